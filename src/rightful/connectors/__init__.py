@@ -1,0 +1,1 @@
+"""Readers of the outside world. They report what arrived and decide nothing."""

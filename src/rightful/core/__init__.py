@@ -1,0 +1,1 @@
+"""Identities, records, time and errors. Nothing here knows about storage or SPARQL."""

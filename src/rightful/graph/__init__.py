@@ -1,0 +1,1 @@
+"""RDF, SPARQL and SHACL. Nothing here knows about the journal, and nothing makes a network request."""

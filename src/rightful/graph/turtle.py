@@ -1,0 +1,131 @@
+"""The stored form of records: Turtle, one record a line, with the fixed prefixes and relative to the run's IRI.
+
+`<` is escaped in every literal, so that whatever stands between angle brackets is a reference. Readers rely on this
+to find one record, or the records that an entry cites, without parsing the whole entry.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+import pyoxigraph as ox
+
+from rightful.core.records import RUN_DIGITS, SCHEME, Iri, Record, Scalar
+from rightful.core.vocabulary import PREFIXES, TURTLE_PREFIXES
+
+_ESCAPES = {ord("\\"): "\\\\", ord('"'): '\\"'} | {code: f"\\u{code:04X}" for code in [*range(32), ord("<")]}
+_SPECIAL = re.compile(r'[\x00-\x1f<"\\]')
+_CITED = re.compile(f"<({SCHEME}[^>]+)>")
+_GROUND_LISTS = re.compile(r";prov:(?:wasDerivedFrom|hadMember) (<[^;]*>)")
+_SHORT = {iri: prefix for prefix, iri in PREFIXES.items()}
+_XSD = PREFIXES["xsd"]
+
+
+def _text(value: str) -> str:
+    return f'"{value.translate(_ESCAPES) if _SPECIAL.search(value) else value}"'
+
+
+def _double(value: float) -> str:
+    text = repr(value)
+    return text if "e" in text else text + "e0"
+
+
+def _decimal(value: Decimal) -> str:
+    text = f"{value:f}"
+    return text if "." in text else text + ".0"
+
+
+@lru_cache(maxsize=256)
+def _instant(value: datetime) -> str:
+    return f'"{value.astimezone(UTC).isoformat()[:-6]}Z"^^xsd:dateTime'
+
+
+_WRITERS: dict[type, Callable[[Any], str]] = {
+    Iri: "<{}>".format,
+    str: _text,
+    bool: lambda value: "true" if value else "false",
+    int: str,
+    float: _double,
+    Decimal: _decimal,
+    datetime: _instant,
+    tuple: lambda values: ",".join([_WRITERS[type(value)](value) for value in values]),
+}
+
+_READERS: dict[str, Callable[[str], Scalar]] = {
+    _XSD + "boolean": lambda text: text in ("true", "1"),
+    _XSD + "integer": int,
+    _XSD + "double": float,
+    _XSD + "decimal": Decimal,
+    _XSD + "dateTime": datetime.fromisoformat,
+}
+
+
+def write(run: str, records: Iterable[Record]) -> str:
+    """The body of an entry. A property whose value is None or an empty tuple is left out."""
+    parts = []
+    for record in records:
+        parts.append(f"<{record.iri}> a {record.type},{'prov:Activity' if record.activity else 'prov:Entity'}")
+        parts += [
+            f";{name} {_WRITERS[type(value)](value)}"
+            for name, value in record.properties.items()
+            if value is not None and value != ()
+        ]
+        parts.append(" .\n")
+    return "".join(parts).replace(f"<{SCHEME}{run}/", "<")
+
+
+def document(bodies: Iterable[tuple[str, str]]) -> str:
+    """One Turtle document from entries, each given as its run and its body."""
+    return TURTLE_PREFIXES + "".join([f"@base <{SCHEME}{run}/> .\n{body}" for run, body in bodies])
+
+
+def value_of(term: object) -> Scalar:
+    """The Python value of an IRI or a literal. A datatype that Rightful does not write comes back as its text."""
+    if isinstance(term, ox.Literal):
+        return _READERS.get(term.datatype.value, str)(term.value)
+    return Iri(term.value if isinstance(term, ox.NamedNode) else term)
+
+
+@lru_cache(maxsize=4096)
+def prefixed(iri: str) -> str:
+    """The prefixed name of a term, or its IRI when the namespace is not ours."""
+    namespace, mark, local = iri.rpartition("#")
+    prefix = _SHORT.get(namespace + mark)
+    return f"{prefix}:{local}" if prefix else iri
+
+
+def read_line(run: str, line: str) -> Record:
+    """The record on one line of a body."""
+    kind, role, *rest = ox.parse(document([(run, line)]), ox.RdfFormat.TURTLE)
+    properties: dict[str, Any] = {}
+    for quad in rest:
+        name, value = prefixed(quad.predicate.value), value_of(quad.object)
+        before = properties.get(name)
+        properties[name] = value if before is None else (*before, value) if type(before) is tuple else (before, value)
+    activity = value_of(role.object) == PREFIXES["prov"] + "Activity"
+    return Record(Iri(value_of(kind.subject)), prefixed(str(value_of(kind.object))), properties, activity)
+
+
+def read(run: str, body: str) -> list[Record]:
+    """Every record of a body, in the order of minting."""
+    return [read_line(run, line) for line in body.split("\n") if line]
+
+
+def find(iri: Iri, body: str) -> Record | None:
+    """One record of a body."""
+    start = ("\n" + body).find(f"\n<{iri.local}> ")
+    return None if start < 0 else read_line(iri.run, body[start : body.index("\n", start)])
+
+
+def cited(body: str) -> set[str]:
+    """The IRIs of the records of other runs that a body refers to."""
+    return set(_CITED.findall(body))
+
+
+def ground_runs(body: str) -> set[str]:
+    """The other runs on which a body's records rest directly."""
+    start = len(SCHEME)
+    return {iri[start : start + RUN_DIGITS] for iri in _CITED.findall("".join(_GROUND_LISTS.findall(body)))}

@@ -1,0 +1,1 @@
+"""Storage: hash-chained entries, and the tables derived from them."""
