@@ -1,0 +1,83 @@
+"""Options and output that every command shares. Users' text reaches the terminal only through `say` and `tell`."""
+
+import dataclasses
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from decimal import Decimal
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from rightful.api import Ledger
+    from rightful.api.store import Progress
+
+FINDING = 1
+
+StoreOption = Annotated[
+    str | None,
+    typer.Option("--store", metavar="FOLDER", help="The store. Default: $RIGHTFUL_STORE, or else .rightful"),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Write the result as JSON.")]
+
+# Control characters, and those that reorder or break a line, could forge or hide output.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def open_ledger(store: str | None) -> "Ledger":
+    from rightful.api import Ledger
+
+    return Ledger(store)
+
+
+def printable(text: str) -> str:
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def say(*lines: str) -> None:
+    """Write lines of a result. A line break inside one is shown, not obeyed."""
+    sys.stdout.writelines(printable(line) + "\n" for line in lines)
+
+
+def tell(*lines: str) -> None:
+    """Write lines that are not part of the result."""
+    sys.stderr.writelines(printable(line) + "\n" for line in lines)
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.cells import cell_len
+
+    cells = [["" if value is None else printable(str(value)) for value in row] for row in [header, *rows]]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        say("  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def _plain(value: object) -> object:
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, datetime):
+        return value.isoformat().replace("+00:00", "Z")
+    return float(value) if isinstance(value, Decimal) else str(value)
+
+
+def say_json(value: object) -> None:
+    sys.stdout.write(json.dumps(value, default=_plain, indent=2) + "\n")
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator["Progress | None"]:
+    """A progress bar on standard error, when that is a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    with Bar(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
