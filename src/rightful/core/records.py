@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 SCHEME = "urn:rightful:"
 RUN_DIGITS = 32
+ENTITY, ACTIVITY, COLLECTION = "prov:Entity", "prov:Activity", "prov:Collection"
 _LOCAL = len(SCHEME) + RUN_DIGITS + 1
 
 
@@ -47,12 +48,12 @@ Properties: TypeAlias = Mapping[str, Scalar | tuple[Scalar, ...] | None]
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """One node and all that is ever said about it. Types and property names are prefixed names."""
+    """One node and all that is ever said about it. Its class, its PROV class and its keys are prefixed names."""
 
     iri: Iri
     type: str
     properties: Properties
-    activity: bool = False
+    role: str = ENTITY
 
     def __getitem__(self, name: str) -> Any:
         """The value of a property that the record's shape requires exactly once."""

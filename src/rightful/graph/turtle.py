@@ -67,7 +67,7 @@ def write(run: str, records: Iterable[Record]) -> str:
     """The body of an entry. A property whose value is None or an empty tuple is left out."""
     parts = []
     for record in records:
-        parts.append(f"<{record.iri}> a {record.type},{'prov:Activity' if record.activity else 'prov:Entity'}")
+        parts.append(f"<{record.iri}> a {record.type},{record.role}")
         parts += [
             f";{name} {_WRITERS[type(value)](value)}"
             for name, value in record.properties.items()
@@ -105,8 +105,8 @@ def read_line(run: str, line: str) -> Record:
         name, value = prefixed(quad.predicate.value), value_of(quad.object)
         before = properties.get(name)
         properties[name] = value if before is None else (*before, value) if type(before) is tuple else (before, value)
-    activity = value_of(role.object) == PREFIXES["prov"] + "Activity"
-    return Record(Iri(value_of(kind.subject)), prefixed(str(value_of(kind.object))), properties, activity)
+    kind_name, role_name = (prefixed(str(value_of(quad.object))) for quad in (kind, role))
+    return Record(Iri(value_of(kind.subject)), kind_name, properties, role_name)
 
 
 def read(run: str, body: str) -> list[Record]:
