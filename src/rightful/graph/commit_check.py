@@ -1,0 +1,73 @@
+"""SHACL Core on some entries alone, with the findings that their records would have in the whole graph.
+
+The records that the entries mint are the targets. One that they only cite must satisfy `sh:class` without becoming a
+target, so `sh:class C` is compiled as `sh:class C'`, a stand-in: a cited record is typed with the stand-in of its
+class, and a few triples put each real class below its stand-ins. The entries' own text is validated untouched.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cache
+
+import pyoxigraph as ox
+
+from rightful.core.records import RUN_DIGITS, SCHEME
+from rightful.graph import turtle
+from rightful.graph.engines import compile_core
+from rightful.graph.shapes import SH, SUBCLASS_OF, Statements, core_only, expand_targets, our_hierarchy, our_shapes
+from rightful.graph.violations import VIOLATION, Violation
+
+_STAND_IN = "urn:x-rightful:class:"
+_RUN = slice(len(SCHEME), len(SCHEME) + RUN_DIGITS)
+_LOCAL = _RUN.stop + 1
+_TYPES = re.compile(r"\n<\w+> a ([\w:]+),([\w:]+)")
+
+
+class LocalShapes:
+    """The Core constraints of some shapes, compiled for entries."""
+
+    def __init__(self, shapes: Statements, below: dict[str, list[str]]) -> None:
+        shapes = expand_targets(core_only(shapes), below)
+        targets = shapes.pairs(SH + "targetClass")
+        self._targets = {turtle.prefixed(target.value) for shape, target in targets if shapes.is_active(shape)}
+        required = sorted({value.value for _, value in shapes.pairs(SH + "class")})
+        number = {name: n for n, name in enumerate(required)}
+        self._check = compile_core(
+            Statements(
+                (shape, name, ox.NamedNode(f"{_STAND_IN}{number[value.value]}") if name == SH + "class" else value)
+                for shape, name, value in shapes
+            )
+        )
+        stand_ins: dict[str, list[str]] = {}
+        for name in required:
+            for member in below.get(name, [name]):
+                stand_ins.setdefault(member, []).append(f"is:{number[name]}")
+        lines = [f"<{name}> <{SUBCLASS_OF}> {','.join(above)} .\n" for name, above in stand_ins.items()]
+        self._preamble = f"@prefix is: <{_STAND_IN}> .\n" + "".join(lines)
+        # PROV has an Entity and so do we. An IRI always names our class.
+        ours = {name: above for name, above in stand_ins.items() if not turtle.prefixed(name).startswith("prov:")}
+        self._types = {name.rpartition("#")[2]: ",".join(above) for name, above in ours.items()}
+
+    def check(self, bodies: Sequence[tuple[str, str]], absent: Collection[str] = ()) -> list[Violation]:
+        """The findings on these entries' records. A cited record is taken to exist unless it is in `absent`."""
+        runs, types = {run for run, _ in bodies}, self._types.get
+        cited = [
+            f"<{iri}> a {kinds} .\n"
+            for iri in turtle.cited("".join([body for _, body in bodies]))
+            if iri[_RUN] not in runs and iri not in absent and (kinds := types(iri[_LOCAL:].rstrip("0123456789")))
+        ]
+        return self._check("".join([self._preamble, turtle.document(bodies), *cited]))
+
+    def count_targets(self, bodies: Sequence[tuple[str, str]]) -> int:
+        return sum(not self._targets.isdisjoint(types) for _, body in bodies for types in _TYPES.findall("\n" + body))
+
+
+@cache
+def our_local_shapes() -> LocalShapes:
+    return LocalShapes(our_shapes(), our_hierarchy())
+
+
+def check_commit(bodies: Sequence[tuple[str, str]]) -> list[Violation]:
+    """What stops these entries, each given as its run and its body, from being committed. A warning does not."""
+    found = [violation for violation in our_local_shapes().check(bodies) if violation.severity == VIOLATION]
+    return sorted(found, key=Violation.sort_key)
