@@ -76,6 +76,10 @@ class Reference:
         self._named = named
         self._shapes = to_rdflib(named.shapes.triples())
         self._advanced = bool(named.shapes.pairs(SH + "target", SH + "expression"))
+        # pyshacl overlooks a shape that is known to be one only by its sh:target.
+        for shape in list(self._shapes.subjects(TERMS.target)):
+            kind = TERMS.PropertyShape if (shape, TERMS.path, None) in self._shapes else TERMS.NodeShape
+            self._shapes.add((shape, rdflib.RDF.type, kind))
         # Rules would add to the data, and only what is asserted is validated.
         self._shapes.remove((None, TERMS.rule, None))
 

@@ -1,0 +1,131 @@
+"""`sh:sparql` constraints, each run once for all the instances of a class rather than once for every node.
+
+That gives the same findings only if binding `$this` by a first triple pattern is the same as binding it beforehand.
+Shapes for which this reading cannot show that have no plan, and go to the reference engine.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import pyoxigraph as ox
+
+from rightful.core.errors import BadInput
+from rightful.graph.engines import PLACEHOLDER, TARGETS, Named
+from rightful.graph.shapes import OWL, RDFS, SH, TYPE, Statements, is_iri
+from rightful.graph.sparql import check_offline, code_of
+from rightful.graph.violations import Violation
+
+Select: TypeAlias = Callable[[str, dict[str, str]], Iterable[Mapping[str, str | None]]]
+"""Runs a query with some prefixes, and gives each term of each row as `text_of` does."""
+
+_HEAD = re.compile(
+    r"\s*(?:PREFIX\s+[\w.-]*:\s*)*SELECT\s+(?:DISTINCT\s+)?[$?]this\b"
+    r"(?:\s*[$?]\w+|\s*\([^(){}]*\bAS\s+[$?]\w+\s*\))*\s*(?:WHERE\s*)?\{",
+    re.IGNORECASE,
+)
+_UNSAFE = re.compile(
+    r"(?<![\w$?:-])(SELECT|MINUS|VALUES|SERVICE|GRAPH|LATERAL)(?![\w:-])"
+    r"|[$?](PATH|currentShape|shapesGraph|failure)\b|\bAS\s+[$?]this\b",
+    re.IGNORECASE,
+)
+_REWRITTEN = re.compile(r"\b(DATATYPE|STR|SAMETERM)\s*\(", re.IGNORECASE)
+_STRUCTURE = re.compile(r"(?<![\w$?:-])(?:(EXISTS|OPTIONAL)\s*\{|FILTER\b|BIND\b)|[{}]", re.IGNORECASE)
+_NEEDS_REFERENCE = ("target", "expression", "validator", "nodeValidator", "propertyValidator", "returnType", "js")
+_MAX_BRACKETS = 200  # Oxigraph's parser recurses, and would overflow the stack of this process.
+
+
+@dataclass(frozen=True, slots=True)
+class Constraint:
+    """One constraint, as a query for each class that its shape targets."""
+
+    shape: str
+    message: str | None
+    queries: tuple[str, ...]
+    prefixes: dict[str, str]
+
+
+def _independent(code: str) -> bool:
+    """Whether no inner group of this pattern, which starts after its opening brace, looks at outer variables."""
+    groups = ["TOP"]
+    for token in _STRUCTURE.finditer(code):
+        word = (token[1] or token[0]).upper()
+        if word == "}":
+            groups.pop()
+            if not groups:
+                return not code[token.end() :].strip()
+            continue
+        sees_this = "EXISTS" in groups or groups == ["TOP"] or (groups, word) == (["TOP", "OPTIONAL"], "FILTER")
+        if word in ("FILTER", "BIND", "OPTIONAL") and not sees_this:
+            return False
+        if word not in ("FILTER", "BIND"):
+            groups.append(word)
+    return False
+
+
+def _prefixes(shapes: Statements, constraint: Any) -> dict[str, str]:
+    sources = list(shapes.values(constraint, SH + "prefixes"))
+    for source in sources:
+        sources += [other for other in shapes.values(source, OWL + "imports") if other not in sources]
+    return {
+        prefix.value: namespace.value
+        for source in sources
+        for declared in shapes.values(source, SH + "declare")
+        for prefix in shapes.values(declared, SH + "prefix")
+        for namespace in shapes.values(declared, SH + "namespace")
+    }
+
+
+def _constraint(named: Named, shape: Any, constraint: Any, exact_literals: bool) -> Constraint | None:
+    shapes = named.shapes
+    texts, classes = shapes.values(constraint, SH + "select"), shapes.values(shape, SH + "targetClass")
+    if len(texts) != 1 or not classes or not all(map(is_iri, classes)):
+        return None
+    if any(shapes.values(shape, name) for name in (SH + "path", *TARGETS[1:])):
+        return None
+    if shapes.is_class(shape) or any(value == shape for _, name, value in shapes if not name.startswith(RDFS)):
+        return None
+    text, prefixes = texts[0].value, _prefixes(shapes, constraint)
+    code = code_of(text)
+    head = _HEAD.match(code)
+    if not head or _UNSAFE.search(code, head.end()) or "failure" in head[0] or not _independent(code[head.end() :]):
+        return None
+    if sum(map(text.count, "({[!<")) > _MAX_BRACKETS or (exact_literals and _REWRITTEN.search(code)):
+        return None
+    queries = tuple(f"{text[: head.end()]} $this <{TYPE}> {target} . {text[head.end() :]}" for target in classes)
+    try:
+        check_offline(queries[0], prefixes)
+        ox.Store().query(queries[0], prefixes=prefixes)
+    except (SyntaxError, ValueError, RuntimeError, BadInput):
+        return None
+    return Constraint(shape.value, named.message(constraint, shape), queries, prefixes)
+
+
+def plan(named: Named, *, exact_literals: bool = False) -> list[Constraint] | None:
+    """The constraints to run beside SHACL Core, or None if these shapes need the reference engine.
+
+    With `exact_literals`, so do shapes that could tell a literal from the form in which Oxigraph stores it.
+    """
+    shapes = named.shapes
+    if shapes.pairs(*(SH + name for name in _NEEDS_REFERENCE)):
+        return None
+    found = [
+        _constraint(named, shape, constraint, exact_literals)
+        for shape, constraint in shapes.pairs(SH + "sparql")
+        if shapes.is_active(shape) and shapes.is_active(constraint)
+    ]
+    return None if None in found else [constraint for constraint in found if constraint]
+
+
+def run(named: Named, constraint: Constraint, select: Select) -> Iterator[Violation]:
+    for query in constraint.queries:
+        for row in select(query, constraint.prefixes):
+            focus, value = row["this"] or "", row.get("value")
+            message = constraint.message and _fill(constraint.message, row)
+            value = focus if value is None else value
+            yield named.violation(constraint.shape, "SPARQL", focus, row.get("path"), value, message)
+
+
+def _fill(message: str, row: Mapping[str, str | None]) -> str:
+    return PLACEHOLDER.sub(lambda match: match[0] if (text := row.get(match[1])) is None else text, message)

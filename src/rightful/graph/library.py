@@ -1,0 +1,183 @@
+"""Queries with their questions and parameters. A parameter is bound as a term, and never left unbound."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pyoxigraph as ox
+
+from rightful.core import resources
+from rightful.core.errors import BadInput, suggest
+from rightful.core.records import Iri, Scalar
+from rightful.core.vocabulary import expand
+from rightful.graph.sparql import KNOWN_PREFIXES, code_of
+
+_PARAMETER = re.compile(r"\$(\w+)\s*(?:\((\w+)\))?\s*:\s*(.*)")
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d+)?|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
+_EXAMPLES = {"iri": "alg:Action", "text": "press-1", "number": "0.8", "time": "2026-03-02T14:05:00Z"}
+
+
+class Typed(str):
+    """A value typed on a command line. Where its parameter is not declared, its look decides its kind."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    """A parameter. Its kind is `iri`, `text`, `number` or `time`, or None to go by the value."""
+
+    name: str
+    kind: str | None
+    description: str
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """A query, and what its header says."""
+
+    name: str
+    question: str
+    parameters: tuple[Parameter, ...]
+    text: str = field(repr=False)
+
+
+def _parse(name: str, text: str) -> Query:
+    question, parameters = [], []
+    for line in text.strip().splitlines():
+        if not line.strip().startswith("#"):
+            break
+        comment = line.strip().lstrip("# ")
+        if match := _PARAMETER.fullmatch(comment):
+            if match[2] and match[2] not in _EXAMPLES:
+                message = f"${match[1]} has the kind {match[2]!r}. The kinds are {', '.join(_EXAMPLES)}."
+                raise BadInput("bad-query", message)
+            parameters.append(Parameter(match[1], match[2], match[3]))
+        else:
+            question.append(comment)
+    return Query(name, next(iter(question), ""), tuple(parameters), text)
+
+
+def _read(path: Path) -> Query:
+    try:
+        return _parse(path.stem, path.read_text("utf-8-sig"))
+    except (OSError, UnicodeError) as error:
+        raise BadInput("unreadable", f"Cannot read the query in {path}: {error}") from error
+
+
+def library() -> list[Query]:
+    return sorted(map(_read, (resources.QUERIES / "library").glob("*.rq")), key=lambda query: query.name)
+
+
+def find(source: str | os.PathLike[str]) -> Query:
+    """The query that a path, a name in the library or a text stands for."""
+    if not isinstance(source, str):
+        return _read(Path(source))
+    if "{" in source or "\n" in source or re.match(r"\s*(DESCRIBE|SELECT|PREFIX|LOAD|DROP|CLEAR)\s", source, re.I):
+        return _parse("", source)
+    known = {query.name: query for query in library()}
+    if source in known:
+        return known[source]
+    if os.path.lexists(source):
+        return _read(Path(source))
+    message = f"{source!r} is not a query in the library, a file or SPARQL.{suggest(source, known)}"
+    raise BadInput("unknown-query", message)
+
+
+def bind(query: Query, given: Mapping[str, Scalar], resolve: Callable[[str], str]) -> tuple[str, dict[str, str]]:
+    """The text to run, and each parameter's term in N-Triples syntax. `resolve` turns a short id into an IRI."""
+    values = {name.lstrip("$?"): value for name, value in given.items()}
+    declared = {parameter.name: parameter for parameter in query.parameters}
+    code = code_of(query.text)
+    known = set(declared or re.findall(r"[?$](\w+)", code))
+    for name in values:
+        if name not in known:
+            raise BadInput("unknown-parameter", f"This query has no parameter {name!r}.{suggest(name, known)}")
+        _check_scope(name, code)
+    for name, parameter in declared.items():
+        if values.get(name) is None:
+            message = f"This query needs ${name}: {parameter.description.rstrip('.')}. Give --param {name}=VALUE."
+            raise BadInput("missing-parameter", message, parameter=name)
+    terms, numbers = {}, set()
+    for name, value in values.items():
+        kind = (name in declared and declared[name].kind) or _kind_of(value)
+        try:
+            terms[name] = str(_term(kind, value, resolve))
+        except (ValueError, TypeError, OverflowError):
+            message = f"${name} takes a value of the kind {kind}, such as {_EXAMPLES[kind]}, and not {value!r}."
+            raise BadInput("bad-parameter", message, parameter=name) from None
+        if kind == "number" and not isinstance(value, bool):
+            numbers.add(name)
+    return _for_planner(query.text, code, terms, numbers), terms
+
+
+def _for_planner(text: str, code: str, names: Collection[str], numbers: Collection[str]) -> str:
+    """The text, saying that these variables are bound, and by a plus sign in expressions that some are numbers.
+
+    Oxigraph plans a query before it substitutes. For a variable that no pattern binds, it takes BOUND to be false, and
+    turns `=` into sameTerm, by which 2 is not 2.0.
+    """
+    result, done, brackets = "", 0, list[str]()
+    for token in re.finditer(r"[(){}]|\bBOUND\s*\(\s*[?$](\w+)\s*\)|[?$](\w+)", code, re.IGNORECASE):
+        if token[0] in "({":
+            brackets.append(token[0])
+        elif token[0] in ")}":
+            del brackets[-1:]
+        elif token[1] in names or (token[2] in numbers and brackets[-1:] == ["("]):
+            result += text[done : token.start()] + ("(true)" if token[1] else f"(+{token[0]})")
+            done = token.end()
+    return result + text[done:]
+
+
+def _check_scope(name: str, code: str) -> None:
+    """A sub-select that does not project a variable has another of that name, which would match everything."""
+    variable = re.compile(rf"[?$]{name}\b")
+    for select in re.finditer(r"\{\s*SELECT\b([^{]*)", code, re.IGNORECASE):
+        depth = 1
+        for brace in re.finditer(r"[{}]", code[select.end() :]):
+            depth += 1 if brace[0] == "{" else -1
+            if not depth:
+                if variable.search(code, select.end(), select.end() + brace.end()) and not variable.search(select[1]):
+                    raise BadInput("bad-query", f"A sub-select uses ${name}, so it must list ${name} after its SELECT.")
+                break
+
+
+def _kind_of(value: Scalar) -> str:
+    if isinstance(value, Typed):
+        if _NUMBER.fullmatch(value):
+            return "number"
+        if re.match(r"\d{4}-\d\d-\d\d(T|$)", value):
+            return "time"
+        prefixes = "|".join([*KNOWN_PREFIXES, "urn", "https?"])
+        return "iri" if re.fullmatch(rf"<\S+>|({prefixes}):\S+|[0-9a-f]{{4,}}/[A-Z]\w+", value) else "text"
+    if isinstance(value, str):
+        return "iri" if isinstance(value, Iri) else "text"
+    return "time" if isinstance(value, datetime) else "number"
+
+
+def _term(kind: str, value: Scalar, resolve: Callable[[str], str]) -> ox.NamedNode | ox.Literal:
+    text = str(value)
+    if kind == "text":
+        return ox.Literal(text.encode().decode())
+    if kind == "iri":
+        prefix, colon, local = text.partition(":")
+        if prefix in KNOWN_PREFIXES:
+            return ox.NamedNode(KNOWN_PREFIXES[prefix] + local)
+        return ox.NamedNode(text.removeprefix("<").removesuffix(">") if colon else resolve(text))
+    if kind == "time":
+        # Oxigraph silently drops a comparison of a time that has no zone with one that has.
+        time = datetime.fromisoformat(text)
+        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        return ox.Literal(time.isoformat(), datatype=ox.NamedNode(expand("xsd:dateTime")))
+    if isinstance(value, bool):
+        return ox.Literal(value)
+    if not _NUMBER.fullmatch(text):
+        raise ValueError(text)
+    if isinstance(value, Decimal):
+        return ox.Literal(f"{value:f}", datatype=ox.NamedNode(expand("xsd:decimal")))
+    # It also drops comparisons with integers from 2^63.
+    return ox.Literal(int(text) if text.lstrip("+-").isdigit() and abs(int(text)) < 2**63 else float(text))

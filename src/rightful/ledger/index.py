@@ -1,0 +1,165 @@
+"""Asking the index. A query runs in a worker process, so that it can be ended and cannot take its caller with it."""
+
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from rightful.core.errors import BadInput, RightfulError, StorageFailure
+
+OUT_OF_MEMORY = 75
+MAX_RESULT = 1 << 30
+"""Roughly how many bytes of the caller's memory the result of a user's query may take."""
+
+
+class Request(NamedTuple):
+    """A query, with the terms of its parameters in N-Triples syntax. `as_text` asks for text, not Python values."""
+
+    text: str
+    prefixes: dict[str, str]
+    terms: dict[str, str]
+    as_text: bool = False
+
+
+@dataclass(slots=True)
+class Answer:
+    """A boolean for ASK; columns and rows for SELECT; otherwise rows that are lines of N-Triples."""
+
+    boolean: bool | None = None
+    columns: list[str] | None = None
+    rows: list[Any] = field(default_factory=list)
+
+
+class _Process:
+    def __init__(self, folder: Path) -> None:
+        self.owner = os.getpid()
+        # The worker finds its modules where this process does, and not in the current folder.
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        self.child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "rightful.ledger.index_worker", str(folder), str(self.owner)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=environment,
+            start_new_session=True,  # Ctrl-C is the caller's to handle.
+        )
+        self.replies: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
+        threading.Thread(target=_relay, args=[self.child.stdout, self.replies], daemon=True).start()
+        self.end = weakref.finalize(self, _end, self.child, self.owner)
+
+    def send(self, request: Request) -> None:
+        assert self.child.stdin
+        with suppress(OSError):  # If the worker is gone, its replies say so.
+            pickle.dump(request, self.child.stdin)
+            self.child.stdin.flush()
+
+
+def _relay(stream: IO[bytes], replies: "queue.SimpleQueue[tuple[Any, ...]]") -> None:
+    with stream, suppress(Exception):
+        while True:
+            replies.put(pickle.load(stream))
+    replies.put(("gone",))
+
+
+def _end(child: "subprocess.Popen[bytes]", owner: int) -> None:
+    if os.getpid() == owner:
+        child.kill()
+        child.wait()
+        with suppress(OSError):
+            assert child.stdin
+            child.stdin.close()
+
+
+def _size(row: Any) -> int:
+    """About what a row will take as a dict, or a triple in an rdflib graph."""
+    return 1000 + len(row) if isinstance(row, str) else 200 + sum(map(sys.getsizeof, row))
+
+
+class Index:
+    """The index of one store. Its worker starts with the first query and stays for the next. Threads take turns."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._process: _Process | None = None
+        self._mutex = threading.Lock()
+
+    def close(self) -> None:
+        """End the worker. Whatever it had loaded is on disk already."""
+        with self._mutex:
+            if self._process:
+                self._process.end()
+
+    def ask(
+        self, request: Request, timeout: float | None, progress: Callable[[int, int], None] | None = None
+    ) -> Answer:
+        """Catch up with the journal and run a query. The timeout counts neither catching up nor waiting for others."""
+        with self._mutex:
+            process = self._process
+            if process is None or process.owner != os.getpid() or process.child.poll() is not None:
+                process = self._process = _Process(self._folder)
+            try:
+                process.send(request)
+                outcome = self._collect(process, timeout, progress)
+            except BaseException:
+                process.end()
+                raise
+        if isinstance(outcome, RightfulError):
+            raise outcome
+        return outcome
+
+    def _collect(
+        self, process: _Process, timeout: float | None, progress: Callable[[int, int], None] | None
+    ) -> Answer | RightfulError:
+        """The worker's answer or its refusal. If this raises, the worker is of no further use."""
+        answer, size, started = Answer(), 0, None
+        while True:
+            left = None if timeout is None or started is None else started + timeout - time.monotonic()
+            try:
+                if left is not None and left <= 0:
+                    raise queue.Empty
+                reply = process.replies.get(timeout=left and min(left, threading.TIMEOUT_MAX))
+            except queue.Empty:
+                message = f"The query was stopped after {timeout:g} s. Narrow it, or allow more with --timeout."
+                raise BadInput("timeout", message, timeout=timeout) from None
+            match reply:
+                case ("waiting",):
+                    answer, size, started = Answer(), 0, None
+                case ("progress", done, total) if progress:
+                    progress(done, total)
+                case ("started",):
+                    started = time.monotonic()
+                case ("boolean", value):
+                    answer.boolean = value
+                case ("columns", names):
+                    answer.columns = names
+                case ("rows", rows):
+                    answer.rows += rows
+                    size += sum(map(_size, rows))
+                    if size > MAX_RESULT:
+                        raise BadInput("too-large", "The result is too large. Add a LIMIT, or use `rightful export`.")
+                case ("end",):
+                    return answer
+                case ("error", kind, code, message):
+                    error: RightfulError = kind(code, message)
+                    return error
+                case ("gone",):
+                    raise self._ended(process.child, querying=started is not None)
+
+    def _ended(self, child: "subprocess.Popen[bytes]", *, querying: bool) -> RightfulError:
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(1)
+        if querying and child.returncode == OUT_OF_MEMORY:
+            return BadInput("too-large", "The query was stopped because it needs too much memory. Narrow it.")
+        if querying:
+            return BadInput("query-crashed", "The query crashed its worker. It may be nested too deeply.")
+        message = f"The worker for the index in {self._folder} ended with status {child.returncode}. Try again."
+        return StorageFailure("index", message)

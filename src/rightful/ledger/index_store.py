@@ -1,0 +1,135 @@
+"""The index on disk: an Oxigraph store that holds the journal's triples up to a cursor, and can be deleted any time.
+
+Loading an entry twice changes nothing, since there are no blank nodes. So the cursor is a file beside the store, where
+no query can see it. Before each load it names the last entry that the store may come to hold, with its hash, and only
+afterwards says that this is done. Whatever a crash leaves is thus part of the journal that the cursor describes.
+"""
+
+import json
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import pyoxigraph as ox
+
+from rightful.core.errors import StorageFailure
+from rightful.core.records import SCHEME
+from rightful.graph import turtle
+from rightful.graph.files import replacing
+from rightful.journal.entries import Entry
+from rightful.journal.sqlite import Journal
+
+FOLDER = "index"
+_CHUNK = 4_000_000  # Characters of Turtle for one loader. Its memory grows with this, and not with the store.
+_LOADERS = 2
+_BULK = 200_000  # Below this, a transaction is faster than writing new files.
+
+
+class Cursor(NamedTuple):
+    journal: str
+    done: int = 0
+    reach: int = 0
+    reach_hash: str = ""
+
+
+def batches(entries: Iterable[Entry], characters: int) -> Iterator[list[Entry]]:
+    """The entries in order, in lists that each hold about so much Turtle."""
+    batch, size = [], 0
+    for entry in entries:
+        batch.append(entry)
+        size += len(entry.body.turtle)
+        if size >= characters:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def bodies(entries: Iterable[Entry]) -> list[tuple[str, str]]:
+    return [(entry.header.run, entry.body.turtle) for entry in entries]
+
+
+def unreadable(batch: list[Entry], error: SyntaxError) -> StorageFailure:
+    message = f"An entry from {batch[0].position} to {batch[-1].position} is not RDF ({error}). Run `rightful verify`."
+    return StorageFailure("damaged-entry", message)
+
+
+class IndexStore:
+    """The index of one store. Its user holds the lock from the first `current` until `close`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder / FOLDER
+        self._cursor_file = self._folder / "cursor.json"
+        self._store: ox.Store | None = None
+
+    def close(self) -> None:
+        self._store = None
+
+    def delete(self) -> None:
+        self.close()
+        if self._folder.is_dir() and not self._folder.is_symlink():
+            self._cursor_file.unlink(missing_ok=True)
+            shutil.rmtree(self._folder)
+        else:
+            self._folder.unlink(missing_ok=True)
+
+    def current(self, journal: Journal, progress: Callable[[int, int], None]) -> ox.Store:
+        """The store, holding every entry that the journal has now. Damage raises OSError or RuntimeError."""
+        cursor = self._read_cursor(journal)
+        if cursor is None or not self._holds(journal, cursor.done):
+            self.delete()
+            self._folder.mkdir(mode=0o700)
+            cursor = self._write_cursor(Cursor(journal.identity))
+        store, start, last = self._open(), cursor.done, journal.last_position()
+        pending = batches(journal.entries(start, last), _CHUNK)
+        with ThreadPoolExecutor(_LOADERS) as loaders:
+            while group := list(islice(pending, _LOADERS)):
+                progress(cursor.done - start, last - start)
+                end = group[-1][-1]
+                if end.position > cursor.reach:
+                    cursor = self._write_cursor(cursor._replace(reach=end.position, reach_hash=end.hash.hex()))
+                list(loaders.map(self._load, group))
+                store.flush()
+                cursor = self._write_cursor(cursor._replace(done=end.position))
+        if last > start:
+            progress(last - start, last - start)
+        return store
+
+    def _open(self) -> ox.Store:
+        if self._store is None:
+            self._store = ox.Store(self._folder / "oxigraph")
+        return self._store
+
+    def _load(self, batch: list[Entry]) -> None:
+        text, store = turtle.document(bodies(batch)), self._open()
+        try:
+            (store.load if len(text) < _BULK else store.bulk_load)(text, ox.RdfFormat.TURTLE, lenient=True)
+        except SyntaxError as error:
+            raise unreadable(batch, error) from None
+
+    def _holds(self, journal: Journal, position: int) -> bool:
+        """Whether an entry's first record is there. A store that has lost files can open as an empty one."""
+        for run, body in bodies(journal.entries(position - 1, position)):
+            if body:
+                record = ox.NamedNode(f"{SCHEME}{run}/{body[1 : body.find('>')]}")
+                return any(True for _ in self._open().quads_for_pattern(record, None, None))
+        return True
+
+    def _read_cursor(self, journal: Journal) -> Cursor | None:
+        """The cursor, unless it is lost, or belongs to another journal or to a history that this one does not have."""
+        try:
+            cursor = Cursor(**json.loads(self._cursor_file.read_bytes()))
+            known = (
+                0 <= cursor.done <= cursor.reach and (journal.hash_at(cursor.reach) or b"").hex() == cursor.reach_hash
+            )
+        except (OSError, ValueError, TypeError, OverflowError):
+            return None
+        return cursor if known and cursor.journal == journal.identity else None
+
+    def _write_cursor(self, cursor: Cursor) -> Cursor:
+        with replacing(self._cursor_file) as file:
+            file.write(json.dumps(cursor._asdict()).encode())
+        return cursor

@@ -1,0 +1,184 @@
+"""The process that opens the index. A query cannot be interrupted and can crash, so it runs where it can be ended.
+
+Requests arrive on standard input and replies leave on standard output, as pickles. The worker holds the index's lock
+while it works, gives it up when idle or when another waits, and ends at once when its parent does.
+"""
+
+import os
+import pickle
+import queue
+import re
+import sys
+import threading
+import time
+from contextlib import closing, suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyoxigraph as ox
+from filelock import FileLock, Timeout
+
+from rightful.core.errors import BadInput, RightfulError, StorageFailure
+from rightful.graph.engines import text_of
+from rightful.graph.sparql import check_offline, code_of
+from rightful.graph.turtle import value_of
+from rightful.journal.sqlite import Journal
+from rightful.ledger.index import OUT_OF_MEMORY, Request
+from rightful.ledger.index_store import FOLDER, IndexStore
+
+_IDLE = 1.0
+_POLL = 0.02
+_ROWS = 1000
+_MEMORY = 4 << 30
+_QUERY_FAULT = re.compile("SELECT projection|custom function", re.IGNORECASE)  # Any other fault is the store's.
+_UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "COPY", "MOVE", "ADD"}
+
+
+def _send(*reply: object) -> None:
+    try:
+        pickle.dump(reply, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    except OSError:  # The parent is gone. That must not be taken for damage to the index.
+        os._exit(0)
+
+
+def _value(term: object) -> object:
+    try:
+        return value_of(term)
+    except (ValueError, ArithmeticError):  # Ill-formed, or out of Python's range.
+        return text_of(term)
+
+
+def _term(text: str) -> Any:
+    return next(ox.parse(f"<a:> <a:> {text} .", ox.RdfFormat.N_TRIPLES)).object
+
+
+def _solve(store: ox.Store, request: Request) -> ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples:
+    given = {ox.Variable(name): _term(text) for name, text in request.terms.items()}
+
+    def attempt(text: str) -> ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples:
+        check_offline(text, request.prefixes)
+        return store.query(text, prefixes=request.prefixes, substitutions=given)
+
+    try:
+        return attempt(request.text)
+    except RuntimeError as error:
+        # Oxigraph binds only what is in scope, and in ASK or CONSTRUCT a parameter that only a FILTER uses is not.
+        if "projection" in str(error):
+            with suppress(SyntaxError):
+                return attempt(f"{request.text}\nVALUES ({' '.join(map(str, given))}) {{ ({'UNDEF ' * len(given)}) }}")
+        raise
+
+
+def _evaluate(store: ox.Store, request: Request) -> None:
+    try:
+        result = _solve(store, request)
+        if isinstance(result, ox.QueryBoolean):
+            _send("boolean", bool(result))
+        elif isinstance(result, ox.QueryTriples):
+            _send("triples")
+            while triples := [f"{triple} .\n" for triple in islice(result, _ROWS)]:
+                _send("rows", triples)
+        else:
+            _send("columns", [variable.value for variable in result.variables])
+            convert = text_of if request.as_text else _value
+            while rows := [[None if t is None else convert(t) for t in row] for row in islice(result, _ROWS)]:
+                _send("rows", rows)
+    except (SyntaxError, UnicodeError) as error:
+        if _UPDATES.intersection(code_of(request.text).upper().replace("{", " ").split()):
+            raise BadInput("read-only", "A query cannot change the store. Use SELECT, ASK or CONSTRUCT.") from None
+        raise BadInput("bad-query", f"This is not a SPARQL query: {' '.join(str(error).split())[:300]}") from None
+    except RuntimeError as error:
+        if not _QUERY_FAULT.search(str(error)):
+            raise
+        hint = " List each parameter after SELECT." if "projection" in str(error) else ""
+        raise BadInput("bad-query", f"This query cannot be run: {str(error).rstrip('.')}.{hint}") from None
+
+
+class Worker:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._index = IndexStore(folder)
+        # Whoever waits for the lock holds the turn. That tells the holder to let go, and keeps it from cutting in.
+        self._lock = FileLock(folder / f"{FOLDER}.lock", mode=0o600)
+        self._turn = FileLock(folder / f"{FOLDER}.turn", mode=0o600)
+
+    def serve(self, requests: "queue.Queue[Request]") -> None:
+        last = 0.0
+        while True:
+            if self._lock.is_locked and (time.monotonic() - last > _IDLE or self._awaited()):
+                self._index.close()
+                self._lock.release()
+            with suppress(queue.Empty):
+                request = requests.get(timeout=_POLL if self._lock.is_locked else None)
+                try:
+                    self._answer(request)
+                    _send("end")
+                except RightfulError as error:
+                    _send("error", type(error), error.code, error.message)
+                except (OSError, RuntimeError) as error:
+                    _send("error", StorageFailure, "index", f"The index in {self._folder} failed: {error}")
+                last = time.monotonic()
+
+    def _awaited(self) -> bool:
+        try:
+            with self._turn.acquire(blocking=False):
+                return False
+        except (Timeout, OSError):
+            return True
+
+    def _answer(self, request: Request) -> None:
+        # The journal is opened anew each time, because its file may have been replaced by a backup.
+        with closing(Journal(self._folder)) as journal:
+            if not self._lock.is_locked:
+                with self._turn.acquire(poll_interval=_POLL):
+                    self._lock.acquire(poll_interval=_POLL)
+            # Leaving the block drops the traceback, and with it the last reference to the damaged store.
+            with suppress(OSError, RuntimeError):
+                return self._attempt(journal, request)
+            self._index.delete()
+            return self._attempt(journal, request)
+
+    def _attempt(self, journal: Journal, request: Request) -> None:
+        _send("waiting")
+        store = self._index.current(journal, lambda done, total: _send("progress", done, total))
+        _send("started")
+        _evaluate(store, request)
+
+
+def _listen(requests: "queue.Queue[Request]") -> None:
+    try:
+        while True:
+            requests.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)
+
+
+def _watch(parent: int) -> None:
+    """End with the parent even if a fork of it still holds the pipe, and before a query takes the machine's memory."""
+    usage = Path("/proc/self/statm")
+    while os.name != "posix" or os.getppid() == parent:
+        with suppress(OSError):
+            pages = int(usage.read_text().split()[1])
+            if pages > min(_MEMORY // os.sysconf("SC_PAGE_SIZE"), os.sysconf("SC_PHYS_PAGES") // 2):
+                os._exit(OUT_OF_MEMORY)
+        time.sleep(0.1)
+    os._exit(0)
+
+
+def main(folder: str, parent: str) -> None:
+    os.umask(0o077)
+    requests: queue.Queue[Request] = queue.Queue()
+    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    threading.Thread(target=_watch, args=[int(parent)], daemon=True).start()
+    try:
+        Worker(Path(folder)).serve(requests)
+    except Exception as error:
+        _send("error", StorageFailure, "index", f"The index in {folder} failed: {error!r}")
+    finally:
+        os._exit(1)  # An orderly exit would abort on the lock of standard input, which the listener holds.
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,197 @@
+import gzip
+import subprocess
+import sys
+from datetime import timedelta
+from decimal import Decimal
+
+import pyoxigraph as ox
+import pyshacl
+import pytest
+import rdflib
+from graph.toy import NOON, append, entry, iri, silent_server, summary, three_entries, toy_model  # noqa: F401
+
+from rightful.api.graph import Graphs
+from rightful.core.errors import BadInput, StorageFailure
+from rightful.core.records import Iri
+from rightful.core.vocabulary import PREFIXES, expand
+from rightful.graph import citations, files, turtle
+from rightful.graph.library import Parameter, Typed
+from rightful.ledger import index_validation
+
+
+def refusal(call, *arguments, **options):
+    with pytest.raises(BadInput) as caught:
+        call(*arguments, **options)
+    return caught.value.code
+
+
+def test_importing_the_api_leaves_the_slow_libraries_alone():
+    script = "import sys, rightful.api.graph; sys.exit(bool({'rdflib', 'pyshacl'} & set(sys.modules)))"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_select_gives_python_values(ledger):
+    (row,) = ledger.query(
+        """SELECT ?run ?at ?size ?none (1.5 AS ?decimal) ("x"^^xsd:integer AS ?bad)
+        { ?run prov:startedAtTime ?at . [] a alg:Bolt ; alg:size ?size } ORDER BY ?run LIMIT 1"""
+    )
+    assert list(row.values()) == [iri(1, "Making1"), NOON, 1234567.891, None, Decimal("1.5"), "x"]
+    assert isinstance(row["run"], Iri)
+
+
+def test_ask_gives_a_bool_and_construct_a_graph(ledger):
+    assert ledger.query("ASK { ?nut alg:size ?size FILTER(?size = $n) }", {"n": 2}) is True
+    assert ledger.query("ASK { ?nut alg:size ?size FILTER(?size = $n) } # none", {"n": 9}) is False
+    graph = ledger.query("CONSTRUCT { ?item rdfs:label ?size } { ?item alg:size ?size FILTER(?size > $n) }", {"n": 9})
+    assert [size.toPython() for size in graph.objects(None, rdflib.RDFS.label)] == [1234567.891] * 3
+
+
+def test_a_query_comes_from_the_library_or_a_file(ledger, tmp_path):
+    (listed,) = ledger.queries()
+    assert listed.question == "Which nuts are larger than this?"
+    assert listed.parameters == (Parameter("size", "number", "the size to exceed"),)
+    (tmp_path / "mine.rq").write_text(listed.text)
+    for source in ("larger", tmp_path / "mine.rq", str(tmp_path / "mine.rq")):
+        assert ledger.query(source, {"size": "2"}) == [{"size": 2, "nut": iri(3, "Nut1")}]
+
+
+@pytest.mark.parametrize(
+    ("kind", "given", "bound"),
+    [
+        ("text", '" } DROP ALL #\n\\', '" } DROP ALL #\n\\'),
+        ("text", "12", "12"),
+        ("number", str(2**64), float(2**64)),
+        ("time", "2026-03-02T12:00", NOON),
+        ("time", "2026-03-02T12:00-01:00", NOON + timedelta(hours=1)),
+        ("iri", "alg:Nut", Iri(expand("alg:Nut"))),
+        ("iri", "0002/nut", iri(2, "Nut1")),
+        (None, "-1.5", "-1.5"),
+        (None, Typed("-1.5"), -1.5),
+        (None, Typed(iri(2, "Nut1").short), iri(2, "Nut1")),
+    ],
+)
+def test_a_parameter_is_bound_as_a_term_of_its_kind(ledger, kind, given, bound):
+    (row,) = ledger.query((f"# $x ({kind}): any\n" if kind else "") + "SELECT $x {}", {"x": given})
+    assert (row["x"], type(row["x"])) == (bound, type(bound))
+
+
+@pytest.mark.parametrize("rule", ["?size = $n", "$n = ?size", "?size IN (7, $n)", "!(?size != $n) && BOUND($n)"])
+def test_a_number_equals_the_same_number_of_another_type(ledger, rule):
+    assert len(ledger.query(f"SELECT $n ?s {{ ?s alg:size ?size FILTER({rule}) }}", {"n": 2})) == 1
+
+
+def test_a_parameter_reaches_a_sub_select_that_lists_it(ledger):
+    assert len(ledger.query("SELECT * { { SELECT $n ?s { ?s alg:size ?size FILTER(?size = $n) } } }", {"n": 2})) == 1
+
+
+@pytest.mark.parametrize(
+    ("query", "params", "code"),
+    [
+        ("lager", {}, "unknown-query"),
+        ("larger", {}, "missing-parameter"),
+        ("larger", {"size": 1, "sise": 1}, "unknown-parameter"),
+        ("larger", {"size": "nan"}, "bad-parameter"),
+        ("SELECT ?s { ?s alg:size $n }", {"n": 1}, "bad-query"),
+        ("SELECT $n ?s { { SELECT ?s { ?s alg:size $n } } }", {"n": 1}, "bad-query"),
+        ("SELECT { nonsense }", {}, "bad-query"),
+        ("ASK { FILTER(alg:unknown(1)) }", {}, "bad-query"),
+        ("ASK { FILTER('\ud800') }", {}, "bad-query"),
+        ("DELETE WHERE { ?s ?p ?o }", {}, "read-only"),
+    ],
+)
+def test_a_bad_query_is_refused(ledger, query, params, code):
+    assert refusal(ledger.query, query, params) == code
+
+
+def test_a_query_makes_no_request(ledger, server):
+    for pattern in (
+        "SERVICE <%s> {}",
+        "SERVICESILENT<%s>{?s ?p ?o}",
+        "sErViCe#\n<%s>{}",
+        r"\u0053ER\U00000056ICE <%s> {}",
+        "?s ?p 1SERVICE<%s>{}",
+        "OPTIONAL{?s ?p trueSERVICE<%s>{}}",
+        "BIND(<%s> AS ?to) SERVICE?to{}",
+        "FILTER(1<2)SERVICE:#>%s\n{}",
+        "BIND(<a:'> AS ?x) SERVICE <%s> {} BIND(<a:'> AS ?y)",
+    ):
+        refusal(ledger.query, f"PREFIX : <{server}> PREFIX SERVICE: <{server}> ASK {{ {pattern % server} }}")
+    assert refusal(ledger.query, f"ASK {{ SERVICE <{server}> {{}} }}") == "no-network"
+    assert refusal(ledger.query, f"LOAD <{server}>") == "read-only"
+    assert ledger.query(f"SELECT * FROM <{server}> {{ ?s ?p ?o }}") == []
+
+
+def test_the_word_service_is_allowed_where_it_is_not_the_keyword(ledger):
+    query = 'PREFIX service: <a:service#> SELECT ?service { BIND("SERVICE <a:> {}" AS ?service) } # service:x'
+    assert ledger.query(query) == [{"service": "SERVICE <a:> {}"}]
+
+
+def test_reading_a_missing_store_creates_nothing(tmp_path):
+    missing = Graphs(tmp_path / "none")
+    assert {refusal(missing.query, "ASK {}"), refusal(missing.validate), refusal(missing.export)} == {"no-store"}
+    assert "subClassOf" in missing.export(part="ontology")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_store_in_batches_gives_the_findings_of_the_reference_engine(tmp_path, monkeypatch):
+    monkeypatch.setattr(index_validation, "_BATCH", 1)
+    smaller = entry(3, alg_size=0.5, prov_wasDerivedFrom=iri(1, "Nut1"), alg_note="x" * 50)
+    dangling = [
+        entry(4, alg_fits=iri(99, "Nut1")),
+        entry(5, alg_fits=iri(1, "Nut7")),
+        entry(6, alg_fits=iri(6, "Nut7")),
+    ]
+    append(tmp_path, entry(1), entry(2, alg_size=None), smaller, *dangling)
+    with Graphs(tmp_path) as graphs:
+        report = graphs.validate()
+        assert report == graphs.validate(engine="pyshacl")
+    assert (report.conforms, report.targets) == (False, 12)
+    assert {shape for shape, _ in summary(report.violations)} == {"size", "note", "Grows", "fits", citations.SHAPE}
+    missing = [(found.focus, found.value) for found in report.violations if found.shape == citations.SHAPE]
+    assert missing == [
+        (iri(4, "Bolt1"), iri(99, "Nut1")),
+        (iri(5, "Bolt1"), iri(1, "Nut7")),
+        (iri(6, "Bolt1"), iri(6, "Nut7")),
+    ]
+
+
+@pytest.mark.parametrize("name", ["a.ttl", "a.nt.gz", "a.jsonld", "a.rdf", "a.trig", "a.nq", "a.n3"])
+def test_an_export_loses_nothing(tmp_path, name):
+    values = {"alg_size": 0.1 + 0.2, "alg_a": Decimal("1.50"), "alg_b": 2**70, "alg_c": ' <é>"\n ', "alg_d": 1e-300}
+    bodies = [entry(1), entry(2, **values)]
+    append(tmp_path, *bodies)
+    Graphs(tmp_path).export(tmp_path / name)
+    assert set(files.read(tmp_path / name)) == set(ox.parse(turtle.document(bodies), ox.RdfFormat.TURTLE))
+    assert not (tmp_path / "index").exists()
+    assert not name.endswith(".gz") or gzip.decompress((tmp_path / name).read_bytes()).startswith(b"<urn:")
+
+
+def test_pyshacl_alone_judges_a_slice_by_the_exported_shapes(tmp_path):
+    append(tmp_path, entry(1), entry(2), entry(3, alg_size=None))
+    graphs = Graphs(tmp_path)
+    shapes = rdflib.Graph().parse(data=graphs.export(part="shapes"))
+    for limit, conforms in [(2, True), (99, False)]:
+        assert (
+            pyshacl.validate(rdflib.Graph().parse(data=graphs.export(limit=limit)), shacl_graph=shapes)[0] == conforms
+        )
+
+
+def test_plain_prov_has_only_its_terms_and_labels(ledger):
+    graph = rdflib.Graph().parse(data=ledger.export(part="prov"))
+    terms = set(graph.predicates()) | set(graph.objects(None, rdflib.RDF.type))
+    assert {term for term in terms if not term.startswith(PREFIXES["prov"])} == {rdflib.RDF.type, rdflib.RDFS.label}
+    assert (rdflib.URIRef(iri(1, "Bolt1")), rdflib.PROV.wasInfluencedBy, rdflib.URIRef(iri(1, "Nut1"))) in graph
+
+
+def test_a_failed_export_leaves_the_old_file(tmp_path):
+    append(tmp_path / "store", entry(1, alg_note="\x00"))
+    graphs, old = Graphs(tmp_path / "store"), tmp_path / "out.rdf"
+    old.write_text("good")
+    assert refusal(graphs.export, old) == "not-xml"
+    assert refusal(graphs.export, old, format="turtel") == "unknown-format"
+    assert refusal(graphs.export, tmp_path / "store" / "journal.sqlite") == "unwritable"
+    append(tmp_path / "store", ("f" * 32, "<Nut1> a .\n"))
+    with pytest.raises(StorageFailure):
+        graphs.export(old, format="turtle")
+    assert old.read_text() == "good"
+    assert {path.name for path in tmp_path.iterdir()} == {"store", "out.rdf"}
