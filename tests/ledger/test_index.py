@@ -77,6 +77,21 @@ def test_an_index_deleted_or_damaged_is_rebuilt(ledger, folder):
         assert sizes(ledger) == [1, 2]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the worker's memory is watched on Linux only")
+@pytest.mark.parametrize("query", ["SELECT * { ?s ?p ?o }", "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"])
+def test_damage_that_only_a_query_meets_is_rebuilt(ledger, folder, monkeypatch, query):
+    monkeypatch.setattr(index, "MAX_MEMORY", 200_000_000)
+    append(folder, *map(entry, range(3, 600)))
+    before = ledger.query(query)
+    ledger.close()
+    for path in (folder / "index").rglob("*.sst"):
+        if (size := path.stat().st_size) > 20_000:
+            with path.open("r+b") as file:
+                file.seek(size // 2)
+                file.write(b"damage" * 9)
+    assert sorted(map(str, ledger.query(query))) == sorted(map(str, before))
+
+
 def test_a_store_that_lost_its_triples_is_not_believed(folder):
     indexed(folder)
     shutil.rmtree(folder / "index" / "oxigraph")

@@ -17,6 +17,7 @@ from typing import IO, Any, NamedTuple
 from rightful.core.errors import BadInput, RightfulError, StorageFailure
 
 OUT_OF_MEMORY = 75
+MAX_MEMORY = 4 << 30
 MAX_RESULT = 1 << 30
 """Roughly how many bytes of the caller's memory the result of a user's query may take."""
 
@@ -28,6 +29,7 @@ class Request(NamedTuple):
     prefixes: dict[str, str]
     terms: dict[str, str]
     as_text: bool = False
+    rebuild: bool = False
 
 
 @dataclass(slots=True)
@@ -45,7 +47,7 @@ class _Process:
         # The worker finds its modules where this process does, and not in the current folder.
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         self.child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "rightful.ledger.index_worker", str(folder), str(self.owner)],
+            [sys.executable, "-P", "-m", "rightful.ledger.index_worker", str(folder), str(self.owner), str(MAX_MEMORY)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -102,6 +104,15 @@ class Index:
         self, request: Request, timeout: float | None, progress: Callable[[int, int], None] | None = None
     ) -> Answer:
         """Catch up with the journal and run a query. The timeout counts neither catching up nor waiting for others."""
+        try:
+            return self._ask(request, timeout, progress)
+        except BadInput as error:
+            if error.code != "out-of-memory":
+                raise
+        # Under a sort or an aggregate, Oxigraph meets a damaged block by collecting the same error without end.
+        return self._ask(request._replace(rebuild=True), timeout, progress)
+
+    def _ask(self, request: Request, timeout: float | None, progress: Callable[[int, int], None] | None) -> Answer:
         with self._mutex:
             process = self._process
             if process is None or process.owner != os.getpid() or process.child.poll() is not None:
@@ -158,7 +169,7 @@ class Index:
         with suppress(subprocess.TimeoutExpired):
             child.wait(1)
         if querying and child.returncode == OUT_OF_MEMORY:
-            return BadInput("too-large", "The query was stopped because it needs too much memory. Narrow it.")
+            return BadInput("out-of-memory", "The query was stopped because it needs too much memory. Narrow it.")
         if querying:
             return BadInput("query-crashed", "The query crashed its worker. It may be nested too deeply.")
         message = f"The worker for the index in {self._folder} ended with status {child.returncode}. Try again."

@@ -30,7 +30,6 @@ from rightful.ledger.index_store import FOLDER, IndexStore
 _IDLE = 1.0
 _POLL = 0.02
 _ROWS = 1000
-_MEMORY = 4 << 30
 _QUERY_FAULT = re.compile("SELECT projection|custom function", re.IGNORECASE)  # Any other fault is the store's.
 _UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "COPY", "MOVE", "ADD"}
 
@@ -134,9 +133,10 @@ class Worker:
             if not self._lock.is_locked:
                 with self._turn.acquire(poll_interval=_POLL):
                     self._lock.acquire(poll_interval=_POLL)
-            # Leaving the block drops the traceback, and with it the last reference to the damaged store.
-            with suppress(OSError, RuntimeError):
-                return self._attempt(journal, request)
+            if not request.rebuild:
+                # Leaving the block drops the traceback, and with it the last reference to the damaged store.
+                with suppress(OSError, RuntimeError):
+                    return self._attempt(journal, request)
             self._index.delete()
             return self._attempt(journal, request)
 
@@ -155,23 +155,23 @@ def _listen(requests: "queue.Queue[Request]") -> None:
         os._exit(0)
 
 
-def _watch(parent: int) -> None:
+def _watch(parent: int, memory: int) -> None:
     """End with the parent even if a fork of it still holds the pipe, and before a query takes the machine's memory."""
     usage = Path("/proc/self/statm")
     while os.name != "posix" or os.getppid() == parent:
         with suppress(OSError):
             pages = int(usage.read_text().split()[1])
-            if pages > min(_MEMORY // os.sysconf("SC_PAGE_SIZE"), os.sysconf("SC_PHYS_PAGES") // 2):
+            if pages > min(memory // os.sysconf("SC_PAGE_SIZE"), os.sysconf("SC_PHYS_PAGES") // 2):
                 os._exit(OUT_OF_MEMORY)
         time.sleep(0.1)
     os._exit(0)
 
 
-def main(folder: str, parent: str) -> None:
+def main(folder: str, parent: str, memory: str) -> None:
     os.umask(0o077)
     requests: queue.Queue[Request] = queue.Queue()
     threading.Thread(target=_listen, args=[requests], daemon=True).start()
-    threading.Thread(target=_watch, args=[int(parent)], daemon=True).start()
+    threading.Thread(target=_watch, args=[int(parent), int(memory)], daemon=True).start()
     try:
         Worker(Path(folder)).serve(requests)
     except Exception as error:
