@@ -6,7 +6,8 @@ class, and a few triples put each real class below its stand-ins. The entries' o
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 
 import pyoxigraph as ox
@@ -14,13 +15,57 @@ import pyoxigraph as ox
 from rightful.core.records import RUN_DIGITS, SCHEME
 from rightful.graph import turtle
 from rightful.graph.engines import compile_core
-from rightful.graph.shapes import SH, SUBCLASS_OF, Statements, core_only, expand_targets, our_hierarchy, our_shapes
+from rightful.graph.shapes import (
+    SH,
+    SUBCLASS_OF,
+    TYPE,
+    Statement,
+    Statements,
+    add_list,
+    core_only,
+    expand_targets,
+    our_hierarchy,
+    our_shapes,
+)
 from rightful.graph.violations import VIOLATION, Violation
 
 _STAND_IN = "urn:x-rightful:class:"
 _RUN = slice(len(SCHEME), len(SCHEME) + RUN_DIGITS)
 _LOCAL = _RUN.stop + 1
 _TYPES = re.compile(r"\n<\w+> a ([\w:]+),([\w:]+)")
+
+
+def _with_stand_ins(shapes: Statements, below: dict[str, list[str]]) -> tuple[Statements, list[frozenset[str]]]:
+    """The shapes with stand-ins for classes, and the classes behind each stand-in, by its number.
+
+    In a nested shape, `sh:class` costs the engine time for every subclass at every value. So an `sh:or` of classes
+    becomes one stand-in, and a shape's `sh:not` classes become a list of the types that a value may not have.
+    """
+    sizes = Counter(subject for subject, _, _ in shapes)
+    only = {s: c.value for s, c in shapes.pairs(SH + "class") if sizes[s] == 1 and isinstance(s, ox.BlankNode)}
+    unions: dict[frozenset[str], int] = {}
+
+    def stand_in(classes: Iterable[str]) -> ox.NamedNode:
+        return ox.NamedNode(f"{_STAND_IN}{unions.setdefault(frozenset(classes), len(unions))}")
+
+    result: list[Statement] = []
+    excluded: dict[object, list[str]] = {}
+    for shape, name, value in shapes:
+        if name == SH + "class":
+            result.append((shape, name, stand_in([value.value])))
+        elif name == SH + "or" and all(choice in only for choice in shapes.members(value)):
+            result.append((shape, SH + "class", stand_in(only[choice] for choice in shapes.members(value))))
+        elif name == SH + "not" and value in only:
+            excluded.setdefault(shape, []).append(only[value])
+        else:
+            result.append((shape, name, value))
+    for shape, classes in excluded.items():
+        members = sorted({member for name in classes for member in below.get(name, [name])})
+        banned = add_list([stand_in(classes), *map(ox.NamedNode, members)], result)
+        types, among = ox.BlankNode(), ox.BlankNode()
+        result += [(shape, SH + "node", types), (types, SH + "path", ox.NamedNode(TYPE))]
+        result += [(types, SH + "not", among), (among, SH + "in", banned)]
+    return Statements(result), list(unions)
 
 
 class LocalShapes:
@@ -30,18 +75,12 @@ class LocalShapes:
         shapes = expand_targets(core_only(shapes), below)
         targets = shapes.pairs(SH + "targetClass")
         self._targets = {turtle.prefixed(target.value) for shape, target in targets if shapes.is_active(shape)}
-        required = sorted({value.value for _, value in shapes.pairs(SH + "class")})
-        number = {name: n for n, name in enumerate(required)}
-        self._check = compile_core(
-            Statements(
-                (shape, name, ox.NamedNode(f"{_STAND_IN}{number[value.value]}") if name == SH + "class" else value)
-                for shape, name, value in shapes
-            )
-        )
+        shapes, unions = _with_stand_ins(shapes, below)
+        self._check = compile_core(shapes)
         stand_ins: dict[str, list[str]] = {}
-        for name in required:
-            for member in below.get(name, [name]):
-                stand_ins.setdefault(member, []).append(f"is:{number[name]}")
+        for number, union in enumerate(unions):
+            for member in sorted({member for name in union for member in below.get(name, [name])}):
+                stand_ins.setdefault(member, []).append(f"is:{number}")
         lines = [f"<{name}> <{SUBCLASS_OF}> {','.join(above)} .\n" for name, above in stand_ins.items()]
         self._preamble = f"@prefix is: <{_STAND_IN}> .\n" + "".join(lines)
         # PROV has an Entity and so do we. An IRI always names our class.
@@ -69,5 +108,5 @@ def our_local_shapes() -> LocalShapes:
 
 def check_commit(bodies: Sequence[tuple[str, str]]) -> list[Violation]:
     """What stops these entries, each given as its run and its body, from being committed. A warning does not."""
-    found = [violation for violation in our_local_shapes().check(bodies) if violation.severity == VIOLATION]
+    found = {violation for violation in our_local_shapes().check(bodies) if violation.severity == VIOLATION}
     return sorted(found, key=Violation.sort_key)

@@ -52,6 +52,10 @@ class Statements:
         found = [self._by_property.get(name, {}) for name in names]
         return [(subject, value) for index in found for subject, values in index.items() for value in values]
 
+    def members(self, cell: Any) -> list[Any]:
+        """The items of an RDF list."""
+        return self.values(cell, FIRST) + [item for rest in self.values(cell, REST) for item in self.members(rest)]
+
     def is_active(self, shape: Any) -> bool:
         return ox.Literal(True) not in self.values(shape, SH + "deactivated")
 
@@ -135,9 +139,16 @@ def expand(shapes: Statements, below: dict[str, list[str]]) -> Statements:
 
 
 def _any_class(classes: list[str], into: list[Statement]) -> Any:
+    choices = [(ox.BlankNode(), SH + "class", ox.NamedNode(name)) for name in classes]
+    into += choices
+    return add_list([choice for choice, _, _ in choices], into)
+
+
+def add_list(items: list[Any], into: list[Statement]) -> Any:
+    """Add the statements of an RDF list, and return its head."""
     rest: Any = ox.NamedNode(RDF + "nil")
-    for name in reversed(classes):
-        cell, choice = ox.BlankNode(), ox.BlankNode()
-        into += [(cell, FIRST, choice), (cell, REST, rest), (choice, SH + "class", ox.NamedNode(name))]
+    for item in reversed(items):
+        cell = ox.BlankNode()
+        into += [(cell, FIRST, item), (cell, REST, rest)]
         rest = cell
     return rest
