@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from rightful import Ledger
+
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -25,3 +27,14 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return SHARED
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    with Ledger(tmp_path / "store") as opened:
+        yield opened
+
+
+@pytest.fixture(autouse=True)
+def no_store_from_the_environment(monkeypatch):
+    monkeypatch.delenv("RIGHTFUL_STORE", raising=False)

@@ -54,7 +54,8 @@ class Journal:
                 raise StorageFailure("newer-format", message, format=found)
             meta = dict(self._rows("SELECT name, value FROM meta"))
         self.identity: str = meta["identity"].hex()
-        # The store carries its own dictionary, so a release may ship another without touching old stores.
+        # The dictionary is sample text that primes the compressor. Each store carries its own copy, so a release
+        # may ship another without touching old stores.
         dictionary = zstandard.ZstdCompressionDict(meta["dictionary"], dict_type=zstandard.DICT_TYPE_RAWCONTENT)
         self._compress = zstandard.ZstdCompressor(level=3, dict_data=dictionary).compress
         self._decompress = zstandard.ZstdDecompressor(dict_data=dictionary).decompress

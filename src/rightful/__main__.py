@@ -1,0 +1,3 @@
+from rightful.cli import main
+
+main()

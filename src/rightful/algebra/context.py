@@ -1,0 +1,175 @@
+"""The context, in its two stages.
+
+The admission context is the state before this run, so ι and κ cannot see what this run concludes. The full context
+adds this run's evidence and claims. Neither holds a meaning vector, a signal or an aggregate.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Literal, TypeVar
+
+from rightful.algebra.purpose import Purpose
+from rightful.algebra.registry import IDENTITIES
+from rightful.algebra.results import Emission, Invocation, Refused
+from rightful.core.errors import suggest
+from rightful.core.records import Iri, Record
+from rightful.graph import frame
+from rightful.ledger.declarations.table import Declaration
+from rightful.ledger.run import Run
+
+D = TypeVar("D", bound=Declaration)
+_STATE = ("claim", "field", "recent", "acted")
+
+
+@dataclass(frozen=True, slots=True)
+class Grounding:
+    """Who a run is about, and for what purpose. `profiles` has the entity's own under "", and its relations'."""
+
+    run: Run
+    purpose: Purpose
+    entity: Record
+    profiles: Mapping[str, Record]
+
+
+def ground(run: Run, purpose: Purpose, entity: Record) -> Grounding:
+    """Read the subjects that describe the entity. Call it before the run mints anything."""
+    profiles = {}
+    if own := run.held("profile", IDENTITIES + entity["core:name"]):
+        profiles[""] = own
+        for name in purpose.relationships:
+            related = own.get(f"rel:{name}")
+            if related and (profile := run.held("profile", IDENTITIES + run.record(related)["core:name"])):
+                profiles[name] = profile
+    return Grounding(run, purpose, entity, profiles)
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What rules can read. `fields` gives the evidence that holds the newest value of each field."""
+
+    run: Run
+    purpose: Purpose
+    entity: Record
+    profiles: Mapping[str, Record]
+    record: Record
+    stage: Literal["admission", "full"]
+    clock: datetime
+    previous_clock: datetime | None
+    claims: Mapping[str, Record]
+    fields: Mapping[str, Record]
+    previous_fields: Mapping[str, Record]
+    recent: Sequence[Record]
+    acted: Mapping[str, Record]
+    memo: dict[Any, Any] = field(default_factory=dict)
+    """Work that several invocations of one run share."""
+
+    def invoke(self, operator: str, *used: Record) -> Invocation:
+        given = [self.record.iri, *[record.iri for record in used]]
+        return Invocation(self.run, operator, self.purpose.iri, self.entity.iri, self.clock, given)
+
+    def require(self, stage: str, *inputs: tuple[str, Iterable[Record]]) -> None:
+        """Refuse a context of the other stage, or an input from another space, entity or purpose."""
+        if self.stage != stage:
+            raise Refused("wrong-stage", f"This operator takes the {stage} context, not the {self.stage} one.")
+        entity, purpose = self.entity.iri, self.purpose.iri
+        for kind, records in inputs:
+            for record in records:
+                if record.type != kind:
+                    raise Refused("wrong-type", f"This operator takes {kind} here, not {record.type}.")
+                if record.properties.get("alg:purpose", purpose) != purpose:
+                    raise Refused("wrong-purpose", f"Its {kind} belongs to another purpose, or to another version.")
+                if record.properties.get("alg:entity", entity) != entity:
+                    raise Refused("wrong-entity", f"Its {kind} is about another entity.")
+
+
+def declared_in(call: Invocation, inventory: Mapping[str, D], name: str) -> D:
+    """The declaration that an operator was asked to apply."""
+    call.name = name
+    if name not in inventory:
+        raise Refused("not-declared", f"The purpose declares no {name!r}.{suggest(name, inventory)}")
+    call.rule = inventory[name].iri
+    return inventory[name]
+
+
+def recency_order(evidence: Record) -> tuple[datetime, int, str]:
+    return evidence["alg:time"], evidence["alg:sequence"], evidence["core:name"]
+
+
+def project_context(grounding: Grounding, time: datetime) -> Emission[Context]:
+    """Π_admit: the state that earlier runs left, less what has lapsed. The clock never goes back."""
+    run, purpose, entity = grounding.run, grounding.purpose, grounding.entity
+    prior = run.held("context")
+    previous_clock = prior["prov:generatedAtTime"] if prior else None
+    clock = max(time, previous_clock or time)
+    state: dict[str, dict[str, Record]] = {kind: {} for kind in _STATE}
+    expiring: dict[Iri, Record] = {}
+    for slot, iri in sorted(run.live().items()):
+        kind, _, name = slot.partition("/")
+        if kind in state:
+            record = state[kind][name] = run.record(iri)
+            if record.get("alg:validUntil"):
+                expiring[iri] = record
+    if expiring:
+        lapsed = set(frame.select("project_context", frame.triples(expiring.values(), ["alg:validUntil"]), clock=clock))
+        state = {kind: {n: r for n, r in held.items() if r.iri not in lapsed} for kind, held in state.items()}
+    call = Invocation(run, "alg:ProjectContext", purpose.iri, entity.iri, clock, [prior.iri if prior else entity.iri])
+    claims = {name: claim for name, claim in state["claim"].items() if claim["alg:status"] == "active"}
+    fields = state["field"]
+    active = tuple([claim.iri for claim in claims.values()])
+    record = call.result(
+        "alg:Context", {"alg:stage": "admission", "alg:sequence": run.sequence, "alg:activeClaim": active}
+    )
+    situation = (claims, fields, fields, list(state["recent"].values()), state["acted"])
+    return Emission(
+        Context(run, purpose, entity, grounding.profiles, record, "admission", clock, previous_clock, *situation)
+    )
+
+
+def keep_evidence(context: Context, evidence: Sequence[Record]) -> list[Record]:
+    """Make admitted evidence live where it is newer than what it would displace, and give the latest items."""
+    run, recent = context.run, list(context.recent)
+    for item in evidence:
+        order, kind = recency_order(item), item["core:name"]
+        for name in item.under("field:"):
+            holder = run.held(f"field/{name}")
+            if holder is None or recency_order(holder) < order:
+                run.keep(f"field/{name}", item.iri)
+        slots = {slot: run.held(slot) for slot in (f"recent/{kind}/{n}" for n in range(context.purpose.kept[kind]))}
+        slot, oldest = min(slots.items(), key=lambda pair: recency_order(pair[1]) if pair[1] else ())
+        if oldest is None or recency_order(oldest) < order:
+            run.keep(slot, item.iri)
+            recent = [other for other in recent if oldest is None or other.iri != oldest.iri] + [item]
+    return recent
+
+
+def assemble_context(admission: Context, evidence: Sequence[Record] = (), claims: Sequence[Record] = ()) -> Context:
+    """The full context, in which a late row's own values stand. Assembly is not an operator, and cannot fail."""
+    run, purpose = admission.run, admission.purpose
+    active = dict(admission.claims)
+    for claim in claims:
+        run.keep(f"claim/{claim['core:name']}", claim.iri)
+        active[claim["core:name"]] = claim
+    active = {name: claim for name, claim in active.items() if claim["alg:status"] == "active"}
+    opposed = {
+        active[side].iri: None
+        for name in sorted(active)
+        for other in purpose.claims[name].opposes
+        if other in active
+        for side in (name, other)
+    }
+    record = run.mint(
+        "alg:Context",
+        {
+            "alg:stage": "full",
+            "alg:extends": admission.record.iri,
+            "alg:entity": admission.entity.iri,
+            "alg:purpose": purpose.iri,
+            "prov:generatedAtTime": admission.clock,
+            "alg:activeClaim": tuple([claim.iri for claim in active.values()]),
+            "alg:opposedClaim": tuple(opposed),
+        },
+    )
+    fields = dict(admission.fields) | {name: item for item in evidence for name in item.under("field:")}
+    recent = list({item.iri: item for item in (*admission.recent, *evidence)}.values())
+    return replace(admission, record=record, stage="full", claims=active, fields=fields, recent=recent, memo={})

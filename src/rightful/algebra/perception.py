@@ -1,0 +1,188 @@
+"""`perceive`: the boundary, where a row becomes raw data and an event. It is not an operator, and it keeps every row.
+
+A row that cannot be evaluated goes to a subject of its own, so that it moves no clock, and so that the same row is
+new again once its entity is registered or its time has come.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from hashlib import sha256
+from typing import Any
+
+from rightful.algebra.purpose import EventType, Purpose
+from rightful.algebra.registry import MAX_IDENTIFIER, case_subject, declared
+from rightful.algebra.results import Invocation, Refused
+from rightful.core.records import Record
+from rightful.core.rows import Row, lookup
+from rightful.core.spelling import loose, read_value
+from rightful.core.times import parse_time, show_time
+from rightful.ledger.command import Command
+from rightful.ledger.run import Run
+
+_encode = json.JSONEncoder(sort_keys=True).encode
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """A row as a purpose reads it. `content` is what makes it the row that it is, wherever it was found."""
+
+    purpose: Purpose
+    content: dict[str, Any]
+    receipt: dict[str, Any]
+    kind: EventType | None = None
+    candidate: str = ""
+    declared_id: str | None = None
+    refused: Refused | None = None
+
+    def fingerprint(self, entity: str) -> bytes:
+        return sha256(_encode([entity, self.content]).encode()).digest()[:16]
+
+    def observation(self, entity: str, derived_id: str) -> Command:
+        identifier = derived_id if self.declared_id is None else f"{self.content['source']}:{self.declared_id}"
+        return Command("observe", case_subject(self.purpose.key, entity), self.content, identifier, self.receipt)
+
+    def refuse(self, reason: str, message: str) -> "Arrival":
+        return replace(self, refused=Refused(reason, message))
+
+    def refusal(self, derived_id: str) -> Command:
+        assert self.refused
+        return Command(
+            "refuse",
+            f"refused/{self.purpose.key}/{self.candidate}",
+            self.content | {"reason": self.refused.reason},
+            f"{self.refused.reason}:{derived_id}",
+            self.receipt | {"message": self.refused.message.encode(errors="backslashreplace").decode()},
+        )
+
+
+class Perceiver:
+    """Reads rows for one purpose. `entity` is the entity of the rows that name none."""
+
+    def __init__(self, purpose: Purpose, entity: str | None = None) -> None:
+        self.purpose, self.entity = purpose, entity
+        self._columns = {kind.name: _columns(kind) for kind in purpose.events.values()}
+        self._read = {name: {loose(column) for column in columns} for name, columns in self._columns.items()}
+        self.columns = sorted({column for columns in self._columns.values() for column in columns})
+
+    def perceive(self, row: Row, received: datetime) -> Arrival:
+        content: dict[str, Any] = {"purpose": self.purpose.key}
+        receipt = {"file": row.source, "line": row.line, "payload": row.text, "received": received.isoformat()}
+        receipt |= {"decimal": row.decimal}
+        kind, candidate, identifier = None, "", None
+        try:
+            if row.problem:
+                raise Refused("bad-row", row.problem)
+            kind = self._kind(row)
+            candidate = receipt["candidate"] = self._candidate(row, kind)
+            time = _time(row, kind)
+            source = (kind.source and _value(row, kind, kind.source, "text", optional=True)) or kind.name
+            content |= {"event": kind.name, "time": time.isoformat(), "source": source}
+            values = {n: _value(row, kind, f.column or n, f.type, f.optional) for n, f in kind.fields.items()}
+            content["fields"] = {name: value for name, value in values.items() if value is not None}
+            identifier = _value(row, kind, kind.id, "text") if kind.id else None
+            read = self._read[kind.name]
+            if rest := {k: v for key, v in row.values.items() if (k := loose(key)) not in read and v not in ("", None)}:
+                content["rest"] = sha256(_encode(rest).encode()).hexdigest()[:32]
+            if time > received + kind.time.tolerance:
+                message = f"Its time, {show_time(time)}, is after its receipt, {show_time(received)}. Check the zone."
+                raise Refused("future", message)
+        except Refused as refused:
+            if refused.reason != "future":
+                content["rest"] = sha256(row.text.encode()).hexdigest()[:32]
+            return Arrival(self.purpose, content, receipt, kind, candidate, None, refused)
+        return Arrival(self.purpose, content, receipt, kind, candidate, identifier)
+
+    def _kind(self, row: Row) -> EventType:
+        kinds = self.purpose.events.values()
+        matching = [
+            kind
+            for kind in kinds
+            if kind.match and all(_value(row, kind, c, "text", True) in match.one_of for c, match in kind.match.items())
+        ] or [kind for kind in kinds if not kind.match]
+        if len(matching) > 1:
+            raise Refused("bad-row", f"It matches both {matching[0].name} and {matching[1].name}.")
+        if not matching:
+            seen = {f"{c} is {_value(row, kind, c, 'text', True)!r:.80}" for kind in kinds for c in kind.match}
+            raise Refused("unknown-event", f"It matches no type of event: {', '.join(sorted(seen))}.")
+        return matching[0]
+
+    def _candidate(self, row: Row, kind: EventType) -> str:
+        if self.entity and (kind.entity is None or _cell(row, kind.entity.column) is None):
+            return self.entity
+        if kind.entity is None:
+            raise Refused("bad-row", f"Events of the type {kind.name} name no entity. Give one with --entity.")
+        candidate: str = _value(row, kind, kind.entity.column, "text")
+        if len(candidate) > MAX_IDENTIFIER:
+            raise Refused("bad-row", f"Its entity's name is longer than {MAX_IDENTIFIER} characters.")
+        return candidate
+
+
+def _columns(kind: EventType) -> list[str]:
+    named = [kind.time.column, kind.entity and kind.entity.column, kind.id, kind.source, *kind.match]
+    return [column for column in named if column] + [field.column or name for name, field in kind.fields.items()]
+
+
+def _cell(row: Row, column: str) -> Any:
+    try:
+        return lookup(row.values, column)
+    except ValueError as error:
+        raise Refused("bad-row", str(error)) from None
+
+
+def _value(row: Row, kind: EventType, column: str, type: str, optional: bool = False) -> Any:
+    try:
+        value = read_value(_cell(row, column), type, decimal=kind.decimal or row.decimal)
+    except ValueError as error:
+        raise Refused("bad-row", f"{column}: {error}") from None
+    if value is None and not optional:
+        raise Refused("bad-row", f"It has no {column}.")
+    return value
+
+
+def _time(row: Row, kind: EventType) -> datetime:
+    column, cell = kind.time.column, _cell(row, kind.time.column)
+    if cell in (None, ""):
+        raise Refused("bad-row", f"It has no {column}.")
+    try:
+        return parse_time(cell, zone=kind.time.zone, format=kind.time.format)
+    except ValueError as error:
+        raise Refused("bad-row", f"{column}: {error}") from None
+
+
+def mint_arrival(run: Run, content: Mapping[str, Any], receipt: Mapping[str, Any]) -> tuple[Record, Record | None]:
+    """The raw data of a row, and its event. What has no time is not an event."""
+    time = datetime.fromisoformat(content["time"]) if "time" in content else None
+    raw = run.mint(
+        "alg:RawData",
+        {
+            "core:name": content.get("event"),
+            "alg:payload": receipt["payload"],
+            "alg:file": receipt["file"],
+            "alg:line": receipt["line"],
+            "alg:time": time,
+            "alg:receivedAt": datetime.fromisoformat(receipt["received"]),
+            **{f"field:{name}": value for name, value in sorted(content.get("fields", {}).items())},
+        },
+    )
+    if time is None:
+        return raw, None
+    properties = {
+        "core:name": content["event"],
+        "alg:time": time,
+        "alg:source": content["source"],
+        "alg:candidate": receipt["candidate"],
+        "prov:wasDerivedFrom": raw.iri,
+    }
+    return raw, run.mint("alg:Event", properties)
+
+
+def refuse(run: Run) -> None:
+    """Keep a row that cannot be evaluated, with ι's rejection of it."""
+    content, receipt = run.command.content, run.command.receipt
+    purpose = declared(run, content["purpose"])
+    raw, event = mint_arrival(run, content, receipt)
+    call = Invocation(run, "alg:Admit", purpose.iri, None, raw["alg:receivedAt"], [event.iri] if event else [])
+    call.rest_on(raw.iri)
+    call.reject(Refused(content["reason"], receipt["message"]))

@@ -1,0 +1,109 @@
+"""Purposes and entities: what must be registered before anything can mean something.
+
+A version of a purpose never changes, and an identifier never moves to another entity.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from rightful.algebra.purpose import Purpose
+from rightful.core.errors import BadInput
+from rightful.core.records import Record
+from rightful.ledger.command import Command
+from rightful.ledger.declarations import rdf
+from rightful.ledger.declarations.table import Source
+from rightful.ledger.declarations.trees import build, tree_of
+from rightful.ledger.run import Run
+from rightful.ledger.view import View
+
+PURPOSES, IDENTITIES, CASES = "purpose/", "identity/", "case/"
+MAX_IDENTIFIER = 256
+_FACTS = ("attr:", "rel:")
+
+
+def case_subject(purpose_key: str, entity: str) -> str:
+    """The subject of one entity under one version of a purpose."""
+    return f"{CASES}{purpose_key}/{entity}"
+
+
+def declaration(purpose: Purpose) -> Command:
+    return Command("declare", PURPOSES + purpose.key, tree_of(replace(purpose, entities={})))
+
+
+def declare(run: Run) -> None:
+    purpose = build(Purpose, dict(run.command.content), Source("the purpose", {}))
+    if (known := run.live().get("purpose")) is None:
+        run.keep("purpose", rdf.mint(run, purpose).iri)
+        return
+    before, after = tree_of(rdf.stored(Purpose, known, run.view)), tree_of(purpose)
+    if changed := [key for key in before | after if before.get(key) != after.get(key)]:
+        message = (
+            f"{purpose.name} {purpose.version} is already in this store, and its {', '.join(changed)} changed since. "
+            "Give the changed purpose a new version, or use another store."
+        )
+        raise BadInput("changed-purpose", message, purpose=purpose.name, version=purpose.version)
+
+
+def declared(source: Run | View, key: str) -> Purpose:
+    """A stored purpose, in which every declaration knows its IRI."""
+    iri = source.live(PURPOSES + key).get("purpose")
+    if iri is None:
+        raise BadInput("unknown-purpose", f"The purpose {key} is not in this store. Run or declare its file first.")
+    return rdf.stored(Purpose, iri, source.view if isinstance(source, Run) else source)
+
+
+def resolve(source: Run | View, identifier: str) -> Record | None:
+    """The registered entity that an identifier names."""
+    iri = source.live(IDENTITIES + identifier).get("entity")
+    return source.record(iri) if iri else None
+
+
+def _identity(identifier: str) -> str:
+    if not 0 < len(identifier) <= MAX_IDENTIFIER or identifier != identifier.encode(errors="replace").decode().strip():
+        problem = f"1 to {MAX_IDENTIFIER} whole characters, with no space at either end"
+        raise BadInput("bad-identifier", f"{identifier[:80]!r} cannot name an entity: use {problem}.")
+    return IDENTITIES + identifier
+
+
+def registration(
+    name: str, attributes: Mapping[str, Any] | None = None, relationships: Mapping[str, str] | None = None
+) -> Command:
+    return Command("register", _identity(name), {"attributes": attributes or {}, "relationships": relationships or {}})
+
+
+def register(run: Run) -> None:
+    """Register an entity, and merge what the command says of it into its profile."""
+    name, content = run.subject.name.removeprefix(IDENTITIES), run.command.content
+    entity, profile = run.held("entity"), run.held("profile")
+    changes = {f"attr:{key}": value for key, value in sorted(content["attributes"].items())}
+    for key, other in sorted(content["relationships"].items()):
+        if (related := resolve(run, other)) is None:
+            raise BadInput("unknown-entity", f"The {key} of {name!r} is {other!r}, which is not registered.")
+        changes[f"rel:{key}"] = related.iri
+    if entity is None:
+        entity = run.mint("alg:Entity", {"core:name": name})
+        run.keep("entity", entity.iri)
+    elif changes and entity["core:name"] != name:
+        raise BadInput("identifier-taken", f"{name!r} is an identifier of {entity['core:name']!r}. Use that name.")
+    known = {key: value for key, value in (profile.properties if profile else {}).items() if key.startswith(_FACTS)}
+    if any((type(known.get(key)), known.get(key)) != (type(value), value) for key, value in changes.items()):
+        links = {"prov:specializationOf": entity.iri, "alg:revises": profile.iri if profile else None}
+        run.keep("profile", run.mint("alg:Profile", links | known | changes).iri)
+
+
+def identification(identifier: str, entity: str) -> Command:
+    return Command("identify", _identity(identifier), {"entity": entity})
+
+
+def identify(run: Run) -> None:
+    """Make another identifier resolve to a registered entity."""
+    identifier, name = run.subject.name.removeprefix(IDENTITIES), run.command.content["entity"]
+    entity, taken = resolve(run, name), run.held("entity")
+    if entity is None:
+        raise BadInput("unknown-entity", f"{name!r} is not registered.")
+    if taken is None:
+        run.mint("alg:Identifier", {"core:name": identifier, "alg:entity": entity.iri})
+        run.keep("entity", entity.iri)
+    elif taken.iri != entity.iri:
+        raise BadInput("identifier-taken", f"{identifier!r} already names {taken['core:name']!r}, not {name!r}.")

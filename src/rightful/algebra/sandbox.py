@@ -1,0 +1,58 @@
+"""Calling the operators one by one, in memory. Nothing here reaches a store: only a command can be replayed."""
+
+import json
+from collections.abc import Callable, Mapping
+from datetime import datetime
+
+from rightful.algebra import registry
+from rightful.algebra.context import Context, ground, project_context
+from rightful.algebra.perception import mint_arrival
+from rightful.algebra.purpose import Purpose
+from rightful.core.records import Record
+from rightful.graph import turtle
+from rightful.ledger.command import Command
+from rightful.ledger.run import Run
+from rightful.ledger.view import View
+
+
+class Sandbox:
+    """Any number of purposes and entities, and the runs made on them so far."""
+
+    def __init__(self) -> None:
+        self._view = View()
+        self._runs: list[Run] = []
+
+    def _begin(self, command: Command) -> Run:
+        if self._runs:
+            self._view.advance(self._runs[-1].subject, self._runs[-1].id)
+        self._runs.append(Run(self._view, command))
+        return self._runs[-1]
+
+    def apply(self, handler: Callable[[Run], None], command: Command) -> None:
+        handler(self._begin(command))
+
+    def start(self, purpose: Purpose, entity: str, time: datetime) -> Context:
+        """Begin a run about an entity, and give its admission context."""
+        self.apply(registry.declare, registry.declaration(purpose))
+        self.apply(registry.register, registry.registration(entity))
+        run = self._begin(Command("sandbox", registry.case_subject(purpose.key, entity), {}))
+        registered = registry.resolve(run, entity)
+        assert registered
+        context = project_context(ground(run, registry.declared(run, purpose.key), registered), time).value
+        run.keep("context", context.record.iri)
+        return context
+
+    def perceive(
+        self, context: Context, event: str, fields: Mapping[str, object], time: datetime | None = None, source: str = ""
+    ) -> tuple[Record, Record]:
+        """The raw data and the event of an arrival, by default at the context's clock."""
+        content = {"event": event, "time": (time or context.clock).isoformat(), "source": source or event}
+        receipt = {"payload": json.dumps(fields), "file": "sandbox", "line": 1, "received": context.clock.isoformat()}
+        candidate = {"candidate": context.entity["core:name"]}
+        raw, perceived = mint_arrival(context.run, content | {"fields": fields}, receipt | candidate)
+        assert perceived
+        return raw, perceived
+
+    def turtle(self) -> str:
+        """Everything recorded so far."""
+        return turtle.document((run.id, turtle.write(run.id, run.minted)) for run in self._runs)

@@ -1,0 +1,108 @@
+"""Users' rules: SPARQL expressions, which may hold graph patterns, checked once so that they are safe to run.
+
+A rule gives the same answer on the same frame, makes no request, and cannot reach outside its own brackets.
+"""
+
+import re
+from functools import cached_property
+
+import pyoxigraph as ox
+
+from rightful.core.vocabulary import PREFIXES
+
+MAX_LENGTH = 10_000
+MAX_NESTING = 32
+
+_STRING = re.compile(r'"(?:[^"\\\n]|\\[^uU])*"' r"|'(?:[^'\\\n]|\\[^uU])*'")
+_VARIABLE = re.compile(r"[?$](\w+)")
+_LOCAL_NAME = re.compile(r":[\w-]*")
+_UNREPEATABLE = re.compile(r"SERVICE|LIMIT|OFFSET|(?:NOW|RAND|UUID|BNODE|SAMPLE|GROUP_CONCAT)(?=\s*\()", re.IGNORECASE)
+# What could make this reading of the text differ from the SPARQL parser's: a comment, an escape, a long string, or
+# an IRI, which may hold a quote.
+_UNCLEAR = re.compile(r"""[#\\"']|<[^\s<>]*:[^\s<>]*>""")
+_AGGREGATE = re.compile(r"(?<![\w?$:-])(COUNT|SUM|AVG|MIN|MAX|STDEV)\s*\(", re.IGNORECASE)
+
+
+class Rule(str):
+    """A rule's text. A text in braces is a graph pattern, and is true when the pattern matches."""
+
+    @cached_property
+    def expression(self) -> str:
+        return f"EXISTS {self}" if self.lstrip().startswith("{") else str(self)
+
+    @cached_property
+    def _code(self) -> str:
+        """The expression, of the same length, with its strings blanked."""
+        return _STRING.sub(lambda match: " " * len(match[0]), self.expression)
+
+    @cached_property
+    def has_pattern(self) -> bool:
+        return "{" in self._code
+
+    @cached_property
+    def variables(self) -> frozenset[str]:
+        return frozenset(_VARIABLE.findall(self._code))
+
+    @cached_property
+    def own_variables(self) -> frozenset[str]:
+        """The variables that its patterns bind: in a triple, or after AS."""
+        found, brackets = set(), []
+        for match in re.finditer(r"[(){}]|(\bAS\s+)?[?$](\w+)", self._code, re.IGNORECASE):
+            if match[0] in "({":
+                brackets.append(match[0])
+            elif match[0] in ")}":
+                del brackets[-1:]
+            elif brackets[-1:] == ["{"] or (match[1] and "{" in brackets):
+                found.add(match[2])
+        return frozenset(found)
+
+    @cached_property
+    def constant(self) -> float | None:
+        """The rule's value, if it is just a number."""
+        return float(self) if re.fullmatch(r"-?\d{1,15}(\.\d+)?", self, re.ASCII) else None
+
+    def check(self) -> None:
+        """Raise ValueError unless this is one well-formed expression whose answer can be repeated."""
+        if len(self) > MAX_LENGTH:
+            raise ValueError(f"a rule may have {MAX_LENGTH} characters at most.")
+        if _UNCLEAR.search(self._code) or re.search(r"""'''|\"\"\"|<[^\s<>"]*'[^\s<>"]*>""", self):
+            raise ValueError(
+                "a rule may not hold a comment, a \\u escape, an unclosed or triple quote, or an IRI in angle "
+                "brackets. Use prefixed names, and put spaces around < and >."
+            )
+        if word := _UNREPEATABLE.search(_LOCAL_NAME.sub(" ", _VARIABLE.sub(" ", self._code))):
+            raise ValueError(f"{word[0].upper()} is not allowed: a rule must give the same answer on replay.")
+        if not self._nests_well():
+            raise ValueError("the brackets of this rule do not match, or nest too deeply.")
+        try:
+            ox.Store().query(f"ASK {{ BIND({self.expression} AS ?_) }}", prefixes=PREFIXES)
+        except (SyntaxError, RuntimeError):
+            hint = "Variables start with ?, text is in quotes, and the operators are = != < > && || ! + - * /."
+            raise ValueError(f"{str(self)!r} is not a SPARQL expression. {hint}") from None
+
+    def _nests_well(self) -> bool:
+        """The parser's time doubles with each level of a call that has optional arguments, so those count for four."""
+        levels = []
+        for slow, bracket in re.findall(r"(SUBSTR|REGEX|REPLACE)?\s*([(){}\[\]])", self._code, re.IGNORECASE):
+            if bracket in "({[":
+                levels.append(4 if slow else 1)
+            elif not levels or sum(levels) > MAX_NESTING:
+                return False
+            else:
+                levels.pop()
+        return not levels
+
+    def aggregates(self) -> tuple["Rule", dict[str, tuple[str, "Rule"]]]:
+        """The rule with a variable in place of each aggregate, and for each variable its function and its argument."""
+        text, code, calls, done = "", self._code, dict[str, tuple[str, Rule]](), 0
+        while not self.has_pattern and (match := _AGGREGATE.search(code, done)):
+            end, depth = match.end(), 1
+            while depth and end < len(code):
+                depth += {"(": 1, ")": -1}.get(code[end], 0)
+                end += 1
+            if depth:
+                raise ValueError("the brackets of this rule do not match.")
+            name, argument = f"_{match[1].lower()}{len(calls)}", self[match.end() : end - 1].strip()
+            calls[name] = match[1].upper(), Rule("1" if argument == "*" else argument)
+            text, done = f"{text}{self[done : match.start()]}?{name}", end
+        return Rule(text + self[done:]), calls

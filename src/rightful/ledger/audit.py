@@ -1,0 +1,175 @@
+"""`verify` checks that the entries are as they were written; `replay` checks that they follow from their commands.
+
+Both copy the entries, one batch at a time, into a scratch journal, which rebuilds the derived tables through the
+same code that wrote them.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice, zip_longest
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rightful.core.errors import RightfulError, StorageFailure
+from rightful.graph import turtle
+from rightful.journal.entries import GENESIS, Draft, Entry, Subject
+from rightful.journal.sqlite import DERIVED_TABLES, Journal
+from rightful.ledger.command import Command
+from rightful.ledger.run import Handlers, Run
+from rightful.ledger.view import Cache, View
+
+_BATCH = 500
+_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something wrong with one entry, or, with no position, with a derived table."""
+
+    position: int | None
+    run: str | None
+    problem: str
+
+
+@dataclass(frozen=True)
+class Audit:
+    """How many entries were checked, how many problems there are, and the first few of them."""
+
+    entries: int
+    problems: int = 0
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+
+@contextmanager
+def scratch_journal() -> Iterator[Journal]:
+    with (
+        TemporaryDirectory(prefix="rightful-") as folder,
+        closing(Journal(Path(folder), create=True, durable=False)) as journal,
+    ):
+        yield journal
+
+
+class _Copy:
+    """A scratch journal that follows the original, with the same subject keys and secrets."""
+
+    def __init__(self, original: Journal, scratch: Journal) -> None:
+        self.scratch = scratch
+        self.subject = lru_cache(maxsize=4096)(original.subject_by_key)
+        self._pending: list[Draft] = []
+
+    def introduce(self, entries: list[Entry]) -> None:
+        keys = {key for entry in entries for key, _ in [(entry.header.subject, 0), *entry.header.reads]}
+        subjects = filter(None, map(self.subject, keys))
+        self.scratch.append(
+            [Subject(s.name, s.key, s.secret) for s in subjects if not self.scratch.subject(s.name)], []
+        )
+
+    def add(self, entry: Entry) -> None:
+        body = entry.body
+        self._pending.append(Draft(entry.header, body, body.read_effects(), turtle.ground_runs(body.turtle)))
+
+    def flush(self) -> None:
+        self.scratch.append([], self._pending)
+        self._pending.clear()
+
+
+def _batches(journal: Journal, progress: Callable[[int, int], None] | None) -> Iterator[list[Entry]]:
+    total = journal.last_position()
+    entries = journal.entries(until=total)
+    while batch := list(islice(entries, _BATCH)):
+        yield batch
+        if progress:
+            progress(batch[-1].position, total)
+
+
+def verify(journal: Journal, progress: Callable[[int, int], None] | None = None) -> Audit:
+    """Stops at the first entry that is wrong, since nothing after it in the chain can be trusted."""
+    count = 0
+    heads: dict[int, tuple[int, bytes]] = {}
+    with journal.reading(), scratch_journal() as scratch:
+        copy = _Copy(journal, scratch)
+        try:
+            for batch in _batches(journal, progress):
+                copy.introduce(batch)
+                view = View(scratch)
+                for entry in batch:
+                    if problem := _problem(entry, heads.get(entry.stream, (0, GENESIS)), copy, view):
+                        return Audit(count, 1, [Finding(entry.position, entry.header.run, problem)])
+                    heads[entry.stream] = entry.sequence, entry.hash
+                    copy.add(entry)
+                    count += 1
+                copy.flush()
+        except StorageFailure as error:
+            if not isinstance(position := error.fields.get("position"), int):
+                raise
+            return Audit(count, 1, [Finding(position, None, "it is damaged and cannot be read")])
+        findings = [
+            Finding(None, None, f"the derived table `{table}` disagrees with the entries")
+            for table in DERIVED_TABLES
+            if any(ours != rebuilt for ours, rebuilt in zip_longest(journal.table(table), scratch.table(table)))
+        ]
+    return Audit(count, len(findings), findings)
+
+
+def _problem(entry: Entry, head: tuple[int, bytes], copy: _Copy, view: View) -> str | None:
+    header = entry.header
+    if entry.sequence != head[0] + 1:
+        return f"entry {head[0] + 1} of its stream should stand here: one was removed or moved"
+    if entry.hash != header.hash(entry.stream, entry.sequence, head[1]):
+        return "its header was changed: the hash does not match"
+    subject = copy.subject(header.subject)
+    if subject is None or entry.body.digests(subject) != (header.command_digest, header.result_digest):
+        return "its content was changed: the digests do not match"
+    if Command.stored_in(entry.body).subject != subject.name:
+        return "its subject was renamed"
+    for key, version in [(header.subject, header.version - 1), *header.reads]:
+        read = copy.subject(key)
+        if read is None or view.subject(read.name).version != version:
+            return "it read a version of a subject that was not the current one"
+    view.advance(view.subject(subject.name), header.run)
+    return None
+
+
+def replay(journal: Journal, handlers: Handlers, progress: Callable[[int, int], None] | None = None) -> Audit:
+    """Each command runs again on the state that was recorded before it, so one difference does not cause others."""
+    count, problems, findings = 0, 0, list[Finding]()
+    cache = Cache()
+    with journal.reading(), scratch_journal() as scratch:
+        copy = _Copy(journal, scratch)
+        for batch in _batches(journal, progress):
+            copy.introduce(batch)
+            view = View(scratch, cache)
+            for entry in batch:
+                difference = _difference(entry, view, handlers)
+                copy.add(entry)
+                count += 1
+                if difference:
+                    problems += 1
+                    findings += [Finding(entry.position, entry.header.run, difference)][: _SHOWN - len(findings)]
+                    copy.flush()
+                    view = View(scratch, cache := Cache())
+            copy.flush()
+    return Audit(count, problems, findings)
+
+
+def _difference(entry: Entry, view: View, handlers: Handlers) -> str | None:
+    command = Command.stored_in(entry.body)
+    run = Run(view, command, entry.body.content)
+    try:
+        handlers[command.kind](run)
+    except RightfulError as error:
+        return f"its command is now refused: {error}"
+    body = run.draft(entry.header.command_key).body
+    if run.id != entry.header.run:
+        return "it now reads other subjects, or other versions of them"
+    if body.turtle != entry.body.turtle:
+        ours, stored = (set(text.split("\n")) for text in (body.turtle, entry.body.turtle))
+        names = sorted({line[1 : line.find(">")] for line in ours ^ stored})
+        return f"these records now come out differently: {', '.join(names)}"
+    return None if body.effects == entry.body.effects else "it now leaves other live state"

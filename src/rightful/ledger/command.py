@@ -1,0 +1,34 @@
+"""A command is all that a run may depend on, apart from the subjects that it reads. Time is part of it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rightful.journal.entries import Body
+
+canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
+"""One line of JSON that is the same for equal values. Unlike RFC 8785, it keeps integers of any size."""
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """A request to write to one subject.
+
+    On that subject, the same `id` with the same `content` is a duplicate, and with other content a conflict.
+    `receipt` says where and when the command arrived, and has no part in that comparison.
+    """
+
+    kind: str
+    subject: str
+    content: Mapping[str, Any]
+    id: str | None = None
+    receipt: Mapping[str, Any] = field(default_factory=dict)
+
+    def content_text(self) -> str:
+        return canonical([self.kind, self.subject, self.content, self.id])
+
+    @staticmethod
+    def stored_in(body: Body) -> "Command":
+        kind, subject, content, identifier = json.loads(body.content)
+        return Command(kind, subject, content, identifier, json.loads(body.receipt))

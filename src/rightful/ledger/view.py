@@ -1,0 +1,88 @@
+"""What a batch of commands sees: the journal at one moment, and the batch's own earlier runs.
+
+Only records, which never change, are kept between batches. Live state is read anew for each, so that what another
+process committed binds the next decision.
+"""
+
+from collections import OrderedDict
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from rightful.core.errors import StorageFailure
+from rightful.core.records import Iri, Record
+from rightful.graph import turtle
+from rightful.journal.entries import Subject
+from rightful.journal.sqlite import Journal
+
+T = TypeVar("T")
+LIVE = "live"
+_CACHED = 20_000
+
+
+class Cache:
+    """Records, and values that are functions of records alone. The least recently used go first."""
+
+    def __init__(self) -> None:
+        self._values: OrderedDict[object, Any] = OrderedDict()
+
+    def get(self, key: object, make: Callable[[Any], T]) -> T:
+        value: T | None = self._values.get(key)
+        if value is None:
+            return self.put(key, make(key))
+        self._values.move_to_end(key)
+        return value
+
+    def put(self, key: object, value: T) -> T:
+        self._values[key] = value
+        if len(self._values) > _CACHED:
+            self._values.popitem(last=False)
+        return value
+
+
+class View:
+    """Subjects, their live slots, and records by IRI. With no journal, it starts empty and stays in memory."""
+
+    def __init__(self, journal: Journal | None = None, cache: Cache | None = None) -> None:
+        self.journal = journal
+        self.cache = cache or Cache()
+        self.as_read: dict[str, Subject] = {}
+        self._current: dict[str, Subject] = {}
+        self._groups: dict[tuple[str, str], dict[str, Iri]] = {}
+        self._minted: dict[str, Record] = {}
+
+    def subject(self, name: str) -> Subject:
+        subject = self._current.get(name)
+        if subject is None:
+            subject = (self.journal and self.journal.subject(name)) or Subject.new(name)
+            self._current[name] = self.as_read[name] = subject
+        return subject
+
+    def live(self, name: str, group: str = LIVE) -> dict[str, Iri]:
+        """One group of a subject's slots. A group is read whole, so whatever grows is spread over many groups."""
+        slots = self._groups.get((name, group))
+        if slots is None:
+            key = self.subject(name).key
+            stored = self.journal.live(key, group) if self.journal and self.as_read[name].version else {}
+            slots = self._groups[name, group] = stored
+        return slots
+
+    def record(self, iri: Iri) -> Record:
+        return self.cache.get(iri, self._fetch)
+
+    def _fetch(self, iri: Iri) -> Record:
+        record = self._minted.get(iri)
+        if record is None and self.journal and (entry := self.journal.entry(iri.run)):
+            record = turtle.find(iri, entry.body.turtle)
+        if record is None:
+            message = f"The record {iri.short} is cited but is not in the store. Run `rightful verify`."
+            raise StorageFailure("missing-record", message, record=iri)
+        return record
+
+    def records(self, iris: Iterable[Iri]) -> list[Record]:
+        return [self.record(iri) for iri in iris]
+
+    def add(self, record: Record) -> None:
+        self._minted[record.iri] = record
+
+    def advance(self, subject: Subject, run: str) -> None:
+        self._current[subject.name] = Subject(subject.name, subject.key, subject.secret, subject.version + 1, run)

@@ -1,0 +1,90 @@
+"""The write path: load, decide, validate, append. Nothing enters the graph any other way."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from rightful.core.errors import BadInput
+from rightful.core.records import Record
+from rightful.graph.commit_check import check_commit
+from rightful.journal.entries import Draft, Subject
+from rightful.journal.sqlite import Journal, Moved
+from rightful.ledger.command import Command
+from rightful.ledger.run import Handlers, Run
+from rightful.ledger.view import Cache, View
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """What became of a command. For a duplicate or a conflict, `run` is the earlier run with its id."""
+
+    command: Command
+    status: Literal["committed", "unchanged", "duplicate", "conflict"]
+    run: str | None = None
+    records: Sequence[Record] = ()
+    followed_by: Sequence["Receipt"] = ()
+
+    def with_followers(self) -> Iterator["Receipt"]:
+        yield self
+        for follower in self.followed_by:
+            yield from follower.with_followers()
+
+
+class Writer:
+    """Commits commands to one journal."""
+
+    def __init__(self, journal: Journal, handlers: Handlers) -> None:
+        self.journal = journal
+        self.handlers = handlers
+        self._cache = Cache()
+
+    def view(self) -> View:
+        return View(self.journal, self._cache)
+
+    def submit(self, commands: Sequence[Command]) -> list[Receipt]:
+        """Decide the commands in order, and commit all their entries in one transaction, or none."""
+        try:
+            return self._attempt(commands)
+        except Moved:
+            # Deciding under the write lock cannot lose the race again, so no writer starves.
+            with self.journal.writing():
+                return self._attempt(commands)
+
+    def _attempt(self, commands: Sequence[Command]) -> list[Receipt]:
+        batch = _Batch(self)
+        with self.journal.reading():
+            receipts = [batch.decide(command) for command in commands]
+        if batch.drafts:
+            if violations := check_commit([(draft.header.run, draft.body.turtle) for draft in batch.drafts]):
+                first = violations[0]
+                message = f"Nothing was written, because a record breaks {first.shape}: {first.message}"
+                raise BadInput("shape-violation", message, violations=violations)
+            self.journal.append(batch.read.values(), batch.drafts)
+        return receipts
+
+
+class _Batch:
+    def __init__(self, writer: Writer) -> None:
+        self.drafts: list[Draft] = []
+        self.read: dict[str, Subject] = {}
+        self._writer = writer
+        self._view = writer.view()
+        self._by_key: dict[bytes, Draft] = {}
+
+    def decide(self, command: Command) -> Receipt:
+        content, key = command.content_text(), None
+        if command.id is not None:
+            key = self._view.subject(command.subject).digest(b"id:" + command.id.encode())[:16]
+            if earlier := self._by_key.get(key) or self._writer.journal.entry_by_command(key):
+                same = earlier.body.content == content
+                return Receipt(command, "duplicate" if same else "conflict", earlier.header.run)
+        run = Run(self._view, command, content)
+        self._writer.handlers[command.kind](run)
+        if not run.minted:
+            return Receipt(command, "unchanged")
+        self.drafts.append(run.draft(key))
+        if key:
+            self._by_key[key] = self.drafts[-1]
+        for subject in (run.subject, *run.others()):
+            self.read[subject.name] = self._view.as_read[subject.name]
+        return Receipt(command, "committed", run.id, run.minted, [self.decide(follower) for follower in run.next])

@@ -1,0 +1,65 @@
+import pytest
+from support import meaning, purpose, reading, readings, reasons, records
+
+HOT = {"of": "sample", "supports": "?value > 100", "contradicts": "?value < 90"}
+IS_HOT = meaning("IF(?hot, 1, 0)")
+
+
+def states(ledger):
+    return [signal["axis:x"] for signal in records(ledger, "Signal")]
+
+
+def test_a_claim_stands_until_contradicted_and_keeps_its_lineage(ledger):
+    ledger.run(purpose(claims={"hot": HOT}, meaning=IS_HOT), readings(95, 101, 95, 102, 80, 95, 103), entity="e")
+    assert states(ledger) == [0, 1, 1, 1, 0, 0, 1]
+    claims = records(ledger, "Claim")
+    assert [claim["alg:status"] for claim in claims] == ["active", "active", "retracted", "active"]
+    assert [claim.get("alg:revises") for claim in claims] == [None, *(claim.iri for claim in claims[:-1])]
+    assert reasons(ledger, "Rejection") == ["too-little-support"] * 3
+
+
+def test_without_a_contradiction_rule_whatever_does_not_support_contradicts(ledger):
+    claims = {"hot": {"of": "sample", "supports": "?value > 100"}}
+    ledger.run(purpose(claims=claims, meaning=IS_HOT), readings(101, 95), entity="e")
+    assert states(ledger) == [1, 0]
+
+
+def test_the_stance_map_gives_the_confidence(ledger):
+    hot = HOT | {"qualifies": "?value = 99", "last": 5, "min-support": 2, "arguments": {"peak": "?value"}}
+    ledger.run(purpose(claims={"hot": hot}), readings(101, 80, 99, 95, 105), entity="e")
+    (claim,), items = records(ledger, "Claim"), [item.iri for item in records(ledger, "Evidence")]
+    stances = [claim.all(f"alg:{s}") for s in ("supportedBy", "contradictedBy", "qualifiedBy", "neutralEvidence")]
+    assert stances == [(items[0], items[4]), (items[1],), (items[2],), (items[3],)]
+    assert claim["alg:confidence"] == pytest.approx(0.8 * 2 / (2 + 1 + 0.5))
+    assert claim["arg:peak"] == 105
+
+
+def test_an_item_that_takes_both_sides_is_a_rejection(ledger):
+    ledger.run(purpose(claims={"hot": HOT | {"contradicts": "?value > 0"}}), readings(101), entity="e")
+    assert reasons(ledger, "Rejection") == ["inconsistent-stance"]
+
+
+def test_opposed_active_claims_are_flagged(ledger):
+    claims = {"hot": HOT, "idle": {"of": "sample", "supports": "?value < 99", "opposes": "hot"}}
+    ledger.run(purpose(claims=claims, meaning=meaning("IF(?opposed, 1, 0)")), readings(101, 95, 80), entity="e")
+    assert states(ledger) == [0, 1, 0]
+    flagged = [len(c.all("alg:opposedClaim")) for c in records(ledger, "Context") if c["alg:stage"] == "full"]
+    assert flagged == [0, 2, 0]
+
+
+def test_admission_and_claims_cannot_see_this_runs_claims(ledger):
+    claims = {"hot": HOT, "seen": {"of": "sample", "supports": "?hot || EXISTS { ?k core:name 'hot' }"}}
+    evidence = {"sample": {"of": "reading", "trust": "IF(?hot, 0.5, 1)"}}
+    ledger.run(
+        purpose(claims=claims, evidence=evidence, meaning=meaning("IF(?seen, 1, 0)")), readings(101, 101), entity="e"
+    )
+    assert states(ledger) == [0, 1]
+    assert [item["alg:trust"] for item in records(ledger, "Evidence")] == [1, 0.5]
+    assert {ground.kind for claim in records(ledger, "Claim") for ground in claim.grounds} == {"Evidence"}
+
+
+def test_a_claim_lapses_with_its_evidence(ledger):
+    evidence = {"sample": {"of": "reading", "fresh-for": "10m"}}
+    rows = [reading(0, 101), reading(9, 95), reading(10, 95)]
+    ledger.run(purpose(claims={"hot": HOT}, evidence=evidence, meaning=IS_HOT), rows, entity="e")
+    assert states(ledger) == [1, 1, 0]
