@@ -1,1 +1,54 @@
-"""."""
+"""The command line. It translates arguments into calls, results into text, and errors into exit statuses."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from rightful.cli import answers, events, graph
+from rightful.cli.common import say, say_json, tell
+from rightful.core.errors import BadInput, RightfulError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+for command in (events.demo, events.init, events.run, answers.why, graph.query, graph.validate, graph.export):
+    app.command()(command)
+for check in (answers.verify, answers.replay):
+    app.command()(check)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"rightful {version('rightful')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
+    """What gave that action the right to happen? Start with `rightful demo`.
+
+    Exit status: 0 done, 1 a finding, 2 bad input, 3 a storage or service failure.
+    """
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            app(prog_name="rightful")
+        finally:
+            sys.stdout.flush()
+    except RightfulError as error:
+        tell(*f"Error: {error}".split("\n"))
+        if "--json" in sys.argv:
+            say_json({"error": {"code": error.code, "message": error.message, **error.fields}})
+        sys.exit(2 if isinstance(error, BadInput) else 3)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

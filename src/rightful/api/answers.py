@@ -1,0 +1,43 @@
+"""Asking the journal: why something happened, and whether the record can be trusted. None of this needs the index."""
+
+from rightful.algebra.explain import Explainer
+from rightful.algebra.outcomes import principal
+from rightful.api.store import Progress
+from rightful.api.writing import HANDLERS, Writing
+from rightful.core.errors import BadInput
+from rightful.core.records import Record
+from rightful.ledger import audit
+from rightful.ledger.audit import Audit
+from rightful.ledger.explanation import Explanation
+from rightful.ledger.ids import locate
+
+
+class Answers(Writing):
+    def _find(self, id: str | None) -> tuple[list[Record], Record]:
+        """A run's records, and the one that an id names: by default the latest action, or else the latest result."""
+        journal = self._journal()
+        if id is None:
+            newest = next(journal.entries(after=journal.last_position() - 1), None)
+            if newest is None:
+                raise BadInput("empty-store", f"The store in {self.folder} is empty. Fill it with `rightful run`.")
+            id = next(iter(journal.listed("Action", limit=1)), newest.header.run)
+        records, named = locate(journal, id)
+        return records, named or principal(records)
+
+    def why(self, id: str | None = None, *, complete: bool = False) -> Explanation:
+        """Why a record came to be, or why nothing happened. `complete` shows every signal, not only the latest."""
+        records, record = self._find(id)
+        return Explainer(self._writer().view(), complete).explain(record, records)
+
+    def actions(self, limit: int | None = None) -> list[Record]:
+        """The actions that were emitted, oldest first: all of them, or the latest `limit`."""
+        listed = self._journal().listed("Action", -1 if limit is None else limit)
+        return self._writer().view().records(reversed(listed))
+
+    def verify(self, progress: Progress | None = None) -> Audit:
+        """Check the hash chain, each entry's digests, the subjects' versions and the derived tables."""
+        return audit.verify(self._journal(), progress)
+
+    def replay(self, progress: Progress | None = None) -> Audit:
+        """Run every command again, and compare the results with those recorded. Nothing is written."""
+        return audit.replay(self._journal(), HANDLERS, progress)

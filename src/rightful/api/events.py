@@ -1,0 +1,96 @@
+"""Declaring purposes, registering entities, and running events."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TypeAlias
+
+from rightful.algebra import registry
+from rightful.algebra.loading import load_purpose
+from rightful.algebra.perception import Perceiver
+from rightful.algebra.purpose import Purpose
+from rightful.api.ingestion import BATCH_ROWS, Ingestion
+from rightful.api.store import Progress
+from rightful.api.summary import Summary
+from rightful.api.writing import Writing
+from rightful.connectors.rows import read_rows, row_from_mapping
+from rightful.core.errors import BadInput
+from rightful.core.spelling import read_value
+from rightful.ledger.command import Command
+
+PurposeLike: TypeAlias = Purpose | str | os.PathLike[str]
+Input: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, object]]
+
+
+def as_purpose(purpose: PurposeLike) -> Purpose:
+    return purpose if isinstance(purpose, Purpose) else load_purpose(purpose)
+
+
+class Events(Writing):
+    def declare(self, purpose: PurposeLike) -> Purpose:
+        """Record a purpose, and register the entities that its file lists. `run` does this by itself."""
+        purpose = as_purpose(purpose)
+        commands = [registry.declaration(purpose), *_registrations(purpose)]
+        self._writer(create=True).submit(commands)
+        return purpose
+
+    def register(
+        self,
+        name: str,
+        *,
+        identifiers: Iterable[str] = (),
+        attributes: Mapping[str, str | bool | float] | None = None,
+        relationships: Mapping[str, str] | None = None,
+    ) -> None:
+        """Register an entity, or add to what is known of it. Each of `identifiers` will resolve to it."""
+        others = [identifiers] if isinstance(identifiers, str) else identifiers
+        commands = [registry.registration(name, attributes, relationships)]
+        commands += [registry.identification(other, name) for other in others]
+        self._writer(create=True).submit(commands)
+
+    def run(
+        self,
+        purpose: PurposeLike,
+        *inputs: Input,
+        entity: str | None = None,
+        progress: Progress | None = None,
+        batch: int = BATCH_ROWS,
+    ) -> Summary:
+        """Take events to actions. An input is a file, "-" for standard input, or an iterable of mappings.
+
+        `entity` is registered, and is the entity of the rows that name none. A row that is already in the store is
+        skipped, so running again resumes. Each `batch` of rows is one transaction.
+        """
+        purpose = as_purpose(purpose)
+        if entity is None and not any(kind.entity for kind in purpose.events.values()):
+            message = f"The events of {purpose.name} do not say which entity they are about. Name it with --entity."
+            raise BadInput("no-entity", message)
+        for each in inputs:
+            if isinstance(each, str | os.PathLike) and each != "-" and not Path(each).exists():
+                raise BadInput("unreadable-file", f"There is no file {each}.", file=str(each))
+        registration = [] if entity is None else [registry.registration(entity)]
+        writer = self._writer(create=True)
+        writer.submit([registry.declaration(purpose), *_registrations(purpose), *registration])
+        perceiver = Perceiver(purpose, entity)
+        ingestion = Ingestion(writer, perceiver, batch)
+        for each in inputs:
+            if isinstance(each, str | os.PathLike):
+                ingestion.feed(read_rows(each, perceiver.columns, progress))
+            else:
+                rows = [each] if isinstance(each, Mapping) else each
+                ingestion.feed(row_from_mapping("Python", line, row) for line, row in enumerate(rows, 1))
+        return ingestion.summary
+
+
+def _registrations(purpose: Purpose) -> Iterator[Command]:
+    for entity in purpose.entities.values():
+        attributes = {}
+        for name, setting in entity.attributes.items():
+            try:
+                attributes[name] = read_value(setting.value, purpose.attributes[name].type, decimal=".")
+            except ValueError as error:
+                raise setting.error("", str(error)) from None
+        yield registry.registration(entity.name, {name: v for name, v in attributes.items() if v is not None})
+        yield from (registry.identification(identifier, entity.name) for identifier in entity.identifiers)
+    for entity in purpose.entities.values():
+        yield registry.registration(entity.name, {}, {name: to.value for name, to in entity.relationships.items()})

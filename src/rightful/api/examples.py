@@ -1,0 +1,64 @@
+"""The bundled examples. Each is a folder whose `demo.json` says what it shows and what to run."""
+
+import json
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from rightful.api.events import Events
+from rightful.api.summary import Summary
+from rightful.core.errors import BadInput, suggest
+from rightful.core.resources import EXAMPLES
+
+DEFAULT_EXAMPLE = "print-farm"
+_MANIFEST = "demo.json"
+
+
+@dataclass(frozen=True)
+class Step:
+    purpose: str
+    file: str
+    entity: str | None = None
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    about: str
+    steps: list[Step]
+
+    def copy_to(self, folder: str | os.PathLike[str]) -> Path:
+        """Copy the example's files into a folder. No file that is already there is replaced."""
+        target = Path(folder)
+        files = [file for file in sorted((EXAMPLES / self.name).iterdir()) if file.name != _MANIFEST]
+        if taken := next((target / file.name for file in files if (target / file.name).exists()), None):
+            raise BadInput("exists", f"{taken} exists already. Name another folder.", file=str(taken))
+        try:
+            target.mkdir(parents=True, exist_ok=True)
+            for file in files:
+                shutil.copyfile(file, target / file.name)
+        except OSError as error:
+            raise BadInput("unwritable", f"Cannot write to {target}: {error.strerror}.") from None
+        return target
+
+
+def example(name: str = DEFAULT_EXAMPLE) -> Example:
+    names = sorted(file.parent.name for file in EXAMPLES.glob(f"*/{_MANIFEST}"))
+    if name not in names:
+        message = f"There is no example {name!r}.{suggest(name, names)} The examples are: {', '.join(names)}."
+        raise BadInput("unknown-example", message)
+    manifest = json.loads((EXAMPLES / name / _MANIFEST).read_text("utf-8"))
+    return Example(name, manifest["about"], [Step(**step) for step in manifest["run"]])
+
+
+class Examples(Events):
+    def demo(self, name: str = DEFAULT_EXAMPLE) -> list[Summary]:
+        """Run a bundled example into this store."""
+        folder = EXAMPLES / name
+        return [self.run(folder / s.purpose, folder / s.file, entity=s.entity) for s in example(name).steps]
+
+    @staticmethod
+    def init(name: str, folder: str | os.PathLike[str] | None = None) -> Path:
+        """Copy a bundled example out to edit, by default into a new folder of its name."""
+        return example(name).copy_to(folder or name)

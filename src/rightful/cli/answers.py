@@ -1,0 +1,72 @@
+"""`why`, `verify` and `replay`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rightful.cli.common import FINDING, JsonOption, StoreOption, open_ledger, progress_bar, say, say_json
+
+if TYPE_CHECKING:
+    from rightful.ledger.audit import Audit
+
+
+def why(
+    id: Annotated[str | None, typer.Argument(help="An id, or its first digits. Default: the latest action.")] = None,
+    complete: Annotated[bool, typer.Option("--all", help="Show every signal, not only the latest.")] = False,
+    store: StoreOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Explain an action, or why there was none, down to the input line.
+
+    \b
+      rightful why
+      rightful why 3fa9c1                 the main result of that run
+      rightful why 3fa9c1/Signal1         one record of it
+    """
+    with open_ledger(store) as ledger:
+        explanation = ledger.why(id, complete=complete)
+    if json:
+        return say_json(explanation)
+    return say(*explanation.lines())
+
+
+def verify(store: StoreOption = None, json: JsonOption = False) -> None:
+    """Check that no entry was changed, removed or reordered.
+
+    \b
+      rightful verify
+    """
+    with open_ledger(store) as ledger, progress_bar("Verifying") as progress:
+        audit = ledger.verify(progress)
+    limit = "This does not prove that the newest entries were not cut off, or that the whole chain was not rewritten."
+    _report(audit, json, f"{audit.entries:,} entries verify, and the derived tables agree with them.", limit)
+
+
+def replay(store: StoreOption = None, json: JsonOption = False) -> None:
+    """Run every command again, and check that the same records come out. Nothing is written.
+
+    \b
+      rightful replay
+    """
+    with open_ledger(store) as ledger, progress_bar("Replaying") as progress:
+        audit = ledger.replay(progress)
+    _report(audit, json, f"{audit.entries:,} entries replay to the same records.")
+
+
+def _report(audit: "Audit", json: bool, *success: str) -> None:
+    if json:
+        say_json({"ok": audit.ok, **vars(audit)})
+    elif audit.ok:
+        say(*success)
+    else:
+        for finding in audit.findings:
+            run = f" ({finding.run[:10]})" if finding.run else ""
+            say(
+                f"Entry {finding.position}{run}: {finding.problem}."
+                if finding.position
+                else f"Store: {finding.problem}."
+            )
+        if more := audit.problems - len(audit.findings):
+            say(f"And {more:,} more.")
+    if not audit.ok:
+        raise typer.Exit(FINDING)

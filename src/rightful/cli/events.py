@@ -1,0 +1,112 @@
+"""`demo`, `init` and `run`."""
+
+import os
+import shlex
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rightful.cli.common import FINDING, JsonOption, StoreOption, open_ledger, progress_bar, say, say_json, tell
+from rightful.core.records import Iri
+
+if TYPE_CHECKING:
+    from rightful.api.summary import Summary
+
+ExampleArgument = Annotated[str, typer.Argument(help="An example: print-farm or machine-health.")]
+
+
+def demo(name: ExampleArgument = "print-farm", store: StoreOption = None, json: JsonOption = False) -> None:
+    """Run a bundled example, and explain its latest action.
+
+    \b
+    The store is temporary unless you name one:
+      rightful demo
+      rightful demo machine-health --store .rightful
+    """
+    from rightful.api.examples import example
+
+    about, kept = example(name).about, store or os.environ.get("RIGHTFUL_STORE")
+    with ExitStack() as stack:
+        ledger = stack.enter_context(open_ledger(kept or stack.enter_context(TemporaryDirectory(prefix="rightful-"))))
+        summaries, explanation = ledger.demo(name), ledger.why()
+    if json:
+        return say_json({"example": name, "runs": summaries, "why": explanation})
+    say(about, "")
+    for summary in summaries:
+        _say_summary(summary)
+        say("")
+    say("Why the latest action happened:", "", *explanation.lines(), "")
+    keep = f"rightful query --store {shlex.quote(kept)}" if kept else f"rightful demo {name} --store .rightful"
+    return say(f"Next: `{keep}` to ask questions, or `rightful init {name}` to edit the example.")
+
+
+def init(
+    name: ExampleArgument,
+    folder: Annotated[Path | None, typer.Argument(help="Where to put it. Default: a folder of its name.")] = None,
+    json: JsonOption = False,
+) -> None:
+    """Copy an example out, to edit and run.
+
+    \b
+      rightful init machine-health
+    """
+    from rightful.api.examples import example
+
+    chosen = example(name)
+    target = chosen.copy_to(folder or name)
+    commands = [
+        shlex.join(["rightful", "run", str(target / step.purpose), str(target / step.file)])
+        + (f" --entity {step.entity}" if step.entity else "")
+        for step in chosen.steps
+    ]
+    if json:
+        return say_json({"folder": target, "run": commands})
+    return say(f"Copied {name} to {target}. Run it with:", *(f"  {command}" for command in commands))
+
+
+def run(
+    purpose: Annotated[Path, typer.Argument(help="The purpose, in YAML or Turtle.")],
+    files: Annotated[list[str], typer.Argument(help="CSV or JSON Lines, gzipped or not. - is standard input.")],
+    entity: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Register this entity, and use it for rows that name none.")
+    ] = None,
+    store: StoreOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Take events through a purpose, to actions.
+
+    Rows that the store already has are skipped, so run again to resume, or when a file has grown. A bad row is
+    recorded, and the rest go on. The exit status is 1 if no row could be evaluated.
+
+    \b
+      rightful run machine-health/purpose.yaml readings.csv --entity press-1
+      tail -f reports.jsonl | rightful run print-farm/purpose.yaml -
+    """
+    with open_ledger(store) as ledger, progress_bar("Running") as progress:
+        try:
+            summary = ledger.run(purpose, *files, entity=entity, progress=progress)
+        except KeyboardInterrupt:
+            tell("Interrupted. Run the same command again to resume.")
+            raise
+    if json:
+        say_json(summary)
+    else:
+        _say_summary(summary)
+        if latest := summary.latest_action or summary.latest_result:
+            where = f" --store {shlex.quote(store)}" if store else ""
+            say(f"Next: rightful why {Iri(latest).short}{where}")
+    if summary.refused == summary.rows > 0:
+        raise typer.Exit(FINDING)
+
+
+def _say_summary(summary: "Summary") -> None:
+    say(f"{summary.purpose}: {summary.rows:,} rows, {summary.new:,} new, {summary.duplicates:,} already in the store")
+    say(*(f"{count:>9,}  {outcome.replace('-', ' ')}" for outcome, count in summary.outcomes.most_common()))
+    if summary.actions:
+        say("Actions: " + ", ".join(f"{count:,} {name}" for name, count in summary.actions.most_common()))
+    for each in summary.rejections:
+        place = f"{each.file} line {each.line}" if each.file else Iri(each.id).short
+        say(f"Rejected {each.step}, {each.count:,} × {each.reason}. The first, {place}: {each.message}")
