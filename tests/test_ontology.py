@@ -1,0 +1,160 @@
+"""The ontology keeps its conventions, matches the algebra, and declares exactly what the code writes."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import owlrl
+import pytest
+from rdflib import OWL, PROV, RDF, RDFS, SKOS, Graph, Namespace, URIRef
+from rdflib.collection import Collection
+
+import rightful
+from rightful.algebra import Purpose
+from rightful.core import resources
+from rightful.core.vocabulary import PREFIXES, expand
+from rightful.ledger.declarations.table import table
+
+ALG, CORE = Namespace(PREFIXES["alg"]), Namespace(PREFIXES["core"])
+OWL_ERROR = URIRef("http://www.daml.org/2002/03/agents/agent-ont#error")
+PLANES = {
+    "Grounding": {"Entity": "X", "Purpose": "P", "Context": "C"},
+    "Observation": {"Event": "E", "RawData": "D", "Evidence": "I"},
+    "Interpretation": {"Claim": "K", "Feature": "F"},
+    "Meaning": {"Meaning": "M", "Signal": "Z", "AggregatedMeaning": "m"},
+    "Action": {"Action": "A"},
+}
+OPERATORS = {
+    "ProjectContext": "Π_admit",
+    "Admit": "ι",
+    "FormClaim": "κ",
+    "ComputeFeature": "χ",
+    "Interpret": "η",
+    "Signalize": "σ",
+    "Aggregate": "Agg",
+    "SelectAction": "ψ",
+    "Transport": "Π",
+}
+
+
+@pytest.fixture(scope="module")
+def ontology():
+    graph = Graph()
+    for path in resources.ONTOLOGY.glob("*.ttl"):
+        graph.parse(path)
+    return graph
+
+
+def declared(graph):
+    return {term for term in graph.subjects(RDF.type) if str(term).startswith((ALG, CORE, str(PROV)))}
+
+
+def leaves(graph, parent):
+    below = graph.transitive_subjects(RDFS.subClassOf, parent)
+    return {term for term in below if (None, RDFS.subClassOf, term) not in graph}
+
+
+def declarations(cls=Purpose):
+    return {cls}.union(*(declarations(column.kind) for column in table(cls).values() if column.nested))
+
+
+def written():
+    source = "".join(path.read_text("utf-8") for path in Path(rightful.__file__).parent.rglob("*.py"))
+    names = set(re.findall(r'"((?:alg|core|prov):[A-Za-z]+)"', source))
+    names |= {column.term for cls in declarations() for column in table(cls).values()}
+    return {URIRef(expand(name)) for name in names}
+
+
+def test_every_term_has_one_label_and_one_definition(ontology):
+    for term in declared(ontology):
+        (label,), (definition,) = ontology.objects(term, RDFS.label), ontology.objects(term, SKOS.definition)
+        assert label.language == definition.language == "en", term
+        assert definition.endswith("."), term
+
+
+def test_classes_are_upper_camel_and_properties_lower_camel(ontology):
+    for term in declared(ontology):
+        kinds = set(ontology.objects(term, RDF.type)) - {ALG.Plane}
+        assert len(kinds) == 1, term
+        first = "[A-Z]" if kinds <= {OWL.Class, OWL.NamedIndividual} else "[a-z]"
+        assert re.fullmatch(first + "[A-Za-z]*", term.fragment), term
+
+
+def test_every_file_has_a_title_and_a_version():
+    for path in resources.ONTOLOGY.glob("*.ttl"):
+        graph = Graph().parse(path)
+        (header,) = graph.subjects(RDF.type, OWL.Ontology)
+        assert graph.value(header, URIRef("http://purl.org/dc/terms/title"))
+        assert graph.value(header, OWL.versionIRI).startswith(f"{header}/")
+
+
+def test_class_names_are_unique_because_an_iri_gives_only_the_name(ontology):
+    names = Counter(term.fragment for term in ontology.subjects(RDF.type, OWL.Class) if not term.startswith(str(PROV)))
+    assert max(names.values()) == 1
+
+
+def test_twelve_disjoint_spaces_lie_in_five_planes(ontology):
+    expected = {
+        ALG[space]: (ALG[f"{plane}Plane"], symbol) for plane in PLANES for space, symbol in PLANES[plane].items()
+    }
+    spaces = leaves(ontology, ALG.SpaceObject)
+    assert {s: (ontology.value(s, ALG.plane), str(ontology.value(s, ALG.symbol))) for s in spaces} == expected
+    assert set(ontology.subjects(RDF.type, ALG.Plane)) == {ALG[f"{plane}Plane"] for plane in PLANES}
+    assert spaces in [set(Collection(ontology, members)) for members in ontology.objects(None, OWL.members)]
+
+
+def test_nine_operators_are_activities(ontology):
+    operators = leaves(ontology, ALG.Operator)
+    assert {term.fragment: str(ontology.value(term, ALG.symbol)) for term in operators} == OPERATORS
+    assert operators <= leaves(ontology, PROV.Activity)
+
+
+@pytest.mark.parametrize(
+    ("kind", "members"),
+    [
+        ("Emission", "Evidence Claim Feature Meaning Signal AggregatedMeaning Action"),
+        ("Rejection", "Rejection"),
+        ("NonEmission", "NoReading NoSignal"),
+        ("ControlRecord", "Hold Deferral Proposal QueueEntry Block"),
+    ],
+)
+def test_the_four_kinds_of_result(ontology, kind, members):
+    assert leaves(ontology, ALG[kind]) == {ALG[name] for name in members.split()} <= leaves(ontology, ALG.Result)
+
+
+def test_history_is_not_derivation(ontology):
+    derivations = set(ontology.transitive_subjects(RDFS.subPropertyOf, PROV.wasDerivedFrom))
+    assert derivations.isdisjoint({ALG.revises, ALG.extends, ALG.announces, ALG.afterDeferral})
+
+
+def test_a_reasoner_objects_only_to_a_control_record_in_a_space(ontology):
+    graph = ontology + Graph()
+    for kind in leaves(ontology, PROV.Entity) | leaves(ontology, PROV.Activity):
+        graph.add((URIRef(f"urn:sound:{kind.fragment}"), RDF.type, kind))
+    for kind in (ALG.Deferral, ALG.Action):
+        graph.add((URIRef("urn:confused"), RDF.type, kind))
+    owlrl.DeductiveClosure(owlrl.OWLRL_Semantics).expand(graph)
+    errors = list(graph.objects(None, OWL_ERROR))
+    assert errors
+    assert all("urn:confused" in error for error in errors)
+
+
+def test_every_term_that_the_code_the_shapes_or_the_ontology_uses_is_declared(ontology):
+    files = [*resources.SHAPES.glob("*.ttl"), *resources.ONTOLOGY.glob("*.ttl")]
+    names = {name for path in files for name in re.findall(r"\b(?:alg|core|prov):\w+", path.read_text("utf-8"))}
+    assert (written() | {URIRef(expand(name)) for name in names}) - declared(ontology) == set()
+
+
+def test_nothing_is_declared_in_vain(ontology):
+    structure = {*ontology.objects(None, RDFS.subClassOf), *ontology.objects(None, ALG.plane)}
+    structure |= {ALG.Plane, ALG.plane, ALG.symbol, *(ALG[name] for name in OPERATORS)}
+    assert declared(ontology) - written() - structure == set()
+
+
+def test_each_declared_key_is_a_property_of_the_right_kind(ontology):
+    for cls in declarations():
+        assert URIRef(expand(cls.TYPE)) in leaves(ontology, CORE.Declaration)
+        for column in table(cls).values():
+            term = URIRef(expand(column.term))
+            assert ontology.value(term, RDF.type) == (OWL.ObjectProperty if column.nested else OWL.DatatypeProperty)
+            assert ontology.value(term, RDFS.range) == (URIRef(expand(column.kind.TYPE)) if column.nested else None)

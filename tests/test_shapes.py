@@ -1,0 +1,364 @@
+"""A real graph conforms, and for every shape a small change to that graph makes it fire."""
+
+import re
+from datetime import UTC, datetime
+
+import pyoxigraph as ox
+import pytest
+
+from rightful import BadInput, Ledger
+from rightful.algebra import load_purpose
+from rightful.core.vocabulary import PREFIXES, expand
+from rightful.graph import shapes, turtle
+from rightful.graph.engines import compile_core
+from rightful.graph.shapes import FIRST, REST, SH, TYPE, Statements, is_iri
+from rightful.graph.validation import validate_graph
+from rightful.ledger.command import Command
+from rightful.ledger.declarations import rdf
+from rightful.ledger.run import Run
+from rightful.ledger.view import View
+
+PURPOSE = """\
+purpose: kiln
+version: 1.0.0
+attributes: {limit: number}
+entities:
+  kiln-1: {identifiers: [K1], attributes: {limit: 100}}
+events:
+  reading: {match: {kind: heat}, time: {from: time, zone: UTC}, entity: kiln, fields: {value: number}}
+evidence:
+  sample: {of: reading, trust: 0.9}
+claims:
+  hot: {of: sample, supports: "?value > ?limit", last: 1}
+features:
+  mean: {of: sample, value: "AVG(?value)", over: 1h}
+meaning:
+  when: "?hot"
+  calibration: 1
+  axes:
+    heat: {range: [0, 9], value: "?value / ?mean"}
+aggregate: {min-signals: 2}
+actions:
+  vent: {when: "?heat > 0", reversibility: reversible, cooldown: 1h, arguments: {by: "?heat"}}
+  stop: {when: "?heat > 0", approval: operator}
+policy: {escalate: {risk: critical, to: owner}}
+"""
+READINGS = """\
+kind,kiln,time,value
+heat,K1,2024-03-02 08:00,90.12345678901234
+heat,K1,2024-03-02 08:01,110
+heat,K1,2024-03-02 08:02,120
+heat,K1,2024-03-02 08:03,130
+heat,K9,2024-03-02 08:04,130
+"""
+
+NAMESPACE = "https://w3id.org/rightful/shapes/algebra#"
+SHAPES, BELOW = shapes.our_shapes(), shapes.our_hierarchy()
+GENERATED, DERIVED, USED, MEMBER = "prov:wasGeneratedBy", "prov:wasDerivedFrom", "prov:used", "prov:hadMember"
+STRANGER = ox.NamedNode("urn:stranger")
+
+
+def moment(year):
+    return ox.Literal(datetime(year, 1, 1, tzinfo=UTC).isoformat(), datatype=ox.NamedNode(expand("xsd:dateTime")))
+
+
+def iri(name):
+    return TYPE if name == "a" else name if "://" in name else expand(name)
+
+
+class Data:
+    """A graph to damage. Wherever a node is expected, a class stands for its last instance."""
+
+    def __init__(self, nodes):
+        self.nodes = dict(nodes)
+
+    def __call__(self, node, *path):
+        if isinstance(node, str):
+            kinds = {ox.NamedNode(name) for name in BELOW[iri(node)]}
+            node = next(each for each in reversed(self.nodes) if kinds.intersection(self.values(each, "a")))
+        for name in path:
+            node = self.values(node, name)[0]
+        return node
+
+    def values(self, node, name):
+        return self.nodes.get(self(node), {}).get(iri(name), [])
+
+    def set(self, node, name, *values):
+        node = self(node)
+        self.nodes[node] = self.nodes.get(node, {}) | {iri(name): [self(value) for value in values]}
+
+    def add(self, node, name, value):
+        self.set(node, name, *self.values(node, name), value)
+
+    def drop(self, node, name, kind):
+        kind = ox.NamedNode(iri(kind))
+        self.set(node, name, *[value for value in self.values(node, name) if kind not in self.values(value, "a")])
+
+    def twin(self, node):
+        """A copy of a node, which never becomes the last instance of its class."""
+        copy = ox.NamedNode(f"urn:twin:{len(self.nodes)}")
+        self.nodes = {copy: self.nodes[self(node)]} | self.nodes
+        return copy
+
+    def move(self, node, name):
+        """Give a record another entity or purpose."""
+        self.set(node, name, self.twin(self(node, name)))
+
+    def text(self):
+        return "".join([f"{s} <{p}> {o} .\n" for s, held in self.nodes.items() for p in held for o in held[p]])
+
+    def quads(self):
+        return ox.parse(self.text(), ox.RdfFormat.N_TRIPLES)
+
+
+def add_transport(data):
+    """No command transports a meaning, so one is added as Π would record it."""
+    source, call = data("alg:Meaning"), data.twin("alg:Interpret")
+    data.set(call, "a", ox.NamedNode(iri("alg:Transport")), ox.NamedNode(iri("prov:Activity")))
+    data.set(call, USED, source)
+    carried = data.twin(source)
+    data.set(carried, GENERATED, call)
+    data.set(carried, DERIVED, source)
+    data.move(carried, "alg:purpose")
+
+
+@pytest.fixture(scope="module")
+def valid(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kiln")
+    (folder / "purpose.yaml").write_text(PURPOSE)
+    (folder / "readings.csv").write_text(READINGS)
+    purpose, ledger = load_purpose(folder / "purpose.yaml"), Ledger(folder / "store")
+    ledger.run(purpose, folder / "readings.csv")
+    ledger.register("kiln-1", attributes={"limit": 105.0})
+    exported = ledger.export()
+    ledger.close()
+    # A registration is validated when its file is loaded, and is not stored.
+    run = Run(View(), Command("check", "check", {}))
+    rdf.mint(run, purpose.entities["kiln-1"])
+    data = Data({})
+    for text in (exported, turtle.document([(run.id, turtle.write(run.id, run.minted))])):
+        for quad in ox.parse(text, ox.RdfFormat.TURTLE):
+            data.add(quad.subject, quad.predicate.value, quad.object)
+    add_transport(data)
+    return data
+
+
+@pytest.fixture
+def data(valid):
+    return Data(valid.nodes)
+
+
+@pytest.fixture(scope="module")
+def core():
+    check = compile_core(shapes.core_only(shapes.expand(SHAPES, BELOW)))
+    return lambda data: {found.shape.removeprefix(NAMESPACE) for found in check(data.text())}
+
+
+def setting(shape, name):
+    return next(iter(SHAPES.values(shape, SH + name)), None)
+
+
+def members(cell):
+    return SHAPES.values(cell, FIRST) + [member for rest in SHAPES.values(cell, REST) for member in members(rest)]
+
+
+def target(shape):
+    owner = next((owner for owner, child in SHAPES.pairs(SH + "property") if child == shape), shape)
+    return setting(owner, "targetClass").value
+
+
+def two_good_values(shape, data):
+    if kind := setting(shape, "class"):
+        return data.twin(kind.value), data.twin(kind.value)
+    if setting(shape, "in"):
+        return members(setting(shape, "in"))[:2]
+    datatype = setting(shape, "datatype")
+    samples = {"string": ("a", "b"), "boolean": (True, False), "integer": (1, 2)}
+    name = datatype.value.removeprefix(PREFIXES["xsd"]) if datatype else None
+    return (moment(2000), moment(2001)) if name == "dateTime" else map(ox.Literal, samples.get(name, (0.25, 0.5)))
+
+
+def beyond(shape, bound, step):
+    whole = setting(shape, "datatype") == ox.NamedNode(expand("xsd:integer"))
+    return [ox.Literal((int if whole else float)(setting(shape, bound).value) + step)]
+
+
+BAD_VALUES = {
+    "minCount": lambda shape, data: [],
+    "maxCount": two_good_values,
+    "datatype": lambda shape, data: [ox.Literal("1", datatype=ox.NamedNode(expand("xsd:decimal")))],
+    "class": lambda shape, data: [STRANGER],
+    "or": lambda shape, data: [STRANGER],
+    "nodeKind": lambda shape, data: [STRANGER],
+    "in": lambda shape, data: [ox.Literal("other")],
+    "pattern": lambda shape, data: [ox.Literal("many")],
+    "minInclusive": lambda shape, data: beyond(shape, "minInclusive", -1),
+    "maxInclusive": lambda shape, data: beyond(shape, "maxInclusive", 1),
+}
+FIRING = {shape.value.removeprefix(NAMESPACE): shape for shape, _ in SHAPES.pairs(SH + "message")}
+MECHANICAL = [
+    (name, constraint)
+    for name, shape in FIRING.items()
+    for constraint in BAD_VALUES
+    if is_iri(setting(shape, "path")) and setting(shape, constraint) is not None
+]
+
+
+def unused(result, kind):
+    return lambda d: d.drop(d(result, GENERATED), USED, kind)
+
+
+def restaged(result, stage):
+    def damage(d):
+        call = d(result, GENERATED)
+        (other, *_) = (node for node in d.nodes if d.values(node, "alg:stage") == [ox.Literal(stage)])
+        d.drop(call, USED, "alg:Context")
+        d.add(call, USED, other)
+
+    return damage
+
+
+def admission(d):
+    return d("alg:Context", "alg:extends")
+
+
+def carry_home(d):
+    call = d("alg:Transport")
+    (carried,) = (node for node in d.nodes if d.values(node, GENERATED) == [call])
+    d.set(carried, "alg:purpose", d(call, USED, "alg:purpose"))
+
+
+LOCAL = [
+    ("Context-origin", lambda d: d.set("alg:Context", "alg:extends")),
+    ("Context-base", lambda d: d.set("alg:Context", "alg:extends", d.twin("alg:Context"))),
+    ("Context-extension", lambda d: d.set("alg:Context", "alg:stage", ox.Literal("admission"))),
+    ("Event-origin", lambda d: d.set("alg:Event", DERIVED)),
+    ("Event-origin", lambda d: d.set("alg:Event", "alg:announces", "alg:Action")),
+    ("Claim-stances", lambda d: d.set("alg:Claim", "alg:qualifiedBy", "alg:RawData")),
+    ("Claim-backing", lambda d: d.set("alg:Claim", "alg:supportedBy")),
+    ("Claim-oneStance", lambda d: d.set("alg:Claim", "alg:contradictedBy", d("alg:Claim", "alg:supportedBy"))),
+    ("WindowBlock-earliest", lambda d: d.set("alg:WindowBlock", "alg:earliest", moment(2100))),
+    ("WindowBlock-totals", lambda d: d.set("alg:WindowBlock", "alg:sum")),
+    ("ProjectContext-result", lambda d: d.set(admission(d), "alg:stage", ox.Literal("full"))),
+    ("Operator-result", lambda d: d.set("alg:RawData", GENERATED, d.twin("alg:Admit"))),
+    ("Operator-admissionStage", restaged("alg:Evidence", "full")),
+    ("Operator-admissionStage", restaged("alg:Claim", "full")),
+    ("Operator-fullStage", restaged("alg:Feature", "admission")),
+    ("Operator-fullStage", unused("alg:AggregatedMeaning", "alg:Context")),
+    ("Operator-fullStage", restaged("alg:Action", "admission")),
+    ("Admit-rawData", unused("alg:Evidence", "alg:RawData")),
+    ("Admit-event", unused("alg:Evidence", "alg:Event")),
+    ("FormClaim-evidence", unused("alg:Claim", "alg:Evidence")),
+    ("Interpret-event", unused("alg:NoReading", "alg:Event")),
+    ("Interpret-evidence", unused("alg:Meaning", "alg:Evidence")),
+    ("Signalize-meaning", unused("alg:Signal", "alg:Meaning")),
+    ("Signalize-event", unused("alg:Signal", "alg:Event")),
+    ("Signalize-noReading", unused("alg:NoSignal", "alg:NoReading")),
+    ("Aggregate-window", unused("alg:AggregatedMeaning", "alg:Window")),
+    ("SelectAction-aggregate", unused("alg:Block", "alg:AggregatedMeaning")),
+    ("Transport-meaning", lambda d: d.add("alg:Transport", USED, d.twin("alg:Meaning"))),
+    ("A1-action", lambda d: d.set("alg:Action", GENERATED, d.twin("alg:Aggregate"))),
+    ("A2-no-space", lambda d: d.add("alg:Deferral", "a", ox.NamedNode(iri("alg:Action")))),
+    ("A2-no-control-ground", lambda d: d.add("alg:Action", DERIVED, "alg:Hold")),
+    ("A3-evidence-grounds", lambda d: d.add("alg:Evidence", DERIVED, "alg:Action")),
+    ("A3-action-grounds", lambda d: d.add("alg:Action", DERIVED, d.twin("alg:Action"))),
+    ("A3-action-grounds", lambda d: d.add("alg:Action", DERIVED, "alg:Rejection")),
+    ("A3-feedback", lambda d: d.twin("alg:Action")),
+    ("A3-context-holds-no-meaning", lambda d: d.set("alg:Context", "axis:heat", ox.Literal(1.0))),
+    ("A3-no-lookahead", lambda d: d.add(admission(d), "alg:activeClaim", "alg:Claim")),
+    ("A5-one-result", lambda d: d.twin("alg:Admit")),
+    ("A5-one-result", lambda d: d.twin("alg:Hold")),
+    ("A5-no-halted-ground", lambda d: d.add("alg:Meaning", DERIVED, "alg:Rejection")),
+    ("A5-no-halted-ground", lambda d: d.add("alg:Signal", DERIVED, "alg:NoReading")),
+    ("A7-full-context", restaged("alg:Meaning", "admission")),
+    ("A8-one-aggregate", lambda d: d.add("alg:Action", DERIVED, d.twin("alg:AggregatedMeaning"))),
+    ("A8-no-bypass", lambda d: d.add("alg:Action", DERIVED, "alg:Signal")),
+    ("A9-emission-time", lambda d: d.set("alg:Signal", "alg:emittedAt", moment(2100))),
+    ("Range-minimum", lambda d: d.set("alg:Range", "alg:minimum", d("alg:Range", "alg:maximum"))),
+    ("ActionPolicy-thresholdOrder", lambda d: d.set("alg:ActionPolicy", "alg:fullConfidence", ox.Literal(0.4))),
+]
+STORE_WIDE = [
+    ("A4-claim-revision", lambda d: d.set(d("alg:Claim", "alg:revises"), "prov:generatedAtTime", moment(2100))),
+    ("A4-claim-revision", lambda d: d.set("alg:Claim", "core:name", ox.Literal("cold"))),
+    ("A4-profile-revision", lambda d: d.move("alg:Profile", "prov:specializationOf")),
+    ("A6-same-entity", lambda d: d.move("alg:Action", "alg:entity")),
+    ("A6-meaning-entity", lambda d: d.move("alg:Signal", "alg:entity")),
+    ("A8-live-aggregate", lambda d: d.set("alg:Action", "alg:confidence", ox.Literal(1.0))),
+    ("A8-live-aggregate", lambda d: d.set(d("alg:Action", "alg:aggregate"), "alg:validUntil", moment(2000))),
+    ("A8-repertoire", lambda d: d.set("alg:Action", "alg:rule", d.twin(d("alg:Action", "alg:rule")))),
+    ("A9-event-time", lambda d: d.set("alg:Signal", "alg:emittedAt", moment(2000))),
+    ("A9-no-later-signal", lambda d: d.set("alg:AggregatedMeaning", "prov:generatedAtTime", moment(2000))),
+    ("A11-same-purpose", lambda d: d.move("alg:Meaning", "alg:purpose")),
+    ("A11-transport", carry_home),
+    ("A11-window", lambda d: d.move(d("alg:AggregatedMeaning", DERIVED, MEMBER), "alg:purpose")),
+    ("A11-block", lambda d: d.move(d("alg:WindowBlock", MEMBER), "alg:entity")),
+]
+
+
+@pytest.mark.parametrize("reference", [False, True])
+def test_a_real_graph_conforms(valid, reference):
+    report = validate_graph(valid.quads(), reference=reference)
+    assert report.violations == ()
+    assert report.conforms
+
+
+def test_a_rejecting_invocation_may_have_used_anything(data, core):
+    data.set(data("alg:Rejection", GENERATED), USED, "alg:Context", "alg:Action")
+    data.set("alg:Rejection", DERIVED, "alg:Action")
+    assert core(data) == set()
+
+
+@pytest.mark.parametrize(("name", "constraint"), MECHANICAL)
+def test_a_bad_value_fires_its_shape(data, core, name, constraint):
+    shape = FIRING[name]
+    data.set(target(shape), setting(shape, "path").value, *BAD_VALUES[constraint](shape, data))
+    assert name in core(data)
+
+
+@pytest.mark.parametrize(("name", "damage"), LOCAL, ids=[name for name, _ in LOCAL])
+def test_a_bad_link_fires_its_shape(data, core, name, damage):
+    damage(data)
+    assert name in core(data)
+
+
+@pytest.mark.parametrize(("name", "damage"), STORE_WIDE, ids=[name for name, _ in STORE_WIDE])
+def test_a_bad_join_fires_its_shape_alike_in_both_engines(data, name, damage):
+    damage(data)
+    alone = Statements(each for each in SHAPES if each[1] != SH + "targetClass" or each[0] == FIRING[name])
+    fast, reference = (validate_graph(data.quads(), alone, reference=choice).violations for choice in (False, True))
+    assert {found.shape for found in fast} == {NAMESPACE + name}
+    assert fast == reference
+
+
+def test_no_shape_lacks_a_case():
+    assert {name for name, _ in [*MECHANICAL, *LOCAL, *STORE_WIDE]} == FIRING.keys()
+
+
+def test_every_shape_that_can_fire_has_a_name_and_a_message():
+    structure = {TYPE, SH + "targetClass", SH + "property"}
+    reachable = {shape for shape, _ in SHAPES.pairs(SH + "targetClass")} | {s for _, s in SHAPES.pairs(SH + "property")}
+    assert {shape for shape, name, _ in SHAPES if shape in reachable and name not in structure} == set(FIRING.values())
+    assert all(is_iri(shape) and shape.value.startswith(NAMESPACE) for shape in reachable)
+
+
+def test_every_axiom_has_a_shape_whose_message_names_it():
+    axioms = {name: match[1] for name in FIRING if (match := re.match(r"(A\d+)-", name))}
+    assert set(axioms.values()) == {f"A{number}" for number in range(1, 12)}
+    assert all(setting(FIRING[name], "message").value.startswith(f"{axiom}: ") for name, axiom in axioms.items())
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "line", "says"),
+    [
+        ("last: 1", "last: 101", 11, "from 1 to 100"),
+        ("calibration: 1", "calibration: 80", 16, "from 0 to 1"),
+        ("[0, 9]", "[9, 0]", 18, "below `max`"),
+        ("min-signals: 2", "min-signals: 0", 19, "1 or more"),
+        ("{of: reading,", "{of: [],", 9, "names no type of event"),
+        ("policy: {", "policy: {full-confidence: 0.4, ", 23, "above `full-confidence`"),
+    ],
+)
+def test_a_bad_purpose_is_told_its_line_and_the_fix(tmp_path, good, bad, line, says):
+    (tmp_path / "purpose.yaml").write_text(PURPOSE.replace(good, bad))
+    with pytest.raises(BadInput, match=f"line {line}, .*{says}"):
+        load_purpose(tmp_path / "purpose.yaml")
