@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/.ready
 	$(BIN)/rightful demo
@@ -14,6 +14,9 @@ lint: .venv/.ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/.ready
+	$(BIN)/python benchmarks/chain.py
 
 .venv/.ready: pyproject.toml
 	$(PYTHON) -m venv .venv

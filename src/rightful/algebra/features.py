@@ -53,7 +53,8 @@ def compute_feature(context: Context, evidence: Sequence[Record], name: str) -> 
         return call.reject(refused)
     for ground in context.run.view.records([iri for iri in call.grounds if iri.kind != "Window"]):
         trust += ground.all("alg:trust") + ground.all("alg:confidence")
-    return Emission(call.result("alg:Feature", {"prov:value": value, "alg:confidence": min(trust)}))
+    properties = {"alg:context": context.record.iri, "prov:value": value, "alg:confidence": min(trust)}
+    return Emission(call.result("alg:Feature", properties))
 
 
 def aggregate_calls(context: Context, feature: FeatureType) -> list[_Call]:

@@ -56,7 +56,7 @@ def signal(
 ) -> Emission[Record] | NoSignal | Rejection:
     """σ: invoke η, and wrap its reading with the entity, the event, a confidence and a weight."""
     reading = interpret(context, event, evidence, features)
-    call, space = context.invoke("alg:Signalize", event), context.purpose.meaning
+    call, space = context.invoke("alg:Signalize", event, *evidence, *features), context.purpose.meaning
     call.rule = space.iri
     if not isinstance(reading, Emission):
         call.rest_on(reading.record.iri)

@@ -61,6 +61,7 @@ class Journal:
         self._decompress = zstandard.ZstdDecompressor(dict_data=dictionary).decompress
 
     def _initialise(self) -> None:
+        self._db.pragma("page_size", 8192)  # An entry takes about 1 KB, so smaller pages would be a quarter empty.
         while True:  # SQLite does not call the busy handler for a change of journal mode.
             try:
                 self._db.pragma("journal_mode", "WAL")

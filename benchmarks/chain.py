@@ -1,0 +1,74 @@
+"""The whole operator chain on real readings, beside `prov`. Validation and fsync are on."""
+
+import json
+import random
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from common import EXAMPLES, HERE, machine, measure, peer, rightful, shared
+
+from rightful import Ledger
+from rightful.connectors.rows import read_rows
+
+SERIES = "realKnownCause/machine_temperature_system_failure.csv"
+PURPOSE = EXAMPLES / "machine-health" / "purpose.yaml"
+
+
+def beside_prov(folder, readings):
+    store = folder / "nab"
+    summary, seconds, memory = rightful("run", PURPOSE, readings, "--entity", "press-1", "--store", store)
+    ours, size = summary["new"] / seconds, (store / "journal.sqlite").stat().st_size / summary["new"]
+    print(f"rightful run: {summary['new']:,} events, {ours:,.0f}/s, {memory:.0f} MB, {size:,.0f} bytes an event")
+    theirs, _, _ = measure(peer("prov", "prov[rdf]==3.3.1"), HERE / "peers" / "prov_chain.py", readings)
+    print(f"prov, best of six configurations {theirs}: we are {ours / theirs['rate']:.2f}x")
+    for command in ("why", "verify", "replay", "validate"):
+        _, seconds, memory = rightful(command, "--store", store)
+        print(f"rightful {command}: {seconds:.2f} s, {memory:.0f} MB")
+    return store
+
+
+def against_labels(store):
+    labels = json.loads(shared("nab/combined_windows.json").read_text())[SERIES]
+    windows = [[datetime.fromisoformat(end).replace(tzinfo=UTC) for end in window] for window in labels]
+    with Ledger(store) as ledger:
+        times = [action["prov:generatedAtTime"] for action in ledger.actions()]
+    inside = [sum(start <= each <= end for each in times) for start, end in windows]
+    print(f"actions in each labelled window: {inside}; outside them: {len(times) - sum(inside)}")
+
+
+def by_part(label, store, purpose, rows, parts):
+    """The rate in each equal part of one run, through the Python API."""
+    marks, size = [], len(rows) // parts
+
+    def timed():
+        for n, row in enumerate(rows):
+            if n % size == 0:
+                marks.append(time.perf_counter())
+            yield row
+
+    with Ledger(store) as ledger:
+        ledger.run(purpose, timed(), entity="press-1")
+    marks.append(time.perf_counter())
+    rates = [round(size / (marks[n + 1] - marks[n])) for n in range(parts)]
+    print(f"{label}: {rates} events/s, {(store / 'journal.sqlite').stat().st_size / len(rows):,.0f} bytes an event")
+
+
+def main(folder):
+    readings = shared(f"nab/{SERIES}.gz")
+    print(machine())
+    against_labels(beside_prov(folder, readings))
+    by_part(
+        "each fifth of the readings", folder / "api", PURPOSE, [r.values for r in read_rows(readings, ["value"])], 5
+    )
+    daily = folder / "daily.yaml"
+    daily.write_text(PURPOSE.read_text().replace("over: 7d", "over: 24h"))
+    noise, start = random.Random(1), datetime(2026, 1, 1, tzinfo=UTC)
+    rows = [{"timestamp": start + timedelta(seconds=n), "value": round(noise.gauss(80, 2), 2)} for n in range(108_000)]
+    by_part("a 24 h window at 1 Hz, each 6 h of 30 h", folder / "hertz", daily, rows, 5)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        main(Path(scratch))

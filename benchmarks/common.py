@@ -1,0 +1,53 @@
+"""What the benchmarks share: the public data, peers in environments of their own, and measured processes."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import time
+import venv
+from pathlib import Path
+
+HERE = Path(__file__).parent
+EXAMPLES = HERE.parent / "data" / "examples"
+
+
+def shared(path):
+    found = HERE.parents[1] / "shared" / "data" / path
+    if not found.exists():
+        print(f"Skipped: the public data set ../shared/data/{path} is not here.")
+        sys.exit()
+    return found
+
+
+def peer(name, *requirements):
+    """The Python of a peer's own environment, which is made on first use."""
+    python = HERE / ".peers" / name / "bin" / "python"
+    if not python.exists():
+        venv.create(python.parents[1], with_pip=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True, capture_output=True)
+    return python
+
+
+def measure(*command):
+    """Run a command: its JSON output, its seconds from start to exit, and its peak memory in MB."""
+    start = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{command} failed: {output.decode()}")
+    return (
+        json.loads(output),
+        time.perf_counter() - start,
+        usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
+    )
+
+
+def rightful(*arguments):
+    return measure(sys.executable, "-m", "rightful", *arguments, "--json")
+
+
+def machine():
+    return f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
