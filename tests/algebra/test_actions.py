@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from support import ACT, minute, purpose, reading, readings, reasons, records
+from support import ACT, meaning, minute, purpose, reading, readings, reasons, records
 
 from rightful import algebra
 from rightful.algebra.outcomes import principal
@@ -103,3 +103,9 @@ def test_psi_refuses_what_is_expired_forged_or_outside_the_repertoire():
     assert algebra.select_action(context, ready).value["core:name"] == "go"
     later = algebra.assemble_context(sandbox.start(declared, "e", minute(60)))
     assert algebra.select_action(later, ready).reason == "expired"
+
+
+def test_an_action_is_not_repeated_without_a_new_signal(ledger):
+    declared = purpose(actions={"go": ACT}, meaning=meaning(when="?value > 10"))
+    ledger.run(declared, [*readings(50, 0, 0), reading(-9999, 50), reading(3, 50)], entity="e")
+    assert (len(ledger.actions()), reasons(ledger, "Block")) == (2, ["nothing-new"] * 3)

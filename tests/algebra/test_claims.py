@@ -63,3 +63,35 @@ def test_a_claim_lapses_with_its_evidence(ledger):
     rows = [reading(0, 101), reading(9, 95), reading(10, 95)]
     ledger.run(purpose(claims={"hot": HOT}, evidence=evidence, meaning=IS_HOT), rows, entity="e")
     assert states(ledger) == [1, 1, 0]
+
+
+def test_a_report_without_the_field_does_not_freeze_a_claim(ledger):
+    optional = {"type": "number", "optional": True}
+    events = {"reading": {"time": "at", "fields": {"value": optional, "fan": optional}}}
+    rows = [reading(n, value, fan=1) for n, value in enumerate([200, None, 20, None, 20, None])]
+    ledger.run(purpose(events=events, claims={"hot": HOT | {"last": 2}}, meaning=IS_HOT), rows, entity="e")
+    assert (states(ledger), reasons(ledger, "Rejection")) == ([1, 1, 1, 1, 0, 0], [])
+
+
+def test_a_claim_rests_on_the_earlier_value_that_it_compares_with(ledger):
+    evidence = {"sample": {"of": "reading", "trust": "IF(?value < 5, 0.1, 1)"}}
+    claims = {"jump": {"of": "sample", "supports": "?value > ?previous_value + 10"}}
+    ledger.run(purpose(evidence=evidence, claims=claims), readings(1, 50), entity="e")
+    (claim,) = records(ledger, "Claim")
+    assert (set(claim.grounds), claim["alg:confidence"]) == ({item.iri for item in records(ledger, "Evidence")}, 0.1)
+
+
+@pytest.mark.parametrize(("rule", "values", "grounds"), [("!?hot", (101, 80), [1]), ("?opposed", (101,), [0, 1])])
+def test_a_meaning_rests_on_the_claims_behind_a_negation_or_an_opposition(ledger, rule, values, grounds):
+    claims = {"hot": HOT, "warm": {"of": "sample", "supports": "?value > 100", "opposes": "hot"}}
+    if rule == "!?hot":
+        del claims["warm"]
+    ledger.run(purpose(claims=claims, meaning=meaning(when=rule)), readings(*values), entity="e")
+    found = {iri for iri in records(ledger, "Meaning")[-1].grounds if iri.kind == "Claim"}
+    assert found == {records(ledger, "Claim")[n].iri for n in grounds}
+
+
+def test_a_time_that_python_cannot_hold_is_a_rejection(ledger):
+    claims = {"due": {"of": "sample", "arguments": {"on": "xsd:dateTime('0000-01-01T00:00:00Z')"}}}
+    ledger.run(purpose(claims=claims), readings(1), entity="e")
+    assert reasons(ledger, "Rejection") == ["rule-error"]

@@ -11,7 +11,7 @@ def test_a_rejected_row_keeps_its_event_and_raw_data_and_goes_no_further(ledger)
 
 def test_a_rejection_ends_its_own_branch_only(ledger):
     evidence = {"sample": "reading", "strict": {"of": "reading", "admit": "false"}}
-    two = purpose(evidence=evidence, features={"broken": "1 / 0"}, actions={"go": ACT})
+    two = purpose(evidence=evidence, features={"broken": "1 + 'a'"}, actions={"go": ACT})
     assert ledger.run(two, readings(1), entity="e").actions == {"go": 1}
     assert reasons(ledger, "Rejection") == ["not-admitted", "rule-error"]
 

@@ -83,3 +83,12 @@ def test_an_axis_is_never_coerced(ledger, rule, reason):
 def test_a_reading_of_zero_is_not_no_reading(ledger):
     ledger.run(purpose(meaning=meaning(when="?value < 1")), readings(0, 5), entity="e")
     assert [len(records(ledger, kind)) for kind in ("Signal", "NoReading", "NoSignal", "Rejection")] == [1, 1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [("MAX(?value)-MIN(?value)", 2), ("1 / COUNT(*) * 0.5", 1 / 6), ("(COUNT(*) - 3) / 2.5", 0), ("12/COUNT(*)/2", 2)],
+)
+def test_plain_arithmetic(ledger, rule, expected):
+    ledger.run(purpose(features=over("1h", f=rule)), readings(1, 2, 3), entity="e")
+    assert values(ledger, "f")[2] == pytest.approx(expected)

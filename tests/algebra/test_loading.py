@@ -121,6 +121,7 @@ def test_aliases_cannot_explode():
     [
         ({"claims": {"value": {"of": "sample"}}}, "two things"),
         ({"claims": {"c": {"of": "sample", "min-support": 3}}}, "last: 3"),
+        ({"claims": {"c": {"of": "sample", "last": 2, "supports": "?value > ?previous_value"}}}, "last: 1"),
         ({"features": {"f": "AVG(?value)"}}, "go together"),
         ({"events": {"a": READING, "reading": READING}}, "match"),
         ({"features": {"f": "1"}, "evidence": {"sample": {"of": "reading", "admit": "?f > 0"}}}, "cannot read"),

@@ -179,3 +179,25 @@ def test_real_printer_reports(ledger, shared):
     summary = ledger.run(EXAMPLES / "print-farm/purpose.yaml", reports, entity="printer-1")
     assert (summary.new, summary.actions) == (11, {"call-operator": 1})
     assert "error 50364425, p1s_cancel_resend.jsonl line 4" in str(ledger.why())
+
+
+def test_a_files_attributes_apply_when_they_change_and_do_not_undo_a_registration(ledger):
+    def run(n, size):
+        entities = {"e": {"attributes": {"size": size}}}
+        ledger.run(
+            purpose(attributes={"size": "number"}, entities=entities, meaning=meaning("?size")),
+            reading(n, 0),
+            entity="e",
+        )
+
+    run(0, 1)
+    ledger.register("e", attributes={"size": 2})
+    for n, size in enumerate([1, 3, 1], 1):
+        run(n, size)
+    assert [signal["axis:x"] for signal in records(ledger, "Signal")] == [1, 2, 3, 1]
+
+
+@pytest.mark.parametrize("attributes", [{"my attr": 1}, {"a": float("nan")}, {"a": [1]}, {"a": None}, {"a": "\ud83d"}])
+def test_a_bad_attribute_is_bad_input(ledger, attributes):
+    with pytest.raises(BadInput):
+        ledger.register("e", attributes=attributes)

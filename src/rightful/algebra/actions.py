@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from rightful.algebra.aggregation import NEWEST
 from rightful.algebra.context import Context
 from rightful.algebra.purpose import RISKS, ActionType
 from rightful.algebra.results import Control, Emission, Invocation, Refused, Rejection
 from rightful.algebra.scope import Scope
-from rightful.algebra.variables import spelling
 from rightful.core.errors import suggest
 from rightful.core.records import Iri, Record
 from rightful.core.times import show_duration, show_time
+from rightful.graph.rules import spelling
 
 FEEDBACK = "action-emitted"
 
@@ -111,6 +112,10 @@ def _barrier(context: Context, call: Invocation, action: ActionType, radius: flo
         call.used[last.iri] = None
         when = show_time(last["prov:generatedAtTime"])
         return "cooldown", f"It was emitted at {when}, and waits {show_duration(action.cooldown)}."
+    live = context.run.live()
+    if last and live.get(f"acted-on/{action.name}") == live.get(NEWEST):
+        call.used[last.iri] = None
+        return "nothing-new", "No signal has come since it was last emitted."
     return None
 
 
@@ -171,6 +176,7 @@ def _emit(context: Context, call: Invocation, action: ActionType, properties: di
     }
     run.mint("alg:Event", feedback)
     run.keep(f"acted/{action.name}", emitted.iri)
+    run.keep(f"acted-on/{action.name}", run.live().get(NEWEST))
     run.keep(f"deferred/{action.name}", None)
     run.keep(f"request/{action.name}", None)
     run.enlist(emitted)

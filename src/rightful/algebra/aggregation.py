@@ -16,6 +16,7 @@ from rightful.core.records import Record
 from rightful.graph import frame
 
 SLOT = "window/signals"
+NEWEST = "newest-signal"
 
 
 def aggregate(context: Context, signals: Sequence[Record] = ()) -> Emission[Record] | Control | Rejection:
@@ -28,7 +29,10 @@ def aggregate(context: Context, signals: Sequence[Record] = ()) -> Emission[Reco
         return call.reject(refused)
     ballot = Ballot(context.purpose)
     window = Window(context.run, SLOT, ballot)
-    window.slide(context.clock, policy.window, map(window.part, _eligible(context, window, signals)))
+    arrivals = _eligible(context, window, signals)
+    window.slide(context.clock, policy.window, map(window.part, arrivals))
+    if arrivals:
+        context.run.keep(NEWEST, arrivals[-1].iri)
     if not window.parts:
         context.run.keep(SLOT, None)
         return Control(call.absence("alg:Hold", "empty-window", None))

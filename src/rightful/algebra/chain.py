@@ -7,7 +7,7 @@ from typing import TypeVar
 from rightful.algebra.actions import action_ready, candidates, select_action
 from rightful.algebra.aggregation import aggregate
 from rightful.algebra.claims import form_claim
-from rightful.algebra.context import Context, assemble_context, ground, keep_evidence, project_context, recency_order
+from rightful.algebra.context import Context, assemble_context, ground, keep_evidence, project_context
 from rightful.algebra.evidence import admit
 from rightful.algebra.features import compute_feature
 from rightful.algebra.meaning import signal
@@ -42,14 +42,8 @@ def evaluate(admission: Context, raw: Record, event: Record) -> Context:
     evidence: list[Record] = survivors([admit(admission, raw, event, kind) for kind in _offered(admission, raw, event)])
     if not evidence:
         return admission
-    recent = keep_evidence(admission, evidence)
-    claims: list[Record] = survivors(
-        [
-            form_claim(admission, weighed, claim.name)
-            for claim in purpose.claims.values()
-            if (weighed := _weighed(recent, claim.of, claim.last)) and any(item in weighed for item in evidence)
-        ]
-    )
+    weighed = keep_evidence(admission, evidence)
+    claims: list[Record] = survivors([form_claim(admission, items, name) for name, items in weighed.items()])
     context = assemble_context(admission, evidence, claims)
     features: list[Record] = survivors([compute_feature(context, evidence, name) for name in purpose.features])
     conclude(context, survivors([signal(context, event, evidence, features)]))
@@ -77,8 +71,3 @@ def _offered(context: Context, raw: Record, event: Record) -> list[str]:
         call.rest_on(raw.iri, event.iri)
         call.reject(Refused("nothing-to-admit", "It holds nothing that any type of evidence takes."))
     return kinds
-
-
-def _weighed(recent: Sequence[Record], kinds: Sequence[str], last: int) -> list[Record]:
-    ordered = sorted(recent, key=recency_order)
-    return [item for kind in kinds for item in [each for each in ordered if each["core:name"] == kind][-last:]]

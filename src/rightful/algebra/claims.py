@@ -27,7 +27,7 @@ def form_claim(context: Context, evidence: Sequence[Record], predicate: str) -> 
             call.rest_on(item.iri)
             stances[_stance(_scope(context, call, item), declared)].append(item)
         supporting, contradicting, qualifying, _ = stances.values()
-        prior, active = context.claims.get(predicate), len(supporting) >= declared.min_support
+        prior, active = context.active_claims.get(predicate), len(supporting) >= declared.min_support
         if not active and not (prior and contradicting):
             raise Refused(
                 "too-little-support", f"Its support is {len(supporting)}, and it needs {declared.min_support}."
@@ -42,9 +42,10 @@ def form_claim(context: Context, evidence: Sequence[Record], predicate: str) -> 
     # The claim lapses once too few of its supporting items are fresh.
     expiries = sorted(filter(None, (item.get("alg:validUntil") for item in supporting)), reverse=True)
     needed = declared.min_support - (len(supporting) - len(expiries))
+    also_read = [iri for iri in call.grounds if iri.kind == "Evidence" and all(iri != e.iri for e in evidence)]
     properties = {
         "alg:status": "active" if active else "retracted",
-        "alg:confidence": _confidence(backing, against, qualifying),
+        "alg:confidence": _confidence(backing, against, qualifying, context.run.view.records(also_read)),
         "alg:revises": context.run.live().get(f"claim/{predicate}"),
         "alg:validUntil": expiries[needed - 1] if active and needed > 0 else None,
         **{stance: tuple([item.iri for item in items]) for stance, items in stances.items()},
@@ -57,7 +58,7 @@ def _scope(context: Context, call: Invocation, item: Record) -> Scope:
 
 
 def _stance(scope: Scope, declared: ClaimType) -> str:
-    rules = [rule for rule in (declared.supports, declared.contradicts, declared.qualifies) if rule]
+    rules = declared.rules
     true = {rule for rule, value in zip(rules, scope.run(*rules), strict=True) if scope.boolean(rule, value)}
     if declared.supports in true and declared.contradicts in true:
         raise Refused("inconsistent-stance", "One item both supports and contradicts the claim.")
@@ -70,7 +71,10 @@ def _stance(scope: Scope, declared: ClaimType) -> str:
     return "alg:neutralEvidence" if declared.contradicts else "alg:contradictedBy"
 
 
-def _confidence(backing: list[Record], against: list[Record], qualifying: list[Record]) -> float:
+def _confidence(
+    backing: list[Record], against: list[Record], qualifying: list[Record], also_read: list[Record]
+) -> float:
     """The weakest trust behind the position, times its share of all the trust. A qualifier counts half against."""
     pro, con, caveat = (fsum([item["alg:trust"] for item in items]) for items in (backing, against, qualifying))
-    return rounded(min(item["alg:trust"] for item in backing) * pro / (pro + con + caveat / 2)) if pro else 0.0
+    weakest = min(item["alg:trust"] for item in (*backing, *also_read))
+    return rounded(weakest * pro / (pro + con + caveat / 2)) if pro else 0.0

@@ -57,12 +57,17 @@ class Context:
     clock: datetime
     previous_clock: datetime | None
     claims: Mapping[str, Record]
+    """The latest claim on each predicate, which may be its retraction."""
     fields: Mapping[str, Record]
     previous_fields: Mapping[str, Record]
     recent: Sequence[Record]
     acted: Mapping[str, Record]
     memo: dict[Any, Any] = field(default_factory=dict)
     """Work that several invocations of one run share."""
+
+    @property
+    def active_claims(self) -> dict[str, Record]:
+        return _active(self.claims)
 
     def invoke(self, operator: str, *used: Record) -> Invocation:
         given = [self.record.iri, *[record.iri for record in used]]
@@ -96,6 +101,10 @@ def recency_order(evidence: Record) -> tuple[datetime, int, str]:
     return evidence["alg:time"], evidence["alg:sequence"], evidence["core:name"]
 
 
+def _active(claims: Mapping[str, Record]) -> dict[str, Record]:
+    return {name: claim for name, claim in claims.items() if claim["alg:status"] == "active"}
+
+
 def project_context(grounding: Grounding, time: datetime) -> Emission[Context]:
     """Π_admit: the state that earlier runs left, less what has lapsed. The clock never goes back."""
     run, purpose, entity = grounding.run, grounding.purpose, grounding.entity
@@ -114,9 +123,8 @@ def project_context(grounding: Grounding, time: datetime) -> Emission[Context]:
         lapsed = set(frame.select("project_context", frame.triples(expiring.values(), ["alg:validUntil"]), clock=clock))
         state = {kind: {n: r for n, r in held.items() if r.iri not in lapsed} for kind, held in state.items()}
     call = Invocation(run, "alg:ProjectContext", purpose.iri, entity.iri, clock, [prior.iri if prior else entity.iri])
-    claims = {name: claim for name, claim in state["claim"].items() if claim["alg:status"] == "active"}
-    fields = state["field"]
-    active = tuple([claim.iri for claim in claims.values()])
+    claims, fields = state["claim"], state["field"]
+    active = tuple([claim.iri for claim in _active(claims).values()])
     record = call.result(
         "alg:Context", {"alg:stage": "admission", "alg:sequence": run.sequence, "alg:activeClaim": active}
     )
@@ -126,31 +134,46 @@ def project_context(grounding: Grounding, time: datetime) -> Emission[Context]:
     )
 
 
-def keep_evidence(context: Context, evidence: Sequence[Record]) -> list[Record]:
-    """Make admitted evidence live where it is newer than what it would displace, and give the latest items."""
-    run, recent = context.run, list(context.recent)
+def _displace(run: Run, slots: Iterable[str], item: Record) -> bool:
+    """Put an item in place of the oldest that these slots hold, unless it is older still."""
+    held = {slot: run.held(slot) for slot in slots}
+    slot, oldest = min(held.items(), key=lambda pair: recency_order(pair[1]) if pair[1] else ())
+    newer = oldest is None or recency_order(oldest) < recency_order(item)
+    if newer:
+        run.keep(slot, item.iri)
+    return newer
+
+
+def keep_evidence(context: Context, evidence: Sequence[Record]) -> dict[str, list[Record]]:
+    """Make admitted evidence live. Gives each claim on which it bears, with the latest items that the claim weighs."""
+    run, purpose, weighed = context.run, context.purpose, {}
     for item in evidence:
-        order, kind = recency_order(item), item["core:name"]
         for name in item.under("field:"):
-            holder = run.held(f"field/{name}")
-            if holder is None or recency_order(holder) < order:
-                run.keep(f"field/{name}", item.iri)
-        slots = {slot: run.held(slot) for slot in (f"recent/{kind}/{n}" for n in range(context.purpose.kept[kind]))}
-        slot, oldest = min(slots.items(), key=lambda pair: recency_order(pair[1]) if pair[1] else ())
-        if oldest is None or recency_order(oldest) < order:
-            run.keep(slot, item.iri)
-            recent = [other for other in recent if oldest is None or other.iri != oldest.iri] + [item]
-    return recent
+            _displace(run, [f"field/{name}"], item)
+    for claim in purpose.claims.values():
+        slots = {kind: [f"recent/{claim.name}/{kind}/{n}" for n in range(claim.last)] for kind in claim.of}
+        needed = purpose.needed_by[claim.name]
+        if [
+            item
+            for item in evidence
+            if item["core:name"] in slots
+            and not (needed and item.under("field:").keys().isdisjoint(needed))
+            and _displace(run, slots[item["core:name"]], item)
+        ]:
+            fresh = {item.iri for item in (*context.recent, *evidence)}
+            held = [run.held(slot) for group in slots.values() for slot in group]
+            weighed[claim.name] = [item for item in held if item and item.iri in fresh]
+    return weighed
 
 
 def assemble_context(admission: Context, evidence: Sequence[Record] = (), claims: Sequence[Record] = ()) -> Context:
     """The full context, in which a late row's own values stand. Assembly is not an operator, and cannot fail."""
     run, purpose = admission.run, admission.purpose
-    active = dict(admission.claims)
+    latest = dict(admission.claims)
     for claim in claims:
         run.keep(f"claim/{claim['core:name']}", claim.iri)
-        active[claim["core:name"]] = claim
-    active = {name: claim for name, claim in active.items() if claim["alg:status"] == "active"}
+        latest[claim["core:name"]] = claim
+    active = _active(latest)
     opposed = {
         active[side].iri: None
         for name in sorted(active)
@@ -172,4 +195,4 @@ def assemble_context(admission: Context, evidence: Sequence[Record] = (), claims
     )
     fields = dict(admission.fields) | {name: item for item in evidence for name in item.under("field:")}
     recent = list({item.iri: item for item in (*admission.recent, *evidence)}.values())
-    return replace(admission, record=record, stage="full", claims=active, fields=fields, recent=recent, memo={})
+    return replace(admission, record=record, stage="full", claims=latest, fields=fields, recent=recent, memo={})

@@ -8,10 +8,10 @@ from rightful.algebra.moments import Measure, Moments
 from rightful.algebra.purpose import FeatureType, Purpose
 from rightful.algebra.results import Emission, Refused, Rejection
 from rightful.algebra.scope import Scope
-from rightful.algebra.variables import spelling
 from rightful.algebra.windows import Window
 from rightful.core.records import Iri, Record
 from rightful.core.times import show_duration
+from rightful.graph.rules import spelling
 
 
 class _Call(NamedTuple):

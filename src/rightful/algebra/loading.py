@@ -4,17 +4,16 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from rightful.algebra.purpose import ClaimType, FeatureType, Purpose
-from rightful.algebra.variables import Variable, spelling, variables
+from rightful.algebra.purpose import NAME, ClaimType, FeatureType, Purpose
+from rightful.algebra.variables import Variable, variables
 from rightful.core.errors import suggest
 from rightful.core.times import check_time_settings
-from rightful.graph.rules import Rule
+from rightful.graph.rules import Rule, spelling
 from rightful.ledger.declarations.files import read_tree
 from rightful.ledger.declarations.rdf import check_shapes
 from rightful.ledger.declarations.table import Declaration
 from rightful.ledger.declarations.trees import build
 
-_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 _VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}")
 
 
@@ -89,7 +88,7 @@ def _check_names(purpose: Purpose) -> None:
     groups += [action.arguments for action in purpose.actions.values()]
     named = [(purpose, "purpose", purpose.name), *((purpose, "relationships", name) for name in purpose.relationships)]
     for where, key, name in [*named, *((each, "", each.name) for group in groups for each in group.values())]:
-        if not _NAME.fullmatch(name):
+        if not NAME.fullmatch(name):
             raise where.error(key, f"{name!r} cannot be a name: {advice}")
     if not _VERSION.fullmatch(purpose.version):
         raise purpose.error("version", f"{purpose.version!r} is not a version, such as 1.0.0.")
@@ -120,6 +119,9 @@ def _check_claim(purpose: Purpose, claim: ClaimType, scope: Mapping[str, Variabl
         check_rule(claim, key, rule, scope)
     for argument in claim.arguments.values():
         check_rule(argument, "", argument.value, scope)
+    read = (scope[name] for rule in claim.rules for name in rule.variables if name in scope)
+    if claim.last > 1 and any(variable.origin == "previous" for variable in read):
+        raise claim.error("last", "?previous_… is the value before the newest item, so it goes with `last: 1` only.")
     if claim.min_support > claim.last * len(claim.of):
         raise claim.error(
             "min-support", f"the claim weighs too few items to reach it. Add `last: {claim.min_support}`."

@@ -9,11 +9,10 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from rightful.algebra.results import Refused
-from rightful.algebra.variables import spelling
 from rightful.algebra.windows import Part
 from rightful.core.records import Record
 from rightful.graph.frame import Fact, evaluate
-from rightful.graph.rules import Rule
+from rightful.graph.rules import Rule, spelling
 
 _EXACT = decimal.Context(prec=decimal.MAX_PREC)
 _CLOSE = decimal.Context(prec=34)

@@ -3,18 +3,20 @@
 These dataclasses are the table from which purposes are read and written. docs/purposes.md explains each key.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
-from rightful.graph.rules import Rule
+from rightful.graph.rules import Rule, spelling
 from rightful.ledger.declarations.table import Declaration, spelt
 
 Risk: TypeAlias = Literal["low", "medium", "high", "critical"]
 RISKS: tuple[str, ...] = get_args(Risk)
 ONE = Rule("1")
+NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +89,10 @@ class ClaimType(Declaration):
     min_support: int = 1
     opposes: tuple[str, ...] = ()
     arguments: Mapping[str, Argument] = field(default_factory=dict, metadata=spelt(term="alg:argument"))
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        return [rule for rule in (self.supports, self.contradicts, self.qualifies) if rule]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -244,9 +250,14 @@ class Purpose(Declaration):
         }
 
     @cached_property
-    def kept(self) -> dict[str, int]:
-        """How many of the latest items of each type of evidence stay live, for claims to weigh."""
+    def needed_by(self) -> dict[str, list[str]]:
+        """The fields that each claim's rules read without a guard. An item with none of them has nothing to say."""
         return {
-            name: max((claim.last for claim in self.claims.values() if name in claim.of), default=1)
-            for name in self.evidence
+            claim.name: [
+                name
+                for kind in claim.of
+                for name in self.fields_of[kind]
+                if any(spelling(name) in rule.unguarded for rule in claim.rules)
+            ]
+            for claim in self.claims.values()
         }

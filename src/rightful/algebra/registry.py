@@ -3,14 +3,15 @@
 A version of a purpose never changes, and an identifier never moves to another entity.
 """
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.purpose import NAME, Purpose
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
-from rightful.ledger.command import Command
+from rightful.ledger.command import Command, canonical
 from rightful.ledger.declarations import rdf
 from rightful.ledger.declarations.table import Source
 from rightful.ledger.declarations.trees import build, tree_of
@@ -67,28 +68,52 @@ def _identity(identifier: str) -> str:
 
 
 def registration(
-    name: str, attributes: Mapping[str, Any] | None = None, relationships: Mapping[str, str] | None = None
+    name: str,
+    attributes: Mapping[str, Any] | None = None,
+    relationships: Mapping[str, str] | None = None,
+    *,
+    from_file: bool = False,
 ) -> Command:
-    return Command("register", _identity(name), {"attributes": attributes or {}, "relationships": relationships or {}})
+    """A file is read on every run, so what it says is applied once, and does not undo a later registration."""
+    facts = {f"attr:{key}": value for key, value in (attributes or {}).items()}
+    facts |= {f"rel:{key}": value for key, value in (relationships or {}).items()}
+    for term, value in facts.items():
+        key, kind = term.partition(":")[2], type(value)
+        if not NAME.fullmatch(key):
+            raise BadInput("bad-attribute", f"{key!r} cannot be a name: use letters, digits, - and _.")
+        number = kind in (int, float, bool) and term.startswith("attr:") and abs(value) < 2**63
+        if not (number or (kind is str and value == value.encode(errors="replace").decode())):
+            raise BadInput(
+                "bad-attribute", f"{key} is {value!r:.80}. Give text, true or false, or a number below 2^63."
+            )
+    return Command("register", _identity(name), {"facts": facts, "from_file": from_file})
 
 
 def register(run: Run) -> None:
     """Register an entity, and merge what the command says of it into its profile."""
     name, content = run.subject.name.removeprefix(IDENTITIES), run.command.content
     entity, profile = run.held("entity"), run.held("profile")
-    changes = {f"attr:{key}": value for key, value in sorted(content["attributes"].items())}
-    for key, other in sorted(content["relationships"].items()):
-        if (related := resolve(run, other)) is None:
-            raise BadInput("unknown-entity", f"The {key} of {name!r} is {other!r}, which is not registered.")
-        changes[f"rel:{key}"] = related.iri
+    known = {key: value for key, value in (profile.properties if profile else {}).items() if key.startswith(_FACTS)}
+    filed = json.loads(profile["alg:asDeclared"]) if profile else {}
+    changes = {}
+    for term, value in sorted(content["facts"].items()):
+        related = resolve(run, value) if term.startswith("rel:") else None
+        if term.startswith("rel:") and related is None:
+            raise BadInput("unknown-entity", f"The {term[4:]} of {name!r} is {value!r}, which is not registered.")
+        fact = related.iri if related else value
+        if repr(filed.get(term)) != repr(value) if content["from_file"] else repr(known.get(term)) != repr(fact):
+            changes[term] = fact
     if entity is None:
         entity = run.mint("alg:Entity", {"core:name": name})
         run.keep("entity", entity.iri)
     elif changes and entity["core:name"] != name:
         raise BadInput("identifier-taken", f"{name!r} is an identifier of {entity['core:name']!r}. Use that name.")
-    known = {key: value for key, value in (profile.properties if profile else {}).items() if key.startswith(_FACTS)}
-    if any((type(known.get(key)), known.get(key)) != (type(value), value) for key, value in changes.items()):
-        links = {"prov:specializationOf": entity.iri, "alg:revises": profile.iri if profile else None}
+    if changes:
+        links = {
+            "prov:specializationOf": entity.iri,
+            "alg:revises": profile.iri if profile else None,
+            "alg:asDeclared": canonical(filed | content["facts"] if content["from_file"] else filed),
+        }
         run.keep("profile", run.mint("alg:Profile", links | known | changes).iri)
 
 

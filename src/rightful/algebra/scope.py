@@ -1,7 +1,7 @@
 """Running rules. A result rests on exactly the records that its rules read, and a rule that errs is a rejection.
 
-What is read from before this run at admission, and the time since an action, is history: it is recorded as used,
-and stays out of the cone. Otherwise each claim would rest on the one before it, for ever.
+The earlier evidence that ι reads, the earlier claims that ι and κ read, and earlier actions are history: recorded as
+used, and out of the cone. Otherwise each record would rest on the one before it, for ever.
 """
 
 import math
@@ -59,7 +59,7 @@ class Scope:
     def scalar(self, rule: Rule, value: Any) -> Any:
         if value is None:
             missing = [f"?{name}" for name in dict.fromkeys(self._unbound) if name in rule.variables]
-            cause = f"{', '.join(missing)} has no value" if missing else "it mixes types, or divides by zero"
+            cause = f"{', '.join(missing)} has no value" if missing else "it mixes types"
             raise Refused("rule-error", f"The rule `{rule}` cannot be evaluated: {cause}.")
         if type(value) in _NUMBERS and not math.isfinite(value):
             raise Refused("not-finite", f"The rule `{rule}` gives {value}, which is not a finite number.")
@@ -81,8 +81,9 @@ class Scope:
         return Fact(self.context.record.iri, f"arg:{name}", value)
 
     def _note(self, record: Record, history: bool = False) -> None:
-        earlier_state = self.stage == "admission" and record is not self.item and record.type != "alg:Profile"
-        (self.call.used if history or earlier_state else self.call.grounds)[record.iri] = None
+        if self.stage == "admission" and self.item:
+            history |= record.type == "alg:Claim" or (record.type, self.item.type) == ("alg:Evidence", "alg:RawData")
+        (self.call.used if history else self.call.grounds)[record.iri] = None
 
     def _read(self, name: str, variable: Variable) -> Fact | None:
         context, (origin, key, term) = self.context, variable
@@ -102,7 +103,7 @@ class Scope:
             case "attribute":
                 record = context.profiles.get("")
             case "claim-property":
-                record = context.claims.get(key)
+                record = context.active_claims.get(key)
             case "related" if term:
                 record = context.profiles.get(key)
             case _:
@@ -120,7 +121,7 @@ class Scope:
             case "claim", _:
                 if claim := context.claims.get(key):
                     self._note(claim)
-                return claim is not None
+                return key in context.active_claims
             case "related", _ if (own := context.profiles.get("")) and own.get(f"rel:{key}"):
                 self._note(own)
                 return context.run.record(own[f"rel:{key}"])["core:name"]
@@ -142,6 +143,7 @@ class Scope:
             case "builtin", "trust":
                 return min((each["alg:trust"] for each in ([item] if item else self.evidence)), default=None)
             case "builtin", "opposed":
+                self.call.rest_on(*context.record.all("alg:opposedClaim"))
                 return bool(context.record.all("alg:opposedClaim"))
             case "builtin", "contested" if item:
                 return bool(item.all("alg:conflictOn"))
@@ -152,7 +154,7 @@ class Scope:
         context = self.context
         read = [*context.profiles.values(), *self.features, *([self.item] if self.item else [])]
         if self.stage != "action":
-            read += [*context.claims.values(), *context.fields.values(), *context.recent]
+            read += [*context.active_claims.values(), *context.fields.values(), *context.recent]
         for record in read:
             self._note(record)
         for record in context.acted.values():
@@ -161,4 +163,4 @@ class Scope:
         return [context.entity, *context.run.view.records(related), *read, *context.acted.values()]
 
 
-_ERRS = Rule("1/0")
+_ERRS = Rule("?_unknown")

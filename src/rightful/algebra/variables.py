@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from rightful.algebra.purpose import Purpose
+from rightful.graph.rules import spelling
 from rightful.ledger.declarations.table import Declaration
 
 Origin: TypeAlias = Literal[
@@ -18,10 +19,6 @@ class Variable(NamedTuple):
     origin: Origin
     name: str
     term: str = ""
-
-
-def spelling(name: str) -> str:
-    return name.replace("-", "_")
 
 
 def _builtins(*names: str) -> dict[str, Variable]:

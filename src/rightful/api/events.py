@@ -90,7 +90,9 @@ def _registrations(purpose: Purpose) -> Iterator[Command]:
                 attributes[name] = read_value(setting.value, purpose.attributes[name].type, decimal=".")
             except ValueError as error:
                 raise setting.error("", str(error)) from None
-        yield registry.registration(entity.name, {name: v for name, v in attributes.items() if v is not None})
+        given = {name: value for name, value in attributes.items() if value is not None}
+        yield registry.registration(entity.name, given, from_file=True)
         yield from (registry.identification(identifier, entity.name) for identifier in entity.identifiers)
     for entity in purpose.entities.values():
-        yield registry.registration(entity.name, {}, {name: to.value for name, to in entity.relationships.items()})
+        related = {name: setting.value for name, setting in entity.relationships.items()}
+        yield registry.registration(entity.name, {}, related, from_file=True)

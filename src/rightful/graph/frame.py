@@ -6,7 +6,7 @@ reclaims, and it keeps the stages apart by construction.
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
@@ -85,7 +85,7 @@ def _rules_query(rules: tuple[Rule, ...], inputs: tuple[tuple[str, str], ...]) -
     return _query("rules") % {
         "results": " ".join([f"?_r{n}" for n in range(len(rules))] + [f"$_{n}" for n in range(len(inputs))]),
         "inputs": " ".join(f"$_{n} {term} ?{variable} ." for n, (variable, term) in enumerate(inputs)),
-        "rules": " ".join(f"BIND({rule.expression} AS ?_r{n})" for n, rule in enumerate(rules)),
+        "rules": " ".join(f"BIND({rule.sparql} AS ?_r{n})" for n, rule in enumerate(rules)),
     }
 
 
@@ -97,4 +97,14 @@ def evaluate(rules: tuple[Rule, ...], inputs: Mapping[str, Fact], shown: Iterabl
         quads.append(ox.Quad(node, _named(name), _term(value)))
     query = _rules_query(rules, tuple([(variable, fact.property) for variable, fact in inputs.items()]))
     row = next(_solve(query, quads, given))
-    return [None if (term := row[n]) is None else value_of(term) for n in range(len(rules))]
+    return [_result(row[n]) for n in range(len(rules))]
+
+
+def _result(term: object) -> Scalar | None:
+    try:
+        value = None if term is None else value_of(term)
+        if isinstance(value, datetime):
+            return value.astimezone(UTC) if value.tzinfo else None
+    except (ValueError, OverflowError):  # a time that SPARQL has and Python has not, such as the year 0
+        return None
+    return value

@@ -20,7 +20,15 @@ _UNREPEATABLE = re.compile(r"SERVICE|LIMIT|OFFSET|(?:NOW|RAND|UUID|BNODE|SAMPLE|
 # What could make this reading of the text differ from the SPARQL parser's: a comment, an escape, a long string, or
 # an IRI, which may hold a quote.
 _UNCLEAR = re.compile(r"""[#\\"']|<[^\s<>]*:[^\s<>]*>""")
-_AGGREGATE = re.compile(r"(?<![\w?$:-])(COUNT|SUM|AVG|MIN|MAX|STDEV)\s*\(", re.IGNORECASE)
+_AGGREGATE = re.compile(r"(?<![\w?$:])(COUNT|SUM|AVG|MIN|MAX|STDEV)\s*\(", re.IGNORECASE)
+
+
+_INEXACT = re.compile(r"[{}/]|(?<![\w.:?$])\d*\.\d+(?![\deE])")
+
+
+def spelling(name: str) -> str:
+    """The variable that stands for a declared name."""
+    return name.replace("-", "_")
 
 
 class Rule(str):
@@ -34,6 +42,24 @@ class Rule(str):
     def _code(self) -> str:
         """The expression, of the same length, with its strings blanked."""
         return _STRING.sub(lambda match: " " * len(match[0]), self.expression)
+
+    @cached_property
+    def sparql(self) -> str:
+        """The expression with its fractions and divisions in doubles. Oxigraph's decimals fail on `1 / 3 * 0.5`."""
+        text, done, braces = "", 0, 0
+        for match in _INEXACT.finditer(self._code):
+            braces += {"{": 1, "}": -1}.get(match[0], 0)
+            # In a pattern, a slash that follows neither a variable nor a number is a step in a path.
+            operand = re.search(r"(?:[?$]\w+|(?<![\w:-])[\d.]+)\s*$", self._code[: match.start()]) if braces else True
+            if match[0] not in "{}" and (match[0] != "/" or operand):
+                text += self.expression[done : match.start()] + ("* 1e0 /" if match[0] == "/" else match[0] + "e0")
+                done = match.end()
+        return text + self.expression[done:]
+
+    @cached_property
+    def unguarded(self) -> frozenset[str]:
+        """The variables that it reads without allowing for their absence."""
+        return self.variables - set(re.findall(r"(?:BOUND|COALESCE)\s*\(\s*[?$](\w+)", self._code, re.IGNORECASE))
 
     @cached_property
     def has_pattern(self) -> bool:
@@ -75,7 +101,7 @@ class Rule(str):
         if not self._nests_well():
             raise ValueError("the brackets of this rule do not match, or nest too deeply.")
         try:
-            ox.Store().query(f"ASK {{ BIND({self.expression} AS ?_) }}", prefixes=PREFIXES)
+            ox.Store().query(f"ASK {{ BIND({self.sparql} AS ?_) }}", prefixes=PREFIXES)
         except (SyntaxError, RuntimeError):
             hint = "Variables start with ?, text is in quotes, and the operators are = != < > && || ! + - * /."
             raise ValueError(f"{str(self)!r} is not a SPARQL expression. {hint}") from None
