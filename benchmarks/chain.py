@@ -22,7 +22,8 @@ def beside_prov(folder, readings):
     ours, size = summary["new"] / seconds, (store / "journal.sqlite").stat().st_size / summary["new"]
     print(f"rightful run: {summary['new']:,} events, {ours:,.0f}/s, {memory:.0f} MB, {size:,.0f} bytes an event")
     theirs, _, _ = measure(peer("prov", "prov[rdf]==3.3.1"), HERE / "peers" / "prov_chain.py", readings)
-    print(f"prov, best of six configurations {theirs}: we are {ours / theirs['rate']:.2f}x")
+    for configuration, rate in theirs.items():
+        print(f"prov ({configuration}): {rate:,.0f}/s; we are {ours / rate:.2f}x")
     for command in ("why", "verify", "replay", "validate"):
         _, seconds, memory = rightful(command, "--store", store)
         print(f"rightful {command}: {seconds:.2f} s, {memory:.0f} MB")

@@ -1,6 +1,6 @@
 """Records a five-step chain for each reading with `prov`, and writes it as RDF. It decides and validates nothing.
 
-Prints the rate of each configuration on a sample, and then of the best one on all the readings.
+Prints its rate on all the readings in each syntax, with the size of document that is fastest on a sample.
 """
 
 import csv
@@ -40,6 +40,8 @@ def rate(rows, batch, form):
 
 with gzip.open(sys.argv[1], "rt") as file:
     readings = list(csv.reader(file))[1:]
-tried = {(batch, form): rate(readings[:1000], batch, form) for batch in (10, 50, 250) for form in ("nt", "turtle")}
-best = max(tried, key=tried.get)
-print(json.dumps({"batch": best[0], "format": best[1], "rate": rate(readings, *best)}))
+best = {}
+for form in ("nt", "turtle", "trig"):
+    batch = max((10, 50, 250), key=lambda size, form=form: rate(readings[:500], size, form))
+    best[f"{form}, {batch} chains a document"] = rate(readings, batch, form)
+print(json.dumps(best))

@@ -90,3 +90,10 @@ def test_reading_a_missing_store_does_not_create_it(ledger):
     with pytest.raises(BadInput, match="no store"):
         ledger.verify()
     assert not ledger.folder.exists()
+
+
+@pytest.mark.parametrize("bad", [0, 50, 99])
+def test_a_violation_anywhere_in_a_long_batch_stops_it(journal, bad):
+    with pytest.raises(BadInput, match="Nothing was written"):
+        Writer(journal, {"name": name_it}).submit([naming(None if n == bad else "x") for n in range(100)])
+    assert journal.last_position() == 0

@@ -45,7 +45,8 @@ def compute_feature(context: Context, evidence: Sequence[Record], name: str) -> 
                 statistics[each.variable] = statistic
         event = context.run.record(evidence[0]["alg:anchor"]) if evidence else None
         scope = Scope(context, call, "feature", event, evidence=evidence, extra=statistics)
-        (value,) = scope.run(declared.parts[0])
+        outer = declared.parts[0]
+        (value,) = [statistics.get(outer[1:])] if outer[1:] in declared.parts[1] else scope.run(outer)
         if value is None and len(statistics) < len(calls) and declared.over:
             raise Refused("empty-window", f"There is no evidence in the last {show_duration(declared.over)}.")
         value = _typed(scope, declared, value)

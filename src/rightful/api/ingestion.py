@@ -16,7 +16,7 @@ from rightful.core.rows import Row
 from rightful.ledger.command import Command
 from rightful.ledger.writer import Writer
 
-BATCH_ROWS = 200
+BATCH_ROWS = 500
 BATCH_BYTES = 4 * 2**20
 BATCH_SECONDS = 1.0
 _SUGGESTIONS = 50

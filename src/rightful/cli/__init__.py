@@ -1,5 +1,6 @@
 """The command line. It translates arguments into calls, results into text, and errors into exit statuses."""
 
+import gc
 import io
 import os
 import sys
@@ -38,6 +39,7 @@ def _about(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # A batch keeps its records until it commits, so frequent collections find nothing.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -19,6 +19,7 @@ from rightful.core.vocabulary import PREFIXES, TURTLE_PREFIXES
 _ESCAPES = {ord("\\"): "\\\\", ord('"'): '\\"'} | {code: f"\\u{code:04X}" for code in [*range(32), ord("<")]}
 _SPECIAL = re.compile(r'[\x00-\x1f<"\\]')
 _CITED = re.compile(f"<({SCHEME}[^>]+)>")
+_CITED_RUN = re.compile(f"<{SCHEME}(.{{{RUN_DIGITS}}})")
 _GROUND_LISTS = re.compile(r";prov:(?:wasDerivedFrom|hadMember) (<[^;]*>)")
 _SHORT = {iri: prefix for prefix, iri in PREFIXES.items()}
 _XSD = PREFIXES["xsd"]
@@ -43,15 +44,20 @@ def _instant(value: datetime) -> str:
     return f'"{value.astimezone(UTC).isoformat()[:-6]}Z"^^xsd:dateTime'
 
 
+def _several(values: tuple[Any, ...]) -> str:
+    """The values of one property, which are all of one type."""
+    kind = type(values[0])
+    return f"<{'>,<'.join(values)}>" if kind is Iri else ",".join(map(_WRITERS[kind], values))
+
+
 _WRITERS: dict[type, Callable[[Any], str]] = {
-    Iri: "<{}>".format,
     str: _text,
     bool: lambda value: "true" if value else "false",
     int: str,
     float: _double,
     Decimal: _decimal,
     datetime: _instant,
-    tuple: lambda values: ",".join([_WRITERS[type(value)](value) for value in values]),
+    tuple: _several,
 }
 
 _READERS: dict[str, Callable[[str], Scalar]] = {
@@ -68,11 +74,11 @@ def write(run: str, records: Iterable[Record]) -> str:
     parts = []
     for record in records:
         parts.append(f"<{record.iri}> a {record.type},{record.role}")
-        parts += [
-            f";{name} {_WRITERS[type(value)](value)}"
-            for name, value in record.properties.items()
-            if value is not None and value != ()
-        ]
+        for name, value in record.properties.items():
+            if (kind := type(value)) is Iri:
+                parts.append(f";{name} <{value!s}>")
+            elif value is not None and (kind is not tuple or value):
+                parts.append(f";{name} {_WRITERS[kind](value)}")
         parts.append(" .\n")
     return "".join(parts).replace(f"<{SCHEME}{run}/", "<")
 
@@ -127,5 +133,4 @@ def cited(body: str) -> set[str]:
 
 def ground_runs(body: str) -> set[str]:
     """The other runs on which a body's records rest directly."""
-    start = len(SCHEME)
-    return {iri[start : start + RUN_DIGITS] for iri in _CITED.findall("".join(_GROUND_LISTS.findall(body)))}
+    return set(_CITED_RUN.findall("".join(_GROUND_LISTS.findall(body))))

@@ -16,7 +16,7 @@ from rightful.journal.sqlite import Journal
 
 T = TypeVar("T")
 LIVE = "live"
-_CACHED = 20_000
+_CACHED = 4096
 
 
 class Cache:

@@ -1,17 +1,21 @@
 """The write path: load, decide, validate, append. Nothing enters the graph any other way."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal
 
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.graph.commit_check import check_commit
+from rightful.graph.violations import Violation
 from rightful.journal.entries import Draft, Subject
 from rightful.journal.sqlite import Journal, Moved
 from rightful.ledger.command import Command
 from rightful.ledger.run import Handlers, Run
 from rightful.ledger.view import Cache, View
+
+_CHECKED_TOGETHER = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,16 +55,40 @@ class Writer:
                 return self._attempt(commands)
 
     def _attempt(self, commands: Sequence[Command]) -> list[Receipt]:
-        batch = _Batch(self)
+        batch, receipts, validation = _Batch(self), [], _Validation()
         with self.journal.reading():
-            receipts = [batch.decide(command) for command in commands]
+            for command in commands:
+                receipts.append(batch.decide(command))
+                validation.advance(batch.drafts)
         if batch.drafts:
-            if violations := check_commit([(draft.header.run, draft.body.turtle) for draft in batch.drafts]):
+            if violations := validation.finish(batch.drafts):
                 first = violations[0]
                 message = f"Nothing was written, because a record breaks {first.shape}: {first.message}"
                 raise BadInput("shape-violation", message, violations=violations)
             self.journal.append(batch.read.values(), batch.drafts)
         return receipts
+
+
+class _Validation:
+    """SHACL on a batch. The engine frees the interpreter, so a long batch is checked while it is being decided."""
+
+    def __init__(self) -> None:
+        self._started = 0
+        self._checks: list[Future[list[Violation]]] = []
+        self._pool: ThreadPoolExecutor | None = None
+
+    def _rest(self, drafts: list[Draft]) -> list[tuple[str, str]]:
+        rest, self._started = drafts[self._started :], len(drafts)
+        return [(draft.header.run, draft.body.turtle) for draft in rest]
+
+    def advance(self, drafts: list[Draft]) -> None:
+        if len(drafts) - self._started >= _CHECKED_TOGETHER:
+            self._pool = self._pool or ThreadPoolExecutor(1)
+            self._checks.append(self._pool.submit(check_commit, self._rest(drafts)))
+
+    def finish(self, drafts: list[Draft]) -> list[Violation]:
+        last = check_commit(rest) if (rest := self._rest(drafts)) else []
+        return [violation for check in self._checks for violation in check.result()] + last
 
 
 class _Batch:
