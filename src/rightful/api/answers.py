@@ -1,11 +1,15 @@
 """Asking the journal: why something happened, and whether the record can be trusted. None of this needs the index."""
 
+from datetime import datetime
+
 from rightful.algebra.explain import Explainer
 from rightful.algebra.outcomes import principal
+from rightful.algebra.past import explain_entity
 from rightful.api.store import Progress
 from rightful.api.writing import HANDLERS, Writing
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
+from rightful.core.times import parse_time
 from rightful.ledger import audit
 from rightful.ledger.audit import Audit
 from rightful.ledger.explanation import Explanation
@@ -24,8 +28,35 @@ class Answers(Writing):
         records, named = locate(journal, id)
         return records, named or principal(records)
 
-    def why(self, id: str | None = None, *, complete: bool = False) -> Explanation:
-        """Why a record came to be, or why nothing happened. `complete` shows every signal, not only the latest."""
+    def why(
+        self,
+        id: str | None = None,
+        *,
+        complete: bool = False,
+        entity: str | None = None,
+        purpose: str | None = None,
+        at: datetime | str | None = None,
+        known_at: datetime | str | None = None,
+    ) -> Explanation:
+        """Why a record came to be, or why nothing happened. `complete` shows every signal, not only the latest.
+
+        With `entity` in place of an id: its result and its latest action under each purpose, or under `purpose`, which
+        is NAME or NAME@VERSION. They are those of now, of the event time `at`, or of what had been received by
+        `known_at`. A time without a zone is UTC.
+        """
+        if entity is None and (purpose, at, known_at) != (None, None, None):
+            raise BadInput("no-entity", "--purpose, --at and --known-at ask about an entity. Name it with --entity.")
+        if None not in (id, entity) or None not in (at, known_at):
+            pair = "--at or --known-at" if id is None else "an id or --entity"
+            raise BadInput("conflicting-options", f"Give {pair}, not both.")
+        if entity is not None:
+            try:
+                at, known_at = (None if time is None else parse_time(time, zone="UTC") for time in (at, known_at))
+            except ValueError:
+                message = f"{at or known_at or ''!r} is not a time. Write it like 2026-03-02T14:05:00Z."
+                raise BadInput("bad-time", message) from None
+            with self._journal().reading():
+                return explain_entity(self._writer().view(), entity, purpose, at, known_at, complete)
         records, record = self._find(id)
         return Explainer(self._writer().view(), complete).explain(record, records)
 

@@ -1,5 +1,6 @@
 """`why`, `verify` and `replay`."""
 
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,9 +11,20 @@ if TYPE_CHECKING:
     from rightful.ledger.audit import Audit
 
 
+class Drawing(StrEnum):
+    text = "text"
+    mermaid = "mermaid"
+    dot = "dot"
+
+
 def why(
     id: Annotated[str | None, typer.Argument(help="An id, or its first digits. Default: the latest action.")] = None,
     complete: Annotated[bool, typer.Option("--all", help="Show every signal, not only the latest.")] = False,
+    entity: Annotated[str | None, typer.Option(metavar="NAME", help="Explain where this entity stands.")] = None,
+    purpose: Annotated[str | None, typer.Option(metavar="NAME[@VERSION]", help="Under this purpose only.")] = None,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="At this event time. UTC by default.")] = None,
+    known_at: Annotated[str | None, typer.Option(metavar="TIME", help="By what had been received then.")] = None,
+    drawing: Annotated[Drawing, typer.Option("--format", help="How to draw it, without --json.")] = Drawing.text,
     store: StoreOption = None,
     json: JsonOption = False,
 ) -> None:
@@ -22,12 +34,16 @@ def why(
       rightful why
       rightful why 3fa9c1                 the main result of that run
       rightful why 3fa9c1/Signal1         one record of it
+      rightful why --entity press-1 --at "2026-03-02 14:05"
+      rightful why --format dot | dot -Tsvg > why.svg
     """
     with open_ledger(store) as ledger:
-        explanation = ledger.why(id, complete=complete)
+        explanation = ledger.why(id, complete=complete, entity=entity, purpose=purpose, at=at, known_at=known_at)
     if json:
         return say_json(explanation)
-    return say(*explanation.lines())
+    if drawing == Drawing.text:
+        return say(*explanation.lines())
+    return say(*(explanation.dot() if drawing == Drawing.dot else explanation.mermaid()).split("\n"))
 
 
 def verify(store: StoreOption = None, json: JsonOption = False) -> None:

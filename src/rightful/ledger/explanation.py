@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from rightful.ledger import diagrams
+
 _COLUMN = 20
 
 
@@ -27,6 +29,14 @@ class Explanation:
         for reason in self.because:
             last = reason is self.because[-1]
             yield from reason.lines(indent + ("└─ " if last else "├─ "), indent + ("   " if last else "│  "))
+
+    def mermaid(self) -> str:
+        """A Mermaid flowchart, with an arrow from each line to its reasons."""
+        return diagrams.mermaid(self)
+
+    def dot(self) -> str:
+        """The same diagram for Graphviz."""
+        return diagrams.dot(self)
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
