@@ -44,7 +44,73 @@ def print_farm() -> str:
     return "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in sorted(reports, key=lambda r: r["t_ms"]))
 
 
-INPUTS = {"machine-health/readings.csv": machine_health, "print-farm/reports.jsonl": print_farm}
+def fines() -> str:
+    """Fines in the columns of the public road traffic log. Every rule is broken, and the last fine is collected."""
+    header = (
+        "case_id,activity,lifecycle,resource,timestamp,amount,article,dismissal,expense,lastsent,matricola,"
+        "notificationtype,paymentamount,points,totalpaymentamount,vehicleclass,activity_instance_id,.order"
+    )
+    ticket = {"resource": 7, "amount": 40.0, "article": 7, "dismissal": "NIL", "points": 0, "vehicleclass": "A"}
+    create = "Create Fine", ticket | {"totalpaymentamount": 0.0}
+    send = "Send Fine", {"expense": 12.5}
+    notify = "Insert Fine Notification", {"lastsent": "P", "notificationtype": "P"}
+    penalty = "Add penalty", {"amount": 80.0}
+    appeal = "Insert Date Appeal to Prefecture", {}
+    dismiss, forward = (("Send Appeal to Prefecture", {"dismissal": code}) for code in ("#", "NIL"))
+    result = "Receive Result Appeal from Prefecture", {}
+    refer = "Send for Credit Collection", {}
+
+    def pay(total: float) -> tuple[str, dict]:
+        return "Payment", {"paymentamount": str(total).replace(".", ""), "totalpaymentamount": total}
+
+    served = [(30, send), (40, notify)]
+    cases = [
+        [(0, pay(40.0))],
+        [(90, send), (95, pay(52.5))],
+        [(91, send)],
+        [(151, send)],
+        [*served, (99, penalty)],
+        [*served, (50, pay(52.5)), (100, penalty), (100, appeal)],
+        [*served, (100, penalty), (101, appeal), (110, forward), (200, result), (400, refer)],
+        [(30, send), (400, refer)],
+        [*served, (100, penalty), (120, pay(92.5)), (400, refer)],
+        [*served, (60, appeal), (100, penalty), (110, dismiss), (400, refer)],
+        [*served, (60, appeal), (100, penalty), (110, forward), (400, refer)],
+        [*served, (100, penalty), (120, pay(40.0)), (400, refer)],
+    ]
+    lines = [header]
+    for number, steps in enumerate(cases, 1):
+        for day, (activity, values) in [(0, create), *steps]:
+            time = datetime(2024, 1, number, tzinfo=UTC) + timedelta(days=day)
+            row = {"case_id": f"F{number}", "activity": activity, "lifecycle": "complete", **values}
+            row |= {"timestamp": f"{time:%Y-%m-%dT%H:%M:%SZ}", "activity_instance_id": len(lines), ".order": len(lines)}
+            lines.append(",".join(str(row.get(column, "")) for column in header.split(",")))
+    return "\n".join(lines) + "\n"
+
+
+def _table(header: str, rows: list[tuple[object, ...]]) -> str:
+    """Each row starts with its minutes after the start."""
+    lines = [[f"{START + timedelta(minutes=minutes):%Y-%m-%dT%H:%MZ}", *map(str, rest)] for minutes, *rest in rows]
+    return "\n".join([header, *map(",".join, lines)]) + "\n"
+
+
+def tickets() -> str:
+    return _table("at,account,severity", [(0, "account-1", 2), (20, "account-2", 4), (45, "account-1", 3)])
+
+
+def visits() -> str:
+    """The first account, which has tickets, and the third, which has none, each try the product."""
+    rows = [(60, "web:102", "pricing", ""), (70, "web:103", "pricing", ""), (80, "web:103", "trial", 5)]
+    return _table("at,account,page,seats", [*rows, (90, "web:101", "pricing", ""), (110, "web:101", "trial", 40)])
+
+
+INPUTS = {
+    "sales-support/tickets.csv": tickets,
+    "sales-support/visits.csv": visits,
+    "fines/fines.csv": fines,
+    "machine-health/readings.csv": machine_health,
+    "print-farm/reports.jsonl": print_farm,
+}
 
 if __name__ == "__main__":
     for name, make in INPUTS.items():
