@@ -11,6 +11,7 @@ from rdflib.collection import Collection
 
 import rightful
 from rightful.algebra import Purpose
+from rightful.algebra.arrows import ArrowFile
 from rightful.core import resources
 from rightful.core.vocabulary import PREFIXES, expand
 from rightful.ledger.declarations.table import table
@@ -54,7 +55,9 @@ def leaves(graph, parent):
     return {term for term in below if (None, RDFS.subClassOf, term) not in graph}
 
 
-def declarations(cls=Purpose):
+def declarations(cls=None):
+    if cls is None:
+        return declarations(Purpose) | declarations(ArrowFile)
     return {cls}.union(*(declarations(column.kind) for column in table(cls).values() if column.nested))
 
 
@@ -124,7 +127,9 @@ def test_the_four_kinds_of_result(ontology, kind, members):
 
 def test_history_is_not_derivation(ontology):
     derivations = set(ontology.transitive_subjects(RDFS.subPropertyOf, PROV.wasDerivedFrom))
-    assert derivations.isdisjoint({ALG.revises, ALG.extends, ALG.announces, ALG.afterDeferral})
+    assert derivations.isdisjoint(
+        {ALG.revises, ALG.extends, ALG.announces, ALG.afterDeferral, ALG.follows, ALG.observes, ALG.retracts}
+    )
 
 
 def test_a_reasoner_objects_only_to_a_control_record_in_a_space(ontology):

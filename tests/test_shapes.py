@@ -23,6 +23,7 @@ purpose: kiln
 version: 1.0.0
 attributes: {limit: number}
 entities:
+  kiln-0: {attributes: {limit: 100}}
   kiln-1: {identifiers: [K1], attributes: {limit: 100}}
 events:
   reading: {match: {kind: heat}, time: {from: time, zone: UTC}, entity: kiln, fields: {value: number}}
@@ -43,6 +44,22 @@ actions:
   stop: {when: "?heat > 0", approval: operator}
 policy: {escalate: {risk: critical, to: owner}}
 """
+SITE = """\
+purpose: site
+version: 1.0.0
+inherits: {from: purpose.yaml, without: [vent, stop]}
+events:
+  reading: {observes: {purpose: other, action: vent}, fields: {value: number}}
+meaning:
+  axes:
+    heat: {range: [0, 9], value: "?value"}
+    cold: {range: [0, 9], value: "0"}
+"""
+ARROWS = """\
+purposes: [purpose.yaml, site.yaml]
+arrows:
+  up: {from: kiln@1.0.0, to: site@1.0.0, reason: It is on the site, axes: {heat: heat}, defaults: {cold: 0}}
+"""
 READINGS = """\
 kind,kiln,time,value
 heat,K1,2024-03-02 08:00,90.12345678901234
@@ -52,7 +69,6 @@ heat,K1,2024-03-02 08:03,130
 heat,K9,2024-03-02 08:04,130
 """
 
-NAMESPACE = "https://w3id.org/rightful/shapes/algebra#"
 SHAPES, BELOW = shapes.our_shapes(), shapes.our_hierarchy()
 GENERATED, DERIVED, USED, MEMBER = "prov:wasGeneratedBy", "prov:wasDerivedFrom", "prov:used", "prov:hadMember"
 STRANGER = ox.NamedNode("urn:stranger")
@@ -111,23 +127,22 @@ class Data:
         return ox.parse(self.text(), ox.RdfFormat.N_TRIPLES)
 
 
-def add_transport(data):
-    """No command transports a meaning, so one is added as Π would record it."""
-    source, call = data("alg:Meaning"), data.twin("alg:Interpret")
-    data.set(call, "a", ox.NamedNode(iri("alg:Transport")), ox.NamedNode(iri("prov:Activity")))
-    data.set(call, USED, source)
-    carried = data.twin(source)
-    data.set(carried, GENERATED, call)
-    data.set(carried, DERIVED, source)
-    data.move(carried, "alg:purpose")
-
-
 @pytest.fixture(scope="module")
 def valid(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kiln")
     (folder / "purpose.yaml").write_text(PURPOSE)
     (folder / "readings.csv").write_text(READINGS)
     purpose, ledger = load_purpose(folder / "purpose.yaml"), Ledger(folder / "store")
+    (folder / "site.yaml").write_text(SITE)
+    (folder / "arrows.yaml").write_text(ARROWS)
+    # The cases damage the last record of a class, so the runs with an arrow and an approval come first.
+    ledger.arrows.declare(folder / "arrows.yaml")
+    ledger.run(
+        purpose, [{"kind": "heat", "time": f"2024-03-02 07:0{n}", "value": 120} for n in range(2)], entity="kiln-0"
+    )
+    ledger.approvals.enrol("owner")
+    ledger.approvals.approve(ledger.approvals.list()[0].id, by="owner")
+    ledger.arrows.remove("up", "Done")
     ledger.run(purpose, folder / "readings.csv")
     ledger.register("kiln-1", attributes={"limit": 105.0})
     exported = ledger.export()
@@ -139,7 +154,6 @@ def valid(tmp_path_factory):
     for text in (exported, turtle.document([(run.id, turtle.write(run.id, run.minted))])):
         for quad in ox.parse(text, ox.RdfFormat.TURTLE):
             data.add(quad.subject, quad.predicate.value, quad.object)
-    add_transport(data)
     return data
 
 
@@ -151,7 +165,7 @@ def data(valid):
 @pytest.fixture(scope="module")
 def core():
     check = compile_core(shapes.core_only(shapes.expand(SHAPES, BELOW)))
-    return lambda data: {found.shape.removeprefix(NAMESPACE) for found in check(data.text())}
+    return lambda data: {found.shape.partition("#")[2] for found in check(data.text())}
 
 
 def setting(shape, name):
@@ -195,7 +209,7 @@ BAD_VALUES = {
     "minInclusive": lambda shape, data: beyond(shape, "minInclusive", -1),
     "maxInclusive": lambda shape, data: beyond(shape, "maxInclusive", 1),
 }
-FIRING = {shape.value.removeprefix(NAMESPACE): shape for shape, _ in SHAPES.pairs(SH + "message")}
+FIRING = {shape.value.partition("#")[2]: shape for shape, _ in SHAPES.pairs(SH + "message")}
 MECHANICAL = [
     (name, constraint)
     for name, shape in FIRING.items()
@@ -222,10 +236,9 @@ def admission(d):
     return d("alg:Context", "alg:extends")
 
 
-def carry_home(d):
+def carried(d):
     call = d("alg:Transport")
-    (carried,) = (node for node in d.nodes if d.values(node, GENERATED) == [call])
-    d.set(carried, "alg:purpose", d(call, USED, "alg:purpose"))
+    return next(node for node in d.nodes if d.values(node, GENERATED) == [call])
 
 
 LOCAL = [
@@ -257,6 +270,10 @@ LOCAL = [
     ("Aggregate-window", unused("alg:AggregatedMeaning", "alg:Window")),
     ("SelectAction-aggregate", unused("alg:Block", "alg:AggregatedMeaning")),
     ("Transport-meaning", lambda d: d.add("alg:Transport", USED, d.twin("alg:Meaning"))),
+    ("Action-trueState", lambda d: d.set("alg:Action", "alg:approvalState", ox.Literal("human-approved"))),
+    ("Action-trueState", lambda d: d.set("alg:Action", "alg:approval", "core:Approval")),
+    ("Arrow-warrant", lambda d: d.set("alg:Arrow", "core:description")),
+    ("A3-no-meaning-read", lambda d: d.add("alg:Meaning", DERIVED, "alg:Signal")),
     ("A1-action", lambda d: d.set("alg:Action", GENERATED, d.twin("alg:Aggregate"))),
     ("A2-no-space", lambda d: d.add("alg:Deferral", "a", ox.NamedNode(iri("alg:Action")))),
     ("A2-no-control-ground", lambda d: d.add("alg:Action", DERIVED, "alg:Hold")),
@@ -289,7 +306,11 @@ STORE_WIDE = [
     ("A9-event-time", lambda d: d.set("alg:Signal", "alg:emittedAt", moment(2000))),
     ("A9-no-later-signal", lambda d: d.set("alg:AggregatedMeaning", "prov:generatedAtTime", moment(2000))),
     ("A11-same-purpose", lambda d: d.move("alg:Meaning", "alg:purpose")),
-    ("A11-transport", carry_home),
+    ("A11-arrow", lambda d: d.set(carried(d), "alg:purpose", d("alg:Signal", "alg:purpose"))),
+    ("A11-arrow", lambda d: d.set("alg:Arrow", "alg:sourcePurpose", ox.Literal("kiln@2.0.0"))),
+    ("Action-approved", lambda d: d.set("core:Approval", "core:verdict", ox.Literal("denied"))),
+    ("Action-approved", lambda d: d.move(d("core:Approval", "core:answers"), "alg:entity")),
+    ("Approval-once", lambda d: d.twin("core:Approval")),
     ("A11-window", lambda d: d.move(d("alg:AggregatedMeaning", DERIVED, MEMBER), "alg:purpose")),
     ("A11-block", lambda d: d.move(d("alg:WindowBlock", MEMBER), "alg:entity")),
 ]
@@ -326,7 +347,7 @@ def test_a_bad_join_fires_its_shape_alike_in_both_engines(data, name, damage):
     damage(data)
     alone = Statements(each for each in SHAPES if each[1] != SH + "targetClass" or each[0] == FIRING[name])
     fast, reference = (validate_graph(data.quads(), alone, reference=choice).violations for choice in (False, True))
-    assert {found.shape for found in fast} == {NAMESPACE + name}
+    assert {found.shape for found in fast} == {FIRING[name].value}
     assert fast == reference
 
 
@@ -338,7 +359,7 @@ def test_every_shape_that_can_fire_has_a_name_and_a_message():
     structure = {TYPE, SH + "targetClass", SH + "property"}
     reachable = {shape for shape, _ in SHAPES.pairs(SH + "targetClass")} | {s for _, s in SHAPES.pairs(SH + "property")}
     assert {shape for shape, name, _ in SHAPES if shape in reachable and name not in structure} == set(FIRING.values())
-    assert all(is_iri(shape) and shape.value.startswith(NAMESPACE) for shape in reachable)
+    assert all(is_iri(shape) and shape.value.startswith("https://w3id.org/rightful/shapes/") for shape in reachable)
 
 
 def test_every_axiom_has_a_shape_whose_message_names_it():
@@ -350,12 +371,12 @@ def test_every_axiom_has_a_shape_whose_message_names_it():
 @pytest.mark.parametrize(
     ("good", "bad", "line", "says"),
     [
-        ("last: 1", "last: 101", 11, "from 1 to 100"),
-        ("calibration: 1", "calibration: 80", 16, "from 0 to 1"),
-        ("[0, 9]", "[9, 0]", 18, "below `max`"),
-        ("min-signals: 2", "min-signals: 0", 19, "1 or more"),
-        ("{of: reading,", "{of: [],", 9, "names no type of event"),
-        ("policy: {", "policy: {full-confidence: 0.4, ", 23, "above `full-confidence`"),
+        ("last: 1", "last: 101", 12, "from 1 to 100"),
+        ("calibration: 1", "calibration: 80", 17, "from 0 to 1"),
+        ("[0, 9]", "[9, 0]", 19, "below `max`"),
+        ("min-signals: 2", "min-signals: 0", 20, "1 or more"),
+        ("{of: reading,", "{of: [],", 10, "names no type of event"),
+        ("policy: {", "policy: {full-confidence: 0.4, ", 24, "above `full-confidence`"),
     ],
 )
 def test_a_bad_purpose_is_told_its_line_and_the_fix(tmp_path, good, bad, line, says):

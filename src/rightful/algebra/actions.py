@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from rightful.algebra import requests
 from rightful.algebra.aggregation import NEWEST
 from rightful.algebra.context import Context
 from rightful.algebra.purpose import RISKS, ActionType
@@ -41,7 +42,7 @@ def candidates(context: Context, ready: ReadyMeaning) -> list[str]:
 
 
 def select_action(
-    context: Context, ready: ReadyMeaning, name: str | None = None
+    context: Context, ready: ReadyMeaning, name: str | None = None, approval: Record | None = None
 ) -> Emission[Record] | Control | Rejection:
     """ψ: decide on one action, by default the first that the meaning points to. An action brings its feedback event."""
     given: Any = ready.aggregate if isinstance(ready, ReadyMeaning) else ready
@@ -61,59 +62,89 @@ def select_action(
             message = f"{name!r} is not in the purpose's repertoire.{suggest(name, repertoire)}"
             return Control(call.absence("alg:Block", "not-in-repertoire", message))
         call.rule = repertoire[name].iri
-        return _decide(Scope(context, call, "action", item=given), repertoire[name], ready)
+        return _decide(Scope(context, call, "action", item=given), repertoire[name], ready, approval)
     except Refused as refused:
         return call.reject(refused)
 
 
-def _decide(scope: Scope, action: ActionType, ready: ReadyMeaning) -> Emission[Record] | Control:
+def _decide(
+    scope: Scope, action: ActionType, ready: ReadyMeaning, approval: Record | None
+) -> Emission[Record] | Control:
     context, call = scope.context, scope.call
     run, policy = context.run, context.purpose.policy
     if not scope.boolean(action.when, *scope.run(action.when)):
         return Control(call.absence("alg:Deferral", "no-direction", None))
+    particulars: dict[str, Any] = {}
+    if action.retracts:
+        target, last = context.acted.get(action.retracts), context.acted.get(action.name)
+        if target is None or (last and last["alg:retracts"] == target.iri):
+            return Control(call.absence("alg:Deferral", "nothing-to-retract", f"No {action.retracts} stands."))
+        particulars["alg:retracts"] = target.iri
     if ready.confidence < (needed := max(policy.restricted_confidence, action.confidence)):
         message = f"The confidence is {ready.confidence:g}. It is considered again at {needed:g}."
-        deferral = call.absence("alg:Deferral", "low-confidence", message)
-        run.keep(f"deferred/{action.name}", deferral.iri)
-        return Control(deferral)
+        deferred = Control(call.absence("alg:Deferral", "low-confidence", message))
+        run.keep(f"deferred/{action.name}", deferred.record.iri)
+        return deferred
     rules = [argument.value for argument in action.arguments.values()]
     arguments = dict(zip(action.arguments, map(scope.scalar, rules, scope.run(*rules)), strict=True))
     scope.extra = {spelling(name): value for name, value in arguments.items()}
     radius = scope.number(action.blast_radius, scope.run(action.blast_radius)[0], low=0)
-    particulars = {f"arg:{name}": value for name, value in arguments.items()}
-    if barrier := _barrier(context, call, action, radius):
+    particulars |= {f"arg:{name}": value for name, value in arguments.items()}
+    if barrier := _barrier(context, call, action, radius, particulars):
         return Control(call.absence("alg:Block", *barrier, particulars))
-    if referral := _referral(scope, action, ready):
-        return _request(context, call, action, referral, particulars)
-    deferral_before = run.held(f"deferred/{action.name}")
-    if deferral_before and deferral_before["prov:generatedAtTime"] <= context.clock - context.purpose.aggregate.window:
-        deferral_before = None
+    referral, request = _referral(scope, action, ready), requests.approved(context, approval, action.name, particulars)
+    deferral = run.held(f"deferred/{action.name}")
+    recent = deferral and deferral["prov:generatedAtTime"] > context.clock - context.purpose.aggregate.window
+    history = {
+        "alg:afterDeferral": (request and request.get("alg:afterDeferral"))
+        or (deferral.iri if deferral and recent else None),
+        "alg:approval": approval.iri if approval and request else _release(context, ready),
+    }
+    if referral and not (request and request["alg:role"] == referral.role):
+        return _request(
+            context, call, action, referral, particulars, history | {"alg:approval": _release(context, ready)}
+        )
+    if history["alg:approval"]:
+        state = "human-approved-after-deferral" if history["alg:afterDeferral"] else "human-approved"
+        state = "escalated-then-emitted" if referral and referral.reason == "escalated" else state
+    else:
+        state = "emitted-after-deferral" if history["alg:afterDeferral"] else "autonomous"
     properties = {
         "alg:aggregate": ready.aggregate.iri,
         "alg:confidence": ready.confidence,
-        "alg:approvalState": "emitted-after-deferral" if deferral_before else "autonomous",
-        "alg:afterDeferral": deferral_before.iri if deferral_before else None,
+        "alg:approvalState": state,
         "alg:reversibility": action.reversibility,
         "alg:risk": action.risk,
         "alg:blastRadius": radius,
     }
-    return Emission(_emit(context, call, action, properties | particulars))
+    return Emission(_emit(context, call, action, properties | history | particulars))
 
 
-def _barrier(context: Context, call: Invocation, action: ActionType, radius: float) -> tuple[str, str] | None:
+def _release(context: Context, ready: ReadyMeaning) -> Iri | None:
+    """The approval without which the aggregate would have been held."""
+    used = context.run.record(ready.aggregate["prov:wasGeneratedBy"]).all("prov:used")
+    return next((iri for iri in used if iri.kind == "Approval"), None)
+
+
+def _barrier(
+    context: Context, call: Invocation, action: ActionType, radius: float, particulars: Mapping[str, Any]
+) -> tuple[str, str] | None:
     """What no approval can lift."""
     policy = context.purpose.policy
     if policy.max_blast_radius is not None and radius > policy.max_blast_radius:
         return "blast-radius", f"Its blast radius is {radius:g}, and the limit is {policy.max_blast_radius:g}."
     if RISKS.index(action.risk) > RISKS.index(policy.max_risk):
         return "risk-tier", f"Its risk is {action.risk}, and the limit is {policy.max_risk}."
+    if denial := requests.denial(context, action.name, particulars):
+        call.used[denial.iri] = None
+        return "denied", f"{context.run.record(denial['prov:wasAttributedTo'])['core:name']} denied it."
     last = context.acted.get(action.name)
     if action.cooldown and last and context.clock < last["prov:generatedAtTime"] + action.cooldown:
         call.used[last.iri] = None
         when = show_time(last["prov:generatedAtTime"])
         return "cooldown", f"It was emitted at {when}, and waits {show_duration(action.cooldown)}."
     live = context.run.live()
-    if last and live.get(f"acted-on/{action.name}") == live.get(NEWEST):
+    if last and not action.retracts and live.get(f"acted-on/{action.name}") == live.get(NEWEST):
         call.used[last.iri] = None
         return "nothing-new", "No signal has come since it was last emitted."
     return None
@@ -134,33 +165,35 @@ def _referral(scope: Scope, action: ActionType, ready: ReadyMeaning) -> _Referra
         return _Referral("alg:QueueEntry", "escalated", policy.escalate.to, f"Its risk is {action.risk}.")
     if gate is None and action.reversibility == "irreversible":
         message = "It is irreversible, and the purpose does not say `approval: none`."
-        return _Referral("alg:QueueEntry", "needs-approval", "operator", message)
+        return _Referral("alg:QueueEntry", "needs-approval", requests.DEFAULT_ROLE, message)
     role = gate.by if gate and gate.by != "none" else None
     if gate and role and (gate.when is None or scope.boolean(gate.when, *scope.run(gate.when))):
         message = f"It needs approval when `{gate.when}`." if gate.when else "It always needs approval."
         return _Referral("alg:QueueEntry", "needs-approval", role, message)
     if policy.advisory:
-        return _Referral("alg:Proposal", "advisory", role or "operator", "The purpose only advises.")
+        return _Referral("alg:Proposal", "advisory", role or requests.DEFAULT_ROLE, "The purpose only advises.")
     if ready.confidence < policy.full_confidence and action.reversibility != "reversible":
         message = f"Below a confidence of {policy.full_confidence:g}, only a reversible action is emitted unasked."
-        return _Referral("alg:Proposal", "restricted", role or "operator", message)
+        return _Referral("alg:Proposal", "restricted", role or requests.DEFAULT_ROLE, message)
     return None
 
 
 def _request(
-    context: Context, call: Invocation, action: ActionType, referral: _Referral, particulars: Mapping[str, Any]
+    context: Context,
+    call: Invocation,
+    action: ActionType,
+    referral: _Referral,
+    particulars: Mapping[str, Any],
+    history: Mapping[str, Any],
 ) -> Control:
     """Ask a person, unless the same request is still open."""
-    slot = f"request/{action.name}"
-    asked = {"alg:role": referral.role, **particulars}
-    earlier = context.run.held(slot)
-    if earlier and context.clock < earlier["alg:validUntil"] and all(earlier.get(k) == v for k, v in asked.items()):
+    earlier = requests.still_open(context, action.name, particulars)
+    if earlier and (earlier["alg:role"], earlier.get("alg:approval")) == (referral.role, history["alg:approval"]):
         call.used[earlier.iri] = None
         return Control(call.absence("alg:Deferral", "awaiting-approval", "The same request is still open."))
-    until = context.clock + context.purpose.policy.requests_expire
-    request = call.absence(referral.type, referral.reason, referral.message, {"alg:validUntil": until, **asked})
-    context.run.keep(slot, request.iri)
-    context.run.enlist(request)
+    properties = {**requests.terms(context, referral.role), **history, **particulars}
+    request = call.absence(referral.type, referral.reason, referral.message, properties)
+    context.run.keep(action.name, request.iri, requests.OPEN)
     return Control(request)
 
 
@@ -178,6 +211,6 @@ def _emit(context: Context, call: Invocation, action: ActionType, properties: di
     run.keep(f"acted/{action.name}", emitted.iri)
     run.keep(f"acted-on/{action.name}", run.live().get(NEWEST))
     run.keep(f"deferred/{action.name}", None)
-    run.keep(f"request/{action.name}", None)
+    run.keep(action.name, None, requests.OPEN)
     run.enlist(emitted)
     return emitted

@@ -6,10 +6,11 @@ from datetime import datetime
 from fractions import Fraction
 from itertools import accumulate
 
+from rightful.algebra import requests
 from rightful.algebra.context import Context
 from rightful.algebra.numbers import decay, rounded, vector
 from rightful.algebra.purpose import AggregationPolicy
-from rightful.algebra.results import Control, Emission, Refused, Rejection
+from rightful.algebra.results import Control, Emission, Invocation, Refused, Rejection
 from rightful.algebra.votes import Ballot, Sides, Votes
 from rightful.algebra.windows import Window
 from rightful.core.records import Record
@@ -19,8 +20,13 @@ SLOT = "window/signals"
 NEWEST = "newest-signal"
 
 
-def aggregate(context: Context, signals: Sequence[Record] = ()) -> Emission[Record] | Control | Rejection:
-    """Agg: add the eligible ones among these signals to the entity's window, and compose all that it holds."""
+def aggregate(
+    context: Context, signals: Sequence[Record] = (), approval: Record | None = None
+) -> Emission[Record] | Control | Rejection:
+    """Agg: add the eligible ones among these signals to the entity's window, and compose all that it holds.
+
+    With the approval of a hold, the same conflict is marked instead of held.
+    """
     call, policy = context.invoke("alg:Aggregate", *signals), context.purpose.aggregate
     call.rule = policy.iri
     try:
@@ -33,20 +39,23 @@ def aggregate(context: Context, signals: Sequence[Record] = ()) -> Emission[Reco
     window.slide(context.clock, policy.window, map(window.part, arrivals))
     if arrivals:
         context.run.keep(NEWEST, arrivals[-1].iri)
+    # Weights are compared as of the latest signal, where they cannot all have decayed to nothing.
+    latest = max((part.latest for part in window.parts), default=context.clock)
+    votes = ballot.merge(window.parts, latest) if window.size >= policy.min_signals else None
+    contested = tuple(name for name, sides in votes.axes.items() if _opposed(sides, policy)) if votes else ()
+    if not contested:
+        context.run.keep(requests.HOLD, None, requests.OPEN)
     if not window.parts:
         context.run.keep(SLOT, None)
         return Control(call.absence("alg:Hold", "empty-window", None))
     call.rest_on(window.save())
-    if window.size < policy.min_signals:
+    if votes is None:
         message = f"The window has {window.size} of the {policy.min_signals} signals that it needs."
         return Control(call.absence("alg:Hold", "too-few-signals", message))
-    # Weights are compared as of the latest signal, where they cannot all have decayed to nothing.
-    latest = max(part.latest for part in window.parts)
-    votes = ballot.merge(window.parts, latest)
-    contested = tuple(name for name, sides in votes.axes.items() if _opposed(sides, policy))
     if contested and policy.on_conflict == "hold":
-        message = f"Signals point both ways on {', '.join(contested)}."
-        return Control(call.absence("alg:Hold", "conflict", message, {"alg:conflictOn": contested}))
+        if not (approval and requests.approved(context, approval, requests.HOLD, {"alg:conflictOn": contested})):
+            return _hold(context, call, contested)
+        call.used[approval.iri] = None
     if not votes.weight:
         return Control(call.absence("alg:Hold", "no-weight", "Every signal in the window has a weight of zero."))
     values = vector({name: rounded(_compose(context, window, votes, name, latest)) for name in votes.axes})
@@ -60,6 +69,16 @@ def aggregate(context: Context, signals: Sequence[Record] = ()) -> Emission[Reco
         "alg:validUntil": latest + policy.window,
     }
     return Emission(call.result("alg:AggregatedMeaning", properties | values))
+
+
+def _hold(context: Context, call: Invocation, contested: tuple[str, ...]) -> Control:
+    """The first hold of a conflict is a request to a person."""
+    asked, message = {"alg:conflictOn": contested}, f"Signals point both ways on {', '.join(contested)}."
+    if requests.still_open(context, requests.HOLD, asked) or requests.denial(context, requests.HOLD, asked):
+        return Control(call.absence("alg:Hold", "conflict", message, asked))
+    hold = call.absence("alg:Hold", "conflict", message, asked | requests.terms(context, requests.DEFAULT_ROLE))
+    context.run.keep(requests.HOLD, hold.iri, requests.OPEN)
+    return Control(hold)
 
 
 def _about(context: Context, record: Record) -> bool:

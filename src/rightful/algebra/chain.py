@@ -1,28 +1,46 @@
-"""The forward chain: one event, through every operator in order, in one run."""
+"""The forward chain, and the three things that start it: an event, another purpose's signal, and a person's answer."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from typing import TypeVar
 
+from rightful.algebra import aggregation, requests, sequels
 from rightful.algebra.actions import action_ready, candidates, select_action
-from rightful.algebra.aggregation import aggregate
+from rightful.algebra.arrows import ARROWS
 from rightful.algebra.claims import form_claim
-from rightful.algebra.context import Context, assemble_context, ground, keep_evidence, project_context
+from rightful.algebra.context import Context, Grounding, assemble_context, ground, keep_evidence, project_context
 from rightful.algebra.evidence import admit
 from rightful.algebra.features import compute_feature
 from rightful.algebra.meaning import signal
 from rightful.algebra.perception import mint_arrival
-from rightful.algebra.registry import declared, resolve
+from rightful.algebra.recovery import recover, supersede
+from rightful.algebra.registry import case_subject, declared, resolve
 from rightful.algebra.results import Emission, Refused
+from rightful.algebra.transport import rewrap, transport
 from rightful.core.errors import BadInput
-from rightful.core.records import Record
+from rightful.core.records import Iri, Record
+from rightful.core.times import show_time
+from rightful.ledger import approvals
 from rightful.ledger.run import Run
+from rightful.ledger.withdrawals import Withdrawals
 
 T = TypeVar("T")
 
 
-def survivors(results: Sequence[Emission[T] | object]) -> list[T]:
+def _survivors(results: Sequence[Emission[T] | object]) -> list[T]:
     return [result.value for result in results if isinstance(result, Emission)]
+
+
+def begin(grounding: Grounding, time: datetime) -> Context:
+    """The admission context, with nothing in it that rests on what was withdrawn."""
+    return project_context(grounding, time, recover(grounding)).value
+
+
+def _end(context: Context, time: datetime, arrival: Iri) -> None:
+    context.run.keep("context", context.record.iri)
+    if time >= context.clock:
+        context.run.keep("clock", arrival)
+    context.run.next += sequels.announcements(context)
 
 
 def observe(run: Run) -> None:
@@ -30,32 +48,31 @@ def observe(run: Run) -> None:
     purpose, entity = declared(run, content["purpose"]), resolve(run, receipt["candidate"])
     if entity is None:
         raise BadInput("unknown-entity", f"{receipt['candidate']!r} is not registered.")
-    admission = project_context(ground(run, purpose, entity), datetime.fromisoformat(content["time"])).value
+    grounding = ground(run, purpose, entity)
     raw, event = mint_arrival(run, content, receipt)
     assert event
-    run.keep("context", evaluate(admission, raw, event).record.iri)
+    standing = "key" not in content or supersede(run, raw, content["key"], raw["alg:receivedAt"])
+    context = begin(grounding, event["alg:time"])
+    if standing:
+        context = _evaluate(context, raw, event)
+        run.next += sequels.composites(context, event)
+    else:
+        _turn_away(context, raw, event, Refused("superseded", "A later row with the same key is already here."))
+    _end(context, event["alg:time"], raw.iri)
 
 
-def evaluate(admission: Context, raw: Record, event: Record) -> Context:
+def _evaluate(admission: Context, raw: Record, event: Record) -> Context:
     """Take an event as far as it goes, and give the last context that it reached."""
-    purpose = admission.purpose
-    evidence: list[Record] = survivors([admit(admission, raw, event, kind) for kind in _offered(admission, raw, event)])
+    kinds = _offered(admission, raw, event)
+    evidence: list[Record] = _survivors([admit(admission, raw, event, kind) for kind in kinds])
     if not evidence:
         return admission
     weighed = keep_evidence(admission, evidence)
-    claims: list[Record] = survivors([form_claim(admission, items, name) for name, items in weighed.items()])
+    claims: list[Record] = _survivors([form_claim(admission, items, name) for name, items in weighed.items()])
     context = assemble_context(admission, evidence, claims)
-    features: list[Record] = survivors([compute_feature(context, evidence, name) for name in purpose.features])
-    conclude(context, survivors([signal(context, event, evidence, features)]))
+    features: list[Record] = _survivors([compute_feature(context, evidence, name) for name in context.purpose.features])
+    _conclude(context, _survivors([signal(context, event, evidence, features)]))
     return context
-
-
-def conclude(context: Context, signals: Sequence[Record]) -> None:
-    """Aggregate, and put to ψ each action that the result points to."""
-    if isinstance(aggregated := aggregate(context, signals), Emission):
-        ready = action_ready(aggregated.value)
-        for name in candidates(context, ready) or [""]:
-            select_action(context, ready, name)
 
 
 def _offered(context: Context, raw: Record, event: Record) -> list[str]:
@@ -66,8 +83,68 @@ def _offered(context: Context, raw: Record, event: Record) -> list[str]:
         for name, kind in purpose.evidence.items()
         if event["core:name"] in kind.of and not (kind.fields and present.keys().isdisjoint(kind.fields))
     ]
-    if not kinds:
-        call = context.invoke("alg:Admit")
-        call.rest_on(raw.iri, event.iri)
-        call.reject(Refused("nothing-to-admit", "It holds nothing that any type of evidence takes."))
+    if not kinds and not any(event["core:name"] in (each.sequence or "").split() for each in purpose.events.values()):
+        _turn_away(
+            context, raw, event, Refused("nothing-to-admit", "It holds nothing that any type of evidence takes.")
+        )
     return kinds
+
+
+def _turn_away(context: Context, raw: Record, event: Record, refused: Refused) -> None:
+    call = context.invoke("alg:Admit")
+    call.rest_on(raw.iri, event.iri)
+    call.reject(refused)
+
+
+def _conclude(context: Context, signals: Sequence[Record], approval: Record | None = None) -> None:
+    """Aggregate, and put to ψ each action that the result points to, or the one that was approved."""
+    request = context.run.record(approval["core:answers"]) if approval else None
+    only = request.get("core:name") if request else None
+    # A request that was made once a hold had been released carries that release with it.
+    release = context.run.record(request["alg:approval"]) if request and request.get("alg:approval") else approval
+    if isinstance(aggregated := aggregation.aggregate(context, signals, release), Emission):
+        ready = action_ready(aggregated.value)
+        for name in [only] if only else candidates(context, ready) or [""]:
+            select_action(context, ready, name, approval)
+    for each in signals:
+        context.run.next += sequels.deliveries(context, each)
+
+
+def receive(run: Run) -> None:
+    """Take in a signal of another purpose."""
+    content = run.command.content
+    crossing = run.record(Iri(content["signal"]))
+    entity, time = run.record(crossing["alg:entity"]), crossing["prov:generatedAtTime"]
+    source = case_subject(content["from"], entity["core:name"])
+    arrival = run.live(source)["clock"]
+    run.live(ARROWS)
+    Withdrawals(run, source)  # reads the subjects on which the signal rests
+    context = assemble_context(begin(ground(run, declared(run, content["purpose"]), entity), time))
+    if isinstance(carried := transport(context, crossing), Emission):
+        _conclude(context, _survivors([rewrap(context, carried.value)]))
+    _end(context, time, arrival)
+
+
+def answer(run: Run) -> None:
+    """Close a request. If it is approved, decide afresh, at the present time but without moving the clock."""
+    content, now = run.command.content, datetime.fromisoformat(run.command.receipt["received"])
+    signed = approvals.Answer(content["statement"], content["signature"])
+    request = run.record(Iri(signed.read().request))
+    slot = requests.slot_of(request)
+    if run.live(group=requests.OPEN).get(slot) != request.iri:
+        message = f"{request.iri.short} is not open: it was answered, or replaced. See `rightful approvals list`."
+        raise BadInput("not-open", message)
+    if (time := requests.present(run.view, run.subject.name, now)) >= request["alg:validUntil"]:
+        raise BadInput("expired-request", f"{request.iri.short} expired at {show_time(request['alg:validUntil'])}.")
+    grounding = ground(run, declared(run, content["purpose"]), run.record(request["alg:entity"]))
+    call, role = requests.call_digest(request), request["alg:role"]
+    approval = approvals.accept(run, signed, call=call, role=role, requester=grounding.purpose.name, now=now)
+    run.keep(slot, None, requests.OPEN)
+    if approval["core:verdict"] != "approved":
+        run.keep(slot, approval.iri, requests.DENIED)
+        return
+    context = assemble_context(begin(grounding, time))
+    window = run.live().get(aggregation.SLOT)
+    _conclude(context, (), approval)
+    run.keep(aggregation.SLOT, window)
+    run.next += sequels.announcements(context)

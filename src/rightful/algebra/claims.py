@@ -10,7 +10,7 @@ from rightful.algebra.results import Emission, Invocation, Refused, Rejection
 from rightful.algebra.scope import Scope
 from rightful.core.records import Record
 
-_STANCES = ("alg:supportedBy", "alg:contradictedBy", "alg:qualifiedBy", "alg:neutralEvidence")
+STANCES = ("alg:supportedBy", "alg:contradictedBy", "alg:qualifiedBy", "alg:neutralEvidence")
 
 
 def form_claim(context: Context, evidence: Sequence[Record], predicate: str) -> Emission[Record] | Rejection:
@@ -22,7 +22,7 @@ def form_claim(context: Context, evidence: Sequence[Record], predicate: str) -> 
     try:
         context.require("admission", ("alg:Evidence", evidence))
         declared = declared_in(call, context.purpose.claims, predicate)
-        stances: dict[str, list[Record]] = {stance: [] for stance in _STANCES}
+        stances: dict[str, list[Record]] = {stance: [] for stance in STANCES}
         for item in sorted({item.iri: item for item in evidence}.values(), key=recency_order):
             call.rest_on(item.iri)
             stances[_stance(_scope(context, call, item), declared)].append(item)

@@ -17,6 +17,7 @@ from rightful.core.records import Iri, Record
 from rightful.graph import frame
 from rightful.ledger.declarations.table import Declaration
 from rightful.ledger.run import Run
+from rightful.ledger.withdrawals import Withdrawals
 
 D = TypeVar("D", bound=Declaration)
 _STATE = ("claim", "field", "recent", "acted")
@@ -33,7 +34,8 @@ class Grounding:
 
 
 def ground(run: Run, purpose: Purpose, entity: Record) -> Grounding:
-    """Read the subjects that describe the entity. Call it before the run mints anything."""
+    """Read the subjects that the run depends on. Call it before the run mints anything."""
+    Withdrawals(run, run.subject.name)  # reads the subjects on which the live state rests
     profiles = {}
     if own := run.held("profile", IDENTITIES + entity["core:name"]):
         profiles[""] = own
@@ -62,6 +64,7 @@ class Context:
     previous_fields: Mapping[str, Record]
     recent: Sequence[Record]
     acted: Mapping[str, Record]
+    withdrawals: Withdrawals
     memo: dict[Any, Any] = field(default_factory=dict)
     """Work that several invocations of one run share."""
 
@@ -74,7 +77,7 @@ class Context:
         return Invocation(self.run, operator, self.purpose.iri, self.entity.iri, self.clock, given)
 
     def require(self, stage: str, *inputs: tuple[str, Iterable[Record]]) -> None:
-        """Refuse a context of the other stage, or an input from another space, entity or purpose."""
+        """Refuse a context of the other stage, an input of another space, entity or purpose, or a withdrawn one."""
         if self.stage != stage:
             raise Refused("wrong-stage", f"This operator takes the {stage} context, not the {self.stage} one.")
         entity, purpose = self.entity.iri, self.purpose.iri
@@ -82,10 +85,12 @@ class Context:
             for record in records:
                 if record.type != kind:
                     raise Refused("wrong-type", f"This operator takes {kind} here, not {record.type}.")
-                if record.properties.get("alg:purpose", purpose) != purpose:
+                if record.get("alg:purpose") not in (None, purpose):
                     raise Refused("wrong-purpose", f"Its {kind} belongs to another purpose, or to another version.")
-                if record.properties.get("alg:entity", entity) != entity:
+                if record.get("alg:entity") not in (None, entity):
                     raise Refused("wrong-entity", f"Its {kind} is about another entity.")
+                if self.withdrawals and record.iri.run != self.run.id and self.withdrawals.unfit([record]):
+                    raise Refused("withdrawn", f"Its {kind} rests on something that was withdrawn.")
 
 
 def declared_in(call: Invocation, inventory: Mapping[str, D], name: str) -> D:
@@ -105,7 +110,7 @@ def _active(claims: Mapping[str, Record]) -> dict[str, Record]:
     return {name: claim for name, claim in claims.items() if claim["alg:status"] == "active"}
 
 
-def project_context(grounding: Grounding, time: datetime) -> Emission[Context]:
+def project_context(grounding: Grounding, time: datetime, withdrawals: Withdrawals) -> Emission[Context]:
     """Π_admit: the state that earlier runs left, less what has lapsed. The clock never goes back."""
     run, purpose, entity = grounding.run, grounding.purpose, grounding.entity
     prior = run.held("context")
@@ -128,7 +133,7 @@ def project_context(grounding: Grounding, time: datetime) -> Emission[Context]:
     record = call.result(
         "alg:Context", {"alg:stage": "admission", "alg:sequence": run.sequence, "alg:activeClaim": active}
     )
-    situation = (claims, fields, fields, list(state["recent"].values()), state["acted"])
+    situation = (claims, fields, fields, list(state["recent"].values()), state["acted"], withdrawals)
     return Emission(
         Context(run, purpose, entity, grounding.profiles, record, "admission", clock, previous_clock, *situation)
     )

@@ -35,6 +35,7 @@ def admit(context: Context, raw: Record, event: Record, kind: str) -> Emission[R
     values = {term: value for name in wanted if (value := raw.get(term := f"field:{name}")) is not None}
     properties = {
         "alg:anchor": event.iri,
+        "alg:follows": tuple({context.fields[name].iri: None for name in wanted if name in context.fields}),
         "alg:time": time,
         "alg:sequence": context.run.sequence,
         "alg:validUntil": fresh_for and time + fresh_for,

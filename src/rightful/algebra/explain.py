@@ -12,6 +12,7 @@ from rightful.ledger.cones import cone
 from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.explanation import Explanation
 from rightful.ledger.view import View
+from rightful.ledger.withdrawals import Withdrawals, owner
 
 _ORDER = ("alg:AggregatedMeaning", "alg:Signal", "alg:Claim", "alg:Feature", "alg:Evidence")
 _SEEN_THROUGH = ("alg:Meaning", "alg:NoReading")
@@ -21,7 +22,9 @@ _STANCES = {
     "qualifiedBy": "qualifying",
     "neutralEvidence": "neutral",
 }
+_LINKS = ("alg:approval", "alg:retracts", "core:answers")
 _PAYLOAD_SHOWN = 120
+_WITHDRAWALS_SHOWN = 10
 
 
 def show(value: Any) -> str:
@@ -44,25 +47,51 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-class Explainer:
-    """With `complete`, every signal of an aggregate is shown, and not only the latest."""
+def _place(raw: Record) -> str:
+    return str(raw["alg:file"]) + (f" line {raw['alg:line']}" if raw["alg:line"] else "")
 
-    def __init__(self, view: View, complete: bool = False) -> None:
-        self._view, self._complete = view, complete
+
+class Explainer:
+    """With `complete`, every signal of an aggregate is shown, and not only the latest. A withdrawal after
+    `known_at` is not shown.
+    """
+
+    def __init__(self, view: View, complete: bool = False, known_at: datetime | None = None) -> None:
+        self._view, self._complete, self._known_at = view, complete, known_at
+        self._withdrawn: dict[str, Record] = {}
 
     def explain(self, record: Record, siblings: Iterable[Record] = ()) -> Explanation:
         """`siblings` are the other records of its run, among which are the results of the other branches."""
+        grounds = cone(self._view, record)
+        self._withdrawn = self._withdrawals(record, grounds)
         top = self._node(record, top=True)
         because = list(top.because)
         if record.get("alg:purpose") and record.type in OUTCOMES:
             because.insert(0, Explanation("policy", self._policy(record), record.get("alg:rule")))
-        grounds = cone(self._view, record)
+        links = [iri for term in _LINKS for iri in record.all(term)]
+        because += [Explanation(*self._line(linked), linked.iri) for linked in self._view.records(links)]
         shown = {each.iri for each in grounds}
         for other in siblings:
             if other.iri not in shown and self._notable(other, record):
                 because.append(Explanation("also", " ".join(self._headline(other)), other.iri))
-        status = f"{record.iri.short}: complete, rests on {_counted(len(grounds) - 1, 'record')}"
-        return Explanation(top.label, top.text, top.id, top.facts, [*because, Explanation("provenance", status)])
+        verdict = "UNFIT: it rests on what was withdrawn" if self._withdrawn else "nothing retracted"
+        status = f"{record.iri.short}: complete, {_counted(len(grounds) - 1, 'record')}, {verdict}"
+        withdrawals = [self._node(each) for each in list(self._withdrawn.values())[:_WITHDRAWALS_SHOWN]]
+        because.append(Explanation("provenance", status, None, {"withdrawn": list(self._withdrawn)}, withdrawals))
+        return Explanation(top.label, top.text, top.id, top.facts, because)
+
+    def _withdrawals(self, record: Record, grounds: list[Record]) -> dict[str, Record]:
+        assert self._view.journal
+        withdrawals = Withdrawals(self._view, owner(self._view.journal, record.iri))
+        return {
+            ground.iri: found
+            for ground in (grounds if withdrawals else ())
+            if (found := withdrawals.of(ground.iri))
+            and not (self._known_at and found["prov:generatedAtTime"] > self._known_at)
+        }
+
+    def _line(self, record: Record) -> tuple[str, str]:
+        return self._headline(record) if record.type in OUTCOMES else self._describe(record)
 
     @staticmethod
     def _notable(other: Record, asked: Record) -> bool:
@@ -78,13 +107,17 @@ class Explainer:
         return stored(Purpose, record["alg:purpose"], self._view)
 
     def _node(self, record: Record, top: bool = False, note: str = "") -> Explanation:
-        label, text = self._headline(record) if record.type in OUTCOMES else self._describe(record)
+        label, text = self._line(record)
+        if not self._withdrawn.keys().isdisjoint(
+            [record.iri, *(record.grounds if record.type == "alg:Evidence" else ())]
+        ):
+            note += "  WITHDRAWN"
         facts = {
             name.removeprefix("alg:"): value for name, value in record.properties.items() if value not in (None, ())
         }
-        if record.type == "alg:Evidence" and (raw := self._raw(record)):
+        if raw := self._raw(record) if record.type == "alg:Evidence" else None:
             facts |= {"file": raw["alg:file"], "line": raw["alg:line"]}
-        because = self._because(record) if top or record.type != "alg:Evidence" else []
+        because = self._because(record) if top or raw is None or raw.grounds else []
         return Explanation(label, text + note, record.iri, {"type": record.iri.kind} | facts, because)
 
     def _because(self, record: Record) -> list[Explanation]:
@@ -92,11 +125,16 @@ class Explainer:
         nodes = []
         pending = self._view.records(record.grounds)
         for ground in pending:
-            if ground.type in _SEEN_THROUGH:
+            if ground.type == "alg:Meaning" and record.get("alg:rule") and record["alg:rule"].kind == "Arrow":
+                continue  # its signal stands for it
+            if ground.type in _SEEN_THROUGH and ground["prov:wasGeneratedBy"].kind != "Transport":
                 pending += self._view.records(ground.grounds)
             elif ground.type == "alg:Window" and record.type != "alg:Feature":
                 nodes += self._signals(ground)
-            elif ground.type not in ("alg:Window", "alg:Event"):
+            elif (ground.type == "alg:Event" and record.type == "alg:RawData") or ground.type not in (
+                "alg:Window",
+                "alg:Event",
+            ):
                 grounds[ground.iri] = ground
         ordered = sorted(grounds.values(), key=lambda each: (*_ORDER, each.type).index(each.type))
         return nodes + [self._node(ground) for ground in ordered]
@@ -172,6 +210,23 @@ class Explainer:
                     parts.append("amid OPPOSED claims")
             case "alg:Meaning":
                 label, parts = "meaning", axes
+                if name:
+                    arrow = self._view.record(record["alg:rule"])
+                    label, parts = "transport", [f"{name}, from {arrow['alg:sourcePurpose']}", *axes]
+            case "core:Withdrawal":
+                who = f" by {record['core:by']}" if record.get("core:by") else ""
+                when = show_time(record["prov:generatedAtTime"])
+                label, parts = (
+                    "withdrawn",
+                    [record["core:withdraws"].short, f"{when}{who}: {record['core:description']}"],
+                )
+            case "core:Approval":
+                who = self._view.record(record["prov:wasAttributedTo"])["core:name"]
+                label, parts = (
+                    record["core:verdict"],
+                    [f"by {who}", show_time(record["prov:generatedAtTime"]), "signed"],
+                )
+                parts += record.all("core:description")
             case "alg:Feature":
                 label, parts = "feature", [f"{name} {show(record['prov:value'])}"]
                 counts = [self._view.record(iri)["alg:count"] for iri in record.grounds if iri.kind == "Window"]
@@ -184,11 +239,11 @@ class Explainer:
             case "alg:Evidence":
                 label, parts = "evidence", _exact(record.under("field:")) or [name]
                 if raw := self._raw(record):
-                    parts.append(f"{raw['alg:file']} line {raw['alg:line']}")
+                    parts.append(f"{_place(raw)}  [{record.iri.short}]")
             case "alg:RawData":
                 payload = record["alg:payload"]
                 cut = payload[:_PAYLOAD_SHOWN] + ("…" if len(payload) > _PAYLOAD_SHOWN else "")
-                label, parts = "input", [f"{record['alg:file']} line {record['alg:line']}: {cut}"]
+                label, parts = "input", [f"{_place(record)}: {cut}"]
             case "alg:Event":
                 label, parts = "event", [f"{name} of {record['alg:candidate']}", show_time(record["alg:time"])]
             case "alg:Profile":

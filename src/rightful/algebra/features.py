@@ -12,6 +12,7 @@ from rightful.algebra.windows import Window
 from rightful.core.records import Iri, Record
 from rightful.core.times import show_duration
 from rightful.graph.rules import spelling
+from rightful.ledger.view import View
 
 
 class _Call(NamedTuple):
@@ -32,7 +33,7 @@ def compute_feature(context: Context, evidence: Sequence[Record], name: str) -> 
         declared = declared_in(call, context.purpose.features, name)
         if any(item["alg:time"] > context.clock for item in evidence):
             raise Refused("future", "Some of its evidence is later than the context.")
-        calls = aggregate_calls(context, declared)
+        calls = aggregate_calls(context.run.view, context.purpose, declared)
         # Every window takes in the evidence before any can refuse, so that no other feature misses it.
         windows = [_window(context, declared, each, evidence) for each in calls]
         statistics, trust = {}, [1.0]
@@ -58,8 +59,8 @@ def compute_feature(context: Context, evidence: Sequence[Record], name: str) -> 
     return Emission(call.result("alg:Feature", properties))
 
 
-def aggregate_calls(context: Context, feature: FeatureType) -> list[_Call]:
-    return context.run.view.cache.get((_Call, feature.iri), lambda _: _plan(context.purpose, feature))
+def aggregate_calls(view: View, purpose: Purpose, feature: FeatureType) -> list[_Call]:
+    return view.cache.get((_Call, feature.iri), lambda _: _plan(purpose, feature))
 
 
 def _plan(purpose: Purpose, feature: FeatureType) -> list[_Call]:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 
+from rightful.algebra.inheritance import inherit
 from rightful.algebra.purpose import NAME, ClaimType, FeatureType, Purpose
 from rightful.algebra.variables import Variable, variables
 from rightful.core.errors import suggest
@@ -14,12 +15,20 @@ from rightful.ledger.declarations.rdf import check_shapes
 from rightful.ledger.declarations.table import Declaration
 from rightful.ledger.declarations.trees import build
 
+MAX_ANCESTORS = 8
 _VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}")
 
 
 def load_purpose(file: str | os.PathLike[str]) -> Purpose:
     """The purpose in a YAML or Turtle file. An error names the file, the line and the fix."""
-    return check_purpose(build(Purpose, *read_tree(file, Purpose)))
+    return _load(file, MAX_ANCESTORS)
+
+
+def _load(file: str | os.PathLike[str], generations: int) -> Purpose:
+    tree, source = read_tree(file, Purpose)
+    if generations < 0:
+        raise source.error(("inherits",), f"it inherits from itself, or through more than {MAX_ANCESTORS} purposes.")
+    return check_purpose(build(Purpose, inherit(tree, source, lambda parent: _load(parent, generations - 1)), source))
 
 
 def check_purpose(purpose: Purpose) -> Purpose:
@@ -45,6 +54,9 @@ def check_purpose(purpose: Purpose) -> Purpose:
     _check_meaning(purpose, scopes["meaning"])
     for action in purpose.actions.values():
         scope = scopes["action"]
+        check_known(
+            action, "retracts", filter(None, [action.retracts]), purpose.actions.keys() - {action.name}, "action"
+        )
         check_rule(action, "when", action.when, scope)
         for name, argument in action.arguments.items():
             check_rule(argument, "", argument.value, scope)
@@ -95,12 +107,21 @@ def _check_names(purpose: Purpose) -> None:
 
 
 def _check_events(purpose: Purpose) -> None:
+    simple = [name for name, event in purpose.events.items() if not event.sequence]
     for event in purpose.events.values():
+        if [event.time, event.sequence, event.observes].count(None) != 2:
+            raise event.error("", "say where its events come from, with one of `time`, `sequence` and `observes`.")
+        if (event.sequence is None) != (event.within is None) or (event.sequence and len(event.sequence.split()) < 2):
+            raise event.error("sequence", "a sequence has two or more steps, and a time `within` which they happen.")
+        check_known(event, "sequence", (event.sequence or "").split(), simple, "type of event that is not a sequence")
+        if event.time is None and (event.match or event.entity or event.id or event.source or event.key):
+            raise event.error("", "`match`, `entity`, `id`, `source` and `key` are for events that come from rows.")
         try:
-            check_time_settings(event.time.zone, event.time.format)
+            if event.time:
+                check_time_settings(event.time.zone, event.time.format)
         except ValueError as error:
             raise event.error("time", str(error)) from None
-    unmatched = [event for event in purpose.events.values() if not event.match]
+    unmatched = [event for event in purpose.events.values() if event.time and not event.match]
     if len(unmatched) > 1:
         problem = f"nothing tells its rows from those of {unmatched[0].name!r}. Add `match: {{COLUMN: VALUE}}`."
         raise unmatched[1].error("", problem)

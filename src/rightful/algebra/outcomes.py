@@ -20,11 +20,12 @@ STEPS = {
     "FormClaim": "claim",
     "ComputeFeature": "feature",
     "Interpret": "meaning",
+    "Transport": "transport",
     "Signalize": "signal",
     "Aggregate": "aggregate",
     "SelectAction": "action",
 }
-_QUIET = ("empty-window", "too-few-signals", "no-direction")
+_QUIET = ("empty-window", "too-few-signals", "no-direction", "nothing-to-retract")
 _SIDE_BRANCHES = ("Admit", "FormClaim", "ComputeFeature")
 
 

@@ -11,10 +11,10 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Any
 
-from rightful.algebra.purpose import EventType, Purpose
+from rightful.algebra.purpose import EventType, Purpose, TimeColumn
 from rightful.algebra.registry import MAX_IDENTIFIER, case_subject, declared
 from rightful.algebra.results import Invocation, Refused
-from rightful.core.records import Record
+from rightful.core.records import Iri, Record
 from rightful.core.rows import Row, lookup
 from rightful.core.spelling import loose, read_value
 from rightful.core.times import parse_time, show_time
@@ -62,25 +62,28 @@ class Perceiver:
 
     def __init__(self, purpose: Purpose, entity: str | None = None) -> None:
         self.purpose, self.entity = purpose, entity
-        self._columns = {kind.name: _columns(kind) for kind in purpose.events.values()}
+        self._kinds = [kind for kind in purpose.events.values() if kind.time]
+        self._columns = {kind.name: _columns(kind) for kind in self._kinds}
         self._read = {name: {loose(column) for column in columns} for name, columns in self._columns.items()}
         self.columns = sorted({column for columns in self._columns.values() for column in columns})
 
     def perceive(self, row: Row, received: datetime) -> Arrival:
         content: dict[str, Any] = {"purpose": self.purpose.key}
         receipt = {"file": row.source, "line": row.line, "payload": row.text, "received": received.isoformat()}
-        receipt |= {"decimal": row.decimal}
+        receipt |= {"unreadable": True} if row.problem else {"decimal": row.decimal}
         kind, candidate, identifier = None, "", None
         try:
             if row.problem:
                 raise Refused("bad-row", row.problem)
             kind = self._kind(row)
             candidate = receipt["candidate"] = self._candidate(row, kind)
-            time = _time(row, kind)
+            assert kind.time
+            time = _time(row, kind.time)
             source = (kind.source and _value(row, kind, kind.source, "text", optional=True)) or kind.name
             content |= {"event": kind.name, "time": time.isoformat(), "source": source}
-            values = {n: _value(row, kind, f.column or n, f.type, f.optional) for n, f in kind.fields.items()}
-            content["fields"] = {name: value for name, value in values.items() if value is not None}
+            content["fields"] = _fields(row, kind)
+            if kind.key:
+                content["key"] = _encode([kind.name, source, _value(row, kind, kind.key, "text")])
             identifier = _value(row, kind, kind.id, "text") if kind.id else None
             read = self._read[kind.name]
             if rest := {k: v for key, v in row.values.items() if (k := loose(key)) not in read and v not in ("", None)}:
@@ -95,7 +98,7 @@ class Perceiver:
         return Arrival(self.purpose, content, receipt, kind, candidate, identifier)
 
     def _kind(self, row: Row) -> EventType:
-        kinds = self.purpose.events.values()
+        kinds = self._kinds
         matching = [
             kind
             for kind in kinds
@@ -120,7 +123,14 @@ class Perceiver:
 
 
 def _columns(kind: EventType) -> list[str]:
-    named = [kind.time.column, kind.entity and kind.entity.column, kind.id, kind.source, *kind.match]
+    named = [
+        kind.time and kind.time.column,
+        kind.entity and kind.entity.column,
+        kind.id,
+        kind.source,
+        kind.key,
+        *kind.match,
+    ]
     return [column for column in named if column] + [field.column or name for name, field in kind.fields.items()]
 
 
@@ -141,14 +151,44 @@ def _value(row: Row, kind: EventType, column: str, type: str, optional: bool = F
     return value
 
 
-def _time(row: Row, kind: EventType) -> datetime:
-    column, cell = kind.time.column, _cell(row, kind.time.column)
+def _fields(row: Row, kind: EventType) -> dict[str, Any]:
+    values = {name: _value(row, kind, f.column or name, f.type, f.optional) for name, f in kind.fields.items()}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _time(row: Row, spec: TimeColumn) -> datetime:
+    column, cell = spec.column, _cell(row, spec.column)
     if cell in (None, ""):
         raise Refused("bad-row", f"It has no {column}.")
     try:
-        return parse_time(cell, zone=kind.time.zone, format=kind.time.format)
+        return parse_time(cell, zone=spec.zone, format=spec.format)
     except ValueError as error:
         raise Refused("bad-row", f"{column}: {error}") from None
+
+
+def derived_event(
+    how: str,
+    purpose: Purpose,
+    kind: EventType,
+    entity: str,
+    time: datetime,
+    values: Mapping[str, Any],
+    receipt: dict[str, Any],
+) -> Command:
+    """An event that comes from within: a composite, or an observed action. Its values are read as a row's are."""
+    text = json.dumps(values, sort_keys=True, default=datetime.isoformat)
+    content: dict[str, Any] = {
+        "purpose": purpose.key,
+        "event": kind.name,
+        "time": time.isoformat(),
+        "source": kind.name,
+    }
+    receipt = receipt | {"payload": text, "line": 0, "candidate": entity}
+    try:
+        content["fields"] = _fields(Row(receipt["file"], 0, text, json.loads(text), decimal="."), kind)
+    except Refused as refused:
+        return replace(Arrival(purpose, content, receipt, kind, entity, None, refused).refusal(""), id=None)
+    return Command(how, case_subject(purpose.key, entity), content, None, receipt)
 
 
 def mint_arrival(run: Run, content: Mapping[str, Any], receipt: Mapping[str, Any]) -> tuple[Record, Record | None]:
@@ -161,6 +201,8 @@ def mint_arrival(run: Run, content: Mapping[str, Any], receipt: Mapping[str, Any
             "alg:payload": receipt["payload"],
             "alg:file": receipt["file"],
             "alg:line": receipt["line"],
+            "prov:wasDerivedFrom": tuple(map(Iri, receipt.get("parts", ()))),
+            "alg:observes": Iri(receipt["observes"]) if "observes" in receipt else None,
             "alg:time": time,
             "alg:receivedAt": datetime.fromisoformat(receipt["received"]),
             **{f"field:{name}": value for name, value in sorted(content.get("fields", {}).items())},

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
 from rightful.graph.rules import Rule, spelling
-from rightful.ledger.declarations.table import Declaration, spelt
+from rightful.ledger.declarations.table import Declaration, Words, spelt
 
 Risk: TypeAlias = Literal["low", "medium", "high", "critical"]
 RISKS: tuple[str, ...] = get_args(Risk)
@@ -50,13 +50,26 @@ class Match(Declaration):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ObservedAction(Declaration):
+    TYPE = "alg:ObservedAction"
+    purpose: str = field(metadata=spelt(term="alg:observedPurpose"))
+    action: str = field(metadata=spelt(term="alg:observedAction"))
+
+
+@dataclass(frozen=True, kw_only=True)
 class EventType(Declaration):
+    """Its events come from rows with a `time`, from a `sequence` of events, or from an action that it `observes`."""
+
     TYPE = "alg:EventType"
     match: Mapping[str, Match] = field(default_factory=dict)
-    time: TimeColumn = field(metadata=spelt(term="alg:timeColumn"))
+    time: TimeColumn | None = field(default=None, metadata=spelt(term="alg:timeColumn"))
     entity: EntityColumn | None = field(default=None, metadata=spelt(term="alg:entityColumn"))
     id: str | None = field(default=None, metadata=spelt(term="alg:idColumn"))
     source: str | None = field(default=None, metadata=spelt(term="alg:sourceColumn"))
+    key: str | None = field(default=None, metadata=spelt(term="alg:keyColumn"))
+    sequence: Words | None = field(default=None, metadata=spelt(term="alg:steps"))
+    within: timedelta | None = None
+    observes: ObservedAction | None = field(default=None, metadata=spelt(term="alg:observation"))
     decimal: Literal[".", ","] | None = field(default=None, metadata=spelt(term="alg:decimalMark"))
     fields: Mapping[str, Field] = field(default_factory=dict, metadata=spelt(term="alg:fieldType"))
 
@@ -172,6 +185,7 @@ class ActionType(Declaration):
     risk: Risk = "low"
     blast_radius: Rule = field(default=ONE, metadata=spelt(term="alg:blastRadiusRule"))
     cooldown: timedelta | None = None
+    retracts: str | None = field(default=None, metadata=spelt(term="alg:retractsType"))
     arguments: Mapping[str, Argument] = field(default_factory=dict, metadata=spelt(term="alg:argument"))
 
 
@@ -209,6 +223,15 @@ class Registration(Declaration):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Inheritance(Declaration):
+    TYPE, SHORTHAND = "alg:Inheritance", ("from",)
+    file: str | None = field(default=None, metadata=spelt("from"))
+    without: tuple[str, ...] = ()
+    parent: str | None = None
+    """The parent's name and version, which loading puts in place of its file."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Purpose(Declaration):
     """One version of a purpose. `entities` is a convenience of its file, and no part of the version."""
 
@@ -216,6 +239,7 @@ class Purpose(Declaration):
     name: str = field(metadata=spelt("purpose", "core:name"))
     version: str = field(metadata=spelt(term="core:version"))
     description: str | None = field(default=None, metadata=spelt(term="core:description"))
+    inherits: Inheritance | None = field(default=None, metadata=spelt(term="alg:inheritance"))
     attributes: Mapping[str, Field] = field(default_factory=dict, metadata=spelt(term="alg:attributeType"))
     relationships: tuple[str, ...] = field(default=(), metadata=spelt(term="alg:relationshipType"))
     entities: Mapping[str, Registration] = field(default_factory=dict, metadata=spelt(term="alg:registration"))

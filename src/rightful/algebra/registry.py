@@ -19,6 +19,7 @@ from rightful.ledger.run import Run
 from rightful.ledger.view import View
 
 PURPOSES, IDENTITIES, CASES = "purpose/", "identity/", "case/"
+OBSERVERS = "observers"
 MAX_IDENTIFIER = 256
 _FACTS = ("attr:", "rel:")
 
@@ -36,6 +37,8 @@ def declare(run: Run) -> None:
     purpose = build(Purpose, dict(run.command.content), Source("the purpose", {}))
     if (known := run.live().get("purpose")) is None:
         run.keep("purpose", rdf.mint(run, purpose).iri)
+        if any(kind.observes for kind in purpose.events.values()) or purpose.name in run.view.live(OBSERVERS):
+            run.next.append(Command("subscribe", OBSERVERS, {"purpose": purpose.key}))
         return
     before, after = tree_of(rdf.stored(Purpose, known, run.view)), tree_of(purpose)
     if changed := [key for key in before | after if before.get(key) != after.get(key)]:
@@ -44,6 +47,12 @@ def declare(run: Run) -> None:
             "Give the changed purpose a new version, or use another store."
         )
         raise BadInput("changed-purpose", message, purpose=purpose.name, version=purpose.version)
+
+
+def subscribe(run: Run) -> None:
+    """Of a purpose's versions, the one declared last is the one that observes."""
+    purpose = declared(run, run.command.content["purpose"])
+    run.keep(purpose.name, run.mint("alg:Subscription", {"alg:purpose": purpose.iri}).iri)
 
 
 def declared(source: Run | View, key: str) -> Purpose:

@@ -1,15 +1,17 @@
 """Calling the operators one by one, in memory. Nothing here reaches a store: only a command can be replayed."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 
-from rightful.algebra import registry
-from rightful.algebra.context import Context, ground, project_context
+from rightful.algebra import arrows, registry
+from rightful.algebra.chain import begin
+from rightful.algebra.context import Context, ground
 from rightful.algebra.perception import mint_arrival
 from rightful.algebra.purpose import Purpose
 from rightful.core.records import Record
 from rightful.graph import turtle
+from rightful.ledger import withdrawals
 from rightful.ledger.command import Command
 from rightful.ledger.run import Run
 from rightful.ledger.view import View
@@ -28,17 +30,28 @@ class Sandbox:
         self._runs.append(Run(self._view, command))
         return self._runs[-1]
 
-    def apply(self, handler: Callable[[Run], None], command: Command) -> None:
-        handler(self._begin(command))
+    def declare(self, *declarations: Purpose | arrows.Arrow) -> None:
+        for each in declarations:
+            if isinstance(each, Purpose):
+                registry.declare(self._begin(registry.declaration(each)))
+            else:
+                arrows.declare(self._begin(arrows.declaration(each)))
+
+    def retract(self, record: Record, reason: str) -> None:
+        minter = next(run for run in self._runs if run.id == record.iri.run)
+        now = minter.minted[-1].get("prov:generatedAtTime") or record["alg:time"]
+        withdrawals.retract(
+            self._begin(withdrawals.retraction(minter.subject.name, record.iri, reason, "sandbox", now))
+        )
 
     def start(self, purpose: Purpose, entity: str, time: datetime) -> Context:
         """Begin a run about an entity, and give its admission context."""
-        self.apply(registry.declare, registry.declaration(purpose))
-        self.apply(registry.register, registry.registration(entity))
+        self.declare(purpose)
+        registry.register(self._begin(registry.registration(entity)))
         run = self._begin(Command("sandbox", registry.case_subject(purpose.key, entity), {}))
         registered = registry.resolve(run, entity)
         assert registered
-        context = project_context(ground(run, registry.declared(run, purpose.key), registered), time).value
+        context = begin(ground(run, registry.declared(run, purpose.key), registered), time)
         run.keep("context", context.record.iri)
         return context
 

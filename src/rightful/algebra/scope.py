@@ -127,7 +127,12 @@ class Scope:
                 return context.run.record(own[f"rel:{key}"])["core:name"]
             case "since", _ if action := context.acted.get(key):
                 self._note(action, history=True)
-                return (context.clock - action["prov:generatedAtTime"]).total_seconds()
+                return max(0.0, (context.clock - action["prov:generatedAtTime"]).total_seconds())
+            case "withdrawn", _:
+                action = context.acted.get(key)
+                if action:
+                    self._note(action, history=True)
+                return action is not None and context.run.live().get(f"undermined/{key}") == action.iri
             case "builtin", "entity":
                 return context.entity["core:name"]
             case "builtin", "clock":

@@ -8,7 +8,17 @@ from rightful.graph.rules import spelling
 from rightful.ledger.declarations.table import Declaration
 
 Origin: TypeAlias = Literal[
-    "builtin", "field", "previous", "claim", "claim-property", "feature", "attribute", "related", "since", "own"
+    "builtin",
+    "field",
+    "previous",
+    "claim",
+    "claim-property",
+    "feature",
+    "attribute",
+    "related",
+    "since",
+    "withdrawn",
+    "own",
 ]
 Stage: TypeAlias = Literal["admission", "feature", "meaning", "action"]
 
@@ -42,6 +52,7 @@ def _about_entity(purpose: Purpose) -> Iterator[tuple[Declaration, str, Variable
             yield purpose, f"{relationship}_{name}", Variable("related", relationship, f"attr:{name}")
     for name, action in purpose.actions.items():
         yield action, f"since_{name}", Variable("since", name)
+        yield action, f"withdrawn_{name}", Variable("withdrawn", name)
 
 
 def _about_state(purpose: Purpose) -> Iterator[tuple[Declaration, str, Variable]]:

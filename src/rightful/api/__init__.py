@@ -1,12 +1,24 @@
 """The Python API. Every command is a thin call to it."""
 
 from rightful.api.answers import Answers
+from rightful.api.approvals import Approvals
+from rightful.api.arrows import Arrows
+from rightful.api.corrections import Corrections
 from rightful.api.examples import Examples
 from rightful.api.graph import Graphs
+from rightful.api.traces import Traces
 
 
-class Ledger(Examples, Answers, Graphs):
+class Ledger(Examples, Corrections, Traces, Answers, Graphs):
     """A store, and all that can be done with it. Any number of threads and processes may use one store at once.
 
     `store` is a folder: by default $RIGHTFUL_STORE, or else `.rightful`. The first write creates it.
     """
+
+    @property
+    def approvals(self) -> Approvals:
+        return Approvals(self)
+
+    @property
+    def arrows(self) -> Arrows:
+        return Arrows(self)

@@ -30,7 +30,7 @@ class Events(Writing):
     def declare(self, purpose: PurposeLike) -> Purpose:
         """Record a purpose, and register the entities that its file lists. `run` does this by itself."""
         purpose = as_purpose(purpose)
-        commands = [registry.declaration(purpose), *_registrations(purpose)]
+        commands = list(declarations(purpose))
         self._writer(create=True).submit(commands)
         return purpose
 
@@ -62,7 +62,7 @@ class Events(Writing):
         skipped, so running again resumes. Each `batch` of rows is one transaction.
         """
         purpose = as_purpose(purpose)
-        if entity is None and not any(kind.entity for kind in purpose.events.values()):
+        if entity is None and not any(kind.entity for kind in purpose.events.values() if kind.time):
             message = f"The events of {purpose.name} do not say which entity they are about. Name it with --entity."
             raise BadInput("no-entity", message)
         for each in inputs:
@@ -70,7 +70,7 @@ class Events(Writing):
                 raise BadInput("unreadable-file", f"There is no file {each}.", file=str(each))
         registration = [] if entity is None else [registry.registration(entity)]
         writer = self._writer(create=True)
-        writer.submit([registry.declaration(purpose), *_registrations(purpose), *registration])
+        writer.submit([*declarations(purpose), *registration])
         perceiver = Perceiver(purpose, entity)
         ingestion = Ingestion(writer, perceiver, batch)
         for each in inputs:
@@ -82,7 +82,9 @@ class Events(Writing):
         return ingestion.summary
 
 
-def _registrations(purpose: Purpose) -> Iterator[Command]:
+def declarations(purpose: Purpose) -> Iterator[Command]:
+    """The purpose itself, and then the entities that its file lists."""
+    yield registry.declaration(purpose)
     for entity in purpose.entities.values():
         attributes = {}
         for name, setting in entity.attributes.items():

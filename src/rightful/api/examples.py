@@ -6,6 +6,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from rightful.api.arrows import Arrows
 from rightful.api.events import Events
 from rightful.api.summary import Summary
 from rightful.core.errors import BadInput, suggest
@@ -27,6 +28,7 @@ class Example:
     name: str
     about: str
     steps: list[Step]
+    arrows: str | None = None
 
     def copy_to(self, folder: str | os.PathLike[str]) -> Path:
         """Copy the example's files into a folder. No file that is already there is replaced."""
@@ -49,14 +51,16 @@ def example(name: str = DEFAULT_EXAMPLE) -> Example:
         message = f"There is no example {name!r}.{suggest(name, names)} The examples are: {', '.join(names)}."
         raise BadInput("unknown-example", message)
     manifest = json.loads((EXAMPLES / name / _MANIFEST).read_text("utf-8"))
-    return Example(name, manifest["about"], [Step(**step) for step in manifest["run"]])
+    return Example(name, manifest["about"], [Step(**step) for step in manifest["run"]], manifest.get("arrows"))
 
 
 class Examples(Events):
     def demo(self, name: str = DEFAULT_EXAMPLE) -> list[Summary]:
         """Run a bundled example into this store."""
-        folder = EXAMPLES / name
-        return [self.run(folder / s.purpose, folder / s.file, entity=s.entity) for s in example(name).steps]
+        chosen, folder = example(name), EXAMPLES / name
+        if chosen.arrows:
+            Arrows(self).declare(folder / chosen.arrows)
+        return [self.run(folder / s.purpose, folder / s.file, entity=s.entity) for s in chosen.steps]
 
     @staticmethod
     def init(name: str, folder: str | os.PathLike[str] | None = None) -> Path:

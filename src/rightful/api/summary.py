@@ -43,13 +43,15 @@ class Summary:
             return
         self.new += 1
         self.refused += receipt.command.kind == "refuse"
-        result = principal(receipt.records)
-        self.outcomes[OUTCOMES[result.type]] += 1
+        own = [each for each in (receipt, *receipt.followed_by) if each.command.content["purpose"] == self.purpose]
+        result = principal([record for each in own for record in each.records])
+        self.outcomes[OUTCOMES.get(result.type, "noted")] += 1
         self.latest_result = result.iri
-        for each in receipt.with_followers():
+        for each in (receipt, *receipt.followed_by):
+            other = each.command.content["purpose"]
             for record in each.records:
                 if record.type == "alg:Action":
-                    self.actions[record["core:name"]] += 1
+                    self.actions[record["core:name"] + ("" if other == self.purpose else f" ({other})")] += 1
                     self.latest_action = record.iri
                 elif record.type == "alg:Rejection":
                     self._rejected(record, receipt)
@@ -57,7 +59,7 @@ class Summary:
     def _rejected(self, record: Record, receipt: Receipt) -> None:
         key = step(record), record["alg:reason"]
         # An unsupported claim is the ordinary case, and σ's rejection only repeats η's.
-        if key[1] == "too-little-support" or (key[0] == "signal" and record.grounds[0].kind == "Rejection"):
+        if key[1] == "too-little-support" or any(ground.kind == "Rejection" for ground in record.grounds):
             return
         if known := next((each for each in self.rejections if (each.step, each.reason) == key), None):
             known.count += 1

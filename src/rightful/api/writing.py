@@ -2,10 +2,11 @@
 
 from rightful import algebra
 from rightful.api.store import Store
+from rightful.ledger import approvals, withdrawals
 from rightful.ledger.run import Handlers
 from rightful.ledger.writer import Writer
 
-HANDLERS: Handlers = {**algebra.HANDLERS}
+HANDLERS: Handlers = {"retract": withdrawals.retract, "enrol": approvals.enrol, **algebra.HANDLERS}
 
 
 class Writing(Store):

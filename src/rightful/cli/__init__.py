@@ -4,20 +4,26 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from rightful.cli import answers, events, graph
+from rightful.cli import answers, approvals, arrows, corrections, events, graph, traces
 from rightful.cli.common import say, say_json, tell
 from rightful.core.errors import BadInput, RightfulError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-for command in (events.demo, events.init, events.run, answers.why, graph.query, graph.validate, graph.export):
+_COMMANDS: list[Callable[..., None]] = [
+    *(events.demo, events.init, events.run, events.declare),
+    *(answers.why, traces.trace, corrections.impact, corrections.retract),
+    *(graph.query, graph.validate, graph.export, answers.verify, answers.replay),
+]
+for command in _COMMANDS:
     app.command()(command)
-for check in (answers.verify, answers.replay):
-    app.command()(check)
+app.add_typer(approvals.app, name="approvals")
+app.add_typer(arrows.app, name="arrows")
 
 
 def _version(asked: bool) -> None:

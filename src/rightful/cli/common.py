@@ -22,6 +22,7 @@ StoreOption = Annotated[
     str | None,
     typer.Option("--store", metavar="FOLDER", help="The store. Default: $RIGHTFUL_STORE, or else .rightful"),
 ]
+ByOption = Annotated[str | None, typer.Option("--by", metavar="NAME", help="Who does this. Default: your user name.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Write the result as JSON.")]
 
 # Control characters, and those that reorder or break a line, could forge or hide output.

@@ -1,4 +1,4 @@
-"""`demo`, `init` and `run`."""
+"""`demo`, `init`, `run` and `declare`."""
 
 import os
 import shlex
@@ -15,7 +15,7 @@ from rightful.core.records import Iri
 if TYPE_CHECKING:
     from rightful.api.summary import Summary
 
-ExampleArgument = Annotated[str, typer.Argument(help="An example: print-farm or machine-health.")]
+ExampleArgument = Annotated[str, typer.Argument(help="An example: print-farm, machine-health, sales-support or fines.")]
 
 
 def demo(name: ExampleArgument = "print-farm", store: StoreOption = None, json: JsonOption = False) -> None:
@@ -57,7 +57,8 @@ def init(
 
     chosen = example(name)
     target = chosen.copy_to(folder or name)
-    commands = [
+    commands = [shlex.join(["rightful", "arrows", "declare", str(target / chosen.arrows)])] if chosen.arrows else []
+    commands += [
         shlex.join(["rightful", "run", str(target / step.purpose), str(target / step.file)])
         + (f" --entity {step.entity}" if step.entity else "")
         for step in chosen.steps
@@ -100,6 +101,21 @@ def run(
             say(f"Next: rightful why {Iri(latest).short}{where}")
     if summary.refused == summary.rows > 0:
         raise typer.Exit(FINDING)
+
+
+def declare(
+    purposes: Annotated[list[Path], typer.Argument(help="Purposes, in YAML or Turtle.")],
+    store: StoreOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Record purposes without running events, so that they observe others' actions from now on.
+
+    \b
+      rightful declare sales-support/retention.yaml
+    """
+    with open_ledger(store) as ledger:
+        keys = [ledger.declare(purpose).key for purpose in purposes]
+    return say_json({"declared": keys}) if json else say(f"Declared {', '.join(keys)}.")
 
 
 def _say_summary(summary: "Summary") -> None:

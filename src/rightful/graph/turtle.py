@@ -5,7 +5,7 @@ to find one record, or the records that an entry cites, without parsing the whol
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -21,6 +21,7 @@ _SPECIAL = re.compile(r'[\x00-\x1f<"\\]')
 _CITED = re.compile(f"<({SCHEME}[^>]+)>")
 _CITED_RUN = re.compile(f"<{SCHEME}(.{{{RUN_DIGITS}}})")
 _GROUND_LISTS = re.compile(r";prov:(?:wasDerivedFrom|hadMember) (<[^;]*>)")
+_DERIVATIONS = re.compile(r"\n<(\w+)>[^\n]*;prov:(?:wasDerivedFrom|hadMember) <([^; ]*)>")
 _SHORT = {iri: prefix for prefix, iri in PREFIXES.items()}
 _XSD = PREFIXES["xsd"]
 
@@ -129,6 +130,13 @@ def find(iri: Iri, body: str) -> Record | None:
 def cited(body: str) -> set[str]:
     """The IRIs of the records of other runs that a body refers to."""
     return set(_CITED.findall(body))
+
+
+def derivations(run: str, body: str) -> Iterator[tuple[str, list[str]]]:
+    """Each record of a body that has grounds, with them, in the order of minting."""
+    base = f"{SCHEME}{run}/"
+    for name, listed in _DERIVATIONS.findall("\n" + body):
+        yield base + name, [iri if iri.startswith(SCHEME) else base + iri for iri in listed.split(">,<")]
 
 
 def ground_runs(body: str) -> set[str]:

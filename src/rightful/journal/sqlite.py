@@ -137,6 +137,11 @@ class Journal:
         rows = self._rows("SELECT slot, record FROM live WHERE subject = ? AND grp = ?", subject, group)
         return {slot: Iri(record) for slot, record in rows}
 
+    def live_everywhere(self, group: str) -> list[tuple[str, Iri]]:
+        """One group's records on all subjects, each with its subject's name."""
+        rows = self._rows("SELECT name, record FROM live JOIN subjects ON key = subject WHERE grp = ?", group)
+        return [(name, Iri(record)) for name, record in rows]
+
     # Entries
 
     def _entries(self, where: str, *values: Any) -> list[Entry]:

@@ -1,8 +1,8 @@
 """The write path: load, decide, validate, append. Nothing enters the graph any other way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from rightful.core.errors import BadInput
@@ -27,11 +27,6 @@ class Receipt:
     run: str | None = None
     records: Sequence[Record] = ()
     followed_by: Sequence["Receipt"] = ()
-
-    def with_followers(self) -> Iterator["Receipt"]:
-        yield self
-        for follower in self.followed_by:
-            yield from follower.with_followers()
 
 
 class Writer:
@@ -100,6 +95,12 @@ class _Batch:
         self._by_key: dict[bytes, Draft] = {}
 
     def decide(self, command: Command) -> Receipt:
+        """Decide a command, and then all that it sets going, nearest first."""
+        pending: list[Command] = []
+        receipt = self._decide(command, pending)
+        return replace(receipt, followed_by=[self._decide(each, pending) for each in pending]) if pending else receipt
+
+    def _decide(self, command: Command, pending: list[Command]) -> Receipt:
         content, key = command.content_text(), None
         if command.id is not None:
             key = self._view.subject(command.subject).digest(b"id:" + command.id.encode())[:16]
@@ -115,4 +116,5 @@ class _Batch:
             self._by_key[key] = self.drafts[-1]
         for subject in (run.subject, *run.others()):
             self.read[subject.name] = self._view.as_read[subject.name]
-        return Receipt(command, "committed", run.id, run.minted, [self.decide(follower) for follower in run.next])
+        pending += run.next
+        return Receipt(command, "committed", run.id, run.minted)

@@ -15,6 +15,10 @@ from rightful.core.records import Iri
 Path: TypeAlias = tuple[str, ...]
 
 
+class Words(str):
+    """Names in order. It is a list in YAML, and one text in RDF, whose values have no order."""
+
+
 class Source(NamedTuple):
     """Where a declaration was written, and the line of each key."""
 

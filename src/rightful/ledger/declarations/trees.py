@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from rightful.core.errors import suggest
 from rightful.core.times import parse_duration, show_duration
-from rightful.ledger.declarations.table import Column, Declaration, Path, Source, table
+from rightful.ledger.declarations.table import Column, Declaration, Path, Source, Words, table
 
 D = TypeVar("D", bound=Declaration)
 IRI = object()
@@ -59,6 +59,8 @@ def _column(column: Column, value: Any, source: Source, path: Path) -> Any:
 
 
 def _scalar(kind: Any, text: Any) -> Any:
+    if kind is Words and isinstance(text, list) and all(isinstance(word, str) for word in text):
+        text = " ".join(text)
     if not isinstance(text, str):
         raise ValueError("expected one value, not a list or a mapping. If it is a rule, put it in quotes.")
     if get_origin(kind) is Literal:

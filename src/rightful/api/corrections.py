@@ -1,0 +1,88 @@
+"""Withdrawing a ground, and finding what rests on one."""
+
+import getpass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from rightful.algebra.purpose import Purpose
+from rightful.api.writing import Writing
+from rightful.core.errors import BadInput
+from rightful.core.records import Record
+from rightful.graph import turtle
+from rightful.ledger import withdrawals
+from rightful.ledger.declarations.rdf import stored
+from rightful.ledger.ids import locate
+from rightful.ledger.view import View
+
+RETRACTABLE = ("alg:RawData", "alg:Evidence", "alg:Claim", "alg:Signal")
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """A claim, a signal or an action, in plain values. `values` are its arguments, or its axes."""
+
+    id: str
+    entity: str
+    purpose: str
+    name: str | None
+    time: datetime
+    values: dict[str, Any]
+
+    @staticmethod
+    def of(record: Record, view: View) -> "Conclusion":
+        entity, purpose = view.record(record["alg:entity"])["core:name"], stored(Purpose, record["alg:purpose"], view)
+        values = record.under("arg:") | record.under("axis:")
+        return Conclusion(
+            record.iri, entity, purpose.key, record.get("core:name"), record["prov:generatedAtTime"], values
+        )
+
+
+@dataclass(frozen=True)
+class Impact:
+    """What has a record in its cone, oldest first. `entities` were acted on, and may need a correction."""
+
+    record: str
+    withdrawal: str | None
+    claims: list[Conclusion] = field(default_factory=list)
+    signals: list[Conclusion] = field(default_factory=list)
+    actions: list[Conclusion] = field(default_factory=list)
+    entities: list[str] = field(default_factory=list)
+
+
+def checked_reason(reason: str) -> str:
+    if not reason.strip() or reason != reason.encode(errors="replace").decode():
+        raise BadInput("no-reason", "Give a reason, in words. It is kept for whoever asks why.")
+    return reason
+
+
+def user(name: str | None) -> str:
+    return name or getpass.getuser()
+
+
+class Corrections(Writing):
+    def retract(self, id: str, reason: str, *, by: str | None = None) -> Impact:
+        """Withdraw raw data, evidence, a claim or a signal, for good. Gives what rested on it."""
+        journal = self._journal()
+        records, record = locate(journal, id)
+        if record is None or record.type not in RETRACTABLE:
+            choices = ", ".join(each.iri.short for each in records if each.type in RETRACTABLE) or "none"
+            raise BadInput("not-retractable", f"Name raw data, evidence, a claim or a signal. That run has: {choices}.")
+        subject, now = withdrawals.owner(journal, record.iri), datetime.now(UTC)
+        self._writer().submit([withdrawals.retraction(subject, record.iri, checked_reason(reason), user(by), now)])
+        return self.impact(record.iri)
+
+    def impact(self, id: str) -> Impact:
+        """What rests on a record, whether or not it is withdrawn. The id of a run stands for its raw data."""
+        journal, view = self._journal(), self._writer().view()
+        with journal.reading():
+            records, record = locate(journal, id)
+            record = record or next((each for each in records if each.type in RETRACTABLE), records[-1])
+            withdrawal = withdrawals.Withdrawals(view, withdrawals.owner(journal, record.iri)).of(record.iri)
+            impact = Impact(record.iri, withdrawal.iri if withdrawal else None)
+            lists = {"Claim": impact.claims, "Signal": impact.signals, "Action": impact.actions}
+            for iri, body in withdrawals.resting_on(journal, record.iri):
+                if iri.kind in lists and (found := turtle.find(iri, body)):
+                    lists[iri.kind].append(Conclusion.of(found, view))
+        impact.entities.extend(dict.fromkeys(action.entity for action in impact.actions))
+        return impact

@@ -1,0 +1,110 @@
+"""Withdrawing a ground. The record stays; a withdrawal on its subject says that nothing may rest on it any more.
+
+A withdrawal moves its subject, and a run reads every subject that its live state rests on. So from the moment a
+withdrawal commits, no process can commit a decision that overlooks it.
+"""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from rightful.core.records import Iri, Record
+from rightful.graph import turtle
+from rightful.journal.sqlite import Journal
+from rightful.ledger.command import Command
+from rightful.ledger.cones import cone
+from rightful.ledger.run import Run
+from rightful.ledger.view import View
+
+_STATE, _UPSTREAM, _SEEN = "withdrawals", "upstream", "withdrawals-seen"
+
+
+def _group(iri: Iri) -> str:
+    return f"withdrawn/{iri.run}"
+
+
+def owner(journal: Journal, iri: Iri) -> str:
+    """The subject on which a record was minted."""
+    entry = journal.entry(iri.run)
+    assert entry
+    return Command.stored_in(entry.body).subject
+
+
+def retraction(subject: str, iri: Iri, reason: str, by: str, now: datetime) -> Command:
+    return Command("retract", subject, {"record": iri, "reason": reason, "by": by}, None, {"received": now.isoformat()})
+
+
+def retract(run: Run) -> None:
+    content, now = run.command.content, datetime.fromisoformat(run.command.receipt["received"])
+    withdraw(run, Iri(content["record"]), content["reason"], now, by=content["by"])
+
+
+def withdraw(run: Run, iri: Iri, reason: str, now: datetime, by: str | None = None, instead: Iri | None = None) -> None:
+    """Withdraw a record of this run's subject, unless it is withdrawn already."""
+    if iri.local not in run.live(group=_group(iri)):
+        properties = {"core:withdraws": iri, "core:description": reason, "core:by": by, "core:replacedBy": instead}
+        withdrawal = run.mint("core:Withdrawal", {**properties, "prov:generatedAtTime": now})
+        run.keep(iri.local, withdrawal.iri, _group(iri))
+        run.keep("latest", withdrawal.iri, _STATE)
+
+
+def rest_on_subject(run: Run, other: str, through: Iri) -> None:
+    """Note that this subject's records may now rest on another's, and so on whatever those rest on."""
+    for name in [other, *run.view.live(other, _UPSTREAM)]:
+        if name != run.subject.name and name not in run.live(group=_UPSTREAM):
+            run.keep(name, through, _UPSTREAM)
+
+
+class Withdrawals:
+    """The withdrawals that bear on one subject. Given a run, making it reads every subject that they could be on."""
+
+    def __init__(self, source: Run | View, subject: str) -> None:
+        self._view = source.view if isinstance(source, Run) else source
+        self._latest = {
+            name: latest
+            for name in [subject, *source.live(subject, _UPSTREAM)]
+            if (latest := source.live(name, _STATE).get("latest"))
+        }
+
+    def __bool__(self) -> bool:
+        return bool(self._latest)
+
+    def of(self, iri: Iri) -> Record | None:
+        """The withdrawal of this very record."""
+        for name in self._latest:
+            if found := self._view.live(name, _group(iri)).get(iri.local):
+                return self._view.record(found)
+        return None
+
+    def unfit(self, roots: Iterable[Record]) -> set[Iri]:
+        """The records, among the roots and in their cones, that are withdrawn or rest on one that is."""
+        found: set[Iri] = set()
+        for record in cone(self._view, *roots) if self else ():
+            if not found.isdisjoint(record.grounds) or self.of(record.iri):
+                found.add(record.iri)
+        return found
+
+    def acknowledge(self, run: Run) -> bool:
+        """Whether any is new to the run's subject. If so, the run must mend the live state."""
+        new = bool(self) and run.live(group=_SEEN) != self._latest
+        for name, latest in self._latest.items() if new else ():
+            run.keep(name, latest, _SEEN)
+        return new
+
+
+def resting_on(journal: Journal, iri: Iri) -> Iterator[tuple[Iri, str]]:
+    """Every record with `iri` in its cone, and its entry's Turtle, in the order of commit. The history is not read."""
+    first = journal.entry(iri.run)
+    reached, pending = {str(iri)}, [first.position] if first else []
+    queued = set(pending)
+    while pending:
+        position, before = heapq.heappop(pending), len(reached)
+        entry = next(journal.entries(position - 1, position))
+        for record, grounds in turtle.derivations(entry.header.run, entry.body.turtle):
+            if not reached.isdisjoint(grounds):
+                reached.add(record)
+                yield Iri(record), entry.body.turtle
+        if len(reached) > before or entry.header.run == iri.run:
+            for dependant in set(journal.dependants(position)) - queued:
+                queued.add(dependant)
+                heapq.heappush(pending, dependant)
