@@ -39,6 +39,20 @@ def against_labels(store):
     print(f"actions in each labelled window: {inside}; outside them: {len(times) - sum(inside)}")
 
 
+def retraction(store):
+    """Retract the reading behind the first action, and compare `impact` with the SPARQL path over the whole graph."""
+    with Ledger(store) as ledger:
+        line = next(each for each in ledger.why(ledger.actions()[0].iri).walk() if each.label == "evidence")
+        raw = line.facts["prov:wasDerivedFrom"][0]
+        _, retracting, _ = rightful("retract", raw, "--reason", "Benchmark", "--store", store)
+        impact, seconds, _ = rightful("impact", raw, "--store", store)
+        path = "SELECT DISTINCT ?action $raw { ?action a alg:Action ; (prov:wasDerivedFrom|prov:hadMember)+ $raw }"
+        expected = {row["action"] for row in ledger.query(path, {"raw": raw}, timeout=None)}
+    same = {action["id"] for action in impact["actions"]} == expected
+    counts = {kind: len(impact[kind]) for kind in ("claims", "signals", "actions")}
+    print(f"rightful retract: {retracting:.2f} s; impact: {seconds:.2f} s, {counts}; the same as SPARQL: {same}")
+
+
 def by_part(label, store, purpose, rows, parts):
     """The rate in each equal part of one run, through the Python API."""
     marks, size = [], len(rows) // parts
@@ -59,7 +73,9 @@ def by_part(label, store, purpose, rows, parts):
 def main(folder):
     readings = shared(f"nab/{SERIES}.gz")
     print(machine())
-    against_labels(beside_prov(folder, readings))
+    store = beside_prov(folder, readings)
+    against_labels(store)
+    retraction(store)
     by_part(
         "each fifth of the readings", folder / "api", PURPOSE, [r.values for r in read_rows(readings, ["value"])], 5
     )

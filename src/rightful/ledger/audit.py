@@ -168,8 +168,7 @@ def _difference(entry: Entry, view: View, handlers: Handlers) -> str | None:
     body = run.draft(entry.header.command_key).body
     if run.id != entry.header.run:
         return "it now reads other subjects, or other versions of them"
-    if body.turtle != entry.body.turtle:
-        ours, stored = (set(text.split("\n")) for text in (body.turtle, entry.body.turtle))
-        names = sorted({line[1 : line.find(">")] for line in ours ^ stored})
+    if body.turtle != entry.body.turtle and (lines := {*body.turtle.split("\n")} ^ {*entry.body.turtle.split("\n")}):
+        names = sorted({line[1 : line.find(">")] for line in lines})
         return f"these records now come out differently: {', '.join(names)}"
     return None if body.effects == entry.body.effects else "it now leaves other live state"

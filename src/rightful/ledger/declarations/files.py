@@ -62,6 +62,8 @@ def yaml_tree(text: str, name: str) -> tuple[Any, Source]:
             key, line = convert(key_node, path, depth + 1), key_node.start_mark.line + 1
             if not isinstance(key, str):
                 raise Source(name, {path: line}).error(path, "a key must be a name. If it is a rule, put it in quotes.")
+            if key == "<<":
+                raise Source(name, {path: line}).error(path, "YAML 1.2 has no `<<`. Share each value by an alias.")
             first, lines[*path, key] = lines.get((*path, key)), line
             if key in mapping:
                 raise source.error((*path, key), f"the key {key!r} is repeated; it is first on line {first}.")
