@@ -124,3 +124,11 @@ def test_operators_refuse_what_rests_on_a_withdrawal():
     ]
     assert [result.reason for result in results] == ["withdrawn"] * 3
     assert algebra.aggregate(later).reason == "empty-window"
+
+
+def test_a_claim_does_not_come_back_when_later_evidence_contradicts_it_too(ledger):
+    declared = purpose(claims={"hot": HOT}, meaning=meaning("IF(?hot, 1, 0)"))
+    ledger.run(declared, readings(101, 50, 60), entity="e")
+    ledger.retract(records(ledger, "RawData")[1].iri, "Wrong")
+    ledger.run(declared, reading(3, 95), entity="e")
+    assert last_x(ledger) == 0

@@ -16,7 +16,8 @@ STANCES = ("alg:supportedBy", "alg:contradictedBy", "alg:qualifiedBy", "alg:neut
 def form_claim(context: Context, evidence: Sequence[Record], predicate: str) -> Emission[Record] | Rejection:
     """κ: take each item's stance on a predicate, and claim it if enough of them support it.
 
-    With too little support, an active claim is retracted if an item contradicts it, and otherwise stands.
+    With too little support, an earlier claim stands unless an item contradicts it. Each such item renews the
+    retraction, so that the claim's absence rests on the newest evidence.
     """
     call = context.invoke("alg:FormClaim", *evidence)
     try:
@@ -27,7 +28,7 @@ def form_claim(context: Context, evidence: Sequence[Record], predicate: str) -> 
             call.rest_on(item.iri)
             stances[_stance(_scope(context, call, item), declared)].append(item)
         supporting, contradicting, qualifying, _ = stances.values()
-        prior, active = context.active_claims.get(predicate), len(supporting) >= declared.min_support
+        prior, active = context.claims.get(predicate), len(supporting) >= declared.min_support
         if not active and not (prior and contradicting):
             raise Refused(
                 "too-little-support", f"Its support is {len(supporting)}, and it needs {declared.min_support}."
