@@ -3,13 +3,15 @@
 from rightful.api.answers import Answers
 from rightful.api.approvals import Approvals
 from rightful.api.arrows import Arrows
+from rightful.api.baselines import Baselines
 from rightful.api.corrections import Corrections
 from rightful.api.examples import Examples
 from rightful.api.graph import Graphs
 from rightful.api.traces import Traces
+from rightful.api.what_if import WhatIf
 
 
-class Ledger(Examples, Corrections, Traces, Answers, Graphs):
+class Ledger(Examples, Corrections, Traces, WhatIf, Answers, Graphs):
     """A store, and all that can be done with it. Any number of threads and processes may use one store at once.
 
     `store` is a folder: by default $RIGHTFUL_STORE, or else `.rightful`. The first write creates it.
@@ -22,3 +24,7 @@ class Ledger(Examples, Corrections, Traces, Answers, Graphs):
     @property
     def arrows(self) -> Arrows:
         return Arrows(self)
+
+    @property
+    def baseline(self) -> Baselines:
+        return Baselines(self)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rightful.cli.common import FINDING, JsonOption, StoreOption, open_ledger, progress_bar, say, say_json
+from rightful.cli.what_if import AgainstOption, WithOption, report
+from rightful.core.errors import BadInput
 
 if TYPE_CHECKING:
     from rightful.ledger.audit import Audit
@@ -58,15 +60,26 @@ def verify(store: StoreOption = None, json: JsonOption = False) -> None:
     _report(audit, json, f"{audit.entries:,} entries verify, and the derived tables agree with them.", limit)
 
 
-def replay(store: StoreOption = None, json: JsonOption = False) -> None:
+def replay(
+    purpose: WithOption = None, against: AgainstOption = None, store: StoreOption = None, json: JsonOption = False
+) -> None:
     """Run every command again, and check that the same records come out. Nothing is written.
+
+    With another version of a purpose, list the actions that it would have added, dropped or changed.
 
     \b
       rightful replay
+      rightful replay --with purpose.yaml --against 1.0.0
     """
+    if purpose is not None:
+        with open_ledger(store) as ledger, progress_bar("Replaying") as progress:
+            comparison = ledger.what_if(purpose, against=against, progress=progress)
+        return report(comparison, json)
+    if against is not None:
+        raise BadInput("no-purpose", "--against names the version to replace. Give its replacement with --with.")
     with open_ledger(store) as ledger, progress_bar("Replaying") as progress:
         audit = ledger.replay(progress)
-    _report(audit, json, f"{audit.entries:,} entries replay to the same records.")
+    return _report(audit, json, f"{audit.entries:,} entries replay to the same records.")
 
 
 def _report(audit: "Audit", json: bool, *success: str) -> None:
