@@ -82,8 +82,9 @@ def _hold(context: Context, call: Invocation, contested: tuple[str, ...]) -> Con
 
 
 def _about(context: Context, record: Record) -> bool:
-    """Another entity's signal is filtered out. Anything else that does not belong is a type error."""
-    return record.type != "alg:Signal" or record["alg:entity"] == context.entity.iri
+    """This purpose's signal about another entity is filtered out. All else that does not belong is a type error."""
+    own = record.type == "alg:Signal" and record["alg:purpose"] == context.purpose.iri
+    return not own or record["alg:entity"] == context.entity.iri
 
 
 def _eligible(context: Context, window: Window, signals: Sequence[Record]) -> list[Record]:

@@ -90,6 +90,14 @@ def registered(view: View, leaving: str | None = None) -> list[Arrow]:
     return sorted(arrows, key=lambda arrow: (arrow.via is not None, arrow.name))
 
 
+def legs(view: View, arrow: Arrow) -> list[Arrow]:
+    """The direct arrows that an arrow stands for, in order."""
+    if arrow.via is None:
+        return [arrow]
+    known = {each.name: each for each in registered(view)}
+    return [leg for name in arrow.via.split() for leg in legs(view, known[name])]
+
+
 def reach(arrows: list[Arrow]) -> dict[tuple[str, str], list[str]]:
     """For each pair of purposes of which the first can influence the second, the arrows of a shortest path."""
     paths: dict[tuple[str, str], list[str]] = {}

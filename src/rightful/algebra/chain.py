@@ -141,7 +141,7 @@ def answer(run: Run) -> None:
     approval = approvals.accept(run, signed, call=call, role=role, requester=grounding.purpose.name, now=now)
     run.keep(slot, None, requests.OPEN)
     if approval["core:verdict"] != "approved":
-        run.keep(slot, approval.iri, requests.DENIED)
+        requests.deny(run, approval)
         return
     context = assemble_context(begin(grounding, time))
     window = run.live().get(aggregation.SLOT)

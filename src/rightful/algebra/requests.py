@@ -11,6 +11,7 @@ from typing import Any
 from rightful.algebra.context import Context
 from rightful.core.records import Record
 from rightful.ledger.command import canonical
+from rightful.ledger.run import Run
 from rightful.ledger.view import View
 
 OPEN, DENIED = "requests", "denials"
@@ -48,8 +49,25 @@ def still_open(context: Context, slot: str, asked: Mapping[str, Any]) -> Record 
 
 def denial(context: Context, slot: str, asked: Mapping[str, Any]) -> Record | None:
     """A person's no, which stands for as long as its request would have."""
-    answer = context.run.held(slot, group=DENIED)
-    return answer if answer and _covers(context, context.run.record(answer["core:answers"]), asked) else None
+    for _, answer, request in _denials(context.run):
+        if slot_of(request) == slot and _covers(context, request, asked):
+            return answer
+    return None
+
+
+def deny(run: Run, answer: Record) -> None:
+    """Keep a denial beside those of other calls, and forget the ones that have lapsed by the entity's clock."""
+    clock = run.record(run.live()["context"])["prov:generatedAtTime"]
+    for call, _, request in _denials(run):
+        if request["alg:validUntil"] <= clock:
+            run.keep(call, None, DENIED)
+    run.keep(call_digest(run.record(answer["core:answers"])), answer.iri, DENIED)
+
+
+def _denials(run: Run) -> list[tuple[str, Record, Record]]:
+    """Each denied call's digest, its answer and its request."""
+    answers = {call: run.record(iri) for call, iri in sorted(run.live(group=DENIED).items())}
+    return [(call, answer, run.record(answer["core:answers"])) for call, answer in answers.items()]
 
 
 def approved(context: Context, approval: Record | None, slot: str, asked: Mapping[str, Any]) -> Record | None:

@@ -12,6 +12,8 @@ from rightful.algebra.context import Context
 from rightful.algebra.perception import derived_event
 from rightful.algebra.purpose import EventType, Purpose
 from rightful.algebra.registry import OBSERVERS, case_subject
+from rightful.algebra.results import Refused
+from rightful.algebra.transport import carry
 from rightful.core.records import Record
 from rightful.ledger.command import Command
 from rightful.ledger.declarations.rdf import stored
@@ -78,7 +80,16 @@ def deliveries(context: Context, signal: Record) -> Iterator[Command]:
     """One crossing for each arrow that leaves the purpose. A path is as many crossings, each invoked by itself."""
     content: Mapping[str, Any] = context.run.command.content
     origin, entity = content.get("origin", context.purpose.key), context.entity["core:name"]
-    for target in dict.fromkeys(arrow.target_purpose for arrow in registered(context.run.view, context.purpose.key)):
-        if target != origin:
-            crossing = {"purpose": target, "from": context.purpose.key, "origin": origin, "signal": signal.iri}
-            yield Command("transport", case_subject(target, entity), crossing, signal["alg:anchor"], _receipt(context))
+    view, seen = context.run.view, {origin}
+    for arrow in registered(view, context.purpose.key):
+        if (target := arrow.target_purpose) in seen:
+            continue
+        seen.add(target)
+        # The event is the command's id, so a purpose takes it in once. A rejected crossing must not use it up.
+        once = signal["alg:anchor"]
+        try:
+            carry(view, arrow, signal)
+        except Refused:
+            once = signal.iri
+        crossing = {"purpose": target, "from": context.purpose.key, "origin": origin, "signal": signal.iri}
+        yield Command("transport", case_subject(target, entity), crossing, once, _receipt(context))

@@ -1,17 +1,32 @@
 """Π, the one door between purposes, and σ's rewrapping of what comes through it."""
 
 from fractions import Fraction
+from math import prod
 
-from rightful.algebra.arrows import registered
+from rightful.algebra.arrows import Arrow, legs, registered
 from rightful.algebra.context import Context
 from rightful.algebra.meaning import wrap
 from rightful.algebra.numbers import rounded, vector
 from rightful.algebra.purpose import Purpose
-from rightful.algebra.registry import case_subject
+from rightful.algebra.registry import case_subject, declared
 from rightful.algebra.results import Emission, Refused, Rejection
 from rightful.core.records import Record
 from rightful.ledger.declarations.rdf import stored
+from rightful.ledger.view import View
 from rightful.ledger.withdrawals import Withdrawals, rest_on_subject
+
+
+def carry(view: View, arrow: Arrow, signal: Record) -> dict[str, float]:
+    """A signal's values beyond an arrow. A composite is bound by the ranges of each purpose on its chain."""
+    values = {name: Fraction(str(value)) for name, value in signal.under("axis:").items()}
+    for leg in legs(view, arrow):
+        axes, before, values = declared(view, leg.target_purpose).meaning.axes, values, {}
+        for name, (axis, scale, offset) in leg.lines().items():
+            exact, bounds = scale * (before[axis] if axis else 0) + offset, axes[name].range
+            values[name] = min(max(exact, Fraction(str(bounds.minimum))), Fraction(str(bounds.maximum)))
+            if values[name] != exact and not axes[name].clamp:
+                raise Refused("out-of-range", f"The arrow {leg.name} takes {name} outside its range.")
+    return {name: float(value) for name, value in values.items()}
 
 
 def transport(context: Context, signal: Record) -> Emission[Record] | Rejection:
@@ -35,16 +50,7 @@ def transport(context: Context, signal: Record) -> Emission[Record] | Rejection:
         # A signal that was emitted in this very transaction was checked as it was made.
         if run.command.content.get("signal") != signal.iri and Withdrawals(run.view, subject).unfit([signal]):
             raise Refused("withdrawn", "The signal rests on something that was withdrawn.")
-        values = {}
-        for name, (axis, scale, offset) in arrow.lines().items():
-            exact, bounds = (
-                scale * Fraction(str(signal[f"axis:{axis}"] if axis else 0)) + offset,
-                target.meaning.axes[name],
-            )
-            within = min(max(exact, Fraction(str(bounds.range.minimum))), Fraction(str(bounds.range.maximum)))
-            if within != exact and not bounds.clamp:
-                raise Refused("out-of-range", f"The arrow {arrow.name} takes {name} outside its range.")
-            values[name] = float(within)
+        values = carry(run.view, arrow, signal)
     except Refused as refused:
         return call.reject(refused)
     rest_on_subject(run, subject, signal.iri)
@@ -67,5 +73,7 @@ def rewrap(context: Context, meaning: Record) -> Emission[Record] | Rejection:
     event = run.record(first["alg:anchor"])
     call.rest_on(meaning.iri, event.iri)
     weights = {term: first[term] for term in ("alg:trust", "alg:relevance", "alg:importance")}
-    confidence = rounded(first["alg:confidence"] * context.purpose.meaning.calibration)
+    crossed = legs(run.view, stored(Arrow, meaning["alg:rule"], run.view))
+    calibration = prod(declared(run.view, leg.target_purpose).meaning.calibration for leg in crossed)
+    confidence = rounded(first["alg:confidence"] * calibration)
     return wrap(call, context, meaning, event, confidence, weights)
