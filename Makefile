@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench docs
 
 demo: .venv/.ready
 	$(BIN)/rightful demo
@@ -17,6 +17,9 @@ lint: .venv/.ready
 
 bench: .venv/.ready
 	$(BIN)/python benchmarks/chain.py
+
+docs: .venv/.ready
+	$(BIN)/python tests/theorems/table.py
 
 .venv/.ready: pyproject.toml
 	$(PYTHON) -m venv .venv
