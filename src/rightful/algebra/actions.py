@@ -29,8 +29,10 @@ class ReadyMeaning:
 
 
 def action_ready(aggregate: Record) -> ReadyMeaning:
-    """Wrap an aggregated meaning for ψ. It copies, and is not an operator."""
-    return ReadyMeaning(aggregate["alg:entity"], aggregate["alg:purpose"], aggregate, aggregate["alg:confidence"])
+    """Wrap an aggregated meaning for ψ. It copies and cannot fail: it is ψ that refuses what is no aggregate."""
+    return ReadyMeaning(
+        aggregate.get("alg:entity"), aggregate.get("alg:purpose"), aggregate, aggregate.get("alg:confidence")
+    )
 
 
 def candidates(context: Context, ready: ReadyMeaning) -> list[str]:
