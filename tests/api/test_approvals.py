@@ -10,6 +10,7 @@ from support import ACT, minute, purpose, reading, readings, reasons, records
 
 from rightful import BadInput
 from rightful.api import approvals
+from rightful.api.keys import load_key
 
 STOP = {"when": "?x > 0", "approval": "operator"}
 SURE = {"sample": "reading"}
@@ -107,7 +108,7 @@ def test_who_may_not_answer(ledger, tmp_path):
         == "bad-signature"
     )
     assert refused(desk.submit, replace(denial, statement="[]")) == "bad-answer"
-    misdirected = replace(denial.read(), call="0" * 64).sign(approvals._load_key(ledger.folder / "keys/night.pem"))
+    misdirected = replace(denial.read(), call="0" * 64).sign(load_key(ledger.folder / "keys/night.pem"))
     assert refused(desk.submit, misdirected) == "other-call"
     desk.enrol("night", [])
     assert refused(desk.submit, denial) == "not-approver"

@@ -196,6 +196,6 @@ def remove(run: Run) -> None:
         raise BadInput("unknown-arrow", f"No arrow is named {content['name']!r}.{suggest(content['name'], arrows)}")
     if user := next((each for each in arrows.values() if each.via and arrow.name in each.via.split()), None):
         raise BadInput("arrow-in-use", f"{user.name} is a composite of {arrow.name}. Remove it first.")
-    withdraw(run, arrow.iri, content["reason"], datetime.fromisoformat(run.command.receipt["received"]), content["by"])
+    withdraw(run, arrow.iri, content["reason"], run.received, content["by"])
     run.keep(arrow.name, None)
     run.keep(arrow.name, None, f"from/{arrow.source_purpose}")

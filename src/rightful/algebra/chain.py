@@ -127,7 +127,7 @@ def receive(run: Run) -> None:
 
 def answer(run: Run) -> None:
     """Close a request. If it is approved, decide afresh, at the present time but without moving the clock."""
-    content, now = run.command.content, datetime.fromisoformat(run.command.receipt["received"])
+    content, now = run.command.content, run.received
     signed = approvals.Answer(content["statement"], content["signature"])
     request = run.record(Iri(signed.read().request))
     slot = requests.slot_of(request)

@@ -4,6 +4,7 @@ from rightful.api.answers import Answers
 from rightful.api.approvals import Approvals
 from rightful.api.arrows import Arrows
 from rightful.api.baselines import Baselines
+from rightful.api.contracts import Contracts
 from rightful.api.corrections import Corrections
 from rightful.api.examples import Examples
 from rightful.api.graph import Graphs
@@ -28,3 +29,7 @@ class Ledger(Examples, Corrections, Traces, WhatIf, Answers, Graphs):
     @property
     def baseline(self) -> Baselines:
         return Baselines(self)
+
+    @property
+    def contracts(self) -> Contracts:
+        return Contracts(self)

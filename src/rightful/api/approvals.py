@@ -1,29 +1,23 @@
 """`ledger.approvals`: the work that waits for a person, and their answers."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
+from typing import Any
 
 from rightful.algebra import requests
 from rightful.algebra.outcomes import OUTCOMES, principal
-from rightful.api.corrections import Conclusion, checked_reason, user
-from rightful.api.writing import Writing
+from rightful.api.corrections import Conclusion, checked_reason
+from rightful.api.keys import File, key_file, made_key
+from rightful.api.writing import Writing, user
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
-from rightful.ledger import approvals
+from rightful.ledger import signing
 from rightful.ledger.approvals import LIFETIME, Answer, Statement
 from rightful.ledger.command import Command
 from rightful.ledger.ids import locate
 from rightful.ledger.withdrawals import owner
-
-if TYPE_CHECKING:
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
-File = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -59,29 +53,10 @@ class Approvals:
         self, name: str | None = None, roles: Iterable[str] = (requests.DEFAULT_ROLE,), key: File | None = None
     ) -> Path:
         """Let a person answer in these roles, and no others. Gives the file of their private key, made if it is new."""
-        from cryptography.hazmat.primitives import serialization as forms
-        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
-        name, writer = user(name), self._ledger._writer()
-        path = self._key_file(name, key)
-        if not path.exists():
-            pem = Ed25519PrivateKey.generate().private_bytes(
-                forms.Encoding.PEM, forms.PrivateFormat.PKCS8, forms.NoEncryption()
-            )
-            try:
-                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                path.touch(mode=0o600, exist_ok=False)
-                path.write_bytes(pem)
-            except OSError as error:
-                raise BadInput("unwritable", f"Cannot write the key {path}: {error.strerror}.") from None
-        held = [roles] if isinstance(roles, str) else roles
-        writer.submit([approvals.enrolment(name, held, _load_key(path).public_key().public_bytes_raw())])
+        name, writer = user(name), self._ledger._writer(create=True)
+        path, held = key_file(self._ledger.folder, name, key), [roles] if isinstance(roles, str) else roles
+        writer.submit([signing.enrolment(name, held, made_key(path).public_key().public_bytes_raw())])
         return path
-
-    def _key_file(self, name: str, key: File | None) -> Path:
-        if not name.isprintable() or len(name.encode()) > 80:
-            raise BadInput("bad-name", "An approver's name is up to 80 bytes of printable text.")
-        return Path(key) if key else self._ledger.folder / "keys" / f"{quote(name, safe='')}.pem"
 
     def list(self) -> list[Request]:
         """The queued, proposed and held work that is still open, oldest first."""
@@ -124,14 +99,10 @@ class Approvals:
     ) -> Answer:
         """An answer to `submit` later, within its lifetime. Nothing is written."""
         request, name, now = self._request(id), user(by), datetime.now(UTC)
-        path = self._key_file(name, key)
-        if self._ledger._journal().subject(approvals.APPROVERS + name) is None:
-            raise approvals.not_enrolled(name, request["alg:role"])
+        private = self._ledger._key(name, request["alg:role"], key)
         times = now.isoformat(), (now + lifetime).isoformat()
         call, words = requests.call_digest(request), reason and checked_reason(reason)
-        return Statement(str(request.iri), call, "approved" if approve else "denied", name, words, *times).sign(
-            _load_key(path)
-        )
+        return Statement(str(request.iri), call, "approved" if approve else "denied", name, words, *times).sign(private)
 
     def submit(self, answer: Answer) -> Continuation:
         """Use a signed answer, once."""
@@ -141,18 +112,3 @@ class Approvals:
         (receipt,) = writer.submit([Command("answer", subject, content, None, received)])
         approval, result = receipt.records[0], principal(receipt.records)
         return Continuation(approval.iri, OUTCOMES.get(result.type, "denied"), result.iri)
-
-
-def _load_key(path: Path) -> "Ed25519PrivateKey":
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-    from cryptography.hazmat.primitives.serialization import load_pem_private_key
-
-    try:
-        key = load_pem_private_key(path.read_bytes(), None)
-    except OSError as error:
-        raise BadInput("no-key", f"Cannot read the key {path}: {error.strerror}. Name it with --key.") from None
-    except (ValueError, TypeError):
-        key = None
-    if not isinstance(key, Ed25519PrivateKey):
-        raise BadInput("bad-key", f"{path} is not an unencrypted Ed25519 private key in PEM.")
-    return key

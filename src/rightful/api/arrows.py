@@ -8,9 +8,9 @@ from pathlib import Path
 
 from rightful.algebra import arrows
 from rightful.algebra.arrows import Arrow, ArrowFile
-from rightful.api.corrections import checked_reason, user
+from rightful.api.corrections import checked_reason
 from rightful.api.events import as_purpose, declarations
-from rightful.api.writing import Writing
+from rightful.api.writing import Writing, user
 from rightful.core.errors import BadInput
 from rightful.ledger.declarations.files import read_tree
 from rightful.ledger.declarations.rdf import check_shapes

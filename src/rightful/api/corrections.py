@@ -1,12 +1,11 @@
 """Withdrawing a ground, and finding what rests on one."""
 
-import getpass
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
 from rightful.algebra.purpose import Purpose
-from rightful.api.writing import Writing
+from rightful.api.writing import Writing, user
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.graph import turtle
@@ -54,10 +53,6 @@ def checked_reason(reason: str) -> str:
     if not reason.strip() or reason != reason.encode(errors="replace").decode():
         raise BadInput("no-reason", "Give a reason, in words. It is kept for whoever asks why.")
     return reason
-
-
-def user(name: str | None) -> str:
-    return name or getpass.getuser()
 
 
 class Corrections(Writing):

@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, Literal, TypeAlias, overload
 import pyoxigraph as ox
 
 from rightful.api.store import Progress, Store
-from rightful.core.errors import BadInput, suggest
+from rightful.core.errors import BadInput, one_of
 from rightful.core.records import Scalar
 from rightful.core.vocabulary import PREFIXES
 from rightful.graph import export, library
@@ -39,13 +39,6 @@ class Rows(list[dict[str, Any]]):
     def __init__(self, columns: list[str], rows: Iterable[Iterable[Any]]) -> None:
         super().__init__(dict(zip(columns, row, strict=True)) for row in rows)
         self.columns = columns
-
-
-def _choose(what: str, word: str, known: tuple[str, ...]) -> None:
-    if word not in known:
-        raise BadInput(
-            f"unknown-{what}", f"The {what} is one of {', '.join(known)}, not {word!r}.{suggest(word, known)}"
-        )
 
 
 class Graphs(Store):
@@ -103,7 +96,7 @@ class Graphs(Store):
         progress: Progress | None = None,
     ) -> Report:
         """Validate RDF files as one graph or, given none, the store, against our shapes or those in a file."""
-        _choose("engine", engine, ("auto", "pyshacl"))
+        one_of("engine", engine, ("auto", "pyshacl"))
         own = None if shapes is None else read_shapes(Path(shapes))
         if files:
             quads = chain.from_iterable(rdf_files.read(Path(file)) for file in files)
@@ -163,7 +156,7 @@ class Graphs(Store):
         return None
 
     def _content(self, part: Part, limit: int | None, progress: Progress | None) -> Export:
-        _choose("part", part, ("data", "prov", "ontology", "shapes"))
+        one_of("part", part, ("data", "prov", "ontology", "shapes"))
         if limit is not None and (limit < 1 or part in ("ontology", "shapes")):
             raise BadInput("bad-limit", "The limit is a number of entries from 1, and applies to data only.")
         if part in ("ontology", "shapes"):

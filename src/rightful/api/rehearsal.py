@@ -16,7 +16,7 @@ from rightful.api.writing import HANDLERS
 from rightful.core.errors import BadInput
 from rightful.core.rows import Row
 from rightful.journal.sqlite import Journal
-from rightful.ledger import approvals, withdrawals
+from rightful.ledger import approvals, signing, withdrawals
 from rightful.ledger.audit import scratch_journal
 from rightful.ledger.command import Command
 from rightful.ledger.writer import Receipt, Writer
@@ -99,8 +99,8 @@ class _Rehearsal:
 
     def _command(self, step: Step) -> Command:
         if step["step"] == "enrol":
-            name = step["subject"].removeprefix(approvals.APPROVERS)
-            return approvals.enrolment(name, step["roles"], self._key.public_key().public_bytes_raw())
+            name = step["subject"].removeprefix(signing.APPROVERS)
+            return signing.enrolment(name, step["roles"], self._key.public_key().public_bytes_raw())
         return Command(step["step"], step["subject"], step["content"], None, step["receipt"])
 
     def _perceive(self, step: Step) -> Arrival:

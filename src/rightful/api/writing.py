@@ -1,12 +1,26 @@
 """The write path, with every module's handlers."""
 
-from rightful import algebra
-from rightful.api.store import Store
-from rightful.ledger import approvals, withdrawals
-from rightful.ledger.run import Handlers
-from rightful.ledger.writer import Writer
+import getpass
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
 
-HANDLERS: Handlers = {"retract": withdrawals.retract, "enrol": approvals.enrol, **algebra.HANDLERS}
+from rightful import algebra, contracts
+from rightful.api.keys import File, key_file, load_key
+from rightful.api.store import Store
+from rightful.ledger import signing, withdrawals
+from rightful.ledger.command import Command
+from rightful.ledger.run import Handlers
+from rightful.ledger.writer import Receipt, Writer
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+HANDLERS: Handlers = {"retract": withdrawals.retract, "enrol": signing.enrol, **algebra.HANDLERS, **contracts.HANDLERS}
+
+
+def user(name: str | None) -> str:
+    return name or getpass.getuser()
 
 
 class Writing(Store):
@@ -15,3 +29,25 @@ class Writing(Store):
         if writer is None:
             writer = self._local.writer = Writer(self._journal(create=create), HANDLERS)
         return writer
+
+    def _key(self, name: str, role: str, key: File | None) -> "Ed25519PrivateKey":
+        """The private key of somebody who is enrolled in a role."""
+        path = key_file(self.folder, name, key)
+        if signing.holder(self._writer().view(), name, role) is None:
+            raise signing.not_enrolled(name, role)
+        return load_key(path)
+
+    def _submit_signed(
+        self,
+        kind: str,
+        subject: str,
+        contents: Iterable[Mapping[str, Any]],
+        role: str,
+        by: str | None,
+        key: File | None,
+    ) -> list[Receipt]:
+        """Commit commands together, each signed by somebody who holds a role."""
+        name, receipt = user(by), {"received": datetime.now(UTC).isoformat()}
+        private = self._key(name, role, key)
+        commands = [Command(kind, subject, {**content, "by": name}, None, receipt) for content in contents]
+        return self._writer().submit([signing.signed(command, private) for command in commands])

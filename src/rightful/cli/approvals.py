@@ -1,11 +1,20 @@
 """`approvals`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rightful.cli.common import FINDING, ByOption, JsonOption, StoreOption, open_ledger, say, say_json, say_table
+from rightful.cli.common import (
+    FINDING,
+    ByOption,
+    JsonOption,
+    KeyOption,
+    StoreOption,
+    open_ledger,
+    say,
+    say_json,
+    say_table,
+)
 from rightful.core.records import Iri
 from rightful.core.times import show_time
 
@@ -17,9 +26,6 @@ app = typer.Typer(no_args_is_help=True, help="Answer the queued, proposed and he
 
 RequestArgument = Annotated[str, typer.Argument(help="A request, as `approvals list` shows its id.")]
 ReasonOption = Annotated[str, typer.Option(metavar="TEXT", help="Kept with the answer, and signed.")]
-KeyOption = Annotated[
-    Path | None, typer.Option(help="The approver's private key. Default: in the store's keys folder.")
-]
 
 
 @app.command("list")

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from decimal import Decimal
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -23,6 +24,7 @@ StoreOption = Annotated[
     typer.Option("--store", metavar="FOLDER", help="The store. Default: $RIGHTFUL_STORE, or else .rightful"),
 ]
 ByOption = Annotated[str | None, typer.Option("--by", metavar="NAME", help="Who does this. Default: your user name.")]
+KeyOption = Annotated[Path | None, typer.Option(help="Their private key. Default: in the store's keys folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Write the result as JSON.")]
 
 # Control characters, and those that reorder or break a line, could forge or hide output.

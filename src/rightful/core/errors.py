@@ -34,3 +34,10 @@ def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence to append to a message about an unknown word."""
     match = nearest(word, known)
     return f" Did you mean {match!r}?" if match else ""
+
+
+def one_of(what: str, word: str, known: tuple[str, ...]) -> str:
+    if word not in known:
+        message = f"The {what} is one of {', '.join(known)}, not {word!r}.{suggest(word, known)}"
+        raise BadInput(f"unknown-{what}", message)
+    return word

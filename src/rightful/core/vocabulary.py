@@ -5,6 +5,7 @@ BASE = "https://w3id.org/rightful/"
 PREFIXES = {
     "core": BASE + "core#",
     "alg": BASE + "algebra#",
+    "con": BASE + "contracts#",
     # Open namespaces, whose terms are the names that a purpose declares.
     "field": BASE + "field#",
     "axis": BASE + "axis#",

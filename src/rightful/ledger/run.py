@@ -5,6 +5,7 @@ that digest, so a run reads all its subjects before it mints its first record.
 """
 
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from typing import TypeAlias
 
 from rightful.core.records import ENTITY, RUN_DIGITS, SCHEME, Iri, Properties, Record
@@ -40,6 +41,11 @@ class Run:
             text = "\n".join([*heads, self._content, self._receipt])
             self._id = self.subject.digest(text.encode()).hex()[:RUN_DIGITS]
         return self._id
+
+    @property
+    def received(self) -> datetime:
+        """When the command arrived: the only time of day that a run knows."""
+        return datetime.fromisoformat(self.command.receipt["received"])
 
     def others(self) -> list[Subject]:
         """The other subjects that this run has read."""

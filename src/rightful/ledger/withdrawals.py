@@ -35,8 +35,8 @@ def retraction(subject: str, iri: Iri, reason: str, by: str, now: datetime) -> C
 
 
 def retract(run: Run) -> None:
-    content, now = run.command.content, datetime.fromisoformat(run.command.receipt["received"])
-    withdraw(run, Iri(content["record"]), content["reason"], now, by=content["by"])
+    content = run.command.content
+    withdraw(run, Iri(content["record"]), content["reason"], run.received, by=content["by"])
 
 
 def withdraw(run: Run, iri: Iri, reason: str, now: datetime, by: str | None = None, instead: Iri | None = None) -> None:

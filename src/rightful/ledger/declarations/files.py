@@ -20,18 +20,23 @@ _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 _ANNOTATIONS = ("http://www.w3.org/2000/01/rdf-schema#", _TYPE)
 
 
-def read_tree(file: str | os.PathLike[str], cls: type[Declaration]) -> tuple[Any, Source]:
-    """The tree in a file. In Turtle, its root is the one node of the class of `cls`."""
-    path = pathlib.Path(file)
+def read_text(path: pathlib.Path, limit: int = MAX_BYTES) -> str:
     try:
         with path.open(encoding="utf-8-sig") as stream:
-            text = stream.read(MAX_BYTES + 1)
+            text = stream.read(limit + 1)
     except OSError as error:
         raise BadInput("unreadable-file", f"Cannot read {path}: {error.strerror}.", file=str(path)) from None
     except UnicodeDecodeError:
         raise BadInput("unreadable-file", f"{path} is not UTF-8 text. Save it as UTF-8.", file=str(path)) from None
-    if len(text) > MAX_BYTES:
-        raise BadInput("too-large", f"{path} is larger than the {MAX_BYTES >> 20} MiB that a declaration may be.")
+    if len(text) > limit:
+        raise BadInput("too-large", f"{path} is larger than the limit of {limit >> 20} MiB.")
+    return text
+
+
+def read_tree(file: str | os.PathLike[str], cls: type[Declaration]) -> tuple[Any, Source]:
+    """The tree in a file. In Turtle, its root is the one node of the class of `cls`."""
+    path = pathlib.Path(file)
+    text = read_text(path)
     if path.suffix.lower() in (".ttl", ".nt"):
         source = Source(str(path), {})
         return _turtle_tree(text, cls, source), source
