@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rightful.contracts.identity import content_of, identity
-from rightful.contracts.issuance import explanation_of, issuances_of, well_signed
+from rightful.contracts.issuance import EXPLANATION_SCHEMA, explanation_of, issuances_of, well_signed
 from rightful.contracts.narrative import divergences
 from rightful.core.records import Record
 from rightful.ledger.view import View
@@ -34,7 +34,7 @@ def faults(file: Mapping[str, Any], trusted_key: str | None) -> Iterator[str]:
         yield "the resolution is not the one that the contract pins"
     if [{"id": each["id"], "digest": identity(each)} for each in file["artifacts"]] != contract["artifacts"]:
         yield "the artifacts are not those that the contract pins"
-    if explanation["resolution"] != contract["resolution"]:
+    if (explanation["schema"], explanation["resolution"]) != (EXPLANATION_SCHEMA, contract["resolution"]):
         yield "the explanation is of another resolution"
     yield from (f"the explanation departs from the core: {each}" for each in divergences(core, explanation["text"]))
     for issued in file["issuances"]:

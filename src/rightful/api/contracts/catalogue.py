@@ -114,7 +114,7 @@ class Governance:
         commands = [Command(kind, CATALOGUE, {**content, "by": user(by)}, None, receipt) for content in contents]
         return self._ledger._writer(create=True).submit(commands)
 
-    def _certify(self, kind: str, role: str, by: str | None, key: File | None, **content: Any) -> Version:
+    def _certify(self, kind: str, role: str, by: str | None, key: File | None, /, **content: Any) -> Version:
         self._ledger._submit_signed(kind, CATALOGUE, [content], role, by, key)
         return self.show(content["reference"])
 
