@@ -1,19 +1,27 @@
-"""The bundled examples. Each is a folder whose `demo.json` says what it shows and what to run."""
+"""The bundled examples. Each is a folder whose `demo.json` says what it shows and what to run.
+
+One that is not a series of events has a `script.json` instead, and a function in `SCRIPTS`.
+"""
 
 import json
 import os
 import shutil
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rightful.api.arrows import Arrows
+from rightful.api.contracts.demo import protected_endpoint
 from rightful.api.events import Events
+from rightful.api.scenes import Scene
 from rightful.api.summary import Summary
+from rightful.api.writing import Writing
 from rightful.core.errors import BadInput, suggest
 from rightful.core.resources import EXAMPLES
 
 DEFAULT_EXAMPLE = "print-farm"
-_MANIFEST = "demo.json"
+SCRIPTS: dict[str, Callable[[Writing, Path], list[Scene]]] = {"protected-endpoint": protected_endpoint}
+_MANIFESTS = ("demo.json", "script.json")
 
 
 @dataclass(frozen=True)
@@ -29,11 +37,13 @@ class Example:
     about: str
     steps: list[Step]
     arrows: str | None = None
+    commands: list[list[str]] = field(default_factory=list)
+    """How a copy of a scripted example starts. `{}` stands for its folder."""
 
     def copy_to(self, folder: str | os.PathLike[str]) -> Path:
         """Copy the example's files into a folder. No file that is already there is replaced."""
         target = Path(folder)
-        files = [file for file in sorted((EXAMPLES / self.name).iterdir()) if file.name != _MANIFEST]
+        files = [file for file in sorted((EXAMPLES / self.name).iterdir()) if file.name not in _MANIFESTS]
         if taken := next((target / file.name for file in files if (target / file.name).exists()), None):
             raise BadInput("exists", f"{taken} exists already. Name another folder.", file=str(taken))
         try:
@@ -46,18 +56,22 @@ class Example:
 
 
 def example(name: str = DEFAULT_EXAMPLE) -> Example:
-    names = sorted(file.parent.name for file in EXAMPLES.glob(f"*/{_MANIFEST}"))
+    files = {file.parent.name: file for manifest in _MANIFESTS for file in EXAMPLES.glob(f"*/{manifest}")}
+    names = sorted(files)
     if name not in names:
         message = f"There is no example {name!r}.{suggest(name, names)} The examples are: {', '.join(names)}."
         raise BadInput("unknown-example", message)
-    manifest = json.loads((EXAMPLES / name / _MANIFEST).read_text("utf-8"))
-    return Example(name, manifest["about"], [Step(**step) for step in manifest["run"]], manifest.get("arrows"))
+    manifest = json.loads(files[name].read_text("utf-8"))
+    steps = [Step(**step) for step in manifest.get("run", ())]
+    return Example(name, manifest["about"], steps, manifest.get("arrows"), manifest.get("commands", []))
 
 
 class Examples(Events):
-    def demo(self, name: str = DEFAULT_EXAMPLE) -> list[Summary]:
-        """Run a bundled example into this store."""
+    def demo(self, name: str = DEFAULT_EXAMPLE) -> list[Summary] | list[Scene]:
+        """Run a bundled example into this store. A scripted one gives scenes, and any other a summary of each run."""
         chosen, folder = example(name), EXAMPLES / name
+        if name in SCRIPTS:
+            return SCRIPTS[name](self, folder)
         if chosen.arrows:
             Arrows(self).declare(folder / chosen.arrows)
         return [self.run(folder / s.purpose, folder / s.file, entity=s.entity) for s in chosen.steps]

@@ -9,13 +9,25 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rightful.cli.common import FINDING, JsonOption, StoreOption, open_ledger, progress_bar, say, say_json, tell
+from rightful.cli.common import (
+    FINDING,
+    JsonOption,
+    StoreOption,
+    open_ledger,
+    progress_bar,
+    say,
+    say_json,
+    say_table,
+    tell,
+)
 from rightful.core.records import Iri
 
 if TYPE_CHECKING:
     from rightful.api.summary import Summary
 
-ExampleArgument = Annotated[str, typer.Argument(help="An example: print-farm, machine-health, sales-support or fines.")]
+ExampleArgument = Annotated[
+    str, typer.Argument(help="An example: print-farm, machine-health, sales-support, fines or protected-endpoint.")
+]
 
 
 def demo(name: ExampleArgument = "print-farm", store: StoreOption = None, json: JsonOption = False) -> None:
@@ -26,19 +38,26 @@ def demo(name: ExampleArgument = "print-farm", store: StoreOption = None, json: 
       rightful demo
       rightful demo machine-health --store .rightful
     """
-    from rightful.api.examples import example
+    from rightful.api.examples import SCRIPTS, example
+    from rightful.api.scenes import Scene
 
     about, kept = example(name).about, store or os.environ.get("RIGHTFUL_STORE")
     with ExitStack() as stack:
         ledger = stack.enter_context(open_ledger(kept or stack.enter_context(TemporaryDirectory(prefix="rightful-"))))
-        summaries, explanation = ledger.demo(name), ledger.why()
+        parts, explanation = ledger.demo(name), None if name in SCRIPTS else ledger.why()
     if json:
-        return say_json({"example": name, "runs": summaries, "why": explanation})
+        shown = {"runs": parts, "why": explanation} if explanation else {"scenes": parts}
+        return say_json({"example": name, **shown})
     say(about, "")
-    for summary in summaries:
-        _say_summary(summary)
+    for part in parts:
+        if isinstance(part, Scene):
+            say(part.title)
+            say_table(part.columns, part.rows)
+        else:
+            _say_summary(part)
         say("")
-    say("Why the latest action happened:", "", *explanation.lines(), "")
+    if explanation:
+        say("Why the latest action happened:", "", *explanation.lines(), "")
     keep = f"rightful query --store {shlex.quote(kept)}" if kept else f"rightful demo {name} --store .rightful"
     return say(f"Next: `{keep}` to ask questions, or `rightful init {name}` to edit the example.")
 
@@ -63,6 +82,7 @@ def init(
         + (f" --entity {step.entity}" if step.entity else "")
         for step in chosen.steps
     ]
+    commands += [shlex.join(["rightful", *(word.format(target) for word in words)]) for words in chosen.commands]
     if json:
         return say_json({"folder": target, "run": commands})
     return say(f"Copied {name} to {target}. Run it with:", *(f"  {command}" for command in commands))

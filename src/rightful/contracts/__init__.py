@@ -4,7 +4,7 @@ What is available is only a candidate until it is verified and selected. A contr
 how it is realised, and an authorization what is permitted now. None of the three stands in for another.
 """
 
-from rightful.contracts import issuance, lifecycle
+from rightful.contracts import binding, decisions, grants, issuance, lifecycle, providers
 from rightful.ledger.run import Handlers
 
 HANDLERS: Handlers = {
@@ -19,4 +19,11 @@ HANDLERS: Handlers = {
     "resolve": issuance.assemble,
     "reword": issuance.reword,
     "issue": issuance.issue,
+    "register-provider": providers.register,
+    "withdraw-provider": providers.withdraw,
+    "bind": binding.bind,
+    "grant": grants.grant,
+    "revoke-grant": grants.revoke,
+    "authorize": decisions.authorize_alone,
+    "executable": decisions.decide,
 }

@@ -1,7 +1,7 @@
 """`ledger.contracts`."""
 
-from rightful.api.contracts.resolving import Resolving
+from rightful.api.contracts.authorizing import Authorizing
 
 
-class Contracts(Resolving):
+class Contracts(Authorizing):
     """The catalogue, contracts, bindings and authority."""

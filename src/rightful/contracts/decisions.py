@@ -1,0 +1,171 @@
+"""Executable = ContractPermits AND BindingValid AND Auth = Allow, and the record of each answer.
+
+The three clauses are `contract_permits`, `binding.binding_valid` and `authorization.authorize`. They and the functions
+that read their inputs mint nothing, so any run can call them. A lack of authority is never a gap.
+"""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
+from rightful.contracts import issuance
+from rightful.contracts.artifacts import matches_any
+from rightful.contracts.authorization import POLICY_CONFLICT, authorize, policy_cut
+from rightful.contracts.binding import Realisation, binding_valid, realisation, timestamp
+from rightful.contracts.grants import Cut, authority_cut
+from rightful.contracts.identity import content_of, identified, identity, identity_of_text, mint_identified
+from rightful.contracts.requests import Allow, Deny, Outcome, Request, checked_name
+from rightful.core.records import Record
+from rightful.ledger.command import Command, canonical
+from rightful.ledger.run import Run
+from rightful.ledger.view import View
+
+SCHEMA, AUTHORIZATION_SCHEMA = "rightful.decision/1", "rightful.authorization/1"
+EXECUTABLE = "Executable"
+
+
+def contract_permits(contract: Record, issued: Record | None, request: Request) -> Allow | Deny:
+    """ContractPermits: the action and its resource are within an issued contract. Who asks has no part in it."""
+    content = content_of(contract)
+    if issued is None:
+        return Deny("NOT_ISSUED", "The contract has not been issued.")
+    if matches_any(content["exclusions"], request.action):
+        return Deny("EXCLUDED_ACTION", f"The contract excludes {request.action}.")
+    if request.action not in content["obligations"]["actions"]:
+        return Deny("ACTION_OUTSIDE_CONTRACT", f"{request.action} is not among the contract's actions.")
+    if not matches_any(content["obligations"]["resources"], request.resource):
+        return Deny("RESOURCE_OUTSIDE_CONTRACT", f"{request.resource} is not among the contract's resources.")
+    return Allow("PERMITTED", "The contract covers the action and the resource.")
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that a decision depends on."""
+
+    request: Request
+    now: datetime
+    authority: Cut
+    policy: Cut
+    contract: Record
+    issued: Record | None
+    environment: str
+    realised: Realisation
+
+
+def executable(case: Case) -> tuple[dict[str, Any], Outcome]:
+    """A decision's content, and the outcome of the clause that settled it. Auth is asked only if the others hold."""
+    permits, bound = contract_permits(case.contract, case.issued, case.request), binding_valid(case.realised, case.now)
+    outcome: Outcome
+    if isinstance(permits, Deny):
+        state, outcome = "Not-Permitted", permits
+    elif isinstance(bound, Deny):
+        state, outcome = "Unbound", bound
+    else:
+        outcome = authorize(case.authority, case.policy, case.request, case.now)
+        refused = "Policy-Conflict" if outcome.reason == POLICY_CONFLICT else "Unauthorized"
+        state = EXECUTABLE if isinstance(outcome, Allow) else refused
+    content = {
+        "schema": SCHEMA,
+        "contract": case.contract["con:identity"],
+        "issuance": case.issued["con:identity"] if case.issued else None,
+        "bindings": sorted(each["con:identity"] for each in case.realised.bindings),
+        "environment": case.environment,
+        "contract_permits": isinstance(permits, Allow),
+        "binding_valid": isinstance(bound, Allow),
+        "state": state,
+    }
+    return content | _answer(case.request, case.now, case.authority, case.policy, outcome), outcome
+
+
+def _answer(request: Request, now: datetime, authority: Cut, policy: Cut, outcome: Outcome) -> dict[str, Any]:
+    return {
+        "authority_cut": identity(authority.content),
+        "policy_cut": identity(policy.content),
+        "principal": request.principal,
+        "action": request.action,
+        "resource": request.resource,
+        "request": identity_of_text(canonical(asdict(request))),
+        "timestamp": timestamp(now),
+        "outcome": type(outcome).__name__,
+        "reason": outcome.reason,
+    }
+
+
+def decision(contract: str, environment: str, request: Request, now: datetime) -> Command:
+    content = {"contract": contract, "environment": environment, "request": asdict(request)}
+    return Command("executable", f"decisions/{contract}", content, None, {"received": now.isoformat()})
+
+
+def authorization(request: Request, now: datetime) -> Command:
+    subject = f"authorizations/{request.principal}"
+    return Command("authorize", subject, {"request": asdict(request)}, None, {"received": now.isoformat()})
+
+
+def _request(run: Run) -> Request:
+    request = Request(**run.command.content["request"])
+    for what in ("principal", "action", "resource"):
+        checked_name(what, getattr(request, what))
+    return request
+
+
+def decide(run: Run) -> None:
+    request, contract = _request(run), issuance.require(run, run.command.content["contract"], "con:Contract")
+    environment = checked_name("environment", run.command.content["environment"])
+    cuts = authority_cut(run, request), policy_cut(run, request.action, contract)
+    issued = next(iter(issuance.issuances_of(run, contract)), None)
+    realised = realisation(run, contract, request.action, environment)
+    content, outcome = executable(Case(request, run.received, *cuts, contract, issued, environment, realised))
+    bindings = tuple([each.iri for each in realised.bindings])
+    properties = {
+        "con:contract": contract.iri,
+        "con:issuance": issued.iri if issued else None,
+        "con:binding": bindings,
+        "con:standing": tuple([each.iri for each in realised.standing]),
+        "con:environmentName": environment,
+        "con:state": content["state"],
+        "con:previous": run.live().get("latest"),
+        **_answered(run, request, *cuts, outcome),
+    }
+    properties["prov:wasDerivedFrom"] += (contract.iri, *([issued.iri] if issued else []), *bindings)
+    run.keep("latest", mint_identified(run, "con:Decision", content, properties).iri)
+
+
+def authorize_alone(run: Run) -> None:
+    request = _request(run)
+    cuts = authority_cut(run, request), policy_cut(run, request.action)
+    outcome = authorize(*cuts, request, run.received)
+    content = {"schema": AUTHORIZATION_SCHEMA, **_answer(request, run.received, *cuts, outcome)}
+    mint_identified(run, "con:Authorization", content, _answered(run, request, *cuts, outcome))
+
+
+def _answered(run: Run, request: Request, authority: Cut, policy: Cut, outcome: Outcome) -> dict[str, Any]:
+    cuts = record_cut(run, "con:AuthorityCut", authority).iri, record_cut(run, "con:PolicyCut", policy).iri
+    return {
+        "con:authorityCut": cuts[0],
+        "con:policyCut": cuts[1],
+        "con:principal": request.principal,
+        "con:action": request.action,
+        "con:resource": request.resource,
+        "con:request": canonical(asdict(request)),
+        "con:outcome": type(outcome).__name__,
+        "con:code": outcome.reason,
+        "core:description": outcome.text,
+        "prov:generatedAtTime": run.received,
+        "prov:wasDerivedFrom": cuts,
+    }
+
+
+def record_cut(run: Run, type: str, cut: Cut) -> Record:
+    """A cut is recorded once on a subject, however many decisions rest on it."""
+    known = identified(run, identity(cut.content), type, run.subject.name)
+    grounds = tuple([each.iri for each in cut.grounds])
+    return known or mint_identified(run, type, cut.content, {"prov:wasDerivedFrom": grounds})
+
+
+def decisions_of(view: View, contract: Record) -> list[Record]:
+    """Oldest first. Each names the one before, so that making one costs the same however many there are."""
+    found, iri = [], view.live(f"decisions/{contract['con:identity']}").get("latest")
+    while iri:
+        found.append(view.record(iri))
+        iri = found[-1].get("con:previous")
+    return found[::-1]

@@ -1,0 +1,50 @@
+"""What is asked, and the three answers. Only `Allow` lets anything happen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from rightful.core.errors import BadInput
+
+MAX_NAME = 2048
+
+
+@dataclass(frozen=True)
+class Request:
+    """`context` may come from anybody, the agent included. `cedar` must come from a trusted caller.
+
+    `cedar` may give the `principal`, `action` and `resource` as full uids, the `entities`, and more `context`.
+    """
+
+    principal: str
+    action: str
+    resource: str
+    context: Mapping[str, Any] = field(default_factory=dict)
+    cedar: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Allow:
+    reason: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Deny:
+    reason: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Indeterminate:
+    reason: str
+    text: str
+
+
+Outcome: TypeAlias = Allow | Deny | Indeterminate
+
+
+def checked_name(what: str, name: object) -> str:
+    if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_NAME):
+        raise BadInput("bad-name", f"The {what} must be 1 to {MAX_NAME} characters of printable text.")
+    return name
