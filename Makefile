@@ -17,6 +17,7 @@ lint: .venv/.ready
 
 bench: .venv/.ready
 	$(BIN)/python benchmarks/chain.py
+	$(BIN)/python benchmarks/resolver.py
 
 docs: .venv/.ready
 	$(BIN)/python tests/theorems/table.py

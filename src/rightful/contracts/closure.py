@@ -3,13 +3,15 @@
 Nothing becomes a commitment here. A proposal from outside is a candidate like any other, whatever its confidence.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote
 
-from rightful.contracts.artifacts import Artifact, Blueprint, Edge, Task, matches_any
+from rightful.contracts.artifacts import LINE, Artifact, Blueprint, Edge, Task, matches_any
 from rightful.contracts.catalogue import Catalogue, Listing, overridden
 from rightful.contracts.identity import identity, identity_of_text
 from rightful.contracts.loading import artifact_of, check_artifact
@@ -18,6 +20,7 @@ from rightful.core.errors import BadInput
 from rightful.ledger.declarations.rdf import check_shapes
 
 OVERRIDDEN = "SUPERSEDED_BY_APPLICABLE_POLICY"
+_REFERENCE = re.compile(rf"{LINE.pattern}@[A-Za-z0-9.+-]+")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Candidate:
 
 
 class Closure:
-    """`exhausted` names the bound that stopped the search, if one did."""
+    """`exhausted` names the bound that stopped the search, if one did. Proposals count towards no bound."""
 
     def __init__(self, catalogue: Catalogue, task: Task, proposals: Iterable[Mapping[str, Any]]) -> None:
         self.catalogue, self.task = catalogue, task
@@ -41,13 +44,16 @@ class Closure:
         self.needs: list[Need] = []
         self.exhausted: str | None = None
         self._offers: dict[str, list[Candidate]] = {}
+        self._options: dict[tuple[str, str], tuple[str, ...]] = {}
+        self._reached: set[str] = set()
         self._outside: dict[str, list[Candidate]] = defaultdict(list)
         governing = catalogue.governing(task.actions, task)
         self._overridden = overridden(governing)
-        self._forbidden = [*task.excludes, *(name for each in governing for name in each.artifact.listed("forbids"))]
+        self.governing = [each for each in governing if each.artifact.line not in self._overridden]
+        self.forbidden = [*task.excludes, *(n for each in self.governing for n in each.artifact.listed("forbids"))]
         self._blueprints = [edge for edge in task.needs.values() if edge.name.startswith("blueprint:")]
-        for proposal in proposals:
-            self._admit(self._proposed(proposal))
+        for candidate in map(self._proposed, proposals):
+            self.candidates.setdefault((candidate.reference, candidate.digest), candidate)
         seeds = [("needs", edge) for edge in task.needs.values()]
         for each in governing:
             if each.artifact.line in self._overridden:
@@ -65,21 +71,23 @@ class Closure:
                 return
             reached: dict[str, Listing] = {}
             for owner, relation, edge in level:
-                fitting = [
-                    each.listing
-                    for each in self.offers(edge.name)
-                    if each.listing and not each.fault and each.listing.artifact.meets(edge)
-                ]
-                if len({each.artifact.line for each in fitting} - {edge.name}) > bounds.providers:
-                    self.exhausted = "providers"
-                if self.exhausted:
-                    return
-                options = tuple(sorted(each.reference for each in fitting))
+                if (options := self._options.get((edge.name, edge.versions))) is None:
+                    fitting = self._fitting(edge)
+                    if self.exhausted:
+                        return
+                    options = self._options[edge.name, edge.versions] = tuple(sorted(fitting))
+                    reached |= {name: each for name, each in fitting.items() if name not in self.verified}
                 self.needs.append(Need(owner, relation, edge.name, edge.versions, options, edge.iterate is not None))
-                reached |= {each.reference: each for each in fitting if each.reference not in self.verified}
             self.verified |= reached
             level = [(name, *edge) for name in sorted(reached) for edge in reached[name].artifact.obligations()]
             depth += 1
+
+    def _fitting(self, edge: Edge) -> dict[str, Listing]:
+        passed = (each.listing for each in self.offers(edge.name) if each.listing and not each.fault)
+        fitting = {each.reference: each for each in passed if each.artifact.meets(edge)}
+        if len({each.artifact.line for each in fitting.values()} - {edge.name}) > self.task.bounds.providers:
+            self.exhausted = self.exhausted or "providers"
+        return fitting
 
     def offers(self, line: str) -> list[Candidate]:
         """The line's versions and its providers, in the catalogue or proposed."""
@@ -87,14 +95,17 @@ class Closure:
             listings = {
                 each.reference: each for each in [*self.catalogue.versions(line), *self.catalogue.providers(line)]
             }
-            self._offers[line] = [self._admit(self._verify(each)) for each in listings.values()] + self._outside[line]
+            self._offers[line] = [*self._admitted(listings.values()), *self._outside[line]]
         return self._offers[line]
 
-    def _admit(self, candidate: Candidate) -> Candidate:
-        if len(self.candidates) < self.task.bounds.nodes or (candidate.reference, candidate.digest) in self.candidates:
-            return self.candidates.setdefault((candidate.reference, candidate.digest), candidate)
-        self.exhausted = "nodes"
-        return candidate
+    def _admitted(self, listings: Iterable[Listing]) -> Iterator[Candidate]:
+        for listing in listings:
+            if listing.reference not in self._reached and len(self._reached) >= self.task.bounds.nodes:
+                self.exhausted = "nodes"
+                return
+            self._reached.add(listing.reference)
+            candidate = self.candidates[listing.reference, listing.digest] = self._verify(listing)
+            yield candidate
 
     def _verify(self, listing: Listing) -> Candidate:
         artifact, task, fault = listing.artifact, self.task, None
@@ -116,7 +127,7 @@ class Closure:
 
     def _misfit(self, artifact: Artifact) -> bool:
         """Whether it does what the task excludes or, as the task's one blueprint, fails to do what the task is for."""
-        if any(matches_any(self._forbidden, effect) for effect in artifact.listed("effects")):
+        if any(matches_any(self.forbidden, effect) for effect in artifact.listed("effects")):
             return True
         if not isinstance(artifact, Blueprint) or len(self._blueprints) != 1:
             return False
@@ -128,6 +139,8 @@ class Closure:
     def _proposed(self, proposal: Mapping[str, Any]) -> Candidate:
         """A proposal has an `id`, and may claim a `digest` and bring the `artifact` itself."""
         reference, claimed, body = str(proposal.get("id"))[:256], proposal.get("digest"), proposal.get("artifact")
+        if not _REFERENCE.fullmatch(reference):  # Escaped, it cannot pass for a verdict in the explanation.
+            reference = quote(reference, safe=":/ ").strip()[:256] or "unnamed"
         artifact, fault = None, "SCHEMA_INVALID" if body is not None else None
         if isinstance(body, dict):
             with suppress(BadInput):

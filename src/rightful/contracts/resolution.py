@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rightful.contracts.artifacts import Edge, Task, matches_any, pruned
+from rightful.contracts.artifacts import Artifact, Edge, Task, matches_any, pruned
 from rightful.contracts.catalogue import Catalogue, Listing, clash
 from rightful.contracts.closure import OVERRIDDEN, Candidate, Closure
 from rightful.contracts.identity import canonical_text, identity
@@ -43,7 +43,7 @@ def resolve(catalogue: Catalogue, task: Task, proposals: Iterable[Mapping[str, A
     ending = _ending(closure, outcome, cut)
     cut = cut if ending["state"] == CLOSED else []
     candidates = [each for _, each in sorted(closure.candidates.items())]
-    unchosen = _Unchosen(closure, cut)
+    unchosen = _Unchosen(closure, cut) if ending["state"] == CLOSED else None
     core = {
         "schema": CORE_SCHEMA,
         "task": {"id": task.name, "digest": identity(pruned(tree_of(task)))},
@@ -55,7 +55,7 @@ def resolve(catalogue: Catalogue, task: Task, proposals: Iterable[Mapping[str, A
         "rejected": [
             {"id": each.reference, "digest": each.digest, "code": code}
             for each in candidates
-            if (code := each.fault or unchosen.code(each))
+            if (code := each.fault or (unchosen and unchosen.code(each)))
         ],
         "policies": [each.reference for each in cut if each.artifact.KIND == "policy"],
         "conflict": [],
@@ -86,13 +86,13 @@ def _exclusions(verified: Mapping[str, Listing]) -> list[tuple[str, str]]:
             pairs += [
                 (name, other.reference) for other in by_line[edge.name] if other.meets(edge) and other.reference != name
             ]
-        if forbids := each.artifact.listed("forbids"):
-            pairs += [
-                (name, n)
-                for n, o in verified.items()
-                if any(matches_any(forbids, e) for e in o.artifact.listed("effects"))
-            ]
+        if each.artifact.listed("forbids"):
+            pairs += [(name, other) for other, listing in verified.items() if _forbids(each.artifact, listing.artifact)]
     return pairs
+
+
+def _forbids(constraint: Artifact, other: Artifact) -> bool:
+    return any(matches_any(constraint.listed("forbids"), effect) for effect in other.listed("effects"))
 
 
 def _ending(closure: Closure, outcome: Selected | Unsatisfiable | Tie | None, cut: list[Listing]) -> dict[str, Any]:
@@ -109,9 +109,9 @@ def _ending(closure: Closure, outcome: Selected | Unsatisfiable | Tie | None, cu
                 return {"state": "Policy-Conflict" if of_policies else "Conflict", "conflict": rules}
             dead = [_dead_end(closure, each) for each in core if isinstance(each, Need) and not each.options]
             return {"state": dead[0][0], "conflict": rules, "gaps": [gap for _, gap in dead if gap]}
-    task = closure.task
+    task, binding = closure.task, [*cut, *closure.governing]  # Pinning an older constraint lifts no current ban.
     for action in task.actions:
-        banning = [each.reference for each in cut if matches_any(each.artifact.listed("forbids"), action)]
+        banning = [each.reference for each in binding if matches_any(each.artifact.listed("forbids"), action)]
         if banning or matches_any(task.excludes, action):
             return {"state": "Conflict", "conflict": [{"rule": "forbidden", "names": [action, *banning[:1]]}]}
     offered = {
@@ -133,7 +133,7 @@ def _rule(rule: Need | Limit) -> dict[str, Any]:
         "of": rule.owner,
         "target": rule.target,
         "versions": rule.versions,
-        "options": list(rule.options),
+        "options": len(rule.options),
     }
 
 
@@ -163,8 +163,8 @@ class _Unchosen:
     """Why a candidate that passed Verify is not in a closed cut."""
 
     def __init__(self, closure: Closure, cut: list[Listing]) -> None:
-        self._cut = {each.artifact.line: each.artifact for each in cut}
-        self._excluding = [each.artifact for each in cut if each.artifact.conflicts_with]
+        self._cut = {each.artifact.line: each for each in cut}
+        self._excluding = [each for each in cut if _excludes(each.artifact)]
         self._needs = defaultdict(list)
         chosen = {"", *(each.reference for each in cut)}
         for need in closure.needs:
@@ -172,25 +172,29 @@ class _Unchosen:
                 self._needs[need.target].append(need)
 
     def code(self, candidate: Candidate) -> str | None:
-        artifact = candidate.artifact
-        if not self._cut or artifact is None or (chosen := self._cut.get(artifact.line)) == artifact:
+        assert candidate.listing
+        artifact = candidate.listing.artifact
+        if (chosen := self._cut.get(artifact.line)) and chosen.reference == artifact.reference:
             return None
         needs = [need for line in (artifact.line, *artifact.provides) for need in self._needs.get(line, ())]
         if not needs:
             return "NOT_REQUIRED"
         if any(not artifact.meets(Edge(name=need.target, versions=need.versions)) for need in needs):
             return "VERSION_INCOMPATIBLE"
-        if any(
-            clash(artifact, other) for other in (self._cut.values() if artifact.conflicts_with else self._excluding)
-        ):
+        others = (each.artifact for each in (self._cut.values() if _excludes(artifact) else self._excluding))
+        if any(clash(artifact, each) or _forbids(artifact, each) or _forbids(each, artifact) for each in others):
             return "CONFLICTS_WITH_SELECTED"
         if chosen is None:
             return "OTHER_PROVIDER_SELECTED"
-        if chosen.version > artifact.version:
+        if _option(candidate.listing).rank() > _option(chosen).rank():
+            return "DEPENDENCIES_INCOMPATIBLE"
+        if chosen.artifact.version >= artifact.version:
             return OVERRIDDEN if artifact.KIND == "policy" else "NEWER_VERSION_SELECTED"
-        assert candidate.listing
-        lower = candidate.listing.status == "deprecated" or artifact.version.prerelease
-        return "DEPRECATED_OR_PRERELEASE" if lower else "DEPENDENCIES_INCOMPATIBLE"
+        return "DEPRECATED_OR_PRERELEASE"
+
+
+def _excludes(artifact: Artifact) -> bool:
+    return bool(artifact.conflicts_with or artifact.listed("forbids"))
 
 
 def _contract(closure: Closure, core: dict[str, Any], cut: list[Listing]) -> dict[str, Any]:
@@ -213,6 +217,6 @@ def _contract(closure: Closure, core: dict[str, Any], cut: list[Listing]) -> dic
             "criteria": of_kind("success"),
             "constraints": of_kind("constraint"),
         },
-        "exclusions": sorted({*task.excludes, *(name for each in cut for name in each.artifact.listed("forbids"))}),
+        "exclusions": sorted({*closure.forbidden, *(name for each in cut for name in each.artifact.listed("forbids"))}),
         "unresolved": of_kind("capability"),
     }

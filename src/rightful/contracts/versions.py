@@ -7,7 +7,10 @@ from functools import lru_cache
 
 from semver import Version
 
-_TERM = re.compile(r"\s*(\^|~|>=|<=|!=|==?|>|<)?\s*(\*|\d+(?:\.\d+){0,2}(?:-[\w.-]+)?(?:\+[\w.-]+)?)(\.[x*])?\s*,?")
+_VERSION = r"\d+\.\d+\.\d+(?:-[\w.-]+)?(?:\+[\w.-]+)?"
+_TERM = re.compile(
+    rf"\s*(?:[xX*]|(\^|~|>=|<=|!=|==?|>|<)?\s*({_VERSION}|\d+(?:\.\d+)?)(?:\.[xX*]){{0,2}})(?![\w.*])\s*,?\s*", re.ASCII
+)
 _COMPARE = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "!=": operator.ne}
 
 
@@ -28,13 +31,17 @@ def version_range(text: str) -> Callable[[Version], bool]:
         try:
             if not terms or "".join(term[0] for term in terms) != part:
                 raise ValueError
-            alternatives.append([_term(term[1], term[2]) for term in terms if term[0].strip(" ,") != "*"])
+            if any(term[0].count(".") > 2 and not re.search("[-+]", term[0]) for term in terms):
+                raise ValueError
+            previewed = {term[2].partition("-")[0] for term in terms if "-" in (term[2] or "")}
+            alternatives.append([_term(term[1], term[2], term[2] in previewed) for term in terms if term[2]])
         except ValueError:
             raise ValueError(f"{text!r} is not a range of versions, such as ^1.2, ~1.2.3, >=1 <3 or *.") from None
     return lambda candidate: any(all(holds(candidate) for holds in terms) for terms in alternatives)
 
 
-def _term(sign: str | None, text: str) -> Callable[[Version], bool]:
+def _term(sign: str | None, text: str, previewed: bool) -> Callable[[Version], bool]:
+    """`<2.0.0` stops short of 2.0.0's pre-releases, unless it is `previewed`: another term names one of them."""
     low = Version.parse(text, optional_minor_and_patch=True)
     given = re.split("[-+]", text)[0].count(".") + 1
 
@@ -47,7 +54,7 @@ def _term(sign: str | None, text: str) -> Callable[[Version], bool]:
         numbers = low.to_tuple()[:3][:given]
         high = next_at(min(1, given - 1) if sign == "~" else next((n for n, v in enumerate(numbers) if v), given - 1))
         return lambda candidate: low <= candidate < high
-    if sign == "<" and not low.prerelease:
+    if sign == "<" and not low.prerelease and not previewed:
         return lambda candidate: candidate < low.replace(prerelease="0")
     if given < 3 and sign != ">=":  # a partial version stands for all that start with it
         high = next_at(given - 1)
