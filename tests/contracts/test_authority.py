@@ -170,6 +170,21 @@ def test_rules_published_later_govern_an_old_contract(endpoint):
     assert (again.semantic.ok, again.decision.ok, again.operational.ok) == (True, True, True)
 
 
+@pytest.mark.parametrize("earlier", [[], ["permit"]])
+def test_revoking_a_ban_does_not_lift_it(endpoint, earlier):
+    endpoint.publish(
+        policies={
+            f"freeze@{n}.0.0": {"cedar": f"{effect} (principal, action, resource);", "cedar-schema": SCHEMA}
+            | {"applies-to": ["*"]}
+            for n, effect in enumerate([*earlier, "forbid"], 1)
+        }
+    )
+    endpoint.contracts.mark(f"policy:freeze@{len(earlier) + 1}.0.0", "revoked", "It is faulty.", by="gov")
+    assert ((found := endpoint.ask()).outcome, found.reason) == ("Indeterminate", "REVOKED_POLICY")
+    assert endpoint.contracts.authorize("agent", ACTION, RESOURCE, context=TICKET).reason == "REVOKED_POLICY"
+    assert endpoint.contracts.replay(endpoint.id).decision.ok
+
+
 def test_replay_notices_a_changed_rule_at_its_own_level_only(endpoint, monkeypatch):
     endpoint.ask()
     monkeypatch.setattr(decisions, "authorize", lambda *_: Deny("NO_GRANT", ""))

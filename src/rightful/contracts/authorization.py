@@ -33,6 +33,7 @@ def policy_cut(source: Run | View, action: str, contract: Record | None = None) 
         "rules": [{"id": each.reference, "digest": each.digest} for each in rules],
         "overridden": sorted(beaten),
         "clashes": [[a.reference, b.reference] for a, b in combinations(rules, 2) if clash(a.artifact, b.artifact)],
+        "withdrawn": catalogue.withdrawn_rules(action, task),
         "revoked": sorted(issuance.revoked_pins(catalogue, view, contract)) if contract else [],
     }
     return Cut(content, [each.record for each in rules])
@@ -53,6 +54,8 @@ def authorize(authority: Cut, policy: Cut, request: Request, now: datetime) -> O
 
 def _ruling(cut: Cut, request: Request) -> Outcome:
     """Policies combine as Cedar's statements do: one must permit, and none may forbid."""
+    if withdrawn := cut.content["withdrawn"]:  # What is left might permit more than it did.
+        return Indeterminate("REVOKED_POLICY", f"{withdrawn[0]} is revoked. Publish a later version.")
     if clashes := cut.content["clashes"]:
         return Indeterminate(POLICY_CONFLICT, f"{' and '.join(clashes[0])} conflict, and neither has precedence.")
     rules = [artifact_of(content_of(each)) for each in sorted(cut.grounds, key=lambda each: each["con:reference"])]

@@ -138,6 +138,15 @@ class Catalogue:
                 return each
         return None
 
+    def withdrawn_rules(self, action: str, task: Task | None = None) -> list[str]:
+        """The rules for this action that were revoked and have no later version."""
+        newest = []
+        for line in self.lines("governing"):
+            seen = [e for e in self.versions(line) if (e.visible_to(task) if task else e.scope == (GLOBAL, None))]
+            newest += seen[-1:]
+        revoked = [each for each in newest if each.status == "revoked"]
+        return [each.reference for each in revoked if matches_any(each.artifact.listed("applies_to"), action)]
+
     def governing(self, actions: Iterable[str], task: Task | None = None) -> list[Listing]:
         """The current policies and constraints that apply to any of these actions."""
         current, names = filter(None, (self.current(line, task) for line in self.lines("governing"))), list(actions)

@@ -14,7 +14,7 @@ from rightful.contracts.identity import canonical_text, content_of, identity_of_
 from rightful.contracts.loading import artifact_of
 from rightful.contracts.regression import regression
 from rightful.core.errors import BadInput
-from rightful.core.records import ACTIVITY, Iri, Record
+from rightful.core.records import ACTIVITY, Iri, Properties, Record
 from rightful.ledger import signing
 from rightful.ledger.declarations import rdf
 from rightful.ledger.declarations.table import Source
@@ -53,7 +53,7 @@ def _step(run: Run, about: Record, name: str, by: str | None = None, group: str 
 
 def _list(run: Run, artifact: Artifact) -> Record:
     text, name = canonical_text(artifact.content()), artifact.reference
-    properties = {
+    properties: Properties = {
         "con:reference": name,
         "con:artifact": rdf.mint(run, artifact).iri,
         "con:identity": identity_of_text(text),

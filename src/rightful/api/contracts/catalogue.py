@@ -122,7 +122,7 @@ class Governance:
         """Publish the new lines and the evidence profiles of catalogue files: all of them, or none."""
         loaded, name = [load_catalogue(file) for file in files], user(by)
         artifacts = sorted((each for file in loaded for each in artifacts_in(file)), key=lambda each: each.line)
-        contents = [
+        contents: list[tuple[str, dict[str, Any]]] = [
             ("set-profile", {"name": p.name, "profile": tree_of(p)}) for f in loaded for p in f.profiles.values()
         ]
         for _, versions in groupby(artifacts, lambda each: each.line):

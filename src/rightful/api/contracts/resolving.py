@@ -99,7 +99,11 @@ class Resolving(Governance):
         gaps = [
             Gap(g.iri, g["con:kind"], g["con:target"], g["con:versions"]) for g in view.records(receipt.all("con:gap"))
         ]
-        identities = (receipt["con:identity"], contract and contract["con:identity"], explanation["con:identity"])
+        identities = (
+            receipt["con:identity"],
+            contract["con:identity"] if contract else None,
+            explanation["con:identity"],
+        )
         verdicts = (
             [each["id"] for each in core["selected"]],
             [(each["id"], each["code"]) for each in core["rejected"]],
