@@ -100,6 +100,10 @@ class Data:
         kind = ox.NamedNode(iri(kind))
         self.set(node, name, *[value for value in self.values(node, name) if kind not in self.values(value, "a")])
 
+    def having(self, name, text):
+        """The last node that has this text as a value."""
+        return next(node for node in reversed(self.nodes) if ox.Literal(text) in self.values(node, name))
+
     def twin(self, node):
         """A copy of a node, which never becomes the last instance of its class."""
         copy = ox.NamedNode(f"urn:twin:{len(self.nodes)}")
@@ -165,3 +169,32 @@ def admission(d):
 def carried(d):
     call = d("alg:Transport")
     return next(node for node in d.nodes if d.values(node, GENERATED) == [call])
+
+
+def listing(d, reference):
+    return next(
+        node for node in d.nodes if d.values(node, "con:artifact") and d(node, "con:reference").value == reference
+    )
+
+
+def step(d, name):
+    return d.having("core:name", name)
+
+
+def allowed(d):
+    return d.having("con:state", "Executable")
+
+
+def unpinned(reference):
+    return lambda d: d.set(
+        "con:Contract", "con:pins", *set(d.values("con:Contract", "con:pins")) - {listing(d, reference)}
+    )
+
+
+def pointing(kind, relation, line):
+    def damage(d):
+        edge = d.twin("con:Edge")
+        d.set(edge, "core:name", ox.Literal(line))
+        d.set(kind, relation, edge)
+
+    return damage

@@ -1,4 +1,4 @@
-"""The ontology keeps its conventions, matches the algebra, and declares exactly what the code writes."""
+"""The ontology keeps its conventions, matches its modules, and declares exactly what the code writes."""
 
 import re
 from collections import Counter
@@ -12,11 +12,13 @@ from rdflib.collection import Collection
 import rightful
 from rightful.algebra import Purpose
 from rightful.algebra.arrows import ArrowFile
+from rightful.contracts.artifacts import MANDATORY, TYPES, CatalogueFile, Edge, Task
+from rightful.contracts.providers import ProviderFile
 from rightful.core import resources
 from rightful.core.vocabulary import PREFIXES, expand
 from rightful.ledger.declarations.table import table
 
-ALG, CORE = Namespace(PREFIXES["alg"]), Namespace(PREFIXES["core"])
+ALG, CON, CORE = (Namespace(PREFIXES[prefix]) for prefix in ("alg", "con", "core"))
 OWL_ERROR = URIRef("http://www.daml.org/2002/03/agents/agent-ont#error")
 PLANES = {
     "Grounding": {"Entity": "X", "Purpose": "P", "Context": "C"},
@@ -36,6 +38,17 @@ OPERATORS = {
     "SelectAction": "ψ",
     "Transport": "Π",
 }
+CONFLATIONS = [
+    (ALG.Deferral, ALG.Action),
+    (CON.Policy, CON.Constraint),
+    (CON.Skill, CON.Policy),
+    (CON.Contract, CON.CatalogueFile),
+    (CON.Contract, CON.Issuance),
+    (CON.Role, CON.Grant),
+    (CON.CapabilityDescription, CON.CapabilityType),
+    (CON.Binding, CON.Grant),
+    (CON.Binding, CON.Authorization),
+]
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +60,7 @@ def ontology():
 
 
 def declared(graph):
-    return {term for term in graph.subjects(RDF.type) if str(term).startswith((ALG, CORE, str(PROV)))}
+    return {term for term in graph.subjects(RDF.type) if str(term).startswith((ALG, CON, CORE, str(PROV)))}
 
 
 def leaves(graph, parent):
@@ -57,13 +70,13 @@ def leaves(graph, parent):
 
 def declarations(cls=None):
     if cls is None:
-        return declarations(Purpose) | declarations(ArrowFile)
+        return set().union(*map(declarations, (Purpose, ArrowFile, CatalogueFile, Task, ProviderFile)))
     return {cls}.union(*(declarations(column.kind) for column in table(cls).values() if column.nested))
 
 
 def written():
     source = "".join(path.read_text("utf-8") for path in Path(rightful.__file__).parent.rglob("*.py"))
-    names = set(re.findall(r'"((?:alg|core|prov):[A-Za-z]+)"', source))
+    names = set(re.findall(r'"((?:alg|con|core|prov):[A-Za-z]+)"', source))
     names |= {column.term for cls in declarations() for column in table(cls).values()}
     return {URIRef(expand(name)) for name in names}
 
@@ -125,6 +138,25 @@ def test_the_four_kinds_of_result(ontology, kind, members):
     assert leaves(ontology, ALG[kind]) == {ALG[name] for name in members.split()} <= leaves(ontology, ALG.Result)
 
 
+def test_seven_disjoint_types_are_primary_or_operational(ontology):
+    types = leaves(ontology, CON.Artifact)
+    assert types == {URIRef(expand(cls.TYPE)) for cls in TYPES.values()}
+    assert leaves(ontology, CON.PrimaryArtifact) == {CON.Role, CON.Skill, CON.Blueprint}
+    assert leaves(ontology, CON.OperationalArtifact) == types - leaves(ontology, CON.PrimaryArtifact)
+    assert types in [set(Collection(ontology, members)) for members in ontology.objects(None, OWL.members)]
+
+
+def test_each_of_ten_relations_has_the_types_with_its_key_as_its_domain(ontology):
+    columns = [(cls, column) for cls in TYPES.values() for column in table(cls).values() if column.kind is Edge]
+    relations = {URIRef(expand(column.term)): column for _, column in columns}
+    assert len(relations) == 10
+    for term, column in relations.items():
+        above = list(ontology.transitive_objects(term, RDFS.subPropertyOf))
+        domains = [leaves(ontology, domain) for each in above for domain in ontology.objects(each, RDFS.domain)]
+        assert set.intersection(*domains) == {URIRef(expand(cls.TYPE)) for cls, own in columns if own == column}
+        assert (CON.obligation in above) == (column.attribute in MANDATORY)
+
+
 def test_history_is_not_derivation(ontology):
     derivations = set(ontology.transitive_subjects(RDFS.subPropertyOf, PROV.wasDerivedFrom))
     assert derivations.isdisjoint(
@@ -132,26 +164,27 @@ def test_history_is_not_derivation(ontology):
     )
 
 
-def test_a_reasoner_objects_only_to_a_control_record_in_a_space(ontology):
+def test_a_reasoner_objects_only_to_the_forbidden_conflations(ontology):
     graph = ontology + Graph()
     for kind in leaves(ontology, PROV.Entity) | leaves(ontology, PROV.Activity):
         graph.add((URIRef(f"urn:sound:{kind.fragment}"), RDF.type, kind))
-    for kind in (ALG.Deferral, ALG.Action):
-        graph.add((URIRef("urn:confused"), RDF.type, kind))
+    for number, pair in enumerate(CONFLATIONS):
+        graph += [(URIRef(f"urn:confused:{number}"), RDF.type, kind) for kind in pair]
     owlrl.DeductiveClosure(owlrl.OWLRL_Semantics).expand(graph)
     errors = list(graph.objects(None, OWL_ERROR))
-    assert errors
     assert all("urn:confused" in error for error in errors)
+    assert {int(n) for n in re.findall(r"urn:confused:(\d+)", " ".join(errors))} == set(range(len(CONFLATIONS)))
 
 
 def test_every_term_that_the_code_the_shapes_or_the_ontology_uses_is_declared(ontology):
     files = [*resources.SHAPES.glob("*.ttl"), *resources.ONTOLOGY.glob("*.ttl")]
-    names = {name for path in files for name in re.findall(r"\b(?:alg|core|prov):\w+", path.read_text("utf-8"))}
+    names = {name for path in files for name in re.findall(r"\b(?:alg|con|core|prov):\w+", path.read_text("utf-8"))}
     assert (written() | {URIRef(expand(name)) for name in names}) - declared(ontology) == set()
 
 
 def test_nothing_is_declared_in_vain(ontology):
     structure = {*ontology.objects(None, RDFS.subClassOf), *ontology.objects(None, ALG.plane)}
+    structure |= {CON.relation, CON.obligation}
     structure |= {ALG.Plane, ALG.plane, ALG.symbol, *(ALG[name] for name in OPERATORS)}
     assert declared(ontology) - written() - structure == set()
 

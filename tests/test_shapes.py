@@ -1,6 +1,7 @@
 """A real graph conforms, and for every shape a small change to that graph makes it fire."""
 
 import re
+from functools import cache
 
 import pyoxigraph as ox
 import pytest
@@ -12,23 +13,35 @@ from damage import (
     USED,
     Data,
     admission,
+    allowed,
     carried,
     iri,
     kiln,
+    listing,
     moment,
+    pointing,
     restaged,
+    step,
+    unpinned,
     unused,
 )
+from rdflib.plugins.sparql import processor
+from workshop import FILES, workshop
 
 from rightful import BadInput
 from rightful.algebra import load_purpose
+from rightful.contracts.artifacts import TYPES, Edge
+from rightful.contracts.loading import load_catalogue, load_task
+from rightful.core.records import Iri
 from rightful.core.vocabulary import PREFIXES, expand
 from rightful.graph import shapes, turtle
+from rightful.graph.commit_check import check_commit
 from rightful.graph.engines import compile_core
 from rightful.graph.shapes import FIRST, REST, SH, TYPE, Statements, is_iri
 from rightful.graph.validation import validate_graph
 from rightful.ledger.command import Command
 from rightful.ledger.declarations import rdf
+from rightful.ledger.declarations.table import table
 from rightful.ledger.run import Run
 from rightful.ledger.view import View
 
@@ -36,20 +49,45 @@ SHAPES, BELOW = shapes.our_shapes(), shapes.our_hierarchy()
 STRANGER = ox.NamedNode("urn:stranger")
 
 
+def unstored(declaration):
+    """The records of a declaration that is validated when its file is loaded, and is not stored."""
+    run = Run(View(), Command("check", "check", {}))
+    rdf.mint(run, declaration)
+    return turtle.document([(run.id, turtle.write(run.id, run.minted))])
+
+
 @pytest.fixture(scope="module")
-def valid(tmp_path_factory):
+def algebra(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kiln")
     data = kiln(folder)
-    # A registration is validated when its file is loaded, and is not stored.
-    run = Run(View(), Command("check", "check", {}))
-    rdf.mint(run, load_purpose(folder / "purpose.yaml").entities["kiln-1"])
-    data.read(turtle.document([(run.id, turtle.write(run.id, run.minted))]))
+    data.read(unstored(load_purpose(folder / "purpose.yaml").entities["kiln-1"]))
+    return data
+
+
+@pytest.fixture(scope="module")
+def contracts(tmp_path_factory):
+    folder, data = tmp_path_factory.mktemp("workshop"), Data({})
+    with workshop(folder)[0] as ledger:
+        data.read(unstored(load_catalogue(folder / "catalogue.yaml")))
+        data.read(ledger.export())
     return data
 
 
 @pytest.fixture
-def data(valid):
-    return Data(valid.nodes)
+def data(request, name):
+    """A copy of the valid graph that has targets for the shape of this name."""
+    return Data(request.getfixturevalue("contracts" if "/contracts#" in FIRING[name].value else "algebra").nodes)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def parse_each_query_once():
+    """pyshacl has rdflib parse a constraint again for each focus node, which would be most of these tests' time."""
+    parse, translate = processor.parseQuery, processor.translateQuery
+    prepared = cache(lambda text: translate(parse(text)))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(processor, "parseQuery", lambda text: text)
+        patch.setattr(processor, "translateQuery", lambda text, *_: prepared(text))
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +102,12 @@ def setting(shape, name):
 
 def members(cell):
     return SHAPES.values(cell, FIRST) + [member for rest in SHAPES.values(cell, REST) for member in members(rest)]
+
+
+def described(node):
+    """The statements about a node, and about all that it leads to."""
+    own = [statement for statement in SHAPES if statement[0] == node]
+    return own + [each for _, name, value in own if name != TYPE for each in described(value)]
 
 
 def target(shape):
@@ -93,6 +137,7 @@ BAD_VALUES = {
     "datatype": lambda shape, data: [ox.Literal("1", datatype=ox.NamedNode(expand("xsd:decimal")))],
     "class": lambda shape, data: [STRANGER],
     "or": lambda shape, data: [STRANGER],
+    "minLength": lambda shape, data: [ox.Literal("")],
     "nodeKind": lambda shape, data: [STRANGER],
     "in": lambda shape, data: [ox.Literal("other")],
     "pattern": lambda shape, data: [ox.Literal("many")],
@@ -107,6 +152,18 @@ MECHANICAL = [
     if is_iri(setting(shape, "path")) and setting(shape, constraint) is not None
 ]
 
+# For each relation: a type that has it, and the types at which it may point.
+RANGES = [
+    ("Relation-requires", "con:Skill", "role skill blueprint capability"),
+    ("Relation-instantiates", "con:Blueprint", "role skill blueprint"),
+    ("Relation-delegatesTo", "con:Role", "role"),
+    ("Relation-governedBy", "con:CapabilityDescription", "policy"),
+    ("Relation-constrainedBy", "con:Role", "constraint"),
+    ("Relation-evaluatedBy", "con:Blueprint", "success"),
+    ("Relation-conflictsWith", "con:Constraint", " ".join(TYPES)),
+    ("Relation-derivedFrom", "con:Policy", " ".join(TYPES)),
+    *((f"{cls.__name__}-{key}", cls.TYPE, kind) for kind, cls in TYPES.items() for key in ("provides", "supersedes")),
+]
 
 LOCAL = [
     ("Context-origin", lambda d: d.set("alg:Context", "alg:extends")),
@@ -160,6 +217,24 @@ LOCAL = [
     ("A9-emission-time", lambda d: d.set("alg:Signal", "alg:emittedAt", moment(2100))),
     ("Range-minimum", lambda d: d.set("alg:Range", "alg:minimum", d("alg:Range", "alg:maximum"))),
     ("ActionPolicy-thresholdOrder", lambda d: d.set("alg:ActionPolicy", "alg:fullConfidence", ox.Literal(0.4))),
+    ("Role-closed", lambda d: d.set("con:Role", "con:actions", ox.Literal("fix"))),
+    ("Skill-closed", lambda d: d.set("con:Skill", "con:cedar", d("con:Policy", "con:cedar"))),
+    ("Skill-closed", pointing("con:Skill", "con:delegatesTo", "role:owner")),
+    ("Blueprint-closed", lambda d: d.set("con:Blueprint", "con:skills", "con:Skill")),
+    ("Constraint-closed", lambda d: d.set("con:Constraint", "con:cedar", d("con:Policy", "con:cedar"))),
+    ("Policy-closed", lambda d: d.set("con:Policy", "con:condition", ox.Literal("It is safe"))),
+    ("SuccessCriterion-closed", lambda d: d.set("con:SuccessCriterion", "con:outputs", ox.Literal("patch"))),
+    ("CapabilityDescription-closed", lambda d: d.set("con:CapabilityDescription", "con:identity", ox.Literal("a"))),
+    ("Contract-closed", lambda d: d.set("con:Contract", "con:artifact", "con:Skill")),
+    ("CapabilityType-closed", lambda d: d.set("con:CapabilityType", "core:name", ox.Literal("editor@1.0.0"))),
+    ("Binding-closed", lambda d: d.set("con:Binding", "con:holder", ox.Literal("agent"))),
+    ("Decision-executable", lambda d: d.set(allowed(d), "con:binding")),
+    ("Decision-executable", lambda d: d.set(allowed(d), "con:issuance")),
+    ("Decision-executable", lambda d: d.set(allowed(d), "con:outcome", ox.Literal("Indeterminate"))),
+    ("Decision-executable", lambda d: d.set(allowed(d), "con:state", ox.Literal("Unbound"))),
+    ("Contract-pins", lambda d: d.add("con:Contract", "con:pins", "con:Skill")),
+    ("Listing-producer", lambda d: d.set(d("con:Listing", "con:artifact"), "con:producer")),
+    ("Step-name", lambda d: d.add(step(d, "quarantine"), "core:name", ox.Literal("versioned-proposal"))),
 ]
 STORE_WIDE = [
     ("A4-claim-revision", lambda d: d.set(d("alg:Claim", "alg:revises"), "prov:generatedAtTime", moment(2100))),
@@ -180,17 +255,44 @@ STORE_WIDE = [
     ("Approval-once", lambda d: d.twin("core:Approval")),
     ("A11-window", lambda d: d.move(d("alg:AggregatedMeaning", DERIVED, MEMBER), "alg:purpose")),
     ("A11-block", lambda d: d.move(d("alg:WindowBlock", MEMBER), "alg:entity")),
+    ("IdentifiedRecord-digest", lambda d: d.set("con:Contract", "con:content", ox.Literal("{}"))),
+    ("Listing-oneIdentity", lambda d: d.set("con:Listing", "con:reference", ox.Literal("role:owner@1.0.0"))),
+    ("Step-independent", lambda d: d.set(step(d, "verification"), "core:by", ox.Literal("a-model"))),
+    ("Step-independent", lambda d: d.set(step(d, "governance-review"), "core:by", ox.Literal("finder"))),
+    ("Step-approved", lambda d: d.set(step(d, "governance-review"), "con:passed", ox.Literal(False))),
+    ("Step-approved", lambda d: d.set(step(d, "publication"), "con:scope", ox.Literal("globally-reusable"))),
+    (
+        "Step-noBindingGap",
+        lambda d: d.set(d(step(d, "gap-detection"), "con:cites"), "con:kind", ox.Literal("BindingProvider")),
+    ),
+    ("Contract-closedReceipt", lambda d: d.set("con:Receipt", "con:state", ox.Literal("Search-Incomplete"))),
+    ("Contract-oneVersion", lambda d: d.add("con:Contract", "con:pins", listing(d, "skill:edit@0.9.0"))),
+    ("Contract-published", lambda d: d.add("con:Contract", "con:pins", listing(d, "skill:polish@1.0.0"))),
+    ("Contract-published", lambda d: d.set(step(d, "revoked"), "con:snapshot", d("con:Receipt", "con:snapshot"))),
+    ("Contract-noDanglingEdge", unpinned("skill:test@1.0.0")),
+    ("Contract-noDanglingEdge", unpinned("skill:edit@1.0.0")),
+    ("Enlistment-independent", lambda d: d.set("con:Provider", "con:producer", ox.Literal("gov"))),
+    ("Binding-pinned", lambda d: d.set("con:Binding", "con:reference", ox.Literal("skill:edit@1.0.0"))),
+    ("Grant-withinParent", lambda d: d.set("con:Grant", "con:validUntil", moment(9000))),
+    ("Grant-withinParent", lambda d: d.set("con:Grant", "con:delegations", ox.Literal(1))),
+    ("Grant-withinParent", lambda d: d.set("con:Grant", "core:by", ox.Literal("gov"))),
+    ("Grant-narrows", lambda d: d.add("con:Grant", "con:resources", ox.Literal("part*"))),
+    ("Answer-granted", lambda d: d.set(allowed(d), "con:principal", ox.Literal("stranger"))),
+    ("Answer-granted", lambda d: d.set("con:Grant", "con:validUntil", moment(2000))),
+    ("Issuance-issuer", lambda d: d.set("con:Issuance", "prov:wasAttributedTo", d.having("core:name", "qa"))),
 ]
 
 
 @pytest.mark.parametrize("reference", [False, True])
-def test_a_real_graph_conforms(valid, reference):
-    report = validate_graph(valid.quads(), reference=reference)
+@pytest.mark.parametrize("module", ["algebra", "contracts"])
+def test_a_real_graph_conforms(request, module, reference):
+    report = validate_graph(request.getfixturevalue(module).quads(), reference=reference)
     assert report.violations == ()
     assert report.conforms
 
 
-def test_a_rejecting_invocation_may_have_used_anything(data, core):
+def test_a_rejecting_invocation_may_have_used_anything(algebra, core):
+    data = Data(algebra.nodes)
     data.set(data("alg:Rejection", GENERATED), USED, "alg:Context", "alg:Action")
     data.set("alg:Rejection", DERIVED, "alg:Action")
     assert core(data) == set()
@@ -212,13 +314,34 @@ def test_a_bad_link_fires_its_shape(data, core, name, damage):
 @pytest.mark.parametrize(("name", "damage"), STORE_WIDE, ids=[name for name, _ in STORE_WIDE])
 def test_a_bad_join_fires_its_shape_alike_in_both_engines(data, name, damage):
     damage(data)
-    alone = Statements(each for each in SHAPES if each[1] != SH + "targetClass" or each[0] == FIRING[name])
+    alone = Statements(described(FIRING[name]))
     fast, reference = (validate_graph(data.quads(), alone, reference=choice).violations for choice in (False, True))
     assert {found.shape for found in fast} == {FIRING[name].value}
     assert fast == reference
 
 
+@pytest.mark.parametrize(("name", "kind", "types"), RANGES, ids=[name for name, _, _ in RANGES])
+def test_a_relation_points_only_at_the_types_in_its_range(name, kind, types):
+    (cls,), relation = (each for each in TYPES.values() if kind == each.TYPE), setting(FIRING[name], "path").value
+    (column,) = (each for each in table(cls).values() if expand(each.term) == relation)
+    edges = {f"{each}:x": Edge(name=f"{each}:x") for each in TYPES}
+    required = {each.attribute: "x" for each in table(cls).values() if each.required}
+    run = Run(View(), Command("check", "check", {}))
+    rdf.mint(run, cls(name="x@1.0.0", **required, **{column.attribute: edges}))
+    found = check_commit([(run.id, turtle.write(run.id, run.minted))])
+    assert {each.shape for each in found} <= {FIRING[name].value}
+    refused = {run.record(Iri(each.value))["core:name"].partition(":")[0] for each in found}
+    assert TYPES.keys() - refused == set(types.split())
+
+
+@pytest.mark.parametrize("cls", TYPES.values())
+def test_a_type_is_closed_to_all_but_its_keys(cls):
+    keys = {term.value for term in members(setting(FIRING[f"{cls.__name__}-closed"], "ignoredProperties"))}
+    assert keys == {TYPE, expand("core:name"), *(expand(column.term) for column in table(cls).values())}
+
+
 def test_no_shape_lacks_a_case():
+    assert len(FIRING) == len(SHAPES.pairs(SH + "message")), "two shapes have one name"
     assert {name for name, _ in [*MECHANICAL, *LOCAL, *STORE_WIDE]} == FIRING.keys()
 
 
@@ -250,3 +373,21 @@ def test_a_bad_purpose_is_told_its_line_and_the_fix(tmp_path, good, bad, line, s
     (tmp_path / "purpose.yaml").write_text(PURPOSE.replace(good, bad))
     with pytest.raises(BadInput, match=f"line {line}, .*{says}"):
         load_purpose(tmp_path / "purpose.yaml")
+
+
+@pytest.mark.parametrize(
+    ("file", "good", "bad", "line", "says"),
+    [
+        ("catalogue", "policy:open", "constraint:safe", 15, "`governed-by` takes only policies"),
+        ("catalogue", "provides: {skill", "provides: {role", 7, "write skill:NAME"),
+        ("catalogue", "bound: 3", "bound: 0", 10, "1 or more"),
+        ("catalogue", "[review]", "{verifiers: 0}", 2, "`verifiers` is out of range"),
+        ("catalogue", "review: qa", "review: []", 4, "names no verifier"),
+        ("other", "{skill:spray: ^2}", "{}", 1, "`needs` lists nothing"),
+        ("other", "needs", "bounds: {steps: 10000001}, needs", 1, "`steps` .* from 1 to 10,000,000"),
+    ],
+)
+def test_a_bad_catalogue_or_task_is_told_its_line_and_the_fix(tmp_path, file, good, bad, line, says):
+    (tmp_path / "bad.yaml").write_text(FILES[file].replace(good, bad))
+    with pytest.raises(BadInput, match=f"line {line}, .*{says}"):
+        (load_catalogue if file == "catalogue" else load_task)(tmp_path / "bad.yaml")

@@ -9,11 +9,12 @@ from contextlib import closing
 import pyoxigraph as ox
 import pytest
 
-from rightful.core.records import Iri
+from rightful.core import resources
+from rightful.core.records import RUN_DIGITS, Iri
 from rightful.graph import constraints, turtle
 from rightful.graph.commit_check import check_commit
 from rightful.graph.engines import Named, compile_core
-from rightful.graph.shapes import core_only, expand, our_hierarchy, our_shapes
+from rightful.graph.shapes import SH, Statements, core_only, expand, our_hierarchy, our_shapes
 from rightful.graph.validation import validate_graph
 from rightful.journal.sqlite import Journal
 from rightful.ledger.index_store import bodies
@@ -38,6 +39,24 @@ def damaged(tmp_path_factory):
 
 def test_every_store_wide_constraint_runs_once_for_all_its_targets():
     assert constraints.plan(Named(our_shapes()))
+
+
+@pytest.mark.parametrize("path", sorted(resources.SHAPES.glob("*.ttl")), ids=lambda path: path.name)
+def test_a_file_of_shapes_targets_only_its_own_module_so_that_other_commits_can_skip_it(path):
+    (module,) = set(re.findall(r"rightful/shapes/(\w+)#", path.read_text("utf-8")))
+    targets = Statements.of(ox.parse(path=path)).pairs(SH + "targetClass")
+    classes = {name for _, target in targets for name in our_hierarchy()[target.value]}
+    assert {name.partition("#")[0].rpartition("/")[2] for name in classes} == {module}
+
+
+def test_a_commit_of_two_modules_is_held_to_the_shapes_of_both():
+    bodies = [
+        ("0" * RUN_DIGITS, "<Arrow1> a alg:Arrow,prov:Entity .\n"),
+        ("1" * RUN_DIGITS, "<Gap1> a con:Gap,prov:Entity .\n"),
+    ]
+    first, second = (check_commit([body]) for body in bodies)
+    assert first and second
+    assert check_commit(bodies) == first + second
 
 
 def test_each_commit_has_the_findings_that_its_records_have_in_the_whole_graph(damaged):

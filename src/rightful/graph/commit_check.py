@@ -3,6 +3,8 @@
 The records that the entries mint are the targets. One that they only cite must satisfy `sh:class` without becoming a
 target, so `sh:class C` is compiled as `sh:class C'`, a stand-in: a cited record is typed with the stand-in of its
 class, and a few triples put each real class below its stand-ins. The entries' own text is validated untouched.
+
+A module's shapes target only its own classes. So a commit reads and compiles just those of the modules that wrote it.
 """
 
 import re
@@ -12,7 +14,9 @@ from functools import cache
 
 import pyoxigraph as ox
 
+from rightful.core import resources
 from rightful.core.records import RUN_DIGITS, SCHEME
+from rightful.core.vocabulary import BASE
 from rightful.graph import turtle
 from rightful.graph.engines import compile_core
 from rightful.graph.shapes import (
@@ -25,13 +29,14 @@ from rightful.graph.shapes import (
     core_only,
     expand_targets,
     our_hierarchy,
-    our_shapes,
 )
 from rightful.graph.violations import VIOLATION, Violation
 
 _STAND_IN = "urn:x-rightful:class:"
 _RUN = slice(len(SCHEME), len(SCHEME) + RUN_DIGITS)
 _LOCAL = _RUN.stop + 1
+_MODULES = {"alg": f"<{BASE}shapes/algebra#>", "con": f"<{BASE}shapes/contracts#>"}
+"""The prefix of each module's classes, and the namespace of its shapes."""
 _TYPES = re.compile(r"\n<\w+> a ([\w:]+),([\w:]+)")
 
 
@@ -69,9 +74,9 @@ def _with_stand_ins(shapes: Statements, below: dict[str, list[str]]) -> tuple[St
 
 
 class LocalShapes:
-    """The Core constraints of some shapes, compiled for entries."""
+    """The Core constraints of some shapes, compiled for entries that mint no class with an `unused` prefix."""
 
-    def __init__(self, shapes: Statements, below: dict[str, list[str]]) -> None:
+    def __init__(self, shapes: Statements, below: dict[str, list[str]], unused: Collection[str] = ()) -> None:
         shapes = expand_targets(core_only(shapes), below)
         targets = shapes.pairs(SH + "targetClass")
         self._targets = {turtle.prefixed(target.value) for shape, target in targets if shapes.is_active(shape)}
@@ -81,7 +86,8 @@ class LocalShapes:
         for number, union in enumerate(unions):
             for member in sorted({member for name in union for member in below.get(name, [name])}):
                 stand_ins.setdefault(member, []).append(f"is:{number}")
-        lines = [f"<{name}> <{SUBCLASS_OF}> {','.join(above)} .\n" for name, above in stand_ins.items()]
+        minted = (name for name in stand_ins if turtle.prefixed(name).partition(":")[0] not in unused)
+        lines = [f"<{name}> <{SUBCLASS_OF}> {','.join(stand_ins[name])} .\n" for name in minted]
         self._preamble = f"@prefix is: <{_STAND_IN}> .\n" + "".join(lines)
         # PROV has an Entity and so do we. An IRI always names our class.
         ours = {name: above for name, above in stand_ins.items() if not turtle.prefixed(name).startswith("prov:")}
@@ -102,11 +108,16 @@ class LocalShapes:
 
 
 @cache
-def our_local_shapes() -> LocalShapes:
-    return LocalShapes(our_shapes(), our_hierarchy())
+def our_local_shapes(*unused: str) -> LocalShapes:
+    """Our shapes, less the files of the modules that have these prefixes."""
+    texts = (path.read_text("utf-8") for path in sorted(resources.SHAPES.glob("*.ttl")))
+    needed = (text for text in texts if not any(_MODULES[prefix] in text for prefix in unused))
+    quads = (quad for text in needed for quad in ox.parse(text, ox.RdfFormat.TURTLE, rename_blank_nodes=True))
+    return LocalShapes(Statements.of(quads), our_hierarchy(), unused)
 
 
 def check_commit(bodies: Sequence[tuple[str, str]]) -> list[Violation]:
     """What stops these entries, each given as its run and its body, from being committed. A warning does not."""
-    found = {violation for violation in our_local_shapes().check(bodies) if violation.severity == VIOLATION}
+    unused = [prefix for prefix in _MODULES if not any(f"> a {prefix}:" in body for _, body in bodies)]
+    found = {violation for violation in our_local_shapes(*unused).check(bodies) if violation.severity == VIOLATION}
     return sorted(found, key=Violation.sort_key)
