@@ -112,7 +112,9 @@ def test_files_are_one_graph_whatever_their_syntax(tmp_path, engine):
     assert (report.targets, summary(report.violations)) == (2, {("size", "b")})
 
 
-@pytest.mark.parametrize("content", [b"<a> <b> .", b"\xff\xfe", gzip.compress(b"<a> <b> <c> ." * 99, mtime=0)[:-9], None])
+@pytest.mark.parametrize(
+    "content", [b"<a> <b> .", b"\xff\xfe", gzip.compress(b"<a> <b> <c> ." * 99, mtime=0)[:-9], None]
+)
 def test_a_bad_file_is_named(tmp_path, content):
     if content:
         (tmp_path / "bad.ttl").write_bytes(content)
