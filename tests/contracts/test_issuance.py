@@ -113,3 +113,11 @@ def test_the_documented_vectors_hash_to_their_identities():
     assert {name for _, name, _ in vectors} >= {"R_id", "E_id", "K_id", "I_id", "B_id"}
     for text, _, expected in vectors:
         assert (text.encode(), identity(json.loads(text))) == (canonical(json.loads(text)), expected)
+
+
+@pytest.mark.parametrize(("given", "named"), [(None, []), ("skill:absent@1.0.0", ["skill:absent@1.0.0"])])
+def test_a_proposer_may_give_nothing_or_one_name(issued, given, named):
+    contracts = issued[0].contracts
+    alone = contracts.resolve(EXAMPLE / "task.yaml").rejected
+    found = contracts.resolve(EXAMPLE / "task.yaml", proposals=lambda _: given).rejected
+    assert [name for name, code in found if (name, code) not in alone] == named

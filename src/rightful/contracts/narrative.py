@@ -10,7 +10,7 @@ STATES = (
     *("Closed", "Missing", "Gap", "Evidence-Insufficient", "Conflict", "Ambiguous", "Search-Incomplete"),
     *("Scope-Mismatch", "Policy-Conflict"),
 )
-_REFERENCE = re.compile(rf"{LINE.pattern}@[\w.+-]*\w")
+_REFERENCE = re.compile(rf"{LINE.pattern}@[\w.+-]*[\w-]")
 _CODE = re.compile(r"\b[A-Z]{3,}(?:_[A-Z]+)*\b")
 CODES = {
     "SCHEMA_INVALID": "it is not a well-formed artifact",
@@ -74,6 +74,8 @@ def _lines(core: Mapping[str, Any]) -> Iterator[str]:
 def divergences(core: Mapping[str, Any], text: str) -> list[str]:
     """How a text departs from a core. It may be in any language, so long as it keeps the state, the references and
     the reason codes: the state first, and each rejected version on a line with its code."""
+    if text == narrate(core):  # It quotes the task's name, which may itself read like a verdict.
+        return []
     state = re.search("|".join(rf"(?<![\w-]){name}(?![\w-])" for name in STATES), text)
     found = [] if state and state[0] == core["state"] else [f"it does not open with the state, {core['state']}"]
     said = {

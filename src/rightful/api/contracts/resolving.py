@@ -14,7 +14,7 @@ from rightful.api.writing import user
 from rightful.contracts import bundles, issuance
 from rightful.contracts.artifacts import Task
 from rightful.contracts.identity import canonical_text, content_of, identified, identity
-from rightful.contracts.loading import artifacts_in, load_catalogue, load_task
+from rightful.contracts.loading import artifacts_in, check_task, load_catalogue, load_task
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.ledger import signing
@@ -83,10 +83,10 @@ class Resolving(Governance):
         `proposals` are candidates from outside, a catalogue file of them, or a function that gives them, such as a
         model. It is called once, and what it gave is recorded.
         """
-        task = task if isinstance(task, Task) else load_task(task)
-        offered = [
-            each for given in (proposals(task) if callable(proposals) else proposals) for each in _proposals(given)
-        ]
+        task = check_task(task) if isinstance(task, Task) else load_task(task)
+        given = (proposals(task) if callable(proposals) else proposals) or ()
+        listed = [given] if isinstance(given, str | Mapping | Path) else given
+        offered = [each for one in listed for each in _proposals(one)]
         if len(offered) > MAX_PROPOSALS:
             raise BadInput("too-large", f"A resolution takes {MAX_PROPOSALS} proposals at most, not {len(offered)}.")
         (done,) = self._ledger._writer().submit([issuance.resolution(task, offered, snapshot, datetime.now(UTC))])
