@@ -18,6 +18,7 @@ lint: .venv/.ready
 bench: .venv/.ready
 	$(BIN)/python benchmarks/chain.py
 	$(BIN)/python benchmarks/resolver.py
+	$(BIN)/python benchmarks/memory.py
 
 docs: .venv/.ready
 	$(BIN)/python tests/theorems/table.py

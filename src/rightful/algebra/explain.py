@@ -12,7 +12,7 @@ from rightful.ledger.cones import cone
 from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.explanation import Explanation
 from rightful.ledger.view import View
-from rightful.ledger.withdrawals import Withdrawals, owner
+from rightful.ledger.withdrawals import Withdrawals
 
 _ORDER = ("alg:AggregatedMeaning", "alg:Signal", "alg:Claim", "alg:Feature", "alg:Evidence")
 _SEEN_THROUGH = ("alg:Meaning", "alg:NoReading")
@@ -81,8 +81,7 @@ class Explainer:
         return Explanation(top.label, top.text, top.id, top.facts, because)
 
     def _withdrawals(self, record: Record, grounds: list[Record]) -> dict[str, Record]:
-        assert self._view.journal
-        withdrawals = Withdrawals(self._view, owner(self._view.journal, record.iri))
+        withdrawals = Withdrawals(self._view, self._view.subject_of(record.iri))
         return {
             ground.iri: found
             for ground in (grounds if withdrawals else ())

@@ -7,6 +7,7 @@ from rightful.algebra.outcomes import principal
 from rightful.algebra.past import explain_entity
 from rightful.api.store import Progress
 from rightful.api.writing import HANDLERS, Writing
+from rightful.continuity.explain import explain as explain_memory
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.core.times import parse_time
@@ -58,6 +59,9 @@ class Answers(Writing):
             with self._journal().reading():
                 return explain_entity(self._writer().view(), entity, purpose, at, known_at, complete)
         records, record = self._find(id)
+        if record.type.startswith("mem:"):
+            asked = record if id and "/" in id else next((each for each in records if each.get("mem:id")), record)
+            return explain_memory(self._writer().view(), asked, records)
         return Explainer(self._writer().view(), complete).explain(record, records)
 
     def actions(self, limit: int | None = None) -> list[Record]:

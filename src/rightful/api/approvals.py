@@ -17,7 +17,6 @@ from rightful.ledger import signing
 from rightful.ledger.approvals import LIFETIME, Answer, Statement
 from rightful.ledger.command import Command
 from rightful.ledger.ids import locate
-from rightful.ledger.withdrawals import owner
 
 
 @dataclass(frozen=True)
@@ -108,7 +107,7 @@ class Approvals:
         """Use a signed answer, once."""
         writer, request = self._ledger._writer(), self._request(answer.read().request)
         content = asdict(answer) | {"purpose": Conclusion.of(request, writer.view()).purpose}
-        subject, received = owner(writer.journal, request.iri), {"received": datetime.now(UTC).isoformat()}
+        subject, received = writer.view().subject_of(request.iri), {"received": datetime.now(UTC).isoformat()}
         (receipt,) = writer.submit([Command("answer", subject, content, None, received)])
         approval, result = receipt.records[0], principal(receipt.records)
         return Continuation(approval.iri, OUTCOMES.get(result.type, "denied"), result.iri)

@@ -6,6 +6,7 @@ from typing import Any
 
 from rightful.algebra.purpose import Purpose
 from rightful.api.writing import Writing, user
+from rightful.continuity.transitions import GROUNDS
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.graph import turtle
@@ -14,12 +15,15 @@ from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.ids import locate
 from rightful.ledger.view import View
 
-RETRACTABLE = ("alg:RawData", "alg:Evidence", "alg:Claim", "alg:Signal")
+RETRACTABLE = ("alg:RawData", "alg:Evidence", "alg:Claim", "alg:Signal", *GROUNDS)
 
 
 @dataclass(frozen=True)
 class Conclusion:
-    """A claim, a signal or an action, in plain values. `values` are its arguments, or its axes."""
+    """A claim, a signal or an action, in plain values. `values` are its arguments, or its axes.
+
+    For an actor's belief or decision, `entity` is the actor and `purpose` the branch.
+    """
 
     id: str
     entity: str
@@ -30,6 +34,10 @@ class Conclusion:
 
     @staticmethod
     def of(record: Record, view: View) -> "Conclusion":
+        if record.get("mem:branch"):
+            about = {term[4:]: record[term] for term in ("mem:topic", "mem:scope", "mem:text")}
+            actor, _, branch = view.record(record["mem:branch"])["core:name"].partition("/")
+            return Conclusion(record.iri, actor, branch, record["mem:id"], record["prov:generatedAtTime"], about)
         entity, purpose = view.record(record["alg:entity"])["core:name"], stored(Purpose, record["alg:purpose"], view)
         values = record.under("arg:") | record.under("axis:")
         return Conclusion(
@@ -46,6 +54,8 @@ class Impact:
     claims: list[Conclusion] = field(default_factory=list)
     signals: list[Conclusion] = field(default_factory=list)
     actions: list[Conclusion] = field(default_factory=list)
+    beliefs: list[Conclusion] = field(default_factory=list)
+    decisions: list[Conclusion] = field(default_factory=list)
     entities: list[str] = field(default_factory=list)
 
 
@@ -57,13 +67,13 @@ def checked_reason(reason: str) -> str:
 
 class Corrections(Writing):
     def retract(self, id: str, reason: str, *, by: str | None = None) -> Impact:
-        """Withdraw raw data, evidence, a claim or a signal, for good. Gives what rested on it."""
+        """Withdraw raw data, evidence, a claim, a signal or a remembered event, for good. Gives what rested on it."""
         journal = self._journal()
         records, record = locate(journal, id)
         if record is None or record.type not in RETRACTABLE:
             choices = ", ".join(each.iri.short for each in records if each.type in RETRACTABLE) or "none"
             raise BadInput("not-retractable", f"Name raw data, evidence, a claim or a signal. That run has: {choices}.")
-        subject, now = withdrawals.owner(journal, record.iri), datetime.now(UTC)
+        subject, now = self._writer().view().subject_of(record.iri), datetime.now(UTC)
         self._writer().submit([withdrawals.retraction(subject, record.iri, checked_reason(reason), user(by), now)])
         return self.impact(record.iri)
 
@@ -73,9 +83,10 @@ class Corrections(Writing):
         with journal.reading():
             records, record = locate(journal, id)
             record = record or next((each for each in records if each.type in RETRACTABLE), records[-1])
-            withdrawal = withdrawals.Withdrawals(view, withdrawals.owner(journal, record.iri)).of(record.iri)
+            withdrawal = withdrawals.withdrawal_of(view, record.iri)
             impact = Impact(record.iri, withdrawal.iri if withdrawal else None)
             lists = {"Claim": impact.claims, "Signal": impact.signals, "Action": impact.actions}
+            lists |= {"Belief": impact.beliefs, "Reply": impact.decisions}
             for iri, body in withdrawals.resting_on(journal, record.iri):
                 if iri.kind in lists and (found := turtle.find(iri, body)):
                     lists[iri.kind].append(Conclusion.of(found, view))

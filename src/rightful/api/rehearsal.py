@@ -118,7 +118,7 @@ class _Rehearsal:
         cause = self._journal.entry(run) if run else None
         for iri, place in places(self._journal, cause) if cause else ():
             if place == step["place"]:
-                subject, now = withdrawals.owner(self._journal, iri), datetime.fromisoformat(step["received"])
+                subject, now = self._writer.view().subject_of(iri), datetime.fromisoformat(step["received"])
                 self._writer.submit([withdrawals.retraction(subject, iri, step["reason"], step["by"], now)])
                 return None
         return "no record of that class and name comes from its row"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from rightful import algebra, contracts
+from rightful import algebra, continuity, contracts
 from rightful.api.keys import File, key_file, load_key
 from rightful.api.store import Store
 from rightful.ledger import signing, withdrawals
@@ -16,7 +16,13 @@ from rightful.ledger.writer import Receipt, Writer
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-HANDLERS: Handlers = {"retract": withdrawals.retract, "enrol": signing.enrol, **algebra.HANDLERS, **contracts.HANDLERS}
+HANDLERS: Handlers = {
+    "retract": withdrawals.retract,
+    "enrol": signing.enrol,
+    **algebra.HANDLERS,
+    **contracts.HANDLERS,
+    **continuity.HANDLERS,
+}
 
 
 def user(name: str | None) -> str:

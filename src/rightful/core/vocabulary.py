@@ -6,6 +6,7 @@ PREFIXES = {
     "core": BASE + "core#",
     "alg": BASE + "algebra#",
     "con": BASE + "contracts#",
+    "mem": BASE + "continuity#",
     # Open namespaces, whose terms are the names that a purpose declares.
     "field": BASE + "field#",
     "axis": BASE + "axis#",

@@ -10,6 +10,11 @@ from rightful.journal.sqlite import Journal
 _ID = re.compile(rf"<?(?:{SCHEME})?([0-9a-f]{{4,{RUN_DIGITS}}})(?:/(\w*))?>?", re.IGNORECASE)
 
 
+def is_record_id(text: str) -> bool:
+    """Whether a text names a record in full or short form, rather than being a name that somebody chose."""
+    return re.fullmatch(rf"{SCHEME}.*|[0-9a-f]{{4,{RUN_DIGITS}}}/[A-Z][A-Za-z]+\d+", text) is not None
+
+
 def locate(journal: Journal, text: str) -> tuple[list[Record], Record | None]:
     """The records of the run that an id names, and the one among them that it names, if it goes that far."""
     match = _ID.fullmatch(text.strip())

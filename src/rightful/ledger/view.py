@@ -13,6 +13,7 @@ from rightful.core.records import Iri, Record
 from rightful.graph import turtle
 from rightful.journal.entries import Subject
 from rightful.journal.sqlite import Journal
+from rightful.ledger.command import Command
 
 T = TypeVar("T")
 LIVE = "live"
@@ -49,6 +50,7 @@ class View:
         self._current: dict[str, Subject] = {}
         self._groups: dict[tuple[str, str], dict[str, Iri]] = {}
         self._minted: dict[str, Record] = {}
+        self._runs: dict[str, str] = {}
 
     def subject(self, name: str) -> Subject:
         subject = self._current.get(name)
@@ -78,6 +80,15 @@ class View:
             raise StorageFailure("missing-record", message, record=iri)
         return record
 
+    def subject_of(self, iri: Iri) -> str:
+        """The subject on which a record was minted."""
+        return self._runs.get(iri.run) or self.cache.get(iri.run, self._owner)
+
+    def _owner(self, run: str) -> str:
+        entry = self.journal.entry(run) if self.journal else None
+        assert entry
+        return Command.stored_in(entry.body).subject
+
     def records(self, iris: Iterable[Iri]) -> list[Record]:
         return [self.record(iri) for iri in iris]
 
@@ -85,4 +96,5 @@ class View:
         self._minted[record.iri] = record
 
     def advance(self, subject: Subject, run: str) -> None:
+        self._runs[run] = subject.name
         self._current[subject.name] = Subject(subject.name, subject.key, subject.secret, subject.version + 1, run)

@@ -23,11 +23,11 @@ def _group(iri: Iri) -> str:
     return f"withdrawn/{iri.run}"
 
 
-def owner(journal: Journal, iri: Iri) -> str:
-    """The subject on which a record was minted."""
-    entry = journal.entry(iri.run)
-    assert entry
-    return Command.stored_in(entry.body).subject
+def withdrawal_of(source: Run | View, iri: Iri) -> Record | None:
+    """The withdrawal of one record, wherever it was minted. A run then commits only if that subject has not moved."""
+    subject = (source.view if isinstance(source, Run) else source).subject_of(iri)
+    found = source.live(subject, _group(iri)).get(iri.local)
+    return source.record(found) if found else None
 
 
 def retraction(subject: str, iri: Iri, reason: str, by: str, now: datetime) -> Command:

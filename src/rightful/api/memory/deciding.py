@@ -1,0 +1,111 @@
+"""The decision loop: build the packet, ask the model outside any transaction, then check and record in one."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from rightful.api.corrections import checked_reason
+from rightful.api.memory.recording import Recording
+from rightful.connectors.models import Model
+from rightful.continuity import decisions
+from rightful.continuity.branches import MEMORY
+from rightful.continuity.operations import Inadmissible
+from rightful.continuity.packets import Request, build_packet, digest, id_of
+from rightful.core.errors import BadInput
+from rightful.ledger.command import Command
+
+
+@dataclass(frozen=True)
+class Dissent:
+    """A position that the decision does not take, and the condition on which the question opens again."""
+
+    author: str
+    position: str
+    reopen: str
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`status` is `recorded` or `duplicate`, or else why the reply was refused, such as `stale` or `needs-review`."""
+
+    status: str
+    id: str
+    record: str | None = None
+    stance: str | None = None
+    text: str | None = None
+    cites: list[str] = field(default_factory=list)
+    message: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return self.status in ("recorded", "duplicate")
+
+
+def _request(topic: str, scope: str, **limits: int) -> Request:
+    request = Request(topic, scope, **limits)
+    if min(request.budget, request.history, request.bound) < 0:
+        raise BadInput("bad-limit", "The budget and the bounds of a packet cannot be negative.")
+    return request
+
+
+class Deciding(Recording):
+    def packet(self, topic: str, scope: str, **limits: int) -> dict[str, Any]:
+        """The context for one topic in one scope. The limits are `budget` (bytes), `history` and `bound`."""
+        with self._ledger._journal().reading():
+            return build_packet(self._branch(), _request(topic, scope, **limits))[0]
+
+    def decide(
+        self,
+        topic: str,
+        scope: str,
+        question: str,
+        model: Model,
+        *,
+        id: str | None = None,
+        session: str | None = None,
+        dissent: Iterable[Dissent] = (),
+        **limits: int,
+    ) -> Decision:
+        """Put a question to a model, with a packet. An `id` that is already decided is not asked again."""
+        request = _request(checked_reason(topic), checked_reason(scope), **limits)
+        dissents = [{key: checked_reason(value) for key, value in asdict(each).items()} for each in dissent]
+        if id and (known := self._branch().latest("id", checked_reason(id))):
+            same = [known.get(term) for term in ("mem:topic", "mem:scope", "mem:question")] == [topic, scope, question]
+            return (
+                self._decided("duplicate", id)
+                if same
+                else Decision("conflict", id, message="The id has other content.")
+            )
+        packet = self.packet(topic, scope, **limits)
+        sent = decisions.messages(packet, checked_reason(question))
+        sent_digest = digest(sent)
+        completion = model.complete(sent)
+        small = len(completion.text.encode(errors="surrogatepass")) <= decisions.MAX_RESPONSE_BYTES
+        content = {
+            "request": asdict(request),
+            "packet": {"version": packet["version"], "hash": packet["hash"]},
+            "question": question,
+            "route": model.route,
+            "answered_by": ascii(completion.route)[1:-1][:256] if completion.route != model.route else model.route,
+            "messages": sent_digest,
+            "response": completion.text if small else None,
+            "response_digest": decisions.response_digest(completion.text),
+            "session": session,
+            "dissent": dissents,
+        }
+        name = id or f"decision-{digest(content)[:10]}"
+        arrival = {"received": datetime.now(UTC).isoformat(), "tokens": completion.tokens}
+        command = Command("memory-decision", MEMORY + self.name, content | {"id": name}, None, arrival)
+        try:
+            (receipt,) = self._ledger._writer().submit([command])
+        except Inadmissible as refused:
+            return Decision(refused.code, name, message=refused.message)
+        if refusal := next((each for each in receipt.records if each.type == "mem:RefusedReply"), None):
+            return Decision(refusal["mem:code"], name, refusal.iri, message=refusal["core:description"])
+        return self._decided("recorded" if receipt.records else "duplicate", name)
+
+    def _decided(self, status: str, id: str) -> Decision:
+        record, view = self.record(id), self._ledger._writer().view()
+        cites = [id_of(each) for each in view.records(record.all("mem:cites"))]
+        return Decision(status, id, record.iri, record.get("mem:stance"), record.get("mem:text"), cites)

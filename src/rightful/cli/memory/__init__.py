@@ -1,0 +1,10 @@
+"""`memory`."""
+
+import typer
+
+from rightful.cli.memory import deciding, recording
+
+app = typer.Typer(no_args_is_help=True, help="Keep an agent's beliefs, branches, context and decisions.")
+
+for module in (recording, deciding):
+    app.add_typer(module.app)

@@ -1,0 +1,40 @@
+"""Continuity: what did the agent believe, why, and was that still current when it decided?
+
+A status is what an admissible record says. That a ground exists does not show that it supports the claim.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from rightful.continuity import decisions, exchange, transitions
+from rightful.continuity import operations as ops
+from rightful.continuity.branches import Branch
+from rightful.ledger.run import Handlers
+
+TRANSITIONS: dict[str, tuple[type[ops.Operation], Callable[[Branch, Any], object]]] = {
+    "observation": (ops.Observation, transitions.observe),
+    "testimony": (ops.Testimony, exchange.hear),
+    "effect": (ops.Effect, transitions.effect),
+    "claim": (ops.Claim, transitions.claim),
+    "relationship": (ops.Relationship, transitions.relate),
+    "episode": (ops.Episode, transitions.remember),
+    "session": (ops.Session, transitions.session),
+    "retire": (ops.Retire, transitions.retire),
+    "orient": (ops.Orient, transitions.orient),
+}
+"""The operations on a branch that exists, by name."""
+OPERATIONS: dict[str, type[ops.Operation]] = {
+    "init": ops.Init,
+    "fork": ops.Fork,
+    **{name: form for name, (form, _) in TRANSITIONS.items()},
+}
+SIGNED = {"orient"}
+"""The operations that a steward signs."""
+
+HANDLERS: Handlers = {
+    "memory-init": transitions.init,
+    "memory-fork": transitions.fork,
+    "memory-merge": exchange.merge,
+    "memory-decision": decisions.decide,
+    **{f"memory-{name}": transitions.transition(*parts) for name, parts in TRANSITIONS.items()},
+}
