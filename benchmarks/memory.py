@@ -1,15 +1,16 @@
-"""An append, a fork and a packet, on a branch of 10,000 records and on the same branch at 1,000,000."""
+"""An append, a fork and a packet, on a branch of 10,000 records and on one of 1,000,000."""
 
 import random
 import statistics
 import time
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from common import machine
 
 from rightful import Ledger
 
-SAMPLES = 200
+SAMPLES, STEPS = 200, (2_000, 200_000)
 
 
 def operations(first, last):
@@ -22,52 +23,52 @@ def operations(first, last):
         yield claim | {"id": f"h{n}", "topic": f"hot{n % 50}", "revises": f"h{n - 50}" if n >= 50 else None}
 
 
-def median_ms(work):
-    times = []
-    for n in range(SAMPLES):
-        start = time.perf_counter()
-        work(n)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1000
+def build(folder, steps):
+    with Ledger(folder) as ledger:
+        memory, start = ledger.memory("agent"), time.perf_counter()
+        memory.init("Be measured")
+        for first in range(0, steps, 250):
+            assert memory.apply(operations(first, first + 250)).ok
+            if first + 250 == STEPS[0]:
+                memory.fork("old")
+    print(f"{5 * steps:,} records, written at {5 * steps / (time.perf_counter() - start):,.0f} a second")
+    return Ledger(folder)
 
 
-def measure(folder, steps):
+def works(ledger, steps):
     """Each packet is built by a newly opened ledger, so that nothing is cached."""
-    chance = random.Random(1)
+    chance, memory = random.Random(1), ledger.memory("agent")
 
     def packet(branch, topic):
-        with Ledger(folder) as cold:
+        with Ledger(ledger.folder) as cold:
             assert cold.memory(branch).packet(topic, "all")["claim"]
 
-    with Ledger(folder) as ledger:
-        memory = ledger.memory("agent")
-        return {
-            "append": median_ms(
-                lambda n: memory.claim(f"n{steps}-{n}", "all", "New", grounds=[f"o{chance.randrange(steps)}"])
-            ),
-            "fork": median_ms(lambda n: memory.fork(f"f{steps}-{n}")),
-            "packet": median_ms(lambda _: packet("agent", f"t{chance.randrange(steps)}")),
-            "packet, much revised": median_ms(lambda n: packet("agent", f"hot{n % 50}")),
-            "packet, much revised, on the oldest fork": median_ms(lambda n: packet("agent/f2000-0", f"hot{n % 50}")),
-        }
+    return {
+        "append": lambda n: memory.claim(f"n{n}", "all", "New", grounds=[f"o{chance.randrange(steps)}"]),
+        "fork": lambda n: memory.fork(f"f{n}"),
+        "packet": lambda _: packet("agent", f"t{chance.randrange(steps)}"),
+        "packet, much revised": lambda n: packet("agent", f"hot{n % 50}"),
+        "packet, much revised, on an old fork": lambda n: packet("agent/old", f"hot{n % 50}"),
+    }
+
+
+def milliseconds(work, n):
+    start = time.perf_counter()
+    work(n)
+    return (time.perf_counter() - start) * 1000
 
 
 def main(folder):
+    """The two stores take turns, so that a busy moment falls on both."""
     print(machine())
-    figures, done = [], 0
-    for steps in (2_000, 200_000):
-        with Ledger(folder) as ledger:
-            memory, start = ledger.memory("agent"), time.perf_counter()
-            memory.init("Be measured")
-            for first in range(done, steps, 250):
-                assert memory.apply(operations(first, first + 250)).ok
-        print(f"{5 * steps:,} records, written at {5 * (steps - done) / (time.perf_counter() - start):,.0f} a second")
-        figures.append(measure(folder, done := steps))
-    for name in figures[0]:
-        small, large = (each[name] for each in figures)
-        print(f"{name}: {small:.2f} ms, then {large:.2f} ms: {large / small:.2f}x")
+    with build(folder / "small", STEPS[0]) as few, build(folder / "large", STEPS[1]) as many:
+        both = works(few, STEPS[0]), works(many, STEPS[1])
+        for name in both[0]:
+            samples = [[milliseconds(each[name], n) for each in both] for n in range(SAMPLES)]
+            small, large = map(statistics.median, zip(*samples, strict=True))
+            print(f"{name}: {small:.2f} ms, then {large:.2f} ms: {large / small:.2f}x")
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        main(scratch)
+        main(Path(scratch))
