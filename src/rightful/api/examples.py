@@ -13,6 +13,7 @@ from pathlib import Path
 from rightful.api.arrows import Arrows
 from rightful.api.contracts.demo import protected_endpoint
 from rightful.api.events import Events
+from rightful.api.memory.demo import cache_review
 from rightful.api.scenes import Scene
 from rightful.api.summary import Summary
 from rightful.api.writing import Writing
@@ -20,7 +21,10 @@ from rightful.core.errors import BadInput, suggest
 from rightful.core.resources import EXAMPLES
 
 DEFAULT_EXAMPLE = "print-farm"
-SCRIPTS: dict[str, Callable[[Writing, Path], list[Scene]]] = {"protected-endpoint": protected_endpoint}
+SCRIPTS: dict[str, Callable[[Writing, Path], list[Scene]]] = {
+    "protected-endpoint": protected_endpoint,
+    "cache-review": cache_review,
+}
 _MANIFESTS = ("demo.json", "script.json")
 
 

@@ -30,6 +30,10 @@ KEYS = {
     "mem:Retirement": ("core:withdraws",),
     "mem:Model": ("core:name",),
     "mem:Choice": ("mem:theirs",),
+    "mem:Criterion": ("core:name",),
+    "mem:Witness": ("mem:candidate",),
+    "mem:Assessment": ("mem:criterion", "mem:outcome"),
+    "mem:Ruling": ("mem:candidate",),
 }
 """For some classes, the properties by which a branch finds the latest record. Any record is also found by its id."""
 
