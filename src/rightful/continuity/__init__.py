@@ -6,7 +6,7 @@ A status is what an admissible record says. That a ground exists does not show t
 from collections.abc import Callable
 from typing import Any
 
-from rightful.continuity import decisions, exchange, transitions
+from rightful.continuity import arrivals, candidates, checks, criteria, decisions, exchange, transitions
 from rightful.continuity import operations as ops
 from rightful.continuity.branches import Branch
 from rightful.ledger.run import Handlers
@@ -19,8 +19,15 @@ TRANSITIONS: dict[str, tuple[type[ops.Operation], Callable[[Branch, Any], object
     "relationship": (ops.Relationship, transitions.relate),
     "episode": (ops.Episode, transitions.remember),
     "session": (ops.Session, transitions.session),
+    "check": (checks.Check, checks.check),
     "retire": (ops.Retire, transitions.retire),
     "orient": (ops.Orient, transitions.orient),
+    "criterion": (criteria.Criterion, criteria.adopt),
+    "witness": (criteria.Witness, criteria.witness),
+    "assess": (criteria.Assess, criteria.assess),
+    "propose": (candidates.Propose, candidates.propose),
+    "accept": (candidates.Accept, candidates.accept),
+    "reject": (candidates.Reject, candidates.reject),
 }
 """The operations on a branch that exists, by name."""
 OPERATIONS: dict[str, type[ops.Operation]] = {
@@ -28,7 +35,7 @@ OPERATIONS: dict[str, type[ops.Operation]] = {
     "fork": ops.Fork,
     **{name: form for name, (form, _) in TRANSITIONS.items()},
 }
-SIGNED = {"orient"}
+SIGNED = {"orient", "criterion"}
 """The operations that a steward signs."""
 
 HANDLERS: Handlers = {
@@ -36,5 +43,6 @@ HANDLERS: Handlers = {
     "memory-fork": transitions.fork,
     "memory-merge": exchange.merge,
     "memory-decision": decisions.decide,
+    "memory-import": arrivals.receive,
     **{f"memory-{name}": transitions.transition(*parts) for name, parts in TRANSITIONS.items()},
 }
