@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import combinations
 from pathlib import Path
 
 import owlrl
@@ -12,13 +13,14 @@ from rdflib.collection import Collection
 import rightful
 from rightful.algebra import Purpose
 from rightful.algebra.arrows import ArrowFile
+from rightful.continuity.transitions import GROUNDS
 from rightful.contracts.artifacts import MANDATORY, TYPES, CatalogueFile, Edge, Task
 from rightful.contracts.providers import ProviderFile
 from rightful.core import resources
 from rightful.core.vocabulary import PREFIXES, expand
 from rightful.ledger.declarations.table import table
 
-ALG, CON, CORE = (Namespace(PREFIXES[prefix]) for prefix in ("alg", "con", "core"))
+ALG, CON, CORE, MEM = (Namespace(PREFIXES[prefix]) for prefix in ("alg", "con", "core", "mem"))
 OWL_ERROR = URIRef("http://www.daml.org/2002/03/agents/agent-ont#error")
 PLANES = {
     "Grounding": {"Entity": "X", "Purpose": "P", "Context": "C"},
@@ -48,6 +50,11 @@ CONFLATIONS = [
     (CON.CapabilityDescription, CON.CapabilityType),
     (CON.Binding, CON.Grant),
     (CON.Binding, CON.Authorization),
+    *combinations([MEM.Actor, MEM.Model, MEM.Orientation, MEM.Session], 2),
+    *combinations([MEM.Observation, MEM.Testimony, MEM.Belief, MEM.Revision, MEM.Relationship, MEM.Episode], 2),
+    (MEM.Effect, MEM.Observation),
+    (MEM.Reply, MEM.RefusedReply),
+    (MEM.Retirement, CORE.Withdrawal),
 ]
 
 
@@ -60,7 +67,7 @@ def ontology():
 
 
 def declared(graph):
-    return {term for term in graph.subjects(RDF.type) if str(term).startswith((ALG, CON, CORE, str(PROV)))}
+    return {term for term in graph.subjects(RDF.type) if str(term).startswith((ALG, CON, CORE, MEM, str(PROV)))}
 
 
 def leaves(graph, parent):
@@ -76,7 +83,7 @@ def declarations(cls=None):
 
 def written():
     source = "".join(path.read_text("utf-8") for path in Path(rightful.__file__).parent.rglob("*.py"))
-    names = set(re.findall(r'"((?:alg|con|core|prov):[A-Za-z]+)"', source))
+    names = set(re.findall(r'"((?:alg|con|core|mem|prov):[A-Za-z]+)"', source))
     names |= {column.term for cls in declarations() for column in table(cls).values()}
     return {URIRef(expand(name)) for name in names}
 
@@ -162,6 +169,11 @@ def test_history_is_not_derivation(ontology):
     assert derivations.isdisjoint(
         {ALG.revises, ALG.extends, ALG.announces, ALG.afterDeferral, ALG.follows, ALG.observes, ALG.retracts}
     )
+    assert derivations.isdisjoint({MEM.revises, MEM.follows, MEM.observes, MEM.carriesOut, MEM.forkOf})
+
+
+def test_what_a_belief_may_rest_on_is_a_recollection(ontology):
+    assert leaves(ontology, MEM.Recollection) == {URIRef(expand(name)) for name in GROUNDS}
 
 
 def test_a_reasoner_objects_only_to_the_forbidden_conflations(ontology):
@@ -178,7 +190,7 @@ def test_a_reasoner_objects_only_to_the_forbidden_conflations(ontology):
 
 def test_every_term_that_the_code_the_shapes_or_the_ontology_uses_is_declared(ontology):
     files = [*resources.SHAPES.glob("*.ttl"), *resources.ONTOLOGY.glob("*.ttl")]
-    names = {name for path in files for name in re.findall(r"\b(?:alg|con|core|prov):\w+", path.read_text("utf-8"))}
+    names = {name for path in files for name in re.findall(r"\b(?:alg|con|core|mem|prov):\w+", path.read_text("utf-8"))}
     assert (written() | {URIRef(expand(name)) for name in names}) - declared(ontology) == set()
 
 

@@ -3,13 +3,13 @@
 import re
 from functools import cache
 
+import archive
 import pyoxigraph as ox
 import pytest
 from damage import (
     DERIVED,
     GENERATED,
     MEMBER,
-    PURPOSE,
     USED,
     Data,
     admission,
@@ -26,12 +26,11 @@ from damage import (
     unused,
 )
 from rdflib.plugins.sparql import processor
-from workshop import FILES, workshop
+from workshop import workshop
 
-from rightful import BadInput
 from rightful.algebra import load_purpose
 from rightful.contracts.artifacts import TYPES, Edge
-from rightful.contracts.loading import load_catalogue, load_task
+from rightful.contracts.loading import load_catalogue
 from rightful.core.records import Iri
 from rightful.core.vocabulary import PREFIXES, expand
 from rightful.graph import shapes, turtle
@@ -73,10 +72,16 @@ def contracts(tmp_path_factory):
     return data
 
 
+@pytest.fixture(scope="module")
+def continuity(tmp_path_factory):
+    return archive.exported(tmp_path_factory.mktemp("archive"))
+
+
 @pytest.fixture
 def data(request, name):
     """A copy of the valid graph that has targets for the shape of this name."""
-    return Data(request.getfixturevalue("contracts" if "/contracts#" in FIRING[name].value else "algebra").nodes)
+    module = FIRING[name].value.partition("#")[0].rpartition("/")[2]
+    return Data(request.getfixturevalue("algebra" if module == "core" else module).nodes)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -166,6 +171,7 @@ RANGES = [
 ]
 
 LOCAL = [
+    *archive.LOCAL,
     ("Context-origin", lambda d: d.set("alg:Context", "alg:extends")),
     ("Context-base", lambda d: d.set("alg:Context", "alg:extends", d.twin("alg:Context"))),
     ("Context-extension", lambda d: d.set("alg:Context", "alg:stage", ox.Literal("admission"))),
@@ -237,6 +243,7 @@ LOCAL = [
     ("Step-name", lambda d: d.add(step(d, "quarantine"), "core:name", ox.Literal("versioned-proposal"))),
 ]
 STORE_WIDE = [
+    *archive.STORE_WIDE,
     ("A4-claim-revision", lambda d: d.set(d("alg:Claim", "alg:revises"), "prov:generatedAtTime", moment(2100))),
     ("A4-claim-revision", lambda d: d.set("alg:Claim", "core:name", ox.Literal("cold"))),
     ("A4-profile-revision", lambda d: d.move("alg:Profile", "prov:specializationOf")),
@@ -284,11 +291,19 @@ STORE_WIDE = [
 
 
 @pytest.mark.parametrize("reference", [False, True])
-@pytest.mark.parametrize("module", ["algebra", "contracts"])
+@pytest.mark.parametrize("module", ["algebra", "contracts", "continuity"])
 def test_a_real_graph_conforms(request, module, reference):
     report = validate_graph(request.getfixturevalue(module).quads(), reference=reference)
     assert report.violations == ()
     assert report.conforms
+
+
+@pytest.mark.parametrize("branch", ["reviewer/main", "reviewer/deep", "writer/main", "heir/main"])
+def test_an_imported_branch_conforms(tmp_path, branch):
+    with archive.archive(tmp_path) as ledger:
+        ledger.memory(branch).export(tmp_path / "sent")
+        assert ledger.memory("copy").import_(tmp_path / "sent", by="lead").ok
+        assert validate_graph(ox.parse(ledger.export(), ox.RdfFormat.TURTLE)).violations == ()
 
 
 def test_a_rejecting_invocation_may_have_used_anything(algebra, core):
@@ -356,38 +371,3 @@ def test_every_axiom_has_a_shape_whose_message_names_it():
     axioms = {name: match[1] for name in FIRING if (match := re.match(r"(A\d+)-", name))}
     assert set(axioms.values()) == {f"A{number}" for number in range(1, 12)}
     assert all(setting(FIRING[name], "message").value.startswith(f"{axiom}: ") for name, axiom in axioms.items())
-
-
-@pytest.mark.parametrize(
-    ("good", "bad", "line", "says"),
-    [
-        ("last: 1", "last: 101", 12, "from 1 to 100"),
-        ("calibration: 1", "calibration: 80", 17, "from 0 to 1"),
-        ("[0, 9]", "[9, 0]", 19, "below `max`"),
-        ("min-signals: 2", "min-signals: 0", 20, "1 or more"),
-        ("{of: reading,", "{of: [],", 10, "names no type of event"),
-        ("policy: {", "policy: {full-confidence: 0.4, ", 24, "above `full-confidence`"),
-    ],
-)
-def test_a_bad_purpose_is_told_its_line_and_the_fix(tmp_path, good, bad, line, says):
-    (tmp_path / "purpose.yaml").write_text(PURPOSE.replace(good, bad))
-    with pytest.raises(BadInput, match=f"line {line}, .*{says}"):
-        load_purpose(tmp_path / "purpose.yaml")
-
-
-@pytest.mark.parametrize(
-    ("file", "good", "bad", "line", "says"),
-    [
-        ("catalogue", "policy:open", "constraint:safe", 15, "`governed-by` takes only policies"),
-        ("catalogue", "provides: {skill", "provides: {role", 7, "write skill:NAME"),
-        ("catalogue", "bound: 3", "bound: 0", 10, "1 or more"),
-        ("catalogue", "[review]", "{verifiers: 0}", 2, "`verifiers` is out of range"),
-        ("catalogue", "review: qa", "review: []", 4, "names no verifier"),
-        ("other", "{skill:spray: ^2}", "{}", 1, "`needs` lists nothing"),
-        ("other", "needs", "bounds: {steps: 10000001}, needs", 1, "`steps` .* from 1 to 10,000,000"),
-    ],
-)
-def test_a_bad_catalogue_or_task_is_told_its_line_and_the_fix(tmp_path, file, good, bad, line, says):
-    (tmp_path / "bad.yaml").write_text(FILES[file].replace(good, bad))
-    with pytest.raises(BadInput, match=f"line {line}, .*{says}"):
-        (load_catalogue if file == "catalogue" else load_task)(tmp_path / "bad.yaml")

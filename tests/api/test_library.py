@@ -2,6 +2,7 @@
 
 import pytest
 import rdflib
+from archive import archive
 from support import ACT, minute, purpose, reading
 from workshop import workshop
 
@@ -44,6 +45,49 @@ OF_CONTRACTS = {
     "quarantined": ("version producer by", [("skill:polish@1.0.0", "a-model", "finder")]),
 }
 
+MAIN, EARLY, LOAD, DEEP = (f"reviewer/{name}" for name in ("main", "early", "load", "deep"))
+OF_CONTINUITY = {
+    "beliefs": ("topic id status recordedOn", [("cache", "c2", "refuted", MAIN), ("latency", "l1", "supported", LOAD)]),
+    "withdrawn-grounds": ("id status how reason", [("c2", "refuted", "retired", "Wrong build")]),
+    "revisions": (
+        "branch number id status revises by reason",
+        [
+            (LOAD, 3, "c3", "unknown", "c2", "reviewer", None),
+            (MAIN, 1, "c1", "supported", None, None, None),
+            (MAIN, 2, "c2", "refuted", "c1", "reviewer", "Run 2"),
+            (MAIN, 3, "c4", "refuted", "c2", "reviewer", None),
+            (MAIN, 4, "c5", "supported", "c4", "reviewer", "Off"),
+        ],
+    ),
+    "testimony": (
+        "branch id teller origin originOn",
+        [
+            (MAIN, "told-load:l1", LOAD, "l1", LOAD),
+            ("writer/main", "rumour", "a reader", None, None),
+            ("writer/main", "told", EARLY, "d1", EARLY),
+        ],
+    ),
+    "replies": (
+        "id model stance dissenter position reopenIf",
+        [
+            ("r1", "scripted", "abstain", None, None, None),
+            ("r2", "scripted", "answer", "writer", "Keep it", "Load doubles"),
+            ("r2", "scripted", "answer", "tester", "Measure again", "A new build"),
+            ("r3", "scripted", "answer", None, None, None),
+        ],
+    ),
+    "return-path": (
+        "effect observation assessment revision decision missing",
+        [("e1", "o5", "a2", "c5", "r3", "nothing"), ("e2", None, None, None, None, "observation")],
+    ),
+    "refused-replies": ("branch model code", [(MAIN, "scripted", "unreachable-citation")]),
+    "merge-choices": (
+        "from topic conflict ours theirs took by",
+        [(LOAD, "cache", True, "c4", "c3", "ours", "lead"), (LOAD, "latency", False, None, "l1", "theirs", "lead")],
+    ),
+}
+CASES = {"algebra": EXPECTED, "contracts": OF_CONTRACTS, "continuity": OF_CONTINUITY}
+
 
 @pytest.fixture(scope="module")
 def algebra(tmp_path_factory):
@@ -60,10 +104,18 @@ def contracts(tmp_path_factory):
         yield ledger, rdflib.Graph().parse(data=ledger.export()), {"contract": rdflib.Literal(contract)}
 
 
+@pytest.fixture(scope="module")
+def continuity(tmp_path_factory):
+    terms = {"branch": rdflib.Literal(DEEP), "topic": rdflib.Literal("cache")}
+    with archive(tmp_path_factory.mktemp("archive")) as ledger:
+        yield ledger, rdflib.Graph().parse(data=ledger.export()), terms
+
+
 @pytest.mark.parametrize("name", sorted(path.stem for path in (QUERIES / "library").glob("*.rq")))
 def test_rows(request, name):
-    ledger, graph, terms = request.getfixturevalue("contracts" if name in OF_CONTRACTS else "algebra")
-    columns, expected = (EXPECTED | OF_CONTRACTS)[name]
+    (module,) = (module for module, cases in CASES.items() if name in cases)
+    ledger, graph, terms = request.getfixturevalue(module)
+    columns, expected = CASES[module][name]
     text = (QUERIES / "library" / f"{name}.rq").read_text()
     terms = {key: term for key, term in terms.items() if f"${key}" in text}
     ours = ledger.query(name, {key: str(term) for key, term in terms.items()})
@@ -76,3 +128,15 @@ def test_a_contract_is_found_by_its_first_digits_and_by_no_others(contracts):
     ledger, _, terms = contracts
     digits = terms["contract"].removeprefix("sha256:")
     assert [len(ledger.query("pins", {"contract": part})) for part in (digits[:12], digits[1:13])] == [8, 0]
+
+
+@pytest.mark.parametrize("branch", ["reviewer", EARLY, LOAD, DEEP, "writer/main"])
+def test_the_beliefs_of_a_branch_and_those_in_doubt_are_the_ones_that_the_api_gives(continuity, branch):
+    ledger, graph, _ = continuity
+    held = ledger.memory(branch).beliefs()
+    for name, beliefs in (("beliefs", held), ("withdrawn-grounds", [each for each in held if each.doubts])):
+        other = graph.query(
+            (QUERIES / "library" / f"{name}.rq").read_text(), initBindings={"branch": rdflib.Literal(branch)}
+        )
+        for rows in (ledger.query(name, {"branch": branch}), other):
+            assert [(str(row["id"]), str(row["status"])) for row in rows] == [(b.id, b.status) for b in beliefs]

@@ -35,7 +35,11 @@ from rightful.graph.violations import VIOLATION, Violation
 _STAND_IN = "urn:x-rightful:class:"
 _RUN = slice(len(SCHEME), len(SCHEME) + RUN_DIGITS)
 _LOCAL = _RUN.stop + 1
-_MODULES = {"alg": f"<{BASE}shapes/algebra#>", "con": f"<{BASE}shapes/contracts#>"}
+_MODULES = {
+    "alg": f"<{BASE}shapes/algebra#>",
+    "con": f"<{BASE}shapes/contracts#>",
+    "mem": f"<{BASE}shapes/continuity#>",
+}
 """The prefix of each module's classes, and the namespace of its shapes."""
 _TYPES = re.compile(r"\n<\w+> a ([\w:]+),([\w:]+)")
 
