@@ -304,3 +304,13 @@ def test_a_check_needs_files_inside_its_folder(memory, tmp_path):
             memory.event("check", "Passed", files=[line])
     with pytest.raises(BadInput, match="names no files"):
         memory.recheck("o1")
+
+
+def test_a_criterion_arrives_even_if_the_failure_before_it_was_against_another_branch(memory, receiver, file):
+    memory.fork("other").claim("only", "there", "It is lost here")
+    memory.criterion("Q", "Keep all", keeps=["claims"], by="lead")
+    memory.apply([{"op": "witness", "id": "w", "reason": "Compared", "from": "reviewer/other"}])
+    assert memory.assessment(memory.assess("w", "Q").id).outcome == "failed"
+    memory.criterion("Q", "Test instead", previous=1, requires=["tested"], by="lead")
+    copy = hand(memory, receiver, file, "heir")
+    assert copy.assessment(copy.assess(copy.witness("Again").id, "Q").id).outcome == "unknown"

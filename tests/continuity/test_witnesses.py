@@ -114,6 +114,8 @@ def test_a_new_criterion_does_not_mend_an_old_result(ledger, how):
     assert (passed.outcome, failed.outcome, failed.witness.lost) == ("satisfied", "failed", ["grounds: o1"])
     assert memory.assessments() == [passed, failed]
     assert [judged(memory, "Q", version, at=3).outcome for version in (2, 1)] == ["unknown", "failed"]
+    told = str(ledger.why(failed.record))
+    assert "failed; lost grounds: o1" in told and "Q, version 1, approved by lead" in told
     assert memory.record("q1")["mem:afterFailure"] == failed.record
     assert judged(memory, "Q", 1).witness.lost == []
 

@@ -109,7 +109,7 @@ class Branch:
         """The record with an id, which must be of one of these classes."""
         record = self.latest("id", id)
         if record is None or record.type not in kinds:
-            what = " or ".join(kind.partition(":")[2].lower() for kind in kinds)
+            what = " or ".join(kind.partition(":")[2].lower() for kind in kinds) if len(kinds) < 3 else "ground"
             raise Inadmissible("missing-grounds", f"{self.name} has no {what} with the id {id!r}.")
         return record
 

@@ -8,7 +8,16 @@ from rightful.ledger.explanation import Explanation
 from rightful.ledger.view import View
 
 _LABELS = {"Belief": "claim", "Reply": "decision", "RefusedReply": "refused"}
-_LINKS = ("mem:revises", "mem:orientation", "mem:observes", "mem:carriesOut", "core:withdraws")
+_LINKS = (
+    "mem:revises",
+    "mem:orientation",
+    "mem:observes",
+    "mem:carriesOut",
+    "core:withdraws",
+    "mem:witness",
+    "mem:criterion",
+    "mem:assessment",
+)
 _DEPTH = 12
 
 
@@ -52,6 +61,10 @@ def _text(view: View, record: Record) -> str:
             return f"{record['mem:stance']} by {route} to “{record['mem:question']}”: {record['mem:text']}"
         case "mem:Orientation":
             return f"version {record['mem:number']}: {record['mem:purpose']}"
+        case "mem:Assessment" | "mem:Ruling":
+            return "; ".join([f"{record.get('mem:id')}, {record['mem:outcome']}", *record.all("mem:shortfall")])
+        case "mem:Criterion":
+            return f"{record['core:name']}, version {record['mem:number']}, approved by {record['core:by']}"
         case "mem:Dissent":
             return f"{record['mem:author']}: {record['mem:text']} Reopen if: {record['mem:reopen']}"
         case "mem:Testimony":

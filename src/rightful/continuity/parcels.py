@@ -69,6 +69,10 @@ def stamped(withdrawal: Record | None) -> dict[str, str] | None:
     return {"reason": withdrawal["core:description"], "time": withdrawal["prov:generatedAtTime"].isoformat()}
 
 
+_BINDING = ("mem:Criterion", "mem:Ruling", "mem:Revision")
+"""Records that govern later operations, so they travel whole even if a link of theirs leads outside."""
+
+
 class _Packer:
     def __init__(self, branch: Branch) -> None:
         self.branch, self.view = branch, branch.view
@@ -135,7 +139,7 @@ class _Packer:
         cited = [value for each in values.values() for value in each if isinstance(value, Iri)]
         self._include(cited)
         outside = {iri for iri in cited if iri not in self.names or iri in self.noted}
-        if record.type in GROUNDS or not (outside or record.type in ("core:Withdrawal", "mem:Handoff")):
+        if record.type in (*GROUNDS, *_BINDING) or not (outside or record.type in ("core:Withdrawal", "mem:Handoff")):
             inside = {term: tuple([v for v in each if v not in outside]) for term, each in values.items()}
             kept = replace(record, properties={**record.properties, **inside})
             return self._emit(kept, withdrawal_of(self.view, record.iri))

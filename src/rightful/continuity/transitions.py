@@ -165,6 +165,8 @@ def effect(branch: Branch, operation: ops.Effect) -> None:
 
 
 def relate(branch: Branch, operation: ops.Relationship) -> None:
+    if not operation.participants:
+        raise operation.error("participants", "name at least one.")
     more = {"mem:participant": operation.participants, "mem:scope": operation.scope}
     branch.add("mem:Relationship", event_properties(branch, operation) | more, operation)
 
