@@ -8,6 +8,7 @@ from rightful.api.contracts import Contracts
 from rightful.api.corrections import Corrections
 from rightful.api.examples import Examples
 from rightful.api.graph import Graphs
+from rightful.api.harness import Harness
 from rightful.api.memory import Memory
 from rightful.api.traces import Traces
 from rightful.api.what_if import WhatIf
@@ -34,6 +35,10 @@ class Ledger(Examples, Corrections, Traces, WhatIf, Answers, Graphs):
     @property
     def contracts(self) -> Contracts:
         return Contracts(self)
+
+    @property
+    def harness(self) -> Harness:
+        return Harness(self)
 
     def memory(self, branch: str) -> Memory:
         return Memory(self, branch)

@@ -9,7 +9,19 @@ from typing import Annotated
 
 import typer
 
-from rightful.cli import answers, approvals, arrows, contract, corrections, events, graph, memory, traces, what_if
+from rightful.cli import (
+    answers,
+    approvals,
+    arrows,
+    contract,
+    corrections,
+    events,
+    graph,
+    harness,
+    memory,
+    traces,
+    what_if,
+)
 from rightful.cli.common import say, say_json, tell
 from rightful.core.errors import BadInput, RightfulError
 
@@ -25,6 +37,7 @@ for command in _COMMANDS:
 app.add_typer(approvals.app, name="approvals")
 app.add_typer(contract.app, name="contract")
 app.add_typer(memory.app, name="memory")
+app.add_typer(harness.app, name="harness")
 app.add_typer(arrows.app, name="arrows")
 app.add_typer(what_if.app, name="baseline")
 

@@ -7,6 +7,7 @@ PREFIXES = {
     "alg": BASE + "algebra#",
     "con": BASE + "contracts#",
     "mem": BASE + "continuity#",
+    "har": BASE + "harness#",
     # Open namespaces, whose terms are the names that a purpose declares.
     "field": BASE + "field#",
     "axis": BASE + "axis#",

@@ -1,0 +1,41 @@
+"""Auditing a set-up. It needs no store and no network."""
+
+import io
+from pathlib import Path
+
+from rightful.api.keys import File
+from rightful.api.writing import Writing
+from rightful.connectors.setups import load_setup
+from rightful.core.errors import BadInput
+from rightful.harness.audit import Audit, audit
+from rightful.harness.policy import Policy, starter
+from rightful.ledger.declarations.files import read_tree
+from rightful.ledger.declarations.trees import build, tree_of
+
+
+class Auditing:
+    def __init__(self, ledger: Writing) -> None:
+        self._ledger = ledger
+
+    @staticmethod
+    def audit(*files: File, since: File | None = None) -> Audit:
+        """Grade the tools in these files, and the whole. `since` is a policy to compare their definitions with."""
+        policy = build(Policy, *read_tree(since, Policy)) if since else None
+        return audit(load_setup([Path(file) for file in files]), None, policy)
+
+    @staticmethod
+    def write_policy(*files: File, to: File) -> None:
+        """Write a starter gate policy for these files. No file is replaced."""
+        from ruamel.yaml import YAML
+
+        text, writer = io.StringIO(), YAML(typ="safe", pure=True)
+        writer.default_flow_style, writer.width = False, 1000
+        writer.dump(tree_of(starter(load_setup([Path(file) for file in files]))), text)
+        try:
+            with Path(to).open("x", encoding="utf-8") as stream:
+                stream.write("# Each mode is allow, ask or deny. Read a tool's definition before you allow it.\n")
+                stream.write(text.getvalue())
+        except FileExistsError:
+            raise BadInput("exists", f"{to} exists already. Compare with it by --since, or name another.") from None
+        except OSError as error:
+            raise BadInput("unwritable", f"Cannot write {to}: {error.strerror}.") from None

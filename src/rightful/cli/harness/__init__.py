@@ -1,0 +1,10 @@
+"""`harness`."""
+
+import typer
+
+from rightful.cli.harness import auditing
+
+app = typer.Typer(no_args_is_help=True, help="Audit what an agent's tools can do, and what it did with them.")
+
+for module in (auditing,):
+    app.add_typer(module.app)

@@ -1,0 +1,80 @@
+"""A set-up from files. Nothing that they name is run or contacted."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rightful.connectors.setups.documents import Found, read_json
+from rightful.connectors.setups.settings import read_settings
+from rightful.connectors.setups.tool_lists import read_tool_list
+from rightful.core.errors import BadInput, suggest
+from rightful.harness.cardinality import cardinality
+from rightful.harness.declared import AgentEntry, SetupFile
+from rightful.harness.grades import SURFACES
+from rightful.harness.setups import Agent, Setup
+from rightful.harness.tools import Tool
+from rightful.ledger.declarations.files import read_tree
+from rightful.ledger.declarations.trees import build
+
+MAX_AGENTS = 100
+_MODES = (None, "allow", "ask", "deny")
+
+
+def _read(path: Path) -> Found:
+    document = read_json(path)
+    if found := read_settings(document, path) or read_tool_list(document, path):
+        return found
+    formats = "a list of MCP, OpenAI or Anthropic tools, a coding agent's settings, or an MCP client's configuration"
+    raise BadInput("unknown-format", f"{path} is not {formats}. A recorded run goes after --runs.", file=str(path))
+
+
+def _merged(found: Iterable[Found]) -> list[Tool]:
+    """What several files say of one tool: its definition, the stricter mode, and a sandbox only if all agree.
+
+    Two definitions of one name stay two tools.
+    """
+    named: dict[str, list[Tool]] = {}
+    for tool in (tool for each in found for tool in each.tools):
+        same = named.setdefault(tool.name, [])
+        for n, known in enumerate(same):
+            if not (known.definition and tool.definition) or known.definition == tool.definition:
+                both = sorted((known, tool), key=lambda each: (each.definition is not None, each.sandboxed.level))
+                same[n] = replace(both[1], mode=max(known.mode, tool.mode, key=_MODES.index))
+                break
+        else:
+            same.append(tool)
+    return [tool for same in named.values() for tool in same]
+
+
+def _agent(file: SetupFile, entry: AgentEntry, found: list[Found], folder: Path) -> Agent:
+    if not 0 < entry.turn <= entry.window <= 10**9:
+        raise entry.error("turn", "a turn is at least 1 token and at most the window, which is 1e9 at most.")
+    delegates = {}
+    for name, delegate in entry.delegates.items():
+        if name not in file.agents:
+            raise delegate.error("", f"it is not under `agents`.{suggest(name, file.agents)}")
+        delegates[name] = cardinality(read_json(folder / delegate.returns)) if delegate.returns else None
+        if delegates[name] == 0:
+            raise delegate.error("returns", "this schema admits no reply.")
+    own = (entry.surface, entry.window, entry.turn, entry.reads, entry.writes)
+    return Agent(entry.name, file.tools(entry, _merged(found)), *own, delegates, file.written_in.name)
+
+
+def load_setup(paths: Sequence[Path]) -> Setup:
+    """YAML is the operator's own file. Other files are the tools of its one agent, or of one called `agent`."""
+    own = [path for path in paths if path.suffix.lower() in (".yaml", ".yml")]
+    loose = [_read(path) for path in paths if path not in own]
+    if not paths or len(own) > 1:
+        raise BadInput("bad-files", "Give the files to audit. One at most is YAML, and describes every agent.")
+    if not own:
+        strongest = max(loose, key=lambda each: SURFACES.index(each.harness))
+        agent = Agent("agent", tuple(_merged(loose)), source=str(paths[loose.index(strongest)]))
+        return Setup({agent.name: agent}, strongest.harness, strongest.why)
+    file, folder = build(SetupFile, *read_tree(own[0], SetupFile)), own[0].parent
+    if not 0 < len(file.agents) <= (1 if loose else MAX_AGENTS):
+        raise file.error("agents", f"give 1 to {MAX_AGENTS} agents. With several, list each one's files under `files`.")
+    found = {name: [*loose, *(_read(folder / each) for each in entry.files)] for name, entry in file.agents.items()}
+    agents = {name: _agent(file, entry, found[name], folder) for name, entry in file.agents.items()}
+    every = [Found("", [], file.harness, "the operator says so"), *(one for each in found.values() for one in each)]
+    strongest = max(every, key=lambda each: SURFACES.index(each.harness))
+    return Setup(agents, strongest.harness, strongest.why, file.difficulty())
