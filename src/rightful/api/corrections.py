@@ -72,7 +72,8 @@ class Corrections(Writing):
         records, record = locate(journal, id)
         if record is None or record.type not in RETRACTABLE:
             choices = ", ".join(each.iri.short for each in records if each.type in RETRACTABLE) or "none"
-            raise BadInput("not-retractable", f"Name raw data, evidence, a claim or a signal. That run has: {choices}.")
+            message = f"Name raw data, evidence, a claim, a signal or a remembered event. That run has: {choices}."
+            raise BadInput("not-retractable", message)
         subject, now = self._writer().view().subject_of(record.iri), datetime.now(UTC)
         self._writer().submit([withdrawals.retraction(subject, record.iri, checked_reason(reason), user(by), now)])
         return self.impact(record.iri)
