@@ -25,9 +25,8 @@ from rightful.core.records import Iri
 if TYPE_CHECKING:
     from rightful.api.summary import Summary
 
-ExampleArgument = Annotated[
-    str, typer.Argument(help="An example: print-farm, machine-health, sales-support, fines or protected-endpoint.")
-]
+_EXAMPLES = "print-farm, machine-health, sales-support, fines, protected-endpoint, cache-review or coding-agent"
+ExampleArgument = Annotated[str, typer.Argument(help=f"An example: {_EXAMPLES}.")]
 
 
 def demo(name: ExampleArgument = "print-farm", store: StoreOption = None, json: JsonOption = False) -> None:
