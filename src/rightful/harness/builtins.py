@@ -1,0 +1,39 @@
+"""The tools that come with Claude Code and Gemini CLI, as their makers document them.
+
+A name is no proof of what stands behind it, so the basis is `inferred`.
+"""
+
+from dataclasses import replace
+
+from rightful.harness.tools import EFFECTS, TOP, Capability, Effect, capability
+
+
+def _data(reason: str, *effects: Effect) -> Capability:
+    return capability(effects, False, "inferred", f"built in: {reason}")
+
+
+def _code(reason: str, *effects: Effect) -> Capability:
+    return capability(effects, True, "inferred", f"built in: {reason}")
+
+
+_KINDS = {
+    "Bash PowerShell Monitor run_shell_command": _code("runs commands", *EFFECTS),
+    "Skill SlashCommand Workflow": _code("runs instructions that can hold commands", *EFFECTS),
+    "Agent Task": _code("hands free text to another agent", "read", "write"),
+    "Read Glob Grep LS LSP NotebookRead BashOutput TaskOutput": _data("reads", "read"),
+    "read_file read_many_files list_directory glob grep_search search_file_content": _data("reads", "read"),
+    "Edit MultiEdit Write NotebookEdit write_file replace": _data("writes files", "read", "write"),
+    "EnterWorktree ExitWorktree": _data("makes or removes a worktree", "read", "write"),
+    "KillShell KillBash TaskStop": _data("ends a process", "write"),
+    "WebFetch WebSearch web_fetch google_web_search": _data("reads the web", "read", "network"),
+    "ListMcpResourcesTool ReadMcpResourceTool": _data("reads from a server", "read", "network"),
+    "save_memory": replace(_data("writes the agent's own memory", "write"), level=TOP),
+    "TodoWrite TodoRead TaskCreate TaskGet TaskList TaskUpdate write_todos": _data("keeps the conversation's plan"),
+    "AskUserQuestion EnterPlanMode ExitPlanMode ToolSearch ask_user": _data("stays within the conversation"),
+}
+_BUILTINS = {name: known for names, known in _KINDS.items() for name in names.split()}
+
+
+def builtin(name: str) -> Capability | None:
+    """Only for a tool of one of those agents: a server's own `read_file` may do anything."""
+    return _BUILTINS.get(name)
