@@ -8,6 +8,8 @@ from rightful.algebra.past import explain_entity
 from rightful.api.store import Progress
 from rightful.api.writing import HANDLERS, Writing
 from rightful.continuity.explain import explain as explain_memory
+from rightful.contracts.explain import explain as explain_contracts
+from rightful.contracts.explain import main_record
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.core.times import parse_time
@@ -19,13 +21,14 @@ from rightful.ledger.ids import locate
 
 class Answers(Writing):
     def _find(self, id: str | None) -> tuple[list[Record], Record]:
-        """A run's records, and the one that an id names: by default the latest action, or else the latest result."""
+        """A run's records, and the one that an id names: by default the latest action, decision, or else result."""
         journal = self._journal()
         if id is None:
             newest = next(journal.entries(after=journal.last_position() - 1), None)
             if newest is None:
                 raise BadInput("empty-store", f"The store in {self.folder} is empty. Fill it with `rightful run`.")
-            id = next(iter(journal.listed("Action", limit=1)), newest.header.run)
+            listed = (iri for kind in ("Action", "Decision", "Reply") for iri in journal.listed(kind, limit=1))
+            id = next(listed, newest.header.run)
         records, named = locate(journal, id)
         return records, named or principal(records)
 
@@ -59,6 +62,9 @@ class Answers(Writing):
             with self._journal().reading():
                 return explain_entity(self._writer().view(), entity, purpose, at, known_at, complete)
         records, record = self._find(id)
+        if record.type.startswith("con:"):
+            asked = record if id and "/" in id else main_record(records)
+            return explain_contracts(self._writer().view(), asked, complete)
         if record.type.startswith("mem:"):
             asked = record if id and "/" in id else next((each for each in records if each.get("mem:id")), record)
             return explain_memory(self._writer().view(), asked, records)

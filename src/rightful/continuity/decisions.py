@@ -147,6 +147,7 @@ def decide(run: Run) -> None:
         "prov:wasDerivedFrom": tuple([each.iri for each in grounds]),
     }
     decision = branch.add("mem:Reply", bound | said | links)
+    run.enlist(decision)
     for dissent in content["dissent"]:
         before = branch.latest("mem:Dissent", *key.values())
         place = {"mem:number": before["mem:number"] + 1 if before else 1, "mem:follows": before.iri if before else None}

@@ -127,7 +127,9 @@ def decide(run: Run) -> None:
         **_answered(run, request, *cuts, outcome),
     }
     properties["prov:wasDerivedFrom"] += (contract.iri, *([issued.iri] if issued else []), *bindings)
-    run.keep("latest", mint_identified(run, "con:Decision", content, properties).iri)
+    decided = mint_identified(run, "con:Decision", content, properties)
+    run.keep("latest", decided.iri)
+    run.enlist(decided)
 
 
 def authorize_alone(run: Run) -> None:
