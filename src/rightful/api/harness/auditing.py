@@ -1,14 +1,17 @@
 """Auditing a set-up. It needs no store and no network."""
 
 import io
+from collections.abc import Iterable
 from pathlib import Path
 
+from rightful.api.harness.runs import paths, read_runs
 from rightful.api.keys import File
 from rightful.api.writing import Writing
 from rightful.connectors.setups import load_setup
 from rightful.core.errors import BadInput
 from rightful.harness.audit import Audit, audit
 from rightful.harness.policy import Policy, starter
+from rightful.harness.runs import report
 from rightful.ledger.declarations.files import read_tree
 from rightful.ledger.declarations.trees import build, tree_of
 
@@ -18,10 +21,14 @@ class Auditing:
         self._ledger = ledger
 
     @staticmethod
-    def audit(*files: File, since: File | None = None) -> Audit:
-        """Grade the tools in these files, and the whole. `since` is a policy to compare their definitions with."""
+    def audit(*files: File, since: File | None = None, runs: File | Iterable[File] = ()) -> Audit:
+        """Grade the tools in these files, and the whole. `since` is a policy to compare their definitions with.
+
+        `runs` are files of recorded runs, and give the trust surface.
+        """
         policy = build(Policy, *read_tree(since, Policy)) if since else None
-        return audit(load_setup([Path(file) for file in files]), None, policy)
+        setup, logs = load_setup([Path(file) for file in files]), paths(runs)
+        return audit(setup, report(read_runs(logs), setup).used if logs else None, policy)
 
     @staticmethod
     def write_policy(*files: File, to: File) -> None:

@@ -63,6 +63,7 @@ def _say_audit(audit: "Audit") -> None:
 def audit(
     files: Annotated[list[Path], typer.Argument(help="Tool lists, agent settings, or your own YAML.")],
     since: Annotated[Path | None, typer.Option(metavar="POLICY", help="Show what changed since this policy.")] = None,
+    runs: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Recorded runs. Repeatable.")] = None,
     write_policy: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a starter gate policy.")] = None,
     format: Annotated[Format, typer.Option(case_sensitive=False, help="How to write the result.")] = Format.TABLE,
     fail_on: Annotated[Threshold, typer.Option(help="Exit with 1 on a finding this severe.")] = Threshold.ERROR,
@@ -72,12 +73,13 @@ def audit(
 
     \b
       rightful harness audit .claude/settings.json .mcp.json
+      rightful harness audit tools.json --runs run.json
       rightful harness audit tools.json --write-policy gate.yaml
       rightful harness audit tools.json --since gate.yaml --format sarif
     """
     from rightful.api.harness import Harness, formats
 
-    found = Harness.audit(*files, since=since)
+    found = Harness.audit(*files, since=since, runs=runs or ())
     if write_policy:
         Harness.write_policy(*files, to=write_policy)
         tell(f"Wrote {write_policy}.")
