@@ -139,9 +139,6 @@ class Draft:
 
 def _definition(entry: Node) -> Definition:
     try:
-        found = definition_of(entry.value) if isinstance(entry.value, dict) else None
+        return definition_of(entry.value)
     except BadInput as error:
-        raise entry.fault(f"is no definition of a tool ({error.message.rstrip('.')})") from None
-    if found is None:
-        raise entry.fault("is no definition of a tool")
-    return found
+        raise entry.fault(f"is no definition of a tool: {error.message.rstrip('.')}") from None

@@ -6,6 +6,7 @@ from rightful.connectors.transcripts.draft import Draft, Node, text_of
 from rightful.harness.scopes import Role
 from rightful.harness.transcripts import Call, Said, Transcript
 
+FORMAT = "OpenAI or Anthropic messages"
 ROLES = {
     "system": Role.HARNESS,
     "developer": Role.HARNESS,
@@ -20,16 +21,30 @@ _FOREIGN = ("toolUse", "toolResult", "functionCall", "functionResponse", "functi
 _WRITTEN_CALL = re.compile(r"^\s*(<function=[\w.-]+>|<tool_call>|<function_calls>|Action Input:)", re.MULTILINE)
 
 
-def is_message(node: Node) -> bool:
+def recognises(record: Node) -> bool:
+    return _is_message(record) or _is_conversation(record)
+
+
+def read(records: list[Node]) -> list[Transcript]:
+    """Either each record is a conversation, or each is a message of the one conversation."""
+    if any(map(_is_conversation, records)):
+        return [_conversation(each, f"run {number}") for number, each in enumerate(records, 1)]
+    draft = Draft("run 1", _format(Node(None), records), len(records) == 1 and records[0].word("role") != "user")
+    return [_filled(draft, records, Node(None))]
+
+
+def _is_message(node: Node) -> bool:
     kind = node.word("type")
     return node.has("role") or kind == "reasoning" or kind.endswith(("_call", "_call_output"))
 
 
-def is_conversation(node: Node) -> bool:
+def _is_conversation(node: Node) -> bool:
     if isinstance(node.value, list):
-        return any(is_message(Node(each)) for each in node.value)
+        return any(_is_message(Node(each)) for each in node.value)
     if node.has("request"):
-        return is_conversation(node["request"])
+        return _is_conversation(node["request"])
+    if _is_message(node):
+        return False
     listed = any(isinstance(node.get(key), list) for key in _LISTS)
     return listed or (node.has("input") and node.has("model")) or node.has("choices") or _is_response(node)
 
@@ -38,7 +53,9 @@ def _is_response(node: Node) -> bool:
     return node.word("object") == "response"
 
 
-def read_conversation(node: Node, name: str) -> Transcript:
+def _conversation(node: Node, name: str) -> Transcript:
+    if not _is_conversation(node):
+        raise node.fault("is no conversation")
     body = node["request"] if node.has("request") else node
     if isinstance(body.value, list):
         messages, body = body.each(), Node(None)
@@ -53,13 +70,19 @@ def read_conversation(node: Node, name: str) -> Transcript:
     draft = Draft(name, _format(body, messages), alone or body.has("previous_response_id", "conversation"))
     draft.offer(body.first("tools", "functions"))
     draft.say(Role.HARNESS, text_of(body.first("system", "instructions").value))
+    if not messages:
+        raise node.fault("holds no messages")
+    return _filled(draft, messages, body)
+
+
+def _filled(draft: Draft, messages: list[Node], body: Node) -> Transcript:
     messages = [each for each in messages if not each.get("is_demo")]
     if any(each.word("action") and each.has("role") for each in messages) and not _has(messages, "tool_calls"):
         _add_text_actions(draft, messages, body["trajectory"].each())
     else:
         for message in messages:
             add_entry(draft, message)
-        _refuse_written_calls(draft, node)
+        _refuse_written_calls(draft, body)
     return draft.done()
 
 
