@@ -1,6 +1,10 @@
 """A JSON or YAML file about an agent, and what a reader makes of it."""
 
+import gzip
 import json
+import math
+import zlib
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +15,7 @@ from rightful.harness.tools import Tool
 from rightful.ledger.declarations.files import read_text
 
 MAX_BYTES = 64 * 2**20
+MAX_DEPTH = 200
 
 
 @dataclass(frozen=True)
@@ -23,11 +28,50 @@ class Found:
     why: str = ""
 
 
-def read_json(path: Path) -> Any:
+def _text(path: Path) -> str:
+    if path.suffix.lower() != ".gz":
+        return read_text(path, MAX_BYTES)
     try:
-        return json.loads(read_text(path, MAX_BYTES))
+        with gzip.open(path) as stream:
+            content = stream.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise BadInput("too-large", f"{path} unpacks to more than the limit of {MAX_BYTES >> 20} MiB.")
+        return content.decode("utf-8-sig")
+    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
+        why = getattr(error, "strerror", None) or "it is not gzipped UTF-8 text, or is damaged"
+        raise BadInput("unreadable-file", f"Cannot read {path}: {why}.", file=str(path)) from None
+
+
+def _depth(document: Any) -> int:
+    depth, layer = 0, [document]
+    while layer := [each for each in layer if isinstance(each, dict | list)]:
+        depth, layer = depth + 1, [one for each in layer for one in (each.values() if isinstance(each, dict) else each)]
+    return depth
+
+
+def read_json(path: Path) -> Any:
+    """Only what every reader takes in the same way: no repeated key, and no number that is not finite."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(found := dict(pairs)) < len(pairs):
+            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            owner = f"the object named {found['name']!r}" if isinstance(found.get("name"), str) else "an object"
+            message = f"{path}: {owner} repeats the JSON key {key!r}, so one value would hide another. Keep one."
+            raise BadInput("bad-json", message, file=str(path))
+        return found
+
+    def finite(text: str) -> float:
+        if not math.isfinite(number := float(text)):
+            raise BadInput("bad-json", f"{path}: {text[:40]} is not a finite JSON number.", file=str(path))
+        return number
+
+    try:
+        document = json.loads(_text(path), object_pairs_hook=unique, parse_float=finite, parse_constant=finite)
     except json.JSONDecodeError as error:
         message = f"{path}, line {error.lineno}: this is not JSON: {error.msg}."
         raise BadInput("bad-json", message, file=str(path), line=error.lineno) from None
     except (RecursionError, ValueError):
         raise BadInput("too-large", f"{path} is nested too deeply, or holds too long a number.") from None
+    if _depth(document) > MAX_DEPTH:
+        raise BadInput("too-large", f"{path} is nested too deeply: the limit is {MAX_DEPTH} levels.")
+    return document
