@@ -78,6 +78,19 @@ def test_two_definitions_of_one_name_collide_and_one_given_twice_does_not(save):
     assert len(Harness.audit(one, one).tools) == 1
 
 
+def test_a_declaration_that_the_definition_contradicts_is_reported(save):
+    tools = [{"name": name, "description": "", "inputSchema": {}} for name in ("get_file", "delete_file")]
+    setup = save("setup.yaml", {"agents": {"a": {"tools": {"*_file": ["read"]}}}})
+    assert rules(Harness.audit(setup, save("tools.json", {"tools": tools}))) == {("understated", "delete_file")}
+
+
+def test_what_the_files_leave_out_is_not_taken_for_safe(save):
+    assert rules(Harness.audit(save("mcp.json", {"mcpServers": {}}))) == {("no-tools", "agent")}
+    agents = {"a": {"tools": {"t": ["write"]}}, "b": {"writes": ["x/../repo"]}, "c": {"reads": ["repo/src"]}}
+    found = rules(Harness.audit(save("setup.yaml", {"agents": agents})))
+    assert {("unstated-storage", "a"), ("shared-storage", "b → c, through x/../repo")} <= found
+
+
 def test_the_scales_are_replaceable_and_a_trained_harness_is_outside_the_band(save):
     tree = {"harness": "trained", "inputs": [1, 2, 3, 4, 5], "agents": {"a": {"tools": {"t": ["read"]}}}}
     found = Harness.audit(save("setup.yaml", tree))
@@ -89,6 +102,7 @@ def test_the_scales_are_replaceable_and_a_trained_harness_is_outside_the_band(sa
     [
         ({"tools": {"t": {"sandbox": "box"}}}, {}, "not under `sandboxes`"),
         ({"tools": {"t": {"effects": "write", "level": 2}}}, {}, "levels from 3"),
+        ({"tools": {"t": {"effects": "syscalls", "level": 3}}}, {}, "Only a sandbox"),
         ({"tools": {"t": {"level": 2}}}, {}, "give `effects`"),
         ({"tools": {"x*": {"mode": "deny"}}}, {}, "matches no tool"),
         ({"files": ["tools.json"], "tools": {"get_aa": {"mode": "deny"}}}, {}, "Did you mean 'get_a'"),

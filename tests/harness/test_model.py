@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from itertools import product
+from itertools import cycle, product
 
 import pytest
 from hypothesis import given
@@ -14,7 +14,7 @@ from rightful.harness.grades import COUPLINGS, INTERFACES, SURFACES, Difficulty,
 from rightful.harness.protocol import HARNESS, PRINCIPAL, PROTOCOL, Break, breaks
 from rightful.harness.restrictions import TIGHT
 from rightful.harness.scopes import EVERYTHING, NOTHING, Message, Role, by, tagged
-from rightful.harness.setups import Agent, Setup
+from rightful.harness.setups import Agent, Configuration, Setup
 from rightful.harness.tools import EFFECTS, Sandbox, Tool, capability, unknown
 
 GRADES = [Grade(w, d) for w, d in product(COUPLINGS, SURFACES)]
@@ -100,6 +100,32 @@ def test_a_smaller_configuration_or_a_sandbox_never_raises_a_grade(some, one, bo
     assert boxed.sandboxed.runs_code == one.capability.runs_code
 
 
+@given(SCOPES, SCOPES, st.lists(TOOLS, max_size=3), TOOLS, st.lists(st.sampled_from(COUPLINGS), min_size=1))
+def test_a_configuration_bounds_the_grade(s, t, some, one, origins):
+    log = dict(zip(LOG, cycle(origins)))
+    small, large = Configuration(s & t, tuple(some)), Configuration(s, (*some, one))
+    assert small.within(large, log) and small.grade("trained", log) <= large.grade("trained", log)
+    assert not Configuration(EVERYTHING).within(Configuration(NOTHING), log)
+    assert Configuration(NOTHING).grade("trained", log) == Grade("sealed", "trained")
+
+
+def test_free_text_that_leads_to_writes_can_break_the_invariant():
+    def chain(values):
+        agents = [Agent("a", delegates={"b": values}), Agent("b", delegates={"c": 2}), Agent("c", (tool(["write"]),))]
+        return audit(Setup({each.name: each for each in agents}))
+
+    assert [each.invariant for each in (chain(None), chain(2), audit(pair(None)))] == [
+        "can-break",
+        "can-drift",
+        "holds",
+    ]
+    assert [each.subject for each in chain(None).findings if each.severity == "error"] == ["a → b"]
+
+
+def test_rules_cannot_keep_pace_with_a_tool_that_starts_processes():
+    assert not alone(tool(["spawn"])).convergent
+
+
 @pytest.mark.parametrize(
     ("code", "effects", "invariant"),
     [
@@ -132,6 +158,11 @@ def test_the_test_runner_of_definition_9_14():
     assert (row.channel, found.invariant) == ("computation", "holds")
     assert alone(replace(runner, needs=None)).trust_surface is None
     assert audit(Setup({"a": Agent("a", (runner,))}), {"t": 3}).trust_surface == 0
+
+
+def test_a_server_is_used_at_the_level_of_its_tools():
+    setup = Setup({"a": Agent("a", (Tool("mcp__db__*", unknown("")),))})
+    assert audit(setup, {"mcp__db__put": 3, "mcp__db__get": 2, "Bash": 8}).trust_surface == 8 - 3
 
 
 def test_a_shell_spans_all_levels_and_stops_at_2_when_read_only_and_offline():

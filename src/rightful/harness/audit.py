@@ -101,6 +101,13 @@ def _tool(agent: Agent, tool: Tool, used: Mapping[str, int]) -> ToolReport:
     )
 
 
+def _used(name: str, used: Mapping[str, int]) -> int:
+    """A name that ends in `*` stands for a server's tools, which runs call by their own names."""
+    if not name.endswith("*"):
+        return used.get(name, 0)
+    return max((level for called, level in used.items() if called.startswith(name[:-1])), default=0)
+
+
 def _agents(setup: Setup) -> list[AgentReport]:
     chains, bare, reports = setup.chains(), setup.chains(funnels=False), []
     for name in setup.agents:
@@ -113,7 +120,7 @@ def _agents(setup: Setup) -> list[AgentReport]:
 def audit(setup: Setup, used: Mapping[str, int] | None = None, since: Policy | None = None) -> Audit:
     """`used` is the highest level at which recorded runs used each tool. One that they never called is at 0."""
     agents = list(setup.agents.values())
-    levels = {} if used is None else {tool.name: used.get(tool.name, 0) for each in agents for tool in each.tools}
+    levels = {} if used is None else {tool.name: _used(tool.name, used) for each in agents for tool in each.tools}
     tools = [_tool(agent, tool, levels) for agent in agents for tool in agent.tools]
     granted = [each for each in tools if each.mode != "deny"]
     delegations = [
@@ -131,6 +138,7 @@ def audit(setup: Setup, used: Mapping[str, int] | None = None, since: Policy | N
     known = [each.sandboxed_level - each.trust_surface for each in granted if each.trust_surface is not None]
     unsure = [each.sandboxed_level for each in granted if each.trust_surface is None]
     top = max((each.sandboxed_level for each in granted), default=0)
+    invariants = ["can-break" if setup.breaking else "holds", *(each.invariant for each in granted)]
     grade, changed = join(setup.grades.values()), changes(setup, since) if since else []
     return Audit(
         tools=tools,
@@ -139,7 +147,7 @@ def audit(setup: Setup, used: Mapping[str, int] | None = None, since: Policy | N
         grade=grade,
         level=level,
         transitions=[name for name in TRANSITIONS if name in crossed],
-        invariant=max((each.invariant for each in granted), key=INVARIANTS.index, default="holds"),
+        invariant=max(invariants, key=INVARIANTS.index),
         convergent=all(each.dynamics.convergent for each in granted) and not emergent,
         trust_surface=top - max(known) if known and max(unsure, default=0) <= max(known) else None,
         harness=Grade(grade.coupling, setup.harness),

@@ -101,20 +101,26 @@ class SetupFile(Declaration):
             tool,
             capability=_declared(entry, tool.capability),
             mode=entry.mode or tool.mode,
+            partly=tool.partly and not entry.mode,
             sandbox=self.sandboxes[entry.sandbox] if entry.sandbox else tool.sandbox,
             needs=tool.needs if entry.needs is None else entry.needs,
         )
 
 
 def _declared(entry: ToolEntry, known: Capability) -> Capability:
-    """Unless the entry says otherwise, a tool that is known to run code still does."""
+    """Unless the entry says otherwise, a tool that is known to run code still does, as does one that starts
+    processes."""
     if not entry.effects:
         if entry.level is not None or entry.runs_code is not None:
             raise entry.error("", "give `effects` too, such as [read, write].")
         return known
-    runs_code = known.runs_code and known.basis != "unknown" if entry.runs_code is None else entry.runs_code
+    escapes = not {"spawn", "syscalls"}.isdisjoint(entry.effects)
+    presumed = escapes or (known.runs_code and known.basis != "unknown")
+    runs_code = presumed if entry.runs_code is None else entry.runs_code
     implied = capability(entry.effects, runs_code, "declared", "the operator's word")
     stated = implied if entry.level is None else replace(implied, level=entry.level)
     if stated.writes != implied.writes:
         raise entry.error("level", f"its effects give level {implied.level}, and levels from 3 are those that write.")
+    if escapes and stated.level < implied.level:
+        raise entry.error("level", f"its effects give level {implied.level}. Only a sandbox lowers that.")
     return stated

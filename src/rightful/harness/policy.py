@@ -45,11 +45,14 @@ def _pin(tools: list[Tool]) -> str | None:
 
 
 def _mode(tools: list[Tool]) -> Mode:
-    """Only the operator's declaration lets a call through unasked. A name that two tools claim lets none."""
+    """Only the operator's declaration lets a call through unasked. A name that two tools claim lets none.
+
+    A policy has no scopes, so to allow a tool that is allowed only in part would widen it.
+    """
     tool = tools[0]
     if len(tools) > 1 or tool.mode == "deny":
         return "deny"
-    return "allow" if tool.mode == "allow" and tool.capability.basis == "declared" else "ask"
+    return "allow" if tool.mode == "allow" and tool.capability.basis == "declared" and not tool.partly else "ask"
 
 
 def starter(setup: Setup) -> Policy:

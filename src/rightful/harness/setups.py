@@ -1,18 +1,36 @@
 """Agents with their tools, storage and delegates, and the grades and difficulty that follow from them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from rightful.core.errors import BadInput
-from rightful.harness.grades import Difficulty, Grade, Surface, join
+from rightful.harness.grades import Coupling, Difficulty, Grade, Surface, join
+from rightful.harness.scopes import EVERYTHING, Message, Scope
 from rightful.harness.tools import Tool
 
 MAX_FUNNEL = 2**64
 """A schema that admits more values than this, as any sentence of free text does, is no funnel."""
 MAX_CHAIN = 16
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """What an actor sees and what it can do. A smaller one never has a higher grade."""
+
+    scope: Scope
+    tools: tuple[Tool, ...] = ()
+
+    def within(self, other: "Configuration", log: Iterable[Message]) -> bool:
+        """Predicates can be compared only by what they select from a log."""
+        return not (self.scope & ~other.scope)(log) and all(tool in other.tools for tool in self.tools)
+
+    def grade(self, surface: Surface, log: Mapping[Message, Coupling]) -> Grade:
+        """`log` gives each message the coupling of whatever it came from."""
+        seen = (Grade(log[message]) for message in self.scope(log))
+        return join([Grade("sealed", surface), *seen, *(tool.grade for tool in self.tools)])
 
 
 @dataclass(frozen=True)
@@ -43,12 +61,13 @@ class Agent:
 
 @dataclass(frozen=True)
 class Setup:
-    """`harness` is the decision surface of whatever decides on calls, and `why` says what made it so."""
+    """`harness` is the decision surface of what decides on calls. `why` says what made it so, and `source` where."""
 
     agents: Mapping[str, Agent]
     harness: Surface = "specified"
     why: str = ""
     difficulty: Difficulty = field(default_factory=Difficulty)
+    source: str = ""
 
     @cached_property
     def order(self) -> list[Agent]:
@@ -73,8 +92,17 @@ class Setup:
         found: dict[str, Grade] = {}
         for agent in self.order:
             seen = (found[each].funnelled() if agent.funnels(each) else found[each] for each in agent.delegates)
-            found[agent.name] = join([Grade("sealed", agent.surface), *(tool.grade for tool in agent.granted), *seen])
+            found[agent.name] = join([Configuration(EVERYTHING, tuple(agent.granted)).grade(agent.surface, {}), *seen])
         return found
+
+    @cached_property
+    def breaking(self) -> list[tuple[Agent, str]]:
+        """Each delegation in free text that leads to unconfined writes: a computation channel that writes."""
+        writes: dict[str, bool] = {}
+        for agent in self.order:
+            own = any(tool.invariant != "holds" for tool in agent.granted)
+            writes[agent.name] = own or any(writes[each] for each in agent.delegates)
+        return [(a, name) for a in self.agents.values() for name in a.delegates if writes[name] and not a.funnels(name)]
 
     def chains(self, *, funnels: bool = True) -> dict[str, float]:
         """χ of each agent's whole run. Each turn is one choice of its own, and one reply from each delegate."""

@@ -121,7 +121,10 @@ FUNNELLED = Dynamics("one value of the schema", "bounded by the schema", "no", T
 
 @dataclass(frozen=True)
 class Tool:
-    """A tool as one agent has it. `mode` is as configured, `needs` the level that the work needs, `source` its file."""
+    """A tool as one agent has it. `mode` is as configured, `needs` the level that the work needs, `source` its file.
+
+    It is `partly` allowed if the rules let only some of its calls through.
+    """
 
     name: str
     capability: Capability
@@ -130,6 +133,7 @@ class Tool:
     sandbox: Sandbox | None = None
     needs: int | None = None
     source: str = ""
+    partly: bool = False
 
     @property
     def sandboxed(self) -> Capability:
@@ -162,5 +166,5 @@ class Tool:
     @property
     def dynamics(self) -> Dynamics:
         if not self.capability.runs_code:
-            return DATA
+            return COMPUTATION if self.coupling == "open" else DATA  # What it starts goes on out of sight.
         return replace(SANDBOXED, convergent=self.sandbox.tight) if self.sandbox else COMPUTATION

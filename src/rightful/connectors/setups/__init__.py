@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from rightful.connectors.setups.documents import Found, read_json
-from rightful.connectors.setups.settings import read_settings
+from rightful.connectors.setups.permissions import Section
+from rightful.connectors.setups.settings import configured, judge, read_settings
 from rightful.connectors.setups.tool_lists import read_tool_list
 from rightful.core.errors import BadInput, suggest
 from rightful.harness.cardinality import cardinality
@@ -17,10 +18,9 @@ from rightful.ledger.declarations.files import read_tree
 from rightful.ledger.declarations.trees import build
 
 MAX_AGENTS = 100
-_MODES = (None, "allow", "ask", "deny")
 
 
-def _read(path: Path) -> Found:
+def _read(path: Path) -> Found | Section:
     document = read_json(path)
     if found := read_settings(document, path) or read_tool_list(document, path):
         return found
@@ -28,25 +28,27 @@ def _read(path: Path) -> Found:
     raise BadInput("unknown-format", f"{path} is not {formats}. A recorded run goes after --runs.", file=str(path))
 
 
-def _merged(found: Iterable[Found]) -> list[Tool]:
-    """What several files say of one tool: its definition, the stricter mode, and a sandbox only if all agree.
-
-    Two definitions of one name stay two tools.
-    """
-    named: dict[str, list[Tool]] = {}
-    for tool in (tool for each in found for tool in each.tools):
-        same = named.setdefault(tool.name, [])
-        for n, known in enumerate(same):
-            if not (known.definition and tool.definition) or known.definition == tool.definition:
-                both = sorted((known, tool), key=lambda each: (each.definition is not None, each.sandboxed.level))
-                same[n] = replace(both[1], mode=max(known.mode, tool.mode, key=_MODES.index))
-                break
-        else:
-            same.append(tool)
-    return [tool for same in named.values() for tool in same]
+def _settings(found: Iterable[Found | Section]) -> list[Section]:
+    return [each for each in found if isinstance(each, Section)]
 
 
-def _agent(file: SetupFile, entry: AgentEntry, found: list[Found], folder: Path) -> Agent:
+def _merged(found: list[Found | Section]) -> list[Tool]:
+    """The tools of several files, under the rules of them all. Two definitions of one name stay two tools."""
+    listed: dict[tuple[str, str | None], Tool] = {}
+    for tool in (tool for each in found if isinstance(each, Found) for tool in each.tools):
+        listed.setdefault((tool.name, tool.definition.digest if tool.definition else None), tool)
+    return configured(_settings(found), list(listed.values()))
+
+
+def _judged(setup: Setup, found: Iterable[list[Found | Section]]) -> Setup:
+    """With a trained harness, if any agent's settings have a model decide on calls."""
+    judged = next(filter(None, (judge(_settings(each)) for each in found)), None)
+    if not judged or SURFACES.index(setup.harness) > SURFACES.index("trained"):
+        return setup
+    return replace(setup, harness="trained", why=judged[0], source=judged[1])
+
+
+def _agent(file: SetupFile, entry: AgentEntry, found: list[Found | Section], folder: Path) -> Agent:
     if not 0 < entry.turn <= entry.window <= 10**9:
         raise entry.error("turn", "a turn is at least 1 token and at most the window, which is 1e9 at most.")
     delegates = {}
@@ -67,14 +69,11 @@ def load_setup(paths: Sequence[Path]) -> Setup:
     if not paths or len(own) > 1:
         raise BadInput("bad-files", "Give the files to audit. One at most is YAML, and describes every agent.")
     if not own:
-        strongest = max(loose, key=lambda each: SURFACES.index(each.harness))
-        agent = Agent("agent", tuple(_merged(loose)), source=str(paths[loose.index(strongest)]))
-        return Setup({agent.name: agent}, strongest.harness, strongest.why)
+        agent = Agent("agent", tuple(_merged(loose)), source=str(paths[0]))
+        return _judged(Setup({agent.name: agent}), [loose])
     file, folder = build(SetupFile, *read_tree(own[0], SetupFile)), own[0].parent
     if not 0 < len(file.agents) <= (1 if loose else MAX_AGENTS):
         raise file.error("agents", f"give 1 to {MAX_AGENTS} agents. With several, list each one's files under `files`.")
     found = {name: [*loose, *(_read(folder / each) for each in entry.files)] for name, entry in file.agents.items()}
     agents = {name: _agent(file, entry, found[name], folder) for name, entry in file.agents.items()}
-    every = [Found("", [], file.harness, "the operator says so"), *(one for each in found.values() for one in each)]
-    strongest = max(every, key=lambda each: SURFACES.index(each.harness))
-    return Setup(agents, strongest.harness, strongest.why, file.difficulty())
+    return _judged(Setup(agents, file.harness, "the operator says so", file.difficulty(), str(own[0])), found.values())
