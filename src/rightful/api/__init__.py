@@ -7,11 +7,14 @@ from rightful.api.baselines import Baselines
 from rightful.api.contracts import Contracts
 from rightful.api.corrections import Corrections
 from rightful.api.examples import Examples
+from rightful.api.gate import Gate
 from rightful.api.graph import Graphs
 from rightful.api.harness import Harness
+from rightful.api.keys import File
 from rightful.api.memory import Memory
 from rightful.api.traces import Traces
 from rightful.api.what_if import WhatIf
+from rightful.gate.policy import load_policy
 
 
 class Ledger(Examples, Corrections, Traces, WhatIf, Answers, Graphs):
@@ -39,6 +42,14 @@ class Ledger(Examples, Corrections, Traces, WhatIf, Answers, Graphs):
     @property
     def harness(self) -> Harness:
         return Harness(self)
+
+    def gate(
+        self, policy: File, *, principal: str = "agent", conversation: str | None = None, create: bool = False
+    ) -> Gate:
+        """A gate with a policy. A missing store is a failure and no clean slate, unless you ask to `create` it."""
+        loaded = load_policy(policy)
+        self._journal(create=create)
+        return Gate(self, loaded, principal, conversation)
 
     def memory(self, branch: str) -> Memory:
         return Memory(self, branch)

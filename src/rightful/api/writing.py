@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from rightful import algebra, continuity, contracts
+from rightful import algebra, continuity, contracts, gate
 from rightful.api.keys import File, key_file, load_key
 from rightful.api.store import Store
 from rightful.ledger import signing, withdrawals
@@ -22,6 +22,7 @@ HANDLERS: Handlers = {
     **algebra.HANDLERS,
     **contracts.HANDLERS,
     **continuity.HANDLERS,
+    **gate.HANDLERS,
 }
 
 

@@ -8,6 +8,7 @@ PREFIXES = {
     "con": BASE + "contracts#",
     "mem": BASE + "continuity#",
     "har": BASE + "harness#",
+    "gate": BASE + "gate#",
     # Open namespaces, whose terms are the names that a purpose declares.
     "field": BASE + "field#",
     "axis": BASE + "axis#",

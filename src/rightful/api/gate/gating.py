@@ -1,0 +1,104 @@
+"""Putting a call to the gate, and telling it what came of it."""
+
+import json
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from rightful.api.gate.verdicts import Verdict
+from rightful.api.writing import Writing
+from rightful.contracts.requests import checked_name
+from rightful.core.errors import BadInput
+from rightful.core.records import Record
+from rightful.gate import deciding, effects
+from rightful.gate.calls import Call
+from rightful.gate.policy import GATE, PRINCIPAL, Policy, declaration
+from rightful.gate.redaction import redacted
+from rightful.ledger.command import Command, canonical
+from rightful.ledger.view import View
+
+MAX_BYTES = 4 * 2**20
+MAX_DEPTH = 32
+
+
+def plain(value: Any, what: str) -> Any:
+    """A copy as JSON values, within the limits."""
+    try:
+        text = json.dumps(value, allow_nan=False, ensure_ascii=False)
+        size, copy = len(text.encode()), json.loads(text)
+    except (TypeError, ValueError, RecursionError):
+        raise BadInput(
+            "not-json", f"The {what} must be JSON values, with finite numbers and whole characters."
+        ) from None
+    level = [copy]
+    for _ in range(MAX_DEPTH):
+        level = [v for e in level if isinstance(e, dict | list) for v in (e.values() if isinstance(e, dict) else e)]
+    if level or size > MAX_BYTES:
+        raise BadInput("too-large", f"The {what} may take {MAX_BYTES >> 20} MiB and {MAX_DEPTH} levels at most.")
+    return copy
+
+
+class Gating:
+    """With no `conversation`, it has a new one. Evidence, `after` and `not-after` hold within a conversation."""
+
+    def __init__(self, ledger: Writing, policy: Policy, principal: str, conversation: str | None) -> None:
+        self._ledger, self.policy, self._version = ledger, policy, policy.version
+        self.principal = checked_name("principal", principal)
+        self.conversation = checked_name("conversation", conversation or uuid.uuid4().hex)
+        self._submit(declaration(policy))
+        self._keyed = self._view().subject(GATE).digest
+
+    def _view(self) -> View:
+        return self._ledger._writer().view()
+
+    def _submit(self, command: Command) -> Sequence[Record]:
+        return self._ledger._writer().submit([command])[0].records
+
+    def _now(self) -> datetime:
+        return datetime.now(UTC)
+
+    def _tell(self, kind: str, content: Mapping[str, Any]) -> Sequence[Record]:
+        return self._submit(Command(kind, GATE, content, None, {"received": self._now().isoformat()}))
+
+    def _digest(self, value: Any) -> str:
+        """Keyed by the store, so that a redacted value cannot be guessed from an export."""
+        return self._keyed(canonical(value).encode()).hex()
+
+    def decide(
+        self,
+        tool: str,
+        arguments: Mapping[str, Any],
+        *,
+        definition: str | None = None,
+        decision: str | None = None,
+        key: str | None = None,
+        confirmed: str | None = None,
+    ) -> Verdict:
+        """Commit a verdict. Run the tool only if it has an `attempt`, and then call `observe`. An error means no."""
+        exact = plain(dict(arguments), "arguments")
+        digest = self._digest([self.principal, self.conversation, checked_name("tool", tool), exact])
+        given = (each and checked_name("adapter's word", each) for each in (definition, decision, key, confirmed))
+        call = Call(self.principal, self.conversation, tool, redacted(exact), digest, *given)
+        return Verdict.of(self._submit(deciding.decision(self._version, call, self._now())))
+
+    def observe(self, verdict: Verdict, result: Any, *, failed: bool = False, provider_id: str | None = None) -> bool:
+        """Record what came of an attempt, and say whether it was accepted. Text that is JSON is read as JSON."""
+        kept = None
+        if effects.keeps_result(self.policy, verdict.tool) and not failed:
+            with suppress(ValueError, RecursionError):
+                result = json.loads(result) if isinstance(result, str) and result.lstrip()[:1] in ("{", "[") else result
+            try:
+                kept = redacted(plain(result, "result"))
+            except BadInput:  # What cannot be read is no evidence, and the call has been made all the same.
+                failed = True
+        seen = {"failed": failed, "result": kept, "digest": self._digest(ascii(result)), "provider_id": provider_id}
+        records = self._tell("gate-outcome", {"attempt": verdict.attempt, **seen})
+        return any(each.type == "gate:Acceptance" for each in records)
+
+    def hear(self, text: str) -> None:
+        """Record what the person said, if the policy takes evidence from the principal."""
+        if effects.keeps_result(self.policy, PRINCIPAL):
+            said = {"conversation": self.conversation, "text": redacted(plain(text, "text"))}
+            self._tell("gate-hear", {"policy": self._version, **said})

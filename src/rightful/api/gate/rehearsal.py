@@ -1,0 +1,87 @@
+"""What the gate would have decided on recorded conversations. It needs no store and writes nothing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from rightful.api.gate.gating import Gating
+from rightful.api.gate.verdicts import Verdict
+from rightful.api.keys import File
+from rightful.api.store import Progress
+from rightful.api.writing import HANDLERS, Writing
+from rightful.connectors.transcripts import read_transcripts
+from rightful.core.errors import BadInput
+from rightful.core.records import Record
+from rightful.gate.policy import Policy, load_policy
+from rightful.gate.redaction import redacted
+from rightful.harness.scopes import Role
+from rightful.harness.transcripts import Answer, Call, Said, Transcript
+from rightful.ledger.command import Command
+from rightful.ledger.run import Run
+from rightful.ledger.view import View
+
+
+@dataclass(frozen=True)
+class CheckedCall:
+    """`run` tells conversations in one file apart."""
+
+    transcript: str
+    run: str
+    tool: str
+    arguments: Any
+    outcome: str
+    reasons: list[str]
+
+
+class _Rehearsal(Gating):
+    """In shadow, because each recorded call did run, and later calls saw its result."""
+
+    def __init__(self, policy: Policy, time: datetime) -> None:
+        self._memory, self.time = View(), time
+        super().__init__(Writing(), replace(policy, shadow=True), "agent", "recorded")
+
+    def _view(self) -> View:
+        return self._memory
+
+    def _submit(self, command: Command) -> Sequence[Record]:
+        HANDLERS[command.kind](run := Run(self._memory, command))
+        self._memory.advance(run.subject, run.id)
+        return run.minted
+
+    def _now(self) -> datetime:
+        return self.time
+
+
+def _checked(policy: Policy, file: str, transcript: Transcript, at: datetime | None) -> Iterator[CheckedCall]:
+    gate, running = _Rehearsal(policy, at or datetime.now(UTC)), dict[str, Verdict]()
+    digests = {each.name: each.digest for each in transcript.offered or () if each.whole}
+    for item in transcript.items:
+        gate.time = at or item.time or gate.time
+        if isinstance(item, Said) and item.role == Role.PRINCIPAL:
+            gate.hear(item.text)
+        elif isinstance(item, Answer) and item.call in running:
+            gate.observe(running.pop(item.call), item.text, failed=item.failed)
+        elif isinstance(item, Call):
+            try:
+                if item.arguments is None or isinstance(item.arguments, str):
+                    raise BadInput("bad-arguments", "The log does not give its arguments as an object.")
+                verdict = running[item.id] = gate.decide(item.tool, item.arguments, definition=digests.get(item.tool))
+                said = [each.says for each in verdict.clauses if each.state in ("fail", "unknown", "ask")]
+                yield CheckedCall(file, transcript.name, item.tool, redacted(item.arguments), verdict.outcome, said)
+            except BadInput as error:
+                yield CheckedCall(file, transcript.name, item.tool, None, "deny", [error.message])
+
+
+def check(
+    policy: File, *files: File, at: datetime | None = None, progress: Progress | None = None
+) -> list[CheckedCall]:
+    """Each call is decided at the time `at`, or else at its recorded time, or else now."""
+    loaded, calls = load_policy(policy), []
+    for done, file in enumerate(files):
+        for transcript in read_transcripts(Path(file)):
+            calls += _checked(loaded, str(file), transcript, at)
+        if progress:
+            progress(done + 1, len(files))
+    return calls

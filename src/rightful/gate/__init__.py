@@ -1,0 +1,13 @@
+"""The gate: the four modules' answers on one call, committed before the tool runs. Unknown never becomes allowed."""
+
+from rightful.gate import deciding, effects, policy
+from rightful.ledger.run import Handlers
+
+HANDLERS: Handlers = {
+    "gate-policy": policy.declare,
+    "gate-decide": deciding.decide,
+    "gate-answer": deciding.answer,
+    "gate-outcome": effects.observe,
+    "gate-hear": effects.hear,
+    "gate-reconcile": effects.reconcile,
+}

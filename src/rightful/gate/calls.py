@@ -1,0 +1,68 @@
+"""A call that is put to the gate, and the gate's answer on one clause."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from rightful.core.records import Iri
+from rightful.ledger.command import canonical
+
+CLAUSES = ("harness", "contract", "binding", "authority", "grounds", "context")
+State: TypeAlias = Literal["not-required", "pass", "ask", "unknown", "fail"]
+_STATES = ("not-required", "pass", "ask", "unknown", "fail")
+
+
+@dataclass(frozen=True)
+class Call:
+    """`arguments` are redacted, and `digest` binds the exact ones, with the principal, the tool and the conversation.
+
+    The rest comes from the adapter, which is trusted: the tool's `definition` as it is now, the id of the memory's
+    `decision`, an idempotency `key`, and the name of a client in which a person has `confirmed` this very call.
+    """
+
+    principal: str
+    conversation: str
+    tool: str
+    arguments: Mapping[str, Any]
+    digest: str
+    definition: str | None = None
+    decision: str | None = None
+    key: str | None = None
+    confirmed: str | None = None
+
+    def name_in(self, argument: str | None) -> str | None:
+        return name_in(self.arguments, argument)
+
+
+def name_in(values: Any, key: str | None) -> str | None:
+    """A text or a whole number, as something's name."""
+    value = values.get(key) if isinstance(values, Mapping) else None
+    return str(value) if type(value) in (str, int) and value != "" else None
+
+
+def group(*parts: str | None) -> str:
+    return canonical(parts)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`says` is for the agent: what is missing, and how to get it. `grounds` are the records behind it."""
+
+    state: State
+    says: tuple[str, ...] = ()
+    grounds: tuple[Iri, ...] = field(default=())
+
+
+NOT_REQUIRED = Finding("not-required")
+
+
+def found(state: State, says: str, *grounds: Iri) -> Finding:
+    return Finding(state, (says,), grounds)
+
+
+def together(findings: Iterable[Finding]) -> Finding:
+    """The worst state. If anything is amiss, only that is said."""
+    every = list(findings)
+    state = max((each.state for each in every), key=_STATES.index, default="not-required")
+    says = [text for each in every if state == "pass" or each.state != "pass" for text in each.says]
+    return Finding(state, tuple(says), tuple(dict.fromkeys(iri for each in every for iri in each.grounds)))

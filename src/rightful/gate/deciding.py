@@ -1,0 +1,150 @@
+"""Deciding on a call, and a person's answer to one that was asked about."""
+
+from dataclasses import asdict
+from datetime import datetime, timedelta
+
+from rightful.core.errors import BadInput
+from rightful.core.records import ACTIVITY, Iri, Record
+from rightful.gate import clauses
+from rightful.gate.calls import Call, Finding, found, group, together
+from rightful.gate.effects import unconfirmed_group
+from rightful.gate.grounds import emitted_for, lapsed, spent_in
+from rightful.gate.policy import GATE, ToolRule, declared
+from rightful.ledger.approvals import Answer, accept
+from rightful.ledger.command import Command, canonical
+from rightful.ledger.run import Run
+
+OPEN = "open-calls"
+OPEN_FOR = timedelta(hours=24)
+
+
+def decision(version: str, call: Call, now: datetime) -> Command:
+    return Command("gate-decide", GATE, {"policy": version, "call": asdict(call)}, None, {"received": now.isoformat()})
+
+
+def exact_call(version: str, digest: str) -> str:
+    """What an approval covers."""
+    return f"{version}/{digest}"
+
+
+def _keys(run: Run, tool: ToolRule, call: Call) -> tuple[list[str], Finding]:
+    """The idempotency keys that the call would use up, and whether one is used already."""
+    keys = [group("key", call.tool, what, key) for what, key in _named_keys(tool, call) if key]
+    if tool.key and not call.name_in(tool.key):
+        return keys, found("unknown", f"The argument {tool.key} must give the idempotency key.")
+    if tool.emitted and (action := emitted_for(run, tool, call)[1]):
+        keys.append(group("key", action.iri))
+    for key in keys:
+        if attempt := run.live(group=key).get("attempt"):
+            says = f"It was attempted as {attempt.short}, and is not run again unless reconciled as not done."
+            return keys, found("fail", says, attempt)
+    return keys, Finding("not-required")
+
+
+def _named_keys(tool: ToolRule, call: Call) -> list[tuple[str, str | None]]:
+    whole = canonical(call.arguments) if tool.once else None
+    return [("given", call.key), ("argument", call.name_in(tool.key)), ("call", whole)]
+
+
+def _standing_answer(run: Run, exact: str) -> Record | None:
+    approval = run.held("answer", group=group("answer", exact))
+    if approval is None:
+        return None
+    statement = Answer(approval["core:statement"], approval["core:signature"]).read()
+    return approval if run.received < datetime.fromisoformat(statement.expires) else None
+
+
+def _settled(finding: Finding, approval: Record | None, call: Call) -> Finding:
+    """A person's answer settles what the policy asks about, and nothing that failed."""
+    if finding.state != "ask":
+        return finding
+    if approval and approval["core:verdict"] == "denied":
+        return together([finding, found("fail", "A person denied this call.", approval.iri)])
+    if approval:
+        return Finding("pass", (*finding.says, "A person approved it."), (*finding.grounds, approval.iri))
+    if call.confirmed:
+        return Finding("pass", (*finding.says, f"A person confirmed it in {call.confirmed}."), finding.grounds)
+    return finding
+
+
+def decide(run: Run) -> None:
+    """The judgement and, if the tool is to run, its attempt, are one entry. Every clause is evaluated afresh."""
+    version, call = run.command.content["policy"], Call(**run.command.content["call"])
+    (stored, policy), exact = declared(run, version), exact_call(version, call.digest)
+    tool, findings = policy.tools.get(call.tool), clauses.evaluate(run, policy, call)
+    keys, once = _keys(run, tool, call) if tool else ([], Finding("not-required"))
+    findings["harness"] = together([findings["harness"], once])
+    asking, approval = any(each.state == "ask" for each in findings.values()), _standing_answer(run, exact)
+    findings = {name: _settled(each, approval, call) for name, each in findings.items()}
+    outcome = {"pass": "allow", "ask": "ask"}.get(together(findings.values()).state, "deny")
+    asked = {
+        "gate:principal": call.principal,
+        "gate:conversation": call.conversation,
+        "gate:tool": call.tool,
+        "gate:arguments": canonical(call.arguments),
+        "gate:digest": call.digest,
+        "prov:generatedAtTime": run.received,
+    }
+    intent, listed = run.mint("gate:Intent", asked), []
+    for name, each in findings.items():
+        said = {"core:name": name, "gate:state": each.state, "core:description": " ".join(each.says) or None}
+        listed.append(run.mint("gate:Clause", said | {"prov:wasDerivedFrom": each.grounds}).iri)
+    waiting = run.held(exact, group=OPEN) if outcome == "ask" else None
+    waiting = waiting if waiting and is_open(waiting, run.received) else None
+    judged = {
+        "gate:intent": intent.iri,
+        "gate:policy": stored.iri,
+        "gate:outcome": outcome,
+        "gate:shadow": policy.shadow,
+        "gate:role": tool.approver if tool and outcome == "ask" else None,
+        "gate:repeats": waiting.iri if waiting else None,
+        "prov:generatedAtTime": run.received,
+        "prov:wasDerivedFrom": (intent.iri, *listed),
+    }
+    judgement = run.mint("gate:Judgement", judged)
+    run.enlist(judgement)
+    if outcome == "ask" and not (waiting or policy.shadow):
+        run.keep(exact, judgement.iri, OPEN)
+    if outcome == "allow" and asking:
+        run.keep("answer", None, group("answer", exact))
+        run.keep(exact, None, OPEN)
+    if outcome == "allow" or policy.shadow:
+        _attempt(run, tool, call, judgement, keys)
+
+
+def _attempt(run: Run, tool: ToolRule | None, call: Call, judgement: Record, keys: list[str]) -> None:
+    properties = {
+        "gate:intent": judgement["gate:intent"],
+        "gate:uses": tuple(keys),
+        "prov:used": judgement.iri,
+        "prov:startedAtTime": run.received,
+    }
+    attempt = run.mint("gate:Attempt", properties, ACTIVITY).iri
+    run.keep(attempt, attempt, unconfirmed_group(attempt))
+    run.keep(call.tool, attempt, group("tried", call.conversation))
+    for key in keys:
+        run.keep("attempt", attempt, key)
+    for limit in tool.limits.values() if tool else ():
+        assert tool
+        spent = spent_in(tool, limit, call)
+        for earlier in run.view.records(list(run.live(group=spent).values())):
+            run.keep(earlier.iri, None if lapsed(limit, earlier, run.received) else earlier.iri, spent)
+        run.keep(attempt, attempt, spent)
+
+
+def is_open(judgement: Record, now: datetime) -> bool:
+    return bool(now < judgement["prov:generatedAtTime"] + OPEN_FOR)
+
+
+def answer(run: Run) -> None:
+    """An approval lets the same call be made once more, and then everything is decided afresh."""
+    signed = Answer(**run.command.content)
+    request = run.record(Iri(signed.read().request))
+    intent = run.record(request["gate:intent"])
+    exact = exact_call(run.record(request["gate:policy"])["gate:version"], intent["gate:digest"])
+    if run.live(group=OPEN).get(exact) != request.iri or not is_open(request, run.received):
+        raise BadInput("closed-request", "This request has been answered, or has expired.")
+    role, requester = request["gate:role"], intent["gate:principal"]
+    approval = accept(run, signed, call=exact, role=role, requester=requester, now=run.received)
+    run.keep(exact, None, OPEN)
+    run.keep("answer", approval.iri, group("answer", exact))

@@ -1,0 +1,155 @@
+"""The clause `grounds`: fresh, unretracted evidence, the rules on it, rules that span calls, and an emitted action."""
+
+import json
+from collections.abc import Iterator
+from datetime import datetime
+from decimal import Decimal
+
+from rightful.algebra.registry import case_subject, resolve
+from rightful.core.records import Record
+from rightful.core.times import show_duration, show_time
+from rightful.gate.calls import Call, Finding, found, group, together
+from rightful.gate.frames import Frame
+from rightful.gate.policy import Evidence, Limit, Policy, ToolRule
+from rightful.graph.rules import spelling
+from rightful.ledger.run import Run
+from rightful.ledger.withdrawals import Withdrawals, withdrawal_of
+
+
+def grounds(run: Run, policy: Policy, tool: ToolRule, call: Call) -> Finding:
+    limits = (_limit(run, tool, limit, call) for limit in tool.limits.values())
+    return together([*_evidence(run, policy, tool, call), *_order(run, tool, call), *limits, *_action(run, tool, call)])
+
+
+def _fault(run: Run, kind: Evidence, fact: Record) -> str | None:
+    if withdrawal := withdrawal_of(run, fact.iri):
+        return f"was retracted ({withdrawal['core:description']})"
+    if kind.fresh_for and fact["prov:generatedAtTime"] + kind.fresh_for <= run.received:
+        return f"is older than {show_duration(kind.fresh_for)}"
+    return None
+
+
+def _facts(run: Run, call: Call, kind: str) -> list[Record]:
+    """Oldest first."""
+    records = run.view.records(run.live(group=group("facts", call.conversation, kind)).values())
+    return sorted(records, key=lambda each: each["gate:sequence"])
+
+
+def _evidence(run: Run, policy: Policy, tool: ToolRule, call: Call) -> Iterator[Finding]:
+    needed: dict[str, Record] = {}
+    for name, need in tool.needs.items():
+        kind, key = policy.evidence[name], call.name_in(need.argument)
+        facts = [each for each in _facts(run, call, name) if not need.argument or (key and each.get("gate:key") == key)]
+        what, fetch = f"{name} {key}" if key else name, f"Get it from {' or '.join(kind.tools)}."
+        if need.argument and key is None:
+            yield found("fail", f"The argument {need.argument} must name one {name}.")
+        elif not facts:
+            yield found("fail", f"There is no evidence of {what}. {fetch}")
+        elif fault := _fault(run, kind, facts[-1]):
+            yield found("fail", f"The evidence of {what} {fault}. {fetch}", facts[-1].iri)
+        else:
+            needed[name] = facts[-1]
+            yield found("pass", f"It has evidence of {what}.", facts[-1].iri)
+    if not tool.rules or len(needed) < len(tool.needs):
+        return
+    frame = Frame(tuple([each.require for each in tool.rules.values()]), call.arguments)
+    seen = [f for name in tool.sees for f in _facts(run, call, name) if not _fault(run, policy.evidence[name], f)]
+    for fact in {each.iri: each for each in (*seen, *needed.values())}.values():
+        about = {
+            "gate:kind": fact["core:name"],
+            "gate:tool": fact["gate:tool"],
+            "gate:sequence": fact["gate:sequence"],
+            "gate:needed": fact in needed.values(),
+            "gate:arguments": frame.add(json.loads(fact["gate:arguments"]), {}),
+            "prov:generatedAtTime": fact["prov:generatedAtTime"],
+        }
+        node = frame.add(json.loads(fact["gate:content"]), about)
+        if fact in needed.values():
+            frame.bind(spelling(fact["core:name"]), node)
+    frame.bind("now", run.received)
+    frame.bind("principal", call.principal)
+    yield Finding("pass", (), tuple([each.iri for each in seen]))
+    for (name, rule), holds in zip(tool.rules.items(), frame.results(), strict=True):
+        says = rule.says or f"It needs `{rule.require}`."
+        if holds is None:
+            yield found("unknown", f"{name}: it could not be worked out from these arguments. {says}")
+        elif holds:
+            yield found("pass", f"{name} holds.")
+        else:
+            yield found("ask" if rule.otherwise == "ask" else "fail", f"{name}: {says}")
+
+
+def _order(run: Run, tool: ToolRule, call: Call) -> Iterator[Finding]:
+    done, tried = (run.live(group=group(what, call.conversation)) for what in ("done", "tried"))
+    for name in tool.after:
+        if name in done and not withdrawal_of(run, done[name]):
+            yield found("pass", f"{name} came first.", done[name])
+        else:
+            yield found("fail", f"Call {name} first.")
+    for name in tool.not_after:
+        if name in tried:
+            yield found("fail", f"It may not follow {name} in one conversation.", tried[name])
+        else:
+            yield found("pass", f"It does not follow {name}.")
+
+
+def spent_in(tool: ToolRule, limit: Limit, call: Call) -> str:
+    scopes = {"principal": call.principal, "conversation": call.conversation, "entity": call.name_in(tool.entity)}
+    return group("spent", tool.name, limit.name, scopes.get(limit.per))
+
+
+def lapsed(limit: Limit, attempt: Record, now: datetime) -> bool:
+    return bool(limit.within and attempt["prov:startedAtTime"] + limit.within <= now)
+
+
+def _amount(limit: Limit, arguments: object) -> Decimal | None:
+    value = arguments.get(limit.sum) if limit.sum and isinstance(arguments, dict) else 1
+    return Decimal(str(value)) if type(value) in (int, float) and Decimal(str(value)) >= 0 else None
+
+
+def _limit(run: Run, tool: ToolRule, limit: Limit, call: Call) -> Finding:
+    """An attempt counts whatever became of it."""
+    amount = _amount(limit, dict(call.arguments))
+    if amount is None:
+        return found("unknown", f"{limit.name}: the argument {limit.sum} must be a number, from 0.")
+    if limit.per == "entity" and not call.name_in(tool.entity):
+        return found("unknown", f"{limit.name}: the argument {tool.entity} must name the entity.")
+    attempts = run.view.records(run.live(group=spent_in(tool, limit, call)).values())
+    intents = run.view.records(each["gate:intent"] for each in attempts if not lapsed(limit, each, run.received))
+    spent = sum(_amount(limit, json.loads(each["gate:arguments"])) or 0 for each in intents)
+    span = f" in {show_duration(limit.within)}" if limit.within else ""
+    says = f"{limit.name}: {spent} of {limit.max:.15g}{span} is spent, and this takes {amount}."
+    within = spent + amount <= Decimal(str(limit.max))
+    return found("pass" if within else "ask" if limit.otherwise == "ask" else "fail", says)
+
+
+def emitted_for(run: Run, tool: ToolRule, call: Call) -> tuple[str, Record | None]:
+    """The subject of the call's entity under the tool's purpose, and the action's latest emission there."""
+    assert tool.emitted
+    entity = resolve(run, call.name_in(tool.entity) or "")
+    subject = case_subject(tool.emitted.purpose, entity["core:name"] if entity else "")
+    return subject, run.held(f"acted/{tool.emitted.action}", subject)
+
+
+def _action(run: Run, tool: ToolRule, call: Call) -> Iterator[Finding]:
+    if not tool.emitted:
+        return
+    (subject, action), name = emitted_for(run, tool, call), tool.emitted.action
+    if action is None:
+        yield found("fail", f"{tool.emitted.purpose} has not emitted {name} for {call.name_in(tool.entity)}.")
+        return
+    others = run.view.records(iri for slot, iri in run.live(subject).items() if slot.startswith("acted/"))
+    expires = run.record(action["alg:aggregate"])["alg:validUntil"]
+    differing = [key for key, value in action.under("arg:").items() if call.arguments.get(key) != _plain(value)]
+    faults = {
+        f"Its grounds expired at {show_time(expires)}.": expires <= run.received,
+        "It rests on something that was retracted.": action.iri in Withdrawals(run, subject).unfit([action]),
+        "It was taken back.": any(each.get("alg:retracts") == action.iri for each in others),
+        f"It has another {', '.join(differing)}.": bool(differing),
+    }
+    said = " ".join(text for text, holds in faults.items() if holds)
+    yield found("fail" if said else "pass", f"{name} was emitted. {said}".rstrip(), action.iri)
+
+
+def _plain(value: object) -> object:
+    return float(value) if isinstance(value, Decimal) else value.isoformat() if isinstance(value, datetime) else value

@@ -1,0 +1,184 @@
+"""The gate's policy: which clauses each tool needs. Its version is the digest of its content."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from hashlib import sha256
+from typing import Literal
+
+from rightful.core.errors import BadInput, suggest
+from rightful.core.records import Record
+from rightful.graph.rules import Rule, spelling
+from rightful.harness import policy as starter
+from rightful.ledger.command import Command, canonical
+from rightful.ledger.declarations.files import read_tree
+from rightful.ledger.declarations.table import Declaration, Source, spelt
+from rightful.ledger.declarations.trees import build, tree_of
+from rightful.ledger.run import Run
+
+GATE = "gate"
+"""The one subject of all gates, so that no two calls can spend one limit, key or approval."""
+PRINCIPAL = "principal"
+"""Under `from`, what the person said."""
+ARGUMENT = "arg_"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence(Declaration):
+    """Accepted results of some tools. `key` is a field of the result, or else an argument of its call."""
+
+    TYPE = "evidence"
+    SHORTHAND = ("from",)
+    tools: tuple[str, ...] = field(metadata=spelt("from"))
+    key: str | None = None
+    keep: Literal["latest", "all"] = "latest"
+    fresh_for: timedelta | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Need(Declaration):
+    """Its name is a kind of evidence. `argument` gives the key of the item that is needed; by default, the latest is."""
+
+    TYPE = "need"
+    SHORTHAND = ("argument",)
+    argument: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Condition(Declaration):
+    TYPE = "condition"
+    SHORTHAND = ("require",)
+    require: Rule
+    says: str | None = None
+    otherwise: Literal["deny", "ask"] = "deny"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limit(Declaration):
+    """On the number of calls or, with `sum`, on the total of an argument."""
+
+    TYPE = "limit"
+    max: float
+    sum: str | None = None
+    within: timedelta | None = None
+    per: Literal["all", "principal", "conversation", "entity"] = "all"
+    otherwise: Literal["deny", "ask"] = "deny"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contract(Declaration):
+    TYPE = "contract"
+    id: str
+    environment: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Emitted(Declaration):
+    """`purpose` is NAME@VERSION."""
+
+    TYPE = "emitted"
+    purpose: str
+    action: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context(Declaration):
+    """In `topic` and `scope`, `{entity}` stands for the call's entity."""
+
+    TYPE = "context"
+    branch: str
+    topic: str
+    scope: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolRule(starter.Rule):
+    entity: str | None = None
+    resource: str = "{entity}"
+    action: str | None = None
+    contract: Contract | None = None
+    authority: bool = False
+    needs: Mapping[str, Need] = field(default_factory=dict)
+    sees: tuple[str, ...] = ()
+    rules: Mapping[str, Condition] = field(default_factory=dict)
+    after: tuple[str, ...] = ()
+    not_after: tuple[str, ...] = ()
+    limits: Mapping[str, Limit] = field(default_factory=dict)
+    emitted: Emitted | None = None
+    context: Context | None = None
+    key: str | None = None
+    once: bool = False
+    accept: Rule | None = None
+    approver: str = "operator"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy(starter.Policy):
+    tools: Mapping[str, ToolRule] = field(default_factory=dict)
+    evidence: Mapping[str, Evidence] = field(default_factory=dict)
+    shadow: bool = False
+
+    @property
+    def version(self) -> str:
+        return sha256(canonical(tree_of(self)).encode()).hexdigest()
+
+
+def load_policy(file: str | os.PathLike[str]) -> Policy:
+    policy = build(Policy, *read_tree(file, Policy))
+    for kind in policy.evidence.values():
+        _known(kind, "from", kind.tools, [*policy.tools, PRINCIPAL])
+    for tool in policy.tools.values():
+        for key, names in (("needs", tuple(tool.needs)), ("sees", tool.sees)):
+            _known(tool, key, names, list(policy.evidence))
+        for key, names in (("after", tool.after), ("not-after", tool.not_after)):
+            _known(tool, key, names, list(policy.tools))
+        about_entity = tool.emitted or any(limit.per == "entity" for limit in tool.limits.values())
+        if about_entity and not tool.entity:
+            raise tool.error("", "give `entity`, the argument that names what the call is about.")
+        for need in tool.needs.values():
+            if need.argument and not policy.evidence[need.name].key:
+                raise need.error("", f"the evidence {need.name} has no `key` to find it by.")
+        for condition in tool.rules.values():
+            _check(condition, "require", condition.require, {"call", "now", "principal", *map(spelling, tool.needs)})
+        if tool.accept:
+            _check(tool, "accept", tool.accept, {"call", "result"})
+    return policy
+
+
+def _known(owner: Declaration, key: str, names: tuple[str, ...], known: list[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise owner.error(key, f"this policy does not declare {name!r}.{suggest(name, known)}")
+
+
+def _check(owner: Declaration, key: str, rule: Rule, known: set[str]) -> None:
+    try:
+        rule.check()
+    except ValueError as error:
+        raise owner.error(key, str(error)) from None
+    for name in sorted(rule.variables - rule.own_variables - known):
+        if not name.startswith(ARGUMENT):
+            raise owner.error(key, f"?{name} is not known here. An argument of that name is ?{ARGUMENT}{name}.")
+
+
+def declaration(policy: Policy) -> Command:
+    return Command("gate-policy", GATE, tree_of(policy))
+
+
+def declare(run: Run) -> None:
+    version = build(Policy, dict(run.command.content), Source("the policy", {})).version
+    if not run.live(group=f"policy/{version}"):
+        record = run.mint("gate:GatePolicy", {"gate:version": version, "gate:content": canonical(run.command.content)})
+        run.keep("policy", record.iri, f"policy/{version}")
+
+
+def declared(run: Run, version: str) -> tuple[Record, Policy]:
+    record = run.held("policy", group=f"policy/{version}")
+    if record is None:
+        raise BadInput("unknown-policy", "This policy is not in the store.")
+    source = Source("the policy", {})
+    return record, run.view.cache.get(
+        (Policy, record.iri), lambda _: build(Policy, json.loads(record["gate:content"]), source)
+    )
