@@ -8,12 +8,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from rightful.core.errors import BadInput, RightfulError, StorageFailure
+from rightful.core.errors import BadInput, RightfulError, Stopped, StorageFailure
 
 if TYPE_CHECKING:
     from rightful.api import Ledger
 
-__all__ = ["BadInput", "Ledger", "RightfulError", "StorageFailure"]
+__all__ = ["BadInput", "Ledger", "RightfulError", "Stopped", "StorageFailure"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,10 +1,12 @@
+import asyncio
+import inspect
 import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import records
 
-from rightful import Ledger, RightfulError
+from rightful import Ledger, RightfulError, Stopped
 
 POLICY = {
     "evidence": {"order": {"from": ["get_order"], "key": "id", "fresh-for": "1h"}},
@@ -61,3 +63,56 @@ def test_a_gate_makes_no_store(gate, tmp_path):
     with pytest.raises(RightfulError):
         Ledger(tmp_path / "absent").gate(tmp_path / "gate.yaml")
     assert not (tmp_path / "absent").exists()
+
+
+def test_an_approval_covers_one_exact_call_once_and_is_not_the_agents_to_give(gate, ledger):
+    for name in ("lead", "agent"):
+        ledger.approvals.enrol(name)
+    call = {"to": "a", "password": "hunter2"}
+    asked = gate.decide("mail", call)
+    assert gate.decide("mail", call).request == asked.request
+    assert [(each.id, each.arguments["password"]) for each in ledger.approvals.list()] == [(asked.id, "[redacted]")]
+    with pytest.raises(RightfulError, match="cannot answer"):
+        ledger.approvals.approve(asked.id, by="agent")
+    assert ledger.approvals.approve(asked.id, by="lead").outcome == "approved"
+    assert gate.decide("mail", call | {"password": "other"}).outcome == "ask"
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda _: gate.decide("mail", call).outcome, range(4))).count("allow") == 1
+    assert "hunter2" not in str([entry.body for entry in ledger._journal().entries()])
+    assert ledger.replay().ok
+
+
+def test_an_approval_does_not_lift_a_clause_that_has_failed_since(gate, ledger):
+    ledger.approvals.enrol("lead")
+    ledger.approvals.approve(gate.decide("mail", {}).id, by="lead")
+    gate.decide("fetch", {})
+    assert gate.decide("mail", {}).outcome == "deny"
+
+
+def test_a_guarded_function_runs_only_when_allowed_and_why_says_so(gate, ledger):
+    ran = []
+
+    @gate.guard
+    def get_order(id: str) -> dict:
+        return {"total": 20}
+
+    @gate.guard(name="refund")
+    async def pay_back(id: str, amount: int = 5) -> None:
+        ran.append(amount)
+
+    with pytest.raises(Stopped, match="no evidence of order 7"):
+        asyncio.run(pay_back("7"))
+    get_order("7")
+    asyncio.run(pay_back("7"))
+    assert (ran, list(inspect.signature(pay_back).parameters)) == ([5], ["id", "amount"])
+    told = ledger.why()
+    assert [each.label for each in told.because] == [
+        "harness",
+        "contract",
+        "binding",
+        "authority",
+        "grounds",
+        "context",
+    ]
+    assert "order 7, from get_order" in str(told)
+    assert [each.name for each in ledger.retract(records(ledger, "Fact")[0].iri, "Wrong").calls] == ["refund"]

@@ -13,6 +13,7 @@ from rightful.contracts.explain import main_record
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.core.times import parse_time
+from rightful.gate import explain as gate
 from rightful.ledger import audit
 from rightful.ledger.audit import Audit
 from rightful.ledger.explanation import Explanation
@@ -21,13 +22,15 @@ from rightful.ledger.ids import locate
 
 class Answers(Writing):
     def _find(self, id: str | None) -> tuple[list[Record], Record]:
-        """A run's records, and the one that an id names: by default the latest action, decision, or else result."""
+        """A run's records, and the one that an id names: by default the latest call, action, decision or result."""
         journal = self._journal()
         if id is None:
             newest = next(journal.entries(after=journal.last_position() - 1), None)
             if newest is None:
                 raise BadInput("empty-store", f"The store in {self.folder} is empty. Fill it with `rightful run`.")
-            listed = (iri for kind in ("Action", "Decision", "Reply") for iri in journal.listed(kind, limit=1))
+            listed = (
+                iri for kind in ("Judgement", "Action", "Decision", "Reply") for iri in journal.listed(kind, limit=1)
+            )
             id = next(listed, newest.header.run)
         records, named = locate(journal, id)
         return records, named or principal(records)
@@ -62,6 +65,9 @@ class Answers(Writing):
             with self._journal().reading():
                 return explain_entity(self._writer().view(), entity, purpose, at, known_at, complete)
         records, record = self._find(id)
+        if record.type.startswith("gate:"):
+            asked = record if id and "/" in id else gate.main_record(records)
+            return gate.explain(self._writer().view(), asked, complete, lambda each: self.why(each.iri))
         if record.type.startswith("con:"):
             asked = record if id and "/" in id else main_record(records)
             return explain_contracts(self._writer().view(), asked, complete)

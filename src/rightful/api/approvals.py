@@ -13,15 +13,18 @@ from rightful.api.keys import File, key_file, made_key
 from rightful.api.writing import Writing, user
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
+from rightful.gate import deciding
+from rightful.gate.policy import GATE
 from rightful.ledger import signing
 from rightful.ledger.approvals import LIFETIME, Answer, Statement
 from rightful.ledger.command import Command
 from rightful.ledger.ids import locate
+from rightful.ledger.view import View
 
 
 @dataclass(frozen=True)
 class Request:
-    """Open work. A hold has no action. Its times are by the entity's clock."""
+    """Open work. A hold has no action. Its times are by the entity's clock. A call's `entity` is its principal."""
 
     id: str
     state: str
@@ -37,11 +40,25 @@ class Request:
 
 @dataclass(frozen=True)
 class Continuation:
-    """What an answer led to. `outcome` is `denied`, or that of the fresh run, whose main result is `result`."""
+    """What an answer led to. `outcome` is `denied`, or that of the fresh run, whose main result is `result`.
+
+    For a call at the gate it is `approved`, and the fresh decision comes when the call is made again.
+    """
 
     approval: str
     outcome: str
     result: str
+
+
+def _asked(judgement: Record, view: View) -> Request:
+    about, clauses = Conclusion.of(judgement, view), view.records(judgement.grounds)
+    reason = " ".join(each["core:description"] for each in clauses if each.get("gate:state") == "ask")
+    call = (about.entity, GATE, about.name, about.values, judgement["gate:role"], reason)
+    return Request(judgement.iri, "asked", *call, about.time, about.time + deciding.OPEN_FOR)
+
+
+def _role(request: Record) -> Any:
+    return request.get("alg:role") or request.get("gate:role")
 
 
 class Approvals:
@@ -68,6 +85,8 @@ class Approvals:
                     c, why = Conclusion.of(record, view), (record["alg:role"], record["core:description"])
                     about = (OUTCOMES[record.type], c.entity, c.purpose, c.name, c.values)
                     found.append(Request(iri, *about, *why, c.time, record["alg:validUntil"]))
+            asked = view.records(view.live(GATE, deciding.OPEN).values())
+            found += [_asked(each, view) for each in asked if deciding.is_open(each, now)]
         return sorted(found, key=lambda each: (each.time, each.entity, each.purpose, each.action or ""))
 
     def approve(self, id: str, *, by: str | None = None, reason: str = "", key: File | None = None) -> Continuation:
@@ -80,7 +99,7 @@ class Approvals:
 
     def _request(self, id: str) -> Record:
         records, named = locate(self._ledger._journal(), id)
-        asking = [record for record in ([named] if named else records) if record.get("alg:role")]
+        asking = [record for record in ([named] if named else records) if _role(record)]
         if len(asking) != 1:
             choices = f"Name one of: {', '.join(each.iri.short for each in asking)}." if asking else ""
             raise BadInput("not-a-request", f"{id} is not one request. {choices or 'See `rightful approvals list`.'}")
@@ -98,14 +117,19 @@ class Approvals:
     ) -> Answer:
         """An answer to `submit` later, within its lifetime. Nothing is written."""
         request, name, now = self._request(id), user(by), datetime.now(UTC)
-        private = self._ledger._key(name, request["alg:role"], key)
+        private = self._ledger._key(name, _role(request), key)
         times = now.isoformat(), (now + lifetime).isoformat()
-        call, words = requests.call_digest(request), reason and checked_reason(reason)
+        view, words = self._ledger._writer().view(), reason and checked_reason(reason)
+        call = deciding.covered_by(request, view) if request.get("gate:role") else requests.call_digest(request)
         return Statement(str(request.iri), call, "approved" if approve else "denied", name, words, *times).sign(private)
 
     def submit(self, answer: Answer) -> Continuation:
         """Use a signed answer, once."""
         writer, request = self._ledger._writer(), self._request(answer.read().request)
+        if request.get("gate:role"):
+            command = Command("gate-answer", GATE, asdict(answer), None, {"received": datetime.now(UTC).isoformat()})
+            (approval,) = writer.submit([command])[0].records
+            return Continuation(approval.iri, approval["core:verdict"], request.iri)
         content = asdict(answer) | {"purpose": Conclusion.of(request, writer.view()).purpose}
         subject, received = writer.view().subject_of(request.iri), {"received": datetime.now(UTC).isoformat()}
         (receipt,) = writer.submit([Command("answer", subject, content, None, received)])

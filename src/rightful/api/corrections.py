@@ -1,5 +1,6 @@
 """Withdrawing a ground, and finding what rests on one."""
 
+import json
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -15,14 +16,15 @@ from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.ids import locate
 from rightful.ledger.view import View
 
-RETRACTABLE = ("alg:RawData", "alg:Evidence", "alg:Claim", "alg:Signal", *GROUNDS)
+RETRACTABLE = ("alg:RawData", "alg:Evidence", "alg:Claim", "alg:Signal", "gate:Fact", *GROUNDS)
 
 
 @dataclass(frozen=True)
 class Conclusion:
     """A claim, a signal or an action, in plain values. `values` are its arguments, or its axes.
 
-    For an actor's belief or decision, `entity` is the actor and `purpose` the branch.
+    For an actor's belief or decision, `entity` is the actor and `purpose` the branch. For a call, they are
+    its principal and its outcome.
     """
 
     id: str
@@ -34,6 +36,10 @@ class Conclusion:
 
     @staticmethod
     def of(record: Record, view: View) -> "Conclusion":
+        if record.type == "gate:Judgement":
+            intent = view.record(record["gate:intent"])
+            who, values = (intent["gate:principal"], record["gate:outcome"]), json.loads(intent["gate:arguments"])
+            return Conclusion(record.iri, *who, intent["gate:tool"], record["prov:generatedAtTime"], values)
         if record.get("mem:branch"):
             about = {term[4:]: record[term] for term in ("mem:topic", "mem:scope", "mem:text")}
             actor, _, branch = view.record(record["mem:branch"])["core:name"].partition("/")
@@ -56,6 +62,7 @@ class Impact:
     actions: list[Conclusion] = field(default_factory=list)
     beliefs: list[Conclusion] = field(default_factory=list)
     decisions: list[Conclusion] = field(default_factory=list)
+    calls: list[Conclusion] = field(default_factory=list)
     entities: list[str] = field(default_factory=list)
 
 
@@ -87,7 +94,7 @@ class Corrections(Writing):
             withdrawal = withdrawals.withdrawal_of(view, record.iri)
             impact = Impact(record.iri, withdrawal.iri if withdrawal else None)
             lists = {"Claim": impact.claims, "Signal": impact.signals, "Action": impact.actions}
-            lists |= {"Belief": impact.beliefs, "Reply": impact.decisions}
+            lists |= {"Belief": impact.beliefs, "Reply": impact.decisions, "Judgement": impact.calls}
             for iri, body in withdrawals.resting_on(journal, record.iri):
                 if iri.kind in lists and (found := turtle.find(iri, body)):
                     lists[iri.kind].append(Conclusion.of(found, view))

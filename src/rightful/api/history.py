@@ -16,6 +16,7 @@ from rightful.algebra.sequels import SEQUEL
 from rightful.api.corrections import Conclusion
 from rightful.continuity.branches import MEMORY
 from rightful.core.records import Iri, Record
+from rightful.gate.policy import GATE
 from rightful.graph import turtle
 from rightful.journal.entries import Entry
 from rightful.journal.sqlite import Journal
@@ -68,7 +69,7 @@ def _step(command: Command, journal: Journal, view: View) -> Step | None:
         return {"step": "row", "purpose": content["purpose"], "id": identifier, **receipt}
     if kind == "enrol":
         return {"step": kind, "subject": command.subject, "roles": content["roles"]}
-    if kind == "retract" and not command.subject.startswith(MEMORY):  # No action rests on an actor's memory.
+    if kind == "retract" and not command.subject.startswith((MEMORY, GATE)):  # No action rests on those.
         iri = Iri(content["record"])
         cause = _cause(journal, iri)
         place = next(place for record, place in places(journal, cause) if record == iri)

@@ -16,6 +16,7 @@ from rightful.cli import (
     contract,
     corrections,
     events,
+    gate,
     graph,
     harness,
     memory,
@@ -38,6 +39,7 @@ app.add_typer(approvals.app, name="approvals")
 app.add_typer(contract.app, name="contract")
 app.add_typer(memory.app, name="memory")
 app.add_typer(harness.app, name="harness")
+app.add_typer(gate.app, name="gate")
 app.add_typer(arrows.app, name="arrows")
 app.add_typer(what_if.app, name="baseline")
 

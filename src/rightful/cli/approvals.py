@@ -90,7 +90,7 @@ def approve(
     with open_ledger(store) as ledger:
         continuation = ledger.approvals.approve(id, by=by, reason=reason, key=key)
         _report(ledger, continuation, json)
-    if continuation.outcome != "emitted":
+    if continuation.outcome not in ("emitted", "approved"):
         raise typer.Exit(FINDING)
 
 
@@ -115,6 +115,8 @@ def deny(
 def _report(ledger: "Ledger", continuation: "Continuation", json: bool) -> None:
     if json:
         return say_json(continuation)
+    if continuation.outcome == "approved":
+        return say("Approved. That exact call can be made once in the next 15 minutes, and is then decided afresh.")
     if continuation.outcome not in ("emitted", "denied"):
         say("Your approval is recorded, but the fresh decision emitted no action:", "")
     return say(*ledger.why(continuation.result).lines())

@@ -48,17 +48,18 @@ def _report(found: "Impact", json: bool) -> None:
     if json:
         return say_json(found)
     groups = {"claim": found.claims, "signal": found.signals, "action": found.actions}
-    if found.beliefs or found.decisions:
+    if found.beliefs or found.decisions or found.calls:
         groups = {kind: group for kind, group in groups.items() if group} | {
             "belief": found.beliefs,
             "decision": found.decisions,
+            "call": found.calls,
         }
     counts = ", ".join(f"{len(group):,} {kind}{'' if len(group) == 1 else 's'}" for kind, group in groups.items())
     say(f"{Iri(found.record).short} {'is withdrawn' if found.withdrawal else 'stands'}. On it rest: {counts}.")
     rows = [
         (kind, each.name, each.entity, each.purpose, show_time(each.time), Iri(each.id).short)
         for kind, group in groups.items()
-        for each in (group if kind in ("action", "decision") else group[:_SHOWN])
+        for each in (group if kind in ("action", "decision", "call") else group[:_SHOWN])
     ]
     if rows:
         say_table(("kind", "name", "entity", "purpose", "time", "id"), rows)

@@ -25,6 +25,10 @@ class StorageFailure(RightfulError):
     """The store, the index or a service failed. Nothing acknowledged was lost."""
 
 
+class Stopped(RightfulError):
+    """The gate did not let a guarded function run. `code` is `deny` or `ask`, and `fields` has the `verdict`."""
+
+
 def nearest(word: str, known: Iterable[str]) -> str | None:
     """The known word most like `word`, if there is any known word."""
     return next(iter(get_close_matches(word, list(known), n=1, cutoff=0)), None)

@@ -9,7 +9,7 @@ from rightful.ledger.command import canonical
 
 CLAUSES = ("harness", "contract", "binding", "authority", "grounds", "context")
 State: TypeAlias = Literal["not-required", "pass", "ask", "unknown", "fail"]
-_STATES = ("not-required", "pass", "ask", "unknown", "fail")
+_STATES: tuple[State, ...] = ("not-required", "pass", "ask", "unknown", "fail")
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from datetime import datetime, timedelta
 
 from rightful.core.errors import BadInput
-from rightful.core.records import ACTIVITY, Iri, Record
+from rightful.core.records import ACTIVITY, Iri, Properties, Record
 from rightful.gate import clauses
 from rightful.gate.calls import Call, Finding, found, group, together
 from rightful.gate.effects import unconfirmed_group
@@ -13,6 +13,7 @@ from rightful.gate.policy import GATE, ToolRule, declared
 from rightful.ledger.approvals import Answer, accept
 from rightful.ledger.command import Command, canonical
 from rightful.ledger.run import Run
+from rightful.ledger.view import View
 
 OPEN = "open-calls"
 OPEN_FOR = timedelta(hours=24)
@@ -77,7 +78,7 @@ def decide(run: Run) -> None:
     asking, approval = any(each.state == "ask" for each in findings.values()), _standing_answer(run, exact)
     findings = {name: _settled(each, approval, call) for name, each in findings.items()}
     outcome = {"pass": "allow", "ask": "ask"}.get(together(findings.values()).state, "deny")
-    asked = {
+    asked: Properties = {
         "gate:principal": call.principal,
         "gate:conversation": call.conversation,
         "gate:tool": call.tool,
@@ -91,7 +92,7 @@ def decide(run: Run) -> None:
         listed.append(run.mint("gate:Clause", said | {"prov:wasDerivedFrom": each.grounds}).iri)
     waiting = run.held(exact, group=OPEN) if outcome == "ask" else None
     waiting = waiting if waiting and is_open(waiting, run.received) else None
-    judged = {
+    judged: Properties = {
         "gate:intent": intent.iri,
         "gate:policy": stored.iri,
         "gate:outcome": outcome,
@@ -136,12 +137,17 @@ def is_open(judgement: Record, now: datetime) -> bool:
     return bool(now < judgement["prov:generatedAtTime"] + OPEN_FOR)
 
 
+def covered_by(judgement: Record, view: View) -> str:
+    version = view.record(judgement["gate:policy"])["gate:version"]
+    return exact_call(version, view.record(judgement["gate:intent"])["gate:digest"])
+
+
 def answer(run: Run) -> None:
     """An approval lets the same call be made once more, and then everything is decided afresh."""
     signed = Answer(**run.command.content)
     request = run.record(Iri(signed.read().request))
     intent = run.record(request["gate:intent"])
-    exact = exact_call(run.record(request["gate:policy"])["gate:version"], intent["gate:digest"])
+    exact = covered_by(request, run.view)
     if run.live(group=OPEN).get(exact) != request.iri or not is_open(request, run.received):
         raise BadInput("closed-request", "This request has been answered, or has expired.")
     role, requester = request["gate:role"], intent["gate:principal"]

@@ -1,7 +1,7 @@
 """JSON as a frame for rules.
 
 A member is the property `field:KEY`, and an array gives it many values, whose objects have a `gate:index`. For keys
-that are data, each member is also a `gate:entry`, with a `gate:key` and a `gate:value`. Only what the rules name is built.
+that are data, each member is also a `gate:entry`, with a `gate:key` and a `gate:value`. Only what rules name is built.
 """
 
 import re
@@ -68,4 +68,4 @@ class Frame:
 
 def _scalar(value: Any) -> Scalar:
     """SPARQL's integers here have 64 bits."""
-    return str(value) if isinstance(value, int) and abs(value) >= 2**63 else value  # type: ignore[no-any-return]
+    return str(value) if isinstance(value, int) and abs(value) >= 2**63 else value

@@ -39,7 +39,7 @@ class Evidence(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class Need(Declaration):
-    """Its name is a kind of evidence. `argument` gives the key of the item that is needed; by default, the latest is."""
+    """Its name is a kind of evidence. `argument` gives the key of the item that is needed; else the latest is."""
 
     TYPE = "need"
     SHORTHAND = ("argument",)

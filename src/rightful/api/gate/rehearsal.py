@@ -78,7 +78,7 @@ def check(
     policy: File, *files: File, at: datetime | None = None, progress: Progress | None = None
 ) -> list[CheckedCall]:
     """Each call is decided at the time `at`, or else at its recorded time, or else now."""
-    loaded, calls = load_policy(policy), []
+    loaded, calls = load_policy(policy), list[CheckedCall]()
     for done, file in enumerate(files):
         for transcript in read_transcripts(Path(file)):
             calls += _checked(loaded, str(file), transcript, at)

@@ -18,7 +18,7 @@ class Clause:
 
 @dataclass(frozen=True)
 class Verdict:
-    """`outcome` is `allow`, `deny` or `ask`. The tool may run only if there is an `attempt`, as in shadow there always is.
+    """`outcome` is `allow`, `deny` or `ask`. The tool may run only if there is an `attempt`; in shadow there is.
 
     `request` is what a person answers, after which the same call can be made again.
     """

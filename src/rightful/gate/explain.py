@@ -1,0 +1,67 @@
+"""`why`, for a call: the six clauses as they stood, the records behind each, and what came of it."""
+
+from collections.abc import Callable
+
+from rightful.core.records import Iri, Record
+from rightful.core.times import show_time
+from rightful.ledger.explanation import Explanation
+from rightful.ledger.view import View
+from rightful.ledger.withdrawals import withdrawal_of
+
+_SHOWN = 6
+_WIDTH = 160
+
+
+def main_record(records: list[Record]) -> Record:
+    return next((each for each in records if each.type == "gate:Judgement"), records[-1])
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= _WIDTH else text[: _WIDTH - 1] + "…"
+
+
+def explain(view: View, record: Record, complete: bool, other: Callable[[Record], Explanation]) -> Explanation:
+    """`other` explains another module's record. Unless `complete`, only its first line is kept."""
+
+    def node(each: Record) -> Explanation:
+        if not each.type.startswith(("gate:", "core:")):
+            told = other(each)
+            return told if complete else Explanation(told.label, told.text, told.id, told.facts)
+        label, text, below = _line(view, each)
+        shown = below if complete or each.type == "gate:Judgement" else below[:_SHOWN]
+        more = f"  (+{len(below) - len(shown)} more)" if len(shown) < len(below) else ""
+        gone = "  RETRACTED" if each.type == "gate:Fact" and withdrawal_of(view, each.iri) else ""
+        named = "" if each.type == "gate:Clause" else f"  [{each.iri.short}]"
+        facts = {name: value for name, value in each.properties.items() if value not in (None, ())}
+        return Explanation(label, text + more + gone + named, each.iri, facts, list(map(node, view.records(shown))))
+
+    return node(record)
+
+
+def _line(view: View, record: Record) -> tuple[str, str, tuple[Iri, ...]]:
+    label = record.iri.kind.lower()
+    match record.type:
+        case "gate:Judgement":
+            intent, shadow = view.record(record["gate:intent"]), ", in shadow and not enforced" * record["gate:shadow"]
+            when = show_time(record["prov:generatedAtTime"].replace(microsecond=0))
+            call = f"{intent['gate:tool']} {_clipped(intent['gate:arguments'])}"
+            clauses = sorted(iri for iri in record.grounds if iri.kind == "Clause")
+            return record["gate:outcome"], f"{call} by {intent['gate:principal']}, {when}{shadow}", tuple(clauses)
+        case "gate:Clause":
+            said = filter(None, [record["gate:state"].replace("-", " "), record.get("core:description")])
+            return record["core:name"], ": ".join(said), record.grounds
+        case "gate:Fact":
+            name = " ".join(filter(None, [record["core:name"], record.get("gate:key")]))
+            return "evidence", f"{name}, from {record['gate:tool']}", ()
+        case "gate:Intent":
+            return label, f"{record['gate:tool']} {_clipped(record['gate:arguments'])}", ()
+        case "gate:Attempt":
+            return label, f"of {view.record(record['gate:intent'])['gate:tool']}", ()
+        case "gate:Outcome" | "gate:Acceptance" | "gate:Reconciliation":
+            attempt = view.record(record["gate:attempt"])
+            words = {"gate:failed": ("succeeded", "failed"), "gate:done": ("was not done", "was done")}
+            said = filter(None, [pair[record[term]] for term, pair in words.items() if record.get(term) is not None])
+            return label, f"{view.record(attempt['gate:intent'])['gate:tool']} {next(said, 'was accepted')}", ()
+        case "core:Approval":
+            return label, f"{record['core:verdict']} by {view.record(record['prov:wasAttributedTo'])['core:name']}", ()
+    return label, record.get("core:description") or "", ()
