@@ -63,6 +63,6 @@ def found(state: State, says: str, *grounds: Iri) -> Finding:
 def together(findings: Iterable[Finding]) -> Finding:
     """The worst state. If anything is amiss, only that is said."""
     every = list(findings)
-    state = max((each.state for each in every), key=_STATES.index, default="not-required")
+    state = _STATES[max((_STATES.index(each.state) for each in every), default=0)]
     says = [text for each in every if state == "pass" or each.state != "pass" for text in each.says]
     return Finding(state, tuple(says), tuple(dict.fromkeys(iri for each in every for iri in each.grounds)))

@@ -22,7 +22,7 @@ class Guarding(Gating):
     def guard(self, function: Callable[P, R], /) -> Callable[P, R]: ...
     @overload
     def guard(
-        self, *, name: str | None = None, ignore: Collection[str] = ()
+        self, /, *, name: str | None = None, ignore: Collection[str] = ()
     ) -> Callable[[Callable[P, R]], Callable[P, R]]: ...
 
     def guard(self, function: Any = None, /, *, name: str | None = None, ignore: Collection[str] = ()) -> Any:

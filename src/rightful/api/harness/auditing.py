@@ -9,11 +9,11 @@ from rightful.api.keys import File
 from rightful.api.writing import Writing
 from rightful.connectors.setups import load_setup
 from rightful.core.errors import BadInput
+from rightful.gate.policy import load_policy
 from rightful.harness.audit import Audit, audit
-from rightful.harness.policy import Policy, starter
+from rightful.harness.policy import starter
 from rightful.harness.runs import report
-from rightful.ledger.declarations.files import read_tree
-from rightful.ledger.declarations.trees import build, tree_of
+from rightful.ledger.declarations.trees import tree_of
 
 
 class Auditing:
@@ -26,7 +26,7 @@ class Auditing:
 
         `runs` are files of recorded runs, and give the trust surface.
         """
-        policy = build(Policy, *read_tree(since, Policy)) if since else None
+        policy = load_policy(since) if since else None
         setup, logs = load_setup([Path(file) for file in files]), paths(runs)
         return audit(setup, report(read_runs(logs), setup).used if logs else None, policy)
 
