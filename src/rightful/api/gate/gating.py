@@ -16,6 +16,7 @@ from rightful.gate import deciding, effects
 from rightful.gate.calls import Call
 from rightful.gate.policy import GATE, PRINCIPAL, Policy, declaration
 from rightful.gate.redaction import redacted
+from rightful.gate.wording import in_words
 from rightful.ledger.command import Command, canonical
 from rightful.ledger.view import View
 
@@ -65,6 +66,10 @@ class Gating:
     def _digest(self, value: Any) -> str:
         """Keyed by the store, so that a redacted value cannot be guessed from an export."""
         return self._keyed(canonical(value).encode()).hex()
+
+    def rules(self) -> str:
+        """What governs each tool that is not denied, in words that an agent can act on."""
+        return in_words(self.policy)
 
     def decide(
         self,
