@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from itertools import cycle, product
+from itertools import product
 
 import pytest
 from hypothesis import given
@@ -14,7 +14,7 @@ from rightful.harness.grades import COUPLINGS, INTERFACES, SURFACES, Difficulty,
 from rightful.harness.protocol import HARNESS, PRINCIPAL, PROTOCOL, Break, breaks
 from rightful.harness.restrictions import TIGHT
 from rightful.harness.scopes import EVERYTHING, NOTHING, Message, Role, by, tagged
-from rightful.harness.setups import Agent, Configuration, Setup
+from rightful.harness.setups import Agent, Setup
 from rightful.harness.tools import EFFECTS, Sandbox, Tool, capability, unknown
 
 GRADES = [Grade(w, d) for w, d in product(COUPLINGS, SURFACES)]
@@ -98,15 +98,6 @@ def test_a_smaller_configuration_or_a_sandbox_never_raises_a_grade(some, one, bo
     assert alone(*some, replace(one, mode="deny")).grade == alone(*some).grade
     assert boxed.sandboxed.level <= one.capability.level
     assert boxed.sandboxed.runs_code == one.capability.runs_code
-
-
-@given(SCOPES, SCOPES, st.lists(TOOLS, max_size=3), TOOLS, st.lists(st.sampled_from(COUPLINGS), min_size=1))
-def test_a_configuration_bounds_the_grade(s, t, some, one, origins):
-    log = dict(zip(LOG, cycle(origins)))
-    small, large = Configuration(s & t, tuple(some)), Configuration(s, (*some, one))
-    assert small.within(large, log) and small.grade("trained", log) <= large.grade("trained", log)
-    assert not Configuration(EVERYTHING).within(Configuration(NOTHING), log)
-    assert Configuration(NOTHING).grade("trained", log) == Grade("sealed", "trained")
 
 
 def test_free_text_that_leads_to_writes_can_break_the_invariant():

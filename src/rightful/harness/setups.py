@@ -1,36 +1,18 @@
 """Agents with their tools, storage and delegates, and the grades and difficulty that follow from them."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from rightful.core.errors import BadInput
-from rightful.harness.grades import Coupling, Difficulty, Grade, Surface, join
-from rightful.harness.scopes import EVERYTHING, Message, Scope
+from rightful.harness.grades import Difficulty, Grade, Surface, join
 from rightful.harness.tools import Tool
 
 MAX_FUNNEL = 2**64
 """A schema that admits more values than this, as any sentence of free text does, is no funnel."""
 MAX_CHAIN = 16
-
-
-@dataclass(frozen=True)
-class Configuration:
-    """What an actor sees and what it can do. A smaller one never has a higher grade."""
-
-    scope: Scope
-    tools: tuple[Tool, ...] = ()
-
-    def within(self, other: "Configuration", log: Iterable[Message]) -> bool:
-        """Predicates can be compared only by what they select from a log."""
-        return not (self.scope & ~other.scope)(log) and all(tool in other.tools for tool in self.tools)
-
-    def grade(self, surface: Surface, log: Mapping[Message, Coupling]) -> Grade:
-        """`log` gives each message the coupling of whatever it came from."""
-        seen = (Grade(log[message]) for message in self.scope(log))
-        return join([Grade("sealed", surface), *seen, *(tool.grade for tool in self.tools)])
 
 
 @dataclass(frozen=True)
@@ -92,7 +74,7 @@ class Setup:
         found: dict[str, Grade] = {}
         for agent in self.order:
             seen = (found[each].funnelled() if agent.funnels(each) else found[each] for each in agent.delegates)
-            found[agent.name] = join([Configuration(EVERYTHING, tuple(agent.granted)).grade(agent.surface, {}), *seen])
+            found[agent.name] = join([Grade("sealed", agent.surface), *(tool.grade for tool in agent.granted), *seen])
         return found
 
     @cached_property
