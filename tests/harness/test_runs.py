@@ -81,6 +81,16 @@ def test_a_tool_is_missing_only_from_a_log_that_lists_its_tools():
     assert kinds([replace(CALL, hosted=True), ANSWER], offered=[]) == []
 
 
+def test_a_tool_that_the_setup_lacks_is_noted():
+    assert kinds([CALL, ANSWER], BASH) == ["not-configured"]
+
+
+def test_anthropic_calls_in_adjacent_messages_share_one_barrier():
+    items = [CALL, Call("b", "read", {}, 2), ANSWER, Answer("b", "", 2)]
+    assert kinds(items) == ["barrier"]
+    assert Exchanges(Transcript("run", "Anthropic messages", items)).breaks() == []
+
+
 def test_a_denied_tool_is_a_break_and_an_excess_only_if_it_ran():
     tools = READ, replace(BASH, mode="deny")
     (ran,) = reported(steps(("bash", "make")), *tools).runs

@@ -25,8 +25,9 @@ KINDS = {
     "reused-id": "This call has the id of an earlier one, which had been answered.",
     "pending": "The log ends before this call's answer.",
     "no-such-tool": "This call's tool was not offered, and the log does not show that it ran.",
+    "not-configured": "This call's tool is not in the set-up.",
 }
-MILD = ("reused-id", "pending", "no-such-tool")
+MILD = ("reused-id", "pending", "no-such-tool", "not-configured")
 """The kinds that show no fault in the harness."""
 
 _DECLINED = re.compile(r"^\W*error\b|\b(denied|refused|rejected|declined|blocked|not (allowed|permitted))\b", re.I)
@@ -83,12 +84,18 @@ class Exchanges:
         self._open: dict[str, list[int]] = {}
         self._last: dict[str, int] = {}
         self._turn = 0
+        self._responded = 0
+        """How many exchanges came before the inferencer's latest response."""
         self._went_on = 0
         """The run went on without waiting for this many exchanges, unless they were answered by then."""
+        # Anthropic's API joins messages of one role, so calls that follow one another are proposed together.
+        joins, before = transcript.format == "Anthropic messages", None
         for item in transcript.items:
+            joined, before = joins and isinstance(item, Call) and isinstance(before, Call), item
             if isinstance(item, Call) or (isinstance(item, Said) and item.role is Role.INFERENCER):
-                if item.turn > self._turn:
-                    self._turn, self._went_on = item.turn, len(self.all)
+                if item.turn > self._turn and not joined:
+                    self._went_on = self._responded = len(self.all)
+                self._turn = max(self._turn, item.turn)
             elif isinstance(item, Said) and item.role is Role.PRINCIPAL:
                 self._went_on = len(self.all)
             match item:
@@ -141,7 +148,7 @@ class Exchanges:
         exchange.answers.append(answer)
         if waiting := self._open.get(answer.call):
             waiting.pop(0)
-            exchange.late = self._turn > exchange.turn
+            exchange.late = n < self._responded
         if exchange.state == "refused" and exchange.ran:
             self._move(n, "execute")
         self._move(n, *_TO_THE_END.get(exchange.state, ("tool-result",)))
@@ -155,8 +162,8 @@ class Exchanges:
             else:
                 yield n, "unproposed" if found.state == START else _WRONG_MOVES.get(found.move, "misplaced-decision")
 
-    def breaks(self, denied: Collection[str] = ()) -> list[RunBreak]:
-        """In the order of the calls. `denied` names the tools that the set-up denies."""
+    def breaks(self, denied: Collection[str] = (), unlisted: Collection[str] = ()) -> list[RunBreak]:
+        """In the order of the calls. `denied` names the tools that the set-up denies, and `unlisted` those it lacks."""
         found, offered = set(self._departures()), self.transcript.offered
         names = {each.name for each in offered or ()}
         for n, each in enumerate(self.all):
@@ -167,6 +174,7 @@ class Exchanges:
                     "barrier": each.late and each.state == END and not call.hosted,
                     "ran-denied": call.tool in denied and each.ran,
                     "not-offered" if each.ran else "no-such-tool": absent,
+                    "not-configured": call.tool in unlisted,
                 }
                 found.update((n, kind) for kind, holds in kinds.items() if holds)
         return [

@@ -179,6 +179,8 @@ def _run(source: str, transcript: Transcript, tools: _Tools) -> tuple[RunReport,
             for use in uses
             if (tool := use.acting) and use.exchange.ran and (tool.sandboxed.level > level or not tool.grade <= grade)
         ]
+    denied = {each.call.tool for each in uses if each.tool.mode == "deny"}
+    unlisted = {each.call.tool for each in uses if each.tool.name not in tools.configured}
     turns = max((each.turn for each in transcript.items), default=0)
     trajectory = _trajectory(turns, uses, tools.own)
     found = RunReport(
@@ -194,7 +196,7 @@ def _run(source: str, transcript: Transcript, tools: _Tools) -> tuple[RunReport,
         configured_level=level,
         configured_grade=grade,
         trajectory=trajectory,
-        breaks=exchanges.breaks({each.call.tool for each in uses if each.tool.mode == "deny"}),
+        breaks=exchanges.breaks(denied, unlisted if tools.granted is not None else ()),
         excess=excess,
     )
     return found, uses
