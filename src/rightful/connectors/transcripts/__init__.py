@@ -18,6 +18,8 @@ _READERS: tuple[tuple[str, Callable[[Node], bool], Callable[[list[Node]], list[T
 )
 _OTHERS = {
     "a SWE-bench evaluation report": ("resolved", "tests_status"),
+    "a SWE-agent trajectory with no `history`": ("trajectory",),
+    "a control message of Claude Code": ("request_id",),
     "a Langfuse export": ("observations",),
     "a Gemini request": ("contents",),
     "an export of OpenTelemetry logs or metrics": ("resourceLogs", "resourceMetrics"),

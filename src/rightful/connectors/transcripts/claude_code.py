@@ -39,14 +39,16 @@ def read(records: list[Node]) -> list[Transcript]:
             drafts[session, agent] = Draft(name, FORMAT, fragment=main is None or main.fragment)
         _add(drafts[session, agent], record)
     decided = _decisions(records)
-    shown = {item.id for draft in drafts.values() for item in draft.items if isinstance(item, Call)}
+    items = [item for draft in drafts.values() for item in draft.items if isinstance(item, Call | Answer)]
+    shown = {item.id if isinstance(item, Call) else item.call for item in items}
     for record in records:
         for index, denial in enumerate(record["permission_denials"].each()):
             draft = drafts.get((record.word("session_id"), "")) or next(iter(drafts.values()))
             call = denial.word("tool_use_id") or f"denied-{len(draft.items)}-{index}"
             decided.setdefault(call, "deny")
             # Without the messages, as with `--output-format json`, a denial is all that is known of its call.
-            if call not in shown and (denial.has("tool_use_id") or not shown):
+            if call not in shown and (denial.has("tool_use_id") or not items):
+                shown.add(call)
                 draft.turn, draft.fragment = max(draft.turn, 1), True
                 draft.call(call, denial["tool_name"].name(), denial["tool_input"].value)
     return [replace(draft.done(), items=_with_permissions(draft.items, decided)) for draft in drafts.values()]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rightful.connectors.transcripts.draft import Draft, Node
+from rightful.connectors.transcripts.draft import Draft, Node, text_of
 from rightful.connectors.transcripts.messages import add_entry
 from rightful.harness.scopes import Role
 from rightful.harness.transcripts import Permission, Transcript
@@ -25,7 +25,7 @@ def read(records: list[Node]) -> list[Transcript]:
     running: set[str] = set()
     for record in records:
         kind = record.word("type")
-        if kind in _STARTS or (not drafts and recognises(record)):
+        if kind in _STARTS or (not drafts and kind in (*_ITEMS, "response_item")):
             name = record.word("thread_id") or (record["payload"].word("id") if kind in _STARTS else "")
             if not name or any(draft.name == name for draft in drafts[-1:]):
                 name = f"{name} run {len(drafts) + 1}".strip()
@@ -34,7 +34,7 @@ def read(records: list[Node]) -> list[Transcript]:
         if kind == "response_item":
             drafts[-1].time = record["timestamp"].time()
             add_entry(drafts[-1], record["payload"])
-        elif kind in _ITEMS and drafts:
+        elif kind in _ITEMS:
             _add_item(drafts[-1], record["item"], kind, running)
         elif kind == "turn.started" and drafts:
             drafts[-1].pause()
@@ -47,7 +47,9 @@ def _add_item(draft: Draft, item: Node, event: str, running: set[str]) -> None:
     if kind in _SPOKEN and ended:
         draft.respond("items")
         draft.say(Role.INFERENCER, item.word("text"))
-    if kind in _SPOKEN + _SILENT:
+    elif kind == "user_message" and ended:
+        draft.say(Role.PRINCIPAL, text_of(item.first("text", "content").value))
+    if kind in (*_SPOKEN, *_SILENT, "user_message"):
         return
     call, status = item["id"].name(), item.word("status")
     if call not in running or event == "item.started":

@@ -47,6 +47,7 @@ def kind_of(span: Span) -> Literal["model", "tool", "agent"] | None:
     if said & {"invoke_agent", "agent"}:
         return "agent"
     marked = span.first(*_MODEL_MARKS, "gen_ai.request.model") and not said
+    marked = marked and span.word("llm.request.type") not in ("embedding", "rerank")
     return "model" if said.intersection(_MODEL) or marked else None
 
 
@@ -105,7 +106,7 @@ def offered(span: Span) -> Node:
     config = Node(_value(span, _ADK + "llm_request").get("config"))
     found = (
         _value(span, "gen_ai.tool.definitions").value
-        or [decoded(each.get("tool.json_schema")) for each in span.numbered("llm.tools")]
+        or [_defined(each) for each in span.numbered("llm.tools")]
         or [{key: decoded(value) for key, value in each.items()} for each in span.numbered("llm.request.functions")]
         or [
             each for group in _listed(config.get("tools")) for each in _listed(Node(group).get("function_declarations"))
@@ -113,6 +114,15 @@ def offered(span: Span) -> Node:
         or _value(span, "gen_ai.agent.tools").value
     )
     return Node(found or None, f"{span.place} tools")
+
+
+def _defined(flat: dict[str, Any]) -> Any:
+    """OpenInference's `json_schema` is the whole definition, or only the parameters."""
+    schema = decoded(flat.get("tool.json_schema"))
+    if "tool.name" not in flat or Node(schema).has("name", "function"):
+        return schema
+    parameters = schema if isinstance(schema, dict) else {}
+    return {"name": flat["tool.name"], "description": flat.get("tool.description", ""), "parameters": parameters}
 
 
 def _value(span: Span, key: str) -> Node:
@@ -155,8 +165,8 @@ def _message(value: Any, role: str) -> Message:
             message.texts.append(
                 part.value if isinstance(part.value, str) else part.word("text") or part.word("content")
             )
-    for each in _listed(decoded(node.get("tool_calls"))):
-        message.calls += _uses(Node(each))
+    listed = [use for each in _listed(decoded(node.get("tool_calls"))) for use in _uses(Node(each))]
+    message.calls = listed or message.calls
     return message
 
 

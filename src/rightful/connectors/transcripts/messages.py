@@ -91,6 +91,8 @@ def _has(messages: list[Node], key: str) -> bool:
 
 
 def _reply(response: Node) -> list[Node]:
+    if response and not isinstance(response.value, dict):
+        raise response.fault("should be the whole response, as an object. A streamed response is not read")
     if response.has("choices"):
         return [each["message"] for each in response["choices"].each()[:1]]
     return [response] if response.has("role") else response["output"].each() if response.has("output") else []

@@ -41,7 +41,8 @@ def read(records: list[Node]) -> list[Transcript]:
     for kind, body in _events(records):
         if body.has("sessionID"):
             sessions.setdefault(body["sessionID"].name(), []).append((kind, body))
-    return [_session(name, events) for name, events in sessions.items()]
+    spoken = {name: events for name, events in sessions.items() if any(kind == "part" for kind, _ in events)}
+    return [_session(name, events) for name, events in spoken.items()]
 
 
 def _key(part: Node) -> str:

@@ -50,6 +50,8 @@ def numbered(attributes: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
 
 
 def recognises(record: Node) -> bool:
+    if isinstance(record.value, list):
+        return any(_is_span(Node(each)) for each in record.value)
     if _is_span(record) or record.has(*_CONTAINERS[:7]):
         return True
     inner = (record.get(key) for key in _CONTAINERS[7:])
@@ -65,7 +67,8 @@ def spans_in(node: Node) -> Iterator[Span]:
     if isinstance(node.value, list):
         for each in node.each():
             yield from spans_in(each)
-    elif _is_span(node) or node.has("attributes", "tags"):
+    elif _is_span(node) or (node.has("attributes", "tags") and not node.has("body", *_CONTAINERS)):
+        # A log record has a `body`, and shares its span's id.
         yield _span(node)
     elif node:
         for key in _CONTAINERS:

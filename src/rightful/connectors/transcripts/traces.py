@@ -53,6 +53,8 @@ class Tree:
     def __init__(self, spans: dict[str, Span]) -> None:
         self.spans = spans
         self.kinds = {span: kind for span in sorted(spans.values(), key=_start) if (kind := conventions.kind_of(span))}
+        if set(self.kinds.values()) == {"agent"}:  # then only their own messages can show a call
+            self.kinds = dict.fromkeys(self.kinds, "model")
         self.position = {span: index for index, span in enumerate(self.kinds)}
         self.delegates = self._delegates()
 
@@ -187,16 +189,15 @@ def _run(name: str, tree: Tree) -> Transcript:
             draft.answer(step.id, step.result, span.failed)
     # With only the model instrumented, a missing answer says nothing about the harness.
     draft.fragment = bool(waiting) and "tool" not in tree.kinds.values()
-    lists = [conventions.offered(span) for span in tree.kinds]
-    if not any(map(_cut_short, lists)):
-        for tools in lists:
+    try:
+        for tools in map(conventions.offered, tree.kinds):
+            if any(isinstance(each.value, str) and each.value.startswith("{") for each in tools.each()):
+                raise tools.fault("was cut short")
             draft.offer(tools)
+    except Malformed:
+        # Exporters cut long attributes short, and part of a list would make the other tools seem not offered.
+        draft.offered = None
     return draft.done()
-
-
-def _cut_short(tools: Node) -> bool:
-    entries = tools.value if isinstance(tools.value, list) else [tools.value] if tools else []
-    return any(each is None or (isinstance(each, str) and each.lstrip().startswith(("{", "["))) for each in entries)
 
 
 def _add_response(draft: Draft, response: Response, heard: set[tuple[str, str]], waiting: set[str]) -> None:
