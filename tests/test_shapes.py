@@ -6,6 +6,7 @@ from functools import cache
 import archive
 import pyoxigraph as ox
 import pytest
+import talks
 from damage import (
     DERIVED,
     GENERATED,
@@ -75,6 +76,11 @@ def contracts(tmp_path_factory):
 @pytest.fixture(scope="module")
 def continuity(tmp_path_factory):
     return archive.exported(tmp_path_factory.mktemp("archive"))
+
+
+@pytest.fixture(scope="module")
+def harness(tmp_path_factory):
+    return talks.exported(tmp_path_factory.mktemp("talks"))
 
 
 @pytest.fixture
@@ -172,6 +178,7 @@ RANGES = [
 
 LOCAL = [
     *archive.LOCAL,
+    *talks.LOCAL,
     ("Context-origin", lambda d: d.set("alg:Context", "alg:extends")),
     ("Context-base", lambda d: d.set("alg:Context", "alg:extends", d.twin("alg:Context"))),
     ("Context-extension", lambda d: d.set("alg:Context", "alg:stage", ox.Literal("admission"))),
@@ -244,6 +251,7 @@ LOCAL = [
 ]
 STORE_WIDE = [
     *archive.STORE_WIDE,
+    *talks.STORE_WIDE,
     ("A4-claim-revision", lambda d: d.set(d("alg:Claim", "alg:revises"), "prov:generatedAtTime", moment(2100))),
     ("A4-claim-revision", lambda d: d.set("alg:Claim", "core:name", ox.Literal("cold"))),
     ("A4-profile-revision", lambda d: d.move("alg:Profile", "prov:specializationOf")),
@@ -291,7 +299,7 @@ STORE_WIDE = [
 
 
 @pytest.mark.parametrize("reference", [False, True])
-@pytest.mark.parametrize("module", ["algebra", "contracts", "continuity"])
+@pytest.mark.parametrize("module", ["algebra", "contracts", "continuity", "harness"])
 def test_a_real_graph_conforms(request, module, reference):
     report = validate_graph(request.getfixturevalue(module).quads(), reference=reference)
     assert report.violations == ()

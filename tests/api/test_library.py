@@ -4,6 +4,7 @@ import pytest
 import rdflib
 from archive import archive
 from support import ACT, minute, purpose, reading
+from talks import talks
 from workshop import workshop
 
 from rightful import Ledger
@@ -86,7 +87,34 @@ OF_CONTINUITY = {
         [(LOAD, "cache", True, "c4", "c3", "ours", "lead"), (LOAD, "latency", False, None, "l1", "theirs", "lead")],
     ),
 }
-CASES = {"algebra": EXPECTED, "contracts": OF_CONTRACTS, "continuity": OF_CONTINUITY}
+OF_HARNESS = {
+    "tool-calls": (
+        "turn call tool decision by last",
+        [
+            (1, "a", "read", "allow", "harness", "tool-result"),
+            (1, "b", "bash", "grant", "principal", "tool-result"),
+            (1, "c", "mail", "deny", "harness", "permission-denied"),
+            (1, "d", "bash", "refuse", "principal", "permission-denied"),
+            (2, "e", "read", "allow", "harness", "tool-result"),
+        ],
+    ),
+    "tool-grants": (
+        "conversation step tool mode",
+        [
+            ("fix", 1, "bash", "ask"),
+            ("fix", 1, "read", "allow"),
+            ("fix", 13, "bash", "revoked"),
+            ("other", 1, "bash", "ask"),
+            ("other", 1, "read", "allow"),
+        ],
+    ),
+    "tools-used": ("tool calls runs", [("read", 3, 2), ("bash", 1, 1)]),
+    "protocol-breaks": (
+        "run turn kind call tool",
+        [("broken", 1, "ran-refused", "a", "bash"), ("broken", 1, "unproposed", "z", None)],
+    ),
+}
+CASES = {"algebra": EXPECTED, "contracts": OF_CONTRACTS, "continuity": OF_CONTINUITY, "harness": OF_HARNESS}
 
 
 @pytest.fixture(scope="module")
@@ -109,6 +137,12 @@ def continuity(tmp_path_factory):
     terms = {"branch": rdflib.Literal(DEEP), "topic": rdflib.Literal("cache")}
     with archive(tmp_path_factory.mktemp("archive")) as ledger:
         yield ledger, rdflib.Graph().parse(data=ledger.export()), terms
+
+
+@pytest.fixture(scope="module")
+def harness(tmp_path_factory):
+    with talks(tmp_path_factory.mktemp("talks")) as ledger:
+        yield ledger, rdflib.Graph().parse(data=ledger.export()), {"conversation": rdflib.Literal("fix")}
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (QUERIES / "library").glob("*.rq")))

@@ -13,6 +13,7 @@ from rightful.contracts.explain import main_record
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.core.times import parse_time
+from rightful.harness import turns
 from rightful.ledger import audit
 from rightful.ledger.audit import Audit
 from rightful.ledger.explanation import Explanation
@@ -68,6 +69,8 @@ class Answers(Writing):
         if record.type.startswith("mem:"):
             asked = record if id and "/" in id else next((each for each in records if each.get("mem:id")), record)
             return explain_memory(self._writer().view(), asked, records)
+        if record.get("har:conversation") or record.type == "har:Conversation":
+            return turns.explain(self._writer().view(), record)
         return Explainer(self._writer().view(), complete).explain(record, records)
 
     def actions(self, limit: int | None = None) -> list[Record]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rightful import algebra, continuity, contracts
 from rightful.api.keys import File, key_file, load_key
 from rightful.api.store import Store
+from rightful.harness import recording, turns
 from rightful.ledger import signing, withdrawals
 from rightful.ledger.command import Command
 from rightful.ledger.run import Handlers
@@ -22,6 +23,8 @@ HANDLERS: Handlers = {
     **algebra.HANDLERS,
     **contracts.HANDLERS,
     **continuity.HANDLERS,
+    **recording.HANDLERS,
+    "harness-step": turns.take_step,
 }
 
 

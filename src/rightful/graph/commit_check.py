@@ -39,6 +39,7 @@ _MODULES = {
     "alg": f"<{BASE}shapes/algebra#>",
     "con": f"<{BASE}shapes/contracts#>",
     "mem": f"<{BASE}shapes/continuity#>",
+    "har": f"<{BASE}shapes/harness#>",
 }
 """The prefix of each module's classes, and the namespace of its shapes."""
 _TYPES = re.compile(r"\n<\w+> a ([\w:]+),([\w:]+)")

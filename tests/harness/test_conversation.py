@@ -1,0 +1,266 @@
+"""The step function's invariants on generated conversations, in memory and in a store."""
+
+import json
+import random
+from dataclasses import replace
+
+import pyoxigraph as ox
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from talks import EXTRACT, NOW, OPEN, TALK, YIELD, gate, meta, proposes, result, says
+from typer.testing import CliRunner
+
+from rightful import BadInput, Ledger
+from rightful.cli import app
+from rightful.graph import turtle
+from rightful.graph.commit_check import check_commit
+from rightful.graph.validation import validate_graph
+from rightful.harness.actions import read_action
+from rightful.harness.configurations import KINDS, Configuration
+from rightful.harness.conversation import BETWEEN_TURNS, State, step
+from rightful.harness.grades import Grade
+from rightful.harness.protocol import PROTOCOL, START, breaks
+from rightful.harness.scopes import Message, Role
+from rightful.harness.turns import MOVES
+from rightful.journal.sqlite import Journal
+from rightful.ledger.command import Command
+from rightful.ledger.run import Run
+from rightful.ledger.view import View
+
+TOOLS = ["read", "bash", "mail"]
+PERMITTED = [("allow", None), ("allow", "grant"), ("ask", "grant")]
+ROWS = {move: row for (_, move), row in PROTOCOL.items()}
+
+
+def fold(*actions):
+    state = State()
+    for action in actions:
+        state = step(state, read_action(action)).state
+    return state
+
+
+def walk(seed, length=250):
+    """Each action that was accepted, of some drawn at random, with the state before it and its outcome."""
+    draw, state = random.Random(seed), State()
+    for n in range(length):
+        call, text = draw.choice([*state.calls] or ["c0-0"]), "word" * draw.randrange(12)
+        choices = [
+            *[EXTRACT, gate(call), gate(call, background=True), result(call, text)] * 3,
+            *[proposes(**{f"c{n}-{k}": draw.choice(TOOLS) for k in range(draw.randrange(4))})] * 3,
+            *[gate(call, answer="grant"), gate(call, answer="refuse"), says(text, tags=["private"]), YIELD],
+            meta("compact", text=text),
+            meta("grant", tool=draw.choice(TOOLS), mode=draw.choice(["allow", "allow", "ask", "deny"])),
+            meta("revoke", tool=draw.choice(TOOLS)),
+            meta("scope", role="principal", sees=draw.sample(KINDS, 3), hides=["private"][: n % 2]),
+        ]
+        action = draw.choice(choices) if n else OPEN | {"budget": 60}
+        try:
+            outcome = step(state, read_action(action))
+        except BadInput:
+            continue
+        yield action, state, outcome
+        state = outcome.state
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_step_keeps_the_invariants(seed):
+    log = []
+    for action, before, outcome in walk(seed):
+        state = outcome.state
+        log += outcome.entries
+        assert step(before, read_action(action)) == outcome
+        assert 0 <= state.budget == state.window - sum(each.cost for each in state.flat)
+        assert state.system + state.instructions == tuple(log[:2])
+        assert state.history == tuple(log[len(log) - len(state.history) :])
+        if action.get("op") not in ("compact", "scope"):
+            assert all(state.view(role)[: len(before.view(role))] == before.view(role) for role in Role)
+        if state.phase in BETWEEN_TURNS:
+            assert all(moves[-1].background and moves[-1].state == "running" for moves in state.calls.values())
+        for each in outcome.entries:
+            assert Role.HARNESS in (each.role, each.to)
+            assert each.to is not Role.INFERENCER or state.phase in BETWEEN_TURNS
+            if each.kind == "execute":
+                assert (before.tools[each.tool], action.get("answer")) in PERMITTED
+    found = list(breaks((each.call, each.kind) for each in log if each.call))
+    assert {(each.call, each.move) for each in found} == {(call, None) for call in state.calls}
+    assert [each.number for each in log] == list(range(1, state.length + 1))
+
+
+def test_the_walks_reach_every_move_and_hold_a_future():
+    outcomes = [outcome for seed in range(10) for _, _, outcome in walk(seed)]
+    assert {each.kind for outcome in outcomes for each in outcome.entries} == set(KINDS)
+    assert any(m[-1].state == "finished" and m[-1].turn > m[0].turn for o in outcomes for m in o.state.calls.values())
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_store_agrees_with_the_pure_fold(tmp_path, seed):
+    steps = list(walk(seed))
+    for start in range(0, len(steps), 9):
+        with Ledger(tmp_path) as ledger:
+            part, conversation = steps[start : start + 9], ledger.harness.conversation("c")
+            stored = conversation.step([action for action, _, _ in part])
+            assert [each.messages for each in stored] == [list(outcome.entries) for _, _, outcome in part]
+            assert conversation.state() == replace(part[-1][2].state, answered=frozenset())
+    with Ledger(tmp_path) as ledger:
+        assert ledger.harness.conversation("c").log() == [each for _, _, outcome in steps for each in outcome.entries]
+        assert ledger.verify().ok
+        assert ledger.replay().ok
+        assert validate_graph(ox.parse(ledger.export(), ox.RdfFormat.TURTLE)).violations == ()
+
+
+@given(st.permutations("abc"))
+def test_answers_wait_for_the_barrier_and_keep_the_order_of_proposal(order):
+    start = [OPEN, EXTRACT, proposes(a="read", b="read", c="read"), *map(gate, order)]
+    assert "tool-result" not in {each.kind for each in fold(*start, *map(result, order[:2])).flat}
+    view = fold(*start, *map(result, order)).view(Role.INFERENCER)
+    assert [each.call for each in view if each.kind == "tool-result"] == ["a", "b", "c"]
+
+
+def test_hiding_a_tag_hides_the_copies_of_a_result():
+    hide = meta("scope", role="inferencer", hides=["secret"])
+    state = fold(OPEN, hide, EXTRACT, proposes(a="read"), gate("a"), result("a", "key", tags=["secret"]))
+    assert "key" not in [each.text for each in state.view(Role.INFERENCER)]
+
+
+ASKED = [OPEN, EXTRACT, proposes(a="bash"), gate("a")]
+DENIED = [OPEN, EXTRACT, proposes(a="mail"), gate("a")]
+
+
+@pytest.mark.parametrize(
+    ("actions", "code"),
+    [
+        ([EXTRACT], "not-open"),
+        ([OPEN, OPEN], "already-open"),
+        ([OPEN | {"budget": 1}], "over-budget"),
+        ([OPEN, says("", cost=95)], "over-budget"),
+        ([OPEN, meta("compact", text="", cost=95)], "over-budget"),
+        ([OPEN, says("", cost=-1)], "bad-action"),
+        ([OPEN, says("\ud800")], "bad-action"),
+        ([OPEN, says("", tags=["system"])], "bad-action"),
+        ([OPEN, says("", colour=1)], "bad-action"),
+        ([OPEN, {"action": "gate"}], "bad-action"),
+        ([OPEN, {"action": "run"}], "unknown-action"),
+        ([OPEN, {}], "bad-action"),
+        ([OPEN, meta("scope", role="principal", sees=["all"])], "unknown-kind"),
+        ([OPEN, meta("revoke", tool="mail")], "not-granted"),
+        ([OPEN, proposes(a="read")], "no-turn"),
+        ([OPEN, YIELD, EXTRACT], "yielded"),
+        ([OPEN, gate("a")], "unknown-call"),
+        ([OPEN, EXTRACT, proposes(a="bash"), gate("a", answer="grant")], "protocol-break"),
+        ([*ASKED, result("a")], "protocol-break"),
+        ([*ASKED, gate("a", answer="allow")], "unknown-answer"),
+        ([*ASKED, EXTRACT], "mid-turn"),
+        ([*ASKED, says("Hello")], "mid-turn"),
+        ([*ASKED, meta("compact", text="")], "mid-turn"),
+        ([*ASKED, meta("revoke", tool="bash"), gate("a", answer="grant")], "revoked"),
+        ([*DENIED, result("a")], "protocol-break"),
+        ([*DENIED, EXTRACT, proposes(a="read")], "protocol-break"),
+    ],
+)
+def test_a_refusal_names_its_line_and_writes_nothing(ledger, actions, code):
+    conversation = ledger.harness.conversation("c")
+    with pytest.raises(BadInput, match=f"line {len(actions)}: ") as refusal:
+        conversation.step(actions)
+    assert refusal.value.code == code
+    with pytest.raises(BadInput):
+        conversation.log()
+
+
+def test_a_step_reads_no_more_of_a_long_log(tmp_path, monkeypatch):
+    def turn(n):
+        return [EXTRACT, proposes(**{f"c{n}": "read"}), gate(f"c{n}"), result(f"c{n}")]
+
+    reads, entry = [], Journal.entry
+    monkeypatch.setattr(Journal, "entry", lambda self, run: reads.append(run) or entry(self, run))
+    counts = []
+    for length in (2, 60):
+        with Ledger(tmp_path / str(length)) as ledger:
+            ledger.harness.conversation("c").step(
+                [OPEN | {"budget": 9999}, *(a for n in range(length) for a in turn(n))]
+            )
+        with Ledger(tmp_path / str(length)) as ledger:
+            reads.clear()
+            ledger.harness.conversation("c").step(turn("last"))
+            counts.append(len(reads))
+    assert counts[0] == counts[1] > 0
+
+
+def test_why_explains_every_record_and_traces_an_answer_to_its_rule(ledger):
+    steps = ledger.harness.conversation("c").step(TALK)
+    for each in steps:
+        assert all(str(ledger.why(record.iri)) for record in ledger._find(each.id)[0])
+    labels = [each.label for each in ledger.why(steps[-2].id).walk()]
+    assert labels[:6] == ["tool-result", "result", "execute", "allow", "propose", "inject"]
+    assert "rule" in labels
+
+
+def test_the_command_line_resumes_by_id_and_reports_a_conflict(tmp_path):
+    def run(*words, actions=()):
+        lines = "".join(json.dumps(each) + "\n" for each in actions)
+        return CliRunner().invoke(app, ["harness", *words, "--store", str(tmp_path), "--json"], input=lines)
+
+    talk = [each | {"id": str(n)} for n, each in enumerate(TALK)]
+    assert run("step", "c", "-", actions=talk[:5]).exit_code == 0
+    statuses = [each["status"] for each in json.loads(run("step", "c", "-", actions=talk).stdout)]
+    assert statuses == ["duplicate"] * 5 + ["committed"] * (len(talk) - 5)
+    assert run("step", "c", "-", actions=[YIELD | {"id": "0"}]).exit_code == 1
+    seen = [(each["kind"], each["call"]) for each in json.loads(run("view", "c").stdout)["messages"]]
+    assert seen[2:] == [("summary", None), ("propose", "e"), ("tool-result", "b"), ("tool-result", "e")]
+
+
+def subsets(*items):
+    return st.frozensets(st.sampled_from(items))
+
+
+CONFIGURATIONS = st.builds(Configuration, subsets("say", "result"), subsets("private", "result"), subsets(*TOOLS))
+GRADES = {"read": Grade("scoped", "specified"), "bash": Grade("broad", "configured")}
+
+
+@given(CONFIGURATIONS, CONFIGURATIONS, subsets("say", "result", "private"))
+def test_a_lower_configuration_sees_no_more_and_has_no_higher_grade(a, b, tags):
+    assert a | (a & b) == a == a & (a | b)
+    for low, high in ((a & b, a), (a, a | b)):
+        message = Message(Role.PRINCIPAL, "", 0, tags)
+        assert low <= high
+        assert low.scope.sees(message) <= high.scope.sees(message)
+        assert low.bound(GRADES, Grade()) <= high.bound(GRADES, Grade())
+
+
+def conforms(moves):
+    """Whether the shapes accept a log, given as each move's call, name, sender and receiver."""
+    run, last = Run(View(), Command("check", "check", {})), {}
+    head = {"har:conversation": run.mint("har:Conversation", {"core:name": "c", "har:window": 0, "har:fixed": 0}).iri}
+    taken = {"har:number": 1, "har:action": "gate", "har:turn": 1, "har:phase": "idle", "har:budget": 0}
+    time = {"prov:endedAtTime": NOW}
+    head |= {"prov:wasGeneratedBy": run.mint("har:HarnessStep", head | taken | time, "prov:Activity").iri}
+    head |= {"har:toolName": "t"}
+    head |= {"har:rule": run.mint("har:ToolRule", head | {"har:mode": "allow"}).iri, "har:text": "", "har:cost": 0}
+    for number, (call, move, sender, receiver) in enumerate(moves, 1):
+        own = {"har:number": number, "har:turn": 1, "har:kind": move, "har:callId": call}
+        route = {"har:sender": sender.value, "har:receiver": receiver.value, "prov:wasDerivedFrom": last.get(call)}
+        last[call] = run.mint(MOVES[ROWS[move][2]], head | own | route).iri
+    return not check_commit([(run.id, turtle.write(run.id, run.minted))])
+
+
+def test_the_shapes_and_the_table_agree_on_generated_logs():
+    draw, verdicts = random.Random(1), []
+    for _ in range(400):
+        states, log = {}, []
+        for call in draw.choices("abc", k=draw.randrange(1, 14)):
+            legal = [move for state, move in PROTOCOL if state == states.get(call, START)]
+            if choices := (list(ROWS) if draw.random() < 0.1 else legal):
+                log.append((call, move := draw.choice(choices)))
+                states[call] = ROWS[move][2]
+        verdicts.append(all(each.move is None for each in breaks(log)))
+        assert conforms([(call, move, *ROWS[move][:2]) for call, move in log]) == verdicts[-1], log
+    assert 100 < sum(verdicts) < 300
+
+
+def test_the_shapes_accept_just_the_rows_of_the_table():
+    paths = {START: []}
+    for (state, move), (sender, receiver, after) in PROTOCOL.items():
+        paths.setdefault(after, [*paths[state], ("a", move, sender, receiver)])
+    tried = ((state, move, sender, to) for state in paths for move in ROWS for sender in Role for to in Role)
+    accepted = {row for row in tried if conforms([*paths[row[0]], ("a", *row[1:])])}
+    assert accepted == {(*key, *row[:2]) for key, row in PROTOCOL.items()}
