@@ -264,3 +264,9 @@ def test_the_shapes_accept_just_the_rows_of_the_table():
     tried = ((state, move, sender, to) for state in paths for move in ROWS for sender in Role for to in Role)
     accepted = {row for row in tried if conforms([*paths[row[0]], ("a", *row[1:])])}
     assert accepted == {(*key, *row[:2]) for key, row in PROTOCOL.items()}
+
+
+def test_a_file_that_is_not_json_is_told_the_format(ledger, tmp_path):
+    (tmp_path / "actions").write_text("extract\n")
+    with pytest.raises(BadInput, match="not JSON Lines"):
+        ledger.harness.conversation("c").step(tmp_path / "actions")

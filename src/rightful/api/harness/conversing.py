@@ -104,7 +104,13 @@ class Conversation:
 
 def _rows(actions: File | Mapping[str, Any] | Iterable[Mapping[str, Any]]) -> Iterator[Row]:
     if isinstance(actions, str | os.PathLike):
-        yield from filter(None, read_rows(actions, ["action"]))
+        try:
+            yield from filter(None, read_rows(actions, ["action"]))
+        except BadInput as error:
+            if error.code != "no-columns":
+                raise
+            message = 'The actions are not JSON Lines. Write one object a line, such as {"action": "extract"}.'
+            raise BadInput("bad-action", message) from None
     else:
         for line, values in enumerate([actions] if isinstance(actions, Mapping) else actions, 1):
             yield row_from_mapping("Python", line, values)
