@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from rightful.core.errors import BadInput
-from rightful.harness.grades import Surface
 from rightful.harness.tools import Tool
 from rightful.ledger.declarations.files import read_text
 
@@ -20,12 +19,8 @@ MAX_DEPTH = 200
 
 @dataclass(frozen=True)
 class Found:
-    """`harness` is the decision surface of what decides on calls, and `why` names the setting that makes it so."""
-
     format: str
     tools: list[Tool] = field(default_factory=list)
-    harness: Surface = "specified"
-    why: str = ""
 
 
 def _text(path: Path) -> str:
