@@ -232,3 +232,8 @@ def test_real_conversations_agree_with_a_direct_count(shared, ledger):
     assert sum(each.new for each in ledger.harness.import_runs(file)) == len(runs)
     text = stored_text(ledger)
     assert (text.count("har:RecordedCall"), text.count("har:ProtocolBreak")) == (names.total(), sum(reused))
+
+
+def test_a_request_lists_only_the_tools_of_its_last_turn():
+    logged = Transcript("run", "Anthropic messages", [CALL, ANSWER], offered=[Definition("other")])
+    assert [each.kind for each in report([("log", logged)], None).runs[0].breaks] == ["no-longer-offered"]

@@ -69,7 +69,7 @@ class Answers(Writing):
         if record.type.startswith("mem:"):
             asked = record if id and "/" in id else next((each for each in records if each.get("mem:id")), record)
             return explain_memory(self._writer().view(), asked, records)
-        if record.get("har:conversation") or record.type == "har:Conversation":
+        if record.type.startswith("har:"):
             return turns.explain(self._writer().view(), record)
         return Explainer(self._writer().view(), complete).explain(record, records)
 

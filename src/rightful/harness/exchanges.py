@@ -22,12 +22,13 @@ KINDS = {
     "ran-refused": "This call ran though it was refused.",
     "ran-denied": "This call ran though the set-up denies its tool.",
     "not-offered": "This call ran though its tool was not offered.",
+    "no-longer-offered": "This call ran, and the last request does not offer its tool.",
     "reused-id": "This call has the id of an earlier one, which had been answered.",
     "pending": "The log ends before this call's answer.",
     "no-such-tool": "This call's tool was not offered, and the log does not show that it ran.",
     "not-configured": "This call's tool is not in the set-up.",
 }
-MILD = ("reused-id", "pending", "no-such-tool", "not-configured")
+MILD = ("no-longer-offered", "reused-id", "pending", "no-such-tool", "not-configured")
 """The kinds that show no fault in the harness."""
 
 _DECLINED = re.compile(r"^\W*error\b|\b(denied|refused|rejected|declined|blocked|not (allowed|permitted))\b", re.I)
@@ -166,6 +167,9 @@ class Exchanges:
         """In the order of the calls. `denied` names the tools that the set-up denies, and `unlisted` those it lacks."""
         found, offered = set(self._departures()), self.transcript.offered
         names = {each.name for each in offered or ()}
+        # A request lists the tools of its own turn, and an earlier turn may have had others.
+        in_request = self.transcript.format.startswith(("Anthropic", "OpenAI"))
+        ran_absent = "no-longer-offered" if in_request else "not-offered"
         for n, each in enumerate(self.all):
             if call := each.call:
                 absent = offered is not None and call.tool not in names and not call.hosted
@@ -173,7 +177,7 @@ class Exchanges:
                     "reused-id": each.reused,
                     "barrier": each.late and each.state == END and not call.hosted,
                     "ran-denied": call.tool in denied and each.ran,
-                    "not-offered" if each.ran else "no-such-tool": absent,
+                    ran_absent if each.ran else "no-such-tool": absent,
                     "not-configured": call.tool in unlisted,
                 }
                 found.update((n, kind) for kind, holds in kinds.items() if holds)

@@ -189,6 +189,14 @@ def _described(view: View, record: Record) -> tuple[str, str]:
         case "har:HarnessStep":
             place = f"step {get('har:number')} of {view.record(record['har:conversation'])['core:name']}"
             return get("har:action"), f"{place}, turn {get('har:turn')}, {get('har:budget'):,} tokens left"
+        case "har:RecordedRun":
+            return "run", f"{get('core:name')}, from {get('har:format')}"
+        case "har:ProtocolBreak":
+            return "break", f"{get('har:breakKind')}, of the call {get('har:callId')}"
+        case "har:RecordedCall":
+            return "call", f"{get('core:name')} {get('har:callId')}, in turn {get('har:turn')}"
+        case "har:RecordedResult" | "har:RecordedMessage" | "har:RecordedArguments":
+            return record.iri.kind.removeprefix("Recorded").lower(), "failed" if get("har:failed") else "as logged"
         case "har:ToolRule":
             return "rule", f"{get('har:toolName')}: {get('har:mode')}"
         case "har:Sight":
