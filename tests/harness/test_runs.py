@@ -81,6 +81,16 @@ def test_a_tool_is_missing_only_from_a_log_that_lists_its_tools():
     assert kinds([replace(CALL, hosted=True), ANSWER], offered=[]) == []
 
 
+def test_a_tool_that_the_setup_lacks_is_noted():
+    assert kinds([CALL, ANSWER], BASH) == ["not-configured"]
+
+
+def test_anthropic_calls_in_adjacent_messages_share_one_barrier():
+    items = [CALL, Call("b", "read", {}, 2), ANSWER, Answer("b", "", 2)]
+    assert kinds(items) == ["barrier"]
+    assert Exchanges(Transcript("run", "Anthropic messages", items)).breaks() == []
+
+
 def test_a_denied_tool_is_a_break_and_an_excess_only_if_it_ran():
     tools = READ, replace(BASH, mode="deny")
     (ran,) = reported(steps(("bash", "make")), *tools).runs
@@ -222,3 +232,8 @@ def test_real_conversations_agree_with_a_direct_count(shared, ledger):
     assert sum(each.new for each in ledger.harness.import_runs(file)) == len(runs)
     text = stored_text(ledger)
     assert (text.count("har:RecordedCall"), text.count("har:ProtocolBreak")) == (names.total(), sum(reused))
+
+
+def test_a_request_lists_only_the_tools_of_its_last_turn():
+    logged = Transcript("run", "Anthropic messages", [CALL, ANSWER], offered=[Definition("other")])
+    assert [each.kind for each in report([("log", logged)], None).runs[0].breaks] == ["no-longer-offered"]

@@ -14,6 +14,7 @@ from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.core.times import parse_time
 from rightful.gate import explain as gate
+from rightful.harness import turns
 from rightful.ledger import audit
 from rightful.ledger.audit import Audit
 from rightful.ledger.explanation import Explanation
@@ -74,6 +75,8 @@ class Answers(Writing):
         if record.type.startswith("mem:"):
             asked = record if id and "/" in id else next((each for each in records if each.get("mem:id")), record)
             return explain_memory(self._writer().view(), asked, records)
+        if record.type.startswith("har:"):
+            return turns.explain(self._writer().view(), record)
         return Explainer(self._writer().view(), complete).explain(record, records)
 
     def actions(self, limit: int | None = None) -> list[Record]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rightful import algebra, continuity, contracts, gate
 from rightful.api.keys import File, key_file, load_key
 from rightful.api.store import Store
+from rightful.harness import recording, turns
 from rightful.ledger import signing, withdrawals
 from rightful.ledger.command import Command
 from rightful.ledger.run import Handlers
@@ -23,6 +24,8 @@ HANDLERS: Handlers = {
     **contracts.HANDLERS,
     **continuity.HANDLERS,
     **gate.HANDLERS,
+    **recording.HANDLERS,
+    "harness-step": turns.take_step,
 }
 
 
