@@ -20,7 +20,9 @@ from rightful.core import resources
 from rightful.core.vocabulary import PREFIXES, expand
 from rightful.ledger.declarations.table import table
 
-ALG, CON, CORE, HAR, MEM = (Namespace(PREFIXES[prefix]) for prefix in ("alg", "con", "core", "har", "mem"))
+ALG, CON, CORE, GATE, HAR, MEM = (
+    Namespace(PREFIXES[prefix]) for prefix in ("alg", "con", "core", "gate", "har", "mem")
+)
 OWL_ERROR = URIRef("http://www.daml.org/2002/03/agents/agent-ont#error")
 PLANES = {
     "Grounding": {"Entity": "X", "Purpose": "P", "Context": "C"},
@@ -69,7 +71,9 @@ def ontology():
 
 
 def declared(graph):
-    return {term for term in graph.subjects(RDF.type) if str(term).startswith((ALG, CON, CORE, HAR, MEM, str(PROV)))}
+    return {
+        term for term in graph.subjects(RDF.type) if str(term).startswith((ALG, CON, CORE, GATE, HAR, MEM, str(PROV)))
+    }
 
 
 def leaves(graph, parent):
@@ -85,7 +89,7 @@ def declarations(cls=None):
 
 def written():
     source = "".join(path.read_text("utf-8") for path in Path(rightful.__file__).parent.rglob("*.py"))
-    names = set(re.findall(r'"((?:alg|con|core|har|mem|prov):[A-Za-z]+)"', source))
+    names = set(re.findall(r'"((?:alg|con|core|gate|har|mem|prov):[A-Za-z]+)"', source))
     names |= {column.term for cls in declarations() for column in table(cls).values()}
     return {URIRef(expand(name)) for name in names}
 
@@ -193,7 +197,9 @@ def test_a_reasoner_objects_only_to_the_forbidden_conflations(ontology):
 def test_every_term_that_the_code_the_shapes_or_the_ontology_uses_is_declared(ontology):
     files = [*resources.SHAPES.glob("*.ttl"), *resources.ONTOLOGY.glob("*.ttl")]
     names = {
-        name for path in files for name in re.findall(r"\b(?:alg|con|core|har|mem|prov):\w+", path.read_text("utf-8"))
+        name
+        for path in files
+        for name in re.findall(r"\b(?:alg|con|core|gate|har|mem|prov):\w+", path.read_text("utf-8"))
     }
     assert (written() | {URIRef(expand(name)) for name in names}) - declared(ontology) == set()
 

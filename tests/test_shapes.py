@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 import archive
+import counter
 import pyoxigraph as ox
 import pytest
 import talks
@@ -81,6 +82,11 @@ def continuity(tmp_path_factory):
 @pytest.fixture(scope="module")
 def harness(tmp_path_factory):
     return talks.exported(tmp_path_factory.mktemp("talks"))
+
+
+@pytest.fixture(scope="module")
+def gate(tmp_path_factory):
+    return counter.exported(tmp_path_factory.mktemp("counter"))
 
 
 @pytest.fixture
@@ -252,6 +258,7 @@ LOCAL = [
 STORE_WIDE = [
     *archive.STORE_WIDE,
     *talks.STORE_WIDE,
+    *counter.STORE_WIDE,
     ("A4-claim-revision", lambda d: d.set(d("alg:Claim", "alg:revises"), "prov:generatedAtTime", moment(2100))),
     ("A4-claim-revision", lambda d: d.set("alg:Claim", "core:name", ox.Literal("cold"))),
     ("A4-profile-revision", lambda d: d.move("alg:Profile", "prov:specializationOf")),
@@ -299,7 +306,7 @@ STORE_WIDE = [
 
 
 @pytest.mark.parametrize("reference", [False, True])
-@pytest.mark.parametrize("module", ["algebra", "contracts", "continuity", "harness"])
+@pytest.mark.parametrize("module", ["algebra", "contracts", "continuity", "harness", "gate"])
 def test_a_real_graph_conforms(request, module, reference):
     report = validate_graph(request.getfixturevalue(module).quads(), reference=reference)
     assert report.violations == ()

@@ -3,6 +3,7 @@
 import pytest
 import rdflib
 from archive import archive
+from counter import counter
 from support import ACT, minute, purpose, reading
 from talks import talks
 from workshop import workshop
@@ -114,7 +115,14 @@ OF_HARNESS = {
         [("broken", 1, "ran-refused", "a", "bash"), ("broken", 1, "unproposed", "z", None)],
     ),
 }
-CASES = {"algebra": EXPECTED, "contracts": OF_CONTRACTS, "continuity": OF_CONTINUITY, "harness": OF_HARNESS}
+OF_GATE = {"calls": ("tool outcome", [("drop", "deny"), ("look", "allow"), ("pay", "allow"), ("pay", "allow")])}
+CASES = {
+    "algebra": EXPECTED,
+    "contracts": OF_CONTRACTS,
+    "continuity": OF_CONTINUITY,
+    "harness": OF_HARNESS,
+    "gate": OF_GATE,
+}
 
 
 @pytest.fixture(scope="module")
@@ -143,6 +151,12 @@ def continuity(tmp_path_factory):
 def harness(tmp_path_factory):
     with talks(tmp_path_factory.mktemp("talks")) as ledger:
         yield ledger, rdflib.Graph().parse(data=ledger.export()), {"conversation": rdflib.Literal("fix")}
+
+
+@pytest.fixture(scope="module")
+def gate(tmp_path_factory):
+    with counter(tmp_path_factory.mktemp("counter")) as ledger:
+        yield ledger, rdflib.Graph().parse(data=ledger.export()), {}
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (QUERIES / "library").glob("*.rq")))

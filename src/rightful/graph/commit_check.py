@@ -40,6 +40,7 @@ _MODULES = {
     "con": f"<{BASE}shapes/contracts#>",
     "mem": f"<{BASE}shapes/continuity#>",
     "har": f"<{BASE}shapes/harness#>",
+    "gate": f"<{BASE}shapes/gate#>",
 }
 """The prefix of each module's classes, and the namespace of its shapes."""
 _TYPES = re.compile(r"\n<\w+> a ([\w:]+),([\w:]+)")

@@ -1,0 +1,40 @@
+"""A store with the records of a gate, and the changes that make each of its shapes fire."""
+
+import json
+
+import pyoxigraph as ox
+from damage import USED, Data
+
+from rightful import Ledger
+
+POLICY = {
+    "evidence": {"order": {"from": ["look"]}},
+    "tools": {"look": "allow", "drop": "deny", "pay": {"mode": "allow", "once": True, "needs": {"order": None}}},
+}
+
+
+def counter(folder):
+    """`pay` fails, is reconciled as not done, and is then made again."""
+    (folder / "gate.yaml").write_text(json.dumps(POLICY))
+    gate = (ledger := Ledger(folder / "store")).gate(folder / "gate.yaml", create=True)
+    gate.decide("drop", {})
+    gate.observe(gate.decide("look", {}), {"total": 1})
+    gate.observe(failed := gate.decide("pay", {}), "timeout", failed=True)
+    gate._tell("gate-reconcile", {"attempt": failed.attempt, "done": False, "provider_id": "p-1"})
+    gate.observe(gate.decide("pay", {}), "paid")
+    return ledger
+
+
+def exported(folder):
+    data = Data({})
+    with counter(folder) as ledger:
+        data.read(ledger.export())
+    return data
+
+
+STORE_WIDE = [
+    ("Judgement-earned", lambda d: d.set("gate:Clause", "gate:state", ox.Literal("unknown"))),
+    ("Attempt-allowed", lambda d: d.set(d("gate:Attempt", USED), "gate:outcome", ox.Literal("ask"))),
+    ("Attempt-once", lambda d: d.set("gate:Reconciliation", "gate:done", ox.Literal(True))),
+    ("Acceptance-succeeded", lambda d: d.set("gate:Outcome", "gate:failed", ox.Literal(True))),
+]
