@@ -19,6 +19,7 @@ bench: .venv/.ready
 	$(BIN)/python benchmarks/chain.py
 	$(BIN)/python benchmarks/resolver.py
 	$(BIN)/python benchmarks/memory.py
+	$(BIN)/python benchmarks/gate.py
 
 docs: .venv/.ready
 	$(BIN)/python tests/theorems/table.py
