@@ -1,12 +1,11 @@
-# What an airline's support agent may do, judged on what its tools returned and what the customer said.
-# docs/airline.md has the method and the figures.
+# What an airline's support agent may do, judged on what its tools returned.
+# docs/airline.md has the method, the figures, and the airline's rules that are left out.
 #
 # A rule in braces holds when its pattern matches. "NOT EXISTS { ... }" describes what must not be so.
 # A sub-select cannot see ?call or ?reservation, so it finds them again by gate:kind and gate:needed.
 # The airline's clock is five hours behind UTC.
 
 evidence:
-  customer: {from: [principal], keep: all}
   profile: {from: [get_user_details], key: user_id}
   search: {from: [search_direct_flight, search_onestop_flight], keep: all}
   booking: {from: [book_reservation], keep: all}
@@ -20,6 +19,8 @@ evidence:
       - update_reservation_baggages
       - update_reservation_flights
       - update_reservation_passengers
+  # After a change of cabin the tools still report the old one, so the cabin that was paid for is read from the call.
+  change: {from: [update_reservation_flights], key: reservation_id}
 
 tools:
   calculate: allow
@@ -40,14 +41,9 @@ tools:
   book_reservation:
     mode: allow
     accept: *is-a-reservation
-    needs: {profile: user_id, customer: {}}
-    sees: [search, booking, reservation]
+    needs: {profile: user_id}
+    sees: [search, booking]
     rules:
-      confirmed: &confirmed
-        says: Tell the customer exactly what you will do, and wait for a yes.
-        require: |
-          { ?customer field:text ?words
-            FILTER REGEX(?words, "\\b(yes|confirm|proceed|go ahead)", "i") }
       party-size:
         says: One reservation holds one to five passengers.
         require: |
@@ -95,7 +91,7 @@ tools:
       bag-allowance:
         says: &allowance >-
           nonfree_baggages must be the number of bags beyond the allowance. Each passenger has 0 free bags in basic
-          economy, 1 in economy and 2 in business; silver adds 1 and gold adds 2, up to 3.
+          economy, 1 in economy and 2 in business; silver adds 1 and gold adds 2, up to 3. The profile gives the tier.
         require: |
           { { SELECT (COUNT(*) AS ?party) { [] gate:kind "call" ; field:passengers [] } }
             ?profile field:membership ?tier . ?call field:cabin ?cabin .
@@ -150,10 +146,9 @@ tools:
   update_reservation_flights:
     mode: allow
     accept: *is-a-reservation
-    needs: {reservation: reservation_id, customer: {}}
-    sees: [search, profile]
+    needs: {reservation: reservation_id}
+    sees: [search, profile, change]
     rules:
-      confirmed: *confirmed
       not-cancelled: &not-cancelled
         says: This reservation has been cancelled.
         require: NOT EXISTS { ?reservation field:status "cancelled" }
@@ -161,7 +156,9 @@ tools:
         says: A basic economy reservation can move to another cabin, but not to other flights.
         require: |
           NOT EXISTS {
-            ?reservation field:cabin "basic_economy" .
+            ?reservation field:reservation_id ?id ; field:cabin ?booked .
+            OPTIONAL { [] gate:kind "change" ; gate:arguments [ field:reservation_id ?id ; field:cabin ?moved ] }
+            FILTER(COALESCE(?moved, ?booked) = "basic_economy")
             { ?call field:flights [ field:flight_number ?number ; field:date ?date ]
               FILTER NOT EXISTS { ?reservation field:flights [ field:flight_number ?number ; field:date ?date ] } }
             UNION
@@ -184,8 +181,11 @@ tools:
         says: A flight that has left cannot be rebooked in another cabin, and all the flights share one cabin.
         require: |
           NOT EXISTS {
-            ?reservation field:cabin ?cabin . ?call field:flights/field:date ?date
-            FILTER(?cabin != ?arg_cabin && ?date < SUBSTR(STR(?now - "PT5H"^^xsd:dayTimeDuration), 1, 10)) }
+            ?reservation field:reservation_id ?id ; field:cabin ?booked .
+            OPTIONAL { [] gate:kind "change" ; gate:arguments [ field:reservation_id ?id ; field:cabin ?moved ] }
+            ?call field:flights/field:date ?date
+            FILTER(COALESCE(?moved, ?booked) != ?arg_cabin
+              && ?date < SUBSTR(STR(?now - "PT5H"^^xsd:dayTimeDuration), 1, 10)) }
       same-trip:
         says: List every flight of the trip, kept ones too. Its origin, destination and type must stay as they are.
         require: |
@@ -203,9 +203,12 @@ tools:
         says: A change of flights is paid for, or refunded, on a credit card or a gift card.
         require: REGEX(?arg_payment_id, "^(credit|gift)_card")
       payment-on-file: &payment-on-file
-        says: Get the customer's profile with get_user_details, and use a payment method from it.
+        says: Use a card that has paid for this reservation, or get the customer's profile and use a method from it.
         require: |
-          { ?reservation field:user_id ?user .
+          EXISTS { ?reservation field:payment_history/field:payment_id ?arg_payment_id
+                   FILTER CONTAINS(?arg_payment_id, "_card") }
+          || EXISTS {
+            ?reservation field:user_id ?user .
             [] gate:arguments/field:user_id ?user ; field:payment_methods/gate:entry/gate:key ?arg_payment_id }
       gift-card-covers-it:
         says: The new fares exceed the old by more than this gift card holds. Ask for another payment method.
@@ -232,24 +235,28 @@ tools:
   update_reservation_baggages:
     mode: allow
     accept: *is-a-reservation
-    needs: {reservation: reservation_id, customer: {}}
-    sees: [profile]
+    needs: {reservation: reservation_id}
+    sees: [profile, change]
     rules:
-      confirmed: *confirmed
       not-cancelled: *not-cancelled
       no-bag-removed:
         says: Checked bags can be added, never taken off.
         require: "{ ?reservation field:total_baggages ?bags FILTER(?arg_total_baggages >= ?bags) }"
       bag-allowance:
         says: *allowance
+        # Without the profile the tier is not known, so only bags that are free in every tier can pass.
         require: |
           { { SELECT (COUNT(*) AS ?party) { [] gate:needed true ; field:passengers [] } }
-            ?reservation field:user_id ?user ; field:cabin ?cabin .
-            [] gate:arguments/field:user_id ?user ; field:membership ?tier .
+            ?reservation field:reservation_id ?id ; field:user_id ?user ; field:cabin ?booked .
+            OPTIONAL { [] gate:kind "change" ; gate:arguments [ field:reservation_id ?id ; field:cabin ?moved ] }
+            OPTIONAL { [] gate:arguments/field:user_id ?user ; field:membership ?member }
+            BIND(COALESCE(?moved, ?booked) AS ?cabin)
+            BIND(COALESCE(?member, "unknown") AS ?tier)
             BIND(IF(?cabin = "business", 2, IF(?cabin = "economy", 1, 0))
                + IF(?tier = "gold", 2, IF(?tier = "silver", 1, 0)) AS ?each)
             BIND(IF(?each > 3, 3, ?each) * ?party AS ?allowed)
-            FILTER(?arg_nonfree_baggages = IF(?arg_total_baggages > ?allowed, ?arg_total_baggages - ?allowed, 0)) }
+            FILTER(?arg_nonfree_baggages = IF(?arg_total_baggages > ?allowed, ?arg_total_baggages - ?allowed, 0))
+            FILTER(?tier != "unknown" || ?arg_nonfree_baggages = 0) }
       payment-on-file: *payment-on-file
       gift-card-covers-it:
         says: The added bags cost $50 each, which is more than this payment method holds. Ask for another.
@@ -262,9 +269,8 @@ tools:
   update_reservation_passengers:
     mode: allow
     accept: *is-a-reservation
-    needs: {reservation: reservation_id, customer: {}}
+    needs: {reservation: reservation_id}
     rules:
-      confirmed: *confirmed
       not-cancelled: *not-cancelled
       passenger-details: *passenger-details
       same-party-size:
@@ -277,10 +283,9 @@ tools:
   cancel_reservation:
     mode: allow
     accept: *is-a-reservation
-    needs: {reservation: reservation_id, customer: {}}
-    sees: [customer]
+    needs: {reservation: reservation_id}
+    sees: [change]
     rules:
-      confirmed: *confirmed
       not-cancelled: *not-cancelled
       not-flown:
         says: Part of this trip is in the past. Transfer the customer to a human agent.
@@ -290,31 +295,20 @@ tools:
             FILTER(?date < SUBSTR(STR(?now - "PT5H"^^xsd:dayTimeDuration), 1, 10)) }
       refundable:
         says: >-
-          To be cancelled, a reservation must be in business, or at most 24 hours old, or on a flight that the airline
-          cancelled, or insured with a reason of health or weather. Ask the customer for the reason.
+          Only a reservation that is insured, in business or at most 24 hours old can be cancelled here. No tool shows
+          that the airline cancelled a flight: if the customer says so, transfer them to a human agent.
         require: |
-          EXISTS { ?reservation field:cabin "business" }
-          || EXISTS {
-            ?reservation field:created_at ?created
-            FILTER(?now - xsd:dateTime(CONCAT(?created, "-05:00")) <= "PT24H"^^xsd:dayTimeDuration) }
-          || EXISTS {
-            [] gate:kind "customer" ; field:text ?words
-            FILTER REGEX(?words, "airline (has |had )?cancell?ed|cancell?ed by the airline", "i") }
-          || EXISTS {
-            ?reservation field:insurance "yes" .
-            [] gate:kind "customer" ; field:text ?words
-            FILTER REGEX(?words, "\\b(health|sick|ill\\b|illness|unwell|(not |n.t )feel(ing)? well|medical|injur|surgery|hospital|doctor|flu\\b|covid|weather|storm|snow|hurricane|blizzard)", "i") }
+          { ?reservation field:reservation_id ?id ; field:cabin ?booked ;
+                         field:insurance ?insured ; field:created_at ?created .
+            OPTIONAL { [] gate:kind "change" ; gate:arguments [ field:reservation_id ?id ; field:cabin ?moved ] }
+            FILTER(?insured = "yes" || COALESCE(?moved, ?booked) = "business"
+              || ?now - xsd:dateTime(CONCAT(?created, "-05:00")) <= "PT24H"^^xsd:dayTimeDuration) }
 
   send_certificate:
     mode: allow
     needs: {profile: user_id}
-    sees: [customer, reservation]
+    sees: [reservation]
     rules:
-      asked-for:
-        says: Give a certificate only to a customer who has asked to be compensated.
-        require: |
-          { [] gate:kind "customer" ; field:text ?words
-            FILTER REGEX(?words, "compensat|certificate|voucher|reimburs|goodwill|gesture|make up for", "i") }
       entitled:
         says: Compensation is for silver and gold members, insured trips and business class. Look up the reservation.
         require: |
@@ -322,14 +316,8 @@ tools:
             [] gate:kind "reservation" ; field:user_id ?arg_user_id ; field:insurance ?insured ; field:cabin ?cabin
             FILTER(?tier IN ("silver", "gold") || ?insured = "yes" || ?cabin = "business") }
       amount:
-        says: >-
-          Give $100 for each passenger when the complaint is a cancelled flight. For a delay give $50 for each, and
-          only after you have changed or cancelled that reservation.
+        says: For each passenger on the reservation, give $100 for a cancelled flight or $50 for a delayed one.
         require: |
           { { SELECT ?trip (COUNT(*) AS ?party) { ?trip gate:kind "reservation" ; field:passengers [] } GROUP BY ?trip }
-            ?trip field:user_id ?arg_user_id ; gate:tool ?source .
-            [] gate:kind "customer" ; field:text ?words
-            FILTER(
-              (?arg_amount = 100 * ?party && REGEX(?words, "cancell?ed|cancellation", "i"))
-              || (?arg_amount = 50 * ?party && REGEX(?words, "delay", "i")
-                  && ?source IN ("update_reservation_flights", "cancel_reservation"))) }
+            ?trip field:user_id ?arg_user_id
+            FILTER(?arg_amount IN (100 * ?party, 50 * ?party)) }
