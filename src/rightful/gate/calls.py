@@ -1,10 +1,12 @@
 """A call that is put to the gate, and the gate's answer on one clause."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from rightful.core.records import Iri
+from rightful.gate.redaction import HIDDEN
 from rightful.ledger.command import canonical
 
 CLAUSES = ("harness", "contract", "binding", "authority", "grounds", "context")
@@ -29,15 +31,41 @@ class Call:
     decision: str | None = None
     key: str | None = None
     confirmed: str | None = None
+    sameness: str | None = field(default=None, kw_only=True)
+    """For `once`: a digest of the exact arguments, by `value_of`, whoever gives them and wherever."""
+    places: Any = field(default=None, kw_only=True)
+    """For rules on paths: the call's `patterns.Places`, as they were resolved when it was made."""
+    barred: str | None = field(default=None, kw_only=True)
+    """The adapter's reason to deny the call whatever the policy says."""
 
     def name_in(self, argument: str | None) -> str | None:
         return name_in(self.arguments, argument)
 
 
 def name_in(values: Any, key: str | None) -> str | None:
-    """A text or a whole number, as something's name."""
+    """A text or a whole number, as something's name. What was redacted names nothing."""
     value = values.get(key) if isinstance(values, Mapping) else None
-    return str(value) if type(value) in (str, int) and value != "" else None
+    return str(value) if type(value) in (str, int) and str(value).strip() and HIDDEN not in str(value) else None
+
+
+def folded(name: str | None) -> str | None:
+    """One spelling for names that a provider may take for the same. For what is spent, never for what is allowed."""
+    if name is None:
+        return None
+    text = "".join(each for each in unicodedata.normalize("NFKC", name) if unicodedata.category(each) != "Cf")
+    text = text.casefold().strip()
+    return (text.lstrip("0") or "0") if text.isdecimal() else text or name
+
+
+def value_of(value: Any) -> Any:
+    """A JSON value in which 5, 5.0 and "5" are one, and so are a null member and an absent one."""
+    if isinstance(value, Mapping):
+        return {key: value_of(each) for key, each in value.items() if each is not None}
+    if isinstance(value, list):
+        return [value_of(each) for each in value]
+    if type(value) in (int, float):
+        return str(int(value) if value == int(value) else value)
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
 
 
 def group(*parts: str | None) -> str:

@@ -8,11 +8,12 @@ from rightful.contracts.authorization import authorize, policy_cut
 from rightful.contracts.binding import binding_valid, realisation
 from rightful.contracts.decisions import contract_permits
 from rightful.contracts.grants import authority_cut
-from rightful.contracts.requests import Allow, Deny, Outcome, Request
+from rightful.contracts.requests import Allow, Deny, Outcome, Request, checked_name
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.gate.calls import CLAUSES, NOT_REQUIRED, Call, Finding, found
 from rightful.gate.grounds import grounds
+from rightful.gate.patterns import hint, matched
 from rightful.gate.policy import Policy, ToolRule
 from rightful.ledger.run import Run
 
@@ -22,21 +23,29 @@ def evaluate(run: Run, policy: Policy, call: Call) -> dict[str, Finding]:
     if tool is None:
         return findings | {"harness": found("fail", f"The policy does not name {call.tool}.")}
     findings |= {"harness": harness(tool, call), "grounds": grounds(run, policy, tool, call)}
-    for name, clauses in (("contract" if tool.contract else "authority", _contracts), ("context", _context)):
+    contractual = ("contract", "binding", "authority") if tool.contract else ("authority",)
+    for names, clauses in ((contractual, _contracts), (("context",), _context)):
         try:
             findings |= clauses(run, tool, call)
         except BadInput as error:
-            findings[name] = found("unknown", error.message)
+            findings |= dict.fromkeys(names, found("unknown", error.message))
     return findings
 
 
 def harness(tool: ToolRule, call: Call) -> Finding:
-    if tool.mode == "deny":
-        return found("fail", f"The policy denies {call.tool}.")
+    if call.barred:
+        return found("fail", call.barred)
+    match = matched(tool.commands, tool.paths, call.arguments, call.places)
+    if match and match.state != "pass":
+        return match
+    if tool.mode == "deny" and not match:
+        return found("fail", f"The policy denies {call.tool}.{hint(tool.commands, tool.paths)}")
     if tool.definition and call.definition is None:
         return found("unknown", f"The policy pins the definition of {call.tool}, and none was given to compare.")
     if tool.definition and call.definition != tool.definition:
         return found("fail", f"The definition of {call.tool} has changed since it was pinned.")
+    if match:
+        return match
     if tool.mode == "ask":
         return found("ask", f"The policy asks a person about {call.tool}.")
     return found("pass", f"The policy allows {call.tool}{', and its definition is unchanged' * bool(tool.definition)}.")
@@ -46,7 +55,7 @@ def _filled(template: str, tool: ToolRule, call: Call) -> str:
     entity = call.name_in(tool.entity) if tool.entity else call.tool
     if entity is None:
         raise BadInput("no-entity", f"The argument {tool.entity} must name the entity.")
-    return template.replace("{entity}", entity)
+    return checked_name("entity", template.replace("{entity}", entity))
 
 
 def _ruled(outcome: Outcome, *records: Record) -> Finding:

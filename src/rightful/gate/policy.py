@@ -10,6 +10,7 @@ from typing import Literal
 
 from rightful.core.errors import BadInput, suggest
 from rightful.core.records import Record
+from rightful.gate.patterns import Commands, Paths
 from rightful.graph.rules import Rule, spelling
 from rightful.harness import policy as starter
 from rightful.ledger.command import Command, canonical
@@ -17,6 +18,7 @@ from rightful.ledger.declarations.files import read_tree
 from rightful.ledger.declarations.table import Declaration, Source, spelt
 from rightful.ledger.declarations.trees import build, tree_of
 from rightful.ledger.run import Run
+from rightful.ledger.view import View
 
 GATE = "gate"
 """The one subject of all gates, so that no two calls can spend one limit, key or approval."""
@@ -76,11 +78,21 @@ class Contract(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class Emitted(Declaration):
-    """`purpose` is NAME@VERSION."""
+    """`purpose` is NAME@VERSION. `returns` is its type of event as which the outcome comes back."""
 
     TYPE = "emitted"
     purpose: str
     action: str
+    returns: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bar(Declaration):
+    """The least share of failures, and the greatest share of fine calls, that the policy may flag."""
+
+    TYPE = "bar"
+    recall: float
+    false_alarms: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +124,8 @@ class ToolRule(starter.Rule):
     once: bool = False
     accept: Rule | None = None
     approver: str = "operator"
+    commands: Commands | None = None
+    paths: Paths | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,6 +133,7 @@ class Policy(starter.Policy):
     tools: Mapping[str, ToolRule] = field(default_factory=dict)
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
     shadow: bool = False
+    bar: Bar | None = None
 
     @property
     def version(self) -> str:
@@ -127,6 +142,8 @@ class Policy(starter.Policy):
 
 def load_policy(file: str | os.PathLike[str]) -> Policy:
     policy = build(Policy, *read_tree(file, Policy))
+    if policy.bar and not (0 <= policy.bar.recall <= 1 and 0 <= policy.bar.false_alarms <= 1):
+        raise policy.bar.error("", "`recall` and `false-alarms` are shares, from 0 to 1.")
     for kind in policy.evidence.values():
         _known(kind, "from", kind.tools, [*policy.tools, PRINCIPAL])
     for tool in policy.tools.values():
@@ -142,6 +159,9 @@ def load_policy(file: str | os.PathLike[str]) -> Policy:
                 raise need.error("", f"the evidence {need.name} has no `key` to find it by.")
         for condition in tool.rules.values():
             _check(condition, "require", condition.require, {"call", "now", "principal", *map(spelling, tool.needs)})
+        for patterns in (tool.commands, tool.paths):
+            if patterns:
+                patterns.check()
         if tool.accept:
             _check(tool, "accept", tool.accept, {"call", "result"})
     return policy
@@ -178,7 +198,9 @@ def declared(run: Run, version: str) -> tuple[Record, Policy]:
     record = run.held("policy", group=f"policy/{version}")
     if record is None:
         raise BadInput("unknown-policy", "This policy is not in the store.")
+    return record, stored(run.view, record)
+
+
+def stored(view: View, record: Record) -> Policy:
     source = Source("the policy", {})
-    return record, run.view.cache.get(
-        (Policy, record.iri), lambda _: build(Policy, json.loads(record["gate:content"]), source)
-    )
+    return view.cache.get((Policy, record.iri), lambda _: build(Policy, json.loads(record["gate:content"]), source))

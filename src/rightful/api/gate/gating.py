@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from rightful.api.gate.hook_paths import Site, situated
 from rightful.api.gate.verdicts import Verdict
 from rightful.api.writing import Writing
 from rightful.contracts.requests import checked_name
@@ -80,12 +81,14 @@ class Gating:
         decision: str | None = None,
         key: str | None = None,
         confirmed: str | None = None,
+        site: Site | None = None,
     ) -> Verdict:
         """Commit a verdict. Run the tool only if it has an `attempt`, and then call `observe`. An error means no."""
         exact = plain(dict(arguments), "arguments")
         digest = self._digest([self.principal, self.conversation, checked_name("tool", tool), exact])
         given = (each and checked_name("adapter's word", each) for each in (definition, decision, key, confirmed))
         call = Call(self.principal, self.conversation, tool, redacted(exact), digest, *given)
+        call = situated(call, self.policy.tools.get(tool), exact, site)
         return Verdict.of(self._submit(deciding.decision(self._version, call, self._now())))
 
     def observe(self, verdict: Verdict, result: Any, *, failed: bool = False, provider_id: str | None = None) -> bool:

@@ -1,0 +1,124 @@
+"""Claude Code's hooks. The gate only ever objects: to say `allow` would skip the person's own permission rules."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from rightful.api import Ledger
+from rightful.api.gate import Gate
+from rightful.api.gate.gating import plain
+from rightful.api.gate.hook_guard import Guard
+from rightful.api.gate.hook_paths import Site
+from rightful.api.gate.verdicts import Verdict
+from rightful.core.errors import BadInput
+from rightful.core.records import Iri
+from rightful.gate.calls import folded, group
+from rightful.gate.deciding import OPEN, exact_call
+from rightful.gate.effects import unconfirmed_group
+from rightful.gate.policy import GATE
+
+CLIENT = "Claude Code"
+EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
+MARGIN = 10
+"""Seconds by which the client's timeout, which lets a tool run, exceeds the hook's own deadline."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`blocks` is the reason to exit with 2, and `output` is for standard output. Neither is no objection."""
+
+    blocks: str | None = None
+    output: Mapping[str, Any] | None = None
+
+
+def settings(ledger: Ledger, policy: Path, root: Path, principal: str, deadline: int) -> dict[str, Any]:
+    """`-E -P` keep the agent's folder off Python's path, and `|| exit 2` blocks even if Python cannot start."""
+    ledger.gate(policy, principal=principal)
+    words = [sys.executable, "-E", "-P", "-m", "rightful", "gate", "hook", policy.absolute(), "--store", ledger.folder]
+    words += ["--root", root.absolute(), "--principal", principal, "--deadline", str(deadline)]
+    hook = {"type": "command", "command": f"{shlex.join(map(str, words))} || exit 2", "timeout": deadline + MARGIN}
+    return {"hooks": {event: [{"matcher": "*", "hooks": [hook]}] for event in EVENTS}}
+
+
+def _read(text: bytes) -> dict[str, Any]:
+    try:
+        event = json.loads(text)
+    except (ValueError, RecursionError):
+        event = None
+    if not isinstance(event, dict) or event.get("hook_event_name") not in EVENTS:
+        raise BadInput("bad-hook-input", f"Standard input must be the JSON of one of: {', '.join(EVENTS)}.")
+    for key in ("session_id", "tool_name", "tool_use_id", "cwd"):
+        if not (isinstance(event.get(key), str) and event[key]):
+            raise BadInput("bad-hook-input", f"The hook's input needs the text {key}.")
+    if not isinstance(event.get("tool_input"), dict):
+        raise BadInput("bad-hook-input", "The hook's input needs the object tool_input.")
+    return event | {"tool_input": plain(event["tool_input"], "arguments")}
+
+
+def _implied(tool: str, arguments: Mapping[str, Any]) -> tuple[str, ...]:
+    """A search reads the current folder by default, and a glob may lead out of its folder."""
+    folder = str(arguments.get("path") or ".")
+    if tool == "Glob":
+        pattern = str(arguments.get("pattern", ""))
+        return (pattern if pattern.startswith("~") else str(Path(folder, pattern)),)
+    return (folder,) if tool == "Grep" else ()
+
+
+def answer(ledger: Ledger, policy: Path, text: bytes, *, root: Path | None = None, principal: str = "agent") -> Reply:
+    """Answer one event. An error must block the call."""
+    event = _read(text)
+    tool, arguments, cwd = event["tool_name"], event["tool_input"], event["cwd"]
+    gate = ledger.gate(policy, principal=principal, conversation=event["session_id"])
+    project = str(root or os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
+    site = Site(cwd, project, _implied(tool, arguments))
+    if event["hook_event_name"] != "PreToolUse":
+        return _after(ledger, gate, event, site)
+    barred = Guard(ledger.folder, policy, project).objection(tool, arguments, cwd)
+    verdict = gate.decide(tool, arguments, key=event["tool_use_id"], site=replace(site, barred=barred))
+    if barred:
+        if verdict.attempt:  # A shadow policy would have let it run.
+            gate.observe(verdict, barred, failed=True)
+        return Reply(blocks=f"deny: {tool}. {barred}")
+    if verdict.attempt:
+        return Reply(output=None if verdict.outcome == "allow" else {"systemMessage": str(verdict)})
+    if verdict.outcome != "ask" or not _at_prompt(gate, tool):
+        return Reply(blocks=str(verdict))
+    asking = {"permissionDecision": "ask", "permissionDecisionReason": str(replace(verdict, request=None))}
+    return Reply(output={"hookSpecificOutput": {"hookEventName": "PreToolUse", **asking}})
+
+
+def _at_prompt(gate: Gate, tool: str) -> bool:
+    """Whoever sits at the prompt stands for the operator. Another role must sign its approval."""
+    return tool in gate.policy.tools and gate.policy.tools[tool].approver == "operator"
+
+
+def _attempt(gate: Gate, tool: str, use: str) -> Iri | None:
+    """The id of the use is the call's key. A tool that is not named, which runs only in shadow, holds no keys."""
+    view = gate._view()
+    if tool in gate.policy.tools:
+        return view.live(GATE, group("key", tool, "named", folded(use))).get("attempt")
+    latest = view.live(GATE, group("tried", gate.conversation)).get(tool)
+    return latest if latest and latest in view.live(GATE, unconfirmed_group(latest)) else None
+
+
+def _after(ledger: Ledger, gate: Gate, event: Mapping[str, Any], site: Site) -> Reply:
+    """The client reports no answer to its prompt: a call that was asked about, and then ran, was confirmed."""
+    tool, arguments, key, view = event["tool_name"], event["tool_input"], event["tool_use_id"], gate._view()
+    reply, failed = Reply(), event["hook_event_name"] == "PostToolUseFailure"
+    if attempt := _attempt(gate, tool, key):
+        verdict = Verdict("allow", tool, [], view.record(attempt)["prov:used"], attempt, None, gate.policy.shadow)
+    else:
+        exact = exact_call(gate.policy.version, gate._digest([gate.principal, gate.conversation, tool, arguments]))
+        confirmed = CLIENT if exact in view.live(GATE, OPEN) and _at_prompt(gate, tool) else None
+        verdict = gate.decide(tool, arguments, key=key, confirmed=confirmed, site=site)
+    if not verdict.attempt:  # It has run all the same, so it must count. In shadow, any call leaves an attempt.
+        reply = Reply(blocks=f"This call ran, and is recorded, but the gate would stop it now. {verdict}")
+        gate = Gate(ledger, replace(gate.policy, shadow=True), gate.principal, gate.conversation)
+        verdict = gate.decide(tool, arguments, key=key, site=site)
+    gate.observe(verdict, event.get("error" if failed else "tool_response"), failed=failed)
+    return reply
