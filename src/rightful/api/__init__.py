@@ -8,6 +8,7 @@ from rightful.api.contracts import Contracts
 from rightful.api.corrections import Corrections
 from rightful.api.examples import Examples
 from rightful.api.gate import Gate
+from rightful.api.gate.history import Calls
 from rightful.api.graph import Graphs
 from rightful.api.harness import Harness
 from rightful.api.keys import File
@@ -34,6 +35,10 @@ class Ledger(Examples, Corrections, Traces, WhatIf, Answers, Graphs):
     @property
     def baseline(self) -> Baselines:
         return Baselines(self)
+
+    @property
+    def calls(self) -> Calls:
+        return Calls(self)
 
     @property
     def contracts(self) -> Contracts:

@@ -1,6 +1,6 @@
 """The gate: the four modules' answers on one call, committed before the tool runs. Unknown never becomes allowed."""
 
-from rightful.gate import deciding, effects, policy
+from rightful.gate import deciding, effects, policy, shadow
 from rightful.ledger.run import Handlers
 
 HANDLERS: Handlers = {
@@ -10,4 +10,7 @@ HANDLERS: Handlers = {
     "gate-outcome": effects.observe,
     "gate-hear": effects.hear,
     "gate-reconcile": effects.reconcile,
+    "gate-identify": effects.identify,
+    "gate-returned": effects.returned,
+    "gate-label": shadow.label,
 }

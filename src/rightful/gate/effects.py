@@ -5,16 +5,20 @@ import json
 from typing import Any
 
 from rightful.core.errors import BadInput
-from rightful.core.records import Iri, Record
+from rightful.core.records import Iri, Properties, Record
 from rightful.gate.calls import group, name_in
 from rightful.gate.frames import Frame
-from rightful.gate.policy import PRINCIPAL, Policy, ToolRule, declared
+from rightful.gate.policy import GATE, PRINCIPAL, Policy, ToolRule, declared, stored
 from rightful.ledger import signing
 from rightful.ledger.command import canonical
 from rightful.ledger.run import Run
+from rightful.ledger.view import View
 
 RECONCILER = "operator"
 UNCONFIRMED = [f"unconfirmed/{n:02x}" for n in range(256)]
+RETURNING = "returning"
+"""The outcomes and reconciliations that have yet to return to their purpose as events."""
+MAX_PROVIDER_ID = 256
 
 
 def unconfirmed_group(attempt: Iri) -> str:
@@ -35,6 +39,49 @@ def _unconfirmed(run: Run) -> Record:
     return run.record(iri)
 
 
+def _provider_group(attempt: Iri) -> str:
+    return f"provider/{attempt.run[:2]}"
+
+
+def provider_id_of(view: View, attempt: Iri) -> str | None:
+    """Of an unconfirmed attempt."""
+    iri = view.live(GATE, _provider_group(attempt)).get(attempt)
+    return view.record(iri)["gate:providerId"] if iri else None
+
+
+def checked_provider_id(text: Any) -> str:
+    if not (isinstance(text, str) and text.strip() and text.isprintable() and len(text) <= MAX_PROVIDER_ID):
+        raise BadInput("bad-provider-id", f"A provider's identifier is 1 to {MAX_PROVIDER_ID} printable characters.")
+    return text
+
+
+def identify(run: Run) -> None:
+    """What the provider knows a running attempt by, so that it can be looked up after a crash."""
+    attempt, given = _unconfirmed(run), checked_provider_id(run.command.content["provider_id"])
+    said: Properties = {"gate:attempt": attempt.iri, "gate:providerId": given, "prov:generatedAtTime": run.received}
+    run.keep(attempt.iri, run.mint("gate:ProviderReference", said).iri, _provider_group(attempt.iri))
+
+
+def _confirm(run: Run, attempt: Record) -> None:
+    run.keep(attempt.iri, None, unconfirmed_group(attempt.iri))
+    run.keep(attempt.iri, None, _provider_group(attempt.iri))
+
+
+def policy_of(view: View, attempt: Record) -> Policy:
+    """The policy under which an attempt was judged."""
+    return stored(view, view.record(view.record(attempt["prov:used"])["gate:policy"]))
+
+
+def _to_return(run: Run, attempt: Record, about: Record) -> None:
+    tool = policy_of(run.view, attempt).tools.get(run.record(attempt["gate:intent"])["gate:tool"])
+    if tool and tool.emitted and tool.emitted.returns and run.record(attempt["prov:used"])["gate:outcome"] == "allow":
+        run.keep(about.iri, about.iri, RETURNING)
+
+
+def returned(run: Run) -> None:
+    run.keep(run.command.content["record"], None, RETURNING)
+
+
 def _acceptable(tool: ToolRule | None, arguments: Any, result: Any) -> bool:
     if not (tool and tool.accept):
         return True
@@ -46,22 +93,26 @@ def _acceptable(tool: ToolRule | None, arguments: Any, result: Any) -> bool:
 def observe(run: Run) -> None:
     """A failure may have come after the effect, so an attempt that used a key stays unconfirmed through it."""
     content, attempt = run.command.content, _unconfirmed(run)
-    intent, judgement = run.record(attempt["gate:intent"]), run.record(attempt["prov:used"])
-    policy = declared(run, run.record(judgement["gate:policy"])["gate:version"])[1]
+    intent, policy = run.record(attempt["gate:intent"]), policy_of(run.view, attempt)
     seen = {
         "gate:attempt": attempt.iri,
         "gate:failed": content["failed"],
         "gate:digest": content["digest"],
-        "gate:providerId": content["provider_id"],
+        "gate:providerId": content["provider_id"] or provider_id_of(run.view, attempt.iri),
         "prov:wasGeneratedBy": attempt.iri,
         "prov:generatedAtTime": run.received,
     }
     outcome, tool, arguments = run.mint("gate:Outcome", seen), intent["gate:tool"], json.loads(intent["gate:arguments"])
     accepted = not content["failed"] and _acceptable(policy.tools.get(tool), arguments, content["result"])
     if accepted or not attempt.all("gate:uses"):
-        run.keep(attempt.iri, None, unconfirmed_group(attempt.iri))
-    if accepted:
+        _confirm(run, attempt)
+    elif outcome.get("gate:providerId"):
+        run.keep(attempt.iri, outcome.iri, _provider_group(attempt.iri))
+    if not accepted:
+        _to_return(run, attempt, outcome)
+    else:
         acceptance = run.mint("gate:Acceptance", {"gate:attempt": attempt.iri, "prov:wasDerivedFrom": outcome.iri})
+        _to_return(run, attempt, acceptance)
         run.keep(tool, acceptance.iri, group("done", intent["gate:conversation"]))
         _learn(run, policy, intent["gate:conversation"], tool, arguments, content["result"], acceptance.iri)
 
@@ -98,16 +149,23 @@ def reconcile(run: Run) -> None:
     attempt = _unconfirmed(run)
     if person and person["core:name"] == run.record(attempt["gate:intent"])["gate:principal"]:
         raise BadInput("own-request", f"{person['core:name']} made this attempt, and cannot reconcile it.")
-    if not (person or content.get("provider_id")):
+    given, known = content.get("provider_id"), provider_id_of(run.view, attempt.iri)
+    if given is not None:
+        checked_provider_id(given)
+    elif not person:
         raise BadInput("no-witness", "Give the provider's identifier, or the name of the person who checked.")
+    if known and given != known and not person:
+        message = f"The provider knows this attempt as {known}, not {given}. To say otherwise, a person must sign."
+        raise BadInput("other-provider-id", message)
     properties = {
         "gate:attempt": attempt.iri,
         "gate:done": content["done"],
-        "gate:providerId": content.get("provider_id"),
+        "gate:providerId": given,
         "prov:wasAttributedTo": person.iri if person else None,
         "prov:generatedAtTime": run.received,
     }
-    run.mint("gate:Reconciliation", properties)
-    run.keep(attempt.iri, None, unconfirmed_group(attempt.iri))
+    _to_return(run, attempt, run.mint("gate:Reconciliation", properties))
+    _confirm(run, attempt)
     for key in () if content["done"] else attempt.all("gate:uses"):
-        run.keep("attempt", None, key)
+        if run.live(group=key).get("attempt") == attempt.iri:  # In shadow, another attempt may have used it too.
+            run.keep("attempt", None, key)

@@ -1,0 +1,89 @@
+"""`ledger.calls`: what the gate has judged, for the person who looks after it."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from rightful.api.corrections import checked_reason
+from rightful.api.keys import File
+from rightful.api.writing import Writing
+from rightful.core.errors import BadInput, one_of
+from rightful.core.records import Record
+from rightful.gate import effects, shadow
+from rightful.gate.policy import GATE, load_policy
+from rightful.ledger.command import Command
+from rightful.ledger.ids import locate
+
+
+@dataclass(frozen=True)
+class Unconfirmed:
+    """An attempt that is still running, that crashed, or that used a key and then failed."""
+
+    id: str
+    tool: str
+    arguments: dict[str, Any]
+    principal: str
+    conversation: str
+    time: datetime
+    provider_id: str | None
+
+
+class Calls:
+    def __init__(self, ledger: Writing) -> None:
+        self._ledger = ledger
+
+    def _named(self, id: str, type: str, code: str, advice: str) -> Record:
+        """A call's judgement and its attempt share a run, so the id of either will do."""
+        found = [each for each in locate(self._ledger._journal(), id)[0] if each.type == type]
+        if not found:
+            raise BadInput(code, f"{id} is not {advice}.")
+        return found[0]
+
+    def unconfirmed(self) -> list[Unconfirmed]:
+        """The attempts that may or may not have taken effect, oldest first."""
+        view, found = self._ledger._writer().view(), []
+        with self._ledger._journal().reading():
+            for each in view.records(iri for name in effects.UNCONFIRMED for iri in view.live(GATE, name).values()):
+                intent = view.record(each["gate:intent"])
+                call = intent["gate:tool"], json.loads(intent["gate:arguments"])
+                about = intent["gate:principal"], intent["gate:conversation"], each["prov:startedAtTime"]
+                found.append(Unconfirmed(each.iri, *call, *about, effects.provider_id_of(view, each.iri)))
+        return sorted(found, key=lambda each: (each.time, each.id))
+
+    def reconcile(
+        self, id: str, *, done: bool, provider_id: str | None = None, by: str | None = None, key: File | None = None
+    ) -> str:
+        """Say whether an unconfirmed attempt took effect. Only `done=False` frees its idempotency keys.
+
+        It rests on the provider's identifier or, without one or with `by` or `key`, on an operator's signature.
+        """
+        if not isinstance(done, bool):
+            raise BadInput("bad-done", f"`done` is True or False, not {done!r}.")
+        attempt = self._named(id, "gate:Attempt", "not-an-attempt", "an attempt. See `rightful gate unconfirmed`")
+        content = {"attempt": attempt.iri, "done": done, "provider_id": provider_id}
+        if provider_id is None or by or key:
+            (receipt,) = self._ledger._submit_signed("gate-reconcile", GATE, [content], effects.RECONCILER, by, key)
+        else:
+            command = Command("gate-reconcile", GATE, content, None, {"received": datetime.now(UTC).isoformat()})
+            (receipt,) = self._ledger._writer().submit([command])
+        return receipt.records[0].iri
+
+    def label(self, id: str, label: str, *, reason: str = "", by: str | None = None, key: File | None = None) -> str:
+        """Sign that a judged call was a `failure`, which the gate ought to stop, or `fine`."""
+        judgement = self._named(id, "gate:Judgement", "not-a-call", "a judged call. See `rightful gate report`")
+        said = {"label": one_of("label", label, shadow.LABELS), "reason": reason and checked_reason(reason)}
+        contents = [{"judgement": judgement.iri, **said}]
+        return self._ledger._submit_signed("gate-label", GATE, contents, shadow.LABELLER, by, key)[0].records[0].iri
+
+    def report(self, policy: File) -> shadow.Report:
+        """On the calls that this very version of a policy judged, so that its bar cannot be moved afterwards."""
+        loaded, journal, view, calls = load_policy(policy), self._ledger._journal(), self._ledger._writer().view(), []
+        with journal.reading():
+            stored = view.live(GATE, f"policy/{loaded.version}").get("policy")
+            for judgement in map(view.record, reversed(journal.listed("Judgement") if stored else [])):
+                if judgement["gate:policy"] == stored:
+                    intent, label = view.record(judgement["gate:intent"]), shadow.label_of(view, GATE, judgement)
+                    call = intent["gate:tool"], json.loads(intent["gate:arguments"])
+                    calls.append(shadow.JudgedCall(judgement.iri, *call, judgement["gate:outcome"], label))
+        return shadow.measure(calls, loaded.bar)

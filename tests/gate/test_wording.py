@@ -1,0 +1,27 @@
+import json
+
+POLICY = {
+    "evidence": {"order": {"from": ["get_order"], "key": "id", "fresh-for": "1h"}},
+    "tools": {
+        "get_order": "allow",
+        "drop": "deny",
+        "refund": {
+            "mode": "ask",
+            "needs": {"order": "order_id"},
+            "rules": {"small": {"require": "?arg_amount < 10", "says": "Refund less than 10."}},
+            "limits": {"daily": {"sum": "amount", "max": 50, "within": "24h", "per": "conversation"}},
+        },
+    },
+}
+
+
+def test_the_rules_say_how_to_meet_them_and_name_no_denied_tool(ledger, tmp_path):
+    (tmp_path / "gate.yaml").write_text(json.dumps(POLICY))
+    assert ledger.gate(tmp_path / "gate.yaml", create=True).rules().splitlines()[1:] == [
+        "get_order: allowed.",
+        "refund: a person must approve each call, on these terms:",
+        "- It needs evidence of order whose id is this call's order_id: first get it from get_order. It lasts 1 h.",
+        "- small: Refund less than 10.",
+        "- The total of amount is at most 50 in 24 h for each conversation.",
+        "Any other tool is denied.",
+    ]
