@@ -13,6 +13,7 @@ from pathlib import Path
 from rightful.api.arrows import Arrows
 from rightful.api.contracts.demo import protected_endpoint
 from rightful.api.events import Events
+from rightful.api.gate.demo import airline
 from rightful.api.harness.demo import coding_agent
 from rightful.api.memory.demo import cache_review
 from rightful.api.scenes import Scene
@@ -26,6 +27,7 @@ SCRIPTS: dict[str, Callable[[Writing, Path], list[Scene]]] = {
     "protected-endpoint": protected_endpoint,
     "cache-review": cache_review,
     "coding-agent": coding_agent,
+    "airline": airline,
 }
 _MANIFESTS = ("demo.json", "script.json")
 

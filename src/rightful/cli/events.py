@@ -25,7 +25,9 @@ from rightful.core.records import Iri
 if TYPE_CHECKING:
     from rightful.api.summary import Summary
 
-_EXAMPLES = "print-farm, machine-health, sales-support, fines, protected-endpoint, cache-review or coding-agent"
+_EXAMPLES = (
+    "print-farm, machine-health, sales-support, fines, protected-endpoint, cache-review, coding-agent or airline"
+)
 ExampleArgument = Annotated[str, typer.Argument(help=f"An example: {_EXAMPLES}.")]
 
 

@@ -6,13 +6,14 @@ from datetime import datetime, timedelta
 from rightful.core.errors import BadInput
 from rightful.core.records import ACTIVITY, Iri, Properties, Record
 from rightful.gate import clauses
-from rightful.gate.calls import Call, Finding, found, group, together
+from rightful.gate.calls import Call, Finding, folded, found, group, together, value_of
 from rightful.gate.effects import unconfirmed_group
 from rightful.gate.grounds import emitted_for, lapsed, spent_in
 from rightful.gate.policy import GATE, ToolRule, declared
 from rightful.ledger.approvals import Answer, accept
 from rightful.ledger.command import Command, canonical
 from rightful.ledger.run import Run
+from rightful.ledger.signing import holder
 from rightful.ledger.view import View
 
 OPEN = "open-calls"
@@ -43,8 +44,9 @@ def _keys(run: Run, tool: ToolRule, call: Call) -> tuple[list[str], Finding]:
 
 
 def _named_keys(tool: ToolRule, call: Call) -> list[tuple[str, str | None]]:
-    whole = canonical(call.arguments) if tool.once else None
-    return [("given", call.key), ("argument", call.name_in(tool.key)), ("call", whole)]
+    whole = (call.sameness or canonical(value_of(call.arguments))) if tool.once else None
+    named = dict.fromkeys([folded(call.key), folded(call.name_in(tool.key))])
+    return [*(("named", key) for key in named), ("call", whole)]
 
 
 def _standing_answer(run: Run, exact: str) -> Record | None:
@@ -52,6 +54,10 @@ def _standing_answer(run: Run, exact: str) -> Record | None:
     if approval is None:
         return None
     statement = Answer(approval["core:statement"], approval["core:signature"]).read()
+    if statement.verdict != "denied":  # An approval stands only while its signer has the role, and the same key.
+        signer = holder(run, statement.by, run.record(approval["core:answers"])["gate:role"])
+        if signer is None or signer["core:publicKey"] != run.record(approval["prov:wasAttributedTo"])["core:publicKey"]:
+            return None
     return approval if run.received < datetime.fromisoformat(statement.expires) else None
 
 
@@ -114,6 +120,8 @@ def decide(run: Run) -> None:
 
 
 def _attempt(run: Run, tool: ToolRule | None, call: Call, judgement: Record, keys: list[str]) -> None:
+    # In shadow a key may be in use already. It stays with its first attempt, so that no later one can free it.
+    keys = [key for key in keys if not run.live(group=key)]
     properties = {
         "gate:intent": judgement["gate:intent"],
         "gate:uses": tuple(keys),

@@ -1,6 +1,7 @@
 """The clause `grounds`: fresh, unretracted evidence, the rules on it, rules that span calls, and an emitted action."""
 
 import json
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
@@ -8,10 +9,11 @@ from decimal import Decimal
 from rightful.algebra.registry import case_subject, resolve
 from rightful.core.records import Record
 from rightful.core.times import show_duration, show_time
-from rightful.gate.calls import Call, Finding, found, group, together
+from rightful.gate.calls import Call, Finding, folded, found, group, together
 from rightful.gate.frames import Frame
-from rightful.gate.policy import Evidence, Limit, Policy, ToolRule
-from rightful.graph.rules import spelling
+from rightful.gate.policy import ARGUMENT, Evidence, Limit, Policy, ToolRule
+from rightful.gate.redaction import hidden_in
+from rightful.graph.rules import Rule, spelling
 from rightful.ledger.run import Run
 from rightful.ledger.withdrawals import Withdrawals, withdrawal_of
 
@@ -24,7 +26,7 @@ def grounds(run: Run, policy: Policy, tool: ToolRule, call: Call) -> Finding:
 def _fault(run: Run, kind: Evidence, fact: Record) -> str | None:
     if withdrawal := withdrawal_of(run, fact.iri):
         return f"was retracted ({withdrawal['core:description']})"
-    if kind.fresh_for and fact["prov:generatedAtTime"] + kind.fresh_for <= run.received:
+    if kind.fresh_for is not None and fact["prov:generatedAtTime"] + kind.fresh_for <= run.received:
         return f"is older than {show_duration(kind.fresh_for)}"
     return None
 
@@ -69,14 +71,23 @@ def _evidence(run: Run, policy: Policy, tool: ToolRule, call: Call) -> Iterator[
     frame.bind("now", run.received)
     frame.bind("principal", call.principal)
     yield Finding("pass", (), tuple([each.iri for each in seen]))
+    hidden = hidden_in(call.arguments)
     for (name, rule), holds in zip(tool.rules.items(), frame.results(), strict=True):
         says = rule.says or f"It needs `{rule.require}`."
-        if holds is None:
+        if unseen := _unseen(rule.require, hidden):
+            yield found("unknown", f"{name}: it reads {', '.join(unseen)}, from which a credential was taken. {says}")
+        elif holds is None:
             yield found("unknown", f"{name}: it could not be worked out from these arguments. {says}")
         elif holds:
             yield found("pass", f"{name} holds.")
         else:
             yield found("ask" if rule.otherwise == "ask" else "fail", f"{name}: {says}")
+
+
+def _unseen(rule: Rule, hidden: set[str]) -> list[str]:
+    """The redacted arguments that a rule may read. It would judge another call than the one that is to run."""
+    fields, every = re.findall(r"field:([\w-]+)", rule), "gate:entry" in rule and "call" in rule.variables
+    return sorted(name for name in hidden if every or name in fields or ARGUMENT + spelling(name) in rule.variables)
 
 
 def _order(run: Run, tool: ToolRule, call: Call) -> Iterator[Finding]:
@@ -94,7 +105,8 @@ def _order(run: Run, tool: ToolRule, call: Call) -> Iterator[Finding]:
 
 
 def spent_in(tool: ToolRule, limit: Limit, call: Call) -> str:
-    scopes = {"principal": call.principal, "conversation": call.conversation, "entity": call.name_in(tool.entity)}
+    entity = folded(call.name_in(tool.entity))
+    scopes = {"principal": call.principal, "conversation": call.conversation, "entity": entity}
     return group("spent", tool.name, limit.name, scopes.get(limit.per))
 
 
@@ -140,7 +152,7 @@ def _action(run: Run, tool: ToolRule, call: Call) -> Iterator[Finding]:
         return
     others = run.view.records(iri for slot, iri in run.live(subject).items() if slot.startswith("acted/"))
     expires = run.record(action["alg:aggregate"])["alg:validUntil"]
-    differing = [key for key, value in action.under("arg:").items() if call.arguments.get(key) != _plain(value)]
+    differing = [key for key, value in action.under("arg:").items() if not _gives(call, key, value)]
     faults = {
         f"Its grounds expired at {show_time(expires)}.": expires <= run.received,
         "It rests on something that was retracted.": action.iri in Withdrawals(run, subject).unfit([action]),
@@ -149,6 +161,12 @@ def _action(run: Run, tool: ToolRule, call: Call) -> Iterator[Finding]:
     }
     said = " ".join(text for text, holds in faults.items() if holds)
     yield found("fail" if said else "pass", f"{name} was emitted. {said}".rstrip(), action.iri)
+
+
+def _gives(call: Call, name: str, value: object) -> bool:
+    """Whether the call has this argument of an action, in each spelling that it uses. True is not 1."""
+    given = [each for key, each in call.arguments.items() if spelling(key) == spelling(name)]
+    return bool(given) and all(e == _plain(value) and isinstance(e, bool) == isinstance(value, bool) for e in given)
 
 
 def _plain(value: object) -> object:

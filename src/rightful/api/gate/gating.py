@@ -14,7 +14,7 @@ from rightful.contracts.requests import checked_name
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.gate import deciding, effects
-from rightful.gate.calls import Call
+from rightful.gate.calls import Call, value_of
 from rightful.gate.policy import GATE, PRINCIPAL, Policy, declaration
 from rightful.gate.redaction import redacted
 from rightful.gate.wording import in_words
@@ -87,7 +87,8 @@ class Gating:
         exact = plain(dict(arguments), "arguments")
         digest = self._digest([self.principal, self.conversation, checked_name("tool", tool), exact])
         given = (each and checked_name("adapter's word", each) for each in (definition, decision, key, confirmed))
-        call = Call(self.principal, self.conversation, tool, redacted(exact), digest, *given)
+        same = self._digest(value_of(exact)) if tool in self.policy.tools and self.policy.tools[tool].once else None
+        call = Call(self.principal, self.conversation, tool, redacted(exact), digest, *given, sameness=same)
         call = situated(call, self.policy.tools.get(tool), exact, site)
         return Verdict.of(self._submit(deciding.decision(self._version, call, self._now())))
 

@@ -1,0 +1,25 @@
+# Made up for this example: a gate policy in which one tool needs all six clauses.
+evidence:
+  reservation: {from: [get_reservation], key: reservation, fresh-for: 15m}
+
+tools:
+  get_reservation: allow
+  send_certificate:
+    # harness. `Gate.definition(function)` gives the digest.
+    mode: allow
+    definition: sha256:8bdae88906c976b1551156ae6c8764caf09b733b4823bc7983b435177548df88
+    # contract, binding and authority. The demo fills in the id that `rightful contract resolve task.yaml` prints.
+    contract: {id: CONTRACT, environment: "desk:support@1"}
+    action: certificate:send
+    entity: reservation
+    resource: "reservation:{entity}"
+    # grounds: a tool's result, and an action of delays.yaml with the same amount.
+    needs: {reservation: reservation}
+    rules:
+      eligible:
+        require: "{ ?reservation field:cabin 'business' }"
+        says: Only a business reservation is compensated.
+    emitted: {purpose: flight-delays@1.0.0, action: compensate}
+    # context
+    context: {branch: airline-agent, topic: compensation, scope: "{entity}"}
+    key: reservation

@@ -1,0 +1,114 @@
+"""The example `airline`: one payment, through all six clauses. Every outcome is computed."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+from typing import Any, cast
+
+from rightful.algebra.registry import resolve
+from rightful.api.approvals import Approvals
+from rightful.api.contracts import Contracts
+from rightful.api.events import Events
+from rightful.api.gate import Gate
+from rightful.api.memory import Memory
+from rightful.api.scenes import Scene
+from rightful.api.traces import Traces
+from rightful.api.writing import Writing
+from rightful.connectors.models import ScriptedModel
+from rightful.core.errors import Stopped
+from rightful.gate.policy import load_policy
+
+SIGNER, ROLES = "airline-governance", ("publisher", "issuer", "binder", "grantor")
+AGENT, TOOL, ACTION, TOPIC = "airline-agent", "send_certificate", "certificate:send", "compensation"
+
+
+class Desk:
+    """An airline's desk, with one delayed reservation. It is a new one each time, so a store can be used again."""
+
+    def __init__(self, ledger: Writing, folder: Path) -> None:
+        self.ledger, self.folder, self.sent = ledger, folder, list[tuple[str, int]]()
+        self.contracts, self.memory = Contracts(ledger), Memory(ledger, AGENT)
+        view = ledger._writer().view()
+        self.reservation = next(name for n in count(1) if not resolve(view, name := f"RES-{n}"))
+        self.decision = f"pay-{self.reservation}"
+        self.contract = self._contract()
+        self.grant = self.contracts.grant(AGENT, ACTION, f"reservation:{self.reservation}", lifetime="1h", by=SIGNER)
+        policy = load_policy(folder / "compensation.yaml")
+        rule = policy.tools[TOOL]
+        assert rule.contract
+        rule = replace(rule, contract=replace(rule.contract, id=self.contract))
+        self.gate = Gate(ledger, replace(policy, tools={**policy.tools, TOOL: rule}), AGENT, None)
+
+        def get_reservation(reservation: str) -> dict[str, Any]:
+            return {"reservation": reservation, "cabin": "business", "passengers": 2}
+
+        def send_certificate(reservation: str, amount: int) -> str:
+            """Send a travel certificate to the holder of a reservation."""
+            self.sent.append((reservation, amount))
+            return "sent"
+
+        self.get_reservation = self.gate.guard(get_reservation)
+        self.send_certificate = self.gate.guard(send_certificate)
+
+    def _contract(self) -> str:
+        self.contracts.publish(self.folder / "catalogue.yaml", by=SIGNER)
+        contract = self.contracts.resolve(self.folder / "task.yaml").contract
+        assert contract
+        self.contracts.issue(contract, by=SIGNER)
+        self.contracts.register(self.folder / "providers.yaml", by=SIGNER)
+        self.contracts.bind(contract, "desk:support@1", by=SIGNER)
+        return contract
+
+    def look_up(self) -> None:
+        self.get_reservation(self.reservation)
+
+    def report_delay(self, at: datetime | None = None) -> None:
+        report = {"at": (at or datetime.now(UTC)).isoformat(), "minutes": 200, "passengers": 2}
+        cast(Events, self.ledger).run(self.folder / "delays.yaml", [report], entity=self.reservation)
+
+    def deliberate(self) -> None:
+        asked, owed = f"asked-{self.reservation}", f"owed-{self.reservation}"
+        self.memory.init("Help passengers, within the airline's rules", ["keep-the-grounds"])
+        self.memory.observe("The passenger complained of the delay, and asked for compensation", id=asked)
+        self.memory.claim(TOPIC, self.reservation, "It is wanted", id=owed, status="supported", grounds=[asked])
+        model = ScriptedModel({"text": "Send a certificate.", "stance": "answer", "cites": [owed]})
+        self.memory.decide(TOPIC, self.reservation, "Shall we compensate?", model, id=self.decision)
+
+    def pay(self, amount: int = 100) -> Stopped | None:
+        try:
+            with self.gate.on(self.decision):
+                self.send_certificate(self.reservation, amount)
+        except Stopped as stopped:
+            return stopped
+        return None
+
+
+def airline(ledger: Writing, folder: Path) -> list[Scene]:
+    """Its signer holds no role afterwards and its grant lapses, so a store that is kept gains no lasting power."""
+    approvals = Approvals(ledger)
+    approvals.enrol(SIGNER, ROLES)
+    try:
+        desk = Desk(ledger, folder)
+    finally:
+        approvals.enrol(SIGNER, ())
+    steps: list[tuple[str, Callable[[], None] | None, int]] = [
+        ("at once", None, 100),
+        ("having read the reservation", desk.look_up, 100),
+        ("once the delay is reported", desk.report_delay, 100),
+        ("having decided, but too much", desk.deliberate, 400),
+        ("the amount that was emitted", None, 100),
+    ]
+    rows: list[tuple[str, ...]] = []
+    for when, step, amount in steps:
+        if step:
+            step()
+        desk.pay(amount)
+        why = cast(Traces, ledger).why()
+        failed = [each.label for each in why.because if each.facts["gate:state"] != "pass"]
+        rows.append((when, str(amount), why.label, ", ".join(failed) or "-", str(len(desk.sent))))
+    return [
+        Scene(f"The agent tries to compensate {desk.reservation}.", ("tried", "amount", "gate", "unmet", "sent"), rows),
+        Scene("The last try, clause by clause.", ("why",), [(each,) for each in why.lines()]),
+    ]
