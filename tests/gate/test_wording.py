@@ -25,3 +25,13 @@ def test_the_rules_say_how_to_meet_them_and_name_no_denied_tool(ledger, tmp_path
         "- The total of amount is at most 50 in 24 h for each conversation.",
         "Any other tool is denied.",
     ]
+
+
+def test_a_tool_that_patterns_allow_in_part_is_named_with_them(ledger, tmp_path):
+    tools = {"read": {"mode": "deny", "paths": {"allow": ["src"], "deny": ["**/.env"]}}}
+    (tmp_path / "gate.yaml").write_text(json.dumps({"tools": tools}))
+    assert ledger.gate(tmp_path / "gate.yaml", create=True).rules().splitlines()[1:-1] == [
+        "read: allowed, on these terms:",
+        "- These paths are denied: **/.env.",
+        "- It allows these paths: src. Any other call is denied.",
+    ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rightful.core.times import show_duration
+from rightful.gate.patterns import hint
 from rightful.gate.policy import PRINCIPAL, Evidence, Limit, Need, Policy, ToolRule
 
 _OTHERWISE = {"deny": "", "ask": " Otherwise a person is asked."}
@@ -10,8 +11,8 @@ _OTHERWISE = {"deny": "", "ask": " Otherwise a person is asked."}
 
 def by_tool(policy: Policy) -> dict[str, list[str]]:
     """Sentences on each tool that is not denied."""
-    tools = ((name, tool) for name, tool in policy.tools.items() if tool.mode != "deny")
-    return {name: [*_grounds(policy, tool), *_standing(tool)] for name, tool in tools}
+    tools = ((name, tool) for name, tool in policy.tools.items() if tool.mode != "deny" or _partly(tool))
+    return {name: [*_patterns(tool), *_grounds(policy, tool), *_standing(tool)] for name, tool in tools}
 
 
 def in_words(policy: Policy) -> str:
@@ -19,10 +20,26 @@ def in_words(policy: Policy) -> str:
     if policy.shadow:
         lines.append("The gate is in shadow: it records its decisions and does not enforce them.")
     for name, sentences in by_tool(policy).items():
-        mode = "a person must approve each call" if policy.tools[name].mode == "ask" else "allowed"
+        tool = policy.tools[name]
+        mode = "a person must approve each call" if tool.mode == "ask" and not _partly(tool) else "allowed"
         lines.append(f"{name}: {mode}{', on these terms:' if sentences else '.'}")
         lines += [f"- {' '.join(each.split())}" for each in sentences]
     return "\n".join([*lines, "Any other tool is denied."])
+
+
+def _partly(tool: ToolRule) -> bool:
+    """Whether its patterns let some calls through, whatever its mode."""
+    rules = [each for each in (tool.commands, tool.paths) if each]
+    return bool(rules) and all(each.allow for each in rules)
+
+
+def _patterns(tool: ToolRule) -> Iterator[str]:
+    for what, rule in (("commands", tool.commands), ("paths", tool.paths)):
+        if rule and rule.deny:
+            yield f"These {what} are denied: {', '.join(rule.deny)}."
+    if _partly(tool) and tool.mode != "allow":
+        rest = "A person must approve any other call." if tool.mode == "ask" else "Any other call is denied."
+        yield f"{hint(tool.commands, tool.paths).strip()} {rest}"
 
 
 def _need(need: Need, kind: Evidence) -> str:
