@@ -59,11 +59,11 @@ def proxied(ledger, policy):
     """The client, the proxy and the shop, all in this process."""
 
     @asynccontextmanager
-    async def connect(mode="auto", person=None, shadow=False, **options):
+    async def connect(mode="auto", person=None, shadow=False, refund=REFUND, **options):
         upstream = Upstream(Target(["unused"]))
         upstream._client = Client(runpy.run_path(str(SHOP))["server"], mode=mode, cache=None)
         async with upstream.connected():
-            pinned = REFUND | {"definition": (await upstream.definitions())[1].digest}
+            pinned = refund | {"definition": (await upstream.definitions())[1].digest}
             proxy = Proxy(ledger.gate(policy(pinned, shadow=shadow), create=True), upstream, **options)
             async with Client(proxy.server, mode=mode, elicitation_callback=person, cache=None) as client:
                 yield client
@@ -171,6 +171,15 @@ async def test_a_failing_store_stops_the_call(proxied, ledger, monkeypatch):
             patch.setattr(ledger, "_writer", full)
             assert "was not run: The disk is full." in await refusal(client, "get_order")
         assert await ran(client) == []
+
+
+async def test_a_tool_denied_but_for_some_paths_is_shown_and_takes_only_absolute_ones(proxied, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    async with proxied(refund={"mode": "deny", "paths": {"allow": [str(tmp_path.resolve())]}}) as client:
+        assert "refund" in await names(client)
+        assert not (await client.call_tool("refund", {"path": str(tmp_path / "note")})).is_error
+        assert "denies" in await refusal(client, "refund", {"path": str(tmp_path / ".." / "note")})
+        assert "absolute" in await refusal(client, "refund", {"path": "note"})
 
 
 async def test_shadow_hides_and_stops_nothing_and_says_so(proxied):

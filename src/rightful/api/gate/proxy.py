@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -26,6 +27,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from rightful.api.gate import Gate
+from rightful.api.gate.hook_paths import Site
 from rightful.api.gate.proxy_upstream import Target, Upstream, in_words, run
 from rightful.api.gate.verdicts import Verdict
 from rightful.harness.tools import Definition
@@ -92,9 +94,18 @@ class Proxy:
 
     def _shown(self, tool: str, offered: Sequence[Definition]) -> bool:
         """A changed description may be an injection, so the agent does not get to read it."""
+        if (rule := self._gate.policy.tools.get(tool)) is None or self._gate.policy.shadow:
+            return self._gate.policy.shadow
+        usable = rule.mode != "deny" or any(each and each.allow for each in (rule.commands, rule.paths))
+        return usable and rule.definition in (None, _digest(tool, offered))
+
+    def _site(self, tool: str, arguments: dict[str, Any]) -> Site:
+        """A server chooses where a relative path starts, so no rule on paths can judge one."""
         rule = self._gate.policy.tools.get(tool)
-        usable = rule is not None and rule.mode != "deny" and rule.definition in (None, _digest(tool, offered))
-        return usable or self._gate.policy.shadow
+        given = [arguments.get(name) for name in rule.paths.arguments] if rule and rule.paths else []
+        paths = [each for value in given for each in (value if isinstance(value, list) else [value])]
+        relative = any(isinstance(each, str) and not Path(each).is_absolute() for each in paths)
+        return Site(barred="The policy has rules on paths. Give absolute ones." if relative else None)
 
     async def _list(self, context: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
@@ -127,7 +138,7 @@ class Proxy:
     async def _decide(self, context: Context, params: types.CallToolRequestParams) -> Verdict | Reply:
         tool, arguments = params.name, params.arguments or {}
         definition = _digest(tool, await self._upstream.definitions())
-        decide = partial(self._gate.decide, tool, arguments, definition=definition)
+        decide = partial(self._gate.decide, tool, arguments, definition=definition, site=self._site(tool, arguments))
         exact = json.dumps([tool, arguments, definition], sort_keys=True)
         if params.request_state is not None:
             asked, until = self._questions.pop(params.request_state, (None, 0))
