@@ -3,6 +3,7 @@
 #
 # A rule in braces holds when its pattern matches. "NOT EXISTS { ... }" describes what must not be so.
 # A sub-select cannot see ?call or ?reservation, so it finds them again by gate:kind and gate:needed.
+# Triples are matched in the order written, those in [ ] first, so rules over search results name their nodes.
 # The airline's clock is five hours behind UTC.
 
 evidence:
@@ -63,17 +64,17 @@ tools:
           NOT EXISTS {
             ?call field:flights [ field:flight_number ?number ; field:date ?date ] ; field:passengers/gate:index ?n
             FILTER NOT EXISTS {
-              ?search gate:value ?offer ; gate:arguments/field:date ?searched .
-              ?offer field:flight_number ?number ; field:status "available" ;
-                     field:available_seats/gate:entry [ gate:key ?arg_cabin ; gate:value ?seats ] .
+              ?offer field:flight_number ?number ; field:status "available" ; field:available_seats ?cabins .
+              ?cabins gate:entry ?entry . ?entry gate:key ?arg_cabin ; gate:value ?seats .
+              ?search gate:value ?offer ; gate:arguments ?query . ?query field:date ?searched .
               OPTIONAL { ?offer field:date ?departs }
               FILTER(COALESCE(?departs, ?searched) = ?date && ?seats > ?n) } }
       route:
         says: The flights must lead from the origin to the destination, and back again on a round trip.
         require: |
-          { ?call field:flights [ gate:index 0 ; field:flight_number ?first ] ,
-                                [ field:flight_number ?arriving ] ,
-                                [ gate:index ?n ; field:flight_number ?last ] .
+          { ?call field:flights ?start . ?start gate:index 0 ; field:flight_number ?first .
+            ?call field:flights ?any . ?any field:flight_number ?arriving .
+            ?call field:flights ?finish . ?finish gate:index ?n ; field:flight_number ?last .
             FILTER NOT EXISTS { ?call field:flights/gate:index ?later FILTER(?later > ?n) }
             [] field:flight_number ?first ; field:origin ?arg_origin .
             [] field:flight_number ?arriving ; field:destination ?arg_destination .
@@ -105,7 +106,7 @@ tools:
           NOT EXISTS {
             { SELECT ?source (COUNT(*) AS ?used) {
                 [] gate:kind "call" ; field:payment_methods/field:payment_id ?id .
-                [] gate:kind "profile" ; field:payment_methods/gate:entry/gate:value [ field:id ?id ; field:source ?source ]
+                [] field:id ?id ; field:source ?source
               } GROUP BY ?source }
             FILTER(?used > IF(?source = "gift_card", 3, 1)) }
       payment-on-file:
@@ -135,8 +136,9 @@ tools:
                 SELECT ?leg (MAX(?price) AS ?fare) {
                   [] gate:kind "call" ; field:cabin ?cabin ; field:flights ?leg .
                   ?leg field:flight_number ?number ; field:date ?date .
-                  ?search gate:value ?offer ; gate:arguments/field:date ?searched .
-                  ?offer field:flight_number ?number ; field:prices/gate:entry [ gate:key ?cabin ; gate:value ?price ] .
+                  ?offer field:flight_number ?number ; field:prices ?cabins .
+                  ?cabins gate:entry ?entry . ?entry gate:key ?cabin ; gate:value ?price .
+                  ?search gate:value ?offer ; gate:arguments ?query . ?query field:date ?searched .
                   OPTIONAL { ?offer field:date ?departs }
                   FILTER(COALESCE(?departs, ?searched) = ?date)
                 } GROUP BY ?leg } }
@@ -172,9 +174,9 @@ tools:
             ?reservation field:passengers/gate:index ?n
             FILTER NOT EXISTS { ?reservation field:flights [ field:flight_number ?number ; field:date ?date ] }
             FILTER NOT EXISTS {
-              ?search gate:value ?offer ; gate:arguments/field:date ?searched .
-              ?offer field:flight_number ?number ; field:status "available" ;
-                     field:available_seats/gate:entry [ gate:key ?arg_cabin ; gate:value ?seats ] .
+              ?offer field:flight_number ?number ; field:status "available" ; field:available_seats ?cabins .
+              ?cabins gate:entry ?entry . ?entry gate:key ?arg_cabin ; gate:value ?seats .
+              ?search gate:value ?offer ; gate:arguments ?query . ?query field:date ?searched .
               OPTIONAL { ?offer field:date ?departs }
               FILTER(COALESCE(?departs, ?searched) = ?date && ?seats > ?n) } }
       cabin-before-departure:
@@ -190,9 +192,9 @@ tools:
         says: List every flight of the trip, kept ones too. Its origin, destination and type must stay as they are.
         require: |
           { ?reservation field:origin ?origin ; field:destination ?destination ; field:flight_type ?type .
-            ?call field:flights [ gate:index 0 ; field:flight_number ?first ] ,
-                                [ field:flight_number ?arriving ] ,
-                                [ gate:index ?n ; field:flight_number ?last ] .
+            ?call field:flights ?start . ?start gate:index 0 ; field:flight_number ?first .
+            ?call field:flights ?any . ?any field:flight_number ?arriving .
+            ?call field:flights ?finish . ?finish gate:index ?n ; field:flight_number ?last .
             FILTER NOT EXISTS { ?call field:flights/gate:index ?later FILTER(?later > ?n) }
             [] field:flight_number ?first ; field:origin ?origin .
             [] field:flight_number ?arriving ; field:destination ?destination .
@@ -224,8 +226,9 @@ tools:
                   { [] gate:needed true ; field:cabin ?cabin ;
                        field:flights [ field:flight_number ?number ; field:date ?day ; field:price ?price ] }
                   UNION
-                  { ?search gate:value ?offer ; gate:arguments/field:date ?searched .
-                    ?offer field:flight_number ?number ; field:prices/gate:entry [ gate:key ?cabin ; gate:value ?price ] .
+                  { ?offer field:flight_number ?number ; field:prices ?cabins .
+                    ?cabins gate:entry ?entry . ?entry gate:key ?cabin ; gate:value ?price .
+                    ?search gate:value ?offer ; gate:arguments ?query . ?query field:date ?searched .
                     OPTIONAL { ?offer field:date ?departs }
                     BIND(COALESCE(?departs, ?searched) AS ?day) }
                   FILTER(?day = ?date)
@@ -296,7 +299,7 @@ tools:
       refundable:
         says: >-
           Only a reservation that is insured, in business or at most 24 hours old can be cancelled here. No tool shows
-          that the airline cancelled a flight: if the customer says so, transfer them to a human agent.
+          that the airline cancelled a flight. If the customer says so, transfer them to a human agent.
         require: |
           { ?reservation field:reservation_id ?id ; field:cabin ?booked ;
                          field:insurance ?insured ; field:created_at ?created .
