@@ -17,11 +17,12 @@ def counter(folder):
     """`pay` fails, is reconciled as not done, and is then made again."""
     (folder / "gate.yaml").write_text(json.dumps(POLICY))
     gate = (ledger := Ledger(folder / "store")).gate(folder / "gate.yaml", create=True)
-    gate.decide("drop", {})
+    ledger.approvals.enrol("lead")
+    ledger.calls.label(gate.decide("drop", {}).id, "failure", by="lead")
     gate.observe(gate.decide("look", {}), {"total": 1})
     gate.observe(failed := gate.decide("pay", {}), "timeout", failed=True)
-    gate._tell("gate-reconcile", {"attempt": failed.attempt, "done": False, "provider_id": "p-1"})
-    gate.observe(gate.decide("pay", {}), "paid")
+    ledger.calls.reconcile(failed.attempt, done=False, provider_id="p-1")
+    gate.guard(lambda: gate.attempt().identify("p-2"), name="pay")()
     return ledger
 
 

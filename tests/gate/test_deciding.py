@@ -116,3 +116,26 @@ def test_a_guarded_function_runs_only_when_allowed_and_why_says_so(gate, ledger)
     ]
     assert "order 7, from get_order" in str(told)
     assert [each.name for each in ledger.retract(records(ledger, "Fact")[0].iri, "Wrong").calls] == ["refund"]
+
+
+def own_gate(ledger, tmp_path, **tools):
+    (tmp_path / "own.yaml").write_text(json.dumps(POLICY | {"tools": POLICY["tools"] | tools}))
+    return ledger.gate(tmp_path / "own.yaml", create=True)
+
+
+def test_a_click_in_the_client_does_not_stand_for_another_role(ledger, tmp_path):
+    gate = own_gate(ledger, tmp_path, wire={"mode": "ask", "approver": "treasurer"})
+    assert [gate.decide(tool, {}, confirmed="a client").outcome for tool in ("mail", "wire")] == ["allow", "ask"]
+
+
+def test_a_call_whose_result_is_retracted_no_longer_came_first(ledger, tmp_path):
+    gate = own_gate(ledger, tmp_path, ship={"mode": "allow", "after": ["get_order"]})
+    gate.observe(gate.decide("get_order", {"id": "7"}), {})
+    assert gate.decide("ship", {}).outcome == "allow"
+    ledger.retract(records(ledger, "Fact")[0].iri, "Wrong")
+    assert gate.decide("ship", {}).outcome == "deny"
+
+
+def test_a_result_that_cannot_be_read_is_no_evidence_and_no_failure(gate, ledger):
+    assert not gate.observe(gate.decide("get_order", {"id": "7"}), {"total": float("nan")})
+    assert ([each["gate:failed"] for each in records(ledger, "Outcome")], records(ledger, "Fact")) == ([False], [])

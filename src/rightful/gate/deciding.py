@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from datetime import datetime, timedelta
 
+from rightful.algebra.requests import DEFAULT_ROLE
 from rightful.core.errors import BadInput
 from rightful.core.records import ACTIVITY, Iri, Properties, Record
 from rightful.gate import clauses
@@ -61,7 +62,7 @@ def _standing_answer(run: Run, exact: str) -> Record | None:
     return approval if run.received < datetime.fromisoformat(statement.expires) else None
 
 
-def _settled(finding: Finding, approval: Record | None, call: Call) -> Finding:
+def _settled(finding: Finding, approval: Record | None, confirmed: str | None) -> Finding:
     """A person's answer settles what the policy asks about, and nothing that failed."""
     if finding.state != "ask":
         return finding
@@ -69,8 +70,8 @@ def _settled(finding: Finding, approval: Record | None, call: Call) -> Finding:
         return together([finding, found("fail", "A person denied this call.", approval.iri)])
     if approval:
         return Finding("pass", (*finding.says, "A person approved it."), (*finding.grounds, approval.iri))
-    if call.confirmed:
-        return Finding("pass", (*finding.says, f"A person confirmed it in {call.confirmed}."), finding.grounds)
+    if confirmed:
+        return Finding("pass", (*finding.says, f"A person confirmed it in {confirmed}."), finding.grounds)
     return finding
 
 
@@ -82,7 +83,9 @@ def decide(run: Run) -> None:
     keys, once = _keys(run, tool, call) if tool else ([], Finding("not-required"))
     findings["harness"] = together([findings["harness"], once])
     asking, approval = any(each.state == "ask" for each in findings.values()), _standing_answer(run, exact)
-    findings = {name: _settled(each, approval, call) for name, each in findings.items()}
+    # Whoever sits at the client is an operator. Any other role must sign.
+    confirmed = call.confirmed if tool and tool.approver == DEFAULT_ROLE else None
+    findings = {name: _settled(each, approval, confirmed) for name, each in findings.items()}
     outcome = {"pass": "allow", "ask": "ask"}.get(together(findings.values()).state, "deny")
     asked: Properties = {
         "gate:principal": call.principal,

@@ -103,7 +103,8 @@ def observe(run: Run) -> None:
         "prov:generatedAtTime": run.received,
     }
     outcome, tool, arguments = run.mint("gate:Outcome", seen), intent["gate:tool"], json.loads(intent["gate:arguments"])
-    accepted = not content["failed"] and _acceptable(policy.tools.get(tool), arguments, content["result"])
+    usable = content["readable"] and not content["failed"]
+    accepted = usable and _acceptable(policy.tools.get(tool), arguments, content["result"])
     if accepted or not attempt.all("gate:uses"):
         _confirm(run, attempt)
     elif outcome.get("gate:providerId"):
@@ -140,6 +141,8 @@ def _learn(
         }
         fact = run.mint("gate:Fact", properties).iri
         run.keep(fact if kind.keep == "all" else canonical(key), fact, group("facts", conversation, kind.name))
+        if origin:
+            run.keep(fact, fact, group("learnt", origin))
 
 
 def reconcile(run: Run) -> None:

@@ -62,6 +62,10 @@ def _line(view: View, record: Record) -> tuple[str, str, tuple[Iri, ...]]:
             words = {"gate:failed": ("succeeded", "failed"), "gate:done": ("was not done", "was done")}
             said = filter(None, [pair[record[term]] for term, pair in words.items() if record.get(term) is not None])
             return label, f"{view.record(attempt['gate:intent'])['gate:tool']} {next(said, 'was accepted')}", ()
+        case "gate:ProviderReference":
+            return "provider's id", record["gate:providerId"], (record["gate:attempt"],)
+        case "gate:CallLabel":
+            return "label", "failure" if record["gate:failure"] else "fine", (record["gate:judgement"],)
         case "core:Approval":
             return label, f"{record['core:verdict']} by {view.record(record['prov:wasAttributedTo'])['core:name']}", ()
     return label, record.get("core:description") or "", ()

@@ -42,7 +42,7 @@ def _evidence(run: Run, policy: Policy, tool: ToolRule, call: Call) -> Iterator[
     for name, need in tool.needs.items():
         kind, key = policy.evidence[name], call.name_in(need.argument)
         facts = [each for each in _facts(run, call, name) if not need.argument or (key and each.get("gate:key") == key)]
-        what, fetch = f"{name} {key}" if key else name, f"Get it from {' or '.join(kind.tools)}."
+        what, fetch = f"{name} {key}" if key else name, f"Get it from {' or '.join(policy.sources(name))}."
         if need.argument and key is None:
             yield found("fail", f"The argument {need.argument} must name one {name}.")
         elif not facts:
@@ -93,7 +93,8 @@ def _unseen(rule: Rule, hidden: set[str]) -> list[str]:
 def _order(run: Run, tool: ToolRule, call: Call) -> Iterator[Finding]:
     done, tried = (run.live(group=group(what, call.conversation)) for what in ("done", "tried"))
     for name in tool.after:
-        if name in done and not withdrawal_of(run, done[name]):
+        learnt = run.live(group=group("learnt", done[name])).values() if name in done else ()
+        if name in done and not any(withdrawal_of(run, fact) for fact in learnt):
             yield found("pass", f"{name} came first.", done[name])
         else:
             yield found("fail", f"Call {name} first.")

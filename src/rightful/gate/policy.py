@@ -135,6 +135,11 @@ class Policy(starter.Policy):
     shadow: bool = False
     bar: Bar | None = None
 
+    def sources(self, kind: str) -> list[str]:
+        """Where to get a kind of evidence. A tool that itself needs evidence is named only if there is no other."""
+        tools = self.evidence[kind].tools
+        return [name for name in tools if not (name in self.tools and self.tools[name].needs)] or list(tools)
+
     @property
     def version(self) -> str:
         return sha256(canonical(tree_of(self)).encode()).hexdigest()

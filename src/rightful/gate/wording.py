@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rightful.core.times import show_duration
 from rightful.gate.patterns import hint
-from rightful.gate.policy import PRINCIPAL, Evidence, Limit, Need, Policy, ToolRule
+from rightful.gate.policy import PRINCIPAL, Limit, Need, Policy, ToolRule
 
 _OTHERWISE = {"deny": "", "ask": " Otherwise a person is asked."}
 
@@ -42,8 +42,9 @@ def _patterns(tool: ToolRule) -> Iterator[str]:
         yield f"{hint(tool.commands, tool.paths).strip()} {rest}"
 
 
-def _need(need: Need, kind: Evidence) -> str:
-    sources = " or ".join("what the person says" if each == PRINCIPAL else each for each in kind.tools)
+def _need(policy: Policy, need: Need) -> str:
+    kind = policy.evidence[need.name]
+    sources = " or ".join("what the person says" if each == PRINCIPAL else each for each in policy.sources(need.name))
     which = f" whose {kind.key} is this call's {need.argument}" if need.argument else ""
     fresh = f" It lasts {show_duration(kind.fresh_for)}." if kind.fresh_for else ""
     return f"It needs evidence of {need.name}{which}: first get it from {sources}.{fresh}"
@@ -60,7 +61,7 @@ def _limit(tool: ToolRule, limit: Limit) -> str:
 def _grounds(policy: Policy, tool: ToolRule) -> Iterator[str]:
     yield from (f"Call {name} first." for name in tool.after)
     yield from (f"It may not follow {name} in one conversation." for name in tool.not_after)
-    yield from (_need(need, policy.evidence[name]) for name, need in tool.needs.items())
+    yield from (_need(policy, need) for need in tool.needs.values())
     for name in tool.sees:
         yield f"Its rules also read any evidence of {name}, from {' or '.join(policy.evidence[name].tools)}."
     for name, rule in tool.rules.items():

@@ -121,7 +121,7 @@ class Carrying(Guarding):
     def _carry(self, tool: ToolRule, function: Callable[..., Any], entity: str, action: Record) -> Carried:
         assert tool.entity
         arguments = action.under("arg:") | {tool.entity: entity}
-        verdict = self.decide(tool.name, as_json(arguments, "arguments"))
+        verdict = self.decide(tool.name, as_json(arguments, "arguments"), definition=self.definition(function))
         if not verdict.attempt:
             return Carried(action.iri, entity, verdict)
         attempt = Attempt(verdict.attempt, verdict, self)

@@ -94,16 +94,16 @@ class Gating:
 
     def observe(self, verdict: Verdict, result: Any, *, failed: bool = False, provider_id: str | None = None) -> bool:
         """Record what came of an attempt, and say whether it was accepted. Text that is JSON is read as JSON."""
-        kept = None
+        kept, readable = None, True
         if effects.keeps_result(self.policy, verdict.tool) and not failed:
             with suppress(ValueError, RecursionError):
                 result = json.loads(result) if isinstance(result, str) and result.lstrip()[:1] in ("{", "[") else result
             try:
                 kept = redacted(plain(result, "result"))
             except BadInput:  # What cannot be read is no evidence, and the call has been made all the same.
-                failed = True
+                readable = False
         seen = {"failed": failed, "result": kept, "digest": self._digest(ascii(result)), "provider_id": provider_id}
-        records = self._tell("gate-outcome", {"attempt": verdict.attempt, **seen})
+        records = self._tell("gate-outcome", {"attempt": verdict.attempt, "readable": readable, **seen})
         return any(each.type == "gate:Acceptance" for each in records)
 
     def hear(self, text: str) -> None:

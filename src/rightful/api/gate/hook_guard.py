@@ -26,7 +26,8 @@ _PROGRAM = re.compile(r"(.*[/=]|-\w*m)?rightful(\.exe|\.__main__|[@\[=].*)?", re
 _WRITING = {"approvals", "arrows", "baseline", "contract", "declare", "demo", "erase", "gate", "init", "memory"}
 _WRITING |= {"retract", "run", "serve"}
 _READING = re.compile(
-    r"(why|trace|impact|query|validate|verify|replay|export|approvals list|gate (check|rules)|harness audit)( |$)"
+    r"(why|trace|impact|query|validate|verify|replay|export|approvals list|harness audit)( |$)"
+    r"|gate (check|rules|unconfirmed|report)( |$)"
     r"|(--version|([a-z-]+ ){0,2}--help)$"
 )
 
