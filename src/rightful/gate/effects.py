@@ -111,11 +111,23 @@ def observe(run: Run) -> None:
         run.keep(attempt.iri, outcome.iri, _provider_group(attempt.iri))
     if not accepted:
         _to_return(run, attempt, outcome)
+        if not content["failed"]:
+            _forget(run, policy, intent)
     else:
         acceptance = run.mint("gate:Acceptance", {"gate:attempt": attempt.iri, "prov:wasDerivedFrom": outcome.iri})
         _to_return(run, attempt, acceptance)
         run.keep(tool, acceptance.iri, group("done", intent["gate:conversation"]))
         _learn(run, policy, intent["gate:conversation"], tool, arguments, content["result"], acceptance.iri)
+
+
+def _forget(run: Run, policy: Policy, intent: Record) -> None:
+    """The same call now gives a result that is no evidence, so what it gave before is no longer the latest."""
+    for kind in policy.evidence.values():
+        if kind.keep == "latest" and intent["gate:tool"] in kind.tools:
+            facts = group("facts", intent["gate:conversation"], kind.name)
+            for slot, iri in list(run.live(group=facts).items()):
+                if all(run.record(iri)[name] == intent[name] for name in ("gate:tool", "gate:arguments")):
+                    run.keep(slot, None, facts)
 
 
 def hear(run: Run) -> None:

@@ -14,6 +14,9 @@ from rightful.graph.frame import Fact, evaluate
 from rightful.graph.rules import Rule, spelling
 
 _NODE = "urn:x-rightful:frame:"
+_NEGATION = re.compile(r"(?:\bNOT|!)[\s(]*EXISTS\b|\bMINUS\b", re.IGNORECASE)
+_TYPE_TEST = re.compile(r"\b(?:isNumeric|DATATYPE)\s*\(", re.IGNORECASE)
+_NUMERAL = re.compile(r"\s*[-+]?\.?\d[\d_.,]*(?:[eE][-+]?\d+)?\s*")
 
 
 class Frame:
@@ -23,6 +26,7 @@ class Frame:
         self._records: list[Record] = []
         self._bound: dict[str, Scalar] = {"call": self.add(arguments, {"gate:kind": "call"})}
         names = [spelling(name) for name in arguments]
+        self._given = {ARGUMENT + spelling(name) for name, value in arguments.items() if value is not None}
         for name, value in zip(names, arguments.values(), strict=True):
             if isinstance(value, str | int | float) and f"{ARGUMENT}{name}" in text and names.count(name) == 1:
                 self._bound[ARGUMENT + name] = _scalar(value)
@@ -58,12 +62,34 @@ class Frame:
             yield _scalar(value)
 
     def results(self) -> list[bool | None]:
-        """Each rule's answer. It is None if the rule errs, or reads an argument that is absent or not one value."""
+        """Each rule's answer. It is None if the rule errs, or reads an argument that it cannot judge."""
         used = {name: value for name, value in self._bound.items() if any(name in r.variables for r in self._rules)}
         inputs = {name: Fact(Iri(f"{_NODE}input-{n}"), "prov:value", used[name]) for n, name in enumerate(used)}
-        lacking = [any(n.startswith(ARGUMENT) and n not in used for n in rule.unguarded) for rule in self._rules]
+        lacking = [any(self._unfit(r, n) for n in r.variables if n.startswith(ARGUMENT)) for r in self._rules]
         answers = evaluate(self._rules, inputs, self._records)
         return [a if isinstance(a, bool) and not lacks else None for a, lacks in zip(answers, lacking, strict=True)]
+
+    def _unfit(self, rule: Rule, name: str) -> bool:
+        """A rule may allow for an absent argument, but a list or an object is not absent."""
+        if name not in self._bound:
+            return name in self._given or name in rule.unguarded
+        value = self._bound[name]
+        return isinstance(value, str | bool) and _needs_number(rule, name, value)
+
+
+def _compared(rule: Rule, name: str, operator: str, other: str) -> bool:
+    variable = rf"[?$]{name}\b"
+    return bool(re.search(rf"{variable}\s*{operator}\s*{other}|{other}\s*{operator}\s*{variable}", rule))
+
+
+def _needs_number(rule: Rule, name: str, value: str | bool) -> bool:
+    """In SPARQL "0" != 0, and a FILTER that errs just matches nothing, so NOT EXISTS would hold."""
+    if _compared(rule, name, "[<>!=]=?", "[\"']") or _TYPE_TEST.search(rule):
+        return False
+    if _compared(rule, name, "[<>!=]=?", r"(?<![\w.:?$])[-+]?\.?\d[\d.]*"):
+        return True
+    numeric = isinstance(value, bool) or _NUMERAL.fullmatch(value)
+    return bool(numeric and _NEGATION.search(rule)) and _compared(rule, name, "[<>]=?", r"[?$]\w+")
 
 
 def _scalar(value: Any) -> Scalar:

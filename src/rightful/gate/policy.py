@@ -25,6 +25,7 @@ GATE = "gate"
 PRINCIPAL = "principal"
 """Under `from`, what the person said."""
 ARGUMENT = "arg_"
+_GIVEN = ("call", "now", "principal")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,8 +163,10 @@ def load_policy(file: str | os.PathLike[str]) -> Policy:
         for need in tool.needs.values():
             if need.argument and not policy.evidence[need.name].key:
                 raise need.error("", f"the evidence {need.name} has no `key` to find it by.")
+        if tool.rules:
+            _distinct(tool)
         for condition in tool.rules.values():
-            _check(condition, "require", condition.require, {"call", "now", "principal", *map(spelling, tool.needs)})
+            _check(condition, "require", condition.require, {*_GIVEN, *map(spelling, tool.needs)})
         for patterns in (tool.commands, tool.paths):
             if patterns:
                 patterns.check()
@@ -176,6 +179,17 @@ def _known(owner: Declaration, key: str, names: tuple[str, ...], known: list[str
     for name in names:
         if name not in known:
             raise owner.error(key, f"this policy does not declare {name!r}.{suggest(name, known)}")
+
+
+def _distinct(tool: ToolRule) -> None:
+    """Evidence must not stand in for the call, an argument or other evidence in a rule."""
+    variables = [*_GIVEN, *map(spelling, tool.needs)]
+    for need in tool.needs.values():
+        name = spelling(need.name)
+        if variables.count(name) > 1 or name.startswith(ARGUMENT):
+            raise need.error("", f"?{name} already means something else in a rule. Give this evidence another name.")
+    if "call" in tool.sees:
+        raise tool.error("sees", 'in a rule, the kind "call" is the call itself. Give this evidence another name.')
 
 
 def _check(owner: Declaration, key: str, rule: Rule, known: set[str]) -> None:

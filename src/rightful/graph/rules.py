@@ -71,8 +71,9 @@ class Rule(str):
 
     @cached_property
     def own_variables(self) -> frozenset[str]:
-        """The variables that its patterns bind: in a triple, or after AS."""
-        found, brackets = set(), []
+        """The variables that its patterns bind: in a triple, after AS, or by VALUES."""
+        listed = re.findall(r"(?<![\w?$:-])VALUES\s*\(([^()]*)\)", self._code, re.IGNORECASE)
+        found, brackets = set(_VARIABLE.findall(" ".join(listed))), []
         for match in re.finditer(r"[(){}]|(\bAS\s+)?[?$](\w+)", self._code, re.IGNORECASE):
             if match[0] in "({":
                 brackets.append(match[0])

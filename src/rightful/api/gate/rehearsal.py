@@ -55,23 +55,29 @@ class _Rehearsal(Gating):
 
 
 def _checked(policy: Policy, file: str, transcript: Transcript, at: datetime | None) -> Iterator[CheckedCall]:
-    gate, running = _Rehearsal(policy, at or datetime.now(UTC)), dict[str, Verdict]()
+    """Calls of one turn that share an id are answered in order. A later turn takes the id over."""
+    gate, running = _Rehearsal(policy, at or datetime.now(UTC)), dict[str, list[tuple[int, Verdict | None]]]()
     digests = {each.name: each.digest for each in transcript.offered or () if each.whole}
     for item in transcript.items:
         gate.time = at or item.time or gate.time
         if isinstance(item, Said) and item.role == Role.PRINCIPAL:
             gate.hear(item.text)
-        elif isinstance(item, Answer) and item.call in running:
-            gate.observe(running.pop(item.call), item.text, failed=item.failed)
+        elif isinstance(item, Answer) and running.get(item.call):
+            if answered := running[item.call].pop(0)[1]:
+                gate.observe(answered, item.text, failed=item.failed)
         elif isinstance(item, Call):
+            waiting = running[item.id] = [each for each in running.get(item.id, ()) if each[0] == item.turn]
             try:
                 if item.arguments is None or isinstance(item.arguments, str):
                     raise BadInput("bad-arguments", "The log does not give its arguments as an object.")
-                verdict = running[item.id] = gate.decide(item.tool, item.arguments, definition=digests.get(item.tool))
+                verdict = gate.decide(item.tool, item.arguments, definition=digests.get(item.tool))
+                waiting.append((item.turn, verdict))
                 said = [each.says for each in verdict.clauses if each.state in ("fail", "unknown", "ask")]
                 yield CheckedCall(file, transcript.name, item.tool, redacted(item.arguments), verdict.outcome, said)
             except BadInput as error:
-                yield CheckedCall(file, transcript.name, item.tool, None, "deny", [error.message])
+                waiting.append((item.turn, None))
+                text = redacted(item.arguments) if isinstance(item.arguments, str) else None
+                yield CheckedCall(file, transcript.name, item.tool, text, "deny", [error.message])
 
 
 def check(

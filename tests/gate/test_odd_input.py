@@ -1,0 +1,92 @@
+import json
+
+import pytest
+
+from rightful import RightfulError
+from rightful.api.gate.rehearsal import check
+from rightful.graph.rules import Rule
+
+SHOP = {
+    "evidence": {"order": {"from": ["get"], "key": "id"}},
+    "tools": {
+        "get": {"mode": "allow", "accept": "{ ?result field:total ?total }"},
+        "refund": {
+            "mode": "allow",
+            "needs": {"order": "id"},
+            "rules": {"covered": "NOT EXISTS { ?order field:total ?total FILTER(?arg_n > ?total) }"},
+        },
+    },
+}
+
+
+@pytest.fixture
+def checked(tmp_path):
+    def run(policy, *messages):
+        (tmp_path / "gate.yaml").write_text(json.dumps(policy))
+        (tmp_path / "chat.json").write_text(json.dumps(messages))
+        return check(tmp_path / "gate.yaml", tmp_path / "chat.json")
+
+    return run
+
+
+def turn(tool, *arguments):
+    texts = [each if isinstance(each, str) else json.dumps(each) for each in arguments]
+    calls = [{"id": "1", "type": "function", "function": {"name": tool, "arguments": text}} for text in texts]
+    return {"role": "assistant", "tool_calls": calls}
+
+
+def answer(**result):
+    return {"role": "tool", "tool_call_id": "1", "content": json.dumps(result)}
+
+
+@pytest.mark.parametrize(
+    ("rule", "allowed", "denied"),
+    [
+        ("!BOUND(?arg_x) || ?arg_x <= 100", [5, None], [500, [500], {"a": 1}]),
+        ("COALESCE(?arg_x, 0) <= 100", [5, None], [[500]]),
+        ("NOT EXISTS { FILTER(?arg_x > 100) }", [5, 5.5], ["500", "lots", True, 10**30]),
+        ("?arg_x != 0", [1], ["0", False]),
+        ('?arg_x = 1 || ?arg_x = "all"', [1, "all"], ["1"]),
+        ("{ VALUES (?a ?b) { (1 2) } FILTER(?arg_x = ?a + ?b) }", [3], [4]),
+    ],
+)
+def test_a_rule_does_not_pass_on_a_value_that_it_cannot_judge(checked, rule, allowed, denied):
+    policy = {"tools": {"t": {"mode": "allow", "rules": {"r": rule}}}}
+    calls = checked(policy, turn("t", *[{"x": each} for each in allowed + denied]))
+    assert [each.outcome for each in calls] == ["allow"] * len(allowed) + ["deny"] * len(denied)
+
+
+def test_a_numeral_does_not_slip_past_a_comparison_with_evidence(checked):
+    refunds = turn("refund", *[{"id": "A", "n": n} for n in (5, "500", True, 10**30)])
+    calls = checked(SHOP, turn("get", {"id": "A"}), answer(total=10), refunds)
+    assert [each.outcome for each in calls[1:]] == ["allow", "deny", "deny", "deny"]
+
+
+def test_values_binds_its_variables():
+    assert Rule("{ VALUES (?a $b) { (1 2) } FILTER(?c) }").own_variables == {"a", "b"}
+
+
+@pytest.mark.parametrize("name", ["call", "now", "principal", "arg_n"])
+def test_evidence_cannot_take_a_variable_that_rules_are_given(checked, name):
+    tool = {"mode": "allow", "needs": {name: "id"}, "rules": {"r": "?arg_n < 5"}}
+    with pytest.raises(RightfulError, match="another name"):
+        checked({"evidence": {name: {"from": ["t"], "key": "id"}}, "tools": {"t": tool}}, turn("t", {}))
+
+
+def test_a_newer_result_that_is_not_accepted_ends_the_older_evidence(checked):
+    both = [turn("get", {"id": "A"}, {"id": "B"}), answer(total=10), answer(total=10)]
+    refunds = turn("refund", {"id": "A", "n": 5}, {"id": "B", "n": 5})
+    calls = checked(SHOP, *both, turn("get", {"id": "A"}), answer(error="gone"), refunds)
+    assert [each.outcome for each in calls[-2:]] == ["deny", "allow"]
+
+
+def test_parallel_calls_with_one_id_are_answered_in_order(checked):
+    refunds = turn("refund", {"id": "A", "n": 50}, {"id": "B", "n": 50})
+    calls = checked(SHOP, turn("get", {"id": "A"}, {"id": "B"}), answer(total=1), answer(total=100), refunds)
+    assert [each.outcome for each in calls[2:]] == ["deny", "allow"]
+
+
+def test_an_unreadable_call_is_listed_and_its_answer_goes_to_no_other(checked):
+    refund = turn("refund", {"id": "A", "n": 5})
+    calls = checked(SHOP, turn("get", {"id": "A"}), turn("get", "{oops"), answer(total=100), refund)
+    assert [(each.arguments, each.outcome) for each in calls[1:]] == [("{oops", "deny"), ({"id": "A", "n": 5}, "deny")]
