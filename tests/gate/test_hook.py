@@ -11,7 +11,9 @@ from support import records
 
 from rightful import BadInput
 from rightful.api.gate import hook
+from rightful.gate.effects import UNCONFIRMED
 from rightful.gate.patterns import Commands, matched
+from rightful.gate.policy import GATE
 
 COMMANDS = {"allow": ["git status", "npm test *", "cat src/*"], "deny": ["git push *", "rm -rf *"]}
 TOOLS = {
@@ -58,10 +60,12 @@ CASES = {
         *("git status -s", "npm tests", "A=1 npm test", "./git status", "cat src/../a", "cat src/a b", "npm test '"),
         *(f"npm test {rest}" for rest in ("; a", "&& a", "& a", "| a", "\na", "$(a)", '"`a`"', "> a", "<(a)", "$A")),
         "npm test \\'; a \\'",
+        *("cat src/.?/a", "git commit -m 'add push alerts'", "git stash push", "rm -r a", "rm -f a"),
     ],
     "fail": [
         *("git push", "a; git push", "a\ngit push x", "echo $(git push)", "A=1 /bin/git -C x push", "g'i't pu\\sh"),
         *("sh -c 'a; git push'", "git -c 'a;b' push", "git 2>&1 push", "git \\\npush", "env rm x -rf"),
+        *("rm -fr a", "rm -r -f a", "rm -rfv a", "git commit -m a && git push", "git subtree push"),
     ],
     "unknown": [None, ["git", "status"]],
 }
@@ -99,6 +103,38 @@ def test_an_outcome_finds_its_attempt(send, ledger):
     outcomes = records(ledger, "Outcome")
     assert {each["gate:attempt"] for each in outcomes} == {each.iri for each in records(ledger, "Attempt")}
     assert sorted(each["gate:failed"] for each in outcomes) == [False, True]
+
+
+@pytest.mark.parametrize(("rule", "left"), [({}, 0), ({"once": True}, 1), ({"key": "id"}, 1)])
+def test_a_failure_stays_unconfirmed_only_under_the_policys_key(send, ledger, policy, rule, left):
+    policy.write_text(json.dumps({"tools": {"Pay": {"mode": "allow", **rule}}}))
+    assert [send("Pay", "a", name, id="1") for name in ("PreToolUse", "PostToolUseFailure")] == ["silent"] * 2
+    view = ledger.gate(policy)._view()
+    assert sum(len(view.live(GATE, each)) for each in UNCONFIRMED) == left
+    assert send("Pay", id="1") == ("block" if left else "silent")
+    assert ledger.replay().ok
+
+
+def test_a_denied_path_is_not_reached_by_another_argument(send, policy):
+    rule = {"mode": "allow", "paths": {"deny": ["**/.env"]}}
+    policy.write_text(json.dumps({"tools": {"Open": rule, "Grep": rule}}))
+    assert [send("Open", filename=".env"), send("Grep", pattern="a", glob=".env")] == ["block"] * 2
+    assert [send("Open", path="a"), send("Grep", pattern="a"), send("Grep", glob="*.py")] == ["silent"] * 3
+
+
+def test_the_guard_tells_everyday_work_from_a_change_to_the_gate(send, policy):
+    policy.write_text("tools: {Bash: allow}")
+    for command in (
+        *("cat gate.yaml", "rightful gate rules gate.yaml", "ls *", "find . -name '*.yaml'", 'psql -c "select * x"'),
+        *("cat > a.md <<'EOF'\n* it's one\nEOF", "mv src/a . 2>/dev/null", "git clean -nd", "git clean -fd src"),
+        "cp -r src/a .",
+    ):
+        assert send("Bash", command=command) == "silent", command
+    for command in (
+        *("cp src/gate.yaml .", "mv src/gate.yaml ./ 2>&1", "git clean -fdx", "cat a > gate.yaml", "git rm '*.yaml'"),
+        *("sh -c 'tee *.yaml'", "find . -name '*.yaml' -delete", "echo '*'; tee *", 'echo "$(tee *.yaml)"'),
+    ):
+        assert send("Bash", command=command) == "block", command
 
 
 def test_a_call_that_was_asked_about_counts_once_it_has_run(send, ledger):

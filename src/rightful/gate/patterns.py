@@ -18,6 +18,9 @@ MAX_COMMAND = 100_000
 _SIMPLE = re.compile(r"""(?:[^'"\\$`;&|<>(){}#!]++|'[^']*+'|"(?:[^"\\$`]++|\\["\\])*+"|\\.)*+""")
 _ENCLOSED = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\$\([^()]*+\)|`[^`]*+`""")
 _SEPARATOR = re.compile(r"[;&|()`\r\n]")
+_LETTERS = re.compile(r"-[A-Za-z]+")
+_GIT_LOCAL = {"add", "branch", "checkout", "commit", "diff", "grep", "log", "show", "stash", "switch", "tag"}
+"""Git's commands that take no other of its commands as a word: `git commit -m push` is no push."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,19 +87,33 @@ def _allows(pattern: str, words: list[str]) -> bool:
     if wanted[-1] == "*":
         wanted, words = wanted[:-1], words[: len(wanted) - 1]
     return len(words) == len(wanted) and all(
-        word == want or (_like(word, want) and ".." not in word.split("/"))
-        for word, want in zip(words, wanted, strict=True)
+        word == want or (_like(word, want) and not _climbs(word)) for word, want in zip(words, wanted, strict=True)
     )
+
+
+def _climbs(word: str) -> bool:
+    """Some shells expand `.*` and `.?` to `..`."""
+    return any(name.startswith(".") and fnmatchcase("..", name) for name in word.split("/"))
+
+
+def _has_option(want: str, words: list[str]) -> bool:
+    """`-rf` is also `-fr` and `-r -v -f`, and `--force` is also `--force=yes`."""
+    letters = {letter for word in words if _LETTERS.fullmatch(word) for letter in word}
+    spelt = any(_like(each, want) for word in words for each in (word, word.partition("=")[0]))
+    return spelt or bool(_LETTERS.fullmatch(want) and set(want) <= letters)
 
 
 def _denies(pattern: str, words: list[str]) -> bool:
     """The program, in any folder and behind any wrapper; then its options anywhere, and its other words in order."""
     program, *wanted = " ".join(shlex.split(pattern)).split() or ["*"]
+    git_command = wanted[0] if program == "git" and wanted and wanted[0].isalpha() else None
     for n, word in enumerate(words):
+        if git_command and _GIT_LOCAL.intersection(words[n + 1 : n + 2]) - {git_command}:
+            continue
         if any(_like(name.lower(), program.lower()) for name in (word, re.split("[/={]", word)[-1])):
             rest, ordered = words[n + 1 :], iter(words[n + 1 :])
             return all(
-                any(_like(each, want) for each in (rest if want.startswith("-") else ordered))
+                _has_option(want, rest) if want.startswith("-") else any(_like(each, want) for each in ordered)
                 for want in wanted
                 if want != "*"
             )
@@ -138,6 +155,8 @@ def _paths(rule: Paths, places: Places | None) -> Finding | None:
     """A stem that is a link widens a denial and never a permission, since the agent may have made the link."""
     if places is None:
         return found("unknown", "The policy has rules on paths, and the call's paths could not be resolved.")
+    if rule.deny and not places["real"]:
+        return found("unknown", f"The policy denies some paths, so give one in: {', '.join(rule.arguments)}.")
     for pattern in rule.deny:
         stem, rest = stem_and_rest(pattern)
         stems = ["/"] if pattern.startswith("**") else places["stems"][stem]

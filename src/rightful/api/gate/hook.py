@@ -66,7 +66,10 @@ def _implied(tool: str, arguments: Mapping[str, Any]) -> tuple[str, ...]:
     if tool == "Glob":
         pattern = str(arguments.get("pattern", ""))
         return (pattern if pattern.startswith("~") else str(Path(folder, pattern)),)
-    return (folder,) if tool == "Grep" else ()
+    if tool != "Grep":
+        return ()
+    only = str(arguments.get("glob") or "")
+    return (folder, str(Path(folder, only))) if only and not only.startswith("!") else (folder,)
 
 
 def answer(ledger: Ledger, policy: Path, text: bytes, *, root: Path | None = None, principal: str = "agent") -> Reply:
@@ -82,7 +85,7 @@ def answer(ledger: Ledger, policy: Path, text: bytes, *, root: Path | None = Non
     verdict = gate.decide(tool, arguments, key=event["tool_use_id"], site=replace(site, barred=barred))
     if barred:
         if verdict.attempt:  # A shadow policy would have let it run.
-            gate.observe(verdict, barred, failed=True)
+            _observe(gate, verdict, event["tool_use_id"], barred, failed=True, ran=False)
         return Reply(blocks=f"deny: {tool}. {barred}")
     if verdict.attempt:
         return Reply(output=None if verdict.outcome == "allow" else {"systemMessage": str(verdict)})
@@ -120,5 +123,13 @@ def _after(ledger: Ledger, gate: Gate, event: Mapping[str, Any], site: Site) -> 
         reply = Reply(blocks=f"This call ran, and is recorded, but the gate would stop it now. {verdict}")
         gate = Gate(ledger, replace(gate.policy, shadow=True), gate.principal, gate.conversation)
         verdict = gate.decide(tool, arguments, key=key, site=site)
-    gate.observe(verdict, event.get("error" if failed else "tool_response"), failed=failed)
+    _observe(gate, verdict, key, event.get("error" if failed else "tool_response"), failed=failed)
     return reply
+
+
+def _observe(gate: Gate, verdict: Verdict, use: str, result: Any, *, failed: bool, ran: bool = True) -> None:
+    """A key keeps a failed attempt unconfirmed. The id of a use guards no effect, so the client's word settles it."""
+    rule = gate.policy.tools.get(verdict.tool)
+    accepted = gate.observe(verdict, result, failed=failed)
+    if not accepted and rule and not (rule.key or rule.once or rule.emitted):
+        gate._tell("gate-reconcile", {"attempt": verdict.attempt, "done": ran, "provider_id": use})

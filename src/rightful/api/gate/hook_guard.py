@@ -15,12 +15,18 @@ from typing import Any
 
 import rightful
 from rightful.api.gate.hook_paths import is_path, real, spelt
-from rightful.gate.patterns import MAX_COMMAND, parts
+from rightful.gate.patterns import MAX_COMMAND, parts, simple
 
 READERS = ("Read", "Grep", "Glob")
 _PROSE = ("content", "old_string", "new_string", "new_source", "pattern", "prompt", "description", "query", "todos")
 _SCRIPTS = ("command", "cmd", "script")
 _MOVERS = {"rm", "rmdir", "chmod", "chown", "mv"}
+_COPIERS = {"cp", "mv", "ln", "install", "rsync"}
+_VIEWER = re.compile(r"(cat|head|tail|wc|ls|grep|rightful gate rules) ")
+_EXPANDERS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "eval", "xargs", "-delete", "-exec", "-execdir"}
+_DISCARDED = re.compile(r"(?<=\s)[\d&]?(>\s*/dev/null|>&\d)(?![^\s;&|)])")
+_DOCUMENT = re.compile(r"""<<-?\s*(['"])(\w+)\1(.*\n)(?s:.*?)^\t*\2$""", re.M)
+_QUOTED = re.compile(r"""\\.|(?<!\S)#.*|('[^']*+'|"(?:[^"\\$`]++|\\.)*+")|"(?:[^"\\]++|\\.)*+\"""")
 _SETTINGS = re.compile(r"/\.claude(/settings[^/]*\.json)?$|/managed-settings\.(json$|d(/|$))", re.I)
 _PROGRAM = re.compile(r"(.*[/=]|-\w*m)?rightful(\.exe|\.__main__|[@\[=].*)?", re.I)
 _WRITING = {"approvals", "arrows", "baseline", "contract", "declare", "demo", "erase", "gate", "init", "memory"}
@@ -61,7 +67,10 @@ class Guard:
     def _script(self, command: str, cwd: str) -> str | None:
         if len(command) > MAX_COMMAND:
             return "a command too long to check"
+        reading = bool(_VIEWER.match(" ".join(simple(command) or ())))
+        command = _DISCARDED.sub(" ", command)
         every, starts = list(parts(command)), [cwd]
+        inert = _inert(command, every)
         with suppress(ValueError):  # This reading keeps a quoted path with spaces whole.
             lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
             lexer.whitespace_split, lexer.commenters = True, ""
@@ -75,10 +84,11 @@ class Guard:
                 starts = list(dict.fromkeys([*starts, spelt(to, starts[-1]), spelt(to, cwd)]))
             mover = next((n for n, word in enumerate(words) if os.path.basename(word) in _MOVERS), len(words))
             taken = words[mover + 1 : -1 if "mv" in words else None]
-            for word in dict.fromkeys(words):
+            taken += _cleaned(words)
+            for word in dict.fromkeys([*words, *taken, *_copies(words)]):
                 for start in starts:
-                    for path in _expansions(word, start):
-                        if what := self._named(path, start, whole=word in taken):
+                    for path in _expansions(word, start, globs=word in taken or word not in inert):
+                        if what := self._named(path, start, reading=reading, whole=word in taken):
                             return what
         return None
 
@@ -119,7 +129,34 @@ def _writes(words: list[str]) -> bool:
     return False
 
 
-def _expansions(word: str, start: str) -> Iterator[str]:
+def _inert(command: str, every: list[list[str]]) -> set[str]:
+    """The words that occur only in quotes, where `*` is no glob unless another program expands it."""
+    words = {word for each in every for word in each}
+    if _EXPANDERS.intersection(map(os.path.basename, words)):
+        return set()
+    masked = _QUOTED.sub(lambda match: re.sub(r"[*?\[]", "_", match[0]) if match[1] else match[0], _unfed(command))
+    return words - {word for each in parts(masked) for word in each}
+
+
+def _unfed(command: str) -> str:
+    """Without the text of its quoted here-documents."""
+    return _DOCUMENT.sub(r"\3", command)
+
+
+def _copies(words: list[str]) -> list[str]:
+    """A file that is copied or moved into a folder replaces the one of its name there."""
+    copier = next((n for n, word in enumerate(words) if os.path.basename(word) in _COPIERS), len(words))
+    return [f"{words[-1]}/{Path(word).name}" for word in words[copier + 1 : -1] if Path(word).name]
+
+
+def _cleaned(words: list[str]) -> list[str]:
+    """`git clean` removes what is not tracked, as a store and local settings are not."""
+    if words[:2] != ["git", "clean"] or any(re.fullmatch(r"-[a-zA-Z]*n[a-zA-Z]*|--dry-run", each) for each in words):
+        return []
+    return [each for each in words[2:] if not each.startswith("-")] or ["."]
+
+
+def _expansions(word: str, start: str, *, globs: bool) -> Iterator[str]:
     """What a shell or a program may take a word for: variables, one pair of braces, globs, an option's value."""
     text = os.path.expandvars(re.sub(r"\$(PWD\b|\{PWD\})", lambda _: start, word))
     braces = re.fullmatch(r"([^{]*)\{([^{}]*)\}(.*)", text)
@@ -127,5 +164,5 @@ def _expansions(word: str, start: str) -> Iterator[str]:
     for each in dict.fromkeys([text, *texts, *re.split("[=,:@]", text), re.sub(r"^-\w", "", text)]):
         if each and is_path(each):
             yield each
-            if re.search(r"[*?\[]", each):
+            if globs and re.search(r"[*?\[]", each):
                 yield from islice(glob.iglob(os.path.expanduser(each), root_dir=start), 10_000)
