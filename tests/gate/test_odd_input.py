@@ -90,3 +90,7 @@ def test_an_unreadable_call_is_listed_and_its_answer_goes_to_no_other(checked):
     refund = turn("refund", {"id": "A", "n": 5})
     calls = checked(SHOP, turn("get", {"id": "A"}), turn("get", "{oops"), answer(total=100), refund)
     assert [(each.arguments, each.outcome) for each in calls[1:]] == [("{oops", "deny"), ({"id": "A", "n": 5}, "deny")]
+
+
+def test_arguments_cut_off_inside_a_credential_do_not_show_it(checked):
+    assert checked(SHOP, turn("get", '{"password": "hunter2xyz'))[0].arguments == '{"password": "[redacted]'

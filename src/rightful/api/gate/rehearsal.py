@@ -54,6 +54,11 @@ class _Rehearsal(Gating):
         return self.time
 
 
+def _shown(arguments: str) -> str:
+    """Text that was cut off may end inside a credential, which is recognised only with its closing quote."""
+    return str(redacted(arguments + ' "')).removesuffix('"').removesuffix(" ")
+
+
 def _checked(policy: Policy, file: str, transcript: Transcript, at: datetime | None) -> Iterator[CheckedCall]:
     """Calls of one turn that share an id are answered in order. A later turn takes the id over."""
     gate, running = _Rehearsal(policy, at or datetime.now(UTC)), dict[str, list[tuple[int, Verdict | None]]]()
@@ -76,7 +81,7 @@ def _checked(policy: Policy, file: str, transcript: Transcript, at: datetime | N
                 yield CheckedCall(file, transcript.name, item.tool, redacted(item.arguments), verdict.outcome, said)
             except BadInput as error:
                 waiting.append((item.turn, None))
-                text = redacted(item.arguments) if isinstance(item.arguments, str) else None
+                text = _shown(item.arguments) if isinstance(item.arguments, str) else None
                 yield CheckedCall(file, transcript.name, item.tool, text, "deny", [error.message])
 
 
