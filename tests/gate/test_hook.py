@@ -127,7 +127,7 @@ def test_the_guard_tells_everyday_work_from_a_change_to_the_gate(send, policy):
     for command in (
         *("cat gate.yaml", "rightful gate rules gate.yaml", "ls *", "find . -name '*.yaml'", 'psql -c "select * x"'),
         *("cat > a.md <<'EOF'\n* it's one\nEOF", "mv src/a . 2>/dev/null", "git clean -nd", "git clean -fd src"),
-        "cp -r src/a .",
+        *("cp -r src/a .", "grep -rn rm ."),
     ):
         assert send("Bash", command=command) == "silent", command
     for command in (

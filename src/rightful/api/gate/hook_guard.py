@@ -84,7 +84,7 @@ class Guard:
                 starts = list(dict.fromkeys([*starts, spelt(to, starts[-1]), spelt(to, cwd)]))
             mover = next((n for n, word in enumerate(words) if os.path.basename(word) in _MOVERS), len(words))
             taken = words[mover + 1 : -1 if "mv" in words else None]
-            taken += _cleaned(words)
+            taken = [] if reading else taken + _cleaned(words)
             for word in dict.fromkeys([*words, *taken, *_copies(words)]):
                 for start in starts:
                     for path in _expansions(word, start, globs=word in taken or word not in inert):
