@@ -21,7 +21,8 @@ TOOLS = {
     "Edit": {"mode": "ask", "paths": {"allow": ["src", "docs/*.md"], "deny": ["**/.env", "~/.ssh"]}},
     "Read": "allow",
     "Write": {"mode": "allow", "not-after": ["WebFetch"]},
-    "WebFetch": {"mode": "ask", "limits": {"few": {"max": 1}}},
+    "WebFetch": "ask",
+    "Pay": {"mode": "ask", "limits": {"few": {"max": 1}}},
     "Deploy": {"mode": "ask", "approver": "owner"},
 }
 
@@ -139,9 +140,19 @@ def test_the_guard_tells_everyday_work_from_a_change_to_the_gate(send, policy):
 
 def test_a_call_that_was_asked_about_counts_once_it_has_run(send, ledger):
     assert [send("WebFetch", use, url=use) for use in "ab"] + [send("Write")] == ["ask", "ask", "silent"]
-    assert [send("WebFetch", use, "PostToolUse", url=use) for use in "ab"] == ["silent", "block"]
-    assert [send("WebFetch"), send("Write"), send("Deploy"), send("Unnamed")] == ["block"] * 4
+    assert [send("WebFetch", use, "PostToolUse", url=use) for use in "ab"] == ["silent", "silent"]
+    assert [send("Write"), send("Deploy"), send("Unnamed")] == ["block"] * 3
     assert len(records(ledger, "Outcome")) == 2
+
+
+def test_calls_that_wait_together_cannot_both_spend_a_limit(send, ledger):
+    assert [send("Pay", to=name) for name in "ab"] == ["block", "block"]
+    ledger.approvals.enrol("lead")
+    for request in ledger.approvals.list():
+        ledger.approvals.approve(request.id, by="lead")
+    assert [send("Pay", to=name) for name in "ab"] == ["silent", "block"]
+    assert send("Pay", "unseen", "PostToolUse", to="c") == "block"
+    assert len(records(ledger, "Attempt")) == 2
 
 
 @pytest.mark.parametrize("shadow", [False, True])

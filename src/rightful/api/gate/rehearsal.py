@@ -73,6 +73,7 @@ def _checked(policy: Policy, file: str, transcript: Transcript, at: datetime | N
         elif isinstance(item, Call):
             waiting = running[item.id] = [each for each in running.get(item.id, ()) if each[0] == item.turn]
             try:
+                item = replace(item, arguments={}) if item.arguments == "" else item  # as some models spell none
                 if item.arguments is None or isinstance(item.arguments, str):
                     raise BadInput("bad-arguments", "The log does not give its arguments as an object.")
                 verdict = gate.decide(item.tool, item.arguments, definition=digests.get(item.tool))
