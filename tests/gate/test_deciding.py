@@ -139,3 +139,13 @@ def test_a_call_whose_result_is_retracted_no_longer_came_first(ledger, tmp_path)
 def test_a_result_that_cannot_be_read_is_no_evidence_and_no_failure(gate, ledger):
     assert not gate.observe(gate.decide("get_order", {"id": "7"}), {"total": float("nan")})
     assert ([each["gate:failed"] for each in records(ledger, "Outcome")], records(ledger, "Fact")) == ([False], [])
+
+
+def test_why_defaults_to_whatever_came_last_and_trace_to_an_action(gate, ledger):
+    gate.decide("drop", {})
+    ledger.demo("print-farm")
+    action = ledger.actions(1)[0].iri
+    assert ledger.why().id == action
+    verdict = gate.decide("drop", {})
+    assert ledger.why().id == verdict.id
+    assert ledger._find(None)[1].iri == action

@@ -22,17 +22,16 @@ from rightful.ledger.ids import locate
 
 
 class Answers(Writing):
-    def _find(self, id: str | None) -> tuple[list[Record], Record]:
-        """A run's records, and the one that an id names: by default the latest call, action, decision or result."""
+    def _find(self, id: str | None, kinds: tuple[str, ...] = ("Action",)) -> tuple[list[Record], Record]:
+        """A run's records, and the one that an id names: by default the latest of these kinds, or else result."""
         journal = self._journal()
         if id is None:
             newest = next(journal.entries(after=journal.last_position() - 1), None)
             if newest is None:
                 raise BadInput("empty-store", f"The store in {self.folder} is empty. Fill it with `rightful run`.")
-            listed = (
-                iri for kind in ("Judgement", "Action", "Decision", "Reply") for iri in journal.listed(kind, limit=1)
-            )
-            id = next(listed, newest.header.run)
+            listed = [iri for kind in kinds for iri in journal.listed(kind, limit=1)]
+            positions = {iri: entry.position for iri in listed if (entry := journal.entry(iri.run))}
+            id = max(positions, key=positions.__getitem__) if positions else newest.header.run
         records, named = locate(journal, id)
         return records, named or principal(records)
 
@@ -65,7 +64,7 @@ class Answers(Writing):
                 raise BadInput("bad-time", message) from None
             with self._journal().reading():
                 return explain_entity(self._writer().view(), entity, purpose, at, known_at, complete)
-        records, record = self._find(id)
+        records, record = self._find(id, ("Judgement", "Action", "Decision", "Reply"))
         if record.type.startswith("gate:"):
             asked = record if id and "/" in id else gate.main_record(records)
             return gate.explain(self._writer().view(), asked, complete, lambda each: self.why(each.iri))

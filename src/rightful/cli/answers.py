@@ -20,7 +20,9 @@ class Drawing(StrEnum):
 
 
 def why(
-    id: Annotated[str | None, typer.Argument(help="An id, or its first digits. Default: the latest action.")] = None,
+    id: Annotated[
+        str | None, typer.Argument(help="An id, or its first digits. Default: the latest call, action or decision.")
+    ] = None,
     complete: Annotated[bool, typer.Option("--all", help="Show every signal, not only the latest.")] = False,
     entity: Annotated[str | None, typer.Option(metavar="NAME", help="Explain where this entity stands.")] = None,
     purpose: Annotated[str | None, typer.Option(metavar="NAME[@VERSION]", help="Under this purpose only.")] = None,

@@ -45,7 +45,7 @@ def demo(name: ExampleArgument = "print-farm", store: StoreOption = None, json: 
     about, kept = example(name).about, store or os.environ.get("RIGHTFUL_STORE")
     with ExitStack() as stack:
         ledger = stack.enter_context(open_ledger(kept or stack.enter_context(TemporaryDirectory(prefix="rightful-"))))
-        parts, explanation = ledger.demo(name), None if name in SCRIPTS else ledger.why()
+        parts, explanation = ledger.demo(name), None if name in SCRIPTS else ledger.why(ledger.actions(1)[0].iri)
     if json:
         shown = {"runs": parts, "why": explanation} if explanation else {"scenes": parts}
         return say_json({"example": name, **shown})

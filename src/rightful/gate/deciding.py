@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from datetime import datetime, timedelta
 
-from rightful.algebra.requests import DEFAULT_ROLE
 from rightful.core.errors import BadInput
 from rightful.core.records import ACTIVITY, Iri, Properties, Record
 from rightful.gate import clauses
@@ -83,8 +82,7 @@ def decide(run: Run) -> None:
     keys, once = _keys(run, tool, call) if tool else ([], Finding("not-required"))
     findings["harness"] = together([findings["harness"], once])
     asking, approval = any(each.state == "ask" for each in findings.values()), _standing_answer(run, exact)
-    # Whoever sits at the client is an operator. Any other role must sign.
-    confirmed = call.confirmed if tool and tool.approver == DEFAULT_ROLE else None
+    confirmed = call.confirmed if tool and tool.confirmable else None
     findings = {name: _settled(each, approval, confirmed) for name, each in findings.items()}
     outcome = {"pass": "allow", "ask": "ask"}.get(together(findings.values()).state, "deny")
     asked: Properties = {

@@ -8,6 +8,7 @@ from datetime import timedelta
 from hashlib import sha256
 from typing import Literal
 
+from rightful.algebra.requests import DEFAULT_ROLE
 from rightful.core.errors import BadInput, suggest
 from rightful.core.records import Record
 from rightful.gate.patterns import Commands, Paths
@@ -124,7 +125,13 @@ class ToolRule(starter.Rule):
     key: str | None = None
     once: bool = False
     accept: Rule | None = None
-    approver: str = "operator"
+    approver: str = DEFAULT_ROLE
+
+    @property
+    def confirmable(self) -> bool:
+        """Whoever sits at a client counts as an operator. Any other role must sign."""
+        return self.approver == DEFAULT_ROLE
+
     commands: Commands | None = None
     paths: Paths | None = None
 

@@ -96,12 +96,9 @@ def answer(ledger: Ledger, policy: Path, text: bytes, *, root: Path | None = Non
 
 
 def _at_prompt(gate: Gate, tool: str) -> bool:
-    """Whoever sits at the prompt stands for the operator. Another role must sign its approval.
-
-    So must anybody for a call that spends a limit or a key: the gate hears of a yes only after the call has run.
-    """
+    """A call that spends a limit or a key must be signed: the gate hears of a yes only after the call has run."""
     rule = gate.policy.tools.get(tool)
-    return bool(rule and rule.approver == "operator" and not (rule.limits or rule.key or rule.once or rule.emitted))
+    return bool(rule and rule.confirmable and not (rule.limits or rule.key or rule.once or rule.emitted))
 
 
 def _attempt(gate: Gate, tool: str, use: str) -> Iri | None:

@@ -165,10 +165,9 @@ class Proxy:
         return await run_sync(partial(decide, confirmed=_CLIENT))
 
     def _can_ask(self, context: Context, tool: str) -> bool:
-        """Whoever is at the client counts as an operator. Any other role must sign."""
         able = context.session.client_capabilities
         forms = able and able.elicitation and (able.elicitation.form is not None or able.elicitation.url is None)
-        return bool(forms) and not self._queue and self._gate.policy.tools[tool].approver == "operator"
+        return bool(forms) and not self._queue and self._gate.policy.tools[tool].confirmable
 
     def _question(self, message: str, exact: str) -> types.InputRequiredResult:
         """The state is a random name for what is kept here, so it cannot be altered, forged or used twice."""

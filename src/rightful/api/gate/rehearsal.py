@@ -78,8 +78,9 @@ def _checked(policy: Policy, file: str, transcript: Transcript, at: datetime | N
                     raise BadInput("bad-arguments", "The log does not give its arguments as an object.")
                 verdict = gate.decide(item.tool, item.arguments, definition=digests.get(item.tool))
                 waiting.append((item.turn, verdict))
-                said = [each.says for each in verdict.clauses if each.state in ("fail", "unknown", "ask")]
-                yield CheckedCall(file, transcript.name, item.tool, redacted(item.arguments), verdict.outcome, said)
+                yield CheckedCall(
+                    file, transcript.name, item.tool, redacted(item.arguments), verdict.outcome, verdict.reasons
+                )
             except BadInput as error:
                 waiting.append((item.turn, None))
                 text = _shown(item.arguments) if isinstance(item.arguments, str) else None

@@ -45,9 +45,13 @@ class Verdict:
         tool = last["gate:Intent"]["gate:tool"]
         return Verdict(outcome, tool, clauses, judgement.iri, attempt.iri if attempt else None, request, shadow)
 
+    @property
+    def reasons(self) -> list[str]:
+        return [each.says for each in self.clauses if each.state in ("fail", "unknown", "ask")]
+
     def __str__(self) -> str:
         """For the agent: what is missing, so that it can get it and try again."""
-        said = [each.says for each in self.clauses if each.state in ("fail", "unknown", "ask")]
+        said = self.reasons
         if self.request:
             said.append(f"Call again once a person has run: rightful approvals approve {Iri(self.request).short}")
         return " ".join([f"{'(shadow, not enforced) ' * self.shadow}{self.outcome}: {self.tool}.", *said])
