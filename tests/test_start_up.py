@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from rightful import hooking
-from rightful.api.writing import HANDLERS
+from rightful.api.handlers import HANDLERS
 
 HEAVY = ("asyncio", "cedarpy", "cryptography", "httpx", "jinja2", "mcp", "pyshacl", "pysat", "rdflib", "rich", "semver")
 

@@ -13,7 +13,7 @@ from support import ACT, meaning, purpose, reading, readings, records
 
 from rightful import Ledger
 from rightful.api.browsing.decisions import Decisions
-from rightful.api.writing import HANDLERS
+from rightful.api.handlers import HANDLERS
 from rightful.core.errors import BadInput, Erased, StorageFailure
 from rightful.harness.recording import recording
 from rightful.harness.transcripts import Transcript

@@ -6,7 +6,8 @@ from rightful.algebra.explain import Explainer
 from rightful.algebra.outcomes import principal
 from rightful.algebra.past import explain_entity
 from rightful.api import bulk
-from rightful.api.writing import HANDLERS, Writing
+from rightful.api.handlers import HANDLERS
+from rightful.api.writing import Writing
 from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
 from rightful.core.records import Record

@@ -10,9 +10,9 @@ import apsw
 
 from rightful.algebra import registry, requests
 from rightful.algebra.perception import Arrival, Perceiver
+from rightful.api.handlers import HANDLERS
 from rightful.api.history import Act, Step, acts, call_of, places
 from rightful.api.ingestion import BATCH_BYTES, BATCH_ROWS, Intake
-from rightful.api.writing import HANDLERS
 from rightful.core.errors import BadInput
 from rightful.core.rows import Row
 from rightful.journal.journal import Journal

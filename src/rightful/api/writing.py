@@ -1,45 +1,20 @@
 """The write path, with every module's handlers."""
 
 import getpass
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from functools import cache
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
+from rightful.api.handlers import HANDLERS
 from rightful.api.keys import File, key_file, load_key
 from rightful.api.store import Store
 from rightful.ledger import signing
 from rightful.ledger.clock import not_before
 from rightful.ledger.command import Command, received_at
-from rightful.ledger.run import Handlers, Run
 from rightful.ledger.writer import Receipt, Writer
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
-_PREFIXED = {"gate": "gate", "memory": "continuity", "harness": "harness"}
-"""The package of the commands whose kinds start with a word."""
-_OTHERS = ("ledger", "algebra", "contracts")
-
-
-@cache
-def _table(package: str) -> Handlers:
-    return cast(Handlers, import_module(f"rightful.{package}.handlers").HANDLERS)
-
-
-class _Handlers(dict[str, Callable[[Run], None]]):
-    """A package is imported when the first of its commands is decided."""
-
-    def __missing__(self, kind: str) -> Callable[[Run], None]:
-        prefixed = _PREFIXED.get(kind.partition("-")[0])
-        for table in map(_table, [prefixed] if prefixed else _OTHERS):
-            if kind in table:
-                return self.setdefault(kind, table[kind])
-        raise KeyError(kind)
-
-
-HANDLERS: Handlers = _Handlers()
 
 
 def user(name: str | None) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from rightful.core.records import Iri
-from rightful.gate.redaction import HIDDEN
+from rightful.core.redaction import HIDDEN
 from rightful.ledger.command import canonical
 
 CLAUSES = ("harness", "contract", "binding", "authority", "grounds", "context")

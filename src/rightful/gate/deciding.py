@@ -7,7 +7,7 @@ from rightful.core.records import ACTIVITY, Iri, Properties, Record
 from rightful.gate import clauses, spending
 from rightful.gate.calls import NOT_REQUIRED, Call, Finding, folded, found, group, together, value_of
 from rightful.gate.effects import UNCONFIRMED
-from rightful.gate.grounds import emitted_for
+from rightful.gate.emitted import emitted_for
 from rightful.gate.policy import ToolRule, declared, subject_of
 from rightful.ledger.approvals import Answer, accept
 from rightful.ledger.command import Command, canonical, received_at

@@ -9,13 +9,10 @@ from rightful.core.records import Iri, Properties, Record
 from rightful.gate.calls import group, name_in
 from rightful.gate.frames import Frame
 from rightful.gate.policy import PRINCIPAL, Policy, ToolRule, declared, stored
-from rightful.gate.spending import RELEASED
-from rightful.ledger import signing
 from rightful.ledger.command import canonical
 from rightful.ledger.run import Run
 from rightful.ledger.view import View
 
-RECONCILER = "operator"
 UNCONFIRMED, _PROVIDERS = "all/unconfirmed", "providers"
 RETURNING = "all/returning"
 """The outcomes and reconciliations that have yet to return to their purpose as events."""
@@ -29,7 +26,7 @@ def keeps_result(policy: Policy, tool: str) -> bool:
     )
 
 
-def _unconfirmed(run: Run) -> Record:
+def unconfirmed_attempt(run: Run) -> Record:
     iri = Iri(run.command.content["attempt"])
     if not run.slot(iri, group=UNCONFIRMED):
         raise BadInput("not-unconfirmed", f"{iri.short} is not an attempt whose outcome is unconfirmed.")
@@ -50,12 +47,12 @@ def checked_provider_id(text: Any) -> str:
 
 def identify(run: Run) -> None:
     """What the provider knows a running attempt by, so that it can be looked up after a crash."""
-    attempt, given = _unconfirmed(run), checked_provider_id(run.command.content["provider_id"])
+    attempt, given = unconfirmed_attempt(run), checked_provider_id(run.command.content["provider_id"])
     said: Properties = {"gate:attempt": attempt.iri, "gate:providerId": given, "prov:generatedAtTime": run.received}
     run.keep(attempt.iri, run.mint("gate:ProviderReference", said).iri, _PROVIDERS)
 
 
-def _confirm(run: Run, attempt: Record) -> None:
+def confirm(run: Run, attempt: Record) -> None:
     run.keep(attempt.iri, None, UNCONFIRMED)
     run.keep(attempt.iri, None, _PROVIDERS)
 
@@ -65,7 +62,7 @@ def policy_of(view: View, attempt: Record) -> Policy:
     return stored(view, view.record(view.record(attempt["prov:used"])["gate:policy"]))
 
 
-def _to_return(run: Run, attempt: Record, about: Record) -> None:
+def queue_return(run: Run, attempt: Record, about: Record) -> None:
     tool = policy_of(run.view, attempt).tools.get(run.record(attempt["gate:intent"])["gate:tool"])
     if tool and tool.emitted and tool.emitted.returns and run.record(attempt["prov:used"])["gate:outcome"] == "allow":
         run.keep(about.iri, about.iri, RETURNING)
@@ -85,7 +82,7 @@ def _acceptable(tool: ToolRule | None, arguments: Any, result: Any) -> bool:
 
 def observe(run: Run) -> None:
     """A failure may have come after the effect, so an attempt that used a key stays unconfirmed through it."""
-    content, attempt = run.command.content, _unconfirmed(run)
+    content, attempt = run.command.content, unconfirmed_attempt(run)
     intent, policy = run.record(attempt["gate:intent"]), policy_of(run.view, attempt)
     seen = {
         "gate:attempt": attempt.iri,
@@ -99,15 +96,15 @@ def observe(run: Run) -> None:
     usable = content["readable"] and not content["failed"]
     accepted = usable and _acceptable(policy.tools.get(tool), arguments, content["result"])
     if accepted or not attempt.all("gate:uses"):
-        _confirm(run, attempt)
+        confirm(run, attempt)
     elif outcome.get("gate:providerId"):
         run.keep(attempt.iri, outcome.iri, _PROVIDERS)
     if not accepted:
-        _to_return(run, attempt, outcome)
+        queue_return(run, attempt, outcome)
         _forget(run, policy, intent)
     else:
         acceptance = run.mint("gate:Acceptance", {"gate:attempt": attempt.iri, "prov:wasDerivedFrom": outcome.iri})
-        _to_return(run, attempt, acceptance)
+        queue_return(run, attempt, acceptance)
         run.keep(tool, acceptance.iri, "done")
         _learn(run, policy, intent["gate:conversation"], tool, arguments, content["result"], acceptance.iri)
 
@@ -147,31 +144,3 @@ def _learn(
         run.keep(fact if kind.keep == "all" else canonical(key), fact, group("facts", kind.name))
         if origin:
             run.keep(fact, fact, group("learnt", origin))
-
-
-def reconcile(run: Run) -> None:
-    """Say whether an unconfirmed attempt took effect: on the provider's identifier, or on a person's signature."""
-    content = run.command.content
-    person = signing.signer(run, RECONCILER) if content.get("by") else None
-    attempt = _unconfirmed(run)
-    if person and person["core:name"] == run.record(attempt["gate:intent"])["gate:principal"]:
-        raise BadInput("own-request", f"{person['core:name']} made this attempt, and cannot reconcile it.")
-    given, known = content.get("provider_id"), provider_id_of(run.view, attempt.iri)
-    if given is not None:
-        checked_provider_id(given)
-    elif not person:
-        raise BadInput("no-witness", "Give the provider's identifier, or the name of the person who checked.")
-    if known and given != known and not person:
-        message = f"The provider knows this attempt as {known}, not {given}. To say otherwise, a person must sign."
-        raise BadInput("other-provider-id", message)
-    properties = {
-        "gate:attempt": attempt.iri,
-        "gate:done": content["done"],
-        "gate:providerId": given,
-        "prov:wasAttributedTo": person.iri if person else None,
-        "prov:generatedAtTime": run.received,
-    }
-    _to_return(run, attempt, run.mint("gate:Reconciliation", properties))
-    _confirm(run, attempt)
-    if attempt.all("gate:uses") and not content["done"]:
-        run.keep(attempt.iri, attempt.iri, RELEASED)

@@ -1,6 +1,6 @@
 """What each of this module's commands does."""
 
-from rightful.gate import deciding, effects, policy, shadow, spending
+from rightful.gate import deciding, effects, policy, reconciliation, shadow, spending
 from rightful.ledger.run import Handlers
 
 HANDLERS: Handlers = {
@@ -10,7 +10,7 @@ HANDLERS: Handlers = {
     "gate-answer": deciding.answer,
     "gate-outcome": effects.observe,
     "gate-hear": effects.hear,
-    "gate-reconcile": effects.reconcile,
+    "gate-reconcile": reconciliation.reconcile,
     "gate-identify": effects.identify,
     "gate-returned": effects.returned,
     "gate-label": shadow.label,

@@ -6,7 +6,7 @@ from uuid import uuid4
 from distributed import get_worker
 
 from rightful.api.bulk import Cluster
-from rightful.api.writing import HANDLERS
+from rightful.api.handlers import HANDLERS
 from rightful.core.errors import StorageFailure
 from rightful.core.progress import Progress
 from rightful.graph.violations import Violation

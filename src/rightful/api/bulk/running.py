@@ -20,9 +20,9 @@ from rightful.algebra.perception import Perceiver
 from rightful.algebra.sequels import SEQUEL
 from rightful.api.bulk import Cluster
 from rightful.api.bulk.pool import Pool
+from rightful.api.handlers import HANDLERS
 from rightful.api.ingestion import BATCH_BYTES, Addressed, Ingestion, commit
 from rightful.api.summary import Fate
-from rightful.api.writing import HANDLERS
 from rightful.core.progress import Progress
 from rightful.core.rows import Row
 from rightful.graph import turtle

@@ -14,11 +14,11 @@ from rightful.api.writing import Writing
 from rightful.contracts.requests import checked_name
 from rightful.core.errors import BadInput
 from rightful.core.records import Iri, Record
+from rightful.core.redaction import redacted
 from rightful.core.strict_json import unique
 from rightful.gate import deciding, effects
 from rightful.gate.calls import Call, value_of
 from rightful.gate.policy import GATE, PRINCIPAL, Policy, declaration, is_declared, load_policy, subject_of
-from rightful.gate.redaction import redacted
 from rightful.gate.wording import in_words
 from rightful.ledger.clock import deciding_time
 from rightful.ledger.command import Command, canonical, received_at

@@ -14,6 +14,7 @@ from rightful.core.errors import BadInput, one_of
 from rightful.core.records import Record
 from rightful.gate import effects, explain, shadow
 from rightful.gate.policy import GATE, load_policy
+from rightful.gate.reconciliation import RECONCILER
 from rightful.ledger.command import Command, received_at
 from rightful.ledger.explanation import Explanation
 from rightful.ledger.ids import locate
@@ -89,7 +90,7 @@ class Calls:
         content = {"attempt": attempt.iri, "done": done, "provider_id": provider_id}
         subject = self._ledger._writer().view().subject_of(attempt.iri)
         if provider_id is None or by or key:
-            (receipt,) = self._ledger._submit_signed("gate-reconcile", subject, [content], effects.RECONCILER, by, key)
+            (receipt,) = self._ledger._submit_signed("gate-reconcile", subject, [content], RECONCILER, by, key)
         else:
             command = Command("gate-reconcile", subject, content, None, received_at(datetime.now(UTC)))
             (receipt,) = self._ledger._writer().submit([command])

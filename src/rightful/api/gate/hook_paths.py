@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from rightful.core.redaction import redacted
 from rightful.gate.calls import Call
 from rightful.gate.patterns import Paths, Places, matched, stem_and_rest
 from rightful.gate.policy import ToolRule
-from rightful.gate.redaction import redacted
 
 MAX_PATH = 4096
 

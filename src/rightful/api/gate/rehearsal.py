@@ -8,15 +8,16 @@ from typing import Any
 
 from rightful.api.gate.gating import Gating
 from rightful.api.gate.verdicts import Verdict
+from rightful.api.handlers import HANDLERS
 from rightful.api.keys import File
-from rightful.api.writing import HANDLERS, Writing
+from rightful.api.writing import Writing
 from rightful.connectors.transcripts import read_transcripts
 from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
 from rightful.core.records import Record
+from rightful.core.redaction import redacted
 from rightful.gate import calls, deciding
 from rightful.gate.policy import Policy, load_policy
-from rightful.gate.redaction import redacted
 from rightful.harness.scopes import Role
 from rightful.harness.transcripts import Answer, Call, Said, Transcript
 from rightful.ledger.command import Command

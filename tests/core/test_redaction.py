@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from rightful.gate.redaction import HIDDEN, redacted
+from rightful.core.redaction import HIDDEN, redacted
 
 S = "made" + "Up0" * 8
 PEM = "-----{} RSA PRIVATE " + "KEY-----"

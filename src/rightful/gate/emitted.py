@@ -1,0 +1,53 @@
+"""The key `emitted`: a call must carry out an action that a purpose emitted, on grounds that still hold."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from decimal import Decimal
+
+from rightful.core.records import Record
+from rightful.core.times import show_time
+from rightful.gate.calls import Call, Finding, found
+from rightful.gate.policy import ToolRule
+from rightful.graph.rules import spelling
+from rightful.ledger.run import Run
+from rightful.ledger.withdrawals import Withdrawals
+
+
+def emitted_for(run: Run, tool: ToolRule, call: Call) -> tuple[str, Record | None]:
+    """The subject of the call's entity under the tool's purpose, and the action's latest emission there."""
+    assert tool.emitted
+    from rightful.algebra.registry import case_subject, resolve
+
+    entity = resolve(run, call.name_in(tool.entity) or "")
+    subject = case_subject(tool.emitted.purpose, entity["core:name"] if entity else "")
+    return subject, run.held(f"acted/{tool.emitted.action}", subject)
+
+
+def check_emitted(run: Run, tool: ToolRule, call: Call) -> Iterator[Finding]:
+    if not tool.emitted:
+        return
+    (subject, action), name = emitted_for(run, tool, call), tool.emitted.action
+    if action is None:
+        yield found("fail", f"{tool.emitted.purpose} has not emitted {name} for {call.name_in(tool.entity)}.")
+        return
+    others = run.view.records(iri for slot, iri in run.live(subject).items() if slot.startswith("acted/"))
+    expires = run.record(action["alg:aggregate"])["alg:validUntil"]
+    differing = [key for key, value in action.under("arg:").items() if not _gives(call, key, value)]
+    faults = {
+        f"Its grounds expired at {show_time(expires)}.": expires <= run.received,
+        "It rests on something that was retracted.": action.iri in Withdrawals(run, subject).unfit([action]),
+        "It was taken back.": any(each.get("alg:retracts") == action.iri for each in others),
+        f"It has another {', '.join(differing)}.": bool(differing),
+    }
+    said = " ".join(text for text, holds in faults.items() if holds)
+    yield found("fail" if said else "pass", f"{name} was emitted. {said}".rstrip(), action.iri)
+
+
+def _gives(call: Call, name: str, value: object) -> bool:
+    """Whether the call has this argument of an action, in each spelling that it uses. True is not 1."""
+    given = [each for key, each in call.arguments.items() if spelling(key) == spelling(name)]
+    return bool(given) and all(e == _plain(value) and isinstance(e, bool) == isinstance(value, bool) for e in given)
+
+
+def _plain(value: object) -> object:
+    return float(value) if isinstance(value, Decimal) else value.isoformat() if isinstance(value, datetime) else value

@@ -1,0 +1,37 @@
+"""Settling an attempt whose outcome is unconfirmed."""
+
+from rightful.core.errors import BadInput
+from rightful.gate.effects import checked_provider_id, confirm, provider_id_of, queue_return, unconfirmed_attempt
+from rightful.gate.spending import RELEASED
+from rightful.ledger import signing
+from rightful.ledger.run import Run
+
+RECONCILER = "operator"
+
+
+def reconcile(run: Run) -> None:
+    """Say whether an unconfirmed attempt took effect: on the provider's identifier, or on a person's signature."""
+    content = run.command.content
+    person = signing.signer(run, RECONCILER) if content.get("by") else None
+    attempt = unconfirmed_attempt(run)
+    if person and person["core:name"] == run.record(attempt["gate:intent"])["gate:principal"]:
+        raise BadInput("own-request", f"{person['core:name']} made this attempt, and cannot reconcile it.")
+    given, known = content.get("provider_id"), provider_id_of(run.view, attempt.iri)
+    if given is not None:
+        checked_provider_id(given)
+    elif not person:
+        raise BadInput("no-witness", "Give the provider's identifier, or the name of the person who checked.")
+    if known and given != known and not person:
+        message = f"The provider knows this attempt as {known}, not {given}. To say otherwise, a person must sign."
+        raise BadInput("other-provider-id", message)
+    properties = {
+        "gate:attempt": attempt.iri,
+        "gate:done": content["done"],
+        "gate:providerId": given,
+        "prov:wasAttributedTo": person.iri if person else None,
+        "prov:generatedAtTime": run.received,
+    }
+    queue_return(run, attempt, run.mint("gate:Reconciliation", properties))
+    confirm(run, attempt)
+    if attempt.all("gate:uses") and not content["done"]:
+        run.keep(attempt.iri, attempt.iri, RELEASED)
