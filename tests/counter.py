@@ -1,9 +1,11 @@
 """A store with the records of a gate, and the changes that make each of its shapes fire."""
 
 import json
+from datetime import UTC, datetime
 
 import pyoxigraph as ox
 from damage import USED, Data
+from support import ACT, READING, purpose
 
 from rightful import Ledger
 
@@ -26,8 +28,26 @@ def counter(folder):
     return ledger
 
 
+def carried_out(folder):
+    """An action is emitted and carried out, and its outcome returns."""
+    emitted = {"purpose": "test@1", "action": "cool", "returns": "outcome"}
+    policy = {"tools": {"cool": {"mode": "allow", "entity": "machine", "emitted": emitted}}}
+    (folder / "cool.yaml").write_text(json.dumps(policy))
+    events = {"reading": READING, "outcome": {"match": {"event": "outcome"}, "time": "at"}}
+    ledger = Ledger(folder / "cooled")
+    row = {"at": datetime.now(UTC).isoformat(), "value": 5}
+    ledger.run(purpose(events=events, actions={"cool": ACT}), [row], entity="press")
+    gate = ledger.gate(folder / "cool.yaml")
+    gate.handler("cool")(lambda machine: "done")
+    gate.carry_out()
+    return ledger
+
+
 def exported(folder):
     data = Data({})
+    # The cases damage the last record of a class, so the counter's come last.
+    with carried_out(folder) as ledger:
+        data.read(ledger.export())
     with counter(folder) as ledger:
         data.read(ledger.export())
     return data

@@ -2,16 +2,21 @@ import asyncio
 import json
 import subprocess
 import sys
+from collections import ChainMap
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from unittest import mock
 
 import pytest
 from support import ACT, READING, purpose, reading, records
 
 from rightful import RightfulError, Stopped
+from rightful.api.gate import carrying
+from rightful.api.handlers import HANDLERS
 from rightful.core.errors import StorageFailure
+from rightful.gate.effects import RETURNING
 
 EMITTED = {"purpose": "test@1", "action": "cool", "returns": "outcome"}
 POLICY = {
@@ -171,13 +176,57 @@ def test_only_fresh_unretracted_actions_are_carried_out_and_each_once(gate, ledg
 def test_a_failed_handler_is_not_retried_and_each_outcome_returns_once(gate, ledger, monkeypatch):
     gate.handler("cool")(lambda machine, by_degrees: 1 / 0)
     emit(ledger, "press")
-    tell = gate._tell
     with monkeypatch.context() as patch:
-        patch.setattr(gate, "_tell", lambda kind, content: (broken if kind == "gate-returned" else tell)(kind, content))
+        patch.setattr(carrying, "commit", broken)
         (carried,) = gate.carry_out()
     assert isinstance(carried.error, ZeroDivisionError) and gate.carry_out() == []
     ledger.calls.reconcile(carried.verdict.attempt, done=True, provider_id="job-1")
     assert (gate.carry_out(), returned(ledger)) == ([], ["failed", "done"])
+
+
+def test_an_outcome_that_has_returned_leaves_the_queue_and_an_idle_call_writes_nothing(gate, ledger):
+    gate.handler("cool")(lambda machine, by_degrees: "done")
+    emit(ledger, "press")
+    gate.carry_out()
+    journal = ledger._journal()
+    assert journal.live_everywhere(RETURNING) == []
+    (record,) = records(ledger, "Return")
+    assert record["gate:returns"] == records(ledger, "Acceptance")[0].iri
+    assert "cool was accepted" in str(ledger.why(record.iri))
+    last = journal.last_position()
+    assert gate.carry_out() == []
+    assert journal.last_position() == last
+    assert ledger.verify().ok and ledger.replay().ok and ledger.validate().conforms
+
+
+def leave_a_backlog(gate, ledger, monkeypatch, entities):
+    """Release 0.1.0 fed each outcome to its purpose, and left it on the queue."""
+    gate.handler("cool")(lambda machine, by_degrees: "done")
+    for entity in entities:
+        emit(ledger, entity)
+    with monkeypatch.context() as patch:
+        patch.setattr(ledger._writer(), "handlers", ChainMap({"gate-returned": lambda run: None}, HANDLERS))
+        gate.carry_out()
+    assert len(ledger._journal().live_everywhere(RETURNING)) == len(entities)
+
+
+def test_a_backlog_drains_in_one_transaction_and_nothing_returns_twice(gate, ledger, monkeypatch):
+    leave_a_backlog(gate, ledger, monkeypatch, ["a", "b", "c"])
+    journal = ledger._journal()
+    with mock.patch.object(journal, "append", wraps=journal.append) as append:
+        assert gate.carry_out() == []
+    assert append.call_count == 1
+    assert journal.live_everywhere(RETURNING) == []
+    assert returned(ledger) == ["accepted"] * 3
+
+
+def test_a_waiting_outcome_does_not_bring_back_an_erased_entity(gate, ledger, monkeypatch):
+    leave_a_backlog(gate, ledger, monkeypatch, ["press"])
+    ledger.approvals.enrol("officer", roles=["eraser"])
+    ledger.erase("entity/press", "Request 7", confirm=True, by="officer")
+    assert gate.carry_out() == []
+    assert ledger._journal().live_everywhere(RETURNING) == []
+    assert records(ledger, "RawData") == []
 
 
 @pytest.mark.parametrize(

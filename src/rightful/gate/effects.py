@@ -69,7 +69,17 @@ def queue_return(run: Run, attempt: Record, about: Record) -> None:
 
 
 def returned(run: Run) -> None:
-    run.keep(run.command.content["record"], None, RETURNING)
+    """Take a record off the queue of those that wait to return, unless another process has done so."""
+    waiting = run.held(run.command.content["record"], group=RETURNING)
+    if waiting is None:
+        return
+    properties = {
+        "gate:attempt": waiting["gate:attempt"],
+        "gate:returns": waiting.iri,
+        "prov:generatedAtTime": run.received,
+    }
+    run.mint("gate:Return", properties)
+    run.keep(waiting.iri, None, RETURNING)
 
 
 def _acceptable(tool: ToolRule | None, arguments: Any, result: Any) -> bool:

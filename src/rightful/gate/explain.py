@@ -67,6 +67,8 @@ def line(view: View, record: Record) -> tuple[str, str, tuple[Iri, ...]]:
             return label, f"{view.record(attempt['gate:intent'])['gate:tool']} {next(said, 'was accepted')}", ()
         case "gate:ProviderReference":
             return "provider's id", record["gate:providerId"], (record["gate:attempt"],)
+        case "gate:Return":
+            return label, "to its purpose, as an event", (record["gate:returns"],)
         case "gate:CallLabel":
             return "label", "failure" if record["gate:failure"] else "fine", (record["gate:judgement"],)
         case "core:Approval":

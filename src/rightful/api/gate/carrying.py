@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -14,7 +14,7 @@ from rightful.algebra.purpose import EventType, Purpose
 from rightful.api.gate.guarding import LOG, Attempt, Guarding, running
 from rightful.api.gate.values import as_json
 from rightful.api.gate.verdicts import Verdict
-from rightful.api.ingestion import Ingestion
+from rightful.api.ingestion import Addressed, Ingestion, commit
 from rightful.connectors.rows import row_from_mapping
 from rightful.core.errors import BadInput, suggest
 from rightful.core.records import Record
@@ -24,7 +24,9 @@ from rightful.gate.effects import RETURNING, policy_of
 from rightful.gate.policy import ToolRule
 from rightful.gate.spending import user_of
 from rightful.graph.rules import spelling
+from rightful.ledger.command import Command, received_at
 from rightful.ledger.view import View
+from rightful.ledger.writer import Writer
 
 F = TypeVar("F", bound=Callable[..., Any])
 _COLUMNS = {"state": "accepted", "succeeded": True, "tool": "tool", "action": "action", "attempt": "attempt"}
@@ -39,6 +41,17 @@ class Carried:
     verdict: Verdict
     result: Any = None
     error: Exception | None = None
+
+
+class _Uncommitted(Ingestion):
+    """Adds the rows that it is fed to a list, so that they can commit together with other commands."""
+
+    def __init__(self, writer: Writer, perceiver: Perceiver, rows: list[Addressed]) -> None:
+        super().__init__(writer, perceiver)
+        self._rows = rows
+
+    def _take(self, rows: Sequence[Addressed]) -> None:
+        self._rows.extend(rows)
 
 
 class Carrying(Guarding):
@@ -136,14 +149,25 @@ class Carrying(Guarding):
         return Carried(action.iri, entity, verdict, result)
 
     def _return_outcomes(self) -> None:
-        """An outcome always gives the same row, so one that is returned twice is a duplicate."""
-        view = self._view()
-        waiting = view.records(iri for _, iri in self._ledger._journal().live_everywhere(RETURNING))
-        for record in sorted(waiting, key=lambda each: _observed(view, each)["prov:generatedAtTime"]):
+        """Feed every waiting outcome to its purpose and take it off the queue, all in one transaction.
+
+        An outcome always gives the same row, so one that its purpose already has is a duplicate.
+        """
+        writer = self._ledger._writer()
+        view = writer.view()
+        waiting = view.records(iri for _, iri in writer.journal.live_everywhere(RETURNING))
+        waiting.sort(key=lambda record: _observed(view, record)["prov:generatedAtTime"])
+        rows: list[Addressed] = []
+        for record in waiting:
             purpose, entity, row = self._as_event(record)
-            if row:
-                Ingestion(self._ledger._writer(), Perceiver(purpose, entity)).feed([row])
-            self._tell("gate-returned", {"record": record.iri})
+            # An event would bring back an entity that was erased.
+            if row and not _action_was_erased(view, record):
+                _Uncommitted(writer, Perceiver(purpose, entity), rows).feed([row])
+            subject = view.subject_of(record.iri)
+            command = Command("gate-returned", subject, {"record": record.iri}, receipt=received_at(self._now()))
+            rows.append(Addressed(entity="", command=command, registers=False, on_conflict=None))
+        if rows:
+            commit(writer, rows)
 
     def _as_event(self, record: Record) -> tuple[Purpose, str | None, Row | None]:
         view = self._view()
@@ -169,6 +193,14 @@ class Carrying(Guarding):
         kind = purpose.events.get(tool.emitted.returns or "")
         row = _row(kind, record.iri, record["prov:generatedAtTime"], values) if kind and kind.time else None
         return purpose, name_in(json.loads(intent["gate:arguments"]), tool.entity), row
+
+
+def _action_was_erased(view: View, record: Record) -> bool:
+    """Say whether the action that an outcome is about has been erased, which happens with its entity."""
+    attempt = view.record(record["gate:attempt"])
+    judgement = view.record(attempt["prov:used"])
+    cited = [iri for clause in view.records(judgement.grounds) for iri in clause.grounds]
+    return any(iri.kind == "Action" and view.erased(iri) for iri in cited)
 
 
 def _observed(view: View, record: Record) -> Record:
