@@ -52,4 +52,5 @@ def test_the_hook_leaves_other_arguments_to_the_command_line(rest):
 @pytest.mark.parametrize("package", ["ledger", "algebra", "contracts", "continuity", "harness", "gate"])
 def test_every_handler_is_found_by_its_kind(package):
     table = __import__(f"rightful.{package}.handlers", fromlist=["HANDLERS"]).HANDLERS
-    assert {kind: HANDLERS[kind] for kind in table} == table
+    assert {kind: HANDLERS[kind].decide for kind in table} == table
+    assert {HANDLERS[kind].module for kind in table} == {package}

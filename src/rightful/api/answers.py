@@ -90,8 +90,9 @@ class Answers(Writing):
     def replay(
         self, progress: Progress | None = None, *, workers: int | None = None, scheduler: str | None = None
     ) -> Audit:
-        """Run every command again, and compare the results with those recorded. Nothing is written.
+        """Run the commands again, and compare the results with those recorded. Nothing is written.
 
+        Entries that another revision of the logic decided are taken as they are stored, and counted in `as_stored`.
         The subjects are shared among so many `workers` on this machine, or among those of a Dask `scheduler`.
         """
         if cluster := bulk.cluster(workers, scheduler):

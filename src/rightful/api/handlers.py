@@ -5,6 +5,7 @@ from functools import cache
 from importlib import import_module
 from typing import cast
 
+from rightful.ledger.revisions import ModuleHandler
 from rightful.ledger.run import Handlers, Run
 
 _PREFIXED = {"gate": "gate", "memory": "continuity", "harness": "harness"}
@@ -22,9 +23,10 @@ class _Handlers(dict[str, Callable[[Run], None]]):
 
     def __missing__(self, kind: str) -> Callable[[Run], None]:
         prefixed = _PREFIXED.get(kind.partition("-")[0])
-        for table in map(_table, [prefixed] if prefixed else _OTHERS):
+        for module in [prefixed] if prefixed else _OTHERS:
+            table = _table(module)
             if kind in table:
-                return self.setdefault(kind, table[kind])
+                return self.setdefault(kind, ModuleHandler(module, table[kind]))
         raise KeyError(kind)
 
 

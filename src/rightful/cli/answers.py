@@ -79,7 +79,9 @@ def replay(
     store: StoreOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Run every command again, and check that the same records come out. Nothing is written.
+    """Run the commands again, and check that the same records come out. Nothing is written.
+
+    Entries that another revision of the logic decided are taken as they are stored, and counted.
 
     With another version of a purpose, list the actions that it would have added, dropped or changed.
 
@@ -98,4 +100,4 @@ def replay(
         raise BadInput("no-purpose", "--against names the version to replace. Give its replacement with --with.")
     with open_ledger(store) as ledger, progress_bar("Replaying") as progress:
         audit = ledger.replay(progress, workers=workers, scheduler=scheduler)
-    return say_audit(audit, json, f"{audit.entries:,} entries replay to the same records.")
+    return say_audit(audit, json, f"{audit.entries - audit.as_stored:,} entries replay to the same records.")

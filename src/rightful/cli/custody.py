@@ -106,6 +106,9 @@ def say_audit(audit: "Audit", json: bool, success: str) -> None:
             say(f"And {more:,} more.")
         if audit.lost:
             say(f"Erasure has put {audit.lost:,} of the {audit.entries:,} entries beyond this check.")
+    if audit.as_stored and not json:
+        share = f"{audit.as_stored:,} of the {audit.entries:,} entries"
+        say(f"Taken as stored, because another revision of the logic decided them: {share}.")
     if not audit.ok:
         raise typer.Exit(FINDING)
 

@@ -20,8 +20,9 @@ from rightful.journal import inspection
 from rightful.journal.entries import ERASED, ERASURES, GENESIS, Draft, Entry
 from rightful.journal.journal import DERIVED_TABLES, Journal, Placed
 from rightful.journal.sqlite import SqliteJournal
-from rightful.ledger.command import Command
+from rightful.ledger.command import Command, stored_revision
 from rightful.ledger.erasure import Cover, loss
+from rightful.ledger.revisions import revision_of
 from rightful.ledger.run import Handlers, Run
 from rightful.ledger.view import Cache, View
 
@@ -53,6 +54,8 @@ class Audit:
     unproved: list[str] = field(default_factory=list)
     lost: int = 0
     """How many of the entries an erasure has put beyond this check."""
+    as_stored: int = 0
+    """How many of the entries a replay took as they are stored, because another revision of the logic decided them."""
 
     @property
     def ok(self) -> bool:
@@ -62,8 +65,13 @@ class Audit:
     def of(parts: Sequence["Audit"]) -> "Audit":
         """The replay of a store, from those of its shares."""
         findings = sorted((each for part in parts for each in part.findings), key=lambda each: each.position or 0)
-        entries, problems, lost = (sum(getattr(p, name) for p in parts) for name in ("entries", "problems", "lost"))
-        return Audit(entries, problems, findings[:_SHOWN], lost=lost)
+        return Audit(
+            entries=sum(part.entries for part in parts),
+            problems=sum(part.problems for part in parts),
+            findings=findings[:_SHOWN],
+            lost=sum(part.lost for part in parts),
+            as_stored=sum(part.as_stored for part in parts),
+        )
 
 
 @contextmanager
@@ -230,12 +238,8 @@ class _Following(View):
 
     def take(self, name: str, draft: Draft) -> None:
         for group, changes in draft.effects.live.items():
-            slots = self.live(name, group)
             for slot, iri in changes.items():
-                if iri:
-                    slots[slot] = Iri(iri)
-                else:
-                    slots.pop(slot, None)
+                self.fill(slot, name, group, Iri(iri) if iri else None)
         self.advance(self.subject(name), draft.header.run)
         self._taken[draft.header.run] = draft.body.turtle
 
@@ -251,48 +255,112 @@ def replay(
     until: int | None = None,
     share: Callable[[int], bool] = lambda _: True,
 ) -> Audit:
-    """Each command runs again on the state that was recorded before it, so one difference does not cause others.
+    """Run again each command that today's logic decided, and take every other entry as it is stored.
 
-    Only the entries of the subjects whose keys are in the `share` are run and counted.
+    A command runs on the state that was recorded before it, so one difference does not cause others. Only the entries
+    of the subjects whose keys are in the `share` are run and counted.
     """
-    count, problems, lost, findings = 0, 0, 0, list[Finding]()
-    cache = Cache()
     with journal.reading(), scratch_journal() as scratch:
-        copy, erasures = _Copy(journal, scratch), View(journal).subject(ERASURES).key
+        replaying = _Replay(journal, scratch, handlers)
         for batch in _batches(journal, progress, until):
-            copy.introduce(batch)
-            view = _Following(scratch, cache)
-            for entry in batch:
-                own, erasing = share(entry.header.subject), entry.header.subject == erasures
-                if erasing:  # From here on, what it covers is looked up in the scratch journal.
-                    copy.flush()
-                    view = _Following(scratch, cache := Cache())
-                if not own or copy.cover.of(entry) or copy.cover.read_by(entry):
-                    count, lost = count + own, lost + own
-                    draft = copy.add(entry)
-                    if subject := copy.subject(entry.header.subject):
-                        view.take(subject.name, draft)
-                    continue
-                difference = _difference(entry, view, handlers) or (erasing and loss(entry))
-                copy.add(entry)
-                count += 1
-                if difference == _MISSING and copy.cover.after(entry):
-                    lost += 1
-                elif difference:
-                    problems += 1
-                    findings += [Finding(entry.position, entry.header.run, difference)][: _SHOWN - len(findings)]
-                if difference:
-                    copy.flush()
-                    view = _Following(scratch, cache := Cache())
-            copy.flush()
-    return Audit(count, problems, findings, lost=lost)
+            replaying.follow(batch, share)
+        return replaying.audit()
+
+
+class _Replay:
+    """A scratch journal that follows the original one, and the counts so far."""
+
+    def __init__(self, journal: Journal, scratch: Journal, handlers: Handlers) -> None:
+        self._scratch = scratch
+        self._handlers = handlers
+        self._copy = _Copy(journal, scratch)
+        self._erasures = View(journal).subject(ERASURES).key
+        self._view = _Following(scratch, Cache())
+        self._findings: list[Finding] = []
+        self._entries = 0
+        self._problems = 0
+        self._lost = 0
+        self._as_stored = 0
+
+    def audit(self) -> Audit:
+        return Audit(
+            entries=self._entries,
+            problems=self._problems,
+            findings=self._findings,
+            lost=self._lost,
+            as_stored=self._as_stored,
+        )
+
+    def follow(self, batch: list[Entry], share: Callable[[int], bool]) -> None:
+        """Check the entries of a batch that are in the share, and add all of them to the scratch journal."""
+        self._copy.introduce(batch)
+        self._view = _Following(self._scratch, self._view.cache)
+        for entry in batch:
+            if entry.header.subject == self._erasures:
+                # From here on, what the erasure covers is looked up in the scratch journal.
+                self._start_afresh()
+            if share(entry.header.subject):
+                self._check(entry)
+            else:
+                self._take(entry)
+        self._copy.flush()
+
+    def _check(self, entry: Entry) -> None:
+        self._entries += 1
+        cover = self._copy.cover
+        if cover.of(entry) or cover.read_by(entry):
+            self._lost += 1
+            self._take(entry)
+            return
+
+        difference = None
+        if entry.erased or _decided_by_todays_logic(entry, self._handlers):
+            difference = _difference(entry, self._view, self._handlers)
+            self._copy.add(entry)
+        else:
+            self._as_stored += 1
+            self._take(entry)
+        if difference is None and entry.header.subject == self._erasures:
+            difference = loss(entry)
+        if difference is None:
+            return
+
+        if difference == _MISSING and cover.after(entry):
+            self._lost += 1
+        else:
+            self._report(entry, difference)
+        # The view now holds what the command gave today, and later entries must see what was stored.
+        self._start_afresh()
+
+    def _report(self, entry: Entry, difference: str) -> None:
+        self._problems += 1
+        if len(self._findings) < _SHOWN:
+            self._findings.append(Finding(entry.position, entry.header.run, difference))
+
+    def _take(self, entry: Entry) -> None:
+        draft = self._copy.add(entry)
+        if subject := self._copy.subject(entry.header.subject):
+            self._view.take(subject.name, draft)
+
+    def _start_afresh(self) -> None:
+        self._copy.flush()
+        self._view = _Following(self._scratch, Cache())
+
+
+def _decided_by_todays_logic(entry: Entry, handlers: Handlers) -> bool:
+    try:
+        handler = handlers[Command.stored_in(entry.body).kind]
+    except KeyError:
+        # Only another release has this kind of command.
+        return False
+    return stored_revision(entry.body) == revision_of(handler)
 
 
 def _difference(entry: Entry, view: View, handlers: Handlers) -> str | None:
     if entry.erased:
         return "its content is gone, and no signed erasure covers it"
     command = Command.stored_in(entry.body)
-    run = Run(view, command, entry.body.content)
+    run = Run(view, command, content=entry.body.content, receipt=entry.body.receipt)
     try:
         handlers[command.kind](run)
     except RightfulError as error:

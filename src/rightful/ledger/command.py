@@ -11,6 +11,10 @@ from rightful.journal.entries import ERASED, GONE, Body
 canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
 """One line of JSON that is the same for equal values. Unlike RFC 8785, it keeps integers of any size."""
 
+FIRST_REVISION = 1
+"""The revision of an entry that names none."""
+_REVISION = "revision"
+
 
 @dataclass(frozen=True, slots=True)
 class Command:
@@ -29,12 +33,25 @@ class Command:
     def content_text(self) -> str:
         return canonical([self.kind, self.subject, self.content, self.id])
 
+    def receipt_text(self, revision: int) -> str:
+        """Give the receipt as an entry stores it, with the revision of the logic that decided the command."""
+        return canonical({**self.receipt, _REVISION: revision})
+
     @staticmethod
     def stored_in(body: Body) -> "Command":
+        """Give an entry's command as it was submitted. The revision is the entry's, so it is left out."""
         if body == GONE:
             return Command("erased", ERASED, {})
         kind, subject, content, identifier = json.loads(body.content)
-        return Command(kind, subject, content, identifier, json.loads(body.receipt))
+        receipt = json.loads(body.receipt)
+        receipt.pop(_REVISION, None)
+        return Command(kind, subject, content, identifier, receipt)
+
+
+def stored_revision(body: Body) -> int:
+    """Give the revision of its module's logic that decided an entry."""
+    revision: int = json.loads(body.receipt).get(_REVISION, FIRST_REVISION)
+    return revision
 
 
 def received_at(time: datetime, **more: Any) -> dict[str, Any]:

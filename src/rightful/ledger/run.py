@@ -18,7 +18,8 @@ from rightful.ledger.view import LIVE, View
 class Run:
     """Reads live state and records, mints records, and says which of them stay live."""
 
-    def __init__(self, view: View, command: Command, content: str | None = None) -> None:
+    def __init__(self, view: View, command: Command, *, content: str | None = None, receipt: str | None = None) -> None:
+        """Start a run. `content` and `receipt` are the command's two texts, exactly as its entry stores them."""
         self.view = view
         self.command = command
         self.subject = view.subject(command.subject)
@@ -29,7 +30,7 @@ class Run:
         self.next: list[Command] = []
         """Commands to decide straight after this one, and to commit with it. Each is an entry of its own."""
         self._content = content or command.content_text()
-        self._receipt = canonical(command.receipt)
+        self._receipt = receipt or canonical(command.receipt)
         self._others: dict[str, Subject] = {}
         self._counts: dict[str, int] = {}
         self._id = ""

@@ -15,6 +15,7 @@ from rightful.graph.violations import Violation
 from rightful.journal.entries import Draft, Subject
 from rightful.journal.journal import Journal, Moved, RolledBack
 from rightful.ledger.command import Command
+from rightful.ledger.revisions import revision_of
 from rightful.ledger.run import Handlers, Run
 from rightful.ledger.view import Cache, View
 
@@ -144,8 +145,9 @@ class _Batch:
             if earlier := self._by_key.get(key) or self._writer.journal.entry_by_command(key):
                 same = earlier.body.content == content
                 return Receipt(command, "duplicate" if same else "conflict", earlier.header.run)
-        run = Run(self._view, command, content)
-        self._writer.handlers[command.kind](run)
+        handler = self._writer.handlers[command.kind]
+        run = Run(self._view, command, content=content, receipt=command.receipt_text(revision_of(handler)))
+        handler(run)
         if not run.minted:
             return Receipt(command, "unchanged")
         self.drafts.append(run.draft(key))

@@ -53,7 +53,7 @@ def commit_rows(journal: Journal, purpose: str, rows: Sequence[bytes]) -> list[b
 def _first_receipt(journal: Journal, receipt: Receipt) -> Receipt:
     """A duplicate that came from the same line at the same instant is this very row, from an earlier attempt."""
     entry = journal.entry(receipt.run) if receipt.status == "duplicate" and receipt.run else None
-    if entry is None or entry.body.receipt != canonical(receipt.command.receipt):
+    if entry is None or canonical(Command.stored_in(entry.body).receipt) != canonical(receipt.command.receipt):
         return receipt
     after = map(_receipt, journal.entries(entry.position))
     return replace(_receipt(entry), followed_by=list(takewhile(lambda each: SEQUEL in each.command.receipt, after)))
