@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from counter import counter
-from formats.frozen import STORES, unpack
+from formats.frozen import STORES, kept_id, unpack
 from formats.reader import Store
 from support import purpose, readings, rightful
 
@@ -88,6 +88,14 @@ def test_an_erasure_is_reported_whichever_revision_decided_it(tmp_path, monkeypa
     monkeypatch.setitem(REVISIONS, "ledger", REVISIONS["ledger"] + 1)
     with Ledger(unpack("erased", tmp_path)) as ledger:
         assert ["lead erased" in finding.problem for finding in ledger.replay().findings] == [True, True]
+
+
+def test_a_contract_of_another_revision_is_taken_as_stored(tmp_path, monkeypatch):
+    monkeypatch.setitem(REVISIONS, "contracts", REVISIONS["contracts"] + 1)
+    with Ledger(unpack("whole", tmp_path)) as ledger:
+        reproduced = ledger.contracts.replay(kept_id("contract"))
+    assert "taken as stored" in reproduced.semantic.checked
+    assert "0 decisions from the recorded cuts; 1 that another revision" in reproduced.decision.checked
 
 
 def test_the_command_says_how_many_it_took_as_stored(tmp_path):

@@ -201,6 +201,9 @@ def test_its_contract_keeps_its_identity(old):
     resolution = old.contracts.resolve("task.yaml")
     assert (resolution.receipt, resolution.contract) == (kept_id("resolution"), kept_id("contract"))
     assert old.contracts.executable(kept_id("contract"), "agent", "fix", "part:axle", environment="bench")
+    reproduced = old.contracts.replay(kept_id("contract"))
+    assert reproduced.semantic.differences == []
+    assert reproduced.decision.differences == []
 
 
 def test_its_baseline_still_holds(old):

@@ -4,6 +4,7 @@ The three clauses are `contract_permits`, `binding.binding_valid` and `authoriza
 that read their inputs mint nothing, so any run can call them. A lack of authority is never a gap.
 """
 
+import json
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
@@ -44,6 +45,8 @@ class Case:
     """All that a decision depends on."""
 
     request: Request
+    request_text: str
+    """The request as it is stored, which is what the decision's identity covers."""
     now: datetime
     authority: Cut
     policy: Cut
@@ -75,17 +78,18 @@ def executable(case: Case) -> tuple[dict[str, Any], Outcome]:
         "binding_valid": isinstance(bound, Allow),
         "state": state,
     }
-    return content | _answer(case.request, case.now, case.authority, case.policy, outcome), outcome
+    return content | _answer(case.request_text, case.now, case.authority, case.policy, outcome), outcome
 
 
-def _answer(request: Request, now: datetime, authority: Cut, policy: Cut, outcome: Outcome) -> dict[str, Any]:
+def _answer(request_text: str, now: datetime, authority: Cut, policy: Cut, outcome: Outcome) -> dict[str, Any]:
+    request = Request(**json.loads(request_text))
     return {
         "authority_cut": identity(authority.content),
         "policy_cut": identity(policy.content),
         "principal": request.principal,
         "action": request.action,
         "resource": request.resource,
-        "request": identity_of_text(canonical(asdict(request))),
+        "request": identity_of_text(request_text),
         "timestamp": timestamp(now),
         "outcome": type(outcome).__name__,
         "reason": outcome.reason,
@@ -109,13 +113,18 @@ def _request(run: Run) -> Request:
     return request
 
 
+def _request_text(run: Run) -> str:
+    return canonical(run.command.content["request"])
+
+
 def decide(run: Run) -> None:
     request, contract = _request(run), issuance.require(run, run.command.content["contract"], "con:Contract")
     environment = checked_name("environment", run.command.content["environment"])
     cuts = authority_cut(run, request), policy_cut(run, request.action, contract)
     issued = next(iter(issuance.issuances_of(run, contract)), None)
     realised = realisation(run, contract, request.action, environment)
-    content, outcome = executable(Case(request, run.received, *cuts, contract, issued, environment, realised))
+    case = Case(request, _request_text(run), run.received, *cuts, contract, issued, environment, realised)
+    content, outcome = executable(case)
     bindings = tuple([each.iri for each in realised.bindings])
     properties = {
         "con:contract": contract.iri,
@@ -137,7 +146,7 @@ def authorize_alone(run: Run) -> None:
     request = _request(run)
     cuts = authority_cut(run, request), policy_cut(run, request.action)
     outcome = authorize(*cuts, request, run.received)
-    content = {"schema": AUTHORIZATION_SCHEMA, **_answer(request, run.received, *cuts, outcome)}
+    content = {"schema": AUTHORIZATION_SCHEMA, **_answer(_request_text(run), run.received, *cuts, outcome)}
     run.enlist(mint_identified(run, "con:Authorization", content, _answered(run, request, *cuts, outcome)))
 
 
@@ -149,7 +158,7 @@ def _answered(run: Run, request: Request, authority: Cut, policy: Cut, outcome: 
         "con:principal": request.principal,
         "con:action": request.action,
         "con:resource": request.resource,
-        "con:request": canonical(asdict(request)),
+        "con:request": _request_text(run),
         "con:outcome": type(outcome).__name__,
         "con:code": outcome.reason,
         "core:description": outcome.text,

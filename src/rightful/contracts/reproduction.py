@@ -9,6 +9,8 @@ from rightful.contracts.identity import content_of, identity, short
 from rightful.contracts.requests import Request
 from rightful.core.records import Iri, Record
 from rightful.graph.display import counted
+from rightful.ledger.command import stored_revision
+from rightful.ledger.revisions import REVISIONS
 from rightful.ledger.view import View
 
 
@@ -23,6 +25,8 @@ class Level:
 
 def semantic(view: View, contract: Record) -> Level:
     receipt = view.record(contract["con:receipt"])
+    if not _decided_by_todays_logic(view, receipt):
+        return Level(True, "nothing: another revision of the logic resolved the task, so it is taken as stored", [])
     again = issuance.resolve_again(view, receipt)
     pairs = {"R_id": (again.core, receipt), "K_id": (again.contract, contract)}
     found = [f"{name} differs." for name, (value, was) in pairs.items() if identity(value) != was["con:identity"]]
@@ -30,7 +34,9 @@ def semantic(view: View, contract: Record) -> Level:
 
 
 def decision(view: View, contract: Record) -> Level:
-    issued, made = issuance.issuances_of(view, contract), decisions.decisions_of(view, contract)
+    issued = issuance.issuances_of(view, contract)
+    recorded = decisions.decisions_of(view, contract)
+    made = [record for record in recorded if _decided_by_todays_logic(view, record)]
     found = [f"The issuance {short(e['con:identity'])} does not verify." for e in issued if not _verifies(e, contract)]
     for each in made:
         again, _ = decisions.executable(_case(view, contract, each))
@@ -40,6 +46,8 @@ def decision(view: View, contract: Record) -> Level:
     checked = (
         f"{counted(len(issued), 'issuance')} by signature, and {counted(len(made), 'decision')} from the recorded cuts"
     )
+    if as_stored := len(recorded) - len(made):
+        checked += f"; {as_stored:,} that another revision of the logic decided, taken as stored"
     return Level(not found, checked, found)
 
 
@@ -49,6 +57,13 @@ def operational(view: View, contract: Record) -> Level:
     found = [f"The binding {short(each['con:identity'])}: {drift.text}" for each, drift in drifts if drift]
     checked = f"the registered provider and environment of {counted(len(bindings), 'binding')}; nothing is run again"
     return Level(not found, checked, found)
+
+
+def _decided_by_todays_logic(view: View, record: Record) -> bool:
+    assert view.journal
+    entry = view.journal.entry(record.iri.run)
+    assert entry
+    return stored_revision(entry.body) == REVISIONS["contracts"]
 
 
 def _verifies(issued: Record, contract: Record) -> bool:
@@ -67,4 +82,5 @@ def _case(view: View, contract: Record, made: Record) -> decisions.Case:
     issued = view.record(made["con:issuance"]) if made.get("con:issuance") else None
     cuts = cut(made["con:authorityCut"]), cut(made["con:policyCut"])
     environment = made["con:environmentName"]
-    return decisions.Case(request, made["prov:generatedAtTime"], *cuts, contract, issued, environment, realised)
+    now = made["prov:generatedAtTime"]
+    return decisions.Case(request, made["con:request"], now, *cuts, contract, issued, environment, realised)

@@ -150,7 +150,12 @@ class Policy(starter.Policy):
 
     @cached_property
     def version(self) -> str:
-        return sha256(canonical(tree_of(self)).encode()).hexdigest()
+        """The digest by which denials, approvals and reports find this policy. It is the same in every release."""
+        return _version_of(canonical(tree_of(self)))
+
+
+def _version_of(content: str) -> str:
+    return sha256(content.encode()).hexdigest()
 
 
 def load_policy(file: str | os.PathLike[str]) -> Policy:
@@ -222,9 +227,13 @@ def is_declared(view: View, policy: Policy) -> bool:
 
 
 def declare(run: Run) -> None:
-    version = build(Policy, dict(run.command.content), Source("the policy", {})).version
+    """Store a policy once, under the digest of the very text that is stored."""
+    # Building it refuses content that is no policy.
+    build(Policy, dict(run.command.content), Source("the policy", {}))
+    content = canonical(run.command.content)
+    version = _version_of(content)
     if not run.slot(version, group="policies"):
-        record = run.mint("gate:GatePolicy", {"gate:version": version, "gate:content": canonical(run.command.content)})
+        record = run.mint("gate:GatePolicy", {"gate:version": version, "gate:content": content})
         run.keep(version, record.iri, "policies")
 
 

@@ -30,6 +30,11 @@ def require_signed(name: str, genuine: bool, public_key: str, signer: str | None
         raise BadInput("bad-signature", f"{name} was signed with another key: {public_key}.")
 
 
+def _message(fields: dict[str, object]) -> bytes:
+    """Give what is signed. To check a file, pass the members that it holds, which may be fewer than today's."""
+    return (_DOMAIN + canonical(fields | {"signature": ""})).encode()
+
+
 @dataclass(frozen=True)
 class Anchor:
     store: str
@@ -50,7 +55,7 @@ class Anchor:
         except (TypeError, ValueError, AttributeError):
             message = f"The store in {journal.location.name} is damaged, and was not anchored. Run `rightful verify`."
             raise StorageFailure("damaged-store", message) from None
-        return replace(unsigned, signature=key.sign(unsigned._message()).hex())
+        return replace(unsigned, signature=key.sign(_message(unsigned._fields())).hex())
 
     @staticmethod
     def read(data: bytes, name: str, signer: str | None) -> "Anchor":
@@ -58,7 +63,7 @@ class Anchor:
         try:
             fields = json.loads(data)
             anchor = Anchor(**fields | {"streams": Cut.of(fields["streams"])})
-            genuine = verifies(anchor.public_key, anchor.signature, anchor._message())
+            genuine = verifies(anchor.public_key, anchor.signature, _message(fields))
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
             raise BadInput("bad-anchor", f"{name} is not an anchor. `rightful anchor` writes one.") from None
         require_signed(name, genuine, anchor.public_key, signer)
@@ -66,9 +71,6 @@ class Anchor:
 
     def _fields(self) -> dict[str, object]:
         return vars(self) | {"streams": {str(stream): head for stream, head in self.streams.items()}}
-
-    def _message(self) -> bytes:
-        return (_DOMAIN + canonical(self._fields() | {"signature": ""})).encode()
 
     def text(self) -> str:
         return canonical(self._fields()) + "\n"

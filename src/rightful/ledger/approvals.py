@@ -53,9 +53,10 @@ class Answer:
 
     def read(self) -> Statement:
         try:
-            statement = Statement(**json.loads(self.statement))
+            members = json.loads(self.statement)
+            statement = Statement(**members)
             zoned = all(datetime.fromisoformat(time).tzinfo for time in (statement.issued, statement.expires))
-            if zoned and all(isinstance(value, str) for value in asdict(statement).values()):
+            if zoned and all(isinstance(value, str) for value in members.values()):
                 return statement
         except (ValueError, TypeError):
             pass

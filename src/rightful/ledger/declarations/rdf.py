@@ -9,7 +9,7 @@ from rightful.core.vocabulary import expand
 from rightful.graph import turtle
 from rightful.graph.commit_check import check_commit
 from rightful.ledger.command import Command
-from rightful.ledger.declarations.table import Declaration, Path, Source, table
+from rightful.ledger.declarations.table import Declaration, Path, Source, stored_columns, table
 from rightful.ledger.declarations.trees import IRI, build, children, text_of, written
 from rightful.ledger.run import Run
 from rightful.ledger.view import View
@@ -21,7 +21,7 @@ NAME = "core:name"
 def mint(run: Run, declaration: Declaration, origins: dict[str, Declaration] | None = None) -> Record:
     """Mint a declaration and its parts. `origins` learns which declaration each record came from."""
     properties: dict[str, Any] = {NAME: declaration.name or None}
-    for column in table(type(declaration)).values():
+    for column in stored_columns(declaration):
         if column.nested:
             properties[column.term] = tuple([mint(run, part, origins).iri for part in children(declaration, column)])
         else:

@@ -4,13 +4,14 @@ A declaration is a frozen dataclass. Its field `min_signals` is the key `min-sig
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from types import NoneType, UnionType
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, Union, get_args, get_origin, get_type_hints
 
 from rightful.core.errors import BadInput
 from rightful.core.records import Iri
+from rightful.ledger.declarations.written_out import WRITTEN_OUT
 
 Path: TypeAlias = tuple[str, ...]
 
@@ -59,7 +60,12 @@ class Column(NamedTuple):
     term: str
     many: Literal["one", "set", "named"]
     kind: Any
-    required: bool
+    default: Any
+    """`MISSING` if the key has none."""
+
+    @property
+    def required(self) -> bool:
+        return self.default is MISSING
 
     @property
     def nested(self) -> bool:
@@ -90,6 +96,17 @@ def _columns(cls: type[Declaration]) -> dict[str, Column]:
         key = each.metadata.get("key") or each.name.replace("_", "-")
         local = re.sub("_(.)", lambda match: match[1].upper(), each.name)
         term = each.metadata.get("term") or f"{cls.TYPE.partition(':')[0]}:{local}"
-        required = each.default is MISSING and each.default_factory is MISSING
-        columns[key] = Column(each.name, key, term, many, kind, required)
+        default = each.default if each.default_factory is MISSING else each.default_factory()
+        columns[key] = Column(attribute=each.name, key=key, term=term, many=many, kind=kind, default=default)
     return columns
+
+
+def stored_columns(declaration: Declaration) -> Iterator[Column]:
+    """Give the columns that are stored and digested for a declaration.
+
+    A key that holds its default is among them only if it is in `WRITTEN_OUT`, so adding a key changes no digest.
+    """
+    written_out = WRITTEN_OUT.get(declaration.TYPE, ())
+    for column in table(type(declaration)).values():
+        if column.key in written_out or getattr(declaration, column.attribute) != column.default:
+            yield column

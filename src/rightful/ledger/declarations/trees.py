@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from rightful.core.errors import suggest
 from rightful.core.times import parse_duration, show_duration
-from rightful.ledger.declarations.table import Column, Declaration, Path, Source, Words, table
+from rightful.ledger.declarations.table import Column, Declaration, Path, Source, Words, stored_columns, table
 
 D = TypeVar("D", bound=Declaration)
 IRI = object()
@@ -94,9 +94,10 @@ def text_of(value: Any) -> str:
 
 
 def tree_of(declaration: Declaration) -> dict[str, Any]:
-    """The tree that builds this declaration. Defaults are written out, so that a later default changes nothing."""
+    """Give the tree that builds this declaration. For an unchanged file, it is the same in every release."""
     tree: dict[str, Any] = {}
-    for key, column in table(type(declaration)).items():
+    for column in stored_columns(declaration):
+        key = column.key
         value, convert = getattr(declaration, column.attribute), tree_of if column.nested else text_of
         if column.many == "named":
             tree[key] = {name: convert(item) for name, item in value.items()}
