@@ -28,7 +28,7 @@ def test_the_hook_and_why_import_only_what_they_need(ledger, tmp_path):
     hook = imported("gate", "hook", policy, "--store", ledger.folder, "--deadline", "60", given=json.dumps(event))
     assert "rightful.gate.deciding" in hook
     ours = ("cli", "api.ledger", "algebra", "continuity", "contracts.issuance", "harness.tools", "connectors")
-    assert not hook & {*HEAVY, "typer", "pydantic", *(f"rightful.{name}" for name in ours)}
+    assert not hook & {*HEAVY, "typer", "pydantic", "re2", "tomllib", *(f"rightful.{name}" for name in ours)}
 
     why = imported("why", "--store", ledger.folder)
     assert "rightful.gate.explain" in why

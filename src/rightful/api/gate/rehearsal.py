@@ -61,11 +61,6 @@ class _Rehearsal(Gating):
         return self._submit(deciding.decision(self._version, call, self.time))
 
 
-def _shown(arguments: str) -> str:
-    """Text that was cut off may end inside a credential, which is recognised only with its closing quote."""
-    return str(redacted(arguments + ' "')).removesuffix('"').removesuffix(" ")
-
-
 def _checked(policy: Policy, file: str, transcript: Transcript, at: datetime | None) -> Iterator[CheckedCall]:
     """Calls of one turn that share an id are answered in order. A later turn takes the id over."""
     gate, running = _Rehearsal(policy, at or datetime.now(UTC)), dict[str, list[tuple[int, Verdict | None]]]()
@@ -90,7 +85,7 @@ def _checked(policy: Policy, file: str, transcript: Transcript, at: datetime | N
                 )
             except BadInput as error:
                 waiting.append((item.turn, None))
-                text = _shown(item.arguments) if isinstance(item.arguments, str) else None
+                text = redacted(item.arguments) if isinstance(item.arguments, str) else None
                 yield CheckedCall(file, transcript.name, item.tool, text, "deny", [error.message])
 
 

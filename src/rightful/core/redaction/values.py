@@ -1,0 +1,142 @@
+"""Replaces the credentials in a JSON value: members by their names, and texts by what they say."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any
+
+from rightful.core.redaction.names import MAX_NAME, is_credential, may_name_a_secret
+from rightful.core.redaction.patterns import Span, compiled
+from rightful.core.redaction.text import HIDDEN, argument_spans, hide, without_credentials
+from rightful.core.strict_json import unique
+
+_MAX_DEPTH = 100
+"""What lies deeper is hidden unread, so that no value can exhaust the stack."""
+_JSON_IN_TEXT = 20
+"""How many levels it counts for when a text is itself JSON. Each one reads the text again."""
+_PAIR_NAMES = ("name", "key", "field", "Name", "Key", "ParameterKey")
+_PAIR_VALUES = ("value", "Value", "ParameterValue")
+
+
+def redacted(value: Any) -> Any:
+    """Copy a JSON value without its credentials.
+
+    Args:
+        value: A text, a number, or mappings and lists of them.
+
+    Returns:
+        An equal value if it holds no credential. Otherwise each is `[redacted]`, whatever its type was.
+    """
+    return _redacted(value, 0)
+
+
+def redacted_text(text: str) -> str:
+    """Copy a text without its credentials. A text that is JSON stays JSON."""
+    return _text(text, 0)
+
+
+def _redacted(value: Any, depth: int) -> Any:
+    if isinstance(value, str):
+        return _text(value, depth)
+    if not isinstance(value, Mapping | list | tuple):
+        return value
+    if depth > _MAX_DEPTH:
+        return HIDDEN
+    if isinstance(value, Mapping):
+        return _members(value, depth + 1)
+    return _items(value, depth + 1)
+
+
+def _members(members: Mapping[Any, Any], depth: int) -> dict[Any, Any]:
+    shown = {}
+    for position, (key, value) in enumerate(members.items()):
+        is_secret = is_credential(str(key), value) or (key in _PAIR_VALUES and _is_secret_pair(members, value))
+        shown_key = _key(key)
+        if shown_key != key:
+            # Two keys that are both credentials must not become one.
+            shown_key = without_credentials(f"{shown_key} {position}")
+        shown[shown_key] = HIDDEN if is_secret else _redacted(value, depth)
+    return shown
+
+
+def _is_secret_pair(members: Mapping[Any, Any], value: Any) -> bool:
+    """Say whether an object such as `{"name": "DB_PASS", "value": "abc"}` names its value as a credential."""
+    names = (members.get(label) for label in _PAIR_NAMES)
+    return any(isinstance(name, str) and is_credential(name, value) for name in names)
+
+
+_short_key = lru_cache(maxsize=4096)(without_credentials)
+
+
+def _key(key: Any) -> Any:
+    """The same keys come in every row and every call, so the short ones are remembered."""
+    if not isinstance(key, str):
+        return key
+    return _short_key(key) if len(key) <= MAX_NAME else without_credentials(key)
+
+
+def _items(items: Sequence[Any], depth: int) -> list[Any]:
+    if all(isinstance(item, str) for item in items) and any(item.startswith("-") for item in items):
+        items = _as_command(items)
+    shown = []
+    for position, item in enumerate(items):
+        shown.append(HIDDEN if _is_announced(items, position) else _redacted(item, depth))
+    return shown
+
+
+def _as_command(arguments: Sequence[str]) -> list[str]:
+    """Hide the passwords in a list that may be a program and its arguments."""
+    line = " ".join(compiled(r"""[\s"'`;&|<>]""").sub("_", argument) for argument in arguments)
+    starts = [0, *accumulate(len(argument) + 1 for argument in arguments)]
+    spans: list[list[Span]] = [[] for _ in arguments]
+    for start, end in argument_spans(line):
+        position = bisect_right(starts, start) - 1
+        spans[position].append((start - starts[position], end - starts[position]))
+    return list(map(hide, arguments, spans))
+
+
+def _is_announced(items: Sequence[Any], position: int) -> bool:
+    """Say whether an item follows a flag such as `--password`, or is the value of a header that is given as a pair."""
+    name = items[position - 1] if position else None
+    value = items[position]
+    if not (isinstance(name, str) and may_name_a_secret(name) and compiled(r"[\w-]++").fullmatch(name)):
+        return False
+    if name.startswith("-"):
+        return not str(value).startswith("--") and is_credential(name, value)
+    # Two names, as in ["password", "email"], are a list of fields.
+    is_field = isinstance(value, str) and name.islower() and compiled("[a-z_]++").fullmatch(value)
+    return len(items) == 2 and not is_field and is_credential(name, value)
+
+
+def _text(text: str, depth: int) -> str:
+    if depth + _JSON_IN_TEXT <= _MAX_DEPTH and text.lstrip()[:1] in ("{", "["):
+        with suppress(ValueError, RecursionError):
+            held = json.loads(text, object_pairs_hook=unique)
+            shown = _redacted(held, depth + _JSON_IN_TEXT)
+            return text if shown == held else json.dumps(shown)
+    return without_credentials(text)
+
+
+def blanked(value: Any) -> Any:
+    """Copy a JSON value with every text hidden and every number zero, for a reader that checks types."""
+    if isinstance(value, Mapping):
+        return {key: blanked(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [blanked(item) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    return HIDDEN if isinstance(value, str) else 0
+
+
+def hidden_in(value: Any, name: str = "") -> set[str]:
+    """Give the names of the members, at any depth, from whose own values something was taken."""
+    if isinstance(value, Mapping):
+        return {found for key, member in value.items() for found in hidden_in(member, key)}
+    if isinstance(value, list):
+        return {found for item in value for found in hidden_in(item, name)}
+    if isinstance(value, str) and HIDDEN in value:
+        return {name}
+    return set()
