@@ -9,9 +9,14 @@ import time
 import venv
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parent / "data" / "examples"
+
+# The signers that a benchmark enrols must leave no keys in the user's own configuration folder.
+_CONFIGURATION = TemporaryDirectory(prefix="rightful-")
+os.environ["XDG_CONFIG_HOME"] = _CONFIGURATION.name
 
 
 def shared(path):

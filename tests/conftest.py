@@ -59,6 +59,14 @@ def store(request, tmp_path):
     return tmp_path / "store" if request.param == "sqlite" else request.getfixturevalue("database")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def scratch_configuration(tmp_path_factory):
+    """Keys are written here. It is set for the whole session, since fixtures that outlast a test enrol signers too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("configuration")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def nothing_from_the_environment(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.getbasetemp() / "data"))

@@ -1,9 +1,11 @@
 """Small purposes and histories for tests."""
 
 import json
+import os
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from rightful.algebra.loading import check_purpose
 from rightful.algebra.purpose import Purpose
@@ -47,6 +49,11 @@ def reading(n, value, /, **more):
 
 def readings(*values):
     return [reading(n, value) for n, value in enumerate(values)]
+
+
+def key_file(ledger, name):
+    """Where the manual says that a signer's key is."""
+    return Path(os.environ["XDG_CONFIG_HOME"], "rightful", "keys", ledger._journal().identity, f"{name}.pem")
 
 
 def records(ledger, kind=None):

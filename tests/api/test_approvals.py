@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-from support import ACT, minute, purpose, reading, readings, reasons, records
+from support import ACT, key_file, minute, purpose, reading, readings, reasons, records
 
 from rightful import BadInput
 from rightful.api import approvals
@@ -76,7 +76,7 @@ def test_the_signature_verifies_on_its_own_and_the_key_is_private(ledger):
         bytes.fromhex(approval["core:signature"]), b"rightful approval 1\n" + approval["core:statement"].encode()
     )
     assert json.loads(approval["core:statement"])["request"] == approval["core:answers"]
-    assert stat.S_IMODE((ledger.folder / "keys/night.pem").stat().st_mode) == 0o600
+    assert stat.S_IMODE(key_file(ledger, "night").stat().st_mode) == 0o600
 
 
 def test_an_answer_is_used_once_even_by_many_at_a_time(ledger):
@@ -108,7 +108,7 @@ def test_who_may_not_answer(ledger, tmp_path):
         == "bad-signature"
     )
     assert refused(desk.submit, replace(denial, statement="[]")) == "bad-answer"
-    misdirected = replace(denial.read(), call="0" * 64).sign(load_key(ledger.folder / "keys/night.pem"))
+    misdirected = replace(denial.read(), call="0" * 64).sign(load_key(key_file(ledger, "night")))
     assert refused(desk.submit, misdirected) == "other-call"
     desk.enrol("night", [])
     assert refused(desk.submit, denial) == "not-approver"

@@ -75,10 +75,9 @@ def test_every_file_is_private_whatever_the_umask(tmp_path):
             ledger.run(purpose(), readings(1), entity="e")
             actor(ledger).search("cache")
             ledger.query("ASK { ?s ?p ?o }")
-            (ledger.folder / "keys/lead.pem").chmod(0o644)
             ledger.copy(tmp_path / "copy")
             made = {str(path.relative_to(tmp_path)): path.stat().st_mode for path in tmp_path.rglob("*")}
     finally:
         os.umask(before)
-    assert {"mine/search.sqlite", "mine/index", f"mine/{JOURNAL_FILE}-wal", "copy/keys/lead.pem"} <= made.keys()
-    assert sorted(name for name, mode in made.items() if mode & 0o077) == ["mine", "mine/keys/lead.pem"]
+    assert {"mine/search.sqlite", "mine/index", f"mine/{JOURNAL_FILE}-wal", f"copy/{JOURNAL_FILE}"} <= made.keys()
+    assert sorted(name for name, mode in made.items() if mode & 0o077) == ["mine"]

@@ -20,7 +20,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import apsw
-from support import ACT, conclusions, purpose, reading, records
+from support import ACT, conclusions, key_file, purpose, reading, records
 
 from rightful import Ledger, Stopped
 from rightful.api import keys
@@ -92,7 +92,7 @@ class Witness:
 
 def creation(ledger, witness):
     ledger.approvals.enrol("lead")
-    witness.say("key", (ledger.folder / "keys" / "lead.pem").read_text())
+    witness.say("key", key_file(ledger, "lead").read_text())
 
 
 def ingestion(ledger, witness):
@@ -218,7 +218,7 @@ def nothing_is_lost(ledger, said):
     assert kinds["alg:RawData"] >= max(told["rows"], default=0)
     assert kinds["gate:Acceptance"] >= len(told["outcome"])
     for key in told["key"]:
-        assert kinds["core:Approver"] and (ledger.folder / "keys" / "lead.pem").read_text() == key
+        assert kinds["core:Approver"] and key_file(ledger, "lead").read_text() == key
     assert ledger.verify().ok
 
 
@@ -289,4 +289,5 @@ def campaign(kills, seed, root):
 if __name__ == "__main__":
     given = [int(each) for each in sys.argv[1:]]
     with TemporaryDirectory(prefix="rightful-crashes-") as scratch:
+        os.environ["XDG_CONFIG_HOME"] = scratch
         print(json.dumps(campaign(*given, *(200, 1)[len(given) :], Path(scratch)), indent=2, sort_keys=True))

@@ -13,6 +13,7 @@ if __name__ == "__main__":
     flips = int(sys.argv[1]) if sys.argv[1:] else 1000
     with TemporaryDirectory() as folder, closing(Postgres()) as postgres:
         os.environ["XDG_DATA_HOME"] = folder
+        os.environ["XDG_CONFIG_HOME"] = folder
         stores = victims(Path(folder), postgres)
         print("bits flipped:", dict(stores["several"].try_flips(range(flips))), flush=True)
         for name, victim in stores.items():

@@ -332,5 +332,6 @@ def campaign(root, quick):
 
 if __name__ == "__main__":
     with TemporaryDirectory(prefix="rightful-faults-") as scratch:
+        os.environ["XDG_CONFIG_HOME"] = scratch
         print(json.dumps(result := campaign(Path(scratch), "--quick" in sys.argv)))
     sys.exit(bool(result["failed"]))

@@ -1,7 +1,9 @@
 """Long histories against the model of the whole, and then each planted fault until the model notices it."""
 
 import argparse
+import os
 from collections import Counter
+from tempfile import TemporaryDirectory
 
 from whole.faults import FAULTS, planted
 from whole.machine import explore
@@ -27,6 +29,8 @@ def noticed(fault):
     return False
 
 
+configuration = TemporaryDirectory(prefix="rightful-")
+os.environ["XDG_CONFIG_HOME"] = configuration.name
 met = Counter()
 explore(given.seed, given.histories, STEPS, audited=False, counts=met)
 explore(given.seed + 1, given.audited, STEPS, counts=met)

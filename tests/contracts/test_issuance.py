@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-from support import records
+from support import key_file, records
 
 from rightful import BadInput, Ledger
 from rightful.api.contracts import Contracts
@@ -79,7 +79,7 @@ def test_changing_any_value_of_a_bundle_is_noticed(issued):
 def test_issuing_without_the_role_is_a_recorded_state_and_no_gap(issued):
     ledger, resolution, *_ = issued
     ledger.approvals.enrol("clerk", ["publisher"])
-    attempts = [{"by": "clerk"}, {"by": "stranger"}, {"by": "gov", "key": ledger.folder / "keys/clerk.pem"}]
+    attempts = [{"by": "clerk"}, {"by": "stranger"}, {"by": "gov", "key": key_file(ledger, "clerk")}]
     assert {ledger.contracts.issue(resolution.contract, **each).state for each in attempts} == {"Issue-Unauthorized"}
     assert [len(records(ledger, kind)) for kind in ("IssueRefusal", "Issuance", "Gap")] == [3, 1, 0]
 

@@ -4,6 +4,7 @@ from hashlib import sha256
 
 import pytest
 from ruamel.yaml import YAML
+from support import key_file
 
 from rightful import BadInput
 from rightful.contracts.loading import artifacts_in, load_catalogue
@@ -101,7 +102,7 @@ def test_a_producer_cannot_certify_its_own_artifact(desk, write):
 
 
 def test_another_key_cannot_act_in_a_name(ledger, desk, write):
-    assert code(desk.publish, write(**HELPER), by="gov", key=ledger.folder / "keys/qa.pem") == "bad-signature"
+    assert code(desk.publish, write(**HELPER), by="gov", key=key_file(ledger, "qa")) == "bad-signature"
 
 
 def test_expansion_needs_its_gap_and_a_rejection_is_final(desk, write):

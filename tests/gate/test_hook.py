@@ -178,6 +178,25 @@ def test_the_agent_cannot_touch_the_gate(send, ledger, policy, shadow):
     assert [send("Read", file_path=path) for path in ("gate.yaml", "link/keys/a.pem")] == ["silent", "block"]
 
 
+def test_the_agent_cannot_touch_the_keys(send, ledger, policy, monkeypatch):
+    policy.write_text(json.dumps({"tools": dict.fromkeys(("Bash", "Write", "Read", "Grep"), "allow")}))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(policy.parent.parent / "settings"))
+    key = ledger.approvals.enrol("lead")
+    (policy.parent / "link").symlink_to(key.parent)
+    in_another_home = f"~/.config/rightful/keys/{key.parent.name}/lead.pem"
+    for path in (str(key), "link/lead.pem", "../settings/rightful", in_another_home):
+        assert {send("Read", file_path=path), send("Write", file_path=path), send("Grep", path=path)} == {"block"}
+    for command in (
+        "cat $XDG_CONFIG_HOME/rightful/keys/*/lead.pem",
+        "cd ../settings && grep -r KEY rightful",
+        "rm -r ../settings",
+        "uv run rightful tokens create lead --role approver",
+        "uv run rightful anchor --by lead",
+    ):
+        assert send("Bash", command=command) == "block", command
+    assert send("Read", file_path="../settings/git/config") == "silent"
+
+
 def test_the_printed_command_is_silent_or_blocks(ledger, policy):
     command = hook.settings(ledger, policy, policy.parent, "agent", 20)["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
     (policy.parent / "rightful.py").write_text("print('not the gate')")

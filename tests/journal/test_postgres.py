@@ -151,7 +151,7 @@ def test_a_store_is_copied_there_and_back_with_its_streams_and_keys(database, le
         assert (
             len(back.query("SELECT * { ?e a alg:Evidence }")) == len(first.query("SELECT * { ?e a alg:Evidence }")) + 1
         )
-        assert (back.folder / "keys/lead.pem").read_bytes() == (ledger.folder / "keys/lead.pem").read_bytes()
+        assert back.anchor(by="lead").public_key == anchor.public_key
         with pytest.raises(BadInput, match="has entries already"):
             back.copy(database)
 

@@ -9,7 +9,7 @@ from typing import Any
 from rightful.algebra import requests
 from rightful.algebra.outcomes import OUTCOMES, principal
 from rightful.api.corrections import Conclusion, checked_reason
-from rightful.api.keys import File, key_file, made_key
+from rightful.api.keys import File, warn
 from rightful.api.writing import Writing, user
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
@@ -71,10 +71,15 @@ class Approvals:
 
     def enrol(self, name: str | None = None, roles: Iterable[str] = (DEFAULT_ROLE,), key: File | None = None) -> Path:
         """Let a person answer in these roles, and no others. Gives the file of their private key, made if it is new."""
-        name, writer = user(name), self._ledger._writer(create=True)
-        path, held = key_file(self._ledger.folder, name, key), [roles] if isinstance(roles, str) else roles
-        writer.submit([signing.enrolment(name, held, made_key(path).public_key().public_bytes_raw())])
-        return path
+        name = user(name)
+        held = [roles] if isinstance(roles, str) else [*roles]
+        writer = self._ledger._writer(create=True)
+        found = self._ledger._find_key(name, key, create=True)
+        earlier = signing.enrolment_of(writer.view(), name)
+        writer.submit([signing.enrolment(name, held, found.public)])
+        if held and earlier and earlier.all("core:holdsRole") and earlier["core:publicKey"] != found.public.hex():
+            warn(f"{name} was enrolled with another key, which no longer signs. The new one is {found.file}.")
+        return found.file
 
     def list(self) -> list[Request]:
         """The queued, proposed and held work that is still open, oldest first."""

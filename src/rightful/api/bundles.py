@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rightful.api.answers import Answers
 from rightful.api.custody import read_anchor, read_signed
-from rightful.api.keys import File, key_file, made_key
+from rightful.api.keys import File
 from rightful.api.writing import user
 from rightful.core.errors import BadInput
 from rightful.core.records import Iri
@@ -39,7 +39,7 @@ class Bundles(Answers):
                 else partial(withdrawal_of, view)
             )
             fields = bundling.contents(view, decision, told, lambda r: withdrawal(r.iri) or ending(view, r), chain)
-        signing_key = made_key(key_file(self.folder, name, key))
+        signing_key = self._find_key(name, key, create=True).private
         data = bundles.seal(fields | {"by": name, "time": datetime.now(UTC).isoformat()}, signing_key)
         if len(data) > bundles.MAX_BYTES:
             raise bundling.too_large("This decision")

@@ -1,14 +1,16 @@
 """Copying a store, which also backs it up and restores it. Until a copy is whole, there is no store where it goes."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace as changed
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
-from rightful.api.keys import KEYS, File
+from rightful.api.gitignore import DAMAGED, ignore_store
+from rightful.api.key_migration import keys_in_store
+from rightful.api.keys import KEYS, File, Keyring
 from rightful.api.store import Store
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.progress import Progress
@@ -25,40 +27,45 @@ STAGING = ".copying"
 
 class Copying(Store):
     def copy(self, target: File, progress: Progress | None = None, *, replace: bool = False) -> Audit:
-        """Copy the store as it is now, with its keys, to a new folder or database. Others may write meanwhile.
+        """Copy the store as it is now to a new folder or database. Others may write meanwhile.
 
         Each entry is verified on its way, and the copy once it is complete. With `replace`, the folder may hold a
         damaged store, whose journal is kept in a new folder beside it. A sound store is never replaced.
+
+        The copy holds no private keys. It finds this user's where the store does, and `unproved` names that folder.
         """
         self._journal()
         place = Location.of(target)
-        for key in self._keys():
-            if (taken := place.folder / KEYS / key.name).exists() and taken.read_bytes() != key.read_bytes():
-                raise BadInput("not-empty", f"{taken} is another key than this store's. Move it away first.")
         try:
             if place.url:
                 with closing(place.open(copying=True)) as copy:
-                    return self._fill(copy, place, progress)
-            return self._to_folder(place, progress, replace)
+                    checked = self._fill(copy, place, progress)
+            else:
+                checked = self._to_folder(place, progress, replace)
         except OSError as error:
             raise StorageFailure("unwritable", f"Cannot copy to {place.name}: {error}") from error
+        return changed(checked, unproved=[*checked.unproved, *self._notes_on_keys()])
 
-    def _keys(self) -> list[Path]:
-        return sorted((self.folder / KEYS).glob("*.pem"))
+    def _notes_on_keys(self) -> Iterator[str]:
+        """Say where the keys are that a backup of this store needs beside it."""
+        journal = self._journal()
+        folder = Keyring(self.folder, journal.identity).folder
+        if folder and os.access(folder, os.F_OK):
+            yield f"The copy holds no private keys. Yours are in {folder}: back that folder up too."
+        if keys_in_store(self.folder, journal):
+            yield f"The private keys that are still in {self.folder / KEYS} were not copied."
 
     def _fill(self, copy: Journal, place: Location, progress: Progress | None) -> Audit:
         source = self._journal()
         with source.reading(), copy.writing():
             copy.adopt(source.identity, source.last_position())
             _require(audit.rebuild(source, copy, progress), f"{self.location.name}, so nothing was copied")
-            place.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            for key in self._keys():
-                create_once(place.folder / KEYS / key.name, partial(shutil.copyfile, key))
         return _require(audit.verify(copy, progress), f"the copy in {place.name}")
 
     def _to_folder(self, place: Location, progress: Progress | None, replace: bool) -> Audit:
         damaged = _is_damaged(place, replace)
         with _staging(place.folder) as staging:
+            ignore_store(place.folder, keys_in_store(place.folder, self._journal()))
             with closing(SqliteJournal(staging, create=True)) as copy:
                 checked = self._fill(copy, place, progress)
             if (staging / f"{JOURNAL_FILE}-wal").exists():  # Closing folds the log in, and fails in silence.
@@ -99,8 +106,9 @@ def _journal_files(folder: Path) -> list[Path]:
 
 def _set_aside(folder: Path) -> Path:
     """The journal goes first. Its log alone is then a damaged store still, and not a sound one that lacks entries."""
-    aside = folder.resolve().with_name(f"{folder.resolve().name}.damaged-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}")
+    aside = folder.resolve().with_name(f"{folder.resolve().name}{DAMAGED}{datetime.now(UTC):%Y%m%dT%H%M%S.%f}")
     aside.mkdir(mode=0o700)
+    ignore_store(aside)
     for path in _journal_files(folder):
         shutil.move(path, aside)
     return aside

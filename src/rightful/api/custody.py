@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from rightful.api.keys import File, key_file, made_key
+from rightful.api.keys import File
 from rightful.api.writing import Writing, user
 from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
@@ -43,7 +43,7 @@ class Custody(Writing):
     def anchor(self, output: File | None = None, *, by: str | None = None, key: File | None = None) -> Anchor:
         """Sign the head of every stream, and write that to `output` if it is given. The key is made if it is new."""
         journal, name = self._journal(), user(by)
-        anchor = Anchor.of(journal, name, made_key(key_file(self.folder, name, key)), datetime.now(UTC))
+        anchor = Anchor.of(journal, name, self._find_key(name, key, create=True).private, datetime.now(UTC))
         if output is not None:
             with replacing(Path(output)) as stream:
                 stream.write(anchor.text().encode())

@@ -1,8 +1,10 @@
 """What a scripted example shows, and who signs for it."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rightful.api.writing import Writing
 
@@ -18,11 +20,12 @@ class Scene:
 
 @contextmanager
 def enrolled(ledger: Writing, name: str, roles: Iterable[str]) -> Iterator[None]:
-    """An example's signer holds no role afterwards, so a store that is kept gains no lasting authority."""
+    """An example's signer has neither a role nor a key afterwards, so a store that is kept gains no authority."""
     from rightful.api.approvals import Approvals
 
-    Approvals(ledger).enrol(name, roles)
-    try:
+    with TemporaryDirectory(prefix="rightful-") as folder, ExitStack() as afterwards:
+        ledger._temporary_keys[name] = Path(folder, "signer.pem")
+        afterwards.callback(ledger._temporary_keys.pop, name, None)
+        Approvals(ledger).enrol(name, roles)
+        afterwards.callback(Approvals(ledger).enrol, name, ())
         yield
-    finally:
-        Approvals(ledger).enrol(name, ())

@@ -4,6 +4,8 @@ import os
 import threading
 from typing import Self
 
+from rightful.api.gitignore import ignore_store
+from rightful.api.key_migration import keys_in_store, move_keys
 from rightful.journal.journal import Journal
 from rightful.journal.location import Location
 
@@ -22,7 +24,15 @@ class Store:
         journal: Journal | None = getattr(self._local, "journal", None)
         if journal is None:
             journal = self._local.journal = self.location.open(create=create)
+            self._protect(journal)
         return journal
+
+    def _protect(self, journal: Journal) -> None:
+        """Keep the store out of git, and private keys out of the store."""
+        keys = keys_in_store(self.folder, journal)
+        ignore_store(self.folder, keys)
+        if keys:
+            move_keys(keys, self.folder, journal)
 
     def close(self) -> None:
         """Close this thread's connection. Another thread's closes when that thread ends."""

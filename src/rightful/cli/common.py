@@ -31,7 +31,7 @@ IndexOption = Annotated[
     typer.Option("--index", metavar="URL", help="A SPARQL server to keep the index in. Default: $RIGHTFUL_INDEX"),
 ]
 ByOption = Annotated[str | None, typer.Option("--by", metavar="NAME", help="Who does this. Default: your user name.")]
-KeyOption = Annotated[Path | None, typer.Option(help="Their private key. Default: in the store's keys folder.")]
+KeyOption = Annotated[Path | None, typer.Option(help="Their private key. Default: in your configuration folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Write the result as JSON.")]
 
 

@@ -141,6 +141,8 @@ def copy(
 ) -> None:
     """Copy a store, while it is in use, and verify the copy. This moves it, backs it up and restores it.
 
+    The copy holds no private keys. They are in your configuration folder, which needs a backup of its own.
+
     \b
       rightful copy backup
       rightful copy --store backup .rightful --replace

@@ -32,10 +32,16 @@ def enrol(run: Run) -> None:
         run.keep("approver", run.mint("core:Approver", {**properties, "core:holdsRole": roles}, "prov:Agent").iri)
 
 
+def enrolment_of(source: Run | View, name: str) -> Record | None:
+    """The latest enrolment of a name. In a run, call it before anything is minted."""
+    iri = source.live(APPROVERS + name).get("approver")
+    return source.record(iri) if iri else None
+
+
 def holder(source: Run | View, name: str, role: str) -> Record | None:
     """The enrolment of a name, if it holds the role. In a run, call it before anything is minted."""
-    iri = source.live(APPROVERS + name).get("approver")
-    return source.record(iri) if iri and role in source.record(iri).all("core:holdsRole") else None
+    enrolled = enrolment_of(source, name)
+    return enrolled if enrolled and role in enrolled.all("core:holdsRole") else None
 
 
 def not_enrolled(name: str, role: str) -> BadInput:

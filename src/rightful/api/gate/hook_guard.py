@@ -15,6 +15,7 @@ from typing import Any
 
 import rightful
 from rightful.api.gate.hook_paths import is_path, real, spelt
+from rightful.api.keys import keys_home
 from rightful.gate.patterns import MAX_COMMAND, parts, simple
 
 READERS = ("Read", "Grep", "Glob")
@@ -28,9 +29,12 @@ _DISCARDED = re.compile(r"(?<=\s)[\d&]?(>\s*/dev/null|>&\d)(?![^\s;&|)])")
 _DOCUMENT = re.compile(r"""<<-?\s*(['"])(\w+)\1(.*\n)(?s:.*?)^\t*\2$""", re.M)
 _QUOTED = re.compile(r"""\\.|(?<!\S)#.*|('[^']*+'|"(?:[^"\\$`]++|\\.)*+")|"(?:[^"\\]++|\\.)*+\"""")
 _SETTINGS = re.compile(r"/\.claude(/settings[^/]*\.json)?$|/managed-settings\.(json$|d(/|$))", re.I)
+_KEYS = "the signers' private keys"
+# The client may start the hook with another XDG_CONFIG_HOME than the one that the person has in their shell.
+_ANY_KEYS = re.compile(r"/\.config/rightful(/keys)?$|/rightful/keys/[0-9a-f]{32}(/|$)", re.I)
 _PROGRAM = re.compile(r"(.*[/=]|-\w*m)?rightful(\.exe|\.__main__|[@\[=].*)?", re.I)
 _WRITING = {"approvals", "arrows", "baseline", "contract", "declare", "demo", "erase", "gate", "init", "memory"}
-_WRITING |= {"retract", "run", "serve"}
+_WRITING |= {"anchor", "bundle", "copy", "retract", "run", "serve", "tokens"}
 _READING = re.compile(
     r"(why|trace|impact|query|validate|verify|replay|export|approvals list|harness audit)( |$)"
     r"|gate (check|rules|unconfirmed|report)( |$)"
@@ -44,7 +48,11 @@ class Guard:
         settings = [home / name for home in homes for name in ("settings.json", "settings.local.json")]
         kept = {store: "the gate's store", policy: "the gate's policy", Path(rightful.__file__).parent: "Rightful"}
         kept |= dict.fromkeys(settings, "the hook's settings")
-        self._store = os.path.realpath(store)
+        self._unreadable = {os.path.realpath(store): "the gate's store"}
+        if keys := keys_home():
+            for folder in (keys.parent, keys):  # Either may be a link.
+                kept[folder] = _KEYS
+                self._unreadable[os.path.realpath(folder)] = _KEYS
         self._kept = {form: what for path, what in kept.items() for form in _forms(str(path), ".")}
 
     def objection(self, tool: str, arguments: Mapping[str, Any], cwd: str) -> str | None:
@@ -55,11 +63,13 @@ class Guard:
         return None
 
     def _named(self, path: str, start: str, *, reading: bool = False, whole: bool = False) -> str | None:
-        """Only the store, which holds keys, is kept from `reading`. A folder taken `whole` takes what is in it."""
+        """Only the store and the keys are kept from `reading`. A folder taken `whole` takes what is in it."""
         for form in _forms(path.removeprefix("file://"), start) if is_path(path) else ():
             if _SETTINGS.search(form) and not reading:
                 return "the hook's settings"
-            for kept, what in ({self._store: "the gate's store"} if reading else self._kept).items():
+            if _ANY_KEYS.search(form):
+                return _KEYS
+            for kept, what in (self._unreadable if reading else self._kept).items():
                 if _within(form, kept) or (whole and _within(kept, form)) or _same(form, kept):
                     return what
         return None
