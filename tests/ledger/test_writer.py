@@ -68,3 +68,27 @@ def test_what_a_writer_has_just_committed_is_forgotten_when_another_erases_it(jo
     assert writer.view().subject_of(iri).startswith(ERASED)
     with pytest.raises(StorageFailure, match="is gone"):
         writer.view().record(iri)
+
+
+UNRECORDED = {
+    "empties a slot": lambda run: run.keep("entity", None),
+    "fills a slot": lambda run: run.keep("copy", run.slot("entity"), "other"),
+    "lists a record": lambda run: run.enlist(run.held("entity")),
+    "sets a command going": lambda run: run.next.append(naming("z")),
+}
+
+
+@pytest.mark.parametrize("effect", UNRECORDED)
+def test_effects_without_a_record_are_an_error_that_takes_the_batch_with_it(journal, effect):
+    writer = Writer(journal, {"name": name_it, "unrecorded": UNRECORDED[effect]})
+    writer.submit([naming("x")])
+    with pytest.raises(StorageFailure, match="the command unrecorded has effects") as caught:
+        writer.submit([naming("y", subject="b"), Command("unrecorded", "a", {})])
+    assert caught.value.code == "unrecorded-effects"
+    assert journal.last_position() == 1
+
+
+def test_a_command_that_leaves_a_slot_as_it_was_is_unchanged(journal):
+    writer = Writer(journal, {"name": name_it, "again": lambda run: run.keep("entity", run.slot("entity"))})
+    receipts = writer.submit([naming("x"), Command("again", "a", {})])
+    assert [receipt.status for receipt in receipts] == ["committed", "unchanged"]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
-from rightful.core.errors import BadInput
+from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.records import Record
 from rightful.graph.commit_check import check_commit
 from rightful.graph.violations import Violation
@@ -149,6 +149,7 @@ class _Batch:
         run = Run(self._view, command, content=content, receipt=command.receipt_text(revision_of(handler)))
         handler(run)
         if not run.minted:
+            _refuse_effects(run)
             return Receipt(command, "unchanged")
         self.drafts.append(run.draft(key))
         self.minted.append((run.id, command, run.minted))
@@ -158,3 +159,13 @@ class _Batch:
             self.read[subject.name] = self._view.as_read[subject.name]
         pending += run.next
         return Receipt(command, "committed", run.id, run.minted)
+
+
+def _refuse_effects(run: Run) -> None:
+    """Fail if a run that minted no record has effects. It gets no entry, so they would be lost in silence."""
+    if run.effects.live or run.effects.listed or run.next:
+        message = (
+            f"Nothing was written, because the command {run.command.kind} has effects but made no record of them. "
+            "This is a fault in Rightful. Please report it."
+        )
+        raise StorageFailure("unrecorded-effects", message, kind=run.command.kind)
