@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 KEPT = Path(__file__).parent / "1" / "in-use"
+SAMPLES = Path(__file__).parent / "samples"
 MADE_AT = datetime(2026, 3, 3, 12, tzinfo=UTC)
 STORES = ("whole", "erased")
 SIGNERS = ("lead", "governor")
@@ -35,6 +36,11 @@ def unpack(name, folder):
     write_keys(store)
     (store / "journal.sqlite").write_bytes(lzma.decompress((KEPT / f"{name}.sqlite.xz").read_bytes()))
     return store
+
+
+def sample_file(module, revision):
+    """Where a store is kept in which a revision of a module, later than its first, decided."""
+    return SAMPLES / f"{module}-{revision}.sqlite.xz"
 
 
 def exported_triples(name):

@@ -1,11 +1,12 @@
 """An entry says which revision of its module's logic decided it, and replay runs only today's revisions again."""
 
 import json
+import lzma
 from collections import Counter
 
 import pytest
 from counter import counter
-from formats.frozen import STORES, kept_id, unpack
+from formats.frozen import STORES, kept_id, sample_file, unpack
 from formats.reader import Store
 from support import purpose, readings, rightful
 
@@ -118,3 +119,23 @@ def test_what_the_first_revisions_decided_replays_while_they_are_current(tmp_pat
     with Ledger(unpack(name, tmp_path)) as ledger:
         differences = [finding for finding in ledger.replay().findings if "lead erased" not in finding.problem]
     assert differences == [], "A module decides differently now. Raise its number in rightful/ledger/revisions.py."
+
+
+@pytest.mark.parametrize("module", [module for module, revision in REVISIONS.items() if revision > 1])
+def test_what_a_later_revision_decided_replays_while_it_is_current(tmp_path, module):
+    revision = REVISIONS[module]
+    sample = sample_file(module, revision)
+    make = f"PYTHONPATH=tests python tests/formats/make_sample.py {module}"
+    assert sample.exists(), f"Revision {revision} of {module} needs a sample. Run: {make}"
+
+    (tmp_path / "journal.sqlite").write_bytes(lzma.decompress(sample.read_bytes()))
+    decided = {(HANDLERS[kind].module, receipt.get("revision")) for kind, receipt in stored_commands(tmp_path)}
+    assert (module, revision) in decided
+
+    with Ledger(tmp_path) as ledger:
+        differences = [finding for finding in ledger.replay().findings if " erased " not in finding.problem]
+    advice = (
+        f"A module decides differently now. If revision {revision} of {module} has been released, raise its number in "
+        f"rightful/ledger/revisions.py. Either way, then run: {make}"
+    )
+    assert differences == [], advice

@@ -7,7 +7,8 @@ state, read other subjects or be refused. Other wording in a record counts. If t
 modules run, such as the contracts' authorization that the gate also asks, raise each of them. A new kind of command
 needs no new revision, and neither does a new key whose default changes nothing. One raise covers a whole release.
 
-`tests/formats/test_revisions.py` fails if a number should have been raised and was not.
+`tests/formats/test_revisions.py` replays a frozen store of each current revision, and so fails if a number should have
+been raised and was not. After raising one, freeze its store with `tests/formats/make_sample.py`.
 """
 
 from collections.abc import Callable
