@@ -2,10 +2,13 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+import pytest
 
 from rightful.algebra.loading import check_purpose
 from rightful.algebra.purpose import Purpose
@@ -73,6 +76,12 @@ def conclusions(ledger):
         for record in records(ledger)
         if record.get("prov:wasGeneratedBy")
     ]
+
+
+def require_program(name):
+    """Skip the test unless a program that it runs is installed."""
+    if shutil.which(name) is None:
+        pytest.skip(f"there is no `{name}` on PATH")
 
 
 def rightful(*arguments, **options):

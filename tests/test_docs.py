@@ -17,6 +17,7 @@ from tempfile import TemporaryDirectory
 import pytest
 import typer.main
 import warm
+from support import require_program
 
 from rightful.cli import app
 
@@ -52,6 +53,8 @@ def forking():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_examples_run_and_links_resolve(page, tmp_path, process_group, forking):
     text = page.read_text("utf-8")
+    for program in re.findall(r"^\$ (curl|git) ", text, re.MULTILINE):
+        require_program(program)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     path = path if page == README else f"{forking}{os.pathsep}{path}"
     options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "capture_output": True, "encoding": "utf-8"}

@@ -11,6 +11,7 @@ import owlrl
 import pytest
 from rdflib import OWL, PROV, RDF, RDFS, SKOS, Graph, Namespace, URIRef
 from rdflib.collection import Collection
+from support import require_program
 
 import rightful
 from rightful import Ledger
@@ -259,6 +260,7 @@ def test_the_ontology_is_consistent_beside_the_real_prov_o(ontology, shared, tmp
 
 
 def test_hermit_finds_no_unsatisfiable_class_but_the_planted_one(shared, tmp_path):
+    require_program("java")
     graph = Graph().parse(data=Ledger().export(part="ontology")).parse(shared / "prov" / "ontology" / "prov-o.ttl")
     planted = URIRef("http://example.org/Planted")
     graph += [(planted, RDF.type, OWL.Class), *((planted, RDFS.subClassOf, kind) for kind in (ALG.Evidence, ALG.Admit))]

@@ -8,6 +8,7 @@ import pytest
 import rdflib
 from graph.toy import EX, HEAD, append, entry, three_entries, toy_model, write  # noqa: F401
 from pre_commit.clientlib import load_manifest
+from support import require_program
 
 from rightful import BadInput
 from rightful.testing import assert_conforms
@@ -45,6 +46,7 @@ def test_nothing_does_not_conform(ledger):
 
 
 def test_pre_commit_runs_the_hook_on_each_rdf_file(tmp_path):
+    require_program("git")
     (hook,) = load_manifest(str(Path(__file__).parents[1] / ".pre-commit-hooks.yaml"))
     local = {key: hook[key] for key in ("id", "name", "entry", "files")}
     local |= {"language": "system", "args": ["--shapes", "shapes.txt"]}

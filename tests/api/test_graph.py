@@ -17,8 +17,11 @@ def refusal(call, *arguments, **options):
 
 
 def test_importing_the_api_leaves_the_slow_libraries_alone():
-    script = "import sys, rightful.api; sys.exit(bool({'rdflib', 'pyshacl'} & set(sys.modules)))"
-    subprocess.run([sys.executable, "-c", script], check=True)
+    script = "import sys; from rightful import Ledger; print(*sys.modules)"
+    imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    # These are the parts that use the slow libraries, so they must have been loaded for the test to mean anything.
+    assert {"rightful.api.querying", "rightful.api.reasoning", "rightful.api.validating"} <= imported
+    assert not imported & {"owlrl", "pyshacl", "rdflib"}
 
 
 def test_reading_a_missing_store_creates_nothing(tmp_path):
