@@ -9,6 +9,7 @@ from rightful.algebra.purpose import Purpose
 from rightful.core.records import Record
 from rightful.core.times import show_duration, show_time
 from rightful.graph.display import counted
+from rightful.ledger.approvals import how_signed
 from rightful.ledger.cones import cone
 from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.explanation import Explanation
@@ -227,7 +228,7 @@ class Explainer:
                 who = self._view.record(record["prov:wasAttributedTo"])["core:name"]
                 label, parts = (
                     record["core:verdict"],
-                    [f"by {who}", show_time(record["prov:generatedAtTime"]), "signed"],
+                    [f"by {who}", show_time(record["prov:generatedAtTime"]), how_signed(record)],
                 )
                 parts += record.all("core:description")
             case "core:Approver":

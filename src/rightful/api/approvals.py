@@ -121,14 +121,27 @@ class Approvals:
         reason: str = "",
         key: File | None = None,
         lifetime: timedelta = LIFETIME,
+        token: str | None = None,
     ) -> Answer:
-        """An answer to `submit` later, within its lifetime. Nothing is written."""
+        """An answer to `submit` later, within its lifetime. Nothing is written.
+
+        A server that signs for whoever holds a token gives that token's id as `token`, and it is signed too.
+        """
         request, name, now = self._request(id), user(by), self._now()
         private = self._ledger._key(name, _role(request), key)
-        times = now.isoformat(), (now + lifetime).isoformat()
         view, words = self._ledger._writer().view(), reason and checked_reason(reason)
         call = deciding.covered_by(request, view) if request.get("gate:role") else requests.call_digest(request)
-        return Statement(str(request.iri), call, "approved" if approve else "denied", name, words, *times).sign(private)
+        statement = Statement(
+            request=str(request.iri),
+            call=call,
+            verdict="approved" if approve else "denied",
+            by=name,
+            reason=words,
+            issued=now.isoformat(),
+            expires=(now + lifetime).isoformat(),
+            token=token,
+        )
+        return statement.sign(private)
 
     def submit(self, answer: Answer) -> Continuation:
         """Use a signed answer, once."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from rightful.core.records import Iri, Record
 from rightful.core.times import show_time
+from rightful.ledger.approvals import how_signed
 from rightful.ledger.explanation import Explanation
 from rightful.ledger.view import View
 from rightful.ledger.withdrawals import withdrawal_of
@@ -72,5 +73,6 @@ def line(view: View, record: Record) -> tuple[str, str, tuple[Iri, ...]]:
         case "gate:CallLabel":
             return "label", "failure" if record["gate:failure"] else "fine", (record["gate:judgement"],)
         case "core:Approval":
-            return label, f"{record['core:verdict']} by {view.record(record['prov:wasAttributedTo'])['core:name']}", ()
+            approver = view.record(record["prov:wasAttributedTo"])["core:name"]
+            return label, f"{record['core:verdict']} by {approver}, {how_signed(record)}", ()
     return label, record.get("core:description") or "", ()

@@ -19,12 +19,18 @@ if TYPE_CHECKING:
 
 DEFAULT_ROLE = "operator"
 LIFETIME = timedelta(minutes=15)
+ADMIN_TOKEN = "admin"
+"""Stands for the token that a server is started with, which is never stored and so has no id."""
 _DOMAIN = b"rightful approval 1\n"
 
 
 @dataclass(frozen=True)
 class Statement:
-    """What an approver signs. `call` is the digest of the exact call and its policy's version."""
+    """What an approver signs. `call` is the digest of the exact call and its policy's version.
+
+    `token` is set if the server signed, with the approver's key, for whoever held a token. It is that token's id, or
+    `ADMIN_TOKEN`.
+    """
 
     request: str
     call: str
@@ -33,11 +39,13 @@ class Statement:
     reason: str
     issued: str
     expires: str
+    token: str | None = None
 
     def sign(self, key: "Ed25519PrivateKey") -> "Answer":
         import rfc8785
 
-        text = rfc8785.dumps(asdict(self))
+        members = {name: value for name, value in asdict(self).items() if value is not None}
+        text = rfc8785.dumps(members)
         return Answer(text.decode(), key.sign(_DOMAIN + text).hex())
 
 
@@ -63,6 +71,16 @@ class Answer:
         raise BadInput("bad-answer", "This is not an approver's statement.")
 
 
+def how_signed(approval: Record) -> str:
+    """Say whether the server signed an approval for the holder of a token, and which."""
+    token = approval.get("core:viaToken")
+    if token is None:
+        return "signed"
+    if token == ADMIN_TOKEN:
+        return "signed by the server for the holder of its admin token"
+    return f"signed by the server for the holder of token {Iri(token).short}"
+
+
 def accept(run: Run, answer: Answer, *, call: str, role: str, requester: str, now: datetime) -> Record:
     """Record an answer, or refuse it. Call it before the run mints anything."""
     statement = answer.read()
@@ -81,6 +99,7 @@ def accept(run: Run, answer: Answer, *, call: str, role: str, requester: str, no
             "core:description": statement.reason or None,
             "core:statement": answer.statement,
             "core:signature": answer.signature,
+            "core:viaToken": statement.token,
             "prov:wasAttributedTo": approver.iri,
             "prov:generatedAtTime": now,
         },

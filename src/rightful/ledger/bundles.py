@@ -172,8 +172,11 @@ class _Held:
             answer = approvals.Answer(each["core:statement"], each["core:signature"])
             by = self._signer(each["prov:wasAttributedTo"], answer.signature, answer.message())
             said = json.loads(answer.statement)
-            if (said["request"], said["verdict"]) != (each["core:answers"], each["core:verdict"]):
+            recorded = (each["core:answers"], each["core:verdict"], each.get("core:viaToken"))
+            if (said["request"], said["verdict"], said.get("token")) != recorded:
                 raise _Unsound(f"{each.iri.short} is not what its approver signed")
+            if "token" in said:
+                by += f", {approvals.how_signed(each)}"
             yield f"{Iri(said['request']).short} {said['verdict']} {by}"
         for message, signature, enrolment in commands:
             by = self._signer(enrolment, signature, message.encode())

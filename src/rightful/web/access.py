@@ -12,6 +12,7 @@ from fastapi import Depends, Request
 
 from rightful.api.writing import user
 from rightful.core.errors import BadInput
+from rightful.ledger.approvals import ADMIN_TOKEN
 from rightful.ledger.tokens import digest_of
 from rightful.web.service import Service
 
@@ -22,10 +23,11 @@ _SESSIONS = 1000
 
 @dataclass(frozen=True)
 class Caller:
-    """`csrf` is set for a browser, whose forms must carry it."""
+    """`token` is their token's id, never its secret. `csrf` is set for a browser, whose forms must carry it."""
 
     name: str
     role: str
+    token: str
     csrf: str | None = None
 
     def may(self, *roles: str) -> bool:
@@ -58,9 +60,9 @@ class Access:
 
     async def _holder(self, digest: str, csrf: str | None = None) -> Caller | None:
         if self._admin and secrets.compare_digest(digest, self._admin):
-            return Caller(user(None), "admin", csrf)
+            return Caller(name=user(None), role="admin", token=ADMIN_TOKEN, csrf=csrf)
         token = await self._service.checking(lambda: self._service.ledger.tokens.holder(digest))
-        return Caller(token.name, token.role, csrf) if token else None
+        return Caller(name=token.name, role=token.role, token=str(token.id), csrf=csrf) if token else None
 
     async def caller(self, request: Request) -> Caller | None:
         if (header := request.headers.get("authorization")) is not None:

@@ -7,10 +7,11 @@ from fastapi import APIRouter, Depends, Request
 from pydantic import Field
 
 from rightful.api import approvals
+from rightful.api.ledger import Ledger
 from rightful.api.summary import Summary
 from rightful.core.errors import BadInput, suggest
 from rightful.ledger.explanation import Explanation
-from rightful.web.access import Agent, Anyone, Approver, Reader
+from rightful.web.access import Agent, Anyone, Approver, Caller, Reader
 from rightful.web.bodies import Body, unambiguous
 from rightful.web.service import Served
 
@@ -51,10 +52,16 @@ async def waiting(caller: Reader, service: Served) -> list[approvals.Request]:
 
 @router.post("/approvals", tags=["approvals"], dependencies=[Depends(unambiguous)])
 async def answer(answer: Answer, caller: Approver, service: Served) -> approvals.Continuation:
-    """Approve or deny a request, signed with the key that is enrolled for the token's principal."""
-    waiting = service.ledger.approvals
-    act = waiting.approve if answer.verdict == "approve" else waiting.deny
-    return await service.working(lambda: act(answer.request, by=caller.name, reason=answer.reason))
+    """Approve or deny a request. The server signs with the key of the token's principal, and names the token."""
+    return await service.working(lambda: answer_for(caller, answer, service.ledger))
+
+
+def answer_for(caller: Caller, answer: Answer, ledger: Ledger) -> approvals.Continuation:
+    """Sign an answer for a caller, and submit it. This is all that the server signs, and it names their token."""
+    signed = ledger.approvals.sign(
+        answer.request, approve=answer.verdict == "approve", by=caller.name, reason=answer.reason, token=caller.token
+    )
+    return ledger.approvals.submit(signed)
 
 
 @router.get("/why", tags=["why"])

@@ -11,6 +11,7 @@ from rightful.api.corrections import checked_reason
 from rightful.core.records import Iri
 from rightful.web.access import Approver, Reader
 from rightful.web.explorer.paging import Paging
+from rightful.web.records import Answer, answer_for
 from rightful.web.replies import page
 from rightful.web.service import Served
 
@@ -35,6 +36,6 @@ def give_answer(
     verdict: Annotated[Literal["approve", "deny"], Form()],
     reason: Annotated[str, Form()] = "",
 ) -> Response:
-    act = service.ledger.approvals.approve if verdict == "approve" else service.ledger.approvals.deny
-    given = act(id, by=caller.name, reason=checked_reason(reason))
+    answer = Answer(request=id, verdict=verdict, reason=checked_reason(reason))
+    given = answer_for(caller, answer, service.ledger)
     return RedirectResponse(f"/approvals?answer={Iri(given.approval).run}", 303)
