@@ -85,6 +85,7 @@ def test_a_row_keeps_its_payload_and_first_line():
         first.values,
         None,
         ".",
+        None,
     )
     assert second.line == 6
     assert read(b'{ "a" : 1.50 }\n')[0].text == '{ "a" : 1.50 }'

@@ -2,6 +2,9 @@
 
 A row that cannot be evaluated goes to a subject of its own, so that it moves no clock, and so that the same row is
 new again once its entity is registered or its time has come.
+
+A row is known by a digest of what arrived, credentials included, so which rows are the same never depends on what is
+recognised as a credential. That digest is in the journal, and in no export.
 """
 
 import json
@@ -11,10 +14,12 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Any
 
+from rightful.algebra.payloads import payload_of
 from rightful.algebra.purpose import EventType, Purpose, TimeColumn
 from rightful.algebra.registry import MAX_IDENTIFIER, case_subject, declared
 from rightful.algebra.results import Invocation, Refused
 from rightful.core.records import Iri, Record
+from rightful.core.redaction import redacted_text, without_url_password
 from rightful.core.rows import Row, lookup
 from rightful.core.spelling import loose, read_value
 from rightful.core.times import parse_time, show_time
@@ -35,9 +40,17 @@ class Arrival:
     candidate: str = ""
     declared_id: str | None = None
     refused: Refused | None = None
+    exact_content: dict[str, Any] | None = None
+    """The content as it arrived, if a password was taken from its source."""
 
     def fingerprint(self, entity: str) -> bytes:
-        return sha256(_encode([entity, self.content]).encode()).digest()[:16]
+        return sha256(_encode([entity, self.exact_content or self.content]).encode()).digest()[:16]
+
+    def command(self, entity: str, derived_id: str) -> Command:
+        """Make the command that stores this row, as an observation or as a refusal."""
+        if self.refused:
+            return self.refusal(derived_id)
+        return self.observation(entity, derived_id)
 
     def observation(self, entity: str, derived_id: str) -> Command:
         identifier = derived_id if self.declared_id is None else f"{self.content['source']}:{self.declared_id}"
@@ -48,12 +61,13 @@ class Arrival:
 
     def refusal(self, derived_id: str) -> Command:
         assert self.refused
+        message = redacted_text(self.refused.message).encode(errors="backslashreplace").decode()
         return Command(
             "refuse",
             f"refused/{self.purpose.key}/{self.candidate}",
             self.content | {"reason": self.refused.reason},
             f"{self.refused.reason}:{derived_id}",
-            self.receipt | {"message": self.refused.message.encode(errors="backslashreplace").decode()},
+            self.receipt | {"message": message},
         )
 
 
@@ -66,10 +80,17 @@ class Perceiver:
         self._columns = {kind.name: _columns(kind) for kind in self._kinds}
         self._read = {name: {loose(column) for column in columns} for name, columns in self._columns.items()}
         self.columns = sorted({column for columns in self._columns.values() for column in columns})
+        other_columns = {column for kind in self._kinds for column in _columns(replace(kind, source=None))}
+        self._source_columns = set(self.columns) - other_columns
 
     def perceive(self, row: Row, received: datetime) -> Arrival:
+        """Read a row, and take out the credentials that the purpose does not need."""
+        return _without_source_password(self._read_row(row, received))
+
+    def _read_row(self, row: Row, received: datetime) -> Arrival:
         content: dict[str, Any] = {"purpose": self.purpose.key}
-        receipt = {"file": row.source, "line": row.line, "payload": row.text, "received": received.isoformat()}
+        payload = payload_of(row, self.columns, self._source_columns)
+        receipt = {"file": row.source, "line": row.line, "payload": payload, "received": received.isoformat()}
         receipt |= {"unreadable": True} if row.problem else {"decimal": row.decimal}
         kind, candidate, identifier = None, "", None
         try:
@@ -120,6 +141,20 @@ class Perceiver:
         if len(candidate) > MAX_IDENTIFIER:
             raise Refused("bad-row", f"Its entity's name is longer than {MAX_IDENTIFIER} characters.")
         return candidate
+
+
+def _without_source_password(arrival: Arrival) -> Arrival:
+    """A source only tells senders apart, which a URL does without its password."""
+    exact = arrival.content
+    source = exact.get("source", "")
+    shown = without_url_password(source)
+    if shown == source:
+        return arrival
+    content = exact | {"source": shown}
+    if "key" in exact:
+        kind, _, key = json.loads(exact["key"])
+        content["key"] = _encode([kind, shown, key])
+    return replace(arrival, content=content, exact_content=exact)
 
 
 def _columns(kind: EventType) -> list[str]:

@@ -10,6 +10,7 @@ from rightful.api.writing import Writing, user
 from rightful.continuity.transitions import GROUNDS
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
+from rightful.core.redaction import redacted_text
 from rightful.graph import turtle
 from rightful.ledger import withdrawals
 from rightful.ledger.declarations.rdf import stored
@@ -66,10 +67,16 @@ class Impact:
     entities: list[str] = field(default_factory=list)
 
 
-def checked_reason(reason: str) -> str:
-    if not reason.strip() or reason != reason.encode(errors="replace").decode():
+def checked_text(text: str) -> str:
+    """Give back a text that must be stored exactly, such as a name. Raises BadInput if it is blank or broken."""
+    if not text.strip() or text != text.encode(errors="replace").decode():
         raise BadInput("no-reason", "Give a reason, in words. It is kept for whoever asks why.")
-    return reason
+    return text
+
+
+def checked_reason(reason: str) -> str:
+    """Give somebody's words as they may be signed and stored, which is without credentials."""
+    return redacted_text(checked_text(reason))
 
 
 class Corrections(Writing):

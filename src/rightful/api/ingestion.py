@@ -15,7 +15,7 @@ from rightful.api.summary import Fate, Summary
 from rightful.core.errors import StorageFailure, suggest
 from rightful.core.rows import Row
 from rightful.ledger.command import Command
-from rightful.ledger.writer import Receipt, Writer
+from rightful.ledger.writer import Receipt, Writer, command_key
 
 BATCH_ROWS = 500
 BATCH_BYTES = 4 * 2**20
@@ -89,12 +89,24 @@ class Intake:
                 else:
                     arrival = arrival.refuse(_UNREGISTERED, self._unregistered(name, registered))
             derived_id, on_conflict = derive_id(arrival, name), None
-            command = arrival.refusal(derived_id) if arrival.refused else arrival.observation(name, derived_id)
+            command = self._command(arrival, name, derived_id)
             if arrival.declared_id is not None:
                 message = f"Its id, {arrival.declared_id!r}, is that of a different row"
-                on_conflict = arrival.refuse("conflicting-id", message).refusal(derived_id)
+                on_conflict = self._command(arrival.refuse("conflicting-id", message), name, derived_id)
             rows.append(Addressed(name, command, registers, on_conflict))
         return rows
+
+    def _command(self, arrival: Arrival, entity: str, derived_id: str) -> Command:
+        """A row that was once stored with its source's password is known only in that form, which then adds nothing."""
+        command = arrival.command(entity, derived_id)
+        if arrival.exact_content is None:
+            return command
+        exact = replace(arrival, content=arrival.exact_content).command(entity, derived_id)
+        key = command_key(self._writer.view(), exact)
+        earlier = self._writer.journal.entry_by_command(key) if key else None
+        if earlier is None or earlier.body.content == command.content_text():
+            return command
+        return exact
 
     def _unregistered(self, name: str, registered: Names) -> str:
         # Comparing a name with every registered one is slow, so only the first few names of a run get a hint.

@@ -5,6 +5,7 @@ line and is exact, where a sniffer needs a sample and is misled by titles and de
 """
 
 import csv
+import io
 from collections import Counter, deque
 from collections.abc import Collection, Generator, Iterator, Sequence
 from json.encoder import encode_basestring
@@ -12,6 +13,7 @@ from typing import NamedTuple, Self
 
 from rightful.connectors.lines import MAX_LINE_BYTES, NOT_UTF8, Line, Lines, bad_row, unreadable
 from rightful.core.errors import BadInput
+from rightful.core.redaction import HIDDEN, may_name_a_secret
 from rightful.core.rows import Row
 from rightful.core.spelling import loose, proven_decimal, quote
 
@@ -110,6 +112,7 @@ class _Table:
                 name += f" ({position})"
             names[name] = None
         self.names = tuple(names)
+        self.secret_positions = [position for position, name in enumerate(names) if may_name_a_secret(name)]
         self.template = "{" + ",".join(encode_basestring(name).replace("%", "%%") + ":%s" for name in names) + "}"
 
     def rows(self, lines: Lines) -> Iterator[Row | None]:
@@ -150,7 +153,7 @@ class _Table:
                 continue
             number, text, problem = line
             if problem:
-                yield bad_row(source, number, text, problem)
+                yield self._bad_row(number, text, problem)
                 continue
             if not text.strip(blank):
                 continue
@@ -158,7 +161,7 @@ class _Table:
             if cells == []:
                 cells = yield from self._join(text, lines)
             if not cells:
-                yield bad_row(source, number, text, _UNCLOSED)
+                yield self._bad_row(number, text, _UNCLOSED)
             elif cells[0].strip().lower() in self.folded and self._is_header(cells):
                 # Files that were joined repeat their header, not always in the same order.
                 self._set_columns(cells)
@@ -171,7 +174,24 @@ class _Table:
             else:
                 fix = f"Quote any cell that holds {separator!r}." if len(cells) > len(self.names) else "Add the rest."
                 problem = f"The header has {len(self.names)} cells and the row has {len(cells)}. {fix}"
-                yield bad_row(source, number, text, problem)
+                yield self._bad_row(number, text, problem)
+
+    def _bad_row(self, number: int, text: str, problem: str) -> Row:
+        """A bad row's cells have no names, so those that may belong to a column of credentials are masked."""
+        row = bad_row(self.source, number, text, problem)
+        if not self.secret_positions:
+            return row
+        cells = _split(row.text, self.separator) or row.text.split(self.separator)
+        surplus = len(cells) - len(self.names)
+        # A missing cell moves those after it to the left, and a surplus one to the right.
+        first = self.secret_positions[0] + min(surplus, 0)
+        last = self.secret_positions[-1] + max(surplus, 0)
+        if problem == _UNCLOSED:  # The cell may go on past any separator.
+            last = len(cells)
+        shown = [HIDDEN if first <= position <= last else cell for position, cell in enumerate(cells)]
+        line = io.StringIO()
+        csv.writer(line, delimiter=self.separator).writerow(shown)
+        return row._replace(masked_text=line.getvalue().removesuffix("\r\n"))
 
     def _is_header(self, cells: list[str]) -> bool:
         return sorted(filter(None, map(loose, cells))) == self.titles

@@ -14,6 +14,7 @@ from rightful.connectors.csv_rows import SEPARATORS, Header, as_header, read_tab
 from rightful.connectors.json_rows import is_document, read_document, read_json_lines, row_from_mapping
 from rightful.connectors.lines import MAX_LINE_BYTES, Input, Line, Lines, peek, split_lines, unreadable
 from rightful.core.errors import BadInput
+from rightful.core.redaction import redacted_text
 from rightful.core.rows import Row
 from rightful.core.spelling import loose, quote
 
@@ -59,7 +60,8 @@ def read_rows(
 
 def _open(source: str | os.PathLike[str] | io.BufferedIOBase) -> tuple[str, AbstractContextManager[io.BufferedIOBase]]:
     if isinstance(source, io.BufferedIOBase):
-        return str(getattr(source, "name", "a stream")), nullcontext(source)
+        # A download may be named by its URL.
+        return redacted_text(str(getattr(source, "name", "a stream"))), nullcontext(source)
     if os.fspath(source) == "-":
         return STANDARD_INPUT, nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer))
     path = Path(source)

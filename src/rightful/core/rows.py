@@ -21,6 +21,8 @@ class Row(NamedTuple):
     """Why the row could not be read. Then `text` is the row as it arrived, and `values` is empty."""
     decimal: str | None = None
     """The decimal mark, where the file's form proves it."""
+    masked_text: str | None = None
+    """For a table's row that has a `problem`: `text` without the cells that may belong to a column of credentials."""
 
 
 def lookup(values: Mapping[str, object], path: str) -> object:

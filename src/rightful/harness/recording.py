@@ -1,15 +1,20 @@
-"""A recorded run as PROV-O. Logs hold secrets, so by default a command carries only the size and digest of a text."""
+"""A recorded run as PROV-O. By default a command carries only the size and digest of a text.
+
+A weak password could be guessed from its digest, so credentials are taken out first.
+"""
 
 import json
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from hashlib import sha256
 from typing import Any, TypeAlias
 
 from rightful.core.records import ACTIVITY, Iri, Properties
+from rightful.core.redaction import redacted
 from rightful.harness.exchanges import Exchange, Exchanges, declined
-from rightful.harness.transcripts import Item, Said, Transcript
+from rightful.harness.transcripts import Answer, Call, Item, Said, Transcript
 from rightful.ledger.command import Command, canonical, received_at
 from rightful.ledger.run import Run
 
@@ -90,10 +95,27 @@ def _breaks(exchanges: Exchanges) -> dict[str, Any]:
 
 def recording(transcript: Transcript, now: datetime, *, keep_text: bool = False) -> Command:
     """The command that imports a run. Its subject is a digest of the run, so the run is stored once."""
-    exchanges = Exchanges(transcript)
+    exchanges = Exchanges(replace(transcript, items=[_without_credentials(item) for item in transcript.items]))
     summary = _summary(exchanges, _content)
     content = (_summary(exchanges, partial(_content, keep_text=True)) if keep_text else summary) | _breaks(exchanges)
-    return Command("harness-import", RUNS + _digest(canonical(summary)), content, None, received_at(now))
+    return Command("harness-import", _subject(summary), content, None, received_at(now))
+
+
+def exact_subject(transcript: Transcript) -> str:
+    """Give the subject that a run has if it was imported before its credentials were recognised."""
+    return _subject(_summary(Exchanges(transcript), _content))
+
+
+def _subject(summary: Mapping[str, Any]) -> str:
+    return RUNS + _digest(canonical(summary))
+
+
+def _without_credentials(item: Item) -> Item:
+    if isinstance(item, Said | Answer):
+        return replace(item, text=redacted(item.text))
+    if isinstance(item, Call):
+        return replace(item, arguments=redacted(item.arguments))
+    return item
 
 
 def sent_span(sender: str, span: Mapping[str, Any], now: datetime) -> Command:

@@ -39,6 +39,13 @@ Instead: TypeAlias = Callable[[Receipt], Command] | None
 _Commands: TypeAlias = Callable[[], Sequence[Command]]
 
 
+def command_key(view: View, command: Command) -> bytes | None:
+    """Give the key under which the journal finds a command by its id, if it has one."""
+    if command.id is None:
+        return None
+    return view.subject(command.subject).digest(b"id:" + command.id.encode())[:16]
+
+
 class Writer:
     """Commits commands to one journal."""
 
@@ -139,12 +146,11 @@ class _Batch:
         return replace(receipt, followed_by=[self._decide(each, pending) for each in pending]) if pending else receipt
 
     def _decide(self, command: Command, pending: list[Command]) -> Receipt:
-        content, key = command.content_text(), None
-        if command.id is not None:
-            key = self._view.subject(command.subject).digest(b"id:" + command.id.encode())[:16]
-            if earlier := self._by_key.get(key) or self._writer.journal.entry_by_command(key):
-                same = earlier.body.content == content
-                return Receipt(command, "duplicate" if same else "conflict", earlier.header.run)
+        content = command.content_text()
+        key = command_key(self._view, command)
+        if key and (earlier := self._by_key.get(key) or self._writer.journal.entry_by_command(key)):
+            same = earlier.body.content == content
+            return Receipt(command, "duplicate" if same else "conflict", earlier.header.run)
         handler = self._writer.handlers[command.kind]
         run = Run(self._view, command, content=content, receipt=command.receipt_text(revision_of(handler)))
         handler(run)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from rightful.api.contracts.binding import Binding, seconds
+from rightful.api.contracts.redacting import without_credentials
 from rightful.api.corrections import checked_reason
 from rightful.api.keys import File
 from rightful.api.writing import user
@@ -141,7 +142,7 @@ class Authorizing(Binding):
         `context` may come from the agent. `cedar` must not: it has the `entities`, full uids and trusted `context`.
         """
         request = _request(principal, action, resource, context, cedar)
-        return self._decide(partial(decisions.authorization, request))
+        return self._decide(request, None, decisions.authorization)
 
     def executable(
         self,
@@ -155,12 +156,21 @@ class Authorizing(Binding):
         cedar: Mapping[str, Any] | None = None,
     ) -> Decision:
         """Whether the contract permits this, its bindings are valid, and it is authorized now. It runs nothing."""
-        request, named = _request(principal, action, resource, context, cedar), self._contract(contract)["con:identity"]
-        return self._decide(partial(decisions.decision, named, environment, request))
+        request = _request(principal, action, resource, context, cedar)
+        record = self._contract(contract)
+        return self._decide(request, record, partial(decisions.decision, record["con:identity"], environment))
 
-    def _decide(self, command_at: Callable[[datetime], Command]) -> Decision:
+    def _decide(
+        self, request: Request, contract: Record | None, command_for: Callable[[Request, datetime], Command]
+    ) -> Decision:
         writer = self._ledger._writer()
-        record = writer.submit_now(lambda: command_at(deciding_time(writer.journal, datetime.now(UTC)))).records[-1]
+
+        def command() -> Command:
+            # The writer calls this on the snapshot on which it decides, so both see the same policies.
+            now = deciding_time(writer.journal, datetime.now(UTC))
+            return command_for(without_credentials(request, writer.view(), contract=contract, now=now), now)
+
+        record = writer.submit_now(command).records[-1]
         fields = {key: value for key, value in content_of(record).items() if key not in ("schema", "request")}
         fields |= {"timestamp": record["prov:generatedAtTime"], "text": record["core:description"]}
         return Decision(record.iri, record["con:identity"], **fields)

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
-from rightful.api.corrections import checked_reason
+from rightful.api.corrections import checked_reason, checked_text
 from rightful.api.keys import File
 from rightful.api.writing import Writing, user
 from rightful.connectors.skills import SkillFile, read_skills
@@ -202,7 +202,7 @@ class Governance:
             by,
             key,
             reference=reference,
-            kind=checked_reason(kind),
+            kind=checked_text(kind),
             passed=passed,
             text=text and checked_reason(text),
         )

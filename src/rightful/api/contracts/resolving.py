@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from rightful.api.contracts.catalogue import Governance
-from rightful.api.corrections import checked_reason
+from rightful.api.corrections import checked_reason, checked_text
 from rightful.api.keys import File
 from rightful.api.writing import user
 from rightful.contracts import bundles, issuance
@@ -17,6 +17,7 @@ from rightful.contracts.identity import canonical_text, content_of, identified, 
 from rightful.contracts.loading import artifacts_in, check_task, load_catalogue, load_task
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
+from rightful.core.redaction import redacted
 from rightful.core.strict_json import unique
 from rightful.ledger import signing
 from rightful.ledger.declarations.files import read_text
@@ -138,7 +139,7 @@ class Resolving(Governance):
             else None
         )
         public = private.public_key().public_bytes_raw().hex() if private else None
-        unsigned = issuance.unsigned_issuance(named, checked_reason(name), public, datetime.now(UTC))
+        unsigned = issuance.unsigned_issuance(named, checked_text(name), public, datetime.now(UTC))
         signature = private.sign(canonical_text(unsigned).encode()).hex() if private else None
         (record,) = writer.submit([issuance.issuance(unsigned, signature)])[0].records
         return Issue(record.get("con:state") or "Issued", named, name, record.get("con:identity"))
@@ -183,7 +184,10 @@ def _proposals(given: Proposal | Path) -> list[dict[str, Any]]:
         )
         canonical_text(proposal)
     except (TypeError, ValueError, RecursionError):
-        return [{"id": "unreadable", "artifact": ascii(given)[:1000]}]
+        return [{"id": "unreadable", "artifact": redacted(ascii(given))[:1000]}]
+    # An id, a digest and an artifact say what is proposed, and must stay exact. The rest is the proposer's words.
+    exact = {key: proposal[key] for key in ("id", "digest", "artifact") if key in proposal}
+    proposal = redacted(proposal) | exact
     return [proposal | {"digest": str(proposal["digest"])} if proposal.get("digest") is not None else proposal]
 
 

@@ -14,6 +14,7 @@ from rightful.api.gate.gating import Gating
 from rightful.api.gate.values import as_json
 from rightful.api.gate.verdicts import Verdict
 from rightful.core.errors import BadInput, Stopped
+from rightful.core.redaction import redacted_text
 from rightful.gate.effects import checked_provider_id, keeps_result
 
 P = ParamSpec("P")
@@ -34,11 +35,12 @@ class Attempt:
 
     def identify(self, provider_id: str | int) -> None:
         """Commit what the provider knows this attempt by, so that it can be looked up after a crash."""
-        self.provider_id = checked_provider_id(str(provider_id) if type(provider_id) is int else provider_id)
+        given = checked_provider_id(str(provider_id) if type(provider_id) is int else provider_id)
+        self.provider_id = redacted_text(given)
         try:
             self._gate._tell("gate-identify", {"attempt": self.id, "provider_id": self.provider_id})
         except Exception:  # The effect is under way. The outcome carries the identifier too.
-            LOG.exception("The provider's identifier of %s, %s, could not be recorded.", self.id, provider_id)
+            LOG.exception("The provider's identifier of %s, %s, could not be recorded.", self.id, self.provider_id)
 
 
 class Guarding(Gating):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,13 +13,17 @@ from rightful.connectors.json_rows import row_from_mapping
 from rightful.connectors.rows import read_rows
 from rightful.core.errors import BadInput
 from rightful.core.records import Iri
+from rightful.core.redaction import redacted
 from rightful.core.rows import Row
 from rightful.harness import turns
-from rightful.harness.actions import checked_name, role_named
+from rightful.harness.actions import Proposal, checked_name, role_named
 from rightful.harness.conversation import Entry, State
 from rightful.ledger.command import Command, received_at
 from rightful.ledger.view import View
 from rightful.ledger.writer import Receipt
+
+_PROSE = {"text", "system", "instructions"}
+"""The keys of an action that hold free text. `tools` does not, though a tool may be named `get_token`."""
 
 
 @dataclass(frozen=True)
@@ -38,19 +42,33 @@ class Conversation:
     def __init__(self, ledger: Writing, name: str) -> None:
         self._ledger, self.name = ledger, checked_name("conversation", name)
         self._subject = turns.CONVERSATION + name
+        # The store has no credentials, and a tool needs them. These are by the ids of calls that are yet to run.
+        self._exact_arguments: dict[str, str] = {}
 
     def step(self, actions: File | Mapping[str, Any] | Iterable[Mapping[str, Any]]) -> list[Stepped]:
-        """Take one action, several, or those of a JSON Lines file. If any is refused, none is written."""
+        """Take one action, several, or those of a JSON Lines file. If any is refused, none is written.
+
+        Texts and arguments are stored without credentials. An `execute` message has its call's exact arguments if
+        this object took the step that proposed the call.
+        """
         receipts = self._submit(actions)
         return [
             Stepped(
                 str(receipt.run),
                 receipt.command.content.get("action", ""),
                 receipt.status,
-                [turns.entry_of(record) for record in receipt.records if record.get("har:kind")],
+                [self._to_deliver(turns.entry_of(record)) for record in receipt.records if record.get("har:kind")],
             )
             for receipt in receipts
         ]
+
+    def _to_deliver(self, message: Entry) -> Entry:
+        if message.kind not in ("execute", "deny", "refuse"):
+            return message
+        exact = self._exact_arguments.pop(str(message.call), None)
+        if exact and message.kind == "execute":
+            return replace(message, text=exact)
+        return message
 
     def extract(self, role: str = "inferencer") -> list[Entry]:
         """Record that an actor is given its view, and give it as it was at that step."""
@@ -91,15 +109,44 @@ class Conversation:
             try:
                 if row.problem:
                     raise BadInput("bad-action", row.problem)
-                id = None if (given := content.pop("id", None)) is None else checked_name("id", given)
-                command = Command("harness-step", self._subject, content, id, received_at(now, place=place))
+                step_id = None if (given := content.pop("id", None)) is None else checked_name("id", given)
+                command = Command("harness-step", self._subject, content, step_id, received_at(now, place=place))
                 command.content_text()
             except BadInput as error:
                 raise BadInput(error.code, f"{place}: {error}") from None
             except ValueError:
                 raise BadInput("bad-action", f"{place}: A number is too large. Write it as a string.") from None
             commands.append(command)
-        return self._ledger._writer(create=True).submit(commands) if commands else []
+        if not commands:
+            return []
+        shown = [replace(command, content=_without_credentials(command.content)) for command in commands]
+        # A step may have been stored before its credentials were recognised. Its exact form is tried only where its
+        # id is taken, so that form is never stored.
+        exact_forms = {id(command): exact for command, exact in zip(shown, commands, strict=True)}
+        writer = self._ledger._writer(create=True)
+        receipts = writer.submit(shown, lambda conflict: exact_forms[id(conflict.command)])
+        for exact, receipt in zip(commands, receipts, strict=True):
+            if receipt.status == "committed" and exact.content != receipt.command.content:
+                for call in exact.content.get("calls") or ():
+                    proposal = Proposal(id=call["id"], tool=call["tool"], arguments=call.get("arguments") or {})
+                    self._exact_arguments[proposal.id] = proposal.text
+        return receipts
+
+
+def _without_credentials(action: Mapping[str, Any]) -> dict[str, Any]:
+    """What is malformed is left as it is. It will be refused, and so not stored."""
+    shown = dict(action)
+    for key in _PROSE & shown.keys():
+        shown[key] = redacted(shown[key])
+    if isinstance(shown.get("calls"), list):
+        shown["calls"] = [_call_without_credentials(call) for call in shown["calls"]]
+    return shown
+
+
+def _call_without_credentials(call: Any) -> Any:
+    if isinstance(call, dict) and "arguments" in call:
+        return call | {"arguments": redacted(call["arguments"])}
+    return call
 
 
 def _rows(actions: File | Mapping[str, Any] | Iterable[Mapping[str, Any]]) -> Iterator[Row]:

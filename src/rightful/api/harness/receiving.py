@@ -18,6 +18,7 @@ from rightful.core.errors import BadInput
 from rightful.core.records import Iri
 from rightful.harness import recording
 from rightful.ledger.command import Command
+from rightful.ledger.writer import Instead, Receipt
 
 QUIET = timedelta(minutes=5)
 _BYSTANDERS = 20_000
@@ -46,9 +47,12 @@ class Receiver:
             nodes = _spans_in(Node(document))
         except (Malformed, RecursionError) as error:
             raise BadInput("bad-trace", f"This is no export of traces: {error}.") from None
+        span_by_command: dict[int, spans.Span] = {}
         for node in nodes:
             try:
-                commands.append(recording.sent_span(sender, outline(spans.with_hex_ids(spans.span_of(node))), now))
+                span = spans.with_hex_ids(spans.span_of(node))
+                commands.append(recording.sent_span(sender, outline(span), now))
+                span_by_command[id(commands[-1])] = span
             except (Malformed, RecursionError) as error:
                 faults.append(str(error))
         with self._mutex:
@@ -57,7 +61,13 @@ class Receiver:
                     self._bystanders[each.subject, str(each.id)] = each
             while len(self._bystanders) > _BYSTANDERS:
                 self._bystanders.popitem(last=False)
-        faults += self._store([each for each in commands if "attributes" in each.content["span"]])
+
+        def exact(conflict: Receipt) -> Command:
+            """The span may have been stored before its credentials were recognised. Its id is taken either way."""
+            span = span_by_command[id(conflict.command)]
+            return recording.sent_span(sender, outline(span, recording.withheld), now)
+
+        faults += self._store([each for each in commands if "attributes" in each.content["span"]], exact)
         # Also when nothing is new: this may be the retry of a request that failed between the two steps.
         for subject in dict.fromkeys(each.subject for each in commands):
             try:
@@ -74,9 +84,10 @@ class Receiver:
                 with suppress(Malformed):  # Its sender was told.
                     self._settle(subject, waiting=False)
 
-    def _store(self, commands: list[Command]) -> list[str]:
+    def _store(self, commands: list[Command], instead: Instead = None) -> list[str]:
         writer = self._ledger._writer()
-        batches = (writer.submit(commands[start : start + _BATCH]) for start in range(0, len(commands), _BATCH))
+        starts = range(0, len(commands), _BATCH)
+        batches = (writer.submit(commands[start : start + _BATCH], instead) for start in starts)
         conflicts = [each.command.id for batch in batches for each in batch if each.status == "conflict"]
         return [f"span {id} was sent before with other content" for id in conflicts]
 

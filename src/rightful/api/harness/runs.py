@@ -1,7 +1,7 @@
 """Recorded runs: a report on them, which needs no store, and their import."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from rightful.connectors.setups import load_setup
 from rightful.connectors.transcripts import read_transcripts
 from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
-from rightful.harness.recording import recording
+from rightful.harness.recording import exact_subject, recording
 from rightful.harness.runs import APPROVALS, Report, report
 from rightful.harness.transcripts import Transcript
 
@@ -63,12 +63,20 @@ class Runs:
         """Store the runs in these files as PROV-O. Nothing is written unless every file can be read.
 
         Of messages, arguments and results, only sizes and digests are stored, unless `keep_text` is given.
+        Credentials are taken out either way.
         """
         runs, imported = read_runs(paths(files), progress), []
         writer, now = self._ledger._writer(create=True), datetime.now(UTC)
         for start in range(0, len(runs), _BATCH):
             batch = runs[start : start + _BATCH]
-            receipts = writer.submit([recording(each, now, keep_text=keep_text) for _, each in batch])
+            commands = []
+            for _, transcript in batch:
+                command = recording(transcript, now, keep_text=keep_text)
+                earlier = exact_subject(transcript)
+                if writer.view().live(earlier):
+                    command = replace(command, subject=earlier)
+                commands.append(command)
+            receipts = writer.submit(commands)
             for (source, transcript), receipt in zip(batch, receipts, strict=True):
                 content, record = receipt.command.content, writer.view().live(receipt.command.subject)["run"]
                 counts = sum(1 for each in content["exchanges"] if each["call"]), len(content["breaks"])

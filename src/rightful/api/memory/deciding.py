@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from rightful.api.corrections import checked_reason
+from rightful.api.corrections import checked_reason, checked_text
 from rightful.api.memory.recording import Recording
 from rightful.connectors.models import Model
 from rightful.continuity import decisions
@@ -13,6 +13,7 @@ from rightful.continuity.branches import MEMORY
 from rightful.continuity.operations import Inadmissible
 from rightful.continuity.packets import Request, build_packet, digest, id_of
 from rightful.core.errors import BadInput
+from rightful.core.redaction import redacted, redacted_text
 from rightful.ledger.command import Command, received_at
 
 
@@ -67,20 +68,27 @@ class Deciding(Recording):
         dissent: Iterable[Dissent] = (),
         **limits: int,
     ) -> Decision:
-        """Put a question to a model, with a packet. An `id` that is already decided is not asked again."""
-        request = _request(checked_reason(topic), checked_reason(scope), **limits)
+        """Put a question to a model, with a packet. An `id` that is already decided is not asked again.
+
+        Credentials are taken from the question before it is asked, and from the reply before it is stored.
+        """
+        request = _request(checked_text(topic), checked_text(scope), **limits)
+        question = checked_reason(question)
         dissents = [{key: checked_reason(value) for key, value in asdict(each).items()} for each in dissent]
-        if id and (known := self._branch().latest("id", checked_reason(id))):
-            same = [known.get(term) for term in ("mem:topic", "mem:scope", "mem:question")] == [topic, scope, question]
+        if id and (known := self._branch().latest("id", checked_text(id))):
+            # The earlier question may have been stored with a credential that is recognised now.
+            asked = [known.get("mem:topic"), known.get("mem:scope"), redacted(known.get("mem:question"))]
+            same = asked == [topic, scope, question]
             return (
                 self._decided("duplicate", id)
                 if same
                 else Decision("conflict", id, message="The id has other content.")
             )
         packet = self.packet(topic, scope, **limits)
-        sent = decisions.messages(packet, checked_reason(question))
+        sent = decisions.messages(packet, question)
         sent_digest = digest(sent)
         completion = model.complete(sent)
+        response = redacted_text(completion.text)
         small = len(completion.text.encode(errors="surrogatepass")) <= decisions.MAX_RESPONSE_BYTES
         content = {
             "request": asdict(request),
@@ -89,8 +97,8 @@ class Deciding(Recording):
             "route": model.route,
             "answered_by": ascii(completion.route)[1:-1][:256] if completion.route != model.route else model.route,
             "messages": sent_digest,
-            "response": completion.text if small else None,
-            "response_digest": decisions.response_digest(completion.text),
+            "response": response if small else None,
+            "response_digest": decisions.response_digest(response),
             "session": session,
             "dissent": dissents,
         }

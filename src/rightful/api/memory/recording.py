@@ -11,12 +11,13 @@ from rightful.api.writing import Writing, user
 from rightful.continuity import exchange
 from rightful.continuity.branches import MEMORY, Branch, digest_of, full_name
 from rightful.continuity.handlers import OPERATIONS, SIGNED
-from rightful.continuity.operations import Inadmissible
+from rightful.continuity.operations import Inadmissible, Operation
 from rightful.continuity.packets import orientation
 from rightful.continuity.standing import standing
 from rightful.continuity.transitions import STEWARD, orientation_of
 from rightful.core.errors import BadInput, one_of
 from rightful.core.records import Record
+from rightful.core.redaction import redacted
 from rightful.ledger import signing
 from rightful.ledger.command import Command, received_at
 from rightful.ledger.declarations.table import Source
@@ -25,6 +26,11 @@ from rightful.ledger.ids import is_record_id, locate
 
 MAX_TEXT = 65_536
 MAX_KEY = 256
+_PROSE = frozenset(
+    {"text", "reason", "source", "purpose", "commitments", "voice", "model", "environment"}
+    | {"choice", "consequence", "limit", "reopen", "losses"}
+)
+"""The keys of an operation that hold free text. The others hold names, by which records are found again."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +101,15 @@ def _tree(value: Any, depth: int = 0) -> Any:
     return text
 
 
+def _without_credentials(tree: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: redacted(value) if key in _PROSE else value for key, value in tree.items()}
+
+
+def _with_id(operation: Operation, name: str) -> Operation:
+    """Give an operation that has no id one that is made from its content."""
+    return replace(operation, id=operation.id or f"{name}-{digest_of(operation)[:10]}")
+
+
 class Recording:
     def __init__(self, ledger: Writing, branch: str) -> None:
         self._ledger, self.name = ledger, full_name(branch)
@@ -115,36 +130,53 @@ class Recording:
         `by` is the steward who signs those that need approval.
         """
         commands, ids, receipt = [], [], received_at(datetime.now(UTC))
+        creating = False
         for number, given in enumerate(operations, 1):
             tree = _tree(given)
             name = str(tree.pop("op", ""))
             name = one_of("operation", str(tree.pop("type", "")) if name == "event" else name, tuple(OPERATIONS))
+            creating = creating or name == "init"
             subject = MEMORY + full_name(str(tree.pop("branch", self.name)))
             for part in {"grounds", "ground"} & tree.keys():
                 tree[part] = (
                     list(map(self._cited, tree[part])) if isinstance(tree[part], list) else self._cited(tree[part])
                 )
-            operation = build(OPERATIONS[name], tree, Source(f"{source} {number}", {}))
+            place = Source(f"{source} {number}", {})
+            shown = _without_credentials(tree)
+            operation = build(OPERATIONS[name], shown, place)
             if max(len(getattr(operation, part, "")) for part in ("id", "topic", "scope")) > MAX_KEY or is_record_id(
                 operation.id
             ):
                 raise operation.error(
                     "", f"an id, a topic or a scope has {MAX_KEY} characters at most, and an id is no record's."
                 )
-            ids.append(operation.id or f"{name}-{digest_of(operation)[:10]}")
-            content: dict[str, Any] = {"operation": tree_of(replace(operation, id=ids[-1]))}
+            operation = _with_id(operation, name)
+            if shown != tree:
+                exact = _with_id(build(OPERATIONS[name], tree, place), name)
+                # One that was stored before its credential was recognised is a duplicate only in its exact form.
+                if self._holds(subject, exact, creating=creating):
+                    operation = exact
+            ids.append(operation.id)
+            content: dict[str, Any] = {"operation": tree_of(operation)}
             command = Command(
                 f"memory-{name}", subject, content | ({"by": user(by)} if name in SIGNED else {}), None, receipt
             )
             commands.append(
                 signing.signed(command, self._ledger._key(user(by), STEWARD, key)) if name in SIGNED else command
             )
-        creating = any(command.kind == "memory-init" for command in commands)
         try:
             receipts = self._ledger._writer(create=creating).submit(commands)
         except Inadmissible as refused:
             return Result(refused.code, [], refused.message)
         return Result("recorded" if any(each.status == "committed" for each in receipts) else "duplicate", ids)
+
+    def _holds(self, subject: str, operation: Operation, *, creating: bool) -> bool:
+        """Say whether a branch has this very operation."""
+        view = self._ledger._writer(create=creating).view()
+        if "branch" not in view.live(subject):
+            return False
+        known = Branch(view, subject.removeprefix(MEMORY)).latest("id", operation.id)
+        return known is not None and known.get("mem:digest") == digest_of(operation)
 
     def _cited(self, id: Any) -> Any:
         """The algebra's evidence may be cited by a short id."""
