@@ -34,7 +34,7 @@ _PLAIN_LINE = r"""([^\s"'`|>&{\[$#](?:[^\s]|[ \t]++(?![#\s]|\Z))*+)"""
 # The first layout that fits decides.
 _LAYOUTS = (
     # Authorization: Token abc
-    Layout(rf"""{_CLOSE}:[ \t]*+([^\s"'\\][^\r\n"'\\]*+)""", before=r"(?i:authorization|cookie)"),
+    Layout(rf"""{_CLOSE}:[ \t]*+(?!f["'])([^\s"'\\][^\r\n"'\\]*+)""", before=r"(?i:authorization|cookie)"),
     # <password>abc</password>
     Layout(r"(?:\s[^<>]*+)?>\s*+(?:<!\[CDATA\[(.{1,256}?)\]\]>|([^<]++)</)", before=rf"<(?:\w++:)?{_NAME}"),
     # <property name="password">abc</property>
@@ -47,16 +47,16 @@ _LAYOUTS = (
     Layout(r":[ \t]++[|>][+-]?\r?\n(?=([ \t]++))(\1[^\n]*+(?:\n\1[^\n]*+)*+)"),
     Layout(rf"{_ASSIGN}(\$?\{{\{{[^{{}}\n]++\}}\}})(?!\S)"),
     # The rest of a line of YAML or INI.
-    Layout(rf"(?::|[ \t]++=)[ \t]++(?!\S++ = |[bru]?[\"']){_PLAIN_LINE}", before=_LINE_START + _NAME, by_word=True),
+    Layout(rf"(?::|[ \t]++=)[ \t]++(?!\S++ = |[bfru]?[\"']){_PLAIN_LINE}", before=_LINE_START + _NAME, by_word=True),
     # Server=db;Password=a b;
     Layout(r"""=([^\s"'{;][^"';\n=]*+)(?=;)""", before=r"=[^;\n=]*+; ?(?:Password|Pwd)", by_word=True),
-    Layout(rf"{_ASSIGN}(?:[bruNL@](?=[\"']))?(?:`([^`\s]++)`|{VALUE})"),
+    Layout(rf"{_ASSIGN}(?:[bfruNL@](?=[\"']))?(?:`([^`\s]++)`|{VALUE})"),
     # password == "abc", and a default after ||
     Layout(rf"{_CLOSE}(?:[=!]==?|\|\||\?\?)[ \t]*+{QUOTED}"),
     # --password abc, and the commands that set a variable without an equals sign.
     Layout(rf"[ \t]++(?!-){VALUE}", before=rf"(?:(?<![\w.-])-|(?:\b(?:setx|setenv|ENV|set -\w++)|#define) ++){_NAME}"),
-    # put("password", "abc")
-    Layout(rf"""["'],\s*+{QUOTED}""", before=rf"""(?<![\s(\[,=])\(["']#?{_NAME}"""),
+    # put("password", "abc"), unless the second text is a sentence, as an error's message is.
+    Layout(rf"""["'],\s*+(?!["'][A-Za-z]++ [a-z]){QUOTED}""", before=rf"""(?<![\s(\[,=])\(["']#?{_NAME}"""),
     Layout(rf"\({QUOTED}", before=r"\b(?:(?:set|with)\w++|PASSWORD)"),
     Layout(rf"\({QUOTED}\)", before=r"\.(?!get|read|load|fetch|has|find|delete)\w++", needs_password=True),
     # PASSWORD 'abc', in SQL.
@@ -70,7 +70,7 @@ _CODE = (
     r"(?:await|new) \w|[A-Z][a-z]++ = "
     r"|(?:[a-z_]++|PASSWORD|[A-Za-z_]++(?:\.[A-Za-z_]\w*+)++|(?:[A-Z]?[a-z]++|[A-Z]++){2,}+)[(\[](?!\d++\)|redacted)"
     r"|(?:self|this|os|process|config|settings|args|request|req|env|var|options)\.[A-Za-z_.]++(?![^\s,)])"
-    r"|(?:(?i:str|string|int|bool|boolean|bytes)|SecretStr|None)(?![^\s,):;])|(?i:the|an?|your) \w|[({\[]\s*+$"
+    r"|(?:(?i:str|string|int|bool|boolean|bytes)|SecretStr|None)(?![^\s,):;])|(?i:the|an?|your) \w|[({\[]\s*+$|\{[\"']"
 )
 
 
