@@ -23,7 +23,7 @@ def counter(folder):
     ledger.calls.label(gate.decide("drop", {}).id, "failure", by="lead")
     gate.observe(gate.decide("look", {}), {"total": 1})
     gate.observe(failed := gate.decide("pay", {}), "timeout", failed=True)
-    ledger.calls.reconcile(failed.attempt, done=False, provider_id="p-1")
+    ledger.calls.reconcile(failed.attempt, done=False, provider_id="p-1", by="lead")
     gate.guard(lambda: gate.attempt().identify("p-2"), name="pay")()
     return ledger
 

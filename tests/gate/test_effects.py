@@ -90,8 +90,25 @@ def test_a_failure_keeps_its_key_until_somebody_else_signs_that_it_was_not_done(
     with pytest.raises(RightfulError, match="cannot reconcile"):
         ledger.calls.reconcile(attempt.id, done=False, by="agent")
     assert gate.decide("pay", {"ref": "a"}).outcome == "deny"
-    ledger.calls.reconcile(attempt.id, done=False, by="lead")
+    reconciliation = ledger.calls.reconcile(attempt.id, done=False, by="lead")
+    assert "pay was not done, signed by lead" in str(ledger.why(reconciliation))
     assert [gate.decide("pay", {"ref": "a"}).outcome for _ in range(2)] == ["allow", "deny"]
+
+
+def test_a_providers_identifier_alone_frees_no_key(gate, ledger):
+    verdict = gate.decide("pay", {"ref": "a"})
+    gate.observe(verdict, "timeout", failed=True, provider_id="ch_1")
+    with pytest.raises(RightfulError, match="role operator"):
+        ledger.calls.reconcile(verdict.attempt, done=False, provider_id="ch_1")
+    with pytest.raises(RightfulError, match="signature"):
+        gate._tell("gate-reconcile", {"attempt": verdict.attempt, "done": False, "provider_id": "ch_1"})
+    words = ["gate", "reconcile", verdict.attempt, "--not-done", "--provider-id", "ch_1", "--store", ledger.folder]
+    assert subprocess.run([sys.executable, "-m", "rightful", *words], capture_output=True).returncode == 2
+    assert gate.decide("pay", {"ref": "a"}).outcome == "deny"
+
+    ledger.approvals.enrol("lead")
+    ledger.calls.reconcile(verdict.attempt, done=False, provider_id="ch_1", by="lead")
+    assert gate.decide("pay", {"ref": "a"}).outcome == "allow"
 
 
 @pytest.mark.parametrize("awaited", [False, True])

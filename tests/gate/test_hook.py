@@ -176,6 +176,7 @@ def test_the_agent_cannot_touch_the_gate(send, ledger, policy, shadow):
     for command in ("rightful why", "rightful approvals list", "grep rightful src", "ls .", "mv src/a ."):
         assert send("Bash", command=command) == "silent", command
     assert [send("Read", file_path=path) for path in ("gate.yaml", "link/keys/a.pem")] == ["silent", "block"]
+    assert all(".claude" not in json.dumps(attempt.arguments) for attempt in ledger.calls.unconfirmed())
 
 
 def test_the_agent_cannot_touch_the_keys(send, ledger, policy, monkeypatch):

@@ -2,12 +2,13 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 from rightful.core.records import Iri
 from rightful.core.redaction import HIDDEN
 from rightful.ledger.command import canonical
+from rightful.ledger.view import View
 
 CLAUSES = ("harness", "contract", "binding", "authority", "grounds", "context")
 State: TypeAlias = Literal["not-required", "pass", "ask", "unknown", "fail"]
@@ -74,11 +75,21 @@ def group(*parts: str | None) -> str:
 
 @dataclass(frozen=True)
 class Finding:
-    """`says` is for the agent: what is missing, and how to get it. `grounds` are the records behind it."""
+    """`says` is what is missing, and how to get it. `grounds` are the records behind it.
+
+    A sentence that tells of other agents' attempts is for the operator. `disclosures` has what the agent hears instead.
+    """
 
     state: State
     says: tuple[str, ...] = ()
     grounds: tuple[Iri, ...] = ()
+    disclosures: Mapping[str, str] = field(default_factory=dict)
+
+    def disclosure(self) -> str | None:
+        """Give what the agent is told, if that is less than the finding says."""
+        if not any(sentence in self.disclosures for sentence in self.says):
+            return None
+        return " ".join(self.disclosures.get(sentence, sentence) for sentence in self.says)
 
 
 NOT_REQUIRED = Finding("not-required")
@@ -88,9 +99,23 @@ def found(state: State, says: str, *grounds: Iri) -> Finding:
     return Finding(state, (says,), grounds)
 
 
+def confidential(finding: Finding, disclosure: str) -> Finding:
+    """Keep the one sentence of a finding for the operator, and tell the agent the disclosure instead."""
+    (sentence,) = finding.says
+    return replace(finding, disclosures={sentence: disclosure})
+
+
+def made_by(view: View, attempt: Iri, principal: str) -> bool:
+    """Say whether an attempt is this principal's own. One that was erased is nobody's."""
+    record = view.record(attempt)
+    return not record.erased and bool(view.record(record["gate:intent"])["gate:principal"] == principal)
+
+
 def together(findings: Iterable[Finding]) -> Finding:
     """The worst state. If anything is amiss, only that is said."""
     every = list(findings)
     state = _STATES[max((_STATES.index(each.state) for each in every), default=0)]
     says = [text for each in every if state == "pass" or each.state != "pass" for text in each.says]
-    return Finding(state, tuple(says), tuple(dict.fromkeys(iri for each in every for iri in each.grounds)))
+    grounds = dict.fromkeys(iri for finding in every for iri in finding.grounds)
+    disclosures = {sentence: told for finding in every for sentence, told in finding.disclosures.items()}
+    return Finding(state=state, says=tuple(says), grounds=tuple(grounds), disclosures=disclosures)

@@ -1,11 +1,23 @@
 """Deciding on a call, and a person's answer to one that was asked about."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from rightful.core.errors import BadInput
 from rightful.core.records import ACTIVITY, Iri, Properties, Record
 from rightful.gate import clauses, spending
-from rightful.gate.calls import NOT_REQUIRED, Call, Finding, folded, found, group, together, value_of
+from rightful.gate.calls import (
+    NOT_REQUIRED,
+    Call,
+    Finding,
+    confidential,
+    folded,
+    found,
+    group,
+    made_by,
+    together,
+    value_of,
+)
 from rightful.gate.effects import UNCONFIRMED
 from rightful.gate.emitted import emitted_for
 from rightful.gate.policy import ToolRule, declared, subject_of
@@ -42,8 +54,11 @@ def _keys(run: Run, tool: ToolRule, call: Call) -> tuple[list[str], Finding]:
     if tool.key and not call.name_in(tool.key):
         return free, found("unknown", f"The argument {tool.key} must give the idempotency key.")
     if attempt := next(filter(None, users.values()), None):
-        says = f"It was attempted as {attempt.short}, and is not run again unless reconciled as not done."
-        return free, found("fail", says, attempt)
+        rule = "is not run again unless reconciled as not done."
+        used = found("fail", f"It was attempted as {attempt.short}, and {rule}", attempt)
+        if made_by(run.view, attempt, call.principal):
+            return free, used
+        return free, confidential(used, f"Its idempotency key is taken, so it {rule}")
     return free, NOT_REQUIRED
 
 
@@ -79,9 +94,10 @@ def _answered(findings: dict[str, Finding], approval: Record | None, confirmed: 
 
 def _settled(finding: Finding, approval: Record | None, confirmed: str | None) -> Finding:
     if approval:
-        return Finding("pass", (*finding.says, "A person approved it."), (*finding.grounds, approval.iri))
+        says = (*finding.says, "A person approved it.")
+        return replace(finding, state="pass", says=says, grounds=(*finding.grounds, approval.iri))
     if confirmed:
-        return Finding("pass", (*finding.says, f"A person confirmed it in {confirmed}."), finding.grounds)
+        return replace(finding, state="pass", says=(*finding.says, f"A person confirmed it in {confirmed}."))
     return finding
 
 
@@ -106,6 +122,7 @@ def decide(run: Run) -> None:
     intent, listed = run.mint("gate:Intent", asked), []
     for name, each in findings.items():
         said = {"core:name": name, "gate:state": each.state, "core:description": " ".join(each.says) or None}
+        said["core:disclosure"] = each.disclosure()
         listed.append(run.mint("gate:Clause", said | {"prov:wasDerivedFrom": each.grounds}).iri)
     waiting = run.held(exact, group=OPEN) if outcome == "ask" else None
     waiting = waiting if waiting and is_open(waiting, run.received) else None
@@ -143,7 +160,11 @@ def _attempt(run: Run, tool: ToolRule | None, call: Call, judgement: Record, key
     amounts = {}
     for limit in tool.limits.values() if tool else ():
         if tool and (amount := spending.amount_of(limit, call)):
-            amounts[spending.account(run, tool, limit, call)] = amount
+            account = spending.account(run, tool, limit, call)
+            amounts[account] = amount
+            if limit.per == "conversation":
+                alone = spending.spends_alone(run, account, limit, call)
+                run.keep(account.name, attempt if alone else None, spending.SOLE_SPENDERS)
     if keys or amounts:
         run.next.append(spending.charging(run, attempt, keys, amounts))
 

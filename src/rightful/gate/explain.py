@@ -41,6 +41,10 @@ def explain(view: View, record: Record, complete: bool, other: Callable[[Record]
     return node(record)
 
 
+def clause_text(state: str, says: str | None) -> str:
+    return ": ".join(filter(None, [state.replace("-", " "), says]))
+
+
 def line(view: View, record: Record) -> tuple[str, str, tuple[Iri, ...]]:
     """A record's label and text, and the records to show under it."""
     label = record.iri.kind.lower()
@@ -52,20 +56,24 @@ def line(view: View, record: Record) -> tuple[str, str, tuple[Iri, ...]]:
             clauses = sorted(iri for iri in record.grounds if iri.kind == "Clause")
             return record["gate:outcome"], f"{call} by {intent['gate:principal']}, {when}{shadow}", tuple(clauses)
         case "gate:Clause":
-            said = filter(None, [record["gate:state"].replace("-", " "), record.get("core:description")])
-            return record["core:name"], ": ".join(said), record.grounds
+            text = clause_text(record["gate:state"], record.get("core:description"))
+            return record["core:name"], text, record.grounds
         case "gate:Fact":
             name = " ".join(filter(None, [record["core:name"], record.get("gate:key")]))
             return "evidence", f"{name}, from {record['gate:tool']}", ()
         case "gate:Intent":
             return label, f"{record['gate:tool']} {_clipped(record['gate:arguments'])}", ()
         case "gate:Attempt":
-            return label, f"of {view.record(record['gate:intent'])['gate:tool']}", ()
+            intent = view.record(record["gate:intent"])
+            return label, f"of {intent['gate:tool']} by {intent['gate:principal']}", ()
         case "gate:Outcome" | "gate:Acceptance" | "gate:Reconciliation":
             attempt = view.record(record["gate:attempt"])
             words = {"gate:failed": ("succeeded", "failed"), "gate:done": ("was not done", "was done")}
             said = filter(None, [pair[record[term]] for term, pair in words.items() if record.get(term) is not None])
-            return label, f"{view.record(attempt['gate:intent'])['gate:tool']} {next(said, 'was accepted')}", ()
+            text = f"{view.record(attempt['gate:intent'])['gate:tool']} {next(said, 'was accepted')}"
+            if signer := record.get("prov:wasAttributedTo"):
+                text += f", signed by {view.record(signer)['core:name']}"
+            return label, text, ()
         case "gate:ProviderReference":
             return "provider's id", record["gate:providerId"], (record["gate:attempt"],)
         case "gate:Return":

@@ -7,7 +7,7 @@ from rightful.core.records import Record
 from rightful.core.redaction import hidden_in
 from rightful.core.times import show_duration
 from rightful.gate import spending
-from rightful.gate.calls import Call, Finding, found, group, together
+from rightful.gate.calls import Call, Finding, confidential, found, group, together
 from rightful.gate.emitted import check_emitted
 from rightful.gate.frames import Frame
 from rightful.gate.policy import ARGUMENT, Evidence, Limit, Policy, ToolRule
@@ -119,5 +119,14 @@ def _limit(run: Run, tool: ToolRule, limit: Limit, call: Call) -> Finding:
     if limit.per == "entity" and not call.name_in(tool.entity):
         return found("unknown", f"{limit.name}: the argument {tool.entity} must name the entity.")
     span = f" in {show_duration(limit.within)}" if limit.within else ""
-    says = f"{limit.name}: {account.spent.normalize():f} of {limit.max:.15g}{span} is spent, and this takes {amount}."
-    return found("pass" if account.allows(amount, limit) else "ask" if limit.otherwise == "ask" else "fail", says)
+    most = f"{limit.max:.15g}{span}"
+    says = f"{limit.name}: {account.spent.normalize():f} of {most} is spent, and this takes {amount}."
+    if account.allows(amount, limit):
+        finding = found("pass", says)
+        disclosure = f"{limit.name}: this takes {amount}, and stays within the limit of {most}."
+    else:
+        finding = found("ask" if limit.otherwise == "ask" else "fail", says)
+        disclosure = f"{limit.name}: this takes {amount}, and would go over the limit of {most}."
+    if spending.spends_alone(run, account, limit, call):
+        return finding
+    return confidential(finding, disclosure)

@@ -1,6 +1,7 @@
 """Settling an attempt whose outcome is unconfirmed."""
 
 from rightful.core.errors import BadInput
+from rightful.core.records import Record
 from rightful.gate.effects import checked_provider_id, confirm, provider_id_of, queue_return, unconfirmed_attempt
 from rightful.gate.spending import RELEASED
 from rightful.ledger import signing
@@ -9,13 +10,24 @@ from rightful.ledger.run import Run
 RECONCILER = "operator"
 
 
+def frees_keys(attempt: Record, *, done: bool) -> bool:
+    """Say whether reconciling an attempt in this way lets its call be made again."""
+    return not done and bool(attempt.all("gate:uses"))
+
+
 def reconcile(run: Run) -> None:
-    """Say whether an unconfirmed attempt took effect: on the provider's identifier, or on a person's signature."""
+    """Say whether an unconfirmed attempt took effect: on the provider's identifier, or on a person's signature.
+
+    Anybody can make up an identifier, the caller too, so only a signature frees a key.
+    """
     content = run.command.content
     person = signing.signer(run, RECONCILER) if content.get("by") else None
     attempt = unconfirmed_attempt(run)
     if person and person["core:name"] == run.record(attempt["gate:intent"])["gate:principal"]:
         raise BadInput("own-request", f"{person['core:name']} made this attempt, and cannot reconcile it.")
+    frees = frees_keys(attempt, done=content["done"])
+    if frees and not person:
+        raise BadInput("no-signature", "Only an operator's signature frees an idempotency key. Name them with --by.")
     given, known = content.get("provider_id"), provider_id_of(run.view, attempt.iri)
     if given is not None:
         checked_provider_id(given)
@@ -33,5 +45,5 @@ def reconcile(run: Run) -> None:
     }
     queue_return(run, attempt, run.mint("gate:Reconciliation", properties))
     confirm(run, attempt)
-    if attempt.all("gate:uses") and not content["done"]:
+    if frees:
         run.keep(attempt.iri, attempt.iri, RELEASED)

@@ -11,7 +11,7 @@ from datetime import datetime
 from decimal import Context, Decimal
 
 from rightful.core.records import Iri, Record
-from rightful.gate.calls import Call, folded, group
+from rightful.gate.calls import Call, folded, group, made_by
 from rightful.gate.policy import Limit, ToolRule
 from rightful.ledger.command import Command, received_at
 from rightful.ledger.run import Run, view_of
@@ -20,6 +20,8 @@ from rightful.ledger.view import View
 SPENDING = "gate-spending"
 RELEASED = "released"
 """On a conversation: the attempts that were reconciled as not done, whose keys are free again."""
+SOLE_SPENDERS = "sole-spenders"
+"""On a conversation: the latest attempt that spent each of its own limits, while only one principal has spent it."""
 _KEYS, _LATEST = "keys", "latest"
 _EXACT = Context(prec=700)  # Enough for any sum of doubles.
 
@@ -76,6 +78,17 @@ def account(run: Run, tool: ToolRule, limit: Limit, call: Call) -> Account:
     lapsed = bisect_left(range(end), True, low, min(high, end), key=counts)
     before = nth(lapsed - 1)["gate:total"] if lapsed else 0
     return Account(name, lapsed, _EXACT.subtract(Decimal(latest["gate:total"]), Decimal(before)))
+
+
+def spends_alone(run: Run, account: Account, limit: Limit, call: Call) -> bool:
+    """Say whether an account is known to hold nothing that another principal than the call's has spent."""
+    if limit.per != "conversation":
+        return limit.per == "principal"
+    # Principals in one program may share a conversation.
+    if not account.spent:
+        return True
+    attempt = run.slot(account.name, group=SOLE_SPENDERS)
+    return attempt is not None and made_by(run.view, attempt, call.principal)
 
 
 def charging(run: Run, attempt: Iri, keys: Iterable[str], amounts: Mapping[Account, Decimal]) -> Command:

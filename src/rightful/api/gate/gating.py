@@ -111,7 +111,7 @@ class Gating:
         same = self._digest(value_of(exact)) if tool in self.policy.tools and self.policy.tools[tool].once else None
         call = Call(self.principal, self.conversation, tool, redacted(exact), digest, *given, sameness=same)
         call = situated(call, self.policy.tools.get(tool), exact, site)
-        return Verdict.of(self._judge(call))
+        return Verdict.of(self._judge(call), self._view())
 
     def observe(self, verdict: Verdict, result: Any, *, failed: bool = False, provider_id: str | None = None) -> bool:
         """Record what came of an attempt, and say whether it was accepted. Text that is JSON is read as JSON."""

@@ -7,15 +7,15 @@ from datetime import UTC, datetime
 from typing import Any
 
 from rightful.api.corrections import checked_reason
-from rightful.api.gate.verdicts import Verdict
+from rightful.api.gate.verdicts import Clause, Verdict
 from rightful.api.keys import File
 from rightful.api.writing import Writing
 from rightful.core.errors import BadInput, one_of
-from rightful.core.records import Record
+from rightful.core.records import Iri, Record
 from rightful.gate import effects, explain, shadow
 from rightful.gate.policy import GATE, load_policy
-from rightful.gate.reconciliation import RECONCILER
-from rightful.ledger.command import Command, received_at
+from rightful.gate.reconciliation import RECONCILER, frees_keys
+from rightful.ledger.command import FIRST_REVISION, Command, received_at, stored_revision
 from rightful.ledger.explanation import Explanation
 from rightful.ledger.ids import locate
 
@@ -56,7 +56,7 @@ class Calls:
     def attempted(self, id: str, principal: str) -> tuple[Verdict, str]:
         """The verdict that let one of a principal's calls run, and the call's conversation."""
         records, intent = self._own(id, principal)
-        if (verdict := Verdict.of(records)).attempt is None:
+        if (verdict := Verdict.of(records, self._ledger._writer().view())).attempt is None:
             raise BadInput("not-an-attempt", "That call was not let through, so it has no outcome.")
         return verdict, intent["gate:conversation"]
 
@@ -64,7 +64,27 @@ class Calls:
         """What a principal may know of its own call: the clauses, without the records behind them."""
         records, view = self._own(id, principal)[0], self._ledger._writer().view()
         told = explain.explain(view, explain.main_record(records), False, lambda _: Explanation("", ""))
-        return replace(told, because=[replace(clause, because=()) for clause in told.because])
+        clauses = [self._disclosed(record, principal) for record in records if record.type == "gate:Clause"]
+        return replace(told, because=clauses)
+
+    def _disclosed(self, record: Record, principal: str) -> Explanation:
+        """Explain a clause with only what its principal may know, in the text and in the facts alike."""
+        view = self._ledger._writer().view()
+        clause = Clause.of(record, view, principal)
+        entry = self._ledger._journal().entry(record.iri.run)
+        assert entry
+        # The first revision stored no disclosures, so its words on keys and limits may tell of others.
+        if stored_revision(entry.body) == FIRST_REVISION and clause.name in ("harness", "grounds"):
+            clause = replace(clause, says="")
+        known = {
+            "core:name": clause.name,
+            "gate:state": clause.state,
+            "core:description": clause.says,
+            "prov:wasDerivedFrom": tuple(map(Iri, clause.records)),
+        }
+        facts = {name: value for name, value in known.items() if value}
+        text = explain.clause_text(clause.state, clause.says)
+        return Explanation(label=clause.name, text=text, id=record.iri, facts=facts)
 
     def unconfirmed(self) -> list[Unconfirmed]:
         """The attempts that may or may not have taken effect, oldest first."""
@@ -82,14 +102,17 @@ class Calls:
     ) -> str:
         """Say whether an unconfirmed attempt took effect. Only `done=False` frees its idempotency keys.
 
-        It rests on the provider's identifier or, without one or with `by` or `key`, on an operator's signature.
+        To free a key, an operator who is not the call's principal signs: `by`, or else this user. Anything else
+        rests on `provider_id` if that alone is given, and otherwise on such a signature too.
         """
         if not isinstance(done, bool):
             raise BadInput("bad-done", f"`done` is True or False, not {done!r}.")
         attempt = self._named(id, "gate:Attempt", "not-an-attempt", "an attempt. See `rightful gate unconfirmed`")
         content = {"attempt": attempt.iri, "done": done, "provider_id": provider_id}
-        subject = self._ledger._writer().view().subject_of(attempt.iri)
-        if provider_id is None or by or key:
+        view = self._ledger._writer().view()
+        subject = view.subject_of(attempt.iri)
+        frees = frees_keys(attempt, done=done) and view.slot(attempt.iri, subject, effects.UNCONFIRMED)
+        if frees or provider_id is None or by or key:
             (receipt,) = self._ledger._submit_signed("gate-reconcile", subject, [content], RECONCILER, by, key)
         else:
             command = Command("gate-reconcile", subject, content, None, received_at(datetime.now(UTC)))

@@ -89,10 +89,12 @@ def answer(ledger: Writing, policy: Path, text: bytes, *, root: Path | None = No
     if event["hook_event_name"] != "PreToolUse":
         return _after(ledger, gate, event, site)
     barred = Guard(ledger.folder, policy, project).objection(tool, arguments, cwd)
-    verdict = gate.decide(tool, arguments, key=event["tool_use_id"], site=replace(site, barred=barred))
+    # A call that is barred never runs, so it uses up no key that somebody would then have to free.
+    key = None if barred else event["tool_use_id"]
+    verdict = gate.decide(tool, arguments, key=key, site=replace(site, barred=barred))
     if barred:
         if verdict.attempt:  # A shadow policy would have let it run.
-            _observe(gate, verdict, event["tool_use_id"], barred, failed=True, ran=False)
+            gate.observe(verdict, barred, failed=True)
         return Reply(blocks=f"deny: {tool}. {barred}")
     if verdict.attempt:
         return Reply(output=None if verdict.outcome == "allow" else {"systemMessage": str(verdict)})
@@ -136,9 +138,9 @@ def _after(ledger: Writing, gate: Gating, event: Mapping[str, Any], site: Site) 
     return reply
 
 
-def _observe(gate: Gating, verdict: Verdict, use: str, result: Any, *, failed: bool, ran: bool = True) -> None:
+def _observe(gate: Gating, verdict: Verdict, use: str, result: Any, *, failed: bool) -> None:
     """A key keeps a failed attempt unconfirmed. The id of a use guards no effect, so the client's word settles it."""
     rule = gate.policy.tools.get(verdict.tool)
     accepted = gate.observe(verdict, result, failed=failed)
     if not accepted and rule and not (rule.key or rule.once or rule.emitted):
-        gate._tell("gate-reconcile", {"attempt": verdict.attempt, "done": ran, "provider_id": use})
+        gate._tell("gate-reconcile", {"attempt": verdict.attempt, "done": True, "provider_id": use})

@@ -1,9 +1,11 @@
-"""The gate's answer, as its callers see it."""
+"""The gate's answer, as its callers see it. It tells an agent nothing of another agent's attempts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rightful.core.records import Iri, Record
+from rightful.gate.calls import made_by
+from rightful.ledger.view import View
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,23 @@ class Clause:
     state: str
     says: str
     records: list[str]
+
+    @staticmethod
+    def of(clause: Record, view: View, principal: str) -> "Clause":
+        """Give what a call's principal may know of one of its clauses."""
+        return Clause(
+            name=clause["core:name"],
+            state=clause["gate:state"],
+            says=clause.get("core:disclosure") or clause.get("core:description") or "",
+            records=[ground for ground in clause.grounds if not _is_of_another(view, ground, principal)],
+        )
+
+
+def _is_of_another(view: View, ground: Iri, principal: str) -> bool:
+    """Say whether a ground is another principal's attempt, or the acceptance of one."""
+    if ground.kind == "Acceptance":
+        return not made_by(view, view.record(ground)["gate:attempt"], principal)
+    return ground.kind == "Attempt" and not made_by(view, ground, principal)
 
 
 @dataclass(frozen=True)
@@ -32,14 +51,11 @@ class Verdict:
     shadow: bool
 
     @staticmethod
-    def of(records: Sequence[Record]) -> "Verdict":
+    def of(records: Sequence[Record], view: View) -> "Verdict":
         last = {each.type: each for each in records}
         judgement, attempt = last["gate:Judgement"], last.get("gate:Attempt")
-        clauses = [
-            Clause(each["core:name"], each["gate:state"], each.get("core:description") or "", list(each.grounds))
-            for each in records
-            if each.type == "gate:Clause"
-        ]
+        principal = last["gate:Intent"]["gate:principal"]
+        clauses = [Clause.of(record, view, principal) for record in records if record.type == "gate:Clause"]
         outcome, shadow = judgement["gate:outcome"], judgement["gate:shadow"]
         request = (judgement.get("gate:repeats") or judgement.iri) if outcome == "ask" and not shadow else None
         tool = last["gate:Intent"]["gate:tool"]

@@ -65,7 +65,7 @@ def reconcile(
     id: Annotated[str, typer.Argument(help="An attempt, as `gate unconfirmed` shows its id.")],
     done: Annotated[bool, typer.Option("--done/--not-done", help="Whether it took effect.")],
     provider_id: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="What the provider knows it by. Without it, you sign.")
+        str | None, typer.Option(metavar="TEXT", help="What the provider knows it by. Enough for --done.")
     ] = None,
     by: ByOption = None,
     key: KeyOption = None,
@@ -73,6 +73,8 @@ def reconcile(
     json: JsonOption = False,
 ) -> None:
     """Say what came of an unconfirmed attempt. Only --not-done lets its idempotency key be used again.
+
+    That takes the signature of an enrolled operator who is not the call's principal.
 
     \b
       rightful gate reconcile 3fa9c1d27b --done --provider-id ch_1042
