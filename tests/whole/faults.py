@@ -8,11 +8,11 @@ from pkgutil import resolve_name
 FAULTS = {
     "a failed call leaves older evidence": ("gate.effects:observe", "_forget(", 'content["failed"] or _forget('),
     "a failure frees its key": ("gate.effects:observe", 'accepted or not attempt.all("gate:uses")', "True"),
-    "reconciling as done frees a key": ("gate.effects:reconcile", ' and not content["done"]', ""),
+    "reconciling as done frees a key": ("gate.reconciliation:reconcile", "    if frees:", "    if True:"),
     "keys keep their case": ("gate.calls:folded", ".casefold()", ""),
     "retracted evidence stands": ("gate.grounds:_fault", "withdrawal_of(run, fact.iri)", "None"),
     "evidence stays fresh twice as long": ("gate.grounds:_fault", "+ kind.fresh_for", "+ 2 * kind.fresh_for"),
-    "an action outlives its retracted reading": ("gate.grounds:_action", ".unfit([action])", ".unfit([])"),
+    "an action outlives its retracted reading": ("gate.emitted:check_emitted", ".unfit([action])", ".unfit([])"),
     "not-after is ignored": ("gate.grounds:_order", "if name in tried", "if False"),
     "a limit is spent one call early": ("gate.spending:Account.allows", "<=", "<"),
     "charges never lapse": ("gate.spending:account", "not limit.within or", "True or"),
