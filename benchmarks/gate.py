@@ -49,7 +49,7 @@ def opened(folder, kind):
 def calls(folder, kind, *, synced):
     """A verdict with its record, which is the toolkit's work; and a guarded function, whose outcome is recorded too."""
     ledger, gate, _ = opened(folder, kind)
-    ledger._journal()._db.pragma("synchronous", "FULL" if synced else "NORMAL")  # Users cannot turn syncing off.
+    ledger._journal()._rows(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")  # Users cannot turn it off.
     pay = gate.guard(lambda payee, amount: "paid", name="pay")
     guarded = median(lambda n: pay("shop", n % 900))
     return median(lambda n: gate.decide("pay", {"payee": "shop", "amount": n % 900})), guarded

@@ -42,7 +42,8 @@ def test_a_store_is_private_and_durable(journal):
         stat.S_IMODE(path.stat().st_mode) & 0o077
         for path in [journal.location.folder, *journal.location.folder.iterdir()]
     } == {0}
-    assert journal._db.pragma("synchronous") == 2
+    assert journal._rows("PRAGMA synchronous") == [(2,)]
+    assert journal._rows("PRAGMA fullfsync") == [(1,)]
 
 
 def test_reading_a_missing_store_does_not_create_it(ledger):

@@ -1,7 +1,9 @@
 """The files of a store. One that exists is whole, so a short one is damage and never the start of a new store."""
 
 import os
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -36,5 +38,10 @@ def _sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
     try:
         os.fsync(descriptor)
+        if sys.platform == "darwin":  # There, fsync leaves the data in the drive's cache.
+            import fcntl
+
+            with suppress(OSError):  # Not every file system can do more.
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
     finally:
         os.close(descriptor)

@@ -1,9 +1,9 @@
-"""The journal in PostgreSQL. Each connection writes a stream of its own, and waits only for the subjects it needs."""
+"""The journal in PostgreSQL. Each connection writes a stream of its own, and waits only for the subjects it needs.
 
-import os
-import re
+A journal borrows a connection from its process's pool for one transaction, or for one statement outside any.
+"""
+
 import time
-import weakref
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache
@@ -11,43 +11,29 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
-from psycopg.abc import Buffer
-from psycopg.adapt import Dumper, Loader
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.pq import Format, TransactionStatus
+from psycopg.pq import TransactionStatus
 
+from rightful.core import forks
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.journal.entries import Subject
 from rightful.journal.journal import FORMAT, SCRUB_SECONDS, Journal, Placed, RolledBack, new_meta
 from rightful.journal.location import Location
+from rightful.journal.postgres_pool import Connection, Pool, pool_for
+from rightful.journal.waiting import locked
 
 SETTLE_SECONDS = 15.0
-_TEXT = psycopg.postgres.types["text"].oid
-# Every query is a lookup by an index. A plan made while a table was small would otherwise go on scanning it.
-_SETTINGS = """
-SET search_path = rightful; SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
-SET enable_bitmapscan = off; SET jit = off;
-SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
-"""
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # A writer that freezes must not keep its subjects for ever.
 _WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '60s'"
-
-
-class _TextOut(Dumper):
-    """PostgreSQL's text cannot hold NUL. This escape keeps the order of texts."""
-
-    oid = _TEXT
-
-    def dump(self, text: str) -> bytes:
-        return text.encode().replace(b"\1", b"\1\2").replace(b"\0", b"\1\1")
-
-
-class _TextIn(Loader):
-    format = Format.BINARY
-
-    def load(self, data: Buffer) -> str:
-        return re.sub(b"\1([\1\2])", lambda escape: bytes([escape[1][0] - 1]), bytes(data)).decode()
+# The server does not say whose lock a statement gave up on. It is that of the oldest transaction which has locked
+# subjects for writing and is not waiting itself.
+_HOLDER = """
+SELECT pid, application_name, state FROM pg_stat_activity JOIN pg_locks USING (pid)
+WHERE datname = current_database() AND relation = to_regclass('rightful.subjects') AND mode <> 'AccessShareLock'
+    AND granted AND pid <> pg_backend_pid() AND cardinality(pg_blocking_pids(pid)) = 0
+ORDER BY xact_start LIMIT 1
+"""
 
 
 @lru_cache
@@ -55,9 +41,16 @@ def _numbered(sql: str) -> str:
     return sql.replace("?", "$")
 
 
-def _close(connection: psycopg.Connection[Any], owner: int) -> None:
-    if os.getpid() == owner:
-        connection.close()
+def _fetched(cursor: "psycopg.Cursor[Any]") -> list[Any]:
+    return [] if cursor.rownumber is None else cursor.fetchall()
+
+
+def _lock_holder(connection: Connection) -> str:
+    """Say which session holds the lock that a statement on this connection gave up on."""
+    with suppress(psycopg.Error):
+        for session, client, state in connection.execute(_HOLDER):
+            return f"the server's session {session} ({client or 'an unnamed client'}, {state or 'of another role'})"
+    return "another session of the server"
 
 
 class PostgresJournal(Journal):
@@ -77,10 +70,12 @@ class PostgresJournal(Journal):
         return f"postgresql://{parts.get('host', '')}{port}/{parts.get('dbname', parts.get('user', ''))}"
 
     def __init__(self, location: Location, *, create: bool = False, copying: bool = False) -> None:
-        self.location, self._depth = location, 0
+        self.location = location
+        self._pool: Pool | None = pool_for(location)
+        self._held: Connection | None = None
+        """The connection of the transaction that is open."""
         self._last: Placed | None = None
         with self._failures():
-            self._connect()
             if not self._exists():
                 if not (create or copying):
                     raise self._missing()
@@ -92,33 +87,22 @@ class PostgresJournal(Journal):
             self._start(int(stated) if isinstance(stated, bytes) and stated.isdigit() and len(stated) < 9 else 0)
             location.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
-    def _connect(self) -> None:
-        given: dict[str, Any] = {"connect_timeout": 10, "fallback_application_name": "rightful"}
-        given |= {"keepalives_idle": 20, "keepalives_interval": 5, "tcp_user_timeout": 60_000}
-        given |= conninfo_to_dict(self.location.setting) | {"client_encoding": "UTF8"}
-        self._db = db = psycopg.connect(**given, autocommit=True, cursor_factory=psycopg.RawCursor, prepare_threshold=1)
-        self._closing = weakref.finalize(self, _close, db, os.getpid())
-        self._stream: int | None = None
-        db.adapters.register_dumper(str, _TextOut)
-        db.adapters.register_loader(_TEXT, _TextIn)
-        db.execute(_SETTINGS, prepare=False)
-
     def _exists(self) -> bool:
         return bool(self._rows("SELECT FROM pg_tables WHERE schemaname = 'rightful' AND tablename = 'meta'"))
 
     def _initialise(self, copying: bool) -> None:
-        if self._db.info.parameter_status("server_encoding") not in ("UTF8", "SQL_ASCII"):
+        if self._rows("SELECT current_setting('server_encoding')")[0][0] not in ("UTF8", "SQL_ASCII"):
             raise BadInput("bad-store", f"The database {self.location.name} must have the encoding UTF8.")
         with self.writing():
             self._rows("SELECT FROM pg_advisory_xact_lock(hashtext('rightful'), 0)")
             if not self._exists():
-                self._db.execute(Path(__file__).with_suffix(".sql").read_bytes(), prepare=False)
+                self._execute(Path(__file__).with_suffix(".sql").read_text("utf-8"))
                 self._write("INSERT INTO meta VALUES (?1, ?2)", [*new_meta(), ("format", b"%d" % FORMAT)])
                 if copying:
                     self._write("INSERT INTO meta VALUES (?1, ?2)", [("copying", b"")])
 
     def close(self) -> None:
-        self._closing()
+        self._pool = None
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
@@ -131,50 +115,96 @@ class PostgresJournal(Journal):
 
     @property
     def in_transaction(self) -> bool:
-        return self._depth > 0
+        forks.notice_fork()
+        return self._held is not None and not self._held.abandoned
 
-    def _execute(self, sql: str, values: Sequence[Any] | None = None) -> "psycopg.Cursor[Any]":
-        """Outside a transaction nothing can be half done, so a connection that has been lost is simply made again."""
+    @property
+    def _connection(self) -> Connection:
+        assert self._held
+        return self._held
+
+    @contextmanager
+    def _borrowed(self, sql: str, values: Sequence[Any] | None = None) -> Iterator["psycopg.Cursor[Any]"]:
+        """Borrow a connection, and run a first statement on it.
+
+        Nothing can be half done by then, so if the connection has been lost while it was idle, another takes its place.
+        """
+        pool = self._pool
+        if pool is None:
+            raise StorageFailure("storage", f"The store in {self.location.name} has been closed.")
+        for is_last_try in (False, True):
+            with self._failures():
+                connection = pool.borrow()
+            try:
+                try:
+                    cursor = self._run(connection, sql, values)
+                except StorageFailure:
+                    if is_last_try or not connection.closed:
+                        raise
+                    continue
+                yield cursor
+                return
+            except StorageFailure as error:
+                if isinstance(error.__cause__, psycopg.errors.LockNotAvailable):
+                    raise locked(self.location.name, _lock_holder(connection)) from None
+                raise
+            finally:
+                pool.give_back(connection)
+
+    def _run(self, connection: Connection, sql: str, values: Sequence[Any] | None = None) -> "psycopg.Cursor[Any]":
         options: Any = {"prepare": False} if values is None else {"binary": True}
         with self._failures():
-            try:
-                return self._db.execute(sql, values, **options)
-            except psycopg.OperationalError:
-                if self._depth or not self._db.closed:
-                    raise
-            self._connect()
-            return self._db.execute(sql, values, **options)
+            return connection.execute(sql, values, **options)
+
+    def _execute(self, sql: str, values: Sequence[Any] | None = None) -> list[Any]:
+        """Run a statement, in the transaction that is open or else on its own, and return its rows."""
+        if self.in_transaction:
+            return _fetched(self._run(self._connection, sql, values))
+        with self._borrowed(sql, values) as cursor:
+            return _fetched(cursor)
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
-        if self._depth:
+        if self.in_transaction:
             yield
             return
-        self._execute(begin)
-        self._depth, self._last = 1, None
+        with self._borrowed(begin) as cursor:
+            connection = cursor.connection
+            assert isinstance(connection, Connection)
+            self._held = connection
+            self._last = None
+            try:
+                yield
+                answered = self._commit(connection)
+            except BaseException:
+                with suppress(psycopg.Error):  # The pool closes a connection that is not idle.
+                    connection.rollback()
+                raise
+            finally:
+                self._held = None
+        if not answered and self._last:
+            self._settle(self._last)
+
+    def _commit(self, connection: Connection) -> bool:
+        """Commit, and return False if the connection was lost before the server said whether an append had."""
+        forks.notice_fork()
+        if connection.abandoned:
+            message = f"The process forked in the middle of a transaction on {self.location.name}."
+            raise StorageFailure("forked", f"{message} Only the parent can end it.")
+        if connection.info.transaction_status == TransactionStatus.INERROR:
+            raise StorageFailure("storage", f"A transaction on {self.location.name} failed. Nothing was written.")
         try:
-            yield
-            if self._db.info.transaction_status == TransactionStatus.INERROR:
-                raise StorageFailure("storage", f"A transaction on {self.location.name} failed. Nothing was written.")
-            try:
-                self._execute("COMMIT")
-            except StorageFailure:
-                if self._last is None or not self._db.closed:
-                    raise
-                self._settle(self._last)
-        except BaseException:
-            try:
-                self._db.rollback()
-            except psycopg.Error:
-                self._db.close()
-            raise
-        finally:
-            self._depth = 0
+            self._run(connection, "COMMIT")
+        except StorageFailure:
+            if self._last is None or not connection.closed:
+                raise
+            return False
+        return True
 
     def _settle(self, last: Placed) -> None:
         """The answer to COMMIT was lost. The run is a digest of the command and its id, so look for that."""
         position, _, _, digest, draft = last
-        self._depth, deadline = 0, time.monotonic() + SETTLE_SECONDS
+        deadline = time.monotonic() + SETTLE_SECONDS
         while time.monotonic() < deadline:
             with suppress(StorageFailure):
                 # Until the old transaction has ended, one way or the other, a missing entry proves nothing.
@@ -198,19 +228,19 @@ class PostgresJournal(Journal):
         return self._transaction(_WRITE)
 
     def _rows(self, sql: str, *values: Any) -> list[Any]:
-        return self._execute(_numbered(sql), values).fetchall()
+        return self._execute(_numbered(sql), values)
 
     def _scan(self, sql: str) -> Iterator[Any]:
-        with self._failures(), self._db.cursor(f"scan{time.monotonic_ns()}", binary=True) as cursor:
+        with self._failures(), self._connection.cursor(f"scan{time.monotonic_ns()}", binary=True) as cursor:
             cursor.itersize = 5000
             yield from cursor.execute(sql)
 
     def _write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         if len(rows) == 1:
-            self._execute(_numbered(sql), rows[0])
+            self._run(self._connection, _numbered(sql), rows[0])
         elif rows:
             with self._failures():
-                self._db.cursor().executemany(_numbered(sql), rows)
+                self._connection.cursor().executemany(_numbered(sql), rows)
 
     def hold(self, subjects: Iterable[Subject], written: Collection[int]) -> bool:
         rows = sorted((each.name, each.key, each.secret, each.version, each.key in written) for each in subjects)
@@ -240,9 +270,10 @@ class PostgresJournal(Journal):
         return True
 
     def _reserve(self, count: int) -> tuple[int, int]:
-        if self._stream is None:
-            self._stream = self._rows("SELECT claim_stream()")[0][0]
-        return self._stream, self._rows("SELECT reserve(?1)", count)[0][0]
+        connection = self._connection
+        if connection.stream is None:
+            connection.stream = self._rows("SELECT claim_stream()")[0][0]
+        return connection.stream, self._rows("SELECT reserve(?1)", count)[0][0]
 
     def insert(self, placed: Sequence[Placed]) -> None:
         super().insert(placed)

@@ -1,20 +1,22 @@
 """The journal in one SQLite file. It has one writer at a time, so its writers share one stream."""
 
-import sys
 import time
+import weakref
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import apsw
 
+from rightful.core import forks
 from rightful.core.errors import StorageFailure
 from rightful.core.resources import JOURNAL_FILE
 from rightful.journal.entries import Subject
-from rightful.journal.files import create_once, writable
+from rightful.journal.files import create_once
 from rightful.journal.journal import FORMAT, SCRUB_SECONDS, Journal, new_meta
 from rightful.journal.location import Location
+from rightful.journal.sqlite_connection import Connection, has_log
 
 _PAGE_SIZE = 8192  # An entry takes about 1 KB, so smaller pages would be a quarter empty.
 _RESTORE = "Restore the store from a backup."
@@ -28,42 +30,54 @@ _ADVICE: dict[type, str] = {
 
 
 class SqliteJournal(Journal):
+    """A journal in a folder. In a forked child it connects again by itself."""
+
     def __init__(self, folder: Path, *, create: bool = False, durable: bool = True) -> None:
-        self.location, path = Location(str(folder), folder), folder / JOURNAL_FILE
+        self.location = Location(str(folder), folder)
+        self._path = folder / JOURNAL_FILE
+        self._durable = durable
+        self._connect(create=create)
+        try:
+            ((format,),) = self._rows("PRAGMA user_version")
+            if not format:
+                raise self._damaged("is not a journal")
+            self._start(format)
+        except BaseException:
+            self.close()
+            raise
+
+    def _connect(self, *, create: bool = False) -> None:
+        path = self._path
         with self._failures():
-            logged = _has_log(path)
+            logged = has_log(path)
             if not path.exists():
                 if logged:
                     raise self._damaged("is gone, though its log is there")
                 if not create:
                     raise self._missing()
                 create_once(path, _initialise)
-            self._path, self._file = path, path.stat()
             # SQLite would take an empty file for a new one and delete its log, and would pad a short page with zeros.
-            if not self._file.st_size or (self._file.st_size % _PAGE_SIZE and not logged and not _has_log(path)):
+            size = path.stat().st_size
+            if not size or (size % _PAGE_SIZE and not logged and not has_log(path)):
                 raise self._damaged("is cut short, or is not a journal")
-            self._db = _connect(path)
-            self._db.set_busy_handler(_wait)
-            self._db.pragma("synchronous", "FULL" if durable else "OFF")
-            if not self._db.pragma("user_version"):
-                raise self._damaged("is not a journal")
-            self._start(self._db.pragma("user_version"))
+            self._connected = Connection(path, durable=self._durable)
+        self._closing = weakref.finalize(self, self._connected.close)
+
+    @property
+    def _connection(self) -> Connection:
+        forks.notice_fork()
+        if self._connected.abandoned:
+            self._connect()
+            if self._rows("SELECT value FROM meta WHERE name = 'identity'") != [(bytes.fromhex(self.identity),)]:
+                self.close()
+                raise self._damaged("was replaced by another store's journal while it was open")
+        return self._connected
 
     def _damaged(self, how: str) -> StorageFailure:
-        return StorageFailure("damaged-store", f"{self.location.folder / JOURNAL_FILE} {how}. {_RESTORE}")
-
-    def _check_file(self) -> None:
-        """SQLite would go on committing to a file that has lost its name, or its content."""
-        try:
-            now = self._path.stat()
-        except (FileNotFoundError, NotADirectoryError):
-            now = None
-        if not (now and now.st_size and now.st_ino == self._file.st_ino):
-            message = f"{self._path} was removed, emptied or replaced while it was open. Check it, and start again."
-            raise StorageFailure("damaged-store", message)
+        return StorageFailure("damaged-store", f"{self._path} {how}. {_RESTORE}")
 
     def close(self) -> None:
-        self._db.close()
+        self._closing()
 
     def _failure(self, error: Exception) -> StorageFailure:
         message = f"The store in {self.location.name} failed: {error}. {_ADVICE.get(type(error), '')}"
@@ -78,21 +92,7 @@ class SqliteJournal(Journal):
 
     @property
     def in_transaction(self) -> bool:
-        return self._db.in_transaction
-
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[None]:
-        if self._db.in_transaction:
-            yield
-            return
-        with self._failures():
-            self._db.execute(begin)
-            try:
-                yield
-                self._db.execute("COMMIT")
-            finally:
-                if self._db.in_transaction:
-                    self._db.execute("ROLLBACK")
+        return self._connection.in_transaction
 
     def instance(self) -> tuple[object, ...]:
         """SQLite's locks hold within one host only, so the same file on a network drive will not do."""
@@ -101,26 +101,36 @@ class SqliteJournal(Journal):
         file = (self.location.folder / JOURNAL_FILE).stat()
         return self.identity, gethostname(), file.st_dev, file.st_ino
 
-    def reading(self) -> AbstractContextManager[None]:
-        return self._transaction("BEGIN")
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        connection = self._connection
+        if connection.in_transaction:
+            yield
+            return
+        with self._failures(), connection.reading():
+            yield
 
-    def writing(self) -> AbstractContextManager[None]:
-        with self._failures():
-            self._check_file()
-        return self._transaction("BEGIN IMMEDIATE")
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        connection = self._connection
+        if connection.in_transaction:
+            yield
+            return
+        with self._failures(), connection.writing():
+            yield
 
     def _rows(self, sql: str, *values: Any) -> list[Any]:
         try:
-            return self._db.execute(sql, values).fetchall()
-        except apsw.Error as error:
+            return self._connection.rows(sql, values)
+        except (apsw.Error, OSError) as error:
             raise self._failure(error) from error
 
     def _scan(self, sql: str) -> Iterator[Any]:
-        return iter(self._db.execute(sql))
+        return self._connection.scan(sql)
 
     def _write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         if rows:
-            self._db.executemany(sql, rows)
+            self._connection.write(sql, rows)
 
     def hold(self, subjects: Iterable[Subject], written: Collection[int]) -> bool:
         unmoved = True
@@ -139,15 +149,11 @@ class SqliteJournal(Journal):
         """`secure_delete` would miss the copies that earlier writes left in free pages, and the log has more."""
         deadline = time.monotonic() + SCRUB_SECONDS
         with self._failures():
-            self._db.execute("VACUUM")
-            self._db.set_busy_timeout(200)  # Writers wait while a checkpoint does.
-            try:
-                while self._rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-                    if time.monotonic() > deadline:
-                        return False
-                    time.sleep(0.05)
-            finally:
-                self._db.set_busy_handler(_wait)
+            self._connection.vacuum()
+            while not self._connection.empty_log():
+                if time.monotonic() > deadline:
+                    return False
+                time.sleep(0.05)  # Writers have their turn.
         return True
 
     def _reserve(self, count: int) -> tuple[int, int]:
@@ -163,30 +169,3 @@ def _initialise(draft: Path) -> None:
         db.executemany("INSERT INTO meta VALUES (?1, ?2)", new_meta())
         db.pragma("user_version", FORMAT)
         db.pragma("journal_mode", "WAL")
-
-
-def _has_log(path: Path) -> bool:
-    try:
-        return Path(f"{path}-wal").stat().st_size > 0
-    except FileNotFoundError:
-        return False
-
-
-def _connect(path: Path) -> apsw.Connection:
-    """Where it cannot write, it makes no file beside the journal, and still reads a log that is there."""
-    if writable(path) and writable(path.parent):
-        return apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)
-    flags, uri = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI, path.absolute().as_uri()
-    if Path(f"{path}-wal").exists() and Path(f"{path}-shm").exists():
-        return apsw.Connection(uri, flags=flags)
-    if not _has_log(path):
-        return apsw.Connection(f"{uri}?immutable=1", flags=flags)
-    db = apsw.Connection(uri, flags=flags, vfs="win32-none" if sys.platform == "win32" else "unix-none")
-    db.pragma("locking_mode", "EXCLUSIVE")  # The log's index is then kept in memory.
-    return db
-
-
-def _wait(attempts: int) -> bool:
-    """Never give up on a lock: a writer holds it for one batch, and the system frees it if the writer dies."""
-    time.sleep(min(0.0005 * (attempts + 1), 0.01))
-    return True

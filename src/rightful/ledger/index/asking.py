@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from tempfile import TemporaryDirectory
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
+from rightful.core import forks
 from rightful.core.errors import BadInput, RightfulError, StorageFailure
 from rightful.core.progress import Progress
 from rightful.journal.files import writable
@@ -146,6 +147,12 @@ class Index:
         self._wait: float | None = None
         self._stopped = False
         self._to_go = 0
+        forks.register(self)
+
+    def abandon(self) -> None:
+        """Leave the worker to the parent, one of whose threads may be in the middle of a query."""
+        self._process = None
+        self._mutex = threading.Lock()
 
     @property
     def shared(self) -> bool:
@@ -163,6 +170,7 @@ class Index:
 
     def close(self) -> None:
         """End the worker. Whatever it had loaded is on disk already."""
+        forks.notice_fork()
         with self._mutex:
             if self._process:
                 self._process.end()
@@ -182,13 +190,14 @@ class Index:
         return self._ask(request._replace(suspect=True), timeout, progress)
 
     def _ask(self, request: Request, timeout: float | None, progress: Progress | None) -> Answer:
+        forks.notice_fork()
         wait, asked = self._wait if request.wait is None else request.wait, time.monotonic()
         if not self._mutex.acquire(timeout=-1 if wait is None else min(wait, threading.TIMEOUT_MAX)):
             raise busy(self._to_go)
         try:
             self._check_running()
             process = self._process
-            if process is None or process.owner != os.getpid() or process.child.poll() is not None:
+            if process is None or process.child.poll() is not None:
                 process = self._process = _Process(self._location, yielding=self.shared)
             try:
                 self._check_running()  # `stop` may have seen the worker before this one.
