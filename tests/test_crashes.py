@@ -1,4 +1,4 @@
-"""The quick shares of two campaigns. Each forks, so it gets an interpreter with no threads or connections."""
+"""The quick shares of three campaigns. Each forks, so it gets an interpreter with no threads or connections."""
 
 import json
 import os
@@ -19,6 +19,12 @@ def campaign(name, *arguments):
 def test_a_kill_in_each_kind_of_work_loses_nothing_and_repeats_no_effect():
     counts = campaign("crashes.py", "5")
     assert [counts[work] for work in ("creation", "ingestion", "calls", "approvals", "index")] == [1] * 5
+
+
+def test_no_way_of_forking_or_reading_the_files_loses_or_doubles_a_payment():
+    counts = campaign("forks.py", "6", "--sqlite")["sqlite"]
+    assert (counts["rounds"], counts["failures"]) == (6, 0)
+    assert counts["files read and closed"] > 0
 
 
 def test_a_fault_of_the_machine_is_a_clear_error_and_lets_no_call_through():

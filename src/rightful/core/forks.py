@@ -21,7 +21,7 @@ class Inherited(Protocol):
     """Something that only the process which made it may use."""
 
     def abandon(self) -> None:
-        """Let go of it in the child, without disturbing the parent. It may be called twice."""
+        """Let go of it in the child, without disturbing the parent. It is called again in that child's children."""
 
 
 class _Process:
@@ -29,7 +29,6 @@ class _Process:
 
     def __init__(self) -> None:
         self.pid = os.getpid()
-        self.registered: weakref.WeakSet[Inherited] = weakref.WeakSet()
         self.thread_locks: weakref.WeakSet[threading.RLock] = weakref.WeakSet()
         self.this_thread = threading.local()
         self.forking = threading.RLock()
@@ -38,6 +37,7 @@ class _Process:
 
 
 _process = _Process()
+_registered: weakref.WeakSet[Inherited] = weakref.WeakSet()
 _first_use: dict[int, threading.RLock] = {}
 
 
@@ -54,7 +54,7 @@ def notice_fork() -> None:
     # The collector may close a connection in the middle of this, which comes here again.
     with _first_use.setdefault(pid, threading.RLock()):
         if _process.pid != pid:
-            for inherited in list(_process.registered):
+            for inherited in list(_registered):
                 inherited.abandon()
             _process = _Process()
 
@@ -62,7 +62,7 @@ def notice_fork() -> None:
 def register(inherited: Inherited) -> None:
     """Have every child that is forked from now on abandon an object. It is not kept alive for that."""
     notice_fork()
-    _process.registered.add(inherited)
+    _registered.add(inherited)
 
 
 def postponed() -> AbstractContextManager[object]:

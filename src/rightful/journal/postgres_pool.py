@@ -87,6 +87,8 @@ class Connection(psycopg.Connection[Any]):
 
         Closing the connection would end the parent's session. The descriptor stays taken, since libpq still has it.
         """
+        if self.abandoned:
+            return
         self.abandoned = True
         with suppress(psycopg.Error), open(os.devnull, "rb") as nothing:  # noqa: PTH123
             os.dup2(nothing.fileno(), self.fileno(), inheritable=False)

@@ -116,7 +116,10 @@ class JournalLocks:
         attempt = partial(self._journal.try_lock, _signed(_OPENING), exclusive=True)
         if not self._writable or not wait_until(attempt, _CLOSING_SECONDS):
             return False
+        # To SQLite, these two would look like another process's.
         self._journal.unlock(_CONNECTED)
+        if self._index:
+            self._index.unlock(_INDEX_IN_USE)
         return True
 
     def release(self) -> None:

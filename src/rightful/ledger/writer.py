@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
+from rightful.core import forks
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.records import Record
 from rightful.graph.commit_check import check_commit
@@ -72,10 +73,12 @@ class Writer:
         return self._submit(lambda: [command()], None, FRESH_SECONDS)[0]
 
     def _submit(self, commands: _Commands, instead: Instead, patience: float) -> list[Receipt]:
-        for _ in range(0 if self.journal.in_transaction else _RESTARTS):
-            with suppress(RolledBack):
-                return self._commit(commands, instead, patience)
-        return self._commit(commands, instead, patience)
+        # Deciding imports modules and fills caches under locks, which a child would find held for ever.
+        with forks.postponed():
+            for _ in range(0 if self.journal.in_transaction else _RESTARTS):
+                with suppress(RolledBack):
+                    return self._commit(commands, instead, patience)
+            return self._commit(commands, instead, patience)
 
     def _commit(self, commands: _Commands, instead: Instead, patience: float) -> list[Receipt]:
         try:

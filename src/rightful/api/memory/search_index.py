@@ -5,21 +5,27 @@ It only proposes topics. What a branch now believes about them is read from the 
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 
 import apsw
 
+from rightful.core import forks
+from rightful.core.errors import StorageFailure
 from rightful.core.progress import Progress
 from rightful.graph import turtle
+from rightful.journal.byte_locks import ByteLocks, Span
 from rightful.journal.entries import Cut
 from rightful.journal.files import writable
 from rightful.journal.journal import Journal
+from rightful.journal.waiting import wait_until
 
 FILE = "search.sqlite"
 _FORMAT = 1
 _BATCH = 2000
 _PLACES = 24  # A row's id is its entry's position, then this many bits for its line in the entry.
-_WAIT_MS = 600_000
+_WAIT_SECONDS = 600
+_TURN = Span(1 << 40)  # Far beyond the bytes that SQLite locks.
 _SCHEMA = """
 DROP TABLE IF EXISTS words; DROP TABLE IF EXISTS claims; DROP TABLE IF EXISTS reached;
 CREATE VIRTUAL TABLE words USING fts5(
@@ -30,18 +36,29 @@ INSERT INTO reached VALUES ('{}', '');
 """
 
 
-class SearchIndex:
-    def __init__(self, journal: Journal) -> None:
-        self._journal, path = journal, journal.location.folder / FILE
-        if kept := writable(path.parent) and writable(path):
+@contextmanager
+def opened(journal: Journal) -> Iterator["SearchIndex"]:
+    """Open a store's search index. Searches take turns, since SQLite's own locks are too easily lost to rely on."""
+    path = journal.location.folder / FILE
+    with forks.postponed(), ExitStack() as cleanup:
+        name = ""  # A read-only store gets a temporary index.
+        if writable(path.parent) and writable(path):
+            name = str(path)
             path.touch(mode=0o600)
-        self._db = apsw.Connection(str(path) if kept else "")  # A read-only store gets a temporary one.
-        self._db.set_busy_timeout(_WAIT_MS)
+            locks = cleanup.enter_context(closing(ByteLocks(path, writable=True)))
+            cleanup.callback(locks.unlock, _TURN)
+            if not wait_until(lambda: locks.try_lock(_TURN, exclusive=True), _WAIT_SECONDS):
+                raise StorageFailure("busy", f"Another search has had {path} for {_WAIT_SECONDS} s. Try again.")
+        yield SearchIndex(journal, cleanup.enter_context(closing(apsw.Connection(name))))
+
+
+class SearchIndex:
+    def __init__(self, journal: Journal, db: apsw.Connection) -> None:
+        self._journal = journal
+        self._db = db
+        self._db.set_busy_timeout(_WAIT_SECONDS * 1000)
         self._db.pragma("secure_delete", True)  # Starting again after an erasure must leave no word behind.
         self._edition = journal.edition()
-
-    def close(self) -> None:
-        self._db.close()
 
     def _reached(self) -> Cut | None:
         """How far it has read, or None if it is not an index of this journal."""

@@ -1,14 +1,13 @@
 """Search finds candidate topics by their words. A match gives no leave to apply a claim: scope and withdrawal do."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 
 import apsw
 
 from rightful.api.memory.recording import Belief, Recording, belief_of
-from rightful.api.memory.search_index import FILE, SearchIndex
+from rightful.api.memory.search_index import FILE, SearchIndex, opened
 from rightful.continuity.branches import Branch
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.progress import Progress
@@ -65,7 +64,7 @@ class Searching(Recording):
 
     def _search(self, words: list[str], scope: str | None, limit: int, progress: Progress | None) -> Search:
         journal = self._ledger._journal()
-        with closing(SearchIndex(journal)) as index:
+        with opened(journal) as index:
             index.catch_up(progress)
             with journal.reading():
                 branch, found, read = self._branch(), dict[tuple[str, str], None](), 0
