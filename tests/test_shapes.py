@@ -1,5 +1,6 @@
 """A real graph conforms, and for every shape a small change to that graph makes it fire."""
 
+import random
 import re
 from functools import cache
 
@@ -30,13 +31,15 @@ from damage import (
 from rdflib.plugins.sparql import processor
 from workshop import workshop
 
+from rightful import RightfulError
 from rightful.algebra import load_purpose
 from rightful.contracts.artifacts import TYPES, Edge
 from rightful.contracts.loading import load_catalogue
-from rightful.core.records import Iri
+from rightful.core.records import RUN_DIGITS, SCHEME, Iri, Record
 from rightful.core.vocabulary import PREFIXES, expand
 from rightful.graph import shapes, turtle
 from rightful.graph.commit_check import check_commit
+from rightful.graph.commit_queries import CHECKED_AT_COMMIT
 from rightful.graph.engines import compile_core
 from rightful.graph.shapes import FIRST, REST, SH, TYPE, Statements, is_iri
 from rightful.graph.validation import validate_graph
@@ -45,6 +48,7 @@ from rightful.ledger.declarations import rdf
 from rightful.ledger.declarations.table import table
 from rightful.ledger.run import Run
 from rightful.ledger.view import View
+from rightful.ledger.writer import Writer
 
 SHAPES, BELOW = shapes.our_shapes(), shapes.our_hierarchy()
 STRANGER = ox.NamedNode("urn:stranger")
@@ -348,6 +352,68 @@ def test_a_bad_join_fires_its_shape_alike_in_both_engines(data, name, damage):
     fast, reference = (validate_graph(data.quads(), alone, reference=choice).violations for choice in (False, True))
     assert {found.shape for found in fast} == {FIRING[name].value}
     assert fast == reference
+
+
+def at_commit(name):
+    """What the constraint of a shape says about being checked at a commit."""
+    return SHAPES.values(setting(FIRING[name], "sparql"), CHECKED_AT_COMMIT)
+
+
+QUERIED = [name for name, shape in FIRING.items() if setting(shape, "sparql")]
+AT_COMMIT = [name for name in QUERIED if at_commit(name) == [ox.Literal(True)]]
+ONE_ENTRY = [(name, damage) for name, damage in STORE_WIDE if name in AT_COMMIT]
+
+
+def test_every_query_says_whether_it_is_checked_at_a_commit():
+    assert len(QUERIED) == len(SHAPES.pairs(SH + "sparql")), "a shape has two queries, or no message"
+    undecided = [name for name in QUERIED if at_commit(name) not in ([ox.Literal(True)], [ox.Literal(False)])]
+    assert not undecided, "Give each core:checkedAtCommit: true, unless it cannot fire without another entry's records."
+
+
+def as_records(data, names):
+    """The nodes of a graph as records. `names` gives a node another IRI."""
+    for node, held in data.nodes.items():
+        kind, role, *_ = (turtle.prefixed(term.value) for term in held[TYPE])
+        properties = {}
+        for name, terms in held.items():
+            if name != TYPE:
+                properties[turtle.prefixed(name)] = tuple(names.get(term) or turtle.value_of(term) for term in terms)
+        yield Record(names.get(node) or Iri(node.value), kind, properties, role)
+
+
+def commit_as_one_entry(ledger, data):
+    """Submit a command whose handler mints a whole graph."""
+
+    def handler(run):
+        names = {}
+        for number, (node, held) in enumerate(data.nodes.items(), 1):
+            names[node] = Iri(f"{SCHEME}{run.id}/{held[TYPE][0].value.rpartition('#')[2]}{number}")
+        run.minted += as_records(data, names)
+
+    Writer(ledger._journal(create=True), {"mint": handler}).submit([Command("mint", "subject", {})])
+
+
+@pytest.mark.parametrize(("name", "damage"), ONE_ENTRY, ids=[name for name, _ in ONE_ENTRY])
+def test_an_entry_that_breaks_a_query_is_refused_and_nothing_is_written(data, name, damage, ledger):
+    damage(data)
+    with pytest.raises(RightfulError, match="Nothing was written") as refusal:
+        commit_as_one_entry(ledger, data)
+    assert FIRING[name].value in {found.shape for found in refusal.value.fields["violations"]}
+    assert ledger._journal().last_position() == 0
+
+
+@pytest.mark.parametrize("module", ["algebra", "contracts", "continuity", "harness", "gate"])
+def test_no_query_raises_a_false_alarm_over_records_that_are_only_cited(request, module, ledger):
+    data = request.getfixturevalue(module)
+    commit_as_one_entry(ledger, data)
+    # These look for a record that cites the one in question, which no earlier entry can hold.
+    looking_forward = {"A11-same-purpose", "Attempt-once", "Step-approved"}
+    queried = {FIRING[name].value for name in AT_COMMIT if name not in looking_forward}
+    lines = turtle.write("", as_records(data, {})).splitlines(keepends=True)
+    chance = random.Random(0)
+    for _ in range(12):
+        body = "".join(line for line in lines if chance.random() < 0.6)
+        assert not {found.shape for found in check_commit([("0" * RUN_DIGITS, body)])} & queried
 
 
 @pytest.mark.parametrize(("name", "kind", "types"), RANGES, ids=[name for name, _, _ in RANGES])

@@ -62,9 +62,11 @@ def test_a_commit_of_two_modules_is_held_to_the_shapes_of_both():
 def test_each_commit_has_the_findings_that_its_records_have_in_the_whole_graph(damaged):
     whole = set(compile_core(expand(core_only(our_shapes()), our_hierarchy()))(turtle.document(damaged)))
     assert len({found.shape for found in whole}) > 15
-    assert set(check_commit(damaged)) == whole
+    together = set(check_commit(damaged))
+    with_queries = set(validate_graph(ox.parse(turtle.document(damaged), ox.RdfFormat.TURTLE)).violations)
+    assert whole < together <= with_queries
     for run, body in damaged:
-        assert set(check_commit([(run, body)])) == {found for found in whole if Iri(found.focus).run == run}
+        assert set(check_commit([(run, body)])) == {found for found in together if Iri(found.focus).run == run}
 
 
 def test_the_fast_path_finds_what_pyshacl_finds(damaged):

@@ -51,3 +51,16 @@ def test_a_record_of_a_run_in_the_same_commit_is_not_taken_on_trust():
 
 def test_warnings_and_store_wide_constraints_do_not_stop_a_commit():
     assert check_commit([entry(1, alg_note="x" * 50, alg_size=0.5, prov_wasDerivedFrom=iri(1, "Nut1"))]) == []
+
+
+def test_a_query_of_the_commit_has_the_finding_that_validate_has():
+    bodies = [entry(1), entry(2, alg_thread=7.0), entry(3, alg_thread=3.0)]
+    whole = validate_graph(ox.parse(turtle.document(bodies), ox.RdfFormat.TURTLE), reference=True)
+    assert summary(whole.violations) == {("Loose", "Bolt1")}
+    assert check_commit(bodies[1:2]) == check_commit(bodies) == list(whole.violations)
+
+
+@pytest.mark.parametrize("thread", [1.0, 7.0])
+def test_a_query_takes_another_entry_on_trust_even_in_the_same_batch(thread):
+    bodies = [entry(1), entry(2, alg_thread=thread, alg_fits=iri(1, "Nut1"))]
+    assert check_commit(bodies[1:]) == check_commit(bodies) == []

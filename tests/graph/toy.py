@@ -30,12 +30,15 @@ ex:Item sh:targetClass alg:Item ; sh:property ex:size, ex:source .
 ex:size sh:path alg:size ; sh:minCount 1 ; sh:datatype xsd:double ; sh:message "Give a size."@en, "Größe."@de .
 ex:source sh:path prov:wasDerivedFrom ; sh:class alg:Item ; sh:message "Derive it from an item." .
 ex:Bolt sh:targetClass alg:Bolt ; sh:closed true ; sh:property ex:fits, ex:note ; sh:message "Unknown property." ;
-    sh:ignoredProperties (rdf:type alg:size prov:wasDerivedFrom) .
+    sh:ignoredProperties (rdf:type alg:size alg:thread prov:wasDerivedFrom) .
 ex:fits sh:path alg:fits ; sh:class alg:Nut ; sh:message "A bolt fits a nut." .
 ex:note sh:path alg:note ; sh:maxLength 40 ; sh:severity sh:Warning ; sh:message "Be brief." .
 ex:Grows sh:targetClass alg:Item ; sh:message "Smaller than its source." ; sh:sparql [ sh:prefixes ex:prefixes ;
     sh:select '''SELECT $this WHERE {{
         $this <{PREFIXES["prov"]}wasDerivedFrom>/alg:size ?before ; alg:size ?size FILTER(?size < ?before) }}''' ] .
+ex:Loose sh:targetClass alg:Bolt ; sh:message "Too thin for its nut." ; sh:sparql [ sh:prefixes ex:prefixes ;
+    core:checkedAtCommit true ; core:commitCondition "?nut a alg:Nut ." ; sh:select '''SELECT $this WHERE {{
+        $this alg:thread ?thread ; alg:fits ?nut FILTER NOT EXISTS {{ ?nut alg:size ?thread }} }}''' ] .
 """
 LARGER = """# Which nuts are larger than this?
 # $size (number): the size to exceed

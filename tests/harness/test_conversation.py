@@ -236,10 +236,11 @@ def conforms(moves):
     head |= {"prov:wasGeneratedBy": run.mint("har:HarnessStep", head | taken | time, "prov:Activity").iri}
     head |= {"har:toolName": "t"}
     head |= {"har:rule": run.mint("har:ToolRule", head | {"har:mode": "allow"}).iri, "har:text": "", "har:cost": 0}
+    previous = None
     for number, (call, move, sender, receiver) in enumerate(moves, 1):
-        own = {"har:number": number, "har:turn": 1, "har:kind": move, "har:callId": call}
+        own = {"har:number": number, "har:follows": previous, "har:turn": 1, "har:kind": move, "har:callId": call}
         route = {"har:sender": sender.value, "har:receiver": receiver.value, "prov:wasDerivedFrom": last.get(call)}
-        last[call] = run.mint(MOVES[ROWS[move][2]], head | own | route).iri
+        previous = last[call] = run.mint(MOVES[ROWS[move][2]], head | own | route).iri
     return not check_commit([(run.id, turtle.write(run.id, run.minted))])
 
 

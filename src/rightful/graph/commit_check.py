@@ -1,8 +1,10 @@
-"""SHACL Core on some entries alone, with the findings that their records would have in the whole graph.
+"""SHACL on some entries alone, with the findings that their records would have in the whole graph.
 
 The records that the entries mint are the targets. One that they only cite must satisfy `sh:class` without becoming a
 target, so `sh:class C` is compiled as `sh:class C'`, a stand-in: a cited record is typed with the stand-in of its
 class, and a few triples put each real class below its stand-ins. The entries' own text is validated untouched.
+
+The `sh:sparql` constraints of a commit see one entry at a time, so the size of a batch never changes their verdict.
 
 A module's shapes target only its own classes. So a commit reads and compiles just those of the modules that wrote it.
 """
@@ -18,6 +20,7 @@ from rightful.core import resources
 from rightful.core.records import RUN_DIGITS, SCHEME
 from rightful.core.vocabulary import BASE
 from rightful.graph import turtle
+from rightful.graph.commit_queries import CommitQueries
 from rightful.graph.engines import compile_core
 from rightful.graph.shapes import (
     SH,
@@ -81,14 +84,16 @@ def _with_stand_ins(shapes: Statements, below: dict[str, list[str]]) -> tuple[St
 
 
 class LocalShapes:
-    """The Core constraints of some shapes, compiled for entries that mint no class with an `unused` prefix."""
+    """Some shapes, compiled for entries that mint no class with an `unused` prefix."""
 
     def __init__(self, shapes: Statements, below: dict[str, list[str]], unused: Collection[str] = ()) -> None:
-        shapes = expand_targets(core_only(shapes), below)
+        shapes = expand_targets(shapes, below)
+        self._queries = CommitQueries(shapes)
+        shapes = core_only(shapes)
         targets = shapes.pairs(SH + "targetClass")
         self._targets = {turtle.prefixed(target.value) for shape, target in targets if shapes.is_active(shape)}
         shapes, unions = _with_stand_ins(shapes, below)
-        self._check = compile_core(shapes)
+        self._check = compile_core(Statements([*shapes, *self._queries.shapes]))
         stand_ins: dict[str, list[str]] = {}
         for number, union in enumerate(unions):
             for member in sorted({member for name in union for member in below.get(name, [name])}):
@@ -102,7 +107,34 @@ class LocalShapes:
         self._types = {name.rpartition("#")[2]: ",".join(above) for name, above in ours.items()}
 
     def check(self, bodies: Sequence[tuple[str, str]], absent: Collection[str] = ()) -> list[Violation]:
-        """The findings on these entries' records. A cited record is taken to exist unless it is in `absent`."""
+        """The Core findings on these entries' records. A cited record is taken to exist unless it is in `absent`."""
+        return self._check(self._document(bodies, absent))
+
+    def check_commit(self, bodies: Sequence[tuple[str, str]]) -> list[Violation]:
+        """The Core findings, and those that the `sh:sparql` constraints of a commit have on each entry alone."""
+        found, from_queries = self._check_with_queries(bodies)
+        if len(bodies) == 1:
+            return found + from_queries
+        # What a query finds in an entry it also finds in the whole batch, so one run has cleared all other entries.
+        suspects = {violation.focus[_RUN] for violation in from_queries}
+        for run, body in bodies:
+            if run in suspects:
+                found += self._check_with_queries([(run, body)])[1]
+        return found
+
+    def _check_with_queries(self, bodies: Sequence[tuple[str, str]]) -> tuple[list[Violation], list[Violation]]:
+        """Give the findings of Core, and those of the queries."""
+        document = self._document(bodies)
+        from_core: list[Violation] = []
+        from_queries: list[Violation] = []
+        for result in self._check(document + self._queries.markers(document)):
+            if finding := self._queries.finding(result):
+                from_queries.append(finding)
+            else:
+                from_core.append(result)
+        return from_core, from_queries
+
+    def _document(self, bodies: Sequence[tuple[str, str]], absent: Collection[str] = ()) -> str:
         runs, types = {run for run, _ in bodies}, self._types.get
         text = "".join([body for _, body in bodies])
         # For a short text, parsing the classes that it never names would be a fifth of the work.
@@ -112,7 +144,7 @@ class LocalShapes:
             for iri in turtle.cited(text)
             if iri[_RUN] not in runs and iri not in absent and (kinds := types(iri[_LOCAL:].rstrip("0123456789")))
         ]
-        return self._check("".join([f"@prefix is: <{_STAND_IN}> .\n", *hierarchy, turtle.document(bodies), *cited]))
+        return "".join([f"@prefix is: <{_STAND_IN}> .\n", *hierarchy, turtle.document(bodies), *cited])
 
     def count_targets(self, bodies: Sequence[tuple[str, str]]) -> int:
         return sum(not self._targets.isdisjoint(types) for _, body in bodies for types in _TYPES.findall("\n" + body))
@@ -130,5 +162,6 @@ def our_local_shapes(*unused: str) -> LocalShapes:
 def check_commit(bodies: Sequence[tuple[str, str]]) -> list[Violation]:
     """What stops these entries, each given as its run and its body, from being committed. A warning does not."""
     unused = [prefix for prefix in _MODULES if not any(f"> a {prefix}:" in body for _, body in bodies)]
-    found = {violation for violation in our_local_shapes(*unused).check(bodies) if violation.severity == VIOLATION}
+    findings = our_local_shapes(*unused).check_commit(bodies)
+    found = {violation for violation in findings if violation.severity == VIOLATION}
     return sorted(found, key=Violation.sort_key)

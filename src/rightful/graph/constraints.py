@@ -39,7 +39,7 @@ _FIRST_PATTERN = {
     SH + "targetSubjectsOf": "$this {} [] .",
     SH + "targetObjectsOf": "[] {} $this .",
 }
-_FOCUS = "this_of_any_target"  # An engine would bind `$this` itself.
+FOCUS = "this_of_any_target"  # An engine would bind `$this` itself.
 _MAX_BRACKETS = 200  # Oxigraph's parser recurses, and would overflow the stack of this process.
 
 
@@ -50,6 +50,8 @@ class Constraint:
     shape: str
     message: str | None
     queries: tuple[str, ...]
+    targets: tuple[str, ...]
+    """The IRI of the class or property that each query targets."""
     prefixes: dict[str, str]
 
 
@@ -86,7 +88,7 @@ def _prefixes(shapes: Statements, constraint: Any) -> dict[str, str]:
 
 def _renamed(query: str) -> str:
     for match in reversed(list(re.finditer(r"[$?]this\b", code_of(query)))):
-        query = f"{query[: match.start()]}?{_FOCUS}{query[match.end() :]}"
+        query = f"{query[: match.start()]}?{FOCUS}{query[match.end() :]}"
     return query
 
 
@@ -118,7 +120,13 @@ def _constraint(named: Named, shape: Any, constraint: Any, nested: set[Any], exa
         ox.Store().query(queries[0], prefixes=prefixes)
     except (SyntaxError, ValueError, RuntimeError, BadInput):
         return None
-    return Constraint(shape.value, named.message(constraint, shape), queries, prefixes)
+    return Constraint(
+        shape=shape.value,
+        message=named.message(constraint, shape),
+        queries=queries,
+        targets=tuple(target.value for _, target in targets),
+        prefixes=prefixes,
+    )
 
 
 def needs_reference(shapes: Statements) -> bool:
@@ -147,7 +155,7 @@ def plan(named: Named, *, exact_literals: bool = False) -> list[Constraint] | No
 def run(named: Named, constraint: Constraint, select: Select) -> Iterator[Violation]:
     for query in constraint.queries:
         for row in select(query, constraint.prefixes):
-            focus, value = row[_FOCUS] or "", row.get("value")
+            focus, value = row[FOCUS] or "", row.get("value")
             message = constraint.message and _fill(constraint.message, {**row, "this": focus})
             value = focus if value is None else value
             yield named.violation(constraint.shape, "SPARQL", focus, row.get("path"), value, message)

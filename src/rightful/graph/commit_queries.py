@@ -1,0 +1,80 @@
+"""The `sh:sparql` constraints that run at a commit, as shapes for the engine that checks SHACL Core.
+
+At a commit, a cited record is known by its class alone. A query that reports something as missing could therefore raise
+a false alarm, so its shape gives a `core:commitCondition`: a pattern that holds only if the entry proves the finding.
+
+Loading the records a second time would cost as much as the whole check, and the engine would run a constraint again for
+every target. So each query becomes the constraint of a shape whose one target is a marker. A document holds the marker
+of a class only if it mints a record of that class, and the record at fault comes back as the result's value.
+"""
+
+from collections.abc import Iterator
+
+import pyoxigraph as ox
+
+from rightful.core.vocabulary import expand
+from rightful.graph import constraints, turtle
+from rightful.graph.engines import Named
+from rightful.graph.shapes import SH, Statement, Statements
+from rightful.graph.violations import Violation
+
+CHECKED_AT_COMMIT = expand("core:checkedAtCommit")
+COMMIT_CONDITION = expand("core:commitCondition")
+_QUERY = "urn:x-rightful:query:"
+_MARKER = "urn:x-rightful:minted:"
+
+
+class CommitQueries:
+    """The queries of some shapes, whose targets already include every subclass."""
+
+    def __init__(self, shapes: Statements) -> None:
+        self._named = Named(Statements(_for_a_commit(shapes)))
+        planned = constraints.plan(self._named)
+        assert planned is not None, "a constraint that is checked at a commit must run once for all its targets"
+        self.shapes: list[Statement] = []
+        """What to give the engine, beside the Core shapes."""
+        self._constraints: dict[str, constraints.Constraint] = {}
+        self._markers: dict[str, str] = {}
+        for constraint in planned:
+            for target, query in zip(constraint.targets, constraint.queries, strict=True):
+                self._add(constraint, target_class=turtle.prefixed(target), query=query)
+
+    def _add(self, constraint: constraints.Constraint, *, target_class: str, query: str) -> None:
+        marker = ox.NamedNode(_MARKER + target_class)
+        self._markers[f"> a {target_class},"] = f"{marker} a {marker} .\n"
+        shape = ox.NamedNode(f"{_QUERY}{len(self._constraints)}")
+        self._constraints[shape.value] = constraint
+        prologue = "".join(f"PREFIX {prefix}: <{iri}>\n" for prefix, iri in constraint.prefixes.items())
+        focus = f"?{constraints.FOCUS}"
+        select = prologue + query.replace(focus, f"$this ({focus} AS ?value)", 1)
+        node = ox.BlankNode()
+        self.shapes += [
+            (shape, SH + "targetClass", marker),
+            (shape, SH + "sparql", node),
+            (node, SH + "select", ox.Literal(select)),
+        ]
+
+    def markers(self, text: str) -> str:
+        """Give the Turtle that makes the engine run the queries on the classes that this text mints."""
+        return "".join([marker for minting, marker in self._markers.items() if minting in text])
+
+    def finding(self, result: Violation) -> Violation | None:
+        """Turn an engine's result into the finding that `validate` would give, or None if it is not from a query."""
+        constraint = self._constraints.get(result.shape)
+        if constraint is None:
+            return None
+        assert result.value
+        return self._named.violation(constraint.shape, "SPARQL", result.value, None, result.value, constraint.message)
+
+
+def _for_a_commit(shapes: Statements) -> Iterator[Statement]:
+    """Leave out the constraints that only `validate` runs, and end the others' queries with their conditions."""
+    for subject, name, value in shapes:
+        if name == SH + "sparql" and ox.Literal(True) not in shapes.values(value, CHECKED_AT_COMMIT):
+            continue
+        if name == SH + "select":
+            patterns = value.value.rstrip().removesuffix("}")
+            conditions = " ".join(condition.value for condition in shapes.values(subject, COMMIT_CONDITION))
+            yield subject, name, ox.Literal(f"{patterns} {conditions} }}")
+        else:
+            yield subject, name, value
