@@ -20,14 +20,16 @@ ACTING = purpose(actions={"go": ACT})
 
 
 def fill(store):
-    """Two writers take turns, so that in PostgreSQL there are two streams."""
+    """Fill a store. In PostgreSQL it has two streams."""
     with Ledger(store) as first, Ledger(store) as second:
         for n in (1, 2):
             first.run(ACTING, readings(*range(1, n + 1)), entity="e")
-            second.run(ACTING, readings(*range(7, n + 7)), entity="f")
+            with first._journal().reading():  # This keeps one connection busy, so the other writer has another.
+                second.run(ACTING, readings(*range(7, n + 7)), entity="f")
         first.retract(first.actions()[0].iri.run + "/Evidence1", "A loose wire")
         first.register("one")
-        second.register("two")
+        with first._journal().reading():
+            second.register("two")
     return store
 
 

@@ -141,7 +141,8 @@ def test_a_store_is_copied_there_and_back_with_its_streams_and_keys(database, le
         with pytest.raises(ZeroDivisionError), first._journal().writing():
             first.register("leaves a gap")
             raise ZeroDivisionError
-        second.run(purpose(), readings(4), entity="f")
+        with first._journal().reading():  # This keeps one connection busy, so the other writer has another.
+            second.run(purpose(), readings(4), entity="f")
         anchor = first.anchor(tmp_path / "anchor.json", by="lead")
         assert len(anchor.streams) == 2
         first.copy(back.folder)

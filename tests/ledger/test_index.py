@@ -209,3 +209,21 @@ def test_queries_that_run_out_of_memory_rebuild_the_index_only_once(ledger, monk
         with pytest.raises(BadInput, match="too much memory"):
             ledger.query(f"SELECT * {{ {tables} }} ORDER BY ?a", progress=lambda done, total: loads.append(done))
     assert loads.count(0) == 1
+
+
+def test_a_folder_of_the_user_that_is_called_index_keeps_its_files(ledger):
+    ledger.register("first")
+    theirs = ledger.folder / "index" / "notes.txt"
+    theirs.parent.mkdir()
+    theirs.write_text("mine")
+    assert ledger.query('ASK { ?entity core:name "first" }')
+    ledger.discard_index()
+    assert [path.read_text() for path in theirs.parent.iterdir()] == ["mine"]
+
+
+def test_a_file_of_the_user_that_is_called_index_is_never_deleted(ledger):
+    ledger.register("first")
+    (ledger.folder / "index").write_text("mine")
+    with pytest.raises(StorageFailure, match="Move it away"):
+        ledger.query("ASK {}")
+    assert (ledger.folder / "index").read_text() == "mine"

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 
 from rightful.api.gitignore import holds_only_a_store
 from rightful.api.keys import KEYS, MOVED_NOTE, Keyring, warn
-from rightful.journal.files import _sync, create_once
+from rightful.journal.files import create_once, sync
 from rightful.journal.journal import Journal
 from rightful.ledger.signing import APPROVERS
 
@@ -118,7 +118,7 @@ def _move(key: Path, keyring: Keyring) -> bool:
     # The key is on disk only if the folders that lead to it are, and they may be new.
     if os.name == "posix":  # Windows cannot open a folder.
         for level in kept.parents[:5]:
-            _sync(level)
+            sync(level)
     _leave_note(keyring.store, folder)
     key.unlink()
     return True

@@ -25,16 +25,17 @@ def create_once(path: Path, fill: Callable[[Path], object]) -> None:
             draft.unlink(missing_ok=True)
             draft.touch(mode=0o600, exist_ok=False)
             fill(draft)
-            _sync(draft)
+            sync(draft)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
         if os.name == "posix":  # Windows can neither open a folder nor remove an open file.
-            _sync(path.parent)
+            sync(path.parent)
             lock.unlink(missing_ok=True)  # Whoever takes a lock from now on finds the file.
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
+    """Return once a file, or a folder's list of names, is on disk."""
     descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
     try:
         os.fsync(descriptor)

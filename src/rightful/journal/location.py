@@ -1,4 +1,4 @@
-"""Where a store is: a folder, or a PostgreSQL database with a folder on each host for keys and indexes."""
+"""Where a store is: a folder, or a PostgreSQL database with a folder on each host for its indexes."""
 
 import os
 import re

@@ -116,7 +116,7 @@ class Gating:
     def observe(self, verdict: Verdict, result: Any, *, failed: bool = False, provider_id: str | None = None) -> bool:
         """Record what came of an attempt, and say whether it was accepted. Text that is JSON is read as JSON."""
         kept, readable = None, True
-        provider_id = provider_id and effects.checked_provider_id(provider_id)
+        provider_id = provider_id and redacted(effects.checked_provider_id(provider_id))
         if effects.keeps_result(self.policy, verdict.tool) and not failed:
             try:
                 if isinstance(result, str) and (text := result.removeprefix("\ufeff").lstrip())[:1] in ("{", "["):

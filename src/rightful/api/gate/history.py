@@ -12,6 +12,7 @@ from rightful.api.keys import File
 from rightful.api.writing import Writing
 from rightful.core.errors import BadInput, one_of
 from rightful.core.records import Iri, Record
+from rightful.core.redaction import redacted
 from rightful.gate import effects, explain, shadow
 from rightful.gate.policy import GATE, load_policy
 from rightful.gate.reconciliation import RECONCILER, frees_keys
@@ -108,7 +109,7 @@ class Calls:
         if not isinstance(done, bool):
             raise BadInput("bad-done", f"`done` is True or False, not {done!r}.")
         attempt = self._named(id, "gate:Attempt", "not-an-attempt", "an attempt. See `rightful gate unconfirmed`")
-        content = {"attempt": attempt.iri, "done": done, "provider_id": provider_id}
+        content = {"attempt": attempt.iri, "done": done, "provider_id": redacted(provider_id)}
         view = self._ledger._writer().view()
         subject = view.subject_of(attempt.iri)
         frees = frees_keys(attempt, done=done) and view.slot(attempt.iri, subject, effects.UNCONFIRMED)

@@ -9,12 +9,14 @@ import json
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import pyoxigraph as ox
 
+from rightful.core.errors import StorageFailure
 from rightful.core.records import SCHEME
 from rightful.graph import turtle
 from rightful.graph.files import replacing
@@ -23,6 +25,9 @@ from rightful.journal.journal import Journal
 from rightful.ledger.batches import batches, bodies, parsing
 
 FOLDER = "index"
+_DATA = "oxigraph"
+_REBUILT = "rebuilt"
+_DRAFTS = f".{'[0-9a-f]' * 16}.part"  # What a crash leaves of a cursor that was being written.
 _CHUNK = 4_000_000  # Characters of Turtle for one loader. Its memory grows with this, and not with the store.
 _LOADERS = 2
 _BULK = 200_000  # Below this, a transaction is faster than writing new files.
@@ -55,16 +60,24 @@ class IndexStore:
         self._store = None
 
     def delete(self) -> None:
+        """Delete the index's own files. A store may share its folder with the user's, who may have an `index` too."""
         self.close()
-        if self._folder.is_dir() and not self._folder.is_symlink():
-            self._cursor_file.unlink(missing_ok=True)
-            shutil.rmtree(self._folder)
+        if not self._folder.is_dir():
+            return
+        # The cursor goes first, so that what a crash leaves is never taken for a whole index.
+        for file in (self._cursor_file, self._folder / _REBUILT, *self._folder.glob(_DRAFTS)):
+            file.unlink(missing_ok=True)
+        data = self._folder / _DATA
+        if data.is_dir() and not data.is_symlink():
+            shutil.rmtree(data)
         else:
-            self._folder.unlink(missing_ok=True)
+            data.unlink(missing_ok=True)
+        with suppress(OSError):
+            self._folder.rmdir()
 
     def suspect(self, journal: Journal) -> bool:
         """Start again, unless this index is itself such a fresh start. Then it is the query that is at fault."""
-        note = self._folder / "rebuilt"
+        note = self._folder / _REBUILT
         if note.exists():
             return False
         self._start(journal)
@@ -73,7 +86,12 @@ class IndexStore:
 
     def _start(self, journal: Journal) -> Cursor:
         self.delete()
-        self._folder.mkdir(mode=0o700)
+        try:
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+        except FileExistsError:
+            message = f"The file {self._folder} is where the store keeps its index. Move it away, or delete it."
+            raise StorageFailure("index", message) from None
+        (self._folder / _DATA).mkdir(mode=0o700)
         return self._write_cursor(Cursor(journal.edition(), Cut(), Cut()))
 
     def current(self, journal: Journal, progress: Callable[[int, int], None]) -> ox.Store:
@@ -100,7 +118,7 @@ class IndexStore:
 
     def _open(self) -> ox.Store:
         if self._store is None:
-            self._store = ox.Store(self._folder / "oxigraph")
+            self._store = ox.Store(self._folder / _DATA)
         return self._store
 
     def _load(self, batch: list[Entry]) -> None:
