@@ -5,6 +5,7 @@ positions while it holds those subjects, so an entry always stands after all tha
 """
 
 import heapq
+import json
 import math
 import secrets
 import time
@@ -196,6 +197,36 @@ class Journal(ABC):
 
     def entry(self, run: str) -> Entry | None:
         return self._first("run = ?1", bytes.fromhex(run))
+
+    def entry_and_secret(self, run: str) -> tuple[Entry, bytes | None] | None:
+        """Give an entry with the secret that keys its digests, read together so that no erasure comes between."""
+        sql = "SELECT secret, entries.* FROM entries LEFT JOIN subjects ON key = subject WHERE run = ?1"
+        for secret, *row in self._rows(sql, bytes.fromhex(run)):
+            return self._entry(*row), secret
+        return None
+
+    def fingerprints(self, positions: Sequence[int]) -> dict[int, int]:
+        """Give each of these entries that exists a number that changes if its body, digests or secret do.
+
+        It costs far less than reading the entries. The numbers can be compared within one process only.
+        """
+        among = "SELECT value FROM json_each(?1)"
+        if self.location.url:
+            among = "SELECT json_array_elements_text(?1::text::json)::bigint"
+        sql = (
+            "SELECT position, run, command_digest, result_digest, secret, body "
+            f"FROM entries LEFT JOIN subjects ON key = subject WHERE position IN ({among})"
+        )
+        found = {}
+        for start in range(0, len(positions), _PAGE):
+            for row in self._rows(sql, json.dumps(positions[start : start + _PAGE])):
+                found[row[0]] = hash(row)
+        return found
+
+    def forget_pages(self) -> None:
+        """Make the next reads come from the files. SQLite would otherwise trust the pages that it has in memory."""
+        if not self.location.url:
+            self._rows("PRAGMA shrink_memory")
 
     def entry_by_command(self, command_key: bytes) -> Entry | None:
         return self._first("command_key = ?1", command_key)
