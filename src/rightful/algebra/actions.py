@@ -8,13 +8,14 @@ from rightful.algebra import requests
 from rightful.algebra.aggregation import NEWEST
 from rightful.algebra.context import Context
 from rightful.algebra.purpose import RISKS, ActionType
-from rightful.algebra.results import Control, Emission, Invocation, Refused, Rejection
+from rightful.algebra.results import Control, Emission, Invocation, Refused, Rejection, broken_cone
 from rightful.algebra.scope import Scope
-from rightful.core.errors import suggest
+from rightful.core.errors import Damaged, suggest
 from rightful.core.records import Iri, Record
 from rightful.core.times import show_duration, show_time
 from rightful.graph.rules import spelling
 from rightful.ledger.approvals import DEFAULT_ROLE
+from rightful.ledger.cones import require_intact
 
 FEEDBACK = "action-emitted"
 
@@ -107,6 +108,7 @@ def _decide(
         return _request(
             context, call, action, referral, particulars, history | {"alg:approval": _release(context, ready)}
         )
+    _require_whole_cone(context, call, history["alg:approval"])
     if history["alg:approval"]:
         state = "human-approved-after-deferral" if history["alg:afterDeferral"] else "human-approved"
         state = "escalated-then-emitted" if referral and referral.reason == "escalated" else state
@@ -121,6 +123,23 @@ def _decide(
         "alg:blastRadius": radius,
     }
     return Emission(_emit(context, call, action, properties | history | particulars))
+
+
+def _require_whole_cone(context: Context, call: Invocation, approval: Iri | None) -> None:
+    """Refuse to act, or to ask a person to, on anything that the store no longer holds as it was written (A10).
+
+    A window stands for its items by their totals, so nothing before this has read most of the cone.
+    """
+    run = context.run
+    assert context.purpose.iri
+    roots = [*call.grounds, context.purpose.iri, context.entity.iri]
+    try:
+        if approval:
+            answer = run.record(approval)
+            roots += [approval, answer["core:answers"], answer["prov:wasAttributedTo"]]
+        require_intact(run.view, run.subject.name, roots)
+    except Damaged as damage:
+        raise broken_cone(damage) from damage
 
 
 def _release(context: Context, ready: ReadyMeaning) -> Iri | None:
@@ -194,6 +213,7 @@ def _request(
     if earlier and (earlier["alg:role"], earlier.get("alg:approval")) == (referral.role, history["alg:approval"]):
         call.used[earlier.iri] = None
         return Control(call.absence("alg:Deferral", "awaiting-approval", "The same request is still open."))
+    _require_whole_cone(context, call, history["alg:approval"])
     properties = {**requests.terms(context, referral.role), **history, **particulars}
     request = call.absence(referral.type, referral.reason, referral.message, properties)
     context.run.keep(action.name, request.iri, requests.OPEN)

@@ -10,9 +10,10 @@ from rightful.algebra import requests
 from rightful.algebra.context import Context
 from rightful.algebra.numbers import decay, rounded, vector
 from rightful.algebra.purpose import AggregationPolicy
-from rightful.algebra.results import Control, Emission, Invocation, Refused, Rejection
+from rightful.algebra.results import Control, Emission, Invocation, Refused, Rejection, broken_cone
 from rightful.algebra.votes import Ballot, Sides, Votes
 from rightful.algebra.windows import Window
+from rightful.core.errors import Damaged
 from rightful.core.records import Record
 from rightful.graph import frame
 from rightful.ledger.approvals import DEFAULT_ROLE
@@ -59,7 +60,11 @@ def aggregate(
         call.used[approval.iri] = None
     if not votes.weight:
         return Control(call.absence("alg:Hold", "no-weight", "Every signal in the window has a weight of zero."))
-    values = vector({name: rounded(_compose(context, window, votes, name, latest)) for name in votes.axes})
+    try:
+        values = vector({name: rounded(_compose(context, window, votes, name, latest)) for name in votes.axes})
+    except Damaged as damage:
+        # A percentile reads every item. The row is kept all the same, so that the window moves on.
+        return call.reject(broken_cone(damage))
     agreement = min((_dominance(votes.axes[name]) for name in contested), default=1.0)
     if not all(map(math.isfinite, [*values.values(), agreement])):
         return call.reject(Refused("not-finite", "The signals add up to more than a number can hold."))

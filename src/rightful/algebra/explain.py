@@ -6,6 +6,7 @@ from typing import Any
 
 from rightful.algebra.outcomes import OUTCOMES, step
 from rightful.algebra.purpose import Purpose
+from rightful.algebra.results import BROKEN_CONE
 from rightful.core.records import Record
 from rightful.core.times import show_duration, show_time
 from rightful.graph.display import counted
@@ -60,6 +61,9 @@ class Explainer:
 
     def explain(self, record: Record, siblings: Iterable[Record] = ()) -> Explanation:
         """`siblings` are the other records of its run, among which are the results of the other branches."""
+        if record.get("alg:reason") == BROKEN_CONE:
+            # Its grounds cannot be read, which is all that there is to say.
+            return Explanation(*self.line(record), record.iri, {"type": record.iri.kind, "reason": BROKEN_CONE})
         grounds = cone(self._view, record)
         self._withdrawn = self._withdrawals(record, grounds)
         top = self._node(record, top=True)

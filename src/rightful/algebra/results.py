@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
+from rightful.core.errors import Damaged
 from rightful.core.records import ACTIVITY, Iri, Record
 from rightful.ledger.run import Run
 
 T = TypeVar("T")
+BROKEN_CONE = "broken-cone"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,12 @@ class Refused(Exception):
 
     def __init__(self, reason: str, message: str) -> None:
         self.reason, self.message = reason, message
+
+
+def broken_cone(damage: Damaged) -> Refused:
+    """The refusal to go on from grounds that are not all in the store as they were written."""
+    message = f"It rests on a damaged entry. {damage.message} Or go on until that entry has left every window."
+    return Refused(BROKEN_CONE, message)
 
 
 class Invocation:

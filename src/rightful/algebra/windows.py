@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Protocol
 
+from rightful.core.errors import Damaged
 from rightful.core.records import COLLECTION, Iri, Record
 from rightful.ledger.run import Run
 
@@ -65,21 +66,36 @@ class Window:
                 else:
                     yield part
 
-    def drop(self, touched: Callable[[Part], bool], whole: Callable[[Part], bool] = lambda _: False) -> None:
-        """Remove the touched items. A touched block gives way to its members, unless it goes `whole`."""
+    def drop(
+        self,
+        touched: Callable[[Part], bool],
+        whole: Callable[[Part], bool] = lambda _: False,
+        *,
+        keep_damaged: bool = False,
+    ) -> None:
+        """Remove the touched items. A touched block gives way to its members, unless it goes `whole`.
+
+        With `keep_damaged`, a block that has a damaged member stays as it is. That member is then in the window's cone,
+        so no action can come of the totals, and rows can go on arriving until the whole block has passed.
+        """
         kept, pending = [], list(reversed(self.parts))
         while pending:
             if not touched(part := pending.pop()):
                 kept.append(part)
             elif part.level and not whole(part):
-                pending += reversed(self._members((Window, part.iri)))
+                try:
+                    pending += reversed(self._members((Window, part.iri)))
+                except Damaged:
+                    if not keep_damaged:
+                        raise
+                    kept.append(part)
         self.parts = kept
 
     def slide(self, clock: datetime, span: timedelta, arrivals: Iterable[Part]) -> None:
         """Hold what is later than `clock - span`, the arrivals included."""
         edge, middle = clock - span, clock - span / 2
         self.parts = [*self.parts, *arrivals]
-        self.drop(lambda part: part.earliest <= edge, lambda part: part.latest <= edge)
+        self.drop(lambda part: part.earliest <= edge, lambda part: part.latest <= edge, keep_damaged=True)
         levels: dict[int, list[Part]] = {}
         for part in self.parts:
             levels.setdefault(part.level, []).append(part)

@@ -52,6 +52,10 @@ class StorageFailure(RightfulError):
     """The store, the index or a service failed. Nothing acknowledged was lost."""
 
 
+class Damaged(StorageFailure):
+    """An entry that was needed is missing, or is not as it was written."""
+
+
 class Stopped(RightfulError):
     """The gate did not let a guarded function run. `code` is `deny` or `ask`, and `fields` has the `verdict`."""
 

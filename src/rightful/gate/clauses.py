@@ -1,26 +1,47 @@
 """The six clauses. Each reads, and mints nothing."""
 
 from rightful.contracts.requests import Allow, Deny, Outcome, Request, checked_name
-from rightful.core.errors import BadInput
+from rightful.core.errors import BadInput, Damaged
 from rightful.core.records import Record
 from rightful.gate.calls import CLAUSES, NOT_REQUIRED, Call, Finding, found
 from rightful.gate.grounds import grounds
 from rightful.gate.patterns import hint, matched
-from rightful.gate.policy import Policy, ToolRule
+from rightful.gate.policy import Policy, ToolRule, declared
+from rightful.ledger.cones import require_intact
 from rightful.ledger.run import Run
 
 
 def evaluate(run: Run, policy: Policy, call: Call) -> dict[str, Finding]:
-    findings, tool = dict.fromkeys(CLAUSES, NOT_REQUIRED), policy.tools.get(call.tool)
+    """Answer the six clauses. One that rests on a damaged entry is unknown, and a damaged policy is an error."""
+    findings = dict.fromkeys(CLAUSES, NOT_REQUIRED)
+    tool = policy.tools.get(call.tool)
     if tool is None:
         return findings | {"harness": found("fail", f"The policy does not name {call.tool}.")}
-    findings |= {"harness": harness(tool, call), "grounds": grounds(run, policy, tool, call)}
+    # This covers all that the decision goes on to read, a person's approval included. The policy was read before.
+    run.view.distrust_cache()
+    declared(run, run.command.content["policy"])
+
+    findings["harness"] = harness(tool, call)
+    try:
+        findings |= _intact(run, {"grounds": grounds(run, policy, tool, call)})
+    except Damaged as damage:
+        findings["grounds"] = found("unknown", damage.message)
     contractual = ("contract", "binding", "authority") if tool.contract else ("authority",)
     for names, clauses in ((contractual, _contracts), (("context",), _context)):
         try:
-            findings |= clauses(run, tool, call)
-        except BadInput as error:
+            findings |= _intact(run, clauses(run, tool, call))
+        except (BadInput, Damaged) as error:
             findings |= dict.fromkeys(names, found("unknown", error.message))
+    return findings
+
+
+def _intact(run: Run, findings: dict[str, Finding]) -> dict[str, Finding]:
+    """Give the findings back, unless one that could let the call run has a damaged entry in its cone."""
+    hopeful = [finding for finding in findings.values() if finding.state in ("pass", "ask")]
+    # `check_emitted` has followed an action's cone, together with those of its entity's other actions.
+    roots = [iri for finding in hopeful for iri in finding.grounds if iri.kind != "Action"]
+    if roots:
+        require_intact(run.view, run.subject.name, roots)
     return findings
 
 

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
 
-from rightful.core.records import Record
+from rightful.core.errors import Damaged
+from rightful.core.records import Iri, Record
 from rightful.core.times import show_time
 from rightful.gate.calls import Call, Finding, found
 from rightful.gate.policy import ToolRule
 from rightful.graph.rules import spelling
+from rightful.ledger.cones import require_intact
 from rightful.ledger.run import Run
+from rightful.ledger.view import View
 from rightful.ledger.withdrawals import Withdrawals
 
 
@@ -20,7 +23,16 @@ def emitted_for(run: Run, tool: ToolRule, call: Call) -> tuple[str, Record | Non
 
     entity = resolve(run, call.name_in(tool.entity) or "")
     subject = case_subject(tool.emitted.purpose, entity["core:name"] if entity else "")
-    return subject, run.held(f"acted/{tool.emitted.action}", subject)
+    iri = run.slot(f"acted/{tool.emitted.action}", subject)
+    return subject, action_or_stand_in(run.view, iri) if iri else None
+
+
+def action_or_stand_in(view: View, iri: Iri) -> Record:
+    """Read an action. If its entry is damaged, give one with no properties, which `check_emitted` refuses."""
+    try:
+        return view.record(iri)
+    except Damaged:
+        return Record(iri, "alg:Action", {})
 
 
 def check_emitted(run: Run, tool: ToolRule, call: Call) -> Iterator[Finding]:
@@ -30,6 +42,8 @@ def check_emitted(run: Run, tool: ToolRule, call: Call) -> Iterator[Finding]:
     if action is None:
         yield found("fail", f"{tool.emitted.purpose} has not emitted {name} for {call.name_in(tool.entity)}.")
         return
+    warrants = [action.get(term) for term in ("alg:purpose", "alg:entity", "alg:approval")]
+    require_intact(run.view, subject, [action.iri, *filter(None, warrants)])
     others = run.view.records(iri for slot, iri in run.live(subject).items() if slot.startswith("acted/"))
     expires = run.record(action["alg:aggregate"])["alg:validUntil"]
     differing = [key for key, value in action.under("arg:").items() if not _gives(call, key, value)]

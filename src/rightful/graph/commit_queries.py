@@ -4,11 +4,14 @@ At a commit, a cited record is known by its class alone. A query that reports so
 a false alarm, so its shape gives a `core:commitCondition`: a pattern that holds only if the entry proves the finding.
 
 Loading the records a second time would cost as much as the whole check, and the engine would run a constraint again for
-every target. So each query becomes the constraint of a shape whose one target is a marker. A document holds the marker
-of a class only if it mints a record of that class, and the record at fault comes back as the result's value.
+every target. So each query becomes the constraint of a shape whose one target is a marker, and the record at fault
+comes back as the result's value. A document gets a query's marker only if it mints a record of the query's class, and
+matches its `core:commitTrigger` if it has one.
 """
 
+import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import pyoxigraph as ox
 
@@ -20,8 +23,17 @@ from rightful.graph.violations import Violation
 
 CHECKED_AT_COMMIT = expand("core:checkedAtCommit")
 COMMIT_CONDITION = expand("core:commitCondition")
+COMMIT_TRIGGER = expand("core:commitTrigger")
 _QUERY = "urn:x-rightful:query:"
-_MARKER = "urn:x-rightful:minted:"
+_MINTED_CLASS = re.compile(r"> a (\w+:\w+),")
+
+
+class _Marker(NamedTuple):
+    """The statement that makes the engine run one query, and when to add it."""
+
+    target_class: str
+    trigger: re.Pattern[str]
+    turtle: str
 
 
 class CommitQueries:
@@ -34,16 +46,17 @@ class CommitQueries:
         self.shapes: list[Statement] = []
         """What to give the engine, beside the Core shapes."""
         self._constraints: dict[str, constraints.Constraint] = {}
-        self._markers: dict[str, str] = {}
+        self._markers: list[_Marker] = []
         for constraint in planned:
             for target, query in zip(constraint.targets, constraint.queries, strict=True):
                 self._add(constraint, target_class=turtle.prefixed(target), query=query)
 
     def _add(self, constraint: constraints.Constraint, *, target_class: str, query: str) -> None:
-        marker = ox.NamedNode(_MARKER + target_class)
-        self._markers[f"> a {target_class},"] = f"{marker} a {marker} .\n"
         shape = ox.NamedNode(f"{_QUERY}{len(self._constraints)}")
         self._constraints[shape.value] = constraint
+        marker = ox.NamedNode(f"{shape.value}:marker")
+        trigger = self._trigger_of(constraint)
+        self._markers.append(_Marker(target_class=target_class, trigger=trigger, turtle=f"{marker} a {marker} .\n"))
         prologue = "".join(f"PREFIX {prefix}: <{iri}>\n" for prefix, iri in constraint.prefixes.items())
         focus = f"?{constraints.FOCUS}"
         select = prologue + query.replace(focus, f"$this ({focus} AS ?value)", 1)
@@ -54,9 +67,17 @@ class CommitQueries:
             (node, SH + "select", ox.Literal(select)),
         ]
 
+    def _trigger_of(self, constraint: constraints.Constraint) -> re.Pattern[str]:
+        """Give a constraint's trigger, or else a pattern that any text matches."""
+        shapes = self._named.shapes
+        (node,) = shapes.values(ox.NamedNode(constraint.shape), SH + "sparql")
+        return re.compile("|".join(trigger.value for trigger in shapes.values(node, COMMIT_TRIGGER)), re.DOTALL)
+
     def markers(self, text: str) -> str:
-        """Give the Turtle that makes the engine run the queries on the classes that this text mints."""
-        return "".join([marker for minting, marker in self._markers.items() if minting in text])
+        """Give the Turtle that makes the engine run the queries that could find something in this text."""
+        minted = set(_MINTED_CLASS.findall(text))
+        wanted = [marker for marker in self._markers if marker.target_class in minted and marker.trigger.search(text)]
+        return "".join([marker.turtle for marker in wanted])
 
     def finding(self, result: Violation) -> Violation | None:
         """Turn an engine's result into the finding that `validate` would give, or None if it is not from a query."""

@@ -139,8 +139,14 @@ def read(run: str, body: str) -> list[Record]:
 
 def find(iri: Iri, body: str) -> Record | None:
     """One record of a body."""
+    line = line_of(iri, body)
+    return None if line is None else read_line(iri.run, line)
+
+
+def line_of(iri: Iri, body: str) -> str | None:
+    """The line of a body that holds one record."""
     start = ("\n" + body).find(f"\n<{iri.local}> ")
-    return None if start < 0 else read_line(iri.run, body[start : body.index("\n", start)])
+    return None if start < 0 else body[start : body.index("\n", start)]
 
 
 def name_on(line: str) -> str:

@@ -4,9 +4,10 @@ import json
 import os
 from datetime import datetime, timedelta
 
-from rightful.core.errors import StorageFailure
+from rightful.core.errors import Damaged, StorageFailure
 from rightful.core.times import show_time
 from rightful.journal.journal import Journal
+from rightful.ledger.view import RESTORE
 
 TOLERANCE = timedelta(minutes=5)
 TRUST = "RIGHTFUL_TRUST_CLOCK"
@@ -18,7 +19,13 @@ def not_before(journal: Journal, now: datetime) -> datetime:
     if os.environ.get(TRUST) == "1":
         return now
     # The last entry may have been written after a step back. A decision never is.
-    times = (json.loads(entry.body.receipt).get("received") for entry in journal.latest(_DECISIONS))
+    try:
+        latest = journal.latest(_DECISIONS)
+    except StorageFailure as error:
+        if error.code != "damaged-entry":
+            raise
+        raise Damaged(error.code, f"{error} It holds the store's time. {RESTORE}", **error.fields) from error
+    times = (json.loads(entry.body.receipt).get("received") for entry in latest)
     return max([now, *map(datetime.fromisoformat, filter(None, times))])
 
 

@@ -1,7 +1,16 @@
 """A record's cone: everything that `(prov:wasDerivedFrom|prov:hadMember)+` reaches from it."""
 
-from rightful.core.records import Record
-from rightful.ledger.view import View
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+
+from rightful.core.errors import Damaged
+from rightful.core.records import Iri, Record
+from rightful.graph import turtle
+from rightful.journal.journal import Journal
+from rightful.ledger.view import Intact, View, checked_entry, missing
+
+_OPEN_ENTRIES = 512
+_SPARE_RECORDS = 64
 
 
 def cone(view: View, *roots: Record) -> list[Record]:
@@ -17,3 +26,102 @@ def cone(view: View, *roots: Record) -> list[Record]:
             pending.append((record, True))
             pending += [(view.record(iri), False) for iri in reversed(record.grounds) if iri not in seen]
     return ordered
+
+
+def require_intact(view: View, subject: str, roots: Iterable[Iri]) -> None:
+    """Make sure that the journal holds every entry of these records' cones as it was written, whatever is cached.
+
+    The cones of one subject overlap, so only what is new is walked. What was walked before is compared with the journal
+    by fingerprints, once for each view. An erased record ends a cone: it counts as withdrawn, not as damaged.
+
+    Args:
+        view: The view of the run that is about to act.
+        subject: The name under which to remember what was found.
+        roots: The records that it would act on.
+
+    Raises:
+        Damaged: An entry of a cone is missing, or is not as it was written.
+    """
+    journal = view.journal
+    if journal is None:
+        return
+    known = view.cache.take_intact(subject)
+    if subject not in view.cones_checked:
+        view.read_from_files()
+        if _outgrown(known) or not _still_holds(journal, known):
+            known = Intact()
+        view.cones_checked.add(subject)
+    walk = _Walk(view, journal, known)
+    try:
+        walk.down_from(roots)
+    finally:
+        # After damage too: what was found intact spares the next row a whole walk to the same entry.
+        known.fingerprints |= journal.fingerprints(walk.positions)
+        known.first_size = known.first_size or len(known.records)
+        view.cache.put_intact(subject, known)
+
+
+def _outgrown(known: Intact) -> bool:
+    """Records that have left the cones pile up. Starting again at twice the size keeps the cost from growing."""
+    return len(known.records) > 2 * known.first_size + _SPARE_RECORDS
+
+
+def _still_holds(journal: Journal, known: Intact) -> bool:
+    """Say whether the known entries are unchanged, and add those that have been committed since."""
+    if journal.fingerprints(list(known.fingerprints)) != known.fingerprints:
+        return False
+    try:
+        positions = [checked_entry(journal, run).position for run in known.uncommitted]
+    except Damaged:
+        # Its batch may only have been rolled back, or it may have left the cone. A new walk will tell.
+        return False
+    known.fingerprints |= journal.fingerprints(positions)
+    known.uncommitted.clear()
+    return True
+
+
+class _Walk:
+    """Follows grounds through the entries' own text, which spares the parsing and leaves the cache of records alone."""
+
+    def __init__(self, view: View, journal: Journal, known: Intact) -> None:
+        self.positions: list[int] = []
+        """Those of the entries that were read, and are intact."""
+        self._view = view
+        self._journal = journal
+        self._known = known
+
+    def down_from(self, roots: Iterable[Iri]) -> None:
+        """Add each record to those that are known, once its own cone has been added."""
+        intact = self._known.records
+        body_of = lru_cache(_OPEN_ENTRIES)(self._read)
+        seen = set()
+        pending: list[tuple[str, bool]] = [(root, False) for root in roots]
+        while pending:
+            name, grounds_are_intact = pending.pop()
+            if grounds_are_intact:
+                intact.add(name)
+            elif name not in intact and name not in seen:
+                seen.add(name)
+                pending.append((name, True))
+                grounds = self._grounds(Iri(name), body_of)
+                pending += [(ground, False) for ground in grounds if ground not in intact]
+
+    def _grounds(self, iri: Iri, body_of: Callable[[str], str | None]) -> Sequence[str]:
+        if self._view.is_erased_later(iri):
+            return ()
+        if self._view.is_uncommitted(iri):
+            self._known.uncommitted.add(iri.run)
+            return self._view.record(iri).grounds
+        body = body_of(iri.run)
+        if body is None:
+            return ()
+        line = turtle.line_of(iri, body)
+        if line is None:
+            raise missing(iri.short)
+        return turtle.grounds(iri.run, line)
+
+    def _read(self, run: str) -> str | None:
+        """Give an entry's Turtle, or None if it was erased."""
+        entry = self._view.confirmed.get(run) or checked_entry(self._journal, run)
+        self.positions.append(entry.position)
+        return None if entry.erased else entry.body.turtle

@@ -1,14 +1,16 @@
 """What a batch of commands sees: the journal at one moment, and the batch's own earlier runs.
 
 Only records, which never change, are kept between batches, and only until an erasure. Live state is read anew for
-each, so that what another process committed binds the next decision.
+each, so that what another process committed binds the next decision. An entry is checked against its digests
+whenever it is read, so a damaged record is never believed.
 """
 
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NoReturn, TypeVar
 
-from rightful.core.errors import Erased, StorageFailure
+from rightful.core.errors import Damaged, Erased, StorageFailure
 from rightful.core.records import ERASED_RECORD, Iri, Record
 from rightful.core.times import show_time
 from rightful.graph import turtle
@@ -22,6 +24,22 @@ COVERED = "covered"
 """Among the erasures: the key of each erased subject, with its erasure."""
 _CACHED = 4096
 _RECENT = 64
+_INTACT_RECORDS = 500_000
+RESTORE = "Run `rightful verify`, and restore a backup with `rightful copy --replace`."
+
+
+@dataclass
+class Intact:
+    """What earlier checks found of one subject's cones. `cones.require_intact` keeps it, and says when it holds."""
+
+    records: set[str] = field(default_factory=set)
+    """The records whose whole cones were intact."""
+    fingerprints: dict[int, int] = field(default_factory=dict)
+    """Those of the entries that hold them, by position."""
+    uncommitted: set[str] = field(default_factory=set)
+    """The runs that hold the others, and were not yet in the journal."""
+    first_size: int = 0
+    """How many records the first check found."""
 
 
 class Cache:
@@ -30,6 +48,8 @@ class Cache:
     def __init__(self) -> None:
         self._values: OrderedDict[object, Any] = OrderedDict()
         self._erasures = 0
+        self._intact: OrderedDict[str, Intact] = OrderedDict()
+        self._intact_records = 0
         self.recent: OrderedDict[str, tuple[str, Sequence[Record]]] = OrderedDict()
         """The last few runs that this writer committed, each with its subject and its records."""
 
@@ -45,6 +65,19 @@ class Cache:
         self.recent[run] = subject, records
         if len(self.recent) > _RECENT:
             self.recent.popitem(last=False)
+
+    def take_intact(self, subject: str) -> Intact:
+        """Take out what is known of a subject's cones, to be brought up to date and put back."""
+        known = self._intact.pop(subject, None) or Intact()
+        self._intact_records -= len(known.records)
+        return known
+
+    def put_intact(self, subject: str, known: Intact) -> None:
+        while self._intact and self._intact_records + len(known.records) > _INTACT_RECORDS:
+            self.take_intact(next(iter(self._intact)))
+        if known.records:
+            self._intact[subject] = known
+            self._intact_records += len(known.records)
 
     def get(self, key: object, make: Callable[[Any], T]) -> T:
         value: T | None = self._values.get(key)
@@ -66,8 +99,46 @@ def erased(what: str, erasure: Record) -> Erased:
     return Erased("erased", message, erasure=erasure.iri)
 
 
-def _missing(id: str) -> StorageFailure:
-    return StorageFailure("missing-record", f"{id} is cited but is not in the store. Run `rightful verify`.", record=id)
+def missing(id: str) -> Damaged:
+    return Damaged("missing-record", f"{id} is cited but is not in the store. {RESTORE}", record=id)
+
+
+def _damaged(code: str, *, position: object, run: str, how: str) -> Damaged:
+    return Damaged(code, f"Entry {position} ({run[:10]}) is damaged: {how}. {RESTORE}", position=position, run=run)
+
+
+def _uncovered(run: str) -> StorageFailure:
+    """This is not `Damaged`, on which a run may decide: a replay meets erased entries before their erasure."""
+    message = f"The content of the entry {run[:10]} is gone, and no erasure covers it. Run `rightful verify`."
+    return StorageFailure("missing-record", message, run=run)
+
+
+def checked_entry(journal: Journal, run: str) -> Entry:
+    """Read an entry that is as it was written, or whose subject was erased.
+
+    Raises:
+        Damaged: The entry is missing, unreadable or blank, or does not match its digests.
+    """
+    try:
+        found = journal.entry_and_secret(run)
+    except StorageFailure as error:
+        if error.code != "damaged-entry":
+            raise
+        raise _damaged(error.code, position=error.fields["position"], run=run, how="it cannot be read") from error
+    if found is None:
+        raise missing(f"The entry {run[:10]}")
+    entry, secret = found
+    header = entry.header
+    if entry.erased:
+        # An erasure takes the subject's secret together with its bodies.
+        if secret != b"":
+            how = "its content is gone, and no erasure covers it"
+            raise _damaged("missing-record", position=entry.position, run=run, how=how)
+        return entry
+    written = header.command_digest, header.result_digest
+    if not isinstance(secret, bytes) or entry.body.digests(Subject("", header.subject, secret)) != written:
+        raise _damaged("damaged-entry", position=entry.position, run=run, how="it does not match its digests")
+    return entry
 
 
 class _Lost(dict[str, Any]):
@@ -88,17 +159,28 @@ class View:
         self.cache = cache or Cache()
         self.as_read: dict[str, Subject] = {}
         self._current: dict[str, Subject] = {}
+        self._new: set[str] = set()
+        """The subjects that the journal lacks. Any other may have slots, even if all its entries have gone missing."""
         self._groups: dict[tuple[str, str], dict[str, Iri]] = {}
         self._slots: dict[tuple[str, str], dict[str, Iri | None]] = {}
         self._minted: dict[str, Record] = {}
         self._runs: dict[str, str] = {}
+        self._distrusts_cache = False
+        self._forgot_pages = False
+        self.confirmed: dict[str, Entry] = {}
+        """The entries that have been read, and found intact, since `distrust_cache`."""
+        self.cones_checked: set[str] = set()
+        """The subjects whose `Intact` has been compared with the journal, as this view sees it."""
         self.erasures = journal.erasures() if journal else 0
         self.cache.follow(self.erasures)
 
     def subject(self, name: str) -> Subject:
         subject = self._current.get(name)
         if subject is None:
-            subject = (self.journal and self.journal.subject(name)) or Subject.new(name)
+            subject = self.journal.subject(name) if self.journal else None
+            if subject is None:
+                subject = Subject.new(name)
+                self._new.add(name)
             self._current[name] = self.as_read[name] = subject
         return subject
 
@@ -107,7 +189,7 @@ class View:
         slots = self._groups.get((name, group))
         if slots is None:
             key = self.subject(name).key
-            stored = self.journal.live(key, group) if self.journal and self.as_read[name].version else {}
+            stored = self.journal.live(key, group) if self.journal and name not in self._new else {}
             known = stored | self._slots.pop((name, group), {})
             slots = self._groups[name, group] = {slot: iri for slot, iri in known.items() if iri}
         return slots
@@ -118,7 +200,7 @@ class View:
         known = self._slots.setdefault((name, group), {})
         if slot not in known:
             key = self.subject(name).key
-            known[slot] = self.journal.slot(key, group, slot) if self.journal and self.as_read[name].version else None
+            known[slot] = self.journal.slot(key, group, slot) if self.journal and name not in self._new else None
         return known[slot]
 
     def fill(self, slot: str, name: str, group: str, iri: Iri | None) -> bool:
@@ -135,18 +217,51 @@ class View:
 
     def record(self, iri: Iri) -> Record:
         """For one that was erased, a stand-in with no properties."""
-        return self.cache.get(iri, self._fetch)
+        record = self.cache.get(iri, self._fetch)
+        if self._distrusts_cache and not self.is_uncommitted(iri):
+            self._entry(iri.run)
+        return record
+
+    def distrust_cache(self) -> None:
+        """From now on, give a record only if its entry is still intact in the journal. Each is read once."""
+        self.read_from_files()
+        self._distrusts_cache = True
+
+    def read_from_files(self) -> None:
+        """Make sure that what this view goes on to read was not in the engine's memory before it began."""
+        if self.journal and not self._forgot_pages:
+            self.journal.forget_pages()
+            self._forgot_pages = True
+
+    def is_uncommitted(self, iri: Iri) -> bool:
+        """Say whether a record is of this view's own batch, and so need not be in the journal."""
+        return iri in self._minted or iri.run in self._runs
+
+    def is_erased_later(self, iri: Iri) -> bool:
+        """Say whether a record is of this view's own batch and has no content, which happens only in a replay."""
+        return self._runs.get(iri.run, "").startswith(ERASED)
+
+    def _entry(self, run: str) -> Entry:
+        if self.journal is None:
+            raise missing(f"The entry {run[:10]}")
+        entry = self.confirmed.get(run) or checked_entry(self.journal, run)
+        if self._distrusts_cache:
+            self.confirmed[run] = entry
+        return entry
 
     def _fetch(self, iri: Iri) -> Record:
         record = self._minted.get(iri)
         if record is None and (recent := self.cache.recent.get(iri.run)):
             record = next((turtle.as_read(each) for each in recent[1] if each.iri == iri), None)
-        if record is None and self.journal and (entry := self.journal.entry(iri.run)):
+        if record is None:
+            if self.is_erased_later(iri):
+                raise _uncovered(iri.run)
+            entry = self._entry(iri.run)
             if entry.erased:
                 return Record(iri, ERASED_RECORD, _Lost(iri, self.erasure_of(entry)))
             record = turtle.find(iri, entry.body.turtle)
         if record is None:
-            raise _missing(iri.short)
+            raise missing(iri.short)
         return record
 
     def erased(self, iri: Iri) -> bool:
@@ -156,8 +271,7 @@ class View:
         """The erasure that took an entry's body."""
         if iri := self.slot(str(entry.header.subject), ERASURES, COVERED):
             return self.record(iri)
-        message = f"The content of entry {entry.position} is gone, and no erasure covers it. Run `rightful verify`."
-        raise StorageFailure("missing-record", message, run=entry.header.run)
+        raise _uncovered(entry.header.run)
 
     def subject_of(self, iri: Iri) -> str:
         """The subject on which a record was minted."""
@@ -166,9 +280,7 @@ class View:
     def _owner(self, run: str) -> str:
         if recent := self.cache.recent.get(run):
             return recent[0]
-        entry = self.journal.entry(run) if self.journal else None
-        if entry is None:
-            raise _missing(run[:10])
+        entry = self._entry(run)
         return f"{ERASED}{entry.header.subject}" if entry.erased else Command.stored_in(entry.body).subject
 
     def records(self, iris: Iterable[Iri]) -> list[Record]:

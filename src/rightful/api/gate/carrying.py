@@ -16,11 +16,12 @@ from rightful.api.gate.values import as_json
 from rightful.api.gate.verdicts import Verdict
 from rightful.api.ingestion import Addressed, Ingestion, commit
 from rightful.connectors.rows import row_from_mapping
-from rightful.core.errors import BadInput, suggest
-from rightful.core.records import Record
+from rightful.core.errors import BadInput, Damaged, suggest
+from rightful.core.records import Iri, Record
 from rightful.core.rows import Row
 from rightful.gate.calls import group, name_in
 from rightful.gate.effects import RETURNING, policy_of
+from rightful.gate.emitted import action_or_stand_in
 from rightful.gate.policy import ToolRule
 from rightful.gate.spending import user_of
 from rightful.graph.rules import spelling
@@ -127,10 +128,19 @@ class Carrying(Guarding):
             for subject in journal.subjects(prefix):
                 iri = view.live(subject.name).get(f"acted/{tool.emitted.action}")
                 if iri and not user_of(view, group("key", iri)):
-                    action = view.record(iri)
-                    if self._now() < view.record(action["alg:aggregate"])["alg:validUntil"]:
+                    action = action_or_stand_in(view, iri)
+                    if not self._has_expired(view, action):
                         due.append((subject.name.removeprefix(prefix), action))
         return due
+
+    def _has_expired(self, view: View, action: Record) -> bool:
+        """Of a damaged action that is not known, so it goes to the gate, which says why it is refused."""
+        if not action.properties:
+            return False
+        try:
+            return bool(view.record(action["alg:aggregate"])["alg:validUntil"] <= self._now())
+        except Damaged:
+            return False
 
     def _carry(self, tool: ToolRule, function: Callable[..., Any], entity: str, action: Record) -> Carried:
         assert tool.entity
@@ -149,16 +159,29 @@ class Carrying(Guarding):
         return Carried(action.iri, entity, verdict, result)
 
     def _return_outcomes(self) -> None:
-        """Feed every waiting outcome to its purpose and take it off the queue, all in one transaction.
+        """Feed every waiting outcome to its purpose, all in one transaction unless one meets a damaged entry."""
+        waiting = [iri for _, iri in self._ledger._journal().live_everywhere(RETURNING)]
+        if not waiting:
+            return
+        try:
+            self._return_together(waiting)
+        except Damaged:
+            # One entity's damage must not hold up the outcomes and actions of all the others.
+            for iri in waiting:
+                try:
+                    self._return_together([iri])
+                except Damaged as damage:
+                    LOG.error("%s cannot return as an event, and goes on waiting. %s", iri.short, damage)
+
+    def _return_together(self, waiting: list[Iri]) -> None:
+        """Commit the outcomes' events, and take them off the queue.
 
         An outcome always gives the same row, so one that its purpose already has is a duplicate.
         """
         writer = self._ledger._writer()
         view = writer.view()
-        waiting = view.records(iri for _, iri in writer.journal.live_everywhere(RETURNING))
-        waiting.sort(key=lambda record: _observed(view, record)["prov:generatedAtTime"])
         rows: list[Addressed] = []
-        for record in waiting:
+        for record in sorted(view.records(waiting), key=lambda record: _observed(view, record)["prov:generatedAtTime"]):
             purpose, entity, row = self._as_event(record)
             # An event would bring back an entity that was erased.
             if row and not _action_was_erased(view, record):
@@ -166,8 +189,7 @@ class Carrying(Guarding):
             subject = view.subject_of(record.iri)
             command = Command("gate-returned", subject, {"record": record.iri}, receipt=received_at(self._now()))
             rows.append(Addressed(entity="", command=command, registers=False, on_conflict=None))
-        if rows:
-            commit(writer, rows)
+        commit(writer, rows)
 
     def _as_event(self, record: Record) -> tuple[Purpose, str | None, Row | None]:
         view = self._view()
