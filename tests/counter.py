@@ -43,8 +43,20 @@ def carried_out(folder):
     return ledger
 
 
+def partly_erased(folder):
+    """A conversation loses its one call, which was about an entity."""
+    (folder / "mail.yaml").write_text("tools: {mail: {mode: allow, entity: to}}")
+    ledger = Ledger(folder / "mailed")
+    ledger.gate(folder / "mail.yaml", create=True).decide("mail", {"to": "customer-1"})
+    ledger.approvals.enrol("officer", ["eraser"])
+    ledger.erase("customer-1", "On request", confirm=True, by="officer")
+    return ledger
+
+
 def exported(folder):
     data = Data({})
+    with partly_erased(folder) as ledger:
+        data.read(ledger.export())
     # The cases damage the last record of a class, so the counter's come last.
     with carried_out(folder) as ledger:
         data.read(ledger.export())

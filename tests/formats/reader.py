@@ -64,7 +64,6 @@ class Store:
         if body:
             self.open(entry, [head for _, head in heads])
         else:
-            assert self.subjects[subject] == [f"erased/{subject}", b""]
             self.uncovered.add((subject, version))
         self.streams[stream], self.heads[subject] = (stream, position, sequence, digest), (version, run.hex().encode())
         self.positions[run.hex()] = position
@@ -87,7 +86,9 @@ class Store:
         if kind == "enrol":
             self.enrolled[name] = said
         if (kind, name) == ("erase", "erasures") and "eraser" in roles:
+            assert all(self.subjects[key] == [f"erased/{key}", b""] for key, _ in said["subjects"])
             self.uncovered -= {(key, n + 1) for key, last in said["subjects"] for n in range(last)}
+            self.uncovered -= {(key, version) for key, version in said.get("entries", [])}
         groups, listed = json.loads(effects)
         for group, slots in groups.items():
             self.live |= {(entry["subject"], group, slot): record for slot, record in slots.items()}

@@ -226,8 +226,13 @@ class Explainer:
                 )
             case "core:Erasure":
                 who = f"by {record['core:by']}, {show_time(record['prov:generatedAtTime'])}, signed"
-                count = counted(len(record.all("core:covers")), "subject")
-                label, parts = "erasure", [count, f"{who}: {record['core:description']}"]
+                whole = sum("@" in covered for covered in record.all("core:covers"))
+                extent = [counted(whole, "subject")]
+                if single := len(record.all("core:covers")) - whole:
+                    extent.append(f"{single:,} of other subjects' entries")
+                label, parts = "erasure", [*extent, f"{who}: {record['core:description']}"]
+            case "core:ErasureNotice":
+                label, parts = "notice", [f"some entries were erased by {record.grounds[0].short}"]
             case "core:Approval":
                 who = self._view.record(record["prov:wasAttributedTo"])["core:name"]
                 label, parts = (

@@ -19,6 +19,7 @@ from rightful.journal.journal import Journal
 from rightful.ledger import erasure, signing
 from rightful.ledger.command import Command, received_at
 from rightful.ledger.ids import locate
+from rightful.ledger.partial_erasure import Part, erase_part
 from rightful.ledger.selection import names_of
 from rightful.ledger.view import View
 
@@ -30,7 +31,8 @@ class Erasure:
     """What goes, or would go, and what stays. Each subject is given with a count of its entries.
 
     `citing` are other subjects that cite what goes, and `naming` those that hold its name. Both may hold copies of
-    its values. `id` is the record of the erasure, once it is done.
+    its values. `id` is the record of the erasure, once it is done. `calls` are the conversations that stay but lose
+    an entity's calls, each with a count of those.
     """
 
     name: str
@@ -38,6 +40,7 @@ class Erasure:
     citing: dict[str, int] = field(default_factory=dict)
     naming: dict[str, int] = field(default_factory=dict)
     id: str | None = None
+    calls: dict[str, int] = field(default_factory=dict)
 
 
 class Erasing(Writing, Querying):
@@ -46,27 +49,31 @@ class Erasing(Writing, Querying):
     ) -> Erasure:
         """Remove an entity, an actor, a branch, a conversation or a recorded run. Unless you `confirm`, only look.
 
+        An entity takes with it the gate's calls that name it as their `entity`.
         `by` must be enrolled in the role `eraser`. The reason is kept for good, so it may not hold the name.
         """
         journal, reason = self._journal(), checked_reason(reason)
         if not confirm:
             with journal.reading():
-                return _survey(journal, name, reason)[0]
+                return _survey(journal, name, reason).summary
         private = self._key(user(by), erasure.ROLE, key)
         self.finish_erasing()
         with journal.writing():
             journal.hold_all()
-            found, subjects, ties = _survey(journal, name, reason)
-            content = erasure.content(subjects, ties, reason) | {"by": user(by)}
-            command = Command("erase", ERASURES, content, None, received_at(datetime.now(UTC)))
+            survey = _survey(journal, name, reason)
+            now = datetime.now(UTC)
+            content = erasure.content(survey.subjects, survey.parts, survey.ties, reason) | {"by": user(by)}
+            command = Command("erase", ERASURES, content, receipt=received_at(now))
             (receipt,) = self._writer().submit([signing.signed(command, private)])
-            journal.erase([each.key for each in subjects])
+            notices = [erase_part(journal, part, receipt.records[0].iri, now) for part in survey.parts]
+            journal.erase([subject.key for subject in survey.subjects])
+            self._writer().submit(notices)
         try:
             self.finish_erasing()
         except StorageFailure as error:
             message = f"It is erased, but may still lie in some file. {error} Then run `rightful erase --finish`."
             raise StorageFailure("unscrubbed", message, erasure=receipt.records[0].iri) from error
-        return replace(found, id=receipt.records[0].iri)
+        return replace(survey.summary, id=receipt.records[0].iri)
 
     def finish_erasing(self) -> bool:
         """Clear the indexes and rewrite the journal's files, if an erasure stopped before that. True if one had."""
@@ -79,19 +86,46 @@ class Erasing(Writing, Querying):
         return bool(mark)
 
 
-def _survey(journal: Journal, name: str, reason: str) -> tuple[Erasure, list[Subject], erasure.Ties]:
+@dataclass(frozen=True)
+class _Survey:
+    """What an erasure takes: whole subjects, and parts of others."""
+
+    summary: Erasure
+    subjects: list[Subject]
+    parts: list[Part]
+    ties: erasure.Ties
+
+
+def _survey(journal: Journal, name: str, reason: str) -> _Survey:
+    from rightful.gate.erasure import calls_about
+
     stored = journal.names()
     title, subjects = _chosen(journal, stored, name)
-    words = {name, title.partition("/")[2]} | {names_of(each.name)[0] for each in subjects}
-    if erasure.mentions(words)(reason):
+    called = {title.partition("/")[2]} | {names_of(subject.name)[0] for subject in subjects}
+    if erasure.mentions({name, *called})(reason):
         raise BadInput("named-in-reason", "The reason is kept for good, so leave the name out. Cite a request instead.")
-    ties, names = erasure.ties(journal, subjects, words), {each.key: each.name for each in stored}
+    calls = calls_about(journal, _identifiers(title, subjects)) if title.startswith(_ENTITY) else []
+    parts = [found.part for found in calls]
+    ties = erasure.ties(journal, subjects, parts, {name, *called})
+    names = {subject.key: subject.name for subject in stored}
 
     def listed(counts: Counter[int]) -> dict[str, int]:
         return dict(sorted((names[key], count) for key, count in counts.items()))
 
-    going = {each.name: each.version for each in subjects}
-    return Erasure(title, going, listed(ties.citing), listed(ties.naming)), subjects, ties
+    summary = Erasure(
+        name=title,
+        subjects={subject.name: subject.version for subject in subjects},
+        citing=listed(ties.citing),
+        naming=listed(ties.naming),
+        calls=dict(sorted((found.part.subject.name, found.count) for found in calls)),
+    )
+    return _Survey(summary, subjects, parts, ties)
+
+
+def _identifiers(title: str, subjects: list[Subject]) -> set[str]:
+    """Return an entity's name, and every identifier that was registered for it."""
+    registered = {subject.name.removeprefix(IDENTITIES) for subject in subjects if subject.name.startswith(IDENTITIES)}
+    return {title.removeprefix(_ENTITY), *registered}
 
 
 def _erasable(view: View, stored: list[Subject]) -> tuple[dict[str, list[Subject]], dict[str, set[str]]]:
@@ -123,7 +157,14 @@ def _erasable(view: View, stored: list[Subject]) -> tuple[dict[str, list[Subject
 
 
 def _chosen(journal: Journal, stored: list[Subject], name: str) -> tuple[str, list[Subject]]:
+    from rightful.gate.erasure import calls_about
+
     things, meanings = _erasable(View(journal), stored)
+    # Calls may be about an entity that was never registered, and so has no subject.
+    called = name.removeprefix(_ENTITY)
+    if _ENTITY + called not in things and _ENTITY + called not in meanings and calls_about(journal, {called}):
+        things[_ENTITY + called] = []
+        meanings[called].add(_ENTITY + called)
     choices = [name] if name in things else sorted(meanings.get(name) or _runs(journal, name) & things.keys())
     if len(choices) == 1:
         return choices[0], things[choices[0]]

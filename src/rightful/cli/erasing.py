@@ -36,6 +36,8 @@ def erase(
 ) -> None:
     """Remove a subject's content for good, on the signature of somebody enrolled as an eraser.
 
+    An entity takes with it the gate's calls that name it as their `entity`, by any of its identifiers.
+
     \b
       rightful erase press-1 --reason "Request 2041"
       rightful erase gate/ticket-7 --reason "Request 2042" --yes
@@ -50,9 +52,12 @@ def erase(
     if json:
         return say_json(found)
     count = f"{found.name}: {sum(found.subjects.values()):,} entries"
+    if found.calls:
+        count += f", and {sum(found.calls.values()):,} of the gate's calls with their outcomes"
     say(f"Erased {count}.  [{Iri(found.id).short}]" if found.id else f"This would erase {count}.")
     groups = {
         "erased" if yes else "goes": found.subjects,
+        "stays, loses that many calls": found.calls,
         "stays, cites it": found.citing,
         "stays, names it": found.naming,
     }

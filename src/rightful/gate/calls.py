@@ -11,6 +11,8 @@ from rightful.ledger.command import canonical
 from rightful.ledger.view import View
 
 CLAUSES = ("harness", "contract", "binding", "authority", "grounds", "context")
+TRIED = "tried"
+"""On a conversation: the latest attempt of each tool."""
 State: TypeAlias = Literal["not-required", "pass", "ask", "unknown", "fail"]
 _STATES: tuple[State, ...] = ("not-required", "pass", "ask", "unknown", "fail")
 

@@ -8,6 +8,7 @@ from rightful.core.records import ACTIVITY, Iri, Properties, Record
 from rightful.gate import clauses, spending
 from rightful.gate.calls import (
     NOT_REQUIRED,
+    TRIED,
     Call,
     Finding,
     confidential,
@@ -22,7 +23,7 @@ from rightful.gate.effects import UNCONFIRMED
 from rightful.gate.emitted import emitted_for
 from rightful.gate.policy import ToolRule, declared, subject_of
 from rightful.ledger.approvals import Answer, accept
-from rightful.ledger.command import Command, canonical, received_at
+from rightful.ledger.command import Command, canonical, salted_receipt
 from rightful.ledger.run import Run
 from rightful.ledger.signing import holder
 from rightful.ledger.view import View
@@ -33,7 +34,7 @@ OPEN_FOR = timedelta(hours=24)
 
 def decision(version: str, call: Call, now: datetime) -> Command:
     content = {"policy": version, "call": vars(call).copy()}
-    return Command("gate-decide", subject_of(call.conversation), content, None, received_at(now))
+    return Command("gate-decide", subject_of(call.conversation), content, receipt=salted_receipt(now))
 
 
 def exact_call(version: str, digest: str) -> str:
@@ -156,7 +157,7 @@ def _attempt(run: Run, tool: ToolRule | None, call: Call, judgement: Record, key
     }
     attempt = run.mint("gate:Attempt", properties, ACTIVITY).iri
     run.keep(attempt, attempt, UNCONFIRMED)
-    run.keep(call.tool, attempt, "tried")
+    run.keep(call.tool, attempt, TRIED)
     amounts = {}
     for limit in tool.limits.values() if tool else ():
         if tool and (amount := spending.amount_of(limit, call)):

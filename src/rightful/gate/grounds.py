@@ -7,7 +7,7 @@ from rightful.core.records import Record
 from rightful.core.redaction import hidden_in
 from rightful.core.times import show_duration
 from rightful.gate import spending
-from rightful.gate.calls import Call, Finding, confidential, found, group, together
+from rightful.gate.calls import TRIED, Call, Finding, confidential, found, group, together
 from rightful.gate.emitted import check_emitted
 from rightful.gate.frames import Frame
 from rightful.gate.policy import ARGUMENT, Evidence, Limit, Policy, ToolRule
@@ -96,7 +96,7 @@ def _unseen(rule: Rule, hidden: set[str]) -> list[str]:
 
 
 def _order(run: Run, tool: ToolRule) -> Iterator[Finding]:
-    done, tried = (run.live(group=what) for what in ("done", "tried"))
+    done, tried = (run.live(group=what) for what in ("done", TRIED))
     for name in tool.after:
         learnt = run.live(group=group("learnt", done[name])).values() if name in done else ()
         if name in done and not any(withdrawal_of(run, fact) for fact in learnt):

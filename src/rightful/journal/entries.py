@@ -16,6 +16,8 @@ _VERSION = struct.Struct(">qq")
 
 Versions = tuple[tuple[int, int], ...]
 """Pairs of a subject's key and its version."""
+Slots = dict[tuple[str, str], str]
+"""A subject's live state: the record in each group and slot."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,7 @@ from rightful.journal.entries import (
     Entry,
     Head,
     Header,
+    Slots,
     Subject,
     pack_versions,
     unpack_versions,
@@ -314,16 +315,28 @@ class Journal(ABC):
 
     def erase(self, keys: Collection[int]) -> None:
         """Remove subjects' bodies, names, secrets and derived rows. Use it after `hold_all`, and then `rewrite`."""
-        rows, theirs = [(key,) for key in keys], "(SELECT position FROM entries WHERE subject = ?1)"
+        rows = [(key,) for key in keys]
         self._write("UPDATE entries SET body = ?2 WHERE subject = ?1", [(key, b"") for key in keys])
         self._write(
             "UPDATE subjects SET name = ?2, secret = ?3 WHERE key = ?1", [(k, f"{ERASED}{k}", b"") for k in keys]
         )
         self._write("DELETE FROM live WHERE subject = ?1", rows)
-        self._write(f"DELETE FROM listed WHERE position IN {theirs}", rows)
-        self._write(f"DELETE FROM grounds WHERE dependant IN {theirs}", rows)
+        # Neither table has an index for this, so each is scanned once for all that was erased.
+        erased = "(SELECT position FROM entries WHERE length(body) = 0)"
+        self._write(f"DELETE FROM listed WHERE position IN {erased}", [()])
+        self._write(f"DELETE FROM grounds WHERE dependant IN {erased}", [()])
         sql = "INSERT INTO meta VALUES ('unscrubbed', ?1) ON CONFLICT (name) DO UPDATE SET value = ?1"
         self._write(sql, [(secrets.token_bytes(8),)])
+
+    def erase_entries(self, key: int, versions: Iterable[int], *, live: Slots) -> None:
+        """Remove the bodies of some entries of a subject that stays. `live` is what its others' effects add up to.
+
+        Call `erase` afterwards, even with no subjects, since that removes the other derived rows.
+        """
+        blanked = [(key, version, b"") for version in versions]
+        self._write("UPDATE entries SET body = ?3 WHERE subject = ?1 AND version = ?2", blanked)
+        self._write("DELETE FROM live WHERE subject = ?1", [(key,)])
+        self._write("INSERT INTO live VALUES (?1, ?2, ?3, ?4)", [(key, *place, iri) for place, iri in live.items()])
 
     def unscrubbed(self) -> bytes | None:
         """A mark of the latest erasure, if what it removed may still lie in some file."""

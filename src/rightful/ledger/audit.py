@@ -215,7 +215,8 @@ def _problem(entry: Entry, head: tuple[int, bytes], copy: _Copy, view: View) -> 
     copy.introduce([entry])
     subject = copy.subject(header.subject)
     if subject and entry.erased:
-        if not copy.cover.of(entry) or (subject.name, subject.secret) != (f"{ERASED}{subject.key}", b""):
+        nameless = (subject.name, subject.secret) == (f"{ERASED}{subject.key}", b"")
+        if not copy.cover.of(entry) or nameless != (subject.key in copy.cover):
             return "its content is gone, and no signed erasure covers it"
     elif subject is None or entry.body.digests(subject) != (header.command_digest, header.result_digest):
         return "its content was changed: the digests do not match"

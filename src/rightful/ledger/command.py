@@ -1,6 +1,7 @@
 """A command is all that a run may depend on, apart from the subjects that it reads. Time is part of it."""
 
 import json
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -57,3 +58,11 @@ def stored_revision(body: Body) -> int:
 def received_at(time: datetime, **more: Any) -> dict[str, Any]:
     """The receipt of a command that arrives at this time."""
     return {"received": time.isoformat(), **more}
+
+
+def salted_receipt(time: datetime) -> dict[str, Any]:
+    """Give the receipt of a command whose entry may be erased on its own.
+
+    Its subject's secret then stays, so only the salt keeps a guess at the content from being tested on its digests.
+    """
+    return received_at(time, salt=secrets.token_urlsafe(12))

@@ -1,7 +1,8 @@
 """Erasure: the one loss that a ledger allows, and its record.
 
-The entry names subjects by their keys alone. It is appended, and their bodies are removed, in one transaction that
-no other writer shares or straddles. So an empty body with no signed erasure that covers it is tampering.
+The entry names subjects by their keys alone, and single entries by a key and a version. It is appended, and their
+bodies are removed, in one transaction that no other writer shares or straddles. So an empty body with no signed
+erasure that covers it is tampering.
 """
 
 import re
@@ -13,12 +14,13 @@ from typing import Any
 from rightful.core.errors import RightfulError
 from rightful.core.records import Iri
 from rightful.graph import turtle
-from rightful.journal.entries import ERASURES, Entry, Subject
+from rightful.journal.entries import ERASURES, Entry, Subject, Versions
 from rightful.journal.journal import Journal
 from rightful.ledger import signing
 from rightful.ledger.command import Command, canonical
+from rightful.ledger.partial_erasure import Part
 from rightful.ledger.run import Run
-from rightful.ledger.view import COVERED, View
+from rightful.ledger.view import COVERED, View, entry_name
 from rightful.ledger.withdrawals import RESTING
 
 ROLE = "eraser"
@@ -41,33 +43,41 @@ def mentions(words: Collection[str]) -> Callable[[str], bool]:
     return lambda text: any(each in text for each in spellings) and bool(whole.search(text))
 
 
-def ties(journal: Journal, subjects: Sequence[Subject], words: Collection[str]) -> Ties:
+def ties(journal: Journal, subjects: Sequence[Subject], parts: Sequence[Part], words: Collection[str]) -> Ties:
     """One pass over the journal. An entry cites only earlier ones. `words` are what the subjects are called."""
-    keys, runs, found = {each.key for each in subjects}, set[str](), Ties()
-    named = mentions(words)
+    keys = {subject.key for subject in subjects}
+    runs = {run for part in parts for run in part.versions}
+    found = Ties()
+    named = mentions({word.lower() for word in words})
     for entry in journal.entries():
         key, body = entry.header.subject, entry.body
-        if key in keys:
+        if key in keys or entry.header.run in runs:
             runs.add(entry.header.run)
             continue
         if runs and (cited := {iri for iri in turtle.cited(body.turtle) if Iri(iri).run in runs}):
             found.citing[key] += 1
             found.cited |= cited
-        if named(body.content) or named(body.receipt) or named(body.turtle):
+        if any(named(text.lower()) for text in (body.content, body.receipt, body.turtle)):
             found.naming[key] += 1
     return found
 
 
-def content(subjects: Sequence[Subject], tied: Ties, reason: str) -> dict[str, Any]:
-    covered = sorted([each.key, each.version] for each in subjects)
-    return {"subjects": covered, "resting": sorted(tied.citing), "cited": sorted(tied.cited), "reason": reason}
+def content(subjects: Sequence[Subject], parts: Sequence[Part], tied: Ties, reason: str) -> dict[str, Any]:
+    return {
+        "subjects": sorted([subject.key, subject.version] for subject in subjects),
+        "entries": sorted([part.subject.key, version] for part in parts for version in part.versions.values()),
+        "resting": sorted(tied.citing),
+        "cited": sorted(tied.cited),
+        "reason": reason,
+    }
 
 
 def erase(run: Run) -> None:
     """Record an erasure. Its caller removes the content, in the same transaction."""
     said, signer = run.command.content, signing.signer(run, ROLE)
+    entries = [entry_name(key, version) for key, version in said.get("entries", ())]
     properties = {
-        "core:covers": tuple(f"{key}@{version}" for key, version in said["subjects"]),
+        "core:covers": (*(f"{key}@{version}" for key, version in said["subjects"]), *entries),
         "core:erased": tuple(map(Iri, said["cited"])),
         "core:description": said["reason"],
         "core:by": said["by"],
@@ -78,6 +88,8 @@ def erase(run: Run) -> None:
     run.enlist(erasure)
     for key, _ in said["subjects"]:
         run.keep(str(key), erasure.iri, COVERED)
+    for name in entries:
+        run.keep(name, erasure.iri, COVERED)
     for key in said["resting"]:
         run.keep(str(key), erasure.iri, RESTING)
 
@@ -85,7 +97,7 @@ def erase(run: Run) -> None:
 def loss(entry: Entry) -> str:
     """What a replay says of an erasure."""
     said = Command.stored_in(entry.body).content
-    count = sum(version for _, version in said["subjects"])
+    count = sum(version for _, version in said["subjects"]) + len(said.get("entries", ()))
     return f"{said['by']} erased {count:,} entries ({said['reason']}), so they and what read them cannot be run again"
 
 
@@ -93,27 +105,49 @@ class Cover:
     """What the signed erasures of a journal cover."""
 
     def __init__(self, journal: Journal) -> None:
-        self._covered = {key: (version, entry) for entry, pairs in _signed(journal) for key, version in pairs}
+        self._subjects: dict[int, int] = {}
+        """The last version of each subject that was erased whole."""
+        self._entries: set[tuple[int, int]] = set()
+        self._losses: dict[int, list[tuple[int, int]]] = {}
+        """For each subject and each erasure of it: the first version that can no longer be had, and its position."""
+        self._last_position = 0
+        for erasure, subjects, entries in _signed(journal):
+            self._subjects.update(subjects)
+            self._entries.update(entries)
+            first_lost = dict(sorted(entries, reverse=True)) | {key: 0 for key, _ in subjects}
+            for key, version in first_lost.items():
+                self._losses.setdefault(key, []).append((version, erasure.position))
+            self._last_position = erasure.position
 
     def __contains__(self, key: int) -> bool:
-        return key in self._covered
+        """Say whether a subject was erased whole."""
+        return key in self._subjects
 
-    def of(self, entry: Entry) -> Entry | None:
-        """The erasure that accounts for an entry's missing body."""
-        version, erasure = self._covered.get(entry.header.subject, (0, None))
-        return erasure if entry.header.version <= version else None
+    def of(self, entry: Entry) -> bool:
+        """Say whether an erasure accounts for an entry's missing body."""
+        header = entry.header
+        whole = header.version <= self._subjects.get(header.subject, 0)
+        return whole or (header.subject, header.version) in self._entries
 
     def after(self, entry: Entry) -> bool:
         """Whether any came later than an entry."""
-        return any(erasure.position > entry.position for _, erasure in self._covered.values())
+        return self._last_position > entry.position
 
     def read_by(self, entry: Entry) -> bool:
-        """Whether an entry read a subject that was erased since."""
-        return any(key in self and self._covered[key][1].position > entry.position for key, _ in entry.header.reads)
+        """Whether an entry read a state, of its own subject or of another, that an erasure has changed since."""
+        header = entry.header
+        return any(
+            version >= first_lost and position > entry.position
+            for key, version in [(header.subject, header.version - 1), *header.reads]
+            for first_lost, position in self._losses.get(key, ())
+        )
 
 
-def _signed(journal: Journal) -> Iterator[tuple[Entry, list[tuple[int, int]]]]:
-    """The erasures that were signed with the key of an enrolment which they read, and which held the role."""
+def _signed(journal: Journal) -> Iterator[tuple[Entry, Versions, Versions]]:
+    """The erasures that were signed with the key of an enrolment which they read, and which held the role.
+
+    Each comes with the subjects that it covers, and the single entries.
+    """
     view = View(journal)
     for version in range(1, view.erasures + 1):
         try:
@@ -122,9 +156,11 @@ def _signed(journal: Journal) -> Iterator[tuple[Entry, list[tuple[int, int]]]]:
                 continue
             command, (erasure,) = Command.stored_in(entry.body), turtle.read(entry.header.run, entry.body.turtle)
             signer, (read,) = view.record(erasure["prov:wasAttributedTo"]), entry.header.reads
-            enrolment, pairs = journal.entry_by_version(*read), [(k, v) for k, v in command.content["subjects"]]
+            enrolment = journal.entry_by_version(*read)
+            subjects = tuple((key, last) for key, last in command.content["subjects"])
+            entries = tuple((key, number) for key, number in command.content.get("entries", ()))
             current = enrolment and enrolment.header.run == signer.iri.run and ROLE in signer.all("core:holdsRole")
             if current and signing.signed_by(signer, command):
-                yield entry, pairs
+                yield entry, subjects, entries
         except (RightfulError, ValueError, LookupError, TypeError, SyntaxError):
             continue  # A damaged erasure covers nothing.

@@ -21,7 +21,7 @@ from rightful.ledger.command import Command
 T = TypeVar("T")
 LIVE = "live"
 COVERED = "covered"
-"""Among the erasures: the key of each erased subject, with its erasure."""
+"""Among the erasures: the key of each erased subject, and the name of each entry that was erased alone."""
 _CACHED = 4096
 _RECENT = 64
 _INTACT_RECORDS = 500_000
@@ -93,6 +93,11 @@ class Cache:
         return value
 
 
+def entry_name(key: int, version: int) -> str:
+    """Name one entry by its subject's key and its version, as an erasure does."""
+    return f"{key}#{version}"
+
+
 def erased(what: str, erasure: Record) -> Erased:
     when, why = show_time(erasure["prov:generatedAtTime"]), erasure["core:description"]
     message = f"{what} was erased by {erasure['core:by']}, {when}: {why}  [{erasure.iri.short}]"
@@ -114,7 +119,7 @@ def _uncovered(run: str) -> StorageFailure:
 
 
 def checked_entry(journal: Journal, run: str) -> Entry:
-    """Read an entry that is as it was written, or whose subject was erased.
+    """Read an entry that is as it was written, or that was erased.
 
     Raises:
         Damaged: The entry is missing, unreadable or blank, or does not match its digests.
@@ -130,8 +135,8 @@ def checked_entry(journal: Journal, run: str) -> Entry:
     entry, secret = found
     header = entry.header
     if entry.erased:
-        # An erasure takes the subject's secret together with its bodies.
-        if secret != b"":
+        # An erasure of a whole subject takes its secret together with its bodies.
+        if secret != b"" and not _erased_alone(journal, entry):
             how = "its content is gone, and no erasure covers it"
             raise _damaged("missing-record", position=entry.position, run=run, how=how)
         return entry
@@ -139,6 +144,12 @@ def checked_entry(journal: Journal, run: str) -> Entry:
     if not isinstance(secret, bytes) or entry.body.digests(Subject("", header.subject, secret)) != written:
         raise _damaged("damaged-entry", position=entry.position, run=run, how="it does not match its digests")
     return entry
+
+
+def _erased_alone(journal: Journal, entry: Entry) -> bool:
+    erasures = journal.subject(ERASURES)
+    name = entry_name(entry.header.subject, entry.header.version)
+    return erasures is not None and journal.slot(erasures.key, COVERED, name) is not None
 
 
 class _Lost(dict[str, Any]):
@@ -269,8 +280,9 @@ class View:
 
     def erasure_of(self, entry: Entry) -> Record:
         """The erasure that took an entry's body."""
-        if iri := self.slot(str(entry.header.subject), ERASURES, COVERED):
-            return self.record(iri)
+        for name in (entry_name(entry.header.subject, entry.header.version), str(entry.header.subject)):
+            if iri := self.slot(name, ERASURES, COVERED):
+                return self.record(iri)
         raise _uncovered(entry.header.run)
 
     def subject_of(self, iri: Iri) -> str:
@@ -281,7 +293,12 @@ class View:
         if recent := self.cache.recent.get(run):
             return recent[0]
         entry = self._entry(run)
-        return f"{ERASED}{entry.header.subject}" if entry.erased else Command.stored_in(entry.body).subject
+        if not entry.erased:
+            return Command.stored_in(entry.body).subject
+        self.erasure_of(entry)  # This fails if no erasure covers it.
+        subject = self.journal.subject_by_key(entry.header.subject) if self.journal else None
+        assert subject
+        return subject.name
 
     def records(self, iris: Iterable[Iri]) -> list[Record]:
         return [self.record(iri) for iri in iris]

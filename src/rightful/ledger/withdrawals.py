@@ -10,14 +10,16 @@ from datetime import datetime
 
 from rightful.core.records import Iri, Record
 from rightful.graph import turtle
-from rightful.journal.entries import ERASED, ERASURES
+from rightful.journal.entries import ERASURES
 from rightful.journal.journal import Journal
-from rightful.ledger.command import Command, received_at
+from rightful.ledger.command import Command, salted_receipt
 from rightful.ledger.cones import cone
 from rightful.ledger.run import Run, view_of
-from rightful.ledger.view import COVERED, View
+from rightful.ledger.view import View
 
-_STATE, _UPSTREAM, _SEEN = "all/withdrawals", "upstream", "withdrawals-seen"
+LATEST_WITHDRAWAL = "all/withdrawals"
+_UPSTREAM = "upstream"
+_SEEN = "withdrawals-seen"
 RESTING = "resting"
 """Among the erasures: the key of each subject that cites erased records, with the latest such erasure."""
 
@@ -29,7 +31,8 @@ def _group(iri: Iri) -> str:
 def withdrawal_of(source: Run | View, iri: Iri) -> Record | None:
     """The withdrawal of one record, wherever it was minted. A run then commits only if that subject has not moved."""
     view = view_of(source)
-    if (subject := view.subject_of(iri)).startswith(ERASED):
+    subject = view.subject_of(iri)
+    if view.erased(iri):
         return _by_erasure(view, iri)
     found = source.live(subject, _group(iri)).get(iri.local)
     return source.record(found) if found else None
@@ -37,18 +40,19 @@ def withdrawal_of(source: Run | View, iri: Iri) -> Record | None:
 
 def _by_erasure(view: View, iri: Iri) -> Record:
     """The erasure of a record, as its withdrawal. A run need not read it: none commits across an erasure."""
-    view.record(iri)  # fails if no erasure covers it
-    erasure = view.record(view.live(ERASURES, COVERED)[view.subject_of(iri).removeprefix(ERASED)])
+    entry = view.journal.entry(iri.run) if view.journal else None
+    assert entry
+    erasure = view.erasure_of(entry)
     said = {"core:withdraws": iri, "core:description": f"erased: {erasure['core:description']}"}
     return Record(erasure.iri, "core:Withdrawal", said | {t: erasure[t] for t in ("core:by", "prov:generatedAtTime")})
 
 
 def any_in(journal: Journal) -> bool:
-    return bool(journal.live_everywhere(_STATE) or journal.erasures())
+    return bool(journal.live_everywhere(LATEST_WITHDRAWAL) or journal.erasures())
 
 
 def retraction(subject: str, iri: Iri, reason: str, by: str, now: datetime) -> Command:
-    return Command("retract", subject, {"record": iri, "reason": reason, "by": by}, None, received_at(now))
+    return Command("retract", subject, {"record": iri, "reason": reason, "by": by}, receipt=salted_receipt(now))
 
 
 def retract(run: Run) -> None:
@@ -62,7 +66,7 @@ def withdraw(run: Run, iri: Iri, reason: str, now: datetime, by: str | None = No
         properties = {"core:withdraws": iri, "core:description": reason, "core:by": by, "core:replacedBy": instead}
         withdrawal = run.mint("core:Withdrawal", {**properties, "prov:generatedAtTime": now})
         run.keep(iri.local, withdrawal.iri, _group(iri))
-        run.keep("latest", withdrawal.iri, _STATE)
+        run.keep("latest", withdrawal.iri, LATEST_WITHDRAWAL)
 
 
 def rest_on_subject(run: Run, other: str, through: Iri) -> None:
@@ -78,7 +82,9 @@ class Withdrawals:
     def __init__(self, source: Run | View, subject: str) -> None:
         self._view = view_of(source)
         names = [subject, *source.live(subject, _UPSTREAM)]
-        self._withdrawing = {name: latest for name in names if (latest := source.live(name, _STATE).get("latest"))}
+        self._withdrawing = {
+            name: latest for name in names if (latest := source.live(name, LATEST_WITHDRAWAL).get("latest"))
+        }
         self._erasing = {
             f"{ERASURES}/{key}": latest
             for key in ([self._view.subject(name).key for name in names] if self._view.erasures else ())

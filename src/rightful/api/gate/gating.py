@@ -21,7 +21,7 @@ from rightful.gate.calls import Call, value_of
 from rightful.gate.policy import GATE, PRINCIPAL, Policy, declaration, is_declared, load_policy, subject_of
 from rightful.gate.wording import in_words
 from rightful.ledger.clock import deciding_time
-from rightful.ledger.command import Command, canonical, received_at
+from rightful.ledger.command import Command, canonical, salted_receipt
 from rightful.ledger.view import View
 
 MAX_BYTES = 4 * 2**20
@@ -83,7 +83,7 @@ class Gating:
         """A command on the conversation of the attempt or the record that it is about, or else on this one."""
         about = content.get("attempt") or content.get("record")
         subject = self._view().subject_of(Iri(about)) if about else subject_of(self.conversation)
-        return self._submit(Command(kind, subject, content, None, received_at(self._now())))
+        return self._submit(Command(kind, subject, content, receipt=salted_receipt(self._now())))
 
     def _digest(self, value: Any) -> str:
         """Keyed by the store, so that a redacted value cannot be guessed from an export."""

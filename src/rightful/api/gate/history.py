@@ -16,7 +16,7 @@ from rightful.core.redaction import redacted
 from rightful.gate import effects, explain, shadow
 from rightful.gate.policy import GATE, load_policy
 from rightful.gate.reconciliation import RECONCILER, frees_keys
-from rightful.ledger.command import FIRST_REVISION, Command, received_at, stored_revision
+from rightful.ledger.command import FIRST_REVISION, Command, salted_receipt, stored_revision
 from rightful.ledger.explanation import Explanation
 from rightful.ledger.ids import locate
 
@@ -116,7 +116,7 @@ class Calls:
         if frees or provider_id is None or by or key:
             (receipt,) = self._ledger._submit_signed("gate-reconcile", subject, [content], RECONCILER, by, key)
         else:
-            command = Command("gate-reconcile", subject, content, None, received_at(datetime.now(UTC)))
+            command = Command("gate-reconcile", subject, content, receipt=salted_receipt(datetime.now(UTC)))
             (receipt,) = self._ledger._writer().submit([command])
         return receipt.records[0].iri
 

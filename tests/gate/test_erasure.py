@@ -1,0 +1,174 @@
+"""Erasing an entity erases the calls that name it, and leaves the rest of their conversations working."""
+
+import json
+import random
+from datetime import UTC, datetime
+
+import pytest
+from api.test_erasing import erase, holding
+from formats.reader import Store
+from support import ACT, READING, purpose, records, rightful
+
+from rightful import BadInput, Ledger
+
+POLICY = {
+    "evidence": {"file": {"from": ["read"], "key": "who"}, "last": {"from": ["read"]}},
+    "tools": {
+        "read": {"mode": "allow", "entity": "who"},
+        "mail": {"mode": "allow", "entity": "who", "needs": {"file": "who"}},
+        "summarise": {"mode": "allow", "needs": {"last": None}},
+        "pay": {"mode": "allow", "entity": "who", "key": "ref", "limits": {"all": {"max": 2}}},
+        "close": {"mode": "ask", "entity": "who"},
+        "publish": {"mode": "allow", "not-after": ["pay"]},
+        "note": "allow",
+    },
+}
+
+
+@pytest.fixture
+def policy(tmp_path):
+    (tmp_path / "gate.yaml").write_text(json.dumps(POLICY))
+    return tmp_path / "gate.yaml"
+
+
+def read(gate, who, text):
+    gate.observe(gate.decide("read", {"who": who}), {"who": who, "text": text})
+
+
+def assert_sound(ledger, erasures=1):
+    assert ledger.verify().ok
+    assert ledger.validate().conforms
+    replayed = ledger.replay()
+    assert replayed.problems == erasures
+    assert all("erased" in finding.problem for finding in replayed.findings)
+
+
+def test_calls_go_by_every_identifier_with_all_that_followed_them(store, policy, tmp_path, request):
+    with Ledger(store) as ledger:
+        ledger.register("plantedname", identifiers=["planted@example.org"])
+        ledger.approvals.enrol("lead")
+        desk = ledger.gate(policy, conversation="desk")
+        night = ledger.gate(policy, conversation="night")
+        read(desk, "other", "kept")
+        read(desk, "planted@example.org", "planted result")
+        ledger.retract(records(ledger, "Fact")[-1].iri, "planted retraction")
+        denied = desk.decide("mail", {"who": "plantedname", "body": "planted body"})
+        ledger.calls.label(denied.id, "fine", reason="planted label", by="lead")
+        ledger.approvals.deny(night.decide("close", {"who": "plantedname"}).request, by="lead", reason="planted no")
+        night.decide("close", {"who": " plantedname", "why": "planted request"})
+        paying = night.decide("pay", {"who": "plantedname", "ref": "r1"})
+        night.observe(paying, "planted error", failed=True, provider_id="planted-1")
+        ledger.calls.reconcile(paying.attempt, done=True, provider_id="planted-1")
+        waiting = night.decide("close", {"who": "other"})
+        anchor = ledger.anchor(tmp_path / "anchor.json", by="lead")
+
+        assert ledger.erase("plantedname", "Request 7").calls == {"gate/desk": 2, "gate/night": 3}
+        assert holding(ledger, request, b"planted")
+        erased = erase(ledger, "planted@example.org")
+        assert erased.naming == {}
+        assert holding(ledger, request, b"planted") == []
+
+        assert [json.loads(intent["gate:arguments"]) for intent in records(ledger, "Intent")] == [{"who": "other"}] * 2
+        assert [open_request.id for open_request in ledger.approvals.list()] == [waiting.request]
+        assert desk.decide("mail", {"who": "other"}).outcome == "allow"
+        assert ledger.verify(anchor=tmp_path / "anchor.json", signer=anchor.public_key).ok
+        assert ledger.copy(tmp_path / "copy").ok
+        assert_sound(ledger)
+    Store(tmp_path / "copy")  # The format's page is enough to verify it.
+
+
+def test_erasing_calls_allows_nothing_that_was_stopped(ledger, policy):
+    gate = ledger.gate(policy, conversation="desk", create=True)
+    read(gate, "other", "older")
+    read(gate, "gone", "newer")
+    summary = gate.decide("summarise", {})
+    gate.decide("pay", {"who": "gone", "ref": "r1"})
+    assert set(erase(ledger, "gone").citing) == {"gate/desk", "gate-spending"}
+
+    assert gate.decide("summarise", {}).outcome == "deny"  # The evidence that the erased call replaced stays replaced.
+    assert gate.decide("mail", {"who": "gone"}).outcome == "deny"
+    assert gate.decide("publish", {}).outcome == "deny"
+    payments = [gate.decide("pay", {"who": "other", "ref": ref}).outcome for ref in ("r1", "r2", "r3")]
+    assert payments == ["deny", "allow", "deny"]
+    assert "erased" in str(ledger.why(summary.id))
+    for record in records(ledger):
+        assert ledger.why(record.iri).lines()
+    assert_sound(ledger)
+
+
+def test_a_call_that_only_mentions_the_entity_stays_and_is_listed(ledger, policy):
+    gate = ledger.gate(policy, conversation="desk", create=True)
+    for tool, arguments in [("read", {"who": "gone"}), ("note", {"who": "gone"}), ("read", {"who": "GONE"})]:
+        gate.decide(tool, arguments)
+    gate.decide("read", {"who": "gone-2"})
+    erased = erase(ledger, "gone")
+    assert (erased.calls, erased.naming) == ({"gate/desk": 1}, {"gate/desk": 3})
+    assert len(records(ledger, "Intent")) == 3
+
+
+def test_a_name_of_both_a_conversation_and_an_entity_is_refused(ledger, policy):
+    ledger.gate(policy, conversation="7", create=True).decide("read", {"who": 7})
+    with pytest.raises(BadInput, match="entity/7, gate/7"):
+        ledger.erase("7", "Asked")
+    assert ledger.erase("entity/7", "Asked").calls == {"gate/7": 1}
+
+
+def test_an_action_that_was_carried_out_goes_with_its_entity(ledger, tmp_path, request):
+    emitted = {"purpose": "test@1", "action": "cool", "returns": "outcome"}
+    tools = {"cool": {"mode": "allow", "entity": "machine", "emitted": emitted}}
+    (tmp_path / "cool.yaml").write_text(json.dumps({"tools": tools}))
+    cooling = purpose(
+        events={"reading": READING, "outcome": {"match": {"event": "outcome"}, "time": "at"}}, actions={"cool": ACT}
+    )
+    for machine in ("plantedpress", "kept"):
+        ledger.run(cooling, [{"at": datetime.now(UTC).isoformat(), "value": 5}], entity=machine)
+    gate = ledger.gate(tmp_path / "cool.yaml")
+    gate.handler("cool")(lambda machine: "done")
+    assert len(gate.carry_out()) == 2
+    erase(ledger, "plantedpress")
+    assert "plantedpress" not in [carried.entity for carried in gate.carry_out()]
+    assert holding(ledger, request, b"planted") == []
+    assert_sound(ledger)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_after_any_erasures_the_evidence_is_that_of_the_latest_reads_which_stay(ledger, policy, seed):
+    chance = random.Random(seed)
+    gate = ledger.gate(policy, conversation="desk", create=True)
+    people = ["p1", "p2", "p3"]
+    known = []
+    latest = None
+    erasures = 0
+    for _ in range(16):
+        who = chance.choice(people)
+        if who in known and chance.random() < 0.4:
+            erase(ledger, who)
+            erasures += 1
+            known.remove(who)
+            latest = None if latest == who else latest
+        else:
+            read(gate, who, "text")
+            known = [*{*known, who}]
+            latest = who
+        assert (gate.decide("summarise", {}).outcome == "allow") == (latest is not None)
+    assert {who for who in people if gate.decide("mail", {"who": who}).outcome == "allow"} == {*known}
+    assert erasures
+    assert_sound(ledger, erasures)
+
+
+def test_a_blanked_call_that_the_erasure_does_not_cover_is_a_finding(ledger, policy):
+    gate = ledger.gate(policy, conversation="desk", create=True)
+    gate.decide("read", {"who": "gone"})
+    gate.decide("read", {"who": "other"})
+    erase(ledger, "gone")
+    journal = ledger._journal()
+    with journal.writing():
+        journal.erase_entries(journal.subject("gate/desk").key, [2], live={})
+    assert "no signed erasure" in ledger.verify().findings[0].problem
+
+
+def test_the_command_shows_the_calls_that_would_go(ledger, policy):
+    ledger.gate(policy, conversation="desk", create=True).decide("read", {"who": "gone"})
+    said = rightful("erase", "gone", "--reason", "Asked", "--store", ledger.folder).stdout
+    assert "1 of the gate's calls" in said
+    assert "gate/desk" in said
