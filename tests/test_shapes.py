@@ -97,7 +97,9 @@ def gate(tmp_path_factory):
 def data(request, name):
     """A copy of the valid graph that has targets for the shape of this name."""
     module = FIRING[name].value.partition("#")[0].rpartition("/")[2]
-    return Data(request.getfixturevalue("algebra" if module == "core" else module).nodes)
+    if module == "core":
+        module = "gate" if name.startswith("ErasureNotice") else "algebra"
+    return Data(request.getfixturevalue(module).nodes)
 
 
 @pytest.fixture(scope="module", autouse=True)
