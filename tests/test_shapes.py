@@ -38,8 +38,8 @@ from rightful.contracts.loading import load_catalogue
 from rightful.core.records import RUN_DIGITS, SCHEME, Iri, Record
 from rightful.core.vocabulary import PREFIXES, expand
 from rightful.graph import shapes, turtle
-from rightful.graph.commit_check import check_commit
-from rightful.graph.commit_queries import CHECKED_AT_COMMIT
+from rightful.graph.commit_check import LocalShapes, check_commit
+from rightful.graph.commit_queries import CHECKED_AT_COMMIT, COMMIT_TRIGGER
 from rightful.graph.engines import compile_core
 from rightful.graph.shapes import FIRST, REST, SH, TYPE, Statements, is_iri
 from rightful.graph.validation import validate_graph
@@ -383,14 +383,19 @@ def as_records(data, names):
         yield Record(names.get(node) or Iri(node.value), kind, properties, role)
 
 
+def names_in_run(run, data):
+    """An IRI in one run for each node of a graph."""
+    names = {}
+    for number, (node, held) in enumerate(data.nodes.items(), 1):
+        names[node] = Iri(f"{SCHEME}{run}/{held[TYPE][0].value.rpartition('#')[2]}{number}")
+    return names
+
+
 def commit_as_one_entry(ledger, data):
     """Submit a command whose handler mints a whole graph."""
 
     def handler(run):
-        names = {}
-        for number, (node, held) in enumerate(data.nodes.items(), 1):
-            names[node] = Iri(f"{SCHEME}{run.id}/{held[TYPE][0].value.rpartition('#')[2]}{number}")
-        run.minted += as_records(data, names)
+        run.minted += as_records(data, names_in_run(run.id, data))
 
     Writer(ledger._journal(create=True), {"mint": handler}).submit([Command("mint", "subject", {})])
 
@@ -402,6 +407,36 @@ def test_an_entry_that_breaks_a_query_is_refused_and_nothing_is_written(data, na
         commit_as_one_entry(ledger, data)
     assert FIRING[name].value in {found.shape for found in refusal.value.fields["violations"]}
     assert ledger._journal().last_position() == 0
+
+
+@cache
+def without_triggers(name):
+    statements = (statement for statement in described(FIRING[name]) if statement[1] != COMMIT_TRIGGER)
+    return LocalShapes(Statements(statements), BELOW)
+
+
+TRIGGERED = [case for case in ONE_ENTRY if SHAPES.values(setting(FIRING[case[0]], "sparql"), COMMIT_TRIGGER)]
+
+
+@pytest.mark.parametrize(("name", "damage"), TRIGGERED, ids=[name for name, _ in TRIGGERED])
+def test_a_trigger_matches_the_smallest_entry_that_breaks_its_query(data, name, damage):
+    damage(data)
+    run = "0" * RUN_DIGITS
+
+    def entry(nodes):
+        kept = Data({node: data.nodes[node] for node in nodes})
+        return [(run, turtle.write(run, as_records(kept, names_in_run(run, kept))))]
+
+    nodes = list(data.nodes)
+    size = len(nodes)
+    while size > 1:
+        size = (size + 1) // 2
+        for start in reversed(range(0, len(nodes), size)):
+            fewer = nodes[:start] + nodes[start + size :]
+            if without_triggers(name).check_commit(entry(fewer)):
+                nodes = fewer
+    assert len(nodes) < 10
+    assert FIRING[name].value in {found.shape for found in check_commit(entry(nodes))}
 
 
 @pytest.mark.parametrize("module", ["algebra", "contracts", "continuity", "harness", "gate"])

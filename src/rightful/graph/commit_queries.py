@@ -6,11 +6,12 @@ a false alarm, so its shape gives a `core:commitCondition`: a pattern that holds
 Loading the records a second time would cost as much as the whole check, and the engine would run a constraint again for
 every target. So each query becomes the constraint of a shape whose one target is a marker, and the record at fault
 comes back as the result's value. A document gets a query's marker only if it mints a record of the query's class, and
-matches its `core:commitTrigger` if it has one.
+matches a `core:commitTrigger` if the query has any.
 """
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import pyoxigraph as ox
@@ -32,7 +33,7 @@ class _Marker(NamedTuple):
     """The statement that makes the engine run one query, and when to add it."""
 
     target_class: str
-    trigger: re.Pattern[str]
+    triggers: frozenset[str]
     turtle: str
 
 
@@ -55,8 +56,8 @@ class CommitQueries:
         shape = ox.NamedNode(f"{_QUERY}{len(self._constraints)}")
         self._constraints[shape.value] = constraint
         marker = ox.NamedNode(f"{shape.value}:marker")
-        trigger = self._trigger_of(constraint)
-        self._markers.append(_Marker(target_class=target_class, trigger=trigger, turtle=f"{marker} a {marker} .\n"))
+        triggers = self._triggers_of(constraint)
+        self._markers.append(_Marker(target_class=target_class, triggers=triggers, turtle=f"{marker} a {marker} .\n"))
         prologue = "".join(f"PREFIX {prefix}: <{iri}>\n" for prefix, iri in constraint.prefixes.items())
         focus = f"?{constraints.FOCUS}"
         select = prologue + query.replace(focus, f"$this ({focus} AS ?value)", 1)
@@ -67,17 +68,19 @@ class CommitQueries:
             (node, SH + "select", ox.Literal(select)),
         ]
 
-    def _trigger_of(self, constraint: constraints.Constraint) -> re.Pattern[str]:
-        """Give a constraint's trigger, or else a pattern that any text matches."""
+    def _triggers_of(self, constraint: constraints.Constraint) -> frozenset[str]:
+        """Give a constraint's triggers, or else one that any text matches."""
         shapes = self._named.shapes
         (node,) = shapes.values(ox.NamedNode(constraint.shape), SH + "sparql")
-        return re.compile("|".join(trigger.value for trigger in shapes.values(node, COMMIT_TRIGGER)), re.DOTALL)
+        return frozenset([trigger.value for trigger in shapes.values(node, COMMIT_TRIGGER)] or [""])
 
     def markers(self, text: str) -> str:
         """Give the Turtle that makes the engine run the queries that could find something in this text."""
         minted = set(_MINTED_CLASS.findall(text))
-        wanted = [marker for marker in self._markers if marker.target_class in minted and marker.trigger.search(text)]
-        return "".join([marker.turtle for marker in wanted])
+        targeted = [marker for marker in self._markers if marker.target_class in minted]
+        triggers = {trigger for marker in targeted for trigger in marker.triggers}
+        matched = {trigger for trigger in triggers if _compiled(trigger).search(text)}
+        return "".join([marker.turtle for marker in targeted if marker.triggers & matched])
 
     def finding(self, result: Violation) -> Violation | None:
         """Turn an engine's result into the finding that `validate` would give, or None if it is not from a query."""
@@ -86,6 +89,11 @@ class CommitQueries:
             return None
         assert result.value
         return self._named.violation(constraint.shape, "SPARQL", result.value, None, result.value, constraint.message)
+
+
+@cache
+def _compiled(trigger: str) -> re.Pattern[str]:
+    return re.compile(trigger, re.DOTALL)
 
 
 def _for_a_commit(shapes: Statements) -> Iterator[Statement]:
