@@ -264,3 +264,10 @@ def test_a_mistake_is_refused_before_it_uses_an_action_up(ledger, tmp_path, emit
         gate.handler("cool")(handler)
         gate.carry_out()
     assert not records(ledger, "Attempt")
+
+
+def test_a_key_that_was_redacted_is_refused_with_that_cause(ledger, tmp_path):
+    (tmp_path / "keyed.yaml").write_text("tools: {pay: {mode: allow, key: api_token}}")
+    verdict = ledger.gate(tmp_path / "keyed.yaml", create=True).decide("pay", {"api_token": "abc"})
+    assert verdict.outcome == "deny"
+    assert "redacted as a credential" in str(verdict)

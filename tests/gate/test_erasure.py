@@ -98,12 +98,33 @@ def test_erasing_calls_allows_nothing_that_was_stopped(ledger, policy):
 
 def test_a_call_that_only_mentions_the_entity_stays_and_is_listed(ledger, policy):
     gate = ledger.gate(policy, conversation="desk", create=True)
-    for tool, arguments in [("read", {"who": "gone"}), ("note", {"who": "gone"}), ("read", {"who": "GONE"})]:
-        gate.decide(tool, arguments)
-    gate.decide("read", {"who": "gone-2"})
+    ledger.register("GONE")
+    for who in ("gone", "Gone", "GONE", "gone-2"):
+        gate.decide("read", {"who": who})
+    gate.decide("note", {"who": "gone"})
     erased = erase(ledger, "gone")
-    assert (erased.calls, erased.naming) == ({"gate/desk": 1}, {"gate/desk": 3})
-    assert len(records(ledger, "Intent")) == 3
+    assert (erased.calls, erased.naming["gate/desk"]) == ({"gate/desk": 2}, 3)
+    assert [json.loads(intent["gate:arguments"])["who"] for intent in records(ledger, "Intent")] == [
+        "GONE",
+        "gone-2",
+        "gone",
+    ]
+
+
+def test_adding_entity_to_the_policy_reaches_older_calls(ledger, policy, tmp_path):
+    (tmp_path / "older.yaml").write_text("tools: {read: allow}")
+    ledger.gate(tmp_path / "older.yaml", conversation="desk", create=True).decide("read", {"who": "gone"})
+    ledger.gate(policy)
+    assert erase(ledger, "gone").calls == {"gate/desk": 1}
+
+
+def test_an_attempt_that_is_still_running_is_listed_and_its_outcome_is_refused(ledger, policy):
+    gate = ledger.gate(policy, conversation="desk", create=True)
+    paying = gate.decide("pay", {"who": "gone", "ref": "r1"})
+    gate.decide("pay", {"who": "other", "ref": "r2"})
+    assert erase(ledger, "gone").unconfirmed == [paying.attempt]
+    with pytest.raises(BadInput, match="was erased"):
+        gate.observe(paying, "paid")
 
 
 def test_a_name_of_both_a_conversation_and_an_entity_is_refused(ledger, policy):
@@ -172,3 +193,4 @@ def test_the_command_shows_the_calls_that_would_go(ledger, policy):
     said = rightful("erase", "gone", "--reason", "Asked", "--store", ledger.folder).stdout
     assert "1 of the gate's calls" in said
     assert "gate/desk" in said
+    assert "Settle them first" in said

@@ -130,6 +130,17 @@ def test_removing_the_log_stops_every_writer_and_loses_nothing(ledger, policy, s
         assert reopened.verify().ok
 
 
+def test_a_backup_of_hard_links_cannot_undo_commits(ledger, policy, tmp_path):
+    gate = ledger.gate(policy, create=True)
+    shutil.copytree(ledger.folder, tmp_path / "linked", copy_function=os.link)
+    assert paid(gate) == 5
+    ledger.close()
+    with pytest.raises(StorageFailure, match="hard link"):
+        Ledger(tmp_path / "linked").verify()
+    shutil.rmtree(tmp_path / "linked")
+    assert paid(ledger.gate(policy)) == 0
+
+
 def test_a_copy_that_is_not_in_wal_mode_is_put_back_in_it(ledger, policy):
     assert paid(ledger.gate(policy, create=True)) == 5
     ledger.close()

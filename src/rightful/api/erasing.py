@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -32,7 +33,8 @@ class Erasure:
 
     `citing` are other subjects that cite what goes, and `naming` those that hold its name. Both may hold copies of
     its values. `id` is the record of the erasure, once it is done. `calls` are the conversations that stay but lose
-    an entity's calls, each with a count of those.
+    an entity's calls, each with a count of those. `unconfirmed` are the attempts that go though nobody knows whether
+    they took effect. They cannot be reconciled afterwards.
     """
 
     name: str
@@ -41,6 +43,7 @@ class Erasure:
     naming: dict[str, int] = field(default_factory=dict)
     id: str | None = None
     calls: dict[str, int] = field(default_factory=dict)
+    unconfirmed: list[str] = field(default_factory=list)
 
 
 class Erasing(Writing, Querying):
@@ -97,14 +100,16 @@ class _Survey:
 
 
 def _survey(journal: Journal, name: str, reason: str) -> _Survey:
-    from rightful.gate.erasure import calls_about
+    from rightful.gate.erasure import calls_about, unconfirmed_among
 
     stored = journal.names()
     title, subjects = _chosen(journal, stored, name)
     called = {title.partition("/")[2]} | {names_of(subject.name)[0] for subject in subjects}
     if erasure.mentions({name, *called})(reason):
         raise BadInput("named-in-reason", "The reason is kept for good, so leave the name out. Cite a request instead.")
-    calls = calls_about(journal, _identifiers(title, subjects)) if title.startswith(_ENTITY) else []
+    calls = []
+    if title.startswith(_ENTITY):
+        calls = calls_about(journal, _name_test(journal, title.removeprefix(_ENTITY), subjects))
     parts = [found.part for found in calls]
     ties = erasure.ties(journal, subjects, parts, {name, *called})
     names = {subject.key: subject.name for subject in stored}
@@ -118,14 +123,18 @@ def _survey(journal: Journal, name: str, reason: str) -> _Survey:
         citing=listed(ties.citing),
         naming=listed(ties.naming),
         calls=dict(sorted((found.part.subject.name, found.count) for found in calls)),
+        unconfirmed=unconfirmed_among(journal, subjects, parts),
     )
     return _Survey(summary, subjects, parts, ties)
 
 
-def _identifiers(title: str, subjects: list[Subject]) -> set[str]:
-    """Return an entity's name, and every identifier that was registered for it."""
+def _name_test(journal: Journal, entity: str, subjects: list[Subject]) -> Callable[[str], bool]:
+    """Return a test for an entity's name and identifiers, in any letter case that is not another entity's."""
+    view = View(journal)
     registered = {subject.name.removeprefix(IDENTITIES) for subject in subjects if subject.name.startswith(IDENTITIES)}
-    return {title.removeprefix(_ENTITY), *registered}
+    own = {entity, *registered}
+    caseless = {name.casefold() for name in own}
+    return lambda name: name in own or (name.casefold() in caseless and resolve(view, name) is None)
 
 
 def _erasable(view: View, stored: list[Subject]) -> tuple[dict[str, list[Subject]], dict[str, set[str]]]:
@@ -162,7 +171,8 @@ def _chosen(journal: Journal, stored: list[Subject], name: str) -> tuple[str, li
     things, meanings = _erasable(View(journal), stored)
     # Calls may be about an entity that was never registered, and so has no subject.
     called = name.removeprefix(_ENTITY)
-    if _ENTITY + called not in things and _ENTITY + called not in meanings and calls_about(journal, {called}):
+    registered = _ENTITY + called in things or _ENTITY + called in meanings
+    if not registered and calls_about(journal, _name_test(journal, called, [])):
         things[_ENTITY + called] = []
         meanings[called].add(_ENTITY + called)
     choices = [name] if name in things else sorted(meanings.get(name) or _runs(journal, name) & things.keys())

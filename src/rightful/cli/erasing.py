@@ -65,6 +65,10 @@ def erase(
     say_table(("subject", "entries", "fate"), rows)
     if hidden := sum(map(len, groups.values())) - len(rows):
         say(f"And {hidden:,} more, which --json lists.")
+    if found.unconfirmed:
+        attempts = ", ".join(Iri(attempt).short for attempt in found.unconfirmed[:_SHOWN])
+        advice = "They can no longer be reconciled." if yes else "Settle them first, with `rightful gate reconcile`."
+        say(f"Nobody knows whether these attempts took effect: {attempts}. {advice}")
     if found.citing or found.naming:
         say("What stays may hold copies of its values.")
     if yes:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from rightful.core.errors import BadInput
 from rightful.core.records import ACTIVITY, Iri, Properties, Record
+from rightful.core.redaction import HIDDEN
 from rightful.gate import clauses, spending
 from rightful.gate.calls import (
     NOT_REQUIRED,
@@ -52,6 +53,9 @@ def _keys(run: Run, tool: ToolRule, call: Call) -> tuple[list[str], Finding]:
         keys.append(group("key", action.iri))
     users = {key: spending.user_of(run, key) for key in keys}
     free = [key for key in keys if not users[key]]
+    if tool.key and HIDDEN in str(call.arguments.get(tool.key)):
+        says = f"The argument {tool.key} was redacted as a credential, so it cannot be the idempotency key."
+        return free, found("unknown", says)
     if tool.key and not call.name_in(tool.key):
         return free, found("unknown", f"The argument {tool.key} must give the idempotency key.")
     if attempt := next(filter(None, users.values()), None):

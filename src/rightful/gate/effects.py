@@ -4,7 +4,7 @@ only an accepted result is evidence. Not knowing what an attempt did never becom
 import json
 from typing import Any
 
-from rightful.core.errors import BadInput
+from rightful.core.errors import BadInput, Erased
 from rightful.core.records import Iri, Properties, Record
 from rightful.gate.calls import group, name_in
 from rightful.gate.frames import Frame
@@ -29,6 +29,8 @@ def keeps_result(policy: Policy, tool: str) -> bool:
 def unconfirmed_attempt(run: Run) -> Record:
     iri = Iri(run.command.content["attempt"])
     if not run.slot(iri, group=UNCONFIRMED):
+        if run.view.erased(iri):
+            raise Erased("erased", f"{iri.short} was erased, so nothing more is recorded of it.")
         raise BadInput("not-unconfirmed", f"{iri.short} is not an attempt whose outcome is unconfirmed.")
     return run.record(iri)
 

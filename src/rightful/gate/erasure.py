@@ -1,15 +1,16 @@
 """Finding the calls that go when an entity is erased: those whose argument `entity` names it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from rightful.core.records import Iri
 from rightful.gate.calls import TRIED, name_in
+from rightful.gate.effects import UNCONFIRMED
 from rightful.gate.policy import GATE, stored
-from rightful.journal.entries import Entry
+from rightful.journal.entries import Subject
 from rightful.journal.journal import Journal
 from rightful.ledger.approvals import Answer
-from rightful.ledger.command import Command, canonical
+from rightful.ledger.command import Command
 from rightful.ledger.partial_erasure import Part
 from rightful.ledger.view import View
 from rightful.ledger.withdrawals import LATEST_WITHDRAWAL
@@ -28,20 +29,20 @@ class CallsAbout:
     part: Part
 
 
-def calls_about(journal: Journal, names: Collection[str]) -> list[CallsAbout]:
-    """Find, in each conversation, the calls whose entity has one of these names, by the policy that judged them."""
+def calls_about(journal: Journal, is_its_name: Callable[[str], bool]) -> list[CallsAbout]:
+    """Find, in each conversation, the calls that are about an entity."""
     conversations = {subject.key: subject for subject in journal.subjects(f"{GATE}/")}
-    view = View(journal)
-    spellings = [canonical(name)[1:-1] for name in names]
+    arguments = _entity_arguments(View(journal))
     counts: dict[int, int] = {}
     versions: dict[int, dict[str, int]] = {}
-    for entry in journal.entries() if conversations else ():
+    for entry in journal.entries() if arguments else ():
         key = entry.header.subject
         if key not in conversations:
             continue
-        if any(spelling in entry.body.content for spelling in spellings) and _entity_of(entry, view) in names:
+        command = Command.stored_in(entry.body)
+        if any(map(is_its_name, _entities_of(command, arguments))):
             counts[key] = counts.get(key, 0) + 1
-        elif not _follows(entry, versions.get(key, {})):
+        elif not _follows(command, versions.get(key, {})):
             continue
         versions.setdefault(key, {})[entry.header.run] = entry.header.version
     # `not-after` must go on binding, and the conversation's other retractions must still be found.
@@ -49,25 +50,35 @@ def calls_about(journal: Journal, names: Collection[str]) -> list[CallsAbout]:
     return [CallsAbout(counts[key], Part(conversations[key], versions[key], lasting_groups)) for key in counts]
 
 
-def _entity_of(entry: Entry, view: View) -> str | None:
-    """Return the entity that an entry's call names, or None if it is no call or its tool has no `entity`."""
-    command = Command.stored_in(entry.body)
+def unconfirmed_among(journal: Journal, subjects: Collection[Subject], parts: Collection[Part]) -> list[str]:
+    """List the attempts that would be erased while nobody knows whether they took effect."""
+    names = {subject.name for subject in subjects}
+    runs = {run for part in parts for run in part.versions}
+    return [attempt for name, attempt in journal.live_everywhere(UNCONFIRMED) if name in names or attempt.run in runs]
+
+
+def _entity_arguments(view: View) -> dict[str, set[str]]:
+    """Return each tool's `entity` in any stored policy, so that adding the key also reaches the tool's older calls."""
+    arguments: dict[str, set[str]] = {}
+    for record in view.records(view.live(GATE, "policies").values()):
+        for name, tool in stored(view, record).tools.items():
+            if tool.entity:
+                arguments.setdefault(name, set()).add(tool.entity)
+    return arguments
+
+
+def _entities_of(command: Command, arguments: dict[str, set[str]]) -> list[str]:
+    """Return the entities that a command names, if it is a call."""
     if command.kind != "gate-decide":
-        return None
+        return []
     call = command.content["call"]
-    policy = view.slot(command.content["policy"], GATE, "policies")
-    assert policy
-    tool = stored(view, view.record(policy)).tools.get(call["tool"])
-    name = name_in(call["arguments"], tool.entity) if tool else None
-    return name.strip() if name else None
+    names = [name_in(call["arguments"], argument) for argument in arguments.get(call["tool"], ())]
+    return [name.strip() for name in names if name]
 
 
-def _follows(entry: Entry, runs: Collection[str]) -> bool:
-    """Say whether an entry is about a record of one of these runs."""
-    if not runs:
-        return False
-    command = Command.stored_in(entry.body)
-    if command.kind not in _FOLLOWING_A_CALL:
+def _follows(command: Command, runs: Collection[str]) -> bool:
+    """Say whether a command is about a record of one of these runs."""
+    if not runs or command.kind not in _FOLLOWING_A_CALL:
         return False
     if command.kind == "gate-answer":
         about = Answer(**command.content).read().request

@@ -13,7 +13,7 @@ from rightful.core import forks
 from rightful.core.errors import StorageFailure
 from rightful.core.resources import JOURNAL_FILE
 from rightful.journal.entries import Subject
-from rightful.journal.files import create_once
+from rightful.journal.files import create_once, writable
 from rightful.journal.journal import FORMAT, SCRUB_SECONDS, Journal, new_meta
 from rightful.journal.location import Location
 from rightful.journal.sqlite_connection import Connection, has_log
@@ -57,9 +57,11 @@ class SqliteJournal(Journal):
                     raise self._missing()
                 create_once(path, _initialise)
             # SQLite would take an empty file for a new one and delete its log, and would pad a short page with zeros.
-            size = path.stat().st_size
-            if not size or (size % _PAGE_SIZE and not logged and not has_log(path)):
+            file = path.stat()
+            if not file.st_size or (file.st_size % _PAGE_SIZE and not logged and not has_log(path)):
                 raise self._damaged("is cut short, or is not a journal")
+            if file.st_nlink > 1 and writable(path):
+                raise _hard_linked(path)
             self._connected = Connection(path, durable=self._durable)
         self._closing = weakref.finalize(self, self._connected.close)
 
@@ -158,6 +160,15 @@ class SqliteJournal(Journal):
 
     def _reserve(self, count: int) -> tuple[int, int]:
         return 0, self.last_position() + 1
+
+
+def _hard_linked(path: Path) -> StorageFailure:
+    """Each name of the file would have a log of its own, and an old one would undo the commits of a newer."""
+    message = (
+        f"{path} is a hard link, as `cp -al` makes, and opening it could undo commits under its other name. Delete the "
+        "copy that you do not need, or replace it with a real one. `rightful copy` makes a safe backup."
+    )
+    return StorageFailure("hard-linked", message)
 
 
 def _initialise(draft: Path) -> None:

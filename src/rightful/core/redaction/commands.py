@@ -29,6 +29,7 @@ _FLAGS = {
     "keygen": rf"-[NP] {_PASSWORD}",
     "openssl": rf"(?:-[kK] |pass:){_PASSWORD}",
     "curl": rf"(?:(?:-[a-zA-Z]{{0,4}}u|-U|--user|--proxy-user)[ =]?{_after_user(':')}"
+    r"""|(?:-u|--user)[ =]?["']?([\w.-]{8,}+):(?=["']?(?:\s|$))"""  # A key as the user, with no password.
     rf"|(?:-b|--cookie) (?=\S{{1,64}}=){VALUE})",
     "http https xh": rf"-a {_after_user(':')}",
     "lftp": rf"-u {_after_user(',')}",

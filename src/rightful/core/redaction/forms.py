@@ -16,6 +16,8 @@ _PIPED = rf"""{_ECHO}([^\s"'|]++)["']? *+\|"""
 _FORMS = {
     "://": (
         URL_PASSWORD,
+        # A password with a slash that was not escaped. Digits before the slash are a port.
+        r"""://[\w.-]{0,64}+:(?!\d*+/)([^\s@"'?#]{1,200}+)@""",
         r"://([\w-]{20,}+)@",
         r"hooks\.slack\.com/services/([\w/]++)",
         r"discord(?:app)?\.com/api/webhooks/\d++/([\w-]++)",

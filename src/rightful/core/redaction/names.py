@@ -8,13 +8,15 @@ from rightful.core.redaction.patterns import compiled
 
 MAX_NAME = 64
 
-CUE = re.compile(r"pass|pw|pswd|secret|token|key|cred|auth|cookie|jwt|bearer|signature|conn|psk|otp|cv[vc]|_pat|contra")
+CUE = re.compile(
+    r"pass|pw|pswd|secret|token|key|cred|auth|cookie|jwt|bearer|signature|conn|psk|otp|cv[vc]|pin|_pat|contra"
+)
 """In lower case, every name of a credential holds one of these."""
 
-# These two are matched against a name's words, joined by single spaces.
+# These two are matched against a name's words, joined by single spaces. A suffix stands before any that it starts with.
 _SUFFIXES = (
-    r"(?: ?(?:value|hash|confirm|confirmation|base|b|pem|json|header|string|str|data)"
-    r"| (?:prod|production|dev|staging|test|live|old|new|plain|plaintext|admin|root))*+$"
+    r"(?: ?(?:value|hash|confirmation|confirm|base|b|pem|json|header|string|str|data)"
+    r"| (?:production|prod|dev|staging|test|live|old|new|plaintext|plain|admin|root))*+$"
 )
 _CREDENTIAL = (
     r"(?:(?:pass ?w(?:or)?d|passwort|pass ?phrase|pass ?code|pswd|pword|contrase(?:n| )a|secret|credential|cookie"
@@ -22,11 +24,12 @@ _CREDENTIAL = (
     r"|(?:api|access|account|admin|app|auth|client|consumer|crypto|decryption|deploy|encryption|hmac|jwt|licen[cs]e"
     r"|master|pre ?shared|priv|private|secret|service role|signing|ssh|subscription|webhook"
     r"|anthropic|aws|azure|datadog|gemini|mailgun|openai|sendgrid|stripe|twilio) ?key)s?"
-    r"|(?<!page )(?<!next )(?<!max )(?<!continuation )(?<!page)(?<!next)(?<!max)(?<!continuation)token"
+    r"|(?<!page )(?<!next )(?<!max )(?<!continuation )(?<!page)(?<!next)(?<!max)(?<!continuation)"
+    r"(?<!idempotency )(?<!idempotency)(?<!client request )(?<!clientrequest)token"
     r"|jwt|bearer|conn(?:ection)? ?str(?:ing)?|(?:amz|goog) ?signature|(?:^|\b(?:x|basic|proxy|rediscli) ?)auth"
     r"|\b(?:admin|db|database|ftp|key|login|mail|mysql|pg|redis|require|root|smtp|ssh|store|user) ?pass"
     r"|(?<!^old)(?<!^)pwd|\b(?:(?:bind|root)?pw|psk|creds)"
-    r"|\b(?:github|gitlab|gh|azure|devops) pat|^(?:otp|totp|cvv|cvc))"
+    r"|\b(?:github|gitlab|gh|azure|devops) pat|^(?:otp|totp|cvv|cvc)|\b(?:card|atm|sim|account|user|security) ?pin)"
 )
 _ORDINARY_KEYS = (
     r"\b(?:idempoten\w++|dedup\w*+|primary|foreign|sort|sorting|partition|range|hash|unique|composite|natural|surrogate"
