@@ -193,7 +193,8 @@ class Journal(ABC):
             body = Body(*self._decompress(packed).decode().split("\n", 3)) if packed else GONE
         except Exception as error:
             message = f"Entry {position} of the store in {self.location.name} is damaged and cannot be read."
-            raise StorageFailure("damaged-entry", message, position=position) from error
+            advice = "Run `rightful verify`, and restore a backup with `rightful copy --replace`."
+            raise StorageFailure("damaged-entry", f"{message} {advice}", position=position) from error
         return Entry(position, stream, sequence, digest, header, body)
 
     def entry(self, run: str) -> Entry | None:
