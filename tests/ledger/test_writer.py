@@ -4,7 +4,7 @@ import apsw
 import pytest
 
 from rightful import BadInput, StorageFailure
-from rightful.journal.entries import ERASED, ERASURES
+from rightful.journal.entries import ERASURES
 from rightful.journal.journal import FORMAT
 from rightful.journal.sqlite import SqliteJournal
 from rightful.ledger.command import Command
@@ -66,9 +66,9 @@ def test_what_a_writer_has_just_committed_is_forgotten_when_another_erases_it(jo
     with other.journal.writing():
         other.journal.erase([other.journal.subject("a").key])
         other.submit([naming("an erasure", subject=ERASURES)])
-    assert writer.view().subject_of(iri).startswith(ERASED)
-    with pytest.raises(StorageFailure, match="is gone"):
-        writer.view().record(iri)
+    for read in (writer.view().subject_of, writer.view().record):
+        with pytest.raises(StorageFailure, match="is gone"):
+            read(iri)
 
 
 UNRECORDED = {
