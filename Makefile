@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench docs trust
+.PHONY: demo test lint bench docs generate trust
 
 demo: .venv/.ready
 	$(BIN)/rightful demo
@@ -33,8 +33,11 @@ bench: .venv/.ready
 trust: .venv/.ready
 	set -e; for campaign in tests/campaigns/*.py; do PYTHONPATH=tests $(BIN)/python $$campaign; done
 
+generate: .venv/.ready
+	$(BIN)/python tools/generate_records.py
+
 docs: .venv/.ready
-	$(BIN)/python tests/theorems/table.py
+	$(BIN)/python tests/properties/theorems/table.py
 	$(BIN)/python tools/reference.py
 
 .venv/.ready: pyproject.toml

@@ -13,7 +13,7 @@ from common import EXAMPLES, HERE, machine, rightful, shared
 from rightful import Ledger
 
 sys.path.append(str(HERE.parent / "tests"))
-from postgres import Postgres
+from support.postgres import Postgres
 
 SIZE = "SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class WHERE relnamespace = 'rightful'::regnamespace"
 
@@ -25,7 +25,7 @@ with TemporaryDirectory() as scratch, closing(Postgres()) as server:
         "run", EXAMPLES / "machine-health/purpose.yaml", readings, "--entity", "e", "--store", store
     )
     with Ledger(store) as ledger:
-        events, ((size,),) = summary["new"], ledger._journal()._rows(f"{SIZE} AND relkind = 'r'")
+        events, ((size,),) = summary["new"], ledger.session.journal()._rows(f"{SIZE} AND relkind = 'r'")
         print(f"run: {events / seconds:,.0f} events/s, {size / events:,.0f} bytes an event with all indexes")
         start = time.perf_counter()
         (row,) = ledger.query("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }")

@@ -14,7 +14,7 @@ from common import EXAMPLES, HERE, machine, measure, peer, rightful
 from mcp import Client, StdioServerParameters
 
 from rightful import Ledger
-from rightful.api.gate.demo import ROLES, SIGNER, Desk
+from rightful.demos.airline import ROLES, SIGNER, Desk
 
 TOOLKIT = HERE / "peers" / "toolkit_calls.py"
 BARRED = {f"r{n}": f"?arg_payee != 'barred-{n}'" for n in range(49)}
@@ -49,7 +49,9 @@ def opened(folder, kind):
 def calls(folder, kind, *, synced):
     """A verdict with its record, which is the toolkit's work; and a guarded function, whose outcome is recorded too."""
     ledger, gate, _ = opened(folder, kind)
-    ledger._journal()._rows(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")  # Users cannot turn it off.
+    ledger.session.journal()._rows(
+        f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}"
+    )  # Users cannot turn it off.
     pay = gate.guard(lambda payee, amount: "paid", name="pay")
     guarded = median(lambda n: pay("shop", n % 900))
     return median(lambda n: gate.decide("pay", {"payee": "shop", "amount": n % 900})), guarded
@@ -60,7 +62,7 @@ def six_clauses(folder):
         ledger.approvals.enrol(SIGNER, ROLES)
         taken = []
         for _ in range(30):
-            desk = Desk(ledger, EXAMPLES / "airline")
+            desk = Desk(ledger.session, EXAMPLES / "airline")
             desk.look_up(), desk.report_delay(), desk.deliberate()
             taken.append(median(lambda _, desk=desk: desk.pay(), 1))
             assert desk.sent

@@ -67,7 +67,7 @@ def points(folder, count):
             gate, purpose = ledger.gate(folder / "gate.yaml"), ledger.declare(PURPOSE)
             gate.observe(gate.decide("get_order", {"id": n}), {"total": 40})
             action = ledger.actions(1)[0].iri
-            later = ledger._journal().subjects("case/")[0].version
+            later = ledger.session.journal().subjects("case/")[0].version
             row = {"timestamp": START + later * STEP, "value": 80}
             works = (
                 lambda: gate.decide("refund", {"id": n}),  # noqa: B023

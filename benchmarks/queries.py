@@ -17,7 +17,7 @@ from rdflib.plugins.sparql import prepareQuery
 from rdflib.util import from_n3
 
 from rightful import Ledger
-from rightful.graph import library
+from rightful.graph.sparql import library
 
 
 def median(work):

@@ -67,7 +67,7 @@ def algebra(ledger, file):
             (ledger.approvals.approve if n % 3 else ledger.approvals.deny)(request.id, by="boss", reason="Checked")
     for row in ledger.query("actions")[::4]:
         if row["entity"].startswith("small"):
-            ledger.retract(f"{row['id'].run}/RawData1", "A loose sensor", by="boss")
+            ledger.retract(f"{row['id'].transaction}/RawData1", "A loose sensor", by="boss")
     return {"record": record}
 
 

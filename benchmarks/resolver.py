@@ -13,7 +13,7 @@ from common import HERE, machine, measure, rightful
 from rightful import Ledger
 
 sys.path.append(str(HERE.parent / "tests"))
-from catalogues import Shelf, chain, pigeons
+from support.catalogues import Shelf, chain, pigeons
 
 CLOSURE, VERSIONS, SIZES, REPEATS = 200, 5, (5_000, 50_000), 5
 NEEDS = {"blueprint:work": "*"}

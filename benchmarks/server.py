@@ -67,7 +67,7 @@ def load(label, ledger, host, clients):
         results = list(pool.map(agent, [host] * clients, tokens))
     rate = clients * CALLS / (time.perf_counter() - start)
     seconds = {id: took for decisions, _ in results for id, took in decisions.items()}
-    missing = len(seconds.keys() - set(ledger._journal().listed("Judgement")))
+    missing = len(seconds.keys() - set(ledger.session.journal().listed("Judgement")))
     cuts = statistics.quantiles(seconds.values(), n=100)
     print(
         f"{label}: {rate:,.0f} calls/s; a decision {cuts[49] * 1000:.1f} ms, at the 99th percentile "

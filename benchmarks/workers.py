@@ -20,7 +20,7 @@ def conclusions(store):
     """For each subject, a digest of its results in order, without their IRIs."""
     digests = defaultdict(sha256)
     with Ledger(store) as ledger:
-        journal = ledger._journal()
+        journal = ledger.session.journal()
         for entry in journal.entries():
             results = [line for line in entry.body.turtle.split("\n") if ";prov:wasGeneratedBy " in line]
             digests[entry.header.subject].update(re.sub("<urn:[^>]*>", "", "\n".join(results)).encode())

@@ -23,8 +23,8 @@ def _execute(ledger, sql, *values):
 
 def damage(ledger, record, how):
     """Damage the entry that holds a record, and give the start of its run, by which messages name it."""
-    journal = ledger._journal()
-    entry = journal.entry(record.iri.run)
+    journal = ledger.session.journal()
+    entry = journal.entry(record.iri.transaction)
     if how == "missing":
         _execute(ledger, "DELETE FROM entries WHERE position = ?", entry.position)
     else:
@@ -32,21 +32,21 @@ def damage(ledger, record, how):
         altered = entry.body._replace(turtle=entry.body.turtle.replace(" .\n", ';prov:value "changed" .\n', 1))
         bodies = {"unreadable": b"not zstd", "altered": journal._compress("\n".join(altered).encode()), "blanked": b""}
         _execute(ledger, "UPDATE entries SET body = ? WHERE position = ?", bodies[how], entry.position)
-    return record.iri.run[:10]
+    return record.iri.transaction[:10]
 
 
 def overwrite_on_disk(ledger, record):
     """Zero part of an entry in SQLite's file, as a failing disk would, while the ledger has the page in memory."""
-    journal = ledger._journal()
+    journal = ledger.session.journal()
     _execute(ledger, "PRAGMA wal_checkpoint(TRUNCATE)")
-    ((body,),) = journal._rows("SELECT body FROM entries WHERE run = ?1", bytes.fromhex(record.iri.run))
+    ((body,),) = journal._rows("SELECT body FROM entries WHERE run = ?1", bytes.fromhex(record.iri.transaction))
     piece = body[len(body) // 3 :][:40]
     with (ledger.folder / "journal.sqlite").open("r+b") as file:
         data = file.read()
         assert piece in data
         file.seek(0)
         file.write(data.replace(piece, bytes(len(piece))))
-    return record.iri.run[:10]
+    return record.iri.transaction[:10]
 
 
 def reopened(ledger):

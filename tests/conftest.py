@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from postgres import Postgres
+from support.postgres import Postgres
 
 from rightful import Ledger
 

@@ -7,17 +7,17 @@ from unittest import mock
 
 import pytest
 from contracts.endpoint import ACTION, EXAMPLE, RESOURCE, Endpoint
-from remembering import actor, says
-from served import client
 from support import purpose, reading, records
-from talks import EXTRACT, gate, meta, result
-from talks import says as principal_says
+from support.remembering import actor, says
+from support.served import client
+from support.talks import EXTRACT, gate, meta, result
+from support.talks import says as principal_says
 
 from rightful import BadInput, Ledger
-from rightful.api.harness.receiving import Receiver
-from rightful.api.memory.deciding import Dissent
 from rightful.connectors.models import ScriptedModel
 from rightful.core.redaction import HIDDEN
+from rightful.harness.service.receiving import Receiver
+from rightful.memory.service.deciding import Dissent
 
 SECRET = "made" + "Up0" * 4
 WORDS = f"It ran with DB_PASS={SECRET} today"
@@ -30,7 +30,7 @@ def payloads(ledger):
 
 
 def journal_text(ledger):
-    return str([entry.body for entry in ledger._journal().entries()])
+    return str([entry.body for entry in ledger.session.journal().entries()])
 
 
 def table(*lines, name="events.csv"):
@@ -129,7 +129,7 @@ def test_no_way_in_stores_a_credential(ledger, tmp_path):
     send_events(ledger)
     ledger.harness.conversation("c").step(conversation_steps())
     ledger.harness.import_runs(transcript(tmp_path), keep_text=True)
-    assert Receiver(ledger).receive(trace(), "bot") == []
+    assert Receiver(ledger.session).receive(trace(), "bot") == []
     send_to_memory(ledger)
     send_to_contracts(ledger)
     send_to_gate(ledger, tmp_path)
@@ -194,7 +194,7 @@ def test_sending_again_adds_nothing_however_it_was_first_stored(ledger, tmp_path
         steps = ledger.harness.conversation("c").step(conversation_steps())
         assert "conflict" not in {step.status for step in steps}
         ledger.harness.import_runs(transcript(tmp_path), keep_text=True)
-        assert Receiver(ledger).receive(trace(), "bot") == []
+        assert Receiver(ledger.session).receive(trace(), "bot") == []
         memory = ledger.memory("other")
         results = [memory.init(WORDS), memory.observe(WORDS), memory.observe(WORDS, id="o1")]
         results.append(memory.decide("a", "b", WORDS, ScriptedModel(says("abstain", [])), id="d1"))
@@ -214,7 +214,7 @@ def test_no_digest_of_a_recorded_run_tests_a_guess_at_its_credential(tmp_path):
     for secret in ("first1", "another2"):
         with Ledger(tmp_path / secret) as ledger:
             ledger.harness.import_runs(transcript(tmp_path, secret))
-            Receiver(ledger).receive(trace(secret), "bot")
+            Receiver(ledger.session).receive(trace(secret), "bot")
             digests.append([record["har:digest"] for record in records(ledger) if record.get("har:digest")])
     assert digests[0] == digests[1] != []
 

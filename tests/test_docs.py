@@ -16,8 +16,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 import typer.main
-import warm
-from support import require_program
+from support import require_program, warm
 
 from rightful.cli import app
 

@@ -62,7 +62,7 @@ def calculated(rows):
 
 def emitted(ledger):
     """The same, from a store. A case is listed as often as the action was emitted for it."""
-    view, cases = ledger._writer().view(), defaultdict(list)
+    view, cases = ledger.session.view(), defaultdict(list)
     for action in ledger.actions():
         cases[action["core:name"]].append(view.record(action["alg:entity"])["core:name"])
     return {action: sorted(names) for action, names in cases.items()}

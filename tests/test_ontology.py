@@ -16,15 +16,15 @@ from support import require_program
 import rightful
 from rightful import Ledger
 from rightful.algebra import Purpose
-from rightful.algebra.arrows import ArrowFile
-from rightful.continuity.transitions import GROUNDS
+from rightful.algebra.arrows.registry import ArrowFile
 from rightful.contracts.artifacts import MANDATORY, TYPES, CatalogueFile, Edge, Task
 from rightful.contracts.providers import ProviderFile
 from rightful.core import resources
 from rightful.core.vocabulary import PREFIXES, expand
-from rightful.graph import reasoning
-from rightful.graph.shapes import bundled
+from rightful.graph.reasoning import reasoner as reasoning
+from rightful.graph.shacl.shapes import bundled
 from rightful.ledger.declarations.table import table
+from rightful.memory.transitions import GROUNDS
 
 ALG, CON, CORE, GATE, HAR, MEM = (
     Namespace(PREFIXES[prefix]) for prefix in ("alg", "con", "core", "gate", "har", "mem")

@@ -11,15 +11,16 @@ from pathlib import Path
 import pytest
 
 from rightful import BadInput, Ledger
-from rightful.api.gate import hook
-from rightful.api.keys import load_key, made_key
-from rightful.api.memory import handoff_file
 from rightful.connectors.setups import load_setup
 from rightful.connectors.transcripts import read_transcripts
 from rightful.connectors.transcripts.files import decoded, read_values
 from rightful.core import resources
-from rightful.graph import files, library
+from rightful.graph import files
+from rightful.graph.sparql import library
+from rightful.integrations.claude_code import hook
 from rightful.ledger.declarations.files import yaml_tree
+from rightful.ledger.keys.keyring import load_key, made_key
+from rightful.memory.handoff import file as handoff_file
 
 HEAD = "@prefix : <urn:x:> . @prefix sh: <http://www.w3.org/ns/shacl#> .\n"
 SHAPE = HEAD + ":S a sh:NodeShape ; sh:targetSubjectsOf :p ; "
@@ -174,7 +175,7 @@ def test_the_hook_refuses_input_with_no_single_reading(arguments, cause):
     about = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": ".", "tool_use_id": "1", "tool_name": "Bash"}
     text = json.dumps(about | {"tool_input": None}).replace("null", arguments)
     with pytest.raises(BadInput, match=cause):
-        hook.answer(Ledger("none"), Path("gate.yaml"), text.encode())
+        hook.answer(Ledger("none").session, Path("gate.yaml"), text.encode())
 
 
 @pytest.mark.parametrize("value", [str(2**128 - 1), "1e999", "2026-03-02T14:05:00.123456789Z", "\ud83d"])
@@ -228,17 +229,17 @@ from pathlib import Path
 resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
 resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
 from rightful import BadInput, Ledger
-from rightful.api.gate import hook
-from rightful.api.keys import load_key
+from rightful.integrations.claude_code import hook
+from rightful.ledger.keys.keyring import load_key
 from rightful.connectors.setups import load_setup
 from rightful.connectors.transcripts import read_transcripts
-from rightful.graph import library
+from rightful.graph.sparql import library
 ledger = Ledger("none")
 readers = {
     "data": lambda path: ledger.validate(path, shapes="s.ttl"),
     "shapes": lambda path: ledger.validate("a.ttl", shapes=path),
     "tools": lambda path: load_setup([path]),
-    "hook": lambda path: hook.answer(ledger, path, path.read_bytes()),
+    "hook": lambda path: hook.answer(ledger.session, path, path.read_bytes()),
     "reason": ledger.reason, "run": read_transcripts, "key": load_key,
     "query": lambda path: library.bind(library.find(path), {"x": 1}, str),
     "baseline": ledger.baseline.compare,

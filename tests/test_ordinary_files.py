@@ -12,13 +12,12 @@ from pathlib import Path
 
 import pyoxigraph as ox
 import pytest
-import served
-from support import BASE, parse, purpose, records
+from support import BASE, parse, purpose, records, served
 from typer.testing import CliRunner
 
 from rightful import BadInput, Ledger
 from rightful.algebra import load_purpose
-from rightful.api.arrows import load_arrows
+from rightful.algebra.arrows.service import load_arrows
 from rightful.cli import app
 from rightful.contracts.loading import load_catalogue, load_task
 from rightful.contracts.providers import load_providers
@@ -26,7 +25,7 @@ from rightful.core.resources import EXAMPLES
 from rightful.core.vocabulary import PREFIXES
 from rightful.gate.frames import Frame
 from rightful.gate.policy import load_policy
-from rightful.graph.rules import Rule
+from rightful.graph.sparql.rules import Rule
 from rightful.ledger.declarations.files import yaml_tree
 
 CLEAN = "at,value\n2026-03-02T14:05:00Z,1.5\n2026-03-02T14:06:00Z,-20\n"
@@ -234,7 +233,7 @@ def test_the_gate_takes_nothing_that_has_two_readings_or_none(gate):
 
 def test_each_limit_refuses_under_a_cap_on_memory_and_time(tmp_path):
     child = subprocess.run(
-        [sys.executable, Path(__file__).with_name("past_limits.py"), tmp_path],
+        [sys.executable, Path(__file__).parent / "support" / "past_limits.py", tmp_path],
         capture_output=True,
         text=True,
         check=False,

@@ -1,8 +1,8 @@
 """A shape that a declaration breaks tells its author the line and the fix."""
 
 import pytest
-from damage import PURPOSE
-from workshop import FILES
+from support.damage import PURPOSE
+from support.workshop import FILES
 
 from rightful import BadInput
 from rightful.algebra import load_purpose

@@ -4,12 +4,11 @@ import random
 import re
 from functools import cache
 
-import archive
-import counter
 import pyoxigraph as ox
 import pytest
-import talks
-from damage import (
+from rdflib.plugins.sparql import processor
+from support import archive, counter, talks
+from support.damage import (
     DERIVED,
     GENERATED,
     MEMBER,
@@ -28,25 +27,26 @@ from damage import (
     unpinned,
     unused,
 )
-from rdflib.plugins.sparql import processor
-from workshop import workshop
+from support.workshop import workshop
 
 from rightful import RightfulError
 from rightful.algebra import load_purpose
 from rightful.contracts.artifacts import TYPES, Edge
 from rightful.contracts.loading import load_catalogue
-from rightful.core.records import RUN_DIGITS, SCHEME, Iri, Record
+from rightful.core.iris import SCHEME, TRANSACTION_DIGITS, Iri
+from rightful.core.records import Record
 from rightful.core.vocabulary import PREFIXES, expand
-from rightful.graph import shapes, turtle
-from rightful.graph.commit_check import LocalShapes, check_commit
-from rightful.graph.commit_queries import CHECKED_AT_COMMIT, COMMIT_TRIGGER
-from rightful.graph.engines import compile_core
-from rightful.graph.shapes import FIRST, REST, SH, TYPE, Statements, is_iri
-from rightful.graph.validation import validate_graph
+from rightful.graph import turtle
+from rightful.graph.shacl import shapes
+from rightful.graph.shacl.commit_check import LocalShapes, check_commit
+from rightful.graph.shacl.commit_queries import CHECKED_AT_COMMIT, COMMIT_TRIGGER
+from rightful.graph.shacl.engines import compile_core
+from rightful.graph.shacl.shapes import FIRST, REST, SH, TYPE, Statements, is_iri
+from rightful.graph.shacl.validation import validate_graph
 from rightful.ledger.command import Command
 from rightful.ledger.declarations import rdf
 from rightful.ledger.declarations.table import table
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 from rightful.ledger.writer import Writer
 
@@ -56,7 +56,7 @@ STRANGER = ox.NamedNode("urn:stranger")
 
 def unstored(declaration):
     """The records of a declaration that is validated when its file is loaded, and is not stored."""
-    run = Run(View(), Command("check", "check", {}))
+    run = Transaction(View(), Command("check", "check", {}))
     rdf.mint(run, declaration)
     return turtle.document([(run.id, turtle.write(run.id, run.minted))])
 
@@ -380,7 +380,7 @@ def as_records(data, names):
         for name, terms in held.items():
             if name != TYPE:
                 properties[turtle.prefixed(name)] = tuple(names.get(term) or turtle.value_of(term) for term in terms)
-        yield Record(names.get(node) or Iri(node.value), kind, properties, role)
+        yield Record.of(names.get(node) or Iri(node.value), kind, properties, role)
 
 
 def names_in_run(run, data):
@@ -397,7 +397,7 @@ def commit_as_one_entry(ledger, data):
     def handler(run):
         run.minted += as_records(data, names_in_run(run.id, data))
 
-    Writer(ledger._journal(create=True), {"mint": handler}).submit([Command("mint", "subject", {})])
+    Writer(ledger.session.journal(create=True), {"mint": handler}).submit([Command("mint", "subject", {})])
 
 
 @pytest.mark.parametrize(("name", "damage"), ONE_ENTRY, ids=[name for name, _ in ONE_ENTRY])
@@ -406,7 +406,7 @@ def test_an_entry_that_breaks_a_query_is_refused_and_nothing_is_written(data, na
     with pytest.raises(RightfulError, match="Nothing was written") as refusal:
         commit_as_one_entry(ledger, data)
     assert FIRING[name].value in {found.shape for found in refusal.value.fields["violations"]}
-    assert ledger._journal().last_position() == 0
+    assert ledger.session.journal().last_position() == 0
 
 
 @cache
@@ -421,7 +421,7 @@ TRIGGERED = [case for case in ONE_ENTRY if SHAPES.values(setting(FIRING[case[0]]
 @pytest.mark.parametrize(("name", "damage"), TRIGGERED, ids=[name for name, _ in TRIGGERED])
 def test_a_trigger_matches_the_smallest_entry_that_breaks_its_query(data, name, damage):
     damage(data)
-    run = "0" * RUN_DIGITS
+    run = "0" * TRANSACTION_DIGITS
 
     def entry(nodes):
         kept = Data({node: data.nodes[node] for node in nodes})
@@ -450,7 +450,7 @@ def test_no_query_raises_a_false_alarm_over_records_that_are_only_cited(request,
     chance = random.Random(0)
     for _ in range(12):
         body = "".join(line for line in lines if chance.random() < 0.6)
-        assert not {found.shape for found in check_commit([("0" * RUN_DIGITS, body)])} & queried
+        assert not {found.shape for found in check_commit([("0" * TRANSACTION_DIGITS, body)])} & queried
 
 
 @pytest.mark.parametrize(("name", "kind", "types"), RANGES, ids=[name for name, _, _ in RANGES])
@@ -459,7 +459,7 @@ def test_a_relation_points_only_at_the_types_in_its_range(name, kind, types):
     (column,) = (each for each in table(cls).values() if expand(each.term) == relation)
     edges = {f"{each}:x": Edge(name=f"{each}:x") for each in TYPES}
     required = {each.attribute: "x" for each in table(cls).values() if each.required}
-    run = Run(View(), Command("check", "check", {}))
+    run = Transaction(View(), Command("check", "check", {}))
     rdf.mint(run, cls(name="x@1.0.0", **required, **{column.attribute: edges}))
     found = check_commit([(run.id, turtle.write(run.id, run.minted))])
     assert {each.shape for each in found} <= {FIRING[name].value}

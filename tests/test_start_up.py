@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from rightful import hooking
-from rightful.api.handlers import HANDLERS
+from rightful.core.modules import MODULES
+from rightful.integrations.claude_code import process as hooking
+from rightful.ledger.handlers import HANDLERS
 
 HEAVY = ("asyncio", "cedarpy", "cryptography", "httpx", "jinja2", "mcp", "pyshacl", "pysat", "rdflib", "rich", "semver")
 
@@ -27,12 +28,20 @@ def test_the_hook_and_why_import_only_what_they_need(ledger, tmp_path):
     event |= {"tool_name": "Read", "tool_input": {}}
     hook = imported("gate", "hook", policy, "--store", ledger.folder, "--deadline", "60", given=json.dumps(event))
     assert "rightful.gate.deciding" in hook
-    ours = ("cli", "api.ledger", "algebra", "continuity", "contracts.issuance", "harness.tools", "connectors")
+    ours = ("cli", "client", "algebra", "memory", "contracts.issuance", "harness.tools", "connectors")
     assert not hook & {*HEAVY, "typer", "pydantic", "re2", "tomllib", *(f"rightful.{name}" for name in ours)}
 
     why = imported("why", "--store", ledger.folder)
     assert "rightful.gate.explain" in why
-    ours = ("cli.contract", "cli.querying", "api.contracts", "api.harness", "api.memory", "contracts.issuance", "web")
+    ours = (
+        "cli.contract",
+        "cli.querying",
+        "contracts.service",
+        "harness.service",
+        "memory.service",
+        "contracts.issuance",
+        "web",
+    )
     assert not why & {*HEAVY, *(f"rightful.{name}" for name in ours)}
 
 
@@ -49,8 +58,8 @@ def test_the_hook_leaves_other_arguments_to_the_command_line(rest):
     assert hooking.usual(["gate", "hook", *rest.split()]) is None
 
 
-@pytest.mark.parametrize("package", ["ledger", "algebra", "contracts", "continuity", "harness", "gate"])
-def test_every_handler_is_found_by_its_kind(package):
-    table = __import__(f"rightful.{package}.handlers", fromlist=["HANDLERS"]).HANDLERS
+@pytest.mark.parametrize("module", MODULES, ids=lambda module: module.name)
+def test_every_handler_is_found_by_its_kind(module):
+    table = module.part("handlers").HANDLERS
     assert {kind: HANDLERS[kind].decide for kind in table} == table
-    assert {HANDLERS[kind].module for kind in table} == {package}
+    assert {HANDLERS[kind].module for kind in table} == {module.name}

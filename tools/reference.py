@@ -8,8 +8,8 @@ from pathlib import Path
 import pyoxigraph as ox
 
 from rightful.core import resources
-from rightful.graph.library import library
-from rightful.graph.shapes import OWL, RDFS, SH, SUBCLASS_OF, TYPE, bundled, is_iri
+from rightful.graph.shacl.shapes import OWL, RDFS, SH, SUBCLASS_OF, TYPE, bundled, is_iri
+from rightful.graph.sparql.library import library
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 MODULES = ("core", "algebra", "contracts", "continuity", "harness", "gate")

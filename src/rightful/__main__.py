@@ -8,7 +8,7 @@ def main() -> None:
     gc.set_threshold(50_000)  # Imports and batches keep what they make, so frequent collections find nothing.
     try:
         if sys.argv[1:2] == ["gate"]:
-            from rightful import hooking
+            from rightful.integrations.claude_code import process as hooking
 
             if arguments := hooking.usual(sys.argv[1:]):
                 hooking.hook(**arguments)

@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from rightful.api.ledger import Ledger
-from rightful.api.validating import Engine, Source, Threshold
+from rightful.client import Ledger
 from rightful.core.errors import BadInput
-from rightful.graph.violations import Report
+from rightful.graph.shacl.violations import Report
+from rightful.ledger.rdf.validate import Engine, Source, Threshold
 
 
 def assert_conforms(

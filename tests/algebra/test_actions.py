@@ -88,7 +88,7 @@ def test_an_action_after_a_deferral_says_so(ledger):
 def test_an_action_and_its_feedback_event_are_one_entry(ledger):
     ledger.run(purpose(actions={"go": ACT}), readings(1), entity="e")
     (action,), feedback = ledger.actions(), records(ledger, "Event")[-1]
-    assert (feedback["alg:announces"], feedback.iri.run) == (action.iri, action.iri.run)
+    assert (feedback["alg:announces"], feedback.iri.transaction) == (action.iri, action.iri.transaction)
 
 
 def test_psi_refuses_what_is_expired_forged_or_outside_the_repertoire():

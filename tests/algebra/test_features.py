@@ -31,7 +31,7 @@ def test_a_window_holds_exactly_its_items_however_they_arrive(ledger, seed, late
     for name, function in FUNCTIONS.items():
         expected = [float(function([Fraction(str(rows[n][1])) for n in members])) for members in inside]
         assert values(ledger, name) == pytest.approx(expected, rel=1e-15, abs=0)
-    evidence, view = [item.iri for item in records(ledger, "Evidence")], ledger._writer().view()
+    evidence, view = [item.iri for item in records(ledger, "Evidence")], ledger.session.view()
     for feature, members in list(zip(records(ledger, "Feature")[:: len(FUNCTIONS)], inside, strict=True))[::23]:
         assert {r.iri for r in cone(view, feature) if r.type == "alg:Evidence"} == {evidence[n] for n in members}
 
@@ -40,7 +40,7 @@ def test_neither_windows_nor_cones_grow_on_a_steady_series(ledger):
     claims = {"up": {"of": "sample", "supports": "?up || true"}}
     steady = purpose(features=over("256m", f="AVG(?value)"), claims=claims, meaning=meaning("IF(?up, ?f, 0)"))
     ledger.run(steady, readings(*[1] * 1300), entity="e")
-    aggregates, view = records(ledger, "AggregatedMeaning"), ledger._writer().view()
+    aggregates, view = records(ledger, "AggregatedMeaning"), ledger.session.view()
     early, late = ([len(cone(view, each)) for each in aggregates[start : start + 64 : 9]] for start in (468, 1236))
     assert late == early
     assert max(len(window.grounds) for window in records(ledger, "Window")) <= 24

@@ -47,7 +47,7 @@ def test_windows_lose_exactly_what_was_withdrawn(ledger):
     ledger.run(declared, reading(70, 0), entity="e")
     assert last_x(ledger) == pytest.approx((sum(values) - 4 - 41) / 69)
     assert records(ledger, "AggregatedMeaning")[-1]["alg:count"] == 1
-    assert len(cone(ledger._writer().view(), records(ledger, "Signal")[-1])) < 69 * 4
+    assert len(cone(ledger.session.view(), records(ledger, "Signal")[-1])) < 69 * 4
 
 
 def test_a_field_and_a_claim_go_back_to_what_they_were(ledger):
@@ -76,7 +76,7 @@ def test_retracting_twice_or_the_wrong_thing_writes_nothing(ledger):
     assert ledger.retract(raw, "Once").withdrawal == ledger.retract(raw, "Twice").withdrawal
     for id, reason, words in [
         (ledger.actions()[0].iri, "No", "RawData1"),
-        (raw.run, "No", "RawData1"),
+        (raw.transaction, "No", "RawData1"),
         (raw, " ", "reason"),
     ]:
         with pytest.raises(BadInput, match=words):

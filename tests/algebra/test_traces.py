@@ -69,7 +69,9 @@ def test_the_log_has_the_cone_and_the_whole_run_in_the_order_of_their_making(dem
     for record in {(each.type, each.get("alg:reason")): each for each in everything}.values():
         trace, cone = demo.trace(record.iri), {each.iri for each in demo.trace(record.iri).cone}
         made = [
-            r for r in everything if r.get("prov:wasGeneratedBy") and (r.iri in cone or r.iri.run == record.iri.run)
+            r
+            for r in everything
+            if r.get("prov:wasGeneratedBy") and (r.iri in cone or r.iri.transaction == record.iri.transaction)
         ]
         assert [(step.id, step.result) for step in trace.log] == [(r["prov:wasGeneratedBy"], r.iri) for r in made]
         for n, step in enumerate(trace.log):

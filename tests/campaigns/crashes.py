@@ -23,9 +23,9 @@ import apsw
 from support import ACT, conclusions, key_file, purpose, reading, records
 
 from rightful import Ledger, Stopped
-from rightful.api import keys
-from rightful.graph.sparql import KNOWN_PREFIXES
+from rightful.graph.sparql.text import KNOWN_PREFIXES
 from rightful.ledger.index import store as index_store
+from rightful.ledger.keys import keyring as keys
 
 PURPOSE = purpose(
     features={"mean": {"of": "sample", "value": "AVG(?value)", "over": "10m"}},
@@ -144,7 +144,7 @@ def approvals(ledger, witness):
 def index(ledger, witness):
     """The query worker's catching up, in small steps and in this process, where a kill can be aimed at it."""
     index_store._CHUNK, index_store._BULK = 20_000, 20_000
-    index_store.IndexStore(ledger.folder).current(ledger._journal(), lambda *_: witness.mark())
+    index_store.IndexStore(ledger.folder).current(ledger.session.journal(), lambda *_: witness.mark())
 
 
 WORK = (creation, ingestion, calls, approvals, index)
@@ -226,7 +226,7 @@ def rows(work, ledger):
     """A worker is a new interpreter, so only an index that was killed is worth one."""
     if work is index:
         return ledger.query(QUERY)
-    store = index_store.IndexStore(ledger.folder).current(ledger._journal(), lambda *_: None)
+    store = index_store.IndexStore(ledger.folder).current(ledger.session.journal(), lambda *_: None)
     return [[term.value for term in row] for row in store.query(QUERY, prefixes=KNOWN_PREFIXES)]
 
 

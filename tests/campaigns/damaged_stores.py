@@ -6,8 +6,8 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from postgres import Postgres
-from tampering import victims
+from support.postgres import Postgres
+from support.tampering import victims
 
 if __name__ == "__main__":
     flips = int(sys.argv[1]) if sys.argv[1:] else 1000

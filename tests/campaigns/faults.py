@@ -24,17 +24,16 @@ from unittest.mock import patch
 
 import anyio
 import pytest
-import served
 from mcp import Client
-from support import ACT, purpose, readings
+from support import ACT, purpose, readings, served
 
 from rightful import Ledger, StorageFailure, cli
-from rightful.api.gate.proxy import Proxy
-from rightful.api.gate.proxy_upstream import Target, Upstream
+from rightful.integrations.mcp.proxy import Proxy
+from rightful.integrations.mcp.upstream import Target, Upstream
 from rightful.journal.journal import Journal
 
 PURPOSE = purpose(actions={"act": ACT})
-SHOP = Path(__file__).parents[1] / "gate" / "mcp_shop.py"
+SHOP = Path(__file__).parents[1] / "integrations" / "mcp_shop.py"
 STORE, POLICY = Path("store"), Path("gate.yaml")
 JOURNAL = STORE / "journal.sqlite"
 
@@ -131,7 +130,7 @@ def clock_behind():
         def now(cls, zone):
             return datetime.now(zone) - timedelta(hours=1)
 
-    with patch("rightful.api.gate.gating.datetime", Earlier):
+    with patch("rightful.ledger.session.datetime", Earlier):
         yield "Set the clock right"
 
 

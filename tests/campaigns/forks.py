@@ -21,8 +21,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from postgres import Postgres
 from support import records
+from support.postgres import Postgres
 
 from rightful import Ledger
 

@@ -5,8 +5,8 @@ import os
 from collections import Counter
 from tempfile import TemporaryDirectory
 
-from whole.faults import FAULTS, planted
-from whole.machine import explore
+from properties.whole.faults import FAULTS, planted
+from properties.whole.machine import explore
 
 STEPS = 30
 parser = argparse.ArgumentParser(description=__doc__)

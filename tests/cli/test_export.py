@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from rightful.cli import exporting, reasoning
 from rightful.core.errors import BadInput
-from rightful.graph.shapes import OWL
+from rightful.graph.shacl.shapes import OWL
 
 app = typer.Typer()
 for command in (reasoning.reason, exporting.export):

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from rightful.cli import validating
 from rightful.core.errors import BadInput
 from rightful.core.vocabulary import expand
-from rightful.graph.shapes import TYPE
+from rightful.graph.shacl.shapes import TYPE
 
 FIRST = HEAD.count("\n") + 1
 NUT = "ex:n a alg:Nut ; alg:size 1e0 ."

@@ -65,4 +65,4 @@ class Endpoint:
 
     def reason_at(self, time):
         command = decisions.decision(self.id, STAGING, Request("agent", ACTION, RESOURCE, TICKET), time)
-        return self.ledger._writer().submit([command])[0].records[-1]["con:code"]
+        return self.ledger.session.writer().submit([command])[0].records[-1]["con:code"]

@@ -38,7 +38,7 @@ def delegator(endpoint):
 @settings(max_examples=12)
 @given(st.lists(st.integers(0, 9), max_size=4), st.lists(st.integers(0, 9), min_size=1, max_size=2))
 def test_hyp_004_revocation_reaches_exactly_the_delegates_and_rewrites_nothing(common, parents, revoked):
-    contracts, journal = common.contracts, common.ledger._journal()
+    contracts, journal = common.contracts, common.ledger.session.journal()
     tree, above = [common.grant(delegator(common), delegations=8)], [{0}]
     for n, choice in enumerate(parents, 1):
         parent = tree[choice % n]
@@ -115,7 +115,7 @@ def test_a_grant_ends_at_once_when_another_process_revokes_it(endpoint):
 
 def test_a_cut_reads_no_more_as_other_principals_grants_grow(common):
     def slots_read():
-        view = common.ledger._writer().view()
+        view = common.ledger.session.view()
         cut = grants.authority_cut(view, Request("agent", ACTION, RESOURCE))
         return cut.content, sum(map(len, view._groups.values()))
 

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 
 import pytest
-from catalogues import Shelf, chain, pigeons
+from support.catalogues import Shelf, chain, pigeons
 
 from rightful import Ledger
 from rightful.contracts import selection

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from support import key_file, records
 
 from rightful import BadInput, Ledger
-from rightful.api.contracts import Contracts
+from rightful.contracts.service import Contracts
 from rightful.core.resources import EXAMPLES
 
 EXAMPLE = EXAMPLES / "protected-endpoint"

@@ -8,6 +8,7 @@ from support import key_file
 
 from rightful import BadInput
 from rightful.contracts.loading import artifacts_in, load_catalogue
+from rightful.provenance.approvals.service import Approvals
 
 BASE = {
     "blueprints": {"b@1.0.0": {"requires": {"skill:s": "^1"}}},
@@ -188,7 +189,7 @@ def test_a_profile_is_for_a_type_and_a_risk_and_needs_independent_verifiers(desk
     for verifier in ("qa", "qa"):
         desk.attest("skill:s@1.0.0", "tests", by=verifier)
     assert desk.resolve(task).rejected == [("skill:s@1.0.0", "EVIDENCE_INSUFFICIENT")]
-    desk._ledger.approvals.enrol("audit", ["verifier"])
+    Approvals(desk._session).enrol("audit", ["verifier"])
     desk.attest("skill:s@1.0.0", "tests", by="audit")
     assert desk.resolve(task).state == "Closed"
 

@@ -6,9 +6,9 @@ import re
 from functools import cache
 
 import pytest
-from catalogues import Shelf
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from support.catalogues import Shelf
 
 from rightful import BadInput
 from rightful.contracts.versions import version, version_range

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from catalogues import Shelf, chain, pigeons
 from hypothesis import example, given
 from hypothesis import strategies as st
+from support.catalogues import Shelf, chain, pigeons
 
 from rightful import Ledger
 from rightful.contracts.narrative import CODES, STATES

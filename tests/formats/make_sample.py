@@ -14,13 +14,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import time_machine
-from archive import archive
-from damage import kiln
 from formats.frozen import SAMPLES, kept_id, sample_file, unpack
 from formats.reader import Store
 from formats.test_upgrade import BINDING, NOW
-from talks import talks
-from workshop import workshop
+from support.archive import archive
+from support.damage import kiln
+from support.talks import talks
+from support.workshop import workshop
 
 from rightful import Ledger
 from rightful.ledger.revisions import REVISIONS

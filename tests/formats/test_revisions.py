@@ -5,14 +5,14 @@ import lzma
 from collections import Counter
 
 import pytest
-from counter import counter
 from formats.frozen import STORES, kept_id, sample_file, unpack
 from formats.reader import Store
 from support import purpose, readings, rightful
+from support.counter import counter
 
 from rightful import Ledger
-from rightful.api.handlers import HANDLERS
 from rightful.ledger.command import Command
+from rightful.ledger.handlers import HANDLERS
 from rightful.ledger.revisions import REVISIONS, ModuleHandler
 from rightful.ledger.writer import Writer
 
@@ -30,7 +30,7 @@ def gate_entries(folder):
 
 def test_each_new_entry_names_the_revision_of_its_module(tmp_path, monkeypatch):
     monkeypatch.setitem(REVISIONS, "gate", 7)
-    monkeypatch.setitem(REVISIONS, "ledger", 3)
+    monkeypatch.setitem(REVISIONS, "core", 3)
     counter(tmp_path).close()
     revisions = {kind: receipt["revision"] for kind, receipt in stored_commands(tmp_path / "store")}
     assert revisions.pop("enrol") == 3
@@ -39,11 +39,11 @@ def test_each_new_entry_names_the_revision_of_its_module(tmp_path, monkeypatch):
 
 
 def test_a_command_cannot_choose_its_revision(ledger):
-    ledger._writer(create=True).submit(
+    ledger.session.writer(create=True).submit(
         [Command("enrol", "approver/x", {"roles": [], "key": "ab" * 32}, None, {"revision": 99})]
     )
     ledger.close()
-    assert list(stored_commands(ledger.folder)) == [("enrol", {"revision": REVISIONS["ledger"]})]
+    assert list(stored_commands(ledger.folder)) == [("enrol", {"revision": REVISIONS["core"]})]
 
 
 def test_changed_logic_is_a_difference_until_its_revision_is_raised(tmp_path, monkeypatch):
@@ -80,13 +80,13 @@ def test_todays_entries_are_run_again_on_top_of_those_taken_as_stored(ledger, mo
 def test_a_kind_of_command_that_this_release_lacks_is_taken_as_stored(ledger):
     handlers = {"from-another-release": HANDLERS["enrol"]}
     command = Command("from-another-release", "approver/x", {"roles": [], "key": "ab" * 32})
-    Writer(ledger._journal(create=True), handlers).submit([command])
+    Writer(ledger.session.journal(create=True), handlers).submit([command])
     replayed = ledger.replay()
     assert (replayed.ok, replayed.as_stored) == (True, 1)
 
 
 def test_an_erasure_is_reported_whichever_revision_decided_it(tmp_path, monkeypatch):
-    monkeypatch.setitem(REVISIONS, "ledger", REVISIONS["ledger"] + 1)
+    monkeypatch.setitem(REVISIONS, "core", REVISIONS["core"] + 1)
     with Ledger(unpack("erased", tmp_path)) as ledger:
         assert ["lead erased" in finding.problem for finding in ledger.replay().findings] == [True, True]
 

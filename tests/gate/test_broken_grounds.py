@@ -8,8 +8,8 @@ from breaking import DAMAGES, damage, reopened
 from support import ACT, READING, purpose, records
 
 from rightful import RightfulError
-from rightful.api.gate.demo import ROLES, SIGNER, Desk
 from rightful.core.resources import EXAMPLES
+from rightful.demos.airline import ROLES, SIGNER, Desk
 
 EMITTED = {"purpose": "test@1", "action": "cool", "returns": "outcome"}
 POLICY = {
@@ -107,7 +107,7 @@ def test_evidence_that_is_fetched_again_takes_the_place_of_the_damaged(ledger, p
 @pytest.mark.parametrize("kind", ["Grant", "Contract", "Issuance", "Binding", "Reply", "Observation"])
 def test_none_of_the_six_clauses_passes_on_a_damaged_record(ledger, kind):
     ledger.approvals.enrol(SIGNER, ROLES)
-    desk = Desk(ledger, EXAMPLES / "airline")
+    desk = Desk(ledger.session, EXAMPLES / "airline")
     desk.look_up()
     desk.report_delay()
     desk.deliberate()

@@ -5,14 +5,15 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from support import records
 
-from rightful.api.gate.demo import ROLES, SIGNER, TOOL, TOPIC, Desk
 from rightful.core.resources import EXAMPLES
+from rightful.demos.airline import ROLES, SIGNER, TOOL, TOPIC, Desk
 from rightful.gate.calls import CLAUSES
+from rightful.provenance.retractions import retract
 
 
 def opened(ledger, reported=None):
     ledger.approvals.enrol(SIGNER, (*ROLES, "steward"))
-    desk = Desk(ledger, EXAMPLES / "airline")
+    desk = Desk(ledger.session, EXAMPLES / "airline")
     desk.look_up()
     desk.report_delay(reported)
     desk.deliberate()
@@ -55,7 +56,7 @@ def later(minutes):
 
 
 def retracted(kind):
-    return lambda desk: desk.ledger.retract(records(desk.ledger, kind)[0].iri, "It was wrong")
+    return lambda desk: retract(desk.session, records(desk, kind)[0].iri, "It was wrong")
 
 
 def revised(desk):
@@ -99,7 +100,7 @@ def test_the_contract_alone_fails_for_a_call_outside_it(ledger, tmp_path):
     task = folder / "task.yaml"
     task.write_text(task.read_text().replace("reservation:*", "reservation:GROUP-*"))
     ledger.approvals.enrol(SIGNER, ROLES)
-    desk = Desk(ledger, folder)
+    desk = Desk(ledger.session, folder)
     for step in (desk.look_up, desk.report_delay, desk.deliberate):
         step()
     assert list(unmet(desk)) == ["contract"]

@@ -34,8 +34,7 @@ def at(monkeypatch):
         def now(cls, zone):
             return start + timedelta(minutes=cls.minutes)
 
-    for module in ("gate.gating", "approvals", "writing", "contracts.authorizing"):
-        monkeypatch.setattr(f"rightful.api.{module}.datetime", Clock)
+    monkeypatch.setattr("rightful.ledger.session.datetime", Clock)
     return lambda minutes: setattr(Clock, "minutes", minutes)
 
 
@@ -81,7 +80,7 @@ def test_what_expires_during_the_wait_for_the_lock_does_not_count(store, tmp_pat
         gate.observe(gate.decide("look", {}), {})
         ledger.approvals.approve(gate.decide("mail", {"to": "a"}).request, by="lead")
         answer = ledger.approvals.sign(gate.decide("mail", {"to": "b"}).request, approve=True, by="lead")
-        journal = ledger._journal()
+        journal = ledger.session.journal()
 
         def late(*arguments):
             del journal.hold

@@ -7,6 +7,7 @@ import pytest
 from support import records
 
 from rightful import Ledger, RightfulError, Stopped
+from rightful.provenance.why import find
 
 POLICY = {
     "evidence": {"order": {"from": ["get_order"], "key": "id", "fresh-for": "1h"}},
@@ -78,7 +79,7 @@ def test_an_approval_covers_one_exact_call_once_and_is_not_the_agents_to_give(ga
     assert gate.decide("mail", call | {"password": "other"}).outcome == "ask"
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda _: gate.decide("mail", call).outcome, range(4))).count("allow") == 1
-    assert "hunter2" not in str([entry.body for entry in ledger._journal().entries()])
+    assert "hunter2" not in str([entry.body for entry in ledger.session.journal().entries()])
     assert ledger.replay().ok
 
 
@@ -148,4 +149,4 @@ def test_why_defaults_to_whatever_came_last_and_trace_to_an_action(gate, ledger)
     assert ledger.why().id == action
     verdict = gate.decide("drop", {})
     assert ledger.why().id == verdict.id
-    assert ledger._find(None)[1].iri == action
+    assert find(ledger.session, None)[1].iri == action

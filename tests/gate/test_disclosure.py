@@ -5,10 +5,10 @@ import random
 from dataclasses import asdict
 
 import pytest
-from served import bearer, client
+from support.served import bearer, client
 
-from rightful.api.gate import hook
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
+from rightful.integrations.claude_code import hook
 from rightful.ledger.revisions import REVISIONS
 
 SPENT = "437.25"
@@ -33,7 +33,7 @@ def all_told(ledger, verdict, principal):
 
 
 def secrets_in(text, first):
-    return [secret for secret in (Iri(first.attempt).run[:10], SPENT, LEFT) if secret in text]
+    return [secret for secret in (Iri(first.attempt).transaction[:10], SPENT, LEFT) if secret in text]
 
 
 @pytest.mark.parametrize(("id", "amount", "outcome"), [("X", 100, "deny"), ("Y", 100, "deny"), ("Y", 1, "allow")])
@@ -123,7 +123,7 @@ def test_the_server_and_the_hook_tell_no_more(ledger, tmp_path):
         told.append(web.get("/api/why", params={"id": decision.json()["id"], "complete": True}).text)
     event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(tmp_path), "tool_use_id": "1"}
     event |= {"tool_name": "pay", "tool_input": arguments}
-    told.append(hook.answer(ledger, write_policy(ledger), json.dumps(event).encode(), principal="b").blocks)
+    told.append(hook.answer(ledger.session, write_policy(ledger), json.dumps(event).encode(), principal="b").blocks)
     for text in told:
         assert "key is taken" in text
         assert "would go over" in text

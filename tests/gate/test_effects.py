@@ -13,10 +13,10 @@ import pytest
 from support import ACT, READING, purpose, reading, records
 
 from rightful import RightfulError, Stopped
-from rightful.api.gate import carrying
-from rightful.api.handlers import HANDLERS
 from rightful.core.errors import StorageFailure
+from rightful.gate import dispatcher as carrying
 from rightful.gate.effects import RETURNING
+from rightful.ledger.handlers import HANDLERS
 
 EMITTED = {"purpose": "test@1", "action": "cool", "returns": "outcome"}
 POLICY = {
@@ -205,8 +205,8 @@ def test_an_outcome_that_has_returned_leaves_the_queue_and_an_idle_call_writes_n
     gate.handler("cool")(lambda machine, by_degrees: "done")
     emit(ledger, "press")
     gate.carry_out()
-    journal = ledger._journal()
-    assert journal.live_everywhere(RETURNING) == []
+    journal = ledger.session.journal()
+    assert journal.state_everywhere(RETURNING) == []
     (record,) = records(ledger, "Return")
     assert record["gate:returns"] == records(ledger, "Acceptance")[0].iri
     assert "cool was accepted" in str(ledger.why(record.iri))
@@ -222,18 +222,18 @@ def leave_a_backlog(gate, ledger, monkeypatch, entities):
     for entity in entities:
         emit(ledger, entity)
     with monkeypatch.context() as patch:
-        patch.setattr(ledger._writer(), "handlers", ChainMap({"gate-returned": lambda run: None}, HANDLERS))
+        patch.setattr(ledger.session.writer(), "handlers", ChainMap({"gate-returned": lambda run: None}, HANDLERS))
         gate.carry_out()
-    assert len(ledger._journal().live_everywhere(RETURNING)) == len(entities)
+    assert len(ledger.session.journal().state_everywhere(RETURNING)) == len(entities)
 
 
 def test_a_backlog_drains_in_one_transaction_and_nothing_returns_twice(gate, ledger, monkeypatch):
     leave_a_backlog(gate, ledger, monkeypatch, ["a", "b", "c"])
-    journal = ledger._journal()
+    journal = ledger.session.journal()
     with mock.patch.object(journal, "append", wraps=journal.append) as append:
         assert gate.carry_out() == []
     assert append.call_count == 1
-    assert journal.live_everywhere(RETURNING) == []
+    assert journal.state_everywhere(RETURNING) == []
     assert returned(ledger) == ["accepted"] * 3
 
 
@@ -242,7 +242,7 @@ def test_a_waiting_outcome_does_not_bring_back_an_erased_entity(gate, ledger, mo
     ledger.approvals.enrol("officer", roles=["eraser"])
     ledger.erase("entity/press", "Request 7", confirm=True, by="officer")
     assert gate.carry_out() == []
-    assert ledger._journal().live_everywhere(RETURNING) == []
+    assert ledger.session.journal().state_everywhere(RETURNING) == []
     assert records(ledger, "RawData") == []
 
 

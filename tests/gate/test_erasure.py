@@ -5,8 +5,8 @@ import random
 from datetime import UTC, datetime
 
 import pytest
-from api.test_erasing import erase, holding
 from formats.reader import Store
+from ledger.test_erasure import erase, holding
 from support import ACT, READING, purpose, records, rightful
 
 from rightful import BadInput, Ledger
@@ -182,7 +182,7 @@ def test_a_blanked_call_that_the_erasure_does_not_cover_is_a_finding(ledger, pol
     gate.decide("read", {"who": "gone"})
     gate.decide("read", {"who": "other"})
     erase(ledger, "gone")
-    journal = ledger._journal()
+    journal = ledger.session.journal()
     with journal.writing():
         journal.erase_entries(journal.subject("gate/desk").key, [2], live={})
     assert "no signed erasure" in ledger.verify().findings[0].problem

@@ -1,7 +1,6 @@
 """A handler that decides wrongly cannot commit what it decided, and the tool does not run."""
 
 from collections import ChainMap
-from dataclasses import replace
 
 import pytest
 from support import records
@@ -11,14 +10,14 @@ from rightful import RightfulError
 
 def spoil(ledger, command, kind, changes):
     """Make the real handler of a command write some wrong values on its first record of a class."""
-    writer = ledger._writer()
+    writer = ledger.session.writer()
     real = writer.handlers[command]
 
     def faulty(run):
         real(run)
         place = [record.type for record in run.minted].index(kind)
         record = run.minted[place]
-        run.minted[place] = replace(record, properties={**record.properties, **changes})
+        run.minted[place] = record.with_properties({**record.properties, **changes})
 
     writer.handlers = ChainMap({command: faulty}, writer.handlers)
 
@@ -40,10 +39,10 @@ def gate(ledger, tmp_path):
 )
 def test_a_call_that_was_not_earned_does_not_run(gate, ledger, kind, changes, shape):
     spoil(ledger, "gate-decide", kind, changes)
-    before = ledger._journal().last_position()
+    before = ledger.session.journal().last_position()
     with pytest.raises(RightfulError, match=shape):
         gate.guard(lambda: pytest.fail("It ran"), name="pay")()
-    assert ledger._journal().last_position() == before
+    assert ledger.session.journal().last_position() == before
 
 
 def test_a_failed_outcome_is_not_accepted(gate, ledger):

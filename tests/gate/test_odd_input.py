@@ -3,8 +3,8 @@ import json
 import pytest
 
 from rightful import RightfulError
-from rightful.api.gate.rehearsal import check
-from rightful.graph.rules import Rule
+from rightful.gate.dry_run import check
+from rightful.graph.sparql.rules import Rule
 
 SHOP = {
     "evidence": {"order": {"from": ["get"], "key": "id"}},

@@ -10,12 +10,13 @@ import pyoxigraph as ox
 import pytest
 
 from rightful.core import resources
-from rightful.core.records import RUN_DIGITS, Iri
-from rightful.graph import constraints, turtle
-from rightful.graph.commit_check import check_commit
-from rightful.graph.engines import Named, compile_core
-from rightful.graph.shapes import SH, Statements, core_only, expand, our_hierarchy, our_shapes
-from rightful.graph.validation import validate_graph
+from rightful.core.iris import TRANSACTION_DIGITS, Iri
+from rightful.graph import turtle
+from rightful.graph.shacl import constraints
+from rightful.graph.shacl.commit_check import check_commit
+from rightful.graph.shacl.engines import Named, compile_core
+from rightful.graph.shacl.shapes import SH, Statements, core_only, expand, our_hierarchy, our_shapes
+from rightful.graph.shacl.validation import validate_graph
 from rightful.journal.sqlite import SqliteJournal
 from rightful.ledger.batches import bodies
 
@@ -51,8 +52,8 @@ def test_a_file_of_shapes_targets_only_its_own_module_so_that_other_commits_can_
 
 def test_a_commit_of_two_modules_is_held_to_the_shapes_of_both():
     bodies = [
-        ("0" * RUN_DIGITS, "<Arrow1> a alg:Arrow,prov:Entity .\n"),
-        ("1" * RUN_DIGITS, "<Gap1> a con:Gap,prov:Entity .\n"),
+        ("0" * TRANSACTION_DIGITS, "<Arrow1> a alg:Arrow,prov:Entity .\n"),
+        ("1" * TRANSACTION_DIGITS, "<Gap1> a con:Gap,prov:Entity .\n"),
     ]
     first, second = (check_commit([body]) for body in bodies)
     assert first and second
@@ -66,7 +67,7 @@ def test_each_commit_has_the_findings_that_its_records_have_in_the_whole_graph(d
     with_queries = set(validate_graph(ox.parse(turtle.document(damaged), ox.RdfFormat.TURTLE)).violations)
     assert whole < together <= with_queries
     for run, body in damaged:
-        assert set(check_commit([(run, body)])) == {found for found in together if Iri(found.focus).run == run}
+        assert set(check_commit([(run, body)])) == {found for found in together if Iri(found.focus).transaction == run}
 
 
 def test_the_fast_path_finds_what_pyshacl_finds(damaged):

@@ -3,10 +3,11 @@ import pytest
 from graph.toy import EX, entry, iri, summary, toy_model  # noqa: F401
 
 from rightful.core.vocabulary import expand
-from rightful.graph import commit_check, engines, turtle
-from rightful.graph.commit_check import check_commit
-from rightful.graph.validation import validate_graph
-from rightful.graph.violations import Violation
+from rightful.graph import turtle
+from rightful.graph.shacl import commit_check, engines
+from rightful.graph.shacl.commit_check import check_commit
+from rightful.graph.shacl.validation import validate_graph
+from rightful.graph.shacl.violations import Violation
 
 
 @pytest.fixture(params=["default", "pyshacl"], autouse=True)

@@ -4,16 +4,16 @@ import random
 
 import pyoxigraph as ox
 import pytest
-from archive import archive
-from counter import counter
-from damage import kiln
-from workshop import workshop
+from support.archive import archive
+from support.counter import counter
+from support.damage import kiln
+from support.workshop import workshop
 
 from rightful import Ledger
 from rightful.core.errors import BadInput
-from rightful.graph import constraints
-from rightful.graph.engines import Named
-from rightful.graph.validation import read_shapes, validate_graph
+from rightful.graph.shacl import constraints
+from rightful.graph.shacl.engines import Named
+from rightful.graph.shacl.validation import read_shapes, validate_graph
 
 HEAD = """@prefix ex: <http://example.org/> . @prefix sh: <http://www.w3.org/ns/shacl#> .
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .

@@ -9,10 +9,10 @@ from prov.model import ProvDocument
 from prov.serializers.provn_parser import ProvNSyntaxError
 
 from rightful.core import resources
-from rightful.graph.constraints import plan
-from rightful.graph.engines import Named
-from rightful.graph.shapes import SH
-from rightful.graph.validation import read_shapes, validate_graph
+from rightful.graph.shacl.constraints import plan
+from rightful.graph.shacl.engines import Named
+from rightful.graph.shacl.shapes import SH
+from rightful.graph.shacl.validation import read_shapes, validate_graph
 
 SHAPES = read_shapes(resources.SHAPES / "prov" / "constraints.ttl")
 MANUAL = (Path(__file__).parents[2] / "docs" / "graph" / "prov.md").read_text("utf-8")

@@ -5,9 +5,9 @@ from graph.toy import EX, HEAD, silent_server, summary, toy_model, write  # noqa
 
 from rightful import Ledger
 from rightful.core.errors import BadInput
-from rightful.graph import constraints
-from rightful.graph.engines import Named
-from rightful.graph.validation import read_shapes
+from rightful.graph.shacl import constraints
+from rightful.graph.shacl.engines import Named
+from rightful.graph.shacl.validation import read_shapes
 
 DATA = """
 ex:a a ex:T ; ex:n 1 ; ex:to ex:b . ex:b a ex:T ; ex:n 5 . ex:c a ex:Sub ; ex:n 7 . ex:other ex:n 9 .
@@ -19,7 +19,7 @@ ENGINES = pytest.mark.parametrize("engine", ["auto", "pyshacl"])
 @pytest.fixture(autouse=True)
 def in_this_process(monkeypatch):
     """A process for each query would take a second. test_ordinary_documents.py tests that."""
-    monkeypatch.setattr("rightful.api.validating.apart", lambda validate, timeout: validate())
+    monkeypatch.setattr("rightful.ledger.rdf.validate.apart", lambda validate, timeout: validate())
 
 
 @pytest.fixture

@@ -9,9 +9,11 @@ import pytest
 
 from rightful import Ledger
 from rightful.core import resources
-from rightful.core.records import ACTIVITY, SCHEME, Iri, Record
+from rightful.core.iris import SCHEME, Iri
+from rightful.core.records import ACTIVITY, Record
 from rightful.core.vocabulary import PREFIXES, TURTLE_PREFIXES
-from rightful.graph import commit_check, shapes, turtle
+from rightful.graph import turtle
+from rightful.graph.shacl import commit_check, shapes
 from rightful.journal.entries import Body, Draft, Effects, Header, Subject
 from rightful.journal.sqlite import SqliteJournal
 
@@ -56,11 +58,11 @@ def entry(run, **bolt):
     nut = {"alg:size": float(run), "prov:wasDerivedFrom": iri(run - 1, "Nut1") if run > 1 else None}
     changed = {name.replace("_", ":"): value for name, value in bolt.items()}
     records = [
-        Record(iri(run, "Making1"), "alg:Making", {"prov:startedAtTime": NOON}, ACTIVITY),
-        Record(iri(run, "Nut1"), "alg:Nut", nut),
-        Record(iri(run, "Bolt1"), "alg:Bolt", {"alg:size": 1234567.891, "alg:fits": iri(run, "Nut1")} | changed),
+        Record.of(iri(run, "Making1"), "alg:Making", {"prov:startedAtTime": NOON}, ACTIVITY),
+        Record.of(iri(run, "Nut1"), "alg:Nut", nut),
+        Record.of(iri(run, "Bolt1"), "alg:Bolt", {"alg:size": 1234567.891, "alg:fits": iri(run, "Nut1")} | changed),
     ]
-    return iri(run, "").run, turtle.write(iri(run, "").run, records)
+    return iri(run, "").transaction, turtle.write(iri(run, "").transaction, records)
 
 
 def append(folder, *bodies):

@@ -7,8 +7,8 @@ import pytest
 from support import rightful
 
 from rightful import BadInput
-from rightful.api.harness import Harness, formats
 from rightful.core.resources import EXAMPLES
+from rightful.harness.service import Harness, formats
 
 EXAMPLE = EXAMPLES / "coding-agent"
 READ_ONLY = {"readOnlyHint": True}

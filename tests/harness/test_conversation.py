@@ -8,14 +8,14 @@ import pyoxigraph as ox
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from talks import EXTRACT, NOW, OPEN, TALK, YIELD, gate, meta, proposes, result, says
+from support.talks import EXTRACT, NOW, OPEN, TALK, YIELD, gate, meta, proposes, result, says
 from typer.testing import CliRunner
 
 from rightful import BadInput, Ledger
 from rightful.cli import app
 from rightful.graph import turtle
-from rightful.graph.commit_check import check_commit
-from rightful.graph.validation import validate_graph
+from rightful.graph.shacl.commit_check import check_commit
+from rightful.graph.shacl.validation import validate_graph
 from rightful.harness.actions import read_action
 from rightful.harness.configurations import KINDS, Configuration
 from rightful.harness.conversation import BETWEEN_TURNS, State, step
@@ -25,8 +25,9 @@ from rightful.harness.scopes import Message, Role
 from rightful.harness.turns import MOVES
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
+from rightful.provenance.why import find
 
 TOOLS = ["read", "bash", "mail"]
 PERMITTED = [("allow", None), ("allow", "grant"), ("ask", "grant")]
@@ -189,7 +190,7 @@ def test_a_step_reads_no_more_of_a_long_log(tmp_path, monkeypatch):
 def test_why_explains_every_record_and_traces_an_answer_to_its_rule(ledger):
     steps = ledger.harness.conversation("c").step(TALK)
     for each in steps:
-        assert all(str(ledger.why(record.iri)) for record in ledger._find(each.id)[0])
+        assert all(str(ledger.why(record.iri)) for record in find(ledger.session, each.id)[0])
     labels = [each.label for each in ledger.why(steps[-2].id).walk()]
     assert labels[:6] == ["tool-result", "result", "execute", "allow", "propose", "inject"]
     assert "rule" in labels
@@ -229,18 +230,26 @@ def test_a_lower_configuration_sees_no_more_and_has_no_higher_grade(a, b, tags):
 
 def conforms(moves):
     """Whether the shapes accept a log, given as each move's call, name, sender and receiver."""
-    run, last = Run(View(), Command("check", "check", {})), {}
-    head = {"har:conversation": run.mint("har:Conversation", {"core:name": "c", "har:window": 0, "har:fixed": 0}).iri}
+    run, last = Transaction(View(), Command("check", "check", {})), {}
+    head = {
+        "har:conversation": run.mint_properties(
+            "har:Conversation", {"core:name": "c", "har:window": 0, "har:fixed": 0}
+        ).iri
+    }
     taken = {"har:number": 1, "har:action": "gate", "har:turn": 1, "har:phase": "idle", "har:budget": 0}
     time = {"prov:endedAtTime": NOW}
-    head |= {"prov:wasGeneratedBy": run.mint("har:HarnessStep", head | taken | time, "prov:Activity").iri}
+    head |= {"prov:wasGeneratedBy": run.mint_properties("har:HarnessStep", head | taken | time, "prov:Activity").iri}
     head |= {"har:toolName": "t"}
-    head |= {"har:rule": run.mint("har:ToolRule", head | {"har:mode": "allow"}).iri, "har:text": "", "har:cost": 0}
+    head |= {
+        "har:rule": run.mint_properties("har:ToolRule", head | {"har:mode": "allow"}).iri,
+        "har:text": "",
+        "har:cost": 0,
+    }
     previous = None
     for number, (call, move, sender, receiver) in enumerate(moves, 1):
         own = {"har:number": number, "har:follows": previous, "har:turn": 1, "har:kind": move, "har:callId": call}
         route = {"har:sender": sender.value, "har:receiver": receiver.value, "prov:wasDerivedFrom": last.get(call)}
-        previous = last[call] = run.mint(MOVES[ROWS[move][2]], head | own | route).iri
+        previous = last[call] = run.mint_properties(MOVES[ROWS[move][2]], head | own | route).iri
     return not check_commit([(run.id, turtle.write(run.id, run.minted))])
 
 

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rightful.api.harness import Harness
 from rightful.core.errors import BadInput
 from rightful.harness.commands import leading_words, only_reads
 from rightful.harness.exchanges import Exchanges
 from rightful.harness.grades import Grade
 from rightful.harness.runs import Suggestion, report
 from rightful.harness.scopes import Role
+from rightful.harness.service import Harness
 from rightful.harness.setups import Agent, Setup
 from rightful.harness.tools import EFFECTS, Definition, Sandbox, Tool, capability
 from rightful.harness.transcripts import Answer, Call, Permission, Said, Transcript
@@ -185,7 +185,7 @@ def log(tmp_path):
 
 
 def stored_text(ledger):
-    return "".join(each.body.content + each.body.turtle for each in ledger._journal().entries())
+    return "".join(each.body.content + each.body.turtle for each in ledger.session.journal().entries())
 
 
 def test_a_run_is_stored_once_without_its_texts_and_replays(ledger, log):

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from rightful import BadInput
-from rightful.api.harness import Harness, formats
 from rightful.connectors.setups import load_setup
 from rightful.harness.policy import starter
+from rightful.harness.service import Harness, formats
 
 STRICT = {"enabled": True, "allowUnsandboxedCommands": False, "failIfUnavailable": True}
 READERS = {"Read", "Glob", "Grep"}

@@ -9,15 +9,15 @@ import pytest
 from support import ACT, conclusions, purpose, reading, readings, records
 
 from rightful import BadInput, Ledger, StorageFailure
-from rightful.api.gate.demo import ROLES, SIGNER, TOPIC, Desk
 from rightful.core.resources import EXAMPLES
+from rightful.demos.airline import ROLES, SIGNER, TOPIC, Desk
 from rightful.journal.location import Location
 from rightful.ledger.command import Command
 from rightful.ledger.writer import Writer
 
 
 def name_it(run):
-    run.keep("entity", run.mint("alg:Entity", {"core:name": run.command.content["name"]}).iri)
+    run.set_state("entity", run.mint_properties("alg:Entity", {"core:name": run.command.content["name"]}).iri)
 
 
 def naming(name, id=None, subject="a", **receipt):
@@ -44,11 +44,11 @@ def test_a_run_is_decided_again_when_a_subject_that_it_read_has_moved(journal, e
     rival.submit([naming("old")] * exists)
 
     def copy_name(run):
-        entity = run.held("entity", "a")
+        entity = run.get_record("entity", "a")
         seen.append(entity["core:name"] if entity else "none")
         if len(seen) == 1:
             rival.submit([naming("new")])
-        run.mint("alg:Entity", {"core:name": seen[-1]})
+        run.mint_properties("alg:Entity", {"core:name": seen[-1]})
 
     (receipt,) = Writer(journal, {"copy": copy_name}).submit([Command("copy", "b", {})])
     assert (seen, receipt.records[0]["core:name"]) == (["old" if exists else "none", "new"], "new")
@@ -77,13 +77,13 @@ def test_names_are_kept_exactly_and_sort_by_their_bytes(journal):
     names = sorted(["B", "a", "a\0b", "a\1", "a\1\1", "é", "日本", "'; --", "?1 $1 %s", long, long + "!"])
 
     def keep(run):
-        iri = run.mint("alg:Entity", {"core:name": "x"}).iri
+        iri = run.mint_properties("alg:Entity", {"core:name": "x"}).iri
         for name in reversed(names):
-            run.keep(name, iri, run.subject.name)
+            run.set_state(name, iri, run.subject.name)
 
     Writer(journal, {"keep": keep}).submit([Command("keep", f"p/{name}", {}) for name in names])
     assert [each.name for each in journal.subjects("p/")] == [f"p/{name}" for name in names]
-    assert all(list(journal.live(each.key, each.name)) == names for each in journal.subjects("p/"))
+    assert all(list(journal.state(each.key, each.name)) == names for each in journal.subjects("p/"))
 
 
 def test_entries_are_append_only(journal):
@@ -130,7 +130,7 @@ def test_the_conclusions_are_those_of_any_other_store(store, tmp_path):
 def test_a_grant_revoked_through_one_writer_is_refused_by_another_on_its_next_call(store):
     with Ledger(store) as ledger, Ledger(store) as other:
         ledger.approvals.enrol(SIGNER, (*ROLES, "steward"))
-        desk = Desk(ledger, EXAMPLES / "airline")
+        desk = Desk(ledger.session, EXAMPLES / "airline")
         desk.look_up()
         desk.report_delay(None)
         desk.deliberate()

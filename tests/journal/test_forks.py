@@ -102,7 +102,7 @@ def test_a_fork_waits_for_a_write_on_another_thread(ledger, policy):
     writing = threading.Event()
 
     def write_slowly():
-        with ledger._journal().writing():
+        with ledger.session.journal().writing():
             ledger.register("slow")
             writing.set()
             threading.Event().wait(0.2)
@@ -118,7 +118,7 @@ def test_a_fork_waits_for_a_write_on_another_thread(ledger, policy):
 def test_a_child_forked_inside_a_read_has_a_transaction_of_its_own(store, policy):
     with Ledger(store) as ledger:
         gate = ledger.gate(policy, create=True)
-        with ledger._journal().reading():
+        with ledger.session.journal().reading():
             assert records(ledger, "Attempt") == []
             assert in_child(lambda: paid(gate))() == 5
             assert records(ledger, "Attempt") == []
@@ -127,7 +127,7 @@ def test_a_child_forked_inside_a_read_has_a_transaction_of_its_own(store, policy
 
 def test_a_child_forked_inside_a_write_is_refused_and_spoils_nothing(ledger, policy):
     gate = ledger.gate(policy, create=True)
-    with ledger._journal().writing():
+    with ledger.session.journal().writing():
         ledger.register("kept")
         assert in_child(lambda: paid(gate))() == "forked"
     assert len(records(ledger, "Entity")) == 1
@@ -139,7 +139,7 @@ def test_a_child_does_not_keep_the_lock_of_a_parent_that_was_killed(store, polic
     finished = FORK.Event()
 
     def die_while_writing():
-        journal = ledger._journal()
+        journal = ledger.session.journal()
         with journal.writing():
             journal.hold_all()
             if os.fork() == 0:

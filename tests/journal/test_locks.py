@@ -84,7 +84,7 @@ def test_reading_and_copying_the_files_lets_no_visitor_delete_the_log(ledger, po
 
 
 def test_a_file_closed_on_another_thread_lets_no_second_writer_in(ledger, impatient):
-    with ledger._journal(create=True).writing(), ThreadPoolExecutor(1) as thread:
+    with ledger.session.journal(create=True).writing(), ThreadPoolExecutor(1) as thread:
         thread.submit(read_every_file, ledger.folder).result()
         assert f"locked by process {os.getpid()}" in elsewhere(WRITE, ledger.folder).stderr
     assert elsewhere(WRITE, ledger.folder).returncode == 0
@@ -92,7 +92,7 @@ def test_a_file_closed_on_another_thread_lets_no_second_writer_in(ledger, impati
 
 def test_a_reader_whose_files_were_closed_still_sees_one_state(ledger):
     ledger.register("first")
-    journal = ledger._journal()
+    journal = ledger.session.journal()
     rewriting = (
         "import sqlite3, sys; db = sqlite3.connect(sys.argv[1] + '/journal.sqlite', timeout=0, isolation_level=None);"
         "db.execute('DELETE FROM live'); db.execute('PRAGMA wal_checkpoint(TRUNCATE)')"
@@ -102,8 +102,8 @@ def test_a_reader_whose_files_were_closed_still_sees_one_state(ledger):
         key = journal.subject("identity/first").key
         read_every_file(ledger.folder)
         assert elsewhere(rewriting, ledger.folder).returncode == 0
-        assert list(journal.live(key, "live")) == ["entity"]
-    assert journal.live(key, "live") == {}
+        assert list(journal.state(key, "live")) == ["entity"]
+    assert journal.state(key, "live") == {}
 
 
 def test_only_the_last_to_close_folds_the_log_in(ledger):
@@ -147,7 +147,7 @@ def test_a_copy_that_is_not_in_wal_mode_is_put_back_in_it(ledger, policy):
     with closing(sqlite3.connect(ledger.folder / "journal.sqlite")) as db:
         db.execute("PRAGMA journal_mode = DELETE")
     assert paid(ledger.gate(policy)) == 0
-    assert ledger._journal()._rows("PRAGMA journal_mode") == [("wal",)]
+    assert ledger.session.journal()._rows("PRAGMA journal_mode") == [("wal",)]
 
 
 def test_a_call_gives_up_on_a_suspended_writer_and_names_it(store, policy, impatient):

@@ -5,15 +5,15 @@ from contextlib import closing, suppress
 from io import BytesIO
 
 import pytest
-from postgres import Relay
 from support import ACT, conclusions, purpose, readings, records
+from support.postgres import Relay
 from typer.testing import CliRunner
 
 from rightful import BadInput, Ledger, StorageFailure
-from rightful.api.browsing.accounts import Account
 from rightful.cli import app
 from rightful.journal import postgres as engine
 from rightful.ledger.index.store import IndexStore
+from rightful.web.browsing.accounts import Account
 
 NAMES = "SELECT ?name { [] a <https://w3id.org/rightful/algebra#Entity> ; <https://w3id.org/rightful/core#name> ?name }"
 
@@ -22,15 +22,15 @@ def test_a_slow_commit_holds_up_no_other_subject_and_the_index_does_not_skip_it(
     with Ledger(database) as slow, Ledger(database) as quick, closing(IndexStore(quick.folder)) as index:
 
         def indexed():
-            return sorted(row[0].value for row in index.current(quick._journal(), lambda *_: None).query(NAMES))
+            return sorted(row[0].value for row in index.current(quick.session.journal(), lambda *_: None).query(NAMES))
 
-        with slow._journal(create=True).writing():
+        with slow.session.journal(create=True).writing():
             slow.register("late")
             quick.register("early")
             assert indexed() == ["early"]
         assert [each["core:name"] for each in records(quick, "Entity")] == ["late", "early"]
         assert indexed() == ["early", "late"]
-        assert list(quick._journal().cut()) in ([0, 1], [1, 0])
+        assert list(quick.session.journal().cut()) in ([0, 1], [1, 0])
         assert quick.verify().ok
 
 
@@ -38,7 +38,7 @@ def test_a_page_shows_a_retraction_that_commits_late(database):
     with Ledger(database) as slow, Ledger(database) as quick:
         quick.run(purpose(), readings(1), entity="e")
         (raw,), (signal,) = records(quick, "RawData"), records(quick, "Signal")
-        with slow._journal().writing():
+        with slow.session.journal().writing():
             slow.retract(raw.iri, "Wrong")
             quick.register("early")
             quick.run(purpose(), readings(1), entity="other")
@@ -49,7 +49,7 @@ def test_a_page_shows_a_retraction_that_commits_late(database):
 
 def test_an_export_counts_entries_and_not_positions(database):
     with Ledger(database) as ledger:
-        with suppress(ZeroDivisionError), ledger._journal(create=True).writing():
+        with suppress(ZeroDivisionError), ledger.session.journal(create=True).writing():
             ledger.register("undone")
             raise ZeroDivisionError
         for name in ("first", "second"):
@@ -62,7 +62,7 @@ def test_a_stream_is_reused_once_its_writer_has_gone(database):
     for name in "abcdef":
         with Ledger(database) as ledger:
             ledger.register(name)
-            streams = len(ledger._journal().cut())
+            streams = len(ledger.session.journal().cut())
     assert streams < 3  # The server takes a moment to notice that a connection has closed.
 
 
@@ -71,7 +71,7 @@ def test_a_deadlock_is_decided_again(database):
 
     def cross(first, second):
         with Ledger(database) as ledger:
-            journal, attempt, waited = ledger._journal(), ledger._writer()._attempt, []
+            journal, attempt, waited = ledger.session.journal(), ledger.session.writer()._attempt, []
 
             def holding_first(*given):
                 with journal.writing():
@@ -80,14 +80,14 @@ def test_a_deadlock_is_decided_again(database):
                     journal.hold([second], [second.key])
                     return attempt(*given)
 
-            ledger._writer()._attempt = holding_first
+            ledger.session.writer()._attempt = holding_first
             ledger.register(f"after {first.key}")
             failures.append(len(waited) - 1)
 
     with Ledger(database) as ledger:
         ledger.register("a")
         ledger.register("b")
-        pair = ledger._journal().subjects("")[:2]
+        pair = ledger.session.journal().subjects("")[:2]
         threads = [threading.Thread(target=cross, args=each) for each in (pair, pair[::-1])]
         [thread.start() for thread in threads]
         [thread.join() for thread in threads]
@@ -135,13 +135,13 @@ def test_a_crash_in_mid_run_is_a_clear_error_and_running_again_converges(postgre
 def test_a_store_is_copied_there_and_back_with_its_streams_and_keys(database, ledger, tmp_path):
     ledger.approvals.enrol("lead")
     ledger.run(purpose(), readings(1, 2), entity="e")
-    assert ledger.copy(database).entries == ledger._journal().cut().size
+    assert ledger.copy(database).entries == ledger.session.journal().cut().size
     with Ledger(database) as first, Ledger(database) as second, Ledger(tmp_path / "back") as back:
         first.run(purpose(), readings(1, 2, 3), entity="e")
-        with pytest.raises(ZeroDivisionError), first._journal().writing():
+        with pytest.raises(ZeroDivisionError), first.session.journal().writing():
             first.register("leaves a gap")
             raise ZeroDivisionError
-        with first._journal().reading():  # This keeps one connection busy, so the other writer has another.
+        with first.session.journal().reading():  # This keeps one connection busy, so the other writer has another.
             second.run(purpose(), readings(4), entity="f")
         anchor = first.anchor(tmp_path / "anchor.json", by="lead")
         assert len(anchor.streams) == 2

@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from tampering import victims
+from support.tampering import victims
 
 from rightful import BadInput, Ledger
 

@@ -12,7 +12,7 @@ from rightful.ledger.writer import Writer
 
 
 def name_it(run):
-    run.keep("entity", run.mint("alg:Entity", {"core:name": run.command.content["name"]}).iri)
+    run.set_state("entity", run.mint_properties("alg:Entity", {"core:name": run.command.content["name"]}).iri)
 
 
 def naming(name, id=None, subject="a", **receipt):
@@ -72,9 +72,9 @@ def test_what_a_writer_has_just_committed_is_forgotten_when_another_erases_it(jo
 
 
 UNRECORDED = {
-    "empties a slot": lambda run: run.keep("entity", None),
-    "fills a slot": lambda run: run.keep("copy", run.slot("entity"), "other"),
-    "lists a record": lambda run: run.enlist(run.held("entity")),
+    "empties a slot": lambda run: run.set_state("entity", None),
+    "fills a slot": lambda run: run.set_state("copy", run.slot("entity"), "other"),
+    "lists a record": lambda run: run.index(run.get_record("entity")),
     "sets a command going": lambda run: run.next.append(naming("z")),
 }
 
@@ -90,6 +90,6 @@ def test_effects_without_a_record_are_an_error_that_takes_the_batch_with_it(jour
 
 
 def test_a_command_that_leaves_a_slot_as_it_was_is_unchanged(journal):
-    writer = Writer(journal, {"name": name_it, "again": lambda run: run.keep("entity", run.slot("entity"))})
+    writer = Writer(journal, {"name": name_it, "again": lambda run: run.set_state("entity", run.slot("entity"))})
     receipts = writer.submit([naming("x"), Command("again", "a", {})])
     assert [receipt.status for receipt in receipts] == ["committed", "unchanged"]

@@ -6,10 +6,10 @@ import sys
 
 import httpx
 import pytest
-from served import ADMIN, bearer, client, policy
+from support.served import ADMIN, bearer, client, policy
 
 from rightful import BadInput, Ledger
-from rightful.web.door import MAX_BODY
+from rightful.web.middleware import MAX_BODY
 
 HTML = {"Accept": "text/html"}
 ROLES = ("reader", "agent", "approver", "admin")
@@ -62,7 +62,7 @@ def test_each_role_does_only_its_own_work(web, tokens, method, path, allowed):
 
 def test_a_token_is_in_no_file_and_its_digest_in_no_export(ledger, tokens):
     assert not any(tokens["agent"].encode() in path.read_bytes() for path in ledger.folder.iterdir())
-    assert not any(tokens["agent"] in "".join(entry.body) for entry in ledger._journal().entries())
+    assert not any(tokens["agent"] in "".join(entry.body) for entry in ledger.session.journal().entries())
     assert not re.search("[0-9a-f]{64}", ledger.export())
     assert ledger.replay().ok
 
@@ -128,7 +128,7 @@ def test_a_weak_token_and_a_missing_store_are_refused(ledger, monkeypatch):
     with pytest.raises(BadInput, match="no store"):
         client(ledger)
     ledger.tokens.create("somebody", "reader")
-    monkeypatch.setattr("served.ADMIN", "secret")
+    monkeypatch.setattr("support.served.ADMIN", "secret")
     with pytest.raises(BadInput, match="16 or more"):
         client(ledger)
 

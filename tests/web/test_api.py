@@ -1,6 +1,6 @@
 import pytest
-from served import bearer, client, policy
 from support import ACT, purpose, readings, records
+from support.served import bearer, client, policy
 
 from rightful import Ledger
 

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from served import listening
 from support import ACT, purpose, reading, records
+from support.served import listening
 
 from rightful import Ledger
 

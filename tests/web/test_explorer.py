@@ -8,22 +8,22 @@ from collections import Counter
 from html import unescape
 
 import pytest
-from served import bearer, client, policy
 from support import ACT, purpose, reading, readings, records
+from support.served import bearer, client, policy
 from typer.testing import CliRunner
 
 from rightful import Ledger
-from rightful.api.browsing.accounts import Account
 from rightful.cli import app
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 from rightful.journal.journal import Journal
+from rightful.web.browsing.accounts import Account
 from rightful.web.report import why_html
 
 ROWS = 130
 
 
 def at(iri, page="why"):
-    return f"/{page}/{Iri(iri).run}/{Iri(iri).local}"
+    return f"/{page}/{Iri(iri).transaction}/{Iri(iri).local}"
 
 
 def words(response):
@@ -86,7 +86,7 @@ def test_a_search_is_only_text(mixed, text):
 def test_a_pasted_id_goes_to_its_record(mixed):
     ledger, web = mixed
     iri = records(ledger, "Judgement")[0].iri
-    for text in (iri, f" {iri.short} ", iri.run[:10]):
+    for text in (iri, f" {iri.short} ", iri.transaction[:10]):
         assert web.get("/", params={"text": text}).url.path == at(iri)
 
 
@@ -136,7 +136,7 @@ def test_the_auditors_page_holds_every_row_and_needs_nothing_else(mixed):
         "data:,"
     }
     assert not re.search(r"<script|<form| src=|url\(|@import", page)
-    assert ledger._journal().entry(iri.run).hash.hex() in page
+    assert ledger.session.journal().entry(iri.transaction).hash.hex() in page
     assert "audited, whose identity" in page
     assert str(ledger.folder) not in page
 
@@ -198,7 +198,7 @@ def test_decisions_follow_other_writers_and_read_each_entry_once_without_the_ind
     with Ledger(ledger.folder) as other:
         second = other.gate(policy(tmp_path)).decide("refund", {"id": "A1"})
     assert listed(web.get("/")) == listed(web.get("/")) == [at(second.id), at(first.id)]
-    assert [each.position for each in read] == [each.position for each in ledger._journal().entries()]
+    assert [each.position for each in read] == [each.position for each in ledger.session.journal().entries()]
 
 
 def test_a_reading_that_calls_for_no_action_is_no_decision(ledger):

@@ -10,16 +10,16 @@ from opentelemetry.exporter.otlp.proto.http import Compression
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SimpleSpanProcessor
-from served import ADMIN, bearer, client, listening
+from support.served import ADMIN, bearer, client, listening
 
 from rightful import Ledger
-from rightful.api.harness.receiving import Receiver
 from rightful.connectors.transcripts import read_transcripts, spans, traces
 from rightful.connectors.transcripts.draft import Node
 from rightful.connectors.transcripts.files import read_values
 from rightful.connectors.transcripts.outlines import outline
 from rightful.core.errors import StorageFailure
 from rightful.harness import recording
+from rightful.harness.service.receiving import Receiver
 from rightful.web import otlp
 
 RUNS = """SELECT ?by ?fragment { ?run a har:RecordedRun ; core:by ?by ; har:fragment ?fragment .
@@ -29,7 +29,7 @@ PROTOBUF = {"Content-Type": "application/x-protobuf"}
 
 @pytest.fixture(autouse=True)
 def store(ledger):
-    ledger._journal(create=True)
+    ledger.session.journal(create=True)
 
 
 def span(id, parent=0, tool=None, **more):
@@ -73,7 +73,7 @@ def test_the_sdk_sends_a_run_in_pieces_and_its_text_is_not_kept(ledger, processo
     assert ledger.query("protocol-breaks") == []
     assert ledger.query(RUNS) == [{"by": "bot", "fragment": False}]
     assert not ledger.query("ASK { ?later har:supersedes ?run }")
-    assert not any("secret" in repr(entry.body) for entry in ledger._journal().entries())
+    assert not any("secret" in repr(entry.body) for entry in ledger.session.journal().entries())
 
 
 def test_outlines_make_the_same_run_as_the_spans(shared):
@@ -96,10 +96,10 @@ def test_a_real_trace_in_any_order_and_twice_answers_as_its_import(ledger, share
     random.Random(0).shuffle(sent)
     for start in range(0, len(sent), 5):
         assert send(web, *sent[start : start + 5]) == {}
-    Receiver(ledger).record_quiet(timedelta(0))
-    stored = ledger._journal().last_position()
+    Receiver(ledger.session).record_quiet(timedelta(0))
+    stored = ledger.session.journal().last_position()
     assert web.post(otlp.PATH, content=path.read_bytes(), headers={"Content-Type": "application/json"}).json() == {}
-    assert ledger._journal().last_position() == stored
+    assert ledger.session.journal().last_position() == stored
     with Ledger(tmp_path / "whole") as whole:
         imported = whole.harness.import_runs(path)
         assert used(ledger) == used(whole)
@@ -120,9 +120,9 @@ def test_spans_outlive_the_server_and_a_late_one_supersedes_the_run(ledger):
 
 def test_a_trace_whose_root_never_comes_is_a_fragment_once_it_is_quiet(ledger):
     send(client(ledger), span(2, 1, "read"))
-    Receiver(ledger).record_quiet()
+    Receiver(ledger.session).record_quiet()
     assert ledger.query(RUNS) == []
-    Receiver(ledger).record_quiet(timedelta(0))
+    Receiver(ledger.session).record_quiet(timedelta(0))
     assert [row["fragment"] for row in ledger.query(RUNS)] == [True]
     send(client(ledger), span(1))
     assert [row["fragment"] for row in ledger.query(RUNS)] == [False]
@@ -139,7 +139,7 @@ def test_each_agent_has_traces_of_its_own(ledger):
 def test_other_spans_are_ignored_and_bad_ones_are_counted(ledger):
     web = client(ledger)
     assert send(web, span(1), span(2, 1)) == {}
-    assert ledger._journal().last_position() == 0
+    assert ledger.session.journal().last_position() == 0
     reply = send(web, span(3, tool="read"), span(3, tool="write"), span(4, tool="write", traceId="no"))
     assert reply["partialSuccess"]["rejectedSpans"] == "2"
     assert used(ledger) == {"read": (1, 1)}

@@ -9,17 +9,17 @@ from html import escape, unescape
 from xml.etree import ElementTree
 
 import pytest
-from archive import archive
-from damage import kiln
-from served import bearer, client
-from talks import EXTRACT, OPEN, talks
-from workshop import workshop
+from support.archive import archive
+from support.damage import kiln
+from support.served import bearer, client
+from support.talks import EXTRACT, OPEN, talks
+from support.workshop import workshop
 
 from rightful import Ledger
 from rightful.algebra import load_purpose
-from rightful.api.browsing.comparisons import comparisons, in_words
 from rightful.core.errors import BadInput
 from rightful.core.resources import EXAMPLES
+from rightful.web.browsing.comparisons import comparisons, in_words
 from rightful.web.explorer import scales
 
 PAGES = ["/entities", "/purposes", "/contracts", "/memory", "/tools", "/query"]
@@ -84,7 +84,7 @@ def gauges(tmp_path_factory):
 
 
 def test_an_empty_store_says_how_to_fill_each_page_and_an_agent_sees_none(ledger):
-    ledger._journal(create=True)
+    ledger.session.journal(create=True)
     with client(ledger) as browser:
         for address in PAGES[:-1]:
             assert "rightful " in words(browser.get(address))
@@ -254,7 +254,7 @@ def test_the_audit_is_drawn_beside_what_the_store_knows(tmp_path):
         assert "The grade lattice" in hurried
         assert "1e-09 s" in hurried.partition("Recorded use")[2]
     with Ledger(tmp_path / "bare") as ledger:
-        ledger._journal(create=True)
+        ledger.session.journal(create=True)
         with client(ledger, tools=[setup]) as browser:
             assert as_text(browser.get("/tools"))
         with pytest.raises(BadInput, match=r"absent\.json"):
@@ -263,7 +263,7 @@ def test_the_audit_is_drawn_beside_what_the_store_knows(tmp_path):
 
 def test_a_question_takes_its_parameters_and_links_its_records(gauges):
     action = gauges.ledger.actions()[0].iri
-    assert f'href="/why/{action.run}/{action.local}"' in gauges.get("/query?name=actions").text
+    assert f'href="/why/{action.transaction}/{action.local}"' in gauges.get("/query?name=actions").text
     assert "<option selected>month</option>" in gauges.get("/query?name=autonomous-share").text
     text = "# Sum\n# $a (number): one\n# $b (number) = 4: other\nSELECT $a $b ($a + $b AS ?sum) {}"
     assert words(gauges.post("/query", data={"text": text, "$a": "3"})).endswith("a b sum 3 4 7")

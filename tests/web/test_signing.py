@@ -5,11 +5,11 @@ import json
 import re
 
 import pytest
-from served import bearer, client, policy
+from support.served import bearer, client, policy
 
 from rightful import BadInput, Ledger
-from rightful.core.records import Iri
-from rightful.ledger.approvals import Answer
+from rightful.core.iris import Iri
+from rightful.provenance.approvals.answers import Answer
 
 
 @pytest.fixture

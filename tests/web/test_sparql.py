@@ -17,13 +17,13 @@ import pytest
 import rdflib
 from filelock import FileLock
 from rdflib.plugins.stores.sparqlstore import SPARQLStore
-from served import ADMIN, bearer, client, listening, policy
 from SPARQLWrapper import JSON, SPARQLWrapper
+from support.served import ADMIN, bearer, client, listening, policy
 
 from rightful import Ledger
-from rightful.api.harness.receiving import Receiver
 from rightful.core.errors import RightfulError
-from rightful.graph.results import CUT
+from rightful.graph.sparql.results import CUT
+from rightful.harness.service.receiving import Receiver
 from rightful.web import sparql
 
 TEXT = 'a\t"b"\r\n<c> é'
@@ -39,7 +39,7 @@ JSON_BODY = {"Content-Type": "application/json"}
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     with Ledger(tmp_path_factory.mktemp("sparql") / "store") as ledger:
-        ledger._journal(create=True)
+        ledger.session.journal(create=True)
         yield ledger, client(ledger, max_rows=3)
 
 
@@ -159,30 +159,30 @@ def test_real_clients_with_a_token(served):
 
 
 def test_a_timeout_is_the_servers_and_the_wait_for_the_index_is_bounded(ledger):
-    ledger._journal(create=True)
+    ledger.session.journal(create=True)
     web = client(ledger, timeout=0.2)
     with FileLock(ledger.folder / "index.lock"):
         assert web.get("/sparql", params={"query": "ASK {}"}).json()["error"]["code"] == "busy"
-    assert os.getpriority(os.PRIO_PROCESS, ledger._index._process.child.pid) > os.getpriority(os.PRIO_PROCESS, 0)
-    with ledger._index._mutex:
+    assert os.getpriority(os.PRIO_PROCESS, ledger.session.index._process.child.pid) > os.getpriority(os.PRIO_PROCESS, 0)
+    with ledger.session.index._mutex:
         assert web.get("/sparql", params={"query": "ASK {}"}).status_code == 503
     reply = web.get("/sparql", params={"query": SLOW})
     assert (reply.status_code, reply.json()["error"]["code"]) == (500, "timeout")
 
 
 def test_stopping_ends_a_wait_that_no_timeout_covers(ledger):
-    ledger._journal(create=True)
+    ledger.session.journal(create=True)
     with FileLock(ledger.folder / "index.lock"), ThreadPoolExecutor(1) as pool:
         waiting = pool.submit(ledger.query, "ASK {}")
-        while not ledger._index._process:
+        while not ledger.session.index._process:
             time.sleep(0.01)
-        ledger._index.stop()
+        ledger.session.index.stop()
         with pytest.raises(RightfulError, match="stopping"):
             waiting.result(20)
 
 
 def test_slow_queries_hold_up_neither_decisions_nor_the_end_of_the_server(ledger, tmp_path):
-    ledger._journal(create=True)
+    ledger.session.journal(create=True)
     command = [Path(sys.executable).with_name("rightful"), "serve", "--port", "0", "--timeout", "600"]
     command += ["--store", ledger.folder, "--policy", policy(tmp_path)]
     environment = os.environ | {"RIGHTFUL_TOKEN": ADMIN}
@@ -200,7 +200,9 @@ def test_slow_queries_hold_up_neither_decisions_nor_the_end_of_the_server(ledger
 
         seen = "ASK { ?record a har:ReceivedSpan }"
         assert not json.load(query(seen).getresponse())["boolean"]
-        Receiver(ledger).receive({"spans": [{"traceId": "a" * 32, "spanId": "a" * 16, "name": "execute_tool x"}]}, "b")
+        Receiver(ledger.session).receive(
+            {"spans": [{"traceId": "a" * 32, "spanId": "a" * 16, "name": "execute_tool x"}]}, "b"
+        )
         assert json.load(query(seen).getresponse())["boolean"]
 
         slow = [query(SLOW) for _ in range(50)]  # The framework has 40 threads.

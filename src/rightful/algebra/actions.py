@@ -11,11 +11,12 @@ from rightful.algebra.purpose import RISKS, ActionType
 from rightful.algebra.results import Control, Emission, Invocation, Refused, Rejection, broken_cone
 from rightful.algebra.scope import Scope
 from rightful.core.errors import Damaged, suggest
-from rightful.core.records import Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.core.times import show_duration, show_time
-from rightful.graph.rules import spelling
-from rightful.ledger.approvals import DEFAULT_ROLE
+from rightful.graph.sparql.rules import spelling
 from rightful.ledger.cones import require_intact
+from rightful.provenance.approvals.answers import DEFAULT_ROLE
 
 FEEDBACK = "action-emitted"
 
@@ -87,7 +88,7 @@ def _decide(
     if ready.confidence < (needed := max(policy.restricted_confidence, action.confidence)):
         message = f"The confidence is {ready.confidence:g}. It is considered again at {needed:g}."
         deferred = Control(call.absence("alg:Deferral", "low-confidence", message))
-        run.keep(f"deferred/{action.name}", deferred.record.iri)
+        run.set_state(f"deferred/{action.name}", deferred.record.iri)
         return deferred
     rules = [argument.value for argument in action.arguments.values()]
     arguments = dict(zip(action.arguments, map(scope.scalar, rules, scope.run(*rules)), strict=True))
@@ -97,7 +98,7 @@ def _decide(
     if barrier := _barrier(context, call, action, radius, particulars):
         return Control(call.absence("alg:Block", *barrier, particulars))
     referral, request = _referral(scope, action, ready), requests.approved(context, approval, action.name, particulars)
-    deferral = run.held(f"deferred/{action.name}")
+    deferral = run.get_record(f"deferred/{action.name}")
     recent = deferral and deferral["prov:generatedAtTime"] > context.clock - context.purpose.aggregate.window
     history = {
         "alg:afterDeferral": (request and request.get("alg:afterDeferral"))
@@ -165,7 +166,7 @@ def _barrier(
         call.used[last.iri] = None
         when = show_time(last["prov:generatedAtTime"])
         return "cooldown", f"It was emitted at {when}, and waits {show_duration(action.cooldown)}."
-    live = context.run.live()
+    live = context.run.state()
     if last and not action.retracts and live.get(f"acted-on/{action.name}") == live.get(NEWEST):
         call.used[last.iri] = None
         return "nothing-new", "No signal has come since it was last emitted."
@@ -216,7 +217,7 @@ def _request(
     _require_whole_cone(context, call, history["alg:approval"])
     properties = {**requests.terms(context, referral.role), **history, **particulars}
     request = call.absence(referral.type, referral.reason, referral.message, properties)
-    context.run.keep(action.name, request.iri, requests.OPEN)
+    context.run.set_state(action.name, request.iri, requests.OPEN)
     return Control(request)
 
 
@@ -230,10 +231,10 @@ def _emit(context: Context, call: Invocation, action: ActionType, properties: di
         "alg:candidate": context.entity["core:name"],
         "alg:announces": emitted.iri,
     }
-    run.mint("alg:Event", feedback)
-    run.keep(f"acted/{action.name}", emitted.iri)
-    run.keep(f"acted-on/{action.name}", run.live().get(NEWEST))
-    run.keep(f"deferred/{action.name}", None)
-    run.keep(action.name, None, requests.OPEN)
-    run.enlist(emitted)
+    run.mint_properties("alg:Event", feedback)
+    run.set_state(f"acted/{action.name}", emitted.iri)
+    run.set_state(f"acted-on/{action.name}", run.state().get(NEWEST))
+    run.set_state(f"deferred/{action.name}", None)
+    run.set_state(action.name, None, requests.OPEN)
+    run.index(emitted)
     return emitted

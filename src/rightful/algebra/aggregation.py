@@ -15,8 +15,8 @@ from rightful.algebra.votes import Ballot, Sides, Votes
 from rightful.algebra.windows import Window
 from rightful.core.errors import Damaged
 from rightful.core.records import Record
-from rightful.graph import frame
-from rightful.ledger.approvals import DEFAULT_ROLE
+from rightful.graph.sparql import frame
+from rightful.provenance.approvals.answers import DEFAULT_ROLE
 
 SLOT = "window/signals"
 NEWEST = "newest-signal"
@@ -40,15 +40,15 @@ def aggregate(
     arrivals = _eligible(context, window, signals)
     window.slide(context.clock, policy.window, map(window.part, arrivals))
     if arrivals:
-        context.run.keep(NEWEST, arrivals[-1].iri)
+        context.run.set_state(NEWEST, arrivals[-1].iri)
     # Weights are compared as of the latest signal, where they cannot all have decayed to nothing.
     latest = max((part.latest for part in window.parts), default=context.clock)
     votes = ballot.merge(window.parts, latest) if window.size >= policy.min_signals else None
     contested = tuple(name for name, sides in votes.axes.items() if _opposed(sides, policy)) if votes else ()
     if not contested:
-        context.run.keep(requests.HOLD, None, requests.OPEN)
+        context.run.set_state(requests.HOLD, None, requests.OPEN)
     if not window.parts:
-        context.run.keep(SLOT, None)
+        context.run.set_state(SLOT, None)
         return Control(call.absence("alg:Hold", "empty-window", None))
     call.rest_on(window.save())
     if votes is None:
@@ -83,7 +83,7 @@ def _hold(context: Context, call: Invocation, contested: tuple[str, ...]) -> Con
     if requests.still_open(context, requests.HOLD, asked) or requests.denial(context, requests.HOLD, asked):
         return Control(call.absence("alg:Hold", "conflict", message, asked))
     hold = call.absence("alg:Hold", "conflict", message, asked | requests.terms(context, DEFAULT_ROLE))
-    context.run.keep(requests.HOLD, hold.iri, requests.OPEN)
+    context.run.set_state(requests.HOLD, hold.iri, requests.OPEN)
     return Control(hold)
 
 
@@ -115,7 +115,7 @@ def _eligible(context: Context, window: Window, signals: Sequence[Record]) -> li
 
 
 def _counted(context: Context, window: Window, event: str, time: datetime, run: str) -> bool:
-    if run in event and not any(part.iri.run == run for part in window.parts):
+    if run in event and not any(part.iri.transaction == run for part in window.parts):
         return False  # an event of this run cannot be in a window of earlier runs
     same_time = window.items(lambda part: part.earliest <= time <= part.latest)
     return any(context.run.record(part.iri)["alg:anchor"] == event for part in same_time)

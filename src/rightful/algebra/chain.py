@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from rightful.algebra import aggregation, requests, sequels
+from rightful.algebra import aggregation, requests
+from rightful.algebra import followups as sequels
 from rightful.algebra.actions import action_ready, candidates, select_action
-from rightful.algebra.arrows import ARROWS
+from rightful.algebra.arrows.registry import ARROWS
 from rightful.algebra.claims import form_claim
 from rightful.algebra.context import Context, Grounding, assemble_context, ground, keep_evidence, project_context
 from rightful.algebra.evidence import admit
@@ -18,11 +19,12 @@ from rightful.algebra.registry import case_subject, declared, resolve
 from rightful.algebra.results import Emission, Refused
 from rightful.algebra.transport import rewrap, transport
 from rightful.core.errors import BadInput
-from rightful.core.records import Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.core.times import show_time
-from rightful.ledger import approvals
-from rightful.ledger.run import Run
-from rightful.ledger.withdrawals import Withdrawals
+from rightful.ledger.transaction import Transaction
+from rightful.provenance.approvals import answers as approvals
+from rightful.provenance.withdrawals import Withdrawals
 
 T = TypeVar("T")
 
@@ -37,13 +39,13 @@ def begin(grounding: Grounding, time: datetime) -> Context:
 
 
 def _end(context: Context, time: datetime, arrival: Iri) -> None:
-    context.run.keep("context", context.record.iri)
+    context.run.set_state("context", context.record.iri)
     if time >= context.clock:
-        context.run.keep("clock", arrival)
+        context.run.set_state("clock", arrival)
     context.run.next += sequels.announcements(context)
 
 
-def observe(run: Run) -> None:
+def observe(run: Transaction) -> None:
     content, receipt = run.command.content, run.command.receipt
     purpose, entity = declared(run, content["purpose"]), resolve(run, receipt["candidate"])
     if entity is None:
@@ -110,14 +112,14 @@ def _conclude(context: Context, signals: Sequence[Record], approval: Record | No
         context.run.next += sequels.deliveries(context, each)
 
 
-def receive(run: Run) -> None:
+def receive(run: Transaction) -> None:
     """Take in a signal of another purpose."""
     content = run.command.content
     crossing = run.record(Iri(content["signal"]))
     entity, time = run.record(crossing["alg:entity"]), crossing["prov:generatedAtTime"]
     source = case_subject(content["from"], entity["core:name"])
-    arrival = run.live(source)["clock"]
-    run.live(ARROWS)
+    arrival = run.state(source)["clock"]
+    run.state(ARROWS)
     Withdrawals(run, source)  # reads the subjects on which the signal rests
     context = assemble_context(begin(ground(run, declared(run, content["purpose"]), entity), time))
     if isinstance(carried := transport(context, crossing), Emission):
@@ -125,13 +127,13 @@ def receive(run: Run) -> None:
     _end(context, time, arrival)
 
 
-def answer(run: Run) -> None:
+def answer(run: Transaction) -> None:
     """Close a request. If it is approved, decide afresh, at the present time but without moving the clock."""
     content, now = run.command.content, run.received
     signed = approvals.Answer(content["statement"], content["signature"])
     request = run.record(Iri(signed.read().request))
     slot = requests.slot_of(request)
-    if run.live(group=requests.OPEN).get(slot) != request.iri:
+    if run.state(group=requests.OPEN).get(slot) != request.iri:
         message = f"{request.iri.short} is not open: it was answered, or replaced. See `rightful approvals list`."
         raise BadInput("not-open", message)
     if (time := requests.present(run.view, run.subject.name, now)) >= request["alg:validUntil"]:
@@ -139,12 +141,12 @@ def answer(run: Run) -> None:
     grounding = ground(run, declared(run, content["purpose"]), run.record(request["alg:entity"]))
     call, role = requests.call_digest(request), request["alg:role"]
     approval = approvals.accept(run, signed, call=call, role=role, requester=grounding.purpose.name, now=now)
-    run.keep(slot, None, requests.OPEN)
+    run.set_state(slot, None, requests.OPEN)
     if approval["core:verdict"] != "approved":
         requests.deny(run, approval)
         return
     context = assemble_context(begin(grounding, time))
-    window = run.live().get(aggregation.SLOT)
+    window = run.state().get(aggregation.SLOT)
     _conclude(context, (), approval)
-    run.keep(aggregation.SLOT, window)
+    run.set_state(aggregation.SLOT, window)
     run.next += sequels.announcements(context)

@@ -47,7 +47,7 @@ def form_claim(context: Context, evidence: Sequence[Record], predicate: str) -> 
     properties = {
         "alg:status": "active" if active else "retracted",
         "alg:confidence": _confidence(backing, against, qualifying, context.run.view.records(also_read)),
-        "alg:revises": context.run.live().get(f"claim/{predicate}"),
+        "alg:revises": context.run.state().get(f"claim/{predicate}"),
         "alg:validUntil": expiries[needed - 1] if active and needed > 0 else None,
         **{stance: tuple([item.iri for item in items]) for stance, items in stances.items()},
     }

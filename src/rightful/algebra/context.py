@@ -13,11 +13,12 @@ from rightful.algebra.purpose import Purpose
 from rightful.algebra.registry import IDENTITIES
 from rightful.algebra.results import Emission, Invocation, Refused
 from rightful.core.errors import suggest
-from rightful.core.records import Iri, Record
-from rightful.graph import frame
+from rightful.core.iris import Iri
+from rightful.core.records import Record
+from rightful.graph.sparql import frame
 from rightful.ledger.declarations.table import Declaration
-from rightful.ledger.run import Run
-from rightful.ledger.withdrawals import Withdrawals
+from rightful.ledger.transaction import Transaction
+from rightful.provenance.withdrawals import Withdrawals
 
 D = TypeVar("D", bound=Declaration)
 _STATE = ("claim", "field", "recent", "acted")
@@ -27,23 +28,23 @@ _STATE = ("claim", "field", "recent", "acted")
 class Grounding:
     """Who a run is about, and for what purpose. `profiles` has the entity's own under "", and its relations'."""
 
-    run: Run
+    run: Transaction
     purpose: Purpose
     entity: Record
     profiles: Mapping[str, Record]
 
 
-def ground(run: Run, purpose: Purpose, entity: Record) -> Grounding:
+def ground(run: Transaction, purpose: Purpose, entity: Record) -> Grounding:
     """Read the subjects that the run depends on. Call it before the run mints anything."""
     Withdrawals(run, run.subject.name)  # reads the subjects on which the live state rests
     profiles = {}
-    if own := run.held("profile", IDENTITIES + entity["core:name"]):
+    if own := run.get_record("profile", IDENTITIES + entity["core:name"]):
         profiles[""] = own
         for name in purpose.relationships:
             related = own.get(f"rel:{name}")
             if related and run.view.erased(related):
                 continue
-            if related and (profile := run.held("profile", IDENTITIES + run.record(related)["core:name"])):
+            if related and (profile := run.get_record("profile", IDENTITIES + run.record(related)["core:name"])):
                 profiles[name] = profile
     return Grounding(run, purpose, entity, profiles)
 
@@ -52,7 +53,7 @@ def ground(run: Run, purpose: Purpose, entity: Record) -> Grounding:
 class Context:
     """What rules can read. `fields` gives the evidence that holds the newest value of each field."""
 
-    run: Run
+    run: Transaction
     purpose: Purpose
     entity: Record
     profiles: Mapping[str, Record]
@@ -91,7 +92,7 @@ class Context:
                     raise Refused("wrong-purpose", f"Its {kind} belongs to another purpose, or to another version.")
                 if record.get("alg:entity") not in (None, entity):
                     raise Refused("wrong-entity", f"Its {kind} is about another entity.")
-                if self.withdrawals and record.iri.run != self.run.id and self.withdrawals.unfit([record]):
+                if self.withdrawals and record.iri.transaction != self.run.id and self.withdrawals.unfit([record]):
                     raise Refused("withdrawn", f"Its {kind} rests on something that was withdrawn.")
 
 
@@ -115,12 +116,12 @@ def _active(claims: Mapping[str, Record]) -> dict[str, Record]:
 def project_context(grounding: Grounding, time: datetime, withdrawals: Withdrawals) -> Emission[Context]:
     """Π_admit: the state that earlier runs left, less what has lapsed. The clock never goes back."""
     run, purpose, entity = grounding.run, grounding.purpose, grounding.entity
-    prior = run.held("context")
+    prior = run.get_record("context")
     previous_clock = prior["prov:generatedAtTime"] if prior else None
     clock = max(time, previous_clock or time)
     state: dict[str, dict[str, Record]] = {kind: {} for kind in _STATE}
     expiring: dict[Iri, Record] = {}
-    for slot, iri in sorted(run.live().items()):
+    for slot, iri in sorted(run.state().items()):
         kind, _, name = slot.partition("/")
         if kind in state:
             record = state[kind][name] = run.record(iri)
@@ -141,13 +142,13 @@ def project_context(grounding: Grounding, time: datetime, withdrawals: Withdrawa
     )
 
 
-def _displace(run: Run, slots: Iterable[str], item: Record) -> bool:
+def _displace(run: Transaction, slots: Iterable[str], item: Record) -> bool:
     """Put an item in place of the oldest that these slots hold, unless it is older still."""
-    held = {slot: run.held(slot) for slot in slots}
+    held = {slot: run.get_record(slot) for slot in slots}
     slot, oldest = min(held.items(), key=lambda pair: recency_order(pair[1]) if pair[1] else ())
     newer = oldest is None or recency_order(oldest) < recency_order(item)
     if newer:
-        run.keep(slot, item.iri)
+        run.set_state(slot, item.iri)
     return newer
 
 
@@ -168,7 +169,7 @@ def keep_evidence(context: Context, evidence: Sequence[Record]) -> dict[str, lis
             and _displace(run, slots[item["core:name"]], item)
         ]:
             fresh = {item.iri for item in (*context.recent, *evidence)}
-            held = [run.held(slot) for group in slots.values() for slot in group]
+            held = [run.get_record(slot) for group in slots.values() for slot in group]
             weighed[claim.name] = [item for item in held if item and item.iri in fresh]
     return weighed
 
@@ -178,7 +179,7 @@ def assemble_context(admission: Context, evidence: Sequence[Record] = (), claims
     run, purpose = admission.run, admission.purpose
     latest = dict(admission.claims)
     for claim in claims:
-        run.keep(f"claim/{claim['core:name']}", claim.iri)
+        run.set_state(f"claim/{claim['core:name']}", claim.iri)
         latest[claim["core:name"]] = claim
     active = _active(latest)
     opposed = {
@@ -188,7 +189,7 @@ def assemble_context(admission: Context, evidence: Sequence[Record] = (), claims
         if other in active
         for side in (name, other)
     }
-    record = run.mint(
+    record = run.mint_properties(
         "alg:Context",
         {
             "alg:stage": "full",

@@ -7,15 +7,15 @@ from typing import Any
 from rightful.algebra.outcomes import OUTCOMES, step
 from rightful.algebra.purpose import Purpose
 from rightful.algebra.results import BROKEN_CONE
+from rightful.core.display import counted
 from rightful.core.records import Record
 from rightful.core.times import show_duration, show_time
-from rightful.graph.display import counted
-from rightful.ledger.approvals import how_signed
 from rightful.ledger.cones import cone
 from rightful.ledger.declarations.rdf import stored
-from rightful.ledger.explanation import Explanation
 from rightful.ledger.view import View
-from rightful.ledger.withdrawals import Withdrawals
+from rightful.provenance.approvals.answers import how_signed
+from rightful.provenance.explanation import Explanation
+from rightful.provenance.withdrawals import Withdrawals
 
 _ORDER = ("alg:AggregatedMeaning", "alg:Signal", "alg:Claim", "alg:Feature", "alg:Evidence")
 _SEEN_THROUGH = ("alg:Meaning", "alg:NoReading")

@@ -9,9 +9,10 @@ from rightful.algebra.purpose import FeatureType, Purpose
 from rightful.algebra.results import Emission, Refused, Rejection
 from rightful.algebra.scope import Scope
 from rightful.algebra.windows import Window
-from rightful.core.records import Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.core.times import show_duration
-from rightful.graph.rules import spelling
+from rightful.graph.sparql.rules import spelling
 from rightful.ledger.view import View
 
 

@@ -1,7 +1,8 @@
 """What each of this module's commands does."""
 
-from rightful.algebra import arrows, chain, perception, registry
-from rightful.ledger.run import Handlers
+from rightful.algebra import chain, perception, registry
+from rightful.algebra.arrows import registry as arrows
+from rightful.ledger.transaction import Handlers
 
 HANDLERS: Handlers = {
     "declare": registry.declare,

@@ -9,7 +9,7 @@ from rightful.algebra.purpose import NAME, ClaimType, FeatureType, Purpose
 from rightful.algebra.variables import Variable, variables
 from rightful.core.errors import suggest
 from rightful.core.times import check_time_settings
-from rightful.graph.rules import Rule, spelling
+from rightful.graph.sparql.rules import Rule, spelling
 from rightful.ledger.declarations.files import read_tree
 from rightful.ledger.declarations.rdf import check_shapes
 from rightful.ledger.declarations.table import Declaration

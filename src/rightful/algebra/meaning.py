@@ -7,7 +7,7 @@ from rightful.algebra.numbers import rounded, vector
 from rightful.algebra.results import Emission, Invocation, NoReading, NoSignal, Refused, Rejection
 from rightful.algebra.scope import Scope
 from rightful.core.records import Record
-from rightful.graph import frame
+from rightful.graph.sparql import frame
 
 
 def interpret(

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from rightful.algebra.results import Refused
 from rightful.algebra.windows import Part
 from rightful.core.records import Record
-from rightful.graph.frame import Fact, evaluate
-from rightful.graph.rules import Rule, spelling
+from rightful.graph.sparql.frame import Fact, evaluate
+from rightful.graph.sparql.rules import Rule, spelling
 
 _EXACT = decimal.Context(prec=decimal.MAX_PREC)
 _CLOSE = decimal.Context(prec=34)

@@ -18,13 +18,14 @@ from rightful.algebra.payloads import payload_of
 from rightful.algebra.purpose import EventType, Purpose, TimeColumn
 from rightful.algebra.registry import MAX_IDENTIFIER, case_subject, declared
 from rightful.algebra.results import Invocation, Refused
-from rightful.core.records import Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.core.redaction import redacted_text, without_url_password
 from rightful.core.rows import Row, lookup
 from rightful.core.spelling import loose, read_value
 from rightful.core.times import parse_time, show_time
 from rightful.ledger.command import Command
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 
 _encode = json.JSONEncoder(sort_keys=True).encode
 
@@ -226,10 +227,12 @@ def derived_event(
     return Command(how, case_subject(purpose.key, entity), content, None, receipt)
 
 
-def mint_arrival(run: Run, content: Mapping[str, Any], receipt: Mapping[str, Any]) -> tuple[Record, Record | None]:
+def mint_arrival(
+    run: Transaction, content: Mapping[str, Any], receipt: Mapping[str, Any]
+) -> tuple[Record, Record | None]:
     """The raw data of a row, and its event. What has no time is not an event."""
     time = datetime.fromisoformat(content["time"]) if "time" in content else None
-    raw = run.mint(
+    raw = run.mint_properties(
         "alg:RawData",
         {
             "core:name": content.get("event"),
@@ -252,10 +255,10 @@ def mint_arrival(run: Run, content: Mapping[str, Any], receipt: Mapping[str, Any
         "alg:candidate": receipt["candidate"],
         "prov:wasDerivedFrom": raw.iri,
     }
-    return raw, run.mint("alg:Event", properties)
+    return raw, run.mint_properties("alg:Event", properties)
 
 
-def refuse(run: Run) -> None:
+def refuse(run: Transaction) -> None:
     """Keep a row that cannot be evaluated, with ι's rejection of it."""
     content, receipt = run.command.content, run.command.receipt
     purpose = declared(run, content["purpose"])

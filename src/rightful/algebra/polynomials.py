@@ -10,7 +10,8 @@ from typing import TypeVar
 
 from rightful.algebra.purpose import Purpose
 from rightful.algebra.semirings import Semiring
-from rightful.core.records import COLLECTION, Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import COLLECTION, Record
 from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.view import View
 
@@ -120,7 +121,7 @@ def _uses(view: View, records: Mapping[Iri, Record], record: Record) -> tuple[Se
             reached = list(record.grounds)
             for iri in reached:
                 reached += records[iri].all("prov:hadMember")
-            items = [iri for iri in reached if records[iri].role != COLLECTION]
+            items = [iri for iri in reached if records[iri].prov_type != COLLECTION]
             signals = [iri for iri in items if iri.kind == "Signal"]
             return [iri for iri in items if iri.kind != "Signal"], signals, policy.min_signals
     if record.type == "alg:Meaning" and record["prov:wasGeneratedBy"].kind == "Transport":

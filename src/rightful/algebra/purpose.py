@@ -10,7 +10,7 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
-from rightful.graph.rules import Rule, spelling
+from rightful.graph.sparql.rules import Rule, spelling
 from rightful.ledger.declarations.table import Declaration, Words, spelt
 
 Risk: TypeAlias = Literal["low", "medium", "high", "critical"]

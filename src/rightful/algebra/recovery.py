@@ -10,19 +10,19 @@ from rightful.algebra.features import aggregate_calls
 from rightful.algebra.votes import Ballot
 from rightful.algebra.windows import Tally, Window
 from rightful.core.records import Record
-from rightful.ledger.run import Run
-from rightful.ledger.withdrawals import Withdrawals, withdraw
+from rightful.ledger.transaction import Transaction
+from rightful.provenance.withdrawals import Withdrawals, withdraw
 
 
-def supersede(run: Run, raw: Record, key: str, now: datetime) -> bool:
+def supersede(run: Transaction, raw: Record, key: str, now: datetime) -> bool:
     """Of two rows with one key, withdraw the earlier. Whether that leaves the new one standing."""
-    holder = run.held("raw", group=f"key/{key}")
+    holder = run.get_record("raw", group=f"key/{key}")
     standing = holder is None or holder["alg:time"] <= raw["alg:time"]
     if holder:
         old, new = (holder, raw) if standing else (raw, holder)
         withdraw(run, old.iri, f"Superseded by {new['alg:file']} line {new['alg:line']}.", now, instead=new.iri)
     if standing:
-        run.keep("raw", raw.iri, f"key/{key}")
+        run.set_state("raw", raw.iri, f"key/{key}")
     return standing
 
 
@@ -31,7 +31,7 @@ def recover(grounding: Grounding) -> Withdrawals:
     withdrawals = Withdrawals(run, run.subject.name)
     if not withdrawals.acknowledge(run):
         return withdrawals
-    live = {slot: run.record(iri) for slot, iri in sorted(run.live().items())}
+    live = {slot: run.record(iri) for slot, iri in sorted(run.state().items())}
     unfit = withdrawals.unfit(live.values())
     tallies = dict(_tallies(grounding))
 
@@ -47,14 +47,14 @@ def recover(grounding: Grounding) -> Withdrawals:
             window.drop(lambda part: part.iri in unfit)
             window.save()
         elif kind == "acted":
-            run.keep(f"undermined/{name}", record.iri)
+            run.set_state(f"undermined/{name}", record.iri)
         elif kind in ("field", "claim", "recent", "sequence"):
             earlier = None
             if kind == "field":
                 earlier = next(filter(fit, _earlier_values(run, record, f"field:{name}")), None)
             elif kind == "claim":
                 earlier = _earlier_claim(run, record, withdrawals, fit)
-            run.keep(slot, earlier.iri if earlier else None)
+            run.set_state(slot, earlier.iri if earlier else None)
     return withdrawals
 
 
@@ -65,13 +65,15 @@ def _tallies(grounding: Grounding) -> Iterable[tuple[str, Tally]]:
             yield call.slot, call.measure
 
 
-def _earlier_values(run: Run, item: Record, term: str) -> Iterator[Record]:
+def _earlier_values(run: Transaction, item: Record, term: str) -> Iterator[Record]:
     while holders := [each for each in run.view.records(item.all("alg:follows")) if each.get(term) is not None]:
         item = max(holders, key=recency_order)
         yield item
 
 
-def _earlier_claim(run: Run, claim: Record, withdrawals: Withdrawals, fit: Callable[[Record], bool]) -> Record | None:
+def _earlier_claim(
+    run: Transaction, claim: Record, withdrawals: Withdrawals, fit: Callable[[Record], bool]
+) -> Record | None:
     """The revision that would stand had the withdrawn evidence never come, if that is known."""
     weighed: list[Record] = []
     while not fit(claim):

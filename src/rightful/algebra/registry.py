@@ -16,7 +16,7 @@ from rightful.ledger.command import Command, canonical
 from rightful.ledger.declarations import rdf
 from rightful.ledger.declarations.table import Source
 from rightful.ledger.declarations.trees import build, tree_of
-from rightful.ledger.run import Run, view_of
+from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
 
 PURPOSES, IDENTITIES, CASES = "purpose/", "identity/", "case/"
@@ -34,11 +34,11 @@ def declaration(purpose: Purpose) -> Command:
     return Command("declare", PURPOSES + purpose.key, tree_of(replace(purpose, entities={})))
 
 
-def declare(run: Run) -> None:
+def declare(run: Transaction) -> None:
     purpose = build(Purpose, dict(run.command.content), Source("the purpose", {}))
-    if (known := run.live().get("purpose")) is None:
-        run.keep("purpose", rdf.mint(run, purpose).iri)
-        if any(kind.observes for kind in purpose.events.values()) or purpose.name in run.view.live(OBSERVERS):
+    if (known := run.state().get("purpose")) is None:
+        run.set_state("purpose", rdf.mint(run, purpose).iri)
+        if any(kind.observes for kind in purpose.events.values()) or purpose.name in run.view.state(OBSERVERS):
             run.next.append(Command("subscribe", OBSERVERS, {"purpose": purpose.key}))
         return
     before, after = tree_of(rdf.stored(Purpose, known, run.view)), tree_of(purpose)
@@ -50,23 +50,23 @@ def declare(run: Run) -> None:
         raise BadInput("changed-purpose", message, purpose=purpose.name, version=purpose.version)
 
 
-def subscribe(run: Run) -> None:
+def subscribe(run: Transaction) -> None:
     """Of a purpose's versions, the one declared last is the one that observes."""
     purpose = declared(run, run.command.content["purpose"])
-    run.keep(purpose.name, run.mint("alg:Subscription", {"alg:purpose": purpose.iri}).iri)
+    run.set_state(purpose.name, run.mint_properties("alg:Subscription", {"alg:purpose": purpose.iri}).iri)
 
 
-def declared(source: Run | View, key: str) -> Purpose:
+def declared(source: Transaction | View, key: str) -> Purpose:
     """A stored purpose, in which every declaration knows its IRI."""
-    iri = source.live(PURPOSES + key).get("purpose")
+    iri = source.state(PURPOSES + key).get("purpose")
     if iri is None:
         raise BadInput("unknown-purpose", f"The purpose {key} is not in this store. Run or declare its file first.")
     return rdf.stored(Purpose, iri, view_of(source))
 
 
-def resolve(source: Run | View, identifier: str) -> Record | None:
+def resolve(source: Transaction | View, identifier: str) -> Record | None:
     """The registered entity that an identifier names."""
-    iri = source.live(IDENTITIES + identifier).get("entity")
+    iri = source.state(IDENTITIES + identifier).get("entity")
     return source.record(iri) if iri else None
 
 
@@ -99,10 +99,10 @@ def registration(
     return Command("register", _identity(name), {"facts": facts, "from_file": from_file})
 
 
-def register(run: Run) -> None:
+def register(run: Transaction) -> None:
     """Register an entity, and merge what the command says of it into its profile."""
     name, content = run.subject.name.removeprefix(IDENTITIES), run.command.content
-    entity, profile = run.held("entity"), run.held("profile")
+    entity, profile = run.get_record("entity"), run.get_record("profile")
     known = {key: value for key, value in (profile.properties if profile else {}).items() if key.startswith(_FACTS)}
     filed = json.loads(profile["alg:asDeclared"]) if profile else {}
     changes = {}
@@ -114,8 +114,8 @@ def register(run: Run) -> None:
         if repr(filed.get(term)) != repr(value) if content["from_file"] else repr(known.get(term)) != repr(fact):
             changes[term] = fact
     if entity is None:
-        entity = run.mint("alg:Entity", {"core:name": name})
-        run.keep("entity", entity.iri)
+        entity = run.mint_properties("alg:Entity", {"core:name": name})
+        run.set_state("entity", entity.iri)
     elif changes and entity["core:name"] != name:
         raise BadInput("identifier-taken", f"{name!r} is an identifier of {entity['core:name']!r}. Use that name.")
     if changes:
@@ -124,21 +124,21 @@ def register(run: Run) -> None:
             "alg:revises": profile.iri if profile else None,
             "alg:asDeclared": canonical(filed | content["facts"] if content["from_file"] else filed),
         }
-        run.keep("profile", run.mint("alg:Profile", links | known | changes).iri)
+        run.set_state("profile", run.mint_properties("alg:Profile", links | known | changes).iri)
 
 
 def identification(identifier: str, entity: str) -> Command:
     return Command("identify", _identity(identifier), {"entity": entity})
 
 
-def identify(run: Run) -> None:
+def identify(run: Transaction) -> None:
     """Make another identifier resolve to a registered entity."""
     identifier, name = run.subject.name.removeprefix(IDENTITIES), run.command.content["entity"]
-    entity, taken = resolve(run, name), run.held("entity")
+    entity, taken = resolve(run, name), run.get_record("entity")
     if entity is None:
         raise BadInput("unknown-entity", f"{name!r} is not registered.")
     if taken is None:
-        run.mint("alg:Identifier", {"core:name": identifier, "alg:entity": entity.iri})
-        run.keep("entity", entity.iri)
+        run.mint_properties("alg:Identifier", {"core:name": identifier, "alg:entity": entity.iri})
+        run.set_state("entity", entity.iri)
     elif taken.iri != entity.iri:
         raise BadInput("identifier-taken", f"{identifier!r} already names {taken['core:name']!r}, not {name!r}.")

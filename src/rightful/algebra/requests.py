@@ -11,7 +11,7 @@ from typing import Any
 from rightful.algebra.context import Context
 from rightful.core.records import Record
 from rightful.ledger.command import canonical
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
 OPEN, DENIED = "all/requests", "denials"
@@ -42,7 +42,7 @@ def _covers(context: Context, request: Record, asked: Mapping[str, Any]) -> bool
 
 
 def still_open(context: Context, slot: str, asked: Mapping[str, Any]) -> Record | None:
-    request = context.run.held(slot, group=OPEN)
+    request = context.run.get_record(slot, group=OPEN)
     return request if request and _covers(context, request, asked) else None
 
 
@@ -54,18 +54,18 @@ def denial(context: Context, slot: str, asked: Mapping[str, Any]) -> Record | No
     return None
 
 
-def deny(run: Run, answer: Record) -> None:
+def deny(run: Transaction, answer: Record) -> None:
     """Keep a denial beside those of other calls, and forget the ones that have lapsed by the entity's clock."""
-    clock = run.record(run.live()["context"])["prov:generatedAtTime"]
+    clock = run.record(run.state()["context"])["prov:generatedAtTime"]
     for call, _, request in _denials(run):
         if request["alg:validUntil"] <= clock:
-            run.keep(call, None, DENIED)
-    run.keep(call_digest(run.record(answer["core:answers"])), answer.iri, DENIED)
+            run.set_state(call, None, DENIED)
+    run.set_state(call_digest(run.record(answer["core:answers"])), answer.iri, DENIED)
 
 
-def _denials(run: Run) -> list[tuple[str, Record, Record]]:
+def _denials(run: Transaction) -> list[tuple[str, Record, Record]]:
     """Each denied call's digest, its answer and its request."""
-    answers = {call: run.record(iri) for call, iri in sorted(run.live(group=DENIED).items())}
+    answers = {call: run.record(iri) for call, iri in sorted(run.state(group=DENIED).items())}
     return [(call, answer, run.record(answer["core:answers"])) for call, answer in answers.items()]
 
 
@@ -84,6 +84,6 @@ def terms(context: Context, role: str) -> dict[str, Any]:
 
 def present(view: View, subject: str, now: datetime) -> datetime:
     """An entity's clock, run on by the time since it was last set. For live data that is now."""
-    context, setter = view.records(view.live(subject)[slot] for slot in ("context", "clock"))
+    context, setter = view.records(view.state(subject)[slot] for slot in ("context", "clock"))
     clock: datetime = context["prov:generatedAtTime"] + max(now - setter["alg:receivedAt"], timedelta())
     return clock

@@ -6,8 +6,9 @@ from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 from rightful.core.errors import Damaged
-from rightful.core.records import ACTIVITY, Iri, Record
-from rightful.ledger.run import Run
+from rightful.core.iris import Iri
+from rightful.core.records import ACTIVITY, Record
+from rightful.ledger.transaction import Transaction
 
 T = TypeVar("T")
 BROKEN_CONE = "broken-cone"
@@ -65,7 +66,13 @@ class Invocation:
     """
 
     def __init__(
-        self, run: Run, operator: str, purpose: Iri | None, entity: Iri | None, time: datetime, used: Iterable[Iri]
+        self,
+        run: Transaction,
+        operator: str,
+        purpose: Iri | None,
+        entity: Iri | None,
+        time: datetime,
+        used: Iterable[Iri],
     ) -> None:
         self.used = dict.fromkeys(used)
         self.grounds: dict[Iri, None] = {}
@@ -79,7 +86,7 @@ class Invocation:
             self.grounds[ground] = None
 
     def result(self, type: str, properties: dict[str, Any]) -> Record:
-        activity = self._run.mint(self._operator, {"prov:used": tuple(self.used | self.grounds)}, ACTIVITY)
+        activity = self._run.mint_properties(self._operator, {"prov:used": tuple(self.used | self.grounds)}, ACTIVITY)
         common = {
             "prov:wasGeneratedBy": activity.iri,
             "prov:wasDerivedFrom": tuple(self.grounds),
@@ -87,7 +94,7 @@ class Invocation:
             "alg:rule": self.rule,
             "core:name": self.name,
         }
-        return self._run.mint(type, common | properties)
+        return self._run.mint_properties(type, common | properties)
 
     def absence(self, type: str, reason: str, message: str | None, more: dict[str, Any] | None = None) -> Record:
         return self.result(type, {"alg:reason": reason, "core:description": message, **(more or {})})

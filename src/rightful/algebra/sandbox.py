@@ -4,17 +4,18 @@ import json
 from collections.abc import Mapping
 from datetime import datetime
 
-from rightful.algebra import arrows, registry
+from rightful.algebra import registry
+from rightful.algebra.arrows import registry as arrows
 from rightful.algebra.chain import begin
 from rightful.algebra.context import Context, ground
 from rightful.algebra.perception import mint_arrival
 from rightful.algebra.purpose import Purpose
 from rightful.core.records import Record
 from rightful.graph import turtle
-from rightful.ledger import withdrawals
 from rightful.ledger.command import Command
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
+from rightful.provenance import withdrawals
 
 
 class Sandbox:
@@ -22,12 +23,12 @@ class Sandbox:
 
     def __init__(self) -> None:
         self._view = View()
-        self._runs: list[Run] = []
+        self._runs: list[Transaction] = []
 
-    def _begin(self, command: Command) -> Run:
+    def _begin(self, command: Command) -> Transaction:
         if self._runs:
             self._view.advance(self._runs[-1].subject, self._runs[-1].id)
-        self._runs.append(Run(self._view, command))
+        self._runs.append(Transaction(self._view, command))
         return self._runs[-1]
 
     def declare(self, *declarations: Purpose | arrows.Arrow) -> None:
@@ -38,7 +39,7 @@ class Sandbox:
                 arrows.declare(self._begin(arrows.declaration(each)))
 
     def retract(self, record: Record, reason: str) -> None:
-        minter = next(run for run in self._runs if run.id == record.iri.run)
+        minter = next(run for run in self._runs if run.id == record.iri.transaction)
         now = minter.minted[-1].get("prov:generatedAtTime") or record["alg:time"]
         withdrawals.retract(
             self._begin(withdrawals.retraction(minter.subject.name, record.iri, reason, "sandbox", now))
@@ -52,7 +53,7 @@ class Sandbox:
         registered = registry.resolve(run, entity)
         assert registered
         context = begin(ground(run, registry.declared(run, purpose.key), registered), time)
-        run.keep("context", context.record.iri)
+        run.set_state("context", context.record.iri)
         return context
 
     def perceive(

@@ -14,8 +14,8 @@ from rightful.algebra.context import Context
 from rightful.algebra.results import Invocation, Refused
 from rightful.algebra.variables import Stage, Variable, variables
 from rightful.core.records import Record, Scalar
-from rightful.graph.frame import Fact, evaluate
-from rightful.graph.rules import Rule
+from rightful.graph.sparql.frame import Fact, evaluate
+from rightful.graph.sparql.rules import Rule
 
 _NUMBERS = (float, int, Decimal)
 
@@ -133,7 +133,7 @@ class Scope:
                 action = context.acted.get(key)
                 if action:
                     self._note(action, history=True)
-                return action is not None and context.run.live().get(f"undermined/{key}") == action.iri
+                return action is not None and context.run.state().get(f"undermined/{key}") == action.iri
             case "builtin", "entity":
                 return context.entity["core:name"]
             case "builtin", "clock":

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rightful.algebra.windows import BLOCK
-from rightful.core.records import Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 
 _WIDTH = 100
 

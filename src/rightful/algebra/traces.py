@@ -11,7 +11,8 @@ from rightful.algebra.polynomials import Indeterminate, Polynomial, polynomial
 from rightful.algebra.semirings import CHEAPEST, CLEARANCE, WEAKEST_LINK, Semiring
 from rightful.algebra.terms import Term, term_tree
 from rightful.core.errors import BadInput
-from rightful.core.records import COLLECTION, Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import COLLECTION, Record
 from rightful.ledger.cones import cone
 from rightful.ledger.order import as_minted
 from rightful.ledger.view import View
@@ -127,7 +128,7 @@ def _meaning(view: View, ordered: Sequence[Record]) -> MeaningCone:
         edges += own
         if record.type in _MEANINGS:
             carried[record.iri] = key(record)
-        elif own and record.role == COLLECTION:
+        elif own and record.prov_type == COLLECTION:
             carried[record.iri] = own[0].purpose
         if (own or record.iri in carried) and record.get("alg:purpose"):
             met.append(key(record))

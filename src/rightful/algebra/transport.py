@@ -3,7 +3,7 @@
 from fractions import Fraction
 from math import prod
 
-from rightful.algebra.arrows import Arrow, legs, registered
+from rightful.algebra.arrows.registry import Arrow, legs, registered
 from rightful.algebra.context import Context
 from rightful.algebra.meaning import wrap
 from rightful.algebra.numbers import rounded, vector
@@ -13,7 +13,7 @@ from rightful.algebra.results import Emission, Refused, Rejection
 from rightful.core.records import Record
 from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.view import View
-from rightful.ledger.withdrawals import Withdrawals, rest_on_subject
+from rightful.provenance.withdrawals import Withdrawals, rest_on_subject
 
 
 def carry(view: View, arrow: Arrow, signal: Record) -> dict[str, float]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from rightful.algebra.purpose import Purpose
-from rightful.graph.rules import spelling
+from rightful.graph.sparql.rules import spelling
 from rightful.ledger.declarations.table import Declaration
 
 Origin: TypeAlias = Literal[

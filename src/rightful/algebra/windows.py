@@ -10,8 +10,9 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Protocol
 
 from rightful.core.errors import Damaged
-from rightful.core.records import COLLECTION, Iri, Record
-from rightful.ledger.run import Run
+from rightful.core.iris import Iri
+from rightful.core.records import COLLECTION, Record
+from rightful.ledger.transaction import Transaction
 
 FANOUT = 4
 BLOCK = "alg:WindowBlock"
@@ -40,9 +41,9 @@ class Tally(Protocol):
 class Window:
     """The window that a slot holds."""
 
-    def __init__(self, run: Run, slot: str, tally: Tally) -> None:
+    def __init__(self, run: Transaction, slot: str, tally: Tally) -> None:
         self._run, self._slot, self._tally = run, slot, tally
-        self._iri = run.live().get(slot)
+        self._iri = run.state().get(slot)
         self.parts: Sequence[Part] = run.view.cache.get((Window, self._iri), self._members) if self._iri else ()
         self._recorded: Sequence[Part] = self.parts
 
@@ -119,7 +120,7 @@ class Window:
             "alg:latest": latest,
             "alg:count": size,
         }
-        block = self._run.mint(BLOCK, properties | self._tally.properties(totals), COLLECTION)
+        block = self._run.mint_properties(BLOCK, properties | self._tally.properties(totals), COLLECTION)
         return Part(block.iri, level, earliest, latest, size, totals)
 
     @property
@@ -130,9 +131,9 @@ class Window:
         """The window's record, which is new only if its members changed."""
         members = tuple([part.iri for part in self.parts])
         if self._iri is None or members != tuple([part.iri for part in self._recorded]):
-            self._iri = self._run.mint(
+            self._iri = self._run.mint_properties(
                 "alg:Window", {"prov:hadMember": members, "alg:count": self.size}, COLLECTION
             ).iri
             self._recorded = self._run.view.cache.put((Window, self._iri), self.parts)
-            self._run.keep(self._slot, self._iri)
+            self._run.set_state(self._slot, self._iri)
         return self._iri

@@ -15,12 +15,12 @@ from rightful.cli.common import (
     say_json,
     say_table,
 )
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 from rightful.core.times import show_time
 
 if TYPE_CHECKING:
-    from rightful.api.approvals import Continuation
-    from rightful.api.ledger import Ledger
+    from rightful.client import Ledger
+    from rightful.provenance.approvals.service import Continuation
 
 app = typer.Typer(no_args_is_help=True, help="Answer the queued, proposed and held work.")
 

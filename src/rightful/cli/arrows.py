@@ -8,7 +8,7 @@ import typer
 from rightful.cli.common import ByOption, JsonOption, StoreOption, open_ledger, say, say_json, say_table
 
 if TYPE_CHECKING:
-    from rightful.api.ledger import Ledger
+    from rightful.client import Ledger
 
 app = typer.Typer(no_args_is_help=True, help="Declare and audit the ways by which meaning passes between purposes.")
 

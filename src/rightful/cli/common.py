@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rightful.core.display import printable as printable
+from rightful.core.display import short as short
 from rightful.core.errors import BadInput
-from rightful.graph.display import printable as printable
-from rightful.graph.display import short as short
 
 if TYPE_CHECKING:
-    from rightful.api.ledger import Ledger
+    from rightful.client import Ledger
     from rightful.core.progress import Progress
 
 FINDING = 1
@@ -36,7 +36,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Write the result as JS
 
 
 def open_ledger(store: str | None, index: str | None = None) -> "Ledger":
-    from rightful.api.ledger import Ledger
+    from rightful.client import Ledger
 
     return Ledger(store, index=index)
 

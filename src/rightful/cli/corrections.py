@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rightful.cli.common import ByOption, JsonOption, StoreOption, open_ledger, say, say_json, say_table
-from rightful.core.records import Iri
+from rightful.core.display import counted
+from rightful.core.iris import Iri
 from rightful.core.times import show_time
-from rightful.graph.display import counted
 
 if TYPE_CHECKING:
-    from rightful.api.corrections import Impact
+    from rightful.provenance.retractions import Impact
 
 _SHOWN = 5
 

@@ -24,7 +24,7 @@ from rightful.cli.common import (
 from rightful.core.errors import BadInput
 
 if TYPE_CHECKING:
-    from rightful.ledger.audit import Audit
+    from rightful.ledger.integrity.audit import Audit
 
 
 def verify(
@@ -52,7 +52,7 @@ def verify(
 
 
 def _verify_bundle(file: Path, signer: str | None, anchor: Path | None, json: bool) -> None:
-    from rightful.api.ledger import Ledger
+    from rightful.client import Ledger
 
     held = Ledger.verify_bundle(file, signer=signer, anchor=anchor)
     if json:

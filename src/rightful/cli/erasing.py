@@ -16,7 +16,7 @@ from rightful.cli.common import (
     say_table,
 )
 from rightful.core.errors import BadInput
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 
 _SHOWN = 20
 

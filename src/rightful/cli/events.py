@@ -21,11 +21,11 @@ from rightful.cli.common import (
     tell,
 )
 from rightful.cli.workers import SchedulerOption, WorkersOption
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 
 if TYPE_CHECKING:
     from rightful import Ledger
-    from rightful.api.summary import Summary
+    from rightful.algebra.ingestion.summary import Summary
 
 _EXAMPLES = (
     "print-farm, machine-health, sales-support, fines, protected-endpoint, cache-review, coding-agent or airline"
@@ -41,8 +41,8 @@ def demo(name: ExampleArgument = "print-farm", store: StoreOption = None, json: 
       rightful demo
       rightful demo machine-health --store .rightful
     """
-    from rightful.api.examples import SCRIPTS, example
-    from rightful.api.scenes import Scene
+    from rightful.demos.examples import SCRIPTS, example
+    from rightful.demos.scenes import Scene
 
     chosen, kept = example(name), store or os.environ.get("RIGHTFUL_STORE")
     with ExitStack() as stack:
@@ -77,7 +77,7 @@ def init(
     \b
       rightful init machine-health
     """
-    from rightful.api.examples import example
+    from rightful.demos.examples import example
 
     chosen = example(name)
     target = chosen.copy_to(folder or name)

@@ -18,7 +18,7 @@ from rightful.cli.common import (
 from rightful.core.errors import BadInput
 
 if TYPE_CHECKING:
-    from rightful.api.exporting import Part
+    from rightful.ledger.rdf.export import Part
 
 SubjectOption = Annotated[
     str | None,

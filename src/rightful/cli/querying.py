@@ -25,14 +25,14 @@ from rightful.cli.common import (
     tell,
 )
 from rightful.core.errors import BadInput, one_of
-from rightful.core.records import Iri
-from rightful.graph.cells import TRIPLE, cell, write_csv
+from rightful.core.iris import Iri
+from rightful.graph.sparql.cells import TRIPLE, cell, write_csv
 
 if TYPE_CHECKING:
     import rdflib
 
-    from rightful.api.querying import Rows
-    from rightful.graph.library import Parameter, Query
+    from rightful.graph.sparql.library import Parameter, Query
+    from rightful.ledger.rdf.query import Rows
 
 _LAYOUTS = ("table", "csv", "json")
 
@@ -72,8 +72,8 @@ def query(
     rightful query "SELECT ?action WHERE { ?action a alg:Action } LIMIT 5"
     rightful query "DESCRIBE ?action WHERE { ?action a alg:Action }" --format turtle
     """
-    from rightful.graph import library
-    from rightful.graph.results import TABLES
+    from rightful.graph.sparql import library
+    from rightful.graph.sparql.results import TABLES
     from rightful.ledger.index.asking import IndexBehind, lag_notice
 
     path = output_file(output)
@@ -108,7 +108,7 @@ def query(
 
 
 def _layout(named: str | None, path: Path | None, as_json: bool) -> str:
-    from rightful.graph.results import FORMATS
+    from rightful.graph.sparql.results import FORMATS
 
     extensions = {form.file_extension: name for name, form in FORMATS.items()} | {"csv": "csv", "json": "json"}
     if as_json and named not in (None, "json"):

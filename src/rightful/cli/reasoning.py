@@ -16,10 +16,10 @@ from rightful.cli.common import (
     short,
 )
 from rightful.cli.exporting import ConeOption, LimitOption, SinceOption, SubjectOption, UntilOption
-from rightful.graph.display import counted
+from rightful.core.display import counted
 
 if TYPE_CHECKING:
-    from rightful.graph.inconsistencies import Inconsistency
+    from rightful.graph.reasoning.inconsistencies import Inconsistency
 
 _SHOWN = 20
 _WORDS = {

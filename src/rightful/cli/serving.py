@@ -18,10 +18,10 @@ from rightful.cli.common import (
     say_table,
     tell,
 )
+from rightful.core.display import counted
 from rightful.core.errors import missing_extra
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 from rightful.core.times import show_time
-from rightful.graph.display import counted
 
 tokens = typer.Typer(no_args_is_help=True, help="Say who may use the server.")
 
@@ -45,7 +45,7 @@ def serve(
       rightful serve
       rightful serve --policy gate.yaml --purpose purpose.yaml --port 9000
     """
-    from rightful.api.tokens import new_secret
+    from rightful.provenance.tokens.service import new_secret
 
     try:
         from rightful.web import app

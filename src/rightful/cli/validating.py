@@ -60,7 +60,7 @@ def validate(
     rightful validate --each a.ttl b.nt --shapes mine.ttl --format junit
     rightful validate --prov anybodys.ttl
     """
-    from rightful.graph.reports.formats import format_named
+    from rightful.graph.shacl.reports.formats import format_named
 
     form, output = form and format_named(form), output if output_file(output) else None
     if as_json and form not in (None, "json"):

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rightful.cli.common import FINDING, JsonOption, StoreOption, open_ledger, progress_bar, say, say_json, say_table
-from rightful.core.records import Iri
+from rightful.core.display import counted
+from rightful.core.iris import Iri
 from rightful.core.times import show_time
-from rightful.graph.display import counted
 
 if TYPE_CHECKING:
-    from rightful.api.history import Act
-    from rightful.api.what_if import Comparison, Difference
+    from rightful.algebra.what_if.comparison import Comparison, Difference
+    from rightful.algebra.what_if.history import Act
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Freeze inputs and actions, and compare with them.")
 

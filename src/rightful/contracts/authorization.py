@@ -12,14 +12,14 @@ from rightful.contracts.loading import artifact_of
 from rightful.contracts.requests import Allow, Deny, Indeterminate, Outcome, Request
 from rightful.core.records import Record
 from rightful.ledger.declarations.rdf import stored
-from rightful.ledger.run import Run, view_of
+from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
 
 CUT_SCHEMA = "rightful.policy-cut/1"
 POLICY_CONFLICT = "POLICY_CONFLICT"
 
 
-def policy_cut(source: Run | View, action: str, contract: Record | None = None) -> Cut:
+def policy_cut(source: Transaction | View, action: str, contract: Record | None = None) -> Cut:
     """What governs the action now, and the current version of each policy that the contract pins."""
     catalogue, view = Catalogue(source), view_of(source)
     task = stored(Task, view.record(contract["con:receipt"])["con:task"], view) if contract else None

@@ -19,14 +19,14 @@ from rightful.core.records import Record
 from rightful.core.times import show_time, timestamp
 from rightful.ledger import signing
 from rightful.ledger.declarations.rdf import stored
-from rightful.ledger.run import Run, view_of
+from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
 
 BINDINGS = "bindings"
 SCHEMA = "rightful.binding/1"
 
 
-def capabilities(source: Run | View, contract: Record) -> list[tuple[Record, Artifact]]:
+def capabilities(source: Transaction | View, contract: Record) -> list[tuple[Record, Artifact]]:
     """The listing and the description of each capability that a contract pins."""
     view = view_of(source)
 
@@ -37,7 +37,7 @@ def capabilities(source: Run | View, contract: Record) -> list[tuple[Record, Art
     return view.cache.get((capabilities, contract.iri), read)
 
 
-def bind(run: Run) -> None:
+def bind(run: Transaction) -> None:
     """Give every provider its verdict. One match is bound; among several, the caller names one."""
     content, binder = run.command.content, signing.signer(run, BINDER)
     contract, named = issuance.require(run, content["contract"], "con:Contract"), content["provider"]
@@ -64,17 +64,19 @@ def bind(run: Run) -> None:
     elif not eligible:
         ending = {"con:state": "Unbound", "con:gap": _gap(run, capability, [code for code, _ in verdicts.values()]).iri}
     listed = [
-        run.mint("con:ProviderVerdict", {"con:provider": offers[name].iri, "con:code": code, "core:description": text})
+        run.mint_properties(
+            "con:ProviderVerdict", {"con:provider": offers[name].iri, "con:code": code, "core:description": text}
+        )
         for name, (code, text) in verdicts.items()
     ]
     considered: dict[str, Any] = {
         "con:environmentName": place,
         "con:providerVerdict": tuple([each.iri for each in listed]),
     }
-    run.mint("con:BindingCut", {**common, **considered, **ending})
+    run.mint_properties("con:BindingCut", {**common, **considered, **ending})
 
 
-def _capability(run: Run, contract: Record, name: str) -> tuple[Record, Artifact]:
+def _capability(run: Transaction, contract: Record, name: str) -> tuple[Record, Artifact]:
     pinned = capabilities(run, contract)
     if found := [(listing, each) for listing, each in pinned if name in (each.line, each.reference)]:
         return found[0]
@@ -82,18 +84,24 @@ def _capability(run: Run, contract: Record, name: str) -> tuple[Record, Artifact
     raise BadInput("unknown-capability", f"The contract does not pin the capability {name!r}.{hint}")
 
 
-def _provider(run: Run, offer: Record) -> Provider:
+def _provider(run: Transaction, offer: Record) -> Provider:
     return replace(stored(Provider, offer["con:declaration"], run.view), name=offer["core:name"])
 
 
-def _gap(run: Run, capability: Artifact, codes: list[str]) -> Record:
+def _gap(run: Transaction, capability: Artifact, codes: list[str]) -> Record:
     lacks = next((what for code, what in matching.LACKS.items() if code in codes), "implementation")
     about = {"con:target": capability.line, "con:versions": str(capability.version), "con:lacks": lacks}
-    return run.mint("con:Gap", {"con:kind": "BindingProvider", **about})
+    return run.mint_properties("con:Gap", {"con:kind": "BindingProvider", **about})
 
 
 def _binding(
-    run: Run, contract: Record, listing: Record, kind: Record, offer: Record, site: Record, common: dict[str, Any]
+    run: Transaction,
+    contract: Record,
+    listing: Record,
+    kind: Record,
+    offer: Record,
+    site: Record,
+    common: dict[str, Any],
 ) -> Record:
     provider, until = _provider(run, offer), run.received + timedelta(seconds=run.command.content["seconds"])
     content = {
@@ -111,14 +119,14 @@ def _binding(
     links = {"con:provider": offer.iri, "con:environment": site.iri, "con:validUntil": until}
     grounds = (contract.iri, listing.iri, kind.iri, offer.iri, site.iri)
     binding = mint_identified(run, "con:Binding", content, {**common, **links, "prov:wasDerivedFrom": grounds})
-    run.keep(listing["con:reference"], binding.iri, f"bound/{contract['con:identity']}/{site['core:name']}")
-    run.keep(binding["con:identity"], binding.iri, f"history/{contract['con:identity']}")
+    run.set_state(listing["con:reference"], binding.iri, f"bound/{contract['con:identity']}/{site['core:name']}")
+    run.set_state(binding["con:identity"], binding.iri, f"history/{contract['con:identity']}")
     return binding
 
 
-def bindings_of(source: Run | View, contract: Record) -> list[Record]:
+def bindings_of(source: Transaction | View, contract: Record) -> list[Record]:
     """Every binding that a contract has had, oldest first."""
-    found = map(source.record, source.live(BINDINGS, f"history/{contract['con:identity']}").values())
+    found = map(source.record, source.state(BINDINGS, f"history/{contract['con:identity']}").values())
     return sorted(found, key=lambda each: (each["prov:generatedAtTime"], each["con:identity"]))
 
 
@@ -131,20 +139,20 @@ class Realisation:
     standing: list[Record]
 
 
-def needed_for(source: Run | View, contract: Record, action: str) -> list[str]:
+def needed_for(source: Transaction | View, contract: Record, action: str) -> list[str]:
     pinned = (each for _, each in capabilities(source, contract))
     return [each.reference for each in pinned if matches_any(each.listed("actions") or ("*",), action)]
 
 
-def standing_of(source: Run | View, bindings: Iterable[Record]) -> list[Record]:
+def standing_of(source: Transaction | View, bindings: Iterable[Record]) -> list[Record]:
     """What is registered now under the names that these bindings were made with."""
     names = {(kind, content_of(each)[kind]["id"]) for each in bindings for kind in ("provider", "environment")}
     return [record for kind, name in sorted(names) if (record := enlisted(source, kind, name))]
 
 
-def realisation(source: Run | View, contract: Record, action: str, environment: str) -> Realisation:
+def realisation(source: Transaction | View, contract: Record, action: str, environment: str) -> Realisation:
     needed = needed_for(source, contract, action)
-    slots = source.live(BINDINGS, f"bound/{contract['con:identity']}/{environment}")
+    slots = source.state(BINDINGS, f"bound/{contract['con:identity']}/{environment}")
     bindings = [source.record(slots[each]) for each in needed if each in slots]
     return Realisation(needed, bindings, standing_of(source, bindings))
 

@@ -11,9 +11,10 @@ from rightful.contracts.artifacts import RISKS, Artifact, EvidenceProfile, Task,
 from rightful.contracts.identity import content_of
 from rightful.contracts.loading import artifact_of
 from rightful.core.errors import BadInput, suggest
-from rightful.core.records import Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.ledger.declarations.rdf import stored
-from rightful.ledger.run import Run, view_of
+from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
 
 CATALOGUE = "catalogue"
@@ -84,18 +85,18 @@ class Listing:
 class Catalogue:
     """Reading it costs what is asked for, whatever its size."""
 
-    def __init__(self, source: Run | View, snapshot: int | None = None, assume: Iterable[str] = ()) -> None:
-        source.live(CATALOGUE)  # a run commits only if the catalogue has not moved
+    def __init__(self, source: Transaction | View, snapshot: int | None = None, assume: Iterable[str] = ()) -> None:
+        source.state(CATALOGUE)  # a run commits only if the catalogue has not moved
         self._view = view_of(source)
         self._assumed = set(assume)
-        writing = isinstance(source, Run) and source.subject.name == CATALOGUE
+        writing = isinstance(source, Transaction) and source.subject.name == CATALOGUE
         latest = self._view.subject(CATALOGUE).version + writing
         if snapshot is not None and not 0 <= snapshot <= latest:
             raise BadInput("unknown-snapshot", f"The catalogue's snapshots are 0 to {latest}, not {snapshot}.")
         self.snapshot = latest if snapshot is None else snapshot
 
     def _records(self, group: str) -> list[Record]:
-        records = self._view.records(iri for _, iri in sorted(self._view.live(CATALOGUE, group).items()))
+        records = self._view.records(iri for _, iri in sorted(self._view.state(CATALOGUE, group).items()))
         return [record for record in records if record["con:snapshot"] <= self.snapshot]
 
     def listing(self, record: Record) -> Listing:
@@ -118,10 +119,10 @@ class Catalogue:
         return self._listings(f"dependants/{line}")
 
     def lines(self, group: str = "lines") -> list[str]:
-        return sorted(self._view.live(CATALOGUE, group))
+        return sorted(self._view.state(CATALOGUE, group))
 
     def find(self, reference: str) -> Listing | None:
-        iri = self._view.live(CATALOGUE, f"versions/{reference.partition('@')[0]}").get(reference)
+        iri = self._view.state(CATALOGUE, f"versions/{reference.partition('@')[0]}").get(reference)
         record = self._view.record(iri) if iri else None
         return self.listing(record) if record and record["con:snapshot"] <= self.snapshot else None
 

@@ -19,7 +19,7 @@ from rightful.contracts.requests import Allow, Deny, Outcome, Request, checked_n
 from rightful.core.records import Record
 from rightful.core.times import timestamp
 from rightful.ledger.command import Command, canonical, received_at
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
 SCHEMA, AUTHORIZATION_SCHEMA = "rightful.decision/1", "rightful.authorization/1"
@@ -106,18 +106,18 @@ def authorization(request: Request, now: datetime) -> Command:
     return Command("authorize", subject, {"request": asdict(request)}, None, received_at(now))
 
 
-def _request(run: Run) -> Request:
+def _request(run: Transaction) -> Request:
     request = Request(**run.command.content["request"])
     for what in ("principal", "action", "resource"):
         checked_name(what, getattr(request, what))
     return request
 
 
-def _request_text(run: Run) -> str:
+def _request_text(run: Transaction) -> str:
     return canonical(run.command.content["request"])
 
 
-def decide(run: Run) -> None:
+def decide(run: Transaction) -> None:
     request, contract = _request(run), issuance.require(run, run.command.content["contract"], "con:Contract")
     environment = checked_name("environment", run.command.content["environment"])
     cuts = authority_cut(run, request), policy_cut(run, request.action, contract)
@@ -133,24 +133,24 @@ def decide(run: Run) -> None:
         "con:standing": tuple([each.iri for each in realised.standing]),
         "con:environmentName": environment,
         "con:state": content["state"],
-        "con:previous": run.live().get("latest"),
+        "con:previous": run.state().get("latest"),
         **_answered(run, request, *cuts, outcome),
     }
     properties["prov:wasDerivedFrom"] += (contract.iri, *([issued.iri] if issued else []), *bindings)
     decided = mint_identified(run, "con:Decision", content, properties)
-    run.keep("latest", decided.iri)
-    run.enlist(decided)
+    run.set_state("latest", decided.iri)
+    run.index(decided)
 
 
-def authorize_alone(run: Run) -> None:
+def authorize_alone(run: Transaction) -> None:
     request = _request(run)
     cuts = authority_cut(run, request), policy_cut(run, request.action)
     outcome = authorize(*cuts, request, run.received)
     content = {"schema": AUTHORIZATION_SCHEMA, **_answer(_request_text(run), run.received, *cuts, outcome)}
-    run.enlist(mint_identified(run, "con:Authorization", content, _answered(run, request, *cuts, outcome)))
+    run.index(mint_identified(run, "con:Authorization", content, _answered(run, request, *cuts, outcome)))
 
 
-def _answered(run: Run, request: Request, authority: Cut, policy: Cut, outcome: Outcome) -> dict[str, Any]:
+def _answered(run: Transaction, request: Request, authority: Cut, policy: Cut, outcome: Outcome) -> dict[str, Any]:
     cuts = record_cut(run, "con:AuthorityCut", authority).iri, record_cut(run, "con:PolicyCut", policy).iri
     return {
         "con:authorityCut": cuts[0],
@@ -167,7 +167,7 @@ def _answered(run: Run, request: Request, authority: Cut, policy: Cut, outcome: 
     }
 
 
-def record_cut(run: Run, type: str, cut: Cut) -> Record:
+def record_cut(run: Transaction, type: str, cut: Cut) -> Record:
     """A cut is recorded once on a subject, however many decisions rest on it."""
     known = identified(run, identity(cut.content), type, run.subject.name)
     grounds = tuple([each.iri for each in cut.grounds])
@@ -176,7 +176,7 @@ def record_cut(run: Run, type: str, cut: Cut) -> Record:
 
 def decisions_of(view: View, contract: Record) -> list[Record]:
     """Oldest first. Each names the one before, so that making one costs the same however many there are."""
-    found, iri = [], view.live(f"decisions/{contract['con:identity']}").get("latest")
+    found, iri = [], view.state(f"decisions/{contract['con:identity']}").get("latest")
     while iri:
         found.append(view.record(iri))
         iri = found[-1].get("con:previous")

@@ -1,10 +1,11 @@
 """`why`, for a decision, a contract or any other record of this module: what it rested on when it was made."""
 
 from rightful.contracts.identity import content_of, short
-from rightful.core.records import Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.core.times import show_time
-from rightful.ledger.explanation import Explanation
 from rightful.ledger.view import View
+from rightful.provenance.explanation import Explanation
 
 _LABELS = {"AuthorityCut": "authority", "PolicyCut": "policy", "Listing": "artifact", "Receipt": "resolution"}
 _PARTS = ("con:verdict", "con:providerVerdict", "con:gap")

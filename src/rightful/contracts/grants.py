@@ -16,7 +16,7 @@ from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.core.times import timestamp
 from rightful.ledger import signing
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
 AUTHORITY = "authority"
@@ -25,24 +25,24 @@ SCHEMA, CUT_SCHEMA = "rightful.grant/1", "rightful.authority-cut/1"
 MAX_DELEGATIONS = 8
 
 
-def require(source: Run | View, text: str) -> Record:
+def require(source: Transaction | View, text: str) -> Record:
     if record := identified(source, text, "con:Grant", AUTHORITY):
         return record
     raise BadInput("unknown-id", f"No grant has an identity that starts with {text!r}. Give four or more digits.")
 
 
-def chain(source: Run | View, grant: Record) -> list[Record]:
+def chain(source: Transaction | View, grant: Record) -> list[Record]:
     """A grant, then each above it."""
     return [grant, *chain(source, source.record(grant["con:parent"]))] if grant.get("con:parent") else [grant]
 
 
-def revocation(source: Run | View, grant: Record) -> Record | None:
-    iri = source.live(AUTHORITY, f"revoked/{grant['con:identity']}").get("revocation")
+def revocation(source: Transaction | View, grant: Record) -> Record | None:
+    iri = source.state(AUTHORITY, f"revoked/{grant['con:identity']}").get("revocation")
     return source.record(iri) if iri else None
 
 
-def held_by(source: Run | View, principal: str) -> list[Record]:
-    return [source.record(iri) for _, iri in sorted(source.live(AUTHORITY, f"held/{principal}").items())]
+def held_by(source: Transaction | View, principal: str) -> list[Record]:
+    return [source.record(iri) for _, iri in sorted(source.state(AUTHORITY, f"held/{principal}").items())]
 
 
 def within(pattern: str, scope: Iterable[str]) -> bool:
@@ -52,7 +52,7 @@ def within(pattern: str, scope: Iterable[str]) -> bool:
     return matches_any(list(scope), pattern)
 
 
-def grant(run: Run) -> None:
+def grant(run: Transaction) -> None:
     """A root grant is signed by a grantor, and a delegation by the holder of its parent."""
     content = run.command.content
     parent = require(run, content["parent"]) if content["parent"] is not None else None
@@ -90,10 +90,10 @@ def grant(run: Run) -> None:
         "prov:wasDerivedFrom": parent.iri if parent else None,
     }
     record = mint_identified(run, "con:Grant", stated, properties | signed_by(run, signer))
-    run.keep(record["con:identity"], record.iri, f"held/{stated['holder']}")
+    run.set_state(record["con:identity"], record.iri, f"held/{stated['holder']}")
 
 
-def _check_narrows(run: Run, parent: Record, scope: Mapping[str, list[str]], until: datetime) -> None:
+def _check_narrows(run: Transaction, parent: Record, scope: Mapping[str, list[str]], until: datetime) -> None:
     content, above = run.command.content, content_of(parent)
     if content["by"] != above["holder"]:
         raise BadInput("not-holder", f"Only its holder, {above['holder']}, can delegate this grant.")
@@ -108,23 +108,23 @@ def _check_narrows(run: Run, parent: Record, scope: Mapping[str, list[str]], unt
         raise BadInput("wider-delegation", f"A delegation only narrows: the grant ends {above['validity']['until']}.")
 
 
-def revoke(run: Run) -> None:
+def revoke(run: Transaction) -> None:
     """A grantor may revoke any grant, and a delegator what they handed down, at any depth. It is final."""
     content = run.command.content
     target = require(run, content["grant"])
     signer = signing.signer(run, revoking_role(run, target, content["by"]))
     if revocation(run, target) is None:
         properties = {"con:ends": target.iri, "core:description": content["text"]}
-        record = run.mint("con:Revocation", properties | signed_by(run, signer))
-        run.keep("revocation", record.iri, f"revoked/{target['con:identity']}")
+        record = run.mint_properties("con:Revocation", properties | signed_by(run, signer))
+        run.set_state("revocation", record.iri, f"revoked/{target['con:identity']}")
 
 
-def revoking_role(source: Run | View, target: Record, name: str) -> str:
+def revoking_role(source: Transaction | View, target: Record, name: str) -> str:
     handed_down = any(each["con:holder"] == name for each in chain(source, target)[1:])
     return DELEGATOR if handed_down and not signing.holder(source, name, GRANTOR) else GRANTOR
 
 
-def links(source: Run | View, grant: Record) -> list[dict[str, Any]]:
+def links(source: Transaction | View, grant: Record) -> list[dict[str, Any]]:
     """A chain as it stands in a cut."""
     return [
         {"id": each["con:identity"], "grant": content_of(each), "revoked": revocation(source, each) is not None}
@@ -153,7 +153,7 @@ class Cut:
     grounds: list[Record]
 
 
-def authority_cut(source: Run | View, request: Request) -> Cut:
+def authority_cut(source: Transaction | View, request: Request) -> Cut:
     """The principal's grants that cover the request, lapsed or not, each with the chain above it."""
     covering = [
         each

@@ -1,7 +1,7 @@
 """What each of this module's commands does."""
 
 from rightful.contracts import binding, decisions, grants, issuance, lifecycle, providers
-from rightful.ledger.run import Handlers
+from rightful.ledger.transaction import Handlers
 
 HANDLERS: Handlers = {
     "publish": lifecycle.publish,

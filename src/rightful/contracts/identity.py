@@ -8,7 +8,7 @@ import rfc8785
 
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
 CONTRACTS = "contracts"
@@ -41,20 +41,20 @@ def _bucket(digits: str) -> str:
     return f"identities/{digits.removeprefix(_ALGORITHM)[:_BUCKET]}"
 
 
-def mint_identified(run: Run, type: str, content: Any, properties: dict[str, Any]) -> Record:
+def mint_identified(run: Transaction, type: str, content: Any, properties: dict[str, Any]) -> Record:
     """A record that carries canonical bytes and their identity, by which the first such record can be found."""
     text = canonical_text(content)
     name = identity_of_text(text)
-    record = run.mint(type, {"con:identity": name, "con:content": text, **properties})
-    if name not in run.live(group=_bucket(name)):
-        run.keep(name, record.iri, _bucket(name))
+    record = run.mint_properties(type, {"con:identity": name, "con:content": text, **properties})
+    if name not in run.state(group=_bucket(name)):
+        run.set_state(name, record.iri, _bucket(name))
     return record
 
 
-def identified(source: Run | View, text: str, type: str, subject: str = CONTRACTS) -> Record | None:
+def identified(source: Transaction | View, text: str, type: str, subject: str = CONTRACTS) -> Record | None:
     """The record of one class whose identity is, or starts with, these digits."""
     digits = text.strip().lower().removeprefix(_ALGORITHM)
-    slots = source.live(subject, _bucket(digits)) if digits.isascii() else {}
+    slots = source.state(subject, _bucket(digits)) if digits.isascii() else {}
     kind = type.partition(":")[2]
     found = [iri for name, iri in slots.items() if name.startswith(_ALGORITHM + digits) and iri.kind == kind]
     if len(found) > 1:

@@ -18,7 +18,7 @@ from rightful.ledger.command import Command, received_at
 from rightful.ledger.declarations import rdf
 from rightful.ledger.declarations.table import Source
 from rightful.ledger.declarations.trees import build, tree_of
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
 ISSUE_SCHEMA, EXPLANATION_SCHEMA = "rightful.issuance/1", "rightful.explanation/1"
@@ -30,13 +30,14 @@ def resolution(task: Task, proposals: Iterable[Mapping[str, Any]], snapshot: int
     return Command("resolve", CONTRACTS, content, None, received_at(now))
 
 
-def assemble(run: Run) -> None:
+def assemble(run: Transaction) -> None:
     content = run.command.content
     task, catalogue = build(Task, content["task"], Source("the task", {})), Catalogue(run, content["snapshot"])
     resolved = resolve(catalogue, task, content["proposals"])
     core, pinned = resolved.core, tuple([each.record.iri for each in resolved.cut])
     verdicts = [
-        run.mint("con:Verdict", {"con:reference": each["id"], "con:code": each["code"]}) for each in core["rejected"]
+        run.mint_properties("con:Verdict", {"con:reference": each["id"], "con:code": each["code"]})
+        for each in core["rejected"]
     ]
     properties = {
         "con:task": rdf.mint(run, task).iri,
@@ -49,15 +50,15 @@ def assemble(run: Run) -> None:
         "prov:generatedAtTime": run.received,
     }
     receipt = mint_identified(run, "con:Receipt", core, properties)
-    if "explanation" not in run.live(group=_group(receipt)):
+    if "explanation" not in run.state(group=_group(receipt)):
         _explanation(run, receipt, narrate(core))
     if resolved.contract and not identified(run, identity(resolved.contract), "con:Contract"):
         links = {"con:receipt": receipt.iri, "con:pins": pinned, "prov:wasDerivedFrom": (receipt.iri, *pinned)}
         contract = mint_identified(run, "con:Contract", resolved.contract, {"core:name": task.name, **links})
-        run.keep("contract", contract.iri, _group(receipt))
+        run.set_state("contract", contract.iri, _group(receipt))
 
 
-def _gap(run: Run, catalogue: Catalogue, task: Task, gap: Mapping[str, str]) -> Record:
+def _gap(run: Transaction, catalogue: Catalogue, task: Task, gap: Mapping[str, str]) -> Record:
     """What was searched, within which bounds and to what end, is in the receipt that lists the gap."""
     properties = {
         "con:kind": gap["kind"],
@@ -67,7 +68,7 @@ def _gap(run: Run, catalogue: Catalogue, task: Task, gap: Mapping[str, str]) -> 
         "con:risk": task.risk,
         "con:kinds": catalogue.profile(gap["target"].partition(":")[0], task.risk).kinds,
     }
-    return run.mint("con:Gap", properties)
+    return run.mint_properties("con:Gap", properties)
 
 
 def _group(receipt: Record) -> str:
@@ -76,7 +77,7 @@ def _group(receipt: Record) -> str:
 
 
 def contract_of(view: View, receipt: Record) -> Record | None:
-    iri = view.live(CONTRACTS, _group(receipt)).get("contract")
+    iri = view.state(CONTRACTS, _group(receipt)).get("contract")
     return view.record(iri) if iri else None
 
 
@@ -86,29 +87,29 @@ def resolve_again(view: View, receipt: Record) -> Resolved:
     return resolve(Catalogue(view, receipt["con:snapshot"]), task, json.loads(receipt["con:proposals"]))
 
 
-def _explanation(run: Run, receipt: Record, text: str) -> None:
+def _explanation(run: Transaction, receipt: Record, text: str) -> None:
     content = {"schema": EXPLANATION_SCHEMA, "resolution": receipt["con:identity"], "text": text}
     explanation = mint_identified(run, "con:Explanation", content, {"con:receipt": receipt.iri})
-    run.keep("explanation", explanation.iri, _group(receipt))
+    run.set_state("explanation", explanation.iri, _group(receipt))
 
 
 def explanation_of(view: View, receipt: Record) -> Record:
     """The latest."""
-    return view.record(view.live(CONTRACTS, _group(receipt))["explanation"])
+    return view.record(view.state(CONTRACTS, _group(receipt))["explanation"])
 
 
 def rewording(receipt: str, text: str) -> Command:
     return Command("reword", CONTRACTS, {"receipt": receipt, "text": text})
 
 
-def reword(run: Run) -> None:
+def reword(run: Transaction) -> None:
     receipt, text = require(run, run.command.content["receipt"], "con:Receipt"), run.command.content["text"]
     if found := divergences(content_of(receipt), text):
         raise BadInput("divergent-explanation", f"The explanation departs from its core: {'; '.join(found[:5])}.")
     _explanation(run, receipt, text)
 
 
-def require(source: Run | View, text: str, type: str) -> Record:
+def require(source: Transaction | View, text: str, type: str) -> Record:
     if record := identified(source, text, type):
         return record
     what = type.partition(":")[2].lower()
@@ -134,23 +135,23 @@ def well_signed(issued: Mapping[str, Any]) -> bool:
     return signing.verifies(issued["authority"]["public_key"], issued["signature"], signed.encode())
 
 
-def issue(run: Run) -> None:
+def issue(run: Transaction) -> None:
     """A lack of authority is a terminal state on the record, and never a gap."""
     content, catalogue = run.command.content, Catalogue(run)
     contract, issuer = require(run, content["contract"], "con:Contract"), signing.holder(run, content["issuer"], ISSUER)
     common = {"con:contract": contract.iri, "core:by": content["issuer"], "prov:generatedAtTime": run.received}
     if not (issuer and issuer["core:publicKey"] == content["authority"]["public_key"] and well_signed(content)):
-        run.mint("con:IssueRefusal", {"con:state": "Issue-Unauthorized", **common})
+        run.mint_properties("con:IssueRefusal", {"con:state": "Issue-Unauthorized", **common})
         return
     if revoked := revoked_pins(catalogue, run.view, contract):
         raise BadInput("revoked-artifact", f"The contract pins {revoked[0]}, which is revoked. Resolve the task again.")
     issued = mint_identified(run, "con:Issuance", dict(content), {"prov:wasAttributedTo": issuer.iri, **common})
-    run.keep(issued["con:identity"], issued.iri, f"issuances/{contract['con:identity']}")
+    run.set_state(issued["con:identity"], issued.iri, f"issuances/{contract['con:identity']}")
 
 
-def issuances_of(source: Run | View, contract: Record) -> list[Record]:
+def issuances_of(source: Transaction | View, contract: Record) -> list[Record]:
     """Oldest first."""
-    issued = [source.record(iri) for iri in source.live(CONTRACTS, f"issuances/{contract['con:identity']}").values()]
+    issued = [source.record(iri) for iri in source.state(CONTRACTS, f"issuances/{contract['con:identity']}").values()]
     return sorted(issued, key=lambda each: (each["prov:generatedAtTime"], each["con:identity"]))
 
 

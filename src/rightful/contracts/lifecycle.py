@@ -14,12 +14,13 @@ from rightful.contracts.identity import canonical_text, content_of, identity_of_
 from rightful.contracts.loading import artifact_of
 from rightful.contracts.regression import regression
 from rightful.core.errors import BadInput
-from rightful.core.records import ACTIVITY, Iri, Properties, Record
+from rightful.core.iris import Iri
+from rightful.core.records import ACTIVITY, Properties, Record
 from rightful.ledger import signing
 from rightful.ledger.declarations import rdf
 from rightful.ledger.declarations.table import Source
 from rightful.ledger.declarations.trees import build, tree_of
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 
 PUBLISHER, VERIFIER = "publisher", "verifier"
 # For each process: the step that ends a submission, the check that follows, and the steps of an approval.
@@ -32,7 +33,7 @@ _PROCESSES = {
 }
 
 
-def _step(run: Run, about: Record, name: str, by: str | None = None, group: str = "", **more: Any) -> None:
+def _step(run: Transaction, about: Record, name: str, by: str | None = None, group: str = "", **more: Any) -> None:
     properties = {
         "core:name": name,
         "prov:used": about.iri,
@@ -48,10 +49,10 @@ def _step(run: Run, about: Record, name: str, by: str | None = None, group: str 
         "con:findings": canonical_text(more) if more else None,
     }
     group = group or f"steps/{about['con:reference']}"
-    run.keep(f"{len(run.live(group=group)):08}", run.mint("con:Step", properties, ACTIVITY).iri, group)
+    run.set_state(f"{len(run.state(group=group)):08}", run.mint_properties("con:Step", properties, ACTIVITY).iri, group)
 
 
-def _list(run: Run, artifact: Artifact) -> Record:
+def _list(run: Transaction, artifact: Artifact) -> Record:
     text, name = canonical_text(artifact.content()), artifact.reference
     properties: Properties = {
         "con:reference": name,
@@ -61,12 +62,12 @@ def _list(run: Run, artifact: Artifact) -> Record:
         "con:snapshot": run.sequence,
         "prov:generatedAtTime": run.received,
     }
-    listing = run.mint("con:Listing", properties)
+    listing = run.mint_properties("con:Listing", properties)
     groups = [f"versions/{artifact.line}", *(f"providers/{line}" for line in artifact.provides)]
     for group in [*groups, *(f"dependants/{edge.name}" for _, edge in artifact.obligations())]:
-        run.keep(name, listing.iri, group)
+        run.set_state(name, listing.iri, group)
     for group in ("lines", "governing") if artifact.listed("applies_to") else ("lines",):
-        run.keep(artifact.line, listing.iri, group)
+        run.set_state(artifact.line, listing.iri, group)
     return listing
 
 
@@ -90,7 +91,7 @@ def _not_its_own(listing: Listing | Artifact, by: str) -> None:
         raise BadInput("self-certification", f"{by} produced {listing.reference}, and cannot certify it. Another must.")
 
 
-def publish(run: Run) -> None:
+def publish(run: Transaction) -> None:
     """Seed one line, with any number of versions. The publisher vouches for the evidence that the file lists."""
     content, catalogue = run.command.content, Catalogue(run)
     by = signing.signer(run, PUBLISHER)["core:name"]
@@ -115,19 +116,19 @@ def publish(run: Run) -> None:
         _step(run, listing, "publication", scope=GLOBAL)
 
 
-def set_profile(run: Run) -> None:
+def set_profile(run: Transaction) -> None:
     content = run.command.content
     signing.signer(run, PUBLISHER)
     profile, group = (
         build(EvidenceProfile, content["profile"], Source(content["name"], {})),
         f"profiles/{content['name']}",
     )
-    steps = [run.record(iri) for _, iri in sorted(run.live(group=group).items())]
+    steps = [run.record(iri) for _, iri in sorted(run.state(group=group).items())]
     if not steps or tree_of(rdf.stored(EvidenceProfile, steps[-1]["prov:used"], run.view)) != tree_of(profile):
         _step(run, rdf.mint(run, profile), "profile", group=group, text=content["name"])
 
 
-def acquire(run: Run) -> None:
+def acquire(run: Transaction) -> None:
     """Expansion, up to quarantine. An import has no gap, and is local to a namespace."""
     content, catalogue = run.command.content, Catalogue(run)
     artifacts = [artifact_of(each) for each in content["artifacts"]]
@@ -157,7 +158,7 @@ def _closes(artifact: Artifact, gap: Record) -> bool:
     return action in artifact.listed("actions") if kind == "action" else artifact.meets(edge)
 
 
-def propose_successor(run: Run) -> None:
+def propose_successor(run: Transaction) -> None:
     """Evolution, up to the versioned proposal. A version of bounded scope, proposed again, is a promotion."""
     content, catalogue = run.command.content, Catalogue(run)
     artifact = artifact_of(content["artifact"])
@@ -195,7 +196,7 @@ def _process(listing: Listing) -> tuple[str, tuple[str, ...]] | None:
     return _PROCESSES.get(marks[-1]["core:name"]) if marks else None
 
 
-def _certifying(run: Run, role: str) -> tuple[Catalogue, Listing, Mapping[str, Any]]:
+def _certifying(run: Transaction, role: str) -> tuple[Catalogue, Listing, Mapping[str, Any]]:
     catalogue, content = Catalogue(run), run.command.content
     listing = catalogue.require(content["reference"])
     _not_its_own(listing, signing.signer(run, role)["core:name"])
@@ -208,12 +209,12 @@ def _waiting(listing: Listing) -> tuple[str, tuple[str, ...]]:
     raise BadInput("not-waiting", f"{listing.reference} is {listing.status}, and waits for no check or review.")
 
 
-def attest(run: Run) -> None:
+def attest(run: Transaction) -> None:
     _, listing, content = _certifying(run, VERIFIER)
     _step(run, listing.record, "evidence", kind=content["kind"], passed=content["passed"], text=content["text"])
 
 
-def _findings(run: Run, catalogue: Catalogue, listing: Listing, check: str) -> tuple[bool, dict[str, Any]]:
+def _findings(run: Transaction, catalogue: Catalogue, listing: Listing, check: str) -> tuple[bool, dict[str, Any]]:
     gaps = [run.record(step["con:cites"]) for step in listing.taken("gap-detection")]
     lacking = catalogue.lacking(listing, gaps[0]["con:risk"] if gaps else "low")
     blueprints = regression(run, listing) if check == "validation" else []
@@ -221,7 +222,7 @@ def _findings(run: Run, catalogue: Catalogue, listing: Listing, check: str) -> t
     return passed, {"lacking": lacking, "blueprints": blueprints}
 
 
-def check(run: Run) -> None:
+def check(run: Transaction) -> None:
     """Verification, or validation with its effect on each blueprint that depends on the line."""
     catalogue, listing, _ = _certifying(run, VERIFIER)
     name, _ = _waiting(listing)
@@ -229,7 +230,7 @@ def check(run: Run) -> None:
     _step(run, listing.record, name, passed=passed, **findings)
 
 
-def review(run: Run) -> None:
+def review(run: Transaction) -> None:
     catalogue, listing, content = _certifying(run, PUBLISHER)
     name, (decision, *consequences) = _waiting(listing)
     if not content["approve"]:
@@ -253,7 +254,7 @@ def review(run: Run) -> None:
         _step(run, before.record, "superseded", cites=listing.record.iri)
 
 
-def mark(run: Run) -> None:
+def mark(run: Transaction) -> None:
     """Deprecate, supersede or revoke. Contracts that pin the version keep their bytes."""
     content = run.command.content
     listing = Catalogue(run).require(content["reference"])

@@ -15,7 +15,7 @@ from rightful.ledger.declarations import rdf
 from rightful.ledger.declarations.files import read_tree
 from rightful.ledger.declarations.table import Declaration, Source, spelt
 from rightful.ledger.declarations.trees import build, tree_of
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
 PROVIDERS, BINDER = "providers", "binder"
@@ -89,7 +89,7 @@ def _checked(declared: Declaration) -> Declaration:
     return declared
 
 
-def register(run: Run) -> None:
+def register(run: Transaction) -> None:
     """The latest registration of a name stands. Whatever was bound to an earlier one must be bound again."""
     content, binder = run.command.content, signing.signer(run, BINDER)
     kind, name = content["kind"], content["name"]
@@ -103,36 +103,36 @@ def register(run: Run) -> None:
         _keep(run, kind, name, mint_identified(run, "con:Enlistment", stated, properties | signed_by(run, binder)))
 
 
-def withdraw(run: Run) -> None:
+def withdraw(run: Transaction) -> None:
     content, binder = run.command.content, signing.signer(run, BINDER)
     name = content["name"]
     found = [record for kind in KINDS if (record := enlisted(run, kind, name))]
     if not found:
-        known = [each for kind in KINDS for each in run.live(group=kind)]
+        known = [each for kind in KINDS for each in run.state(group=kind)]
         raise BadInput("unknown-provider", f"No provider or environment is named {name!r}.{suggest(name, known)}")
     for record in found:
         properties = {"con:ends": record.iri, "core:description": content["text"]}
-        run.mint("con:Delisting", properties | signed_by(run, binder))
+        run.mint_properties("con:Delisting", properties | signed_by(run, binder))
         _keep(run, record["con:kind"], name, None)
 
 
-def signed_by(run: Run, signer: Record) -> dict[str, Any]:
+def signed_by(run: Transaction, signer: Record) -> dict[str, Any]:
     return {"core:by": signer["core:name"], "prov:wasAttributedTo": signer.iri, "prov:generatedAtTime": run.received}
 
 
-def _keep(run: Run, kind: str, name: str, record: Record | None) -> None:
+def _keep(run: Transaction, kind: str, name: str, record: Record | None) -> None:
     """Once among its kind, for binding, and once alone, so that a decision does not read the others."""
     for group in (kind, f"{kind}/{name}"):
-        run.keep(name, record.iri if record else None, group)
+        run.set_state(name, record.iri if record else None, group)
 
 
-def enlisted(source: Run | View, kind: str, name: str) -> Record | None:
-    iri = source.live(PROVIDERS, f"{kind}/{name}").get(name)
+def enlisted(source: Transaction | View, kind: str, name: str) -> Record | None:
+    iri = source.state(PROVIDERS, f"{kind}/{name}").get(name)
     return source.record(iri) if iri else None
 
 
-def all_providers(source: Run | View) -> list[Record]:
-    return [source.record(iri) for _, iri in sorted(source.live(PROVIDERS, "provider").items())]
+def all_providers(source: Transaction | View) -> list[Record]:
+    return [source.record(iri) for _, iri in sorted(source.state(PROVIDERS, "provider").items())]
 
 
 def own_names(provider: Provider) -> set[str]:

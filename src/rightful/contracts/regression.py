@@ -3,10 +3,10 @@
 from rightful.contracts.artifacts import Blueprint, Edge, Task
 from rightful.contracts.catalogue import Catalogue, Listing
 from rightful.contracts.resolution import CLOSED, resolve
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 
 
-def regression(run: Run, proposed: Listing) -> list[dict[str, str]]:
+def regression(run: Transaction, proposed: Listing) -> list[dict[str, str]]:
     """Each blueprint in force is resolved without the version and with it. It `adopts`, `keeps` or `breaks`."""
     now, then = Catalogue(run), Catalogue(run, assume=[proposed.reference])
     effects = []

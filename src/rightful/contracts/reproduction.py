@@ -7,8 +7,9 @@ from rightful.contracts import binding, decisions, issuance
 from rightful.contracts.grants import Cut
 from rightful.contracts.identity import content_of, identity, short
 from rightful.contracts.requests import Request
-from rightful.core.records import Iri, Record
-from rightful.graph.display import counted
+from rightful.core.display import counted
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.ledger.command import stored_revision
 from rightful.ledger.revisions import REVISIONS
 from rightful.ledger.view import View
@@ -61,7 +62,7 @@ def operational(view: View, contract: Record) -> Level:
 
 def _decided_by_todays_logic(view: View, record: Record) -> bool:
     assert view.journal
-    entry = view.journal.entry(record.iri.run)
+    entry = view.journal.entry(record.iri.transaction)
     assert entry
     return stored_revision(entry.body) == REVISIONS["contracts"]
 

@@ -1,89 +1,225 @@
 """Records: the nodes of the graph, as Python values.
 
-A record's IRI is `urn:rightful:RUN/ClassN`: the digest of the run that minted it, its class and a counter. The IRI
-alone therefore locates the record's entry and gives its type. Class names are unique across the modules.
+Each class of record has a subclass of `Record` in its module's `records.py`, which `tools/generate_records.py` writes
+from the shapes. Its properties are attributes, so mypy notices one that is misspelt:
+
+    judgement = transaction.mint(records.Judgement(intent=intent.iri, outcome="allow", ...))
+    transaction.record(judgement.intent).tool
 """
 
+from __future__ import annotations
+
+import builtins
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, TypeAlias
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeAlias, dataclass_transform
 
-SCHEME = "urn:rightful:"
-RUN_DIGITS = 32
-ENTITY, ACTIVITY, COLLECTION = "prov:Entity", "prov:Activity", "prov:Collection"
-ERASED_RECORD = "erased"
-_LOCAL = len(SCHEME) + RUN_DIGITS + 1
+from rightful.core.iris import Iri
+from rightful.core.literals import write_properties
+from rightful.core.modules import MODULE_BY_PREFIX
 
-
-class Iri(str):
-    """A reference to a record, as opposed to text."""
-
-    __slots__ = ()
-
-    @property
-    def run(self) -> str:
-        """The digest of the run that minted the record, in hexadecimal."""
-        return self[len(SCHEME) : _LOCAL - 1]
-
-    @property
-    def local(self) -> str:
-        """The record's name within its run, such as `Signal1`."""
-        return self[_LOCAL:]
-
-    @property
-    def kind(self) -> str:
-        """The name of the record's class, such as `Signal`."""
-        return self[_LOCAL:].rstrip("0123456789")
-
-    @property
-    def short(self) -> str:
-        """The form that people read and type, such as `3fa9c1d27b/Signal1`."""
-        return f"{self.run[:10]}/{self.local}"
-
+ENTITY = "prov:Entity"
+ACTIVITY = "prov:Activity"
+COLLECTION = "prov:Collection"
 
 Scalar: TypeAlias = str | bool | int | float | Decimal | datetime
-Properties: TypeAlias = Mapping[str, Scalar | tuple[Scalar, ...] | None]
+Value: TypeAlias = Scalar | tuple[Scalar, ...] | None
+Properties: TypeAlias = Mapping[str, Value]
+"""Values by the prefixed names of their terms, such as `core:name`."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass_transform(kw_only_default=True, frozen_default=True)
 class Record:
-    """One node and all that is ever said about it. Its class, its PROV class and its keys are prefixed names."""
+    """One node of the graph, and all that is ever said about it. It never changes.
 
-    iri: Iri
+    Read a property as an attribute, `action.confidence`, or by its term, `action["alg:confidence"]`.
+    """
+
+    iri: Iri[Self]
+    """A new record has this once a transaction has minted it."""
     type: str
-    properties: Properties
-    role: str = ENTITY
+    """The prefixed name of its class, such as `alg:Action`."""
+    prov_type: str = ENTITY
+    """The PROV class that it is written with."""
 
-    def __getitem__(self, name: str) -> Any:
-        """The value of a property that the record's shape requires exactly once."""
-        return self.properties[name]
+    _ATTRIBUTES: ClassVar[Mapping[str, str]] = {}
+    """The attribute that holds each term."""
+    _REPEATED: ClassVar[frozenset[str]] = frozenset()
+    """The attributes that are tuples."""
+    _OPEN: ClassVar[Mapping[str, str]] = {}
+    """For a namespace whose terms a purpose declares, such as `arg:`, the attribute that holds them by name."""
 
-    def get(self, name: str) -> Any:
-        """The value of an optional property, or None."""
-        return self.properties.get(name)
+    _given: Properties | None = None
+    """The properties as they were read or given, if the record was not made from attributes."""
 
-    def all(self, name: str) -> tuple[Any, ...]:
-        """Every value of a property."""
-        value = self.properties.get(name)
-        return value if isinstance(value, tuple) else () if value is None else (value,)
+    def __init__(self, **attributes: object) -> None:
+        self.__dict__.update(attributes)
 
-    def under(self, prefix: str) -> dict[str, Any]:
-        """The properties of an open namespace, such as `field:`, by their declared names."""
-        return {name[len(prefix) :]: value for name, value in self.properties.items() if name.startswith(prefix)}
+    @staticmethod
+    def of(iri: Iri, type: str, properties: Properties, prov_type: str = ENTITY) -> Record:
+        """Make a record from its terms, as an instance of its class. It keeps terms that its class does not know."""
+        cls = record_class(type)
+        record = cls.__new__(cls)
+        state = record.__dict__
+        for name in cls._OPEN.values():
+            state[name] = {}
+        for term, value in properties.items():
+            if value is None or value == ():
+                continue
+            attribute = cls._ATTRIBUTES.get(term)
+            if attribute is None:
+                prefix, colon, name = term.partition(":")
+                if mapping := cls._OPEN.get(prefix + colon):
+                    state[mapping][name] = value
+            elif attribute in cls._REPEATED:
+                state[attribute] = value if isinstance(value, tuple) else (value,)
+            elif isinstance(value, tuple) and len(value) == 1:
+                state[attribute] = value[0]
+            else:
+                state[attribute] = value
+        state.update(iri=iri, type=type, prov_type=prov_type, _given=properties)
+        return record
+
+    def with_properties(self, properties: Properties) -> Record:
+        """Return a record of the same IRI and class, which has these properties in place of its own."""
+        return Record.of(self.iri, self.type, properties, self.prov_type)
+
+    def name_as(self, iri: Iri) -> Self:
+        """Give a new record its IRI. Only a transaction does this, as it mints the record."""
+        assert "iri" not in self.__dict__, "a record is minted once"
+        self.__dict__["iri"] = iri
+        return self
 
     @property
-    def facts(self) -> dict[str, Any]:
+    def properties(self) -> Properties:
+        """Its values by their terms. One value stands alone, and several are a tuple."""
+        if self._given is not None:
+            return self._given
+        properties: dict[str, Value] = {}
+        for term, attribute in self._ATTRIBUTES.items():
+            value = getattr(self, attribute)
+            if value is None or value == ():
+                continue
+            properties[term] = value[0] if isinstance(value, tuple) and len(value) == 1 else value
+        for prefix, attribute in self._OPEN.items():
+            properties.update({prefix + name: value for name, value in getattr(self, attribute).items()})
+        return properties
+
+    def values_of(self, term: str) -> tuple[Scalar, ...]:
+        """Return every value of a term. This is for code that treats all terms alike; other code reads attributes."""
+        value = self.properties.get(term)
+        if isinstance(value, tuple):
+            return value
+        return () if value is None else (value,)
+
+    @property
+    def facts(self) -> dict[str, Scalar | tuple[Scalar, ...]]:
         """The properties that have a value."""
-        return {name: value for name, value in self.properties.items() if value not in (None, ())}
+        return {term: value for term, value in self.properties.items() if value is not None and value != ()}
 
     @property
     def erased(self) -> bool:
         """Whether this only stands in for a record that was erased. It then has no properties."""
-        return self.type == ERASED_RECORD
+        return False
 
     @property
     def grounds(self) -> tuple[Iri, ...]:
         """The records one step down this record's cone."""
-        return self.all("prov:wasDerivedFrom") + self.all("prov:hadMember")
+        if self._given is None:
+            state = self.__dict__
+            grounds: tuple[Iri, ...] = state.get("was_derived_from", ()) + state.get("had_member", ())
+            return grounds
+        return self.values_of("prov:wasDerivedFrom") + self.values_of("prov:hadMember")  # type: ignore[return-value]
+
+    def turtle(self) -> str:
+        """Write the record's properties as they are stored, each after a semicolon."""
+        if self._given is None:
+            return self._write()
+        return write_properties(self._given)
+
+    def _write(self) -> str:
+        """Write the attributes. Each generated class has a writer of its own."""
+        raise TypeError(f"{self.type} has subclasses, and only those can be minted")
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"A record never changes, so {name} cannot be set.")
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Record):
+            return NotImplemented
+        return (self.iri, self.type, self.facts) == (other.iri, other.type, other.facts)
+
+    def __hash__(self) -> int:
+        return hash(self.iri)
+
+    def __repr__(self) -> str:
+        return f"<{self.type} {self.__dict__.get('iri', 'not yet minted')} {self.facts}>"
+
+    # LEGACY: these four go behind `if not TYPE_CHECKING` once no source uses them.
+
+    def __getitem__(self, term: str) -> Any:
+        """Return the value of a term that the record has."""
+        return self.properties[term]
+
+    def get(self, term: str) -> Any:
+        """Return the value of a term, or None."""
+        return self.properties.get(term)
+
+    def all(self, term: str) -> tuple[Any, ...]:
+        """Return every value of a term."""
+        return self.values_of(term)
+
+    def under(self, prefix: str) -> dict[str, Any]:
+        """Return the properties of an open namespace, such as `field:`, by their declared names."""
+        return {term[len(prefix) :]: value for term, value in self.properties.items() if term.startswith(prefix)}
+
+
+@cache
+def record_class(type: str) -> builtins.type[Record]:
+    """Return the class of a type such as `alg:Signal`, or `Record` itself if no module has that type."""
+    prefix, _, name = type.partition(":")
+    module = MODULE_BY_PREFIX.get(prefix)
+    found = getattr(import_module(module.records), name, None) if module else None
+    if isinstance(found, builtins.type) and issubclass(found, Record):
+        return found
+    return Record
+
+
+class ErasedRecord(Record):
+    """What stands in for a record that was erased. Whoever needs one of its properties is told why there is none."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, iri: Iri, error: Exception) -> None: ...
+
+    else:
+
+        def __init__(self, iri, error):
+            self.__dict__.update(iri=iri, type="erased", _given=_Lost(error), _error=error)
+
+        def __getattr__(self, name):
+            """Give what the record's class gives for a property that is absent, or else raise the error."""
+            if name.startswith("_"):
+                raise AttributeError(name)
+            for module in MODULE_BY_PREFIX.values():
+                cls = record_class(f"{module.prefix}:{self.iri.kind}")
+                if cls is not Record and name in vars(cls):
+                    return vars(cls)[name]
+            raise self._error
+
+    @property
+    def erased(self) -> bool:
+        return True
+
+
+class _Lost(dict[str, Value]):
+    """The properties of an erased record."""
+
+    def __init__(self, error: Exception) -> None:
+        self._error = error
+
+    def __missing__(self, term: str) -> NoReturn:
+        raise self._error

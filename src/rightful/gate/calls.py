@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 from rightful.core.redaction import HIDDEN
 from rightful.ledger.command import canonical
 from rightful.ledger.view import View

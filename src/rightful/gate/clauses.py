@@ -8,10 +8,10 @@ from rightful.gate.grounds import grounds
 from rightful.gate.patterns import hint, matched
 from rightful.gate.policy import Policy, ToolRule, declared
 from rightful.ledger.cones import require_intact
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 
 
-def evaluate(run: Run, policy: Policy, call: Call) -> dict[str, Finding]:
+def evaluate(run: Transaction, policy: Policy, call: Call) -> dict[str, Finding]:
     """Answer the six clauses. One that rests on a damaged entry is unknown, and a damaged policy is an error."""
     findings = dict.fromkeys(CLAUSES, NOT_REQUIRED)
     tool = policy.tools.get(call.tool)
@@ -35,7 +35,7 @@ def evaluate(run: Run, policy: Policy, call: Call) -> dict[str, Finding]:
     return findings
 
 
-def _intact(run: Run, findings: dict[str, Finding]) -> dict[str, Finding]:
+def _intact(run: Transaction, findings: dict[str, Finding]) -> dict[str, Finding]:
     """Give the findings back, unless one that could let the call run has a damaged entry in its cone."""
     hopeful = [finding for finding in findings.values() if finding.state in ("pass", "ask")]
     # `check_emitted` has followed an action's cone, together with those of its entity's other actions.
@@ -78,7 +78,7 @@ def _ruled(outcome: Outcome, *records: Record) -> Finding:
     return found("fail" if isinstance(outcome, Deny) else "unknown", f"{outcome.reason}: {outcome.text}", *iris)
 
 
-def _contracts(run: Run, tool: ToolRule, call: Call) -> dict[str, Finding]:
+def _contracts(run: Transaction, tool: ToolRule, call: Call) -> dict[str, Finding]:
     """A tool that needs the contract needs binding and authority too."""
     if not (tool.contract or tool.authority):
         return {}
@@ -101,12 +101,12 @@ def _contracts(run: Run, tool: ToolRule, call: Call) -> dict[str, Finding]:
     }
 
 
-def _context(run: Run, tool: ToolRule, call: Call) -> dict[str, Finding]:
+def _context(run: Transaction, tool: ToolRule, call: Call) -> dict[str, Finding]:
     if not tool.context:
         return {}
-    from rightful.continuity.branches import Branch, full_name
-    from rightful.continuity.standing import standing
-    from rightful.continuity.transitions import orientation_of
+    from rightful.memory.branches import Branch, full_name
+    from rightful.memory.transitions import orientation_of
+    from rightful.memory.validity import standing
 
     branch = Branch(run, full_name(tool.context.branch))
     key = _filled(tool.context.topic, tool, call), _filled(tool.context.scope, tool, call)

@@ -4,9 +4,11 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from rightful.core.errors import BadInput
-from rightful.core.records import ACTIVITY, Iri, Properties, Record
+from rightful.core.iris import Iri
+from rightful.core.records import ACTIVITY, Properties, Record
 from rightful.core.redaction import HIDDEN
-from rightful.gate import clauses, spending
+from rightful.gate import clauses
+from rightful.gate import limits as spending
 from rightful.gate.calls import (
     NOT_REQUIRED,
     TRIED,
@@ -23,11 +25,11 @@ from rightful.gate.calls import (
 from rightful.gate.effects import UNCONFIRMED
 from rightful.gate.emitted import emitted_for
 from rightful.gate.policy import ToolRule, declared, subject_of
-from rightful.ledger.approvals import Answer, accept
 from rightful.ledger.command import Command, canonical, salted_receipt
-from rightful.ledger.run import Run
 from rightful.ledger.signing import holder
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
+from rightful.provenance.approvals.answers import Answer, accept
 
 OPEN = "all/open-calls"
 OPEN_FOR = timedelta(hours=24)
@@ -43,7 +45,7 @@ def exact_call(version: str, digest: str) -> str:
     return f"{version}/{digest}"
 
 
-def _keys(run: Run, tool: ToolRule, call: Call) -> tuple[list[str], Finding]:
+def _keys(run: Transaction, tool: ToolRule, call: Call) -> tuple[list[str], Finding]:
     """The free idempotency keys that the call would use up, and whether another is used already.
 
     In shadow the call runs even so. A used key then stays with its first attempt, so that no later one can free it.
@@ -73,9 +75,9 @@ def _named_keys(tool: ToolRule, call: Call) -> list[tuple[str, str | None]]:
     return [*(("named", key) for key in named), ("call", whole)]
 
 
-def _standing_answer(run: Run, exact: str) -> Record | None:
+def _standing_answer(run: Transaction, exact: str) -> Record | None:
     """A denial stands as long as its request would have. An approval needs its signer to keep the role and the key."""
-    approval = run.held(exact, group="answers")
+    approval = run.get_record(exact, group="answers")
     if approval is None:
         return None
     statement = Answer(approval["core:statement"], approval["core:signature"]).read()
@@ -106,7 +108,7 @@ def _settled(finding: Finding, approval: Record | None, confirmed: str | None) -
     return finding
 
 
-def decide(run: Run) -> None:
+def decide(run: Transaction) -> None:
     """The judgement and, if the tool is to run, its attempt, are one entry, and its charges commit with it."""
     version, call = run.command.content["policy"], Call(**run.command.content["call"])
     (stored, policy), exact = declared(run, version), exact_call(version, call.digest)
@@ -124,12 +126,12 @@ def decide(run: Run) -> None:
         "gate:digest": call.digest,
         "prov:generatedAtTime": run.received,
     }
-    intent, listed = run.mint("gate:Intent", asked), []
+    intent, listed = run.mint_properties("gate:Intent", asked), []
     for name, each in findings.items():
         said = {"core:name": name, "gate:state": each.state, "core:description": " ".join(each.says) or None}
         said["core:disclosure"] = each.disclosure()
-        listed.append(run.mint("gate:Clause", said | {"prov:wasDerivedFrom": each.grounds}).iri)
-    waiting = run.held(exact, group=OPEN) if outcome == "ask" else None
+        listed.append(run.mint_properties("gate:Clause", said | {"prov:wasDerivedFrom": each.grounds}).iri)
+    waiting = run.get_record(exact, group=OPEN) if outcome == "ask" else None
     waiting = waiting if waiting and is_open(waiting, run.received) else None
     judged: Properties = {
         "gate:intent": intent.iri,
@@ -141,27 +143,27 @@ def decide(run: Run) -> None:
         "prov:generatedAtTime": run.received,
         "prov:wasDerivedFrom": (intent.iri, *listed),
     }
-    judgement = run.mint("gate:Judgement", judged)
-    run.enlist(judgement)
+    judgement = run.mint_properties("gate:Judgement", judged)
+    run.index(judgement)
     if outcome == "ask" and not (waiting or policy.shadow):
-        run.keep(exact, judgement.iri, OPEN)
+        run.set_state(exact, judgement.iri, OPEN)
     if outcome == "allow":  # Even if it needed nobody: an answer to an earlier request would let it be made twice.
-        run.keep(exact, None, "answers")
-        run.keep(exact, None, OPEN)
+        run.set_state(exact, None, "answers")
+        run.set_state(exact, None, OPEN)
     if outcome == "allow" or policy.shadow:
         _attempt(run, tool, call, judgement, keys)
 
 
-def _attempt(run: Run, tool: ToolRule | None, call: Call, judgement: Record, keys: list[str]) -> None:
+def _attempt(run: Transaction, tool: ToolRule | None, call: Call, judgement: Record, keys: list[str]) -> None:
     properties = {
         "gate:intent": judgement["gate:intent"],
         "gate:uses": tuple(keys),
         "prov:used": judgement.iri,
         "prov:startedAtTime": run.received,
     }
-    attempt = run.mint("gate:Attempt", properties, ACTIVITY).iri
-    run.keep(attempt, attempt, UNCONFIRMED)
-    run.keep(call.tool, attempt, TRIED)
+    attempt = run.mint_properties("gate:Attempt", properties, ACTIVITY).iri
+    run.set_state(attempt, attempt, UNCONFIRMED)
+    run.set_state(call.tool, attempt, TRIED)
     amounts = {}
     for limit in tool.limits.values() if tool else ():
         if tool and (amount := spending.amount_of(limit, call)):
@@ -169,7 +171,7 @@ def _attempt(run: Run, tool: ToolRule | None, call: Call, judgement: Record, key
             amounts[account] = amount
             if limit.per == "conversation":
                 alone = spending.spends_alone(run, account, limit, call)
-                run.keep(account.name, attempt if alone else None, spending.SOLE_SPENDERS)
+                run.set_state(account.name, attempt if alone else None, spending.SOLE_SPENDERS)
     if keys or amounts:
         run.next.append(spending.charging(run, attempt, keys, amounts))
 
@@ -183,7 +185,7 @@ def covered_by(judgement: Record, view: View) -> str:
     return exact_call(version, view.record(judgement["gate:intent"])["gate:digest"])
 
 
-def answer(run: Run) -> None:
+def answer(run: Transaction) -> None:
     """An approval lets the same call be made once more, and then everything is decided afresh."""
     signed = Answer(**run.command.content)
     request = run.record(Iri(signed.read().request))
@@ -193,5 +195,5 @@ def answer(run: Run) -> None:
         raise BadInput("closed-request", "This request has been answered, or has expired.")
     role, requester = request["gate:role"], intent["gate:principal"]
     approval = accept(run, signed, call=exact, role=role, requester=requester, now=run.received)
-    run.keep(exact, None, OPEN)
-    run.keep(exact, approval.iri, "answers")
+    run.set_state(exact, None, OPEN)
+    run.set_state(exact, approval.iri, "answers")

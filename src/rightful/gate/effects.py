@@ -5,12 +5,13 @@ import json
 from typing import Any
 
 from rightful.core.errors import BadInput, Erased
-from rightful.core.records import Iri, Properties, Record
+from rightful.core.iris import Iri
+from rightful.core.records import Properties, Record
 from rightful.gate.calls import group, name_in
 from rightful.gate.frames import Frame
 from rightful.gate.policy import PRINCIPAL, Policy, ToolRule, declared, stored
 from rightful.ledger.command import canonical
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
 UNCONFIRMED, _PROVIDERS = "all/unconfirmed", "providers"
@@ -26,7 +27,7 @@ def keeps_result(policy: Policy, tool: str) -> bool:
     )
 
 
-def unconfirmed_attempt(run: Run) -> Record:
+def unconfirmed_attempt(run: Transaction) -> Record:
     iri = Iri(run.command.content["attempt"])
     if not run.slot(iri, group=UNCONFIRMED):
         if run.view.erased(iri):
@@ -47,16 +48,16 @@ def checked_provider_id(text: Any) -> str:
     return text
 
 
-def identify(run: Run) -> None:
+def identify(run: Transaction) -> None:
     """What the provider knows a running attempt by, so that it can be looked up after a crash."""
     attempt, given = unconfirmed_attempt(run), checked_provider_id(run.command.content["provider_id"])
     said: Properties = {"gate:attempt": attempt.iri, "gate:providerId": given, "prov:generatedAtTime": run.received}
-    run.keep(attempt.iri, run.mint("gate:ProviderReference", said).iri, _PROVIDERS)
+    run.set_state(attempt.iri, run.mint_properties("gate:ProviderReference", said).iri, _PROVIDERS)
 
 
-def confirm(run: Run, attempt: Record) -> None:
-    run.keep(attempt.iri, None, UNCONFIRMED)
-    run.keep(attempt.iri, None, _PROVIDERS)
+def confirm(run: Transaction, attempt: Record) -> None:
+    run.set_state(attempt.iri, None, UNCONFIRMED)
+    run.set_state(attempt.iri, None, _PROVIDERS)
 
 
 def policy_of(view: View, attempt: Record) -> Policy:
@@ -64,15 +65,15 @@ def policy_of(view: View, attempt: Record) -> Policy:
     return stored(view, view.record(view.record(attempt["prov:used"])["gate:policy"]))
 
 
-def queue_return(run: Run, attempt: Record, about: Record) -> None:
+def queue_return(run: Transaction, attempt: Record, about: Record) -> None:
     tool = policy_of(run.view, attempt).tools.get(run.record(attempt["gate:intent"])["gate:tool"])
     if tool and tool.emitted and tool.emitted.returns and run.record(attempt["prov:used"])["gate:outcome"] == "allow":
-        run.keep(about.iri, about.iri, RETURNING)
+        run.set_state(about.iri, about.iri, RETURNING)
 
 
-def returned(run: Run) -> None:
+def returned(run: Transaction) -> None:
     """Take a record off the queue of those that wait to return, unless another process has done so."""
-    waiting = run.held(run.command.content["record"], group=RETURNING)
+    waiting = run.get_record(run.command.content["record"], group=RETURNING)
     if waiting is None:
         return
     properties = {
@@ -80,8 +81,8 @@ def returned(run: Run) -> None:
         "gate:returns": waiting.iri,
         "prov:generatedAtTime": run.received,
     }
-    run.mint("gate:Return", properties)
-    run.keep(waiting.iri, None, RETURNING)
+    run.mint_properties("gate:Return", properties)
+    run.set_state(waiting.iri, None, RETURNING)
 
 
 def _acceptable(tool: ToolRule | None, arguments: Any, result: Any) -> bool:
@@ -92,7 +93,7 @@ def _acceptable(tool: ToolRule | None, arguments: Any, result: Any) -> bool:
     return frame.results() == [True]
 
 
-def observe(run: Run) -> None:
+def observe(run: Transaction) -> None:
     """A failure may have come after the effect, so an attempt that used a key stays unconfirmed through it."""
     content, attempt = run.command.content, unconfirmed_attempt(run)
     intent, policy = run.record(attempt["gate:intent"]), policy_of(run.view, attempt)
@@ -104,40 +105,52 @@ def observe(run: Run) -> None:
         "prov:wasGeneratedBy": attempt.iri,
         "prov:generatedAtTime": run.received,
     }
-    outcome, tool, arguments = run.mint("gate:Outcome", seen), intent["gate:tool"], json.loads(intent["gate:arguments"])
+    outcome, tool, arguments = (
+        run.mint_properties("gate:Outcome", seen),
+        intent["gate:tool"],
+        json.loads(intent["gate:arguments"]),
+    )
     usable = content["readable"] and not content["failed"]
     accepted = usable and _acceptable(policy.tools.get(tool), arguments, content["result"])
     if accepted or not attempt.all("gate:uses"):
         confirm(run, attempt)
     elif outcome.get("gate:providerId"):
-        run.keep(attempt.iri, outcome.iri, _PROVIDERS)
+        run.set_state(attempt.iri, outcome.iri, _PROVIDERS)
     if not accepted:
         queue_return(run, attempt, outcome)
         _forget(run, policy, intent)
     else:
-        acceptance = run.mint("gate:Acceptance", {"gate:attempt": attempt.iri, "prov:wasDerivedFrom": outcome.iri})
+        acceptance = run.mint_properties(
+            "gate:Acceptance", {"gate:attempt": attempt.iri, "prov:wasDerivedFrom": outcome.iri}
+        )
         queue_return(run, attempt, acceptance)
-        run.keep(tool, acceptance.iri, "done")
+        run.set_state(tool, acceptance.iri, "done")
         _learn(run, policy, intent["gate:conversation"], tool, arguments, content["result"], acceptance.iri)
 
 
-def _forget(run: Run, policy: Policy, intent: Record) -> None:
+def _forget(run: Transaction, policy: Policy, intent: Record) -> None:
     """The same call now fails, or gives no evidence, so what it gave before is no longer the latest."""
     for kind in policy.evidence.values():
         if kind.keep == "latest" and intent["gate:tool"] in kind.tools:
             facts = group("facts", kind.name)
-            for slot, iri in list(run.live(group=facts).items()):
+            for slot, iri in list(run.state(group=facts).items()):
                 if all(run.record(iri)[name] == intent[name] for name in ("gate:tool", "gate:arguments")):
-                    run.keep(slot, None, facts)
+                    run.set_state(slot, None, facts)
 
 
-def hear(run: Run) -> None:
+def hear(run: Transaction) -> None:
     content = run.command.content
     _learn(run, declared(run, content["policy"])[1], content["conversation"], PRINCIPAL, {}, {"text": content["text"]})
 
 
 def _learn(
-    run: Run, policy: Policy, conversation: str, tool: str, arguments: Any, result: Any, origin: Iri | None = None
+    run: Transaction,
+    policy: Policy,
+    conversation: str,
+    tool: str,
+    arguments: Any,
+    result: Any,
+    origin: Iri | None = None,
 ) -> None:
     for kind in (each for each in policy.evidence.values() if tool in each.tools):
         key = name_in(result, kind.key) or name_in(arguments, kind.key)
@@ -152,7 +165,7 @@ def _learn(
             "prov:generatedAtTime": run.received,
             "prov:wasDerivedFrom": origin,
         }
-        fact = run.mint("gate:Fact", properties).iri
-        run.keep(fact if kind.keep == "all" else canonical(key), fact, group("facts", kind.name))
+        fact = run.mint_properties("gate:Fact", properties).iri
+        run.set_state(fact if kind.keep == "all" else canonical(key), fact, group("facts", kind.name))
         if origin:
-            run.keep(fact, fact, group("learnt", origin))
+            run.set_state(fact, fact, group("learnt", origin))

@@ -5,18 +5,19 @@ from datetime import datetime
 from decimal import Decimal
 
 from rightful.core.errors import Damaged
-from rightful.core.records import Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.core.times import show_time
 from rightful.gate.calls import Call, Finding, found
 from rightful.gate.policy import ToolRule
-from rightful.graph.rules import spelling
+from rightful.graph.sparql.rules import spelling
 from rightful.ledger.cones import require_intact
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
-from rightful.ledger.withdrawals import Withdrawals
+from rightful.provenance.withdrawals import Withdrawals
 
 
-def emitted_for(run: Run, tool: ToolRule, call: Call) -> tuple[str, Record | None]:
+def emitted_for(run: Transaction, tool: ToolRule, call: Call) -> tuple[str, Record | None]:
     """The subject of the call's entity under the tool's purpose, and the action's latest emission there."""
     assert tool.emitted
     from rightful.algebra.registry import case_subject, resolve
@@ -32,10 +33,10 @@ def action_or_stand_in(view: View, iri: Iri) -> Record:
     try:
         return view.record(iri)
     except Damaged:
-        return Record(iri, "alg:Action", {})
+        return Record.of(iri, "alg:Action", {})
 
 
-def check_emitted(run: Run, tool: ToolRule, call: Call) -> Iterator[Finding]:
+def check_emitted(run: Transaction, tool: ToolRule, call: Call) -> Iterator[Finding]:
     if not tool.emitted:
         return
     (subject, action), name = emitted_for(run, tool, call), tool.emitted.action
@@ -44,7 +45,7 @@ def check_emitted(run: Run, tool: ToolRule, call: Call) -> Iterator[Finding]:
         return
     warrants = [action.get(term) for term in ("alg:purpose", "alg:entity", "alg:approval")]
     require_intact(run.view, subject, [action.iri, *filter(None, warrants)])
-    others = run.view.records(iri for slot, iri in run.live(subject).items() if slot.startswith("acted/"))
+    others = run.view.records(iri for slot, iri in run.state(subject).items() if slot.startswith("acted/"))
     expires = run.record(action["alg:aggregate"])["alg:validUntil"]
     differing = [key for key, value in action.under("arg:").items() if not _gives(call, key, value)]
     faults = {

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 from rightful.gate.calls import TRIED, name_in
 from rightful.gate.effects import UNCONFIRMED
 from rightful.gate.policy import GATE, stored
 from rightful.journal.entries import Subject
 from rightful.journal.journal import Journal
-from rightful.ledger.approvals import Answer
 from rightful.ledger.command import Command
-from rightful.ledger.partial_erasure import Part
+from rightful.ledger.erasure.partial import Part
 from rightful.ledger.view import View
-from rightful.ledger.withdrawals import LATEST_WITHDRAWAL
+from rightful.provenance.approvals.answers import Answer
+from rightful.provenance.withdrawals import LATEST_WITHDRAWAL
 
 _FOLLOWING_A_CALL = frozenset(
     {"gate-answer", "gate-identify", "gate-outcome", "gate-reconcile", "gate-returned", "gate-label", "retract"}
@@ -44,7 +44,7 @@ def calls_about(journal: Journal, is_its_name: Callable[[str], bool]) -> list[Ca
             counts[key] = counts.get(key, 0) + 1
         elif not _follows(command, versions.get(key, {})):
             continue
-        versions.setdefault(key, {})[entry.header.run] = entry.header.version
+        versions.setdefault(key, {})[entry.header.transaction] = entry.header.version
     # `not-after` must go on binding, and the conversation's other retractions must still be found.
     lasting_groups = (TRIED, LATEST_WITHDRAWAL)
     return [CallsAbout(counts[key], Part(conversations[key], versions[key], lasting_groups)) for key in counts]
@@ -54,13 +54,17 @@ def unconfirmed_among(journal: Journal, subjects: Collection[Subject], parts: Co
     """List the attempts that would be erased while nobody knows whether they took effect."""
     names = {subject.name for subject in subjects}
     runs = {run for part in parts for run in part.versions}
-    return [attempt for name, attempt in journal.live_everywhere(UNCONFIRMED) if name in names or attempt.run in runs]
+    return [
+        attempt
+        for name, attempt in journal.state_everywhere(UNCONFIRMED)
+        if name in names or attempt.transaction in runs
+    ]
 
 
 def _entity_arguments(view: View) -> dict[str, set[str]]:
     """Return each tool's `entity` in any stored policy, so that adding the key also reaches the tool's older calls."""
     arguments: dict[str, set[str]] = {}
-    for record in view.records(view.live(GATE, "policies").values()):
+    for record in view.records(view.state(GATE, "policies").values()):
         for name, tool in stored(view, record).tools.items():
             if tool.entity:
                 arguments.setdefault(name, set()).add(tool.entity)
@@ -84,4 +88,4 @@ def _follows(command: Command, runs: Collection[str]) -> bool:
         about = Answer(**command.content).read().request
     else:
         about = next(command.content[name] for name in ("attempt", "judgement", "record") if name in command.content)
-    return Iri(about).run in runs
+    return Iri(about).transaction in runs

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from rightful.core.records import Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.core.times import show_time
-from rightful.ledger.approvals import how_signed
-from rightful.ledger.explanation import Explanation
 from rightful.ledger.view import View
-from rightful.ledger.withdrawals import withdrawal_of
+from rightful.provenance.approvals.answers import how_signed
+from rightful.provenance.explanation import Explanation
+from rightful.provenance.withdrawals import withdrawal_of
 
 _SHOWN = 6
 _WIDTH = 160

@@ -6,14 +6,14 @@ that are data, each member is also a `gate:entry`, with a `gate:key` and a `gate
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from rightful.core.records import Iri, Record, Scalar
+from rightful.core.iris import Iri
+from rightful.core.records import Record, Scalar
 from rightful.gate.policy import ARGUMENT
-from rightful.graph.frame import Fact, evaluate
-from rightful.graph.rules import Rule, blanked, spelling
+from rightful.graph.sparql.frame import Fact, evaluate
+from rightful.graph.sparql.rules import Rule, blanked, spelling
 
 _NODE = "urn:x-rightful:frame:"
 _TYPE_TEST = re.compile(r"\b(?:isNumeric|DATATYPE)\s*\(\s*[?$](\w+)", re.IGNORECASE)
@@ -73,7 +73,7 @@ class Frame:
         return self._node(properties)
 
     def _node(self, properties: Mapping[str, Any]) -> Iri:
-        self._records.append(Record(Iri(f"{_NODE}{len(self._records)}"), "prov:Entity", properties))
+        self._records.append(Record.of(Iri(f"{_NODE}{len(self._records)}"), "prov:Entity", properties))
         return self._records[-1].iri
 
     def _values(self, value: Any, index: int | None = None) -> Iterator[Scalar]:
@@ -116,7 +116,7 @@ def _fails_as_numbers(rule: Rule, inputs: Mapping[str, Fact], records: list[Reco
         return value
 
     given = {name: fact._replace(value=number(fact.value)) for name, fact in inputs.items()}
-    shown = [replace(each, properties={k: number(v) for k, v in each.properties.items()}) for each in records]
+    shown = [each.with_properties({k: number(v) for k, v in each.properties.items()}) for each in records]
     return bool(changed) and evaluate((_typed(rule),), given, shown, strict=True) == [False]
 
 

@@ -6,23 +6,23 @@ from collections.abc import Iterator
 from rightful.core.records import Record
 from rightful.core.redaction import hidden_in
 from rightful.core.times import show_duration
-from rightful.gate import spending
+from rightful.gate import limits as spending
 from rightful.gate.calls import TRIED, Call, Finding, confidential, found, group, together
 from rightful.gate.emitted import check_emitted
 from rightful.gate.frames import Frame
 from rightful.gate.policy import ARGUMENT, Evidence, Limit, Policy, ToolRule
-from rightful.graph.rules import Rule, spelling
+from rightful.graph.sparql.rules import Rule, spelling
 from rightful.ledger.command import canonical
-from rightful.ledger.run import Run
-from rightful.ledger.withdrawals import withdrawal_of
+from rightful.ledger.transaction import Transaction
+from rightful.provenance.withdrawals import withdrawal_of
 
 
-def grounds(run: Run, policy: Policy, tool: ToolRule, call: Call) -> Finding:
+def grounds(run: Transaction, policy: Policy, tool: ToolRule, call: Call) -> Finding:
     limits = (_limit(run, tool, limit, call) for limit in tool.limits.values())
     return together([*_evidence(run, policy, tool, call), *_order(run, tool), *limits, *check_emitted(run, tool, call)])
 
 
-def _fault(run: Run, kind: Evidence, fact: Record) -> str | None:
+def _fault(run: Transaction, kind: Evidence, fact: Record) -> str | None:
     if withdrawal := withdrawal_of(run, fact.iri):
         return f"was retracted ({withdrawal['core:description']})"
     if kind.fresh_for is not None and fact["prov:generatedAtTime"] + kind.fresh_for <= run.received:
@@ -30,20 +30,20 @@ def _fault(run: Run, kind: Evidence, fact: Record) -> str | None:
     return None
 
 
-def _facts(run: Run, kind: str) -> list[Record]:
+def _facts(run: Transaction, kind: str) -> list[Record]:
     """Oldest first."""
-    records = run.view.records(run.live(group=group("facts", kind)).values())
+    records = run.view.records(run.state(group=group("facts", kind)).values())
     return sorted(records, key=lambda each: each["gate:sequence"])
 
 
-def _latest(run: Run, kind: Evidence, key: str | None) -> Record | None:
+def _latest(run: Transaction, kind: Evidence, key: str | None) -> Record | None:
     """With a key, the latest that has it."""
     if key and kind.keep == "latest":
-        return run.held(canonical(key), group=group("facts", kind.name))
+        return run.get_record(canonical(key), group=group("facts", kind.name))
     return next((each for each in reversed(_facts(run, kind.name)) if not key or each.get("gate:key") == key), None)
 
 
-def _evidence(run: Run, policy: Policy, tool: ToolRule, call: Call) -> Iterator[Finding]:
+def _evidence(run: Transaction, policy: Policy, tool: ToolRule, call: Call) -> Iterator[Finding]:
     needed: dict[str, Record] = {}
     for name, need in tool.needs.items():
         kind, key = policy.evidence[name], call.name_in(need.argument)
@@ -95,10 +95,10 @@ def _unseen(rule: Rule, hidden: set[str]) -> list[str]:
     return sorted(name for name in hidden if every or name in fields or ARGUMENT + spelling(name) in rule.variables)
 
 
-def _order(run: Run, tool: ToolRule) -> Iterator[Finding]:
-    done, tried = (run.live(group=what) for what in ("done", TRIED))
+def _order(run: Transaction, tool: ToolRule) -> Iterator[Finding]:
+    done, tried = (run.state(group=what) for what in ("done", TRIED))
     for name in tool.after:
-        learnt = run.live(group=group("learnt", done[name])).values() if name in done else ()
+        learnt = run.state(group=group("learnt", done[name])).values() if name in done else ()
         if name in done and not any(withdrawal_of(run, fact) for fact in learnt):
             yield found("pass", f"{name} came first.", done[name])
         else:
@@ -110,7 +110,7 @@ def _order(run: Run, tool: ToolRule) -> Iterator[Finding]:
             yield found("pass", f"It does not follow {name}.")
 
 
-def _limit(run: Run, tool: ToolRule, limit: Limit, call: Call) -> Finding:
+def _limit(run: Transaction, tool: ToolRule, limit: Limit, call: Call) -> Finding:
     """An attempt counts whatever became of it."""
     amount = spending.amount_of(limit, call)
     account = spending.account(run, tool, limit, call)

@@ -1,7 +1,8 @@
 """What each of this module's commands does."""
 
-from rightful.gate import deciding, effects, policy, reconciliation, shadow, spending
-from rightful.ledger.run import Handlers
+from rightful.gate import deciding, effects, policy, reconciliation, shadow
+from rightful.gate import limits as spending
+from rightful.ledger.transaction import Handlers
 
 HANDLERS: Handlers = {
     "gate-policy": policy.declare,

@@ -12,15 +12,15 @@ from typing import Literal
 from rightful.core.errors import BadInput, suggest
 from rightful.core.records import Record
 from rightful.gate.patterns import Commands, Paths
-from rightful.graph.rules import Rule, spelling
+from rightful.graph.sparql.rules import Rule, spelling
 from rightful.harness import policy as starter
-from rightful.ledger.approvals import DEFAULT_ROLE
 from rightful.ledger.command import Command, canonical
 from rightful.ledger.declarations.files import read_tree
 from rightful.ledger.declarations.table import Declaration, Source, spelt
 from rightful.ledger.declarations.trees import build, tree_of
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
+from rightful.provenance.approvals.answers import DEFAULT_ROLE
 
 GATE = "gate"
 """The subject of the policies. Each conversation is a subject of its own."""
@@ -226,19 +226,19 @@ def is_declared(view: View, policy: Policy) -> bool:
     return view.slot(policy.version, GATE, "policies") is not None
 
 
-def declare(run: Run) -> None:
+def declare(run: Transaction) -> None:
     """Store a policy once, under the digest of the very text that is stored."""
     # Building it refuses content that is no policy.
     build(Policy, dict(run.command.content), Source("the policy", {}))
     content = canonical(run.command.content)
     version = _version_of(content)
     if not run.slot(version, group="policies"):
-        record = run.mint("gate:GatePolicy", {"gate:version": version, "gate:content": content})
-        run.keep(version, record.iri, "policies")
+        record = run.mint_properties("gate:GatePolicy", {"gate:version": version, "gate:content": content})
+        run.set_state(version, record.iri, "policies")
 
 
-def declared(run: Run, version: str) -> tuple[Record, Policy]:
-    record = run.held(version, GATE, "policies")
+def declared(run: Transaction, version: str) -> tuple[Record, Policy]:
+    record = run.get_record(version, GATE, "policies")
     if record is None:
         raise BadInput("unknown-policy", "This policy is not in the store.")
     return record, stored(run.view, record)

@@ -3,9 +3,9 @@
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.gate.effects import checked_provider_id, confirm, provider_id_of, queue_return, unconfirmed_attempt
-from rightful.gate.spending import RELEASED
+from rightful.gate.limits import RELEASED
 from rightful.ledger import signing
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 
 RECONCILER = "operator"
 
@@ -15,7 +15,7 @@ def frees_keys(attempt: Record, *, done: bool) -> bool:
     return not done and bool(attempt.all("gate:uses"))
 
 
-def reconcile(run: Run) -> None:
+def reconcile(run: Transaction) -> None:
     """Say whether an unconfirmed attempt took effect: on the provider's identifier, or on a person's signature.
 
     Anybody can make up an identifier, the caller too, so only a signature frees a key.
@@ -43,7 +43,7 @@ def reconcile(run: Run) -> None:
         "prov:wasAttributedTo": person.iri if person else None,
         "prov:generatedAtTime": run.received,
     }
-    queue_return(run, attempt, run.mint("gate:Reconciliation", properties))
+    queue_return(run, attempt, run.mint_properties("gate:Reconciliation", properties))
     confirm(run, attempt)
     if frees:
-        run.keep(attempt.iri, attempt.iri, RELEASED)
+        run.set_state(attempt.iri, attempt.iri, RELEASED)

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rightful.core.errors import BadInput, one_of
-from rightful.core.records import Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.gate.policy import Bar
 from rightful.ledger import signing
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
 LABELLER = "operator"
 LABELS = ("failure", "fine")
 
 
-def label(run: Run) -> None:
+def label(run: Transaction) -> None:
     """The latest label of a call stands."""
     person, content = signing.signer(run, LABELLER), run.command.content
     judgement = run.record(Iri(content["judgement"]))
@@ -28,7 +29,7 @@ def label(run: Run) -> None:
         "prov:wasAttributedTo": person.iri,
         "prov:generatedAtTime": run.received,
     }
-    run.keep(judgement.iri, run.mint("gate:CallLabel", properties).iri, "labels")
+    run.set_state(judgement.iri, run.mint_properties("gate:CallLabel", properties).iri, "labels")
 
 
 def label_of(view: View, judgement: Record) -> str | None:

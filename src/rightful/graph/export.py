@@ -8,10 +8,20 @@ import pyoxigraph as ox
 
 from rightful.core import resources
 from rightful.core.errors import BadInput, one_of
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 from rightful.core.vocabulary import BASE, PREFIXES
 from rightful.graph import turtle
-from rightful.graph.shapes import OWL, RDFS, TYPE, Statement, Statements, bundled, expand, hierarchy, our_hierarchy
+from rightful.graph.shacl.shapes import (
+    OWL,
+    RDFS,
+    TYPE,
+    Statement,
+    Statements,
+    bundled,
+    expand,
+    hierarchy,
+    our_hierarchy,
+)
 
 _PROV = PREFIXES["prov"]
 _TITLE = "http://purl.org/dc/terms/title"

@@ -10,9 +10,9 @@ from rdflib.namespace import SH as TERMS
 
 from rightful.core.errors import BadInput
 from rightful.core.vocabulary import PREFIXES, XSD
-from rightful.graph.engines import PLACEHOLDER, Named
-from rightful.graph.shapes import SH
-from rightful.graph.violations import Lexical, Report, Violation
+from rightful.graph.shacl.engines import PLACEHOLDER, Named
+from rightful.graph.shacl.shapes import SH
+from rightful.graph.shacl.violations import Lexical, Report, Violation
 
 _DECIMAL = r"[+-]?(\d+\.?\d*|\.\d+)"
 _DAY, _CLOCK, _ZONE = r"-?\d{4,}-\d\d-\d\d", r"\d\d:\d\d:\d\d(\.\d+)?", r"(Z|[+-]\d\d:\d\d)?"

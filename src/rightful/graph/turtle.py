@@ -13,53 +13,18 @@ from typing import Any
 
 import pyoxigraph as ox
 
-from rightful.core.records import RUN_DIGITS, SCHEME, Iri, Record, Scalar
+from rightful.core.iris import SCHEME, TRANSACTION_DIGITS, Iri
+from rightful.core.records import Record, Scalar
 from rightful.core.vocabulary import PREFIXES, TURTLE_PREFIXES, XSD
 
-_ESCAPES = {ord("\\"): "\\\\", ord('"'): '\\"'} | {code: f"\\u{code:04X}" for code in [*range(32), ord("<")]}
-_SPECIAL = re.compile(r'[\x00-\x1f<"\\]')
+_PART = re.compile(r'(?:[^;"]++|"(?:[^"\\]++|\\.)*+")++')  # What stands between semicolons that are in no literal.
 _CITED = re.compile(f"<({SCHEME}[^>]+)>")
 _RELATIVE = re.compile(r"<(\w+)>")
-_CITED_RUN = re.compile(f"<{SCHEME}(.{{{RUN_DIGITS}}})")
+_CITED_RUN = re.compile(f"<{SCHEME}(.{{{TRANSACTION_DIGITS}}})")
 _GROUND_LISTS = re.compile(r";prov:(?:wasDerivedFrom|hadMember) (<[^;]*>)")
 _DERIVATIONS = re.compile(r"\n<(\w+)>[^\n]*;prov:(?:wasDerivedFrom|hadMember) <([^; ]*)>")
 _SHORT = {iri: prefix for prefix, iri in PREFIXES.items()}
 
-
-def _text(value: str) -> str:
-    return f'"{value.translate(_ESCAPES) if _SPECIAL.search(value) else value}"'
-
-
-def _double(value: float) -> str:
-    text = repr(value)
-    return text if "e" in text else text + "e0"
-
-
-def _decimal(value: Decimal) -> str:
-    text = f"{value:f}"
-    return text if "." in text else text + ".0"
-
-
-@lru_cache(maxsize=256)
-def _instant(value: datetime) -> str:
-    return f'"{value.astimezone(UTC).isoformat()[:-6]}Z"^^xsd:dateTime'
-
-
-def _several(values: tuple[Any, ...]) -> str:
-    """The values of one property, which are all of one type."""
-    kind = type(values[0])
-    return f"<{'>,<'.join(values)}>" if kind is Iri else ",".join(map(_WRITERS[kind], values))
-
-
-_WRITERS: dict[type, Callable[[Any], str]] = {
-    str: _text,
-    bool: lambda value: "true" if value else "false",
-    int: str,
-    float: _double,
-    Decimal: _decimal,
-    datetime: _instant,
-    tuple: _several,
-}
 
 _READERS: dict[str, Callable[[str], Scalar]] = {
     XSD + "boolean": lambda text: text in ("true", "1"),
@@ -72,15 +37,7 @@ _READERS: dict[str, Callable[[str], Scalar]] = {
 
 def write(run: str, records: Iterable[Record]) -> str:
     """The body of an entry. A property whose value is None or an empty tuple is left out."""
-    parts = []
-    for record in records:
-        parts.append(f"<{record.iri}> a {record.type},{record.role}")
-        for name, value in record.properties.items():
-            if (kind := type(value)) is Iri:
-                parts.append(f";{name} <{value!s}>")
-            elif value is not None and (kind is not tuple or value):
-                parts.append(f";{name} {_WRITERS[kind](value)}")
-        parts.append(" .\n")
+    parts = [f"<{record.iri}> a {record.type},{record.prov_type}{record.turtle()} .\n" for record in records]
     return "".join(parts).replace(f"<{SCHEME}{run}/", "<")
 
 
@@ -118,7 +75,7 @@ def read_line(run: str, line: str) -> Record:
         before = properties.get(name)
         properties[name] = value if before is None else (*before, value) if type(before) is tuple else (before, value)
     kind_name, role_name = (prefixed(str(value_of(quad.object))) for quad in (kind, role))
-    return Record(Iri(value_of(kind.subject)), kind_name, properties, role_name)
+    return Record.of(Iri(value_of(kind.subject)), kind_name, properties, role_name)
 
 
 def as_read(record: Record) -> Record:
@@ -129,7 +86,7 @@ def as_read(record: Record) -> Record:
             if type(values[0]) is datetime:
                 values = tuple([value.astimezone(UTC) for value in values])
             properties[name] = values if len(values) > 1 else values[0]
-    return Record(record.iri, record.type, properties, record.role)
+    return Record.of(record.iri, record.type, properties, record.prov_type)
 
 
 def read(run: str, body: str) -> list[Record]:
@@ -140,13 +97,30 @@ def read(run: str, body: str) -> list[Record]:
 def find(iri: Iri, body: str) -> Record | None:
     """One record of a body."""
     line = line_of(iri, body)
-    return None if line is None else read_line(iri.run, line)
+    return None if line is None else read_line(iri.transaction, line)
 
 
 def line_of(iri: Iri, body: str) -> str | None:
     """The line of a body that holds one record."""
     start = ("\n" + body).find(f"\n<{iri.local}> ")
     return None if start < 0 else body[start : body.index("\n", start)]
+
+
+def differing(body: str, other: str) -> list[str]:
+    """Name the records that two bodies do not state alike. The order of a record's properties does not count."""
+    if body == other:
+        return []
+    lines = set(body.split("\n"))
+    other_lines = set(other.split("\n"))
+    ours = {_parts(line) for line in lines - other_lines}
+    theirs = {_parts(line) for line in other_lines - lines}
+    return sorted({name_on(start) for start, _ in ours ^ theirs})
+
+
+def _parts(line: str) -> tuple[str, tuple[str, ...]]:
+    """Split a record's line into its name and classes, and its sorted properties."""
+    start, *properties = _PART.findall(line.removesuffix(" .")) or [""]
+    return start, tuple(sorted(properties))
 
 
 def name_on(line: str) -> str:

@@ -1,7 +1,7 @@
 """What each of this module's commands does."""
 
 from rightful.harness import recording, turns
-from rightful.ledger.run import Handlers
+from rightful.ledger.transaction import Handlers
 
 HANDLERS: Handlers = {
     "harness-import": recording.record_run,

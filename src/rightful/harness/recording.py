@@ -11,12 +11,13 @@ from functools import partial
 from hashlib import sha256
 from typing import Any, TypeAlias
 
-from rightful.core.records import ACTIVITY, Iri, Properties
+from rightful.core.iris import Iri
+from rightful.core.records import ACTIVITY, Properties
 from rightful.core.redaction import redacted
 from rightful.harness.exchanges import Exchange, Exchanges, declined
 from rightful.harness.transcripts import Answer, Call, Item, Said, Transcript
 from rightful.ledger.command import Command, canonical, received_at
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 
 RUNS = "recorded-run/"
 SENT = "sent-trace/"
@@ -157,12 +158,14 @@ def _part_of(within: Iri) -> Properties:
     return {"har:inRun": within, "prov:wasGeneratedBy": within}
 
 
-def _record_exchange(run: Run, within: Iri, position: int, exchange: dict[str, Any]) -> Iri | None:
+def _record_exchange(run: Transaction, within: Iri, position: int, exchange: dict[str, Any]) -> Iri | None:
     """The call's activity, if the log has the call."""
     call, activity, arguments = exchange["call"], None, None
     place: Properties = {"har:inRun": within, "har:callId": exchange["id"]}
     if exchange["arguments"]:
-        arguments = run.mint("har:RecordedArguments", {**_part_of(within), **_text(exchange["arguments"])}).iri
+        arguments = run.mint_properties(
+            "har:RecordedArguments", {**_part_of(within), **_text(exchange["arguments"])}
+        ).iri
     if call:
         properties: Properties = {
             **place,
@@ -174,42 +177,44 @@ def _record_exchange(run: Run, within: Iri, position: int, exchange: dict[str, A
             "prov:used": arguments,
             "prov:startedAtTime": _time(call),
         }
-        activity = run.mint("har:RecordedCall", properties, ACTIVITY).iri
+        activity = run.mint_properties("har:RecordedCall", properties, ACTIVITY).iri
     for answer in exchange["answers"]:
         origin: Properties = {"prov:wasGeneratedBy": activity, "prov:wasDerivedFrom": arguments}
         outcome: Properties = {"har:turn": answer["turn"], "har:failed": answer["failed"]}
-        run.mint("har:RecordedResult", {**place, **outcome, **_text(answer), **origin})
+        run.mint_properties("har:RecordedResult", {**place, **outcome, **_text(answer), **origin})
     return activity
 
 
-def record_run(run: Run) -> None:
-    if not run.held("run"):
+def record_run(run: Transaction) -> None:
+    if not run.get_record("run"):
         _record(run, {"har:digest": run.subject.name.removeprefix(RUNS)})
 
 
-def _sender(run: Run) -> str:
+def _sender(run: Transaction) -> str:
     return run.subject.name.removeprefix(SENT).rpartition("/")[0]
 
 
-def record_span(run: Run) -> None:
+def record_span(run: Transaction) -> None:
     span = run.command.content["span"]
-    record = run.mint("har:ReceivedSpan", {"core:name": f"{span['traceId']}/{span['spanId']}", "core:by": _sender(run)})
+    record = run.mint_properties(
+        "har:ReceivedSpan", {"core:name": f"{span['traceId']}/{span['spanId']}", "core:by": _sender(run)}
+    )
     where = "remote" if span["flags"] & _REMOTE_PARENT == _REMOTE_PARENT else "local"
-    run.keep(f"{span['spanId']} {span['parentSpanId']} {where}", record.iri, SPANS)
-    run.keep("last", record.iri, OPEN)
+    run.set_state(f"{span['spanId']} {span['parentSpanId']} {where}", record.iri, SPANS)
+    run.set_state("last", record.iri, OPEN)
 
 
-def record_trace(run: Run) -> None:
+def record_trace(run: Transaction) -> None:
     """If a span came meanwhile, the run is left to whoever brought it."""
     content = run.command.content
-    if run.live(group=OPEN) and len(run.live(group=SPANS)) == content["spans"]:
+    if run.state(group=OPEN) and len(run.state(group=SPANS)) == content["spans"]:
         _record(
-            run, {"har:digest": content["digest"], "core:by": _sender(run), "har:supersedes": run.live().get("run")}
+            run, {"har:digest": content["digest"], "core:by": _sender(run), "har:supersedes": run.state().get("run")}
         )
-        run.keep("last", None, OPEN)
+        run.set_state("last", None, OPEN)
 
 
-def _record(run: Run, origin: Properties) -> None:
+def _record(run: Transaction, origin: Properties) -> None:
     content = run.command.content
     properties: Properties = {
         "core:name": content["name"],
@@ -218,11 +223,11 @@ def _record(run: Run, origin: Properties) -> None:
         "har:fragment": content["fragment"],
         "har:offered": tuple(content["offered"]),
     }
-    within = run.mint("har:RecordedRun", properties, ACTIVITY).iri
-    run.keep("run", within)
+    within = run.mint_properties("har:RecordedRun", properties, ACTIVITY).iri
+    run.set_state("run", within)
     for position, said in enumerate(content["messages"], 1):
         place: Properties = {**_part_of(within), "har:position": position, "har:turn": said["turn"]}
-        run.mint("har:RecordedMessage", {**place, "har:role": said["role"], **_text(said)})
+        run.mint_properties("har:RecordedMessage", {**place, "har:role": said["role"], **_text(said)})
     calls = [_record_exchange(run, within, n, each) for n, each in enumerate(content["exchanges"], 1)]
     for found in content["breaks"]:
         properties = {
@@ -232,4 +237,4 @@ def _record(run: Run, origin: Properties) -> None:
             "har:callId": content["exchanges"][found["position"] - 1]["id"],
             "har:inCall": calls[found["position"] - 1],
         }
-        run.mint("har:ProtocolBreak", properties)
+        run.mint_properties("har:ProtocolBreak", properties)

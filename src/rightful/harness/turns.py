@@ -4,15 +4,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from rightful.core.errors import BadInput
-from rightful.core.records import ACTIVITY, Iri, Properties, Record
+from rightful.core.iris import Iri
+from rightful.core.records import ACTIVITY, Properties, Record
 from rightful.harness import actions as act
 from rightful.harness.configurations import DEFAULTS, Configuration
 from rightful.harness.conversation import Entry, State, step
 from rightful.harness.protocol import END
 from rightful.harness.scopes import Role
-from rightful.ledger.explanation import Explanation
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
+from rightful.provenance.explanation import Explanation
 
 CONVERSATION = "conversation/"
 MOVES = {
@@ -60,18 +61,18 @@ def _entries(newest_first: Iterable[Record]) -> tuple[Entry, ...]:
 
 def load(view: View, subject: str, ids: Iterable[str] = ()) -> State:
     """The state less its messages. Of the answered calls, it knows only those among `ids`."""
-    slots = view.live(subject)
+    slots = view.state(subject)
     if not slots:
         return State()
     head, last = view.record(slots["conversation"]), view.record(slots["step"])
     scopes = {
         Role(sight["har:actor"]): Configuration(frozenset(sight.all("har:sees")), frozenset(sight.all("har:hides")))
-        for sight in view.records(view.live(subject, _SCOPES).values())
+        for sight in view.records(view.state(subject, _SCOPES).values())
     }
-    calls = (_entries(_back(view, iri, "prov:wasDerivedFrom")) for iri in view.live(subject, _CALLS).values())
+    calls = (_entries(_back(view, iri, "prov:wasDerivedFrom")) for iri in view.state(subject, _CALLS).values())
     return State(
         window=head["har:window"],
-        tools={tool: view.record(iri)["har:mode"] for tool, iri in sorted(view.live(subject, _TOOLS).items())},
+        tools={tool: view.record(iri)["har:mode"] for tool, iri in sorted(view.state(subject, _TOOLS).items())},
         scopes=DEFAULTS | scopes,
         budget=last["har:budget"],
         fixed=head["har:fixed"],
@@ -79,13 +80,13 @@ def load(view: View, subject: str, ids: Iterable[str] = ()) -> State:
         turn=last["har:turn"],
         phase=last["har:phase"],
         calls={str(moves[0].call): moves for moves in sorted(calls, key=lambda moves: moves[0].number)},
-        answered=frozenset(id for id in ids if view.live(subject, _ANSWERED + id)),
+        answered=frozenset(id for id in ids if view.state(subject, _ANSWERED + id)),
     )
 
 
 def with_messages(view: View, subject: str, latest: Iri | None) -> State:
     """The state with its messages up to `latest`. Nothing before the last compaction is read, but the fixed parts."""
-    fixed, history = _entries(_back(view, view.live(subject).get("fixed"), "har:follows")), []
+    fixed, history = _entries(_back(view, view.state(subject).get("fixed"), "har:follows")), []
     for record in _back(view, latest, "har:follows"):
         if record["har:number"] > len(fixed):
             history.append(record)
@@ -96,17 +97,17 @@ def with_messages(view: View, subject: str, latest: Iri | None) -> State:
 
 
 def full_log(view: View, subject: str) -> list[Entry]:
-    return list(_entries(_back(view, view.live(subject).get("message"), "har:follows")))
+    return list(_entries(_back(view, view.state(subject).get("message"), "har:follows")))
 
 
-def take_step(run: Run) -> None:
+def take_step(run: Transaction) -> None:
     try:
         _take(run, act.read_action(run.command.content))
     except BadInput as error:
         raise BadInput(error.code, f"{run.command.receipt['place']}: {error}", **error.fields) from None
 
 
-def _take(run: Run, action: act.Action) -> None:
+def _take(run: Transaction, action: act.Action) -> None:
     named = [action.call] if isinstance(action, act.Gate | act.Inject) and action.call else []
     named += [call.id for call in action.calls] if isinstance(action, act.Inject) else []
     before = load(run.view, run.subject.name, named)
@@ -114,8 +115,8 @@ def _take(run: Run, action: act.Action) -> None:
     after = outcome.state
     if isinstance(action, act.Open):
         opened = {"core:name": run.subject.name.removeprefix(CONVERSATION), "har:window": after.window}
-        run.keep("conversation", run.mint("har:Conversation", {**opened, "har:fixed": after.fixed}).iri)
-    head = {"har:conversation": run.live()["conversation"]}
+        run.set_state("conversation", run.mint_properties("har:Conversation", {**opened, "har:fixed": after.fixed}).iri)
+    head = {"har:conversation": run.state()["conversation"]}
     properties: Properties = {
         **head,
         "har:number": run.sequence,
@@ -124,25 +125,25 @@ def _take(run: Run, action: act.Action) -> None:
         "har:turn": after.turn,
         "har:phase": after.phase,
         "har:budget": after.budget,
-        "prov:used": run.live().get("message") if isinstance(action, act.Extract | act.Compact) else None,
+        "prov:used": run.state().get("message") if isinstance(action, act.Extract | act.Compact) else None,
         "prov:endedAtTime": run.received,
     }
-    made = {**head, "prov:wasGeneratedBy": run.mint("har:HarnessStep", properties, ACTIVITY).iri}
-    run.keep("step", made["prov:wasGeneratedBy"])
+    made = {**head, "prov:wasGeneratedBy": run.mint_properties("har:HarnessStep", properties, ACTIVITY).iri}
+    run.set_state("step", made["prov:wasGeneratedBy"])
     for tool in sorted({*before.tools, *after.tools}):
         if (mode := after.tools.get(tool)) != before.tools.get(tool):
-            rule = run.mint("har:ToolRule", {**made, "har:toolName": tool, "har:mode": mode or "revoked"})
-            run.keep(tool, rule.iri if mode else None, _TOOLS)
+            rule = run.mint_properties("har:ToolRule", {**made, "har:toolName": tool, "har:mode": mode or "revoked"})
+            run.set_state(tool, rule.iri if mode else None, _TOOLS)
     if isinstance(action, act.Rescope):
         scope = after.scopes[action.role]
         sight = {"har:sees": tuple(sorted(scope.sees)), "har:hides": tuple(sorted(scope.hides))}
-        minted = run.mint("har:Sight", {**made, "har:actor": action.role.value, **sight})
-        run.keep(action.role.value, minted.iri, _SCOPES)
+        minted = run.mint_properties("har:Sight", {**made, "har:actor": action.role.value, **sight})
+        run.set_state(action.role.value, minted.iri, _SCOPES)
     for entry in outcome.entries:
         _append(run, entry, made)
 
 
-def _append(run: Run, entry: Entry, made: Properties) -> None:
+def _append(run: Transaction, entry: Entry, made: Properties) -> None:
     gated = entry.kind in ("allow", "ask", "deny", "grant")
     properties: Properties = {
         **made,
@@ -154,22 +155,22 @@ def _append(run: Run, entry: Entry, made: Properties) -> None:
         "har:text": entry.text,
         "har:cost": entry.cost,
         "har:tag": tuple(sorted(entry.tags - {entry.kind})),
-        "har:follows": run.live().get("message"),
+        "har:follows": run.state().get("message"),
         "har:callId": entry.call,
         "har:toolName": entry.tool,
         "har:background": entry.background or None,
         "har:failed": entry.failed or None,
-        "har:rule": run.live(group=_TOOLS).get(str(entry.tool)) if gated else None,
-        "prov:wasDerivedFrom": run.live(group=_CALLS).get(entry.call) if entry.call else None,
+        "har:rule": run.state(group=_TOOLS).get(str(entry.tool)) if gated else None,
+        "prov:wasDerivedFrom": run.state(group=_CALLS).get(entry.call) if entry.call else None,
     }
-    iri = run.mint(MOVES[entry.state] if entry.state else "har:Remark", properties).iri
-    run.keep("message", iri)
+    iri = run.mint_properties(MOVES[entry.state] if entry.state else "har:Remark", properties).iri
+    run.set_state("message", iri)
     if entry.kind in ("system", "instruction"):
-        run.keep("fixed", iri)
+        run.set_state("fixed", iri)
     if entry.call:
-        run.keep(entry.call, None if entry.state == END else iri, _CALLS)
+        run.set_state(entry.call, None if entry.state == END else iri, _CALLS)
         if entry.state == END:
-            run.keep("answer", iri, _ANSWERED + entry.call)
+            run.set_state("answer", iri, _ANSWERED + entry.call)
 
 
 def explain(view: View, record: Record) -> Explanation:

@@ -46,7 +46,7 @@ class Subject:
 class Header(NamedTuple):
     """What the hash chain covers of one entry. It says nothing of the entry's content."""
 
-    run: str
+    transaction: str
     subject: int
     version: int
     reads: Versions
@@ -57,7 +57,7 @@ class Header(NamedTuple):
     def link(self, stream: int, sequence: int, predecessor: bytes) -> bytes:
         """The bytes that an entry's hash is of."""
         place = struct.pack(">qqqq?", stream, sequence, self.subject, self.version, self.command_key is not None)
-        digests = predecessor + bytes.fromhex(self.run) + self.command_digest + self.result_digest
+        digests = predecessor + bytes.fromhex(self.transaction) + self.command_digest + self.result_digest
         return place + digests + (self.command_key or b"") + pack_versions(self.reads)
 
     def hash(self, stream: int, sequence: int, predecessor: bytes) -> bytes:

@@ -18,7 +18,7 @@ from typing import Any
 import zstandard
 
 from rightful.core.errors import BadInput, StorageFailure
-from rightful.core.records import RUN_DIGITS, Iri
+from rightful.core.iris import TRANSACTION_DIGITS, Iri
 from rightful.journal.entries import (
     ERASED,
     ERASURES,
@@ -166,7 +166,7 @@ class Journal(ABC):
         """The key and the number of entries of the subjects that have the most."""
         return self._rows(f"SELECT subject, max(version) FROM entries GROUP BY subject ORDER BY 2 DESC LIMIT {count:d}")
 
-    def live(self, subject: int, group: str) -> dict[str, Iri]:
+    def state(self, subject: int, group: str) -> dict[str, Iri]:
         sql = f"SELECT slot, record FROM live WHERE subject = ?1 AND {self._GROUP} ORDER BY slot"
         return {slot: Iri(record) for slot, record in self._rows(sql, subject, group)}
 
@@ -174,7 +174,7 @@ class Journal(ABC):
         sql = f"SELECT record FROM live WHERE subject = ?1 AND {self._GROUP} AND {self._SLOT}"
         return next((Iri(record) for (record,) in self._rows(sql, subject, group, slot)), None)
 
-    def live_everywhere(self, group: str) -> list[tuple[str, Iri]]:
+    def state_everywhere(self, group: str) -> list[tuple[str, Iri]]:
         """One group's records on all subjects, each with its subject's name. The group's name starts with `all/`."""
         assert group.startswith("all/")
         where = f"substr(grp, 1, 4) = 'all/' AND {self._GROUP.replace('?2', '?1')}"
@@ -283,7 +283,7 @@ class Journal(ABC):
 
     def runs(self, prefix: str, limit: int) -> list[str]:
         """The runs whose digests start with these hexadecimal digits."""
-        low, high = (bytes.fromhex(prefix.ljust(RUN_DIGITS, pad)) for pad in "0f")
+        low, high = (bytes.fromhex(prefix.ljust(TRANSACTION_DIGITS, pad)) for pad in "0f")
         rows = self._rows("SELECT run FROM entries WHERE run BETWEEN ?1 AND ?2 ORDER BY run LIMIT ?3", low, high, limit)
         return [run.hex() for (run,) in rows]
 

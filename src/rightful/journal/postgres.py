@@ -209,7 +209,7 @@ class PostgresJournal(Journal):
             with suppress(StorageFailure):
                 # Until the old transaction has ended, one way or the other, a missing entry proves nothing.
                 if not self._rows("SELECT FROM pg_stat_activity WHERE backend_xid::text = ?1", self._transaction_id):
-                    entry = self.entry(draft.header.run)
+                    entry = self.entry(draft.header.transaction)
                     break
             time.sleep(0.2)
         else:

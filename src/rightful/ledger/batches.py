@@ -21,7 +21,7 @@ def batches(entries: Iterable[Entry], characters: int) -> Iterator[list[Entry]]:
 
 
 def bodies(entries: Iterable[Entry]) -> list[tuple[str, str]]:
-    return [(entry.header.run, entry.body.turtle) for entry in entries]
+    return [(entry.header.transaction, entry.body.turtle) for entry in entries]
 
 
 def not_rdf(first: int, last: int, error: SyntaxError) -> StorageFailure:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from rightful.core.errors import Damaged
-from rightful.core.records import Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.graph import turtle
 from rightful.journal.journal import Journal
 from rightful.ledger.view import Intact, View, checked_entry, missing
@@ -110,15 +111,15 @@ class _Walk:
         if self._view.is_erased_later(iri):
             return ()
         if self._view.is_uncommitted(iri):
-            self._known.uncommitted.add(iri.run)
+            self._known.uncommitted.add(iri.transaction)
             return self._view.record(iri).grounds
-        body = body_of(iri.run)
+        body = body_of(iri.transaction)
         if body is None:
             return ()
         line = turtle.line_of(iri, body)
         if line is None:
             raise missing(iri.short)
-        return turtle.grounds(iri.run, line)
+        return turtle.grounds(iri.transaction, line)
 
     def _read(self, run: str) -> str | None:
         """Give an entry's Turtle, or None if it was erased."""

@@ -3,17 +3,18 @@
 import re
 
 from rightful.core.errors import BadInput, suggest
-from rightful.core.records import RUN_DIGITS, SCHEME, Record
+from rightful.core.iris import SCHEME, TRANSACTION_DIGITS
+from rightful.core.records import Record
 from rightful.graph import turtle
 from rightful.journal.journal import Journal
 from rightful.ledger.view import View, erased
 
-_ID = re.compile(rf"<?(?:{SCHEME})?([0-9a-f]{{4,{RUN_DIGITS}}})(?:/(\w*))?>?", re.IGNORECASE)
+_ID = re.compile(rf"<?(?:{SCHEME})?([0-9a-f]{{4,{TRANSACTION_DIGITS}}})(?:/(\w*))?>?", re.IGNORECASE)
 
 
 def is_record_id(text: str) -> bool:
     """Whether a text names a record in full or short form, rather than being a name that somebody chose."""
-    return re.fullmatch(rf"{SCHEME}.*|[0-9a-f]{{4,{RUN_DIGITS}}}/[A-Z][A-Za-z]+\d+", text) is not None
+    return re.fullmatch(rf"{SCHEME}.*|[0-9a-f]{{4,{TRANSACTION_DIGITS}}}/[A-Z][A-Za-z]+\d+", text) is not None
 
 
 def locate(journal: Journal, text: str) -> tuple[list[Record], Record | None]:

@@ -10,7 +10,7 @@ def as_minted(journal: Journal, records: Iterable[Record]) -> list[Record]:
     """Committed records, by their entries' positions and then by their lines in those entries."""
 
     def place(record: Record) -> tuple[int, int]:
-        entry = journal.entry(record.iri.run)
+        entry = journal.entry(record.iri.transaction)
         assert entry
         return entry.position, f"\n{entry.body.turtle}".index(f"\n<{record.iri.local}> ")
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.ledger.command import Command
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
 if TYPE_CHECKING:
@@ -24,21 +24,23 @@ def enrolment(name: str, roles: Iterable[str], public_key: bytes) -> Command:
     return Command("enrol", APPROVERS + name, {"roles": sorted(set(roles)), "key": public_key.hex()})
 
 
-def enrol(run: Run) -> None:
+def enrol(run: Transaction) -> None:
     """The latest enrolment of a name stands. With no roles, it can sign nothing."""
-    roles, key, known = tuple(run.command.content["roles"]), run.command.content["key"], run.held("approver")
+    roles, key, known = tuple(run.command.content["roles"]), run.command.content["key"], run.get_record("approver")
     if known is None or (known.all("core:holdsRole"), known["core:publicKey"]) != (roles, key):
         properties = {"core:name": run.subject.name.removeprefix(APPROVERS), "core:publicKey": key}
-        run.keep("approver", run.mint("core:Approver", {**properties, "core:holdsRole": roles}, "prov:Agent").iri)
+        run.set_state(
+            "approver", run.mint_properties("core:Approver", {**properties, "core:holdsRole": roles}, "prov:Agent").iri
+        )
 
 
-def enrolment_of(source: Run | View, name: str) -> Record | None:
+def enrolment_of(source: Transaction | View, name: str) -> Record | None:
     """The latest enrolment of a name. In a run, call it before anything is minted."""
-    iri = source.live(APPROVERS + name).get("approver")
+    iri = source.state(APPROVERS + name).get("approver")
     return source.record(iri) if iri else None
 
 
-def holder(source: Run | View, name: str, role: str) -> Record | None:
+def holder(source: Transaction | View, name: str, role: str) -> Record | None:
     """The enrolment of a name, if it holds the role. In a run, call it before anything is minted."""
     enrolled = enrolment_of(source, name)
     return enrolled if enrolled and role in enrolled.all("core:holdsRole") else None
@@ -62,7 +64,7 @@ def verifies(public_key: str | None, signature: str | None, message: bytes) -> b
     return True
 
 
-def vouching(run: Run, name: str, role: str, signature: str | None, message: bytes) -> Record:
+def vouching(run: Transaction, name: str, role: str, signature: str | None, message: bytes) -> Record:
     """The enrolment of whoever signed a message, who must hold the role."""
     if (enrolled := holder(run, name, role)) is None:
         raise not_enrolled(name, role)
@@ -84,6 +86,6 @@ def signed_by(enrolled: Record, command: Command) -> bool:
     return verifies(enrolled["core:publicKey"], command.receipt.get("signature"), message(command))
 
 
-def signer(run: Run, role: str) -> Record:
+def signer(run: Transaction, role: str) -> Record:
     command = run.command
     return vouching(run, command.content["by"], role, command.receipt.get("signature"), message(command))

@@ -8,10 +8,11 @@ whenever it is read, so a damaged record is never believed.
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar, cast
 
 from rightful.core.errors import Damaged, Erased, StorageFailure
-from rightful.core.records import ERASED_RECORD, Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import ErasedRecord, Record
 from rightful.core.times import show_time
 from rightful.graph import turtle
 from rightful.journal.entries import ERASED, ERASURES, Entry, Subject
@@ -19,6 +20,7 @@ from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 
 T = TypeVar("T")
+R = TypeVar("R", bound=Record)
 LIVE = "live"
 COVERED = "covered"
 """Among the erasures: the key of each erased subject, and the name of each entry that was erased alone."""
@@ -152,16 +154,6 @@ def _erased_alone(journal: Journal, entry: Entry) -> bool:
     return erasures is not None and journal.slot(erasures.key, COVERED, name) is not None
 
 
-class _Lost(dict[str, Any]):
-    """The properties of an erased record. It has none, and whoever needs one is told why."""
-
-    def __init__(self, iri: Iri, erasure: Record) -> None:
-        self._iri, self._erasure = iri, erasure
-
-    def __missing__(self, name: str) -> NoReturn:
-        raise erased(f"This needs {self._iri.short}, which", self._erasure)
-
-
 class View:
     """Subjects, their live slots, and records by IRI. With no journal, it starts empty and stays in memory."""
 
@@ -195,19 +187,19 @@ class View:
             self._current[name] = self.as_read[name] = subject
         return subject
 
-    def live(self, name: str, group: str = LIVE) -> dict[str, Iri]:
+    def state(self, name: str, group: str = LIVE) -> dict[str, Iri]:
         """One whole group of a subject's slots. Read a group that grows with `slot`."""
         slots = self._groups.get((name, group))
         if slots is None:
             key = self.subject(name).key
-            stored = self.journal.live(key, group) if self.journal and name not in self._new else {}
+            stored = self.journal.state(key, group) if self.journal and name not in self._new else {}
             known = stored | self._slots.pop((name, group), {})
             slots = self._groups[name, group] = {slot: iri for slot, iri in known.items() if iri}
         return slots
 
     def slot(self, slot: str, name: str, group: str = LIVE) -> Iri | None:
         if group == LIVE or (name, group) in self._groups:
-            return self.live(name, group).get(slot)
+            return self.state(name, group).get(slot)
         known = self._slots.setdefault((name, group), {})
         if slot not in known:
             key = self.subject(name).key
@@ -226,12 +218,12 @@ class View:
             del slots[slot]
         return True
 
-    def record(self, iri: Iri) -> Record:
+    def record(self, iri: Iri[R]) -> R:
         """For one that was erased, a stand-in with no properties."""
         record = self.cache.get(iri, self._fetch)
         if self._distrusts_cache and not self.is_uncommitted(iri):
-            self._entry(iri.run)
-        return record
+            self._entry(iri.transaction)
+        return cast(R, record)
 
     def distrust_cache(self) -> None:
         """From now on, give a record only if its entry is still intact in the journal. Each is read once."""
@@ -246,11 +238,11 @@ class View:
 
     def is_uncommitted(self, iri: Iri) -> bool:
         """Say whether a record is of this view's own batch, and so need not be in the journal."""
-        return iri in self._minted or iri.run in self._runs
+        return iri in self._minted or iri.transaction in self._runs
 
     def is_erased_later(self, iri: Iri) -> bool:
         """Say whether a record is of this view's own batch and has no content, which happens only in a replay."""
-        return self._runs.get(iri.run, "").startswith(ERASED)
+        return self._runs.get(iri.transaction, "").startswith(ERASED)
 
     def _entry(self, run: str) -> Entry:
         if self.journal is None:
@@ -262,14 +254,14 @@ class View:
 
     def _fetch(self, iri: Iri) -> Record:
         record = self._minted.get(iri)
-        if record is None and (recent := self.cache.recent.get(iri.run)):
+        if record is None and (recent := self.cache.recent.get(iri.transaction)):
             record = next((turtle.as_read(each) for each in recent[1] if each.iri == iri), None)
         if record is None:
             if self.is_erased_later(iri):
-                raise _uncovered(iri.run)
-            entry = self._entry(iri.run)
+                raise _uncovered(iri.transaction)
+            entry = self._entry(iri.transaction)
             if entry.erased:
-                return Record(iri, ERASED_RECORD, _Lost(iri, self.erasure_of(entry)))
+                return ErasedRecord(iri, erased(f"This needs {iri.short}, which", self.erasure_of(entry)))
             record = turtle.find(iri, entry.body.turtle)
         if record is None:
             raise missing(iri.short)
@@ -283,11 +275,11 @@ class View:
         for name in (entry_name(entry.header.subject, entry.header.version), str(entry.header.subject)):
             if iri := self.slot(name, ERASURES, COVERED):
                 return self.record(iri)
-        raise _uncovered(entry.header.run)
+        raise _uncovered(entry.header.transaction)
 
     def subject_of(self, iri: Iri) -> str:
         """The subject on which a record was minted."""
-        return self._runs.get(iri.run) or self.cache.get(iri.run, self._owner)
+        return self._runs.get(iri.transaction) or self.cache.get(iri.transaction, self._owner)
 
     def _owner(self, run: str) -> str:
         if recent := self.cache.recent.get(run):
@@ -300,7 +292,7 @@ class View:
         assert subject
         return subject.name
 
-    def records(self, iris: Iterable[Iri]) -> list[Record]:
+    def records(self, iris: Iterable[Iri[R]]) -> list[R]:
         return [self.record(iri) for iri in iris]
 
     def add(self, record: Record) -> None:

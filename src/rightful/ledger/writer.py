@@ -11,13 +11,13 @@ from typing import Literal, TypeAlias
 from rightful.core import forks
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.records import Record
-from rightful.graph.commit_check import check_commit
-from rightful.graph.violations import Violation
+from rightful.graph.shacl.commit_check import check_commit
+from rightful.graph.shacl.violations import Violation
 from rightful.journal.entries import Draft, Subject
 from rightful.journal.journal import Journal, Moved, RolledBack
 from rightful.ledger.command import Command
 from rightful.ledger.revisions import revision_of
-from rightful.ledger.run import Handlers, Run
+from rightful.ledger.transaction import Handlers, Transaction
 from rightful.ledger.view import Cache, View
 
 _CHECKED_TOGETHER = 32
@@ -120,7 +120,7 @@ class _Validation:
 
     def _rest(self, drafts: list[Draft]) -> list[tuple[str, str]]:
         rest, self._started = drafts[self._started :], len(drafts)
-        return [(draft.header.run, draft.body.turtle) for draft in rest]
+        return [(draft.header.transaction, draft.body.turtle) for draft in rest]
 
     def advance(self, drafts: list[Draft]) -> None:
         if len(drafts) - self._started >= _CHECKED_TOGETHER:
@@ -153,9 +153,9 @@ class _Batch:
         key = command_key(self._view, command)
         if key and (earlier := self._by_key.get(key) or self._writer.journal.entry_by_command(key)):
             same = earlier.body.content == content
-            return Receipt(command, "duplicate" if same else "conflict", earlier.header.run)
+            return Receipt(command, "duplicate" if same else "conflict", earlier.header.transaction)
         handler = self._writer.handlers[command.kind]
-        run = Run(self._view, command, content=content, receipt=command.receipt_text(revision_of(handler)))
+        run = Transaction(self._view, command, content=content, receipt=command.receipt_text(revision_of(handler)))
         handler(run)
         if not run.minted:
             _refuse_effects(run)
@@ -170,7 +170,7 @@ class _Batch:
         return Receipt(command, "committed", run.id, run.minted)
 
 
-def _refuse_effects(run: Run) -> None:
+def _refuse_effects(run: Transaction) -> None:
     """Fail if a run that minted no record has effects. It gets no entry, so they would be lost in silence."""
     if run.effects.live or run.effects.listed or run.next:
         message = (

@@ -10,10 +10,10 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from rightful.api.writing import user
 from rightful.core.errors import BadInput
-from rightful.ledger.approvals import ADMIN_TOKEN
-from rightful.ledger.tokens import digest_of
+from rightful.ledger.session import user
+from rightful.provenance.approvals.answers import ADMIN_TOKEN
+from rightful.provenance.tokens.issuing import digest_of
 from rightful.web.service import Service
 
 MIN_TOKEN = 16

@@ -13,13 +13,12 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
-from rightful.api.ledger import Ledger
+from rightful.client import Ledger
 from rightful.core.errors import BadInput, RightfulError, StorageFailure
 from rightful.ledger.index.asking import BEHIND
 from rightful.ledger.index.server import Server
 from rightful.web import authzen, calls, operations, otlp, records, replies, sessions, sparql
 from rightful.web.access import Access
-from rightful.web.door import SIGN_IN, Door
 from rightful.web.explorer import (
     approvals,
     contracts,
@@ -32,6 +31,7 @@ from rightful.web.explorer import (
     tools,
     why,
 )
+from rightful.web.middleware import SIGN_IN, Door
 from rightful.web.service import Service, Settings
 
 _ROUTES = (
@@ -94,9 +94,9 @@ async def _refused(request: Request, error: Any) -> Response:
 
 def create_app(ledger: Ledger, settings: Settings) -> FastAPI:
     service = Service(ledger, settings)
-    Server.of(ledger._index_url)  # Bad settings are refused now, and not on a visit.
+    Server.of(ledger.session.index_url)  # Bad settings are refused now, and not on a visit.
     BEHIND.set(0)  # Each request starts from a copy of this context.
-    ledger._index.share(settings.timeout)
+    ledger.session.index.share(settings.timeout)
 
     @asynccontextmanager
     async def lifetime(_: FastAPI) -> AsyncIterator[None]:
@@ -152,7 +152,7 @@ def serve(ledger: Ledger, settings: Settings, host: str, port: int, ready: Calla
 
     class Stopping(uvicorn.Server):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            ledger._index.stop()  # Or the threads that wait for queries would keep the process alive.
+            ledger.session.index.stop()  # Or the threads that wait for queries would keep the process alive.
             await super().shutdown(sockets)
 
     with listener, suppress(KeyboardInterrupt):

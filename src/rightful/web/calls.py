@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel, Field
 
-from rightful.api.gate.verdicts import Clause, Verdict
+from rightful.gate.verdicts import Clause, Verdict
 from rightful.web.access import Agent, Caller
 from rightful.web.bodies import Body, unambiguous
 from rightful.web.service import Served, Service

@@ -2,7 +2,7 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 
-from rightful.api.ledger import Ledger
+from rightful.client import Ledger
 
 
 class Metrics:
@@ -13,7 +13,7 @@ class Metrics:
         for outcome in ("allow", "deny", "ask"):
             self.decisions.labels(outcome)
         entries = Gauge("rightful_journal_entries", "Entries in the journal, by any writer.", registry=registry)
-        entries.set_function(lambda: ledger._journal().cut().size)
+        entries.set_function(lambda: ledger.session.journal().cut().size)
         waiting = Gauge("rightful_approvals_waiting", "Requests that wait for a person.", registry=registry)
         waiting.set_function(lambda: len(ledger.approvals.list()))
 

@@ -6,7 +6,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from rightful.core.errors import RightfulError
 from rightful.web.access import Reader
-from rightful.web.door import HEALTH
+from rightful.web.middleware import HEALTH
 from rightful.web.service import Served
 
 router = APIRouter(tags=["operations"])
@@ -16,7 +16,7 @@ router = APIRouter(tags=["operations"])
 async def health(service: Served) -> Response:
     """200 if the journal can be read, and otherwise 503. It needs no token, and so says nothing more."""
     try:
-        await service.checking(lambda: service.ledger._journal().last_position())
+        await service.checking(lambda: service.ledger.session.journal().last_position())
     except RightfulError:
         return JSONResponse({"status": "failing"}, 503)
     return JSONResponse({"status": "ok"})

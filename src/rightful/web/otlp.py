@@ -14,11 +14,11 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as messages
 
-from rightful.api.harness.receiving import Receiver
 from rightful.connectors.transcripts import spans
 from rightful.connectors.transcripts.draft import Node
 from rightful.connectors.transcripts.files import decoded
 from rightful.core.errors import BadInput, RightfulError
+from rightful.harness.service.receiving import Receiver
 from rightful.web import replies
 from rightful.web.access import Agent
 from rightful.web.service import Served
@@ -32,7 +32,7 @@ _CODES = {401: 16, 403: 7, 413: 8, 503: 14}  # Those of google.rpc.Code. Any oth
 
 
 def _receiver(app: FastAPI) -> Receiver:
-    receiver: Receiver = getattr(app.state, "receiver", None) or Receiver(app.state.service.ledger)
+    receiver: Receiver = getattr(app.state, "receiver", None) or Receiver(app.state.service.ledger.session)
     app.state.receiver = receiver
     return receiver
 

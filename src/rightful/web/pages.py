@@ -11,10 +11,10 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from rightful.core.records import SCHEME, Iri
+from rightful.core.display import printable, short
+from rightful.core.iris import SCHEME, Iri
 from rightful.core.times import show_time
-from rightful.graph.cells import cell
-from rightful.graph.display import printable, short
+from rightful.graph.sparql.cells import cell
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _STYLE = "".join(path.read_text("utf-8") for path in sorted(_TEMPLATES.glob("*.css")))
@@ -43,7 +43,7 @@ def _term(name: str) -> str:
 
 
 def address(iri: str) -> str:
-    return f"/why/{Iri(iri).run}/{Iri(iri).local}"
+    return f"/why/{Iri(iri).transaction}/{Iri(iri).local}"
 
 
 _PAGES = Environment(

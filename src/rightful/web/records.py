@@ -6,11 +6,11 @@ from typing import Literal
 from fastapi import APIRouter, Depends, Request
 from pydantic import Field
 
-from rightful.api import approvals
-from rightful.api.ledger import Ledger
-from rightful.api.summary import Summary
+from rightful.algebra.ingestion.summary import Summary
+from rightful.client import Ledger
 from rightful.core.errors import BadInput, suggest
-from rightful.ledger.explanation import Explanation
+from rightful.provenance.approvals import service as approvals
+from rightful.provenance.explanation import Explanation
 from rightful.web.access import Agent, Anyone, Approver, Caller, Reader
 from rightful.web.bodies import Body, unambiguous
 from rightful.web.service import Served

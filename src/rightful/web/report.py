@@ -3,10 +3,10 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from rightful.api.browsing.accounts import Account, Arrival
-from rightful.api.browsing.trails import trail
-from rightful.api.ledger import Ledger
+from rightful.client import Ledger
 from rightful.core.progress import Progress
+from rightful.web.browsing.accounts import Account, Arrival
+from rightful.web.browsing.trails import trail
 from rightful.web.explorer.drawing import draw
 from rightful.web.pages import render
 

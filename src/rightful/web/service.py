@@ -8,13 +8,13 @@ from typing import Annotated, TypeVar
 
 from fastapi import Depends, Request
 
-from rightful.api.browsing.decisions import Decisions
-from rightful.api.events import as_purpose
-from rightful.api.gate.gate import Gate
-from rightful.api.keys import File
-from rightful.api.ledger import Ledger
+from rightful.algebra.service import as_purpose
+from rightful.client import Ledger
 from rightful.core.errors import BadInput
+from rightful.core.paths import File
+from rightful.gate.gate import Gate
 from rightful.gate.policy import load_policy
+from rightful.web.browsing.decisions import Decisions
 from rightful.web.metrics import Metrics
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class Service:
         self.purposes = {purpose.name: purpose for purpose in map(as_purpose, settings.purposes)}
         if settings.tools:
             ledger.harness.audit(*settings.tools)  # A bad file is refused now, and not on a visit.
-        ledger._journal()  # A missing store is a failure, and no clean slate.
+        ledger.session.journal()  # A missing store is a failure, and no clean slate.
         self.metrics, self.decisions = Metrics(ledger), Decisions(ledger)
         # Deciding holds the interpreter, so a second thread would only lose races against the first.
         self._deciding = ThreadPoolExecutor(1, "decisions")
@@ -64,7 +64,7 @@ class Service:
     def gate(self, principal: str, conversation: str) -> Gate:
         if self._policy is None:
             raise BadInput("no-policy", "This server has no gate. Start it with --policy FILE.")
-        return Gate(self.ledger, self._policy, principal, conversation)
+        return Gate(self.ledger.session, self._policy, principal, conversation)
 
 
 async def _service(request: Request) -> Service:

@@ -7,7 +7,7 @@ from fastapi.responses import RedirectResponse
 
 from rightful.core.errors import BadInput
 from rightful.web.access import SESSION_SECONDS, Anyone, cookie_name
-from rightful.web.door import SIGN_IN
+from rightful.web.middleware import SIGN_IN
 
 router = APIRouter(include_in_schema=False)
 

@@ -11,8 +11,8 @@ from fastapi.concurrency import run_in_threadpool
 
 from rightful.core.errors import BadInput, StorageFailure, one_of
 from rightful.graph import export, files
-from rightful.graph.library import Query
-from rightful.graph.results import FORMATS, TABLES, Document
+from rightful.graph.sparql.library import Query
+from rightful.graph.sparql.results import FORMATS, TABLES, Document
 from rightful.ledger.index.asking import lag_notice
 from rightful.web.access import Reader
 from rightful.web.service import Served

@@ -198,7 +198,7 @@ def test_no_credential_is_stored_or_shown(gate, ledger, tmp_path):
     ledger.export(tmp_path / "export.ttl")
     shown = [ledger.why(asked.id, complete=True), ledger.approvals.list(), (tmp_path / "export.ttl").read_text()]
     assert all(HIDDEN in repr(each) and S not in repr(each) for each in shown)
-    assert S not in str([entry.body for entry in ledger._journal().entries()])
+    assert S not in str([entry.body for entry in ledger.session.journal().entries()])
     assert not any(S.encode() in file.read_bytes() for file in ledger.folder.rglob("*") if file.is_file())
 
 

@@ -21,12 +21,12 @@ from rightful.cli.contract.binding import Environment
 from rightful.cli.contract.catalogue import Reason
 from rightful.cli.contract.resolving import Contract
 from rightful.core.errors import BadInput
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 from rightful.core.strict_json import unique
 from rightful.core.times import show_time
 
 if TYPE_CHECKING:
-    from rightful.api.contracts.authorizing import Decision, Grant
+    from rightful.contracts.service.authorizing import Decision, Grant
 
 app = typer.Typer()
 

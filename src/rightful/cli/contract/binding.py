@@ -18,7 +18,7 @@ from rightful.cli.common import (
 )
 from rightful.cli.contract.catalogue import Reason
 from rightful.cli.contract.resolving import Contract
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 from rightful.core.times import show_time
 
 app = typer.Typer()

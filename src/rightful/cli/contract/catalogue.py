@@ -20,7 +20,7 @@ from rightful.cli.common import (
 from rightful.core.times import show_time
 
 if TYPE_CHECKING:
-    from rightful.api.contracts.catalogue import Changes, Version
+    from rightful.contracts.service.catalogue import Changes, Version
 
 app = typer.Typer()
 

@@ -7,10 +7,10 @@ import typer
 
 from rightful.cli.common import FINDING, ByOption, JsonOption, KeyOption, StoreOption, open_ledger, say, say_json
 from rightful.cli.contract.catalogue import Snapshot, change
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 
 if TYPE_CHECKING:
-    from rightful.api.contracts.resolving import Resolution
+    from rightful.contracts.service.resolving import Resolution
 
 app = typer.Typer()
 
@@ -100,7 +100,7 @@ def verify(
     \b
       rightful contract verify contract.json
     """
-    from rightful.api.contracts import Contracts
+    from rightful.contracts.service import Contracts
 
     verified = Contracts.verify(file, trusted_key=trust)
     if json:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from rightful.cli.common import FINDING, JsonOption, StoreOption, open_ledger, progress_bar, say, say_json, say_table
-from rightful.graph.display import counted
+from rightful.core.display import counted
 
 app = typer.Typer()
 
@@ -40,8 +40,8 @@ def check(
     \b
       rightful gate check gate.yaml chat.json --at 2024-05-15T20:00Z
     """
-    from rightful.api.gate import rehearsal
     from rightful.core.times import given_time
+    from rightful.gate import dry_run as rehearsal
 
     with progress_bar("Checking") as progress:
         calls = rehearsal.check(policy, *transcripts, at=given_time(at or None), progress=progress)

@@ -17,7 +17,7 @@ from rightful.cli.common import (
     say_table,
 )
 from rightful.cli.gate.checking import PolicyArgument
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 from rightful.core.times import show_time
 
 app = typer.Typer()

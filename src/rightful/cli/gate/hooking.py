@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from rightful import hooking
 from rightful.cli.common import JsonOption, StoreOption, open_ledger, say_json, tell
 from rightful.cli.gate.checking import PolicyArgument
-from rightful.hooking import DEADLINE, MAX_DEADLINE, PRINCIPAL
+from rightful.integrations.claude_code import process as hooking
+from rightful.integrations.claude_code.process import DEADLINE, MAX_DEADLINE, PRINCIPAL
 
 app = typer.Typer()
 
@@ -50,10 +50,10 @@ def hook_settings(
     \b
       rightful gate hook-settings gate.yaml
     """
-    from rightful.api.gate.hook import settings
+    from rightful.integrations.claude_code.hook import settings
 
     with open_ledger(store) as ledger:
-        say_json(settings(ledger, policy, root or Path(), principal, deadline))
+        say_json(settings(ledger.session, policy, root or Path(), principal, deadline))
     if ledger.location.public_setting != ledger.location.setting:
         tell("The store's password is left out. Put it in ~/.pgpass, or the hook will block every call.")
     if not json:

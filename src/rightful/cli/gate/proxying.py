@@ -32,8 +32,8 @@ def proxy(
       rightful gate proxy gate.yaml -- http://127.0.0.1:8000/mcp
       rightful gate proxy --list --json -- python server.py > tools.json
     """
-    from rightful.api.gate.proxy import serve
-    from rightful.api.gate.proxy_upstream import Target, list_tools
+    from rightful.integrations.mcp.proxy import serve
+    from rightful.integrations.mcp.upstream import Target, list_tools
 
     if policy is None and server[0].endswith((".yaml", ".yml", ".json")) and "://" not in server[0]:
         policy, server = Path(server[0]), server[1:]

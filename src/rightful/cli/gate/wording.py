@@ -15,8 +15,8 @@ def rules(policy: PolicyArgument, json: JsonOption = False) -> None:
     \b
       rightful gate rules gate.yaml
     """
+    from rightful.gate.describe import by_tool, in_words
     from rightful.gate.policy import load_policy
-    from rightful.gate.wording import by_tool, in_words
 
     loaded = load_policy(policy)
     if json:

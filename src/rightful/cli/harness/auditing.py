@@ -31,9 +31,9 @@ class Threshold(StrEnum):
 
 
 def _say_audit(audit: "Audit") -> None:
-    from rightful.api.harness.summaries import summary
     from rightful.harness.findings import RULES
     from rightful.harness.restrictions import listed
+    from rightful.harness.service.summaries import summary
 
     several, words = len(audit.agents) > 1, {True: "yes", False: "no", None: "unknown"}
     rows = [
@@ -78,7 +78,7 @@ def audit(
       rightful harness audit tools.json --write-policy gate.yaml
       rightful harness audit tools.json --since gate.yaml --format sarif
     """
-    from rightful.api.harness import Harness, formats
+    from rightful.harness.service import Harness, formats
 
     if json and format in (Format.SARIF, Format.SVG):
         raise BadInput("conflicting-options", f"Give --json or --format {format}, not both.")

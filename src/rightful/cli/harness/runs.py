@@ -89,7 +89,7 @@ def report(
       rightful harness report run.json
       rightful harness report logs/*.jsonl --setup .claude/settings.json
     """
-    from rightful.api.harness import Harness
+    from rightful.harness.service import Harness
 
     with progress_bar("Reading") as progress:
         found = Harness.report(*files, setup=setup or (), approvals=approvals, progress=progress)

@@ -9,7 +9,7 @@ import typer
 from rightful.cli.common import FINDING, JsonOption, StoreOption, open_ledger, say, say_json
 from rightful.cli.memory.recording import Branch, Id
 from rightful.core.errors import BadInput
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 
 app = typer.Typer()
 
@@ -67,9 +67,9 @@ def decide(
       rightful memory decide reviewer cache static-set "Can we rely on it?" \\
         --url http://127.0.0.1:8080/v1 --model smollm2
     """
-    from rightful.api.memory.deciding import Dissent
     from rightful.connectors.models import Model, ScriptedModel
     from rightful.ledger.declarations.files import read_text
+    from rightful.memory.service.deciding import Dissent
 
     asked: Model
     if reply and not model:

@@ -17,10 +17,10 @@ from rightful.cli.common import (
     say_table,
 )
 from rightful.core.errors import BadInput
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 
 if TYPE_CHECKING:
-    from rightful.api.memory.recording import Result
+    from rightful.memory.service.recording import Result
 
 app = typer.Typer()
 

@@ -10,7 +10,7 @@ import pyoxigraph as ox
 
 from rightful.core.errors import BadInput
 from rightful.core.vocabulary import expand
-from rightful.graph.shapes import RDFS, TYPE
+from rightful.graph.shacl.shapes import RDFS, TYPE
 from rightful.graph.turtle import prefixed
 from rightful.ledger.declarations.rdf import graph_tree
 from rightful.ledger.declarations.table import Declaration, Path, Source

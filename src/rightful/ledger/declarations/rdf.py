@@ -4,21 +4,22 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from rightful.core.errors import suggest
-from rightful.core.records import Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.core.vocabulary import expand
 from rightful.graph import turtle
-from rightful.graph.commit_check import check_commit
+from rightful.graph.shacl.commit_check import check_commit
 from rightful.ledger.command import Command
 from rightful.ledger.declarations.table import Declaration, Path, Source, stored_columns, table
 from rightful.ledger.declarations.trees import IRI, build, children, text_of, written
-from rightful.ledger.run import Run
+from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
 D = TypeVar("D", bound=Declaration)
 NAME = "core:name"
 
 
-def mint(run: Run, declaration: Declaration, origins: dict[str, Declaration] | None = None) -> Record:
+def mint(run: Transaction, declaration: Declaration, origins: dict[str, Declaration] | None = None) -> Record:
     """Mint a declaration and its parts. `origins` learns which declaration each record came from."""
     properties: dict[str, Any] = {NAME: declaration.name or None}
     for column in stored_columns(declaration):
@@ -27,7 +28,7 @@ def mint(run: Run, declaration: Declaration, origins: dict[str, Declaration] | N
         else:
             value = written(getattr(declaration, column.attribute))
             properties[column.term] = str(value) if isinstance(value, str) else value
-    record = run.mint(declaration.TYPE, properties)
+    record = run.mint_properties(declaration.TYPE, properties)
     if origins is not None:
         origins[record.iri] = declaration
     return record
@@ -35,7 +36,7 @@ def mint(run: Run, declaration: Declaration, origins: dict[str, Declaration] | N
 
 def check_shapes(declaration: Declaration) -> None:
     """Raise the first violation of the shapes as an error at the line that causes it."""
-    run = Run(View(), Command("check", "check", {}))
+    run = Transaction(View(), Command("check", "check", {}))
     origins: dict[str, Declaration] = {}
     mint(run, declaration, origins)
     for violation in check_commit([(run.id, turtle.write(run.id, run.minted))]):

@@ -10,7 +10,7 @@ from types import NoneType, UnionType
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, Union, get_args, get_origin, get_type_hints
 
 from rightful.core.errors import BadInput
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 from rightful.ledger.declarations.written_out import WRITTEN_OUT
 
 Path: TypeAlias = tuple[str, ...]

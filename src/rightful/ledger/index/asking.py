@@ -22,7 +22,7 @@ from rightful.journal.location import Location
 from rightful.ledger.index.server import Server
 
 if TYPE_CHECKING:
-    from rightful.graph.results import Document
+    from rightful.graph.sparql.results import Document
 
 OUT_OF_MEMORY = 75
 MAX_MEMORY = 4 << 30

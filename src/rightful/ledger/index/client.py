@@ -16,8 +16,8 @@ from SPARQLWrapper import POST, SPARQLWrapper
 
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.vocabulary import XSD
-from rightful.graph.portable import Portable
-from rightful.graph.results import Result
+from rightful.graph.sparql.portable import Portable
+from rightful.graph.sparql.results import Result
 from rightful.ledger.index.asking import MAX_RESULT
 from rightful.ledger.index.server import Server
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import pyoxigraph as ox
 
 from rightful.core.errors import StorageFailure
-from rightful.core.records import SCHEME
+from rightful.core.iris import SCHEME
 from rightful.graph import turtle
 from rightful.graph.files import replacing
 from rightful.journal.entries import Cut, Entry
@@ -45,7 +45,7 @@ def landmarks(journal: Journal, done: Cut) -> Iterator[ox.NamedNode]:
     last = max((head.position for head in done.values()), default=0)
     for entry in [*islice(journal.between(Cut(), done), 1), *journal.entries(last - 1, last)]:
         if body := entry.body.turtle:
-            yield ox.NamedNode(f"{SCHEME}{entry.header.run}/{turtle.name_on(body)}")
+            yield ox.NamedNode(f"{SCHEME}{entry.header.transaction}/{turtle.name_on(body)}")
 
 
 class IndexStore:

@@ -7,25 +7,25 @@ from typing import TypeAlias
 
 import pyoxigraph as ox
 
+from rightful.core.iris import SCHEME, TRANSACTION_DIGITS, Iri
 from rightful.core.progress import Progress
-from rightful.core.records import RUN_DIGITS, SCHEME, Iri
-from rightful.graph import constraints
-from rightful.graph.citations import SHAPE, Citations
-from rightful.graph.commit_check import our_local_shapes
-from rightful.graph.engines import Named
-from rightful.graph.shapes import Statements, expand_targets, our_hierarchy, our_shapes
-from rightful.graph.validation import validate_graph
-from rightful.graph.violations import Report, Violation
+from rightful.graph.shacl import constraints
+from rightful.graph.shacl.citations import SHAPE, Citations
+from rightful.graph.shacl.commit_check import our_local_shapes
+from rightful.graph.shacl.engines import Named
+from rightful.graph.shacl.shapes import Statements, expand_targets, our_hierarchy, our_shapes
+from rightful.graph.shacl.validation import validate_graph
+from rightful.graph.shacl.violations import Report, Violation
 from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.batches import batches, bodies, parsing
-from rightful.ledger.erasure import Cover
+from rightful.ledger.erasure.whole import Cover
 from rightful.ledger.index.asking import Index, Request
-from rightful.ledger.selection import Selection, Slice
+from rightful.ledger.rdf.selection import Selection, Slice
 from rightful.ledger.view import View
 
 _BATCH = 1_000_000
-_RECORD = re.compile(rf"{SCHEME}[0-9a-f]{{{RUN_DIGITS}}}/\w+")
+_RECORD = re.compile(rf"{SCHEME}[0-9a-f]{{{TRANSACTION_DIGITS}}}/\w+")
 CoreCheck: TypeAlias = Callable[[Journal, Progress | None], tuple[int, list[Violation]]]
 
 
@@ -54,7 +54,7 @@ def _excused(journal: Journal, found: list[Violation]) -> list[Violation]:
         return bool((entry := journal.entry(run)) and entry.erased and cover.of(entry))
 
     def excused(finding: Violation) -> bool:
-        if finding.value and _RECORD.fullmatch(finding.value) and erased(Iri(finding.value).run):
+        if finding.value and _RECORD.fullmatch(finding.value) and erased(Iri(finding.value).transaction):
             return True
         if finding.shape == SHAPE or not _RECORD.fullmatch(finding.focus):
             return False
@@ -64,7 +64,7 @@ def _excused(journal: Journal, found: list[Violation]) -> list[Violation]:
         while branch:  # A fork sees its ancestors' records through each fork between.
             cited.append(branch)
             branch = view.record(branch).get("mem:forkOf")
-        return focus.erased or (finding.path is None and any(erased(iri.run) for iri in cited))
+        return focus.erased or (finding.path is None and any(erased(iri.transaction) for iri in cited))
 
     return [finding for finding in found if not excused(finding)]
 

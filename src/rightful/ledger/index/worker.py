@@ -20,9 +20,9 @@ import pyoxigraph as ox
 from filelock import FileLock, Timeout
 
 from rightful.core.errors import BadInput, RightfulError, StorageFailure
-from rightful.graph.engines import text_of
-from rightful.graph.results import Result, document
-from rightful.graph.sparql import KNOWN_PREFIXES, check_offline, code_of
+from rightful.graph.shacl.engines import text_of
+from rightful.graph.sparql.results import Result, document
+from rightful.graph.sparql.text import KNOWN_PREFIXES, check_offline, code_of
 from rightful.graph.turtle import term_of, value_of
 from rightful.journal.journal import Journal
 from rightful.journal.location import Location
@@ -118,7 +118,7 @@ def _evaluate(store: ox.Store, request: Request) -> None:
 
 
 def _ask_server(server: Server, journal: Journal, request: Request) -> None:
-    from rightful.graph.portable import portable
+    from rightful.graph.sparql.portable import portable
     from rightful.ledger.index.client import Client
     from rightful.ledger.index.remote import RemoteIndex
 

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from rightful.api.browsing import waiting
-from rightful.api.browsing.accounts import Account
-from rightful.api.corrections import checked_reason
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
+from rightful.provenance.retractions import checked_reason
 from rightful.web.access import Approver, Reader
+from rightful.web.browsing import waiting
+from rightful.web.browsing.accounts import Account
 from rightful.web.explorer.paging import Paging
 from rightful.web.records import Answer, answer_for
 from rightful.web.replies import page
@@ -38,4 +38,4 @@ def give_answer(
 ) -> Response:
     answer = Answer(request=id, verdict=verdict, reason=checked_reason(reason))
     given = answer_for(caller, answer, service.ledger)
-    return RedirectResponse(f"/approvals?answer={Iri(given.approval).run}", 303)
+    return RedirectResponse(f"/approvals?answer={Iri(given.approval).transaction}", 303)

@@ -9,12 +9,12 @@ from datetime import UTC, date, datetime, timedelta
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from rightful.api.browsing.accounts import Account
-from rightful.api.browsing.decisions import KINDS, OUTCOMES, Decided, particulars
 from rightful.core.errors import BadInput, one_of
 from rightful.core.times import show_duration
 from rightful.ledger.ids import is_record_id
 from rightful.web.access import Reader
+from rightful.web.browsing.accounts import Account
+from rightful.web.browsing.decisions import KINDS, OUTCOMES, Decided, particulars
 from rightful.web.explorer import scales
 from rightful.web.explorer.paging import Paging
 from rightful.web.pages import address

@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 
-from rightful.api.browsing.lines import Line
-from rightful.api.browsing.trails import INPUTS, Step
 from rightful.core.records import Record
+from rightful.web.browsing.lines import Line
+from rightful.web.browsing.trails import INPUTS, Step
 
 WIDTH, BOX_HEIGHT = 800, 58
 _ROW, _GAP, _WIDEST, _PADDING = 84, 8, 380, 16

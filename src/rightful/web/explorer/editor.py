@@ -7,12 +7,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from rightful.api.querying import Rows
 from rightful.core.errors import BadInput, RightfulError, suggest
-from rightful.core.records import Iri
-from rightful.graph import library
-from rightful.graph.cells import TRIPLE, write_csv
-from rightful.graph.library import Query, Typed
+from rightful.core.iris import Iri
+from rightful.graph.sparql import library
+from rightful.graph.sparql.cells import TRIPLE, write_csv
+from rightful.graph.sparql.library import Query, Typed
+from rightful.ledger.rdf.query import Rows
 from rightful.web.access import Reader
 from rightful.web.replies import page
 from rightful.web.service import Served, Service

@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 from fastapi import APIRouter, Request, Response
 
 from rightful.algebra.purpose import Purpose
-from rightful.api.browsing import cases
-from rightful.api.browsing.cases import Course, time_of
 from rightful.core.errors import BadInput
 from rightful.core.times import given_time
 from rightful.web.access import Reader
+from rightful.web.browsing import cases
+from rightful.web.browsing.cases import Course, time_of
 from rightful.web.explorer import plots
 from rightful.web.explorer.paging import Paging
 from rightful.web.explorer.purposes import WORDS
@@ -27,9 +27,9 @@ def listing(
     request: Request, _: Reader, service: Served, search: str = "", purpose: str = "", start: int = 0
 ) -> Response:
     ledger = service.ledger
-    found = Paging(cases.entities(ledger, search.strip(), purpose), start, PER_PAGE)
-    acted = {each.name: cases.latest_action(ledger, each) for each in found.items}
-    keys = [each.key for each in cases.purposes(ledger)]
+    found = Paging(cases.entities(ledger.session, search.strip(), purpose), start, PER_PAGE)
+    acted = {each.name: cases.latest_action(ledger.session, each) for each in found.items}
+    keys = [each.key for each in cases.purposes(ledger.session)]
     return page(request, "entities.html", found=found, acted=acted, search=search, purpose=purpose, purposes=keys)
 
 
@@ -56,8 +56,8 @@ def show(request: Request, _: Reader, service: Served, name: str, since: str = "
     start, end = given_time(since or None), given_time(until or None)
     if start and end and start > end:
         raise BadInput("bad-time", "The period ends before it starts. Swap its two times.")
-    entity = cases.entity(service.ledger, name)
-    whole = cases.courses(service.ledger, entity["core:name"])
+    entity = cases.entity(service.ledger.session, name)
+    whole = cases.courses(service.ledger.session, entity["core:name"])
     times = _times(whole)
     first, last = min(times, default=_FIRST), max(times, default=_FIRST)
     courses = [_within(each, start or first, end or last) for each in whole]

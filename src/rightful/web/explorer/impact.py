@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from rightful.api.browsing.accounts import Account, Arrival
-from rightful.core.records import Iri
+from rightful.core.iris import Iri
 from rightful.web.access import Admin, Reader
+from rightful.web.browsing.accounts import Account, Arrival
 from rightful.web.replies import page
 from rightful.web.service import Served
 
@@ -24,4 +24,4 @@ def impact(request: Request, run: str, local: str, caller: Reader, service: Serv
 @router.post("/impact/{run}/{local}")
 def retract(run: str, local: str, caller: Admin, service: Served, reason: Annotated[str, Form()] = "") -> Response:
     iri = Iri(service.ledger.retract(f"{run}/{local}", reason, by=caller.name).record)
-    return RedirectResponse(f"/impact/{iri.run}/{iri.local}", 303)
+    return RedirectResponse(f"/impact/{iri.transaction}/{iri.local}", 303)

@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter, Request, Response
 
-from rightful.api.browsing.branches import branch_names, described
-from rightful.continuity.standing import NEEDS_REVIEW
 from rightful.core.errors import BadInput, suggest
+from rightful.memory.validity import NEEDS_REVIEW
 from rightful.web.access import Reader
+from rightful.web.browsing.branches import branch_names, described
 from rightful.web.explorer.paging import Paging
 from rightful.web.replies import page
 from rightful.web.service import Served
@@ -16,7 +16,7 @@ PER_PAGE = 50
 
 @router.get("/memory")
 def memory(request: Request, _: Reader, service: Served, branch: str = "", start: int = 0) -> Response:
-    names = branch_names(service.ledger)
+    names = branch_names(service.ledger.session)
     if not (branch or names):
         return page(request, "memory.html", names=names)
     chosen = service.ledger.memory(branch or names[0])
@@ -24,5 +24,5 @@ def memory(request: Request, _: Reader, service: Served, branch: str = "", start
         raise BadInput("not-found", f"There is no branch {chosen.name}.{suggest(chosen.name, names)}")
     beliefs = sorted(chosen.beliefs(), key=lambda each: each.application != NEEDS_REVIEW)
     found, doubted = Paging(beliefs, start, PER_PAGE), sum(each.application == NEEDS_REVIEW for each in beliefs)
-    shown = described(service.ledger, chosen.name)
+    shown = described(service.ledger.session, chosen.name)
     return page(request, "memory.html", names=names, branch=shown, found=found, doubted=doubted)

@@ -8,8 +8,9 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from rightful.api.browsing.cases import Course, Mark, thresholds, time_of
-from rightful.core.records import Iri, Record
+from rightful.core.iris import Iri
+from rightful.core.records import Record
+from rightful.web.browsing.cases import Course, Mark, thresholds, time_of
 from rightful.web.explorer import scales
 from rightful.web.explorer.scales import Scale
 

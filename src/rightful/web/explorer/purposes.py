@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from fastapi import APIRouter, Request, Response
 
-from rightful.algebra.arrows import Arrow, reach
+from rightful.algebra.arrows.registry import Arrow, reach
 from rightful.algebra.purpose import RISKS, ActionType, Purpose
-from rightful.api.browsing import cases
-from rightful.api.browsing.comparisons import in_words
 from rightful.core.times import show_duration
 from rightful.web.access import Reader
+from rightful.web.browsing import cases
+from rightful.web.browsing.comparisons import in_words
 from rightful.web.replies import page
 from rightful.web.service import Served
 
@@ -82,6 +82,9 @@ WORDS = {"in_words": in_words, "who_decides": who_decides, "needed": cases.neede
 @router.get("/purposes")
 def purposes(request: Request, _: Reader, service: Served) -> Response:
     ledger = service.ledger
-    arrows, paths = cases.declared_arrows(ledger), [each for each in ledger.arrows.list() if each.kind == "path"]
-    found = {"purposes": cases.purposes(ledger), "arrows": arrows, "paths": paths, "diagram": diagram(arrows)}
+    arrows, paths = (
+        cases.declared_arrows(ledger.session),
+        [each for each in ledger.arrows.list() if each.kind == "path"],
+    )
+    found = {"purposes": cases.purposes(ledger.session), "arrows": arrows, "paths": paths, "diagram": diagram(arrows)}
     return page(request, "purposes.html", **found, **WORDS)

@@ -4,14 +4,14 @@ from collections import defaultdict
 
 from fastapi import APIRouter, Request, Response
 
-from rightful.api.browsing.tool_use import tool_use
-from rightful.api.harness.summaries import summary
 from rightful.core.errors import RightfulError
 from rightful.harness.audit import Audit
 from rightful.harness.findings import RULES
 from rightful.harness.grades import COUPLINGS, SURFACES, Grade
+from rightful.harness.service.summaries import summary
 from rightful.harness.tools import TOP, TRANSITIONS
 from rightful.web.access import Reader
+from rightful.web.browsing.tool_use import tool_use
 from rightful.web.replies import page
 from rightful.web.service import Served
 

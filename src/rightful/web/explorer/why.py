@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
-from rightful.api.browsing.accounts import Account
 from rightful.web.access import Reader
+from rightful.web.browsing.accounts import Account
 from rightful.web.replies import page
 from rightful.web.report import told, why_html
 from rightful.web.service import Served

@@ -1,0 +1,1 @@
+"""Arrows: the ways by which meaning passes from one purpose to another."""

@@ -1,0 +1,1 @@
+"""Taking rows into the store."""

@@ -1,0 +1,2277 @@
+"""The algebra records, generated from the ontology and the shapes. Edit those, then `make generate`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from rightful.core import literals
+from rightful.core.iris import Iri
+from rightful.core.records import Record, Scalar
+
+if TYPE_CHECKING:
+    import rightful.ledger.records as core
+
+ContextStage: TypeAlias = Literal["admission", "full"]
+EventTypeDecimalMark: TypeAlias = Literal[".", ","]
+FieldTypeValueType: TypeAlias = Literal["number", "integer", "text", "boolean"]
+FeatureTypeValueType: TypeAlias = Literal["number", "integer", "score", "duration", "boolean", "text"]
+AggregationPolicyCompose: TypeAlias = Literal["weighted-mean", "sum", "decayed-sum", "percentile", "dominant-side"]
+AggregationPolicyConfidenceCalculus: TypeAlias = Literal["weakest-link", "product", "noisy-or"]
+AggregationPolicyOnConflict: TypeAlias = Literal["hold", "mark"]
+ActionTypeReversibility: TypeAlias = Literal["reversible", "partial", "irreversible"]
+ActionTypeRisk: TypeAlias = Literal["low", "medium", "high", "critical"]
+ActionPolicyMaxRisk: TypeAlias = Literal["low", "medium", "high", "critical"]
+EvidenceValidation: TypeAlias = Literal["types", "rule"]
+ClaimStatus: TypeAlias = Literal["active", "retracted"]
+ActionApprovalState: TypeAlias = Literal[
+    "autonomous", "human-approved", "emitted-after-deferral", "human-approved-after-deferral", "escalated-then-emitted"
+]
+
+
+class SpaceObject(Record):
+    """An entity that belongs to one of the twelve spaces."""
+
+    type = "alg:SpaceObject"
+    prov_type = "prov:Entity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+
+class Result(Record):
+    """An entity that records how an invocation of an operator that can fail ended."""
+
+    type = "alg:Result"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+
+    _ATTRIBUTES = {"prov:generatedAtTime": "generated_at_time", "alg:purpose": "purpose"}
+    _REPEATED = frozenset()
+
+
+class WindowMember(Record):
+    """An entity of a kind that a window can hold."""
+
+    type = "alg:WindowMember"
+    prov_type = "prov:Entity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+
+class Profile(Record):
+    """An entity that gives a registered entity's attributes and relationships until revised."""
+
+    type = "alg:Profile"
+    prov_type = "prov:Entity"
+
+    specialization_of: Iri[Entity]
+    revises: Iri[Profile] | None = None
+    attributes: Mapping[str, Scalar] = MappingProxyType({})
+    relationships: Mapping[str, Iri[Entity]] = MappingProxyType({})
+
+    _ATTRIBUTES = {"prov:specializationOf": "specialization_of", "alg:revises": "revises"}
+    _REPEATED = frozenset()
+    _OPEN = {"attr:": "attributes", "rel:": "relationships"}
+
+    def _write(self) -> str:
+        line = f";prov:specializationOf <{self.specialization_of}>"
+        if self.revises is not None:
+            line += f";alg:revises <{self.revises}>"
+        if self.attributes:
+            line += literals.write_properties(self.attributes, "attr:")
+        if self.relationships:
+            line += literals.write_properties(self.relationships, "rel:")
+        return line
+
+
+class Identifier(Record):
+    """An entity that makes one more name resolve to a registered entity."""
+
+    type = "alg:Identifier"
+    prov_type = "prov:Entity"
+
+    name: str
+    entity: Iri[Entity]
+
+    _ATTRIBUTES = {"core:name": "name", "alg:entity": "entity"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";core:name {literals.text(self.name)};alg:entity <{self.entity}>"
+        return line
+
+
+class Subscription(Record):
+    """An entity that makes one version of a purpose the one that observes others' actions."""
+
+    type = "alg:Subscription"
+    prov_type = "prov:Entity"
+
+    purpose: Iri[Purpose]
+
+    _ATTRIBUTES = {"alg:purpose": "purpose"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";alg:purpose <{self.purpose}>"
+        return line
+
+
+class Operator(Record):
+    """An activity that is one invocation of an operator, and generates exactly one record."""
+
+    type = "alg:Operator"
+    prov_type = "prov:Activity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+
+class Entity(SpaceObject):
+    """A space object that is the registered subject of runs, such as one machine."""
+
+    type = "alg:Entity"
+    prov_type = "prov:Entity"
+
+    name: str
+
+    _ATTRIBUTES = {"core:name": "name"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";core:name {literals.text(self.name)}"
+        return line
+
+
+class Context(SpaceObject):
+    """A space object that gives an entity's situation under a purpose, at one stage of a run."""
+
+    type = "alg:Context"
+    prov_type = "prov:Entity"
+
+    stage: ContextStage
+    sequence: int | None = None
+    active_claim: tuple[Iri[Claim], ...] = ()
+    opposed_claim: tuple[Iri[Claim], ...] = ()
+    extends: Iri[Context] | None = None
+    was_generated_by: tuple[Iri[ProjectContext], ...] = ()
+    generated_at_time: datetime
+    entity: Iri[Entity]
+    purpose: Iri[Purpose]
+
+    _ATTRIBUTES = {
+        "alg:stage": "stage",
+        "alg:sequence": "sequence",
+        "alg:activeClaim": "active_claim",
+        "alg:opposedClaim": "opposed_claim",
+        "alg:extends": "extends",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:entity": "entity",
+        "alg:purpose": "purpose",
+    }
+    _REPEATED = frozenset(["active_claim", "opposed_claim", "was_generated_by"])
+
+    def _write(self) -> str:
+        line = (
+            f";alg:stage {literals.text(self.stage)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:entity <{self.entity}>"
+            f";alg:purpose <{self.purpose}>"
+        )
+        if self.sequence is not None:
+            line += f";alg:sequence {self.sequence:d}"
+        if self.active_claim:
+            line += f";alg:activeClaim {literals.references(self.active_claim)}"
+        if self.opposed_claim:
+            line += f";alg:opposedClaim {literals.references(self.opposed_claim)}"
+        if self.extends is not None:
+            line += f";alg:extends <{self.extends}>"
+        if self.was_generated_by:
+            line += f";prov:wasGeneratedBy {literals.references(self.was_generated_by)}"
+        return line
+
+
+class Event(SpaceObject):
+    """A space object that says that something happened at a time, before any judgement of it."""
+
+    type = "alg:Event"
+    prov_type = "prov:Entity"
+
+    name: str
+    time: datetime
+    source: str
+    candidate: str
+    was_derived_from: tuple[Iri[RawData], ...] = ()
+    announces: tuple[Iri[Action], ...] = ()
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "alg:time": "time",
+        "alg:source": "source",
+        "alg:candidate": "candidate",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:announces": "announces",
+    }
+    _REPEATED = frozenset(["was_derived_from", "announces"])
+
+    def _write(self) -> str:
+        line = (
+            f";core:name {literals.text(self.name)}"
+            f";alg:time {literals.instant(self.time)}"
+            f";alg:source {literals.text(self.source)}"
+            f";alg:candidate {literals.text(self.candidate)}"
+        )
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.announces:
+            line += f";alg:announces {literals.references(self.announces)}"
+        return line
+
+
+class RawData(SpaceObject):
+    """A space object that keeps a payload as it arrived, with where it came from."""
+
+    type = "alg:RawData"
+    prov_type = "prov:Entity"
+
+    name: str | None = None
+    payload: str
+    file: str
+    line: int
+    time: datetime | None = None
+    received_at: datetime
+    was_derived_from: tuple[Iri[Event], ...] = ()
+    observes: Iri[Event] | None = None
+    fields: Mapping[str, Scalar] = MappingProxyType({})
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "alg:payload": "payload",
+        "alg:file": "file",
+        "alg:line": "line",
+        "alg:time": "time",
+        "alg:receivedAt": "received_at",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:observes": "observes",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+    _OPEN = {"field:": "fields"}
+
+    def _write(self) -> str:
+        line = (
+            f";alg:payload {literals.text(self.payload)}"
+            f";alg:file {literals.text(self.file)}"
+            f";alg:line {self.line:d}"
+            f";alg:receivedAt {literals.instant(self.received_at)}"
+        )
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        if self.time is not None:
+            line += f";alg:time {literals.instant(self.time)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.observes is not None:
+            line += f";alg:observes <{self.observes}>"
+        if self.fields:
+            line += literals.write_properties(self.fields, "field:")
+        return line
+
+
+class Emission(Result, SpaceObject):
+    """A result that enters a space, and that can enter it in no other way."""
+
+    type = "alg:Emission"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+
+    _ATTRIBUTES = {"prov:generatedAtTime": "generated_at_time", "alg:purpose": "purpose"}
+    _REPEATED = frozenset()
+
+
+class Absence(Result):
+    """A result that says why nothing entered a space."""
+
+    type = "alg:Absence"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    reason: str
+    description: str | None = None
+    name: str | None = None
+    rule: Iri[core.Declaration] | None = None
+    was_derived_from: tuple[Iri, ...] = ()
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:reason": "reason",
+        "core:description": "description",
+        "core:name": "name",
+        "alg:rule": "rule",
+        "prov:wasDerivedFrom": "was_derived_from",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+
+class Purpose(SpaceObject):
+    """A declaration of what events mean and what may be done about them, in one version."""
+
+    type = "alg:Purpose"
+    prov_type = "prov:Entity"
+
+    aggregation_policy: Iri[AggregationPolicy]
+    name: str
+    version: str
+    description: str | None = None
+    attribute_type: tuple[Iri[FieldType], ...] = ()
+    relationship_type: tuple[str, ...] = ()
+    registration: tuple[Iri[Registration], ...] = ()
+    event_type: tuple[Iri[EventType], ...]
+    evidence_type: tuple[Iri[EvidenceType], ...]
+    claim_type: tuple[Iri[ClaimType], ...] = ()
+    feature_type: tuple[Iri[FeatureType], ...] = ()
+    meaning_space: Iri[MeaningSpace]
+    action_type: tuple[Iri[ActionType], ...] = ()
+    action_policy: Iri[ActionPolicy] | None = None
+
+    _ATTRIBUTES = {
+        "alg:aggregationPolicy": "aggregation_policy",
+        "core:name": "name",
+        "core:version": "version",
+        "core:description": "description",
+        "alg:attributeType": "attribute_type",
+        "alg:relationshipType": "relationship_type",
+        "alg:registration": "registration",
+        "alg:eventType": "event_type",
+        "alg:evidenceType": "evidence_type",
+        "alg:claimType": "claim_type",
+        "alg:featureType": "feature_type",
+        "alg:meaningSpace": "meaning_space",
+        "alg:actionType": "action_type",
+        "alg:actionPolicy": "action_policy",
+    }
+    _REPEATED = frozenset(
+        [
+            "attribute_type",
+            "relationship_type",
+            "registration",
+            "event_type",
+            "evidence_type",
+            "claim_type",
+            "feature_type",
+            "action_type",
+        ]
+    )
+
+    def _write(self) -> str:
+        line = (
+            f";alg:aggregationPolicy <{self.aggregation_policy}>"
+            f";core:name {literals.text(self.name)}"
+            f";core:version {literals.text(self.version)}"
+            f";alg:meaningSpace <{self.meaning_space}>"
+        )
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.attribute_type:
+            line += f";alg:attributeType {literals.references(self.attribute_type)}"
+        if self.relationship_type:
+            line += f";alg:relationshipType {literals.any_value(self.relationship_type)}"
+        if self.registration:
+            line += f";alg:registration {literals.references(self.registration)}"
+        if self.event_type:
+            line += f";alg:eventType {literals.references(self.event_type)}"
+        if self.evidence_type:
+            line += f";alg:evidenceType {literals.references(self.evidence_type)}"
+        if self.claim_type:
+            line += f";alg:claimType {literals.references(self.claim_type)}"
+        if self.feature_type:
+            line += f";alg:featureType {literals.references(self.feature_type)}"
+        if self.action_type:
+            line += f";alg:actionType {literals.references(self.action_type)}"
+        if self.action_policy is not None:
+            line += f";alg:actionPolicy <{self.action_policy}>"
+        return line
+
+
+class EventType(Record):
+    """A declaration of how to recognise and read one kind of row."""
+
+    type = "alg:EventType"
+    prov_type = "prov:Entity"
+
+    match: tuple[Iri[Match], ...] = ()
+    time_column: Iri[TimeColumn] | None = None
+    entity_column: Iri[EntityColumn] | None = None
+    id_column: str | None = None
+    source_column: str | None = None
+    decimal_mark: EventTypeDecimalMark | None = None
+    field_type: tuple[Iri[FieldType], ...] = ()
+
+    _ATTRIBUTES = {
+        "alg:match": "match",
+        "alg:timeColumn": "time_column",
+        "alg:entityColumn": "entity_column",
+        "alg:idColumn": "id_column",
+        "alg:sourceColumn": "source_column",
+        "alg:decimalMark": "decimal_mark",
+        "alg:fieldType": "field_type",
+    }
+    _REPEATED = frozenset(["match", "field_type"])
+
+    def _write(self) -> str:
+        line = ""
+        if self.match:
+            line += f";alg:match {literals.references(self.match)}"
+        if self.time_column is not None:
+            line += f";alg:timeColumn <{self.time_column}>"
+        if self.entity_column is not None:
+            line += f";alg:entityColumn <{self.entity_column}>"
+        if self.id_column is not None:
+            line += f";alg:idColumn {literals.text(self.id_column)}"
+        if self.source_column is not None:
+            line += f";alg:sourceColumn {literals.text(self.source_column)}"
+        if self.decimal_mark is not None:
+            line += f";alg:decimalMark {literals.text(self.decimal_mark)}"
+        if self.field_type:
+            line += f";alg:fieldType {literals.references(self.field_type)}"
+        return line
+
+
+class Match(Record):
+    """A declaration of the values that a column must have for a row to be of an event type."""
+
+    type = "alg:Match"
+    prov_type = "prov:Entity"
+
+    one_of: tuple[str, ...]
+
+    _ATTRIBUTES = {"alg:oneOf": "one_of"}
+    _REPEATED = frozenset(["one_of"])
+
+    def _write(self) -> str:
+        line = ""
+        if self.one_of:
+            line += f";alg:oneOf {literals.any_value(self.one_of)}"
+        return line
+
+
+class TimeColumn(Record):
+    """A declaration of where a row's time is, and how it is written."""
+
+    type = "alg:TimeColumn"
+    prov_type = "prov:Entity"
+
+    column: str
+    zone: str | None = None
+    format: str | None = None
+    clock_tolerance: str | None = None
+
+    _ATTRIBUTES = {
+        "alg:column": "column",
+        "alg:zone": "zone",
+        "alg:format": "format",
+        "alg:clockTolerance": "clock_tolerance",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";alg:column {literals.text(self.column)}"
+        if self.zone is not None:
+            line += f";alg:zone {literals.text(self.zone)}"
+        if self.format is not None:
+            line += f";alg:format {literals.text(self.format)}"
+        if self.clock_tolerance is not None:
+            line += f";alg:clockTolerance {literals.text(self.clock_tolerance)}"
+        return line
+
+
+class EntityColumn(Record):
+    """A declaration of where a row names its entity."""
+
+    type = "alg:EntityColumn"
+    prov_type = "prov:Entity"
+
+    column: str
+    register: bool | None = None
+
+    _ATTRIBUTES = {"alg:column": "column", "alg:register": "register"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";alg:column {literals.text(self.column)}"
+        if self.register is not None:
+            line += f";alg:register {literals.boolean(self.register)}"
+        return line
+
+
+class FieldType(Record):
+    """A declaration of one typed field of an event, or attribute of an entity."""
+
+    type = "alg:FieldType"
+    prov_type = "prov:Entity"
+
+    value_type: FieldTypeValueType
+    column: str | None = None
+    optional: bool | None = None
+
+    _ATTRIBUTES = {"alg:valueType": "value_type", "alg:column": "column", "alg:optional": "optional"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";alg:valueType {literals.text(self.value_type)}"
+        if self.column is not None:
+            line += f";alg:column {literals.text(self.column)}"
+        if self.optional is not None:
+            line += f";alg:optional {literals.boolean(self.optional)}"
+        return line
+
+
+class EvidenceType(Record):
+    """A declaration of which events become one kind of evidence, and how far they are trusted."""
+
+    type = "alg:EvidenceType"
+    prov_type = "prov:Entity"
+
+    alg_of: tuple[str, ...]
+    takes_field: tuple[str, ...] = ()
+    admit_rule: str | None = None
+    trust_rule: str | None = None
+    relevance_rule: str | None = None
+    fresh_for: str | None = None
+
+    _ATTRIBUTES = {
+        "alg:of": "alg_of",
+        "alg:takesField": "takes_field",
+        "alg:admitRule": "admit_rule",
+        "alg:trustRule": "trust_rule",
+        "alg:relevanceRule": "relevance_rule",
+        "alg:freshFor": "fresh_for",
+    }
+    _REPEATED = frozenset(["alg_of", "takes_field"])
+
+    def _write(self) -> str:
+        line = ""
+        if self.alg_of:
+            line += f";alg:of {literals.any_value(self.alg_of)}"
+        if self.takes_field:
+            line += f";alg:takesField {literals.any_value(self.takes_field)}"
+        if self.admit_rule is not None:
+            line += f";alg:admitRule {literals.text(self.admit_rule)}"
+        if self.trust_rule is not None:
+            line += f";alg:trustRule {literals.text(self.trust_rule)}"
+        if self.relevance_rule is not None:
+            line += f";alg:relevanceRule {literals.text(self.relevance_rule)}"
+        if self.fresh_for is not None:
+            line += f";alg:freshFor {literals.text(self.fresh_for)}"
+        return line
+
+
+class ClaimType(Record):
+    """A declaration of a predicate, and the rules that give each item's stance on it."""
+
+    type = "alg:ClaimType"
+    prov_type = "prov:Entity"
+
+    alg_of: tuple[str, ...]
+    support_rule: str | None = None
+    contradiction_rule: str | None = None
+    qualification_rule: str | None = None
+    last: int | None = None
+    min_support: int | None = None
+    opposes: tuple[str, ...] = ()
+    argument: tuple[Iri[Argument], ...] = ()
+
+    _ATTRIBUTES = {
+        "alg:of": "alg_of",
+        "alg:supportRule": "support_rule",
+        "alg:contradictionRule": "contradiction_rule",
+        "alg:qualificationRule": "qualification_rule",
+        "alg:last": "last",
+        "alg:minSupport": "min_support",
+        "alg:opposes": "opposes",
+        "alg:argument": "argument",
+    }
+    _REPEATED = frozenset(["alg_of", "opposes", "argument"])
+
+    def _write(self) -> str:
+        line = ""
+        if self.alg_of:
+            line += f";alg:of {literals.any_value(self.alg_of)}"
+        if self.support_rule is not None:
+            line += f";alg:supportRule {literals.text(self.support_rule)}"
+        if self.contradiction_rule is not None:
+            line += f";alg:contradictionRule {literals.text(self.contradiction_rule)}"
+        if self.qualification_rule is not None:
+            line += f";alg:qualificationRule {literals.text(self.qualification_rule)}"
+        if self.last is not None:
+            line += f";alg:last {self.last:d}"
+        if self.min_support is not None:
+            line += f";alg:minSupport {self.min_support:d}"
+        if self.opposes:
+            line += f";alg:opposes {literals.any_value(self.opposes)}"
+        if self.argument:
+            line += f";alg:argument {literals.references(self.argument)}"
+        return line
+
+
+class Argument(Record):
+    """A declaration of one named value that a claim or an action carries."""
+
+    type = "alg:Argument"
+    prov_type = "prov:Entity"
+
+    value_rule: str
+
+    _ATTRIBUTES = {"alg:valueRule": "value_rule"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";alg:valueRule {literals.text(self.value_rule)}"
+        return line
+
+
+class FeatureType(Record):
+    """A declaration of a typed value to measure, over a window if need be."""
+
+    type = "alg:FeatureType"
+    prov_type = "prov:Entity"
+
+    value_rule: str
+    value_type: FeatureTypeValueType | None = None
+    one_of: tuple[str, ...] = ()
+    alg_of: tuple[str, ...] = ()
+    over: str | None = None
+    means: str | None = None
+
+    _ATTRIBUTES = {
+        "alg:valueRule": "value_rule",
+        "alg:valueType": "value_type",
+        "alg:oneOf": "one_of",
+        "alg:of": "alg_of",
+        "alg:over": "over",
+        "alg:means": "means",
+    }
+    _REPEATED = frozenset(["one_of", "alg_of"])
+
+    def _write(self) -> str:
+        line = f";alg:valueRule {literals.text(self.value_rule)}"
+        if self.value_type is not None:
+            line += f";alg:valueType {literals.text(self.value_type)}"
+        if self.one_of:
+            line += f";alg:oneOf {literals.any_value(self.one_of)}"
+        if self.alg_of:
+            line += f";alg:of {literals.any_value(self.alg_of)}"
+        if self.over is not None:
+            line += f";alg:over {literals.text(self.over)}"
+        if self.means is not None:
+            line += f";alg:means {literals.text(self.means)}"
+        return line
+
+
+class MeaningSpace(Record):
+    """A declaration of a purpose's axes, and when evidence has a reading on them."""
+
+    type = "alg:MeaningSpace"
+    prov_type = "prov:Entity"
+
+    axis: tuple[Iri[Axis], ...]
+    alg_of: tuple[str, ...] = ()
+    condition: str | None = None
+    importance_rule: str | None = None
+    calibration: Scalar | None = None
+    state_invariant: bool | None = None
+
+    _ATTRIBUTES = {
+        "alg:axis": "axis",
+        "alg:of": "alg_of",
+        "alg:condition": "condition",
+        "alg:importanceRule": "importance_rule",
+        "alg:calibration": "calibration",
+        "alg:stateInvariant": "state_invariant",
+    }
+    _REPEATED = frozenset(["axis", "alg_of"])
+
+    def _write(self) -> str:
+        line = ""
+        if self.axis:
+            line += f";alg:axis {literals.references(self.axis)}"
+        if self.alg_of:
+            line += f";alg:of {literals.any_value(self.alg_of)}"
+        if self.condition is not None:
+            line += f";alg:condition {literals.text(self.condition)}"
+        if self.importance_rule is not None:
+            line += f";alg:importanceRule {literals.text(self.importance_rule)}"
+        if self.calibration is not None:
+            line += f";alg:calibration {literals.any_value(self.calibration)}"
+        if self.state_invariant is not None:
+            line += f";alg:stateInvariant {literals.boolean(self.state_invariant)}"
+        return line
+
+
+class Axis(Record):
+    """A declaration of one direction of meaning, and the rule that places an event on it."""
+
+    type = "alg:Axis"
+    prov_type = "prov:Entity"
+
+    range: Iri[Range]
+    value_rule: str
+    clamp: bool | None = None
+    means: str | None = None
+
+    _ATTRIBUTES = {"alg:range": "range", "alg:valueRule": "value_rule", "alg:clamp": "clamp", "alg:means": "means"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";alg:range <{self.range}>;alg:valueRule {literals.text(self.value_rule)}"
+        if self.clamp is not None:
+            line += f";alg:clamp {literals.boolean(self.clamp)}"
+        if self.means is not None:
+            line += f";alg:means {literals.text(self.means)}"
+        return line
+
+
+class Range(Record):
+    """A declaration of the bounds of an axis."""
+
+    type = "alg:Range"
+    prov_type = "prov:Entity"
+
+    minimum: Scalar
+    maximum: Scalar
+
+    _ATTRIBUTES = {"alg:minimum": "minimum", "alg:maximum": "maximum"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";alg:minimum {literals.any_value(self.minimum)};alg:maximum {literals.any_value(self.maximum)}"
+        return line
+
+
+class AggregationPolicy(Record):
+    """A declaration of how signals are filtered, weighed and composed."""
+
+    type = "alg:AggregationPolicy"
+    prov_type = "prov:Entity"
+
+    over: str | None = None
+    half_life: str | None = None
+    min_signals: int | None = None
+    min_confidence: Scalar | None = None
+    compose: AggregationPolicyCompose | None = None
+    percentile: Scalar | None = None
+    confidence_calculus: AggregationPolicyConfidenceCalculus | None = None
+    on_conflict: AggregationPolicyOnConflict | None = None
+    conflict_beyond: Scalar | None = None
+
+    _ATTRIBUTES = {
+        "alg:over": "over",
+        "alg:halfLife": "half_life",
+        "alg:minSignals": "min_signals",
+        "alg:minConfidence": "min_confidence",
+        "alg:compose": "compose",
+        "alg:percentile": "percentile",
+        "alg:confidenceCalculus": "confidence_calculus",
+        "alg:onConflict": "on_conflict",
+        "alg:conflictBeyond": "conflict_beyond",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        if self.over is not None:
+            line += f";alg:over {literals.text(self.over)}"
+        if self.half_life is not None:
+            line += f";alg:halfLife {literals.text(self.half_life)}"
+        if self.min_signals is not None:
+            line += f";alg:minSignals {self.min_signals:d}"
+        if self.min_confidence is not None:
+            line += f";alg:minConfidence {literals.any_value(self.min_confidence)}"
+        if self.compose is not None:
+            line += f";alg:compose {literals.text(self.compose)}"
+        if self.percentile is not None:
+            line += f";alg:percentile {literals.any_value(self.percentile)}"
+        if self.confidence_calculus is not None:
+            line += f";alg:confidenceCalculus {literals.text(self.confidence_calculus)}"
+        if self.on_conflict is not None:
+            line += f";alg:onConflict {literals.text(self.on_conflict)}"
+        if self.conflict_beyond is not None:
+            line += f";alg:conflictBeyond {literals.any_value(self.conflict_beyond)}"
+        return line
+
+
+class ActionType(Record):
+    """A declaration of one action of the repertoire, and when it is warranted."""
+
+    type = "alg:ActionType"
+    prov_type = "prov:Entity"
+
+    condition: str
+    min_confidence: Scalar | None = None
+    reversibility: ActionTypeReversibility | None = None
+    approval_gate: Iri[ApprovalGate] | None = None
+    risk: ActionTypeRisk | None = None
+    blast_radius_rule: str | None = None
+    cooldown: str | None = None
+    argument: tuple[Iri[Argument], ...] = ()
+
+    _ATTRIBUTES = {
+        "alg:condition": "condition",
+        "alg:minConfidence": "min_confidence",
+        "alg:reversibility": "reversibility",
+        "alg:approvalGate": "approval_gate",
+        "alg:risk": "risk",
+        "alg:blastRadiusRule": "blast_radius_rule",
+        "alg:cooldown": "cooldown",
+        "alg:argument": "argument",
+    }
+    _REPEATED = frozenset(["argument"])
+
+    def _write(self) -> str:
+        line = f";alg:condition {literals.text(self.condition)}"
+        if self.min_confidence is not None:
+            line += f";alg:minConfidence {literals.any_value(self.min_confidence)}"
+        if self.reversibility is not None:
+            line += f";alg:reversibility {literals.text(self.reversibility)}"
+        if self.approval_gate is not None:
+            line += f";alg:approvalGate <{self.approval_gate}>"
+        if self.risk is not None:
+            line += f";alg:risk {literals.text(self.risk)}"
+        if self.blast_radius_rule is not None:
+            line += f";alg:blastRadiusRule {literals.text(self.blast_radius_rule)}"
+        if self.cooldown is not None:
+            line += f";alg:cooldown {literals.text(self.cooldown)}"
+        if self.argument:
+            line += f";alg:argument {literals.references(self.argument)}"
+        return line
+
+
+class ApprovalGate(Record):
+    """A declaration of who must approve an action, and when."""
+
+    type = "alg:ApprovalGate"
+    prov_type = "prov:Entity"
+
+    role: str | None = None
+    condition: str | None = None
+
+    _ATTRIBUTES = {"alg:role": "role", "alg:condition": "condition"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        if self.role is not None:
+            line += f";alg:role {literals.text(self.role)}"
+        if self.condition is not None:
+            line += f";alg:condition {literals.text(self.condition)}"
+        return line
+
+
+class ActionPolicy(Record):
+    """A declaration of the confidence bands and limits that bind every action of a purpose."""
+
+    type = "alg:ActionPolicy"
+    prov_type = "prov:Entity"
+
+    full_confidence: Scalar | None = None
+    restricted_confidence: Scalar | None = None
+    max_blast_radius: Scalar | None = None
+    max_risk: ActionPolicyMaxRisk | None = None
+    escalate: Iri[Escalation] | None = None
+    advisory: bool | None = None
+    requests_expire: str | None = None
+
+    _ATTRIBUTES = {
+        "alg:fullConfidence": "full_confidence",
+        "alg:restrictedConfidence": "restricted_confidence",
+        "alg:maxBlastRadius": "max_blast_radius",
+        "alg:maxRisk": "max_risk",
+        "alg:escalate": "escalate",
+        "alg:advisory": "advisory",
+        "alg:requestsExpire": "requests_expire",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        if self.full_confidence is not None:
+            line += f";alg:fullConfidence {literals.any_value(self.full_confidence)}"
+        if self.restricted_confidence is not None:
+            line += f";alg:restrictedConfidence {literals.any_value(self.restricted_confidence)}"
+        if self.max_blast_radius is not None:
+            line += f";alg:maxBlastRadius {literals.any_value(self.max_blast_radius)}"
+        if self.max_risk is not None:
+            line += f";alg:maxRisk {literals.text(self.max_risk)}"
+        if self.escalate is not None:
+            line += f";alg:escalate <{self.escalate}>"
+        if self.advisory is not None:
+            line += f";alg:advisory {literals.boolean(self.advisory)}"
+        if self.requests_expire is not None:
+            line += f";alg:requestsExpire {literals.text(self.requests_expire)}"
+        return line
+
+
+class Escalation(Record):
+    """A declaration of the risk from which actions go to a named role."""
+
+    type = "alg:Escalation"
+    prov_type = "prov:Entity"
+
+    risk: ActionTypeRisk
+    role: str
+
+    _ATTRIBUTES = {"alg:risk": "risk", "alg:role": "role"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";alg:risk {literals.text(self.risk)};alg:role {literals.text(self.role)}"
+        return line
+
+
+class Registration(Record):
+    """A declaration of an entity to register along with a purpose."""
+
+    type = "alg:Registration"
+    prov_type = "prov:Entity"
+
+    also_known_as: tuple[str, ...] = ()
+    attribute_setting: tuple[Iri[Setting], ...] = ()
+    relationship_setting: tuple[Iri[Setting], ...] = ()
+
+    _ATTRIBUTES = {
+        "alg:alsoKnownAs": "also_known_as",
+        "alg:attributeSetting": "attribute_setting",
+        "alg:relationshipSetting": "relationship_setting",
+    }
+    _REPEATED = frozenset(["also_known_as", "attribute_setting", "relationship_setting"])
+
+    def _write(self) -> str:
+        line = ""
+        if self.also_known_as:
+            line += f";alg:alsoKnownAs {literals.any_value(self.also_known_as)}"
+        if self.attribute_setting:
+            line += f";alg:attributeSetting {literals.references(self.attribute_setting)}"
+        if self.relationship_setting:
+            line += f";alg:relationshipSetting {literals.references(self.relationship_setting)}"
+        return line
+
+
+class Setting(Record):
+    """A declaration of the value of one attribute or relationship of a registration."""
+
+    type = "alg:Setting"
+    prov_type = "prov:Entity"
+
+    setting_value: str
+
+    _ATTRIBUTES = {"alg:settingValue": "setting_value"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";alg:settingValue {literals.text(self.setting_value)}"
+        return line
+
+
+class ObservedAction(Record):
+    """A declaration of the action, of some purpose, that makes an event of this type."""
+
+    type = "alg:ObservedAction"
+    prov_type = "prov:Entity"
+
+    observed_purpose: str
+    observed_action: str
+
+    _ATTRIBUTES = {"alg:observedPurpose": "observed_purpose", "alg:observedAction": "observed_action"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";alg:observedPurpose {literals.text(self.observed_purpose)}"
+            f";alg:observedAction {literals.text(self.observed_action)}"
+        )
+        return line
+
+
+class Inheritance(Record):
+    """A declaration of the purpose from which a sub-purpose takes its repertoire."""
+
+    type = "alg:Inheritance"
+    prov_type = "prov:Entity"
+
+    parent: str
+
+    _ATTRIBUTES = {"alg:parent": "parent"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";alg:parent {literals.text(self.parent)}"
+        return line
+
+
+class Arrow(Record):
+    """A declaration that meaning may pass from one version of a purpose to another, and how."""
+
+    type = "alg:Arrow"
+    prov_type = "prov:Entity"
+
+    source_purpose: str
+    target_purpose: str
+    axis_map: tuple[Iri[AxisMap], ...] = ()
+    axis_default: tuple[Iri[AxisDefault], ...] = ()
+
+    _ATTRIBUTES = {
+        "alg:sourcePurpose": "source_purpose",
+        "alg:targetPurpose": "target_purpose",
+        "alg:axisMap": "axis_map",
+        "alg:axisDefault": "axis_default",
+    }
+    _REPEATED = frozenset(["axis_map", "axis_default"])
+
+    def _write(self) -> str:
+        line = (
+            f";alg:sourcePurpose {literals.text(self.source_purpose)}"
+            f";alg:targetPurpose {literals.text(self.target_purpose)}"
+        )
+        if self.axis_map:
+            line += f";alg:axisMap {literals.references(self.axis_map)}"
+        if self.axis_default:
+            line += f";alg:axisDefault {literals.references(self.axis_default)}"
+        return line
+
+
+class AxisMap(Record):
+    """A declaration of how an axis of an arrow's target follows from an axis of its source."""
+
+    type = "alg:AxisMap"
+    prov_type = "prov:Entity"
+
+    source_axis: str
+    scale: float | None = None
+    offset: float | None = None
+
+    _ATTRIBUTES = {"alg:sourceAxis": "source_axis", "alg:scale": "scale", "alg:offset": "offset"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";alg:sourceAxis {literals.text(self.source_axis)}"
+        if self.scale is not None:
+            line += f";alg:scale {literals.double(self.scale)}"
+        if self.offset is not None:
+            line += f";alg:offset {literals.double(self.offset)}"
+        return line
+
+
+class AxisDefault(Record):
+    """A declaration of the value of an axis of an arrow's target to which nothing maps."""
+
+    type = "alg:AxisDefault"
+    prov_type = "prov:Entity"
+
+    offset: float
+
+    _ATTRIBUTES = {"alg:offset": "offset"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";alg:offset {literals.double(self.offset)}"
+        return line
+
+
+class ArrowFile(Record):
+    """A declaration that gathers arrows, and the files of their purposes."""
+
+    type = "alg:ArrowFile"
+    prov_type = "prov:Entity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        return line
+
+
+class Window(Record):
+    """A collection of the evidence or signals within a span of time, directly or in blocks."""
+
+    type = "alg:Window"
+    prov_type = "prov:Collection"
+
+    had_member: tuple[Iri[WindowMember], ...] = ()
+    count: int
+
+    _ATTRIBUTES = {"prov:hadMember": "had_member", "alg:count": "count"}
+    _REPEATED = frozenset(["had_member"])
+
+    def _write(self) -> str:
+        line = f";alg:count {self.count:d}"
+        if self.had_member:
+            line += f";prov:hadMember {literals.references(self.had_member)}"
+        return line
+
+
+class WindowBlock(WindowMember):
+    """A collection of items or smaller blocks, with their totals, that windows share."""
+
+    type = "alg:WindowBlock"
+    prov_type = "prov:Collection"
+
+    had_member: tuple[Iri[WindowMember], ...]
+    count: int
+    level: int
+    latest: datetime
+    sum: Scalar | None = None
+    sum_of_squares: Scalar | None = None
+    least: Scalar | None = None
+    greatest: Scalar | None = None
+    trust: float | None = None
+    tally: str | None = None
+    earliest: datetime
+
+    _ATTRIBUTES = {
+        "prov:hadMember": "had_member",
+        "alg:count": "count",
+        "alg:level": "level",
+        "alg:latest": "latest",
+        "alg:sum": "sum",
+        "alg:sumOfSquares": "sum_of_squares",
+        "alg:least": "least",
+        "alg:greatest": "greatest",
+        "alg:trust": "trust",
+        "alg:tally": "tally",
+        "alg:earliest": "earliest",
+    }
+    _REPEATED = frozenset(["had_member"])
+
+    def _write(self) -> str:
+        line = (
+            f";alg:count {self.count:d}"
+            f";alg:level {self.level:d}"
+            f";alg:latest {literals.instant(self.latest)}"
+            f";alg:earliest {literals.instant(self.earliest)}"
+        )
+        if self.had_member:
+            line += f";prov:hadMember {literals.references(self.had_member)}"
+        if self.sum is not None:
+            line += f";alg:sum {literals.any_value(self.sum)}"
+        if self.sum_of_squares is not None:
+            line += f";alg:sumOfSquares {literals.any_value(self.sum_of_squares)}"
+        if self.least is not None:
+            line += f";alg:least {literals.any_value(self.least)}"
+        if self.greatest is not None:
+            line += f";alg:greatest {literals.any_value(self.greatest)}"
+        if self.trust is not None:
+            line += f";alg:trust {literals.double(self.trust)}"
+        if self.tally is not None:
+            line += f";alg:tally {literals.text(self.tally)}"
+        return line
+
+
+class ProjectContext(Operator):
+    """An operator that turns the state left by earlier runs into an admission context."""
+
+    type = "alg:ProjectContext"
+    prov_type = "prov:Activity"
+
+    used: Iri[Context | Entity]
+
+    _ATTRIBUTES = {"prov:used": "used"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";prov:used <{self.used}>"
+        return line
+
+
+class Admit(Operator):
+    """An operator that accepts raw data as evidence, or rejects it."""
+
+    type = "alg:Admit"
+    prov_type = "prov:Activity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        return line
+
+
+class FormClaim(Operator):
+    """An operator that weighs evidence for and against a predicate, to form a claim."""
+
+    type = "alg:FormClaim"
+    prov_type = "prov:Activity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        return line
+
+
+class ComputeFeature(Operator):
+    """An operator that measures a declared feature in the full context."""
+
+    type = "alg:ComputeFeature"
+    prov_type = "prov:Activity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        return line
+
+
+class Interpret(Operator):
+    """An operator that reads an event's evidence and features as a meaning."""
+
+    type = "alg:Interpret"
+    prov_type = "prov:Activity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        return line
+
+
+class Signalize(Operator):
+    """An operator that wraps a meaning as a signal."""
+
+    type = "alg:Signalize"
+    prov_type = "prov:Activity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        return line
+
+
+class Aggregate(Operator):
+    """An operator that composes the eligible signals, or holds."""
+
+    type = "alg:Aggregate"
+    prov_type = "prov:Activity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        return line
+
+
+class SelectAction(Operator):
+    """An operator that applies policy to an aggregated meaning, for an action or a control record."""
+
+    type = "alg:SelectAction"
+    prov_type = "prov:Activity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        return line
+
+
+class Transport(Operator):
+    """An operator that restates one meaning of another purpose as a meaning of this one."""
+
+    type = "alg:Transport"
+    prov_type = "prov:Activity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        return line
+
+
+class Evidence(Emission, WindowMember):
+    """An emission that accepts raw data as bearing on an entity, and grades its quality."""
+
+    type = "alg:Evidence"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    name: str
+    time: datetime
+    anchor: Iri[Event]
+    valid_until: datetime | None = None
+    trust: float
+    relevance: float
+    rule: Iri[EvidenceType]
+    sequence: int
+    completeness: float
+    recency: float
+    validation: EvidenceValidation
+    follows: tuple[Iri[Evidence], ...] = ()
+    was_generated_by: Iri[Admit]
+    was_derived_from: tuple[Iri[RawData | Event | Profile], ...]
+    entity: Iri[Entity]
+    fields: Mapping[str, Scalar] = MappingProxyType({})
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "core:name": "name",
+        "alg:time": "time",
+        "alg:anchor": "anchor",
+        "alg:validUntil": "valid_until",
+        "alg:trust": "trust",
+        "alg:relevance": "relevance",
+        "alg:rule": "rule",
+        "alg:sequence": "sequence",
+        "alg:completeness": "completeness",
+        "alg:recency": "recency",
+        "alg:validation": "validation",
+        "alg:follows": "follows",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+    }
+    _REPEATED = frozenset(["follows", "was_derived_from"])
+    _OPEN = {"field:": "fields"}
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";core:name {literals.text(self.name)}"
+            f";alg:time {literals.instant(self.time)}"
+            f";alg:anchor <{self.anchor}>"
+            f";alg:trust {literals.double(self.trust)}"
+            f";alg:relevance {literals.double(self.relevance)}"
+            f";alg:rule <{self.rule}>"
+            f";alg:sequence {self.sequence:d}"
+            f";alg:completeness {literals.double(self.completeness)}"
+            f";alg:recency {literals.double(self.recency)}"
+            f";alg:validation {literals.text(self.validation)}"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";alg:entity <{self.entity}>"
+        )
+        if self.valid_until is not None:
+            line += f";alg:validUntil {literals.instant(self.valid_until)}"
+        if self.follows:
+            line += f";alg:follows {literals.references(self.follows)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.fields:
+            line += literals.write_properties(self.fields, "field:")
+        return line
+
+
+class Claim(Emission):
+    """An emission that asserts or retracts a predicate, with each weighed item's stance on it."""
+
+    type = "alg:Claim"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    name: str
+    confidence: float
+    valid_until: datetime | None = None
+    rule: Iri[ClaimType]
+    status: ClaimStatus
+    revises: Iri[Claim] | None = None
+    supported_by: tuple[Scalar, ...] = ()
+    was_generated_by: Iri[FormClaim]
+    was_derived_from: tuple[Iri[Evidence | Profile], ...]
+    entity: Iri[Entity]
+    arguments: Mapping[str, Scalar] = MappingProxyType({})
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "core:name": "name",
+        "alg:confidence": "confidence",
+        "alg:validUntil": "valid_until",
+        "alg:rule": "rule",
+        "alg:status": "status",
+        "alg:revises": "revises",
+        "alg:supportedBy": "supported_by",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+    }
+    _REPEATED = frozenset(["supported_by", "was_derived_from"])
+    _OPEN = {"arg:": "arguments"}
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";core:name {literals.text(self.name)}"
+            f";alg:confidence {literals.double(self.confidence)}"
+            f";alg:rule <{self.rule}>"
+            f";alg:status {literals.text(self.status)}"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";alg:entity <{self.entity}>"
+        )
+        if self.valid_until is not None:
+            line += f";alg:validUntil {literals.instant(self.valid_until)}"
+        if self.revises is not None:
+            line += f";alg:revises <{self.revises}>"
+        if self.supported_by:
+            line += f";alg:supportedBy {literals.any_value(self.supported_by)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.arguments:
+            line += literals.write_properties(self.arguments, "arg:")
+        return line
+
+
+class Feature(Emission):
+    """An emission that holds one typed value, measured from evidence and context."""
+
+    type = "alg:Feature"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    name: str
+    confidence: float
+    context: Iri[Context]
+    rule: Iri[FeatureType]
+    value: Scalar
+    was_generated_by: Iri[ComputeFeature]
+    was_derived_from: tuple[Iri[Window | Evidence | Claim | Profile], ...] = ()
+    entity: Iri[Entity]
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "core:name": "name",
+        "alg:confidence": "confidence",
+        "alg:context": "context",
+        "alg:rule": "rule",
+        "prov:value": "value",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";core:name {literals.text(self.name)}"
+            f";alg:confidence {literals.double(self.confidence)}"
+            f";alg:context <{self.context}>"
+            f";alg:rule <{self.rule}>"
+            f";prov:value {literals.any_value(self.value)}"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";alg:entity <{self.entity}>"
+        )
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        return line
+
+
+class Meaning(Emission):
+    """An emission that is a bare vector on a purpose's axes. Its signal names the entity."""
+
+    type = "alg:Meaning"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    strength: float
+    rule: Iri[MeaningSpace | Arrow]
+    was_generated_by: Iri[Interpret | Transport]
+    was_derived_from: tuple[Iri[Evidence | Feature | Claim | Profile | Meaning | Signal], ...]
+    entity: Iri[Entity] | None = None
+    axes: Mapping[str, float] = MappingProxyType({})
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:strength": "strength",
+        "alg:rule": "rule",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+    _OPEN = {"axis:": "axes"}
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";alg:strength {literals.double(self.strength)}"
+            f";alg:rule <{self.rule}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        )
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.entity is not None:
+            line += f";alg:entity <{self.entity}>"
+        if self.axes:
+            line += literals.write_properties(self.axes, "axis:")
+        return line
+
+
+class Signal(Emission, WindowMember):
+    """An emission that ties a meaning to an entity, an event, a confidence and a weight."""
+
+    type = "alg:Signal"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    anchor: Iri[Event]
+    source: str
+    confidence: float
+    trust: float
+    relevance: float
+    strength: float
+    rule: Iri[MeaningSpace]
+    meaning: Iri[Meaning]
+    context: Iri[Context]
+    importance: float
+    was_generated_by: Iri[Signalize]
+    was_derived_from: tuple[Iri[Meaning | Event | Evidence | Feature | Claim | Profile], ...]
+    entity: Iri[Entity]
+    emitted_at: datetime
+    axes: Mapping[str, float] = MappingProxyType({})
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:anchor": "anchor",
+        "alg:source": "source",
+        "alg:confidence": "confidence",
+        "alg:trust": "trust",
+        "alg:relevance": "relevance",
+        "alg:strength": "strength",
+        "alg:rule": "rule",
+        "alg:meaning": "meaning",
+        "alg:context": "context",
+        "alg:importance": "importance",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+        "alg:emittedAt": "emitted_at",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+    _OPEN = {"axis:": "axes"}
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";alg:anchor <{self.anchor}>"
+            f";alg:source {literals.text(self.source)}"
+            f";alg:confidence {literals.double(self.confidence)}"
+            f";alg:trust {literals.double(self.trust)}"
+            f";alg:relevance {literals.double(self.relevance)}"
+            f";alg:strength {literals.double(self.strength)}"
+            f";alg:rule <{self.rule}>"
+            f";alg:meaning <{self.meaning}>"
+            f";alg:context <{self.context}>"
+            f";alg:importance {literals.double(self.importance)}"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";alg:entity <{self.entity}>"
+            f";alg:emittedAt {literals.instant(self.emitted_at)}"
+        )
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.axes:
+            line += literals.write_properties(self.axes, "axis:")
+        return line
+
+
+class AggregatedMeaning(Emission):
+    """An emission that composes a window of signals into one vector and one confidence."""
+
+    type = "alg:AggregatedMeaning"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    confidence: float
+    strength: float
+    conflict_on: tuple[str, ...] = ()
+    valid_until: datetime
+    rule: Iri[AggregationPolicy]
+    count: int
+    was_generated_by: Iri[Aggregate]
+    was_derived_from: tuple[Iri[Window], ...]
+    entity: Iri[Entity]
+    axes: Mapping[str, float] = MappingProxyType({})
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:confidence": "confidence",
+        "alg:strength": "strength",
+        "alg:conflictOn": "conflict_on",
+        "alg:validUntil": "valid_until",
+        "alg:rule": "rule",
+        "alg:count": "count",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+    }
+    _REPEATED = frozenset(["conflict_on", "was_derived_from"])
+    _OPEN = {"axis:": "axes"}
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";alg:confidence {literals.double(self.confidence)}"
+            f";alg:strength {literals.double(self.strength)}"
+            f";alg:validUntil {literals.instant(self.valid_until)}"
+            f";alg:rule <{self.rule}>"
+            f";alg:count {self.count:d}"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";alg:entity <{self.entity}>"
+        )
+        if self.conflict_on:
+            line += f";alg:conflictOn {literals.any_value(self.conflict_on)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.axes:
+            line += literals.write_properties(self.axes, "axis:")
+        return line
+
+
+class Action(Emission):
+    """An emission that decides to affect the world, on the strength of an aggregated meaning."""
+
+    type = "alg:Action"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    name: str
+    confidence: float
+    rule: Iri[ActionType]
+    aggregate: Iri[AggregatedMeaning]
+    approval_state: ActionApprovalState
+    after_deferral: Iri[Deferral] | None = None
+    reversibility: ActionTypeReversibility
+    risk: ActionTypeRisk
+    blast_radius: float
+    approval: Iri[core.Approval] | None = None
+    retracts: Iri[Action] | None = None
+    was_generated_by: Iri[SelectAction]
+    was_derived_from: tuple[Iri, ...]
+    entity: Iri[Entity]
+    arguments: Mapping[str, Scalar] = MappingProxyType({})
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "core:name": "name",
+        "alg:confidence": "confidence",
+        "alg:rule": "rule",
+        "alg:aggregate": "aggregate",
+        "alg:approvalState": "approval_state",
+        "alg:afterDeferral": "after_deferral",
+        "alg:reversibility": "reversibility",
+        "alg:risk": "risk",
+        "alg:blastRadius": "blast_radius",
+        "alg:approval": "approval",
+        "alg:retracts": "retracts",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+    _OPEN = {"arg:": "arguments"}
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";core:name {literals.text(self.name)}"
+            f";alg:confidence {literals.double(self.confidence)}"
+            f";alg:rule <{self.rule}>"
+            f";alg:aggregate <{self.aggregate}>"
+            f";alg:approvalState {literals.text(self.approval_state)}"
+            f";alg:reversibility {literals.text(self.reversibility)}"
+            f";alg:risk {literals.text(self.risk)}"
+            f";alg:blastRadius {literals.double(self.blast_radius)}"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";alg:entity <{self.entity}>"
+        )
+        if self.after_deferral is not None:
+            line += f";alg:afterDeferral <{self.after_deferral}>"
+        if self.approval is not None:
+            line += f";alg:approval <{self.approval}>"
+        if self.retracts is not None:
+            line += f";alg:retracts <{self.retracts}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.arguments:
+            line += literals.write_properties(self.arguments, "arg:")
+        return line
+
+
+class Rejection(Absence):
+    """An absence due to input that the operator cannot accept. It ends its own branch only."""
+
+    type = "alg:Rejection"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    reason: str
+    description: str | None = None
+    name: str | None = None
+    rule: Iri[core.Declaration] | None = None
+    was_derived_from: tuple[Iri, ...] = ()
+    was_generated_by: Iri[Operator]
+    entity: Iri[Entity] | None = None
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:reason": "reason",
+        "core:description": "description",
+        "core:name": "name",
+        "alg:rule": "rule",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "alg:entity": "entity",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";alg:reason {literals.text(self.reason)}"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        )
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        if self.rule is not None:
+            line += f";alg:rule <{self.rule}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.entity is not None:
+            line += f";alg:entity <{self.entity}>"
+        return line
+
+
+class NonEmission(Absence):
+    """An absence due to sound input that points nowhere."""
+
+    type = "alg:NonEmission"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    reason: str
+    description: str | None = None
+    name: str | None = None
+    rule: Iri[core.Declaration] | None = None
+    was_derived_from: tuple[Iri, ...] = ()
+    entity: Iri[Entity]
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:reason": "reason",
+        "core:description": "description",
+        "core:name": "name",
+        "alg:rule": "rule",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+
+class ControlRecord(Absence):
+    """An absence due to policy: the attempt is kept, outside every space."""
+
+    type = "alg:ControlRecord"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    reason: str
+    description: str | None = None
+    name: str | None = None
+    rule: Iri[core.Declaration] | None = None
+    was_derived_from: tuple[Iri, ...] = ()
+    entity: Iri[Entity]
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:reason": "reason",
+        "core:description": "description",
+        "core:name": "name",
+        "alg:rule": "rule",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+
+class NoReading(NonEmission):
+    """A non-emission in which interpretation found no direction."""
+
+    type = "alg:NoReading"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    reason: str
+    description: str | None = None
+    name: str | None = None
+    rule: Iri[core.Declaration] | None = None
+    was_derived_from: tuple[Iri, ...] = ()
+    entity: Iri[Entity]
+    was_generated_by: Iri[Interpret]
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:reason": "reason",
+        "core:description": "description",
+        "core:name": "name",
+        "alg:rule": "rule",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+        "prov:wasGeneratedBy": "was_generated_by",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";alg:reason {literals.text(self.reason)}"
+            f";alg:entity <{self.entity}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        )
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        if self.rule is not None:
+            line += f";alg:rule <{self.rule}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        return line
+
+
+class NoSignal(NonEmission):
+    """A non-emission in which there was no reading to wrap."""
+
+    type = "alg:NoSignal"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    reason: str
+    description: str | None = None
+    name: str | None = None
+    rule: Iri[core.Declaration] | None = None
+    was_derived_from: tuple[Iri, ...]
+    entity: Iri[Entity]
+    was_generated_by: Iri[Signalize]
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:reason": "reason",
+        "core:description": "description",
+        "core:name": "name",
+        "alg:rule": "rule",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+        "prov:wasGeneratedBy": "was_generated_by",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";alg:reason {literals.text(self.reason)}"
+            f";alg:entity <{self.entity}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        )
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        if self.rule is not None:
+            line += f";alg:rule <{self.rule}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        return line
+
+
+class Hold(ControlRecord):
+    """A control record in which aggregation waits for more, or clearer, signals."""
+
+    type = "alg:Hold"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    reason: str
+    description: str | None = None
+    name: str | None = None
+    rule: Iri[core.Declaration] | None = None
+    was_derived_from: tuple[Iri, ...] = ()
+    entity: Iri[Entity]
+    conflict_on: tuple[str, ...] = ()
+    was_generated_by: Iri[Aggregate]
+    arguments: Mapping[str, Scalar] = MappingProxyType({})
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:reason": "reason",
+        "core:description": "description",
+        "core:name": "name",
+        "alg:rule": "rule",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+        "alg:conflictOn": "conflict_on",
+        "prov:wasGeneratedBy": "was_generated_by",
+    }
+    _REPEATED = frozenset(["was_derived_from", "conflict_on"])
+    _OPEN = {"arg:": "arguments"}
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";alg:reason {literals.text(self.reason)}"
+            f";alg:entity <{self.entity}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        )
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        if self.rule is not None:
+            line += f";alg:rule <{self.rule}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.conflict_on:
+            line += f";alg:conflictOn {literals.any_value(self.conflict_on)}"
+        if self.arguments:
+            line += literals.write_properties(self.arguments, "arg:")
+        return line
+
+
+class ActionControl(ControlRecord):
+    """A control record left where an action might have been."""
+
+    type = "alg:ActionControl"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    reason: str
+    description: str | None = None
+    name: str | None = None
+    rule: Iri[core.Declaration] | None = None
+    was_derived_from: tuple[Iri, ...]
+    entity: Iri[Entity]
+    was_generated_by: Iri[SelectAction]
+    arguments: Mapping[str, Scalar] = MappingProxyType({})
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:reason": "reason",
+        "core:description": "description",
+        "core:name": "name",
+        "alg:rule": "rule",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+        "prov:wasGeneratedBy": "was_generated_by",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+    _OPEN = {"arg:": "arguments"}
+
+
+class Deferral(ActionControl):
+    """An action control that puts the decision off until something changes."""
+
+    type = "alg:Deferral"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    reason: str
+    description: str | None = None
+    name: str | None = None
+    rule: Iri[core.Declaration] | None = None
+    was_derived_from: tuple[Iri, ...]
+    entity: Iri[Entity]
+    was_generated_by: Iri[SelectAction]
+    arguments: Mapping[str, Scalar] = MappingProxyType({})
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:reason": "reason",
+        "core:description": "description",
+        "core:name": "name",
+        "alg:rule": "rule",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+        "prov:wasGeneratedBy": "was_generated_by",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+    _OPEN = {"arg:": "arguments"}
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";alg:reason {literals.text(self.reason)}"
+            f";alg:entity <{self.entity}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        )
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        if self.rule is not None:
+            line += f";alg:rule <{self.rule}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.arguments:
+            line += literals.write_properties(self.arguments, "arg:")
+        return line
+
+
+class Block(ActionControl):
+    """An action control that forbids the action, whoever might approve it."""
+
+    type = "alg:Block"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    reason: str
+    description: str | None = None
+    name: str | None = None
+    rule: Iri[core.Declaration] | None = None
+    was_derived_from: tuple[Iri, ...]
+    entity: Iri[Entity]
+    was_generated_by: Iri[SelectAction]
+    arguments: Mapping[str, Scalar] = MappingProxyType({})
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:reason": "reason",
+        "core:description": "description",
+        "core:name": "name",
+        "alg:rule": "rule",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+        "prov:wasGeneratedBy": "was_generated_by",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+    _OPEN = {"arg:": "arguments"}
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";alg:reason {literals.text(self.reason)}"
+            f";alg:entity <{self.entity}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        )
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        if self.rule is not None:
+            line += f";alg:rule <{self.rule}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.arguments:
+            line += literals.write_properties(self.arguments, "arg:")
+        return line
+
+
+class Request(ActionControl):
+    """An action control that asks a person, and lapses if nobody answers."""
+
+    type = "alg:Request"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    reason: str
+    description: str | None = None
+    name: str | None = None
+    rule: Iri[core.Declaration] | None = None
+    was_derived_from: tuple[Iri, ...]
+    entity: Iri[Entity]
+    was_generated_by: Iri[SelectAction]
+    valid_until: datetime
+    role: str
+    arguments: Mapping[str, Scalar] = MappingProxyType({})
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:reason": "reason",
+        "core:description": "description",
+        "core:name": "name",
+        "alg:rule": "rule",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "alg:validUntil": "valid_until",
+        "alg:role": "role",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+    _OPEN = {"arg:": "arguments"}
+
+
+class Proposal(Request):
+    """A request that suggests an action which the purpose will not take unasked."""
+
+    type = "alg:Proposal"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    reason: str
+    description: str | None = None
+    name: str | None = None
+    rule: Iri[core.Declaration] | None = None
+    was_derived_from: tuple[Iri, ...]
+    entity: Iri[Entity]
+    was_generated_by: Iri[SelectAction]
+    valid_until: datetime
+    role: str
+    arguments: Mapping[str, Scalar] = MappingProxyType({})
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:reason": "reason",
+        "core:description": "description",
+        "core:name": "name",
+        "alg:rule": "rule",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "alg:validUntil": "valid_until",
+        "alg:role": "role",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+    _OPEN = {"arg:": "arguments"}
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";alg:reason {literals.text(self.reason)}"
+            f";alg:entity <{self.entity}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";alg:validUntil {literals.instant(self.valid_until)}"
+            f";alg:role {literals.text(self.role)}"
+        )
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        if self.rule is not None:
+            line += f";alg:rule <{self.rule}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.arguments:
+            line += literals.write_properties(self.arguments, "arg:")
+        return line
+
+
+class QueueEntry(Request):
+    """A request for the approval that an action needs."""
+
+    type = "alg:QueueEntry"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+    purpose: Iri[Purpose]
+    reason: str
+    description: str | None = None
+    name: str | None = None
+    rule: Iri[core.Declaration] | None = None
+    was_derived_from: tuple[Iri, ...]
+    entity: Iri[Entity]
+    was_generated_by: Iri[SelectAction]
+    valid_until: datetime
+    role: str
+    arguments: Mapping[str, Scalar] = MappingProxyType({})
+
+    _ATTRIBUTES = {
+        "prov:generatedAtTime": "generated_at_time",
+        "alg:purpose": "purpose",
+        "alg:reason": "reason",
+        "core:description": "description",
+        "core:name": "name",
+        "alg:rule": "rule",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "alg:entity": "entity",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "alg:validUntil": "valid_until",
+        "alg:role": "role",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+    _OPEN = {"arg:": "arguments"}
+
+    def _write(self) -> str:
+        line = (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:purpose <{self.purpose}>"
+            f";alg:reason {literals.text(self.reason)}"
+            f";alg:entity <{self.entity}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";alg:validUntil {literals.instant(self.valid_until)}"
+            f";alg:role {literals.text(self.role)}"
+        )
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        if self.rule is not None:
+            line += f";alg:rule <{self.rule}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.arguments:
+            line += literals.write_properties(self.arguments, "arg:")
+        return line

@@ -1,0 +1,1 @@
+"""What another version of a purpose would have done with the same history."""

@@ -1,1 +1,0 @@
-"""The gate's adapters. The hook starts before every call, so this imports none of them."""

@@ -1,0 +1,1716 @@
+"""The contracts records, generated from the ontology and the shapes. Edit those, then `make generate`."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from rightful.core import literals
+from rightful.core.iris import Iri
+from rightful.core.records import Record, Scalar
+
+if TYPE_CHECKING:
+    import rightful.ledger.records as core
+
+GapKind: TypeAlias = Literal["Semantic", "Version", "Evidence", "Policy", "BindingProvider"]
+BindingCutState: TypeAlias = Literal["Bound", "Unbound", "Ambiguous"]
+StepName: TypeAlias = Literal[
+    "gap-detection",
+    "acquisition",
+    "quarantine",
+    "verification",
+    "governance-review",
+    "resolver-eligibility",
+    "execution-evidence",
+    "deficiency",
+    "root-cause",
+    "versioned-proposal",
+    "validation",
+    "governance-approval",
+    "catalogue-update",
+    "resolver-adoption",
+    "evidence",
+    "publication",
+    "profile",
+    "deprecated",
+    "superseded",
+    "revoked",
+]
+StepScope: TypeAlias = Literal["task-local", "lineage-local", "namespace-local", "globally-reusable"]
+ReceiptState: TypeAlias = Literal[
+    "Closed",
+    "Missing",
+    "Gap",
+    "Evidence-Insufficient",
+    "Conflict",
+    "Policy-Conflict",
+    "Ambiguous",
+    "Search-Incomplete",
+    "Scope-Mismatch",
+]
+AnswerOutcome: TypeAlias = Literal["Allow", "Deny", "Indeterminate"]
+ArtifactRisk: TypeAlias = Literal["low", "medium", "high", "critical"]
+DecisionState: TypeAlias = Literal["Executable", "Not-Permitted", "Unbound", "Unauthorized", "Policy-Conflict"]
+
+
+class IdentifiedRecord(Record):
+    """An entity that carries its canonical bytes, and an identity that is the same in any store."""
+
+    type = "con:IdentifiedRecord"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+
+    _ATTRIBUTES = {"con:content": "content", "con:identity": "identity"}
+    _REPEATED = frozenset()
+
+
+class Verdict(Record):
+    """An entity that says how one candidate was judged."""
+
+    type = "con:Verdict"
+    prov_type = "prov:Entity"
+
+    reference: str
+    code: str
+
+    _ATTRIBUTES = {"con:reference": "reference", "con:code": "code"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";con:reference {literals.text(self.reference)};con:code {literals.text(self.code)}"
+        return line
+
+
+class Gap(Record):
+    """An entity that says what a search needed and did not find. Missing authority is never one."""
+
+    type = "con:Gap"
+    prov_type = "prov:Entity"
+
+    kind: GapKind
+    target: str
+    versions: str
+
+    _ATTRIBUTES = {"con:kind": "kind", "con:target": "target", "con:versions": "versions"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";con:kind {literals.text(self.kind)}"
+            f";con:target {literals.text(self.target)}"
+            f";con:versions {literals.text(self.versions)}"
+        )
+        return line
+
+
+class IssueRefusal(Record):
+    """An entity that records an attempt to issue a contract without the right to do so."""
+
+    type = "con:IssueRefusal"
+    prov_type = "prov:Entity"
+
+    contract: Iri[Contract]
+    state: Scalar
+    by: str
+
+    _ATTRIBUTES = {"con:contract": "contract", "con:state": "state", "core:by": "by"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";con:contract <{self.contract}>"
+            f";con:state {literals.any_value(self.state)}"
+            f";core:by {literals.text(self.by)}"
+        )
+        return line
+
+
+class Delisting(Record):
+    """An entity that says that a provider or an environment may no longer be used."""
+
+    type = "con:Delisting"
+    prov_type = "prov:Entity"
+
+    ends: Iri[Enlistment]
+    was_attributed_to: Iri[core.Approver]
+
+    _ATTRIBUTES = {"con:ends": "ends", "prov:wasAttributedTo": "was_attributed_to"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";con:ends <{self.ends}>;prov:wasAttributedTo <{self.was_attributed_to}>"
+        return line
+
+
+class BindingCut(Record):
+    """An entity that records one attempt to bind a contract's capability in an environment."""
+
+    type = "con:BindingCut"
+    prov_type = "prov:Entity"
+
+    contract: Iri[Contract]
+    state: BindingCutState
+    provider_verdict: tuple[Iri[ProviderVerdict], ...] = ()
+
+    _ATTRIBUTES = {"con:contract": "contract", "con:state": "state", "con:providerVerdict": "provider_verdict"}
+    _REPEATED = frozenset(["provider_verdict"])
+
+    def _write(self) -> str:
+        line = f";con:contract <{self.contract}>;con:state {literals.text(self.state)}"
+        if self.provider_verdict:
+            line += f";con:providerVerdict {literals.references(self.provider_verdict)}"
+        return line
+
+
+class ProviderVerdict(Record):
+    """An entity that says whether one provider realises a capability, and why."""
+
+    type = "con:ProviderVerdict"
+    prov_type = "prov:Entity"
+
+    provider: Iri[Enlistment]
+    code: str
+
+    _ATTRIBUTES = {"con:provider": "provider", "con:code": "code"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";con:provider <{self.provider}>;con:code {literals.text(self.code)}"
+        return line
+
+
+class Revocation(Record):
+    """An entity that ends a grant for good, and with it all that were handed down from it."""
+
+    type = "con:Revocation"
+    prov_type = "prov:Entity"
+
+    ends: Iri[Grant]
+    was_attributed_to: Iri[core.Approver]
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "con:ends": "ends",
+        "prov:wasAttributedTo": "was_attributed_to",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";con:ends <{self.ends}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        return line
+
+
+class Step(Record):
+    """An activity that moves a version through one stage of its life, or sets an evidence profile."""
+
+    type = "con:Step"
+    prov_type = "prov:Activity"
+
+    name: StepName
+    used: Iri[Listing | EvidenceProfile]
+    by: str
+    ended_at_time: datetime
+    snapshot: int
+    passed: bool | None = None
+    scope: StepScope | None = None
+    cites: Iri[Gap | Listing | Decision] | None = None
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "prov:used": "used",
+        "core:by": "by",
+        "prov:endedAtTime": "ended_at_time",
+        "con:snapshot": "snapshot",
+        "con:passed": "passed",
+        "con:scope": "scope",
+        "con:cites": "cites",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";core:name {literals.text(self.name)}"
+            f";prov:used <{self.used}>"
+            f";core:by {literals.text(self.by)}"
+            f";prov:endedAtTime {literals.instant(self.ended_at_time)}"
+            f";con:snapshot {self.snapshot:d}"
+        )
+        if self.passed is not None:
+            line += f";con:passed {literals.boolean(self.passed)}"
+        if self.scope is not None:
+            line += f";con:scope {literals.text(self.scope)}"
+        if self.cites is not None:
+            line += f";con:cites <{self.cites}>"
+        return line
+
+
+class Listing(IdentifiedRecord):
+    """An identified record that enters one version in the catalogue. Later steps set its standing."""
+
+    type = "con:Listing"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+    reference: Scalar
+    artifact: Iri[Artifact]
+    snapshot: int
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "con:content": "content",
+        "con:identity": "identity",
+        "con:reference": "reference",
+        "con:artifact": "artifact",
+        "con:snapshot": "snapshot",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";con:content {literals.text(self.content)}"
+            f";con:identity {literals.any_value(self.identity)}"
+            f";con:reference {literals.any_value(self.reference)}"
+            f";con:artifact <{self.artifact}>"
+            f";con:snapshot {self.snapshot:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        return line
+
+
+class Receipt(IdentifiedRecord):
+    """An identified record of one resolution, whether or not it closed. Its identity is R_id."""
+
+    type = "con:Receipt"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+    task: Iri[Task]
+    state: ReceiptState
+    snapshot: int
+    verdict: tuple[Iri[Verdict], ...] = ()
+    gap: tuple[Iri[Gap], ...] = ()
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "con:content": "content",
+        "con:identity": "identity",
+        "con:task": "task",
+        "con:state": "state",
+        "con:snapshot": "snapshot",
+        "con:verdict": "verdict",
+        "con:gap": "gap",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset(["verdict", "gap"])
+
+    def _write(self) -> str:
+        line = (
+            f";con:content {literals.text(self.content)}"
+            f";con:identity {literals.any_value(self.identity)}"
+            f";con:task <{self.task}>"
+            f";con:state {literals.text(self.state)}"
+            f";con:snapshot {self.snapshot:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        if self.verdict:
+            line += f";con:verdict {literals.references(self.verdict)}"
+        if self.gap:
+            line += f";con:gap {literals.references(self.gap)}"
+        return line
+
+
+class Explanation(IdentifiedRecord):
+    """An identified record that tells a resolution in words. Its identity is E_id."""
+
+    type = "con:Explanation"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+    receipt: Iri[Receipt]
+
+    _ATTRIBUTES = {"con:content": "content", "con:identity": "identity", "con:receipt": "receipt"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";con:content {literals.text(self.content)}"
+            f";con:identity {literals.any_value(self.identity)}"
+            f";con:receipt <{self.receipt}>"
+        )
+        return line
+
+
+class Contract(IdentifiedRecord):
+    """An identified record that commits one task to exact versions. Its identity is K_id."""
+
+    type = "con:Contract"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+    receipt: Iri[Receipt]
+    pins: tuple[Iri[Listing], ...]
+
+    _ATTRIBUTES = {"con:content": "content", "con:identity": "identity", "con:receipt": "receipt", "con:pins": "pins"}
+    _REPEATED = frozenset(["pins"])
+
+    def _write(self) -> str:
+        line = (
+            f";con:content {literals.text(self.content)}"
+            f";con:identity {literals.any_value(self.identity)}"
+            f";con:receipt <{self.receipt}>"
+        )
+        if self.pins:
+            line += f";con:pins {literals.references(self.pins)}"
+        return line
+
+
+class Issuance(IdentifiedRecord):
+    """An identified record that an issuer signed a contract at some time. Its identity is I_id."""
+
+    type = "con:Issuance"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+    contract: Iri[Contract]
+    was_attributed_to: Iri[core.Approver]
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "con:content": "content",
+        "con:identity": "identity",
+        "con:contract": "contract",
+        "prov:wasAttributedTo": "was_attributed_to",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";con:content {literals.text(self.content)}"
+            f";con:identity {literals.any_value(self.identity)}"
+            f";con:contract <{self.contract}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        return line
+
+
+class Enlistment(IdentifiedRecord):
+    """An identified record that a binder registered a provider or an environment."""
+
+    type = "con:Enlistment"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+    name: str
+    declaration: Iri[Provider | Environment]
+    was_attributed_to: Iri[core.Approver]
+
+    _ATTRIBUTES = {
+        "con:content": "content",
+        "con:identity": "identity",
+        "core:name": "name",
+        "con:declaration": "declaration",
+        "prov:wasAttributedTo": "was_attributed_to",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";con:content {literals.text(self.content)}"
+            f";con:identity {literals.any_value(self.identity)}"
+            f";core:name {literals.text(self.name)}"
+            f";con:declaration <{self.declaration}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+        )
+        return line
+
+
+class CapabilityType(IdentifiedRecord):
+    """An identified record of a capability description's normal form. It is derived, not managed."""
+
+    type = "con:CapabilityType"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+
+    _ATTRIBUTES = {"con:content": "content", "con:identity": "identity"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";con:content {literals.text(self.content)};con:identity {literals.any_value(self.identity)}"
+        return line
+
+
+class Binding(IdentifiedRecord):
+    """An identified record of which provider realises a pinned capability. Its identity is B_id."""
+
+    type = "con:Binding"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+    contract: Iri[Contract]
+    reference: str
+    capability_type: Iri[CapabilityType]
+    provider: Iri[Enlistment]
+    environment: Iri[Enlistment]
+    valid_until: datetime
+    was_attributed_to: Iri[core.Approver]
+
+    _ATTRIBUTES = {
+        "con:content": "content",
+        "con:identity": "identity",
+        "con:contract": "contract",
+        "con:reference": "reference",
+        "con:capabilityType": "capability_type",
+        "con:provider": "provider",
+        "con:environment": "environment",
+        "con:validUntil": "valid_until",
+        "prov:wasAttributedTo": "was_attributed_to",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";con:content {literals.text(self.content)}"
+            f";con:identity {literals.any_value(self.identity)}"
+            f";con:contract <{self.contract}>"
+            f";con:reference {literals.text(self.reference)}"
+            f";con:capabilityType <{self.capability_type}>"
+            f";con:provider <{self.provider}>"
+            f";con:environment <{self.environment}>"
+            f";con:validUntil {literals.instant(self.valid_until)}"
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+        )
+        return line
+
+
+class Grant(IdentifiedRecord):
+    """An identified record that a principal may, for a time, take some actions on some resources."""
+
+    type = "con:Grant"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+    holder: str
+    actions: tuple[str, ...]
+    resources: tuple[str, ...]
+    valid_until: datetime
+    delegations: int
+    parent: Iri[Grant] | None = None
+    was_attributed_to: Iri[core.Approver]
+
+    _ATTRIBUTES = {
+        "con:content": "content",
+        "con:identity": "identity",
+        "con:holder": "holder",
+        "con:actions": "actions",
+        "con:resources": "resources",
+        "con:validUntil": "valid_until",
+        "con:delegations": "delegations",
+        "con:parent": "parent",
+        "prov:wasAttributedTo": "was_attributed_to",
+    }
+    _REPEATED = frozenset(["actions", "resources"])
+
+    def _write(self) -> str:
+        line = (
+            f";con:content {literals.text(self.content)}"
+            f";con:identity {literals.any_value(self.identity)}"
+            f";con:holder {literals.text(self.holder)}"
+            f";con:validUntil {literals.instant(self.valid_until)}"
+            f";con:delegations {self.delegations:d}"
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+        )
+        if self.actions:
+            line += f";con:actions {literals.any_value(self.actions)}"
+        if self.resources:
+            line += f";con:resources {literals.any_value(self.resources)}"
+        if self.parent is not None:
+            line += f";con:parent <{self.parent}>"
+        return line
+
+
+class AuthorityCut(IdentifiedRecord):
+    """An identified record of the grants that bore on a request, and of which were revoked."""
+
+    type = "con:AuthorityCut"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+
+    _ATTRIBUTES = {"con:content": "content", "con:identity": "identity"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";con:content {literals.text(self.content)};con:identity {literals.any_value(self.identity)}"
+        return line
+
+
+class PolicyCut(IdentifiedRecord):
+    """An identified record of the policies and constraints that were in force for a request."""
+
+    type = "con:PolicyCut"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+
+    _ATTRIBUTES = {"con:content": "content", "con:identity": "identity"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";con:content {literals.text(self.content)};con:identity {literals.any_value(self.identity)}"
+        return line
+
+
+class Answer(IdentifiedRecord):
+    """An identified record of whether one request was allowed, at one time. It grants nothing."""
+
+    type = "con:Answer"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+    principal: str
+    action: str
+    resource: str
+    outcome: AnswerOutcome
+    code: str
+    authority_cut: Iri[AuthorityCut]
+    policy_cut: Iri[PolicyCut]
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "con:content": "content",
+        "con:identity": "identity",
+        "con:principal": "principal",
+        "con:action": "action",
+        "con:resource": "resource",
+        "con:outcome": "outcome",
+        "con:code": "code",
+        "con:authorityCut": "authority_cut",
+        "con:policyCut": "policy_cut",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset()
+
+
+class Artifact(Record):
+    """A declaration that is one unchanging version of reusable knowledge, named NAME@VERSION."""
+
+    type = "con:Artifact"
+    prov_type = "prov:Entity"
+
+    name: Scalar
+    risk: ArtifactRisk | None = None
+    precedence: int | None = None
+    evidence: tuple[Iri[Attestation], ...] = ()
+    requires: tuple[Iri[Edge], ...] = ()
+    instantiates: tuple[Iri[Edge], ...] = ()
+    delegates_to: tuple[Iri[Edge], ...] = ()
+    governed_by: tuple[Iri[Edge], ...] = ()
+    constrained_by: tuple[Iri[Edge], ...] = ()
+    evaluated_by: tuple[Iri[Edge], ...] = ()
+    conflicts_with: tuple[Iri[Edge], ...] = ()
+    derived_from: tuple[Iri[Edge], ...] = ()
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "con:risk": "risk",
+        "con:precedence": "precedence",
+        "con:evidence": "evidence",
+        "con:requires": "requires",
+        "con:instantiates": "instantiates",
+        "con:delegatesTo": "delegates_to",
+        "con:governedBy": "governed_by",
+        "con:constrainedBy": "constrained_by",
+        "con:evaluatedBy": "evaluated_by",
+        "con:conflictsWith": "conflicts_with",
+        "con:derivedFrom": "derived_from",
+    }
+    _REPEATED = frozenset(
+        [
+            "evidence",
+            "requires",
+            "instantiates",
+            "delegates_to",
+            "governed_by",
+            "constrained_by",
+            "evaluated_by",
+            "conflicts_with",
+            "derived_from",
+        ]
+    )
+
+
+class Edge(Record):
+    """A declaration that points to some versions of the line, TYPE:NAME, that is its name."""
+
+    type = "con:Edge"
+    prov_type = "prov:Entity"
+
+    name: Scalar
+    versions: str | None = None
+    iterate: Iri[Iteration] | None = None
+
+    _ATTRIBUTES = {"core:name": "name", "con:versions": "versions", "con:iterate": "iterate"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";core:name {literals.any_value(self.name)}"
+        if self.versions is not None:
+            line += f";con:versions {literals.text(self.versions)}"
+        if self.iterate is not None:
+            line += f";con:iterate <{self.iterate}>"
+        return line
+
+
+class Iteration(Record):
+    """A declaration that lets an edge close a cycle, by saying why the cycle ends."""
+
+    type = "con:Iteration"
+    prov_type = "prov:Entity"
+
+    measure: str
+    bound: int
+
+    _ATTRIBUTES = {"con:measure": "measure", "con:bound": "bound"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";con:measure {literals.text(self.measure)};con:bound {self.bound:d}"
+        return line
+
+
+class CatalogueFile(Record):
+    """A declaration of artifacts and evidence profiles that are handed in together."""
+
+    type = "con:CatalogueFile"
+    prov_type = "prov:Entity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        return line
+
+
+class Attestation(Record):
+    """A declaration of who vouches for one kind of evidence, which is its name."""
+
+    type = "con:Attestation"
+    prov_type = "prov:Entity"
+
+    by: tuple[str, ...]
+
+    _ATTRIBUTES = {"core:by": "by"}
+    _REPEATED = frozenset(["by"])
+
+    def _write(self) -> str:
+        line = ""
+        if self.by:
+            line += f";core:by {literals.any_value(self.by)}"
+        return line
+
+
+class EvidenceProfile(Record):
+    """A declaration of the evidence that one type of artifact needs at one risk."""
+
+    type = "con:EvidenceProfile"
+    prov_type = "prov:Entity"
+
+    kinds: tuple[str, ...] = ()
+    verifiers: int | None = None
+
+    _ATTRIBUTES = {"con:kinds": "kinds", "con:verifiers": "verifiers"}
+    _REPEATED = frozenset(["kinds"])
+
+    def _write(self) -> str:
+        line = ""
+        if self.kinds:
+            line += f";con:kinds {literals.any_value(self.kinds)}"
+        if self.verifiers is not None:
+            line += f";con:verifiers {self.verifiers:d}"
+        return line
+
+
+class Task(Record):
+    """A declaration of one piece of work, for which a contract is sought."""
+
+    type = "con:Task"
+    prov_type = "prov:Entity"
+
+    name: str
+    needs: tuple[Iri[Edge], ...]
+    risk: ArtifactRisk | None = None
+    bounds: Iri[Bounds] | None = None
+
+    _ATTRIBUTES = {"core:name": "name", "con:needs": "needs", "con:risk": "risk", "con:bounds": "bounds"}
+    _REPEATED = frozenset(["needs"])
+
+    def _write(self) -> str:
+        line = f";core:name {literals.text(self.name)}"
+        if self.needs:
+            line += f";con:needs {literals.references(self.needs)}"
+        if self.risk is not None:
+            line += f";con:risk {literals.text(self.risk)}"
+        if self.bounds is not None:
+            line += f";con:bounds <{self.bounds}>"
+        return line
+
+
+class Bounds(Record):
+    """A declaration of where a search stops, and reports that it is incomplete."""
+
+    type = "con:Bounds"
+    prov_type = "prov:Entity"
+
+    depth: int | None = None
+    nodes: int | None = None
+    providers: int | None = None
+    steps: int | None = None
+
+    _ATTRIBUTES = {"con:depth": "depth", "con:nodes": "nodes", "con:providers": "providers", "con:steps": "steps"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        if self.depth is not None:
+            line += f";con:depth {self.depth:d}"
+        if self.nodes is not None:
+            line += f";con:nodes {self.nodes:d}"
+        if self.providers is not None:
+            line += f";con:providers {self.providers:d}"
+        if self.steps is not None:
+            line += f";con:steps {self.steps:d}"
+        return line
+
+
+class ProviderFile(Record):
+    """A declaration of providers and environments that are registered together."""
+
+    type = "con:ProviderFile"
+    prov_type = "prov:Entity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        return line
+
+
+class Provider(Record):
+    """A declaration of one version of a concrete tool, and of what it can do."""
+
+    type = "con:Provider"
+    prov_type = "prov:Entity"
+
+    producer: str
+    interface_digest: Scalar
+    secrets: tuple[Scalar, ...] = ()
+
+    _ATTRIBUTES = {"con:producer": "producer", "con:interfaceDigest": "interface_digest", "con:secrets": "secrets"}
+    _REPEATED = frozenset(["secrets"])
+
+    def _write(self) -> str:
+        line = (
+            f";con:producer {literals.text(self.producer)}"
+            f";con:interfaceDigest {literals.any_value(self.interface_digest)}"
+        )
+        if self.secrets:
+            line += f";con:secrets {literals.any_value(self.secrets)}"
+        return line
+
+
+class Environment(Record):
+    """A declaration of a place in which providers run."""
+
+    type = "con:Environment"
+    prov_type = "prov:Entity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        return line
+
+
+class Authorization(Answer):
+    """An answer from grants and policies alone, outside any contract."""
+
+    type = "con:Authorization"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+    principal: str
+    action: str
+    resource: str
+    outcome: AnswerOutcome
+    code: str
+    authority_cut: Iri[AuthorityCut]
+    policy_cut: Iri[PolicyCut]
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "con:content": "content",
+        "con:identity": "identity",
+        "con:principal": "principal",
+        "con:action": "action",
+        "con:resource": "resource",
+        "con:outcome": "outcome",
+        "con:code": "code",
+        "con:authorityCut": "authority_cut",
+        "con:policyCut": "policy_cut",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";con:content {literals.text(self.content)}"
+            f";con:identity {literals.any_value(self.identity)}"
+            f";con:principal {literals.text(self.principal)}"
+            f";con:action {literals.text(self.action)}"
+            f";con:resource {literals.text(self.resource)}"
+            f";con:outcome {literals.text(self.outcome)}"
+            f";con:code {literals.text(self.code)}"
+            f";con:authorityCut <{self.authority_cut}>"
+            f";con:policyCut <{self.policy_cut}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        return line
+
+
+class Decision(Answer):
+    """An answer that allows only what a contract covers, a binding realises and authority permits."""
+
+    type = "con:Decision"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: Scalar
+    principal: str
+    action: str
+    resource: str
+    outcome: AnswerOutcome
+    code: str
+    authority_cut: Iri[AuthorityCut]
+    policy_cut: Iri[PolicyCut]
+    generated_at_time: datetime
+    contract: Iri[Contract]
+    state: DecisionState
+    issuance: Iri[Issuance] | None = None
+    binding: tuple[Iri[Binding], ...] = ()
+
+    _ATTRIBUTES = {
+        "con:content": "content",
+        "con:identity": "identity",
+        "con:principal": "principal",
+        "con:action": "action",
+        "con:resource": "resource",
+        "con:outcome": "outcome",
+        "con:code": "code",
+        "con:authorityCut": "authority_cut",
+        "con:policyCut": "policy_cut",
+        "prov:generatedAtTime": "generated_at_time",
+        "con:contract": "contract",
+        "con:state": "state",
+        "con:issuance": "issuance",
+        "con:binding": "binding",
+    }
+    _REPEATED = frozenset(["binding"])
+
+    def _write(self) -> str:
+        line = (
+            f";con:content {literals.text(self.content)}"
+            f";con:identity {literals.any_value(self.identity)}"
+            f";con:principal {literals.text(self.principal)}"
+            f";con:action {literals.text(self.action)}"
+            f";con:resource {literals.text(self.resource)}"
+            f";con:outcome {literals.text(self.outcome)}"
+            f";con:code {literals.text(self.code)}"
+            f";con:authorityCut <{self.authority_cut}>"
+            f";con:policyCut <{self.policy_cut}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";con:contract <{self.contract}>"
+            f";con:state {literals.text(self.state)}"
+        )
+        if self.issuance is not None:
+            line += f";con:issuance <{self.issuance}>"
+        if self.binding:
+            line += f";con:binding {literals.references(self.binding)}"
+        return line
+
+
+class PrimaryArtifact(Artifact):
+    """An artifact that says who answers for some work, or how it is done."""
+
+    type = "con:PrimaryArtifact"
+    prov_type = "prov:Entity"
+
+    name: Scalar
+    risk: ArtifactRisk | None = None
+    precedence: int | None = None
+    evidence: tuple[Iri[Attestation], ...] = ()
+    requires: tuple[Iri[Edge], ...] = ()
+    instantiates: tuple[Iri[Edge], ...] = ()
+    delegates_to: tuple[Iri[Edge], ...] = ()
+    governed_by: tuple[Iri[Edge], ...] = ()
+    constrained_by: tuple[Iri[Edge], ...] = ()
+    evaluated_by: tuple[Iri[Edge], ...] = ()
+    conflicts_with: tuple[Iri[Edge], ...] = ()
+    derived_from: tuple[Iri[Edge], ...] = ()
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "con:risk": "risk",
+        "con:precedence": "precedence",
+        "con:evidence": "evidence",
+        "con:requires": "requires",
+        "con:instantiates": "instantiates",
+        "con:delegatesTo": "delegates_to",
+        "con:governedBy": "governed_by",
+        "con:constrainedBy": "constrained_by",
+        "con:evaluatedBy": "evaluated_by",
+        "con:conflictsWith": "conflicts_with",
+        "con:derivedFrom": "derived_from",
+    }
+    _REPEATED = frozenset(
+        [
+            "evidence",
+            "requires",
+            "instantiates",
+            "delegates_to",
+            "governed_by",
+            "constrained_by",
+            "evaluated_by",
+            "conflicts_with",
+            "derived_from",
+        ]
+    )
+
+
+class OperationalArtifact(Artifact):
+    """An artifact that limits, governs, judges or equips some work."""
+
+    type = "con:OperationalArtifact"
+    prov_type = "prov:Entity"
+
+    name: Scalar
+    risk: ArtifactRisk | None = None
+    precedence: int | None = None
+    evidence: tuple[Iri[Attestation], ...] = ()
+    requires: tuple[Iri[Edge], ...] = ()
+    instantiates: tuple[Iri[Edge], ...] = ()
+    delegates_to: tuple[Iri[Edge], ...] = ()
+    governed_by: tuple[Iri[Edge], ...] = ()
+    constrained_by: tuple[Iri[Edge], ...] = ()
+    evaluated_by: tuple[Iri[Edge], ...] = ()
+    conflicts_with: tuple[Iri[Edge], ...] = ()
+    derived_from: tuple[Iri[Edge], ...] = ()
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "con:risk": "risk",
+        "con:precedence": "precedence",
+        "con:evidence": "evidence",
+        "con:requires": "requires",
+        "con:instantiates": "instantiates",
+        "con:delegatesTo": "delegates_to",
+        "con:governedBy": "governed_by",
+        "con:constrainedBy": "constrained_by",
+        "con:evaluatedBy": "evaluated_by",
+        "con:conflictsWith": "conflicts_with",
+        "con:derivedFrom": "derived_from",
+    }
+    _REPEATED = frozenset(
+        [
+            "evidence",
+            "requires",
+            "instantiates",
+            "delegates_to",
+            "governed_by",
+            "constrained_by",
+            "evaluated_by",
+            "conflicts_with",
+            "derived_from",
+        ]
+    )
+
+
+class GovernedArtifact(Artifact):
+    """An artifact of a type that may have mandatory edges."""
+
+    type = "con:GovernedArtifact"
+    prov_type = "prov:Entity"
+
+    name: Scalar
+    risk: ArtifactRisk | None = None
+    precedence: int | None = None
+    evidence: tuple[Iri[Attestation], ...] = ()
+    requires: tuple[Iri[Edge], ...] = ()
+    instantiates: tuple[Iri[Edge], ...] = ()
+    delegates_to: tuple[Iri[Edge], ...] = ()
+    governed_by: tuple[Iri[Edge], ...] = ()
+    constrained_by: tuple[Iri[Edge], ...] = ()
+    evaluated_by: tuple[Iri[Edge], ...] = ()
+    conflicts_with: tuple[Iri[Edge], ...] = ()
+    derived_from: tuple[Iri[Edge], ...] = ()
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "con:risk": "risk",
+        "con:precedence": "precedence",
+        "con:evidence": "evidence",
+        "con:requires": "requires",
+        "con:instantiates": "instantiates",
+        "con:delegatesTo": "delegates_to",
+        "con:governedBy": "governed_by",
+        "con:constrainedBy": "constrained_by",
+        "con:evaluatedBy": "evaluated_by",
+        "con:conflictsWith": "conflicts_with",
+        "con:derivedFrom": "derived_from",
+    }
+    _REPEATED = frozenset(
+        [
+            "evidence",
+            "requires",
+            "instantiates",
+            "delegates_to",
+            "governed_by",
+            "constrained_by",
+            "evaluated_by",
+            "conflicts_with",
+            "derived_from",
+        ]
+    )
+
+
+class Constraint(OperationalArtifact):
+    """An operational artifact that states a condition to be kept. It can only rule things out."""
+
+    type = "con:Constraint"
+    prov_type = "prov:Entity"
+
+    name: Scalar
+    risk: ArtifactRisk | None = None
+    precedence: int | None = None
+    evidence: tuple[Iri[Attestation], ...] = ()
+    requires: tuple[Iri[Edge], ...] = ()
+    instantiates: tuple[Iri[Edge], ...] = ()
+    delegates_to: tuple[Iri[Edge], ...] = ()
+    governed_by: tuple[Iri[Edge], ...] = ()
+    constrained_by: tuple[Iri[Edge], ...] = ()
+    evaluated_by: tuple[Iri[Edge], ...] = ()
+    conflicts_with: tuple[Iri[Edge], ...] = ()
+    derived_from: tuple[Iri[Edge], ...] = ()
+    provides: tuple[Iri[Edge], ...] = ()
+    supersedes: tuple[Iri[Edge], ...] = ()
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "con:risk": "risk",
+        "con:precedence": "precedence",
+        "con:evidence": "evidence",
+        "con:requires": "requires",
+        "con:instantiates": "instantiates",
+        "con:delegatesTo": "delegates_to",
+        "con:governedBy": "governed_by",
+        "con:constrainedBy": "constrained_by",
+        "con:evaluatedBy": "evaluated_by",
+        "con:conflictsWith": "conflicts_with",
+        "con:derivedFrom": "derived_from",
+        "con:provides": "provides",
+        "con:supersedes": "supersedes",
+    }
+    _REPEATED = frozenset(
+        [
+            "evidence",
+            "requires",
+            "instantiates",
+            "delegates_to",
+            "governed_by",
+            "constrained_by",
+            "evaluated_by",
+            "conflicts_with",
+            "derived_from",
+            "provides",
+            "supersedes",
+        ]
+    )
+
+    def _write(self) -> str:
+        line = f";core:name {literals.any_value(self.name)}"
+        if self.risk is not None:
+            line += f";con:risk {literals.text(self.risk)}"
+        if self.precedence is not None:
+            line += f";con:precedence {self.precedence:d}"
+        if self.evidence:
+            line += f";con:evidence {literals.references(self.evidence)}"
+        if self.requires:
+            line += f";con:requires {literals.references(self.requires)}"
+        if self.instantiates:
+            line += f";con:instantiates {literals.references(self.instantiates)}"
+        if self.delegates_to:
+            line += f";con:delegatesTo {literals.references(self.delegates_to)}"
+        if self.governed_by:
+            line += f";con:governedBy {literals.references(self.governed_by)}"
+        if self.constrained_by:
+            line += f";con:constrainedBy {literals.references(self.constrained_by)}"
+        if self.evaluated_by:
+            line += f";con:evaluatedBy {literals.references(self.evaluated_by)}"
+        if self.conflicts_with:
+            line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
+        if self.derived_from:
+            line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        if self.provides:
+            line += f";con:provides {literals.references(self.provides)}"
+        if self.supersedes:
+            line += f";con:supersedes {literals.references(self.supersedes)}"
+        return line
+
+
+class Policy(OperationalArtifact):
+    """An operational artifact whose rules allow or deny a principal an action on a resource."""
+
+    type = "con:Policy"
+    prov_type = "prov:Entity"
+
+    name: Scalar
+    risk: ArtifactRisk | None = None
+    precedence: int | None = None
+    evidence: tuple[Iri[Attestation], ...] = ()
+    requires: tuple[Iri[Edge], ...] = ()
+    instantiates: tuple[Iri[Edge], ...] = ()
+    delegates_to: tuple[Iri[Edge], ...] = ()
+    governed_by: tuple[Iri[Edge], ...] = ()
+    constrained_by: tuple[Iri[Edge], ...] = ()
+    evaluated_by: tuple[Iri[Edge], ...] = ()
+    conflicts_with: tuple[Iri[Edge], ...] = ()
+    derived_from: tuple[Iri[Edge], ...] = ()
+    cedar: str
+    cedar_schema: str
+    provides: tuple[Iri[Edge], ...] = ()
+    supersedes: tuple[Iri[Edge], ...] = ()
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "con:risk": "risk",
+        "con:precedence": "precedence",
+        "con:evidence": "evidence",
+        "con:requires": "requires",
+        "con:instantiates": "instantiates",
+        "con:delegatesTo": "delegates_to",
+        "con:governedBy": "governed_by",
+        "con:constrainedBy": "constrained_by",
+        "con:evaluatedBy": "evaluated_by",
+        "con:conflictsWith": "conflicts_with",
+        "con:derivedFrom": "derived_from",
+        "con:cedar": "cedar",
+        "con:cedarSchema": "cedar_schema",
+        "con:provides": "provides",
+        "con:supersedes": "supersedes",
+    }
+    _REPEATED = frozenset(
+        [
+            "evidence",
+            "requires",
+            "instantiates",
+            "delegates_to",
+            "governed_by",
+            "constrained_by",
+            "evaluated_by",
+            "conflicts_with",
+            "derived_from",
+            "provides",
+            "supersedes",
+        ]
+    )
+
+    def _write(self) -> str:
+        line = (
+            f";core:name {literals.any_value(self.name)}"
+            f";con:cedar {literals.text(self.cedar)}"
+            f";con:cedarSchema {literals.text(self.cedar_schema)}"
+        )
+        if self.risk is not None:
+            line += f";con:risk {literals.text(self.risk)}"
+        if self.precedence is not None:
+            line += f";con:precedence {self.precedence:d}"
+        if self.evidence:
+            line += f";con:evidence {literals.references(self.evidence)}"
+        if self.requires:
+            line += f";con:requires {literals.references(self.requires)}"
+        if self.instantiates:
+            line += f";con:instantiates {literals.references(self.instantiates)}"
+        if self.delegates_to:
+            line += f";con:delegatesTo {literals.references(self.delegates_to)}"
+        if self.governed_by:
+            line += f";con:governedBy {literals.references(self.governed_by)}"
+        if self.constrained_by:
+            line += f";con:constrainedBy {literals.references(self.constrained_by)}"
+        if self.evaluated_by:
+            line += f";con:evaluatedBy {literals.references(self.evaluated_by)}"
+        if self.conflicts_with:
+            line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
+        if self.derived_from:
+            line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        if self.provides:
+            line += f";con:provides {literals.references(self.provides)}"
+        if self.supersedes:
+            line += f";con:supersedes {literals.references(self.supersedes)}"
+        return line
+
+
+class SuccessCriterion(OperationalArtifact):
+    """An operational artifact that says how a result is judged. It promises no result."""
+
+    type = "con:SuccessCriterion"
+    prov_type = "prov:Entity"
+
+    name: Scalar
+    risk: ArtifactRisk | None = None
+    precedence: int | None = None
+    evidence: tuple[Iri[Attestation], ...] = ()
+    requires: tuple[Iri[Edge], ...] = ()
+    instantiates: tuple[Iri[Edge], ...] = ()
+    delegates_to: tuple[Iri[Edge], ...] = ()
+    governed_by: tuple[Iri[Edge], ...] = ()
+    constrained_by: tuple[Iri[Edge], ...] = ()
+    evaluated_by: tuple[Iri[Edge], ...] = ()
+    conflicts_with: tuple[Iri[Edge], ...] = ()
+    derived_from: tuple[Iri[Edge], ...] = ()
+    subject: str
+    procedure: str
+    threshold: str
+    provides: tuple[Iri[Edge], ...] = ()
+    supersedes: tuple[Iri[Edge], ...] = ()
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "con:risk": "risk",
+        "con:precedence": "precedence",
+        "con:evidence": "evidence",
+        "con:requires": "requires",
+        "con:instantiates": "instantiates",
+        "con:delegatesTo": "delegates_to",
+        "con:governedBy": "governed_by",
+        "con:constrainedBy": "constrained_by",
+        "con:evaluatedBy": "evaluated_by",
+        "con:conflictsWith": "conflicts_with",
+        "con:derivedFrom": "derived_from",
+        "con:subject": "subject",
+        "con:procedure": "procedure",
+        "con:threshold": "threshold",
+        "con:provides": "provides",
+        "con:supersedes": "supersedes",
+    }
+    _REPEATED = frozenset(
+        [
+            "evidence",
+            "requires",
+            "instantiates",
+            "delegates_to",
+            "governed_by",
+            "constrained_by",
+            "evaluated_by",
+            "conflicts_with",
+            "derived_from",
+            "provides",
+            "supersedes",
+        ]
+    )
+
+    def _write(self) -> str:
+        line = (
+            f";core:name {literals.any_value(self.name)}"
+            f";con:subject {literals.text(self.subject)}"
+            f";con:procedure {literals.text(self.procedure)}"
+            f";con:threshold {literals.text(self.threshold)}"
+        )
+        if self.risk is not None:
+            line += f";con:risk {literals.text(self.risk)}"
+        if self.precedence is not None:
+            line += f";con:precedence {self.precedence:d}"
+        if self.evidence:
+            line += f";con:evidence {literals.references(self.evidence)}"
+        if self.requires:
+            line += f";con:requires {literals.references(self.requires)}"
+        if self.instantiates:
+            line += f";con:instantiates {literals.references(self.instantiates)}"
+        if self.delegates_to:
+            line += f";con:delegatesTo {literals.references(self.delegates_to)}"
+        if self.governed_by:
+            line += f";con:governedBy {literals.references(self.governed_by)}"
+        if self.constrained_by:
+            line += f";con:constrainedBy {literals.references(self.constrained_by)}"
+        if self.evaluated_by:
+            line += f";con:evaluatedBy {literals.references(self.evaluated_by)}"
+        if self.conflicts_with:
+            line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
+        if self.derived_from:
+            line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        if self.provides:
+            line += f";con:provides {literals.references(self.provides)}"
+        if self.supersedes:
+            line += f";con:supersedes {literals.references(self.supersedes)}"
+        return line
+
+
+class Role(PrimaryArtifact, GovernedArtifact):
+    """A primary artifact that assigns a responsibility. It gives nobody the right to act."""
+
+    type = "con:Role"
+    prov_type = "prov:Entity"
+
+    name: Scalar
+    risk: ArtifactRisk | None = None
+    precedence: int | None = None
+    evidence: tuple[Iri[Attestation], ...] = ()
+    requires: tuple[Iri[Edge], ...] = ()
+    instantiates: tuple[Iri[Edge], ...] = ()
+    delegates_to: tuple[Iri[Edge], ...] = ()
+    governed_by: tuple[Iri[Edge], ...] = ()
+    constrained_by: tuple[Iri[Edge], ...] = ()
+    evaluated_by: tuple[Iri[Edge], ...] = ()
+    conflicts_with: tuple[Iri[Edge], ...] = ()
+    derived_from: tuple[Iri[Edge], ...] = ()
+    provides: tuple[Iri[Edge], ...] = ()
+    supersedes: tuple[Iri[Edge], ...] = ()
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "con:risk": "risk",
+        "con:precedence": "precedence",
+        "con:evidence": "evidence",
+        "con:requires": "requires",
+        "con:instantiates": "instantiates",
+        "con:delegatesTo": "delegates_to",
+        "con:governedBy": "governed_by",
+        "con:constrainedBy": "constrained_by",
+        "con:evaluatedBy": "evaluated_by",
+        "con:conflictsWith": "conflicts_with",
+        "con:derivedFrom": "derived_from",
+        "con:provides": "provides",
+        "con:supersedes": "supersedes",
+    }
+    _REPEATED = frozenset(
+        [
+            "evidence",
+            "requires",
+            "instantiates",
+            "delegates_to",
+            "governed_by",
+            "constrained_by",
+            "evaluated_by",
+            "conflicts_with",
+            "derived_from",
+            "provides",
+            "supersedes",
+        ]
+    )
+
+    def _write(self) -> str:
+        line = f";core:name {literals.any_value(self.name)}"
+        if self.risk is not None:
+            line += f";con:risk {literals.text(self.risk)}"
+        if self.precedence is not None:
+            line += f";con:precedence {self.precedence:d}"
+        if self.evidence:
+            line += f";con:evidence {literals.references(self.evidence)}"
+        if self.requires:
+            line += f";con:requires {literals.references(self.requires)}"
+        if self.instantiates:
+            line += f";con:instantiates {literals.references(self.instantiates)}"
+        if self.delegates_to:
+            line += f";con:delegatesTo {literals.references(self.delegates_to)}"
+        if self.governed_by:
+            line += f";con:governedBy {literals.references(self.governed_by)}"
+        if self.constrained_by:
+            line += f";con:constrainedBy {literals.references(self.constrained_by)}"
+        if self.evaluated_by:
+            line += f";con:evaluatedBy {literals.references(self.evaluated_by)}"
+        if self.conflicts_with:
+            line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
+        if self.derived_from:
+            line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        if self.provides:
+            line += f";con:provides {literals.references(self.provides)}"
+        if self.supersedes:
+            line += f";con:supersedes {literals.references(self.supersedes)}"
+        return line
+
+
+class Skill(PrimaryArtifact, GovernedArtifact):
+    """A primary artifact that gives a method. It names no tool, and decides no permission."""
+
+    type = "con:Skill"
+    prov_type = "prov:Entity"
+
+    name: Scalar
+    risk: ArtifactRisk | None = None
+    precedence: int | None = None
+    evidence: tuple[Iri[Attestation], ...] = ()
+    requires: tuple[Iri[Edge], ...] = ()
+    instantiates: tuple[Iri[Edge], ...] = ()
+    delegates_to: tuple[Iri[Edge], ...] = ()
+    governed_by: tuple[Iri[Edge], ...] = ()
+    constrained_by: tuple[Iri[Edge], ...] = ()
+    evaluated_by: tuple[Iri[Edge], ...] = ()
+    conflicts_with: tuple[Iri[Edge], ...] = ()
+    derived_from: tuple[Iri[Edge], ...] = ()
+    provides: tuple[Iri[Edge], ...] = ()
+    supersedes: tuple[Iri[Edge], ...] = ()
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "con:risk": "risk",
+        "con:precedence": "precedence",
+        "con:evidence": "evidence",
+        "con:requires": "requires",
+        "con:instantiates": "instantiates",
+        "con:delegatesTo": "delegates_to",
+        "con:governedBy": "governed_by",
+        "con:constrainedBy": "constrained_by",
+        "con:evaluatedBy": "evaluated_by",
+        "con:conflictsWith": "conflicts_with",
+        "con:derivedFrom": "derived_from",
+        "con:provides": "provides",
+        "con:supersedes": "supersedes",
+    }
+    _REPEATED = frozenset(
+        [
+            "evidence",
+            "requires",
+            "instantiates",
+            "delegates_to",
+            "governed_by",
+            "constrained_by",
+            "evaluated_by",
+            "conflicts_with",
+            "derived_from",
+            "provides",
+            "supersedes",
+        ]
+    )
+
+    def _write(self) -> str:
+        line = f";core:name {literals.any_value(self.name)}"
+        if self.risk is not None:
+            line += f";con:risk {literals.text(self.risk)}"
+        if self.precedence is not None:
+            line += f";con:precedence {self.precedence:d}"
+        if self.evidence:
+            line += f";con:evidence {literals.references(self.evidence)}"
+        if self.requires:
+            line += f";con:requires {literals.references(self.requires)}"
+        if self.instantiates:
+            line += f";con:instantiates {literals.references(self.instantiates)}"
+        if self.delegates_to:
+            line += f";con:delegatesTo {literals.references(self.delegates_to)}"
+        if self.governed_by:
+            line += f";con:governedBy {literals.references(self.governed_by)}"
+        if self.constrained_by:
+            line += f";con:constrainedBy {literals.references(self.constrained_by)}"
+        if self.evaluated_by:
+            line += f";con:evaluatedBy {literals.references(self.evaluated_by)}"
+        if self.conflicts_with:
+            line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
+        if self.derived_from:
+            line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        if self.provides:
+            line += f";con:provides {literals.references(self.provides)}"
+        if self.supersedes:
+            line += f";con:supersedes {literals.references(self.supersedes)}"
+        return line
+
+
+class Blueprint(PrimaryArtifact, GovernedArtifact):
+    """A primary artifact that arranges roles and skills, by reference, to carry out actions."""
+
+    type = "con:Blueprint"
+    prov_type = "prov:Entity"
+
+    name: Scalar
+    risk: ArtifactRisk | None = None
+    precedence: int | None = None
+    evidence: tuple[Iri[Attestation], ...] = ()
+    requires: tuple[Iri[Edge], ...] = ()
+    instantiates: tuple[Iri[Edge], ...] = ()
+    delegates_to: tuple[Iri[Edge], ...] = ()
+    governed_by: tuple[Iri[Edge], ...] = ()
+    constrained_by: tuple[Iri[Edge], ...] = ()
+    evaluated_by: tuple[Iri[Edge], ...] = ()
+    conflicts_with: tuple[Iri[Edge], ...] = ()
+    derived_from: tuple[Iri[Edge], ...] = ()
+    provides: tuple[Iri[Edge], ...] = ()
+    supersedes: tuple[Iri[Edge], ...] = ()
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "con:risk": "risk",
+        "con:precedence": "precedence",
+        "con:evidence": "evidence",
+        "con:requires": "requires",
+        "con:instantiates": "instantiates",
+        "con:delegatesTo": "delegates_to",
+        "con:governedBy": "governed_by",
+        "con:constrainedBy": "constrained_by",
+        "con:evaluatedBy": "evaluated_by",
+        "con:conflictsWith": "conflicts_with",
+        "con:derivedFrom": "derived_from",
+        "con:provides": "provides",
+        "con:supersedes": "supersedes",
+    }
+    _REPEATED = frozenset(
+        [
+            "evidence",
+            "requires",
+            "instantiates",
+            "delegates_to",
+            "governed_by",
+            "constrained_by",
+            "evaluated_by",
+            "conflicts_with",
+            "derived_from",
+            "provides",
+            "supersedes",
+        ]
+    )
+
+    def _write(self) -> str:
+        line = f";core:name {literals.any_value(self.name)}"
+        if self.risk is not None:
+            line += f";con:risk {literals.text(self.risk)}"
+        if self.precedence is not None:
+            line += f";con:precedence {self.precedence:d}"
+        if self.evidence:
+            line += f";con:evidence {literals.references(self.evidence)}"
+        if self.requires:
+            line += f";con:requires {literals.references(self.requires)}"
+        if self.instantiates:
+            line += f";con:instantiates {literals.references(self.instantiates)}"
+        if self.delegates_to:
+            line += f";con:delegatesTo {literals.references(self.delegates_to)}"
+        if self.governed_by:
+            line += f";con:governedBy {literals.references(self.governed_by)}"
+        if self.constrained_by:
+            line += f";con:constrainedBy {literals.references(self.constrained_by)}"
+        if self.evaluated_by:
+            line += f";con:evaluatedBy {literals.references(self.evaluated_by)}"
+        if self.conflicts_with:
+            line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
+        if self.derived_from:
+            line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        if self.provides:
+            line += f";con:provides {literals.references(self.provides)}"
+        if self.supersedes:
+            line += f";con:supersedes {literals.references(self.supersedes)}"
+        return line
+
+
+class CapabilityDescription(OperationalArtifact, GovernedArtifact):
+    """An operational artifact that says what a provider must be able to do, and names none."""
+
+    type = "con:CapabilityDescription"
+    prov_type = "prov:Entity"
+
+    name: Scalar
+    risk: ArtifactRisk | None = None
+    precedence: int | None = None
+    evidence: tuple[Iri[Attestation], ...] = ()
+    requires: tuple[Iri[Edge], ...] = ()
+    instantiates: tuple[Iri[Edge], ...] = ()
+    delegates_to: tuple[Iri[Edge], ...] = ()
+    governed_by: tuple[Iri[Edge], ...] = ()
+    constrained_by: tuple[Iri[Edge], ...] = ()
+    evaluated_by: tuple[Iri[Edge], ...] = ()
+    conflicts_with: tuple[Iri[Edge], ...] = ()
+    derived_from: tuple[Iri[Edge], ...] = ()
+    provides: tuple[Iri[Edge], ...] = ()
+    supersedes: tuple[Iri[Edge], ...] = ()
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "con:risk": "risk",
+        "con:precedence": "precedence",
+        "con:evidence": "evidence",
+        "con:requires": "requires",
+        "con:instantiates": "instantiates",
+        "con:delegatesTo": "delegates_to",
+        "con:governedBy": "governed_by",
+        "con:constrainedBy": "constrained_by",
+        "con:evaluatedBy": "evaluated_by",
+        "con:conflictsWith": "conflicts_with",
+        "con:derivedFrom": "derived_from",
+        "con:provides": "provides",
+        "con:supersedes": "supersedes",
+    }
+    _REPEATED = frozenset(
+        [
+            "evidence",
+            "requires",
+            "instantiates",
+            "delegates_to",
+            "governed_by",
+            "constrained_by",
+            "evaluated_by",
+            "conflicts_with",
+            "derived_from",
+            "provides",
+            "supersedes",
+        ]
+    )
+
+    def _write(self) -> str:
+        line = f";core:name {literals.any_value(self.name)}"
+        if self.risk is not None:
+            line += f";con:risk {literals.text(self.risk)}"
+        if self.precedence is not None:
+            line += f";con:precedence {self.precedence:d}"
+        if self.evidence:
+            line += f";con:evidence {literals.references(self.evidence)}"
+        if self.requires:
+            line += f";con:requires {literals.references(self.requires)}"
+        if self.instantiates:
+            line += f";con:instantiates {literals.references(self.instantiates)}"
+        if self.delegates_to:
+            line += f";con:delegatesTo {literals.references(self.delegates_to)}"
+        if self.governed_by:
+            line += f";con:governedBy {literals.references(self.governed_by)}"
+        if self.constrained_by:
+            line += f";con:constrainedBy {literals.references(self.constrained_by)}"
+        if self.evaluated_by:
+            line += f";con:evaluatedBy {literals.references(self.evaluated_by)}"
+        if self.conflicts_with:
+            line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
+        if self.derived_from:
+            line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        if self.provides:
+            line += f";con:provides {literals.references(self.provides)}"
+        if self.supersedes:
+            line += f";con:supersedes {literals.references(self.supersedes)}"
+        return line

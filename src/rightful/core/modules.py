@@ -1,0 +1,85 @@
+"""The one registry of modules. A row holds only names, so that a module is imported when it is first needed.
+
+A module's package has a file for each part that shared code asks it for: `handlers.py`, for its commands.
+"""
+
+from importlib import import_module
+from types import ModuleType
+from typing import NamedTuple
+
+
+class Module(NamedTuple):
+    """Where the parts of one module are."""
+
+    name: str
+    prefix: str
+    """The prefix of its RDF terms."""
+    vocabulary: str
+    """The last part of the namespaces of its terms and of its shapes."""
+    package: str
+    records: str
+    """The Python module that has its generated classes of record."""
+    revision: int
+    """The revision of its logic that decides new entries. `ledger/revisions.py` says when to raise it."""
+    command_prefix: str = ""
+    """What the kinds of its commands start with, if they all start alike."""
+
+    def part(self, name: str) -> ModuleType:
+        """Import one of the files of the module's package."""
+        return import_module(f"{self.package}.{name}")
+
+
+MODULES = (
+    Module(
+        name="core",
+        prefix="core",
+        vocabulary="core",
+        package="rightful.provenance",
+        records="rightful.ledger.records",
+        revision=1,
+    ),
+    Module(
+        name="algebra",
+        prefix="alg",
+        vocabulary="algebra",
+        package="rightful.algebra",
+        records="rightful.algebra.records",
+        revision=1,
+    ),
+    Module(
+        name="contracts",
+        prefix="con",
+        vocabulary="contracts",
+        package="rightful.contracts",
+        records="rightful.contracts.records",
+        revision=1,
+    ),
+    Module(
+        name="memory",
+        prefix="mem",
+        vocabulary="continuity",
+        package="rightful.memory",
+        records="rightful.memory.records",
+        revision=1,
+        command_prefix="memory-",
+    ),
+    Module(
+        name="harness",
+        prefix="har",
+        vocabulary="harness",
+        package="rightful.harness",
+        records="rightful.harness.records",
+        revision=1,
+        command_prefix="harness-",
+    ),
+    Module(
+        name="gate",
+        prefix="gate",
+        vocabulary="gate",
+        package="rightful.gate",
+        records="rightful.gate.records",
+        revision=2,
+        command_prefix="gate-",
+    ),
+)
+MODULE_BY_PREFIX = {module.prefix: module for module in MODULES}

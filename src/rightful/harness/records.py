@@ -1,0 +1,1130 @@
+"""The harness records, generated from the ontology and the shapes. Edit those, then `make generate`."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from rightful.core import literals
+from rightful.core.iris import Iri
+from rightful.core.records import Record, Scalar
+
+HarnessStepAction: TypeAlias = Literal["extract", "gate", "inject", "meta", "yield"]
+HarnessStepActor: TypeAlias = Literal["principal", "inferencer", "executor", "harness"]
+HarnessStepPhase: TypeAlias = Literal["idle", "inferring", "acting", "yielded"]
+RecordedCallPermission: TypeAlias = Literal["allow", "deny", "grant", "refuse"]
+ToolRuleMode: TypeAlias = Literal["allow", "ask", "deny", "revoked"]
+SightActor: TypeAlias = Literal["principal", "inferencer", "executor"]
+SightSees: TypeAlias = Literal[
+    "system",
+    "instruction",
+    "summary",
+    "say",
+    "propose",
+    "allow",
+    "ask",
+    "deny",
+    "grant",
+    "refuse",
+    "execute",
+    "result",
+    "tool-result",
+    "permission-denied",
+]
+MessageKind: TypeAlias = Literal[
+    "system",
+    "instruction",
+    "summary",
+    "say",
+    "propose",
+    "allow",
+    "ask",
+    "deny",
+    "grant",
+    "refuse",
+    "execute",
+    "result",
+    "tool-result",
+    "permission-denied",
+]
+MessageSender: TypeAlias = Literal["principal", "inferencer", "executor", "harness"]
+MessageReceiver: TypeAlias = Literal["principal", "inferencer", "executor", "harness"]
+RecordedMessageRole: TypeAlias = Literal["principal", "inferencer", "executor", "harness"]
+RemarkKind: TypeAlias = Literal["system", "instruction", "summary", "say"]
+
+
+class Conversation(Record):
+    """An entity that is one named log of messages, kept by the harness within a budget."""
+
+    type = "har:Conversation"
+    prov_type = "prov:Entity"
+
+    name: str
+    window: int
+    fixed: int
+
+    _ATTRIBUTES = {"core:name": "name", "har:window": "window", "har:fixed": "fixed"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";core:name {literals.text(self.name)};har:window {self.window:d};har:fixed {self.fixed:d}"
+        return line
+
+
+class StepResult(Record):
+    """An entity that one step added to a conversation."""
+
+    type = "har:StepResult"
+    prov_type = "prov:Entity"
+
+    conversation: Iri[Conversation]
+    was_generated_by: Iri[HarnessStep]
+
+    _ATTRIBUTES = {"har:conversation": "conversation", "prov:wasGeneratedBy": "was_generated_by"}
+    _REPEATED = frozenset()
+
+
+class RecordedContent(Record):
+    """An entity that stands for a text of a recorded run, which is kept only on request."""
+
+    type = "har:RecordedContent"
+    prov_type = "prov:Entity"
+
+    in_run: Iri[RecordedRun]
+    size: int | None = None
+    digest: Scalar | None = None
+    value: str | None = None
+    generated_at_time: datetime | None = None
+
+    _ATTRIBUTES = {
+        "har:inRun": "in_run",
+        "har:size": "size",
+        "har:digest": "digest",
+        "prov:value": "value",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset()
+
+
+class ProtocolBreak(Record):
+    """An entity that notes where a recorded run departs from the tool-use protocol."""
+
+    type = "har:ProtocolBreak"
+    prov_type = "prov:Entity"
+
+    in_run: Iri[RecordedRun]
+    break_kind: str
+    turn: int
+    call_id: str
+    in_call: Iri[RecordedCall] | None = None
+
+    _ATTRIBUTES = {
+        "har:inRun": "in_run",
+        "har:breakKind": "break_kind",
+        "har:turn": "turn",
+        "har:callId": "call_id",
+        "har:inCall": "in_call",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";har:inRun <{self.in_run}>"
+            f";har:breakKind {literals.text(self.break_kind)}"
+            f";har:turn {self.turn:d}"
+            f";har:callId {literals.text(self.call_id)}"
+        )
+        if self.in_call is not None:
+            line += f";har:inCall <{self.in_call}>"
+        return line
+
+
+class ReceivedSpan(Record):
+    """An entity that says that a span of a trace was sent to the server, and by whom."""
+
+    type = "har:ReceivedSpan"
+    prov_type = "prov:Entity"
+
+    name: Scalar
+    by: str
+
+    _ATTRIBUTES = {"core:name": "name", "core:by": "by"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";core:name {literals.any_value(self.name)};core:by {literals.text(self.by)}"
+        return line
+
+
+class HarnessStep(Record):
+    """An activity in which the harness takes one of its five actions on a conversation."""
+
+    type = "har:HarnessStep"
+    prov_type = "prov:Activity"
+
+    conversation: Iri[Conversation]
+    number: int
+    action: HarnessStepAction
+    actor: HarnessStepActor | None = None
+    turn: int
+    phase: HarnessStepPhase
+    budget: int
+    used: Iri[Message] | None = None
+    ended_at_time: datetime
+
+    _ATTRIBUTES = {
+        "har:conversation": "conversation",
+        "har:number": "number",
+        "har:action": "action",
+        "har:actor": "actor",
+        "har:turn": "turn",
+        "har:phase": "phase",
+        "har:budget": "budget",
+        "prov:used": "used",
+        "prov:endedAtTime": "ended_at_time",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";har:conversation <{self.conversation}>"
+            f";har:number {self.number:d}"
+            f";har:action {literals.text(self.action)}"
+            f";har:turn {self.turn:d}"
+            f";har:phase {literals.text(self.phase)}"
+            f";har:budget {self.budget:d}"
+            f";prov:endedAtTime {literals.instant(self.ended_at_time)}"
+        )
+        if self.actor is not None:
+            line += f";har:actor {literals.text(self.actor)}"
+        if self.used is not None:
+            line += f";prov:used <{self.used}>"
+        return line
+
+
+class RecordedRun(Record):
+    """An activity of an agent under another harness, as that harness's log tells it."""
+
+    type = "har:RecordedRun"
+    prov_type = "prov:Activity"
+
+    name: str
+    format: str
+    digest: Scalar
+    fragment: bool
+    offered: tuple[str, ...] = ()
+    supersedes: Iri[RecordedRun] | None = None
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "har:format": "format",
+        "har:digest": "digest",
+        "har:fragment": "fragment",
+        "har:offered": "offered",
+        "har:supersedes": "supersedes",
+    }
+    _REPEATED = frozenset(["offered"])
+
+    def _write(self) -> str:
+        line = (
+            f";core:name {literals.text(self.name)}"
+            f";har:format {literals.text(self.format)}"
+            f";har:digest {literals.any_value(self.digest)}"
+            f";har:fragment {literals.boolean(self.fragment)}"
+        )
+        if self.offered:
+            line += f";har:offered {literals.any_value(self.offered)}"
+        if self.supersedes is not None:
+            line += f";har:supersedes <{self.supersedes}>"
+        return line
+
+
+class RecordedCall(Record):
+    """An activity in which the agent of a recorded run called a tool."""
+
+    type = "har:RecordedCall"
+    prov_type = "prov:Activity"
+
+    in_run: Iri[RecordedRun]
+    call_id: str
+    name: str
+    position: int
+    turn: int
+    hosted: bool
+    permission: tuple[RecordedCallPermission, ...] = ()
+    used: Iri[RecordedArguments] | None = None
+    started_at_time: datetime | None = None
+
+    _ATTRIBUTES = {
+        "har:inRun": "in_run",
+        "har:callId": "call_id",
+        "core:name": "name",
+        "har:position": "position",
+        "har:turn": "turn",
+        "har:hosted": "hosted",
+        "har:permission": "permission",
+        "prov:used": "used",
+        "prov:startedAtTime": "started_at_time",
+    }
+    _REPEATED = frozenset(["permission"])
+
+    def _write(self) -> str:
+        line = (
+            f";har:inRun <{self.in_run}>"
+            f";har:callId {literals.text(self.call_id)}"
+            f";core:name {literals.text(self.name)}"
+            f";har:position {self.position:d}"
+            f";har:turn {self.turn:d}"
+            f";har:hosted {literals.boolean(self.hosted)}"
+        )
+        if self.permission:
+            line += f";har:permission {literals.any_value(self.permission)}"
+        if self.used is not None:
+            line += f";prov:used <{self.used}>"
+        if self.started_at_time is not None:
+            line += f";prov:startedAtTime {literals.instant(self.started_at_time)}"
+        return line
+
+
+class ToolRule(StepResult):
+    """A step result that grants a tool in some mode, or revokes it."""
+
+    type = "har:ToolRule"
+    prov_type = "prov:Entity"
+
+    conversation: Iri[Conversation]
+    was_generated_by: Iri[HarnessStep]
+    tool_name: str
+    mode: ToolRuleMode
+
+    _ATTRIBUTES = {
+        "har:conversation": "conversation",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "har:toolName": "tool_name",
+        "har:mode": "mode",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";har:conversation <{self.conversation}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";har:toolName {literals.text(self.tool_name)}"
+            f";har:mode {literals.text(self.mode)}"
+        )
+        return line
+
+
+class Sight(StepResult):
+    """A step result that says which messages one actor sees from then on."""
+
+    type = "har:Sight"
+    prov_type = "prov:Entity"
+
+    conversation: Iri[Conversation]
+    was_generated_by: Iri[HarnessStep]
+    actor: SightActor
+    sees: tuple[SightSees, ...] = ()
+    hides: tuple[str, ...] = ()
+
+    _ATTRIBUTES = {
+        "har:conversation": "conversation",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "har:actor": "actor",
+        "har:sees": "sees",
+        "har:hides": "hides",
+    }
+    _REPEATED = frozenset(["sees", "hides"])
+
+    def _write(self) -> str:
+        line = (
+            f";har:conversation <{self.conversation}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";har:actor {literals.text(self.actor)}"
+        )
+        if self.sees:
+            line += f";har:sees {literals.any_value(self.sees)}"
+        if self.hides:
+            line += f";har:hides {literals.any_value(self.hides)}"
+        return line
+
+
+class Message(StepResult):
+    """A step result that has a place in the log, and goes from one role to another."""
+
+    type = "har:Message"
+    prov_type = "prov:Entity"
+
+    conversation: Iri[Conversation]
+    was_generated_by: Iri[HarnessStep]
+    number: int
+    turn: int
+    kind: MessageKind
+    sender: MessageSender
+    receiver: MessageReceiver
+    text: str
+    cost: int
+    tag: tuple[str, ...] = ()
+    follows: Iri[Message] | None = None
+
+    _ATTRIBUTES = {
+        "har:conversation": "conversation",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "har:number": "number",
+        "har:turn": "turn",
+        "har:kind": "kind",
+        "har:sender": "sender",
+        "har:receiver": "receiver",
+        "har:text": "text",
+        "har:cost": "cost",
+        "har:tag": "tag",
+        "har:follows": "follows",
+    }
+    _REPEATED = frozenset(["tag"])
+
+
+class RecordedMessage(RecordedContent):
+    """Recorded content that somebody said."""
+
+    type = "har:RecordedMessage"
+    prov_type = "prov:Entity"
+
+    in_run: Iri[RecordedRun]
+    size: int | None = None
+    digest: Scalar | None = None
+    value: str | None = None
+    generated_at_time: datetime | None = None
+    position: int
+    turn: int
+    role: RecordedMessageRole
+
+    _ATTRIBUTES = {
+        "har:inRun": "in_run",
+        "har:size": "size",
+        "har:digest": "digest",
+        "prov:value": "value",
+        "prov:generatedAtTime": "generated_at_time",
+        "har:position": "position",
+        "har:turn": "turn",
+        "har:role": "role",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";har:inRun <{self.in_run}>"
+            f";har:position {self.position:d}"
+            f";har:turn {self.turn:d}"
+            f";har:role {literals.text(self.role)}"
+        )
+        if self.size is not None:
+            line += f";har:size {self.size:d}"
+        if self.digest is not None:
+            line += f";har:digest {literals.any_value(self.digest)}"
+        if self.value is not None:
+            line += f";prov:value {literals.text(self.value)}"
+        if self.generated_at_time is not None:
+            line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        return line
+
+
+class RecordedArguments(RecordedContent):
+    """Recorded content that a call was given."""
+
+    type = "har:RecordedArguments"
+    prov_type = "prov:Entity"
+
+    in_run: Iri[RecordedRun]
+    size: int | None = None
+    digest: Scalar | None = None
+    value: str | None = None
+    generated_at_time: datetime | None = None
+
+    _ATTRIBUTES = {
+        "har:inRun": "in_run",
+        "har:size": "size",
+        "har:digest": "digest",
+        "prov:value": "value",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";har:inRun <{self.in_run}>"
+        if self.size is not None:
+            line += f";har:size {self.size:d}"
+        if self.digest is not None:
+            line += f";har:digest {literals.any_value(self.digest)}"
+        if self.value is not None:
+            line += f";prov:value {literals.text(self.value)}"
+        if self.generated_at_time is not None:
+            line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        return line
+
+
+class RecordedResult(RecordedContent):
+    """Recorded content that came back for a call."""
+
+    type = "har:RecordedResult"
+    prov_type = "prov:Entity"
+
+    in_run: Iri[RecordedRun]
+    size: int | None = None
+    digest: Scalar | None = None
+    value: str | None = None
+    generated_at_time: datetime | None = None
+    call_id: str
+    turn: int
+    failed: bool
+    was_generated_by: Iri[RecordedCall] | None = None
+    was_derived_from: tuple[Iri[RecordedArguments], ...] = ()
+
+    _ATTRIBUTES = {
+        "har:inRun": "in_run",
+        "har:size": "size",
+        "har:digest": "digest",
+        "prov:value": "value",
+        "prov:generatedAtTime": "generated_at_time",
+        "har:callId": "call_id",
+        "har:turn": "turn",
+        "har:failed": "failed",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "prov:wasDerivedFrom": "was_derived_from",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";har:inRun <{self.in_run}>"
+            f";har:callId {literals.text(self.call_id)}"
+            f";har:turn {self.turn:d}"
+            f";har:failed {literals.boolean(self.failed)}"
+        )
+        if self.size is not None:
+            line += f";har:size {self.size:d}"
+        if self.digest is not None:
+            line += f";har:digest {literals.any_value(self.digest)}"
+        if self.value is not None:
+            line += f";prov:value {literals.text(self.value)}"
+        if self.generated_at_time is not None:
+            line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        if self.was_generated_by is not None:
+            line += f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        return line
+
+
+class Remark(Message):
+    """A message that is part of no call: a prompt, a summary, or what somebody said."""
+
+    type = "har:Remark"
+    prov_type = "prov:Entity"
+
+    conversation: Iri[Conversation]
+    was_generated_by: Iri[HarnessStep]
+    number: int
+    turn: int
+    kind: RemarkKind
+    sender: MessageSender
+    receiver: MessageReceiver
+    text: str
+    cost: int
+    tag: tuple[str, ...] = ()
+    follows: Iri[Message] | None = None
+
+    _ATTRIBUTES = {
+        "har:conversation": "conversation",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "har:number": "number",
+        "har:turn": "turn",
+        "har:kind": "kind",
+        "har:sender": "sender",
+        "har:receiver": "receiver",
+        "har:text": "text",
+        "har:cost": "cost",
+        "har:tag": "tag",
+        "har:follows": "follows",
+    }
+    _REPEATED = frozenset(["tag"])
+
+    def _write(self) -> str:
+        line = (
+            f";har:conversation <{self.conversation}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";har:number {self.number:d}"
+            f";har:turn {self.turn:d}"
+            f";har:kind {literals.text(self.kind)}"
+            f";har:sender {literals.text(self.sender)}"
+            f";har:receiver {literals.text(self.receiver)}"
+            f";har:text {literals.text(self.text)}"
+            f";har:cost {self.cost:d}"
+        )
+        if self.tag:
+            line += f";har:tag {literals.any_value(self.tag)}"
+        if self.follows is not None:
+            line += f";har:follows <{self.follows}>"
+        return line
+
+
+class Move(Message):
+    """A message that takes a call to its next state, and derives from the call's previous move."""
+
+    type = "har:Move"
+    prov_type = "prov:Entity"
+
+    conversation: Iri[Conversation]
+    was_generated_by: Iri[HarnessStep]
+    number: int
+    turn: int
+    kind: MessageKind
+    sender: MessageSender
+    receiver: MessageReceiver
+    text: str
+    cost: int
+    tag: tuple[str, ...] = ()
+    follows: Iri[Message] | None = None
+    call_id: str
+    tool_name: str
+    was_derived_from: tuple[Iri[Move], ...] = ()
+    rule: Iri[ToolRule] | None = None
+    background: bool | None = None
+    failed: bool | None = None
+
+    _ATTRIBUTES = {
+        "har:conversation": "conversation",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "har:number": "number",
+        "har:turn": "turn",
+        "har:kind": "kind",
+        "har:sender": "sender",
+        "har:receiver": "receiver",
+        "har:text": "text",
+        "har:cost": "cost",
+        "har:tag": "tag",
+        "har:follows": "follows",
+        "har:callId": "call_id",
+        "har:toolName": "tool_name",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "har:rule": "rule",
+        "har:background": "background",
+        "har:failed": "failed",
+    }
+    _REPEATED = frozenset(["tag", "was_derived_from"])
+
+
+class CallProposed(Move):
+    """A move by which the inferencer asks for a tool to be run."""
+
+    type = "har:CallProposed"
+    prov_type = "prov:Entity"
+
+    conversation: Iri[Conversation]
+    was_generated_by: Iri[HarnessStep]
+    number: int
+    turn: int
+    kind: MessageKind
+    sender: MessageSender
+    receiver: MessageReceiver
+    text: str
+    cost: int
+    tag: tuple[str, ...] = ()
+    follows: Iri[Message] | None = None
+    call_id: str
+    tool_name: str
+    was_derived_from: tuple[Iri[Move], ...] = ()
+    rule: Iri[ToolRule] | None = None
+    background: bool | None = None
+    failed: bool | None = None
+
+    _ATTRIBUTES = {
+        "har:conversation": "conversation",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "har:number": "number",
+        "har:turn": "turn",
+        "har:kind": "kind",
+        "har:sender": "sender",
+        "har:receiver": "receiver",
+        "har:text": "text",
+        "har:cost": "cost",
+        "har:tag": "tag",
+        "har:follows": "follows",
+        "har:callId": "call_id",
+        "har:toolName": "tool_name",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "har:rule": "rule",
+        "har:background": "background",
+        "har:failed": "failed",
+    }
+    _REPEATED = frozenset(["tag", "was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";har:conversation <{self.conversation}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";har:number {self.number:d}"
+            f";har:turn {self.turn:d}"
+            f";har:kind {literals.text(self.kind)}"
+            f";har:sender {literals.text(self.sender)}"
+            f";har:receiver {literals.text(self.receiver)}"
+            f";har:text {literals.text(self.text)}"
+            f";har:cost {self.cost:d}"
+            f";har:callId {literals.text(self.call_id)}"
+            f";har:toolName {literals.text(self.tool_name)}"
+        )
+        if self.tag:
+            line += f";har:tag {literals.any_value(self.tag)}"
+        if self.follows is not None:
+            line += f";har:follows <{self.follows}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.rule is not None:
+            line += f";har:rule <{self.rule}>"
+        if self.background is not None:
+            line += f";har:background {literals.boolean(self.background)}"
+        if self.failed is not None:
+            line += f";har:failed {literals.boolean(self.failed)}"
+        return line
+
+
+class CallAsked(Move):
+    """A move that puts a call to the principal."""
+
+    type = "har:CallAsked"
+    prov_type = "prov:Entity"
+
+    conversation: Iri[Conversation]
+    was_generated_by: Iri[HarnessStep]
+    number: int
+    turn: int
+    kind: MessageKind
+    sender: MessageSender
+    receiver: MessageReceiver
+    text: str
+    cost: int
+    tag: tuple[str, ...] = ()
+    follows: Iri[Message] | None = None
+    call_id: str
+    tool_name: str
+    was_derived_from: tuple[Iri[Move], ...] = ()
+    rule: Iri[ToolRule] | None = None
+    background: bool | None = None
+    failed: bool | None = None
+
+    _ATTRIBUTES = {
+        "har:conversation": "conversation",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "har:number": "number",
+        "har:turn": "turn",
+        "har:kind": "kind",
+        "har:sender": "sender",
+        "har:receiver": "receiver",
+        "har:text": "text",
+        "har:cost": "cost",
+        "har:tag": "tag",
+        "har:follows": "follows",
+        "har:callId": "call_id",
+        "har:toolName": "tool_name",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "har:rule": "rule",
+        "har:background": "background",
+        "har:failed": "failed",
+    }
+    _REPEATED = frozenset(["tag", "was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";har:conversation <{self.conversation}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";har:number {self.number:d}"
+            f";har:turn {self.turn:d}"
+            f";har:kind {literals.text(self.kind)}"
+            f";har:sender {literals.text(self.sender)}"
+            f";har:receiver {literals.text(self.receiver)}"
+            f";har:text {literals.text(self.text)}"
+            f";har:cost {self.cost:d}"
+            f";har:callId {literals.text(self.call_id)}"
+            f";har:toolName {literals.text(self.tool_name)}"
+        )
+        if self.tag:
+            line += f";har:tag {literals.any_value(self.tag)}"
+        if self.follows is not None:
+            line += f";har:follows <{self.follows}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.rule is not None:
+            line += f";har:rule <{self.rule}>"
+        if self.background is not None:
+            line += f";har:background {literals.boolean(self.background)}"
+        if self.failed is not None:
+            line += f";har:failed {literals.boolean(self.failed)}"
+        return line
+
+
+class CallPermitted(Move):
+    """A move by which a rule or the principal lets a call run."""
+
+    type = "har:CallPermitted"
+    prov_type = "prov:Entity"
+
+    conversation: Iri[Conversation]
+    was_generated_by: Iri[HarnessStep]
+    number: int
+    turn: int
+    kind: MessageKind
+    sender: MessageSender
+    receiver: MessageReceiver
+    text: str
+    cost: int
+    tag: tuple[str, ...] = ()
+    follows: Iri[Message] | None = None
+    call_id: str
+    tool_name: str
+    was_derived_from: tuple[Iri[Move], ...] = ()
+    rule: Iri[ToolRule]
+    background: bool | None = None
+    failed: bool | None = None
+
+    _ATTRIBUTES = {
+        "har:conversation": "conversation",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "har:number": "number",
+        "har:turn": "turn",
+        "har:kind": "kind",
+        "har:sender": "sender",
+        "har:receiver": "receiver",
+        "har:text": "text",
+        "har:cost": "cost",
+        "har:tag": "tag",
+        "har:follows": "follows",
+        "har:callId": "call_id",
+        "har:toolName": "tool_name",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "har:rule": "rule",
+        "har:background": "background",
+        "har:failed": "failed",
+    }
+    _REPEATED = frozenset(["tag", "was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";har:conversation <{self.conversation}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";har:number {self.number:d}"
+            f";har:turn {self.turn:d}"
+            f";har:kind {literals.text(self.kind)}"
+            f";har:sender {literals.text(self.sender)}"
+            f";har:receiver {literals.text(self.receiver)}"
+            f";har:text {literals.text(self.text)}"
+            f";har:cost {self.cost:d}"
+            f";har:callId {literals.text(self.call_id)}"
+            f";har:toolName {literals.text(self.tool_name)}"
+            f";har:rule <{self.rule}>"
+        )
+        if self.tag:
+            line += f";har:tag {literals.any_value(self.tag)}"
+        if self.follows is not None:
+            line += f";har:follows <{self.follows}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.background is not None:
+            line += f";har:background {literals.boolean(self.background)}"
+        if self.failed is not None:
+            line += f";har:failed {literals.boolean(self.failed)}"
+        return line
+
+
+class CallRefused(Move):
+    """A move by which a rule or the principal stops a call."""
+
+    type = "har:CallRefused"
+    prov_type = "prov:Entity"
+
+    conversation: Iri[Conversation]
+    was_generated_by: Iri[HarnessStep]
+    number: int
+    turn: int
+    kind: MessageKind
+    sender: MessageSender
+    receiver: MessageReceiver
+    text: str
+    cost: int
+    tag: tuple[str, ...] = ()
+    follows: Iri[Message] | None = None
+    call_id: str
+    tool_name: str
+    was_derived_from: tuple[Iri[Move], ...] = ()
+    rule: Iri[ToolRule] | None = None
+    background: bool | None = None
+    failed: bool | None = None
+
+    _ATTRIBUTES = {
+        "har:conversation": "conversation",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "har:number": "number",
+        "har:turn": "turn",
+        "har:kind": "kind",
+        "har:sender": "sender",
+        "har:receiver": "receiver",
+        "har:text": "text",
+        "har:cost": "cost",
+        "har:tag": "tag",
+        "har:follows": "follows",
+        "har:callId": "call_id",
+        "har:toolName": "tool_name",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "har:rule": "rule",
+        "har:background": "background",
+        "har:failed": "failed",
+    }
+    _REPEATED = frozenset(["tag", "was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";har:conversation <{self.conversation}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";har:number {self.number:d}"
+            f";har:turn {self.turn:d}"
+            f";har:kind {literals.text(self.kind)}"
+            f";har:sender {literals.text(self.sender)}"
+            f";har:receiver {literals.text(self.receiver)}"
+            f";har:text {literals.text(self.text)}"
+            f";har:cost {self.cost:d}"
+            f";har:callId {literals.text(self.call_id)}"
+            f";har:toolName {literals.text(self.tool_name)}"
+        )
+        if self.tag:
+            line += f";har:tag {literals.any_value(self.tag)}"
+        if self.follows is not None:
+            line += f";har:follows <{self.follows}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.rule is not None:
+            line += f";har:rule <{self.rule}>"
+        if self.background is not None:
+            line += f";har:background {literals.boolean(self.background)}"
+        if self.failed is not None:
+            line += f";har:failed {literals.boolean(self.failed)}"
+        return line
+
+
+class CallRunning(Move):
+    """A move that hands a permitted call to the executor."""
+
+    type = "har:CallRunning"
+    prov_type = "prov:Entity"
+
+    conversation: Iri[Conversation]
+    was_generated_by: Iri[HarnessStep]
+    number: int
+    turn: int
+    kind: MessageKind
+    sender: MessageSender
+    receiver: MessageReceiver
+    text: str
+    cost: int
+    tag: tuple[str, ...] = ()
+    follows: Iri[Message] | None = None
+    call_id: str
+    tool_name: str
+    was_derived_from: tuple[Iri[Move], ...] = ()
+    rule: Iri[ToolRule] | None = None
+    background: bool | None = None
+    failed: bool | None = None
+
+    _ATTRIBUTES = {
+        "har:conversation": "conversation",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "har:number": "number",
+        "har:turn": "turn",
+        "har:kind": "kind",
+        "har:sender": "sender",
+        "har:receiver": "receiver",
+        "har:text": "text",
+        "har:cost": "cost",
+        "har:tag": "tag",
+        "har:follows": "follows",
+        "har:callId": "call_id",
+        "har:toolName": "tool_name",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "har:rule": "rule",
+        "har:background": "background",
+        "har:failed": "failed",
+    }
+    _REPEATED = frozenset(["tag", "was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";har:conversation <{self.conversation}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";har:number {self.number:d}"
+            f";har:turn {self.turn:d}"
+            f";har:kind {literals.text(self.kind)}"
+            f";har:sender {literals.text(self.sender)}"
+            f";har:receiver {literals.text(self.receiver)}"
+            f";har:text {literals.text(self.text)}"
+            f";har:cost {self.cost:d}"
+            f";har:callId {literals.text(self.call_id)}"
+            f";har:toolName {literals.text(self.tool_name)}"
+        )
+        if self.tag:
+            line += f";har:tag {literals.any_value(self.tag)}"
+        if self.follows is not None:
+            line += f";har:follows <{self.follows}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.rule is not None:
+            line += f";har:rule <{self.rule}>"
+        if self.background is not None:
+            line += f";har:background {literals.boolean(self.background)}"
+        if self.failed is not None:
+            line += f";har:failed {literals.boolean(self.failed)}"
+        return line
+
+
+class CallFinished(Move):
+    """A move that brings the executor's result to the harness."""
+
+    type = "har:CallFinished"
+    prov_type = "prov:Entity"
+
+    conversation: Iri[Conversation]
+    was_generated_by: Iri[HarnessStep]
+    number: int
+    turn: int
+    kind: MessageKind
+    sender: MessageSender
+    receiver: MessageReceiver
+    text: str
+    cost: int
+    tag: tuple[str, ...] = ()
+    follows: Iri[Message] | None = None
+    call_id: str
+    tool_name: str
+    was_derived_from: tuple[Iri[Move], ...] = ()
+    rule: Iri[ToolRule] | None = None
+    background: bool | None = None
+    failed: bool | None = None
+
+    _ATTRIBUTES = {
+        "har:conversation": "conversation",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "har:number": "number",
+        "har:turn": "turn",
+        "har:kind": "kind",
+        "har:sender": "sender",
+        "har:receiver": "receiver",
+        "har:text": "text",
+        "har:cost": "cost",
+        "har:tag": "tag",
+        "har:follows": "follows",
+        "har:callId": "call_id",
+        "har:toolName": "tool_name",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "har:rule": "rule",
+        "har:background": "background",
+        "har:failed": "failed",
+    }
+    _REPEATED = frozenset(["tag", "was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";har:conversation <{self.conversation}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";har:number {self.number:d}"
+            f";har:turn {self.turn:d}"
+            f";har:kind {literals.text(self.kind)}"
+            f";har:sender {literals.text(self.sender)}"
+            f";har:receiver {literals.text(self.receiver)}"
+            f";har:text {literals.text(self.text)}"
+            f";har:cost {self.cost:d}"
+            f";har:callId {literals.text(self.call_id)}"
+            f";har:toolName {literals.text(self.tool_name)}"
+        )
+        if self.tag:
+            line += f";har:tag {literals.any_value(self.tag)}"
+        if self.follows is not None:
+            line += f";har:follows <{self.follows}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.rule is not None:
+            line += f";har:rule <{self.rule}>"
+        if self.background is not None:
+            line += f";har:background {literals.boolean(self.background)}"
+        if self.failed is not None:
+            line += f";har:failed {literals.boolean(self.failed)}"
+        return line
+
+
+class CallAnswered(Move):
+    """A move that ends a call, by telling the inferencer its result or its denial."""
+
+    type = "har:CallAnswered"
+    prov_type = "prov:Entity"
+
+    conversation: Iri[Conversation]
+    was_generated_by: Iri[HarnessStep]
+    number: int
+    turn: int
+    kind: MessageKind
+    sender: MessageSender
+    receiver: MessageReceiver
+    text: str
+    cost: int
+    tag: tuple[str, ...] = ()
+    follows: Iri[Message] | None = None
+    call_id: str
+    tool_name: str
+    was_derived_from: tuple[Iri[Move], ...] = ()
+    rule: Iri[ToolRule] | None = None
+    background: bool | None = None
+    failed: bool | None = None
+
+    _ATTRIBUTES = {
+        "har:conversation": "conversation",
+        "prov:wasGeneratedBy": "was_generated_by",
+        "har:number": "number",
+        "har:turn": "turn",
+        "har:kind": "kind",
+        "har:sender": "sender",
+        "har:receiver": "receiver",
+        "har:text": "text",
+        "har:cost": "cost",
+        "har:tag": "tag",
+        "har:follows": "follows",
+        "har:callId": "call_id",
+        "har:toolName": "tool_name",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "har:rule": "rule",
+        "har:background": "background",
+        "har:failed": "failed",
+    }
+    _REPEATED = frozenset(["tag", "was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";har:conversation <{self.conversation}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";har:number {self.number:d}"
+            f";har:turn {self.turn:d}"
+            f";har:kind {literals.text(self.kind)}"
+            f";har:sender {literals.text(self.sender)}"
+            f";har:receiver {literals.text(self.receiver)}"
+            f";har:text {literals.text(self.text)}"
+            f";har:cost {self.cost:d}"
+            f";har:callId {literals.text(self.call_id)}"
+            f";har:toolName {literals.text(self.tool_name)}"
+        )
+        if self.tag:
+            line += f";har:tag {literals.any_value(self.tag)}"
+        if self.follows is not None:
+            line += f";har:follows <{self.follows}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.rule is not None:
+            line += f";har:rule <{self.rule}>"
+        if self.background is not None:
+            line += f";har:background {literals.boolean(self.background)}"
+        if self.failed is not None:
+            line += f";har:failed {literals.boolean(self.failed)}"
+        return line

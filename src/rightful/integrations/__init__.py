@@ -1,0 +1,1 @@
+"""Adapters for other programs. Each is imported only when it is used."""

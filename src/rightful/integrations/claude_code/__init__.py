@@ -1,0 +1,1 @@
+"""The gate as a hook of Claude Code."""

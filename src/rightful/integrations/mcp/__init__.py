@@ -1,0 +1,1 @@
+"""The gate as a proxy in front of an MCP server."""

@@ -1,0 +1,1 @@
+"""Removing content for good, on a signed authority."""

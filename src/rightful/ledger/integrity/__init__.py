@@ -1,0 +1,1 @@
+"""Checking that a store is as it was written."""

@@ -1,0 +1,1 @@
+"""Signers' private keys."""

@@ -1,0 +1,1 @@
+"""The store as a graph: querying, validating, exporting and reasoning."""

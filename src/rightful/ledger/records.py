@@ -1,0 +1,197 @@
+"""The core records, generated from the ontology and the shapes. Edit those, then `make generate`."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from rightful.core import literals
+from rightful.core.iris import Iri
+from rightful.core.records import Record, Scalar
+
+ApprovalVerdict: TypeAlias = Literal["approved", "denied"]
+TokenAccess: TypeAlias = Literal["reader", "agent", "approver", "admin"]
+
+
+class Declaration(Record):
+    """An entity that a person writes to tell a module how to decide."""
+
+    type = "core:Declaration"
+    prov_type = "prov:Entity"
+
+    _ATTRIBUTES = {}
+    _REPEATED = frozenset()
+
+
+class Withdrawal(Record):
+    """An entity that says that nothing may rest on a record any more."""
+
+    type = "core:Withdrawal"
+    prov_type = "prov:Entity"
+
+    withdraws: Iri
+    description: str
+    generated_at_time: datetime
+    replaced_by: Iri | None = None
+    by: str | None = None
+
+    _ATTRIBUTES = {
+        "core:withdraws": "withdraws",
+        "core:description": "description",
+        "prov:generatedAtTime": "generated_at_time",
+        "core:replacedBy": "replaced_by",
+        "core:by": "by",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";core:withdraws <{self.withdraws}>"
+            f";core:description {literals.text(self.description)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        if self.replaced_by is not None:
+            line += f";core:replacedBy <{self.replaced_by}>"
+        if self.by is not None:
+            line += f";core:by {literals.text(self.by)}"
+        return line
+
+
+class Erasure(Record):
+    """An entity that records who had the content of some subjects removed for good, and why."""
+
+    type = "core:Erasure"
+    prov_type = "prov:Entity"
+
+    covers: tuple[Scalar, ...]
+    description: str
+    was_attributed_to: Iri[Approver]
+    generated_at_time: datetime
+    by: str
+    core_erased: tuple[Iri, ...] = ()
+
+    _ATTRIBUTES = {
+        "core:covers": "covers",
+        "core:description": "description",
+        "prov:wasAttributedTo": "was_attributed_to",
+        "prov:generatedAtTime": "generated_at_time",
+        "core:by": "by",
+        "core:erased": "core_erased",
+    }
+    _REPEATED = frozenset(["covers", "core_erased"])
+
+    def _write(self) -> str:
+        line = (
+            f";core:description {literals.text(self.description)}"
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";core:by {literals.text(self.by)}"
+        )
+        if self.covers:
+            line += f";core:covers {literals.any_value(self.covers)}"
+        if self.core_erased:
+            line += f";core:erased {literals.references(self.core_erased)}"
+        return line
+
+
+class ErasureNotice(Record):
+    """An entity that records, on a subject which stays, that an erasure took some of its entries."""
+
+    type = "core:ErasureNotice"
+    prov_type = "prov:Entity"
+
+    was_derived_from: tuple[Iri[Erasure], ...]
+
+    _ATTRIBUTES = {"prov:wasDerivedFrom": "was_derived_from"}
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = ""
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        return line
+
+
+class Approval(Record):
+    """An entity that records an approver's signed yes or no to one request."""
+
+    type = "core:Approval"
+    prov_type = "prov:Entity"
+
+    answers: Iri
+    verdict: ApprovalVerdict
+    statement: str
+    signature: Scalar
+    via_token: str | None = None
+    was_attributed_to: Iri[Approver]
+    generated_at_time: datetime
+    description: str | None = None
+
+    _ATTRIBUTES = {
+        "core:answers": "answers",
+        "core:verdict": "verdict",
+        "core:statement": "statement",
+        "core:signature": "signature",
+        "core:viaToken": "via_token",
+        "prov:wasAttributedTo": "was_attributed_to",
+        "prov:generatedAtTime": "generated_at_time",
+        "core:description": "description",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";core:answers <{self.answers}>"
+            f";core:verdict {literals.text(self.verdict)}"
+            f";core:statement {literals.text(self.statement)}"
+            f";core:signature {literals.any_value(self.signature)}"
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        if self.via_token is not None:
+            line += f";core:viaToken {literals.text(self.via_token)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        return line
+
+
+class Token(Record):
+    """An entity that lets a named principal use the server, until it is withdrawn."""
+
+    type = "core:Token"
+    prov_type = "prov:Entity"
+
+    name: str
+    access: TokenAccess
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {"core:name": "name", "core:access": "access", "prov:generatedAtTime": "generated_at_time"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";core:name {literals.text(self.name)}"
+            f";core:access {literals.text(self.access)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        return line
+
+
+class Approver(Record):
+    """An agent who may answer requests, as enrolled with one key and a set of roles."""
+
+    type = "core:Approver"
+    prov_type = "prov:Agent"
+
+    name: str
+    holds_role: tuple[str, ...] = ()
+    public_key: Scalar
+
+    _ATTRIBUTES = {"core:name": "name", "core:holdsRole": "holds_role", "core:publicKey": "public_key"}
+    _REPEATED = frozenset(["holds_role"])
+
+    def _write(self) -> str:
+        line = f";core:name {literals.text(self.name)};core:publicKey {literals.any_value(self.public_key)}"
+        if self.holds_role:
+            line += f";core:holdsRole {literals.any_value(self.holds_role)}"
+        return line

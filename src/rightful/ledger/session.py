@@ -1,0 +1,138 @@
+"""A session: one store as a process has it open. Every service takes one, and reaches the store through it alone.
+
+Nothing is created until something is written, so reading a missing store is an error.
+"""
+
+import getpass
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+from rightful.core.paths import File
+from rightful.journal.journal import Journal
+from rightful.journal.location import Location
+from rightful.ledger import signing
+from rightful.ledger.clock import not_before
+from rightful.ledger.command import Command, received_at
+from rightful.ledger.gitignore import ignore_store
+from rightful.ledger.handlers import HANDLERS
+from rightful.ledger.keys.keyring import Key, Keyring, check_signer
+from rightful.ledger.keys.migration import keys_in_store, move_keys
+from rightful.ledger.view import View
+from rightful.ledger.writer import Receipt, Writer
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+    from rightful.ledger.index.asking import Index
+
+DEFAULT_STORE = ".rightful"
+Clock: TypeAlias = Callable[[], datetime]
+
+
+def user(name: str | None) -> str:
+    """Return the name that was given, or else that of the user who runs this process."""
+    return name or getpass.getuser()
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+class Session:
+    """The journal, the writer and the clock of one store. Threads may share it: each gets a journal and a writer."""
+
+    def __init__(self, store: File | None = None, *, index: str | None = None, clock: Clock | None = None) -> None:
+        self.location = Location.of(store or os.environ.get("RIGHTFUL_STORE") or DEFAULT_STORE)
+        self.folder = self.location.folder
+        self.index_url = index
+        self.now = clock or system_clock
+        """Give the present time. No other code reads the system's clock for what it stores or decides."""
+        self.temporary_keys: dict[str, Path] = {}
+        """The key files of signers who exist only while an example runs."""
+        self._this_thread = threading.local()
+        self._indexes: dict[str, Index] = {}
+
+    def journal(self, *, create: bool = False) -> Journal:
+        """Return this thread's journal. With `create`, make the store if there is none."""
+        journal: Journal | None = getattr(self._this_thread, "journal", None)
+        if journal is None:
+            journal = self.location.open(create=create)
+            self._this_thread.journal = journal
+            self._protect(journal)
+        return journal
+
+    def _protect(self, journal: Journal) -> None:
+        """Keep the store out of git, and private keys out of the store."""
+        keys = keys_in_store(self.folder, journal)
+        ignore_store(self.folder, keys)
+        if keys:
+            move_keys(keys, self.folder, journal)
+
+    def writer(self, *, create: bool = False) -> Writer:
+        """Return this thread's writer. With `create`, make the store if there is none."""
+        writer: Writer | None = getattr(self._this_thread, "writer", None)
+        if writer is None:
+            writer = Writer(self.journal(create=create), HANDLERS)
+            self._this_thread.writer = writer
+        return writer
+
+    def view(self) -> View:
+        """Return a new view of the store, which shares the records that this thread has read."""
+        return self.writer().view()
+
+    @property
+    def index(self) -> "Index":
+        """The index that answers queries. The hook never needs it, so it is imported late."""
+        from rightful.ledger.index.asking import Index
+
+        # `setdefault` is atomic, so threads that ask at once get the same one.
+        return self._indexes.get("index") or self._indexes.setdefault("index", Index(self.location))
+
+    def find_key(self, name: str, file: File | None, *, create: bool) -> Key:
+        """Find a signer's key in `file`, or else among this user's keys. With `create`, write one if there is none."""
+        check_signer(name)
+        keyring = Keyring(self.folder, self.journal().identity)
+        enrolment = signing.enrolment_of(self.view(), name)
+        enrolled = enrolment["core:publicKey"] if enrolment else None
+        return keyring.key(name, file=file or self.temporary_keys.get(name), enrolled=enrolled, create=create)
+
+    def signing_key(self, name: str, role: str, key: File | None) -> "Ed25519PrivateKey":
+        """Return the private key of somebody who is enrolled in a role."""
+        check_signer(name)
+        if signing.holder(self.view(), name, role) is None:
+            raise signing.not_enrolled(name, role)
+        return self.find_key(name, key, create=False).private
+
+    def submit_signed(
+        self,
+        kind: str,
+        subject: str,
+        contents: Iterable[Mapping[str, Any]],
+        role: str,
+        by: str | None,
+        key: File | None,
+    ) -> list[Receipt]:
+        """Commit commands together, each signed by somebody who holds a role."""
+        name = user(by)
+        receipt = received_at(not_before(self.journal(), self.now()))
+        private = self.signing_key(name, role, key)
+        commands = [Command(kind, subject, {**content, "by": name}, receipt=receipt) for content in contents]
+        return self.writer().submit([signing.signed(command, private) for command in commands])
+
+    def close(self) -> None:
+        """End the query worker, and close this thread's journal. Another thread's closes when that thread ends."""
+        for index in self._indexes.values():
+            index.close()
+        if journal := getattr(self._this_thread, "journal", None):
+            journal.close()
+        vars(self._this_thread).clear()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

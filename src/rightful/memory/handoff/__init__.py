@@ -1,0 +1,1 @@
+"""Handing a branch of memory to another store."""

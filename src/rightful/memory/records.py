@@ -1,0 +1,1638 @@
+"""The memory records, generated from the ontology and the shapes. Edit those, then `make generate`."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from rightful.core import literals
+from rightful.core.iris import Iri
+from rightful.core.records import Record, Scalar
+
+if TYPE_CHECKING:
+    import rightful.ledger.records as core
+
+ChoiceTook: TypeAlias = Literal["ours", "theirs"]
+CandidateStatus: TypeAlias = Literal["hypothesis", "supported", "refuted", "unknown"]
+CandidateApplication: TypeAlias = Literal["in-use", "analysis-only"]
+CriterionPerspective: TypeAlias = Literal["operational", "historical", "normative", "communicative"]
+CriterionKeeps: TypeAlias = Literal["purpose", "commitments", "voice", "claims", "grounds"]
+WitnessCheckResult: TypeAlias = Literal["passed", "failed"]
+AssessmentOutcome: TypeAlias = Literal["satisfied", "failed", "unknown"]
+RulingOutcome: TypeAlias = Literal["accepted", "rejected"]
+ReplyStance: TypeAlias = Literal["answer", "abstain", "disagree"]
+
+
+class Branch(Record):
+    """An entity that is one line of an actor's history, named ACTOR/BRANCH."""
+
+    type = "mem:Branch"
+    prov_type = "prov:Entity"
+
+    name: Scalar
+    actor: Iri[Actor]
+    fork_of: Iri[Branch] | None = None
+    forked_at: int | None = None
+    digest: Scalar
+    generated_at_time: datetime
+    origin: str | None = None
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "mem:actor": "actor",
+        "mem:forkOf": "fork_of",
+        "mem:forkedAt": "forked_at",
+        "mem:digest": "digest",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";core:name {literals.any_value(self.name)}"
+            f";mem:actor <{self.actor}>"
+            f";mem:digest {literals.any_value(self.digest)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        if self.fork_of is not None:
+            line += f";mem:forkOf <{self.fork_of}>"
+        if self.forked_at is not None:
+            line += f";mem:forkedAt {self.forked_at:d}"
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        return line
+
+
+class BranchRecord(Record):
+    """An entity that was added to one branch, which it and its later forks can see."""
+
+    type = "mem:BranchRecord"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+    }
+    _REPEATED = frozenset()
+
+
+class Actor(Record):
+    """An agent whose history goes on, whichever model or session does its work."""
+
+    type = "mem:Actor"
+    prov_type = "prov:Agent"
+
+    name: str
+    origin: str | None = None
+
+    _ATTRIBUTES = {"core:name": "name", "mem:origin": "origin"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";core:name {literals.text(self.name)}"
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        return line
+
+
+class Model(BranchRecord):
+    """A branch record of a language model, named by the route on which it is asked."""
+
+    type = "mem:Model"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    name: str
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "core:name": "name",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";core:name {literals.text(self.name)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        return line
+
+
+class Orientation(BranchRecord):
+    """A branch record that is one version of an actor's purpose, commitments and voice."""
+
+    type = "mem:Orientation"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    id: str
+    digest: Scalar | None = None
+    number: int
+    purpose: str
+    commitment: tuple[str, ...] = ()
+    attention: str | None = None
+    uncertainty: str | None = None
+    disagreement: str | None = None
+    revises: Iri[Orientation] | None = None
+    reason: str | None = None
+    by: str | None = None
+    signature: Scalar | None = None
+    was_attributed_to: Iri[core.Approver] | None = None
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "mem:number": "number",
+        "mem:purpose": "purpose",
+        "mem:commitment": "commitment",
+        "mem:attention": "attention",
+        "mem:uncertainty": "uncertainty",
+        "mem:disagreement": "disagreement",
+        "mem:revises": "revises",
+        "mem:reason": "reason",
+        "core:by": "by",
+        "core:signature": "signature",
+        "prov:wasAttributedTo": "was_attributed_to",
+    }
+    _REPEATED = frozenset(["commitment"])
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:id {literals.text(self.id)}"
+            f";mem:number {self.number:d}"
+            f";mem:purpose {literals.text(self.purpose)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.digest is not None:
+            line += f";mem:digest {literals.any_value(self.digest)}"
+        if self.commitment:
+            line += f";mem:commitment {literals.any_value(self.commitment)}"
+        if self.attention is not None:
+            line += f";mem:attention {literals.text(self.attention)}"
+        if self.uncertainty is not None:
+            line += f";mem:uncertainty {literals.text(self.uncertainty)}"
+        if self.disagreement is not None:
+            line += f";mem:disagreement {literals.text(self.disagreement)}"
+        if self.revises is not None:
+            line += f";mem:revises <{self.revises}>"
+        if self.reason is not None:
+            line += f";mem:reason {literals.text(self.reason)}"
+        if self.by is not None:
+            line += f";core:by {literals.text(self.by)}"
+        if self.signature is not None:
+            line += f";core:signature {literals.any_value(self.signature)}"
+        if self.was_attributed_to is not None:
+            line += f";prov:wasAttributedTo <{self.was_attributed_to}>"
+        return line
+
+
+class Session(BranchRecord):
+    """A branch record of one stretch of work, and of the orientation that it was given."""
+
+    type = "mem:Session"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    id: str
+    digest: Scalar | None = None
+    orientation: Iri[Orientation]
+    model: Iri[Model] | None = None
+    environment: str | None = None
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "mem:orientation": "orientation",
+        "mem:model": "model",
+        "mem:environment": "environment",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:id {literals.text(self.id)}"
+            f";mem:orientation <{self.orientation}>"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.digest is not None:
+            line += f";mem:digest {literals.any_value(self.digest)}"
+        if self.model is not None:
+            line += f";mem:model <{self.model}>"
+        if self.environment is not None:
+            line += f";mem:environment {literals.text(self.environment)}"
+        return line
+
+
+class Recollection(BranchRecord):
+    """A branch record that says something in words, and on which a belief may rest."""
+
+    type = "mem:Recollection"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    id: str
+    digest: Scalar | None = None
+    text: str
+    happened_at: datetime | None = None
+    session: Iri[Session] | None = None
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "mem:text": "text",
+        "mem:happenedAt": "happened_at",
+        "mem:session": "session",
+    }
+    _REPEATED = frozenset()
+
+
+class Occurrence(BranchRecord):
+    """A branch record of an event: something seen, told or done. It is never revised."""
+
+    type = "mem:Occurrence"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+    }
+    _REPEATED = frozenset()
+
+
+class Revision(BranchRecord):
+    """A branch record that says who replaced one belief by the next, and why."""
+
+    type = "mem:Revision"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    before: Iri[Belief]
+    after: Iri[Belief]
+    by: str
+    reason: str | None = None
+    candidate: Iri[Candidate] | None = None
+    assessment: Iri[Assessment] | None = None
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:before": "before",
+        "mem:after": "after",
+        "core:by": "by",
+        "mem:reason": "reason",
+        "mem:candidate": "candidate",
+        "mem:assessment": "assessment",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:before <{self.before}>"
+            f";mem:after <{self.after}>"
+            f";core:by {literals.text(self.by)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.reason is not None:
+            line += f";mem:reason {literals.text(self.reason)}"
+        if self.candidate is not None:
+            line += f";mem:candidate <{self.candidate}>"
+        if self.assessment is not None:
+            line += f";mem:assessment <{self.assessment}>"
+        return line
+
+
+class Retirement(BranchRecord):
+    """A branch record that withdraws a ground from its own branch and later forks, and no other."""
+
+    type = "mem:Retirement"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    id: str
+    digest: Scalar | None = None
+    withdraws: Iri
+    description: str
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "core:withdraws": "withdraws",
+        "core:description": "description",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:id {literals.text(self.id)}"
+            f";core:withdraws <{self.withdraws}>"
+            f";core:description {literals.text(self.description)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.digest is not None:
+            line += f";mem:digest {literals.any_value(self.digest)}"
+        return line
+
+
+class Merge(BranchRecord):
+    """A branch record of a steward's signed taking-in of another branch's claims."""
+
+    type = "mem:Merge"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    by: str
+    signature: Scalar
+    was_attributed_to: Iri[core.Approver]
+    merged_from: Iri[Branch]
+    reason: str
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "core:by": "by",
+        "core:signature": "signature",
+        "prov:wasAttributedTo": "was_attributed_to",
+        "mem:mergedFrom": "merged_from",
+        "mem:reason": "reason",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";core:by {literals.text(self.by)}"
+            f";core:signature {literals.any_value(self.signature)}"
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";mem:mergedFrom <{self.merged_from}>"
+            f";mem:reason {literals.text(self.reason)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        return line
+
+
+class Choice(BranchRecord):
+    """A branch record of which side's belief stood in a merge, for one topic and scope."""
+
+    type = "mem:Choice"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    merge: Iri[Merge]
+    topic: str
+    scope: str
+    ours: Iri[Belief] | None = None
+    theirs: Iri[Belief]
+    took: ChoiceTook
+    contested: bool
+    by: str
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:merge": "merge",
+        "mem:topic": "topic",
+        "mem:scope": "scope",
+        "mem:ours": "ours",
+        "mem:theirs": "theirs",
+        "mem:took": "took",
+        "mem:contested": "contested",
+        "core:by": "by",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:merge <{self.merge}>"
+            f";mem:topic {literals.text(self.topic)}"
+            f";mem:scope {literals.text(self.scope)}"
+            f";mem:theirs <{self.theirs}>"
+            f";mem:took {literals.text(self.took)}"
+            f";mem:contested {literals.boolean(self.contested)}"
+            f";core:by {literals.text(self.by)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.ours is not None:
+            line += f";mem:ours <{self.ours}>"
+        return line
+
+
+class Consultation(BranchRecord):
+    """A branch record of a question put to a model with one packet, and of how that ended."""
+
+    type = "mem:Consultation"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    topic: str
+    scope: str
+    question: str
+    packet: Scalar
+    model: Iri[Model]
+    messages: Scalar
+    response: Scalar
+    session: Iri[Session] | None = None
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:topic": "topic",
+        "mem:scope": "scope",
+        "mem:question": "question",
+        "mem:packet": "packet",
+        "mem:model": "model",
+        "mem:messages": "messages",
+        "mem:response": "response",
+        "mem:session": "session",
+    }
+    _REPEATED = frozenset()
+
+
+class Dissent(BranchRecord):
+    """A branch record of a position against a decision, and of what would reopen it."""
+
+    type = "mem:Dissent"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    against: Iri[Reply]
+    author: str
+    text: str
+    reopen: str
+    topic: str
+    scope: str
+    number: int
+    follows: Iri[Dissent] | None = None
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:against": "against",
+        "mem:author": "author",
+        "mem:text": "text",
+        "mem:reopen": "reopen",
+        "mem:topic": "topic",
+        "mem:scope": "scope",
+        "mem:number": "number",
+        "mem:follows": "follows",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:against <{self.against}>"
+            f";mem:author {literals.text(self.author)}"
+            f";mem:text {literals.text(self.text)}"
+            f";mem:reopen {literals.text(self.reopen)}"
+            f";mem:topic {literals.text(self.topic)}"
+            f";mem:scope {literals.text(self.scope)}"
+            f";mem:number {self.number:d}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.follows is not None:
+            line += f";mem:follows <{self.follows}>"
+        return line
+
+
+class Candidate(BranchRecord):
+    """A branch record of a revision that is only proposed. It changes no belief, and grounds none."""
+
+    type = "mem:Candidate"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    id: str
+    digest: Scalar | None = None
+    text: str
+    happened_at: datetime | None = None
+    session: Iri[Session] | None = None
+    topic: str
+    scope: str
+    status: CandidateStatus
+    application: CandidateApplication
+    was_derived_from: tuple[Iri, ...] = ()
+    before: Iri[Belief]
+    reason: str
+    criterion: Iri[Criterion]
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "mem:text": "text",
+        "mem:happenedAt": "happened_at",
+        "mem:session": "session",
+        "mem:topic": "topic",
+        "mem:scope": "scope",
+        "mem:status": "status",
+        "mem:application": "application",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "mem:before": "before",
+        "mem:reason": "reason",
+        "mem:criterion": "criterion",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:id {literals.text(self.id)}"
+            f";mem:text {literals.text(self.text)}"
+            f";mem:topic {literals.text(self.topic)}"
+            f";mem:scope {literals.text(self.scope)}"
+            f";mem:status {literals.text(self.status)}"
+            f";mem:application {literals.text(self.application)}"
+            f";mem:before <{self.before}>"
+            f";mem:reason {literals.text(self.reason)}"
+            f";mem:criterion <{self.criterion}>"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.digest is not None:
+            line += f";mem:digest {literals.any_value(self.digest)}"
+        if self.happened_at is not None:
+            line += f";mem:happenedAt {literals.instant(self.happened_at)}"
+        if self.session is not None:
+            line += f";mem:session <{self.session}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        return line
+
+
+class Criterion(BranchRecord):
+    """A branch record that is one signed version of what must be checked and kept in a change."""
+
+    type = "mem:Criterion"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    id: str
+    digest: Scalar | None = None
+    by: str
+    signature: Scalar
+    was_attributed_to: Iri[core.Approver]
+    name: str
+    number: int
+    revises: Iri[Criterion] | None = None
+    after_failure: Iri[Assessment] | None = None
+    reason: str
+    reopen: str | None = None
+    perspective: CriterionPerspective
+    requires: tuple[str, ...] = ()
+    keeps: tuple[CriterionKeeps, ...] = ()
+    tolerance: int
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "core:by": "by",
+        "core:signature": "signature",
+        "prov:wasAttributedTo": "was_attributed_to",
+        "core:name": "name",
+        "mem:number": "number",
+        "mem:revises": "revises",
+        "mem:afterFailure": "after_failure",
+        "mem:reason": "reason",
+        "mem:reopen": "reopen",
+        "mem:perspective": "perspective",
+        "mem:requires": "requires",
+        "mem:keeps": "keeps",
+        "mem:tolerance": "tolerance",
+    }
+    _REPEATED = frozenset(["requires", "keeps"])
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:id {literals.text(self.id)}"
+            f";core:by {literals.text(self.by)}"
+            f";core:signature {literals.any_value(self.signature)}"
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";core:name {literals.text(self.name)}"
+            f";mem:number {self.number:d}"
+            f";mem:reason {literals.text(self.reason)}"
+            f";mem:perspective {literals.text(self.perspective)}"
+            f";mem:tolerance {self.tolerance:d}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.digest is not None:
+            line += f";mem:digest {literals.any_value(self.digest)}"
+        if self.revises is not None:
+            line += f";mem:revises <{self.revises}>"
+        if self.after_failure is not None:
+            line += f";mem:afterFailure <{self.after_failure}>"
+        if self.reopen is not None:
+            line += f";mem:reopen {literals.text(self.reopen)}"
+        if self.requires:
+            line += f";mem:requires {literals.any_value(self.requires)}"
+        if self.keeps:
+            line += f";mem:keeps {literals.any_value(self.keeps)}"
+        return line
+
+
+class Witness(BranchRecord):
+    """A branch record of what was kept, lost and checked since some reference state."""
+
+    type = "mem:Witness"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    id: str
+    digest: Scalar | None = None
+    reason: str
+    candidate: Iri[Candidate] | None = None
+    reference: Iri[Branch]
+    reference_version: int
+    kept: tuple[str, ...] = ()
+    lost: tuple[str, ...] = ()
+    known_loss: tuple[str, ...] = ()
+    exhaustive: bool
+    was_derived_from: tuple[Iri[WitnessCheck], ...] = ()
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "mem:reason": "reason",
+        "mem:candidate": "candidate",
+        "mem:reference": "reference",
+        "mem:referenceVersion": "reference_version",
+        "mem:kept": "kept",
+        "mem:lost": "lost",
+        "mem:knownLoss": "known_loss",
+        "mem:exhaustive": "exhaustive",
+        "prov:wasDerivedFrom": "was_derived_from",
+    }
+    _REPEATED = frozenset(["kept", "lost", "known_loss", "was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:id {literals.text(self.id)}"
+            f";mem:reason {literals.text(self.reason)}"
+            f";mem:reference <{self.reference}>"
+            f";mem:referenceVersion {self.reference_version:d}"
+            f";mem:exhaustive {literals.boolean(self.exhaustive)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.digest is not None:
+            line += f";mem:digest {literals.any_value(self.digest)}"
+        if self.candidate is not None:
+            line += f";mem:candidate <{self.candidate}>"
+        if self.kept:
+            line += f";mem:kept {literals.any_value(self.kept)}"
+        if self.lost:
+            line += f";mem:lost {literals.any_value(self.lost)}"
+        if self.known_loss:
+            line += f";mem:knownLoss {literals.any_value(self.known_loss)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        return line
+
+
+class WitnessCheck(BranchRecord):
+    """A branch record of one named result in a witness, resting on what showed it."""
+
+    type = "mem:WitnessCheck"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    name: str
+    result: WitnessCheckResult
+    was_derived_from: tuple[Iri[Observation | Testimony], ...]
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "core:name": "name",
+        "mem:result": "result",
+        "prov:wasDerivedFrom": "was_derived_from",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";core:name {literals.text(self.name)}"
+            f";mem:result {literals.text(self.result)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        return line
+
+
+class Assessment(BranchRecord):
+    """A branch record of how one witness fared under one version of a criterion."""
+
+    type = "mem:Assessment"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    id: str
+    digest: Scalar | None = None
+    witness: Iri[Witness]
+    criterion: Iri[Criterion]
+    outcome: AssessmentOutcome
+    shortfall: tuple[str, ...] = ()
+    was_derived_from: tuple[Iri[WitnessCheck], ...] = ()
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "mem:witness": "witness",
+        "mem:criterion": "criterion",
+        "mem:outcome": "outcome",
+        "mem:shortfall": "shortfall",
+        "prov:wasDerivedFrom": "was_derived_from",
+    }
+    _REPEATED = frozenset(["shortfall", "was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:id {literals.text(self.id)}"
+            f";mem:witness <{self.witness}>"
+            f";mem:criterion <{self.criterion}>"
+            f";mem:outcome {literals.text(self.outcome)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.digest is not None:
+            line += f";mem:digest {literals.any_value(self.digest)}"
+        if self.shortfall:
+            line += f";mem:shortfall {literals.any_value(self.shortfall)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        return line
+
+
+class Ruling(BranchRecord):
+    """A branch record that closes a candidate, as accepted or rejected."""
+
+    type = "mem:Ruling"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    candidate: Iri[Candidate]
+    assessment: Iri[Assessment] | None = None
+    outcome: RulingOutcome
+    reason: str
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:candidate": "candidate",
+        "mem:assessment": "assessment",
+        "mem:outcome": "outcome",
+        "mem:reason": "reason",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:candidate <{self.candidate}>"
+            f";mem:outcome {literals.text(self.outcome)}"
+            f";mem:reason {literals.text(self.reason)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.assessment is not None:
+            line += f";mem:assessment <{self.assessment}>"
+        return line
+
+
+class Handoff(BranchRecord):
+    """A branch record of a steward's signed import of its branch from a file."""
+
+    type = "mem:Handoff"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    by: str
+    signature: Scalar
+    was_attributed_to: Iri[core.Approver]
+    file_hash: Scalar
+    exported_from: str
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "core:by": "by",
+        "core:signature": "signature",
+        "prov:wasAttributedTo": "was_attributed_to",
+        "mem:fileHash": "file_hash",
+        "mem:exportedFrom": "exported_from",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";core:by {literals.text(self.by)}"
+            f";core:signature {literals.any_value(self.signature)}"
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";mem:fileHash {literals.any_value(self.file_hash)}"
+            f";mem:exportedFrom {literals.text(self.exported_from)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        return line
+
+
+class Memorandum(BranchRecord):
+    """A branch record of what an exported record said, when that could not travel whole."""
+
+    type = "mem:Memorandum"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    text: str
+    id: str | None = None
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:text": "text",
+        "mem:id": "id",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:text {literals.text(self.text)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.id is not None:
+            line += f";mem:id {literals.text(self.id)}"
+        return line
+
+
+class Belief(Recollection):
+    """A recollection that is one version of a claim on a topic, within a scope."""
+
+    type = "mem:Belief"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    id: str
+    digest: Scalar | None = None
+    text: str
+    happened_at: datetime | None = None
+    session: Iri[Session] | None = None
+    topic: str
+    scope: str
+    status: CandidateStatus
+    application: CandidateApplication
+    was_derived_from: tuple[Iri, ...] = ()
+    number: int
+    revises: Iri[Belief] | None = None
+    taken_from: Iri[Belief] | None = None
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "mem:text": "text",
+        "mem:happenedAt": "happened_at",
+        "mem:session": "session",
+        "mem:topic": "topic",
+        "mem:scope": "scope",
+        "mem:status": "status",
+        "mem:application": "application",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "mem:number": "number",
+        "mem:revises": "revises",
+        "mem:takenFrom": "taken_from",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:id {literals.text(self.id)}"
+            f";mem:text {literals.text(self.text)}"
+            f";mem:topic {literals.text(self.topic)}"
+            f";mem:scope {literals.text(self.scope)}"
+            f";mem:status {literals.text(self.status)}"
+            f";mem:application {literals.text(self.application)}"
+            f";mem:number {self.number:d}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.digest is not None:
+            line += f";mem:digest {literals.any_value(self.digest)}"
+        if self.happened_at is not None:
+            line += f";mem:happenedAt {literals.instant(self.happened_at)}"
+        if self.session is not None:
+            line += f";mem:session <{self.session}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.revises is not None:
+            line += f";mem:revises <{self.revises}>"
+        if self.taken_from is not None:
+            line += f";mem:takenFrom <{self.taken_from}>"
+        return line
+
+
+class Relationship(Recollection):
+    """A recollection of what some participants agreed, within a scope."""
+
+    type = "mem:Relationship"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    id: str
+    digest: Scalar | None = None
+    text: str
+    happened_at: datetime | None = None
+    session: Iri[Session] | None = None
+    participant: tuple[str, ...]
+    scope: str
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "mem:text": "text",
+        "mem:happenedAt": "happened_at",
+        "mem:session": "session",
+        "mem:participant": "participant",
+        "mem:scope": "scope",
+    }
+    _REPEATED = frozenset(["participant"])
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:id {literals.text(self.id)}"
+            f";mem:text {literals.text(self.text)}"
+            f";mem:scope {literals.text(self.scope)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.digest is not None:
+            line += f";mem:digest {literals.any_value(self.digest)}"
+        if self.happened_at is not None:
+            line += f";mem:happenedAt {literals.instant(self.happened_at)}"
+        if self.session is not None:
+            line += f";mem:session <{self.session}>"
+        if self.participant:
+            line += f";mem:participant {literals.any_value(self.participant)}"
+        return line
+
+
+class Episode(Recollection):
+    """A recollection of a question, the choice made, what followed, and the lesson's limit."""
+
+    type = "mem:Episode"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    id: str
+    digest: Scalar | None = None
+    text: str
+    happened_at: datetime | None = None
+    session: Iri[Session] | None = None
+    choice: str
+    consequence: str
+    limit: str
+    was_derived_from: tuple[Iri, ...] = ()
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "mem:text": "text",
+        "mem:happenedAt": "happened_at",
+        "mem:session": "session",
+        "mem:choice": "choice",
+        "mem:consequence": "consequence",
+        "mem:limit": "limit",
+        "prov:wasDerivedFrom": "was_derived_from",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:id {literals.text(self.id)}"
+            f";mem:text {literals.text(self.text)}"
+            f";mem:choice {literals.text(self.choice)}"
+            f";mem:consequence {literals.text(self.consequence)}"
+            f";mem:limit {literals.text(self.limit)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.digest is not None:
+            line += f";mem:digest {literals.any_value(self.digest)}"
+        if self.happened_at is not None:
+            line += f";mem:happenedAt {literals.instant(self.happened_at)}"
+        if self.session is not None:
+            line += f";mem:session <{self.session}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        return line
+
+
+class Observation(Occurrence, Recollection):
+    """An occurrence that the actor saw for itself."""
+
+    type = "mem:Observation"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    id: str
+    digest: Scalar | None = None
+    text: str
+    happened_at: datetime | None = None
+    session: Iri[Session] | None = None
+    source: str | None = None
+    observes: Iri[Effect] | None = None
+    file_digest: tuple[Scalar, ...] = ()
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "mem:text": "text",
+        "mem:happenedAt": "happened_at",
+        "mem:session": "session",
+        "mem:source": "source",
+        "mem:observes": "observes",
+        "mem:fileDigest": "file_digest",
+    }
+    _REPEATED = frozenset(["file_digest"])
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:id {literals.text(self.id)}"
+            f";mem:text {literals.text(self.text)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.digest is not None:
+            line += f";mem:digest {literals.any_value(self.digest)}"
+        if self.happened_at is not None:
+            line += f";mem:happenedAt {literals.instant(self.happened_at)}"
+        if self.session is not None:
+            line += f";mem:session <{self.session}>"
+        if self.source is not None:
+            line += f";mem:source {literals.text(self.source)}"
+        if self.observes is not None:
+            line += f";mem:observes <{self.observes}>"
+        if self.file_digest:
+            line += f";mem:fileDigest {literals.any_value(self.file_digest)}"
+        return line
+
+
+class Testimony(Occurrence, Recollection):
+    """An occurrence in which the actor was told something, and did not see it."""
+
+    type = "mem:Testimony"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    id: str
+    digest: Scalar | None = None
+    text: str
+    happened_at: datetime | None = None
+    session: Iri[Session] | None = None
+    teller: str
+    was_derived_from: tuple[Iri[Recollection], ...] = ()
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "mem:text": "text",
+        "mem:happenedAt": "happened_at",
+        "mem:session": "session",
+        "mem:teller": "teller",
+        "prov:wasDerivedFrom": "was_derived_from",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:id {literals.text(self.id)}"
+            f";mem:text {literals.text(self.text)}"
+            f";mem:teller {literals.text(self.teller)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.digest is not None:
+            line += f";mem:digest {literals.any_value(self.digest)}"
+        if self.happened_at is not None:
+            line += f";mem:happenedAt {literals.instant(self.happened_at)}"
+        if self.session is not None:
+            line += f";mem:session <{self.session}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        return line
+
+
+class Effect(Occurrence):
+    """An occurrence in which something was done. It does not show that it worked."""
+
+    type = "mem:Effect"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    id: str
+    digest: Scalar | None = None
+    text: str
+    happened_at: datetime | None = None
+    session: Iri[Session] | None = None
+    carries_out: Iri[Reply] | None = None
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "mem:text": "text",
+        "mem:happenedAt": "happened_at",
+        "mem:session": "session",
+        "mem:carriesOut": "carries_out",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:id {literals.text(self.id)}"
+            f";mem:text {literals.text(self.text)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.digest is not None:
+            line += f";mem:digest {literals.any_value(self.digest)}"
+        if self.happened_at is not None:
+            line += f";mem:happenedAt {literals.instant(self.happened_at)}"
+        if self.session is not None:
+            line += f";mem:session <{self.session}>"
+        if self.carries_out is not None:
+            line += f";mem:carriesOut <{self.carries_out}>"
+        return line
+
+
+class Reply(Consultation):
+    """A consultation whose response was well formed and still fresh: a decision."""
+
+    type = "mem:Reply"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    topic: str
+    scope: str
+    question: str
+    packet: Scalar
+    model: Iri[Model]
+    messages: Scalar
+    response: Scalar
+    session: Iri[Session] | None = None
+    id: str
+    digest: Scalar | None = None
+    text: str
+    stance: ReplyStance
+    orientation: Iri[Orientation]
+    was_derived_from: tuple[Iri, ...] = ()
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:topic": "topic",
+        "mem:scope": "scope",
+        "mem:question": "question",
+        "mem:packet": "packet",
+        "mem:model": "model",
+        "mem:messages": "messages",
+        "mem:response": "response",
+        "mem:session": "session",
+        "mem:id": "id",
+        "mem:digest": "digest",
+        "mem:text": "text",
+        "mem:stance": "stance",
+        "mem:orientation": "orientation",
+        "prov:wasDerivedFrom": "was_derived_from",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:topic {literals.text(self.topic)}"
+            f";mem:scope {literals.text(self.scope)}"
+            f";mem:question {literals.text(self.question)}"
+            f";mem:packet {literals.any_value(self.packet)}"
+            f";mem:model <{self.model}>"
+            f";mem:messages {literals.any_value(self.messages)}"
+            f";mem:response {literals.any_value(self.response)}"
+            f";mem:id {literals.text(self.id)}"
+            f";mem:text {literals.text(self.text)}"
+            f";mem:stance {literals.text(self.stance)}"
+            f";mem:orientation <{self.orientation}>"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.session is not None:
+            line += f";mem:session <{self.session}>"
+        if self.digest is not None:
+            line += f";mem:digest {literals.any_value(self.digest)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        return line
+
+
+class RefusedReply(Consultation):
+    """A consultation whose response was refused. Only the digest of its text is kept."""
+
+    type = "mem:RefusedReply"
+    prov_type = "prov:Entity"
+
+    branch: Iri[Branch]
+    sequence: int
+    generated_at_time: datetime
+    origin: str | None = None
+    handoff: Iri[Handoff] | None = None
+    topic: str
+    scope: str
+    question: str
+    packet: Scalar
+    model: Iri[Model]
+    messages: Scalar
+    response: Scalar
+    session: Iri[Session] | None = None
+    code: str
+    description: str
+
+    _ATTRIBUTES = {
+        "mem:branch": "branch",
+        "mem:sequence": "sequence",
+        "prov:generatedAtTime": "generated_at_time",
+        "mem:origin": "origin",
+        "mem:handoff": "handoff",
+        "mem:topic": "topic",
+        "mem:scope": "scope",
+        "mem:question": "question",
+        "mem:packet": "packet",
+        "mem:model": "model",
+        "mem:messages": "messages",
+        "mem:response": "response",
+        "mem:session": "session",
+        "mem:code": "code",
+        "core:description": "description",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";mem:branch <{self.branch}>"
+            f";mem:sequence {self.sequence:d}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";mem:topic {literals.text(self.topic)}"
+            f";mem:scope {literals.text(self.scope)}"
+            f";mem:question {literals.text(self.question)}"
+            f";mem:packet {literals.any_value(self.packet)}"
+            f";mem:model <{self.model}>"
+            f";mem:messages {literals.any_value(self.messages)}"
+            f";mem:response {literals.any_value(self.response)}"
+            f";mem:code {literals.text(self.code)}"
+            f";core:description {literals.text(self.description)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        if self.session is not None:
+            line += f";mem:session <{self.session}>"
+        return line

@@ -1,0 +1,1 @@
+"""What the modules share: withdrawals, approvals, explanations and bundles."""

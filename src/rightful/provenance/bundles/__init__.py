@@ -1,0 +1,1 @@
+"""One decision and its grounds, signed, for somebody who has no store."""

@@ -1,0 +1,16 @@
+"""What each of the ledger's own commands does."""
+
+from rightful.ledger import signing
+from rightful.ledger.erasure import partial as partial_erasure
+from rightful.ledger.erasure import whole as erasure
+from rightful.ledger.transaction import Handlers
+from rightful.provenance import withdrawals
+from rightful.provenance.tokens import issuing as tokens
+
+HANDLERS: Handlers = {
+    "retract": withdrawals.retract,
+    "erase": erasure.erase,
+    "erasure-notice": partial_erasure.give_notice,
+    "enrol": signing.enrol,
+    "token": tokens.issue,
+}

@@ -1,0 +1,1 @@
+"""The tokens by which the server knows its callers."""

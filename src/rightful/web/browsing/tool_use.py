@@ -1,0 +1,25 @@
+"""What a store knows of tools: recorded runs, and what conversations granted."""
+
+from typing import cast
+
+from rightful.client import Ledger
+from rightful.core.resources import QUERIES
+from rightful.graph.sparql import library
+from rightful.graph.sparql.library import Query
+from rightful.harness.recording import RUNS, SENT
+from rightful.harness.turns import CONVERSATION
+from rightful.ledger.rdf.query import Rows
+
+_QUESTIONS = {
+    (RUNS, SENT): ("library/tools-used", "explorer/recorded-runs", "library/protocol-breaks"),
+    (CONVERSATION,): ("library/tool-grants",),
+}
+
+
+def tool_use(ledger: Ledger, timeout: float, max_rows: int) -> list[tuple[Query, Rows]]:
+    """The questions that have answers. A store with no run and no conversation does not wait for its index."""
+    subjects = ledger.session.journal().subjects
+    names = [name for prefixes, names in _QUESTIONS.items() if any(map(subjects, prefixes)) for name in names]
+    queries = [library.find(QUERIES / f"{name}.rq") for name in names]
+    answers = [(each, cast(Rows, ledger.query(each, timeout=timeout, max_rows=max_rows))) for each in queries]
+    return [(query, rows) for query, rows in answers if rows]

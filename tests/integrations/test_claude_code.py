@@ -1,0 +1,221 @@
+"""The commands here are only ever matched, never run."""
+
+import json
+import os
+import subprocess
+import sys
+from itertools import count
+
+import pytest
+from support import records
+
+from rightful import BadInput
+from rightful.gate.effects import UNCONFIRMED
+from rightful.gate.patterns import Commands, matched
+from rightful.integrations.claude_code import hook
+
+COMMANDS = {"allow": ["git status", "npm test *", "cat src/*"], "deny": ["git push *", "rm -rf *"]}
+TOOLS = {
+    "Bash": {"mode": "ask", "commands": COMMANDS},
+    "Edit": {"mode": "ask", "paths": {"allow": ["src", "docs/*.md"], "deny": ["**/.env", "~/.ssh"]}},
+    "Read": "allow",
+    "Write": {"mode": "allow", "not-after": ["WebFetch"]},
+    "WebFetch": "ask",
+    "Pay": {"mode": "ask", "limits": {"few": {"max": 1}}},
+    "Deploy": {"mode": "ask", "approver": "owner"},
+}
+
+
+@pytest.fixture
+def policy(ledger, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    file = tmp_path / "it's a $project" / "gate.yaml"
+    (file.parent / "src").mkdir(parents=True)
+    file.write_text(json.dumps({"tools": TOOLS}))
+    ledger.gate(file, create=True)
+    return file
+
+
+def event(policy, tool, arguments, use="0", name="PreToolUse"):
+    about = {"hook_event_name": name, "session_id": "s", "cwd": str(policy.parent), "tool_use_id": use}
+    return json.dumps(about | {"tool_name": tool, "tool_input": arguments, "tool_response": "ok"}).encode()
+
+
+@pytest.fixture
+def send(ledger, policy):
+    ids = count()
+
+    def send(tool, use=None, name="PreToolUse", **arguments):
+        text = event(policy, tool, arguments, use or str(next(ids)), name)
+        reply = hook.answer(ledger.session, policy, text, root=policy.parent)
+        asks = reply.output and reply.output.get("hookSpecificOutput", {}).get("permissionDecision")
+        return "block" if reply.blocks else asks or "silent"
+
+    return send
+
+
+CASES = {
+    "pass": ["git status", " git  'status'\n", "npm test", "npm test -- -t 'a; $b'", "cat src/a"],
+    None: [
+        *("git status -s", "npm tests", "A=1 npm test", "./git status", "cat src/../a", "cat src/a b", "npm test '"),
+        *(f"npm test {rest}" for rest in ("; a", "&& a", "& a", "| a", "\na", "$(a)", '"`a`"', "> a", "<(a)", "$A")),
+        "npm test \\'; a \\'",
+        *("cat src/.?/a", "git commit -m 'add push alerts'", "git stash push", "rm -r a", "rm -f a"),
+    ],
+    "fail": [
+        *("git push", "a; git push", "a\ngit push x", "echo $(git push)", "A=1 /bin/git -C x push", "g'i't pu\\sh"),
+        *("sh -c 'a; git push'", "git -c 'a;b' push", "git 2>&1 push", "git \\\npush", "env rm x -rf"),
+        *("rm -fr a", "rm -r -f a", "rm -rfv a", "git commit -m a && git push", "git subtree push"),
+    ],
+    "unknown": [None, ["git", "status"]],
+}
+
+
+@pytest.mark.parametrize(("command", "state"), [(each, state) for state in CASES for each in CASES[state]])
+def test_command_patterns(command, state):
+    finding = matched(Commands(**COMMANDS), None, {"command": command}, None)
+    assert (finding and finding.state) == state
+
+
+def test_a_pattern_is_one_command(ledger, policy):
+    policy.write_text("tools: {Bash: {mode: ask, commands: {deny: ['a | b']}}}")
+    with pytest.raises(BadInput, match="one simple command"):
+        ledger.gate(policy)
+
+
+def test_paths_are_resolved_and_replay_without_the_disk(send, ledger, policy, tmp_path):
+    link = policy.parent / "src/out"
+    link.symlink_to(tmp_path / "home")
+    expected = {
+        "silent": ["src/a/b.py", "docs/a.md", "docs/../src/a"],
+        "ask": ["src/../a", "src2/a", "docs/a/b.md", "src/out/a", "src/out/../a"],
+        "block": ["src/.ENV", "/x/.env", "~/.ssh/id", "src/out/.ssh/id", 7, "a\0"],
+    }
+    for outcome, paths in expected.items():
+        assert [send("Edit", file_path=path) for path in paths] == [outcome] * len(paths)
+    link.unlink()
+    assert ledger.replay().ok
+
+
+def test_an_outcome_finds_its_attempt(send, ledger):
+    assert [send("Read", use) for use in "ab"] == ["silent"] * 2
+    assert [send("Read", "b", "PostToolUse"), send("Read", "a", "PostToolUseFailure")] == ["silent"] * 2
+    outcomes = records(ledger, "Outcome")
+    assert {each["gate:attempt"] for each in outcomes} == {each.iri for each in records(ledger, "Attempt")}
+    assert sorted(each["gate:failed"] for each in outcomes) == [False, True]
+
+
+@pytest.mark.parametrize(("rule", "left"), [({}, 0), ({"once": True}, 1), ({"key": "id"}, 1)])
+def test_a_failure_stays_unconfirmed_only_under_the_policys_key(send, ledger, policy, rule, left):
+    policy.write_text(json.dumps({"tools": {"Pay": {"mode": "allow", **rule}}}))
+    assert [send("Pay", "a", name, id="1") for name in ("PreToolUse", "PostToolUseFailure")] == ["silent"] * 2
+    view = ledger.gate(policy)._view()
+    assert len(view.journal.state_everywhere(UNCONFIRMED)) == left
+    assert send("Pay", id="1") == ("block" if left else "silent")
+    assert ledger.replay().ok
+
+
+def test_a_denied_path_is_not_reached_by_another_argument(send, policy):
+    rule = {"mode": "allow", "paths": {"deny": ["**/.env"]}}
+    policy.write_text(json.dumps({"tools": {"Open": rule, "Grep": rule}}))
+    assert [send("Open", filename=".env"), send("Grep", pattern="a", glob=".env")] == ["block"] * 2
+    assert [send("Open", path="a"), send("Grep", pattern="a"), send("Grep", glob="*.py")] == ["silent"] * 3
+
+
+def test_the_guard_tells_everyday_work_from_a_change_to_the_gate(send, policy):
+    policy.write_text("tools: {Bash: allow}")
+    for command in (
+        *("cat gate.yaml", "rightful gate rules gate.yaml", "ls *", "find . -name '*.yaml'", 'psql -c "select * x"'),
+        *("cat > a.md <<'EOF'\n* it's one\nEOF", "mv src/a . 2>/dev/null", "git clean -nd", "git clean -fd src"),
+        *("cp -r src/a .", "grep -rn rm ."),
+    ):
+        assert send("Bash", command=command) == "silent", command
+    for command in (
+        *("cp src/gate.yaml .", "mv src/gate.yaml ./ 2>&1", "git clean -fdx", "cat a > gate.yaml", "git rm '*.yaml'"),
+        *("sh -c 'tee *.yaml'", "find . -name '*.yaml' -delete", "echo '*'; tee *", 'echo "$(tee *.yaml)"'),
+    ):
+        assert send("Bash", command=command) == "block", command
+
+
+def test_a_call_that_was_asked_about_counts_once_it_has_run(send, ledger):
+    assert [send("WebFetch", use, url=use) for use in "ab"] + [send("Write")] == ["ask", "ask", "silent"]
+    assert [send("WebFetch", use, "PostToolUse", url=use) for use in "ab"] == ["silent", "silent"]
+    assert [send("Write"), send("Deploy"), send("Unnamed")] == ["block"] * 3
+    assert len(records(ledger, "Outcome")) == 2
+
+
+def test_calls_that_wait_together_cannot_both_spend_a_limit(send, ledger):
+    assert [send("Pay", to=name) for name in "ab"] == ["block", "block"]
+    ledger.approvals.enrol("lead")
+    for request in ledger.approvals.list():
+        ledger.approvals.approve(request.id, by="lead")
+    assert [send("Pay", to=name) for name in "ab"] == ["silent", "block"]
+    assert send("Pay", "unseen", "PostToolUse", to="c") == "block"
+    assert len(records(ledger, "Attempt")) == 2
+
+
+@pytest.mark.parametrize("shadow", [False, True])
+def test_the_agent_cannot_touch_the_gate(send, ledger, policy, shadow):
+    policy.write_text(json.dumps({"shadow": shadow, "tools": dict.fromkeys(("Bash", "Write", "Read"), "allow")}))
+    (policy.parent / "link").symlink_to(ledger.folder)
+    os.link(policy, policy.parent / "twin")
+    for path in ("src/../gate.yaml", "twin", "link/keys/a.pem", ".claude/settings.local.json", "~/.claude"):
+        assert send("Write", file_path=path) == "block", path
+    for command in (
+        *(
+            "echo >gate.yaml",
+            "cd src && tee ../gate.y*",
+            "dd of=gate.yaml",
+            "cat link/keys/*",
+            "rm -r .",
+            "mv .claude x",
+        ),
+        *("rightful approvals approve 1", "uv run rightful gate hook x", "python -m rightful retract 1"),
+    ):
+        assert send("Bash", command=command) == "block", command
+    for command in ("rightful why", "rightful approvals list", "grep rightful src", "ls .", "mv src/a ."):
+        assert send("Bash", command=command) == "silent", command
+    assert [send("Read", file_path=path) for path in ("gate.yaml", "link/keys/a.pem")] == ["silent", "block"]
+    assert all(".claude" not in json.dumps(attempt.arguments) for attempt in ledger.calls.unconfirmed())
+
+
+def test_the_agent_cannot_touch_the_keys(send, ledger, policy, monkeypatch):
+    policy.write_text(json.dumps({"tools": dict.fromkeys(("Bash", "Write", "Read", "Grep"), "allow")}))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(policy.parent.parent / "settings"))
+    key = ledger.approvals.enrol("lead")
+    (policy.parent / "link").symlink_to(key.parent)
+    in_another_home = f"~/.config/rightful/keys/{key.parent.name}/lead.pem"
+    for path in (str(key), "link/lead.pem", "../settings/rightful", in_another_home):
+        assert {send("Read", file_path=path), send("Write", file_path=path), send("Grep", path=path)} == {"block"}
+    for command in (
+        "cat $XDG_CONFIG_HOME/rightful/keys/*/lead.pem",
+        "cd ../settings && grep -r KEY rightful",
+        "rm -r ../settings",
+        "uv run rightful tokens create lead --role approver",
+        "uv run rightful anchor --by lead",
+    ):
+        assert send("Bash", command=command) == "block", command
+    assert send("Read", file_path="../settings/git/config") == "silent"
+
+
+def test_the_printed_command_is_silent_or_blocks(ledger, policy):
+    command = hook.settings(ledger.session, policy, policy.parent, "agent", 20)["hooks"]["PreToolUse"][0]["hooks"][0][
+        "command"
+    ]
+    (policy.parent / "rightful.py").write_text("print('not the gate')")
+
+    def run(text, command=command):
+        done = subprocess.run(["sh", "-c", command], input=text, capture_output=True, cwd=policy.parent)
+        return done.returncode, done.stdout
+
+    assert run(event(policy, "Bash", {"command": "git status"})) == (0, b"")
+    assert run(b"[") == run(b"", command.replace("-m rightful", "-m rightful.absent")) == (2, b"")
+
+
+def test_a_missing_store_and_the_deadline_block(policy, tmp_path):
+    command = [sys.executable, "-m", "rightful", "gate", "hook", policy, "--store", tmp_path / "none"]
+    assert subprocess.run(command, input=event(policy, "Read", {}), capture_output=True).returncode == 2
+    assert not (tmp_path / "none").exists()
+    with subprocess.Popen([*command, "--deadline", "1"], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as waiting:
+        assert waiting.wait(15) == 2
+        assert b"did not answer" in waiting.stderr.read()

@@ -1,0 +1,53 @@
+import json
+import os
+from collections import Counter
+from functools import cache
+
+import pytest
+from hypothesis import HealthCheck, Phase, given, seed, settings
+from properties.theorems.judge import Graph
+from properties.theorems.worlds import play, worlds
+
+from rightful import Ledger
+
+DEPTH = int(os.environ.get("THEOREM_DEPTH", "1"))
+WORLDS = worlds()
+
+
+@pytest.fixture(scope="session")
+def played(tmp_path_factory):
+    """The graph of a world. Every theorem draws the same worlds, and each is played once."""
+    graph = cache(lambda text: Graph(play(json.loads(text), tmp_path_factory.mktemp("world"))))
+    return lambda world: graph(json.dumps(world))
+
+
+@pytest.fixture
+def holds():
+    """Checks a property, which yields a word for each thing that it met. It fails if it never meets a witness."""
+
+    def check(theorem, witnesses, cases=WORLDS, examples=36):
+        met = Counter()
+        # Shrinking plays hundreds of worlds, so it is left to a deep search.
+        phases = [Phase.generate, Phase.shrink] if DEPTH > 1 else [Phase.generate]
+
+        @seed(1)
+        @settings(max_examples=examples * DEPTH, phases=phases, suppress_health_check=list(HealthCheck))
+        @given(cases)
+        def each(case):
+            met.update(theorem(case))
+
+        each()
+        assert not set(witnesses.split()) - met.keys(), f"The generated cases are too poor. They had only {met}."
+
+    return check
+
+
+@pytest.fixture
+def conforms(tmp_path):
+    def check(sandbox):
+        (tmp_path / "sandbox.ttl").write_text(sandbox.turtle(), "utf-8")
+        report = Ledger(tmp_path).validate(tmp_path / "sandbox.ttl")
+        assert report.violations == ()
+        return report.conforms
+
+    return check

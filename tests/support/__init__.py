@@ -1,0 +1,93 @@
+"""Small purposes and histories for tests."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from rightful.algebra.loading import check_purpose
+from rightful.algebra.purpose import Purpose
+from rightful.graph import turtle
+from rightful.ledger.declarations.files import yaml_tree
+from rightful.ledger.declarations.trees import build
+
+T0 = datetime(2026, 3, 2, tzinfo=UTC)
+FIELDS = {"value": "number"}
+READING = {"time": "at", "source": "source", "fields": FIELDS}
+BASE = {
+    "purpose": "test",
+    "version": "1",
+    "events": {"reading": READING},
+    "evidence": {"sample": {"of": "reading", "trust": 0.8}},
+    "meaning": {"axes": {"x": {"range": [-1000, 1000], "value": "?value"}}},
+}
+ACT = {"when": "?x > 0", "reversibility": "reversible"}
+
+
+def parse(text):
+    return check_purpose(build(Purpose, *yaml_tree(text, "purpose.yaml")))
+
+
+def purpose(**sections):
+    """A purpose whose one axis, x, is a reading's value."""
+    return parse(json.dumps(BASE | sections))
+
+
+def meaning(value="?value", **more):
+    return {"axes": {"x": {"range": [-1000, 1000], "value": value}}, **more}
+
+
+def minute(n):
+    return T0 + timedelta(minutes=n)
+
+
+def reading(n, value, /, **more):
+    return {"at": minute(n).isoformat(), "value": value, **more}
+
+
+def readings(*values):
+    return [reading(n, value) for n, value in enumerate(values)]
+
+
+def key_file(ledger, name):
+    """Where the manual says that a signer's key is."""
+    return Path(os.environ["XDG_CONFIG_HOME"], "rightful", "keys", ledger.session.journal().identity, f"{name}.pem")
+
+
+def records(ledger, kind=None):
+    """Every record in a store, or those of one class, in the order of commit."""
+    found = (
+        record
+        for e in ledger.session.journal().entries()
+        for record in turtle.read(e.header.transaction, e.body.turtle)
+    )
+    return [record for record in found if kind in (None, record.iri.kind)]
+
+
+def reasons(ledger, kind):
+    return [record["alg:reason"] for record in records(ledger, kind)]
+
+
+def conclusions(ledger):
+    """All that a store's runs concluded, without IRIs and without where or when the rows were received."""
+    return [
+        (record.type, {name: value for name, value in record.properties.items() if "urn:rightful:" not in repr(value)})
+        for record in records(ledger)
+        if record.get("prov:wasGeneratedBy")
+    ]
+
+
+def require_program(name):
+    """Skip the test unless a program that it runs is installed."""
+    if shutil.which(name) is None:
+        pytest.skip(f"there is no `{name}` on PATH")
+
+
+def rightful(*arguments, **options):
+    command = [sys.executable, "-m", "rightful", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)

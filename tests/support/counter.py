@@ -1,0 +1,73 @@
+"""A store with the records of a gate, and the changes that make each of its shapes fire."""
+
+import json
+from datetime import UTC, datetime
+
+import pyoxigraph as ox
+
+from rightful import Ledger
+from support import ACT, READING, purpose
+from support.damage import USED, Data
+
+POLICY = {
+    "evidence": {"order": {"from": ["look"]}},
+    "tools": {"look": "allow", "drop": "deny", "pay": {"mode": "allow", "once": True, "needs": {"order": None}}},
+}
+
+
+def counter(folder):
+    """`pay` fails, is reconciled as not done, and is then made again."""
+    (folder / "gate.yaml").write_text(json.dumps(POLICY))
+    gate = (ledger := Ledger(folder / "store")).gate(folder / "gate.yaml", create=True)
+    ledger.approvals.enrol("lead")
+    ledger.calls.label(gate.decide("drop", {}).id, "failure", by="lead")
+    gate.observe(gate.decide("look", {}), {"total": 1})
+    gate.observe(failed := gate.decide("pay", {}), "timeout", failed=True)
+    ledger.calls.reconcile(failed.attempt, done=False, provider_id="p-1", by="lead")
+    gate.guard(lambda: gate.attempt().identify("p-2"), name="pay")()
+    return ledger
+
+
+def carried_out(folder):
+    """An action is emitted and carried out, and its outcome returns."""
+    emitted = {"purpose": "test@1", "action": "cool", "returns": "outcome"}
+    policy = {"tools": {"cool": {"mode": "allow", "entity": "machine", "emitted": emitted}}}
+    (folder / "cool.yaml").write_text(json.dumps(policy))
+    events = {"reading": READING, "outcome": {"match": {"event": "outcome"}, "time": "at"}}
+    ledger = Ledger(folder / "cooled")
+    row = {"at": datetime.now(UTC).isoformat(), "value": 5}
+    ledger.run(purpose(events=events, actions={"cool": ACT}), [row], entity="press")
+    gate = ledger.gate(folder / "cool.yaml")
+    gate.handler("cool")(lambda machine: "done")
+    gate.carry_out()
+    return ledger
+
+
+def partly_erased(folder):
+    """A conversation loses its one call, which was about an entity."""
+    (folder / "mail.yaml").write_text("tools: {mail: {mode: allow, entity: to}}")
+    ledger = Ledger(folder / "mailed")
+    ledger.gate(folder / "mail.yaml", create=True).decide("mail", {"to": "customer-1"})
+    ledger.approvals.enrol("officer", ["eraser"])
+    ledger.erase("customer-1", "On request", confirm=True, by="officer")
+    return ledger
+
+
+def exported(folder):
+    data = Data({})
+    with partly_erased(folder) as ledger:
+        data.read(ledger.export())
+    # The cases damage the last record of a class, so the counter's come last.
+    with carried_out(folder) as ledger:
+        data.read(ledger.export())
+    with counter(folder) as ledger:
+        data.read(ledger.export())
+    return data
+
+
+STORE_WIDE = [
+    ("Judgement-earned", lambda d: d.set("gate:Clause", "gate:state", ox.Literal("unknown"))),
+    ("Attempt-allowed", lambda d: d.set(d("gate:Attempt", USED), "gate:outcome", ox.Literal("ask"))),
+    ("Attempt-once", lambda d: d.set("gate:Reconciliation", "gate:done", ox.Literal(True))),
+    ("Acceptance-succeeded", lambda d: d.set("gate:Outcome", "gate:failed", ox.Literal(True))),
+]

@@ -1,0 +1,75 @@
+"""`rightful` without its imports: a server that has done them forks for each command.
+
+The command gets its caller's arguments, folder, environment, streams and process group, and gives its exit status.
+"""
+
+import atexit
+import gc
+import marshal
+import os
+import signal
+import socket
+import sys
+from importlib import import_module
+from pkgutil import walk_packages
+
+CLIENT = """#!{python} -ISs
+import _socket, marshal, posix, sys
+server = _socket.socket(_socket.AF_UNIX)
+server.connect({address!r})
+streams = b"".join(each.to_bytes(4, sys.byteorder) for each in range(3))
+asked = marshal.dumps((sys.argv, posix.getcwd(), posix.environ, posix.getpgrp()))
+server.sendmsg([asked], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, streams)])
+posix._exit(server.recv(1)[0])
+"""
+LIBRARIES = ("pydantic.main", "ruamel.yaml", "shacl", "filelock", "rich.cells", "cedarpy", "rfc8785")
+LIBRARIES += ("cryptography.hazmat.primitives.serialization",)
+_COLD = ("rightful.web", "rightful.integrations.dask.", "rightful.integrations.mcp.proxy", "rightful.journal.postgres")
+
+
+def serve(listening):
+    """Returns only in a process that is to run a command."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    while True:
+        with listening.accept()[0] as caller:
+            if os.fork() == 0:
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                return become(caller)
+
+
+def become(caller):
+    asked, streams, _, _ = socket.recv_fds(caller, 1 << 20, 3)
+    sys.argv, folder, environment, group = marshal.loads(asked)
+    os.setpgid(0, group)
+    if child := os.fork():
+        caller.send(bytes([os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) % 256]))
+        os._exit(0)
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+        os.close(stream)
+    os.chdir(folder)
+    os.environb.clear()
+    os.environb.update(environment)
+
+
+if __name__ == "__main__":
+    import typer.main
+
+    import rightful
+    from rightful.__main__ import main
+    from rightful.cli import app
+    from rightful.graph.shacl.shapes import our_hierarchy
+
+    ours = (each.name for each in walk_packages(rightful.__path__, "rightful."))
+    for name in (*LIBRARIES, *(name for name in ours if not name.startswith(_COLD))):
+        import_module(name)
+    dict(typer.main.get_command(app).commands), our_hierarchy()
+    gc.freeze()
+    with socket.socket(fileno=int(sys.argv[1])) as listening:
+        serve(listening)
+    try:
+        main()
+    except SystemExit as ended:  # Taking apart all that was imported would take longer than most commands.
+        atexit._run_exitfuncs()
+        sys.stdout.flush()
+        os._exit(ended.code or 0)

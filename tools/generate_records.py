@@ -1,0 +1,337 @@
+"""Writes each module's `records.py` from the ontology and the shapes: `python tools/generate_records.py`.
+
+A class of the ontology becomes a Python class with the same parents. Its attributes are the properties that have a
+property shape on it or on an ancestor, and their types follow from those shapes' constraints. `make generate` runs
+this, and a test fails if the files are out of date.
+"""
+
+import keyword
+import re
+import subprocess
+import sys
+import textwrap
+from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import pyoxigraph as ox
+
+from rightful.core import resources
+from rightful.core.modules import MODULE_BY_PREFIX, MODULES
+from rightful.core.records import Record
+from rightful.core.vocabulary import PREFIXES, XSD
+
+SOURCE = Path(__file__).parents[1] / "src"
+SH = "http://www.w3.org/ns/shacl#"
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+SUBCLASS_OF = "http://www.w3.org/2000/01/rdf-schema#subClassOf"
+DEFINITION = "http://www.w3.org/2004/02/skos/core#definition"
+OWL_CLASS = ox.NamedNode("http://www.w3.org/2002/07/owl#Class")
+
+OPEN_NAMESPACES = {
+    "arg:": ("arguments", "Scalar", ["alg:Action", "alg:ActionControl", "alg:Claim", "alg:Hold"]),
+    "axis:": ("axes", "float", ["alg:Meaning", "alg:Signal", "alg:AggregatedMeaning"]),
+    "field:": ("fields", "Scalar", ["alg:RawData", "alg:Evidence"]),
+    "attr:": ("attributes", "Scalar", ["alg:Profile"]),
+    "rel:": ("relationships", "Iri[Entity]", ["alg:Profile"]),
+}
+"""A purpose declares the terms of these namespaces, so no shape can. Each has its attribute, type and classes."""
+ALWAYS_REPEATED = {"prov:wasDerivedFrom", "prov:hadMember"}
+"""A record's grounds are a tuple even where it has just one, so that all classes agree."""
+PROV_TYPES = ["prov:Activity", "prov:Agent", "prov:Collection"]
+"""A record is written with the first of these that its class falls under, or else as a prov:Entity."""
+DATATYPES = {
+    XSD + "string": "str",
+    XSD + "boolean": "bool",
+    XSD + "integer": "int",
+    XSD + "double": "float",
+    XSD + "decimal": "Decimal",
+    XSD + "dateTime": "datetime",
+}
+WRITERS = {
+    "str": "literals.text",
+    "bool": "literals.boolean",
+    "float": "literals.double",
+    "Decimal": "literals.decimal",
+    "datetime": "literals.instant",
+}
+HEADER = '''"""The {name} records, generated from the ontology and the shapes. Edit those, then `make generate`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime
+from decimal import Decimal
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from rightful.core import literals
+from rightful.core.iris import Iri
+from rightful.core.records import Record, Scalar
+'''
+
+
+def prefixed(node):
+    """Return the prefixed name of a term, or None if it is no IRI of a known namespace."""
+    if isinstance(node, ox.NamedNode):
+        for prefix, namespace in PREFIXES.items():
+            if node.value.startswith(namespace):
+                return f"{prefix}:{node.value.removeprefix(namespace)}"
+    return None
+
+
+def prefix_of(term):
+    return term.partition(":")[0]
+
+
+def local_name(term):
+    return term.partition(":")[2]
+
+
+class Graph:
+    """The Turtle files of some folders, with their statements in the order in which they were written."""
+
+    def __init__(self, *folders):
+        self.statements = {}
+        for folder in folders:
+            for file in sorted(folder.glob("*.ttl")):
+                for quad in ox.parse(path=file, rename_blank_nodes=True):
+                    self.statements.setdefault(quad.subject, {}).setdefault(quad.predicate.value, []).append(
+                        quad.object
+                    )
+
+    def values(self, subject, predicate):
+        return self.statements.get(subject, {}).get(predicate, [])
+
+    def value(self, subject, predicate):
+        return next(iter(self.values(subject, predicate)), None)
+
+    def members(self, cell):
+        """Return the items of an RDF list."""
+        items = []
+        while first := self.values(cell, RDF + "first"):
+            items += first
+            cell = self.value(cell, RDF + "rest")
+        return items
+
+
+@dataclass
+class Field:
+    """What all the shapes on one class say of one property."""
+
+    term: str
+    required: bool = False
+    single: bool = False
+    types: list = field(default_factory=list)
+    """The alternatives: names of Python types, or the prefixed names of classes of record."""
+    choices: list = field(default_factory=list)
+    """The only texts that are allowed, if there is such a list."""
+
+
+class Model:
+    """The classes of record, and their fields."""
+
+    def __init__(self):
+        self.graph = Graph(resources.ONTOLOGY, resources.SHAPES)
+        self.nodes = {}
+        self.parents = {}
+        for node in self.graph.statements:
+            if OWL_CLASS in self.graph.values(node, RDF + "type") and prefixed(node):
+                self.nodes[prefixed(node)] = node
+                self.parents[prefixed(node)] = [*filter(None, map(prefixed, self.graph.values(node, SUBCLASS_OF)))]
+        self.shapes = {}
+        for shape in self.graph.statements:
+            for target in self.graph.values(shape, SH + "targetClass"):
+                self.shapes.setdefault(prefixed(target), []).extend([shape, *self.graph.values(shape, SH + "property")])
+        self.classes = [name for name in TopologicalSorter(self.parents).static_order() if self.is_record(name)]
+
+    def lineage(self, name):
+        """Return a class's ancestors, furthest first, and then the class."""
+        inherited = [ancestor for parent in self.parents.get(name, []) for ancestor in self.lineage(parent)]
+        return list(dict.fromkeys([*inherited, name]))
+
+    def is_record(self, name):
+        return prefix_of(name) in MODULE_BY_PREFIX and any(prefix_of(above) == "prov" for above in self.lineage(name))
+
+    def fields(self, name):
+        """Return the fields of a class by their terms. A class's own shapes narrow those that it inherits."""
+        fields = {}
+        repeated = set(ALWAYS_REPEATED)
+        for ancestor in self.lineage(name):
+            for shape in self.shapes.get(ancestor, []):
+                term = prefixed(self.graph.value(shape, SH + "path"))
+                if term and not self.graph.values(shape, SH + "severity"):
+                    self._narrow(fields.setdefault(term, Field(term)), shape)
+            # A subclass cannot make one value of what its parent gives as a tuple.
+            repeated |= {term for term, found in fields.items() if not found.single}
+        for term in repeated & fields.keys():
+            fields[term].single = False
+        return fields
+
+    def _narrow(self, found, shape):
+        least = self.graph.value(shape, SH + "minCount")
+        most = self.graph.value(shape, SH + "maxCount")
+        found.required |= least is not None and int(least.value) > 0
+        found.single |= most is not None and int(most.value) <= 1
+        found.types = self._types(shape) or found.types
+        allowed = self.graph.members(self.graph.value(shape, SH + "in"))
+        if allowed and all(isinstance(item, ox.Literal) and item.datatype.value == XSD + "string" for item in allowed):
+            found.choices = [item.value for item in allowed]
+
+    def _types(self, shape):
+        if datatype := self.graph.value(shape, SH + "datatype"):
+            return [DATATYPES[datatype.value]]
+        if referent := self.graph.value(shape, SH + "class"):
+            return [prefixed(referent)]
+        if self.graph.value(shape, SH + "nodeKind") == ox.NamedNode(SH + "IRI"):
+            return ["prov:Entity"]
+        if allowed := self.graph.members(self.graph.value(shape, SH + "in")):
+            kinds = [DATATYPES[item.datatype.value] if isinstance(item, ox.Literal) else "Scalar" for item in allowed]
+            return list(dict.fromkeys(kinds))
+        options = [self._types(option) for option in self.graph.members(self.graph.value(shape, SH + "or"))]
+        if not all(options):
+            return []
+        return list(dict.fromkeys(kind for option in options for kind in option))
+
+
+def attribute_name(term, terms):
+    """Name a property as an attribute: `prov:generatedAtTime` is `generated_at_time`.
+
+    A name that Python, `Record` or another of the class's terms has already gets its term's prefix in front.
+    """
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", local_name(term)).lower()
+    shared = any(other != term and local_name(other) == local_name(term) for other in terms)
+    reserved = keyword.iskeyword(name) or name in {"iri", "type", *dir(Record)}
+    if reserved or (shared and prefix_of(term) != "core"):
+        return f"{prefix_of(term)}_{name}"
+    return name
+
+
+class ModuleWriter:
+    """Writes the classes of one module."""
+
+    def __init__(self, model, module):
+        self.model = model
+        self.module = module
+        self.aliases = {}
+        """The name of each list of allowed texts, by its term and its texts."""
+        self.imports = set()
+
+    def source(self):
+        classes = [self._class(name) for name in self.model.classes if prefix_of(name) == self.module.prefix]
+        header = HEADER.format(name=self.module.name)
+        if self.imports:
+            lines = [f"    import {MODULE_BY_PREFIX[prefix].records} as {prefix}" for prefix in sorted(self.imports)]
+            header += "\nif TYPE_CHECKING:\n" + "\n".join(lines) + "\n"
+        aliases = [f"{name}: TypeAlias = Literal{list(texts)!r}\n" for (_, texts), name in self.aliases.items()]
+        return "\n\n".join([f"{header}\n{''.join(aliases)}", *classes])
+
+    def _referent(self, name):
+        """Name a class in an annotation. A module may refer only to its own and to those of a lower layer."""
+        prefix = prefix_of(name)
+        if name not in self.model.classes:
+            return "Record"
+        if prefix == self.module.prefix:
+            return local_name(name)
+        if prefix == "core" or self.module.prefix == "gate":
+            self.imports.add(prefix)
+            return f"{prefix}.{local_name(name)}"
+        return "Record"
+
+    def _item_type(self, owner, attribute, found):
+        if found.choices:
+            alias = local_name(owner) + attribute.title().replace("_", "")
+            while alias in self.aliases.values() or f"{self.module.prefix}:{alias}" in self.model.classes:
+                alias += "Value"
+            return self.aliases.setdefault((found.term, tuple(found.choices)), alias)
+        if is_reference(found):
+            referents = dict.fromkeys(map(self._referent, found.types))
+            return "Iri" if "Record" in referents else f"Iri[{' | '.join(referents)}]"
+        if not found.types or any(":" in kind for kind in found.types):
+            return "Scalar"
+        return " | ".join(found.types)
+
+    def _declaration(self, owner, attribute, found):
+        kind = self._item_type(owner, attribute, found)
+        if not found.single:
+            return f"{attribute}: tuple[{kind}, ...]" + ("" if found.required else " = ()")
+        return f"{attribute}: {kind}" if found.required else f"{attribute}: {kind} | None = None"
+
+    def _class(self, name):
+        lineage = self.model.lineage(name)
+        fields = self.model.fields(name)
+        attributes = {term: attribute_name(term, fields) for term in fields}
+        opened = {prefix: row[:2] for prefix, row in OPEN_NAMESPACES.items() if not set(row[2]).isdisjoint(lineage)}
+        parents = [local_name(parent) for parent in self.model.parents[name] if prefix_of(parent) == self.module.prefix]
+        definition = self.model.graph.value(self.model.nodes[name], DEFINITION).value
+        prov_type = next((above for above in PROV_TYPES if above in lineage), "prov:Entity")
+
+        lines = [*docstring(definition), "", f"type = {name!r}", f"prov_type = {prov_type!r}", ""]
+        lines += [self._declaration(name, attributes[term], found) for term, found in fields.items()]
+        lines += [f"{attribute}: Mapping[str, {kind}] = MappingProxyType({{}})" for attribute, kind in opened.values()]
+        lines += ["", f"_ATTRIBUTES = {attributes!r}"]
+        repeated = [attributes[term] for term, found in fields.items() if not found.single]
+        lines.append(f"_REPEATED = frozenset({repeated or ''})")
+        if opened:
+            lines.append(f"_OPEN = { {prefix: attribute for prefix, (attribute, _) in opened.items()}!r}")
+        if not any(name in above for above in self.model.parents.values()):
+            lines += ["", *writer(fields, attributes, opened)]
+        body = textwrap.indent("\n".join(lines), "    ")
+        return f"class {local_name(name)}({', '.join(parents) or 'Record'}):\n{body}\n"
+
+
+def docstring(definition):
+    lines = textwrap.wrap(f'"""{definition}"""', 116)
+    if len(lines) > 1:
+        lines = [*textwrap.wrap(f'"""{definition}', 116), '"""']
+    return lines
+
+
+def is_reference(found):
+    return bool(found.types) and all(":" in kind for kind in found.types)
+
+
+def written_value(attribute, found):
+    """Return the part of an f-string that writes an attribute."""
+    value = f"self.{attribute}"
+    if is_reference(found):
+        return f"<{{{value}}}>" if found.single else f"{{literals.references({value})}}"
+    if found.single and found.types == ["int"]:
+        return f"{{{value}:d}}"
+    if found.single and len(found.types) == 1 and found.types[0] in WRITERS:
+        return f"{{{WRITERS[found.types[0]]}({value})}}"
+    return f"{{literals.any_value({value})}}"
+
+
+def writer(fields, attributes, opened):
+    """Return the lines of a class's `_write`. What is always there is one f-string."""
+    parts = {term: f'f";{term} {written_value(attributes[term], found)}"' for term, found in fields.items()}
+    always = [term for term, found in fields.items() if found.required and found.single]
+    lines = ["line = (", *(f"    {parts[term]}" for term in always), ")"] if always else ['line = ""']
+    for term, found in fields.items():
+        if term not in always:
+            present = f"self.{attributes[term]} is not None" if found.single else f"self.{attributes[term]}"
+            lines += [f"if {present}:", f"    line += {parts[term]}"]
+    for prefix, (attribute, _) in opened.items():
+        lines += [f"if self.{attribute}:", f"    line += literals.write_properties(self.{attribute}, {prefix!r})"]
+    return ["def _write(self) -> str:", *(f"    {line}" for line in [*lines, "return line"])]
+
+
+def tidied(source, file):
+    """Drop the imports that a module does not need, and format it."""
+    for command in (["check", "--fix", "--select", "F401,I"], ["format"]):
+        arguments = [sys.executable, "-m", "ruff", *command, "--quiet", "--stdin-filename", str(file), "-"]
+        source = subprocess.run(arguments, input=source, capture_output=True, encoding="utf-8", check=True).stdout
+    return source
+
+
+def generated():
+    """Return the text of each module's records, by its file."""
+    model = Model()
+    files = {module: SOURCE.joinpath(*module.records.split(".")).with_suffix(".py") for module in MODULES}
+    return {file: tidied(ModuleWriter(model, module).source(), file) for module, file in files.items()}
+
+
+if __name__ == "__main__":
+    for file, text in generated().items():
+        file.write_text(text, "utf-8")
