@@ -13,12 +13,13 @@ from rightful.contracts.artifacts import Artifact, matches_any
 from rightful.contracts.identity import content_of, identified, identity, mint_identified
 from rightful.contracts.loading import artifact_of
 from rightful.contracts.providers import BINDER, Environment, Provider, all_providers, enlisted, signed_by
-from rightful.contracts.requests import Allow, Deny, checked_name
+from rightful.contracts.requests import Allow, Deny
 from rightful.core.errors import BadInput, suggest
 from rightful.core.records import Record
 from rightful.core.times import show_time, timestamp
 from rightful.ledger import signing
 from rightful.ledger.declarations.rdf import stored
+from rightful.ledger.reasons import checked_name
 from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
 

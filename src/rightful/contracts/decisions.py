@@ -15,10 +15,11 @@ from rightful.contracts.authorization import POLICY_CONFLICT, authorize, policy_
 from rightful.contracts.binding import Realisation, binding_valid, realisation
 from rightful.contracts.grants import Cut, authority_cut
 from rightful.contracts.identity import content_of, identified, identity, identity_of_text, mint_identified
-from rightful.contracts.requests import Allow, Deny, Outcome, Request, checked_name
+from rightful.contracts.requests import Allow, Deny, Outcome, Request
 from rightful.core.records import Record
 from rightful.core.times import timestamp
 from rightful.ledger.command import Command, canonical, received_at
+from rightful.ledger.reasons import checked_name
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 

@@ -11,11 +11,12 @@ from typing import Any
 from rightful.contracts.artifacts import matches, matches_any
 from rightful.contracts.identity import content_of, identified, identity, mint_identified, short
 from rightful.contracts.providers import signed_by
-from rightful.contracts.requests import Allow, Deny, Request, checked_name
+from rightful.contracts.requests import Allow, Deny, Request
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.core.times import timestamp
 from rightful.ledger import signing
+from rightful.ledger.reasons import checked_name
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 

@@ -4,10 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from rightful.core.errors import BadInput
-
-MAX_NAME = 2048
-
 
 @dataclass(frozen=True)
 class Request:
@@ -42,9 +38,3 @@ class Indeterminate:
 
 
 Outcome: TypeAlias = Allow | Deny | Indeterminate
-
-
-def checked_name(what: str, name: object) -> str:
-    if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_NAME):
-        raise BadInput("bad-name", f"The {what} must be 1 to {MAX_NAME} characters of printable text.")
-    return name

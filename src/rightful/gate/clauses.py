@@ -1,6 +1,6 @@
 """The six clauses. Each reads, and mints nothing."""
 
-from rightful.contracts.requests import Allow, Deny, Outcome, Request, checked_name
+from rightful.contracts.requests import Allow, Deny, Outcome, Request
 from rightful.core.errors import BadInput, Damaged
 from rightful.core.records import Record
 from rightful.gate.calls import CLAUSES, NOT_REQUIRED, Call, Finding, found
@@ -8,6 +8,7 @@ from rightful.gate.grounds import grounds
 from rightful.gate.patterns import hint, matched
 from rightful.gate.policy import Policy, ToolRule, declared
 from rightful.ledger.cones import require_intact
+from rightful.ledger.reasons import checked_name
 from rightful.ledger.transaction import Transaction
 
 

@@ -17,9 +17,9 @@ from rightful.gate.reconciliation import RECONCILER, frees_keys
 from rightful.gate.verdicts import Clause, Verdict
 from rightful.ledger.command import FIRST_REVISION, Command, salted_receipt, stored_revision
 from rightful.ledger.ids import locate
+from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session
 from rightful.provenance.explanation import Explanation
-from rightful.provenance.retractions import checked_reason
 
 
 @dataclass(frozen=True)

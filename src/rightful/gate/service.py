@@ -7,7 +7,6 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any, Self
 
-from rightful.contracts.requests import checked_name
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.paths import File
@@ -22,6 +21,7 @@ from rightful.gate.policy import GATE, PRINCIPAL, Policy, declaration, is_declar
 from rightful.gate.verdicts import Verdict
 from rightful.ledger.clock import deciding_time
 from rightful.ledger.command import Command, canonical, salted_receipt
+from rightful.ledger.reasons import checked_name
 from rightful.ledger.session import Session
 from rightful.ledger.view import View
 

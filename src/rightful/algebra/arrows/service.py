@@ -12,8 +12,8 @@ from rightful.core.errors import BadInput
 from rightful.ledger.declarations.files import read_tree
 from rightful.ledger.declarations.rdf import check_shapes
 from rightful.ledger.declarations.trees import build
+from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session, user
-from rightful.provenance.retractions import checked_reason
 
 
 @dataclass(frozen=True)

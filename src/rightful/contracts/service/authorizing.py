@@ -11,7 +11,7 @@ from rightful.contracts import decisions, grants, reproduction
 from rightful.contracts.cedar import FACTS
 from rightful.contracts.identity import content_of
 from rightful.contracts.reproduction import Level
-from rightful.contracts.requests import Request, checked_name
+from rightful.contracts.requests import Request
 from rightful.contracts.service.binding import Binding, seconds
 from rightful.contracts.service.redacting import without_credentials
 from rightful.core.errors import BadInput, one_of
@@ -19,8 +19,8 @@ from rightful.core.paths import File
 from rightful.core.records import Record
 from rightful.ledger.clock import deciding_time, not_before
 from rightful.ledger.command import Command
+from rightful.ledger.reasons import checked_name, checked_reason
 from rightful.ledger.session import user
-from rightful.provenance.retractions import checked_reason
 
 MAX_REQUEST_BYTES = 4 * 2**20
 MAX_NESTING = 32

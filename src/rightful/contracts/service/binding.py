@@ -5,13 +5,12 @@ from datetime import datetime, timedelta
 
 from rightful.contracts.binding import BINDINGS, capabilities
 from rightful.contracts.providers import BINDER, PROVIDERS, load_providers
-from rightful.contracts.requests import checked_name
 from rightful.contracts.service.resolving import Resolving
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.core.records import Record
 from rightful.core.times import parse_duration
-from rightful.provenance.retractions import checked_reason
+from rightful.ledger.reasons import checked_name, checked_reason
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,9 @@ from rightful.ledger.command import Command, received_at
 from rightful.ledger.declarations.table import Source
 from rightful.ledger.declarations.trees import tree_of
 from rightful.ledger.ids import locate
+from rightful.ledger.reasons import checked_reason, checked_text
 from rightful.ledger.session import Session, user
 from rightful.ledger.writer import Receipt
-from rightful.provenance.retractions import checked_reason, checked_text
 
 CAUSES = ("knowledge", "search", "binding", "environment", "authorization")
 

@@ -13,10 +13,11 @@ from rightful.contracts import issuance
 from rightful.contracts.authorization import authorize, policy_cut
 from rightful.contracts.decisions import contract_permits
 from rightful.contracts.grants import authority_cut
-from rightful.contracts.requests import MAX_NAME, Request
+from rightful.contracts.requests import Request
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
 from rightful.core.redaction import blanked, redacted
+from rightful.ledger.reasons import MAX_NAME
 from rightful.ledger.view import View
 
 MAX_TRIALS = 64

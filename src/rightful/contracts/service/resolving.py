@@ -18,8 +18,8 @@ from rightful.core.redaction import redacted
 from rightful.core.strict_json import unique
 from rightful.ledger import signing
 from rightful.ledger.declarations.files import read_text
+from rightful.ledger.reasons import checked_reason, checked_text
 from rightful.ledger.session import user
-from rightful.provenance.retractions import checked_reason, checked_text
 
 Proposal: TypeAlias = str | Mapping[str, Any]
 """A reference, or a mapping with an `id` and perhaps a `digest`, the `artifact` itself, a `producer` and a `reason`."""

@@ -20,9 +20,9 @@ from rightful.ledger.erasure.partial import Part, erase_part
 from rightful.ledger.ids import locate
 from rightful.ledger.rdf.query import discard_index
 from rightful.ledger.rdf.selection import names_of
+from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session, user
 from rightful.ledger.view import View
-from rightful.provenance.retractions import checked_reason
 
 _ENTITY = "entity/"
 

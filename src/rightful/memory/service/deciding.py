@@ -8,12 +8,12 @@ from rightful.connectors.models import Model
 from rightful.core.errors import BadInput
 from rightful.core.redaction import redacted, redacted_text
 from rightful.ledger.command import Command, received_at
+from rightful.ledger.reasons import checked_reason, checked_text
 from rightful.memory import decisions
 from rightful.memory.branches import MEMORY
 from rightful.memory.operations import Inadmissible
 from rightful.memory.packets import Request, build_packet, digest, id_of
 from rightful.memory.service.recording import Recording
-from rightful.provenance.retractions import checked_reason, checked_text
 
 
 @dataclass(frozen=True)

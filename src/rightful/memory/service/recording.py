@@ -14,6 +14,7 @@ from rightful.ledger.command import Command, received_at
 from rightful.ledger.declarations.table import Source
 from rightful.ledger.declarations.trees import build, tree_of
 from rightful.ledger.ids import is_record_id, locate
+from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session, user
 from rightful.memory import exchange
 from rightful.memory.branches import MEMORY, Branch, digest_of, full_name
@@ -22,7 +23,6 @@ from rightful.memory.operations import Inadmissible, Operation
 from rightful.memory.packets import orientation
 from rightful.memory.transitions import STEWARD, orientation_of
 from rightful.memory.validity import standing
-from rightful.provenance.retractions import checked_reason
 
 MAX_TEXT = 65_536
 MAX_KEY = 256

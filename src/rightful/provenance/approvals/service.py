@@ -18,10 +18,11 @@ from rightful.ledger.clock import deciding_time, not_before
 from rightful.ledger.command import Command, received_at
 from rightful.ledger.ids import locate
 from rightful.ledger.keys.keyring import warn
+from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session, user
 from rightful.ledger.view import View
 from rightful.provenance.approvals.answers import DEFAULT_ROLE, LIFETIME, Answer, Statement
-from rightful.provenance.retractions import Conclusion, checked_reason
+from rightful.provenance.retractions import Conclusion
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime
 
-from rightful.contracts.requests import checked_name
 from rightful.core.errors import BadInput, one_of, suggest
 from rightful.core.iris import Iri
 from rightful.core.records import Record
+from rightful.ledger.reasons import checked_name
 from rightful.ledger.session import Session, user
 from rightful.provenance import withdrawals
 from rightful.provenance.tokens import issuing as tokens

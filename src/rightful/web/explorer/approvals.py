@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from rightful.core.iris import Iri
-from rightful.provenance.retractions import checked_reason
+from rightful.ledger.reasons import checked_reason
 from rightful.web.access import Approver, Reader
 from rightful.web.browsing import waiting
 from rightful.web.browsing.accounts import Account
