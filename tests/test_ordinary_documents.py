@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 
 from rightful import BadInput, Ledger
-from rightful.connectors.setups import load_setup
-from rightful.connectors.transcripts import read_transcripts
 from rightful.connectors.transcripts.files import decoded, read_values
+from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core import resources
 from rightful.graph import files
 from rightful.graph.sparql import library
+from rightful.harness.settings.loader import load_setup
 from rightful.integrations.claude_code import hook
 from rightful.ledger.declarations.files import yaml_tree
 from rightful.ledger.keys.keyring import load_key, made_key
@@ -231,8 +231,8 @@ resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
 from rightful import BadInput, Ledger
 from rightful.integrations.claude_code import hook
 from rightful.ledger.keys.keyring import load_key
-from rightful.connectors.setups import load_setup
-from rightful.connectors.transcripts import read_transcripts
+from rightful.harness.settings.loader import load_setup
+from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.graph.sparql import library
 ledger = Ledger("none")
 readers = {

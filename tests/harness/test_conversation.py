@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 
 from rightful import BadInput, Ledger
 from rightful.cli import app
+from rightful.connectors.roles import Role
 from rightful.graph import turtle
 from rightful.graph.shacl.commit_check import check_commit
 from rightful.graph.shacl.validation import validate_graph
@@ -21,7 +22,7 @@ from rightful.harness.configurations import KINDS, Configuration
 from rightful.harness.conversation import BETWEEN_TURNS, State, step
 from rightful.harness.grades import Grade
 from rightful.harness.protocol import PROTOCOL, START, breaks
-from rightful.harness.scopes import Message, Role
+from rightful.harness.scopes import Message
 from rightful.harness.turns import MOVES
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command

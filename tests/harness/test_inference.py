@@ -8,9 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rightful.connectors.setups.tool_lists import definition_of
+from rightful.connectors.tool_definitions import Definition, definition_of
 from rightful.harness.inference import graded
-from rightful.harness.tools import Definition
 
 READ_ONLY = {"readOnlyHint": True}
 TEXT = {"type": "string"}

@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rightful.connectors.roles import Role
 from rightful.harness.audit import audit
 from rightful.harness.cardinality import cardinality
 from rightful.harness.grades import COUPLINGS, INTERFACES, SURFACES, Difficulty, Grade, can_model
 from rightful.harness.protocol import HARNESS, PRINCIPAL, PROTOCOL, Break, breaks
 from rightful.harness.restrictions import TIGHT
-from rightful.harness.scopes import EVERYTHING, NOTHING, Message, Role, by, tagged
+from rightful.harness.scopes import EVERYTHING, NOTHING, Message, by, tagged
 from rightful.harness.setups import Agent, Setup
 from rightful.harness.tools import EFFECTS, Sandbox, Tool, capability, unknown
 

@@ -7,16 +7,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rightful.connectors.roles import Role
+from rightful.connectors.tool_definitions import Definition
+from rightful.connectors.transcripts.items import Answer, Call, Permission, Said, Transcript
 from rightful.core.errors import BadInput
 from rightful.harness.commands import leading_words, only_reads
 from rightful.harness.exchanges import Exchanges
 from rightful.harness.grades import Grade
 from rightful.harness.runs import Suggestion, report
-from rightful.harness.scopes import Role
 from rightful.harness.service import Harness
 from rightful.harness.setups import Agent, Setup
-from rightful.harness.tools import EFFECTS, Definition, Sandbox, Tool, capability
-from rightful.harness.transcripts import Answer, Call, Permission, Said, Transcript
+from rightful.harness.tools import EFFECTS, Sandbox, Tool, capability
 
 READ = Tool("read", capability(["read"], False, "declared", ""))
 WRITE = Tool("write", capability(["write"], False, "declared", ""))

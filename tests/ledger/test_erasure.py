@@ -11,9 +11,9 @@ from support import ACT, meaning, purpose, reading, readings, records, talks
 from support.remembering import actor
 
 from rightful import Ledger
+from rightful.connectors.transcripts.items import Transcript
 from rightful.core.errors import BadInput, Erased, StorageFailure
 from rightful.harness.recording import recording
-from rightful.harness.transcripts import Transcript
 from rightful.journal import sqlite
 from rightful.ledger import signing
 from rightful.ledger.command import Command

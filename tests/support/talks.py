@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 import pyoxigraph as ox
 
 from rightful import Ledger
+from rightful.connectors.roles import Role
+from rightful.connectors.transcripts.items import Answer, Call, Permission, Said, Transcript
 from rightful.harness.recording import recording
-from rightful.harness.scopes import Role
 from rightful.harness.service.receiving import Receiver
-from rightful.harness.transcripts import Answer, Call, Permission, Said, Transcript
 from support.damage import DERIVED, GENERATED, Data
 
 EXTRACT, YIELD = {"action": "extract"}, {"action": "yield"}

@@ -13,12 +13,14 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SimpleSpanProcess
 from support.served import ADMIN, bearer, client, listening
 
 from rightful import Ledger
-from rightful.connectors.transcripts import read_transcripts, spans, traces
+from rightful.connectors.transcripts import spans, traces
 from rightful.connectors.transcripts.draft import Node
 from rightful.connectors.transcripts.files import read_values
 from rightful.connectors.transcripts.outlines import outline
+from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core.errors import StorageFailure
 from rightful.harness import recording
+from rightful.harness.recording import redacted_and_withheld
 from rightful.harness.service.receiving import Receiver
 from rightful.web import otlp
 
@@ -81,7 +83,7 @@ def test_outlines_make_the_same_run_as_the_spans(shared):
     assert len(files) > 10
     for path in files:
         nodes = [node for _, value in read_values(path) for node in spans.span_nodes(Node(value))]
-        kept = json.loads(json.dumps([outline(spans.span_of(node)) for node in nodes]))
+        kept = json.loads(json.dumps([outline(spans.span_of(node), redacted_and_withheld) for node in nodes]))
         now = Node(1).time()
         for whole, outlined in zip(read_transcripts(path), traces.read(Node(kept).each()), strict=True):
             expected = recording.recording(whole, now).content

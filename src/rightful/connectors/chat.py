@@ -7,9 +7,8 @@ from typing import Any
 
 import httpx
 
-from rightful.connectors.models import Completion, Messages
+from rightful.connectors.models import RESPONSE_SCHEMA, Completion, Messages
 from rightful.core.errors import BadInput, StorageFailure
-from rightful.memory.decisions import RESPONSE_SCHEMA
 
 MAX_BODY_BYTES = 1 << 20
 _FORM = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": RESPONSE_SCHEMA}}

@@ -8,6 +8,18 @@ from typing import Any, Protocol, TypeAlias
 from rightful.core.errors import BadInput
 
 Messages: TypeAlias = Sequence[Mapping[str, str]]
+STANCES = ("answer", "abstain", "disagree")
+RESPONSE_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "text": {"type": "string"},
+        "stance": {"type": "string", "enum": list(STANCES)},
+        "cites": {"type": "array", "items": {"type": "string"}},
+    },
+    "required": ["text", "stance", "cites"],
+    "additionalProperties": False,
+}
+"""For endpoints that can hold a model to a form. The reply is checked all the same."""
 
 
 @dataclass(frozen=True)

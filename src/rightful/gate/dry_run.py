@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from rightful.connectors.transcripts import read_transcripts
+from rightful.connectors.roles import Role
+from rightful.connectors.transcripts.items import Answer, Call, Said, Transcript
+from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.core.progress import Progress
@@ -16,8 +18,6 @@ from rightful.gate import calls, deciding
 from rightful.gate.policy import Policy, load_policy
 from rightful.gate.service import Gating
 from rightful.gate.verdicts import Verdict
-from rightful.harness.scopes import Role
-from rightful.harness.transcripts import Answer, Call, Said, Transcript
 from rightful.ledger.command import Command
 from rightful.ledger.handlers import HANDLERS
 from rightful.ledger.session import Session

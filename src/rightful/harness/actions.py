@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, get_args
 
+from rightful.connectors.roles import Role
 from rightful.core.errors import BadInput, one_of, suggest
 from rightful.core.spelling import has_surrogate, quote
 from rightful.harness.policy import Mode
-from rightful.harness.scopes import Role
 
 MODES: tuple[Mode, ...] = get_args(Mode)
 MOST_TOKENS = 10**12

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping
 
-from rightful.harness.transcripts import Call
+from rightful.connectors.transcripts.items import Call
 
 READERS = frozenset(
     {"cat", "df", "diff", "du", "echo", "grep", "head", "ls", "nl", "pwd", "stat", "tail", "wc", "which", "whoami"}

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from rightful.connectors.roles import Role
 from rightful.harness.grades import Grade, join
 from rightful.harness.protocol import PROTOCOL
-from rightful.harness.scopes import Role, Scope, tagged
+from rightful.harness.scopes import Scope, tagged
 
 KINDS = ("system", "instruction", "summary", "say", *(move for _, move in PROTOCOL))
 """Every message is of one kind, which is also among its tags."""

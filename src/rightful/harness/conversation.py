@@ -8,12 +8,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
+from rightful.connectors.roles import Role
 from rightful.core.errors import BadInput, one_of, suggest
 from rightful.harness import actions as act
 from rightful.harness.configurations import DEFAULTS, KINDS, Configuration
 from rightful.harness.policy import Mode
 from rightful.harness.protocol import END, EXECUTOR, HARNESS, INFERENCER, PRINCIPAL, PROTOCOL, START
-from rightful.harness.scopes import Message, Role
+from rightful.harness.scopes import Message
 
 Phase: TypeAlias = Literal["idle", "inferring", "acting", "yielded"]
 BETWEEN_TURNS = ("idle", "yielded")

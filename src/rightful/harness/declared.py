@@ -7,11 +7,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
+from rightful.connectors.tool_definitions import Definition
 from rightful.core.errors import suggest
 from rightful.harness.grades import COUPLINGS, SURFACES, Difficulty, Surface
 from rightful.harness.inference import graded
 from rightful.harness.policy import Mode
-from rightful.harness.tools import TOP, Capability, Definition, Effect, Sandbox, Tool, capability
+from rightful.harness.tools import TOP, Capability, Effect, Sandbox, Tool, capability
 from rightful.ledger.declarations.table import Declaration, Words
 
 

@@ -8,9 +8,9 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
+from rightful.connectors.roles import Role
+from rightful.connectors.transcripts.items import Answer, Call, Permission, Said, Transcript
 from rightful.harness.protocol import END, PROTOCOL, START, breaks
-from rightful.harness.scopes import Role
-from rightful.harness.transcripts import Answer, Call, Permission, Said, Transcript
 
 KINDS = {
     "unanswered": "The run went on, and this call was never answered.",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Literal, TypeAlias, get_args
 
-from rightful.harness.scopes import Role
+from rightful.connectors.roles import Role
 
 Coupling: TypeAlias = Literal["sealed", "pinhole", "scoped", "broad", "open"]
 Surface: TypeAlias = Literal["literal", "specified", "configured", "trained", "evolved"]

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from rightful.connectors.tool_definitions import Definition
 from rightful.harness import vocabulary as known
-from rightful.harness.tools import EFFECTS, TOP, Capability, Definition, Effect, capability, unknown
+from rightful.harness.tools import EFFECTS, TOP, Capability, Effect, capability, unknown
 from rightful.harness.vocabulary import words
 
 _Act = Literal["writes", "doubtful", "reads", "computes", "silent"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from rightful.harness.scopes import Role
+from rightful.connectors.roles import Role
 
 PRINCIPAL, INFERENCER, EXECUTOR, HARNESS = Role
 START, END = "none", "answered"

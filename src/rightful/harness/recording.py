@@ -11,11 +11,11 @@ from functools import partial
 from hashlib import sha256
 from typing import Any, TypeAlias
 
+from rightful.connectors.transcripts.items import Answer, Call, Item, Said, Transcript
 from rightful.core.iris import Iri
 from rightful.core.records import ACTIVITY, Properties
 from rightful.core.redaction import redacted
 from rightful.harness.exchanges import Exchange, Exchanges, declined
-from rightful.harness.transcripts import Answer, Call, Item, Said, Transcript
 from rightful.ledger.command import Command, canonical, received_at
 from rightful.ledger.transaction import Transaction
 
@@ -55,6 +55,11 @@ def withheld(value: object) -> object:
         return value
     content, word = _content(value), "denied" if isinstance(value, str) and declined(value) else "text"
     return f"{word} {content['size']} {content['digest']}"
+
+
+def redacted_and_withheld(value: object) -> object:
+    """Take credentials out of a text, and return what stands in for the rest."""
+    return withheld(redacted(value))
 
 
 def _withheld_content(value: object) -> dict[str, Any]:

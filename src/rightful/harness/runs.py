@@ -5,14 +5,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
+from rightful.connectors.tool_definitions import Definition
+from rightful.connectors.transcripts.items import Call, Transcript
 from rightful.harness.builtins import builtin
 from rightful.harness.commands import leading_words, only_reads
 from rightful.harness.exchanges import Exchange, Exchanges, RunBreak
 from rightful.harness.grades import Grade, join
 from rightful.harness.inference import bare_name, graded
 from rightful.harness.setups import Setup
-from rightful.harness.tools import Definition, Tool, capability
-from rightful.harness.transcripts import Call, Transcript
+from rightful.harness.tools import Tool, capability
 
 APPROVALS = 3
 """How many approvals make a suggestion, by default."""

@@ -1,15 +1,9 @@
-"""The four roles, their messages, and scopes: which messages an actor sees."""
+"""Messages, and scopes: which messages an actor sees."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from enum import StrEnum
 
-
-class Role(StrEnum):
-    PRINCIPAL = "principal"
-    INFERENCER = "inferencer"
-    EXECUTOR = "executor"
-    HARNESS = "harness"
+from rightful.connectors.roles import Role
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """What a tool can do, how that is known, and what a sandbox leaves of it. docs/harness/README.md has the levels."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from hashlib import sha256
-from typing import Any, Literal, TypeAlias, get_args
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias, get_args
 
+from rightful.connectors.tool_definitions import Definition
 from rightful.harness.grades import Coupling, Grade
 from rightful.harness.policy import Mode
-from rightful.ledger.command import canonical
 from rightful.ledger.declarations.table import Declaration
 
 Effect: TypeAlias = Literal["pure", "read", "write", "network", "spawn", "syscalls"]
@@ -18,21 +17,6 @@ INVARIANTS = ("holds", "can-drift", "can-break")
 TRANSITIONS = {"mutation": 3, "amplification": 4, "escape": 7}
 """The level at which each phase transition is crossed."""
 TOP = 8
-
-
-@dataclass(frozen=True)
-class Definition:
-    """A tool as its server or its author describes it. `whole` is all that was said, and is what a digest pins."""
-
-    name: str
-    description: str = ""
-    schema: Mapping[str, Any] = field(default_factory=dict)
-    annotations: Mapping[str, Any] = field(default_factory=dict)
-    whole: Mapping[str, Any] = field(default_factory=dict)
-
-    @property
-    def digest(self) -> str:
-        return "sha256:" + sha256(canonical(self.whole).encode()).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from rightful.connectors.roles import Role
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.records import ACTIVITY, Properties, Record
@@ -10,7 +11,6 @@ from rightful.harness import actions as act
 from rightful.harness.configurations import DEFAULTS, Configuration
 from rightful.harness.conversation import Entry, State, step
 from rightful.harness.protocol import END
-from rightful.harness.scopes import Role
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 from rightful.provenance.explanation import Explanation

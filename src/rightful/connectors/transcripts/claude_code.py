@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from typing import Literal
 
+from rightful.connectors.roles import Role
 from rightful.connectors.transcripts.draft import Draft, Node
+from rightful.connectors.transcripts.items import Answer, Call, Item, Permission, Said, Transcript
 from rightful.connectors.transcripts.messages import add_message
-from rightful.harness.scopes import Role
-from rightful.harness.transcripts import Answer, Call, Item, Permission, Said, Transcript
 
 FORMAT = "Claude Code log"
 _KINDS = ("user", "assistant", "system", "result", "stream_event")

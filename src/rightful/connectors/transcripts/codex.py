@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from rightful.connectors.roles import Role
 from rightful.connectors.transcripts.draft import Draft, Node, text_of
+from rightful.connectors.transcripts.items import Permission, Transcript
 from rightful.connectors.transcripts.messages import add_entry
-from rightful.harness.scopes import Role
-from rightful.harness.transcripts import Permission, Transcript
 
 FORMAT = "Codex log"
 _STARTS = ("thread.started", "session_meta")

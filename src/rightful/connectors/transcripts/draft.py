@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from rightful.connectors.setups.tool_lists import definition_of
+from rightful.connectors.roles import Role
+from rightful.connectors.tool_definitions import Definition, definition_of
 from rightful.connectors.transcripts.files import decoded
+from rightful.connectors.transcripts.items import Answer, Call, Item, Said, Transcript
 from rightful.core.errors import BadInput
-from rightful.harness.scopes import Role
-from rightful.harness.tools import Definition
-from rightful.harness.transcripts import Answer, Call, Item, Said, Transcript
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

@@ -2,9 +2,9 @@
 
 import re
 
+from rightful.connectors.roles import Role
 from rightful.connectors.transcripts.draft import Draft, Node, text_of
-from rightful.harness.scopes import Role
-from rightful.harness.transcripts import Call, Said, Transcript
+from rightful.connectors.transcripts.items import Call, Said, Transcript
 
 FORMAT = "OpenAI or Anthropic messages"
 ROLES = {

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from rightful.connectors.roles import Role
 from rightful.connectors.transcripts.draft import Draft, Node
-from rightful.harness.scopes import Role
-from rightful.harness.transcripts import Permission, Transcript
+from rightful.connectors.transcripts.items import Permission, Transcript
 
 FORMAT = "opencode log"
 

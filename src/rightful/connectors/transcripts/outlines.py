@@ -10,17 +10,11 @@ from rightful.connectors.transcripts import conventions, traces
 from rightful.connectors.transcripts.conventions import Message
 from rightful.connectors.transcripts.draft import Draft, Malformed, arguments_of, text_of
 from rightful.connectors.transcripts.spans import Span
-from rightful.core.redaction import redacted
-from rightful.harness.recording import withheld
 
 _OPERATIONS = {"model": "chat", "tool": "execute_tool", "agent": "invoke_agent"}
 
 
-def _redacted_and_withheld(value: object) -> object:
-    return withheld(redacted(value))
-
-
-def outline(span: Span, withhold: Callable[[object], object] = _redacted_and_withheld) -> dict[str, Any]:
+def outline(span: Span, withhold: Callable[[object], object]) -> dict[str, Any]:
     """It has no `attributes` unless the span is of a model, a tool or an agent. `withhold` replaces each text."""
     place = {"traceId": span.trace, "spanId": span.id, "parentSpanId": span.parent, "name": "", "flags": span.flags}
     kind = conventions.kind_of(span)

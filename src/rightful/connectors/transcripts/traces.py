@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from rightful.connectors.roles import Role
 from rightful.connectors.transcripts import conventions
 from rightful.connectors.transcripts.conventions import Message, Use
 from rightful.connectors.transcripts.draft import Draft, Malformed, Node, arguments_of
+from rightful.connectors.transcripts.items import Transcript
 from rightful.connectors.transcripts.messages import ROLES
 from rightful.connectors.transcripts.spans import Span, span_nodes, span_of
-from rightful.harness.scopes import Role
-from rightful.harness.transcripts import Transcript
 
 FORMAT = "OpenTelemetry trace"
 MAX_DEPTH = 200

@@ -4,7 +4,6 @@ import io
 from collections.abc import Iterable
 from pathlib import Path
 
-from rightful.connectors.setups import load_setup
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.gate.policy import load_policy
@@ -12,6 +11,7 @@ from rightful.harness.audit import Audit, audit
 from rightful.harness.policy import starter
 from rightful.harness.runs import report
 from rightful.harness.service.runs import paths, read_runs
+from rightful.harness.settings.loader import load_setup
 from rightful.ledger.declarations.trees import tree_of
 from rightful.ledger.session import Session
 

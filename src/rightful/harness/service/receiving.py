@@ -51,7 +51,7 @@ class Receiver:
         for node in nodes:
             try:
                 span = spans.with_hex_ids(spans.span_of(node))
-                commands.append(recording.sent_span(sender, outline(span), now))
+                commands.append(recording.sent_span(sender, outline(span, recording.redacted_and_withheld), now))
                 span_by_command[id(commands[-1])] = span
             except (Malformed, RecursionError) as error:
                 faults.append(str(error))

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rightful.connectors.setups import load_setup
-from rightful.connectors.transcripts import read_transcripts
+from rightful.connectors.transcripts.items import Transcript
+from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.core.progress import Progress
 from rightful.harness.recording import exact_subject, recording
 from rightful.harness.runs import APPROVALS, Report, report
-from rightful.harness.transcripts import Transcript
+from rightful.harness.settings.loader import load_setup
 from rightful.ledger.session import Session
 
 _BATCH = 16

@@ -27,10 +27,10 @@ from mcp.shared.message import SessionMessage
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
+from rightful.connectors.tool_definitions import Definition
 from rightful.gate.gate import Gate
 from rightful.gate.paths import Site
 from rightful.gate.verdicts import Verdict
-from rightful.harness.tools import Definition
 from rightful.integrations.mcp.upstream import Target, Upstream, in_words, run
 
 Context = ServerRequestContext[Any]

@@ -15,9 +15,8 @@ from mcp.shared.dispatcher import ProgressFnT
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import RootModel
 
-from rightful.connectors.setups.tool_lists import definition_of
+from rightful.connectors.tool_definitions import Definition, definition_of
 from rightful.core.errors import BadInput, RightfulError, StorageFailure
-from rightful.harness.tools import Definition
 from rightful.journal.location import Location
 
 MAX_PAGES = 200

@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 from rightful import BadInput
-from rightful.connectors.setups import load_setup
-from rightful.connectors.setups.documents import read_json
-from rightful.connectors.setups.tool_lists import definition_of, read_tool_list
+from rightful.connectors.json_files import read_json
+from rightful.connectors.tool_definitions import definition_of
+from rightful.connectors.tool_lists import read_tool_list
+from rightful.harness.inference import graded
+from rightful.harness.settings.loader import load_setup
 
 SCHEMA = {"type": "object", "properties": {"command": {"type": "string"}}}
 MCP = {"name": "t", "inputSchema": SCHEMA}
@@ -45,7 +47,7 @@ def read(document):
 def test_each_format_shows_the_same_tool(document, kind):
     found = read(document)
     assert found.format == f"{kind} tools"
-    assert [(tool.name, tool.capability.runs_code, tool.capability.basis) for tool in found.tools] == [
+    assert [(tool.name, graded(tool).runs_code, graded(tool).basis) for tool in found.definitions] == [
         ("t", True, "inferred")
     ]
 
@@ -60,9 +62,9 @@ def test_the_providers_own_tools_and_whole_servers():
         {"type": "mcp", "server_label": "a"},
         {"type": "mcp_toolset", "mcp_server_name": "b"},
     ]
-    found = read({"tools": tools, "mcp_servers": [{"name": "b"}, {"name": "c"}]}).tools
-    assert [tool.capability.level for tool in found] == [3, 2, 8, 2, 8, 8, 8, 8]
-    assert [tool.name for tool in found if tool.capability.basis == "unknown"] == [f"mcp__{n}__*" for n in "abc"]
+    found = read({"tools": tools, "mcp_servers": [{"name": "b"}, {"name": "c"}]}).definitions
+    assert [graded(tool).level for tool in found] == [3, 2, 8, 2, 8, 8, 8, 8]
+    assert [tool.name for tool in found if graded(tool).basis == "unknown"] == [f"mcp__{n}__*" for n in "abc"]
 
 
 def test_the_whole_is_the_entry_as_served():

@@ -5,9 +5,10 @@ import random
 
 import pytest
 
-from rightful.connectors.transcripts import files, read_transcripts
+from rightful.connectors.transcripts import files
+from rightful.connectors.transcripts.items import Answer, Call, Permission
+from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core.errors import BadInput
-from rightful.harness.transcripts import Answer, Call, Permission
 
 
 def asks(*ids):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rightful.connectors.setups.permissions import Rule, Section, named, noted, ruled, served, server_of
 from rightful.harness.builtins import builtin
 from rightful.harness.policy import Mode
+from rightful.harness.settings.permissions import Rule, Section, named, noted, ruled, served, server_of
 from rightful.harness.tools import Sandbox, Tool, unknown
 
 FORMAT = "Claude Code's settings"

@@ -1,87 +1,30 @@
 """Lists of tools, as MCP, OpenAI and Anthropic write them. Every entry becomes a tool, or the file is refused."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rightful.connectors.setups.documents import Found
+from rightful.connectors.tool_definitions import SCHEMA_KEYS, Definition, definition_of
 from rightful.core.errors import BadInput
-from rightful.core.spelling import has_surrogate
-from rightful.harness.inference import graded
-from rightful.harness.tools import Definition, Tool
 
-_SCHEMAS = ("inputSchema", "input_schema", "parameters", "arguments")
-_WRAPPERS = ("function", "custom")
 _LISTS = ("tools", "functions")
 _ENVELOPES = ("result", "request", "body")
 _PROVIDED = re.compile(r"\w+_\d{8}|(web|file)_search\w*|code_interpreter|(local_)?shell|computer\w*|mcp|namespace")
 
 
-def _bad(problem: str) -> BadInput:
-    return BadInput("bad-tool", problem)
-
-
-def _text(body: Mapping[str, Any], key: str) -> str:
-    value = body.get(key)
-    if value is not None and not isinstance(value, str):
-        raise _bad(f"its `{key}` must be text.")
-    return value or ""
-
-
-def _schema(key: str, given: Any) -> Mapping[str, Any]:
-    """In place of a JSON Schema, catalogues give a list or a table of the arguments."""
-    if isinstance(given, list) and key in ("parameters", "arguments"):
-        named = {each["name"]: each for each in given if isinstance(each, dict) and isinstance(each.get("name"), str)}
-        if len(named) != len(given):
-            raise _bad(f"each of its `{key}` must be an object with a `name` of its own.")
-        return {"type": "object", "properties": named}
-    if not isinstance(given, dict):
-        raise _bad(f"its `{key}` must be a JSON Schema object.")
-    if not isinstance(given.get("properties"), dict | None):
-        raise _bad(f"its `{key}.properties` must be an object.")
-    if given.get("type") != "object" and given.keys().isdisjoint(("properties", "$ref", "anyOf", "oneOf", "allOf")):
-        return {"type": "object", "properties": given}
-    return given
-
-
-def definition_of(entry: Any) -> Definition:
-    """One tool in any of the formats. A provider's own tool that has no name is named by its type."""
-    if not isinstance(entry, dict):
-        raise _bad("a tool must be an object with a `name`.")
-    kind, body = _text(entry, "type"), entry
-    if wrapper := next((key for key in _WRAPPERS if key in entry), None):
-        body = entry[wrapper]
-        if not isinstance(body, dict):
-            raise _bad(f"its `{wrapper}` must be an object with a `name`.")
-        if rival := next((key for key in ("name", *_SCHEMAS) if entry.get(key) not in (None, body.get(key))), None):
-            raise _bad(f"its `{rival}` is not that under `{wrapper}`. Keep one.")
-    if "tools" in body:
-        raise _bad("it holds `tools` of its own. Save them as one list.")
-    name = _text(body, "name")
-    if not name and kind not in ("", *_WRAPPERS) and not body.keys() & {*_SCHEMAS}:
-        server = _text(body, "server_label") or _text(body, "mcp_server_name")
-        name = f"mcp__{server}__*" if server else kind
-    if not name.strip():
-        raise _bad("it has no `name`.")
-    if has_surrogate(name):
-        raise _bad("its `name` is not valid Unicode.")
-    annotations = body.get("annotations")
-    if not isinstance(annotations, dict | None):
-        raise _bad("its `annotations` must be an object.")
-    for key in ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"):
-        if not isinstance((annotations or {}).get(key), bool | None):
-            raise _bad(f"its `annotations.{key}` must be true or false.")
-    # With several schemas, a client may read any, so each is graded.
-    schemas = [_schema(key, body[key]) for key in _SCHEMAS if body.get(key) not in (None, {}, [])]
-    schema = {"allOf": schemas} if len(schemas) > 1 else next(iter(schemas), {})
-    return Definition(name, _text(body, "description"), schema, annotations or {}, entry)
+@dataclass(frozen=True)
+class ToolList:
+    format: str
+    definitions: list[Definition]
+    source: str
 
 
 def _is_tool(entry: Any) -> bool:
     if not isinstance(entry, dict) or "role" in entry:
         return False
-    return isinstance(entry.get("function"), dict) or ("name" in entry and not entry.keys().isdisjoint(_SCHEMAS))
+    return isinstance(entry.get("function"), dict) or ("name" in entry and not entry.keys().isdisjoint(SCHEMA_KEYS))
 
 
 def _is_list(document: Any) -> bool:
@@ -145,7 +88,7 @@ def _entries(place: str, entries: list[Any]) -> Iterator[tuple[str, Any]]:
             yield f"{place}[{n}]", entry
 
 
-def read_tool_list(document: Any, path: Path) -> Found | None:
+def read_tool_list(document: Any, path: Path) -> ToolList | None:
     """None if the document is no list of tools."""
     lists = [("", document)] if _is_list(document) else list(_lists(document, path))
     entries = [each for place, listed in lists for each in _entries(place, listed)]
@@ -163,5 +106,5 @@ def read_tool_list(document: Any, path: Path) -> Found | None:
             definition = definition_of(entry)
         except BadInput as error:
             raise _refused(path, kind, place, error.message, error.code) from None
-        tools.append(Tool(definition.name, graded(definition), definition, source=str(path)))
-    return Found(kind, tools)
+        tools.append(definition)
+    return ToolList(kind, tools, str(path))

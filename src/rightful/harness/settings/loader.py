@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rightful.connectors.setups.documents import Found, read_json
-from rightful.connectors.setups.permissions import Section
-from rightful.connectors.setups.settings import configured, judge, read_settings
-from rightful.connectors.setups.tool_lists import read_tool_list
+from rightful.connectors.json_files import read_json
+from rightful.connectors.tool_lists import ToolList, read_tool_list
 from rightful.core.errors import BadInput, suggest
 from rightful.harness.cardinality import cardinality
 from rightful.harness.declared import AgentEntry, SetupFile
 from rightful.harness.grades import SURFACES
+from rightful.harness.inference import graded
+from rightful.harness.settings.permissions import Section
+from rightful.harness.settings.reader import configured, judge, read_settings
 from rightful.harness.setups import Agent, Setup
 from rightful.harness.tools import Tool
 from rightful.ledger.declarations.files import read_tree
@@ -20,7 +21,7 @@ from rightful.ledger.declarations.trees import build
 MAX_AGENTS = 100
 
 
-def _read(path: Path) -> Found | Section:
+def _read(path: Path) -> ToolList | Section:
     document = read_json(path)
     if found := read_settings(document, path) or read_tool_list(document, path):
         return found
@@ -28,19 +29,22 @@ def _read(path: Path) -> Found | Section:
     raise BadInput("unknown-format", f"{path} is not {formats}. A recorded run goes after --runs.", file=str(path))
 
 
-def _settings(found: Iterable[Found | Section]) -> list[Section]:
+def _settings(found: Iterable[ToolList | Section]) -> list[Section]:
     return [each for each in found if isinstance(each, Section)]
 
 
-def _merged(found: list[Found | Section]) -> list[Tool]:
+def _merged(found: list[ToolList | Section]) -> list[Tool]:
     """The tools of several files, under the rules of them all. Two definitions of one name stay two tools."""
     listed: dict[tuple[str, str | None], Tool] = {}
-    for tool in (tool for each in found if isinstance(each, Found) for tool in each.tools):
-        listed.setdefault((tool.name, tool.digest), tool)
+    for file in found:
+        if isinstance(file, ToolList):
+            for definition in file.definitions:
+                tool = Tool(definition.name, graded(definition), definition, source=file.source)
+                listed.setdefault((tool.name, tool.digest), tool)
     return configured(_settings(found), list(listed.values()))
 
 
-def _judged(setup: Setup, found: Iterable[list[Found | Section]]) -> Setup:
+def _judged(setup: Setup, found: Iterable[list[ToolList | Section]]) -> Setup:
     """With a trained harness, if any agent's settings have a model decide on calls."""
     judged = next(filter(None, (judge(_settings(each)) for each in found)), None)
     if not judged or SURFACES.index(setup.harness) > SURFACES.index("trained"):
@@ -48,7 +52,7 @@ def _judged(setup: Setup, found: Iterable[list[Found | Section]]) -> Setup:
     return replace(setup, harness="trained", why=judged[0], source=judged[1])
 
 
-def _agent(file: SetupFile, entry: AgentEntry, found: list[Found | Section], folder: Path) -> Agent:
+def _agent(file: SetupFile, entry: AgentEntry, found: list[ToolList | Section], folder: Path) -> Agent:
     if not 0 < entry.turn <= entry.window <= 10**9:
         raise entry.error("turn", "a turn is at least 1 token and at most the window, which is 1e9 at most.")
     delegates = {}

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rightful.connectors.setups.permissions import Rule, Section, named, noted, ruled, served, server_of
 from rightful.harness.policy import Mode
+from rightful.harness.settings.permissions import Rule, Section, named, noted, ruled, served, server_of
 from rightful.harness.tools import Tool, unknown
 
 FORMAT = "Gemini CLI's settings"

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from rightful.connectors.transcripts import read_transcripts
+from rightful.connectors.transcripts.items import Answer, Call
+from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core.errors import BadInput
 from rightful.harness.exchanges import Exchanges
-from rightful.harness.transcripts import Answer, Call
 
 
 def text(path):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
-from rightful.harness.scopes import Role
-from rightful.harness.tools import Definition
+from rightful.connectors.roles import Role
+from rightful.connectors.tool_definitions import Definition
 
 
 @dataclass(frozen=True)

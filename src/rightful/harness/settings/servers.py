@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rightful.connectors.setups.permissions import Rule, Section, named, noted, served
 from rightful.harness.policy import Mode
+from rightful.harness.settings.permissions import Rule, Section, named, noted, served
 from rightful.harness.tools import Tool
 
 _LISTS: dict[str, Mode] = {"alwaysAllow": "allow", "autoApprove": "allow", "excludeTools": "deny"}

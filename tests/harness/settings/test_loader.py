@@ -5,9 +5,9 @@ import json
 import pytest
 
 from rightful import BadInput
-from rightful.connectors.setups import load_setup
 from rightful.harness.policy import starter
 from rightful.harness.service import Harness, formats
+from rightful.harness.settings.loader import load_setup
 
 STRICT = {"enabled": True, "allowUnsandboxedCommands": False, "failIfUnavailable": True}
 READERS = {"Read", "Glob", "Grep"}

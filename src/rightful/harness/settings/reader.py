@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from rightful.connectors.setups import claude_code, gemini
-from rightful.connectors.setups.permissions import Section, mentioned, named, ruled, served, server_of
-from rightful.connectors.setups.servers import server_rules, server_tools
 from rightful.core.errors import BadInput
 from rightful.harness.builtins import builtin
+from rightful.harness.settings import claude_code, gemini
+from rightful.harness.settings.permissions import Section, mentioned, named, ruled, served, server_of
+from rightful.harness.settings.servers import server_rules, server_tools
 from rightful.harness.tools import Tool
 
 CodingAgent: TypeAlias = claude_code.ClaudeCode | gemini.Gemini

@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
+from rightful.connectors.tool_definitions import Definition
 from rightful.core.errors import BadInput
 from rightful.harness.builtins import builtin
 from rightful.harness.inference import graded
 from rightful.harness.policy import Mode
-from rightful.harness.tools import Capability, Definition, Tool, unknown
+from rightful.harness.tools import Capability, Tool, unknown
 
 _RULE = re.compile(r"([\w.:*-]+)(?:\((.*)\))?", re.DOTALL)
 _SERVED = re.compile(r"mcp__(.+?)(?:__(.*))?")

@@ -4,23 +4,15 @@ import gzip
 import json
 import math
 import zlib
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from rightful.core.errors import BadInput
 from rightful.core.strict_json import RepeatedKey, cause, depth, unique
-from rightful.harness.tools import Tool
 from rightful.ledger.declarations.files import read_text
 
 MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 200
-
-
-@dataclass(frozen=True)
-class Found:
-    format: str
-    tools: list[Tool] = field(default_factory=list)
 
 
 def _text(path: Path) -> str:

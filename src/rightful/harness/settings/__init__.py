@@ -1,0 +1,1 @@
+"""Readers of the settings of coding agents and MCP clients."""
