@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from rightful import BadInput, Ledger
-from rightful.connectors.transcripts.files import decoded, read_values
+from rightful.connectors.transcripts.json_values import decode_if_json, read_values
 from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core import resources
 from rightful.graph import files
@@ -160,7 +160,7 @@ def test_awkward_values_in_a_transcript_stay_distinct():
     text = json.dumps([2**128 - 1, 1_700_000_000_123_456_789, float("nan"), "a\0", "\ud83d", "\\\ud83e", "😀"])
     kept = [2**128 - 1, 1_700_000_000_123_456_789, "NaN", "a\0", r"\ud83d", r"\\ud83e", "😀"]
     assert read_values(put("run", text)) == [(1, kept)]
-    assert decoded('{"a": 1, "a": 2}') == '{"a": 1, "a": 2}'
+    assert decode_if_json('{"a": 1, "a": 2}') == '{"a": 1, "a": 2}'
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rightful.connectors import json_rows, lines
-from rightful.connectors.json_rows import MAX_DEPTH
+from rightful.connectors.json_rows import MAX_DEPTH, row_from_mapping
 from rightful.connectors.lines import MAX_LINE_BYTES
-from rightful.connectors.rows import read_rows, row_from_mapping
+from rightful.connectors.rows import read_rows
 from rightful.core.errors import BadInput
 from rightful.core.rows import lookup
 from rightful.core.spelling import read_value

@@ -8,7 +8,7 @@ import pytest
 
 from rightful import BadInput
 from rightful.connectors.json_files import read_json
-from rightful.connectors.tool_definitions import definition_of
+from rightful.connectors.tool_definitions import parse_definition
 from rightful.connectors.tool_lists import read_tool_list
 from rightful.harness.inference import graded
 from rightful.harness.settings.loader import load_setup
@@ -69,7 +69,7 @@ def test_the_providers_own_tools_and_whole_servers():
 
 def test_the_whole_is_the_entry_as_served():
     entry = {"type": "function", "function": FUNCTION, "strict": True}
-    assert definition_of(entry).whole == entry
+    assert parse_definition(entry).whole == entry
 
 
 @pytest.mark.parametrize(

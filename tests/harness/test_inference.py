@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rightful.connectors.tool_definitions import Definition, definition_of
+from rightful.connectors.tool_definitions import Definition, parse_definition
 from rightful.harness.inference import graded
 
 READ_ONLY = {"readOnlyHint": True}
@@ -110,7 +110,9 @@ def test_any_definition_gets_a_grade(name, description, tree):
 
 def tally(labelled):
     """By whether a tool only reads, and whether it is graded so without its annotations."""
-    return Counter((reads, not graded(replace(definition_of(each), annotations={})).writes) for each, reads in labelled)
+    return Counter(
+        (reads, not graded(replace(parse_definition(each), annotations={})).writes) for each, reads in labelled
+    )
 
 
 def by_hint(entries):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rightful.connectors.roles import Role
 from rightful.connectors.tool_definitions import Definition
-from rightful.connectors.transcripts.items import Answer, Call, Permission, Said, Transcript
+from rightful.connectors.transcripts.items import Call, Permission, ToolResult, Transcript, Utterance
 from rightful.core.errors import BadInput
 from rightful.harness.commands import leading_words, only_reads
 from rightful.harness.exchanges import Exchanges
@@ -22,7 +22,7 @@ from rightful.harness.tools import EFFECTS, Sandbox, Tool, capability
 READ = Tool("read", capability(["read"], False, "declared", ""))
 WRITE = Tool("write", capability(["write"], False, "declared", ""))
 BASH = Tool("bash", capability(EFFECTS, True, "declared", ""))
-CALL, ANSWER, NEXT = Call("a", "read", {}, 1), Answer("a", "ok", 1), Said(Role.INFERENCER, "So.", 2)
+CALL, ANSWER, NEXT = Call("a", "read", {}, 1), ToolResult("a", "ok", 1), Utterance(Role.INFERENCER, "So.", 2)
 
 
 def reported(items, *tools, **options):
@@ -39,7 +39,7 @@ def steps(*calls):
     items = []
     for turn, (tool, command, *moves) in enumerate(calls, 1):
         items += [Call(str(turn), tool, {"command": command}, turn), *(Permission(str(turn), m, turn) for m in moves)]
-        items.append(Answer(str(turn), "", turn, failed=moves in (["refuse"], ["deny"])))
+        items.append(ToolResult(str(turn), "", turn, failed=moves in (["refuse"], ["deny"])))
     return items
 
 
@@ -55,7 +55,7 @@ def steps(*calls):
         ([replace(CALL, hosted=True), NEXT, ANSWER], []),
         ([CALL], ["pending"]),
         ([CALL, NEXT], ["unanswered"]),
-        ([CALL, Said(Role.PRINCIPAL, "Well?", 1)], ["unanswered"]),
+        ([CALL, Utterance(Role.PRINCIPAL, "Well?", 1)], ["unanswered"]),
         ([CALL, NEXT, ANSWER], ["barrier"]),
         ([ANSWER], ["unproposed"]),
         ([CALL, ANSWER, ANSWER], ["answered-twice"]),
@@ -87,7 +87,7 @@ def test_a_tool_that_the_setup_lacks_is_noted():
 
 
 def test_anthropic_calls_in_adjacent_messages_share_one_barrier():
-    items = [CALL, Call("b", "read", {}, 2), ANSWER, Answer("b", "", 2)]
+    items = [CALL, Call("b", "read", {}, 2), ANSWER, ToolResult("b", "", 2)]
     assert kinds(items) == ["barrier"]
     assert Exchanges(Transcript("run", "Anthropic messages", items)).breaks() == []
 
@@ -96,7 +96,7 @@ def test_a_denied_tool_is_a_break_and_an_excess_only_if_it_ran():
     tools = READ, replace(BASH, mode="deny")
     (ran,) = reported(steps(("bash", "make")), *tools).runs
     assert ([b.kind for b in ran.breaks], [e.level for e in ran.excess]) == (["ran-denied"], [8])
-    stopped = reported([Call("a", "bash", {}, 1), Answer("a", "Error: no.", 1)], *tools)
+    stopped = reported([Call("a", "bash", {}, 1), ToolResult("a", "Error: no.", 1)], *tools)
     assert (stopped.clean, stopped.level, stopped.used) == (True, 0, {})
 
 
@@ -162,9 +162,9 @@ def test_a_lawful_run_has_no_break_and_losing_one_item_breaks_that_call_alone(tu
         items += [Call(id, "read", {}, turn) for id in ids]
         items += [Permission(id, move, turn) for id, move in ids.items() if move]
         items += [
-            Answer(id, "", turn, failed=ids[id] in ("deny", "refuse")) for id in data.draw(st.permutations([*ids]))
+            ToolResult(id, "", turn, failed=ids[id] in ("deny", "refuse")) for id in data.draw(st.permutations([*ids]))
         ]
-    end = Said(Role.INFERENCER, "Done.", len(turns) + 1)
+    end = Utterance(Role.INFERENCER, "Done.", len(turns) + 1)
     assert kinds([*items, end]) == []
     for lost in (each for each in items if not isinstance(each, Permission)):
         rest = Transcript("run", "test", [*(each for each in items if each is not lost), end])

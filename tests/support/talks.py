@@ -6,7 +6,7 @@ import pyoxigraph as ox
 
 from rightful import Ledger
 from rightful.connectors.roles import Role
-from rightful.connectors.transcripts.items import Answer, Call, Permission, Said, Transcript
+from rightful.connectors.transcripts.items import Call, Permission, ToolResult, Transcript, Utterance
 from rightful.harness.recording import recording
 from rightful.harness.service.receiving import Receiver
 from support.damage import DERIVED, GENERATED, Data
@@ -57,20 +57,20 @@ TALK = [
 NOW = datetime(2026, 3, 2, tzinfo=UTC)
 RUNS = {
     "clean": [
-        Said(Role.PRINCIPAL, "Look", 0, NOW),
+        Utterance(Role.PRINCIPAL, "Look", 0, NOW),
         Call("a", "read", {"path": "x"}, 1, NOW),
         Permission("a", "allow", 1),
-        Answer("a", "text", 1, NOW),
+        ToolResult("a", "text", 1, NOW),
         Call("b", "read", None, 2),
-        Answer("b", None, 2),
+        ToolResult("b", None, 2),
     ],
     "broken": [
         Call("a", "bash", "ls", 1),
         Permission("a", "refuse", 1),
-        Answer("a", "a.txt", 1),
-        Answer("z", "stray", 1),
+        ToolResult("a", "a.txt", 1),
+        ToolResult("z", "stray", 1),
         Call("b", "read", {}, 2),
-        Answer("b", "text", 2),
+        ToolResult("b", "text", 2),
     ],
 }
 

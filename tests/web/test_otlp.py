@@ -14,8 +14,8 @@ from support.served import ADMIN, bearer, client, listening
 
 from rightful import Ledger
 from rightful.connectors.transcripts import spans, traces
-from rightful.connectors.transcripts.draft import Node
-from rightful.connectors.transcripts.files import read_values
+from rightful.connectors.transcripts.json_values import read_values
+from rightful.connectors.transcripts.nodes import Node
 from rightful.connectors.transcripts.outlines import outline
 from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core.errors import StorageFailure
@@ -82,10 +82,10 @@ def test_outlines_make_the_same_run_as_the_spans(shared):
     files = sorted((shared / "otel").glob("*/*.json"))
     assert len(files) > 10
     for path in files:
-        nodes = [node for _, value in read_values(path) for node in spans.span_nodes(Node(value))]
-        kept = json.loads(json.dumps([outline(spans.span_of(node), redacted_and_withheld) for node in nodes]))
+        nodes = [node for _, value in read_values(path) for node in spans.find_spans(Node(value))]
+        kept = json.loads(json.dumps([outline(spans.parse_span(node), redacted_and_withheld) for node in nodes]))
         now = Node(1).time()
-        for whole, outlined in zip(read_transcripts(path), traces.read(Node(kept).each()), strict=True):
+        for whole, outlined in zip(read_transcripts(path), traces.read(Node(kept).elements()), strict=True):
             expected = recording.recording(whole, now).content
             found = recording.sent_run("", outlined, 0, now).content
             assert {key: found[key] for key in expected} == expected, path
@@ -94,7 +94,7 @@ def test_outlines_make_the_same_run_as_the_spans(shared):
 @pytest.mark.parametrize("name", ["rag_earnings_agent", "smol_deep_research_agent", "tempo_export_with_batches"])
 def test_a_real_trace_in_any_order_and_twice_answers_as_its_import(ledger, shared, tmp_path, name):
     path, web = shared / "otel" / "otlp" / f"{name}.json", client(ledger)
-    sent = [node.value for node in spans.span_nodes(Node(json.loads(path.read_text())))]
+    sent = [node.value for node in spans.find_spans(Node(json.loads(path.read_text())))]
     random.Random(0).shuffle(sent)
     for start in range(0, len(sent), 5):
         assert send(web, *sent[start : start + 5]) == {}

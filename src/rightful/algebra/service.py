@@ -15,7 +15,8 @@ from rightful.algebra.loading import load_purpose
 from rightful.algebra.perception import Perceiver
 from rightful.algebra.purpose import Purpose
 from rightful.algebra.traces import Trace
-from rightful.connectors.rows import read_rows, row_from_mapping
+from rightful.connectors.json_rows import row_from_mapping
+from rightful.connectors.rows import read_rows
 from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
 from rightful.core.rows import Row

@@ -55,7 +55,7 @@ def _schema(key: str, given: Any) -> Mapping[str, Any]:
     return given
 
 
-def definition_of(entry: Any) -> Definition:
+def parse_definition(entry: Any) -> Definition:
     """One tool in any of the formats. A provider's own tool that has no name is named by its type."""
     if not isinstance(entry, dict):
         raise _bad("a tool must be an object with a `name`.")

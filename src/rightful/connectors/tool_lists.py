@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rightful.connectors.tool_definitions import SCHEMA_KEYS, Definition, definition_of
+from rightful.connectors.tool_definitions import SCHEMA_KEYS, Definition, parse_definition
 from rightful.core.errors import BadInput
 
 _LISTS = ("tools", "functions")
@@ -103,7 +103,7 @@ def read_tool_list(document: Any, path: Path) -> ToolList | None:
     kind, tools = _format([entry for _, entry in entries]), []
     for place, entry in entries:
         try:
-            definition = definition_of(entry)
+            definition = parse_definition(entry)
         except BadInput as error:
             raise _refused(path, kind, place, error.message, error.code) from None
         tools.append(definition)

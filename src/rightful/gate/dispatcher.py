@@ -12,7 +12,7 @@ from rightful.algebra import registry
 from rightful.algebra.ingestion.batches import Addressed, Ingestion, commit
 from rightful.algebra.perception import Perceiver
 from rightful.algebra.purpose import EventType, Purpose
-from rightful.connectors.rows import row_from_mapping
+from rightful.connectors.json_rows import row_from_mapping
 from rightful.core.errors import BadInput, Damaged, suggest
 from rightful.core.iris import Iri
 from rightful.core.records import Record

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rightful.connectors.roles import Role
-from rightful.connectors.transcripts.items import Answer, Call, Said, Transcript
+from rightful.connectors.transcripts.items import Call, ToolResult, Transcript, Utterance
 from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
@@ -67,9 +67,9 @@ def _checked(policy: Policy, file: str, transcript: Transcript, at: datetime | N
     digests = {each.name: each.digest for each in transcript.offered or () if each.whole}
     for item in transcript.items:
         gate.time = at or item.time or gate.time
-        if isinstance(item, Said) and item.role == Role.PRINCIPAL:
+        if isinstance(item, Utterance) and item.role == Role.PRINCIPAL:
             gate.hear(item.text)
-        elif isinstance(item, Answer) and running.get(item.call):
+        elif isinstance(item, ToolResult) and running.get(item.call):
             if answered := running[item.call].pop(0)[1]:
                 gate.observe(answered, item.text, failed=item.failed)
         elif isinstance(item, Call):

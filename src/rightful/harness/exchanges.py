@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from rightful.connectors.roles import Role
-from rightful.connectors.transcripts.items import Answer, Call, Permission, Said, Transcript
+from rightful.connectors.transcripts.items import Call, Permission, ToolResult, Transcript, Utterance
 from rightful.harness.protocol import END, PROTOCOL, START, breaks
 
 KINDS = {
@@ -52,7 +52,7 @@ class Exchange:
     turn: int
     call: Call | None = None
     permissions: list[Permission] = field(default_factory=list)
-    answers: list[Answer] = field(default_factory=list)
+    answers: list[ToolResult] = field(default_factory=list)
     state: str = START
     reused: bool = False
     late: bool = False
@@ -97,18 +97,18 @@ class Exchanges:
         joins, before = transcript.format == "Anthropic messages", None
         for item in transcript.items:
             joined, before = joins and isinstance(item, Call) and isinstance(before, Call), item
-            if isinstance(item, Call) or (isinstance(item, Said) and item.role is Role.INFERENCER):
+            if isinstance(item, Call) or (isinstance(item, Utterance) and item.role is Role.INFERENCER):
                 if item.turn > self._turn and not joined:
                     self._went_on = self._responded = len(self.all)
                 self._turn = max(self._turn, item.turn)
-            elif isinstance(item, Said) and item.role is Role.PRINCIPAL:
+            elif isinstance(item, Utterance) and item.role is Role.PRINCIPAL:
                 self._went_on = len(self.all)
             match item:
                 case Call():
                     self._propose(item)
                 case Permission():
                     self._decide(item)
-                case Answer():
+                case ToolResult():
                     self._answer(item)
 
     def _move(self, n: int, *moves: str) -> None:
@@ -147,7 +147,7 @@ class Exchanges:
         asked = self.all[n].state == "proposed" and permission.move in ("grant", "refuse")
         self._move(n, *["ask"] * asked, permission.move)
 
-    def _answer(self, answer: Answer) -> None:
+    def _answer(self, answer: ToolResult) -> None:
         n = self._find(answer.call, answer.turn)
         exchange = self.all[n]
         exchange.answers.append(answer)

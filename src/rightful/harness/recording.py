@@ -11,7 +11,7 @@ from functools import partial
 from hashlib import sha256
 from typing import Any, TypeAlias
 
-from rightful.connectors.transcripts.items import Answer, Call, Item, Said, Transcript
+from rightful.connectors.transcripts.items import Call, Item, ToolResult, Transcript, Utterance
 from rightful.core.iris import Iri
 from rightful.core.records import ACTIVITY, Properties
 from rightful.core.redaction import redacted
@@ -82,7 +82,7 @@ def _exchange(exchange: Exchange, content: _Content) -> dict[str, Any]:
 
 def _summary(exchanges: Exchanges, content: _Content) -> dict[str, Any]:
     transcript = exchanges.transcript
-    said = [each for each in transcript.items if isinstance(each, Said)]
+    said = [each for each in transcript.items if isinstance(each, Utterance)]
     return {
         "name": _clean(transcript.name),
         "format": transcript.format,
@@ -117,7 +117,7 @@ def _subject(summary: Mapping[str, Any]) -> str:
 
 
 def _without_credentials(item: Item) -> Item:
-    if isinstance(item, Said | Answer):
+    if isinstance(item, Utterance | ToolResult):
         return replace(item, text=redacted(item.text))
     if isinstance(item, Call):
         return replace(item, arguments=redacted(item.arguments))

@@ -15,8 +15,8 @@ from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as messages
 
 from rightful.connectors.transcripts import spans
-from rightful.connectors.transcripts.draft import Node
-from rightful.connectors.transcripts.files import decoded
+from rightful.connectors.transcripts.json_values import decode_if_json
+from rightful.connectors.transcripts.nodes import Node
 from rightful.core.errors import BadInput, RightfulError
 from rightful.harness.service.receiving import Receiver
 from rightful.web import replies
@@ -86,7 +86,7 @@ def _document(data: bytes, kind: str) -> Any:
     with suppress(DecodeError, ValueError, RecursionError):
         if kind == _PROTOBUF:
             return MessageToDict(messages.ExportTraceServiceRequest.FromString(data))
-        found = decoded(data.decode("utf-8-sig"))
+        found = decode_if_json(data.decode("utf-8-sig"))
         if found == {} or any(spans.recognises(Node(each)) for each in (found if isinstance(found, list) else [found])):
             return found
         if isinstance(found, dict):

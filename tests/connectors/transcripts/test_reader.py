@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from rightful.connectors.transcripts import files
-from rightful.connectors.transcripts.items import Answer, Call, Permission
+from rightful.connectors.transcripts import json_values
+from rightful.connectors.transcripts.items import Call, Permission, ToolResult
 from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core.errors import BadInput
 
@@ -273,7 +273,7 @@ def outline(run):
                 yield f"{each.turn}:{each.id}={each.tool}" + "(hosted)" * each.hosted
             case Permission():
                 yield f"{each.turn}:{each.call}?{each.move}"
-            case Answer():
+            case ToolResult():
                 yield f"{each.turn}:{each.call}>" + "!" * each.failed
 
 
@@ -335,7 +335,7 @@ def test_refusals_name_the_fault(read, document, message):
 
 
 def test_the_size_limit_counts_what_gzip_holds(read, monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 1000)
+    monkeypatch.setattr(json_values, "MAX_BYTES", 1000)
     with pytest.raises(BadInput, match="limit"):
         read(gzip.compress(b" " * 1001))
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from rightful.connectors.transcripts.items import Answer, Call
+from rightful.connectors.transcripts.items import Call, ToolResult
 from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core.errors import BadInput
 from rightful.harness.exchanges import Exchanges
@@ -22,7 +22,7 @@ def pairs(source, key, value):
 def counts(path):
     runs = read_transcripts(path)
     items = [item for run in runs for item in run.items]
-    return len(runs), sum(isinstance(each, Call) for each in items), sum(isinstance(each, Answer) for each in items)
+    return len(runs), sum(isinstance(each, Call) for each in items), sum(isinstance(each, ToolResult) for each in items)
 
 
 def files(folder, pattern):

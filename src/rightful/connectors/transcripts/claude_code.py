@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Literal
 
 from rightful.connectors.roles import Role
-from rightful.connectors.transcripts.draft import Draft, Node
-from rightful.connectors.transcripts.items import Answer, Call, Item, Permission, Said, Transcript
+from rightful.connectors.transcripts.draft import Draft
+from rightful.connectors.transcripts.items import Call, Item, Permission, ToolResult, Transcript, Utterance
 from rightful.connectors.transcripts.messages import add_message
+from rightful.connectors.transcripts.nodes import Node
 
 FORMAT = "Claude Code log"
 _KINDS = ("user", "assistant", "system", "result", "stream_event")
@@ -39,10 +40,10 @@ def read(records: list[Node]) -> list[Transcript]:
             drafts[session, agent] = Draft(name, FORMAT, fragment=main is None or main.fragment)
         _add(drafts[session, agent], record)
     decided = _decisions(records)
-    items = [item for draft in drafts.values() for item in draft.items if isinstance(item, Call | Answer)]
+    items = [item for draft in drafts.values() for item in draft.items if isinstance(item, Call | ToolResult)]
     shown = {item.id if isinstance(item, Call) else item.call for item in items}
     for record in records:
-        for index, denial in enumerate(record["permission_denials"].each()):
+        for index, denial in enumerate(record["permission_denials"].elements()):
             draft = drafts.get((record.word("session_id"), "")) or next(iter(drafts.values()))
             call = denial.word("tool_use_id") or f"denied-{len(draft.items)}-{index}"
             decided.setdefault(call, "deny")
@@ -66,7 +67,7 @@ def _add(draft: Draft, record: Node) -> None:
         before = len(draft.items)
         add_message(draft, message)
         for index, item in enumerate(draft.items[before:], before):
-            if isinstance(item, Said) and item.role is Role.PRINCIPAL:
+            if isinstance(item, Utterance) and item.role is Role.PRINCIPAL:
                 draft.fragment = draft.fragment and index > 0
                 if record.get("isMeta") or record.get("isCompactSummary"):
                     draft.items[index] = replace(item, role=Role.HARNESS)
@@ -88,10 +89,10 @@ def _decisions(records: list[Node]) -> dict[str, Literal["deny", "grant", "refus
 
 def _with_permissions(items: list[Item], decided: dict[str, Literal["deny", "grant", "refuse"]]) -> list[Item]:
     """A decision goes before its answer, or after its call if there is no answer."""
-    answered = {item.call for item in items if isinstance(item, Answer)}
+    answered = {item.call for item in items if isinstance(item, ToolResult)}
     found: list[Item] = []
     for item in items:
-        if isinstance(item, Answer):
+        if isinstance(item, ToolResult):
             error = (item.text or "")[:2000] if item.failed else ""
             if _REFUSED.match(error):
                 found.append(Permission(item.call, "refuse", item.turn, item.time))

@@ -3,9 +3,10 @@
 from typing import Any
 
 from rightful.connectors.roles import Role
-from rightful.connectors.transcripts.draft import Draft, Node, text_of
+from rightful.connectors.transcripts.draft import Draft, text_of
 from rightful.connectors.transcripts.items import Permission, Transcript
 from rightful.connectors.transcripts.messages import add_entry
+from rightful.connectors.transcripts.nodes import Node
 
 FORMAT = "Codex log"
 _STARTS = ("thread.started", "session_meta")

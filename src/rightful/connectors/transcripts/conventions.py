@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from rightful.connectors.transcripts.draft import Node, text_of
-from rightful.connectors.transcripts.files import decoded
+from rightful.connectors.transcripts.draft import text_of
+from rightful.connectors.transcripts.json_values import decode_if_json
+from rightful.connectors.transcripts.nodes import Node
 from rightful.connectors.transcripts.spans import Span, numbered
 
 _ADK = "gcp.vertex.agent."
@@ -61,7 +62,7 @@ def execution(span: Span) -> Use:
     events = dict(span.events)
     arguments = span.first(*_ARGUMENTS, "ai.toolCall.args", "input.value", "traceloop.entity.input")
     arguments = events.get("gen_ai.tool.message", {}).get("content") if arguments is None else arguments
-    if (wrapped := Node(decoded(arguments))).get("args") == [] and wrapped.has("kwargs"):
+    if (wrapped := Node(decode_if_json(arguments))).get("args") == [] and wrapped.has("kwargs"):
         arguments = wrapped.get("kwargs")
     result = span.first(*_RESULTS, "output.value", "traceloop.entity.output")
     result = events.get("gen_ai.choice", {}).get("message") if result is None else result
@@ -73,7 +74,7 @@ def inputs(span: Span) -> list[Message]:
     request = _value(span, _ADK + "llm_request")
     system = _value(span, "gen_ai.system_instructions").value or Node(request.get("config")).get("system_instruction")
     events = [
-        {"role": name.split(".")[1]} | fields | {"content": decoded(fields.get("content"))}
+        {"role": name.split(".")[1]} | fields | {"content": decode_if_json(fields.get("content"))}
         for name, fields in span.events
         if re.fullmatch(r"gen_ai\.\w+\.message", name)
     ]
@@ -88,7 +89,7 @@ def inputs(span: Span) -> list[Message]:
 
 
 def outputs(span: Span) -> list[Message]:
-    choices = [decoded(fields.get("message")) for name, fields in span.events if name == "gen_ai.choice"]
+    choices = [decode_if_json(fields.get("message")) for name, fields in span.events if name == "gen_ai.choice"]
     found = (
         _listed(_value(span, "gen_ai.output.messages").value)
         or [_unflattened(each) for each in span.numbered("llm.output_messages") or span.numbered("gen_ai.completion")]
@@ -107,7 +108,10 @@ def offered(span: Span) -> Node:
     found = (
         _value(span, "gen_ai.tool.definitions").value
         or [_defined(each) for each in span.numbered("llm.tools")]
-        or [{key: decoded(value) for key, value in each.items()} for each in span.numbered("llm.request.functions")]
+        or [
+            {key: decode_if_json(value) for key, value in each.items()}
+            for each in span.numbered("llm.request.functions")
+        ]
         or [
             each for group in _listed(config.get("tools")) for each in _listed(Node(group).get("function_declarations"))
         ]
@@ -118,7 +122,7 @@ def offered(span: Span) -> Node:
 
 def _defined(flat: dict[str, Any]) -> Any:
     """OpenInference's `json_schema` is the whole definition, or only the parameters."""
-    schema = decoded(flat.get("tool.json_schema"))
+    schema = decode_if_json(flat.get("tool.json_schema"))
     if "tool.name" not in flat or Node(schema).has("name", "function"):
         return schema
     parameters = schema if isinstance(schema, dict) else {}
@@ -126,7 +130,7 @@ def _defined(flat: dict[str, Any]) -> Any:
 
 
 def _value(span: Span, key: str) -> Node:
-    return Node(decoded(span.first(key)), f"{span.place} {key}")
+    return Node(decode_if_json(span.first(key)), f"{span.place} {key}")
 
 
 def _listed(value: Any) -> list[Any]:
@@ -143,7 +147,7 @@ def _unflattened(flat: dict[str, Any]) -> dict[str, Any]:
 
 
 def _message(value: Any, role: str) -> Message:
-    node = Node(decoded(value))
+    node = Node(decode_if_json(value))
     message = Message(node.word("role") or role)
     content = node.get("parts") or node.get("content")
     if call := node.word("tool_call_id"):
@@ -165,7 +169,7 @@ def _message(value: Any, role: str) -> Message:
             message.texts.append(
                 part.value if isinstance(part.value, str) else part.word("text") or part.word("content")
             )
-    listed = [use for each in _listed(decoded(node.get("tool_calls"))) for use in _uses(Node(each))]
+    listed = [use for each in _listed(decode_if_json(node.get("tool_calls"))) for use in _uses(Node(each))]
     message.calls = listed or message.calls
     return message
 

@@ -3,75 +3,15 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from rightful.connectors.roles import Role
-from rightful.connectors.tool_definitions import Definition, definition_of
-from rightful.connectors.transcripts.files import decoded
-from rightful.connectors.transcripts.items import Answer, Call, Item, Said, Transcript
+from rightful.connectors.tool_definitions import Definition, parse_definition
+from rightful.connectors.transcripts.items import Call, Item, ToolResult, Transcript, Utterance
+from rightful.connectors.transcripts.json_values import decode_if_json
+from rightful.connectors.transcripts.nodes import Node
 from rightful.core.errors import BadInput
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-
-class Malformed(Exception):
-    """Its text is the place and the fault. `read_transcripts` adds the file and the format."""
-
-
-@dataclass(frozen=True, slots=True)
-class Node:
-    """A missing member is a node whose value is None. A value of the wrong type is `Malformed`."""
-
-    value: Any
-    place: str = "$"
-
-    def __getitem__(self, key: str) -> "Node":
-        if self.value is not None and not isinstance(self.value, dict):
-            raise self.fault("should be an object")
-        return Node(self.get(key), f"{self.place}.{key}")
-
-    def __bool__(self) -> bool:
-        return self.value is not None
-
-    def get(self, key: str) -> Any:
-        return self.value.get(key) if isinstance(self.value, dict) else None
-
-    def has(self, *keys: str) -> bool:
-        return any(self.get(key) is not None for key in keys)
-
-    def word(self, key: str) -> str:
-        """The member if it is text, and otherwise empty."""
-        return found if isinstance(found := self.get(key), str) else ""
-
-    def first(self, *keys: str) -> "Node":
-        return self[next((key for key in keys if self.has(key)), keys[0])]
-
-    def each(self) -> list["Node"]:
-        if self.value is not None and not isinstance(self.value, list):
-            raise self.fault("should be a list")
-        return [Node(each, f"{self.place}[{index}]") for index, each in enumerate(self.value or ())]
-
-    def name(self) -> str:
-        if type(self.value) not in (str, int) or self.value == "":
-            raise self.fault("should be a name or an id" if self else "is missing")
-        return str(self.value)
-
-    def time(self, per_second: int = 1000) -> datetime | None:
-        """From ISO 8601, or from a count since 1970."""
-        value = self.value
-        if value in (None, "", 0, "0"):
-            return None
-        try:
-            if isinstance(value, str) and not value.isdigit():
-                found = datetime.fromisoformat(value)
-                return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
-            return _EPOCH + timedelta(microseconds=int(value) * 10**6 // per_second)
-        except (OverflowError, TypeError, ValueError):
-            raise self.fault("should be a time") from None
-
-    def fault(self, what: str) -> Malformed:
-        return Malformed(f"{self.place} {what}")
 
 
 def text_of(content: Any) -> str | None:
@@ -84,7 +24,7 @@ def text_of(content: Any) -> str | None:
 
 
 def arguments_of(value: Any) -> Mapping[str, Any] | str | None:
-    found = decoded(value)
+    found = decode_if_json(value)
     if isinstance(found, dict):
         return found
     return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
@@ -115,19 +55,19 @@ class Draft:
 
     def say(self, role: Role, text: str | None) -> None:
         if text:
-            self.items.append(Said(role, text, self.turn, self.time))
+            self.items.append(Utterance(role, text, self.turn, self.time))
 
     def call(self, id: str, tool: str, arguments: Any, hosted: bool = False) -> None:
         self.items.append(Call(id, tool, arguments_of(arguments), self.turn, self.time, hosted))
 
     def answer(self, call: str, content: Any, failed: bool = False) -> None:
-        self.items.append(Answer(call, text_of(content), self.turn, self.time, failed))
+        self.items.append(ToolResult(call, text_of(content), self.turn, self.time, failed))
 
     def offer(self, tools: Node) -> None:
         if not tools:
             return
         self.offered = self.offered or {}
-        for entry in tools.each():
+        for entry in tools.elements():
             found = Definition(entry.name()) if isinstance(entry.value, str) else _definition(entry)
             self.offered.setdefault(found.name, found)
 
@@ -138,6 +78,6 @@ class Draft:
 
 def _definition(entry: Node) -> Definition:
     try:
-        return definition_of(entry.value)
+        return parse_definition(entry.value)
     except BadInput as error:
         raise entry.fault(f"is no definition of a tool: {error.message.rstrip('.')}") from None

@@ -10,7 +10,7 @@ from rightful.connectors.tool_definitions import Definition
 
 
 @dataclass(frozen=True)
-class Said:
+class Utterance:
     """Text from the principal, the inferencer or, as a system prompt, the harness."""
 
     role: Role
@@ -42,7 +42,7 @@ class Permission:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ToolResult:
     """What came back to the inferencer for a call."""
 
     call: str
@@ -52,7 +52,7 @@ class Answer:
     failed: bool = False
 
 
-Item: TypeAlias = Said | Call | Permission | Answer
+Item: TypeAlias = Utterance | Call | Permission | ToolResult
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 import re
 
 from rightful.connectors.roles import Role
-from rightful.connectors.transcripts.draft import Draft, Node, text_of
-from rightful.connectors.transcripts.items import Call, Said, Transcript
+from rightful.connectors.transcripts.draft import Draft, text_of
+from rightful.connectors.transcripts.items import Call, Transcript, Utterance
+from rightful.connectors.transcripts.nodes import Node
 
 FORMAT = "OpenAI or Anthropic messages"
 ROLES = {
@@ -58,11 +59,11 @@ def _conversation(node: Node, name: str) -> Transcript:
         raise node.fault("is no conversation")
     body = node["request"] if node.has("request") else node
     if isinstance(body.value, list):
-        messages, body = body.each(), Node(None)
+        messages, body = body.elements(), Node(None)
     elif isinstance((listed := body.first(*_LISTS)).value, str):
         messages = [Node({"role": "user", "content": listed.value}, listed.place)]
     else:
-        messages = listed.each()
+        messages = listed.elements()
     alone = not messages and (node.has("choices") or _is_response(node))
     messages += _reply(node if alone else Node(node.get("response"), f"{node.place}.response"))
     if node.has("task_id"):
@@ -78,7 +79,7 @@ def _conversation(node: Node, name: str) -> Transcript:
 def _filled(draft: Draft, messages: list[Node], body: Node) -> Transcript:
     messages = [each for each in messages if not each.get("is_demo")]
     if any(each.word("action") and each.has("role") for each in messages) and not _has(messages, "tool_calls"):
-        _add_text_actions(draft, messages, body["trajectory"].each())
+        _add_text_actions(draft, messages, body["trajectory"].elements())
     else:
         for message in messages:
             add_entry(draft, message)
@@ -94,8 +95,8 @@ def _reply(response: Node) -> list[Node]:
     if response and not isinstance(response.value, dict):
         raise response.fault("should be the whole response, as an object. A streamed response is not read")
     if response.has("choices"):
-        return [each["message"] for each in response["choices"].each()[:1]]
-    return [response] if response.has("role") else response["output"].each() if response.has("output") else []
+        return [each["message"] for each in response["choices"].elements()[:1]]
+    return [response] if response.has("role") else response["output"].elements() if response.has("output") else []
 
 
 def _format(body: Node, messages: list[Node]) -> str:
@@ -155,14 +156,14 @@ def add_message(draft: Draft, message: Node) -> None:
     if role == "function":
         draft.answer(f"{message['name'].name()}-{draft.turn}", content.value)
     elif role == "tool":
-        for call in message["tool_call_ids"].each() or [message["tool_call_id"]]:
+        for call in message["tool_call_ids"].elements() or [message["tool_call_id"]]:
             draft.answer(call.name(), content.value)
     elif isinstance(content.value, str):
         draft.say(ROLES[role], content.value)
     else:
-        for block in content.each():
+        for block in content.elements():
             _add_block(draft, ROLES[role], block)
-    for call in message["tool_calls"].each():
+    for call in message["tool_calls"].elements():
         function = call.first("function", "custom") or call
         draft.call(call["id"].name(), function["name"].name(), function.first("arguments", "input", "args").value)
     if old := message["function_call"]:
@@ -203,6 +204,6 @@ def _add_text_actions(draft: Draft, messages: list[Node], steps: list[Node]) -> 
 def _refuse_written_calls(draft: Draft, node: Node) -> None:
     if any(isinstance(item, Call) for item in draft.items):
         return
-    said = (item.text for item in draft.items if isinstance(item, Said) and item.role is Role.INFERENCER)
+    said = (item.text for item in draft.items if isinstance(item, Utterance) and item.role is Role.INFERENCER)
     if node.has("trajectory_format") or node.get("trajectory") or any(map(_WRITTEN_CALL.search, said)):
         raise node.fault("has text-only actions, which cannot be told from prose. Record it with function calling")

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from rightful.connectors.roles import Role
-from rightful.connectors.transcripts.draft import Draft, Node
+from rightful.connectors.transcripts.draft import Draft
 from rightful.connectors.transcripts.items import Permission, Transcript
+from rightful.connectors.transcripts.nodes import Node
 
 FORMAT = "opencode log"
 
@@ -26,12 +27,12 @@ def _events(records: list[Node]) -> Iterator[tuple[str, Node]]:
     for record in records:
         kind, body = _body(record)
         if body.has("messages"):
-            yield from _events(body["messages"].each())
+            yield from _events(body["messages"].elements())
         elif body.has("part"):
             yield "part", body["part"]
         elif body["info"].has("role"):
             yield "message", body["info"]
-            yield from (("part", part) for part in body["parts"].each())
+            yield from (("part", part) for part in body["parts"].elements())
         else:
             yield "part" if "." not in kind and body.has("messageID") else kind, body
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from rightful.connectors.transcripts import conventions, traces
 from rightful.connectors.transcripts.conventions import Message
-from rightful.connectors.transcripts.draft import Draft, Malformed, arguments_of, text_of
+from rightful.connectors.transcripts.draft import Draft, arguments_of, text_of
+from rightful.connectors.transcripts.nodes import Malformed
 from rightful.connectors.transcripts.spans import Span
 
 _OPERATIONS = {"model": "chat", "tool": "execute_tool", "agent": "invoke_agent"}

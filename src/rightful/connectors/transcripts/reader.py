@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rightful.connectors.transcripts import claude_code, codex, messages, opencode, spans, traces
-from rightful.connectors.transcripts.draft import Malformed, Node
-from rightful.connectors.transcripts.files import read_values
 from rightful.connectors.transcripts.items import Transcript
+from rightful.connectors.transcripts.json_values import read_values
+from rightful.connectors.transcripts.nodes import Malformed, Node
 from rightful.core.errors import BadInput
 
 _READERS: tuple[tuple[str, Callable[[Node], bool], Callable[[list[Node]], list[Transcript]]], ...] = (
@@ -33,7 +33,7 @@ def read_transcripts(path: Path) -> list[Transcript]:
     values = read_values(path)
     records = [Node(value, f"line {line}: $" if len(values) > 1 else "$") for line, value in values]
     if len(records) == 1 and isinstance(records[0].value, list):
-        records = records[0].each()
+        records = records[0].elements()
     try:
         for format, recognises, read in _READERS:
             if any(map(recognises, records)):

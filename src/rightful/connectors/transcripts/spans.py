@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from rightful.connectors.transcripts.draft import Node
+from rightful.connectors.transcripts.nodes import Node
 
 _CONTAINERS = (
     *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans"),
@@ -66,16 +66,16 @@ def _is_span(node: Node) -> bool:
     return identified and node.has("name", "operationName") and not node.has("spans")
 
 
-def span_nodes(node: Node) -> Iterator[Node]:
+def find_spans(node: Node) -> Iterator[Node]:
     if isinstance(node.value, list):
-        for each in node.each():
-            yield from span_nodes(each)
+        for each in node.elements():
+            yield from find_spans(each)
     elif _is_span(node) or (node.has("attributes", "tags") and not node.has("body", *_CONTAINERS)):
         # A log record has a `body`, and shares its span's id.
         yield node
     elif node:
         for key in _CONTAINERS:
-            yield from span_nodes(node[key])
+            yield from find_spans(node[key])
 
 
 def with_hex_ids(span: Span) -> Span:
@@ -92,14 +92,14 @@ def with_hex_ids(span: Span) -> Span:
     return replace(span, trace=spelt(span.trace, 16), id=spelt(span.id, 8), parent=parent)
 
 
-def span_of(node: Node) -> Span:
+def parse_span(node: Node) -> Span:
     ids = node["context"] if node["context"].has(*_IDS) else node
-    references = [each["spanID"] for each in node["references"].each()]
+    references = [each["spanID"] for each in node["references"].elements()]
     parent = node.first("parentSpanId", "parent_span_id", "parentSpanID", "parent_id", "parentId")
     parent = parent or next(iter(references), node.first("parent", "parentSpanContext").first(*_IDS))
     attributes = _attributes(node.first("attributes", "tags"))
     events = []
-    for event in node.first("events", "span_events", "logs").each():
+    for event in node.first("events", "span_events", "logs").elements():
         fields = _attributes(event.first("attributes", "fields"))
         events.append((event.word("name") or event.word("event_name") or str(fields.get("event", "")), fields))
         if events[-1][0] == "gen_ai.client.inference.operation.details":
@@ -139,7 +139,7 @@ def _nanoseconds(node: Node) -> datetime | None:
 
 def _attributes(node: Node) -> dict[str, Any]:
     if not isinstance(node.value, dict):
-        return {each["key"].name(): _plain(each["value"]) for each in node.each()}
+        return {each["key"].name(): _plain(each["value"]) for each in node.elements()}
     found: dict[str, Any] = {}
     for key, value in node.value.items():
         found.update(_flat(key, value) if key in _NAMESPACES else [(key, value)])
@@ -162,7 +162,7 @@ def _plain(node: Node) -> Any:
     if not isinstance(node.value, dict):
         return node.value
     if node.has("arrayValue", "array_value"):
-        return [_plain(each) for each in node.first("arrayValue", "array_value")["values"].each()]
+        return [_plain(each) for each in node.first("arrayValue", "array_value")["values"].elements()]
     if node.has("kvlistValue", "kvlist_value"):
         return _attributes(node.first("kvlistValue", "kvlist_value")["values"])
     return next(iter(node.value.values()), None)

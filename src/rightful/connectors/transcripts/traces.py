@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from rightful.connectors.roles import Role
 from rightful.connectors.transcripts import conventions
 from rightful.connectors.transcripts.conventions import Message, Use
-from rightful.connectors.transcripts.draft import Draft, Malformed, Node, arguments_of
+from rightful.connectors.transcripts.draft import Draft, arguments_of
 from rightful.connectors.transcripts.items import Transcript
 from rightful.connectors.transcripts.messages import ROLES
-from rightful.connectors.transcripts.spans import Span, span_nodes, span_of
+from rightful.connectors.transcripts.nodes import Malformed, Node
+from rightful.connectors.transcripts.spans import Span, find_spans, parse_span
 
 FORMAT = "OpenTelemetry trace"
 MAX_DEPTH = 200
@@ -32,7 +33,7 @@ class Response:
 def read(records: list[Node]) -> list[Transcript]:
     traces: dict[str, dict[str, Span]] = {}
     for record in records:
-        for span in map(span_of, span_nodes(record)):
+        for span in map(parse_span, find_spans(record)):
             spans = traces.setdefault(span.trace, {})
             if (other := spans.setdefault(span.id, span)).name != span.name or other.start != span.start:
                 raise Malformed(f"{span.place} has the id of another span, {other.place}")
@@ -201,7 +202,7 @@ def _run(name: str, tree: Tree) -> Transcript:
 
 def offer(draft: Draft, span: Span) -> None:
     tools = conventions.offered(span)
-    if any(isinstance(each.value, str) and each.value.startswith("{") for each in tools.each()):
+    if any(isinstance(each.value, str) and each.value.startswith("{") for each in tools.elements()):
         raise tools.fault("was cut short")
     draft.offer(tools)
 

@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from rightful.connectors.transcripts import spans, traces
-from rightful.connectors.transcripts.draft import Malformed, Node
+from rightful.connectors.transcripts.nodes import Malformed, Node
 from rightful.connectors.transcripts.outlines import outline
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
@@ -28,9 +28,9 @@ _BATCH = 200
 def _spans_in(document: Node) -> list[Node]:
     """In OTLP an unknown member is ignored, even if another encoding of traces keeps spans under its name."""
     if not document.has("resourceSpans"):
-        return list(spans.span_nodes(document))
-    scopes = (each.first("scopeSpans", "instrumentationLibrarySpans") for each in document["resourceSpans"].each())
-    return [span for each in scopes for scope in each.each() for span in scope["spans"].each()]
+        return list(spans.find_spans(document))
+    scopes = (each.first("scopeSpans", "instrumentationLibrarySpans") for each in document["resourceSpans"].elements())
+    return [span for each in scopes for scope in each.elements() for span in scope["spans"].elements()]
 
 
 class Receiver:
@@ -50,7 +50,7 @@ class Receiver:
         span_by_command: dict[int, spans.Span] = {}
         for node in nodes:
             try:
-                span = spans.with_hex_ids(spans.span_of(node))
+                span = spans.with_hex_ids(spans.parse_span(node))
                 commands.append(recording.sent_span(sender, outline(span, recording.redacted_and_withheld), now))
                 span_by_command[id(commands[-1])] = span
             except (Malformed, RecursionError) as error:

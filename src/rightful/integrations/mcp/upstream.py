@@ -15,7 +15,7 @@ from mcp.shared.dispatcher import ProgressFnT
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import RootModel
 
-from rightful.connectors.tool_definitions import Definition, definition_of
+from rightful.connectors.tool_definitions import Definition, parse_definition
 from rightful.core.errors import BadInput, RightfulError, StorageFailure
 from rightful.journal.location import Location
 
@@ -91,7 +91,7 @@ class Upstream:
         for _ in range(MAX_PAGES):
             params = types.PaginatedRequestParams(cursor=cursor)
             page = (await session.send_request(types.ListToolsRequest(params=params), _AsSent)).root
-            found += map(definition_of, page["tools"])
+            found += map(parse_definition, page["tools"])
             if "x-mcp-header" in json.dumps(page):  # The SDK learns which arguments are headers by listing them itself.
                 await session.list_tools(params=params)
             if (cursor := page.get("nextCursor")) is None:  # An empty text is a cursor too.

@@ -43,7 +43,7 @@ def read_values(path: Path) -> list[tuple[int, Any]]:
     return values
 
 
-def decoded(value: Any) -> Any:
+def decode_if_json(value: Any) -> Any:
     """What a text holds, if that is a JSON object or list. Anything else stays as it is."""
     if isinstance(value, str) and (text := value.strip()).startswith(("{", "[")):
         try:
