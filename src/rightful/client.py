@@ -24,6 +24,7 @@ from rightful.graph.reasoning.inconsistencies import Reasoned
 from rightful.graph.shacl.violations import Report
 from rightful.graph.sparql.library import Query
 from rightful.graph.sparql.results import Document
+from rightful.integrations.dask import choose_cluster
 from rightful.journal.location import Location
 from rightful.ledger import copying
 from rightful.ledger.erasure import service as erasure
@@ -32,6 +33,7 @@ from rightful.ledger.index.asking import BEHIND, MAX_RESULT
 from rightful.ledger.integrity import service as integrity
 from rightful.ledger.integrity.anchors import Anchor
 from rightful.ledger.integrity.audit import Audit
+from rightful.ledger.integrity.replay import replay
 from rightful.ledger.rdf import export as rdf_export
 from rightful.ledger.rdf import query as rdf_query
 from rightful.ledger.rdf import reason as rdf_reason
@@ -194,12 +196,11 @@ class Ledger:
         """
         return algebra.run(
             self.session,
-            purpose,
+            algebra.as_purpose(purpose),
             *inputs,
             entity=entity,
             entity_from_file=entity_from_file,
-            workers=workers,
-            scheduler=scheduler,
+            workers=choose_cluster(workers, scheduler),
             progress=progress,
             batch=batch,
         )
@@ -240,7 +241,7 @@ class Ledger:
         Entries that another revision of the logic decided are taken as they are stored, and counted in `as_stored`.
         The subjects are shared among so many `workers` on this machine, or among those of a Dask `scheduler`.
         """
-        return explanations.replay(self.session, progress, workers=workers, scheduler=scheduler)
+        return replay(self.session, progress, workers=choose_cluster(workers, scheduler))
 
     def retract(self, id: str, reason: str, *, by: str | None = None) -> Impact:
         """Withdraw raw data, evidence, a claim, a signal or a remembered event, for good. Gives what rested on it."""
@@ -368,8 +369,7 @@ class Ledger:
             each=each,
             engine=engine,
             timeout=timeout,
-            workers=workers,
-            scheduler=scheduler,
+            workers=choose_cluster(workers, scheduler),
             progress=progress,
         )
 

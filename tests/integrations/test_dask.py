@@ -23,8 +23,7 @@ from rightful import BadInput, Ledger, StorageFailure
 from rightful.algebra import aggregation
 from rightful.core.resources import EXAMPLES
 from rightful.graph import turtle
-from rightful.integrations import dask as bulk
-from rightful.integrations.dask import pool, running
+from rightful.integrations.dask import Cluster, pool, running
 from rightful.integrations.dask.tasks import Target, Task, look, perform
 from rightful.journal.location import Location
 from rightful.ledger import writer
@@ -265,7 +264,7 @@ def test_no_password_is_shown_even_when_a_task_fails(database, scheduler):
     with Ledger(database.replace("tester@", "tester:sesame@")) as ledger:
         ledger.declare(ACTING)
         with (
-            bulk.cluster(None, scheduler)(ledger.session.journal()) as workers,
+            Cluster(None, scheduler).open(ledger.session.journal()) as workers,
             pytest.raises(StorageFailure) as failed,
         ):
             workers.submit(None, running.commit_rows, ACTING.key, [pickle.dumps("not a row")])

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeAlias, TypeGuard
+from typing import Protocol, TypeAlias, TypeGuard
 
 from rightful.algebra import registry, traces
 from rightful.algebra.ingestion.batches import BATCH_ROWS, Ingestion
@@ -21,13 +21,22 @@ from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
 from rightful.core.rows import Row
 from rightful.core.spelling import read_value
-from rightful.integrations import dask as bulk
 from rightful.ledger.command import Command
 from rightful.ledger.session import Session
+from rightful.ledger.writer import Writer
 from rightful.provenance.why import find
 
 PurposeLike: TypeAlias = Purpose | str | os.PathLike[str]
 Input: TypeAlias = str | os.PathLike[str] | io.BufferedIOBase | Iterable[Mapping[str, object]]
+
+
+class IngestionWorkers(Protocol):
+    """Other processes that can share the work of an ingestion."""
+
+    def ingestion(
+        self, writer: Writer, perceiver: Perceiver, *, batch: int, progress: Progress | None
+    ) -> AbstractContextManager[Ingestion]:
+        """Open an ingestion. All that it was fed is committed when the context ends."""
 
 
 def as_purpose(purpose: PurposeLike) -> Purpose:
@@ -63,8 +72,7 @@ def run(
     *inputs: Input,
     entity: str | None = None,
     entity_from_file: bool = False,
-    workers: int | None = None,
-    scheduler: str | None = None,
+    workers: IngestionWorkers | None = None,
     progress: Progress | None = None,
     batch: int = BATCH_ROWS,
 ) -> Summary:
@@ -72,10 +80,10 @@ def run(
 
     `entity` is registered, and is the entity of the rows that name none. With `entity_from_file`, that is each
     file's name without its extension. A row that is already in the store is skipped, so running again resumes.
-    Each `batch` of rows is one transaction. The entities are shared among so many `workers` on this machine, or
-    among those of a Dask `scheduler`, and `progress` then counts rows in place of bytes.
+    Each `batch` of rows is one transaction. The entities are shared among the `workers`, if there are any, and
+    `progress` then counts rows in place of bytes.
     """
-    purpose, cluster = as_purpose(purpose), bulk.cluster(workers, scheduler)
+    purpose = as_purpose(purpose)
     if entity is not None and entity_from_file:
         raise BadInput("conflicting-options", "Give --entity or --entity-from-file, not both.")
     named = entity is not None or entity_from_file
@@ -88,17 +96,15 @@ def run(
     entities = [_entity_of(each) if entity_from_file else entity for each in inputs]
     registrations = [registry.registration(name) for name in dict.fromkeys([entity, *entities]) if name is not None]
     perceiver = Perceiver(purpose)
-    sources = [_rows_of(each, perceiver.columns, None if cluster else progress) for each in inputs]
+    sources = [_rows_of(each, perceiver.columns, None if workers else progress) for each in inputs]
     if inputs and _is_file(inputs[0]):
         # A file that does not fit is refused before the version is fixed, so the purpose can still be edited.
         sources[0] = chain(list(islice(sources[0], 1)), sources[0])
     writer = session.writer(create=True)
     writer.submit([*declarations(purpose), *registrations])
     opened: AbstractContextManager[Ingestion] = nullcontext(Ingestion(writer, perceiver, batch))
-    if cluster:
-        from rightful.integrations.dask import running
-
-        opened = running.ingestion(cluster, writer, perceiver, batch, progress)
+    if workers:
+        opened = workers.ingestion(writer, perceiver, batch=batch, progress=progress)
     with opened as ingestion:
         for rows, name in zip(sources, entities, strict=True):
             perceiver.entity = name

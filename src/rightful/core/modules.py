@@ -7,6 +7,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
 
+SEARCH_INDEX_FILE = "search.sqlite"
+
 
 class Module(NamedTuple):
     """Where the parts of one module are."""
@@ -23,6 +25,12 @@ class Module(NamedTuple):
     """The revision of its logic that decides new entries. `ledger/revisions.py` says when to raise it."""
     command_prefix: str = ""
     """What the kinds of its commands start with, if they all start alike."""
+    derived_files: tuple[str, ...] = ()
+    """The files that it derives from the journal and keeps in the store's folder. They go when the index does."""
+    scope_term: str = ""
+    """The term that names the scope in which a record lies, if its records have scopes."""
+    parent_scope_term: str = ""
+    """The term by which a scope names the one whose records it also sees."""
 
     def part(self, name: str) -> ModuleType:
         """Import one of the files of the module's package."""
@@ -62,6 +70,9 @@ MODULES = (
         records="rightful.memory.records",
         revision=1,
         command_prefix="memory-",
+        derived_files=(SEARCH_INDEX_FILE,),
+        scope_term="mem:branch",
+        parent_scope_term="mem:forkOf",
     ),
     Module(
         name="harness",

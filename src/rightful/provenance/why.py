@@ -6,14 +6,9 @@ from rightful.algebra.as_of import explain_entity
 from rightful.algebra.explain import Explainer
 from rightful.algebra.outcomes import principal
 from rightful.core.errors import BadInput
-from rightful.core.progress import Progress
 from rightful.core.records import Record
 from rightful.core.times import given_time
-from rightful.integrations import dask as bulk
-from rightful.ledger.handlers import HANDLERS
 from rightful.ledger.ids import locate
-from rightful.ledger.integrity import audit
-from rightful.ledger.integrity.audit import Audit
 from rightful.ledger.session import Session
 from rightful.provenance.explanation import Explanation
 
@@ -87,18 +82,3 @@ def actions(session: Session, limit: int | None = None) -> list[Record]:
     """The actions that were emitted, oldest first: all of them, or the latest `limit`."""
     listed = session.journal().listed("Action", limit)
     return session.view().records(reversed(listed))
-
-
-def replay(
-    session: Session, progress: Progress | None = None, *, workers: int | None = None, scheduler: str | None = None
-) -> Audit:
-    """Run the commands again, and compare the results with those recorded. Nothing is written.
-
-    Entries that another revision of the logic decided are taken as they are stored, and counted in `as_stored`.
-    The subjects are shared among so many `workers` on this machine, or among those of a Dask `scheduler`.
-    """
-    if cluster := bulk.cluster(workers, scheduler):
-        from rightful.integrations.dask import checking
-
-        return checking.replay(cluster, session.journal(), progress)
-    return audit.replay(session.journal(), HANDLERS, progress)

@@ -1,23 +1,65 @@
-"""`run`, `replay` and `validate` on Dask workers. Dask is imported only when a pool is opened."""
+"""`run`, `replay` and `validate` on Dask workers.
 
-from collections.abc import Callable
+The client asks `choose_cluster` for a `Cluster`, and hands it to the service that has the work. Every command imports
+this file, so Dask and the package's other files are imported only when there is work for them.
+"""
+
 from contextlib import AbstractContextManager
-from functools import partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 from rightful.core.errors import BadInput, missing_extra
+from rightful.core.progress import Progress
 from rightful.journal.journal import Journal
 
 if TYPE_CHECKING:
+    from rightful.algebra.ingestion.batches import Ingestion
+    from rightful.algebra.perception import Perceiver
+    from rightful.graph.shacl.violations import Violation
     from rightful.integrations.dask.pool import Pool
+    from rightful.ledger.integrity.audit import Audit
+    from rightful.ledger.writer import Writer
 
-Cluster: TypeAlias = "Callable[[Journal], AbstractContextManager[Pool]]"
-"""Opens a pool of workers on a store."""
+
+class Cluster(NamedTuple):
+    """The workers that a user asked for: so many on this machine, or those of a scheduler. None is started yet."""
+
+    workers: int | None
+    scheduler: str | None
+
+    def open(self, journal: Journal) -> AbstractContextManager["Pool"]:
+        """Start or reach the workers, and return the pool that runs tasks on this journal."""
+        from rightful.integrations.dask.pool import open_pool
+
+        return open_pool(self.workers, self.scheduler, journal)
+
+    def ingestion(
+        self, writer: "Writer", perceiver: "Perceiver", *, batch: int, progress: Progress | None
+    ) -> AbstractContextManager["Ingestion"]:
+        """Open an ingestion whose rows the workers commit."""
+        from rightful.integrations.dask import running
+
+        return running.ingestion(self, writer, perceiver, batch, progress)
+
+    def replay(self, journal: Journal, progress: Progress | None) -> "Audit":
+        """Replay the journal, with its subjects shared among the workers."""
+        from rightful.integrations.dask import checking
+
+        return checking.replay(self, journal, progress)
+
+    def check_entries(self, journal: Journal, progress: Progress | None) -> "tuple[int, list[Violation]]":
+        """Check each entry against our SHACL Core shapes, with the entries shared among the workers."""
+        from rightful.integrations.dask import checking
+
+        return checking.check_core_on(self, journal, progress)
 
 
-def cluster(workers: int | None, scheduler: str | None) -> "Cluster | None":
-    """The cluster that these options ask for, if any. Nothing is started yet."""
+def choose_cluster(workers: int | None, scheduler: str | None) -> Cluster | None:
+    """Return the cluster that these options ask for, or None if they ask for none.
+
+    Raises:
+        BadInput: Both are given, one is unusable, or Dask is not installed.
+    """
     if workers is None and scheduler is None:
         return None
     if workers is not None and scheduler is not None:
@@ -28,6 +70,4 @@ def cluster(workers: int | None, scheduler: str | None) -> "Cluster | None":
         raise BadInput("bad-scheduler", "--scheduler is empty. Give an address such as tcp://HOST:8786.")
     if find_spec("distributed") is None:
         raise missing_extra("Workers need Dask", "dask")
-    from rightful.integrations.dask.pool import open_pool
-
-    return partial(open_pool, workers, scheduler)
+    return Cluster(workers, scheduler)

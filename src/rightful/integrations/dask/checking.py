@@ -22,7 +22,7 @@ _LARGEST = 1024
 def replay(cluster: Cluster, journal: Journal, progress: Progress | None) -> Audit:
     """Each worker follows the whole journal, since a command may read any subject, and runs those of its share."""
     last, topic, parts = journal.last_position(), f"rightful-{uuid4().hex}", list[Audit]()
-    with cluster(journal) as pool:
+    with cluster.open(journal) as pool:
         shares = pool.slots
         owners, reached = _owners(journal, shares), dict.fromkeys(range(shares), 0)
         pool.listen(topic, lambda message: reached.update([message]))
@@ -62,7 +62,7 @@ def check_core_on(cluster: Cluster, journal: Journal, progress: Progress | None)
     """Core checks each entry by itself, so the tasks are simply stretches of the journal."""
     last, targets, found = journal.last_position(), 0, list[Violation]()
     after = done = 0
-    with cluster(journal) as pool:
+    with cluster.open(journal) as pool:
         step = min(_POSITIONS, last // pool.slots + 1)
         while done < last:
             while after < last and len(pool) < pool.slots:

@@ -156,7 +156,7 @@ def ingestion(
     cluster: Cluster, writer: Writer, perceiver: Perceiver, batch: int, progress: Progress | None
 ) -> Iterator[Ingestion]:
     """All that it was fed is committed when the context ends. `progress` counts rows."""
-    with cluster(writer.journal) as pool, closing(apsw.Connection("")) as spool:
+    with cluster.open(writer.journal) as pool, closing(apsw.Connection("")) as spool:
         lanes = _Lanes(writer, perceiver, max(batch, 1), pool, spool, progress or (lambda *_: None))
         try:
             yield lanes

@@ -8,7 +8,9 @@ from typing import TypeAlias
 import pyoxigraph as ox
 
 from rightful.core.iris import SCHEME, TRANSACTION_DIGITS, Iri
+from rightful.core.modules import MODULES
 from rightful.core.progress import Progress
+from rightful.core.records import Record
 from rightful.graph.shacl import constraints
 from rightful.graph.shacl.citations import SHAPE, Citations
 from rightful.graph.shacl.commit_check import our_local_shapes
@@ -43,6 +45,15 @@ def _citations(journal: Journal) -> Citations:
     return Citations(lambda run: entry.body.turtle if (entry := journal.entry(run)) else None)
 
 
+def _scopes_of(record: Record, view: View) -> Iterator[Iri]:
+    """Yield the scope in which a record lies, and its ancestors. It sees their records through each one between."""
+    for module in MODULES:
+        scope = record.properties.get(module.scope_term)
+        while isinstance(scope, Iri):
+            yield scope
+            scope = view.record(scope).properties.get(module.parent_scope_term)
+
+
 def _excused(journal: Journal, found: list[Violation]) -> list[Violation]:
     """Leave out what is wrong only because a cited record was erased. A join cannot judge whatever cites one."""
     if not journal.erasures():
@@ -60,10 +71,7 @@ def _excused(journal: Journal, found: list[Violation]) -> list[Violation]:
             return False
         focus = view.record(Iri(finding.focus))
         cited = [each for name in focus.properties for each in focus.all(name) if isinstance(each, Iri)]
-        branch = focus.get("mem:branch")
-        while branch:  # A fork sees its ancestors' records through each fork between.
-            cited.append(branch)
-            branch = view.record(branch).get("mem:forkOf")
+        cited += _scopes_of(focus, view)
         return focus.erased or (finding.path is None and any(erased(iri.transaction) for iri in cited))
 
     return [finding for finding in found if not excused(finding)]

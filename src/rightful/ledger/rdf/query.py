@@ -12,6 +12,7 @@ import pyoxigraph as ox
 
 from rightful.core.errors import BadInput, one_of
 from rightful.core.iris import Iri
+from rightful.core.modules import MODULES
 from rightful.core.paths import File
 from rightful.core.progress import Progress
 from rightful.core.records import Scalar
@@ -77,11 +78,11 @@ def _triples(answer: Answer) -> Iterable[ox.Quad]:
 
 def discard_index(session: Session) -> None:
     """Delete all that was derived for queries and searches: this host's files, and the graphs in the server."""
-    from rightful.memory.service.search_index import FILE
-
     session.journal()
-    for path in session.folder.glob(f"{FILE}*"):
-        path.unlink(missing_ok=True)
+    for module in MODULES:
+        for name in module.derived_files:
+            for path in session.folder.glob(f"{name}*"):  # SQLite keeps more files beside a database.
+                path.unlink(missing_ok=True)
     session.index.discard(Server.of(session.index_url))
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from operator import call
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Literal, TypeAlias
+from typing import IO, TYPE_CHECKING, Literal, Protocol, TypeAlias
 
 import pyoxigraph as ox
 
@@ -22,7 +22,7 @@ from rightful.graph.shacl.shapes import Statements, our_shapes
 from rightful.graph.shacl.sources import sources
 from rightful.graph.shacl.validation import may_not_end, validate_graph
 from rightful.graph.shacl.violations import THRESHOLDS, Report, Violation, nothing_targeted
-from rightful.integrations import dask as bulk
+from rightful.journal.journal import Journal
 from rightful.ledger.index.validation import CoreCheck, check_core, validate_store
 from rightful.ledger.session import Session
 
@@ -35,6 +35,13 @@ Threshold: TypeAlias = Literal["violation", "warning", "info"]
 TIMEOUT = 300
 
 
+class ValidationWorkers(Protocol):
+    """Other processes that can share the work of validating a store."""
+
+    def check_entries(self, journal: Journal, progress: Progress | None) -> tuple[int, list[Violation]]:
+        """Check each entry against our SHACL Core shapes, and find what one process would."""
+
+
 def validate(
     session: Session,
     *files: Source,
@@ -44,8 +51,7 @@ def validate(
     each: bool = False,
     engine: Engine = "auto",
     timeout: float = TIMEOUT,
-    workers: int | None = None,
-    scheduler: str | None = None,
+    workers: ValidationWorkers | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """Validate RDF files as one graph or, given none, the store, against our shapes or those in some files.
@@ -54,7 +60,7 @@ def validate(
     its own, and must hold a target. The report conforms unless a finding is as severe as `fail_on`.
     With `prov`, the PROV constraints are checked in place of our shapes, or beside the given ones.
     `timeout` bounds the seconds for given shapes that hold a query, or a pattern that pyshacl must match.
-    `workers`, or a Dask `scheduler`, share the work of checking the store against our shapes.
+    `workers` share the work of checking the store against our shapes.
     """
     reference = one_of("engine", engine, ("auto", "pyshacl")) == "pyshacl"
     one_of("threshold", fail_on, THRESHOLDS)
@@ -63,13 +69,11 @@ def validate(
     if each and not files:
         raise BadInput("no-files", "Name the files to validate one by one.")
     core: CoreCheck = check_core
-    if cluster := bulk.cluster(workers, scheduler):
+    if workers is not None:
         if files or prov or shapes is not None or reference:
             message = "Files, --shapes, --prov and --engine pyshacl are validated in one process."
             raise BadInput("conflicting-options", f"{message} Leave out --workers and --scheduler.")
-        from rightful.integrations.dask.checking import check_core_on
-
-        core = partial(check_core_on, cluster)
+        core = workers.check_entries
     with sources() as given:
         listed = shapes if isinstance(shapes, Sequence) and not isinstance(shapes, str) else [shapes]
         named = [] if shapes is None else list(map(given.path, listed))

@@ -12,6 +12,7 @@ import apsw
 
 from rightful.core import forks
 from rightful.core.errors import StorageFailure
+from rightful.core.modules import SEARCH_INDEX_FILE
 from rightful.core.progress import Progress
 from rightful.graph import turtle
 from rightful.journal.byte_locks import ByteLocks, Span
@@ -20,7 +21,6 @@ from rightful.journal.files import writable
 from rightful.journal.journal import Journal
 from rightful.journal.waiting import wait_until
 
-FILE = "search.sqlite"
 _FORMAT = 1
 _BATCH = 2000
 _PLACES = 24  # A row's id is its entry's position, then this many bits for its line in the entry.
@@ -39,7 +39,7 @@ INSERT INTO reached VALUES ('{}', '');
 @contextmanager
 def opened(journal: Journal) -> Iterator["SearchIndex"]:
     """Open a store's search index. Searches take turns, since SQLite's own locks are too easily lost to rely on."""
-    path = journal.location.folder / FILE
+    path = journal.location.folder / SEARCH_INDEX_FILE
     with forks.postponed(), ExitStack() as cleanup:
         name = ""  # A read-only store gets a temporary index.
         if writable(path.parent) and writable(path):

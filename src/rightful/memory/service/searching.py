@@ -7,10 +7,11 @@ from itertools import islice
 import apsw
 
 from rightful.core.errors import BadInput, StorageFailure
+from rightful.core.modules import SEARCH_INDEX_FILE
 from rightful.core.progress import Progress
 from rightful.memory.branches import Branch
 from rightful.memory.service.recording import Belief, Recording, belief_of
-from rightful.memory.service.search_index import FILE, SearchIndex, opened
+from rightful.memory.service.search_index import SearchIndex, opened
 
 MAX_WORDS = 32
 MAX_MATCHES = 20_000
@@ -56,10 +57,12 @@ class Searching(Recording):
             try:
                 return self._search(words, scope, limit, progress)
             except (apsw.CorruptError, apsw.NotADBError):
-                (journal.location.folder / FILE).unlink(missing_ok=True)
+                (journal.location.folder / SEARCH_INDEX_FILE).unlink(missing_ok=True)
                 return self._search(words, scope, limit, progress)
         except (apsw.Error, OSError) as error:
-            message = f"The search index {journal.location.folder / FILE} failed: {error}. It is safe to delete."
+            message = (
+                f"The search index {journal.location.folder / SEARCH_INDEX_FILE} failed: {error}. It is safe to delete."
+            )
             raise StorageFailure("search-index", message) from error
 
     def _search(self, words: list[str], scope: str | None, limit: int, progress: Progress | None) -> Search:
