@@ -154,6 +154,10 @@ def beyond(shape, bound, step):
     return [ox.Literal((int if whole else float)(setting(shape, bound).value) + step)]
 
 
+def other_node_kind(shape, data):
+    return [ox.Literal("text") if setting(shape, "nodeKind").value == SH + "IRI" else STRANGER]
+
+
 BAD_VALUES = {
     "minCount": lambda shape, data: [],
     "maxCount": two_good_values,
@@ -161,7 +165,7 @@ BAD_VALUES = {
     "class": lambda shape, data: [STRANGER],
     "or": lambda shape, data: [STRANGER],
     "minLength": lambda shape, data: [ox.Literal("")],
-    "nodeKind": lambda shape, data: [STRANGER],
+    "nodeKind": other_node_kind,
     "in": lambda shape, data: [ox.Literal("other")],
     "pattern": lambda shape, data: [ox.Literal("many")],
     "minInclusive": lambda shape, data: beyond(shape, "minInclusive", -1),

@@ -29,13 +29,22 @@ DEFINITION = "http://www.w3.org/2004/02/skos/core#definition"
 OWL_CLASS = ox.NamedNode("http://www.w3.org/2002/07/owl#Class")
 
 OPEN_NAMESPACES = {
-    "arg:": ("arguments", "Scalar", ["alg:Action", "alg:ActionControl", "alg:Claim", "alg:Hold"]),
+    "arg:": ("arguments", "Scalar", ["alg:Action", "alg:ActionControl", "alg:Claim"]),
     "axis:": ("axes", "float", ["alg:Meaning", "alg:Signal", "alg:AggregatedMeaning"]),
     "field:": ("fields", "Scalar", ["alg:RawData", "alg:Evidence"]),
     "attr:": ("attributes", "Scalar", ["alg:Profile"]),
     "rel:": ("relationships", "Iri[Entity]", ["alg:Profile"]),
 }
 """A purpose declares the terms of these namespaces, so no shape can. Each has its attribute, type and classes."""
+UNSHAPED_TYPES = {
+    # An exact total can be longer than an engine's xsd:decimal, so its shape checks only its digits.
+    **dict.fromkeys(["alg:sum", "alg:sumOfSquares", "alg:least", "alg:greatest"], "Decimal"),
+    # A purpose that is written in Turtle may give any kind of number, which is stored as a double.
+    **dict.fromkeys(["alg:minimum", "alg:maximum", "alg:calibration", "alg:percentile", "alg:conflictBeyond"], "float"),
+    **dict.fromkeys(["alg:minConfidence", "alg:fullConfidence", "alg:restrictedConfidence"], "float"),
+    "alg:maxBlastRadius": "float",
+}
+"""The Python types of the terms whose shapes cannot give a datatype."""
 ALWAYS_REPEATED = {"prov:wasDerivedFrom", "prov:hadMember"}
 """A record's grounds are a tuple even where it has just one, so that all classes agree."""
 PROV_TYPES = ["prov:Activity", "prov:Agent", "prov:Collection"]
@@ -157,23 +166,40 @@ class Model:
         """Return the fields of a class by their terms. A class's own shapes narrow those that it inherits."""
         fields = {}
         repeated = set(ALWAYS_REPEATED)
+        with_own_shape = set()
         for ancestor in self.lineage(name):
             for shape in self.shapes.get(ancestor, []):
-                term = prefixed(self.graph.value(shape, SH + "path"))
-                if term and not self.graph.values(shape, SH + "severity"):
-                    self._narrow(fields.setdefault(term, Field(term)), shape)
+                if self.graph.values(shape, SH + "severity"):
+                    continue
+                terms = self._terms(shape)
+                alone = len(terms) == 1
+                if alone:
+                    with_own_shape.update(terms)
+                for term in terms:
+                    self._narrow(fields.setdefault(term, Field(term)), shape, alone=alone)
             # A subclass cannot make one value of what its parent gives as a tuple.
             repeated |= {term for term, found in fields.items() if not found.single}
         for term in repeated & fields.keys():
             fields[term].single = False
-        return fields
+        # To be counted among alternatives says too little of a term to give it an attribute.
+        return {term: found for term, found in fields.items() if found.types or term in with_own_shape}
 
-    def _narrow(self, found, shape):
+    def _terms(self, shape):
+        """Return the terms that a shape constrains: its path, or each alternative if all are plain terms."""
+        path = self.graph.value(shape, SH + "path")
+        alternatives = self.graph.members(self.graph.value(path, SH + "alternativePath"))
+        terms = [prefixed(step) for step in alternatives or [path]]
+        return terms if all(terms) else []
+
+    def _narrow(self, found, shape, *, alone):
+        """Add what a shape says to a field. Of several alternatives, none is required."""
         least = self.graph.value(shape, SH + "minCount")
         most = self.graph.value(shape, SH + "maxCount")
-        found.required |= least is not None and int(least.value) > 0
+        found.required |= alone and least is not None and int(least.value) > 0
         found.single |= most is not None and int(most.value) <= 1
         found.types = self._types(shape) or found.types
+        if not found.types and found.term in UNSHAPED_TYPES:
+            found.types = [UNSHAPED_TYPES[found.term]]
         allowed = self.graph.members(self.graph.value(shape, SH + "in"))
         if allowed and all(isinstance(item, ox.Literal) and item.datatype.value == XSD + "string" for item in allowed):
             found.choices = [item.value for item in allowed]

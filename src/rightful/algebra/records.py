@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from datetime import datetime
+from decimal import Decimal
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -72,15 +73,20 @@ class Profile(Record):
 
     specialization_of: Iri[Entity]
     revises: Iri[Profile] | None = None
+    as_declared: str
     attributes: Mapping[str, Scalar] = MappingProxyType({})
     relationships: Mapping[str, Iri[Entity]] = MappingProxyType({})
 
-    _ATTRIBUTES = {"prov:specializationOf": "specialization_of", "alg:revises": "revises"}
+    _ATTRIBUTES = {
+        "prov:specializationOf": "specialization_of",
+        "alg:revises": "revises",
+        "alg:asDeclared": "as_declared",
+    }
     _REPEATED = frozenset()
     _OPEN = {"attr:": "attributes", "rel:": "relationships"}
 
     def _write(self) -> str:
-        line = f";prov:specializationOf <{self.specialization_of}>"
+        line = f";prov:specializationOf <{self.specialization_of}>;alg:asDeclared {literals.text(self.as_declared)}"
         if self.revises is not None:
             line += f";alg:revises <{self.revises}>"
         if self.attributes:
@@ -129,8 +135,10 @@ class Operator(Record):
     type = "alg:Operator"
     prov_type = "prov:Activity"
 
-    _ATTRIBUTES = {}
-    _REPEATED = frozenset()
+    used: tuple[Iri, ...]
+
+    _ATTRIBUTES = {"prov:used": "used"}
+    _REPEATED = frozenset(["used"])
 
 
 class Entity(SpaceObject):
@@ -160,7 +168,7 @@ class Context(SpaceObject):
     active_claim: tuple[Iri[Claim], ...] = ()
     opposed_claim: tuple[Iri[Claim], ...] = ()
     extends: Iri[Context] | None = None
-    was_generated_by: tuple[Iri[ProjectContext], ...] = ()
+    was_generated_by: Iri[ProjectContext] | None = None
     generated_at_time: datetime
     entity: Iri[Entity]
     purpose: Iri[Purpose]
@@ -176,7 +184,7 @@ class Context(SpaceObject):
         "alg:entity": "entity",
         "alg:purpose": "purpose",
     }
-    _REPEATED = frozenset(["active_claim", "opposed_claim", "was_generated_by"])
+    _REPEATED = frozenset(["active_claim", "opposed_claim"])
 
     def _write(self) -> str:
         line = (
@@ -193,8 +201,8 @@ class Context(SpaceObject):
             line += f";alg:opposedClaim {literals.references(self.opposed_claim)}"
         if self.extends is not None:
             line += f";alg:extends <{self.extends}>"
-        if self.was_generated_by:
-            line += f";prov:wasGeneratedBy {literals.references(self.was_generated_by)}"
+        if self.was_generated_by is not None:
+            line += f";prov:wasGeneratedBy <{self.was_generated_by}>"
         return line
 
 
@@ -209,7 +217,7 @@ class Event(SpaceObject):
     source: str
     candidate: str
     was_derived_from: tuple[Iri[RawData], ...] = ()
-    announces: tuple[Iri[Action], ...] = ()
+    announces: Iri[Action] | None = None
 
     _ATTRIBUTES = {
         "core:name": "name",
@@ -219,7 +227,7 @@ class Event(SpaceObject):
         "prov:wasDerivedFrom": "was_derived_from",
         "alg:announces": "announces",
     }
-    _REPEATED = frozenset(["was_derived_from", "announces"])
+    _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
         line = (
@@ -230,8 +238,8 @@ class Event(SpaceObject):
         )
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
-        if self.announces:
-            line += f";alg:announces {literals.references(self.announces)}"
+        if self.announces is not None:
+            line += f";alg:announces <{self.announces}>"
         return line
 
 
@@ -343,6 +351,7 @@ class Purpose(SpaceObject):
     meaning_space: Iri[MeaningSpace]
     action_type: tuple[Iri[ActionType], ...] = ()
     action_policy: Iri[ActionPolicy] | None = None
+    inheritance: Iri[Inheritance] | None = None
 
     _ATTRIBUTES = {
         "alg:aggregationPolicy": "aggregation_policy",
@@ -359,6 +368,7 @@ class Purpose(SpaceObject):
         "alg:meaningSpace": "meaning_space",
         "alg:actionType": "action_type",
         "alg:actionPolicy": "action_policy",
+        "alg:inheritance": "inheritance",
     }
     _REPEATED = frozenset(
         [
@@ -400,6 +410,8 @@ class Purpose(SpaceObject):
             line += f";alg:actionType {literals.references(self.action_type)}"
         if self.action_policy is not None:
             line += f";alg:actionPolicy <{self.action_policy}>"
+        if self.inheritance is not None:
+            line += f";alg:inheritance <{self.inheritance}>"
         return line
 
 
@@ -409,6 +421,7 @@ class EventType(Record):
     type = "alg:EventType"
     prov_type = "prov:Entity"
 
+    name: str
     match: tuple[Iri[Match], ...] = ()
     time_column: Iri[TimeColumn] | None = None
     entity_column: Iri[EntityColumn] | None = None
@@ -416,8 +429,13 @@ class EventType(Record):
     source_column: str | None = None
     decimal_mark: EventTypeDecimalMark | None = None
     field_type: tuple[Iri[FieldType], ...] = ()
+    key_column: str | None = None
+    steps: str | None = None
+    within: str | None = None
+    observation: Iri[ObservedAction] | None = None
 
     _ATTRIBUTES = {
+        "core:name": "name",
         "alg:match": "match",
         "alg:timeColumn": "time_column",
         "alg:entityColumn": "entity_column",
@@ -425,11 +443,15 @@ class EventType(Record):
         "alg:sourceColumn": "source_column",
         "alg:decimalMark": "decimal_mark",
         "alg:fieldType": "field_type",
+        "alg:keyColumn": "key_column",
+        "alg:steps": "steps",
+        "alg:within": "within",
+        "alg:observation": "observation",
     }
     _REPEATED = frozenset(["match", "field_type"])
 
     def _write(self) -> str:
-        line = ""
+        line = f";core:name {literals.text(self.name)}"
         if self.match:
             line += f";alg:match {literals.references(self.match)}"
         if self.time_column is not None:
@@ -444,6 +466,14 @@ class EventType(Record):
             line += f";alg:decimalMark {literals.text(self.decimal_mark)}"
         if self.field_type:
             line += f";alg:fieldType {literals.references(self.field_type)}"
+        if self.key_column is not None:
+            line += f";alg:keyColumn {literals.text(self.key_column)}"
+        if self.steps is not None:
+            line += f";alg:steps {literals.text(self.steps)}"
+        if self.within is not None:
+            line += f";alg:within {literals.text(self.within)}"
+        if self.observation is not None:
+            line += f";alg:observation <{self.observation}>"
         return line
 
 
@@ -453,13 +483,14 @@ class Match(Record):
     type = "alg:Match"
     prov_type = "prov:Entity"
 
+    name: str
     one_of: tuple[str, ...]
 
-    _ATTRIBUTES = {"alg:oneOf": "one_of"}
+    _ATTRIBUTES = {"core:name": "name", "alg:oneOf": "one_of"}
     _REPEATED = frozenset(["one_of"])
 
     def _write(self) -> str:
-        line = ""
+        line = f";core:name {literals.text(self.name)}"
         if self.one_of:
             line += f";alg:oneOf {literals.any_value(self.one_of)}"
         return line
@@ -520,15 +551,21 @@ class FieldType(Record):
     type = "alg:FieldType"
     prov_type = "prov:Entity"
 
+    name: str
     value_type: FieldTypeValueType
     column: str | None = None
     optional: bool | None = None
 
-    _ATTRIBUTES = {"alg:valueType": "value_type", "alg:column": "column", "alg:optional": "optional"}
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "alg:valueType": "value_type",
+        "alg:column": "column",
+        "alg:optional": "optional",
+    }
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";alg:valueType {literals.text(self.value_type)}"
+        line = f";core:name {literals.text(self.name)};alg:valueType {literals.text(self.value_type)}"
         if self.column is not None:
             line += f";alg:column {literals.text(self.column)}"
         if self.optional is not None:
@@ -542,6 +579,7 @@ class EvidenceType(Record):
     type = "alg:EvidenceType"
     prov_type = "prov:Entity"
 
+    name: str
     alg_of: tuple[str, ...]
     takes_field: tuple[str, ...] = ()
     admit_rule: str | None = None
@@ -550,6 +588,7 @@ class EvidenceType(Record):
     fresh_for: str | None = None
 
     _ATTRIBUTES = {
+        "core:name": "name",
         "alg:of": "alg_of",
         "alg:takesField": "takes_field",
         "alg:admitRule": "admit_rule",
@@ -560,7 +599,7 @@ class EvidenceType(Record):
     _REPEATED = frozenset(["alg_of", "takes_field"])
 
     def _write(self) -> str:
-        line = ""
+        line = f";core:name {literals.text(self.name)}"
         if self.alg_of:
             line += f";alg:of {literals.any_value(self.alg_of)}"
         if self.takes_field:
@@ -582,6 +621,7 @@ class ClaimType(Record):
     type = "alg:ClaimType"
     prov_type = "prov:Entity"
 
+    name: str
     alg_of: tuple[str, ...]
     support_rule: str | None = None
     contradiction_rule: str | None = None
@@ -592,6 +632,7 @@ class ClaimType(Record):
     argument: tuple[Iri[Argument], ...] = ()
 
     _ATTRIBUTES = {
+        "core:name": "name",
         "alg:of": "alg_of",
         "alg:supportRule": "support_rule",
         "alg:contradictionRule": "contradiction_rule",
@@ -604,7 +645,7 @@ class ClaimType(Record):
     _REPEATED = frozenset(["alg_of", "opposes", "argument"])
 
     def _write(self) -> str:
-        line = ""
+        line = f";core:name {literals.text(self.name)}"
         if self.alg_of:
             line += f";alg:of {literals.any_value(self.alg_of)}"
         if self.support_rule is not None:
@@ -630,13 +671,14 @@ class Argument(Record):
     type = "alg:Argument"
     prov_type = "prov:Entity"
 
+    name: str
     value_rule: str
 
-    _ATTRIBUTES = {"alg:valueRule": "value_rule"}
+    _ATTRIBUTES = {"core:name": "name", "alg:valueRule": "value_rule"}
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";alg:valueRule {literals.text(self.value_rule)}"
+        line = f";core:name {literals.text(self.name)};alg:valueRule {literals.text(self.value_rule)}"
         return line
 
 
@@ -646,6 +688,7 @@ class FeatureType(Record):
     type = "alg:FeatureType"
     prov_type = "prov:Entity"
 
+    name: str
     value_rule: str
     value_type: FeatureTypeValueType | None = None
     one_of: tuple[str, ...] = ()
@@ -654,6 +697,7 @@ class FeatureType(Record):
     means: str | None = None
 
     _ATTRIBUTES = {
+        "core:name": "name",
         "alg:valueRule": "value_rule",
         "alg:valueType": "value_type",
         "alg:oneOf": "one_of",
@@ -664,7 +708,7 @@ class FeatureType(Record):
     _REPEATED = frozenset(["one_of", "alg_of"])
 
     def _write(self) -> str:
-        line = f";alg:valueRule {literals.text(self.value_rule)}"
+        line = f";core:name {literals.text(self.name)};alg:valueRule {literals.text(self.value_rule)}"
         if self.value_type is not None:
             line += f";alg:valueType {literals.text(self.value_type)}"
         if self.one_of:
@@ -688,7 +732,7 @@ class MeaningSpace(Record):
     alg_of: tuple[str, ...] = ()
     condition: str | None = None
     importance_rule: str | None = None
-    calibration: Scalar | None = None
+    calibration: float | None = None
     state_invariant: bool | None = None
 
     _ATTRIBUTES = {
@@ -712,7 +756,7 @@ class MeaningSpace(Record):
         if self.importance_rule is not None:
             line += f";alg:importanceRule {literals.text(self.importance_rule)}"
         if self.calibration is not None:
-            line += f";alg:calibration {literals.any_value(self.calibration)}"
+            line += f";alg:calibration {literals.double(self.calibration)}"
         if self.state_invariant is not None:
             line += f";alg:stateInvariant {literals.boolean(self.state_invariant)}"
         return line
@@ -724,16 +768,27 @@ class Axis(Record):
     type = "alg:Axis"
     prov_type = "prov:Entity"
 
+    name: str
     range: Iri[Range]
     value_rule: str
     clamp: bool | None = None
     means: str | None = None
 
-    _ATTRIBUTES = {"alg:range": "range", "alg:valueRule": "value_rule", "alg:clamp": "clamp", "alg:means": "means"}
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "alg:range": "range",
+        "alg:valueRule": "value_rule",
+        "alg:clamp": "clamp",
+        "alg:means": "means",
+    }
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";alg:range <{self.range}>;alg:valueRule {literals.text(self.value_rule)}"
+        line = (
+            f";core:name {literals.text(self.name)}"
+            f";alg:range <{self.range}>"
+            f";alg:valueRule {literals.text(self.value_rule)}"
+        )
         if self.clamp is not None:
             line += f";alg:clamp {literals.boolean(self.clamp)}"
         if self.means is not None:
@@ -747,14 +802,14 @@ class Range(Record):
     type = "alg:Range"
     prov_type = "prov:Entity"
 
-    minimum: Scalar
-    maximum: Scalar
+    minimum: float
+    maximum: float
 
     _ATTRIBUTES = {"alg:minimum": "minimum", "alg:maximum": "maximum"}
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";alg:minimum {literals.any_value(self.minimum)};alg:maximum {literals.any_value(self.maximum)}"
+        line = f";alg:minimum {literals.double(self.minimum)};alg:maximum {literals.double(self.maximum)}"
         return line
 
 
@@ -767,12 +822,12 @@ class AggregationPolicy(Record):
     over: str | None = None
     half_life: str | None = None
     min_signals: int | None = None
-    min_confidence: Scalar | None = None
+    min_confidence: float | None = None
     compose: AggregationPolicyCompose | None = None
-    percentile: Scalar | None = None
+    percentile: float | None = None
     confidence_calculus: AggregationPolicyConfidenceCalculus | None = None
     on_conflict: AggregationPolicyOnConflict | None = None
-    conflict_beyond: Scalar | None = None
+    conflict_beyond: float | None = None
 
     _ATTRIBUTES = {
         "alg:over": "over",
@@ -796,17 +851,17 @@ class AggregationPolicy(Record):
         if self.min_signals is not None:
             line += f";alg:minSignals {self.min_signals:d}"
         if self.min_confidence is not None:
-            line += f";alg:minConfidence {literals.any_value(self.min_confidence)}"
+            line += f";alg:minConfidence {literals.double(self.min_confidence)}"
         if self.compose is not None:
             line += f";alg:compose {literals.text(self.compose)}"
         if self.percentile is not None:
-            line += f";alg:percentile {literals.any_value(self.percentile)}"
+            line += f";alg:percentile {literals.double(self.percentile)}"
         if self.confidence_calculus is not None:
             line += f";alg:confidenceCalculus {literals.text(self.confidence_calculus)}"
         if self.on_conflict is not None:
             line += f";alg:onConflict {literals.text(self.on_conflict)}"
         if self.conflict_beyond is not None:
-            line += f";alg:conflictBeyond {literals.any_value(self.conflict_beyond)}"
+            line += f";alg:conflictBeyond {literals.double(self.conflict_beyond)}"
         return line
 
 
@@ -816,16 +871,19 @@ class ActionType(Record):
     type = "alg:ActionType"
     prov_type = "prov:Entity"
 
+    name: str
     condition: str
-    min_confidence: Scalar | None = None
+    min_confidence: float | None = None
     reversibility: ActionTypeReversibility | None = None
     approval_gate: Iri[ApprovalGate] | None = None
     risk: ActionTypeRisk | None = None
     blast_radius_rule: str | None = None
     cooldown: str | None = None
     argument: tuple[Iri[Argument], ...] = ()
+    retracts_type: str | None = None
 
     _ATTRIBUTES = {
+        "core:name": "name",
         "alg:condition": "condition",
         "alg:minConfidence": "min_confidence",
         "alg:reversibility": "reversibility",
@@ -834,13 +892,14 @@ class ActionType(Record):
         "alg:blastRadiusRule": "blast_radius_rule",
         "alg:cooldown": "cooldown",
         "alg:argument": "argument",
+        "alg:retractsType": "retracts_type",
     }
     _REPEATED = frozenset(["argument"])
 
     def _write(self) -> str:
-        line = f";alg:condition {literals.text(self.condition)}"
+        line = f";core:name {literals.text(self.name)};alg:condition {literals.text(self.condition)}"
         if self.min_confidence is not None:
-            line += f";alg:minConfidence {literals.any_value(self.min_confidence)}"
+            line += f";alg:minConfidence {literals.double(self.min_confidence)}"
         if self.reversibility is not None:
             line += f";alg:reversibility {literals.text(self.reversibility)}"
         if self.approval_gate is not None:
@@ -853,6 +912,8 @@ class ActionType(Record):
             line += f";alg:cooldown {literals.text(self.cooldown)}"
         if self.argument:
             line += f";alg:argument {literals.references(self.argument)}"
+        if self.retracts_type is not None:
+            line += f";alg:retractsType {literals.text(self.retracts_type)}"
         return line
 
 
@@ -883,9 +944,9 @@ class ActionPolicy(Record):
     type = "alg:ActionPolicy"
     prov_type = "prov:Entity"
 
-    full_confidence: Scalar | None = None
-    restricted_confidence: Scalar | None = None
-    max_blast_radius: Scalar | None = None
+    full_confidence: float | None = None
+    restricted_confidence: float | None = None
+    max_blast_radius: float | None = None
     max_risk: ActionPolicyMaxRisk | None = None
     escalate: Iri[Escalation] | None = None
     advisory: bool | None = None
@@ -905,11 +966,11 @@ class ActionPolicy(Record):
     def _write(self) -> str:
         line = ""
         if self.full_confidence is not None:
-            line += f";alg:fullConfidence {literals.any_value(self.full_confidence)}"
+            line += f";alg:fullConfidence {literals.double(self.full_confidence)}"
         if self.restricted_confidence is not None:
-            line += f";alg:restrictedConfidence {literals.any_value(self.restricted_confidence)}"
+            line += f";alg:restrictedConfidence {literals.double(self.restricted_confidence)}"
         if self.max_blast_radius is not None:
-            line += f";alg:maxBlastRadius {literals.any_value(self.max_blast_radius)}"
+            line += f";alg:maxBlastRadius {literals.double(self.max_blast_radius)}"
         if self.max_risk is not None:
             line += f";alg:maxRisk {literals.text(self.max_risk)}"
         if self.escalate is not None:
@@ -944,11 +1005,13 @@ class Registration(Record):
     type = "alg:Registration"
     prov_type = "prov:Entity"
 
+    name: str
     also_known_as: tuple[str, ...] = ()
     attribute_setting: tuple[Iri[Setting], ...] = ()
     relationship_setting: tuple[Iri[Setting], ...] = ()
 
     _ATTRIBUTES = {
+        "core:name": "name",
         "alg:alsoKnownAs": "also_known_as",
         "alg:attributeSetting": "attribute_setting",
         "alg:relationshipSetting": "relationship_setting",
@@ -956,7 +1019,7 @@ class Registration(Record):
     _REPEATED = frozenset(["also_known_as", "attribute_setting", "relationship_setting"])
 
     def _write(self) -> str:
-        line = ""
+        line = f";core:name {literals.text(self.name)}"
         if self.also_known_as:
             line += f";alg:alsoKnownAs {literals.any_value(self.also_known_as)}"
         if self.attribute_setting:
@@ -972,13 +1035,14 @@ class Setting(Record):
     type = "alg:Setting"
     prov_type = "prov:Entity"
 
+    name: str
     setting_value: str
 
-    _ATTRIBUTES = {"alg:settingValue": "setting_value"}
+    _ATTRIBUTES = {"core:name": "name", "alg:settingValue": "setting_value"}
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";alg:settingValue {literals.text(self.setting_value)}"
+        line = f";core:name {literals.text(self.name)};alg:settingValue {literals.text(self.setting_value)}"
         return line
 
 
@@ -1009,12 +1073,15 @@ class Inheritance(Record):
     prov_type = "prov:Entity"
 
     parent: str
+    without: tuple[str, ...] = ()
 
-    _ATTRIBUTES = {"alg:parent": "parent"}
-    _REPEATED = frozenset()
+    _ATTRIBUTES = {"alg:parent": "parent", "alg:without": "without"}
+    _REPEATED = frozenset(["without"])
 
     def _write(self) -> str:
         line = f";alg:parent {literals.text(self.parent)}"
+        if self.without:
+            line += f";alg:without {literals.any_value(self.without)}"
         return line
 
 
@@ -1028,12 +1095,18 @@ class Arrow(Record):
     target_purpose: str
     axis_map: tuple[Iri[AxisMap], ...] = ()
     axis_default: tuple[Iri[AxisDefault], ...] = ()
+    description: str | None = None
+    via: str | None = None
+    name: str
 
     _ATTRIBUTES = {
         "alg:sourcePurpose": "source_purpose",
         "alg:targetPurpose": "target_purpose",
         "alg:axisMap": "axis_map",
         "alg:axisDefault": "axis_default",
+        "core:description": "description",
+        "alg:via": "via",
+        "core:name": "name",
     }
     _REPEATED = frozenset(["axis_map", "axis_default"])
 
@@ -1041,11 +1114,16 @@ class Arrow(Record):
         line = (
             f";alg:sourcePurpose {literals.text(self.source_purpose)}"
             f";alg:targetPurpose {literals.text(self.target_purpose)}"
+            f";core:name {literals.text(self.name)}"
         )
         if self.axis_map:
             line += f";alg:axisMap {literals.references(self.axis_map)}"
         if self.axis_default:
             line += f";alg:axisDefault {literals.references(self.axis_default)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.via is not None:
+            line += f";alg:via {literals.text(self.via)}"
         return line
 
 
@@ -1058,12 +1136,13 @@ class AxisMap(Record):
     source_axis: str
     scale: float | None = None
     offset: float | None = None
+    name: str
 
-    _ATTRIBUTES = {"alg:sourceAxis": "source_axis", "alg:scale": "scale", "alg:offset": "offset"}
+    _ATTRIBUTES = {"alg:sourceAxis": "source_axis", "alg:scale": "scale", "alg:offset": "offset", "core:name": "name"}
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";alg:sourceAxis {literals.text(self.source_axis)}"
+        line = f";alg:sourceAxis {literals.text(self.source_axis)};core:name {literals.text(self.name)}"
         if self.scale is not None:
             line += f";alg:scale {literals.double(self.scale)}"
         if self.offset is not None:
@@ -1078,12 +1157,13 @@ class AxisDefault(Record):
     prov_type = "prov:Entity"
 
     offset: float
+    name: str
 
-    _ATTRIBUTES = {"alg:offset": "offset"}
+    _ATTRIBUTES = {"alg:offset": "offset", "core:name": "name"}
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";alg:offset {literals.double(self.offset)}"
+        line = f";alg:offset {literals.double(self.offset)};core:name {literals.text(self.name)}"
         return line
 
 
@@ -1130,10 +1210,10 @@ class WindowBlock(WindowMember):
     count: int
     level: int
     latest: datetime
-    sum: Scalar | None = None
-    sum_of_squares: Scalar | None = None
-    least: Scalar | None = None
-    greatest: Scalar | None = None
+    sum: Decimal | None = None
+    sum_of_squares: Decimal | None = None
+    least: Decimal | None = None
+    greatest: Decimal | None = None
     trust: float | None = None
     tally: str | None = None
     earliest: datetime
@@ -1163,13 +1243,13 @@ class WindowBlock(WindowMember):
         if self.had_member:
             line += f";prov:hadMember {literals.references(self.had_member)}"
         if self.sum is not None:
-            line += f";alg:sum {literals.any_value(self.sum)}"
+            line += f";alg:sum {literals.decimal(self.sum)}"
         if self.sum_of_squares is not None:
-            line += f";alg:sumOfSquares {literals.any_value(self.sum_of_squares)}"
+            line += f";alg:sumOfSquares {literals.decimal(self.sum_of_squares)}"
         if self.least is not None:
-            line += f";alg:least {literals.any_value(self.least)}"
+            line += f";alg:least {literals.decimal(self.least)}"
         if self.greatest is not None:
-            line += f";alg:greatest {literals.any_value(self.greatest)}"
+            line += f";alg:greatest {literals.decimal(self.greatest)}"
         if self.trust is not None:
             line += f";alg:trust {literals.double(self.trust)}"
         if self.tally is not None:
@@ -1183,13 +1263,15 @@ class ProjectContext(Operator):
     type = "alg:ProjectContext"
     prov_type = "prov:Activity"
 
-    used: Iri[Context | Entity]
+    used: tuple[Iri[Context | Entity], ...]
 
     _ATTRIBUTES = {"prov:used": "used"}
-    _REPEATED = frozenset()
+    _REPEATED = frozenset(["used"])
 
     def _write(self) -> str:
-        line = f";prov:used <{self.used}>"
+        line = ""
+        if self.used:
+            line += f";prov:used {literals.references(self.used)}"
         return line
 
 
@@ -1199,11 +1281,15 @@ class Admit(Operator):
     type = "alg:Admit"
     prov_type = "prov:Activity"
 
-    _ATTRIBUTES = {}
-    _REPEATED = frozenset()
+    used: tuple[Iri, ...]
+
+    _ATTRIBUTES = {"prov:used": "used"}
+    _REPEATED = frozenset(["used"])
 
     def _write(self) -> str:
         line = ""
+        if self.used:
+            line += f";prov:used {literals.references(self.used)}"
         return line
 
 
@@ -1213,11 +1299,15 @@ class FormClaim(Operator):
     type = "alg:FormClaim"
     prov_type = "prov:Activity"
 
-    _ATTRIBUTES = {}
-    _REPEATED = frozenset()
+    used: tuple[Iri, ...]
+
+    _ATTRIBUTES = {"prov:used": "used"}
+    _REPEATED = frozenset(["used"])
 
     def _write(self) -> str:
         line = ""
+        if self.used:
+            line += f";prov:used {literals.references(self.used)}"
         return line
 
 
@@ -1227,11 +1317,15 @@ class ComputeFeature(Operator):
     type = "alg:ComputeFeature"
     prov_type = "prov:Activity"
 
-    _ATTRIBUTES = {}
-    _REPEATED = frozenset()
+    used: tuple[Iri, ...]
+
+    _ATTRIBUTES = {"prov:used": "used"}
+    _REPEATED = frozenset(["used"])
 
     def _write(self) -> str:
         line = ""
+        if self.used:
+            line += f";prov:used {literals.references(self.used)}"
         return line
 
 
@@ -1241,11 +1335,15 @@ class Interpret(Operator):
     type = "alg:Interpret"
     prov_type = "prov:Activity"
 
-    _ATTRIBUTES = {}
-    _REPEATED = frozenset()
+    used: tuple[Iri, ...]
+
+    _ATTRIBUTES = {"prov:used": "used"}
+    _REPEATED = frozenset(["used"])
 
     def _write(self) -> str:
         line = ""
+        if self.used:
+            line += f";prov:used {literals.references(self.used)}"
         return line
 
 
@@ -1255,11 +1353,15 @@ class Signalize(Operator):
     type = "alg:Signalize"
     prov_type = "prov:Activity"
 
-    _ATTRIBUTES = {}
-    _REPEATED = frozenset()
+    used: tuple[Iri, ...]
+
+    _ATTRIBUTES = {"prov:used": "used"}
+    _REPEATED = frozenset(["used"])
 
     def _write(self) -> str:
         line = ""
+        if self.used:
+            line += f";prov:used {literals.references(self.used)}"
         return line
 
 
@@ -1269,11 +1371,15 @@ class Aggregate(Operator):
     type = "alg:Aggregate"
     prov_type = "prov:Activity"
 
-    _ATTRIBUTES = {}
-    _REPEATED = frozenset()
+    used: tuple[Iri, ...]
+
+    _ATTRIBUTES = {"prov:used": "used"}
+    _REPEATED = frozenset(["used"])
 
     def _write(self) -> str:
         line = ""
+        if self.used:
+            line += f";prov:used {literals.references(self.used)}"
         return line
 
 
@@ -1283,11 +1389,15 @@ class SelectAction(Operator):
     type = "alg:SelectAction"
     prov_type = "prov:Activity"
 
-    _ATTRIBUTES = {}
-    _REPEATED = frozenset()
+    used: tuple[Iri, ...]
+
+    _ATTRIBUTES = {"prov:used": "used"}
+    _REPEATED = frozenset(["used"])
 
     def _write(self) -> str:
         line = ""
+        if self.used:
+            line += f";prov:used {literals.references(self.used)}"
         return line
 
 
@@ -1297,11 +1407,15 @@ class Transport(Operator):
     type = "alg:Transport"
     prov_type = "prov:Activity"
 
-    _ATTRIBUTES = {}
-    _REPEATED = frozenset()
+    used: tuple[Iri, ...]
+
+    _ATTRIBUTES = {"prov:used": "used"}
+    _REPEATED = frozenset(["used"])
 
     def _write(self) -> str:
         line = ""
+        if self.used:
+            line += f";prov:used {literals.references(self.used)}"
         return line
 
 
@@ -1394,7 +1508,10 @@ class Claim(Emission):
     rule: Iri[ClaimType]
     status: ClaimStatus
     revises: Iri[Claim] | None = None
-    supported_by: tuple[Scalar, ...] = ()
+    supported_by: tuple[Iri[Evidence], ...] = ()
+    contradicted_by: tuple[Iri[Evidence], ...] = ()
+    qualified_by: tuple[Iri[Evidence], ...] = ()
+    neutral_evidence: tuple[Iri[Evidence], ...] = ()
     was_generated_by: Iri[FormClaim]
     was_derived_from: tuple[Iri[Evidence | Profile], ...]
     entity: Iri[Entity]
@@ -1410,11 +1527,14 @@ class Claim(Emission):
         "alg:status": "status",
         "alg:revises": "revises",
         "alg:supportedBy": "supported_by",
+        "alg:contradictedBy": "contradicted_by",
+        "alg:qualifiedBy": "qualified_by",
+        "alg:neutralEvidence": "neutral_evidence",
         "prov:wasGeneratedBy": "was_generated_by",
         "prov:wasDerivedFrom": "was_derived_from",
         "alg:entity": "entity",
     }
-    _REPEATED = frozenset(["supported_by", "was_derived_from"])
+    _REPEATED = frozenset(["supported_by", "contradicted_by", "qualified_by", "neutral_evidence", "was_derived_from"])
     _OPEN = {"arg:": "arguments"}
 
     def _write(self) -> str:
@@ -1433,7 +1553,13 @@ class Claim(Emission):
         if self.revises is not None:
             line += f";alg:revises <{self.revises}>"
         if self.supported_by:
-            line += f";alg:supportedBy {literals.any_value(self.supported_by)}"
+            line += f";alg:supportedBy {literals.references(self.supported_by)}"
+        if self.contradicted_by:
+            line += f";alg:contradictedBy {literals.references(self.contradicted_by)}"
+        if self.qualified_by:
+            line += f";alg:qualifiedBy {literals.references(self.qualified_by)}"
+        if self.neutral_evidence:
+            line += f";alg:neutralEvidence {literals.references(self.neutral_evidence)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.arguments:
@@ -1499,6 +1625,7 @@ class Meaning(Emission):
     purpose: Iri[Purpose]
     strength: float
     rule: Iri[MeaningSpace | Arrow]
+    name: str | None = None
     was_generated_by: Iri[Interpret | Transport]
     was_derived_from: tuple[Iri[Evidence | Feature | Claim | Profile | Meaning | Signal], ...]
     entity: Iri[Entity] | None = None
@@ -1509,6 +1636,7 @@ class Meaning(Emission):
         "alg:purpose": "purpose",
         "alg:strength": "strength",
         "alg:rule": "rule",
+        "core:name": "name",
         "prov:wasGeneratedBy": "was_generated_by",
         "prov:wasDerivedFrom": "was_derived_from",
         "alg:entity": "entity",
@@ -1524,6 +1652,8 @@ class Meaning(Emission):
             f";alg:rule <{self.rule}>"
             f";prov:wasGeneratedBy <{self.was_generated_by}>"
         )
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.entity is not None:
@@ -1741,7 +1871,7 @@ class Rejection(Absence):
     generated_at_time: datetime
     purpose: Iri[Purpose]
     reason: str
-    description: str | None = None
+    description: str
     name: str | None = None
     rule: Iri[core.Declaration] | None = None
     was_derived_from: tuple[Iri, ...] = ()
@@ -1766,10 +1896,9 @@ class Rejection(Absence):
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";alg:purpose <{self.purpose}>"
             f";alg:reason {literals.text(self.reason)}"
+            f";core:description {literals.text(self.description)}"
             f";prov:wasGeneratedBy <{self.was_generated_by}>"
         )
-        if self.description is not None:
-            line += f";core:description {literals.text(self.description)}"
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
         if self.rule is not None:
@@ -1948,8 +2077,9 @@ class Hold(ControlRecord):
     was_derived_from: tuple[Iri, ...] = ()
     entity: Iri[Entity]
     conflict_on: tuple[str, ...] = ()
+    valid_until: datetime | None = None
+    role: str | None = None
     was_generated_by: Iri[Aggregate]
-    arguments: Mapping[str, Scalar] = MappingProxyType({})
 
     _ATTRIBUTES = {
         "prov:generatedAtTime": "generated_at_time",
@@ -1961,10 +2091,11 @@ class Hold(ControlRecord):
         "prov:wasDerivedFrom": "was_derived_from",
         "alg:entity": "entity",
         "alg:conflictOn": "conflict_on",
+        "alg:validUntil": "valid_until",
+        "alg:role": "role",
         "prov:wasGeneratedBy": "was_generated_by",
     }
     _REPEATED = frozenset(["was_derived_from", "conflict_on"])
-    _OPEN = {"arg:": "arguments"}
 
     def _write(self) -> str:
         line = (
@@ -1984,8 +2115,10 @@ class Hold(ControlRecord):
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.conflict_on:
             line += f";alg:conflictOn {literals.any_value(self.conflict_on)}"
-        if self.arguments:
-            line += literals.write_properties(self.arguments, "arg:")
+        if self.valid_until is not None:
+            line += f";alg:validUntil {literals.instant(self.valid_until)}"
+        if self.role is not None:
+            line += f";alg:role {literals.text(self.role)}"
         return line
 
 
@@ -2088,6 +2221,7 @@ class Block(ActionControl):
     was_derived_from: tuple[Iri, ...]
     entity: Iri[Entity]
     was_generated_by: Iri[SelectAction]
+    retracts: Iri[Action] | None = None
     arguments: Mapping[str, Scalar] = MappingProxyType({})
 
     _ATTRIBUTES = {
@@ -2100,6 +2234,7 @@ class Block(ActionControl):
         "prov:wasDerivedFrom": "was_derived_from",
         "alg:entity": "entity",
         "prov:wasGeneratedBy": "was_generated_by",
+        "alg:retracts": "retracts",
     }
     _REPEATED = frozenset(["was_derived_from"])
     _OPEN = {"arg:": "arguments"}
@@ -2120,6 +2255,8 @@ class Block(ActionControl):
             line += f";alg:rule <{self.rule}>"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.retracts is not None:
+            line += f";alg:retracts <{self.retracts}>"
         if self.arguments:
             line += literals.write_properties(self.arguments, "arg:")
         return line
@@ -2134,14 +2271,17 @@ class Request(ActionControl):
     generated_at_time: datetime
     purpose: Iri[Purpose]
     reason: str
-    description: str | None = None
-    name: str | None = None
+    description: str
+    name: str
     rule: Iri[core.Declaration] | None = None
     was_derived_from: tuple[Iri, ...]
     entity: Iri[Entity]
     was_generated_by: Iri[SelectAction]
     valid_until: datetime
     role: str
+    after_deferral: Iri[Deferral] | None = None
+    approval: Iri[core.Approval] | None = None
+    retracts: Iri[Action] | None = None
     arguments: Mapping[str, Scalar] = MappingProxyType({})
 
     _ATTRIBUTES = {
@@ -2156,6 +2296,9 @@ class Request(ActionControl):
         "prov:wasGeneratedBy": "was_generated_by",
         "alg:validUntil": "valid_until",
         "alg:role": "role",
+        "alg:afterDeferral": "after_deferral",
+        "alg:approval": "approval",
+        "alg:retracts": "retracts",
     }
     _REPEATED = frozenset(["was_derived_from"])
     _OPEN = {"arg:": "arguments"}
@@ -2170,14 +2313,17 @@ class Proposal(Request):
     generated_at_time: datetime
     purpose: Iri[Purpose]
     reason: str
-    description: str | None = None
-    name: str | None = None
+    description: str
+    name: str
     rule: Iri[core.Declaration] | None = None
     was_derived_from: tuple[Iri, ...]
     entity: Iri[Entity]
     was_generated_by: Iri[SelectAction]
     valid_until: datetime
     role: str
+    after_deferral: Iri[Deferral] | None = None
+    approval: Iri[core.Approval] | None = None
+    retracts: Iri[Action] | None = None
     arguments: Mapping[str, Scalar] = MappingProxyType({})
 
     _ATTRIBUTES = {
@@ -2192,6 +2338,9 @@ class Proposal(Request):
         "prov:wasGeneratedBy": "was_generated_by",
         "alg:validUntil": "valid_until",
         "alg:role": "role",
+        "alg:afterDeferral": "after_deferral",
+        "alg:approval": "approval",
+        "alg:retracts": "retracts",
     }
     _REPEATED = frozenset(["was_derived_from"])
     _OPEN = {"arg:": "arguments"}
@@ -2201,19 +2350,23 @@ class Proposal(Request):
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";alg:purpose <{self.purpose}>"
             f";alg:reason {literals.text(self.reason)}"
+            f";core:description {literals.text(self.description)}"
+            f";core:name {literals.text(self.name)}"
             f";alg:entity <{self.entity}>"
             f";prov:wasGeneratedBy <{self.was_generated_by}>"
             f";alg:validUntil {literals.instant(self.valid_until)}"
             f";alg:role {literals.text(self.role)}"
         )
-        if self.description is not None:
-            line += f";core:description {literals.text(self.description)}"
-        if self.name is not None:
-            line += f";core:name {literals.text(self.name)}"
         if self.rule is not None:
             line += f";alg:rule <{self.rule}>"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.after_deferral is not None:
+            line += f";alg:afterDeferral <{self.after_deferral}>"
+        if self.approval is not None:
+            line += f";alg:approval <{self.approval}>"
+        if self.retracts is not None:
+            line += f";alg:retracts <{self.retracts}>"
         if self.arguments:
             line += literals.write_properties(self.arguments, "arg:")
         return line
@@ -2228,14 +2381,17 @@ class QueueEntry(Request):
     generated_at_time: datetime
     purpose: Iri[Purpose]
     reason: str
-    description: str | None = None
-    name: str | None = None
+    description: str
+    name: str
     rule: Iri[core.Declaration] | None = None
     was_derived_from: tuple[Iri, ...]
     entity: Iri[Entity]
     was_generated_by: Iri[SelectAction]
     valid_until: datetime
     role: str
+    after_deferral: Iri[Deferral] | None = None
+    approval: Iri[core.Approval] | None = None
+    retracts: Iri[Action] | None = None
     arguments: Mapping[str, Scalar] = MappingProxyType({})
 
     _ATTRIBUTES = {
@@ -2250,6 +2406,9 @@ class QueueEntry(Request):
         "prov:wasGeneratedBy": "was_generated_by",
         "alg:validUntil": "valid_until",
         "alg:role": "role",
+        "alg:afterDeferral": "after_deferral",
+        "alg:approval": "approval",
+        "alg:retracts": "retracts",
     }
     _REPEATED = frozenset(["was_derived_from"])
     _OPEN = {"arg:": "arguments"}
@@ -2259,19 +2418,23 @@ class QueueEntry(Request):
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";alg:purpose <{self.purpose}>"
             f";alg:reason {literals.text(self.reason)}"
+            f";core:description {literals.text(self.description)}"
+            f";core:name {literals.text(self.name)}"
             f";alg:entity <{self.entity}>"
             f";prov:wasGeneratedBy <{self.was_generated_by}>"
             f";alg:validUntil {literals.instant(self.valid_until)}"
             f";alg:role {literals.text(self.role)}"
         )
-        if self.description is not None:
-            line += f";core:description {literals.text(self.description)}"
-        if self.name is not None:
-            line += f";core:name {literals.text(self.name)}"
         if self.rule is not None:
             line += f";alg:rule <{self.rule}>"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.after_deferral is not None:
+            line += f";alg:afterDeferral <{self.after_deferral}>"
+        if self.approval is not None:
+            line += f";alg:approval <{self.approval}>"
+        if self.retracts is not None:
+            line += f";alg:retracts <{self.retracts}>"
         if self.arguments:
             line += literals.write_properties(self.arguments, "arg:")
         return line

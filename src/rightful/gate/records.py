@@ -45,6 +45,7 @@ class Intent(Record):
     tool: str
     arguments: str
     digest: str
+    generated_at_time: datetime
 
     _ATTRIBUTES = {
         "gate:principal": "principal",
@@ -52,6 +53,7 @@ class Intent(Record):
         "gate:tool": "tool",
         "gate:arguments": "arguments",
         "gate:digest": "digest",
+        "prov:generatedAtTime": "generated_at_time",
     }
     _REPEATED = frozenset()
 
@@ -62,6 +64,7 @@ class Intent(Record):
             f";gate:tool {literals.text(self.tool)}"
             f";gate:arguments {literals.text(self.arguments)}"
             f";gate:digest {literals.text(self.digest)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         return line
 
@@ -74,12 +77,27 @@ class Clause(Record):
 
     name: ClauseName
     state: ClauseState
+    description: str | None = None
+    disclosure: str | None = None
+    was_derived_from: tuple[Iri, ...] = ()
 
-    _ATTRIBUTES = {"core:name": "name", "gate:state": "state"}
-    _REPEATED = frozenset()
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "gate:state": "state",
+        "core:description": "description",
+        "core:disclosure": "disclosure",
+        "prov:wasDerivedFrom": "was_derived_from",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
         line = f";core:name {literals.text(self.name)};gate:state {literals.text(self.state)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.disclosure is not None:
+            line += f";core:disclosure {literals.text(self.disclosure)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
 
 
@@ -94,6 +112,9 @@ class Judgement(Record):
     outcome: JudgementOutcome
     shadow: bool
     generated_at_time: datetime
+    role: str | None = None
+    repeats: Iri[Judgement] | None = None
+    was_derived_from: tuple[Iri[Intent | Clause], ...]
 
     _ATTRIBUTES = {
         "gate:intent": "intent",
@@ -101,8 +122,11 @@ class Judgement(Record):
         "gate:outcome": "outcome",
         "gate:shadow": "shadow",
         "prov:generatedAtTime": "generated_at_time",
+        "gate:role": "role",
+        "gate:repeats": "repeats",
+        "prov:wasDerivedFrom": "was_derived_from",
     }
-    _REPEATED = frozenset()
+    _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
         line = (
@@ -112,6 +136,12 @@ class Judgement(Record):
             f";gate:shadow {literals.boolean(self.shadow)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
+        if self.role is not None:
+            line += f";gate:role {literals.text(self.role)}"
+        if self.repeats is not None:
+            line += f";gate:repeats <{self.repeats}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
 
 
@@ -124,8 +154,18 @@ class Outcome(Record):
     attempt: Iri[Attempt]
     failed: bool
     generated_at_time: datetime
+    provider_id: str | None = None
+    digest: str
+    was_generated_by: Iri[Attempt]
 
-    _ATTRIBUTES = {"gate:attempt": "attempt", "gate:failed": "failed", "prov:generatedAtTime": "generated_at_time"}
+    _ATTRIBUTES = {
+        "gate:attempt": "attempt",
+        "gate:failed": "failed",
+        "prov:generatedAtTime": "generated_at_time",
+        "gate:providerId": "provider_id",
+        "gate:digest": "digest",
+        "prov:wasGeneratedBy": "was_generated_by",
+    }
     _REPEATED = frozenset()
 
     def _write(self) -> str:
@@ -133,7 +173,11 @@ class Outcome(Record):
             f";gate:attempt <{self.attempt}>"
             f";gate:failed {literals.boolean(self.failed)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";gate:digest {literals.text(self.digest)}"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
         )
+        if self.provider_id is not None:
+            line += f";gate:providerId {literals.text(self.provider_id)}"
         return line
 
 
@@ -165,16 +209,40 @@ class Fact(Record):
     name: str
     content: str
     generated_at_time: datetime
+    conversation: str
+    tool: str
+    arguments: str
+    key: str | None = None
+    sequence: int
+    was_derived_from: tuple[Iri[Acceptance], ...] = ()
 
-    _ATTRIBUTES = {"core:name": "name", "gate:content": "content", "prov:generatedAtTime": "generated_at_time"}
-    _REPEATED = frozenset()
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "gate:content": "content",
+        "prov:generatedAtTime": "generated_at_time",
+        "gate:conversation": "conversation",
+        "gate:tool": "tool",
+        "gate:arguments": "arguments",
+        "gate:key": "key",
+        "gate:sequence": "sequence",
+        "prov:wasDerivedFrom": "was_derived_from",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
         line = (
             f";core:name {literals.text(self.name)}"
             f";gate:content {literals.text(self.content)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";gate:conversation {literals.text(self.conversation)}"
+            f";gate:tool {literals.text(self.tool)}"
+            f";gate:arguments {literals.text(self.arguments)}"
+            f";gate:sequence {self.sequence:d}"
         )
+        if self.key is not None:
+            line += f";gate:key {literals.text(self.key)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
 
 
@@ -187,8 +255,16 @@ class Reconciliation(Record):
     attempt: Iri[Attempt]
     done: bool
     generated_at_time: datetime
+    provider_id: str | None = None
+    was_attributed_to: Iri[core.Approver] | None = None
 
-    _ATTRIBUTES = {"gate:attempt": "attempt", "gate:done": "done", "prov:generatedAtTime": "generated_at_time"}
+    _ATTRIBUTES = {
+        "gate:attempt": "attempt",
+        "gate:done": "done",
+        "prov:generatedAtTime": "generated_at_time",
+        "gate:providerId": "provider_id",
+        "prov:wasAttributedTo": "was_attributed_to",
+    }
     _REPEATED = frozenset()
 
     def _write(self) -> str:
@@ -197,6 +273,10 @@ class Reconciliation(Record):
             f";gate:done {literals.boolean(self.done)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
+        if self.provider_id is not None:
+            line += f";gate:providerId {literals.text(self.provider_id)}"
+        if self.was_attributed_to is not None:
+            line += f";prov:wasAttributedTo <{self.was_attributed_to}>"
         return line
 
 
@@ -208,12 +288,21 @@ class ProviderReference(Record):
 
     attempt: Iri[Attempt]
     provider_id: str
+    generated_at_time: datetime
 
-    _ATTRIBUTES = {"gate:attempt": "attempt", "gate:providerId": "provider_id"}
+    _ATTRIBUTES = {
+        "gate:attempt": "attempt",
+        "gate:providerId": "provider_id",
+        "prov:generatedAtTime": "generated_at_time",
+    }
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";gate:attempt <{self.attempt}>;gate:providerId {literals.text(self.provider_id)}"
+        line = (
+            f";gate:attempt <{self.attempt}>"
+            f";gate:providerId {literals.text(self.provider_id)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         return line
 
 
@@ -246,12 +335,28 @@ class Charge(Record):
     prov_type = "prov:Entity"
 
     attempt: Iri[Attempt]
+    generated_at_time: datetime
+    sequence: int | None = None
+    lapsed: int | None = None
+    total: str | None = None
 
-    _ATTRIBUTES = {"gate:attempt": "attempt"}
+    _ATTRIBUTES = {
+        "gate:attempt": "attempt",
+        "prov:generatedAtTime": "generated_at_time",
+        "gate:sequence": "sequence",
+        "gate:lapsed": "lapsed",
+        "gate:total": "total",
+    }
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";gate:attempt <{self.attempt}>"
+        line = f";gate:attempt <{self.attempt}>;prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        if self.sequence is not None:
+            line += f";gate:sequence {self.sequence:d}"
+        if self.lapsed is not None:
+            line += f";gate:lapsed {self.lapsed:d}"
+        if self.total is not None:
+            line += f";gate:total {literals.text(self.total)}"
         return line
 
 
@@ -264,11 +369,15 @@ class CallLabel(Record):
     judgement: Iri[Judgement]
     failure: bool
     was_attributed_to: Iri[core.Approver]
+    generated_at_time: datetime
+    description: str | None = None
 
     _ATTRIBUTES = {
         "gate:judgement": "judgement",
         "gate:failure": "failure",
         "prov:wasAttributedTo": "was_attributed_to",
+        "prov:generatedAtTime": "generated_at_time",
+        "core:description": "description",
     }
     _REPEATED = frozenset()
 
@@ -277,7 +386,10 @@ class CallLabel(Record):
             f";gate:judgement <{self.judgement}>"
             f";gate:failure {literals.boolean(self.failure)}"
             f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
         return line
 
 
@@ -290,9 +402,15 @@ class Attempt(Record):
     intent: Iri[Intent]
     used: Iri[Judgement]
     started_at_time: datetime
+    uses: tuple[str, ...] = ()
 
-    _ATTRIBUTES = {"gate:intent": "intent", "prov:used": "used", "prov:startedAtTime": "started_at_time"}
-    _REPEATED = frozenset()
+    _ATTRIBUTES = {
+        "gate:intent": "intent",
+        "prov:used": "used",
+        "prov:startedAtTime": "started_at_time",
+        "gate:uses": "uses",
+    }
+    _REPEATED = frozenset(["uses"])
 
     def _write(self) -> str:
         line = (
@@ -300,4 +418,6 @@ class Attempt(Record):
             f";prov:used <{self.used}>"
             f";prov:startedAtTime {literals.instant(self.started_at_time)}"
         )
+        if self.uses:
+            line += f";gate:uses {literals.any_value(self.uses)}"
         return line
