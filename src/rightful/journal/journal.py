@@ -10,7 +10,7 @@ import math
 import secrets
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -66,6 +66,8 @@ class Journal(ABC):
     """A connection to a store's journal, for one thread at a time."""
 
     location: Location
+    _compress: Callable[[bytes], bytes]
+    _decompress: Callable[[bytes], bytes]
     _GROUP, _SLOT = "grp = ?2", "slot = ?3"
 
     def _missing(self) -> BadInput:

@@ -4,6 +4,7 @@ import time
 import weakref
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -135,14 +136,7 @@ class SqliteJournal(Journal):
             self._connection.write(sql, rows)
 
     def hold(self, subjects: Iterable[Subject], written: Collection[int]) -> bool:
-        unmoved = True
-        for subject in subjects:
-            if (current := self.subject(subject.name)) is None:
-                self.introduce([subject])
-                unmoved &= not subject.version  # Else it was erased.
-            else:
-                unmoved &= (current.key, current.version) == (subject.key, subject.version)
-        return unmoved
+        return hold_as_only_writer(self, subjects)
 
     def hold_all(self) -> None:
         """A writer has the whole file already."""
@@ -162,6 +156,27 @@ class SqliteJournal(Journal):
         return 0, self.last_position() + 1
 
 
+@cache
+def schema() -> str:
+    """Return the statements that make a journal's tables."""
+    return Path(__file__).with_suffix(".sql").read_text("utf-8")
+
+
+def hold_as_only_writer(journal: Journal, subjects: Iterable[Subject]) -> bool:
+    """Say whether subjects are still as given, and write those that are new. The one writer needs no lock on them."""
+    unmoved = True
+    for subject in subjects:
+        current = journal.subject(subject.name)
+        if current is None:
+            journal.introduce([subject])
+            # A subject that had entries, and has lost its name, was erased.
+            if subject.version:
+                unmoved = False
+        elif current.key != subject.key or current.version != subject.version:
+            unmoved = False
+    return unmoved
+
+
 def _hard_linked(path: Path) -> StorageFailure:
     """Each name of the file would have a log of its own, and an old one would undo the commits of a newer."""
     message = (
@@ -176,7 +191,7 @@ def _initialise(draft: Path) -> None:
         db.pragma("page_size", _PAGE_SIZE)
         db.pragma("journal_mode", "MEMORY")  # A draft that fails is thrown away, and one that does not is synced.
         db.pragma("synchronous", "OFF")
-        db.execute(Path(__file__).with_suffix(".sql").read_text("utf-8"))
+        db.execute(schema())
         db.executemany("INSERT INTO meta VALUES (?1, ?2)", new_meta())
         db.pragma("user_version", FORMAT)
         db.pragma("journal_mode", "WAL")

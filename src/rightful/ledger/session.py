@@ -9,14 +9,14 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, overload
 
 from rightful.core.paths import File
 from rightful.journal.journal import Journal
 from rightful.journal.location import Location
 from rightful.ledger import signing
 from rightful.ledger.clock import not_before
-from rightful.ledger.command import Command, received_at
+from rightful.ledger.command import CommandKind, KindContent, received_at
 from rightful.ledger.gitignore import ignore_store
 from rightful.ledger.handlers import HANDLERS
 from rightful.ledger.keys.keyring import Key, Keyring, check_signer
@@ -45,8 +45,20 @@ def system_clock() -> datetime:
 class Session:
     """The journal, the writer and the clock of one store. Threads may share it: each gets a journal and a writer."""
 
-    def __init__(self, store: File | None = None, *, index: str | None = None, clock: Clock | None = None) -> None:
-        self.location = Location.of(store or os.environ.get("RIGHTFUL_STORE") or DEFAULT_STORE)
+    def __init__(
+        self,
+        store: File | None = None,
+        *,
+        index: str | None = None,
+        clock: Clock | None = None,
+        journal: Journal | None = None,
+    ) -> None:
+        """Name a store, without opening it yet. A dry run gives an open `journal` instead: see `dry_run.py`."""
+        self._given_journal = journal
+        if journal is None:
+            self.location = Location.of(store or os.environ.get("RIGHTFUL_STORE") or DEFAULT_STORE)
+        else:
+            self.location = journal.location
         self.folder = self.location.folder
         self.index_url = index
         self.now = clock or system_clock
@@ -58,7 +70,7 @@ class Session:
 
     def journal(self, *, create: bool = False) -> Journal:
         """Return this thread's journal. With `create`, make the store if there is none."""
-        journal: Journal | None = getattr(self._this_thread, "journal", None)
+        journal: Journal | None = self._given_journal or getattr(self._this_thread, "journal", None)
         if journal is None:
             journal = self.location.open(create=create)
             self._this_thread.journal = journal
@@ -97,7 +109,7 @@ class Session:
         check_signer(name)
         keyring = Keyring(self.folder, self.journal().identity)
         enrolment = signing.enrolment_of(self.view(), name)
-        enrolled = enrolment["core:publicKey"] if enrolment else None
+        enrolled = str(enrolment.public_key) if enrolment else None
         return keyring.key(name, file=file or self.temporary_keys.get(name), enrolled=enrolled, create=create)
 
     def signing_key(self, name: str, role: str, key: File | None) -> "Ed25519PrivateKey":
@@ -107,6 +119,19 @@ class Session:
             raise signing.not_enrolled(name, role)
         return self.find_key(name, key, create=False).private
 
+    @overload
+    def submit_signed(
+        self,
+        kind: CommandKind[KindContent],
+        subject: str,
+        contents: Iterable[KindContent],
+        role: str,
+        by: str | None,
+        key: File | None,
+    ) -> list[Receipt]: ...
+
+    # LEGACY: the overloads go once no caller names a kind by its text.
+    @overload
     def submit_signed(
         self,
         kind: str,
@@ -115,19 +140,39 @@ class Session:
         role: str,
         by: str | None,
         key: File | None,
+    ) -> list[Receipt]: ...
+
+    def submit_signed(
+        self,
+        kind: CommandKind[Any] | str,
+        subject: str,
+        contents: Iterable[Mapping[str, Any]],
+        role: str,
+        by: str | None,
+        key: File | None,
     ) -> list[Receipt]:
-        """Commit commands together, each signed by somebody who holds a role."""
+        """Commit a command for each content, all together, and each signed by somebody who holds a role.
+
+        The signer is `by`, or else the user who runs this process. Their name is added to each content as `by`.
+        Make a content by calling its class, as in `[RevokeContent(grant=iri)]`: here mypy cannot infer it from `{...}`.
+        """
+        if isinstance(kind, str):
+            kind = CommandKind(kind)
         name = user(by)
         receipt = received_at(not_before(self.journal(), self.now()))
-        private = self.signing_key(name, role, key)
-        commands = [Command(kind, subject, {**content, "by": name}, receipt=receipt) for content in contents]
-        return self.writer().submit([signing.signed(command, private) for command in commands])
+        private_key = self.signing_key(name, role, key)
+        commands = []
+        for content in contents:
+            command = kind.command(subject, {**content, "by": name}, receipt=receipt)
+            commands.append(signing.signed(command, private_key))
+        return self.writer().submit(commands)
 
     def close(self) -> None:
         """End the query worker, and close this thread's journal. Another thread's closes when that thread ends."""
         for index in self._indexes.values():
             index.close()
-        if journal := getattr(self._this_thread, "journal", None):
+        journal = self._given_journal or getattr(self._this_thread, "journal", None)
+        if journal is not None:
             journal.close()
         vars(self._this_thread).clear()
 

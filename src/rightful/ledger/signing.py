@@ -1,91 +1,136 @@
-"""Who may do what: a name, enrolled with its roles and an Ed25519 public key.
+"""Who may do what. A signer is a name, enrolled with its roles and an Ed25519 public key.
 
-The write path checks signatures against the key that is enrolled then, so replay checks them again.
+A handler checks a signature against the key that is enrolled at that point of the journal, so a replay checks it again.
+A function that takes a transaction reads the signer's subject, so call it before anything is minted.
 """
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from rightful.core.errors import BadInput
-from rightful.core.records import Record
-from rightful.ledger.command import Command
+from rightful.core.iris import Iri
+from rightful.ledger.command import Command, CommandKind, KindContent
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+    from rightful.core.records import Record
+    from rightful.ledger.records import Approver
+
 APPROVERS = "approver/"
+"""A signer's subject is this, and then the name."""
+_ENROLMENT_SLOT = "approver"
 _DOMAIN = "rightful command 1\n"
+"""Every signed command starts with this, so that its signature is good for nothing else."""
 
 
-def enrolment(name: str, roles: Iterable[str], public_key: bytes) -> Command:
-    return Command("enrol", APPROVERS + name, {"roles": sorted(set(roles)), "key": public_key.hex()})
+class EnrolContent(TypedDict):
+    """The roles of the signer whom the subject names, and their public key in hexadecimal."""
+
+    roles: list[str]
+    key: str
 
 
-def enrol(run: Transaction) -> None:
-    """The latest enrolment of a name stands. With no roles, it can sign nothing."""
-    roles, key, known = tuple(run.command.content["roles"]), run.command.content["key"], run.get_record("approver")
-    if known is None or (known.all("core:holdsRole"), known["core:publicKey"]) != (roles, key):
-        properties = {"core:name": run.subject.name.removeprefix(APPROVERS), "core:publicKey": key}
-        run.set_state(
-            "approver", run.mint_properties("core:Approver", {**properties, "core:holdsRole": roles}, "prov:Agent").iri
-        )
+ENROL = CommandKind[EnrolContent]("enrol")
 
 
-def enrolment_of(source: Transaction | View, name: str) -> Record | None:
-    """The latest enrolment of a name. In a run, call it before anything is minted."""
-    iri = source.state(APPROVERS + name).get("approver")
-    return source.record(iri) if iri else None
+def enrolment(name: str, roles: Iterable[str], public_key: bytes) -> Command[EnrolContent]:
+    """Make the command that enrols a signer."""
+    return ENROL.command(APPROVERS + name, {"roles": sorted(set(roles)), "key": public_key.hex()})
 
 
-def holder(source: Transaction | View, name: str, role: str) -> Record | None:
-    """The enrolment of a name, if it holds the role. In a run, call it before anything is minted."""
-    enrolled = enrolment_of(source, name)
-    return enrolled if enrolled and role in enrolled.all("core:holdsRole") else None
+def enrol(transaction: Transaction[EnrolContent]) -> None:
+    """Enrol a signer, in place of any earlier enrolment of the name. With no roles, it can sign nothing."""
+    # The hook imports this file, and seldom needs the core's records.
+    from rightful.ledger.records import Approver
+
+    content = transaction.command.content
+    name = transaction.subject.name.removeprefix(APPROVERS)
+    roles = tuple(content["roles"])
+    earlier = enrolment_of(transaction, name)
+    if earlier is not None and earlier.public_key == content["key"] and earlier.holds_role == roles:
+        return
+    approver = transaction.mint(Approver(name=name, public_key=content["key"], holds_role=roles))
+    transaction.set_state(_ENROLMENT_SLOT, approver.iri)
+
+
+def enrolment_of(source: Transaction | View, name: str) -> "Approver | None":
+    """Return the latest enrolment of a name, if there is one."""
+    iri: Iri[Any] | None = source.state(APPROVERS + name).get(_ENROLMENT_SLOT)
+    if not iri:
+        return None
+    approver: Approver = source.record(iri)
+    return approver
+
+
+def holder(source: Transaction | View, name: str, role: str) -> "Approver | None":
+    """Return the enrolment of a name, if it holds the role."""
+    approver = enrolment_of(source, name)
+    if approver is None or role not in approver.holds_role:
+        return None
+    return approver
 
 
 def not_enrolled(name: str, role: str) -> BadInput:
+    """Make the error for somebody who lacks a role."""
     advice = f"If they should, run: rightful approvals enrol {name} --role {role}"
     return BadInput("not-approver", f"This needs the role {role}, which {name} does not hold. {advice}")
 
 
 def verifies(public_key: str | None, signature: str | None, message: bytes) -> bool:
+    """Say whether a signature of a message was made with a key. Both are in hexadecimal."""
     from cryptography.exceptions import InvalidSignature
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
     try:
-        Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key or "")).verify(
-            bytes.fromhex(signature or ""), message
-        )
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key or ""))
+        key.verify(bytes.fromhex(signature or ""), message)
     except (InvalidSignature, ValueError):
         return False
     return True
 
 
-def vouching(run: Transaction, name: str, role: str, signature: str | None, message: bytes) -> Record:
-    """The enrolment of whoever signed a message, who must hold the role."""
-    if (enrolled := holder(run, name, role)) is None:
+def vouching(transaction: Transaction, name: str, role: str, signature: str | None, message: bytes) -> "Approver":
+    """Return the enrolment of whoever signed a message.
+
+    Raises:
+        BadInput: They do not hold the role, or the signature was not made with their enrolled key.
+    """
+    approver = holder(transaction, name, role)
+    if approver is None:
         raise not_enrolled(name, role)
-    if not verifies(enrolled["core:publicKey"], signature, message):
+    if not verifies(str(approver.public_key), signature, message):
         raise BadInput("bad-signature", f"This was not signed with the key enrolled for {name}.")
-    return enrolled
+    return approver
 
 
 def message(command: Command) -> bytes:
+    """Return the bytes that a command's signature is of: its time and its content."""
     return f"{_DOMAIN}{command.receipt['received']}\n{command.content_text()}".encode()
 
 
-def signed(command: Command, key: "Ed25519PrivateKey") -> Command:
-    """The command, signed together with its time. Its content names the signer as `by`."""
-    return replace(command, receipt={**command.receipt, "signature": key.sign(message(command)).hex()})
+def signed(command: Command[KindContent], key: "Ed25519PrivateKey") -> Command[KindContent]:
+    """Return the command with a signature in its receipt. Its content must name the signer as `by`."""
+    signature = key.sign(message(command)).hex()
+    return replace(command, receipt={**command.receipt, "signature": signature})
 
 
-def signed_by(enrolled: Record, command: Command) -> bool:
-    return verifies(enrolled["core:publicKey"], command.receipt.get("signature"), message(command))
+def signed_by(enrolled: "Record", command: Command) -> bool:
+    """Say whether a command was signed with the key of an enrolment."""
+    public_key = str(enrolled.properties["core:publicKey"])
+    return verifies(public_key, command.receipt.get("signature"), message(command))
 
 
-def signer(run: Transaction, role: str) -> Record:
-    command = run.command
-    return vouching(run, command.content["by"], role, command.receipt.get("signature"), message(command))
+def signer(transaction: Transaction, role: str) -> "Approver":
+    """Return the enrolment of whoever signed the transaction's command. It raises as `vouching` does."""
+    command = transaction.command
+    return vouching(
+        transaction,
+        name=command.content["by"],
+        role=role,
+        signature=command.receipt.get("signature"),
+        message=message(command),
+    )

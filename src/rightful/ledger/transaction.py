@@ -1,61 +1,69 @@
-"""A run: one command being decided. It is a module's only access to the world.
+"""A transaction: the deciding of one command. It is a handler's only access to the world.
 
-The run's digest covers its subject's previous run, the subjects that it read, and its command. Every IRI comes from
-that digest, so a run reads all its subjects before it mints its first record.
+A transaction's digest covers its subject's previous transaction, the other subjects that it read, and its command.
+Every IRI comes from that digest, so a transaction reads all its subjects before it mints its first record.
 """
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from typing import TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from rightful.core.iris import SCHEME, TRANSACTION_DIGITS, Iri
 from rightful.core.records import ENTITY, Properties, Record
 from rightful.graph import turtle
 from rightful.journal.entries import Body, Draft, Effects, Header, Subject
-from rightful.ledger.command import Command, canonical
+from rightful.ledger.command import Command, CommandKind, Content, KindContent, canonical
 from rightful.ledger.view import LIVE, View
 
-R = TypeVar("R", bound=Record)
+AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 
-class Transaction:
-    """Reads live state and records, mints records, and says which of them stay live."""
+class Transaction(Generic[Content]):
+    """Reads state and records, mints records, and sets its subject's state. Nothing is stored until it commits."""
 
-    def __init__(self, view: View, command: Command, *, content: str | None = None, receipt: str | None = None) -> None:
-        """Start a run. `content` and `receipt` are the command's two texts, exactly as its entry stores them."""
+    def __init__(
+        self, view: View, command: Command[Content], *, content: str | None = None, receipt: str | None = None
+    ) -> None:
+        """Start a transaction. `content` and `receipt` are the command's two texts, just as its entry stores them."""
         self.view = view
         self.command = command
         self.subject = view.subject(command.subject)
         self.sequence = self.subject.version + 1
+        """The version that the subject will have after this transaction."""
         self.record = view.record
+        """Return the record that has an IRI."""
         self.minted: list[Record] = []
-        self.effects = Effects({}, [])
+        self.effects = Effects(live={}, listed=[])
         self.next: list[Command] = []
         """Commands to decide straight after this one, and to commit with it. Each is an entry of its own."""
-        self._content = content or command.content_text()
-        self._receipt = receipt or canonical(command.receipt)
+        self._content_text = content or command.content_text()
+        self._receipt_text = receipt or canonical(command.receipt)
         self._others: dict[str, Subject] = {}
-        self._counts: dict[str, int] = {}
+        self._minted_by_type: dict[str, int] = {}
         self._id = ""
 
     @property
     def id(self) -> str:
+        """The transaction's digest. Once this has been asked for, no further subject may be read."""
         if not self._id:
-            heads = [self.subject.head, *(other.head for other in self.others())]
-            text = "\n".join([*heads, self._content, self._receipt])
+            other_heads = [other.head for other in self.others()]
+            text = "\n".join([self.subject.head, *other_heads, self._content_text, self._receipt_text])
             self._id = self.subject.digest(text.encode()).hex()[:TRANSACTION_DIGITS]
         return self._id
 
     @property
     def received(self) -> datetime:
-        """When the command arrived: the only time of day that a run knows."""
+        """When the command arrived: the only time of day that a transaction knows."""
         return datetime.fromisoformat(self.command.receipt["received"])
 
     def others(self) -> list[Subject]:
-        """The other subjects that this run has read."""
+        """List the other subjects that this transaction has read, by name."""
         return [self._others[name] for name in sorted(self._others)]
 
-    def _reading(self, subject: str | None) -> str:
+    # Reading
+
+    def _note_read(self, subject: str | None) -> str:
+        """Count a subject as read, and return its name. None stands for the transaction's own subject."""
         name = subject or self.subject.name
         if name != self.subject.name and name not in self._others:
             assert not self._id, f"{name} was first read after a record was minted"
@@ -63,19 +71,23 @@ class Transaction:
         return name
 
     def state(self, subject: str | None = None, group: str = LIVE) -> Mapping[str, Iri]:
-        """The slots of this run's subject or of another. The run commits only if that subject has not moved."""
-        return self.view.state(self._reading(subject), group)
+        """Read a group of slots, of this subject or another. The transaction commits only if that has not moved."""
+        return self.view.state(self._note_read(subject), group)
 
     def slot(self, slot: str, subject: str | None = None, group: str = LIVE) -> Iri | None:
-        """One of them, without reading the rest of its group."""
-        return self.view.slot(slot, self._reading(subject), group)
+        """Read one slot, without the rest of its group."""
+        return self.view.slot(slot, self._note_read(subject), group)
 
     def get_record(self, slot: str, subject: str | None = None, group: str = LIVE) -> Record | None:
-        """The record in a slot."""
+        """Read the record in a slot, or return None if the slot is empty."""
         iri = self.slot(slot, subject, group)
-        return self.record(iri) if iri else None
+        if not iri:
+            return None
+        return self.record(iri)
 
-    def mint(self, record: R) -> R:
+    # Writing
+
+    def mint(self, record: AnyRecord) -> AnyRecord:
         """Give a new record its IRI, and add it to this transaction's entry."""
         return self._add(record.name_as(self._next_iri(record.type)))
 
@@ -84,38 +96,64 @@ class Transaction:
         return self._add(Record.of(self._next_iri(type), type, properties, prov_type))
 
     def _next_iri(self, type: str) -> Iri:
-        count = self._counts.get(type, 0) + 1
-        self._counts[type] = count
-        return Iri(f"{SCHEME}{self.id}/{type.partition(':')[2]}{count}")
+        count = self._minted_by_type.get(type, 0) + 1
+        self._minted_by_type[type] = count
+        class_name = type.partition(":")[2]
+        return Iri(f"{SCHEME}{self.id}/{class_name}{count}")
 
-    def _add(self, record: R) -> R:
+    def _add(self, record: AnyRecord) -> AnyRecord:
         self.minted.append(record)
         self.view.add(record)
         return record
 
     def set_state(self, slot: str, iri: Iri | None, group: str = LIVE) -> None:
-        """Put a record in a slot of this run's subject, or empty the slot."""
-        if self.view.fill(slot, self.subject.name, group, iri):
+        """Put a record in a slot of this transaction's subject, or empty the slot."""
+        changed = self.view.fill(slot, self.subject.name, group, iri)
+        if changed:
             self.effects.live.setdefault(group, {})[slot] = iri
 
     def index(self, record: Record) -> None:
-        """Make a record findable by its class, without the index."""
+        """Make a record findable by its class, through `Journal.listed`."""
         self.effects.listed.append(record.iri)
 
     def draft(self, command_key: bytes | None) -> Draft:
-        """End the run. Later runs on the same view see what it did."""
+        """End the transaction, and return its entry. Later transactions on the same view see what it did."""
         rdf = turtle.write(self.id, self.minted)
-        body = Body(self._content, self._receipt, canonical(self.effects), rdf)
-        reads = tuple([(other.key, other.version) for other in self.others()])
-        header = Header(self.id, self.subject.key, self.sequence, reads, command_key, *body.digests(self.subject))
+        body = Body(content=self._content_text, receipt=self._receipt_text, effects=canonical(self.effects), turtle=rdf)
+        command_digest, result_digest = body.digests(self.subject)
+        header = Header(
+            transaction=self.id,
+            subject=self.subject.key,
+            version=self.sequence,
+            reads=tuple([(other.key, other.version) for other in self.others()]),
+            command_key=command_key,
+            command_digest=command_digest,
+            result_digest=result_digest,
+        )
         self.view.advance(self.subject, self.id)
-        return Draft(header, body, self.effects, turtle.ground_runs(rdf))
+        return Draft(header=header, body=body, effects=self.effects, grounds=turtle.ground_runs(rdf))
 
 
 def view_of(source: Transaction | View) -> View:
-    """For what need not count as read by a run."""
-    return source.view if isinstance(source, Transaction) else source
+    """Return the view itself, for reading what need not count as read by a transaction."""
+    if isinstance(source, Transaction):
+        return source.view
+    return source
 
 
-Handlers: TypeAlias = Mapping[str, Callable[[Transaction], None]]
-"""What each kind of command does. A handler reads no clock, no randomness and no network."""
+Handler: TypeAlias = Callable[[Transaction[Any]], None]
+"""The function that decides one kind of command. It reads no clock, no randomness, no file and no network."""
+Handlers: TypeAlias = Mapping[str, Handler]
+"""Handlers by the names of their kinds."""
+
+
+def handles(kind: CommandKind[KindContent], handler: Callable[[Transaction[KindContent]], None]) -> tuple[str, Handler]:
+    """Pair a kind of command with its handler, so that mypy checks that they agree on the content."""
+    return kind.name, handler
+
+
+def handler_table(*pairs: tuple[str, Handler]) -> Handlers:
+    """Make a module's `HANDLERS` from the pairs that `handles` gives."""
+    table = dict(pairs)
+    assert len(table) == len(pairs), "a kind of command has one handler"
+    return table

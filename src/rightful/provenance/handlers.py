@@ -3,14 +3,14 @@
 from rightful.ledger import signing
 from rightful.ledger.erasure import partial as partial_erasure
 from rightful.ledger.erasure import whole as erasure
-from rightful.ledger.transaction import Handlers
+from rightful.ledger.transaction import handler_table, handles
 from rightful.provenance import withdrawals
 from rightful.provenance.tokens import issuing as tokens
 
-HANDLERS: Handlers = {
-    "retract": withdrawals.retract,
-    "erase": erasure.erase,
-    "erasure-notice": partial_erasure.give_notice,
-    "enrol": signing.enrol,
-    "token": tokens.issue,
-}
+HANDLERS = handler_table(
+    ("retract", withdrawals.retract),
+    ("erase", erasure.erase),
+    ("erasure-notice", partial_erasure.give_notice),
+    handles(signing.ENROL, signing.enrol),
+    ("token", tokens.issue),
+)

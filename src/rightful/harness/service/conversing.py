@@ -102,7 +102,8 @@ class Conversation:
             yield view
 
     def _submit(self, actions: File | Mapping[str, Any] | Iterable[Mapping[str, Any]]) -> list[Receipt]:
-        commands, now = [], self._session.now()
+        commands: list[Command] = []
+        now = self._session.now()
         for row in _rows(actions):
             place, content = f"{row.source}, line {row.line}", dict(row.values)
             try:

@@ -36,7 +36,7 @@ def mint(run: Transaction, declaration: Declaration, origins: dict[str, Declarat
 
 def check_shapes(declaration: Declaration) -> None:
     """Raise the first violation of the shapes as an error at the line that causes it."""
-    run = Transaction(View(), Command("check", "check", {}))
+    run: Transaction = Transaction(View(), Command("check", "check", {}))
     origins: dict[str, Declaration] = {}
     mint(run, declaration, origins)
     for violation in check_commit([(run.id, turtle.write(run.id, run.minted))]):

@@ -5,12 +5,9 @@ same code that wrote them.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import zip_longest
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from rightful.core.errors import RightfulError, StorageFailure
 from rightful.core.iris import Iri
@@ -20,7 +17,7 @@ from rightful.graph import turtle
 from rightful.journal import inspection
 from rightful.journal.entries import ERASED, ERASURES, GENESIS, Draft, Entry
 from rightful.journal.journal import DERIVED_TABLES, Journal, Placed
-from rightful.journal.sqlite import SqliteJournal
+from rightful.journal.scratch import scratch_journal as scratch_journal
 from rightful.ledger.command import Command, stored_revision
 from rightful.ledger.erasure.whole import Cover, loss
 from rightful.ledger.revisions import revision_of
@@ -73,15 +70,6 @@ class Audit:
             lost=sum(part.lost for part in parts),
             as_stored=sum(part.as_stored for part in parts),
         )
-
-
-@contextmanager
-def scratch_journal() -> Iterator[Journal]:
-    with (
-        TemporaryDirectory(prefix="rightful-") as folder,
-        closing(SqliteJournal(Path(folder), create=True, durable=False)) as journal,
-    ):
-        yield journal
 
 
 class _Copy:
