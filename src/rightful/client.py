@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Self, Unpack, overload
 
+from rightful.algebra import as_of
 from rightful.algebra import service as algebra
 from rightful.algebra.ingestion.batches import BATCH_ROWS
 from rightful.algebra.ingestion.summary import Summary
@@ -225,13 +226,14 @@ class Ledger:
         is NAME or NAME@VERSION. They are those of now, of the event time `at`, or of what had been received by
         `known_at`. A time without a zone is UTC.
         """
-        return explanations.why(
-            self.session, id, complete=complete, entity=entity, purpose=purpose, at=at, known_at=known_at
-        )
+        as_of.check_options(id=id, entity=entity, purpose=purpose, at=at, known_at=known_at)
+        if entity is None:
+            return explanations.why(self.session, id, complete=complete)
+        return as_of.explain_entity(self.session, entity, purpose=purpose, at=at, known_at=known_at, complete=complete)
 
     def actions(self, limit: int | None = None) -> list[Record]:
         """The actions that were emitted, oldest first: all of them, or the latest `limit`."""
-        return explanations.actions(self.session, limit)
+        return algebra.actions(self.session, limit)
 
     def replay(
         self, progress: Progress | None = None, *, workers: int | None = None, scheduler: str | None = None

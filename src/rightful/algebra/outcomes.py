@@ -1,8 +1,16 @@
-"""What a run came to. A run has many results; this picks the one that a person would ask about."""
+"""What came of a row. Its transaction has many results, and this picks the one that a person would ask about."""
 
 from collections.abc import Sequence
+from enum import IntEnum, auto
+from typing import TypeAlias
 
+from rightful.algebra import records
 from rightful.core.records import Record
+
+Outcome: TypeAlias = (
+    records.Action | records.ActionControl | records.Hold | records.NoSignal | records.NoReading | records.Rejection
+)
+"""A result at which a chain of operators ends."""
 
 OUTCOMES = {
     "alg:Action": "emitted",
@@ -15,7 +23,9 @@ OUTCOMES = {
     "alg:NoReading": "no-reading",
     "alg:Rejection": "rejected",
 }
-STEPS = {
+"""The word that users see for each type of outcome."""
+
+_PRODUCTS = {
     "Admit": "evidence",
     "FormClaim": "claim",
     "ComputeFeature": "feature",
@@ -25,26 +35,59 @@ STEPS = {
     "Aggregate": "aggregate",
     "SelectAction": "action",
 }
-_QUIET = ("empty-window", "too-few-signals", "no-direction", "nothing-to-retract")
-_SIDE_BRANCHES = ("Admit", "FormClaim", "ComputeFeature")
+"""What each operator makes."""
+_ROUTINE_REASONS = ("empty-window", "too-few-signals", "no-direction", "nothing-to-retract")
+_SIDE_OPERATORS = ("Admit", "FormClaim", "ComputeFeature")
+"""A row can still give a signal when one of these rejects it."""
+
+
+class _Rank(IntEnum):
+    """Outcomes, from the one that matters most to a person to the one that matters least."""
+
+    ACTION = auto()
+    REQUEST = auto()
+    STOPPED = auto()
+    REJECTED = auto()
+    SIGNAL_REJECTED = auto()
+    NO_SIGNAL = auto()
+    NO_READING = auto()
+    ROUTINE = auto()
+    SIDE_REJECTED = auto()
 
 
 def step(result: Record) -> str:
-    """What the operator that gave this result was asked to make."""
-    return STEPS[result["prov:wasGeneratedBy"].kind]
+    """Name what the operator that gave this outcome was asked to make, such as `signal`."""
+    assert isinstance(result, Outcome)
+    return _PRODUCTS[result.was_generated_by.kind]
 
 
-def _rank(record: Record) -> int:
-    if record.type == "alg:Rejection":
-        operator = record["prov:wasGeneratedBy"].kind
-        return 9 if operator in _SIDE_BRANCHES else 5 if operator == "Signalize" else 4
-    if record.get("alg:reason") in _QUIET:
-        return 8
-    return {"alg:Action": 0, "alg:QueueEntry": 1, "alg:Proposal": 1, "alg:NoSignal": 6, "alg:NoReading": 7}.get(
-        record.type, 2
-    )
+def principal(entry_records: Sequence[Record]) -> Record:
+    """Pick the main outcome among the records of one entry, or else its last record."""
+    outcomes = [record for record in entry_records if record.type in OUTCOMES]
+    return min(outcomes, key=_rank, default=entry_records[-1])
 
 
-def principal(records: Sequence[Record]) -> Record:
-    """The main result among the records of one run."""
-    return min((record for record in records if record.type in OUTCOMES), key=_rank, default=records[-1])
+def _rank(outcome: Record) -> _Rank:
+    match outcome:
+        case records.Action():
+            return _Rank.ACTION
+        case records.Rejection():
+            return _rank_rejection(outcome)
+        case records.Absence() if outcome.reason in _ROUTINE_REASONS:
+            return _Rank.ROUTINE
+        case records.Request():
+            return _Rank.REQUEST
+        case records.NoSignal():
+            return _Rank.NO_SIGNAL
+        case records.NoReading():
+            return _Rank.NO_READING
+    return _Rank.STOPPED
+
+
+def _rank_rejection(rejection: records.Rejection) -> _Rank:
+    operator = rejection.was_generated_by.kind
+    if operator in _SIDE_OPERATORS:
+        return _Rank.SIDE_REJECTED
+    if operator == "Signalize":
+        return _Rank.SIGNAL_REJECTED
+    return _Rank.REJECTED

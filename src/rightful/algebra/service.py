@@ -12,6 +12,7 @@ from rightful.algebra import registry, traces
 from rightful.algebra.ingestion.batches import BATCH_ROWS, Ingestion
 from rightful.algebra.ingestion.summary import Summary
 from rightful.algebra.loading import load_purpose
+from rightful.algebra.outcomes import principal
 from rightful.algebra.perception import Perceiver
 from rightful.algebra.purpose import Purpose
 from rightful.algebra.traces import Trace
@@ -19,6 +20,7 @@ from rightful.connectors.json_rows import row_from_mapping
 from rightful.connectors.rows import read_rows
 from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
+from rightful.core.records import Record
 from rightful.core.rows import Row
 from rightful.core.spelling import read_value
 from rightful.ledger.command import Command
@@ -115,7 +117,13 @@ def run(
 def trace(session: Session, id: str | None = None) -> Trace:
     """How a record came to be, by default the latest action. The trace stays usable once the store is closed."""
     records, record = find(session, id)
-    return traces.trace(session.view(), record, records)
+    return traces.trace(session.view(), record or principal(records), records)
+
+
+def actions(session: Session, limit: int | None = None) -> list[Record]:
+    """Give the actions that were emitted, oldest first: all of them, or the latest `limit`."""
+    listed = session.journal().listed("Action", limit)
+    return session.view().records(reversed(listed))
 
 
 def _is_file(source: Input) -> TypeGuard[str | os.PathLike[str]]:

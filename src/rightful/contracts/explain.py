@@ -1,59 +1,99 @@
-"""`why`, for a decision, a contract or any other record of this module: what it rested on when it was made."""
+"""How decisions, contracts and this module's other records read. To describe a class, add a case to `_text`.
 
+An explanation shows what a record rested on when it was made, whatever has happened since.
+"""
+
+from collections.abc import Sequence
+
+from rightful.contracts import records
 from rightful.contracts.identity import content_of, short
 from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.core.times import show_time
 from rightful.ledger.view import View
-from rightful.provenance.explanation import Explanation
+from rightful.provenance.describers import (
+    Describer,
+    Line,
+    Node,
+    Question,
+    Visit,
+    grounds_to_show,
+    links_of,
+    text_of,
+    with_id,
+)
 
 _LABELS = {"AuthorityCut": "authority", "PolicyCut": "policy", "Listing": "artifact", "Receipt": "resolution"}
+"""Any other class is labelled with its own name."""
 _PARTS = ("con:verdict", "con:providerVerdict", "con:gap")
-_MAIN = ("con:Decision", "con:Authorization", "con:Receipt", "con:BindingCut")
+"""The parts of a record, which are shown after its grounds."""
+_TELLING_TERMS = ("con:state", "core:name", "con:reference", "con:target", "con:code", "core:description")
+"""A class with no text of its own shows whichever of these it has."""
 
 
-def main_record(records: list[Record]) -> Record:
-    return next((record for record in records if record.type in _MAIN), records[-1])
-
-
-def explain(view: View, record: Record, complete: bool) -> Explanation:
-    """Each record's grounds are shown once and, unless `complete`, a contract's only when it is the one asked about."""
-    shown = set[Iri]()
-
-    def node(each: Record) -> Explanation:
-        folded = each.iri in shown or (each.type == "con:Contract" and each is not record and not complete)
-        shown.add(each.iri)
-        below = () if folded else (*each.grounds, *(iri for term in _PARTS for iri in each.all(term)))
-        label, said = line(view, each)
-        text = f"{said}  [{each.iri.short}]".lstrip()
-        return Explanation(label, text, each.iri, each.facts, [node(one) for one in view.records(below)])
-
-    return node(record)
-
-
-def line(view: View, record: Record) -> tuple[str, str]:
-    return _LABELS.get(record.iri.kind, record.iri.kind.lower()), _text(view, record)
+def line(view: View, record: Record) -> Line:
+    """Say how one of this module's records reads, or a record that one rests on."""
+    kind = record.iri.kind
+    return Line(_LABELS.get(kind, kind.lower()), _text(view, record))
 
 
 def _text(view: View, record: Record) -> str:
-    match record.type:
-        case "con:Decision" | "con:Authorization":
-            asked = f"{record['con:principal']} to {record['con:action']} on {record['con:resource']}"
-            when = show_time(record["prov:generatedAtTime"])
-            return f"{record['con:outcome']}({record['con:code']}), {asked}, {when}. {record['core:description']}"
-        case "con:AuthorityCut":
+    match record:
+        case records.Answer():
+            asked = f"{record.principal} to {record.action} on {record.resource}"
+            when = show_time(record.generated_at_time)
+            return f"{record.outcome}({record.code}), {asked}, {when}. {record['core:description']}"
+        case records.AuthorityCut():
             return "the grants that cover it" if record.grounds else "no grant covers it"
-        case "con:PolicyCut":
+        case records.PolicyCut():
             return "the rules in force" if record.grounds else "no rule is in force"
-        case "con:Grant":
-            what = f"{', '.join(record.all('con:actions'))} on {', '.join(record.all('con:resources'))}"
-            until = show_time(record["con:validUntil"])
-            return f"{record['con:holder']} may {what} until {until}, by {record['core:by']}"
-        case "con:Contract":
-            return f"{short(record['con:identity'])}, of {len(content_of(record)['artifacts'])} artifacts"
-        case "con:ProviderVerdict":
-            name = view.record(record["con:provider"])["core:name"]
-            return f"{name}, {record['con:code']}: {record['core:description']}"
-    terms = ("con:state", "core:name", "con:reference", "con:target", "con:code", "core:description")
-    said = [str(record[term]) for term in terms if record.get(term)]
-    return ", ".join(said) + (f" (by {record['core:by']})" if record.get("core:by") else "")
+        case records.Grant():
+            granted = f"{', '.join(record.actions)} on {', '.join(record.resources)}"
+            return f"{record.holder} may {granted} until {show_time(record.valid_until)}, by {record['core:by']}"
+        case records.Contract():
+            artifacts = content_of(record)["artifacts"]
+            return f"{short(str(record.identity))}, of {len(artifacts)} artifacts"
+        case records.ProviderVerdict():
+            return f"{view.record(record.provider).name}, {record.code}: {record['core:description']}"
+    return _general_text(record)
+
+
+def _general_text(record: Record) -> str:
+    values = [text_of(record, term) for term in _TELLING_TERMS]
+    text = ", ".join(filter(None, values))
+    if author := text_of(record, "core:by"):
+        text += f" (by {author})"
+    return text
+
+
+def main_record(entry_records: Sequence[Record]) -> Record:
+    """Pick the answer that an entry gave, or else its last record."""
+    for record in entry_records:
+        if isinstance(record, records.Answer | records.Receipt | records.BindingCut):
+            return record
+    return entry_records[-1]
+
+
+class _Outline:
+    """Shows each record's grounds once. A contract has many, so they are shown only if they are asked for."""
+
+    def __init__(self, question: Question) -> None:
+        self._view = question.view
+        self._complete = question.complete
+
+    def node(self, visit: Visit) -> Node:
+        record = visit.record
+        label, text = line(self._view, record)
+        below = grounds_to_show(self._view, self._below(visit))
+        return Node(label=label, text=with_id(text, record).lstrip(), facts=record.facts, below=below)
+
+    def _below(self, visit: Visit) -> Sequence[Iri]:
+        if visit.repeated:
+            return ()
+        record = visit.record
+        if isinstance(record, records.Contract) and not (visit.is_root or self._complete):
+            return ()
+        return (*record.grounds, *links_of(record, *_PARTS))
+
+
+DESCRIBER = Describer(line=line, outline=_Outline, main_record=main_record)

@@ -1,6 +1,7 @@
 """The one registry of modules. A row holds only names, so that a module is imported when it is first needed.
 
-A module's package has a file for each part that shared code asks it for: `handlers.py`, for its commands.
+A module's package has a file for each part that shared code asks it for: `handlers.py`, for its commands, and
+`explain.py`, for how its records read.
 """
 
 from importlib import import_module

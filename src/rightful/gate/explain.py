@@ -1,87 +1,179 @@
-"""`why`, for a call: the six clauses as they stood, the records behind each, and what came of it."""
+"""How the gate's records read. To describe a class, add a case to `line`, and to `_reasons` if it has any to show.
 
-from collections.abc import Callable
+A call is explained by its six clauses as they stood, each with the records behind it.
+"""
+
+import json
+from collections.abc import Sequence
 
 from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.core.times import show_time
+from rightful.gate import records
+from rightful.ledger.records import Approval
 from rightful.ledger.view import View
+from rightful.provenance import walker
 from rightful.provenance.approvals.answers import how_signed
-from rightful.provenance.explanation import Explanation
+from rightful.provenance.describers import (
+    Conclusion,
+    Describer,
+    Line,
+    Node,
+    Question,
+    Visit,
+    clipped,
+    grounds_to_show,
+    prefix_of,
+    text_of,
+    with_id,
+)
 from rightful.provenance.withdrawals import withdrawal_of
 
-_SHOWN = 6
-_WIDTH = 160
+_REASONS_SHOWN = 6
+_ARGUMENTS_WIDTH = 160
 
 
-def main_record(records: list[Record]) -> Record:
-    return next((each for each in records if each.type == "gate:Judgement"), records[-1])
-
-
-def _clipped(text: str) -> str:
-    return text if len(text) <= _WIDTH else text[: _WIDTH - 1] + "…"
-
-
-def explain(view: View, record: Record, complete: bool, other: Callable[[Record], Explanation]) -> Explanation:
-    """`other` explains another module's record. Unless `complete`, only its first line is kept."""
-
-    def node(each: Record) -> Explanation:
-        if each.erased:
-            return Explanation(each.iri.kind.lower(), f"erased  [{each.iri.short}]", each.iri)
-        if not each.type.startswith(("gate:", "core:")):
-            told = other(each)
-            return told if complete else Explanation(told.label, told.text, told.id, told.facts)
-        label, text, below = line(view, each)
-        shown = below if complete or each.type == "gate:Judgement" else below[:_SHOWN]
-        more = f"  (+{len(below) - len(shown)} more)" if len(shown) < len(below) else ""
-        gone = "  RETRACTED" if each.type == "gate:Fact" and withdrawal_of(view, each.iri) else ""
-        named = "" if each.type == "gate:Clause" else f"  [{each.iri.short}]"
-        facts = {name: value for name, value in each.properties.items() if value not in (None, ())}
-        return Explanation(label, text + more + gone + named, each.iri, facts, list(map(node, view.records(shown))))
-
-    return node(record)
+def line(view: View, record: Record) -> Line:
+    """Say how one of the gate's records reads, or one of core's that a clause cites."""
+    label = record.iri.kind.lower()
+    match record:
+        case records.Judgement():
+            return _judgement_line(view, record)
+        case records.Clause():
+            return Line(record.name, clause_text(record.state, record.description))
+        case records.Fact():
+            name = " ".join(filter(None, [record.name, record.key]))
+            return Line("evidence", f"{name}, from {record.tool}")
+        case records.Intent():
+            return Line(label, _call_text(record))
+        case records.Attempt():
+            intent = view.record(record.intent)
+            return Line(label, f"of {intent.tool} by {intent.principal}")
+        case records.Outcome():
+            return _ending_line(view, record, "failed" if record.failed else "succeeded")
+        case records.Acceptance():
+            return _ending_line(view, record, "was accepted")
+        case records.Reconciliation():
+            return _ending_line(view, record, "was done" if record.done else "was not done")
+        case records.ProviderReference():
+            return Line("provider's id", record.provider_id)
+        case records.Return():
+            return Line(label, "to its purpose, as an event")
+        case records.CallLabel():
+            return Line("label", "failure" if record.failure else "fine")
+        case Approval():
+            approver = view.record(record.was_attributed_to)
+            return Line(label, f"{record.verdict} by {approver.name}, {how_signed(record)}")
+    return Line(label, text_of(record, "core:description"))
 
 
 def clause_text(state: str, says: str | None) -> str:
-    return ": ".join(filter(None, [state.replace("-", " "), says]))
+    """Put a clause's state into words, with what it says if it says anything."""
+    text = state.replace("-", " ")
+    if says:
+        text += f": {says}"
+    return text
 
 
-def line(view: View, record: Record) -> tuple[str, str, tuple[Iri, ...]]:
-    """A record's label and text, and the records to show under it."""
-    label = record.iri.kind.lower()
-    match record.type:
-        case "gate:Judgement":
-            intent, shadow = view.record(record["gate:intent"]), ", in shadow and not enforced" * record["gate:shadow"]
-            when = show_time(record["prov:generatedAtTime"].replace(microsecond=0))
-            call = f"{intent['gate:tool']} {_clipped(intent['gate:arguments'])}"
-            clauses = sorted(iri for iri in record.grounds if iri.kind == "Clause")
-            return record["gate:outcome"], f"{call} by {intent['gate:principal']}, {when}{shadow}", tuple(clauses)
-        case "gate:Clause":
-            text = clause_text(record["gate:state"], record.get("core:description"))
-            return record["core:name"], text, record.grounds
-        case "gate:Fact":
-            name = " ".join(filter(None, [record["core:name"], record.get("gate:key")]))
-            return "evidence", f"{name}, from {record['gate:tool']}", ()
-        case "gate:Intent":
-            return label, f"{record['gate:tool']} {_clipped(record['gate:arguments'])}", ()
-        case "gate:Attempt":
-            intent = view.record(record["gate:intent"])
-            return label, f"of {intent['gate:tool']} by {intent['gate:principal']}", ()
-        case "gate:Outcome" | "gate:Acceptance" | "gate:Reconciliation":
-            attempt = view.record(record["gate:attempt"])
-            words = {"gate:failed": ("succeeded", "failed"), "gate:done": ("was not done", "was done")}
-            said = filter(None, [pair[record[term]] for term, pair in words.items() if record.get(term) is not None])
-            text = f"{view.record(attempt['gate:intent'])['gate:tool']} {next(said, 'was accepted')}"
-            if signer := record.get("prov:wasAttributedTo"):
-                text += f", signed by {view.record(signer)['core:name']}"
-            return label, text, ()
-        case "gate:ProviderReference":
-            return "provider's id", record["gate:providerId"], (record["gate:attempt"],)
-        case "gate:Return":
-            return label, "to its purpose, as an event", (record["gate:returns"],)
-        case "gate:CallLabel":
-            return "label", "failure" if record["gate:failure"] else "fine", (record["gate:judgement"],)
-        case "core:Approval":
-            approver = view.record(record["prov:wasAttributedTo"])["core:name"]
-            return label, f"{record['core:verdict']} by {approver}, {how_signed(record)}", ()
-    return label, record.get("core:description") or "", ()
+def _call_text(intent: records.Intent) -> str:
+    return f"{intent.tool} {clipped(intent.arguments, _ARGUMENTS_WIDTH)}"
+
+
+def _judgement_line(view: View, judgement: records.Judgement) -> Line:
+    intent = view.record(judgement.intent)
+    when = show_time(judgement.generated_at_time.replace(microsecond=0))
+    text = f"{_call_text(intent)} by {intent.principal}, {when}"
+    if judgement.shadow:
+        text += ", in shadow and not enforced"
+    return Line(judgement.outcome, text)
+
+
+def _ending_line(view: View, ending: records.Outcome | records.Acceptance | records.Reconciliation, verb: str) -> Line:
+    """Say what came of an attempt, and who vouches for that."""
+    attempt = view.record(ending.attempt)
+    text = f"{view.record(attempt.intent).tool} {verb}"
+    if isinstance(ending, records.Reconciliation) and ending.was_attributed_to:
+        text += f", signed by {view.record(ending.was_attributed_to).name}"
+    return Line(ending.iri.kind.lower(), text)
+
+
+def _reasons(record: Record) -> Sequence[Iri]:
+    """Give the records to show below one of the gate's."""
+    match record:
+        case records.Judgement():
+            return sorted(iri for iri in record.grounds if iri.kind == "Clause")
+        case records.Clause():
+            return record.grounds
+        case records.ProviderReference():
+            return [record.attempt]
+        case records.Return():
+            return [record.returns]
+        case records.CallLabel():
+            return [record.judgement]
+    return []
+
+
+def main_record(entry_records: Sequence[Record]) -> Record:
+    """Pick an entry's judgement, or else its last record."""
+    for record in entry_records:
+        if isinstance(record, records.Judgement):
+            return record
+    return entry_records[-1]
+
+
+def conclusion(view: View, record: Record) -> Conclusion:
+    """Put a judged call into plain values."""
+    assert isinstance(record, records.Judgement)
+    intent = view.record(record.intent)
+    return Conclusion(
+        id=record.iri,
+        entity=intent.principal,
+        purpose=record.outcome,
+        name=intent.tool,
+        time=record.generated_at_time,
+        values=json.loads(intent.arguments),
+    )
+
+
+class _Outline:
+    """Shows every clause. Unless all is asked for, each has only its first few records, and those only one line."""
+
+    def __init__(self, question: Question) -> None:
+        self._view = question.view
+        self._complete = question.complete
+
+    def node(self, visit: Visit) -> Node:
+        record = visit.record
+        if record.erased:
+            return Node(label=record.iri.kind.lower(), text=with_id("erased", record), facts={})
+        if prefix_of(record) in ("gate", "core"):
+            return self._own_node(record)
+        return self._cited_node(record)
+
+    def _own_node(self, record: Record) -> Node:
+        label, text = line(self._view, record)
+        reasons = _reasons(record)
+        left_out = len(reasons) - _REASONS_SHOWN
+        if left_out > 0 and not self._complete and not isinstance(record, records.Judgement):
+            reasons = reasons[:_REASONS_SHOWN]
+            text += f"  (+{left_out} more)"
+        if isinstance(record, records.Fact) and withdrawal_of(self._view, record.iri):
+            text += "  RETRACTED"
+        if not isinstance(record, records.Clause):
+            text = with_id(text, record)
+        return Node(label=label, text=text, facts=record.facts, below=grounds_to_show(self._view, reasons))
+
+    def _cited_node(self, record: Record) -> Node:
+        """Show another module's record as that module would."""
+        cited = walker.explain_cited(self._view, record)
+        below = cited.because if self._complete else ()
+        return Node(label=cited.label, text=cited.text, facts=cited.facts, below=below)
+
+
+DESCRIBER = Describer(
+    line=line,
+    outline=_Outline,
+    main_record=main_record,
+    conclusion=conclusion,
+    retractable=(records.Fact.type,),
+)

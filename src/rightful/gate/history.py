@@ -19,6 +19,8 @@ from rightful.ledger.command import FIRST_REVISION, Command, salted_receipt, sto
 from rightful.ledger.ids import locate
 from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session
+from rightful.provenance import walker
+from rightful.provenance.describers import Question
 from rightful.provenance.explanation import Explanation
 
 
@@ -65,7 +67,7 @@ class Calls:
     def why(self, id: str, principal: str) -> Explanation:
         """What a principal may know of its own call: the clauses, without the records behind them."""
         records, view = self._own(id, principal)[0], self._session.view()
-        told = explain.explain(view, explain.main_record(records), False, lambda _: Explanation("", ""))
+        told = walker.first_line(Question(view, explain.main_record(records)))
         clauses = [self._disclosed(record, principal) for record in records if record.type == "gate:Clause"]
         return replace(told, because=clauses)
 

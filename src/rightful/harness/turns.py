@@ -13,7 +13,6 @@ from rightful.harness.conversation import Entry, State, step
 from rightful.harness.protocol import END
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
-from rightful.provenance.explanation import Explanation
 
 CONVERSATION = "conversation/"
 MOVES = {
@@ -28,7 +27,6 @@ MOVES = {
 """A move's class is the state in which it leaves its call, so that one commit alone shows whether it is in order."""
 _STATES = {kind: state for state, kind in MOVES.items()}
 _TOOLS, _SCOPES, _CALLS, _ANSWERED = "tools", "scopes", "calls", "answered/"
-_SHOWN = 100
 
 
 def entry_of(record: Record) -> Entry:
@@ -171,39 +169,3 @@ def _append(run: Transaction, entry: Entry, made: Properties) -> None:
         run.set_state(entry.call, None if entry.state == END else iri, _CALLS)
         if entry.state == END:
             run.set_state("answer", iri, _ANSWERED + entry.call)
-
-
-def explain(view: View, record: Record) -> Explanation:
-    """`why`: a move with the moves before it and the rule that gated it, or any other record with its step."""
-    links = record.grounds + record.all("har:rule") or record.all("prov:wasGeneratedBy")
-    label, text = line(view, record)
-    because = [explain(view, each) for each in view.records(links)]
-    return Explanation(label, f"{text}  [{record.iri.short}]", record.iri, record.facts, because)
-
-
-def line(view: View, record: Record) -> tuple[str, str]:
-    get = record.get
-    match record.type:
-        case "har:Conversation":
-            return "conversation", f"{get('core:name')}, with a window of {get('har:window'):,} tokens"
-        case "har:HarnessStep":
-            place = f"step {get('har:number')} of {view.record(record['har:conversation'])['core:name']}"
-            return get("har:action"), f"{place}, turn {get('har:turn')}, {get('har:budget'):,} tokens left"
-        case "har:RecordedRun":
-            return "run", f"{get('core:name')}, from {get('har:format')}"
-        case "har:ReceivedSpan":
-            return "span", get("core:name") + (f", sent by {get('core:by')}" if get("core:by") else "")
-        case "har:ProtocolBreak":
-            return "break", f"{get('har:breakKind')}, of the call {get('har:callId')}"
-        case "har:RecordedCall":
-            return "call", f"{get('core:name')} {get('har:callId')}, in turn {get('har:turn')}"
-        case "har:RecordedResult" | "har:RecordedMessage" | "har:RecordedArguments":
-            return record.iri.kind.removeprefix("Recorded").lower(), "failed" if get("har:failed") else "as logged"
-        case "har:ToolRule":
-            return "rule", f"{get('har:toolName')}: {get('har:mode')}"
-        case "har:Sight":
-            hidden = f", but not {', '.join(record.all('har:hides'))}" if record.all("har:hides") else ""
-            return "scope", f"{get('har:actor')} sees {', '.join(record.all('har:sees')) or 'nothing'}{hidden}"
-    call = f", {get('har:toolName')} {get('har:callId')}" if get("har:callId") else ""
-    text = get("har:text") if len(get("har:text")) <= _SHOWN else get("har:text")[: _SHOWN - 1] + "…"
-    return get("har:kind"), f"{get('har:sender')} to {get('har:receiver')}{call}" + (f": {text}" if text else "")

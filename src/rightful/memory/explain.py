@@ -1,14 +1,38 @@
-"""`why`, for a record of a branch: its grounds, as that branch now sees them."""
+"""How the records of a branch read. To describe a class, add a case to `_text`.
 
-from rightful.core.iris import Iri
+An explanation shows a record's grounds as its branch sees them now, so it marks those that are in doubt.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+
 from rightful.core.records import Record
 from rightful.core.times import show_time
 from rightful.ledger.view import View
+from rightful.memory import records
 from rightful.memory.branches import Branch
+from rightful.memory.transitions import GROUNDS
 from rightful.memory.validity import standing
+from rightful.provenance.describers import (
+    Conclusion,
+    Describer,
+    Ground,
+    Line,
+    Node,
+    Outline,
+    Question,
+    Visit,
+    grounds_to_show,
+    links_of,
+    text_of,
+    with_id,
+)
 from rightful.provenance.explanation import Explanation
 
 _LABELS = {"Belief": "claim", "Reply": "decision", "RefusedReply": "refused"}
+"""Any other class is labelled with its own name."""
+_TELLING_TERMS = ("mem:text", "core:description", "mem:reason", "core:name")
+"""A class with no text of its own shows the first of these that it has."""
 _LINKS = (
     "mem:revises",
     "mem:orientation",
@@ -19,65 +43,147 @@ _LINKS = (
     "mem:criterion",
     "mem:assessment",
 )
-_DEPTH = 12
+"""What the record that was asked about refers to without resting on it. Each is shown under its term's name."""
+_MAX_DEPTH = 12
+_EVIDENCE = "alg:Evidence"
+"""A branch may cite the algebra's evidence, but this module does not import the algebra's classes."""
 
 
-def explain(view: View, record: Record, siblings: list[Record]) -> Explanation:
-    if not record.get("mem:branch"):
-        return Explanation(record.iri.kind.lower(), record.get("core:name") or "", record.iri)
-    branch = Branch(view, view.record(record["mem:branch"])["core:name"])
-    state, shown = standing(branch, record), set[Iri]()
-
-    def node(each: Record, depth: int = 0, label: str | None = None) -> Explanation:
-        doubt = f"  {state.doubts[each.iri].upper().partition(':')[0]}" if each.iri in state.doubts else ""
-        grounds = () if each.iri in shown or label or depth > _DEPTH or each.type == "alg:Evidence" else each.grounds
-        shown.add(each.iri)
-        because = [node(ground, depth + 1) for ground in view.records(grounds)]
-        name, said = line(view, each)
-        return Explanation(label or name, f"{said}{doubt}  [{each.iri.short}]", each.iri, each.facts, because)
-
-    top = node(record)
-    linked = [node(view.record(record[term]), label=term.partition(":")[2]) for term in _LINKS if record.get(term)]
-    dissent = [node(each) for each in siblings if each.get("mem:against") == record.iri]
-    verdict = "nothing withdrawn" if state.sound else "NEEDS REVIEW"
-    return Explanation(
-        top.label,
-        top.text,
-        top.id,
-        top.facts,
-        [*top.because, *linked, *dissent, Explanation("standing", f"on {branch.name}, {verdict}")],
-    )
-
-
-def line(view: View, record: Record) -> tuple[str, str]:
-    return _LABELS.get(record.iri.kind, record.iri.kind.lower()), _text(view, record)
+def line(view: View, record: Record) -> Line:
+    """Say how one of memory's records reads, or a record that one rests on."""
+    kind = record.iri.kind
+    return Line(_LABELS.get(kind, kind.lower()), _text(view, record))
 
 
 def _text(view: View, record: Record) -> str:
     if record.erased:
         return "erased"
-    match record.type:
-        case "alg:Evidence":
-            values = ", ".join(f"{name} {value}" for name, value in record.under("field:").items())
-            return f"{record['core:name']} at {show_time(record['alg:time'])}: {values}"
-        case "mem:Belief":
-            return f"{record['mem:id']}, {record['mem:status']} in {record['mem:scope']}: {record['mem:text']}"
-        case "mem:Reply":
-            route = view.record(record["mem:model"])["core:name"]
-            return f"{record['mem:stance']} by {route} to “{record['mem:question']}”: {record['mem:text']}"
-        case "mem:Orientation":
-            return f"version {record['mem:number']}: {record['mem:purpose']}"
-        case "mem:Assessment" | "mem:Ruling":
-            # An acceptance gives its id to the new claim, so its ruling has none.
-            ruled = ", ".join(filter(None, [record.get("mem:id"), record["mem:outcome"]]))
-            return "; ".join([ruled, *record.all("mem:shortfall")])
-        case "mem:Criterion":
-            return f"{record['core:name']}, version {record['mem:number']}, approved by {record['core:by']}"
-        case "mem:Dissent":
-            return f"{record['mem:author']}: {record['mem:text']} Reopen if: {record['mem:reopen']}"
-        case "mem:Testimony":
-            return f"from {record['mem:teller']}: {record['mem:text']}"
-    said = (
-        record.get("mem:text") or record.get("core:description") or record.get("mem:reason") or record.get("core:name")
+    if record.type == _EVIDENCE:
+        return _evidence_text(record)
+    match record:
+        case records.Belief():
+            return f"{record.id}, {record.status} in {record.scope}: {record.text}"
+        case records.Reply():
+            return f"{record.stance} by {view.record(record.model).name} to “{record.question}”: {record.text}"
+        case records.Orientation():
+            return f"version {record.number}: {record.purpose}"
+        case records.Assessment():
+            return "; ".join([f"{record.id}, {record.outcome}", *record.shortfall])
+        case records.Ruling():
+            return _ruling_text(record)
+        case records.Criterion():
+            return f"{record.name}, version {record.number}, approved by {record.by}"
+        case records.Dissent():
+            return f"{record.author}: {record.text} Reopen if: {record.reopen}"
+        case records.Testimony():
+            return f"from {record.teller}: {record.text}"
+    return _general_text(record)
+
+
+def _evidence_text(evidence: Record) -> str:
+    fields = []
+    for term, value in evidence.properties.items():
+        if term.startswith("field:"):
+            fields.append(f"{term.removeprefix('field:')} {value}")
+    time = evidence.properties["alg:time"]
+    assert isinstance(time, datetime)
+    return f"{text_of(evidence, 'core:name')} at {show_time(time)}: {', '.join(fields)}"
+
+
+def _ruling_text(ruling: records.Ruling) -> str:
+    # An acceptance gives its id to the new claim, so its ruling has none.
+    return ", ".join(filter(None, [ruling.get("mem:id"), ruling.outcome]))
+
+
+def _general_text(record: Record) -> str:
+    values = [text_of(record, term) for term in _TELLING_TERMS]
+    said = next(filter(None, values), "")
+    return ": ".join(filter(None, [text_of(record, "mem:id"), said]))
+
+
+def main_record(entry_records: Sequence[Record]) -> Record:
+    """Pick the first record of an entry to which a user gave an id, or else its last."""
+    for record in entry_records:
+        if text_of(record, "mem:id"):
+            return record
+    return entry_records[-1]
+
+
+def conclusion(view: View, record: Record) -> Conclusion:
+    """Put a belief or a decision into plain values."""
+    assert isinstance(record, records.Belief | records.Reply)
+    actor, _, branch = str(view.record(record.branch).name).partition("/")
+    return Conclusion(
+        id=record.iri,
+        entity=actor,
+        purpose=branch,
+        name=record.id,
+        time=record.generated_at_time,
+        values={"topic": record.topic, "scope": record.scope, "text": record.text},
     )
-    return ": ".join(filter(None, [record.get("mem:id"), said]))
+
+
+def outline(question: Question) -> Outline:
+    """Choose how to show a record, by whether it is on a branch."""
+    if isinstance(question.record, records.BranchRecord):
+        return _BranchOutline(question, question.record)
+    return _NameOutline()
+
+
+class _NameOutline:
+    """Shows an actor, or a branch itself, by its name alone."""
+
+    def node(self, visit: Visit) -> Node:
+        return Node(label=visit.record.iri.kind.lower(), text=text_of(visit.record, "core:name"), facts={})
+
+
+class _BranchOutline:
+    """Shows a record's grounds, then what it refers to, any dissent from it, and whether it needs review."""
+
+    def __init__(self, question: Question, asked: records.BranchRecord) -> None:
+        self._view = question.view
+        self._siblings = question.siblings
+        self._branch = Branch(self._view, str(self._view.record(asked.branch).name))
+        self._standing = standing(self._branch, asked)
+
+    def node(self, visit: Visit) -> Node:
+        record = visit.record
+        below: list[Ground | Explanation] = []
+        # The grounds of evidence lie outside the branch.
+        if not visit.repeated and visit.depth <= _MAX_DEPTH and record.type != _EVIDENCE:
+            below += grounds_to_show(self._view, record.grounds)
+        if visit.is_root:
+            below += self._links(record)
+            below += self._dissent(record)
+            below.append(self._verdict())
+        label, text = self._marked_line(record)
+        return Node(label=label, text=text, facts=record.facts, below=below)
+
+    def _marked_line(self, record: Record) -> Line:
+        """Give a record's line, with its id and any doubt about it."""
+        label, text = line(self._view, record)
+        if record.iri in self._standing.doubts:
+            # After a colon comes the reason for a withdrawal, which would make the line too long.
+            doubt = self._standing.doubts[record.iri].partition(":")[0]
+            text += f"  {doubt.upper()}"
+        return Line(label, with_id(text, record))
+
+    def _links(self, record: Record) -> list[Explanation]:
+        lines = []
+        for term in _LINKS:
+            label = term.partition(":")[2]
+            for linked in self._view.records(links_of(record, term)):
+                text = self._marked_line(linked).text
+                lines.append(Explanation(label=label, text=text, id=linked.iri, facts=linked.facts))
+        return lines
+
+    def _dissent(self, record: Record) -> list[Ground]:
+        dissents = [sibling for sibling in self._siblings if isinstance(sibling, records.Dissent)]
+        return [Ground(dissent) for dissent in dissents if dissent.against == record.iri]
+
+    def _verdict(self) -> Explanation:
+        verdict = "nothing withdrawn" if self._standing.sound else "NEEDS REVIEW"
+        return Explanation("standing", f"on {self._branch.name}, {verdict}")
+
+
+DESCRIBER = Describer(line=line, outline=outline, main_record=main_record, conclusion=conclusion, retractable=GROUNDS)

@@ -6,12 +6,20 @@ from typing import Any
 
 from rightful.provenance import diagrams
 
-_COLUMN = 20
+_LABEL_WIDTH = 20
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """One line of the answer. `id` is the record behind it, and `facts` are that record's values."""
+    """One line of the answer, with the lines below it. Printing it shows the whole tree.
+
+    Attributes:
+        label: What the line is about, such as `signal`.
+        text: What there is to say of it.
+        id: The IRI of the record behind the line, if there is one.
+        facts: That record's values.
+        because: The lines below it, which are its reasons.
+    """
 
     label: str
     text: str
@@ -20,22 +28,47 @@ class Explanation:
     because: Sequence["Explanation"] = ()
 
     def walk(self) -> Iterator["Explanation"]:
+        """Go through the tree in the order in which it is printed.
+
+        Returns:
+            This line, and then every line below it.
+        """
         yield self
         for reason in self.because:
             yield from reason.walk()
 
     def lines(self, lead: str = "", indent: str = "") -> Iterator[str]:
-        yield f"{lead + self.label + ' ':{_COLUMN}} {self.text}".rstrip()
+        """Draw the tree as text.
+
+        Args:
+            lead: What to put before the first line.
+            indent: What to put before each of the others.
+
+        Returns:
+            The lines, without line ends.
+        """
+        heading = f"{lead}{self.label} "
+        yield f"{heading:{_LABEL_WIDTH}} {self.text}".rstrip()
         for reason in self.because:
-            last = reason is self.because[-1]
-            yield from reason.lines(indent + ("└─ " if last else "├─ "), indent + ("   " if last else "│  "))
+            if reason is self.because[-1]:
+                yield from reason.lines(lead=indent + "└─ ", indent=indent + "   ")
+            else:
+                yield from reason.lines(lead=indent + "├─ ", indent=indent + "│  ")
 
     def mermaid(self) -> str:
-        """A Mermaid flowchart, with an arrow from each line to its reasons."""
+        """Draw the tree for Mermaid.
+
+        Returns:
+            A flowchart, with an arrow from each line to its reasons.
+        """
         return diagrams.mermaid(self)
 
     def dot(self) -> str:
-        """The same diagram for Graphviz."""
+        """Draw the tree for Graphviz.
+
+        Returns:
+            The same diagram as `mermaid` gives, in the DOT language.
+        """
         return diagrams.dot(self)
 
     def __str__(self) -> str:

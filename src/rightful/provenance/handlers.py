@@ -1,4 +1,4 @@
-"""What each of the ledger's own commands does."""
+"""The handler of each of core's commands, by its kind. `ledger/handlers.py` finds this table through the registry."""
 
 from rightful.ledger import signing
 from rightful.ledger.erasure import partial as partial_erasure

@@ -1,60 +1,33 @@
-"""Withdrawing a ground, and finding what rests on one."""
+"""The service that retracts a ground, and finds what rests on one. A retraction is never undone."""
 
-import json
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any
 
-from rightful.algebra.purpose import Purpose
 from rightful.core.errors import BadInput
-from rightful.core.records import Record
-from rightful.core.redaction import redacted_text
 from rightful.graph import turtle
-from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.ids import locate
+from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session, user
-from rightful.ledger.view import View
-from rightful.memory.transitions import GROUNDS
 from rightful.provenance import withdrawals
+from rightful.provenance.describers import Conclusion, is_retractable
 
-RETRACTABLE = ("alg:RawData", "alg:Evidence", "alg:Claim", "alg:Signal", "gate:Fact", *GROUNDS)
-
-
-@dataclass(frozen=True)
-class Conclusion:
-    """A claim, a signal or an action, in plain values. `values` are its arguments, or its axes.
-
-    For an actor's belief or decision, `entity` is the actor and `purpose` the branch. For a call, they are
-    its principal and its outcome.
-    """
-
-    id: str
-    entity: str
-    purpose: str
-    name: str | None
-    time: datetime
-    values: dict[str, Any]
-
-    @staticmethod
-    def of(record: Record, view: View) -> "Conclusion":
-        if record.type == "gate:Judgement":
-            intent = view.record(record["gate:intent"])
-            who, values = (intent["gate:principal"], record["gate:outcome"]), json.loads(intent["gate:arguments"])
-            return Conclusion(record.iri, *who, intent["gate:tool"], record["prov:generatedAtTime"], values)
-        if record.get("mem:branch"):
-            about = {term[4:]: record[term] for term in ("mem:topic", "mem:scope", "mem:text")}
-            actor, _, branch = view.record(record["mem:branch"])["core:name"].partition("/")
-            return Conclusion(record.iri, actor, branch, record["mem:id"], record["prov:generatedAtTime"], about)
-        entity, purpose = view.record(record["alg:entity"])["core:name"], stored(Purpose, record["alg:purpose"], view)
-        values = record.under("arg:") | record.under("axis:")
-        return Conclusion(
-            record.iri, entity, purpose.key, record.get("core:name"), record["prov:generatedAtTime"], values
-        )
+__all__ = ["Conclusion", "Impact", "impact", "retract"]
 
 
 @dataclass(frozen=True)
 class Impact:
-    """What has a record in its cone, oldest first. `entities` were acted on, and may need a correction."""
+    """What has a record in its cone. Each list is oldest first.
+
+    Attributes:
+        record: The IRI of the record.
+        withdrawal: The IRI of its withdrawal, if it has been withdrawn.
+        claims: The claims that rest on it.
+        signals: The signals that rest on it.
+        actions: The emitted actions that rest on it.
+        beliefs: The actors' beliefs that rest on it.
+        decisions: The actors' decisions that rest on it.
+        calls: The gate's judgements that rest on it.
+        entities: The entities that those actions were on, which may need a correction.
+    """
 
     record: str
     withdrawal: str | None
@@ -67,43 +40,68 @@ class Impact:
     entities: list[str] = field(default_factory=list)
 
 
-def checked_text(text: str) -> str:
-    """Give back a text that must be stored exactly, such as a name. Raises BadInput if it is blank or broken."""
-    if not text.strip() or text != text.encode(errors="replace").decode():
-        raise BadInput("no-reason", "Give a reason, in words. It is kept for whoever asks why.")
-    return text
-
-
-def checked_reason(reason: str) -> str:
-    """Give somebody's words as they may be signed and stored, which is without credentials."""
-    return redacted_text(checked_text(reason))
-
-
 def retract(session: Session, id: str, reason: str, *, by: str | None = None) -> Impact:
-    """Withdraw raw data, evidence, a claim, a signal or a remembered event, for good. Gives what rested on it."""
-    journal = session.journal()
-    records, record = locate(journal, id)
-    if record is None or record.type not in RETRACTABLE:
-        choices = ", ".join(each.iri.short for each in records if each.type in RETRACTABLE) or "none"
+    """Withdraw raw data, evidence, a claim, a signal or a remembered event, for good. This writes to the store.
+
+    Args:
+        session: The open store.
+        id: The record to withdraw.
+        reason: Why, in words. It is kept for whoever asks.
+        by: Who withdraws it. By default, the user who runs this process.
+
+    Returns:
+        What rested on the record.
+
+    Raises:
+        BadInput: The id names no record that can be retracted, or the reason is blank.
+    """
+    records, record = locate(session.journal(), id)
+    if record is None or not is_retractable(record):
+        choices = ", ".join(choice.iri.short for choice in records if is_retractable(choice)) or "none"
         message = f"Name raw data, evidence, a claim, a signal or a remembered event. That run has: {choices}."
         raise BadInput("not-retractable", message)
-    subject, now = session.view().subject_of(record.iri), session.now()
-    session.writer().submit([withdrawals.retraction(subject, record.iri, checked_reason(reason), user(by), now)])
+
+    subject = session.view().subject_of(record.iri)
+    now = session.now()
+    command = withdrawals.retraction(subject, record.iri, reason=checked_reason(reason), by=user(by), now=now)
+    session.writer().submit([command])
     return impact(session, record.iri)
 
 
 def impact(session: Session, id: str) -> Impact:
-    """What rests on a record, whether or not it is withdrawn. The id of a run stands for its raw data."""
-    journal, view = session.journal(), session.view()
+    """Find what rests on a record, whether or not it is withdrawn.
+
+    Args:
+        session: The open store.
+        id: A record, or an entry. An entry stands for its first record that can be retracted, such as its raw data.
+
+    Returns:
+        The conclusions that have the record in their cones.
+
+    Raises:
+        BadInput: The id names nothing in the store.
+    """
+    journal = session.journal()
+    view = session.view()
     with journal.reading():
         records, record = locate(journal, id)
-        record = record or next((each for each in records if each.type in RETRACTABLE), records[-1])
+        if record is None:
+            record = next(filter(is_retractable, records), records[-1])
         withdrawal = withdrawals.withdrawal_of(view, record.iri)
-        impact = Impact(record.iri, withdrawal.iri if withdrawal else None)
-        lists = {"Claim": impact.claims, "Signal": impact.signals, "Action": impact.actions}
-        lists |= {"Belief": impact.beliefs, "Reply": impact.decisions, "Judgement": impact.calls}
+        found = Impact(record.iri, withdrawal.iri if withdrawal else None)
+
+        lists_by_class = {
+            "Claim": found.claims,
+            "Signal": found.signals,
+            "Action": found.actions,
+            "Belief": found.beliefs,
+            "Reply": found.decisions,
+            "Judgement": found.calls,
+        }
         for iri, body in withdrawals.resting_on(journal, record.iri):
-            if iri.kind in lists and (found := turtle.find(iri, body)):
-                lists[iri.kind].append(Conclusion.of(found, view))
-    impact.entities.extend(dict.fromkeys(action.entity for action in impact.actions))
-    return impact
+            if iri.kind not in lists_by_class:
+                continue
+            if dependant := turtle.find(iri, body):
+                lists_by_class[iri.kind].append(Conclusion.of(dependant, view))
+    found.entities.extend(dict.fromkeys(action.entity for action in found.actions))
+    return found

@@ -1,84 +1,62 @@
-"""Asking the journal: why something happened, and whether the record can be trusted. None of this needs the index."""
+"""The service behind `why`: it finds the record that somebody asks about. It reads the journal, never the index."""
 
-from datetime import datetime
-
-from rightful.algebra.as_of import explain_entity
-from rightful.algebra.explain import Explainer
-from rightful.algebra.outcomes import principal
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
-from rightful.core.times import given_time
 from rightful.ledger.ids import locate
 from rightful.ledger.session import Session
+from rightful.provenance import walker
+from rightful.provenance.describers import Question, describer_of, first_result, is_result
 from rightful.provenance.explanation import Explanation
 
+_DECISIONS = ("Judgement", "Action", "Decision", "Reply")
+"""With no id, `why` explains the latest record of any of these classes."""
 
-def find(session: Session, id: str | None, kinds: tuple[str, ...] = ("Action",)) -> tuple[list[Record], Record]:
-    """A run's records, and the one that an id names: by default the latest of these kinds, or else result."""
-    journal = session.journal()
+
+def why(session: Session, id: str | None = None, *, complete: bool = False) -> Explanation:
+    """Explain why a record came to be, or why nothing happened.
+
+    Args:
+        session: The open store.
+        id: A record or an entry. By default, the latest decision of any module.
+        complete: Show the grounds that are usually left out, such as every signal and not only the latest.
+
+    Returns:
+        The record and its grounds, as a tree.
+
+    Raises:
+        BadInput: The store is empty, or the id names nothing in it.
+    """
+    records, record = find(session, id, _DECISIONS)
+    if record is None:
+        leader = first_result(records) or records[-1]
+        record = describer_of(leader).main_record(records)
+    elif id is None and not is_result(record):
+        record = describer_of(record).main_record(records)
+    return walker.explain(Question(view=session.view(), record=record, siblings=records, complete=complete))
+
+
+def find(session: Session, id: str | None, kinds: tuple[str, ...] = ("Action",)) -> tuple[list[Record], Record | None]:
+    """Find the records of the entry that an id names, and the one among them that it names, if it goes that far.
+
+    With no id, find the latest record of one of these `kinds`, or else the latest entry.
+    """
     if id is None:
-        newest = next(journal.entries(after=journal.last_position() - 1), None)
-        if newest is None:
-            raise BadInput("empty-store", f"{session.location.name} is an empty store. Fill it with `rightful run`.")
-        listed = [iri for kind in kinds for iri in journal.listed(kind, limit=1)]
-        positions = {iri: entry.position for iri in listed if (entry := journal.entry(iri.transaction))}
-        id = max(positions, key=positions.__getitem__) if positions else newest.header.transaction
-    records, named = locate(journal, id)
+        id = _latest_id(session, kinds)
+    records, named = locate(session.journal(), id)
     if not records:
         raise BadInput("unknown-id", f"The run {id} made no record, so there is nothing to explain.")
-    return records, named or principal(records)
+    return records, named
 
 
-def why(
-    session: Session,
-    id: str | None = None,
-    *,
-    complete: bool = False,
-    entity: str | None = None,
-    purpose: str | None = None,
-    at: datetime | str | None = None,
-    known_at: datetime | str | None = None,
-) -> Explanation:
-    """Why a record came to be, or why nothing happened. `complete` shows every signal, not only the latest.
+def _latest_id(session: Session, kinds: tuple[str, ...]) -> str:
+    journal = session.journal()
+    newest = next(journal.entries(after=journal.last_position() - 1), None)
+    if newest is None:
+        raise BadInput("empty-store", f"{session.location.name} is an empty store. Fill it with `rightful run`.")
 
-    With `entity` in place of an id: its result and its latest action under each purpose, or under `purpose`, which
-    is NAME or NAME@VERSION. They are those of now, of the event time `at`, or of what had been received by
-    `known_at`. A time without a zone is UTC.
-    """
-    if entity is None and (purpose, at, known_at) != (None, None, None):
-        raise BadInput("no-entity", "--purpose, --at and --known-at ask about an entity. Name it with --entity.")
-    if None not in (id, entity) or None not in (at, known_at):
-        pair = "--at or --known-at" if id is None else "an id or --entity"
-        raise BadInput("conflicting-options", f"Give {pair}, not both.")
-    if entity is not None:
-        at, known_at = given_time(at), given_time(known_at)
-        with session.journal().reading():
-            return explain_entity(session.view(), entity, purpose, at, known_at, complete)
-    records, record = find(session, id, ("Judgement", "Action", "Decision", "Reply"))
-    if record.type.startswith("gate:"):
-        from rightful.gate import explain as gate
-
-        asked = record if id and "/" in id else gate.main_record(records)
-        return gate.explain(session.view(), asked, complete, lambda each: why(session, each.iri))
-    if record.type.startswith("con:"):
-        from rightful.contracts.explain import explain as explain_contracts
-        from rightful.contracts.explain import main_record
-
-        asked = record if id and "/" in id else main_record(records)
-        return explain_contracts(session.view(), asked, complete)
-    if record.type.startswith("mem:"):
-        from rightful.memory.explain import explain as explain_memory
-
-        asked = record if id and "/" in id else next((each for each in records if each.get("mem:id")), record)
-        return explain_memory(session.view(), asked, records)
-    if record.type.startswith("har:"):
-        from rightful.harness import turns
-
-        return turns.explain(session.view(), record)
-    return Explainer(session.view(), complete).explain(record, records)
-
-
-def actions(session: Session, limit: int | None = None) -> list[Record]:
-    """The actions that were emitted, oldest first: all of them, or the latest `limit`."""
-    listed = session.journal().listed("Action", limit)
-    return session.view().records(reversed(listed))
+    positions: dict[str, int] = {}
+    for kind in kinds:
+        for iri in journal.listed(kind, limit=1):
+            if entry := journal.entry(iri.transaction):
+                positions[iri] = entry.position
+    return max(positions, key=lambda iri: positions[iri], default=newest.header.transaction)

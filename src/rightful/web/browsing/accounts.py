@@ -18,8 +18,8 @@ from rightful.ledger.cones import cone
 from rightful.ledger.ids import locate
 from rightful.ledger.rdf.query import Rows
 from rightful.provenance import withdrawals
+from rightful.provenance.describers import is_retractable
 from rightful.provenance.explanation import Explanation
-from rightful.provenance.retractions import RETRACTABLE
 from rightful.web.browsing.lines import Line, line_of, without_id
 
 T = TypeVar("T")
@@ -84,7 +84,7 @@ class Account:
 
     @staticmethod
     def can_retract(record: Record) -> bool:
-        return record.type in RETRACTABLE
+        return is_retractable(record)
 
     def line_of(self, record: Record) -> Line:
         return line_of(self.view, record)

@@ -1,39 +1,31 @@
-"""Any record in one line, whichever module minted it. A line reads no cone, so a page may show thousands."""
+"""Any record in one line of a page. A line reads no cone, so a page may show thousands."""
 
 from dataclasses import dataclass
 
-from rightful.algebra.explain import Explainer
-from rightful.contracts import explain as contracts
 from rightful.core.iris import Iri
 from rightful.core.records import Record
-from rightful.gate import explain as gate
-from rightful.harness import turns
 from rightful.ledger.view import View
-from rightful.memory import explain as memory
+from rightful.provenance import describers
 
 
 @dataclass(frozen=True)
 class Line:
+    """A record's label and text, with the id that a page links them to."""
+
     id: Iri
     label: str
     text: str
 
 
 def line_of(view: View, record: Record) -> Line:
-    match record.type.partition(":")[0]:
-        case "gate":
-            label, text, _ = gate.line(view, record)
-        case "con":
-            label, text = contracts.line(view, record)
-        case "mem":
-            label, text = memory.line(view, record)
-        case "har":
-            label, text = turns.line(view, record)
-        case _:
-            label, text = Explainer(view).line(record)
-    return Line(record.iri, label, without_id(text, record.iri))
+    """Describe a record for a page, in the words of its own module."""
+    label, text = describers.line_of(view, record)
+    return Line(id=record.iri, label=label, text=without_id(text, record.iri))
 
 
 def without_id(text: str, iri: str | None) -> str:
-    """A terminal shows a record's id in its line. A page has a link for that."""
-    return text.replace(f"  [{Iri(iri).short}]", "").removeprefix(f"[{Iri(iri).short}]").strip() if iri else text
+    """Take a record's id out of its line. A terminal needs it there, but a page has a link."""
+    if not iri:
+        return text
+    shown_id = f"[{Iri(iri).short}]"
+    return text.replace(f"  {shown_id}", "").removeprefix(shown_id).strip()
