@@ -18,6 +18,7 @@ from rightful.core.records import Record
 from rightful.graph.sparql import frame
 from rightful.ledger.declarations.table import Declaration
 from rightful.ledger.transaction import Transaction
+from rightful.provenance.validity import Validity
 from rightful.provenance.withdrawals import Withdrawals
 
 D = TypeVar("D", bound=Declaration)
@@ -92,8 +93,11 @@ class Context:
                     raise Refused("wrong-purpose", f"Its {kind} belongs to another purpose, or to another version.")
                 if record.get("alg:entity") not in (None, entity):
                     raise Refused("wrong-entity", f"Its {kind} is about another entity.")
-                if self.withdrawals and record.iri.transaction != self.run.id and self.withdrawals.unfit([record]):
+                if self.withdrawals and record.iri.transaction != self.run.id and not self._stands(record):
                     raise Refused("withdrawn", f"Its {kind} rests on something that was withdrawn.")
+
+    def _stands(self, record: Record) -> bool:
+        return Validity(self.run, withdrawals=self.withdrawals).stands(record)
 
 
 def declared_in(call: Invocation, inventory: Mapping[str, D], name: str) -> D:

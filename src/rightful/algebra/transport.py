@@ -13,7 +13,8 @@ from rightful.algebra.results import Emission, Refused, Rejection
 from rightful.core.records import Record
 from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.view import View
-from rightful.provenance.withdrawals import Withdrawals, rest_on_subject
+from rightful.provenance.validity import Validity
+from rightful.provenance.withdrawals import rest_on_subject
 
 
 def carry(view: View, arrow: Arrow, signal: Record) -> dict[str, float]:
@@ -48,7 +49,8 @@ def transport(context: Context, signal: Record) -> Emission[Record] | Rejection:
             raise Refused("future", "The signal is later than the context.")
         subject = case_subject(source, context.entity["core:name"])
         # A signal that was emitted in this very transaction was checked as it was made.
-        if run.command.content.get("signal") != signal.iri and Withdrawals(run.view, subject).unfit([signal]):
+        is_named = run.command.content.get("signal") == signal.iri
+        if not is_named and not Validity.on_subject(run.view, subject).stands(signal):
             raise Refused("withdrawn", "The signal rests on something that was withdrawn.")
         values = carry(run.view, arrow, signal)
     except Refused as refused:

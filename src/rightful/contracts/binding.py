@@ -22,6 +22,7 @@ from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.reasons import checked_name
 from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
+from rightful.provenance.validity import has_expired
 
 BINDINGS = "bindings"
 SCHEMA = "rightful.binding/1"
@@ -182,7 +183,7 @@ def binding_valid(realised: Realisation, now: datetime) -> Allow | Deny:
             return Deny("NO_BINDING", f"{capability} is not bound in this environment.")
         if changed := drift(binding, realised.standing):
             return changed
-        if now >= binding["con:validUntil"]:
+        if has_expired(binding["con:validUntil"], now):
             return Deny("BINDING_EXPIRED", f"The binding expired at {show_time(binding['con:validUntil'])}.")
         if now < binding["prov:generatedAtTime"]:
             return Deny("NO_BINDING", f"{capability} was not yet bound.")

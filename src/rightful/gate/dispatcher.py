@@ -29,6 +29,7 @@ from rightful.graph.sparql.rules import spelling
 from rightful.ledger.command import Command, received_at
 from rightful.ledger.view import View
 from rightful.ledger.writer import Writer
+from rightful.provenance.validity import expiry_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 _COLUMNS = {"state": "accepted", "succeeded": True, "tool": "tool", "action": "action", "attempt": "attempt"}
@@ -139,7 +140,7 @@ class Carrying(Guarding):
         if not action.properties:
             return False
         try:
-            return bool(view.record(action["alg:aggregate"])["alg:validUntil"] <= self._now())
+            return expiry_of(view, action, self._now()) is not None
         except Damaged:
             return False
 

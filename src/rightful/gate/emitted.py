@@ -14,7 +14,7 @@ from rightful.graph.sparql.rules import spelling
 from rightful.ledger.cones import require_intact
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
-from rightful.provenance.withdrawals import Withdrawals
+from rightful.provenance.validity import Validity, expiry_of
 
 
 def emitted_for(run: Transaction, tool: ToolRule, call: Call) -> tuple[str, Record | None]:
@@ -46,15 +46,17 @@ def check_emitted(run: Transaction, tool: ToolRule, call: Call) -> Iterator[Find
     warrants = [action.get(term) for term in ("alg:purpose", "alg:entity", "alg:approval")]
     require_intact(run.view, subject, [action.iri, *filter(None, warrants)])
     others = run.view.records(iri for slot, iri in run.state(subject).items() if slot.startswith("acted/"))
-    expires = run.record(action["alg:aggregate"])["alg:validUntil"]
+    faults = []
+    if expiry := expiry_of(run.view, action, run.received):
+        faults.append(f"Its grounds expired at {show_time(expiry.time)}.")
+    if not Validity.on_subject(run, subject).stands(action):
+        faults.append("It rests on something that was retracted.")
+    if any(other.get("alg:retracts") == action.iri for other in others):
+        faults.append("It was taken back.")
     differing = [key for key, value in action.under("arg:").items() if not _gives(call, key, value)]
-    faults = {
-        f"Its grounds expired at {show_time(expires)}.": expires <= run.received,
-        "It rests on something that was retracted.": action.iri in Withdrawals(run, subject).unfit([action]),
-        "It was taken back.": any(each.get("alg:retracts") == action.iri for each in others),
-        f"It has another {', '.join(differing)}.": bool(differing),
-    }
-    said = " ".join(text for text, holds in faults.items() if holds)
+    if differing:
+        faults.append(f"It has another {', '.join(differing)}.")
+    said = " ".join(faults)
     yield found("fail" if said else "pass", f"{name} was emitted. {said}".rstrip(), action.iri)
 
 

@@ -1,63 +1,90 @@
-"""Finding the calls that go when an entity is erased: those whose argument `entity` names it."""
+"""What can be erased of the gate: a whole conversation, or the calls in any conversation that are about an entity.
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+A call is about an entity if the argument that its tool's `entity` gives names it.
+"""
 
+from collections import Counter
+from collections.abc import Collection, Mapping
+
+from rightful.algebra.erasure import ENTITY, name_test
 from rightful.core.iris import Iri
 from rightful.gate.calls import TRIED, name_in
 from rightful.gate.effects import UNCONFIRMED
 from rightful.gate.policy import GATE, stored
-from rightful.journal.entries import Subject
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 from rightful.ledger.erasure.partial import Part
+from rightful.ledger.erasure.targets import Erasable, Target, Targets
 from rightful.ledger.view import View
 from rightful.provenance.approvals.answers import Answer
 from rightful.provenance.withdrawals import LATEST_WITHDRAWAL
 
+_CONVERSATIONS = f"{GATE}/"
 _FOLLOWING_A_CALL = frozenset(
     {"gate-answer", "gate-identify", "gate-outcome", "gate-reconcile", "gate-returned", "gate-label", "retract"}
 )
 """The kinds of command that are about a call, or about what came of it, and name it by a record."""
+_LASTING_GROUPS = (TRIED, LATEST_WITHDRAWAL)
+"""`not-after` must go on binding, and the conversation's other retractions must still be found."""
 
 
-@dataclass(frozen=True)
-class CallsAbout:
-    """An entity's calls in one conversation. `part` has their entries, with their answers, outcomes and evidence."""
+class _ConversationsAndCalls(Erasable):
+    def targets_of(self, view: View, subject: str) -> Mapping[str, Collection[str]]:
+        """Return the conversation that a subject holds."""
+        if not subject.startswith(_CONVERSATIONS):
+            return {}
+        return {subject: [subject.removeprefix(_CONVERSATIONS)]}
 
-    count: int
-    part: Part
+    def add_target_without_subject(self, journal: Journal, name: str, targets: Targets) -> None:
+        """Add an entity that calls are about, though it was never registered."""
+        entity = name.removeprefix(ENTITY)
+        title = ENTITY + entity
+        if title not in targets and _calls_about(journal, Target(title, [])):
+            targets.add(title, names=[entity])
+
+    def parts_of(self, journal: Journal, target: Target) -> list[Part]:
+        """Return the calls that are about an entity."""
+        if not target.title.startswith(ENTITY):
+            return []
+        return _calls_about(journal, target)
+
+    def unconfirmed_among(self, journal: Journal, target: Target, parts: Collection[Part]) -> list[str]:
+        """Return the attempts that would be erased while nobody knows whether they took effect."""
+        subjects = {subject.name for subject in target.subjects}
+        transactions = {transaction for part in parts for transaction in part.versions}
+        attempts: list[str] = []
+        for subject, attempt in journal.state_everywhere(UNCONFIRMED):
+            if subject in subjects or attempt.transaction in transactions:
+                attempts.append(attempt)
+        return attempts
 
 
-def calls_about(journal: Journal, is_its_name: Callable[[str], bool]) -> list[CallsAbout]:
-    """Find, in each conversation, the calls that are about an entity."""
-    conversations = {subject.key: subject for subject in journal.subjects(f"{GATE}/")}
-    arguments = _entity_arguments(View(journal))
-    counts: dict[int, int] = {}
+ERASABLE: Erasable = _ConversationsAndCalls()
+
+
+def _calls_about(journal: Journal, entity: Target) -> list[Part]:
+    """Find, in each conversation, the calls that are about an entity, with their answers, outcomes and evidence."""
+    view = View(journal)
+    arguments = _entity_arguments(view)
+    if not arguments:
+        return []
+    is_its_name = name_test(view, entity)
+    conversations = {subject.key: subject for subject in journal.subjects(_CONVERSATIONS)}
+    calls: Counter[int] = Counter()
     versions: dict[int, dict[str, int]] = {}
-    for entry in journal.entries() if arguments else ():
+    for entry in journal.entries():
         key = entry.header.subject
         if key not in conversations:
             continue
         command = Command.stored_in(entry.body)
-        if any(map(is_its_name, _entities_of(command, arguments))):
-            counts[key] = counts.get(key, 0) + 1
+        if any(is_its_name(name) for name in _entities_named_by(command, arguments)):
+            calls[key] += 1
         elif not _follows(command, versions.get(key, {})):
             continue
         versions.setdefault(key, {})[entry.header.transaction] = entry.header.version
-    # `not-after` must go on binding, and the conversation's other retractions must still be found.
-    lasting_groups = (TRIED, LATEST_WITHDRAWAL)
-    return [CallsAbout(counts[key], Part(conversations[key], versions[key], lasting_groups)) for key in counts]
-
-
-def unconfirmed_among(journal: Journal, subjects: Collection[Subject], parts: Collection[Part]) -> list[str]:
-    """List the attempts that would be erased while nobody knows whether they took effect."""
-    names = {subject.name for subject in subjects}
-    runs = {run for part in parts for run in part.versions}
     return [
-        attempt
-        for name, attempt in journal.state_everywhere(UNCONFIRMED)
-        if name in names or attempt.transaction in runs
+        Part(subject=conversations[key], versions=versions[key], lasting_groups=_LASTING_GROUPS, calls=count)
+        for key, count in calls.items()
     ]
 
 
@@ -71,7 +98,7 @@ def _entity_arguments(view: View) -> dict[str, set[str]]:
     return arguments
 
 
-def _entities_of(command: Command, arguments: dict[str, set[str]]) -> list[str]:
+def _entities_named_by(command: Command, arguments: dict[str, set[str]]) -> list[str]:
     """Return the entities that a command names, if it is a call."""
     if command.kind != "gate-decide":
         return []
@@ -80,12 +107,12 @@ def _entities_of(command: Command, arguments: dict[str, set[str]]) -> list[str]:
     return [name.strip() for name in names if name]
 
 
-def _follows(command: Command, runs: Collection[str]) -> bool:
-    """Say whether a command is about a record of one of these runs."""
-    if not runs or command.kind not in _FOLLOWING_A_CALL:
+def _follows(command: Command, transactions: Collection[str]) -> bool:
+    """Say whether a command is about a record of one of these transactions."""
+    if not transactions or command.kind not in _FOLLOWING_A_CALL:
         return False
     if command.kind == "gate-answer":
         about = Answer(**command.content).read().request
     else:
         about = next(command.content[name] for name in ("attempt", "judgement", "record") if name in command.content)
-    return Iri(about).transaction in runs
+    return Iri(about).transaction in transactions

@@ -14,7 +14,7 @@ from rightful.gate.policy import ARGUMENT, Evidence, Limit, Policy, ToolRule
 from rightful.graph.sparql.rules import Rule, spelling
 from rightful.ledger.command import canonical
 from rightful.ledger.transaction import Transaction
-from rightful.provenance.withdrawals import withdrawal_of
+from rightful.provenance.validity import Validity, expiry_after
 
 
 def grounds(run: Transaction, policy: Policy, tool: ToolRule, call: Call) -> Finding:
@@ -23,9 +23,12 @@ def grounds(run: Transaction, policy: Policy, tool: ToolRule, call: Call) -> Fin
 
 
 def _fault(run: Transaction, kind: Evidence, fact: Record) -> str | None:
-    if withdrawal := withdrawal_of(run, fact.iri):
-        return f"was retracted ({withdrawal['core:description']})"
-    if kind.fresh_for is not None and fact["prov:generatedAtTime"] + kind.fresh_for <= run.received:
+    """Say, in the gate's words, why a fact no longer stands."""
+    if ending := Validity(run).ending_of(fact.iri):
+        return f"was retracted ({ending.reason})"
+    if kind.fresh_for is None:
+        return None
+    if expiry_after(kind.fresh_for, since=fact["prov:generatedAtTime"], now=run.received):
         return f"is older than {show_duration(kind.fresh_for)}"
     return None
 
@@ -99,7 +102,7 @@ def _order(run: Transaction, tool: ToolRule) -> Iterator[Finding]:
     done, tried = (run.state(group=what) for what in ("done", TRIED))
     for name in tool.after:
         learnt = run.state(group=group("learnt", done[name])).values() if name in done else ()
-        if name in done and not any(withdrawal_of(run, fact) for fact in learnt):
+        if name in done and not any(Validity(run).ending_of(fact) for fact in learnt):
             yield found("pass", f"{name} came first.", done[name])
         else:
             yield found("fail", f"Call {name} first.")

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from rightful.core import literals
 from rightful.core.iris import Iri
-from rightful.core.records import Record, Scalar
+from rightful.core.records import Record
 
 ApprovalVerdict: TypeAlias = Literal["approved", "denied"]
 TokenAccess: TypeAlias = Literal["reader", "agent", "approver", "admin"]
@@ -63,7 +63,7 @@ class Erasure(Record):
     type = "core:Erasure"
     prov_type = "prov:Entity"
 
-    covers: tuple[Scalar, ...]
+    covers: tuple[str, ...]
     description: str
     was_attributed_to: Iri[Approver]
     generated_at_time: datetime
@@ -101,12 +101,13 @@ class ErasureNotice(Record):
     prov_type = "prov:Entity"
 
     was_derived_from: tuple[Iri[Erasure], ...]
+    generated_at_time: datetime
 
-    _ATTRIBUTES = {"prov:wasDerivedFrom": "was_derived_from"}
+    _ATTRIBUTES = {"prov:wasDerivedFrom": "was_derived_from", "prov:generatedAtTime": "generated_at_time"}
     _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
-        line = ""
+        line = f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
@@ -121,7 +122,7 @@ class Approval(Record):
     answers: Iri
     verdict: ApprovalVerdict
     statement: str
-    signature: Scalar
+    signature: str
     via_token: str | None = None
     was_attributed_to: Iri[Approver]
     generated_at_time: datetime
@@ -144,7 +145,7 @@ class Approval(Record):
             f";core:answers <{self.answers}>"
             f";core:verdict {literals.text(self.verdict)}"
             f";core:statement {literals.text(self.statement)}"
-            f";core:signature {literals.any_value(self.signature)}"
+            f";core:signature {literals.text(self.signature)}"
             f";prov:wasAttributedTo <{self.was_attributed_to}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
@@ -185,13 +186,13 @@ class Approver(Record):
 
     name: str
     holds_role: tuple[str, ...] = ()
-    public_key: Scalar
+    public_key: str
 
     _ATTRIBUTES = {"core:name": "name", "core:holdsRole": "holds_role", "core:publicKey": "public_key"}
     _REPEATED = frozenset(["holds_role"])
 
     def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};core:publicKey {literals.any_value(self.public_key)}"
+        line = f";core:name {literals.text(self.name)};core:publicKey {literals.text(self.public_key)}"
         if self.holds_role:
             line += f";core:holdsRole {literals.any_value(self.holds_role)}"
         return line

@@ -18,7 +18,6 @@ from rightful.ledger.declarations.trees import tree_of
 from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
 from rightful.memory.operations import Inadmissible, Operation
-from rightful.provenance.withdrawals import withdrawal_of
 
 MEMORY, MAIN = "memory/", "main"
 MAX_FORKS = 256
@@ -135,16 +134,6 @@ class Branch:
             return False
         subject = self.view.subject_of(record.iri)
         return any(subject == each.subject and record["mem:sequence"] <= each.until for each in self.lineage)
-
-    def withdrawal(self, iri: Iri) -> Record | None:
-        """A retraction, which binds every branch, or else a retirement that binds this one."""
-        found = withdrawal_of(self.source, iri) or self.latest("mem:Retirement", iri)
-        if not found and self.erased and self.view.subject_of(iri).startswith(f"{MEMORY}{self.actor}/"):
-            # The erased ancestor may have retired or revised what it had inherited.
-            record = self.view.record(iri)
-            if record.get("mem:sequence") and not self.sees(record):
-                return withdrawal_of(self.source, self.erased)
-        return found
 
     def log(self, since: "Branch | None" = None) -> Iterator[Iri]:
         """Every record that was added, oldest first, less those that another branch sees too."""

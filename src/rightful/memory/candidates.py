@@ -9,7 +9,7 @@ from rightful.memory.comparison import Comparison, compare, state_at
 from rightful.memory.criteria import SATISFIED, criterion_named, judge
 from rightful.memory.operations import Inadmissible
 from rightful.memory.transitions import believe, claim_grounds, claim_properties, event_properties, predecessor
-from rightful.memory.validity import standing
+from rightful.memory.validity import standing, withdrawal_on
 
 _CLAIMED = ("mem:text", "mem:happenedAt", "mem:session", "mem:topic", "mem:scope", "mem:status", "mem:application")
 
@@ -83,7 +83,7 @@ def _require_passed(branch: Branch, candidate: Record, assessment: Record) -> No
         reference = branch.view.record(witness["mem:reference"])["core:name"]
         now = compare(state_at(branch, reference, witness["mem:referenceVersion"]), branch)
     again = judge(branch, used, branch.view.records(witness.grounds), now.lost, now.exhaustive)
-    withdrawn = [f"{each['mem:id']} was withdrawn" for each in (witness, assessment) if branch.withdrawal(each.iri)]
+    withdrawn = [f"{each['mem:id']} was withdrawn" for each in (witness, assessment) if withdrawal_on(branch, each.iri)]
     if problems := [*again.failures, *again.unknowns, *withdrawn]:
         raise Inadmissible("stale", f"Since the test: {'; '.join(problems)}. Test it again.")
 

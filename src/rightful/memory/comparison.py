@@ -13,7 +13,7 @@ from rightful.core.records import Record
 from rightful.memory.branches import Branch, Segment
 from rightful.memory.packets import id_of, orientation
 from rightful.memory.transitions import orientation_of
-from rightful.memory.validity import REPORTED, standing
+from rightful.memory.validity import REPORTED, standing, withdrawal_on
 
 
 class Comparison(NamedTuple):
@@ -56,7 +56,9 @@ def _gone(state: Branch, ground: Record, until: datetime | None = None) -> bool:
     for each in pending:
         if state.latest("mem:Retirement", each.iri):
             return True
-        if (retraction := state.withdrawal(each.iri)) and (until is None or retraction["prov:generatedAtTime"] < until):
+        if (retraction := withdrawal_on(state, each.iri)) and (
+            until is None or retraction["prov:generatedAtTime"] < until
+        ):
             return True
         fresh = [iri for iri in each.grounds if iri not in seen] if behind else []
         seen.update(fresh)

@@ -15,7 +15,7 @@ from rightful.memory.branches import Branch, full_name
 from rightful.memory.comparison import compare, state_at
 from rightful.memory.operations import Inadmissible, Operation
 from rightful.memory.transitions import approval
-from rightful.memory.validity import standing
+from rightful.memory.validity import standing, withdrawal_on
 
 SATISFIED, FAILED, UNKNOWN = "satisfied", "failed", "unknown"
 
@@ -72,7 +72,7 @@ def criterion_named(branch: Branch, name: str, version: int | None = None) -> Re
     found = branch.latest("mem:Criterion", name)
     while found and version not in (None, found["mem:number"]):
         found = branch.view.record(found["mem:revises"]) if found.get("mem:revises") else None
-    if found is None or branch.withdrawal(found.iri):
+    if found is None or withdrawal_on(branch, found.iri):
         which = "" if version is None else f" at version {version}"
         raise Inadmissible("missing-grounds", f"{branch.name} has no criterion {name!r}{which}, or it was withdrawn.")
     return found
@@ -168,7 +168,7 @@ def judge(
 
 def assess(branch: Branch, operation: Assess) -> None:
     seen = branch.named(operation.witness, "mem:Witness")
-    if branch.withdrawal(seen.iri):
+    if withdrawal_on(branch, seen.iri):
         raise Inadmissible("missing-grounds", f"The witness {operation.witness!r} was withdrawn.")
     criterion = criterion_named(branch, operation.criterion, operation.version)
     found = judge(branch, criterion, branch.view.records(seen.grounds), seen.all("mem:lost"), seen["mem:exhaustive"])

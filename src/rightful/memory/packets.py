@@ -16,7 +16,7 @@ from rightful.core.records import Record
 from rightful.ledger.command import canonical
 from rightful.memory.branches import Branch
 from rightful.memory.transitions import orientation_of
-from rightful.memory.validity import MAX_GROUNDS, standing
+from rightful.memory.validity import MAX_GROUNDS, standing, withdrawal_on
 
 SCHEMA = "rightful.packet/1"
 _ENVELOPE = 320  # bytes kept for the version, the counts and the two digests, so that they cannot change what fits
@@ -126,7 +126,7 @@ def build_packet(
     shown = {each.iri for each in held.values()}
     optional = list(dict.fromkeys(iri for each in revisions for iri in each.grounds if iri not in shown))
     for record in map(branch.view.record, optional[: request.bound]):
-        withdrawal = branch.withdrawal(record.iri)
+        withdrawal = withdrawal_on(branch, record.iri)
         item = described(branch, record) | (
             {"doubt": f"withdrawn: {withdrawal['core:description']}"} if withdrawal else {}
         )

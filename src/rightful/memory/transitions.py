@@ -16,6 +16,7 @@ from rightful.ledger.transaction import Transaction
 from rightful.memory import operations as ops
 from rightful.memory.branches import MAIN, MAX_FORKS, MEMORY, Branch, digest_of, full_name, written_by
 from rightful.memory.operations import Inadmissible, Operation
+from rightful.memory.validity import withdrawal_on
 
 OP = TypeVar("OP", bound=Operation)
 STEWARD = "steward"
@@ -125,7 +126,7 @@ def ground(branch: Branch, id: str) -> Record:
 def standing_grounds(branch: Branch, ids: Iterable[str]) -> tuple[Iri, ...]:
     records = {id: ground(branch, id) for id in ids}
     for id, record in records.items():
-        if branch.withdrawal(record.iri):
+        if withdrawal_on(branch, record.iri):
             raise Inadmissible("missing-grounds", f"The ground {id!r} was withdrawn.")
     return tuple([record.iri for record in records.values()])
 

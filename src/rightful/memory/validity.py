@@ -1,13 +1,17 @@
-"""Whether a claim can be applied now. It is worked out when asked, so a withdrawal costs the same whatever rests on it.
+"""What memory adds to the test of whether a record stands: retirements on a branch, and grounds that were revised.
 
-A withdrawal proves nothing false: the claim keeps its recorded status, and needs review.
+It is worked out when asked, so a withdrawal costs the same whatever rests on it. A withdrawal proves nothing false:
+the claim keeps its recorded status, and needs review.
 """
 
 from dataclasses import dataclass
 
 from rightful.core.iris import Iri
 from rightful.core.records import Record
-from rightful.memory.branches import Branch
+from rightful.ledger.view import View
+from rightful.memory import records
+from rightful.memory.branches import MEMORY, Branch
+from rightful.provenance.validity import ConeWalk, Ending, Rules, Validity, Viewpoint
 
 NEEDS_REVIEW = "needs-review"
 MAX_GROUNDS = 1000
@@ -15,9 +19,64 @@ REPORTED = ("mem:Testimony", "alg:Evidence")
 """The grounds whose own grounds lie outside the branch."""
 
 
+class _BranchViewpoint:
+    """What has ended for one branch alone."""
+
+    def __init__(self, branch: Branch) -> None:
+        self._branch = branch
+
+    def ending_of(self, iri: Iri) -> Ending | None:
+        """Return a retirement that binds this branch, or the erasure of the ancestor that led to the record."""
+        branch = self._branch
+        if retirement := branch.latest("mem:Retirement", iri):
+            return Ending("retired", retirement)
+        if branch.erased and self._is_out_of_sight(iri):
+            # The erased ancestor may have retired or revised what it had inherited.
+            return Validity(branch.source).ending_of(branch.erased)
+        return None
+
+    def _is_out_of_sight(self, iri: Iri) -> bool:
+        """Say whether a record is of this branch's actor, but not in the history that the branch can still read."""
+        branch = self._branch
+        if not branch.view.subject_of(iri).startswith(f"{MEMORY}{branch.actor}/"):
+            return False
+        record = branch.view.record(iri)
+        return isinstance(record, records.BranchRecord) and not branch.sees(record)
+
+
+class _MemoryRules(Rules):
+    def viewpoint_of(self, view: View, record: Record) -> Viewpoint | None:
+        """Return the branch on which a record was made."""
+        if not isinstance(record, records.BranchRecord):
+            return None
+        name = str(view.record(record.branch).name)
+        return _BranchViewpoint(Branch(view, name))
+
+
+RULES: Rules = _MemoryRules()
+
+
+def validity_on(branch: Branch) -> Validity:
+    """Make the test that counts a retraction, which binds every branch, and a retirement that binds this one."""
+    return Validity(branch.source, viewpoint=_BranchViewpoint(branch))
+
+
+def withdrawal_on(branch: Branch, iri: Iri) -> Record | None:
+    """Return the retraction or the retirement that has ended one record for a branch."""
+    if ending := validity_on(branch).ending_of(iri):
+        return ending.record
+    return None
+
+
 @dataclass(frozen=True)
 class Standing:
-    """`grounds` are those that the branch holds or cites, nearest first. `doubts` says what is wrong with any."""
+    """What has become of a record's grounds.
+
+    Attributes:
+        grounds: Those that the branch holds or cites, nearest first.
+        doubts: What is wrong with any of them, or with the record itself.
+        complete: Whether all of them were looked at.
+    """
 
     grounds: list[Record]
     doubts: dict[Iri, str]
@@ -25,37 +84,48 @@ class Standing:
 
     @property
     def sound(self) -> bool:
+        """Whether every ground was looked at, and none is in doubt."""
         return self.complete and not self.doubts
 
     def application(self, belief: Record) -> str:
-        return str(belief["mem:application"]) if self.sound else NEEDS_REVIEW
+        """Return how a belief on these grounds may be applied: as it was recorded, or only after a review."""
+        if not self.sound:
+            return NEEDS_REVIEW
+        return str(belief.properties["mem:application"])
 
 
 def standing(branch: Branch, record: Record, bound: int = MAX_GROUNDS) -> Standing:
-    """Walk a record's current grounds. Behind testimony and evidence only a withdrawal counts against them."""
-    grounds, doubts, seen = list[Record](), dict[Iri, str](), set[tuple[Iri, object]]()
-    pending: list[tuple[Record, Iri]] = [(record, record.iri)]
-    for each, shown_as in pending:
-        own = each.iri == shown_as
-        if withdrawal := branch.withdrawal(each.iri):
-            doubts[shown_as] = f"withdrawn: {withdrawal['core:description']}"
-        elif own and each is not record and (newer := _changed(branch, each, record)):
-            doubts[shown_as] = f"revised to {newer['mem:status']} by {newer['mem:id']}"
-        if own and each is not record:
-            grounds.append(each)
-        opaque = not own or each.type in REPORTED
-        for iri in (iri for iri in each.grounds if (iri, opaque and shown_as) not in seen):
-            if len(pending) > bound:
-                return Standing(grounds, doubts, False)
-            seen.add((iri, opaque and shown_as))
-            pending.append((branch.view.record(iri), shown_as if opaque else iri))
-    return Standing(grounds, doubts, True)
+    """Judge a record's grounds as they are now. Behind testimony and evidence, a revision does not count."""
+    validity = validity_on(branch)
+    walk = ConeWalk(branch.view, [record], is_opaque=_is_reported, bound=bound)
+    grounds: list[Record] = []
+    doubts: dict[Iri, str] = {}
+    for ground, behind in walk:
+        is_own_ground = behind is None and ground is not record
+        if is_own_ground:
+            grounds.append(ground)
+        if ending := validity.ending_of(ground.iri):
+            doubts[behind or ground.iri] = f"withdrawn: {ending.reason}"
+        elif is_own_ground:
+            revision = _revision_of(branch, ground, dependant=record)
+            if revision:
+                doubts[ground.iri] = f"revised to {revision.status} by {revision.id}"
+    return Standing(grounds=grounds, doubts=doubts, complete=walk.complete)
 
 
-def _changed(branch: Branch, ground: Record, dependant: Record) -> Record | None:
-    """The claim that has since given this ground another status. A revision may rest on the claim that it revises."""
-    key = ground.get("mem:topic"), ground.get("mem:scope")
-    if ground.type != "mem:Belief" or key == (dependant.get("mem:topic"), dependant.get("mem:scope")):
+def _is_reported(record: Record) -> bool:
+    return record.type in REPORTED
+
+
+def _revision_of(branch: Branch, ground: Record, dependant: Record) -> records.Belief | None:
+    """Return the belief that has since given this ground another status."""
+    if not isinstance(ground, records.Belief):
         return None
-    current = branch.latest("mem:Belief", *key)
-    return current if current and current["mem:status"] != ground["mem:status"] else None
+    # A revision may rest on the belief that it revises.
+    stated = dependant.properties
+    if ground.topic == stated.get("mem:topic") and ground.scope == stated.get("mem:scope"):
+        return None
+    current = branch.latest("mem:Belief", ground.topic, ground.scope)
+    if isinstance(current, records.Belief) and current.status != ground.status:
+        return current
+    return None

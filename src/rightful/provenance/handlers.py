@@ -2,14 +2,14 @@
 
 from rightful.ledger import signing
 from rightful.ledger.erasure import partial as partial_erasure
-from rightful.ledger.erasure import whole as erasure
+from rightful.ledger.erasure.command import record_erasure
 from rightful.ledger.transaction import handler_table, handles
 from rightful.provenance import withdrawals
 from rightful.provenance.tokens import issuing as tokens
 
 HANDLERS = handler_table(
     ("retract", withdrawals.retract),
-    ("erase", erasure.erase),
+    ("erase", record_erasure),
     ("erasure-notice", partial_erasure.give_notice),
     handles(signing.ENROL, signing.enrol),
     ("token", tokens.issue),

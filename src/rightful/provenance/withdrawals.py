@@ -1,11 +1,13 @@
-"""Withdrawing a ground. The record stays; a withdrawal on its subject says that nothing may rest on it any more.
+"""How withdrawals are written and found. To ask whether a record still stands, use `validity.py`.
 
-A withdrawal moves its subject, and a run reads every subject that its live state rests on. So from the moment a
-withdrawal commits, no process can commit a decision that overlooks it. An erased record counts as withdrawn.
+A withdrawn record stays in the store. A withdrawal on its subject says that nothing may rest on it any more.
+
+A withdrawal moves its subject, and a transaction reads every subject that its live state rests on. So from the moment
+a withdrawal commits, no process can commit a decision that overlooks it. An erased record counts as withdrawn.
 """
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 
 from rightful.core.iris import Iri
@@ -13,131 +15,153 @@ from rightful.core.records import Record
 from rightful.graph import turtle
 from rightful.journal.entries import ERASURES
 from rightful.journal.journal import Journal
+from rightful.ledger import records
 from rightful.ledger.command import Command, salted_receipt
-from rightful.ledger.cones import cone
+from rightful.ledger.erasure import RESTING
 from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
 
 LATEST_WITHDRAWAL = "all/withdrawals"
+"""The group whose one slot holds a subject's latest withdrawal."""
 _UPSTREAM = "upstream"
+"""The group that names the other subjects on which a subject's records may rest."""
 _SEEN = "withdrawals-seen"
-RESTING = "resting"
-"""Among the erasures: the key of each subject that cites erased records, with the latest such erasure."""
+"""The group that holds the latest withdrawals for which a subject's live state has been mended."""
 
 
-def _group(iri: Iri) -> str:
+def _group_for(iri: Iri) -> str:
+    """Name the group that holds the withdrawals of the records of one transaction."""
     return f"withdrawn/{iri.transaction}"
 
 
-def withdrawal_of(source: Transaction | View, iri: Iri) -> Record | None:
-    """The withdrawal of one record, wherever it was minted. A run then commits only if that subject has not moved."""
-    view = view_of(source)
-    subject = view.subject_of(iri)
-    if view.erased(iri):
-        return _by_erasure(view, iri)
-    found = source.state(subject, _group(iri)).get(iri.local)
-    return source.record(found) if found else None
-
-
-def _by_erasure(view: View, iri: Iri) -> Record:
-    """The erasure of a record, as its withdrawal. A run need not read it: none commits across an erasure."""
-    entry = view.journal.entry(iri.transaction) if view.journal else None
-    assert entry
-    erasure = view.erasure_of(entry)
-    said = {"core:withdraws": iri, "core:description": f"erased: {erasure['core:description']}"}
-    return Record.of(
-        erasure.iri, "core:Withdrawal", said | {t: erasure[t] for t in ("core:by", "prov:generatedAtTime")}
-    )
-
-
-def any_in(journal: Journal) -> bool:
-    return bool(journal.state_everywhere(LATEST_WITHDRAWAL) or journal.erasures())
-
-
 def retraction(subject: str, iri: Iri, reason: str, by: str, now: datetime) -> Command:
+    """Make the command that withdraws a record of a subject."""
     return Command("retract", subject, {"record": iri, "reason": reason, "by": by}, receipt=salted_receipt(now))
 
 
-def retract(run: Transaction) -> None:
-    content = run.command.content
-    withdraw(run, Iri(content["record"]), content["reason"], run.received, by=content["by"])
+def retract(transaction: Transaction) -> None:
+    """Handle the command `retract`, by writing a withdrawal."""
+    content = transaction.command.content
+    withdraw(transaction, Iri(content["record"]), reason=content["reason"], now=transaction.received, by=content["by"])
 
 
 def withdraw(
-    run: Transaction, iri: Iri, reason: str, now: datetime, by: str | None = None, instead: Iri | None = None
+    transaction: Transaction, iri: Iri, reason: str, now: datetime, by: str | None = None, instead: Iri | None = None
 ) -> None:
-    """Withdraw a record of this run's subject, unless it is withdrawn already."""
-    if iri.local not in run.state(group=_group(iri)):
-        properties = {"core:withdraws": iri, "core:description": reason, "core:by": by, "core:replacedBy": instead}
-        withdrawal = run.mint_properties("core:Withdrawal", {**properties, "prov:generatedAtTime": now})
-        run.set_state(iri.local, withdrawal.iri, _group(iri))
-        run.set_state("latest", withdrawal.iri, LATEST_WITHDRAWAL)
+    """Write a withdrawal of a record of this transaction's subject, unless it is withdrawn already."""
+    group = _group_for(iri)
+    if iri.local in transaction.state(group=group):
+        return
+    withdrawal = transaction.mint(
+        records.Withdrawal(withdraws=iri, description=reason, by=by, replaced_by=instead, generated_at_time=now)
+    )
+    transaction.set_state(iri.local, withdrawal.iri, group)
+    transaction.set_state("latest", withdrawal.iri, LATEST_WITHDRAWAL)
 
 
-def rest_on_subject(run: Transaction, other: str, through: Iri) -> None:
-    """Note that this subject's records may now rest on another's, and so on whatever those rest on."""
-    for name in [other, *run.view.state(other, _UPSTREAM)]:
-        if name != run.subject.name and name not in run.state(group=_UPSTREAM):
-            run.set_state(name, through, _UPSTREAM)
+def rest_on_subject(transaction: Transaction, other: str, through: Iri) -> None:
+    """Write down that this subject's records may now rest on another's, and so on whatever those rest on."""
+    for name in [other, *transaction.view.state(other, _UPSTREAM)]:
+        if name != transaction.subject.name and name not in transaction.state(group=_UPSTREAM):
+            transaction.set_state(name, through, _UPSTREAM)
+
+
+def any_in(journal: Journal) -> bool:
+    """Say whether anything in a store has been withdrawn or erased."""
+    return bool(journal.state_everywhere(LATEST_WITHDRAWAL) or journal.erasures())
+
+
+def withdrawal_of(source: Transaction | View, iri: Iri) -> Record | None:
+    """Return the withdrawal of one record. A transaction then commits only if the record's subject has not moved."""
+    view = view_of(source)
+    subject = view.subject_of(iri)
+    if view.erased(iri):
+        return _erasure_as_withdrawal(view, iri)
+    withdrawal = source.state(subject, _group_for(iri)).get(iri.local)
+    if withdrawal is None:
+        return None
+    return view.record(withdrawal)
+
+
+def _erasure_as_withdrawal(view: View, iri: Iri) -> records.Withdrawal:
+    """Return the erasure of a record as a withdrawal. A transaction need not read it: none commits across one."""
+    assert view.journal
+    entry = view.journal.entry(iri.transaction)
+    assert entry
+    erasure = view.erasure_of(entry)
+    assert isinstance(erasure, records.Erasure)
+    withdrawal = records.Withdrawal(
+        withdraws=iri,
+        description=f"erased: {erasure.description}",
+        by=erasure.by,
+        generated_at_time=erasure.generated_at_time,
+    )
+    return withdrawal.name_as(erasure.iri)
 
 
 class Withdrawals:
-    """The withdrawals that bear on one subject. Given a run, making it reads every subject that they could be on."""
+    """The withdrawals that bear on one subject. It is false if there are none.
+
+    Given a transaction, making it reads every subject that they could be on.
+    """
 
     def __init__(self, source: Transaction | View, subject: str) -> None:
         self._view = view_of(source)
-        names = [subject, *source.state(subject, _UPSTREAM)]
-        self._withdrawing = {
-            name: latest for name in names if (latest := source.state(name, LATEST_WITHDRAWAL).get("latest"))
-        }
-        self._erasing = {
-            f"{ERASURES}/{key}": latest
-            for key in ([self._view.subject(name).key for name in names] if self._view.erasures else ())
-            if (latest := self._view.slot(str(key), ERASURES, RESTING))
-        }
-        self._latest = self._withdrawing | self._erasing
+        subjects = [subject, *source.state(subject, _UPSTREAM)]
+        self._latest_withdrawals: dict[str, Iri] = {}
+        for name in subjects:
+            if withdrawal := source.state(name, LATEST_WITHDRAWAL).get("latest"):
+                self._latest_withdrawals[name] = withdrawal
+        self._latest_erasures: dict[str, Iri] = {}
+        if self._view.erasures:
+            for name in subjects:
+                key = self._view.subject(name).key
+                if erasure := self._view.slot(str(key), ERASURES, RESTING):
+                    self._latest_erasures[f"{ERASURES}/{key}"] = erasure
+        self._latest = self._latest_withdrawals | self._latest_erasures
 
     def __bool__(self) -> bool:
         return bool(self._latest)
 
     def of(self, iri: Iri) -> Record | None:
-        """The withdrawal of this very record."""
-        if self._erasing and self._view.record(iri).erased:
-            return _by_erasure(self._view, iri)
-        for name in self._withdrawing:
-            if found := self._view.state(name, _group(iri)).get(iri.local):
-                return self._view.record(found)
+        """Return the withdrawal of this very record."""
+        if self._latest_erasures and self._view.record(iri).erased:
+            return _erasure_as_withdrawal(self._view, iri)
+        for name in self._latest_withdrawals:
+            if withdrawal := self._view.state(name, _group_for(iri)).get(iri.local):
+                return self._view.record(withdrawal)
         return None
 
-    def unfit(self, roots: Iterable[Record]) -> set[Iri]:
-        """The records, among the roots and in their cones, that are withdrawn or rest on one that is."""
-        found: set[Iri] = set()
-        for record in cone(self._view, *roots) if self else ():
-            if not found.isdisjoint(record.grounds) or self.of(record.iri):
-                found.add(record.iri)
-        return found
-
-    def acknowledge(self, run: Transaction) -> bool:
-        """Whether any is new to the run's subject. If so, the run must mend the live state."""
-        new = bool(self) and run.state(group=_SEEN) != self._latest
-        for name, latest in self._latest.items() if new else ():
-            run.set_state(name, latest, _SEEN)
-        return new
+    def acknowledge(self, transaction: Transaction) -> bool:
+        """Mark these as seen by the transaction's subject. Return True if any is new: the live state needs mending."""
+        if not self or transaction.state(group=_SEEN) == self._latest:
+            return False
+        for name, latest in self._latest.items():
+            transaction.set_state(name, latest, _SEEN)
+        return True
 
 
 def resting_on(journal: Journal, iri: Iri) -> Iterator[tuple[Iri, str]]:
-    """Every record with `iri` in its cone, and its entry's Turtle, in the order of commit. The history is not read."""
+    """Yield every record that has `iri` in its cone, with its entry's Turtle, in the order of commit.
+
+    Only entries that cite one already reached are read, so the cost does not grow with the rest of the history.
+    """
     first = journal.entry(iri.transaction)
-    reached, pending = {str(iri)}, [first.position] if first else []
-    queued = set(pending)
+    if first is None:
+        return
+    reached = {str(iri)}
+    pending = [first.position]
+    queued = {first.position}
     while pending:
-        position, before = heapq.heappop(pending), len(reached)
+        position = heapq.heappop(pending)
         entry = next(journal.entries(position - 1, position))
+        leads_on = entry.header.transaction == iri.transaction
         for record, grounds in turtle.derivations(entry.header.transaction, entry.body.turtle):
             if not reached.isdisjoint(grounds):
                 reached.add(record)
+                leads_on = True
                 yield Iri(record), entry.body.turtle
-        if len(reached) > before or entry.header.transaction == iri.transaction:
+        if leads_on:
             for dependant in set(journal.dependants(position)) - queued:
                 queued.add(dependant)
                 heapq.heappush(pending, dependant)

@@ -1,1 +1,12 @@
-"""Removing content for good, on a signed authority."""
+"""Removing content for good, on a signed authority. It is the one loss that a ledger allows.
+
+- `service.py` surveys an erasure and carries it out.
+- `targets.py` finds what a name means. Each module says what can be erased of it in an `erasure.py` of its own.
+- `references.py` finds the other subjects that cite or name what goes.
+- `command.py` writes the record of an erasure.
+- `partial.py` erases some of a subject's entries, and keeps its live state right.
+- `whole.py` tells an audit or a replay which missing content the signed erasures account for.
+"""
+
+RESTING = "resting"
+"""A group of the erasures. It has the key of each subject that cites erased records, with the latest erasure."""

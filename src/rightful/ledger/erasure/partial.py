@@ -12,6 +12,7 @@ from datetime import datetime
 from rightful.core.iris import Iri
 from rightful.journal.entries import Entry, Slots, Subject
 from rightful.journal.journal import Journal
+from rightful.ledger import records
 from rightful.ledger.command import Command, received_at
 from rightful.ledger.transaction import Transaction
 
@@ -22,36 +23,29 @@ class Part:
 
     subject: Subject
     versions: dict[str, int]
-    """The version of each of those entries, by its run."""
+    """The version of each of those entries, by its transaction."""
     lasting_groups: Collection[str]
     """The groups whose slots stay filled even by an erased record, because they only say that something happened."""
+    calls: int
+    """How many calls those entries hold. One call may have several entries."""
 
 
-def erase_part(journal: Journal, part: Part, erasure: Iri, now: datetime) -> Command:
-    """Remove a part's content from the journal, and return the notice, which must commit in the same transaction."""
+def erase_part(journal: Journal, part: Part, *, erasure: Iri, now: datetime) -> Command:
+    """Remove a part's content from the journal, and return the notice, which must be committed together with that."""
     before: Slots = {}
     remaining: Slots = {}
     for version in range(1, part.subject.version + 1):
         entry = journal.entry_by_version(part.subject.key, version)
         assert entry
-        _apply(entry, before)
+        _apply_effects(entry, before)
         if entry.header.transaction not in part.versions:
-            _apply(entry, remaining)
+            _apply_effects(entry, remaining)
     journal.erase_entries(part.subject.key, part.versions.values(), live=remaining)
-
-    wanted = {
-        (group, slot): record
-        for (group, slot), record in before.items()
-        if group in part.lasting_groups or Iri(record).transaction not in part.versions
-    }
-    changes = [
-        [*place, wanted.get(place)] for place in sorted(wanted | remaining) if wanted.get(place) != remaining.get(place)
-    ]
-    content = {"erasure": erasure, "slots": changes}
+    content = {"erasure": erasure, "slots": _corrections(part, before=before, remaining=remaining)}
     return Command("erasure-notice", part.subject.name, content, receipt=received_at(now))
 
 
-def _apply(entry: Entry, slots: Slots) -> None:
+def _apply_effects(entry: Entry, slots: Slots) -> None:
     for group, changes in entry.body.read_effects().live.items():
         for slot, record in changes.items():
             if record:
@@ -60,11 +54,23 @@ def _apply(entry: Entry, slots: Slots) -> None:
                 slots.pop((group, slot), None)
 
 
-def give_notice(run: Transaction) -> None:
+def _corrections(part: Part, *, before: Slots, remaining: Slots) -> list[list[str | None]]:
+    """List the group, slot and record of each change that turns `remaining` into `before` less the erased records."""
+    wanted: Slots = {}
+    for (group, slot), record in before.items():
+        if group in part.lasting_groups or Iri(record).transaction not in part.versions:
+            wanted[group, slot] = record
+    corrections: list[list[str | None]] = []
+    for place in sorted(wanted | remaining):
+        if wanted.get(place) != remaining.get(place):
+            corrections.append([*place, wanted.get(place)])
+    return corrections
+
+
+def give_notice(transaction: Transaction) -> None:
     """Record that this subject lost entries to an erasure, and fill or empty the slots that the command lists."""
-    content = run.command.content
-    run.mint_properties(
-        "core:ErasureNotice", {"prov:wasDerivedFrom": Iri(content["erasure"]), "prov:generatedAtTime": run.received}
-    )
+    content = transaction.command.content
+    erasure: Iri[records.Erasure] = Iri(content["erasure"])
+    transaction.mint(records.ErasureNotice(was_derived_from=(erasure,), generated_at_time=transaction.received))
     for group, slot, record in content["slots"]:
-        run.set_state(slot, Iri(record) if record else None, group)
+        transaction.set_state(slot, Iri(record) if record else None, group)

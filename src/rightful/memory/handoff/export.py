@@ -17,6 +17,7 @@ from rightful.memory.branches import MEMORY, Branch
 from rightful.memory.packets import described
 from rightful.memory.transitions import GROUNDS
 from rightful.memory.validity import REPORTED
+from rightful.provenance.validity import Validity
 from rightful.provenance.withdrawals import withdrawal_of
 
 Step = dict[str, Any]
@@ -60,7 +61,8 @@ def _behind(view: View, record: Record, stops: Callable[[Record], bool]) -> tupl
 def retraction_of(view: View, record: Record) -> Record | None:
     """The retraction that a copy of this record must carry: its own, or one in the grounds that stay behind."""
     if record.type in REPORTED:
-        return _behind(view, record, lambda _: False)[0]
+        endings = Validity(view).endings_in_cone(record)
+        return next((ending.record for ending in endings.values()), None)
     return withdrawal_of(view, record.iri)
 
 

@@ -26,6 +26,7 @@ from rightful.memory.handoff.file import LIMIT, UNPACKED_LIMIT
 from rightful.memory.operations import Inadmissible
 from rightful.memory.service.recording import Recording, Result
 from rightful.memory.transitions import STEWARD
+from rightful.memory.validity import withdrawal_on
 
 
 @dataclass(frozen=True)
@@ -189,5 +190,5 @@ class Handing(Recording):
                 states[name] = "unchanged" if _digest(base, name) == digest else "changed"
             except OSError as error:
                 states[name] = "missing" if isinstance(error, FileNotFoundError) else "unreadable"
-        withdrawal = self._branch().withdrawal(record.iri)
+        withdrawal = withdrawal_on(self._branch(), record.iri)
         return Recheck(id, states, withdrawal["core:description"] if withdrawal else None)

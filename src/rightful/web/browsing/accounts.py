@@ -20,6 +20,7 @@ from rightful.ledger.rdf.query import Rows
 from rightful.provenance import withdrawals
 from rightful.provenance.describers import is_retractable
 from rightful.provenance.explanation import Explanation
+from rightful.provenance.validity import Validity
 from rightful.web.browsing.lines import Line, line_of, without_id
 
 T = TypeVar("T")
@@ -122,8 +123,8 @@ class Account:
         return self._kept("withdrawn", self._withdrawn) if withdrawals.any_in(self._journal) else {}
 
     def _withdrawn(self) -> dict[Iri, Line]:
-        found = {each.iri: withdrawals.withdrawal_of(self.view, each.iri) for each in self.cone}
-        return {iri: self.line_of(withdrawal) for iri, withdrawal in found.items() if withdrawal}
+        endings = Validity(self.view).endings_in_cone(self.record)
+        return {ground.iri: self.line_of(endings[ground.iri].record) for ground in self.cone if ground.iri in endings}
 
     def sequels(self, timeout: float | None = None, progress: Progress | None = None) -> list[Line]:
         """Answers, attempts and outcomes, in the order of commit. Only this part needs the index."""
