@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 from rightful import BadInput, Ledger
 from rightful.cli import app
 from rightful.provenance.bundles import file as bundles
+from rightful.provenance.bundles.form import FORM
 
 
 @pytest.fixture(scope="module")
@@ -119,7 +120,7 @@ def unchained(forge):
         (unchained(swap('verdict \\"approved', 'verdict \\"denied')), "not what its approver signed"),
         (unchained(swap("a core:Approval,", "a " + "<<" * 50_000)), "not in the form"),
         (lambda f: f | {"more": ""}, "not in the form"),
-        *((lambda f, key=key: f | {key: [[1]]}, "not in the form") for key in bundles._FORM),
+        *((lambda f, key=key: f | {key: [[1]]}, "not in the form") for key in FORM),
     ],
 )
 def test_signing_a_forgery_does_not_make_it_a_bundle(approved, forge, words):

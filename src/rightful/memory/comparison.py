@@ -13,6 +13,7 @@ from rightful.core.records import Record
 from rightful.memory.branches import Branch, Segment
 from rightful.memory.packets import id_of, orientation
 from rightful.memory.transitions import orientation_of
+from rightful.provenance.validity import ConeWalk
 from rightful.memory.validity import REPORTED, standing, withdrawal_on
 
 
@@ -51,18 +52,15 @@ def _holds(branch: Branch, claim: Record) -> bool:
 
 def _gone(state: Branch, ground: Record, until: datetime | None = None) -> bool:
     """Whether a ground, or what it reports, is withdrawn. A retraction has no version here, so it goes by its time."""
-    behind = ground.type in REPORTED
-    pending, seen = [ground], {ground.iri}
-    for each in pending:
-        if state.latest("mem:Retirement", each.iri):
+    reported = [ground]
+    if ground.type in REPORTED:
+        reported = [visit.record for visit in ConeWalk(state.view, [ground])]
+    for record in reported:
+        if state.latest("mem:Retirement", record.iri):
             return True
-        if (retraction := withdrawal_on(state, each.iri)) and (
-            until is None or retraction["prov:generatedAtTime"] < until
-        ):
+        retraction = withdrawal_on(state, record.iri)
+        if retraction and (until is None or retraction["prov:generatedAtTime"] < until):
             return True
-        fresh = [iri for iri in each.grounds if iri not in seen] if behind else []
-        seen.update(fresh)
-        pending += state.view.records(fresh)
     return False
 
 

@@ -1,8 +1,8 @@
 """What goes into a bundle. Without a chain, that is single records: no other part of an entry, and no secret."""
 
 from base64 import b64encode
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.iris import Iri
@@ -12,100 +12,182 @@ from rightful.journal.entries import GENESIS, Cut, Entry
 from rightful.journal.journal import Journal
 from rightful.ledger import signing
 from rightful.ledger.command import Command
-from rightful.ledger.cones import cone
-from rightful.ledger.view import View
-from rightful.provenance.bundles.file import MAX_BYTES
+from rightful.ledger.view import LIVE, View
+from rightful.provenance.bundles.form import MAX_BYTES
 from rightful.provenance.explanation import Explanation
+from rightful.provenance.validity import ConeWalk, Validity
 
-_CONTEXT = (
-    *("alg:approval", "core:answers", "prov:wasAttributedTo", "gate:intent", "gate:policy"),
-    *("alg:entity", "alg:purpose", "alg:rule", "mem:branch", "mem:model", "mem:orientation"),
+_CONTEXT_TERMS = (
+    "alg:approval",
+    "core:answers",
+    "prov:wasAttributedTo",
+    "gate:intent",
+    "gate:policy",
+    "alg:entity",
+    "alg:purpose",
+    "alg:rule",
+    "mem:branch",
+    "mem:model",
+    "mem:orientation",
 )
 """The links, outside the cone, without which a record cannot be understood. None of them leads back in history."""
 _LINK_BYTES = 196
 """The least that one header takes in a file."""
 
 
+class _SignedCommand(NamedTuple):
+    message: str
+    signature: str
+    enrolment: str
+    """The enrolment of the signer, as the transaction read it."""
+
+
 def too_large(what: str) -> BadInput:
+    """Make the error for something that does not fit in a bundle."""
     message = f"{what} would take over {MAX_BYTES // 2**20} MiB, the limit of a bundle."
     return BadInput("too-large", f"{message} One without --chain is smaller.")
 
 
-def contents(
-    view: View, decision: Record, told: Explanation, ended: Callable[[Record], Record | None], chain: bool
-) -> dict[str, Any]:
-    """Call it while `reading`, so that the withdrawals and the heads are those of one moment."""
+def gather(view: View, explanation: Explanation, *, chain: bool) -> dict[str, Any]:
+    """Return the fields of a bundle for the decision that was explained, less its signer and its time.
+
+    Call it while the journal is `reading`, so that the withdrawals and the heads are those of one moment.
+    """
     journal = view.journal
     assert journal
-    grounds = cone(view, decision)
-    held = {each.iri for each in grounds} | {Iri(each.id) for each in told.walk() if each.id}
-    held |= {found.iri for each in grounds if (found := ended(each))}
-    pending, entries, commands = sorted(held), dict[str, Entry](), []
-    for iri in pending:
-        record = view.record(iri)
-        linked = {each for term in _CONTEXT for each in record.all(term) if isinstance(each, Iri)}
-        if iri.transaction not in entries:
-            entry = entries[iri.transaction] = _sound(journal, iri.transaction)
-            if signed := _signed(view, journal, entry):
-                commands.append(signed)
-                linked.add(Iri(signed[2]))
-        if record.type == "alg:Purpose":  # Its parts are the other records of its entry.
-            linked |= {each.iri for each in turtle.read(iri.transaction, entries[iri.transaction].body.turtle)}
-        pending += sorted(linked - held)
-        held |= linked
-    names = {(iri.transaction, f"<{iri.local}>") for iri in held}
+    decision: Record = view.record(Iri(explanation.id))
+    selection = _Selection(view, journal)
+    selection.add_with_context(_essentials(view, decision, explanation))
+    results = {}
+    chains = []
+    if chain:
+        results = {transaction: _result(journal, entry) for transaction, entry in selection.entries.items()}
+        chains = _chains(journal, selection.entries.values())
     return {
         "store": journal.identity,
         "decision": decision.iri,
-        "explanation": list(told.lines()),
-        "records": {
-            run: [line for line in entry.body.turtle.split("\n") if (run, line.partition(" ")[0]) in names]
-            for run, entry in entries.items()
-        },
-        "commands": commands,
-        "results": {run: _result(journal, entry) for run, entry in entries.items() if chain},
-        "chains": _chains(journal, entries.values()) if chain else [],
+        "explanation": list(explanation.lines()),
+        "records": selection.lines_by_transaction(),
+        "commands": [list(command) for command in selection.commands],
+        "results": results,
+        "chains": chains,
     }
 
 
-def _sound(journal: Journal, run: str) -> Entry:
-    """Nobody should put their name to an entry that has plainly been changed."""
-    entry = journal.entry(run)
-    subject = journal.subject_by_key(entry.header.subject) if entry else None
-    if entry and subject and entry.body.digests(subject) == (entry.header.command_digest, entry.header.result_digest):
-        return entry
-    raise StorageFailure("damaged-store", f"The entry {run[:10]} is not as it was written. Run `rightful verify`.")
+def _essentials(view: View, decision: Record, explanation: Explanation) -> set[Iri]:
+    """Return the decision's cone, whatever has ended any of it, and the other records that the explanation shows."""
+    validity = Validity.for_grounds_of(view, decision)
+    essentials: set[Iri] = {Iri(step.id) for step in explanation.walk() if step.id}
+    for visit in ConeWalk(view, [decision]):
+        essentials.add(visit.record.iri)
+        if ending := validity.ending_of(visit.record.iri):
+            essentials.add(ending.record.iri)
+    return essentials
 
 
-def _signed(view: View, journal: Journal, entry: Entry) -> list[str] | None:
-    """What was signed, if the entry's command was, with the signature and the enrolment that the run read."""
+class _Selection:
+    """The records that go into a bundle, with their entries and the signed commands of those."""
+
+    def __init__(self, view: View, journal: Journal) -> None:
+        self._view = view
+        self._journal = journal
+        self._records: set[Iri] = set()
+        self.entries: dict[str, Entry] = {}
+        self.commands: list[_SignedCommand] = []
+
+    def add_with_context(self, iris: set[Iri]) -> None:
+        """Add some records, and whatever is needed to understand them."""
+        self._records |= iris
+        pending = sorted(iris)
+        for iri in pending:
+            record = self._view.record(iri)
+            needed = self._add_entry(iri.transaction) | self._context_of(record)
+            pending += sorted(needed - self._records)
+            self._records |= needed
+
+    def _add_entry(self, transaction: str) -> set[Iri]:
+        """Add an entry, unless it is here already. If it was signed, return the enrolment that checks the signature."""
+        if transaction in self.entries:
+            return set()
+        entry = _intact_entry(self._journal, transaction)
+        self.entries[transaction] = entry
+        command = _signed_command(self._view, self._journal, entry)
+        if command is None:
+            return set()
+        self.commands.append(command)
+        return {Iri(command.enrolment)}
+
+    def _context_of(self, record: Record) -> set[Iri]:
+        context: set[Iri] = set()
+        for term in _CONTEXT_TERMS:
+            context.update(value for value in record.values_of(term) if isinstance(value, Iri))
+        if record.type == "alg:Purpose":
+            # Its parts are the other records of its entry.
+            transaction = record.iri.transaction
+            context.update(part.iri for part in turtle.read(transaction, self.entries[transaction].body.turtle))
+        return context
+
+    def lines_by_transaction(self) -> dict[str, list[str]]:
+        """Return the line of Turtle of each record, exactly as its entry holds it."""
+        wanted = {(iri.transaction, f"<{iri.local}>") for iri in self._records}
+        selected = {}
+        for transaction, entry in self.entries.items():
+            lines = entry.body.turtle.split("\n")
+            selected[transaction] = [line for line in lines if (transaction, line.partition(" ")[0]) in wanted]
+        return selected
+
+
+def _intact_entry(journal: Journal, transaction: str) -> Entry:
+    """Read an entry and check its digests. Nobody should put their name to one that has plainly been changed."""
+    entry = journal.entry(transaction)
+    if entry is not None:
+        header = entry.header
+        subject = journal.subject_by_key(header.subject)
+        if subject and entry.body.digests(subject) == (header.command_digest, header.result_digest):
+            return entry
+    message = f"The entry {transaction[:10]} is not as it was written. Run `rightful verify`."
+    raise StorageFailure("damaged-store", message)
+
+
+def _signed_command(view: View, journal: Journal, entry: Entry) -> _SignedCommand | None:
+    """Return what was signed, if the entry's command was."""
     command = Command.stored_in(entry.body)
     if "signature" not in command.receipt:
         return None
-    signer = view.subject(signing.APPROVERS + command.content["by"]).key
-    for version in range(dict(entry.header.reads).get(signer, 0), 0, -1):
-        enrolled = journal.entry_by_version(signer, version)
-        if enrolled and (iri := enrolled.body.read_effects().live.get("live", {}).get("approver")):
-            return [signing.message(command).decode(), command.receipt["signature"], iri]
+    signer_key = view.subject(signing.APPROVERS + command.content["by"]).key
+    version_read = dict(entry.header.reads).get(signer_key, 0)
+    for version in range(version_read, 0, -1):
+        signers_entry = journal.entry_by_version(signer_key, version)
+        if signers_entry is None:
+            continue
+        if enrolment := signers_entry.body.read_effects().live.get(LIVE, {}).get("approver"):
+            message = signing.message(command).decode()
+            return _SignedCommand(message=message, signature=command.receipt["signature"], enrolment=enrolment)
     return None
 
 
 def _result(journal: Journal, entry: Entry) -> list[str]:
+    """Return what it takes to compute the digest of an entry's result: its subject's secret, and the whole result."""
     subject = journal.subject_by_key(entry.header.subject)
     assert subject
     return [subject.secret.hex(), f"{entry.body.effects}\n{entry.body.turtle}"]
 
 
 def _chains(journal: Journal, entries: Iterable[Entry]) -> list[list[str]]:
-    """The headers of each stream, from its first entry among these to its head."""
-    first = {each.stream: each.sequence for each in sorted(entries, key=lambda each: -each.sequence)}
-    heads = Cut({stream: head for stream, head in journal.cut().items() if stream in first})
-    if sum(head.sequence - first[stream] for stream, head in heads.items()) * _LINK_BYTES > MAX_BYTES:
+    """Return the headers of each stream, from its first entry among these to its head."""
+    first_sequences: dict[int, int] = {}
+    for entry in sorted(entries, key=lambda entry: entry.sequence):
+        first_sequences.setdefault(entry.stream, entry.sequence)
+    heads = Cut({stream: head for stream, head in journal.cut().items() if stream in first_sequences})
+    link_count = sum(head.sequence - first_sequences[stream] for stream, head in heads.items())
+    if link_count * _LINK_BYTES > MAX_BYTES:
         raise too_large("The chain from this decision's oldest ground")
-    chains, last = {stream: list[str]() for stream in sorted(first)}, dict.fromkeys(first, GENESIS)
+
+    chains: dict[int, list[str]] = {stream: [] for stream in sorted(first_sequences)}
+    predecessors = dict.fromkeys(first_sequences, GENESIS)
     for entry in journal.between(Cut(), heads):
-        if entry.sequence >= first[entry.stream]:
-            link = entry.header.link(entry.stream, entry.sequence, last[entry.stream])
+        if entry.sequence >= first_sequences[entry.stream]:
+            link = entry.header.link(entry.stream, entry.sequence, predecessors[entry.stream])
             chains[entry.stream].append(b64encode(link).decode())
-        last[entry.stream] = entry.hash
+        predecessors[entry.stream] = entry.hash
     return list(chains.values())

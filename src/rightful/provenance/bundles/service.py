@@ -1,19 +1,16 @@
-"""One decision, for somebody who has no store."""
+"""Writing a bundle, and verifying one. A bundle is written only after it has been verified as its reader would."""
 
-from functools import partial
 from pathlib import Path
 
 from rightful.core.errors import BadInput
-from rightful.core.iris import Iri
 from rightful.core.paths import File
 from rightful.graph.files import replacing
 from rightful.ledger.integrity.service import read_anchor, read_signed
 from rightful.ledger.session import Session, user
-from rightful.provenance.bundles import contents as bundling
-from rightful.provenance.bundles import file as bundles
-from rightful.provenance.bundles.file import Bundle
+from rightful.provenance.bundles.contents import gather, too_large
+from rightful.provenance.bundles.file import Bundle, read, seal
+from rightful.provenance.bundles.form import MAX_BYTES
 from rightful.provenance.why import why
-from rightful.provenance.withdrawals import withdrawal_of
 
 
 def bundle(
@@ -25,36 +22,56 @@ def bundle(
     by: str | None = None,
     key: File | None = None,
 ) -> Bundle:
-    """Sign what `why` explains, with its grounds, into a file. The key is made if it is new.
+    """Sign what `why` explains, with its grounds, and write it to a file.
 
-    With `chain` it can be checked against an anchor, but discloses whole entries and their subjects' secrets.
+    Args:
+        session: The open store.
+        id: The decision, as for `why`.
+        output: The file to write.
+        chain: Whether it can be checked against an anchor. That discloses whole entries and their subjects' secrets.
+        by: Who signs. By default, the user who runs this process.
+        key: The file of their private key, if it is not among this user's keys. A key is made if there is none.
+
+    Returns:
+        What the file says.
+
+    Raises:
+        BadInput: The id names no decision, the file's name ends in `.gz`, or the bundle would be too large.
+        StorageFailure: An entry that it needs is not as it was written.
     """
-    name, path = user(by), Path(output)
+    signer = user(by)
+    path = Path(output)
     if path.suffix.lower() == ".gz":
         raise BadInput("unwritable", f"A bundle is not compressed. Name it {path.stem}.")
-    from rightful.contracts.revocations import ending
-    from rightful.memory.branches import Branch
-
     with session.journal().reading():
-        told, view = why(session, id), session.view()
-        decision = view.record(Iri(told.id))
-        withdrawal = (
-            Branch(view, view.record(branch)["core:name"]).withdrawal
-            if (branch := decision.get("mem:branch"))
-            else partial(withdrawal_of, view)
-        )
-        fields = bundling.contents(view, decision, told, lambda r: withdrawal(r.iri) or ending(view, r), chain)
-    signing_key = session.find_key(name, key, create=True).private
-    data = bundles.seal(fields | {"by": name, "time": session.now().isoformat()}, signing_key)
-    if len(data) > bundles.MAX_BYTES:
-        raise bundling.too_large("This decision")
-    made = bundles.read(data, f"The bundle from {session.location.name}")
+        explanation = why(session, id)
+        fields = gather(session.view(), explanation, chain=chain)
+    private_key = session.find_key(signer, key, create=True).private
+    data = seal(fields | {"by": signer, "time": session.now().isoformat()}, private_key)
+    if len(data) > MAX_BYTES:
+        raise too_large("This decision")
+    verified = read(data, f"The bundle from {session.location.name}")
     with replacing(path) as stream:
         stream.write(data)
-    return made
+    return verified
 
 
 def verify_bundle(file: File, *, signer: str | None = None, anchor: File | None = None) -> Bundle:
-    """Check a bundle, with no store. `signer` is the public key that it must have, and `anchor` one you trust."""
-    held = None if anchor is None else read_anchor(anchor, None)
-    return bundles.read(read_signed(file, "bundle", bundles.MAX_BYTES), str(file), signer, held)
+    """Check a bundle. This needs no store.
+
+    Args:
+        file: The bundle.
+        signer: The public key that must have signed it, in hexadecimal.
+        anchor: The file of an anchor that you trust, to compare it with.
+
+    Returns:
+        What the file says. Where it contradicts the anchor, that is among its `findings`.
+
+    Raises:
+        BadInput: The file is not a bundle, was changed, contradicts itself, or was signed by another key.
+    """
+    trusted_anchor = None
+    if anchor is not None:
+        trusted_anchor = read_anchor(anchor, None)
+    data = read_signed(file, "bundle", MAX_BYTES)
+    return read(data, str(file), signer=signer, anchor=trusted_anchor)
