@@ -13,8 +13,8 @@ from rightful.core.records import Record
 from rightful.memory.branches import Branch, Segment
 from rightful.memory.packets import id_of, orientation
 from rightful.memory.transitions import orientation_of
-from rightful.provenance.validity import ConeWalk
 from rightful.memory.validity import REPORTED, standing, withdrawal_on
+from rightful.provenance.validity import ConeWalk
 
 
 class Comparison(NamedTuple):
