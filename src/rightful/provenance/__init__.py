@@ -4,6 +4,7 @@
 - `describers.py` says what a module must tell the walker of its records. Each does so in its own `explain.py`.
 - `explain.py` describes core's records, such as withdrawals and approvals.
 - `explanation.py` is the tree that users receive, and `diagrams.py` draws it.
+- `validity.py` says whether a record still stands, and what ended it. A module adds to that in its own `validity.py`.
 - `withdrawals.py` records that nothing may rest on a record any more. `retractions.py` is the service that asks for
   that, and finds what rested on it.
 - `handlers.py` is the table of core's commands.

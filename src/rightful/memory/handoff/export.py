@@ -18,7 +18,6 @@ from rightful.memory.packets import described
 from rightful.memory.transitions import GROUNDS
 from rightful.memory.validity import REPORTED
 from rightful.provenance.validity import Validity
-from rightful.provenance.withdrawals import withdrawal_of
 
 Step = dict[str, Any]
 VALUES: dict[str, tuple[type, Callable[[str], Any]]] = {
@@ -47,11 +46,18 @@ def _beside(record: Record, prefix: str) -> str:
     return f"{SCHEME}{record.iri.transaction}/{prefix}{record.iri.local}"
 
 
+def _own_retraction(view: View, iri: Iri) -> Record | None:
+    """Return the retraction of this very record. A retirement binds only some branches, so it does not count."""
+    if ending := Validity(view).ending_of(iri):
+        return ending.record
+    return None
+
+
 def _behind(view: View, record: Record, stops: Callable[[Record], bool]) -> tuple[Record | None, list[Record]]:
     """The first retraction of a record or in its cone, and the records at which the walk was told to stop."""
     retraction, pending, seen, stopped = None, [record], {record.iri}, list[Record]()
     for each in pending:
-        retraction = retraction or withdrawal_of(view, each.iri)
+        retraction = retraction or _own_retraction(view, each.iri)
         for ground in view.records(iri for iri in each.grounds if iri not in seen):
             seen.add(ground.iri)
             (stopped if stops(ground) else pending).append(ground)
@@ -63,7 +69,7 @@ def retraction_of(view: View, record: Record) -> Record | None:
     if record.type in REPORTED:
         endings = Validity(view).endings_in_cone(record)
         return next((ending.record for ending in endings.values()), None)
-    return withdrawal_of(view, record.iri)
+    return _own_retraction(view, record.iri)
 
 
 def stamped(withdrawal: Record | None) -> dict[str, str] | None:
@@ -145,7 +151,7 @@ class _Packer:
         if record.type in (*GROUNDS, *_BINDING) or not (outside or record.type in ("core:Withdrawal", "mem:Handoff")):
             inside = {term: tuple([v for v in each if v not in outside]) for term, each in values.items()}
             kept = record.with_properties({**record.properties, **inside})
-            return self._emit(kept, withdrawal_of(self.view, record.iri))
+            return self._emit(kept, _own_retraction(self.view, record.iri))
         said = canonical({record.type: {term: list(map(self._said, each)) for term, each in values.items()}})
         same = {term: record.get(term) for term in ("mem:id", "mem:digest", "mem:origin", "prov:generatedAtTime")}
         self.noted.add(record.iri)
