@@ -19,7 +19,7 @@ from rightful.core.times import show_duration
 from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.view import View
 from rightful.provenance.describers import Ground, Line, Node, Question, Visit, links_of
-from rightful.provenance.explain import ConeStatus, facts_with_type
+from rightful.provenance.explain import ConeStatus
 from rightful.provenance.explanation import Explanation
 
 _ORDER = ("alg:AggregatedMeaning", "alg:Signal", "alg:Claim", "alg:Feature", "alg:Evidence")
@@ -71,6 +71,8 @@ class AlgebraOutline:
 
     def _is_withdrawn(self, record: Record) -> bool:
         withdrawn = self._status.withdrawn
+        if not withdrawn:
+            return False
         # The line of evidence stands for its raw data too.
         if isinstance(record, records.Evidence) and any(ground in withdrawn for ground in record.grounds):
             return True
@@ -82,7 +84,9 @@ class AlgebraOutline:
         return None
 
     def _facts(self, record: Record) -> dict[str, Any]:
-        facts = {term.removeprefix("alg:"): value for term, value in facts_with_type(record).items()}
+        facts: dict[str, Any] = {"type": record.iri.kind}
+        for term, value in record.facts.items():
+            facts[term.removeprefix("alg:")] = value
         if raw_data := self._raw_data(record):
             facts["file"] = raw_data.file
             facts["line"] = raw_data.line
@@ -121,13 +125,12 @@ class AlgebraOutline:
 
     def _grounds(self, record: Record) -> list[Ground]:
         """Choose the grounds to show. One that only joins two steps gives way to its own grounds."""
-        came_by_arrow = any(rule.kind == "Arrow" for rule in links_of(record, "alg:rule"))
         signals: list[Ground] = []
         others: dict[Iri, Record] = {}
         pending = self._view.records(record.grounds)
         for ground in pending:
             match ground:
-                case records.Meaning() if came_by_arrow:
+                case records.Meaning() if _came_by_arrow(record):
                     pass  # Its signal stands for it.
                 case records.Meaning() | records.NoReading() if ground.was_generated_by.kind != "Transport":
                     pending += self._view.records(ground.grounds)
@@ -156,6 +159,10 @@ class AlgebraOutline:
         left_out = window.count - len(signals)
         note = f"  (+{left_out:,} more)" if left_out else ""
         return [Ground(signal, note) for signal in signals]
+
+
+def _came_by_arrow(record: Record) -> bool:
+    return any(rule.kind == "Arrow" for rule in links_of(record, "alg:rule"))
 
 
 def _place_in_order(record: Record) -> int:

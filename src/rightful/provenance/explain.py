@@ -77,7 +77,7 @@ def _approval_line(view: View, approval: records.Approval) -> Line:
     return Line(approval.verdict, ", ".join(parts))
 
 
-def facts_with_type(record: Record) -> dict[str, Any]:
+def _facts_with_type(record: Record) -> dict[str, Any]:
     """Give a record's values, after the name of its class."""
     return {"type": record.iri.kind, **record.facts}
 
@@ -120,7 +120,7 @@ class ConeStatus:
         because = []
         for withdrawal in list(self.withdrawn.values())[:_WITHDRAWALS_SHOWN]:
             label, text = line(self._question.view, withdrawal)
-            because.append(Explanation(label=label, text=text, id=withdrawal.iri, facts=facts_with_type(withdrawal)))
+            because.append(Explanation(label=label, text=text, id=withdrawal.iri, facts=_facts_with_type(withdrawal)))
         return Explanation(
             label="provenance",
             text=f"{self._question.record.iri.short}: complete, {size}, {verdict}",
@@ -147,7 +147,7 @@ class _Outline:
             if isinstance(record, records.Approval):
                 below.append(self._request(record))
             below.append(self._status.summary())
-        return Node(label=label, text=text, facts=facts_with_type(record), below=below)
+        return Node(label=label, text=text, facts=_facts_with_type(record), below=below)
 
     def _request(self, approval: records.Approval) -> Explanation:
         """Show what an approval answers: a result in its module's words, and anything else by its class."""
