@@ -1,10 +1,9 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from support import ACT, minute, purpose, reading, readings, records
 
-from rightful import BadInput
-from rightful.algebra import requests
+from rightful import BadInput, Ledger
 from rightful.journal.journal import Journal
 
 ALERT = {"actions": {"go": ACT}, "aggregate": {"window": "1m"}}
@@ -58,14 +57,15 @@ def test_a_retraction_moves_no_clock_and_is_hidden_until_it_was_known(ledger):
 
 
 @pytest.mark.parametrize("approve", [True, False])
-def test_an_answer_counts_from_its_own_time_which_may_be_ahead_of_the_clock(ledger, monkeypatch, approve):
+def test_an_answer_counts_from_its_own_time_which_may_be_ahead_of_the_clock(ledger, approve):
     gated = purpose(actions={"go": ACT | {"approval": "operator"}})
     ledger.run(gated, readings(1), entity="e")
     (request,) = records(ledger, "QueueEntry")
     ledger.approvals.enrol("ann")
-    monkeypatch.setattr(requests, "present", lambda *_: minute(30))
-    answer = (ledger.approvals.approve if approve else ledger.approvals.deny)(request.iri, by="ann")
-    action, answered = answer.result if approve else None, datetime.now(UTC)
+    answered = records(ledger, "RawData")[0].received_at + timedelta(minutes=30)
+    with Ledger(ledger.folder, clock=lambda: answered) as later:
+        answer = (later.approvals.approve if approve else later.approvals.deny)(request.iri, by="ann")
+    action = answer.result if approve else None
     assert stood(ledger, at=minute(29)) == (request.iri, None)
     assert stood(ledger, at=minute(30)) == stood(ledger, known_at=answered) == (action or request.iri, action)
     assert ledger.trace(answer.approval).cone == []

@@ -2,13 +2,13 @@ import json
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from support import ACT, key_file, minute, purpose, reading, readings, reasons, records
 
-from rightful import BadInput
+from rightful import BadInput, Ledger
 from rightful.ledger.keys.keyring import load_key
 
 STOP = {"when": "?x > 0", "approval": "operator"}
@@ -29,13 +29,24 @@ def refused(call, *arguments, **keywords):
     return error.value.code
 
 
-def after(monkeypatch, **delay):
-    class Later(datetime):
-        @classmethod
-        def now(cls, zone):
-            return datetime.now(zone) + timedelta(**delay)
+class Clock:
+    """The time of day, which a test can put ahead."""
 
-    monkeypatch.setattr("rightful.ledger.session.datetime", Later)
+    ahead = timedelta()
+
+    def __call__(self):
+        return datetime.now(UTC) + self.ahead
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def ledger(tmp_path, clock):
+    with Ledger(tmp_path / "store", clock=clock) as opened:
+        yield opened
 
 
 DOUBTFUL = {"evidence": {"sample": {"of": "reading", "trust": 0.6}}, "aggregate": {"confidence": "noisy-or"}}
@@ -114,21 +125,21 @@ def test_who_may_not_answer(ledger, tmp_path):
     assert (records(ledger, "Approval"), desk.list()) == ([], [request])
 
 
-def test_answers_and_requests_expire(ledger, monkeypatch):
+def test_answers_and_requests_expire(ledger, clock):
     _, request = ask(ledger)
     answer = ledger.approvals.sign(request.id, approve=True, by="night")
-    after(monkeypatch, minutes=16)
+    clock.ahead = timedelta(minutes=16)
     assert refused(ledger.approvals.submit, answer) == "expired-answer"
-    after(monkeypatch, hours=25)
+    clock.ahead = timedelta(hours=25)
     assert (ledger.approvals.list(), refused(ledger.approvals.approve, request.id, by="night")) == (
         [],
         "expired-request",
     )
 
 
-def test_signals_age_while_a_request_waits_but_the_clock_does_not_move(ledger, monkeypatch):
+def test_signals_age_while_a_request_waits_but_the_clock_does_not_move(ledger, clock):
     declared, request = ask(ledger)
-    after(monkeypatch, hours=2)
+    clock.ahead = timedelta(hours=2)
     assert ledger.approvals.approve(request.id, by="night").outcome == "held"
     ledger.run(declared, reading(1, 1), entity="e")
     latest = records(ledger, "AggregatedMeaning")[-1]

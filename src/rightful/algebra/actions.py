@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rightful.algebra import requests
+from rightful.algebra import approvals, records
 from rightful.algebra.aggregation import NEWEST
 from rightful.algebra.context import Context
 from rightful.algebra.purpose import RISKS, ActionType
@@ -97,15 +97,16 @@ def _decide(
     particulars |= {f"arg:{name}": value for name, value in arguments.items()}
     if barrier := _barrier(context, call, action, radius, particulars):
         return Control(call.absence("alg:Block", *barrier, particulars))
-    referral, request = _referral(scope, action, ready), requests.approved(context, approval, action.name, particulars)
+    referral = _referral(scope, action, ready)
+    request = approvals.approved_request(context, approval, slot=action.name, asked=particulars)
+    deferred_before = request.after_deferral if isinstance(request, records.Request) else None
     deferral = run.get_record(f"deferred/{action.name}")
     recent = deferral and deferral["prov:generatedAtTime"] > context.clock - context.purpose.aggregate.window
     history = {
-        "alg:afterDeferral": (request and request.get("alg:afterDeferral"))
-        or (deferral.iri if deferral and recent else None),
+        "alg:afterDeferral": deferred_before or (deferral.iri if deferral and recent else None),
         "alg:approval": approval.iri if approval and request else _release(context, ready),
     }
-    if referral and not (request and request["alg:role"] == referral.role):
+    if referral and not (request and request.role == referral.role):
         return _request(
             context, call, action, referral, particulars, history | {"alg:approval": _release(context, ready)}
         )
@@ -158,9 +159,9 @@ def _barrier(
         return "blast-radius", f"Its blast radius is {radius:g}, and the limit is {policy.max_blast_radius:g}."
     if RISKS.index(action.risk) > RISKS.index(policy.max_risk):
         return "risk-tier", f"Its risk is {action.risk}, and the limit is {policy.max_risk}."
-    if denial := requests.denial(context, action.name, particulars):
+    if denial := approvals.standing_denial(context, action.name, particulars):
         call.used[denial.iri] = None
-        return "denied", f"{context.run.record(denial['prov:wasAttributedTo'])['core:name']} denied it."
+        return "denied", f"{context.run.record(denial.was_attributed_to).name} denied it."
     last = context.acted.get(action.name)
     if action.cooldown and last and context.clock < last["prov:generatedAtTime"] + action.cooldown:
         call.used[last.iri] = None
@@ -210,14 +211,15 @@ def _request(
     history: Mapping[str, Any],
 ) -> Control:
     """Ask a person, unless the same request is still open."""
-    earlier = requests.still_open(context, action.name, particulars)
-    if earlier and (earlier["alg:role"], earlier.get("alg:approval")) == (referral.role, history["alg:approval"]):
+    earlier = approvals.still_open(context, action.name, particulars)
+    same_release = isinstance(earlier, records.Request) and earlier.approval == history["alg:approval"]
+    if earlier and same_release and earlier.role == referral.role:
         call.used[earlier.iri] = None
         return Control(call.absence("alg:Deferral", "awaiting-approval", "The same request is still open."))
     _require_whole_cone(context, call, history["alg:approval"])
-    properties = {**requests.terms(context, referral.role), **history, **particulars}
+    properties = {**approvals.request_properties(context, referral.role), **history, **particulars}
     request = call.absence(referral.type, referral.reason, referral.message, properties)
-    context.run.set_state(action.name, request.iri, requests.OPEN)
+    approvals.open_request(context, action.name, request)
     return Control(request)
 
 
@@ -235,6 +237,6 @@ def _emit(context: Context, call: Invocation, action: ActionType, properties: di
     run.set_state(f"acted/{action.name}", emitted.iri)
     run.set_state(f"acted-on/{action.name}", run.state().get(NEWEST))
     run.set_state(f"deferred/{action.name}", None)
-    run.set_state(action.name, None, requests.OPEN)
+    approvals.close_request(context, action.name)
     run.index(emitted)
     return emitted

@@ -6,7 +6,7 @@ from datetime import datetime
 from fractions import Fraction
 from itertools import accumulate
 
-from rightful.algebra import requests
+from rightful.algebra import approvals
 from rightful.algebra.context import Context
 from rightful.algebra.numbers import decay, rounded, vector
 from rightful.algebra.purpose import AggregationPolicy
@@ -46,7 +46,7 @@ def aggregate(
     votes = ballot.merge(window.parts, latest) if window.size >= policy.min_signals else None
     contested = tuple(name for name, sides in votes.axes.items() if _opposed(sides, policy)) if votes else ()
     if not contested:
-        context.run.set_state(requests.HOLD, None, requests.OPEN)
+        approvals.close_request(context, approvals.HOLD)
     if not window.parts:
         context.run.set_state(SLOT, None)
         return Control(call.absence("alg:Hold", "empty-window", None))
@@ -55,7 +55,8 @@ def aggregate(
         message = f"The window has {window.size} of the {policy.min_signals} signals that it needs."
         return Control(call.absence("alg:Hold", "too-few-signals", message))
     if contested and policy.on_conflict == "hold":
-        if not (approval and requests.approved(context, approval, requests.HOLD, {"alg:conflictOn": contested})):
+        asked = {"alg:conflictOn": contested}
+        if not (approval and approvals.approved_request(context, approval, slot=approvals.HOLD, asked=asked)):
             return _hold(context, call, contested)
         call.used[approval.iri] = None
     if not votes.weight:
@@ -79,11 +80,13 @@ def aggregate(
 
 def _hold(context: Context, call: Invocation, contested: tuple[str, ...]) -> Control:
     """The first hold of a conflict is a request to a person."""
-    asked, message = {"alg:conflictOn": contested}, f"Signals point both ways on {', '.join(contested)}."
-    if requests.still_open(context, requests.HOLD, asked) or requests.denial(context, requests.HOLD, asked):
+    asked = {"alg:conflictOn": contested}
+    message = f"Signals point both ways on {', '.join(contested)}."
+    already_open = approvals.still_open(context, approvals.HOLD, asked)
+    if already_open or approvals.standing_denial(context, approvals.HOLD, asked):
         return Control(call.absence("alg:Hold", "conflict", message, asked))
-    hold = call.absence("alg:Hold", "conflict", message, asked | requests.terms(context, DEFAULT_ROLE))
-    context.run.set_state(requests.HOLD, hold.iri, requests.OPEN)
+    hold = call.absence("alg:Hold", "conflict", message, asked | approvals.request_properties(context, DEFAULT_ROLE))
+    approvals.open_request(context, approvals.HOLD, hold)
     return Control(hold)
 
 

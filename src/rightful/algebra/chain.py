@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from rightful.algebra import aggregation, requests
+from rightful.algebra import aggregation, approvals, records
 from rightful.algebra import followups as sequels
 from rightful.algebra.actions import action_ready, candidates, select_action
 from rightful.algebra.arrows.registry import ARROWS
@@ -21,9 +21,9 @@ from rightful.algebra.transport import rewrap, transport
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.records import Record
-from rightful.core.times import show_time
+from rightful.ledger.records import Approval
 from rightful.ledger.transaction import Transaction
-from rightful.provenance.approvals import answers as approvals
+from rightful.provenance.approvals import life_cycle
 from rightful.provenance.withdrawals import Withdrawals
 
 T = TypeVar("T")
@@ -98,12 +98,16 @@ def _turn_away(context: Context, raw: Record, event: Record, refused: Refused) -
     call.reject(refused)
 
 
-def _conclude(context: Context, signals: Sequence[Record], approval: Record | None = None) -> None:
+def _conclude(context: Context, signals: Sequence[Record], approval: Approval | None = None) -> None:
     """Aggregate, and put to ψ each action that the result points to, or the one that was approved."""
-    request = context.run.record(approval["core:answers"]) if approval else None
-    only = request.get("core:name") if request else None
-    # A request that was made once a hold had been released carries that release with it.
-    release = context.run.record(request["alg:approval"]) if request and request.get("alg:approval") else approval
+    only = None
+    release = approval
+    if approval is not None:
+        request = life_cycle.request_of(context.run.view, approvals.REQUESTS, approval)
+        only = request.name
+        # A request that was made once a hold had been released carries that release with it.
+        if isinstance(request, records.Request) and request.approval:
+            release = context.run.record(request.approval)
     if isinstance(aggregated := aggregation.aggregate(context, signals, release), Emission):
         ready = action_ready(aggregated.value)
         for name in [only] if only else candidates(context, ready) or [""]:
@@ -127,26 +131,18 @@ def receive(run: Transaction) -> None:
     _end(context, time, arrival)
 
 
-def answer(run: Transaction) -> None:
-    """Close a request. If it is approved, decide afresh, at the present time but without moving the clock."""
-    content, now = run.command.content, run.received
-    signed = approvals.Answer(content["statement"], content["signature"])
-    request = run.record(Iri(signed.read().request))
-    slot = requests.slot_of(request)
-    if run.state(group=requests.OPEN).get(slot) != request.iri:
-        message = f"{request.iri.short} is not open: it was answered, or replaced. See `rightful approvals list`."
-        raise BadInput("not-open", message)
-    if (time := requests.present(run.view, run.subject.name, now)) >= request["alg:validUntil"]:
-        raise BadInput("expired-request", f"{request.iri.short} expired at {show_time(request['alg:validUntil'])}.")
-    grounding = ground(run, declared(run, content["purpose"]), run.record(request["alg:entity"]))
-    call, role = requests.call_digest(request), request["alg:role"]
-    approval = approvals.accept(run, signed, call=call, role=role, requester=grounding.purpose.name, now=now)
-    run.set_state(slot, None, requests.OPEN)
-    if approval["core:verdict"] != "approved":
-        requests.deny(run, approval)
+def answer(transaction: Transaction[approvals.PurposeAnswerContent]) -> None:
+    """Write a person's answer. After an approval, decide afresh, at the present time but without moving the clock."""
+    answering = life_cycle.begin_answer(transaction, approvals.REQUESTS)
+    purpose = declared(transaction, transaction.command.content["purpose"])
+    grounding = ground(transaction, purpose, transaction.record(answering.request.entity))
+    recorded = life_cycle.record_answer(transaction, approvals.REQUESTS, answering)
+    if recorded.verdict != "approved":
+        approvals.keep_denial(transaction, answering.terms.call, recorded)
         return
-    context = assemble_context(begin(grounding, time))
-    window = run.state().get(aggregation.SLOT)
-    _conclude(context, (), approval)
-    run.set_state(aggregation.SLOT, window)
-    run.next += sequels.announcements(context)
+    context = assemble_context(begin(grounding, answering.time))
+    # The window slides to the present for this decision alone, since the next event may be earlier.
+    window = transaction.state().get(aggregation.SLOT)
+    _conclude(context, (), recorded)
+    transaction.set_state(aggregation.SLOT, window)
+    transaction.next += sequels.announcements(context)

@@ -1,6 +1,6 @@
 """What each of this module's commands does."""
 
-from rightful.algebra import chain, perception, registry
+from rightful.algebra import approvals, chain, perception, registry
 from rightful.algebra.arrows import registry as arrows
 from rightful.ledger.transaction import Handlers
 
@@ -12,7 +12,7 @@ HANDLERS: Handlers = {
     "compose": chain.observe,
     "overhear": chain.observe,
     "transport": chain.receive,
-    "answer": chain.answer,
+    approvals.ANSWER.name: chain.answer,
     "subscribe": registry.subscribe,
     "declare-arrow": arrows.declare,
     "remove-arrow": arrows.remove,

@@ -26,6 +26,8 @@ class Module(NamedTuple):
     """The revision of its logic that decides new entries. `ledger/revisions.py` says when to raise it."""
     command_prefix: str = ""
     """What the kinds of its commands start with, if they all start alike."""
+    makes_requests: bool = False
+    """Whether it asks people, and so has an `approvals.py`."""
     derived_files: tuple[str, ...] = ()
     """The files that it derives from the journal and keeps in the store's folder. They go when the index does."""
     scope_term: str = ""
@@ -54,6 +56,7 @@ MODULES = (
         package="rightful.algebra",
         records="rightful.algebra.records",
         revision=1,
+        makes_requests=True,
     ),
     Module(
         name="contracts",
@@ -92,6 +95,7 @@ MODULES = (
         records="rightful.gate.records",
         revision=2,
         command_prefix="gate-",
+        makes_requests=True,
     ),
 )
 MODULE_BY_PREFIX = {module.prefix: module for module in MODULES}

@@ -1,14 +1,13 @@
-"""Deciding on a call, and a person's answer to one that was asked about."""
+"""Deciding on a call."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from rightful.core.errors import BadInput
-from rightful.core.iris import Iri
 from rightful.core.records import ACTIVITY, Properties, Record
 from rightful.core.redaction import HIDDEN
 from rightful.gate import clauses
 from rightful.gate import limits as spending
+from rightful.gate.approvals import REQUESTS, exact_call
 from rightful.gate.calls import (
     NOT_REQUIRED,
     TRIED,
@@ -26,23 +25,14 @@ from rightful.gate.effects import UNCONFIRMED
 from rightful.gate.emitted import emitted_for
 from rightful.gate.policy import ToolRule, declared, subject_of
 from rightful.ledger.command import Command, canonical, salted_receipt
-from rightful.ledger.signing import holder
+from rightful.ledger.records import Approval
 from rightful.ledger.transaction import Transaction
-from rightful.ledger.view import View
-from rightful.provenance.approvals.answers import Answer, accept
-
-OPEN = "all/open-calls"
-OPEN_FOR = timedelta(hours=24)
+from rightful.provenance.approvals import life_cycle
 
 
 def decision(version: str, call: Call, now: datetime) -> Command:
     content = {"policy": version, "call": vars(call).copy()}
     return Command("gate-decide", subject_of(call.conversation), content, receipt=salted_receipt(now))
-
-
-def exact_call(version: str, digest: str) -> str:
-    """What an approval covers."""
-    return f"{version}/{digest}"
 
 
 def _keys(run: Transaction, tool: ToolRule, call: Call) -> tuple[list[str], Finding]:
@@ -75,31 +65,16 @@ def _named_keys(tool: ToolRule, call: Call) -> list[tuple[str, str | None]]:
     return [*(("named", key) for key in named), ("call", whole)]
 
 
-def _standing_answer(run: Transaction, exact: str) -> Record | None:
-    """A denial stands as long as its request would have. An approval needs its signer to keep the role and the key."""
-    approval = run.get_record(exact, group="answers")
-    if approval is None:
-        return None
-    statement = Answer(approval["core:statement"], approval["core:signature"]).read()
-    request = run.record(approval["core:answers"])
-    if statement.verdict == "denied":
-        return approval if is_open(request, run.received) else None
-    signer = holder(run, statement.by, request["gate:role"])
-    if signer is None or signer["core:publicKey"] != run.record(approval["prov:wasAttributedTo"])["core:publicKey"]:
-        return None
-    return approval if run.received < datetime.fromisoformat(statement.expires) else None
-
-
-def _answered(findings: dict[str, Finding], approval: Record | None, confirmed: str | None) -> dict[str, Finding]:
+def _answered(findings: dict[str, Finding], approval: Approval | None, confirmed: str | None) -> dict[str, Finding]:
     """An approval settles what the policy asks about. A denial stops the call even if the policy no longer asks."""
     asking = [name for name, each in findings.items() if each.state == "ask"]
-    if approval and approval["core:verdict"] == "denied":
+    if approval and approval.verdict == "denied":
         denied = found("fail", "A person denied this call.", approval.iri)
         return findings | {name: together([findings[name], denied]) for name in asking or ["harness"]}
     return findings | {name: _settled(findings[name], approval, confirmed) for name in asking}
 
 
-def _settled(finding: Finding, approval: Record | None, confirmed: str | None) -> Finding:
+def _settled(finding: Finding, approval: Approval | None, confirmed: str | None) -> Finding:
     if approval:
         says = (*finding.says, "A person approved it.")
         return replace(finding, state="pass", says=says, grounds=(*finding.grounds, approval.iri))
@@ -116,7 +91,8 @@ def decide(run: Transaction) -> None:
     keys, once = _keys(run, tool, call) if tool else ([], NOT_REQUIRED)
     findings["harness"] = together([findings["harness"], once])
     confirmed = call.confirmed if tool and tool.confirmable else None
-    findings = _answered(findings, _standing_answer(run, exact), confirmed)
+    answer = life_cycle.standing_answer(run, REQUESTS, call=exact, now=run.received)
+    findings = _answered(findings, answer, confirmed)
     outcome = {"pass": "allow", "ask": "ask"}.get(together(findings.values()).state, "deny")
     asked: Properties = {
         "gate:principal": call.principal,
@@ -131,8 +107,9 @@ def decide(run: Transaction) -> None:
         said = {"core:name": name, "gate:state": each.state, "core:description": " ".join(each.says) or None}
         said["core:disclosure"] = each.disclosure()
         listed.append(run.mint_properties("gate:Clause", said | {"prov:wasDerivedFrom": each.grounds}).iri)
-    waiting = run.get_record(exact, group=OPEN) if outcome == "ask" else None
-    waiting = waiting if waiting and is_open(waiting, run.received) else None
+    waiting = None
+    if outcome == "ask":
+        waiting = life_cycle.find_open(run, REQUESTS, slot=exact, now=run.received)
     judged: Properties = {
         "gate:intent": intent.iri,
         "gate:policy": stored.iri,
@@ -146,10 +123,10 @@ def decide(run: Transaction) -> None:
     judgement = run.mint_properties("gate:Judgement", judged)
     run.index(judgement)
     if outcome == "ask" and not (waiting or policy.shadow):
-        run.set_state(exact, judgement.iri, OPEN)
+        life_cycle.open_request(run, REQUESTS, slot=exact, request=judgement)
     if outcome == "allow":  # Even if it needed nobody: an answer to an earlier request would let it be made twice.
-        run.set_state(exact, None, "answers")
-        run.set_state(exact, None, OPEN)
+        life_cycle.forget_answer(run, REQUESTS, call=exact)
+        life_cycle.close_request(run, REQUESTS, slot=exact)
     if outcome == "allow" or policy.shadow:
         _attempt(run, tool, call, judgement, keys)
 
@@ -174,26 +151,3 @@ def _attempt(run: Transaction, tool: ToolRule | None, call: Call, judgement: Rec
                 run.set_state(account.name, attempt if alone else None, spending.SOLE_SPENDERS)
     if keys or amounts:
         run.next.append(spending.charging(run, attempt, keys, amounts))
-
-
-def is_open(judgement: Record, now: datetime) -> bool:
-    return bool(now < judgement["prov:generatedAtTime"] + OPEN_FOR)
-
-
-def covered_by(judgement: Record, view: View) -> str:
-    version = view.record(judgement["gate:policy"])["gate:version"]
-    return exact_call(version, view.record(judgement["gate:intent"])["gate:digest"])
-
-
-def answer(run: Transaction) -> None:
-    """An approval lets the same call be made once more, and then everything is decided afresh."""
-    signed = Answer(**run.command.content)
-    request = run.record(Iri(signed.read().request))
-    intent = run.record(request["gate:intent"])
-    exact = covered_by(request, run.view)
-    if run.slot(exact, group=OPEN) != request.iri or not is_open(request, run.received):
-        raise BadInput("closed-request", "This request has been answered, or has expired.")
-    role, requester = request["gate:role"], intent["gate:principal"]
-    approval = accept(run, signed, call=exact, role=role, requester=requester, now=run.received)
-    run.set_state(exact, None, OPEN)
-    run.set_state(exact, approval.iri, "answers")

@@ -1,6 +1,6 @@
 """What each of this module's commands does."""
 
-from rightful.gate import deciding, effects, policy, reconciliation, shadow
+from rightful.gate import approvals, deciding, effects, policy, reconciliation, shadow
 from rightful.gate import limits as spending
 from rightful.ledger.transaction import Handlers
 
@@ -8,7 +8,7 @@ HANDLERS: Handlers = {
     "gate-policy": policy.declare,
     "gate-decide": deciding.decide,
     "gate-charge": spending.charge,
-    "gate-answer": deciding.answer,
+    approvals.ANSWER.name: approvals.answer,
     "gate-outcome": effects.observe,
     "gate-hear": effects.hear,
     "gate-reconcile": reconciliation.reconcile,

@@ -8,7 +8,7 @@ from datetime import datetime
 
 import apsw
 
-from rightful.algebra import registry, requests
+from rightful.algebra import approvals, registry
 from rightful.algebra.ingestion.batches import BATCH_BYTES, BATCH_ROWS, Intake
 from rightful.algebra.perception import Arrival, Perceiver
 from rightful.algebra.what_if.history import Act, Step, acts, call_of, places
@@ -21,7 +21,7 @@ from rightful.ledger.handlers import HANDLERS
 from rightful.ledger.integrity.audit import scratch_journal
 from rightful.ledger.writer import Receipt, Writer
 from rightful.provenance import withdrawals
-from rightful.provenance.approvals import answers as approvals
+from rightful.provenance.approvals import answers
 
 
 @dataclass(frozen=True)
@@ -130,12 +130,13 @@ class _Rehearsal:
     def _answer(self, step: Step) -> str | None:
         """Give the same answer at the same time, or say why not."""
         view, received = self._writer.view(), step["received"]
-        iri = view.state(step["subject"], requests.OPEN).get(step["call"]["slot"])
-        if iri is None or call_of(view.record(iri), view) != step["call"]:
+        iri = view.state(step["subject"], approvals.OPEN).get(step["call"]["slot"])
+        if iri is None or call_of(approvals.read_request(view, iri), view) != step["call"]:
             return "the same call is not open"
-        call, expires = requests.call_digest(view.record(iri)), datetime.fromisoformat(received) + approvals.LIFETIME
+        call = approvals.call_digest(approvals.read_request(view, iri))
+        expires = datetime.fromisoformat(received) + answers.LIFETIME
         said = step["verdict"], step["by"], step["reason"]
-        signed = approvals.Statement(str(iri), call, *said, received, expires.isoformat()).sign(self._key)
+        signed = answers.Statement(str(iri), call, *said, received, expires.isoformat()).sign(self._key)
         content = asdict(signed) | {"purpose": step["purpose"]}
         try:
             receipts = self._writer.submit([Command("answer", step["subject"], content, None, {"received": received})])

@@ -11,10 +11,9 @@ from datetime import datetime
 from itertools import chain, takewhile
 from typing import Any, TypeAlias
 
-from rightful.algebra import requests
+from rightful.algebra import approvals
 from rightful.algebra.followups import SEQUEL
 from rightful.core.iris import Iri
-from rightful.core.records import Record
 from rightful.graph import turtle
 from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
@@ -94,7 +93,7 @@ def _step(command: Command, journal: Journal, view: View) -> Step | None:
         return {"step": kind, "cause": cause.position, "place": place, "record": iri.short, **said}
     if kind == "answer":
         statement = Answer(content["statement"], content["signature"]).read()
-        request = view.record(Iri(statement.request))
+        request = approvals.read_request(view, statement.request)
         call = {"subject": command.subject, "purpose": content["purpose"], "call": call_of(request, view)}
         said = {"verdict": statement.verdict, "by": statement.by, "reason": statement.reason}
         return {"step": kind, **call, **said, "record": request.iri.short, "received": receipt["received"]}
@@ -127,12 +126,12 @@ def places(journal: Journal, cause: Entry) -> Iterator[tuple[Iri, list[Any]]]:
             yield record.iri, [*seen[-1], seen.count(seen[-1])]
 
 
-def call_of(request: Record, view: View) -> dict[str, Any]:
+def call_of(request: approvals.AnyRequest, view: View) -> dict[str, Any]:
     """What a request asks of its approver. An action that it would retract is known by its time."""
-    asked = requests.particulars(request)
+    asked = approvals.particulars(request)
     if "alg:retracts" in asked:
         asked["alg:retracts"] = view.record(asked["alg:retracts"])["prov:generatedAtTime"]
-    return _plain({"slot": requests.slot_of(request), **asked})
+    return _plain({"slot": approvals.slot_of(request), **asked})
 
 
 def _plain(values: Mapping[str, Any]) -> dict[str, Any]:

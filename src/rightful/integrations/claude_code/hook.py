@@ -12,8 +12,8 @@ from typing import Any
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.strict_json import RepeatedKey, unique
+from rightful.gate.approvals import OPEN, exact_call
 from rightful.gate.calls import folded, group
-from rightful.gate.deciding import OPEN, exact_call
 from rightful.gate.effects import UNCONFIRMED
 from rightful.gate.limits import user_of
 from rightful.gate.paths import Site

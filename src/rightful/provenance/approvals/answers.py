@@ -1,36 +1,45 @@
-"""A person's answer to a request: signed, expiring, and about one exact call under one version of a policy.
+"""A person's answer to a request, as it is signed and passed around.
 
-The module that made the request closes it, which makes the answer single use.
+An answer expires, and covers one exact call under one version of a purpose or policy. Nothing here reads a store:
+`life_cycle.py` checks the signature and records the answer.
 """
 
 import json
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.records import Record
-from rightful.core.times import show_time
-from rightful.ledger.signing import vouching
-from rightful.ledger.transaction import Transaction
+from rightful.ledger.records import Approval
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 DEFAULT_ROLE = "operator"
 LIFETIME = timedelta(minutes=15)
+"""How long a signed answer can be used, unless its signer says otherwise."""
 ADMIN_TOKEN = "admin"
 """Stands for the token that a server is started with, which is never stored and so has no id."""
 _DOMAIN = b"rightful approval 1\n"
+"""Is signed in front of each statement, so that a signature on anything else can never pass for an answer."""
 
 
 @dataclass(frozen=True)
 class Statement:
-    """What an approver signs. `call` is the digest of the exact call and its policy's version.
+    """What an approver signs.
 
-    `token` is set if the server signed, with the approver's key, for whoever held a token. It is that token's id, or
-    `ADMIN_TOKEN`.
+    Attributes:
+        request: The IRI of the request.
+        call: The digest of the exact call, and of the version of its purpose or policy.
+        verdict: `approved` or `denied`.
+        by: The approver's name.
+        reason: The approver's words, which may be empty.
+        issued: When it was signed, in ISO 8601 with a zone.
+        expires: When it can no longer be used, in the same form.
+        token: Set if a server signed, with the approver's key, for whoever held a token. It is that token's id,
+            or `admin`.
     """
 
     request: str
@@ -43,65 +52,78 @@ class Statement:
     token: str | None = None
 
     def sign(self, key: "Ed25519PrivateKey") -> "Answer":
-        import rfc8785
+        """Sign the statement.
+
+        Args:
+            key: The approver's private key.
+
+        Returns:
+            The answer, which `ledger.approvals.submit` takes.
+        """
+        import rfc8785  # The hook reads answers, but never signs one.
 
         members = {name: value for name, value in asdict(self).items() if value is not None}
         text = rfc8785.dumps(members)
-        return Answer(text.decode(), key.sign(_DOMAIN + text).hex())
+        signature = key.sign(_DOMAIN + text)
+        return Answer(statement=text.decode(), signature=signature.hex())
 
 
 @dataclass(frozen=True)
 class Answer:
-    """A statement, as RFC 8785 JSON, and its Ed25519 signature in hexadecimal."""
+    """A signed statement.
+
+    Attributes:
+        statement: The statement, as RFC 8785 JSON.
+        signature: Its Ed25519 signature, in hexadecimal.
+    """
 
     statement: str
     signature: str
 
     def message(self) -> bytes:
+        """Return the bytes that the signature covers."""
         return _DOMAIN + self.statement.encode()
 
     def read(self) -> Statement:
+        """Parse the statement, without checking its signature.
+
+        Returns:
+            What the approver said.
+
+        Raises:
+            BadInput: The text is not a statement, or one of its times has no zone.
+        """
         try:
             members = json.loads(self.statement)
             statement = Statement(**members)
-            zoned = all(datetime.fromisoformat(time).tzinfo for time in (statement.issued, statement.expires))
-            if zoned and all(isinstance(value, str) for value in members.values()):
-                return statement
+            times_have_zones = _has_zone(statement.issued) and _has_zone(statement.expires)
         except (ValueError, TypeError):
-            pass
-        raise BadInput("bad-answer", "This is not an approver's statement.")
+            raise _not_a_statement() from None
+        all_texts = all(isinstance(value, str) for value in members.values())
+        if not (times_have_zones and all_texts):
+            raise _not_a_statement()
+        return statement
+
+
+class AnswerContent(TypedDict):
+    """An answer, as the command that carries it stores it."""
+
+    statement: str
+    signature: str
+
+
+def _has_zone(time: str) -> bool:
+    return datetime.fromisoformat(time).tzinfo is not None
+
+
+def _not_a_statement() -> BadInput:
+    return BadInput("bad-answer", "This is not an approver's statement.")
 
 
 def how_signed(approval: Record) -> str:
-    """Say whether the server signed an approval for the holder of a token, and which."""
-    token = approval.get("core:viaToken")
-    if token is None:
+    """Say whether the server signed an answer for the holder of a token, and of which."""
+    if not isinstance(approval, Approval) or approval.via_token is None:
         return "signed"
-    if token == ADMIN_TOKEN:
+    if approval.via_token == ADMIN_TOKEN:
         return "signed by the server for the holder of its admin token"
-    return f"signed by the server for the holder of token {Iri(token).short}"
-
-
-def accept(run: Transaction, answer: Answer, *, call: str, role: str, requester: str, now: datetime) -> Record:
-    """Record an answer, or refuse it. Call it before the run mints anything."""
-    statement = answer.read()
-    approver = vouching(run, statement.by, role, answer.signature, answer.message())
-    if statement.by == requester:
-        raise BadInput("own-request", f"{requester} made this request, and cannot answer it.")
-    if statement.call != call:
-        raise BadInput("other-call", "This answer was signed for another call.")
-    if now >= (expires := datetime.fromisoformat(statement.expires)):
-        raise BadInput("expired-answer", f"This answer expired at {show_time(expires)}. Sign a new one.")
-    return run.mint_properties(
-        "core:Approval",
-        {
-            "core:answers": Iri(statement.request),
-            "core:verdict": statement.verdict,
-            "core:description": statement.reason or None,
-            "core:statement": answer.statement,
-            "core:signature": answer.signature,
-            "core:viaToken": statement.token,
-            "prov:wasAttributedTo": approver.iri,
-            "prov:generatedAtTime": now,
-        },
-    )
+    return f"signed by the server for the holder of token {Iri(approval.via_token).short}"

@@ -1,33 +1,46 @@
-"""`ledger.approvals`: the work that waits for a person, and their answers."""
+"""`ledger.approvals`: the requests that wait for a person, and their answers.
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+It knows no module. Whatever is a module's own, it asks of that module's `RequestKind`.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from rightful.algebra import requests
-from rightful.algebra.outcomes import OUTCOMES, principal
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.core.records import Record
-from rightful.gate import deciding
-from rightful.gate.policy import GATE
 from rightful.ledger import signing
 from rightful.ledger.clock import deciding_time, not_before
-from rightful.ledger.command import Command, received_at
+from rightful.ledger.command import received_at
 from rightful.ledger.ids import locate
 from rightful.ledger.keys.keyring import warn
 from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session, user
 from rightful.ledger.view import View
+from rightful.provenance.approvals import life_cycle
 from rightful.provenance.approvals.answers import DEFAULT_ROLE, LIFETIME, Answer, Statement
-from rightful.provenance.retractions import Conclusion
+from rightful.provenance.approvals.kinds import RequestKind, all_kinds, kind_of
 
 
 @dataclass(frozen=True)
 class Request:
-    """Open work. A hold has no action. Its times are by the entity's clock. A call's `entity` is its principal."""
+    """Work that waits for a person.
+
+    Attributes:
+        id: The IRI of the request, which `approve` and `deny` take.
+        state: `queued`, `proposed` or `held` under a purpose, and `asked` for a call at the gate.
+        entity: The entity's name, or the principal who made the call.
+        purpose: The purpose's name and version, or `gate` for a call.
+        action: The name of the action or the tool. A hold has none.
+        arguments: The exact arguments that an answer covers.
+        role: The role that the approver must hold.
+        reason: Why a person is asked.
+        time: When it was made. Under a purpose, this is by the entity's clock.
+        expires: When it can no longer be answered, by the same clock.
+    """
 
     id: str
     state: str
@@ -43,9 +56,14 @@ class Request:
 
 @dataclass(frozen=True)
 class Continuation:
-    """What an answer led to. `outcome` is `denied`, or that of the fresh run, whose main result is `result`.
+    """What an answer led to.
 
-    For a call at the gate it is `approved`, and the fresh decision comes when the call is made again.
+    Attributes:
+        approval: The IRI of the recorded answer.
+        outcome: `denied`, or the outcome of the fresh decision, such as `emitted`. An approved call at the gate has
+            `approved`, since its fresh decision comes when the call is made again.
+        result: The IRI of the fresh decision's main result. Without one, it is that of the answer under a purpose,
+            and that of the request at the gate.
     """
 
     approval: str
@@ -53,66 +71,86 @@ class Continuation:
     result: str
 
 
-def _asked(judgement: Record, view: View) -> Request:
-    about, clauses = Conclusion.of(judgement, view), view.records(judgement.grounds)
-    reason = " ".join(each["core:description"] for each in clauses if each.get("gate:state") == "ask")
-    call = (about.entity, GATE, about.name, about.values, judgement["gate:role"], reason)
-    return Request(judgement.iri, "asked", *call, about.time, about.time + deciding.OPEN_FOR)
-
-
-def _role(request: Record) -> Any:
-    return request.get("alg:role") or request.get("gate:role")
-
-
 class Approvals:
+    """Enrols approvers, lists the open requests, and answers them."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
 
-    def _now(self) -> datetime:
-        return deciding_time(self._session.journal(), self._session.now())
-
     def enrol(self, name: str | None = None, roles: Iterable[str] = (DEFAULT_ROLE,), key: File | None = None) -> Path:
-        """Let a person answer in these roles, and no others. Gives the file of their private key, made if it is new."""
+        """Write that a person may answer in these roles, and in no others.
+
+        Args:
+            name: The person's name. By default, that of the user who runs this process.
+            roles: The roles. With none, the person can no longer sign anything.
+            key: The file of the private key, which is made if it is new. By default, one among this user's keys.
+
+        Returns:
+            The file of the private key.
+
+        Raises:
+            BadInput: The name or the key file cannot be used.
+        """
         name = user(name)
-        held = [roles] if isinstance(roles, str) else [*roles]
+        held_roles = [roles] if isinstance(roles, str) else [*roles]
         writer = self._session.writer(create=True)
-        found = self._session.find_key(name, key, create=True)
+        new_key = self._session.find_key(name, key, create=True)
         earlier = signing.enrolment_of(writer.view(), name)
-        writer.submit([signing.enrolment(name, held, found.public)])
-        if held and earlier and earlier.all("core:holdsRole") and earlier["core:publicKey"] != found.public.hex():
-            warn(f"{name} was enrolled with another key, which no longer signs. The new one is {found.file}.")
-        return found.file
+        writer.submit([signing.enrolment(name, held_roles, new_key.public)])
+        replaces_a_key = earlier is not None and earlier.holds_role and earlier.public_key != new_key.public.hex()
+        if held_roles and replaces_a_key:
+            warn(f"{name} was enrolled with another key, which no longer signs. The new one is {new_key.file}.")
+        return new_key.file
 
     def list(self) -> list[Request]:
-        """The queued, proposed and held work that is still open, oldest first."""
-        journal, view = self._session.journal(), self._session.view()
-        found, now = [], not_before(journal, self._session.now())
+        """List the requests that are still open.
+
+        Returns:
+            The queued, proposed and held work, and the calls that the gate asked about, oldest first.
+        """
+        journal = self._session.journal()
+        view = self._session.view()
+        now = not_before(journal, self._session.now())
+        requests = []
         with journal.reading():
-            for subject, iri in journal.state_everywhere(requests.OPEN):
-                record = view.record(iri)
-                if requests.present(view, subject, now) < record["alg:validUntil"]:
-                    c, why = Conclusion.of(record, view), (record["alg:role"], record["core:description"])
-                    about = (OUTCOMES[record.type], c.entity, c.purpose, c.name, c.values)
-                    found.append(Request(iri, *about, *why, c.time, record["alg:validUntil"]))
-            asked = view.records(iri for _, iri in journal.state_everywhere(deciding.OPEN))
-            found += [_asked(each, view) for each in asked if deciding.is_open(each, now)]
-        return sorted(found, key=lambda each: (each.time, each.entity, each.purpose, each.action or ""))
+            for kind in all_kinds():
+                for record in life_cycle.list_open(journal, view, kind, time_of_day=now):
+                    requests.append(_described(view, kind, record))
+        return sorted(requests, key=_listing_order)
 
     def approve(self, id: str, *, by: str | None = None, reason: str = "", key: File | None = None) -> Continuation:
-        """Sign an approval and use it. Everything is decided afresh, so the action may still be refused."""
+        """Sign an approval and write it. Everything is decided afresh, so the action may still be refused.
+
+        Args:
+            id: The request's id, or its first digits.
+            by: The approver. By default, the user who runs this process.
+            reason: Words that are kept with the answer.
+            key: The file of the approver's private key, if it is not among this user's keys.
+
+        Returns:
+            What the approval led to.
+
+        Raises:
+            BadInput: The request is not open, or this person may not answer it.
+        """
         return self.submit(self.sign(id, approve=True, by=by, reason=reason, key=key))
 
     def deny(self, id: str, *, by: str | None = None, reason: str = "", key: File | None = None) -> Continuation:
-        """Sign a denial. The same call is blocked for as long as the request would have stayed open."""
-        return self.submit(self.sign(id, approve=False, by=by, reason=reason, key=key))
+        """Sign a denial and write it. The same call is blocked for as long as the request would have stayed open.
 
-    def _request(self, id: str) -> Record:
-        records, named = locate(self._session.journal(), id)
-        asking = [record for record in ([named] if named else records) if _role(record)]
-        if len(asking) != 1:
-            choices = f"Name one of: {', '.join(each.iri.short for each in asking)}." if asking else ""
-            raise BadInput("not-a-request", f"{id} is not one request. {choices or 'See `rightful approvals list`.'}")
-        return asking[0]
+        Args:
+            id: The request's id, or its first digits.
+            by: The approver. By default, the user who runs this process.
+            reason: Words that are kept with the answer.
+            key: The file of the approver's private key, if it is not among this user's keys.
+
+        Returns:
+            The recorded denial.
+
+        Raises:
+            BadInput: The request is not open, or this person may not answer it.
+        """
+        return self.submit(self.sign(id, approve=False, by=by, reason=reason, key=key))
 
     def sign(
         self,
@@ -125,37 +163,93 @@ class Approvals:
         lifetime: timedelta = LIFETIME,
         token: str | None = None,
     ) -> Answer:
-        """An answer to `submit` later, within its lifetime. Nothing is written.
+        """Sign an answer to `submit` later. Nothing is written.
 
-        A server that signs for whoever holds a token gives that token's id as `token`, and it is signed too.
+        Args:
+            id: The request's id, or its first digits.
+            approve: True for an approval, and False for a denial.
+            by: The approver. By default, the user who runs this process.
+            reason: Words that are kept with the answer.
+            key: The file of the approver's private key, if it is not among this user's keys.
+            lifetime: How long the answer can be used.
+            token: For a server that signs for whoever holds a token, that token's id. It is signed too.
+
+        Returns:
+            The signed answer.
+
+        Raises:
+            BadInput: The id does not name one request, or the approver lacks its role or their key.
         """
-        request, name, now = self._request(id), user(by), self._now()
-        private = self._session.signing_key(name, _role(request), key)
-        view, words = self._session.view(), reason and checked_reason(reason)
-        call = deciding.covered_by(request, view) if request.get("gate:role") else requests.call_digest(request)
+        request, kind = self._find_request(id)
+        name = user(by)
+        now = self._now()
+        terms = kind.terms(self._session.view(), request)
+        private_key = self._session.signing_key(name, terms.role, key)
+        if reason:
+            reason = checked_reason(reason)
         statement = Statement(
             request=str(request.iri),
-            call=call,
+            call=terms.call,
             verdict="approved" if approve else "denied",
             by=name,
-            reason=words,
+            reason=reason,
             issued=now.isoformat(),
             expires=(now + lifetime).isoformat(),
             token=token,
         )
-        return statement.sign(private)
+        return statement.sign(private_key)
 
     def submit(self, answer: Answer) -> Continuation:
-        """Use a signed answer, once."""
-        writer, request = self._session.writer(), self._request(answer.read().request)
-        subject = writer.view().subject_of(request.iri)
+        """Write a signed answer, which closes its request.
 
-        def records(kind: str, content: dict[str, str]) -> Sequence[Record]:
-            return writer.submit_now(lambda: Command(kind, subject, content, None, received_at(self._now()))).records
+        Args:
+            answer: What `sign` returned.
 
-        if request.get("gate:role"):
-            (approval,) = records("gate-answer", asdict(answer))
-            return Continuation(approval.iri, approval["core:verdict"], request.iri)
-        made = records("answer", asdict(answer) | {"purpose": Conclusion.of(request, writer.view()).purpose})
-        approval, result = made[0], principal(made)
-        return Continuation(approval.iri, OUTCOMES.get(result.type, "denied"), result.iri)
+        Returns:
+            What the answer led to.
+
+        Raises:
+            BadInput: The request is not open. Or the answer has expired, covers another call, or was not signed by
+                somebody who may answer.
+        """
+        writer = self._session.writer()
+        request, kind = self._find_request(answer.read().request)
+        command = kind.command(writer.view(), request, answer)
+        minted = writer.submit_now(lambda: replace(command, receipt=received_at(self._now()))).records
+        outcome, result = kind.outcome(request, minted)
+        # An answer is always the first record of its transaction.
+        return Continuation(approval=minted[0].iri, outcome=outcome, result=result.iri)
+
+    def _now(self) -> datetime:
+        return deciding_time(self._session.journal(), self._session.now())
+
+    def _find_request(self, id: str) -> tuple[Record, RequestKind[Any]]:
+        """Return the one request that an id names, and its kind. An id may name just the transaction."""
+        records, named = locate(self._session.journal(), id)
+        if named is not None:
+            records = [named]
+        found = []
+        for record in records:
+            kind = kind_of(record)
+            if kind is not None:
+                found.append((record, kind))
+        if len(found) == 1:
+            return found[0]
+        advice = "See `rightful approvals list`."
+        if found:
+            choices = ", ".join(record.iri.short for record, _ in found)
+            advice = f"Name one of: {choices}."
+        raise BadInput("not-a-request", f"{id} is not one request. {advice}")
+
+
+def _described(view: View, kind: RequestKind[Any], record: Record) -> Request:
+    return Request(
+        id=record.iri,
+        role=kind.terms(view, record).role,
+        expires=kind.expiry(record),
+        **kind.summary(view, record)._asdict(),
+    )
+
+
+def _listing_order(request: Request) -> tuple[datetime, str, str, str]:
+    return (request.time, request.entity, request.purpose, request.action or "")

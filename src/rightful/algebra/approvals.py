@@ -1,0 +1,192 @@
+"""The algebra's requests: queued and proposed actions, and aggregates that are held for a conflict.
+
+An entity has at most one open request for each action, and one for a hold. They expire by the entity's clock.
+An approval is used at once, by `chain.answer`, so only denials are kept.
+"""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from hashlib import sha256
+from typing import Any, TypeAlias
+
+from rightful.algebra import records
+from rightful.algebra.context import Context
+from rightful.algebra.outcomes import OUTCOMES, principal
+from rightful.algebra.purpose import Purpose
+from rightful.core.errors import BadInput
+from rightful.core.iris import Iri
+from rightful.core.records import Record, Value
+from rightful.core.times import show_time
+from rightful.ledger.command import Command, CommandKind, canonical
+from rightful.ledger.declarations.rdf import stored
+from rightful.ledger.records import Approval
+from rightful.ledger.transaction import Transaction
+from rightful.ledger.view import View
+from rightful.provenance.approvals import life_cycle
+from rightful.provenance.approvals.answers import Answer, AnswerContent
+from rightful.provenance.approvals.kinds import RequestKind, Summary, Terms
+
+OPEN = "all/requests"
+HOLD = "(hold)"
+"""The slot of a hold's request. An action's is its name, which can have no brackets."""
+
+AnyRequest: TypeAlias = records.Request | records.Hold
+Particulars: TypeAlias = Mapping[str, Value]
+"""What sets a request apart from others for the same slot, by term: see `particulars`."""
+
+
+class PurposeAnswerContent(AnswerContent):
+    """An answer, and the name and version of the purpose that asked."""
+
+    purpose: str
+
+
+ANSWER = CommandKind[PurposeAnswerContent]("answer")
+
+
+def slot_of(request: AnyRequest) -> str:
+    """Return the slot that holds a request while it is open."""
+    return request.name or HOLD
+
+
+def particulars(request: AnyRequest) -> dict[str, Any]:
+    """Return an action's arguments and the action that it would retract, or the axes that a hold contests."""
+    if isinstance(request, records.Hold):
+        return {"alg:conflictOn": request.conflict_on}
+    found: dict[str, Any] = {f"arg:{name}": value for name, value in request.arguments.items()}
+    if request.retracts:
+        found["alg:retracts"] = request.retracts
+    return found
+
+
+def call_digest(request: AnyRequest) -> str:
+    """Digest what an answer covers: the version of the purpose, the entity, the slot and the particulars."""
+    values = {term: repr(value) for term, value in particulars(request).items()}
+    text = canonical([request.purpose, request.entity, slot_of(request), values])
+    return sha256(text.encode()).hexdigest()
+
+
+class _WaitingWork:
+    """The algebra's `RequestKind`, which describes each member."""
+
+    open_group = OPEN
+    answer_group = "denials"
+
+    def is_request(self, record: Record) -> bool:
+        # Only the first hold of a conflict asks anybody, and so has a role.
+        return isinstance(record, records.Request | records.Hold) and bool(record.role)
+
+    def terms(self, view: View, request: AnyRequest) -> Terms:
+        purpose = stored(Purpose, request.purpose, view)
+        assert request.role is not None, "only a hold that asks is a request"
+        return Terms(slot=slot_of(request), call=call_digest(request), role=request.role, requester=purpose.name)
+
+    def summary(self, view: View, request: AnyRequest) -> Summary:
+        arguments: dict[str, Any] = {}
+        if isinstance(request, records.Request):
+            arguments.update(request.arguments)
+        return Summary(
+            state=OUTCOMES[request.type],
+            entity=view.record(request.entity).name,
+            purpose=stored(Purpose, request.purpose, view).key,
+            action=request.name,
+            arguments=arguments,
+            reason=request.description or "",
+            time=request.generated_at_time,
+        )
+
+    def clock(self, view: View, subject: str, now: datetime) -> datetime:
+        """Return the entity's clock, run on by the time since the row that set it came. For live data that is now."""
+        latest_row: Iri[records.RawData] = Iri(view.state(subject)["clock"])
+        elapsed = now - view.record(latest_row).received_at
+        return _last_clock(view, subject) + max(elapsed, timedelta())
+
+    def expiry(self, request: AnyRequest) -> datetime:
+        assert request.valid_until is not None, "only a hold that asks is a request"
+        return request.valid_until
+
+    def refusal(self, request: AnyRequest, *, expired: bool) -> BadInput:
+        if expired:
+            return BadInput("expired-request", f"{request.iri.short} expired at {show_time(self.expiry(request))}.")
+        message = f"{request.iri.short} is not open: it was answered, or replaced. See `rightful approvals list`."
+        return BadInput("not-open", message)
+
+    def command(self, view: View, request: AnyRequest, answer: Answer) -> Command:
+        purpose = stored(Purpose, request.purpose, view)
+        content = PurposeAnswerContent(statement=answer.statement, signature=answer.signature, purpose=purpose.key)
+        return ANSWER.command(view.subject_of(request.iri), content)
+
+    def outcome(self, request: AnyRequest, minted: Sequence[Record]) -> tuple[str, Record]:
+        # After a denial nothing is decided, so the main result is the answer itself.
+        result = principal(minted)
+        return OUTCOMES.get(result.type, "denied"), result
+
+
+REQUESTS: RequestKind[AnyRequest] = _WaitingWork()
+
+
+def read_request(view: View, iri: str) -> AnyRequest:
+    """Read a record that is known to be one of the algebra's requests."""
+    return life_cycle.read_request(view, REQUESTS, iri)
+
+
+def _last_clock(view: View, subject: str) -> datetime:
+    """Return an entity's clock as its latest event left it."""
+    context: Iri[records.Context] = Iri(view.state(subject)["context"])
+    return view.record(context).generated_at_time
+
+
+def request_properties(context: Context, role: str) -> dict[str, Any]:
+    """Return the properties that make a new control record a request."""
+    return {"alg:role": role, "alg:validUntil": context.clock + context.purpose.policy.requests_expire}
+
+
+def open_request(context: Context, slot: str, request: Record) -> None:
+    """Write that a request is open, in place of any other in its slot."""
+    life_cycle.open_request(context.run, REQUESTS, slot=slot, request=request)
+
+
+def close_request(context: Context, slot: str) -> None:
+    """Write that no request is open in a slot."""
+    life_cycle.close_request(context.run, REQUESTS, slot=slot)
+
+
+def still_open(context: Context, slot: str, asked: Particulars) -> AnyRequest | None:
+    """Return the open request that asks for exactly this, if there is one."""
+    request = life_cycle.find_open(context.run, REQUESTS, slot=slot, now=context.clock)
+    if request is not None and _asks_for(request, slot, asked):
+        return request
+    return None
+
+
+def standing_denial(context: Context, slot: str, asked: Particulars) -> Approval | None:
+    """Return a person's denial of exactly this, if one still stands."""
+    for denial in life_cycle.standing_answers(context.run, REQUESTS, now=context.clock):
+        request = life_cycle.request_of(context.run.view, REQUESTS, denial)
+        if _asks_for(request, slot, asked):
+            return denial
+    return None
+
+
+def keep_denial(transaction: Transaction, call: str, denial: Approval) -> None:
+    """Write a denial beside those of other calls, and forget the ones that have lapsed."""
+    # The next event may be no later than the last, so a denial that has lapsed only since then is still needed.
+    clock = _last_clock(transaction.view, transaction.subject.name)
+    life_cycle.forget_lapsed_answers(transaction, REQUESTS, now=clock)
+    life_cycle.keep_answer(transaction, REQUESTS, call=call, answer=denial)
+
+
+def approved_request(context: Context, approval: Record | None, *, slot: str, asked: Particulars) -> AnyRequest | None:
+    """Return the request that an approval answers, if it asks for exactly this and has not expired."""
+    if not isinstance(approval, Approval) or approval.verdict != "approved":
+        return None
+    request = life_cycle.request_of(context.run.view, REQUESTS, approval)
+    if request.entity != context.entity.iri or request.purpose != context.purpose.iri:
+        return None
+    if not _asks_for(request, slot, asked) or life_cycle.has_expired(REQUESTS, request, context.clock):
+        return None
+    return request
+
+
+def _asks_for(request: AnyRequest, slot: str, asked: Particulars) -> bool:
+    return slot_of(request) == slot and particulars(request) == asked
