@@ -17,13 +17,29 @@ def assert_conforms(
     each: bool = False,
     engine: Engine = "auto",
 ) -> Report:
-    """Fail with the text report unless RDF files, rdflib graphs, a `Ledger` or a store's folder conform."""
-    __tracebackhide__ = True
-    sources = [item for item in data if not isinstance(item, Ledger) and not _is_folder(item)]
+    """Validate RDF or a store with SHACL, and fail the test unless it conforms.
+
+    Args:
+        *data: RDF files, binary streams or rdflib graphs. Or else one `Ledger`, or one store's folder.
+        shapes: Your own shapes, in place of Rightful's.
+        fail_on: The mildest severity that fails: `violation`, `warning` or `info`.
+        each: Whether to validate every file as a graph of its own.
+        engine: `pyshacl` for the reference engine, or `auto` for the fastest that can take the shapes.
+
+    Returns:
+        The report, which may hold findings that are milder than `fail_on`.
+
+    Raises:
+        AssertionError: The data does not conform, or no shape targets any of it. The message is the text report.
+        BadInput: No data is given, a store is given with something else, or a file cannot be read.
+    """
+    __tracebackhide__ = True  # pytest then shows the caller's line.
+    sources = [given for given in data if not isinstance(given, Ledger) and not _is_folder(given)]
+    has_store = len(sources) < len(data)
     # A pattern that matched no file must not fall back on whichever store is in the working folder.
-    if not data or (len(data) > 1 and len(sources) < len(data)):
+    if not data or (has_store and len(data) > 1):
         raise BadInput("bad-data", "Give assert_conforms some files or graphs, or else one Ledger or store.")
-    store = data[0].location.setting if isinstance(data[0], Ledger) else None if sources else str(data[0])
+    store = _location_of(data[0]) if has_store else None
     with Ledger(store) as ledger:
         report = ledger.validate(*sources, shapes=shapes, fail_on=fail_on, each=each, engine=engine)
     if not report.conforms:
@@ -31,5 +47,11 @@ def assert_conforms(
     return report
 
 
-def _is_folder(item: object) -> bool:
-    return isinstance(item, str | os.PathLike) and Path(item).is_dir()
+def _is_folder(given: object) -> bool:
+    return isinstance(given, str | os.PathLike) and Path(given).is_dir()
+
+
+def _location_of(store: object) -> str:
+    if isinstance(store, Ledger):
+        return store.location.setting
+    return str(store)

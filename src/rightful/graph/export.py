@@ -1,8 +1,11 @@
-"""RDF for other tools. It is parsed and written as a stream and never stored, so every literal keeps its digits."""
+"""RDF for other tools: the ontology, the shapes, and data in plain PROV-O.
+
+Statements are parsed and written as a stream and never put in an Oxigraph store, so every literal keeps its digits.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 import pyoxigraph as ox
 
@@ -15,8 +18,10 @@ from rightful.graph.shacl.shapes import (
     OWL,
     RDFS,
     TYPE,
+    Hierarchy,
     Statement,
     Statements,
+    Term,
     bundled,
     expand,
     hierarchy,
@@ -25,122 +30,164 @@ from rightful.graph.shacl.shapes import (
 
 _PROV = PREFIXES["prov"]
 _TITLE = "http://purl.org/dc/terms/title"
-_SHAPE = re.compile(re.escape(BASE) + r"shapes/(\w+)#")
+_LABEL = ox.NamedNode(RDFS + "label")
+_SHAPE_IRI = re.compile(re.escape(BASE) + r"shapes/(?P<module>\w+)#")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
-Export = tuple[Iterable[ox.Triple] | Iterable[ox.Quad], dict[str, str]]
+Export: TypeAlias = tuple[Iterable[ox.Triple] | Iterable[ox.Quad], dict[str, str]]
 """Statements, and the prefixes to write them with."""
 
 
 def ontology(module: str | None = None) -> Export:
-    """The ontology under one header. A module comes with the declarations of all the terms that it mentions."""
+    """Return the whole ontology, or one module with the declarations of all the terms that it mentions."""
     whole, prefixes = bundled(resources.ONTOLOGY)
-    headers = [subject for subject, kind in whole.pairs(TYPE) if kind.value == OWL + "Ontology"]
     if module is None:
-        # OWL allows a document one header, and an editor given several picks any.
-        own = ox.NamedNode(BASE + "ontology")
-        statements: list[Statement] = [(own, TYPE, ox.NamedNode(OWL + "Ontology"))]
-        statements.append((own, _TITLE, ox.Literal("Rightful", language="en")))
-        for version in {iri.value.rpartition("/")[2] for _, iri in whole.pairs(OWL + "versionIRI")}:
-            statements.append((own, OWL + "versionIRI", ox.NamedNode(f"{own.value}/{version}")))
-        statements += [statement for statement in whole if statement[0] not in headers]
-        return _tidy(statements), prefixes
-    one_of("module", module, tuple(sorted(path.stem for path in resources.ONTOLOGY.glob("*.ttl"))))
-    own_statements = list(Statements.of(ox.parse(path=resources.ONTOLOGY / f"{module}.ttl")))
-    return _tidy(_with_mentioned(own_statements, whole)), prefixes
+        return _tidied(_under_one_header(whole)), prefixes
+    modules = sorted(path.stem for path in resources.ONTOLOGY.glob("*.ttl"))
+    one_of("module", module, tuple(modules))
+    own = Statements.of(ox.parse(path=resources.ONTOLOGY / f"{module}.ttl"))
+    return _tidied(_with_mentioned_terms(list(own), whole)), prefixes
+
+
+def _under_one_header(whole: Statements) -> list[Statement]:
+    """Replace the modules' headers by one. OWL allows a document no more, and an editor given several picks any."""
+    header = ox.NamedNode(BASE + "ontology")
+    statements: list[Statement] = [
+        (header, TYPE, ox.NamedNode(OWL + "Ontology")),
+        (header, _TITLE, ox.Literal("Rightful", language="en")),
+    ]
+    versions = {iri.value.rpartition("/")[2] for _, iri in whole.pairs(OWL + "versionIRI")}
+    for version in versions:
+        statements.append((header, OWL + "versionIRI", ox.NamedNode(f"{header.value}/{version}")))
+    module_headers = [subject for subject, kind in whole.pairs(TYPE) if kind.value == OWL + "Ontology"]
+    for subject, predicate, value in whole:
+        if subject not in module_headers:
+            statements.append((subject, predicate, value))
+    return statements
 
 
 def shapes(module: str | None = None) -> Export:
-    """Our shapes, with the class hierarchy written into them, so that they need no ontology and no inference."""
-    statements, prefixes = bundled(resources.SHAPES)
-    whole = expand(statements, our_hierarchy())
+    """Return our shapes with the class hierarchy written into them, so that they need no ontology and no inference."""
+    as_written, prefixes = bundled(resources.SHAPES)
+    whole = expand(as_written, our_hierarchy())
     if module is None:
-        return _tidy(whole), prefixes
-    modules = {match[1] for subject, _, _ in whole if (match := _SHAPE.match(subject.value))}
-    namespace = f"{BASE}shapes/{one_of('module', module, tuple(sorted(modules)))}#"
-    return _tidy(_with_mentioned([each for each in whole if each[0].value.startswith(namespace)], whole)), prefixes
+        return _tidied(whole), prefixes
+    modules: set[str] = set()
+    for subject, _, _ in whole:
+        if match := _SHAPE_IRI.match(subject.value):
+            modules.add(match["module"])
+    one_of("module", module, tuple(sorted(modules)))
+    namespace = f"{BASE}shapes/{module}#"
+    own = [(subject, predicate, value) for subject, predicate, value in whole if subject.value.startswith(namespace)]
+    return _tidied(_with_mentioned_terms(own, whole)), prefixes
 
 
-def _with_mentioned(statements: list[Statement], whole: Statements) -> list[Statement]:
-    """The statements, and what the whole says about every term in them, and so on."""
-    about: dict[object, list[Statement]] = {}
-    for statement in whole:
-        about.setdefault(statement[0], []).append(statement)
+def _with_mentioned_terms(statements: list[Statement], whole: Statements) -> list[Statement]:
+    """Add what the whole graph says about every term in these statements, and about the terms in that, and so on."""
+    not_included = _by_subject(whole)
     for subject, _, _ in statements:
-        about.pop(subject, None)
-    found = list(statements)
-    for _, name, value in found:
-        found += about.pop(ox.NamedNode(name), []) + about.pop(value, [])
-    return found
+        not_included.pop(subject, None)
+    included = list(statements)
+    for _, predicate, value in included:  # The list grows as it is read.
+        included += not_included.pop(ox.NamedNode(predicate), [])
+        included += not_included.pop(value, [])
+    return included
 
 
-def _tidy(statements: Iterable[Statement]) -> Iterator[ox.Triple]:
-    """Grouped by subject, with blank nodes numbered, so that the same model gives the same file."""
-    place: dict[object, int] = {}
-    blanks: dict[object, ox.BlankNode] = {}
-
-    def numbered(term: Any) -> Any:
-        return blanks.setdefault(term, ox.BlankNode(f"b{len(blanks)}")) if isinstance(term, ox.BlankNode) else term
-
-    for subject, name, value in sorted(statements, key=lambda each: place.setdefault(each[0], len(place))):
-        yield ox.Triple(numbered(subject), ox.NamedNode(name), numbered(value))
+def _by_subject(statements: Iterable[Statement]) -> dict[Term, list[Statement]]:
+    groups: dict[Term, list[Statement]] = {}
+    for subject, predicate, value in statements:
+        groups.setdefault(subject, []).append((subject, predicate, value))
+    return groups
 
 
-def _prov_terms(below: dict[str, list[str]]) -> dict[str, list[ox.NamedNode]]:
-    """For each term of ours, the PROV-O terms above it."""
-    above: dict[str, list[ox.NamedNode]] = {}
-    for name, members in below.items():
-        for member in members if name.startswith(_PROV) else ():
-            above.setdefault(member, []).append(ox.NamedNode(name))
-    return above
+def _tidied(statements: Iterable[Statement]) -> Iterator[ox.Triple]:
+    """Group statements by subject and number their blank nodes, so that the same model gives the same file."""
+    numbered_nodes: dict[ox.BlankNode, ox.BlankNode] = {}
+
+    def numbered(term: Term) -> Term:
+        if not isinstance(term, ox.BlankNode):
+            return term
+        return numbered_nodes.setdefault(term, ox.BlankNode(f"b{len(numbered_nodes)}"))
+
+    for group in _by_subject(statements).values():
+        for subject, predicate, value in group:
+            yield ox.Triple(numbered(subject), ox.NamedNode(predicate), numbered(value))
 
 
-def plain_prov(statements: Iterable[ox.Quad]) -> Iterator[ox.Triple]:
-    """What the statements say in PROV-O alone. Each record is labelled with its short id, which names its class."""
-    classes = _prov_terms(our_hierarchy())
-    properties = _prov_terms(hierarchy(bundled(resources.ONTOLOGY)[0], RDFS + "subPropertyOf"))
-    label, subject, seen = ox.NamedNode(RDFS + "label"), None, set[ox.Triple]()
-    for quad in statements:
-        if quad.subject != subject:
-            subject, seen = quad.subject, set()
-            yield ox.Triple(subject, label, ox.Literal(Iri(turtle.value_of(subject)).short))
-        name, value = quad.predicate.value, quad.object
-        if name == TYPE and isinstance(value, ox.NamedNode):
-            kinds = classes.get(value.value, [value] if value.value.startswith(_PROV) else [])
-            found = [ox.Triple(quad.subject, quad.predicate, kind) for kind in kinds]
-        elif name.startswith(_PROV):
-            found = [quad.triple]
-        else:
-            found = [ox.Triple(quad.subject, term, value) for term in properties.get(name, ())]
-        for triple in found:
-            if triple not in seen:
-                seen.add(triple)
+def plain_prov(quads: Iterable[ox.Quad]) -> Iterator[ox.Triple]:
+    """Restate records in PROV-O alone. Each is labelled with its short id, which names its class."""
+    our_ontology, _ = bundled(resources.ONTOLOGY)
+    prov_classes = _prov_terms_above(our_hierarchy())
+    prov_properties = _prov_terms_above(hierarchy(our_ontology, RDFS + "subPropertyOf"))
+    record = None
+    said_of_record: set[ox.Triple] = set()
+    for quad in quads:
+        if quad.subject != record:
+            record = quad.subject
+            said_of_record = set()
+            yield ox.Triple(record, _LABEL, ox.Literal(Iri(turtle.value_of(record)).short))
+        for triple in _in_prov_terms(quad, classes=prov_classes, properties=prov_properties):
+            if triple not in said_of_record:
+                said_of_record.add(triple)
                 yield triple
 
 
-def _fit_for_xml(statements: Iterable[ox.Triple | ox.Quad]) -> Iterator[Any]:
+def _prov_terms_above(below: Hierarchy) -> dict[str, list[ox.NamedNode]]:
+    """Map each term to the PROV-O terms at or above it."""
+    above: dict[str, list[ox.NamedNode]] = {}
+    for term, descendants in below.items():
+        if term.startswith(_PROV):
+            for descendant in descendants:
+                above.setdefault(descendant, []).append(ox.NamedNode(term))
+    return above
+
+
+def _in_prov_terms(
+    quad: ox.Quad, *, classes: dict[str, list[ox.NamedNode]], properties: dict[str, list[ox.NamedNode]]
+) -> list[ox.Triple]:
+    """List what one statement implies in PROV-O."""
+    predicate = quad.predicate.value
+    value = quad.object
+    if predicate == TYPE and isinstance(value, ox.NamedNode):
+        if value.value in classes:
+            return [ox.Triple(quad.subject, quad.predicate, prov_class) for prov_class in classes[value.value]]
+        if value.value.startswith(_PROV):
+            return [quad.triple]
+        return []
+    if predicate.startswith(_PROV):
+        return [quad.triple]
+    return [ox.Triple(quad.subject, prov_property, value) for prov_property in properties.get(predicate, ())]
+
+
+def write(export: Export, output: IO[bytes], form: ox.RdfFormat) -> None:
+    """Write statements to a stream. Raise BadInput if the format would lose a character of theirs."""
+    statements, prefixes = export
+    stream: Any = output
+    if form == ox.RdfFormat.RDF_XML:
+        statements = _checked_for_xml(statements)
+        stream = _CarriageReturnEscaper(output)
+    ox.serialize(statements, stream, form, prefixes=prefixes)
+
+
+def _checked_for_xml(statements: Iterable[ox.Triple | ox.Quad]) -> Iterator[Any]:
     for statement in statements:
-        if isinstance(value := statement.object, ox.Literal) and _NOT_IN_XML.search(value.value):
+        value = statement.object
+        if isinstance(value, ox.Literal) and _NOT_IN_XML.search(value.value):
             message = f"{statement.subject} holds a control character that RDF/XML would lose. Choose another format."
             raise BadInput("not-xml", message)
         yield statement
 
 
-class _KeepingReturns:
+class _CarriageReturnEscaper:
     """Writes each carriage return as a reference, because an XML reader turns a bare one into a line feed."""
 
     def __init__(self, output: IO[bytes]) -> None:
         self._output = output
-        self.flush = output.flush
 
-    def write(self, data: bytes) -> int:
-        self._output.write(data.replace(b"\r", b"&#13;"))
-        return len(data)
+    def write(self, chunk: bytes) -> int:
+        self._output.write(chunk.replace(b"\r", b"&#13;"))
+        return len(chunk)
 
-
-def write(export: Export, output: IO[bytes], form: ox.RdfFormat) -> None:
-    statements, prefixes = export
-    target: Any = output
-    if form == ox.RdfFormat.RDF_XML:
-        statements, target = _fit_for_xml(statements), _KeepingReturns(output)
-    ox.serialize(statements, target, form, prefixes=prefixes)
+    def flush(self) -> None:
+        self._output.flush()

@@ -1,5 +1,6 @@
-"""RDF files, in and out. Reading fetches nothing; writing replaces a file only with a whole one."""
+"""Reading and writing users' RDF files. Reading fetches nothing, and writing replaces a file only with a whole one."""
 
+import codecs
 import gzip
 import io
 import mmap
@@ -27,113 +28,153 @@ FORMATS = {
     "nquads": ox.RdfFormat.N_QUADS,
     "n3": ox.RdfFormat.N3,
 }
-_EXTENSIONS = {form.file_extension: form for form in FORMATS.values()} | {
+_FORMAT_OF_EXTENSION = {
+    **{rdf_format.file_extension: rdf_format for rdf_format in FORMATS.values()},
     "json": ox.RdfFormat.JSON_LD,
     "xml": ox.RdfFormat.RDF_XML,
     "owl": ox.RdfFormat.RDF_XML,
 }
-_GZIP = b"\x1f\x8b"
-MAX_EXPANSION, EXPANSION_FLOOR = 500, 16 << 20
-"""How many times its size a gzip stream may unpack to, once past the floor. Real data stays far below."""
+_GZIP_SIGNATURE = b"\x1f\x8b"
+
+MAX_EXPANSION = 500
+"""How many times its size a gzip stream may unpack to. Real data stays far below."""
+EXPANSION_FLOOR = 16 << 20
+"""The bytes that any gzip stream may unpack to, however small it is."""
 
 
 def format_named(name: str) -> ox.RdfFormat:
+    """Return the RDF format that has this name or extension, in any spelling such as `JSON-LD` or `RDF/XML`."""
     key = name.lower().replace("-", "").replace("/", "")
-    if form := FORMATS.get(key) or _EXTENSIONS.get(key):
-        return form
-    message = f"{name!r} is not a format.{suggest(key, FORMATS)} The formats are {', '.join(FORMATS)}."
-    raise BadInput("unknown-format", message)
+    rdf_format = FORMATS.get(key) or _FORMAT_OF_EXTENSION.get(key)
+    if rdf_format is None:
+        message = f"{name!r} is not a format.{suggest(key, FORMATS)} The formats are {', '.join(FORMATS)}."
+        raise BadInput("unknown-format", message)
+    return rdf_format
 
 
 def format_of(path: Path) -> ox.RdfFormat:
-    """The format that a file's extension names, or else Turtle, which also reads N-Triples."""
-    return _EXTENSIONS.get(path.name.lower().removesuffix(".gz").rpartition(".")[2], ox.RdfFormat.TURTLE)
+    """Return the format that a file's extension names, or else Turtle, which also reads N-Triples."""
+    extension = path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    return _FORMAT_OF_EXTENSION.get(extension, ox.RdfFormat.TURTLE)
 
 
-class _Counted(io.RawIOBase):
-    """Counts the bytes that pass and, given those that they were `packed` in, bounds them."""
+def is_plain(path: Path) -> bool:
+    """Say whether a file is Turtle or N-Triples that needs no screening, so that any parser may be given it."""
+    if path.suffix not in (".nt", ".ttl") or not path.is_file() or not path.stat().st_size:
+        return False
+    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content[:2] != _GZIP_SIGNATURE and content.find(screening.TRIPLE_TERM) < 0
 
-    def __init__(self, stream: Any, packed: "_Counted | None" = None) -> None:
-        self._stream, self._packed, self.count = stream, packed, 0
+
+def read(path: Path) -> Iterator[ox.Quad]:
+    """Yield the statements of a file, compressed or not. It shares no blank node with another file."""
+    file = str(path)
+    try:
+        with path.open("rb") as raw:
+            stream = _unpacked(raw)
+            skip_byte_order_mark(stream)
+            yield from screening.statements(stream, format_of(path), base=path.absolute().as_uri())
+    except screening.Refusal as refusal:
+        raise BadInput("refused-rdf", f"{path} {refusal}.", file=file) from None
+    except MemoryError:
+        # The parser also raises this when its buffer is full.
+        message = f"{path} holds a term longer than the limit of 16 MiB, or is too large for the memory."
+        raise BadInput("too-large", message, file=file) from None
+    except SyntaxError as error:
+        raise BadInput("bad-rdf", f"{path} is not valid {format_of(path).name}: {error.msg}", file=file) from error
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise BadInput("unreadable", f"Cannot read {path}: {reason}.", file=file) from error
+
+
+def skip_byte_order_mark(stream: io.BufferedReader) -> None:
+    """Move past the mark with which some editors start a UTF-8 file. The RDF parsers refuse it."""
+    if stream.peek(len(codecs.BOM_UTF8)).startswith(codecs.BOM_UTF8):
+        stream.read(len(codecs.BOM_UTF8))
+
+
+def _unpacked(raw: io.BufferedReader) -> io.BufferedReader:
+    """Return a stream of a file's content, which is unpacked as it is read if the file is compressed."""
+    if not raw.peek(len(_GZIP_SIGNATURE)).startswith(_GZIP_SIGNATURE):
+        return raw
+    packed = _CountingReader(raw)
+    return io.BufferedReader(_CountingReader(gzip.GzipFile(fileobj=packed), packed=packed))
+
+
+class _CountingReader(io.RawIOBase):
+    """Counts the bytes that pass. Given the reader of the `packed` bytes that they come from, it also bounds them."""
+
+    def __init__(self, stream: io.BufferedIOBase, packed: "_CountingReader | None" = None) -> None:
+        self._stream = stream
+        self._packed = packed
+        self.count = 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self.count += (size := int(self._stream.readinto(buffer)))
+        size = self._stream.readinto(buffer)
+        self.count += size
         if self._packed and self.count > max(EXPANSION_FLOOR, MAX_EXPANSION * self._packed.count):
-            raise screening.Refusal(
-                f"unpacks to more than the limit of {MAX_EXPANSION} times its size. Unpack it first"
-            )
+            reason = f"unpacks to more than the limit of {MAX_EXPANSION} times its size. Unpack it first"
+            raise screening.Refusal(reason)
         return size
 
 
-def is_plain(path: Path) -> bool:
-    """Whether a file is Turtle or N-Triples that needs no screening, so that any parser may be given it."""
-    if path.suffix not in (".nt", ".ttl") or not path.is_file() or not path.stat().st_size:
-        return False
-    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return data[:2] != _GZIP and data.find(screening.TRIPLE_TERM) < 0
-
-
-def read(path: Path) -> Iterator[ox.Quad]:
-    """The statements of a file, compressed or not. Its blank nodes are its own."""
-    try:
-        with path.open("rb") as raw:
-            stream: Any = raw
-            if raw.peek(2)[:2] == _GZIP:
-                packed = _Counted(raw)
-                stream = io.BufferedReader(_Counted(gzip.GzipFile(fileobj=packed), packed))
-            if stream.peek(3)[:3] == b"\xef\xbb\xbf":
-                stream.read(3)
-            yield from screening.statements(stream, format_of(path), path.absolute().as_uri())
-    except screening.Refusal as refusal:
-        raise BadInput("refused-rdf", f"{path} {refusal}.", file=str(path)) from None
-    except MemoryError:  # The parser's word for a full buffer, too.
-        message = f"{path} holds a term longer than the limit of 16 MiB, or is too large for the memory."
-        raise BadInput("too-large", message, file=str(path)) from None
-    except SyntaxError as error:
-        raise BadInput("bad-rdf", f"{path} is not valid {format_of(path).name}: {error.msg}", file=str(path)) from error
-    except (OSError, EOFError, zlib.error) as error:
-        raise BadInput(
-            "unreadable", f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.", file=str(path)
-        ) from error
-
-
 def spare_journal(path: Path) -> None:
-    """Refuse to put other content in place of a store's journal."""
+    """Raise BadInput if writing to a path would overwrite a store's journal."""
     if path.resolve().name.startswith(JOURNAL_FILE):
         raise BadInput("unwritable", f"{path} is a store's journal. Write to another file.", file=str(path))
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A stream whose content becomes the file when the block ends well. A name in .gz is compressed."""
-    special = path.exists() and not path.is_file()  # Such as a pipe or /dev/null, which must not be replaced.
-    target = path.resolve()
+    """Open a stream whose content is written to the file if the block raises nothing. A name in .gz is compressed."""
+    is_special = path.exists() and not path.is_file()
     spare_journal(path)
-    draft = path if special else target.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        raw = draft.open("wb")
+        if is_special:
+            # A pipe or /dev/null must not be replaced, so it is written directly.
+            with _open_for_writing(path, shown_as=path) as raw, _packed_if_named_so(raw, path) as stream:
+                yield stream
+        else:
+            with _draft_of(path) as raw, _packed_if_named_so(raw, path) as stream:
+                yield stream
     except OSError as error:
-        raise BadInput("unwritable", f"Cannot write {path}: {error.strerror}.", file=str(path)) from error
+        raise StorageFailure("unwritable", f"Cannot write {path}: {error}", file=str(path)) from error
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[IO[bytes]]:
+    """Write a new file beside this one, and put it in its place once it is whole and on the disk."""
+    target = path.resolve()
+    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    raw = _open_for_writing(draft, shown_as=path)
     try:
         with raw:
             if target.is_file():
                 shutil.copymode(target, draft)
-            if path.suffix.lower() == ".gz":
-                packed: Any = gzip.GzipFile("", "wb", 6, raw, mtime=0)
-                with packed:
-                    yield packed
-            else:
-                yield raw
-            if not special:
-                raw.flush()
-                os.fsync(raw.fileno())
-        if not special:
-            draft.replace(target)
-    except OSError as error:
-        raise StorageFailure("unwritable", f"Cannot write {path}: {error}", file=str(path)) from error
+            yield raw
+            raw.flush()
+            os.fsync(raw.fileno())
+        draft.replace(target)
     finally:
-        if not special:
-            draft.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
+
+
+def _open_for_writing(path: Path, *, shown_as: Path) -> IO[bytes]:
+    try:
+        return path.open("wb")
+    except OSError as error:
+        raise BadInput("unwritable", f"Cannot write {shown_as}: {error.strerror}.", file=str(shown_as)) from error
+
+
+@contextmanager
+def _packed_if_named_so(raw: IO[bytes], path: Path) -> Iterator[IO[bytes]]:
+    if path.suffix.lower() != ".gz":
+        yield raw
+        return
+    # With no name and no time in its header, the same content gives the same file.
+    packed: Any = gzip.GzipFile(filename="", mode="wb", compresslevel=6, fileobj=raw, mtime=0)
+    with packed:
+        yield packed

@@ -1,6 +1,6 @@
-"""RDF on its way to the parser, which is native code: what would crash it, or what it would misread, stops here.
+"""Screening RDF on its way to the parser, which is native code. What would crash it, or be misread by it, stops here.
 
-Each function raises SyntaxError for what is malformed, and `Refusal` for the rest.
+Malformed input raises SyntaxError. Input that is well formed but unsafe raises `Refusal`.
 """
 
 import json
@@ -17,50 +17,66 @@ MAX_DEPTH = 200
 MAX_PREFIXES = 500
 MAX_TRIPLE_TERMS = 1000
 TRIPLE_TERM = b"<<("
-_STEP = 4096  # Too few bytes for `MAX_TRIPLE_TERMS` whole terms.
+_SHORT_READ = 4096  # Too few bytes to hold `MAX_TRIPLE_TERMS` whole terms.
+_XML_CHUNK = 1 << 20
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
 
 
 class Refusal(Exception):
-    """The end of a sentence about a file."""
+    """Why a file is not parsed. The message ends a sentence that starts with the file's name."""
 
 
-def statements(stream: IO[bytes], form: ox.RdfFormat, base: str) -> Iterator[ox.Quad]:
-    if form == ox.RdfFormat.JSON_LD:
-        yield from ox.parse(_json_ld(stream.read(), base), form, base_iri=base, rename_blank_nodes=True)
-    elif form == ox.RdfFormat.RDF_XML:
-        with TemporaryFile() as plain:
-            _rewrite_xml(stream, plain)
-            plain.seek(0)
-            yield from ox.parse(plain, form, base_iri=base, rename_blank_nodes=True)
+def statements(stream: IO[bytes], rdf_format: ox.RdfFormat, base: str) -> Iterator[ox.Quad]:
+    """Screen a stream and parse it. Relative IRIs are resolved against `base`."""
+    if rdf_format == ox.RdfFormat.JSON_LD:
+        content = stream.read()
+        _check_json(content)
+        _check_nothing_is_dropped(content, base)
+        yield from ox.parse(content, rdf_format, base_iri=base, rename_blank_nodes=True)
+    elif rdf_format == ox.RdfFormat.RDF_XML:
+        with TemporaryFile() as plain_xml:
+            _XmlRewriter(plain_xml).rewrite(stream)
+            plain_xml.seek(0)
+            yield from ox.parse(plain_xml, rdf_format, base_iri=base, rename_blank_nodes=True)
     else:
-        text: Any = _Turtle(stream)
-        for quad in ox.parse(text, form, base_iri=base, rename_blank_nodes=True):
-            text.opened = 0
+        counter: Any = _TripleTermCounter(stream)
+        for quad in ox.parse(counter, rdf_format, base_iri=base, rename_blank_nodes=True):
+            counter.opened = 0
             yield quad
 
 
-class _Turtle:
-    """Counts the triple terms opened since the last statement. Of Turtle's brackets, only these use the stack."""
+class _TripleTermCounter:
+    """A stream of Turtle that counts the triple terms opened since the last statement.
+
+    Of all Turtle's brackets, only these make the parser recurse.
+    """
 
     def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self._ahead, self._tail, self.opened = stream, b"", b"", 0
+        self._stream = stream
+        self._unread = b""
+        self._last_bytes = b""  # A bracket may be split between two reads.
+        self.opened = 0
 
     def read(self, size: int) -> bytes:
+        available = self._unread or self._stream.read(size)
         # The parser scans an unfinished term again after each read, so reads are short only where they must be.
-        ahead = self._ahead or self._stream.read(size)
-        cut = min(size, _STEP) if TRIPLE_TERM in ahead else size
-        data, self._ahead = ahead[:cut], ahead[cut:]
-        self.opened += (self._tail + data).count(TRIPLE_TERM)
-        self._tail = (self._tail + data)[1 - len(TRIPLE_TERM) :]
+        if TRIPLE_TERM in available:
+            size = min(size, _SHORT_READ)
+        chunk = available[:size]
+        self._unread = available[size:]
+
+        scanned = self._last_bytes + chunk
+        self.opened += scanned.count(TRIPLE_TERM)
+        self._last_bytes = scanned[1 - len(TRIPLE_TERM) :]
         if self.opened > MAX_TRIPLE_TERMS:
             raise Refusal(f"nests triple terms deeper than the limit of {MAX_TRIPLE_TERMS:,}")
-        return data
+        return chunk
 
 
-def _json_ld(data: bytes, base: str) -> bytes:
+def _check_json(content: bytes) -> None:
+    """Check that JSON-LD is strict JSON, is not nested too deep, and has only safe contexts."""
     try:
-        document = json.loads(data.decode(), object_pairs_hook=_json_object, parse_int=str)
+        document = json.loads(content.decode(), object_pairs_hook=_checked_object, parse_int=str)
     except RecursionError:
         raise Refusal(_TOO_DEEP) from None
     except RepeatedKey as error:
@@ -71,17 +87,44 @@ def _json_ld(data: bytes, base: str) -> bytes:
         raise SyntaxError("it is not UTF-8 text.") from None
     if depth(document) > MAX_DEPTH:
         raise Refusal(_TOO_DEEP)
-    del document
-    # JSON-LD drops a node whose IRI is malformed, with all that is said of it, and what is left may well conform.
-    with suppress(SyntaxError):  # The strict reading says what is wrong.
-        for quad in ox.parse(data, ox.RdfFormat.JSON_LD, base_iri=base, lenient=True):
-            if ":" in quad.predicate.value and not quad.predicate.value.startswith("_:"):
+
+
+def _checked_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = unique(pairs)
+    contexts = members.get("@context")
+    if not isinstance(contexts, list):
+        contexts = [contexts]
+    for context in contexts:
+        if isinstance(context, str) or (isinstance(context, dict) and "@import" in context):
+            raise Refusal("takes its @context from elsewhere, and nothing is ever fetched. Put the context in the file")
+        # The parser recurses to follow terms that are defined by other terms.
+        if isinstance(context, dict) and len(_terms_built_on(context)) > MAX_PREFIXES:
+            raise Refusal(f"has a @context that builds on more of its own terms than the limit of {MAX_PREFIXES}")
+    return members
+
+
+def _terms_built_on(context: dict[str, Any]) -> set[str]:
+    """Find the terms of a context that the definitions of its other terms use."""
+    used: set[str] = set()
+    for term, definition in context.items():
+        parts = [term, *definition.values()] if isinstance(definition, dict) else [term, definition]
+        prefixes = {part.partition(":")[0] for part in parts if isinstance(part, str)}
+        used |= prefixes - {term}
+    return used & context.keys()
+
+
+def _check_nothing_is_dropped(content: bytes, base: str) -> None:
+    """Refuse a malformed IRI or language. JSON-LD drops all that is said of one, and the rest may well conform."""
+    with suppress(SyntaxError):  # The strict reading that follows says what is wrong.
+        for quad in ox.parse(content, ox.RdfFormat.JSON_LD, base_iri=base, lenient=True):
+            predicate = quad.predicate.value
+            if ":" in predicate and not predicate.startswith("_:"):
                 for term in quad:
                     _check_term(term)
-    return data
 
 
-def _check_term(term: Any) -> None:
+def _check_term(term: object) -> None:
+    """Build a leniently parsed term again, since the constructors are strict."""
     try:
         if isinstance(term, ox.NamedNode):
             ox.NamedNode(term.value)
@@ -91,64 +134,61 @@ def _check_term(term: Any) -> None:
         raise Refusal(f"holds {str(term)[-200:]}, which is malformed and would be left out: {error}") from None
 
 
-def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """The parser follows terms that are defined by other terms on the stack."""
-    found = unique(pairs)
-    given = found.get("@context")
-    for context in given if isinstance(given, list) else [given]:
-        if isinstance(context, str) or (isinstance(context, dict) and "@import" in context):
-            raise Refusal("takes its @context from elsewhere, and nothing is ever fetched. Put the context in the file")
-        if isinstance(context, dict):
-            used = set()
-            for term, meaning in context.items():
-                texts = [term, *meaning.values()] if isinstance(meaning, dict) else [term, meaning]
-                used |= {text.partition(":")[0] for text in texts if isinstance(text, str)} - {term}
-            if len(used & context.keys()) > MAX_PREFIXES:
-                raise Refusal(f"has a @context that builds on more of its own terms than the limit of {MAX_PREFIXES}")
-    return found
+class _XmlRewriter:
+    """Copies XML as UTF-8 with no entities.
 
+    Unlike the RDF parser, Expat bounds the expansion of entities, reads CRLF as LF, and notices a file that is cut off.
+    """
 
-def _rewrite_xml(stream: IO[bytes], plain: IO[bytes]) -> None:
-    """As UTF-8 with no entities. Unlike the RDF parser, Expat bounds entities, reads CRLF as LF and sees a cut file."""
-    from xml.parsers import expat
-    from xml.sax.saxutils import XMLGenerator
+    def __init__(self, output: IO[bytes]) -> None:
+        from xml.sax.saxutils import XMLGenerator  # This imports urllib, which is slow.
 
-    writer, level, declared = XMLGenerator(plain, "utf-8"), 0, 0
+        self._writer = XMLGenerator(output, "utf-8")
+        self._depth = 0
+        self._entities = 0
 
-    def start(name: str, attributes: Any) -> None:
-        nonlocal level
-        if (level := level + 1) > MAX_DEPTH:
+    def rewrite(self, stream: IO[bytes]) -> None:
+        """Read a whole document, and write its plain form to the output."""
+        from xml.parsers import expat
+
+        parser = expat.ParserCreate()
+        parser.buffer_text = True
+        parser.StartElementHandler = self._start_element
+        parser.EndElementHandler = self._end_element
+        parser.CharacterDataHandler = self._writer.characters
+        parser.EntityDeclHandler = self._declare_entity
+        parser.StartDoctypeDeclHandler = lambda _name, system_id, *_: _refuse_external(system_id)
+        # Without these two, an entity could vanish with no error.
+        parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_ALWAYS)
+        parser.SkippedEntityHandler = lambda name, _: _refuse_external(name)
+        try:
+            while chunk := stream.read(_XML_CHUNK):
+                parser.Parse(chunk)
+            parser.Parse(b"", True)
+        except (expat.ExpatError, ValueError, LookupError) as error:
+            raise SyntaxError(str(error)) from None
+        self._writer.endDocument()
+
+    def _start_element(self, name: str, attributes: Any) -> None:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
             raise Refusal(_TOO_DEEP)
-        writer.startElement(name, attributes)
+        self._writer.startElement(name, attributes)
 
-    def end(name: str) -> None:
-        nonlocal level
-        level -= 1
-        writer.endElement(name)
+    def _end_element(self, name: str) -> None:
+        self._depth -= 1
+        self._writer.endElement(name)
 
-    def check_source(system: str | None) -> None:
-        if system is not None:
-            raise Refusal(
-                "has a DTD or an entity that is kept elsewhere, and nothing is ever fetched. Put it in the file"
-            )
-
-    def declare(_name: str, _parameter: bool, _value: object, _base: object, system: str | None, *_: object) -> None:
-        nonlocal declared
-        check_source(system)
-        if (declared := declared + 1) > MAX_PREFIXES:  # Expat follows a chain of them on the stack.
+    def _declare_entity(
+        self, _name: str, _is_parameter: bool, _value: object, _base: object, system_id: str | None, *_: object
+    ) -> None:
+        _refuse_external(system_id)
+        self._entities += 1
+        # Expat recurses to follow a chain of entities.
+        if self._entities > MAX_PREFIXES:
             raise Refusal(f"declares more XML entities than the limit of {MAX_PREFIXES}")
 
-    parser = expat.ParserCreate()
-    parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler, parser.EntityDeclHandler = writer.characters, declare
-    parser.StartDoctypeDeclHandler = lambda _name, system, *_: check_source(system)
-    parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_ALWAYS)  # Or an entity may vanish without a word.
-    parser.SkippedEntityHandler = lambda name, _: check_source(name)
-    try:
-        while data := stream.read(1 << 20):
-            parser.Parse(data)
-        parser.Parse(b"", True)
-    except (expat.ExpatError, ValueError, LookupError) as error:
-        raise SyntaxError(str(error)) from None
-    writer.endDocument()
+
+def _refuse_external(source: str | None) -> None:
+    if source is not None:
+        raise Refusal("has a DTD or an entity that is kept elsewhere, and nothing is ever fetched. Put it in the file")

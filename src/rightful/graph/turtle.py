@@ -1,7 +1,12 @@
-"""The stored form of records: Turtle, one record a line, with the fixed prefixes and relative to the run's IRI.
+"""The stored form of records: Turtle, one record a line, with fixed prefixes and relative to the transaction's IRI.
 
-`<` is escaped in every literal, so that whatever stands between angle brackets is a reference. Readers rely on this
-to find one record, or the records that an entry cites, without parsing the whole entry.
+The body of an entry looks like this:
+
+    <Claim1> a alg:Claim,prov:Entity;core:name "warm";prov:wasDerivedFrom <Event1>,<urn:rightful:3fa9.../Row1> .
+
+`<Event1>` is a record of the same transaction, and a full IRI is a record of another. `<` and line breaks are escaped
+in every literal, so whatever stands between angle brackets is a reference. That lets the functions here find a record
+or its references by regular expression, which is far faster than parsing. They are only for bodies that `write` made.
 """
 
 import re
@@ -9,24 +14,39 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyoxigraph as ox
 
 from rightful.core.iris import SCHEME, TRANSACTION_DIGITS, Iri
-from rightful.core.records import Record, Scalar
+from rightful.core.records import Record, Scalar, Value
 from rightful.core.vocabulary import PREFIXES, TURTLE_PREFIXES, XSD
 
-_PART = re.compile(r'(?:[^;"]++|"(?:[^"\\]++|\\.)*+")++')  # What stands between semicolons that are in no literal.
-_CITED = re.compile(f"<({SCHEME}[^>]+)>")
-_RELATIVE = re.compile(r"<(\w+)>")
-_CITED_RUN = re.compile(f"<{SCHEME}(.{{{TRANSACTION_DIGITS}}})")
-_GROUND_LISTS = re.compile(r";prov:(?:wasDerivedFrom|hadMember) (<[^;]*>)")
-_DERIVATIONS = re.compile(r"\n<(\w+)>[^\n]*;prov:(?:wasDerivedFrom|hadMember) <([^; ]*)>")
-_SHORT = {iri: prefix for prefix, iri in PREFIXES.items()}
+EntryBody: TypeAlias = tuple[str, str]
+"""The digest of an entry's transaction, and the Turtle of its records."""
 
+# What stands between two semicolons that are in no literal: a run of other characters and whole quoted strings.
+_PART = re.compile(r'(?:[^;"]++|"(?:[^"\\]++|\\.)*+")++')
+# A reference to a record of another transaction, `<urn:rightful:3fa9.../Row1>`. It captures the IRI.
+_CITED_RECORD = re.compile(f"<({SCHEME}[^>]+)>")
+# The start of such a reference. It captures the transaction's digest.
+_CITED_TRANSACTION = re.compile(f"<{SCHEME}(.{{{TRANSACTION_DIGITS}}})")
+# A record of the body's own transaction, `<Event1>`. It captures the name.
+_LOCAL_NAME = re.compile(r"<(\w+)>")
+# The same at the start of a line, where the record is described and not just referred to.
+_MINTED_NAME = re.compile(r"\n<(\w+)>")
+# The start of a line, `<Claim1> a alg:Claim,prov:Entity`. It captures the record's class and its PROV class.
+_MINTED_TYPES = re.compile(r"\n<\w+> a ([\w:]+),([\w:]+)")
+# The middle of that, `> a alg:Claim,`. It captures the record's class.
+_MINTED_CLASS = re.compile(r"> a (\w+:\w+),")
+# A property that names grounds, `;prov:wasDerivedFrom <Event1>,<Row1>`. It captures the list, with its brackets.
+_GROUND_LIST = re.compile(r";prov:(?:wasDerivedFrom|hadMember) (<[^;]*>)")
+# A line that has such a property. It captures the record's name, and the list without its outer brackets.
+_DERIVATION = re.compile(r"\n<(\w+)>[^\n]*;prov:(?:wasDerivedFrom|hadMember) <([^; ]*)>")
+_BETWEEN_REFERENCES = ">,<"
 
-_READERS: dict[str, Callable[[str], Scalar]] = {
+_PREFIX_OF_NAMESPACE = {namespace: prefix for prefix, namespace in PREFIXES.items()}
+_READER_OF_DATATYPE: dict[str, Callable[[str], Scalar]] = {
     XSD + "boolean": lambda text: text in ("true", "1"),
     XSD + "integer": int,
     XSD + "double": float,
@@ -35,75 +55,105 @@ _READERS: dict[str, Callable[[str], Scalar]] = {
 }
 
 
-def write(run: str, records: Iterable[Record]) -> str:
-    """The body of an entry. A property whose value is None or an empty tuple is left out."""
-    parts = [f"<{record.iri}> a {record.type},{record.prov_type}{record.turtle()} .\n" for record in records]
-    return "".join(parts).replace(f"<{SCHEME}{run}/", "<")
+def write(transaction: str, records: Iterable[Record]) -> str:
+    """Return the body of an entry. A property whose value is None or an empty tuple is left out."""
+    lines = [f"<{record.iri}> a {record.type},{record.prov_type}{record.turtle()} .\n" for record in records]
+    return "".join(lines).replace(f"<{SCHEME}{transaction}/", "<")
 
 
-def document(bodies: Iterable[tuple[str, str]]) -> str:
-    """One Turtle document from entries, each given as its run and its body."""
-    return TURTLE_PREFIXES + "".join([f"@base <{SCHEME}{run}/> .\n{body}" for run, body in bodies])
+def document(bodies: Iterable[EntryBody]) -> str:
+    """Join the bodies of some entries into one Turtle document."""
+    parts = [f"@base <{SCHEME}{transaction}/> .\n{body}" for transaction, body in bodies]
+    return TURTLE_PREFIXES + "".join(parts)
 
 
 def term_of(text: str, *, lenient: bool = False) -> Any:
-    """The term that is written in N-Triples syntax."""
-    return next(ox.parse(f"<a:> <a:> {text} .", ox.RdfFormat.N_TRIPLES, lenient=lenient)).object
+    """Parse one RDF term that is written in N-Triples syntax."""
+    quads = ox.parse(f"<a:> <a:> {text} .", ox.RdfFormat.N_TRIPLES, lenient=lenient)
+    return next(quads).object
 
 
 def value_of(term: object) -> Scalar:
-    """The Python value of an IRI or a literal. A datatype that Rightful does not write comes back as its text."""
+    """Return the Python value of an IRI or a literal. A datatype that Rightful never writes comes back as its text."""
     if isinstance(term, ox.Literal):
-        return _READERS.get(term.datatype.value, str)(term.value)
-    return Iri(term.value if isinstance(term, ox.NamedNode) else term)
+        read_literal = _READER_OF_DATATYPE.get(term.datatype.value, str)
+        return read_literal(term.value)
+    if isinstance(term, ox.NamedNode):
+        return Iri(term.value)
+    return Iri(term)
 
 
 @lru_cache(maxsize=4096)
 def prefixed(iri: str) -> str:
-    """The prefixed name of a term, or its IRI when the namespace is not ours."""
-    namespace, mark, local = iri.rpartition("#")
-    prefix = _SHORT.get(namespace + mark)
-    return f"{prefix}:{local}" if prefix else iri
+    """Return the prefixed name of a term, or its IRI when the namespace is not ours."""
+    namespace, hash_sign, local = iri.rpartition("#")
+    prefix = _PREFIX_OF_NAMESPACE.get(namespace + hash_sign)
+    if prefix is None:
+        return iri
+    return f"{prefix}:{local}"
 
 
-def read_line(run: str, line: str) -> Record:
-    """The record on one line of a body."""
-    kind, role, *rest = ox.parse(document([(run, line)]), ox.RdfFormat.TURTLE)
-    properties: dict[str, Any] = {}
-    for quad in rest:
-        name, value = prefixed(quad.predicate.value), value_of(quad.object)
-        before = properties.get(name)
-        properties[name] = value if before is None else (*before, value) if type(before) is tuple else (before, value)
-    kind_name, role_name = (prefixed(str(value_of(quad.object))) for quad in (kind, role))
-    return Record.of(Iri(value_of(kind.subject)), kind_name, properties, role_name)
+def read_line(transaction: str, line: str) -> Record:
+    """Parse the record on one line of a body."""
+    type_quad, prov_type_quad, *other_quads = ox.parse(document([(transaction, line)]), ox.RdfFormat.TURTLE)
+    properties: dict[str, Value] = {}
+    for quad in other_quads:
+        term = prefixed(quad.predicate.value)
+        value = value_of(quad.object)
+        earlier = properties.get(term)
+        if earlier is None:
+            properties[term] = value
+        elif isinstance(earlier, tuple):
+            properties[term] = (*earlier, value)
+        else:
+            properties[term] = (earlier, value)
+    return Record.of(
+        iri=Iri(value_of(type_quad.subject)),
+        type=prefixed(str(value_of(type_quad.object))),
+        properties=properties,
+        prov_type=prefixed(str(value_of(prov_type_quad.object))),
+    )
 
 
 def as_read(record: Record) -> Record:
-    """What `read_line` would give for a record that was written, without the parsing."""
-    properties: dict[str, Any] = {}
-    for name in record.properties:
-        if values := record.all(name):
-            if type(values[0]) is datetime:
-                values = tuple([value.astimezone(UTC) for value in values])
-            properties[name] = values if len(values) > 1 else values[0]
-    return Record.of(record.iri, record.type, properties, record.prov_type)
+    """Return what `read_line` would give for a record once it was written, without the parsing."""
+    properties: dict[str, Value] = {}
+    for term, value in record.properties.items():
+        if isinstance(value, tuple):
+            if len(value) > 1:
+                properties[term] = tuple([_as_stored(member) for member in value])
+            elif value:
+                properties[term] = _as_stored(value[0])
+        elif value is not None:
+            properties[term] = _as_stored(value)
+    return record.with_properties(properties)
 
 
-def read(run: str, body: str) -> list[Record]:
-    """Every record of a body, in the order of minting."""
-    return [read_line(run, line) for line in body.split("\n") if line]
+def _as_stored(value: Scalar) -> Scalar:
+    if type(value) is datetime:
+        return value.astimezone(UTC)
+    return value
+
+
+def read(transaction: str, body: str) -> list[Record]:
+    """Parse every record of a body, in the order of minting."""
+    return [read_line(transaction, line) for line in body.split("\n") if line]
 
 
 def find(iri: Iri, body: str) -> Record | None:
-    """One record of a body."""
+    """Parse one record of a body, or return None if it is not there."""
     line = line_of(iri, body)
-    return None if line is None else read_line(iri.transaction, line)
+    if line is None:
+        return None
+    return read_line(iri.transaction, line)
 
 
 def line_of(iri: Iri, body: str) -> str | None:
-    """The line of a body that holds one record."""
+    """Find the line of a body that holds one record."""
     start = ("\n" + body).find(f"\n<{iri.local}> ")
-    return None if start < 0 else body[start : body.index("\n", start)]
+    if start < 0:
+        return None
+    return body[start : body.index("\n", start)]
 
 
 def differing(body: str, other: str) -> list[str]:
@@ -124,33 +174,61 @@ def _parts(line: str) -> tuple[str, tuple[str, ...]]:
 
 
 def name_on(line: str) -> str:
-    """The name, within its run, of the record on a line."""
+    """Return the name, within its transaction, of the record on a line."""
     return line[1 : line.find(">")]
 
 
 def names_in(body: str) -> set[str]:
-    """The names of the records of its own run that a body describes or refers to."""
-    return set(_RELATIVE.findall(body))
+    """Find the names of the records of its own transaction that a body describes or refers to."""
+    return set(_LOCAL_NAME.findall(body))
+
+
+def minted_names(body: str) -> frozenset[str]:
+    """Find the names of the records that a body describes."""
+    return frozenset(_MINTED_NAME.findall("\n" + body))
+
+
+def minted_types(body: str) -> list[tuple[str, str]]:
+    """Find the class and the PROV class of each record of a body, as prefixed names."""
+    return _MINTED_TYPES.findall("\n" + body)
+
+
+def minted_classes(text: str) -> set[str]:
+    """Find the prefixed names of the classes of which a body, or a whole document, has records."""
+    return set(_MINTED_CLASS.findall(text))
+
+
+def mints_with_prefix(body: str, prefix: str) -> bool:
+    """Say whether a body has a record whose class has this prefix."""
+    return f"> a {prefix}:" in body
 
 
 def cited(body: str) -> set[str]:
-    """The IRIs of the records of other runs that a body refers to."""
-    return set(_CITED.findall(body))
+    """Find the IRIs of the records of other transactions that a body refers to."""
+    return set(_CITED_RECORD.findall(body))
 
 
-def derivations(run: str, body: str) -> Iterator[tuple[str, list[str]]]:
-    """Each record of a body that has grounds, with them, in the order of minting."""
-    base = f"{SCHEME}{run}/"
-    for name, listed in _DERIVATIONS.findall("\n" + body):
-        yield base + name, [iri if iri.startswith(SCHEME) else base + iri for iri in listed.split(">,<")]
+def derivations(transaction: str, body: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield the IRI of each record of a body that has grounds, and those of its grounds, in the order of minting."""
+    base = f"{SCHEME}{transaction}/"
+    for name, references in _DERIVATION.findall("\n" + body):
+        yield base + name, _absolute(references, base)
 
 
-def grounds(run: str, line: str) -> list[str]:
-    """The records on which one line's record rests directly."""
-    names = [name for listed in _GROUND_LISTS.findall(line) for name in listed[1:-1].split(">,<")]
-    return [name if name.startswith(SCHEME) else f"{SCHEME}{run}/{name}" for name in names]
+def grounds(transaction: str, line: str) -> list[str]:
+    """Find the IRIs of the records on which one line's record rests directly."""
+    iris: list[str] = []
+    for references in _GROUND_LIST.findall(line):
+        iris += _absolute(references[1:-1], f"{SCHEME}{transaction}/")
+    return iris
+
+
+def _absolute(references: str, base: str) -> list[str]:
+    """Turn a list of references, less its outer brackets, into full IRIs."""
+    return [name if name.startswith(SCHEME) else base + name for name in references.split(_BETWEEN_REFERENCES)]
 
 
 def ground_runs(body: str) -> set[str]:
-    """The other runs on which a body's records rest directly."""
-    return set(_CITED_RUN.findall("".join(_GROUND_LISTS.findall(body))))
+    """Find the digests of the other transactions on which a body's records rest directly."""
+    references = "".join(_GROUND_LIST.findall(body))
+    return set(_CITED_TRANSACTION.findall(references))

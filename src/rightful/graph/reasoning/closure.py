@@ -1,84 +1,143 @@
-"""owlrl's OWL 2 RL closure, kept from the conclusions that it wrongly draws about literals."""
+"""The OWL 2 RL closure of some statements, by owlrl, less the conclusions that it wrongly draws about literals."""
 
+import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import owlrl
 import pyoxigraph as ox
 from owlrl.DatatypeHandling import AltXSDToPYTHON
 from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph, Literal, URIRef
 
-from rightful.graph.shacl.shapes import Statement
+from rightful.graph.shacl.shapes import Statement, Term
 
-_SAME = OWL.sameAs
-# owlrl's own readers of these two refuse zero.
-_READERS = {str(name): read for name, read in AltXSDToPYTHON.items()} | {str(XSD.double): float, str(XSD.float): float}
+_SAME_AS = OWL.sameAs  # Looked up once, since it is compared with every triple.
+_READER_OF_DATATYPE = {
+    **{str(datatype): reader for datatype, reader in AltXSDToPYTHON.items()},
+    # owlrl's own readers of these two refuse zero.
+    str(XSD.double): float,
+    str(XSD.float): float,
+}
+# owlrl reports a contradiction only as a sentence.
+_CLASH_MESSAGE = re.compile(r"Disjoint classes (\S+) and (\S+) have a common individual (.*)", re.DOTALL)
+
+Clashes: TypeAlias = dict[Term, set[tuple[str, str]]]
+"""Individuals, with the pairs of disjoint classes that each is in."""
+
+
+class Contradictions(NamedTuple):
+    """The individuals that are in disjoint classes, and owlrl's sentence for every other contradiction."""
+
+    clashes: Clashes
+    others: list[str]
 
 
 def is_ill_formed(term: object) -> bool:
-    """Whether a term is a literal that its datatype does not have. A closure leaves this to its caller."""
-    if isinstance(term, ox.Literal) and (read := _READERS.get(term.datatype.value)):
-        try:
-            read(term.value)
-        except (ValueError, ArithmeticError):
-            return True
+    """Say whether a term is a literal that is no value of its datatype. A closure leaves this check to its caller."""
+    if not isinstance(term, ox.Literal):
+        return False
+    reader = _READER_OF_DATATYPE.get(term.datatype.value)
+    if reader is None:
+        return False
+    try:
+        reader(term.value)
+    except (ValueError, ArithmeticError):
+        return True
     return False
 
 
-class _Semantics(owlrl.OWLRL_Semantics):  # type: ignore[misc]
-    def __init__(self, graph: Graph) -> None:
-        super().__init__(graph, False, False, False)
-        # That everything is the same as itself doubles the work, and matters only where something is different.
-        self._reflexive = (None, OWL.differentFrom, None) in graph or (None, RDF.type, OWL.AllDifferent) in graph
+class _Semantics(owlrl.OWLRL_Semantics):  # type: ignore[misc]  # owlrl has no types.
+    """owlrl's rules, with two changes to what they conclude about owl:sameAs."""
 
-    def store_triple(self, t: tuple[Any, Any, Any]) -> None:
-        one, name, other = t
-        if name == _SAME:
-            if isinstance(one, Literal) and isinstance(other, Literal):
-                # owlrl would go on to give either value to everything that has the other.
-                if one != other and one.eq(other) is not True:
-                    values = " and ".join(sorted([one.n3(), other.n3()]))
-                    self.add_error(f"A property that may have one value has two on the same individual: {values}")
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph, axioms=False, daxioms=False, rdfs=False)
+        # That everything is the same as itself doubles the work, and matters only where something is different.
+        self._needs_reflexivity = (None, OWL.differentFrom, None) in graph or (
+            None,
+            RDF.type,
+            OWL.AllDifferent,
+        ) in graph
+
+    def store_triple(self, triple: tuple[Any, Any, Any]) -> None:
+        subject, predicate, value = triple
+        if predicate == _SAME_AS:
+            if isinstance(subject, Literal) and isinstance(value, Literal):
+                # If this were stored, owlrl would give either value to everything that has the other.
+                self._check_equal(subject, value)
                 return
-            if one == other and not self._reflexive:
+            if subject == value and not self._needs_reflexivity:
                 return
-        super().store_triple(t)
+        super().store_triple(triple)
+
+    def _check_equal(self, one: Literal, other: Literal) -> None:
+        if one != other and one.eq(other) is not True:
+            values = " and ".join(sorted([one.n3(), other.n3()]))
+            self.add_error(f"A property that may have one value has two on the same individual: {values}")
 
 
 class Closure:
-    """All that follows from some statements. `errors` has owlrl's sentence for each contradiction."""
+    """All that follows from some statements."""
 
     def __init__(self, statements: Iterable[Statement]) -> None:
-        self._terms: dict[Any, Any] = {}
-        self._given = {(self._node(s), URIRef(p), self._node(o)) for s, p, o in statements}
+        self._term_of_node: dict[Any, Term] = {}
+        self._given: set[tuple[Any, Any, Any]] = set()
+        for subject, predicate, value in statements:
+            self._given.add((self._to_node(subject), URIRef(predicate), self._to_node(value)))
         self._graph = Graph()
         for triple in self._given:
             self._graph.add(triple)
         semantics = _Semantics(self._graph)
         semantics.closure()
-        self.errors: list[str] = sorted(text for text in semantics.error_messages if not text.startswith("Lexical"))
+        # `is_ill_formed` does the check whose errors start with this word.
+        self._errors = sorted(error for error in semantics.error_messages if not error.startswith("Lexical"))
 
-    def _node(self, term: Any) -> Any:
-        node: Any
-        if isinstance(term, ox.Literal):
-            datatype = None if term.language or term.datatype.value == str(XSD.string) else term.datatype.value
-            node = Literal(term.value, term.language, datatype, normalize=False)
+    def _to_node(self, term: Term) -> Literal | URIRef | BNode:
+        """Convert a term for rdflib, and remember the way back."""
+        node: Literal | URIRef | BNode
+        if isinstance(term, ox.NamedNode):
+            node = URIRef(term.value)
+        elif not isinstance(term, ox.Literal):
+            node = BNode(term.value)
+        elif term.language or term.datatype.value == str(XSD.string):
+            node = Literal(term.value, lang=term.language, normalize=False)
         else:
-            node = URIRef(term.value) if isinstance(term, ox.NamedNode) else BNode(term.value)
-        self._terms[node] = term
+            node = Literal(term.value, datatype=term.datatype.value, normalize=False)
+        self._term_of_node[node] = term
         return node
 
-    def term(self, text: str) -> Any:
-        """The term for which an error has this text."""
-        return self._terms.get(URIRef(text)) or self._terms.get(BNode(text)) or ox.Literal(text)
+    def contradictions(self) -> Contradictions:
+        """Sort owlrl's errors into clashes of disjoint classes and the rest."""
+        found = Contradictions(clashes={}, others=[])
+        for error in self._errors:
+            match = _CLASH_MESSAGE.fullmatch(error)
+            if match is None:
+                found.others.append(error)
+                continue
+            first_class, second_class = sorted([match[1], match[2]])
+            individual = self._term_written_as(match[3])
+            found.clashes.setdefault(individual, set()).add((first_class, second_class))
+        return found
+
+    def _term_written_as(self, text: str) -> Term:
+        return self._term_of_node.get(URIRef(text)) or self._term_of_node.get(BNode(text)) or ox.Literal(text)
 
     def inferred(self) -> list[ox.Triple]:
-        """The new statements about the given IRIs and blank nodes, but for those that hold of everything."""
-        found = []
+        """List the new statements about the given IRIs and blank nodes, except those that hold of everything."""
+        triples = []
         for triple in self._graph:
-            subject, name, value = triple
-            trivial = value == OWL.Thing or (subject == value and str(name).startswith((str(OWL), str(RDFS))))
-            if subject in self._terms and not (isinstance(subject, Literal) or trivial or triple in self._given):
-                target = self._terms.get(value) or ox.NamedNode(str(value))
-                found.append(ox.Triple(self._terms[subject], ox.NamedNode(str(name)), target))
-        return sorted(found, key=str)
+            subject, predicate, value = triple
+            if subject not in self._term_of_node or isinstance(subject, Literal):
+                continue
+            if triple in self._given or _holds_of_everything(triple):
+                continue
+            value_term = self._term_of_node.get(value) or ox.NamedNode(str(value))
+            triples.append(ox.Triple(self._term_of_node[subject], ox.NamedNode(str(predicate)), value_term))
+        return sorted(triples, key=str)
+
+
+def _holds_of_everything(triple: tuple[object, object, object]) -> bool:
+    """Recognise such statements as that something is an owl:Thing, or that a class is its own subclass."""
+    subject, predicate, value = triple
+    if value == OWL.Thing:
+        return True
+    return subject == value and str(predicate).startswith((str(OWL), str(RDFS)))

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Step:
-    """An asserted triple or an axiom."""
+    """One link in a chain of reasoning: an asserted triple or an axiom.
+
+    Attributes:
+        subject: The triple's subject.
+        predicate: The IRI of its property.
+        object: Its value.
+    """
 
     subject: str
     predicate: str
@@ -14,7 +20,12 @@ class Step:
 
 @dataclass(frozen=True)
 class Cause:
-    """Why an individual is in a class: a triple, then axioms. There are no steps if it takes more than a chain."""
+    """Why an individual is in a class.
+
+    Attributes:
+        type: The IRI of the class.
+        steps: An asserted triple, then the axioms that lead from it to the class. Empty if no single chain does.
+    """
 
     type: str
     steps: tuple[Step, ...]
@@ -22,7 +33,13 @@ class Cause:
 
 @dataclass(frozen=True)
 class Inconsistency:
-    """A contradiction. If an individual is in two disjoint classes, there is a cause for each."""
+    """A contradiction.
+
+    Attributes:
+        message: What is contradictory, as a sentence.
+        individual: The individual that is in two disjoint classes, or None for another kind of contradiction.
+        causes: Why that individual is in each of the two classes.
+    """
 
     message: str
     individual: str | None = None
@@ -31,7 +48,14 @@ class Inconsistency:
 
 @dataclass(frozen=True)
 class Reasoned:
-    """`triples` counts what was checked beside the ontology, and `inferred` what was written, if anything was."""
+    """The result of reasoning on some data.
+
+    Attributes:
+        consistent: Whether no contradiction was found.
+        triples: How many triples were checked, beside those of the ontology.
+        inferred: How many inferred triples were written, or None if no output was asked for.
+        inconsistencies: The contradictions.
+    """
 
     consistent: bool
     triples: int

@@ -1,1 +1,20 @@
-"""Validation with SHACL."""
+"""Validation with SHACL. Every way of validating gives the same findings.
+
+The values:
+
+- `shapes.py` holds a graph of shapes, and writes the class hierarchy into it. `named_shapes.py` gives each an IRI.
+- `findings.py` has what is wrong with one node, and `violations.py` the `Report` of all that was found.
+- `reports/` renders a report.
+
+Validating a whole graph:
+
+- `sources.py` turns what the user gave into files, `user_shapes.py` vets the shapes, and `validation.py` validates.
+- `constraints.py` decides whether `sh:sparql` constraints can run once for all their targets. `select_reader.py`
+  reads their text for it, and `targeted_queries.py` builds the queries.
+- `one_pass.py` has the fast engine check Core and run those queries on one reading of a file.
+
+Validating a few entries, as each commit does:
+
+- `commit_check.py` checks Core, through `engines.py`, and `commit_queries.py` adds the `sh:sparql` constraints.
+- `citations.py` finds references to records that do not exist.
+"""

@@ -9,8 +9,6 @@ The `sh:sparql` constraints of a commit see one entry at a time, so the size of 
 A module's shapes target only its own classes. So a commit reads and compiles just those of the modules that wrote it.
 """
 
-import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 
@@ -18,112 +16,119 @@ import pyoxigraph as ox
 
 from rightful.core import resources
 from rightful.core.iris import SCHEME, TRANSACTION_DIGITS
+from rightful.core.modules import MODULES
 from rightful.core.vocabulary import BASE
 from rightful.graph import turtle
 from rightful.graph.shacl.commit_queries import CommitQueries
 from rightful.graph.shacl.engines import compile_core
+from rightful.graph.shacl.findings import VIOLATION, Violation
 from rightful.graph.shacl.shapes import (
     SH,
     SUBCLASS_OF,
     TYPE,
+    Hierarchy,
     Statement,
     Statements,
+    Term,
     add_list,
     core_only,
     expand_targets,
     our_hierarchy,
 )
-from rightful.graph.shacl.violations import VIOLATION, Violation
+from rightful.graph.turtle import EntryBody
 
 _STAND_IN = "urn:x-rightful:class:"
-_RUN = slice(len(SCHEME), len(SCHEME) + TRANSACTION_DIGITS)
-_LOCAL = _RUN.stop + 1
-_SHORT = 4096
-_MODULES = {
-    "alg": f"<{BASE}shapes/algebra#>",
-    "con": f"<{BASE}shapes/contracts#>",
-    "mem": f"<{BASE}shapes/continuity#>",
-    "har": f"<{BASE}shapes/harness#>",
-    "gate": f"<{BASE}shapes/gate#>",
+_STAND_IN_PREFIX = f"@prefix is: <{_STAND_IN}> .\n"
+# The parts of a record's IRI. Slicing is faster than making an `Iri` for every reference of every commit.
+_TRANSACTION = slice(len(SCHEME), len(SCHEME) + TRANSACTION_DIGITS)
+_LOCAL_NAME = slice(_TRANSACTION.stop + 1, None)
+_SHORT_TEXT = 4096
+
+_SHAPES_NAMESPACE = {
+    module.prefix: f"<{BASE}shapes/{module.vocabulary}#>" for module in MODULES if module.name != "core"
 }
-"""The prefix of each module's classes, and the namespace of its shapes."""
-_TYPES = re.compile(r"\n<\w+> a ([\w:]+),([\w:]+)")
+"""The namespace of each module's shapes, by the prefix of its classes. Core's shapes are never left out."""
 
 
-def _with_stand_ins(shapes: Statements, below: dict[str, list[str]]) -> tuple[Statements, list[frozenset[str]]]:
-    """The shapes with stand-ins for classes, and the classes behind each stand-in, by its number.
+def check_commit(bodies: Sequence[EntryBody]) -> list[Violation]:
+    """Find what stops these entries from being committed. A warning does not."""
+    unused = []
+    for prefix in _SHAPES_NAMESPACE:
+        if not any(turtle.mints_with_prefix(body, prefix) for _, body in bodies):
+            unused.append(prefix)
+    findings = our_local_shapes(*unused).check_commit(bodies)
+    violations = {finding for finding in findings if finding.severity == VIOLATION}
+    return sorted(violations, key=Violation.sort_key)
 
-    In a nested shape, `sh:class` costs the engine time for every subclass at every value. So an `sh:or` of classes
-    becomes one stand-in, and a shape's `sh:not` classes become a list of the types that a value may not have.
-    """
-    sizes = Counter(subject for subject, _, _ in shapes)
-    only = {s: c.value for s, c in shapes.pairs(SH + "class") if sizes[s] == 1 and isinstance(s, ox.BlankNode)}
-    unions: dict[frozenset[str], int] = {}
 
-    def stand_in(classes: Iterable[str]) -> ox.NamedNode:
-        return ox.NamedNode(f"{_STAND_IN}{unions.setdefault(frozenset(classes), len(unions))}")
-
-    result: list[Statement] = []
-    excluded: dict[object, list[str]] = {}
-    for shape, name, value in shapes:
-        if name == SH + "class":
-            result.append((shape, name, stand_in([value.value])))
-        elif name == SH + "or" and all(choice in only for choice in shapes.members(value)):
-            result.append((shape, SH + "class", stand_in(only[choice] for choice in shapes.members(value))))
-        elif name == SH + "not" and value in only:
-            excluded.setdefault(shape, []).append(only[value])
-        else:
-            result.append((shape, name, value))
-    for shape, classes in excluded.items():
-        members = sorted({member for name in classes for member in below.get(name, [name])})
-        banned = add_list([stand_in(classes), *map(ox.NamedNode, members)], result)
-        types, among = ox.BlankNode(), ox.BlankNode()
-        result += [(shape, SH + "node", types), (types, SH + "path", ox.NamedNode(TYPE))]
-        result += [(types, SH + "not", among), (among, SH + "in", banned)]
-    return Statements(result), list(unions)
+@cache
+def our_local_shapes(*unused: str) -> "LocalShapes":
+    """Compile our shapes, less the files of the modules that have these prefixes."""
+    quads: list[ox.Quad] = []
+    for path in sorted(resources.SHAPES.glob("*.ttl")):
+        text = path.read_text("utf-8")
+        if not any(_SHAPES_NAMESPACE[prefix] in text for prefix in unused):
+            quads += ox.parse(text, ox.RdfFormat.TURTLE, rename_blank_nodes=True)
+    return LocalShapes(Statements.of(quads), our_hierarchy(), unused=unused)
 
 
 class LocalShapes:
     """Some shapes, compiled for entries that mint no class with an `unused` prefix."""
 
-    def __init__(self, shapes: Statements, below: dict[str, list[str]], unused: Collection[str] = ()) -> None:
+    def __init__(self, shapes: Statements, below: Hierarchy, unused: Collection[str] = ()) -> None:
         shapes = expand_targets(shapes, below)
         self._queries = CommitQueries(shapes)
-        shapes = core_only(shapes)
-        targets = shapes.pairs(SH + "targetClass")
-        self._targets = {turtle.prefixed(target.value) for shape, target in targets if shapes.is_active(shape)}
-        shapes, unions = _with_stand_ins(shapes, below)
-        self._check = compile_core(Statements([*shapes, *self._queries.shapes]))
-        stand_ins: dict[str, list[str]] = {}
-        for number, union in enumerate(unions):
-            for member in sorted({member for name in union for member in below.get(name, [name])}):
-                stand_ins.setdefault(member, []).append(f"is:{number}")
-        minted = (name for name in stand_ins if turtle.prefixed(name).partition(":")[0] not in unused)
-        self._hierarchy = [
-            (name.rpartition("#")[2], f"<{name}> <{SUBCLASS_OF}> {','.join(stand_ins[name])} .\n") for name in minted
-        ]
-        # PROV has an Entity and so do we. An IRI always names our class.
-        ours = {name: above for name, above in stand_ins.items() if not turtle.prefixed(name).startswith("prov:")}
-        self._types = {name.rpartition("#")[2]: ",".join(above) for name, above in ours.items()}
+        core = core_only(shapes)
+        stand_ins = _StandIns(below)
+        self._check = compile_core(Statements([*stand_ins.rewrite(core), *self._queries.shapes]))
 
-    def check(self, bodies: Sequence[tuple[str, str]], absent: Collection[str] = ()) -> list[Violation]:
-        """The Core findings on these entries' records. A cited record is taken to exist unless it is in `absent`."""
+        self._target_classes: set[str] = set()
+        for shape, target in core.pairs(SH + "targetClass"):
+            if core.is_active(shape):
+                self._target_classes.add(turtle.prefixed(target.value))
+
+        self._subclass_lines: list[tuple[str, str]] = []
+        """The name of each class that may be minted, and the Turtle that puts it below its stand-ins."""
+        self._cited_types: dict[str, str] = {}
+        """The stand-ins, as Turtle, with which a cited record is typed, by the name of its class."""
+        for class_iri, names in stand_ins.names_by_class().items():
+            prefix = turtle.prefixed(class_iri).partition(":")[0]
+            class_name = class_iri.rpartition("#")[2]
+            types = ",".join(names)
+            if prefix not in unused:
+                self._subclass_lines.append((class_name, f"<{class_iri}> <{SUBCLASS_OF}> {types} .\n"))
+            # PROV has an Entity and so do we. A record's IRI always names our class.
+            if prefix != "prov":
+                self._cited_types[class_name] = types
+
+    def check(self, bodies: Sequence[EntryBody], absent: Collection[str] = ()) -> list[Violation]:
+        """Check SHACL Core on these entries' records. A cited record is taken to exist unless it is in `absent`."""
         return self._check(self._document(bodies, absent))
 
-    def check_commit(self, bodies: Sequence[tuple[str, str]]) -> list[Violation]:
-        """The Core findings, and those that the `sh:sparql` constraints of a commit have on each entry alone."""
-        found, from_queries = self._check_with_queries(bodies)
+    def check_commit(self, bodies: Sequence[EntryBody]) -> list[Violation]:
+        """Check SHACL Core, and run the `sh:sparql` constraints of a commit on each entry alone."""
+        findings, from_queries = self._check_with_queries(bodies)
         if len(bodies) == 1:
-            return found + from_queries
+            return findings + from_queries
         # What a query finds in an entry it also finds in the whole batch, so one run has cleared all other entries.
-        suspects = {violation.focus[_RUN] for violation in from_queries}
-        for run, body in bodies:
-            if run in suspects:
-                found += self._check_with_queries([(run, body)])[1]
-        return found
+        suspects = {finding.focus[_TRANSACTION] for finding in from_queries}
+        for transaction, body in bodies:
+            if transaction in suspects:
+                _, in_this_entry = self._check_with_queries([(transaction, body)])
+                findings += in_this_entry
+        return findings
 
-    def _check_with_queries(self, bodies: Sequence[tuple[str, str]]) -> tuple[list[Violation], list[Violation]]:
-        """Give the findings of Core, and those of the queries."""
+    def count_targets(self, bodies: Sequence[EntryBody]) -> int:
+        """Count the records of these entries that some shape targets."""
+        count = 0
+        for _, body in bodies:
+            for types in turtle.minted_types(body):
+                if not self._target_classes.isdisjoint(types):
+                    count += 1
+        return count
+
+    def _check_with_queries(self, bodies: Sequence[EntryBody]) -> tuple[list[Violation], list[Violation]]:
+        """Return the findings of Core, and those of the queries."""
         document = self._document(bodies)
         from_core: list[Violation] = []
         from_queries: list[Violation] = []
@@ -134,34 +139,85 @@ class LocalShapes:
                 from_core.append(result)
         return from_core, from_queries
 
-    def _document(self, bodies: Sequence[tuple[str, str]], absent: Collection[str] = ()) -> str:
-        runs, types = {run for run, _ in bodies}, self._types.get
+    def _document(self, bodies: Sequence[EntryBody], absent: Collection[str] = ()) -> str:
+        """Write what the engine is given: the class hierarchy, the entries, and the types of what they cite."""
         text = "".join([body for _, body in bodies])
-        # For a short text, parsing the classes that it never names would be a fifth of the work.
-        hierarchy = [line for name, line in self._hierarchy if len(text) > _SHORT or name in text]
-        cited = [
-            f"<{iri}> a {kinds} .\n"
-            for iri in turtle.cited(text)
-            if iri[_RUN] not in runs and iri not in absent and (kinds := types(iri[_LOCAL:].rstrip("0123456789")))
+        if len(text) > _SHORT_TEXT:
+            subclass_lines = [line for _, line in self._subclass_lines]
+        else:
+            # For a short text, parsing the classes that it never names would be a fifth of the work.
+            subclass_lines = [line for class_name, line in self._subclass_lines if class_name in text]
+
+        transactions = {transaction for transaction, _ in bodies}
+        type_lines = []
+        for iri in turtle.cited(text):
+            if iri[_TRANSACTION] in transactions or iri in absent:
+                continue
+            class_name = iri[_LOCAL_NAME].rstrip("0123456789")
+            if types := self._cited_types.get(class_name):
+                type_lines.append(f"<{iri}> a {types} .\n")
+        return "".join([_STAND_IN_PREFIX, *subclass_lines, turtle.document(bodies), *type_lines])
+
+
+class _StandIns:
+    """The stand-ins of some shapes. Each has a number, and stands for one class or for a choice of several."""
+
+    def __init__(self, below: Hierarchy) -> None:
+        self._below = below
+        self._numbers: dict[frozenset[str], int] = {}
+
+    def rewrite(self, shapes: Statements) -> list[Statement]:
+        """Return the shapes with stand-ins in place of classes.
+
+        In a nested shape, `sh:class` costs the engine time for every subclass at every value. So an `sh:or` of classes
+        becomes one stand-in, and a shape's `sh:not` classes become a list of the types that a value may not have.
+        """
+        class_tests = shapes.class_tests()
+        rewritten: list[Statement] = []
+        forbidden: dict[Term, list[str]] = {}
+        for shape, predicate, value in shapes:
+            if predicate == SH + "class":
+                rewritten.append((shape, predicate, self._stand_in([value.value])))
+            elif predicate == SH + "or" and all(choice in class_tests for choice in shapes.members(value)):
+                classes = [class_tests[choice] for choice in shapes.members(value)]
+                rewritten.append((shape, SH + "class", self._stand_in(classes)))
+            elif predicate == SH + "not" and value in class_tests:
+                forbidden.setdefault(shape, []).append(class_tests[value])
+            else:
+                rewritten.append((shape, predicate, value))
+        for shape, classes in forbidden.items():
+            rewritten += self._forbid_types(shape, classes)
+        return rewritten
+
+    def names_by_class(self) -> dict[str, list[str]]:
+        """Map each class to the prefixed names of the stand-ins that its records satisfy."""
+        names: dict[str, list[str]] = {}
+        for classes, number in self._numbers.items():
+            for class_iri in self._with_subclasses(classes):
+                names.setdefault(class_iri, []).append(f"is:{number}")
+        return names
+
+    def _stand_in(self, classes: Iterable[str]) -> ox.NamedNode:
+        number = self._numbers.setdefault(frozenset(classes), len(self._numbers))
+        return ox.NamedNode(f"{_STAND_IN}{number}")
+
+    def _with_subclasses(self, classes: Iterable[str]) -> list[str]:
+        found: set[str] = set()
+        for class_iri in classes:
+            found.update(self._below.get(class_iri, [class_iri]))
+        return sorted(found)
+
+    def _forbid_types(self, shape: Term, classes: list[str]) -> list[Statement]:
+        """State `shape sh:node [ sh:path rdf:type ; sh:not [ sh:in (...) ] ]`, for minted and cited records alike."""
+        statements: list[Statement] = []
+        real_classes = [ox.NamedNode(class_iri) for class_iri in self._with_subclasses(classes)]
+        type_list = add_list([self._stand_in(classes), *real_classes], into=statements)
+        types_shape = ox.BlankNode()
+        is_listed = ox.BlankNode()
+        statements += [
+            (shape, SH + "node", types_shape),
+            (types_shape, SH + "path", ox.NamedNode(TYPE)),
+            (types_shape, SH + "not", is_listed),
+            (is_listed, SH + "in", type_list),
         ]
-        return "".join([f"@prefix is: <{_STAND_IN}> .\n", *hierarchy, turtle.document(bodies), *cited])
-
-    def count_targets(self, bodies: Sequence[tuple[str, str]]) -> int:
-        return sum(not self._targets.isdisjoint(types) for _, body in bodies for types in _TYPES.findall("\n" + body))
-
-
-@cache
-def our_local_shapes(*unused: str) -> LocalShapes:
-    """Our shapes, less the files of the modules that have these prefixes."""
-    texts = (path.read_text("utf-8") for path in sorted(resources.SHAPES.glob("*.ttl")))
-    needed = (text for text in texts if not any(_MODULES[prefix] in text for prefix in unused))
-    quads = (quad for text in needed for quad in ox.parse(text, ox.RdfFormat.TURTLE, rename_blank_nodes=True))
-    return LocalShapes(Statements.of(quads), our_hierarchy(), unused)
-
-
-def check_commit(bodies: Sequence[tuple[str, str]]) -> list[Violation]:
-    """What stops these entries, each given as its run and its body, from being committed. A warning does not."""
-    unused = [prefix for prefix in _MODULES if not any(f"> a {prefix}:" in body for _, body in bodies)]
-    findings = our_local_shapes(*unused).check_commit(bodies)
-    found = {violation for violation in findings if violation.severity == VIOLATION}
-    return sorted(found, key=Violation.sort_key)
+        return statements

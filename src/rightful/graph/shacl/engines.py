@@ -1,109 +1,89 @@
-"""SHACL Core, by the `shacl` package where it is installed and otherwise by pyshacl, with the same findings."""
+"""SHACL Core, by the fast engine (the `shacl` package) where it is installed, and otherwise by pyshacl.
 
-import re
+Both give the same findings.
+"""
+
 from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any, TypeAlias
 
 import pyoxigraph as ox
 
-from rightful.graph.shacl.shapes import SH, Statements, is_iri
-from rightful.graph.shacl.violations import VIOLATION, Lexical, Result, Violation
+from rightful.graph.shacl.findings import Violation, text_of
+from rightful.graph.shacl.named_shapes import Named
+from rightful.graph.shacl.shapes import Statements
 from rightful.graph.turtle import term_of
 
-TARGETS = tuple(SH + name for name in ("targetClass", "targetNode", "targetSubjectsOf", "targetObjectsOf", "target"))
-UNNAMED = "urn:x-rightful:unnamed-shape:"
-PLACEHOLDER = re.compile(r"\{[$?](\w+)\}")
+__all__ = ["Check", "EngineResult", "Named", "compile_core", "has_fast_engine", "text_of"]
 
 Check: TypeAlias = Callable[[str], list[Violation]]
-"""Validates a Turtle document. Raises SyntaxError if it is not one."""
-
-
-class Named:
-    """Shapes in which each one that can fire has an IRI, so that any engine's result leads back to its rule."""
-
-    def __init__(self, shapes: Statements) -> None:
-        firing = [shape for shape, _ in shapes.pairs(*TARGETS)] + [shape for _, shape in shapes.pairs(SH + "property")]
-        blank = dict.fromkeys(shape for shape in firing if isinstance(shape, ox.BlankNode))
-        name = {shape: ox.NamedNode(f"{UNNAMED}{n}") for n, shape in enumerate(blank, 1)}.get
-        self.shapes = Statements((name(s, s), p, name(o, o)) for s, p, o in shapes) if blank else shapes
-        self._parents = {child: parent for parent, child in reversed(self.shapes.pairs(SH + "property"))}
-
-    def message(self, *nodes: Any) -> str | None:
-        """The message of the first of these nodes that has one, in English if there is a choice."""
-        for node in nodes:
-            if messages := self.shapes.values(node, SH + "message"):
-                return min((getattr(m, "language", None) not in ("en", None), text_of(m)) for m in messages)[1]
-        return None
-
-    def violation(
-        self, source: str, component: str, focus: str, path: str | None, value: str | None, message: str | None = None
-    ) -> Violation:
-        """A finding, under the nearest enclosing shape that its author named."""
-        chain = [ox.NamedNode(source)]
-        while chain[-1].value.startswith(UNNAMED):
-            parent: Any = self._parents.get(chain[-1])
-            if not is_iri(parent) or parent in chain:
-                break
-            chain.append(parent)
-        component = component if ":" in component else f"{SH}{component}ConstraintComponent"
-        message = message or self.message(*chain) or unmet(component)
-        severity = next((term.value for term in self.shapes.values(chain[0], SH + "severity")), VIOLATION)
-        results = (Result(source, component, focus, value),)
-        return Violation(focus, chain[-1].value, path, value, message, severity.removeprefix(SH), results=results)
-
-
-def unmet(component: str) -> str:
-    """The message of a shape that has none."""
-    return f"The {component.rpartition('#')[2].removesuffix('ConstraintComponent')} constraint is not met."
+"""Validates a Turtle document. Raises SyntaxError if the text is not one."""
+EngineResult: TypeAlias = Any
+"""A result of the fast engine. Its terms are texts in N-Triples syntax."""
 
 
 def has_fast_engine() -> bool:
+    """Say whether the `shacl` package is installed. It has no build for some platforms."""
     return find_spec("shacl") is not None
 
 
 def compile_core(shapes: Statements) -> Check:
+    """Prepare shapes once, to check many documents."""
     named = Named(shapes)
-    if not has_fast_engine():
-        from rightful.graph.reference import Reference
+    if has_fast_engine():
+        return _compile_for_fast_engine(named)
+    return _compile_for_pyshacl(named)
 
-        reference = Reference(named)
-        return lambda text: list(reference.validate(ox.parse(text, ox.RdfFormat.TURTLE)).violations)
 
+def _compile_for_fast_engine(named: Named) -> Check:
     import shacl
 
-    validate = shacl.Shapes.from_text(named.shapes.ntriples(), "ntriples").validate_turtle
+    compiled = shacl.Shapes.from_text(named.shapes.ntriples(), "ntriples")
 
-    def check(text: str) -> list[Violation]:
+    def check(document: str) -> list[Violation]:
         try:
-            results = validate(text).results
+            results = compiled.validate_turtle(document).results
         except ValueError as error:
             raise SyntaxError(str(error)) from None
-        return [finding(named, result) for result in results]
+        return [violation_of(named, result) for result in results]
 
     return check
 
 
-def finding(named: Named, result: Any) -> Violation:
-    """A result of the `shacl` package."""
+def _compile_for_pyshacl(named: Named) -> Check:
+    from rightful.graph.reference import Reference
+
+    reference = Reference(named)
+
+    def check(document: str) -> list[Violation]:
+        report = reference.validate(ox.parse(document, ox.RdfFormat.TURTLE))
+        return list(report.violations)
+
+    return check
+
+
+def violation_of(named: Named, result: EngineResult) -> Violation:
+    """Turn a result of the fast engine into a finding."""
     return named.violation(
-        plain(result.source_shape or ""),
-        result.component_iri,
-        plain(result.focus_node),
-        path[1:-1] if (path := result.path) and path[0] == "<" and path.find(">") == len(path) - 1 else None,
-        result.value and plain(result.value),
+        source=text_of_ntriples(result.source_shape or ""),
+        component=result.component_iri,
+        focus=text_of_ntriples(result.focus_node),
+        path=_single_property(result.path),
+        value=result.value and text_of_ntriples(result.value),
     )
 
 
-def text_of(term: Any) -> str:
-    """How a finding gives a term: an IRI or a literal as its text, and a blank node as `_:label`."""
-    if isinstance(term, ox.Literal):
-        return Lexical.of(term)
-    return term.value if isinstance(term, ox.NamedNode) else str(term)
+def _single_property(path: str | None) -> str | None:
+    """Return the IRI of a path such as `<a>`, and None for a longer one such as `<a>/<b>`."""
+    if path and path.startswith("<") and path.find(">") == len(path) - 1:
+        return path[1:-1]
+    return None
 
 
-def plain(term: str) -> str:
-    """The text of a term that is given in N-Triples syntax."""
+def text_of_ntriples(term: str) -> str:
+    """Give a term that is written in N-Triples syntax as a finding does."""
     if term.startswith('"'):
         return text_of(term_of(term, lenient=True))
-    return term[1:-1] if term.startswith("<") else term
+    if term.startswith("<"):
+        return term[1:-1]
+    return term

@@ -1,85 +1,109 @@
-"""SHACL Core and any number of SELECT queries on one file, which the `shacl` engine reads once.
+"""SHACL Core and any number of SELECT queries on one file, which the fast engine reads once.
 
 That engine runs an `sh:sparql` constraint again for every target, at a cost that grows with the graph. So each query
-is given to it as the constraint of a shape with a single target, and its rows come back in the messages.
+is given to it as the constraint of a shape with a single target, and its rows come back in the results' messages.
 """
 
-import re
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import pyoxigraph as ox
 
-from rightful.graph.shacl.engines import Named, finding, plain, text_of
+from rightful.graph.shacl.engines import EngineResult, text_of_ntriples, violation_of
+from rightful.graph.shacl.findings import Violation, text_of
+from rightful.graph.shacl.named_shapes import Named
 from rightful.graph.shacl.shapes import SH, Statement, Statements, core_only
-from rightful.graph.shacl.violations import Violation
-from rightful.graph.sparql.text import code_of
+from rightful.graph.shacl.targeted_queries import SelectQuery
 
 Row: TypeAlias = dict[str, str | None]
 
-_QUERY = "urn:x-rightful:query:"
-_PROJECTION = re.compile(r"\bSELECT\s+(?:DISTINCT\b)?(.*?)(?:WHERE\s*)?\{", re.IGNORECASE | re.DOTALL)
+_QUERY_SHAPE = "urn:x-rightful:query:"
 
 
-class _Question:
-    """A query as a shape. `$this` is that shape, and `mark`, which no data can hold, parts the cells of a row."""
+class Answers(NamedTuple):
+    """The findings of SHACL Core, and the rows of each query."""
 
-    def __init__(self, query: str, prefixes: Mapping[str, str], mark: str) -> None:
-        projection = _PROJECTION.search(code_of(query))
-        assert projection
-        start, end = projection.span(1)
-        head = "".join(f"PREFIX {prefix}: <{iri}>\n" for prefix, iri in prefixes.items())
-        head += f"{query[:start]} $this {query[start:end]}"
-        solutions: Any = ox.Store().query(head + query[end:])
-        self._names = [variable.value for variable in solutions.variables if variable.value != "this"]
-        cells = [f"{function}(?{name})" for name in self._names for function in ("", "DATATYPE", "LANG")]
-        self._mark = mark
-        self._select = head + "".join(f" ({cell} AS ?{mark}{n})" for n, cell in enumerate(cells)) + query[end:]
-        self._message = "|".join(f"{{?{mark}{n}}}" for n in range(len(cells))).replace("|", f"|{mark}|")
+    findings: list[Violation]
+    rows: dict[SelectQuery, list[Row]]
+
+
+def check(named: Named, path: Path, queries: Mapping[SelectQuery, Mapping[str, str]]) -> Answers:
+    """Check SHACL Core on a file and run queries, each with its prefixes. Raise ValueError if the engine fails."""
+    import shacl
+
+    secret = "v" + secrets.token_hex(16)
+    statements = list(core_only(named.shapes))
+    query_shapes: dict[str, _QueryShape] = {}
+    for number, (query, prefixes) in enumerate(queries.items()):
+        shape = ox.NamedNode(f"{_QUERY_SHAPE}{number}")
+        query_shape = _QueryShape(query, prefixes=prefixes, secret=secret)
+        query_shapes[str(shape)] = query_shape
+        statements += query_shape.statements(shape)
+
+    compiled = shacl.Shapes.from_text(Statements(statements).ntriples(), "ntriples")
+    answers = Answers(findings=[], rows={query: [] for query in queries})
+    for result in compiled.validate_file(str(path)).results:
+        if result.source_shape in query_shapes:
+            query_shape = query_shapes[result.source_shape]
+            answers.rows[query_shape.query].append(query_shape.row(result))
+        else:
+            answers.findings.append(violation_of(named, result))
+    return answers
+
+
+class _QueryShape:
+    """A query as a shape that targets itself, and whose message is a row.
+
+    The message has three cells for each variable: its text, its datatype and its language. `secret` is a random word
+    that no data can hold. It separates the cells, and starts the names of the variables that fill them.
+    """
+
+    def __init__(self, query: SelectQuery, *, prefixes: Mapping[str, str], secret: str) -> None:
+        self.query = query
+        self._prefixes = prefixes
+        self._secret = secret
+        self._separator = f"|{secret}|"
+        solutions = ox.Store().query(query.text(prefixes))
+        assert isinstance(solutions, ox.QuerySolutions)
+        self._variables = [variable.value for variable in solutions.variables]
 
     def statements(self, shape: ox.NamedNode) -> list[Statement]:
+        """Describe the shape, under this IRI."""
+        expressions = []
+        for variable in self._variables:
+            expressions += [f"(?{variable})", f"DATATYPE(?{variable})", f"LANG(?{variable})"]
+        columns = ["$this", self.query.columns]
+        placeholders = []
+        for number, expression in enumerate(expressions):
+            cell = f"?{self._secret}{number}"
+            columns.append(f"({expression} AS {cell})")
+            placeholders.append("{" + cell + "}")
+        select = self.query._replace(columns=" ".join(columns)).text(self._prefixes)
         constraint = ox.BlankNode()
         return [
             (shape, SH + "targetNode", shape),
             (shape, SH + "sparql", constraint),
-            (constraint, SH + "select", ox.Literal(self._select)),
-            (constraint, SH + "message", ox.Literal(self._message)),
+            (constraint, SH + "select", ox.Literal(select)),
+            (constraint, SH + "message", ox.Literal(self._separator.join(placeholders))),
         ]
 
-    def row(self, result: Any) -> Row:
-        cells = [None if self._mark in cell else cell for cell in result.message.split(f"|{self._mark}|")]
+    def row(self, result: EngineResult) -> Row:
+        """Read a row back from a result's message."""
+        # The engine leaves the placeholder of an unbound cell as it is, so that cell still holds the secret.
+        cells = [None if self._secret in cell else cell for cell in result.message.split(self._separator)]
         row: Row = {}
-        for name, text, datatype, language in zip(self._names, cells[::3], cells[1::3], cells[2::3], strict=True):
-            if text is not None and datatype:
-                kind: dict[str, Any] = {"language": language} if language else {"datatype": ox.NamedNode(datatype)}
-                text = text_of(ox.Literal(text, **kind))
-            row[name] = text
-        if row.get("value") is not None and result.value:  # DATATYPE takes an xsd:int for an xsd:integer.
-            row["value"] = plain(result.value)
+        for variable, text, datatype, language in zip(
+            self._variables, cells[::3], cells[1::3], cells[2::3], strict=True
+        ):
+            if text is None or not datatype:
+                row[variable] = text
+            elif language:
+                row[variable] = text_of(ox.Literal(text, language=language))
+            else:
+                row[variable] = text_of(ox.Literal(text, datatype=ox.NamedNode(datatype)))
+        # DATATYPE takes an xsd:int for an xsd:integer, while the result has the value as it was written.
+        if row.get("value") is not None and result.value:
+            row["value"] = text_of_ntriples(result.value)
         return row
-
-
-def check(
-    named: Named, path: Path, queries: Mapping[str, Mapping[str, str]]
-) -> tuple[list[Violation], dict[str, list[Row]]]:
-    """The Core findings, and the rows of each query, which is given with its prefixes. Raises ValueError."""
-    import shacl
-
-    mark, asked = "v" + secrets.token_hex(16), {}
-    statements = list(core_only(named.shapes))
-    for number, (query, prefixes) in enumerate(queries.items()):
-        shape, question = ox.NamedNode(f"{_QUERY}{number}"), _Question(query, prefixes, mark)
-        asked[str(shape)] = query, question
-        statements += question.statements(shape)
-    found: list[Violation] = []
-    rows: dict[str, list[Row]] = {query: [] for query in queries}
-    compiled = shacl.Shapes.from_text(Statements(statements).ntriples(), "ntriples")
-    for result in compiled.validate_file(str(path)).results:
-        if result.source_shape in asked:
-            query, question = asked[result.source_shape]
-            rows[query].append(question.row(result))
-        else:
-            found.append(finding(named, result))
-    return found, rows

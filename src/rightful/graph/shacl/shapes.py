@@ -1,9 +1,9 @@
-"""Shapes graphs as values, and the class hierarchy that is written into them so that no engine needs inference.
+"""Graphs of shapes as values, and the class hierarchy that is written into them so that no engine needs inference.
 
-Triples are kept as parsed, never in an Oxigraph store, which would rewrite their literals.
+Triples are kept as they were parsed, and never put in an Oxigraph store, which would rewrite their literals.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
@@ -17,64 +17,97 @@ SH = "http://www.w3.org/ns/shacl#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
-TYPE, FIRST, REST = RDF + "type", RDF + "first", RDF + "rest"
+TYPE = RDF + "type"
+FIRST = RDF + "first"
+REST = RDF + "rest"
 SUBCLASS_OF = RDFS + "subClassOf"
 
-Statement: TypeAlias = tuple[Any, str, Any]
-"""A subject, the IRI of a property, and an object."""
+Term: TypeAlias = Any
+"""An Oxigraph IRI, blank node, literal or triple. They share no base class, and a graph may hold any in any place."""
+Statement: TypeAlias = tuple[Term, str, Term]
+"""A subject, the IRI of a predicate, and a value. It is a plain tuple because a first commit makes thousands."""
+Hierarchy: TypeAlias = dict[str, list[str]]
+"""The IRI of each class, or property, with those at or below it. The term itself comes first."""
 
 
 class Statements:
-    """A small graph that never changes."""
+    """A small graph that never changes, and keeps the order of its statements."""
 
     def __init__(self, statements: Iterable[Statement]) -> None:
-        self._all = list(statements)
+        self._statements = list(statements)
 
     @staticmethod
     def of(quads: Iterable[ox.Quad]) -> "Statements":
+        """Make one graph of some quads, whichever named graphs they are in."""
         return Statements((quad.subject, quad.predicate.value, quad.object) for quad in quads)
 
     def __iter__(self) -> Iterator[Statement]:
-        return iter(self._all)
+        return iter(self._statements)
 
     @cached_property
-    def _by_property(self) -> dict[str, dict[Any, list[Any]]]:
-        index: dict[str, dict[Any, list[Any]]] = defaultdict(dict)
-        for subject, name, value in self._all:
-            index[name].setdefault(subject, []).append(value)
+    def _index(self) -> dict[str, dict[Term, list[Term]]]:
+        """The values, by predicate and then by subject."""
+        index: dict[str, dict[Term, list[Term]]] = defaultdict(dict)
+        for subject, predicate, value in self._statements:
+            index[predicate].setdefault(subject, []).append(value)
         return dict(index)
 
-    def values(self, subject: Any, name: str) -> list[Any]:
-        return self._by_property.get(name, {}).get(subject, [])
+    def values(self, subject: Term, predicate: str) -> list[Term]:
+        """Return the values that a subject has for a predicate."""
+        return self._index.get(predicate, {}).get(subject, [])
 
-    def pairs(self, *names: str) -> list[tuple[Any, Any]]:
-        """The subjects and objects of these properties."""
-        found = [self._by_property.get(name, {}) for name in names]
-        return [(subject, value) for index in found for subject, values in index.items() for value in values]
+    def pairs(self, *predicates: str) -> list[tuple[Term, Term]]:
+        """Return the subject and the value of every statement that has one of these predicates."""
+        pairs = []
+        for predicate in predicates:
+            for subject, values in self._index.get(predicate, {}).items():
+                for value in values:
+                    pairs.append((subject, value))
+        return pairs
 
-    def members(self, cell: Any) -> list[Any]:
-        """The items of an RDF list."""
-        cells = [cell]
-        for each in cells:
-            cells += self.values(each, REST)
-        return [item for each in cells for item in self.values(each, FIRST)]
+    def members(self, head: Term) -> list[Term]:
+        """Return the items of an RDF list."""
+        items: list[Term] = []
+        cells = [head]
+        for cell in cells:  # The list grows as it is read.
+            items += self.values(cell, FIRST)
+            cells += self.values(cell, REST)
+        return items
 
-    def is_active(self, shape: Any) -> bool:
+    def is_active(self, shape: Term) -> bool:
+        """Say whether a shape or a constraint is in force, which it is unless it is marked `sh:deactivated`."""
         return ox.Literal(True) not in self.values(shape, SH + "deactivated")
 
-    def is_class(self, shape: Any) -> bool:
-        """Whether a shape is also a class, and so targets its own instances."""
+    def is_class(self, shape: Term) -> bool:
+        """Say whether a shape is also a class, and so targets its own instances."""
         return any(kind.value in (RDFS + "Class", OWL + "Class") for kind in self.values(shape, TYPE))
 
+    def class_tests(self) -> dict[Term, str]:
+        """Find the shapes of the form `[ sh:class C ]`, which say nothing else, each with the IRI of its class."""
+        statement_counts = Counter(subject for subject, _, _ in self._statements)
+        tests = {}
+        for shape, wanted_class in self.pairs(SH + "class"):
+            if statement_counts[shape] == 1 and isinstance(shape, ox.BlankNode):
+                tests[shape] = wanted_class.value
+        return tests
+
     def triples(self) -> Iterator[ox.Triple]:
-        return (ox.Triple(subject, ox.NamedNode(name), value) for subject, name, value in self._all)
+        """Yield the statements as Oxigraph's triples."""
+        for subject, predicate, value in self._statements:
+            yield ox.Triple(subject, ox.NamedNode(predicate), value)
 
     def ntriples(self) -> str:
-        return "".join([f"{subject} <{name}> {value} .\n" for subject, name, value in self._all])
+        """Return the graph as N-Triples."""
+        return "".join([f"{subject} <{predicate}> {value} .\n" for subject, predicate, value in self._statements])
+
+
+def is_iri(term: object) -> bool:
+    """Say whether a term is an IRI."""
+    return isinstance(term, ox.NamedNode)
 
 
 def bundled(folder: Path) -> tuple[Statements, dict[str, str]]:
-    """Every Turtle file of a bundled folder as one graph, and their prefixes."""
+    """Read every Turtle file of a bundled folder as one graph, and return it with their prefixes."""
     quads: list[ox.Quad] = []
     prefixes: dict[str, str] = {}
     for path in sorted(folder.glob("*.ttl")):
@@ -84,77 +117,90 @@ def bundled(folder: Path) -> tuple[Statements, dict[str, str]]:
     return Statements.of(quads), prefixes
 
 
-def hierarchy(ontology: Statements, relation: str = SUBCLASS_OF) -> dict[str, list[str]]:
-    """Each term that the relation orders, with the terms at or below it, itself first."""
+@cache
+def our_shapes() -> Statements:
+    """Read the shapes of all the modules."""
+    shapes, _ = bundled(resources.SHAPES)
+    return shapes
+
+
+@cache
+def our_hierarchy() -> Hierarchy:
+    """Read the class hierarchy of the ontology. A process's first commit waits for this, so it keeps nothing else."""
+    subclass_of = ox.NamedNode(SUBCLASS_OF)
+    quads: list[ox.Quad] = []
+    for path in sorted(resources.ONTOLOGY.glob("*.ttl")):
+        quads += [quad for quad in ox.parse(path=path) if quad.predicate == subclass_of]
+    return hierarchy(Statements.of(quads))
+
+
+def hierarchy(ontology: Statements, relation: str = SUBCLASS_OF) -> Hierarchy:
+    """Work out which terms are below which, by any number of steps of a relation."""
     children: dict[str, list[str]] = {}
     for child, parent in ontology.pairs(relation):
         if is_iri(child) and is_iri(parent):
             children.setdefault(child.value, [])
             children.setdefault(parent.value, []).append(child.value)
-    below = {name: [name] for name in children}
-    for found in below.values():
-        for name in found:
-            found += [child for child in children[name] if child not in found]
+    below: Hierarchy = {}
+    for term in children:
+        descendants = [term]
+        for descendant in descendants:  # The list grows as it is read.
+            descendants += [child for child in children[descendant] if child not in descendants]
+        below[term] = descendants
     return below
 
 
-@cache
-def our_hierarchy() -> dict[str, list[str]]:
-    """Every process that writes waits for this, so it keeps no other statement of the ontology."""
-    wanted = ox.NamedNode(SUBCLASS_OF)
-    quads = (quad for path in sorted(resources.ONTOLOGY.glob("*.ttl")) for quad in ox.parse(path=path))
-    return hierarchy(Statements.of(quad for quad in quads if quad.predicate == wanted))
-
-
-@cache
-def our_shapes() -> Statements:
-    return bundled(resources.SHAPES)[0]
-
-
-def is_iri(term: object) -> bool:
-    return isinstance(term, ox.NamedNode)
-
-
 def core_only(shapes: Statements) -> Statements:
-    return Statements(statement for statement in shapes if statement[1] != SH + "sparql")
+    """Return the shapes without their `sh:sparql` constraints."""
+    sparql = SH + "sparql"
+    return Statements((subject, predicate, value) for subject, predicate, value in shapes if predicate != sparql)
 
 
-def expand_targets(shapes: Statements, below: dict[str, list[str]]) -> Statements:
-    """The shapes, with the subclasses of every target class as targets too."""
-    added = {
-        (shape, SH + "targetClass", ox.NamedNode(name)): None
-        for shape, target in shapes.pairs(SH + "targetClass")
-        for name in below.get(target.value, ())
-        if ox.NamedNode(name) not in shapes.values(shape, SH + "targetClass")
-    }
-    return Statements([*shapes, *added])
+def expand_targets(shapes: Statements, below: Hierarchy) -> Statements:
+    """Return the shapes with the subclasses of every target class as targets too."""
+    target_class = SH + "targetClass"
+    added: list[Statement] = []
+    for shape, target in shapes.pairs(target_class):
+        for name in below.get(target.value, ()):
+            subclass = ox.NamedNode(name)
+            if subclass not in shapes.values(shape, target_class):
+                added.append((shape, target_class, subclass))
+    return Statements([*shapes, *dict.fromkeys(added)])
 
 
-def expand(shapes: Statements, below: dict[str, list[str]]) -> Statements:
-    """Shapes that find in data alone what the given ones find in data and class hierarchy together."""
-    result: list[Statement] = []
-    choices: dict[str, Any] = {}
-    for shape, name, value in expand_targets(shapes, below):
-        if name == SH + "class" and len(below.get(value.value, ())) > 1:
-            if value.value not in choices:
-                choices[value.value] = _any_class(below[value.value], result)
-            result.append((shape, SH + "or", choices[value.value]))
+def expand(shapes: Statements, below: Hierarchy) -> Statements:
+    """Return shapes that find in data alone what the given ones find in the data and the class hierarchy together.
+
+    Targets gain their subclasses, and `sh:class` of a class that has subclasses becomes an `sh:or` of them all.
+    """
+    expanded: list[Statement] = []
+    choices_of_class: dict[str, Term] = {}
+    for shape, predicate, value in expand_targets(shapes, below):
+        if predicate == SH + "class" and len(below.get(value.value, ())) > 1:
+            if value.value not in choices_of_class:
+                choices_of_class[value.value] = _add_class_choices(below[value.value], into=expanded)
+            expanded.append((shape, SH + "or", choices_of_class[value.value]))
         else:
-            result.append((shape, name, value))
-    return Statements(result)
+            expanded.append((shape, predicate, value))
+    return Statements(expanded)
 
 
-def _any_class(classes: list[str], into: list[Statement]) -> Any:
-    choices = [(ox.BlankNode(), SH + "class", ox.NamedNode(name)) for name in classes]
-    into += choices
-    return add_list([choice for choice, _, _ in choices], into)
+def _add_class_choices(classes: list[str], into: list[Statement]) -> Term:
+    """Add a list with a `[ sh:class C ]` for each class, and return its head."""
+    choices = []
+    for name in classes:
+        choice = ox.BlankNode()
+        into.append((choice, SH + "class", ox.NamedNode(name)))
+        choices.append(choice)
+    return add_list(choices, into)
 
 
-def add_list(items: list[Any], into: list[Statement]) -> Any:
+def add_list(items: list[Term], into: list[Statement]) -> Term:
     """Add the statements of an RDF list, and return its head."""
-    rest: Any = ox.NamedNode(RDF + "nil")
+    head: Term = ox.NamedNode(RDF + "nil")
     for item in reversed(items):
         cell = ox.BlankNode()
-        into += [(cell, FIRST, item), (cell, REST, rest)]
-        rest = cell
-    return rest
+        into.append((cell, FIRST, item))
+        into.append((cell, REST, head))
+        head = cell
+    return head

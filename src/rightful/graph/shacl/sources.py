@@ -1,11 +1,12 @@
-"""What is given to be validated, as files. Streams and graphs are put in temporary ones, which no message names."""
+"""Turning what is given to be validated into files. A stream or a graph gets a temporary one, which no error names."""
 
 import codecs
+import io
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,83 +17,112 @@ from rightful.core.errors import BadInput
 from rightful.graph import files as rdf_files
 from rightful.graph import screening
 from rightful.graph.shacl.shapes import Statements
-from rightful.graph.shacl.validation import read_shapes
+from rightful.graph.shacl.user_shapes import read_shapes
 
-_SAMPLE = 1000
+_FORMATS_TO_TRY = ("turtle", "trig", "nquads", "jsonld", "rdfxml")
+_STATEMENTS_TO_TRY = 1000
 
 
 class Sources:
+    """The inputs of one validation. `names` says what to call each temporary file, such as "the graph"."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.names: dict[Path, str] = {}
 
-    def _temporary(self, extension: str, name: str) -> Path:
-        path = self._folder / f"{len(self.names)}.{extension}"
-        self.names[path] = name
-        return path
-
     def path(self, source: Any) -> Path:
+        """Return the path of a file, or write an rdflib graph or a binary stream to a temporary one."""
         if isinstance(source, str | os.PathLike):
             return Path(source)
-        if hasattr(source, "serialize"):  # rdflib's Turtle would round numbers.
-            extension, form = ("nq", "nquads") if hasattr(source, "quads") else ("nt", "nt")
-            path = self._temporary(extension, "the graph")
-            source.serialize(path, format=form, encoding="utf-8")
-        elif hasattr(source, "read"):
-            path = self._temporary("trig", "the input")  # TriG also reads Turtle and N-Triples.
+        if hasattr(source, "serialize"):
+            return self._save_graph(source)
+        if hasattr(source, "read"):
+            # TriG also reads Turtle and N-Triples.
+            path = self._new_path("trig", name="the input")
             with path.open("wb") as copy:
                 shutil.copyfileobj(source, copy)
-        else:
-            kind = type(source).__name__
-            raise BadInput("bad-data", f"Give a file's name, a binary stream or an rdflib graph, not a {kind}.")
-        return path
+            return path
+        kind = type(source).__name__
+        raise BadInput("bad-data", f"Give a file's name, a binary stream or an rdflib graph, not a {kind}.")
 
     def saved(self, quads: Iterable[ox.Quad], name: str) -> Path:
-        path = self._temporary("nt", name)
+        """Write statements to a temporary file, as one graph."""
+        path = self._new_path("nt", name=name)
         ox.serialize((quad.triple for quad in quads), path, ox.RdfFormat.N_TRIPLES)
         return path
 
     def shapes(self, sources: Sequence[Any]) -> Statements:
-        """Several graphs of shapes as one."""
-        paths = list(dict.fromkeys(map(self.path, sources)))
-        parts = [read_shapes(path) for path in paths]
-        if len(parts) == 1:
-            return parts[0]
-        # Shapes that are sound apart may refer to each other in a circle.
-        whole = self._temporary("nt", " and ".join(self.names.get(path, str(path)) for path in paths))
-        whole.write_text(Statements(dict.fromkeys(each for part in parts for each in part)).ntriples(), "utf-8")
-        return read_shapes(whole)
+        """Read several graphs of shapes as one."""
+        paths = list(dict.fromkeys(self.path(source) for source in sources))
+        graphs = [read_shapes(path) for path in paths]
+        if len(graphs) == 1:
+            return graphs[0]
+        # Shapes that are sound apart may refer to each other in a circle, so they are read again together.
+        names = [self.names.get(path, str(path)) for path in paths]
+        combined_path = self._new_path("nt", name=" and ".join(names))
+        combined = Statements(dict.fromkeys(chain.from_iterable(graphs)))
+        combined_path.write_text(combined.ntriples(), "utf-8")
+        return read_shapes(combined_path)
 
+    def _save_graph(self, graph: Any) -> Path:
+        # Not as Turtle, in which rdflib would round numbers.
+        if hasattr(graph, "quads"):
+            path = self._new_path("nq", name="the graph")
+            graph.serialize(path, format="nquads", encoding="utf-8")
+        else:
+            path = self._new_path("nt", name="the graph")
+            graph.serialize(path, format="nt", encoding="utf-8")
+        return path
 
-def _cause(path: Path) -> str:
-    """Why a file may not have parsed, if that is how it was saved and not what it says."""
-    with suppress(OSError), path.open("rb") as stream:
-        if stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-            return "It is in UTF-16. Save it as UTF-8."
-        for form in (rdf_files.FORMATS[name] for name in ("turtle", "trig", "nquads", "jsonld", "rdfxml")):
-            stream.seek(0)
-            stream.seek(3 * (stream.read(3) == codecs.BOM_UTF8))
-            with suppress(SyntaxError, MemoryError, screening.Refusal):
-                if list(islice(screening.statements(stream, form, path.absolute().as_uri()), _SAMPLE)):
-                    if form == rdf_files.format_of(path):
-                        break
-                    return f"It reads as {form.name}. Give it in a file whose name ends in .{form.file_extension}."
-    return ""
+    def _new_path(self, extension: str, *, name: str) -> Path:
+        path = self._folder / f"{len(self.names)}.{extension}"
+        self.names[path] = name
+        return path
 
 
 @contextmanager
 def sources() -> Iterator[Sources]:
+    """Keep temporary files for the length of a block, and reword any BadInput that it raises for the user."""
     with TemporaryDirectory() as folder:
         given = Sources(Path(folder))
         try:
             yield given
         except BadInput as error:
-            message, fields = error.message, dict(error.fields)
-            file = Path(str(fields.get("file", "")))
-            if error.code == "bad-rdf" and file.is_file():
-                message = f"{message}\n{_cause(file)}".strip()
-            if file in given.names:
-                del fields["file"]
-            for path, name in given.names.items():
-                message = message.replace(str(path), name)
-            raise BadInput(error.code, message, **fields) from error
+            raise _reworded(error, given.names) from error
+
+
+def _reworded(error: BadInput, names: dict[Path, str]) -> BadInput:
+    """Add a hint on how the file was saved, and put each temporary file's name in place of its path."""
+    message = error.message
+    fields = dict(error.fields)
+    file = Path(str(fields.get("file", "")))
+    if error.code == "bad-rdf" and file.is_file():
+        message = f"{message}\n{_hint_on_saving(file)}".strip()
+    if file in names:
+        del fields["file"]
+    for path, name in names.items():
+        message = message.replace(str(path), name)
+    return BadInput(error.code, message, **fields)
+
+
+def _hint_on_saving(path: Path) -> str:
+    """Say why a file did not parse, if the cause is its encoding or its extension. Otherwise return no text."""
+    with suppress(OSError), path.open("rb") as stream:
+        if stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            return "It is in UTF-16. Save it as UTF-8."
+        actual = _format_that_reads(stream, base=path.absolute().as_uri())
+        if actual is not None and actual != rdf_files.format_of(path):
+            return f"It reads as {actual.name}. Give it in a file whose name ends in .{actual.file_extension}."
+    return ""
+
+
+def _format_that_reads(stream: io.BufferedReader, base: str) -> ox.RdfFormat | None:
+    """Find the first format in which the start of a file parses."""
+    for name in _FORMATS_TO_TRY:
+        rdf_format = rdf_files.FORMATS[name]
+        stream.seek(0)
+        rdf_files.skip_byte_order_mark(stream)
+        with suppress(SyntaxError, MemoryError, screening.Refusal):
+            if list(islice(screening.statements(stream, rdf_format, base), _STATEMENTS_TO_TRY)):
+                return rdf_format
+    return None

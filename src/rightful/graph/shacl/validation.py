@@ -1,29 +1,26 @@
-"""Validating one whole graph. Shapes on which an engine could pass bad data in silence are refused."""
+"""Validating one whole graph, with the fast engine wherever it finds the same as the reference engine."""
 
-import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import pyoxigraph as ox
 
-from rightful.core.errors import BadInput, suggest
+from rightful.core.errors import BadInput
 from rightful.graph import files
 from rightful.graph.shacl import constraints, one_pass
-from rightful.graph.shacl.constraints import Constraint
-from rightful.graph.shacl.engines import Named, has_fast_engine, text_of
+from rightful.graph.shacl.engines import has_fast_engine
+from rightful.graph.shacl.findings import text_of
+from rightful.graph.shacl.named_shapes import Named
 from rightful.graph.shacl.shapes import (
-    FIRST,
-    REST,
     SH,
     SUBCLASS_OF,
     TYPE,
+    Hierarchy,
     Statement,
     Statements,
+    Term,
     expand,
     expand_targets,
     hierarchy,
@@ -31,75 +28,49 @@ from rightful.graph.shacl.shapes import (
     our_hierarchy,
     our_shapes,
 )
+from rightful.graph.shacl.targeted_queries import Constraint, SelectQuery
 from rightful.graph.shacl.violations import Report
 
-MAX_DEPTH = 100
-MAX_PARTS = 1_000_000
-_PATHS = ("inversePath", "alternativePath", "zeroOrMorePath", "oneOrMorePath", "zeroOrOnePath")
-_SHAPES = ("node", "property", "not", "and", "or", "xone", "qualifiedValueShape")
-_NESTING = (FIRST, REST, *(SH + name for name in _SHAPES))
-_HIERARCHY = f"SELECT ?child ?parent {{ ?child <{SUBCLASS_OF}> ?parent FILTER (!isLiteral(?parent)) }}"
-
-
-def read_shapes(path: Path) -> Statements:
-    """Somebody else's shapes."""
-    from rdflib.namespace import SH as TERMS
-
-    shapes = Statements.of(files.read(path))
-    # rdflib does not list the terms that are Python keywords.
-    known = {str(term) for term in dir(TERMS)} | {SH + name for name in ("", "and", "class", "in", "not", "or")}
-    for _, name, value in shapes:
-        for iri in (name, value.value if is_iri(value) else ""):
-            if iri.startswith(SH) and iri not in known:
-                hint = suggest(iri.replace(SH, "sh:"), [term.replace(SH, "sh:") for term in known])
-                raise BadInput("bad-shapes", f"{path} uses {iri.replace(SH, 'sh:')}, which is not a SHACL term.{hint}")
-    _check_nesting(shapes, path)
-    return shapes
-
-
-def _check_nesting(shapes: Statements, path: Path) -> None:
-    """A part that is used twice is checked twice, so a few lines can stand for more work than any machine can do."""
-    parts: dict[Any, list[tuple[Any, bool]]] = defaultdict(list)
-    for outer, name, inner in shapes:
-        if name in _NESTING or (name.removeprefix(SH) in _PATHS and not is_iri(inner)):
-            parts[outer].append((inner, name != REST))
-    try:
-        order = list(TopologicalSorter({node: [part for part, _ in parts[node]] for node in parts}).static_order())
-    except CycleError as error:
-        shape = next(filter(is_iri, error.args[1]), "a shape")
-        message = f"In {path}, {shape} refers to itself. SHACL leaves the result of a recursive shape undefined."
-        raise BadInput("bad-shapes", message) from None
-    sizes, depths = dict[Any, int](), dict[Any, int]()
-    for node in order:
-        sizes[node] = 1 + sum(sizes[part] for part, _ in parts[node])
-        depths[node] = max((depths[part] + deeper for part, deeper in parts[node]), default=0)
-        if sizes[node] > MAX_PARTS or depths[node] > MAX_DEPTH:
-            limits = f"the limit of {MAX_DEPTH} levels or {MAX_PARTS:,} parts"
-            raise BadInput("too-large", f"In {path}, a shape with all that it refers to exceeds {limits}.")
+_UNNAMED_CLASS = "urn:x-rightful:unnamed-class:"
+_SUBCLASSES = SelectQuery(
+    columns="?child ?parent", pattern=f"?child <{SUBCLASS_OF}> ?parent FILTER (!isLiteral(?parent))"
+)
 
 
 def may_not_end(shapes: Statements, *, reference: bool) -> bool:
-    """Whether shapes hold a query, or a pattern that may go to pyshacl. The `shacl` engine's never backtrack."""
+    """Say whether shapes hold a query, or a pattern that may go to pyshacl. The fast engine's never backtrack."""
     if shapes.pairs(SH + "select", SH + "ask", SH + "construct"):
         return True
-    slow = reference or not has_fast_engine() or constraints.needs_reference(shapes)
-    return slow and bool(shapes.pairs(SH + "pattern"))
+    goes_to_pyshacl = reference or not has_fast_engine() or constraints.needs_reference(shapes)
+    return goes_to_pyshacl and bool(shapes.pairs(SH + "pattern"))
 
 
 def validate_graph(
     data: Iterable[ox.Quad] | Path, shapes: Statements | None = None, *, reference: bool = False
 ) -> Report:
-    """Validate quads as one graph, or a file, against our shapes or the given ones, with our class hierarchy."""
-    named, exact = Named(expand(our_shapes() if shapes is None else shapes, our_hierarchy())), shapes is not None
+    """Validate quads as one graph, or a file, against our shapes or the given ones, with our class hierarchy.
+
+    With `reference`, pyshacl is used whatever the shapes.
+    """
+    named = Named(expand(our_shapes() if shapes is None else shapes, our_hierarchy()))
     quads = files.read(data) if isinstance(data, Path) else data
-    plan = None if reference or not has_fast_engine() else constraints.plan(named, exact_literals=exact)
+    plan = None
+    if not reference and has_fast_engine():
+        plan = constraints.plan(named, exact_literals=shapes is not None)
     if plan is None:
         from rightful.graph.reference import Reference
 
         return Reference(named).validate(quads)
-    with suppress(ValueError, OSError, MemoryError):  # Our own reader says what is wrong with a file, or gets past it.
+
+    # If the engine fails on the file itself, our own reader either says what is wrong with it or gets past the fault.
+    with suppress(ValueError, OSError, MemoryError):
         if isinstance(data, Path) and files.is_plain(data):
             return _validate_file(data.absolute(), named, plan)
+    return _validate_copy(quads, named, plan)
+
+
+def _validate_copy(quads: Iterable[ox.Quad], named: Named, plan: list[Constraint]) -> Report:
+    """Write the statements to a temporary file, which the fast engine can read."""
     with TemporaryDirectory(prefix="rightful-") as folder:
         path = Path(folder, "data.nt")
         ox.serialize((quad.triple for quad in quads), path, ox.RdfFormat.N_TRIPLES)
@@ -110,71 +81,97 @@ def validate_graph(
 
 
 def _validate_file(path: Path, named: Named, plan: list[Constraint]) -> Report:
-    """One pass takes the data to state no class hierarchy. If it does state one, a second pass allows for that."""
-    report, below = _pass(path, named, _by_type(named.shapes), plan, {})
-    if below:
-        named = Named(expand_targets(named.shapes, below))
-        report, _ = _pass(path, named, named.shapes, constraints.plan(named) or [], below)
+    """Validate as if the data stated no class hierarchy. If it turns out to state one, validate again with that."""
+    report, stated = _run_pass(path, named, core=_with_type_tests(named.shapes), plan=plan, below={})
+    if not stated:
+        return report
+    named = Named(expand_targets(named.shapes, stated))
+    report, _ = _run_pass(path, named, core=named.shapes, plan=constraints.plan(named) or [], below=stated)
     return report
 
 
-def _pass(
-    path: Path, named: Named, core: Statements, plan: list[Constraint], below: dict[str, list[str]]
-) -> tuple[Report, dict[str, list[str]]]:
-    listed, census = _census(named.shapes, below)
-    queries = {query: constraint.prefixes for constraint in plan for query in constraint.queries}
-    found, rows = one_pass.check(Named(core), path, queries | {census: {}, _HIERARCHY: {}})
+def _run_pass(
+    path: Path, named: Named, *, core: Statements, plan: list[Constraint], below: Hierarchy
+) -> tuple[Report, Hierarchy]:
+    """Have the engine read the file once. Return the report, and the class hierarchy that the data states."""
+    listed_nodes = _active_targets(named.shapes, SH + "targetNode")
+    count_query = _count_query(_target_patterns(named.shapes, below), excluded=listed_nodes)
+    queries: dict[SelectQuery, dict[str, str]] = {}
     for constraint in plan:
-        found += constraints.run(named, constraint, lambda query, _: rows[query])
-    targets = listed + sum(int(row["count"] or 0) for row in rows[census])
-    stated = Statements((_class(row["child"]), SUBCLASS_OF, _class(row["parent"])) for row in rows[_HIERARCHY])
-    return Report.of(targets, found), hierarchy(stated)
+        for query in constraint.queries:
+            queries[query] = constraint.prefixes
+    queries[count_query] = {}
+    queries[_SUBCLASSES] = {}
+
+    findings, rows = one_pass.check(Named(core), path, queries)
+
+    for constraint in plan:
+        for query in constraint.queries:
+            findings += [constraints.violation_of_row(named, constraint, row) for row in rows[query]]
+    targets = len(listed_nodes) + sum(int(row["count"] or 0) for row in rows[count_query])
+    subclasses = [(_class_iri(row["child"]), SUBCLASS_OF, _class_iri(row["parent"])) for row in rows[_SUBCLASSES]]
+    return Report.of(targets, findings), hierarchy(Statements(subclasses))
 
 
-def _class(name: str | None) -> ox.NamedNode:
-    """A class of the data. One with no name gets one, since it can stand between two that have."""
-    return ox.NamedNode(re.sub("^_:", "urn:x-rightful:unnamed-class:", name or ""))
+def _class_iri(name: str | None) -> ox.NamedNode:
+    """Return the IRI of a class of the data. A blank node gets one, since it can stand between two named classes."""
+    if name and name.startswith("_:"):
+        return ox.NamedNode(_UNNAMED_CLASS + name.removeprefix("_:"))
+    return ox.NamedNode(name or "")
 
 
-def _by_type(shapes: Statements) -> Statements:
-    """The shapes, with each nested `[ sh:class C ]` as a test of rdf:type, which the engine does far faster."""
-    sizes = Counter(subject for subject, _, _ in shapes)
-    result: list[Statement] = []
-    for shape, name, value in shapes:
-        if name == SH + "class" and sizes[shape] == 1 and isinstance(shape, ox.BlankNode):
-            result += [(shape, SH + "path", ox.NamedNode(TYPE)), (shape, SH + "hasValue", value)]
+def _with_type_tests(shapes: Statements) -> Statements:
+    """Rewrite each nested `[ sh:class C ]` as a test of rdf:type, which the engine does far faster."""
+    class_tests = shapes.class_tests()
+    rewritten: list[Statement] = []
+    for shape, predicate, value in shapes:
+        if shape in class_tests:
+            rewritten.append((shape, SH + "path", ox.NamedNode(TYPE)))
+            rewritten.append((shape, SH + "hasValue", value))
         else:
-            result.append((shape, name, value))
-    return Statements(result)
+            rewritten.append((shape, predicate, value))
+    return Statements(rewritten)
 
 
-def _census(shapes: Statements, below: dict[str, list[str]]) -> tuple[int, str]:
-    """How many targets the shapes list, and a query that counts their other targets."""
+def _active_targets(shapes: Statements, predicate: str) -> set[Term]:
+    return {target for shape, target in shapes.pairs(predicate) if shapes.is_active(shape)}
 
-    def declared(name: str) -> set[Any]:
-        return {value for shape, value in shapes.pairs(SH + name) if shapes.is_active(shape)}
 
-    implicit = [
-        ox.NamedNode(name)
-        for shape, kind in shapes.pairs(TYPE)
-        if text_of(kind) in (SH + "NodeShape", SH + "PropertyShape")
-        and is_iri(shape)
-        and shapes.is_class(shape)
-        and shapes.is_active(shape)
-        for name in below.get(shape.value, [shape.value])
-    ]
-    patterns = [f"?node a {kind}" for kind in filter(is_iri, declared("targetClass").union(implicit))]
-    patterns += [f"?node {name} []" for name in filter(is_iri, declared("targetSubjectsOf"))]
-    patterns += [f"[] {name} ?node" for name in filter(is_iri, declared("targetObjectsOf"))]
-    listed = declared("targetNode")
-    known = ", ".join(str(node) for node in listed if not isinstance(node, ox.BlankNode))
-    others = known and f"FILTER (?node NOT IN ({known}))"
-    count = f"SELECT $this (COUNT(DISTINCT ?node) AS ?count) {{ {_union(patterns)} {others} }}"
-    return len(listed), f"SELECT ?count {{ {{ {count} GROUP BY $this }} }}"
+def _target_patterns(shapes: Statements, below: Hierarchy) -> list[str]:
+    """Write a triple pattern that binds `?node` for each target of a class or a property."""
+    classes = _active_targets(shapes, SH + "targetClass") | _implicit_targets(shapes, below)
+    subjects_of = _active_targets(shapes, SH + "targetSubjectsOf")
+    objects_of = _active_targets(shapes, SH + "targetObjectsOf")
+    patterns = [f"?node a {target}" for target in classes if is_iri(target)]
+    patterns += [f"?node {target} []" for target in subjects_of if is_iri(target)]
+    patterns += [f"[] {target} ?node" for target in objects_of if is_iri(target)]
+    return patterns
+
+
+def _implicit_targets(shapes: Statements, below: Hierarchy) -> set[Term]:
+    """Find the shapes that are also classes, and so target their own instances, and the subclasses of those."""
+    classes: set[Term] = set()
+    for shape, kind in shapes.pairs(TYPE):
+        is_shape = text_of(kind) in (SH + "NodeShape", SH + "PropertyShape")
+        if is_shape and is_iri(shape) and shapes.is_class(shape) and shapes.is_active(shape):
+            classes.update(ox.NamedNode(name) for name in below.get(shape.value, [shape.value]))
+    return classes
+
+
+def _count_query(patterns: list[str], *, excluded: set[Term]) -> SelectQuery:
+    """Build the query that counts the nodes which match any of the patterns."""
+    pattern = _union(patterns)
+    excluded_terms = [str(node) for node in excluded if not isinstance(node, ox.BlankNode)]
+    if excluded_terms:
+        pattern += f" FILTER (?node NOT IN ({', '.join(excluded_terms)}))"
+    # SHACL demands that a subquery return `$this`, which here is one constant node.
+    subquery = f"SELECT $this (COUNT(DISTINCT ?node) AS ?count) {{ {pattern} }} GROUP BY $this"
+    return SelectQuery(columns="?count", pattern=f"{{ {subquery} }}")
 
 
 def _union(patterns: list[str]) -> str:
-    """Balanced, because the parser recurses."""
-    if half := len(patterns) // 2:
-        return f"{{ {_union(patterns[:half])} }} UNION {{ {_union(patterns[half:])} }}"
-    return "".join(patterns)
+    """Join patterns by UNION as a balanced tree, because the parser recurses."""
+    if len(patterns) < 2:
+        return "".join(patterns)
+    half = len(patterns) // 2
+    return f"{{ {_union(patterns[:half])} }} UNION {{ {_union(patterns[half:])} }}"

@@ -1,91 +1,106 @@
-"""A validation report in each format. None of them shows a report that targeted nothing as a pass."""
+"""Rendering a validation report in a format that is chosen by name. None shows a report on no targets as a pass."""
 
 import json
 import os
-import re
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from xml.etree import ElementTree
 
-from rightful.core.display import counted, printable
 from rightful.core.errors import BadInput, suggest
 from rightful.graph import files as rdf_files
-from rightful.graph.shacl.reports.rdf import report_graph
-from rightful.graph.shacl.reports.sarif import sarif
-from rightful.graph.shacl.reports.text import listing, text
-from rightful.graph.shacl.violations import SOMETHING_TARGETED, Report
+from rightful.graph.shacl.findings import Violation
+from rightful.graph.shacl.reports.junit import render_junit
+from rightful.graph.shacl.reports.lines import locate
+from rightful.graph.shacl.reports.rdf import render_graph
+from rightful.graph.shacl.reports.sarif import render_sarif
+from rightful.graph.shacl.reports.summary import Summary
+from rightful.graph.shacl.reports.text import render_text
 
-_FIELDS = ("focus", "shape", "path", "value", "message", "severity", "file", "line")
-_EXTENSIONS = {".sarif.json": "sarif", ".sarif": "sarif", ".json": "json", ".xml": "junit"} | {
-    f".{form.file_extension}": name for name, form in rdf_files.FORMATS.items()
+
+def _render_json(summary: Summary) -> str:
+    violations = [_as_json(finding) for finding in summary.findings]
+    return json.dumps({"conforms": summary.conforms, "targets": summary.targets, "violations": violations}, indent=2)
+
+
+def _as_json(finding: Violation) -> dict[str, object]:
+    return {
+        "focus": finding.focus,
+        "shape": finding.shape,
+        "path": finding.path,
+        "value": finding.value,
+        "message": finding.message,
+        "severity": finding.severity,
+        "file": finding.file,
+        "line": finding.line,
+        "components": sorted({result.component for result in finding.results}),
+    }
+
+
+_RENDERERS: dict[str, Callable[[Summary], str]] = {
+    "text": render_text,
+    "json": _render_json,
+    "junit": render_junit,
+    "sarif": render_sarif,
+}
+"""The formats that are not RDF. These give each finding's file and line."""
+# The first that fits a name is taken.
+_FORMAT_OF_ENDING = {
+    ".sarif.json": "sarif",
+    ".sarif": "sarif",
+    ".json": "json",
+    ".xml": "junit",
+    **{f".{rdf_format.file_extension}": name for name, rdf_format in rdf_files.FORMATS.items()},
 }
 
 
-def _json(report: Report) -> str:
-    violations = [
-        {name: getattr(found, name) for name in _FIELDS}
-        | {"components": sorted({result.component for result in found.results})}
-        for found in report.findings
-    ]
-    return json.dumps({"conforms": report.conforms, "targets": report.targets, "violations": violations}, indent=2)
-
-
-def _sarif(report: Report) -> str:
-    return json.dumps(sarif(report), indent=2)
-
-
-def _xml(words: str) -> str:
-    """XML has no way to write most control characters, nor these two."""
-    return re.sub("[\ufffe\uffff]", "\ufffd", printable(words))
-
-
-def _junit(report: Report) -> str:
-    """A test case for each shape that found something. One that is milder than the threshold passes, with output."""
-    root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(root, "testsuite", name="rightful validate")
-    groups = report.groups()
-    if all(shape != SOMETHING_TARGETED for shape, _ in groups):
-        case = ElementTree.SubElement(suite, "testcase", classname="Violation", name=SOMETHING_TARGETED)
-        ElementTree.SubElement(case, "system-out").text = f"{counted(report.targets, 'node')} checked."
-    for (shape, severity), findings in groups.items():
-        case = ElementTree.SubElement(suite, "testcase", classname=_xml(severity), name=_xml(shape))
-        if report.fails(findings[0]):
-            message = _xml(f"{counted(len(findings), 'finding')}: {findings[0].message}")
-            detail = ElementTree.SubElement(case, "failure", message=message, type=_xml(severity))
-        else:
-            detail = ElementTree.SubElement(case, "system-out")
-        detail.text = "\n".join(map(_xml, listing(findings)))
-    for element in (root, suite):
-        element.attrib |= {"tests": str(len(suite)), "failures": str(len(suite.findall("*/failure"))), "errors": "0"}
-    ElementTree.indent(root)
-    return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode")
-
-
-_WRITERS = {"text": text, "json": _json, "junit": _junit, "sarif": _sarif}
-
-
 def format_named(name: str) -> str:
-    if name.lower() not in _WRITERS:
+    """Return a format's name in small letters. Raise BadInput if a report has no such format."""
+    if name.lower() not in _RENDERERS:
         try:
             rdf_files.format_named(name)
         except BadInput:
-            known = [*_WRITERS, *rdf_files.FORMATS]
+            known = [*_RENDERERS, *rdf_files.FORMATS]
             message = f"{name!r} is not a format.{suggest(name, known)} The formats are {', '.join(known)}."
             raise BadInput("unknown-format", message) from None
     return name.lower()
 
 
-def render(report: Report, format: str) -> str:
-    writer = _WRITERS.get(format_named(format))
-    written = writer(report.located()) if writer else report_graph(report, rdf_files.format_named(format))
-    return written.removesuffix("\n") + "\n"
+def render(summary: Summary, format: str) -> str:
+    """Return a report in a format, with a line break at its end."""
+    renderer = _RENDERERS.get(format_named(format))
+    if renderer is None:
+        document = render_graph(summary, rdf_files.format_named(format))
+    else:
+        document = renderer(_located(summary))
+    return document.removesuffix("\n") + "\n"
 
 
-def write(report: Report, output: str | os.PathLike[str], format: str | None) -> None:
+def _located(summary: Summary) -> Summary:
+    """Give the violations their files and lines. The finding that nothing was targeted comes last, and has no line."""
+    violations = summary.findings[: summary.violation_count]
+    added = summary.findings[summary.violation_count :]
+    return replace(summary, findings=locate(violations, summary.files) + added)
+
+
+def write(summary: Summary, output: str | os.PathLike[str], format: str | None) -> None:
+    """Write a report to a file, by default in the format that the file's name implies."""
     path = Path(output)
-    inside = report.store is not None and path.resolve().is_relative_to(Path(report.store).resolve())
-    if inside or path.resolve() in (Path(file).resolve() for file in report.files):
+    if _was_validated(path.resolve(), summary):
         raise BadInput("unwritable", f"{path} is part of what was validated. Write the report to another file.")
-    name = path.name.lower().removesuffix(".gz")
-    content = render(report, format or next((form for end, form in _EXTENSIONS.items() if name.endswith(end)), "text"))
+    document = render(summary, format or _format_of(path))
     with rdf_files.replacing(path) as stream:
-        stream.write(content.encode())
+        stream.write(document.encode())
+
+
+def _was_validated(resolved: Path, summary: Summary) -> bool:
+    if summary.store is not None and resolved.is_relative_to(Path(summary.store).resolve()):
+        return True
+    return any(resolved == Path(file).resolve() for file in summary.files)
+
+
+def _format_of(path: Path) -> str:
+    name = path.name.lower().removesuffix(".gz")
+    for ending, format in _FORMAT_OF_ENDING.items():
+        if name.endswith(ending):
+            return format
+    return "text"

@@ -1,21 +1,24 @@
-"""Findings in the terms of the shapes as their author wrote them, which are not quite those that an engine ran."""
+"""Restating findings in the terms of the shapes as their author wrote them, which are not quite those that ran.
 
-from collections.abc import Iterator
+A finding whose shape has no message gets one that says what the rule wants, such as "ex:age must be at least 0."
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 import pyoxigraph as ox
 
 from rightful.core.display import short
-from rightful.graph.shacl.engines import UNNAMED, text_of, unmet
-from rightful.graph.shacl.shapes import FIRST, RDF, SH, Statements
-from rightful.graph.shacl.violations import Result, Violation
+from rightful.graph.shacl.findings import Result, Violation, text_of
+from rightful.graph.shacl.named_shapes import UNNAMED, default_message
+from rightful.graph.shacl.shapes import FIRST, RDF, SH, Statements, Term
 
 _COMPONENT = "ConstraintComponent"
-# The class hierarchy is written into the shapes by exchanging these parameters.
-_EXCHANGED = {"or": "class", "class": "or", "node": "not"}
-_PARAMETERS = {"qualifiedMinCount": "qualifiedValueShape", "qualifiedMaxCount": "qualifiedValueShape"}
-_PATHS = {"inversePath": "^{}", "zeroOrMorePath": "{}*", "oneOrMorePath": "{}+", "zeroOrOnePath": "{}?"}
+# Writing the class hierarchy into shapes exchanges some parameters. This maps one that ran to what it may have been.
+_WRITTEN_AS = {"or": "class", "class": "or", "node": "not"}
+_QUALIFIED_COUNTS = ("qualifiedMinCount", "qualifiedMaxCount")
+_PATH_SYNTAX = {"inversePath": "^{}", "zeroOrMorePath": "{}*", "oneOrMorePath": "{}+", "zeroOrOnePath": "{}?"}
+# What each parameter demands, with a gap for its value.
 _WANTED = {
     "minCount": "needs at least {} value(s). Add one",
     "maxCount": "takes at most {} value(s). Remove the others",
@@ -53,70 +56,101 @@ class Rules:
 
     def __init__(self, shapes: Statements) -> None:
         self.shapes = shapes
-        self.about: dict[Any, list[tuple[str, Any]]] = {}
-        for subject, name, value in shapes:
-            self.about.setdefault(subject, []).append((name, value))
-        self._wanted: dict[tuple[str, str], str | None] = {}
+        self._said_of: dict[Term, list[tuple[str, Term]]] = {}
+        for subject, predicate, value in shapes:
+            self._said_of.setdefault(subject, []).append((predicate, value))
+        self._messages: dict[tuple[str, str], str | None] = {}
 
-    def values(self, shape: str, name: str) -> list[Any]:
+    def values(self, shape: str, name: str) -> list[Term]:
+        """Return a shape's values for a term of the SHACL namespace, such as `minCount`."""
         return self.shapes.values(ox.NamedNode(shape), SH + name)
 
-    def restate(self, found: Violation) -> Iterator[Violation]:
-        """A finding for each result, which says what the rule wanted if its shape has no message."""
-        if not found.results:
-            yield found
-        for result in found.results:
-            written, message = self._as_written(result), found.message
-            if message == unmet(result.component):
-                if (rule := (written.source, written.component)) not in self._wanted:
-                    self._wanted[rule] = self._wants(*rule)
-                message = self._wanted[rule] or message
-            yield replace(found, message=message, results=(written,))
+    def said_of(self, subject: Term) -> list[tuple[str, Term]]:
+        """Return the predicate and the value of each statement about a node."""
+        return self._said_of.get(subject, [])
+
+    def restate(self, finding: Violation) -> Iterator[Violation]:
+        """Yield a finding for each result, which says what the rule wanted if its shape has no message."""
+        if not finding.results:
+            yield finding
+        for result in finding.results:
+            as_written = self._as_written(result)
+            message = finding.message
+            if message == default_message(result.component):
+                message = self._message_for(as_written) or message
+            yield replace(finding, message=message, results=(as_written,))
 
     def _as_written(self, result: Result) -> Result:
-        ran = _parameter(result.component)
-        if (other := _EXCHANGED.get(ran)) and not self.values(result.source, ran) and self.values(result.source, other):
-            return result._replace(component=SH + other.capitalize() + _COMPONENT)
+        """Put back the component that the author wrote, if another one ran in its place."""
+        ran = _parameter_of(result.component)
+        written = _WRITTEN_AS.get(ran)
+        if written and not self.values(result.source, ran) and self.values(result.source, written):
+            return result._replace(component=SH + written.capitalize() + _COMPONENT)
         return result
 
-    def _wants(self, shape: str, component: str) -> str | None:
-        name = _parameter(component)
-        names = [name, _PARAMETERS[name]] if name in _PARAMETERS else [name]
-        values = [" and ".join(map(self._show, self.values(shape, each))) for each in names]
-        if name not in _WANTED or not all(values):
-            return None
-        if name in ("class", "or") and self.values(shape, "class") and self.values(shape, "or"):
-            # Both ran as sh:or, so either may be the one that failed.
-            name, values = "node", [self._describe(ox.NamedNode(shape), (SH + "class", SH + "or"))]
-        wanted = _WANTED[name].format(*values)
-        wanted = wanted.replace("(s)", "" if values[0] == "1" else "s")
-        return f"{next(map(self._path, self.values(shape, 'path')), 'The node')} {wanted}."
+    def _message_for(self, result: Result) -> str | None:
+        rule = (result.source, result.component)
+        if rule not in self._messages:
+            self._messages[rule] = self._compose_message(result.source, _parameter_of(result.component))
+        return self._messages[rule]
 
-    def _path(self, path: Any) -> str:
-        """A path as SPARQL writes it."""
+    def _compose_message(self, shape: str, parameter: str) -> str | None:
+        """Say what one parameter of a shape wants, or return None if there are no words for it."""
+        arguments = [self._show_values(shape, parameter)]
+        if parameter in _QUALIFIED_COUNTS:
+            arguments.append(self._show_values(shape, "qualifiedValueShape"))
+        if parameter not in _WANTED or not all(arguments):
+            return None
+        if parameter in ("class", "or") and self.values(shape, "class") and self.values(shape, "or"):
+            # Both ran as sh:or, so either may be the one that failed.
+            statements = self.said_of(ox.NamedNode(shape))
+            both = [(predicate, value) for predicate, value in statements if predicate in (SH + "class", SH + "or")]
+            parameter = "node"
+            arguments = [self._show_shape(both)]
+
+        plural_ending = "" if arguments[0] == "1" else "s"
+        demand = _WANTED[parameter].format(*arguments).replace("(s)", plural_ending)
+        paths = self.values(shape, "path")
+        if paths:
+            return f"{self._show_path(paths[0])} {demand}."
+        return f"The node {demand}."
+
+    def _show_values(self, shape: str, parameter: str) -> str:
+        return " and ".join(self._show(value) for value in self.values(shape, parameter))
+
+    def _show_path(self, path: Term) -> str:
+        """Write a path as SPARQL does."""
         if steps := self.shapes.members(path):
-            return f"({'/'.join(map(self._path, steps))})"
-        for name, inner in self.about.get(path, ()) if isinstance(path, ox.BlankNode) else ():
-            if name == SH + "alternativePath":
-                return f"({'|'.join(map(self._path, self.shapes.members(inner)))})"
-            if form := _PATHS.get(name.removeprefix(SH)):
-                return form.format(self._path(inner))
+            return "(" + "/".join(self._show_path(step) for step in steps) + ")"
+        if isinstance(path, ox.BlankNode):
+            for predicate, inner in self.said_of(path):
+                if predicate == SH + "alternativePath":
+                    return "(" + "|".join(self._show_path(choice) for choice in self.shapes.members(inner)) + ")"
+                if template := _PATH_SYNTAX.get(predicate.removeprefix(SH)):
+                    return template.format(self._show_path(inner))
         return short(text_of(path))
 
-    def _show(self, term: Any) -> str:
+    def _show(self, term: Term) -> str:
+        """Write a parameter's value: a literal, a list, an unnamed shape or an IRI."""
         if isinstance(term, ox.Literal):
-            return f'"{term.value}"' if term.datatype.value.endswith(("#string", "#langString")) else term.value
+            is_text = term.datatype.value.endswith(("#string", "#langString"))
+            return f'"{term.value}"' if is_text else term.value
         if self.shapes.values(term, FIRST) or term.value == RDF + "nil":
-            return f"({', '.join(map(self._show, self.shapes.members(term)))})"
+            return "(" + ", ".join(self._show(member) for member in self.shapes.members(term)) + ")"
         if isinstance(term, ox.BlankNode) or term.value.startswith(UNNAMED):
-            return self._describe(term, None)
+            return self._show_shape(self.said_of(term))
         return short(term.value)
 
-    def _describe(self, shape: Any, only: tuple[str, ...] | None) -> str:
-        said = [(name, value) for name, value in self.about.get(shape, ()) if name in (only or (name,))]
-        return f"[{'; '.join(f'{short(name)} {self._show(value)}' for name, value in said if name.startswith(SH))}]"
+    def _show_shape(self, statements: Iterable[tuple[str, Term]]) -> str:
+        """Write a shape's SHACL parameters between square brackets."""
+        parameters = []
+        for predicate, value in statements:
+            if predicate.startswith(SH):
+                parameters.append(f"{short(predicate)} {self._show(value)}")
+        return "[" + "; ".join(parameters) + "]"
 
 
-def _parameter(component: str) -> str:
+def _parameter_of(component: str) -> str:
+    """Turn `sh:MinCountConstraintComponent` into `minCount`."""
     name = component.removeprefix(SH).removesuffix(_COMPONENT)
     return name[:1].lower() + name[1:]

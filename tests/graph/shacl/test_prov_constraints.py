@@ -10,12 +10,13 @@ from prov.serializers.provn_parser import ProvNSyntaxError
 
 from rightful.core import resources
 from rightful.graph.shacl.constraints import plan
-from rightful.graph.shacl.engines import Named
+from rightful.graph.shacl.named_shapes import Named
 from rightful.graph.shacl.shapes import SH
-from rightful.graph.shacl.validation import read_shapes, validate_graph
+from rightful.graph.shacl.user_shapes import read_shapes
+from rightful.graph.shacl.validation import validate_graph
 
 SHAPES = read_shapes(resources.SHAPES / "prov" / "constraints.ttl")
-MANUAL = (Path(__file__).parents[2] / "docs" / "graph" / "prov.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[3] / "docs" / "graph" / "prov.md").read_text("utf-8")
 TIMES = {
     "T1": "2026-03-02T10:00:00Z",
     "T1b": "2026-03-02T11:00:00+01:00",

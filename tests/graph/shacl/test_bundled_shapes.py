@@ -14,7 +14,10 @@ from rightful.core.iris import TRANSACTION_DIGITS, Iri
 from rightful.graph import turtle
 from rightful.graph.shacl import constraints
 from rightful.graph.shacl.commit_check import check_commit
-from rightful.graph.shacl.engines import Named, compile_core
+from rightful.graph.shacl.commit_queries import CHECKED_AT_COMMIT, split_bundled, text_at_commit
+from rightful.graph.shacl.engines import compile_core
+from rightful.graph.shacl.named_shapes import Named
+from rightful.graph.shacl.select_reader import read_select
 from rightful.graph.shacl.shapes import SH, Statements, core_only, expand, our_hierarchy, our_shapes
 from rightful.graph.shacl.validation import validate_graph
 from rightful.journal.sqlite import SqliteJournal
@@ -40,6 +43,16 @@ def damaged(tmp_path_factory):
 
 def test_every_store_wide_constraint_runs_once_for_all_its_targets():
     assert constraints.plan(Named(our_shapes()))
+
+
+def test_a_commit_splits_each_query_as_the_sparql_reader_would():
+    shapes = our_shapes()
+    at_commit = [(shape, node) for shape, node in shapes.pairs(SH + "sparql") if shapes.values(node, CHECKED_AT_COMMIT)]
+    checked = [(shape, node) for shape, node in at_commit if ox.Literal(True) in shapes.values(node, CHECKED_AT_COMMIT)]
+    assert checked
+    for shape, node in checked:
+        text = text_at_commit(shapes, node)
+        assert split_bundled(text) == read_select(text, exact_literals=False), shape
 
 
 @pytest.mark.parametrize("path", sorted(resources.SHAPES.glob("*.ttl")), ids=lambda path: path.name)

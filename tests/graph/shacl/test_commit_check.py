@@ -6,8 +6,8 @@ from rightful.core.vocabulary import expand
 from rightful.graph import turtle
 from rightful.graph.shacl import commit_check, engines
 from rightful.graph.shacl.commit_check import check_commit
+from rightful.graph.shacl.findings import Violation
 from rightful.graph.shacl.validation import validate_graph
-from rightful.graph.shacl.violations import Violation
 
 
 @pytest.fixture(params=["default", "pyshacl"], autouse=True)

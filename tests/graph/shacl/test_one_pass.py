@@ -12,8 +12,9 @@ from support.workshop import workshop
 from rightful import Ledger
 from rightful.core.errors import BadInput
 from rightful.graph.shacl import constraints
-from rightful.graph.shacl.engines import Named
-from rightful.graph.shacl.validation import read_shapes, validate_graph
+from rightful.graph.shacl.named_shapes import Named
+from rightful.graph.shacl.user_shapes import read_shapes
+from rightful.graph.shacl.validation import validate_graph
 
 HEAD = """@prefix ex: <http://example.org/> . @prefix sh: <http://www.w3.org/ns/shacl#> .
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .

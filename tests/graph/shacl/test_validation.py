@@ -6,8 +6,8 @@ from graph.toy import EX, HEAD, silent_server, summary, toy_model, write  # noqa
 from rightful import Ledger
 from rightful.core.errors import BadInput
 from rightful.graph.shacl import constraints
-from rightful.graph.shacl.engines import Named
-from rightful.graph.shacl.validation import read_shapes
+from rightful.graph.shacl.named_shapes import Named
+from rightful.graph.shacl.user_shapes import read_shapes
 
 DATA = """
 ex:a a ex:T ; ex:n 1 ; ex:to ex:b . ex:b a ex:T ; ex:n 5 . ex:c a ex:Sub ; ex:n 7 . ex:other ex:n 9 .

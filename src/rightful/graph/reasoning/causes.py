@@ -1,0 +1,90 @@
+"""Why an individual is in two disjoint classes: for each, a shortest chain from an asserted triple through axioms."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+import pyoxigraph as ox
+
+from rightful.graph.reasoning.closure import Clashes
+from rightful.graph.reasoning.inconsistencies import Cause, Inconsistency, Step
+from rightful.graph.reasoning.profiles import DOMAIN, RANGE, SUBPROPERTY_OF, Fact, Role
+from rightful.graph.shacl.shapes import OWL, SUBCLASS_OF, TYPE, Statement, Term
+
+# An axiom `A predicate B` leads from one role with A to one with B. The subject of A is a member of A's domain B.
+_ROLE_CHANGES: dict[str, list[tuple[Role, Role]]] = {
+    SUBCLASS_OF: [("member", "member")],
+    OWL + "equivalentClass": [("member", "member")],
+    DOMAIN: [("subject", "member")],
+    RANGE: [("object", "member")],
+    SUBPROPERTY_OF: [("subject", "subject"), ("object", "object")],
+    OWL + "equivalentProperty": [("subject", "subject"), ("object", "object")],
+    OWL + "inverseOf": [("subject", "object"), ("object", "subject")],
+}
+# These also lead from B to A.
+_SYMMETRIC = {OWL + "equivalentClass", OWL + "equivalentProperty", OWL + "inverseOf"}
+
+_Chains: TypeAlias = dict[Fact, tuple[Step, ...]]
+"""The facts that are known of one individual, each with the steps that lead to it."""
+_Consequences: TypeAlias = dict[Fact, list[tuple[Fact, Step]]]
+"""For a fact, those that follow from it by one axiom, each with that axiom."""
+
+
+def explain(clashes: Clashes, *, axioms: list[Statement], statements: Iterable[Statement]) -> Iterator[Inconsistency]:
+    """Yield an inconsistency, with its causes, for each pair of disjoint classes of each individual."""
+    consequences = _consequences(axioms)
+    asserted = _asserted_facts(clashes, statements)
+    for individual in sorted(clashes, key=str):
+        chains = _follow(asserted[individual], consequences)
+        name = _text_of(individual)
+        for pair in sorted(clashes[individual]):
+            causes = [Cause(type=class_iri, steps=chains.get(("member", class_iri), ())) for class_iri in pair]
+            message = f"{name} is in both {pair[0]} and {pair[1]}, which are disjoint."
+            yield Inconsistency(message=message, individual=name, causes=tuple(causes))
+
+
+def _consequences(axioms: list[Statement]) -> _Consequences:
+    consequences: _Consequences = defaultdict(list)
+    for axiom in axioms:
+        left, predicate, right = axiom
+        for role_before, role_after in _ROLE_CHANGES.get(predicate, ()):
+            consequences[role_before, left.value].append(((role_after, right.value), _step(axiom)))
+            if predicate in _SYMMETRIC:
+                consequences[role_before, right.value].append(((role_after, left.value), _step(axiom)))
+    return consequences
+
+
+def _asserted_facts(individuals: Iterable[Term], statements: Iterable[Statement]) -> dict[Term, _Chains]:
+    """Find what is asserted of each individual, with the first statement that asserts it."""
+    asserted: dict[Term, _Chains] = {individual: {} for individual in individuals}
+    for statement in statements:
+        subject, predicate, value = statement
+        if subject in asserted:
+            fact: Fact = ("member", value.value) if predicate == TYPE else ("subject", predicate)
+            asserted[subject].setdefault(fact, (_step(statement),))
+        if value in asserted:
+            asserted[value].setdefault(("object", predicate), (_step(statement),))
+    return asserted
+
+
+def _follow(asserted: _Chains, consequences: _Consequences) -> _Chains:
+    """Add every fact that follows. The search is breadth first, so each chain is a shortest one."""
+    chains = dict(asserted)
+    queue = list(chains)
+    for fact in queue:
+        for consequence, axiom in consequences.get(fact, ()):
+            if consequence not in chains:
+                chains[consequence] = (*chains[fact], axiom)
+                queue.append(consequence)
+    return chains
+
+
+def _step(statement: Statement) -> Step:
+    subject, predicate, value = statement
+    return Step(subject=_text_of(subject), predicate=predicate, object=_text_of(value))
+
+
+def _text_of(term: Term) -> str:
+    if isinstance(term, ox.NamedNode):
+        return term.value
+    return str(term)
