@@ -1,4 +1,4 @@
-"""A query's values as text, and as CSV in which a spreadsheet finds no formula."""
+"""Writes a query's values as text, and as CSV in which a spreadsheet finds no formula."""
 
 import csv
 import re
@@ -9,23 +9,36 @@ from typing import TextIO
 from rightful.core.display import printable
 
 TRIPLE = ["subject", "predicate", "object"]
-_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
-_NUMBER = re.compile(r"-\d+(\.\d+)?([eE][+-]?\d+)?", re.ASCII)
+"""The columns under which a graph is shown as a table."""
+
+_FORMULA_START = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?([eE][+-]?\d+)?", re.ASCII)
 
 
 def cell(value: object) -> str:
+    """Write a value as a table shows it. A missing one is empty."""
+    if value is None:
+        return ""
     if isinstance(value, datetime):
         return value.isoformat().replace("+00:00", "Z")
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)
 
 
 def write_csv(stream: TextIO, columns: list[str], rows: Iterable[Iterable[object]]) -> None:
-    terminal = stream.isatty()
-
-    def inert(value: object) -> str:
-        text = printable(cell(value)) if terminal else cell(value)
-        return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
-
+    """Write a table as CSV. On a terminal, control characters are escaped."""
+    on_terminal = stream.isatty()
     writer = csv.writer(stream)
     writer.writerow(columns)
-    writer.writerows(map(inert, row) for row in rows)
+    for row in rows:
+        writer.writerow([_inert_cell(value, on_terminal) for value in row])
+
+
+def _inert_cell(value: object, on_terminal: bool) -> str:
+    text = cell(value)
+    if on_terminal:
+        text = printable(text)
+    if _FORMULA_START.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
+        return "'" + text  # A spreadsheet takes whatever follows an apostrophe for text.
+    return text

@@ -1,32 +1,35 @@
-"""A frame: a small graph in memory that holds what one operator may read, and nothing else.
+"""Runs rules and the operators' queries on a frame: a small graph in memory that holds only what they may read.
 
 Each query gets a frame of its own. That is cheaper than removing triples from a shared one, which Oxigraph never
-reclaims, and it keeps the stages apart by construction.
+reclaims, and it keeps the operators apart by construction.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import pyoxigraph as ox
 
 from rightful.core.iris import Iri
 from rightful.core.records import Record, Scalar
 from rightful.core.resources import QUERIES
-from rightful.core.vocabulary import PREFIXES, expand
-from rightful.graph.shacl.shapes import TYPE
+from rightful.core.vocabulary import PREFIXES, RDF, expand
 from rightful.graph.sparql.metering import Meter
 from rightful.graph.sparql.rules import Rule
 from rightful.graph.turtle import value_of
 
-_DATE_TIME, _DECIMAL = ox.NamedNode(expand("xsd:dateTime")), ox.NamedNode(expand("xsd:decimal"))
-_TYPE = ox.NamedNode(TYPE)
-_variable = cache(ox.Variable)
-_RULES_A_QUERY = 100  # Oxigraph recurses once for each.
+_DATE_TIME = ox.NamedNode(expand("xsd:dateTime"))
+_DECIMAL = ox.NamedNode(expand("xsd:decimal"))
+_TYPE = ox.NamedNode(RDF + "type")
+_MAX_RULES_IN_A_QUERY = 100  # Oxigraph recurses once for each.
 _MAX_ASSUMPTIONS = 32
+
+_Inputs: TypeAlias = tuple[tuple[str, str], ...]
+"""Each variable that rules may read, with the property that holds its value."""
+
+_variable = cache(ox.Variable)
 
 
 class Fact(NamedTuple):
@@ -37,8 +40,140 @@ class Fact(NamedTuple):
     value: Scalar
 
 
+def triples(records: Iterable[Record], only: Sequence[str] | None = None) -> Iterator[ox.Quad]:
+    """Yield each record's class and its properties: all of them, or only those named."""
+    for record in records:
+        subject = ox.NamedNode(record.iri)
+        yield ox.Quad(subject, _TYPE, _named_node(record.type))
+        names = record.properties if only is None else only
+        for name in names:
+            for value in record.values_of(name):
+                yield ox.Quad(subject, _named_node(name), _term(value))
+
+
+def select(name: str, quads: Iterable[ox.Quad], **given: Scalar) -> list[Any]:
+    """Run a query of queries/operators, with parameters bound as terms. Return its first column, in no order."""
+    substitutions = {_variable(parameter): _term(value) for parameter, value in given.items()}
+    rows = _solve(_operator_query(name), quads=quads, substitutions=substitutions)
+    return [value_of(row[0]) for row in rows if row[0] is not None]
+
+
+def evaluate(
+    rules: tuple[Rule, ...], inputs: Mapping[str, Fact], shown: Iterable[Record] = (), *, strict: bool = False
+) -> list[Scalar | None]:
+    """Evaluate rules on one frame.
+
+    Args:
+        rules: Rules that have passed their check.
+        inputs: The fact whose value each variable takes.
+        shown: Records that the rules' patterns can match, besides those facts.
+        strict: Whether to doubt a true rule in which a filter erred. It then stays true only if it would be true
+            whichever way those filters had gone.
+
+    Returns:
+        Each rule's value, or None where it errs, takes too many steps or is in doubt.
+    """
+    frame = _RuleFrame(inputs, shown)
+    values: list[Scalar | None] = []
+    for start in range(0, len(rules), _MAX_RULES_IN_A_QUERY):
+        batch = rules[start : start + _MAX_RULES_IN_A_QUERY]
+        if any(rule.has_pattern for rule in batch):
+            values += frame.run_metered(batch, strict=strict)
+        else:
+            values += frame.run(batch)
+    return values
+
+
+class _RuleFrame:
+    """The graph and the variables on which rules are evaluated."""
+
+    __slots__ = ("_inputs", "_quads", "_subjects")
+
+    def __init__(self, inputs: Mapping[str, Fact], shown: Iterable[Record]) -> None:
+        self._quads = list(triples(shown))
+        self._inputs = tuple([(variable, fact.property) for variable, fact in inputs.items()])
+        self._subjects = {}
+        for position, fact in enumerate(inputs.values()):
+            subject = ox.NamedNode(fact.subject)
+            self._subjects[_variable(f"_{position}")] = subject
+            self._quads.append(ox.Quad(subject, _named_node(fact.property), _term(fact.value)))
+
+    def run(self, rules: tuple[Rule, ...], meter: Meter | None = None) -> list[Scalar | None]:
+        """Evaluate rules in one query. Those with a pattern need a meter."""
+        query = _rules_query(rules, self._inputs)
+        row = next(_solve(query, quads=self._quads, substitutions=self._subjects, meter=meter))
+        values: list[Scalar | None] = []
+        for position in range(len(rules)):
+            if meter and meter.spent(position):
+                values.append(None)
+            else:
+                values.append(_python_value(row[position]))
+        return values
+
+    def run_metered(self, rules: tuple[Rule, ...], *, strict: bool) -> list[Scalar | None]:
+        meter = Meter()
+        values = self.run(rules, meter)
+        if strict:
+            for position, rule in enumerate(rules):
+                in_doubt = values[position] is True and meter.erred[str(position)]
+                if in_doubt and not self._holds_despite_errors(rule):
+                    values[position] = None
+        return values
+
+    def _holds_despite_errors(self, rule: Rule) -> bool:
+        """Tell whether the rule is true for every choice of which erring filters count as true."""
+        meter = Meter()  # All the tries share one limit on steps.
+        assumptions: list[frozenset[str]] = [frozenset()]
+        # The list grows as it is read, since a filter that is assumed true can lead to another that errs.
+        for assumed in assumptions:
+            meter.assumed = assumed
+            if len(assumptions) > _MAX_ASSUMPTIONS or self.run((rule,), meter) != [True]:
+                return False
+            wider = {assumed | {filter_number} for filter_number in meter.erred["0"]}
+            assumptions += sorted(wider.difference(assumptions), key=sorted)
+        return True
+
+
+def _solve(query: str, *, quads: Iterable[ox.Quad], substitutions: dict[Any, Any], meter: Meter | None = None) -> Any:
+    store = ox.Store()
+    store.extend(quads)
+    functions = meter.functions() if meter else None
+    return store.query(query, prefixes=_prefixes_in(query), substitutions=substitutions, custom_functions=functions)
+
+
 @cache
-def _named(term: str) -> ox.NamedNode:
+def _operator_query(name: str) -> str:
+    """Read an operator's query, without the comments and prefixes that would be parsed again on every call."""
+    text = (QUERIES / "operators" / f"{name}.rq").read_text("utf-8")
+    words = []
+    for line in text.splitlines():
+        if not line.startswith(("#", "PREFIX ")):
+            words += line.split()
+    return " ".join(words)
+
+
+@lru_cache(maxsize=4096)
+def _rules_query(rules: tuple[Rule, ...], inputs: _Inputs) -> str:
+    """Write the query that gives one row, with a column for each rule. `$_0` is the subject of the first input."""
+    results = [f"?_r{position}" for position in range(len(rules))]
+    subjects = [f"$_{position}" for position in range(len(inputs))]
+    patterns = [f"$_{position} {term} ?{variable} ." for position, (variable, term) in enumerate(inputs)]
+    bindings = [f"BIND({rule.runnable(position)} AS ?_r{position})" for position, rule in enumerate(rules)]
+    return _operator_query("rules") % {
+        "results": " ".join(results + subjects),
+        "inputs": " ".join(patterns),
+        "rules": " ".join(bindings),
+    }
+
+
+@lru_cache(maxsize=4096)
+def _prefixes_in(query: str) -> dict[str, str]:
+    """Return only the prefixes that a query may use, as Oxigraph checks each one on every call."""
+    return {prefix: iri for prefix, iri in PREFIXES.items() if f"{prefix}:" in query}
+
+
+@cache
+def _named_node(term: str) -> ox.NamedNode:
     return ox.NamedNode(expand(term))
 
 
@@ -48,94 +183,19 @@ def _term(value: Any) -> ox.NamedNode | ox.Literal:
         return ox.NamedNode(value)
     if kind is datetime:
         return ox.Literal(value.isoformat(), datatype=_DATE_TIME)
-    return ox.Literal(f"{value:f}", datatype=_DECIMAL) if kind is Decimal else ox.Literal(value)
+    if kind is Decimal:
+        return ox.Literal(f"{value:f}", datatype=_DECIMAL)
+    return ox.Literal(value)
 
 
-def triples(records: Iterable[Record], only: Sequence[str] | None = None) -> Iterator[ox.Quad]:
-    """The records' classes and their properties: all, or only those named."""
-    for record in records:
-        node = ox.NamedNode(record.iri)
-        yield ox.Quad(node, _TYPE, _named(record.type))
-        for name in record.properties if only is None else only:
-            for value in record.all(name):
-                yield ox.Quad(node, _named(name), _term(value))
-
-
-@cache
-def _query(name: str) -> str:
-    """An operator's query, without the comments and prefixes that would be parsed again on every call."""
-    text = (QUERIES / "operators" / f"{name}.rq").read_text("utf-8")
-    return " ".join(re.sub(r"(?m)^(#|PREFIX ).*", "", text).split())
-
-
-@lru_cache(maxsize=4096)
-def _prefixes(query: str) -> dict[str, str]:
-    return {prefix: iri for prefix, iri in PREFIXES.items() if f"{prefix}:" in query}
-
-
-def _solve(query: str, quads: Iterable[ox.Quad], given: dict[Any, Any], meter: Meter | None = None) -> Any:
-    store = ox.Store()
-    store.extend(quads)
-    functions = meter.functions() if meter else None
-    return store.query(query, prefixes=_prefixes(query), substitutions=given, custom_functions=functions)
-
-
-def select(name: str, quads: Iterable[ox.Quad], **given: Scalar) -> list[Any]:
-    """The first column of one of queries/operators, in no order. Parameters are bound as terms."""
-    rows = _solve(_query(name), quads, {_variable(key): _term(value) for key, value in given.items()})
-    return [value_of(row[0]) for row in rows if row[0] is not None]
-
-
-@lru_cache(maxsize=4096)
-def _rules_query(rules: tuple[Rule, ...], inputs: tuple[tuple[str, str], ...]) -> str:
-    return _query("rules") % {
-        "results": " ".join([f"?_r{n}" for n in range(len(rules))] + [f"$_{n}" for n in range(len(inputs))]),
-        "inputs": " ".join(f"$_{n} {term} ?{variable} ." for n, (variable, term) in enumerate(inputs)),
-        "rules": " ".join(f"BIND({rule.runnable(n)} AS ?_r{n})" for n, rule in enumerate(rules)),
-    }
-
-
-def evaluate(
-    rules: tuple[Rule, ...], inputs: Mapping[str, Fact], shown: Iterable[Record] = (), *, strict: bool = False
-) -> list[Scalar | None]:
-    """Each rule's value, or None where it errs or takes too many steps.
-
-    `inputs` bind its variables; its patterns match `shown` too. If `strict`, a rule is true only if it would be
-    whichever way the filters that erred had gone, and is otherwise None.
-    """
-    quads, given = list(triples(shown)), {}
-    for n, (subject, name, value) in enumerate(inputs.values()):
-        node = given[_variable(f"_{n}")] = ox.NamedNode(subject)
-        quads.append(ox.Quad(node, _named(name), _term(value)))
-    terms = tuple([(variable, fact.property) for variable, fact in inputs.items()])
-
-    def run(some: tuple[Rule, ...], meter: Meter | None) -> list[Scalar | None]:
-        row = next(_solve(_rules_query(some, terms), quads, given, meter))
-        return [None if meter and meter.spent(n) else _result(row[n]) for n in range(len(some))]
-
-    def holds_anyway(rule: Rule) -> bool:
-        meter, cases = Meter(), [frozenset[str]()]
-        for meter.assumed in cases:
-            if len(cases) > _MAX_ASSUMPTIONS or run((rule,), meter) != [True]:
-                return False
-            cases += sorted({meter.assumed | {place} for place in meter.erred["0"]}.difference(cases), key=sorted)
-        return True
-
-    values: list[Scalar | None] = []
-    for start in range(0, len(rules), _RULES_A_QUERY):
-        some = rules[start : start + _RULES_A_QUERY]
-        meter = Meter() if any(rule.has_pattern for rule in some) else None
-        for n, answer in enumerate(run(some, meter)):
-            doubted = strict and meter and answer is True and meter.erred[str(n)]
-            values.append(None if doubted and not holds_anyway(some[n]) else answer)
-    return values
-
-
-def _result(term: object) -> Scalar | None:
+def _python_value(term: object) -> Scalar | None:
+    """Convert a rule's result. A time with no zone names no instant, and counts as an error."""
+    if term is None:
+        return None
     try:
-        value = None if term is None else value_of(term)
+        value = value_of(term)
         if isinstance(value, datetime):
             return value.astimezone(UTC) if value.tzinfo else None
-    except (ValueError, OverflowError):  # a time that SPARQL has and Python has not, such as the year 0
+    except (ValueError, OverflowError):  # SPARQL has times that Python has not, such as the year 0.
         return None
     return value

@@ -1,126 +1,43 @@
-"""Watching a rule's graph patterns as they run: how many steps they take, and which of their filters err.
+"""Watches a rule's graph patterns as they run: how many steps they take, and which of their filters err.
 
-Oxigraph cannot be interrupted, but it can be starved. Each match of a triple, each joined row and each filter calls
-a function that counts, and past the limit no triple matches any more. The count depends on no clock.
+Oxigraph cannot be interrupted, but it can be starved. `metered` rewrites a rule so that each match of a triple, each
+joined row and each filter calls a function of a `Meter`. Past the limit, no triple matches any more. The count depends
+on no clock, so a rule that runs out of steps does so again on replay.
 """
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from itertools import count, groupby
-from typing import Any, NamedTuple
+from collections import Counter, defaultdict, deque
+from itertools import count
+from typing import Any
 
 import pyoxigraph as ox
 
+from rightful.graph.sparql import syntax
+from rightful.graph.sparql.syntax import CLAUSE_KEYWORDS, CLOSING_BRACKETS, Kind, Node
+
 MAX_STEPS = 500_000
 
-_STEP, _VERDICT = ox.NamedNode("urn:x-rightful:step"), ox.NamedNode("urn:x-rightful:verdict")
-_YES, _NO = ox.Literal(True), ox.Literal(False)
-_NAME = r"[\w-]*:(?:[.:]*[\w%-])*"
-_KEYWORDS = ("FILTER", "HAVING", "BIND", "VALUES", "OPTIONAL", "MINUS", "UNION", "GRAPH", "LATERAL")
-_TOKEN = re.compile(
-    rf"""(\s*)((?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')(?:\s*@[\w-]+|\s*\^\^\s*{_NAME})?|[?$]\w+"""
-    rf"|[-+]?\d*\.?\d+(?:e[-+]?\d+)?|{_NAME}|{'|'.join(_KEYWORDS)}|SELECT|\w+|\S)",
-    re.IGNORECASE,
-)
-_CLOSING = {"(": ")", "[": "]", "{": "}"}
+_STEP = ox.NamedNode("urn:x-rightful:step")
+_VERDICT = ox.NamedNode("urn:x-rightful:verdict")
+_TRUE = ox.Literal(True)
+_FALSE = ox.Literal(False)
 
-
-class _Item(NamedTuple):
-    """A token and the space before it. If it opens a bracket, `inside` is all up to the closing one."""
-
-    space: str
-    text: str
-    inside: list["_Item"]
-
-
-def _items(tokens: Iterator[re.Match[str]]) -> list[_Item]:
-    items = []
-    for token in tokens:
-        if token[2] in _CLOSING.values():
-            break
-        items.append(_Item(token[1], token[2], _items(tokens) if token[2] in _CLOSING else []))
-    return items
-
-
-def _split(items: list[_Item], mark: str) -> list[list[_Item]]:
-    return [list(part) for is_mark, part in groupby(items, lambda item: item.text == mark) if not is_mark]
-
-
-def metered(expression: str, n: int) -> str:
-    """The expression of the rule at position `n`, with the calls that a `Meter` answers."""
-    return _Rewriting(n).write(_items(_TOKEN.finditer(expression)))
-
-
-class _Rewriting:
-    def __init__(self, n: int) -> None:
-        self._n, self._fresh = n, count()
-
-    def write(self, items: list[_Item], *, pattern: bool = False) -> str:
-        """An expression, a sub-select or, with `pattern`, the inside of a group."""
-        text, rest, triples = "", items[::-1], []
-        while rest:
-            word = (item := rest.pop()).text.upper()
-            if pattern and word != "{" and word not in _KEYWORDS:
-                triples.append(item)
-                continue
-            text, triples, clause = text + self._triples(triples), [], [item]
-            ends = ("(", "{") if word in ("FILTER", "HAVING", "BIND") else ("{",)
-            while rest and (
-                (word in _KEYWORDS and clause[-1].text not in ends) or (pattern and rest[-1].text.upper() == "UNION")
-            ):
-                clause.append(rest.pop())
-                word = "UNION" if clause[-1].text.upper() == "UNION" else word
-            if word in ("FILTER", "HAVING"):
-                outcome = f"COALESCE(IF({self.write(clause[1:])}, 1, 0), 2)"
-                text += f" {word}({_VERDICT}({self._n}, {next(self._fresh)}, {outcome})) "
-            elif word == "VALUES":
-                text += self._leaf(_plain(clause)) if pattern else _plain(clause)
-            else:
-                text += "".join(map(self._item, clause)) + (self._joined() if pattern and word != "BIND" else "")
-        return text + self._triples(triples)
-
-    def _item(self, item: _Item) -> str:
-        pattern = item.text == "{" and not (item.inside and item.inside[0].text.upper() == "SELECT")
-        return item.space + item.text + self.write(item.inside, pattern=pattern) + _CLOSING.get(item.text, "")
-
-    def _joined(self) -> str:
-        return f" BIND({_STEP}({self._n}) AS ?_step{self._n}_{next(self._fresh)}) "
-
-    def _leaf(self, text: str) -> str:
-        return f" {{ {text} FILTER({_STEP}({self._n})) }}{self._joined()}"
-
-    def _triples(self, items: list[_Item]) -> str:
-        text = ""
-        for first, *properties in _split(items, "."):
-            subject = self._node(first)
-            text += self._properties(subject, first.inside if first.text == "[" else [])
-            text += self._properties(subject, properties)
-        return text
-
-    def _properties(self, subject: str, items: list[_Item]) -> str:
-        text = ""
-        for part in _split(items, ";"):
-            (*verb, first), *others = _split(part, ",")
-            for *before, item in ([first], *others):
-                value = self._node(item)
-                text += self._leaf(f"{subject} {_plain(verb + before)} {value}")
-                text += self._properties(value, item.inside if item.text == "[" else [])
-        return text
-
-    def _node(self, item: _Item) -> str:
-        """A blank node cannot be shared between groups, so a variable stands for it."""
-        if item.text == "[":
-            return f"?_node{self._n}_{next(self._fresh)}"
-        return f"?_node{self._n}_x{item.text.encode().hex()}" if item.text.startswith("_:") else _plain([item])
-
-
-def _plain(items: list[_Item]) -> str:
-    return "".join(item.space + item.text + _plain(item.inside) + _CLOSING.get(item.text, "") for item in items)
+# How a filter's condition came out, as the rewritten rule tells the meter.
+_FAILED = "0"
+_HELD = "1"
+_ERRED = "2"
 
 
 class Meter:
-    """A filter is known by its place in its rule. One that errs is false, unless it is among those `assumed`."""
+    """Answers the calls in metered rules. A rule is known by its position, and a filter by its number in its rule.
+
+    Both are texts here, as they arrive in literals.
+
+    Attributes:
+        limit: The steps that each rule may take.
+        steps: The steps that each rule has taken.
+        erred: For each rule, the filters that have erred.
+        assumed: The filters that count as true when they err. Any other counts as false, as usual in SPARQL.
+    """
 
     def __init__(self, limit: int | None = None) -> None:
         self.limit = MAX_STEPS if limit is None else limit
@@ -129,19 +46,169 @@ class Meter:
         self.assumed: frozenset[str] = frozenset()
 
     def functions(self) -> dict[ox.NamedNode, Any]:
+        """Return the custom functions to give Oxigraph."""
         return {_STEP: self._step, _VERDICT: self._verdict}
 
-    def spent(self, n: int) -> bool:
-        return self.steps[str(n)] > self.limit
+    def spent(self, position: int) -> bool:
+        """Tell whether the rule at this position ran out of steps."""
+        return self.steps[str(position)] > self.limit
 
     def _step(self, rule: ox.Literal) -> ox.Literal:
-        steps = self.steps[rule.value] = self.steps[rule.value] + 1
-        return _YES if steps <= self.limit else _NO
+        position = rule.value
+        steps = self.steps[position] + 1
+        self.steps[position] = steps
+        return _TRUE if steps <= self.limit else _FALSE
 
-    def _verdict(self, rule: ox.Literal, place: ox.Literal, outcome: ox.Literal) -> ox.Literal:
-        if self._step(rule) is _NO:
-            return _NO
-        if outcome.value == "2":
-            self.erred[rule.value].add(place.value)
-            return _YES if place.value in self.assumed else _NO
-        return _YES if outcome.value == "1" else _NO
+    def _verdict(self, rule: ox.Literal, filter_number: ox.Literal, outcome: ox.Literal) -> ox.Literal:
+        if self._step(rule) is _FALSE:
+            return _FALSE
+        if outcome.value == _ERRED:
+            self.erred[rule.value].add(filter_number.value)
+            return _TRUE if filter_number.value in self.assumed else _FALSE
+        return _TRUE if outcome.value == _HELD else _FALSE
+
+
+def metered(expression: str, position: int) -> str:
+    """Rewrite the expression of the rule at this position, with the calls that a `Meter` answers.
+
+    This recurses, so the expression must be within the limit on nesting. It may raise ValueError for one that is not
+    SPARQL.
+    """
+    nodes = syntax.nest(syntax.tokenize_rule(expression))
+    return _Rewriter(position).expression(nodes)
+
+
+class _Rewriter:
+    """Writes one rule anew. It numbers the filters and the variables that it adds."""
+
+    def __init__(self, position: int) -> None:
+        self._position = position
+        self._numbers = count()
+
+    def expression(self, nodes: list[Node]) -> str:
+        """Write an expression or a sub-select."""
+        text = ""
+        waiting = deque(nodes)
+        while waiting:
+            clause = _take_clause(waiting)
+            keyword = clause[0].token.keyword
+            if keyword in ("FILTER", "HAVING"):
+                text += self._filter(clause)
+            elif keyword == "VALUES":
+                text += _verbatim(clause)
+            else:
+                text += self._with_inner_patterns(clause)
+        return text
+
+    def _pattern(self, nodes: list[Node]) -> str:
+        """Write what stands between the braces of a group."""
+        text = ""
+        waiting = deque(nodes)
+        while waiting:
+            if _starts_clause(waiting[0]):
+                text += self._clause_of_pattern(waiting)
+                continue
+            triples = []
+            while waiting and not _starts_clause(waiting[0]):
+                triples.append(waiting.popleft())
+            text += self._triples(triples)
+        return text
+
+    def _clause_of_pattern(self, waiting: deque[Node]) -> str:
+        """Take the next clause of a group, and write it."""
+        clause = _take_clause(waiting)
+        keyword = clause[0].token.keyword
+        if keyword in ("FILTER", "HAVING"):
+            return self._filter(clause)
+        if keyword == "VALUES":
+            return self._counted(_verbatim(clause))
+        if keyword == "BIND":
+            return self._with_inner_patterns(clause)
+        while waiting and waiting[0].token.keyword == "UNION":
+            clause += _take_clause(waiting)
+        return self._with_inner_patterns(clause) + self._count_joined_rows()
+
+    def _filter(self, clause: list[Node]) -> str:
+        """Write a FILTER or a HAVING so that the meter hears how its condition came out, and gives the verdict."""
+        keyword, *condition = clause
+        outcome = f"COALESCE(IF({self.expression(condition)}, {_HELD}, {_FAILED}), {_ERRED})"
+        return f" {keyword.token.keyword}({_VERDICT}({self._position}, {next(self._numbers)}, {outcome})) "
+
+    def _with_inner_patterns(self, nodes: list[Node]) -> str:
+        """Write the nodes as they are, and what their brackets hold with metering."""
+        text = ""
+        for token, children in nodes:
+            is_sub_select = bool(children) and children[0].token.keyword == "SELECT"
+            text += token.space + token.text
+            if token.text == "{" and not is_sub_select:
+                text += self._pattern(children)
+            elif children:
+                text += self.expression(children)
+            text += CLOSING_BRACKETS.get(token.text, "")
+        return text
+
+    def _triples(self, nodes: list[Node]) -> str:
+        """Write each triple in a group of its own, spelling out what `;`, `,` and `[ ]` abbreviate."""
+        text = ""
+        for subject_node, *properties in syntax.split(nodes, "."):
+            subject = self._term(subject_node)
+            text += self._bracketed_properties(subject, subject_node)
+            text += self._properties(subject, properties)
+        return text
+
+    def _properties(self, subject: str, nodes: list[Node]) -> str:
+        text = ""
+        for verb_and_objects in syntax.split(nodes, ";"):
+            first, *others = syntax.split(verb_and_objects, ",")
+            verb = first[:-1]
+            # An object is one node. Anything stray before it is kept, for Oxigraph to refuse.
+            for *stray, object_node in (first[-1:], *others):
+                value = self._term(object_node)
+                text += self._counted(f"{subject} {_verbatim(verb + stray)} {value}")
+                text += self._bracketed_properties(value, object_node)
+        return text
+
+    def _bracketed_properties(self, subject: str, node: Node) -> str:
+        if node.token.text != "[":
+            return ""
+        return self._properties(subject, node.children)
+
+    def _term(self, node: Node) -> str:
+        """Write a subject or an object. A blank node cannot be shared between groups, so a variable stands for it."""
+        if node.token.text == "[":
+            return f"?_node{self._position}_{next(self._numbers)}"
+        if node.token.kind is Kind.BLANK_NODE:
+            return f"?_node{self._position}_x{node.token.text.encode().hex()}"
+        return _verbatim([node])
+
+    def _counted(self, pattern: str) -> str:
+        """Write a group in which each match takes a step, and then each joined row."""
+        return f" {{ {pattern} FILTER({_STEP}({self._position})) }}{self._count_joined_rows()}"
+
+    def _count_joined_rows(self) -> str:
+        return f" BIND({_STEP}({self._position}) AS ?_step{self._position}_{next(self._numbers)}) "
+
+
+def _starts_clause(node: Node) -> bool:
+    return node.token.text == "{" or node.token.keyword in CLAUSE_KEYWORDS
+
+
+def _take_clause(waiting: deque[Node]) -> list[Node]:
+    """Take the next node and, if it is a clause's keyword, all up to the bracket that ends the clause."""
+    clause = [waiting.popleft()]
+    keyword = clause[0].token.keyword
+    if keyword not in CLAUSE_KEYWORDS:
+        return clause
+    last_brackets = ["{"]
+    if keyword in ("FILTER", "HAVING", "BIND"):
+        last_brackets.append("(")
+    while waiting and clause[-1].token.text not in last_brackets:
+        clause.append(waiting.popleft())
+    return clause
+
+
+def _verbatim(nodes: list[Node]) -> str:
+    text = ""
+    for token, children in nodes:
+        text += token.space + token.text + _verbatim(children) + CLOSING_BRACKETS.get(token.text, "")
+    return text

@@ -1,42 +1,33 @@
-"""Users' rules: SPARQL expressions, which may hold graph patterns, checked once so that they are safe to run.
+"""Users' rules: SPARQL expressions, which may hold graph patterns.
 
-A rule gives the same answer on the same frame, makes no request, and cannot reach outside its own brackets.
+A rule that has passed `Rule.check` gives the same answer on the same frame, makes no request, and cannot reach outside
+its own brackets. Its text is read as tokens once, and each answer about it is kept.
 """
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
 import pyoxigraph as ox
 
 from rightful.core.vocabulary import PREFIXES
+from rightful.graph.sparql import syntax
 from rightful.graph.sparql.metering import Meter, metered
+from rightful.graph.sparql.rule_limits import check_limits
+from rightful.graph.sparql.syntax import Edit, Kind, Token
 
-MAX_LENGTH = 10_000
-MAX_NESTING = 32
-MAX_TERMS = 500
-"""Oxigraph recurses along a chain of operators or of triples, and a long one would end the process."""
-MAX_GROWTH, _UNKNOWN_LENGTH = 1000, 100
-
-_STRING = re.compile(r'"(?:[^"\\\n]|\\[^uU])*"' r"|'(?:[^'\\\n]|\\[^uU])*'")
-_VARIABLE = re.compile(r"[?$](\w+)")
-_LOCAL_NAME = re.compile(r":[\w-]*")
-_UNREPEATABLE = re.compile(r"SERVICE|LIMIT|OFFSET|(?:NOW|RAND|UUID|BNODE|SAMPLE|GROUP_CONCAT)(?=\s*\()", re.IGNORECASE)
-# What could make this reading of the text differ from the SPARQL parser's: a comment, an escape, a long string, or
-# an IRI, which may hold a quote.
-_UNCLEAR = re.compile(r"""[#\\"']|<[^\s<>]*:[^\s<>]*>""")
-_AGGREGATE = re.compile(r"(?<![\w?$:])(COUNT|SUM|AVG|MIN|MAX|STDEV)\s*\(", re.IGNORECASE)
-_INEXACT = re.compile(r"[{}/]|(?<![\w.:?$])\d*\.\d+(?![\deE])")
-_LIST = re.compile(r"(?<![\w?$:-])(?:IN\s*\([\s\d.,]*\)|VALUES\b[^{]*\{[^{}]*\})", re.IGNORECASE)
-_TERM = re.compile(r"[\w?$:]+|[-+*/|^,;.{]")
+_AGGREGATE_FUNCTIONS = ("COUNT", "SUM", "AVG", "MIN", "MAX", "STDEV")
+_ALLOW_FOR_ABSENCE = ("BOUND", "COALESCE")
+_WORD_PROCESSOR_MARKS = "\u00a0\u2018\u2019\u201c\u201d"
 
 
 def blanked(text: str) -> str:
-    """The text, of the same length, with its strings blanked."""
-    return _STRING.sub(lambda match: " " * len(match[0]), text)
+    """Return a rule's text with spaces in place of its strings. Positions are kept."""
+    return syntax.code_of_rule(text)
 
 
 def spelling(name: str) -> str:
-    """The variable that stands for a declared name."""
+    """Return the variable that stands for a declared name: `nozzle_temp` for `nozzle-temp`."""
     return name.replace("-", "_")
 
 
@@ -45,138 +36,147 @@ class Rule(str):
 
     @cached_property
     def expression(self) -> str:
-        return f"EXISTS {self}" if self.lstrip().startswith("{") else str(self)
+        """The rule as a SPARQL expression: a bare pattern gets EXISTS before it."""
+        if self.lstrip().startswith("{"):
+            return f"EXISTS {self}"
+        return str(self)
 
     @cached_property
-    def _code(self) -> str:
-        return blanked(self.expression)
+    def _tokens(self) -> list[Token]:
+        return list(syntax.tokenize_rule(self.expression))
 
     @cached_property
     def sparql(self) -> str:
         """The expression with its fractions and divisions in doubles. Oxigraph's decimals fail on `1 / 3 * 0.5`."""
-        text, done, braces = "", 0, 0
-        for match in _INEXACT.finditer(self._code):
-            braces += {"{": 1, "}": -1}.get(match[0], 0)
-            # In a pattern, a slash that follows neither a variable nor a number is a step in a path.
-            operand = re.search(r"(?:[?$]\w+|(?<![\w:-])[\d.]+)\s*$", self._code[: match.start()]) if braces else True
-            if match[0] not in "{}" and (match[0] != "/" or operand):
-                text += self.expression[done : match.start()] + ("* 1e0 /" if match[0] == "/" else match[0] + "e0")
-                done = match.end()
-        return text + self.expression[done:]
-
-    def runnable(self, n: int) -> str:
-        """What is run, as rule `n` of a query."""
-        return metered(self.sparql, n) if self.has_pattern else self.sparql
-
-    @cached_property
-    def unguarded(self) -> frozenset[str]:
-        """The variables that it reads without allowing for their absence."""
-        return self.variables - set(re.findall(r"(?:BOUND|COALESCE)\s*\(\s*[?$](\w+)", self._code, re.IGNORECASE))
+        return syntax.edited(self.expression, _edits_to_doubles(self._tokens))
 
     @cached_property
     def has_pattern(self) -> bool:
-        return "{" in self._code
+        """Whether it holds a graph pattern."""
+        return any(token.text == "{" for token in self._tokens)
 
     @cached_property
     def variables(self) -> frozenset[str]:
-        return frozenset(_VARIABLE.findall(self._code))
-
-    @cached_property
-    def fields(self) -> frozenset[str]:
-        """The names that it spells with `field:`."""
-        return frozenset(re.findall(r"field:([\w-]+)", self))
+        """The names of all its variables."""
+        return syntax.variables(self._tokens)
 
     @cached_property
     def own_variables(self) -> frozenset[str]:
         """The variables that its patterns bind: in a triple, after AS, or by VALUES."""
-        listed = re.findall(r"(?<![\w?$:-])VALUES\s*\(([^()]*)\)", self._code, re.IGNORECASE)
-        found, brackets = set(_VARIABLE.findall(" ".join(listed))), []
-        for match in re.finditer(r"[(){}]|(\bAS\s+)?[?$](\w+)", self._code, re.IGNORECASE):
-            if match[0] in "({":
-                brackets.append(match[0])
-            elif match[0] in ")}":
-                del brackets[-1:]
-            elif brackets[-1:] == ["{"] or (match[1] and "{" in brackets):
-                found.add(match[2])
-        return frozenset(found)
+        return syntax.pattern_variables(self._tokens)
+
+    @cached_property
+    def unguarded(self) -> frozenset[str]:
+        """The variables that it reads without allowing for their absence, by BOUND or COALESCE."""
+        guarded = set()
+        for function, content in syntax.parentheses(syntax.nest(self._tokens)):
+            if function and function.endswith(_ALLOW_FOR_ABSENCE) and content:
+                guarded.add(content[0].token.variable)
+        return self.variables - guarded
+
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        """The names that it spells with `field:`, inside a string too."""
+        return frozenset(re.findall(r"field:([\w-]+)", self))
 
     @cached_property
     def constant(self) -> float | None:
-        """The rule's value, if it is just a number."""
-        return float(self) if re.fullmatch(r"-?\d{1,15}(\.\d+)?", self, re.ASCII) else None
+        """Its value, if it is just a number that a float holds without doubt."""
+        if re.fullmatch(r"-?\d{1,15}(\.\d+)?", self, re.ASCII):
+            return float(self)
+        return None
+
+    def runnable(self, position: int) -> str:
+        """Return the expression that is run, for the rule at this position among those of one query."""
+        if self.has_pattern:
+            return metered(self.sparql, position)
+        return self.sparql
 
     def check(self) -> None:
         """Raise ValueError unless this is one well-formed expression whose answer can be repeated."""
-        if len(self) > MAX_LENGTH:
-            raise ValueError(f"a rule may have {MAX_LENGTH} characters at most.")
-        if _UNCLEAR.search(self._code) or re.search(r"""'''|\"\"\"|<[^\s<>"]*'[^\s<>"]*>""", self):
-            raise ValueError(
-                "a rule may not hold a comment, a \\u escape, an unclosed or triple quote, or an IRI in angle "
-                "brackets. Use prefixed names, and put spaces around < and >."
-            )
-        if word := _UNREPEATABLE.search(_LOCAL_NAME.sub(" ", _VARIABLE.sub(" ", self._code))):
-            raise ValueError(f"{word[0].upper()} is not allowed: a rule must give the same answer on replay.")
-        if re.search(r"DISTINCT\s*\*", self._code, re.IGNORECASE):
-            raise ValueError("name the variables after DISTINCT, in place of *.")
-        if not self._nests_well():
-            raise ValueError("the brackets of this rule do not match, or nest too deeply.")
-        if len(_TERM.findall(_LIST.sub(" ", _STRING.sub(" 0 ", self)))) > MAX_TERMS:
-            raise ValueError(f"a rule may have {MAX_TERMS} terms and operators at most. Split it, or list with IN.")
-        if self._growth() > MAX_GROWTH:
-            raise ValueError(f"a rule may not make a text over {MAX_GROWTH} times as long, by CONCAT or REPLACE.")
+        # The limits come first, because a text beyond them could crash Oxigraph's parser, and this process with it.
+        check_limits(self)
         try:
-            # A query starts to run as soon as it is made, so here a pattern has no steps to take.
-            meter = Meter(limit=0)
-            for text in (self.runnable(0), f"IF(true, 0, {self.sparql})"):
-                ox.Store().query(f"ASK {{ BIND({text} AS ?_) }}", prefixes=PREFIXES, custom_functions=meter.functions())
+            _parse(self.runnable(0))
+            # Metering rewrites a pattern, so it is parsed as it was written too, in a branch that is never taken.
+            _parse(f"IF(true, 0, {self.sparql})")
         except (SyntaxError, RuntimeError, ValueError):
-            hint = "Variables start with ?, text is in quotes, and the operators are = != < > && || ! + - * /."
-            if odd := re.search("[\u00a0\u2018\u2019\u201c\u201d]", self._code):
-                hint = f"It has a curly quote or a no-break space, {odd[0]!a}. Type a plain one."
-            raise ValueError(f"{str(self)!r} is not a SPARQL expression. {hint}") from None
-
-    def _growth(self) -> int:
-        """A bound on how many times it can lengthen a text, as if each call or binding that does so fed the next."""
-        growth, opened = 1, list[tuple[str, list[int]]]()
-        for token in re.finditer(r"(?<![\w?$:])(REPLACE|ENCODE_FOR_URI)\s*\(|[(),]", self._code, re.IGNORECASE):
-            if token[0][-1] == "(":
-                opened.append(((token[1] or "").upper(), [token.end()]))
-            elif opened and token[0] == ",":
-                opened[-1][1].append(token.end())
-            elif opened:
-                function, starts = opened.pop()
-                inside, bounds = self._code[starts[0] : token.start()], [*starts, token.end()]
-                if function == "REPLACE" and len(starts) > 2:
-                    new = self.expression[bounds[2] : bounds[3] - 1].strip()
-                    growth *= max(1, len(new) - 2) if _STRING.fullmatch(new) else _UNKNOWN_LENGTH
-                elif re.search(r"(?is)CONCAT.*\bAS\s*[?$]\w+\s*$", inside):
-                    growth *= max(1, len(_VARIABLE.findall(inside)) - 1)
-                growth *= 3 if function == "ENCODE_FOR_URI" else 1
-        return growth
-
-    def _nests_well(self) -> bool:
-        """The parser's time doubles with each level of a call that has optional arguments, so those count for four."""
-        levels = []
-        for slow, bracket in re.findall(r"(SUBSTR|REGEX|REPLACE)?\s*([(){}\[\]])", self._code, re.IGNORECASE):
-            if bracket in "({[":
-                levels.append(4 if slow else 1)
-            elif not levels or sum(levels) > MAX_NESTING:
-                return False
-            else:
-                levels.pop()
-        return not levels
+            raise ValueError(f"{str(self)!r} is not a SPARQL expression. {_syntax_hint(self)}") from None
 
     def aggregates(self) -> tuple["Rule", dict[str, tuple[str, "Rule"]]]:
-        """The rule with a variable in place of each aggregate, and for each variable its function and its argument."""
-        text, code, calls, done = "", self._code, dict[str, tuple[str, Rule]](), 0
-        while not self.has_pattern and (match := _AGGREGATE.search(code, done)):
-            end, depth = match.end(), 1
-            while depth and end < len(code):
-                depth += {"(": 1, ")": -1}.get(code[end], 0)
-                end += 1
-            if depth:
-                raise ValueError("the brackets of this rule do not match.")
-            name, argument = f"_{match[1].lower()}{len(calls)}", self[match.end() : end - 1].strip()
-            calls[name] = match[1].upper(), Rule("1" if argument == "*" else argument)
-            text, done = f"{text}{self[done : match.start()]}?{name}", end
-        return Rule(text + self[done:]), calls
+        """Take the aggregates out of the rule. A rule with a pattern keeps them, as they belong to its sub-selects.
+
+        `MAX(?heat) > 9` gives the rule `?_max0 > 9`, and `{"_max0": ("MAX", Rule("?heat"))}`.
+
+        Raises:
+            ValueError: An aggregate's bracket is not closed.
+        """
+        calls: dict[str, tuple[str, Rule]] = {}
+        if self.has_pattern:
+            return Rule(self), calls
+        edits = []
+        previous = None
+        tokens = iter(self._tokens)
+        for token in tokens:
+            if token.text == "(" and previous and previous.keyword in _AGGREGATE_FUNCTIONS:
+                closing = _skip_to_closing_parenthesis(tokens)
+                argument = self[token.end : closing.start].strip()
+                if argument == "*":
+                    argument = "1"
+                variable = f"_{previous.text.lower()}{len(calls)}"
+                calls[variable] = (previous.text.upper(), Rule(argument))
+                edits.append(Edit(start=previous.start, end=closing.end, text=f"?{variable}"))
+            previous = token
+        return Rule(syntax.edited(self, edits)), calls
+
+
+def _edits_to_doubles(tokens: list[Token]) -> Iterator[Edit]:
+    """Yield the edits that turn `0.5` into `0.5e0`, and `a / b` into `a * 1e0 / b`."""
+    open_braces = 0
+    previous = None
+    for token in tokens:
+        if token.text == "{":
+            open_braces += 1
+        elif token.text == "}":
+            open_braces -= 1
+        elif token.kind is Kind.NUMBER and "." in token.text and "e" not in token.text.lower():
+            yield Edit(start=token.end, end=token.end, text="e0")
+        elif token.text == "/" and (open_braces == 0 or _is_dividend(previous)):
+            yield Edit(start=token.start, end=token.start, text="* 1e0 ")
+        previous = token
+
+
+def _is_dividend(token: Token | None) -> bool:
+    """Tell whether a slash after this token, in a pattern, is taken for a division and not for a step in a path."""
+    if token is None:
+        return False
+    if token.kind is Kind.NUMBER:
+        # Stored decisions were made with `-1 / 3` left in decimals, and must replay the same.
+        return token.text.removeprefix("+").isdecimal() or "." in token.text
+    return token.kind is Kind.VARIABLE
+
+
+def _skip_to_closing_parenthesis(tokens: Iterator[Token]) -> Token:
+    """Consume tokens up to the one that closes a parenthesis which has just been opened, and return it."""
+    depth = 1
+    for token in tokens:
+        if token.text == "(":
+            depth += 1
+        elif token.text == ")":
+            depth -= 1
+        if depth == 0:
+            return token
+    raise ValueError("the brackets of this rule do not match.")
+
+
+def _parse(expression: str) -> None:
+    """Have Oxigraph parse an expression. It starts to run a query at once, so patterns get no steps to take."""
+    functions = Meter(limit=0).functions()
+    ox.Store().query(f"ASK {{ BIND({expression} AS ?_) }}", prefixes=PREFIXES, custom_functions=functions)
+
+
+def _syntax_hint(rule: str) -> str:
+    for character in blanked(rule):
+        if character in _WORD_PROCESSOR_MARKS:
+            return f"It has a curly quote or a no-break space, {character!a}. Type a plain one."
+    return "Variables start with ?, text is in quotes, and the operators are = != < > && || ! + - * /."

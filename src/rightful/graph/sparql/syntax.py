@@ -236,6 +236,11 @@ def query_variables(query: str) -> frozenset[str]:
     return frozenset(variable[1:] for variable in set(re.findall(_VARIABLE, code_of(query))))
 
 
+def prefixed_names(query: str) -> frozenset[str]:
+    """Return the prefixed names in a query, such as `alg:Action`. This too makes no tokens."""
+    return frozenset(re.findall(r"(?<![\w-])\w++:\w[\w-]*", code_of(query)))
+
+
 def rename_variable(query: str, old: str, new: str) -> str:
     """Return the query with `?new` in place of each `?old` and `$old`."""
     uses = (token for token in tokenize(query) if token.variable == old)

@@ -1,43 +1,49 @@
-"""SPARQL text that somebody else wrote: the prefixes it may use, and the proof that it makes no request."""
+"""Proves that SPARQL which somebody else wrote makes no network request.
+
+Only SERVICE can make one from a query. LOAD is an update, and updates are never given to the engine.
+"""
 
 import re
 
 import pyoxigraph as ox
 
 from rightful.core.errors import BadInput
-from rightful.core.vocabulary import PREFIXES
-from rightful.graph.shacl.shapes import OWL, RDF, RDFS
+from rightful.core.vocabulary import KNOWN_PREFIXES
+from rightful.graph.sparql.syntax import code_of
 
-KNOWN_PREFIXES = PREFIXES | {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "skos": "http://www.w3.org/2004/02/skos/core#"}
-
-STRING = r'''"""(?:[^\\]|\\.)*?"""|\'\'\'(?:[^\\]|\\.)*?\'\'\'|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*\''''
-_OPAQUE = re.compile(STRING + r"""|<[^<>"{}|^`\s]*>|\\.|#[^\n\r]*""", re.DOTALL)
+__all__ = ["KNOWN_PREFIXES", "check_offline", "code_of"]
 
 
-def _spellings(letters: str) -> str:
-    return "".join(rf"(?:{c}|\\u0*(?:{ord(c):x}|{ord(c.upper()):x}))" for c in letters)
+def _any_spelling(letters: str) -> str:
+    """Make a pattern for these letters, each as itself or as the Unicode escape of either case."""
+    return "".join(rf"(?:{letter}|\\u0*(?:{ord(letter):x}|{ord(letter.upper()):x}))" for letter in letters)
 
 
-_SERVICE = re.compile(f"({_spellings('ser')})({_spellings('v')})({_spellings('ice')})", re.IGNORECASE)
-
-
-def code_of(query: str) -> str:
-    """The query, of the same length, with its strings, IRIs and comments blanked."""
-    return _OPAQUE.sub(lambda match: " " * len(match[0]), query)
+# This searches the whole text, not its tokens, so that the guard does not depend on how we read strings or comments.
+_SERVICE = re.compile(f"({_any_spelling('ser')})({_any_spelling('v')})({_any_spelling('ice')})", re.IGNORECASE)
+_SERVICE_AS_KEYWORD = re.compile(r"(?<![?$:_-])SERVICE(?!\w*:)", re.IGNORECASE)
 
 
 def check_offline(query: str, prefixes: dict[str, str]) -> None:
     """Raise BadInput or SyntaxError if the query could use SERVICE.
 
-    No word filter reads SPARQL exactly as the parser does, so the parser decides. With every `service` misspelt, the
-    query still parses if the word stood only in names, strings and comments, and cannot if it was the keyword.
+    No word filter reads SPARQL exactly as Oxigraph's parser does, so that parser decides. With every `service`
+    misspelt, the query still parses if the word stood only in names, strings and comments. It cannot if the word was
+    the keyword.
     """
     if not _SERVICE.search(query):
         return
-    misspelt = _SERVICE.sub(lambda match: match[1] + ("X" if match[2] == "V" else "x") + match[3], query)
     try:
-        ox.Store().query(misspelt, prefixes=prefixes)
+        ox.Store().query(_SERVICE.sub(_misspell, query), prefixes=prefixes)
     except SyntaxError:
-        if re.search(r"(?<![?$:_-])SERVICE(?!\w*:)", code_of(query), re.IGNORECASE):
+        # The query is refused either way. This only chooses the more helpful message.
+        if _SERVICE_AS_KEYWORD.search(code_of(query)):
             raise BadInput("no-network", "SERVICE is not allowed: a query never makes a network request.") from None
         raise
+
+
+def _misspell(service: re.Match[str]) -> str:
+    """Put an x in place of the v. It keeps the case, so names that differ only by case stay different."""
+    before, letter, after = service.groups()
+    replacement = "X" if letter == "V" else "x"
+    return before + replacement + after

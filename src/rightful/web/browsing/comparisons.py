@@ -1,19 +1,20 @@
-"""The plain comparisons in a rule, which can be drawn as lines and said in words."""
+"""Finds the plain comparisons in a rule, such as `?heat > 9`, which can be drawn as lines and said in words."""
 
 import math
-import re
 from dataclasses import dataclass
 
-_NUMBER = r"(?P<number>[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)"
-_VARIABLE = r"(?P<absolute>ABS\s*\(\s*)?[?$](?P<name>\w+)(?(absolute)\s*\))"
-_SIGN = r"\s*(?P<sign>[<>!]=|[<>=])\s*"
-_USUAL, _TURNED = (re.compile(each, re.I) for each in (_VARIABLE + _SIGN + _NUMBER, _NUMBER + _SIGN + _VARIABLE))
-_JOINT = re.compile(r"(&&|\|\|)")
-_WORDS = {">": "above ", ">=": "at least ", "<": "below ", "<=": "at most ", "=": "", "!=": "not "}
+from rightful.graph.sparql import syntax
+from rightful.graph.sparql.syntax import Kind, Node
+
+_WORDS_BY_SIGN = {">": "above ", ">=": "at least ", "<": "below ", "<=": "at most ", "=": "", "!=": "not "}
+_MIRRORED_SIGNS = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "=": "=", "!=": "!="}
+_CONNECTIVES = ("&&", "||")
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """`variable sign number`, or with `absolute`, `ABS(variable) sign number`."""
+
     variable: str
     absolute: bool
     sign: str
@@ -24,32 +25,60 @@ class Comparison:
         """The values of the variable at which its truth changes."""
         if not self.absolute:
             return [self.number]
-        return sorted({self.number, -self.number}) if self.number >= 0 else []
+        if self.number < 0:
+            return []
+        return sorted({self.number, -self.number})
 
     def __str__(self) -> str:
         subject = f"the size of {self.variable}" if self.absolute else self.variable
-        return f"{subject} is {_WORDS[self.sign]}{self.number:.12g}"
-
-
-def _comparison(term: str) -> Comparison | None:
-    match = _USUAL.fullmatch(term.strip()) or _TURNED.fullmatch(term.strip())
-    if match is None or not math.isfinite(float(match["number"])):
-        return None
-    sign = match["sign"] if match.re is _USUAL else match["sign"].translate(str.maketrans("<>", "><"))
-    return Comparison(match["name"], bool(match["absolute"]), sign, float(match["number"]))
+        return f"{subject} is {_WORDS_BY_SIGN[self.sign]}{self.number:.12g}"
 
 
 def comparisons(rule: str) -> list[Comparison]:
-    """Those that the rule joins by `&&` or `||`. One inside brackets or a string may mean anything, so then none."""
-    terms = _JOINT.split(rule)[::2]
-    if re.search(r"[\"'{]", rule) or any(term.count("(") != term.count(")") for term in terms):
-        return []
-    return [found for term in terms if (found := _comparison(term))]
+    """Return the plain comparisons that the rule joins by `&&` or `||`.
+
+    A rule with a string, a pattern or a connective inside brackets could mean anything by them, so it gives none.
+    """
+    nodes = syntax.nest(syntax.tokenize_rule(rule))
+    for token, children in syntax.walk(nodes):
+        if token.kind is Kind.STRING or token.text == "{" or _connectives(children):
+            return []
+    candidates = [_comparison(operand) for operand in syntax.split(nodes, *_CONNECTIVES)]
+    return [comparison for comparison in candidates if comparison]
 
 
 def in_words(rule: str) -> str | None:
-    """None unless the whole rule is plain comparisons, with one kind of joint."""
-    parts, found = _JOINT.split(rule), comparisons(rule)
-    if len(found) != len(parts[::2]) or len(set(parts[1::2])) > 1:
+    """Say a rule in words, or return None unless it is all plain comparisons, joined by one kind of connective."""
+    found = comparisons(rule)
+    connectives = _connectives(syntax.nest(syntax.tokenize_rule(rule)))
+    if len(found) != len(connectives) + 1 or len(set(connectives)) > 1:
         return None
-    return (" or " if "||" in parts else " and ").join(map(str, found))
+    conjunction = " or " if "||" in connectives else " and "
+    return conjunction.join(str(comparison) for comparison in found)
+
+
+def _connectives(nodes: list[Node]) -> list[str]:
+    return [node.token.text for node in nodes if node.token.text in _CONNECTIVES]
+
+
+def _comparison(nodes: list[Node]) -> Comparison | None:
+    """Read `subject sign number` or `number sign subject`."""
+    if len(nodes) < 3:
+        return None
+    if nodes[0].token.kind is Kind.NUMBER:
+        number_node, sign_node, *subject = nodes
+        sign = _MIRRORED_SIGNS.get(sign_node.token.text, "")
+    else:
+        *subject, sign_node, number_node = nodes
+        sign = sign_node.token.text
+    if sign not in _WORDS_BY_SIGN or number_node.token.kind is not Kind.NUMBER:
+        return None
+
+    absolute = len(subject) == 2 and subject[0].token.keyword == "ABS" and subject[1].token.text == "("
+    if absolute:
+        subject = subject[1].children
+    variable = subject[0].token.variable if len(subject) == 1 else None
+    number = float(number_node.token.text)
+    if variable is None or not math.isfinite(number):
+        return None
+    return Comparison(variable=variable, absolute=absolute, sign=sign, number=number)
