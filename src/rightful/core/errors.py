@@ -1,8 +1,11 @@
-"""One exception root. A finding, such as a rejection or a violation, is returned and never raised."""
+"""Rightful's errors, and the exit and HTTP status of each.
+
+Every one is a `RightfulError`. A finding, such as a rejection or a violation, is returned and never raised.
+"""
 
 from collections.abc import Iterable
 
-_HTTP_STATUS = {
+_CODES_BY_HTTP_STATUS = {
     401: ("unauthenticated", "not-signed-in"),
     403: ("forbidden", "not-approver", "own-request"),
     404: ("not-found", "unknown-id", "unknown-purpose", "no-policy"),
@@ -19,7 +22,13 @@ _HTTP_STATUS = {
 
 
 class RightfulError(Exception):
-    """An error with a stable `code`, a message that names the place and the fix, and `fields` for programs."""
+    """The base of every error that Rightful raises.
+
+    Attributes:
+        code: A stable name for the error, such as `unknown-id`. Programs should test this, not the message.
+        message: What went wrong, where, and how to fix it.
+        fields: Details for programs, which depend on the code.
+    """
 
     def __init__(self, code: str, message: str, **fields: object) -> None:
         super().__init__(code, message)
@@ -32,12 +41,16 @@ class RightfulError(Exception):
 
     @property
     def exit_status(self) -> int:
+        """The status with which a command ends: 2 for bad input, and otherwise 3."""
         return 2 if isinstance(self, BadInput) else 3
 
     @property
     def http_status(self) -> int:
-        usual = 400 if isinstance(self, BadInput) else 503
-        return next((status for status, codes in _HTTP_STATUS.items() if self.code in codes), usual)
+        """The status with which the server answers. Unless the code has its own, it is 400 for bad input, or 503."""
+        for status, codes in _CODES_BY_HTTP_STATUS.items():
+            if self.code in codes:
+                return status
+        return 400 if isinstance(self, BadInput) else 503
 
 
 class BadInput(RightfulError):
@@ -57,23 +70,32 @@ class Damaged(StorageFailure):
 
 
 class Stopped(RightfulError):
-    """The gate did not let a guarded function run. `code` is `deny` or `ask`, and `fields` has the `verdict`."""
+    """The gate did not let a guarded function run.
+
+    Attributes:
+        code: `deny` or `ask`.
+        fields: Holds the gate's verdict, under `verdict`.
+    """
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
-    """The known word most like `word`, if there is any known word."""
-    from difflib import get_close_matches
+    """Return the known word that is most like `word`, however unlike it is. Return None only if none is known."""
+    from difflib import get_close_matches  # Only a failing command should pay for this import.
 
-    return next(iter(get_close_matches(word, list(known), n=1, cutoff=0)), None)
+    matches = get_close_matches(word, list(known), n=1, cutoff=0)
+    return matches[0] if matches else None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence to append to a message about an unknown word."""
+    """Write a sentence, with a space before it, to append to a message about an unknown word. It may be empty."""
     match = nearest(word, known)
-    return f" Did you mean {match!r}?" if match else ""
+    if not match:
+        return ""
+    return f" Did you mean {match!r}?"
 
 
 def one_of(what: str, word: str, known: tuple[str, ...]) -> str:
+    """Return the word if it is known. Otherwise raise BadInput, whose code is `unknown-` and `what`."""
     if word not in known:
         message = f"The {what} is one of {', '.join(known)}, not {word!r}.{suggest(word, known)}"
         raise BadInput(f"unknown-{what}", message)
@@ -81,5 +103,5 @@ def one_of(what: str, word: str, known: tuple[str, ...]) -> str:
 
 
 def missing_extra(need: str, extra: str) -> BadInput:
-    """`need` says what needs which package, as in "Workers need Dask"."""
+    """Make the error for an optional package that is not installed. `need` is a clause such as "Workers need Dask"."""
     return BadInput("no-extra", f"{need}. Add it with: pip install 'rightful[{extra}]'")

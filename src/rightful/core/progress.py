@@ -1,7 +1,7 @@
-"""How long work tells its caller where it is."""
+"""The callback by which long work tells its caller how far it has come."""
 
 from collections.abc import Callable
 from typing import TypeAlias
 
 Progress: TypeAlias = Callable[[int, int | None], None]
-"""Called now and then, with how much is done and, where it is known, how much there is."""
+"""Called now and then as `progress(done, total)`. The total is None where it is not known."""

@@ -1,9 +1,18 @@
-"""Finds the ontology, shapes, queries and examples: inside the package in a wheel, at the top level in a checkout."""
+"""Where the bundled ontology, shapes, queries and examples are, and what a store's journal is called."""
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).parents[1]
-_ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parents[1]
+
+def _find_root() -> Path:
+    """Return the folder that holds them: inside the package in a wheel, and the top level in a checkout."""
+    package = Path(__file__).parents[1]
+    bundled = package / "_bundled"
+    if bundled.is_dir():
+        return bundled
+    return package.parents[1]
+
+
+_ROOT = _find_root()
 
 ONTOLOGY = _ROOT / "ontology"
 SHAPES = _ROOT / "shapes"

@@ -1,4 +1,4 @@
-"""What `json` lets through, and readers of other people's JSON must not."""
+"""Helps to read other people's JSON: refuses repeated keys, measures nesting, and explains syntax errors."""
 
 from collections import Counter
 from json import JSONDecodeError
@@ -6,42 +6,60 @@ from typing import Any
 
 
 class RepeatedKey(ValueError):
-    """`json` would keep the last value, and another program may keep the first."""
+    """An object has a key twice. `json` would keep the last value, and another program may keep the first.
+
+    Attributes:
+        owner: The object, as a message names it.
+        key: The key.
+    """
 
     def __init__(self, owner: str, key: str) -> None:
         super().__init__(owner, key)
-        self.owner, self.key = owner, key
+        self.owner = owner
+        self.key = key
 
     def __str__(self) -> str:
         return f"{self.owner} repeats the JSON key {self.key[:80]!r}, so one value would hide another. Keep one"
 
 
 def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """An `object_pairs_hook`."""
-    if len(found := dict(pairs)) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        owner = f"the object named {found['name'][:80]!r}" if isinstance(found.get("name"), str) else "an object"
-        raise RepeatedKey(owner, key)
-    return found
+    """Make an object from its members, or raise RepeatedKey. Give this to `json.loads` as `object_pairs_hook`."""
+    members = dict(pairs)
+    if len(members) == len(pairs):
+        return members
+    counts = Counter(key for key, _ in pairs)
+    most_repeated, _ = counts.most_common(1)[0]
+    name = members.get("name")
+    if isinstance(name, str):
+        raise RepeatedKey(f"the object named {name[:80]!r}", most_repeated)
+    raise RepeatedKey("an object", most_repeated)
 
 
 def cause(error: JSONDecodeError) -> str:
-    """What is wrong, in the terms of somebody who has edited the file."""
-    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :].lstrip()
-    if not rest or error.msg.startswith("Unterminated"):
+    """Say what is wrong, in the terms of somebody who has edited the file."""
+    before = error.doc[: error.pos].rstrip()
+    after = error.doc[error.pos :].lstrip()
+    if not after or error.msg.startswith("Unterminated"):
         return "it is cut short" if before else "it is empty"
-    if rest.startswith(("//", "/*", "#")):
+    if after.startswith(("//", "/*", "#")):
         return "JSON has no comments. Remove this one"
-    if rest.startswith("```"):
+    if after.startswith("```"):
         return "remove the Markdown fence around it"
-    if (before.endswith(",") and rest.startswith(("]", "}"))) or "trailing comma" in error.msg:
+    # Newer versions of Python name a trailing comma themselves, and point at it rather than after it.
+    if (before.endswith(",") and after.startswith(("]", "}"))) or "trailing comma" in error.msg:
         return "remove the comma before the closing bracket"
     return f"{error.msg.removesuffix(' at')} at column {error.colno}"
 
 
 def depth(document: Any) -> int:
-    """How many objects and lists lie within each other."""
-    count, layer = 0, [document]
-    while layer := [each for each in layer if isinstance(each, dict | list)]:
-        count, layer = count + 1, [one for each in layer for one in (each.values() if isinstance(each, dict) else each)]
-    return count
+    """Count how many objects and lists lie within each other. This does not recurse, so any depth is safe."""
+    levels = 0
+    values = [document]
+    while True:
+        containers = [value for value in values if isinstance(value, dict | list)]
+        if not containers:
+            return levels
+        levels += 1
+        values = []
+        for container in containers:
+            values.extend(container.values() if isinstance(container, dict) else container)
