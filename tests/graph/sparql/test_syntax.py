@@ -74,3 +74,8 @@ def test_a_deep_query_is_refused_without_reading_it_all():
     with pytest.raises(BadInput, match="200 groups at most"):
         library.bind(query, {"a": 1}, str)
     assert time.process_time() - started < 1
+
+
+def test_an_outline_leaves_out_what_does_not_bear_on_scope():
+    query = "SELECT ?a { ?a ex:b 1, '?c' FILTER(!bound($d) || 1 + 2) } # ?e"
+    assert texts(syntax.outline(query)) == ["SELECT", "?a", "{", "?a", "(", "bound", "(", "$d", ")", ")", "}"]

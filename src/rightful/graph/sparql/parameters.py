@@ -114,15 +114,15 @@ class _QueryText:
     def __init__(self, text: str) -> None:
         self.text = text
 
-    def _tokens(self) -> Iterable[Token]:
+    def _outline(self) -> Iterable[Token]:
         # The tokens of a long text would fill the memory, so they are read again each time.
         if len(self.text) > _MAX_CACHED_LENGTH:
-            return syntax.tokenize(self.text)
-        return self._kept_tokens
+            return syntax.outline(self.text)
+        return self._kept_outline
 
     @cached_property
-    def _kept_tokens(self) -> list[Token]:
-        return list(syntax.tokenize(self.text))
+    def _kept_outline(self) -> list[Token]:
+        return list(syntax.outline(self.text))
 
     def check_scope(self, name: str) -> None:
         """Refuse a sub-select that uses a parameter without projecting it. There it would match everything."""
@@ -136,7 +136,7 @@ class _QueryText:
         groups = [_Group()]  # The first stands for all that is outside braces.
         projection = None
         previous = ""
-        for token in self._tokens():
+        for token in self._outline():
             if token.kind is Kind.VARIABLE:
                 groups[-1].used.add(token.text[1:])
                 if projection is not None:
@@ -152,7 +152,7 @@ class _QueryText:
                     hidden |= closed.used - closed.projected
                 groups[-1].used |= closed.used
                 projection = None
-            elif previous == "{" and token.keyword == "SELECT":
+            elif previous == "{" and token.keyword == "SELECT" and not token.space.strip():
                 projection = set[str]()
                 groups[-1].projected = projection
             previous = token.text
@@ -170,12 +170,12 @@ class _QueryText:
         edits: list[Edit] = []
         brackets = []
         recent: deque[Token] = deque(maxlen=3)
-        for token in self._tokens():
+        for token in self._outline():
             if token.text in ("(", "{"):
                 brackets.append(token.text)
             elif token.text in (")", "}"):
                 del brackets[-1:]
-                if token.text == ")" and _tested_by_bound(recent) in names:
+                if _tested_by_bound([*recent, token]) in names:
                     start = recent[0].start
                     if edits and edits[-1].start > start:  # The variable inside was marked as a number.
                         edits.pop()
@@ -189,11 +189,14 @@ class _QueryText:
 _read_cached = lru_cache(maxsize=64)(_QueryText)
 
 
-def _tested_by_bound(tokens: deque[Token]) -> str | None:
-    """Return the variable's name if the tokens are `BOUND ( ?variable`."""
-    if len(tokens) == 3 and tokens[1].text == "(" and tokens[0].keyword == "BOUND":
-        return tokens[2].variable
-    return None
+def _tested_by_bound(tokens: list[Token]) -> str | None:
+    """Return the variable's name if the tokens are `BOUND ( ?variable )`, with nothing skipped between them."""
+    if len(tokens) != 4 or tokens[0].keyword != "BOUND":
+        return None
+    _, opening, variable, closing = tokens
+    if opening.text != "(" or closing.text != ")" or any(token.space.strip() for token in tokens[1:]):
+        return None
+    return variable.variable
 
 
 def _values_to_bind(

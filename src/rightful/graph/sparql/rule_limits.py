@@ -35,12 +35,15 @@ _FLAT_LIST = re.compile(r"(?<![\w?$:-])(?:IN\s*\([\s\d.,]*\)|VALUES\b[^{]*\{[^{}
 _TERM = re.compile(r"[\w?$:]+|[-+*/|^,;.{]")
 
 
-def check_limits(rule: str) -> None:
-    """Raise ValueError, with the cause and the fix, if the rule passes a limit or holds something forbidden."""
+def check_text(rule: str) -> None:
+    """Raise ValueError if the rule is too long or holds something forbidden. Do this before reading its tokens."""
     if len(rule) > MAX_LENGTH:
         raise ValueError(f"a rule may have {MAX_LENGTH} characters at most.")
     _check_words(rule)
-    tokens = list(syntax.tokenize_rule(rule))
+
+
+def check_structure(rule: str, tokens: list[Token]) -> None:
+    """Raise ValueError if the rule nests too deeply, has too many terms, or can lengthen a text too much."""
     if not _nests_well(tokens):
         raise ValueError("the brackets of this rule do not match, or nest too deeply.")
     if _count_terms(rule) > MAX_TERMS:

@@ -13,7 +13,7 @@ import pyoxigraph as ox
 from rightful.core.vocabulary import PREFIXES
 from rightful.graph.sparql import syntax
 from rightful.graph.sparql.metering import Meter, metered
-from rightful.graph.sparql.rule_limits import check_limits
+from rightful.graph.sparql.rule_limits import check_structure, check_text
 from rightful.graph.sparql.syntax import Edit, Kind, Token
 
 _AGGREGATE_FUNCTIONS = ("COUNT", "SUM", "AVG", "MIN", "MAX", "STDEV")
@@ -95,7 +95,8 @@ class Rule(str):
     def check(self) -> None:
         """Raise ValueError unless this is one well-formed expression whose answer can be repeated."""
         # The limits come first, because a text beyond them could crash Oxigraph's parser, and this process with it.
-        check_limits(self)
+        check_text(self)
+        check_structure(self, self._tokens)
         try:
             _parse(self.runnable(0))
             # Metering rewrites a pattern, so it is parsed as it was written too, in a branch that is never taken.

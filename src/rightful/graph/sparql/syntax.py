@@ -112,6 +112,8 @@ _RULE_TOKENS = {
     Kind.SYMBOL: f"{_OPERATOR}|.",
 }
 
+_OUTLINE = rf"[(){{}}]|(?P<variable>{_VARIABLE})|(?P<word>\b(?i:SELECT|BOUND)\b)"
+
 _KINDS = {kind.value: kind for kind in Kind}
 _CLOSERS = frozenset(CLOSING_BRACKETS.values())
 
@@ -148,6 +150,20 @@ def tokenize(query: str) -> Iterator[Token]:
 def tokenize_rule(rule: str) -> Iterator[Token]:
     """Yield the tokens of a rule. A string's token includes its language or datatype."""
     return _scan(_rule_scanner(), rule)
+
+
+def outline(query: str) -> Iterator[Token]:
+    """Yield only what sets the scope of variables: the variables, parentheses, braces, SELECT and BOUND.
+
+    This is for a text that may have megabytes, in a process that must not stall. The code that is skipped counts as a
+    token's `space`, so a token follows the last one directly only if its space is blank.
+    """
+    code = code_of(query)
+    position = 0
+    for match in re.finditer(_OUTLINE, code):
+        kind = _KINDS[match.lastgroup or Kind.SYMBOL.value]
+        yield Token(kind, match[0], match.start(), code[position : match.start()])
+        position = match.end()
 
 
 def code_of(query: str) -> str:
