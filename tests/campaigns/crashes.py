@@ -23,7 +23,7 @@ import apsw
 from support import ACT, conclusions, key_file, purpose, reading, records
 
 from rightful import Ledger, Stopped
-from rightful.graph.sparql.text import KNOWN_PREFIXES
+from rightful.core.vocabulary import KNOWN_PREFIXES
 from rightful.ledger.index import store as index_store
 from rightful.ledger.keys import keyring as keys
 

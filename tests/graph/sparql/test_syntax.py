@@ -68,6 +68,13 @@ def test_a_long_query_is_read_in_linear_time(piece):
     assert time.process_time() - started < 2
 
 
+@pytest.mark.parametrize("piece", ["-", ":"])
+def test_a_long_rule_is_read_in_linear_time(piece):
+    started = time.process_time()
+    assert not Rule(piece * 100_000).has_pattern
+    assert time.process_time() - started < 2
+
+
 def test_a_deep_query_is_refused_without_reading_it_all():
     query = library.parse("", "# $a: anything\nASK " + "{" * 4_000_000)
     started = time.process_time()

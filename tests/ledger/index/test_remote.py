@@ -21,9 +21,9 @@ from rightful import Ledger
 from rightful.cli import app
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.resources import QUERIES
+from rightful.core.vocabulary import KNOWN_PREFIXES
 from rightful.graph.sparql import library
 from rightful.graph.sparql.portable import portable
-from rightful.graph.sparql.text import KNOWN_PREFIXES
 from rightful.ledger.index import client as index_client
 from rightful.ledger.index import remote as index_remote
 from rightful.ledger.index.asking import IndexBehind

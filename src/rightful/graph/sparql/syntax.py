@@ -100,7 +100,7 @@ _QUERY_TOKENS = {
 
 # A rule may hold no comment, IRI, long string or \u escape. So in `?a<1&&?b>2` both angles are comparisons.
 _RULE_STRING = r'"(?:[^"\\\n]|\\[^uU])*"' + r"|'(?:[^'\\\n]|\\[^uU])*'"
-_RULE_NAME = r"[\w-]*:(?:[.:]*[\w%-])*"
+_RULE_NAME = r"[\w-]{0,64}+:(?:[.:]{0,64}+[\w%-])*"  # The bounds keep the search linear, as in _PREFIX.
 _RULE_TOKENS = {
     Kind.STRING: rf"(?:{_RULE_STRING})(?:\s*@[\w-]+|\s*\^\^\s*{_RULE_NAME})?",
     Kind.VARIABLE: _VARIABLE,
