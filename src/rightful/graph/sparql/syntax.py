@@ -257,12 +257,6 @@ def prefixed_names(query: str) -> frozenset[str]:
     return frozenset(re.findall(r"(?<![\w-])\w++:\w[\w-]*", code_of(query)))
 
 
-def rename_variable(query: str, old: str, new: str) -> str:
-    """Return the query with `?new` in place of each `?old` and `$old`."""
-    uses = (token for token in tokenize(query) if token.variable == old)
-    return edited(query, (Edit(token.start, token.end, f"?{new}") for token in uses))
-
-
 def pattern_variables(tokens: Iterable[Token]) -> frozenset[str]:
     """Return the variables that an expression's graph patterns bind: in a triple, after AS, or by VALUES."""
     bound = set()
