@@ -13,6 +13,7 @@ import textwrap
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from pathlib import Path
+from typing import NamedTuple
 
 import pyoxigraph as ox
 
@@ -28,14 +29,23 @@ SUBCLASS_OF = "http://www.w3.org/2000/01/rdf-schema#subClassOf"
 DEFINITION = "http://www.w3.org/2004/02/skos/core#definition"
 OWL_CLASS = ox.NamedNode("http://www.w3.org/2002/07/owl#Class")
 
-OPEN_NAMESPACES = {
-    "arg:": ("arguments", "Scalar", ["alg:Action", "alg:ActionControl", "alg:Claim"]),
-    "axis:": ("axes", "float", ["alg:Meaning", "alg:Signal", "alg:AggregatedMeaning"]),
-    "field:": ("fields", "Scalar", ["alg:RawData", "alg:Evidence"]),
-    "attr:": ("attributes", "Scalar", ["alg:Profile"]),
-    "rel:": ("relationships", "Iri[Entity]", ["alg:Profile"]),
-}
-"""A purpose declares the terms of these namespaces, so no shape can. Each has its attribute, type and classes."""
+
+class OpenNamespace(NamedTuple):
+    """A namespace whose terms a purpose declares, so that no shape can. A record holds them in one mapping."""
+
+    prefix: str
+    attribute: str
+    value_type: str
+    classes: list[str]
+
+
+OPEN_NAMESPACES = [
+    OpenNamespace("arg:", "arguments", value_type="Scalar", classes=["alg:Action", "alg:ActionControl", "alg:Claim"]),
+    OpenNamespace("axis:", "axes", value_type="float", classes=["alg:Meaning", "alg:Signal", "alg:AggregatedMeaning"]),
+    OpenNamespace("field:", "fields", value_type="Scalar", classes=["alg:RawData", "alg:Evidence"]),
+    OpenNamespace("attr:", "attributes", value_type="Scalar", classes=["alg:Profile"]),
+    OpenNamespace("rel:", "relationships", value_type="Iri[Entity]", classes=["alg:Profile"]),
+]
 UNSHAPED_TYPES = {
     # An exact total can be longer than an engine's xsd:decimal, so its shape checks only its digits.
     **dict.fromkeys(["alg:sum", "alg:sumOfSquares", "alg:least", "alg:greatest"], "Decimal"),
@@ -104,10 +114,12 @@ class Graph:
         self.statements = {}
         for folder in folders:
             for file in sorted(folder.glob("*.ttl")):
-                for quad in ox.parse(path=file, rename_blank_nodes=True):
-                    self.statements.setdefault(quad.subject, {}).setdefault(quad.predicate.value, []).append(
-                        quad.object
-                    )
+                self._read(file)
+
+    def _read(self, file):
+        for quad in ox.parse(path=file, rename_blank_nodes=True):
+            about_subject = self.statements.setdefault(quad.subject, {})
+            about_subject.setdefault(quad.predicate.value, []).append(quad.object)
 
     def values(self, subject, predicate):
         return self.statements.get(subject, {}).get(predicate, [])
@@ -144,15 +156,27 @@ class Model:
         self.graph = Graph(resources.ONTOLOGY, resources.SHAPES)
         self.nodes = {}
         self.parents = {}
-        for node in self.graph.statements:
-            if OWL_CLASS in self.graph.values(node, RDF + "type") and prefixed(node):
-                self.nodes[prefixed(node)] = node
-                self.parents[prefixed(node)] = [*filter(None, map(prefixed, self.graph.values(node, SUBCLASS_OF)))]
         self.shapes = {}
-        for shape in self.graph.statements:
-            for target in self.graph.values(shape, SH + "targetClass"):
-                self.shapes.setdefault(prefixed(target), []).extend([shape, *self.graph.values(shape, SH + "property")])
-        self.classes = [name for name in TopologicalSorter(self.parents).static_order() if self.is_record(name)]
+        for node in self.graph.statements:
+            self._add_class(node)
+            self._add_shape(node)
+        parents_first = TopologicalSorter(self.parents).static_order()
+        self.classes = [name for name in parents_first if self.is_record(name)]
+
+    def _add_class(self, node):
+        name = prefixed(node)
+        if name is None or OWL_CLASS not in self.graph.values(node, RDF + "type"):
+            return
+        self.nodes[name] = node
+        parents = map(prefixed, self.graph.values(node, SUBCLASS_OF))
+        self.parents[name] = [parent for parent in parents if parent is not None]
+
+    def _add_shape(self, node):
+        """File a shape, and its property shapes, under each class that it targets."""
+        for target in self.graph.values(node, SH + "targetClass"):
+            shapes = self.shapes.setdefault(prefixed(target), [])
+            shapes.append(node)
+            shapes.extend(self.graph.values(node, SH + "property"))
 
     def lineage(self, name):
         """Return a class's ancestors, furthest first, and then the class."""
@@ -205,6 +229,7 @@ class Model:
             found.choices = [item.value for item in allowed]
 
     def _types(self, shape):
+        """Return the types that a shape allows, or none if it does not say."""
         if datatype := self.graph.value(shape, SH + "datatype"):
             return [DATATYPES[datatype.value]]
         if referent := self.graph.value(shape, SH + "class"):
@@ -265,6 +290,7 @@ class ModuleWriter:
         return "Record"
 
     def _item_type(self, owner, attribute, found):
+        """Return the annotation of one value of a field. A list of allowed texts gets an alias."""
         if found.choices:
             alias = local_name(owner) + attribute.title().replace("_", "")
             while alias in self.aliases.values() or f"{self.module.prefix}:{alias}" in self.model.classes:
@@ -279,31 +305,47 @@ class ModuleWriter:
 
     def _declaration(self, owner, attribute, found):
         kind = self._item_type(owner, attribute, found)
+        if not found.single and found.required:
+            return f"{attribute}: tuple[{kind}, ...]"
         if not found.single:
-            return f"{attribute}: tuple[{kind}, ...]" + ("" if found.required else " = ()")
-        return f"{attribute}: {kind}" if found.required else f"{attribute}: {kind} | None = None"
+            return f"{attribute}: tuple[{kind}, ...] = ()"
+        if found.required:
+            return f"{attribute}: {kind}"
+        return f"{attribute}: {kind} | None = None"
 
     def _class(self, name):
+        """Return the source of one class."""
         lineage = self.model.lineage(name)
         fields = self.model.fields(name)
         attributes = {term: attribute_name(term, fields) for term in fields}
-        opened = {prefix: row[:2] for prefix, row in OPEN_NAMESPACES.items() if not set(row[2]).isdisjoint(lineage)}
-        parents = [local_name(parent) for parent in self.model.parents[name] if prefix_of(parent) == self.module.prefix]
+        namespaces = [namespace for namespace in OPEN_NAMESPACES if set(namespace.classes) & set(lineage)]
         definition = self.model.graph.value(self.model.nodes[name], DEFINITION).value
         prov_type = next((above for above in PROV_TYPES if above in lineage), "prov:Entity")
 
         lines = [*docstring(definition), "", f"type = {name!r}", f"prov_type = {prov_type!r}", ""]
-        lines += [self._declaration(name, attributes[term], found) for term, found in fields.items()]
-        lines += [f"{attribute}: Mapping[str, {kind}] = MappingProxyType({{}})" for attribute, kind in opened.values()]
-        lines += ["", f"_ATTRIBUTES = {attributes!r}"]
-        repeated = [attributes[term] for term, found in fields.items() if not found.single]
-        lines.append(f"_REPEATED = frozenset({repeated or ''})")
-        if opened:
-            lines.append(f"_OPEN = { {prefix: attribute for prefix, (attribute, _) in opened.items()}!r}")
-        if not any(name in above for above in self.model.parents.values()):
-            lines += ["", *writer(fields, attributes, opened)]
+        for term, found in fields.items():
+            lines.append(self._declaration(name, attributes[term], found))
+        for namespace in namespaces:
+            lines.append(f"{namespace.attribute}: Mapping[str, {namespace.value_type}] = MappingProxyType({{}})")
+        lines += ["", *tables(fields, attributes, namespaces)]
+        # Only a class without subclasses is ever minted.
+        has_subclasses = any(name in parents for parents in self.model.parents.values())
+        if not has_subclasses:
+            lines += ["", *writer(fields, attributes, namespaces)]
+
+        bases = [local_name(parent) for parent in self.model.parents[name] if prefix_of(parent) == self.module.prefix]
         body = textwrap.indent("\n".join(lines), "    ")
-        return f"class {local_name(name)}({', '.join(parents) or 'Record'}):\n{body}\n"
+        return f"class {local_name(name)}({', '.join(bases) or 'Record'}):\n{body}\n"
+
+
+def tables(fields, attributes, namespaces):
+    """Return the lines of the class variables by which `Record` maps terms to attributes."""
+    repeated = [attributes[term] for term, found in fields.items() if not found.single]
+    lines = [f"_ATTRIBUTES = {attributes!r}", f"_REPEATED = frozenset({repeated or ''})"]
+    if namespaces:
+        by_prefix = {namespace.prefix: namespace.attribute for namespace in namespaces}
+        lines.append(f"_OPEN = {by_prefix!r}")
+    return lines
 
 
 def docstring(definition):
@@ -329,18 +371,25 @@ def written_value(attribute, found):
     return f"{{literals.any_value({value})}}"
 
 
-def writer(fields, attributes, opened):
-    """Return the lines of a class's `_write`. What is always there is one f-string."""
-    parts = {term: f'f";{term} {written_value(attributes[term], found)}"' for term, found in fields.items()}
-    always = [term for term, found in fields.items() if found.required and found.single]
-    lines = ["line = (", *(f"    {parts[term]}" for term in always), ")"] if always else ['line = ""']
+def writer(fields, attributes, namespaces):
+    """Return the lines of a class's `_write`. What is always there is one f-string, which is the fastest."""
+    always = []
+    optional = []
     for term, found in fields.items():
-        if term not in always:
-            present = f"self.{attributes[term]} is not None" if found.single else f"self.{attributes[term]}"
-            lines += [f"if {present}:", f"    line += {parts[term]}"]
-    for prefix, (attribute, _) in opened.items():
-        lines += [f"if self.{attribute}:", f"    line += literals.write_properties(self.{attribute}, {prefix!r})"]
-    return ["def _write(self) -> str:", *(f"    {line}" for line in [*lines, "return line"])]
+        attribute = attributes[term]
+        part = f'f";{term} {written_value(attribute, found)}"'
+        if found.single and found.required:
+            always.append(f"    {part}")
+        elif found.single:
+            optional += [f"if self.{attribute} is not None:", f"    line += {part}"]
+        else:
+            optional += [f"if self.{attribute}:", f"    line += {part}"]
+    for namespace in namespaces:
+        part = f"literals.write_properties(self.{namespace.attribute}, {namespace.prefix!r})"
+        optional += [f"if self.{namespace.attribute}:", f"    line += {part}"]
+    start = ["line = (", *always, ")"] if always else ['line = ""']
+    body = [*start, *optional, "return line"]
+    return ["def _write(self) -> str:", *(f"    {line}" for line in body)]
 
 
 def tidied(source, file):
