@@ -167,7 +167,7 @@ def _stands(transaction: Transaction, kind: RequestKind[R], answer: Approval, *,
     request = request_of(transaction.view, kind, answer)
     if answer.verdict == "denied":
         return not has_expired(kind, request, now)
-    statement = Answer(statement=answer.statement, signature=str(answer.signature)).read()
+    statement = Answer(statement=answer.statement, signature=answer.signature).read()
     role = kind.terms(transaction.view, request).role
     enrolled_now = signing.holder(transaction, statement.by, role)
     if enrolled_now is None:
