@@ -12,11 +12,9 @@ import pyoxigraph as ox
 from rightful.core import resources
 from rightful.core.errors import BadInput, one_of
 from rightful.core.iris import Iri
-from rightful.core.vocabulary import BASE, PREFIXES
+from rightful.core.vocabulary import BASE, OWL, PREFIXES, RDFS
 from rightful.graph import turtle
 from rightful.graph.shacl.shapes import (
-    OWL,
-    RDFS,
     TYPE,
     Hierarchy,
     Statement,

@@ -12,10 +12,10 @@ import rdflib
 from rdflib.namespace import SH as SHACL
 
 from rightful.core.errors import BadInput
-from rightful.core.vocabulary import PREFIXES, XSD
+from rightful.core.vocabulary import PREFIXES, SH, XSD
 from rightful.graph.shacl.findings import Lexical, Violation
 from rightful.graph.shacl.named_shapes import PLACEHOLDER, Named
-from rightful.graph.shacl.shapes import SH, Term
+from rightful.graph.shacl.shapes import Term
 from rightful.graph.shacl.violations import Report
 
 _INTEGER_TYPES = (

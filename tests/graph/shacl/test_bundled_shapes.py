@@ -11,6 +11,7 @@ import pytest
 
 from rightful.core import resources
 from rightful.core.iris import TRANSACTION_DIGITS, Iri
+from rightful.core.vocabulary import SH
 from rightful.graph import turtle
 from rightful.graph.shacl import constraints
 from rightful.graph.shacl.commit_check import check_commit
@@ -18,7 +19,7 @@ from rightful.graph.shacl.commit_queries import CHECKED_AT_COMMIT, split_bundled
 from rightful.graph.shacl.engines import compile_core
 from rightful.graph.shacl.named_shapes import Named
 from rightful.graph.shacl.select_reader import read_select
-from rightful.graph.shacl.shapes import SH, Statements, core_only, expand, our_hierarchy, our_shapes
+from rightful.graph.shacl.shapes import Statements, core_only, expand, our_hierarchy, our_shapes
 from rightful.graph.shacl.validation import validate_graph
 from rightful.journal.sqlite import SqliteJournal
 from rightful.ledger.batches import bodies

@@ -9,9 +9,9 @@ from prov.model import ProvDocument
 from prov.serializers.provn_parser import ProvNSyntaxError
 
 from rightful.core import resources
+from rightful.core.vocabulary import SH
 from rightful.graph.shacl.constraints import plan
 from rightful.graph.shacl.named_shapes import Named
-from rightful.graph.shacl.shapes import SH
 from rightful.graph.shacl.user_shapes import read_shapes
 from rightful.graph.shacl.validation import validate_graph
 

@@ -6,10 +6,11 @@ from typing import TypeAlias
 
 import pyoxigraph as ox
 
+from rightful.core.vocabulary import OWL
 from rightful.graph.reasoning.closure import Clashes
 from rightful.graph.reasoning.inconsistencies import Cause, Inconsistency, Step
 from rightful.graph.reasoning.profiles import DOMAIN, RANGE, SUBPROPERTY_OF, Fact, Role
-from rightful.graph.shacl.shapes import OWL, SUBCLASS_OF, TYPE, Statement, Term
+from rightful.graph.shacl.shapes import SUBCLASS_OF, TYPE, Statement, Term
 
 # An axiom `A predicate B` leads from one role with A to one with B. The subject of A is a member of A's domain B.
 _ROLE_CHANGES: dict[str, list[tuple[Role, Role]]] = {

@@ -11,9 +11,9 @@ from typing import Literal, TypeAlias
 
 import pyoxigraph as ox
 
-from rightful.core.vocabulary import XSD
+from rightful.core.vocabulary import OWL, RDF, RDFS, XSD
 from rightful.graph.reasoning.closure import Clashes, Closure, Contradictions
-from rightful.graph.shacl.shapes import FIRST, OWL, RDF, RDFS, REST, SUBCLASS_OF, TYPE, Statement, Term
+from rightful.graph.shacl.shapes import FIRST, REST, SUBCLASS_OF, TYPE, Statement, Term
 
 DOMAIN = RDFS + "domain"
 RANGE = RDFS + "range"

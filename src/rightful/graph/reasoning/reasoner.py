@@ -11,11 +11,12 @@ import pyoxigraph as ox
 
 from rightful.core import resources
 from rightful.core.errors import BadInput
+from rightful.core.vocabulary import OWL
 from rightful.graph.reasoning.causes import explain
 from rightful.graph.reasoning.closure import Closure, is_ill_formed
 from rightful.graph.reasoning.inconsistencies import Inconsistency, Reasoned
 from rightful.graph.reasoning.profiles import BUILT_IN, Profiles, allows_profiles, is_simple_axiom
-from rightful.graph.shacl.shapes import OWL, TYPE, Statement, Statements, bundled
+from rightful.graph.shacl.shapes import TYPE, Statement, Statements, bundled
 
 
 def reason(

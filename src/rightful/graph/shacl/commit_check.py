@@ -17,13 +17,12 @@ import pyoxigraph as ox
 from rightful.core import resources
 from rightful.core.iris import SCHEME, TRANSACTION_DIGITS
 from rightful.core.modules import MODULES
-from rightful.core.vocabulary import BASE
+from rightful.core.vocabulary import BASE, SH
 from rightful.graph import turtle
 from rightful.graph.shacl.commit_queries import CommitQueries
 from rightful.graph.shacl.engines import compile_core
 from rightful.graph.shacl.findings import VIOLATION, Violation
 from rightful.graph.shacl.shapes import (
-    SH,
     SUBCLASS_OF,
     TYPE,
     Hierarchy,

@@ -18,11 +18,11 @@ from typing import NamedTuple
 
 import pyoxigraph as ox
 
-from rightful.core.vocabulary import expand
+from rightful.core.vocabulary import SH, expand
 from rightful.graph import turtle
 from rightful.graph.shacl.findings import Violation
 from rightful.graph.shacl.named_shapes import SPARQL_COMPONENT, Named
-from rightful.graph.shacl.shapes import SH, Statement, Statements, Term
+from rightful.graph.shacl.shapes import Statement, Statements, Term
 from rightful.graph.shacl.targeted_queries import FOCUS, Constraint, SelectQuery, active_constraints, targeted
 
 CHECKED_AT_COMMIT = expand("core:checkedAtCommit")

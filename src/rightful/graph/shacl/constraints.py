@@ -10,10 +10,11 @@ from typing import TypeAlias
 import pyoxigraph as ox
 
 from rightful.core.errors import BadInput
+from rightful.core.vocabulary import RDFS, SH
 from rightful.graph.shacl.findings import Violation
 from rightful.graph.shacl.named_shapes import PLACEHOLDER, SPARQL_COMPONENT, Named
 from rightful.graph.shacl.select_reader import read_select
-from rightful.graph.shacl.shapes import RDFS, SH, Statements, Term, is_iri
+from rightful.graph.shacl.shapes import Statements, Term, is_iri
 from rightful.graph.shacl.targeted_queries import (
     FOCUS,
     TARGET_PATTERNS,

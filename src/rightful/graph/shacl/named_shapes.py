@@ -4,8 +4,9 @@ import re
 
 import pyoxigraph as ox
 
+from rightful.core.vocabulary import SH
 from rightful.graph.shacl.findings import VIOLATION, Result, Violation, text_of
-from rightful.graph.shacl.shapes import SH, Statements, Term, is_iri
+from rightful.graph.shacl.shapes import Statements, Term, is_iri
 
 TARGETS = tuple(SH + name for name in ("targetClass", "targetNode", "targetSubjectsOf", "targetObjectsOf", "target"))
 """The predicates by which a shape chooses its nodes."""

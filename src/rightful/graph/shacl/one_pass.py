@@ -11,10 +11,11 @@ from typing import NamedTuple, TypeAlias
 
 import pyoxigraph as ox
 
+from rightful.core.vocabulary import SH
 from rightful.graph.shacl.engines import EngineResult, text_of_ntriples, violation_of
 from rightful.graph.shacl.findings import Violation, text_of
 from rightful.graph.shacl.named_shapes import Named
-from rightful.graph.shacl.shapes import SH, Statement, Statements, core_only
+from rightful.graph.shacl.shapes import Statement, Statements, core_only
 from rightful.graph.shacl.targeted_queries import SelectQuery
 
 Row: TypeAlias = dict[str, str | None]

@@ -12,11 +12,9 @@ from typing import Any, TypeAlias
 import pyoxigraph as ox
 
 from rightful.core import resources
+from rightful.core.vocabulary import OWL, RDF, SH
+from rightful.core.vocabulary import RDFS as RDFS
 
-SH = "http://www.w3.org/ns/shacl#"
-RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-RDFS = "http://www.w3.org/2000/01/rdf-schema#"
-OWL = "http://www.w3.org/2002/07/owl#"
 TYPE = RDF + "type"
 FIRST = RDF + "first"
 REST = RDF + "rest"

@@ -15,8 +15,9 @@ Nothing here checks that the two find the same: `constraints.py` does.
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from rightful.core.vocabulary import OWL, SH
 from rightful.graph.shacl.named_shapes import TARGETS, Named
-from rightful.graph.shacl.shapes import OWL, SH, TYPE, Statements, Term
+from rightful.graph.shacl.shapes import TYPE, Statements, Term
 
 FOCUS = "this_of_any_target"
 """The variable that takes the place of `$this`, which an engine would bind by itself."""

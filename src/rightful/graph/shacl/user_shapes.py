@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rightful.core.errors import BadInput, suggest
+from rightful.core.vocabulary import SH
 from rightful.graph import files
-from rightful.graph.shacl.shapes import FIRST, REST, SH, Statements, Term, is_iri
+from rightful.graph.shacl.shapes import FIRST, REST, Statements, Term, is_iri
 
 MAX_DEPTH = 100
 MAX_PARTS = 1_000_000

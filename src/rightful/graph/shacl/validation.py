@@ -8,13 +8,13 @@ from tempfile import TemporaryDirectory
 import pyoxigraph as ox
 
 from rightful.core.errors import BadInput
+from rightful.core.vocabulary import SH
 from rightful.graph import files
 from rightful.graph.shacl import constraints, one_pass
 from rightful.graph.shacl.engines import has_fast_engine
 from rightful.graph.shacl.findings import text_of
 from rightful.graph.shacl.named_shapes import Named
 from rightful.graph.shacl.shapes import (
-    SH,
     SUBCLASS_OF,
     TYPE,
     Hierarchy,

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import pyoxigraph as ox
 
-from rightful.core.vocabulary import PREFIXES
+from rightful.core.vocabulary import PREFIXES, SH
 from rightful.graph import export
 from rightful.graph.shacl.findings import SOMETHING_TARGETED, Lexical, Result, Violation
 from rightful.graph.shacl.named_shapes import SPARQL_COMPONENT, UNNAMED
 from rightful.graph.shacl.reports.rules import Rules
 from rightful.graph.shacl.reports.summary import Summary
-from rightful.graph.shacl.shapes import SH, TYPE, Statement, Statements, Term
+from rightful.graph.shacl.shapes import TYPE, Statement, Statements, Term
 from rightful.graph.turtle import term_of
 
 _FIELDS_THAT_CITE_SHAPES = ("resultPath", "sourceShape", "sourceConstraint")

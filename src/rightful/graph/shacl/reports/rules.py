@@ -9,9 +9,10 @@ from dataclasses import replace
 import pyoxigraph as ox
 
 from rightful.core.display import short
+from rightful.core.vocabulary import RDF, SH
 from rightful.graph.shacl.findings import Result, Violation, text_of
 from rightful.graph.shacl.named_shapes import UNNAMED, default_message
-from rightful.graph.shacl.shapes import FIRST, RDF, SH, Statements, Term
+from rightful.graph.shacl.shapes import FIRST, Statements, Term
 
 _COMPONENT = "ConstraintComponent"
 # Writing the class hierarchy into shapes exchanges some parameters. This maps one that ran to what it may have been.
