@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rightful.connectors import json_rows, lines
+from rightful.connectors import chunks, json_rows
 from rightful.connectors.json_rows import MAX_DEPTH, row_from_mapping
 from rightful.connectors.lines import MAX_LINE_BYTES
 from rightful.connectors.rows import read_rows
@@ -27,7 +27,7 @@ CLEAN = b"time,value\na,1.5\nb,1234\n"
 JSON_LINES = b'{"time":"a","value":1.5}\n{"time":"b","value":1234}\n'
 
 
-def read(data, columns=COLUMNS, chunk=lines.CHUNK_BYTES):
+def read(data, columns=COLUMNS, chunk=chunks.CHUNK_BYTES):
     class Trickle(io.BytesIO):
         def read1(self, size):
             return super().read1(chunk)

@@ -1,222 +1,272 @@
-"""Rows from separated text.
+"""Reads the rows of a table of separated text, once its header is known.
 
-The header is the row that names the wanted columns, and the separator is the one under which it does. That needs one
-line and is exact, where a sniffer needs a sample and is misled by titles and decimal commas.
+A row that does not fit the header becomes a row with a problem, and never takes the lines after it along.
 """
 
 import csv
 import io
 from collections import Counter, deque
-from collections.abc import Collection, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence, Set
 from json.encoder import encode_basestring
-from typing import NamedTuple, Self
+from typing import Self
 
-from rightful.connectors.lines import MAX_LINE_BYTES, NOT_UTF8, Line, Lines, bad_row, unreadable
+from rightful.connectors.chunks import unreadable_file
+from rightful.connectors.csv_cells import Header, QuoteFault, split_cells, split_cells_leniently
+from rightful.connectors.lines import MAX_LINE_BYTES, NOT_UTF8, Line, Lines, bad_row
 from rightful.core.errors import BadInput
 from rightful.core.redaction import HIDDEN, may_name_a_secret
 from rightful.core.rows import Row
 from rightful.core.spelling import loose, proven_decimal, quote
 
-SEPARATORS = ",;\t|"
 MAX_ROW_LINES = 100
 """How many lines a quoted cell may span before its quote counts as unclosed."""
 SAMPLE_ROWS = 200
+"""How many rows are searched for the decimal mark."""
 
 _UNCLOSED = 'The row has a quote that is not closed at the end of its cell. Write a quote inside a cell as "".'
+_SPACES = " \t\u00a0"
 
 
-class Header(NamedTuple):
-    """A line read as a header, and how many of the wanted columns it names."""
-
-    named: int
-    separator: str
-    cells: list[str]
-    line: Line
+def read_table(source: str, *, header: Header, lines: Lines, wanted: Set[str]) -> Iterator[Row | None]:
+    """Read the rows below a header. `wanted` holds the loose names of the columns that will be looked up."""
+    _check_header(source, header, wanted)
+    table = _Table(source, header=header, lines=lines, wanted=wanted)
+    return table.rows()
 
 
-def as_header(line: Line, columns: Collection[str], separators: str) -> Header:
-    """The line under whichever separator names the most columns, or failing that gives the most cells."""
-    wanted = set(map(loose, columns))
-    readings = []
-    for separator in separators:
-        cells = [cell.strip() for cell in _split(line[1], separator) or line[1].split(separator)]
-        readings.append(Header(len(wanted.intersection(map(loose, cells))), separator, cells, line))
-    return max(readings, key=lambda header: (header.named, len(header.cells)))
-
-
-def read_table(source: str, header: Header, lines: Lines, columns: Collection[str]) -> Iterator[Row | None]:
-    """The rows below a header."""
-    number, _, problem = header.line
-    if problem:
-        cause = "is not UTF-8 text. Save it as UTF-8." if problem == NOT_UTF8 else "has a header that is too long."
-        raise unreadable(source, cause)
-    wanted = set(map(loose, columns))
+def _check_header(source: str, header: Header, wanted: Set[str]) -> None:
+    if header.line.problem == NOT_UTF8:
+        raise unreadable_file(source, "is not UTF-8 text. Save it as UTF-8.")
+    if header.line.problem:
+        raise unreadable_file(source, "has a header that is too long.")
+    number = header.line.number
     for name, count in Counter(header.cells).items():
         if count > 1 and loose(name) in wanted:
             message = f"{source}, line {number}: {count} columns are named {quote(name)}. Rename all but one."
             raise BadInput("repeated-column", message, file=source, line=number)
-    return _Table(source, header, wanted).rows(lines)
 
 
-def _split(text: str, separator: str) -> list[str] | None:
-    """The cells of a row; an empty list if it ends inside quotes; None if its quotes are misplaced."""
-    if '"' not in text:
-        return text.split(separator)
-    if len(text) > csv.field_size_limit():
-        csv.field_size_limit(2 * MAX_LINE_BYTES)
-    reader = csv.reader((text.rstrip(" "), ""), delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        return next(reader)
-    except csv.Error:
-        return [] if reader.line_num > 1 else None
-
-
-class _Rereadable:
+class _RereadableLines:
     """Lines, some of which may be put back, even after the last has been taken."""
 
     def __init__(self, lines: Lines) -> None:
         self._lines = lines
-        self._again: deque[Line] = deque()
+        self._put_back: deque[Line] = deque()
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Line | None:
-        return self._again.popleft() if self._again else next(self._lines)
+        if self._put_back:
+            return self._put_back.popleft()
+        return next(self._lines)
 
     def put_back(self, lines: Sequence[Line]) -> None:
-        self._again.extendleft(reversed(lines))
+        self._put_back.extendleft(reversed(lines))
+
+
+class _Columns:
+    """The columns that one header row declares.
+
+    Attributes:
+        names: A distinct name for each column, even one whose title is blank or repeated.
+        secret_positions: The positions of the columns that may hold credentials.
+        json_template: A row as a JSON object, with `%s` for each cell. Filling it is faster than `json.dumps`.
+    """
+
+    def __init__(self, cells: Sequence[str]) -> None:
+        titles = [cell.strip() for cell in cells]
+        while len(titles) > 1 and not titles[-1]:
+            titles.pop()
+        self._loose_titles = sorted(loose(title) for title in titles if title)
+        self._lowercase_titles = {title.lower() for title in titles}
+        self.names = _distinct_names(titles)
+        self.secret_positions = [position for position, name in enumerate(self.names) if may_name_a_secret(name)]
+        members = [encode_basestring(name).replace("%", "%%") + ":%s" for name in self.names]
+        self.json_template = "{" + ",".join(members) + "}"
+
+    def are_repeated_by(self, cells: list[str]) -> bool:
+        """Tell whether a row is this header again, in any order."""
+        if cells[0].strip().lower() not in self._lowercase_titles:
+            return False  # This cheap test settles nearly every row.
+        loose_cells = [loose(cell) for cell in cells]
+        return sorted(cell for cell in loose_cells if cell) == self._loose_titles
+
+    def fit(self, cells: list[str]) -> bool:
+        """Tell whether a row has a cell for each column, and only blank cells beyond them."""
+        width = len(self.names)
+        if len(cells) > width:
+            return _are_blank(cells[width:])
+        return len(cells) == width
+
+
+def _distinct_names(titles: list[str]) -> tuple[str, ...]:
+    names = []
+    taken = set()
+    for position, title in enumerate(titles, 1):
+        name = title or f"column {position}"
+        while name in taken:
+            name += f" ({position})"
+        names.append(name)
+        taken.add(name)
+    return tuple(names)
+
+
+def _are_blank(cells: list[str]) -> bool:
+    return not "".join(cells).strip()
 
 
 class _Table:
     """The state of reading one table: its columns, and what its cells have shown of the decimal mark."""
 
-    def __init__(self, source: str, header: Header, wanted: set[str]) -> None:
-        self.source = source
-        self.separator = header.separator
-        self.wanted = wanted
-        self.marks: set[str | None] = set()
-        self.decimal = self._decimal()
-        self._set_columns(header.cells)
+    def __init__(self, source: str, *, header: Header, lines: Lines, wanted: Set[str]) -> None:
+        self._source = source
+        self._separator = header.separator
+        self._lines = _RereadableLines(lines)
+        self._wanted = wanted
+        self._columns = _Columns(header.cells)
+        self._marks_seen: set[str] = set()
+        self._decimal_mark = self._choose_decimal_mark()
 
-    def _set_columns(self, cells: Sequence[str]) -> None:
-        titles = [cell.strip() for cell in cells]
-        while len(titles) > 1 and not titles[-1]:
-            titles.pop()
-        self.titles = sorted(map(loose, filter(None, titles)))
-        self.folded = {title.lower() for title in titles}
-        names: dict[str, None] = {}
-        for position, title in enumerate(titles, 1):
-            name = title or f"column {position}"
-            while name in names:
-                name += f" ({position})"
-            names[name] = None
-        self.names = tuple(names)
-        self.secret_positions = [position for position, name in enumerate(names) if may_name_a_secret(name)]
-        self.template = "{" + ",".join(encode_basestring(name).replace("%", "%%") + ":%s" for name in names) + "}"
+    def rows(self) -> Iterator[Row | None]:
+        """Yield every row.
 
-    def rows(self, lines: Lines) -> Iterator[Row | None]:
-        """Every row. The first ones wait for the sample, but never for input that has not arrived."""
-        rows, held, seen = self._rows(_Rereadable(lines)), [], 0
+        The first rows are held back until the sample has shown the decimal mark. They never wait for input that has
+        not arrived.
+        """
+        rows = self._parse_rows()
+        held: list[Row] = []
+        sampled = 0
         for row in rows:
-            if row is not None:
-                held.append(row)
-                seen += 1
-                cells = (str(cell) for name, cell in row.values.items() if loose(name) in self.wanted)
-                self.marks.update(map(proven_decimal, cells))
-                if seen == SAMPLE_ROWS:
-                    break
-            if row is None or sum(len(row.text) for row in held) > MAX_LINE_BYTES:
-                yield from self._release(held)
             if row is None:
+                yield from self._release(held)
                 yield None
+                continue
+            held.append(row)
+            self._note_decimal_marks(row)
+            sampled += 1
+            if sampled == SAMPLE_ROWS:
+                break
+            if sum(len(held_row.text) for held_row in held) > MAX_LINE_BYTES:
+                yield from self._release(held)
         yield from self._release(held)
         yield from rows
 
+    def _note_decimal_marks(self, row: Row) -> None:
+        for name, cell in row.values.items():
+            if loose(name) not in self._wanted:
+                continue
+            mark = proven_decimal(str(cell))
+            if mark is not None:
+                self._marks_seen.add(mark)
+
     def _release(self, held: list[Row]) -> Iterator[Row]:
-        self.decimal = self._decimal()
-        yield from (row if row.problem else row._replace(decimal=self.decimal) for row in held)
+        """Yield the held rows with the decimal mark that is known by now, and empty the list."""
+        self._decimal_mark = self._choose_decimal_mark()
+        for row in held:
+            if row.problem:
+                yield row
+            else:
+                yield row._replace(decimal=self._decimal_mark)
         held.clear()
 
-    def _decimal(self) -> str | None:
-        marks = self.marks - {None}
-        if self.separator == ",":
+    def _choose_decimal_mark(self) -> str | None:
+        """Return the decimal mark, or None if the rows so far leave it in doubt."""
+        if self._separator == ",":
             # Some spreadsheets quote decimal commas. Beside "73,96", a "73,960" must not become thousands.
-            return None if "," in marks else "."
-        return next(iter(marks)) if len(marks) == 1 else None
+            return None if "," in self._marks_seen else "."
+        if len(self._marks_seen) == 1:
+            return next(iter(self._marks_seen))
+        return None
 
-    def _rows(self, lines: _Rereadable) -> Iterator[Row | None]:
-        source, separator, blank = self.source, self.separator, self.separator + " \t\u00a0"
-        for line in lines:
+    def _parse_rows(self) -> Iterator[Row | None]:
+        filler = self._separator + _SPACES
+        for line in self._lines:
             if line is None:
                 yield None
                 continue
-            number, text, problem = line
-            if problem:
-                yield self._bad_row(number, text, problem)
+            if line.problem:
+                yield self._bad_row(line, line.problem)
                 continue
-            if not text.strip(blank):
+            text = line.text
+            if not text.strip(filler):
                 continue
-            cells = _split(text, separator)
-            if cells == []:
-                cells = yield from self._join(text, lines)
-            if not cells:
-                yield self._bad_row(number, text, _UNCLOSED)
-            elif cells[0].strip().lower() in self.folded and self._is_header(cells):
+
+            cells = split_cells(text, self._separator)
+            if not isinstance(cells, list):
+                if cells is QuoteFault.STILL_OPEN:
+                    cells = yield from self._read_multiline_row(text)
+                if not isinstance(cells, list):
+                    yield self._bad_row(line, _UNCLOSED)
+                    continue
+
+            if self._columns.are_repeated_by(cells):
                 # Files that were joined repeat their header, not always in the same order.
-                self._set_columns(cells)
-            elif '"' in text and not "".join(cells).strip():
+                self._columns = _Columns(cells)
+            elif '"' in text and _are_blank(cells):
                 continue
-            elif self._fits(cells):
-                del cells[len(self.names) :]
-                payload = self.template % tuple(map(encode_basestring, cells))
-                yield Row(source, number, payload, dict(zip(self.names, cells, strict=True)), None, self.decimal)
+            elif self._columns.fit(cells):
+                yield self._row(line, cells)
             else:
-                fix = f"Quote any cell that holds {separator!r}." if len(cells) > len(self.names) else "Add the rest."
-                problem = f"The header has {len(self.names)} cells and the row has {len(cells)}. {fix}"
-                yield self._bad_row(number, text, problem)
+                yield self._bad_row(line, self._describe_misfit(cells))
 
-    def _bad_row(self, number: int, text: str, problem: str) -> Row:
-        """A bad row's cells have no names, so those that may belong to a column of credentials are masked."""
-        row = bad_row(self.source, number, text, problem)
-        if not self.secret_positions:
-            return row
-        cells = _split(row.text, self.separator) or row.text.split(self.separator)
-        surplus = len(cells) - len(self.names)
-        # A missing cell moves those after it to the left, and a surplus one to the right.
-        first = self.secret_positions[0] + min(surplus, 0)
-        last = self.secret_positions[-1] + max(surplus, 0)
-        if problem == _UNCLOSED:  # The cell may go on past any separator.
-            last = len(cells)
-        shown = [HIDDEN if first <= position <= last else cell for position, cell in enumerate(cells)]
-        line = io.StringIO()
-        csv.writer(line, delimiter=self.separator).writerow(shown)
-        return row._replace(masked_text=line.getvalue().removesuffix("\r\n"))
+    def _read_multiline_row(self, first_line: str) -> Generator[None, None, list[str] | QuoteFault]:
+        """Read on to the end of a quoted cell, and return the cells of the whole row.
 
-    def _is_header(self, cells: list[str]) -> bool:
-        return sorted(filter(None, map(loose, cells))) == self.titles
-
-    def _fits(self, cells: list[str]) -> bool:
-        width = len(self.names)
-        return len(cells) == width or (len(cells) > width and not "".join(cells[width:]).strip())
-
-    def _join(self, text: str, lines: _Rereadable) -> Generator[None, None, list[str] | None]:
-        """The cells of a row that spans lines. If they make no row, the lines taken are put back to be read again."""
+        If the lines make no row that fits, they are put back to be read as rows of their own.
+        """
         taken: list[Line] = []
-        size = len(text.encode())
-        for line in lines:
+        size = len(first_line.encode())
+        for line in self._lines:
             if line is None:
                 yield None
                 continue
             taken.append(line)
-            size += len(line[1].encode()) + 1
-            if line[2] or size > MAX_LINE_BYTES or len(taken) >= MAX_ROW_LINES:
+            size += len(line.text.encode()) + 1
+            if line.problem or size > MAX_LINE_BYTES or len(taken) >= MAX_ROW_LINES:
                 break
-            # The line starts inside quotes, so it can be tried alone.
-            if _split('"' + line[1], self.separator) != []:
-                cells = _split("\n".join([text, *(part for _, part, _ in taken)]), self.separator)
-                if cells and self._fits(cells):
-                    return cells
-                break
-        lines.put_back(taken)
-        return None
+            # The line starts inside quotes, so with a quote before it, it can be tried alone.
+            if split_cells('"' + line.text, self._separator) is QuoteFault.STILL_OPEN:
+                continue
+            later_lines = [later.text for later in taken]
+            cells = split_cells("\n".join([first_line, *later_lines]), self._separator)
+            if isinstance(cells, list) and self._columns.fit(cells):
+                return cells
+            break
+        self._lines.put_back(taken)
+        return QuoteFault.STILL_OPEN
+
+    def _row(self, line: Line, cells: list[str]) -> Row:
+        names = self._columns.names
+        del cells[len(names) :]
+        text = self._columns.json_template % tuple(map(encode_basestring, cells))
+        values = dict(zip(names, cells, strict=True))
+        # By position, because this runs for every row and keywords are slower.
+        return Row(self._source, line.number, text, values, None, self._decimal_mark)
+
+    def _describe_misfit(self, cells: list[str]) -> str:
+        width = len(self._columns.names)
+        counts = f"The header has {width} cells and the row has {len(cells)}."
+        if len(cells) > width:
+            return f"{counts} Quote any cell that holds {self._separator!r}."
+        return f"{counts} Add the rest."
+
+    def _bad_row(self, line: Line, problem: str) -> Row:
+        row = bad_row(self._source, line, problem)
+        if not self._columns.secret_positions:
+            return row
+        return row._replace(masked_text=self._mask_credentials(row))
+
+    def _mask_credentials(self, row: Row) -> str:
+        """Hide each cell of a bad row that may belong to a column of credentials. Its cells have no names to go by."""
+        cells = split_cells_leniently(row.text, self._separator)
+        surplus = len(cells) - len(self._columns.names)
+        # A missing cell moves those after it to the left, and a surplus one to the right.
+        first = self._columns.secret_positions[0] + min(surplus, 0)
+        last = self._columns.secret_positions[-1] + max(surplus, 0)
+        if row.problem == _UNCLOSED:
+            last = len(cells)  # The cell may go on past any separator.
+        shown = [HIDDEN if first <= position <= last else cell for position, cell in enumerate(cells)]
+        output = io.StringIO()
+        csv.writer(output, delimiter=self._separator).writerow(shown)
+        return output.getvalue().removesuffix("\r\n")

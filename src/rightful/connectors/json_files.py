@@ -1,4 +1,7 @@
-"""A JSON or YAML file about an agent, and what a reader makes of it."""
+"""Reads a file that holds one JSON document, such as a list of tools or an agent's settings.
+
+It accepts only what every JSON reader takes in the same way: no repeated key, and no number that is not finite.
+"""
 
 import gzip
 import json
@@ -15,30 +18,22 @@ MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 200
 
 
-def _text(path: Path) -> str:
-    if path.suffix.lower() != ".gz":
-        return read_text(path, MAX_BYTES)
-    try:
-        with gzip.open(path) as stream:
-            content = stream.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise BadInput("too-large", f"{path} unpacks to more than the limit of {MAX_BYTES >> 20} MiB.")
-        return content.decode("utf-8-sig")
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
-        why = getattr(error, "strerror", None) or "it is not gzipped UTF-8 text, or is damaged"
-        raise BadInput("unreadable-file", f"Cannot read {path}: {why}.", file=str(path)) from None
-
-
 def read_json(path: Path) -> Any:
-    """Only what every reader takes in the same way: no repeated key, and no number that is not finite."""
+    """Read the document in a file, which is unpacked first if its name ends in `.gz`.
 
-    def finite(text: str) -> float:
-        if not math.isfinite(number := float(text)):
+    Raises:
+        BadInput: The file cannot be read, is too large, or is not strict JSON.
+    """
+
+    def parse_finite(text: str) -> float:
+        number = float(text)
+        if not math.isfinite(number):
             raise BadInput("bad-json", f"{path}: {text[:40]} is not a finite JSON number.", file=str(path))
         return number
 
     try:
-        document = json.loads(_text(path), object_pairs_hook=unique, parse_float=finite, parse_constant=finite)
+        text = _read_text(path)
+        document = json.loads(text, object_pairs_hook=unique, parse_float=parse_finite, parse_constant=parse_finite)
     except json.JSONDecodeError as error:
         message = f"{path}, line {error.lineno}: this is not JSON: {cause(error)}."
         raise BadInput("bad-json", message, file=str(path), line=error.lineno) from None
@@ -49,3 +44,17 @@ def read_json(path: Path) -> Any:
     if depth(document) > MAX_DEPTH:
         raise BadInput("too-large", f"{path} is nested too deeply: the limit is {MAX_DEPTH} levels.")
     return document
+
+
+def _read_text(path: Path) -> str:
+    if path.suffix.lower() != ".gz":
+        return read_text(path, MAX_BYTES)
+    try:
+        with gzip.open(path) as stream:
+            content = stream.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise BadInput("too-large", f"{path} unpacks to more than the limit of {MAX_BYTES >> 20} MiB.")
+        return content.decode("utf-8-sig")
+    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
+        reason = getattr(error, "strerror", None) or "it is not gzipped UTF-8 text, or is damaged"
+        raise BadInput("unreadable-file", f"Cannot read {path}: {reason}.", file=str(path)) from None

@@ -1,15 +1,19 @@
-"""Rows from JSON. What `json.loads` would accept by losing or inventing something is a problem row."""
+"""Reads rows from JSON Lines, from a JSON document, or from a Python mapping.
+
+Whatever `json.loads` would accept only by losing or inventing something, such as a repeated key or NaN, becomes a row
+with a problem.
+"""
 
 import json
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from datetime import date
 from decimal import Decimal
-from itertools import accumulate
 from typing import NoReturn
 
-from rightful.connectors.lines import MAX_LINE_BYTES, Chunks, Line, Lines, bad_row, decode
+from rightful.connectors.chunks import Chunks
+from rightful.connectors.lines import MAX_LINE_BYTES, Line, Lines, bad_row, decode_line
 from rightful.core.errors import BadInput
 from rightful.core.rows import Row
 from rightful.core.spelling import quote
@@ -19,136 +23,197 @@ MAX_DEPTH = 64
 MAX_DOCUMENT_BYTES = 32 << 20
 
 _TOO_DEEP = f"The row is nested deeper than the limit of {MAX_DEPTH} levels."
+_NOT_AN_OBJECT = 'The row is not a JSON object. Write each event as {"name": value, ...}.'
+_NEVER_CLOSED = "The array is never closed. The file may have been cut short."
+
+# A bracket, a comma, or a whole string, so that the brackets inside a string do not count.
 _TOKEN = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{},]')
-_STEPS = {b"{": 1, b"[": 1, b"}": -1, b"]": -1}
+_DEPTH_CHANGE = {b"{": 1, b"[": 1, b"}": -1, b"]": -1}
+_ARRAY_OF_OBJECTS = re.compile(rb"\[\s*[{\]]")
 
 
-class _Refusal(Exception):
-    """Why a row that the parser accepts is refused."""
+class _NotFinite(Exception):
+    """The text holds NaN or Infinity, which Python's parser accepts and JSON does not."""
 
 
-def _constant(name: str) -> NoReturn:
-    raise _Refusal(f"{name} is not valid JSON. Write null for a missing number.")
+def _refuse_constant(name: str) -> NoReturn:
+    raise _NotFinite(f"{name} is not valid JSON. Write null for a missing number.")
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=unique, parse_constant=_constant)
-
-
-def _too_deep(text: str) -> bool:
-    if text.count("{") + text.count("[") <= MAX_DEPTH:
-        return False
-    depths = accumulate(_STEPS.get(token[0], 0) for token in _TOKEN.finditer(text.encode()))
-    return any(depth > MAX_DEPTH for depth in depths)
-
-
-def _row(source: str, line: Line) -> Row:
-    number, text, problem = line
-    if problem or _too_deep(text):
-        return bad_row(source, number, text, problem or _TOO_DEEP)
-    try:
-        values = _DECODER.decode(text)
-    except RepeatedKey as error:
-        problem = f"The key {quote(error.key)} is repeated in one object. Keep one of its values."
-    except _Refusal as refusal:
-        problem = str(refusal)
-    except json.JSONDecodeError as error:
-        problem = f"The row is not valid JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}."
-    except ValueError:
-        problem = "The row holds a number with thousands of digits. Write it as a string."
-    else:
-        if isinstance(values, dict):
-            return Row(source, number, text, values, None, ".")
-        problem = 'The row is not a JSON object. Write each event as {"name": value, ...}.'
-    return bad_row(source, number, text, problem)
-
-
-def json_problem(data: bytes) -> str | None:
-    """What keeps some bytes from being one JSON object with a single reading."""
-    problem = _row("", decode(1, data)).problem
-    return problem and problem.replace("The row", "The body").replace("each event", "it")
+_DECODER = json.JSONDecoder(object_pairs_hook=unique, parse_constant=_refuse_constant)
 
 
 def read_json_lines(source: str, lines: Lines) -> Iterator[Row | None]:
-    """One row for each line that is not blank."""
+    """Yield one row for each line that is not blank."""
     for line in lines:
         if line is None:
             yield None
-        elif line[2] or line[1].strip():
-            yield _row(source, line)
+        elif line.problem or line.text.strip():
+            yield _parse_row(source, line)
+
+
+def json_problem(data: bytes) -> str | None:
+    """Say what keeps a request's body from being one JSON object with a single reading, if anything does."""
+    problem = _parse_row("", decode_line(1, data)).problem
+    if problem is None:
+        return None
+    return problem.replace("The row", "The body").replace("each event", "it")
+
+
+def _parse_row(source: str, line: Line) -> Row:
+    number, text, problem = line
+    if problem:
+        return bad_row(source, line, problem)
+    if _is_too_deep(text):
+        return bad_row(source, line, _TOO_DEEP)
+    try:
+        values = _DECODER.decode(text)
+    except (_NotFinite, ValueError) as error:
+        return bad_row(source, line, _describe_error(error))
+    if not isinstance(values, dict):
+        return bad_row(source, line, _NOT_AN_OBJECT)
+    # By position, because this runs for every row and keywords are slower.
+    return Row(source, number, text, values, None, ".")
+
+
+def _is_too_deep(text: str) -> bool:
+    if text.count("{") + text.count("[") <= MAX_DEPTH:
+        return False
+    depth = 0
+    for token in _TOKEN.finditer(text.encode()):
+        depth += _DEPTH_CHANGE.get(token[0], 0)
+        if depth > MAX_DEPTH:
+            return True
+    return False
+
+
+def _describe_error(error: _NotFinite | ValueError) -> str:
+    match error:
+        case RepeatedKey():
+            return f"The key {quote(error.key)} is repeated in one object. Keep one of its values."
+        case _NotFinite():
+            return str(error)
+        case json.JSONDecodeError():
+            return f"The row is not valid JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}."
+        case _:
+            # The parser's only other ValueError is Python's limit on the digits of an integer.
+            return "The row holds a number with thousands of digits. Write it as a string."
 
 
 def is_document(head: bytes) -> bool | None:
-    """Whether input that starts so is an array or indented JSON, not one row a line. None if it is too soon to say."""
-    first, *rest = re.split(rb"[\r\n]+", head.removeprefix(BOM_UTF8).lstrip(), maxsplit=1)
-    if re.match(rb"\[\s*[{\]]", b"".join([first, *rest])):
+    """Tell whether input that starts with `head` is an array or indented JSON, and not one row a line.
+
+    Return None if it is too soon to say.
+    """
+    start = head.removeprefix(BOM_UTF8).lstrip()
+    if _ARRAY_OF_OBJECTS.match(start):
         return True
-    if not rest:
+    parts = re.split(rb"[\r\n]+", start, maxsplit=1)
+    if len(parts) == 1:
         return None
-    if first.strip() != b"[" and (not first.startswith(b"{") or first.rstrip().endswith(b"}")):
+    first_line, rest = parts
+    opens_array = first_line.strip() == b"["
+    opens_object = first_line.startswith(b"{") and not first_line.rstrip().endswith(b"}")
+    if not opens_array and not opens_object:
         return False
-    if not rest[0].strip():
+    if not rest.strip():
         return None
-    # A first line that is merely broken is followed by another object, at the margin.
-    return first.startswith(b"{") and not rest[0].startswith(b"{")
+    # In JSON Lines, a first line that is merely broken is followed by another object, at the margin.
+    return opens_object and not rest.startswith(b"{")
 
 
 def read_document(source: str, chunks: Chunks) -> Iterator[Row | None]:
-    """One row for each object of an array, or of a series of indented objects."""
-    gathered = bytearray()
+    """Yield one row for each object of an array, or of a series of indented objects."""
+    data = yield from _read_whole(source, chunks)
+    data = data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    for element in _split_elements(data):
+        yield _parse_row(source, element)
+
+
+def _read_whole(source: str, chunks: Chunks) -> Generator[None, None, bytes]:
+    data = bytearray()
     for chunk in chunks:
         if chunk is None:
             yield None
             continue
-        gathered += chunk
-        if len(gathered) > MAX_DOCUMENT_BYTES:
+        data += chunk
+        if len(data) > MAX_DOCUMENT_BYTES:
             message = (
                 f"{source} is one JSON document, over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB."
                 " Save it as JSON Lines, one object a line, which has no such limit."
             )
             raise BadInput("too-large", message, file=source)
-    data = bytes(gathered).removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    yield from (_row(source, line) for line in _elements(data))
+    return bytes(data)
 
 
-def _elements(data: bytes) -> Iterator[Line]:
-    """Cut by brackets and not by parsing, so that a bad element spoils no other."""
-    number, counted, start, depth, in_array = 1, 0, 0, 0, False
+class _Cutter:
+    """Cuts pieces off a document from its start onwards, and counts the lines as it goes."""
 
-    def cut(end: int) -> Iterator[Line]:
-        nonlocal number, counted
-        if element := data[start:end].lstrip():
-            begin = end - len(element)
-            number, counted = number + data.count(b"\n", counted, begin), begin
-            yield decode(number, element.rstrip())
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._start = 0
+        self._line_number = 1
+        self._counted_to = 0
 
+    def cut(self, end: int, *, resume_at: int) -> Iterator[Line]:
+        """Yield the piece that ends at `end`, unless it is blank. The next piece starts at `resume_at`."""
+        piece = self._data[self._start : end].lstrip()
+        self._start = resume_at
+        if not piece:
+            return
+        begin = end - len(piece)
+        self._line_number += self._data.count(b"\n", self._counted_to, begin)
+        self._counted_to = begin
+        yield decode_line(self._line_number, piece.rstrip())
+
+
+def _split_elements(data: bytes) -> Iterator[Line]:
+    """Cut a document into its elements. It goes by brackets and does not parse, so a bad element spoils no other."""
+    cutter = _Cutter(data)
+    depth = 0  # Within the current element. The array around the elements does not count.
+    in_array = False
     for token in _TOKEN.finditer(data):
         mark = token[0]
-        if depth == 0 and mark in (b",", b"]" if in_array else b"["):
-            yield from cut(token.start())
-            start, in_array = token.end(), in_array if mark == b"," else not in_array
-        elif mark in _STEPS:
-            depth = max(0, depth + _STEPS[mark])
+        array_bracket = b"]" if in_array else b"["
+        if depth == 0 and mark in (b",", array_bracket):
+            yield from cutter.cut(token.start(), resume_at=token.end())
+            if mark == array_bracket:
+                in_array = not in_array
+        elif mark in _DEPTH_CHANGE:
+            depth = max(0, depth + _DEPTH_CHANGE[mark])
             if depth == 0:
-                yield from cut(token.end())
-                start = token.end()
-    yield from cut(len(data))
+                yield from cutter.cut(token.end(), resume_at=token.end())
+    yield from cutter.cut(len(data), resume_at=len(data))
     if in_array and depth == 0:
-        yield data.rstrip().count(b"\n") + 1, "", "The array is never closed. The file may have been cut short."
+        last_line = data.rstrip().count(b"\n") + 1
+        yield Line(last_line, "", problem=_NEVER_CLOSED)
 
 
 def row_from_mapping(source: str, line: int, values: Mapping[str, object]) -> Row:
-    """The row for an event given in Python. Dates and times become ISO 8601 text, and a Decimal a string."""
+    """Make the row for an event that is given in Python.
+
+    Args:
+        source: Where the event came from.
+        line: Its number in that source, from 1.
+        values: The event. Dates and times become ISO 8601 text, and a Decimal becomes a string.
+
+    Returns:
+        The row. It has a `problem` if the event cannot be written as JSON.
+    """
     try:
-        text = json.dumps(values, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain)
+        text = json.dumps(values, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_to_json_value)
     except RecursionError:
-        return bad_row(source, line, _describe(values), _TOO_DEEP)
+        problem = _TOO_DEEP
     except (TypeError, ValueError) as error:
-        return bad_row(source, line, _describe(values), f"The event cannot be written as JSON: {error}.")
-    # Python's escape for a lone surrogate is also JSON's. Reading the text back makes the row equal a file's.
-    return _row(source, decode(line, text.encode(errors="backslashreplace")))
+        problem = f"The event cannot be written as JSON: {error}."
+    else:
+        # Python's escape for a lone surrogate is also JSON's. Reading the text back makes the row equal a file's.
+        data = text.encode(errors="backslashreplace")
+        return _parse_row(source, decode_line(line, data))
+    return bad_row(source, Line(line, _safe_repr(values)), problem)
 
 
-def _plain(value: object) -> object:
+def _to_json_value(value: object) -> object:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, Decimal):
@@ -158,7 +223,7 @@ def _plain(value: object) -> object:
     raise TypeError(f"it holds a value of type {type(value).__name__}")
 
 
-def _describe(values: object) -> str:
+def _safe_repr(values: object) -> str:
     try:
         return repr(values)[:MAX_LINE_BYTES]
     except (RecursionError, ValueError):
