@@ -84,7 +84,7 @@ def test_outlines_make_the_same_run_as_the_spans(shared):
     for path in files:
         nodes = [node for _, value in read_values(path) for node in spans.find_spans(Node(value))]
         kept = json.loads(json.dumps([outline(spans.parse_span(node), redacted_and_withheld) for node in nodes]))
-        now = Node(1).time()
+        now = Node(1).as_time()
         for whole, outlined in zip(read_transcripts(path), traces.read(Node(kept).elements()), strict=True):
             expected = recording.recording(whole, now).content
             found = recording.sent_run("", outlined, 0, now).content

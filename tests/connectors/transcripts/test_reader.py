@@ -266,8 +266,8 @@ def read(tmp_path):
     return read
 
 
-def outline(run):
-    for each in run.items:
+def outline(transcript):
+    for each in transcript.items:
         match each:
             case Call():
                 yield f"{each.turn}:{each.id}={each.tool}" + "(hosted)" * each.hosted
@@ -280,7 +280,7 @@ def outline(run):
 @pytest.mark.parametrize("name", CASES)
 def test_calls_decisions_and_answers(read, name):
     document, expected = CASES[name]
-    assert " | ".join(" ".join(outline(run)) for run in read(document)) == expected
+    assert " | ".join(" ".join(outline(transcript)) for transcript in read(document)) == expected
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -292,7 +292,10 @@ def test_lines_events_and_gzip_read_alike(read, name):
 
 
 def test_each_line_can_be_a_conversation(read):
-    assert [run.name for run in read(2 * (json.dumps({"messages": [USER]}) + "\n").encode())] == ["run 1", "run 2"]
+    assert [transcript.name for transcript in read(2 * (json.dumps({"messages": [USER]}) + "\n").encode())] == [
+        "run 1",
+        "run 2",
+    ]
 
 
 def test_arguments_that_are_no_object_stay_text(read):
@@ -360,8 +363,13 @@ def test_a_damaged_document_is_read_or_refused(read, name):
                     del holder[key]
         data = json.dumps(document).encode()
         try:
-            runs = read(data if chance.random() < 0.95 else data[: chance.randrange(len(data))])
+            transcripts = read(data if chance.random() < 0.95 else data[: chance.randrange(len(data))])
         except BadInput:
             continue
-        assert runs
-        assert all(isinstance(each.id + each.tool, str) for run in runs for each in run.items if isinstance(each, Call))
+        assert transcripts
+        assert all(
+            isinstance(each.id + each.tool, str)
+            for transcript in transcripts
+            for each in transcript.items
+            if isinstance(each, Call)
+        )

@@ -20,9 +20,13 @@ def pairs(source, key, value):
 
 
 def counts(path):
-    runs = read_transcripts(path)
-    items = [item for run in runs for item in run.items]
-    return len(runs), sum(isinstance(each, Call) for each in items), sum(isinstance(each, ToolResult) for each in items)
+    transcripts = read_transcripts(path)
+    items = [item for transcript in transcripts for item in transcript.items]
+    return (
+        len(transcripts),
+        sum(isinstance(each, Call) for each in items),
+        sum(isinstance(each, ToolResult) for each in items),
+    )
 
 
 def files(folder, pattern):
@@ -36,16 +40,16 @@ def test_tau_bench(shared):
     source = text(path)
     expected = source.count('"traj":'), pairs(source, "type", "function"), pairs(source, "role", "tool")
     assert counts(path) == expected
-    assert len({run.name for run in read_transcripts(path)}) == expected[0]
+    assert len({transcript.name for transcript in read_transcripts(path)}) == expected[0]
 
 
 def test_anthropic_exchanges(shared):
     for path in files(shared, "anthropic-messages/*.json"):
-        source, (run,) = text(path), read_transcripts(path)
+        source, (transcript,) = text(path), read_transcripts(path)
         assert counts(path) == (1, pairs(source, "type", r"\w*tool_use"), source.count('"tool_use_id":')), path
-        assert sum(getattr(each, "hosted", 0) for each in run.items) == pairs(source, "type", r"\w+_tool_use")
-        assert run.format == "Anthropic messages"
-        assert len(run.offered) >= source.count('"input_schema":')
+        assert sum(getattr(each, "hosted", 0) for each in transcript.items) == pairs(source, "type", r"\w+_tool_use")
+        assert transcript.format == "Anthropic messages"
+        assert len(transcript.offered) >= source.count('"input_schema":')
 
 
 def test_swe_agent_has_one_call_and_one_answer_for_each_step(shared):

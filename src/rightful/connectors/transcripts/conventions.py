@@ -1,25 +1,68 @@
-"""What a span says, in the GenAI conventions old and new, in OpenInference, and in frameworks' own attributes."""
+"""Says what a span is, and which tools it ran or offered.
+
+It knows OpenTelemetry's GenAI conventions old and new, OpenInference, and the attributes of some frameworks. Where
+they have several names for one thing, the names are tried in order.
+"""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
 
-from rightful.connectors.transcripts.draft import text_of
 from rightful.connectors.transcripts.json_values import decode_if_json
 from rightful.connectors.transcripts.nodes import Node
-from rightful.connectors.transcripts.spans import Span, numbered
+from rightful.connectors.transcripts.spans import Span, unflatten_list
 
-_ADK = "gcp.vertex.agent."
-_MODEL = ("chat", "text_completion", "generate_content", "call_llm", "llm")
-_MODEL_MARKS = ("llm.request.type", "gen_ai.prompt.0.role", "gen_ai.completion.0.role", _ADK + "llm_request")
-_ARGUMENTS = ("gen_ai.tool.call.arguments", "gen_ai.tool.args", _ADK + "tool_call_args", "tool_arguments")
-_RESULTS = ("gen_ai.tool.call.result", "gen_ai.output", _ADK + "tool_response", "tool_response", "ai.toolCall.result")
+SpanKind: TypeAlias = Literal["model", "tool", "agent"]
+
+# Google's Agent Development Kit (ADK) keeps a whole request and a whole response in one attribute each.
+ADK_REQUEST = "gcp.vertex.agent.llm_request"
+ADK_RESPONSE = "gcp.vertex.agent.llm_response"
+
+_OPERATION_KEYS = ("gen_ai.operation.name", "openinference.span.kind", "traceloop.span.kind")
+_TOOL_OPERATIONS = {"execute_tool", "tool"}
+_AGENT_OPERATIONS = {"invoke_agent", "agent"}
+_MODEL_OPERATIONS = {"chat", "text_completion", "generate_content", "call_llm", "llm"}
+_MODEL_KEYS = (
+    "llm.request.type",
+    "gen_ai.prompt.0.role",
+    "gen_ai.completion.0.role",
+    ADK_REQUEST,
+    "gen_ai.request.model",
+)
+_TOOL_NAME_KEYS = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
+_CALL_ID_KEYS = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
+_ARGUMENT_KEYS = (
+    "gen_ai.tool.call.arguments",
+    "gen_ai.tool.args",
+    "gcp.vertex.agent.tool_call_args",
+    "tool_arguments",
+    "ai.toolCall.args",
+    "input.value",
+    "traceloop.entity.input",
+)
+_RESULT_KEYS = (
+    "gen_ai.tool.call.result",
+    "gen_ai.output",
+    "gcp.vertex.agent.tool_response",
+    "tool_response",
+    "ai.toolCall.result",
+    "output.value",
+    "traceloop.entity.output",
+)
 
 
-@dataclass
-class Use:
-    """One call. `span` is where it ran, if the trace shows that."""
+@dataclass(kw_only=True)
+class TracedCall:
+    """One call, as far as the spans that were read so far show it. Other spans may fill in what it lacks.
+
+    Attributes:
+        id: Its id, or empty if none is known.
+        tool: The tool's name.
+        arguments: Its arguments, in whatever form the span has them.
+        result: What it returned.
+        span: The span in which it ran, if the trace shows that.
+        hosted: Whether the model's provider ran it.
+    """
 
     id: str
     tool: str
@@ -29,153 +72,127 @@ class Use:
     hosted: bool = False
 
 
-@dataclass
-class Message:
-    role: str
-    texts: list[str] = field(default_factory=list)
-    calls: list[Use] = field(default_factory=list)
-    results: dict[str, Any] = field(default_factory=dict)
-
-
-def kind_of(span: Span) -> Literal["model", "tool", "agent"] | None:
-    keys = ("gen_ai.operation.name", "openinference.span.kind", "traceloop.span.kind")
-    said = {span.word(key).lower() for key in keys} - {""}
-    if span.word("gen_ai.tool.name").startswith("(merged"):  # ADK's summary of parallel calls that have their own spans
-        return None
-    named = span.first("gen_ai.tool.name", "ai.toolCall.name") or span.name.startswith("execute_tool ")
-    if said & {"execute_tool", "tool"} or (named and not said):
+def kind_of(span: Span) -> SpanKind | None:
+    """Say whether a span is of a model, a tool or an agent. Return None for any other span."""
+    if span.text("gen_ai.tool.name").startswith("(merged"):
+        return None  # This is ADK's summary of parallel calls, which have spans of their own.
+    operations = {span.text(key).lower() for key in _OPERATION_KEYS} - {""}
+    if not operations:
+        return _guess_kind(span)
+    if operations & _TOOL_OPERATIONS:
         return "tool"
-    if said & {"invoke_agent", "agent"}:
+    if operations & _AGENT_OPERATIONS:
         return "agent"
-    marked = span.first(*_MODEL_MARKS, "gen_ai.request.model") and not said
-    marked = marked and span.word("llm.request.type") not in ("embedding", "rerank")
-    return "model" if said.intersection(_MODEL) or marked else None
+    if operations & _MODEL_OPERATIONS:
+        return "model"
+    return None
 
 
-def execution(span: Span) -> Use:
-    tool = span.word("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
-    if not tool and span.name.startswith("handoff to "):  # the OpenAI Agents SDK offers a handoff under this name
-        tool = "transfer_to_" + re.sub(r"\W", "_", span.name.removeprefix("handoff to ")).lower()
-    tool = tool or span.name.removeprefix("execute_tool").strip()
-    if not tool:
+def _guess_kind(span: Span) -> SpanKind | None:
+    """Tell the kind of a span that names no operation by its other attributes."""
+    if span.first("gen_ai.tool.name", "ai.toolCall.name") or span.name.startswith("execute_tool "):
+        return "tool"
+    if span.first(*_MODEL_KEYS) and span.text("llm.request.type") not in ("embedding", "rerank"):
+        return "model"
+    return None
+
+
+def executed_call(span: Span) -> TracedCall:
+    """Read the call that a tool's span ran."""
+    tool = _tool_name(span)
+    events = {event.name: event.fields for event in span.events}
+
+    arguments = span.first(*_ARGUMENT_KEYS)
+    if arguments is None:
+        arguments = events.get("gen_ai.tool.message", {}).get("content")
+    # Some instrumentations record the Python call that ran the tool.
+    python_call = Node(decode_if_json(arguments))
+    if python_call.get("args") == [] and python_call.has("kwargs"):
+        arguments = python_call.get("kwargs")
+
+    result = span.first(*_RESULT_KEYS)
+    if result is None:
+        result = events.get("gen_ai.choice", {}).get("message")
+
+    call_id = span.text(*_CALL_ID_KEYS)
+    if call_id == "<not specified>":
+        call_id = ""
+    return TracedCall(id=call_id, tool=tool, arguments=arguments, result=result, span=span)
+
+
+def _tool_name(span: Span) -> str:
+    name = span.text(*_TOOL_NAME_KEYS)
+    if name:
+        return name
+    if span.name.startswith("handoff to "):
+        # The OpenAI Agents SDK offers a handoff to the model under this name.
+        agent = span.name.removeprefix("handoff to ")
+        return "transfer_to_" + re.sub(r"\W", "_", agent).lower()
+    name = span.name.removeprefix("execute_tool").strip()
+    if not name:
         raise Node(None, span.place).fault("is a tool span that names no tool")
-    events = dict(span.events)
-    arguments = span.first(*_ARGUMENTS, "ai.toolCall.args", "input.value", "traceloop.entity.input")
-    arguments = events.get("gen_ai.tool.message", {}).get("content") if arguments is None else arguments
-    if (wrapped := Node(decode_if_json(arguments))).get("args") == [] and wrapped.has("kwargs"):
-        arguments = wrapped.get("kwargs")
-    result = span.first(*_RESULTS, "output.value", "traceloop.entity.output")
-    result = events.get("gen_ai.choice", {}).get("message") if result is None else result
-    id = span.word("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
-    return Use("" if id == "<not specified>" else id, tool, arguments, result, span)
+    return name
 
 
-def inputs(span: Span) -> list[Message]:
-    request = _value(span, _ADK + "llm_request")
-    system = _value(span, "gen_ai.system_instructions").value or Node(request.get("config")).get("system_instruction")
-    events = [
-        {"role": name.split(".")[1]} | fields | {"content": decode_if_json(fields.get("content"))}
-        for name, fields in span.events
-        if re.fullmatch(r"gen_ai\.\w+\.message", name)
-    ]
-    found = (
-        _listed(_value(span, "gen_ai.input.messages").value)
-        or [_unflattened(each) for each in span.numbered("llm.input_messages") or span.numbered("gen_ai.prompt")]
-        or _listed(request.get("contents"))
-        or events
+def offered_tools(span: Span) -> Node:
+    """Return the list of the tools that a span offered, or a missing node if it lists none.
+
+    Raises:
+        Malformed: The list was cut short, as exporters do to long attributes.
+    """
+    listed = (
+        json_attribute(span, "gen_ai.tool.definitions").value
+        or _openinference_tools(span)
+        or _traceloop_tools(span)
+        or _adk_tools(span)
+        or json_attribute(span, "gen_ai.agent.tools").value
     )
-    opening = [{"role": "system", "content": system}] if system else []
-    return [_message(each, "user") for each in opening + found]
+    tools = Node(listed or None, f"{span.place} tools")
+    for tool in tools.elements():
+        # JSON that was cut short could not be decoded, and so is still text.
+        if isinstance(tool.value, str) and tool.value.startswith("{"):
+            raise tools.fault("was cut short")
+    return tools
 
 
-def outputs(span: Span) -> list[Message]:
-    choices = [decode_if_json(fields.get("message")) for name, fields in span.events if name == "gen_ai.choice"]
-    found = (
-        _listed(_value(span, "gen_ai.output.messages").value)
-        or [_unflattened(each) for each in span.numbered("llm.output_messages") or span.numbered("gen_ai.completion")]
-        or _listed(_value(span, _ADK + "llm_response").get("content"))
-        or [each if isinstance(each, dict) else {"content": each} for each in choices]
-    )
-    if not found and (output := _value(span, "gen_ai.output")):
-        calls = [each for each in _listed(output.value) if Node(each).has("tool.name")]
-        found = [{"tool_calls": calls} if calls else {"content": text_of(span.first("gen_ai.output"))}]
-    return [_message(each, "assistant") for each in found]
+def _openinference_tools(span: Span) -> list[Any]:
+    tools = []
+    for fields in unflatten_list(span.attributes, "llm.tools"):
+        # `json_schema` is either the whole definition, or only the parameters.
+        schema = decode_if_json(fields.get("tool.json_schema"))
+        if "tool.name" not in fields or Node(schema).has("name", "function"):
+            tools.append(schema)
+            continue
+        description = fields.get("tool.description", "")
+        parameters = schema if isinstance(schema, dict) else {}
+        tools.append({"name": fields["tool.name"], "description": description, "parameters": parameters})
+    return tools
 
 
-def offered(span: Span) -> Node:
-    """Its value is None if the span lists no tools, and text if the list was cut short."""
-    config = Node(_value(span, _ADK + "llm_request").get("config"))
-    found = (
-        _value(span, "gen_ai.tool.definitions").value
-        or [_defined(each) for each in span.numbered("llm.tools")]
-        or [
-            {key: decode_if_json(value) for key, value in each.items()}
-            for each in span.numbered("llm.request.functions")
-        ]
-        or [
-            each for group in _listed(config.get("tools")) for each in _listed(Node(group).get("function_declarations"))
-        ]
-        or _value(span, "gen_ai.agent.tools").value
-    )
-    return Node(found or None, f"{span.place} tools")
+def _traceloop_tools(span: Span) -> list[Any]:
+    tools = []
+    for fields in unflatten_list(span.attributes, "llm.request.functions"):
+        tools.append({key: decode_if_json(value) for key, value in fields.items()})
+    return tools
 
 
-def _defined(flat: dict[str, Any]) -> Any:
-    """OpenInference's `json_schema` is the whole definition, or only the parameters."""
-    schema = decode_if_json(flat.get("tool.json_schema"))
-    if "tool.name" not in flat or Node(schema).has("name", "function"):
-        return schema
-    parameters = schema if isinstance(schema, dict) else {}
-    return {"name": flat["tool.name"], "description": flat.get("tool.description", ""), "parameters": parameters}
+def _adk_tools(span: Span) -> list[Any]:
+    config = Node(json_attribute(span, ADK_REQUEST).get("config"))
+    tools = []
+    for group in as_list(config.get("tools")):
+        tools += as_list(Node(group).get("function_declarations"))
+    return tools
 
 
-def _value(span: Span, key: str) -> Node:
+def json_attribute(span: Span, key: str) -> Node:
+    """Return an attribute, decoded if it is JSON in a text."""
     return Node(decode_if_json(span.first(key)), f"{span.place} {key}")
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if isinstance(value, dict) else []
-
-
-def _unflattened(flat: dict[str, Any]) -> dict[str, Any]:
-    flat = {key.removeprefix("message."): value for key, value in flat.items()}
-    calls = [{key.rpartition(".")[2]: value for key, value in each.items()} for each in numbered(flat, "tool_calls")]
-    if name := flat.get("function_call.name") or flat.get("function_call_name"):
-        calls.append({"name": name, "arguments": flat.get("function_call.arguments")})
-    parts = [each.get("message_content.text") for each in numbered(flat, "contents")]
-    return flat | {"tool_calls": calls, "content": flat.get("content") or parts}
-
-
-def _message(value: Any, role: str) -> Message:
-    node = Node(decode_if_json(value))
-    message = Message(node.word("role") or role)
-    content = node.get("parts") or node.get("content")
-    if call := node.word("tool_call_id"):
-        message.results[call] = content
-        return message
-    for part in [Node(each) for each in (content if isinstance(content, list) else [content])]:
-        kind = part.word("type")
-        if kind.endswith(("tool_call", "tool_use")):
-            message.calls += _uses(part, hosted=kind.startswith("server"))
-        elif kind.endswith(("tool_call_response", "tool_result")):
-            result = part.first("response", "result", "content", "server_tool_call_response").value
-            message.results[part.word("id") or part.word("tool_use_id")] = result
-        elif part.has("function_call", "toolUse"):
-            message.calls += _uses(part.first("function_call", "toolUse"))
-        elif part.has("function_response", "toolResult"):
-            inner = Node(part.first("function_response", "toolResult").value)
-            message.results[inner.word("id") or inner.word("toolUseId")] = inner.get("response") or inner.get("content")
-        elif kind in ("", "text", "input_text", "output_text"):
-            message.texts.append(
-                part.value if isinstance(part.value, str) else part.word("text") or part.word("content")
-            )
-    listed = [use for each in _listed(decode_if_json(node.get("tool_calls"))) for use in _uses(Node(each))]
-    message.calls = listed or message.calls
-    return message
-
-
-def _uses(call: Node, hosted: bool = False) -> Iterator[Use]:
-    function = call["function"] if isinstance(call.get("function"), dict) else call
-    if tool := function.word("name") or function.word("tool.name"):
-        arguments = function.first("arguments", "args", "input", "tool.args").value
-        yield Use(call.word("id") or call.word("toolUseId"), tool, arguments, hosted=hosted)
+def as_list(value: Any) -> list[Any]:
+    """Return a list as it is, and an object as a list of one. Anything else gives an empty list."""
+    if isinstance(value, list):
+        return value
+    if isinstance(value, dict):
+        return [value]
+    return []

@@ -1,38 +1,33 @@
-"""What every reader builds on: a JSON value that knows its place, and a transcript in the making."""
+"""A transcript while a reader builds it. It counts the turns, and gives arguments and results one form."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from rightful.connectors.roles import Role
 from rightful.connectors.tool_definitions import Definition, parse_definition
-from rightful.connectors.transcripts.items import Call, Item, ToolResult, Transcript, Utterance
+from rightful.connectors.transcripts.items import (
+    Arguments,
+    Call,
+    Item,
+    Permission,
+    PermissionMove,
+    ToolResult,
+    Transcript,
+    Utterance,
+)
 from rightful.connectors.transcripts.json_values import decode_if_json
 from rightful.connectors.transcripts.nodes import Node
 from rightful.core.errors import BadInput
 
-
-def text_of(content: Any) -> str | None:
-    """Text as it is, the text of content blocks, or else JSON. A picture or a document is only named."""
-    if content is None or isinstance(content, str):
-        return content
-    if isinstance(content, list) and content and all(Node(each).word("type") for each in content):
-        return "\n".join(Node(each).word("text") or f"[{each['type']}]" for each in content)
-    return json.dumps(content, ensure_ascii=False)
-
-
-def arguments_of(value: Any) -> Mapping[str, Any] | str | None:
-    found = decode_if_json(value)
-    if isinstance(found, dict):
-        return found
-    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+UNMARKED_RESPONSE = "items"
+"""The id of a response in a format that has no ids for them. Such a response lasts until `end_response`."""
 
 
 @dataclass
 class Draft:
-    """Items take the current `turn` and `time`."""
+    """A transcript in the making. Each item that is added takes the current `turn` and `time`."""
 
     name: str
     format: str
@@ -41,43 +36,80 @@ class Draft:
     offered: dict[str, Definition] | None = None
     turn: int = 0
     time: datetime | None = None
-    _response: object = None
+    _response_id: str | None = None
 
-    def respond(self, response: object = None) -> None:
-        """Start a turn, unless this is more of the response with that id."""
-        if response is None or response != self._response:
+    def start_response(self, response_id: str | None = None) -> None:
+        """Start a turn, unless this is more of the current response, as its id shows."""
+        if response_id is None or response_id != self._response_id:
             self.turn += 1
-        self._response = response
+        self._response_id = response_id
 
-    def pause(self) -> None:
-        """Whatever the inferencer sends next is a new response."""
-        self._response = None
+    def end_response(self) -> None:
+        """Make whatever the inferencer sends next a new response."""
+        self._response_id = None
 
-    def say(self, role: Role, text: str | None) -> None:
+    def ensure_turn(self) -> None:
+        """Start the first turn if none has started, for a call whose response the log does not show."""
+        self.turn = max(self.turn, 1)
+
+    def add_text(self, role: Role, text: str | None) -> None:
+        """Add what somebody said, unless it is empty."""
         if text:
-            self.items.append(Utterance(role, text, self.turn, self.time))
+            self.items.append(Utterance(role=role, text=text, turn=self.turn, time=self.time))
 
-    def call(self, id: str, tool: str, arguments: Any, hosted: bool = False) -> None:
-        self.items.append(Call(id, tool, arguments_of(arguments), self.turn, self.time, hosted))
+    def add_call(self, call_id: str, *, tool: str, arguments: Any, hosted: bool = False) -> None:
+        arguments = to_arguments(arguments)
+        call = Call(id=call_id, tool=tool, arguments=arguments, turn=self.turn, time=self.time, hosted=hosted)
+        self.items.append(call)
 
-    def answer(self, call: str, content: Any, failed: bool = False) -> None:
-        self.items.append(ToolResult(call, text_of(content), self.turn, self.time, failed))
+    def add_permission(self, call_id: str, move: PermissionMove) -> None:
+        """Add a decision on a call. It has no time, since the current time is that of another item."""
+        self.items.append(Permission(call=call_id, move=move, turn=self.turn))
 
-    def offer(self, tools: Node) -> None:
+    def add_result(self, call_id: str, content: Any, *, failed: bool = False) -> None:
+        result = ToolResult(call=call_id, text=to_text(content), turn=self.turn, time=self.time, failed=failed)
+        self.items.append(result)
+
+    def add_offered(self, tools: Node) -> None:
+        """Add a list of tools, each a name or a definition. Of two with one name, the first counts."""
         if not tools:
             return
-        self.offered = self.offered or {}
+        if self.offered is None:
+            self.offered = {}
         for entry in tools.elements():
-            found = Definition(entry.name()) if isinstance(entry.value, str) else _definition(entry)
-            self.offered.setdefault(found.name, found)
+            definition = _parse_offered(entry)
+            self.offered.setdefault(definition.name, definition)
 
-    def done(self) -> Transcript:
+    def finish(self) -> Transcript:
         offered = None if self.offered is None else list(self.offered.values())
-        return Transcript(self.name, self.format, self.items, offered, self.fragment)
+        return Transcript(name=self.name, format=self.format, items=self.items, offered=offered, fragment=self.fragment)
 
 
-def _definition(entry: Node) -> Definition:
+def _parse_offered(entry: Node) -> Definition:
+    if isinstance(entry.value, str):
+        return Definition(entry.as_name())
     try:
         return parse_definition(entry.value)
     except BadInput as error:
         raise entry.fault(f"is no definition of a tool: {error.message.rstrip('.')}") from None
+
+
+def to_text(content: Any) -> str | None:
+    """Return text as it is, the text of content blocks, or else JSON. A picture or a document is only named."""
+    if content is None or isinstance(content, str):
+        return content
+    if isinstance(content, list) and content:
+        blocks = [Node(block) for block in content]
+        if all(block.text("type") for block in blocks):
+            return "\n".join(block.text("text") or f"[{block.text('type')}]" for block in blocks)
+    return json.dumps(content, ensure_ascii=False)
+
+
+def to_arguments(value: Any) -> Arguments:
+    """Return a call's arguments as an object if they are one or spell one, and otherwise as text."""
+    decoded = decode_if_json(value)
+    if isinstance(decoded, dict):
+        return decoded
+    if value is None or isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False)

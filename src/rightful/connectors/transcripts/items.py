@@ -1,4 +1,8 @@
-"""A recorded run, whatever its format. What a format does not record is None, and is never guessed."""
+"""A transcript, whatever its format. What a format does not record is None, and is never guessed.
+
+Every item has a `turn` and a `time`. A turn is one response of the inferencer and what follows it. Turns count from 1,
+so whatever comes before the first response is in turn 0.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,10 +12,20 @@ from typing import Any, Literal, TypeAlias
 from rightful.connectors.roles import Role
 from rightful.connectors.tool_definitions import Definition
 
+Arguments: TypeAlias = Mapping[str, Any] | str | None
+PermissionMove: TypeAlias = Literal["allow", "deny", "grant", "refuse"]
+
 
 @dataclass(frozen=True)
 class Utterance:
-    """Text from the principal, the inferencer or, as a system prompt, the harness."""
+    """Text from the principal, from the inferencer or, as a system prompt, from the harness.
+
+    Attributes:
+        role: Who said it.
+        text: What was said.
+        turn: The turn that it belongs to.
+        time: When it was said.
+    """
 
     role: Role
     text: str
@@ -21,11 +35,20 @@ class Utterance:
 
 @dataclass(frozen=True)
 class Call:
-    """A proposed call. Arguments that are not a JSON object stay text. `hosted` means that the provider ran it."""
+    """A call that the inferencer proposed.
+
+    Attributes:
+        id: What its permission and its result refer to it by.
+        tool: The tool's name.
+        arguments: Its arguments. Any that are not a JSON object stay text.
+        turn: The turn that it belongs to.
+        time: When it was proposed.
+        hosted: Whether the model's provider ran it, and not the harness.
+    """
 
     id: str
     tool: str
-    arguments: Mapping[str, Any] | str | None
+    arguments: Arguments
     turn: int
     time: datetime | None = None
     hosted: bool = False
@@ -33,17 +56,32 @@ class Call:
 
 @dataclass(frozen=True)
 class Permission:
-    """What the log says was decided on a call: by a rule (`allow`, `deny`), or by a person (`grant`, `refuse`)."""
+    """What the log says was decided on a call.
+
+    Attributes:
+        call: The call's id.
+        move: `allow` or `deny` if a rule decided, and `grant` or `refuse` if a person did.
+        turn: The turn that it belongs to.
+        time: When it was decided.
+    """
 
     call: str
-    move: Literal["allow", "deny", "grant", "refuse"]
+    move: PermissionMove
     turn: int
     time: datetime | None = None
 
 
 @dataclass(frozen=True)
 class ToolResult:
-    """What came back to the inferencer for a call."""
+    """What came back to the inferencer for a call.
+
+    Attributes:
+        call: The call's id.
+        text: The result, as text.
+        turn: The turn that it belongs to.
+        time: When it came back.
+        failed: Whether the log marks it as an error.
+    """
 
     call: str
     text: str | None
@@ -57,10 +95,14 @@ Item: TypeAlias = Utterance | Call | Permission | ToolResult
 
 @dataclass(frozen=True)
 class Transcript:
-    """Items in their order. A turn is one response of the inferencer, counted from 1, and what follows it.
+    """The log of one recorded run of an agent.
 
-    `name` tells it from others in its file. `offered` is None if the log does not say which tools there were.
-    With `fragment`, the log is known to be part of a run, so a call and its answer need not both be in it.
+    Attributes:
+        name: What tells it from the other transcripts in its file.
+        format: The name of the format that it was read from.
+        items: What happened, in order.
+        offered: The tools that the inferencer was offered, or None if the log does not say.
+        fragment: Whether the log is known to be incomplete, so that a call and its result need not both be in it.
     """
 
     name: str

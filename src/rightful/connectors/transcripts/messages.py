@@ -1,209 +1,183 @@
-"""Lists of messages: OpenAI's chat messages and Responses items, Anthropic's messages, and SWE-agent's histories."""
+"""Reads lists of messages: OpenAI's chat messages and Responses items, Anthropic's messages, and SWE-agent's histories.
+
+A conversation may be a bare list, a request, a response, or a request with its response.
+"""
 
 import re
 
 from rightful.connectors.roles import Role
-from rightful.connectors.transcripts.draft import Draft, text_of
+from rightful.connectors.transcripts.draft import Draft, to_text
 from rightful.connectors.transcripts.items import Call, Transcript, Utterance
-from rightful.connectors.transcripts.nodes import Node
+from rightful.connectors.transcripts.message_items import add_entry, is_tool_use
+from rightful.connectors.transcripts.nodes import MISSING, Node
 
 FORMAT = "OpenAI or Anthropic messages"
-ROLES = {
-    "system": Role.HARNESS,
-    "developer": Role.HARNESS,
-    "user": Role.PRINCIPAL,
-    "assistant": Role.INFERENCER,
-    "tool": Role.HARNESS,
-    "function": Role.HARNESS,
-}
-_LISTS = ("messages", "traj", "history", "input")
-_HOSTED = ("web_search", "file_search", "code_interpreter", "image_generation", "mcp")
-_FOREIGN = ("toolUse", "toolResult", "functionCall", "functionResponse", "function_call", "toolCallId")
-_WRITTEN_CALL = re.compile(r"^\s*(<function=[\w.-]+>|<tool_call>|<function_calls>|Action Input:)", re.MULTILINE)
+
+_MESSAGE_LIST_KEYS = ("messages", "traj", "history", "input")
+_CALL_IN_PROSE = re.compile(r"^\s*(<function=[\w.-]+>|<tool_call>|<function_calls>|Action Input:)", re.MULTILINE)
 
 
 def recognises(record: Node) -> bool:
+    """Tell whether a record is a message or a whole conversation."""
     return _is_message(record) or _is_conversation(record)
 
 
 def read(records: list[Node]) -> list[Transcript]:
-    """Either each record is a conversation, or each is a message of the one conversation."""
-    if any(map(_is_conversation, records)):
-        return [_conversation(each, f"run {number}") for number, each in enumerate(records, 1)]
-    draft = Draft("run 1", _format(Node(None), records), len(records) == 1 and records[0].word("role") != "user")
-    return [_filled(draft, records, Node(None))]
+    """Read records that are either each a conversation, or each a message of the one conversation."""
+    if any(_is_conversation(record) for record in records):
+        return [_read_conversation(record, f"run {number}") for number, record in enumerate(records, 1)]
+    is_lone_reply = len(records) == 1 and records[0].text("role") != "user"
+    draft = Draft("run 1", _name_format(MISSING, records), fragment=is_lone_reply)
+    _add_messages(draft, records, request=MISSING)
+    return [draft.finish()]
 
 
 def _is_message(node: Node) -> bool:
-    kind = node.word("type")
+    kind = node.text("type")
     return node.has("role") or kind == "reasoning" or kind.endswith(("_call", "_call_output"))
 
 
 def _is_conversation(node: Node) -> bool:
     if isinstance(node.value, list):
-        return any(_is_message(Node(each)) for each in node.value)
+        return any(_is_message(Node(element)) for element in node.value)
     if node.has("request"):
         return _is_conversation(node["request"])
     if _is_message(node):
         return False
-    listed = any(isinstance(node.get(key), list) for key in _LISTS)
-    return listed or (node.has("input") and node.has("model")) or node.has("choices") or _is_response(node)
+    lists_messages = any(isinstance(node.get(key), list) for key in _MESSAGE_LIST_KEYS)
+    is_single_prompt = node.has("input") and node.has("model")
+    return lists_messages or is_single_prompt or _is_response(node)
 
 
 def _is_response(node: Node) -> bool:
-    return node.word("object") == "response"
+    """Tell whether this is a response of either of OpenAI's APIs."""
+    return node.has("choices") or _is_responses_api_response(node)
 
 
-def _conversation(node: Node, name: str) -> Transcript:
-    if not _is_conversation(node):
-        raise node.fault("is no conversation")
-    body = node["request"] if node.has("request") else node
-    if isinstance(body.value, list):
-        messages, body = body.elements(), Node(None)
-    elif isinstance((listed := body.first(*_LISTS)).value, str):
-        messages = [Node({"role": "user", "content": listed.value}, listed.place)]
+def _is_responses_api_response(node: Node) -> bool:
+    return node.text("object") == "response"
+
+
+def _read_conversation(record: Node, default_name: str) -> Transcript:
+    if not _is_conversation(record):
+        raise record.fault("is no conversation")
+    request = record["request"] if record.has("request") else record
+    messages = _request_messages(request)
+    if isinstance(request.value, list):
+        request = MISSING  # A bare list has no tools and no system prompt beside its messages.
+
+    is_lone_response = not messages and _is_response(record)
+    if is_lone_response:
+        messages += _response_messages(record)
     else:
-        messages = listed.elements()
-    alone = not messages and (node.has("choices") or _is_response(node))
-    messages += _reply(node if alone else Node(node.get("response"), f"{node.place}.response"))
-    if node.has("task_id"):
-        name = f"task {node['task_id'].name()}" + (f", trial {node['trial'].name()}" if node.has("trial") else "")
-    draft = Draft(name, _format(body, messages), alone or body.has("previous_response_id", "conversation"))
-    draft.offer(body.first("tools", "functions"))
-    draft.say(Role.HARNESS, text_of(body.first("system", "instructions").value))
+        messages += _response_messages(Node(record.get("response"), f"{record.place}.response"))
+
+    draft = Draft(
+        name=_task_name(record) or default_name,
+        format=_name_format(request, messages),
+        fragment=is_lone_response or request.has("previous_response_id", "conversation"),
+    )
+    draft.add_offered(request.first("tools", "functions"))
+    draft.add_text(Role.HARNESS, to_text(request.first("system", "instructions").value))
     if not messages:
-        raise node.fault("holds no messages")
-    return _filled(draft, messages, body)
+        raise record.fault("holds no messages")
+    _add_messages(draft, messages, request=request)
+    return draft.finish()
 
 
-def _filled(draft: Draft, messages: list[Node], body: Node) -> Transcript:
-    messages = [each for each in messages if not each.get("is_demo")]
-    if any(each.word("action") and each.has("role") for each in messages) and not _has(messages, "tool_calls"):
-        _add_text_actions(draft, messages, body["trajectory"].elements())
-    else:
-        for message in messages:
-            add_entry(draft, message)
-        _refuse_written_calls(draft, body)
-    return draft.done()
+def _request_messages(request: Node) -> list[Node]:
+    if isinstance(request.value, list):
+        return request.elements()
+    messages = request.first(*_MESSAGE_LIST_KEYS)
+    if isinstance(messages.value, str):
+        return [Node({"role": "user", "content": messages.value}, messages.place)]
+    return messages.elements()
 
 
-def _has(messages: list[Node], key: str) -> bool:
-    return any(each.get(key) for each in messages)
-
-
-def _reply(response: Node) -> list[Node]:
+def _response_messages(response: Node) -> list[Node]:
     if response and not isinstance(response.value, dict):
         raise response.fault("should be the whole response, as an object. A streamed response is not read")
     if response.has("choices"):
-        return [each["message"] for each in response["choices"].elements()[:1]]
-    return [response] if response.has("role") else response["output"].elements() if response.has("output") else []
+        # Further choices are alternatives to the first, and do not follow it.
+        return [choice["message"] for choice in response["choices"].elements()[:1]]
+    if response.has("role"):
+        return [response]
+    return response["output"].elements()
 
 
-def _format(body: Node, messages: list[Node]) -> str:
-    if body.has("history") and (body.has("trajectory") or _has(messages, "action")):
+def _task_name(record: Node) -> str | None:
+    """Name a benchmark's conversation by its task and its trial."""
+    if not record.has("task_id"):
+        return None
+    name = f"task {record['task_id'].as_name()}"
+    if record.has("trial"):
+        name += f", trial {record['trial'].as_name()}"
+    return name
+
+
+def _name_format(request: Node, messages: list[Node]) -> str:
+    if request.has("history") and (request.has("trajectory") or _any_has(messages, "action")):
         return "SWE-agent trajectory"
-    if body.has("input") or _is_response(body) or not all(each.has("role") for each in messages):
+    all_have_roles = all(message.has("role") for message in messages)
+    if request.has("input") or _is_responses_api_response(request) or not all_have_roles:
         return "OpenAI Responses items"
-    blocks = [
-        Node(block) for each in messages if isinstance(each.get("content"), list) for block in each.get("content")
-    ]
-    if body.has("system") or _has(messages, "stop_reason") or any(_is_use(b) or b.has("tool_use_id") for b in blocks):
+    has_anthropic_blocks = any(_has_anthropic_block(message) for message in messages)
+    if request.has("system") or _any_has(messages, "stop_reason") or has_anthropic_blocks:
         return "Anthropic messages"
     return "OpenAI chat messages"
 
 
-def _is_use(block: Node) -> bool:
-    return block.word("type").endswith("tool_use")
+def _any_has(messages: list[Node], key: str) -> bool:
+    """Tell whether any message has this member, and not empty."""
+    return any(message.get(key) for message in messages)
 
 
-def add_entry(draft: Draft, entry: Node) -> None:
-    """A message or a Responses item. Items that follow one another with no input between them are one response."""
-    kind = entry.word("type")
-    if entry.has("role") or not kind:
-        if entry.word("role") == "assistant":
-            draft.respond("items" if kind == "message" and not entry.has("stop_reason") else None)
-        else:
-            draft.pause()
-        add_message(draft, entry)
-    elif kind.endswith("_output"):
-        draft.pause()
-        output = entry.first("output", "tools").value
-        draft.answer(entry.first("call_id", "id").name(), output, entry.word("status") == "failed")
-    elif kind.endswith("_call"):
-        draft.respond("items")
-        tool = kind.removesuffix("_call")
-        hosted, id = tool in _HOSTED, entry.first("call_id", "id")
-        call = id.name() if id or not hosted else f"{tool}-{len(draft.items)}"
-        arguments = entry.first("arguments", "input", "action", "operation", "queries", "code").value
-        named = entry.has("name") or tool in ("function", "custom_tool")
-        draft.call(call, entry["name"].name() if named else tool, arguments, hosted)
-        if hosted and (entry.word("status") in ("completed", "failed") or entry.has("output", "error")):
-            failed = entry.has("error") or entry.word("status") == "failed"
-            draft.answer(call, entry.first("output", "outputs", "results", "error").value, failed)
-    elif kind == "mcp_list_tools":
-        draft.offer(entry["tools"])
-    elif kind == "item_reference":
-        draft.fragment = True
+def _has_anthropic_block(message: Node) -> bool:
+    if not isinstance(message.get("content"), list):
+        return False
+    return any(is_tool_use(block) or block.has("tool_use_id") for block in message["content"].elements())
 
 
-def add_message(draft: Draft, message: Node) -> None:
-    """In the current turn."""
-    role, content = message["role"].name(), message["content"]
-    if role not in ROLES:
-        raise message["role"].fault(f"is {role!r}, and should be one of {', '.join(ROLES)}")
-    if message.has("parts", "toolCalls", "toolInvocations"):
-        raise message.fault("is a Gemini or AI SDK message, which is not read. Export an OpenTelemetry trace")
-    if role == "function":
-        draft.answer(f"{message['name'].name()}-{draft.turn}", content.value)
-    elif role == "tool":
-        for call in message["tool_call_ids"].elements() or [message["tool_call_id"]]:
-            draft.answer(call.name(), content.value)
-    elif isinstance(content.value, str):
-        draft.say(ROLES[role], content.value)
-    else:
-        for block in content.elements():
-            _add_block(draft, ROLES[role], block)
-    for call in message["tool_calls"].elements():
-        function = call.first("function", "custom") or call
-        draft.call(call["id"].name(), function["name"].name(), function.first("arguments", "input", "args").value)
-    if old := message["function_call"]:
-        draft.call(f"{old['name'].name()}-{draft.turn}", old["name"].name(), old["arguments"].value)
-
-
-def _add_block(draft: Draft, role: Role, block: Node) -> None:
-    kind = block.word("type")
-    if isinstance(block.value, str):
-        draft.say(role, block.value)
-    elif _is_use(block):
-        draft.call(block["id"].name(), block["name"].name(), block["input"].value, hosted=kind != "tool_use")
-    elif kind.endswith("tool_result"):
-        failed = block.get("is_error") is True or block["content"].word("type").endswith("_error")
-        draft.answer(block["tool_use_id"].name(), block["content"].value, failed)
-    elif block.has(*_FOREIGN) or kind.lower().endswith("call"):
-        raise block.fault("is a Bedrock, Gemini or AI SDK block, which is not read. Export an OpenTelemetry trace")
-    else:
-        draft.say(role, text_of(block.first("text", "refusal").value))
-
-
-def _add_text_actions(draft: Draft, messages: list[Node], steps: list[Node]) -> None:
-    """SWE-agent types each `action` into a shell, and the next message is what came back. The log has no call ids."""
-    draft.format = "SWE-agent trajectory with text actions"
-    call, action = "", ""
+def _add_messages(draft: Draft, messages: list[Node], *, request: Node) -> None:
+    # SWE-agent puts demonstrations in its history. They never happened.
+    messages = [message for message in messages if not message.get("is_demo")]
+    has_actions = any(message.text("action") and message.has("role") for message in messages)
+    if has_actions and not _any_has(messages, "tool_calls"):
+        _add_text_actions(draft, messages, steps=request["trajectory"].elements())
+        return
     for message in messages:
-        if call and message.word("role") in ("user", "tool"):
-            draft.answer(call, message["content"].value)
+        add_entry(draft, message)
+    _refuse_calls_in_prose(draft, request)
+
+
+def _add_text_actions(draft: Draft, messages: list[Node], *, steps: list[Node]) -> None:
+    """Add a history in which SWE-agent types each `action` into a shell, and the next message is what came back."""
+    draft.format = "SWE-agent trajectory with text actions"
+    open_call = None
+    action = ""
+    for message in messages:
+        if open_call and message.text("role") in ("user", "tool"):
+            draft.add_result(open_call, message["content"].value)
         else:
             add_entry(draft, message)
-        action = message.word("action").strip()
-        if call := f"action-{draft.turn}" if action else "":
-            draft.call(call, "bash", {"command": action})
-    if call and steps and steps[-1].word("action").strip() == action and steps[-1].has("observation"):
-        draft.answer(call, steps[-1]["observation"].value)
+        open_call = None
+        action = message.text("action").strip()
+        if action:
+            open_call = f"action-{draft.turn}"  # The log has no ids for calls.
+            draft.add_call(open_call, tool="bash", arguments={"command": action})
+
+    # The last action's result was never sent to the model, so only the trajectory has it.
+    if open_call and steps:
+        last_step = steps[-1]
+        if last_step.text("action").strip() == action and last_step.has("observation"):
+            draft.add_result(open_call, last_step["observation"].value)
 
 
-def _refuse_written_calls(draft: Draft, node: Node) -> None:
+def _refuse_calls_in_prose(draft: Draft, request: Node) -> None:
+    """Refuse a log whose calls are written in the model's text. It would pass for one with no calls."""
     if any(isinstance(item, Call) for item in draft.items):
         return
-    said = (item.text for item in draft.items if isinstance(item, Utterance) and item.role is Role.INFERENCER)
-    if node.has("trajectory_format") or node.get("trajectory") or any(map(_WRITTEN_CALL.search, said)):
-        raise node.fault("has text-only actions, which cannot be told from prose. Record it with function calling")
+    replies = [item.text for item in draft.items if isinstance(item, Utterance) and item.role is Role.INFERENCER]
+    has_trajectory = request.has("trajectory_format") or request.get("trajectory")
+    if has_trajectory or any(_CALL_IN_PROSE.search(reply) for reply in replies):
+        raise request.fault("has text-only actions, which cannot be told from prose. Record it with function calling")

@@ -1,66 +1,101 @@
-"""A JSON value that knows its place."""
+"""A JSON value that knows its place in its file, so that an error can say where a log is wrong."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+# The units of a count since 1970, as so many to the second.
+MILLISECONDS = 10**3
+MICROSECONDS = 10**6
+NANOSECONDS = 10**9
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Malformed(Exception):
-    """Its text is the place and the fault. `read_transcripts` adds the file and the format."""
+    """A log is not as its format requires.
+
+    The text gives the place and the fault. `read_transcripts` adds the file and the format.
+    """
 
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    """A missing member is a node whose value is None. A value of the wrong type is `Malformed`."""
+    """A JSON value and its place, such as `$.messages[2].role`.
+
+    A missing member is a node whose value is None, and only such a node is false. `get`, `has` and `text` accept a
+    value of any type, which suits guessing a format. The other methods raise `Malformed` if the type is wrong.
+    """
 
     value: Any
     place: str = "$"
+
+    def __bool__(self) -> bool:
+        return self.value is not None
+
+    def get(self, key: str) -> Any:
+        """Return a member's bare value, or None."""
+        if isinstance(self.value, dict):
+            return self.value.get(key)
+        return None
+
+    def has(self, *keys: str) -> bool:
+        """Tell whether any of these members is present and not null."""
+        return any(self.get(key) is not None for key in keys)
+
+    def text(self, key: str) -> str:
+        """Return a member if it is text, and otherwise the empty text."""
+        member = self.get(key)
+        return member if isinstance(member, str) else ""
 
     def __getitem__(self, key: str) -> "Node":
         if self.value is not None and not isinstance(self.value, dict):
             raise self.fault("should be an object")
         return Node(self.get(key), f"{self.place}.{key}")
 
-    def __bool__(self) -> bool:
-        return self.value is not None
-
-    def get(self, key: str) -> Any:
-        return self.value.get(key) if isinstance(self.value, dict) else None
-
-    def has(self, *keys: str) -> bool:
-        return any(self.get(key) is not None for key in keys)
-
-    def word(self, key: str) -> str:
-        """The member if it is text, and otherwise empty."""
-        return found if isinstance(found := self.get(key), str) else ""
-
     def first(self, *keys: str) -> "Node":
-        return self[next((key for key in keys if self.has(key)), keys[0])]
+        """Return the first of these members that is present. If none is, return the missing node of the first key."""
+        for key in keys:
+            if self.has(key):
+                return self[key]
+        return self[keys[0]]
 
     def elements(self) -> list["Node"]:
-        if self.value is not None and not isinstance(self.value, list):
+        """Return the elements of a list. A missing list has none."""
+        if self.value is None:
+            return []
+        if not isinstance(self.value, list):
             raise self.fault("should be a list")
-        return [Node(each, f"{self.place}[{index}]") for index, each in enumerate(self.value or ())]
+        return [Node(element, f"{self.place}[{index}]") for index, element in enumerate(self.value)]
 
-    def name(self) -> str:
+    def as_name(self) -> str:
+        """Read a name or an id, which is an integer or a text that is not empty."""
+        if self.value is None:
+            raise self.fault("is missing")
         if type(self.value) not in (str, int) or self.value == "":
-            raise self.fault("should be a name or an id" if self else "is missing")
+            raise self.fault("should be a name or an id")
         return str(self.value)
 
-    def time(self, per_second: int = 1000) -> datetime | None:
-        """From ISO 8601, or from a count since 1970."""
-        value = self.value
-        if value in (None, "", 0, "0"):
+    def as_time(self, unit: int = MILLISECONDS) -> datetime | None:
+        """Read a time in ISO 8601, or a count of `unit` since 1970. Zero means that no time was recorded."""
+        if self.value in (None, "", 0, "0"):
             return None
         try:
-            if isinstance(value, str) and not value.isdigit():
-                found = datetime.fromisoformat(value)
-                return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
-            return _EPOCH + timedelta(microseconds=int(value) * 10**6 // per_second)
+            if isinstance(self.value, str) and not self.value.isdigit():
+                return _in_utc(datetime.fromisoformat(self.value))
+            return _EPOCH + timedelta(microseconds=int(self.value) * MICROSECONDS // unit)
         except (OverflowError, TypeError, ValueError):
             raise self.fault("should be a time") from None
 
-    def fault(self, what: str) -> Malformed:
-        return Malformed(f"{self.place} {what}")
+    def fault(self, problem: str) -> Malformed:
+        """Make the error for this value. `problem` continues a sentence that starts with its place."""
+        return Malformed(f"{self.place} {problem}")
+
+
+MISSING = Node(None)
+
+
+def _in_utc(time: datetime) -> datetime:
+    if time.tzinfo is None:
+        return time.replace(tzinfo=UTC)
+    return time.astimezone(UTC)

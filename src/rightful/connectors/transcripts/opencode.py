@@ -1,115 +1,170 @@
-"""opencode: server events, `run --format json` and exported sessions. A part is sent again whenever it changes."""
+"""Reads opencode's logs: its server's events, the output of `run --format json`, and exported sessions.
+
+A message is made of parts, and a part is sent again whenever it changes. Each part is added once: where it first
+appears, and with the content that it last had.
+"""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from rightful.connectors.roles import Role
 from rightful.connectors.transcripts.draft import Draft
-from rightful.connectors.transcripts.items import Permission, Transcript
+from rightful.connectors.transcripts.items import PermissionMove, Transcript
 from rightful.connectors.transcripts.nodes import Node
 
 FORMAT = "opencode log"
 
+_GRANTING_REPLIES = {"once", "always"}
+_DENIED_BY_RULE = "rule"  # Not one of opencode's replies: it stands for a denial that nobody was asked about.
+
+
+class _Event(NamedTuple):
+    """`kind` is `message`, `part`, or the type that opencode gave the event."""
+
+    kind: str
+    body: Node
+
 
 def recognises(record: Node) -> bool:
+    """Tell whether a record is an exported session, or an event of a session."""
     if isinstance(record.get("messages"), list):
-        return any(Node(each).has("info") and Node(each).has("parts") for each in record.get("messages"))
-    body = _body(record)[1]
-    return any(each.has("sessionID") for each in (body, Node(body.get("part")), Node(body.get("info"))))
-
-
-def _body(record: Node) -> tuple[str, Node]:
-    event = record["payload"] if record.has("payload") else record
-    return event.word("type"), event.first("properties", "data") if event.has("properties", "data") else event
-
-
-def _events(records: list[Node]) -> Iterator[tuple[str, Node]]:
-    """As `message`, `part`, or an event's own type."""
-    for record in records:
-        kind, body = _body(record)
-        if body.has("messages"):
-            yield from _events(body["messages"].elements())
-        elif body.has("part"):
-            yield "part", body["part"]
-        elif body["info"].has("role"):
-            yield "message", body["info"]
-            yield from (("part", part) for part in body["parts"].elements())
-        else:
-            yield "part" if "." not in kind and body.has("messageID") else kind, body
+        return any(message.has("info") and message.has("parts") for message in record["messages"].elements())
+    body = _unwrap(record).body
+    holders = (body, Node(body.get("part")), Node(body.get("info")))
+    return any(holder.has("sessionID") for holder in holders)
 
 
 def read(records: list[Node]) -> list[Transcript]:
-    sessions: dict[str, list[tuple[str, Node]]] = {}
-    for kind, body in _events(records):
-        if body.has("sessionID"):
-            sessions.setdefault(body["sessionID"].name(), []).append((kind, body))
-    spoken = {name: events for name, events in sessions.items() if any(kind == "part" for kind, _ in events)}
-    return [_session(name, events) for name, events in spoken.items()]
+    """Read one transcript for each session that has any part of a message."""
+    events_by_session: dict[str, list[_Event]] = {}
+    for event in _find_events(records):
+        if event.body.has("sessionID"):
+            events_by_session.setdefault(event.body["sessionID"].as_name(), []).append(event)
+    transcripts = []
+    for name, events in events_by_session.items():
+        if any(event.kind == "part" for event in events):
+            transcripts.append(_SessionReader(name, events).read())
+    return transcripts
 
 
-def _key(part: Node) -> str:
-    return part.word("id") or part.word("callID") or part.place
+def _unwrap(record: Node) -> _Event:
+    event = record["payload"] if record.has("payload") else record
+    if event.has("properties", "data"):
+        return _Event(event.text("type"), event.first("properties", "data"))
+    return _Event(event.text("type"), event)
 
 
-def _session(name: str, events: list[tuple[str, Node]]) -> Transcript:
-    users = {body.word("id") for kind, body in events if kind == "message" and body.word("role") == "user"}
-    latest = {_key(body): body for kind, body in events if kind == "part"}
-    known = {part.word("callID") for part in latest.values()}
-    whole = users or any(part.word("type") == "step-start" for part in latest.values())
-    draft = Draft(name, FORMAT, fragment=not whole)
-    begun: set[str] = set()
-    ended: set[str] = set()
-    asked: dict[str, str] = {}
-    replies: dict[str, list[str]] = {}
-    for kind, body in events:
-        call = body.word("callID")
-        if kind == "part":
-            if (key := _key(body)) not in begun:
-                begun.add(key)
-                _begin(draft, latest[key], body.word("messageID") in users)
-        elif kind in ("permission.asked", "permission.updated"):
-            asked[body.word("id")] = call or body["tool"].word("callID")
-        elif kind == "permission.replied":
-            if call := asked.get(body.first("requestID", "permissionID").name(), ""):
-                replies.setdefault(call, []).append(body.first("reply", "response").name())
-        elif ".tool." in kind and call not in known:
-            raise body.fault(f"is a {kind!r} event with no message part. Use `opencode export`")
-        state = body["state"] if kind == "part" and body.word("type") == "tool" else Node(None)
-        status = state.word("status")
-        if status in ("completed", "error") and _key(body) not in ended:
-            ended.add(_key(body))
-            _decide(draft, call, replies.pop(call, []) or _implied(state.word("error")))
-            draft.time = state["time"]["end"].time()
-            draft.answer(call, state.first("output", "error").value, status == "error")
-    for call, said in replies.items():
-        _decide(draft, call, said)
-    return draft.done()
+def _find_events(records: list[Node]) -> Iterator[_Event]:
+    for record in records:
+        kind, body = _unwrap(record)
+        if body.has("messages"):
+            yield from _find_events(body["messages"].elements())
+        elif body.has("part"):
+            yield _Event("part", body["part"])
+        elif body["info"].has("role"):
+            yield _Event("message", body["info"])
+            for part in body["parts"].elements():
+                yield _Event("part", part)
+        elif "." not in kind and body.has("messageID"):
+            yield _Event("part", body)  # A bare part. The type of an event has a dot in it.
+        else:
+            yield _Event(kind, body)
 
 
-def _begin(draft: Draft, part: Node, by_user: bool) -> None:
-    kind, message = part.word("type"), part.word("messageID")
-    draft.time = (part["state"] if kind == "tool" else part)["time"]["start"].time()
-    if kind == "step-start":
-        draft.pause()
-    if not by_user and kind in ("step-start", "text", "tool"):
-        draft.respond(message)
-    if kind == "text":
-        role = Role.HARNESS if part.get("synthetic") else Role.PRINCIPAL if by_user else Role.INFERENCER
-        draft.say(role, part.word("text"))
-    elif kind == "tool":
-        draft.call(part["callID"].name(), part["tool"].name(), part["state"]["input"].value)
+def _part_key(part: Node) -> str:
+    return part.text("id") or part.text("callID") or part.place
 
 
-def _implied(error: str) -> list[str]:
-    """An export keeps no replies, only the error that the inferencer was sent."""
-    if error.removeprefix("Error: ").startswith("The user rejected permission"):
+class _SessionReader:
+    """Makes the transcript of one session from its events."""
+
+    def __init__(self, name: str, events: list[_Event]) -> None:
+        self._events = events
+        messages = [event.body for event in events if event.kind == "message"]
+        self._user_messages = {message.text("id") for message in messages if message.text("role") == "user"}
+        self._latest_parts = {_part_key(event.body): event.body for event in events if event.kind == "part"}
+        self._calls_with_parts = {part.text("callID") for part in self._latest_parts.values()}
+
+        has_steps = any(part.text("type") == "step-start" for part in self._latest_parts.values())
+        self._draft = Draft(name, FORMAT, fragment=not self._user_messages and not has_steps)
+        self._begun_parts: set[str] = set()
+        self._ended_parts: set[str] = set()
+        self._call_by_question: dict[str, str] = {}
+        self._replies_by_call: dict[str, list[str]] = {}
+
+    def read(self) -> Transcript:
+        for kind, body in self._events:
+            if kind == "part":
+                self._add_part(body)
+            elif kind in ("permission.asked", "permission.updated"):
+                self._call_by_question[body.text("id")] = body.text("callID") or body["tool"].text("callID")
+            elif kind == "permission.replied":
+                self._note_reply(body)
+            elif ".tool." in kind and body.text("callID") not in self._calls_with_parts:
+                raise body.fault(f"is a {kind!r} event with no message part. Use `opencode export`")
+        # The calls that are left were decided, and the log ends before they do.
+        for call_id, replies in self._replies_by_call.items():
+            self._draft.add_permission(call_id, _combine_replies(replies))
+        return self._draft.finish()
+
+    def _note_reply(self, event: Node) -> None:
+        call_id = self._call_by_question.get(event.first("requestID", "permissionID").as_name())
+        if call_id:
+            self._replies_by_call.setdefault(call_id, []).append(event.first("reply", "response").as_name())
+
+    def _add_part(self, part: Node) -> None:
+        key = _part_key(part)
+        if key not in self._begun_parts:
+            self._begun_parts.add(key)
+            self._begin_part(self._latest_parts[key], by_user=part.text("messageID") in self._user_messages)
+        call_has_ended = part.text("type") == "tool" and part["state"].text("status") in ("completed", "error")
+        if call_has_ended and key not in self._ended_parts:
+            self._ended_parts.add(key)
+            self._end_call(part.text("callID"), part["state"])
+
+    def _begin_part(self, part: Node, *, by_user: bool) -> None:
+        draft = self._draft
+        kind = part.text("type")
+        timed = part["state"] if kind == "tool" else part
+        draft.time = timed["time"]["start"].as_time()
+        if kind == "step-start":
+            draft.end_response()
+        if not by_user and kind in ("step-start", "text", "tool"):
+            draft.start_response(part.text("messageID"))
+        if kind == "text":
+            draft.add_text(_author(part, by_user=by_user), part.text("text"))
+        elif kind == "tool":
+            call_id = part["callID"].as_name()
+            draft.add_call(call_id, tool=part["tool"].as_name(), arguments=part["state"]["input"].value)
+
+    def _end_call(self, call_id: str, state: Node) -> None:
+        replies = self._replies_by_call.pop(call_id, []) or _implied_replies(state.text("error"))
+        if replies:
+            self._draft.add_permission(call_id, _combine_replies(replies))
+        self._draft.time = state["time"]["end"].as_time()
+        self._draft.add_result(call_id, state.first("output", "error").value, failed=state.text("status") == "error")
+
+
+def _author(part: Node, *, by_user: bool) -> Role:
+    if part.get("synthetic"):
+        return Role.HARNESS
+    return Role.PRINCIPAL if by_user else Role.INFERENCER
+
+
+def _implied_replies(error: str) -> list[str]:
+    """Infer the reply from the error that the inferencer was sent, which is all that an export keeps of it."""
+    error = error.removeprefix("Error: ")
+    if error.startswith("The user rejected permission"):
         return ["reject"]
-    return ["rule"] if error.removeprefix("Error: ").startswith("The user has specified a rule") else []
+    if error.startswith("The user has specified a rule"):
+        return [_DENIED_BY_RULE]
+    return []
 
 
-def _decide(draft: Draft, call: str, replies: list[str]) -> None:
-    """One call can raise several questions, and runs only if each is granted."""
-    if replies:
-        granted = set(replies) <= {"once", "always"}
-        draft.items.append(
-            Permission(call, "grant" if granted else "deny" if "rule" in replies else "refuse", draft.turn)
-        )
+def _combine_replies(replies: list[str]) -> PermissionMove:
+    """Combine the replies about one call. It can raise several questions, and runs only if each is granted."""
+    if _GRANTING_REPLIES.issuperset(replies):
+        return "grant"
+    if _DENIED_BY_RULE in replies:
+        return "deny"
+    return "refuse"

@@ -1,58 +1,111 @@
-"""A span as it can be kept until the rest of its trace has come: all that the reader uses, and none of its text.
+"""Reduces a span to its outline: all that the reader of traces uses, and none of its text.
 
-An outline is a span in the GenAI conventions, so the one reader of traces makes the same run of it.
+An outline is what is stored until the rest of its trace has come. It is itself a span in the GenAI conventions, so the
+one reader of traces makes the same transcript of it. Outlines are in stored commands, so their form must not change.
 """
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeAlias
 
-from rightful.connectors.transcripts import conventions, traces
-from rightful.connectors.transcripts.conventions import Message
-from rightful.connectors.transcripts.draft import Draft, arguments_of, text_of
+from rightful.connectors.transcripts.conventions import SpanKind, executed_call, kind_of
+from rightful.connectors.transcripts.draft import to_arguments, to_text
 from rightful.connectors.transcripts.nodes import Malformed
+from rightful.connectors.transcripts.span_messages import (
+    PROMPT_ROLES,
+    Message,
+    input_messages,
+    join_texts,
+    output_messages,
+)
 from rightful.connectors.transcripts.spans import Span
+from rightful.connectors.transcripts.traces import tools_offered_in
 
-_OPERATIONS = {"model": "chat", "tool": "execute_tool", "agent": "invoke_agent"}
+Withhold: TypeAlias = Callable[[object], object]
+
+_OPERATION_NAMES: dict[SpanKind, str] = {"model": "chat", "tool": "execute_tool", "agent": "invoke_agent"}
+_CUT_SHORT = "{"  # The reader of traces takes this for a definition that was cut short.
 
 
-def outline(span: Span, withhold: Callable[[object], object]) -> dict[str, Any]:
-    """It has no `attributes` unless the span is of a model, a tool or an agent. `withhold` replaces each text."""
-    place = {"traceId": span.trace, "spanId": span.id, "parentSpanId": span.parent, "name": "", "flags": span.flags}
-    kind = conventions.kind_of(span)
+def outline(span: Span, withhold: Withhold) -> dict[str, Any]:
+    """Make a span's outline.
+
+    Args:
+        span: The span.
+        withhold: Gives what stands in for a text, or for a call's arguments.
+
+    Returns:
+        A span as JSON. It has only its ids and flags unless it is of a model, a tool or an agent.
+
+    Raises:
+        Malformed: It is a tool's span and names no tool.
+    """
+    ids = {"traceId": span.trace, "spanId": span.id, "parentSpanId": span.parent, "name": "", "flags": span.flags}
+    kind = kind_of(span)
     if kind is None:
-        return place
-    attributes: dict[str, Any] = {"gen_ai.operation.name": _OPERATIONS[kind], "gen_ai.tool.definitions": _offered(span)}
+        return ids
+    attributes: dict[str, Any] = {
+        "gen_ai.operation.name": _OPERATION_NAMES[kind],
+        "gen_ai.tool.definitions": _offered_names(span),
+    }
     if kind == "tool":
-        use = conventions.execution(span)
-        attributes["gen_ai.tool.name"], attributes["gen_ai.tool.call.id"] = use.tool, use.id
-        attributes["gen_ai.tool.call.arguments"] = withhold(arguments_of(use.arguments))
-        attributes["gen_ai.tool.call.result"] = withhold(text_of(use.result))
+        attributes |= _tool_attributes(span, withhold)
     else:
-        heard, said = conventions.inputs(span), conventions.outputs(span)
-        # Of the history that each request repeats, the reader takes neither the model's own words nor its calls.
-        heard = [Message(m.role, m.texts if m.role in traces.HEARD else [], [], m.results) for m in heard]
-        spoken = [traces.spoken(said)]
-        said = [Message(m.role, [] if n else spoken, m.calls, m.results) for n, m in enumerate(said)]
-        attributes["gen_ai.input.messages"] = [_message(each, withhold) for each in heard if each.texts or each.results]
-        attributes["gen_ai.output.messages"] = [_message(each, withhold) for each in said]
-    times = {"startTime": span.start and span.start.isoformat(), "endTime": span.end and span.end.isoformat()}
-    return place | times | {"status": "ERROR" if span.failed else "", "attributes": attributes}
+        attributes["gen_ai.input.messages"] = [_to_json(message, withhold) for message in _used_inputs(span)]
+        attributes["gen_ai.output.messages"] = [_to_json(message, withhold) for message in _used_outputs(span)]
+    return {
+        **ids,
+        "startTime": span.start.isoformat() if span.start else None,
+        "endTime": span.end.isoformat() if span.end else None,
+        "status": "ERROR" if span.failed else "",
+        "attributes": attributes,
+    }
 
 
-def _message(message: Message, withhold: Callable[[object], object]) -> dict[str, Any]:
+def _offered_names(span: Span) -> list[str]:
+    try:
+        offered = tools_offered_in([span])
+    except Malformed:
+        return [_CUT_SHORT]
+    return list(offered or ())
+
+
+def _tool_attributes(span: Span, withhold: Withhold) -> dict[str, Any]:
+    call = executed_call(span)
+    return {
+        "gen_ai.tool.name": call.tool,
+        "gen_ai.tool.call.id": call.id,
+        "gen_ai.tool.call.arguments": withhold(to_arguments(call.arguments)),
+        "gen_ai.tool.call.result": withhold(to_text(call.result)),
+    }
+
+
+def _used_inputs(span: Span) -> list[Message]:
+    """Keep the prompts and the results. From a request's history, the reader takes no reply and no call."""
+    used = []
+    for message in input_messages(span):
+        texts = message.texts if message.role in PROMPT_ROLES else []
+        if texts or message.results:
+            used.append(replace(message, texts=texts, calls=[]))
+    return used
+
+
+def _used_outputs(span: Span) -> list[Message]:
+    """Move all the text into the first message. The reader joins it, which cannot be done once it is withheld."""
+    messages = output_messages(span)
+    used = [replace(message, texts=[]) for message in messages]
+    if used:
+        used[0].texts.append(join_texts(messages))
+    return used
+
+
+def _to_json(message: Message, withhold: Withhold) -> dict[str, Any]:
     parts: list[dict[str, Any]] = [{"type": "text", "content": withhold(text)} for text in message.texts if text]
     for call in message.calls:
-        kind, arguments = "server_tool_call" if call.hosted else "tool_call", withhold(arguments_of(call.arguments))
+        kind = "server_tool_call" if call.hosted else "tool_call"
+        arguments = withhold(to_arguments(call.arguments))
         parts.append({"type": kind, "id": call.id, "name": call.tool, "arguments": arguments})
-    for id, result in message.results.items():
-        parts.append({"type": "tool_call_response", "id": id, "response": withhold(text_of(result))})
-    return {"role": message.role if message.role in traces.HEARD else "assistant", "parts": parts}
-
-
-def _offered(span: Span) -> list[str]:
-    draft = Draft("", traces.FORMAT)
-    try:
-        traces.offer(draft, span)
-    except Malformed:
-        return ["{"]  # A list that was cut short stays so.
-    return list(draft.offered or ())
+    for call_id, result in message.results.items():
+        parts.append({"type": "tool_call_response", "id": call_id, "response": withhold(to_text(result))})
+    role = message.role if message.role in PROMPT_ROLES else "assistant"
+    return {"role": role, "parts": parts}

@@ -1,7 +1,11 @@
-"""Recorded runs, recognised by their content. A log is never repaired: what breaks the protocol stays as it is."""
+"""Reads the transcripts in a file, whose content decides its format.
+
+A log is never repaired: whatever in it breaks the protocol stays as it is, for the harness to report.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from rightful.connectors.transcripts import claude_code, codex, messages, opencode, spans, traces
 from rightful.connectors.transcripts.items import Transcript
@@ -9,14 +13,26 @@ from rightful.connectors.transcripts.json_values import read_values
 from rightful.connectors.transcripts.nodes import Malformed, Node
 from rightful.core.errors import BadInput
 
-_READERS: tuple[tuple[str, Callable[[Node], bool], Callable[[list[Node]], list[Transcript]]], ...] = (
-    (claude_code.FORMAT, claude_code.recognises, claude_code.read),
-    (codex.FORMAT, codex.recognises, codex.read),
-    (opencode.FORMAT, opencode.recognises, opencode.read),
-    (traces.FORMAT, spans.recognises, traces.read),
-    (messages.FORMAT, messages.recognises, messages.read),
+
+class _Format(NamedTuple):
+    """A format of logs. A file is in it if it recognises any of the file's records."""
+
+    name: str
+    recognises: Callable[[Node], bool]
+    read: Callable[[list[Node]], list[Transcript]]
+
+
+_DISTINCTIVE_FORMATS = (
+    _Format(name=claude_code.FORMAT, recognises=claude_code.recognises, read=claude_code.read),
+    _Format(name=codex.FORMAT, recognises=codex.recognises, read=codex.read),
+    _Format(name=opencode.FORMAT, recognises=opencode.recognises, read=opencode.read),
+    _Format(name=traces.FORMAT, recognises=spans.recognises, read=traces.read),
 )
-_OTHERS = {
+# Plain messages come last, because the records of the other formats can look like them.
+_FORMATS = (*_DISTINCTIVE_FORMATS, _Format(name=messages.FORMAT, recognises=messages.recognises, read=messages.read))
+
+# Files that people mistake for a transcript, and the keys that give each away.
+_LOOKALIKES = {
     "a SWE-bench evaluation report": ("resolved", "tests_status"),
     "a SWE-agent trajectory with no `history`": ("trajectory",),
     "a control message of Claude Code": ("request_id",),
@@ -29,37 +45,64 @@ _OTHERS = {
 
 
 def read_transcripts(path: Path) -> list[Transcript]:
-    """The runs in a file: at least one, or `BadInput`."""
-    values = read_values(path)
-    records = [Node(value, f"line {line}: $" if len(values) > 1 else "$") for line, value in values]
-    if len(records) == 1 and isinstance(records[0].value, list):
-        records = records[0].elements()
+    """Read the transcripts in a log.
+
+    Args:
+        path: A file of JSON, JSON Lines or server-sent events, gzipped or not.
+
+    Returns:
+        At least one transcript.
+
+    Raises:
+        BadInput: The file cannot be read, is in no known format, or breaks the rules of its format.
+    """
+    records = _read_records(path)
     try:
-        for format, recognises, read in _READERS:
-            if any(map(recognises, records)):
-                return _read(path, format, recognises, read, records)
+        for format in _FORMATS:
+            if any(format.recognises(record) for record in records):
+                return _read_as(format, records, path=path)
     except RecursionError:
         raise BadInput("too-large", f"{path} is nested too deeply.", file=str(path)) from None
-    other = next((name for name, keys in _OTHERS.items() if any(each.has(*keys) for each in records)), None)
-    found = f"looks like {other}, which is not read as a run" if other else "holds no recorded run"
     known = "OpenAI and Anthropic messages, SWE-agent, Claude Code, Codex and opencode logs, and OpenTelemetry traces"
-    raise BadInput("unknown-format", f"{path} {found}. The formats are {known}.", file=str(path))
+    message = f"{path} {_describe_unknown(records)}. The formats are {known}."
+    raise BadInput("unknown-format", message, file=str(path))
 
 
-def _read(
-    path: Path,
-    format: str,
-    recognises: Callable[[Node], bool],
-    read: Callable[[list[Node]], list[Transcript]],
-    records: list[Node],
-) -> list[Transcript]:
+def _read_records(path: Path) -> list[Node]:
+    """Return the file's values, or the elements of its only value if that is a list."""
+    values = read_values(path)
+    if len(values) != 1:
+        return [Node(value, f"line {line}: $") for line, value in values]
+    _, document = values[0]
+    if isinstance(document, list):
+        return Node(document).elements()
+    return [Node(document)]
+
+
+def _read_as(format: _Format, records: list[Node], *, path: Path) -> list[Transcript]:
     try:
-        for record in (each for each in records if not recognises(each)):
-            if other := next((name for name, knows, _ in _READERS[:-1] if knows(record)), None):
-                raise record.fault(f"belongs to another format ({other}). Keep one format in a file")
-        if runs := read(records):
-            return runs
-        raise Malformed("it holds no messages")
+        _refuse_other_formats(format, records)
+        transcripts = format.read(records)
+        if not transcripts:
+            raise Malformed("it holds no messages")
     except Malformed as error:
-        message = f"{path}, read as {format}: {error}."
-        raise BadInput("bad-transcript", message, file=str(path), format=format) from None
+        message = f"{path}, read as {format.name}: {error}."
+        raise BadInput("bad-transcript", message, file=str(path), format=format.name) from None
+    return transcripts
+
+
+def _refuse_other_formats(format: _Format, records: list[Node]) -> None:
+    """Refuse a file that mixes formats, since a reader would pass over the other format's calls."""
+    for record in records:
+        if format.recognises(record):
+            continue
+        for other in _DISTINCTIVE_FORMATS:
+            if other.recognises(record):
+                raise record.fault(f"belongs to another format ({other.name}). Keep one format in a file")
+
+
+def _describe_unknown(records: list[Node]) -> str:
+    for name, keys in _LOOKALIKES.items():
+        if any(record.has(*keys) for record in records):
+            return f"looks like {name}, which is not read as a run"
+    return "holds no recorded run"
