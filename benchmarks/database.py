@@ -25,7 +25,7 @@ with TemporaryDirectory() as scratch, closing(Postgres()) as server:
         "run", EXAMPLES / "machine-health/purpose.yaml", readings, "--entity", "e", "--store", store
     )
     with Ledger(store) as ledger:
-        events, ((size,),) = summary["new"], ledger.session.journal()._rows(f"{SIZE} AND relkind = 'r'")
+        events, ((size,),) = summary["new"], ledger.session.journal().engine.rows(f"{SIZE} AND relkind = 'r'")
         print(f"run: {events / seconds:,.0f} events/s, {size / events:,.0f} bytes an event with all indexes")
         start = time.perf_counter()
         (row,) = ledger.query("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }")

@@ -49,7 +49,7 @@ def opened(folder, kind):
 def calls(folder, kind, *, synced):
     """A verdict with its record, which is the toolkit's work; and a guarded function, whose outcome is recorded too."""
     ledger, gate, _ = opened(folder, kind)
-    ledger.session.journal()._rows(
+    ledger.session.journal().engine.rows(
         f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}"
     )  # Users cannot turn it off.
     pay = gate.guard(lambda payee, amount: "paid", name="pay")

@@ -30,7 +30,7 @@ def damage(ledger, record, how):
     else:
         # An altered entry still decompresses, and all its records still parse.
         altered = entry.body._replace(turtle=entry.body.turtle.replace(" .\n", ';prov:value "changed" .\n', 1))
-        bodies = {"unreadable": b"not zstd", "altered": journal._compress("\n".join(altered).encode()), "blanked": b""}
+        bodies = {"unreadable": b"not zstd", "altered": journal.engine.packer.pack(altered), "blanked": b""}
         _execute(ledger, "UPDATE entries SET body = ? WHERE position = ?", bodies[how], entry.position)
     return record.iri.transaction[:10]
 
@@ -39,7 +39,7 @@ def overwrite_on_disk(ledger, record):
     """Zero part of an entry in SQLite's file, as a failing disk would, while the ledger has the page in memory."""
     journal = ledger.session.journal()
     _execute(ledger, "PRAGMA wal_checkpoint(TRUNCATE)")
-    ((body,),) = journal._rows("SELECT body FROM entries WHERE run = ?1", bytes.fromhex(record.iri.transaction))
+    ((body,),) = journal.engine.rows("SELECT body FROM entries WHERE run = ?1", bytes.fromhex(record.iri.transaction))
     piece = body[len(body) // 3 :][:40]
     with (ledger.folder / "journal.sqlite").open("r+b") as file:
         data = file.read()

@@ -12,6 +12,7 @@ from rightful import BadInput, Ledger, StorageFailure
 from rightful.core.resources import EXAMPLES
 from rightful.demos.airline import ROLES, SIGNER, TOPIC, Desk
 from rightful.journal.location import Location
+from rightful.journal.opening import open_journal
 from rightful.ledger.command import Command
 from rightful.ledger.writer import Writer
 
@@ -26,7 +27,7 @@ def naming(name, id=None, subject="a", **receipt):
 
 @pytest.fixture
 def journal(store):
-    with closing(Location.of(store).open(create=True)) as opened:
+    with closing(open_journal(Location.of(store), create=True)) as opened:
         yield opened
 
 
@@ -40,7 +41,7 @@ def test_the_same_id_is_a_duplicate_or_a_conflict_by_content_alone(journal):
 
 @pytest.mark.parametrize("exists", [True, False])
 def test_a_run_is_decided_again_when_a_subject_that_it_read_has_moved(journal, exists):
-    rival, seen = Writer(journal.location.open(), {"name": name_it}), []
+    rival, seen = Writer(open_journal(journal.location), {"name": name_it}), []
     rival.submit([naming("old")] * exists)
 
     def copy_name(run):
@@ -56,7 +57,7 @@ def test_a_run_is_decided_again_when_a_subject_that_it_read_has_moved(journal, e
 
 
 def test_a_reader_sees_one_state_and_makes_no_writer_wait(journal):
-    rival = Writer(journal.location.open(), {"name": name_it})
+    rival = Writer(open_journal(journal.location), {"name": name_it})
     rival.submit([naming("old")])
     with journal.reading():
         before = journal.cut()
@@ -90,7 +91,7 @@ def test_entries_are_append_only(journal):
     Writer(journal, {"name": name_it}).submit([naming("x")])
     for change in ("DELETE FROM entries", "UPDATE entries SET version = 2"):
         with pytest.raises(StorageFailure, match="append-only"):
-            journal._rows(change)
+            journal.engine.rows(change)
 
 
 def test_reading_a_missing_store_does_not_create_it(store):

@@ -18,9 +18,13 @@ from support import records
 from rightful import BadInput, Ledger, StorageFailure
 from rightful.journal import postgres_pool
 from rightful.journal.location import Location
+from rightful.journal.opening import open_journal
 
 INVOICES = [f"A{number}" for number in range(5)]
-OPEN = "import sys; from rightful.journal.location import Location; journal = Location.of(sys.argv[1]).open()\n"
+OPEN = (
+    "import sys; from rightful.journal.location import Location; from rightful.journal.opening import open_journal; "
+    "journal = open_journal(Location.of(sys.argv[1]))\n"
+)
 WRITE = OPEN + "with journal.writing(): journal.hold_all()\n"
 HOLD = OPEN + "with journal.writing(): journal.hold_all(); print(flush=True); input()\n"
 
@@ -97,7 +101,7 @@ def test_a_reader_whose_files_were_closed_still_sees_one_state(ledger):
         "import sqlite3, sys; db = sqlite3.connect(sys.argv[1] + '/journal.sqlite', timeout=0, isolation_level=None);"
         "db.execute('DELETE FROM live'); db.execute('PRAGMA wal_checkpoint(TRUNCATE)')"
     )
-    journal._rows("PRAGMA shrink_memory")
+    journal.engine.rows("PRAGMA shrink_memory")
     with journal.reading():
         key = journal.subject("identity/first").key
         read_every_file(ledger.folder)
@@ -147,7 +151,7 @@ def test_a_copy_that_is_not_in_wal_mode_is_put_back_in_it(ledger, policy):
     with closing(sqlite3.connect(ledger.folder / "journal.sqlite")) as db:
         db.execute("PRAGMA journal_mode = DELETE")
     assert paid(ledger.gate(policy)) == 0
-    assert ledger.session.journal()._rows("PRAGMA journal_mode") == [("wal",)]
+    assert ledger.session.journal().engine.rows("PRAGMA journal_mode") == [("wal",)]
 
 
 def test_a_call_gives_up_on_a_suspended_writer_and_names_it(store, policy, impatient):
@@ -208,7 +212,10 @@ def test_more_threads_than_the_server_has_connections_share_a_few(database, poli
 
 def test_a_full_pool_is_a_clear_error_and_recovers(database, impatient, monkeypatch):
     monkeypatch.setattr(postgres_pool, "SIZE", 1)
-    with closing(Location.of(database).open(create=True)) as first, closing(first.location.open()) as second:
+    with (
+        closing(open_journal(Location.of(database), create=True)) as first,
+        closing(open_journal(first.location)) as second,
+    ):
         with first.reading(), pytest.raises(StorageFailure, match="have all 1 connections"):
             second.last_position()
         assert second.last_position() == 0

@@ -19,6 +19,7 @@ from rightful.ledger import signing
 from rightful.ledger.command import Command
 from rightful.ledger.handlers import HANDLERS
 from rightful.ledger.integrity import audit
+from rightful.ledger.integrity.replayer import replay_journal
 from rightful.ledger.writer import Writer
 from rightful.web.browsing.decisions import Decisions
 
@@ -87,7 +88,7 @@ def test_planted_values_are_in_no_file_and_the_chain_verifies(store, tmp_path, r
         journal = ledger.session.journal()
         hidden = [b"planted", *(each.secret for each in journal.names() if "planted" in each.name)]
         theirs = "SELECT body FROM entries JOIN subjects ON key = subject WHERE name LIKE '%planted%'"
-        hidden += [body[-24:] for (body,) in journal._rows(theirs)]
+        hidden += [body[-24:] for (body,) in journal.engine.rows(theirs)]
         assert ledger.erase(names[0], "Request 7").id is None and len(holding(ledger, request, b"planted")) > 8
         lost = sum(sum(erase(ledger, name).subjects.values()) for name in names)
         assert holding(ledger, request, *hidden) == []
@@ -122,7 +123,7 @@ def test_what_rested_on_an_erased_entity_grounds_nothing(ledger, tmp_path):
     assert live.decide("cool", {"machine": "e"}).outcome == "allow"
     assert ledger.validate().conforms
     whole, journal = ledger.replay(), ledger.session.journal()
-    shares = [audit.replay(journal, HANDLERS, share=lambda key, n=n: key % 2 == n) for n in range(2)]
+    shares = [replay_journal(journal, HANDLERS, share=lambda key, n=n: key % 2 == n) for n in range(2)]
     assert whole.problems == 1 and audit.Audit.of(shares) == whole
     ledger.baseline.save(tmp_path / "baseline")
     assert [each.kind for each in ledger.baseline.compare(tmp_path / "baseline").unapplied] == ["erasure"]
@@ -247,7 +248,7 @@ def test_a_body_that_goes_without_an_erasure_is_a_finding(ledger):
 def test_scrubbing_that_a_reader_holds_up_is_finished_later(ledger, request, monkeypatch):
     ledger.register("plantedname")
     monkeypatch.setattr(sqlite, "SCRUB_SECONDS", 0)
-    with closing(apsw.Connection(str(ledger.session.journal()._path))) as reader:
+    with closing(apsw.Connection(str(ledger.folder / "journal.sqlite"))) as reader:
         reader.execute("BEGIN; SELECT count(*) FROM subjects").fetchall()
         with pytest.raises(StorageFailure, match="erase --finish"):
             erase(ledger, "plantedname")

@@ -5,7 +5,7 @@ import pytest
 
 from rightful import BadInput, StorageFailure
 from rightful.journal.entries import ERASURES
-from rightful.journal.journal import FORMAT
+from rightful.journal.meta import FORMAT
 from rightful.journal.sqlite import SqliteJournal
 from rightful.ledger.command import Command
 from rightful.ledger.writer import Writer
@@ -42,8 +42,8 @@ def test_a_store_is_private_and_durable(journal):
         stat.S_IMODE(path.stat().st_mode) & 0o077
         for path in [journal.location.folder, *journal.location.folder.iterdir()]
     } == {0}
-    assert journal._rows("PRAGMA synchronous") == [(2,)]
-    assert journal._rows("PRAGMA fullfsync") == [(1,)]
+    assert journal.engine.rows("PRAGMA synchronous") == [(2,)]
+    assert journal.engine.rows("PRAGMA fullfsync") == [(1,)]
 
 
 def test_reading_a_missing_store_does_not_create_it(ledger):

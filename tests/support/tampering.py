@@ -11,7 +11,7 @@ import psycopg
 
 from rightful import Ledger, RightfulError
 from rightful.graph import turtle
-from rightful.journal.entries import GENESIS, Draft
+from rightful.journal.entries import GENESIS, Draft, Placed
 from rightful.provenance.withdrawals import resting_on
 from support import ACT, purpose, readings
 
@@ -181,10 +181,10 @@ class Victim:
                 sequence, digest = heads.get(entry.stream, (0, GENESIS))
                 heads[entry.stream] = sequence + 1, header.hash(entry.stream, sequence + 1, digest)
                 draft = Draft(header, entry.body, entry.body.read_effects(), turtle.ground_runs(entry.body.turtle))
-                placed.append((position, entry.stream, *heads[entry.stream], draft))
+                placed.append(Placed(position, entry.stream, *heads[entry.stream], draft))
             with journal.writing():
                 journal.adopt(real.identity, real.last_position())
-                journal.introduce(real.subject_by_key(key) for (key,) in real._rows("SELECT key FROM subjects"))
+                journal.introduce(real.subject_by_key(key) for (key,) in real.engine.rows("SELECT key FROM subjects"))
                 journal.insert(placed)
         return store
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def writable(path: Path) -> bool:
-    """Whether a file or folder can be written. If it does not exist, trying will tell."""
+    """Say whether a file or folder can be written. If it does not exist, trying will tell."""
     return os.access(path, os.W_OK) or not os.access(path, os.F_OK)
 
 
@@ -17,7 +17,8 @@ def create_once(path: Path, fill: Callable[[Path], object]) -> None:
     from filelock import FileLock
 
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft, lock = (path.with_name(f".{path.name}.{suffix}") for suffix in ("part", "lock"))
+    draft = path.with_name(f".{path.name}.part")
+    lock = path.with_name(f".{path.name}.lock")
     with FileLock(lock, mode=0o600):
         if path.exists():
             return
@@ -36,7 +37,9 @@ def create_once(path: Path, fill: Callable[[Path], object]) -> None:
 
 def sync(path: Path) -> None:
     """Return once a file, or a folder's list of names, is on disk."""
-    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    # A folder cannot be opened for writing, and Windows syncs only a file that is.
+    mode = os.O_RDONLY if path.is_dir() else os.O_RDWR
+    descriptor = os.open(path, mode)
     try:
         os.fsync(descriptor)
         if sys.platform == "darwin":  # There, fsync leaves the data in the drive's cache.

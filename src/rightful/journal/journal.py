@@ -1,7 +1,9 @@
-"""A journal, in the SQL that both engines share. It inserts and selects, and decides nothing.
+"""A journal, in the SQL that all engines share. It inserts and selects, and decides nothing.
 
 An append names the version of every subject that it read, and fails whole if one of them has moved. It takes its
 positions while it holds those subjects, so an entry always stands after all that it read, and before their next change.
+
+The column `run` holds a transaction's digest, and the table `live` holds the subjects' state.
 """
 
 import heapq
@@ -9,146 +11,109 @@ import json
 import math
 import secrets
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any
-
-import zstandard
 
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.iris import TRANSACTION_DIGITS, Iri
+from rightful.journal.engine import Engine, introduce
 from rightful.journal.entries import (
     ERASED,
     ERASURES,
     GENESIS,
-    GONE,
-    Body,
     Cut,
     Draft,
     Entry,
     Head,
     Header,
+    Placed,
     Slots,
     Subject,
-    pack_versions,
     unpack_versions,
 )
-from rightful.journal.location import Location
+from rightful.journal.insertion import INSERT_SLOT, insert_entries
 
-FORMAT = 1
 DERIVED_TABLES = {"live": "1, 2, 3", "grounds": "1, 2", "listed": "1, 2, 3", "streams": "1"}
-"""Each with the columns of its key."""
-_PAGE = 256
-_ALL = 2**62
-SCRUB_SECONDS = 30.0
+"""Each derived table, with the columns of its key."""
+RESTORE = "Run `rightful verify`, and restore a backup with `rightful copy --replace`."
+"""The advice that goes with a damaged entry."""
 
-Placed = tuple[int, int, int, bytes, Draft]
-"""A draft with its position, stream, sequence number and hash."""
+_PAGE_ROWS = 256
+_NO_LIMIT = 2**62
+_LAST_CHARACTER = "\U0010ffff"
+_SUBJECTS_WITH_HEADS = (
+    "SELECT name, key, secret, version, run FROM subjects LEFT JOIN entries ON position = "
+    "(SELECT position FROM entries WHERE subject = key ORDER BY version DESC LIMIT 1)"
+)
 
 
 class Moved(Exception):
     """Another writer changed a subject after it was read, or too much time has passed. The write path decides again."""
 
-
-class RolledBack(StorageFailure):
-    """The engine gave up a whole transaction, and certainly kept nothing of it."""
-
-
-def new_meta() -> list[tuple[str, bytes]]:
-    """The dictionary is sample text that primes the compressor. A store keeps its own, so a release may change it."""
-    dictionary = Path(__file__).with_name("dictionary.txt").read_bytes()
-    return [("identity", secrets.token_bytes(16)), ("dictionary", dictionary)]
+    def __init__(self, read: Collection[Subject], written: Collection[int]) -> None:
+        super().__init__(read, written)
+        self.read = read
+        self.written = written
 
 
-class Journal(ABC):
+class Journal:
     """A connection to a store's journal, for one thread at a time."""
 
-    location: Location
-    _compress: Callable[[bytes], bytes]
-    _decompress: Callable[[bytes], bytes]
-    _GROUP, _SLOT = "grp = ?2", "slot = ?3"
-
-    def _missing(self) -> BadInput:
-        advice = "Name one with --store, or make one with `rightful gate init` or `rightful run`."
-        message = f"There is no store in {self.location.name}. {advice}"
-        return BadInput("no-store", message, store=self.location.name)
-
-    def _start(self, format: int) -> None:
-        if format > FORMAT:
-            message = f"The store in {self.location.name} has format {format}; this release reads up to {FORMAT}."
-            raise StorageFailure("newer-format", f"{message} Upgrade Rightful.", format=format)
-        meta = dict(self._rows("SELECT name, value FROM meta"))
-        if format < 1 or not all(type(meta.get(name)) is bytes for name in ("identity", "dictionary")):
-            message = f"The store in {self.location.name} is damaged: its format or its table `meta` was changed."
-            raise StorageFailure("damaged-store", f"{message} Restore a backup.")
-        self.identity: str = meta["identity"].hex()
-        dictionary = zstandard.ZstdCompressionDict(meta["dictionary"], dict_type=zstandard.DICT_TYPE_RAWCONTENT)
-        # Lower levels search the dictionary too little, and a short match inside a digest costs more than it saves.
-        search = zstandard.ZstdCompressionParameters.from_level(9, dict_size=len(dictionary), min_match=6)
-        dictionary.precompute_compress(compression_params=search)
-        self._compress = zstandard.ZstdCompressor(dict_data=dictionary).compress
-        self._decompress = zstandard.ZstdDecompressor(dict_data=dictionary).decompress
-
-    # What an engine provides
-
-    @abstractmethod
-    def close(self) -> None: ...
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        """The database. Only this package gives it SQL."""
+        self.location = engine.location
 
     @property
-    @abstractmethod
-    def in_transaction(self) -> bool: ...
+    def identity(self) -> str:
+        """The store's identity, in hexadecimal. Its copies keep it."""
+        return self.engine.identity
 
-    @abstractmethod
     def instance(self) -> tuple[object, ...]:
-        """What tells a store from all others, and from its own copies, which keep its identity."""
+        """Return what tells this store from all others, even from its own copies."""
+        return self.engine.instance()
 
-    @abstractmethod
+    def close(self) -> None:
+        self.engine.close()
+
+    def _value(self, sql: str, *values: Any) -> Any:
+        """Return the first column of a query's first row, or None if it has no rows."""
+        rows = self.engine.rows(sql, *values)
+        if not rows:
+            return None
+        return rows[0][0]
+
+    # Transactions
+
+    @property
+    def in_transaction(self) -> bool:
+        return self.engine.in_transaction
+
     def reading(self) -> AbstractContextManager[None]:
-        """A context in which every read sees the same state. It makes no writer wait."""
+        """Open a context in which every read sees the same state. It makes no writer wait."""
+        return self.engine.reading()
 
-    @abstractmethod
     def writing(self) -> AbstractContextManager[None]:
-        """A context whose appends commit together, or not at all."""
+        """Open a context whose appends commit together, or not at all."""
+        return self.engine.writing()
 
-    @abstractmethod
     def hold(self, subjects: Iterable[Subject], written: Collection[int]) -> bool:
         """Keep others from moving the subjects until `writing` ends, and say whether they are still as given."""
+        return self.engine.hold(subjects, written)
 
-    @abstractmethod
     def hold_all(self) -> None:
         """Wait for every other writer, and keep them all out until `writing` ends."""
+        self.engine.hold_all()
 
-    @abstractmethod
-    def _rewrite(self) -> bool:
-        """Leave nothing that was removed in the engine's files. False if an older reader did not end in time."""
-
-    @abstractmethod
-    def _reserve(self, count: int) -> tuple[int, int]:
-        """This writer's stream, and the first of so many consecutive positions."""
-
-    @abstractmethod
-    def _rows(self, sql: str, *values: Any) -> list[Any]: ...
-
-    @abstractmethod
-    def _scan(self, sql: str) -> Iterator[Any]:
-        """Rows that need not fit in memory, inside `reading`."""
-
-    @abstractmethod
-    def _write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None: ...
-
-    # Subjects and their live state
+    # Subjects and their state
 
     def _subjects(self, where: str, *values: Any) -> list[Subject]:
-        rows = self._rows(
-            "SELECT name, key, secret, version, run FROM subjects LEFT JOIN entries ON position = "
-            f"(SELECT position FROM entries WHERE subject = key ORDER BY version DESC LIMIT 1) WHERE {where}",
-            *values,
-        )
-        return [
-            Subject(name, key, secret, version or 0, (run or b"").hex()) for name, key, secret, version, run in rows
-        ]
+        subjects = []
+        for name, key, secret, version, head in self.engine.rows(f"{_SUBJECTS_WITH_HEADS} WHERE {where}", *values):
+            # A subject that was only ever read has no entry, and so neither a version nor a head.
+            subjects.append(Subject(name=name, key=key, secret=secret, version=version or 0, head=(head or b"").hex()))
+        return subjects
 
     def subject(self, name: str) -> Subject | None:
         return next(iter(self._subjects("name = ?1", name)), None)
@@ -157,203 +122,253 @@ class Journal(ABC):
         return next(iter(self._subjects("key = ?1", key)), None)
 
     def subjects(self, prefix: str) -> list[Subject]:
-        """The subjects that have an entry and whose names start with `prefix`, by name."""
-        return self._subjects("name >= ?1 AND name < ?2 AND version > 0 ORDER BY name", prefix, prefix + "\U0010ffff")
+        """List the subjects that have an entry and whose names start with `prefix`, by name."""
+        where = "name >= ?1 AND name < ?2 AND version > 0 ORDER BY name"
+        return self._subjects(where, prefix, prefix + _LAST_CHARACTER)
 
     def names(self) -> list[Subject]:
-        """Every subject that has a name, even one that was only ever read."""
-        return [each for each in self._subjects("true ORDER BY name") if not each.erased]
+        """List every subject that still has its name, even one that was only ever read."""
+        return [subject for subject in self._subjects("true ORDER BY name") if not subject.erased]
 
     def largest(self, count: int) -> list[tuple[int, int]]:
-        """The key and the number of entries of the subjects that have the most."""
-        return self._rows(f"SELECT subject, max(version) FROM entries GROUP BY subject ORDER BY 2 DESC LIMIT {count:d}")
+        """List the key and the number of entries of the subjects that have the most."""
+        sql = f"SELECT subject, max(version) FROM entries GROUP BY subject ORDER BY 2 DESC LIMIT {count:d}"
+        return self.engine.rows(sql)
 
     def state(self, subject: int, group: str) -> dict[str, Iri]:
-        sql = f"SELECT slot, record FROM live WHERE subject = ?1 AND {self._GROUP} ORDER BY slot"
-        return {slot: Iri(record) for slot, record in self._rows(sql, subject, group)}
+        """Read one group of a subject's slots, in the order of their names."""
+        sql = f"SELECT slot, record FROM live WHERE subject = ?1 AND {self.engine.dialect.group_matches} ORDER BY slot"
+        return {slot: Iri(record) for slot, record in self.engine.rows(sql, subject, group)}
 
     def slot(self, subject: int, group: str, slot: str) -> Iri | None:
-        sql = f"SELECT record FROM live WHERE subject = ?1 AND {self._GROUP} AND {self._SLOT}"
-        return next((Iri(record) for (record,) in self._rows(sql, subject, group, slot)), None)
+        """Read one slot, or return None if it is empty."""
+        dialect = self.engine.dialect
+        sql = f"SELECT record FROM live WHERE subject = ?1 AND {dialect.group_matches} AND {dialect.slot_matches}"
+        record = self._value(sql, subject, group, slot)
+        if record is None:
+            return None
+        return Iri(record)
 
     def state_everywhere(self, group: str) -> list[tuple[str, Iri]]:
-        """One group's records on all subjects, each with its subject's name. The group's name starts with `all/`."""
+        """List one group's records on all subjects, each with its subject's name. The group starts with `all/`."""
         assert group.startswith("all/")
-        where = f"substr(grp, 1, 4) = 'all/' AND {self._GROUP.replace('?2', '?1')}"
-        sql = f"SELECT name, record FROM live CROSS JOIN subjects WHERE key = subject AND {where} ORDER BY name, slot"
-        return [(name, Iri(record)) for name, record in self._rows(sql, group)]
+        group_matches = self.engine.dialect.group_matches.replace("?2", "?1")
+        # The test of the prefix is what lets the database use its index of these groups.
+        sql = (
+            "SELECT name, record FROM live CROSS JOIN subjects "
+            f"WHERE key = subject AND substr(grp, 1, 4) = 'all/' AND {group_matches} ORDER BY name, slot"
+        )
+        return [(name, Iri(record)) for name, record in self.engine.rows(sql, group)]
 
-    # Entries
+    # Single entries
 
-    def _first(self, where: str, *values: Any) -> Entry | None:
-        return next((self._entry(*row) for row in self._rows(f"SELECT * FROM entries WHERE {where}", *values)), None)
-
-    def _entry(self, position: int, stream: int, sequence: int, digest: bytes, run: bytes, *rest: Any) -> Entry:
-        subject, version, reads, key, command_digest, result_digest, packed = rest
+    def _entry_from(self, row: Sequence[Any]) -> Entry:
+        position, stream, sequence, digest, transaction, subject, version, reads = row[:8]
+        command_key, command_digest, result_digest, packed_body = row[8:]
         try:
-            header = Header(run.hex(), subject, version, unpack_versions(reads), key, command_digest, result_digest)
-            body = Body(*self._decompress(packed).decode().split("\n", 3)) if packed else GONE
-        except Exception as error:
-            message = f"Entry {position} of the store in {self.location.name} is damaged and cannot be read."
-            advice = "Run `rightful verify`, and restore a backup with `rightful copy --replace`."
-            raise StorageFailure("damaged-entry", f"{message} {advice}", position=position) from error
-        return Entry(position, stream, sequence, digest, header, body)
+            header = Header(
+                transaction=transaction.hex(),
+                subject=subject,
+                version=version,
+                reads=unpack_versions(reads),
+                command_key=command_key,
+                command_digest=command_digest,
+                result_digest=result_digest,
+            )
+            body = self.engine.packer.unpack(packed_body)
+        except Exception as error:  # Damage can put any value in any column.
+            message = f"Entry {position} of the store in {self.location.name} is damaged and cannot be read. {RESTORE}"
+            raise StorageFailure("damaged-entry", message, position=position) from error
+        return Entry(position=position, stream=stream, sequence=sequence, hash=digest, header=header, body=body)
 
-    def entry(self, run: str) -> Entry | None:
-        return self._first("run = ?1", bytes.fromhex(run))
+    def _entry_where(self, where: str, *values: Any) -> Entry | None:
+        rows = self.engine.rows(f"SELECT * FROM entries WHERE {where}", *values)
+        if not rows:
+            return None
+        return self._entry_from(rows[0])
 
-    def entry_and_secret(self, run: str) -> tuple[Entry, bytes | None] | None:
-        """Give an entry with the secret that keys its digests, read together so that no erasure comes between."""
+    def entry(self, transaction: str) -> Entry | None:
+        """Find an entry by its transaction's digest. This does not check it against its digests."""
+        return self._entry_where("run = ?1", bytes.fromhex(transaction))
+
+    def entry_by_command(self, command_key: bytes) -> Entry | None:
+        return self._entry_where("command_key = ?1", command_key)
+
+    def entry_by_version(self, subject: int, version: int) -> Entry | None:
+        return self._entry_where("subject = ?1 AND version = ?2", subject, version)
+
+    def entry_and_secret(self, transaction: str) -> tuple[Entry, bytes | None] | None:
+        """Find an entry with the secret that keys its digests, read together so that no erasure comes between."""
         sql = "SELECT secret, entries.* FROM entries LEFT JOIN subjects ON key = subject WHERE run = ?1"
-        for secret, *row in self._rows(sql, bytes.fromhex(run)):
-            return self._entry(*row), secret
+        for secret, *row in self.engine.rows(sql, bytes.fromhex(transaction)):
+            return self._entry_from(row), secret
         return None
+
+    def transactions_starting(self, prefix: str, limit: int) -> list[str]:
+        """List the digests of the transactions that start with these hexadecimal digits."""
+        lowest = bytes.fromhex(prefix.ljust(TRANSACTION_DIGITS, "0"))
+        highest = bytes.fromhex(prefix.ljust(TRANSACTION_DIGITS, "f"))
+        sql = "SELECT run FROM entries WHERE run BETWEEN ?1 AND ?2 ORDER BY run LIMIT ?3"
+        return [digest.hex() for (digest,) in self.engine.rows(sql, lowest, highest, limit)]
+
+    def latest(self, kinds: Sequence[str]) -> list[Entry]:
+        """List the last entry, and the last that listed a record of each of these classes."""
+        sources = ["entries"]
+        for number in range(1, len(kinds) + 1):
+            sources.append(f"listed WHERE kind = ?{number}")
+        last_of = "SELECT * FROM entries WHERE position = (SELECT position FROM {} ORDER BY position DESC LIMIT 1)"
+        sql = " UNION ALL ".join(map(last_of.format, sources))
+        rows_by_position = {row[0]: row for row in self.engine.rows(sql, *kinds)}
+        return [self._entry_from(row) for row in rows_by_position.values()]
+
+    def last_position(self) -> int:
+        return self._value("SELECT max(position) FROM entries") or 0
+
+    def hash_at(self, position: int) -> bytes | None:
+        digest: bytes | None = self._value("SELECT hash FROM entries WHERE position = ?1", position)
+        return digest
 
     def fingerprints(self, positions: Sequence[int]) -> dict[int, int]:
         """Give each of these entries that exists a number that changes if its body, digests or secret do.
 
         It costs far less than reading the entries. The numbers can be compared within one process only.
         """
-        among = "SELECT value FROM json_each(?1)"
-        if self.location.url:
-            among = "SELECT json_array_elements_text(?1::text::json)::bigint"
         sql = (
             "SELECT position, run, command_digest, result_digest, secret, body "
-            f"FROM entries LEFT JOIN subjects ON key = subject WHERE position IN ({among})"
+            f"FROM entries LEFT JOIN subjects ON key = subject WHERE position IN ({self.engine.dialect.json_integers})"
         )
         found = {}
-        for start in range(0, len(positions), _PAGE):
-            for row in self._rows(sql, json.dumps(positions[start : start + _PAGE])):
+        for start in range(0, len(positions), _PAGE_ROWS):
+            for row in self.engine.rows(sql, json.dumps(positions[start : start + _PAGE_ROWS])):
                 found[row[0]] = hash(row)
         return found
 
     def forget_pages(self) -> None:
         """Make the next reads come from the files. SQLite would otherwise trust the pages that it has in memory."""
-        if not self.location.url:
-            self._rows("PRAGMA shrink_memory")
+        self.engine.forget_pages()
 
-    def entry_by_command(self, command_key: bytes) -> Entry | None:
-        return self._first("command_key = ?1", command_key)
+    # Many entries
 
-    def entry_by_version(self, subject: int, version: int) -> Entry | None:
-        return self._first("subject = ?1 AND version = ?2", subject, version)
-
-    def _pages(self, after: int, until: int, stream: int | None = None) -> Iterator[Any]:
-        only = "" if stream is None else f"AND stream = {stream:d}"
-        sql = f"SELECT * FROM entries WHERE position > ?1 AND position <= ?2 {only} ORDER BY position LIMIT {_PAGE}"
-        while after < until and (page := self._rows(sql, after, until)):
+    def _rows_between(self, after: int, until: int, stream: int | None = None) -> Iterator[Any]:
+        """Yield rows of `entries` a page at a time, so that no statement stays open while the caller works."""
+        where = "position > ?1 AND position <= ?2"
+        if stream is not None:
+            where += f" AND stream = {stream:d}"
+        sql = f"SELECT * FROM entries WHERE {where} ORDER BY position LIMIT {_PAGE_ROWS}"
+        while after < until:
+            page = self.engine.rows(sql, after, until)
             yield from page
-            after = page[-1][0] if len(page) == _PAGE else until
+            if len(page) < _PAGE_ROWS:
+                return
+            after = page[-1][0]
 
     def entries(self, after: int = 0, until: int | None = None) -> Iterator[Entry]:
-        """The entries after one position and up to another, by position, as they were when the first was read."""
-        until = self.last_position() if until is None else until
-        cut = None if self.in_transaction or until - after < _PAGE else self.cut()
-        for row in self._pages(after, until):
-            if cut is None or row[0] <= cut.position(row[1]):
-                yield self._entry(*row)
+        """Yield the entries after one position and up to another, in order, as they were when the first was read."""
+        if until is None:
+            until = self.last_position()
+        # Between two pages, another stream may commit entries at lower positions. A cut keeps them out.
+        cut = None
+        if not self.in_transaction and until - after >= _PAGE_ROWS:
+            cut = self.cut()
+        for row in self._rows_between(after, until):
+            position, stream = row[:2]
+            if cut is None or position <= cut.position(stream):
+                yield self._entry_from(row)
 
     def cut(self) -> Cut:
-        """All that is committed now."""
-        rows = self._rows("SELECT * FROM streams")
-        return Cut({stream: Head(position, sequence, digest.hex()) for stream, position, sequence, digest in rows})
+        """Return all that is committed now."""
+        cut = Cut()
+        for stream, position, sequence, digest in self.engine.rows("SELECT * FROM streams"):
+            cut[stream] = Head(position=position, sequence=sequence, hash=digest.hex())
+        return cut
 
     def holds(self, cut: Cut) -> bool:
-        """Whether a cut is of this history, and not of another that a backup has replaced."""
+        """Say whether a cut is of this history, and not of another that a backup has replaced."""
         return all((self.hash_at(head.position) or b"").hex() == head.hash for head in cut.values())
 
     def between(self, done: Cut, until: Cut) -> Iterator[Entry]:
-        """The entries of one cut that an earlier one lacks, by position.
+        """Yield the entries of one cut that an earlier one lacks, by position.
 
         A reader that follows the journal must use this. A position alone would skip an entry that commits late.
         """
-        streams = [self._pages(done.position(stream), head.position, stream) for stream, head in until.items()]
-        return (self._entry(*row) for row in heapq.merge(*streams))
-
-    def latest(self, kinds: Sequence[str]) -> list[Entry]:
-        """The last entry, and the last that listed a record of each of these classes."""
-        sources = ["entries", *(f"listed WHERE kind = ?{n}" for n in range(1, len(kinds) + 1))]
-        last = "SELECT * FROM entries WHERE position = (SELECT position FROM {} ORDER BY position DESC LIMIT 1)"
-        rows = self._rows(" UNION ALL ".join(map(last.format, sources)), *kinds)
-        return [self._entry(*row) for row in {row[0]: row for row in rows}.values()]
-
-    def last_position(self) -> int:
-        return self._rows("SELECT max(position) FROM entries")[0][0] or 0
-
-    def hash_at(self, position: int) -> bytes | None:
-        return next((row[0] for row in self._rows("SELECT hash FROM entries WHERE position = ?1", position)), None)
-
-    def runs(self, prefix: str, limit: int) -> list[str]:
-        """The runs whose digests start with these hexadecimal digits."""
-        low, high = (bytes.fromhex(prefix.ljust(TRANSACTION_DIGITS, pad)) for pad in "0f")
-        rows = self._rows("SELECT run FROM entries WHERE run BETWEEN ?1 AND ?2 ORDER BY run LIMIT ?3", low, high, limit)
-        return [run.hex() for (run,) in rows]
+        streams = []
+        for stream, head in until.items():
+            streams.append(self._rows_between(after=done.position(stream), until=head.position, stream=stream))
+        return (self._entry_from(row) for row in heapq.merge(*streams))
 
     # Derived tables
 
     def dependants(self, position: int) -> list[int]:
-        """The positions of the entries with a record that rests directly on a record of this one."""
-        return [row[0] for row in self._rows("SELECT dependant FROM grounds WHERE ground = ?1", position)]
+        """List the positions of the entries with a record that rests directly on a record of this one."""
+        rows = self.engine.rows("SELECT dependant FROM grounds WHERE ground = ?1", position)
+        return [dependant for (dependant,) in rows]
 
     def listed(self, kind: str, limit: int | None = None) -> list[Iri]:
-        """The records of one class that their runs listed, newest first."""
-        most = _ALL if limit is None else limit  # As a parameter, it would make SQLite plan the query each time.
-        sql = f"SELECT record FROM listed WHERE kind = ?1 ORDER BY position DESC, record DESC LIMIT {most:d}"
-        return [Iri(row[0]) for row in self._rows(sql, kind)]
+        """List the records of one class that their transactions indexed, newest first."""
+        if limit is None:
+            limit = _NO_LIMIT
+        # As a parameter, the limit would make SQLite plan the query each time.
+        sql = f"SELECT record FROM listed WHERE kind = ?1 ORDER BY position DESC, record DESC LIMIT {limit:d}"
+        return [Iri(record) for (record,) in self.engine.rows(sql, kind)]
 
     def table(self, name: str) -> Iterator[Any]:
-        """The rows of one of the `DERIVED_TABLES`, in the order of its key."""
-        return self._scan(f"SELECT * FROM {name} ORDER BY {DERIVED_TABLES[name]}")
+        """Yield the rows of one of the `DERIVED_TABLES`, in the order of its key. Use it inside `reading`."""
+        return self.engine.scan(f"SELECT * FROM {name} ORDER BY {DERIVED_TABLES[name]}")
 
     # Erasure
 
     def erasures(self) -> int:
-        """How many there have been. Whatever keeps records outside the journal must drop them when this changes."""
+        """Count the erasures. Whatever keeps records outside the journal must drop them when this changes."""
         sql = "SELECT max(version) FROM entries WHERE subject = (SELECT key FROM subjects WHERE name = ?1)"
-        return self._rows(sql, ERASURES)[0][0] or 0
+        return self._value(sql, ERASURES) or 0
 
     def edition(self) -> str:
-        """The identity under which an index follows this journal. An erasure changes it, so the index starts again."""
-        return f"{self.identity}-{count}" if (count := self.erasures()) else self.identity
+        """Return the name under which an index follows this journal. An erasure changes it, so the index restarts."""
+        erasures = self.erasures()
+        if not erasures:
+            return self.identity
+        return f"{self.identity}-{erasures}"
 
     def erase(self, keys: Collection[int]) -> None:
         """Remove subjects' bodies, names, secrets and derived rows. Use it after `hold_all`, and then `rewrite`."""
-        rows = [(key,) for key in keys]
-        self._write("UPDATE entries SET body = ?2 WHERE subject = ?1", [(key, b"") for key in keys])
-        self._write(
-            "UPDATE subjects SET name = ?2, secret = ?3 WHERE key = ?1", [(k, f"{ERASED}{k}", b"") for k in keys]
-        )
-        self._write("DELETE FROM live WHERE subject = ?1", rows)
+        write = self.engine.write
+        write("UPDATE entries SET body = ?2 WHERE subject = ?1", [(key, b"") for key in keys])
+        nameless = [(key, f"{ERASED}{key}", b"") for key in keys]
+        write("UPDATE subjects SET name = ?2, secret = ?3 WHERE key = ?1", nameless)
+        write("DELETE FROM live WHERE subject = ?1", [(key,) for key in keys])
         # Neither table has an index for this, so each is scanned once for all that was erased.
         erased = "(SELECT position FROM entries WHERE length(body) = 0)"
-        self._write(f"DELETE FROM listed WHERE position IN {erased}", [()])
-        self._write(f"DELETE FROM grounds WHERE dependant IN {erased}", [()])
-        sql = "INSERT INTO meta VALUES ('unscrubbed', ?1) ON CONFLICT (name) DO UPDATE SET value = ?1"
-        self._write(sql, [(secrets.token_bytes(8),)])
+        write(f"DELETE FROM listed WHERE position IN {erased}", [()])
+        write(f"DELETE FROM grounds WHERE dependant IN {erased}", [()])
+        mark_unscrubbed = "INSERT INTO meta VALUES ('unscrubbed', ?1) ON CONFLICT (name) DO UPDATE SET value = ?1"
+        write(mark_unscrubbed, [(secrets.token_bytes(8),)])
 
     def erase_entries(self, key: int, versions: Iterable[int], *, live: Slots) -> None:
         """Remove the bodies of some entries of a subject that stays. `live` is what its others' effects add up to.
 
         Call `erase` afterwards, even with no subjects, since that removes the other derived rows.
         """
+        write = self.engine.write
         blanked = [(key, version, b"") for version in versions]
-        self._write("UPDATE entries SET body = ?3 WHERE subject = ?1 AND version = ?2", blanked)
-        self._write("DELETE FROM live WHERE subject = ?1", [(key,)])
-        self._write("INSERT INTO live VALUES (?1, ?2, ?3, ?4)", [(key, *place, iri) for place, iri in live.items()])
+        write("UPDATE entries SET body = ?3 WHERE subject = ?1 AND version = ?2", blanked)
+        write("DELETE FROM live WHERE subject = ?1", [(key,)])
+        write(INSERT_SLOT, [(key, group, slot, iri) for (group, slot), iri in live.items()])
 
     def unscrubbed(self) -> bytes | None:
-        """A mark of the latest erasure, if what it removed may still lie in some file."""
-        return next((row[0] for row in self._rows("SELECT value FROM meta WHERE name = 'unscrubbed'")), None)
+        """Return the mark of the latest erasure, if what it removed may still lie in some file."""
+        mark: bytes | None = self._value("SELECT value FROM meta WHERE name = 'unscrubbed'")
+        return mark
 
     def rewrite(self) -> None:
-        if not self._rewrite():
+        """Write the database's files anew, so that they hold nothing that was removed."""
+        if not self.engine.rewrite():
             message = f"Another process is still reading {self.location.name} as it was before. Let it end."
             raise StorageFailure("busy", message)
 
     def scrubbed(self, mark: bytes) -> None:
-        """Take the mark away, unless another erasure has replaced it."""
+        """Remove an erasure's mark, unless another erasure has replaced it."""
         with self.writing():
-            self._write("DELETE FROM meta WHERE name = 'unscrubbed' AND value = ?1", [(mark,)])
+            self.engine.write("DELETE FROM meta WHERE name = 'unscrubbed' AND value = ?1", [(mark,)])
 
     # Writing
 
@@ -364,57 +379,54 @@ class Journal(ABC):
         erasures: int | None = None,
         deadline: float = math.inf,
     ) -> None:
-        """Append all the drafts, or none if a subject in `read` has moved, or the number of `erasures` has.
+        """Append all the drafts, or none.
 
-        `deadline` is the monotonic time by which it must hold those subjects.
+        Args:
+            read: Every subject that the drafts read or write, as it was before them.
+            drafts: The new entries, in order.
+            erasures: How many erasures there had been when the drafts were decided.
+            deadline: The monotonic time by which the subjects must be held.
+
+        Raises:
+            Moved: A subject has moved, there has been another erasure, or the deadline has passed.
         """
-        with self.writing():
-            written = {draft.header.subject for draft in drafts}
-            unmoved = self.hold(read, written) and (erasures is None or erasures == self.erasures())
+        written = {draft.header.subject for draft in drafts}
+        with self.engine.writing():
+            unmoved = self.engine.hold(read, written) and (erasures is None or erasures == self.erasures())
             if not unmoved or time.monotonic() > deadline:
                 raise Moved(read, written)
-            stream, first = self._reserve(len(drafts))
-            head = self._rows("SELECT sequence, hash FROM streams WHERE stream = ?1", stream)
-            (sequence, digest), placed = head[0] if head else (0, GENESIS), []
-            for position, draft in enumerate(drafts, first):
-                sequence += 1
-                digest = draft.header.hash(stream, sequence, digest)
-                placed.append((position, stream, sequence, digest, draft))
-            self.insert(placed)
+            self.insert(self._place(drafts))
 
-    def introduce(self, subjects: Iterable[Subject]) -> None:
-        """Give subjects their keys and secrets, unless they have them."""
-        rows = [(each.key, each.name, each.secret) for each in subjects]
-        self._write("INSERT INTO subjects VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING", rows)
-
-    def adopt(self, identity: str, last: int) -> None:
-        """Become the same store as another, before taking its entries up to a position."""
-        if self.last_position():
-            raise BadInput("not-empty", f"The store in {self.location.name} has entries already. Name a new one.")
-        self._write("UPDATE meta SET value = ?1 WHERE name = 'identity'", [(bytes.fromhex(identity),)])
-        self.identity = identity
+    def _place(self, drafts: Sequence[Draft]) -> list[Placed]:
+        """Give drafts the next positions, and chain them to the head of this writer's stream."""
+        stream, first_position = self.engine.reserve(len(drafts))
+        sequence = 0
+        digest = GENESIS
+        heads = self.engine.rows("SELECT sequence, hash FROM streams WHERE stream = ?1", stream)
+        if heads:
+            sequence, digest = heads[0]
+        placed = []
+        for position, draft in enumerate(drafts, first_position):
+            sequence += 1
+            digest = draft.header.hash(stream=stream, sequence=sequence, predecessor=digest)
+            placed.append(Placed(position=position, stream=stream, sequence=sequence, hash=digest, draft=draft))
+        return placed
 
     def insert(self, placed: Sequence[Placed]) -> None:
         """Write entries where they stand, and all that is derived from them. Use it inside `writing`."""
-        entries, grounds, listed, heads = [], [], [], {}
-        live: dict[tuple[int, str, str], str | None] = {}
-        for position, stream, sequence, digest, (header, body, effects, ground_runs) in placed:
-            run, key, version, reads, *digests = header
-            place = (position, stream, sequence, digest, bytes.fromhex(run), key, version, pack_versions(reads))
-            entries.append((*place, *digests, b"" if body == GONE else self._compress("\n".join(body).encode())))
-            heads[stream] = stream, position, sequence, digest
-            grounds += [(position, bytes.fromhex(ground)) for ground in ground_runs]
-            listed += [(Iri(record).kind, position, record) for record in effects.listed]
-            for group, slots in effects.live.items():
-                live.update({(key, group, slot): record for slot, record in slots.items()})
-        write, kept = self._write, [(*slot, record) for slot, record in live.items() if record]
-        write("INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)", entries)
-        self._rest_on(grounds)
-        write("INSERT INTO listed VALUES (?1, ?2, ?3)", listed)
-        write(f"DELETE FROM live WHERE subject = ?1 AND {self._GROUP} AND {self._SLOT}", list(live))
-        write("INSERT INTO live VALUES (?1, ?2, ?3, ?4)", kept)
-        moved = "ON CONFLICT (stream) DO UPDATE SET position = ?2, sequence = ?3, hash = ?4"
-        write(f"INSERT INTO streams VALUES (?1, ?2, ?3, ?4) {moved}", list(heads.values()))
+        insert_entries(self.engine, placed)
 
-    def _rest_on(self, grounds: Sequence[tuple[int, bytes]]) -> None:
-        self._write("INSERT INTO grounds SELECT position, ?1 FROM entries WHERE run = ?2", grounds)
+    def introduce(self, subjects: Iterable[Subject]) -> None:
+        """Write subjects with their keys and secrets, unless they are there. Use it inside `writing`."""
+        introduce(self.engine, subjects)
+
+    def adopt(self, identity: str, last: int) -> None:
+        """Become the same store as another, before taking its entries up to a position. Use it inside `writing`."""
+
+        def take_identity() -> None:
+            if self.last_position():
+                raise BadInput("not-empty", f"The store in {self.location.name} has entries already. Name a new one.")
+            self.engine.write("UPDATE meta SET value = ?1 WHERE name = 'identity'", [(bytes.fromhex(identity),)])
+            self.engine.identity = identity
+
+        self.engine.receive_copy(last, take_identity)

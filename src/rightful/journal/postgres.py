@@ -1,28 +1,52 @@
-"""The journal in PostgreSQL. Each connection writes a stream of its own, and waits only for the subjects it needs.
+"""The engine for PostgreSQL. Each connection writes a stream of its own, and waits only for the subjects it needs.
 
-A journal borrows a connection from its process's pool for one transaction, or for one statement outside any.
+An engine borrows a connection from its process's pool for one transaction, or for one statement outside any.
 """
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 
 from rightful.core import forks
 from rightful.core.errors import BadInput, StorageFailure
-from rightful.journal.entries import Subject
-from rightful.journal.journal import FORMAT, SCRUB_SECONDS, Journal, Placed, RolledBack, new_meta
+from rightful.journal.engine import SCRUB_SECONDS, Definition, Dialect, RolledBack, no_store
+from rightful.journal.entries import Placed, Subject
 from rightful.journal.location import Location
+from rightful.journal.meta import FORMAT, INSERT_META, new_meta, read_meta
 from rightful.journal.postgres_pool import Connection, Pool, pool_for
 from rightful.journal.waiting import locked
 
 SETTLE_SECONDS = 15.0
+"""How long to look for the outcome of a commit whose answer was lost."""
+_SCANNED_AT_ONCE = 5000
+
+# A group's or a slot's name may be too long for an index, so the index is of their hashes.
+_DIALECT = Dialect(
+    group_matches="hashtextextended(grp, 0) = hashtextextended(?2, 0) AND grp = ?2",
+    slot_matches="hashtextextended(slot, 0) = hashtextextended(?3, 0) AND slot = ?3",
+    json_integers="SELECT json_array_elements_text(?1::text::json)::bigint",
+    columns=(
+        "SELECT table_name::text, column_name::text FROM information_schema.columns "
+        "WHERE table_schema = 'rightful' ORDER BY ordinal_position"
+    ),
+)
+_LOCK_STORE = "SELECT FROM pg_advisory_xact_lock(hashtext('rightful'), 0)"
+_TRANSACTION_ID = "SELECT xid(pg_current_xact_id())::text"
+_INSERT_GROUNDS = (
+    "INSERT INTO grounds SELECT position, dependant "
+    "FROM unnest(?1::bigint[], ?2::bytea[]) AS given (dependant, run) JOIN entries USING (run)"
+)
+_OLDER_SNAPSHOTS = (
+    "SELECT FROM pg_stat_activity WHERE datname = current_database() AND age(backend_xmin) >= age(?1::xid) "
+    "AND backend_type IS DISTINCT FROM 'autovacuum worker'"
+)
+_TABLE_FILES = "SELECT pg_relation_filenode(name)::text FROM unnest('{entries,subjects,live}'::regclass[]) AS name"
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # A writer that freezes must not keep its subjects for ever.
 _WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '60s'"
@@ -36,13 +60,24 @@ ORDER BY xact_start LIMIT 1
 """
 
 
+class _Write(NamedTuple):
+    """The last entry that a transaction of the server wrote, and the server's id for that transaction."""
+
+    entry: Placed
+    transaction_id: str
+
+
 @lru_cache
 def _numbered(sql: str) -> str:
+    """Spell a statement's parameters as PostgreSQL does."""
     return sql.replace("?", "$")
 
 
 def _fetched(cursor: "psycopg.Cursor[Any]") -> list[Any]:
-    return [] if cursor.rownumber is None else cursor.fetchall()
+    """Return the rows of a statement. One that is not a query has none."""
+    if cursor.rownumber is None:
+        return []
+    return cursor.fetchall()
 
 
 def _lock_holder(connection: Connection) -> str:
@@ -53,65 +88,73 @@ def _lock_holder(connection: Connection) -> str:
     return "another session of the server"
 
 
-class PostgresJournal(Journal):
-    _GROUP = "hashtextextended(grp, 0) = hashtextextended(?2, 0) AND grp = ?2"
-    _SLOT = "hashtextextended(slot, 0) = hashtextextended(?3, 0) AND slot = ?3"
+class PostgresEngine:
+    """The `Engine` for a PostgreSQL database."""
 
-    @staticmethod
-    def public_name(url: str) -> str:
-        try:
-            parts = conninfo_to_dict(url)
-        except (psycopg.Error, ValueError):  # Its message may quote the password.
-            parts = {"host": "@"}
-        if any("@" in str(parts.get(name, "")) for name in ("host", "port", "dbname")):
-            message = "Write the store as postgresql://USER@HOST:PORT/DATABASE, and percent-encode any @, / or space."
-            raise BadInput("bad-store", message)
-        port = f":{parts['port']}" if "port" in parts else ""
-        return f"postgresql://{parts.get('host', '')}{port}/{parts.get('dbname', parts.get('user', ''))}"
+    dialect = _DIALECT
 
     def __init__(self, location: Location, *, create: bool = False, copying: bool = False) -> None:
         self.location = location
         self._pool: Pool | None = pool_for(location)
         self._held: Connection | None = None
         """The connection of the transaction that is open."""
-        self._last: Placed | None = None
+        self._last_write: _Write | None = None
         with self._failures():
             if not self._exists():
                 if not (create or copying):
-                    raise self._missing()
+                    raise no_store(location)
                 self._initialise(copying)
-            if not copying and self._rows("SELECT FROM meta WHERE name = 'copying'"):
+            if not copying and self.rows("SELECT FROM meta WHERE name = 'copying'"):
                 message = f"The copy to {location.name} is not finished. If it has stopped, run `rightful copy` again."
                 raise StorageFailure("unfinished-copy", message)
-            stated = dict(self._rows("SELECT name, value FROM meta WHERE name = 'format'")).get("format")
-            self._start(int(stated) if isinstance(stated, bytes) and stated.isdigit() and len(stated) < 9 else 0)
+            self.identity, self.packer = read_meta(self, self._format())
             location.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
+    # Opening
+
     def _exists(self) -> bool:
-        return bool(self._rows("SELECT FROM pg_tables WHERE schemaname = 'rightful' AND tablename = 'meta'"))
+        return bool(self.rows("SELECT FROM pg_tables WHERE schemaname = 'rightful' AND tablename = 'meta'"))
 
     def _initialise(self, copying: bool) -> None:
-        if self._rows("SELECT current_setting('server_encoding')")[0][0] not in ("UTF8", "SQL_ASCII"):
+        """Make the tables, unless another process is first."""
+        if self._value("SELECT current_setting('server_encoding')") not in ("UTF8", "SQL_ASCII"):
             raise BadInput("bad-store", f"The database {self.location.name} must have the encoding UTF8.")
         with self.writing():
-            self._rows("SELECT FROM pg_advisory_xact_lock(hashtext('rightful'), 0)")
-            if not self._exists():
-                self._execute(Path(__file__).with_suffix(".sql").read_text("utf-8"))
-                self._write("INSERT INTO meta VALUES (?1, ?2)", [*new_meta(), ("format", b"%d" % FORMAT)])
-                if copying:
-                    self._write("INSERT INTO meta VALUES (?1, ?2)", [("copying", b"")])
+            self.rows(_LOCK_STORE)
+            if self._exists():
+                return
+            self._execute(Path(__file__).with_suffix(".sql").read_text("utf-8"))
+            self.write(INSERT_META, [*new_meta(), ("format", b"%d" % FORMAT)])
+            if copying:
+                self.write(INSERT_META, [("copying", b"")])
+
+    def _format(self) -> int:
+        """Read the store's format, or return 0 if that is missing or is not a number."""
+        meta = dict(self.rows("SELECT name, value FROM meta WHERE name = 'format'"))
+        stated = meta.get("format")
+        if isinstance(stated, bytes) and stated.isdigit() and len(stated) < 9:
+            return int(stated)
+        return 0
 
     def close(self) -> None:
         self._pool = None
 
+    def instance(self) -> tuple[object, ...]:
+        return self.identity, self._value("SELECT system_identifier FROM pg_control_system()")
+
+    # Connections
+
     @contextmanager
     def _failures(self) -> Iterator[None]:
+        """Raise the errors of psycopg and of the system as the store's."""
         try:
             yield
         except (psycopg.Error, OSError) as error:
-            kind = RolledBack if isinstance(error, psycopg.errors.DeadlockDetected) else StorageFailure
-            said = " ".join(str(error).split("\nCONTEXT:")[0].split())
-            raise kind("storage", f"The store in {self.location.name} failed: {said}") from error
+            without_context = str(error).partition("\nCONTEXT:")[0]
+            message = f"The store in {self.location.name} failed: {' '.join(without_context.split())}"
+            if isinstance(error, psycopg.errors.DeadlockDetected):
+                raise RolledBack("storage", message) from error
+            raise StorageFailure("storage", message) from error
 
     @property
     def in_transaction(self) -> bool:
@@ -152,9 +195,11 @@ class PostgresJournal(Journal):
                 pool.give_back(connection)
 
     def _run(self, connection: Connection, sql: str, values: Sequence[Any] | None = None) -> "psycopg.Cursor[Any]":
-        options: Any = {"prepare": False} if values is None else {"binary": True}
+        """Run SQL on a connection. Without values it may be several statements, which cannot be prepared."""
         with self._failures():
-            return connection.execute(sql, values, **options)
+            if values is None:
+                return connection.execute(sql, prepare=False)
+            return connection.execute(sql, values, binary=True)
 
     def _execute(self, sql: str, values: Sequence[Any] | None = None) -> list[Any]:
         """Run a statement, in the transaction that is open or else on its own, and return its rows."""
@@ -163,8 +208,11 @@ class PostgresJournal(Journal):
         with self._borrowed(sql, values) as cursor:
             return _fetched(cursor)
 
+    # Transactions
+
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
+        """Open a transaction with a statement, unless one is open, and commit it unless there is an error."""
         if self.in_transaction:
             yield
             return
@@ -172,7 +220,7 @@ class PostgresJournal(Journal):
             connection = cursor.connection
             assert isinstance(connection, Connection)
             self._held = connection
-            self._last = None
+            self._last_write = None
             try:
                 yield
                 answered = self._commit(connection)
@@ -182,8 +230,8 @@ class PostgresJournal(Journal):
                 raise
             finally:
                 self._held = None
-        if not answered and self._last:
-            self._settle(self._last)
+        if not answered and self._last_write:
+            self._settle(self._last_write)
 
     def _commit(self, connection: Connection) -> bool:
         """Commit, and return False if the connection was lost before the server said whether an append had."""
@@ -196,30 +244,33 @@ class PostgresJournal(Journal):
         try:
             self._run(connection, "COMMIT")
         except StorageFailure:
-            if self._last is None or not connection.closed:
+            if self._last_write is None or not connection.closed:
                 raise
             return False
         return True
 
-    def _settle(self, last: Placed) -> None:
-        """The answer to COMMIT was lost. The run is a digest of the command and its id, so look for that."""
-        position, _, _, digest, draft = last
+    def _settle(self, write: _Write) -> None:
+        """Find out whether a commit whose answer was lost took effect, by looking for its last entry.
+
+        Raises:
+            RolledBack: It did not.
+            StorageFailure: The server could not tell in time.
+        """
+        entry = write.entry
         deadline = time.monotonic() + SETTLE_SECONDS
         while time.monotonic() < deadline:
             with suppress(StorageFailure):
                 # Until the old transaction has ended, one way or the other, a missing entry proves nothing.
-                if not self._rows("SELECT FROM pg_stat_activity WHERE backend_xid::text = ?1", self._transaction_id):
-                    entry = self.entry(draft.header.transaction)
+                if not self.rows("SELECT FROM pg_stat_activity WHERE backend_xid::text = ?1", write.transaction_id):
+                    digest = bytes.fromhex(entry.draft.header.transaction)
+                    found = self.rows("SELECT position, hash FROM entries WHERE run = ?1", digest)
                     break
             time.sleep(0.2)
         else:
             message = f"The connection to {self.location.name} was lost during a commit, which may have taken effect."
             raise StorageFailure("unknown-commit", f"{message} Run it again: an event is never stored twice.")
-        if entry is None or (entry.position, entry.hash) != (position, digest):
+        if found != [(entry.position, entry.hash)]:
             raise RolledBack("storage", f"The connection to {self.location.name} was lost. Nothing was written.")
-
-    def instance(self) -> tuple[object, ...]:
-        return self.identity, *self._rows("SELECT system_identifier FROM pg_control_system()")[0]
 
     def reading(self) -> AbstractContextManager[None]:
         return self._transaction(_READ)
@@ -227,69 +278,96 @@ class PostgresJournal(Journal):
     def writing(self) -> AbstractContextManager[None]:
         return self._transaction(_WRITE)
 
-    def _rows(self, sql: str, *values: Any) -> list[Any]:
+    def hold(self, subjects: Iterable[Subject], written: Collection[int]) -> bool:
+        # All writers lock subjects in the order of their names, which keeps deadlocks rare.
+        ordered = sorted(subjects, key=lambda subject: subject.name)
+        if not ordered:
+            return True
+        unmoved: bool = self._value(
+            "SELECT hold(?1, ?2, ?3, ?4, ?5)",
+            [subject.name for subject in ordered],
+            [subject.key for subject in ordered],
+            [subject.secret for subject in ordered],
+            [subject.version for subject in ordered],
+            [subject.key in written for subject in ordered],
+        )
+        return unmoved
+
+    def hold_all(self) -> None:
+        # Every writer locks rows of `subjects` before it writes. The holder may think for long between statements.
+        self._execute("LOCK subjects IN EXCLUSIVE MODE; SET LOCAL idle_in_transaction_session_timeout = '1h'")
+
+    # Statements
+
+    def rows(self, sql: str, *values: Any) -> list[Any]:
         return self._execute(_numbered(sql), values)
 
-    def _scan(self, sql: str) -> Iterator[Any]:
+    def _value(self, sql: str, *values: Any) -> Any:
+        """Run a query that gives one value."""
+        return self.rows(sql, *values)[0][0]
+
+    def scan(self, sql: str) -> Iterator[Any]:
+        # A cursor that has a name stays on the server.
         with self._failures(), self._connection.cursor(f"scan{time.monotonic_ns()}", binary=True) as cursor:
-            cursor.itersize = 5000
+            cursor.itersize = _SCANNED_AT_ONCE
             yield from cursor.execute(sql)
 
-    def _write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+    def write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         if len(rows) == 1:
             self._run(self._connection, _numbered(sql), rows[0])
         elif rows:
             with self._failures():
                 self._connection.cursor().executemany(_numbered(sql), rows)
 
-    def hold(self, subjects: Iterable[Subject], written: Collection[int]) -> bool:
-        rows = sorted((each.name, each.key, each.secret, each.version, each.key in written) for each in subjects)
-        return not rows or self._rows("SELECT hold(?1, ?2, ?3, ?4, ?5)", *map(list, zip(*rows, strict=True)))[0][0]
+    # Steps of writing
 
-    def hold_all(self) -> None:
-        """Every writer locks rows of `subjects` before it writes. Its holder may think for long between statements."""
-        self._execute("LOCK subjects IN EXCLUSIVE MODE; SET LOCAL idle_in_transaction_session_timeout = '1h'")
+    def reserve(self, count: int) -> tuple[int, int]:
+        connection = self._connection
+        if connection.stream is None:
+            connection.stream = self._value("SELECT claim_stream()")
+        return connection.stream, self._value("SELECT reserve(?1)", count)
 
-    def _rewrite(self) -> bool:
-        """VACUUM FULL keeps the rows that any open snapshot could see, so wait for those that are older than now."""
-        now, deadline = self._rows("SELECT xid(pg_current_xact_id())::text")[0][0], time.monotonic() + SCRUB_SECONDS
-        older = (
-            "SELECT FROM pg_stat_activity WHERE datname = current_database() AND age(backend_xmin) >= age(?1::xid) "
-            "AND backend_type IS DISTINCT FROM 'autovacuum worker'"
-        )
-        while self._rows(older, now):
+    def insert_grounds(self, grounds: Sequence[tuple[int, bytes]]) -> None:
+        if not grounds:
+            return
+        # An entry has a dozen, so they go in one statement.
+        dependants = [position for position, _ in grounds]
+        transactions = [digest for _, digest in grounds]
+        self.rows(_INSERT_GROUNDS, dependants, transactions)
+
+    def note_inserted(self, last: Placed) -> None:
+        self._last_write = _Write(last, self._value(_TRANSACTION_ID))
+
+    def receive_copy(self, last_position: int, adopt: Callable[[], None]) -> None:
+        # Of two copies to one database, the second waits here, and then finds that it is not empty.
+        self.rows(_LOCK_STORE)
+        adopt()
+        self._execute("DELETE FROM meta WHERE name = 'copying'")
+        self.rows("SELECT setval('positions', ?1)", last_position + 1)
+
+    def rewrite(self) -> bool:
+        # VACUUM FULL keeps the rows that any open snapshot could see, so wait for those that are older than now.
+        now = self._value(_TRANSACTION_ID)
+        deadline = time.monotonic() + SCRUB_SECONDS
+        while self.rows(_OLDER_SNAPSHOTS, now):
             if time.monotonic() > deadline:
                 return False
             time.sleep(0.05)
-        files = "SELECT pg_relation_filenode(name)::text FROM unnest('{entries,subjects,live}'::regclass[]) AS name"
-        before = set(self._rows(files))
+        files_before = set(self.rows(_TABLE_FILES))
         self._execute("VACUUM FULL entries, subjects, live")
-        if before & set(self._rows(files)):  # Anybody else gets only a warning.
+        # Anybody but the owner gets only a warning, and the files stay.
+        if files_before & set(self.rows(_TABLE_FILES)):
             message = f"Only the owner of the tables in {self.location.name} can rewrite them. Connect as that role."
             raise StorageFailure("storage", message)
         return True
 
-    def _reserve(self, count: int) -> tuple[int, int]:
-        connection = self._connection
-        if connection.stream is None:
-            connection.stream = self._rows("SELECT claim_stream()")[0][0]
-        return connection.stream, self._rows("SELECT reserve(?1)", count)[0][0]
+    # Looking for damage
 
-    def insert(self, placed: Sequence[Placed]) -> None:
-        super().insert(placed)
-        if placed:
-            self._last = placed[-1]
-            self._transaction_id = self._rows("SELECT xid(pg_current_xact_id())::text")[0][0]
+    def forget_pages(self) -> None:
+        """Do nothing, since only the server keeps pages."""
 
-    def adopt(self, identity: str, last: int) -> None:
-        self._rows("SELECT FROM pg_advisory_xact_lock(hashtext('rightful'), 0)")
-        super().adopt(identity, last)
-        self._execute("DELETE FROM meta WHERE name = 'copying'")
-        self._rows("SELECT setval('positions', ?1)", last + 1)
+    def definitions(self) -> set[Definition] | None:
+        return None
 
-    def _rest_on(self, grounds: Sequence[tuple[int, bytes]]) -> None:
-        """In one statement, since an entry has a dozen."""
-        pairs = "unnest(?1::bigint[], ?2::bytea[]) AS given (dependant, run)"
-        if grounds:
-            sql = f"INSERT INTO grounds SELECT position, dependant FROM {pairs} JOIN entries USING (run)"
-            self._execute(_numbered(sql), [list(column) for column in zip(*grounds, strict=True)])
+    def file_damage(self) -> str | None:
+        return None

@@ -1,10 +1,9 @@
-"""The journal in one SQLite file. It has one writer at a time, so its writers share one stream."""
+"""The engine for a journal in one SQLite file. A file that is there but not whole is damage, never a new store."""
 
 import time
 import weakref
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +12,13 @@ import apsw
 from rightful.core import forks
 from rightful.core.errors import StorageFailure
 from rightful.core.resources import JOURNAL_FILE
-from rightful.journal.entries import Subject
+from rightful.journal import sqlite_tables
+from rightful.journal.engine import SCRUB_SECONDS, Definition, no_store
+from rightful.journal.entries import Placed, Subject
 from rightful.journal.files import create_once, writable
-from rightful.journal.journal import FORMAT, SCRUB_SECONDS, Journal, new_meta
+from rightful.journal.journal import Journal
 from rightful.journal.location import Location
+from rightful.journal.meta import FORMAT, INSERT_META, new_meta, read_meta
 from rightful.journal.sqlite_connection import Connection, has_log
 
 _PAGE_SIZE = 8192  # An entry takes about 1 KB, so smaller pages would be a quarter empty.
@@ -31,78 +33,100 @@ _ADVICE: dict[type, str] = {
 
 
 class SqliteJournal(Journal):
-    """A journal in a folder. In a forked child it connects again by itself."""
+    """The journal in a folder."""
 
     def __init__(self, folder: Path, *, create: bool = False, durable: bool = True) -> None:
+        """Open it. With `create`, make it if there is none. Unless it is `durable`, no commit waits for the disk."""
+        super().__init__(SqliteEngine(folder, create=create, durable=durable))
+
+
+class SqliteEngine:
+    """The `Engine` for a folder. In a forked child it connects again by itself."""
+
+    dialect = sqlite_tables.DIALECT
+
+    def __init__(self, folder: Path, *, create: bool, durable: bool) -> None:
         self.location = Location(str(folder), folder)
         self._path = folder / JOURNAL_FILE
         self._durable = durable
         self._connect(create=create)
         try:
-            ((format,),) = self._rows("PRAGMA user_version")
+            ((format,),) = self.rows("PRAGMA user_version")
             if not format:
                 raise self._damaged("is not a journal")
-            self._start(format)
+            self.identity, self.packer = read_meta(self, format)
         except BaseException:
             self.close()
             raise
 
+    # Connecting
+
     def _connect(self, *, create: bool = False) -> None:
-        path = self._path
         with self._failures():
-            logged = has_log(path)
-            if not path.exists():
-                if logged:
+            had_log = has_log(self._path)
+            if not self._path.exists():
+                if had_log:
                     raise self._damaged("is gone, though its log is there")
                 if not create:
-                    raise self._missing()
-                create_once(path, _initialise)
-            # SQLite would take an empty file for a new one and delete its log, and would pad a short page with zeros.
-            file = path.stat()
-            if not file.st_size or (file.st_size % _PAGE_SIZE and not logged and not has_log(path)):
-                raise self._damaged("is cut short, or is not a journal")
-            if file.st_nlink > 1 and writable(path):
-                raise _hard_linked(path)
-            self._connected = Connection(path, durable=self._durable)
+                    raise no_store(self.location)
+                create_once(self._path, _initialise)
+            self._check_file(had_log)
+            self._connected = Connection(self._path, durable=self._durable)
         self._closing = weakref.finalize(self, self._connected.close)
+
+    def _check_file(self, had_log: bool) -> None:
+        """Refuse a file that opening would harm."""
+        file = self._path.stat()
+        # SQLite would take an empty file for a new one and delete its log, and would pad a short page with zeros.
+        # While there is a log, a checkpoint may be part way through a page.
+        ends_in_mid_page = file.st_size % _PAGE_SIZE != 0
+        if not file.st_size or (ends_in_mid_page and not had_log and not has_log(self._path)):
+            raise self._damaged("is cut short, or is not a journal")
+        if file.st_nlink > 1 and writable(self._path):
+            raise _hard_linked(self._path)
 
     @property
     def _connection(self) -> Connection:
         forks.notice_fork()
         if self._connected.abandoned:
             self._connect()
-            if self._rows("SELECT value FROM meta WHERE name = 'identity'") != [(bytes.fromhex(self.identity),)]:
+            if self.rows("SELECT value FROM meta WHERE name = 'identity'") != [(bytes.fromhex(self.identity),)]:
                 self.close()
                 raise self._damaged("was replaced by another store's journal while it was open")
         return self._connected
 
-    def _damaged(self, how: str) -> StorageFailure:
-        return StorageFailure("damaged-store", f"{self._path} {how}. {_RESTORE}")
-
     def close(self) -> None:
         self._closing()
 
+    def instance(self) -> tuple[object, ...]:
+        from socket import gethostname
+
+        # SQLite's locks hold within one host only, so the same file on a network drive is not the same store.
+        file = self._path.stat()
+        return self.identity, gethostname(), file.st_dev, file.st_ino
+
+    # Errors
+
+    def _damaged(self, how: str) -> StorageFailure:
+        return StorageFailure("damaged-store", f"{self._path} {how}. {_RESTORE}")
+
     def _failure(self, error: Exception) -> StorageFailure:
-        message = f"The store in {self.location.name} failed: {error}. {_ADVICE.get(type(error), '')}"
-        return StorageFailure("storage", message.rstrip())
+        advice = _ADVICE.get(type(error), "")
+        return StorageFailure("storage", f"The store in {self.location.name} failed: {error}. {advice}".rstrip())
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
+        """Raise the errors of SQLite and of the system as the store's."""
         try:
             yield
         except (apsw.Error, OSError) as error:
             raise self._failure(error) from error
 
+    # Transactions
+
     @property
     def in_transaction(self) -> bool:
         return self._connection.in_transaction
-
-    def instance(self) -> tuple[object, ...]:
-        """SQLite's locks hold within one host only, so the same file on a network drive will not do."""
-        from socket import gethostname
-
-        file = (self.location.folder / JOURNAL_FILE).stat()
-        return self.identity, gethostname(), file.st_dev, file.st_ino
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -122,27 +146,44 @@ class SqliteJournal(Journal):
         with self._failures(), connection.writing():
             yield
 
-    def _rows(self, sql: str, *values: Any) -> list[Any]:
+    def hold(self, subjects: Iterable[Subject], written: Collection[int]) -> bool:
+        return sqlite_tables.hold(self, subjects)
+
+    def hold_all(self) -> None:
+        """Do nothing, since a writer has the whole file already."""
+
+    # Statements
+
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        # Every read comes through here, and `_failures` would cost as much as the query.
         try:
             return self._connection.rows(sql, values)
         except (apsw.Error, OSError) as error:
             raise self._failure(error) from error
 
-    def _scan(self, sql: str) -> Iterator[Any]:
+    def scan(self, sql: str) -> Iterator[Any]:
         return self._connection.scan(sql)
 
-    def _write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+    def write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         if rows:
             self._connection.write(sql, rows)
 
-    def hold(self, subjects: Iterable[Subject], written: Collection[int]) -> bool:
-        return hold_as_only_writer(self, subjects)
+    # Steps of writing
 
-    def hold_all(self) -> None:
-        """A writer has the whole file already."""
+    def reserve(self, count: int) -> tuple[int, int]:
+        return sqlite_tables.reserve(self)
 
-    def _rewrite(self) -> bool:
-        """`secure_delete` would miss the copies that earlier writes left in free pages, and the log has more."""
+    def insert_grounds(self, grounds: Sequence[tuple[int, bytes]]) -> None:
+        self.write(sqlite_tables.INSERT_GROUND, grounds)
+
+    def note_inserted(self, last: Placed) -> None:
+        """Do nothing, since SQLite always answers a commit."""
+
+    def receive_copy(self, last_position: int, adopt: Callable[[], None]) -> None:
+        adopt()
+
+    def rewrite(self) -> bool:
+        # `secure_delete` would miss the copies that earlier writes left in free pages, and the log has more.
         deadline = time.monotonic() + SCRUB_SECONDS
         with self._failures():
             self._connection.vacuum()
@@ -152,33 +193,24 @@ class SqliteJournal(Journal):
                 time.sleep(0.05)  # Writers have their turn.
         return True
 
-    def _reserve(self, count: int) -> tuple[int, int]:
-        return 0, self.last_position() + 1
+    # Looking for damage
 
+    def forget_pages(self) -> None:
+        self.rows("PRAGMA shrink_memory")
 
-@cache
-def schema() -> str:
-    """Return the statements that make a journal's tables."""
-    return Path(__file__).with_suffix(".sql").read_text("utf-8")
+    def definitions(self) -> set[Definition]:
+        return sqlite_tables.definitions(self)
 
-
-def hold_as_only_writer(journal: Journal, subjects: Iterable[Subject]) -> bool:
-    """Say whether subjects are still as given, and write those that are new. The one writer needs no lock on them."""
-    unmoved = True
-    for subject in subjects:
-        current = journal.subject(subject.name)
-        if current is None:
-            journal.introduce([subject])
-            # A subject that had entries, and has lost its name, was erased.
-            if subject.version:
-                unmoved = False
-        elif current.key != subject.key or current.version != subject.version:
-            unmoved = False
-    return unmoved
+    def file_damage(self) -> str | None:
+        # An index that disagrees with its table changes what a lookup finds, and not what a scan does.
+        report: str = self.rows("PRAGMA integrity_check(1)")[0][0]
+        if report == "ok":
+            return None
+        return " ".join(report.split())
 
 
 def _hard_linked(path: Path) -> StorageFailure:
-    """Each name of the file would have a log of its own, and an old one would undo the commits of a newer."""
+    # Each name of the file would have a log of its own, and an old one would undo the commits of a newer.
     message = (
         f"{path} is a hard link, as `cp -al` makes, and opening it could undo commits under its other name. Delete the "
         "copy that you do not need, or replace it with a real one. `rightful copy` makes a safe backup."
@@ -187,11 +219,12 @@ def _hard_linked(path: Path) -> StorageFailure:
 
 
 def _initialise(draft: Path) -> None:
+    """Write an empty journal into a file that does not have its name yet."""
     with closing(apsw.Connection(str(draft))) as db:
         db.pragma("page_size", _PAGE_SIZE)
         db.pragma("journal_mode", "MEMORY")  # A draft that fails is thrown away, and one that does not is synced.
         db.pragma("synchronous", "OFF")
-        db.execute(schema())
-        db.executemany("INSERT INTO meta VALUES (?1, ?2)", new_meta())
+        db.execute(sqlite_tables.schema())
+        db.executemany(INSERT_META, new_meta())
         db.pragma("user_version", FORMAT)
         db.pragma("journal_mode", "WAL")

@@ -6,8 +6,7 @@ from datetime import datetime, timedelta
 
 from rightful.core.errors import Damaged, StorageFailure
 from rightful.core.times import show_time
-from rightful.journal.journal import Journal
-from rightful.ledger.view import RESTORE
+from rightful.journal.journal import RESTORE, Journal
 
 TOLERANCE = timedelta(minutes=5)
 TRUST = "RIGHTFUL_TRUST_CLOCK"

@@ -8,7 +8,9 @@ from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.graph import turtle
 from rightful.journal.journal import Journal
-from rightful.ledger.view import Intact, View, checked_entry, missing
+from rightful.ledger.cache import Intact
+from rightful.ledger.checked_entries import checked_entry, missing
+from rightful.ledger.view import View
 
 _OPEN_ENTRIES = 512
 _SPARE_RECORDS = 64

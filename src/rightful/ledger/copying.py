@@ -15,9 +15,10 @@ from rightful.core.resources import JOURNAL_FILE
 from rightful.journal.files import create_once
 from rightful.journal.journal import Journal
 from rightful.journal.location import Location
+from rightful.journal.opening import open_journal
 from rightful.journal.sqlite import SqliteJournal
 from rightful.ledger.gitignore import DAMAGED, ignore_store
-from rightful.ledger.integrity import audit
+from rightful.ledger.integrity import verification
 from rightful.ledger.integrity.audit import Audit
 from rightful.ledger.keys.keyring import KEYS, Keyring
 from rightful.ledger.keys.migration import keys_in_store
@@ -38,7 +39,7 @@ def copy(session: Session, target: File, progress: Progress | None = None, *, re
     place = Location.of(target)
     try:
         if place.url:
-            with closing(place.open(copying=True)) as copy:
+            with closing(open_journal(place, copying=True)) as copy:
                 checked = _fill(session, copy, place, progress)
         else:
             checked = _to_folder(session, place, progress, replace)
@@ -61,8 +62,8 @@ def _fill(session: Session, copy: Journal, place: Location, progress: Progress |
     source = session.journal()
     with source.reading(), copy.writing():
         copy.adopt(source.identity, source.last_position())
-        _require(audit.rebuild(source, copy, progress), f"{session.location.name}, so nothing was copied")
-    return _require(audit.verify(copy, progress), f"the copy in {place.name}")
+        _require(verification.rebuild(source, copy, progress), f"{session.location.name}, so nothing was copied")
+    return _require(verification.verify(copy, progress), f"the copy in {place.name}")
 
 
 def _to_folder(session: Session, place: Location, progress: Progress | None, replace: bool) -> Audit:
@@ -90,8 +91,8 @@ def _is_damaged(place: Location, replace: bool) -> bool:
         advice = "Name a new one, or if it is damaged, add --replace."
         raise BadInput("not-empty", f"The store in {place.name} exists already. {advice}")
     try:
-        with closing(place.open()) as journal:
-            sound = journal.last_position() and audit.verify(journal).ok
+        with closing(open_journal(place)) as journal:
+            sound = journal.last_position() and verification.verify(journal).ok
     except BadInput:
         return True
     except StorageFailure as error:

@@ -10,13 +10,13 @@ duplicates, and `clock.deciding_time` does not let the time go back.
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rightful.journal.scratch import MemoryJournal, scratch_journal
+from rightful.journal.scratch import memory_journal, scratch_journal
 from rightful.ledger.session import Clock, Session
 
 
 def memory_session(clock: Clock | None = None) -> Session:
     """Open a session on an empty journal in memory. It takes under a millisecond, and has no folder."""
-    return Session(clock=clock, journal=MemoryJournal())
+    return Session(clock=clock, journal=memory_journal())
 
 
 @contextmanager

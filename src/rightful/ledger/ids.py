@@ -7,7 +7,8 @@ from rightful.core.iris import SCHEME, TRANSACTION_DIGITS
 from rightful.core.records import Record
 from rightful.graph import turtle
 from rightful.journal.journal import Journal
-from rightful.ledger.view import View, erased
+from rightful.ledger.checked_entries import erased
+from rightful.ledger.view import View
 
 _ID = re.compile(rf"<?(?:{SCHEME})?([0-9a-f]{{4,{TRANSACTION_DIGITS}}})(?:/(\w*))?>?", re.IGNORECASE)
 
@@ -23,7 +24,7 @@ def locate(journal: Journal, text: str) -> tuple[list[Record], Record | None]:
     if not match:
         message = f"{text!r} is not an id. One looks like 3fa9c1d27b/Action1; four or more of its digits will do."
         raise BadInput("bad-id", message)
-    runs = journal.runs(match[1].lower(), limit=4)
+    runs = journal.transactions_starting(match[1].lower(), limit=4)
     if len(runs) > 1:
         examples = ", ".join(run[:12] for run in runs)
         raise BadInput("ambiguous-id", f"Several ids start with {match[1]}, such as {examples}. Give more digits.")

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, overload
 from rightful.core.paths import File
 from rightful.journal.journal import Journal
 from rightful.journal.location import Location
+from rightful.journal.opening import open_journal
 from rightful.ledger import signing
 from rightful.ledger.clock import not_before
 from rightful.ledger.command import CommandKind, KindContent, received_at
@@ -72,7 +73,7 @@ class Session:
         """Return this thread's journal. With `create`, make the store if there is none."""
         journal: Journal | None = self._given_journal or getattr(self._this_thread, "journal", None)
         if journal is None:
-            journal = self.location.open(create=create)
+            journal = open_journal(self.location, create=create)
             self._this_thread.journal = journal
             self._protect(journal)
         return journal

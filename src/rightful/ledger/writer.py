@@ -1,4 +1,8 @@
-"""The write path: load, decide, validate, append. Nothing enters the graph any other way."""
+"""The write path: load, decide, validate, append. Nothing enters the graph any other way.
+
+A batch is decided on a snapshot, without holding any lock. If a subject that it read has moved by the time that it
+appends, it is decided again while those subjects are held.
+"""
 
 import math
 import time
@@ -13,42 +17,59 @@ from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.records import Record
 from rightful.graph.shacl.commit_check import check_commit
 from rightful.graph.shacl.violations import Violation
-from rightful.journal.entries import Draft, Subject
-from rightful.journal.journal import Journal, Moved, RolledBack
+from rightful.journal.engine import RolledBack
+from rightful.journal.entries import Draft, Entry, Subject
+from rightful.journal.journal import Journal, Moved
+from rightful.ledger.cache import Cache, Committed
 from rightful.ledger.command import Command
 from rightful.ledger.revisions import revision_of
 from rightful.ledger.transaction import Handlers, Transaction
-from rightful.ledger.view import Cache, View
+from rightful.ledger.view import View
 
+FRESH_SECONDS = 1.0
+"""How long `submit_now` may wait for other writers before its command's time is stale."""
 _CHECKED_TOGETHER = 32
 _RESTARTS = 8
-FRESH_SECONDS = 1.0
+_COMMAND_KEY_BYTES = 16
+
+Status: TypeAlias = Literal["committed", "unchanged", "duplicate", "conflict"]
 
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
-    """What became of a command. For a duplicate or a conflict, `run` is the earlier run with its id."""
+    """What became of a command.
+
+    Attributes:
+        command: The command.
+        status: `committed` if it got an entry, and `unchanged` if it minted nothing. If its id was taken, `duplicate`
+            where the earlier command had the same content, and otherwise `conflict`.
+        run: The digest of its transaction. For a duplicate or a conflict, that of the earlier one with its id.
+        records: The records that it minted.
+        followed_by: What became of the commands that it set going.
+    """
 
     command: Command
-    status: Literal["committed", "unchanged", "duplicate", "conflict"]
+    status: Status
     run: str | None = None
     records: Sequence[Record] = ()
     followed_by: Sequence["Receipt"] = ()
 
 
 Instead: TypeAlias = Callable[[Receipt], Command] | None
-_Commands: TypeAlias = Callable[[], Sequence[Command]]
+"""Given the receipt of a conflict, this makes the command to decide in its place."""
+_MakeCommands: TypeAlias = Callable[[], Sequence[Command]]
 
 
 def command_key(view: View, command: Command) -> bytes | None:
-    """Give the key under which the journal finds a command by its id, if it has one."""
+    """Return the key under which the journal finds a command by its id, if it has one."""
     if command.id is None:
         return None
-    return view.subject(command.subject).digest(b"id:" + command.id.encode())[:16]
+    digest = view.subject(command.subject).digest(b"id:" + command.id.encode())
+    return digest[:_COMMAND_KEY_BYTES]
 
 
 class Writer:
-    """Commits commands to one journal."""
+    """Commits commands to one journal, for one thread at a time."""
 
     def __init__(self, journal: Journal, handlers: Handlers) -> None:
         self.journal = journal
@@ -56,125 +77,184 @@ class Writer:
         self._cache = Cache()
 
     def view(self) -> View:
+        """Return a new view of the journal, which shares this writer's cache."""
         return View(self.journal, self._cache)
 
     def submit(self, commands: Sequence[Command], instead: Instead = None) -> list[Receipt]:
-        """Decide the commands in order, and commit all their entries in one transaction, or none.
+        """Decide commands in order, and commit all their entries, or none.
 
-        `instead` gives the command to decide in the place of one that conflicts.
+        Args:
+            commands: The batch. Each command sees what the earlier ones did.
+            instead: What gives the command to decide in the place of one that conflicts.
+
+        Returns:
+            A receipt for each command.
+
+        Raises:
+            BadInput: A handler refused its command, or a record breaks a shape.
+            StorageFailure: The store is damaged, locked or out of reach.
         """
-        return self._submit(lambda: commands, instead, math.inf)
+        return self._submit(lambda: commands, instead=instead, patience=math.inf)
 
     def submit_now(self, command: Callable[[], Command]) -> Receipt:
-        """The same for one command, made with the present time, whose answer depends on what has expired by then.
+        """Commit one command that is made with the present time, and whose answer depends on what has expired by then.
 
         After a long wait for other writers it is made and decided again, while they wait.
         """
-        return self._submit(lambda: [command()], None, FRESH_SECONDS)[0]
+        (receipt,) = self._submit(lambda: [command()], instead=None, patience=FRESH_SECONDS)
+        return receipt
 
-    def _submit(self, commands: _Commands, instead: Instead, patience: float) -> list[Receipt]:
+    def _submit(self, make_commands: _MakeCommands, *, instead: Instead, patience: float) -> list[Receipt]:
+        """Commit a batch, and start again if the engine rolls it back."""
         # Deciding imports modules and fills caches under locks, which a child would find held for ever.
         with forks.postponed():
-            for _ in range(0 if self.journal.in_transaction else _RESTARTS):
-                with suppress(RolledBack):
-                    return self._commit(commands, instead, patience)
-            return self._commit(commands, instead, patience)
+            # A caller's own transaction is lost with the rollback, so only that caller could start again.
+            if not self.journal.in_transaction:
+                for _ in range(_RESTARTS):
+                    with suppress(RolledBack):
+                        return self._commit(make_commands, instead=instead, patience=patience)
+            return self._commit(make_commands, instead=instead, patience=patience)
 
-    def _commit(self, commands: _Commands, instead: Instead, patience: float) -> list[Receipt]:
+    def _commit(self, make_commands: _MakeCommands, *, instead: Instead, patience: float) -> list[Receipt]:
+        """Try a batch without locks, and then with them if another writer was first."""
         try:
-            return self._attempt(commands, instead, time.monotonic() + patience)
+            return self._attempt(make_commands, instead, time.monotonic() + patience)
         except Moved as moved:
             with self.journal.writing():
                 # A subject that is held cannot be lost again, so no writer starves.
-                self.journal.hold(*moved.args)
+                self.journal.hold(moved.read, moved.written)
                 while True:
                     with suppress(Moved):
-                        return self._attempt(commands, instead)
+                        return self._attempt(make_commands, instead)
 
-    def _attempt(self, commands: _Commands, instead: Instead, deadline: float = math.inf) -> list[Receipt]:
+    def _attempt(self, make_commands: _MakeCommands, instead: Instead, deadline: float = math.inf) -> list[Receipt]:
+        """Load, decide, validate and append, once."""
+        receipts = []
+        validation = _Validation()
         with self.journal.reading():
-            batch, receipts, validation = _Batch(self), [], _Validation()
-            for command in commands():
+            batch = _Batch(self)
+            for command in make_commands():
                 receipt = batch.decide(command)
-                receipts.append(batch.decide(instead(receipt)) if instead and receipt.status == "conflict" else receipt)
-                validation.advance(batch.drafts)
-        if batch.drafts:
-            if violations := validation.finish(batch.drafts):
-                first = violations[0]
-                message = f"Nothing was written, because a record breaks {first.shape}: {first.message}"
-                raise BadInput("shape-violation", message, violations=violations)
-            self.journal.append(batch.read.values(), batch.drafts, batch.erasures, deadline)
-            if not self.journal.in_transaction:  # Else they may yet be rolled back.
-                for run, command, records in batch.minted:
-                    self._cache.committed(run, command.subject, records)
+                if instead and receipt.status == "conflict":
+                    receipt = batch.decide(instead(receipt))
+                receipts.append(receipt)
+                validation.keep_up(batch.drafts)
+        if not batch.drafts:
+            return receipts
+
+        validation.require_valid(batch.drafts)
+        self.journal.append(read=batch.read.values(), drafts=batch.drafts, erasures=batch.erasures, deadline=deadline)
+        # Inside a transaction that goes on, the entries may yet be rolled back.
+        if not self.journal.in_transaction:
+            for transaction, committed in batch.transactions.items():
+                self._cache.remember(transaction, committed)
         return receipts
 
 
 class _Validation:
-    """SHACL on a batch. The engine frees the interpreter, so a long batch is checked while it is being decided."""
+    """SHACL on a batch. The validator frees the interpreter, so a long batch is checked while it is being decided."""
 
     def __init__(self) -> None:
-        self._started = 0
+        self._taken = 0
+        """How many of the drafts have been handed to the validator."""
         self._checks: list[Future[list[Violation]]] = []
         self._pool: ThreadPoolExecutor | None = None
 
-    def _rest(self, drafts: list[Draft]) -> list[tuple[str, str]]:
-        rest, self._started = drafts[self._started :], len(drafts)
-        return [(draft.header.transaction, draft.body.turtle) for draft in rest]
+    def keep_up(self, drafts: list[Draft]) -> None:
+        """Start to check the new drafts in another thread, if there are enough of them."""
+        if len(drafts) - self._taken < _CHECKED_TOGETHER:
+            return
+        if self._pool is None:
+            self._pool = ThreadPoolExecutor(1)
+        self._checks.append(self._pool.submit(check_commit, self._take_new(drafts)))
 
-    def advance(self, drafts: list[Draft]) -> None:
-        if len(drafts) - self._started >= _CHECKED_TOGETHER:
-            self._pool = self._pool or ThreadPoolExecutor(1)
-            self._checks.append(self._pool.submit(check_commit, self._rest(drafts)))
+    def require_valid(self, drafts: list[Draft]) -> None:
+        """Check the last drafts, wait for the other checks, and raise if any record breaks a shape."""
+        last_drafts = self._take_new(drafts)
+        last_violations = check_commit(last_drafts) if last_drafts else []
+        violations: list[Violation] = []
+        for check in self._checks:
+            violations += check.result()
+        violations += last_violations
+        if violations:
+            first = violations[0]
+            message = f"Nothing was written, because a record breaks {first.shape}: {first.message}"
+            raise BadInput("shape-violation", message, violations=violations)
 
-    def finish(self, drafts: list[Draft]) -> list[Violation]:
-        last = check_commit(rest) if (rest := self._rest(drafts)) else []
-        return [violation for check in self._checks for violation in check.result()] + last
+    def _take_new(self, drafts: list[Draft]) -> list[tuple[str, str]]:
+        """Return the digest and the Turtle of each draft that has not been handed over yet."""
+        new = drafts[self._taken :]
+        self._taken = len(drafts)
+        return [(draft.header.transaction, draft.body.turtle) for draft in new]
 
 
 class _Batch:
+    """Decides commands on one view, and collects what must be appended."""
+
     def __init__(self, writer: Writer) -> None:
-        self.drafts: list[Draft] = []
-        self.minted: list[tuple[str, Command, Sequence[Record]]] = []
-        self.read: dict[str, Subject] = {}
         self._writer = writer
         self._view = writer.view()
+        self._draft_by_key: dict[bytes, Draft] = {}
+        self.drafts: list[Draft] = []
+        self.transactions: dict[str, Committed] = {}
+        self.read: dict[str, Subject] = {}
+        """The subjects on which the drafts depend, as the journal had them."""
         self.erasures = self._view.erasures
-        self._by_key: dict[bytes, Draft] = {}
+        """How many erasures there had been before the batch."""
 
     def decide(self, command: Command) -> Receipt:
         """Decide a command, and then all that it sets going, nearest first."""
-        pending: list[Command] = []
-        receipt = self._decide(command, pending)
-        return replace(receipt, followed_by=[self._decide(each, pending) for each in pending]) if pending else receipt
+        following: list[Command] = []
+        receipt = self._decide_one(command, following)
+        if not following:
+            return receipt
+        # The list grows while it is walked, since each of these may set more going.
+        receipts = [self._decide_one(follower, following) for follower in following]
+        return replace(receipt, followed_by=receipts)
 
-    def _decide(self, command: Command, pending: list[Command]) -> Receipt:
+    def _decide_one(self, command: Command, following: list[Command]) -> Receipt:
+        """Decide one command, and add those that it sets going to `following`."""
         content = command.content_text()
         key = command_key(self._view, command)
-        if key and (earlier := self._by_key.get(key) or self._writer.journal.entry_by_command(key)):
-            same = earlier.body.content == content
-            return Receipt(command, "duplicate" if same else "conflict", earlier.header.transaction)
+        earlier = self._earlier_with(key)
+        if earlier is not None:
+            status: Status = "duplicate" if earlier.body.content == content else "conflict"
+            return Receipt(command, status, run=earlier.header.transaction)
+
         handler = self._writer.handlers[command.kind]
-        run = Transaction(self._view, command, content=content, receipt=command.receipt_text(revision_of(handler)))
-        handler(run)
-        if not run.minted:
-            _refuse_effects(run)
+        receipt_text = command.receipt_text(revision_of(handler))
+        transaction = Transaction(self._view, command, content=content, receipt=receipt_text)
+        handler(transaction)
+        if not transaction.minted:
+            _refuse_effects(transaction)
             return Receipt(command, "unchanged")
-        self.drafts.append(run.draft(key))
-        self.minted.append((run.id, command, run.minted))
-        if key:
-            self._by_key[key] = self.drafts[-1]
-        for subject in (run.subject, *run.others()):
+
+        self._add(transaction, key)
+        following += transaction.next
+        return Receipt(command, "committed", run=transaction.id, records=transaction.minted)
+
+    def _earlier_with(self, key: bytes | None) -> Draft | Entry | None:
+        """Find the entry, in this batch or in the journal, that has taken a command's key."""
+        if key is None:
+            return None
+        return self._draft_by_key.get(key) or self._writer.journal.entry_by_command(key)
+
+    def _add(self, transaction: Transaction, key: bytes | None) -> None:
+        draft = transaction.draft(key)
+        self.drafts.append(draft)
+        self.transactions[transaction.id] = Committed(transaction.command.subject, transaction.minted)
+        if key is not None:
+            self._draft_by_key[key] = draft
+        for subject in (transaction.subject, *transaction.others()):
             self.read[subject.name] = self._view.as_read[subject.name]
-        pending += run.next
-        return Receipt(command, "committed", run.id, run.minted)
 
 
-def _refuse_effects(run: Transaction) -> None:
-    """Fail if a run that minted no record has effects. It gets no entry, so they would be lost in silence."""
-    if run.effects.live or run.effects.listed or run.next:
+def _refuse_effects(transaction: Transaction) -> None:
+    """Fail if a transaction that minted no record has effects. It gets no entry, so they would be lost in silence."""
+    if transaction.effects.live or transaction.effects.listed or transaction.next:
+        kind = transaction.command.kind
         message = (
-            f"Nothing was written, because the command {run.command.kind} has effects but made no record of them. "
+            f"Nothing was written, because the command {kind} has effects but made no record of them. "
             "This is a fault in Rightful. Please report it."
         )
-        raise StorageFailure("unrecorded-effects", message, kind=run.command.kind)
+        raise StorageFailure("unrecorded-effects", message, kind=kind)

@@ -15,10 +15,10 @@ from rightful.algebra.what_if.history import Act, Step, acts, call_of, places
 from rightful.core.errors import BadInput
 from rightful.core.rows import Row
 from rightful.journal.journal import Journal
+from rightful.journal.scratch import scratch_journal
 from rightful.ledger import signing
 from rightful.ledger.command import Command
 from rightful.ledger.handlers import HANDLERS
-from rightful.ledger.integrity.audit import scratch_journal
 from rightful.ledger.writer import Receipt, Writer
 from rightful.provenance import withdrawals
 from rightful.provenance.approvals import answers

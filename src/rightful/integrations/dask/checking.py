@@ -12,8 +12,8 @@ from rightful.integrations.dask import Cluster
 from rightful.journal.journal import Journal
 from rightful.ledger.handlers import HANDLERS
 from rightful.ledger.index.validation import check_core
-from rightful.ledger.integrity import audit
 from rightful.ledger.integrity.audit import Audit
+from rightful.ledger.integrity.replayer import replay_journal
 
 _POSITIONS = 1000
 _LARGEST = 1024
@@ -55,7 +55,9 @@ def replay_share(journal: Journal, last: int, owners: Mapping[int, int], share: 
             raise StorageFailure("cancelled", "The replay was cancelled.")
         worker.log_event(topic, (share, position))
 
-    return audit.replay(journal, HANDLERS, report, last, lambda subject: owners.get(subject, subject % shares) == share)
+    return replay_journal(
+        journal, HANDLERS, report, last, lambda subject: owners.get(subject, subject % shares) == share
+    )
 
 
 def check_core_on(cluster: Cluster, journal: Journal, progress: Progress | None) -> tuple[int, list[Violation]]:

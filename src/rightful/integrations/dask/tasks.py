@@ -10,6 +10,7 @@ from typing import Any
 from rightful.core.errors import BadInput, RightfulError
 from rightful.journal.journal import Journal
 from rightful.journal.location import Location
+from rightful.journal.opening import open_journal
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Target:
 
     def open(self) -> Journal:
         try:
-            journal = Location.of(self.location.setting).open()
+            journal = open_journal(Location.of(self.location.setting))
         except BadInput as error:
             raise (self._unseen() if error.code == "no-store" else error) from None
         if journal.instance() != self.instance:

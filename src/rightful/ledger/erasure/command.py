@@ -9,13 +9,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from rightful.core.iris import as_iri
-from rightful.journal.entries import Subject
+from rightful.journal.entries import COVERED, Subject, entry_name
 from rightful.ledger import records, signing
 from rightful.ledger.erasure import RESTING
 from rightful.ledger.erasure.partial import Part
 from rightful.ledger.erasure.references import References
 from rightful.ledger.transaction import Transaction
-from rightful.ledger.view import COVERED, entry_name
 
 ROLE = "eraser"
 

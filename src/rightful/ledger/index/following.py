@@ -7,6 +7,7 @@ from rightful.core.resources import JOURNAL_FILE
 from rightful.journal.entries import Cut
 from rightful.journal.journal import Journal
 from rightful.journal.location import Location
+from rightful.journal.opening import open_journal
 
 
 class Followed:
@@ -22,7 +23,7 @@ class Followed:
         """A new connection, which cannot be to a file that has since been replaced."""
         self.close()
         stamps = self._stamps()
-        self._journal = self._location.open()
+        self._journal = open_journal(self._location)
         self._seen = stamps, self._journal.cut()
         return self._journal
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.journal.entries import Cut
-from rightful.journal.inspection import order
+from rightful.journal.inspection import order_digest
 from rightful.journal.journal import Journal
 from rightful.ledger.command import canonical
 from rightful.ledger.signing import verifies
@@ -51,7 +51,7 @@ class Anchor:
         try:
             with journal.reading():
                 cut = journal.cut()
-                unsigned = Anchor(journal.identity, now.isoformat(), cut, order(journal, cut), by, public_key)
+                unsigned = Anchor(journal.identity, now.isoformat(), cut, order_digest(journal, cut), by, public_key)
         except (TypeError, ValueError, AttributeError):
             message = f"The store in {journal.location.name} is damaged, and was not anchored. Run `rightful verify`."
             raise StorageFailure("damaged-store", message) from None
@@ -81,7 +81,7 @@ class Anchor:
             yield "the anchor is of another store"
             return
         now = journal.cut()
-        if journal.holds(self.streams) and order(journal, self.streams) != self.order:
+        if journal.holds(self.streams) and order_digest(journal, self.streams) != self.order:
             yield "entries of different streams were reordered"
         for stream, head in sorted(self.streams.items()):
             if stream not in now:

@@ -5,8 +5,8 @@ from typing import Protocol
 from rightful.core.progress import Progress
 from rightful.journal.journal import Journal
 from rightful.ledger.handlers import HANDLERS
-from rightful.ledger.integrity import audit
 from rightful.ledger.integrity.audit import Audit
+from rightful.ledger.integrity.replayer import replay_journal
 from rightful.ledger.session import Session
 
 
@@ -31,4 +31,4 @@ def replay(session: Session, progress: Progress | None = None, *, workers: Repla
     """
     if workers is not None:
         return workers.replay(session.journal(), progress)
-    return audit.replay(session.journal(), HANDLERS, progress)
+    return replay_journal(session.journal(), handlers=HANDLERS, progress=progress)

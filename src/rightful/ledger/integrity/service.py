@@ -7,7 +7,7 @@ from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.core.progress import Progress
 from rightful.graph.files import replacing
-from rightful.ledger.integrity import anchors, audit
+from rightful.ledger.integrity import anchors, verification
 from rightful.ledger.integrity.anchors import Anchor
 from rightful.ledger.integrity.audit import Audit
 from rightful.ledger.session import Session, user
@@ -28,7 +28,7 @@ def verify(
     if anchor is None and signer is not None:
         raise BadInput("no-anchor", "--signer is the key of an anchor. Name the file with --anchor.")
     journal, held = session.journal(), None if anchor is None else read_anchor(anchor, signer)
-    checked = audit.verify(journal, progress, held.problems if held else None)
+    checked = verification.verify(journal, progress, held.problems if held else None)
     if held is None:
         return replace(checked, unproved=[*checked.unproved, _NO_ANCHOR])
     later, unproved = checked.entries - held.streams.size, [*checked.unproved]

@@ -1,0 +1,89 @@
+"""Reading an entry that a decision may rest on, and the errors for one that is damaged, missing or erased.
+
+An entry is checked against its digests whenever it is read here, so a damaged record is never believed.
+"""
+
+from typing import TYPE_CHECKING
+
+from rightful.core.errors import Damaged, Erased, StorageFailure
+from rightful.core.times import show_time
+from rightful.journal.entries import COVERED, ERASURES, Entry, Subject, entry_name
+from rightful.journal.journal import RESTORE, Journal
+
+if TYPE_CHECKING:
+    from rightful.ledger.records import Erasure
+
+
+def checked_entry(journal: Journal, transaction: str) -> Entry:
+    """Read an entry that is as it was written, or that was erased.
+
+    Raises:
+        Damaged: The entry is missing, unreadable or blank, or does not match its digests.
+    """
+    try:
+        found = journal.entry_and_secret(transaction)
+    except StorageFailure as error:
+        if error.code != "damaged-entry":
+            raise
+        position = error.fields["position"]
+        raise _damaged(error.code, position=position, transaction=transaction, how="it cannot be read") from error
+    if found is None:
+        raise missing_entry(transaction)
+
+    entry, secret = found
+    if entry.erased:
+        # An erasure of a whole subject takes its secret together with its bodies.
+        if secret != b"" and not _was_erased_alone(journal, entry):
+            how = "its content is gone, and no erasure covers it"
+            raise _damaged("missing-record", position=entry.position, transaction=transaction, how=how)
+    elif not _matches_digests(entry, secret):
+        how = "it does not match its digests"
+        raise _damaged("damaged-entry", position=entry.position, transaction=transaction, how=how)
+    return entry
+
+
+def _matches_digests(entry: Entry, secret: bytes | None) -> bool:
+    if not isinstance(secret, bytes):
+        return False
+    header = entry.header
+    subject = Subject(name="", key=header.subject, secret=secret)
+    return entry.body.digests(subject) == (header.command_digest, header.result_digest)
+
+
+def _was_erased_alone(journal: Journal, entry: Entry) -> bool:
+    erasures = journal.subject(ERASURES)
+    if erasures is None:
+        return False
+    name = entry_name(entry.header.subject, entry.header.version)
+    return journal.slot(erasures.key, COVERED, name) is not None
+
+
+def _damaged(code: str, *, position: object, transaction: str, how: str) -> Damaged:
+    message = f"Entry {position} ({transaction[:10]}) is damaged: {how}. {RESTORE}"
+    return Damaged(code, message, position=position, run=transaction)
+
+
+def missing(what: str) -> Damaged:
+    """Make the error for a record that is cited and is not in the store."""
+    return Damaged("missing-record", f"{what} is cited but is not in the store. {RESTORE}", record=what)
+
+
+def missing_entry(transaction: str) -> Damaged:
+    """Make the error for an entry that is cited and is not in the store."""
+    return missing(f"The entry {transaction[:10]}")
+
+
+def uncovered(transaction: str) -> StorageFailure:
+    """Make the error for a blank entry that no erasure covers yet.
+
+    It is not `Damaged`, on which a handler may decide, since a replay meets erased entries before their erasure.
+    """
+    message = f"The content of the entry {transaction[:10]} is gone, and no erasure covers it. Run `rightful verify`."
+    return StorageFailure("missing-record", message, run=transaction)
+
+
+def erased(what: str, erasure: "Erasure") -> Erased:
+    """Make the error that says who erased something, when and why."""
+    when = show_time(erasure.generated_at_time)
+    message = f"{what} was erased by {erasure.by}, {when}: {erasure.description}  [{erasure.iri.short}]"
+    return Erased("erased", message, erasure=erasure.iri)
