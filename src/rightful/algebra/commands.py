@@ -1,0 +1,120 @@
+"""The kinds of the algebra's commands, each with the type of its content. `handlers.py` says what each one does.
+
+Stores hold these names and keys, so they never change. A purpose is always named by its key, NAME@VERSION.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NotRequired, TypeAlias, TypedDict
+
+from rightful.ledger.command import CommandKind
+from rightful.provenance.approvals.answers import AnswerContent
+
+# Purposes and entities
+
+DeclareContent: TypeAlias = Mapping[str, Any]
+"""The tree of a purpose, without its entities."""
+
+
+class SubscribeContent(TypedDict):
+    """The version of a purpose that from now on observes other purposes' actions."""
+
+    purpose: str
+
+
+class RegisterContent(TypedDict):
+    """What is said of the entity that the subject names."""
+
+    facts: dict[str, Any]
+    """Attributes under `attr:NAME`, and the names of related entities under `rel:NAME`."""
+    from_file: bool
+    """Whether a purpose's file says it. Such a fact is applied once, and does not undo a later registration."""
+
+
+class IdentifyContent(TypedDict):
+    """The entity that the subject's identifier is to name."""
+
+    entity: str
+
+
+DECLARE = CommandKind[DeclareContent]("declare")
+SUBSCRIBE = CommandKind[SubscribeContent]("subscribe")
+REGISTER = CommandKind[RegisterContent]("register")
+IDENTIFY = CommandKind[IdentifyContent]("identify")
+
+
+# Events
+
+
+class EventContent(TypedDict):
+    """An event, as a purpose reads it. Where it was found is in the command's receipt."""
+
+    purpose: str
+    event: str
+    """The name of its type."""
+    time: str
+    source: str
+    fields: dict[str, Any]
+    key: NotRequired[str]
+    """Of two rows with one key, the later supersedes the earlier."""
+    rest: NotRequired[str]
+    """A digest of the part of the row that the purpose does not read."""
+
+
+class RefuseContent(TypedDict):
+    """A row that cannot be evaluated. It has as much of an `EventContent` as could be read."""
+
+    purpose: str
+    reason: str
+    event: NotRequired[str]
+    time: NotRequired[str]
+    source: NotRequired[str]
+    fields: NotRequired[dict[str, Any]]
+    key: NotRequired[str]
+    rest: NotRequired[str]
+
+
+OBSERVE = CommandKind[EventContent]("observe")
+"""An event that came as a row."""
+COMPOSE = CommandKind[EventContent]("compose")
+"""An event that a sequence of other events completed."""
+OVERHEAR = CommandKind[EventContent]("overhear")
+"""Another purpose's action, as an event of a purpose that observes it."""
+REFUSE = CommandKind[RefuseContent]("refuse")
+
+
+# Arrows
+
+
+class DeclareArrowContent(TypedDict):
+    """An arrow's name and its tree."""
+
+    name: str
+    arrow: dict[str, Any]
+
+
+class RemoveArrowContent(TypedDict):
+    """The arrow that is to be removed, why, and by whom."""
+
+    name: str
+    reason: str
+    by: str
+
+
+TransportContent = TypedDict("TransportContent", {"purpose": str, "from": str, "origin": str, "signal": str})
+"""A `signal` that crosses `from` one purpose into `purpose`. Its event was first read under `origin`."""
+
+DECLARE_ARROW = CommandKind[DeclareArrowContent]("declare-arrow")
+REMOVE_ARROW = CommandKind[RemoveArrowContent]("remove-arrow")
+TRANSPORT = CommandKind[TransportContent]("transport")
+
+
+# Answers
+
+
+class PurposeAnswerContent(AnswerContent):
+    """A person's answer, and the purpose that asked."""
+
+    purpose: str
+
+
+ANSWER = CommandKind[PurposeAnswerContent]("answer")

@@ -1,0 +1,193 @@
+"""The algebra's slots, each with its name and the class of its record. No other file spells the name of a slot.
+
+A case is one entity under one version of a purpose, and is one subject of the journal. Its state is a set of slots,
+each of which holds the IRI of a record:
+
+    state.latest_action("stop").iri(view, subject)
+    state.CONTEXT.write(transaction, context.iri)
+
+Stores hold these names, so they never change. A transaction that reads another subject's slot commits only if that
+subject has not moved. To read without that condition, give its view.
+"""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from rightful.core.iris import Iri
+from rightful.core.records import Record
+from rightful.ledger.transaction import Transaction
+from rightful.ledger.view import LIVE, View
+
+if TYPE_CHECKING:
+    from rightful.algebra import records
+
+Held = TypeVar("Held", bound=Record)
+
+
+class Slot(Generic[Held]):
+    """One named place in a subject's state, which is empty or holds a record of one class."""
+
+    __slots__ = ("group", "name")
+
+    def __init__(self, name: str, group: str = LIVE) -> None:
+        self.name = name
+        self.group = group
+
+    def iri(self, source: Transaction | View, subject: str | None = None) -> Iri[Held] | None:
+        """Return the IRI that the slot holds. A transaction may leave out its own subject."""
+        if subject is None:
+            assert isinstance(source, Transaction), "a view has no subject of its own"
+            subject = source.subject.name
+        # The journal does not know the classes of records. This file is where they are stated.
+        return source.slot(self.name, subject, self.group)  # type: ignore[return-value]
+
+    def read(self, source: Transaction | View, subject: str | None = None) -> Held | None:
+        """Return the record that the slot holds. A transaction may leave out its own subject."""
+        iri = self.iri(source, subject)
+        if iri is None:
+            return None
+        return source.record(iri)
+
+    def write(self, transaction: Transaction, iri: Iri[Held] | None) -> None:
+        """Write a record into the slot of the transaction's own subject, or empty the slot."""
+        transaction.set_state(self.name, iri, self.group)
+
+
+# What the name of a live slot starts with, before its first slash.
+CLAIM = "claim"
+FIELD = "field"
+RECENT = "recent"
+ACTED = "acted"
+WINDOW = "window"
+SEQUENCE = "sequence"
+
+
+def split_name(slot_name: str) -> tuple[str, str]:
+    """Split the name of a live slot into its family, such as `CLAIM`, and the rest."""
+    family, _, rest = slot_name.partition("/")
+    return family, rest
+
+
+# A case's clock
+
+CONTEXT: Slot[records.Context] = Slot("context")
+"""The last context of the latest event. Its time is the case's clock."""
+CLOCK_ROW: Slot[records.RawData] = Slot("clock")
+"""The row that set the case's clock."""
+
+
+# A case's evidence and claims
+
+
+def newest_evidence(field: str) -> Slot[records.Evidence]:
+    """Return the slot of the evidence that holds the newest value of a field."""
+    return Slot(f"{FIELD}/{field}")
+
+
+def recent_evidence(*, claim: str, evidence_type: str, count: int) -> list[Slot[records.Evidence]]:
+    """Return the slots of the last `count` items of one type of evidence that a claim weighs. They have no order."""
+    return [Slot(f"{RECENT}/{claim}/{evidence_type}/{index}") for index in range(count)]
+
+
+def latest_claim(predicate: str) -> Slot[records.Claim]:
+    """Return the slot of the latest claim on a predicate, which may be its retraction."""
+    return Slot(f"{CLAIM}/{predicate}")
+
+
+def row_with_key(key: str) -> Slot[records.RawData]:
+    """Return the slot of the row that stands, among those that share a key."""
+    return Slot("raw", f"key/{key}")
+
+
+def partial_match(event_type: str, length: int) -> list[Slot[records.Event]]:
+    """Return the slots of the events that have matched the first `length` steps of a sequence, in order."""
+    return [Slot(f"{SEQUENCE}/{event_type}/{length - 1}/{index}") for index in range(length)]
+
+
+# A case's windows
+
+SIGNAL_WINDOW: Slot[records.Window] = Slot(f"{WINDOW}/signals")
+"""The signals that aggregation composes."""
+NEWEST_SIGNAL: Slot[records.Signal] = Slot("newest-signal")
+"""The last signal to enter `SIGNAL_WINDOW`."""
+
+
+def evidence_window(
+    *, evidence_types: tuple[str, ...], span: timedelta | None, rule: str, counting: bool
+) -> Slot[records.Window]:
+    """Return the slot of the window that adds up, or only counts, the values of a rule over some evidence."""
+    measured = f"count {rule}" if counting else rule
+    return Slot(f"{WINDOW}/{','.join(evidence_types)}/{span}/{measured}")
+
+
+# A case's actions and requests
+
+
+def latest_action(action_name: str) -> Slot[records.Action]:
+    """Return the slot of the latest emission of an action."""
+    return Slot(f"{ACTED}/{action_name}")
+
+
+def latest_actions(source: Transaction | View, subject: str) -> list[Iri[records.Action]]:
+    """List the latest emission of each action that a case has emitted."""
+    return [Iri(iri) for name, iri in source.state(subject).items() if name.startswith(f"{ACTED}/")]
+
+
+def signal_acted_on(action_name: str) -> Slot[records.Signal]:
+    """Return the slot of the signal that was the newest when an action was last emitted."""
+    return Slot(f"acted-on/{action_name}")
+
+
+def latest_deferral(action_name: str) -> Slot[records.Deferral]:
+    """Return the slot of an action's latest deferral for low confidence. An emission empties it."""
+    return Slot(f"deferred/{action_name}")
+
+
+def undermined_action(action_name: str) -> Slot[records.Action]:
+    """Return the slot of the latest emission of an action that was found to rest on something withdrawn."""
+    return Slot(f"undermined/{action_name}")
+
+
+OPEN_REQUESTS = "all/requests"
+"""The group of the requests that wait for a person."""
+DENIALS = "denials"
+"""The group of the denials that may still stand, by the digest of what was denied."""
+HOLD = "(hold)"
+"""The name of the slot of a hold's request. An action's request has the action's name, which can have no brackets."""
+
+
+def open_request(name: str) -> Slot[records.Request | records.Hold]:
+    """Return the slot of the open request for an action, or for `HOLD`."""
+    return Slot(name, OPEN_REQUESTS)
+
+
+# The subjects that are not cases
+
+PURPOSE: Slot[records.Purpose] = Slot("purpose")
+"""On the subject of a version of a purpose: its declaration."""
+ENTITY: Slot[records.Entity] = Slot("entity")
+"""On the subject of an identifier: the entity that it names."""
+PROFILE: Slot[records.Profile] = Slot("profile")
+"""On the subject of an entity's own name: its latest attributes and relationships."""
+
+
+def subscription(purpose_name: str) -> Slot[records.Subscription]:
+    """Return the slot, on the subject of the observers, that says which version of a purpose observes actions."""
+    return Slot(purpose_name)
+
+
+def subscriptions(view: View, subject: str) -> list[Iri[records.Subscription]]:
+    """List the subscriptions on the subject of the observers, in the order of their purposes' names."""
+    return [Iri(iri) for _, iri in sorted(view.state(subject).items())]
+
+
+def arrow_group(leaving: str | None = None) -> str:
+    """Name the group, on the subject of the arrows, that has them all by name, or only those that leave a purpose."""
+    return f"from/{leaving}" if leaving else LIVE
+
+
+def arrow(name: str, leaving: str | None = None) -> Slot[records.Arrow]:
+    """Return the slot of an arrow in an `arrow_group`."""
+    return Slot(name, arrow_group(leaving))
