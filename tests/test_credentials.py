@@ -17,7 +17,7 @@ from rightful import BadInput, Ledger
 from rightful.connectors.models import ScriptedModel
 from rightful.core.redaction import HIDDEN
 from rightful.harness.service.receiving import Receiver
-from rightful.memory.service.deciding import Dissent
+from rightful.memory.results import Dissent
 
 SECRET = "made" + "Up0" * 4
 WORDS = f"It ran with DB_PASS={SECRET} today"

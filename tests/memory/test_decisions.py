@@ -7,7 +7,7 @@ from support.remembering import actor, ask, revise, says
 
 from rightful import BadInput, Ledger
 from rightful.connectors.models import Completion, ScriptedModel
-from rightful.memory.service.deciding import Dissent
+from rightful.memory.results import Dissent
 from rightful.provenance.retractions import retract
 
 

@@ -9,7 +9,7 @@ from support.remembering import actor, ask, revise, says
 
 from rightful import Ledger
 from rightful.core.errors import BadInput
-from rightful.memory.service.deciding import Dissent
+from rightful.memory.results import Dissent
 
 
 @pytest.fixture

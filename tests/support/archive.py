@@ -3,7 +3,7 @@
 import pyoxigraph as ox
 
 from rightful import Ledger
-from rightful.memory.service.deciding import Dissent
+from rightful.memory.results import Dissent
 from support.damage import DERIVED, Data, iri
 from support.remembering import actor, ask, revise, says
 

@@ -11,8 +11,8 @@ from rightful.connectors.models import ScriptedModel
 from rightful.demos.scenes import Scene, enrolled
 from rightful.ledger.session import Session
 from rightful.memory.branches import MEMORY, full_name
+from rightful.memory.results import Dissent
 from rightful.memory.service import Memory
-from rightful.memory.service.deciding import Dissent
 from rightful.memory.transitions import STEWARD
 
 _ACTOR, _SIGNER = "cache-reviewer", "cache-review-steward"

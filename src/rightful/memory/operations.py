@@ -1,6 +1,6 @@
 """The operations on a branch. Each has a closed form: an unknown type or key is refused.
 
-docs/continuity/README.md lists them.
+docs/memory/README.md lists them.
 """
 
 from dataclasses import dataclass, field

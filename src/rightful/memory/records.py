@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from rightful.core import literals
 from rightful.core.iris import Iri
-from rightful.core.records import Record, Scalar
+from rightful.core.records import Record
 
 if TYPE_CHECKING:
     import rightful.ledger.records as core
@@ -29,11 +29,11 @@ class Branch(Record):
     type = "mem:Branch"
     prov_type = "prov:Entity"
 
-    name: Scalar
+    name: str
     actor: Iri[Actor]
     fork_of: Iri[Branch] | None = None
     forked_at: int | None = None
-    digest: Scalar
+    digest: str
     generated_at_time: datetime
     origin: str | None = None
 
@@ -50,9 +50,9 @@ class Branch(Record):
 
     def _write(self) -> str:
         line = (
-            f";core:name {literals.any_value(self.name)}"
+            f";core:name {literals.text(self.name)}"
             f";mem:actor <{self.actor}>"
-            f";mem:digest {literals.any_value(self.digest)}"
+            f";mem:digest {literals.text(self.digest)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.fork_of is not None:
@@ -154,7 +154,7 @@ class Orientation(BranchRecord):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     number: int
     purpose: str
     commitment: tuple[str, ...] = ()
@@ -164,8 +164,9 @@ class Orientation(BranchRecord):
     revises: Iri[Orientation] | None = None
     reason: str | None = None
     by: str | None = None
-    signature: Scalar | None = None
+    signature: str | None = None
     was_attributed_to: Iri[core.Approver] | None = None
+    originally_by: str | None = None
 
     _ATTRIBUTES = {
         "mem:branch": "branch",
@@ -186,6 +187,7 @@ class Orientation(BranchRecord):
         "core:by": "by",
         "core:signature": "signature",
         "prov:wasAttributedTo": "was_attributed_to",
+        "mem:originallyBy": "originally_by",
     }
     _REPEATED = frozenset(["commitment"])
 
@@ -203,7 +205,7 @@ class Orientation(BranchRecord):
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
         if self.digest is not None:
-            line += f";mem:digest {literals.any_value(self.digest)}"
+            line += f";mem:digest {literals.text(self.digest)}"
         if self.commitment:
             line += f";mem:commitment {literals.any_value(self.commitment)}"
         if self.attention is not None:
@@ -219,9 +221,11 @@ class Orientation(BranchRecord):
         if self.by is not None:
             line += f";core:by {literals.text(self.by)}"
         if self.signature is not None:
-            line += f";core:signature {literals.any_value(self.signature)}"
+            line += f";core:signature {literals.text(self.signature)}"
         if self.was_attributed_to is not None:
             line += f";prov:wasAttributedTo <{self.was_attributed_to}>"
+        if self.originally_by is not None:
+            line += f";mem:originallyBy {literals.text(self.originally_by)}"
         return line
 
 
@@ -237,7 +241,7 @@ class Session(BranchRecord):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     orientation: Iri[Orientation]
     model: Iri[Model] | None = None
     environment: str | None = None
@@ -269,7 +273,7 @@ class Session(BranchRecord):
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
         if self.digest is not None:
-            line += f";mem:digest {literals.any_value(self.digest)}"
+            line += f";mem:digest {literals.text(self.digest)}"
         if self.model is not None:
             line += f";mem:model <{self.model}>"
         if self.environment is not None:
@@ -289,7 +293,7 @@ class Recollection(BranchRecord):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     text: str
     happened_at: datetime | None = None
     session: Iri[Session] | None = None
@@ -348,6 +352,7 @@ class Revision(BranchRecord):
     reason: str | None = None
     candidate: Iri[Candidate] | None = None
     assessment: Iri[Assessment] | None = None
+    originally_by: str | None = None
 
     _ATTRIBUTES = {
         "mem:branch": "branch",
@@ -361,6 +366,7 @@ class Revision(BranchRecord):
         "mem:reason": "reason",
         "mem:candidate": "candidate",
         "mem:assessment": "assessment",
+        "mem:originallyBy": "originally_by",
     }
     _REPEATED = frozenset()
 
@@ -383,6 +389,8 @@ class Revision(BranchRecord):
             line += f";mem:candidate <{self.candidate}>"
         if self.assessment is not None:
             line += f";mem:assessment <{self.assessment}>"
+        if self.originally_by is not None:
+            line += f";mem:originallyBy {literals.text(self.originally_by)}"
         return line
 
 
@@ -398,7 +406,7 @@ class Retirement(BranchRecord):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     withdraws: Iri
     description: str
 
@@ -429,7 +437,7 @@ class Retirement(BranchRecord):
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
         if self.digest is not None:
-            line += f";mem:digest {literals.any_value(self.digest)}"
+            line += f";mem:digest {literals.text(self.digest)}"
         return line
 
 
@@ -445,10 +453,11 @@ class Merge(BranchRecord):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     by: str
-    signature: Scalar
+    signature: str
     was_attributed_to: Iri[core.Approver]
     merged_from: Iri[Branch]
     reason: str
+    originally_by: str | None = None
 
     _ATTRIBUTES = {
         "mem:branch": "branch",
@@ -461,6 +470,7 @@ class Merge(BranchRecord):
         "prov:wasAttributedTo": "was_attributed_to",
         "mem:mergedFrom": "merged_from",
         "mem:reason": "reason",
+        "mem:originallyBy": "originally_by",
     }
     _REPEATED = frozenset()
 
@@ -470,7 +480,7 @@ class Merge(BranchRecord):
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";core:by {literals.text(self.by)}"
-            f";core:signature {literals.any_value(self.signature)}"
+            f";core:signature {literals.text(self.signature)}"
             f";prov:wasAttributedTo <{self.was_attributed_to}>"
             f";mem:mergedFrom <{self.merged_from}>"
             f";mem:reason {literals.text(self.reason)}"
@@ -479,6 +489,8 @@ class Merge(BranchRecord):
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        if self.originally_by is not None:
+            line += f";mem:originallyBy {literals.text(self.originally_by)}"
         return line
 
 
@@ -501,6 +513,7 @@ class Choice(BranchRecord):
     took: ChoiceTook
     contested: bool
     by: str
+    originally_by: str | None = None
 
     _ATTRIBUTES = {
         "mem:branch": "branch",
@@ -516,6 +529,7 @@ class Choice(BranchRecord):
         "mem:took": "took",
         "mem:contested": "contested",
         "core:by": "by",
+        "mem:originallyBy": "originally_by",
     }
     _REPEATED = frozenset()
 
@@ -538,6 +552,8 @@ class Choice(BranchRecord):
             line += f";mem:handoff <{self.handoff}>"
         if self.ours is not None:
             line += f";mem:ours <{self.ours}>"
+        if self.originally_by is not None:
+            line += f";mem:originallyBy {literals.text(self.originally_by)}"
         return line
 
 
@@ -555,10 +571,10 @@ class Consultation(BranchRecord):
     topic: str
     scope: str
     question: str
-    packet: Scalar
+    packet: str
     model: Iri[Model]
-    messages: Scalar
-    response: Scalar
+    messages: str
+    response: str
     session: Iri[Session] | None = None
 
     _ATTRIBUTES = {
@@ -650,7 +666,7 @@ class Candidate(BranchRecord):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     text: str
     happened_at: datetime | None = None
     session: Iri[Session] | None = None
@@ -705,7 +721,7 @@ class Candidate(BranchRecord):
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
         if self.digest is not None:
-            line += f";mem:digest {literals.any_value(self.digest)}"
+            line += f";mem:digest {literals.text(self.digest)}"
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
@@ -727,9 +743,9 @@ class Criterion(BranchRecord):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     by: str
-    signature: Scalar
+    signature: str
     was_attributed_to: Iri[core.Approver]
     name: str
     number: int
@@ -741,6 +757,7 @@ class Criterion(BranchRecord):
     requires: tuple[str, ...] = ()
     keeps: tuple[CriterionKeeps, ...] = ()
     tolerance: int
+    originally_by: str | None = None
 
     _ATTRIBUTES = {
         "mem:branch": "branch",
@@ -763,6 +780,7 @@ class Criterion(BranchRecord):
         "mem:requires": "requires",
         "mem:keeps": "keeps",
         "mem:tolerance": "tolerance",
+        "mem:originallyBy": "originally_by",
     }
     _REPEATED = frozenset(["requires", "keeps"])
 
@@ -773,7 +791,7 @@ class Criterion(BranchRecord):
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";mem:id {literals.text(self.id)}"
             f";core:by {literals.text(self.by)}"
-            f";core:signature {literals.any_value(self.signature)}"
+            f";core:signature {literals.text(self.signature)}"
             f";prov:wasAttributedTo <{self.was_attributed_to}>"
             f";core:name {literals.text(self.name)}"
             f";mem:number {self.number:d}"
@@ -786,7 +804,7 @@ class Criterion(BranchRecord):
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
         if self.digest is not None:
-            line += f";mem:digest {literals.any_value(self.digest)}"
+            line += f";mem:digest {literals.text(self.digest)}"
         if self.revises is not None:
             line += f";mem:revises <{self.revises}>"
         if self.after_failure is not None:
@@ -797,6 +815,8 @@ class Criterion(BranchRecord):
             line += f";mem:requires {literals.any_value(self.requires)}"
         if self.keeps:
             line += f";mem:keeps {literals.any_value(self.keeps)}"
+        if self.originally_by is not None:
+            line += f";mem:originallyBy {literals.text(self.originally_by)}"
         return line
 
 
@@ -812,7 +832,7 @@ class Witness(BranchRecord):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     reason: str
     candidate: Iri[Candidate] | None = None
     reference: Iri[Branch]
@@ -859,7 +879,7 @@ class Witness(BranchRecord):
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
         if self.digest is not None:
-            line += f";mem:digest {literals.any_value(self.digest)}"
+            line += f";mem:digest {literals.text(self.digest)}"
         if self.candidate is not None:
             line += f";mem:candidate <{self.candidate}>"
         if self.kept:
@@ -929,7 +949,7 @@ class Assessment(BranchRecord):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     witness: Iri[Witness]
     criterion: Iri[Criterion]
     outcome: AssessmentOutcome
@@ -967,7 +987,7 @@ class Assessment(BranchRecord):
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
         if self.digest is not None:
-            line += f";mem:digest {literals.any_value(self.digest)}"
+            line += f";mem:digest {literals.text(self.digest)}"
         if self.shortfall:
             line += f";mem:shortfall {literals.any_value(self.shortfall)}"
         if self.was_derived_from:
@@ -990,6 +1010,8 @@ class Ruling(BranchRecord):
     assessment: Iri[Assessment] | None = None
     outcome: RulingOutcome
     reason: str
+    id: str | None = None
+    digest: str | None = None
 
     _ATTRIBUTES = {
         "mem:branch": "branch",
@@ -1001,6 +1023,8 @@ class Ruling(BranchRecord):
         "mem:assessment": "assessment",
         "mem:outcome": "outcome",
         "mem:reason": "reason",
+        "mem:id": "id",
+        "mem:digest": "digest",
     }
     _REPEATED = frozenset()
 
@@ -1019,6 +1043,10 @@ class Ruling(BranchRecord):
             line += f";mem:handoff <{self.handoff}>"
         if self.assessment is not None:
             line += f";mem:assessment <{self.assessment}>"
+        if self.id is not None:
+            line += f";mem:id {literals.text(self.id)}"
+        if self.digest is not None:
+            line += f";mem:digest {literals.text(self.digest)}"
         return line
 
 
@@ -1034,9 +1062,9 @@ class Handoff(BranchRecord):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     by: str
-    signature: Scalar
+    signature: str
     was_attributed_to: Iri[core.Approver]
-    file_hash: Scalar
+    file_hash: str
     exported_from: str
 
     _ATTRIBUTES = {
@@ -1059,9 +1087,9 @@ class Handoff(BranchRecord):
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";core:by {literals.text(self.by)}"
-            f";core:signature {literals.any_value(self.signature)}"
+            f";core:signature {literals.text(self.signature)}"
             f";prov:wasAttributedTo <{self.was_attributed_to}>"
-            f";mem:fileHash {literals.any_value(self.file_hash)}"
+            f";mem:fileHash {literals.text(self.file_hash)}"
             f";mem:exportedFrom {literals.text(self.exported_from)}"
         )
         if self.origin is not None:
@@ -1084,6 +1112,7 @@ class Memorandum(BranchRecord):
     handoff: Iri[Handoff] | None = None
     text: str
     id: str | None = None
+    digest: str | None = None
 
     _ATTRIBUTES = {
         "mem:branch": "branch",
@@ -1093,6 +1122,7 @@ class Memorandum(BranchRecord):
         "mem:handoff": "handoff",
         "mem:text": "text",
         "mem:id": "id",
+        "mem:digest": "digest",
     }
     _REPEATED = frozenset()
 
@@ -1109,6 +1139,8 @@ class Memorandum(BranchRecord):
             line += f";mem:handoff <{self.handoff}>"
         if self.id is not None:
             line += f";mem:id {literals.text(self.id)}"
+        if self.digest is not None:
+            line += f";mem:digest {literals.text(self.digest)}"
         return line
 
 
@@ -1124,7 +1156,7 @@ class Belief(Recollection):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     text: str
     happened_at: datetime | None = None
     session: Iri[Session] | None = None
@@ -1177,7 +1209,7 @@ class Belief(Recollection):
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
         if self.digest is not None:
-            line += f";mem:digest {literals.any_value(self.digest)}"
+            line += f";mem:digest {literals.text(self.digest)}"
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
@@ -1203,7 +1235,7 @@ class Relationship(Recollection):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     text: str
     happened_at: datetime | None = None
     session: Iri[Session] | None = None
@@ -1240,7 +1272,7 @@ class Relationship(Recollection):
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
         if self.digest is not None:
-            line += f";mem:digest {literals.any_value(self.digest)}"
+            line += f";mem:digest {literals.text(self.digest)}"
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
@@ -1262,7 +1294,7 @@ class Episode(Recollection):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     text: str
     happened_at: datetime | None = None
     session: Iri[Session] | None = None
@@ -1305,7 +1337,7 @@ class Episode(Recollection):
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
         if self.digest is not None:
-            line += f";mem:digest {literals.any_value(self.digest)}"
+            line += f";mem:digest {literals.text(self.digest)}"
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
@@ -1327,13 +1359,13 @@ class Observation(Occurrence, Recollection):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     text: str
     happened_at: datetime | None = None
     session: Iri[Session] | None = None
     source: str | None = None
     observes: Iri[Effect] | None = None
-    file_digest: tuple[Scalar, ...] = ()
+    file_digest: tuple[str, ...] = ()
 
     _ATTRIBUTES = {
         "mem:branch": "branch",
@@ -1365,7 +1397,7 @@ class Observation(Occurrence, Recollection):
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
         if self.digest is not None:
-            line += f";mem:digest {literals.any_value(self.digest)}"
+            line += f";mem:digest {literals.text(self.digest)}"
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
@@ -1391,7 +1423,7 @@ class Testimony(Occurrence, Recollection):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     text: str
     happened_at: datetime | None = None
     session: Iri[Session] | None = None
@@ -1428,7 +1460,7 @@ class Testimony(Occurrence, Recollection):
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
         if self.digest is not None:
-            line += f";mem:digest {literals.any_value(self.digest)}"
+            line += f";mem:digest {literals.text(self.digest)}"
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
@@ -1450,7 +1482,7 @@ class Effect(Occurrence):
     origin: str | None = None
     handoff: Iri[Handoff] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     text: str
     happened_at: datetime | None = None
     session: Iri[Session] | None = None
@@ -1484,7 +1516,7 @@ class Effect(Occurrence):
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
         if self.digest is not None:
-            line += f";mem:digest {literals.any_value(self.digest)}"
+            line += f";mem:digest {literals.text(self.digest)}"
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
@@ -1508,16 +1540,17 @@ class Reply(Consultation):
     topic: str
     scope: str
     question: str
-    packet: Scalar
+    packet: str
     model: Iri[Model]
-    messages: Scalar
-    response: Scalar
+    messages: str
+    response: str
     session: Iri[Session] | None = None
     id: str
-    digest: Scalar | None = None
+    digest: str | None = None
     text: str
     stance: ReplyStance
     orientation: Iri[Orientation]
+    cites: tuple[Iri, ...] = ()
     was_derived_from: tuple[Iri, ...] = ()
 
     _ATTRIBUTES = {
@@ -1539,9 +1572,10 @@ class Reply(Consultation):
         "mem:text": "text",
         "mem:stance": "stance",
         "mem:orientation": "orientation",
+        "mem:cites": "cites",
         "prov:wasDerivedFrom": "was_derived_from",
     }
-    _REPEATED = frozenset(["was_derived_from"])
+    _REPEATED = frozenset(["cites", "was_derived_from"])
 
     def _write(self) -> str:
         line = (
@@ -1551,10 +1585,10 @@ class Reply(Consultation):
             f";mem:topic {literals.text(self.topic)}"
             f";mem:scope {literals.text(self.scope)}"
             f";mem:question {literals.text(self.question)}"
-            f";mem:packet {literals.any_value(self.packet)}"
+            f";mem:packet {literals.text(self.packet)}"
             f";mem:model <{self.model}>"
-            f";mem:messages {literals.any_value(self.messages)}"
-            f";mem:response {literals.any_value(self.response)}"
+            f";mem:messages {literals.text(self.messages)}"
+            f";mem:response {literals.text(self.response)}"
             f";mem:id {literals.text(self.id)}"
             f";mem:text {literals.text(self.text)}"
             f";mem:stance {literals.text(self.stance)}"
@@ -1567,7 +1601,9 @@ class Reply(Consultation):
         if self.session is not None:
             line += f";mem:session <{self.session}>"
         if self.digest is not None:
-            line += f";mem:digest {literals.any_value(self.digest)}"
+            line += f";mem:digest {literals.text(self.digest)}"
+        if self.cites:
+            line += f";mem:cites {literals.references(self.cites)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
@@ -1587,10 +1623,10 @@ class RefusedReply(Consultation):
     topic: str
     scope: str
     question: str
-    packet: Scalar
+    packet: str
     model: Iri[Model]
-    messages: Scalar
-    response: Scalar
+    messages: str
+    response: str
     session: Iri[Session] | None = None
     code: str
     description: str
@@ -1622,10 +1658,10 @@ class RefusedReply(Consultation):
             f";mem:topic {literals.text(self.topic)}"
             f";mem:scope {literals.text(self.scope)}"
             f";mem:question {literals.text(self.question)}"
-            f";mem:packet {literals.any_value(self.packet)}"
+            f";mem:packet {literals.text(self.packet)}"
             f";mem:model <{self.model}>"
-            f";mem:messages {literals.any_value(self.messages)}"
-            f";mem:response {literals.any_value(self.response)}"
+            f";mem:messages {literals.text(self.messages)}"
+            f";mem:response {literals.text(self.response)}"
             f";mem:code {literals.text(self.code)}"
             f";core:description {literals.text(self.description)}"
         )

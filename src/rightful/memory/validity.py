@@ -5,6 +5,7 @@ the claim keeps its recorded status, and needs review.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 from rightful.core.iris import Iri
 from rightful.core.records import Record
@@ -87,7 +88,7 @@ class Standing:
         """Whether every ground was looked at, and none is in doubt."""
         return self.complete and not self.doubts
 
-    def application(self, belief: Record) -> str:
+    def application(self, belief: Any) -> Any:
         """Return how a belief on these grounds may be applied: as it was recorded, or only after a review."""
         if not self.sound:
             return NEEDS_REVIEW

@@ -16,7 +16,7 @@ from rightful.connectors.models import ScriptedModel
 from rightful.core.vocabulary import PREFIXES
 from rightful.graph import turtle
 from rightful.graph.shacl.validation import validate_graph
-from rightful.memory.service.deciding import Dissent
+from rightful.memory.results import Dissent
 
 START = datetime(2026, 3, 2, tzinfo=UTC)
 TICK = 0.001  # No two things happen at once, and the manual does not say what holds at the very end of a period.

@@ -69,7 +69,7 @@ def decide(
     """
     from rightful.connectors.models import Model, ScriptedModel
     from rightful.ledger.declarations.files import read_text
-    from rightful.memory.service.deciding import Dissent
+    from rightful.memory.results import Dissent
 
     asked: Model
     if reply and not model:

@@ -20,7 +20,7 @@ from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 
 if TYPE_CHECKING:
-    from rightful.memory.service.recording import Result
+    from rightful.memory.results import OperationResult
 
 app = typer.Typer()
 
@@ -34,7 +34,7 @@ Uncertainty = Annotated[str | None, typer.Option(help="How it says where its kno
 Disagreement = Annotated[str | None, typer.Option(help="How it stays useful when it disagrees.")]
 
 
-def report(result: "Result", json: bool) -> None:
+def report(result: "OperationResult", json: bool) -> None:
     if json:
         say_json(result)
     elif result.ok:

@@ -1,7 +1,7 @@
 """The decision loop: build the packet, ask the model outside any transaction, then check and record in one."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from typing import Any
 
 from rightful.connectors.models import Model
@@ -13,33 +13,11 @@ from rightful.memory import decisions
 from rightful.memory.branches import MEMORY
 from rightful.memory.operations import Inadmissible
 from rightful.memory.packets import Request, build_packet, digest, id_of
+from rightful.memory.results import (
+    Dissent,
+    MemoryDecision,
+)
 from rightful.memory.service.recording import Recording
-
-
-@dataclass(frozen=True)
-class Dissent:
-    """A position that the decision does not take, and the condition on which the question opens again."""
-
-    author: str
-    position: str
-    reopen: str
-
-
-@dataclass(frozen=True)
-class Decision:
-    """`status` is `recorded` or `duplicate`, or else why the reply was refused, such as `stale` or `needs-review`."""
-
-    status: str
-    id: str
-    record: str | None = None
-    stance: str | None = None
-    text: str | None = None
-    cites: list[str] = field(default_factory=list)
-    message: str = ""
-
-    @property
-    def ok(self) -> bool:
-        return self.status in ("recorded", "duplicate")
 
 
 def _request(topic: str, scope: str, **limits: int) -> Request:
@@ -66,7 +44,7 @@ class Deciding(Recording):
         session: str | None = None,
         dissent: Iterable[Dissent] = (),
         **limits: int,
-    ) -> Decision:
+    ) -> MemoryDecision:
         """Put a question to a model, with a packet. An `id` that is already decided is not asked again.
 
         Credentials are taken from the question before it is asked, and from the reply before it is stored.
@@ -81,7 +59,7 @@ class Deciding(Recording):
             return (
                 self._decided("duplicate", id)
                 if same
-                else Decision("conflict", id, message="The id has other content.")
+                else MemoryDecision("conflict", id, message="The id has other content.")
             )
         packet = self.packet(topic, scope, **limits)
         sent = decisions.messages(packet, question)
@@ -107,12 +85,12 @@ class Deciding(Recording):
         try:
             (receipt,) = self._session.writer().submit([command])
         except Inadmissible as refused:
-            return Decision(refused.code, name, message=refused.message)
+            return MemoryDecision(refused.code, name, message=refused.message)
         if refusal := next((each for each in receipt.records if each.type == "mem:RefusedReply"), None):
-            return Decision(refusal["mem:code"], name, refusal.iri, message=refusal["core:description"])
+            return MemoryDecision(refusal["mem:code"], name, refusal.iri, message=refusal["core:description"])
         return self._decided("recorded" if receipt.records else "duplicate", name)
 
-    def _decided(self, status: str, id: str) -> Decision:
+    def _decided(self, status: str, id: str) -> MemoryDecision:
         record, view = self.record(id), self._session.view()
         cites = [id_of(each) for each in view.records(record.all("mem:cites"))]
-        return Decision(status, id, record.iri, record.get("mem:stance"), record.get("mem:text"), cites)
+        return MemoryDecision(status, id, record.iri, record.get("mem:stance"), record.get("mem:text"), cites)

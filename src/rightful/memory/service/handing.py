@@ -4,7 +4,6 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,37 +23,15 @@ from rightful.memory.handoff import file as handoff_file
 from rightful.memory.handoff import importer as arrivals
 from rightful.memory.handoff.file import LIMIT, UNPACKED_LIMIT
 from rightful.memory.operations import Inadmissible
-from rightful.memory.service.recording import Recording, Result
+from rightful.memory.results import (
+    FileRecheck,
+    FileState,
+    Handoff,
+    OperationResult,
+)
+from rightful.memory.service.recording import Recording
 from rightful.memory.transitions import STEWARD
 from rightful.memory.validity import withdrawal_on
-
-
-@dataclass(frozen=True)
-class Handoff:
-    """A file that was written. Send `sha256` by another route than the file, for the receiver to expect."""
-
-    file: str
-    branch: str
-    version: int
-    size: int
-    sha256: str
-
-
-@dataclass(frozen=True)
-class Recheck:
-    """`files` gives each path as `unchanged`, `changed`, `missing` or `unreadable`."""
-
-    id: str
-    files: dict[str, str]
-    withdrawn: str | None
-
-    @property
-    def changed(self) -> list[str]:
-        return [path for path, state in self.files.items() if state != "unchanged"]
-
-    @property
-    def ok(self) -> bool:
-        return not self.changed and self.withdrawn is None
 
 
 @contextmanager
@@ -109,7 +86,7 @@ class Handing(Recording):
         unpacked_limit: int = UNPACKED_LIMIT,
         by: str | None = None,
         key: File | None = None,
-    ) -> Result:
+    ) -> OperationResult:
         """Start this actor from a handoff, on a steward's signature. The ids are the branches made, the sent one last.
 
         `sha256` is the hash that the sender reported. Without it, the file is only checked against itself.
@@ -133,7 +110,7 @@ class Handing(Recording):
             if (known := view.state(MEMORY + self.name).get("handoff")) and view.record(known)[
                 "mem:fileHash"
             ] == digest:
-                return Result("duplicate", list(dict.fromkeys(f"{actor}/{step['branch']}" for step in steps)))
+                return OperationResult("duplicate", list(dict.fromkeys(f"{actor}/{step['branch']}" for step in steps)))
             self._keep_retractions(steps)
             for step in steps:
                 name = f"{actor}/{step['branch']}"
@@ -147,10 +124,10 @@ class Handing(Recording):
             try:
                 writer.submit(commands)
             except Inadmissible as refused:
-                return Result(refused.code, [], refused.message)
+                return OperationResult(refused.code, [], refused.message)
             except (KeyError, TypeError):
                 raise arrivals.malformed("a record lacks a property, or has one of the wrong kind") from None
-        return Result("recorded", names)
+        return OperationResult("recorded", names)
 
     def _keep_retractions(self, steps: list[parcels.Step]) -> None:
         """An old file does not bring back what this store has retracted, as an original or as an earlier copy."""
@@ -171,7 +148,7 @@ class Handing(Recording):
             retractions = (parcels.retraction_of(view, record) for record in here)
             item["withdrawn"] = parcels.stamped(next(filter(None, retractions), None))
 
-    def check(self, text: str, files: Iterable[File], *, root: File = ".", **fields: str | None) -> Result:
+    def check(self, text: str, files: Iterable[File], *, root: File = ".", **fields: str | None) -> OperationResult:
         """Record an observation that holds for these files as they are now. Their paths are kept relative to `root`."""
         base, lines = Path(root).resolve(), set()
         for file in [files] if isinstance(files, str | os.PathLike) else files:
@@ -180,9 +157,9 @@ class Handing(Recording):
                 lines.add(f"{_digest(base, name)}  {name}")
         return self.event("check", text, files=sorted(lines, key=lambda line: line[64:]), **fields)
 
-    def recheck(self, id: str, *, root: File = ".") -> Recheck:
+    def recheck(self, id: str, *, root: File = ".") -> FileRecheck:
         """Which files of a check have changed since. Nothing is written: `retire` withdraws a check that is spent."""
-        record, base, states = self.record(id), Path(root).resolve(), {}
+        record, base, states = self.record(id), Path(root).resolve(), dict[str, FileState]()
         if not record.get("mem:fileDigest"):
             raise BadInput("not-a-check", f"{id!r} names no files. Record a check with `rightful memory check`.")
         for name, digest in checks.digests(record.all("mem:fileDigest")).items():
@@ -191,4 +168,4 @@ class Handing(Recording):
             except OSError as error:
                 states[name] = "missing" if isinstance(error, FileNotFoundError) else "unreadable"
         withdrawal = withdrawal_on(self._branch(), record.iri)
-        return Recheck(id, states, withdrawal["core:description"] if withdrawal else None)
+        return FileRecheck(id, states, withdrawal["core:description"] if withdrawal else None)

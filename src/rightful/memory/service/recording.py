@@ -1,7 +1,7 @@
 """Operations on a branch, and what it believes."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, Literal, Self
 
@@ -21,6 +21,11 @@ from rightful.memory.branches import MEMORY, Branch, digest_of, full_name
 from rightful.memory.handlers import OPERATIONS, SIGNED
 from rightful.memory.operations import Inadmissible, Operation
 from rightful.memory.packets import orientation
+from rightful.memory.results import (
+    Belief,
+    Divergence,
+    OperationResult,
+)
 from rightful.memory.transitions import STEWARD, orientation_of
 from rightful.memory.validity import standing
 
@@ -33,53 +38,17 @@ _PROSE = frozenset(
 """The keys of an operation that hold free text. The others hold names, by which records are found again."""
 
 
-@dataclass(frozen=True)
-class Result:
-    """`status` is `recorded` or `duplicate`, or else why not: `conflict`, `stale`, `missing-grounds`, `other-scope`."""
-
-    status: str
-    ids: list[str] = field(default_factory=list)
-    message: str = ""
-
-    @property
-    def ok(self) -> bool:
-        return self.status in ("recorded", "duplicate")
-
-    @property
-    def id(self) -> str:
-        return self.ids[-1]
-
-
-@dataclass(frozen=True)
-class Belief:
-    """`status` is as recorded. `application` is `needs-review` when there are `doubts` about its grounds."""
-
-    id: str
-    topic: str
-    scope: str
-    text: str
-    status: str
-    application: str
-    doubts: list[str]
-    record: str
-
-
-@dataclass(frozen=True)
-class Divergence:
-    """A claim that a merge would take or, if it is a `conflict`, needs a choice on. One in doubt stays."""
-
-    topic: str
-    scope: str
-    conflict: bool
-    ours: Belief | None
-    theirs: Belief
-
-
 def belief_of(branch: Branch, record: Record) -> Belief:
     state = standing(branch, record)
     doubts = [f"{branch.view.record(iri).get('mem:id') or iri.short} {doubt}" for iri, doubt in state.doubts.items()]
     doubts += [] if state.complete else ["its grounds are too many to check"]
-    said = (record["mem:id"], record["mem:topic"], record["mem:scope"], record["mem:text"], record["mem:status"])
+    said: tuple[Any, Any, Any, Any, Any] = (
+        record["mem:id"],
+        record["mem:topic"],
+        record["mem:scope"],
+        record["mem:text"],
+        record["mem:status"],
+    )
     return Belief(*said, state.application(record), doubts, record.iri)
 
 
@@ -124,7 +93,7 @@ class Recording:
         by: str | None = None,
         key: File | None = None,
         source: str = "operation",
-    ) -> Result:
+    ) -> OperationResult:
         """Apply operations in order: all of them, or none. Each has an `op`, and may name its own `branch`.
 
         `by` is the steward who signs those that need approval.
@@ -169,8 +138,8 @@ class Recording:
         try:
             receipts = self._session.writer(create=creating).submit(commands)
         except Inadmissible as refused:
-            return Result(refused.code, [], refused.message)
-        return Result("recorded" if any(each.status == "committed" for each in receipts) else "duplicate", ids)
+            return OperationResult(refused.code, [], refused.message)
+        return OperationResult("recorded" if any(each.status == "committed" for each in receipts) else "duplicate", ids)
 
     def _holds(self, subject: str, operation: Operation, *, creating: bool) -> bool:
         """Say whether a branch has this very operation."""
@@ -191,28 +160,28 @@ class Recording:
             )
         return str(record.iri)
 
-    def init(self, purpose: str, commitments: Iterable[str] = (), **voice: str | None) -> Result:
+    def init(self, purpose: str, commitments: Iterable[str] = (), **voice: str | None) -> OperationResult:
         """Start an actor, with its first orientation. `voice` is `attention`, `uncertainty` and `disagreement`."""
         return self.apply([{"op": "init", "purpose": purpose, "commitments": _listed(commitments), "voice": voice}])
 
-    def event(self, type: str, text: str | None = None, **fields: Any) -> Result:
+    def event(self, type: str, text: str | None = None, **fields: Any) -> OperationResult:
         """Record an observation, testimony, effect, claim, relationship, episode or session."""
         return self.apply([{"op": type, "text": text, **{name.rstrip("_"): value for name, value in fields.items()}}])
 
-    def observe(self, text: str, **fields: Any) -> Result:
+    def observe(self, text: str, **fields: Any) -> OperationResult:
         return self.event("observation", text, **fields)
 
-    def claim(self, topic: str, scope: str, text: str, **fields: Any) -> Result:
+    def claim(self, topic: str, scope: str, text: str, **fields: Any) -> OperationResult:
         """State a claim, or with `revises` replace the current one. It takes `status`, `grounds`, `reason` and `id`."""
         return self.event("claim", text, topic=topic, scope=scope, **fields)
 
-    def retire(self, ground: str, reason: str) -> Result:
+    def retire(self, ground: str, reason: str) -> OperationResult:
         """Withdraw a ground from this branch and its later forks. `Ledger.retract` withdraws one from every branch."""
         return self.apply([{"op": "retire", "ground": ground, "reason": reason}])
 
     def orient(
         self, previous: int, reason: str, *, by: str | None = None, key: File | None = None, **changes: Any
-    ) -> Result:
+    ) -> OperationResult:
         """Revise the orientation, on a steward's signature. What `changes` does not give stays as it is."""
         current = orientation(orientation_of(self._branch(), or_blank=True))
         given = {name: value for name, value in changes.items() if value is not None}
@@ -268,7 +237,7 @@ class Recording:
         *,
         by: str | None = None,
         key: File | None = None,
-    ) -> Result:
+    ) -> OperationResult:
         """Take another branch's claims, as testimony, on a steward's signature. Each conflict needs a choice."""
         chosen = {
             each.theirs.record: [each.ours and each.ours.record, one_of("side", side, ("ours", "theirs"))]
@@ -278,9 +247,9 @@ class Recording:
         try:
             (receipt,) = self._session.submit_signed("memory-merge", MEMORY + self.name, [content], STEWARD, by, key)
         except Inadmissible as refused:
-            return Result(refused.code, [], refused.message)
+            return OperationResult(refused.code, [], refused.message)
         taken = [each["mem:id"] for each in receipt.records if each.type == "mem:Belief"]
-        return Result("recorded" if receipt.records else "duplicate", taken)
+        return OperationResult("recorded" if receipt.records else "duplicate", taken)
 
 
 def _listed(values: Iterable[str]) -> list[str]:

@@ -1,7 +1,6 @@
 """Search finds candidate topics by their words. A match gives no leave to apply a claim: scope and withdrawal do."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 
 import apsw
@@ -10,27 +9,15 @@ from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.modules import SEARCH_INDEX_FILE
 from rightful.core.progress import Progress
 from rightful.memory.branches import Branch
-from rightful.memory.service.recording import Belief, Recording, belief_of
+from rightful.memory.results import (
+    MemorySearch,
+    MemorySearchHit,
+)
+from rightful.memory.service.recording import Recording, belief_of
 from rightful.memory.service.search_index import SearchIndex, opened
 
 MAX_WORDS = 32
 MAX_MATCHES = 20_000
-
-
-@dataclass(frozen=True)
-class Hit:
-    """A current claim. `application` is the claim's own, or `other-scope` if it is not in the scope asked about."""
-
-    claim: Belief
-    application: str
-
-
-@dataclass(frozen=True)
-class Search:
-    """`complete` is false if the search stopped at a bound, so that more topics may match."""
-
-    hits: list[Hit]
-    complete: bool
 
 
 def _words(text: str) -> list[str]:
@@ -44,7 +31,7 @@ def _words(text: str) -> list[str]:
 class Searching(Recording):
     def search(
         self, text: str, *, scope: str | None = None, limit: int = 20, progress: Progress | None = None
-    ) -> Search:
+    ) -> MemorySearch:
         """The current claims where this branch's history has a claim with all these words.
 
         Matches in a topic or scope come first, then the newest. With `scope`, each topic's claim there is given too.
@@ -65,7 +52,7 @@ class Searching(Recording):
             )
             raise StorageFailure("search-index", message) from error
 
-    def _search(self, words: list[str], scope: str | None, limit: int, progress: Progress | None) -> Search:
+    def _search(self, words: list[str], scope: str | None, limit: int, progress: Progress | None) -> MemorySearch:
         journal = self._session.journal()
         with opened(journal) as index:
             index.catch_up(progress)
@@ -82,8 +69,10 @@ class Searching(Recording):
                         break
                 records = filter(None, (branch.latest("mem:Belief", *key) for key in islice(found, limit)))
                 claims = [belief_of(branch, record) for record in records]
-        hits = [Hit(each, each.application if scope in (None, each.scope) else "other-scope") for each in claims]
-        return Search(hits, len(found) <= limit and read < MAX_MATCHES)
+        hits = [
+            MemorySearchHit(each, each.application if scope in (None, each.scope) else "other-scope") for each in claims
+        ]
+        return MemorySearch(hits, len(found) <= limit and read < MAX_MATCHES)
 
     def _matches(self, index: SearchIndex, branch: Branch, words: list[str]) -> Iterator[tuple[str, str]]:
         for columns in ("key", "key text"):

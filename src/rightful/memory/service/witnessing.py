@@ -1,7 +1,6 @@
 """Criteria, witnesses, assessments and candidate revisions, and the path by which an effect comes back."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import pyoxigraph as ox
@@ -11,48 +10,15 @@ from rightful.core.records import Record
 from rightful.graph.sparql import frame, library
 from rightful.graph.turtle import value_of
 from rightful.memory.branches import Branch
-from rightful.memory.service.recording import Recording, Result
+from rightful.memory.results import (
+    Assessment,
+    OperationResult,
+    ReturnPath,
+    Witness,
+)
+from rightful.memory.service.recording import Recording
 
 _ON_PATHS = ("Effect", "Observation", "WitnessCheck", "Assessment", "Revision", "Belief", "Reply")
-
-
-@dataclass(frozen=True)
-class Witness:
-    """`kept` and `lost` are computed against the reference. `losses` and `checks` are as their author gave them."""
-
-    id: str
-    reference: str
-    version: int
-    candidate: str | None
-    kept: list[str]
-    lost: list[str]
-    losses: list[str]
-    checks: dict[str, str]
-
-
-@dataclass(frozen=True)
-class Assessment:
-    """`outcome` is `satisfied`, or else `failed` or `unknown` for the reasons in `shortfalls`."""
-
-    id: str
-    criterion: str
-    version: int
-    outcome: str
-    shortfalls: list[str]
-    witness: Witness
-    record: str
-
-
-@dataclass(frozen=True)
-class ReturnPath:
-    """The ids of the links, as far as they go. `missing` names the first that is absent, or is `nothing`."""
-
-    effect: str
-    observation: str | None
-    assessment: str | None
-    revision: str | None
-    decision: str | None
-    missing: str
 
 
 def _witness(branch: Branch, record: Record) -> Witness:
@@ -79,14 +45,14 @@ def _assessment(branch: Branch, record: Record) -> Assessment:
 class Witnessing(Recording):
     def criterion(
         self, name: str, reason: str, *, by: str | None = None, key: File | None = None, **fields: Any
-    ) -> Result:
+    ) -> OperationResult:
         """Adopt a criterion or, with `previous`, its next version, on a steward's signature.
 
         It takes `requires`, `keeps`, `tolerance`, `perspective` and `reopen`. Nothing carries over between versions.
         """
         return self.apply([{"op": "criterion", "name": name, "reason": reason, **fields}], by=by, key=key)
 
-    def _afresh(self, operation: dict[str, Any]) -> Result:
+    def _afresh(self, operation: dict[str, Any]) -> OperationResult:
         """The same words about a later state are another record, so the default id holds the branch's version."""
         return self.apply([operation | {"id": operation["id"] or f"{operation['op']}-at-{self._next_number()}"}])
 
@@ -103,7 +69,7 @@ class Witnessing(Recording):
         checks: Mapping[str, tuple[str, str]] | None = None,
         losses: Iterable[str] = (),
         id: str | None = None,
-    ) -> Result:
+    ) -> OperationResult:
         """Record what this branch has kept and lost of a reference branch at a version, and what was checked.
 
         `checks` gives for each name `passed` or `failed`, and the id of the observation or testimony that shows it.
@@ -112,7 +78,9 @@ class Witnessing(Recording):
         about = {"from": reference, "at": at, "candidate": candidate}
         return self._afresh({"op": "witness", "id": id, "reason": reason, **about, **told})
 
-    def assess(self, witness: str, criterion: str, *, version: int | None = None, id: str | None = None) -> Result:
+    def assess(
+        self, witness: str, criterion: str, *, version: int | None = None, id: str | None = None
+    ) -> OperationResult:
         """Judge a witness under a criterion: its latest version, or any other. `assessment` reads the outcome."""
         return self._afresh({"op": "assess", "id": id, "witness": witness, "criterion": criterion, "version": version})
 
@@ -127,17 +95,17 @@ class Witnessing(Recording):
             branch = self._branch()
             return [_assessment(branch, branch.view.record(iri)) for iri in branch.log() if iri.kind == "Assessment"]
 
-    def propose(self, revises: str, text: str, *, criterion: str, reason: str, **fields: Any) -> Result:
+    def propose(self, revises: str, text: str, *, criterion: str, reason: str, **fields: Any) -> OperationResult:
         """Put forward a revision of a claim, to be tested under a criterion. It takes `status`, `grounds` and `id`."""
         claim = self.record(revises)
         key = {"topic": claim.get("mem:topic") or revises, "scope": claim.get("mem:scope") or revises}
         return self.event("propose", text, revises=revises, criterion=criterion, reason=reason, **key | fields)
 
-    def accept(self, candidate: str, assessment: str | None = None, *, id: str | None = None) -> Result:
+    def accept(self, candidate: str, assessment: str | None = None, *, id: str | None = None) -> OperationResult:
         """Make a candidate the current claim, under `id`. It is refused as `untested`, `not-satisfied` or `stale`."""
         return self.apply([{"op": "accept", "id": id, "candidate": candidate, "assessment": assessment}])
 
-    def reject(self, candidate: str, reason: str, assessment: str | None = None) -> Result:
+    def reject(self, candidate: str, reason: str, assessment: str | None = None) -> OperationResult:
         """Close a candidate. It stays in the history, with its tests."""
         return self.apply([{"op": "reject", "candidate": candidate, "reason": reason, "assessment": assessment}])
 

@@ -1,18 +1,25 @@
-"""The branches of every actor's memory."""
+"""What the explorer shows of the branches of memory. Nothing here writes."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from rightful.core.iris import Iri
 from rightful.ledger.session import Session
-from rightful.memory.branches import MEMORY, Branch
+from rightful.memory.branches import MAIN, MEMORY, Branch
 from rightful.memory.packets import orientation
 from rightful.memory.transitions import orientation_of
 
 
 @dataclass(frozen=True)
-class Listed:
-    """`fork` is the branch that it left, and that one's version then."""
+class BranchSummary:
+    """The heading of a branch's page.
+
+    Attributes:
+        name: `ACTOR/BRANCH`.
+        record: The IRI of the branch's record.
+        fork: The name of the branch that it was forked from, and that one's version then.
+        orientation: Its current orientation, as a packet shows it.
+    """
 
     name: str
     record: Iri
@@ -21,12 +28,23 @@ class Listed:
 
 
 def branch_names(session: Session) -> list[str]:
-    """By actor, each one's main branch first."""
-    names = [subject.name.removeprefix(MEMORY) for subject in session.journal().subjects(MEMORY)]
-    return sorted(names, key=lambda name: (name.partition("/")[0], not name.endswith("/main"), name))
+    """List every branch, by actor. An actor's main branch comes before its others."""
+    subjects = session.journal().subjects(MEMORY)
+    names = [subject.name.removeprefix(MEMORY) for subject in subjects]
+    return sorted(names, key=_listing_order)
 
 
-def described(session: Session, name: str) -> Listed:
+def _listing_order(name: str) -> tuple[str, bool, str]:
+    actor, _, branch = name.partition("/")
+    return actor, branch != MAIN, name
+
+
+def summarise_branch(session: Session, name: str) -> BranchSummary:
+    """Read where a branch came from, and its orientation."""
     branch = Branch(session.view(), name)
-    fork = next(((each.subject.removeprefix(MEMORY), each.until) for each in branch.lineage[1:]), None)
-    return Listed(name, branch.record.iri, fork, orientation(orientation_of(branch, or_blank=True)))
+    fork = None
+    if len(branch.lineage) > 1:
+        parent = branch.lineage[1]
+        fork = (parent.subject.removeprefix(MEMORY), parent.until)
+    current = orientation_of(branch, or_blank=True)
+    return BranchSummary(name=name, record=branch.record.iri, fork=fork, orientation=orientation(current))
