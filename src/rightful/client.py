@@ -9,12 +9,13 @@ from typing import IO, TYPE_CHECKING, Self, Unpack, overload
 from rightful.algebra import as_of
 from rightful.algebra import service as algebra
 from rightful.algebra.ingestion.batches import BATCH_ROWS
-from rightful.algebra.ingestion.summary import Summary
+from rightful.algebra.ingestion.inputs import Input
+from rightful.algebra.ingestion.summary import IngestionSummary
 from rightful.algebra.purpose import Purpose
-from rightful.algebra.service import Input, PurposeLike
-from rightful.algebra.traces import Trace
+from rightful.algebra.service import PurposeLike
+from rightful.algebra.traces.views import Trace
 from rightful.algebra.what_if import comparison
-from rightful.algebra.what_if.comparison import Comparison
+from rightful.algebra.what_if.comparison import ActionComparison
 from rightful.core.paths import File
 from rightful.core.progress import Progress
 from rightful.core.records import Record, Scalar
@@ -187,7 +188,7 @@ class Ledger:
         scheduler: str | None = None,
         progress: Progress | None = None,
         batch: int = BATCH_ROWS,
-    ) -> Summary:
+    ) -> IngestionSummary:
         """Take events to actions. An input is a file, a binary stream, "-" for standard input, or some mappings.
 
         `entity` is registered, and is the entity of the rows that name none. With `entity_from_file`, that is each
@@ -255,7 +256,7 @@ class Ledger:
 
     def what_if(
         self, purpose: PurposeLike, *, against: str | None = None, progress: Progress | None = None
-    ) -> Comparison:
+    ) -> ActionComparison:
         """The actions, of any purpose, that this version would have added, dropped or changed. Nothing is written.
 
         It replaces the version `against`: by default the latest of its name that rows or an arrow have fed.
@@ -480,7 +481,7 @@ class Ledger:
         """Clear the indexes and rewrite the journal's files, if an erasure stopped before that. True if one had."""
         return erasure.finish_erasing(self.session)
 
-    def demo(self, name: str = DEFAULT_EXAMPLE) -> list[Summary] | list[Scene]:
+    def demo(self, name: str = DEFAULT_EXAMPLE) -> list[IngestionSummary] | list[Scene]:
         """Run a bundled example into this store. A scripted one gives scenes, and any other a summary of each run."""
         return examples.demo(self.session, name)
 

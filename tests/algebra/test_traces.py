@@ -9,7 +9,7 @@ from support import ACT, meaning, minute, purpose, reading, readings, records
 
 from rightful import BadInput, Ledger
 from rightful.algebra.semirings import Semiring
-from rightful.algebra.terms import Term
+from rightful.algebra.traces.terms import TraceTerm
 
 ADMIT = "Admit(Event(RawData), RawData)"
 COUNTING = Semiring(0, 1, operator.add, operator.mul)
@@ -97,7 +97,7 @@ def test_a_window_is_one_line_of_a_term_that_forgets_identities(ledger):
     assert str(ledger.trace(features[69].iri).terms) == f"ComputeFeature(Window(70 × {ADMIT}))"
     assert ledger.trace(features[69].iri).terms == ledger.trace(features[-1].iri).terms
     assert ledger.trace(features[68].iri).terms != ledger.trace(features[-1].iri).terms
-    assert last(ledger, "Event").terms == Term("Event", (Term("RawData"),))
+    assert last(ledger, "Event").terms == TraceTerm("Event", (TraceTerm("RawData"),))
 
 
 @pytest.mark.parametrize("needed", [1, 2, 3])

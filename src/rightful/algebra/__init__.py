@@ -9,9 +9,9 @@ from rightful.algebra.claims import form_claim
 from rightful.algebra.context import Context, assemble_context, project_context
 from rightful.algebra.evidence import admit
 from rightful.algebra.features import compute_feature
-from rightful.algebra.loading import load_purpose
 from rightful.algebra.meaning import interpret, signal
 from rightful.algebra.purpose import Purpose
+from rightful.algebra.purposes.loading import load_purpose
 from rightful.algebra.results import Control, Emission, NoReading, NoSignal, Rejection
 from rightful.algebra.sandbox import Sandbox
 from rightful.algebra.transport import rewrap, transport

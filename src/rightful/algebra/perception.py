@@ -44,6 +44,10 @@ class Arrival:
     exact_content: dict[str, Any] | None = None
     """The content as it arrived, if a password was taken from its source."""
 
+    @property
+    def may_register(self) -> bool:
+        return bool(self.kind and self.kind.entity and self.kind.entity.register)
+
     def fingerprint(self, entity: str) -> bytes:
         return sha256(_encode([entity, self.exact_content or self.content]).encode()).digest()[:16]
 

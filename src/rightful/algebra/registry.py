@@ -1,6 +1,7 @@
-"""Purposes and entities: what must be registered before anything can mean something.
+"""Purposes and entities: what must be in the store before an event can mean anything.
 
-A version of a purpose never changes, and an identifier never moves to another entity.
+Each kind of command here has a function that makes it, followed by its handler. A version of a purpose never changes,
+and an identifier never moves to another entity.
 """
 
 import json
@@ -8,10 +9,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from rightful.algebra.purpose import NAME, Purpose
+from rightful.algebra import records
+from rightful.algebra.purpose import NAME, Purpose, Registration
 from rightful.core.errors import BadInput
-from rightful.core.records import Record
-from rightful.core.spelling import has_surrogate
+from rightful.core.iris import Iri
+from rightful.core.records import Scalar, Value
+from rightful.core.spelling import has_surrogate, read_value
+from rightful.journal.journal import Journal
 from rightful.ledger.command import Command, canonical
 from rightful.ledger.declarations import rdf
 from rightful.ledger.declarations.table import Source
@@ -19,30 +23,67 @@ from rightful.ledger.declarations.trees import build, tree_of
 from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
 
-PURPOSES, IDENTITIES, CASES = "purpose/", "identity/", "case/"
+# What the names of the subjects start with.
+PURPOSES = "purpose/"
+IDENTITIES = "identity/"
+CASES = "case/"
+REFUSED = "refused/"
+
 OBSERVERS = "observers"
+"""The subject that has, for each purpose that observes others' actions, the version that does so."""
 MAX_IDENTIFIER = 256
-_FACTS = ("attr:", "rel:")
+
+# What the terms of an entity's facts start with.
+ATTRIBUTE = "attr:"
+RELATIONSHIP = "rel:"
 
 
 def case_subject(purpose_key: str, entity: str) -> str:
-    """The subject of one entity under one version of a purpose."""
+    """Name the subject of one entity under one version of a purpose."""
     return f"{CASES}{purpose_key}/{entity}"
 
 
+# Purposes
+
+
+def declared(source: Transaction | View, key: str) -> Purpose:
+    """Read a stored purpose by its NAME@VERSION. Every declaration in it knows its IRI."""
+    iri = source.state(PURPOSES + key).get("purpose")
+    if iri is None:
+        raise BadInput("unknown-purpose", f"The purpose {key} is not in this store. Run or declare its file first.")
+    return rdf.stored(Purpose, iri, view_of(source))
+
+
+def purpose_keys(journal: Journal) -> list[str]:
+    """List the store's purposes, as NAME@VERSION."""
+    return [subject.name.removeprefix(PURPOSES) for subject in journal.subjects(PURPOSES)]
+
+
 def declaration(purpose: Purpose) -> Command:
+    """Make the command that stores a purpose. Its file's entities are no part of the version, and are left out."""
     return Command("declare", PURPOSES + purpose.key, tree_of(replace(purpose, entities={})))
 
 
-def declare(run: Transaction) -> None:
-    purpose = build(Purpose, dict(run.command.content), Source("the purpose", {}))
-    if (known := run.state().get("purpose")) is None:
-        run.set_state("purpose", rdf.mint(run, purpose).iri)
-        if any(kind.observes for kind in purpose.events.values()) or purpose.name in run.view.state(OBSERVERS):
-            run.next.append(Command("subscribe", OBSERVERS, {"purpose": purpose.key}))
+def declare(transaction: Transaction) -> None:
+    """Write a version of a purpose. If the store has it already, check that it has not changed."""
+    purpose = build(Purpose, dict(transaction.command.content), Source("the purpose", {}))
+    known = transaction.state().get("purpose")
+    if known is not None:
+        _check_unchanged(rdf.stored(Purpose, known, transaction.view), purpose)
         return
-    before, after = tree_of(rdf.stored(Purpose, known, run.view)), tree_of(purpose)
-    if changed := [key for key in before | after if before.get(key) != after.get(key)]:
+
+    transaction.set_state("purpose", rdf.mint(transaction, purpose).iri)
+    observes = any(event.observes for event in purpose.events.values())
+    # A version that observes nothing must still take the place of an earlier one that did.
+    if observes or purpose.name in transaction.view.state(OBSERVERS):
+        transaction.next.append(Command("subscribe", OBSERVERS, {"purpose": purpose.key}))
+
+
+def _check_unchanged(stored: Purpose, purpose: Purpose) -> None:
+    before = tree_of(stored)
+    after = tree_of(purpose)
+    changed = [key for key in before | after if before.get(key) != after.get(key)]
+    if changed:
         message = (
             f"{purpose.name} {purpose.version} is already in this store, and its {', '.join(changed)} changed since. "
             "Give the changed purpose a new version, or use another store."
@@ -50,27 +91,64 @@ def declare(run: Transaction) -> None:
         raise BadInput("changed-purpose", message, purpose=purpose.name, version=purpose.version)
 
 
-def subscribe(run: Transaction) -> None:
-    """Of a purpose's versions, the one declared last is the one that observes."""
-    purpose = declared(run, run.command.content["purpose"])
-    run.set_state(purpose.name, run.mint_properties("alg:Subscription", {"alg:purpose": purpose.iri}).iri)
+def subscribe(transaction: Transaction) -> None:
+    """Write that a version of a purpose observes actions, in place of any version that was declared before it."""
+    purpose = declared(transaction, transaction.command.content["purpose"])
+    assert purpose.iri, "a stored purpose knows its IRI"
+    subscription = transaction.mint(records.Subscription(purpose=Iri(purpose.iri)))
+    transaction.set_state(purpose.name, subscription.iri)
 
 
-def declared(source: Transaction | View, key: str) -> Purpose:
-    """A stored purpose, in which every declaration knows its IRI."""
-    iri = source.state(PURPOSES + key).get("purpose")
-    if iri is None:
-        raise BadInput("unknown-purpose", f"The purpose {key} is not in this store. Run or declare its file first.")
-    return rdf.stored(Purpose, iri, view_of(source))
+def declaration_with_entities(purpose: Purpose) -> list[Command]:
+    """Make the commands that store a purpose, and then the entities that its file lists."""
+    return [declaration(purpose), *listed_entities(purpose)]
 
 
-def resolve(source: Transaction | View, identifier: str) -> Record | None:
-    """The registered entity that an identifier names."""
-    iri = source.state(IDENTITIES + identifier).get("entity")
-    return source.record(iri) if iri else None
+def listed_entities(purpose: Purpose) -> list[Command]:
+    """Make the commands that register the entities that a purpose's file lists."""
+    commands: list[Command] = []
+    for entity in purpose.entities.values():
+        commands.append(registration(entity.name, _read_attributes(purpose, entity), from_file=True))
+        commands += [identification(identifier, entity.name) for identifier in entity.identifiers]
+    # Relationships come last, because both their ends must be registered.
+    for entity in purpose.entities.values():
+        relationships = {name: setting.value for name, setting in entity.relationships.items()}
+        commands.append(registration(entity.name, relationships=relationships, from_file=True))
+    return commands
 
 
-def _identity(identifier: str) -> str:
+def _read_attributes(purpose: Purpose, entity: Registration) -> dict[str, object]:
+    """Read an entity's attributes, which are text in the file, as the types that the purpose gives them."""
+    attributes: dict[str, object] = {}
+    for name, setting in entity.attributes.items():
+        try:
+            value = read_value(setting.value, purpose.attributes[name].type, decimal=".")
+        except ValueError as error:
+            raise setting.error("", str(error)) from None
+        if value is not None:
+            attributes[name] = value
+    return attributes
+
+
+# Entities
+
+
+def resolve(source: Transaction | View, identifier: str) -> records.Entity | None:
+    """Return the registered entity that an identifier names, or None."""
+    found = source.state(IDENTITIES + identifier).get("entity")
+    if not found:
+        return None
+    iri: Iri[records.Entity] = Iri(found)
+    return source.record(iri)
+
+
+def identifiers(journal: Journal) -> list[str]:
+    """List the names of the store's entities, and their other identifiers."""
+    return [subject.name.removeprefix(IDENTITIES) for subject in journal.subjects(IDENTITIES)]
+
+
+def _identity_subject(identifier: str) -> str:
+    """Name the subject of an identifier, or raise BadInput if the text cannot be one."""
     if not 0 < len(identifier) <= MAX_IDENTIFIER or identifier != identifier.strip() or has_surrogate(identifier):
         problem = f"1 to {MAX_IDENTIFIER} whole characters, with no space at either end"
         raise BadInput("bad-identifier", f"{identifier[:80]!r} cannot name an entity: use {problem}.")
@@ -79,66 +157,130 @@ def _identity(identifier: str) -> str:
 
 def registration(
     name: str,
-    attributes: Mapping[str, Any] | None = None,
+    attributes: Mapping[str, object] | None = None,
     relationships: Mapping[str, str] | None = None,
     *,
     from_file: bool = False,
 ) -> Command:
-    """A file is read on every run, so what it says is applied once, and does not undo a later registration."""
-    facts = {f"attr:{key}": value for key, value in (attributes or {}).items()}
-    facts |= {f"rel:{key}": value for key, value in (relationships or {}).items()}
+    """Make the command that registers an entity, or adds to its facts.
+
+    A purpose's file is read for every ingestion. So a fact that is `from_file` is applied once, and does not undo what
+    a later registration says.
+    """
+    facts: dict[str, Any] = {}
+    for key, value in (attributes or {}).items():
+        facts[f"{ATTRIBUTE}{key}"] = value
+    for key, value in (relationships or {}).items():
+        facts[f"{RELATIONSHIP}{key}"] = value
     for term, value in facts.items():
-        key, kind = term.partition(":")[2], type(value)
-        if not NAME.fullmatch(key):
-            raise BadInput("bad-attribute", f"{key!r} cannot be a name: use letters, digits, - and _.")
-        number = kind in (int, float, bool) and term.startswith("attr:") and abs(value) < 2**63
-        if not (number or (kind is str and not has_surrogate(value))):
-            raise BadInput(
-                "bad-attribute", f"{key} is {value!r:.80}. Give text, true or false, or a number below 2^63."
-            )
-    return Command("register", _identity(name), {"facts": facts, "from_file": from_file})
+        _check_fact(term, value)
+    return Command("register", _identity_subject(name), {"facts": facts, "from_file": from_file})
 
 
-def register(run: Transaction) -> None:
-    """Register an entity, and merge what the command says of it into its profile."""
-    name, content = run.subject.name.removeprefix(IDENTITIES), run.command.content
-    entity, profile = run.get_record("entity"), run.get_record("profile")
-    known = {key: value for key, value in (profile.properties if profile else {}).items() if key.startswith(_FACTS)}
-    filed = json.loads(profile["alg:asDeclared"]) if profile else {}
-    changes = {}
-    for term, value in sorted(content["facts"].items()):
-        related = resolve(run, value) if term.startswith("rel:") else None
-        if term.startswith("rel:") and related is None:
-            raise BadInput("unknown-entity", f"The {term[4:]} of {name!r} is {value!r}, which is not registered.")
-        fact = related.iri if related else value
-        if repr(filed.get(term)) != repr(value) if content["from_file"] else repr(known.get(term)) != repr(fact):
-            changes[term] = fact
+def _check_fact(term: str, value: Any) -> None:
+    key = term.partition(":")[2]
+    if not NAME.fullmatch(key):
+        raise BadInput("bad-attribute", f"{key!r} cannot be a name: use letters, digits, - and _.")
+    # A subclass, such as an enum, would not read back from the store as it was given.
+    is_number = type(value) in (int, float, bool) and term.startswith(ATTRIBUTE) and abs(value) < 2**63
+    is_text = type(value) is str and not has_surrogate(value)
+    if not (is_number or is_text):
+        raise BadInput("bad-attribute", f"{key} is {value!r:.80}. Give text, true or false, or a number below 2^63.")
+
+
+def register(transaction: Transaction) -> None:
+    """Write an entity if it is new, and a new profile for it if the command changes any of its facts."""
+    name = transaction.subject.name.removeprefix(IDENTITIES)
+    entity = resolve(transaction, name)
+    profile = _own_profile(transaction)
+    changes = _changed_facts(transaction, name, profile)
+
     if entity is None:
-        entity = run.mint_properties("alg:Entity", {"core:name": name})
-        run.set_state("entity", entity.iri)
-    elif changes and entity["core:name"] != name:
-        raise BadInput("identifier-taken", f"{name!r} is an identifier of {entity['core:name']!r}. Use that name.")
-    if changes:
-        links = {
-            "prov:specializationOf": entity.iri,
-            "alg:revises": profile.iri if profile else None,
-            "alg:asDeclared": canonical(filed | content["facts"] if content["from_file"] else filed),
-        }
-        run.set_state("profile", run.mint_properties("alg:Profile", links | known | changes).iri)
+        entity = transaction.mint(records.Entity(name=name))
+        transaction.set_state("entity", entity.iri)
+    elif changes and entity.name != name:
+        raise BadInput("identifier-taken", f"{name!r} is an identifier of {entity.name!r}. Use that name.")
+    if not changes:
+        return
+
+    content = transaction.command.content
+    filed = _filed_facts(profile)
+    if content["from_file"]:
+        filed |= content["facts"]
+    links = {
+        "prov:specializationOf": entity.iri,
+        "alg:revises": profile.iri if profile else None,
+        "alg:asDeclared": canonical(filed),
+    }
+    # The facts are stored in the order in which they became known, with attributes and relationships mixed.
+    revised = transaction.mint_properties(records.Profile.type, {**links, **_known_facts(profile), **changes})
+    transaction.set_state("profile", revised.iri)
+
+
+def _own_profile(transaction: Transaction) -> records.Profile | None:
+    found = transaction.slot("profile")
+    if not found:
+        return None
+    iri: Iri[records.Profile] = Iri(found)
+    return transaction.record(iri)
+
+
+def _known_facts(profile: records.Profile | None) -> dict[str, Value]:
+    """Return a profile's attributes and relationships, by term."""
+    if profile is None:
+        return {}
+    return {term: value for term, value in profile.properties.items() if term.startswith((ATTRIBUTE, RELATIONSHIP))}
+
+
+def _filed_facts(profile: records.Profile | None) -> dict[str, Any]:
+    """Return what purposes' files last said of an entity, by term."""
+    if profile is None:
+        return {}
+    return dict(json.loads(profile.as_declared))
+
+
+def _changed_facts(transaction: Transaction, name: str, profile: records.Profile | None) -> dict[str, Scalar]:
+    """Return the facts of a registration that are news, as a profile holds them."""
+    content = transaction.command.content
+    known = _known_facts(profile)
+    filed = _filed_facts(profile)
+    changes: dict[str, Scalar] = {}
+    for term, given in sorted(content["facts"].items()):
+        fact: Scalar = given
+        if term.startswith(RELATIONSHIP):
+            related = resolve(transaction, given)
+            if related is None:
+                relationship = term.removeprefix(RELATIONSHIP)
+                message = f"The {relationship} of {name!r} is {given!r}, which is not registered."
+                raise BadInput("unknown-entity", message)
+            fact = related.iri
+
+        # Python finds 1, 1.0 and True equal, so their texts are compared.
+        if content["from_file"]:
+            is_news = repr(filed.get(term)) != repr(given)
+        else:
+            is_news = repr(known.get(term)) != repr(fact)
+        if is_news:
+            changes[term] = fact
+    return changes
 
 
 def identification(identifier: str, entity: str) -> Command:
-    return Command("identify", _identity(identifier), {"entity": entity})
+    """Make the command that gives an entity another identifier."""
+    return Command("identify", _identity_subject(identifier), {"entity": entity})
 
 
-def identify(run: Transaction) -> None:
-    """Make another identifier resolve to a registered entity."""
-    identifier, name = run.subject.name.removeprefix(IDENTITIES), run.command.content["entity"]
-    entity, taken = resolve(run, name), run.get_record("entity")
+def identify(transaction: Transaction) -> None:
+    """Write that another identifier resolves to a registered entity."""
+    identifier = transaction.subject.name.removeprefix(IDENTITIES)
+    name = transaction.command.content["entity"]
+    entity = resolve(transaction, name)
     if entity is None:
         raise BadInput("unknown-entity", f"{name!r} is not registered.")
-    if taken is None:
-        run.mint_properties("alg:Identifier", {"core:name": identifier, "alg:entity": entity.iri})
-        run.set_state("entity", entity.iri)
-    elif taken.iri != entity.iri:
-        raise BadInput("identifier-taken", f"{identifier!r} already names {taken['core:name']!r}, not {name!r}.")
+
+    owner = resolve(transaction, identifier)
+    if owner is None:
+        transaction.mint(records.Identifier(name=identifier, entity=entity.iri))
+        transaction.set_state("entity", entity.iri)
+    elif owner.iri != entity.iri:
+        raise BadInput("identifier-taken", f"{identifier!r} already names {owner.name!r}, not {name!r}.")

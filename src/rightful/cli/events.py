@@ -25,7 +25,7 @@ from rightful.core.iris import Iri
 
 if TYPE_CHECKING:
     from rightful import Ledger
-    from rightful.algebra.ingestion.summary import Summary
+    from rightful.algebra.ingestion.summary import IngestionSummary
 
 _EXAMPLES = (
     "print-farm, machine-health, sales-support, fines, protected-endpoint, cache-review, coding-agent or airline"
@@ -161,7 +161,7 @@ def _store_option(ledger: "Ledger", given: str | None) -> str:
     return f" --store {shlex.quote(place.public_setting if place.url else given)}" if given else ""
 
 
-def _say_summary(summary: "Summary") -> None:
+def _say_summary(summary: "IngestionSummary") -> None:
     say(f"{summary.purpose}: {summary.rows:,} rows, {summary.new:,} new, {summary.duplicates:,} already in the store")
     say(*(f"{count:>9,}  {outcome.replace('-', ' ')}" for outcome, count in summary.outcomes.most_common()))
     if summary.actions:

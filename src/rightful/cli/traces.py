@@ -9,7 +9,7 @@ from rightful.cli.common import JsonOption, StoreOption, open_ledger, say, say_j
 from rightful.core.errors import BadInput, suggest
 
 if TYPE_CHECKING:
-    from rightful.algebra.traces import Trace
+    from rightful.algebra.traces.views import Trace
 
 
 class View(StrEnum):

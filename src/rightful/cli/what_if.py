@@ -11,8 +11,8 @@ from rightful.core.iris import Iri
 from rightful.core.times import show_time
 
 if TYPE_CHECKING:
-    from rightful.algebra.what_if.comparison import Comparison, Difference
-    from rightful.algebra.what_if.history import Act
+    from rightful.algebra.what_if.actions import ComparedAction
+    from rightful.algebra.what_if.comparison import ActionComparison, ActionDifference
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Freeze inputs and actions, and compare with them.")
 
@@ -59,7 +59,7 @@ def compare(file: _File, purpose: WithOption = None, against: AgainstOption = No
     report(comparison, json)
 
 
-def report(comparison: "Comparison", json: bool) -> None:
+def report(comparison: "ActionComparison", json: bool) -> None:
     if json:
         say_json({"ok": comparison.ok, **vars(comparison)})
     else:
@@ -68,7 +68,7 @@ def report(comparison: "Comparison", json: bool) -> None:
         raise typer.Exit(FINDING)
 
 
-def _describe(found: "Comparison") -> None:
+def _describe(found: "ActionComparison") -> None:
     counts = Counter[str](each.change for each in found.differences)
     changes = ", ".join(f"{counts[change]:,} {change}" for change in ("added", "dropped", "changed"))
     ran = f"{found.purpose} in place of {found.against}" if found.purpose else "The frozen versions"
@@ -86,7 +86,7 @@ def _describe(found: "Comparison") -> None:
         say(f"And {hidden:,} more, which --json lists.")
 
 
-def _row(difference: "Difference") -> tuple[str, ...]:
+def _row(difference: "ActionDifference") -> tuple[str, ...]:
     before, after = difference.before, difference.after
     act = before or after
     assert act
@@ -99,6 +99,6 @@ def _row(difference: "Difference") -> tuple[str, ...]:
     return difference.change, act.action, *where, ", ".join(detail)
 
 
-def _details(act: "Act") -> dict[str, object]:
+def _details(act: "ComparedAction") -> dict[str, object]:
     arguments = {f"?{name}": value for name, value in act.arguments.items()}
     return arguments | {"confidence": act.confidence, "approval": act.approval}

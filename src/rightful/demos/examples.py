@@ -12,7 +12,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from rightful.algebra.arrows.service import Arrows
-from rightful.algebra.ingestion.summary import Summary
+from rightful.algebra.ingestion.summary import IngestionSummary
 from rightful.algebra.service import run
 from rightful.core.errors import BadInput, suggest
 from rightful.core.resources import EXAMPLES
@@ -31,7 +31,7 @@ _MANIFESTS = ("demo.json", "script.json")
 
 
 @dataclass(frozen=True)
-class Step:
+class ExampleStep:
     purpose: str
     file: str
     entity: str | None = None
@@ -41,7 +41,7 @@ class Step:
 class Example:
     name: str
     about: str
-    steps: list[Step]
+    steps: list[ExampleStep]
     arrows: str | None = None
     commands: list[list[str]] = field(default_factory=list)
     """How a copy of a scripted example starts. `{}` stands for its folder."""
@@ -72,12 +72,12 @@ def example(name: str = DEFAULT_EXAMPLE) -> Example:
         message = f"There is no example {name!r}.{suggest(name, names)} The examples are: {', '.join(names)}."
         raise BadInput("unknown-example", message)
     manifest = json.loads(files[name].read_text("utf-8"))
-    steps = [Step(**step) for step in manifest.get("run", ())]
+    steps = [ExampleStep(**step) for step in manifest.get("run", ())]
     given = {key: manifest[key] for key in ("arrows", "commands", "needs_store") if key in manifest}
     return Example(name, manifest["about"], steps, **given)
 
 
-def demo(session: Session, name: str = DEFAULT_EXAMPLE) -> list[Summary] | list[Scene]:
+def demo(session: Session, name: str = DEFAULT_EXAMPLE) -> list[IngestionSummary] | list[Scene]:
     """Run a bundled example into this store. A scripted one gives scenes, and any other a summary of each run."""
     chosen, folder = example(name), EXAMPLES / name
     if name in SCRIPTS:

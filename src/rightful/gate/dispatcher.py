@@ -2,14 +2,15 @@
 
 import inspect
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar
 
 from rightful.algebra import registry
-from rightful.algebra.ingestion.batches import Addressed, Ingestion, commit
+from rightful.algebra.ingestion.batches import Ingestion
+from rightful.algebra.ingestion.intake import Addressed, commit
 from rightful.algebra.perception import Perceiver
 from rightful.algebra.purpose import EventType, Purpose
 from rightful.connectors.json_rows import row_from_mapping
@@ -28,7 +29,6 @@ from rightful.gate.verdicts import Verdict
 from rightful.graph.sparql.rules import spelling
 from rightful.ledger.command import Command, received_at
 from rightful.ledger.view import View
-from rightful.ledger.writer import Writer
 from rightful.provenance.validity import expiry_of
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -44,17 +44,6 @@ class Carried:
     verdict: Verdict
     result: Any = None
     error: Exception | None = None
-
-
-class _Uncommitted(Ingestion):
-    """Adds the rows that it is fed to a list, so that they can commit together with other commands."""
-
-    def __init__(self, writer: Writer, perceiver: Perceiver, rows: list[Addressed]) -> None:
-        super().__init__(writer, perceiver)
-        self._rows = rows
-
-    def _take(self, rows: Sequence[Addressed]) -> None:
-        self._rows.extend(rows)
 
 
 class Carrying(Guarding):
@@ -187,7 +176,7 @@ class Carrying(Guarding):
             purpose, entity, row = self._as_event(record)
             # An event would bring back an entity that was erased.
             if row and not _action_was_erased(view, record):
-                _Uncommitted(writer, Perceiver(purpose, entity), rows).feed([row])
+                Ingestion(self._session, Perceiver(purpose, entity), deliver=rows.extend).feed([row])
             subject = view.subject_of(record.iri)
             command = Command("gate-returned", subject, {"record": record.iri}, receipt=received_at(self._now()))
             rows.append(Addressed(entity="", command=command, registers=False, on_conflict=None))

@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, Depends, Request
 from pydantic import Field
 
-from rightful.algebra.ingestion.summary import Summary
+from rightful.algebra.ingestion.summary import IngestionSummary
 from rightful.client import Ledger
 from rightful.core.errors import BadInput, suggest
 from rightful.provenance.approvals import service as approvals
@@ -34,7 +34,9 @@ class _Upload(io.BytesIO):
 
 
 @router.post("/events", tags=["events"], openapi_extra={"requestBody": {"required": True, "content": _EVENTS}})
-async def run(request: Request, purpose: str, caller: Agent, service: Served, entity: str | None = None) -> Summary:
+async def run(
+    request: Request, purpose: str, caller: Agent, service: Served, entity: str | None = None
+) -> IngestionSummary:
     """Take events to actions, under one of the server's purposes. Sending the same events again adds nothing."""
     if purpose not in service.purposes:
         hint = suggest(purpose, service.purposes)

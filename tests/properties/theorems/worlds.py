@@ -1,10 +1,9 @@
 """Generated worlds: purposes, the arrows between them, and a history. A world is plain JSON."""
 
 import json
-from contextlib import ExitStack, closing, contextmanager
-from datetime import datetime, timedelta
+from contextlib import closing
+from datetime import timedelta
 from itertools import permutations
-from unittest.mock import patch
 
 from hypothesis import strategies as st
 from support import minute, parse, records
@@ -214,21 +213,14 @@ def worlds(draw):
     }
 
 
-@contextmanager
-def wall_clock():
+class WallClock:
     """The time of receipt stands still, unless a history waits."""
 
-    class Clock(datetime):
-        reading = minute(10_000)
+    def __init__(self):
+        self.reading = minute(10_000)
 
-        @classmethod
-        def now(cls, zone):
-            return cls.reading
-
-    with ExitStack() as stack:
-        for module in ("ledger.session", "algebra.ingestion.batches"):
-            stack.enter_context(patch(f"rightful.{module}.datetime", Clock))
-        yield Clock
+    def __call__(self):
+        return self.reading
 
 
 def load(purpose):
@@ -240,7 +232,8 @@ def play(world, folder):
     declared = {key: load(each) for key, each in world["purposes"].items()}
     standing = dict(world["arrows"])
     (folder / "arrows.yaml").write_text(json.dumps({"arrows": standing}))
-    with wall_clock() as clock, closing(Ledger(folder)) as ledger:
+    clock = WallClock()
+    with closing(Ledger(folder, clock=clock)) as ledger:
         for each in declared.values():
             ledger.declare(each)
         ledger.arrows.declare(folder / "arrows.yaml")

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from rightful.algebra.arrows import registry as arrows
 from rightful.algebra.arrows.registry import Arrow, ArrowFile
-from rightful.algebra.service import as_purpose, declarations
+from rightful.algebra.registry import declaration_with_entities
+from rightful.algebra.service import as_purpose
 from rightful.core.errors import BadInput
 from rightful.ledger.declarations.files import read_tree
 from rightful.ledger.declarations.rdf import check_shapes
@@ -51,7 +52,9 @@ class Arrows:
     def declare(self, file: str | os.PathLike[str]) -> None:
         """Declare a file's arrows, and the purposes that it lists: all of them, or none."""
         loaded = load_arrows(file)
-        commands = [each for name in loaded.purposes for each in declarations(as_purpose(Path(file).parent / name))]
+        commands = [
+            each for name in loaded.purposes for each in declaration_with_entities(as_purpose(Path(file).parent / name))
+        ]
         commands += map(arrows.declaration, parts_first(dict(loaded.arrows)))
         try:
             self._session.writer(create=True).submit(commands)

@@ -1,1 +1,10 @@
-"""Taking rows into the store."""
+"""Ingestion: taking rows into the store, as the command `run` does.
+
+A row passes through the files in this order:
+
+- `inputs.py` reads the rows of a file, a stream or some mappings.
+- `batches.py` has `Ingestion`, which has each row perceived and gathers the rows into batches.
+- `row_ids.py` derives an id for a row, by which the store knows it when it comes again.
+- `intake.py` finds each row's entity, makes its command, and commits a batch.
+- `summary.py` counts what became of the rows.
+"""

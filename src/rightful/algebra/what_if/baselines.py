@@ -18,8 +18,9 @@ from typing import Any, BinaryIO
 
 from rightful.algebra.registry import PURPOSES
 from rightful.algebra.service import PurposeLike
-from rightful.algebra.what_if.comparison import Comparison, compare, reporting
-from rightful.algebra.what_if.history import Act, acts, steps
+from rightful.algebra.what_if.actions import ComparedAction, emitted_actions
+from rightful.algebra.what_if.comparison import ActionComparison, compare, reporting
+from rightful.algebra.what_if.history import steps
 from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
 from rightful.graph.files import spare_journal
@@ -33,7 +34,7 @@ _HEADER_BYTES = 2**20
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedBaseline:
     file: str
     purposes: list[str]
     rows: int
@@ -45,7 +46,9 @@ class Baselines:
     def __init__(self, session: Session) -> None:
         self._session = session
 
-    def save(self, file: str | os.PathLike[str], *, replace: bool = False, progress: Progress | None = None) -> Saved:
+    def save(
+        self, file: str | os.PathLike[str], *, replace: bool = False, progress: Progress | None = None
+    ) -> SavedBaseline:
         """Freeze the store's inputs, versions and actions, in a file that only its owner can read."""
         journal, path = self._session.journal(), Path(file)
         spare_journal(path)
@@ -56,7 +59,7 @@ class Baselines:
                 draft = Path(folder, "baseline")
                 draft.touch(mode=0o600)
                 with draft.open("wb") as stream:
-                    saved = Saved(str(path), *_write(journal, stream, progress))
+                    saved = SavedBaseline(str(path), *_write(journal, stream, progress))
                     stream.flush()
                     os.fsync(stream.fileno())
                 if not replace:
@@ -76,7 +79,7 @@ class Baselines:
         *,
         against: str | None = None,
         progress: Progress | None = None,
-    ) -> Comparison:
+    ) -> ActionComparison:
         """Run the frozen inputs again, with `purpose` in place of its frozen version if given. No store is opened."""
         try:
             stream = Path(file).open("rb")  # noqa: SIM115
@@ -84,7 +87,10 @@ class Baselines:
             raise BadInput("unreadable-file", f"Cannot read {file}: {error.strerror}.", file=str(file)) from None
         with stream:
             last = _check(stream, str(file))["entries"]
-            frozen = [Act(time=datetime.fromisoformat(line.pop("time")), **line) for line in _read(stream, "action")]
+            frozen = [
+                ComparedAction(time=datetime.fromisoformat(line.pop("time")), **line)
+                for line in _read(stream, "action")
+            ]
             return compare(lambda: _read(stream, "step"), frozen, last, purpose, against, progress)
 
 
@@ -103,7 +109,7 @@ def _write(journal: Journal, stream: BinaryIO, progress: Progress | None) -> tup
     put({_MARK: FORMAT, "release": version("rightful"), "purposes": purposes, "entries": last})
     for step in reporting(steps(journal), last, progress):
         put(step)
-    for act in acts(journal):
+    for act in emitted_actions(journal):
         put(asdict(act) | {"time": act.time.isoformat()})
     if not counts["row"]:
         raise BadInput("empty-store", f"The store in {journal.location.name} has no rows. Fill it with `rightful run`.")

@@ -8,8 +8,9 @@ from functools import partial
 from typing import Literal, TypeAlias
 
 from rightful.algebra.service import PurposeLike, as_purpose
-from rightful.algebra.what_if.dry_run import Unapplied, rehearse
-from rightful.algebra.what_if.history import Act, Step, acts, steps
+from rightful.algebra.what_if.actions import ComparedAction, emitted_actions
+from rightful.algebra.what_if.dry_run import UnappliedStep, rehearse
+from rightful.algebra.what_if.history import Step, steps
 from rightful.algebra.what_if.substitution import Substitution
 from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
@@ -20,16 +21,16 @@ _PROGRESS_STEPS = 256
 
 
 @dataclass(frozen=True)
-class Difference:
+class ActionDifference:
     """An action that was `added` has no `before`, and one that was `dropped` has no `after`."""
 
     change: Literal["added", "dropped", "changed"]
-    before: Act | None
-    after: Act | None
+    before: ComparedAction | None
+    after: ComparedAction | None
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ActionComparison:
     """The recorded actions against those of a new run, in which `purpose`, if any, stood in for `against`.
 
     `differences` are in order of time. Of all the `rows`, the new run could not evaluate those `refused`.
@@ -40,8 +41,8 @@ class Comparison:
     rows: int
     refused: int
     unchanged: int
-    differences: list[Difference]
-    unapplied: list[Unapplied]
+    differences: list[ActionDifference]
+    unapplied: list[UnappliedStep]
 
     @property
     def ok(self) -> bool:
@@ -51,7 +52,7 @@ class Comparison:
 
 def what_if(
     session: Session, purpose: PurposeLike, *, against: str | None = None, progress: Progress | None = None
-) -> Comparison:
+) -> ActionComparison:
     """The actions, of any purpose, that this version would have added, dropped or changed. Nothing is written.
 
     It replaces the version `against`: by default the latest of its name that rows or an arrow have fed.
@@ -59,17 +60,17 @@ def what_if(
     journal = session.journal()
     with journal.reading():
         history, last = partial(steps, journal), journal.last_position()
-        return compare(history, acts(journal), last, purpose, against, progress)
+        return compare(history, emitted_actions(journal), last, purpose, against, progress)
 
 
 def compare(
     history: Callable[[], Iterable[Step]],
-    recorded: Iterable[Act],
+    recorded: Iterable[ComparedAction],
     last_position: int,
     purpose: PurposeLike | None,
     against: str | None,
     progress: Progress | None,
-) -> Comparison:
+) -> ActionComparison:
     if purpose is None and against is not None:
         raise BadInput("no-purpose", "--against names the version to replace. Give its replacement with --with.")
     new = None if purpose is None else as_purpose(purpose)
@@ -85,13 +86,13 @@ def compare(
     before, after = _ranked(recorded), _ranked(replace(act, id=None) for act in result.acts)
     pairs = [(before.get(key), after.get(key)) for key in sorted(before | after)]
     differences = [
-        Difference("changed" if old and now else "dropped" if old else "added", old, now)
+        ActionDifference("changed" if old and now else "dropped" if old else "added", old, now)
         for old, now in pairs
         if old != now
     ]
     key, replaced = (new.key, change.replaced) if new and change else (None, None)
     unchanged = len(pairs) - len(differences)
-    return Comparison(key, replaced, result.rows, result.refused, unchanged, differences, result.unapplied)
+    return ActionComparison(key, replaced, result.rows, result.refused, unchanged, differences, result.unapplied)
 
 
 def reporting(history: Iterable[Step], last_position: int, progress: Progress | None) -> Iterator[Step]:
@@ -103,7 +104,7 @@ def reporting(history: Iterable[Step], last_position: int, progress: Progress | 
         progress(last_position, last_position)
 
 
-def _ranked(found: Iterable[Act]) -> dict[_Key, Act]:
+def _ranked(found: Iterable[ComparedAction]) -> dict[_Key, ComparedAction]:
     """The same action may be emitted twice at one time, so its rank among those is part of its key."""
     ranked, seen = {}, Counter[tuple[datetime, str, str, str]]()
     for act in found:

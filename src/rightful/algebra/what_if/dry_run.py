@@ -9,9 +9,11 @@ from datetime import datetime
 import apsw
 
 from rightful.algebra import approvals, registry
-from rightful.algebra.ingestion.batches import BATCH_BYTES, BATCH_ROWS, Intake
+from rightful.algebra.ingestion.batches import BATCH_BYTES, BATCH_ROWS
+from rightful.algebra.ingestion.intake import Intake, commit
 from rightful.algebra.perception import Arrival, Perceiver
-from rightful.algebra.what_if.history import Act, Step, acts, call_of, places
+from rightful.algebra.what_if.actions import ComparedAction, emitted_actions
+from rightful.algebra.what_if.history import Step, call_of, places
 from rightful.core.errors import BadInput
 from rightful.core.rows import Row
 from rightful.journal.journal import Journal
@@ -25,7 +27,7 @@ from rightful.provenance.approvals import answers
 
 
 @dataclass(frozen=True)
-class Unapplied:
+class UnappliedStep:
     """A retraction or an answer that found nothing to apply to. `record` is what it was about in the real store."""
 
     kind: str
@@ -39,8 +41,8 @@ class Rehearsed:
 
     rows: int
     refused: int
-    acts: list[Act]
-    unapplied: list[Unapplied]
+    acts: list[ComparedAction]
+    unapplied: list[UnappliedStep]
 
 
 def rehearse(history: Iterable[Step]) -> Rehearsed:
@@ -49,7 +51,7 @@ def rehearse(history: Iterable[Step]) -> Rehearsed:
         for step in history:
             rehearsal.take(step)
         rehearsal.flush()
-        return Rehearsed(rehearsal.rows, rehearsal.refused, list(acts(journal)), rehearsal.unapplied)
+        return Rehearsed(rehearsal.rows, rehearsal.refused, list(emitted_actions(journal)), rehearsal.unapplied)
 
 
 class _Rehearsal:
@@ -59,7 +61,7 @@ class _Rehearsal:
         from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
         self.rows = self.refused = 0
-        self.unapplied: list[Unapplied] = []
+        self.unapplied: list[UnappliedStep] = []
         self._journal, self._writer, self._runs = journal, Writer(journal, HANDLERS), runs
         self._intake = Intake(self._writer)
         self._key = Ed25519PrivateKey.generate()
@@ -75,11 +77,13 @@ class _Rehearsal:
             self._batch.append(step)
             self._size += len(step["payload"])
         elif kind == "erase":
-            self.unapplied.append(Unapplied("erasure", step["record"], step["reason"]))
+            self.unapplied.append(UnappliedStep("erasure", step["record"], step["reason"]))
         elif kind in ("retract", "answer"):
             self.flush()
             if reason := (self._retract if kind == "retract" else self._answer)(step):
-                self.unapplied.append(Unapplied("retraction" if kind == "retract" else kind, step["record"], reason))
+                self.unapplied.append(
+                    UnappliedStep("retraction" if kind == "retract" else kind, step["record"], reason)
+                )
         else:
             if self._batch:
                 self.flush()
@@ -91,7 +95,9 @@ class _Rehearsal:
         """Commit the waiting commands, and then the rows that came after them."""
         self._writer.submit(self._commands)
         ids = (step["id"] for step in self._batch)
-        receipts = self._intake.commit([self._perceive(step) for step in self._batch], lambda *_: next(ids))
+        receipts = commit(
+            self._writer, self._intake.address([self._perceive(step) for step in self._batch], lambda *_: next(ids))
+        )
         self._remember(self._batch, receipts)
         self.rows += len(receipts)
         self.refused += sum(receipt.command.kind == "refuse" for receipt in receipts)

@@ -5,14 +5,14 @@ is that of its entry, and is how a later retraction refers to it.
 """
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, takewhile
 from typing import Any, TypeAlias
 
 from rightful.algebra import approvals
 from rightful.algebra.followups import SEQUEL
+from rightful.algebra.what_if.actions import as_json
 from rightful.core.iris import Iri
 from rightful.graph import turtle
 from rightful.journal.entries import Entry
@@ -21,34 +21,11 @@ from rightful.ledger.command import Command
 from rightful.ledger.erasure.whole import loss
 from rightful.ledger.view import View
 from rightful.provenance.approvals.answers import Answer
-from rightful.provenance.retractions import Conclusion
 
 Step: TypeAlias = dict[str, Any]
 
 _COPIED = ("declare", "register", "identify", "declare-arrow", "remove-arrow")
 _ROWS = ("observe", "refuse")
-
-
-@dataclass(frozen=True)
-class Act:
-    """An action, in values that mean the same in any store. `id` is its record, where it was really emitted."""
-
-    purpose: str
-    entity: str
-    action: str
-    time: datetime
-    arguments: dict[str, Any]
-    confidence: float
-    approval: str
-    id: str | None = field(default=None, compare=False)
-
-
-def acts(journal: Journal) -> Iterator[Act]:
-    """The actions of every purpose, oldest first."""
-    view = View(journal)
-    for record in map(view.record, reversed(journal.listed("Action"))):
-        about, how = Conclusion.of(record, view), (record["alg:confidence"], record["alg:approvalState"])
-        yield Act(about.purpose, about.entity, record["core:name"], about.time, _plain(about.values), *how, record.iri)
 
 
 def steps(journal: Journal) -> Iterator[Step]:
@@ -131,9 +108,4 @@ def call_of(request: approvals.AnyRequest, view: View) -> dict[str, Any]:
     asked = approvals.particulars(request)
     if "alg:retracts" in asked:
         asked["alg:retracts"] = view.record(asked["alg:retracts"])["prov:generatedAtTime"]
-    return _plain({"slot": approvals.slot_of(request), **asked})
-
-
-def _plain(values: Mapping[str, Any]) -> dict[str, Any]:
-    text = json.dumps(values, default=lambda value: value.isoformat() if isinstance(value, datetime) else float(value))
-    return dict(json.loads(text))
+    return as_json({"slot": approvals.slot_of(request), **asked})

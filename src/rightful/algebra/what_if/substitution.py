@@ -10,7 +10,6 @@ from typing import Any
 
 from rightful.algebra import registry
 from rightful.algebra.purpose import Purpose
-from rightful.algebra.service import declarations
 from rightful.algebra.what_if.history import Step
 from rightful.core.errors import BadInput, suggest
 from rightful.ledger.command import Command
@@ -20,7 +19,7 @@ class Substitution:
     """Made by one pass over a history, and applied in another. `replaced` is the version that gives way."""
 
     def __init__(self, history: Iterable[Step], purpose: Purpose, against: str | None) -> None:
-        listed = list(declarations(purpose))[1:]
+        listed = registry.listed_entities(purpose)
         subjects = {command.subject for command in listed}
         self._filed: dict[str, dict[str, Any]] = {}
         used: dict[str, bool] = {}

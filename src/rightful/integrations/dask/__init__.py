@@ -14,11 +14,12 @@ from rightful.journal.journal import Journal
 
 if TYPE_CHECKING:
     from rightful.algebra.ingestion.batches import Ingestion
+    from rightful.algebra.ingestion.summary import IngestionSummary
     from rightful.algebra.perception import Perceiver
     from rightful.graph.shacl.violations import Violation
     from rightful.integrations.dask.pool import Pool
     from rightful.ledger.integrity.audit import Audit
-    from rightful.ledger.writer import Writer
+    from rightful.ledger.session import Session
 
 
 class Cluster(NamedTuple):
@@ -34,12 +35,18 @@ class Cluster(NamedTuple):
         return open_pool(self.workers, self.scheduler, journal)
 
     def ingestion(
-        self, writer: "Writer", perceiver: "Perceiver", *, batch: int, progress: Progress | None
+        self,
+        session: "Session",
+        perceiver: "Perceiver",
+        *,
+        summary: "IngestionSummary",
+        batch: int,
+        progress: Progress | None,
     ) -> AbstractContextManager["Ingestion"]:
         """Open an ingestion whose rows the workers commit."""
         from rightful.integrations.dask import running
 
-        return running.ingestion(self, writer, perceiver, batch, progress)
+        return running.ingestion(self, session, perceiver, summary=summary, batch=batch, progress=progress)
 
     def replay(self, journal: Journal, progress: Progress | None) -> "Audit":
         """Replay the journal, with its subjects shared among the workers."""

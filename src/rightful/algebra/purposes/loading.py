@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from rightful.algebra.inheritance import inherit
 from rightful.algebra.purpose import NAME, ClaimType, FeatureType, Purpose
+from rightful.algebra.purposes.inheritance import inherit
 from rightful.algebra.variables import Variable, variables
 from rightful.core.errors import suggest
 from rightful.core.times import check_time_settings

@@ -13,11 +13,11 @@ _WIDTH = 100
 
 
 @dataclass(frozen=True, order=True)
-class Term:
+class TraceTerm:
     """`count` equal subterms. What no operator made, such as an event or a window, goes by its class."""
 
     operator: str
-    arguments: tuple["Term", ...] = ()
+    arguments: tuple["TraceTerm", ...] = ()
     count: int = 1
 
     @property
@@ -40,9 +40,9 @@ class Term:
         return "\n".join(self.lines())
 
 
-def term_tree(records: Iterable[Record]) -> Term:
+def term_tree(records: Iterable[Record]) -> TraceTerm:
     """The term of the last of these records, each of which comes after its grounds."""
-    terms: list[Term] = []
+    terms: list[TraceTerm] = []
     numbers: dict[object, int] = {}  # Equal terms get one number, so that none is compared or hashed in depth.
     stands_for: dict[Iri, Counter[int]] = {}
     for record in records:
@@ -52,6 +52,6 @@ def term_tree(records: Iterable[Record]) -> Term:
         operator = (record.get("prov:wasGeneratedBy") or record.iri).kind
         number = numbers.setdefault((operator, frozenset(arguments.items())), len(terms))
         if number == len(terms):
-            terms.append(Term(operator, tuple(sorted(replace(terms[n], count=c) for n, c in arguments.items()))))
+            terms.append(TraceTerm(operator, tuple(sorted(replace(terms[n], count=c) for n, c in arguments.items()))))
         stands_for[record.iri] = arguments if record.type == BLOCK else Counter([number])
     return terms[number]

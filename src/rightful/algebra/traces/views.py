@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import TypeVar
 
 from rightful.algebra.numbers import rounded
-from rightful.algebra.polynomials import Indeterminate, Polynomial, polynomial
 from rightful.algebra.semirings import CHEAPEST, CLEARANCE, WEAKEST_LINK, Semiring
-from rightful.algebra.terms import Term, term_tree
+from rightful.algebra.traces.polynomials import Polynomial, PolynomialVariable, polynomial
+from rightful.algebra.traces.terms import TraceTerm, term_tree
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.records import COLLECTION, Record
@@ -22,7 +22,7 @@ _MEANINGS = ("alg:Meaning", "alg:Signal", "alg:AggregatedMeaning")
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class TraceStep:
     """One invocation. `name` is the declaration that it applied, and `reason` says why it emitted nothing."""
 
     id: Iri
@@ -35,7 +35,7 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Edge:
+class MeaningEdge:
     """`record` rests on `ground`, which carries a meaning of `purpose`."""
 
     record: Iri
@@ -48,7 +48,7 @@ class MeaningCone:
     """The edges of a cone that carry a meaning, and the purposes at their ends, the record's own first."""
 
     purposes: Sequence[str]
-    edges: Sequence[Edge]
+    edges: Sequence[MeaningEdge]
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ class Trace:
     """How one record came to be. In `cone`, which leaves out the record itself, each comes after its grounds."""
 
     record: Record
-    terms: Term = field(repr=False)
-    log: Sequence[Step] = field(repr=False)
+    terms: TraceTerm = field(repr=False)
+    log: Sequence[TraceStep] = field(repr=False)
     cone: Sequence[Record] = field(repr=False)
     meaning: MeaningCone = field(repr=False)
     polynomial: Polynomial = field(repr=False)
@@ -66,7 +66,7 @@ class Trace:
     def sources(self) -> list[str]:
         return sorted({each.source for each in self.polynomial.indeterminates})
 
-    def evaluate(self, semiring: Semiring[T], valuation: Callable[[Indeterminate], T]) -> T:
+    def evaluate(self, semiring: Semiring[T], valuation: Callable[[PolynomialVariable], T]) -> T:
         """The polynomial's value. `valuation` is called once for each indeterminate."""
         return self.polynomial.evaluate(semiring, valuation)
 
@@ -96,7 +96,7 @@ def _checked(what: str, values: Mapping[str, float] | None, most: float = math.i
     return {source: float(value) for source, value in (values or {}).items()}
 
 
-def trace(view: View, record: Record, siblings: Sequence[Record]) -> Trace:
+def build_trace(view: View, record: Record, siblings: Sequence[Record]) -> Trace:
     """`siblings` are the records of its run. An invocation is traced as its result."""
     record = next((each for each in siblings if each.get("prov:wasGeneratedBy") == record.iri), record)
     ordered = cone(view, record)
@@ -105,13 +105,13 @@ def trace(view: View, record: Record, siblings: Sequence[Record]) -> Trace:
     return Trace(record, term_tree(ordered), log, ordered[:-1], _meaning(view, ordered), polynomial(view, records))
 
 
-def _log(view: View, records: Mapping[Iri, Record]) -> list[Step]:
+def _log(view: View, records: Mapping[Iri, Record]) -> list[TraceStep]:
     assert view.journal
     steps = []
     for result in as_minted(view.journal, [each for each in records.values() if each.get("prov:wasGeneratedBy")]):
         call, time = view.record(result["prov:wasGeneratedBy"]), result["prov:generatedAtTime"]
         name, reason = result.get("core:name"), result.get("alg:reason")
-        steps.append(Step(call.iri, time, call.iri.kind, name, call.all("prov:used"), result.iri, reason))
+        steps.append(TraceStep(call.iri, time, call.iri.kind, name, call.all("prov:used"), result.iri, reason))
     return steps
 
 
@@ -121,10 +121,10 @@ def _meaning(view: View, ordered: Sequence[Record]) -> MeaningCone:
         return f"{purpose['core:name']}@{purpose['core:version']}"
 
     carried: dict[Iri, str] = {}
-    edges: list[Edge] = []
+    edges: list[MeaningEdge] = []
     met = []
     for record in ordered:
-        own = [Edge(record.iri, ground, carried[ground]) for ground in record.grounds if ground in carried]
+        own = [MeaningEdge(record.iri, ground, carried[ground]) for ground in record.grounds if ground in carried]
         edges += own
         if record.type in _MEANINGS:
             carried[record.iri] = key(record)

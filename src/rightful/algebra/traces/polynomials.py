@@ -20,7 +20,7 @@ PROFILE = "profile"
 
 
 @dataclass(frozen=True, slots=True)
-class Indeterminate:
+class PolynomialVariable:
     """An item of evidence, with its event's source, or a profile, whose source is `profile` and whose trust is 1."""
 
     name: str
@@ -30,7 +30,7 @@ class Indeterminate:
 
 
 @dataclass(frozen=True, slots=True)
-class Gate:
+class PolynomialGate:
     """The sum, over every choice of `needs` of the inputs, of their product. If it needs all, that is one product."""
 
     name: str
@@ -60,10 +60,10 @@ class Polynomial:
     """Each gate comes after its inputs. `output` names the whole, and is None for the constant 1."""
 
     output: str | None
-    gates: Sequence[Gate]
-    indeterminates: Sequence[Indeterminate]
+    gates: Sequence[PolynomialGate]
+    indeterminates: Sequence[PolynomialVariable]
 
-    def evaluate(self, semiring: Semiring[T], valuation: Callable[[Indeterminate], T]) -> T:
+    def evaluate(self, semiring: Semiring[T], valuation: Callable[[PolynomialVariable], T]) -> T:
         values = {each.name: valuation(each) for each in self.indeterminates}
         for gate in self.gates:
             values[gate.name] = gate.evaluate(semiring, values)
@@ -134,16 +134,16 @@ class _Circuit:
     """Names what it is given. None stands for 1, which needs no gate, and neither does a single input."""
 
     def __init__(self) -> None:
-        self.gates: list[Gate] = []
-        self.indeterminates: list[Indeterminate] = []
+        self.gates: list[PolynomialGate] = []
+        self.indeterminates: list[PolynomialVariable] = []
 
     def indeterminate(self, record: Record, source: str, trust: float) -> str:
-        self.indeterminates.append(Indeterminate(f"x{len(self.indeterminates) + 1}", record, source, trust))
+        self.indeterminates.append(PolynomialVariable(f"x{len(self.indeterminates) + 1}", record, source, trust))
         return self.indeterminates[-1].name
 
     def gate(self, iri: Iri, given: Sequence[str | None], needs: int | None = None) -> str | None:
         inputs = tuple(filter(None, given))
         if len(inputs) < 2:
             return next(iter(inputs), None)
-        self.gates.append(Gate(f"p{len(self.gates) + 1}", iri, inputs, needs or len(inputs)))
+        self.gates.append(PolynomialGate(f"p{len(self.gates) + 1}", iri, inputs, needs or len(inputs)))
         return self.gates[-1].name
