@@ -143,7 +143,7 @@ def approvals(ledger, witness):
 
 def index(ledger, witness):
     """The query worker's catching up, in small steps and in this process, where a kill can be aimed at it."""
-    index_store._CHUNK, index_store._BULK = 20_000, 20_000
+    index_store._BATCH_CHARACTERS, index_store._BULK_CHARACTERS = 20_000, 20_000
     index_store.IndexStore(ledger.folder).current(ledger.session.journal(), lambda *_: witness.mark())
 
 

@@ -12,6 +12,7 @@ import time
 from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 import apsw
 import psutil
@@ -23,8 +24,8 @@ from rightful import BadInput, Ledger, StorageFailure
 from rightful.algebra import aggregation
 from rightful.core.resources import EXAMPLES
 from rightful.graph import turtle
-from rightful.integrations.dask import Cluster, pool, running
-from rightful.integrations.dask.tasks import Target, Task, look, perform
+from rightful.integrations.dask import Cluster, ingestion, pool
+from rightful.integrations.dask.tasks import Target, Task, do_nothing, perform
 from rightful.journal.location import Location
 from rightful.ledger import writer
 from rightful.ledger.command import Command
@@ -100,9 +101,9 @@ def run_both(pair, *arguments, scheduler, **options):
 def test_arrows_aliases_and_composites_conclude_as_in_one_process(pair, scheduler, monkeypatch, twice):
     submit = pool.Pool.submit
 
-    def after_a_lost_attempt(self, label, function, *arguments):
-        perform(Task.of(self._target, function, *arguments))
-        submit(self, label, function, *arguments)
+    def after_a_lost_attempt(self, label, function):
+        perform(Task.of(self._target, function))
+        submit(self, label, function)
 
     if twice:
         monkeypatch.setattr(pool.Pool, "submit", after_a_lost_attempt)
@@ -267,10 +268,12 @@ def test_no_password_is_shown_even_when_a_task_fails(database, scheduler):
             Cluster(None, scheduler).open(ledger.session.journal()) as workers,
             pytest.raises(StorageFailure) as failed,
         ):
-            workers.submit(None, running.commit_rows, ACTING.key, [pickle.dumps("not a row")])
-            while not workers.finished():
+            workers.submit(
+                None, partial(ingestion.commit_rows, purpose=ACTING.key, pickled_rows=[pickle.dumps("not a row")])
+            )
+            while not workers.collect():
                 pass
-        task = Task.of(Target.of(ledger.session.journal()), look)
+        task = Task.of(Target.of(ledger.session.journal()), do_nothing)
     with Client(scheduler, set_as_default=False) as client:
         logs = str([client.get_worker_logs(), client.get_scheduler_logs(), client.get_events()])
     assert "Compute Failed" in logs

@@ -163,7 +163,7 @@ def test_a_timeout_is_the_servers_and_the_wait_for_the_index_is_bounded(ledger):
     web = client(ledger, timeout=0.2)
     with FileLock(ledger.folder / "index.lock"):
         assert web.get("/sparql", params={"query": "ASK {}"}).json()["error"]["code"] == "busy"
-    assert os.getpriority(os.PRIO_PROCESS, ledger.session.index._process.child.pid) > os.getpriority(os.PRIO_PROCESS, 0)
+    assert os.getpriority(os.PRIO_PROCESS, ledger.session.index._worker.pid) > os.getpriority(os.PRIO_PROCESS, 0)
     with ledger.session.index._mutex:
         assert web.get("/sparql", params={"query": "ASK {}"}).status_code == 503
     reply = web.get("/sparql", params={"query": SLOW})
@@ -174,7 +174,7 @@ def test_stopping_ends_a_wait_that_no_timeout_covers(ledger):
     ledger.session.journal(create=True)
     with FileLock(ledger.folder / "index.lock"), ThreadPoolExecutor(1) as pool:
         waiting = pool.submit(ledger.query, "ASK {}")
-        while not ledger.session.index._process:
+        while not ledger.session.index._worker:
             time.sleep(0.01)
         ledger.session.index.stop()
         with pytest.raises(RightfulError, match="stopping"):

@@ -19,7 +19,7 @@ ENGINES = pytest.mark.parametrize("engine", ["auto", "pyshacl"])
 @pytest.fixture(autouse=True)
 def in_this_process(monkeypatch):
     """A process for each query would take a second. test_ordinary_documents.py tests that."""
-    monkeypatch.setattr("rightful.ledger.rdf.validate.apart", lambda validate, timeout: validate())
+    monkeypatch.setattr("rightful.ledger.rdf.validate.call_in_subprocess", lambda validate, timeout: validate())
 
 
 @pytest.fixture

@@ -53,14 +53,14 @@ def ledger(folder):
 def test_one_worker_catches_up_before_each_query_and_ends_with_the_ledger(ledger, folder):
     seen = []
     assert sizes(ledger) == [1, 2]
-    worker = ledger.session.index._process.child
+    worker = ledger.session.index._worker
     append(folder, entry(3))
     assert sizes(ledger, progress=lambda *step: seen.append(step)) == [1, 2, 3]
     assert seen == [(0, 1), (1, 1)]
-    assert ledger.session.index._process.child is worker
+    assert ledger.session.index._worker is worker
     assert (folder / "index").stat().st_mode & 0o077 == 0
     ledger.close()
-    assert worker.poll() is not None
+    assert not worker.is_running()
 
 
 def test_the_index_holds_the_journals_triples_and_nothing_else(ledger):
@@ -116,8 +116,8 @@ def test_a_warm_worker_notices_a_journal_put_in_the_place_of_its_own(ledger, fol
 
 
 def test_an_interrupted_catch_up_resumes(folder, monkeypatch):
-    monkeypatch.setattr(index_store, "_CHUNK", 1)
-    monkeypatch.setattr(index_store, "_BULK", 1)
+    monkeypatch.setattr(index_store, "_BATCH_CHARACTERS", 1)
+    monkeypatch.setattr(index_store, "_BULK_CHARACTERS", 1)
     append(folder, entry(3), entry(4), entry(5))
     with pytest.raises(ZeroDivisionError):
         indexed(folder, lambda done, total: 1 / (done - 2))

@@ -24,12 +24,12 @@ from rightful.core.resources import QUERIES
 from rightful.core.vocabulary import KNOWN_PREFIXES
 from rightful.graph.sparql import library
 from rightful.graph.sparql.portable import portable
-from rightful.ledger.index import client as index_client
 from rightful.ledger.index import remote as index_remote
+from rightful.ledger.index import sparql_client
 from rightful.ledger.index.asking import IndexBehind
-from rightful.ledger.index.client import Client
 from rightful.ledger.index.remote import RemoteIndex
 from rightful.ledger.index.server import Server
+from rightful.ledger.index.sparql_client import SparqlClient
 
 EVERYTHING = "SELECT * { ?s ?p ?o }"
 VALUES = "SELECT ?value { ?raw a alg:RawData ; field:value ?value } ORDER BY ?value"
@@ -50,11 +50,11 @@ def add(ledger, *values, entity="e"):
 
 
 def remote(ledger, url):
-    return RemoteIndex(Client(Server.of(url)), ledger.session.journal())
+    return RemoteIndex(SparqlClient(Server.of(url)), ledger.session.journal())
 
 
 def graphs(server):
-    rows = Client(Server.of(server.url)).select("SELECT DISTINCT ?g { GRAPH ?g { ?s ?p ?o } }", None)
+    rows = SparqlClient(Server.of(server.url)).select("SELECT DISTINCT ?g { GRAPH ?g { ?s ?p ?o } }", None)
     return {row["g"] for row in rows}
 
 
@@ -101,13 +101,15 @@ def check_following(server, ledger, monkeypatch):
     backup.rename(ledger.folder)
     add(ledger, 7, 8, 9, entity="kept")
     same()
-    Client(Server.of(server.url)).update(f"CLEAR GRAPH <{remote(ledger, server.url).current(lambda *_: None).graph}>")
+    SparqlClient(Server.of(server.url)).update(
+        f"CLEAR GRAPH <{remote(ledger, server.url).current(lambda *_: None).graph}>"
+    )
     same()
     before = graphs(server)
     ledger.discard_index()
     assert graphs(server) == {graph for graph in before if ledger.session.journal().identity not in graph} != before
     assert not (ledger.folder / "index").exists()
-    monkeypatch.setattr(index_remote, "_CHUNK", 2000)
+    monkeypatch.setattr(index_remote, "_BATCH_CHARACTERS", 2000)
     with ThreadPoolExecutor(2) as hosts:
         assert [r.behind for r in hosts.map(lambda _: remote(ledger, server.url).current(lambda *_: None), "ab")] == [
             0,
@@ -119,7 +121,7 @@ def check_following(server, ledger, monkeypatch):
 def check_ending(server, ledger, monkeypatch):
     """The server dies with a part of a batch loaded."""
     add(ledger, 10, 11, entity="late")
-    update, sent = Client.update, []
+    update, sent = SparqlClient.update, []
 
     def dying(self, text):
         if len(sent) == 3:
@@ -127,8 +129,8 @@ def check_ending(server, ledger, monkeypatch):
         sent.append(update(self, text))
 
     with monkeypatch.context() as patch, pytest.raises(StorageFailure, match="did not answer"):
-        patch.setattr(index_remote, "_TRIPLES", 5)
-        patch.setattr(Client, "update", dying)
+        patch.setattr(index_remote, "_TRIPLES_PER_UPDATE", 5)
+        patch.setattr(SparqlClient, "update", dying)
         remote(ledger, server.url).current(lambda *_: None)
     with pytest.raises(StorageFailure, match="try again when it is up"):
         ledger.query(VALUES)
@@ -168,7 +170,9 @@ def test_on_oxigraph_and_on_virtuoso(tmp_path, monkeypatch):
         check_library([oxigraph, virtuoso], tmp_path)
         with Ledger(tmp_path / "one") as one, Ledger(tmp_path / "two") as two:
             for server, ledger in ((oxigraph, one), (virtuoso, two)):
-                Client(Server.of(server.url)).update("INSERT DATA { GRAPH <urn:theirs> { <urn:other> <urn:says> 1 } }")
+                SparqlClient(Server.of(server.url)).update(
+                    "INSERT DATA { GRAPH <urn:theirs> { <urn:other> <urn:says> 1 } }"
+                )
                 check_terms(server, ledger)
                 check_following(server, ledger, monkeypatch)
             check_ending(oxigraph, one, monkeypatch)
@@ -241,7 +245,7 @@ def test_what_is_not_a_whole_answer_is_an_error(ledger, monkeypatch):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             for path, (status, *_, code) in replies.items():
-                monkeypatch.setattr(index_client, "PATIENCE", 30 if status else 0.2)
+                monkeypatch.setattr(sparql_client, "PATIENCE", 30 if status else 0.2)
                 with pytest.raises(StorageFailure) as failed:
                     remote(ledger, f"http://127.0.0.1:{server.server_port}{path}").current(lambda *_: None)
                 assert (failed.value.code, PASSWORD in failed.value.message) == (code, False)
@@ -258,7 +262,10 @@ def test_erase_drops_the_graphs_of_the_server_that_it_is_given(ledger, tmp_path)
         ledger.register(name)
     erase = ["erase", "--reason", "Asked", "--by", "officer", "--yes", "--store", str(ledger.folder)]
     with closing(Oxigraph(tmp_path)) as server:
-        client, names = Client(Server.of(server.url)), "SELECT ?o { GRAPH ?g { ?s ?p ?o } FILTER(STR(?o) = 'first') }"
+        client, names = (
+            SparqlClient(Server.of(server.url)),
+            "SELECT ?o { GRAPH ?g { ?s ?p ?o } FILTER(STR(?o) = 'first') }",
+        )
         remote(ledger, server.url).current(lambda *_: None)
         assert client.select(names, None)
         CliRunner().invoke(app, [*erase, "first"])

@@ -7,7 +7,7 @@ from graph.toy import NOON, append, entry, iri, silent_server, summary, three_en
 from rightful import Ledger
 from rightful.core.errors import BadInput
 from rightful.graph.shacl import citations
-from rightful.ledger.index import validation as index_validation
+from rightful.ledger.rdf import store_validation
 
 
 def refusal(call, *arguments, **options):
@@ -32,7 +32,7 @@ def test_reading_a_missing_store_creates_nothing(tmp_path):
 
 
 def test_a_store_in_batches_gives_the_findings_of_the_reference_engine(tmp_path, monkeypatch):
-    monkeypatch.setattr(index_validation, "_BATCH", 1)
+    monkeypatch.setattr(store_validation, "_BATCH_CHARACTERS", 1)
     smaller = entry(3, alg_size=0.5, prov_wasDerivedFrom=iri(1, "Nut1"), alg_note="x" * 50)
     dangling = [
         entry(4, alg_fits=iri(99, "Nut1")),

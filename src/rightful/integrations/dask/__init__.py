@@ -2,6 +2,11 @@
 
 The client asks `choose_cluster` for a `Cluster`, and hands it to the service that has the work. Every command imports
 this file, so Dask and the package's other files are imported only when there is work for them.
+
+- `pool.py` reaches the workers, gives them tasks and collects the results. `local.py` starts workers on this machine.
+- `tasks.py` has what crosses to a worker, and opens the store there.
+- `ingestion.py` shares the rows of `run` among the workers. They wait their turn in `spool.py`.
+- `checks.py` shares `replay` and `validate`.
 """
 
 from contextlib import AbstractContextManager
@@ -16,9 +21,9 @@ if TYPE_CHECKING:
     from rightful.algebra.ingestion.batches import Ingestion
     from rightful.algebra.ingestion.summary import IngestionSummary
     from rightful.algebra.perception import Perceiver
-    from rightful.graph.shacl.violations import Violation
     from rightful.integrations.dask.pool import Pool
     from rightful.ledger.integrity.audit import Audit
+    from rightful.ledger.rdf.store_validation import EntryFindings
     from rightful.ledger.session import Session
 
 
@@ -32,7 +37,7 @@ class Cluster(NamedTuple):
         """Start or reach the workers, and return the pool that runs tasks on this journal."""
         from rightful.integrations.dask.pool import open_pool
 
-        return open_pool(self.workers, self.scheduler, journal)
+        return open_pool(journal, workers=self.workers, scheduler=self.scheduler)
 
     def ingestion(
         self,
@@ -44,21 +49,21 @@ class Cluster(NamedTuple):
         progress: Progress | None,
     ) -> AbstractContextManager["Ingestion"]:
         """Open an ingestion whose rows the workers commit."""
-        from rightful.integrations.dask import running
+        from rightful.integrations.dask.ingestion import open_ingestion
 
-        return running.ingestion(self, session, perceiver, summary=summary, batch=batch, progress=progress)
+        return open_ingestion(self, session, perceiver, summary=summary, batch=batch, progress=progress)
 
     def replay(self, journal: Journal, progress: Progress | None) -> "Audit":
         """Replay the journal, with its subjects shared among the workers."""
-        from rightful.integrations.dask import checking
+        from rightful.integrations.dask import checks
 
-        return checking.replay(self, journal, progress)
+        return checks.replay(self, journal, progress)
 
-    def check_entries(self, journal: Journal, progress: Progress | None) -> "tuple[int, list[Violation]]":
+    def check_entries(self, journal: Journal, progress: Progress | None) -> "EntryFindings":
         """Check each entry against our SHACL Core shapes, with the entries shared among the workers."""
-        from rightful.integrations.dask import checking
+        from rightful.integrations.dask import checks
 
-        return checking.check_core_on(self, journal, progress)
+        return checks.check_entries(self, journal, progress)
 
 
 def choose_cluster(workers: int | None, scheduler: str | None) -> Cluster | None:

@@ -1,42 +1,61 @@
 """The index in a SPARQL server: a named graph of the journal's triples, and marks in a graph that no query is given.
 
-Nothing here needs a lock or an atomic update. Triples and marks are only added, and each mark stays true: `reach`
-is written before a load and `done` after it. A graph in use is never emptied. To start again is to start a graph of
-a later generation, to which other hosts turn at their next step. Marks outlive their graph, so none is forgotten.
+A mark says how much of the journal a graph holds. Nothing here needs a lock or an atomic update, because each mark
+stays true: `reach` is written before a load, `done` after it, and a graph in use is never emptied. To start again is
+to start a graph of a later generation, to which other hosts turn at their next step. Marks outlive their graph, so no
+graph is forgotten.
 """
 
 import json
 import random
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Iterable
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import pyoxigraph as ox
 
 from rightful.core.errors import StorageFailure
+from rightful.core.progress import Progress
 from rightful.core.vocabulary import XSD
 from rightful.graph import turtle
 from rightful.journal.entries import Cut, Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.batches import batches, bodies, parsing
-from rightful.ledger.index.client import Client
+from rightful.ledger.index.sparql_client import SparqlClient
 from rightful.ledger.index.store import landmarks
 
-_CHUNK = 200_000  # Characters of Turtle between two marks.
-_TRIPLES = 1000  # In one update. Virtuoso compiles it to SQL, and refuses one that is much longer.
-_SETBACKS = 8
-_BASE = "urn:rightful:index:"
+_BATCH_CHARACTERS = 200_000
+"""How much Turtle is loaded between two marks."""
+_TRIPLES_PER_UPDATE = 1000
+"""Virtuoso compiles an update to SQL, and refuses one that is much longer."""
+_MAX_SETBACKS = 8
+"""How many steps in a row may get no further before the server is given up."""
+_XSD_INTEGER = f"{XSD}integer"
+
+_NAMESPACE = "urn:rightful:index:"
+_DONE = f"{_NAMESPACE}done"
+"""The kind of mark which says that the graph holds all of a cut."""
+_REACH = f"{_NAMESPACE}reach"
+"""The kind of mark which says that the graph may hold any part of a cut."""
+_AFTER_ERASURES = f"{_NAMESPACE}after-"
+"""With a number added, the kind of mark which says that the graph was begun after so many erasures."""
 
 
 class Mark(NamedTuple):
+    """One statement about a graph of the index."""
+
     graph: str
     kind: str
-    cut: str
+    cut_json: str
 
-    def __str__(self) -> str:
-        return f"{ox.NamedNode(self.graph)} {ox.NamedNode(self.kind)} {ox.Literal(self.cut)} ."
+    def cut(self) -> Cut:
+        """Read the cut. Anybody may have written the mark, so this can raise."""
+        return Cut.of(json.loads(self.cut_json))
+
+    def triple(self) -> str:
+        """Write the mark in N-Triples."""
+        return f"{ox.NamedNode(self.graph)} {ox.NamedNode(self.kind)} {ox.Literal(self.cut_json)} ."
 
 
 class Reached(NamedTuple):
@@ -46,121 +65,201 @@ class Reached(NamedTuple):
     behind: int
 
 
-def _union(cuts: Iterable[Cut]) -> Cut:
-    return Cut(sorted((each for cut in cuts for each in cut.items()), key=lambda each: each[1].position))
+class _Headway:
+    """Follows one catching up, in which other hosts may help, or may start again."""
 
+    def __init__(self, progress: Progress) -> None:
+        self.setbacks = 0
+        self._progress = progress
+        self._most_lacking = 0
+        self._most_loaded = -1
 
-def _storable(term: object) -> object:
-    """Virtuoso keeps only the last 64 bits of an integer. As a decimal, it has the same value."""
-    integer = isinstance(term, ox.Literal) and term.datatype.value == f"{XSD}integer" and term.value
-    return (
-        ox.Literal(integer, datatype=ox.NamedNode(f"{XSD}decimal")) if integer and abs(int(integer)) >= 2**63 else term
-    )
+    def note(self, lacking: int) -> None:
+        """Report how many entries the graph now lacks, and count a setback unless that is further than ever."""
+        self._most_lacking = max(self._most_lacking, lacking)
+        loaded = self._most_lacking - lacking
+        if self._most_lacking:
+            self._progress(loaded, self._most_lacking)
+        if loaded > self._most_loaded:
+            self._most_loaded = loaded
+            self.setbacks = 0
+        else:
+            self.setbacks += 1
 
 
 class RemoteIndex:
-    def __init__(self, client: Client, journal: Journal) -> None:
-        self._client, self._journal = client, journal
-        self._prefix = f"{_BASE}{journal.identity}:"
-        self._cursor = f"{self._prefix}cursor"
+    """The graphs that one store has in a SPARQL server. Any number of hosts may keep them up at once."""
 
-    def current(self, progress: Callable[[int, int], None]) -> Reached:
-        """Catch up with all that the journal has now, or as a user who may not write, say what is lacking."""
-        now, start, best, setbacks = self._journal.cut(), None, -1, 0
-        while setbacks < _SETBACKS:
-            marks = self._marks()
-            graph = max((mark.graph for mark in marks), default="")
-            done = self._done(graph, marks)
-            behind = _union([now, done or Cut()]).size - (done or Cut()).size
-            start = behind if start is None else max(start, behind)
-            if start:
-                progress(start - behind, start)
-            best, setbacks = max(best, start - behind), 0 if start - behind > best else setbacks + 1
+    def __init__(self, client: SparqlClient, journal: Journal) -> None:
+        self._client = client
+        self._journal = journal
+        self._prefix = f"{_NAMESPACE}{journal.identity}:"
+        self._marks_graph = f"{self._prefix}cursor"
+
+    def current(self, progress: Progress) -> Reached:
+        """Write to the server all that the journal has now or, as a user who may not write, say what it lacks."""
+        now = self._journal.cut()
+        headway = _Headway(progress)
+        while headway.setbacks < _MAX_SETBACKS:
+            marks = self._read_marks()
+            graph = _latest_graph(marks)
+            own_marks = [mark for mark in marks if mark.graph == graph]
+            done = self._trusted_cut(graph, own_marks)
+            behind = _count_lacking(done or Cut(), now)
+            headway.note(behind)
             try:
                 if done is None:
-                    generation = max(time.time_ns(), int(graph.removeprefix(self._prefix) or 0) + 1)
-                    self._mark(f"{self._prefix}{generation:020}", self._start(), Cut())
+                    self._start_graph(after=graph)
                     continue
-                self._drop([mark for mark in marks if mark.graph != graph])
+                self._drop_graphs([mark for mark in marks if mark.graph != graph])
                 if not behind:
-                    return Reached(graph, 0)
-                self._advance(graph, done, now, marks)
+                    return Reached(graph, behind=0)
+                self._load_next_batch(graph, own_marks, done=done, now=now)
             except StorageFailure as error:
                 if error.code == "index-read-only" and done is not None:
                     return Reached(graph, behind)
                 if error.code != "index-contended":
                     raise
-                time.sleep(random.uniform(0, 0.2 * (1 + setbacks)))
-        what = (
-            "does not keep what is written to it. Check RIGHTFUL_INDEX_UPDATE, and that no copy of this store uses it."
-        )
-        raise self._client.failure("index-unstable", what)
+                # A random pause keeps two hosts from colliding again.
+                time.sleep(random.uniform(0, 0.2 * (1 + headway.setbacks)))
+        fix = "Check RIGHTFUL_INDEX_UPDATE, and that no copy of this store uses it."
+        raise self._client.failure("index-unstable", f"does not keep what is written to it. {fix}")
 
-    def stands(self, graph: str) -> bool:
-        """Whether no other host has started again, or discarded the index, since this graph was reached."""
-        return graph == max((mark.graph for mark in self._marks()), default="")
+    def is_latest(self, graph: str) -> bool:
+        """Tell whether no other host has started again, or discarded the index, since this graph was reached."""
+        return graph == _latest_graph(self._read_marks())
 
     def discard(self) -> None:
         """Drop every graph of this store, even one whose marks were deleted."""
+        for graph in [self._marks_graph, *self._list_graphs()]:
+            self._drop_graph(graph)
+        if self._list_graphs():
+            problem = "still holds a graph of this store. Stop its readers, and try again."
+            raise self._client.failure("index-kept", problem)
+
+    def _list_graphs(self) -> list[str]:
         query = f'SELECT DISTINCT ?g {{ GRAPH ?g {{ ?s ?p ?o }} FILTER (STRSTARTS(STR(?g), "{self._prefix}")) }}'
-        for graph in [self._cursor, *(row["g"] for row in self._client.select(query, None))]:
-            self._client.update(f"DROP SILENT GRAPH {ox.NamedNode(graph)}")
-        if self._client.select(query, None):
-            raise self._client.failure(
-                "index-kept", "still holds a graph of this store. Stop its readers, and try again."
-            )
+        return [row["g"] for row in self._client.select(query, None)]
 
-    def _start(self) -> str:
-        """The kind of a graph's first mark. One that was begun before an erasure may hold what was erased."""
-        return f"after-{count}" if (count := self._journal.erasures()) else "done"
+    def _read_marks(self) -> list[Mark]:
+        """Return the marks on this store's graphs. No other graph may be queried or dropped on a mark's word."""
+        marks = []
+        for row in self._client.select("SELECT ?graph ?kind ?cut { ?graph ?kind ?cut }", self._marks_graph):
+            graph = row.get("graph", "")
+            generation = graph.removeprefix(self._prefix)
+            if graph.startswith(self._prefix) and generation.isdecimal():
+                marks.append(Mark(graph=graph, kind=row.get("kind", ""), cut_json=row.get("cut", "")))
+        return marks
 
-    def _marks(self) -> list[Mark]:
-        rows = self._client.select("SELECT ?graph ?kind ?cut { ?graph ?kind ?cut }", self._cursor)
-        marks = [Mark(*(row.get(name, "") for name in Mark._fields)) for row in rows]
-        return [m for m in marks if m.graph.startswith(self._prefix) and m.graph[len(self._prefix) :].isdecimal()]
+    def _first_mark_kind(self) -> str:
+        """Return the kind of mark with which a graph that is begun now starts."""
+        erasures = self._journal.erasures()
+        if erasures:
+            return f"{_AFTER_ERASURES}{erasures}"
+        return _DONE
 
-    def _done(self, graph: str, marks: list[Mark]) -> Cut | None:
-        """What the graph holds, unless it was emptied, or may hold a history that the journal does not have."""
-        with suppress(ValueError, TypeError, AttributeError, OverflowError):
-            cuts = [(mark.kind, Cut.of(json.loads(mark.cut))) for mark in marks if mark.graph == graph]
-            start = self._start()
-            begun = start == "done" or any(kind == _BASE + start for kind, _ in cuts)
-            if begun and cuts and all(self._journal.holds(cut) for _, cut in cuts):
-                done = _union(cut for kind, cut in cuts if kind == f"{_BASE}done")
-                probes = (f"SELECT ?p {{ {record} ?p ?o }} LIMIT 1" for record in landmarks(self._journal, done))
-                return done if all(self._client.select(probe, graph) for probe in probes) else None
-        return None
+    def _trusted_cut(self, graph: str, marks: list[Mark]) -> Cut | None:
+        """Return what a graph holds, by its own marks, or None if it must be given up."""
+        try:
+            if not self._describe_this_journal(marks):
+                return None
+            done = _union(mark.cut() for mark in marks if mark.kind == _DONE)
+            for record in landmarks(self._journal, done):
+                if not self._client.select(f"SELECT ?p {{ {record} ?p ?o }} LIMIT 1", graph):
+                    return None  # Somebody has emptied it.
+        except (ValueError, TypeError, AttributeError, OverflowError):
+            return None  # A mark is not one that we wrote.
+        return done
 
-    def _advance(self, graph: str, done: Cut, now: Cut, marks: list[Mark]) -> None:
-        batch = next(batches(self._journal.between(done, now), _CHUNK), None)
+    def _describe_this_journal(self, marks: list[Mark]) -> bool:
+        """Tell whether there are marks, and their graph can hold nothing that the journal lacks."""
+        if not marks:
+            return False
+        first_kind = self._first_mark_kind()
+        if first_kind != _DONE and not any(mark.kind == first_kind for mark in marks):
+            return False  # The graph was begun before an erasure, so it may hold what was erased.
+        return all(self._journal.holds(mark.cut()) for mark in marks)
+
+    def _start_graph(self, *, after: str) -> None:
+        """Begin an empty graph. Its generation is later than that of `after`, even if this host's clock is slow."""
+        previous = int(after.removeprefix(self._prefix) or 0)
+        generation = max(time.time_ns(), previous + 1)
+        self._add_mark(f"{self._prefix}{generation:020}", kind=self._first_mark_kind(), cut=Cut())
+
+    def _load_next_batch(self, graph: str, marks: list[Mark], *, done: Cut, now: Cut) -> None:
+        """Load the first entries that a graph lacks, and replace those of its marks that this outdates."""
+        pending = batches(self._journal.between(done, now), _BATCH_CHARACTERS)
+        batch = next(pending, None)
         if batch is None:
             raise StorageFailure("damaged-entry", "The journal lacks entries that it counts. Run `rightful verify`.")
         reach = done.including(batch)
-        spent = [self._mark(graph, "reach", reach)]
+        reach_mark = self._add_mark(graph, kind=_REACH, cut=reach)
         self._load(graph, batch)
-        self._mark(graph, "done", reach)
-        # Only a mark that the new one implies may go. An equal `done` is the new one.
-        older = [(mark, Cut.of(json.loads(mark.cut))) for mark in marks if mark.graph == graph]
-        older = [(mark, cut) for mark, cut in older if not mark.kind.startswith(f"{_BASE}after-")]
-        spent += [mark for mark, cut in older if cut != reach and _union([cut, reach]) == reach]
-        self._change("DELETE", self._cursor, map(str, spent))
+        self._add_mark(graph, kind=_DONE, cut=reach)
+        outdated = [mark for mark in marks if _is_outdated(mark, done=reach)]
+        self._delete_marks([reach_mark, *outdated])
 
     def _load(self, graph: str, batch: list[Entry]) -> None:
         with parsing(batch):
             quads = list(ox.parse(turtle.document(bodies(batch)), ox.RdfFormat.TURTLE))
-        self._change("INSERT", graph, (f"{quad.subject} {quad.predicate} {_storable(quad.object)} ." for quad in quads))
+        triples = (f"{quad.subject} {quad.predicate} {_storable(quad.object)} ." for quad in quads)
+        self._update("INSERT", graph, triples)
 
-    def _mark(self, graph: str, kind: str, cut: Cut) -> Mark:
-        mark = Mark(graph, _BASE + kind, json.dumps(cut, sort_keys=True))
-        self._change("INSERT", self._cursor, [str(mark)])
+    def _add_mark(self, graph: str, *, kind: str, cut: Cut) -> Mark:
+        mark = Mark(graph=graph, kind=kind, cut_json=json.dumps(cut, sort_keys=True))
+        self._update("INSERT", self._marks_graph, [mark.triple()])
         return mark
 
-    def _drop(self, marks: list[Mark]) -> None:
-        for graph in {mark.graph for mark in marks}:
-            self._client.update(f"DROP SILENT GRAPH <{graph}>")
-        self._change("DELETE", self._cursor, map(str, marks))
+    def _delete_marks(self, marks: list[Mark]) -> None:
+        self._update("DELETE", self._marks_graph, (mark.triple() for mark in marks))
 
-    def _change(self, verb: str, graph: str, triples: Iterable[str]) -> None:
-        rest = iter(triples)
-        while some := " ".join(islice(rest, _TRIPLES)):
+    def _drop_graphs(self, marks: list[Mark]) -> None:
+        """Drop the graphs that some marks are on, and only then the marks."""
+        for graph in {mark.graph for mark in marks}:
+            self._drop_graph(graph)
+        self._delete_marks(marks)
+
+    def _drop_graph(self, graph: str) -> None:
+        self._client.update(f"DROP SILENT GRAPH {ox.NamedNode(graph)}")
+
+    def _update(self, verb: Literal["INSERT", "DELETE"], graph: str, triples: Iterable[str]) -> None:
+        remaining = iter(triples)
+        while some := " ".join(islice(remaining, _TRIPLES_PER_UPDATE)):
             self._client.update(f"{verb} DATA {{ GRAPH <{graph}> {{ {some} }} }}")
+
+
+def _latest_graph(marks: list[Mark]) -> str:
+    """Return the graph of the latest generation, or "" if there is none. Generations are padded, so they sort."""
+    return max((mark.graph for mark in marks), default="")
+
+
+def _union(cuts: Iterable[Cut]) -> Cut:
+    """Return the cut that has, for each stream, the latest head that any of these has."""
+    union = Cut()
+    for cut in cuts:
+        for stream, head in cut.items():
+            if stream not in union or head.position >= union[stream].position:
+                union[stream] = head
+    return union
+
+
+def _count_lacking(held: Cut, wanted: Cut) -> int:
+    """Count the entries of `wanted` that are not in `held`. Another host may have taken `held` further."""
+    return _union([wanted, held]).size - held.size
+
+
+def _is_outdated(mark: Mark, *, done: Cut) -> bool:
+    """Tell whether a new `done` mark implies this one, which may then go. An equal one is the new one itself."""
+    if mark.kind.startswith(_AFTER_ERASURES):
+        return False
+    cut = mark.cut()
+    return cut != done and _union([cut, done]) == done
+
+
+def _storable(term: object) -> object:
+    """Write a large integer as a decimal of the same value, since Virtuoso keeps only an integer's last 64 bits."""
+    if not isinstance(term, ox.Literal) or term.datatype.value != _XSD_INTEGER:
+        return term
+    if term.value and abs(int(term.value)) >= 2**63:
+        return ox.Literal(term.value, datatype=ox.NamedNode(f"{XSD}decimal"))
+    return term

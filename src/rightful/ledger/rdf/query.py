@@ -22,7 +22,8 @@ from rightful.graph.sparql.library import Query
 from rightful.graph.sparql.results import FORMATS, Document
 from rightful.graph.sparql.text import KNOWN_PREFIXES
 from rightful.ledger.ids import locate
-from rightful.ledger.index.asking import BEHIND, MAX_RESULT, Answer, IndexBehind, Request, lag_notice
+from rightful.ledger.index.asking import BEHIND, IndexBehind, lag_notice
+from rightful.ledger.index.messages import MAX_RESULT, Answer, Request
 from rightful.ledger.index.server import Server
 from rightful.ledger.session import Session
 

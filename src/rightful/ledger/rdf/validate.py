@@ -1,29 +1,31 @@
-"""Validating the store, or RDF files, with SHACL."""
+"""The service that validates the store, or RDF files, with SHACL.
+
+A user's shapes can hold a program that never ends: a query, or a pattern that backtracks. Such shapes are only ever
+run in a subprocess, under a deadline.
+"""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from operator import call
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Literal, Protocol, TypeAlias
+from typing import IO, TYPE_CHECKING, Literal, TypeAlias
 
 import pyoxigraph as ox
 
 from rightful.core import resources
 from rightful.core.errors import BadInput, one_of
 from rightful.core.progress import Progress
-from rightful.core.subprocess_runner import apart
+from rightful.core.subprocess_runner import Ended, TimedOut, call_in_subprocess
 from rightful.graph import files as rdf_files
 from rightful.graph.shacl.engines import Named
 from rightful.graph.shacl.reports.rules import Rules
 from rightful.graph.shacl.shapes import Statements, our_shapes
-from rightful.graph.shacl.sources import sources
+from rightful.graph.shacl.sources import Sources, sources
 from rightful.graph.shacl.validation import may_not_end, validate_graph
 from rightful.graph.shacl.violations import THRESHOLDS, Report, Violation, nothing_targeted
-from rightful.journal.journal import Journal
-from rightful.ledger.index.validation import CoreCheck, check_core, validate_store
+from rightful.ledger.rdf.store_validation import ValidationWorkers, validate_by_entry, validate_whole
 from rightful.ledger.session import Session
 
 if TYPE_CHECKING:
@@ -33,13 +35,8 @@ Source: TypeAlias = "str | os.PathLike[str] | IO[bytes] | rdflib.Graph"
 Engine: TypeAlias = Literal["auto", "pyshacl"]
 Threshold: TypeAlias = Literal["violation", "warning", "info"]
 TIMEOUT = 300
-
-
-class ValidationWorkers(Protocol):
-    """Other processes that can share the work of validating a store."""
-
-    def check_entries(self, journal: Journal, progress: Progress | None) -> tuple[int, list[Violation]]:
-        """Check each entry against our SHACL Core shapes, and find what one process would."""
+_MAX_TIMEOUT = 10**6
+_LIKELY_CAUSE = "A query or an sh:pattern in the shapes may be the cause"
 
 
 def validate(
@@ -54,83 +51,157 @@ def validate(
     workers: ValidationWorkers | None = None,
     progress: Progress | None = None,
 ) -> Report:
-    """Validate RDF files as one graph or, given none, the store, against our shapes or those in some files.
+    """Validate RDF files as one graph or, given none, the store.
 
-    In place of a file, give an rdflib graph or a binary stream of Turtle. With `each`, every file is a graph of
-    its own, and must hold a target. The report conforms unless a finding is as severe as `fail_on`.
-    With `prov`, the PROV constraints are checked in place of our shapes, or beside the given ones.
-    `timeout` bounds the seconds for given shapes that hold a query, or a pattern that pyshacl must match.
-    `workers` share the work of checking the store against our shapes.
+    Args:
+        session: The store. It is opened only if there are no files.
+        files: The data. Each is a path, an rdflib graph or a binary stream of Turtle.
+        shapes: The shapes to use in place of ours, given as the data is.
+        prov: Check the PROV constraints, in place of our shapes or beside the given ones.
+        fail_on: The least severity at which the report does not conform.
+        each: Validate every file as a graph of its own, which must hold a target.
+        engine: "pyshacl" for the reference engine, or "auto" for the fastest that gives the same findings.
+        timeout: The seconds allowed for given shapes that hold a query, or a pattern that pyshacl must match.
+        workers: The processes that share the work of checking the store against our shapes.
+        progress: Told how far through the store the check is.
+
+    Returns:
+        The findings, and whether the data conforms.
+
+    Raises:
+        BadInput: The options conflict, a file cannot be read, or the shapes took too much time or memory.
     """
     reference = one_of("engine", engine, ("auto", "pyshacl")) == "pyshacl"
     one_of("threshold", fail_on, THRESHOLDS)
-    if not 0 < timeout <= 10**6:
+    if not 0 < timeout <= _MAX_TIMEOUT:
         raise BadInput("bad-timeout", f"The timeout is a number of seconds above 0, up to a million, not {timeout}.")
     if each and not files:
         raise BadInput("no-files", "Name the files to validate one by one.")
-    core: CoreCheck = check_core
-    if workers is not None:
-        if files or prov or shapes is not None or reference:
-            message = "Files, --shapes, --prov and --engine pyshacl are validated in one process."
-            raise BadInput("conflicting-options", f"{message} Leave out --workers and --scheduler.")
-        core = workers.check_entries
+    by_entry = not (files or prov or shapes is not None or reference)
+    if workers is not None and not by_entry:
+        message = "Files, --shapes, --prov and --engine pyshacl are validated in one process."
+        raise BadInput("conflicting-options", f"{message} Leave out --workers and --scheduler.")
+
     with sources() as given:
-        listed = shapes if isinstance(shapes, Sequence) and not isinstance(shapes, str) else [shapes]
-        named = [] if shapes is None else list(map(given.path, listed))
-        theirs = None if shapes is None else given.shapes(named)
-        own = given.shapes([*named, resources.SHAPES / "prov" / "constraints.ttl"]) if prov else theirs
-        endless = theirs is not None and may_not_end(theirs, reference=reference or prov)
-        run: Callable[[Callable[[], Report]], Report] = partial(apart, timeout=timeout) if endless else call
-        paths = list(dict.fromkeys(map(given.path, files)))
-        check = partial(_validate_bundles if prov else _validate_files, shapes=own, reference=reference)
+        validator = _choose_validator(given, shapes, prov=prov, reference=reference, timeout=timeout)
+        paths = [given.path(file) for file in files]
+        name_by_path = {path: given.names.get(path, str(path)) for path in paths}
         if each:
-            report = run(partial(_validate_each, {path: given.names.get(path, str(path)) for path in paths}, check))
-        elif paths:
-            report = run(partial(check, paths))
+            report = validator.run(partial(validator.check_separately, name_by_path))
+        elif files:
+            report = validator.run(partial(validator.check_together, list(name_by_path)))
+        elif by_entry:
+            report = validate_by_entry(session.journal(), session.index, workers=workers, progress=progress)
         else:
-            report = validate_store(
-                session.journal(),
-                session.index,
-                own,
-                reference=reference,
-                progress=progress,
-                core=core,
-                whole_graph=(lambda quads: run(partial(check, [given.saved(quads, "the store")]))) if endless else None,
-            )
-    names = tuple(given.names.get(path, str(path)) for path in paths)
-    report = replace(_as_written(report, our_shapes() if own is None else own), fail_on=fail_on, files=names)
-    return report if files else replace(report, store=str(session.folder))
+            report = validate_whole(session.journal(), partial(validator.check_store, given), progress=progress)
+
+    report = _restate(report, validator.shapes)
+    report = replace(report, fail_on=fail_on, files=tuple(name_by_path.values()))
+    if files:
+        return report
+    return replace(report, store=str(session.folder))
 
 
-def _validate_files(paths: Sequence[Path], shapes: Statements | None, reference: bool) -> Report:
-    data = paths[0] if len(paths) == 1 else chain.from_iterable(map(rdf_files.read, paths))
-    return validate_graph(data, shapes, reference=reference)
+@dataclass(frozen=True)
+class _Validator:
+    """How whole graphs are to be validated. It can be pickled, so its methods can run in a subprocess.
+
+    Attributes:
+        shapes: The shapes, or None for ours.
+        reference: Whether pyshacl must be the engine.
+        by_bundle: Whether each named graph is valid or not by itself, as a bundle is in PROV.
+        timeout: The seconds allowed, if the shapes might never end. Otherwise None.
+    """
+
+    shapes: Statements | None
+    reference: bool
+    by_bundle: bool
+    timeout: float | None
+
+    def run(self, check: Callable[[], Report]) -> Report:
+        """Run a check: in a subprocess if it might never end, and otherwise here."""
+        if self.timeout is None:
+            return check()
+        try:
+            return call_in_subprocess(check, self.timeout)
+        except TimedOut:
+            message = f"Validation took longer than {self.timeout:g} s. {_LIKELY_CAUSE}."
+            raise BadInput("timeout", f"{message} Simplify it, or raise --timeout.") from None
+        except Ended as ended:
+            message = f"Validation ran out of stack or memory. {_LIKELY_CAUSE}. Simplify it, or validate less at once."
+            raise BadInput("query-crashed", message, detail=ended.stderr) from None
+
+    def check_store(self, given: Sources, quads: Iterator[ox.Quad]) -> Report:
+        """Validate the store's graph. For a subprocess, it is first written to a temporary file."""
+        if self.timeout is None:
+            return validate_graph(quads, self.shapes, reference=self.reference)
+        saved = given.saved(quads, "the store")
+        return self.run(partial(self.check_together, [saved]))
+
+    def check_together(self, paths: Sequence[Path]) -> Report:
+        """Validate files as one graph."""
+        if self.by_bundle and any(rdf_files.format_of(path).supports_datasets for path in paths):
+            return self._check_bundles(paths)
+        if len(paths) == 1:  # The engine reads one file faster by itself.
+            return validate_graph(paths[0], self.shapes, reference=self.reference)
+        return validate_graph(_read_all(paths), self.shapes, reference=self.reference)
+
+    def check_separately(self, name_by_path: Mapping[Path, str]) -> Report:
+        """Validate each file as a graph of its own, and name the file in each finding."""
+        targets = 0
+        violations: list[Violation] = []
+        for path, name in name_by_path.items():
+            report = self.check_together([path])
+            targets += report.targets
+            violations += [replace(violation, file=name) for violation in report.violations]
+            if not report.targets:
+                violations.append(nothing_targeted(name))
+        return Report.of(targets, violations)
+
+    def _check_bundles(self, paths: Sequence[Path]) -> Report:
+        quads_by_graph: dict[object, list[ox.Quad]] = {}
+        for quad in _read_all(paths):
+            quads_by_graph.setdefault(quad.graph_name, []).append(quad)
+        targets = 0
+        violations: list[Violation] = []
+        for quads in quads_by_graph.values():
+            report = validate_graph(quads, self.shapes, reference=self.reference)
+            targets += report.targets
+            violations += report.violations
+        return Report.of(targets, violations)
 
 
-def _validate_bundles(paths: Sequence[Path], shapes: Statements | None, reference: bool) -> Report:
-    """In PROV a named graph is a bundle, and each is valid or not by itself."""
-    if not any(rdf_files.format_of(path).supports_datasets for path in paths):
-        return _validate_files(paths, shapes, reference)
-    bundles: dict[object, list[ox.Quad]] = {}
-    for quad in chain.from_iterable(map(rdf_files.read, paths)):
-        bundles.setdefault(quad.graph_name, []).append(quad)
-    reports = [validate_graph(quads, shapes, reference=reference) for quads in bundles.values()]
-    return Report.of(sum(each.targets for each in reports), chain.from_iterable(each.violations for each in reports))
+def _choose_validator(
+    given: Sources, shapes: "Source | Sequence[Source] | None", *, prov: bool, reference: bool, timeout: float
+) -> _Validator:
+    """Read the user's shapes, add the PROV constraints if they are wanted, and decide whether a deadline is needed."""
+    paths: list[Path] = []
+    users_shapes = None
+    if shapes is not None:
+        listed = shapes if isinstance(shapes, Sequence) and not isinstance(shapes, str) else [shapes]
+        paths = [given.path(source) for source in listed]
+        users_shapes = given.shapes(paths)
+    all_shapes = users_shapes
+    if prov:
+        all_shapes = given.shapes([*paths, resources.SHAPES / "prov" / "constraints.ttl"])
+    needs_deadline = users_shapes is not None and may_not_end(users_shapes, reference=reference or prov)
+    return _Validator(
+        shapes=all_shapes, reference=reference, by_bundle=prov, timeout=timeout if needs_deadline else None
+    )
 
 
-def _validate_each(names: dict[Path, str], check: Callable[[Sequence[Path]], Report]) -> Report:
-    targets, found = 0, list[Violation]()
-    for path, name in names.items():
-        report = check([path])
-        targets += report.targets
-        found += [replace(violation, file=name) for violation in report.violations]
-        if not report.targets:
-            found.append(nothing_targeted(name))
-    return Report.of(targets, found)
+def _read_all(paths: Sequence[Path]) -> Iterator[ox.Quad]:
+    return chain.from_iterable(rdf_files.read(path) for path in paths)
 
 
-def _as_written(report: Report, shapes: Statements) -> Report:
+def _restate(report: Report, shapes: Statements | None) -> Report:
+    """Put each finding in terms of the shapes as they were written, and not as the engine was given them."""
     if not report.violations:
         return report
+    if shapes is None:
+        shapes = our_shapes()
     rules = Rules(Named(shapes).shapes)
-    return replace(Report.of(report.targets, chain(*map(rules.restate, report.violations))), shapes=rules.shapes)
+    violations: list[Violation] = []
+    for violation in report.violations:
+        violations += rules.restate(violation)
+    return replace(Report.of(report.targets, violations), shapes=rules.shapes)

@@ -1,0 +1,187 @@
+"""`run` on workers. The driver reads and addresses every row, as a plain ingestion does, and the workers commit them.
+
+All that a row sets going (composites, observed actions, crossings of arrows) is about its own entity, and commits with
+it. Of another entity it reads only the profile, which no row changes. So the results are those of one process as long
+as each entity's rows commit in order. They do, because an entity has one lane, and a lane is in one task at a time.
+"""
+
+import pickle
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from rightful.algebra.followups import SEQUEL
+from rightful.algebra.ingestion.batches import Ingestion
+from rightful.algebra.ingestion.intake import Addressed, commit
+from rightful.algebra.ingestion.summary import IngestionSummary, fate_of
+from rightful.algebra.perception import Perceiver
+from rightful.core.progress import Progress
+from rightful.graph import turtle
+from rightful.integrations.dask import Cluster
+from rightful.integrations.dask.pool import Pool
+from rightful.integrations.dask.spool import Batch, Spool
+from rightful.journal.entries import Entry
+from rightful.journal.journal import Journal
+from rightful.ledger.command import Command, canonical
+from rightful.ledger.handlers import HANDLERS
+from rightful.ledger.session import Session
+from rightful.ledger.writer import Receipt, Writer
+
+# The driver's side
+
+
+class _Dispatched(NamedTuple):
+    """What the driver remembers of a batch while a worker has it."""
+
+    lanes: set[int]
+    row_numbers: list[int]
+
+
+class _Dispatcher:
+    """Shares addressed rows among the workers of a pool, and counts what becomes of them in a summary."""
+
+    def __init__(
+        self, pool: Pool, spool: Spool, *, summary: IngestionSummary, batch: int, progress: Progress | None
+    ) -> None:
+        self._summary = summary
+        self._batch_rows = batch
+        self._pool = pool
+        self._spool = spool
+        self._progress = progress
+        self._busy_lanes: set[int] = set()
+        self._committed = 0
+
+    def queue(self, rows: Sequence[Addressed]) -> None:
+        """Have the workers write some rows. These may still be waiting when this returns."""
+        self._spool.add(rows)
+        self._exchange_batches(wait=False)
+        self._report(total=None)
+
+    def drain(self) -> None:
+        """Wait until every row that was read is committed, and count them in the order of the input."""
+        while self._committed < self._spool.added:
+            self._exchange_batches(wait=True)
+            self._report(total=self._spool.added)
+        for fate in self._spool.pop_fates():
+            self._summary.count(fate)
+
+    def _report(self, *, total: int | None) -> None:
+        if self._progress:
+            self._progress(self._committed, total)
+
+    def _exchange_batches(self, *, wait: bool) -> None:
+        """Collect the batches that are committed, and give a new one to each worker that is free."""
+        for dispatched, fates in self._pool.collect(wait=wait):
+            self._spool.keep_fates(dispatched.row_numbers, fates)
+            self._busy_lanes -= dispatched.lanes
+            self._committed += len(dispatched.row_numbers)
+        while self._pool.free_slots:
+            waiting_by_lane = self._spool.waiting(except_in=self._busy_lanes)
+            if not waiting_by_lane:
+                break
+            self._dispatch(self._next_batch(waiting_by_lane))
+
+    def _next_batch(self, waiting_by_lane: dict[int, int]) -> Batch:
+        """Take rows from the longest lanes first, so that no long lane is left to run alone at the end."""
+        fair_share = sum(waiting_by_lane.values()) / self._pool.free_slots
+        batch = Batch(self._batch_rows)
+        for lane in waiting_by_lane:
+            self._spool.move_rows(lane, batch)
+            if batch.is_full() or len(batch.rows) >= fair_share:
+                break
+        return batch
+
+    def _dispatch(self, batch: Batch) -> None:
+        row_numbers = sorted(batch.rows)
+        rows = [batch.rows[number] for number in row_numbers]
+        self._busy_lanes |= batch.lanes
+        task = partial(commit_rows, purpose=self._summary.purpose, pickled_rows=rows)
+        self._pool.submit(_Dispatched(batch.lanes, row_numbers), task)
+
+
+@contextmanager
+def open_ingestion(
+    cluster: Cluster,
+    session: Session,
+    perceiver: Perceiver,
+    *,
+    summary: IngestionSummary,
+    batch: int,
+    progress: Progress | None,
+) -> Iterator[Ingestion]:
+    """Open an ingestion on a cluster. When the context ends, all that it was fed is committed. Progress counts rows."""
+    with cluster.open(session.journal()) as pool, closing(Spool()) as spool:
+        dispatcher = _Dispatcher(pool, spool, summary=summary, batch=max(batch, 1), progress=progress)
+        ingestion = Ingestion(
+            session,
+            perceiver,
+            deliver=dispatcher.queue,
+            batch=batch,
+            on_pause=dispatcher.drain,
+            registered=spool.registered,
+        )
+        try:
+            yield ingestion
+        except Exception:
+            if not pool.failed:
+                dispatcher.drain()  # The rows before a file breaks off are good.
+            raise
+        dispatcher.drain()
+
+
+# The worker's side
+
+_this_thread = threading.local()
+
+
+def commit_rows(journal: Journal, *, purpose: str, pickled_rows: Sequence[bytes]) -> list[bytes]:
+    """Write rows to the journal, and return the pickled fate of each.
+
+    Run again, this writes nothing, and returns the same fates.
+    """
+    rows = [pickle.loads(row) for row in pickled_rows]
+    fates = []
+    for receipt in commit(_writer_for(journal), rows):
+        fate = fate_of(_first_receipt(journal, receipt), purpose)
+        fates.append(pickle.dumps(fate))
+    return fates
+
+
+def _writer_for(journal: Journal) -> Writer:
+    """Return a writer on this connection. It is kept from one task to the next, for its cache of records."""
+    if getattr(_this_thread, "identity", None) != journal.identity:
+        _this_thread.writer = Writer(journal, HANDLERS)
+        _this_thread.identity = journal.identity
+    writer: Writer = _this_thread.writer
+    writer.journal = journal
+    return writer
+
+
+def _first_receipt(journal: Journal, receipt: Receipt) -> Receipt:
+    """Return the receipt that a row got at the task's first attempt, which may be this one."""
+    if receipt.status != "duplicate" or not receipt.run:
+        return receipt
+    entry = journal.entry(receipt.run)
+    if entry is None:
+        return receipt
+    # A duplicate that came from the same line at the same instant is this very row.
+    stored = Command.stored_in(entry.body)
+    if canonical(stored.receipt) != canonical(receipt.command.receipt):
+        return receipt
+    followups = []
+    for later in journal.entries(entry.position):
+        followup = _receipt_of(later)
+        if SEQUEL not in followup.command.receipt:
+            break
+        followups.append(followup)
+    return replace(_receipt_of(entry), followed_by=followups)
+
+
+def _receipt_of(entry: Entry) -> Receipt:
+    """Rebuild the receipt that was given when an entry was committed."""
+    transaction = entry.header.transaction
+    records = list(turtle.read(transaction, entry.body.turtle))
+    return Receipt(Command.stored_in(entry.body), "committed", transaction, records)
