@@ -71,16 +71,17 @@ def test_a_deadlock_is_decided_again(database):
 
     def cross(first, second):
         with Ledger(database) as ledger:
-            journal, attempt, waited = ledger.session.journal(), ledger.session.writer()._attempt, []
+            journal, waited = ledger.session.journal(), []
+            append = journal.append
 
-            def holding_first(*given):
+            def holding_first(**given):
                 with journal.writing():
                     journal.hold([first], [first.key])
                     waited.append(waited or both.wait(5))
                     journal.hold([second], [second.key])
-                    return attempt(*given)
+                    return append(**given)
 
-            ledger.session.writer()._attempt = holding_first
+            journal.append = holding_first
             ledger.register(f"after {first.key}")
             failures.append(len(waited) - 1)
 

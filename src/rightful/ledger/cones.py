@@ -1,4 +1,7 @@
-"""A record's cone: everything that `(prov:wasDerivedFrom|prov:hadMember)+` reaches from it."""
+"""A record's cone: its grounds, their grounds, and so on. In SPARQL, `(prov:wasDerivedFrom|prov:hadMember)+`.
+
+A ground that is missing is an error, and never makes a cone smaller.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
@@ -17,12 +20,18 @@ _SPARE_RECORDS = 64
 
 
 def cone(view: View, *roots: Record) -> list[Record]:
-    """The roots and their cones, each record once and after all its grounds. A missing ground is an error."""
-    seen, ordered = set(), []
+    """List the roots and their cones, each record once and after all its grounds.
+
+    Raises:
+        Damaged: A ground is missing, or is not as it was written.
+    """
+    seen: set[Iri] = set()
+    ordered = []
+    # A cone can be deeper than Python's stack. Each record is taken twice: to queue its grounds, and after them.
     pending = [(root, False) for root in reversed(roots)]
     while pending:
-        record, expanded = pending.pop()
-        if expanded:
+        record, grounds_are_listed = pending.pop()
+        if grounds_are_listed:
             ordered.append(record)
         elif record.iri not in seen:
             seen.add(record.iri)
@@ -38,7 +47,7 @@ def require_intact(view: View, subject: str, roots: Iterable[Iri]) -> None:
     by fingerprints, once for each view. An erased record ends a cone: it counts as withdrawn, not as damaged.
 
     Args:
-        view: The view of the run that is about to act.
+        view: The view of the transaction that is about to act.
         subject: The name under which to remember what was found.
         roots: The records that it would act on.
 
@@ -54,7 +63,7 @@ def require_intact(view: View, subject: str, roots: Iterable[Iri]) -> None:
         if _outgrown(known) or not _still_holds(journal, known):
             known = Intact()
         view.cones_checked.add(subject)
-    walk = _Walk(view, journal, known)
+    walk = _Walk(view=view, journal=journal, known=known)
     try:
         walk.down_from(roots)
     finally:
@@ -65,7 +74,7 @@ def require_intact(view: View, subject: str, roots: Iterable[Iri]) -> None:
 
 
 def _outgrown(known: Intact) -> bool:
-    """Records that have left the cones pile up. Starting again at twice the size keeps the cost from growing."""
+    """Say whether to start again. Records that have left the cones pile up, and would make each check dearer."""
     return len(known.records) > 2 * known.first_size + _SPARE_RECORDS
 
 
@@ -74,7 +83,7 @@ def _still_holds(journal: Journal, known: Intact) -> bool:
     if journal.fingerprints(list(known.fingerprints)) != known.fingerprints:
         return False
     try:
-        positions = [checked_entry(journal, run).position for run in known.uncommitted]
+        positions = [checked_entry(journal, transaction).position for transaction in known.uncommitted]
     except Damaged:
         # Its batch may only have been rolled back, or it may have left the cone. A new walk will tell.
         return False
@@ -88,7 +97,7 @@ class _Walk:
 
     def __init__(self, view: View, journal: Journal, known: Intact) -> None:
         self.positions: list[int] = []
-        """Those of the entries that were read, and are intact."""
+        """The positions of the entries that were read, and are intact."""
         self._view = view
         self._journal = journal
         self._known = known
@@ -110,6 +119,7 @@ class _Walk:
                 pending += [(ground, False) for ground in grounds if ground not in intact]
 
     def _grounds(self, iri: Iri, body_of: Callable[[str], str | None]) -> Sequence[str]:
+        """List a record's grounds. One that was erased has none."""
         if self._view.is_erased_later(iri):
             return ()
         if self._view.is_uncommitted(iri):
@@ -123,8 +133,10 @@ class _Walk:
             raise missing(iri.short)
         return turtle.grounds(iri.transaction, line)
 
-    def _read(self, run: str) -> str | None:
-        """Give an entry's Turtle, or None if it was erased."""
-        entry = self._view.confirmed.get(run) or checked_entry(self._journal, run)
+    def _read(self, transaction: str) -> str | None:
+        """Check an entry, and return its Turtle, or None if it was erased."""
+        entry = self._view.confirmed.get(transaction) or checked_entry(self._journal, transaction)
         self.positions.append(entry.position)
-        return None if entry.erased else entry.body.turtle
+        if entry.erased:
+            return None
+        return entry.body.turtle

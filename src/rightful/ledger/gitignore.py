@@ -55,8 +55,12 @@ def ignore_store(folder: Path, keys: Iterable[Path] = ()) -> None:
 
 def holds_only_a_store(folder: Path) -> bool:
     """Say whether all that is in a folder has a name that a store uses."""
-    ours = [_IGNORE_FILE, *(pattern.split("/")[1] for pattern in _PATTERNS)]
-    return all(any(fnmatchcase(path.name, name) for name in ours) for path in folder.iterdir())
+    return all(_is_a_stores_name(path.name) for path in folder.iterdir())
+
+
+def _is_a_stores_name(name: str) -> bool:
+    top_level_patterns = (pattern.split("/")[1] for pattern in _PATTERNS)
+    return name == _IGNORE_FILE or any(fnmatchcase(name, pattern) for pattern in top_level_patterns)
 
 
 def _read(folder: Path) -> bytes:
@@ -73,6 +77,7 @@ def _lacking(folder: Path, patterns: Iterable[str]) -> list[str]:
 
 
 def _add(folder: Path, patterns: Iterable[str]) -> None:
+    """Append to a folder's .gitignore the patterns that it lacks."""
     path = folder / _IGNORE_FILE
     lines = _lacking(folder, patterns)
     # Git does not read a .gitignore that is a link, and the file behind it may be shared with other projects.

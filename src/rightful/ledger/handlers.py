@@ -1,22 +1,27 @@
-"""The handler of every kind of command."""
+"""The handler of every kind of command. A module is imported only when the first of its commands is decided."""
 
-from collections.abc import Callable
-
-from rightful.core.modules import MODULES
+from rightful.core.modules import MODULES, Module
 from rightful.ledger.revisions import ModuleHandler
-from rightful.ledger.transaction import Handlers, Transaction
+from rightful.ledger.transaction import Handler, Handlers
 
 
-class _Handlers(dict[str, Callable[[Transaction], None]]):
-    """A module is imported when the first of its commands is decided."""
+class _LazyHandlers(dict[str, Handler]):
+    """Handlers by kind, each looked up in its module's `handlers.py` when it is first asked for."""
 
-    def __missing__(self, kind: str) -> Callable[[Transaction], None]:
-        prefixed = [module for module in MODULES if module.command_prefix and kind.startswith(module.command_prefix)]
-        for module in prefixed or [module for module in MODULES if not module.command_prefix]:
+    def __missing__(self, kind: str) -> Handler:
+        for module in _modules_that_may_have(kind):
             handlers = module.part("handlers").HANDLERS
             if kind in handlers:
                 return self.setdefault(kind, ModuleHandler(module.name, handlers[kind]))
         raise KeyError(kind)
 
 
-HANDLERS: Handlers = _Handlers()
+def _modules_that_may_have(kind: str) -> list[Module]:
+    """List the module whose prefix a kind has, or else all the modules that have no prefix."""
+    for module in MODULES:
+        if module.command_prefix and kind.startswith(module.command_prefix):
+            return [module]
+    return [module for module in MODULES if not module.command_prefix]
+
+
+HANDLERS: Handlers = _LazyHandlers()

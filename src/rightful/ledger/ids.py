@@ -1,46 +1,79 @@
-"""Finding a record, or a run, from the id that a person typed."""
+"""Finding a record, or a transaction, from the id that a person typed. An id that fits several is refused."""
 
 import re
+from typing import NamedTuple
 
 from rightful.core.errors import BadInput, suggest
 from rightful.core.iris import SCHEME, TRANSACTION_DIGITS
 from rightful.core.records import Record
 from rightful.graph import turtle
+from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.checked_entries import erased
 from rightful.ledger.view import View
 
-_ID = re.compile(rf"<?(?:{SCHEME})?([0-9a-f]{{4,{TRANSACTION_DIGITS}}})(?:/(\w*))?>?", re.IGNORECASE)
+_DIGITS = rf"[0-9a-f]{{4,{TRANSACTION_DIGITS}}}"
+_TYPED_ID = re.compile(rf"<?(?:{SCHEME})?(?P<digits>{_DIGITS})(?:/(?P<name>\w*))?>?", re.IGNORECASE)
+_EXAMPLES = 4
+
+
+class Located(NamedTuple):
+    """What an id names."""
+
+    records: list[Record]
+    """All the records of its transaction."""
+    named: Record | None
+    """The one that it names, if the id goes that far."""
 
 
 def is_record_id(text: str) -> bool:
-    """Whether a text names a record in full or short form, rather than being a name that somebody chose."""
-    return re.fullmatch(rf"{SCHEME}.*|[0-9a-f]{{4,{TRANSACTION_DIGITS}}}/[A-Z][A-Za-z]+\d+", text) is not None
+    """Say whether a text names a record in full or short form, rather than being a name that somebody chose."""
+    return re.fullmatch(rf"{SCHEME}.*|{_DIGITS}/[A-Z][A-Za-z]+\d+", text) is not None
 
 
-def locate(journal: Journal, text: str) -> tuple[list[Record], Record | None]:
-    """The records of the run that an id names, and the one among them that it names, if it goes that far."""
-    match = _ID.fullmatch(text.strip())
+def locate(journal: Journal, text: str) -> Located:
+    """Find what an id names. It may be a whole IRI, or as little as `3fa9/act` or `3fa9`.
+
+    Raises:
+        BadInput: The text is not an id, or it fits nothing, or it fits several transactions or records.
+        Erased: Its entry was erased.
+    """
+    match = _TYPED_ID.fullmatch(text.strip())
     if not match:
         message = f"{text!r} is not an id. One looks like 3fa9c1d27b/Action1; four or more of its digits will do."
         raise BadInput("bad-id", message)
-    runs = journal.transactions_starting(match[1].lower(), limit=4)
-    if len(runs) > 1:
-        examples = ", ".join(run[:12] for run in runs)
-        raise BadInput("ambiguous-id", f"Several ids start with {match[1]}, such as {examples}. Give more digits.")
-    entry = journal.entry(runs[0]) if runs else None
-    if entry is None:
-        raise BadInput("unknown-id", f"No id in the store in {journal.location.name} starts with {match[1]}.")
+    digits = match["digits"]
+    name = match["name"]
+
+    entry = _only_entry_starting(journal, digits)
     if entry.erased:
         raise erased(text.strip(), View(journal).erasure_of(entry))
-    records = turtle.read(runs[0], entry.body.turtle)
-    if not match[2]:
-        return records, None
-    name = match[2].lower()
-    named = [r for r in records if r.iri.local.lower() == name] or [
-        r for r in records if r.iri.local.lower().startswith(name) and not name[-1].isdigit()
-    ]
-    if len(named) != 1:
-        hint = suggest(match[2], [record.iri.local for record in named or records])
-        raise BadInput("unknown-id", f"The run {match[1]} has no single record named {match[2]}.{hint}")
-    return records, named[0]
+    records = turtle.read(entry.header.transaction, entry.body.turtle)
+    if not name:
+        return Located(records, named=None)
+
+    candidates = _records_named(records, name.lower())
+    if len(candidates) != 1:
+        hint = suggest(name, [record.iri.local for record in candidates or records])
+        raise BadInput("unknown-id", f"The transaction {digits} has no single record named {name}.{hint}")
+    return Located(records, named=candidates[0])
+
+
+def _only_entry_starting(journal: Journal, digits: str) -> Entry:
+    transactions = journal.transactions_starting(digits.lower(), limit=_EXAMPLES)
+    if len(transactions) > 1:
+        examples = ", ".join(transaction[:12] for transaction in transactions)
+        raise BadInput("ambiguous-id", f"Several ids start with {digits}, such as {examples}. Give more digits.")
+    entry = journal.entry(transactions[0]) if transactions else None
+    if entry is None:
+        raise BadInput("unknown-id", f"No id in the store in {journal.location.name} starts with {digits}.")
+    return entry
+
+
+def _records_named(records: list[Record], name: str) -> list[Record]:
+    """List the records that have a name in lower case, or else those whose names start with it."""
+    exact = [record for record in records if record.iri.local.lower() == name]
+    # `Signal1` must not be taken for the start of `Signal12`.
+    if exact or name[-1].isdigit():
+        return exact
+    return [record for record in records if record.iri.local.lower().startswith(name)]

@@ -1,6 +1,6 @@
 """Which revision of each module's logic decides new entries. No old logic is kept.
 
-Replay runs an entry again only if today's revision decided it, and takes every other entry as it is stored.
+A replay decides an entry again only if today's revision decided it, and takes every other entry as it is stored.
 
 Raise a module's `revision`, in `core/modules.py`, when a command that the last release stored would now give other
 records, leave other live state, read other subjects or be refused. Other wording in a record counts. If the change is
@@ -12,12 +12,11 @@ whole release.
 been raised and was not. After raising one, freeze its store with `tests/formats/make_sample.py`.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from rightful.core.modules import MODULES
 from rightful.ledger.command import FIRST_REVISION
-from rightful.ledger.transaction import Transaction
+from rightful.ledger.transaction import Handler, Transaction
 
 REVISIONS = {module.name: module.revision for module in MODULES}
 
@@ -27,14 +26,14 @@ class ModuleHandler:
     """A handler, with the name of the module whose logic it is."""
 
     module: str
-    decide: Callable[[Transaction], None]
+    decide: Handler
 
-    def __call__(self, run: Transaction) -> None:
-        self.decide(run)
+    def __call__(self, transaction: Transaction) -> None:
+        self.decide(transaction)
 
 
-def revision_of(handler: Callable[[Transaction], None]) -> int:
-    """Give the revision of a handler's logic. One that belongs to no module has only a first."""
+def revision_of(handler: Handler) -> int:
+    """Return the revision of a handler's logic. One that belongs to no module has only a first."""
     if isinstance(handler, ModuleHandler):
         return REVISIONS[handler.module]
     return FIRST_REVISION

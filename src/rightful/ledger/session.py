@@ -40,6 +40,7 @@ def user(name: str | None) -> str:
 
 
 def system_clock() -> datetime:
+    """Return the present time, in UTC."""
     return datetime.now(UTC)
 
 
@@ -54,7 +55,14 @@ class Session:
         clock: Clock | None = None,
         journal: Journal | None = None,
     ) -> None:
-        """Name a store, without opening it yet. A dry run gives an open `journal` instead: see `dry_run.py`."""
+        """Name a store, without opening it yet.
+
+        Args:
+            store: A folder, or a database's address. By default, `RIGHTFUL_STORE` or else `.rightful`.
+            index: The address of a SPARQL server that is to answer queries.
+            clock: What gives the present time. By default, the system's clock.
+            journal: An open journal to use in place of a store, as `dry_run.py` does. It is for one thread.
+        """
         self._given_journal = journal
         if journal is None:
             self.location = Location.of(store or os.environ.get("RIGHTFUL_STORE") or DEFAULT_STORE)
@@ -111,10 +119,15 @@ class Session:
         keyring = Keyring(self.folder, self.journal().identity)
         enrolment = signing.enrolment_of(self.view(), name)
         enrolled = str(enrolment.public_key) if enrolment else None
-        return keyring.key(name, file=file or self.temporary_keys.get(name), enrolled=enrolled, create=create)
+        key_file = file or self.temporary_keys.get(name)
+        return keyring.key(name, file=key_file, enrolled=enrolled, create=create)
 
     def signing_key(self, name: str, role: str, key: File | None) -> "Ed25519PrivateKey":
-        """Return the private key of somebody who is enrolled in a role."""
+        """Return the private key of somebody who is enrolled in a role, from the file `key` if that is given.
+
+        Raises:
+            BadInput: They do not hold the role, or their key is not found.
+        """
         check_signer(name)
         if signing.holder(self.view(), name, role) is None:
             raise signing.not_enrolled(name, role)

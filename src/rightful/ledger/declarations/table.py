@@ -1,11 +1,12 @@
 """The table that maps a declaration's keys to Python values and to RDF properties.
 
-A declaration is a frozen dataclass. Its field `min_signals` is the key `min-signals` and the property `minSignals`.
+A declaration is a frozen dataclass, and each of its fields is a column of the table. The field `min_signals` is the
+key `min-signals` and the property `minSignals`.
 """
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, Field, dataclass, field, fields
 from types import NoneType, UnionType
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, Union, get_args, get_origin, get_type_hints
 
@@ -14,6 +15,9 @@ from rightful.core.iris import Iri
 from rightful.ledger.declarations.written_out import WRITTEN_OUT
 
 Path: TypeAlias = tuple[str, ...]
+"""The keys that lead from the top of a file to one value."""
+Multiplicity: TypeAlias = Literal["one", "set", "named"]
+"""Whether a key has one value, a set of scalars, or a mapping from names to declarations."""
 
 
 class Words(str):
@@ -27,16 +31,37 @@ class Source(NamedTuple):
     lines: Mapping[Path, int]
 
     def error(self, path: Path, problem: str) -> BadInput:
-        line = next((self.lines[path[:n]] for n in range(len(path), -1, -1) if path[:n] in self.lines), None)
-        place = self.name + (f", line {line}" if line else "") + (f", at {'.'.join(path)}" if path else "")
-        return BadInput("bad-declaration", f"{place}: {problem}", file=self.name, line=line, key=".".join(path))
+        """Make the error for a problem at a key, which names the file, the line and the key."""
+        line = self._nearest_line(path)
+        key = ".".join(path)
+        place = self.name
+        if line:
+            place += f", line {line}"
+        if path:
+            place += f", at {key}"
+        return BadInput("bad-declaration", f"{place}: {problem}", file=self.name, line=line, key=key)
+
+    def _nearest_line(self, path: Path) -> int | None:
+        """Find the line of a key, or else that of the nearest key above it."""
+        for length in range(len(path), -1, -1):
+            if path[:length] in self.lines:
+                return self.lines[path[:length]]
+        return None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Declaration:
-    """`name` is the key under which it stands in a mapping; `iri` is its record, once it has one."""
+    """Something that a user writes in a file, or one part of it.
+
+    Attributes:
+        name: The key under which it stands in a mapping.
+        iri: Its record, if it was read from a store.
+        written_at: The keys that lead to it in its file.
+        written_in: Its file.
+    """
 
     TYPE: ClassVar[str]
+    """The class of its record."""
     SHORTHAND: ClassVar[tuple[str, ...]] = ()
     """The keys that a bare value, or a list of that many values, stands for."""
 
@@ -46,22 +71,32 @@ class Declaration:
     written_in: Source = field(default=Source("the declaration", {}), compare=False, repr=False)
 
     def error(self, key: str, problem: str) -> BadInput:
-        return self.written_in.error((*self.written_at, key) if key else self.written_at, problem)
+        """Make the error for a problem at one of its keys, or with the whole of it if `key` is empty."""
+        path = self.written_at
+        if key:
+            path = (*path, key)
+        return self.written_in.error(path, problem)
 
 
 def spelt(key: str | None = None, term: str | None = None) -> dict[str, str | None]:
-    """Metadata for a field whose key or property is not its own name."""
+    """Make the metadata of a field whose key or property does not follow from its name."""
     return {"key": key, "term": term}
 
 
 class Column(NamedTuple):
+    """One field of a kind of declaration."""
+
     attribute: str
+    """Its name in Python."""
     key: str
+    """Its name in YAML."""
     term: str
-    many: Literal["one", "set", "named"]
+    """Its property in RDF."""
+    many: Multiplicity
     kind: Any
+    """The type of one of its values."""
     default: Any
-    """`MISSING` if the key has none."""
+    """`MISSING` if it has none."""
 
     @property
     def required(self) -> bool:
@@ -69,6 +104,7 @@ class Column(NamedTuple):
 
     @property
     def nested(self) -> bool:
+        """Whether its values are declarations themselves."""
         return isinstance(self.kind, type) and issubclass(self.kind, Declaration)
 
 
@@ -76,33 +112,60 @@ _TABLES: dict[type, dict[str, Column]] = {}
 
 
 def table(cls: type[Declaration]) -> dict[str, Column]:
-    """The columns of a kind of declaration, by key."""
-    return _TABLES.get(cls) or _TABLES.setdefault(cls, _columns(cls))
+    """Return the columns of a kind of declaration, by key."""
+    if cls not in _TABLES:
+        _TABLES[cls] = _columns(cls)
+    return _TABLES[cls]
 
 
 def _columns(cls: type[Declaration]) -> dict[str, Column]:
-    hints, columns = get_type_hints(cls), {}
-    for each in fields(cls):
-        if not each.compare or (each.name == "name" and not each.metadata):
-            continue
-        kind = hints[each.name]
-        if get_origin(kind) in (Union, UnionType):
-            (kind,) = (option for option in get_args(kind) if option is not NoneType)
-        many: Literal["one", "set", "named"] = "one"
-        if get_origin(kind) is tuple:
-            many, kind = "set", get_args(kind)[0]
-        elif get_origin(kind) is Mapping:
-            many, kind = "named", get_args(kind)[1]
-        key = each.metadata.get("key") or each.name.replace("_", "-")
-        local = re.sub("_(.)", lambda match: match[1].upper(), each.name)
-        term = each.metadata.get("term") or f"{cls.TYPE.partition(':')[0]}:{local}"
-        default = each.default if each.default_factory is MISSING else each.default_factory()
-        columns[key] = Column(attribute=each.name, key=key, term=term, many=many, kind=kind, default=default)
+    hints = get_type_hints(cls)
+    prefix = cls.TYPE.partition(":")[0]
+    columns = {}
+    for declared in filter(_is_written, fields(cls)):
+        many, kind = _multiplicity_and_kind(hints[declared.name])
+        column = Column(
+            attribute=declared.name,
+            key=declared.metadata.get("key") or declared.name.replace("_", "-"),
+            term=declared.metadata.get("term") or f"{prefix}:{_camel_case(declared.name)}",
+            many=many,
+            kind=kind,
+            default=_default(declared),
+        )
+        columns[column.key] = column
     return columns
 
 
+def _is_written(declared: Field[Any]) -> bool:
+    """Say whether a field is a key of the file. `name` is one only where a class declares it again with `spelt`."""
+    if declared.name == "name" and not declared.metadata:
+        return False
+    return declared.compare
+
+
+def _multiplicity_and_kind(hint: Any) -> tuple[Multiplicity, Any]:
+    """Read a field's type, which is `X`, `tuple[X, ...]` or `Mapping[str, X]`, and may also allow None."""
+    if get_origin(hint) in (Union, UnionType):
+        (hint,) = (option for option in get_args(hint) if option is not NoneType)
+    if get_origin(hint) is tuple:
+        return "set", get_args(hint)[0]
+    if get_origin(hint) is Mapping:
+        return "named", get_args(hint)[1]
+    return "one", hint
+
+
+def _camel_case(name: str) -> str:
+    return re.sub("_(.)", lambda match: match[1].upper(), name)
+
+
+def _default(declared: Field[Any]) -> Any:
+    if declared.default_factory is MISSING:
+        return declared.default
+    return declared.default_factory()
+
+
 def stored_columns(declaration: Declaration) -> Iterator[Column]:
-    """Give the columns that are stored and digested for a declaration.
+    """Yield the columns that are stored and digested for a declaration.
 
     A key that holds its default is among them only if it is in `WRITTEN_OUT`, so adding a key changes no digest.
     """

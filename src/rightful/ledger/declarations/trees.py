@@ -1,111 +1,115 @@
-"""Between declarations and trees of mappings, lists and text. A value is read by its key's type, never guessed."""
+"""Between declarations and trees of mappings, lists and text. An unknown key is an error, never ignored."""
 
-import math
 from collections.abc import Iterator
-from datetime import timedelta
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, TypeVar
 
 from rightful.core.errors import suggest
-from rightful.core.times import parse_duration, show_duration
-from rightful.ledger.declarations.table import Column, Declaration, Path, Source, Words, stored_columns, table
+from rightful.ledger.declarations.scalars import read_scalar, text_of
+from rightful.ledger.declarations.table import Column, Declaration, Path, Source, stored_columns, table
 
-D = TypeVar("D", bound=Declaration)
+AnyDeclaration = TypeVar("AnyDeclaration", bound=Declaration)
+
 IRI = object()
-"""The key under which a tree read from records gives each node's IRI."""
+"""The key under which a tree that was read from records gives each node's IRI."""
 
 
-def build(cls: type[D], tree: Any, source: Source, path: Path = ()) -> D:
-    """The declaration that a tree spells. An unknown key is an error."""
+def build(cls: type[AnyDeclaration], tree: Any, source: Source, path: Path = ()) -> AnyDeclaration:
+    """Build a declaration from a tree, which stands at `path` in `source`.
+
+    Raises:
+        BadInput: A key is unknown or missing, or a value is not of its key's type.
+    """
     columns = table(cls)
-    if tree is None:
-        tree = {}
-    elif not isinstance(tree, dict):
-        values = [tree] if len(cls.SHORTHAND) == 1 else tree
-        if not isinstance(values, list) or not values or len(values) != len(cls.SHORTHAND):
-            raise source.error(path, f"expected a mapping, with keys among: {', '.join(columns)}.")
-        tree = dict(zip(cls.SHORTHAND, values, strict=True))
-    found: dict[str, Any] = {"iri": tree.get(IRI), "written_at": path, "written_in": source}
-    for key, value in tree.items():
-        if key in columns:
-            if value is None and not columns[key].nested:
-                raise source.error((*path, key), "this key has no value. Give one, or remove the key.")
-            found[columns[key].attribute] = _column(columns[key], value, source, (*path, key))
-        elif key is not IRI:
-            hint = " Write a number with no comma, as in 1000.5." if key[:1].isdigit() else suggest(key, columns)
-            raise source.error((*path, key), f"unknown key {key!r}.{hint}")
+    mapping = _as_mapping(cls, tree=tree, source=source, path=path)
+    attributes: dict[str, Any] = {"iri": mapping.get(IRI), "written_at": path, "written_in": source}
+    for key, value in mapping.items():
+        if key is IRI:
+            continue
+        key_path = (*path, key)
+        if key not in columns:
+            raise source.error(key_path, f"unknown key {key!r}.{_hint_for_unknown(key, columns)}")
+        column = columns[key]
+        attributes[column.attribute] = _read_column(column, value=value, source=source, path=key_path)
     for column in columns.values():
-        if column.required and column.attribute not in found:
+        if column.required and column.attribute not in attributes:
             raise source.error(path, f"the key {column.key!r} is missing.")
-    return cls(**found)
+    return cls(**attributes)
 
 
-def _column(column: Column, value: Any, source: Source, path: Path) -> Any:
+def _as_mapping(cls: type[Declaration], *, tree: Any, source: Source, path: Path) -> dict[Any, Any]:
+    """Return a tree as a mapping, with the keys that its class's shorthand leaves out."""
+    if tree is None:
+        return {}
+    if isinstance(tree, dict):
+        return tree
+    values = [tree] if len(cls.SHORTHAND) == 1 else tree
+    if not isinstance(values, list) or not values or len(values) != len(cls.SHORTHAND):
+        raise source.error(path, f"expected a mapping, with keys among: {', '.join(table(cls))}.")
+    return dict(zip(cls.SHORTHAND, values, strict=True))
+
+
+def _hint_for_unknown(key: str, columns: dict[str, Column]) -> str:
+    # In `{max: 1,000}`, YAML takes `000` for a key.
+    if key[:1].isdigit():
+        return " Write a number with no comma, as in 1000.5."
+    return suggest(key, columns)
+
+
+def _read_column(column: Column, *, value: Any, source: Source, path: Path) -> Any:
+    if value is None and not column.nested:
+        raise source.error(path, "this key has no value. Give one, or remove the key.")
     if column.many == "named":
-        if not isinstance(value or {}, dict):
-            raise source.error(path, "expected a mapping from names to their declarations.")
-        named = {name: build(column.kind, value[name], source, (*path, name)) for name in sorted(value or {})}
-        for name, declaration in named.items():
-            object.__setattr__(declaration, "name", name)
-        return named
+        return _build_named(column.kind, trees=value or {}, source=source, path=path)
     if column.nested:
-        return build(column.kind, value, source, path)
+        return build(column.kind, tree=value, source=source, path=path)
     try:
         if column.many == "set":
-            return tuple(
-                sorted({_scalar(column.kind, item) for item in (value if isinstance(value, list) else [value])})
-            )
-        return _scalar(column.kind, value)
+            return _read_set(column.kind, value)
+        return read_scalar(column.kind, value)
     except ValueError as error:
         raise source.error(path, str(error)) from None
 
 
-def _scalar(kind: Any, text: Any) -> Any:
-    if kind is Words and isinstance(text, list) and all(isinstance(word, str) for word in text):
-        text = " ".join(text)
-    if not isinstance(text, str):
-        raise ValueError("expected one value, not a list or a mapping. If it is a rule, put it in quotes.")
-    if get_origin(kind) is Literal:
-        if text.lower() not in get_args(kind):
-            raise ValueError(f"{text!r} is not one of: {', '.join(get_args(kind))}.{suggest(text, get_args(kind))}")
-        return text.lower()
-    if kind is bool:
-        if text.lower() not in ("true", "false"):
-            raise ValueError(f"{text!r} is neither true nor false.")
-        return text.lower() == "true"
-    if kind in (int, float):
-        try:
-            if math.isfinite(number := kind(text.removesuffix(".0") if kind is int else text)) and (
-                kind is float or abs(number) < 2**63
-            ):
-                return number
-        except (ValueError, OverflowError):
-            pass
-        raise ValueError(f"{text!r} is not {'a whole number' if kind is int else 'a number, such as 0.8'}.")
-    return parse_duration(text) if kind is timedelta else kind(text)
+def _build_named(cls: type[Declaration], *, trees: Any, source: Source, path: Path) -> dict[str, Declaration]:
+    """Build each declaration of a mapping, in the order of their names."""
+    if not isinstance(trees, dict):
+        raise source.error(path, "expected a mapping from names to their declarations.")
+    named = {}
+    for name in sorted(trees):
+        declaration = build(cls, tree=trees[name], source=source, path=(*path, name))
+        # It is frozen, and `replace` would run its checks a second time.
+        object.__setattr__(declaration, "name", name)
+        named[name] = declaration
+    return named
 
 
-def written(value: Any) -> Any:
-    """A scalar as it stands in RDF."""
-    return show_duration(value).replace(" ", "") if isinstance(value, timedelta) else value
-
-
-def text_of(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(written(value))
+def _read_set(kind: Any, value: Any) -> tuple[Any, ...]:
+    """Read a list, or one value alone, as a sorted tuple without repeats."""
+    items = value if isinstance(value, list) else [value]
+    return tuple(sorted({read_scalar(kind, item) for item in items}))
 
 
 def tree_of(declaration: Declaration) -> dict[str, Any]:
-    """Give the tree that builds this declaration. For an unchanged file, it is the same in every release."""
+    """Return the tree that builds this declaration. For an unchanged file, it is the same in every release."""
     tree: dict[str, Any] = {}
     for column in stored_columns(declaration):
-        key = column.key
-        value, convert = getattr(declaration, column.attribute), tree_of if column.nested else text_of
+        value = getattr(declaration, column.attribute)
+        convert = tree_of if column.nested else text_of
+        if value is None:
+            continue
         if column.many == "named":
-            tree[key] = {name: convert(item) for name, item in value.items()}
-        elif value is not None:
-            tree[key] = [convert(item) for item in value] if column.many == "set" else convert(value)
+            tree[column.key] = {name: convert(item) for name, item in value.items()}
+        elif column.many == "set":
+            tree[column.key] = [convert(item) for item in value]
+        else:
+            tree[column.key] = convert(value)
     return tree
 
 
 def children(declaration: Declaration, column: Column) -> Iterator[Declaration]:
+    """Yield the declarations in a nested column."""
     value = getattr(declaration, column.attribute)
-    yield from value.values() if column.many == "named" else filter(None, [value])
+    if column.many == "named":
+        yield from value.values()
+    elif value:
+        yield value

@@ -21,22 +21,36 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 2**20
 _DOMAIN = "rightful anchor 1\n"
+"""What is signed starts with this, so that the signature is good for nothing else."""
 
 
 def require_signed(name: str, genuine: bool, public_key: str, signer: str | None) -> None:
+    """Refuse a file whose signature is not `genuine`, or whose key is not the `signer`'s where one is required."""
     if not genuine:
         raise BadInput("bad-signature", f"{name} has been changed since it was signed.")
     if signer is not None and signer.strip().lower() != public_key:
         raise BadInput("bad-signature", f"{name} was signed with another key: {public_key}.")
 
 
-def _message(fields: dict[str, object]) -> bytes:
-    """Give what is signed. To check a file, pass the members that it holds, which may be fewer than today's."""
+def _signed_bytes(fields: dict[str, object]) -> bytes:
+    """Return what is signed. To check a file, pass the members that it holds, which may be fewer than today's."""
     return (_DOMAIN + canonical(fields | {"signature": ""})).encode()
 
 
 @dataclass(frozen=True)
 class Anchor:
+    """A signed statement of where every stream of a store ended at one moment.
+
+    Attributes:
+        store: The store's identity.
+        time: When the anchor was made, in ISO 8601.
+        streams: The last entry of each stream.
+        order: A digest of how the streams' entries were interleaved.
+        by: The signer's name.
+        public_key: The signer's Ed25519 key, in hexadecimal.
+        signature: The signature of all the rest, in hexadecimal.
+    """
+
     store: str
     time: str
     streams: Cut
@@ -47,46 +61,71 @@ class Anchor:
 
     @staticmethod
     def of(journal: Journal, by: str, key: "Ed25519PrivateKey", now: datetime) -> "Anchor":
-        public_key = key.public_key().public_bytes_raw().hex()
+        """Make and sign the anchor of a journal as it is now.
+
+        Raises:
+            StorageFailure: The journal is too damaged to be anchored.
+        """
         try:
             with journal.reading():
-                cut = journal.cut()
-                unsigned = Anchor(journal.identity, now.isoformat(), cut, order_digest(journal, cut), by, public_key)
+                streams = journal.cut()
+                order = order_digest(journal, streams)
         except (TypeError, ValueError, AttributeError):
             message = f"The store in {journal.location.name} is damaged, and was not anchored. Run `rightful verify`."
             raise StorageFailure("damaged-store", message) from None
-        return replace(unsigned, signature=key.sign(_message(unsigned._fields())).hex())
+        unsigned = Anchor(
+            store=journal.identity,
+            time=now.isoformat(),
+            streams=streams,
+            order=order,
+            by=by,
+            public_key=key.public_key().public_bytes_raw().hex(),
+        )
+        signature = key.sign(_signed_bytes(unsigned._fields()))
+        return replace(unsigned, signature=signature.hex())
 
     @staticmethod
     def read(data: bytes, name: str, signer: str | None) -> "Anchor":
-        """Refuses one that has been changed, or that another key than `signer` has signed."""
+        """Read an anchor, and check its signature.
+
+        Args:
+            data: The content of its file.
+            name: What an error calls the file.
+            signer: The public key that it must have, if any is required.
+
+        Raises:
+            BadInput: It is not an anchor, has been changed, or was signed with another key.
+        """
         try:
             fields = json.loads(data)
-            anchor = Anchor(**fields | {"streams": Cut.of(fields["streams"])})
-            genuine = verifies(anchor.public_key, anchor.signature, _message(fields))
+            streams = Cut.of(fields["streams"])
+            anchor = Anchor(**{**fields, "streams": streams})
+            genuine = verifies(anchor.public_key, signature=anchor.signature, message=_signed_bytes(fields))
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
             raise BadInput("bad-anchor", f"{name} is not an anchor. `rightful anchor` writes one.") from None
-        require_signed(name, genuine, anchor.public_key, signer)
+        require_signed(name, genuine=genuine, public_key=anchor.public_key, signer=signer)
         return anchor
 
     def _fields(self) -> dict[str, object]:
-        return vars(self) | {"streams": {str(stream): head for stream, head in self.streams.items()}}
+        streams = {str(stream): head for stream, head in self.streams.items()}
+        return vars(self) | {"streams": streams}
 
     def text(self) -> str:
+        """Return the content of the anchor's file: one line of JSON."""
         return canonical(self._fields()) + "\n"
 
     def problems(self, journal: Journal) -> Iterator[str]:
-        """What a journal whose chains verify has lost since."""
+        """Say what a journal, whose chains have verified, has lost since it was anchored."""
         if journal.identity != self.store:
             yield "the anchor is of another store"
             return
-        now = journal.cut()
+        heads = journal.cut()
         if journal.holds(self.streams) and order_digest(journal, self.streams) != self.order:
             yield "entries of different streams were reordered"
-        for stream, head in sorted(self.streams.items()):
-            if stream not in now:
-                yield f"stream {stream}, which had {head.sequence:,} entries, was removed"
-            elif now[stream].sequence < head.sequence:
-                yield f"stream {stream} was cut from {head.sequence:,} entries to {now[stream].sequence:,}"
-            elif not journal.holds(Cut({stream: head})):
-                yield f"the history of stream {stream} was rewritten, at or before its entry {head.sequence:,}"
+        for stream, anchored in sorted(self.streams.items()):
+            if stream not in heads:
+                yield f"stream {stream}, which had {anchored.sequence:,} entries, was removed"
+            elif heads[stream].sequence < anchored.sequence:
+                yield f"stream {stream} was cut from {anchored.sequence:,} entries to {heads[stream].sequence:,}"
+            elif not journal.holds(Cut({stream: anchored})):
+                yield f"the history of stream {stream} was rewritten, at or before its entry {anchored.sequence:,}"

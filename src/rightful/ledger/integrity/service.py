@@ -1,4 +1,4 @@
-"""Looking after a store: checking it and anchoring it."""
+"""The services that verify a store and anchor it. Neither writes to its journal."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -23,33 +23,64 @@ def verify(
 ) -> Audit:
     """Check the hash chains, each entry's digests, the subjects' versions and the derived tables.
 
-    With an `anchor`, check also that nothing which it covers is gone. `signer` is the public key that it must have.
+    Args:
+        session: The store.
+        progress: What to tell how far the check has come.
+        anchor: An anchor's file. With it, check also that nothing which it covers is gone.
+        signer: The public key that the anchor must have.
+
+    Returns:
+        What is wrong, and what this check leaves unproved.
+
+    Raises:
+        BadInput: There is no store, or the anchor cannot be read, has been changed or has another key.
     """
     if anchor is None and signer is not None:
         raise BadInput("no-anchor", "--signer is the key of an anchor. Name the file with --anchor.")
-    journal, held = session.journal(), None if anchor is None else read_anchor(anchor, signer)
-    checked = verification.verify(journal, progress, held.problems if held else None)
-    if held is None:
-        return replace(checked, unproved=[*checked.unproved, _NO_ANCHOR])
-    later, unproved = checked.entries - held.streams.size, [*checked.unproved]
-    if later > 0:
-        unproved.append(f"The anchor does not cover the {later:,} entries that were written after it.")
+    journal = session.journal()
+    if anchor is None:
+        audit = verification.verify(journal, progress)
+        return replace(audit, unproved=[*audit.unproved, _NO_ANCHOR])
+
+    anchored = read_anchor(anchor, signer)
+    audit = verification.verify(journal, progress=progress, anchor_problems=anchored.problems)
+    unproved = list(audit.unproved)
+    later_entries = audit.entries - anchored.streams.size
+    if later_entries > 0:
+        unproved.append(f"The anchor does not cover the {later_entries:,} entries that were written after it.")
     if signer is None:
-        unproved.append(f"It is only as good as its key, {held.public_key}. Require yours with --signer.")
-    return replace(checked, unproved=unproved)
+        unproved.append(f"It is only as good as its key, {anchored.public_key}. Require yours with --signer.")
+    return replace(audit, unproved=unproved)
 
 
 def anchor(session: Session, output: File | None = None, *, by: str | None = None, key: File | None = None) -> Anchor:
-    """Sign the head of every stream, and write that to `output` if it is given. The key is made if it is new."""
-    journal, name = session.journal(), user(by)
-    anchor = Anchor.of(journal, name, session.find_key(name, key, create=True).private, session.now())
+    """Sign the head of every stream.
+
+    Args:
+        session: The store.
+        output: A file to write the anchor to.
+        by: The signer. By default, the user who runs this process.
+        key: The file of the signer's private key, if it is not among this user's keys. A key is made if there is none.
+
+    Returns:
+        The anchor.
+
+    Raises:
+        BadInput: There is no store, or the key's file is not a key.
+        StorageFailure: The store is damaged, or a new key cannot be written.
+    """
+    journal = session.journal()
+    signer = user(by)
+    private_key = session.find_key(signer, key, create=True).private
+    signed = Anchor.of(journal, by=signer, key=private_key, now=session.now())
     if output is not None:
         with replacing(Path(output)) as stream:
-            stream.write(anchor.text().encode())
-    return anchor
+            stream.write(signed.text().encode())
+    return signed
 
 
 def read_signed(file: File, kind: str, limit: int) -> bytes:
+    """Read a file of at most `limit` bytes, whose signature the caller checks. `kind` is what an error calls it."""
     try:
         with Path(file).open("rb") as stream:
             data = stream.read(limit + 1)
@@ -61,4 +92,6 @@ def read_signed(file: File, kind: str, limit: int) -> bytes:
 
 
 def read_anchor(file: File, signer: str | None) -> Anchor:
-    return Anchor.read(read_signed(file, "anchor", anchors.MAX_BYTES), str(file), signer)
+    """Read an anchor's file and check its signature, which must be `signer`'s if that public key is given."""
+    data = read_signed(file, kind="anchor", limit=anchors.MAX_BYTES)
+    return Anchor.read(data, name=str(file), signer=signer)

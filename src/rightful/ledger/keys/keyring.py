@@ -65,6 +65,7 @@ class Keyring:
 
     @property
     def folder(self) -> Path | None:
+        """The folder of these keys, which need not exist. A user with no home has none."""
         home = keys_home()
         return home / self.identity if home else None
 
@@ -108,12 +109,13 @@ class Keyring:
         return self._new(file_name)
 
     def _at(self, path: Path) -> list[Key]:
-        """A path into the store's own folder of keys still leads to a key that was moved from there."""
+        """List the keys at a path. One into the store's own folder of keys still finds a key that has been moved."""
         if os.path.realpath(path.parent) == os.path.realpath(self.store / KEYS):
             return self._filed_as(path.name)
         return _read(path)
 
     def _filed_as(self, file_name: str) -> list[Key]:
+        """List the keys that are filed under a name, in the store and among this user's."""
         # A key that is being moved reaches its new place before it leaves the store, so this order cannot miss it.
         found = _read(self.store / KEYS / file_name)
         folder = self.folder
@@ -124,6 +126,7 @@ class Keyring:
         return found
 
     def _new(self, file_name: str) -> Key:
+        """Write a new key among this user's."""
         try:
             path = self.make_folder() / file_name
         except OSError as error:
@@ -143,7 +146,7 @@ class Keyring:
 
 
 def _read(path: Path) -> list[Key]:
-    """Give the key in a file, or nothing if the file is absent or in a folder that is closed to this user."""
+    """List the key in a file, or nothing if the file is absent or in a folder that is closed to this user."""
     try:
         return [Key(path, load_key(path))]
     except BadInput:
@@ -153,7 +156,7 @@ def _read(path: Path) -> list[Key]:
 
 
 def made_key(path: Path) -> "Ed25519PrivateKey":
-    """The key in a file, which is made first if there is none."""
+    """Read the key in a file. If there is no file, write a new key to it first."""
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
     from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
@@ -167,6 +170,11 @@ def made_key(path: Path) -> "Ed25519PrivateKey":
 
 
 def load_key(path: Path) -> "Ed25519PrivateKey":
+    """Read the key in a file.
+
+    Raises:
+        BadInput: The file cannot be read, or is not an unencrypted Ed25519 key in PEM.
+    """
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
     from cryptography.hazmat.primitives.serialization import load_pem_private_key

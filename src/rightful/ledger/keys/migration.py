@@ -112,7 +112,7 @@ def _move(key: Path, keyring: Keyring) -> bool:
     folder = keyring.make_folder()
     # Two copies of one store may each have made a key under one name. Both are kept.
     places = (folder / key.name, folder / f"{key.stem}+{sha256(pem).hexdigest()[:16]}.pem")
-    kept = next((place for place in places if _write_unless_taken(place, pem)), None)
+    kept = _write_to_first_free(places, pem)
     if kept is None or kept.resolve() == key.resolve() or not os.access(key.parent, os.W_OK):
         return False
     # The key is on disk only if the folders that lead to it are, and they may be new.
@@ -124,11 +124,14 @@ def _move(key: Path, keyring: Keyring) -> bool:
     return True
 
 
-def _write_unless_taken(path: Path, pem: bytes) -> bool:
-    """Write a key where there is no file, and say whether the file now holds that key."""
-    if not path.exists():
-        create_once(path, lambda draft: draft.write_bytes(pem))
-    return path.read_bytes() == pem
+def _write_to_first_free(places: tuple[Path, ...], pem: bytes) -> Path | None:
+    """Write a key to the first place that holds no other key, and return that place."""
+    for place in places:
+        if not place.exists():
+            create_once(place, lambda draft: draft.write_bytes(pem))
+        if place.read_bytes() == pem:
+            return place
+    return None
 
 
 def _leave_note(store: Path, folder: Path) -> None:

@@ -1,0 +1,164 @@
+"""Reading YAML 1.2 into a tree of mappings, lists and text, with the line of each key.
+
+No value is guessed to be a number or a date: its key's type decides that later. Whatever YAML would drop or change in
+silence, such as a tag or a repeated key, is an error. The parser is slow to import, so it is imported when it is used.
+"""
+
+import re
+from typing import Any
+
+from rightful.core.errors import BadInput
+from rightful.ledger.declarations.limits import Budget
+from rightful.ledger.declarations.table import Path, Source
+
+_PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map"))}
+_CONTROL_CHARACTER = "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
+# What a word processor or a web page leaves would become part of a name or a pattern, which then matches nothing.
+_PASTED = re.compile("\u00a0.*|.*\u00a0|[\u2018\u201c\u201e].*[\u2019\u201c\u201d]", re.DOTALL)
+_HINTS = {
+    "\t": "Indent with spaces, not tabs.",
+    "\u00a0": "Replace the no-break spaces with plain ones.",
+    "```": "Remove the lines of ```.",
+    "//": "A comment starts with #, and a rule goes in quotes.",
+    "---": "Keep one document in a file.",
+}
+"""The likely fix for a syntax error, by a sign in the lines near it."""
+
+
+def yaml_tree(text: str, name: str) -> tuple[Any, Source]:
+    """Read the tree in a text, and where each key of it is. `name` is what an error calls the text.
+
+    Raises:
+        BadInput: The text is empty, is not valid, or passes a limit.
+    """
+    builder = _TreeBuilder(name)
+    root = _parse(text, name)
+    if root is None:
+        raise builder.source.error((), "the file is empty.")
+    return builder.tree(root, path=(), depth=0), builder.source
+
+
+def _error_at(name: str, *, line_index: int, problem: str) -> BadInput:
+    """Make an error at a line that is counted from 0, as the parser counts."""
+    return Source(name, {(): line_index + 1}).error((), problem)
+
+
+def _parse(text: str, name: str) -> Any:
+    """Parse a text into the parser's nodes, and return the root, or None if there is none."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    _refuse_control_characters(text, name)
+    reader = YAML(typ="safe", pure=True)
+    reader.composer.warn_double_anchors = False
+    _check_each_node(reader, name)
+    try:
+        return reader.compose(text)
+    except (AssertionError, OverflowError, ValueError):
+        raise Source(name, {}).error((), "it has a %YAML version or a \\U escape that does not exist.") from None
+    except YAMLError as error:
+        raise _syntax_error(error, text=text, name=name) from None
+
+
+def _refuse_control_characters(text: str, name: str) -> None:
+    # The parser would refuse most of these with no line, and read \x85 as a space.
+    found = re.search(_CONTROL_CHARACTER, text)
+    if found:
+        problem = f"it holds the control character {found[0]!a}. Remove it, or write that escape in double quotes."
+        raise _error_at(name, line_index=text.count("\n", 0, found.start()), problem=problem)
+
+
+def _check_each_node(reader: Any, name: str) -> None:
+    """Have a reader check each node as it arrives, so that a file past the limits is not read to its end."""
+    from ruamel.yaml import ScalarEvent
+
+    budget = Budget(Source(name, {}))
+    compose_node = reader.composer.compose_node
+
+    def compose_checked_node(parent: Any, index: Any) -> Any:
+        event = reader.parser.peek_event()
+        budget.spend(values=1, depth=reader.composer.depth)
+        if getattr(event, "tag", None) not in _PLAIN_TAGS:
+            problem = "YAML takes a leading ! for a tag, and drops it. Put the rule in quotes."
+            raise _error_at(name, line_index=event.start_mark.line, problem=problem)
+        is_unquoted_text = isinstance(event, ScalarEvent) and not event.style
+        if is_unquoted_text and _PASTED.fullmatch(event.value):
+            problem = f"{event.value[:60]!a} has curly quotes or a no-break space around it. Type plain ones."
+            raise _error_at(name, line_index=event.start_mark.line, problem=problem)
+        return compose_node(parent, index)
+
+    reader.composer.compose_node = compose_checked_node
+
+
+def _syntax_error(error: Exception, *, text: str, name: str) -> BadInput:
+    """Restate the parser's error, with its line if it has one, and the likely fix."""
+    mark = getattr(error, "problem_mark", None)
+    line_index = getattr(mark, "line", -1)
+    nearby_lines = text.split("\n")[max(0, line_index - 1) : line_index + 1]
+    cause = str(getattr(error, "problem", None) or error).removeprefix("but ")
+    return _error_at(name, line_index=line_index, problem=f"this is not valid YAML: {cause}. {_hint(nearby_lines)}")
+
+
+def _hint(lines: list[str]) -> str:
+    for sign, hint in _HINTS.items():
+        if any(_has_sign(line, sign) for line in lines):
+            return hint
+    return "Put rules in quotes."
+
+
+def _has_sign(line: str, sign: str) -> bool:
+    """Say whether a line has a kind of space anywhere, or any other sign at its start."""
+    if sign.isspace():
+        return sign in line
+    return line.lstrip().startswith(sign)
+
+
+class _TreeBuilder:
+    """Turns the parser's nodes into a tree, and notes the line of each key in `source`."""
+
+    def __init__(self, name: str) -> None:
+        self._lines: dict[Path, int] = {}
+        self.source = Source(name, self._lines)
+        self._budget = Budget(self.source)
+
+    def tree(self, node: Any, *, path: Path, depth: int) -> Any:
+        # An alias is the same node again, so it is counted each time that it is used.
+        self._budget.spend(values=1, size=len(node.value), depth=depth)
+        if node.id == "sequence":
+            return [self.tree(item, path=path, depth=depth + 1) for item in node.value]
+        if node.id == "mapping":
+            return self._mapping(node, path=path, depth=depth)
+        return self._text(node, path)
+
+    def _text(self, node: Any, path: Path) -> str | None:
+        try:
+            # JSON escapes an emoji as two halves, which this joins.
+            text: str = node.value.encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeDecodeError:
+            raise self.source.error(path, "this text holds half of a character. Write the character itself.") from None
+        if node.tag.endswith(":null"):
+            return None
+        return text
+
+    def _mapping(self, node: Any, *, path: Path, depth: int) -> dict[str, Any]:
+        mapping = {}
+        for key_node, value_node in node.value:
+            line = key_node.start_mark.line + 1
+            key = self._key(key_node, path=path, depth=depth + 1)
+            key_path = (*path, key)
+            earlier_line = self._lines.get(key_path)
+            self._lines[key_path] = line
+            if key in mapping:
+                raise self.source.error(key_path, f"the key {key!r} is repeated; it is first on line {earlier_line}.")
+            mapping[key] = self.tree(value_node, path=key_path, depth=depth + 1)
+        return mapping
+
+    def _key(self, node: Any, *, path: Path, depth: int) -> str:
+        key = self.tree(node, path=path, depth=depth)
+        if not isinstance(key, str):
+            problem = "a key must be a name. If it is a rule, put it in quotes."
+        elif key == "<<":
+            problem = "YAML 1.2 has no `<<`. Share each value by an alias."
+        else:
+            return key
+        raise Source(self.source.name, {path: node.start_mark.line + 1}).error(path, problem)
