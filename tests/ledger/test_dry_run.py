@@ -4,6 +4,7 @@ import pytest
 
 from rightful.ledger import signing
 from rightful.ledger.dry_run import memory_session, scratch_session
+from rightful.ledger.integrity.verification import verify
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 ADA = signing.enrolment("ada", ["auditor"], bytes(32))
@@ -28,3 +29,10 @@ def test_a_journal_in_memory_rolls_back():
             session.writer().submit([ADA])
             raise KeyError
         assert session.journal().last_position() == 0
+
+
+def test_a_journal_in_memory_verifies():
+    with memory_session() as session:
+        session.writer().submit([ADA])
+        audit = verify(session.journal())
+    assert (audit.entries, audit.findings) == (1, [])
