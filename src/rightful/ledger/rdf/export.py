@@ -1,8 +1,7 @@
-"""Session the data, the ontology or the shapes as RDF."""
+"""The service that writes the data, the ontology or the shapes as RDF."""
 
 import io
 import os
-from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -26,7 +25,16 @@ Part: TypeAlias = Literal["data", "prov", "ontology", "shapes"]
 
 
 class Select(TypedDict, total=False):
-    """Which data is meant. docs/graph/export.md describes each key. A time with no zone is in UTC."""
+    """Which of a store's data is meant. A time with no zone is in UTC.
+
+    Attributes:
+        subject: An entity, a purpose, an actor, a branch or a conversation.
+        since: The earliest time that is included.
+        until: The earliest time that is no longer included.
+        cone: The id of a record that is wanted with all that it rests on. It goes with no other key but `cited`.
+        limit: How many of the first entries are wanted.
+        cited: Whether the entries that these cite come too. If not, a cited record has its types alone.
+    """
 
     subject: str | None
     since: datetime | str | None
@@ -38,30 +46,37 @@ class Select(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Exported:
-    """How many entries were selected, and how many more were written because these cite them."""
+    """What an export wrote. Both numbers are 0 for the ontology and the shapes.
+
+    Attributes:
+        selected: How many entries were selected.
+        cited: How many more were written because those cite them.
+    """
 
     selected: int = 0
     cited: int = 0
 
 
-def selection(options: Select, *, cited: bool) -> Selection:
-    """The selection that a caller's options describe. `cited` is the default for that option."""
+def read_selection(options: Select, *, cited_by_default: bool) -> Selection:
+    """Check a caller's options, and return the selection that they describe."""
     for key in options:
         one_of("option", key, tuple(Select.__annotations__))
-    subject, cone, limit, wanted = (
-        options.get("subject"),
-        options.get("cone"),
-        options.get("limit"),
-        options.get("cited"),
-    )
-    since, until = given_time(options.get("since")), given_time(options.get("until"))
+    subject = options.get("subject")
+    since = given_time(options.get("since"))
+    until = given_time(options.get("until"))
+    cone = options.get("cone")
+    limit = options.get("limit")
+    cited = options.get("cited")
+    if cited is None:
+        cited = cited_by_default
+
     if since and until and since >= until:
         raise BadInput("bad-time", "The period is empty: --since must come before --until, which is not included.")
     if limit is not None and limit < 1:
         raise BadInput("bad-limit", "The limit is a number of entries from 1.")
     if cone is not None and any(value is not None for value in (subject, since, until, limit)):
         raise BadInput("conflicting-options", "A cone is whole. Leave out --subject, --since, --until and --limit.")
-    return Selection(subject, since, until, cone, limit, cited if wanted is None else wanted)
+    return Selection(subject=subject, since=since, until=until, cone=cone, limit=limit, cited=cited)
 
 
 @overload
@@ -102,37 +117,67 @@ def export(
 ) -> str | Exported:
     """Write RDF to a file or a binary stream or, given neither, return it as text.
 
-    `part` is the data, the data as plain PROV-O, the ontology or the shapes; the last two need no store, and take
-    a `module`. `format` defaults to the one that the file's extension names, or else Turtle. Data is selected by
-    `subject`, `since`, `until`, `cone` and `limit`; `cited` adds what it cites, and is the default but for PROV-O.
+    Args:
+        session: The store. The ontology and the shapes need none.
+        output: Where to write. A file is replaced only once all of it is written.
+        part: The data, the data as plain PROV-O, the ontology or the shapes.
+        module: The one module whose ontology or shapes are wanted.
+        format: The syntax. The default is the one that the file's extension names, or else Turtle.
+        progress: Told how many entries have been written.
+        select: Which data is wanted. `cited` is the default, except for PROV-O.
+
+    Returns:
+        The text if there is no `output`, and otherwise how many entries were written.
+
+    Raises:
+        BadInput: The options conflict or select nothing, or the file cannot be written.
+        StorageFailure: An entry is damaged or missing.
     """
     one_of("part", part, ("data", "prov", "ontology", "shapes"))
-    form = rdf_files.format_named(format) if format else None
-    chosen, found = selection(select, cited=part != "prov"), None
+    syntax = rdf_files.format_named(format) if format else None
+    selection = read_selection(select, cited_by_default=part != "prov")
+    buffer = io.BytesIO()
+    destination = buffer if output is None else output
+
     if part in ("ontology", "shapes"):
         if any(value is not None for value in select.values()):
             raise BadInput("conflicting-options", f"Only data can be selected. For part of the {part}, use --module.")
-        content = rdf_export.ontology(module) if part == "ontology" else rdf_export.shapes(module)
-    elif module is not None:
-        raise BadInput("conflicting-options", "--module goes with --ontology or --shapes. For data, use --subject.")
+        write_rdf(_bundled(part, module), destination, syntax=syntax)
+        exported = Exported()
     else:
-        found = Slice(session.journal(), chosen, progress)
-        content = found.quads(), PREFIXES
-        if part == "prov":
-            prefixes = {"prov": PREFIXES["prov"], "xsd": PREFIXES["xsd"], "rdfs": RDFS}
-            content = rdf_export.plain_prov(found.quads()), prefixes
-    buffer = io.BytesIO()
-    with found.parsing() if found else nullcontext():
-        write_rdf(content, buffer if output is None else output, form)
+        if module is not None:
+            message = "--module goes with --ontology or --shapes. For data, use --subject."
+            raise BadInput("conflicting-options", message)
+        entries = Slice(session.journal(), selection, progress)
+        with entries.parsing():
+            write_rdf(_stored(part, entries), destination, syntax=syntax)
+        exported = Exported(selected=entries.chosen, cited=entries.cited)
+
     if output is None:
         return buffer.getvalue().decode()
-    return Exported(found.chosen, found.cited) if found else Exported()
+    return exported
 
 
-def write_rdf(content: Export, output: File | IO[bytes], form: ox.RdfFormat | None) -> None:
+def write_rdf(content: Export, output: File | IO[bytes], *, syntax: ox.RdfFormat | None = None) -> None:
+    """Write statements to a file or a stream. The default syntax is the one of the file's extension, or Turtle."""
     if not isinstance(output, str | os.PathLike):
-        rdf_export.write(content, output, form or ox.RdfFormat.TURTLE)
+        rdf_export.write(content, output, syntax or ox.RdfFormat.TURTLE)
         return
     path = Path(output)
     with rdf_files.replacing(path) as stream:
-        rdf_export.write(content, stream, form or rdf_files.format_of(path))
+        rdf_export.write(content, stream, syntax or rdf_files.format_of(path))
+
+
+def _bundled(part: Part, module: str | None) -> Export:
+    """Return the ontology or the shapes."""
+    if part == "ontology":
+        return rdf_export.ontology(module)
+    return rdf_export.shapes(module)
+
+
+def _stored(part: Part, entries: Slice) -> Export:
+    """Return the data, as it is stored or as plain PROV-O."""
+    if part == "prov":
+        prefixes = {"prov": PREFIXES["prov"], "xsd": PREFIXES["xsd"], "rdfs": RDFS}
+        return rdf_export.plain_prov(entries.quads()), prefixes
+    return entries.quads(), PREFIXES

@@ -1,4 +1,4 @@
-"""Asking the store questions in SPARQL."""
+"""The service that asks the store questions in SPARQL. An answer covers all that was committed before the call."""
 
 import sys
 import warnings
@@ -31,55 +31,65 @@ if TYPE_CHECKING:
     import pandas
     import rdflib
 
-_DTYPES: dict[str, set[type]] = {
+_TYPES_BY_DTYPE: dict[str, set[type]] = {
     "boolean": {bool},
     "Int64": {int},
     "float64": {int, float, Decimal},
     "datetime64[us, UTC]": {datetime},
     "string": {str, Iri},
 }
+"""The Python types that each pandas dtype can hold. A column takes the first that fits."""
 
 
 class Rows(list[dict[str, Any]]):
-    """The rows of a SELECT. `columns` names them in order, even when there is no row. An unbound value is None.
+    """The rows of a SELECT, each a dict from a variable's name to its value. An unbound value is None.
 
-    `cut` says that there were more than `max_rows`.
+    Attributes:
+        columns: The names of the variables, in order, even when there is no row.
+        cut: Whether there were more rows than `max_rows`.
     """
 
     def __init__(self, columns: list[str], rows: Iterable[Iterable[Any]], cut: bool = False) -> None:
         super().__init__(dict(zip(columns, row, strict=True)) for row in rows)
-        self.columns, self.cut = columns, cut
+        self.columns = columns
+        self.cut = cut
 
     def frame(self) -> "pandas.DataFrame":
-        """The rows as a data frame. Times are in UTC, and an unbound value does not turn integers into floats."""
+        """Convert the rows to a data frame.
+
+        Returns:
+            A frame with the same columns. Times are in UTC, and an unbound value does not turn integers into floats.
+
+        Raises:
+            BadInput: pandas is not installed.
+        """
         try:
             import pandas
         except ImportError as error:
             raise BadInput("no-pandas", "A data frame needs pandas. Install it with `pip install pandas`.") from error
-        columns = {name: [row[name] for row in self] for name in self.columns}
-        return pandas.DataFrame({name: pandas.Series(each, dtype=_dtype(each)) for name, each in columns.items()})
+        series = {}
+        for name in self.columns:
+            column = [row[name] for row in self]
+            series[name] = pandas.Series(column, dtype=_dtype_of(column))
+        return pandas.DataFrame(series)
 
 
-def _dtype(column: list[Any]) -> Any:
-    """A column of mixed kinds, or with no value to tell its kind by, keeps its Python objects."""
+def _dtype_of(column: list[Any]) -> Any:
+    """Choose a column's dtype. One of mixed types, or with no value to tell its type by, keeps its Python objects."""
     values = [value for value in column if value is not None]
-    kinds = set(map(type, values))
-    if not kinds or any(type(value) is int and abs(value) >= 2**63 for value in values):
+    overflows = any(type(value) is int and abs(value) >= 2**63 for value in values)
+    if not values or overflows:
         return object
-    for dtype, fitting in _DTYPES.items():
-        if kinds <= fitting:
+    types = {type(value) for value in values}
+    for dtype, fitting in _TYPES_BY_DTYPE.items():
+        if types <= fitting:
             return dtype
     return object
 
 
-def _triples(answer: Answer) -> Iterable[ox.Quad]:
-    """Each once, and those of a subject together."""
-    return ox.parse("".join(sorted(set(answer.rows))), ox.RdfFormat.N_TRIPLES, lenient=True)
-
-
 def discard_index(session: Session) -> None:
     """Delete all that was derived for queries and searches: this host's files, and the graphs in the server."""
-    session.journal()
+    session.journal()  # A missing store is refused.
     for module in MODULES:
         for name in module.derived_files:
             for path in session.folder.glob(f"{name}*"):  # SQLite keeps more files beside a database.
@@ -88,7 +98,7 @@ def discard_index(session: Session) -> None:
 
 
 def queries(session: Session) -> list[Query]:
-    """The library: each query's name, question, parameters and text."""
+    """Return the library: each query's name, question, parameters and text."""
     return library.library()
 
 
@@ -101,22 +111,31 @@ def query(
     *,
     max_rows: int | None = None,
 ) -> "Rows | bool | rdflib.Graph":
-    """Run SPARQL text, a query from the library, or a file, on everything committed so far.
+    """Run a query, and return its result as Python values.
 
-    SELECT gives a list of dicts of Python values, ASK a bool, and CONSTRUCT or DESCRIBE an rdflib graph.
-    `timeout` is in seconds. It does not count the time that the index takes to catch up, which `progress` follows.
-    It stops after `max_rows` rows or triples, and `cut`, on the rows or the graph, says if there were more.
+    Args:
+        session: The store.
+        query: SPARQL text, a file, or a query from the library or its name.
+        params: The value of each of the query's parameters.
+        timeout: The seconds that the query may run. The time that the index takes to catch up does not count.
+        progress: Told how far the index has caught up.
+        max_rows: Stop after so many rows or triples.
+
+    Returns:
+        `Rows` for a SELECT, a bool for an ASK, and an rdflib graph for a CONSTRUCT or a DESCRIBE. On the rows or the
+        graph, `cut` says whether there were more than `max_rows`.
+
+    Raises:
+        BadInput: The query or a parameter is wrong, or the query took too much time or memory.
+        StorageFailure: The index failed, or is busy.
     """
-    answer = _ask(session, query, params, timeout, progress, max_rows)
+    request = _prepare(session, query, params=params, timeout=timeout, max_rows=max_rows)
+    answer = _ask(session, request, timeout=timeout, progress=progress)
     if answer.boolean is not None:
         return answer.boolean
     if answer.columns is not None:
-        return Rows(answer.columns, answer.rows, answer.cut)
-    from rightful.graph.reference import to_rdflib
-
-    graph = to_rdflib(_triples(answer))
-    graph.cut = answer.cut  # type: ignore[attr-defined]
-    return graph
+        return Rows(answer.columns, answer.rows, cut=answer.cut)
+    return _as_graph(answer)
 
 
 def construct(
@@ -128,16 +147,33 @@ def construct(
     *,
     format: str = "turtle",
 ) -> str:
-    """The graph of a CONSTRUCT or DESCRIBE as RDF text, with every digit, which rdflib's Turtle does not keep."""
-    form = files.format_named(format)
-    name = next(name for name, each in files.FORMATS.items() if each == form)
+    """Run a CONSTRUCT or a DESCRIBE, and return its graph as RDF text.
+
+    Args:
+        session: The store.
+        query: SPARQL text, a file, or a query from the library or its name.
+        params: The value of each of the query's parameters.
+        timeout: The seconds that the query may run. The time that the index takes to catch up does not count.
+        progress: Told how far the index has caught up.
+        format: The syntax.
+
+    Returns:
+        The text. It has every digit of each number, which rdflib's Turtle does not keep.
+
+    Raises:
+        BadInput: The query gives no graph, it or a parameter is wrong, or it took too much time or memory.
+        StorageFailure: The index failed, or is busy.
+    """
+    syntax = files.format_named(format)
+    main_name = next(name for name, candidate in files.FORMATS.items() if candidate == syntax)
     try:
-        return results(session, query, params, timeout, progress, format=name).data.decode()
+        document = results(session, query, params=params, timeout=timeout, progress=progress, format=main_name)
     except BadInput as error:
         if error.code != "not-acceptable":
             raise
-    message = f"Only CONSTRUCT and DESCRIBE give a graph to write as {form.name}. Choose table, csv or json."
-    raise BadInput("not-a-graph", message)
+        message = f"Only CONSTRUCT and DESCRIBE give a graph to write as {syntax.name}. Choose table, csv or json."
+        raise BadInput("not-a-graph", message) from None
+    return document.data.decode()
 
 
 def results(
@@ -152,48 +188,81 @@ def results(
     max_bytes: int = MAX_RESULT,
     wait: float | None = None,
 ) -> Document:
-    """The result as a W3C document, in the first format that fits: sparql-json, -xml, -csv, -tsv, or one of RDF.
+    """Run a query, and return its result as a document in a W3C format.
 
-    It is cut after `max_rows`, and refused past `max_bytes`. `wait` bounds the seconds spent behind other queries.
+    Args:
+        session: The store.
+        query: SPARQL text, a file, or a query from the library or its name.
+        params: The value of each of the query's parameters.
+        timeout: The seconds that the query may run. The time that the index takes to catch up does not count.
+        progress: Told how far the index has caught up.
+        format: The acceptable formats, best first: sparql-json, sparql-xml, sparql-csv, sparql-tsv, or those of RDF.
+        max_rows: Cut the result after so many rows or triples.
+        max_bytes: Refuse a document that is larger than this.
+        wait: The seconds that may be spent behind other queries.
+
+    Returns:
+        The document, in the first of the formats that fits the result.
+
+    Raises:
+        BadInput: No format fits, the query or a parameter is wrong, or the query passed one of its limits.
+        StorageFailure: The index failed, or is busy.
     """
     names = [format] if isinstance(format, str) else format
     formats = tuple(one_of("format", name, tuple(FORMATS)) for name in names)
-    answer = _ask(session, query, params, timeout, progress, max_rows, formats=formats, max_bytes=max_bytes, wait=wait)
+    request = _prepare(session, query, params=params, timeout=timeout, max_rows=max_rows)
+    request = request._replace(formats=formats, max_bytes=max_bytes, wait=wait)
+    answer = _ask(session, request, timeout=timeout, progress=progress)
     assert answer.document
     return answer.document
 
 
-def _ask(
+def _prepare(
     session: Session,
     query: File | Query,
+    *,
     params: Mapping[str, Scalar] | None,
     timeout: float | None,
-    progress: Progress | None,
     max_rows: int | None,
-    **options: Any,
-) -> Answer:
-    if timeout is not None and not timeout > 0:
+) -> Request:
+    """Check a query's options, find its text and bind its parameters."""
+    if timeout is not None and not timeout > 0:  # Written so as to refuse NaN too.
         raise BadInput("bad-timeout", f"The timeout is a number of seconds above 0, not {timeout}.")
     if max_rows is not None and not 0 <= max_rows <= sys.maxsize:
         raise BadInput("bad-max-rows", f"max_rows is a number of rows, 0 or more, not {max_rows}.")
     found = library.find(query)
-    # With nothing to bind, only the worker reads the text, however long it is.
-    bound = (
-        library.bind(found, params or {}, partial(_record_iri, session))
-        if params or found.parameters
-        else (found.text, {})
-    )
+    if params or found.parameters:
+        text, terms = library.bind(found, params or {}, partial(_record_iri, session))
+    else:
+        # With nothing to bind, only the worker reads the text, however long it is.
+        text = found.text
+        terms = {}
     session.journal()  # A missing store is refused before a worker is started for it.
     server = Server.of(session.index_url)
-    request = Request(bound[0], KNOWN_PREFIXES, bound[1], max_rows=max_rows, server=server, **options)
+    return Request(text=text, prefixes=KNOWN_PREFIXES, terms=terms, max_rows=max_rows, server=server)
+
+
+def _ask(session: Session, request: Request, *, timeout: float | None, progress: Progress | None) -> Answer:
+    """Ask the index, and warn the caller of `Ledger` if that could not catch up."""
     answer = session.index.ask(request, timeout, progress)
-    if BEHIND.get() and not session.index.shared:  # A server says so in each reply.
-        warnings.warn(lag_notice(BEHIND.get()), IndexBehind, stacklevel=4)
+    behind = BEHIND.get()
+    if behind and not session.index.shared:  # Our own server says so in each reply.
+        warnings.warn(lag_notice(behind), IndexBehind, stacklevel=4)
     return answer
 
 
-def _record_iri(session: Session, short: str) -> str:
-    records, named = locate(session.journal(), short)
+def _record_iri(session: Session, short_id: str) -> str:
+    """Return the IRI of the record that a parameter names by its short id."""
+    records, named = locate(session.journal(), short_id)
     if named is None:
-        raise BadInput("bad-id", f"{short} names a run. Name one of its records, such as {records[-1].iri.short}.")
+        raise BadInput("bad-id", f"{short_id} names a run. Name one of its records, such as {records[-1].iri.short}.")
     return named.iri
+
+
+def _as_graph(answer: Answer) -> "rdflib.Graph":
+    from rightful.graph.reference import to_rdflib  # It imports rdflib, which is slow.
+
+    lines = sorted(set(answer.rows))  # Each triple comes once, and those of a subject come together.
+    graph = to_rdflib(ox.parse("".join(lines), ox.RdfFormat.N_TRIPLES, lenient=True))
+    graph.cut = answer.cut  # type: ignore[attr-defined]
+    return graph

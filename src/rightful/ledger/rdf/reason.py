@@ -1,7 +1,9 @@
-"""OWL 2 RL reasoning on the ontology, with the store or the user's files."""
+"""The service that reasons with OWL 2 RL on our ontology, together with the store or the user's files."""
 
 from pathlib import Path
 from typing import Unpack
+
+import pyoxigraph as ox
 
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
@@ -9,7 +11,7 @@ from rightful.core.progress import Progress
 from rightful.core.vocabulary import PREFIXES
 from rightful.graph import files as rdf_files
 from rightful.graph.reasoning.inconsistencies import Reasoned
-from rightful.ledger.rdf.export import Select, selection, write_rdf
+from rightful.ledger.rdf.export import Select, read_selection, write_rdf
 from rightful.ledger.rdf.selection import Slice
 from rightful.ledger.session import Session
 
@@ -25,25 +27,43 @@ def reason(
     progress: Progress | None = None,
     **select: Unpack[Select],
 ) -> Reasoned:
-    """Look for contradictions in the store or, given files of data or axioms, in those.
+    """Look for contradictions in the store or, given files, in those.
 
-    `with_store`, or a selection as for `export`, checks the files and the store together. The inferred triples
-    are written to `output`. `max_triples` bounds the input wherever owlrl has to take all of it at once.
+    Args:
+        session: The store. It is opened only if it is to be checked.
+        files: RDF files of data or of axioms.
+        with_store: Check the files and the store together.
+        output: The file to which the inferred triples are written.
+        max_triples: The most triples that owlrl is given, wherever it has to take all of the input at once.
+        progress: Told how much of the store has been read.
+        select: A part of the store, as for `export`. It is checked together with the files.
+
+    Returns:
+        The contradictions that were found.
+
+    Raises:
+        BadInput: An option is wrong, a file cannot be read or written, or there are too many triples.
     """
-    from rightful.graph.reasoning.reasoner import reason
+    from rightful.graph.reasoning import reasoner  # It imports owlrl, which is slow.
 
-    chosen, most = selection(select, cited=False), MAX_TRIPLES if max_triples is None else max_triples
-    if most < 1:
+    selection = read_selection(select, cited_by_default=False)
+    if max_triples is None:
+        max_triples = MAX_TRIPLES
+    if max_triples < 1:
         raise BadInput("bad-limit", "--max-triples is a number from 1.")
     if output is not None and Path(output).resolve() in {Path(file).resolve() for file in files}:
         raise BadInput("unwritable", f"{output} is one of the inputs. Write the inferred triples to another file.")
-    given = [quad for file in files for quad in rdf_files.read(Path(file))]
-    if files and not (with_store or chosen.filters or chosen.limit):
-        result, inferred = reason(given, tuple, infer=output is not None, most=most)
+
+    given: list[ox.Quad] = []
+    for file in files:
+        given.extend(rdf_files.read(Path(file)))
+    infer = output is not None
+    if not files or with_store or selection.has_conditions or selection.limit:
+        stored = Slice(session.journal(), selection, progress)
+        with stored.parsing():
+            result, inferred = reasoner.reason(given, stored.quads, infer=infer, most=max_triples)
     else:
-        found = Slice(session.journal(), chosen, progress)
-        with found.parsing():
-            result, inferred = reason(given, found.quads, infer=output is not None, most=most)
+        result, inferred = reasoner.reason(given, lambda: (), infer=infer, most=max_triples)
     if output is not None:
-        write_rdf((inferred, PREFIXES), output, None)
+        write_rdf((inferred, PREFIXES), output)
     return result

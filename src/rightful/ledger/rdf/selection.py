@@ -1,4 +1,7 @@
-"""Choosing part of a store, as Turtle. An entry cites only earlier ones, so one pass backwards finds all it needs."""
+"""Choosing part of a store, and reading it as RDF, in memory of one byte for each entry.
+
+An entry cites only earlier ones, so one pass backwards finds all that a selection needs.
+"""
 
 import json
 import re
@@ -8,6 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from itertools import chain
+from typing import NamedTuple
 
 import pyoxigraph as ox
 
@@ -22,17 +26,30 @@ from rightful.ledger.cones import cone
 from rightful.ledger.ids import locate
 from rightful.ledger.view import View
 
-_BATCH = 500_000
-_LISTED = 20
-_CHOSEN, _CITED = 1, 2
-_TIMES = [re.compile(rf';{name} "([\d\-T:.]+Z)"\^\^') for name in ("alg:time", r"prov:\w+AtTime")]
+_BATCH_CHARACTERS = 500_000
+_NAMES_IN_A_MESSAGE = 20
+_CACHED_POSITIONS = 8192
+_EVENT_TIME = re.compile(r';alg:time "([\d\-T:.]+Z)"\^\^')
+_RECORD_TIME = re.compile(r';prov:\w+AtTime "([\d\-T:.]+Z)"\^\^')
+
+# What a slice notes of each position.
+_LEFT_OUT = 0
+_CHOSEN = 1
+_CITED = 2
+_INCLUDED_STRETCH = re.compile(b"[^\0]+")
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The entries that meet every condition given. `since` is included and `until` is not.
+    """Which entries are wanted: those that meet every condition given.
 
-    With `cited`, the entries that these cite come too, and so on. Without, a cited record has its types alone.
+    Attributes:
+        subject: A subject's name, or anything that `names_of` gives for it.
+        since: The earliest time that is included.
+        until: The earliest time that is no longer included.
+        cone: The id of a record that is wanted with all that it rests on.
+        limit: How many of the first such entries are wanted.
+        cited: Whether the entries that these cite come too, and so on. If not, a cited record has its types alone.
     """
 
     subject: str | None = None
@@ -43,58 +60,102 @@ class Selection:
     cited: bool = True
 
     @property
-    def filters(self) -> bool:
+    def has_conditions(self) -> bool:
+        """Whether an entry can be left out while a later one is chosen. A limit alone never does that."""
         return any(value is not None for value in (self.subject, self.since, self.until, self.cone))
+
+    def is_in_period(self, entry: Entry) -> bool:
+        """Tell whether an entry's time is in the period. One that has no time is in no period."""
+        if self.since is None and self.until is None:
+            return True
+        time = _time_of(entry)
+        if time is None:
+            return False
+        if self.since is not None and time < self.since:
+            return False
+        return self.until is None or time < self.until
+
+
+class _Piece(NamedTuple):
+    """Some or all of one entry's Turtle."""
+
+    position: int
+    transaction: str
+    text: str
 
 
 class Slice:
-    """What a selection finds in a journal now. It can be read many times, and keeps one byte for each entry."""
+    """What a selection finds in a journal now. It can be read many times.
+
+    Attributes:
+        chosen: How many entries the selection chose.
+        cited: How many more are included because those cite them.
+    """
 
     def __init__(self, journal: Journal, selection: Selection, progress: Progress | None = None) -> None:
-        self._journal, self._progress = journal, progress
-        self._position = lru_cache(maxsize=8192)(lambda run: self._entry(run).position)
-        self._records: set[str] | None = None
-        size, self._last = journal.cut().size, journal.last_position()
+        self._journal = journal
+        self._progress = progress
+        self._position_of = lru_cache(maxsize=_CACHED_POSITIONS)(self._look_up_position)
+        self._only_records: set[str] | None = None
+        """The IRIs of the records that are wanted, if whole entries are not."""
+        self._needs_stubs = selection.has_conditions and not selection.cited
+        self._reading_from = 0
+        self._reading_to = 0
+
+        entry_count = journal.cut().size
+        self._last = journal.last_position()
         self._marks = bytearray(self._last + 1)
-        self._stubs = selection.filters and not selection.cited
-        self._reading = (0, 0)
+        has_gaps = entry_count != self._last  # A position may be unused, or not yet committed.
         if selection.cone is not None:
             self._choose_cone(selection.cone, whole_entries=selection.cited)
-        elif selection.filters or size != self._last:  # A position may be unused, or not yet committed.
-            self._choose(selection)
+        elif selection.has_conditions or has_gaps:
+            self._choose_by_reading(selection)
         else:
-            first = min(selection.limit or self._last, self._last)
-            self._marks[1 : first + 1] = bytes([_CHOSEN]) * first
-        if selection.filters and selection.cited:
+            self._choose_first(selection.limit or self._last)
+        if selection.has_conditions and selection.cited:
             self._add_cited()
-        self.chosen, self.cited = self._marks.count(_CHOSEN), self._marks.count(_CITED)
+        self.chosen = self._marks.count(_CHOSEN)
+        self.cited = self._marks.count(_CITED)
 
-    def _entry(self, run: str) -> Entry:
-        if entry := self._journal.entry(run):
-            return entry
-        raise StorageFailure(
-            "missing-record", f"The run {run} is cited but is not in the store. Run `rightful verify`."
-        )
+    def quads(self) -> Iterator[ox.Quad]:
+        """Return the statements, with no Python code run for each. Read them inside `parsing()`."""
+        return chain.from_iterable(ox.parse(text, ox.RdfFormat.TURTLE) for text in self._documents())
 
-    def _choose_cone(self, text: str, *, whole_entries: bool) -> None:
-        records, named = locate(self._journal, text)
-        found = cone(View(self._journal), *([named] if named else records))
-        for record in found:
-            self._marks[self._position(record.iri.transaction)] = _CHOSEN
-        self._records = None if whole_entries else {record.iri for record in found}
+    @contextmanager
+    def parsing(self) -> Iterator[None]:
+        """Report a syntax error as damage to the entries that are being read."""
+        try:
+            yield
+        except SyntaxError as error:
+            raise not_rdf(self._reading_from, self._reading_to, error) from None
 
-    def _choose(self, selection: Selection) -> None:
-        keys = None if selection.subject is None else _subject_keys(self._journal, selection.subject)
-        since, until, count = selection.since, selection.until, 0
+    def _choose_first(self, count: int) -> None:
+        count = min(count, self._last)
+        self._marks[1 : count + 1] = bytes([_CHOSEN]) * count
+
+    def _choose_cone(self, record_id: str, *, whole_entries: bool) -> None:
+        tops, named = locate(self._journal, record_id)
+        if named:
+            tops = [named]
+        records = cone(View(self._journal), *tops)
+        for record in records:
+            self._marks[self._position_of(record.iri.transaction)] = _CHOSEN
+        if not whole_entries:
+            self._only_records = {record.iri for record in records}
+
+    def _choose_by_reading(self, selection: Selection) -> None:
+        subject_keys = None
+        if selection.subject is not None:
+            subject_keys = _subject_keys(self._journal, selection.subject)
+        count = 0
         for entry in self._journal.entries(0, self._last):
-            if keys is not None and entry.header.subject not in keys:
+            if subject_keys is not None and entry.header.subject not in subject_keys:
                 continue
-            if since or until:
-                time = time_of(entry)
-                if time is None or (since and time < since) or (until and time >= until):
-                    continue
+            if not selection.is_in_period(entry):
+                continue
             self._marks[entry.position] = _CHOSEN
-            if (count := count + 1) == selection.limit:
+            count += 1
+            if count == selection.limit:
                 break
         if not count:
             message = "No entry lies in that period. Its ends are compared with the time of each event, not of loading."
@@ -102,89 +163,135 @@ class Slice:
 
     def _add_cited(self) -> None:
         for position in range(self._last, 0, -1):
-            if self._marks[position]:
-                (entry,) = self._journal.entries(position - 1, position)
-                for run in {Iri(iri).transaction for iri in turtle.cited(entry.body.turtle)}:
-                    earlier = self._position(run)
-                    self._marks[earlier] = self._marks[earlier] or _CITED
+            if self._marks[position] == _LEFT_OUT:
+                continue
+            (entry,) = self._journal.entries(position - 1, position)
+            transactions = {Iri(iri).transaction for iri in turtle.cited(entry.body.turtle)}
+            for transaction in transactions:
+                earlier = self._position_of(transaction)
+                if self._marks[earlier] == _LEFT_OUT:
+                    self._marks[earlier] = _CITED
 
-    def entries(self) -> Iterator[Entry]:
-        """The entries, in the order of commit."""
-        for stretch in re.finditer(b"[^\0]+", self._marks):
-            yield from self._journal.entries(stretch.start() - 1, stretch.end() - 1)
-
-    def _bodies(self) -> Iterator[tuple[int, str, str]]:
-        outside: set[str] = set()
-        for entry in self.entries():
-            run, body = entry.header.transaction, entry.body.turtle
-            if self._records is not None:
-                base = f"{SCHEME}{run}/"
-                lines = [line for line in body.split("\n") if base + turtle.name_on(line) in self._records]
-                body = "\n".join(lines) + "\n"
-                outside |= (turtle.cited(body) | {base + name for name in turtle.names_in(body)}) - self._records
-            elif self._stubs:
-                outside |= {iri for iri in turtle.cited(body) if not self._marks[self._position(Iri(iri).transaction)]}
-            yield entry.position, run, body
-        for iri in map(as_iri, sorted(outside)):
-            entry = self._entry(iri.transaction)
-            if types := re.search(rf"(?m)^<{iri.local}> a [\w:,]+", entry.body.turtle):
-                yield entry.position, iri.transaction, types[0] + " .\n"
-
-    def documents(self) -> Iterator[str]:
-        """Turtle documents of a bounded size. Parse them inside `parsing()`."""
+    def _documents(self) -> Iterator[str]:
+        """Yield Turtle documents of a bounded size, and note which positions the latest one is from."""
+        total = self.chosen + self.cited
         batch: list[tuple[str, str]] = []
-        size, total = 0, self.chosen + self.cited
-        for done, (position, run, body) in enumerate(self._bodies(), 1):
-            self._reading = (self._reading[0] if batch else position, position)
-            batch.append((run, body))
-            if (size := size + len(body)) >= _BATCH:
+        size = 0
+        for done, piece in enumerate(self._pieces(), 1):
+            if not batch:
+                self._reading_from = piece.position
+            self._reading_to = piece.position
+            batch.append((piece.transaction, piece.text))
+            size += len(piece.text)
+            if size >= _BATCH_CHARACTERS:
                 yield turtle.document(batch)
-                batch, size = [], 0
+                batch = []
+                size = 0
                 if self._progress:
-                    self._progress(min(done, total), total)
+                    self._progress(min(done, total), total)  # The stubs come on top of the total.
         yield turtle.document(batch)
 
-    def quads(self) -> Iterator[ox.Quad]:
-        """The statements, with no Python code run for each. Read them inside `parsing()`."""
-        return chain.from_iterable(ox.parse(text, ox.RdfFormat.TURTLE) for text in self.documents())
+    def _pieces(self) -> Iterator[_Piece]:
+        """Yield what is wanted of each entry, and then a stub of each record that is cited but left out."""
+        left_out: set[str] = set()
+        for entry in self._entries():
+            transaction = entry.header.transaction
+            text = entry.body.turtle
+            if self._only_records is not None:
+                text = _keep_records(text, transaction, wanted=self._only_records)
+                left_out |= _records_named_in(text, transaction) - self._only_records
+            elif self._needs_stubs:
+                left_out |= {iri for iri in turtle.cited(text) if self._is_left_out(Iri(iri))}
+            yield _Piece(entry.position, transaction, text)
+        for iri in sorted(left_out):
+            if stub := self._stub_of(as_iri(iri)):
+                yield stub
 
-    @contextmanager
-    def parsing(self) -> Iterator[None]:
-        """A context in which a syntax error is damage to the entries being read."""
-        try:
-            yield
-        except SyntaxError as error:
-            raise not_rdf(*self._reading, error) from None
+    def _entries(self) -> Iterator[Entry]:
+        """Yield the included entries, in the order of commit."""
+        for stretch in _INCLUDED_STRETCH.finditer(self._marks):
+            yield from self._journal.entries(stretch.start() - 1, stretch.end() - 1)
+
+    def _stub_of(self, iri: Iri) -> _Piece | None:
+        """Return the statement of a record's types, or None if its entry no longer has it."""
+        entry = self._entry_of(iri.transaction)
+        types = re.search(rf"(?m)^<{iri.local}> a [\w:,]+", entry.body.turtle)
+        if types is None:
+            return None
+        return _Piece(position=entry.position, transaction=iri.transaction, text=f"{types[0]} .\n")
+
+    def _is_left_out(self, iri: Iri) -> bool:
+        return self._marks[self._position_of(iri.transaction)] == _LEFT_OUT
+
+    def _look_up_position(self, transaction: str) -> int:
+        return self._entry_of(transaction).position
+
+    def _entry_of(self, transaction: str) -> Entry:
+        entry = self._journal.entry(transaction)
+        if entry is None:
+            message = f"The run {transaction} is cited but is not in the store. Run `rightful verify`."
+            raise StorageFailure("missing-record", message)
+        return entry
 
 
-def time_of(entry: Entry) -> datetime | None:
-    """When its event happened, or else when its records were made or its command arrived. A declaration has none."""
-    for pattern in _TIMES:
-        if match := pattern.search(entry.body.turtle):
-            return datetime.fromisoformat(match[1])
+def _keep_records(text: str, transaction: str, *, wanted: set[str]) -> str:
+    """Keep some of the records in an entry's Turtle, which has one on each line."""
+    base = f"{SCHEME}{transaction}/"
+    lines = [line for line in text.split("\n") if base + turtle.name_on(line) in wanted]
+    return "\n".join(lines) + "\n"
+
+
+def _records_named_in(text: str, transaction: str) -> set[str]:
+    """Return the IRIs of the records that an entry's Turtle names, its own included."""
+    own = {f"{SCHEME}{transaction}/{name}" for name in turtle.names_in(text)}
+    return turtle.cited(text) | own
+
+
+def _time_of(entry: Entry) -> datetime | None:
+    """Return when its event happened, or else its records were made or its command came. A declaration has no time."""
+    match = _EVENT_TIME.search(entry.body.turtle) or _RECORD_TIME.search(entry.body.turtle)
+    if match:
+        return datetime.fromisoformat(match[1])
     received = json.loads(entry.body.receipt).get("received")
-    return datetime.fromisoformat(received) if received else None
+    if received:
+        return datetime.fromisoformat(received)
+    return None
 
 
 def names_of(subject: str) -> list[str]:
-    """What a person may call a stored subject, such as `case/machine-health@1.0.0/press-1`."""
+    """Return what a person may call a stored subject.
+
+    For `case/machine-health@1.0.0/press-1` that is `press-1`, `machine-health` and `machine-health@1.0.0`.
+    """
     kind, _, rest = subject.partition("/")
-    owner, _, own = rest.partition("/")
+    owner, _, own_name = rest.partition("/")
     if kind in ("case", "refused", "purpose"):
-        return [name for name in (own, owner.rpartition("@")[0], owner) if name]
-    return [rest, owner] if kind == "memory" else [rest or kind]
+        unversioned = owner.rpartition("@")[0]
+        return [name for name in (own_name, unversioned, owner) if name]
+    if kind == "memory":
+        return [rest, owner]
+    return [rest or kind]
 
 
 def _subject_keys(journal: Journal, name: str) -> set[int]:
-    subjects = [each for each in journal.subjects("") if not each.erased]
-    keys = {each.key for each in subjects if each.name == name}
-    if keys := keys or {each.key for each in subjects if name in names_of(each.name)}:
+    """Return the key of the subject that has exactly this name, or else the keys of all that may be called so."""
+    subjects = [subject for subject in journal.subjects("") if not subject.erased]
+    keys = {subject.key for subject in subjects if subject.name == name}
+    if not keys:
+        keys = {subject.key for subject in subjects if name in names_of(subject.name)}
+    if keys:
         return keys
-    known = sorted({known for each in subjects for known in names_of(each.name)})
-    message = f"The store has no subject {name!r}.{suggest(name, known)} It has: {_some(known)}."
+    names: set[str] = set()
+    for subject in subjects:
+        names.update(names_of(subject.name))
+    known = sorted(names)
+    message = f"The store has no subject {name!r}.{suggest(name, known)} It has: {_list_some(known)}."
     raise BadInput("unknown-subject", message, known=known)
 
 
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _LISTED:,} more, which --json lists" if len(names) > _LISTED else ""
-    return (", ".join(names[:_LISTED]) or "none") + more
+def _list_some(names: list[str]) -> str:
+    listed = ", ".join(names[:_NAMES_IN_A_MESSAGE]) or "none"
+    unlisted = len(names) - _NAMES_IN_A_MESSAGE
+    if unlisted > 0:
+        return f"{listed} and {unlisted:,} more, which --json lists"
+    return listed
