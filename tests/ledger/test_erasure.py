@@ -185,10 +185,10 @@ def test_a_writer_that_read_before_decides_again(store):
             seen.append(bool(run.view.state("identity/gone")))  # A read that no version guards.
             signing.enrol(run)
 
-        def append(*arguments):
+        def append(**arguments):
             del journal.append
             erase(other, "gone")
-            journal.append(*arguments)
+            journal.append(**arguments)
 
         journal.append = append
         Writer(journal, {"note": note}).submit([Command("note", "approver/x", {"roles": [], "key": "ab" * 32})])

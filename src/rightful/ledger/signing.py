@@ -17,7 +17,6 @@ from rightful.ledger.view import View
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-    from rightful.core.records import Record
     from rightful.ledger.records import Approver
 
 APPROVERS = "approver/"
@@ -118,9 +117,9 @@ def signed(command: Command[KindContent], key: "Ed25519PrivateKey") -> Command[K
     return replace(command, receipt={**command.receipt, "signature": signature})
 
 
-def signed_by(enrolled: "Record", command: Command) -> bool:
+def signed_by(enrolled: "Approver", command: Command) -> bool:
     """Say whether a command was signed with the key of an enrolment."""
-    public_key = str(enrolled.properties["core:publicKey"])
+    public_key = str(enrolled.public_key)
     return verifies(public_key, command.receipt.get("signature"), message(command))
 
 
