@@ -16,7 +16,7 @@ from support.talks import says as principal_says
 from rightful import BadInput, Ledger
 from rightful.connectors.models import ScriptedModel
 from rightful.core.redaction import HIDDEN
-from rightful.harness.service.receiving import Receiver
+from rightful.harness.transcripts.receiver import Receiver
 from rightful.memory.results import Dissent
 
 SECRET = "made" + "Up0" * 4

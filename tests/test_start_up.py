@@ -37,7 +37,7 @@ def test_the_hook_and_why_import_only_what_they_need(ledger, tmp_path):
         "cli.contract",
         "cli.querying",
         "contracts.service",
-        "harness.service",
+        "harness_client",
         "memory.service",
         "contracts.issuance",
         "web",

@@ -59,7 +59,7 @@ if TYPE_CHECKING:
     from rightful.contracts.service import Contracts
     from rightful.gate.gate import Gate
     from rightful.gate.history import Calls
-    from rightful.harness.service import Harness
+    from rightful.harness_client import Harness
     from rightful.memory.service import Memory
     from rightful.provenance.approvals.service import Approvals
     from rightful.provenance.tokens.service import Tokens
@@ -138,7 +138,7 @@ class Ledger:
 
     @property
     def harness(self) -> "Harness":
-        from rightful.harness.service import Harness
+        from rightful.harness_client import Harness
 
         return Harness(self.session)
 

@@ -8,7 +8,8 @@ from support import rightful
 
 from rightful import BadInput
 from rightful.core.resources import EXAMPLES
-from rightful.harness.service import Harness, formats
+from rightful.harness.audit import formats
+from rightful.harness_client import Harness
 
 EXAMPLE = EXAMPLES / "coding-agent"
 READ_ONLY = {"readOnlyHint": True}

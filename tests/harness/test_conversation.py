@@ -17,13 +17,14 @@ from rightful.connectors.roles import Role
 from rightful.graph import turtle
 from rightful.graph.shacl.commit_check import check_commit
 from rightful.graph.shacl.validation import validate_graph
-from rightful.harness.actions import read_action
-from rightful.harness.configurations import KINDS, Configuration
-from rightful.harness.conversation import BETWEEN_TURNS, State, step
+from rightful.harness.conversation import step
+from rightful.harness.conversation.configurations import MESSAGE_KINDS, ActorConfiguration
+from rightful.harness.conversation.model import BETWEEN_TURNS, ConversationState
+from rightful.harness.conversation.parsing import read_action
+from rightful.harness.conversation.scopes import ScopedMessage
+from rightful.harness.conversation.storage import MOVE_CLASSES
 from rightful.harness.grades import Grade
-from rightful.harness.protocol import PROTOCOL, START, breaks
-from rightful.harness.scopes import Message
-from rightful.harness.turns import MOVES
+from rightful.harness.protocol import PROTOCOL, START, find_breaks
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 from rightful.ledger.transaction import Transaction
@@ -36,7 +37,7 @@ ROWS = {move: row for (_, move), row in PROTOCOL.items()}
 
 
 def fold(*actions):
-    state = State()
+    state = ConversationState()
     for action in actions:
         state = step(state, read_action(action)).state
     return state
@@ -44,7 +45,7 @@ def fold(*actions):
 
 def walk(seed, length=250):
     """Each action that was accepted, of some drawn at random, with the state before it and its outcome."""
-    draw, state = random.Random(seed), State()
+    draw, state = random.Random(seed), ConversationState()
     for n in range(length):
         call, text = draw.choice([*state.calls] or ["c0-0"]), "word" * draw.randrange(12)
         choices = [
@@ -54,7 +55,7 @@ def walk(seed, length=250):
             meta("compact", text=text),
             meta("grant", tool=draw.choice(TOOLS), mode=draw.choice(["allow", "allow", "ask", "deny"])),
             meta("revoke", tool=draw.choice(TOOLS)),
-            meta("scope", role="principal", sees=draw.sample(KINDS, 3), hides=["private"][: n % 2]),
+            meta("scope", role="principal", sees=draw.sample(MESSAGE_KINDS, 3), hides=["private"][: n % 2]),
         ]
         action = draw.choice(choices) if n else OPEN | {"budget": 60}
         try:
@@ -84,14 +85,14 @@ def test_every_step_keeps_the_invariants(seed):
             assert each.to is not Role.INFERENCER or state.phase in BETWEEN_TURNS
             if each.kind == "execute":
                 assert (before.tools[each.tool], action.get("answer")) in PERMITTED
-    found = list(breaks((each.call, each.kind) for each in log if each.call))
+    found = list(find_breaks((each.call, each.kind) for each in log if each.call))
     assert {(each.call, each.move) for each in found} == {(call, None) for call in state.calls}
     assert [each.number for each in log] == list(range(1, state.length + 1))
 
 
 def test_the_walks_reach_every_move_and_hold_a_future():
     outcomes = [outcome for seed in range(10) for _, _, outcome in walk(seed)]
-    assert {each.kind for outcome in outcomes for each in outcome.entries} == set(KINDS)
+    assert {each.kind for outcome in outcomes for each in outcome.entries} == set(MESSAGE_KINDS)
     assert any(m[-1].state == "finished" and m[-1].turn > m[0].turn for o in outcomes for m in o.state.calls.values())
 
 
@@ -215,7 +216,7 @@ def subsets(*items):
     return st.frozensets(st.sampled_from(items))
 
 
-CONFIGURATIONS = st.builds(Configuration, subsets("say", "result"), subsets("private", "result"), subsets(*TOOLS))
+CONFIGURATIONS = st.builds(ActorConfiguration, subsets("say", "result"), subsets("private", "result"), subsets(*TOOLS))
 GRADES = {"read": Grade("scoped", "specified"), "bash": Grade("broad", "configured")}
 
 
@@ -223,7 +224,7 @@ GRADES = {"read": Grade("scoped", "specified"), "bash": Grade("broad", "configur
 def test_a_lower_configuration_sees_no_more_and_has_no_higher_grade(a, b, tags):
     assert a | (a & b) == a == a & (a | b)
     for low, high in ((a & b, a), (a, a | b)):
-        message = Message(Role.PRINCIPAL, "", 0, tags)
+        message = ScopedMessage(Role.PRINCIPAL, "", 0, tags)
         assert low <= high
         assert low.scope.sees(message) <= high.scope.sees(message)
         assert low.bound(GRADES, Grade()) <= high.bound(GRADES, Grade())
@@ -250,7 +251,7 @@ def conforms(moves):
     for number, (call, move, sender, receiver) in enumerate(moves, 1):
         own = {"har:number": number, "har:follows": previous, "har:turn": 1, "har:kind": move, "har:callId": call}
         route = {"har:sender": sender.value, "har:receiver": receiver.value, "prov:wasDerivedFrom": last.get(call)}
-        previous = last[call] = run.mint_properties(MOVES[ROWS[move][2]], head | own | route).iri
+        previous = last[call] = run.mint_properties(MOVE_CLASSES[ROWS[move].state].type, head | own | route).iri
     return not check_commit([(run.id, turtle.write(run.id, run.minted))])
 
 
@@ -263,7 +264,7 @@ def test_the_shapes_and_the_table_agree_on_generated_logs():
             if choices := (list(ROWS) if draw.random() < 0.1 else legal):
                 log.append((call, move := draw.choice(choices)))
                 states[call] = ROWS[move][2]
-        verdicts.append(all(each.move is None for each in breaks(log)))
+        verdicts.append(all(each.move is None for each in find_breaks(log)))
         assert conforms([(call, move, *ROWS[move][:2]) for call, move in log]) == verdicts[-1], log
     assert 100 < sum(verdicts) < 300
 

@@ -9,19 +9,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rightful.connectors.roles import Role
-from rightful.harness.audit import audit
+from rightful.harness.audit.report import audit_setup
+from rightful.harness.audit.restrictions import TIGHT
 from rightful.harness.cardinality import cardinality
-from rightful.harness.grades import COUPLINGS, INTERFACES, SURFACES, Difficulty, Grade, can_model
-from rightful.harness.protocol import HARNESS, PRINCIPAL, PROTOCOL, Break, breaks
-from rightful.harness.restrictions import TIGHT
-from rightful.harness.scopes import EVERYTHING, NOTHING, Message, by, tagged
+from rightful.harness.conversation.scopes import EVERYTHING, NOTHING, ScopedMessage, sent_by, tagged
+from rightful.harness.grades import COUPLINGS, INTERFACES, SURFACES, DifficultyScale, Grade, can_model
+from rightful.harness.protocol import PROTOCOL, Break, find_breaks
 from rightful.harness.setups import Agent, Setup
 from rightful.harness.tools import EFFECTS, Sandbox, Tool, capability, unknown
 
 GRADES = [Grade(w, d) for w, d in product(COUPLINGS, SURFACES)]
-LOG = [Message(role, "", 1, frozenset(tags)) for role in Role for tags in ("", "a", "b", "ab")]
+LOG = [ScopedMessage(role, "", 1, frozenset(tags)) for role in Role for tags in ("", "a", "b", "ab")]
 SCOPES = st.recursive(
-    st.sampled_from([*map(by, Role), tagged("a"), tagged("b")]),
+    st.sampled_from([*map(sent_by, Role), tagged("a"), tagged("b")]),
     lambda inner: inner.map(lambda s: ~s) | st.builds(lambda s, t: s | t, inner, inner),
     max_leaves=4,
 )
@@ -44,7 +44,7 @@ TOOLS = st.builds(tool, st.sets(st.sampled_from(EFFECTS)), st.booleans())
 
 
 def alone(*tools):
-    return audit(Setup({"a": Agent("a", tools)}))
+    return audit_setup(Setup({"a": Agent("a", tools)}))
 
 
 def pair(values, **more):
@@ -80,7 +80,7 @@ def test_join_is_the_least_upper_bound():
 
 @given(SCALES, SCALES, st.sampled_from(GRADES), st.sampled_from(GRADES))
 def test_chi_is_monotone_and_supermodular_on_any_scale(inputs, bits, a, b):
-    chi = Difficulty(inputs, bits).chi
+    chi = DifficultyScale(inputs, bits).chi
     meet = Grade(min(a.coupling, b.coupling, key=COUPLINGS.index), min(a.surface, b.surface, key=SURFACES.index))
     assert chi(meet) <= chi(a) <= chi(a | b)
     assert chi(a | b) + chi(meet) >= chi(a) + chi(b)
@@ -104,9 +104,9 @@ def test_a_smaller_configuration_or_a_sandbox_never_raises_a_grade(some, one, bo
 def test_free_text_that_leads_to_writes_can_break_the_invariant():
     def chain(values):
         agents = [Agent("a", delegates={"b": values}), Agent("b", delegates={"c": 2}), Agent("c", (tool(["write"]),))]
-        return audit(Setup({each.name: each for each in agents}))
+        return audit_setup(Setup({each.name: each for each in agents}))
 
-    assert [each.invariant for each in (chain(None), chain(2), audit(pair(None)))] == [
+    assert [each.invariant for each in (chain(None), chain(2), audit_setup(pair(None)))] == [
         "can-break",
         "can-drift",
         "holds",
@@ -139,7 +139,9 @@ def test_proposition_8_13():
         *(alone(tool(shell, True, sandbox=b)) for b in (TIGHT, loose)),
     ]
     found = [(each.tools[0].dynamics.decoupled, each.convergent) for each in rows]
-    found += [(each.delegations[0].dynamics.decoupled, each.convergent) for each in map(audit, (pair(None), pair(3)))]
+    found += [
+        (each.delegations[0].dynamics.decoupled, each.convergent) for each in map(audit_setup, (pair(None), pair(3)))
+    ]
     assert found == [("no", True), ("yes", False), ("partly", True), ("partly", False), ("yes", False), ("no", True)]
 
 
@@ -149,12 +151,12 @@ def test_the_test_runner_of_definition_9_14():
     assert (row.level, row.sandboxed_level, row.trust_surface, found.trust_surface) == (4, 3, 1, 1)
     assert (row.channel, found.invariant) == ("computation", "holds")
     assert alone(replace(runner, needs=None)).trust_surface is None
-    assert audit(Setup({"a": Agent("a", (runner,))}), {"t": 3}).trust_surface == 0
+    assert audit_setup(Setup({"a": Agent("a", (runner,))}), {"t": 3}).trust_surface == 0
 
 
 def test_a_server_is_used_at_the_level_of_its_tools():
     setup = Setup({"a": Agent("a", (Tool("mcp__db__*", unknown("")),))})
-    assert audit(setup, {"mcp__db__put": 3, "mcp__db__get": 2, "Bash": 8}).trust_surface == 8 - 3
+    assert audit_setup(setup, {"mcp__db__put": 3, "mcp__db__get": 2, "Bash": 8}).trust_surface == 8 - 3
 
 
 def test_a_shell_spans_all_levels_and_stops_at_2_when_read_only_and_offline():
@@ -171,11 +173,11 @@ def test_proposition_8_17_and_its_funnel():
     assert pair(None, window=400_000).chains()["a"] == 6400 + 4 * 100 * 100 * 32
     assert pair(3).chains()["a"] == pytest.approx(3200 + 100 * math.log2(3))
     assert pair(3).chains(funnels=False) == pair(None).chains()
-    assert [(audit(each).level, audit(each).transitions) for each in (pair(None), pair(3))] == [
+    assert [(audit_setup(each).level, audit_setup(each).transitions) for each in (pair(None), pair(3))] == [
         (4, ["amplification"]),
         (2, []),
     ]
-    assert [each.interface.surface for each in audit(pair(3)).agents] == ["trained", "specified"]
+    assert [each.interface.surface for each in audit_setup(pair(3)).agents] == ["trained", "specified"]
 
 
 def test_restrictions_come_in_order_of_what_they_save():
@@ -227,7 +229,7 @@ def test_the_protocol_has_four_whole_paths_and_all_go_through_the_harness():
         "propose ask refuse permission-denied",
         "propose deny permission-denied",
     ]
-    assert all(HARNESS in ends[:2] for ends in PROTOCOL.values())
-    assert {move for (_, move), ends in PROTOCOL.items() if PRINCIPAL in ends[:2]} == {"ask", "grant", "refuse"}
-    found = list(breaks(("c", move) for move in ("propose", "ask", "execute")))
+    assert all(Role.HARNESS in ends[:2] for ends in PROTOCOL.values())
+    assert {move for (_, move), ends in PROTOCOL.items() if Role.PRINCIPAL in ends[:2]} == {"ask", "grant", "refuse"}
+    found = list(find_breaks(("c", move) for move in ("propose", "ask", "execute")))
     assert found == [Break("c", "asked", "execute"), Break("c", "asked", None)]

@@ -12,12 +12,13 @@ from rightful.connectors.tool_definitions import Definition
 from rightful.connectors.transcripts.items import Call, Permission, ToolResult, Transcript, Utterance
 from rightful.core.errors import BadInput
 from rightful.harness.commands import leading_words, only_reads
-from rightful.harness.exchanges import Exchanges
 from rightful.harness.grades import Grade
-from rightful.harness.runs import Suggestion, report
-from rightful.harness.service import Harness
 from rightful.harness.setups import Agent, Setup
 from rightful.harness.tools import EFFECTS, Sandbox, Tool, capability
+from rightful.harness.transcripts.breaks import transcript_breaks
+from rightful.harness.transcripts.exchanges import Exchanges
+from rightful.harness.transcripts.report import RuleSuggestion, report_usage
+from rightful.harness_client import Harness
 
 READ = Tool("read", capability(["read"], False, "declared", ""))
 WRITE = Tool("write", capability(["write"], False, "declared", ""))
@@ -27,7 +28,7 @@ CALL, ANSWER, NEXT = Call("a", "read", {}, 1), ToolResult("a", "ok", 1), Utteran
 
 def reported(items, *tools, **options):
     setup = Setup({"agent": Agent("agent", tools)}) if tools else None
-    return report([("log", Transcript("run", "test", items, **options))], setup)
+    return report_usage([("log", Transcript("run", "test", items, **options))], setup)
 
 
 def kinds(items, *tools, **options):
@@ -89,7 +90,7 @@ def test_a_tool_that_the_setup_lacks_is_noted():
 def test_anthropic_calls_in_adjacent_messages_share_one_barrier():
     items = [CALL, Call("b", "read", {}, 2), ANSWER, ToolResult("b", "", 2)]
     assert kinds(items) == ["barrier"]
-    assert Exchanges(Transcript("run", "Anthropic messages", items)).breaks() == []
+    assert transcript_breaks(Exchanges(Transcript("run", "Anthropic messages", items))) == []
 
 
 def test_a_denied_tool_is_a_break_and_an_excess_only_if_it_ran():
@@ -145,7 +146,10 @@ def test_a_rule_needs_recorded_approvals_and_no_refusal():
         return reported(steps(*calls), READ, BASH).suggestions
 
     read, status = ("read", "", "grant"), ("bash", "git status -s", "grant")
-    assert suggested(*[read] * 3, *[status] * 4) == [Suggestion("bash", "git status", 4), Suggestion("read", None, 3)]
+    assert suggested(*[read] * 3, *[status] * 4) == [
+        RuleSuggestion("bash", "git status", 4),
+        RuleSuggestion("read", None, 3),
+    ]
     assert suggested(*[read] * 2, ("read", ""), ("read", "", "allow")) == []
     assert suggested(*[read] * 9, ("read", "", "refuse")) == []
     assert suggested(*[status] * 9, ("bash", "git status && make", "refuse")) == []
@@ -169,8 +173,8 @@ def test_a_lawful_run_has_no_break_and_losing_one_item_breaks_that_call_alone(tu
     for lost in (each for each in items if not isinstance(each, Permission)):
         rest = Transcript("run", "test", [*(each for each in items if each is not lost), end])
         expected = ("unproposed", lost.id) if isinstance(lost, Call) else ("unanswered", lost.call)
-        assert [(each.kind, each.call) for each in Exchanges(rest).breaks()] == [expected]
-        assert Exchanges(replace(rest, fragment=True)).breaks() == []
+        assert [(each.kind, each.call) for each in transcript_breaks(Exchanges(rest))] == [expected]
+        assert transcript_breaks(Exchanges(replace(rest, fragment=True))) == []
 
 
 @pytest.fixture
@@ -237,4 +241,4 @@ def test_real_conversations_agree_with_a_direct_count(shared, ledger):
 
 def test_a_request_lists_only_the_tools_of_its_last_turn():
     logged = Transcript("run", "Anthropic messages", [CALL, ANSWER], offered=[Definition("other")])
-    assert [each.kind for each in report([("log", logged)], None).runs[0].breaks] == ["no-longer-offered"]
+    assert [each.kind for each in report_usage([("log", logged)], None).runs[0].breaks] == ["no-longer-offered"]

@@ -13,7 +13,7 @@ from support.remembering import actor
 from rightful import Ledger
 from rightful.connectors.transcripts.items import Transcript
 from rightful.core.errors import BadInput, Erased, StorageFailure
-from rightful.harness.recording import recording
+from rightful.harness.transcripts.recording import import_command
 from rightful.journal import sqlite
 from rightful.ledger import signing
 from rightful.ledger.command import Command
@@ -77,7 +77,7 @@ def test_planted_values_are_in_no_file_and_the_chain_verifies(store, tmp_path, r
         )
         ledger.harness.conversation("plantedchat").step([talks.OPEN, talks.says("plantedmessage")])
         run = Transcript("plantedrun", "openai", next(iter(talks.RUNS.values())))
-        ledger.session.writer().submit([recording(run, talks.NOW)])
+        ledger.session.writer().submit([import_command(run, talks.NOW)])
         memory = actor(ledger, "plantedactor")
         memory.claim("plantedtopic", "all", "plantedword", grounds=["o1"])
         assert memory.search("plantedword").hits and other.query('ASK { ?e core:name "plantedname" }')

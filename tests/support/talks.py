@@ -7,8 +7,8 @@ import pyoxigraph as ox
 from rightful import Ledger
 from rightful.connectors.roles import Role
 from rightful.connectors.transcripts.items import Call, Permission, ToolResult, Transcript, Utterance
-from rightful.harness.recording import recording
-from rightful.harness.service.receiving import Receiver
+from rightful.harness.transcripts.receiver import Receiver
+from rightful.harness.transcripts.recording import import_command
 from support.damage import DERIVED, GENERATED, Data
 
 EXTRACT, YIELD = {"action": "extract"}, {"action": "yield"}
@@ -80,7 +80,7 @@ def talks(folder):
     ledger.harness.conversation("other").step([OPEN, EXTRACT, proposes(a="bash"), gate("a")])
     ledger.harness.conversation("fix").step(TALK)
     runs = [Transcript(name, "openai", items) for name, items in RUNS.items()]
-    ledger.session.writer().submit([recording(run, NOW, keep_text=True) for run in runs])
+    ledger.session.writer().submit([import_command(run, NOW, keep_text=True) for run in runs])
     return ledger
 
 

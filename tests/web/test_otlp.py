@@ -19,9 +19,9 @@ from rightful.connectors.transcripts.nodes import Node
 from rightful.connectors.transcripts.outlines import outline
 from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core.errors import StorageFailure
-from rightful.harness import recording
-from rightful.harness.recording import redacted_and_withheld
-from rightful.harness.service.receiving import Receiver
+from rightful.harness.transcripts import recording
+from rightful.harness.transcripts.receiver import Receiver
+from rightful.harness.transcripts.recording import redacted_and_withheld
 from rightful.web import otlp
 
 RUNS = """SELECT ?by ?fragment { ?run a har:RecordedRun ; core:by ?by ; har:fragment ?fragment .
@@ -86,8 +86,8 @@ def test_outlines_make_the_same_run_as_the_spans(shared):
         kept = json.loads(json.dumps([outline(spans.parse_span(node), redacted_and_withheld) for node in nodes]))
         now = Node(1).as_time()
         for whole, outlined in zip(read_transcripts(path), traces.read(Node(kept).elements()), strict=True):
-            expected = recording.recording(whole, now).content
-            found = recording.sent_run("", outlined, 0, now).content
+            expected = recording.import_command(whole, now).content
+            found = recording.trace_command("", outlined, 0, now).content
             assert {key: found[key] for key in expected} == expected, path
 
 

@@ -23,7 +23,7 @@ from support.served import ADMIN, bearer, client, listening, policy
 from rightful import Ledger
 from rightful.core.errors import RightfulError
 from rightful.graph.sparql.results import CUT
-from rightful.harness.service.receiving import Receiver
+from rightful.harness.transcripts.receiver import Receiver
 from rightful.web import sparql
 
 TEXT = 'a\t"b"\r\n<c> é'

@@ -4,6 +4,7 @@ Every one is a `RightfulError`. A finding, such as a rejection or a violation, i
 """
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 _CODES_BY_HTTP_STATUS = {
     401: ("unauthenticated", "not-signed-in"),
@@ -94,12 +95,16 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {match!r}?"
 
 
-def one_of(what: str, word: str, known: tuple[str, ...]) -> str:
+_Word = TypeVar("_Word", bound=str)
+
+
+def one_of(what: str, word: str, known: tuple[_Word, ...]) -> _Word:
     """Return the word if it is known. Otherwise raise BadInput, whose code is `unknown-` and `what`."""
     if word not in known:
         message = f"The {what} is one of {', '.join(known)}, not {word!r}.{suggest(word, known)}"
         raise BadInput(f"unknown-{what}", message)
-    return word
+    # This is the same text, and has the narrower type that the known words may have.
+    return known[known.index(word)]
 
 
 def missing_extra(need: str, extra: str) -> BadInput:

@@ -3,28 +3,47 @@
 from pathlib import Path
 
 from rightful.demos.scenes import Scene
-from rightful.harness.service.auditing import Auditing
-from rightful.harness.service.summaries import summary
+from rightful.harness.audit.report import AuditedTool, HarnessAudit, audit_setup
+from rightful.harness.audit.summary import summarize
+from rightful.harness.settings.loader import load_setup
 from rightful.ledger.session import Session
 
 
 def coding_agent(_: Session, folder: Path) -> list[Scene]:
-    before, after = (Auditing.audit(folder / f"{name}.yaml") for name in ("before", "after"))
-    tools: list[tuple[str, ...]] = [
-        (
-            *(f"{old.agent}/{old.name}", old.channel, old.basis, f"{old.sandboxed_level}, {old.invariant}"),
-            "denied" if new.mode == "deny" else f"{new.sandboxed_level}, {new.invariant}",
-        )
-        for old, new in zip(before.tools, after.tools, strict=True)
-    ]
-    steps: list[tuple[str, ...]] = [(str(each), f"{each.saves:,.0f}") for each in before.restrictions]
-    whole: list[tuple[str, ...]] = [(name, value, summary(after)[name]) for name, value in summary(before).items()]
-    return [
-        Scene(
-            "A coder with a shell hands reviews to a second agent. What would help most:",
-            ("restriction", "saves"),
-            steps,
-        ),
-        Scene("A sandbox lowers a level, and never a channel:", ("tool", "channel", "basis", "before", "after"), tools),
-        Scene("The whole:", ("", "before", "after"), whole),
-    ]
+    """Audit the two set-ups in a folder, and compare them. Nothing is written."""
+    before = audit_setup(load_setup([folder / "before.yaml"]))
+    after = audit_setup(load_setup([folder / "after.yaml"]))
+    return [_restrictions_scene(before), _tools_scene(before, after), _summary_scene(before, after)]
+
+
+def _restrictions_scene(audit: HarnessAudit) -> Scene:
+    return Scene(
+        title="A coder with a shell hands reviews to a second agent. What would help most:",
+        columns=("restriction", "saves"),
+        rows=[(str(restriction), f"{restriction.saves:,.0f}") for restriction in audit.restrictions],
+    )
+
+
+def _tools_scene(before: HarnessAudit, after: HarnessAudit) -> Scene:
+    rows: list[tuple[str, ...]] = []
+    for old, new in zip(before.tools, after.tools, strict=True):
+        afterwards = "denied" if new.mode == "deny" else _level_and_invariant(new)
+        rows.append((f"{old.agent}/{old.name}", old.channel, old.basis, _level_and_invariant(old), afterwards))
+    return Scene(
+        title="A sandbox lowers a level, and never a channel:",
+        columns=("tool", "channel", "basis", "before", "after"),
+        rows=rows,
+    )
+
+
+def _level_and_invariant(tool: AuditedTool) -> str:
+    return f"{tool.sandboxed_level}, {tool.invariant}"
+
+
+def _summary_scene(before: HarnessAudit, after: HarnessAudit) -> Scene:
+    afterwards = summarize(after)
+    return Scene(
+        title="The whole:",
+        columns=("", "before", "after"),
+        rows=[(name, value, afterwards[name]) for name, value in summarize(before).items()],
+    )

@@ -5,18 +5,21 @@ A name is no proof of what stands behind it, so the basis is `inferred`.
 
 from dataclasses import replace
 
-from rightful.harness.tools import EFFECTS, TOP, Capability, Effect, capability
+from rightful.harness.tools import EFFECTS, TOP_LEVEL, Capability, Effect, capability
 
 
 def _data(reason: str, *effects: Effect) -> Capability:
-    return capability(effects, False, "inferred", f"built in: {reason}")
+    """Make the capability of a built-in tool that runs no code."""
+    return capability(effects, runs_code=False, basis="inferred", reason=f"built in: {reason}")
 
 
 def _code(reason: str, *effects: Effect) -> Capability:
-    return capability(effects, True, "inferred", f"built in: {reason}")
+    """Make the capability of a built-in tool that runs code."""
+    return capability(effects, runs_code=True, basis="inferred", reason=f"built in: {reason}")
 
 
-_KINDS = {
+# Each key names the tools that share a capability, with spaces between them.
+_GROUPS = {
     "Bash PowerShell Monitor run_shell_command": _code("runs commands", *EFFECTS),
     "Skill SlashCommand Workflow": _code("runs instructions that can hold commands", *EFFECTS),
     "Agent Task": _code("hands free text to another agent", "read", "write"),
@@ -27,13 +30,16 @@ _KINDS = {
     "KillShell KillBash TaskStop": _data("ends a process", "write"),
     "WebFetch WebSearch web_fetch google_web_search": _data("reads the web", "read", "network"),
     "ListMcpResourcesTool ReadMcpResourceTool": _data("reads from a server", "read", "network"),
-    "save_memory": replace(_data("writes the agent's own memory", "write"), level=TOP),
+    "save_memory": replace(_data("writes the agent's own memory", "write"), level=TOP_LEVEL),
     "TodoWrite TodoRead TaskCreate TaskGet TaskList TaskUpdate write_todos": _data("keeps the conversation's plan"),
     "AskUserQuestion EnterPlanMode ExitPlanMode ToolSearch ask_user": _data("stays within the conversation"),
 }
-_BUILTINS = {name: known for names, known in _KINDS.items() for name in names.split()}
+_BUILTINS = {name: known for names, known in _GROUPS.items() for name in names.split()}
 
 
 def builtin(name: str) -> Capability | None:
-    """Only for a tool of one of those agents: a server's own `read_file` may do anything."""
+    """Return the capability of a built-in tool, or None if no built-in tool has this name.
+
+    Ask only about the tools of those two agents: a server's own `read_file` may do anything.
+    """
     return _BUILTINS.get(name)

@@ -1,6 +1,7 @@
-"""The operator's own file: agents, their tools, sandboxes, storage and delegation.
+"""The operator's own YAML file: agents, their tools, sandboxes, storage and delegation.
 
-docs/harness/README.md has its keys.
+docs/harness/README.md has its keys. What it declares outranks what was inferred, but a declared level must agree with
+the declared effects.
 """
 
 from collections.abc import Iterable, Mapping
@@ -9,16 +10,19 @@ from fnmatch import fnmatchcase
 
 from rightful.connectors.tool_definitions import Definition
 from rightful.core.errors import suggest
-from rightful.harness.grades import COUPLINGS, SURFACES, Difficulty, Surface
+from rightful.harness.grades import COUPLINGS, SURFACES, DifficultyScale, Surface
 from rightful.harness.inference import graded
 from rightful.harness.policy import Mode
-from rightful.harness.tools import TOP, Capability, Effect, Sandbox, Tool, capability
+from rightful.harness.setups import DEFAULT_TURN, DEFAULT_WINDOW
+from rightful.harness.tools import TOP_LEVEL, Capability, Effect, Sandbox, Tool, capability
 from rightful.ledger.declarations.table import Declaration, Words
+
+_MAX_SCALE_VALUE = 1e15
 
 
 @dataclass(frozen=True, kw_only=True)
 class ToolEntry(Declaration):
-    """Its name may be a pattern. With `effects`, it is a declaration of what the tool does."""
+    """What the operator says of a tool, or of all that match a pattern. With `effects`, it declares what they do."""
 
     TYPE = "tool"
     SHORTHAND = ("effects",)
@@ -32,7 +36,7 @@ class ToolEntry(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class DelegateEntry(Declaration):
-    """`returns` is the file of a JSON Schema."""
+    """An agent to which another hands work. `returns` is the file of the JSON Schema that its replies keep to."""
 
     TYPE = "delegate"
     SHORTHAND = ("returns",)
@@ -41,12 +45,14 @@ class DelegateEntry(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class AgentEntry(Declaration):
+    """One agent. `files` are its tool lists and settings, and the other keys are those of `Agent`."""
+
     TYPE = "agent"
     files: tuple[str, ...] = ()
     tools: Mapping[str, ToolEntry] = field(default_factory=dict)
     surface: Surface = "trained"
-    window: int = 200_000
-    turn: int = 2_000
+    window: int = DEFAULT_WINDOW
+    turn: int = DEFAULT_TURN
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
     delegates: Mapping[str, DelegateEntry] = field(default_factory=dict)
@@ -54,6 +60,8 @@ class AgentEntry(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class SetupFile(Declaration):
+    """The whole file."""
+
     TYPE = "setup"
     agents: Mapping[str, AgentEntry]
     sandboxes: Mapping[str, Sandbox] = field(default_factory=dict)
@@ -61,69 +69,87 @@ class SetupFile(Declaration):
     inputs: Words | None = None
     path_bits: Words | None = None
 
-    def difficulty(self) -> Difficulty:
-        default = Difficulty()
-        inputs = self._scale("inputs", self.inputs, COUPLINGS) or default.inputs
-        return Difficulty(inputs, self._scale("path-bits", self.path_bits, SURFACES) or default.path_bits)
+    def difficulty(self) -> DifficultyScale:
+        """Return the scale that the file gives, with the default for a part that it leaves out."""
+        scale = DifficultyScale()
+        if self.inputs is not None:
+            scale = replace(scale, inputs=self._read_numbers("inputs", self.inputs, names=COUPLINGS))
+        if self.path_bits is not None:
+            scale = replace(scale, path_bits=self._read_numbers("path-bits", self.path_bits, names=SURFACES))
+        return scale
 
-    def _scale(self, key: str, words: str | None, names: tuple[str, ...]) -> tuple[float, ...] | None:
-        if words is None:
-            return None
+    def _read_numbers(self, key: str, words: str, *, names: tuple[str, ...]) -> tuple[float, ...]:
+        """Read one number for each name. None may be less than the one before."""
         try:
-            values = tuple(map(float, words.split()))
+            numbers = [float(word) for word in words.split()]
         except ValueError:
-            values = ()
-        if len(values) != len(names) or values != tuple(sorted(each for each in values if 0 <= each <= 1e15)):
+            numbers = []
+        in_range = all(0 <= number <= _MAX_SCALE_VALUE for number in numbers)
+        if len(numbers) != len(names) or not in_range or numbers != sorted(numbers):
             raise self.error(key, f"give a number from 0 to 1e15, none less than the last, for {', '.join(names)}.")
-        return values
+        return tuple(numbers)
 
     def tools(self, agent: AgentEntry, found: Iterable[Tool]) -> tuple[Tool, ...]:
-        """An agent's tools: those in its files and those that it names. A name outranks a pattern, and a longer
-        pattern a shorter, key by key."""
-        tools, source = list(found), self.written_in.name
-        named = {tool.name for tool in tools}
-        for name, entry in agent.tools.items():
-            if "*" not in name and name not in named:
-                if agent.files and not entry.effects:
-                    raise entry.error("", f"the files have no such tool. Give its `effects`.{suggest(name, named)}")
-                tools.append(Tool(name, graded(Definition(name)), source=source))
-        for name in sorted(agent.tools, key=lambda name: ("*" not in name, len(name))):
-            pattern = name.replace("[", "[[]").replace("?", "[?]")
-            matched = [n for n, tool in enumerate(tools) if fnmatchcase(tool.name, pattern)]
-            if not matched:
-                raise agent.tools[name].error("", "this pattern matches no tool.")
-            for n in matched:
-                tools[n] = self._applied(agent.tools[name], tools[n])
+        """List an agent's tools, with its entries applied: those `found` in its files, and those that it names."""
+        tools = list(found)
+        tools += self._tools_only_named(agent, in_files={tool.name for tool in tools})
+        for name in sorted(agent.tools, key=_precedence):
+            entry = agent.tools[name]
+            pattern = name.replace("[", "[[]").replace("?", "[?]")  # Only `*` is a wildcard.
+            matches = [index for index, tool in enumerate(tools) if fnmatchcase(tool.name, pattern)]
+            if not matches:
+                raise entry.error("", "this pattern matches no tool.")
+            for index in matches:
+                tools[index] = self._apply(entry, tools[index])
         return tuple(tools)
 
-    def _applied(self, entry: ToolEntry, tool: Tool) -> Tool:
+    def _tools_only_named(self, agent: AgentEntry, in_files: set[str]) -> list[Tool]:
+        """Make the tools that an agent's entries name and its files lack."""
+        tools = []
+        for name, entry in agent.tools.items():
+            if "*" in name or name in in_files:
+                continue
+            if agent.files and not entry.effects:
+                raise entry.error("", f"the files have no such tool. Give its `effects`.{suggest(name, in_files)}")
+            tools.append(Tool(name=name, capability=graded(Definition(name)), source=self.written_in.name))
+        return tools
+
+    def _apply(self, entry: ToolEntry, tool: Tool) -> Tool:
+        """Return a tool with the keys that an entry gives. Its other values stay."""
         for key, level in (("level", entry.level), ("needs", entry.needs)):
-            if level is not None and not 0 <= level <= TOP:
-                raise entry.error(key, f"a level is 0 to {TOP}.")
-        if entry.sandbox and entry.sandbox not in self.sandboxes:
-            raise entry.error("sandbox", f"it is not under `sandboxes`.{suggest(entry.sandbox, self.sandboxes)}")
-        return replace(
-            tool,
-            capability=_declared(entry, tool.capability),
-            mode=entry.mode or tool.mode,
-            partly=tool.partly and not entry.mode,
-            sandbox=self.sandboxes[entry.sandbox] if entry.sandbox else tool.sandbox,
-            needs=tool.needs if entry.needs is None else entry.needs,
-        )
-
-
-def _declared(entry: ToolEntry, known: Capability) -> Capability:
-    """Unless the entry says otherwise, a tool that is known to run code still does, as does one that starts
-    processes."""
-    if not entry.effects:
-        if entry.level is not None or entry.runs_code is not None:
+            if level is not None and not 0 <= level <= TOP_LEVEL:
+                raise entry.error(key, f"a level is 0 to {TOP_LEVEL}.")
+        if entry.sandbox:
+            if entry.sandbox not in self.sandboxes:
+                raise entry.error("sandbox", f"it is not under `sandboxes`.{suggest(entry.sandbox, self.sandboxes)}")
+            tool = replace(tool, sandbox=self.sandboxes[entry.sandbox])
+        if entry.effects:
+            tool = replace(tool, capability=_declared_capability(entry, tool.capability))
+        elif entry.level is not None or entry.runs_code is not None:
             raise entry.error("", "give `effects` too, such as [read, write].")
-        return known
-    escapes = not {"spawn", "syscalls"}.isdisjoint(entry.effects)
-    presumed = escapes or (known.runs_code and known.basis != "unknown")
-    runs_code = presumed if entry.runs_code is None else entry.runs_code
-    implied = capability(entry.effects, runs_code, "declared", "the operator's word")
-    stated = implied if entry.level is None else replace(implied, level=entry.level)
+        if entry.mode:
+            tool = replace(tool, mode=entry.mode, partly=False)
+        if entry.needs is not None:
+            tool = replace(tool, needs=entry.needs)
+        return tool
+
+
+def _precedence(name: str) -> tuple[bool, int]:
+    """Rank an entry. The highest is applied last, so a name outranks a pattern, and a longer pattern a shorter."""
+    return "*" not in name, len(name)
+
+
+def _declared_capability(entry: ToolEntry, known: Capability) -> Capability:
+    """Make the capability that an entry declares, for a tool that was graded as `known`."""
+    escapes = "spawn" in entry.effects or "syscalls" in entry.effects
+    runs_code = entry.runs_code
+    if runs_code is None:
+        # A tool that starts processes is taken to run code, as is one that was known to.
+        runs_code = escapes or (known.runs_code and known.basis != "unknown")
+    implied = capability(entry.effects, runs_code=runs_code, basis="declared", reason="the operator's word")
+    if entry.level is None:
+        return implied
+    stated = replace(implied, level=entry.level)
     if stated.writes != implied.writes:
         raise entry.error("level", f"its effects give level {implied.level}, and levels from 3 are those that write.")
     if escapes and stated.level < implied.level:

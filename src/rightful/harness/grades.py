@@ -1,14 +1,18 @@
-"""The grade lattice, world coupling by decision surface, and characterization difficulty on it."""
+"""The grade of a tool or an agent: how much of the world it reaches, and how it decides what to do.
+
+Grades form a lattice. Using something never lowers a grade, and a higher grade is never easier to characterize.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
 from typing import Literal, TypeAlias, get_args
 
 from rightful.connectors.roles import Role
 
 Coupling: TypeAlias = Literal["sealed", "pinhole", "scoped", "broad", "open"]
+"""World coupling: how much of the world something reaches, from least to most."""
 Surface: TypeAlias = Literal["literal", "specified", "configured", "trained", "evolved"]
+"""Decision surface: how its behaviour is decided, from the easiest to read to the hardest."""
 COUPLINGS: tuple[Coupling, ...] = get_args(Coupling)
 SURFACES: tuple[Surface, ...] = get_args(Surface)
 INTERFACES = (Role.EXECUTOR, Role.HARNESS, Role.INFERENCER, Role.PRINCIPAL)
@@ -17,14 +21,23 @@ INTERFACES = (Role.EXECUTOR, Role.HARNESS, Role.INFERENCER, Role.PRINCIPAL)
 
 @dataclass(frozen=True)
 class Grade:
-    """`|` is the join, which is the grade of one using the other. `<=` is partial."""
+    """How much a tool or an agent can do.
+
+    `a | b` is the join: the grade of one of them using the other. `a <= b` is a partial order, so both it and `b <= a`
+    may be false.
+
+    Attributes:
+        coupling: How much of the world it reaches: sealed, pinhole, scoped, broad or open.
+        surface: How its behaviour is decided: literal, specified, configured, trained or evolved.
+    """
 
     coupling: Coupling = "sealed"
     surface: Surface = "literal"
 
     def __or__(self, other: "Grade") -> "Grade":
         coupling = max(self.coupling, other.coupling, key=COUPLINGS.index)
-        return Grade(coupling, max(self.surface, other.surface, key=SURFACES.index))
+        surface = max(self.surface, other.surface, key=SURFACES.index)
+        return Grade(coupling, surface)
 
     def __le__(self, other: "Grade") -> bool:
         return self | other == other
@@ -33,7 +46,11 @@ class Grade:
         return f"({self.coupling}, {self.surface})"
 
     def funnelled(self) -> "Grade":
-        """The interface grade of one whose replies keep to a small schema. What it can reach is unchanged."""
+        """Work out how this looks to others if its replies must keep to a small schema.
+
+        Returns:
+            The grade with a surface of at most `specified`. What it can reach is unchanged.
+        """
         return Grade(self.coupling, min(self.surface, "specified", key=SURFACES.index))
 
     @property
@@ -43,24 +60,36 @@ class Grade:
 
 
 def join(grades: Iterable[Grade]) -> Grade:
-    return reduce(Grade.__or__, grades, Grade())
+    """Return the lowest grade that is at least each of these."""
+    joined = Grade()
+    for grade in grades:
+        joined |= grade
+    return joined
 
 
 def can_model(observer: Role, observed: Role) -> bool:
+    """Say whether one role can model another, which it can if the other's interface is no more opaque than its own."""
     return INTERFACES.index(observed) <= INTERFACES.index(observer)
 
 
 @dataclass(frozen=True)
-class Difficulty:
-    """I(w) for each coupling, and log2 P(d) for each surface. The theory fixes only their order and their first
-    values, so a figure ranks set-ups and measures nothing."""
+class DifficultyScale:
+    """The numbers that turn a grade into χ, the difficulty of characterizing what something will do.
+
+    The theory fixes only their order and their first values, so a figure ranks set-ups and measures nothing.
+
+    Attributes:
+        inputs: I(w), how many inputs can enter, for each coupling from sealed to open.
+        path_bits: log2 P(d), the bits that it takes to name a path of execution, for each surface.
+    """
 
     inputs: tuple[float, ...] = (1, 10, 100, 1_000, 10_000)
     path_bits: tuple[float, ...] = (0, 8, 16, 32, 64)
 
     def bits(self, surface: Surface) -> float:
+        """Return log2 P(d) for a surface."""
         return self.path_bits[SURFACES.index(surface)]
 
     def chi(self, grade: Grade) -> float:
-        """χ = I(w) · log P(d), in bits."""
+        """Return χ = I(w) · log2 P(d) for a grade, in bits."""
         return self.inputs[COUPLINGS.index(grade.coupling)] * self.bits(grade.surface)

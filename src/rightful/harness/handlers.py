@@ -1,11 +1,13 @@
-"""What each of this module's commands does."""
+"""Which function decides each of this module's commands."""
 
-from rightful.harness import recording, turns
-from rightful.ledger.transaction import Handlers
+from rightful.harness.conversation.handler import STEP, take_step
+from rightful.harness.transcripts.contents import IMPORT, SPAN, TRACE
+from rightful.harness.transcripts.handlers import record_import, record_span, record_trace
+from rightful.ledger.transaction import handler_table, handles
 
-HANDLERS: Handlers = {
-    "harness-import": recording.record_run,
-    "harness-span": recording.record_span,
-    "harness-trace": recording.record_trace,
-    "harness-step": turns.take_step,
-}
+HANDLERS = handler_table(
+    handles(IMPORT, record_import),
+    handles(SPAN, record_span),
+    handles(TRACE, record_trace),
+    handles(STEP, take_step),
+)

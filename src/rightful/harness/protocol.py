@@ -1,43 +1,66 @@
-"""The tool-use protocol, as one table. Every message goes from or to the harness."""
+"""The tool-use protocol, as one table. Every move goes from the harness or to it."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Final, Literal, NamedTuple, TypeAlias
 
 from rightful.connectors.roles import Role
 
-PRINCIPAL, INFERENCER, EXECUTOR, HARNESS = Role
-START, END = "none", "answered"
-PROTOCOL: dict[tuple[str, str], tuple[Role, Role, str]] = {
-    (START, "propose"): (INFERENCER, HARNESS, "proposed"),
-    ("proposed", "allow"): (HARNESS, HARNESS, "permitted"),
-    ("proposed", "ask"): (HARNESS, PRINCIPAL, "asked"),
-    ("proposed", "deny"): (HARNESS, HARNESS, "refused"),
-    ("asked", "grant"): (PRINCIPAL, HARNESS, "permitted"),
-    ("asked", "refuse"): (PRINCIPAL, HARNESS, "refused"),
-    ("permitted", "execute"): (HARNESS, EXECUTOR, "running"),
-    ("running", "result"): (EXECUTOR, HARNESS, "finished"),
-    ("finished", "tool-result"): (HARNESS, INFERENCER, END),
-    ("refused", "permission-denied"): (HARNESS, INFERENCER, END),
+CallState: TypeAlias = Literal["none", "proposed", "asked", "permitted", "refused", "running", "finished", "answered"]
+MoveKind: TypeAlias = Literal[
+    "propose", "allow", "ask", "deny", "grant", "refuse", "execute", "result", "tool-result", "permission-denied"
+]
+START: Final = "none"
+END: Final = "answered"
+
+
+class Transition(NamedTuple):
+    """Who makes a move, to whom, and the state in which it leaves its call."""
+
+    sender: Role
+    receiver: Role
+    state: CallState
+
+
+PROTOCOL: dict[tuple[CallState, MoveKind], Transition] = {
+    (START, "propose"): Transition(Role.INFERENCER, Role.HARNESS, "proposed"),
+    ("proposed", "allow"): Transition(Role.HARNESS, Role.HARNESS, "permitted"),
+    ("proposed", "ask"): Transition(Role.HARNESS, Role.PRINCIPAL, "asked"),
+    ("proposed", "deny"): Transition(Role.HARNESS, Role.HARNESS, "refused"),
+    ("asked", "grant"): Transition(Role.PRINCIPAL, Role.HARNESS, "permitted"),
+    ("asked", "refuse"): Transition(Role.PRINCIPAL, Role.HARNESS, "refused"),
+    ("permitted", "execute"): Transition(Role.HARNESS, Role.EXECUTOR, "running"),
+    ("running", "result"): Transition(Role.EXECUTOR, Role.HARNESS, "finished"),
+    ("finished", "tool-result"): Transition(Role.HARNESS, Role.INFERENCER, END),
+    ("refused", "permission-denied"): Transition(Role.HARNESS, Role.INFERENCER, END),
 }
-"""From a call's state and a move, to who sends it, who receives it, and the call's next state."""
+"""The moves that are allowed, by the state of the call and the kind of move."""
+
+ANSWERS: dict[CallState, MoveKind] = {state: move for (state, move), row in PROTOCOL.items() if row.state == END}
+"""The states in which a call is ready to be answered, each with the move that answers it."""
 
 
 @dataclass(frozen=True)
 class Break:
-    """A move that a call's state does not allow or, with no move, a call that was left unanswered."""
+    """A move that its call's state does not allow. With no move, it is a call that was left unanswered."""
 
     call: str
-    state: str
-    move: str | None
+    state: CallState
+    move: MoveKind | None
 
 
-def breaks(moves: Iterable[tuple[str, str]]) -> Iterator[Break]:
-    """Where a log, given as each move's call and name, departs from the protocol. A wrong move changes no state."""
-    states: dict[str, str] = {}
+def find_breaks(moves: Iterable[tuple[str, MoveKind]]) -> Iterator[Break]:
+    """Find where a log departs from the protocol. The log gives each move's call and kind.
+
+    A wrong move leaves its call's state as it was.
+    """
+    states: dict[str, CallState] = {}
     for call, move in moves:
         state = states.get(call, START)
         if (state, move) in PROTOCOL:
-            states[call] = PROTOCOL[state, move][2]
+            states[call] = PROTOCOL[state, move].state
         else:
-            yield Break(call, state, move)
-    yield from (Break(call, state, None) for call, state in states.items() if state != END)
+            yield Break(call=call, state=state, move=move)
+    for call, state in states.items():
+        if state != END:
+            yield Break(call=call, state=state, move=None)

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from rightful.core import literals
 from rightful.core.iris import Iri
-from rightful.core.records import Record, Scalar
+from rightful.core.records import Record
 
 HarnessStepAction: TypeAlias = Literal["extract", "gate", "inject", "meta", "yield"]
 HarnessStepActor: TypeAlias = Literal["principal", "inferencer", "executor", "harness"]
@@ -92,7 +92,7 @@ class RecordedContent(Record):
 
     in_run: Iri[RecordedRun]
     size: int | None = None
-    digest: Scalar | None = None
+    digest: str | None = None
     value: str | None = None
     generated_at_time: datetime | None = None
 
@@ -117,6 +117,7 @@ class ProtocolBreak(Record):
     turn: int
     call_id: str
     in_call: Iri[RecordedCall] | None = None
+    was_generated_by: Iri[RecordedRun]
 
     _ATTRIBUTES = {
         "har:inRun": "in_run",
@@ -124,6 +125,7 @@ class ProtocolBreak(Record):
         "har:turn": "turn",
         "har:callId": "call_id",
         "har:inCall": "in_call",
+        "prov:wasGeneratedBy": "was_generated_by",
     }
     _REPEATED = frozenset()
 
@@ -133,6 +135,7 @@ class ProtocolBreak(Record):
             f";har:breakKind {literals.text(self.break_kind)}"
             f";har:turn {self.turn:d}"
             f";har:callId {literals.text(self.call_id)}"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
         )
         if self.in_call is not None:
             line += f";har:inCall <{self.in_call}>"
@@ -145,14 +148,14 @@ class ReceivedSpan(Record):
     type = "har:ReceivedSpan"
     prov_type = "prov:Entity"
 
-    name: Scalar
+    name: str
     by: str
 
     _ATTRIBUTES = {"core:name": "name", "core:by": "by"}
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";core:name {literals.any_value(self.name)};core:by {literals.text(self.by)}"
+        line = f";core:name {literals.text(self.name)};core:by {literals.text(self.by)}"
         return line
 
 
@@ -210,10 +213,11 @@ class RecordedRun(Record):
 
     name: str
     format: str
-    digest: Scalar
+    digest: str
     fragment: bool
     offered: tuple[str, ...] = ()
     supersedes: Iri[RecordedRun] | None = None
+    by: str | None = None
 
     _ATTRIBUTES = {
         "core:name": "name",
@@ -222,6 +226,7 @@ class RecordedRun(Record):
         "har:fragment": "fragment",
         "har:offered": "offered",
         "har:supersedes": "supersedes",
+        "core:by": "by",
     }
     _REPEATED = frozenset(["offered"])
 
@@ -229,13 +234,15 @@ class RecordedRun(Record):
         line = (
             f";core:name {literals.text(self.name)}"
             f";har:format {literals.text(self.format)}"
-            f";har:digest {literals.any_value(self.digest)}"
+            f";har:digest {literals.text(self.digest)}"
             f";har:fragment {literals.boolean(self.fragment)}"
         )
         if self.offered:
             line += f";har:offered {literals.any_value(self.offered)}"
         if self.supersedes is not None:
             line += f";har:supersedes <{self.supersedes}>"
+        if self.by is not None:
+            line += f";core:by {literals.text(self.by)}"
         return line
 
 
@@ -391,12 +398,13 @@ class RecordedMessage(RecordedContent):
 
     in_run: Iri[RecordedRun]
     size: int | None = None
-    digest: Scalar | None = None
+    digest: str | None = None
     value: str | None = None
     generated_at_time: datetime | None = None
     position: int
     turn: int
     role: RecordedMessageRole
+    was_generated_by: Iri[RecordedRun]
 
     _ATTRIBUTES = {
         "har:inRun": "in_run",
@@ -407,6 +415,7 @@ class RecordedMessage(RecordedContent):
         "har:position": "position",
         "har:turn": "turn",
         "har:role": "role",
+        "prov:wasGeneratedBy": "was_generated_by",
     }
     _REPEATED = frozenset()
 
@@ -416,11 +425,12 @@ class RecordedMessage(RecordedContent):
             f";har:position {self.position:d}"
             f";har:turn {self.turn:d}"
             f";har:role {literals.text(self.role)}"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
         )
         if self.size is not None:
             line += f";har:size {self.size:d}"
         if self.digest is not None:
-            line += f";har:digest {literals.any_value(self.digest)}"
+            line += f";har:digest {literals.text(self.digest)}"
         if self.value is not None:
             line += f";prov:value {literals.text(self.value)}"
         if self.generated_at_time is not None:
@@ -436,9 +446,10 @@ class RecordedArguments(RecordedContent):
 
     in_run: Iri[RecordedRun]
     size: int | None = None
-    digest: Scalar | None = None
+    digest: str | None = None
     value: str | None = None
     generated_at_time: datetime | None = None
+    was_generated_by: Iri[RecordedRun]
 
     _ATTRIBUTES = {
         "har:inRun": "in_run",
@@ -446,15 +457,16 @@ class RecordedArguments(RecordedContent):
         "har:digest": "digest",
         "prov:value": "value",
         "prov:generatedAtTime": "generated_at_time",
+        "prov:wasGeneratedBy": "was_generated_by",
     }
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";har:inRun <{self.in_run}>"
+        line = f";har:inRun <{self.in_run}>;prov:wasGeneratedBy <{self.was_generated_by}>"
         if self.size is not None:
             line += f";har:size {self.size:d}"
         if self.digest is not None:
-            line += f";har:digest {literals.any_value(self.digest)}"
+            line += f";har:digest {literals.text(self.digest)}"
         if self.value is not None:
             line += f";prov:value {literals.text(self.value)}"
         if self.generated_at_time is not None:
@@ -470,7 +482,7 @@ class RecordedResult(RecordedContent):
 
     in_run: Iri[RecordedRun]
     size: int | None = None
-    digest: Scalar | None = None
+    digest: str | None = None
     value: str | None = None
     generated_at_time: datetime | None = None
     call_id: str
@@ -503,7 +515,7 @@ class RecordedResult(RecordedContent):
         if self.size is not None:
             line += f";har:size {self.size:d}"
         if self.digest is not None:
-            line += f";har:digest {literals.any_value(self.digest)}"
+            line += f";har:digest {literals.text(self.digest)}"
         if self.value is not None:
             line += f";prov:value {literals.text(self.value)}"
         if self.generated_at_time is not None:

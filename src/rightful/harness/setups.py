@@ -1,4 +1,7 @@
-"""Agents with their tools, storage and delegates, and the grades and difficulty that follow from them."""
+"""A set-up: agents with their tools, storage and delegates, and the grades and difficulty that follow from them.
+
+Delegation never goes in a circle, so each figure is worked out once, from the last delegate up.
+"""
 
 import math
 from collections.abc import Mapping
@@ -7,9 +10,11 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from rightful.core.errors import BadInput
-from rightful.harness.grades import Difficulty, Grade, Surface, join
+from rightful.harness.grades import DifficultyScale, Grade, Surface, join
 from rightful.harness.tools import Tool
 
+DEFAULT_WINDOW = 200_000
+DEFAULT_TURN = 2_000
 MAX_FUNNEL = 2**64
 """A schema that admits more values than this, as any sentence of free text does, is no funnel."""
 MAX_CHAIN = 16
@@ -17,16 +22,25 @@ MAX_CHAIN = 16
 
 @dataclass(frozen=True)
 class Agent:
-    """`window` is its context in tokens, and `turn` what one turn takes of it. `reads` and `writes` name storage.
+    """One agent of a set-up.
 
-    `delegates` gives, for each agent that it hands work to, how many replies that one can give, or None for any.
+    Attributes:
+        name: Its name.
+        tools: Its tools, including those that are denied.
+        surface: How its own behaviour is decided.
+        window: How many tokens its context holds.
+        turn: How many of them one turn takes.
+        reads: The storage that it reads.
+        writes: The storage that it writes.
+        delegates: For each agent that it hands work to, how many replies that one can give, or None for any.
+        source: The file that describes it.
     """
 
     name: str
     tools: tuple[Tool, ...] = ()
     surface: Surface = "trained"
-    window: int = 200_000
-    turn: int = 2_000
+    window: int = DEFAULT_WINDOW
+    turn: int = DEFAULT_TURN
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
     delegates: Mapping[str, int | None] = field(default_factory=dict)
@@ -34,75 +48,115 @@ class Agent:
 
     @property
     def granted(self) -> list[Tool]:
+        """Its tools that are not denied."""
         return [tool for tool in self.tools if tool.mode != "deny"]
 
+    @property
+    def turns(self) -> float:
+        """How many turns fit in its window."""
+        return self.window / self.turn
+
     def funnels(self, delegate: str) -> bool:
-        values = self.delegates[delegate]
-        return values is not None and values <= MAX_FUNNEL
+        """Say whether it holds a delegate to a small schema, as opposed to taking its replies as free text."""
+        replies = self.delegates[delegate]
+        return replies is not None and replies <= MAX_FUNNEL
 
 
 @dataclass(frozen=True)
 class Setup:
-    """`harness` is the decision surface of what decides on calls. `why` says what made it so, and `source` where."""
+    """Some agents, and the harness that decides on their calls.
+
+    Attributes:
+        agents: The agents, by name.
+        harness: The decision surface of whatever decides on calls.
+        why: What made that surface so, in a few words.
+        difficulty: The scale for χ.
+        source: The file that made that surface so.
+    """
 
     agents: Mapping[str, Agent]
     harness: Surface = "specified"
     why: str = ""
-    difficulty: Difficulty = field(default_factory=Difficulty)
+    difficulty: DifficultyScale = field(default_factory=DifficultyScale)
     source: str = ""
 
     @cached_property
-    def order(self) -> list[Agent]:
-        """Each delegate before those that hand work to it."""
+    def delegates_first(self) -> list[Agent]:
+        """The agents, with each before those that hand work to it."""
+        graph = {name: agent.delegates for name, agent in self.agents.items()}
         try:
-            names = list(TopologicalSorter({n: a.delegates for n, a in self.agents.items()}).static_order())
+            names = list(TopologicalSorter(graph).static_order())
         except CycleError as error:
             circle = " → ".join(reversed(error.args[1]))
-            raise BadInput(
-                "bad-delegation", f"Delegation goes in a circle: {circle}. A reply needs no entry."
-            ) from None
+            message = f"Delegation goes in a circle: {circle}. A reply needs no entry."
+            raise BadInput("bad-delegation", message) from None
         depths: dict[str, int] = {}
         for name in names:
-            depths[name] = 1 + max((depths[each] for each in self.agents[name].delegates), default=0)
+            depths[name] = 1 + max((depths[delegate] for delegate in graph[name]), default=0)
             if depths[name] > MAX_CHAIN:
                 raise BadInput("bad-delegation", f"{name} starts a chain of more than {MAX_CHAIN} agents.")
         return [self.agents[name] for name in names]
 
     @cached_property
     def grades(self) -> dict[str, Grade]:
-        """Each agent's internal grade: its own, joined with its tools' and with its delegates' interface grades."""
-        found: dict[str, Grade] = {}
-        for agent in self.order:
-            seen = (found[each].funnelled() if agent.funnels(each) else found[each] for each in agent.delegates)
-            found[agent.name] = join([Grade("sealed", agent.surface), *(tool.grade for tool in agent.granted), *seen])
-        return found
+        """Each agent's internal grade: its own, joined with its tools' and with its delegates' as it sees them."""
+        grades: dict[str, Grade] = {}
+        for agent in self.delegates_first:
+            parts = [Grade("sealed", agent.surface)]
+            parts += [tool.grade for tool in agent.granted]
+            for delegate in agent.delegates:
+                if agent.funnels(delegate):
+                    parts.append(grades[delegate].funnelled())
+                else:
+                    parts.append(grades[delegate])
+            grades[agent.name] = join(parts)
+        return grades
 
     @cached_property
-    def breaking(self) -> list[tuple[Agent, str]]:
-        """Each delegation in free text that leads to unconfined writes: a computation channel that writes."""
-        writes: dict[str, bool] = {}
-        for agent in self.order:
-            own = any(tool.invariant != "holds" for tool in agent.granted)
-            writes[agent.name] = own or any(writes[each] for each in agent.delegates)
-        return [(a, name) for a in self.agents.values() for name in a.delegates if writes[name] and not a.funnels(name)]
+    def breaking_delegations(self) -> list[tuple[Agent, str]]:
+        """Each delegation in free text that leads to unconfined writes, as the agent and its delegate's name.
+
+        Such a delegation is a computation channel that writes, so it can break the invariant.
+        """
+        writers: set[str] = set()
+        for agent in self.delegates_first:
+            writes_itself = any(tool.invariant != "holds" for tool in agent.granted)
+            if writes_itself or writers.intersection(agent.delegates):
+                writers.add(agent.name)
+        delegations = []
+        for agent in self.agents.values():
+            for delegate in agent.delegates:
+                if delegate in writers and not agent.funnels(delegate):
+                    delegations.append((agent, delegate))
+        return delegations
 
     def chains(self, *, funnels: bool = True) -> dict[str, float]:
-        """χ of each agent's whole run. Each turn is one choice of its own, and one reply from each delegate."""
-        found: dict[str, float] = {}
-        for agent in self.order:
-            replies = [
-                min(found[name], math.log2(values)) if funnels and values else found[name]
-                for name, values in agent.delegates.items()
-            ]
-            found[agent.name] = agent.window / agent.turn * (self.difficulty.bits(agent.surface) + sum(replies))
-        return found
+        """Work out χ of each agent's whole run. Each turn is one choice of its own, and one reply from each delegate.
+
+        Without `funnels`, the delegates' schemas are ignored.
+        """
+        chains: dict[str, float] = {}
+        for agent in self.delegates_first:
+            reply_bits = []
+            for delegate, replies in agent.delegates.items():
+                bits = chains[delegate]
+                if funnels and replies:
+                    bits = min(bits, math.log2(replies))
+                reply_bits.append(bits)
+            chains[agent.name] = agent.turns * (self.difficulty.bits(agent.surface) + sum(reply_bits))
+        return chains
 
     @cached_property
     def chi(self) -> float:
-        """χ of every agent's grade, and what delegation adds to each agent's run."""
-        chains, bits = self.chains(), self.difficulty.bits
-        added = sum(chains[each.name] - each.window / each.turn * bits(each.surface) for each in self.order)
-        return sum(map(self.difficulty.chi, self.grades.values())) + added
+        """χ of the whole: that of every agent's grade, and what delegation adds to each agent's run."""
+        chains = self.chains()
+        added_by_delegation = []
+        for agent in self.delegates_first:
+            alone = agent.turns * self.difficulty.bits(agent.surface)
+            added_by_delegation.append(chains[agent.name] - alone)
+        of_grades = sum(self.difficulty.chi(grade) for grade in self.grades.values())
+        return of_grades + sum(added_by_delegation)
 
     def with_agent(self, agent: Agent) -> "Setup":
+        """Return a set-up that has this agent in place of the one of the same name."""
         return replace(self, agents={**self.agents, agent.name: agent})

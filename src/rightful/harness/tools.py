@@ -1,4 +1,8 @@
-"""What a tool can do, how that is known, and what a sandbox leaves of it. docs/harness/README.md has the levels."""
+"""What a tool can do, how that is known, and what a sandbox leaves of it.
+
+A level, from 0 to 8, sums up a tool's effects; docs/harness/README.md has the table. A sandbox may lower a level. It
+never raises one, and never makes a tool that runs code into one that does not.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -11,17 +15,48 @@ from rightful.ledger.declarations.table import Declaration
 
 Effect: TypeAlias = Literal["pure", "read", "write", "network", "spawn", "syscalls"]
 Basis: TypeAlias = Literal["declared", "hinted", "inferred", "unknown"]
+"""How a capability is known: from the operator, from the server's hints, from the tool's definition, or not at all."""
 Reach: TypeAlias = Literal["none", "workspace", "anywhere"]
-EFFECTS: tuple[Effect, ...] = get_args(Effect)[1:]
-INVARIANTS = ("holds", "can-drift", "can-break")
-TRANSITIONS = {"mutation": 3, "amplification": 4, "escape": 7}
+Invariant: TypeAlias = Literal["holds", "can-drift", "can-break"]
+"""Whether what an agent reaches stays within what it was configured to reach, from best to worst."""
+PhaseTransition: TypeAlias = Literal["mutation", "amplification", "escape"]
+
+EFFECTS: tuple[Effect, ...] = ("read", "write", "network", "spawn", "syscalls")
+"""Every effect but `pure`, which only says that there is none."""
+INVARIANTS: tuple[Invariant, ...] = get_args(Invariant)
+
+LOOKUP_LEVEL = 1
+"""A call can only choose among fixed values and records."""
+READING_LEVEL = 2
+MUTATION_LEVEL = 3
+AMPLIFICATION_LEVEL = 4
+"""A program that the agent wrote can write."""
+ENVIRONMENT_LEVEL = 5
+CAPABILITY_LEVEL = 6
+"""The agent can gain capabilities that it was not given."""
+ESCAPE_LEVEL = 7
+"""A process can outlive its call."""
+TOP_LEVEL = 8
+
+TRANSITIONS: dict[PhaseTransition, int] = {
+    "mutation": MUTATION_LEVEL,
+    "amplification": AMPLIFICATION_LEVEL,
+    "escape": ESCAPE_LEVEL,
+}
 """The level at which each phase transition is crossed."""
-TOP = 8
 
 
 @dataclass(frozen=True)
 class Capability:
-    """`runs_code` makes it a computation channel. `reason` says in a few words why it was graded so."""
+    """What a tool can do.
+
+    Attributes:
+        effects: Its effects on the world.
+        runs_code: True of a computation channel, whose input is a program, and false of a data channel.
+        level: From 0 to 8.
+        basis: How this is known.
+        reason: Why it was graded so, in a few words.
+    """
 
     effects: frozenset[Effect]
     runs_code: bool
@@ -31,25 +66,50 @@ class Capability:
 
     @property
     def writes(self) -> bool:
-        return self.level >= TRANSITIONS["mutation"]
+        """Whether it can change the world."""
+        return self.level >= MUTATION_LEVEL
 
 
 def capability(effects: Iterable[Effect], runs_code: bool, basis: Basis, reason: str) -> Capability:
-    """With the level that its effects imply. A program that has the network can write through it."""
-    found = frozenset(effects) - {"pure"}
-    levels = {"read": 2, "write": 4 if runs_code else 3, "network": 6 if runs_code else 2, "spawn": 7, "syscalls": TOP}
-    return Capability(found, runs_code, max((levels[each] for each in found), default=0), basis, reason)
+    """Make a capability at the level that its effects imply."""
+    real_effects = frozenset(effects) - {"pure"}
+    level = max((_level_of(effect, runs_code) for effect in real_effects), default=0)
+    return Capability(effects=real_effects, runs_code=runs_code, level=level, basis=basis, reason=reason)
+
+
+def _level_of(effect: Effect, runs_code: bool) -> int:
+    match effect:
+        case "pure":
+            return 0
+        case "write" if runs_code:
+            return AMPLIFICATION_LEVEL
+        case "write":
+            return MUTATION_LEVEL
+        case "network" if runs_code:
+            return CAPABILITY_LEVEL  # A program that has the network can write through it.
+        case "read" | "network":
+            return READING_LEVEL
+        case "spawn":
+            return ESCAPE_LEVEL
+        case "syscalls":
+            return TOP_LEVEL
 
 
 def unknown(reason: str) -> Capability:
-    """The worst case."""
-    return capability(EFFECTS, True, "unknown", reason)
+    """Make the capability of a tool that nothing describes, which is the worst case."""
+    return capability(EFFECTS, runs_code=True, basis="unknown", reason=reason)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sandbox(Declaration):
-    """A `workspace` holds none of the agent's settings, instructions or memory. With `limits`, time and memory are
-    bounded, and no process outlives its call. What is not stated is not confined."""
+    """What confines a tool. What is not stated is not confined.
+
+    Attributes:
+        network: Whether the tool has the network.
+        reads: Where it may read. A `workspace` holds none of the agent's settings, instructions or memory.
+        writes: Where it may write.
+        limits: Whether time and memory are bounded, and no process outlives its call.
+    """
 
     TYPE = "sandbox"
     network: bool = True
@@ -59,36 +119,58 @@ class Sandbox(Declaration):
 
     @property
     def confines(self) -> bool:
+        """Whether no write can leave the workspace, even through the network."""
         return not self.network and self.writes != "anywhere"
 
     @property
     def tight(self) -> bool:
+        """Whether it both confines writes and ends each call."""
         return self.confines and self.limits
 
     @property
     def ceiling(self) -> int:
+        """The highest level that a tool can have in it."""
         if self.writes == "anywhere":
-            return TOP
+            return TOP_LEVEL
         if self.confines and self.writes == "none":
-            return 0 if self.reads == "none" else 2
-        return 3 if self.tight else 6 if self.limits else 7
+            return 0 if self.reads == "none" else READING_LEVEL
+        if self.tight:
+            return MUTATION_LEVEL
+        if self.limits:
+            return CAPABILITY_LEVEL
+        return ESCAPE_LEVEL
 
-    def over(self, bare: Capability) -> Capability:
-        """It lowers the level, and never the kind of channel."""
-        gone = {
-            "read": self.reads == "none" and not self.network,
-            "write": self.writes == "none" and not self.network,
-            "network": not self.network,
-            "spawn": self.writes != "anywhere" and self.ceiling < TRANSITIONS["escape"],
-            "syscalls": self.writes != "anywhere",
-        }
-        effects = frozenset(each for each in bare.effects if not gone[each])
+    def restrict(self, bare: Capability) -> Capability:
+        """Return what is left of a capability in this sandbox."""
+        effects = frozenset(effect for effect in bare.effects if not self._prevents(effect))
         return replace(bare, effects=effects, level=min(bare.level, self.ceiling))
+
+    def _prevents(self, effect: Effect) -> bool:
+        match effect:
+            case "pure":
+                return False
+            case "read":
+                return self.reads == "none" and not self.network
+            case "write":
+                return self.writes == "none" and not self.network
+            case "network":
+                return not self.network
+            case "spawn":
+                return self.writes != "anywhere" and self.ceiling < ESCAPE_LEVEL
+            case "syscalls":
+                return self.writes != "anywhere"
 
 
 @dataclass(frozen=True)
-class Dynamics:
-    """What a call adds to the context, and does to the world; whether the two part ways; whether rules keep pace."""
+class CallDynamics:
+    """How calls to a tool, or to a delegate, change what the agent knows and what it has done.
+
+    Attributes:
+        context: What a call adds to the agent's context, in a few words.
+        world: What a call does to the world, in a few words.
+        decoupled: Whether the two part ways, so that the context no longer shows what was done.
+        convergent: Whether rules can keep pace with the calls.
+    """
 
     context: str
     world: str
@@ -96,18 +178,30 @@ class Dynamics:
     convergent: bool
 
 
-DATA = Dynamics("what it returns", "what it returns", "no", True)
-COMPUTATION = Dynamics("little", "unbounded", "yes", False)
-SANDBOXED = Dynamics("little", "bounded by the sandbox", "partly", True)
-FREE_TEXT = Dynamics("the delegate's whole run", "the delegate's effects", "yes", False)
-FUNNELLED = Dynamics("one value of the schema", "bounded by the schema", "no", True)
+DATA = CallDynamics(context="what it returns", world="what it returns", decoupled="no", convergent=True)
+COMPUTATION = CallDynamics(context="little", world="unbounded", decoupled="yes", convergent=False)
+SANDBOXED = CallDynamics(context="little", world="bounded by the sandbox", decoupled="partly", convergent=True)
+FREE_TEXT = CallDynamics(
+    context="the delegate's whole run", world="the delegate's effects", decoupled="yes", convergent=False
+)
+FUNNELLED = CallDynamics(
+    context="one value of the schema", world="bounded by the schema", decoupled="no", convergent=True
+)
 
 
 @dataclass(frozen=True)
 class Tool:
-    """A tool as one agent has it. `mode` is as configured, `needs` the level that the work needs, `source` its file.
+    """A tool as one agent has it.
 
-    It is `partly` allowed if the rules let only some of its calls through.
+    Attributes:
+        name: Its name, or a pattern that stands for a server's tools.
+        capability: What it can do with no sandbox.
+        definition: How its server describes it, if that is known.
+        mode: Its mode as configured, if one is.
+        sandbox: What confines it, if anything does.
+        needs: The level that the work needs, if the operator says.
+        source: The file that names it.
+        partly: True if the rules let only some of its calls through.
     """
 
     name: str
@@ -121,38 +215,60 @@ class Tool:
 
     @property
     def digest(self) -> str | None:
+        """The digest of its definition, if it has one."""
         return self.definition.digest if self.definition else None
 
     @property
     def sandboxed(self) -> Capability:
-        return self.sandbox.over(self.capability) if self.sandbox else self.capability
+        """What it can do in its sandbox."""
+        if self.sandbox is None:
+            return self.capability
+        return self.sandbox.restrict(self.capability)
 
     @property
     def coupling(self) -> Coupling:
-        left, box = self.sandboxed, self.sandbox
-        if "syscalls" in left.effects or "spawn" in left.effects:
+        """How much of the world it reaches from its sandbox."""
+        sandboxed = self.sandboxed
+        if "syscalls" in sandboxed.effects or "spawn" in sandboxed.effects:
             return "open"
-        if "network" in left.effects:
+        if "network" in sandboxed.effects:
             return "broad"
-        if not left.effects:
+        if not sandboxed.effects:
             return "sealed"
-        return "pinhole" if left.level <= 1 or (box and box.confines and box.reads != "anywhere") else "scoped"
+        if sandboxed.level <= LOOKUP_LEVEL:
+            return "pinhole"
+        if self.sandbox and self.sandbox.confines and self.sandbox.reads != "anywhere":
+            return "pinhole"
+        return "scoped"
 
     @property
     def grade(self) -> Grade:
-        return Grade(self.coupling, "configured" if self.capability.runs_code else "specified")
+        """Its grade in its sandbox."""
+        if self.capability.runs_code:
+            return Grade(self.coupling, "configured")
+        return Grade(self.coupling, "specified")
 
     @property
-    def invariant(self) -> str:
-        """Whether what the agent reaches stays within what it was configured to reach."""
-        if not self.sandboxed.writes:
+    def invariant(self) -> Invariant:
+        """Whether what the agent reaches with it stays within what the agent was configured to reach."""
+        sandboxed = self.sandboxed
+        if not sandboxed.writes:
             return "holds"
-        if not self.capability.runs_code:
-            return "can-drift" if self.sandboxed.level < TRANSITIONS["amplification"] else "can-break"
-        return "holds" if self.sandbox and self.sandbox.tight else "can-break"
+        if self.capability.runs_code:
+            if self.sandbox and self.sandbox.tight:
+                return "holds"
+            return "can-break"
+        if sandboxed.level < AMPLIFICATION_LEVEL:
+            return "can-drift"
+        return "can-break"
 
     @property
-    def dynamics(self) -> Dynamics:
-        if not self.capability.runs_code:
-            return COMPUTATION if self.coupling == "open" else DATA  # What it starts goes on out of sight.
-        return replace(SANDBOXED, convergent=self.sandbox.tight) if self.sandbox else COMPUTATION
+    def dynamics(self) -> CallDynamics:
+        """How its calls change the context and the world."""
+        if self.capability.runs_code:
+            if self.sandbox:
+                return replace(SANDBOXED, convergent=self.sandbox.tight)
+            return COMPUTATION
+        if self.coupling == "open":
+            return COMPUTATION  # What it starts goes on out of sight.
+        return DATA

@@ -18,7 +18,7 @@ from rightful.connectors.transcripts import spans
 from rightful.connectors.transcripts.json_values import decode_if_json
 from rightful.connectors.transcripts.nodes import Node
 from rightful.core.errors import BadInput, RightfulError
-from rightful.harness.service.receiving import Receiver
+from rightful.harness.transcripts.receiver import Receiver
 from rightful.web import replies
 from rightful.web.access import Agent
 from rightful.web.service import Served

@@ -8,7 +8,8 @@ import pytest
 from rightful.connectors.transcripts.items import Call, ToolResult
 from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core.errors import BadInput
-from rightful.harness.exchanges import Exchanges
+from rightful.harness.transcripts.breaks import transcript_breaks
+from rightful.harness.transcripts.exchanges import Exchanges
 
 
 def text(path):
@@ -77,7 +78,7 @@ def test_traces_have_a_call_for_each_tool_span_and_break_no_rule(shared):
         ran = len(re.findall(r'(?<!\\)"(?:execute_tool|TOOL)"', text(path)))
         proposed = len(re.findall(r'"llm\.output_messages[\w.]*function\.name"', text(path)))
         assert counts(path) == (1, ran or proposed, ran), path
-        assert Exchanges(read_transcripts(path)[0]).breaks() == [], path
+        assert transcript_breaks(Exchanges(read_transcripts(path)[0])) == [], path
 
 
 @pytest.mark.parametrize(

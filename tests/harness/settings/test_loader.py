@@ -5,9 +5,10 @@ import json
 import pytest
 
 from rightful import BadInput
-from rightful.harness.policy import starter
-from rightful.harness.service import Harness, formats
+from rightful.harness.audit import formats
+from rightful.harness.audit.pins import starter_policy
 from rightful.harness.settings.loader import load_setup
+from rightful.harness_client import Harness
 
 STRICT = {"enabled": True, "allowUnsandboxedCommands": False, "failIfUnavailable": True}
 READERS = {"Read", "Glob", "Grep"}
@@ -191,7 +192,7 @@ def test_one_agents_rules_do_not_bind_another(tools):
 
 def test_a_scoped_allow_is_not_widened_by_the_starter_policy(saved):
     own = {"agents": {"a": {"tools": {"Bash": ["syscalls"], "Read": ["read"], "Glob": ["read"]}}}}
-    policy = starter(load_setup(saved(own, permissions(allow=["Bash(ls)"], deny=["Read(.env)"]))))
+    policy = starter_policy(load_setup(saved(own, permissions(allow=["Bash(ls)"], deny=["Read(.env)"]))))
     assert [name for name, rule in policy.tools.items() if rule.mode == "allow"] == ["Glob"]
 
 

@@ -11,7 +11,7 @@ from rightful.cli.common import FINDING, JsonOption, say, say_json, say_table, t
 from rightful.core.errors import BadInput
 
 if TYPE_CHECKING:
-    from rightful.harness.audit import Audit
+    from rightful.harness.audit.report import HarnessAudit
 
 app = typer.Typer()
 
@@ -30,10 +30,10 @@ class Threshold(StrEnum):
     NEVER = "never"
 
 
-def _say_audit(audit: "Audit") -> None:
-    from rightful.harness.findings import RULES
-    from rightful.harness.restrictions import listed
-    from rightful.harness.service.summaries import summary
+def _say_audit(audit: "HarnessAudit") -> None:
+    from rightful.harness.audit.findings import FINDING_RULES
+    from rightful.harness.audit.restrictions import list_names
+    from rightful.harness.audit.summary import summarize
 
     several, words = len(audit.agents) > 1, {True: "yes", False: "no", None: "unknown"}
     rows = [
@@ -52,10 +52,10 @@ def _say_audit(audit: "Audit") -> None:
             (a.name, a.grade, a.interface, f"{a.chain:,.0f}", f"{a.chain_without_funnels:,.0f}") for a in audit.agents
         ]
         say_table(header, chains)
-    say("", *(f"{name:21}{value}" for name, value in summary(audit).items()))
-    for rule, (severity, meaning) in RULES.items():
+    say("", *(f"{name:21}{value}" for name, value in summarize(audit).items()))
+    for rule, (severity, meaning) in FINDING_RULES.items():
         if subjects := [each.subject for each in audit.findings if each.rule == rule]:
-            say("", f"{severity}, {rule}: {listed(subjects, 8)}", f"  {meaning}")
+            say("", f"{severity}, {rule}: {list_names(subjects, 8)}", f"  {meaning}")
     if audit.restrictions:
         say("", "What lowers χ most, in turn:", *(f"  {each}  (to {each.chi:,.0f})" for each in audit.restrictions))
 
@@ -78,7 +78,8 @@ def audit(
       rightful harness audit tools.json --write-policy gate.yaml
       rightful harness audit tools.json --since gate.yaml --format sarif
     """
-    from rightful.harness.service import Harness, formats
+    from rightful.harness.audit import formats
+    from rightful.harness_client import Harness
 
     if json and format in (Format.SARIF, Format.SVG):
         raise BadInput("conflicting-options", f"Give --json or --format {format}, not both.")

@@ -8,17 +8,17 @@ import typer
 from rightful.cli.common import FINDING, JsonOption, StoreOption, open_ledger, say, say_json, say_table
 
 if TYPE_CHECKING:
-    from rightful.harness.conversation import Entry
+    from rightful.harness.conversation.model import ConversationMessage
 
 app = typer.Typer()
 Name = Annotated[str, typer.Argument(help="The conversation's name.")]
 
 
-def _plain(entry: "Entry") -> dict[str, object]:
+def _plain(entry: "ConversationMessage") -> dict[str, object]:
     return asdict(entry) | {"tags": sorted(entry.tags - {entry.kind})}
 
 
-def _move(entry: "Entry") -> str:
+def _move(entry: "ConversationMessage") -> str:
     return f"{entry.kind} {entry.call}" if entry.call else entry.kind
 
 
@@ -58,7 +58,7 @@ def view(
     \b
       rightful harness view fix-tests --as principal
     """
-    from rightful.harness.actions import role_named
+    from rightful.harness.conversation.parsing import role_named
 
     actor = role_named(role)
     with open_ledger(store) as ledger:

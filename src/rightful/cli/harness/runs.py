@@ -9,14 +9,14 @@ import typer
 from rightful.cli.common import FINDING, JsonOption, StoreOption, open_ledger, progress_bar, say, say_json, say_table
 
 if TYPE_CHECKING:
-    from rightful.harness.runs import Report, RunReport
+    from rightful.harness.transcripts.report import TranscriptReport, UsageReport
 
 app = typer.Typer()
 LogsArgument = Annotated[list[Path], typer.Argument(help="Conversations, coding-agent logs or OpenTelemetry traces.")]
 _SHOWN = 10
 
 
-def _label(run: "RunReport", report: "Report") -> str:
+def _label(run: "TranscriptReport", report: "UsageReport") -> str:
     file = Path(run.source).name
     return run.name if run.source == report.runs[0].source == report.runs[-1].source else f"{file}: {run.name}"
 
@@ -26,17 +26,17 @@ def _say_some(title: str, lines: list[str]) -> None:
     say("", title, *(f"  {line}" for line in lines[:_SHOWN]), *rest)
 
 
-def _say_findings(report: "Report") -> None:
-    from rightful.harness.exchanges import KINDS, MILD
+def _say_findings(report: "UsageReport") -> None:
+    from rightful.harness.transcripts.breaks import BREAK_KINDS, MILD_BREAKS
 
-    for kind, meaning in KINDS.items():
+    for kind, meaning in BREAK_KINDS.items():
         if lines := [
             f"{_label(run, report)}, turn {each.turn}: {each.tool or 'unknown tool'}, id {each.call}"
             for run in report.runs
             for each in run.breaks
             if each.kind == kind
         ]:
-            _say_some(f"{'note' if kind in MILD else 'break'}, {kind} ({len(lines):,}): {meaning}", lines)
+            _say_some(f"{'note' if kind in MILD_BREAKS else 'break'}, {kind} ({len(lines):,}): {meaning}", lines)
     if lines := [
         f"{_label(run, report)}, turn {each.turn}: {each.tool} ({each.basis}) at level {each.level}, {each.grade}; "
         f"configured: {run.configured_level}, {run.configured_grade}"
@@ -46,13 +46,13 @@ def _say_findings(report: "Report") -> None:
         _say_some(f"excess ({len(lines):,}): This call went above what was configured.", lines)
 
 
-def _rises(run: "RunReport") -> str:
+def _rises(run: "TranscriptReport") -> str:
     """The turns at which the grade reached so far changes."""
     firsts = [next(turns) for _, turns in groupby(run.trajectory, lambda each: each.reached)]
     return " → ".join(f"{each.reached.coupling} at {each.turn}" for each in firsts)
 
 
-def _say_report(report: "Report", turns: bool) -> None:
+def _say_report(report: "UsageReport", turns: bool) -> None:
     rows = [
         (_label(r, report), r.turns, r.calls, sum(not b.mild for b in r.breaks), r.level, r.configured_level, _rises(r))
         for r in report.runs
@@ -89,7 +89,7 @@ def report(
       rightful harness report run.json
       rightful harness report logs/*.jsonl --setup .claude/settings.json
     """
-    from rightful.harness.service import Harness
+    from rightful.harness_client import Harness
 
     with progress_bar("Reading") as progress:
         found = Harness.report(*files, setup=setup or (), approvals=approvals, progress=progress)

@@ -5,11 +5,11 @@ from collections import defaultdict
 from fastapi import APIRouter, Request, Response
 
 from rightful.core.errors import RightfulError
-from rightful.harness.audit import Audit
-from rightful.harness.findings import RULES
+from rightful.harness.audit.findings import FINDING_RULES
+from rightful.harness.audit.report import HarnessAudit
+from rightful.harness.audit.summary import summarize
 from rightful.harness.grades import COUPLINGS, SURFACES, Grade
-from rightful.harness.service.summaries import summary
-from rightful.harness.tools import TOP, TRANSITIONS
+from rightful.harness.tools import TOP_LEVEL, TRANSITIONS
 from rightful.web.access import Reader
 from rightful.web.browsing.tool_use import tool_use
 from rightful.web.replies import page
@@ -20,7 +20,7 @@ _ROWS = 20
 _LATTICE = [[Grade(coupling, surface) for coupling in COUPLINGS] for surface in reversed(SURFACES)]
 
 
-def _placed(audit: Audit) -> dict[Grade, list[tuple[str, str]]]:
+def _placed(audit: HarnessAudit) -> dict[Grade, list[tuple[str, str]]]:
     """The kind and the name of whatever has each grade."""
     placed = defaultdict(list, {audit.harness: [("harness", "the harness")]})
     for agent in audit.agents:
@@ -39,5 +39,11 @@ def tools(request: Request, _: Reader, service: Served) -> Response:
     if not (files := service.settings.tools):
         return page(request, "tools.html", audit=None, known=known, failure=failure)
     audit = service.ledger.harness.audit(*files)  # Each time, so that the page follows the files.
-    drawing = {"lattice": _LATTICE, "placed": _placed(audit), "top": TOP, "transitions": TRANSITIONS, "rules": RULES}
-    return page(request, "tools.html", audit=audit, known=known, failure=failure, summary=summary(audit), **drawing)
+    drawing = {
+        "lattice": _LATTICE,
+        "placed": _placed(audit),
+        "top": TOP_LEVEL,
+        "transitions": TRANSITIONS,
+        "rules": FINDING_RULES,
+    }
+    return page(request, "tools.html", audit=audit, known=known, failure=failure, summary=summarize(audit), **drawing)

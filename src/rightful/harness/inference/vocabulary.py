@@ -7,25 +7,30 @@ _NOUN_PAIRS = re.compile(r"\b(pull|merge) (requests?)\b")
 
 
 def words(text: str) -> list[str]:
-    """In snake, kebab, camel or any other case. A compound noun is one word."""
+    """Split a text or a name into lower-case words, whether it is in snake, kebab or camel case.
+
+    A compound noun such as `pull request` becomes one word, so that its first half is not taken for a verb.
+    """
     spaced = " ".join(_WORD.findall(text)).lower().replace("java script", "javascript")
     return _NOUN_PAIRS.sub(r"\1\2", spaced).split()
 
 
-def _set(text: str) -> frozenset[str]:
+def _word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-READS = _set("get fetch retrieve describe inspect lookup find grep glob ls cat")
+READS = _word_set("get fetch retrieve describe inspect lookup find grep glob ls cat")
 """Verbs of reading that are no nouns."""
-READS_OR_NOUNS = _set("list read search view show query check count browse preview compare")
-COMPUTES = _set("calculate think")
-REPORTS = _set(
+READS_OR_NOUNS = _word_set("list read search view show query check count browse preview compare")
+"""Verbs of reading that may be nouns."""
+COMPUTES = _word_set("calculate think")
+"""Verbs of a tool that need not touch the world at all."""
+REPORTS = _word_set(
     "info information details status stats statistics history summary metadata version versions log logs metrics diff"
 )
 """Nouns that name what is returned."""
 
-WRITES = _set(
+WRITES = _word_set(
     """
     abort accept acknowledge activate add adjust allocate alter amend append apply approve assign associate attach
     authorize ban bind buy cancel cleanup clear click clone close configure confirm connect convert create deactivate
@@ -40,7 +45,8 @@ WRITES = _set(
     sync terminate toggle touch truncate undo update upgrade upload upsert vacuum wipe withdraw write
     """
 )
-WRITES_OR_NOUNS = _set(
+"""Verbs of writing."""
+WRITES_OR_NOUNS = _word_set(
     """
     archive backup block book bookmark build bump capture change charge checkout claim comment commit complete copy
     deposit dispatch duplicate escalate exchange export favorite fill fix flag follow fork format grant hide index
@@ -50,32 +56,41 @@ WRITES_OR_NOUNS = _set(
     """
 )
 """They write where they are verbs: `commit_files`, but not `get_commit`."""
-EVENTS = _set("update edit set sync deploy upload import install upgrade login setup start close push editor")
+EVENTS = _word_set("update edit set sync deploy upload import install upgrade login setup start close push editor")
 """Verbs of writing that may also end a compound noun: `get_status_update`."""
 CHANGES = WRITES | WRITES_OR_NOUNS
-JOINS = _set("and or then n")
+JOINS = _word_set("and or then n")
+"""Words that join two verbs: `get_or_create`."""
 
-RUNS = _set("run execute execution invoke call")
-SHELLS = _set("bash shell sh zsh powershell pwsh cmd terminal ssh exec stdin eval evaluate repl interpreter")
-LANGUAGES = _set("python py javascript js typescript node ruby lua applescript osascript jupyter computer")
-PROGRAMS = _set("command commands code script scripts program snippet cell notebook test tests cli process")
-QUERY_LANGUAGES = _set("sql cypher sparql graphql gremlin")
-AGENTS = _set("agent agents subagent subagents assistant copilot")
-IDENTIFIERS = _set("id ids name names number type dialect version uuid sha key")
+# Running code.
+RUNS = _word_set("run execute execution invoke call")
+SHELLS = _word_set("bash shell sh zsh powershell pwsh cmd terminal ssh exec stdin eval evaluate repl interpreter")
+LANGUAGES = _word_set("python py javascript js typescript node ruby lua applescript osascript jupyter computer")
+PROGRAMS = _word_set("command commands code script scripts program snippet cell notebook test tests cli process")
+QUERY_LANGUAGES = _word_set("sql cypher sparql graphql gremlin")
+AGENTS = _word_set("agent agents subagent subagents assistant copilot")
+IDENTIFIERS = _word_set("id ids name names number type dialect version uuid sha key")
+"""The last words of a parameter that only names a statement, and does not hold one: `sql_id`."""
 
-NETWORK = _set(
+# What a tool reaches, or acts on.
+NETWORK = _word_set(
     """
     web http https url urls uri internet online remote api endpoint website webpage browser crawl scrape fetch download
     upload email mail sms webhook cloud publish send host hostname
     """
 )
-STARTS = _set("run execute invoke rerun spawn launch start restart reboot deploy dispatch schedule trigger")
-INSTALLS = _set("install uninstall upgrade env environment")
-CAPABILITIES = _set(
+STARTS = _word_set("run execute invoke rerun spawn launch start restart reboot deploy dispatch schedule trigger")
+"""Verbs that start something which outlives the call."""
+INSTALLS = _word_set("install uninstall upgrade env environment")
+"""Words for a change to the environment."""
+CAPABILITIES = _word_set(
     "tool tools plugin plugins skill skills credential credentials permission permissions role roles webhook token"
 )
-CONTROLLER = _set("memory memories remember instructions")
+"""Nouns for what lets an agent do more."""
+CONTROLLER = _word_set("memory memories remember instructions")
+"""Words for what steers the agent itself."""
 
-SELECTORS = _set("method action actions operation operations op command subcommand verb mode")
+SELECTORS = _word_set("method action actions operation operations op command subcommand verb mode")
 """Parameters that choose what a tool does."""
-PAYLOADS = _set("body content contents payload data patch updates confirm force")
+PAYLOADS = _word_set("body content contents payload data patch updates confirm force")
+"""Parameters that carry something to write, or that confirm a write."""

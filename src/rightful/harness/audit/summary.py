@@ -1,9 +1,11 @@
 """The whole of an audit in a few words, for a terminal or a page."""
 
-from rightful.harness.audit import Audit
+from rightful.harness.audit.report import HarnessAudit
 
 
-def summary(audit: Audit) -> dict[str, str]:
+def summarize(audit: HarnessAudit) -> dict[str, str]:
+    """Write each of an audit's overall results, under its label."""
+    band = "in the band" if audit.harness.in_band else "outside the band"
     return {
         "grade": str(audit.grade),
         "level": str(audit.level),
@@ -11,6 +13,6 @@ def summary(audit: Audit) -> dict[str, str]:
         "invariant": audit.invariant,
         "regulation": "convergent" if audit.convergent else "divergent",
         "trust surface": "unknown" if audit.trust_surface is None else str(audit.trust_surface),
-        "harness": f"{audit.harness.surface}, {'in' if audit.harness.in_band else 'outside'} the band",
+        "harness": f"{audit.harness.surface}, {band}",
         "χ": f"{audit.chi:,.0f} bits",
     }

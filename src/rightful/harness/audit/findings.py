@@ -1,0 +1,177 @@
+"""What in a set-up needs a person's attention. To add a rule, add it to `FindingRuleName` and `FINDING_RULES`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import permutations
+from pathlib import PurePosixPath
+from posixpath import normpath
+from typing import Literal, NamedTuple, TypeAlias
+
+from rightful.harness.audit.pins import ToolChange, tools_by_name
+from rightful.harness.grades import Grade
+from rightful.harness.inference import graded
+from rightful.harness.setups import Agent, Setup
+from rightful.harness.tools import Tool
+
+Severity: TypeAlias = Literal["note", "warning", "error"]
+FindingRuleName: TypeAlias = Literal[
+    "can-break",
+    "unknown-tool",
+    "name-collision",
+    "changed",
+    "added",
+    "outside-band",
+    "unasked",
+    "understated",
+    "no-tools",
+    "unbounded",
+    "emergent-channel",
+    "shared-storage",
+    "unstated-storage",
+    "can-drift",
+    "removed",
+]
+
+
+class FindingRule(NamedTuple):
+    """How severe one kind of finding is, and what it means."""
+
+    severity: Severity
+    meaning: str
+
+
+FINDING_RULES: dict[FindingRuleName, FindingRule] = {
+    "can-break": FindingRule(
+        "error", "It can widen the agent's reach beyond its configuration. Sandbox it, or deny it."
+    ),
+    "unknown-tool": FindingRule(
+        "error", "Nothing says what it does, so it counts as the worst case. Declare its effects."
+    ),
+    "name-collision": FindingRule("error", "Tools that differ have one name, so a rule for one would pass the other."),
+    "changed": FindingRule(
+        "error", "Its definition is not the one that the policy pins. Read it before you pin it again."
+    ),
+    "added": FindingRule("error", "The policy does not name it."),
+    "outside-band": FindingRule(
+        "error", "What decides on calls is no set of rules, so it cannot be audited by reading."
+    ),
+    "unasked": FindingRule("warning", "It may write with no person asked, and no operator has declared what it does."),
+    "understated": FindingRule("warning", "It is declared not to write, and its own definition suggests that it does."),
+    "no-tools": FindingRule(
+        "warning", "These files name no tool, so this audit shows nothing. Add the agent's tool list."
+    ),
+    "unbounded": FindingRule("warning", "It runs code with no sandbox that ends it. Give it one with limits."),
+    "emergent-channel": FindingRule(
+        "warning", "Delegation in free text is a computation channel. Give the reply a small schema."
+    ),
+    "shared-storage": FindingRule("warning", "One agent's writes reach another with no harness between them."),
+    "unstated-storage": FindingRule(
+        "warning", "It has tools that write and no `writes`, so what it shares is not known."
+    ),
+    "can-drift": FindingRule("note", "It writes, so later reads depend on earlier calls."),
+    "removed": FindingRule("note", "The policy names it, and it is gone."),
+}
+"""Each kind of finding, in the order in which they are shown."""
+
+
+@dataclass(frozen=True)
+class SetupFinding:
+    """Something in a set-up that needs a person's attention.
+
+    Attributes:
+        rule: The kind of finding, such as `can-break`. docs/harness/README.md says what each means.
+        severity: `note`, `warning` or `error`.
+        subject: What it is about: a tool, an agent, a delegation or the harness.
+        source: The file in which that is set up.
+    """
+
+    rule: FindingRuleName
+    severity: Severity
+    subject: str
+    source: str
+
+
+def _finding(rule: FindingRuleName, *, subject: str, source: str) -> SetupFinding:
+    return SetupFinding(rule=rule, severity=FINDING_RULES[rule].severity, subject=subject, source=source)
+
+
+def check_setup(setup: Setup, changes: list[ToolChange]) -> list[SetupFinding]:
+    """List the findings on a set-up, and one for each of its changes since a policy."""
+    # A finding that has no file of its own is put in the first agent's.
+    first_agent = next(iter(setup.agents.values()))
+    findings = [
+        *_check_whole(setup, first_agent.source),
+        *_check_tools(setup),
+        *_check_agents(setup),
+        *_check_shared_storage(setup),
+    ]
+    for change in changes:
+        findings.append(_finding(change.change, subject=change.tool, source=change.source or first_agent.source))
+    return findings
+
+
+def _check_whole(setup: Setup, default_source: str) -> Iterator[SetupFinding]:
+    if not Grade("sealed", setup.harness).in_band:
+        subject = f"the harness is {setup.harness}: {setup.why}"
+        yield _finding("outside-band", subject=subject, source=setup.source or default_source)
+    if not any(agent.tools for agent in setup.agents.values()):
+        yield _finding("no-tools", subject=", ".join(setup.agents), source=default_source)
+
+
+def _check_tools(setup: Setup) -> Iterator[SetupFinding]:
+    for name, tools in tools_by_name(setup).items():
+        if len(tools) > 1:
+            yield _finding("name-collision", subject=name, source=tools[-1].source)
+        for tool in tools:
+            if tool.mode == "deny":
+                continue
+            for rule in _rules_met_by(tool):
+                yield _finding(rule, subject=name, source=tool.source)
+
+
+def _rules_met_by(tool: Tool) -> Iterator[FindingRuleName]:
+    basis = tool.capability.basis
+    invariant = tool.invariant
+    if invariant == "holds":
+        if not tool.dynamics.convergent:
+            yield "unbounded"
+    elif basis == "unknown":
+        yield "unknown-tool"
+    else:
+        yield invariant
+    if tool.mode == "allow" and tool.sandboxed.writes and basis != "declared":
+        yield "unasked"
+    if tool.definition and basis == "declared" and not tool.capability.writes:
+        inferred = graded(tool.definition)
+        if inferred.writes and inferred.basis != "unknown":
+            yield "understated"
+
+
+def _check_agents(setup: Setup) -> Iterator[SetupFinding]:
+    for agent in setup.agents.values():
+        for delegate in agent.delegates:
+            if not agent.funnels(delegate):
+                yield _finding("emergent-channel", subject=f"{agent.name} → {delegate}", source=agent.source)
+        can_write = any(tool.sandboxed.writes for tool in agent.granted)
+        if len(setup.agents) > 1 and can_write and not agent.writes:
+            yield _finding("unstated-storage", subject=agent.name, source=agent.source)
+    for agent, delegate in setup.breaking_delegations:
+        yield _finding("can-break", subject=f"{agent.name} → {delegate}", source=agent.source)
+
+
+def _check_shared_storage(setup: Setup) -> Iterator[SetupFinding]:
+    for writer, other in permutations(setup.agents.values(), 2):
+        for place in sorted(set(writer.writes)):
+            if _reaches(other, place):
+                subject = f"{writer.name} → {other.name}, through {place}"
+                yield _finding("shared-storage", subject=subject, source=writer.source)
+
+
+def _reaches(agent: Agent, place: str) -> bool:
+    """Say whether an agent reads or writes a place, something within it, or something that holds it."""
+    path = PurePosixPath(normpath(place))
+    for storage in agent.reads + agent.writes:
+        reached = PurePosixPath(normpath(storage))
+        if path.is_relative_to(reached) or reached.is_relative_to(path):
+            return True
+    return False

@@ -1,0 +1,130 @@
+"""`ledger.harness`: the front to the `harness` package.
+
+It stands above that package because an audit can be compared with a gate policy, which only the gate can read.
+"""
+
+from collections.abc import Iterable
+
+from rightful.core.errors import BadInput
+from rightful.core.paths import File
+from rightful.core.progress import Progress
+from rightful.gate.policy import load_policy
+from rightful.harness.audit.pins import starter_policy, write_policy_file
+from rightful.harness.audit.report import HarnessAudit, audit_setup
+from rightful.harness.conversation.service import HarnessConversation
+from rightful.harness.settings.loader import load_setup
+from rightful.harness.transcripts.importer import (
+    ImportedTranscript,
+    as_paths,
+    import_transcripts,
+    read_transcript_files,
+)
+from rightful.harness.transcripts.report import DEFAULT_APPROVALS, UsageReport, report_usage
+from rightful.ledger.session import Session
+
+
+class Harness:
+    """What an agent's tools can do, and what it did with them. The static methods need no store and no network."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    @staticmethod
+    def audit(*files: File, since: File | None = None, runs: File | Iterable[File] = ()) -> HarnessAudit:
+        """Grade each tool of a set-up, and the whole. Nothing that the files name is run or contacted.
+
+        Args:
+            *files: Tool lists, a coding agent's settings, and at most one YAML file of your own.
+            since: A gate policy. The audit then lists the tools that were added, removed or redefined since.
+            runs: Files of transcripts. They show the level at which each tool is used, and so the trust surface.
+
+        Returns:
+            The grades, with what needs attention and what would help most.
+
+        Raises:
+            BadInput: No file is given, or one cannot be read, is of no known format or is malformed.
+        """
+        policy = load_policy(since) if since else None
+        setup = load_setup(as_paths(files))
+        used_levels = None
+        if transcript_files := as_paths(runs):
+            used_levels = report_usage(read_transcript_files(transcript_files), setup).used
+        return audit_setup(setup, used=used_levels, since=policy)
+
+    @staticmethod
+    def write_policy(*files: File, to: File) -> None:
+        """Write a starter gate policy, which gives each tool a cautious mode and pins its definition.
+
+        Args:
+            *files: The set-up, as `audit` takes it.
+            to: The YAML file to create. No file is replaced.
+
+        Raises:
+            BadInput: The set-up cannot be read, or `to` exists already or cannot be written.
+        """
+        setup = load_setup(as_paths(files))
+        write_policy_file(starter_policy(setup), to)
+
+    @staticmethod
+    def report(
+        *files: File,
+        setup: File | Iterable[File] = (),
+        approvals: int = DEFAULT_APPROVALS,
+        progress: Progress | None = None,
+    ) -> UsageReport:
+        """Report what the agent did in some transcripts, against what was configured.
+
+        Args:
+            *files: Files of transcripts: conversations, coding-agent logs or OpenTelemetry traces.
+            setup: The set-up, as `audit` takes it. Without one, each transcript is held to the tools that it offers.
+            approvals: How often a person must have approved a tool or a command before a rule is suggested.
+            progress: Called after each file, with how many have been read and how many there are.
+
+        Returns:
+            The levels and grades that were reached, and each departure from the protocol. It holds no message,
+            argument or result.
+
+        Raises:
+            BadInput: No file is given, one cannot be read, or `approvals` is less than 1.
+        """
+        if approvals < 1:
+            raise BadInput("bad-approvals", "A suggested rule needs 1 approval or more.")
+        setup_files = as_paths(setup)
+        configured = load_setup(setup_files) if setup_files else None
+        transcripts = read_transcript_files(as_paths(files), progress)
+        return report_usage(transcripts, configured, approvals=approvals)
+
+    def import_runs(
+        self, *files: File, keep_text: bool = False, progress: Progress | None = None
+    ) -> list[ImportedTranscript]:
+        """Write transcripts to the store, as PROV-O. Nothing is written unless every file can be read.
+
+        Args:
+            *files: Files of transcripts, as `report` takes them.
+            keep_text: Store the texts of messages, arguments and results, and not only their sizes and digests.
+                Credentials are taken out either way.
+            progress: Called with how many are done and how many there are: first of the files as they are read,
+                then of the transcripts as they are stored.
+
+        Returns:
+            What became of each transcript, in the order of the files.
+
+        Raises:
+            BadInput: No file is given, or one cannot be read.
+        """
+        transcripts = read_transcript_files(as_paths(files), progress)
+        return import_transcripts(self._session, transcripts, keep_text=keep_text, progress=progress)
+
+    def conversation(self, name: str) -> HarnessConversation:
+        """Name a conversation, new or old. Nothing is read or written until it is used.
+
+        Args:
+            name: 1 to 200 printable characters, with no space at either end.
+
+        Returns:
+            The conversation, to take steps in or to read.
+
+        Raises:
+            BadInput: The name is malformed.
+        """
+        return HarnessConversation(self._session, name)
