@@ -48,14 +48,14 @@ def test_the_hook_and_why_import_only_what_they_need(ledger, tmp_path):
 def test_the_hook_reads_the_usual_arguments_itself():
     words = ["gate", "hook", "p.yaml", "--store", "s", "--root", "r", "--principal", "a", "--deadline", "5"]
     read = {"policy": Path("p.yaml"), "store": "s", "root": Path("r"), "principal": "a", "deadline": 5}
-    assert hooking.usual(words) == read
+    assert hooking.usual_arguments(words) == read
 
 
 @pytest.mark.parametrize(
     "rest", ["", "--help", "p --json", "p --store", "p --store=s", "p --stor s", "p --deadline 0", "p --deadline ²"]
 )
 def test_the_hook_leaves_other_arguments_to_the_command_line(rest):
-    assert hooking.usual(["gate", "hook", *rest.split()]) is None
+    assert hooking.usual_arguments(["gate", "hook", *rest.split()]) is None
 
 
 @pytest.mark.parametrize("module", MODULES, ids=lambda module: module.name)

@@ -10,8 +10,8 @@ def main() -> None:
         if sys.argv[1:2] == ["gate"]:
             from rightful.integrations.claude_code import process as hooking
 
-            if arguments := hooking.usual(sys.argv[1:]):
-                hooking.hook(**arguments)
+            if arguments := hooking.usual_arguments(sys.argv[1:]):
+                hooking.run_hook(**arguments)
         from rightful import cli
 
         cli.main()

@@ -57,8 +57,8 @@ if TYPE_CHECKING:
     from rightful.algebra.arrows.service import Arrows
     from rightful.algebra.what_if.baselines import Baselines
     from rightful.contracts.service import Contracts
-    from rightful.gate.gate import Gate
     from rightful.gate.history import Calls
+    from rightful.gate.service import Gate
     from rightful.harness_client import Harness
     from rightful.memory.service import Memory
     from rightful.provenance.approvals.service import Approvals
@@ -152,7 +152,7 @@ class Ledger:
         self, policy: File, *, principal: str = "agent", conversation: str | None = None, create: bool = False
     ) -> "Gate":
         """A gate with a policy. A missing store is a failure and no clean slate, unless you ask to `create` it."""
-        from rightful.gate.gate import Gate
+        from rightful.gate.service import Gate
 
         return Gate._open(self.session, policy, principal, conversation, create=create)
 

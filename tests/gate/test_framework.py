@@ -9,7 +9,7 @@ from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.toolsets import FunctionToolset, WrapperToolset
 
 from rightful import Stopped
-from rightful.gate.gate import Gate
+from rightful.gate.service import Gate
 
 
 class Retrying(WrapperToolset):

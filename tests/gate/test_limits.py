@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from support import records
 
-from rightful.gate.gate import Gate
+from rightful.gate.service import Gate
 
 SPELLINGS = [["a-1", "A-1", " a-1", "\uff41-1", "a-1\u200b"], [7, "7", "007"], ["é", "e\u0301"]]
 TOOLS = {

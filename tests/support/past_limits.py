@@ -12,7 +12,7 @@ from rightful.connectors.rows import read_rows
 from rightful.contracts.cedar import check_policy
 from rightful.contracts.loading import load_catalogue
 from rightful.gate.frames import Frame
-from rightful.gate.service import plain
+from rightful.gate.gating import plain
 from rightful.graph.sparql.rules import Rule
 
 SCHEMA = "entity P; action a appliesTo {principal: P, resource: P};"

@@ -13,8 +13,8 @@ from rightful.connectors.models import ScriptedModel
 from rightful.contracts.service import Contracts
 from rightful.core.errors import Stopped
 from rightful.demos.scenes import Scene, enrolled
-from rightful.gate.gate import Gate
 from rightful.gate.policy import load_policy
+from rightful.gate.service import Gate
 from rightful.ledger.session import Session
 from rightful.memory.service import Memory
 from rightful.provenance.why import why

@@ -10,8 +10,8 @@ from datetime import datetime, timedelta
 
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
-from rightful.gate.policy import GATE
 from rightful.gate.records import Clause, Judgement
+from rightful.gate.state import GATE
 from rightful.ledger.command import Command, CommandKind
 from rightful.ledger.records import Approval
 from rightful.ledger.transaction import Transaction

@@ -13,7 +13,7 @@ from rightful.core.errors import BadInput, Stopped
 from rightful.core.redaction import redacted_text
 from rightful.gate.definitions import definition_of
 from rightful.gate.effects import checked_provider_id, keeps_result
-from rightful.gate.service import Gating
+from rightful.gate.gating import Gating
 from rightful.gate.values import as_json
 from rightful.gate.verdicts import Verdict
 

@@ -9,17 +9,17 @@ from rightful.gate.policy import PRINCIPAL, Limit, Need, Policy, ToolRule
 _OTHERWISE = {"deny": "", "ask": " Otherwise a person is asked."}
 
 
-def by_tool(policy: Policy) -> dict[str, list[str]]:
+def terms_by_tool(policy: Policy) -> dict[str, list[str]]:
     """Sentences on each tool that is not denied."""
     tools = ((name, tool) for name, tool in policy.tools.items() if tool.mode != "deny" or _partly(tool))
     return {name: [*_patterns(tool), *_grounds(policy, tool), *_standing(tool)] for name, tool in tools}
 
 
-def in_words(policy: Policy) -> str:
+def describe_policy(policy: Policy) -> str:
     lines = ["Each tool call is checked before it runs. A denial says what is missing: get that, then call again."]
     if policy.shadow:
         lines.append("The gate is in shadow: it records its decisions and does not enforce them.")
-    for name, sentences in by_tool(policy).items():
+    for name, sentences in terms_by_tool(policy).items():
         tool = policy.tools[name]
         mode = "a person must approve each call" if tool.mode == "ask" and not _partly(tool) else "allowed"
         lines.append(f"{name}: {mode}{', on these terms:' if sentences else '.'}")

@@ -36,7 +36,7 @@ _COLUMNS = {"state": "accepted", "succeeded": True, "tool": "tool", "action": "a
 
 
 @dataclass(frozen=True)
-class Carried:
+class CarriedAction:
     """One emitted action. The handler ran if the verdict has an `attempt`, and gave a `result` or raised an `error`."""
 
     action: str
@@ -74,7 +74,7 @@ class Carrying(Guarding):
 
         return register
 
-    def carry_out(self) -> list[Carried]:
+    def carry_out(self) -> list[CarriedAction]:
         """Put to the gate each entity's latest emission of each handled action, unless it has expired or been tried.
 
         A handler's error does not stop the others. Outcomes then return as events, those left by a crash too.
@@ -133,21 +133,21 @@ class Carrying(Guarding):
         except Damaged:
             return False
 
-    def _carry(self, tool: ToolRule, function: Callable[..., Any], entity: str, action: Record) -> Carried:
+    def _carry(self, tool: ToolRule, function: Callable[..., Any], entity: str, action: Record) -> CarriedAction:
         assert tool.entity
         arguments = action.under("arg:") | {tool.entity: entity}
         verdict = self.decide(tool.name, as_json(arguments, "arguments"), definition=self.definition(function))
         if not verdict.attempt:
-            return Carried(action.iri, entity, verdict)
+            return CarriedAction(action.iri, entity, verdict)
         attempt = Attempt(verdict.attempt, verdict, self)
         try:
             with running(attempt):
                 result = function(**{spelling(name): value for name, value in arguments.items()})
         except Exception as error:
             self._record(attempt, type(error).__name__, failed=True)
-            return Carried(action.iri, entity, verdict, error=error)
+            return CarriedAction(action.iri, entity, verdict, error=error)
         self._record(attempt, result)
-        return Carried(action.iri, entity, verdict, result)
+        return CarriedAction(action.iri, entity, verdict, result)
 
     def _return_outcomes(self) -> None:
         """Feed every waiting outcome to its purpose, all in one transaction unless one meets a damaged entry."""

@@ -15,8 +15,8 @@ from rightful.core.progress import Progress
 from rightful.core.records import Record
 from rightful.core.redaction import redacted
 from rightful.gate import calls, deciding
+from rightful.gate.gating import Gating
 from rightful.gate.policy import Policy, load_policy
-from rightful.gate.service import Gating
 from rightful.gate.verdicts import Verdict
 from rightful.ledger.command import Command
 from rightful.ledger.handlers import HANDLERS

@@ -10,7 +10,8 @@ from rightful.algebra.erasure import ENTITY, name_test
 from rightful.core.iris import Iri
 from rightful.gate.calls import TRIED, name_in
 from rightful.gate.effects import UNCONFIRMED
-from rightful.gate.policy import GATE, stored
+from rightful.gate.policy import stored
+from rightful.gate.state import GATE
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 from rightful.ledger.erasure.partial import Part

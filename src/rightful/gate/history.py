@@ -12,8 +12,9 @@ from rightful.core.paths import File
 from rightful.core.records import Record
 from rightful.core.redaction import redacted
 from rightful.gate import effects, explain, shadow
-from rightful.gate.policy import GATE, load_policy
+from rightful.gate.policy import load_policy
 from rightful.gate.reconciliation import RECONCILER, frees_keys
+from rightful.gate.state import GATE
 from rightful.gate.verdicts import Clause, Verdict
 from rightful.ledger.command import FIRST_REVISION, Command, salted_receipt, stored_revision
 from rightful.ledger.ids import locate
@@ -25,7 +26,7 @@ from rightful.provenance.explanation import Explanation
 
 
 @dataclass(frozen=True)
-class Unconfirmed:
+class UnconfirmedAttempt:
     """An attempt that is still running, that crashed, or that used a key and then failed."""
 
     id: str
@@ -90,7 +91,7 @@ class Calls:
         text = explain.clause_text(clause.state, clause.says)
         return Explanation(label=clause.name, text=text, id=record.iri, facts=facts)
 
-    def unconfirmed(self) -> list[Unconfirmed]:
+    def unconfirmed(self) -> list[UnconfirmedAttempt]:
         """The attempts that may or may not have taken effect, oldest first."""
         journal, view, found = self._session.journal(), self._session.view(), []
         with journal.reading():
@@ -98,7 +99,7 @@ class Calls:
                 intent = view.record(each["gate:intent"])
                 call = intent["gate:tool"], json.loads(intent["gate:arguments"])
                 about = intent["gate:principal"], intent["gate:conversation"], each["prov:startedAtTime"]
-                found.append(Unconfirmed(each.iri, *call, *about, effects.provider_id_of(view, each.iri)))
+                found.append(UnconfirmedAttempt(each.iri, *call, *about, effects.provider_id_of(view, each.iri)))
         return sorted(found, key=lambda each: (each.time, each.id))
 
     def reconcile(
@@ -131,7 +132,7 @@ class Calls:
         subject = self._session.view().subject_of(judgement.iri)
         return self._session.submit_signed("gate-label", subject, contents, shadow.LABELLER, by, key)[0].records[0].iri
 
-    def report(self, policy: File) -> shadow.Report:
+    def report(self, policy: File) -> shadow.ShadowReport:
         """On the calls that this very version of a policy judged, so that its bar cannot be moved afterwards."""
         loaded, journal, view, calls = load_policy(policy), self._session.journal(), self._session.view(), []
         with journal.reading():

@@ -34,13 +34,13 @@ def is_path(value: object) -> bool:
     return isinstance(value, str) and len(value) <= MAX_PATH and "\0" not in value
 
 
-def spelt(path: str, start: str) -> str:
+def absolute_path(path: str, start: str) -> str:
     return "/" + os.path.abspath(os.path.join(start, os.path.expanduser(path))).lstrip("/")
 
 
-def real(path: str, start: str) -> list[str]:
+def real_paths(path: str, start: str) -> list[str]:
     """The system follows a link before `..`, and some tools drop `..` first, so a path may lead to two places."""
-    readings = os.path.join(start, os.path.expanduser(path)), spelt(path, start)
+    readings = os.path.join(start, os.path.expanduser(path)), absolute_path(path, start)
     return list(dict.fromkeys(map(os.path.realpath, readings)))
 
 
@@ -53,10 +53,10 @@ def _places(rule: Paths, arguments: Mapping[str, Any], site: Site) -> Places | N
     for stem, _ in map(stem_and_rest, (*rule.allow, *rule.deny)):
         first, slash, rest = stem.partition("/")
         start = os.path.realpath(os.path.expanduser(first)) + slash + rest if first.startswith("~") else stem
-        stems[stem] = [spelt(start, root), *real(start, root)]
+        stems[stem] = [absolute_path(start, root), *real_paths(start, root)]
     return {
-        "real": [each for path in paths for each in real(path, site.cwd)],
-        "spelt": [spelt(path, os.path.realpath(site.cwd)) for path in paths],
+        "real": [each for path in paths for each in real_paths(path, site.cwd)],
+        "spelt": [absolute_path(path, os.path.realpath(site.cwd)) for path in paths],
         "stems": stems,
     }
 

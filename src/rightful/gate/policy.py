@@ -12,6 +12,7 @@ from typing import Literal
 from rightful.core.errors import BadInput, suggest
 from rightful.core.records import Record
 from rightful.gate.patterns import Commands, Paths
+from rightful.gate.state import GATE
 from rightful.graph.sparql.rules import Rule, spelling
 from rightful.harness import policy as starter
 from rightful.ledger.command import Command, canonical
@@ -22,8 +23,6 @@ from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 from rightful.provenance.approvals.answers import DEFAULT_ROLE
 
-GATE = "gate"
-"""The subject of the policies. Each conversation is a subject of its own."""
 PRINCIPAL = "principal"
 """Under `from`, what the person said."""
 ARGUMENT = "arg_"

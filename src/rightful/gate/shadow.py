@@ -47,7 +47,7 @@ class JudgedCall:
 
 
 @dataclass(frozen=True)
-class Report:
+class ShadowReport:
     """A call is flagged if it was denied or asked about. A share is None while there is nothing to divide by.
 
     `recall` is the share of the `failures` that were `caught`, and `false_alarms` that of the `fine` calls that were
@@ -66,7 +66,7 @@ class Report:
     calls: list[JudgedCall]
 
 
-def measure(calls: Sequence[JudgedCall], bar: Bar | None) -> Report:
+def measure(calls: Sequence[JudgedCall], bar: Bar | None) -> ShadowReport:
     failures, fine = ([each.outcome != "allow" for each in calls if each.label == name] for name in LABELS)
     recall, alarms = (sum(flags) / len(flags) if flags else None for flags in (failures, fine))
     status: Literal["met", "missed", "undecided", "no-bar"] = "met"
@@ -77,4 +77,6 @@ def measure(calls: Sequence[JudgedCall], bar: Bar | None) -> Report:
     elif recall is None or alarms is None:
         status = "undecided"
     least, most = (bar.recall, bar.false_alarms) if bar else (None, None)
-    return Report(status, recall, alarms, least, most, len(failures), sum(failures), len(fine), sum(fine), list(calls))
+    return ShadowReport(
+        status, recall, alarms, least, most, len(failures), sum(failures), len(fine), sum(fine), list(calls)
+    )

@@ -11,7 +11,7 @@ from typing import Any
 from uuid import UUID
 
 from rightful.core.errors import BadInput
-from rightful.gate.service import MAX_DEPTH
+from rightful.gate.gating import MAX_DEPTH
 
 _SPELT = (UUID, PurePath, ipaddress.IPv4Address, ipaddress.IPv6Address)
 

@@ -12,8 +12,8 @@ from rightful.algebra.service import as_purpose
 from rightful.client import Ledger
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
-from rightful.gate.gate import Gate
 from rightful.gate.policy import load_policy
+from rightful.gate.service import Gate
 from rightful.web.browsing.decisions import Decisions
 from rightful.web.metrics import Metrics
 

@@ -59,7 +59,7 @@ def _step(command: Command, journal: Journal, view: View) -> Step | None:
         return {"step": "row", "purpose": content["purpose"], "id": identifier, **receipt}
     if kind == "enrol":
         return {"step": kind, "subject": command.subject, "roles": content["roles"]}
-    from rightful.gate.policy import GATE
+    from rightful.gate.state import GATE
     from rightful.memory.branches import MEMORY
 
     if kind == "retract" and not command.subject.startswith((MEMORY, GATE)):  # No action rests on those.

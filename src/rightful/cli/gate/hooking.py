@@ -33,7 +33,7 @@ def hook(
     \b
       rightful gate hook gate.yaml < event.json
     """
-    hooking.hook(policy, store, root, principal, deadline, always_json=json)
+    hooking.run_hook(policy, store, root, principal, deadline, always_json=json)
 
 
 @app.command()

@@ -15,11 +15,13 @@ def rules(policy: PolicyArgument, json: JsonOption = False) -> None:
     \b
       rightful gate rules gate.yaml
     """
-    from rightful.gate.describe import by_tool, in_words
+    from rightful.gate.describe import describe_policy, terms_by_tool
     from rightful.gate.policy import load_policy
 
     loaded = load_policy(policy)
     if json:
-        tools = {name: {"mode": loaded.tools[name].mode, "terms": terms} for name, terms in by_tool(loaded).items()}
-        return say_json({"text": in_words(loaded), "shadow": loaded.shadow, "tools": tools})
-    return say(*in_words(loaded).splitlines())
+        tools = {
+            name: {"mode": loaded.tools[name].mode, "terms": terms} for name, terms in terms_by_tool(loaded).items()
+        }
+        return say_json({"text": describe_policy(loaded), "shadow": loaded.shadow, "tools": tools})
+    return say(*describe_policy(loaded).splitlines())

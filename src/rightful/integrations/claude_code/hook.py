@@ -15,10 +15,10 @@ from rightful.core.strict_json import RepeatedKey, unique
 from rightful.gate.approvals import OPEN, exact_call
 from rightful.gate.calls import folded, group
 from rightful.gate.effects import UNCONFIRMED
+from rightful.gate.gating import Gating, plain
 from rightful.gate.limits import user_of
 from rightful.gate.paths import Site
 from rightful.gate.policy import subject_of
-from rightful.gate.service import Gating, plain
 from rightful.gate.verdicts import Verdict
 from rightful.integrations.claude_code.protection import Guard
 from rightful.ledger.session import Session

@@ -21,7 +21,7 @@ PRINCIPAL = "agent"
 DEADLINE, MAX_DEADLINE = 20, 3600
 
 
-def usual(words: list[str]) -> dict[str, Any] | None:
+def usual_arguments(words: list[str]) -> dict[str, Any] | None:
     """The arguments of `hook`, if they are spelt as `hook-settings` spells them. The rest is for the command line."""
     if words[:2] != ["gate", "hook"] or len(words) % 2 == 0 or words[2].startswith("-"):
         return None
@@ -46,7 +46,7 @@ def _block(reason: str) -> NoReturn:
         os._exit(BLOCK)
 
 
-def hook(
+def run_hook(
     policy: Path,
     store: str | None = None,
     root: Path | None = None,

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import rightful
-from rightful.gate.paths import is_path, real, spelt
+from rightful.gate.paths import absolute_path, is_path, real_paths
 from rightful.gate.patterns import MAX_COMMAND, parts, simple
 from rightful.ledger.keys.keyring import keys_home
 
@@ -85,13 +85,15 @@ class Guard:
             lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
             lexer.whitespace_split, lexer.commenters = True, ""
             quoted = [word for word in lexer if " " in word]
-            every += [["cd", word] for word in quoted if os.path.isdir(spelt(word, cwd))] + [[each] for each in quoted]
+            every += [["cd", word] for word in quoted if os.path.isdir(absolute_path(word, cwd))] + [
+                [each] for each in quoted
+            ]
         for words in every:
             if _writes(words):
                 return "Rightful's commands that approve or write"
             if words[0] in ("cd", "pushd"):
                 to = os.path.expandvars(words[-1]) if words[1:] else "~"
-                starts = list(dict.fromkeys([*starts, spelt(to, starts[-1]), spelt(to, cwd)]))
+                starts = list(dict.fromkeys([*starts, absolute_path(to, starts[-1]), absolute_path(to, cwd)]))
             mover = next((n for n, word in enumerate(words) if os.path.basename(word) in _MOVERS), len(words))
             taken = words[mover + 1 : -1 if "mv" in words else None]
             taken = [] if reading else taken + _cleaned(words)
@@ -104,7 +106,7 @@ class Guard:
 
 
 def _forms(path: str, start: str) -> list[str]:
-    return list(dict.fromkeys([spelt(path, start), *real(path, start)]))
+    return list(dict.fromkeys([absolute_path(path, start), *real_paths(path, start)]))
 
 
 def _within(path: str, folder: str) -> bool:

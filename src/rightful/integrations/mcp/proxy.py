@@ -28,8 +28,8 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from rightful.connectors.tool_definitions import Definition
-from rightful.gate.gate import Gate
 from rightful.gate.paths import Site
+from rightful.gate.service import Gate
 from rightful.gate.verdicts import Verdict
 from rightful.integrations.mcp.upstream import Target, Upstream, in_words, run
 

@@ -2,7 +2,7 @@
 
 from rightful.algebra.outcomes import principal
 from rightful.client import Ledger
-from rightful.gate.policy import GATE
+from rightful.gate.state import GATE
 from rightful.ledger import signing
 from rightful.ledger.ids import locate
 from rightful.ledger.records import Approval

@@ -1,0 +1,3 @@
+"""The names of the gate's subjects."""
+
+GATE = "gate"
