@@ -21,7 +21,7 @@ from distributed import Client, LocalCluster
 from support import ACT, READING, purpose, reading, readings, rightful
 
 from rightful import BadInput, Ledger, StorageFailure
-from rightful.algebra import aggregation
+from rightful.algebra.operators import aggregation
 from rightful.core.resources import EXAMPLES
 from rightful.graph import turtle
 from rightful.integrations.dask import Cluster, ingestion, pool

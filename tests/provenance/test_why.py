@@ -5,7 +5,7 @@ import pytest
 from support import ACT, purpose, readings, records
 
 from rightful import BadInput, Ledger
-from rightful.algebra import aggregation
+from rightful.algebra.operators import aggregation
 
 
 @pytest.fixture(scope="module")

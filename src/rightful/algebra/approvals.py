@@ -7,46 +7,53 @@ An approval is used at once, by `chain.answer`, so only denials are kept.
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from hashlib import sha256
-from typing import Any, TypeAlias
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypeAlias
 
-from rightful.algebra import records
+from rightful.algebra import records, state
+from rightful.algebra.commands import ANSWER, PurposeAnswerContent
 from rightful.algebra.context import Context
 from rightful.algebra.outcomes import OUTCOMES, principal
 from rightful.algebra.purpose import Purpose
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
-from rightful.core.records import Record, Value
+from rightful.core.records import Record, Scalar
 from rightful.core.times import show_time
-from rightful.ledger.command import Command, CommandKind, canonical
+from rightful.ledger.command import Command, canonical
 from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.records import Approval
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 from rightful.provenance.approvals import life_cycle
-from rightful.provenance.approvals.answers import Answer, AnswerContent
+from rightful.provenance.approvals.answers import Answer
 from rightful.provenance.approvals.kinds import RequestKind, Summary, Terms
 
-OPEN = "all/requests"
-HOLD = "(hold)"
-"""The slot of a hold's request. An action's is its name, which can have no brackets."""
+OPEN = state.OPEN_REQUESTS
 
 AnyRequest: TypeAlias = records.Request | records.Hold
-Particulars: TypeAlias = Mapping[str, Value]
-"""What sets a request apart from others for the same slot, by term: see `particulars`."""
 
 
-class PurposeAnswerContent(AnswerContent):
-    """An answer, and the name and version of the purpose that asked."""
+class Asked(NamedTuple):
+    """What a request asks for. An answer counts only for exactly this."""
 
-    purpose: str
+    slot: str
+    """The name of the action, or `state.HOLD`."""
+    arguments: Mapping[str, Scalar] = MappingProxyType({})
+    retracts: Iri[records.Action] | None = None
+    """The emission that the action would take back."""
+    conflict_on: tuple[str, ...] = ()
+    """The axes that a hold contests."""
 
 
-ANSWER = CommandKind[PurposeAnswerContent]("answer")
+def _asked_by(request: AnyRequest) -> Asked:
+    if isinstance(request, records.Hold):
+        return Asked(slot=slot_of(request), conflict_on=request.conflict_on)
+    return Asked(slot=slot_of(request), arguments=request.arguments, retracts=request.retracts)
 
 
 def slot_of(request: AnyRequest) -> str:
     """Return the slot that holds a request while it is open."""
-    return request.name or HOLD
+    return request.name or state.HOLD
 
 
 def particulars(request: AnyRequest) -> dict[str, Any]:
@@ -69,8 +76,8 @@ def call_digest(request: AnyRequest) -> str:
 class _WaitingWork:
     """The algebra's `RequestKind`, which describes each member."""
 
-    open_group = OPEN
-    answer_group = "denials"
+    open_group = state.OPEN_REQUESTS
+    answer_group = state.DENIALS
 
     def is_request(self, record: Record) -> bool:
         # Only the first hold of a conflict asks anybody, and so has a role.
@@ -97,8 +104,9 @@ class _WaitingWork:
 
     def clock(self, view: View, subject: str, now: datetime) -> datetime:
         """Return the entity's clock, run on by the time since the row that set it came. For live data that is now."""
-        latest_row: Iri[records.RawData] = Iri(view.state(subject)["clock"])
-        elapsed = now - view.record(latest_row).received_at
+        latest_row = state.CLOCK_ROW.read(view, subject)
+        assert latest_row, "a case that has asked has had an event"
+        elapsed = now - latest_row.received_at
         return _last_clock(view, subject) + max(elapsed, timedelta())
 
     def expiry(self, request: AnyRequest) -> datetime:
@@ -132,43 +140,44 @@ def read_request(view: View, iri: str) -> AnyRequest:
 
 def _last_clock(view: View, subject: str) -> datetime:
     """Return an entity's clock as its latest event left it."""
-    context: Iri[records.Context] = Iri(view.state(subject)["context"])
-    return view.record(context).generated_at_time
+    context = state.CONTEXT.read(view, subject)
+    assert context, "a case that has asked has had an event"
+    return context.generated_at_time
 
 
-def request_properties(context: Context, role: str) -> dict[str, Any]:
-    """Return the properties that make a new control record a request."""
-    return {"alg:role": role, "alg:validUntil": context.clock + context.purpose.policy.requests_expire}
+def expiry_of_new_request(context: Context) -> datetime:
+    """Return the time at which a request that is made now will expire."""
+    return context.clock + context.purpose.policy.requests_expire
 
 
-def open_request(context: Context, slot: str, request: Record) -> None:
+def open_request(context: Context, request: AnyRequest) -> None:
     """Write that a request is open, in place of any other in its slot."""
-    life_cycle.open_request(context.run, REQUESTS, slot=slot, request=request)
+    life_cycle.open_request(context.transaction, REQUESTS, slot=slot_of(request), request=request)
 
 
 def close_request(context: Context, slot: str) -> None:
     """Write that no request is open in a slot."""
-    life_cycle.close_request(context.run, REQUESTS, slot=slot)
+    life_cycle.close_request(context.transaction, REQUESTS, slot=slot)
 
 
-def still_open(context: Context, slot: str, asked: Particulars) -> AnyRequest | None:
+def still_open(context: Context, asked: Asked) -> AnyRequest | None:
     """Return the open request that asks for exactly this, if there is one."""
-    request = life_cycle.find_open(context.run, REQUESTS, slot=slot, now=context.clock)
-    if request is not None and _asks_for(request, slot, asked):
+    request = life_cycle.find_open(context.transaction, REQUESTS, slot=asked.slot, now=context.clock)
+    if request is not None and _asked_by(request) == asked:
         return request
     return None
 
 
-def standing_denial(context: Context, slot: str, asked: Particulars) -> Approval | None:
+def standing_denial(context: Context, asked: Asked) -> Approval | None:
     """Return a person's denial of exactly this, if one still stands."""
-    for denial in life_cycle.standing_answers(context.run, REQUESTS, now=context.clock):
-        request = life_cycle.request_of(context.run.view, REQUESTS, denial)
-        if _asks_for(request, slot, asked):
+    for denial in life_cycle.standing_answers(context.transaction, REQUESTS, now=context.clock):
+        request = life_cycle.request_of(context.transaction.view, REQUESTS, denial)
+        if _asked_by(request) == asked:
             return denial
     return None
 
 
-def keep_denial(transaction: Transaction, call: str, denial: Approval) -> None:
+def keep_denial(transaction: Transaction, *, call: str, denial: Approval) -> None:
     """Write a denial beside those of other calls, and forget the ones that have lapsed."""
     # The next event may be no later than the last, so a denial that has lapsed only since then is still needed.
     clock = _last_clock(transaction.view, transaction.subject.name)
@@ -176,17 +185,13 @@ def keep_denial(transaction: Transaction, call: str, denial: Approval) -> None:
     life_cycle.keep_answer(transaction, REQUESTS, call=call, answer=denial)
 
 
-def approved_request(context: Context, approval: Record | None, *, slot: str, asked: Particulars) -> AnyRequest | None:
+def approved_request(context: Context, approval: Approval | None, *, asked: Asked) -> AnyRequest | None:
     """Return the request that an approval answers, if it asks for exactly this and has not expired."""
     if not isinstance(approval, Approval) or approval.verdict != "approved":
         return None
-    request = life_cycle.request_of(context.run.view, REQUESTS, approval)
+    request = life_cycle.request_of(context.transaction.view, REQUESTS, approval)
     if request.entity != context.entity.iri or request.purpose != context.purpose.iri:
         return None
-    if not _asks_for(request, slot, asked) or life_cycle.has_expired(REQUESTS, request, context.clock):
+    if _asked_by(request) != asked or life_cycle.has_expired(REQUESTS, request, context.clock):
         return None
     return request
-
-
-def _asks_for(request: AnyRequest, slot: str, asked: Particulars) -> bool:
-    return slot_of(request) == slot and particulars(request) == asked

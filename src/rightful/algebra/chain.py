@@ -1,148 +1,209 @@
-"""The forward chain, and the three things that start it: an event, another purpose's signal, and a person's answer."""
+"""The chain of operators, and the three commands that start it: an event, another purpose's signal, and an answer.
 
-from collections.abc import Sequence
+An event goes through every operator:
+
+    admit -> form_claim -> compute_feature -> signal -> aggregate -> select_action
+
+A signal of another purpose joins at `aggregate`, by way of `transport`. A person's approval joins there too.
+Each operator's result is written, and only its emissions go on to the next.
+"""
+
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from rightful.algebra import aggregation, approvals, records
-from rightful.algebra import followups as sequels
-from rightful.algebra.actions import action_ready, candidates, select_action
+from rightful.algebra import approvals, followups, records, state
 from rightful.algebra.arrows.registry import ARROWS
-from rightful.algebra.claims import form_claim
-from rightful.algebra.context import Context, Grounding, assemble_context, ground, keep_evidence, project_context
-from rightful.algebra.evidence import admit
-from rightful.algebra.features import compute_feature
-from rightful.algebra.meaning import signal
+from rightful.algebra.commands import EventContent, PurposeAnswerContent, TransportContent
+from rightful.algebra.context import Context, Grounding, ground
+from rightful.algebra.live_evidence import keep_evidence
+from rightful.algebra.operators.actions import action_ready, indicated_actions, select_action
+from rightful.algebra.operators.aggregation import aggregate
+from rightful.algebra.operators.claims import form_claim
+from rightful.algebra.operators.contexts import assemble_context, project_context
+from rightful.algebra.operators.evidence import admit
+from rightful.algebra.operators.features import compute_feature
+from rightful.algebra.operators.signals import rewrap, signal
+from rightful.algebra.operators.transport import transport
 from rightful.algebra.perception import mint_arrival
+from rightful.algebra.purpose import Purpose
 from rightful.algebra.recovery import recover, supersede
 from rightful.algebra.registry import case_subject, declared, resolve
-from rightful.algebra.results import Emission, Refused
-from rightful.algebra.transport import rewrap, transport
+from rightful.algebra.results import Emission, NoSignal, Refused, Rejection
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
-from rightful.core.records import Record
 from rightful.ledger.records import Approval
 from rightful.ledger.transaction import Transaction
 from rightful.provenance.approvals import life_cycle
 from rightful.provenance.withdrawals import Withdrawals
 
-T = TypeVar("T")
-
-
-def _survivors(results: Sequence[Emission[T] | object]) -> list[T]:
-    return [result.value for result in results if isinstance(result, Emission)]
+Emitted = TypeVar("Emitted")
 
 
 def begin(grounding: Grounding, time: datetime) -> Context:
-    """The admission context, with nothing in it that rests on what was withdrawn."""
-    return project_context(grounding, time, recover(grounding)).value
+    """Write the admission context, having first taken out of the state all that rests on something withdrawn."""
+    withdrawals = recover(grounding)
+    return project_context(grounding, time, withdrawals=withdrawals).value
 
 
-def _end(context: Context, time: datetime, arrival: Iri) -> None:
-    context.run.set_state("context", context.record.iri)
+def _end(context: Context, *, time: datetime, row: Iri[records.RawData] | None) -> None:
+    """Write the case's clock, and announce its actions. `row` is the raw data that came at `time`."""
+    transaction = context.transaction
+    state.CONTEXT.write(transaction, context.record.iri)
     if time >= context.clock:
-        context.run.set_state("clock", arrival)
-    context.run.next += sequels.announcements(context)
+        state.CLOCK_ROW.write(transaction, row)
+    transaction.next += followups.announcements(context)
 
 
-def observe(run: Transaction) -> None:
-    content, receipt = run.command.content, run.command.receipt
-    purpose, entity = declared(run, content["purpose"]), resolve(run, receipt["candidate"])
+def _emitted(results: Iterable[Emission[Emitted] | NoSignal | Rejection]) -> list[Emitted]:
+    return [result.value for result in results if isinstance(result, Emission)]
+
+
+# An event
+
+
+def observe(transaction: Transaction[EventContent]) -> None:
+    """Write an event with its raw data, and take it as far along the chain as it goes."""
+    content = transaction.command.content
+    receipt = transaction.command.receipt
+    purpose = declared(transaction, content["purpose"])
+    entity = resolve(transaction, receipt["candidate"])
     if entity is None:
         raise BadInput("unknown-entity", f"{receipt['candidate']!r} is not registered.")
-    grounding = ground(run, purpose, entity)
-    raw, event = mint_arrival(run, content, receipt)
-    assert event
-    standing = "key" not in content or supersede(run, raw, content["key"], raw["alg:receivedAt"])
-    context = begin(grounding, event["alg:time"])
-    if standing:
-        context = _evaluate(context, raw, event)
-        run.next += sequels.composites(context, event)
+    grounding = ground(transaction, purpose, entity)
+    raw, event = mint_arrival(transaction, content, receipt)
+    assert isinstance(raw, records.RawData)
+    assert isinstance(event, records.Event), "only a refused row can lack a time"
+
+    # This comes before the context, which must leave out what rested on a row that is now superseded.
+    stands = "key" not in content or supersede(transaction, raw, key=content["key"])
+    context = begin(grounding, event.time)
+    if stands:
+        context = _evaluate(context, raw=raw, event=event)
+        transaction.next += followups.composites(context, event)
     else:
-        _turn_away(context, raw, event, Refused("superseded", "A later row with the same key is already here."))
-    _end(context, event["alg:time"], raw.iri)
+        refused = Refused("superseded", "A later row with the same key is already here.")
+        _reject_row(context, refused, raw=raw, event=event)
+    _end(context, time=event.time, row=raw.iri)
 
 
-def _evaluate(admission: Context, raw: Record, event: Record) -> Context:
-    """Take an event as far as it goes, and give the last context that it reached."""
-    kinds = _offered(admission, raw, event)
-    evidence: list[Record] = _survivors([admit(admission, raw, event, kind) for kind in kinds])
+def _evaluate(admission: Context, *, raw: records.RawData, event: records.Event) -> Context:
+    """Run the operators on an event, and return the last context that it reached."""
+    purpose = admission.purpose
+    evidence_types = _evidence_types_for(purpose, raw=raw, event=event)
+    if not evidence_types and not _is_step_of_sequence(purpose, event):
+        refused = Refused("nothing-to-admit", "It holds nothing that any type of evidence takes.")
+        _reject_row(admission, refused, raw=raw, event=event)
+    evidence = _emitted([admit(admission, raw=raw, event=event, kind=name) for name in evidence_types])
     if not evidence:
         return admission
+
     weighed = keep_evidence(admission, evidence)
-    claims: list[Record] = _survivors([form_claim(admission, items, name) for name, items in weighed.items()])
-    context = assemble_context(admission, evidence, claims)
-    features: list[Record] = _survivors([compute_feature(context, evidence, name) for name in context.purpose.features])
-    _conclude(context, _survivors([signal(context, event, evidence, features)]))
+    claims = _emitted([form_claim(admission, items, predicate=name) for name, items in weighed.items()])
+    context = assemble_context(admission, evidence=evidence, claims=claims)
+    features = _emitted([compute_feature(context, evidence, name=name) for name in purpose.features])
+    signals = _emitted([signal(context, event, evidence=evidence, features=features)])
+    _conclude(context, signals)
     return context
 
 
-def _offered(context: Context, raw: Record, event: Record) -> list[str]:
-    """The kinds of evidence for which a row has something. A partial report is offered for its own fields only."""
-    purpose, present = context.purpose, raw.under("field:")
-    kinds = [
-        name
-        for name, kind in purpose.evidence.items()
-        if event["core:name"] in kind.of and not (kind.fields and present.keys().isdisjoint(kind.fields))
-    ]
-    if not kinds and not any(event["core:name"] in (each.sequence or "").split() for each in purpose.events.values()):
-        _turn_away(
-            context, raw, event, Refused("nothing-to-admit", "It holds nothing that any type of evidence takes.")
-        )
-    return kinds
+def _evidence_types_for(purpose: Purpose, *, raw: records.RawData, event: records.Event) -> list[str]:
+    """Name the types of evidence for which a row has something. A partial report counts for its own fields only."""
+    names = []
+    for name, evidence_type in purpose.evidence.items():
+        if event.name not in evidence_type.of:
+            continue
+        if evidence_type.fields and raw.fields.keys().isdisjoint(evidence_type.fields):
+            continue
+        names.append(name)
+    return names
 
 
-def _turn_away(context: Context, raw: Record, event: Record, refused: Refused) -> None:
-    call = context.invoke("alg:Admit")
-    call.rest_on(raw.iri, event.iri)
-    call.reject(refused)
+def _is_step_of_sequence(purpose: Purpose, event: records.Event) -> bool:
+    return any(event.name in followups.steps_of(event_type) for event_type in purpose.events.values())
 
 
-def _conclude(context: Context, signals: Sequence[Record], approval: Approval | None = None) -> None:
-    """Aggregate, and put to ψ each action that the result points to, or the one that was approved."""
-    only = None
-    release = approval
-    if approval is not None:
-        request = life_cycle.request_of(context.run.view, approvals.REQUESTS, approval)
-        only = request.name
-        # A request that was made once a hold had been released carries that release with it.
-        if isinstance(request, records.Request) and request.approval:
-            release = context.run.record(request.approval)
-    if isinstance(aggregated := aggregation.aggregate(context, signals, release), Emission):
-        ready = action_ready(aggregated.value)
-        for name in [only] if only else candidates(context, ready) or [""]:
-            select_action(context, ready, name, approval)
-    for each in signals:
-        context.run.next += sequels.deliveries(context, each)
+def _reject_row(context: Context, refused: Refused, *, raw: records.RawData, event: records.Event) -> None:
+    """Write a rejection by `admit` of a row that is offered as no type of evidence."""
+    invocation = context.invoke(records.Admit)
+    invocation.rest_on(raw.iri, event.iri)
+    invocation.reject(refused)
 
 
-def receive(run: Transaction) -> None:
-    """Take in a signal of another purpose."""
-    content = run.command.content
-    crossing = run.record(Iri(content["signal"]))
-    entity, time = run.record(crossing["alg:entity"]), crossing["prov:generatedAtTime"]
-    source = case_subject(content["from"], entity["core:name"])
-    arrival = run.state(source)["clock"]
-    run.state(ARROWS)
-    Withdrawals(run, source)  # reads the subjects on which the signal rests
-    context = assemble_context(begin(ground(run, declared(run, content["purpose"]), entity), time))
-    if isinstance(carried := transport(context, crossing), Emission):
-        _conclude(context, _survivors([rewrap(context, carried.value)]))
-    _end(context, time, arrival)
+def _conclude(context: Context, signals: Sequence[records.Signal]) -> None:
+    """Aggregate, decide on each action that the aggregate points to, and send the signals along the arrows."""
+    aggregated = aggregate(context, signals)
+    if isinstance(aggregated, Emission):
+        _select_actions(context, aggregated.value)
+    for new_signal in signals:
+        context.transaction.next += followups.deliveries(context, new_signal)
 
 
-def answer(transaction: Transaction[approvals.PurposeAnswerContent]) -> None:
+def _select_actions(context: Context, aggregated: records.AggregatedMeaning, approval: Approval | None = None) -> None:
+    ready = action_ready(aggregated)
+    names = indicated_actions(context, ready)
+    for name in names:
+        select_action(context, ready, name=name, approval=approval)
+    if not names:
+        # This writes the deferral which says that no action is called for.
+        select_action(context, ready, approval=approval)
+
+
+# Another purpose's signal
+
+
+def receive(transaction: Transaction[TransportContent]) -> None:
+    """Carry another purpose's signal into this case, and go on from `aggregate`."""
+    content = transaction.command.content
+    signal_iri: Iri[records.Signal] = Iri(content["signal"])
+    crossing = transaction.record(signal_iri)
+    entity = transaction.record(crossing.entity)
+    time = crossing.generated_at_time
+    source_subject = case_subject(content["from"], entity.name)
+    row = state.CLOCK_ROW.iri(transaction, source_subject)
+    # Every subject must be read before anything is minted: here the arrows, and those on which the signal rests.
+    transaction.state(ARROWS)
+    Withdrawals(transaction, source_subject)
+
+    grounding = ground(transaction, declared(transaction, content["purpose"]), entity)
+    context = assemble_context(begin(grounding, time))
+    carried = transport(context, crossing)
+    if isinstance(carried, Emission):
+        _conclude(context, _emitted([rewrap(context, carried.value)]))
+    _end(context, time=time, row=row)
+
+
+# A person's answer
+
+
+def answer(transaction: Transaction[PurposeAnswerContent]) -> None:
     """Write a person's answer. After an approval, decide afresh, at the present time but without moving the clock."""
     answering = life_cycle.begin_answer(transaction, approvals.REQUESTS)
+    request = answering.request
     purpose = declared(transaction, transaction.command.content["purpose"])
-    grounding = ground(transaction, purpose, transaction.record(answering.request.entity))
+    grounding = ground(transaction, purpose, transaction.record(request.entity))
     recorded = life_cycle.record_answer(transaction, approvals.REQUESTS, answering)
     if recorded.verdict != "approved":
-        approvals.keep_denial(transaction, answering.terms.call, recorded)
+        approvals.keep_denial(transaction, call=answering.terms.call, denial=recorded)
         return
     context = assemble_context(begin(grounding, answering.time))
     # The window slides to the present for this decision alone, since the next event may be earlier.
-    window = transaction.state().get(aggregation.SLOT)
-    _conclude(context, (), recorded)
-    transaction.set_state(aggregation.SLOT, window)
-    transaction.next += sequels.announcements(context)
+    window = state.SIGNAL_WINDOW.iri(transaction)
+    _decide_again(context, request=request, approval=recorded)
+    state.SIGNAL_WINDOW.write(transaction, window)
+    transaction.next += followups.announcements(context)
+
+
+def _decide_again(context: Context, *, request: approvals.AnyRequest, approval: Approval) -> None:
+    """Decide on the action that was approved or, if it was a hold, on each action that the aggregate points to."""
+    release = approval
+    # A request that was made once a hold had been released carries that release with it.
+    if isinstance(request, records.Request) and request.approval:
+        release = context.transaction.record(request.approval)
+    aggregated = aggregate(context, approval=release)
+    if not isinstance(aggregated, Emission):
+        return
+    if isinstance(request, records.Request):
+        select_action(context, action_ready(aggregated.value), name=request.name, approval=approval)
+    else:
+        _select_actions(context, aggregated.value, approval=approval)

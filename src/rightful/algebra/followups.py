@@ -1,95 +1,205 @@
-"""What a run sets going: composite events, actions that other purposes observe, and signals that arrows carry.
+"""The commands that a transaction sets going: composite events, observed actions, and signals that arrows carry.
 
-Each sequel is a command, committed with the run that caused it. None of them can go round for ever: a purpose takes
-in an event's meaning once, a sequence has no composite steps, and a purpose's actions are announced once in a cascade.
+A follow-up is committed with the transaction that caused it. None can go round for ever: a purpose takes in an event's
+meaning once, a sequence has no composite steps, and a purpose's actions are announced once in a cascade.
 """
 
-from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 
-from rightful.algebra.arrows.registry import registered
+from rightful.algebra import commands, records, state
+from rightful.algebra.arrows.registry import Arrow, registered
 from rightful.algebra.context import Context
+from rightful.algebra.operators.transport import carry
 from rightful.algebra.perception import derived_event
 from rightful.algebra.purpose import EventType, Purpose
 from rightful.algebra.registry import OBSERVERS, case_subject
 from rightful.algebra.results import Refused
-from rightful.algebra.transport import carry
-from rightful.core.records import Record
+from rightful.core.records import Scalar
 from rightful.ledger.command import Command
 from rightful.ledger.declarations.rdf import stored
+from rightful.ledger.transaction import Transaction
+from rightful.ledger.view import View
 
 SEQUEL = "announced"
-"""The key, in the receipt of every sequel, for the purposes whose actions its cascade has announced."""
+"""The key that marks the receipt of a follow-up. It lists the purposes whose actions the cascade has announced."""
 
 
-def _receipt(context: Context, announced: list[str] | None = None) -> dict[str, Any]:
-    receipt = context.run.command.receipt
-    return {"received": receipt["received"], SEQUEL: announced or receipt.get(SEQUEL, [])}
+def _announced(transaction: Transaction) -> list[str]:
+    names: list[str] = transaction.command.receipt.get(SEQUEL, [])
+    return names
 
 
-def composites(context: Context, event: Record) -> Iterator[Command]:
-    """Advance each sequence of which this event is a step. Of the partial matches of one length, the latest is kept."""
-    run = context.run
-    for kind in context.purpose.events.values():
-        steps = kind.sequence.split() if kind.sequence else []
-        slots = [[f"sequence/{kind.name}/{length}/{n}" for n in range(length + 1)] for length in range(len(steps))]
-        for index in (n for n in reversed(range(len(steps))) if steps[n] == event["core:name"]):
-            before = [part for slot in (slots[index - 1] if index else []) if (part := run.get_record(slot))]
-            parts, held = [*before, event], run.get_record(slots[index][0])
-            times = [part["alg:time"] for part in parts]
-            if len(before) < index or times != sorted(times) or (kind.within and times[-1] - times[0] > kind.within):
-                continue
-            if len(parts) == len(steps):
-                for slot in (slot for group in slots for slot in group):
-                    run.set_state(slot, None)
-                yield _composite(context, kind, parts)
-                break
-            if held is None or held["alg:time"] <= times[0]:
-                for slot, part in zip(slots[index], parts, strict=True):
-                    run.set_state(slot, part.iri)
+def _receipt(transaction: Transaction) -> dict[str, Any]:
+    """Make the receipt of a follow-up, which arrives at the same time as its cause."""
+    return {"received": transaction.command.receipt["received"], SEQUEL: _announced(transaction)}
 
 
-def _composite(context: Context, kind: EventType, parts: list[Record]) -> Command:
-    raws = [context.run.record(part.grounds[0]) for part in parts]
-    values = {name: value for raw in raws for name, value in raw.under("field:").items()}
-    receipt = _receipt(context) | {"file": f"the sequence {kind.name}", "parts": [part.iri for part in parts]}
+# Composite events
+
+
+def steps_of(event_type: EventType) -> list[str]:
+    """Name the steps of a composite event, in order. Any other type of event has none."""
+    return (event_type.sequence or "").split()
+
+
+def composites(context: Context, event: records.Event) -> list[Command]:
+    """Write an event into each sequence of which it is a step. Return a command for each that it completes."""
+    completed = []
+    for event_type in context.purpose.events.values():
+        parts = _advance(context.transaction, event_type, event=event)
+        if parts:
+            completed.append(_composite(context, event_type, parts=parts))
+    return completed
+
+
+def _advance(transaction: Transaction, event_type: EventType, *, event: records.Event) -> list[records.Event] | None:
+    """Extend the partial matches of one sequence with an event. Return the events of a whole match, if it makes one."""
+    steps = steps_of(event_type)
+    # The longest goes first, so that one event is never two steps of the same match.
+    for length in range(len(steps), 0, -1):
+        if steps[length - 1] != event.name:
+            continue
+        parts = [*_read_match(transaction, event_type, length=length - 1), event]
+        if len(parts) < length or not _is_in_time(event_type, parts):
+            continue
+        if length == len(steps):
+            _forget_matches(transaction, event_type)
+            return parts
+        _keep_match(transaction, event_type, parts=parts)
+    return None
+
+
+def _read_match(transaction: Transaction, event_type: EventType, *, length: int) -> list[records.Event]:
+    """Read the partial match of one length. It comes short if there is none, or if one of its events was withdrawn."""
+    held = [slot.read(transaction) for slot in state.partial_match(event_type.name, length)]
+    return [event for event in held if event is not None]
+
+
+def _is_in_time(event_type: EventType, parts: list[records.Event]) -> bool:
+    """Say whether events are in the order of their times, and no further apart than the sequence allows."""
+    if any(later.time < earlier.time for earlier, later in pairwise(parts)):
+        return False
+    return not event_type.within or parts[-1].time - parts[0].time <= event_type.within
+
+
+def _keep_match(transaction: Transaction, event_type: EventType, *, parts: list[records.Event]) -> None:
+    """Write a partial match, unless the one of the same length that is held began later."""
+    slots = state.partial_match(event_type.name, len(parts))
+    first_held = slots[0].read(transaction)
+    if first_held is None or first_held.time <= parts[0].time:
+        for slot, part in zip(slots, parts, strict=True):
+            slot.write(transaction, part.iri)
+
+
+def _forget_matches(transaction: Transaction, event_type: EventType) -> None:
+    for length in range(1, len(steps_of(event_type)) + 1):
+        for slot in state.partial_match(event_type.name, length):
+            slot.write(transaction, None)
+
+
+def _composite(context: Context, event_type: EventType, *, parts: list[records.Event]) -> Command:
+    """Make the command of a composite event. Where its parts have the same field, the later part's value counts."""
+    values: dict[str, Scalar] = {}
+    for part in parts:
+        raw = context.transaction.record(part.was_derived_from[0])
+        values.update(raw.fields)
+    receipt = _receipt(context.transaction)
+    receipt["file"] = f"the sequence {event_type.name}"
+    receipt["parts"] = [part.iri for part in parts]
     return derived_event(
-        "compose", context.purpose, kind, context.entity["core:name"], parts[-1]["alg:time"], values, receipt
+        commands.COMPOSE.name,
+        context.purpose,
+        kind=event_type,
+        entity=context.entity.name,
+        time=parts[-1].time,
+        values=values,
+        receipt=receipt,
     )
 
 
-def announcements(context: Context) -> Iterator[Command]:
-    """To the purposes that observe it, an action is an event. No meaning crosses, so no arrow is needed."""
-    run, name = context.run, context.purpose.name
-    announced: list[str] = run.command.receipt.get(SEQUEL, [])
-    if name in announced or not run.effects.listed:
-        return
-    for feedback in [record for record in run.minted if record.get("alg:announces")]:
-        action = run.record(feedback["alg:announces"])
-        for _, subscription in sorted(run.view.state(OBSERVERS).items()):
-            observer = stored(Purpose, run.record(subscription)["alg:purpose"], run.view)
-            for kind in observer.events.values():
-                if kind.observes and (kind.observes.purpose, kind.observes.action) == (name, action["core:name"]):
-                    receipt = _receipt(context, [*announced, name])
-                    receipt |= {"file": f"{name}'s action {action['core:name']}", "observes": feedback.iri}
-                    entity, values = context.entity["core:name"], action.under("arg:")
-                    yield derived_event("overhear", observer, kind, entity, context.clock, values, receipt)
+# Observed actions
 
 
-def deliveries(context: Context, signal: Record) -> Iterator[Command]:
-    """One crossing for each arrow that leaves the purpose. A path is as many crossings, each invoked by itself."""
-    content: Mapping[str, Any] = context.run.command.content
-    origin, entity = content.get("origin", context.purpose.key), context.entity["core:name"]
-    view, seen = context.run.view, {origin}
-    for arrow in registered(view, context.purpose.key):
-        if (target := arrow.target_purpose) in seen:
+def announcements(context: Context) -> list[Command]:
+    """Make an event of each action that the transaction emitted, for each purpose that observes that action.
+
+    No meaning crosses, so no arrow is needed.
+    """
+    transaction = context.transaction
+    # Every action is indexed, so a transaction that indexed nothing need not be searched.
+    if context.purpose.name in _announced(transaction) or not transaction.effects.listed:
+        return []
+    overheard = []
+    for record in transaction.minted:
+        if isinstance(record, records.Event) and record.announces:
+            overheard += _announce(context, transaction.record(record.announces), feedback=record)
+    return overheard
+
+
+def _announce(context: Context, action: records.Action, *, feedback: records.Event) -> list[Command]:
+    purpose_name = context.purpose.name
+    receipt = _receipt(context.transaction)
+    receipt[SEQUEL] = [*_announced(context.transaction), purpose_name]
+    receipt["file"] = f"{purpose_name}'s action {action.name}"
+    receipt["observes"] = feedback.iri
+    overheard = []
+    for observer in _observers(context.transaction.view):
+        for event_type in observer.events.values():
+            observed = event_type.observes
+            if observed is None or observed.purpose != purpose_name or observed.action != action.name:
+                continue
+            command = derived_event(
+                commands.OVERHEAR.name,
+                observer,
+                kind=event_type,
+                entity=context.entity.name,
+                time=context.clock,
+                values=dict(action.arguments),
+                receipt=receipt,
+            )
+            overheard.append(command)
+    return overheard
+
+
+def _observers(view: View) -> list[Purpose]:
+    subscriptions = view.records(state.subscriptions(view, OBSERVERS))
+    return [stored(Purpose, subscription.purpose, view) for subscription in subscriptions]
+
+
+# Signals that cross
+
+
+def deliveries(context: Context, signal: records.Signal) -> list[Command]:
+    """Make a command for each purpose that an arrow leads to. Each of those then makes its own, and so on."""
+    transaction = context.transaction
+    source_key = context.purpose.key
+    origin_key = source_key
+    if commands.TRANSPORT.matches(transaction.command):
+        origin_key = transaction.command.content["origin"]
+
+    crossings: list[Command] = []
+    reached = {origin_key}
+    for arrow in registered(transaction.view, source_key):
+        target_key = arrow.target_purpose
+        if target_key in reached:
             continue
-        seen.add(target)
-        # The event is the command's id, so a purpose takes it in once. A rejected crossing must not use it up.
-        once = signal["alg:anchor"]
-        try:
-            carry(view, arrow, signal)
-        except Refused:
-            once = signal.iri
-        crossing = {"purpose": target, "from": context.purpose.key, "origin": origin, "signal": signal.iri}
-        yield Command("transport", case_subject(target, entity), crossing, once, _receipt(context))
+        reached.add(target_key)
+        crossing = commands.TRANSPORT.command(
+            case_subject(target_key, context.entity.name),
+            {"purpose": target_key, "from": source_key, "origin": origin_key, "signal": signal.iri},
+            id=_crossing_id(transaction.view, arrow, signal=signal),
+            receipt=_receipt(transaction),
+        )
+        crossings.append(crossing)
+    return crossings
+
+
+def _crossing_id(view: View, arrow: Arrow, *, signal: records.Signal) -> str:
+    """Return the id of a crossing's command. It is the event, so that a purpose takes in each event once."""
+    try:
+        carry(view, arrow, axes=signal.axes)
+    except Refused:
+        # A crossing that will be rejected must not use up the event, which may yet arrive by another path.
+        return signal.iri
+    return signal.anchor

@@ -1,20 +1,20 @@
-"""What each of this module's commands does."""
+"""The function that decides each of the algebra's kinds of command."""
 
-from rightful.algebra import approvals, chain, perception, registry
+from rightful.algebra import chain, commands, perception, registry
 from rightful.algebra.arrows import registry as arrows
-from rightful.ledger.transaction import Handlers
+from rightful.ledger.transaction import handler_table, handles
 
-HANDLERS: Handlers = {
-    "declare": registry.declare,
-    "register": registry.register,
-    "identify": registry.identify,
-    "observe": chain.observe,
-    "compose": chain.observe,
-    "overhear": chain.observe,
-    "transport": chain.receive,
-    approvals.ANSWER.name: chain.answer,
-    "subscribe": registry.subscribe,
-    "declare-arrow": arrows.declare,
-    "remove-arrow": arrows.remove,
-    "refuse": perception.refuse,
-}
+HANDLERS = handler_table(
+    handles(commands.DECLARE, registry.declare),
+    handles(commands.SUBSCRIBE, registry.subscribe),
+    handles(commands.REGISTER, registry.register),
+    handles(commands.IDENTIFY, registry.identify),
+    handles(commands.OBSERVE, chain.observe),
+    handles(commands.COMPOSE, chain.observe),
+    handles(commands.OVERHEAR, chain.observe),
+    handles(commands.REFUSE, perception.refuse),
+    handles(commands.DECLARE_ARROW, arrows.declare),
+    handles(commands.REMOVE_ARROW, arrows.remove),
+    handles(commands.TRANSPORT, chain.receive),
+    handles(commands.ANSWER, chain.answer),
+)

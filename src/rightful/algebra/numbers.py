@@ -1,20 +1,23 @@
-"""Arithmetic that gives the same digits on every platform."""
+"""Arithmetic that gives the same digits on every platform, so that a store replays anywhere."""
 
 import math
+from collections.abc import Mapping
 from datetime import timedelta
 
 
 def rounded(value: float) -> float:
-    """To 12 significant digits, below which platforms' `exp` and `hypot` differ."""
+    """Round to 12 significant digits. Beyond those, platforms differ in `exp` and `hypot`."""
+    # Adding zero turns -0.0 into 0.0.
     return float(f"{value:.12g}") + 0.0
 
 
 def decay(age: timedelta, half_life: timedelta) -> float:
-    """exp(−λ·age), where λ is ln 2 over the half-life."""
-    return rounded(math.exp(-math.log(2) * (age / half_life))) if age else 1.0
+    """Return the share of a weight that is left at an age: 1 at first, and half as much after each half-life."""
+    if not age:
+        return 1.0
+    return rounded(math.exp(-math.log(2) * (age / half_life)))
 
 
-def vector(values: dict[str, float]) -> dict[str, float]:
-    """The properties of a record that carries a meaning vector."""
-    strength = rounded(math.hypot(*values.values()))
-    return {f"axis:{name}": value for name, value in values.items()} | {"alg:strength": strength}
+def strength_of(axes: Mapping[str, float]) -> float:
+    """Return the length of a meaning's vector."""
+    return rounded(math.hypot(*axes.values()))

@@ -30,6 +30,39 @@ ClaimStatus: TypeAlias = Literal["active", "retracted"]
 ActionApprovalState: TypeAlias = Literal[
     "autonomous", "human-approved", "emitted-after-deferral", "human-approved-after-deferral", "escalated-then-emitted"
 ]
+RejectionReason: TypeAlias = Literal[
+    "bad-row",
+    "unknown-event",
+    "unregistered-entity",
+    "conflicting-id",
+    "future",
+    "superseded",
+    "nothing-to-admit",
+    "wrong-stage",
+    "wrong-type",
+    "wrong-purpose",
+    "wrong-entity",
+    "not-declared",
+    "withdrawn",
+    "expired",
+    "broken-cone",
+    "stale",
+    "not-admitted",
+    "too-little-support",
+    "inconsistent-stance",
+    "empty-window",
+    "no-arrow",
+    "rule-error",
+    "wrong-value-type",
+    "out-of-range",
+    "not-finite",
+]
+NoReadingReason: TypeAlias = Literal["other-evidence", "no-direction"]
+NoSignalReason: TypeAlias = Literal["no-reading"]
+HoldReason: TypeAlias = Literal["empty-window", "too-few-signals", "conflict", "no-weight"]
+DeferralReason: TypeAlias = Literal["no-direction", "nothing-to-retract", "low-confidence", "awaiting-approval"]
+BlockReason: TypeAlias = Literal["not-in-repertoire", "blast-radius", "risk-tier", "denied", "cooldown", "nothing-new"]
+RequestReason: TypeAlias = Literal["escalated", "needs-approval", "advisory", "restricted"]
 
 
 class SpaceObject(Record):
@@ -1870,7 +1903,7 @@ class Rejection(Absence):
 
     generated_at_time: datetime
     purpose: Iri[Purpose]
-    reason: str
+    reason: RejectionReason
     description: str
     name: str | None = None
     rule: Iri[core.Declaration] | None = None
@@ -1974,7 +2007,7 @@ class NoReading(NonEmission):
 
     generated_at_time: datetime
     purpose: Iri[Purpose]
-    reason: str
+    reason: NoReadingReason
     description: str | None = None
     name: str | None = None
     rule: Iri[core.Declaration] | None = None
@@ -2022,7 +2055,7 @@ class NoSignal(NonEmission):
 
     generated_at_time: datetime
     purpose: Iri[Purpose]
-    reason: str
+    reason: NoSignalReason
     description: str | None = None
     name: str | None = None
     rule: Iri[core.Declaration] | None = None
@@ -2070,7 +2103,7 @@ class Hold(ControlRecord):
 
     generated_at_time: datetime
     purpose: Iri[Purpose]
-    reason: str
+    reason: HoldReason
     description: str | None = None
     name: str | None = None
     rule: Iri[core.Declaration] | None = None
@@ -2162,7 +2195,7 @@ class Deferral(ActionControl):
 
     generated_at_time: datetime
     purpose: Iri[Purpose]
-    reason: str
+    reason: DeferralReason
     description: str | None = None
     name: str | None = None
     rule: Iri[core.Declaration] | None = None
@@ -2214,7 +2247,7 @@ class Block(ActionControl):
 
     generated_at_time: datetime
     purpose: Iri[Purpose]
-    reason: str
+    reason: BlockReason
     description: str | None = None
     name: str | None = None
     rule: Iri[core.Declaration] | None = None
@@ -2270,7 +2303,7 @@ class Request(ActionControl):
 
     generated_at_time: datetime
     purpose: Iri[Purpose]
-    reason: str
+    reason: RequestReason
     description: str
     name: str
     rule: Iri[core.Declaration] | None = None
@@ -2312,7 +2345,7 @@ class Proposal(Request):
 
     generated_at_time: datetime
     purpose: Iri[Purpose]
-    reason: str
+    reason: RequestReason
     description: str
     name: str
     rule: Iri[core.Declaration] | None = None
@@ -2380,7 +2413,7 @@ class QueueEntry(Request):
 
     generated_at_time: datetime
     purpose: Iri[Purpose]
-    reason: str
+    reason: RequestReason
     description: str
     name: str
     rule: Iri[core.Declaration] | None = None

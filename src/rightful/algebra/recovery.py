@@ -4,15 +4,14 @@ Before it does anything else, the next transaction on the subject takes out all 
 Where an earlier value is known to stand, that value takes its place.
 """
 
-from collections.abc import Iterator
-from datetime import datetime
+from typing import Any
 
-from rightful.algebra import aggregation, records
-from rightful.algebra.claims import STANCES
-from rightful.algebra.context import Grounding, recency_order
-from rightful.algebra.features import aggregate_calls
-from rightful.algebra.votes import Ballot
-from rightful.algebra.windows import Tally, Window
+from rightful.algebra import records, state
+from rightful.algebra.context import Grounding
+from rightful.algebra.live_evidence import recency_of
+from rightful.algebra.operators.features import statistics_of
+from rightful.algebra.windows.signal_totals import SignalTally
+from rightful.algebra.windows.window import Tally, Window
 from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.ledger.transaction import Transaction
@@ -21,31 +20,29 @@ from rightful.provenance.validity import Validity
 from rightful.provenance.withdrawals import Withdrawals, withdraw
 
 
-def supersede(transaction: Transaction, raw: Record, key: str, now: datetime) -> bool:
+def supersede(transaction: Transaction, raw: records.RawData, *, key: str) -> bool:
     """Of two rows with one key, withdraw the earlier. Return whether the new row, `raw`, is left standing."""
-    group = f"key/{key}"
-    holder = transaction.get_record("raw", group=group)
+    slot = state.row_with_key(key)
+    holder = slot.read(transaction)
     if holder is not None:
-        assert isinstance(holder, records.RawData)
-        assert isinstance(raw, records.RawData)
         assert holder.time
         assert raw.time
         if raw.time < holder.time:
-            _withdraw_row(transaction, raw, instead=holder, now=now)
+            _withdraw_row(transaction, raw, instead=holder)
             return False
-        _withdraw_row(transaction, holder, instead=raw, now=now)
-    transaction.set_state("raw", raw.iri, group)
+        _withdraw_row(transaction, holder, instead=raw)
+    slot.write(transaction, raw.iri)
     return True
 
 
-def _withdraw_row(transaction: Transaction, row: Record, *, instead: records.RawData, now: datetime) -> None:
+def _withdraw_row(transaction: Transaction, row: records.RawData, *, instead: records.RawData) -> None:
     reason = f"Superseded by {instead.file} line {instead.line}."
-    withdraw(transaction, row.iri, reason=reason, now=now, instead=instead.iri)
+    withdraw(transaction, row.iri, reason=reason, now=transaction.received, instead=instead.iri)
 
 
 def recover(grounding: Grounding) -> Withdrawals:
     """Mend the live state if there has been a new withdrawal, and return all those that bear on the subject."""
-    transaction = grounding.run
+    transaction = grounding.transaction
     withdrawals = Withdrawals(transaction, transaction.subject.name)
     if withdrawals.acknowledge(transaction):
         _mend(grounding, Validity(transaction, withdrawals=withdrawals))
@@ -54,43 +51,43 @@ def recover(grounding: Grounding) -> Withdrawals:
 
 def _mend(grounding: Grounding, validity: Validity) -> None:
     """Rewrite each live slot whose record no longer stands."""
-    transaction = grounding.run
+    transaction = grounding.transaction
     live = {slot: transaction.record(iri) for slot, iri in sorted(transaction.state().items())}
     fallen = validity.fallen(live.values())
     tallies = _tallies_by_slot(grounding)
     for slot, record in live.items():
         if record.iri not in fallen:
             continue
-        kind, _, name = slot.partition("/")
-        match kind:
-            case "window":
-                window = Window(transaction, slot, tallies[slot])
+        family, name = state.split_name(slot)
+        match family:
+            case state.WINDOW:
+                window = Window(transaction, slot=state.Slot(slot), tally=tallies[slot])
                 window.drop(lambda member: member.iri in fallen)
                 window.save()
-            case "acted":
+            case state.ACTED:
                 # An action cannot be undone by forgetting it, so it stays and is marked.
-                transaction.set_state(f"undermined/{name}", record.iri)
-            case "field":
+                state.undermined_action(name).write(transaction, Iri(record.iri))
+            case state.FIELD:
                 transaction.set_state(slot, _earlier_evidence(transaction.view, validity, record, field=name))
-            case "claim":
+            case state.CLAIM:
                 transaction.set_state(slot, _earlier_claim(transaction.view, validity, record))
-            case "recent" | "sequence":
+            case state.RECENT | state.SEQUENCE:
                 transaction.set_state(slot, None)
 
 
-def _tallies_by_slot(grounding: Grounding) -> dict[str, Tally]:
+def _tallies_by_slot(grounding: Grounding) -> dict[str, Tally[Any, Any]]:
     """Return what each of the purpose's windows adds up."""
-    tallies: dict[str, Tally] = {aggregation.SLOT: Ballot(grounding.purpose)}
+    tallies: dict[str, Tally[Any, Any]] = {state.SIGNAL_WINDOW.name: SignalTally(grounding.purpose)}
     for feature in grounding.purpose.features.values():
-        for call in aggregate_calls(grounding.run.view, grounding.purpose, feature):
-            tallies[call.slot] = call.measure
+        for statistic in statistics_of(grounding.transaction.view, grounding.purpose, feature):
+            tallies[statistic.slot.name] = statistic.tally
     return tallies
 
 
 def _earlier_evidence(view: View, validity: Validity, evidence: Record, *, field: str) -> Iri | None:
     """Return the latest evidence before this that gives a field, and still stands."""
     while candidates := _predecessors(view, evidence, field):
-        evidence = max(candidates, key=recency_order)
+        evidence = max(candidates, key=recency_of)
         if validity.stands(evidence):
             return evidence.iri
     return None
@@ -122,8 +119,6 @@ def _earlier_claim(view: View, validity: Validity, claim: Record) -> Iri | None:
     return None
 
 
-def _evidence_weighed(view: View, claim: records.Claim) -> Iterator[Record]:
-    """Yield the evidence that a claim took into account, whatever its stance."""
-    for stance in STANCES:
-        for iri in claim.values_of(stance):
-            yield view.record(Iri(str(iri)))
+def _evidence_weighed(view: View, claim: records.Claim) -> list[records.Evidence]:
+    """Return the evidence that a claim took into account, whatever its stance."""
+    return view.records([*claim.supported_by, *claim.contradicted_by, *claim.qualified_by, *claim.neutral_evidence])

@@ -1,10 +1,10 @@
-"""Calling the operators one by one, in memory. Nothing here reaches a store: only a command can be replayed."""
+"""Calling the operators one by one, in memory. Nothing here reaches a store, since only a command can be replayed."""
 
 import json
 from collections.abc import Mapping
 from datetime import datetime
 
-from rightful.algebra import registry
+from rightful.algebra import records, registry, state
 from rightful.algebra.arrows import registry as arrows
 from rightful.algebra.chain import begin
 from rightful.algebra.context import Context, ground
@@ -12,61 +12,128 @@ from rightful.algebra.perception import mint_arrival
 from rightful.algebra.purpose import Purpose
 from rightful.core.records import Record
 from rightful.graph import turtle
-from rightful.ledger.command import Command
+from rightful.ledger.command import Command, Content
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 from rightful.provenance import withdrawals
 
+_NAME = "sandbox"
+"""What a sandbox gives as the kind of its commands, the file of its rows and the author of its withdrawals."""
+
 
 class Sandbox:
-    """Any number of purposes and entities, and the runs made on them so far."""
+    """A place in which to call the operators by hand. It holds any number of purposes and entities.
+
+    Each call of `start` begins a transaction, and ends the one before.
+    """
 
     def __init__(self) -> None:
         self._view = View()
-        self._runs: list[Transaction] = []
+        self._transactions: list[Transaction] = []
 
-    def _begin(self, command: Command) -> Transaction:
-        if self._runs:
-            self._view.advance(self._runs[-1].subject, self._runs[-1].id)
-        self._runs.append(Transaction(self._view, command))
-        return self._runs[-1]
+    def _begin(self, command: Command[Content]) -> Transaction[Content]:
+        if self._transactions:
+            previous = self._transactions[-1]
+            self._view.advance(previous.subject, previous.id)
+        transaction = Transaction(self._view, command)
+        self._transactions.append(transaction)
+        return transaction
 
     def declare(self, *declarations: Purpose | arrows.Arrow) -> None:
-        for each in declarations:
-            if isinstance(each, Purpose):
-                registry.declare(self._begin(registry.declaration(each)))
-            else:
-                arrows.declare(self._begin(arrows.declaration(each)))
+        """Declare purposes and arrows.
 
-    def retract(self, record: Record, reason: str) -> None:
-        minter = next(run for run in self._runs if run.id == record.iri.transaction)
-        now = minter.minted[-1].get("prov:generatedAtTime") or record["alg:time"]
-        withdrawals.retract(
-            self._begin(withdrawals.retraction(minter.subject.name, record.iri, reason, "sandbox", now))
-        )
+        Args:
+            *declarations: The purposes and arrows. An arrow must come after both its purposes.
+
+        Raises:
+            BadInput: A version of a purpose is already declared otherwise, or an arrow does not fit its purposes.
+        """
+        for declaration in declarations:
+            if isinstance(declaration, Purpose):
+                registry.declare(self._begin(registry.declaration(declaration)))
+            else:
+                arrows.declare(self._begin(arrows.declaration(declaration)))
 
     def start(self, purpose: Purpose, entity: str, time: datetime) -> Context:
-        """Begin a run about an entity, and give its admission context."""
+        """Begin a transaction about an entity. The purpose is declared, and the entity registered, if need be.
+
+        Args:
+            purpose: The purpose, as `load_purpose` gives it.
+            entity: The entity's name.
+            time: The time of the event to come, with its zone.
+
+        Returns:
+            The admission context, which holds what earlier transactions on this case left.
+
+        Raises:
+            BadInput: The name cannot be an entity's, or this version of the purpose is already declared otherwise.
+        """
         self.declare(purpose)
         registry.register(self._begin(registry.registration(entity)))
-        run = self._begin(Command("sandbox", registry.case_subject(purpose.key, entity), {}))
-        registered = registry.resolve(run, entity)
+        subject = registry.case_subject(purpose.key, entity)
+        command: Command = Command(kind=_NAME, subject=subject, content={})
+        transaction = self._begin(command)
+        registered = registry.resolve(transaction, entity)
         assert registered
-        context = begin(ground(run, registry.declared(run, purpose.key), registered), time)
-        run.set_state("context", context.record.iri)
+        grounding = ground(transaction, registry.declared(transaction, purpose.key), registered)
+        context = begin(grounding, time)
+        state.CONTEXT.write(transaction, context.record.iri)
         return context
 
     def perceive(
         self, context: Context, event: str, fields: Mapping[str, object], time: datetime | None = None, source: str = ""
-    ) -> tuple[Record, Record]:
-        """The raw data and the event of an arrival, by default at the context's clock."""
-        content = {"event": event, "time": (time or context.clock).isoformat(), "source": source or event}
-        receipt = {"payload": json.dumps(fields), "file": "sandbox", "line": 1, "received": context.clock.isoformat()}
-        candidate = {"candidate": context.entity["core:name"]}
-        raw, perceived = mint_arrival(context.run, content | {"fields": fields}, receipt | candidate)
-        assert perceived
+    ) -> tuple[records.RawData, records.Event]:
+        """Write the arrival of a row about the context's entity.
+
+        Args:
+            context: What `start` gave.
+            event: The name of a type of event.
+            fields: The row's values, by field. They are taken as they are, and not converted to the declared types.
+            time: The time of the event. By default it is the context's clock.
+            source: Who sent the row. By default it is the name of the type of event.
+
+        Returns:
+            The raw data and the event, which `admit` takes.
+        """
+        content = {
+            "event": event,
+            "time": (time or context.clock).isoformat(),
+            "source": source or event,
+            "fields": fields,
+        }
+        receipt = {
+            "payload": json.dumps(fields),
+            "file": _NAME,
+            "line": 1,
+            "received": context.clock.isoformat(),
+            "candidate": context.entity.name,
+        }
+        raw, perceived = mint_arrival(context.transaction, content, receipt)
+        assert isinstance(raw, records.RawData)
+        assert isinstance(perceived, records.Event)
         return raw, perceived
 
+    def retract(self, record: Record, reason: str) -> None:
+        """Withdraw a record. From the next `start` on, nothing may rest on it.
+
+        Args:
+            record: A record that was made in this sandbox.
+            reason: Why it is withdrawn.
+        """
+        minter = next(transaction for transaction in self._transactions if transaction.id == record.iri.transaction)
+        # A sandbox has no time of day, so the withdrawal takes the clock of the transaction that made the record.
+        now = minter.minted[-1].properties.get("prov:generatedAtTime") or record.properties["alg:time"]
+        assert isinstance(now, datetime)
+        command = withdrawals.retraction(minter.subject.name, record.iri, reason=reason, by=_NAME, now=now)
+        withdrawals.retract(self._begin(command))
+
     def turtle(self) -> str:
-        """Everything recorded so far."""
-        return turtle.document((run.id, turtle.write(run.id, run.minted)) for run in self._runs)
+        """Write out everything that has been recorded so far.
+
+        Returns:
+            One Turtle document.
+        """
+        bodies = []
+        for transaction in self._transactions:
+            bodies.append((transaction.id, turtle.write(transaction.id, transaction.minted)))
+        return turtle.document(bodies)

@@ -1,172 +1,301 @@
-"""Running rules. A result rests on exactly the records that its rules read, and a rule that errs is a rejection.
+"""Running a purpose's rules. A result rests on exactly the records that its rules read. A rule that errs is refused.
 
-The earlier evidence that ι reads, the earlier claims that ι and κ read, and earlier actions are history: recorded as
-used, and out of the cone. Otherwise each record would rest on the one before it, for ever.
+Some records are history: they are noted as used, but stay out of the result's cone. These are the earlier evidence that
+`admit` reads, the earlier claims that `admit` and `form_claim` read, and all earlier actions. Otherwise each record
+would rest on the one before it, for ever.
 """
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from decimal import Decimal
-from typing import Any
 
+from rightful.algebra import records, state
 from rightful.algebra.context import Context
 from rightful.algebra.results import Invocation, Refused
 from rightful.algebra.variables import Stage, Variable, variables
 from rightful.core.records import Record, Scalar
-from rightful.graph.sparql.frame import Fact, evaluate
+from rightful.graph.sparql import frame
+from rightful.graph.sparql.frame import Fact
 from rightful.graph.sparql.rules import Rule
 
-_NUMBERS = (float, int, Decimal)
+_ALWAYS_ERRS = Rule("?_unknown")
 
 
 @dataclass(slots=True)
 class Scope:
-    """One operator's inputs. `item` is the record that the rules are about, if they are about just one."""
+    """What the rules of one invocation can see. It notes on the invocation each record that they read."""
 
     context: Context
-    call: Invocation
+    invocation: Invocation
     stage: Stage
-    event: Record | None = None
-    item: Record | None = None
-    evidence: Sequence[Record] = ()
-    features: Sequence[Record] = ()
+    event: records.Event | None = None
+    item: records.RawData | records.Evidence | records.AggregatedMeaning | None = None
+    """The record that the rules are about, if they are about just one."""
+    evidence: Sequence[records.Evidence] = ()
+    features: Sequence[records.Feature] = ()
     extra: Mapping[str, Scalar] = field(default_factory=dict)
+    """Variables that the operator has worked out itself. They hide any others of the same names."""
     _unbound: list[str] = field(default_factory=list)
 
-    def run(self, *rules: Rule) -> list[Any]:
-        """The value of each rule, or None where it errs. Pass each through `boolean`, `number` or `scalar`."""
-        values: list[Any] = [rule.constant for rule in rules]
+    # Evaluating
+
+    def evaluate(self, *rules: Rule) -> list[Scalar | None]:
+        """Return the value of each rule, or None where it errs. Pass each value through one of the `as_` methods."""
         open_rules = tuple([rule for rule in rules if rule.constant is None])
         if not open_rules:
-            return values
-        purpose = self.context.purpose
-        known = self.context.run.view.cache.get((variables, purpose.iri), lambda _: variables(purpose))[self.stage]
+            return [rule.constant for rule in rules]
+        results = iter(self._query(open_rules))
+        return [next(results) if rule.constant is None else rule.constant for rule in rules]
+
+    def is_true(self, rule: Rule) -> bool:
+        """Evaluate one rule that must give true or false."""
+        (value,) = self.evaluate(rule)
+        return self.as_boolean(rule, value)
+
+    def amount(self, rule: Rule) -> float:
+        """Evaluate one rule that must give a number that is not negative."""
+        (value,) = self.evaluate(rule)
+        return self.as_number(rule, value, low=0)
+
+    def _query(self, rules: tuple[Rule, ...]) -> list[Scalar | None]:
+        """Evaluate rules in one query, on the variables that they name."""
+        known = self._variables()
+        names: set[str] = set()
+        for rule in rules:
+            names |= rule.variables
         inputs = {}
-        for name in sorted(frozenset().union(*[rule.variables for rule in open_rules])):
+        for name in sorted(names):
             if name in self.extra:
-                inputs[name] = self._given(name, self.extra[name])
-            elif name in known and (fact := self._read(name, known[name])):
-                inputs[name] = fact
+                inputs[name] = self._as_fact(name, self.extra[name])
             elif name in known:
-                self._unbound.append(name)
-                # In a pattern, a variable with no value would match everything.
-                open_rules = tuple([_ERRS if r.has_pattern and name in r.variables else r for r in open_rules])
-        shown = self._everything() if any(rule.has_pattern for rule in open_rules) else ()
-        results = iter(evaluate(open_rules, inputs, shown))
-        return [next(results) if value is None else value for value in values]
+                fact = self._read(name, known[name])
+                if fact is None:
+                    self._unbound.append(name)
+                    rules = _without_patterns_on(name, rules)
+                else:
+                    inputs[name] = fact
+        if any(rule.has_pattern for rule in rules):
+            return frame.evaluate(rules, inputs, shown=self._visible_to_patterns())
+        return frame.evaluate(rules, inputs)
 
-    def scalar(self, rule: Rule, value: Any) -> Any:
+    def _variables(self) -> dict[str, Variable]:
+        purpose = self.context.purpose
+        by_stage = self.context.transaction.view.cache.get((variables, purpose.iri), lambda _: variables(purpose))
+        return by_stage[self.stage]
+
+    # Checking what a rule gave
+
+    def as_scalar(self, rule: Rule, value: Scalar | None) -> Scalar:
+        """Return a rule's value as a record stores it. Refuse a rule that erred, or a number that is not finite."""
         if value is None:
-            missing = [f"?{name}" for name in dict.fromkeys(self._unbound) if name in rule.variables]
-            cause = f"{', '.join(missing)} has no value" if missing else "it mixes types"
-            cause += ", or its pattern takes too many steps" if rule.has_pattern and not missing else ""
-            raise Refused("rule-error", f"The rule `{rule}` cannot be evaluated: {cause}.")
-        if type(value) in _NUMBERS and not math.isfinite(value):
+            raise Refused("rule-error", f"The rule `{rule}` cannot be evaluated: {self._cause_of_error(rule)}.")
+        if isinstance(value, str):
+            # An IRI that a rule gives is text, and no reference.
+            return str(value)
+        if not isinstance(value, datetime) and not math.isfinite(value):
             raise Refused("not-finite", f"The rule `{rule}` gives {value}, which is not a finite number.")
-        return float(value) if type(value) is Decimal else str(value) if isinstance(value, str) else value
+        if isinstance(value, Decimal):
+            return float(value)
+        return value
 
-    def boolean(self, rule: Rule, value: Any) -> bool:
-        if type(self.scalar(rule, value)) is not bool:
+    def as_boolean(self, rule: Rule, value: Scalar | None) -> bool:
+        """Return a rule's value, or refuse one that is not true or false."""
+        scalar = self.as_scalar(rule, value)
+        if not isinstance(scalar, bool):
             raise Refused("wrong-value-type", f"The rule `{rule}` gives {value!r}, not true or false.")
-        return bool(value)
+        return scalar
 
-    def number(self, rule: Rule, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
-        if type(self.scalar(rule, value)) not in _NUMBERS:
+    def as_number(self, rule: Rule, value: Scalar | None, *, low: float = -math.inf, high: float = math.inf) -> float:
+        """Return a rule's value, or refuse one that is not a number from `low` to `high`."""
+        scalar = self.as_scalar(rule, value)
+        if isinstance(scalar, bool | str | datetime):
             raise Refused("wrong-value-type", f"The rule `{rule}` gives {value!r}, not a number.")
-        if not low <= float(value) <= high:
+        number = float(scalar)
+        if not low <= number <= high:
             raise Refused("out-of-range", f"The rule `{rule}` gives {value:g}, outside {low:g} to {high:g}.")
-        return float(value)
+        return number
 
-    def _given(self, name: str, value: Scalar) -> Fact:
-        return Fact(self.context.record.iri, f"arg:{name}", value)
+    def _cause_of_error(self, rule: Rule) -> str:
+        missing = [f"?{name}" for name in dict.fromkeys(self._unbound) if name in rule.variables]
+        if missing:
+            return f"{', '.join(missing)} has no value"
+        if rule.has_pattern:
+            return "it mixes types, or its pattern takes too many steps"
+        return "it mixes types"
 
-    def _note(self, record: Record, history: bool = False) -> None:
-        if self.stage == "admission" and self.item:
-            history |= record.type == "alg:Claim" or (record.type, self.item.type) == ("alg:Evidence", "alg:RawData")
-        (self.call.used if history else self.call.grounds)[record.iri] = None
+    # Variables that are properties of records
 
     def _read(self, name: str, variable: Variable) -> Fact | None:
-        context, (origin, key, term) = self.context, variable
-        record: Record | None
-        value: Scalar | None
-        match origin:
-            case "field":
-                record = self.item or context.fields.get(key)
-                if context.purpose.meaning.state_invariant and self.stage == "meaning" and record not in self.evidence:
-                    record = None
-            case "feature":
-                record = next((feature for feature in self.features if feature["core:name"] == key), None)
-            case "own":
-                record = self.item
-            case "previous":
-                record = context.previous_fields.get(key)
-            case "attribute":
-                record = context.profiles.get("")
-            case "claim-property":
-                record = context.active_claims.get(key)
-            case "related" if term:
-                record = context.profiles.get(key)
-            case _:
-                value = self._computed(origin, key)
-                return None if value is None else self._given(name, value)
-        if record is None or (value := record.get(term)) is None:
+        """Return the fact that gives a variable its value, or None if it has none."""
+        if not variable.term:
+            computed = self._compute(variable)
+            if computed is None:
+                return None
+            return self._as_fact(name, computed)
+        record = self._holder_of(variable)
+        if record is None:
+            return None
+        values = record.values_of(variable.term)
+        if not values:
             return None
         self._note(record)
-        return Fact(record.iri, term, value)
+        return Fact(subject=record.iri, property=variable.term, value=values[0])
 
-    def _computed(self, origin: str, key: str) -> Any:
-        context, event, item = self.context, self.event, self.item
-        time = item["alg:time"] if item and item.type == "alg:Evidence" else event and event["alg:time"]
-        match origin, key:
-            case "claim", _:
-                if claim := context.claims.get(key):
-                    self._note(claim)
-                return key in context.active_claims
-            case "related", _ if (own := context.profiles.get("")) and own.get(f"rel:{key}"):
-                self._note(own)
-                return context.run.record(own[f"rel:{key}"])["core:name"]
-            case "since", _ if action := context.acted.get(key):
-                self._note(action, history=True)
-                return max(0.0, (context.clock - action["prov:generatedAtTime"]).total_seconds())
-            case "withdrawn", _:
-                action = context.acted.get(key)
-                if action:
-                    self._note(action, history=True)
-                return action is not None and context.run.state().get(f"undermined/{key}") == action.iri
-            case "builtin", "entity":
-                return context.entity["core:name"]
-            case "builtin", "clock":
-                return context.clock
-            case "builtin", "time":
-                return time
-            case "builtin", "age" if time:
-                return (context.clock - time).total_seconds()
-            case "builtin", "since_event" if context.previous_clock:
-                return (context.clock - context.previous_clock).total_seconds()
-            case "builtin", "event" | "source" if event:
-                return event["core:name" if key == "event" else "alg:source"]
-            case "builtin", "trust":
-                return min((each["alg:trust"] for each in ([item] if item else self.evidence)), default=None)
-            case "builtin", "opposed":
-                self.call.rest_on(*context.record.all("alg:opposedClaim"))
-                return bool(context.record.all("alg:opposedClaim"))
-            case "builtin", "contested" if item:
-                return bool(item.all("alg:conflictOn"))
+    def _holder_of(self, variable: Variable) -> Record | None:
+        """Return the record from which a variable is read."""
+        match variable.origin:
+            case "field":
+                return self._holder_of_field(variable.name)
+            case "feature":
+                return next((feature for feature in self.features if feature.name == variable.name), None)
+            case "own":
+                return self.item
+            case "previous":
+                return self.context.previous_fields.get(variable.name)
+            case "attribute":
+                return self.context.profile
+            case "claim-property":
+                return self.context.active_claims.get(variable.name)
+            case "related":
+                return self.context.related_profiles.get(variable.name)
         return None
 
-    def _everything(self) -> list[Record]:
-        """What a graph pattern can match. It may have read any of it, so the result rests on all of it."""
+    def _holder_of_field(self, name: str) -> Record | None:
+        holder = self.item or self.context.fields.get(name)
+        # A meaning that is declared not to depend on state may read only the evidence of its own event.
+        if self.stage == "meaning" and self.context.purpose.meaning.state_invariant and holder not in self.evidence:
+            return None
+        return holder
+
+    # Variables that are worked out
+
+    def _as_fact(self, name: str, value: Scalar) -> Fact:
+        """State a value that no record holds as a fact about the context."""
+        return Fact(subject=self.context.record.iri, property=f"arg:{name}", value=value)
+
+    def _compute(self, variable: Variable) -> Scalar | None:
+        match variable.origin:
+            case "claim":
+                return self._is_claimed(variable.name)
+            case "related":
+                return self._name_of_related(variable.name)
+            case "since":
+                return self._seconds_since_action(variable.name)
+            case "withdrawn":
+                return self._is_undermined(variable.name)
+        return self._builtin(variable.name)
+
+    def _is_claimed(self, predicate: str) -> bool:
+        claim = self.context.claims.get(predicate)
+        if claim is None:
+            return False
+        self._note(claim)
+        return claim.status == "active"
+
+    def _name_of_related(self, relationship: str) -> str | None:
+        profile = self.context.profile
+        if profile is None or relationship not in profile.relationships:
+            return None
+        self._note(profile)
+        return self.context.transaction.record(profile.relationships[relationship]).name
+
+    def _seconds_since_action(self, action_name: str) -> float | None:
+        action = self.context.acted.get(action_name)
+        if action is None:
+            return None
+        self.invocation.use(action.iri)
+        # An approved action is emitted at the time of the answer, which may be later than the next event.
+        return max(0.0, self._seconds_since(action.generated_at_time))
+
+    def _is_undermined(self, action_name: str) -> bool:
+        action = self.context.acted.get(action_name)
+        if action is None:
+            return False
+        self.invocation.use(action.iri)
+        return state.undermined_action(action_name).iri(self.context.transaction) == action.iri
+
+    def _builtin(self, name: str) -> Scalar | None:
         context = self.context
-        read = [*context.profiles.values(), *self.features, *([self.item] if self.item else [])]
+        time = self._time()
+        match name:
+            case "entity":
+                return context.entity.name
+            case "clock":
+                return context.clock
+            case "time":
+                return time
+            case "age" if time:
+                return self._seconds_since(time)
+            case "since_event" if context.previous_clock:
+                return self._seconds_since(context.previous_clock)
+            case "event" if self.event:
+                return self.event.name
+            case "source" if self.event:
+                return self.event.source
+            case "trust" if isinstance(self.item, records.Evidence):
+                return self.item.trust
+            case "trust":
+                return min((item.trust for item in self.evidence), default=None)
+            case "opposed":
+                self.invocation.rest_on(*context.record.opposed_claim)
+                return bool(context.record.opposed_claim)
+            case "contested" if isinstance(self.item, records.AggregatedMeaning):
+                return bool(self.item.conflict_on)
+        return None
+
+    def _time(self) -> datetime | None:
+        """Return the time of what the rules are about."""
+        if isinstance(self.item, records.Evidence):
+            return self.item.time
+        if self.event is not None:
+            return self.event.time
+        return None
+
+    def _seconds_since(self, time: datetime) -> float:
+        return (self.context.clock - time).total_seconds()
+
+    # Noting what was read
+
+    def _note(self, record: Record) -> None:
+        """Note a record that a rule has read, as a ground or as history."""
+        if self._is_history(record):
+            self.invocation.use(record.iri)
+        else:
+            self.invocation.rest_on(record.iri)
+
+    def _is_history(self, record: Record) -> bool:
+        if self.stage != "admission":
+            return False
+        if isinstance(record, records.Evidence):
+            # Only `admit` has raw data as its item. A claim does rest on the evidence that it reads.
+            return isinstance(self.item, records.RawData)
+        return isinstance(record, records.Claim)
+
+    def _visible_to_patterns(self) -> list[Record]:
+        """List what a graph pattern can match. It may read any of that, so all of it is noted."""
+        context = self.context
+        profiles = list(context.related_profiles.values())
+        if context.profile is not None:
+            profiles.insert(0, context.profile)
+
+        readable: list[Record] = [*profiles, *self.features]
+        if self.item is not None:
+            readable.append(self.item)
         if self.stage != "action":
-            read += [*context.active_claims.values(), *context.fields.values(), *context.recent]
-        for record in read:
+            readable += [*context.active_claims.values(), *context.fields.values(), *context.recent]
+        for record in readable:
             self._note(record)
-        for record in context.acted.values():
-            self._note(record, history=True)
-        related = [iri for own in context.profiles.values() for iri in own.under("rel:").values()]
-        return [context.entity, *context.run.view.records(related), *read, *context.acted.values()]
+        for action in context.acted.values():
+            self.invocation.use(action.iri)
+
+        entities = [context.entity]
+        for profile in profiles:
+            entities += context.transaction.view.records(profile.relationships.values())
+        return [*entities, *readable, *context.acted.values()]
 
 
-_ERRS = Rule("?_unknown")
+def _without_patterns_on(name: str, rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
+    """Make each rule err that has a pattern and uses a variable with no value, which would match everything."""
+    return tuple([_ALWAYS_ERRS if rule.has_pattern and name in rule.variables else rule for rule in rules])

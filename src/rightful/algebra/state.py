@@ -13,7 +13,7 @@ subject has not moved. To read without that condition, give its view.
 from __future__ import annotations
 
 from datetime import timedelta
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from rightful.core.iris import Iri
 from rightful.core.records import Record
@@ -161,6 +161,34 @@ HOLD = "(hold)"
 def open_request(name: str) -> Slot[records.Request | records.Hold]:
     """Return the slot of the open request for an action, or for `HOLD`."""
     return Slot(name, OPEN_REQUESTS)
+
+
+# All that a context holds
+
+
+class LiveRecords(NamedTuple):
+    """The records of a case that rules can read, in the order of their slots' names."""
+
+    claims: dict[str, records.Claim]
+    """Each `latest_claim`, by predicate."""
+    fields: dict[str, records.Evidence]
+    """Each `newest_evidence`, by field."""
+    recent: list[records.Evidence]
+    """The `recent_evidence` of every claim."""
+    actions: dict[str, records.Action]
+    """Each `latest_action`, by name."""
+
+
+def read_live_records(transaction: Transaction) -> LiveRecords:
+    """Read the claims, evidence and actions of the transaction's own case, in one pass over its slots."""
+    families: dict[str, dict[str, Any]] = {CLAIM: {}, FIELD: {}, RECENT: {}, ACTED: {}}
+    for slot_name, iri in sorted(transaction.state().items()):
+        family, name = split_name(slot_name)
+        if family in families:
+            families[family][name] = transaction.record(iri)
+    return LiveRecords(
+        claims=families[CLAIM], fields=families[FIELD], recent=list(families[RECENT].values()), actions=families[ACTED]
+    )
 
 
 # The subjects that are not cases

@@ -8,80 +8,114 @@ from rightful.graph.sparql.rules import spelling
 from rightful.ledger.declarations.table import Declaration
 
 Origin: TypeAlias = Literal[
-    "builtin",
-    "field",
-    "previous",
-    "claim",
-    "claim-property",
-    "feature",
-    "attribute",
-    "related",
-    "since",
-    "withdrawn",
-    "own",
+    "builtin",  # ?clock, ?age and the like
+    "field",  # The newest value of a field
+    "previous",  # The value of a field before this event
+    "claim",  # Whether a claim is active
+    "claim-property",  # The confidence, or an argument, of an active claim
+    "feature",  # The value of a feature
+    "attribute",  # An attribute of the entity
+    "related",  # The name, or an attribute, of a related entity
+    "since",  # The seconds since an action was last emitted
+    "withdrawn",  # Whether an action's last emission rests on something withdrawn
+    "own",  # A property of the aggregate that an action's rules are about
 ]
+
 Stage: TypeAlias = Literal["admission", "feature", "meaning", "action"]
+"""The point in the chain at which a rule runs. The rules of both evidence and claims run at admission."""
 
 
 class Variable(NamedTuple):
-    """`name` is the declared name behind the variable; `term` is the property read from its record."""
+    """Where the value of one variable comes from."""
 
     origin: Origin
     name: str
+    """The name that the purpose declares, such as that of the field."""
     term: str = ""
+    """The property that holds the value, if it is read from a record."""
+
+
+class _Declared(NamedTuple):
+    """A variable that a declaration gives rise to."""
+
+    declaration: Declaration
+    name: str
+    variable: Variable
+
+
+def variables(purpose: Purpose) -> dict[Stage, dict[str, Variable]]:
+    """Return the variables of each stage, by their names in rules. A declared name hides a built-in one.
+
+    Raises:
+        BadInput: Two declarations give the same name to different variables.
+    """
+    of_entity = list(_entity_variables(purpose))
+    of_state = list(_state_variables(purpose))
+    of_features = list(_feature_variables(purpose))
+    of_axes = list(_axis_variables(purpose))
+
+    always = _builtins("entity", "clock")
+    of_event = always | _builtins("event", "source", "time", "age", "since_event", "trust")
+    of_aggregate = {
+        "confidence": Variable("own", "confidence", term="alg:confidence"),
+        "strength": Variable("own", "strength", term="alg:strength"),
+        "signals": Variable("own", "signals", term="alg:count"),
+    }
+    return {
+        "admission": of_event | _by_name(of_entity + of_state),
+        "feature": of_event | _builtins("opposed") | _by_name(of_entity + of_state),
+        "meaning": of_event | _builtins("opposed") | _by_name(of_entity + of_state + of_features),
+        "action": always | of_aggregate | _builtins("contested") | _by_name(of_entity + of_axes),
+    }
 
 
 def _builtins(*names: str) -> dict[str, Variable]:
     return {name: Variable("builtin", name) for name in names}
 
 
-def _distinct(declared: Iterable[tuple[Declaration, str, Variable]]) -> dict[str, Variable]:
+def _by_name(declared: Iterable[_Declared]) -> dict[str, Variable]:
+    """Index variables by their names in rules, and refuse a name that would have two meanings."""
     found: dict[str, Variable] = {}
     for declaration, name, variable in declared:
-        if found.setdefault(spelling(name), variable) != variable:
-            raise declaration.error("", f"?{spelling(name)} would mean two things in rules. Rename one of them.")
+        name_in_rules = spelling(name)
+        if found.setdefault(name_in_rules, variable) != variable:
+            raise declaration.error("", f"?{name_in_rules} would mean two things in rules. Rename one of them.")
     return found
 
 
-def _about_entity(purpose: Purpose) -> Iterator[tuple[Declaration, str, Variable]]:
+def _entity_variables(purpose: Purpose) -> Iterator[_Declared]:
+    """Yield the variables for the entity's attributes, its relations and its past actions."""
     for name, attribute in purpose.attributes.items():
-        yield attribute, name, Variable("attribute", name, f"attr:{name}")
+        yield _Declared(attribute, name, variable=Variable("attribute", name, term=f"attr:{name}"))
     for relationship in purpose.relationships:
-        yield purpose, relationship, Variable("related", relationship)
+        yield _Declared(purpose, relationship, variable=Variable("related", relationship))
         for name in purpose.attributes:
-            yield purpose, f"{relationship}_{name}", Variable("related", relationship, f"attr:{name}")
+            variable = Variable("related", relationship, term=f"attr:{name}")
+            yield _Declared(purpose, f"{relationship}_{name}", variable=variable)
     for name, action in purpose.actions.items():
-        yield action, f"since_{name}", Variable("since", name)
-        yield action, f"withdrawn_{name}", Variable("withdrawn", name)
+        yield _Declared(action, f"since_{name}", variable=Variable("since", name))
+        yield _Declared(action, f"withdrawn_{name}", variable=Variable("withdrawn", name))
 
 
-def _about_state(purpose: Purpose) -> Iterator[tuple[Declaration, str, Variable]]:
+def _state_variables(purpose: Purpose) -> Iterator[_Declared]:
+    """Yield the variables for fields and claims."""
     for event in purpose.events.values():
         for name, field in event.fields.items():
-            yield field, name, Variable("field", name, f"field:{name}")
-            yield field, f"previous_{name}", Variable("previous", name, f"field:{name}")
+            yield _Declared(field, name, variable=Variable("field", name, term=f"field:{name}"))
+            yield _Declared(field, f"previous_{name}", variable=Variable("previous", name, term=f"field:{name}"))
     for name, claim in purpose.claims.items():
-        yield claim, name, Variable("claim", name)
-        yield claim, f"{name}_confidence", Variable("claim-property", name, "alg:confidence")
+        yield _Declared(claim, name, variable=Variable("claim", name))
+        yield _Declared(claim, f"{name}_confidence", variable=Variable("claim-property", name, term="alg:confidence"))
         for argument in claim.arguments:
-            yield claim, f"{name}_{argument}", Variable("claim-property", name, f"arg:{argument}")
+            variable = Variable("claim-property", name, term=f"arg:{argument}")
+            yield _Declared(claim, f"{name}_{argument}", variable=variable)
 
 
-def variables(purpose: Purpose) -> dict[Stage, dict[str, Variable]]:
-    """The variables of each stage. A declared name hides a built-in one."""
-    entity, state = list(_about_entity(purpose)), list(_about_state(purpose))
-    features = [(each, name, Variable("feature", name, "prov:value")) for name, each in purpose.features.items()]
-    axes = [(each, name, Variable("own", name, f"axis:{name}")) for name, each in purpose.meaning.axes.items()]
-    always = _builtins("entity", "clock")
-    event = always | _builtins("event", "source", "time", "age", "since_event", "trust")
-    aggregate = {
-        "confidence": Variable("own", "confidence", "alg:confidence"),
-        "strength": Variable("own", "strength", "alg:strength"),
-        "signals": Variable("own", "signals", "alg:count"),
-    }
-    return {
-        "admission": event | _distinct(entity + state),
-        "feature": event | _builtins("opposed") | _distinct(entity + state),
-        "meaning": event | _builtins("opposed") | _distinct(entity + state + features),
-        "action": always | aggregate | _builtins("contested") | _distinct(entity + axes),
-    }
+def _feature_variables(purpose: Purpose) -> Iterator[_Declared]:
+    for name, feature in purpose.features.items():
+        yield _Declared(feature, name, variable=Variable("feature", name, term="prov:value"))
+
+
+def _axis_variables(purpose: Purpose) -> Iterator[_Declared]:
+    for name, axis in purpose.meaning.axes.items():
+        yield _Declared(axis, name, variable=Variable("own", name, term=f"axis:{name}"))

@@ -32,7 +32,7 @@ def forward(sandbox, declared, value, entity="e", at=0):
 
 def halts(operator, context, *arguments):
     """The rejection that a call gives, having checked that it is all that the call left behind."""
-    run = context.run
+    run = context.transaction
     before, live = len(run.minted), deepcopy(run.effects)
     result = operator(context, *arguments)
     assert isinstance(result, Rejection)
@@ -62,7 +62,7 @@ def test_t3_a8_psi_takes_nothing_but_its_own_aggregate_as_wrapped(holds, conform
         runs = list(runs_of(sandbox, setting))
         context = runs[-1].full
         here = context.entity.iri, context.purpose.iri
-        for record in [record for run in runs for record in run.full.run.minted]:
+        for record in [record for run in runs for record in run.full.transaction.minted]:
             wrapped = ReadyMeaning(*here, record, record.get("alg:confidence"))
             ill_typed = [(context, record), (context, replace(wrapped, confidence=2.0)), (runs[-1].admission, wrapped)]
             if record.type == "alg:AggregatedMeaning" and (record["alg:entity"], record["alg:purpose"]) == here:
@@ -174,7 +174,7 @@ def test_a5_t7_two_crossings_in_turn_mint_no_third_arrow(sandbox):
         signal = algebra.rewrap(context, algebra.transport(context, signal).value).value
     assert (signal["alg:purpose"], signal["axis:x"]) == (context.purpose.iri, 7)
     assert halts(algebra.transport, context, first) == ("Transport", "no-arrow")
-    assert [each.name for each in registered(context.run.view)] == ["ab", "bc"]
+    assert [each.name for each in registered(context.transaction.view)] == ["ab", "bc"]
     assert sandbox.turtle().count("alg:sourcePurpose") == 2
 
 

@@ -1,0 +1,91 @@
+"""The evidence that a case keeps in its state: the newest for each field, and the last few items for each claim.
+
+Evidence that arrives late never displaces evidence that is newer.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from rightful.algebra import records, state
+from rightful.algebra.context import Context
+from rightful.algebra.purpose import ClaimType
+from rightful.algebra.state import Slot
+from rightful.ledger.transaction import Transaction
+
+
+class Recency(NamedTuple):
+    """Orders evidence from old to new: by the time of its event, then by arrival, then by the name of its type."""
+
+    time: datetime
+    sequence: int
+    name: str
+
+
+def recency_of(evidence: records.Evidence) -> Recency:
+    """Return the key by which evidence is sorted from old to new."""
+    return Recency(time=evidence.time, sequence=evidence.sequence, name=evidence.name)
+
+
+def keep_evidence(context: Context, evidence: Sequence[records.Evidence]) -> dict[str, list[records.Evidence]]:
+    """Write newly admitted evidence into the case's state.
+
+    Returns:
+        For each claim on which it bears, all the items that the claim now weighs.
+    """
+    for item in evidence:
+        for field in item.fields:
+            _displace_oldest(context.transaction, [state.newest_evidence(field)], item)
+    weighed = {}
+    for claim_type in context.purpose.claims.values():
+        items = _keep_for_claim(context, claim_type, evidence)
+        if items is not None:
+            weighed[claim_type.name] = items
+    return weighed
+
+
+def _keep_for_claim(
+    context: Context, claim_type: ClaimType, evidence: Sequence[records.Evidence]
+) -> list[records.Evidence] | None:
+    """Write the items that bear on a claim into its slots. Return all that it weighs, or None if it took no item."""
+    slots_by_type = {
+        evidence_type: state.recent_evidence(claim=claim_type.name, evidence_type=evidence_type, count=claim_type.last)
+        for evidence_type in claim_type.of
+    }
+    needed_fields = context.purpose.needed_by[claim_type.name]
+    took_any = False
+    for item in evidence:
+        if item.name not in slots_by_type:
+            continue
+        if needed_fields and item.fields.keys().isdisjoint(needed_fields):
+            continue
+        if _displace_oldest(context.transaction, slots_by_type[item.name], item):
+            took_any = True
+    if not took_any:
+        return None
+
+    # A slot may hold evidence that has lapsed. The context has left that out.
+    fresh = {item.iri for item in (*context.recent, *evidence)}
+    weighed = []
+    for slots in slots_by_type.values():
+        for slot in slots:
+            held = slot.read(context.transaction)
+            if held is not None and held.iri in fresh:
+                weighed.append(held)
+    return weighed
+
+
+def _displace_oldest(transaction: Transaction, slots: list[Slot[records.Evidence]], item: records.Evidence) -> bool:
+    """Write an item into the first empty slot, or else over the oldest item. Return False if it is older than all."""
+    recencies = {}
+    for slot in slots:
+        held = slot.read(transaction)
+        if held is None:
+            slot.write(transaction, item.iri)
+            return True
+        recencies[slot] = recency_of(held)
+    oldest = min(slots, key=lambda slot: recencies[slot])
+    if recency_of(item) <= recencies[oldest]:
+        return False
+    oldest.write(transaction, item.iri)
+    return True

@@ -1,0 +1,96 @@
+"""What a purpose's policy says of an action whose rule is true: whether it is barred, and whether a person must decide.
+
+`select_action` asks for a barrier first, so nobody is asked about an action that could not be emitted.
+"""
+
+from typing import NamedTuple
+
+from rightful.algebra import approvals, records, state
+from rightful.algebra.context import Context
+from rightful.algebra.purpose import RISKS, ActionType
+from rightful.algebra.scope import Scope
+from rightful.core.iris import Iri
+from rightful.core.times import show_duration, show_time
+from rightful.provenance.approvals.answers import DEFAULT_ROLE
+
+
+class Barrier(NamedTuple):
+    """Why an action is blocked. No approval can lift it."""
+
+    reason: records.BlockReason
+    message: str
+    cause: Iri | None = None
+    """The denial or the earlier action that stands in the way."""
+
+
+class Referral(NamedTuple):
+    """Why a person must decide on an action."""
+
+    request_class: type[records.QueueEntry | records.Proposal]
+    reason: records.RequestReason
+    role: str
+    """The role of whoever may answer."""
+    message: str
+
+
+def find_barrier(
+    context: Context, action_type: ActionType, *, blast_radius: float, asked: approvals.Asked
+) -> Barrier | None:
+    """Return the first barrier to an action, if it has one."""
+    policy = context.purpose.policy
+    if policy.max_blast_radius is not None and blast_radius > policy.max_blast_radius:
+        message = f"Its blast radius is {blast_radius:g}, and the limit is {policy.max_blast_radius:g}."
+        return Barrier("blast-radius", message)
+    if RISKS.index(action_type.risk) > RISKS.index(policy.max_risk):
+        return Barrier("risk-tier", f"Its risk is {action_type.risk}, and the limit is {policy.max_risk}.")
+    if denial := approvals.standing_denial(context, asked):
+        approver = context.transaction.record(denial.was_attributed_to)
+        return Barrier("denied", f"{approver.name} denied it.", cause=denial.iri)
+    return _barrier_to_repeating(context, action_type)
+
+
+def _barrier_to_repeating(context: Context, action_type: ActionType) -> Barrier | None:
+    """Return what keeps an action that was emitted before from being emitted again."""
+    last = context.acted.get(action_type.name)
+    if last is None:
+        return None
+    cooldown = action_type.cooldown
+    if cooldown and context.clock < last.generated_at_time + cooldown:
+        message = f"It was emitted at {show_time(last.generated_at_time)}, and waits {show_duration(cooldown)}."
+        return Barrier("cooldown", message, cause=last.iri)
+    # An action that takes back another is new whenever its target is.
+    if action_type.retracts:
+        return None
+    acted_on = state.signal_acted_on(action_type.name).iri(context.transaction)
+    if acted_on == state.NEWEST_SIGNAL.iri(context.transaction):
+        return Barrier("nothing-new", "No signal has come since it was last emitted.", cause=last.iri)
+    return None
+
+
+def find_referral(scope: Scope, action_type: ActionType, *, confidence: float) -> Referral | None:
+    """Return the first reason why a person must decide on an action, if there is one."""
+    policy = scope.context.purpose.policy
+    if policy.escalate and RISKS.index(action_type.risk) >= RISKS.index(policy.escalate.risk):
+        message = f"Its risk is {action_type.risk}."
+        return Referral(records.QueueEntry, reason="escalated", role=policy.escalate.to, message=message)
+
+    approval = action_type.approval
+    role = DEFAULT_ROLE
+    if approval is None:
+        if action_type.reversibility == "irreversible":
+            message = "It is irreversible, and the purpose does not say `approval: none`."
+            return Referral(records.QueueEntry, reason="needs-approval", role=role, message=message)
+    elif approval.by and approval.by != "none":
+        role = approval.by
+        if approval.when is None:
+            return Referral(records.QueueEntry, reason="needs-approval", role=role, message="It always needs approval.")
+        if scope.is_true(approval.when):
+            message = f"It needs approval when `{approval.when}`."
+            return Referral(records.QueueEntry, reason="needs-approval", role=role, message=message)
+
+    if policy.advisory:
+        return Referral(records.Proposal, reason="advisory", role=role, message="The purpose only advises.")
+    if confidence < policy.full_confidence and action_type.reversibility != "reversible":
+        message = f"Below a confidence of {policy.full_confidence:g}, only a reversible action is emitted unasked."
+        return Referral(records.Proposal, reason="restricted", role=role, message=message)
+    return None

@@ -1,0 +1,211 @@
+"""`compute_feature`, the only source of features. A value of the wrong type is rejected, and never coerced."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rightful.algebra import records, state
+from rightful.algebra.context import Context
+from rightful.algebra.purpose import FeatureType, Purpose
+from rightful.algebra.results import Emission, Invocation, Refused, Rejection
+from rightful.algebra.scope import Scope
+from rightful.algebra.state import Slot
+from rightful.algebra.windows.evidence_totals import EvidenceTally, WindowSummary
+from rightful.algebra.windows.window import Window
+from rightful.core.records import Scalar
+from rightful.core.times import show_duration
+from rightful.graph.sparql.rules import spelling
+from rightful.ledger.view import View
+
+_INTEGER_LIMIT = 2**63
+
+
+class Statistic(NamedTuple):
+    """One call such as `AVG(?value)` in a feature's rule. Calls on the same values share a window."""
+
+    variable: str
+    """The variable that stands for the call in the rest of the rule."""
+    function: str
+    slot: Slot[records.Window]
+    tally: EvidenceTally
+    prefers_integer: bool
+    """Whether a sum, minimum or maximum that is whole is given as an integer."""
+
+
+def compute_feature(
+    context: Context, evidence: Sequence[records.Evidence], name: str
+) -> Emission[records.Feature] | Rejection:
+    """Compute one feature (χ), and write the result. The evidence enters the windows that the feature's rule uses.
+
+    Args:
+        context: The full context.
+        evidence: The evidence of this event.
+        name: The name of a feature that the purpose declares.
+
+    Returns:
+        The feature, whose confidence is that of its weakest ground. Or a rejection, if its window is empty, or its rule
+        errs or gives a value that is not of the declared type.
+    """
+    invocation = context.invoke(records.ComputeFeature, *evidence)
+    try:
+        context.require_stage("full")
+        context.require_inputs(records.Evidence, evidence)
+        feature_type = invocation.apply(context.purpose.features, name)
+        if any(item.time > context.clock for item in evidence):
+            raise Refused("future", "Some of its evidence is later than the context.")
+
+        statistics = statistics_of(context.transaction.view, context.purpose, feature_type)
+        # Every window takes in the evidence before any can refuse, so that no other feature misses it.
+        summaries = [
+            _slide_once(context, statistic, feature_type=feature_type, evidence=evidence) for statistic in statistics
+        ]
+        known = _values_of(invocation, statistics=statistics, summaries=summaries)
+        event = context.transaction.record(evidence[0].anchor) if evidence else None
+        scope = Scope(context, invocation, stage="feature", event=event, evidence=evidence, extra=known)
+        value = _evaluate(scope, feature_type)
+    except Refused as refused:
+        return invocation.reject(refused)
+
+    feature = records.Feature(
+        **invocation.finish(),
+        entity=context.entity.iri,
+        name=name,
+        context=context.record.iri,
+        value=value,
+        confidence=_weakest_ground(context, invocation, summaries=summaries),
+    )
+    return Emission(context.transaction.mint(feature))
+
+
+def statistics_of(view: View, purpose: Purpose, feature_type: FeatureType) -> list[Statistic]:
+    """List the calls over windows in a feature's rule."""
+    return view.cache.get((Statistic, feature_type.iri), lambda _: _find_statistics(purpose, feature_type))
+
+
+def _find_statistics(purpose: Purpose, feature_type: FeatureType) -> list[Statistic]:
+    fields = []
+    for evidence_type in feature_type.of:
+        fields += list(purpose.fields_of[evidence_type].values())
+    _, calls = feature_type.parts
+    statistics = []
+    for variable, (function, rule) in calls.items():
+        # These are found only if the argument is nothing but a field. Several types of event may declare it.
+        named_fields = [field for field in fields if rule == f"?{spelling(field.name)}"]
+        types = {field.type for field in named_fields}
+        is_numeric = bool(types) and types <= {"number", "integer"}
+        # A count of numbers can share the window that adds them up.
+        counting = function == "COUNT" and not is_numeric
+        statistic = Statistic(
+            variable=variable,
+            function=function,
+            slot=state.evidence_window(
+                evidence_types=feature_type.of, span=feature_type.over, rule=rule, counting=counting
+            ),
+            tally=EvidenceTally(rule=rule, field=named_fields[0].name if named_fields else None, counting=counting),
+            prefers_integer=types == {"integer"} or feature_type.type == "integer",
+        )
+        statistics.append(statistic)
+    return statistics
+
+
+def _slide_once(
+    context: Context, statistic: Statistic, *, feature_type: FeatureType, evidence: Sequence[records.Evidence]
+) -> WindowSummary:
+    """Move a window to the clock and write the evidence into it, unless another feature has done so."""
+    if statistic.slot.name in context.window_summaries:
+        return context.window_summaries[statistic.slot.name]
+    assert feature_type.over, "a feature with a statistic is checked to have `over`"
+    tally = statistic.tally
+    window = Window(context.transaction, slot=statistic.slot, tally=tally)
+    arrivals = []
+    refusal = None
+    for item in evidence:
+        try:
+            if item.name in feature_type.of and tally.value_of(item) is not None:
+                arrivals.append(window.part_for(item))
+        except Refused as refused:
+            refusal = refused
+    window.slide(arrivals, clock=context.clock, span=feature_type.over)
+    totals = tally.merge(window.parts, context.clock) if window.parts else None
+    summary = WindowSummary(iri=window.save(), size=window.size, totals=totals, refusal=refusal)
+    context.window_summaries[statistic.slot.name] = summary
+    return summary
+
+
+def _values_of(
+    invocation: Invocation, *, statistics: list[Statistic], summaries: list[WindowSummary]
+) -> dict[str, int | float]:
+    """Return the statistics that have a value, by variable, and rest the result on their windows."""
+    values = {}
+    for statistic, summary in zip(statistics, summaries, strict=True):
+        invocation.rest_on(summary.iri)
+        if summary.refusal:
+            raise summary.refusal
+        value = _value_of(statistic, summary)
+        if value is not None:
+            values[statistic.variable] = value
+    return values
+
+
+def _value_of(statistic: Statistic, summary: WindowSummary) -> int | float | None:
+    """Return a statistic's value. An empty window has only a count and a sum."""
+    if statistic.function == "COUNT":
+        return summary.size
+    if summary.totals is None:
+        return 0 if statistic.function == "SUM" else None
+    exact = summary.totals.statistic(statistic.function, summary.size)
+    may_be_integer = statistic.prefers_integer and statistic.function in ("SUM", "MIN", "MAX")
+    if may_be_integer and abs(exact) < _INTEGER_LIMIT and exact == int(exact):
+        return int(exact)
+    return float(exact)
+
+
+def _evaluate(scope: Scope, feature_type: FeatureType) -> Scalar:
+    """Evaluate a feature's rule, in a scope whose `extra` has the values of its statistics."""
+    rule, calls = feature_type.parts
+    variable = rule[1:]
+    if variable in calls:
+        # The rule is one call and nothing more, so it needs no query.
+        value = scope.extra.get(variable)
+    else:
+        (value,) = scope.evaluate(rule)
+    if value is None and len(scope.extra) < len(calls) and feature_type.over:
+        raise Refused("empty-window", f"There is no evidence in the last {show_duration(feature_type.over)}.")
+    return _as_declared_type(scope, feature_type, value=value)
+
+
+def _as_declared_type(scope: Scope, feature_type: FeatureType, *, value: Scalar | None) -> Scalar:
+    """Return a feature's value, or refuse one that is not of its type."""
+    rule = feature_type.value
+    match feature_type.type:
+        case "number":
+            return scope.as_number(rule, value)
+        case "score":
+            return scope.as_number(rule, value, low=0, high=1)
+        case "duration":
+            return scope.as_number(rule, value, low=0)
+        case "boolean":
+            return scope.as_boolean(rule, value)
+    scalar = scope.as_scalar(rule, value)
+    expected = int if feature_type.type == "integer" else str
+    # `isinstance` would take true and false for integers.
+    if type(scalar) is not expected:
+        message = f"The rule `{rule}` gives {scalar!r}, which is not of the type {feature_type.type}."
+        raise Refused("wrong-value-type", message)
+    if feature_type.one_of and scalar not in feature_type.one_of:
+        message = f"The rule `{rule}` gives {scalar!r}, not one of: {', '.join(feature_type.one_of)}."
+        raise Refused("out-of-range", message)
+    return scalar
+
+
+def _weakest_ground(context: Context, invocation: Invocation, *, summaries: list[WindowSummary]) -> float:
+    """Return the lowest trust or confidence among all that a feature rests on, or 1 if it rests on nothing."""
+    levels = [summary.totals.trust for summary in summaries if summary.totals]
+    for iri in invocation.grounds:
+        if iri.kind == "Window":
+            continue
+        ground = context.transaction.record(iri)
+        if isinstance(ground, records.Evidence):
+            levels.append(ground.trust)
+        elif isinstance(ground, records.Claim):
+            levels.append(ground.confidence)
+    return min([1.0, *levels])

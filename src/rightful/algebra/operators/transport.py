@@ -1,0 +1,104 @@
+"""`transport`, the only way by which meaning passes from one purpose to another. It needs a declared arrow."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+from rightful.algebra import commands, records
+from rightful.algebra.arrows.registry import Arrow, legs, registered
+from rightful.algebra.context import Context
+from rightful.algebra.numbers import strength_of
+from rightful.algebra.purpose import Purpose
+from rightful.algebra.registry import case_subject, declared
+from rightful.algebra.results import Emission, Refused, Rejection
+from rightful.ledger.declarations.rdf import stored
+from rightful.ledger.transaction import Transaction
+from rightful.ledger.view import View
+from rightful.provenance.validity import Validity
+from rightful.provenance.withdrawals import rest_on_subject
+
+
+def transport(context: Context, signal: records.Signal) -> Emission[records.Meaning] | Rejection:
+    """Carry the meaning of another purpose's signal into this context's purpose (Π), and write the result.
+
+    Args:
+        context: The full context of the purpose that receives the meaning.
+        signal: A signal of another purpose, about the same entity.
+
+    Returns:
+        The meaning on this purpose's axes, which `rewrap` makes a signal. Or a rejection, if no arrow is declared
+        between the two purposes, or a value would be outside the range of its axis.
+    """
+    transaction = context.transaction
+    invocation = context.invoke(records.Transport, signal)
+    try:
+        context.require_stage("full")
+        if signal.type != records.Signal.type:
+            raise Refused("wrong-type", f"This operator takes alg:Signal here, not {signal.type}.")
+        if signal.entity != context.entity.iri:
+            raise Refused("wrong-entity", "Its alg:Signal is about another entity.")
+        source_key = stored(Purpose, signal.purpose, transaction.view).key
+        arrow = _arrow_between(transaction.view, source_key=source_key, target_key=context.purpose.key)
+        invocation.rule = arrow.iri
+        invocation.name = arrow.name
+        invocation.rest_on(signal.meaning, signal.iri)
+
+        if signal.emitted_at > context.clock:
+            raise Refused("future", "The signal is later than the context.")
+        source_subject = case_subject(source_key, context.entity.name)
+        if not _stands(transaction, signal, subject=source_subject):
+            raise Refused("withdrawn", "The signal rests on something that was withdrawn.")
+        axes = carry(transaction.view, arrow, axes=signal.axes)
+    except Refused as refused:
+        return invocation.reject(refused)
+    rest_on_subject(transaction, source_subject, through=signal.iri)
+    meaning = records.Meaning(**invocation.finish(), name=arrow.name, axes=axes, strength=strength_of(axes))
+    return Emission(transaction.mint(meaning))
+
+
+def _arrow_between(view: View, *, source_key: str, target_key: str) -> Arrow:
+    for arrow in registered(view, source_key):
+        if arrow.target_purpose == target_key:
+            return arrow
+    raise Refused("no-arrow", f"No arrow is declared from {source_key} to {target_key}.")
+
+
+def _stands(transaction: Transaction, signal: records.Signal, *, subject: str) -> bool:
+    command = transaction.command
+    # The signal that a command names was checked as it was made, in the same commit.
+    if commands.TRANSPORT.matches(command) and command.content["signal"] == signal.iri:
+        return True
+    return Validity.on_subject(transaction.view, subject).stands(signal)
+
+
+def carry(view: View, arrow: Arrow, *, axes: Mapping[str, float]) -> dict[str, float]:
+    """Return the values that a meaning has beyond an arrow. A composite is bound by each purpose on its chain.
+
+    Raises:
+        Refused: A value is outside the range of an axis that does not clamp.
+    """
+    # Exact arithmetic makes a composite agree with its chain to the last digit.
+    values = {name: _exact(value) for name, value in axes.items()}
+    for leg in legs(view, arrow):
+        values = _cross(view, leg, values=values)
+    return {name: float(value) for name, value in values.items()}
+
+
+def _cross(view: View, leg: Arrow, *, values: Mapping[str, Fraction]) -> dict[str, Fraction]:
+    """Map values along one direct arrow."""
+    target_axes = declared(view, leg.target_purpose).meaning.axes
+    crossed = {}
+    for name, (source_axis, scale, offset) in leg.lines().items():
+        value = offset
+        if source_axis:
+            value += scale * values[source_axis]
+        axis = target_axes[name]
+        clamped = min(max(value, _exact(axis.range.minimum)), _exact(axis.range.maximum))
+        if clamped != value and not axis.clamp:
+            raise Refused("out-of-range", f"The arrow {leg.name} takes {name} outside its range.")
+        crossed[name] = clamped
+    return crossed
+
+
+def _exact(number: float) -> Fraction:
+    """Take a number as it is written in decimal, so that 0.1 is one tenth."""
+    return Fraction(str(number))

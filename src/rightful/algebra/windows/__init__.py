@@ -1,0 +1,8 @@
+"""Sliding windows over a case's records, and their totals.
+
+- `window.py` keeps the members of a window, whatever they are.
+- `evidence_totals.py` adds up evidence, for the features that use `AVG`, `SUM` and the like.
+- `signal_totals.py` adds up signals, for aggregation.
+"""
+
+BLOCK = "alg:WindowBlock"  # LEGACY: goes once traces/terms.py tests the class.
