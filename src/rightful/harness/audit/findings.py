@@ -79,7 +79,7 @@ class SetupFinding:
     """Something in a set-up that needs a person's attention.
 
     Attributes:
-        rule: The kind of finding, such as `can-break`. docs/harness/README.md says what each means.
+        rule: The kind of finding, such as `can-break`. `rightful harness audit` prints what it means.
         severity: `note`, `warning` or `error`.
         subject: What it is about: a tool, an agent, a delegation or the harness.
         source: The file in which that is set up.

@@ -280,7 +280,6 @@ def _find_excess(calls: list[GradedCall], *, level: int, grade: Grade) -> list[E
 def _grade_turns(calls: list[GradedCall], *, turns: int, own_grade: Grade) -> list[TurnGrade]:
     calls_by_turn: dict[int, list[GradedCall]] = {turn: [] for turn in range(1, turns + 1)}
     for graded in calls:
-        # A fragment may have calls from before its first turn.
         calls_by_turn.setdefault(graded.call.turn, []).append(graded)
     trajectory = []
     reached = own_grade
