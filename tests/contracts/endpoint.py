@@ -64,5 +64,6 @@ class Endpoint:
         return self.contracts.executable(self.id, principal, action, resource, environment=environment, context=context)
 
     def reason_at(self, time):
-        command = decisions.decision(self.id, STAGING, Request("agent", ACTION, RESOURCE, TICKET), time)
-        return self.ledger.session.writer().submit([command])[0].records[-1]["con:code"]
+        request = Request("agent", ACTION, RESOURCE, TICKET)
+        command = decisions.executable_command(request, time, contract=self.id, environment=STAGING)
+        return self.ledger.session.writer().submit([command])[0].records[-1].code

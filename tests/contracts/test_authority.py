@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from support import records, rightful
 
 from rightful import BadInput, Ledger
-from rightful.contracts import decisions, grants, issuance
+from rightful.contracts import decisions, grants
 from rightful.contracts.artifacts import matches, matches_any
 from rightful.contracts.requests import Deny, Request
+from rightful.contracts.resolver import receipts
 
 PATTERNS = st.text("ab*", min_size=1, max_size=3)
 NAMES = ["".join(letters) for n in range(5) for letters in product("ab*c", repeat=n)]
@@ -117,7 +118,7 @@ def test_a_cut_reads_no_more_as_other_principals_grants_grow(common):
     def slots_read():
         view = common.ledger.session.view()
         cut = grants.authority_cut(view, Request("agent", ACTION, RESOURCE))
-        return cut.content, sum(map(len, view._groups.values()))
+        return cut.content, sum(map(len, view._whole_groups.values()))
 
     before = slots_read()
     for _ in range(5):
@@ -194,8 +195,8 @@ def test_replay_notices_a_changed_rule_at_its_own_level_only(endpoint, monkeypat
     found = endpoint.contracts.replay(endpoint.id)
     assert (found.semantic.ok, found.operational.ok) == (True, True)
     assert found.decision.differences[0].endswith("differs in its outcome, reason, state.")
-    resolve = issuance.resolve
-    monkeypatch.setattr(issuance, "resolve", lambda *given: replace(resolve(*given), contract=None))
+    resolve = receipts.resolve
+    monkeypatch.setattr(receipts, "resolve", lambda *given: replace(resolve(*given), contract=None))
     assert endpoint.contracts.replay(endpoint.id).semantic.differences == ["K_id differs."]
 
 

@@ -3,7 +3,7 @@
 import json
 from itertools import count
 
-from rightful.contracts.narrative import divergences
+from rightful.contracts.resolver.narrative import divergences
 
 SECTIONS = {
     "role": "roles",

@@ -17,6 +17,7 @@ from support.workshop import workshop
 
 from rightful import Ledger
 from rightful.algebra import load_purpose
+from rightful.contracts import issuance
 from rightful.core.errors import BadInput
 from rightful.core.resources import EXAMPLES
 from rightful.web.browsing.comparisons import comparisons, in_words
@@ -211,7 +212,7 @@ def test_contracts_show_failures_pins_bindings_and_revocations(tmp_path):
         assert "Issued by gov" in closed
         assert "there is no contract" in missing
         assert "Semantic: skill:spray ^2" in missing
-        for id in (contract, ledger.contracts._contract(contract).iri):
+        for id in (contract, issuance.require(ledger.session.view(), contract).iri):
             assert words(browser.get("/contracts/show", params={"id": id})) == closed
         ledger.contracts.withdraw("bench", "Closed", by="gov")
         ledger.contracts.mark("constraint:safe@1.0.0", "revoked", MARKUP, by="gov")

@@ -1,5 +1,32 @@
 """Knowledge contracts: was this task committed to, is it bound to a real tool, and may this principal do it now?
 
-What is available is only a candidate until it is verified and selected. A contract says what is obligatory, a binding
-how it is realised, and an authorization what is permitted now. None of the three stands in for another.
+A contract says what is obligatory, a binding how it is realised, and an authorization what is permitted now. None of
+the three stands in for another. Start at `service/`, which is `ledger.contracts`.
+
+What people write:
+    artifacts.py      The types of artifact, and tasks.
+    loading.py        Reads and checks their files.
+    versions.py       Semantic versions and their ranges.
+From a task to a contract:
+    catalogue/        The published artifacts, and how a version enters.
+    resolver/         Selects the artifacts for a task, and records the result.
+    issuance.py       Signs a contract.
+    bundles.py        A contract as one file. `differences.py` compares two.
+From a contract to a tool:
+    providers.py      Registers providers and environments.
+    matching.py       Says whether a provider realises a capability.
+    binding.py        Binds a capability, and says whether a binding still holds.
+From a request to an answer:
+    requests.py       A request, and the three answers.
+    grants.py         Grants, delegations and revocations.
+    cedar.py          Evaluates one policy.
+    authorization.py  Combines grants and policies.
+    decisions.py      Combines contract, binding and authorization, and records the answer.
+    reproduction.py   Computes all of that again.
+What they share:
+    commands.py       Every kind of command. `handlers.py` pairs each with its handler.
+    state.py          Every subject and slot.
+    records.py        The generated classes of record. `explain.py` says how they read, and `validity.py` how they end.
+    contents.py       The JSON values that identities cover. `identity.py` computes those.
+    results.py        What users receive.
 """

@@ -2,10 +2,13 @@
 
 A type has only its own keys, which is how the forbidden conflations are kept: a role has none that grants, a skill
 none that decides or names a tool, and a constraint none that permits. The shapes hold each relation's range.
+
+A *reference* names one version, as `skill:review@1.2.0` does. A *line* is an artifact in all its versions:
+`skill:review`.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeAlias, get_args
@@ -18,13 +21,17 @@ from rightful.ledger.declarations.trees import tree_of
 
 SCHEMA = "rightful.artifact/1"
 Risk: TypeAlias = Literal["low", "medium", "high", "critical"]
-RISKS: tuple[str, ...] = get_args(Risk)
+RISKS: tuple[Risk, ...] = get_args(Risk)
+"""From the lowest to the highest."""
 MANDATORY = ("requires", "instantiates", "delegates_to", "governed_by", "constrained_by", "evaluated_by")
+"""The relations whose targets a contract must also pin."""
 _NAME = r"[A-Za-z0-9][A-Za-z0-9_./-]{0,127}"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Iteration(Declaration):
+    """Permission for an edge to close a cycle: a measure that falls with each round, and the most rounds."""
+
     TYPE = "con:Iteration"
     measure: str
     bound: int
@@ -32,13 +39,15 @@ class Iteration(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class Edge(Declaration):
-    """Its name is the line at which it points, such as `skill:review`."""
+    """A relation to a range of versions. Its name is the line at which it points, such as `skill:review`."""
 
-    TYPE, SHORTHAND = "con:Edge", ("versions",)
+    TYPE = "con:Edge"
+    SHORTHAND = ("versions",)
     versions: str = "*"
     iterate: Iteration | None = None
 
     def admits(self, candidate: Version) -> bool:
+        """Say whether a version is in the edge's range."""
         return version_range(self.versions)(candidate)
 
 
@@ -47,9 +56,10 @@ Edges: TypeAlias = Mapping[str, Edge]
 
 @dataclass(frozen=True, kw_only=True)
 class Attestation(Declaration):
-    """Its name is a kind of evidence, such as `tests`."""
+    """Who vouches for one kind of evidence. Its name is that kind, such as `tests`."""
 
-    TYPE, SHORTHAND = "con:Attestation", ("by",)
+    TYPE = "con:Attestation"
+    SHORTHAND = ("by",)
     by: tuple[str, ...] = field(metadata=spelt(term="core:by"))
     reference: str | None = field(default=None, metadata=spelt(term="core:description"))
 
@@ -73,43 +83,80 @@ class Artifact(Declaration):
 
     @cached_property
     def reference(self) -> str:
+        """Its type, name and version, such as `skill:review@1.2.0`."""
         return f"{self.KIND}:{self.name}"
 
     @cached_property
     def line(self) -> str:
-        return self.reference.partition("@")[0]
+        """Its reference without the version."""
+        return line_of(self.reference)
 
     @cached_property
     def version(self) -> Version:
+        """The version in its name."""
         return version(self.name.partition("@")[2])
 
     def listed(self, key: str) -> tuple[str, ...]:
-        """A list that only some types have."""
+        """Return a list that only some types have, such as `effects`. For any other type it is empty."""
         return tuple(getattr(self, key, ()))
 
     def obligations(self) -> Iterator[tuple[str, Edge]]:
-        """The mandatory edges, each with its relation's key."""
+        """Yield the mandatory edges, each with its relation's key."""
         for relation in MANDATORY:
-            yield from ((relation.replace("_", "-"), edge) for edge in getattr(self, relation, {}).values())
+            for edge in getattr(self, relation, {}).values():
+                yield relation.replace("_", "-"), edge
+
+    def lines_offered(self) -> tuple[str, ...]:
+        """List the lines whose needs it can meet: its own, and those that it provides."""
+        return (self.line, *self.provides)
 
     def meets(self, edge: Edge) -> bool:
-        """Whether it is a version at which the edge points, or provides one."""
+        """Say whether it is a version at which an edge points, or provides one."""
+        if edge.name == self.line and edge.admits(self.version):
+            return True
         offer = self.provides.get(edge.name)
-        return (edge.name == self.line and edge.admits(self.version)) or bool(
-            offer and edge.admits(version(offer.versions))
-        )
+        return offer is not None and edge.admits(version(offer.versions))
+
+    def governs(self, action: str) -> bool:
+        """Say whether it is a policy or a constraint that applies to an action."""
+        return matches_any(self.listed("applies_to"), action)
+
+    def bans(self, name: str) -> bool:
+        """Say whether it is a constraint that forbids an action or an effect."""
+        return matches_any(self.listed("forbids"), name)
+
+    def bans_effect_of(self, other: "Artifact") -> bool:
+        """Say whether it is a constraint that forbids one of another artifact's effects."""
+        return any(self.bans(effect) for effect in other.listed("effects"))
+
+    def clashes_with(self, other: "Artifact") -> bool:
+        """Say whether either of two different artifacts declares a conflict with the other."""
+        if self == other:
+            return False
+        if any(other.meets(edge) for edge in self.conflicts_with.values()):
+            return True
+        return any(self.meets(edge) for edge in other.conflicts_with.values())
 
     def content(self) -> dict[str, Any]:
-        return {"schema": SCHEMA, "id": self.reference, **pruned(tree_of(self) | {"evidence": {}})}
+        """Return the JSON value that its digest covers."""
+        tree = {key: value for key, value in tree_of(self).items() if key != "evidence"}
+        return {"schema": SCHEMA, "id": self.reference, **pruned(tree)}
+
+
+def line_of(reference: str) -> str:
+    """Take the version off a reference."""
+    return reference.partition("@")[0]
 
 
 def pruned(tree: dict[str, Any]) -> dict[str, Any]:
-    """Without what is empty, so that a key which a later release adds changes no digest."""
+    """Drop the empty lists and mappings from a tree, so that a key which a later release adds changes no digest."""
     return {key: value for key, value in tree.items() if value not in ({}, [])}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Governed(Artifact):
+    """An artifact that can need others. Constraints, policies and criteria cannot."""
+
     governed_by: Edges = field(default_factory=dict)
     constrained_by: Edges = field(default_factory=dict)
     evaluated_by: Edges = field(default_factory=dict)
@@ -118,7 +165,10 @@ class Governed(Artifact):
 
 @dataclass(frozen=True, kw_only=True)
 class Role(Governed):
-    TYPE, KIND = "con:Role", "role"
+    """A responsibility. It gives no authority."""
+
+    TYPE = "con:Role"
+    KIND = "role"
     responsibility: str | None = None
     ownership: str | None = None
     decision_scope: str | None = None
@@ -129,7 +179,10 @@ class Role(Governed):
 
 @dataclass(frozen=True, kw_only=True)
 class Skill(Governed):
-    TYPE, KIND = "con:Skill", "skill"
+    """A way of doing one thing. It names capabilities, and never a tool."""
+
+    TYPE = "con:Skill"
+    KIND = "skill"
     preconditions: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
     strategy: str | None = None
@@ -140,7 +193,10 @@ class Skill(Governed):
 
 @dataclass(frozen=True, kw_only=True)
 class Blueprint(Governed):
-    TYPE, KIND = "con:Blueprint", "blueprint"
+    """A plan that offers some actions, made from roles, skills and other blueprints."""
+
+    TYPE = "con:Blueprint"
+    KIND = "blueprint"
     actions: tuple[str, ...] = ()
     effects: tuple[str, ...] = ()
     checkpoints: tuple[str, ...] = ()
@@ -152,7 +208,10 @@ class Blueprint(Governed):
 
 @dataclass(frozen=True, kw_only=True)
 class Constraint(Artifact):
-    TYPE, KIND = "con:Constraint", "constraint"
+    """A condition on the work. It can forbid actions and effects, and permits nothing."""
+
+    TYPE = "con:Constraint"
+    KIND = "constraint"
     condition: str | None = None
     forbids: tuple[str, ...] = ()
     applies_to: tuple[str, ...] = ()
@@ -160,7 +219,10 @@ class Constraint(Artifact):
 
 @dataclass(frozen=True, kw_only=True)
 class Policy(Artifact):
-    TYPE, KIND = "con:Policy", "policy"
+    """Rules in Cedar that permit or forbid requests."""
+
+    TYPE = "con:Policy"
+    KIND = "policy"
     cedar: str
     cedar_schema: str
     applies_to: tuple[str, ...] = ()
@@ -168,7 +230,10 @@ class Policy(Artifact):
 
 @dataclass(frozen=True, kw_only=True)
 class SuccessCriterion(Artifact):
-    TYPE, KIND = "con:SuccessCriterion", "success"
+    """A way to judge a result."""
+
+    TYPE = "con:SuccessCriterion"
+    KIND = "success"
     subject: str
     procedure: str
     threshold: str
@@ -178,9 +243,13 @@ class SuccessCriterion(Artifact):
 
 @dataclass(frozen=True, kw_only=True)
 class CapabilityDescription(Governed):
-    """It serves the `actions` that it lists or, with none, every action. A provider must show its `proof`."""
+    """What a tool must do, without naming one.
 
-    TYPE, KIND = "con:CapabilityDescription", "capability"
+    It serves the `actions` that it lists or, with none, every action. A provider must show its `proof`.
+    """
+
+    TYPE = "con:CapabilityDescription"
+    KIND = "capability"
     actions: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
@@ -191,23 +260,28 @@ class CapabilityDescription(Governed):
 
 
 TYPES: dict[str, type[Artifact]] = {
-    each.KIND: each for each in (Role, Skill, Blueprint, Constraint, Policy, SuccessCriterion, CapabilityDescription)
+    kind.KIND: kind for kind in (Role, Skill, Blueprint, Constraint, Policy, SuccessCriterion, CapabilityDescription)
 }
+"""The types of artifact, by the word with which their references start."""
 LINE = re.compile(f"({'|'.join(TYPES)}):{_NAME}")
 
 
 @dataclass(frozen=True, kw_only=True)
 class EvidenceProfile(Declaration):
-    """Its name is `TYPE/RISK`, or `*/RISK`. Each kind of evidence needs that many verifiers, none the producer."""
+    """The evidence that artifacts need. Its name is `TYPE/RISK`, or `*/RISK`.
 
-    TYPE, SHORTHAND = "con:EvidenceProfile", ("kinds",)
+    Each of the `kinds` needs that many `verifiers`, none of whom is the producer.
+    """
+
+    TYPE = "con:EvidenceProfile"
+    SHORTHAND = ("kinds",)
     kinds: tuple[str, ...] = ()
     verifiers: int = 1
 
 
 @dataclass(frozen=True, kw_only=True)
 class CatalogueFile(Declaration):
-    """`producer` stands for each artifact that names none."""
+    """A file of artifacts and evidence profiles. Its `producer` stands for each artifact that names none."""
 
     TYPE = "con:CatalogueFile"
     producer: str | None = None
@@ -223,6 +297,8 @@ class CatalogueFile(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class Bounds(Declaration):
+    """How far the resolver may search. docs/contracts/resolver.md defines each bound."""
+
     TYPE = "con:Bounds"
     depth: int = 256
     nodes: int = 20_000
@@ -232,6 +308,8 @@ class Bounds(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class Task(Declaration):
+    """What is to be done, and which artifacts that needs. docs/contracts/resolver.md defines each key."""
+
     TYPE = "con:Task"
     name: str = field(metadata=spelt("task", "core:name"))
     needs: Edges
@@ -244,11 +322,18 @@ class Task(Declaration):
     prefer: Words | None = None
     bounds: Bounds = Bounds()
 
+    def preferred_lines(self) -> list[str]:
+        """List the lines under `prefer`, in order."""
+        return (self.prefer or "").split()
+
 
 def matches(pattern: str, name: str) -> bool:
-    """Whether a pattern covers an action or a resource. A final `*` stands for anything; nothing else is special."""
-    return name.startswith(pattern[:-1]) if pattern.endswith("*") else name == pattern
+    """Say whether a pattern covers an action or a resource. Only a final `*` is special: it stands for anything."""
+    if pattern.endswith("*"):
+        return name.startswith(pattern[:-1])
+    return name == pattern
 
 
-def matches_any(patterns: tuple[str, ...] | list[str], name: str) -> bool:
+def matches_any(patterns: Iterable[str], name: str) -> bool:
+    """Say whether one of some patterns covers a name."""
     return any(matches(pattern, name) for pattern in patterns)

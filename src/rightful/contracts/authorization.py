@@ -1,72 +1,124 @@
 """PolicyCut(t), and Auth. A request needs both a grant and a policy that permits it. No error gives Allow."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import combinations
 
-from rightful.contracts import cedar, issuance
-from rightful.contracts.artifacts import Policy, Task, matches_any
-from rightful.contracts.catalogue import Catalogue, clash, overridden
-from rightful.contracts.grants import Cut, granted
+from rightful.contracts import cedar, records, state
+from rightful.contracts.artifacts import Policy, Task, line_of
+from rightful.contracts.catalogue.snapshot import Catalogue, ListedVersion, overridden_lines
+from rightful.contracts.contents import Pin, PolicyCutContent
+from rightful.contracts.grants import AuthorityCut, granted
 from rightful.contracts.identity import content_of
 from rightful.contracts.loading import artifact_of
 from rightful.contracts.requests import Allow, Deny, Indeterminate, Outcome, Request
-from rightful.core.records import Record
 from rightful.ledger.declarations.rdf import stored
-from rightful.ledger.transaction import Transaction, view_of
-from rightful.ledger.view import View
+from rightful.ledger.transaction import view_of
 
 CUT_SCHEMA = "rightful.policy-cut/1"
 POLICY_CONFLICT = "POLICY_CONFLICT"
 
 
-def policy_cut(source: Transaction | View, action: str, contract: Record | None = None) -> Cut:
-    """What governs the action now, and the current version of each policy that the contract pins."""
-    catalogue, view = Catalogue(source), view_of(source)
-    task = stored(Task, view.record(contract["con:receipt"])["con:task"], view) if contract else None
-    pinned = [each["id"].partition("@")[0] for each in content_of(contract)["artifacts"]] if contract else []
-    current = [catalogue.current(line, task) for line in pinned if line.startswith("policy:")]
-    applying = {each.reference: each for each in (*catalogue.governing([action], task), *current) if each}
-    beaten = overridden(applying.values())
-    rules = [each for _, each in sorted(applying.items()) if each.artifact.line not in beaten]
-    content = {
+@dataclass(frozen=True)
+class PolicyCut:
+    """The rules, which are policies and constraints, that bear on a request at one moment."""
+
+    content: PolicyCutContent
+    grounds: list[records.Listing]
+    """The listings of those rules."""
+
+
+def policy_cut(source: state.Reader, action: str, contract: records.Contract | None = None) -> PolicyCut:
+    """Read the rules that now govern an action, and the current version of each policy that a contract pins."""
+    catalogue = Catalogue(source)
+    task = None
+    pinned_policies = []
+    revoked_pins = []
+    if contract:
+        view = view_of(source)
+        task = stored(Task, view.record(contract.receipt).task, view)
+        pinned_policies = _current_versions_of_pinned_policies(catalogue, contract, task)
+        revoked_pins = sorted(catalogue.revoked_pins(contract))
+
+    applying = {rule.reference: rule for rule in [*catalogue.governing([action], task), *pinned_policies]}
+    overridden = overridden_lines(applying.values())
+    rules = [rule for _, rule in sorted(applying.items()) if rule.artifact.line not in overridden]
+    content: PolicyCutContent = {
         "schema": CUT_SCHEMA,
-        "rules": [{"id": each.reference, "digest": each.digest} for each in rules],
-        "overridden": sorted(beaten),
-        "clashes": [[a.reference, b.reference] for a, b in combinations(rules, 2) if clash(a.artifact, b.artifact)],
+        "rules": [Pin(id=rule.reference, digest=rule.digest) for rule in rules],
+        "overridden": sorted(overridden),
+        "clashes": _clashes(rules),
         "withdrawn": catalogue.withdrawn_rules(action, task),
-        "revoked": sorted(issuance.revoked_pins(catalogue, view, contract)) if contract else [],
+        "revoked": revoked_pins,
     }
-    return Cut(content, [each.record for each in rules])
+    return PolicyCut(content, [rule.record for rule in rules])
 
 
-def authorize(authority: Cut, policy: Cut, request: Request, now: datetime) -> Outcome:
-    """Auth, from the two cuts alone, so that it can be computed again."""
+def _current_versions_of_pinned_policies(
+    catalogue: Catalogue, contract: records.Contract, task: Task
+) -> list[ListedVersion]:
+    policies = []
+    for pin in content_of(contract)["artifacts"]:
+        if not pin["id"].startswith("policy:"):
+            continue
+        if current := catalogue.current(line_of(pin["id"]), task):
+            policies.append(current)
+    return policies
+
+
+def _clashes(rules: list[ListedVersion]) -> list[list[str]]:
+    clashes = []
+    for first, second in combinations(rules, 2):
+        if first.artifact.clashes_with(second.artifact):
+            clashes.append([first.reference, second.reference])
+    return clashes
+
+
+def authorize(authority: AuthorityCut, policy: PolicyCut, request: Request, now: datetime) -> Outcome:
+    """Answer a request from the two cuts alone, so that the answer can be computed again."""
     if revoked := policy.content["revoked"]:
         return Deny("REVOKED_ARTIFACT", f"The contract pins {revoked[0]}, which is revoked.")
-    ruled, held = _ruling(policy, request), granted(authority, request, now)
-    match ruled, held:
-        case Allow(), Allow():
-            return Allow("AUTHORIZED", f"{held.text} {ruled.text}")
-        case Allow() | Deny(), Deny():
-            return held
-    return ruled
+    by_policies = _apply_rules(policy, request)
+    by_grants = granted(authority, request, now)
+    if isinstance(by_policies, Indeterminate):
+        return by_policies
+    if isinstance(by_grants, Deny):
+        return by_grants
+    if isinstance(by_policies, Deny):
+        return by_policies
+    return Allow("AUTHORIZED", f"{by_grants.text} {by_policies.text}")
 
 
-def _ruling(cut: Cut, request: Request) -> Outcome:
-    """Policies combine as Cedar's statements do: one must permit, and none may forbid."""
-    if withdrawn := cut.content["withdrawn"]:  # What is left might permit more than it did.
+def _apply_rules(cut: PolicyCut, request: Request) -> Outcome:
+    """Combine the rules as Cedar combines its statements: one must permit, and none may forbid."""
+    if withdrawn := cut.content["withdrawn"]:
+        # The rules that are left might permit more than they did together with it.
         return Indeterminate("REVOKED_POLICY", f"{withdrawn[0]} is revoked. Publish a later version.")
     if clashes := cut.content["clashes"]:
         return Indeterminate(POLICY_CONFLICT, f"{' and '.join(clashes[0])} conflict, and neither has precedence.")
-    rules = [artifact_of(content_of(each)) for each in sorted(cut.grounds, key=lambda each: each["con:reference"])]
-    outcomes = [found for each in rules if isinstance(each, Policy) and (found := cedar.evaluate(each, request))]
+
+    listings = sorted(cut.grounds, key=lambda listing: listing.reference)
+    rules = [artifact_of(content_of(listing)) for listing in listings]
+    outcomes = []
+    for rule in rules:
+        if not isinstance(rule, Policy):
+            continue
+        if outcome := cedar.evaluate(rule, request):
+            outcomes.append(outcome)
     if not outcomes:
         return Indeterminate("NO_POLICY", f"No policy governs {request.action}.")
-    outcomes += [
-        Deny(cedar.FORBIDDEN, f"{each.reference} forbids it.")
-        for each in rules
-        if matches_any(each.listed("forbids"), request.action)
-    ]
-    return min(
-        outcomes, key=lambda o: (not isinstance(o, Indeterminate), o.reason != cedar.FORBIDDEN, isinstance(o, Deny))
-    )
+    for rule in rules:
+        if rule.bans(request.action):
+            outcomes.append(Deny(cedar.FORBIDDEN, f"{rule.reference} forbids it."))
+    return min(outcomes, key=_rank)
+
+
+def _rank(outcome: Outcome) -> int:
+    """Rank one rule's outcome. The lowest prevails, so a rule that only fails to permit yields to one that permits."""
+    if isinstance(outcome, Indeterminate):
+        return 0
+    if outcome.reason == cedar.FORBIDDEN:
+        return 1
+    if isinstance(outcome, Allow):
+        return 2
+    return 3

@@ -1,190 +1,303 @@
-"""Bind, and BindingValid. A binding says how one capability of a contract is realised in one environment.
+"""Bind, and BindingValid. A binding says which provider realises one capability of a contract in one environment.
 
 It holds only while its provider and its environment stay as they were registered, and it confers no authority.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any
+from typing import NamedTuple
 
-from rightful.contracts import issuance, matching
+from rightful.contracts import commands, issuance, matching, records, state
 from rightful.contracts.artifacts import Artifact, matches_any
-from rightful.contracts.identity import content_of, identified, identity, mint_identified
+from rightful.contracts.contents import BindingContent, CapabilityTypeContent
+from rightful.contracts.identity import content_of, identity_fields, mint_identified, mint_once
 from rightful.contracts.loading import artifact_of
-from rightful.contracts.providers import BINDER, Environment, Provider, all_providers, enlisted, signed_by
+from rightful.contracts.providers import BINDER, Environment, Provider
 from rightful.contracts.requests import Allow, Deny
 from rightful.core.errors import BadInput, suggest
-from rightful.core.records import Record
+from rightful.core.iris import Iri
 from rightful.core.times import show_time, timestamp
 from rightful.ledger import signing
 from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.reasons import checked_name
+from rightful.ledger.records import Approver
 from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
 from rightful.provenance.validity import has_expired
 
-BINDINGS = "bindings"
 SCHEMA = "rightful.binding/1"
 
 
-def capabilities(source: Transaction | View, contract: Record) -> list[tuple[Record, Artifact]]:
-    """The listing and the description of each capability that a contract pins."""
+class PinnedCapability(NamedTuple):
+    """A capability that a contract pins."""
+
+    listing: records.Listing
+    description: Artifact
+
+
+def pinned_capabilities(source: state.Reader, contract: records.Contract) -> list[PinnedCapability]:
+    """List the capabilities that a contract pins, by reference."""
     view = view_of(source)
 
-    def read(_: object) -> list[tuple[Record, Artifact]]:
-        pins = sorted(view.records(contract.all("con:pins")), key=lambda each: each["con:reference"])
-        return [(pin, artifact_of(content_of(pin))) for pin in pins if pin["con:reference"].startswith("capability:")]
+    def read(_: object) -> list[PinnedCapability]:
+        capabilities = []
+        for listing in sorted(view.records(contract.pins), key=lambda pin: pin.reference):
+            if listing.reference.startswith("capability:"):
+                capabilities.append(PinnedCapability(listing, artifact_of(content_of(listing))))
+        return capabilities
 
-    return view.cache.get((capabilities, contract.iri), read)
+    return view.cache.get((pinned_capabilities, contract.iri), read)
 
 
-def bind(run: Transaction) -> None:
-    """Give every provider its verdict. One match is bound; among several, the caller names one."""
-    content, binder = run.command.content, signing.signer(run, BINDER)
-    contract, named = issuance.require(run, content["contract"], "con:Contract"), content["provider"]
-    listing, capability = _capability(run, contract, content["capability"])
-    wanted, place = matching.capability_type(capability), checked_name("environment", content["environment"])
-    site, offers = enlisted(run, "environment", place), {each["core:name"]: each for each in all_providers(run)}
-    environment = replace(stored(Environment, site["con:declaration"], run.view), name=place) if site else None
-    verdicts = {name: matching.verdict(wanted, _provider(run, each), environment) for name, each in offers.items()}
-    eligible = [name for name, (code, _) in verdicts.items() if code == matching.ELIGIBLE]
-    if named is not None and named not in eligible:
-        why = verdicts[named][1] if named in verdicts else f"It is not registered.{suggest(named, verdicts)}"
-        raise BadInput("ineligible-provider", f"{named} cannot realise {capability.reference}. {why}")
-    chosen = named or (eligible[0] if len(eligible) == 1 else None)
-    kind = identified(run, identity(wanted), "con:CapabilityType", BINDINGS) or mint_identified(
-        run, "con:CapabilityType", wanted, {}
+# Making a binding
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """Who is binding what."""
+
+    binder: Approver
+    contract: records.Contract
+    capability: PinnedCapability
+    wanted: CapabilityTypeContent
+    capability_type: records.CapabilityType
+
+
+def bind(transaction: Transaction[commands.BindContent]) -> None:
+    """Record a verdict on every provider, and a binding if one is chosen, or a gap if none is eligible."""
+    content = transaction.command.content
+    binder = signing.signer(transaction, BINDER)
+    contract = issuance.require(transaction, content["contract"])
+    capability = _require_capability(transaction, contract, content["capability"])
+    wanted = matching.capability_type(capability.description)
+    environment_name = checked_name("environment", content["environment"])
+    environment = state.enlistment(transaction, "environment", environment_name)
+    providers = {provider.name: provider for provider in state.enlisted_providers(transaction)}
+
+    matches = _match_all(transaction.view, wanted, providers=providers, environment=environment)
+    eligible = [name for name, found in matches.items() if found.code == "ELIGIBLE"]
+    chosen = content["provider"]
+    if chosen is not None and chosen not in eligible:
+        raise _ineligible(chosen, capability=capability, matches=matches)
+    if len(eligible) == 1:
+        chosen = eligible[0]
+
+    attempt = _Attempt(
+        binder=binder,
+        contract=contract,
+        capability=capability,
+        wanted=wanted,
+        capability_type=mint_once(transaction, records.CapabilityType(**identity_fields(wanted))),
     )
-    about = {"con:contract": contract.iri, "con:reference": capability.reference, "con:capabilityType": kind.iri}
-    common = about | signed_by(run, binder)
-    ending: dict[str, Any] = {"con:state": "Ambiguous"}
-    if chosen and site:
-        verdicts[chosen] = (matching.SELECTED, verdicts[chosen][1])
-        binding = _binding(run, contract, listing, kind, offers[chosen], site, common)
-        ending = {"con:state": "Bound", "con:binding": binding.iri}
+    outcome: records.BindingCutState = "Ambiguous"
+    binding = None
+    gap = None
+    if chosen and environment:
+        outcome = "Bound"
+        matches[chosen] = matching.Match("SELECTED", matches[chosen].text)
+        binding = _record_binding(transaction, attempt, provider=providers[chosen], environment=environment)
     elif not eligible:
-        ending = {"con:state": "Unbound", "con:gap": _gap(run, capability, [code for code, _ in verdicts.values()]).iri}
-    listed = [
-        run.mint_properties(
-            "con:ProviderVerdict", {"con:provider": offers[name].iri, "con:code": code, "core:description": text}
-        )
-        for name, (code, text) in verdicts.items()
-    ]
-    considered: dict[str, Any] = {
-        "con:environmentName": place,
-        "con:providerVerdict": tuple([each.iri for each in listed]),
-    }
-    run.mint_properties("con:BindingCut", {**common, **considered, **ending})
+        outcome = "Unbound"
+        gap = _record_gap(transaction, capability.description, matches.values())
+
+    verdicts = []
+    for name, found in matches.items():
+        verdict = records.ProviderVerdict(provider=providers[name].iri, code=found.code, description=found.text)
+        verdicts.append(transaction.mint(verdict).iri)
+    cut = records.BindingCut(
+        state=outcome,
+        contract=contract.iri,
+        reference=capability.listing.reference,
+        capability_type=attempt.capability_type.iri,
+        environment_name=environment_name,
+        provider_verdict=tuple(verdicts),
+        binding=binding,
+        gap=gap,
+        by=binder.name,
+        was_attributed_to=binder.iri,
+        generated_at_time=transaction.received,
+    )
+    transaction.mint(cut)
 
 
-def _capability(run: Transaction, contract: Record, name: str) -> tuple[Record, Artifact]:
-    pinned = capabilities(run, contract)
-    if found := [(listing, each) for listing, each in pinned if name in (each.line, each.reference)]:
-        return found[0]
-    hint = suggest(name, [each.reference for _, each in pinned])
+def _require_capability(transaction: Transaction, contract: records.Contract, name: str) -> PinnedCapability:
+    """Find a pinned capability by its line or its reference, or raise BadInput."""
+    pinned = pinned_capabilities(transaction, contract)
+    for capability in pinned:
+        if name in (capability.description.line, capability.description.reference):
+            return capability
+    hint = suggest(name, [capability.description.reference for capability in pinned])
     raise BadInput("unknown-capability", f"The contract does not pin the capability {name!r}.{hint}")
 
 
-def _provider(run: Transaction, offer: Record) -> Provider:
-    return replace(stored(Provider, offer["con:declaration"], run.view), name=offer["core:name"])
+def _declared_provider(view: View, enlistment: records.Enlistment) -> Provider:
+    return replace(stored(Provider, enlistment.declaration, view), name=enlistment.name)
 
 
-def _gap(run: Transaction, capability: Artifact, codes: list[str]) -> Record:
-    lacks = next((what for code, what in matching.LACKS.items() if code in codes), "implementation")
-    about = {"con:target": capability.line, "con:versions": str(capability.version), "con:lacks": lacks}
-    return run.mint_properties("con:Gap", {"con:kind": "BindingProvider", **about})
+def _match_all(
+    view: View,
+    wanted: CapabilityTypeContent,
+    *,
+    providers: Mapping[str, records.Enlistment],
+    environment: records.Enlistment | None,
+) -> dict[str, matching.Match]:
+    declared_environment = None
+    if environment:
+        declared_environment = replace(stored(Environment, environment.declaration, view), name=environment.name)
+    matches = {}
+    for name, provider in providers.items():
+        matches[name] = matching.match_provider(wanted, _declared_provider(view, provider), declared_environment)
+    return matches
 
 
-def _binding(
-    run: Transaction,
-    contract: Record,
-    listing: Record,
-    kind: Record,
-    offer: Record,
-    site: Record,
-    common: dict[str, Any],
-) -> Record:
-    provider, until = _provider(run, offer), run.received + timedelta(seconds=run.command.content["seconds"])
-    content = {
+def _ineligible(provider: str, *, capability: PinnedCapability, matches: Mapping[str, matching.Match]) -> BadInput:
+    why = matches[provider].text if provider in matches else f"It is not registered.{suggest(provider, matches)}"
+    return BadInput("ineligible-provider", f"{provider} cannot realise {capability.listing.reference}. {why}")
+
+
+def _record_gap(transaction: Transaction, capability: Artifact, matches: Iterable[matching.Match]) -> Iri[records.Gap]:
+    gap = records.Gap(
+        kind="BindingProvider",
+        target=capability.line,
+        versions=str(capability.version),
+        lacks=matching.nearest_lack({found.code for found in matches}),
+    )
+    return transaction.mint(gap).iri
+
+
+def _record_binding(
+    transaction: Transaction[commands.BindContent],
+    attempt: _Attempt,
+    *,
+    provider: records.Enlistment,
+    environment: records.Enlistment,
+) -> Iri[records.Binding]:
+    contract = attempt.contract
+    listing = attempt.capability.listing
+    declared = _declared_provider(transaction.view, provider)
+    valid_until = transaction.received + timedelta(seconds=transaction.command.content["seconds"])
+    content: BindingContent = {
         "schema": SCHEMA,
-        "contract": contract["con:identity"],
-        "obligation": listing["con:reference"],
-        "capability_type": kind["con:identity"],
-        "provider": {"id": provider.name, "digest": offer["con:identity"]},
-        "interface_digest": provider.interface_digest,
-        "environment": {"id": site["core:name"], "digest": site["con:identity"]},
-        "equivalence_evidence": matching.independent_evidence(content_of(kind), provider),
-        "verifier": common["core:by"],
-        "validity": {"from": timestamp(run.received), "until": timestamp(until)},
+        "contract": contract.identity,
+        "obligation": listing.reference,
+        "capability_type": attempt.capability_type.identity,
+        "provider": {"id": provider.name, "digest": provider.identity},
+        "interface_digest": declared.interface_digest,
+        "environment": {"id": environment.name, "digest": environment.identity},
+        "equivalence_evidence": matching.independent_evidence(attempt.wanted, declared),
+        "verifier": attempt.binder.name,
+        "validity": {"from": timestamp(transaction.received), "until": timestamp(valid_until)},
     }
-    links = {"con:provider": offer.iri, "con:environment": site.iri, "con:validUntil": until}
-    grounds = (contract.iri, listing.iri, kind.iri, offer.iri, site.iri)
-    binding = mint_identified(run, "con:Binding", content, {**common, **links, "prov:wasDerivedFrom": grounds})
-    run.set_state(listing["con:reference"], binding.iri, f"bound/{contract['con:identity']}/{site['core:name']}")
-    run.set_state(binding["con:identity"], binding.iri, f"history/{contract['con:identity']}")
-    return binding
+    binding = records.Binding(
+        **identity_fields(content),
+        contract=contract.iri,
+        reference=listing.reference,
+        capability_type=attempt.capability_type.iri,
+        provider=provider.iri,
+        environment=environment.iri,
+        valid_until=valid_until,
+        by=attempt.binder.name,
+        was_attributed_to=attempt.binder.iri,
+        generated_at_time=transaction.received,
+        was_derived_from=(contract.iri, listing.iri, attempt.capability_type.iri, provider.iri, environment.iri),
+    )
+    mint_identified(transaction, binding)
+    state.add_binding(transaction, binding, contract=contract, environment=environment.name)
+    return binding.iri
 
 
-def bindings_of(source: Transaction | View, contract: Record) -> list[Record]:
-    """Every binding that a contract has had, oldest first."""
-    found = map(source.record, source.state(BINDINGS, f"history/{contract['con:identity']}").values())
-    return sorted(found, key=lambda each: (each["prov:generatedAtTime"], each["con:identity"]))
+# Whether bindings hold
 
 
 @dataclass(frozen=True)
 class Realisation:
-    """The capabilities that an action needs, their bindings, and how those providers and environments stand."""
+    """How one action is realised in one environment. This is all that `binding_valid` reads."""
 
     needed: list[str]
-    bindings: list[Record]
-    standing: list[Record]
+    """The references of the capabilities that serve the action."""
+    bindings: list[records.Binding]
+    """The latest binding of each of those that has one."""
+    registrations: list[records.Enlistment]
+    """What is now registered under the names of those bindings' providers and environments."""
 
 
-def needed_for(source: Transaction | View, contract: Record, action: str) -> list[str]:
-    pinned = (each for _, each in capabilities(source, contract))
-    return [each.reference for each in pinned if matches_any(each.listed("actions") or ("*",), action)]
+def bindings_of(source: state.Reader, contract: records.Contract) -> list[records.Binding]:
+    """List every binding that a contract has had, oldest first."""
+    bindings = state.all_bindings(source, contract)
+    return sorted(bindings, key=lambda binding: (binding.generated_at_time, binding.identity))
 
 
-def standing_of(source: Transaction | View, bindings: Iterable[Record]) -> list[Record]:
-    """What is registered now under the names that these bindings were made with."""
-    names = {(kind, content_of(each)[kind]["id"]) for each in bindings for kind in ("provider", "environment")}
-    return [record for kind, name in sorted(names) if (record := enlisted(source, kind, name))]
+def capabilities_serving(source: state.Reader, contract: records.Contract, action: str) -> list[str]:
+    """List the references of a contract's capabilities that serve an action. One that lists none serves all."""
+    serving = []
+    for capability in pinned_capabilities(source, contract):
+        actions = capability.description.listed("actions")
+        if not actions or matches_any(actions, action):
+            serving.append(capability.description.reference)
+    return serving
 
 
-def realisation(source: Transaction | View, contract: Record, action: str, environment: str) -> Realisation:
-    needed = needed_for(source, contract, action)
-    slots = source.state(BINDINGS, f"bound/{contract['con:identity']}/{environment}")
-    bindings = [source.record(slots[each]) for each in needed if each in slots]
-    return Realisation(needed, bindings, standing_of(source, bindings))
+def current_registrations(source: state.Reader, bindings: Iterable[records.Binding]) -> list[records.Enlistment]:
+    """List what is now registered under the names with which these bindings were made."""
+    names: set[tuple[records.EnlistmentKind, str]] = set()
+    for binding in bindings:
+        content = content_of(binding)
+        names.add(("provider", content["provider"]["id"]))
+        names.add(("environment", content["environment"]["id"]))
+    registrations = []
+    for kind, name in sorted(names):
+        if enlistment := state.enlistment(source, kind, name):
+            registrations.append(enlistment)
+    return registrations
 
 
-def drift(binding: Record, standing: Iterable[Record]) -> Deny | None:
-    """How a binding's provider or environment has changed. Changing it back does not revive the binding."""
-    content, now = content_of(binding), {(each["con:kind"], each["core:name"]): each for each in standing}
-    for kind, iri in (("provider", binding["con:provider"]), ("environment", binding["con:environment"])):
-        name = content[kind]["id"]
-        if (current := now.get((kind, name))) is None:
-            return Deny(f"{kind.upper()}_WITHDRAWN", f"The {kind} {name} was withdrawn.")
-        if kind == "provider" and content_of(current)["declared"]["interface-digest"] != content["interface_digest"]:
-            return Deny("INTERFACE_CHANGED", f"The interface of {name} has changed since it was bound.")
-        if current.iri != iri:
-            return Deny(f"{kind.upper()}_CHANGED", f"The {kind} {name} has changed since it was bound.")
+def realisation(source: state.Reader, contract: records.Contract, action: str, environment: str) -> Realisation:
+    """Read how an action of a contract is now realised in an environment."""
+    needed = capabilities_serving(source, contract, action)
+    bindings = state.current_bindings(source, contract, environment=environment, capabilities=needed)
+    return Realisation(needed=needed, bindings=bindings, registrations=current_registrations(source, bindings))
+
+
+def drift(binding: records.Binding, registrations: Iterable[records.Enlistment]) -> Deny | None:
+    """Say how a binding's provider or environment has changed since it was bound, if either has.
+
+    Records are compared, and not their contents, so to change one back does not revive the binding.
+    """
+    content = content_of(binding)
+    current = {(enlistment.kind, enlistment.name): enlistment for enlistment in registrations}
+
+    provider_name = content["provider"]["id"]
+    provider = current.get(("provider", provider_name))
+    if provider is None:
+        return Deny("PROVIDER_WITHDRAWN", f"The provider {provider_name} was withdrawn.")
+    if content_of(provider)["declared"]["interface-digest"] != content["interface_digest"]:
+        return Deny("INTERFACE_CHANGED", f"The interface of {provider_name} has changed since it was bound.")
+    if provider.iri != binding.provider:
+        return Deny("PROVIDER_CHANGED", f"The provider {provider_name} has changed since it was bound.")
+
+    environment_name = content["environment"]["id"]
+    environment = current.get(("environment", environment_name))
+    if environment is None:
+        return Deny("ENVIRONMENT_WITHDRAWN", f"The environment {environment_name} was withdrawn.")
+    if environment.iri != binding.environment:
+        return Deny("ENVIRONMENT_CHANGED", f"The environment {environment_name} has changed since it was bound.")
     return None
 
 
 def binding_valid(realised: Realisation, now: datetime) -> Allow | Deny:
-    """BindingValid: every capability that serves the action is bound, unchanged and in date."""
+    """Say whether every capability that serves the action is bound, unchanged and in date."""
     if not realised.needed:
         return Deny("NO_CAPABILITY", "The contract pins no capability that serves this action.")
-    bindings = {each["con:reference"]: each for each in realised.bindings}
+    bindings = {binding.reference: binding for binding in realised.bindings}
     for capability in realised.needed:
-        if (binding := bindings.get(capability)) is None:
+        binding = bindings.get(capability)
+        if binding is None:
             return Deny("NO_BINDING", f"{capability} is not bound in this environment.")
-        if changed := drift(binding, realised.standing):
-            return changed
-        if has_expired(binding["con:validUntil"], now):
-            return Deny("BINDING_EXPIRED", f"The binding expired at {show_time(binding['con:validUntil'])}.")
-        if now < binding["prov:generatedAtTime"]:
+        if denial := drift(binding, realised.registrations):
+            return denial
+        if has_expired(binding.valid_until, now):
+            return Deny("BINDING_EXPIRED", f"The binding expired at {show_time(binding.valid_until)}.")
+        if now < binding.generated_at_time:
             return Deny("NO_BINDING", f"{capability} was not yet bound.")
     return Allow("BOUND", "Every capability that serves the action is bound.")

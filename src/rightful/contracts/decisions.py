@@ -1,34 +1,66 @@
 """Executable = ContractPermits AND BindingValid AND Auth = Allow, and the record of each answer.
 
-The three clauses are `contract_permits`, `binding.binding_valid` and `authorization.authorize`. They and the functions
-that read their inputs mint nothing, so any run can call them. A lack of authority is never a gap.
+The three conditions are `contract_permits`, `binding.binding_valid` and `authorization.authorize`. They and the
+functions that read their inputs mint nothing, so any transaction can call them. A lack of authority is never a gap.
 """
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import TypedDict
 
-from rightful.contracts import issuance
+from rightful.contracts import commands, issuance, records, state
 from rightful.contracts.artifacts import matches_any
-from rightful.contracts.authorization import POLICY_CONFLICT, authorize, policy_cut
+from rightful.contracts.authorization import POLICY_CONFLICT, PolicyCut, authorize, policy_cut
 from rightful.contracts.binding import Realisation, binding_valid, realisation
-from rightful.contracts.grants import Cut, authority_cut
-from rightful.contracts.identity import content_of, identified, identity, identity_of_text, mint_identified
-from rightful.contracts.requests import Allow, Deny, Outcome, Request
-from rightful.core.records import Record
+from rightful.contracts.contents import AnswerContent, DecisionContent
+from rightful.contracts.grants import AuthorityCut, authority_cut
+from rightful.contracts.identity import (
+    content_of,
+    identity,
+    identity_fields,
+    identity_of_text,
+    mint_identified,
+    mint_once,
+)
+from rightful.contracts.requests import Allow, Deny, Indeterminate, Outcome, Request
+from rightful.core.iris import Iri
 from rightful.core.times import timestamp
 from rightful.ledger.command import Command, canonical, received_at
 from rightful.ledger.reasons import checked_name
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
-SCHEMA, AUTHORIZATION_SCHEMA = "rightful.decision/1", "rightful.authorization/1"
-EXECUTABLE = "Executable"
+DECISION_SCHEMA = "rightful.decision/1"
+AUTHORIZATION_SCHEMA = "rightful.authorization/1"
 
 
-def contract_permits(contract: Record, issued: Record | None, request: Request) -> Allow | Deny:
-    """ContractPermits: the action and its resource are within an issued contract. Who asks has no part in it."""
+@dataclass(frozen=True)
+class AuthorizationInputs:
+    """All that Auth depends on."""
+
+    request: Request
+    request_text: str
+    """The request as it is stored, which is what an answer's identity covers."""
+    now: datetime
+    authority: AuthorityCut
+    policy: PolicyCut
+
+
+@dataclass(frozen=True)
+class ContractInputs:
+    """All else that a decision under a contract depends on."""
+
+    contract: records.Contract
+    issued: records.Issuance | None
+    environment: str
+    realised: Realisation
+
+
+# Computing an answer
+
+
+def contract_permits(contract: records.Contract, issued: records.Issuance | None, request: Request) -> Allow | Deny:
+    """Say whether the action and its resource are within an issued contract. Who asks has no part in it."""
     content = content_of(contract)
     if issued is None:
         return Deny("NOT_ISSUED", "The contract has not been issued.")
@@ -41,144 +73,212 @@ def contract_permits(contract: Record, issued: Record | None, request: Request) 
     return Allow("PERMITTED", "The contract covers the action and the resource.")
 
 
-@dataclass(frozen=True)
-class Case:
-    """All that a decision depends on."""
+def executable(asked: AuthorizationInputs, under: ContractInputs) -> tuple[DecisionContent, Outcome]:
+    """Compute a decision's content, and the outcome of the condition that settled it.
 
-    request: Request
-    request_text: str
-    """The request as it is stored, which is what the decision's identity covers."""
-    now: datetime
-    authority: Cut
-    policy: Cut
-    contract: Record
-    issued: Record | None
-    environment: str
-    realised: Realisation
-
-
-def executable(case: Case) -> tuple[dict[str, Any], Outcome]:
-    """A decision's content, and the outcome of the clause that settled it. Auth is asked only if the others hold."""
-    permits, bound = contract_permits(case.contract, case.issued, case.request), binding_valid(case.realised, case.now)
+    Auth is asked only if the other two conditions hold.
+    """
+    permits = contract_permits(under.contract, under.issued, asked.request)
+    bound = binding_valid(under.realised, asked.now)
     outcome: Outcome
+    decision_state: records.DecisionState
     if isinstance(permits, Deny):
-        state, outcome = "Not-Permitted", permits
+        outcome = permits
+        decision_state = "Not-Permitted"
     elif isinstance(bound, Deny):
-        state, outcome = "Unbound", bound
+        outcome = bound
+        decision_state = "Unbound"
     else:
-        outcome = authorize(case.authority, case.policy, case.request, case.now)
-        refused = "Policy-Conflict" if outcome.reason == POLICY_CONFLICT else "Unauthorized"
-        state = EXECUTABLE if isinstance(outcome, Allow) else refused
-    content = {
-        "schema": SCHEMA,
-        "contract": case.contract["con:identity"],
-        "issuance": case.issued["con:identity"] if case.issued else None,
-        "bindings": sorted(each["con:identity"] for each in case.realised.bindings),
-        "environment": case.environment,
+        outcome = authorize(asked.authority, asked.policy, asked.request, asked.now)
+        decision_state = _state_after_authorization(outcome)
+    content: DecisionContent = {
+        **_answer_content(asked, outcome, schema=DECISION_SCHEMA),
+        "contract": under.contract.identity,
+        "issuance": under.issued.identity if under.issued else None,
+        "bindings": sorted(binding.identity for binding in under.realised.bindings),
+        "environment": under.environment,
         "contract_permits": isinstance(permits, Allow),
         "binding_valid": isinstance(bound, Allow),
-        "state": state,
+        "state": decision_state,
     }
-    return content | _answer(case.request_text, case.now, case.authority, case.policy, outcome), outcome
+    return content, outcome
 
 
-def _answer(request_text: str, now: datetime, authority: Cut, policy: Cut, outcome: Outcome) -> dict[str, Any]:
-    request = Request(**json.loads(request_text))
+def _state_after_authorization(outcome: Outcome) -> records.DecisionState:
+    if isinstance(outcome, Allow):
+        return "Executable"
+    if outcome.reason == POLICY_CONFLICT:
+        return "Policy-Conflict"
+    return "Unauthorized"
+
+
+def _name_of(outcome: Outcome) -> records.AnswerOutcome:
+    match outcome:
+        case Allow():
+            return "Allow"
+        case Deny():
+            return "Deny"
+        case Indeterminate():
+            return "Indeterminate"
+
+
+def _answer_content(asked: AuthorizationInputs, outcome: Outcome, *, schema: str) -> AnswerContent:
     return {
-        "authority_cut": identity(authority.content),
-        "policy_cut": identity(policy.content),
-        "principal": request.principal,
-        "action": request.action,
-        "resource": request.resource,
-        "request": identity_of_text(request_text),
-        "timestamp": timestamp(now),
-        "outcome": type(outcome).__name__,
+        "schema": schema,
+        "authority_cut": identity(asked.authority.content),
+        "policy_cut": identity(asked.policy.content),
+        "principal": asked.request.principal,
+        "action": asked.request.action,
+        "resource": asked.request.resource,
+        "request": identity_of_text(asked.request_text),
+        "timestamp": timestamp(asked.now),
+        "outcome": _name_of(outcome),
         "reason": outcome.reason,
     }
 
 
-def decision(contract: str, environment: str, request: Request, now: datetime) -> Command:
-    content = {"contract": contract, "environment": environment, "request": asdict(request)}
-    return Command("executable", f"decisions/{contract}", content, None, received_at(now))
+# The commands
 
 
-def authorization(request: Request, now: datetime) -> Command:
-    subject = f"authorizations/{request.principal}"
-    return Command("authorize", subject, {"request": asdict(request)}, None, received_at(now))
+def executable_command(request: Request, now: datetime, *, contract: str, environment: str) -> Command:
+    """Make the command that asks for a decision under the contract that has this identity."""
+    content = commands.ExecutableContent(contract=contract, environment=environment, request=_request_content(request))
+    return commands.EXECUTABLE.command(state.decisions_subject(contract), content, receipt=received_at(now))
 
 
-def _request(run: Transaction) -> Request:
-    request = Request(**run.command.content["request"])
-    for what in ("principal", "action", "resource"):
-        checked_name(what, getattr(request, what))
+def authorize_command(request: Request, now: datetime) -> Command:
+    """Make the command that asks for an authorization with no contract."""
+    subject = state.authorizations_subject(request.principal)
+    return commands.AUTHORIZE.command(subject, {"request": _request_content(request)}, receipt=received_at(now))
+
+
+def _request_content(request: Request) -> commands.RequestContent:
+    return {
+        "principal": request.principal,
+        "action": request.action,
+        "resource": request.resource,
+        "context": dict(request.context),
+        "cedar": dict(request.cedar),
+    }
+
+
+# The handlers
+
+
+def decide_executable(transaction: Transaction[commands.ExecutableContent]) -> None:
+    """Decide a request under a contract, and record the decision."""
+    content = transaction.command.content
+    request = _checked_request(transaction)
+    contract = issuance.require(transaction, content["contract"])
+    environment = checked_name("environment", content["environment"])
+    asked = _read_authorization_inputs(transaction, request, contract)
+    issued = issuance.first_issuance(transaction, contract)
+    realised = realisation(transaction, contract, request.action, environment)
+    under = ContractInputs(contract=contract, issued=issued, environment=environment, realised=realised)
+    decided, outcome = executable(asked, under)
+
+    answer = _record_cuts(transaction, asked, outcome)
+    bindings = tuple(binding.iri for binding in realised.bindings)
+    grounds: list[Iri] = [answer["authority_cut"], answer["policy_cut"], contract.iri]
+    if issued:
+        grounds.append(issued.iri)
+    decision = records.Decision(
+        **identity_fields(decided),
+        **answer,
+        contract=contract.iri,
+        issuance=issued.iri if issued else None,
+        binding=bindings,
+        standing=tuple(enlistment.iri for enlistment in realised.registrations),
+        environment_name=environment,
+        state=decided["state"],
+        previous=state.latest_decision(transaction, transaction.subject.name),
+        was_derived_from=(*grounds, *bindings),
+    )
+    mint_identified(transaction, decision)
+    state.set_latest_decision(transaction, decision)
+    transaction.index(decision)
+
+
+def decide_authorization(transaction: Transaction[commands.AuthorizeContent]) -> None:
+    """Decide a request by the grants and the policies alone, and record the answer."""
+    request = _checked_request(transaction)
+    asked = _read_authorization_inputs(transaction, request, contract=None)
+    outcome = authorize(asked.authority, asked.policy, request, asked.now)
+    answer = _record_cuts(transaction, asked, outcome)
+    authorization = records.Authorization(
+        **identity_fields(_answer_content(asked, outcome, schema=AUTHORIZATION_SCHEMA)),
+        **answer,
+        was_derived_from=(answer["authority_cut"], answer["policy_cut"]),
+    )
+    transaction.index(mint_identified(transaction, authorization))
+
+
+def _checked_request(transaction: Transaction[commands.AuthorizeContent]) -> Request:
+    request = Request(**transaction.command.content["request"])
+    checked_name("principal", request.principal)
+    checked_name("action", request.action)
+    checked_name("resource", request.resource)
     return request
 
 
-def _request_text(run: Transaction) -> str:
-    return canonical(run.command.content["request"])
+def _read_authorization_inputs(
+    transaction: Transaction[commands.AuthorizeContent], request: Request, contract: records.Contract | None
+) -> AuthorizationInputs:
+    return AuthorizationInputs(
+        request=request,
+        request_text=canonical(transaction.command.content["request"]),
+        now=transaction.received,
+        authority=authority_cut(transaction, request),
+        policy=policy_cut(transaction, request.action, contract),
+    )
 
 
-def decide(run: Transaction) -> None:
-    request, contract = _request(run), issuance.require(run, run.command.content["contract"], "con:Contract")
-    environment = checked_name("environment", run.command.content["environment"])
-    cuts = authority_cut(run, request), policy_cut(run, request.action, contract)
-    issued = next(iter(issuance.issuances_of(run, contract)), None)
-    realised = realisation(run, contract, request.action, environment)
-    case = Case(request, _request_text(run), run.received, *cuts, contract, issued, environment, realised)
-    content, outcome = executable(case)
-    bindings = tuple([each.iri for each in realised.bindings])
-    properties = {
-        "con:contract": contract.iri,
-        "con:issuance": issued.iri if issued else None,
-        "con:binding": bindings,
-        "con:standing": tuple([each.iri for each in realised.standing]),
-        "con:environmentName": environment,
-        "con:state": content["state"],
-        "con:previous": run.state().get("latest"),
-        **_answered(run, request, *cuts, outcome),
-    }
-    properties["prov:wasDerivedFrom"] += (contract.iri, *([issued.iri] if issued else []), *bindings)
-    decided = mint_identified(run, "con:Decision", content, properties)
-    run.set_state("latest", decided.iri)
-    run.index(decided)
+class _AnswerFields(TypedDict):
+    """The attributes that the records of a decision and of an authorization share."""
+
+    authority_cut: Iri[records.AuthorityCut]
+    policy_cut: Iri[records.PolicyCut]
+    principal: str
+    action: str
+    resource: str
+    request: str
+    outcome: records.AnswerOutcome
+    code: str
+    description: str
+    generated_at_time: datetime
 
 
-def authorize_alone(run: Transaction) -> None:
-    request = _request(run)
-    cuts = authority_cut(run, request), policy_cut(run, request.action)
-    outcome = authorize(*cuts, request, run.received)
-    content = {"schema": AUTHORIZATION_SCHEMA, **_answer(_request_text(run), run.received, *cuts, outcome)}
-    run.index(mint_identified(run, "con:Authorization", content, _answered(run, request, *cuts, outcome)))
-
-
-def _answered(run: Transaction, request: Request, authority: Cut, policy: Cut, outcome: Outcome) -> dict[str, Any]:
-    cuts = record_cut(run, "con:AuthorityCut", authority).iri, record_cut(run, "con:PolicyCut", policy).iri
+def _record_cuts(transaction: Transaction, asked: AuthorizationInputs, outcome: Outcome) -> _AnswerFields:
+    """Record each cut that is new to the subject, and return the attributes of the answer that rests on them."""
+    authority = records.AuthorityCut(
+        **identity_fields(asked.authority.content),
+        was_derived_from=tuple(ground.iri for ground in asked.authority.grounds),
+    )
+    policy = records.PolicyCut(
+        **identity_fields(asked.policy.content),
+        was_derived_from=tuple(listing.iri for listing in asked.policy.grounds),
+    )
     return {
-        "con:authorityCut": cuts[0],
-        "con:policyCut": cuts[1],
-        "con:principal": request.principal,
-        "con:action": request.action,
-        "con:resource": request.resource,
-        "con:request": _request_text(run),
-        "con:outcome": type(outcome).__name__,
-        "con:code": outcome.reason,
-        "core:description": outcome.text,
-        "prov:generatedAtTime": run.received,
-        "prov:wasDerivedFrom": cuts,
+        "authority_cut": mint_once(transaction, authority).iri,
+        "policy_cut": mint_once(transaction, policy).iri,
+        "principal": asked.request.principal,
+        "action": asked.request.action,
+        "resource": asked.request.resource,
+        "request": asked.request_text,
+        "outcome": _name_of(outcome),
+        "code": outcome.reason,
+        "description": outcome.text,
+        "generated_at_time": transaction.received,
     }
 
 
-def record_cut(run: Transaction, type: str, cut: Cut) -> Record:
-    """A cut is recorded once on a subject, however many decisions rest on it."""
-    known = identified(run, identity(cut.content), type, run.subject.name)
-    grounds = tuple([each.iri for each in cut.grounds])
-    return known or mint_identified(run, type, cut.content, {"prov:wasDerivedFrom": grounds})
-
-
-def decisions_of(view: View, contract: Record) -> list[Record]:
-    """Oldest first. Each names the one before, so that making one costs the same however many there are."""
-    found, iri = [], view.state(f"decisions/{contract['con:identity']}").get("latest")
+def decisions_of(view: View, contract: records.Contract) -> list[records.Decision]:
+    """List the decisions under a contract, oldest first."""
+    # Each names the one before, so that making one costs the same however many there are.
+    newest_first = []
+    iri = state.latest_decision(view, state.decisions_subject(contract.identity))
     while iri:
-        found.append(view.record(iri))
-        iri = found[-1].get("con:previous")
-    return found[::-1]
+        decision = view.record(iri)
+        newest_first.append(decision)
+        iri = decision.previous
+    return newest_first[::-1]

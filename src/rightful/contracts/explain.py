@@ -42,19 +42,23 @@ def _text(view: View, record: Record) -> str:
         case records.Answer():
             asked = f"{record.principal} to {record.action} on {record.resource}"
             when = show_time(record.generated_at_time)
-            return f"{record.outcome}({record.code}), {asked}, {when}. {record['core:description']}"
+            return f"{record.outcome}({record.code}), {asked}, {when}. {record.description}"
         case records.AuthorityCut():
-            return "the grants that cover it" if record.grounds else "no grant covers it"
+            if record.grounds:
+                return "the grants that cover it"
+            return "no grant covers it"
         case records.PolicyCut():
-            return "the rules in force" if record.grounds else "no rule is in force"
+            if record.grounds:
+                return "the rules in force"
+            return "no rule is in force"
         case records.Grant():
             granted = f"{', '.join(record.actions)} on {', '.join(record.resources)}"
-            return f"{record.holder} may {granted} until {show_time(record.valid_until)}, by {record['core:by']}"
+            return f"{record.holder} may {granted} until {show_time(record.valid_until)}, by {record.by}"
         case records.Contract():
             artifacts = content_of(record)["artifacts"]
-            return f"{short(str(record.identity))}, of {len(artifacts)} artifacts"
+            return f"{short(record.identity)}, of {len(artifacts)} artifacts"
         case records.ProviderVerdict():
-            return f"{view.record(record.provider).name}, {record.code}: {record['core:description']}"
+            return f"{view.record(record.provider).name}, {record.code}: {record.description}"
     return _general_text(record)
 
 

@@ -3,14 +3,14 @@
 A revocation is one record on one grant. Each decision walks its chains afresh, which is how it reaches delegates.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
+from rightful.contracts import commands, records, state
 from rightful.contracts.artifacts import matches, matches_any
-from rightful.contracts.identity import content_of, identified, identity, mint_identified, short
-from rightful.contracts.providers import signed_by
+from rightful.contracts.contents import AuthorityCutContent, ChainLink, GrantContent
+from rightful.contracts.identity import content_of, find_identified, identity_fields, mint_identified, short
 from rightful.contracts.requests import Allow, Deny, Request
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
@@ -18,163 +18,219 @@ from rightful.core.times import timestamp
 from rightful.ledger import signing
 from rightful.ledger.reasons import checked_name
 from rightful.ledger.transaction import Transaction
-from rightful.ledger.view import View
+from rightful.provenance.validity import has_expired
 
-AUTHORITY = "authority"
-GRANTOR, DELEGATOR = "grantor", "delegator"
-SCHEMA, CUT_SCHEMA = "rightful.grant/1", "rightful.authority-cut/1"
+GRANTOR = "grantor"
+DELEGATOR = "delegator"
+SCHEMA = "rightful.grant/1"
+CUT_SCHEMA = "rightful.authority-cut/1"
 MAX_DELEGATIONS = 8
 
 
-def require(source: Transaction | View, text: str) -> Record:
-    if record := identified(source, text, "con:Grant", AUTHORITY):
-        return record
+def require(source: state.Reader, text: str) -> records.Grant:
+    """Find the grant whose identity is or starts with some digits. Raise BadInput if none does."""
+    if found := find_identified(source, text, records.Grant, subject=state.AUTHORITY):
+        return found
     raise BadInput("unknown-id", f"No grant has an identity that starts with {text!r}. Give four or more digits.")
 
 
-def chain(source: Transaction | View, grant: Record) -> list[Record]:
-    """A grant, then each above it."""
-    return [grant, *chain(source, source.record(grant["con:parent"]))] if grant.get("con:parent") else [grant]
+def _chain(source: state.Reader, grant: records.Grant) -> list[records.Grant]:
+    """List a grant, the one from which it was delegated, and so on up to the root."""
+    chain = [grant]
+    while grant.parent:
+        grant = source.record(grant.parent)
+        chain.append(grant)
+    return chain
 
 
-def revocation(source: Transaction | View, grant: Record) -> Record | None:
-    iri = source.state(AUTHORITY, f"revoked/{grant['con:identity']}").get("revocation")
-    return source.record(iri) if iri else None
+def chain_links(source: state.Reader, grant: records.Grant) -> list[ChainLink]:
+    """State a grant and each above it, as they stand now."""
+    links = []
+    for link in _chain(source, grant):
+        is_revoked = state.revocation(source, link) is not None
+        links.append(ChainLink(id=link.identity, grant=content_of(link), revoked=is_revoked))
+    return links
 
 
-def held_by(source: Transaction | View, principal: str) -> list[Record]:
-    return [source.record(iri) for _, iri in sorted(source.state(AUTHORITY, f"held/{principal}").items())]
-
-
-def within(pattern: str, scope: Iterable[str]) -> bool:
-    """Whether one pattern of a scope covers all that this pattern does."""
-    if pattern.endswith("*"):
-        return any(each.endswith("*") and matches(each, pattern[:-1]) for each in scope)
-    return matches_any(list(scope), pattern)
-
-
-def grant(run: Transaction) -> None:
-    """A root grant is signed by a grantor, and a delegation by the holder of its parent."""
-    content = run.command.content
-    parent = require(run, content["parent"]) if content["parent"] is not None else None
-    signer = signing.signer(run, DELEGATOR if parent else GRANTOR)
-    scope = {key: sorted({checked_name(key[:-1], each) for each in content[key]}) for key in ("actions", "resources")}
-    if not all(scope.values()):
-        raise BadInput("empty-scope", "A grant needs an action and a resource. A final * stands for anything.")
-    if not 0 <= content["delegations"] <= MAX_DELEGATIONS:
-        raise BadInput("bad-depth", f"A grant can be handed down 0 to {MAX_DELEGATIONS} times.")
-    until = (
-        parent["con:validUntil"]
-        if parent and content["seconds"] is None
-        else run.received + timedelta(seconds=content["seconds"])
-    )
-    if parent:
-        _check_narrows(run, parent, scope, until)
-    stated = {
-        "schema": SCHEMA,
-        "holder": checked_name("principal", content["holder"]),
-        **scope,
-        "validity": {"from": timestamp(run.received), "until": timestamp(until)},
-        "delegations": content["delegations"],
-        "parent": parent["con:identity"] if parent else None,
-        "by": content["by"],
-    }
-    if identified(run, identity(stated), "con:Grant", AUTHORITY):
-        return
-    properties = {
-        "con:holder": stated["holder"],
-        "con:actions": tuple(scope["actions"]),
-        "con:resources": tuple(scope["resources"]),
-        "con:validUntil": until,
-        "con:delegations": content["delegations"],
-        "con:parent": parent.iri if parent else None,
-        "prov:wasDerivedFrom": parent.iri if parent else None,
-    }
-    record = mint_identified(run, "con:Grant", stated, properties | signed_by(run, signer))
-    run.set_state(record["con:identity"], record.iri, f"held/{stated['holder']}")
-
-
-def _check_narrows(run: Transaction, parent: Record, scope: Mapping[str, list[str]], until: datetime) -> None:
-    content, above = run.command.content, content_of(parent)
-    if content["by"] != above["holder"]:
-        raise BadInput("not-holder", f"Only its holder, {above['holder']}, can delegate this grant.")
-    if lapsed := lapse(links(run, parent), run.received):
-        raise BadInput("lapsed-grant", lapsed.text)
-    if content["delegations"] >= above["delegations"]:
-        left = f"allows {above['delegations'] - 1} more at most" if above["delegations"] else "cannot be delegated"
-        raise BadInput("wider-delegation", f"A delegation only narrows: this grant {left}.")
-    if wider := [each for key, patterns in scope.items() for each in patterns if not within(each, above[key])]:
-        raise BadInput("wider-delegation", f"A delegation only narrows: the grant does not cover {wider[0]}.")
-    if until > parent["con:validUntil"]:
-        raise BadInput("wider-delegation", f"A delegation only narrows: the grant ends {above['validity']['until']}.")
-
-
-def revoke(run: Transaction) -> None:
-    """A grantor may revoke any grant, and a delegator what they handed down, at any depth. It is final."""
-    content = run.command.content
-    target = require(run, content["grant"])
-    signer = signing.signer(run, revoking_role(run, target, content["by"]))
-    if revocation(run, target) is None:
-        properties = {"con:ends": target.iri, "core:description": content["text"]}
-        record = run.mint_properties("con:Revocation", properties | signed_by(run, signer))
-        run.set_state("revocation", record.iri, f"revoked/{target['con:identity']}")
-
-
-def revoking_role(source: Transaction | View, target: Record, name: str) -> str:
-    handed_down = any(each["con:holder"] == name for each in chain(source, target)[1:])
-    return DELEGATOR if handed_down and not signing.holder(source, name, GRANTOR) else GRANTOR
-
-
-def links(source: Transaction | View, grant: Record) -> list[dict[str, Any]]:
-    """A chain as it stands in a cut."""
-    return [
-        {"id": each["con:identity"], "grant": content_of(each), "revoked": revocation(source, each) is not None}
-        for each in chain(source, grant)
-    ]
-
-
-def lapse(chained: list[dict[str, Any]], now: datetime) -> Deny | None:
-    """Why a chain gives no authority at this time. A revocation binds whatever the clock says."""
-    if revoked := [each for each in chained if each["revoked"]]:
-        return Deny("REVOKED_GRANT", f"The grant {short(revoked[0]['id'])} is revoked.")
-    for each in chained:
-        name, validity = short(each["id"]), each["grant"]["validity"]
-        if now >= datetime.fromisoformat(validity["until"]):
-            return Deny("EXPIRED_GRANT", f"The grant {name} expired at {validity['until']}.")
-        if now < datetime.fromisoformat(validity["from"]):
-            return Deny("NO_GRANT", f"The grant {name} had not yet been made.")
+def lapse(chain: list[ChainLink], now: datetime) -> Deny | None:
+    """Say why a chain gives no authority at a time, or return None if it does give it."""
+    # Revocations come first, as one binds whatever the clock says.
+    for link in chain:
+        if link["revoked"]:
+            return Deny("REVOKED_GRANT", f"The grant {short(link['id'])} is revoked.")
+    for link in chain:
+        until = link["grant"]["validity"]["until"]
+        if has_expired(datetime.fromisoformat(until), now):
+            return Deny("EXPIRED_GRANT", f"The grant {short(link['id'])} expired at {until}.")
+        if now < _start_of(link):
+            return Deny("NO_GRANT", f"The grant {short(link['id'])} had not yet been made.")
     return None
 
 
+def _start_of(link: ChainLink) -> datetime:
+    return datetime.fromisoformat(link["grant"]["validity"]["from"])
+
+
+# Granting
+
+
+def grant(transaction: Transaction[commands.MakeGrantContent]) -> None:
+    """Record a grant. A root grant is signed by a grantor, and a delegation by the holder of its parent."""
+    content = transaction.command.content
+    parent = None
+    role = GRANTOR
+    if content["parent"] is not None:
+        parent = require(transaction, content["parent"])
+        role = DELEGATOR
+    signer = signing.signer(transaction, role)
+
+    actions = sorted({checked_name("action", action) for action in content["actions"]})
+    resources = sorted({checked_name("resource", resource) for resource in content["resources"]})
+    if not actions or not resources:
+        raise BadInput("empty-scope", "A grant needs an action and a resource. A final * stands for anything.")
+    if not 0 <= content["delegations"] <= MAX_DELEGATIONS:
+        raise BadInput("bad-depth", f"A grant can be handed down 0 to {MAX_DELEGATIONS} times.")
+    valid_until = _end_of_grant(transaction, parent)
+    if parent:
+        _check_may_delegate(transaction, parent)
+        _check_narrows(parent, actions=actions, resources=resources, valid_until=valid_until)
+
+    stated: GrantContent = {
+        "schema": SCHEMA,
+        "holder": checked_name("principal", content["holder"]),
+        "actions": actions,
+        "resources": resources,
+        "validity": {"from": timestamp(transaction.received), "until": timestamp(valid_until)},
+        "delegations": content["delegations"],
+        "parent": parent.identity if parent else None,
+        "by": content["by"],
+    }
+    fields = identity_fields(stated)
+    if find_identified(transaction, fields["identity"], records.Grant, subject=state.AUTHORITY):
+        return
+    record = records.Grant(
+        **fields,
+        holder=stated["holder"],
+        actions=tuple(actions),
+        resources=tuple(resources),
+        valid_until=valid_until,
+        delegations=content["delegations"],
+        parent=parent.iri if parent else None,
+        was_derived_from=(parent.iri,) if parent else (),
+        by=signer.name,
+        was_attributed_to=signer.iri,
+        generated_at_time=transaction.received,
+    )
+    state.add_grant(transaction, mint_identified(transaction, record))
+
+
+def _end_of_grant(transaction: Transaction[commands.MakeGrantContent], parent: records.Grant | None) -> datetime:
+    seconds = transaction.command.content["seconds"]
+    if seconds is not None:
+        return transaction.received + timedelta(seconds=seconds)
+    assert parent, "only a delegation may leave out its lifetime"
+    return parent.valid_until
+
+
+def _check_may_delegate(transaction: Transaction[commands.MakeGrantContent], parent: records.Grant) -> None:
+    """Raise BadInput unless the signer holds the parent, which is in force and can be handed down this far."""
+    content = transaction.command.content
+    if content["by"] != parent.holder:
+        raise BadInput("not-holder", f"Only its holder, {parent.holder}, can delegate this grant.")
+    if denial := lapse(chain_links(transaction, parent), transaction.received):
+        raise BadInput("lapsed-grant", denial.text)
+    if parent.delegations == 0:
+        raise _wider_delegation("this grant cannot be delegated")
+    if content["delegations"] >= parent.delegations:
+        raise _wider_delegation(f"this grant allows {parent.delegations - 1} more at most")
+
+
+def _check_narrows(parent: records.Grant, *, actions: list[str], resources: list[str], valid_until: datetime) -> None:
+    """Raise BadInput if a delegation would cover more than its parent, or last longer."""
+    uncovered = [action for action in actions if not within(action, parent.actions)]
+    uncovered += [resource for resource in resources if not within(resource, parent.resources)]
+    if uncovered:
+        raise _wider_delegation(f"the grant does not cover {uncovered[0]}")
+    if valid_until > parent.valid_until:
+        raise _wider_delegation(f"the grant ends {content_of(parent)['validity']['until']}")
+
+
+def _wider_delegation(why: str) -> BadInput:
+    return BadInput("wider-delegation", f"A delegation only narrows: {why}.")
+
+
+def within(pattern: str, scope: Iterable[str]) -> bool:
+    """Say whether one pattern of a scope covers all that this pattern does."""
+    if pattern.endswith("*"):
+        return any(wider.endswith("*") and matches(wider, pattern[:-1]) for wider in scope)
+    return matches_any(scope, pattern)
+
+
+# Revoking
+
+
+def revoke(transaction: Transaction[commands.RevokeGrantContent]) -> None:
+    """Record a grant's revocation, which is final."""
+    content = transaction.command.content
+    target = require(transaction, content["grant"])
+    signer = signing.signer(transaction, revoking_role(transaction, target, content["by"]))
+    if state.revocation(transaction, target):
+        return
+    revocation = records.Revocation(
+        ends=target.iri,
+        description=content["text"],
+        by=signer.name,
+        was_attributed_to=signer.iri,
+        generated_at_time=transaction.received,
+    )
+    state.set_revocation(transaction, target, transaction.mint(revocation))
+
+
+def revoking_role(source: state.Reader, target: records.Grant, name: str) -> str:
+    """Name the role that somebody needs in order to revoke a grant.
+
+    A grantor may revoke any grant, and a delegator what they handed down, at any depth.
+    """
+    handed_it_down = any(above.holder == name for above in _chain(source, target)[1:])
+    if handed_it_down and not signing.holder(source, name, GRANTOR):
+        return DELEGATOR
+    return GRANTOR
+
+
+# Deciding
+
+
 @dataclass(frozen=True)
-class Cut:
-    """A snapshot: the content that its identity covers, and the records that it was read from."""
+class AuthorityCut:
+    """The grants that bear on a request at one moment."""
 
-    content: dict[str, Any]
+    content: AuthorityCutContent
     grounds: list[Record]
+    """The grants and the revocations from which the content was read."""
 
 
-def authority_cut(source: Transaction | View, request: Request) -> Cut:
-    """The principal's grants that cover the request, lapsed or not, each with the chain above it."""
-    covering = [
-        each
-        for each in held_by(source, request.principal)
-        if matches_any(each.all("con:actions"), request.action)
-        and matches_any(each.all("con:resources"), request.resource)
-    ]
-    grants = {link.iri: link for each in covering for link in chain(source, each)}
-    revocations = [record for each in grants.values() if (record := revocation(source, each))]
-    content = {"schema": CUT_SCHEMA, "principal": request.principal, "chains": [links(source, e) for e in covering]}
-    return Cut(content, [*grants.values(), *revocations])
+def authority_cut(source: state.Reader, request: Request) -> AuthorityCut:
+    """Read the principal's grants that cover a request, lapsed or not, each with the chain above it."""
+    chains = []
+    grants = {}
+    for held in state.grants_held(source, request.principal):
+        if matches_any(held.actions, request.action) and matches_any(held.resources, request.resource):
+            chains.append(chain_links(source, held))
+            for link in _chain(source, held):
+                grants[link.iri] = link
+    grounds: list[Record] = list(grants.values())
+    for link in grants.values():
+        if revocation := state.revocation(source, link):
+            grounds.append(revocation)
+    return AuthorityCut({"schema": CUT_SCHEMA, "principal": request.principal, "chains": chains}, grounds)
 
 
-def granted(cut: Cut, request: Request, now: datetime) -> Allow | Deny:
-    """One good chain is enough. With none, the reason is that of the latest."""
+def granted(cut: AuthorityCut, request: Request, now: datetime) -> Allow | Deny:
+    """Say whether the grants allow a request. One good chain is enough. With none, the latest gives the reason."""
     denial = Deny("NO_GRANT", f"{request.principal} holds no grant for {request.action} on {request.resource}.")
-    for chained in sorted(
-        cut.content["chains"], key=lambda c: datetime.fromisoformat(c[0]["grant"]["validity"]["from"])
-    ):
-        if (lapsed := lapse(chained, now)) is None:
-            return Allow("GRANTED", f"The grant {short(chained[0]['id'])} covers it.")
+    for chain in sorted(cut.content["chains"], key=lambda chain: _start_of(chain[0])):
+        lapsed = lapse(chain, now)
+        if lapsed is None:
+            return Allow("GRANTED", f"The grant {short(chain[0]['id'])} covers it.")
         denial = lapsed
     return denial

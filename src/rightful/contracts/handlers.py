@@ -1,25 +1,27 @@
-"""What each of this module's commands does."""
+"""The handler of each of this module's commands."""
 
-from rightful.contracts import binding, decisions, grants, issuance, lifecycle, providers
-from rightful.ledger.transaction import Handlers
+from rightful.contracts import binding, commands, decisions, grants, issuance, providers
+from rightful.contracts.catalogue import certification, submission
+from rightful.contracts.resolver import receipts
+from rightful.ledger.transaction import handler_table, handles
 
-HANDLERS: Handlers = {
-    "publish": lifecycle.publish,
-    "set-profile": lifecycle.set_profile,
-    "acquire": lifecycle.acquire,
-    "propose-successor": lifecycle.propose_successor,
-    "attest": lifecycle.attest,
-    "check": lifecycle.check,
-    "review": lifecycle.review,
-    "mark": lifecycle.mark,
-    "resolve": issuance.assemble,
-    "reword": issuance.reword,
-    "issue": issuance.issue,
-    "register-provider": providers.register,
-    "withdraw-provider": providers.withdraw,
-    "bind": binding.bind,
-    "grant": grants.grant,
-    "revoke-grant": grants.revoke,
-    "authorize": decisions.authorize_alone,
-    "executable": decisions.decide,
-}
+HANDLERS = handler_table(
+    handles(commands.PUBLISH, submission.publish),
+    handles(commands.SET_PROFILE, submission.set_profile),
+    handles(commands.ACQUIRE, submission.acquire),
+    handles(commands.PROPOSE_SUCCESSOR, submission.propose_successor),
+    handles(commands.ATTEST, certification.attest),
+    handles(commands.CHECK, certification.check),
+    handles(commands.REVIEW, certification.review),
+    handles(commands.MARK, certification.mark),
+    handles(commands.RESOLVE, receipts.assemble),
+    handles(commands.REWORD, receipts.reword),
+    handles(commands.ISSUE, issuance.issue),
+    handles(commands.REGISTER_PROVIDER, providers.register),
+    handles(commands.WITHDRAW_PROVIDER, providers.withdraw),
+    handles(commands.BIND, binding.bind),
+    handles(commands.GRANT, grants.grant),
+    handles(commands.REVOKE_GRANT, grants.revoke),
+    handles(commands.AUTHORIZE, decisions.decide_authorization),
+    handles(commands.EXECUTABLE, decisions.decide_executable),
+)

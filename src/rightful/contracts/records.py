@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from rightful.core import literals
 from rightful.core.iris import Iri
-from rightful.core.records import Record, Scalar
+from rightful.core.records import Record
 
 if TYPE_CHECKING:
     import rightful.ledger.records as core
 
 GapKind: TypeAlias = Literal["Semantic", "Version", "Evidence", "Policy", "BindingProvider"]
+GapRisk: TypeAlias = Literal["low", "medium", "high", "critical"]
+GapLacks: TypeAlias = Literal["evidence", "environment", "implementation"]
 BindingCutState: TypeAlias = Literal["Bound", "Unbound", "Ambiguous"]
 StepName: TypeAlias = Literal[
     "gap-detection",
@@ -48,8 +50,8 @@ ReceiptState: TypeAlias = Literal[
     "Search-Incomplete",
     "Scope-Mismatch",
 ]
+EnlistmentKind: TypeAlias = Literal["provider", "environment"]
 AnswerOutcome: TypeAlias = Literal["Allow", "Deny", "Indeterminate"]
-ArtifactRisk: TypeAlias = Literal["low", "medium", "high", "critical"]
 DecisionState: TypeAlias = Literal["Executable", "Not-Permitted", "Unbound", "Unauthorized", "Policy-Conflict"]
 
 
@@ -60,7 +62,7 @@ class IdentifiedRecord(Record):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
+    identity: str
 
     _ATTRIBUTES = {"con:content": "content", "con:identity": "identity"}
     _REPEATED = frozenset()
@@ -92,9 +94,21 @@ class Gap(Record):
     kind: GapKind
     target: str
     versions: str
+    origin: str | None = None
+    risk: GapRisk | None = None
+    kinds: tuple[str, ...] = ()
+    lacks: GapLacks | None = None
 
-    _ATTRIBUTES = {"con:kind": "kind", "con:target": "target", "con:versions": "versions"}
-    _REPEATED = frozenset()
+    _ATTRIBUTES = {
+        "con:kind": "kind",
+        "con:target": "target",
+        "con:versions": "versions",
+        "con:origin": "origin",
+        "con:risk": "risk",
+        "con:kinds": "kinds",
+        "con:lacks": "lacks",
+    }
+    _REPEATED = frozenset(["kinds"])
 
     def _write(self) -> str:
         line = (
@@ -102,6 +116,14 @@ class Gap(Record):
             f";con:target {literals.text(self.target)}"
             f";con:versions {literals.text(self.versions)}"
         )
+        if self.origin is not None:
+            line += f";con:origin {literals.text(self.origin)}"
+        if self.risk is not None:
+            line += f";con:risk {literals.text(self.risk)}"
+        if self.kinds:
+            line += f";con:kinds {literals.any_value(self.kinds)}"
+        if self.lacks is not None:
+            line += f";con:lacks {literals.text(self.lacks)}"
         return line
 
 
@@ -112,17 +134,24 @@ class IssueRefusal(Record):
     prov_type = "prov:Entity"
 
     contract: Iri[Contract]
-    state: Scalar
+    state: str
     by: str
+    generated_at_time: datetime
 
-    _ATTRIBUTES = {"con:contract": "contract", "con:state": "state", "core:by": "by"}
+    _ATTRIBUTES = {
+        "con:contract": "contract",
+        "con:state": "state",
+        "core:by": "by",
+        "prov:generatedAtTime": "generated_at_time",
+    }
     _REPEATED = frozenset()
 
     def _write(self) -> str:
         line = (
             f";con:contract <{self.contract}>"
-            f";con:state {literals.any_value(self.state)}"
+            f";con:state {literals.text(self.state)}"
             f";core:by {literals.text(self.by)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         return line
 
@@ -135,12 +164,27 @@ class Delisting(Record):
 
     ends: Iri[Enlistment]
     was_attributed_to: Iri[core.Approver]
+    description: str
+    by: str
+    generated_at_time: datetime
 
-    _ATTRIBUTES = {"con:ends": "ends", "prov:wasAttributedTo": "was_attributed_to"}
+    _ATTRIBUTES = {
+        "con:ends": "ends",
+        "prov:wasAttributedTo": "was_attributed_to",
+        "core:description": "description",
+        "core:by": "by",
+        "prov:generatedAtTime": "generated_at_time",
+    }
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";con:ends <{self.ends}>;prov:wasAttributedTo <{self.was_attributed_to}>"
+        line = (
+            f";con:ends <{self.ends}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";core:description {literals.text(self.description)}"
+            f";core:by {literals.text(self.by)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         return line
 
 
@@ -153,14 +197,47 @@ class BindingCut(Record):
     contract: Iri[Contract]
     state: BindingCutState
     provider_verdict: tuple[Iri[ProviderVerdict], ...] = ()
+    reference: str
+    capability_type: Iri[CapabilityType]
+    environment_name: str
+    binding: Iri[Binding] | None = None
+    gap: Iri[Gap] | None = None
+    by: str
+    was_attributed_to: Iri[core.Approver]
+    generated_at_time: datetime
 
-    _ATTRIBUTES = {"con:contract": "contract", "con:state": "state", "con:providerVerdict": "provider_verdict"}
+    _ATTRIBUTES = {
+        "con:contract": "contract",
+        "con:state": "state",
+        "con:providerVerdict": "provider_verdict",
+        "con:reference": "reference",
+        "con:capabilityType": "capability_type",
+        "con:environmentName": "environment_name",
+        "con:binding": "binding",
+        "con:gap": "gap",
+        "core:by": "by",
+        "prov:wasAttributedTo": "was_attributed_to",
+        "prov:generatedAtTime": "generated_at_time",
+    }
     _REPEATED = frozenset(["provider_verdict"])
 
     def _write(self) -> str:
-        line = f";con:contract <{self.contract}>;con:state {literals.text(self.state)}"
+        line = (
+            f";con:contract <{self.contract}>"
+            f";con:state {literals.text(self.state)}"
+            f";con:reference {literals.text(self.reference)}"
+            f";con:capabilityType <{self.capability_type}>"
+            f";con:environmentName {literals.text(self.environment_name)}"
+            f";core:by {literals.text(self.by)}"
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         if self.provider_verdict:
             line += f";con:providerVerdict {literals.references(self.provider_verdict)}"
+        if self.binding is not None:
+            line += f";con:binding <{self.binding}>"
+        if self.gap is not None:
+            line += f";con:gap <{self.gap}>"
         return line
 
 
@@ -172,12 +249,17 @@ class ProviderVerdict(Record):
 
     provider: Iri[Enlistment]
     code: str
+    description: str
 
-    _ATTRIBUTES = {"con:provider": "provider", "con:code": "code"}
+    _ATTRIBUTES = {"con:provider": "provider", "con:code": "code", "core:description": "description"}
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";con:provider <{self.provider}>;con:code {literals.text(self.code)}"
+        line = (
+            f";con:provider <{self.provider}>"
+            f";con:code {literals.text(self.code)}"
+            f";core:description {literals.text(self.description)}"
+        )
         return line
 
 
@@ -190,11 +272,15 @@ class Revocation(Record):
     ends: Iri[Grant]
     was_attributed_to: Iri[core.Approver]
     generated_at_time: datetime
+    description: str
+    by: str
 
     _ATTRIBUTES = {
         "con:ends": "ends",
         "prov:wasAttributedTo": "was_attributed_to",
         "prov:generatedAtTime": "generated_at_time",
+        "core:description": "description",
+        "core:by": "by",
     }
     _REPEATED = frozenset()
 
@@ -203,6 +289,8 @@ class Revocation(Record):
             f";con:ends <{self.ends}>"
             f";prov:wasAttributedTo <{self.was_attributed_to}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";core:description {literals.text(self.description)}"
+            f";core:by {literals.text(self.by)}"
         )
         return line
 
@@ -221,6 +309,10 @@ class Step(Record):
     passed: bool | None = None
     scope: StepScope | None = None
     cites: Iri[Gap | Listing | Decision] | None = None
+    description: str | None = None
+    kind: str | None = None
+    within: str | None = None
+    findings: str | None = None
 
     _ATTRIBUTES = {
         "core:name": "name",
@@ -231,6 +323,10 @@ class Step(Record):
         "con:passed": "passed",
         "con:scope": "scope",
         "con:cites": "cites",
+        "core:description": "description",
+        "con:kind": "kind",
+        "con:within": "within",
+        "con:findings": "findings",
     }
     _REPEATED = frozenset()
 
@@ -248,6 +344,14 @@ class Step(Record):
             line += f";con:scope {literals.text(self.scope)}"
         if self.cites is not None:
             line += f";con:cites <{self.cites}>"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.kind is not None:
+            line += f";con:kind {literals.text(self.kind)}"
+        if self.within is not None:
+            line += f";con:within {literals.text(self.within)}"
+        if self.findings is not None:
+            line += f";con:findings {literals.text(self.findings)}"
         return line
 
 
@@ -258,8 +362,8 @@ class Listing(IdentifiedRecord):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
-    reference: Scalar
+    identity: str
+    reference: str
     artifact: Iri[Artifact]
     snapshot: int
     generated_at_time: datetime
@@ -277,8 +381,8 @@ class Listing(IdentifiedRecord):
     def _write(self) -> str:
         line = (
             f";con:content {literals.text(self.content)}"
-            f";con:identity {literals.any_value(self.identity)}"
-            f";con:reference {literals.any_value(self.reference)}"
+            f";con:identity {literals.text(self.identity)}"
+            f";con:reference {literals.text(self.reference)}"
             f";con:artifact <{self.artifact}>"
             f";con:snapshot {self.snapshot:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
@@ -293,13 +397,15 @@ class Receipt(IdentifiedRecord):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
+    identity: str
     task: Iri[Task]
     state: ReceiptState
     snapshot: int
     verdict: tuple[Iri[Verdict], ...] = ()
     gap: tuple[Iri[Gap], ...] = ()
     generated_at_time: datetime
+    proposals: str
+    was_derived_from: tuple[Iri, ...] = ()
 
     _ATTRIBUTES = {
         "con:content": "content",
@@ -310,22 +416,27 @@ class Receipt(IdentifiedRecord):
         "con:verdict": "verdict",
         "con:gap": "gap",
         "prov:generatedAtTime": "generated_at_time",
+        "con:proposals": "proposals",
+        "prov:wasDerivedFrom": "was_derived_from",
     }
-    _REPEATED = frozenset(["verdict", "gap"])
+    _REPEATED = frozenset(["verdict", "gap", "was_derived_from"])
 
     def _write(self) -> str:
         line = (
             f";con:content {literals.text(self.content)}"
-            f";con:identity {literals.any_value(self.identity)}"
+            f";con:identity {literals.text(self.identity)}"
             f";con:task <{self.task}>"
             f";con:state {literals.text(self.state)}"
             f";con:snapshot {self.snapshot:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";con:proposals {literals.text(self.proposals)}"
         )
         if self.verdict:
             line += f";con:verdict {literals.references(self.verdict)}"
         if self.gap:
             line += f";con:gap {literals.references(self.gap)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
 
 
@@ -336,7 +447,7 @@ class Explanation(IdentifiedRecord):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
+    identity: str
     receipt: Iri[Receipt]
 
     _ATTRIBUTES = {"con:content": "content", "con:identity": "identity", "con:receipt": "receipt"}
@@ -345,7 +456,7 @@ class Explanation(IdentifiedRecord):
     def _write(self) -> str:
         line = (
             f";con:content {literals.text(self.content)}"
-            f";con:identity {literals.any_value(self.identity)}"
+            f";con:identity {literals.text(self.identity)}"
             f";con:receipt <{self.receipt}>"
         )
         return line
@@ -358,21 +469,33 @@ class Contract(IdentifiedRecord):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
+    identity: str
     receipt: Iri[Receipt]
     pins: tuple[Iri[Listing], ...]
+    name: str
+    was_derived_from: tuple[Iri, ...] = ()
 
-    _ATTRIBUTES = {"con:content": "content", "con:identity": "identity", "con:receipt": "receipt", "con:pins": "pins"}
-    _REPEATED = frozenset(["pins"])
+    _ATTRIBUTES = {
+        "con:content": "content",
+        "con:identity": "identity",
+        "con:receipt": "receipt",
+        "con:pins": "pins",
+        "core:name": "name",
+        "prov:wasDerivedFrom": "was_derived_from",
+    }
+    _REPEATED = frozenset(["pins", "was_derived_from"])
 
     def _write(self) -> str:
         line = (
             f";con:content {literals.text(self.content)}"
-            f";con:identity {literals.any_value(self.identity)}"
+            f";con:identity {literals.text(self.identity)}"
             f";con:receipt <{self.receipt}>"
+            f";core:name {literals.text(self.name)}"
         )
         if self.pins:
             line += f";con:pins {literals.references(self.pins)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
 
 
@@ -383,10 +506,11 @@ class Issuance(IdentifiedRecord):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
+    identity: str
     contract: Iri[Contract]
     was_attributed_to: Iri[core.Approver]
     generated_at_time: datetime
+    by: str
 
     _ATTRIBUTES = {
         "con:content": "content",
@@ -394,16 +518,18 @@ class Issuance(IdentifiedRecord):
         "con:contract": "contract",
         "prov:wasAttributedTo": "was_attributed_to",
         "prov:generatedAtTime": "generated_at_time",
+        "core:by": "by",
     }
     _REPEATED = frozenset()
 
     def _write(self) -> str:
         line = (
             f";con:content {literals.text(self.content)}"
-            f";con:identity {literals.any_value(self.identity)}"
+            f";con:identity {literals.text(self.identity)}"
             f";con:contract <{self.contract}>"
             f";prov:wasAttributedTo <{self.was_attributed_to}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";core:by {literals.text(self.by)}"
         )
         return line
 
@@ -415,10 +541,13 @@ class Enlistment(IdentifiedRecord):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
+    identity: str
     name: str
     declaration: Iri[Provider | Environment]
     was_attributed_to: Iri[core.Approver]
+    kind: EnlistmentKind
+    by: str
+    generated_at_time: datetime
 
     _ATTRIBUTES = {
         "con:content": "content",
@@ -426,16 +555,22 @@ class Enlistment(IdentifiedRecord):
         "core:name": "name",
         "con:declaration": "declaration",
         "prov:wasAttributedTo": "was_attributed_to",
+        "con:kind": "kind",
+        "core:by": "by",
+        "prov:generatedAtTime": "generated_at_time",
     }
     _REPEATED = frozenset()
 
     def _write(self) -> str:
         line = (
             f";con:content {literals.text(self.content)}"
-            f";con:identity {literals.any_value(self.identity)}"
+            f";con:identity {literals.text(self.identity)}"
             f";core:name {literals.text(self.name)}"
             f";con:declaration <{self.declaration}>"
             f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";con:kind {literals.text(self.kind)}"
+            f";core:by {literals.text(self.by)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         return line
 
@@ -447,13 +582,13 @@ class CapabilityType(IdentifiedRecord):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
+    identity: str
 
     _ATTRIBUTES = {"con:content": "content", "con:identity": "identity"}
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";con:content {literals.text(self.content)};con:identity {literals.any_value(self.identity)}"
+        line = f";con:content {literals.text(self.content)};con:identity {literals.text(self.identity)}"
         return line
 
 
@@ -464,7 +599,7 @@ class Binding(IdentifiedRecord):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
+    identity: str
     contract: Iri[Contract]
     reference: str
     capability_type: Iri[CapabilityType]
@@ -472,6 +607,9 @@ class Binding(IdentifiedRecord):
     environment: Iri[Enlistment]
     valid_until: datetime
     was_attributed_to: Iri[core.Approver]
+    by: str
+    generated_at_time: datetime
+    was_derived_from: tuple[Iri, ...] = ()
 
     _ATTRIBUTES = {
         "con:content": "content",
@@ -483,13 +621,16 @@ class Binding(IdentifiedRecord):
         "con:environment": "environment",
         "con:validUntil": "valid_until",
         "prov:wasAttributedTo": "was_attributed_to",
+        "core:by": "by",
+        "prov:generatedAtTime": "generated_at_time",
+        "prov:wasDerivedFrom": "was_derived_from",
     }
-    _REPEATED = frozenset()
+    _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
         line = (
             f";con:content {literals.text(self.content)}"
-            f";con:identity {literals.any_value(self.identity)}"
+            f";con:identity {literals.text(self.identity)}"
             f";con:contract <{self.contract}>"
             f";con:reference {literals.text(self.reference)}"
             f";con:capabilityType <{self.capability_type}>"
@@ -497,7 +638,11 @@ class Binding(IdentifiedRecord):
             f";con:environment <{self.environment}>"
             f";con:validUntil {literals.instant(self.valid_until)}"
             f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";core:by {literals.text(self.by)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
 
 
@@ -508,7 +653,7 @@ class Grant(IdentifiedRecord):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
+    identity: str
     holder: str
     actions: tuple[str, ...]
     resources: tuple[str, ...]
@@ -516,6 +661,9 @@ class Grant(IdentifiedRecord):
     delegations: int
     parent: Iri[Grant] | None = None
     was_attributed_to: Iri[core.Approver]
+    by: str
+    generated_at_time: datetime
+    was_derived_from: tuple[Iri, ...] = ()
 
     _ATTRIBUTES = {
         "con:content": "content",
@@ -527,17 +675,22 @@ class Grant(IdentifiedRecord):
         "con:delegations": "delegations",
         "con:parent": "parent",
         "prov:wasAttributedTo": "was_attributed_to",
+        "core:by": "by",
+        "prov:generatedAtTime": "generated_at_time",
+        "prov:wasDerivedFrom": "was_derived_from",
     }
-    _REPEATED = frozenset(["actions", "resources"])
+    _REPEATED = frozenset(["actions", "resources", "was_derived_from"])
 
     def _write(self) -> str:
         line = (
             f";con:content {literals.text(self.content)}"
-            f";con:identity {literals.any_value(self.identity)}"
+            f";con:identity {literals.text(self.identity)}"
             f";con:holder {literals.text(self.holder)}"
             f";con:validUntil {literals.instant(self.valid_until)}"
             f";con:delegations {self.delegations:d}"
             f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";core:by {literals.text(self.by)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.actions:
             line += f";con:actions {literals.any_value(self.actions)}"
@@ -545,6 +698,8 @@ class Grant(IdentifiedRecord):
             line += f";con:resources {literals.any_value(self.resources)}"
         if self.parent is not None:
             line += f";con:parent <{self.parent}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
 
 
@@ -555,13 +710,16 @@ class AuthorityCut(IdentifiedRecord):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
+    identity: str
+    was_derived_from: tuple[Iri, ...] = ()
 
-    _ATTRIBUTES = {"con:content": "content", "con:identity": "identity"}
-    _REPEATED = frozenset()
+    _ATTRIBUTES = {"con:content": "content", "con:identity": "identity", "prov:wasDerivedFrom": "was_derived_from"}
+    _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
-        line = f";con:content {literals.text(self.content)};con:identity {literals.any_value(self.identity)}"
+        line = f";con:content {literals.text(self.content)};con:identity {literals.text(self.identity)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
 
 
@@ -572,13 +730,16 @@ class PolicyCut(IdentifiedRecord):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
+    identity: str
+    was_derived_from: tuple[Iri[Listing], ...] = ()
 
-    _ATTRIBUTES = {"con:content": "content", "con:identity": "identity"}
-    _REPEATED = frozenset()
+    _ATTRIBUTES = {"con:content": "content", "con:identity": "identity", "prov:wasDerivedFrom": "was_derived_from"}
+    _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
-        line = f";con:content {literals.text(self.content)};con:identity {literals.any_value(self.identity)}"
+        line = f";con:content {literals.text(self.content)};con:identity {literals.text(self.identity)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
 
 
@@ -589,7 +750,7 @@ class Answer(IdentifiedRecord):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
+    identity: str
     principal: str
     action: str
     resource: str
@@ -598,6 +759,9 @@ class Answer(IdentifiedRecord):
     authority_cut: Iri[AuthorityCut]
     policy_cut: Iri[PolicyCut]
     generated_at_time: datetime
+    request: str
+    description: str
+    was_derived_from: tuple[Iri, ...] = ()
 
     _ATTRIBUTES = {
         "con:content": "content",
@@ -610,8 +774,11 @@ class Answer(IdentifiedRecord):
         "con:authorityCut": "authority_cut",
         "con:policyCut": "policy_cut",
         "prov:generatedAtTime": "generated_at_time",
+        "con:request": "request",
+        "core:description": "description",
+        "prov:wasDerivedFrom": "was_derived_from",
     }
-    _REPEATED = frozenset()
+    _REPEATED = frozenset(["was_derived_from"])
 
 
 class Artifact(Record):
@@ -620,10 +787,14 @@ class Artifact(Record):
     type = "con:Artifact"
     prov_type = "prov:Entity"
 
-    name: Scalar
-    risk: ArtifactRisk | None = None
+    name: str
+    risk: GapRisk | None = None
     precedence: int | None = None
     evidence: tuple[Iri[Attestation], ...] = ()
+    description: str | None = None
+    producer: str | None = None
+    source: str | None = None
+    compatibility: str | None = None
     requires: tuple[Iri[Edge], ...] = ()
     instantiates: tuple[Iri[Edge], ...] = ()
     delegates_to: tuple[Iri[Edge], ...] = ()
@@ -638,6 +809,10 @@ class Artifact(Record):
         "con:risk": "risk",
         "con:precedence": "precedence",
         "con:evidence": "evidence",
+        "core:description": "description",
+        "con:producer": "producer",
+        "con:source": "source",
+        "con:compatibility": "compatibility",
         "con:requires": "requires",
         "con:instantiates": "instantiates",
         "con:delegatesTo": "delegates_to",
@@ -668,7 +843,7 @@ class Edge(Record):
     type = "con:Edge"
     prov_type = "prov:Entity"
 
-    name: Scalar
+    name: str
     versions: str | None = None
     iterate: Iri[Iteration] | None = None
 
@@ -676,7 +851,7 @@ class Edge(Record):
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";core:name {literals.any_value(self.name)}"
+        line = f";core:name {literals.text(self.name)}"
         if self.versions is not None:
             line += f";con:versions {literals.text(self.versions)}"
         if self.iterate is not None:
@@ -722,14 +897,20 @@ class Attestation(Record):
     prov_type = "prov:Entity"
 
     by: tuple[str, ...]
+    name: str | None = None
+    description: str | None = None
 
-    _ATTRIBUTES = {"core:by": "by"}
+    _ATTRIBUTES = {"core:by": "by", "core:name": "name", "core:description": "description"}
     _REPEATED = frozenset(["by"])
 
     def _write(self) -> str:
         line = ""
         if self.by:
             line += f";core:by {literals.any_value(self.by)}"
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
         return line
 
 
@@ -741,8 +922,9 @@ class EvidenceProfile(Record):
 
     kinds: tuple[str, ...] = ()
     verifiers: int | None = None
+    name: str | None = None
 
-    _ATTRIBUTES = {"con:kinds": "kinds", "con:verifiers": "verifiers"}
+    _ATTRIBUTES = {"con:kinds": "kinds", "con:verifiers": "verifiers", "core:name": "name"}
     _REPEATED = frozenset(["kinds"])
 
     def _write(self) -> str:
@@ -751,6 +933,8 @@ class EvidenceProfile(Record):
             line += f";con:kinds {literals.any_value(self.kinds)}"
         if self.verifiers is not None:
             line += f";con:verifiers {self.verifiers:d}"
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
         return line
 
 
@@ -762,11 +946,28 @@ class Task(Record):
 
     name: str
     needs: tuple[Iri[Edge], ...]
-    risk: ArtifactRisk | None = None
+    risk: GapRisk | None = None
     bounds: Iri[Bounds] | None = None
+    namespace: str | None = None
+    prefer: str | None = None
+    lineage: tuple[str, ...] = ()
+    actions: tuple[str, ...] = ()
+    resources: tuple[str, ...] = ()
+    excludes: tuple[str, ...] = ()
 
-    _ATTRIBUTES = {"core:name": "name", "con:needs": "needs", "con:risk": "risk", "con:bounds": "bounds"}
-    _REPEATED = frozenset(["needs"])
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "con:needs": "needs",
+        "con:risk": "risk",
+        "con:bounds": "bounds",
+        "con:namespace": "namespace",
+        "con:prefer": "prefer",
+        "con:lineage": "lineage",
+        "con:actions": "actions",
+        "con:resources": "resources",
+        "con:excludes": "excludes",
+    }
+    _REPEATED = frozenset(["needs", "lineage", "actions", "resources", "excludes"])
 
     def _write(self) -> str:
         line = f";core:name {literals.text(self.name)}"
@@ -776,6 +977,18 @@ class Task(Record):
             line += f";con:risk {literals.text(self.risk)}"
         if self.bounds is not None:
             line += f";con:bounds <{self.bounds}>"
+        if self.namespace is not None:
+            line += f";con:namespace {literals.text(self.namespace)}"
+        if self.prefer is not None:
+            line += f";con:prefer {literals.text(self.prefer)}"
+        if self.lineage:
+            line += f";con:lineage {literals.any_value(self.lineage)}"
+        if self.actions:
+            line += f";con:actions {literals.any_value(self.actions)}"
+        if self.resources:
+            line += f";con:resources {literals.any_value(self.resources)}"
+        if self.excludes:
+            line += f";con:excludes {literals.any_value(self.excludes)}"
         return line
 
 
@@ -827,19 +1040,62 @@ class Provider(Record):
     prov_type = "prov:Entity"
 
     producer: str
-    interface_digest: Scalar
-    secrets: tuple[Scalar, ...] = ()
+    interface_digest: str
+    secrets: tuple[str, ...] = ()
+    name: str | None = None
+    description: str | None = None
+    transport: str | None = None
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    effects: tuple[str, ...] = ()
+    trust: tuple[str, ...] = ()
+    runs_in: tuple[str, ...] = ()
+    uses: tuple[str, ...] = ()
+    evidence: tuple[Iri[Attestation], ...] = ()
 
-    _ATTRIBUTES = {"con:producer": "producer", "con:interfaceDigest": "interface_digest", "con:secrets": "secrets"}
-    _REPEATED = frozenset(["secrets"])
+    _ATTRIBUTES = {
+        "con:producer": "producer",
+        "con:interfaceDigest": "interface_digest",
+        "con:secrets": "secrets",
+        "core:name": "name",
+        "core:description": "description",
+        "con:transport": "transport",
+        "con:inputs": "inputs",
+        "con:outputs": "outputs",
+        "con:effects": "effects",
+        "con:trust": "trust",
+        "con:runsIn": "runs_in",
+        "con:uses": "uses",
+        "con:evidence": "evidence",
+    }
+    _REPEATED = frozenset(["secrets", "inputs", "outputs", "effects", "trust", "runs_in", "uses", "evidence"])
 
     def _write(self) -> str:
         line = (
-            f";con:producer {literals.text(self.producer)}"
-            f";con:interfaceDigest {literals.any_value(self.interface_digest)}"
+            f";con:producer {literals.text(self.producer)};con:interfaceDigest {literals.text(self.interface_digest)}"
         )
         if self.secrets:
             line += f";con:secrets {literals.any_value(self.secrets)}"
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.transport is not None:
+            line += f";con:transport {literals.text(self.transport)}"
+        if self.inputs:
+            line += f";con:inputs {literals.any_value(self.inputs)}"
+        if self.outputs:
+            line += f";con:outputs {literals.any_value(self.outputs)}"
+        if self.effects:
+            line += f";con:effects {literals.any_value(self.effects)}"
+        if self.trust:
+            line += f";con:trust {literals.any_value(self.trust)}"
+        if self.runs_in:
+            line += f";con:runsIn {literals.any_value(self.runs_in)}"
+        if self.uses:
+            line += f";con:uses {literals.any_value(self.uses)}"
+        if self.evidence:
+            line += f";con:evidence {literals.references(self.evidence)}"
         return line
 
 
@@ -849,11 +1105,29 @@ class Environment(Record):
     type = "con:Environment"
     prov_type = "prov:Entity"
 
-    _ATTRIBUTES = {}
-    _REPEATED = frozenset()
+    name: str | None = None
+    description: str | None = None
+    revision: str | None = None
+    forbids: tuple[str, ...] = ()
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "core:description": "description",
+        "con:revision": "revision",
+        "con:forbids": "forbids",
+    }
+    _REPEATED = frozenset(["forbids"])
 
     def _write(self) -> str:
         line = ""
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.revision is not None:
+            line += f";con:revision {literals.text(self.revision)}"
+        if self.forbids:
+            line += f";con:forbids {literals.any_value(self.forbids)}"
         return line
 
 
@@ -864,7 +1138,7 @@ class Authorization(Answer):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
+    identity: str
     principal: str
     action: str
     resource: str
@@ -873,6 +1147,9 @@ class Authorization(Answer):
     authority_cut: Iri[AuthorityCut]
     policy_cut: Iri[PolicyCut]
     generated_at_time: datetime
+    request: str
+    description: str
+    was_derived_from: tuple[Iri, ...] = ()
 
     _ATTRIBUTES = {
         "con:content": "content",
@@ -885,13 +1162,16 @@ class Authorization(Answer):
         "con:authorityCut": "authority_cut",
         "con:policyCut": "policy_cut",
         "prov:generatedAtTime": "generated_at_time",
+        "con:request": "request",
+        "core:description": "description",
+        "prov:wasDerivedFrom": "was_derived_from",
     }
-    _REPEATED = frozenset()
+    _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
         line = (
             f";con:content {literals.text(self.content)}"
-            f";con:identity {literals.any_value(self.identity)}"
+            f";con:identity {literals.text(self.identity)}"
             f";con:principal {literals.text(self.principal)}"
             f";con:action {literals.text(self.action)}"
             f";con:resource {literals.text(self.resource)}"
@@ -900,7 +1180,11 @@ class Authorization(Answer):
             f";con:authorityCut <{self.authority_cut}>"
             f";con:policyCut <{self.policy_cut}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";con:request {literals.text(self.request)}"
+            f";core:description {literals.text(self.description)}"
         )
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
 
 
@@ -911,7 +1195,7 @@ class Decision(Answer):
     prov_type = "prov:Entity"
 
     content: str
-    identity: Scalar
+    identity: str
     principal: str
     action: str
     resource: str
@@ -920,10 +1204,16 @@ class Decision(Answer):
     authority_cut: Iri[AuthorityCut]
     policy_cut: Iri[PolicyCut]
     generated_at_time: datetime
+    request: str
+    description: str
+    was_derived_from: tuple[Iri, ...] = ()
     contract: Iri[Contract]
     state: DecisionState
     issuance: Iri[Issuance] | None = None
     binding: tuple[Iri[Binding], ...] = ()
+    standing: tuple[Iri[Enlistment], ...] = ()
+    environment_name: str
+    previous: Iri[Decision] | None = None
 
     _ATTRIBUTES = {
         "con:content": "content",
@@ -936,17 +1226,23 @@ class Decision(Answer):
         "con:authorityCut": "authority_cut",
         "con:policyCut": "policy_cut",
         "prov:generatedAtTime": "generated_at_time",
+        "con:request": "request",
+        "core:description": "description",
+        "prov:wasDerivedFrom": "was_derived_from",
         "con:contract": "contract",
         "con:state": "state",
         "con:issuance": "issuance",
         "con:binding": "binding",
+        "con:standing": "standing",
+        "con:environmentName": "environment_name",
+        "con:previous": "previous",
     }
-    _REPEATED = frozenset(["binding"])
+    _REPEATED = frozenset(["was_derived_from", "binding", "standing"])
 
     def _write(self) -> str:
         line = (
             f";con:content {literals.text(self.content)}"
-            f";con:identity {literals.any_value(self.identity)}"
+            f";con:identity {literals.text(self.identity)}"
             f";con:principal {literals.text(self.principal)}"
             f";con:action {literals.text(self.action)}"
             f";con:resource {literals.text(self.resource)}"
@@ -955,13 +1251,22 @@ class Decision(Answer):
             f";con:authorityCut <{self.authority_cut}>"
             f";con:policyCut <{self.policy_cut}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";con:request {literals.text(self.request)}"
+            f";core:description {literals.text(self.description)}"
             f";con:contract <{self.contract}>"
             f";con:state {literals.text(self.state)}"
+            f";con:environmentName {literals.text(self.environment_name)}"
         )
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.issuance is not None:
             line += f";con:issuance <{self.issuance}>"
         if self.binding:
             line += f";con:binding {literals.references(self.binding)}"
+        if self.standing:
+            line += f";con:standing {literals.references(self.standing)}"
+        if self.previous is not None:
+            line += f";con:previous <{self.previous}>"
         return line
 
 
@@ -971,10 +1276,14 @@ class PrimaryArtifact(Artifact):
     type = "con:PrimaryArtifact"
     prov_type = "prov:Entity"
 
-    name: Scalar
-    risk: ArtifactRisk | None = None
+    name: str
+    risk: GapRisk | None = None
     precedence: int | None = None
     evidence: tuple[Iri[Attestation], ...] = ()
+    description: str | None = None
+    producer: str | None = None
+    source: str | None = None
+    compatibility: str | None = None
     requires: tuple[Iri[Edge], ...] = ()
     instantiates: tuple[Iri[Edge], ...] = ()
     delegates_to: tuple[Iri[Edge], ...] = ()
@@ -989,6 +1298,10 @@ class PrimaryArtifact(Artifact):
         "con:risk": "risk",
         "con:precedence": "precedence",
         "con:evidence": "evidence",
+        "core:description": "description",
+        "con:producer": "producer",
+        "con:source": "source",
+        "con:compatibility": "compatibility",
         "con:requires": "requires",
         "con:instantiates": "instantiates",
         "con:delegatesTo": "delegates_to",
@@ -1019,10 +1332,14 @@ class OperationalArtifact(Artifact):
     type = "con:OperationalArtifact"
     prov_type = "prov:Entity"
 
-    name: Scalar
-    risk: ArtifactRisk | None = None
+    name: str
+    risk: GapRisk | None = None
     precedence: int | None = None
     evidence: tuple[Iri[Attestation], ...] = ()
+    description: str | None = None
+    producer: str | None = None
+    source: str | None = None
+    compatibility: str | None = None
     requires: tuple[Iri[Edge], ...] = ()
     instantiates: tuple[Iri[Edge], ...] = ()
     delegates_to: tuple[Iri[Edge], ...] = ()
@@ -1037,6 +1354,10 @@ class OperationalArtifact(Artifact):
         "con:risk": "risk",
         "con:precedence": "precedence",
         "con:evidence": "evidence",
+        "core:description": "description",
+        "con:producer": "producer",
+        "con:source": "source",
+        "con:compatibility": "compatibility",
         "con:requires": "requires",
         "con:instantiates": "instantiates",
         "con:delegatesTo": "delegates_to",
@@ -1067,10 +1388,14 @@ class GovernedArtifact(Artifact):
     type = "con:GovernedArtifact"
     prov_type = "prov:Entity"
 
-    name: Scalar
-    risk: ArtifactRisk | None = None
+    name: str
+    risk: GapRisk | None = None
     precedence: int | None = None
     evidence: tuple[Iri[Attestation], ...] = ()
+    description: str | None = None
+    producer: str | None = None
+    source: str | None = None
+    compatibility: str | None = None
     requires: tuple[Iri[Edge], ...] = ()
     instantiates: tuple[Iri[Edge], ...] = ()
     delegates_to: tuple[Iri[Edge], ...] = ()
@@ -1085,6 +1410,10 @@ class GovernedArtifact(Artifact):
         "con:risk": "risk",
         "con:precedence": "precedence",
         "con:evidence": "evidence",
+        "core:description": "description",
+        "con:producer": "producer",
+        "con:source": "source",
+        "con:compatibility": "compatibility",
         "con:requires": "requires",
         "con:instantiates": "instantiates",
         "con:delegatesTo": "delegates_to",
@@ -1115,10 +1444,14 @@ class Constraint(OperationalArtifact):
     type = "con:Constraint"
     prov_type = "prov:Entity"
 
-    name: Scalar
-    risk: ArtifactRisk | None = None
+    name: str
+    risk: GapRisk | None = None
     precedence: int | None = None
     evidence: tuple[Iri[Attestation], ...] = ()
+    description: str | None = None
+    producer: str | None = None
+    source: str | None = None
+    compatibility: str | None = None
     requires: tuple[Iri[Edge], ...] = ()
     instantiates: tuple[Iri[Edge], ...] = ()
     delegates_to: tuple[Iri[Edge], ...] = ()
@@ -1127,6 +1460,9 @@ class Constraint(OperationalArtifact):
     evaluated_by: tuple[Iri[Edge], ...] = ()
     conflicts_with: tuple[Iri[Edge], ...] = ()
     derived_from: tuple[Iri[Edge], ...] = ()
+    condition: str | None = None
+    forbids: tuple[str, ...] = ()
+    applies_to: tuple[str, ...] = ()
     provides: tuple[Iri[Edge], ...] = ()
     supersedes: tuple[Iri[Edge], ...] = ()
 
@@ -1135,6 +1471,10 @@ class Constraint(OperationalArtifact):
         "con:risk": "risk",
         "con:precedence": "precedence",
         "con:evidence": "evidence",
+        "core:description": "description",
+        "con:producer": "producer",
+        "con:source": "source",
+        "con:compatibility": "compatibility",
         "con:requires": "requires",
         "con:instantiates": "instantiates",
         "con:delegatesTo": "delegates_to",
@@ -1143,6 +1483,9 @@ class Constraint(OperationalArtifact):
         "con:evaluatedBy": "evaluated_by",
         "con:conflictsWith": "conflicts_with",
         "con:derivedFrom": "derived_from",
+        "con:condition": "condition",
+        "con:forbids": "forbids",
+        "con:appliesTo": "applies_to",
         "con:provides": "provides",
         "con:supersedes": "supersedes",
     }
@@ -1157,19 +1500,29 @@ class Constraint(OperationalArtifact):
             "evaluated_by",
             "conflicts_with",
             "derived_from",
+            "forbids",
+            "applies_to",
             "provides",
             "supersedes",
         ]
     )
 
     def _write(self) -> str:
-        line = f";core:name {literals.any_value(self.name)}"
+        line = f";core:name {literals.text(self.name)}"
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.precedence is not None:
             line += f";con:precedence {self.precedence:d}"
         if self.evidence:
             line += f";con:evidence {literals.references(self.evidence)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.producer is not None:
+            line += f";con:producer {literals.text(self.producer)}"
+        if self.source is not None:
+            line += f";con:source {literals.text(self.source)}"
+        if self.compatibility is not None:
+            line += f";con:compatibility {literals.text(self.compatibility)}"
         if self.requires:
             line += f";con:requires {literals.references(self.requires)}"
         if self.instantiates:
@@ -1186,6 +1539,12 @@ class Constraint(OperationalArtifact):
             line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
         if self.derived_from:
             line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        if self.condition is not None:
+            line += f";con:condition {literals.text(self.condition)}"
+        if self.forbids:
+            line += f";con:forbids {literals.any_value(self.forbids)}"
+        if self.applies_to:
+            line += f";con:appliesTo {literals.any_value(self.applies_to)}"
         if self.provides:
             line += f";con:provides {literals.references(self.provides)}"
         if self.supersedes:
@@ -1199,10 +1558,14 @@ class Policy(OperationalArtifact):
     type = "con:Policy"
     prov_type = "prov:Entity"
 
-    name: Scalar
-    risk: ArtifactRisk | None = None
+    name: str
+    risk: GapRisk | None = None
     precedence: int | None = None
     evidence: tuple[Iri[Attestation], ...] = ()
+    description: str | None = None
+    producer: str | None = None
+    source: str | None = None
+    compatibility: str | None = None
     requires: tuple[Iri[Edge], ...] = ()
     instantiates: tuple[Iri[Edge], ...] = ()
     delegates_to: tuple[Iri[Edge], ...] = ()
@@ -1213,6 +1576,7 @@ class Policy(OperationalArtifact):
     derived_from: tuple[Iri[Edge], ...] = ()
     cedar: str
     cedar_schema: str
+    applies_to: tuple[str, ...] = ()
     provides: tuple[Iri[Edge], ...] = ()
     supersedes: tuple[Iri[Edge], ...] = ()
 
@@ -1221,6 +1585,10 @@ class Policy(OperationalArtifact):
         "con:risk": "risk",
         "con:precedence": "precedence",
         "con:evidence": "evidence",
+        "core:description": "description",
+        "con:producer": "producer",
+        "con:source": "source",
+        "con:compatibility": "compatibility",
         "con:requires": "requires",
         "con:instantiates": "instantiates",
         "con:delegatesTo": "delegates_to",
@@ -1231,6 +1599,7 @@ class Policy(OperationalArtifact):
         "con:derivedFrom": "derived_from",
         "con:cedar": "cedar",
         "con:cedarSchema": "cedar_schema",
+        "con:appliesTo": "applies_to",
         "con:provides": "provides",
         "con:supersedes": "supersedes",
     }
@@ -1245,6 +1614,7 @@ class Policy(OperationalArtifact):
             "evaluated_by",
             "conflicts_with",
             "derived_from",
+            "applies_to",
             "provides",
             "supersedes",
         ]
@@ -1252,7 +1622,7 @@ class Policy(OperationalArtifact):
 
     def _write(self) -> str:
         line = (
-            f";core:name {literals.any_value(self.name)}"
+            f";core:name {literals.text(self.name)}"
             f";con:cedar {literals.text(self.cedar)}"
             f";con:cedarSchema {literals.text(self.cedar_schema)}"
         )
@@ -1262,6 +1632,14 @@ class Policy(OperationalArtifact):
             line += f";con:precedence {self.precedence:d}"
         if self.evidence:
             line += f";con:evidence {literals.references(self.evidence)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.producer is not None:
+            line += f";con:producer {literals.text(self.producer)}"
+        if self.source is not None:
+            line += f";con:source {literals.text(self.source)}"
+        if self.compatibility is not None:
+            line += f";con:compatibility {literals.text(self.compatibility)}"
         if self.requires:
             line += f";con:requires {literals.references(self.requires)}"
         if self.instantiates:
@@ -1278,6 +1656,8 @@ class Policy(OperationalArtifact):
             line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
         if self.derived_from:
             line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        if self.applies_to:
+            line += f";con:appliesTo {literals.any_value(self.applies_to)}"
         if self.provides:
             line += f";con:provides {literals.references(self.provides)}"
         if self.supersedes:
@@ -1291,10 +1671,14 @@ class SuccessCriterion(OperationalArtifact):
     type = "con:SuccessCriterion"
     prov_type = "prov:Entity"
 
-    name: Scalar
-    risk: ArtifactRisk | None = None
+    name: str
+    risk: GapRisk | None = None
     precedence: int | None = None
     evidence: tuple[Iri[Attestation], ...] = ()
+    description: str | None = None
+    producer: str | None = None
+    source: str | None = None
+    compatibility: str | None = None
     requires: tuple[Iri[Edge], ...] = ()
     instantiates: tuple[Iri[Edge], ...] = ()
     delegates_to: tuple[Iri[Edge], ...] = ()
@@ -1306,6 +1690,8 @@ class SuccessCriterion(OperationalArtifact):
     subject: str
     procedure: str
     threshold: str
+    timing: str | None = None
+    uncertainty: str | None = None
     provides: tuple[Iri[Edge], ...] = ()
     supersedes: tuple[Iri[Edge], ...] = ()
 
@@ -1314,6 +1700,10 @@ class SuccessCriterion(OperationalArtifact):
         "con:risk": "risk",
         "con:precedence": "precedence",
         "con:evidence": "evidence",
+        "core:description": "description",
+        "con:producer": "producer",
+        "con:source": "source",
+        "con:compatibility": "compatibility",
         "con:requires": "requires",
         "con:instantiates": "instantiates",
         "con:delegatesTo": "delegates_to",
@@ -1325,6 +1715,8 @@ class SuccessCriterion(OperationalArtifact):
         "con:subject": "subject",
         "con:procedure": "procedure",
         "con:threshold": "threshold",
+        "con:timing": "timing",
+        "con:uncertainty": "uncertainty",
         "con:provides": "provides",
         "con:supersedes": "supersedes",
     }
@@ -1346,7 +1738,7 @@ class SuccessCriterion(OperationalArtifact):
 
     def _write(self) -> str:
         line = (
-            f";core:name {literals.any_value(self.name)}"
+            f";core:name {literals.text(self.name)}"
             f";con:subject {literals.text(self.subject)}"
             f";con:procedure {literals.text(self.procedure)}"
             f";con:threshold {literals.text(self.threshold)}"
@@ -1357,6 +1749,14 @@ class SuccessCriterion(OperationalArtifact):
             line += f";con:precedence {self.precedence:d}"
         if self.evidence:
             line += f";con:evidence {literals.references(self.evidence)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.producer is not None:
+            line += f";con:producer {literals.text(self.producer)}"
+        if self.source is not None:
+            line += f";con:source {literals.text(self.source)}"
+        if self.compatibility is not None:
+            line += f";con:compatibility {literals.text(self.compatibility)}"
         if self.requires:
             line += f";con:requires {literals.references(self.requires)}"
         if self.instantiates:
@@ -1373,6 +1773,10 @@ class SuccessCriterion(OperationalArtifact):
             line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
         if self.derived_from:
             line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        if self.timing is not None:
+            line += f";con:timing {literals.text(self.timing)}"
+        if self.uncertainty is not None:
+            line += f";con:uncertainty {literals.text(self.uncertainty)}"
         if self.provides:
             line += f";con:provides {literals.references(self.provides)}"
         if self.supersedes:
@@ -1386,10 +1790,14 @@ class Role(PrimaryArtifact, GovernedArtifact):
     type = "con:Role"
     prov_type = "prov:Entity"
 
-    name: Scalar
-    risk: ArtifactRisk | None = None
+    name: str
+    risk: GapRisk | None = None
     precedence: int | None = None
     evidence: tuple[Iri[Attestation], ...] = ()
+    description: str | None = None
+    producer: str | None = None
+    source: str | None = None
+    compatibility: str | None = None
     requires: tuple[Iri[Edge], ...] = ()
     instantiates: tuple[Iri[Edge], ...] = ()
     delegates_to: tuple[Iri[Edge], ...] = ()
@@ -1398,6 +1806,11 @@ class Role(PrimaryArtifact, GovernedArtifact):
     evaluated_by: tuple[Iri[Edge], ...] = ()
     conflicts_with: tuple[Iri[Edge], ...] = ()
     derived_from: tuple[Iri[Edge], ...] = ()
+    responsibility: str | None = None
+    ownership: str | None = None
+    decision_scope: str | None = None
+    boundary: str | None = None
+    handoff: str | None = None
     provides: tuple[Iri[Edge], ...] = ()
     supersedes: tuple[Iri[Edge], ...] = ()
 
@@ -1406,6 +1819,10 @@ class Role(PrimaryArtifact, GovernedArtifact):
         "con:risk": "risk",
         "con:precedence": "precedence",
         "con:evidence": "evidence",
+        "core:description": "description",
+        "con:producer": "producer",
+        "con:source": "source",
+        "con:compatibility": "compatibility",
         "con:requires": "requires",
         "con:instantiates": "instantiates",
         "con:delegatesTo": "delegates_to",
@@ -1414,6 +1831,11 @@ class Role(PrimaryArtifact, GovernedArtifact):
         "con:evaluatedBy": "evaluated_by",
         "con:conflictsWith": "conflicts_with",
         "con:derivedFrom": "derived_from",
+        "con:responsibility": "responsibility",
+        "con:ownership": "ownership",
+        "con:decisionScope": "decision_scope",
+        "con:boundary": "boundary",
+        "con:handoff": "handoff",
         "con:provides": "provides",
         "con:supersedes": "supersedes",
     }
@@ -1434,13 +1856,21 @@ class Role(PrimaryArtifact, GovernedArtifact):
     )
 
     def _write(self) -> str:
-        line = f";core:name {literals.any_value(self.name)}"
+        line = f";core:name {literals.text(self.name)}"
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.precedence is not None:
             line += f";con:precedence {self.precedence:d}"
         if self.evidence:
             line += f";con:evidence {literals.references(self.evidence)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.producer is not None:
+            line += f";con:producer {literals.text(self.producer)}"
+        if self.source is not None:
+            line += f";con:source {literals.text(self.source)}"
+        if self.compatibility is not None:
+            line += f";con:compatibility {literals.text(self.compatibility)}"
         if self.requires:
             line += f";con:requires {literals.references(self.requires)}"
         if self.instantiates:
@@ -1457,6 +1887,16 @@ class Role(PrimaryArtifact, GovernedArtifact):
             line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
         if self.derived_from:
             line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        if self.responsibility is not None:
+            line += f";con:responsibility {literals.text(self.responsibility)}"
+        if self.ownership is not None:
+            line += f";con:ownership {literals.text(self.ownership)}"
+        if self.decision_scope is not None:
+            line += f";con:decisionScope {literals.text(self.decision_scope)}"
+        if self.boundary is not None:
+            line += f";con:boundary {literals.text(self.boundary)}"
+        if self.handoff is not None:
+            line += f";con:handoff {literals.text(self.handoff)}"
         if self.provides:
             line += f";con:provides {literals.references(self.provides)}"
         if self.supersedes:
@@ -1470,10 +1910,14 @@ class Skill(PrimaryArtifact, GovernedArtifact):
     type = "con:Skill"
     prov_type = "prov:Entity"
 
-    name: Scalar
-    risk: ArtifactRisk | None = None
+    name: str
+    risk: GapRisk | None = None
     precedence: int | None = None
     evidence: tuple[Iri[Attestation], ...] = ()
+    description: str | None = None
+    producer: str | None = None
+    source: str | None = None
+    compatibility: str | None = None
     requires: tuple[Iri[Edge], ...] = ()
     instantiates: tuple[Iri[Edge], ...] = ()
     delegates_to: tuple[Iri[Edge], ...] = ()
@@ -1482,6 +1926,12 @@ class Skill(PrimaryArtifact, GovernedArtifact):
     evaluated_by: tuple[Iri[Edge], ...] = ()
     conflicts_with: tuple[Iri[Edge], ...] = ()
     derived_from: tuple[Iri[Edge], ...] = ()
+    strategy: str | None = None
+    preconditions: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    effects: tuple[str, ...] = ()
+    failures: tuple[str, ...] = ()
     provides: tuple[Iri[Edge], ...] = ()
     supersedes: tuple[Iri[Edge], ...] = ()
 
@@ -1490,6 +1940,10 @@ class Skill(PrimaryArtifact, GovernedArtifact):
         "con:risk": "risk",
         "con:precedence": "precedence",
         "con:evidence": "evidence",
+        "core:description": "description",
+        "con:producer": "producer",
+        "con:source": "source",
+        "con:compatibility": "compatibility",
         "con:requires": "requires",
         "con:instantiates": "instantiates",
         "con:delegatesTo": "delegates_to",
@@ -1498,6 +1952,12 @@ class Skill(PrimaryArtifact, GovernedArtifact):
         "con:evaluatedBy": "evaluated_by",
         "con:conflictsWith": "conflicts_with",
         "con:derivedFrom": "derived_from",
+        "con:strategy": "strategy",
+        "con:preconditions": "preconditions",
+        "con:inputs": "inputs",
+        "con:outputs": "outputs",
+        "con:effects": "effects",
+        "con:failures": "failures",
         "con:provides": "provides",
         "con:supersedes": "supersedes",
     }
@@ -1512,19 +1972,32 @@ class Skill(PrimaryArtifact, GovernedArtifact):
             "evaluated_by",
             "conflicts_with",
             "derived_from",
+            "preconditions",
+            "inputs",
+            "outputs",
+            "effects",
+            "failures",
             "provides",
             "supersedes",
         ]
     )
 
     def _write(self) -> str:
-        line = f";core:name {literals.any_value(self.name)}"
+        line = f";core:name {literals.text(self.name)}"
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.precedence is not None:
             line += f";con:precedence {self.precedence:d}"
         if self.evidence:
             line += f";con:evidence {literals.references(self.evidence)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.producer is not None:
+            line += f";con:producer {literals.text(self.producer)}"
+        if self.source is not None:
+            line += f";con:source {literals.text(self.source)}"
+        if self.compatibility is not None:
+            line += f";con:compatibility {literals.text(self.compatibility)}"
         if self.requires:
             line += f";con:requires {literals.references(self.requires)}"
         if self.instantiates:
@@ -1541,6 +2014,18 @@ class Skill(PrimaryArtifact, GovernedArtifact):
             line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
         if self.derived_from:
             line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        if self.strategy is not None:
+            line += f";con:strategy {literals.text(self.strategy)}"
+        if self.preconditions:
+            line += f";con:preconditions {literals.any_value(self.preconditions)}"
+        if self.inputs:
+            line += f";con:inputs {literals.any_value(self.inputs)}"
+        if self.outputs:
+            line += f";con:outputs {literals.any_value(self.outputs)}"
+        if self.effects:
+            line += f";con:effects {literals.any_value(self.effects)}"
+        if self.failures:
+            line += f";con:failures {literals.any_value(self.failures)}"
         if self.provides:
             line += f";con:provides {literals.references(self.provides)}"
         if self.supersedes:
@@ -1554,10 +2039,14 @@ class Blueprint(PrimaryArtifact, GovernedArtifact):
     type = "con:Blueprint"
     prov_type = "prov:Entity"
 
-    name: Scalar
-    risk: ArtifactRisk | None = None
+    name: str
+    risk: GapRisk | None = None
     precedence: int | None = None
     evidence: tuple[Iri[Attestation], ...] = ()
+    description: str | None = None
+    producer: str | None = None
+    source: str | None = None
+    compatibility: str | None = None
     requires: tuple[Iri[Edge], ...] = ()
     instantiates: tuple[Iri[Edge], ...] = ()
     delegates_to: tuple[Iri[Edge], ...] = ()
@@ -1566,6 +2055,12 @@ class Blueprint(PrimaryArtifact, GovernedArtifact):
     evaluated_by: tuple[Iri[Edge], ...] = ()
     conflicts_with: tuple[Iri[Edge], ...] = ()
     derived_from: tuple[Iri[Edge], ...] = ()
+    branching: str | None = None
+    recovery: str | None = None
+    actions: tuple[str, ...] = ()
+    effects: tuple[str, ...] = ()
+    checkpoints: tuple[str, ...] = ()
+    data: tuple[str, ...] = ()
     provides: tuple[Iri[Edge], ...] = ()
     supersedes: tuple[Iri[Edge], ...] = ()
 
@@ -1574,6 +2069,10 @@ class Blueprint(PrimaryArtifact, GovernedArtifact):
         "con:risk": "risk",
         "con:precedence": "precedence",
         "con:evidence": "evidence",
+        "core:description": "description",
+        "con:producer": "producer",
+        "con:source": "source",
+        "con:compatibility": "compatibility",
         "con:requires": "requires",
         "con:instantiates": "instantiates",
         "con:delegatesTo": "delegates_to",
@@ -1582,6 +2081,12 @@ class Blueprint(PrimaryArtifact, GovernedArtifact):
         "con:evaluatedBy": "evaluated_by",
         "con:conflictsWith": "conflicts_with",
         "con:derivedFrom": "derived_from",
+        "con:branching": "branching",
+        "con:recovery": "recovery",
+        "con:actions": "actions",
+        "con:effects": "effects",
+        "con:checkpoints": "checkpoints",
+        "con:data": "data",
         "con:provides": "provides",
         "con:supersedes": "supersedes",
     }
@@ -1596,19 +2101,31 @@ class Blueprint(PrimaryArtifact, GovernedArtifact):
             "evaluated_by",
             "conflicts_with",
             "derived_from",
+            "actions",
+            "effects",
+            "checkpoints",
+            "data",
             "provides",
             "supersedes",
         ]
     )
 
     def _write(self) -> str:
-        line = f";core:name {literals.any_value(self.name)}"
+        line = f";core:name {literals.text(self.name)}"
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.precedence is not None:
             line += f";con:precedence {self.precedence:d}"
         if self.evidence:
             line += f";con:evidence {literals.references(self.evidence)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.producer is not None:
+            line += f";con:producer {literals.text(self.producer)}"
+        if self.source is not None:
+            line += f";con:source {literals.text(self.source)}"
+        if self.compatibility is not None:
+            line += f";con:compatibility {literals.text(self.compatibility)}"
         if self.requires:
             line += f";con:requires {literals.references(self.requires)}"
         if self.instantiates:
@@ -1625,6 +2142,18 @@ class Blueprint(PrimaryArtifact, GovernedArtifact):
             line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
         if self.derived_from:
             line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        if self.branching is not None:
+            line += f";con:branching {literals.text(self.branching)}"
+        if self.recovery is not None:
+            line += f";con:recovery {literals.text(self.recovery)}"
+        if self.actions:
+            line += f";con:actions {literals.any_value(self.actions)}"
+        if self.effects:
+            line += f";con:effects {literals.any_value(self.effects)}"
+        if self.checkpoints:
+            line += f";con:checkpoints {literals.any_value(self.checkpoints)}"
+        if self.data:
+            line += f";con:data {literals.any_value(self.data)}"
         if self.provides:
             line += f";con:provides {literals.references(self.provides)}"
         if self.supersedes:
@@ -1638,10 +2167,14 @@ class CapabilityDescription(OperationalArtifact, GovernedArtifact):
     type = "con:CapabilityDescription"
     prov_type = "prov:Entity"
 
-    name: Scalar
-    risk: ArtifactRisk | None = None
+    name: str
+    risk: GapRisk | None = None
     precedence: int | None = None
     evidence: tuple[Iri[Attestation], ...] = ()
+    description: str | None = None
+    producer: str | None = None
+    source: str | None = None
+    compatibility: str | None = None
     requires: tuple[Iri[Edge], ...] = ()
     instantiates: tuple[Iri[Edge], ...] = ()
     delegates_to: tuple[Iri[Edge], ...] = ()
@@ -1650,6 +2183,13 @@ class CapabilityDescription(OperationalArtifact, GovernedArtifact):
     evaluated_by: tuple[Iri[Edge], ...] = ()
     conflicts_with: tuple[Iri[Edge], ...] = ()
     derived_from: tuple[Iri[Edge], ...] = ()
+    actions: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    effects: tuple[str, ...] = ()
+    failures: tuple[str, ...] = ()
+    trust: tuple[str, ...] = ()
+    proof: tuple[str, ...] = ()
     provides: tuple[Iri[Edge], ...] = ()
     supersedes: tuple[Iri[Edge], ...] = ()
 
@@ -1658,6 +2198,10 @@ class CapabilityDescription(OperationalArtifact, GovernedArtifact):
         "con:risk": "risk",
         "con:precedence": "precedence",
         "con:evidence": "evidence",
+        "core:description": "description",
+        "con:producer": "producer",
+        "con:source": "source",
+        "con:compatibility": "compatibility",
         "con:requires": "requires",
         "con:instantiates": "instantiates",
         "con:delegatesTo": "delegates_to",
@@ -1666,6 +2210,13 @@ class CapabilityDescription(OperationalArtifact, GovernedArtifact):
         "con:evaluatedBy": "evaluated_by",
         "con:conflictsWith": "conflicts_with",
         "con:derivedFrom": "derived_from",
+        "con:actions": "actions",
+        "con:inputs": "inputs",
+        "con:outputs": "outputs",
+        "con:effects": "effects",
+        "con:failures": "failures",
+        "con:trust": "trust",
+        "con:proof": "proof",
         "con:provides": "provides",
         "con:supersedes": "supersedes",
     }
@@ -1680,19 +2231,34 @@ class CapabilityDescription(OperationalArtifact, GovernedArtifact):
             "evaluated_by",
             "conflicts_with",
             "derived_from",
+            "actions",
+            "inputs",
+            "outputs",
+            "effects",
+            "failures",
+            "trust",
+            "proof",
             "provides",
             "supersedes",
         ]
     )
 
     def _write(self) -> str:
-        line = f";core:name {literals.any_value(self.name)}"
+        line = f";core:name {literals.text(self.name)}"
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.precedence is not None:
             line += f";con:precedence {self.precedence:d}"
         if self.evidence:
             line += f";con:evidence {literals.references(self.evidence)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.producer is not None:
+            line += f";con:producer {literals.text(self.producer)}"
+        if self.source is not None:
+            line += f";con:source {literals.text(self.source)}"
+        if self.compatibility is not None:
+            line += f";con:compatibility {literals.text(self.compatibility)}"
         if self.requires:
             line += f";con:requires {literals.references(self.requires)}"
         if self.instantiates:
@@ -1709,6 +2275,20 @@ class CapabilityDescription(OperationalArtifact, GovernedArtifact):
             line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
         if self.derived_from:
             line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        if self.actions:
+            line += f";con:actions {literals.any_value(self.actions)}"
+        if self.inputs:
+            line += f";con:inputs {literals.any_value(self.inputs)}"
+        if self.outputs:
+            line += f";con:outputs {literals.any_value(self.outputs)}"
+        if self.effects:
+            line += f";con:effects {literals.any_value(self.effects)}"
+        if self.failures:
+            line += f";con:failures {literals.any_value(self.failures)}"
+        if self.trust:
+            line += f";con:trust {literals.any_value(self.trust)}"
+        if self.proof:
+            line += f";con:proof {literals.any_value(self.proof)}"
         if self.provides:
             line += f";con:provides {literals.references(self.provides)}"
         if self.supersedes:

@@ -1,63 +1,68 @@
 """The three levels at which a contract can be reproduced. Each is reported alone, and none runs a provider."""
 
 import json
-from dataclasses import dataclass
 
-from rightful.contracts import binding, decisions, issuance
-from rightful.contracts.grants import Cut
+from rightful.contracts import binding, decisions, issuance, records
+from rightful.contracts.authorization import PolicyCut
+from rightful.contracts.grants import AuthorityCut
 from rightful.contracts.identity import content_of, identity, short
 from rightful.contracts.requests import Request
+from rightful.contracts.resolver import receipts
+from rightful.contracts.results import ReproducibilityLevel
 from rightful.core.display import counted
-from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.ledger.command import stored_revision
 from rightful.ledger.revisions import REVISIONS
 from rightful.ledger.view import View
 
 
-@dataclass(frozen=True)
-class Level:
-    """`checked` says what was compared."""
-
-    ok: bool
-    checked: str
-    differences: list[str]
-
-
-def semantic(view: View, contract: Record) -> Level:
-    receipt = view.record(contract["con:receipt"])
+def semantic_level(view: View, contract: records.Contract) -> ReproducibilityLevel:
+    """Resolve the contract's task again, and compare the identities."""
+    receipt = view.record(contract.receipt)
     if not _decided_by_todays_logic(view, receipt):
-        return Level(True, "nothing: another revision of the logic resolved the task, so it is taken as stored", [])
-    again = issuance.resolve_again(view, receipt)
-    pairs = {"R_id": (again.core, receipt), "K_id": (again.contract, contract)}
-    found = [f"{name} differs." for name, (value, was) in pairs.items() if identity(value) != was["con:identity"]]
-    return Level(not found, f"R_id and K_id, by resolving the task again on snapshot {receipt['con:snapshot']}", found)
+        return _level("nothing: another revision of the logic resolved the task, so it is taken as stored", [])
+    again = receipts.resolve_again(view, receipt)
+    differences = []
+    if identity(again.core) != receipt.identity:
+        differences.append("R_id differs.")
+    if identity(again.contract) != contract.identity:
+        differences.append("K_id differs.")
+    return _level(f"R_id and K_id, by resolving the task again on snapshot {receipt.snapshot}", differences)
 
 
-def decision(view: View, contract: Record) -> Level:
-    issued = issuance.issuances_of(view, contract)
+def decision_level(view: View, contract: records.Contract) -> ReproducibilityLevel:
+    """Verify the contract's issuances, and compute each of its decisions again from the recorded cuts."""
+    issuances = issuance.issuances_of(view, contract)
     recorded = decisions.decisions_of(view, contract)
-    made = [record for record in recorded if _decided_by_todays_logic(view, record)]
-    found = [f"The issuance {short(e['con:identity'])} does not verify." for e in issued if not _verifies(e, contract)]
-    for each in made:
-        again, _ = decisions.executable(_case(view, contract, each))
-        if identity(again) != each["con:identity"]:
-            keys = [key for key, value in content_of(each).items() if again.get(key) != value] or ["identity"]
-            found.append(f"The decision {each.iri.short} differs in its {', '.join(keys)}.")
-    checked = (
-        f"{counted(len(issued), 'issuance')} by signature, and {counted(len(made), 'decision')} from the recorded cuts"
-    )
-    if as_stored := len(recorded) - len(made):
-        checked += f"; {as_stored:,} that another revision of the logic decided, taken as stored"
-    return Level(not found, checked, found)
+    comparable = [decision for decision in recorded if _decided_by_todays_logic(view, decision)]
+    differences = []
+    for issued in issuances:
+        if not _verifies(issued, contract):
+            differences.append(f"The issuance {short(issued.identity)} does not verify.")
+    for decision in comparable:
+        if keys := _keys_that_differ(view, decision, contract):
+            differences.append(f"The decision {decision.iri.short} differs in its {', '.join(keys)}.")
+
+    checked = f"{counted(len(issuances), 'issuance')} by signature, "
+    checked += f"and {counted(len(comparable), 'decision')} from the recorded cuts"
+    if taken_as_stored := len(recorded) - len(comparable):
+        checked += f"; {taken_as_stored:,} that another revision of the logic decided, taken as stored"
+    return _level(checked, differences)
 
 
-def operational(view: View, contract: Record) -> Level:
+def operational_level(view: View, contract: records.Contract) -> ReproducibilityLevel:
+    """Compare the provider and the environment of each of the contract's bindings with what is registered now."""
     bindings = binding.bindings_of(view, contract)
-    drifts = [(each, binding.drift(each, binding.standing_of(view, [each]))) for each in bindings]
-    found = [f"The binding {short(each['con:identity'])}: {drift.text}" for each, drift in drifts if drift]
+    differences = []
+    for bound in bindings:
+        if drift := binding.drift(bound, binding.current_registrations(view, [bound])):
+            differences.append(f"The binding {short(bound.identity)}: {drift.text}")
     checked = f"the registered provider and environment of {counted(len(bindings), 'binding')}; nothing is run again"
-    return Level(not found, checked, found)
+    return _level(checked, differences)
+
+
+def _level(checked: str, differences: list[str]) -> ReproducibilityLevel:
+    return ReproducibilityLevel(ok=not differences, checked=checked, differences=differences)
 
 
 def _decided_by_todays_logic(view: View, record: Record) -> bool:
@@ -67,21 +72,43 @@ def _decided_by_todays_logic(view: View, record: Record) -> bool:
     return stored_revision(entry.body) == REVISIONS["contracts"]
 
 
-def _verifies(issued: Record, contract: Record) -> bool:
+def _verifies(issued: records.Issuance, contract: records.Contract) -> bool:
     content = content_of(issued)
-    named = (identity(content), content["contract"]) == (issued["con:identity"], contract["con:identity"])
-    return named and issuance.well_signed(content)
+    if identity(content) != issued.identity or content["contract"] != contract.identity:
+        return False
+    return issuance.is_well_signed(content)
 
 
-def _case(view: View, contract: Record, made: Record) -> decisions.Case:
-    def cut(iri: Iri) -> Cut:
-        return Cut(content_of(view.record(iri)), view.records(view.record(iri).grounds))
+def _keys_that_differ(view: View, decision: records.Decision, contract: records.Contract) -> list[str]:
+    """Compute a decision again, and list the keys of its content that come out otherwise."""
+    again, _ = decisions.executable(_authorization_inputs(view, decision), _contract_inputs(view, decision, contract))
+    if identity(again) == decision.identity:
+        return []
+    keys = [key for key, value in content_of(decision).items() if again.get(key) != value]
+    return keys or ["identity"]
 
-    request = Request(**json.loads(made["con:request"]))
-    bound = view.records(made.all("con:binding")), view.records(made.all("con:standing"))
-    realised = binding.Realisation(binding.needed_for(view, contract, request.action), *bound)
-    issued = view.record(made["con:issuance"]) if made.get("con:issuance") else None
-    cuts = cut(made["con:authorityCut"]), cut(made["con:policyCut"])
-    environment = made["con:environmentName"]
-    now = made["prov:generatedAtTime"]
-    return decisions.Case(request, made["con:request"], now, *cuts, contract, issued, environment, realised)
+
+def _authorization_inputs(view: View, decision: records.Decision) -> decisions.AuthorizationInputs:
+    authority = view.record(decision.authority_cut)
+    policy = view.record(decision.policy_cut)
+    return decisions.AuthorizationInputs(
+        request=Request(**json.loads(decision.request)),
+        request_text=decision.request,
+        now=decision.generated_at_time,
+        authority=AuthorityCut(content_of(authority), view.records(authority.was_derived_from)),
+        policy=PolicyCut(content_of(policy), view.records(policy.was_derived_from)),
+    )
+
+
+def _contract_inputs(view: View, decision: records.Decision, contract: records.Contract) -> decisions.ContractInputs:
+    realised = binding.Realisation(
+        needed=binding.capabilities_serving(view, contract, decision.action),
+        bindings=view.records(decision.binding),
+        registrations=view.records(decision.standing),
+    )
+    return decisions.ContractInputs(
+        contract=contract,
+        issued=view.record(decision.issuance) if decision.issuance else None,
+        environment=decision.environment_name,
+        realised=realised,
+    )

@@ -7,9 +7,15 @@ from typing import Any, TypeAlias
 
 @dataclass(frozen=True)
 class Request:
-    """`context` may come from anybody, the agent included. `cedar` must come from a trusted caller.
+    """A principal's wish to do something to something.
 
-    `cedar` may give the `principal`, `action` and `resource` as full uids, the `entities`, and more `context`.
+    Attributes:
+        principal: Who asks.
+        action: What they ask to do.
+        resource: What they ask to do it to.
+        context: Facts for the policies. These may come from anybody, the agent included.
+        cedar: Facts that must come from a trusted caller: the `principal`, `action` and `resource` as full uids, the
+            `entities`, and more `context`.
     """
 
     principal: str
@@ -21,18 +27,24 @@ class Request:
 
 @dataclass(frozen=True)
 class Allow:
+    """The answer is yes. `reason` is a code, and `text` says the same in words."""
+
     reason: str
     text: str
 
 
 @dataclass(frozen=True)
 class Deny:
+    """The answer is no. `reason` is a code, and `text` says the same in words."""
+
     reason: str
     text: str
 
 
 @dataclass(frozen=True)
 class Indeterminate:
+    """No answer can be given. `reason` is a code, and `text` says the same in words."""
+
     reason: str
     text: str
 

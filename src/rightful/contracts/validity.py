@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from rightful.contracts import grants, records
+from rightful.contracts import records, state
 from rightful.core.records import Record
 from rightful.graph import turtle
 from rightful.ledger.view import View
@@ -14,7 +14,7 @@ class _ContractRules(Rules):
         """Return a grant's revocation, the step that revoked an artifact, or the delisting of an enlistment."""
         match record:
             case records.Grant():
-                return grants.revocation(view, record)
+                return state.revocation(view, record)
             case records.Listing():
                 return _revoking_step(view, record)
             case records.Enlistment():
@@ -32,9 +32,8 @@ RULES: Rules = _ContractRules()
 
 
 def _revoking_step(view: View, listing: records.Listing) -> records.Step | None:
-    steps = view.state(view.subject_of(listing.iri), f"steps/{listing.reference}")
-    for step in view.records(steps.values()):
-        if isinstance(step, records.Step) and step.name == "revoked":
+    for step in state.steps(view, listing.reference):
+        if step.name == "revoked":
             return step
     return None
 
@@ -42,9 +41,10 @@ def _revoking_step(view: View, listing: records.Listing) -> records.Step | None:
 def _delisting(view: View, enlistment: records.Enlistment) -> records.Delisting | None:
     if view.journal is None:
         return None
-    subject = view.subject(view.subject_of(enlistment.iri))
-    if enlistment.iri in view.state(subject.name, enlistment["con:kind"]).values():
+    current = state.enlistment(view, enlistment.kind, enlistment.name)
+    if current and current.iri == enlistment.iri:
         return None
+    subject = view.subject(state.PROVIDERS)
     # A delisting only empties a slot, so it has to be looked for among the subject's entries.
     for version in range(subject.version, 0, -1):
         entry = view.journal.entry_by_version(subject.key, version)

@@ -3,94 +3,128 @@
 from dataclasses import replace
 from pathlib import Path
 
-from rightful.contracts.artifacts import Edge
+from rightful.contracts.artifacts import Edge, Task
 from rightful.contracts.identity import short
 from rightful.contracts.loading import load_task
+from rightful.contracts.results import AuthorizationDecision, BindingCut, Resolution
 from rightful.contracts.service import Contracts
-from rightful.contracts.service.authorizing import Decision
 from rightful.demos.scenes import Scene, enrolled
 from rightful.ledger.session import Session
 
 _SIGNER = "protected-endpoint-governance"
-_STAGING, _PRODUCTION = "staging:api-service@2026-08", "production:api-service@2026-08"
-_AGENT, _ACTION, _RESOURCE = "maintenance-agent-17", "protected-endpoint:update", "api:/v1/admin/accounts/{account_id}"
+_STAGING = "staging:api-service@2026-08"
+_PRODUCTION = "production:api-service@2026-08"
+_AGENT = "maintenance-agent-17"
+_ACTION = "protected-endpoint:update"
+_RESOURCE = "api:/v1/admin/accounts/{account_id}"
 
 
 def protected_endpoint(session: Session, folder: Path) -> list[Scene]:
+    """Play the example whose files are in a folder, writing to the session's store, and return its scenes."""
     contracts = Contracts(session)
     with enrolled(session, _SIGNER, ("publisher", "issuer", "binder", "grantor")):
-        contract, scenes = _resolve(contracts, folder)
-        return [*scenes, *_execute(contracts, folder, contract)]
+        contracts.publish(folder / "catalogue.yaml", folder / "freeze.yaml", by=_SIGNER)
+        task = load_task(folder / "task.yaml")
+        suggested = folder / "suggested.yaml"
+        resolution = contracts.resolve(task, proposals=[suggested, "blueprint:public-read-endpoint@5.0.0"])
+        scenes = _resolution_scenes(resolution)
+        scenes.append(_fail_to_resolve(contracts, task=task, suggested=suggested))
+
+        contract = resolution.contract or resolution.receipt
+        contracts.issue(contract, by=_SIGNER)
+        contracts.register(folder / "providers.yaml", by=_SIGNER)
+        (cut,) = contracts.bind(contract, _STAGING, by=_SIGNER)
+        scenes.append(_binding_scene(cut))
+        return scenes + _grant_and_revoke(contracts, contract)
 
 
-def _resolve(contracts: Contracts, folder: Path) -> tuple[str, list[Scene]]:
-    contracts.publish(folder / "catalogue.yaml", folder / "freeze.yaml", by=_SIGNER)
-    task, suggested = load_task(folder / "task.yaml"), folder / "suggested.yaml"
-    closed = contracts.resolve(task, proposals=[suggested, "blueprint:public-read-endpoint@5.0.0"])
+def _resolution_scenes(resolution: Resolution) -> list[Scene]:
+    selected = Scene(
+        title=f"The task resolves: {resolution.state}.",
+        columns=("selected",),
+        rows=[(reference,) for reference in resolution.selected],
+    )
+    rejected = Scene(
+        title="The receipt keeps what was turned down.",
+        columns=("rejected", "reason"),
+        rows=list(resolution.rejected),
+    )
+    return [selected, rejected]
 
-    def needing(line: str, versions: str) -> dict[str, Edge]:
-        return {line: Edge(name=line, versions=versions)}
 
+def _fail_to_resolve(contracts: Contracts, *, task: Task, suggested: Path) -> Scene:
+    """Resolve three variants of the task, none of which can be closed."""
+    suggested_skill = Edge(name="skill:modify-protected-endpoint", versions="3.1.0-rc")
+    freeze = Edge(name="policy:freeze")
     variants = {
-        "only the suggested skill will do": replace(task, needs=needing("skill:modify-protected-endpoint", "3.1.0-rc")),
-        "a policy conflicts with the blueprint": replace(task, needs={**task.needs, **needing("policy:freeze", "*")}),
+        "only the suggested skill will do": replace(task, needs={suggested_skill.name: suggested_skill}),
+        "a policy conflicts with the blueprint": replace(task, needs={**task.needs, freeze.name: freeze}),
         "the search may visit three nodes": replace(task, bounds=replace(task.bounds, nodes=3)),
     }
-    failed = {case: contracts.resolve(each, proposals=[suggested]) for case, each in variants.items()}
-    return closed.contract or closed.receipt, [
-        Scene(f"The task resolves: {closed.state}.", ("selected",), [(each,) for each in closed.selected]),
-        Scene("The receipt keeps what was turned down.", ("rejected", "reason"), list(closed.rejected)),
-        Scene(
-            "Closure is never forced.",
-            ("if", "state", "contract"),
-            [(case, each.state, each.contract or "none") for case, each in failed.items()],
-        ),
-    ]
+    rows: list[tuple[str, ...]] = []
+    for label, variant in variants.items():
+        resolution = contracts.resolve(variant, proposals=[suggested])
+        rows.append((label, resolution.state, resolution.contract or "none"))
+    return Scene(title="Closure is never forced.", columns=("if", "state", "contract"), rows=rows)
 
 
-def _execute(contracts: Contracts, folder: Path, contract: str) -> list[Scene]:
-    def ask(principal: str, environment: str) -> Decision:
+def _binding_scene(cut: BindingCut) -> Scene:
+    return Scene(
+        title=f"The contract is issued, and its capability in {_STAGING} is {cut.state}.",
+        columns=("provider", "verdict", "why"),
+        rows=[(verdict.provider, verdict.code, verdict.text) for verdict in cut.verdicts],
+    )
+
+
+def _grant_and_revoke(contracts: Contracts, contract: str) -> list[Scene]:
+    """Grant the action, ask for it in three ways, revoke the grant, and ask once more."""
+
+    def ask(principal: str, environment: str) -> AuthorizationDecision:
         context = {"ticket": "CHG-1"}
         return contracts.executable(contract, principal, _ACTION, _RESOURCE, environment=environment, context=context)
 
-    contracts.issue(contract, by=_SIGNER)
-    contracts.register(folder / "providers.yaml", by=_SIGNER)
-    (cut,) = contracts.bind(contract, _STAGING, by=_SIGNER)
     grant = contracts.grant(_AGENT, _ACTION, "api:/v1/admin/accounts/*", lifetime="1h", by=_SIGNER)
-    cases = {
-        "in production, where nothing is bound": ask(_AGENT, _PRODUCTION),
-        "by an agent with no grant": ask("reporting-agent", _STAGING),
-        f"by {_AGENT}, with a grant": (before := ask(_AGENT, _STAGING)),
-    }
+    unbound = ask(_AGENT, _PRODUCTION)
+    ungranted = ask("reporting-agent", _STAGING)
+    granted = ask(_AGENT, _STAGING)
     contracts.revoke(grant.id, "The change window has closed.", by=_SIGNER)
-    moments = {"before": before, "after": ask(_AGENT, _STAGING)}
-    return [
-        Scene(
-            f"The contract is issued, and its capability in {_STAGING} is {cut.state}.",
-            ("provider", "verdict", "why"),
-            [(each.provider, each.code, each.text) for each in cut.verdicts],
-        ),
-        Scene(
-            f"{_ACTION} needs the contract, a binding and authority.",
-            ("asked", "permitted", "bound", "authorization", "state"),
-            [
-                (case, _yes(each.contract_permits), _yes(each.binding_valid), _auth(each), str(each.state))
-                for case, each in cases.items()
-            ],
-        ),
-        Scene(
-            "The grant is revoked. No identity changes.",
-            ("when", "K_id", "B_id", "authorization"),
-            [(when, short(str(e.contract)), " ".join(map(short, e.bindings)), _auth(e)) for when, e in moments.items()],
-        ),
-    ]
+    revoked = ask(_AGENT, _STAGING)
+
+    conditions = Scene(
+        title=f"{_ACTION} needs the contract, a binding and authority.",
+        columns=("asked", "permitted", "bound", "authorization", "state"),
+        rows=[
+            _conditions_row("in production, where nothing is bound", unbound),
+            _conditions_row("by an agent with no grant", ungranted),
+            _conditions_row(f"by {_AGENT}, with a grant", granted),
+        ],
+    )
+    identities = Scene(
+        title="The grant is revoked. No identity changes.",
+        columns=("when", "K_id", "B_id", "authorization"),
+        rows=[_identities_row("before", granted), _identities_row("after", revoked)],
+    )
+    return [conditions, identities]
 
 
-def _yes(value: bool | None) -> str:
+def _conditions_row(label: str, decision: AuthorizationDecision) -> tuple[str, ...]:
+    permitted = _yes_or_no(decision.contract_permits)
+    bound = _yes_or_no(decision.binding_valid)
+    return label, permitted, bound, _authorization_text(decision), str(decision.state)
+
+
+def _identities_row(label: str, decision: AuthorizationDecision) -> tuple[str, ...]:
+    bindings = " ".join(short(binding) for binding in decision.bindings)
+    return label, short(str(decision.contract)), bindings, _authorization_text(decision)
+
+
+def _yes_or_no(value: bool | None) -> str:
     return "yes" if value else "no"
 
 
-def _auth(decision: Decision) -> str:
+def _authorization_text(decision: AuthorizationDecision) -> str:
     if not (decision.contract_permits and decision.binding_valid):
         return "not asked"
-    return decision.outcome if decision else f"{decision.outcome}({decision.reason})"
+    if decision:
+        return decision.outcome
+    return f"{decision.outcome}({decision.reason})"

@@ -26,7 +26,7 @@ from rightful.core.strict_json import unique
 from rightful.core.times import show_time
 
 if TYPE_CHECKING:
-    from rightful.contracts.service.authorizing import Decision, Grant
+    from rightful.contracts.results import AuthorizationDecision, Grant
 
 app = typer.Typer()
 
@@ -175,7 +175,7 @@ def _grants(held: list["Grant"]) -> None:
     say_table(("grant", "status", "actions", "resources", "until", "by"), rows)
 
 
-def _decision(decision: "Decision", json: bool) -> None:
+def _decision(decision: "AuthorizationDecision", json: bool) -> None:
     if json:
         say_json(decision)
     else:

@@ -1,5 +1,6 @@
 """The `contract` commands that govern the catalogue."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -20,7 +21,7 @@ from rightful.cli.common import (
 from rightful.core.times import show_time
 
 if TYPE_CHECKING:
-    from rightful.contracts.service.catalogue import Changes, Version
+    from rightful.contracts.results import ArtifactVersion, CatalogueChanges
 
 app = typer.Typer()
 
@@ -207,7 +208,7 @@ def catalogue(
     return say_table(("version", "status", "scope", "producer", "lacks"), rows)
 
 
-def _changes(changes: "Changes", verb: str, json: bool) -> None:
+def _changes(changes: "CatalogueChanges", verb: str, json: bool) -> None:
     if json:
         say_json(changes)
     else:
@@ -218,12 +219,12 @@ def _changes(changes: "Changes", verb: str, json: bool) -> None:
         raise typer.Exit(FINDING)
 
 
-def _version(version: "Version", json: bool) -> None:
+def _version(version: "ArtifactVersion", json: bool) -> None:
     if json:
         return say_json(version)
     scope = f", {version.scope}{f' to {version.within}' if version.within else ''}" if version.scope else ""
     say(f"{version.id}: {version.status}{scope}", f"{version.digest}, produced by {version.producer}")
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for step in version.steps:
         notes = [step.kind, {True: "passed", False: "FAILED", None: None}[step.passed], step.text]
         rows.append((step.name, step.by, show_time(step.time), ", ".join(filter(None, notes))))
@@ -235,6 +236,6 @@ def _version(version: "Version", json: bool) -> None:
     return say(f"It lacks independent evidence: {', '.join(version.lacking)}.") if version.lacking else None
 
 
-def change(difference: dict[str, object]) -> str:
+def change(difference: Mapping[str, object]) -> str:
     what, old, new = difference["what"], difference["old"], difference["new"]
     return f"+ {what}: {new}" if old is None else f"- {what}: {old}" if new is None else f"~ {what}: {old} -> {new}"

@@ -10,7 +10,7 @@ from rightful.cli.contract.catalogue import Snapshot, change
 from rightful.core.iris import Iri
 
 if TYPE_CHECKING:
-    from rightful.contracts.service.resolving import Resolution
+    from rightful.contracts.results import Resolution
 
 app = typer.Typer()
 

@@ -1,262 +1,307 @@
-"""Publishing, expanding and evolving the catalogue."""
+"""Publishes, expands, evolves and shows the catalogue. `Contracts` documents each function's arguments."""
 
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from datetime import datetime
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Literal
+from typing import TypeVar, get_args
 
 from rightful.connectors.skills import SkillFile, read_skills
-from rightful.contracts.artifacts import SCHEMA, Artifact, Skill
-from rightful.contracts.catalogue import CATALOGUE, SCOPES, STATUSES, Catalogue, Listing
+from rightful.contracts import commands, records, state
+from rightful.contracts.artifacts import SCHEMA, Artifact, CatalogueFile, Skill
+from rightful.contracts.catalogue.snapshot import SCOPES, Catalogue, ListedVersion
+from rightful.contracts.catalogue.steps import PUBLISHER, VERIFIER
 from rightful.contracts.identity import content_of
-from rightful.contracts.lifecycle import PUBLISHER, VERIFIER
 from rightful.contracts.loading import artifacts_in, check_artifact, load_catalogue
+from rightful.contracts.results import ArtifactVersion, CatalogueChanges, CatalogueStep
 from rightful.core.errors import BadInput, one_of
 from rightful.core.paths import File
-from rightful.core.records import Record
 from rightful.ledger import signing
-from rightful.ledger.command import Command, received_at
+from rightful.ledger.command import Command, CommandKind, KindContent, received_at
 from rightful.ledger.declarations.table import Source
 from rightful.ledger.declarations.trees import tree_of
 from rightful.ledger.ids import locate
 from rightful.ledger.reasons import checked_reason, checked_text
 from rightful.ledger.session import Session, user
+from rightful.ledger.transaction import AnyRecord
 from rightful.ledger.writer import Receipt
 
+AboutVersion = TypeVar("AboutVersion", bound=commands.VersionContent)
+
 CAUSES = ("knowledge", "search", "binding", "environment", "authorization")
+END_STATUSES: tuple[commands.EndStatus, ...] = get_args(commands.EndStatus)
+_LEADING_NUMBERS = re.compile(r"v?(\d{1,9})(?:\.(\d{1,9}))?(?:\.(\d{1,9}))?")
 
 
-@dataclass(frozen=True)
-class Step:
-    name: str
-    by: str
-    time: datetime
-    passed: bool | None
-    kind: str | None
-    text: str | None
-    findings: dict[str, Any]
+# Bringing versions in
 
 
-@dataclass(frozen=True)
-class Version:
-    """An artifact's core fields. `governance` is the latest step of its way in; `lacking` is the evidence it needs."""
-
-    id: str
-    type: str
-    version: str
-    digest: str
-    schema: str
-    status: str
-    governance: str
-    scope: str | None
-    within: str | None
-    producer: str | None
-    profile: list[str]
-    lacking: list[str]
-    created: datetime
-    content: dict[str, Any]
-    steps: list[Step]
+def publish(session: Session, files: Iterable[File], *, by: str | None, key: File | None) -> CatalogueChanges:
+    """Write the evidence profiles and then the lines of some files, in one batch."""
+    loaded = [load_catalogue(file) for file in files]
+    publisher = user(by)
+    private_key = session.signing_key(publisher, PUBLISHER, key)
+    receipt = received_at(session.now())
+    unsigned: list[Command] = []
+    for file in loaded:
+        for profile in file.profiles.values():
+            setting = commands.SetProfileContent(name=profile.name, profile=tree_of(profile), by=publisher)
+            unsigned.append(commands.SET_PROFILE.command(state.CATALOGUE, setting, receipt=receipt))
+    for versions in _versions_by_line(loaded):
+        content = commands.PublishContent(artifacts=versions, by=publisher)
+        unsigned.append(commands.PUBLISH.command(state.CATALOGUE, content, receipt=receipt))
+    receipts = session.writer().submit([signing.signed(command, private_key) for command in unsigned])
+    return _changes(session, receipts)
 
 
-@dataclass(frozen=True)
-class Changes:
-    """The versions that a command added, the snapshot after it, and any files that it could not read."""
+def _versions_by_line(files: list[CatalogueFile]) -> list[list[commands.PublishedVersion]]:
+    artifacts = []
+    for file in files:
+        artifacts += artifacts_in(file)
+    artifacts.sort(key=lambda artifact: artifact.line)
+    lines = []
+    for _, versions in groupby(artifacts, key=lambda artifact: artifact.line):
+        lines.append([_published_version(version) for version in versions])
+    return lines
 
-    added: list[str]
-    snapshot: int
-    skipped: list[str] = field(default_factory=list)
+
+def _published_version(artifact: Artifact) -> commands.PublishedVersion:
+    return {"content": artifact.content(), "evidence": tree_of(artifact)["evidence"]}
 
 
-def _version(catalogue: Catalogue, listing: Listing) -> Version:
-    artifact, (scope, within) = listing.artifact, listing.scope or (None, None)
-    steps = [
-        Step(
-            *(each["core:name"], each["core:by"], each["prov:endedAtTime"]),
-            *(each.get("con:passed"), each.get("con:kind"), each.get("core:description")),
-            json.loads(each.get("con:findings") or "{}"),
+def import_skills(session: Session, folder: File, *, namespace: str, by: str | None) -> CatalogueChanges:
+    """Write a folder's SKILL.md files into quarantine, and skip those that cannot be read."""
+    skills: dict[str, Artifact] = {}
+    skipped = []
+    for file in read_skills(Path(folder)):
+        try:
+            skill = _skill_of(file, namespace)
+        except BadInput as error:
+            skipped.append(error.message)
+            continue
+        if skill.line in skills:
+            skipped.append(f"{file.path}: another file is already named {skill.line}.")
+            continue
+        skills[skill.line] = skill
+    contents = []
+    for skill in skills.values():
+        content = commands.AcquireContent(
+            artifacts=[skill.content()], gap=None, scope="namespace-local", namespace=namespace, by=user(by)
         )
-        for each in listing.steps
-    ]
-    governance = [step.name for step in steps if step.name not in ("evidence", *STATUSES)][-1]
-    identity = (listing.reference, type(artifact).__name__, str(artifact.version), listing.digest, SCHEMA)
-    standing = (listing.status, governance, scope, within, artifact.producer)
-    evidence = (list(catalogue.profile(artifact.KIND, artifact.risk).kinds), catalogue.lacking(listing))
-    created = listing.record["prov:generatedAtTime"]
-    return Version(*identity, *standing, *evidence, created, content_of(listing.record), steps)
+        contents.append(content)
+    return _changes(session, _submit_unsigned(session, commands.ACQUIRE, contents), skipped)
 
 
-class Governance:
-    """`by` is an enrolled name, by default your user name, and `key` its key file if that is not in the store."""
-
-    def __init__(self, session: Session) -> None:
-        self._session = session
-
-    def _record(self, id: str, type: str) -> Record:
-        records, named = locate(self._session.journal(), id)
-        found = [record for record in ([named] if named else records) if record.type == type]
-        if len(found) != 1:
-            raise BadInput("unknown-id", f"{id} is not the id of one {type.partition(':')[2].lower()}.")
-        return found[0]
-
-    def _changes(self, receipts: Iterable[Receipt], skipped: Iterable[str] = ()) -> Changes:
-        added = [
-            each["con:reference"] for receipt in receipts for each in receipt.records if each.type == "con:Listing"
-        ]
-        return Changes(added, Catalogue(self._session.view()).snapshot, list(skipped))
-
-    def _unsigned(self, kind: str, contents: Iterable[dict[str, Any]], by: str | None) -> list[Receipt]:
-        """Anybody may submit: nothing that is submitted is trusted."""
-        receipt = received_at(self._session.now())
-        commands = [Command(kind, CATALOGUE, {**content, "by": user(by)}, None, receipt) for content in contents]
-        return self._session.writer(create=True).submit(commands)
-
-    def _certify(self, kind: str, role: str, by: str | None, key: File | None, /, **content: Any) -> Version:
-        self._session.submit_signed(kind, CATALOGUE, [content], role, by, key)
-        return self.show(content["reference"])
-
-    def publish(self, *files: File, by: str | None = None, key: File | None = None) -> Changes:
-        """Publish the new lines and the evidence profiles of catalogue files: all of them, or none."""
-        loaded, name = [load_catalogue(file) for file in files], user(by)
-        artifacts = sorted((each for file in loaded for each in artifacts_in(file)), key=lambda each: each.line)
-        contents: list[tuple[str, dict[str, Any]]] = [
-            ("set-profile", {"name": p.name, "profile": tree_of(p)}) for f in loaded for p in f.profiles.values()
-        ]
-        for _, versions in groupby(artifacts, lambda each: each.line):
-            listed = [{"content": each.content(), "evidence": tree_of(each)["evidence"]} for each in versions]
-            contents.append(("publish", {"artifacts": listed}))
-        private, receipt = self._session.signing_key(name, PUBLISHER, key), received_at(self._session.now())
-        commands = [Command(kind, CATALOGUE, {**content, "by": name}, None, receipt) for kind, content in contents]
-        return self._changes(self._session.writer().submit([signing.signed(each, private) for each in commands]))
-
-    def import_skills(self, folder: File, *, namespace: str = "imported", by: str | None = None) -> Changes:
-        """Bring a folder's SKILL.md files into quarantine. Once reviewed, they serve the tasks of one namespace."""
-        contents, skipped, seen = [], [], set()
-        for file in read_skills(Path(folder)):
-            try:
-                if file.problem:
-                    raise BadInput("bad-skill", file.problem)
-                skill = check_artifact(_skill(file, namespace))
-                if skill.line in seen:
-                    raise BadInput("bad-skill", f"{file.path}: another file is already named {skill.line}.")
-            except BadInput as error:
-                skipped.append(error.message)
-                continue
-            seen.add(skill.line)
-            contents.append(
-                {"artifacts": [skill.content()], "gap": None, "scope": "namespace-local", "namespace": namespace}
-            )
-        return self._changes(self._unsigned("acquire", contents, by), skipped)
-
-    def expand(self, file: File, gap: str, *, scope: str = "task-local", by: str | None = None) -> Changes:
-        """Bring artifacts that would close a gap into quarantine. Evidence in their file counts for nothing."""
-        found = self._record(gap, "con:Gap")
-        receipt = (
-            None if found["con:kind"] == "BindingProvider" else self._record(found.iri.transaction, "con:Receipt").iri
-        )
-        content = {"gap": found.iri, "receipt": receipt, "scope": one_of("scope", scope, SCOPES), "namespace": None}
-        artifacts = [each.content() for each in artifacts_in(load_catalogue(file))]
-        return self._changes(self._unsigned("acquire", [{"artifacts": artifacts, **content}], by))
-
-    def evolve(
-        self,
-        successor: File,
-        *,
-        observed: str,
-        deficiency: str,
-        cause: str = "knowledge",
-        decision: str | None = None,
-        by: str | None = None,
-    ) -> Version:
-        """Propose the one artifact in a file as a successor or, given a version of bounded scope, its promotion."""
-        catalogue = Catalogue(self._session.view())
-        listed = None if Path(successor).exists() else catalogue.find(str(successor))
-        artifacts = [listed.artifact] if listed else artifacts_in(load_catalogue(successor))
-        if len(artifacts) != 1:
-            raise BadInput("one-artifact", f"{successor} has {len(artifacts)} artifacts. A proposal has one.")
-        content = {
-            "artifact": artifacts[0].content(),
-            "observed": checked_reason(observed),
-            "deficiency": checked_reason(deficiency),
-            "cause": one_of("cause", cause, CAUSES),
-            "decision": decision and self._record(decision, "con:Decision").iri,
-        }
-        self._unsigned("propose-successor", [content], by)
-        return self.show(artifacts[0].reference)
-
-    def attest(
-        self,
-        reference: str,
-        kind: str,
-        *,
-        passed: bool = True,
-        text: str = "",
-        by: str | None = None,
-        key: File | None = None,
-    ) -> Version:
-        """As a verifier, record evidence of one kind. A failure stands until its verifier reverses it."""
-        return self._certify(
-            "attest",
-            VERIFIER,
-            by,
-            key,
-            reference=reference,
-            kind=checked_text(kind),
-            passed=passed,
-            text=text and checked_reason(text),
-        )
-
-    def check(self, reference: str, *, by: str | None = None, key: File | None = None) -> Version:
-        """As a verifier, check a waiting version's evidence and, for a successor, its effect on blueprints."""
-        return self._certify("check", VERIFIER, by, key, reference=reference)
-
-    def review(
-        self, reference: str, *, approve: bool = True, reason: str = "", by: str | None = None, key: File | None = None
-    ) -> Version:
-        """As a publisher, approve a checked version, which publishes it, or reject it."""
-        return self._certify(
-            "review", PUBLISHER, by, key, reference=reference, approve=approve, text=reason and checked_reason(reason)
-        )
-
-    def mark(
-        self,
-        reference: str,
-        status: Literal["deprecated", "superseded", "revoked"],
-        reason: str,
-        *,
-        by: str | None = None,
-        key: File | None = None,
-    ) -> Version:
-        """As a publisher, deprecate, supersede or revoke a version. A revocation is final."""
-        content = {"status": one_of("status", status, STATUSES), "text": checked_reason(reason)}
-        return self._certify("mark", PUBLISHER, by, key, reference=reference, **content)
-
-    def show(self, reference: str, snapshot: int | None = None) -> Version:
-        with self._session.journal().reading():
-            catalogue = Catalogue(self._session.view(), snapshot)
-            return _version(catalogue, catalogue.require(reference))
-
-    def catalogue(self, prefix: str = "", snapshot: int | None = None) -> list[Version]:
-        """The versions whose lines start with a prefix, now or as of an earlier snapshot."""
-        with self._session.journal().reading():
-            catalogue = Catalogue(self._session.view(), snapshot)
-            lines = (line for line in catalogue.lines() if line.startswith(prefix))
-            return [_version(catalogue, each) for line in lines for each in catalogue.versions(line)]
-
-
-def _skill(file: SkillFile, namespace: str) -> Artifact:
-    """Its version is a pre-release named by its digest, so a changed file is another version."""
-    numbers = re.match(r"v?(\d{1,9})(?:\.(\d{1,9}))?(?:\.(\d{1,9}))?", file.version or "0") or [0, 0, 0, 0]
-    version = f"{'.'.join(str(int(numbers[n] or 0)) for n in (1, 2, 3))}-sha{file.digest[:12]}"
-    return Skill(
-        name=f"{namespace}/{'-'.join(file.name.lower().split())}@{version}",
+def _skill_of(file: SkillFile, namespace: str) -> Artifact:
+    """Make the artifact for a SKILL.md file, or raise BadInput."""
+    if file.problem:
+        raise BadInput("bad-skill", file.problem)
+    name = "-".join(file.name.lower().split())
+    skill = Skill(
+        name=f"{namespace}/{name}@{_version_of_skill(file)}",
         description=file.description,
         compatibility=file.compatibility,
         strategy=file.body or None,
         producer="unknown",
         source=f"sha256:{file.digest}",
         written_in=Source(file.path, {}),
+    )
+    return check_artifact(skill)
+
+
+def _version_of_skill(file: SkillFile) -> str:
+    """Give a file a pre-release that is named by its digest, so that a changed file is another version."""
+    release = "0.0.0"
+    if found := _LEADING_NUMBERS.match(file.version or ""):
+        release = ".".join(str(int(number)) for number in found.groups(default="0"))
+    return f"{release}-sha{file.digest[:12]}"
+
+
+def expand(session: Session, file: File, *, gap_id: str, scope: str, by: str | None) -> CatalogueChanges:
+    """Write a file's artifacts into quarantine, to close a gap."""
+    gap = _require_record(session, gap_id, records.Gap)
+    receipt = None
+    # A binding's gap has no receipt. The handler refuses it, and says why.
+    if gap.kind != "BindingProvider":
+        receipt = _require_record(session, gap.iri.transaction, records.Receipt).iri
+    content = commands.AcquireContent(
+        gap=gap.iri,
+        receipt=receipt,
+        scope=_checked_scope(scope),
+        namespace=None,
+        artifacts=[artifact.content() for artifact in artifacts_in(load_catalogue(file))],
+        by=user(by),
+    )
+    return _changes(session, _submit_unsigned(session, commands.ACQUIRE, [content]))
+
+
+def _checked_scope(scope: str) -> records.StepScope:
+    one_of("scope", scope, SCOPES)
+    return next(known for known in SCOPES if known == scope)
+
+
+def evolve(
+    session: Session,
+    successor: File,
+    *,
+    observed: str,
+    deficiency: str,
+    cause: str,
+    decision_id: str | None,
+    by: str | None,
+) -> ArtifactVersion:
+    """Write a proposal for a successor, or for a promotion."""
+    artifact = _proposed_artifact(session, successor)
+    content = commands.ProposeSuccessorContent(
+        artifact=artifact.content(),
+        observed=checked_reason(observed),
+        deficiency=checked_reason(deficiency),
+        cause=one_of("cause", cause, CAUSES),
+        decision=decision_id and _require_record(session, decision_id, records.Decision).iri,
+        by=user(by),
+    )
+    _submit_unsigned(session, commands.PROPOSE_SUCCESSOR, [content])
+    return show(session, artifact.reference)
+
+
+def _proposed_artifact(session: Session, successor: File) -> Artifact:
+    """Read the one artifact of a file or, if there is no such file, the listed version that has this reference."""
+    catalogue = Catalogue(session.view())
+    if not Path(successor).exists():
+        listed = catalogue.find(str(successor))
+        if listed:
+            return listed.artifact
+    artifacts = artifacts_in(load_catalogue(successor))
+    if len(artifacts) != 1:
+        raise BadInput("one-artifact", f"{successor} has {len(artifacts)} artifacts. A proposal has one.")
+    return artifacts[0]
+
+
+def _require_record(session: Session, id: str, kind: type[AnyRecord]) -> AnyRecord:
+    """Find the record of one class that an id names. The id of an entry will do if that has only one."""
+    entry_records, named = locate(session.journal(), id)
+    candidates = [named] if named else entry_records
+    found = [record for record in candidates if isinstance(record, kind)]
+    if len(found) != 1:
+        raise BadInput("unknown-id", f"{id} is not the id of one {kind.__name__.lower()}.")
+    return found[0]
+
+
+def _submit_unsigned(session: Session, kind: CommandKind[KindContent], contents: list[KindContent]) -> list[Receipt]:
+    """Commit commands that need no role. Anybody may submit a version, as nothing that is submitted is trusted."""
+    receipt = received_at(session.now())
+    batch = [kind.command(state.CATALOGUE, content, receipt=receipt) for content in contents]
+    return session.writer(create=True).submit(batch)
+
+
+def _changes(session: Session, receipts: list[Receipt], skipped: Iterable[str] = ()) -> CatalogueChanges:
+    added = []
+    for receipt in receipts:
+        added += [record.reference for record in receipt.records if isinstance(record, records.Listing)]
+    return CatalogueChanges(added=added, snapshot=Catalogue(session.view()).snapshot, skipped=list(skipped))
+
+
+# Taking steps on a listed version
+
+
+def attest(
+    session: Session, reference: str, *, kind: str, passed: bool, text: str, by: str | None, key: File | None
+) -> ArtifactVersion:
+    """Write a verifier's word on one kind of evidence."""
+    content = commands.AttestContent(
+        reference=reference, kind=checked_text(kind), passed=passed, text=text and checked_reason(text)
+    )
+    return _take_step(session, commands.ATTEST, content, role=VERIFIER, by=by, key=key)
+
+
+def check(session: Session, reference: str, *, by: str | None, key: File | None) -> ArtifactVersion:
+    """Write a verifier's check of a waiting version."""
+    content = commands.VersionContent(reference=reference)
+    return _take_step(session, commands.CHECK, content, role=VERIFIER, by=by, key=key)
+
+
+def review(
+    session: Session, reference: str, *, approve: bool, reason: str, by: str | None, key: File | None
+) -> ArtifactVersion:
+    """Write a publisher's yes or no to a waiting version."""
+    content = commands.ReviewContent(reference=reference, approve=approve, text=reason and checked_reason(reason))
+    return _take_step(session, commands.REVIEW, content, role=PUBLISHER, by=by, key=key)
+
+
+def mark(
+    session: Session, reference: str, *, status: commands.EndStatus, reason: str, by: str | None, key: File | None
+) -> ArtifactVersion:
+    """Write that a version is deprecated, superseded or revoked."""
+    one_of("status", status, END_STATUSES)
+    content = commands.MarkContent(reference=reference, status=status, text=checked_reason(reason))
+    return _take_step(session, commands.MARK, content, role=PUBLISHER, by=by, key=key)
+
+
+def _take_step(
+    session: Session,
+    kind: CommandKind[AboutVersion],
+    content: AboutVersion,
+    *,
+    role: str,
+    by: str | None,
+    key: File | None,
+) -> ArtifactVersion:
+    session.submit_signed(kind, state.CATALOGUE, [content], role=role, by=by, key=key)
+    return show(session, content["reference"])
+
+
+# Reading
+
+
+def show(session: Session, reference: str, snapshot: int | None = None) -> ArtifactVersion:
+    """Describe one version."""
+    with session.journal().reading():
+        catalogue = Catalogue(session.view(), snapshot)
+        return _describe_version(catalogue, catalogue.require(reference))
+
+
+def list_versions(session: Session, *, prefix: str, snapshot: int | None) -> list[ArtifactVersion]:
+    """Describe the versions whose lines start with a prefix."""
+    with session.journal().reading():
+        catalogue = Catalogue(session.view(), snapshot)
+        versions = []
+        for line in catalogue.lines():
+            if line.startswith(prefix):
+                versions += [_describe_version(catalogue, listed) for listed in catalogue.versions(line)]
+        return versions
+
+
+def _describe_version(catalogue: Catalogue, listed: ListedVersion) -> ArtifactVersion:
+    artifact = listed.artifact
+    publication = listed.publication
+    process_steps = [step for step in listed.steps if step.name not in ("evidence", *END_STATUSES)]
+    return ArtifactVersion(
+        id=listed.reference,
+        type=type(artifact).__name__,
+        version=str(artifact.version),
+        digest=listed.digest,
+        schema=SCHEMA,
+        status=listed.status,
+        governance=process_steps[-1].name,
+        scope=publication.scope if publication else None,
+        within=publication.within if publication else None,
+        producer=artifact.producer,
+        profile=list(catalogue.profile(artifact.KIND, artifact.risk).kinds),
+        lacking=catalogue.lacking_evidence(listed),
+        created=listed.record.generated_at_time,
+        content=content_of(listed.record),
+        steps=[_describe_step(step) for step in listed.steps],
+    )
+
+
+def _describe_step(step: records.Step) -> CatalogueStep:
+    return CatalogueStep(
+        name=step.name,
+        by=step.by,
+        time=step.ended_at_time,
+        passed=step.passed,
+        kind=step.kind,
+        text=step.description,
+        findings=json.loads(step.findings or "{}"),
     )

@@ -1,20 +1,19 @@
-"""Resolutions, and how the contract that one made stands now."""
+"""Gathers what the explorer shows of a resolution, and of how the contract that it made stands now."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any
+from dataclasses import dataclass, field
+from datetime import datetime
 
-from rightful.contracts import issuance
-from rightful.contracts.binding import BINDINGS, Realisation, binding_valid, bindings_of, standing_of
-from rightful.contracts.catalogue import Catalogue
-from rightful.contracts.identity import CONTRACTS, content_of
+from rightful.contracts import issuance, records, state
+from rightful.contracts.binding import Realisation, binding_valid, bindings_of, current_registrations
+from rightful.contracts.catalogue.snapshot import Catalogue
+from rightful.contracts.contents import ArtifactStatus, ContractContent
+from rightful.contracts.identity import content_of
 from rightful.contracts.requests import Deny
-from rightful.contracts.service import Contracts
-from rightful.contracts.service.binding import BindingCut
-from rightful.contracts.service.resolving import Resolution
+from rightful.contracts.results import BindingCut, Resolution
+from rightful.contracts.service.binding import describe_cut
+from rightful.contracts.service.resolution import describe_resolution, require_receipt
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
-from rightful.core.records import Record
 from rightful.ledger.ids import locate
 from rightful.ledger.session import Session
 from rightful.ledger.view import View
@@ -22,96 +21,151 @@ from rightful.web.browsing.minted import minted
 
 
 @dataclass(frozen=True)
-class Resolved:
+class ResolutionSummary:
+    """One row of the list of resolutions."""
+
     task: str
-    receipt: Record
-    contract: Record | None
-    issuances: list[Record]
-    revoked: list[str]
+    receipt: records.Receipt
+    contract: records.Contract | None = None
+    issuances: list[records.Issuance] = field(default_factory=list)
+    revoked: list[str] = field(default_factory=list)
+    """The references of the contract's pins that have been revoked."""
 
 
 @dataclass(frozen=True)
-class Pin:
+class PinRow:
+    """One version that a contract pins, as it stands now."""
+
     record: Iri
     reference: str
     digest: str
-    status: str
+    status: ArtifactStatus
     reason: str | None
+    """Why it was deprecated, superseded or revoked."""
 
 
 @dataclass(frozen=True)
-class Bound:
-    """`fault` says why the binding does not hold now."""
+class BindingRow:
+    """One binding of a contract, as it stands now."""
 
-    record: Record
+    record: records.Binding
     provider: str
     environment: str
     fault: str | None
+    """Why it does not hold."""
 
 
 @dataclass(frozen=True)
 class Commitment:
-    """`terms` is the contract's content. `unbound` are the attempts to bind that failed."""
+    """The page of one resolution. With no contract, it has only the first two fields."""
 
-    resolved: Resolved
+    resolved: ResolutionSummary
     resolution: Resolution
-    terms: dict[str, Any] | None
-    pins: list[Pin]
-    bindings: list[Bound]
-    unbound: list[tuple[Iri, BindingCut]]
+    terms: ContractContent | None = None
+    pins: list[PinRow] = field(default_factory=list)
+    bindings: list[BindingRow] = field(default_factory=list)
+    unbound: list[tuple[Iri, BindingCut]] = field(default_factory=list)
+    """The attempts to bind that failed, newest first."""
 
 
-def receipts(session: Session) -> list[Record]:
-    """Newest first."""
-    return list(minted(session.view(), CONTRACTS, "Receipt"))[::-1]
+def receipts(session: Session) -> list[records.Receipt]:
+    """List the receipts of all resolutions, newest first."""
+    found = minted(session.view(), state.CONTRACTS, "Receipt")
+    oldest_first = [record for record in found if isinstance(record, records.Receipt)]
+    return oldest_first[::-1]
 
 
-def resolved(session: Session, receipt: Record) -> Resolved:
+def resolved(session: Session, receipt: records.Receipt) -> ResolutionSummary:
+    """Summarise a resolution, and how its contract stands."""
     view = session.view()
-    task, contract = content_of(receipt)["task"]["id"], issuance.contract_of(view, receipt)
+    task = content_of(receipt)["task"]["id"]
+    contract = state.contract(view, receipt)
     if contract is None:
-        return Resolved(task, receipt, None, [], [])
-    revoked = issuance.revoked_pins(Catalogue(view), view, contract)
-    return Resolved(task, receipt, contract, issuance.issuances_of(view, contract), revoked)
-
-
-def _receipt(session: Session, id: str) -> Record:
-    if "/" not in id:
-        return Contracts(session)._receipt(id)
-    _, record = locate(session.journal(), id)
-    if record is None or record.type not in ("con:Receipt", "con:Contract"):
-        raise BadInput("unknown-id", f"{id!r} is neither a contract nor a receipt.")
-    return session.view().record(record["con:receipt"]) if record.type == "con:Contract" else record
-
-
-def _pins(view: View, contract: Record) -> list[Pin]:
-    pins = []
-    for each in map(Catalogue(view).listing, view.records(contract.all("con:pins"))):
-        reason = next((step.get("core:description") for step in each.taken(each.status)), None)
-        pins.append(Pin(each.record.iri, each.reference, each.digest, each.status, reason))
-    return sorted(pins, key=lambda pin: pin.reference)
-
-
-def _bindings(view: View, contract: Record) -> list[Bound]:
-    found, seen = [], set()
-    for each in reversed(bindings_of(view, contract)):
-        provider, environment = (content_of(each)[part]["id"] for part in ("provider", "environment"))
-        realised = Realisation([each["con:reference"]], [each], standing_of(view, [each]))
-        verdict, slot = binding_valid(realised, datetime.now(UTC)), (each["con:reference"], environment)
-        fault = "A later binding replaced it." if slot in seen else verdict.text if isinstance(verdict, Deny) else None
-        seen.add(slot)
-        found.append(Bound(each, provider, environment, fault))
-    return found
+        return ResolutionSummary(task=task, receipt=receipt)
+    return ResolutionSummary(
+        task=task,
+        receipt=receipt,
+        contract=contract,
+        issuances=issuance.issuances_of(view, contract),
+        revoked=Catalogue(view).revoked_pins(contract),
+    )
 
 
 def commitment(session: Session, id: str) -> Commitment:
-    """`id` is a contract's or a receipt's: its record's id, its identity, or the first digits of that."""
+    """Gather the page of a contract or a receipt. `id` is its record's id, its identity, or the start of that."""
     with session.journal().reading():
-        view, desk, found = session.view(), Contracts(session), resolved(session, _receipt(session, id))
-        resolution, contract = desk._resolution(found.receipt), found.contract
+        view = session.view()
+        summary = resolved(session, _find_receipt(session, id))
+        resolution = describe_resolution(view, summary.receipt)
+        contract = summary.contract
         if contract is None:
-            return Commitment(found, resolution, None, [], [], [])
-        cuts = (each for each in minted(view, BINDINGS, "BindingCut") if each["con:contract"] == contract.iri)
-        unbound = [(each.iri, desk._cut(each)) for each in cuts if not each.get("con:binding")]
-        pins, bindings = _pins(view, contract), _bindings(view, contract)
-        return Commitment(found, resolution, content_of(contract), pins, bindings, unbound[::-1])
+            return Commitment(resolved=summary, resolution=resolution)
+        return Commitment(
+            resolved=summary,
+            resolution=resolution,
+            terms=content_of(contract),
+            pins=_pin_rows(view, contract),
+            bindings=_binding_rows(view, contract, now=session.now()),
+            unbound=_failed_attempts(view, contract),
+        )
+
+
+def _find_receipt(session: Session, id: str) -> records.Receipt:
+    if "/" not in id:
+        return require_receipt(session.view(), id)
+    _, record = locate(session.journal(), id)
+    if isinstance(record, records.Receipt):
+        return record
+    if isinstance(record, records.Contract):
+        return session.view().record(record.receipt)
+    raise BadInput("unknown-id", f"{id!r} is neither a contract nor a receipt.")
+
+
+def _pin_rows(view: View, contract: records.Contract) -> list[PinRow]:
+    rows = []
+    for pinned in Catalogue(view).pinned_by(contract):
+        marks = pinned.steps_named(pinned.status)
+        row = PinRow(
+            record=pinned.record.iri,
+            reference=pinned.reference,
+            digest=pinned.digest,
+            status=pinned.status,
+            reason=marks[0].description if marks else None,
+        )
+        rows.append(row)
+    return sorted(rows, key=lambda row: row.reference)
+
+
+def _binding_rows(view: View, contract: records.Contract, *, now: datetime) -> list[BindingRow]:
+    """List a contract's bindings, newest first."""
+    rows = []
+    bound_later = set()
+    for binding in reversed(bindings_of(view, contract)):
+        content = content_of(binding)
+        environment = content["environment"]["id"]
+        fault = _fault_of(view, binding, now=now)
+        if (binding.reference, environment) in bound_later:
+            fault = "A later binding replaced it."
+        bound_later.add((binding.reference, environment))
+        rows.append(
+            BindingRow(record=binding, provider=content["provider"]["id"], environment=environment, fault=fault)
+        )
+    return rows
+
+
+def _fault_of(view: View, binding: records.Binding, *, now: datetime) -> str | None:
+    registrations = current_registrations(view, [binding])
+    outcome = binding_valid(
+        Realisation(needed=[binding.reference], bindings=[binding], registrations=registrations), now
+    )
+    if isinstance(outcome, Deny):
+        return outcome.text
+    return None
+
+
+def _failed_attempts(view: View, contract: records.Contract) -> list[tuple[Iri, BindingCut]]:
+    oldest_first: list[tuple[Iri, BindingCut]] = []
+    for cut in minted(view, state.BINDINGS, "BindingCut"):
+        if isinstance(cut, records.BindingCut) and cut.contract == contract.iri and cut.binding is None:
+            oldest_first.append((cut.iri, describe_cut(view, cut)))
+    return oldest_first[::-1]

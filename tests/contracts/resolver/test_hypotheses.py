@@ -7,7 +7,7 @@ import pytest
 from support.catalogues import Shelf, chain, pigeons
 
 from rightful import Ledger
-from rightful.contracts import selection
+from rightful.contracts.resolver import formula
 
 
 def generated(dice, name):
@@ -76,14 +76,14 @@ def spent(monkeypatch):
     """The solver's calls and conflicts, counted outside the code that keeps the budget."""
     counts = Counter()
 
-    class Counted(selection.Solver):
+    class Counted(formula.Solver):
         def solve_limited(self, *arguments):
             answer = super().solve_limited(*arguments)
             counts["calls"] += 1
             counts["conflicts"] = self.accum_stats()["conflicts"]
             return answer
 
-    monkeypatch.setattr(selection, "Solver", Counted)
+    monkeypatch.setattr(formula, "Solver", Counted)
     return counts
 
 

@@ -7,7 +7,8 @@ from itertools import combinations
 import pytest
 from semver import Version
 
-from rightful.contracts.selection import Exhausted, Limit, Need, Option, Selected, Tie, Unsatisfiable, select
+from rightful.contracts.resolver.formula import Exhausted, Limit, Need
+from rightful.contracts.resolver.selection import Option, Selected, Tie, Unsatisfiable, select
 
 VERSIONS = ["1.0.0", "1.1.0", "2.0.0-rc", "2.0.0"]
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.catalogues import Shelf, chain, pigeons
 
 from rightful import Ledger
-from rightful.contracts.narrative import CODES, STATES
+from rightful.contracts.resolver.narrative import CODES, STATES
 
 
 def requires(*lines, **ranges):

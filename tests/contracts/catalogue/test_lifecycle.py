@@ -8,7 +8,6 @@ from support import key_file
 
 from rightful import BadInput
 from rightful.contracts.loading import artifacts_in, load_catalogue
-from rightful.provenance.approvals.service import Approvals
 
 BASE = {
     "blueprints": {"b@1.0.0": {"requires": {"skill:s": "^1"}}},
@@ -183,13 +182,13 @@ def test_publishing_is_all_or_nothing_and_can_be_repeated(desk, write):
     assert [each.id for each in desk.catalogue()] == ["blueprint:b@1.0.0", "skill:s@1.0.0"]
 
 
-def test_a_profile_is_for_a_type_and_a_risk_and_needs_independent_verifiers(desk, write):
+def test_a_profile_is_for_a_type_and_a_risk_and_needs_independent_verifiers(ledger, desk, write):
     desk.publish(write(profiles={"skill/medium": {"kinds": ["tests"], "verifiers": 2}, "*/medium": []}), by="gov")
     task = write(task="t", risk="medium", needs={"blueprint:b": "*"})
     for verifier in ("qa", "qa"):
         desk.attest("skill:s@1.0.0", "tests", by=verifier)
     assert desk.resolve(task).rejected == [("skill:s@1.0.0", "EVIDENCE_INSUFFICIENT")]
-    Approvals(desk._session).enrol("audit", ["verifier"])
+    ledger.approvals.enrol("audit", ["verifier"])
     desk.attest("skill:s@1.0.0", "tests", by="audit")
     assert desk.resolve(task).state == "Closed"
 
