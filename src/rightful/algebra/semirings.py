@@ -1,4 +1,4 @@
-"""The arithmetics in which a provenance polynomial is evaluated. Each answers another question of the same record."""
+"""The arithmetics in which a provenance polynomial is evaluated. Each answers another question about one record."""
 
 import math
 import operator
@@ -6,22 +6,32 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-T = TypeVar("T")
+Element = TypeVar("Element")
 
 
 @dataclass(frozen=True)
-class Semiring(Generic[T]):
-    """`add` joins alternatives and `multiply` joins what is used together. Neither may change its arguments.
+class Semiring(Generic[Element]):
+    """Two operations, and the value that each leaves unchanged.
 
-    Both are associative and commutative, `multiply` distributes over `add`, and `zero` times anything is `zero`.
+    Both operations are associative and commutative, and neither may change its arguments. `multiply` distributes over
+    `add`, and `zero` times anything is `zero`.
+
+    Attributes:
+        zero: The value of having no derivation.
+        one: The value of needing nothing.
+        add: Joins alternatives.
+        multiply: Joins what is used together.
     """
 
-    zero: T
-    one: T
-    add: Callable[[T, T], T]
-    multiply: Callable[[T, T], T]
+    zero: Element
+    one: Element
+    add: Callable[[Element, Element], Element]
+    multiply: Callable[[Element, Element], Element]
 
 
-WEAKEST_LINK: Semiring[float] = Semiring(0.0, 1.0, max, min)
-CHEAPEST: Semiring[float] = Semiring(math.inf, 0.0, min, operator.add)
-CLEARANCE: Semiring[float] = Semiring(math.inf, 0.0, min, max)
+WEAKEST_LINK: Semiring[float] = Semiring(zero=0.0, one=1.0, add=max, multiply=min)
+"""Gives the least trust in the best derivation."""
+CHEAPEST: Semiring[float] = Semiring(zero=math.inf, one=0.0, add=min, multiply=operator.add)
+"""Gives the cost of the cheapest derivation."""
+CLEARANCE: Semiring[float] = Semiring(zero=math.inf, one=0.0, add=min, multiply=max)
+"""Gives the lowest level that can see a whole derivation."""

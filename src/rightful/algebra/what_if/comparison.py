@@ -1,28 +1,31 @@
-"""What another version of a purpose would have done. Memory grows with the actions, and not with the rows."""
+"""Comparing the recorded actions with those of a dry run. Memory grows with the actions, and not with the rows."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple
 
 from rightful.algebra.service import PurposeLike, as_purpose
 from rightful.algebra.what_if.actions import ComparedAction, emitted_actions
-from rightful.algebra.what_if.dry_run import UnappliedStep, rehearse
-from rightful.algebra.what_if.history import Step, steps
+from rightful.algebra.what_if.dry_run import DryRunResult, UnappliedStep, dry_run
+from rightful.algebra.what_if.history import read_history, with_progress
+from rightful.algebra.what_if.steps import Step
 from rightful.algebra.what_if.substitution import Substitution
 from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
 from rightful.ledger.session import Session
 
-_Key: TypeAlias = tuple[datetime, str, str, str, int]
-_PROGRESS_STEPS = 256
-
 
 @dataclass(frozen=True)
 class ActionDifference:
-    """An action that was `added` has no `before`, and one that was `dropped` has no `after`."""
+    """An action on which the record and a dry run disagree.
+
+    Attributes:
+        change: Whether the dry run `added` it, `dropped` it, or `changed` its arguments, confidence or approval.
+        before: The action as it was recorded. One that was added has none.
+        after: The action as the dry run emitted it. One that was dropped has none.
+    """
 
     change: Literal["added", "dropped", "changed"]
     before: ComparedAction | None
@@ -31,9 +34,16 @@ class ActionDifference:
 
 @dataclass(frozen=True)
 class ActionComparison:
-    """The recorded actions against those of a new run, in which `purpose`, if any, stood in for `against`.
+    """The recorded actions, against those of a dry run of the same history.
 
-    `differences` are in order of time. Of all the `rows`, the new run could not evaluate those `refused`.
+    Attributes:
+        purpose: The version that was tried, as NAME@VERSION, or None if the history ran as it was.
+        against: The version that it stood in for, or None.
+        rows: How many rows were run.
+        refused: How many of them the dry run could not evaluate.
+        unchanged: How many actions are the same in both.
+        differences: The other actions, in order of time.
+        unapplied: The parts of the history that could not run again.
     """
 
     purpose: str | None
@@ -46,69 +56,119 @@ class ActionComparison:
 
     @property
     def ok(self) -> bool:
-        """After an erasure, some of the history cannot be compared, so nothing shows that it agrees."""
-        return not self.differences and all(each.kind != "erasure" for each in self.unapplied)
+        """Whether the two agree. After an erasure this is false, since nothing shows that the erased part would."""
+        return not self.differences and all(step.kind != "erasure" for step in self.unapplied)
+
+
+class Recording(NamedTuple):
+    """A history and the actions that came of it, from a store or from a baseline."""
+
+    read_steps: Callable[[], Iterable[Step]]
+    """Reads the history from its start. It may be called twice."""
+    actions: Iterable[ComparedAction]
+    last_position: int
+
+
+class _ActionKey(NamedTuple):
+    """What makes an action of the dry run the counterpart of a recorded one."""
+
+    time: datetime
+    purpose: str
+    entity: str
+    action: str
+    rank: int = 0
+    """The same action may be emitted twice at one time."""
 
 
 def what_if(
     session: Session, purpose: PurposeLike, *, against: str | None = None, progress: Progress | None = None
 ) -> ActionComparison:
-    """The actions, of any purpose, that this version would have added, dropped or changed. Nothing is written.
+    """Find the actions, of any purpose, that a version would have added, dropped or changed. Nothing is written.
 
-    It replaces the version `against`: by default the latest of its name that rows or an arrow have fed.
+    Args:
+        session: The open store.
+        purpose: The version to try, or its file.
+        against: The version to replace. By default, the latest of the same name that rows or an arrow have fed.
+        progress: Is told how many of the store's entries have been run.
+
+    Returns:
+        How the actions differ.
+
+    Raises:
+        BadInput: The store has no version to replace, or the new one does not fit the store's arrows or history.
     """
     journal = session.journal()
     with journal.reading():
-        history, last = partial(steps, journal), journal.last_position()
-        return compare(history, emitted_actions(journal), last, purpose, against, progress)
+        recording = Recording(
+            read_steps=lambda: read_history(journal),
+            actions=emitted_actions(journal),
+            last_position=journal.last_position(),
+        )
+        return compare(recording, purpose, against=against, progress=progress)
 
 
 def compare(
-    history: Callable[[], Iterable[Step]],
-    recorded: Iterable[ComparedAction],
-    last_position: int,
-    purpose: PurposeLike | None,
-    against: str | None,
-    progress: Progress | None,
+    recording: Recording, purpose: PurposeLike | None, *, against: str | None, progress: Progress | None
 ) -> ActionComparison:
-    if purpose is None and against is not None:
-        raise BadInput("no-purpose", "--against names the version to replace. Give its replacement with --with.")
-    new = None if purpose is None else as_purpose(purpose)
-    change = Substitution(history(), new, against) if new else None
+    """Run a history again, with `purpose` in place of `against` if it is given, and compare the actions."""
+    if purpose is None:
+        if against is not None:
+            raise BadInput("no-purpose", "--against names the version to replace. Give its replacement with --with.")
+        result = dry_run(with_progress(recording.read_steps(), recording.last_position, progress))
+        return _compare_actions(recording.actions, result, tried=None, replaced=None)
+
+    purpose = as_purpose(purpose)
+    substitution = Substitution(recording.read_steps(), purpose, against)
+    steps = substitution.apply(recording.read_steps())
     try:
-        result = rehearse(reporting(change.apply(history()) if change else history(), last_position, progress))
+        result = dry_run(with_progress(steps, recording.last_position, progress))
     except BadInput as error:
-        if not (new and change):
-            raise
-        misfit = f"the arrow {error.fields['arrow']}" if error.code == "bad-arrow" else "the history"
-        message = f"In place of {change.replaced}, {new.key} does not fit {misfit}: {error}"
-        raise BadInput(error.code, message, **error.fields) from None
-    before, after = _ranked(recorded), _ranked(replace(act, id=None) for act in result.acts)
-    pairs = [(before.get(key), after.get(key)) for key in sorted(before | after)]
-    differences = [
-        ActionDifference("changed" if old and now else "dropped" if old else "added", old, now)
-        for old, now in pairs
-        if old != now
-    ]
-    key, replaced = (new.key, change.replaced) if new and change else (None, None)
-    unchanged = len(pairs) - len(differences)
-    return ActionComparison(key, replaced, result.rows, result.refused, unchanged, differences, result.unapplied)
+        raise _does_not_fit(error, tried=purpose.key, replaced=substitution.replaced) from None
+    return _compare_actions(recording.actions, result, tried=purpose.key, replaced=substitution.replaced)
 
 
-def reporting(history: Iterable[Step], last_position: int, progress: Progress | None) -> Iterator[Step]:
-    for count, step in enumerate(history):
-        if progress and count % _PROGRESS_STEPS == 0:
-            progress(step["position"], last_position)
-        yield step
-    if progress:
-        progress(last_position, last_position)
+def _does_not_fit(error: BadInput, *, tried: str, replaced: str) -> BadInput:
+    misfit = "the history"
+    if error.code == "bad-arrow":
+        misfit = f"the arrow {error.fields['arrow']}"
+    return BadInput(error.code, f"In place of {replaced}, {tried} does not fit {misfit}: {error}", **error.fields)
 
 
-def _ranked(found: Iterable[ComparedAction]) -> dict[_Key, ComparedAction]:
-    """The same action may be emitted twice at one time, so its rank among those is part of its key."""
-    ranked, seen = {}, Counter[tuple[datetime, str, str, str]]()
-    for act in found:
-        key = act.time, act.purpose, act.entity, act.action
-        seen[key] += 1
-        ranked[*key, seen[key]] = act
-    return ranked
+def _compare_actions(
+    recorded: Iterable[ComparedAction], result: DryRunResult, *, tried: str | None, replaced: str | None
+) -> ActionComparison:
+    before_by_key = _by_key(recorded)
+    # The dry run's records went with its journal, so their ids would name nothing.
+    after_by_key = _by_key(replace(action, id=None) for action in result.actions)
+    differences = []
+    unchanged = 0
+    for key in sorted(before_by_key | after_by_key):
+        before = before_by_key.get(key)
+        after = after_by_key.get(key)
+        if before == after:
+            unchanged += 1
+        elif before is None:
+            differences.append(ActionDifference("added", before=None, after=after))
+        elif after is None:
+            differences.append(ActionDifference("dropped", before=before, after=None))
+        else:
+            differences.append(ActionDifference("changed", before=before, after=after))
+    return ActionComparison(
+        purpose=tried,
+        against=replaced,
+        rows=result.rows,
+        refused=result.refused,
+        unchanged=unchanged,
+        differences=differences,
+        unapplied=result.unapplied,
+    )
+
+
+def _by_key(actions: Iterable[ComparedAction]) -> dict[_ActionKey, ComparedAction]:
+    by_key = {}
+    ranks = Counter[_ActionKey]()
+    for action in actions:
+        unranked = _ActionKey(time=action.time, purpose=action.purpose, entity=action.entity, action=action.action)
+        ranks[unranked] += 1
+        by_key[unranked._replace(rank=ranks[unranked])] = action
+    return by_key

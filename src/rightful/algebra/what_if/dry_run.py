@@ -1,155 +1,231 @@
-"""Running a history into a scratch journal, by the ordinary write path. Memory holds one batch of rows."""
+"""Running a history in a scratch session, by the ordinary write path. Memory holds one batch of rows."""
 
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 import apsw
 
-from rightful.algebra import approvals, registry
+from rightful.algebra import approvals, commands, registry, state
 from rightful.algebra.ingestion.batches import BATCH_BYTES, BATCH_ROWS
 from rightful.algebra.ingestion.intake import Intake, commit
 from rightful.algebra.perception import Arrival, Perceiver
 from rightful.algebra.what_if.actions import ComparedAction, emitted_actions
-from rightful.algebra.what_if.history import Step, call_of, places
+from rightful.algebra.what_if.counterparts import call_of, places
+from rightful.algebra.what_if.steps import AnswerStep, RetractStep, RowStep, Step
 from rightful.core.errors import BadInput
+from rightful.core.iris import Iri
 from rightful.core.rows import Row
-from rightful.journal.journal import Journal
-from rightful.journal.scratch import scratch_journal
 from rightful.ledger import signing
 from rightful.ledger.command import Command
-from rightful.ledger.handlers import HANDLERS
-from rightful.ledger.writer import Receipt, Writer
+from rightful.ledger.dry_run import scratch_session
+from rightful.ledger.session import Session
+from rightful.ledger.writer import Receipt
 from rightful.provenance import withdrawals
 from rightful.provenance.approvals import answers
+
+_WHY_NOT_ANSWERED = {"expired-request": "the request has expired", "not-approver": "it needs another role"}
+"""The errors that an answer may meet because the purpose is another version, by their codes."""
 
 
 @dataclass(frozen=True)
 class UnappliedStep:
-    """A retraction or an answer that found nothing to apply to. `record` is what it was about in the real store."""
+    """A part of the history that could not run again.
 
-    kind: str
+    Attributes:
+        kind: A `retraction` or an `answer` that found nothing to apply to, or an `erasure`.
+        record: The short id, in the real store, of what it was about.
+        reason: Why it could not run, or what the erasure removed.
+    """
+
+    kind: Literal["retraction", "answer", "erasure"]
     record: str
     reason: str
 
 
 @dataclass(frozen=True)
-class Rehearsed:
-    """`refused` counts the rows that could not be evaluated."""
+class DryRunResult:
+    """What came of a history. Of all the `rows`, those `refused` could not be evaluated."""
 
     rows: int
     refused: int
-    acts: list[ComparedAction]
+    actions: list[ComparedAction]
     unapplied: list[UnappliedStep]
 
 
-def rehearse(history: Iterable[Step]) -> Rehearsed:
-    with scratch_journal() as journal, closing(apsw.Connection("")) as runs:
-        rehearsal = _Rehearsal(journal, runs)
+def dry_run(history: Iterable[Step]) -> DryRunResult:
+    """Run a history in a journal that is then thrown away."""
+    with scratch_session() as session, closing(apsw.Connection("")) as database:
+        runner = _Runner(session, _Transactions(database))
         for step in history:
-            rehearsal.take(step)
-        rehearsal.flush()
-        return Rehearsed(rehearsal.rows, rehearsal.refused, list(emitted_actions(journal)), rehearsal.unapplied)
+            runner.take(step)
+        runner.flush()
+        actions = list(emitted_actions(session.journal()))
+        return DryRunResult(rows=runner.rows, refused=runner.refused, actions=actions, unapplied=runner.unapplied)
 
 
-class _Rehearsal:
-    """`runs` is a temporary database, which spills to disk, of the run that each step became."""
+class _Transactions:
+    """The transaction that each step became, in a temporary database that spills to disk."""
 
-    def __init__(self, journal: Journal, runs: apsw.Connection) -> None:
-        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+    def __init__(self, database: apsw.Connection) -> None:
+        self._database = database
+        database.execute("CREATE TABLE became (position INTEGER PRIMARY KEY, digest); BEGIN")
 
-        self.rows = self.refused = 0
+    def remember(self, steps: Sequence[Step], receipts: Sequence[Receipt]) -> None:
+        pairs = [(step["position"], receipt.run) for step, receipt in zip(steps, receipts, strict=True)]
+        self._database.executemany("INSERT INTO became VALUES (?, ?)", pairs)
+
+    def of_step_at(self, position: int) -> str | None:
+        digest: str | None = self._database.execute("SELECT digest FROM became WHERE position = ?", (position,)).get
+        return digest
+
+
+class _Runner:
+    """Takes the steps in order, and commits them in batches."""
+
+    def __init__(self, session: Session, transactions: _Transactions) -> None:
+        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey  # It is slow to import.
+
+        self.rows = 0
+        self.refused = 0
         self.unapplied: list[UnappliedStep] = []
-        self._journal, self._writer, self._runs = journal, Writer(journal, HANDLERS), runs
-        self._intake = Intake(self._writer)
+        self._session = session
+        self._transactions = transactions
+        self._intake = Intake(session.writer())
         self._key = Ed25519PrivateKey.generate()
+        """Stands in for every signer's key: an answer covers an IRI, so it must be signed again."""
         self._perceivers: dict[str, Perceiver] = {}
-        self._commands: list[Command] = []
-        self._batch: list[Step] = []
-        self._size = 0
-        runs.execute("CREATE TABLE runs (position INTEGER PRIMARY KEY, run); BEGIN")
+        # A batch is some commands, followed by some rows.
+        self._waiting_commands: list[Command] = []
+        self._waiting_rows: list[RowStep] = []
+        self._waiting_bytes = 0
 
     def take(self, step: Step) -> None:
-        kind = step["step"]
-        if kind == "row":
-            self._batch.append(step)
-            self._size += len(step["payload"])
-        elif kind == "erase":
-            self.unapplied.append(UnappliedStep("erasure", step["record"], step["reason"]))
-        elif kind in ("retract", "answer"):
+        """Run a step, or keep it for the next batch."""
+        if step["step"] == "row":
+            self._waiting_rows.append(step)
+            self._waiting_bytes += len(step["payload"])
+        elif step["step"] == "erase":
+            self.unapplied.append(UnappliedStep(kind="erasure", record=step["record"], reason=step["reason"]))
+        elif step["step"] == "retract":
             self.flush()
-            if reason := (self._retract if kind == "retract" else self._answer)(step):
-                self.unapplied.append(
-                    UnappliedStep("retraction" if kind == "retract" else kind, step["record"], reason)
-                )
+            self._retract(step)
+        elif step["step"] == "answer":
+            self.flush()
+            self._answer(step)
+        elif step["step"] == "enrol":
+            name = step["subject"].removeprefix(signing.APPROVERS)
+            self._add_command(signing.enrolment(name, step["roles"], self._key.public_key().public_bytes_raw()))
         else:
-            if self._batch:
-                self.flush()
-            self._commands.append(self._command(step))
-        if len(self._batch) + len(self._commands) >= BATCH_ROWS or self._size > BATCH_BYTES:
+            self._add_command(
+                Command(kind=step["step"], subject=step["subject"], content=step["content"], receipt=step["receipt"])
+            )
+
+        waiting = len(self._waiting_commands) + len(self._waiting_rows)
+        if waiting >= BATCH_ROWS or self._waiting_bytes > BATCH_BYTES:
             self.flush()
+
+    def _add_command(self, command: Command) -> None:
+        if self._waiting_rows:
+            self.flush()
+        self._waiting_commands.append(command)
 
     def flush(self) -> None:
         """Commit the waiting commands, and then the rows that came after them."""
-        self._writer.submit(self._commands)
-        ids = (step["id"] for step in self._batch)
-        receipts = commit(
-            self._writer, self._intake.address([self._perceive(step) for step in self._batch], lambda *_: next(ids))
-        )
-        self._remember(self._batch, receipts)
+        writer = self._session.writer()
+        writer.submit(self._waiting_commands)
+
+        arrivals = [self._perceive(step) for step in self._waiting_rows]
+        # Each row keeps the id that it had, so the rows that were duplicates of one another still are.
+        recorded_ids = (step["id"] for step in self._waiting_rows)
+        receipts = commit(writer, self._intake.address(arrivals, lambda _arrival, _entity: next(recorded_ids)))
+        self._transactions.remember(self._waiting_rows, receipts)
         self.rows += len(receipts)
-        self.refused += sum(receipt.command.kind == "refuse" for receipt in receipts)
-        self._commands, self._batch, self._size = [], [], 0
+        self.refused += sum(commands.REFUSE.matches(receipt.command) for receipt in receipts)
 
-    def _remember(self, steps: Sequence[Step], receipts: Sequence[Receipt]) -> None:
-        pairs = [(step["position"], receipt.run) for step, receipt in zip(steps, receipts, strict=True)]
-        self._runs.executemany("INSERT INTO runs VALUES (?, ?)", pairs)
+        self._waiting_commands = []
+        self._waiting_rows = []
+        self._waiting_bytes = 0
 
-    def _command(self, step: Step) -> Command:
-        if step["step"] == "enrol":
-            name = step["subject"].removeprefix(signing.APPROVERS)
-            return signing.enrolment(name, step["roles"], self._key.public_key().public_bytes_raw())
-        return Command(step["step"], step["subject"], step["content"], None, step["receipt"])
-
-    def _perceive(self, step: Step) -> Arrival:
-        key, text = step["purpose"], step["payload"]
+    def _perceive(self, step: RowStep) -> Arrival:
+        key = step["purpose"]
         if key not in self._perceivers:
-            self._perceivers[key] = Perceiver(registry.declared(self._writer.view(), key))
-        perceiver, problem = self._perceivers[key], step["message"] if step.get("unreadable") else None
+            self._perceivers[key] = Perceiver(registry.declared(self._session.view(), key))
+        perceiver = self._perceivers[key]
         perceiver.entity = step.get("candidate")
-        row = Row(step["file"], step["line"], text, {} if problem else json.loads(text), problem, step.get("decimal"))
-        return perceiver.perceive(row, datetime.fromisoformat(step["received"]))
+        return perceiver.perceive(_row_of(step), datetime.fromisoformat(step["received"]))
 
-    def _retract(self, step: Step) -> str | None:
-        """Withdraw the record in the same place, or say why not."""
-        run = self._runs.execute("SELECT run FROM runs WHERE position = ?", (step["cause"],)).get
-        cause = self._journal.entry(run) if run else None
-        for iri, place in places(self._journal, cause) if cause else ():
+    def _retract(self, step: RetractStep) -> None:
+        """Withdraw the record that is in the same place, or note that there is none."""
+        iri = self._find_counterpart(step)
+        if iri is None:
+            reason = "no record of that class and name comes from its row"
+            self.unapplied.append(UnappliedStep(kind="retraction", record=step["record"], reason=reason))
+            return
+        subject = self._session.view().subject_of(iri)
+        received = datetime.fromisoformat(step["received"])
+        command = withdrawals.retraction(subject, iri, reason=step["reason"], by=step["by"], now=received)
+        self._session.writer().submit([command])
+
+    def _find_counterpart(self, step: RetractStep) -> Iri | None:
+        journal = self._session.journal()
+        transaction = self._transactions.of_step_at(step["cause"])
+        cause = journal.entry(transaction) if transaction else None
+        if cause is None:
+            return None
+        for iri, place in places(journal, cause):
             if place == step["place"]:
-                subject, now = self._writer.view().subject_of(iri), datetime.fromisoformat(step["received"])
-                self._writer.submit([withdrawals.retraction(subject, iri, step["reason"], step["by"], now)])
-                return None
-        return "no record of that class and name comes from its row"
-
-    def _answer(self, step: Step) -> str | None:
-        """Give the same answer at the same time, or say why not."""
-        view, received = self._writer.view(), step["received"]
-        iri = view.state(step["subject"], approvals.OPEN).get(step["call"]["slot"])
-        if iri is None or call_of(approvals.read_request(view, iri), view) != step["call"]:
-            return "the same call is not open"
-        call = approvals.call_digest(approvals.read_request(view, iri))
-        expires = datetime.fromisoformat(received) + answers.LIFETIME
-        said = step["verdict"], step["by"], step["reason"]
-        signed = answers.Statement(str(iri), call, *said, received, expires.isoformat()).sign(self._key)
-        content = asdict(signed) | {"purpose": step["purpose"]}
-        try:
-            receipts = self._writer.submit([Command("answer", step["subject"], content, None, {"received": received})])
-        except BadInput as error:
-            reasons = {"expired-request": "the request has expired", "not-approver": "it needs another role"}
-            if error.code not in reasons:
-                raise
-            return reasons[error.code]
-        self._remember([step], receipts)
+                return iri
         return None
+
+    def _answer(self, step: AnswerStep) -> None:
+        """Give the same answer at the same time, or note why that cannot be done."""
+        view = self._session.view()
+        request = state.open_request(step["call"]["slot"]).read(view, step["subject"])
+        if request is None or call_of(request, view) != step["call"]:
+            self._note_unanswered(step, "the same call is not open")
+            return
+        try:
+            receipts = self._session.writer().submit([self._sign_again(step, request)])
+        except BadInput as error:
+            if error.code not in _WHY_NOT_ANSWERED:
+                raise
+            self._note_unanswered(step, _WHY_NOT_ANSWERED[error.code])
+            return
+        self._transactions.remember([step], receipts)
+
+    def _note_unanswered(self, step: AnswerStep, reason: str) -> None:
+        self.unapplied.append(UnappliedStep(kind="answer", record=step["record"], reason=reason))
+
+    def _sign_again(self, step: AnswerStep, request: approvals.AnyRequest) -> Command:
+        expires = datetime.fromisoformat(step["received"]) + answers.LIFETIME
+        statement = answers.Statement(
+            request=str(request.iri),
+            call=approvals.call_digest(request),
+            verdict=step["verdict"],
+            by=step["by"],
+            reason=step["reason"],
+            issued=step["received"],
+            expires=expires.isoformat(),
+        )
+        answer = statement.sign(self._key)
+        content = commands.PurposeAnswerContent(
+            statement=answer.statement, signature=answer.signature, purpose=step["purpose"]
+        )
+        return commands.ANSWER.command(step["subject"], content, receipt={"received": step["received"]})
+
+
+def _row_of(step: RowStep) -> Row:
+    """Make the row again, as its reader gave it."""
+    problem = step["message"] if step.get("unreadable") else None
+    return Row(
+        source=step["file"],
+        line=step["line"],
+        text=step["payload"],
+        values={} if problem else json.loads(step["payload"]),
+        problem=problem,
+        decimal=step.get("decimal"),
+    )

@@ -1,111 +1,134 @@
-"""A store's history in a form that can run in another store: plain JSON, in which no step depends on an IRI.
+"""Reading a store's history as steps. Follow-ups are left out, since running the steps makes them again."""
 
-A step is what came from outside. Sequels are left out, since running the steps makes them again. A step's `position`
-is that of its entry, and is how a later retraction refers to it.
-"""
-
-import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, takewhile
-from typing import Any, TypeAlias
 
-from rightful.algebra import approvals
+from rightful.algebra import approvals, commands, records
 from rightful.algebra.followups import SEQUEL
-from rightful.algebra.what_if.actions import as_json
+from rightful.algebra.registry import RELATIONSHIP
+from rightful.algebra.what_if.counterparts import call_of, cause_of, places
+from rightful.algebra.what_if.steps import AnswerStep, EnrolStep, EraseStep, RetractStep, RowStep, Step, command_step
 from rightful.core.iris import Iri
+from rightful.core.progress import Progress
 from rightful.graph import turtle
 from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 from rightful.ledger.erasure.whole import loss
+from rightful.ledger.signing import ENROL
 from rightful.ledger.view import View
 from rightful.provenance.approvals.answers import Answer
 
-Step: TypeAlias = dict[str, Any]
+_SUBJECTS_WITHOUT_GROUNDS = ("memory/", "gate")
+"""How the stored names of memory's and the gate's subjects start. No action rests on a record of theirs."""
+_STEPS_PER_REPORT = 256
 
-_COPIED = ("declare", "register", "identify", "declare-arrow", "remove-arrow")
-_ROWS = ("observe", "refuse")
 
-
-def steps(journal: Journal) -> Iterator[Step]:
+def read_history(journal: Journal) -> Iterator[Step]:
+    """Yield the steps of a store's history, in order."""
     view = View(journal)
     for entry in journal.entries():
-        command = Command.stored_in(entry.body)
-        if command.kind == "erase":
-            said = {"record": f"{entry.header.transaction[:10]}/Erasure1", "reason": loss(entry)}
-            yield {"position": entry.position, "step": "erase", **said}
-        elif step := _step(_without_erased(command, entry, view), journal, view):
-            yield {"position": entry.position, **step}
+        step = _step_of(entry, journal, view)
+        if step:
+            yield step
 
 
-def _without_erased(command: Command, entry: Entry, view: View) -> Command:
-    """A registration cannot run again with a relation to an entity that is gone."""
-    if command.kind != "register" or not view.erasures:
-        return command
-    held = [each.under("rel:") for each in turtle.read(entry.header.transaction, entry.body.turtle)]
-    gone = {f"rel:{name}" for relations in held for name, iri in relations.items() if view.erased(iri)}
-    facts = {term: value for term, value in command.content["facts"].items() if term not in gone}
-    return replace(command, content={**command.content, "facts": facts})
+def with_progress(history: Iterable[Step], last_position: int, progress: Progress | None) -> Iterator[Step]:
+    """Yield the same steps, and now and then report how far they have come."""
+    for count, step in enumerate(history):
+        if progress and count % _STEPS_PER_REPORT == 0:
+            progress(step["position"], last_position)
+        yield step
+    if progress:
+        progress(last_position, last_position)
 
 
-def _step(command: Command, journal: Journal, view: View) -> Step | None:
-    kind, content, receipt = command.kind, command.content, command.receipt
-    if kind in _COPIED:
-        return {"step": kind, "subject": command.subject, "content": content, "receipt": receipt}
-    if kind in _ROWS and SEQUEL not in receipt:
+def _step_of(entry: Entry, journal: Journal, view: View) -> Step | None:
+    """Make the step for an entry, or return None if the entry has no bearing on actions or is a follow-up."""
+    command = Command.stored_in(entry.body)
+    position = entry.position
+    if commands.OBSERVE.matches(command) or commands.REFUSE.matches(command):
+        return _row_step(position, command)
+    if ENROL.matches(command):
+        return EnrolStep(position=position, step="enrol", subject=command.subject, roles=command.content["roles"])
+    if commands.ANSWER.matches(command):
+        return _answer_step(position, command, view)
+    if command.kind == "retract":
+        return _retract_step(position, command, journal)
+    if command.kind == "erase":
+        erasure = f"{entry.header.transaction[:10]}/Erasure1"
+        return EraseStep(position=position, step="erase", record=erasure, reason=loss(entry))
+    if commands.REGISTER.matches(command) and view.erasures:
+        return command_step(position, _without_erased_relations(command, entry, view))
+    return command_step(position, command)
+
+
+def _row_step(position: int, command: Command) -> RowStep | None:
+    receipt = command.receipt
+    if SEQUEL in receipt:
+        return None
+    row_id = str(command.id)
+    if commands.REFUSE.matches(command):
         # Without its reason, a refusal has the id under which the row was accepted later, so the row counts once.
-        identifier = str(command.id).removeprefix(f"{content['reason']}:" if kind == "refuse" else "")
-        return {"step": "row", "purpose": content["purpose"], "id": identifier, **receipt}
-    if kind == "enrol":
-        return {"step": kind, "subject": command.subject, "roles": content["roles"]}
-    from rightful.gate.state import GATE
-    from rightful.memory.branches import MEMORY
-
-    if kind == "retract" and not command.subject.startswith((MEMORY, GATE)):  # No action rests on those.
-        iri = Iri(content["record"])
-        cause = _cause(journal, iri)
-        place = next(place for record, place in places(journal, cause) if record == iri)
-        said = {"reason": content["reason"], "by": content["by"], "received": receipt["received"]}
-        return {"step": kind, "cause": cause.position, "place": place, "record": iri.short, **said}
-    if kind == "answer":
-        statement = Answer(content["statement"], content["signature"]).read()
-        request = approvals.read_request(view, statement.request)
-        call = {"subject": command.subject, "purpose": content["purpose"], "call": call_of(request, view)}
-        said = {"verdict": statement.verdict, "by": statement.by, "reason": statement.reason}
-        return {"step": kind, **call, **said, "record": request.iri.short, "received": receipt["received"]}
-    return None
+        row_id = row_id.removeprefix(f"{command.content['reason']}:")
+    step = RowStep(
+        position=position,
+        step="row",
+        purpose=command.content["purpose"],
+        id=row_id,
+        file=receipt["file"],
+        line=receipt["line"],
+        payload=receipt["payload"],
+        received=receipt["received"],
+    )
+    for key in ("candidate", "decimal", "unreadable", "message"):
+        if key in receipt:
+            step[key] = receipt[key]
+    return step
 
 
-def _is_sequel(entry: Entry) -> bool:
-    return SEQUEL in json.loads(entry.body.receipt)
+def _answer_step(position: int, command: Command[commands.PurposeAnswerContent], view: View) -> AnswerStep:
+    content = command.content
+    statement = Answer(content["statement"], content["signature"]).read()
+    request = approvals.read_request(view, statement.request)
+    return AnswerStep(
+        position=position,
+        step="answer",
+        subject=command.subject,
+        purpose=content["purpose"],
+        call=call_of(request, view),
+        record=request.iri.short,
+        verdict=statement.verdict,
+        by=statement.by,
+        reason=statement.reason,
+        received=command.receipt["received"],
+    )
 
 
-def _cause(journal: Journal, iri: Iri) -> Entry:
-    """The entry of the step that led to a record. Sequels follow their cause with nothing between."""
-    entry = journal.entry(iri.transaction)
-    assert entry
-    while _is_sequel(entry):
-        entry = next(journal.entries(entry.position - 2, entry.position - 1))
-    return entry
+def _retract_step(position: int, command: Command, journal: Journal) -> RetractStep | None:
+    if command.subject.startswith(_SUBJECTS_WITHOUT_GROUNDS):
+        return None
+    retracted: Iri = Iri(command.content["record"])
+    cause = cause_of(journal, retracted)
+    place_by_record = dict(places(journal, cause))
+    return RetractStep(
+        position=position,
+        step="retract",
+        cause=cause.position,
+        place=place_by_record[retracted],
+        record=retracted.short,
+        reason=command.content["reason"],
+        by=command.content["by"],
+        received=command.receipt["received"],
+    )
 
 
-def places(journal: Journal, cause: Entry) -> Iterator[tuple[Iri, list[Any]]]:
-    """Each record that a step led to, with its place: the purpose, the sequel, its class, its name and its rank."""
-    seen: list[list[Any]] = []
-    for entry in chain([cause], takewhile(_is_sequel, journal.entries(cause.position))):
-        content = Command.stored_in(entry.body).content
-        sequel = None if entry is cause else content.get("event") or content.get("from")
-        for record in turtle.read(entry.header.transaction, entry.body.turtle):
-            # A row is the same raw data, whatever a version calls its event.
-            name = None if record.type == "alg:RawData" else record.get("core:name")
-            seen.append([content.get("purpose"), sequel, record.iri.kind, name])
-            yield record.iri, [*seen[-1], seen.count(seen[-1])]
-
-
-def call_of(request: approvals.AnyRequest, view: View) -> dict[str, Any]:
-    """What a request asks of its approver. An action that it would retract is known by its time."""
-    asked = approvals.particulars(request)
-    if "alg:retracts" in asked:
-        asked["alg:retracts"] = view.record(asked["alg:retracts"])["prov:generatedAtTime"]
-    return as_json({"slot": approvals.slot_of(request), **asked})
+def _without_erased_relations(command: Command[commands.RegisterContent], entry: Entry, view: View) -> Command:
+    """Drop a registration's relationships to entities that are gone, as it could not run again with them."""
+    gone = set()
+    for record in turtle.read(entry.header.transaction, entry.body.turtle):
+        if isinstance(record, records.Profile):
+            gone |= {RELATIONSHIP + name for name, related in record.relationships.items() if view.erased(related)}
+    content = command.content.copy()
+    content["facts"] = {term: value for term, value in content["facts"].items() if term not in gone}
+    return replace(command, content=content)

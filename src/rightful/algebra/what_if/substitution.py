@@ -4,83 +4,133 @@ The new version runs under the number of the one that it replaces. So rows, arro
 it cannot collide with a version that the history also holds.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from rightful.algebra import registry
 from rightful.algebra.purpose import Purpose
-from rightful.algebra.what_if.history import Step
+from rightful.algebra.what_if.steps import CommandStep, Step, command_step
 from rightful.core.errors import BadInput, suggest
 from rightful.ledger.command import Command
 
 
 class Substitution:
-    """Made by one pass over a history, and applied in another. `replaced` is the version that gives way."""
+    """Is made by one pass over a history, and applied in another."""
 
     def __init__(self, history: Iterable[Step], purpose: Purpose, against: str | None) -> None:
+        """Choose the version that `purpose` replaces, and find what its file says of entities that is news."""
         listed = registry.listed_entities(purpose)
-        subjects = {command.subject for command in listed}
-        self._filed: dict[str, dict[str, Any]] = {}
-        used: dict[str, bool] = {}
+        survey = _Survey(subjects={command.subject for command in listed})
         for step in history:
-            match step:
-                case {"step": "declare", "subject": subject}:
-                    used[subject.removeprefix(registry.PURPOSES)] = False
-                case {"step": "row", "purpose": key} | {"step": "declare-arrow", "content": {"arrow": {"to": key}}}:
-                    used[key] = True
-                case {"step": "register" | "identify", "subject": subject, "content": content} if subject in subjects:
-                    self._filed.setdefault(subject, {}).update(content["facts"] if content.get("from_file") else {})
-        self.replaced = _chosen(used, purpose.name, against)
+            survey.note(step)
+
+        self.replaced = _choose_version(survey.was_fed, name=purpose.name, against=against)
+        """The version that gives way, as NAME@VERSION."""
         self._purpose = replace(purpose, version=self.replaced.partition("@")[2])
-        self._news = [each for each in map(self._without_known, listed) if each]
+        self._amendments: list[Command] = []
+        for command in listed:
+            news = survey.news_in(command)
+            if news:
+                self._amendments += self._registrations_needed_by(news)
+                self._amendments.append(news)
 
-    def _without_known(self, command: Command) -> Command | None:
-        """What the new file says of an entity that the store was not last told by a file."""
-        if (filed := self._filed.get(command.subject)) is None:
-            return command
-        facts = {term: value for term, value in command.content.get("facts", {}).items() if filed.get(term) != value}
-        return replace(command, content={**command.content, "facts": facts}) if facts else None
-
-    def _amendments(self) -> Iterator[Command]:
-        for command in self._news:
-            related = [value for term, value in command.content.get("facts", {}).items() if term.startswith("rel:")]
-            needed = [name for name in [*related, command.content.get("entity", "")] if name in self._purpose.entities]
-            yield from map(registry.registration, needed)
-            yield command
+    def _registrations_needed_by(self, command: Command) -> list[Command]:
+        """Register the file's entities that a command refers to, since the history may do so only later."""
+        names = [value for term, value in _facts_of(command).items() if term.startswith(registry.RELATIONSHIP)]
+        if "entity" in command.content:
+            names.append(command.content["entity"])
+        return [registry.registration(name) for name in names if name in self._purpose.entities]
 
     def apply(self, history: Iterable[Step]) -> Iterator[Step]:
-        """What is new in the file's `entities` holds from the first row after the purpose was declared."""
-        amended: set[tuple[str, str]] = set()
+        """Yield the changed history.
+
+        What is new in the file's `entities` holds from the first row after the purpose was declared.
+        """
         due: list[Command] = []
+        amended: set[tuple[str, str]] = set()
         for step in history:
-            match step:
-                case {"step": "declare", "subject": subject} if subject == registry.PURPOSES + self.replaced:
-                    step = step | {"content": registry.declaration(self._purpose).content}
-                    due = list(self._amendments())
-                case {"step": "register", "subject": subject, "content": {"from_file": True, "facts": facts}}:
-                    kept = {term: value for term, value in facts.items() if (subject, term) not in amended}
-                    step = step | {"content": {"from_file": True, "facts": kept}}
-                case {"step": "row"} if due:
-                    for each in due:
-                        yield step | {
-                            "step": each.kind,
-                            "subject": each.subject,
-                            "content": each.content,
-                            "receipt": {},
-                        }
-                    amended = {(each.subject, term) for each in due for term in each.content.get("facts", ())}
-                    due = []
+            if step["step"] == "declare" and step["subject"] == registry.PURPOSES + self.replaced:
+                step = _with_content(step, registry.declaration(self._purpose).content)
+                due = self._amendments
+            elif step["step"] == "register" and step["content"].get("from_file"):
+                step = _without_facts(step, amended)
+            elif step["step"] == "row" and due:
+                for command in due:
+                    amendment = command_step(step["position"], command)
+                    assert amendment, "a command about an entity is a step"
+                    yield amendment
+                    amended.update((command.subject, term) for term in _facts_of(command))
+                due = []
             yield step
 
 
-def _chosen(used: dict[str, bool], name: str, against: str | None) -> str:
-    versions = [key for key in used if key.startswith(f"{name}@")]
+class _Survey:
+    """What a substitution needs to know of a history."""
+
+    def __init__(self, subjects: set[str]) -> None:
+        """Start a survey. `subjects` are those of the identifiers that the new file lists."""
+        self.was_fed: dict[str, bool] = {}
+        """For each version of a purpose, in the order of their declaration, whether a row or an arrow led to it."""
+        self._subjects = subjects
+        self._filed: dict[str, dict[str, Any]] = {}
+        """For each of those subjects that the history has, the facts that files last gave it."""
+
+    def note(self, step: Step) -> None:
+        """Take account of the history's next step."""
+        if step["step"] == "declare":
+            self.was_fed[step["subject"].removeprefix(registry.PURPOSES)] = False
+        elif step["step"] == "row":
+            self.was_fed[step["purpose"]] = True
+        elif step["step"] == "declare-arrow":
+            self.was_fed[step["content"]["arrow"]["to"]] = True
+        elif (step["step"] == "register" or step["step"] == "identify") and step["subject"] in self._subjects:
+            filed = self._filed.setdefault(step["subject"], {})
+            if step["content"].get("from_file"):
+                filed.update(step["content"]["facts"])
+
+    def news_in(self, command: Command) -> Command | None:
+        """Cut one of the new file's commands down to what no file has told the store. Return None if none is left."""
+        filed = self._filed.get(command.subject)
+        if filed is None:
+            return command
+        facts = {term: value for term, value in _facts_of(command).items() if filed.get(term) != value}
+        if not facts:
+            return None
+        return replace(command, content={**command.content, "facts": facts})
+
+
+def _facts_of(command: Command) -> Mapping[str, Any]:
+    """Return a registration's facts. An identification has none."""
+    facts: Mapping[str, Any] = command.content.get("facts", {})
+    return facts
+
+
+def _with_content(step: CommandStep, content: Mapping[str, Any]) -> CommandStep:
+    changed = step.copy()
+    changed["content"] = content
+    return changed
+
+
+def _without_facts(step: CommandStep, amended: set[tuple[str, str]]) -> CommandStep:
+    """Keep an old file's registration from undoing what the new file says. `amended` has subjects and terms."""
+    facts = step["content"]["facts"]
+    kept = {term: value for term, value in facts.items() if (step["subject"], term) not in amended}
+    return _with_content(step, {"from_file": True, "facts": kept})
+
+
+def _choose_version(was_fed: Mapping[str, bool], *, name: str, against: str | None) -> str:
+    """Return the version to replace: `against`, or else the latest that was fed, or else the latest."""
+    versions = [key for key in was_fed if key.startswith(f"{name}@")]
     if not versions:
-        hint = suggest(name, [key.partition("@")[0] for key in used])
+        hint = suggest(name, [key.partition("@")[0] for key in was_fed])
         raise BadInput("unknown-purpose", f"No version of {name} was declared, so there is none to replace.{hint}")
     if against is None:
-        return ([key for key in versions if used[key]] or versions)[-1]
-    if (key := f"{name}@{against.removeprefix(f'{name}@')}") not in versions:
-        raise BadInput("unknown-version", f"{key} was never declared. The versions are: {', '.join(versions)}.")
-    return key
+        fed_versions = [key for key in versions if was_fed[key]]
+        return (fed_versions or versions)[-1]
+
+    version = against.removeprefix(f"{name}@")
+    chosen = f"{name}@{version}"
+    if chosen not in versions:
+        raise BadInput("unknown-version", f"{chosen} was never declared. The versions are: {', '.join(versions)}.")
+    return chosen
