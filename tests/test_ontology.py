@@ -16,7 +16,7 @@ from support import require_program
 import rightful
 from rightful import Ledger
 from rightful.algebra import Purpose
-from rightful.algebra.arrows.registry import ArrowFile
+from rightful.algebra.arrows.model import ArrowFile
 from rightful.contracts.artifacts import MANDATORY, TYPES, CatalogueFile, Edge, Task
 from rightful.contracts.providers import ProviderFile
 from rightful.core import resources

@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 
 from rightful import BadInput, Ledger
 from rightful.algebra import load_purpose
-from rightful.algebra.arrows.service import load_arrows
+from rightful.algebra.arrows.loading import load_arrows
 from rightful.cli import app
 from rightful.contracts.loading import load_catalogue, load_task
 from rightful.contracts.providers import load_providers

@@ -194,3 +194,11 @@ def test_a_value_outside_the_semiring_is_refused(demo, question, value):
     with pytest.raises(BadInput) as refused:
         getattr(trace, question)(dict.fromkeys(trace.sources, value))
     assert refused.value.code == "bad-value"
+
+
+def test_a_step_of_the_harness_has_no_trace(ledger):
+    ledger.harness.conversation("talk").step(TURN)
+    entry = next(ledger.session.journal().entries())
+    with pytest.raises(BadInput, match=r"not the work of the algebra's operators.*rightful why") as refused:
+        ledger.trace(entry.header.transaction)
+    assert refused.value.code == "no-trace"

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from rightful.algebra.purpose import Purpose
-from rightful.algebra.purposes.loading import check_purpose
+from rightful.algebra.purposes.checks import check_purpose
 from rightful.graph import turtle
 from rightful.ledger.declarations.files import yaml_tree
 from rightful.ledger.declarations.trees import build

@@ -9,9 +9,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from rightful.algebra import records
+from rightful.algebra import records, state
 from rightful.algebra.outcomes import Outcome, principal
-from rightful.algebra.registry import IDENTITIES, PURPOSES, case_subject, resolve
+from rightful.algebra.registry import case_subject, identifiers, purpose_keys, resolve
 from rightful.core.errors import BadInput, StorageFailure, suggest
 from rightful.core.iris import Iri
 from rightful.core.records import Record
@@ -22,7 +22,7 @@ from rightful.journal.entries import Entry, Subject
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 from rightful.ledger.session import Session
-from rightful.ledger.view import LIVE, View
+from rightful.ledger.view import View
 from rightful.provenance import walker
 from rightful.provenance.describers import Question
 from rightful.provenance.explanation import Explanation
@@ -92,7 +92,7 @@ def explain_entity(
         view = session.view()
         entity = _find_entity(view, journal, identifier)
         cases = []
-        for key in _purpose_keys(journal, purpose):
+        for key in _matching_purposes(journal, purpose):
             subject = view.subject(case_subject(key, entity.name))
             if subject.version:
                 case = _Case(view, subject, moment=moment, complete=complete)
@@ -106,19 +106,14 @@ def explain_entity(
 def _find_entity(view: View, journal: Journal, identifier: str) -> records.Entity:
     entity = None if has_surrogate(identifier) else resolve(view, identifier)
     if entity is None:
-        hint = suggest(identifier, _subject_names(journal, IDENTITIES))
+        hint = suggest(identifier, identifiers(journal))
         raise BadInput("unknown-entity", f"{identifier!r} is not registered.{hint}")
-    iri: Iri[records.Entity] = Iri(entity.iri)
-    return view.record(iri)
+    return entity
 
 
-def _subject_names(journal: Journal, prefix: str) -> list[str]:
-    return [subject.name.removeprefix(prefix) for subject in journal.subjects(prefix)]
-
-
-def _purpose_keys(journal: Journal, wanted: str | None) -> list[str]:
+def _matching_purposes(journal: Journal, wanted: str | None) -> list[str]:
     """List, as NAME@VERSION, the store's purposes that match what was asked for."""
-    names_by_key = {key: key.partition("@")[0] for key in _subject_names(journal, PURPOSES)}
+    names_by_key = {key: key.partition("@")[0] for key in purpose_keys(journal)}
     if wanted is None:
         return list(names_by_key)
     keys = [key for key, name in names_by_key.items() if wanted in (key, name)]
@@ -192,8 +187,8 @@ class _Case:
     def _clock_after(self, version: int) -> datetime:
         """Give the case's clock after an entry. A retraction or an answer leaves it where it was."""
         for entry in self._back_from(version):
-            slots = entry.body.read_effects().live.get(LIVE, {})
-            if filled := slots.get("context"):
+            slots = entry.body.read_effects().live.get(state.CONTEXT.group, {})
+            if filled := slots.get(state.CONTEXT.name):
                 context: Iri[records.Context] = Iri(filled)
                 return self._view.record(context).generated_at_time
         return _EARLIEST

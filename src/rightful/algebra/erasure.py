@@ -3,13 +3,12 @@
 from collections.abc import Callable, Collection, Mapping
 
 from rightful.algebra import records
-from rightful.algebra.registry import CASES, IDENTITIES, resolve
+from rightful.algebra.registry import CASES, IDENTITIES, REFUSED, resolve
 from rightful.ledger.erasure.targets import Erasable, Target
 from rightful.ledger.view import View
 
 ENTITY = "entity/"
 """What the title of an entity starts with."""
-_REFUSED = "refused/"
 
 
 class _Entities(Erasable):
@@ -17,7 +16,7 @@ class _Entities(Erasable):
         """Return the entity that a subject is about. Any of its identifiers names it, and so does the subject."""
         if subject.startswith(IDENTITIES):
             identifier = subject.removeprefix(IDENTITIES)
-        elif subject.startswith((CASES, _REFUSED)):
+        elif subject.startswith((CASES, REFUSED)):
             purpose_and_entity = subject.partition("/")[2]
             identifier = purpose_and_entity.partition("/")[2]
         else:

@@ -1,4 +1,4 @@
-"""`perceive`: the boundary, where a row becomes raw data and an event. It is not an operator, and it keeps every row.
+"""Perception: the boundary at which a row becomes raw data and an event. It is not an operator, and keeps every row.
 
 A row that cannot be evaluated goes to a subject of its own, so that it moves no clock, and so that the same row is
 new again once its entity is registered or its time has come.
@@ -14,196 +14,231 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Any
 
+from rightful.algebra import commands, records
+from rightful.algebra.cells import BAD_ROW, cell, columns_of, optional_text, read_fields, read_time, required_text
 from rightful.algebra.payloads import payload_of
-from rightful.algebra.purpose import EventType, Purpose, TimeColumn
-from rightful.algebra.registry import MAX_IDENTIFIER, case_subject, declared
+from rightful.algebra.purpose import EventType, Purpose
+from rightful.algebra.registry import MAX_IDENTIFIER, REFUSED, case_subject, declared
 from rightful.algebra.results import Invocation, Refused
 from rightful.core.iris import Iri
-from rightful.core.records import Record
 from rightful.core.redaction import redacted_text, without_url_password
-from rightful.core.rows import Row, lookup
-from rightful.core.spelling import loose, read_value
-from rightful.core.times import parse_time, show_time
+from rightful.core.rows import Row
+from rightful.core.spelling import loose
+from rightful.core.times import show_time
 from rightful.ledger.command import Command
 from rightful.ledger.transaction import Transaction
 
 _encode = json.JSONEncoder(sort_keys=True).encode
+"""Write JSON for a digest or a key. Stores hold the results, so this form may not change."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Arrival:
-    """A row as a purpose reads it. `content` is what makes it the row that it is, wherever it was found."""
+    """A row as a purpose reads it. The perceiver fills it in, as far as the row can be read."""
 
     purpose: Purpose
     content: dict[str, Any]
+    """What makes it the row that it is: an `EventContent`, or as much of one as could be read."""
     receipt: dict[str, Any]
-    kind: EventType | None = None
+    """Where and when it was found, and its payload."""
+    event_type: EventType | None = None
     candidate: str = ""
+    """The identifier of the entity that it is about, which may not be registered."""
     declared_id: str | None = None
+    """What it has in its type's `id` column."""
     refused: Refused | None = None
     exact_content: dict[str, Any] | None = None
     """The content as it arrived, if a password was taken from its source."""
 
     @property
     def may_register(self) -> bool:
-        return bool(self.kind and self.kind.entity and self.kind.entity.register)
+        """Whether it registers its entity, if that is new."""
+        if self.event_type is None or self.event_type.entity is None:
+            return False
+        return self.event_type.entity.register
 
     def fingerprint(self, entity: str) -> bytes:
-        return sha256(_encode([entity, self.exact_content or self.content]).encode()).digest()[:16]
+        """Digest the row, as one about this entity."""
+        text = _encode([entity, self.exact_content or self.content])
+        return sha256(text.encode()).digest()[:16]
+
+    def refuse(self, reason: str, message: str) -> "Arrival":
+        """Return a copy that is refused."""
+        return replace(self, refused=Refused(reason, message))
 
     def command(self, entity: str, derived_id: str) -> Command:
         """Make the command that stores this row, as an observation or as a refusal."""
         if self.refused:
-            return self.refusal(derived_id)
-        return self.observation(entity, derived_id)
+            return _refusal(self, self.refused, command_id=f"{self.refused.reason}:{derived_id}")
+        command_id = derived_id
+        if self.declared_id is not None:
+            command_id = f"{self.content['source']}:{self.declared_id}"
+        subject = case_subject(self.purpose.key, entity)
+        return Command(commands.OBSERVE.name, subject, content=self.content, id=command_id, receipt=self.receipt)
 
-    def observation(self, entity: str, derived_id: str) -> Command:
-        identifier = derived_id if self.declared_id is None else f"{self.content['source']}:{self.declared_id}"
-        return Command("observe", case_subject(self.purpose.key, entity), self.content, identifier, self.receipt)
 
-    def refuse(self, reason: str, message: str) -> "Arrival":
-        return replace(self, refused=Refused(reason, message))
-
-    def refusal(self, derived_id: str) -> Command:
-        assert self.refused
-        message = redacted_text(self.refused.message).encode(errors="backslashreplace").decode()
-        return Command(
-            "refuse",
-            f"refused/{self.purpose.key}/{self.candidate}",
-            self.content | {"reason": self.refused.reason},
-            f"{self.refused.reason}:{derived_id}",
-            self.receipt | {"message": message},
-        )
+def _refusal(arrival: Arrival, refused: Refused, *, command_id: str | None) -> Command:
+    """Make the command that stores a row which cannot be evaluated."""
+    # The message quotes the row, which may hold a credential or half of a surrogate pair.
+    message = redacted_text(refused.message).encode(errors="backslashreplace").decode()
+    return Command(
+        kind=commands.REFUSE.name,
+        subject=f"{REFUSED}{arrival.purpose.key}/{arrival.candidate}",
+        content=arrival.content | {"reason": refused.reason},
+        id=command_id,
+        receipt=arrival.receipt | {"message": message},
+    )
 
 
 class Perceiver:
-    """Reads rows for one purpose. `entity` is the entity of the rows that name none."""
+    """Reads rows for one purpose. It reads no store."""
 
     def __init__(self, purpose: Purpose, entity: str | None = None) -> None:
-        self.purpose, self.entity = purpose, entity
-        self._kinds = [kind for kind in purpose.events.values() if kind.time]
-        self._columns = {kind.name: _columns(kind) for kind in self._kinds}
-        self._read = {name: {loose(column) for column in columns} for name, columns in self._columns.items()}
-        self.columns = sorted({column for columns in self._columns.values() for column in columns})
-        other_columns = {column for kind in self._kinds for column in _columns(replace(kind, source=None))}
-        self._source_columns = set(self.columns) - other_columns
+        self.purpose = purpose
+        self.entity = entity
+        """The entity of the rows that name none. It may be changed between rows."""
+        from_rows = [event_type for event_type in purpose.events.values() if event_type.time]
+        self._types_with_match = [event_type for event_type in from_rows if event_type.match]
+        self._types_without_match = [event_type for event_type in from_rows if not event_type.match]
+
+        self._loose_columns: dict[str, set[str]] = {}
+        columns: set[str] = set()
+        read_for_other_use: set[str] = set()
+        for event_type in from_rows:
+            self._loose_columns[event_type.name] = {loose(column) for column in columns_of(event_type)}
+            columns.update(columns_of(event_type))
+            read_for_other_use.update(columns_of(replace(event_type, source=None)))
+        self.columns = sorted(columns)
+        """Every column that the purpose reads."""
+        self._source_columns = columns - read_for_other_use
 
     def perceive(self, row: Row, received: datetime) -> Arrival:
         """Read a row, and take out the credentials that the purpose does not need."""
-        return _without_source_password(self._read_row(row, received))
-
-    def _read_row(self, row: Row, received: datetime) -> Arrival:
-        content: dict[str, Any] = {"purpose": self.purpose.key}
-        payload = payload_of(row, self.columns, self._source_columns)
-        receipt = {"file": row.source, "line": row.line, "payload": payload, "received": received.isoformat()}
-        receipt |= {"unreadable": True} if row.problem else {"decimal": row.decimal}
-        kind, candidate, identifier = None, "", None
+        arrival = Arrival(self.purpose, content={"purpose": self.purpose.key}, receipt=self._receipt(row, received))
         try:
-            if row.problem:
-                raise Refused("bad-row", row.problem)
-            kind = self._kind(row)
-            candidate = receipt["candidate"] = self._candidate(row, kind)
-            assert kind.time
-            time = _time(row, kind.time)
-            source = (kind.source and _value(row, kind, kind.source, "text", optional=True)) or kind.name
-            content |= {"event": kind.name, "time": time.isoformat(), "source": source}
-            content["fields"] = _fields(row, kind)
-            if kind.key:
-                content["key"] = _encode([kind.name, source, _value(row, kind, kind.key, "text")])
-            identifier = _value(row, kind, kind.id, "text") if kind.id else None
-            read = self._read[kind.name]
-            if rest := {k: v for key, v in row.values.items() if (k := loose(key)) not in read and v not in ("", None)}:
-                content["rest"] = sha256(_encode(rest).encode()).hexdigest()[:32]
-            if time > received + kind.time.tolerance:
-                message = f"Its time, {show_time(time)}, is after its receipt, {show_time(received)}. Check the zone."
-                raise Refused("future", message)
+            time = self._read_into(arrival, row)
         except Refused as refused:
-            if refused.reason != "future":
-                content["rest"] = sha256(row.text.encode()).hexdigest()[:32]
-            return Arrival(self.purpose, content, receipt, kind, candidate, None, refused)
-        return Arrival(self.purpose, content, receipt, kind, candidate, identifier)
+            arrival.refused = refused
+            # What could be read does not tell this row from others, so its whole text does.
+            arrival.content["rest"] = _short_digest(row.text)
+        else:
+            _refuse_if_future(arrival, time=time, received=received)
+        _remove_source_password(arrival)
+        return arrival
 
-    def _kind(self, row: Row) -> EventType:
-        kinds = self._kinds
-        matching = [
-            kind
-            for kind in kinds
-            if kind.match and all(_value(row, kind, c, "text", True) in match.one_of for c, match in kind.match.items())
-        ] or [kind for kind in kinds if not kind.match]
-        if len(matching) > 1:
-            raise Refused("bad-row", f"It matches both {matching[0].name} and {matching[1].name}.")
+    def _receipt(self, row: Row, received: datetime) -> dict[str, Any]:
+        receipt: dict[str, Any] = {
+            "file": row.source,
+            "line": row.line,
+            "payload": payload_of(row, self.columns, self._source_columns),
+            "received": received.isoformat(),
+        }
+        if row.problem:
+            receipt["unreadable"] = True
+        else:
+            receipt["decimal"] = row.decimal
+        return receipt
+
+    def _read_into(self, arrival: Arrival, row: Row) -> datetime:
+        """Fill in an arrival and return its event's time, or raise Refused.
+
+        A refusal stores what was filled in before it, so the order of these steps may not change.
+        """
+        if row.problem:
+            raise Refused(BAD_ROW, row.problem)
+        event_type = self._event_type(row)
+        arrival.event_type = event_type
+        arrival.candidate = self._candidate(row, event_type)
+        arrival.receipt["candidate"] = arrival.candidate
+
+        assert event_type.time, "only a type with a time comes from rows"
+        time = read_time(row, event_type.time)
+        source = event_type.name
+        if event_type.source:
+            source = optional_text(row, event_type, event_type.source) or source
+        content = arrival.content
+        content.update(event=event_type.name, time=time.isoformat(), source=source)
+        content["fields"] = read_fields(row, event_type)
+        if event_type.key:
+            content["key"] = _encode([event_type.name, source, required_text(row, event_type, event_type.key)])
+        if event_type.id:
+            arrival.declared_id = required_text(row, event_type, event_type.id)
+        unread = self._unread_cells(row, event_type)
+        if unread:
+            content["rest"] = _short_digest(_encode(unread))
+        return time
+
+    def _event_type(self, row: Row) -> EventType:
+        """Find the one type whose `match` the row meets, or else the type that has no `match`."""
+        matching = [event_type for event_type in self._types_with_match if _matches(row, event_type)]
         if not matching:
-            seen = {f"{c} is {_shown(_value(row, kind, c, 'text', True))}" for kind in kinds for c in kind.match}
-            raise Refused("unknown-event", f"It matches no type of event: {', '.join(sorted(seen))}.")
+            matching = self._types_without_match
+        if len(matching) > 1:
+            raise Refused(BAD_ROW, f"It matches both {matching[0].name} and {matching[1].name}.")
+        if not matching:
+            raise Refused("unknown-event", f"It matches no type of event: {self._describe_matched_columns(row)}.")
         return matching[0]
 
-    def _candidate(self, row: Row, kind: EventType) -> str:
-        if self.entity and (kind.entity is None or _cell(row, kind.entity.column) is None):
+    def _describe_matched_columns(self, row: Row) -> str:
+        seen = set()
+        for event_type in self._types_with_match:
+            for column in event_type.match:
+                value = optional_text(row, event_type, column)
+                shown = "missing" if value is None else f"{value!r:.80}"
+                seen.add(f"{column} is {shown}")
+        return ", ".join(sorted(seen))
+
+    def _candidate(self, row: Row, event_type: EventType) -> str:
+        """Return the identifier of the entity that a row is about."""
+        if self.entity and (event_type.entity is None or cell(row, event_type.entity.column) is None):
             return self.entity
-        if kind.entity is None:
-            raise Refused("bad-row", f"Events of the type {kind.name} name no entity. Give one with --entity.")
-        candidate: str = _value(row, kind, kind.entity.column, "text")
+        if event_type.entity is None:
+            raise Refused(BAD_ROW, f"Events of the type {event_type.name} name no entity. Give one with --entity.")
+        candidate = required_text(row, event_type, event_type.entity.column)
         if len(candidate) > MAX_IDENTIFIER:
-            raise Refused("bad-row", f"Its entity's name is longer than {MAX_IDENTIFIER} characters.")
+            raise Refused(BAD_ROW, f"Its entity's name is longer than {MAX_IDENTIFIER} characters.")
         return candidate
 
+    def _unread_cells(self, row: Row, event_type: EventType) -> dict[str, object]:
+        """Return the cells that the purpose does not read. Two rows that differ only in these are still two rows."""
+        read = self._loose_columns[event_type.name]
+        unread = {}
+        for column, value in row.values.items():
+            loose_column = loose(column)
+            if loose_column not in read and value not in ("", None):
+                unread[loose_column] = value
+        return unread
 
-def _without_source_password(arrival: Arrival) -> Arrival:
-    """A source only tells senders apart, which a URL does without its password."""
+
+def _matches(row: Row, event_type: EventType) -> bool:
+    return all(optional_text(row, event_type, column) in match.one_of for column, match in event_type.match.items())
+
+
+def _short_digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:32]
+
+
+def _refuse_if_future(arrival: Arrival, *, time: datetime, received: datetime) -> None:
+    """Refuse a row whose time has not come. It keeps its content, and is the same row when it comes again."""
+    assert arrival.event_type and arrival.event_type.time, "the row was read whole"
+    if time > received + arrival.event_type.time.tolerance:
+        message = f"Its time, {show_time(time)}, is after its receipt, {show_time(received)}. Check the zone."
+        arrival.refused = Refused("future", message)
+        arrival.declared_id = None
+
+
+def _remove_source_password(arrival: Arrival) -> None:
+    """Take the password out of a source that is a URL. A source only tells senders apart, which the rest still does."""
     exact = arrival.content
     source = exact.get("source", "")
     shown = without_url_password(source)
     if shown == source:
-        return arrival
-    content = exact | {"source": shown}
+        return
+    arrival.exact_content = exact
+    arrival.content = exact | {"source": shown}
     if "key" in exact:
-        kind, _, key = json.loads(exact["key"])
-        content["key"] = _encode([kind, shown, key])
-    return replace(arrival, content=content, exact_content=exact)
-
-
-def _columns(kind: EventType) -> list[str]:
-    named = [
-        kind.time and kind.time.column,
-        kind.entity and kind.entity.column,
-        kind.id,
-        kind.source,
-        kind.key,
-        *kind.match,
-    ]
-    return [column for column in named if column] + [field.column or name for name, field in kind.fields.items()]
-
-
-def _cell(row: Row, column: str) -> Any:
-    try:
-        return lookup(row.values, column)
-    except ValueError as error:
-        raise Refused("bad-row", str(error)) from None
-
-
-def _value(row: Row, kind: EventType, column: str, type: str, optional: bool = False) -> Any:
-    try:
-        value = read_value(_cell(row, column), type, decimal=kind.decimal or row.decimal)
-    except ValueError as error:
-        raise Refused("bad-row", f"{column}: {error}") from None
-    if value is None and not optional:
-        raise Refused("bad-row", f"It has no {column}.")
-    return value
-
-
-def _fields(row: Row, kind: EventType) -> dict[str, Any]:
-    values = {name: _value(row, kind, f.column or name, f.type, f.optional) for name, f in kind.fields.items()}
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def _time(row: Row, spec: TimeColumn) -> datetime:
-    column, cell = spec.column, _cell(row, spec.column)
-    if cell in (None, ""):
-        raise Refused("bad-row", f"It has no {column}.")
-    try:
-        return parse_time(cell, zone=spec.zone, format=spec.format)
-    except ValueError as error:
-        raise Refused("bad-row", f"{column}: {error}") from None
+        event, _, key = json.loads(exact["key"])
+        arrival.content["key"] = _encode([event, shown, key])
 
 
 def derived_event(
@@ -215,62 +250,70 @@ def derived_event(
     values: Mapping[str, Any],
     receipt: dict[str, Any],
 ) -> Command:
-    """An event that comes from within: a composite, or an observed action. Its values are read as a row's are."""
-    text = json.dumps(values, sort_keys=True, default=datetime.isoformat)
-    content: dict[str, Any] = {
-        "purpose": purpose.key,
-        "event": kind.name,
-        "time": time.isoformat(),
-        "source": kind.name,
-    }
-    receipt = receipt | {"payload": text, "line": 0, "candidate": entity}
+    """Make the command for an event that comes from within the store, or for its refusal.
+
+    Args:
+        how: The name of the kind of command: `compose` for a composite, and `overhear` for an observed action.
+        purpose: The purpose that reads the event.
+        kind: Its type of event.
+        entity: The name of the entity that it is about.
+        time: When it happened.
+        values: What its fields are read from, just as a row's are.
+        receipt: When it was received, and under `file` what it came from.
+    """
+    payload = json.dumps(values, sort_keys=True, default=datetime.isoformat)
+    row = Row(source=receipt["file"], line=0, text=payload, values=json.loads(payload), decimal=".")
+    arrival = Arrival(
+        purpose,
+        content={"purpose": purpose.key, "event": kind.name, "time": time.isoformat(), "source": kind.name},
+        receipt=receipt | {"payload": payload, "line": 0, "candidate": entity},
+        event_type=kind,
+        candidate=entity,
+    )
     try:
-        content["fields"] = _fields(Row(receipt["file"], 0, text, json.loads(text), decimal="."), kind)
+        arrival.content["fields"] = read_fields(row, kind)
     except Refused as refused:
-        return replace(Arrival(purpose, content, receipt, kind, entity, None, refused).refusal(""), id=None)
-    return Command(how, case_subject(purpose.key, entity), content, None, receipt)
+        return _refusal(arrival, refused, command_id=None)
+    return Command(how, case_subject(purpose.key, entity), content=arrival.content, receipt=arrival.receipt)
 
 
 def mint_arrival(
-    run: Transaction, content: Mapping[str, Any], receipt: Mapping[str, Any]
-) -> tuple[Record, Record | None]:
-    """The raw data of a row, and its event. What has no time is not an event."""
+    transaction: Transaction, content: Mapping[str, Any], receipt: Mapping[str, Any]
+) -> tuple[records.RawData, records.Event | None]:
+    """Write the raw data of a row, and its event. A row whose time could not be read has no event."""
     time = datetime.fromisoformat(content["time"]) if "time" in content else None
-    raw = run.mint_properties(
-        "alg:RawData",
-        {
-            "core:name": content.get("event"),
-            "alg:payload": receipt["payload"],
-            "alg:file": receipt["file"],
-            "alg:line": receipt["line"],
-            "prov:wasDerivedFrom": tuple(map(Iri, receipt.get("parts", ()))),
-            "alg:observes": Iri(receipt["observes"]) if "observes" in receipt else None,
-            "alg:time": time,
-            "alg:receivedAt": datetime.fromisoformat(receipt["received"]),
-            **{f"field:{name}": value for name, value in sorted(content.get("fields", {}).items())},
-        },
+    raw_data = records.RawData(
+        name=content.get("event"),
+        payload=receipt["payload"],
+        file=receipt["file"],
+        line=receipt["line"],
+        time=time,
+        received_at=datetime.fromisoformat(receipt["received"]),
+        was_derived_from=tuple([Iri(part) for part in receipt.get("parts", ())]),
+        observes=Iri(receipt["observes"]) if "observes" in receipt else None,
+        fields=dict(sorted(content.get("fields", {}).items())),
     )
+    transaction.mint(raw_data)
     if time is None:
-        return raw, None
-    properties = {
-        "core:name": content["event"],
-        "alg:time": time,
-        "alg:source": content["source"],
-        "alg:candidate": receipt["candidate"],
-        "prov:wasDerivedFrom": raw.iri,
-    }
-    return raw, run.mint_properties("alg:Event", properties)
+        return raw_data, None
+
+    event = records.Event(
+        name=content["event"],
+        time=time,
+        source=content["source"],
+        candidate=receipt["candidate"],
+        was_derived_from=(raw_data.iri,),
+    )
+    return raw_data, transaction.mint(event)
 
 
-def refuse(run: Transaction) -> None:
-    """Keep a row that cannot be evaluated, with ι's rejection of it."""
-    content, receipt = run.command.content, run.command.receipt
-    purpose = declared(run, content["purpose"])
-    raw, event = mint_arrival(run, content, receipt)
-    call = Invocation(run, "alg:Admit", purpose.iri, None, raw["alg:receivedAt"], [event.iri] if event else [])
-    call.rest_on(raw.iri)
-    call.reject(Refused(content["reason"], receipt["message"]))
-
-
-def _shown(value: object) -> str:
-    return "missing" if value is None else f"{value!r:.80}"
+def refuse(transaction: Transaction[commands.RefuseContent]) -> None:
+    """Write a row that cannot be evaluated, with a rejection of it by `admit`."""
+    content = transaction.command.content
+    receipt = transaction.command.receipt
+    purpose = declared(transaction, content["purpose"])
+    raw_data, event = mint_arrival(transaction, content, receipt)
+    used = [event.iri] if event else []
+    invocation = Invocation(transaction, "alg:Admit", purpose.iri, None, raw_data.received_at, used)
+    invocation.rest_on(raw_data.iri)
+    invocation.reject(Refused(content["reason"], receipt["message"]))

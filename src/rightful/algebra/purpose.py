@@ -1,6 +1,8 @@
-"""A purpose: the frame in which events mean something, and the warrant for what may be done about them.
+"""A purpose says what events mean, and what may be done about them.
 
-These dataclasses are the table from which purposes are read and written. docs/algebra/purposes.md explains each key.
+Each dataclass is one section of a purpose's file, and each of its fields is a key: docs/algebra/purposes.md explains
+them. `spelt` gives a field's key and its RDF term, where those are not its own name. Stores hold both, so neither may
+change. A new key also needs a property shape in shapes/purpose.ttl.
 """
 
 import re
@@ -15,13 +17,19 @@ from rightful.ledger.declarations.table import Declaration, Words, spelt
 
 Risk: TypeAlias = Literal["low", "medium", "high", "critical"]
 RISKS: tuple[str, ...] = get_args(Risk)
+"""The tiers of risk, from the lowest."""
 ONE = Rule("1")
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
+"""What a purpose, and anything that it declares, may be called."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Field(Declaration):
-    TYPE, SHORTHAND = "alg:FieldType", ("type",)
+    """A typed value that is read from a column of a row, or an attribute of an entity."""
+
+    TYPE = "alg:FieldType"
+    SHORTHAND = ("type",)
+
     type: Literal["number", "integer", "text", "boolean"] = field(metadata=spelt(term="alg:valueType"))
     column: str | None = field(default=None, metadata=spelt("from"))
     optional: bool = False
@@ -29,7 +37,11 @@ class Field(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class TimeColumn(Declaration):
-    TYPE, SHORTHAND = "alg:TimeColumn", ("from",)
+    """Where a row's time is, how it is written, and how far in the future it may lie."""
+
+    TYPE = "alg:TimeColumn"
+    SHORTHAND = ("from",)
+
     column: str = field(metadata=spelt("from"))
     zone: str | None = None
     format: str | None = None
@@ -38,29 +50,44 @@ class TimeColumn(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class EntityColumn(Declaration):
-    TYPE, SHORTHAND = "alg:EntityColumn", ("from",)
+    """Where a row names its entity, and whether a new name registers one."""
+
+    TYPE = "alg:EntityColumn"
+    SHORTHAND = ("from",)
+
     column: str = field(metadata=spelt("from"))
     register: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Match(Declaration):
-    TYPE, SHORTHAND = "alg:Match", ("one-of",)
+    """The values that a column must have for a row to be of a type of event."""
+
+    TYPE = "alg:Match"
+    SHORTHAND = ("one-of",)
+
     one_of: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ObservedAction(Declaration):
+    """Another purpose's action, which is an event to this one."""
+
     TYPE = "alg:ObservedAction"
+
     purpose: str = field(metadata=spelt(term="alg:observedPurpose"))
     action: str = field(metadata=spelt(term="alg:observedAction"))
 
 
 @dataclass(frozen=True, kw_only=True)
 class EventType(Declaration):
-    """Its events come from rows with a `time`, from a `sequence` of events, or from an action that it `observes`."""
+    """A type of event.
+
+    Its events come from rows with a `time`, from a `sequence` of other events, or from an action that it `observes`.
+    """
 
     TYPE = "alg:EventType"
+
     match: Mapping[str, Match] = field(default_factory=dict)
     time: TimeColumn | None = field(default=None, metadata=spelt(term="alg:timeColumn"))
     entity: EntityColumn | None = field(default=None, metadata=spelt(term="alg:entityColumn"))
@@ -76,7 +103,11 @@ class EventType(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class EvidenceType(Declaration):
-    TYPE, SHORTHAND = "alg:EvidenceType", ("of",)
+    """Which events may become evidence, and how far they are trusted."""
+
+    TYPE = "alg:EvidenceType"
+    SHORTHAND = ("of",)
+
     of: tuple[str, ...]
     fields: tuple[str, ...] = field(default=(), metadata=spelt(term="alg:takesField"))
     admit: Rule | None = field(default=None, metadata=spelt(term="alg:admitRule"))
@@ -87,13 +118,20 @@ class EvidenceType(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class Argument(Declaration):
-    TYPE, SHORTHAND = "alg:Argument", ("value",)
+    """The rule that gives one argument of a claim or an action."""
+
+    TYPE = "alg:Argument"
+    SHORTHAND = ("value",)
+
     value: Rule = field(metadata=spelt(term="alg:valueRule"))
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClaimType(Declaration):
+    """A statement, and the rules by which evidence supports, contradicts or qualifies it."""
+
     TYPE = "alg:ClaimType"
+
     of: tuple[str, ...]
     supports: Rule = field(default=Rule("true"), metadata=spelt(term="alg:supportRule"))
     contradicts: Rule | None = field(default=None, metadata=spelt(term="alg:contradictionRule"))
@@ -105,12 +143,17 @@ class ClaimType(Declaration):
 
     @cached_property
     def rules(self) -> list[Rule]:
+        """The rules that it has, of those that give an item's stance."""
         return [rule for rule in (self.supports, self.contradicts, self.qualifies) if rule]
 
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureType(Declaration):
-    TYPE, SHORTHAND = "alg:FeatureType", ("value",)
+    """A value that is computed from the newest evidence, or from a window of it."""
+
+    TYPE = "alg:FeatureType"
+    SHORTHAND = ("value",)
+
     value: Rule = field(metadata=spelt(term="alg:valueRule"))
     type: Literal["number", "integer", "score", "duration", "boolean", "text"] = field(
         default="number", metadata=spelt(term="alg:valueType")
@@ -122,19 +165,27 @@ class FeatureType(Declaration):
 
     @cached_property
     def parts(self) -> tuple[Rule, dict[str, tuple[str, Rule]]]:
+        """The rule with variables in place of its aggregates, and the function and the argument of each of those."""
         return self.value.aggregates()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Range(Declaration):
-    TYPE, SHORTHAND = "alg:Range", ("min", "max")
+    """The least and the greatest value of an axis."""
+
+    TYPE = "alg:Range"
+    SHORTHAND = ("min", "max")
+
     minimum: float = field(metadata=spelt("min"))
     maximum: float = field(metadata=spelt("max"))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Axis(Declaration):
+    """One dimension of meaning, and the rule that places an event on it."""
+
     TYPE = "alg:Axis"
+
     range: Range
     value: Rule = field(metadata=spelt(term="alg:valueRule"))
     clamp: bool = False
@@ -143,7 +194,10 @@ class Axis(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class MeaningSpace(Declaration):
+    """The axes on which events are placed, and when an event is read at all."""
+
     TYPE = "alg:MeaningSpace"
+
     axes: Mapping[str, Axis] = field(metadata=spelt(term="alg:axis"))
     of: tuple[str, ...] = ()
     when: Rule | None = field(default=None, metadata=spelt(term="alg:condition"))
@@ -154,7 +208,10 @@ class MeaningSpace(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class AggregationPolicy(Declaration):
+    """How the signals of a window are combined."""
+
     TYPE = "alg:AggregationPolicy"
+
     window: timedelta = field(default=timedelta(hours=1), metadata=spelt(term="alg:over"))
     half_life: timedelta | None = None
     min_signals: int = 1
@@ -170,14 +227,21 @@ class AggregationPolicy(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class ApprovalGate(Declaration):
-    TYPE, SHORTHAND = "alg:ApprovalGate", ("by",)
+    """The role that must approve an action, always or only when a rule is true."""
+
+    TYPE = "alg:ApprovalGate"
+    SHORTHAND = ("by",)
+
     by: str = field(default="operator", metadata=spelt(term="alg:role"))
     when: Rule | None = field(default=None, metadata=spelt(term="alg:condition"))
 
 
 @dataclass(frozen=True, kw_only=True)
 class ActionType(Declaration):
+    """Something that the purpose may conclude should be done, and on what terms."""
+
     TYPE = "alg:ActionType"
+
     when: Rule = field(metadata=spelt(term="alg:condition"))
     confidence: float = field(default=0.0, metadata=spelt(term="alg:minConfidence"))
     reversibility: Literal["reversible", "partial", "irreversible"] = "irreversible"
@@ -191,14 +255,20 @@ class ActionType(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class Escalation(Declaration):
+    """From this tier of risk up, only this role can approve."""
+
     TYPE = "alg:Escalation"
+
     risk: Risk
     to: str = field(metadata=spelt(term="alg:role"))
 
 
 @dataclass(frozen=True, kw_only=True)
 class ActionPolicy(Declaration):
+    """The limits that hold for all of a purpose's actions."""
+
     TYPE = "alg:ActionPolicy"
+
     full_confidence: float = 0.8
     restricted_confidence: float = 0.5
     max_blast_radius: float | None = None
@@ -210,13 +280,20 @@ class ActionPolicy(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class Setting(Declaration):
-    TYPE, SHORTHAND = "alg:Setting", ("value",)
+    """The value of one of an entity's attributes or relationships, as it is written in the file."""
+
+    TYPE = "alg:Setting"
+    SHORTHAND = ("value",)
+
     value: str = field(metadata=spelt(term="alg:settingValue"))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Registration(Declaration):
+    """An entity that a purpose's file lists."""
+
     TYPE = "alg:Registration"
+
     identifiers: tuple[str, ...] = field(default=(), metadata=spelt(term="alg:alsoKnownAs"))
     attributes: Mapping[str, Setting] = field(default_factory=dict, metadata=spelt(term="alg:attributeSetting"))
     relationships: Mapping[str, Setting] = field(default_factory=dict, metadata=spelt(term="alg:relationshipSetting"))
@@ -224,7 +301,11 @@ class Registration(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class Inheritance(Declaration):
-    TYPE, SHORTHAND = "alg:Inheritance", ("from",)
+    """The parent of a sub-purpose, and the parent's actions that it leaves out."""
+
+    TYPE = "alg:Inheritance"
+    SHORTHAND = ("from",)
+
     file: str | None = field(default=None, metadata=spelt("from"))
     without: tuple[str, ...] = ()
     parent: str | None = None
@@ -233,9 +314,28 @@ class Inheritance(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class Purpose(Declaration):
-    """One version of a purpose. `entities` is a convenience of its file, and no part of the version."""
+    """One version of a purpose. The manual's page "Writing a purpose" explains each section.
+
+    Attributes:
+        name: Its name.
+        version: Its version, which cannot change once it is in a store.
+        description: What it is for, in words.
+        inherits: The purpose that it was made from, if any.
+        attributes: The type of each fact about entities that its rules read.
+        relationships: The names of the links between entities that its rules follow.
+        entities: Entities to register. They are a convenience of its file, and no part of the version.
+        events: The types of event, by name.
+        evidence: The types of evidence, by name.
+        claims: The statements that evidence can support, by name.
+        features: The values that are computed from evidence, by name.
+        meaning: The axes on which events are placed.
+        aggregate: How signals are combined.
+        actions: What it may conclude should be done, by name.
+        policy: The limits that hold for all its actions.
+    """
 
     TYPE = "alg:Purpose"
+
     name: str = field(metadata=spelt("purpose", "core:name"))
     version: str = field(metadata=spelt(term="core:version"))
     description: str | None = field(default=None, metadata=spelt(term="core:description"))
@@ -254,34 +354,36 @@ class Purpose(Declaration):
 
     @cached_property
     def key(self) -> str:
+        """Its name and version, as NAME@VERSION."""
         return f"{self.name}@{self.version}"
 
     @cached_property
     def half_life(self) -> timedelta:
+        """The time in which a signal loses half its weight."""
         return self.aggregate.half_life or self.aggregate.window / 2
 
     @cached_property
     def fields_of(self) -> dict[str, dict[str, Field]]:
         """The fields that each type of evidence takes from its events."""
-        return {
-            kind.name: {
-                name: declared
-                for event in kind.of
-                for name, declared in self.events[event].fields.items()
-                if not kind.fields or name in kind.fields
-            }
-            for kind in self.evidence.values()
-        }
+        return {evidence.name: self._fields_taken_by(evidence) for evidence in self.evidence.values()}
+
+    def _fields_taken_by(self, evidence: EvidenceType) -> dict[str, Field]:
+        taken = {}
+        for event in evidence.of:
+            for name, declared in self.events[event].fields.items():
+                if not evidence.fields or name in evidence.fields:
+                    taken[name] = declared
+        return taken
 
     @cached_property
     def needed_by(self) -> dict[str, list[str]]:
         """The fields that each claim's rules read without a guard. An item with none of them has nothing to say."""
-        return {
-            claim.name: [
-                name
-                for kind in claim.of
-                for name in self.fields_of[kind]
-                if any(spelling(name) in rule.unguarded for rule in claim.rules)
-            ]
-            for claim in self.claims.values()
-        }
+        return {claim.name: self._fields_needed_by(claim) for claim in self.claims.values()}
+
+    def _fields_needed_by(self, claim: ClaimType) -> list[str]:
+        needed = []
+        for evidence in claim.of:
+            for name in self.fields_of[evidence]:
+                if any(spelling(name) in rule.unguarded for rule in claim.rules):
+                    needed.append(name)
+        return needed

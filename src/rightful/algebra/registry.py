@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from rightful.algebra import records
+from rightful.algebra import commands, records, state
 from rightful.algebra.purpose import NAME, Purpose, Registration
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
@@ -48,7 +48,7 @@ def case_subject(purpose_key: str, entity: str) -> str:
 
 def declared(source: Transaction | View, key: str) -> Purpose:
     """Read a stored purpose by its NAME@VERSION. Every declaration in it knows its IRI."""
-    iri = source.state(PURPOSES + key).get("purpose")
+    iri = state.PURPOSE.iri(source, PURPOSES + key)
     if iri is None:
         raise BadInput("unknown-purpose", f"The purpose {key} is not in this store. Run or declare its file first.")
     return rdf.stored(Purpose, iri, view_of(source))
@@ -59,24 +59,24 @@ def purpose_keys(journal: Journal) -> list[str]:
     return [subject.name.removeprefix(PURPOSES) for subject in journal.subjects(PURPOSES)]
 
 
-def declaration(purpose: Purpose) -> Command:
+def declaration(purpose: Purpose) -> Command[commands.DeclareContent]:
     """Make the command that stores a purpose. Its file's entities are no part of the version, and are left out."""
-    return Command("declare", PURPOSES + purpose.key, tree_of(replace(purpose, entities={})))
+    return commands.DECLARE.command(PURPOSES + purpose.key, tree_of(replace(purpose, entities={})))
 
 
-def declare(transaction: Transaction) -> None:
+def declare(transaction: Transaction[commands.DeclareContent]) -> None:
     """Write a version of a purpose. If the store has it already, check that it has not changed."""
     purpose = build(Purpose, dict(transaction.command.content), Source("the purpose", {}))
-    known = transaction.state().get("purpose")
+    known = state.PURPOSE.iri(transaction)
     if known is not None:
         _check_unchanged(rdf.stored(Purpose, known, transaction.view), purpose)
         return
 
-    transaction.set_state("purpose", rdf.mint(transaction, purpose).iri)
+    state.PURPOSE.write(transaction, Iri(rdf.mint(transaction, purpose).iri))
     observes = any(event.observes for event in purpose.events.values())
     # A version that observes nothing must still take the place of an earlier one that did.
-    if observes or purpose.name in transaction.view.state(OBSERVERS):
-        transaction.next.append(Command("subscribe", OBSERVERS, {"purpose": purpose.key}))
+    if observes or state.subscription(purpose.name).iri(transaction.view, OBSERVERS):
+        transaction.next.append(commands.SUBSCRIBE.command(OBSERVERS, {"purpose": purpose.key}))
 
 
 def _check_unchanged(stored: Purpose, purpose: Purpose) -> None:
@@ -91,12 +91,12 @@ def _check_unchanged(stored: Purpose, purpose: Purpose) -> None:
         raise BadInput("changed-purpose", message, purpose=purpose.name, version=purpose.version)
 
 
-def subscribe(transaction: Transaction) -> None:
+def subscribe(transaction: Transaction[commands.SubscribeContent]) -> None:
     """Write that a version of a purpose observes actions, in place of any version that was declared before it."""
     purpose = declared(transaction, transaction.command.content["purpose"])
     assert purpose.iri, "a stored purpose knows its IRI"
     subscription = transaction.mint(records.Subscription(purpose=Iri(purpose.iri)))
-    transaction.set_state(purpose.name, subscription.iri)
+    state.subscription(purpose.name).write(transaction, subscription.iri)
 
 
 def declaration_with_entities(purpose: Purpose) -> list[Command]:
@@ -106,15 +106,15 @@ def declaration_with_entities(purpose: Purpose) -> list[Command]:
 
 def listed_entities(purpose: Purpose) -> list[Command]:
     """Make the commands that register the entities that a purpose's file lists."""
-    commands: list[Command] = []
+    listed: list[Command] = []
     for entity in purpose.entities.values():
-        commands.append(registration(entity.name, _read_attributes(purpose, entity), from_file=True))
-        commands += [identification(identifier, entity.name) for identifier in entity.identifiers]
+        listed.append(registration(entity.name, _read_attributes(purpose, entity), from_file=True))
+        listed += [identification(identifier, entity.name) for identifier in entity.identifiers]
     # Relationships come last, because both their ends must be registered.
     for entity in purpose.entities.values():
         relationships = {name: setting.value for name, setting in entity.relationships.items()}
-        commands.append(registration(entity.name, relationships=relationships, from_file=True))
-    return commands
+        listed.append(registration(entity.name, relationships=relationships, from_file=True))
+    return listed
 
 
 def _read_attributes(purpose: Purpose, entity: Registration) -> dict[str, object]:
@@ -135,11 +135,7 @@ def _read_attributes(purpose: Purpose, entity: Registration) -> dict[str, object
 
 def resolve(source: Transaction | View, identifier: str) -> records.Entity | None:
     """Return the registered entity that an identifier names, or None."""
-    found = source.state(IDENTITIES + identifier).get("entity")
-    if not found:
-        return None
-    iri: Iri[records.Entity] = Iri(found)
-    return source.record(iri)
+    return state.ENTITY.read(source, IDENTITIES + identifier)
 
 
 def identifiers(journal: Journal) -> list[str]:
@@ -161,7 +157,7 @@ def registration(
     relationships: Mapping[str, str] | None = None,
     *,
     from_file: bool = False,
-) -> Command:
+) -> Command[commands.RegisterContent]:
     """Make the command that registers an entity, or adds to its facts.
 
     A purpose's file is read for every ingestion. So a fact that is `from_file` is applied once, and does not undo what
@@ -174,7 +170,7 @@ def registration(
         facts[f"{RELATIONSHIP}{key}"] = value
     for term, value in facts.items():
         _check_fact(term, value)
-    return Command("register", _identity_subject(name), {"facts": facts, "from_file": from_file})
+    return commands.REGISTER.command(_identity_subject(name), {"facts": facts, "from_file": from_file})
 
 
 def _check_fact(term: str, value: Any) -> None:
@@ -188,16 +184,16 @@ def _check_fact(term: str, value: Any) -> None:
         raise BadInput("bad-attribute", f"{key} is {value!r:.80}. Give text, true or false, or a number below 2^63.")
 
 
-def register(transaction: Transaction) -> None:
+def register(transaction: Transaction[commands.RegisterContent]) -> None:
     """Write an entity if it is new, and a new profile for it if the command changes any of its facts."""
     name = transaction.subject.name.removeprefix(IDENTITIES)
-    entity = resolve(transaction, name)
-    profile = _own_profile(transaction)
+    entity = state.ENTITY.read(transaction)
+    profile = state.PROFILE.read(transaction)
     changes = _changed_facts(transaction, name, profile)
 
     if entity is None:
         entity = transaction.mint(records.Entity(name=name))
-        transaction.set_state("entity", entity.iri)
+        state.ENTITY.write(transaction, entity.iri)
     elif changes and entity.name != name:
         raise BadInput("identifier-taken", f"{name!r} is an identifier of {entity.name!r}. Use that name.")
     if not changes:
@@ -207,22 +203,32 @@ def register(transaction: Transaction) -> None:
     filed = _filed_facts(profile)
     if content["from_file"]:
         filed |= content["facts"]
-    links = {
-        "prov:specializationOf": entity.iri,
-        "alg:revises": profile.iri if profile else None,
-        "alg:asDeclared": canonical(filed),
-    }
-    # The facts are stored in the order in which they became known, with attributes and relationships mixed.
-    revised = transaction.mint_properties(records.Profile.type, {**links, **_known_facts(profile), **changes})
-    transaction.set_state("profile", revised.iri)
+    attributes, relationships = _revised_facts(profile, changes)
+    revised = records.Profile(
+        specialization_of=entity.iri,
+        revises=profile.iri if profile else None,
+        as_declared=canonical(filed),
+        attributes=attributes,
+        relationships=relationships,
+    )
+    state.PROFILE.write(transaction, transaction.mint(revised).iri)
 
 
-def _own_profile(transaction: Transaction) -> records.Profile | None:
-    found = transaction.slot("profile")
-    if not found:
-        return None
-    iri: Iri[records.Profile] = Iri(found)
-    return transaction.record(iri)
+def _revised_facts(
+    profile: records.Profile | None, changes: Mapping[str, Scalar]
+) -> tuple[dict[str, Scalar], dict[str, Iri[records.Entity]]]:
+    """Return the attributes and the relationships that an entity has after some changes, by name."""
+    attributes: dict[str, Scalar] = {}
+    relationships: dict[str, Iri[records.Entity]] = {}
+    if profile:
+        attributes.update(profile.attributes)
+        relationships.update(profile.relationships)
+    for term, fact in changes.items():
+        if term.startswith(RELATIONSHIP):
+            relationships[term.removeprefix(RELATIONSHIP)] = Iri(fact)
+        else:
+            attributes[term.removeprefix(ATTRIBUTE)] = fact
+    return attributes, relationships
 
 
 def _known_facts(profile: records.Profile | None) -> dict[str, Value]:
@@ -239,7 +245,9 @@ def _filed_facts(profile: records.Profile | None) -> dict[str, Any]:
     return dict(json.loads(profile.as_declared))
 
 
-def _changed_facts(transaction: Transaction, name: str, profile: records.Profile | None) -> dict[str, Scalar]:
+def _changed_facts(
+    transaction: Transaction[commands.RegisterContent], name: str, profile: records.Profile | None
+) -> dict[str, Scalar]:
     """Return the facts of a registration that are news, as a profile holds them."""
     content = transaction.command.content
     known = _known_facts(profile)
@@ -265,12 +273,12 @@ def _changed_facts(transaction: Transaction, name: str, profile: records.Profile
     return changes
 
 
-def identification(identifier: str, entity: str) -> Command:
+def identification(identifier: str, entity: str) -> Command[commands.IdentifyContent]:
     """Make the command that gives an entity another identifier."""
-    return Command("identify", _identity_subject(identifier), {"entity": entity})
+    return commands.IDENTIFY.command(_identity_subject(identifier), {"entity": entity})
 
 
-def identify(transaction: Transaction) -> None:
+def identify(transaction: Transaction[commands.IdentifyContent]) -> None:
     """Write that another identifier resolves to a registered entity."""
     identifier = transaction.subject.name.removeprefix(IDENTITIES)
     name = transaction.command.content["entity"]
@@ -278,9 +286,9 @@ def identify(transaction: Transaction) -> None:
     if entity is None:
         raise BadInput("unknown-entity", f"{name!r} is not registered.")
 
-    owner = resolve(transaction, identifier)
+    owner = state.ENTITY.read(transaction)
     if owner is None:
         transaction.mint(records.Identifier(name=identifier, entity=entity.iri))
-        transaction.set_state("entity", entity.iri)
+        state.ENTITY.write(transaction, entity.iri)
     elif owner.iri != entity.iri:
         raise BadInput("identifier-taken", f"{identifier!r} already names {owner.name!r}, not {name!r}.")

@@ -11,7 +11,13 @@ from rightful.ledger.session import Session
 
 @dataclass(frozen=True)
 class Scene:
-    """A small table of outcomes, under a sentence."""
+    """One part of a scripted example: a small table of outcomes, under a sentence.
+
+    Attributes:
+        title: The sentence.
+        columns: The table's headings.
+        rows: Its rows, each with a text for every column.
+    """
 
     title: str
     columns: tuple[str, ...]
@@ -20,12 +26,16 @@ class Scene:
 
 @contextmanager
 def enrolled(session: Session, name: str, roles: Iterable[str]) -> Iterator[None]:
-    """An example's signer has neither a role nor a key afterwards, so a store that is kept gains no authority."""
+    """Enrol a signer for as long as the context lasts. This writes to the store.
+
+    Afterwards the signer has neither a role nor a key, so a store that is kept gains no authority from an example.
+    """
     from rightful.provenance.approvals.service import Approvals
 
+    approvals = Approvals(session)
     with TemporaryDirectory(prefix="rightful-") as folder, ExitStack() as afterwards:
         session.temporary_keys[name] = Path(folder, "signer.pem")
         afterwards.callback(session.temporary_keys.pop, name, None)
-        Approvals(session).enrol(name, roles)
-        afterwards.callback(Approvals(session).enrol, name, ())
+        approvals.enrol(name, roles)
+        afterwards.callback(approvals.enrol, name, ())
         yield

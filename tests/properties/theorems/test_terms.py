@@ -11,7 +11,8 @@ from support import ACT, meaning, minute, purpose
 
 from rightful import BadInput, algebra
 from rightful.algebra import Control, Emission, ReadyMeaning, Rejection, Sandbox
-from rightful.algebra.arrows.registry import Arrow, AxisMap, registered
+from rightful.algebra.arrows.model import Arrow, AxisMap
+from rightful.algebra.arrows.registry import registered
 
 
 def emitted(*results):

@@ -1,199 +1,112 @@
-"""The registry of arrows: the only ways by which meaning passes from one version of a purpose to another.
+"""The arrows that a store has. Each was declared: a path of arrows never becomes one by itself."""
 
-Each axis of the target is `scale × an axis of the source + offset`, or a default. Such maps compose exactly, so a
-composite can be checked against its chain. A path never becomes an arrow.
-"""
-
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
-from fractions import Fraction
-from functools import reduce
-from itertools import pairwise
-from typing import NamedTuple
 
-from rightful.algebra.registry import declared
+from rightful.algebra import commands, records, state
+from rightful.algebra.arrows.checks import check_arrow
+from rightful.algebra.arrows.model import Arrow
 from rightful.core.errors import BadInput, suggest
+from rightful.core.iris import Iri
 from rightful.ledger.command import Command, received_at
 from rightful.ledger.declarations import rdf
-from rightful.ledger.declarations.table import Declaration, Source, Words, spelt
+from rightful.ledger.declarations.table import Source
 from rightful.ledger.declarations.trees import build, tree_of
 from rightful.ledger.transaction import Transaction
-from rightful.ledger.view import LIVE, View
+from rightful.ledger.view import View
 from rightful.provenance.withdrawals import withdraw
 
+__all__ = ["ARROWS", "Arrow", "declaration", "declare", "legs", "reach", "registered", "removal", "remove"]
+
 ARROWS = "arrows"
-
-
-@dataclass(frozen=True, kw_only=True)
-class AxisMap(Declaration):
-    TYPE, SHORTHAND = "alg:AxisMap", ("from",)
-    source_axis: str = field(metadata=spelt("from"))
-    scale: float = 1.0
-    offset: float = 0.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class AxisDefault(Declaration):
-    TYPE, SHORTHAND = "alg:AxisDefault", ("value",)
-    value: float = field(metadata=spelt(term="alg:offset"))
-
-
-class Line(NamedTuple):
-    """One axis of the target, exactly. With no `axis` it is a constant."""
-
-    axis: str | None
-    scale: Fraction
-    offset: Fraction
-
-    def __str__(self) -> str:
-        if self.axis is None:
-            return f"a default of {float(self.offset)!r}"
-        return f"{{from: {self.axis}, scale: {float(self.scale)!r}, offset: {float(self.offset)!r}}}"
-
-
-def _line(axis: str | None, scale: Fraction, offset: Fraction) -> Line:
-    return Line(axis, scale, offset) if axis and scale else Line(None, Fraction(0), offset)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Arrow(Declaration):
-    TYPE = "alg:Arrow"
-    source_purpose: str = field(metadata=spelt("from"))
-    target_purpose: str = field(metadata=spelt("to"))
-    reason: str | None = field(default=None, metadata=spelt(term="core:description"))
-    via: Words | None = None
-    axes: Mapping[str, AxisMap] = field(default_factory=dict, metadata=spelt(term="alg:axisMap"))
-    defaults: Mapping[str, AxisDefault] = field(default_factory=dict, metadata=spelt(term="alg:axisDefault"))
-
-    def lines(self) -> dict[str, Line]:
-        mapped = {
-            n: _line(m.source_axis, Fraction(str(m.scale)), Fraction(str(m.offset))) for n, m in self.axes.items()
-        }
-        constant = {n: _line(None, Fraction(0), Fraction(str(each.value))) for n, each in self.defaults.items()}
-        return dict(sorted((mapped | constant).items()))
-
-
-@dataclass(frozen=True, kw_only=True)
-class ArrowFile(Declaration):
-    """`purposes` are files to declare first, named from this file's folder."""
-
-    TYPE = "alg:ArrowFile"
-    purposes: tuple[str, ...] = field(default=(), metadata=spelt(term="alg:file"))
-    arrows: Mapping[str, Arrow] = field(metadata=spelt(term="alg:arrow"))
+"""The one subject that has them all."""
 
 
 def registered(view: View, leaving: str | None = None) -> list[Arrow]:
-    """The arrows, or those that leave one version of a purpose: direct ones first, then by name."""
-    slots = view.state(ARROWS, f"from/{leaving}" if leaving else LIVE)
+    """List the arrows, or those that leave one version of a purpose: direct ones first, and then by name."""
+    slots = view.state(ARROWS, state.arrow_group(leaving))
     arrows = [replace(rdf.stored(Arrow, iri, view), name=name) for name, iri in slots.items()]
     return sorted(arrows, key=lambda arrow: (arrow.via is not None, arrow.name))
 
 
+def _by_name(view: View) -> dict[str, Arrow]:
+    return {arrow.name: arrow for arrow in registered(view)}
+
+
 def legs(view: View, arrow: Arrow) -> list[Arrow]:
-    """The direct arrows that an arrow stands for, in order."""
+    """List the direct arrows that an arrow stands for, in order."""
     if arrow.via is None:
         return [arrow]
-    known = {each.name: each for each in registered(view)}
-    return [leg for name in arrow.via.split() for leg in legs(view, known[name])]
+    known = _by_name(view)
+    direct = []
+    for name in arrow.chain:
+        direct += legs(view, known[name])
+    return direct
 
 
-def reach(arrows: list[Arrow]) -> dict[tuple[str, str], list[str]]:
-    """For each pair of purposes of which the first can influence the second, the arrows of a shortest path."""
-    paths: dict[tuple[str, str], list[str]] = {}
-    for start in sorted({arrow.source_purpose for arrow in arrows}):
-        frontier = [(start, list[str]())]
-        for here, path in frontier:
-            for arrow in arrows:
-                pair = (start, arrow.target_purpose)
-                if arrow.source_purpose == here and pair[1] != start and pair not in paths:
-                    paths[pair] = [*path, arrow.name]
-                    frontier.append((pair[1], paths[pair]))
+def reach(arrows: Sequence[Arrow]) -> dict[tuple[str, str], list[str]]:
+    """Name the arrows of a shortest path, for each pair of purposes of which the first can influence the second."""
+    paths = {}
+    for source in sorted({arrow.source_purpose for arrow in arrows}):
+        for target, path in _shortest_paths(arrows, source).items():
+            paths[source, target] = path
     return paths
 
 
-def declaration(arrow: Arrow) -> Command:
-    return Command("declare-arrow", ARROWS, {"name": arrow.name, "arrow": tree_of(arrow)})
+def _shortest_paths(arrows: Sequence[Arrow], source: str) -> dict[str, list[str]]:
+    """Search breadth first from one purpose, and return the path to each other purpose that it reaches."""
+    paths: dict[str, list[str]] = {source: []}
+    frontier = deque([source])
+    while frontier:
+        here = frontier.popleft()
+        for arrow in arrows:
+            if arrow.source_purpose == here and arrow.target_purpose not in paths:
+                paths[arrow.target_purpose] = [*paths[here], arrow.name]
+                frontier.append(arrow.target_purpose)
+    del paths[source]
+    return paths
 
 
-def declare(run: Transaction) -> None:
-    name = run.command.content["name"]
-    arrow = replace(build(Arrow, run.command.content["arrow"], Source(name, {})), name=name)
-    others = {each.name: each for each in registered(run.view)}
+def declaration(arrow: Arrow) -> Command[commands.DeclareArrowContent]:
+    """Make the command that stores an arrow."""
+    return commands.DECLARE_ARROW.command(ARROWS, {"name": arrow.name, "arrow": tree_of(arrow)})
+
+
+def declare(transaction: Transaction[commands.DeclareArrowContent]) -> None:
+    """Check an arrow and write it, unless the store has that very arrow already."""
+    content = transaction.command.content
+    name = content["name"]
+    arrow = replace(build(Arrow, content["arrow"], Source(name, {})), name=name)
+    others = _by_name(transaction.view)
     if others.get(name) == arrow:
         return
-    if fault := _fault(run, arrow, others):
-        raise BadInput("bad-arrow", fault[1], arrow=name, key=fault[0])
-    iri = rdf.mint(run, arrow).iri
-    run.set_state(name, iri)
-    run.set_state(name, iri, f"from/{arrow.source_purpose}")
+    check_arrow(transaction, arrow, others)
+    _set_slots(transaction, arrow, Iri(rdf.mint(transaction, arrow).iri))
 
 
-def _fault(run: Transaction, arrow: Arrow, others: Mapping[str, Arrow]) -> tuple[str, str] | None:
-    """The key that is wrong, and how."""
-    if arrow.name in others:
-        return "", f"it is already declared otherwise. First run: rightful arrows remove {arrow.name}"
-    axes = {}
-    for key, purpose in [("from", arrow.source_purpose), ("to", arrow.target_purpose)]:
-        try:
-            axes[key] = declared(run, purpose).meaning.axes
-        except BadInput:
-            return key, f"no purpose {purpose!r} is declared. Write NAME@VERSION, and list its file under `purposes`."
-    if arrow.source_purpose == arrow.target_purpose:
-        return "to", "an arrow leads to another purpose, or another version."
-    if sorted([*arrow.axes, *arrow.defaults]) != sorted(axes["to"]):
-        return "axes", f"give each axis of the target once, under `axes` or `defaults`: {', '.join(axes['to'])}."
-    for mapped in arrow.axes.values():
-        if mapped.source_axis not in axes["from"]:
-            return "axes", f"the source has no axis {mapped.source_axis!r}.{suggest(mapped.source_axis, axes['from'])}"
-    ends = (arrow.source_purpose, arrow.target_purpose, arrow.via)
-    if twin := next((o for o in others.values() if (o.source_purpose, o.target_purpose, o.via) == ends), None):
-        return "", f"{twin.name} is already the {'composite of that chain' if arrow.via else 'direct arrow'}."
-    if arrow.via is None:
-        return None if arrow.reason and arrow.reason.strip() else ("", "a direct arrow needs a `reason`.")
-    return _incoherence(arrow, arrow.via.split(), others)
+def removal(name: str, *, reason: str, by: str, now: datetime) -> Command[commands.RemoveArrowContent]:
+    """Make the command that removes an arrow."""
+    return commands.REMOVE_ARROW.command(ARROWS, {"name": name, "reason": reason, "by": by}, receipt=received_at(now))
 
 
-def _incoherence(arrow: Arrow, names: list[str], others: Mapping[str, Arrow]) -> tuple[str, str] | None:
-    if unknown := next((name for name in names if name not in others), None):
-        return "via", f"no arrow {unknown!r} is declared.{suggest(unknown, others)}"
-    chain = [others[name] for name in names]
-    if (
-        len(chain) < 2
-        or (chain[0].source_purpose, chain[-1].target_purpose) != (arrow.source_purpose, arrow.target_purpose)
-        or any(first.target_purpose != second.source_purpose for first, second in pairwise(chain))
-    ):
-        return (
-            "via",
-            f"these are not two or more arrows that lead from {arrow.source_purpose} to {arrow.target_purpose}.",
-        )
-    chained, own = reduce(_then, (each.lines() for each in chain)), arrow.lines()
-    for axis, line in chained.items():
-        if own[axis] != line:
-            return "axes", f"its chain gives {axis} as {line}. Agree with it, or drop `via` and give a `reason`."
-    return None
+def remove(transaction: Transaction[commands.RemoveArrowContent]) -> None:
+    """Write a withdrawal of an arrow. Nothing more crosses by it, and what has crossed stays."""
+    content = transaction.command.content
+    name = content["name"]
+    arrows = _by_name(transaction.view)
+    arrow = arrows.get(name)
+    if arrow is None or arrow.iri is None:
+        raise BadInput("unknown-arrow", f"No arrow is named {name!r}.{suggest(name, arrows)}")
+    for other in arrows.values():
+        if name in other.chain:
+            raise BadInput("arrow-in-use", f"{other.name} is a composite of {name}. Remove it first.")
+    withdraw(transaction, arrow.iri, reason=content["reason"], now=transaction.received, by=content["by"])
+    _set_slots(transaction, arrow, None)
 
 
-def _then(first: dict[str, Line], second: dict[str, Line]) -> dict[str, Line]:
-    return {
-        name: _line(first[axis].axis, scale * first[axis].scale, scale * first[axis].offset + offset)
-        if axis
-        else Line(axis, scale, offset)
-        for name, (axis, scale, offset) in second.items()
-    }
-
-
-def removal(name: str, reason: str, by: str, now: datetime) -> Command:
-    return Command("remove-arrow", ARROWS, {"name": name, "reason": reason, "by": by}, None, received_at(now))
-
-
-def remove(run: Transaction) -> None:
-    """Nothing more crosses by the arrow. What has crossed stays."""
-    content, arrows = run.command.content, {arrow.name: arrow for arrow in registered(run.view)}
-    if (arrow := arrows.get(content["name"])) is None or arrow.iri is None:
-        raise BadInput("unknown-arrow", f"No arrow is named {content['name']!r}.{suggest(content['name'], arrows)}")
-    if user := next((each for each in arrows.values() if each.via and arrow.name in each.via.split()), None):
-        raise BadInput("arrow-in-use", f"{user.name} is a composite of {arrow.name}. Remove it first.")
-    withdraw(run, arrow.iri, content["reason"], run.received, content["by"])
-    run.set_state(arrow.name, None)
-    run.set_state(arrow.name, None, f"from/{arrow.source_purpose}")
+def _set_slots(transaction: Transaction, arrow: Arrow, iri: Iri[records.Arrow] | None) -> None:
+    """Write or empty an arrow's two slots: one among all the arrows, and one among those that leave its source."""
+    state.arrow(arrow.name).write(transaction, iri)
+    state.arrow(arrow.name, leaving=arrow.source_purpose).write(transaction, iri)

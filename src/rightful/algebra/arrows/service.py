@@ -1,79 +1,101 @@
-"""`ledger.arrows`: who can influence whom."""
+"""`ledger.arrows`: which purpose can influence which."""
 
 import os
 from dataclasses import dataclass
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from typing import Literal
 
-from rightful.algebra.arrows import registry as arrows
-from rightful.algebra.arrows.registry import Arrow, ArrowFile
+from rightful.algebra.arrows import registry
+from rightful.algebra.arrows.checks import BAD_ARROW
+from rightful.algebra.arrows.loading import load_arrows, parts_first
+from rightful.algebra.purposes.loading import load_purpose
 from rightful.algebra.registry import declaration_with_entities
-from rightful.algebra.service import as_purpose
 from rightful.core.errors import BadInput
-from rightful.ledger.declarations.files import read_tree
-from rightful.ledger.declarations.rdf import check_shapes
-from rightful.ledger.declarations.trees import build
+from rightful.ledger.command import Command
 from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session, user
 
 
 @dataclass(frozen=True)
 class Influence:
-    """Meaning can pass from `source` to `target`: by a `direct` or `composite` arrow, or only by a `path` of them."""
+    """A way in which meaning can pass from one purpose to another.
+
+    Attributes:
+        source: The purpose that it leaves, as NAME@VERSION.
+        target: The purpose that it enters.
+        kind: Whether a `direct` or a `composite` arrow joins them, or only a `path` of several.
+        arrows: The name of the arrow, or the names of the path's arrows in order.
+        reason: Why the arrow was declared, if it says.
+    """
 
     source: str
     target: str
-    kind: str
+    kind: Literal["direct", "composite", "path"]
     arrows: list[str]
     reason: str | None = None
 
 
-def load_arrows(file: str | os.PathLike[str]) -> ArrowFile:
-    loaded = build(ArrowFile, *read_tree(file, ArrowFile))
-    check_shapes(loaded)
-    for name, arrow in loaded.arrows.items():
-        if name.split() != [name]:
-            raise arrow.error("", "an arrow's name has no spaces.")
-    return loaded
-
-
-def parts_first(declared: dict[str, Arrow]) -> list[Arrow]:
-    order = TopologicalSorter({name: (arrow.via or "").split() for name, arrow in declared.items()})
-    try:
-        return [declared[name] for name in order.static_order() if name in declared]
-    except CycleError as cycle:
-        raise declared[cycle.args[1][0]].error("via", "it is a composite of itself.") from None
-
-
 class Arrows:
+    """Declares, removes and lists the arrows of one store."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
 
     def declare(self, file: str | os.PathLike[str]) -> None:
-        """Declare a file's arrows, and the purposes that it lists: all of them, or none."""
+        """Write a file's arrows, and the purposes that it lists: all of them, or none.
+
+        Args:
+            file: The file of arrows.
+
+        Raises:
+            BadInput: A file cannot be read, or an arrow does not fit its purposes or its chain.
+        """
         loaded = load_arrows(file)
-        commands = [
-            each for name in loaded.purposes for each in declaration_with_entities(as_purpose(Path(file).parent / name))
-        ]
-        commands += map(arrows.declaration, parts_first(dict(loaded.arrows)))
+        commands: list[Command] = []
+        for name in loaded.purposes:
+            commands += declaration_with_entities(load_purpose(Path(file).parent / name))
+        commands += [registry.declaration(arrow) for arrow in parts_first(loaded.arrows)]
         try:
             self._session.writer(create=True).submit(commands)
         except BadInput as error:
-            if error.code != "bad-arrow":
+            if error.code != BAD_ARROW:
                 raise
-            raise loaded.arrows[str(error.fields["arrow"])].error(str(error.fields["key"]), error.message) from None
+            # The handler knows no file, so the place is added here.
+            faulty = loaded.arrows[str(error.fields["arrow"])]
+            raise faulty.error(str(error.fields["key"]), error.message) from None
 
     def remove(self, name: str, reason: str, *, by: str | None = None) -> None:
-        """Let nothing more cross by an arrow. What has crossed stays."""
-        self._session.writer().submit([arrows.removal(name, checked_reason(reason), user(by), self._session.now())])
+        """Write that nothing more may cross by an arrow. What has crossed stays.
+
+        Args:
+            name: The arrow's name.
+            reason: Why, in words.
+            by: Who removes it. By default, the user who runs this process.
+
+        Raises:
+            BadInput: There is no such arrow, a composite goes by it, or the reason is blank.
+        """
+        writer = self._session.writer()
+        writer.submit([registry.removal(name, reason=checked_reason(reason), by=user(by), now=self._session.now())])
 
     def list(self) -> list[Influence]:
-        """Every declared arrow, and then each pair that only a path connects."""
-        declared = arrows.registered(self._session.view())
-        found = [
-            Influence(a.source_purpose, a.target_purpose, "composite" if a.via else "direct", [a.name], a.reason)
-            for a in declared
-        ]
-        return found + [
-            Influence(*pair, "path", path) for pair, path in arrows.reach(declared).items() if len(path) > 1
-        ]
+        """List who can influence whom.
+
+        Returns:
+            Every declared arrow, and then each pair of purposes that only a path connects.
+        """
+        arrows = registry.registered(self._session.view())
+        influences = []
+        for arrow in arrows:
+            influence = Influence(
+                source=arrow.source_purpose,
+                target=arrow.target_purpose,
+                kind="composite" if arrow.via else "direct",
+                arrows=[arrow.name],
+                reason=arrow.reason,
+            )
+            influences.append(influence)
+        for (source, target), path in registry.reach(arrows).items():
+            if len(path) > 1:
+                influences.append(Influence(source=source, target=target, kind="path", arrows=path))
+        return influences

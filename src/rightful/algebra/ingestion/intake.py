@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol, TypeAlias
 
-from rightful.algebra import registry
+from rightful.algebra import commands, registry
 from rightful.algebra.perception import Arrival
 from rightful.core.errors import suggest
 from rightful.ledger.command import Command
@@ -121,21 +121,21 @@ def commit(writer: Writer, rows: Sequence[Addressed]) -> list[Receipt]:
         return replace(refusal, receipt={**refusal.receipt, "message": message})
 
     receipts = writer.submit(_with_registrations(rows), refusal_for)
-    return [receipt for receipt in receipts if receipt.command.kind != "register"]
+    return [receipt for receipt in receipts if not commands.REGISTER.matches(receipt.command)]
 
 
 def _with_registrations(rows: Sequence[Addressed]) -> list[Command]:
     """List the rows' commands, after those that register their new entities."""
     registrations: list[Command] = []
-    commands: list[Command] = []
+    in_order: list[Command] = []
     turned_away: set[str] = set()
     for row in rows:
         if row.registers and row.entity in turned_away:
             # The journal must show a row that was refused for want of an entity before it shows that entity.
-            commands.append(registry.registration(row.entity))
+            in_order.append(registry.registration(row.entity))
         elif row.registers:
             registrations.append(registry.registration(row.entity))
         elif row.command.content.get("reason") == _UNREGISTERED:
             turned_away.add(row.entity)
-        commands.append(row.command)
-    return registrations + commands
+        in_order.append(row.command)
+    return registrations + in_order

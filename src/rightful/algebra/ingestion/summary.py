@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rightful.algebra import records
+from rightful.algebra import commands, records
 from rightful.algebra.outcomes import OUTCOMES, principal, step
 from rightful.core.records import Record
 from rightful.ledger.command import Command
@@ -70,7 +70,7 @@ def fate_of(receipt: Receipt, purpose: str) -> Fate | None:
 
     result = principal(own_records)
     return Fate(
-        refused=receipt.command.kind == "refuse",
+        refused=commands.REFUSE.matches(receipt.command),
         outcome=OUTCOMES.get(result.type, "noted"),
         result=result.iri,
         actions=actions,

@@ -9,27 +9,42 @@ from rightful.core.errors import suggest
 from rightful.ledger.declarations.table import Source
 from rightful.ledger.declarations.trees import build, tree_of
 
-_OWN = ("purpose", "version", "description", "inherits")
+_NEVER_INHERITED = ("purpose", "version", "description", "inherits")
 
 
-def inherit(tree: Any, source: Source, load: Callable[[Path], Purpose]) -> Any:
-    """The tree with its parent's sections where it has none, and its parent's actions less those that it leaves out."""
+def inherit(tree: Any, source: Source, *, load: Callable[[Path], Purpose]) -> Any:
+    """Add to a purpose's tree its parent's actions, and each of its parent's other sections that it lacks.
+
+    A tree that is malformed is passed on, for `build` to say what is wrong with it.
+    """
     if not isinstance(tree, dict) or "inherits" not in tree:
         return tree
     link = build(Inheritance, tree["inherits"], source, ("inherits",))
     if link.file is None:
+        # This purpose was exported from a store, and is whole already.
         return tree
+
     parent = load(Path(source.name).parent / link.file)
-    sections = {key: value for key, value in tree_of(parent).items() if key not in _OWN}
+    inherited = _inherited_sections(parent, link)
+    whole = inherited | tree
+    own_actions = tree.get("actions") or {}
+    if not isinstance(own_actions, dict):
+        return whole
+    repeated = own_actions.keys() & inherited["actions"].keys()
+    if repeated:
+        problem = f"it is inherited from {parent.name}. To replace it, list it in `without`."
+        raise source.error(("actions", min(repeated)), problem)
+
+    whole["actions"] = inherited["actions"] | own_actions
+    whole["inherits"] = {"parent": parent.key, "without": list(link.without)}
+    return whole
+
+
+def _inherited_sections(parent: Purpose, link: Inheritance) -> dict[str, Any]:
+    """Return the parent's sections, less the actions that the child leaves out."""
+    sections = {key: value for key, value in tree_of(parent).items() if key not in _NEVER_INHERITED}
     for name in link.without:
-        if sections["actions"].pop(name, None) is None:
+        if name not in sections["actions"]:
             raise link.error("without", f"{parent.name} has no action {name!r}.{suggest(name, parent.actions)}")
-    own = tree.get("actions") or {}
-    if not isinstance(own, dict):
-        return sections | tree
-    for name in sorted(own.keys() & sections["actions"].keys()):
-        raise source.error(
-            ("actions", name), f"it is inherited from {parent.name}. To replace it, list it in `without`."
-        )
-    resolved = {"parent": parent.key, "without": list(link.without)}
-    return sections | tree | {"actions": sections["actions"] | own, "inherits": resolved}
+        del sections["actions"][name]
+    return sections

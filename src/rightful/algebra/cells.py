@@ -1,0 +1,80 @@
+"""Reading a row's cells as a type of event declares them. A cell that cannot be read refuses the row."""
+
+from datetime import datetime
+from typing import Any
+
+from rightful.algebra.purpose import EventType, TimeColumn
+from rightful.algebra.results import Refused
+from rightful.core.rows import Row, lookup
+from rightful.core.spelling import read_value
+from rightful.core.times import parse_time
+
+BAD_ROW = "bad-row"
+
+
+def columns_of(event_type: EventType) -> list[str]:
+    """List the columns that a type of event reads."""
+    columns = [event_type.id, event_type.source, event_type.key, *event_type.match]
+    if event_type.time:
+        columns.append(event_type.time.column)
+    if event_type.entity:
+        columns.append(event_type.entity.column)
+    columns += [field.column or name for name, field in event_type.fields.items()]
+    return [column for column in columns if column]
+
+
+def cell(row: Row, column: str) -> Any:
+    """Return what a row has in a column, just as it arrived, or None."""
+    try:
+        return lookup(row.values, column)
+    except ValueError as error:
+        raise Refused(BAD_ROW, str(error)) from None
+
+
+def optional_text(row: Row, event_type: EventType, column: str) -> str | None:
+    """Read a column as text, or return None if it is empty."""
+    text: str | None = _read(row, event_type, column, value_type="text")
+    return text
+
+
+def required_text(row: Row, event_type: EventType, column: str) -> str:
+    """Read a column as text, which must be there."""
+    text = optional_text(row, event_type, column)
+    if text is None:
+        raise _missing(column)
+    return text
+
+
+def read_fields(row: Row, event_type: EventType) -> dict[str, Any]:
+    """Read an event's fields, by name. An optional one that is empty is left out."""
+    values = {}
+    for name, field in event_type.fields.items():
+        column = field.column or name
+        value = _read(row, event_type, column, value_type=field.type)
+        if value is not None:
+            values[name] = value
+        elif not field.optional:
+            raise _missing(column)
+    return values
+
+
+def read_time(row: Row, declared: TimeColumn) -> datetime:
+    """Read an event's time."""
+    written = cell(row, declared.column)
+    if written in (None, ""):
+        raise _missing(declared.column)
+    try:
+        return parse_time(written, zone=declared.zone, format=declared.format)
+    except ValueError as error:
+        raise Refused(BAD_ROW, f"{declared.column}: {error}") from None
+
+
+def _read(row: Row, event_type: EventType, column: str, *, value_type: str) -> Any:
+    try:
+        return read_value(cell(row, column), value_type, decimal=event_type.decimal or row.decimal)
+    except ValueError as error:
+        raise Refused(BAD_ROW, f"{column}: {error}") from None
+
+
+def _missing(column: str) -> Refused:
+    return Refused(BAD_ROW, f"It has no {column}.")

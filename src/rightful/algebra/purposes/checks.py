@@ -1,0 +1,234 @@
+"""Refusing a purpose that could not run: unknown names, unsafe rules and impossible settings.
+
+The shapes check each key alone, and these functions check keys against one another. Each raises BadInput at the first
+fault, and may assume that the checks before it have passed.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import TypeAlias
+
+from rightful.algebra.purpose import NAME, ActionType, ClaimType, EventType, EvidenceType, FeatureType, Purpose
+from rightful.algebra.variables import Variable, variables
+from rightful.core.errors import suggest
+from rightful.core.times import check_time_settings
+from rightful.graph.sparql.rules import Rule, spelling
+from rightful.ledger.declarations.rdf import check_shapes
+from rightful.ledger.declarations.table import Declaration
+
+_VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}")
+_STATELESS_BUILTINS = {"event", "source", "time"}
+
+_Scope: TypeAlias = Mapping[str, Variable]
+"""The variables that a rule may read, by name."""
+
+
+def check_purpose(purpose: Purpose) -> Purpose:
+    """Return the purpose if it can run. Otherwise raise BadInput, with the place of its first fault and the fix."""
+    _check_names(purpose)
+    check_shapes(purpose)
+    _check_events(purpose)
+    scopes = variables(purpose)
+    for evidence in purpose.evidence.values():
+        _check_known(evidence, "of", names=evidence.of, known=purpose.events, what="type of event")
+        _check_known(evidence, "fields", names=evidence.fields, known=_event_fields(purpose, evidence), what="field")
+    for evidence in purpose.evidence.values():
+        _check_evidence_rules(purpose, evidence, scopes["admission"])
+    for claim in purpose.claims.values():
+        _check_claim(purpose, claim, scopes["admission"])
+    for feature in purpose.features.values():
+        _check_feature(purpose, feature, scopes["feature"])
+    _check_meaning(purpose, scopes["meaning"])
+    for action in purpose.actions.values():
+        _check_action(purpose, action, scopes["action"])
+    for entity in purpose.entities.values():
+        _check_known(entity, "attributes", names=entity.attributes, known=purpose.attributes, what="attribute")
+        _check_known(
+            entity, "relationships", names=entity.relationships, known=purpose.relationships, what="relationship"
+        )
+    return purpose
+
+
+def _check_known(where: Declaration, key: str, *, names: Iterable[str], known: Collection[str], what: str) -> None:
+    """Check that the names under a key are all declared."""
+    for name in names:
+        if name not in known:
+            raise where.error(key, f"no {what} named {name!r} is declared.{suggest(name, known)}")
+
+
+def _check_rule(where: Declaration, key: str, *, rule: Rule | None, scope: Collection[str]) -> None:
+    """Check that the rule under a key, if there is one, is safe to run and reads only what it may."""
+    if rule is None:
+        return
+    try:
+        rule.check()
+    except ValueError as error:
+        raise where.error(key, str(error)) from None
+    for name in sorted(rule.variables - rule.own_variables):
+        if name not in scope:
+            hint = suggest(f"?{name}", (f"?{known}" for known in scope))
+            raise where.error(key, f"this rule cannot read ?{name}.{hint}")
+
+
+def _check_names(purpose: Purpose) -> None:
+    _check_name(purpose, "purpose", purpose.name)
+    for name in purpose.relationships:
+        _check_name(purpose, "relationships", name)
+    for section in _named_sections(purpose):
+        for declaration in section.values():
+            _check_name(declaration, "", declaration.name)
+    if not _VERSION.fullmatch(purpose.version):
+        raise purpose.error("version", f"{purpose.version!r} is not a version, such as 1.0.0.")
+
+
+def _check_name(where: Declaration, key: str, name: str) -> None:
+    if not NAME.fullmatch(name):
+        advice = "start with a letter, and use up to 64 letters, digits, - and _. A column's own name goes in `from`."
+        raise where.error(key, f"{name!r} cannot be a name: {advice}")
+
+
+def _named_sections(purpose: Purpose) -> Iterator[Mapping[str, Declaration]]:
+    """Yield each mapping whose keys are names that the purpose's author chose."""
+    yield purpose.attributes
+    yield purpose.events
+    yield purpose.evidence
+    yield purpose.claims
+    yield purpose.features
+    yield purpose.meaning.axes
+    yield purpose.actions
+    for event in purpose.events.values():
+        yield event.fields
+    for claim in purpose.claims.values():
+        yield claim.arguments
+    for action in purpose.actions.values():
+        yield action.arguments
+
+
+def _check_events(purpose: Purpose) -> None:
+    possible_steps = [name for name, event in purpose.events.items() if not event.sequence]
+    for event in purpose.events.values():
+        _check_event(event, possible_steps)
+    unmatched = [event for event in purpose.events.values() if event.time and not event.match]
+    if len(unmatched) > 1:
+        problem = f"nothing tells its rows from those of {unmatched[0].name!r}. Add `match: {{COLUMN: VALUE}}`."
+        raise unmatched[1].error("", problem)
+
+
+def _check_event(event: EventType, possible_steps: Collection[str]) -> None:
+    origins = [origin for origin in (event.time, event.sequence, event.observes) if origin is not None]
+    if len(origins) != 1:
+        raise event.error("", "say where its events come from, with one of `time`, `sequence` and `observes`.")
+
+    steps = (event.sequence or "").split()
+    only_one_is_given = (event.sequence is None) != (event.within is None)
+    if only_one_is_given or (event.sequence and len(steps) < 2):
+        raise event.error("sequence", "a sequence has two or more steps, and a time `within` which they happen.")
+    _check_known(event, "sequence", names=steps, known=possible_steps, what="type of event that is not a sequence")
+
+    if event.time:
+        try:
+            check_time_settings(event.time.zone, event.time.format)
+        except ValueError as error:
+            raise event.error("time", str(error)) from None
+    elif event.match or event.entity or event.id or event.source or event.key:
+        raise event.error("", "`match`, `entity`, `id`, `source` and `key` are for events that come from rows.")
+
+
+def _event_fields(purpose: Purpose, evidence: EvidenceType) -> list[str]:
+    """List the fields of the events that a type of evidence is made from."""
+    return [name for event in evidence.of for name in purpose.events[event].fields]
+
+
+def _evidence_fields(purpose: Purpose, evidence_types: Iterable[str]) -> list[str]:
+    """List the fields that some types of evidence take."""
+    return [name for evidence in evidence_types for name in purpose.fields_of[evidence]]
+
+
+def _with_only_fields(scope: _Scope, fields: Collection[str]) -> dict[str, Variable]:
+    """Narrow a scope for a rule about one item, which reads the fields of that item alone."""
+    return {name: variable for name, variable in scope.items() if variable.origin != "field" or variable.name in fields}
+
+
+def _check_evidence_rules(purpose: Purpose, evidence: EvidenceType, admission: _Scope) -> None:
+    scope = _with_only_fields(admission, _event_fields(purpose, evidence))
+    # These rules give an item its trust, so they cannot read it. A field of that name is another matter.
+    if scope.get("trust") == Variable("builtin", "trust"):
+        del scope["trust"]
+    _check_rule(evidence, "admit", rule=evidence.admit, scope=scope)
+    for key, rule in {"trust": evidence.trust, "relevance": evidence.relevance}.items():
+        _check_rule(evidence, key, rule=rule, scope=scope)
+        if rule.constant is not None and not 0 <= rule.constant <= 1:
+            raise evidence.error(key, f"{key} is between 0 and 1.")
+
+
+def _check_claim(purpose: Purpose, claim: ClaimType, admission: _Scope) -> None:
+    _check_known(claim, "of", names=claim.of, known=purpose.evidence, what="type of evidence")
+    other_claims = purpose.claims.keys() - {claim.name}
+    _check_known(claim, "opposes", names=claim.opposes, known=other_claims, what="other claim")
+
+    scope = _with_only_fields(admission, _evidence_fields(purpose, claim.of))
+    _check_rule(claim, "supports", rule=claim.supports, scope=scope)
+    _check_rule(claim, "contradicts", rule=claim.contradicts, scope=scope)
+    _check_rule(claim, "qualifies", rule=claim.qualifies, scope=scope)
+    for argument in claim.arguments.values():
+        _check_rule(argument, "", rule=argument.value, scope=scope)
+
+    previous_values = {name for name, variable in scope.items() if variable.origin == "previous"}
+    if claim.last > 1 and any(rule.variables & previous_values for rule in claim.rules):
+        raise claim.error("last", "?previous_… is the value before the newest item, so it goes with `last: 1` only.")
+    if claim.min_support > claim.last * len(claim.of):
+        problem = f"the claim weighs too few items to reach it. Add `last: {claim.min_support}`."
+        raise claim.error("min-support", problem)
+
+
+def _check_feature(purpose: Purpose, feature: FeatureType, scope: _Scope) -> None:
+    _check_known(feature, "of", names=feature.of, known=purpose.evidence, what="type of evidence")
+    try:
+        outer_rule, aggregates = feature.parts
+    except ValueError as error:
+        raise feature.error("value", str(error)) from None
+    window_settings = (aggregates, feature.of, feature.over)
+    if any(window_settings) and not all(window_settings):
+        problem = "`of`, `over` and an aggregate such as AVG(?value) go together. Give all three, or none."
+        raise feature.error("value", problem)
+
+    item_scope = [spelling(name) for name in _evidence_fields(purpose, feature.of)]
+    for _function, argument in aggregates.values():
+        _check_rule(feature, "value", rule=argument, scope=item_scope)
+    _check_rule(feature, "value", rule=outer_rule, scope=[*scope, *aggregates])
+    if feature.one_of and feature.type != "text":
+        raise feature.error("one-of", "categories are text. Add `type: text`.")
+
+
+def _check_meaning(purpose: Purpose, scope: _Scope) -> None:
+    space = purpose.meaning
+    _check_known(space, "of", names=space.of, known=purpose.evidence, what="type of evidence")
+    stateless = _STATELESS_BUILTINS | {name for name, variable in scope.items() if variable.origin == "field"}
+
+    def check(where: Declaration, key: str, rule: Rule | None) -> None:
+        _check_rule(where, key, rule=rule, scope=scope)
+        if space.state_invariant and rule and (rule.has_pattern or rule.variables - stateless):
+            raise where.error(key, "the meaning is declared state-invariant, but this rule reads the context.")
+
+    check(space, "when", space.when)
+    check(space, "importance", space.importance)
+    for axis in space.axes.values():
+        check(axis, "value", axis.value)
+
+
+def _check_action(purpose: Purpose, action: ActionType, scope: _Scope) -> None:
+    if action.retracts:
+        other_actions = purpose.actions.keys() - {action.name}
+        _check_known(action, "retracts", names=[action.retracts], known=other_actions, what="action")
+    _check_rule(action, "when", rule=action.when, scope=scope)
+    for name, argument in action.arguments.items():
+        _check_rule(argument, "", rule=argument.value, scope=scope)
+        # An argument may have a variable's name only if it passes that variable on unchanged.
+        variable = spelling(name)
+        if variable in scope and argument.value.strip() != f"?{variable}":
+            raise argument.error("", f"?{variable} already means something else. Rename the argument.")
+
+    with_arguments = [*scope, *map(spelling, action.arguments)]
+    _check_rule(action, "blast-radius", rule=action.blast_radius, scope=with_arguments)
+    if action.approval:
+        _check_rule(action.approval, "when", rule=action.approval.when, scope=with_arguments)
