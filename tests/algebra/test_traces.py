@@ -6,6 +6,7 @@ from itertools import combinations
 
 import pytest
 from support import ACT, meaning, minute, purpose, reading, readings, records
+from support.talks import OPEN
 
 from rightful import BadInput, Ledger
 from rightful.algebra.semirings import Semiring
@@ -197,7 +198,7 @@ def test_a_value_outside_the_semiring_is_refused(demo, question, value):
 
 
 def test_a_step_of_the_harness_has_no_trace(ledger):
-    ledger.harness.conversation("talk").step(TURN)
+    ledger.harness.conversation("talk").step([OPEN])
     entry = next(ledger.session.journal().entries())
     with pytest.raises(BadInput, match=r"not the work of the algebra's operators.*rightful why") as refused:
         ledger.trace(entry.header.transaction)

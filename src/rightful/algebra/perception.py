@@ -41,7 +41,8 @@ class Arrival:
     """What makes it the row that it is: an `EventContent`, or as much of one as could be read."""
     receipt: dict[str, Any]
     """Where and when it was found, and its payload."""
-    event_type: EventType | None = None
+    kind: EventType | None = None
+    """Its type of event."""
     candidate: str = ""
     """The identifier of the entity that it is about, which may not be registered."""
     declared_id: str | None = None
@@ -53,9 +54,9 @@ class Arrival:
     @property
     def may_register(self) -> bool:
         """Whether it registers its entity, if that is new."""
-        if self.event_type is None or self.event_type.entity is None:
+        if self.kind is None or self.kind.entity is None:
             return False
-        return self.event_type.entity.register
+        return self.kind.entity.register
 
     def fingerprint(self, entity: str) -> bytes:
         """Digest the row, as one about this entity."""
@@ -147,7 +148,7 @@ class Perceiver:
         if row.problem:
             raise Refused(BAD_ROW, row.problem)
         event_type = self._event_type(row)
-        arrival.event_type = event_type
+        arrival.kind = event_type
         arrival.candidate = self._candidate(row, event_type)
         arrival.receipt["candidate"] = arrival.candidate
 
@@ -220,8 +221,8 @@ def _short_digest(text: str) -> str:
 
 def _refuse_if_future(arrival: Arrival, *, time: datetime, received: datetime) -> None:
     """Refuse a row whose time has not come. It keeps its content, and is the same row when it comes again."""
-    assert arrival.event_type and arrival.event_type.time, "the row was read whole"
-    if time > received + arrival.event_type.time.tolerance:
+    assert arrival.kind and arrival.kind.time, "the row was read whole"
+    if time > received + arrival.kind.time.tolerance:
         message = f"Its time, {show_time(time)}, is after its receipt, {show_time(received)}. Check the zone."
         arrival.refused = Refused("future", message)
         arrival.declared_id = None
@@ -267,7 +268,7 @@ def derived_event(
         purpose,
         content={"purpose": purpose.key, "event": kind.name, "time": time.isoformat(), "source": kind.name},
         receipt=receipt | {"payload": payload, "line": 0, "candidate": entity},
-        event_type=kind,
+        kind=kind,
         candidate=entity,
     )
     try:
