@@ -315,6 +315,8 @@ def refuse(transaction: Transaction[commands.RefuseContent]) -> None:
     purpose = declared(transaction, content["purpose"])
     raw_data, event = mint_arrival(transaction, content, receipt)
     used = [event.iri] if event else []
-    invocation = Invocation(transaction, "alg:Admit", purpose.iri, None, raw_data.received_at, used)
+    invocation = Invocation(
+        transaction, records.Admit, purpose=purpose.iri, entity=None, time=raw_data.received_at, used=used
+    )
     invocation.rest_on(raw_data.iri)
     invocation.reject(Refused(content["reason"], receipt["message"]))

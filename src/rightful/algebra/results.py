@@ -130,14 +130,15 @@ class Invocation:
     def __init__(
         self,
         transaction: Transaction,
-        operator: type[records.Operator] | str,  # LEGACY: perception.py gives text, and no keywords.
+        operator: type[records.Operator],
+        *,
         purpose: Iri | None,
         entity: Iri[records.Entity] | None,
         time: datetime,
         used: Iterable[Iri],
     ) -> None:
         self._transaction = transaction
-        self._operator = records.Admit if isinstance(operator, str) else operator
+        self._operator = operator
         self._purpose = purpose
         self._entity = entity
         self._time = time
