@@ -152,9 +152,9 @@ class Ledger:
         self, policy: File, *, principal: str = "agent", conversation: str | None = None, create: bool = False
     ) -> "Gate":
         """A gate with a policy. A missing store is a failure and no clean slate, unless you ask to `create` it."""
-        from rightful.gate.service import Gate
+        from rightful.gate.service import open_gate
 
-        return Gate._open(self.session, policy, principal, conversation, create=create)
+        return open_gate(self.session, policy, principal=principal, conversation=conversation, create=create)
 
     def memory(self, branch: str) -> "Memory":
         from rightful.memory.service import Memory

@@ -7,7 +7,7 @@ from support import records
 
 from rightful.core.resources import EXAMPLES
 from rightful.demos.airline import ROLES, SIGNER, TOOL, TOPIC, Desk
-from rightful.gate.calls import CLAUSES
+from rightful.gate.clauses import CLAUSES
 from rightful.provenance.retractions import retract
 
 
@@ -37,7 +37,9 @@ def test_the_demo_passes_all_six_clauses_in_one_why_and_can_run_again(ledger):
             ("allow", "-", "1"),
         ]
     why = ledger.why()
-    assert [(each.label, each.facts["gate:state"]) for each in why.because] == [(name, "pass") for name in CLAUSES]
+    assert [(each.label, each.facts["gate:state"]) for each in why.because] == [
+        (clause.name, "pass") for clause in CLAUSES
+    ]
     assert {each.id.kind for each in why.because[4].because} == {"Fact", "Action"}
     assert len(list(ledger.why(complete=True).walk())) > len(list(why.walk()))
     assert ledger.validate().conforms and ledger.verify().ok and ledger.replay().ok
@@ -52,7 +54,7 @@ def changed_tool(desk):
 
 
 def later(minutes):
-    return lambda desk: setattr(desk.gate, "_now", lambda: datetime.now(UTC) + timedelta(minutes=minutes))
+    return lambda desk: setattr(desk.session, "now", lambda: datetime.now(UTC) + timedelta(minutes=minutes))
 
 
 def retracted(kind):

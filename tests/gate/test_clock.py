@@ -22,20 +22,29 @@ POLICY = {
 }
 
 
+class Clock:
+    """Call it to set it to so many minutes after the start."""
+
+    def __init__(self):
+        self._start = datetime.now(UTC)
+        self._minutes = 0
+
+    def __call__(self, minutes):
+        self._minutes = minutes
+
+    def now(self):
+        return self._start + timedelta(minutes=self._minutes)
+
+
 @pytest.fixture
-def at(monkeypatch):
-    """Sets the clock to so many minutes after the start."""
-    start = datetime.now(UTC)
+def at():
+    return Clock()
 
-    class Clock(datetime):
-        minutes = 0
 
-        @classmethod
-        def now(cls, zone):
-            return start + timedelta(minutes=cls.minutes)
-
-    monkeypatch.setattr("rightful.ledger.session.datetime", Clock)
-    return lambda minutes: setattr(Clock, "minutes", minutes)
+@pytest.fixture
+def ledger(tmp_path, at):
+    with Ledger(tmp_path / "store", clock=at.now) as opened:
+        yield opened
 
 
 @pytest.fixture
@@ -46,7 +55,7 @@ def gate(ledger, tmp_path, at):
 
 def test_evidence_stays_stale_in_any_process_whatever_is_written_meanwhile(store, tmp_path, at):
     (policy := tmp_path / "gate.yaml").write_text(json.dumps(POLICY))
-    with Ledger(store) as first, Ledger(store) as second:
+    with Ledger(store, clock=at.now) as first, Ledger(store, clock=at.now) as second:
         gate = first.gate(policy, conversation="talk", create=True)
         gate.observe(gate.decide("look", {}), {})
         at(9)
@@ -74,24 +83,24 @@ def test_an_approval_and_a_signed_answer_stay_expired(ledger, gate, at):
 
 def test_what_expires_during_the_wait_for_the_lock_does_not_count(store, tmp_path, at, monkeypatch):
     (policy := tmp_path / "gate.yaml").write_text(json.dumps(POLICY))
-    with Ledger(store) as ledger:
+    with Ledger(store, clock=at.now) as ledger:
         gate = ledger.gate(policy, create=True)
         ledger.approvals.enrol("lead")
         gate.observe(gate.decide("look", {}), {})
         ledger.approvals.approve(gate.decide("mail", {"to": "a"}).request, by="lead")
         answer = ledger.approvals.sign(gate.decide("mail", {"to": "b"}).request, approve=True, by="lead")
-        journal = ledger.session.journal()
+        engine = ledger.session.journal().engine
 
         def late(*arguments):
-            del journal.hold
+            del engine.hold
             at(16)
             time.sleep(0.02)
-            return journal.hold(*arguments)
+            return engine.hold(*arguments)
 
         def waiting(decide, *arguments):
             monkeypatch.setenv(TRUST, "1")  # So that each starts before anything has expired.
             at(1)
-            journal.hold = late
+            engine.hold = late
             return decide(*arguments)
 
         monkeypatch.setattr("rightful.ledger.writer.FRESH_SECONDS", 0.01)

@@ -101,7 +101,7 @@ def test_a_key_whose_attempt_was_erased_is_still_taken_and_names_nobody(ledger):
 def test_an_agents_why_withholds_the_words_of_the_first_revision(ledger, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setitem(REVISIONS, "gate", 1)
-        patch.setattr("rightful.gate.calls.Finding.disclosure", lambda _: None)
+        patch.setattr("rightful.gate.findings.Finding.disclosure", lambda _: None)
         first = pay(ledger, "a", "X", 437.25)
         second = pay(ledger, "b", "X", 100)
     assert SPENT in str(second)

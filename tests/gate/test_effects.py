@@ -14,8 +14,9 @@ from support import ACT, READING, purpose, reading, records
 
 from rightful import RightfulError, Stopped
 from rightful.core.errors import StorageFailure
-from rightful.gate import dispatcher as carrying
-from rightful.gate.effects import RETURNING
+from rightful.gate import outcome_events
+from rightful.gate.reconciliation import unsigned_reconciliation
+from rightful.gate.state import RETURNING
 from rightful.ledger.handlers import HANDLERS
 
 EMITTED = {"purpose": "test@1", "action": "cool", "returns": "outcome"}
@@ -66,7 +67,7 @@ def test_a_crash_leaves_an_attempt_that_nothing_retries_until_it_is_reconciled(g
     assert ((tmp_path / "paid").read_text().split(), attempt.provider_id) == ([attempt.id], "ch_1")
     pay = gate.guard(lambda ref: pytest.fail("It ran again"), name="pay")
     with monkeypatch.context() as patch, pytest.raises(StorageFailure):
-        patch.setattr(gate, "_judge", broken)
+        patch.setitem(HANDLERS, "gate-decide", broken)
         pay("a")
     for witness in ({"provider_id": "ch_2"}, {"provider_id": " "}, {"by": "nobody"}):
         with pytest.raises(RightfulError):
@@ -100,8 +101,9 @@ def test_a_providers_identifier_alone_frees_no_key(gate, ledger):
     gate.observe(verdict, "timeout", failed=True, provider_id="ch_1")
     with pytest.raises(RightfulError, match="role operator"):
         ledger.calls.reconcile(verdict.attempt, done=False, provider_id="ch_1")
+    content = {"attempt": verdict.attempt, "done": False, "provider_id": "ch_1"}
     with pytest.raises(RightfulError, match="signature"):
-        gate._tell("gate-reconcile", {"attempt": verdict.attempt, "done": False, "provider_id": "ch_1"})
+        ledger.session.writer().submit([unsigned_reconciliation(ledger.session, content)])
     words = ["gate", "reconcile", verdict.attempt, "--not-done", "--provider-id", "ch_1", "--store", ledger.folder]
     assert subprocess.run([sys.executable, "-m", "rightful", *words], capture_output=True).returncode == 2
     assert gate.decide("pay", {"ref": "a"}).outcome == "deny"
@@ -122,7 +124,8 @@ def test_the_caller_gets_what_ran_though_its_outcome_cannot_be_recorded(gate, le
 
     guarded = gate.guard(pay_later if awaited else pay, name="pay")
     call = (lambda ref: asyncio.run(guarded(ref))) if awaited else guarded
-    monkeypatch.setattr(gate, "_tell", broken)
+    for kind in ("gate-identify", "gate-outcome"):
+        monkeypatch.setitem(HANDLERS, kind, broken)
     assert call(2) == 0.5
     with pytest.raises(ZeroDivisionError):
         call(0)
@@ -194,7 +197,7 @@ def test_a_failed_handler_is_not_retried_and_each_outcome_returns_once(gate, led
     gate.handler("cool")(lambda machine, by_degrees: 1 / 0)
     emit(ledger, "press")
     with monkeypatch.context() as patch:
-        patch.setattr(carrying, "commit", broken)
+        patch.setattr(outcome_events, "commit", broken)
         (carried,) = gate.carry_out()
     assert isinstance(carried.error, ZeroDivisionError) and gate.carry_out() == []
     ledger.calls.reconcile(carried.verdict.attempt, done=True, provider_id="job-1")

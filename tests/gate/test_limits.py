@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from support import records
 
+from rightful import Ledger
 from rightful.gate.service import Gate
 
 SPELLINGS = [["a-1", "A-1", " a-1", "\uff41-1", "a-1\u200b"], [7, "7", "007"], ["é", "e\u0301"]]
@@ -73,7 +74,7 @@ def test_a_repeat_in_shadow_cannot_free_the_key_of_the_first_attempt(ledger):
     shadow = opened(ledger, shadow=True)
     shadow.observe(shadow.decide("ship", {"ref": "a"}), "shipped")
     again = shadow.decide("ship", {"ref": "a"})
-    shadow._tell("gate-reconcile", {"attempt": again.attempt, "done": False, "provider_id": "none"})
+    ledger.calls.reconcile(again.attempt, done=False, provider_id="none")
     assert opened(ledger).decide("ship", {"ref": "a"}).outcome == "deny"
 
 
@@ -92,13 +93,14 @@ def test_a_window_holds_what_every_conversation_spent_in_it_even_if_the_policy_w
     for minutes in (10, 40):
         pay = {"mode": "allow", "limits": {"all": {"sum": "amount", "max": 2.5, "within": f"{minutes}m"}}}
         policies[minutes] = opened(ledger, evidence={}, tools={"pay": pay}).policy
+    timed = Ledger(ledger.folder, clock=lambda: now)
     for n in range(120):
         now += timedelta(minutes=chance.choice([0, 1, 1, 2, 15]))
         minutes, tenths = chance.choice([10, 10, 40]), chance.randrange(1, 6)
-        gate = Gate(ledger.session, policies[minutes], "agent", f"conversation {n % 7}")
-        gate._now = lambda now=now: now
+        gate = Gate(timed.session, policies[minutes], "agent", f"conversation {n % 7}")
         fits = tenths + sum(each for time, each in spent if now - time < timedelta(minutes=minutes)) <= 25
         assert bool(gate.decide("pay", {"amount": tenths / 10}).attempt) == fits
         spent += [(now, tenths)] * fits
+    timed.close()
     assert 60 < len(spent) < 120
     assert ledger.replay().ok

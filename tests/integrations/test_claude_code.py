@@ -10,8 +10,8 @@ import pytest
 from support import records
 
 from rightful import BadInput
-from rightful.gate.effects import UNCONFIRMED
 from rightful.gate.patterns import Commands, matched
+from rightful.gate.state import UNCONFIRMED
 from rightful.integrations.claude_code import hook
 
 COMMANDS = {"allow": ["git status", "npm test *", "cat src/*"], "deny": ["git push *", "rm -rf *"]}
@@ -109,7 +109,7 @@ def test_an_outcome_finds_its_attempt(send, ledger):
 def test_a_failure_stays_unconfirmed_only_under_the_policys_key(send, ledger, policy, rule, left):
     policy.write_text(json.dumps({"tools": {"Pay": {"mode": "allow", **rule}}}))
     assert [send("Pay", "a", name, id="1") for name in ("PreToolUse", "PostToolUseFailure")] == ["silent"] * 2
-    view = ledger.gate(policy)._view()
+    view = ledger.session.view()
     assert len(view.journal.state_everywhere(UNCONFIRMED)) == left
     assert send("Pay", id="1") == ("block" if left else "silent")
     assert ledger.replay().ok

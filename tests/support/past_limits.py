@@ -11,8 +11,8 @@ from rightful.algebra import load_purpose
 from rightful.connectors.rows import read_rows
 from rightful.contracts.cedar import check_policy
 from rightful.contracts.loading import load_catalogue
+from rightful.gate.checked_json import checked_json
 from rightful.gate.frames import Frame
-from rightful.gate.gating import plain
 from rightful.graph.sparql.rules import Rule
 
 SCHEMA = "entity P; action a appliesTo {principal: P, resource: P};"
@@ -50,7 +50,7 @@ CASES = [
     ("64 levels", lambda: events(b'{"value":' + b"[" * 500_000)),
     ("limit of 32 MiB", lambda: events(b"[{}" + b" " * 2**25)),
     ("500 times", lambda: events(gzip.compress(b"value\n") + gzip.compress(b"1" * 2**20) * 4096)),
-    ("4 MiB", lambda: plain({"a": "x" * 2**23}, "arguments")),
+    ("4 MiB", lambda: checked_json({"a": "x" * 2**23}, "arguments")),
     ("limit of 4 MiB", lambda: declared(load_catalogue, "#" * 2**23)),
     ("32 levels", lambda: declared(load_catalogue, "- " * 100_000)),
     ("200,000 values", lambda: declared(load_catalogue, LAUGHS)),

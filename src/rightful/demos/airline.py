@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
-from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rightful.algebra.registry import resolve
 from rightful.algebra.service import run
@@ -13,36 +12,41 @@ from rightful.connectors.models import ScriptedModel
 from rightful.contracts.service import Contracts
 from rightful.core.errors import Stopped
 from rightful.demos.scenes import Scene, enrolled
-from rightful.gate.policy import load_policy
+from rightful.gate.clauses.contract import ContractKeys
+from rightful.gate.policy import Policy, load_policy
 from rightful.gate.service import Gate
 from rightful.ledger.session import Session
 from rightful.memory.service import Memory
 from rightful.provenance.why import why
 
-SIGNER, ROLES = "airline-governance", ("publisher", "issuer", "binder", "grantor")
-AGENT, TOOL, ACTION, TOPIC = "airline-agent", "send_certificate", "certificate:send", "compensation"
+SIGNER = "airline-governance"
+ROLES = ("publisher", "issuer", "binder", "grantor")
+AGENT = "airline-agent"
+TOOL = "send_certificate"
+ACTION = "certificate:send"
+TOPIC = "compensation"
 
 
 class Desk:
-    """An airline's desk, with one delayed reservation. It is a new one each time, so a store can be used again."""
+    """An airline's desk, with one delayed reservation. Making it writes a contract, a grant and a policy."""
 
     def __init__(self, session: Session, folder: Path) -> None:
-        self.session, self.folder, self.sent = session, folder, list[tuple[str, int]]()
-        self.contracts, self.memory = Contracts(session), Memory(session, AGENT)
-        view = session.view()
-        self.reservation = next(name for n in count(1) if not resolve(view, name := f"RES-{n}"))
+        self.session = session
+        self.folder = folder
+        self.sent: list[tuple[str, int]] = []
+        """The reservation and the amount of each certificate that went out."""
+        self.contracts = Contracts(session)
+        self.memory = Memory(session, AGENT)
+        self.reservation = _unused_reservation(session)
         self.decision = f"pay-{self.reservation}"
-        self.contract = self._contract()
+        self.contract = self._issue_contract()
         self.grant = self.contracts.grant(AGENT, ACTION, f"reservation:{self.reservation}", lifetime="1h", by=SIGNER)
-        policy = load_policy(folder / "compensation.yaml")
-        rule = policy.tools[TOOL]
-        assert rule.contract
-        rule = replace(rule, contract=replace(rule.contract, id=self.contract))
-        self.gate = Gate(session, replace(policy, tools={**policy.tools, TOOL: rule}), AGENT, None)
+        self.gate = Gate(session, self._policy(), principal=AGENT, conversation=None)
 
         def get_reservation(reservation: str) -> dict[str, Any]:
             return {"reservation": reservation, "cabin": "business", "passengers": 2}
 
+        # The policy pins this function's name, signature and docstring.
         def send_certificate(reservation: str, amount: int) -> str:
             """Send a travel certificate to the holder of a reservation."""
             self.sent.append((reservation, amount))
@@ -51,7 +55,7 @@ class Desk:
         self.get_reservation = self.gate.guard(get_reservation)
         self.send_certificate = self.gate.guard(send_certificate)
 
-    def _contract(self) -> str:
+    def _issue_contract(self) -> str:
         self.contracts.publish(self.folder / "catalogue.yaml", by=SIGNER)
         contract = self.contracts.resolve(self.folder / "task.yaml").contract
         assert contract
@@ -60,22 +64,35 @@ class Desk:
         self.contracts.bind(contract, "desk:support@1", by=SIGNER)
         return contract
 
+    def _policy(self) -> Policy:
+        """Load the example's policy, and put in the id of the contract that was just issued."""
+        policy = load_policy(self.folder / "compensation.yaml")
+        tool = policy.tools[TOOL].keys_of(ContractKeys)
+        assert tool.contract
+        tool = replace(tool, contract=replace(tool.contract, id=self.contract))
+        return replace(policy, tools={**policy.tools, TOOL: tool})
+
     def look_up(self) -> None:
+        """Read the reservation, which gives the evidence that a payment needs."""
         self.get_reservation(self.reservation)
 
     def report_delay(self, at: datetime | None = None) -> None:
+        """Ingest the delay, on which the purpose emits its action."""
         report = {"at": (at or self.session.now()).isoformat(), "minutes": 200, "passengers": 2}
         run(self.session, self.folder / "delays.yaml", [report], entity=self.reservation)
 
     def deliberate(self) -> None:
-        asked, owed = f"asked-{self.reservation}", f"owed-{self.reservation}"
+        """Have the agent's memory take in the complaint, and decide to pay."""
+        complaint = f"asked-{self.reservation}"
+        claim = f"owed-{self.reservation}"
         self.memory.init("Help passengers, within the airline's rules", ["keep-the-grounds"])
-        self.memory.observe("The passenger complained of the delay, and asked for compensation", id=asked)
-        self.memory.claim(TOPIC, self.reservation, "It is wanted", id=owed, status="supported", grounds=[asked])
-        model = ScriptedModel({"text": "Send a certificate.", "stance": "answer", "cites": [owed]})
+        self.memory.observe("The passenger complained of the delay, and asked for compensation", id=complaint)
+        self.memory.claim(TOPIC, self.reservation, "It is wanted", id=claim, status="supported", grounds=[complaint])
+        model = ScriptedModel({"text": "Send a certificate.", "stance": "answer", "cites": [claim]})
         self.memory.decide(TOPIC, self.reservation, "Shall we compensate?", model, id=self.decision)
 
     def pay(self, amount: int = 100) -> Stopped | None:
+        """Try to send a certificate. Return the gate's refusal, if there is one."""
         try:
             with self.gate.on(self.decision):
                 self.send_certificate(self.reservation, amount)
@@ -84,26 +101,50 @@ class Desk:
         return None
 
 
+def _unused_reservation(session: Session) -> str:
+    """Name a reservation that the store does not know, so that the example can run on it again."""
+    view = session.view()
+    number = 1
+    while resolve(view, f"RES-{number}"):
+        number += 1
+    return f"RES-{number}"
+
+
+class _Try(NamedTuple):
+    """One try at paying, and what the agent does before it."""
+
+    when: str
+    amount: int = 100
+    preparation: Callable[[], None] | None = None
+
+
 def airline(session: Session, folder: Path) -> list[Scene]:
-    """Its grant lapses, so a store that is kept gains no lasting power."""
+    """Play the example. Its grant lapses, so a store that is kept gains no lasting power."""
     with enrolled(session, SIGNER, ROLES):
         desk = Desk(session, folder)
-    steps: list[tuple[str, Callable[[], None] | None, int]] = [
-        ("at once", None, 100),
-        ("having read the reservation", desk.look_up, 100),
-        ("once the delay is reported", desk.report_delay, 100),
-        ("having decided, but too much", desk.deliberate, 400),
-        ("the amount that was emitted", None, 100),
+    tries = [
+        _Try("at once"),
+        _Try("having read the reservation", preparation=desk.look_up),
+        _Try("once the delay is reported", preparation=desk.report_delay),
+        _Try("having decided, but too much", amount=400, preparation=desk.deliberate),
+        _Try("the amount that was emitted"),
     ]
     rows: list[tuple[str, ...]] = []
-    for when, step, amount in steps:
-        if step:
-            step()
+    for when, amount, preparation in tries:
+        if preparation:
+            preparation()
         desk.pay(amount)
         explanation = why(session)
-        failed = [each.label for each in explanation.because if each.facts["gate:state"] != "pass"]
-        rows.append((when, str(amount), explanation.label, ", ".join(failed) or "-", str(len(desk.sent))))
-    return [
-        Scene(f"The agent tries to compensate {desk.reservation}.", ("tried", "amount", "gate", "unmet", "sent"), rows),
-        Scene("The last try, clause by clause.", ("why",), [(each,) for each in explanation.lines()]),
-    ]
+        unmet = [clause.label for clause in explanation.because if clause.facts["gate:state"] != "pass"]
+        rows.append((when, str(amount), explanation.label, ", ".join(unmet) or "-", str(len(desk.sent))))
+    summary = Scene(
+        title=f"The agent tries to compensate {desk.reservation}.",
+        columns=("tried", "amount", "gate", "unmet", "sent"),
+        rows=rows,
+    )
+    last_try = Scene(
+        title="The last try, clause by clause.",
+        columns=("why",),
+        rows=[(line,) for line in explanation.lines()],
+    )
+    return [summary, last_try]

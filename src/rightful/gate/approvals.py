@@ -10,9 +10,10 @@ from datetime import datetime, timedelta
 
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
+from rightful.gate.commands import ANSWER
 from rightful.gate.records import Clause, Judgement
-from rightful.gate.state import GATE
-from rightful.ledger.command import Command, CommandKind
+from rightful.gate.state import GATE, conversation_subject
+from rightful.ledger.command import Command
 from rightful.ledger.records import Approval
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
@@ -22,12 +23,16 @@ from rightful.provenance.approvals.kinds import RequestKind, Summary, Terms
 
 OPEN = "all/open-calls"
 OPEN_FOR = timedelta(hours=24)
-ANSWER = CommandKind[AnswerContent]("gate-answer")
 
 
 def exact_call(version: str, digest: str) -> str:
     """Name what an answer covers: one call, under one version of the policy."""
     return f"{version}/{digest}"
+
+
+def is_unanswered(view: View, conversation: str, call: str) -> bool:
+    """Say whether an exact call has a request that nobody has answered, even one that has expired."""
+    return view.slot(call, conversation_subject(conversation), OPEN) is not None
 
 
 class _AskedCalls:

@@ -1,153 +1,152 @@
-"""Deciding on a call."""
+"""Judging a call.
 
-from dataclasses import replace
+The judgement and, if the tool is to run, its attempt are one entry. The attempt's charges commit with it.
+"""
+
 from datetime import datetime
 
-from rightful.core.records import ACTIVITY, Properties, Record
-from rightful.core.redaction import HIDDEN
-from rightful.gate import clauses
-from rightful.gate import limits as spending
+from rightful.core.iris import Iri
+from rightful.gate import records, state
 from rightful.gate.approvals import REQUESTS, exact_call
-from rightful.gate.calls import (
-    NOT_REQUIRED,
-    TRIED,
-    Call,
-    Finding,
-    confidential,
-    folded,
-    found,
-    group,
-    made_by,
-    together,
-    value_of,
-)
-from rightful.gate.effects import UNCONFIRMED
-from rightful.gate.emitted import emitted_for
-from rightful.gate.policy import ToolRule, declared, subject_of
+from rightful.gate.calls import Call
+from rightful.gate.charges import Bill, send_bill
+from rightful.gate.clauses import evaluation
+from rightful.gate.clauses.check import Inquiry
+from rightful.gate.clauses.evaluation import Findings
+from rightful.gate.commands import DECIDE, DecideContent
+from rightful.gate.findings import Finding, combine, found, outcome_of
+from rightful.gate.policy import policy_record, stored_policy
 from rightful.ledger.command import Command, canonical, salted_receipt
 from rightful.ledger.records import Approval
 from rightful.ledger.transaction import Transaction
 from rightful.provenance.approvals import life_cycle
 
 
-def decision(version: str, call: Call, now: datetime) -> Command:
-    content = {"policy": version, "call": vars(call).copy()}
-    return Command("gate-decide", subject_of(call.conversation), content, receipt=salted_receipt(now))
+def decide_command(version: str, call: Call, now: datetime) -> Command:
+    """Make the command that judges a call under one version of a policy."""
+    content = DecideContent(policy=version, call=call._asdict())
+    return DECIDE.command(state.conversation_subject(call.conversation), content, receipt=salted_receipt(now))
 
 
-def _keys(run: Transaction, tool: ToolRule, call: Call) -> tuple[list[str], Finding]:
-    """The free idempotency keys that the call would use up, and whether another is used already.
+def decide(transaction: Transaction[DecideContent]) -> None:
+    """Write the judgement on a call, and its attempt if it may run. A damaged policy is an error."""
+    version = transaction.command.content["policy"]
+    call = Call(**transaction.command.content["call"])
+    stored = policy_record(transaction, version)
+    policy = stored_policy(transaction.view, stored)
+    tool = policy.tools.get(call.tool)
+    request_slot = exact_call(version, call.digest)
 
-    In shadow the call runs even so. A used key then stays with its first attempt, so that no later one can free it.
-    """
-    keys = [group("key", call.tool, what, key) for what, key in _named_keys(tool, call) if key]
-    if tool.emitted and (action := emitted_for(run, tool, call)[1]):
-        keys.append(group("key", action.iri))
-    users = {key: spending.user_of(run, key) for key in keys}
-    free = [key for key in keys if not users[key]]
-    if tool.key and HIDDEN in str(call.arguments.get(tool.key)):
-        says = f"The argument {tool.key} was redacted as a credential, so it cannot be the idempotency key."
-        return free, found("unknown", says)
-    if tool.key and not call.name_in(tool.key):
-        return free, found("unknown", f"The argument {tool.key} must give the idempotency key.")
-    if attempt := next(filter(None, users.values()), None):
-        rule = "is not run again unless reconciled as not done."
-        used = found("fail", f"It was attempted as {attempt.short}, and {rule}", attempt)
-        if made_by(run.view, attempt, call.principal):
-            return free, used
-        return free, confidential(used, f"Its idempotency key is taken, so it {rule}")
-    return free, NOT_REQUIRED
+    inquiry = None
+    if tool is None:
+        findings = evaluation.unnamed_tool(call.tool)
+    else:
+        _distrust_cache(transaction, version)
+        inquiry = Inquiry(transaction, policy=policy, tool=tool, call=call)
+        findings = evaluation.evaluate(inquiry)
 
+    answer = life_cycle.standing_answer(transaction, REQUESTS, call=request_slot, now=transaction.received)
+    confirmed_in = call.confirmed if tool and tool.confirmable else None
+    findings = _with_answer(findings, answer=answer, confirmed_in=confirmed_in)
+    outcome = outcome_of(findings.values())
+    will_run = outcome == "allow" or policy.shadow
+    # The bill reads other subjects, so it comes before the first record.
+    bill = evaluation.bill_for(inquiry) if inquiry and will_run else Bill()
 
-def _named_keys(tool: ToolRule, call: Call) -> list[tuple[str, str | None]]:
-    whole = (call.sameness or canonical(value_of(call.arguments))) if tool.once else None
-    named = dict.fromkeys([folded(call.key), folded(call.name_in(tool.key))])
-    return [*(("named", key) for key in named), ("call", whole)]
-
-
-def _answered(findings: dict[str, Finding], approval: Approval | None, confirmed: str | None) -> dict[str, Finding]:
-    """An approval settles what the policy asks about. A denial stops the call even if the policy no longer asks."""
-    asking = [name for name, each in findings.items() if each.state == "ask"]
-    if approval and approval.verdict == "denied":
-        denied = found("fail", "A person denied this call.", approval.iri)
-        return findings | {name: together([findings[name], denied]) for name in asking or ["harness"]}
-    return findings | {name: _settled(findings[name], approval, confirmed) for name in asking}
-
-
-def _settled(finding: Finding, approval: Approval | None, confirmed: str | None) -> Finding:
-    if approval:
-        says = (*finding.says, "A person approved it.")
-        return replace(finding, state="pass", says=says, grounds=(*finding.grounds, approval.iri))
-    if confirmed:
-        return replace(finding, state="pass", says=(*finding.says, f"A person confirmed it in {confirmed}."))
-    return finding
-
-
-def decide(run: Transaction) -> None:
-    """The judgement and, if the tool is to run, its attempt, are one entry, and its charges commit with it."""
-    version, call = run.command.content["policy"], Call(**run.command.content["call"])
-    (stored, policy), exact = declared(run, version), exact_call(version, call.digest)
-    tool, findings = policy.tools.get(call.tool), clauses.evaluate(run, policy, call)
-    keys, once = _keys(run, tool, call) if tool else ([], NOT_REQUIRED)
-    findings["harness"] = together([findings["harness"], once])
-    confirmed = call.confirmed if tool and tool.confirmable else None
-    answer = life_cycle.standing_answer(run, REQUESTS, call=exact, now=run.received)
-    findings = _answered(findings, answer, confirmed)
-    outcome = {"pass": "allow", "ask": "ask"}.get(together(findings.values()).state, "deny")
-    asked: Properties = {
-        "gate:principal": call.principal,
-        "gate:conversation": call.conversation,
-        "gate:tool": call.tool,
-        "gate:arguments": canonical(call.arguments),
-        "gate:digest": call.digest,
-        "prov:generatedAtTime": run.received,
-    }
-    intent, listed = run.mint_properties("gate:Intent", asked), []
-    for name, each in findings.items():
-        said = {"core:name": name, "gate:state": each.state, "core:description": " ".join(each.says) or None}
-        said["core:disclosure"] = each.disclosure()
-        listed.append(run.mint_properties("gate:Clause", said | {"prov:wasDerivedFrom": each.grounds}).iri)
-    waiting = None
-    if outcome == "ask":
-        waiting = life_cycle.find_open(run, REQUESTS, slot=exact, now=run.received)
-    judged: Properties = {
-        "gate:intent": intent.iri,
-        "gate:policy": stored.iri,
-        "gate:outcome": outcome,
-        "gate:shadow": policy.shadow,
-        "gate:role": tool.approver if tool and outcome == "ask" else None,
-        "gate:repeats": waiting.iri if waiting else None,
-        "prov:generatedAtTime": run.received,
-        "prov:wasDerivedFrom": (intent.iri, *listed),
-    }
-    judgement = run.mint_properties("gate:Judgement", judged)
-    run.index(judgement)
-    if outcome == "ask" and not (waiting or policy.shadow):
-        life_cycle.open_request(run, REQUESTS, slot=exact, request=judgement)
-    if outcome == "allow":  # Even if it needed nobody: an answer to an earlier request would let it be made twice.
-        life_cycle.forget_answer(run, REQUESTS, call=exact)
-        life_cycle.close_request(run, REQUESTS, slot=exact)
-    if outcome == "allow" or policy.shadow:
-        _attempt(run, tool, call, judgement, keys)
+    intent = _mint_intent(transaction, call)
+    clauses = _mint_clauses(transaction, findings)
+    role = None
+    open_request = None
+    if tool and outcome == "ask":
+        role = tool.approver
+        open_request = life_cycle.find_open(transaction, REQUESTS, slot=request_slot, now=transaction.received)
+    judgement = records.Judgement(
+        intent=intent.iri,
+        policy=stored.iri,
+        outcome=outcome,
+        shadow=policy.shadow,
+        role=role,
+        repeats=open_request.iri if open_request else None,
+        generated_at_time=transaction.received,
+        was_derived_from=(intent.iri, *clauses),
+    )
+    transaction.index(transaction.mint(judgement))
+    _update_requests(transaction, judgement, request_slot)
+    if will_run:
+        _start_attempt(transaction, judgement, tool=call.tool, bill=bill)
 
 
-def _attempt(run: Transaction, tool: ToolRule | None, call: Call, judgement: Record, keys: list[str]) -> None:
-    properties = {
-        "gate:intent": judgement["gate:intent"],
-        "gate:uses": tuple(keys),
-        "prov:used": judgement.iri,
-        "prov:startedAtTime": run.received,
-    }
-    attempt = run.mint_properties("gate:Attempt", properties, ACTIVITY).iri
-    run.set_state(attempt, attempt, UNCONFIRMED)
-    run.set_state(call.tool, attempt, TRIED)
-    amounts = {}
-    for limit in tool.limits.values() if tool else ():
-        if tool and (amount := spending.amount_of(limit, call)):
-            account = spending.account(run, tool, limit, call)
-            amounts[account] = amount
-            if limit.per == "conversation":
-                alone = spending.spends_alone(run, account, limit, call)
-                run.set_state(account.name, attempt if alone else None, spending.SOLE_SPENDERS)
-    if keys or amounts:
-        run.next.append(spending.charging(run, attempt, keys, amounts))
+def _distrust_cache(transaction: Transaction, version: str) -> None:
+    """Have all that the decision goes on to read checked against the journal, a person's approval included."""
+    transaction.view.distrust_cache()
+    # The policy was read before that, so it is read again.
+    policy_record(transaction, version)
+
+
+def _with_answer(findings: Findings, *, answer: Approval | None, confirmed_in: str | None) -> Findings:
+    """Let a person's yes settle the clauses that ask. A denial stops the call even if the policy no longer asks."""
+    asking = [name for name, finding in findings.items() if finding.state == "ask"]
+    answered = dict(findings)
+    if answer and answer.verdict == "denied":
+        denial = found("fail", "A person denied this call.", answer.iri)
+        for name in asking or ["harness"]:
+            answered[name] = combine([findings[name], denial])
+    elif answer:
+        for name in asking:
+            answered[name] = _settled(findings[name], "A person approved it.", answer.iri)
+    elif confirmed_in:
+        for name in asking:
+            answered[name] = _settled(findings[name], f"A person confirmed it in {confirmed_in}.")
+    return answered
+
+
+def _settled(finding: Finding, says: str, *grounds: Iri) -> Finding:
+    return finding._replace(state="pass", says=(*finding.says, says), grounds=(*finding.grounds, *grounds))
+
+
+def _mint_intent(transaction: Transaction, call: Call) -> records.Intent:
+    intent = records.Intent(
+        principal=call.principal,
+        conversation=call.conversation,
+        tool=call.tool,
+        arguments=canonical(call.arguments),
+        digest=call.digest,
+        generated_at_time=transaction.received,
+    )
+    return transaction.mint(intent)
+
+
+def _mint_clauses(transaction: Transaction, findings: Findings) -> list[Iri[records.Clause]]:
+    minted = []
+    for name, finding in findings.items():
+        clause = records.Clause(
+            name=name,
+            state=finding.state,
+            description=" ".join(finding.says) or None,
+            disclosure=finding.disclosure(),
+            was_derived_from=finding.grounds,
+        )
+        minted.append(transaction.mint(clause).iri)
+    return minted
+
+
+def _update_requests(transaction: Transaction, judgement: records.Judgement, slot: str) -> None:
+    """Open a request for a call that asks for the first time, and close that of a call which is allowed."""
+    if judgement.outcome == "ask" and not judgement.repeats and not judgement.shadow:
+        life_cycle.open_request(transaction, REQUESTS, slot=slot, request=judgement)
+    elif judgement.outcome == "allow":
+        # This holds even if it needed nobody: an answer to an earlier request would let the call be made twice.
+        life_cycle.forget_answer(transaction, REQUESTS, call=slot)
+        life_cycle.close_request(transaction, REQUESTS, slot=slot)
+
+
+def _start_attempt(transaction: Transaction, judgement: records.Judgement, *, tool: str, bill: Bill) -> None:
+    attempt = records.Attempt(
+        intent=judgement.intent,
+        used=judgement.iri,
+        uses=tuple(bill.keys),
+        started_at_time=transaction.received,
+    )
+    transaction.mint(attempt)
+    state.add_attempt(transaction, tool, attempt.iri)
+    send_bill(transaction, attempt.iri, bill)

@@ -1,159 +1,123 @@
-"""The decorator: a Python function behind the gate."""
+"""`Gate.guard`: a Python function behind the gate.
 
+The function runs only once its attempt is committed. After that the caller gets its result or its error, whatever
+becomes of the record.
+"""
+
+import asyncio
 import functools
 import inspect
-import logging
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import Any, ParamSpec, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any
 
 from rightful.core.errors import BadInput, Stopped
-from rightful.core.redaction import redacted_text
+from rightful.gate.attempts import Attempt, record_error, record_result, running
 from rightful.gate.definitions import definition_of
-from rightful.gate.effects import checked_provider_id, keeps_result
-from rightful.gate.gating import Gating
 from rightful.gate.values import as_json
-from rightful.gate.verdicts import Verdict
+from rightful.ledger.session import Session
 
-P = ParamSpec("P")
-R = TypeVar("R")
+if TYPE_CHECKING:
+    from rightful.gate.service import Gate
+
 _DECISION: ContextVar[str | None] = ContextVar("decision", default=None)
-_ATTEMPT: ContextVar["Attempt | None"] = ContextVar("attempt", default=None)
-LOG = logging.getLogger("rightful.gate")
-
-
-@dataclass
-class Attempt:
-    """A call that is running. Its `id` is committed already, and can be sent to the provider as a reference."""
-
-    id: str
-    verdict: Verdict = field(repr=False)
-    _gate: Gating = field(repr=False)
-    provider_id: str | None = None
-
-    def identify(self, provider_id: str | int) -> None:
-        """Commit what the provider knows this attempt by, so that it can be looked up after a crash."""
-        given = checked_provider_id(str(provider_id) if type(provider_id) is int else provider_id)
-        self.provider_id = redacted_text(given)
-        try:
-            self._gate._tell("gate-identify", {"attempt": self.id, "provider_id": self.provider_id})
-        except Exception:  # The effect is under way. The outcome carries the identifier too.
-            LOG.exception("The provider's identifier of %s, %s, could not be recorded.", self.id, self.provider_id)
-
-
-class Guarding(Gating):
-    definition = staticmethod(definition_of)
-
-    @overload
-    def guard(self, function: Callable[P, R], /) -> Callable[P, R]: ...
-    @overload
-    def guard(
-        self, /, *, name: str | None = None, ignore: Collection[str] = ()
-    ) -> Callable[[Callable[P, R]], Callable[P, R]]: ...
-
-    def guard(self, function: Any = None, /, *, name: str | None = None, ignore: Collection[str] = ()) -> Any:
-        """Decide on each call of a function, sync or async, and raise `Stopped` unless it may run.
-
-        The tool is `name`, by default the function's. `ignore` names parameters that the agent does not supply, such
-        as a framework's context. The signature is kept.
-
-        Once the function has run, the caller gets its result or its error, whatever becomes of the record.
-        """
-        if function is None:
-            return functools.partial(self.guard, name=name, ignore=ignore)
-        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-            raise BadInput("generator", f"{function.__name__} would run after its call had ended. Return a list.")
-        tool, signature = name or function.__name__, inspect.signature(function)
-        ignore = [ignore] if isinstance(ignore, str) else ignore
-        definition = definition_of(function)
-
-        def permit(args: Any, kwargs: Any) -> Attempt:
-            arguments = _arguments(signature, ignore, args, kwargs)
-            verdict = self.decide(tool, arguments, definition=definition, decision=_DECISION.get())
-            if not verdict.attempt:
-                raise Stopped(verdict.outcome, str(verdict), verdict=verdict)
-            return Attempt(verdict.attempt, verdict, self)
-
-        import asyncio
-
-        async def finish(attempt: Attempt, start: Callable[[], Awaitable[Any]]) -> Any:
-            try:
-                with running(attempt):
-                    result = await start()
-            except Exception as error:
-                await asyncio.to_thread(self._record, attempt, type(error).__name__, failed=True)
-                raise
-            await asyncio.to_thread(self._record, attempt, result)
-            return result
-
-        @functools.wraps(function)
-        def guarded(*args: Any, **kwargs: Any) -> Any:
-            attempt = permit(args, kwargs)
-            try:
-                with running(attempt):
-                    result = function(*args, **kwargs)
-            except Exception as error:
-                self._record(attempt, type(error).__name__, failed=True)
-                raise
-            if inspect.iscoroutine(result):  # An async function under a plain wrapper has not run yet.
-                return finish(attempt, lambda: result)
-            self._record(attempt, result)
-            return result
-
-        @functools.wraps(function)
-        async def awaited(*args: Any, **kwargs: Any) -> Any:
-            return await finish(await asyncio.to_thread(permit, args, kwargs), lambda: function(*args, **kwargs))
-
-        return awaited if inspect.iscoroutinefunction(function) else guarded
-
-    @staticmethod
-    def attempt() -> Attempt:
-        """Inside a guarded function or a handler, its attempt."""
-        if (attempt := _ATTEMPT.get()) is None:
-            raise BadInput("no-attempt", "There is an attempt only inside a guarded function or a handler.")
-        return attempt
-
-    def _record(self, attempt: Attempt, result: Any, *, failed: bool = False) -> None:
-        """It never raises: an error here would pass for the function's, and invite a retry."""
-        verdict = attempt.verdict
-        try:
-            seen = as_json(result, "result") if keeps_result(self.policy, verdict.tool) else result
-            self.observe(verdict, seen, failed=failed, provider_id=attempt.provider_id)
-        except Exception as error:
-            LOG.error(
-                "%s ran, but its outcome was not recorded, so %s is unconfirmed: %s", verdict.tool, attempt.id, error
-            )
-
-    @staticmethod
-    @contextmanager
-    def on(decision: str) -> Iterator[None]:
-        """Within it, guarded calls carry out this decision of the memory, for the clause `context`."""
-        token = _DECISION.set(decision)
-        try:
-            yield
-        finally:
-            _DECISION.reset(token)
 
 
 @contextmanager
-def running(attempt: Attempt) -> Iterator[None]:
-    token = _ATTEMPT.set(attempt)
+def carrying_out(decision: str) -> Iterator[None]:
+    """Name the decision of the memory that guarded calls carry out, in this thread or task."""
+    token = _DECISION.set(decision)
     try:
         yield
     finally:
-        _ATTEMPT.reset(token)
+        _DECISION.reset(token)
 
 
-def _arguments(signature: inspect.Signature, ignore: Collection[str], args: Any, kwargs: Any) -> dict[str, Any]:
-    """With their defaults, since those are what the function will see."""
-    bound = signature.bind(*args, **kwargs)
-    bound.apply_defaults()
-    named, extra = dict[str, Any](), dict[str, Any]()
-    for name, value in bound.arguments.items():
-        if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
-            extra = cast(dict[str, Any], value)
-        elif name != "self":
-            named[name] = value
-    return {name: as_json(value, name) for name, value in (extra | named).items() if name not in ignore}
+def guard(
+    function: Callable[..., Any], *, gate: "Gate", session: Session, name: str | None, ignore: Collection[str]
+) -> Callable[..., Any]:
+    """Wrap a function, so that each of its calls is put to a gate. The wrapper is async if the function is."""
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise BadInput("generator", f"{function.__name__} would run after its call had ended. Return a list.")
+    if isinstance(ignore, str):
+        ignore = [ignore]
+    tool = _GuardedTool(function, gate=gate, session=session, name=name or function.__name__, ignore=ignore)
+
+    @functools.wraps(function)
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        return tool.call(args, kwargs)
+
+    @functools.wraps(function)
+    async def guarded_async(*args: Any, **kwargs: Any) -> Any:
+        return await tool.call_async(args, kwargs)
+
+    return guarded_async if inspect.iscoroutinefunction(function) else guarded
+
+
+class _GuardedTool:
+    """One function, and the gate in front of it."""
+
+    def __init__(
+        self, function: Callable[..., Any], *, gate: "Gate", session: Session, name: str, ignore: Collection[str]
+    ) -> None:
+        self._function = function
+        self._gate = gate
+        self._session = session
+        self._name = name
+        self._ignore = ignore
+        self._signature = inspect.signature(function)
+        self._definition = definition_of(function)
+
+    def call(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        """Judge a call, run it, and write its outcome."""
+        attempt = self._permit(args, kwargs)
+        try:
+            with running(attempt):
+                result = self._function(*args, **kwargs)
+        except Exception as error:
+            record_error(self._gate, attempt, error)
+            raise
+        if inspect.iscoroutine(result):
+            # An async function under a plain wrapper has not run yet.
+            return self._run_async(attempt, lambda: result)
+        record_result(self._gate, attempt, result)
+        return result
+
+    async def call_async(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        """Do as `call` does, and keep the waits for the store off the event loop."""
+        attempt = await asyncio.to_thread(self._permit, args, kwargs)
+        return await self._run_async(attempt, lambda: self._function(*args, **kwargs))
+
+    async def _run_async(self, attempt: Attempt, start: Callable[[], Awaitable[Any]]) -> Any:
+        try:
+            with running(attempt):
+                result = await start()
+        except Exception as error:
+            await asyncio.to_thread(record_error, self._gate, attempt, error)
+            raise
+        await asyncio.to_thread(record_result, self._gate, attempt, result)
+        return result
+
+    def _permit(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Attempt:
+        """Commit a verdict, and raise `Stopped` unless the call may run."""
+        arguments = self._arguments(args, kwargs)
+        verdict = self._gate.decide(self._name, arguments, definition=self._definition, decision=_DECISION.get())
+        if not verdict.attempt:
+            raise Stopped(verdict.outcome, str(verdict), verdict=verdict)
+        return Attempt(verdict.attempt, verdict, self._session)
+
+    def _arguments(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        """Give a call's arguments by name, as JSON. Defaults are included, since the function will see them."""
+        bound = self._signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        named: dict[str, Any] = {}
+        extra: dict[str, Any] = {}
+        for name, value in bound.arguments.items():
+            if self._signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
+                extra = value
+            elif name != "self":
+                named[name] = value
+        # An extra keyword must not hide a positional-only parameter of the same name.
+        arguments = extra | named
+        return {name: as_json(value, name) for name, value in arguments.items() if name not in self._ignore}

@@ -1,4 +1,7 @@
-"""The definition of a Python function, as a digest that a policy can pin."""
+"""The definition of a Python function, as a digest that a policy can pin.
+
+It is the same in every process and every release, and whether or not the function is guarded.
+"""
 
 import inspect
 import json
@@ -7,29 +10,38 @@ from collections.abc import Callable
 from hashlib import sha256
 from typing import Any
 
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_MEMORY_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 def definition_of(function: Callable[..., Any]) -> str:
-    """The digest of what a model is told of a function: its name, signature and docstring, and not its body.
-
-    It is the same in every process, and whether or not the function is guarded.
-    """
+    """Digest what a model is told of a function: its name, signature and docstring, and not its body."""
     signature = inspect.signature(function)
-    parameters = [
-        [each.name, each.kind.name, _annotation(each.annotation), [] if each.default is each.empty else [each.default]]
-        for each in signature.parameters.values()
+    definition = [
+        getattr(function, "__name__", ""),
+        [_describe_parameter(parameter) for parameter in signature.parameters.values()],
+        _describe_annotation(signature.return_annotation),
+        inspect.getdoc(function),
     ]
-    told = [getattr(function, "__name__", ""), parameters, _annotation(signature.return_annotation)]
-    text = json.dumps([*told, inspect.getdoc(function)], default=_default, skipkeys=True)
+    text = json.dumps(definition, default=_describe_default, skipkeys=True)
     return "sha256:" + sha256(text.encode()).hexdigest()
 
 
-def _annotation(annotation: object) -> str | None:
+def _describe_parameter(parameter: inspect.Parameter) -> list[Any]:
+    # The list tells a default of None from no default.
+    default = [] if parameter.default is parameter.empty else [parameter.default]
+    return [parameter.name, parameter.kind.name, _describe_annotation(parameter.annotation), default]
+
+
+def _describe_annotation(annotation: object) -> str | None:
     if annotation is inspect.Signature.empty:
         return None
-    return annotation if isinstance(annotation, str) else _ADDRESS.sub("", inspect.formatannotation(annotation))
+    if isinstance(annotation, str):
+        return annotation
+    return _MEMORY_ADDRESS.sub("", inspect.formatannotation(annotation))
 
 
-def _default(value: object) -> object:
-    return sorted(map(repr, value)) if isinstance(value, set | frozenset) else _ADDRESS.sub("", repr(value))
+def _describe_default(value: object) -> object:
+    """Describe a default that is not JSON, leaving out what differs between processes."""
+    if isinstance(value, set | frozenset):
+        return sorted(repr(member) for member in value)
+    return _MEMORY_ADDRESS.sub("", repr(value))

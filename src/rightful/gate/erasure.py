@@ -8,10 +8,9 @@ from collections.abc import Collection, Mapping
 
 from rightful.algebra.erasure import ENTITY, name_test
 from rightful.core.iris import Iri
-from rightful.gate.calls import TRIED, name_in
-from rightful.gate.effects import UNCONFIRMED
-from rightful.gate.policy import stored
-from rightful.gate.state import GATE
+from rightful.gate import commands, state
+from rightful.gate.calls import name_in
+from rightful.gate.policy import stored_policy
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 from rightful.ledger.erasure.partial import Part
@@ -20,21 +19,28 @@ from rightful.ledger.view import View
 from rightful.provenance.approvals.answers import Answer
 from rightful.provenance.withdrawals import LATEST_WITHDRAWAL
 
-_CONVERSATIONS = f"{GATE}/"
 _FOLLOWING_A_CALL = frozenset(
-    {"gate-answer", "gate-identify", "gate-outcome", "gate-reconcile", "gate-returned", "gate-label", "retract"}
+    {
+        commands.ANSWER.name,
+        commands.IDENTIFY.name,
+        commands.OUTCOME.name,
+        commands.RECONCILE.name,
+        commands.RETURNED.name,
+        commands.LABEL.name,
+        "retract",
+    }
 )
 """The kinds of command that are about a call, or about what came of it, and name it by a record."""
-_LASTING_GROUPS = (TRIED, LATEST_WITHDRAWAL)
+_LASTING_GROUPS = (state.TRIED, LATEST_WITHDRAWAL)
 """`not-after` must go on binding, and the conversation's other retractions must still be found."""
 
 
 class _ConversationsAndCalls(Erasable):
     def targets_of(self, view: View, subject: str) -> Mapping[str, Collection[str]]:
         """Return the conversation that a subject holds."""
-        if not subject.startswith(_CONVERSATIONS):
+        if not subject.startswith(state.CONVERSATIONS):
             return {}
-        return {subject: [subject.removeprefix(_CONVERSATIONS)]}
+        return {subject: [subject.removeprefix(state.CONVERSATIONS)]}
 
     def add_target_without_subject(self, journal: Journal, name: str, targets: Targets) -> None:
         """Add an entity that calls are about, though it was never registered."""
@@ -54,7 +60,7 @@ class _ConversationsAndCalls(Erasable):
         subjects = {subject.name for subject in target.subjects}
         transactions = {transaction for part in parts for transaction in part.versions}
         attempts: list[str] = []
-        for subject, attempt in journal.state_everywhere(UNCONFIRMED):
+        for subject, attempt in state.all_unconfirmed(journal):
             if subject in subjects or attempt.transaction in transactions:
                 attempts.append(attempt)
         return attempts
@@ -70,7 +76,7 @@ def _calls_about(journal: Journal, entity: Target) -> list[Part]:
     if not arguments:
         return []
     is_its_name = name_test(view, entity)
-    conversations = {subject.key: subject for subject in journal.subjects(_CONVERSATIONS)}
+    conversations = {subject.key: subject for subject in journal.subjects(state.CONVERSATIONS)}
     calls: Counter[int] = Counter()
     versions: dict[int, dict[str, int]] = {}
     for entry in journal.entries():
@@ -92,8 +98,8 @@ def _calls_about(journal: Journal, entity: Target) -> list[Part]:
 def _entity_arguments(view: View) -> dict[str, set[str]]:
     """Return each tool's `entity` in any stored policy, so that adding the key also reaches the tool's older calls."""
     arguments: dict[str, set[str]] = {}
-    for record in view.records(view.state(GATE, "policies").values()):
-        for name, tool in stored(view, record).tools.items():
+    for record in view.records(state.all_policies(view)):
+        for name, tool in stored_policy(view, record).tools.items():
             if tool.entity:
                 arguments.setdefault(name, set()).add(tool.entity)
     return arguments
@@ -101,7 +107,7 @@ def _entity_arguments(view: View) -> dict[str, set[str]]:
 
 def _entities_named_by(command: Command, arguments: dict[str, set[str]]) -> list[str]:
     """Return the entities that a command names, if it is a call."""
-    if command.kind != "gate-decide":
+    if not commands.DECIDE.matches(command):
         return []
     call = command.content["call"]
     names = [name_in(call["arguments"], argument) for argument in arguments.get(call["tool"], ())]
@@ -112,7 +118,7 @@ def _follows(command: Command, transactions: Collection[str]) -> bool:
     """Say whether a command is about a record of one of these transactions."""
     if not transactions or command.kind not in _FOLLOWING_A_CALL:
         return False
-    if command.kind == "gate-answer":
+    if commands.ANSWER.matches(command):
         about = Answer(**command.content).read().request
     else:
         about = next(command.content[name] for name in ("attempt", "judgement", "record") if name in command.content)

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 from rightful.core.iris import Iri
 from rightful.core.records import Record, Scalar
-from rightful.gate.policy import ARGUMENT
 from rightful.graph.sparql.frame import Fact, evaluate
 from rightful.graph.sparql.rules import Rule, blanked, spelling
 
+ARGUMENT = "arg_"
+"""What the variable of an argument starts with."""
 _NODE = "urn:x-rightful:frame:"
 _TYPE_TEST = re.compile(r"\b(?:isNumeric|DATATYPE)\s*\(\s*[?$](\w+)", re.IGNORECASE)
 _NUMBER = r"(?<![\w.:?$])[-+]?\.?\d[\d.]*(?:[eE][-+]?\d+)?"

@@ -1,18 +1,17 @@
-"""What each of this module's commands does."""
+"""The handler of each of the gate's commands."""
 
-from rightful.gate import approvals, deciding, effects, policy, reconciliation, shadow
-from rightful.gate import limits as spending
-from rightful.ledger.transaction import Handlers
+from rightful.gate import approvals, charges, commands, deciding, outcomes, policy, reconciliation, shadow
+from rightful.ledger.transaction import handler_table, handles
 
-HANDLERS: Handlers = {
-    "gate-policy": policy.declare,
-    "gate-decide": deciding.decide,
-    "gate-charge": spending.charge,
-    approvals.ANSWER.name: approvals.answer,
-    "gate-outcome": effects.observe,
-    "gate-hear": effects.hear,
-    "gate-reconcile": reconciliation.reconcile,
-    "gate-identify": effects.identify,
-    "gate-returned": effects.returned,
-    "gate-label": shadow.label,
-}
+HANDLERS = handler_table(
+    handles(commands.DECLARE, policy.declare),
+    handles(commands.DECIDE, deciding.decide),
+    handles(commands.CHARGE, charges.charge),
+    handles(commands.ANSWER, approvals.answer),
+    handles(commands.IDENTIFY, outcomes.identify),
+    handles(commands.OUTCOME, outcomes.observe),
+    handles(commands.HEAR, outcomes.hear),
+    handles(commands.RETURNED, outcomes.mark_returned),
+    handles(commands.RECONCILE, reconciliation.reconcile),
+    handles(commands.LABEL, shadow.label),
+)

@@ -1,4 +1,4 @@
-"""`ledger.calls`: what the gate has judged, for the person who looks after it."""
+"""`Ledger.calls`: what the gate has judged, for the person who looks after it."""
 
 import json
 from contextlib import suppress
@@ -7,19 +7,21 @@ from datetime import datetime
 from typing import Any
 
 from rightful.core.errors import BadInput, one_of
-from rightful.core.iris import as_iri
+from rightful.core.iris import Iri, as_iri
 from rightful.core.paths import File
 from rightful.core.records import Record
 from rightful.core.redaction import redacted
-from rightful.gate import effects, explain, shadow
+from rightful.gate import explain, records, shadow, state
+from rightful.gate.commands import LABEL, RECONCILE, LabelContent, ReconcileContent
 from rightful.gate.policy import load_policy
-from rightful.gate.reconciliation import RECONCILER, frees_keys
-from rightful.gate.state import GATE
-from rightful.gate.verdicts import Clause, Verdict
-from rightful.ledger.command import FIRST_REVISION, Command, salted_receipt, stored_revision
+from rightful.gate.reconciliation import RECONCILER, frees_keys, unsigned_reconciliation
+from rightful.gate.shadow import JudgedCall, ShadowReport
+from rightful.gate.verdicts import AnyRecord, Clause, Verdict, of_class
+from rightful.ledger.command import FIRST_REVISION, stored_revision
 from rightful.ledger.ids import locate
 from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session
+from rightful.ledger.view import View
 from rightful.provenance import walker
 from rightful.provenance.describers import Question
 from rightful.provenance.explanation import Explanation
@@ -27,7 +29,17 @@ from rightful.provenance.explanation import Explanation
 
 @dataclass(frozen=True)
 class UnconfirmedAttempt:
-    """An attempt that is still running, that crashed, or that used a key and then failed."""
+    """An attempt that is still running, that crashed, or that used an idempotency key and then failed.
+
+    Attributes:
+        id: The attempt's id, by which it is reconciled.
+        tool: The tool's name.
+        arguments: Its arguments, with credentials redacted.
+        principal: Who made the call.
+        conversation: The conversation's name.
+        time: When it was let through.
+        provider_id: What the provider knows it by, if the gate was told.
+    """
 
     id: str
     tool: str
@@ -39,43 +51,62 @@ class UnconfirmedAttempt:
 
 
 class Calls:
+    """The calls that the gate has judged. A judgement and its attempt share an entry, so either's id names both."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
 
-    def _named(self, id: str, type: str, code: str, advice: str) -> Record:
-        """A call's judgement and its attempt share a run, so the id of either will do."""
-        found = [each for each in locate(self._session.journal(), id)[0] if each.type == type]
-        if not found:
-            raise BadInput(code, f"{id} is not {advice}.")
-        return found[0]
-
-    def _own(self, id: str, principal: str) -> tuple[list[Record], Record]:
-        """The records of one of a principal's calls, and its intent. Others' ids are as unknown as false ones."""
-        with suppress(BadInput):
-            records = locate(self._session.journal(), id)[0]
-            for intent in (each for each in records if each.type == "gate:Intent"):
-                if intent["gate:principal"] == principal:
-                    return records, intent
-        raise BadInput("unknown-id", f"No call by {principal} has that id.")
+    # For the principal who made a call
 
     def attempted(self, id: str, principal: str) -> tuple[Verdict, str]:
-        """The verdict that let one of a principal's calls run, and the call's conversation."""
-        records, intent = self._own(id, principal)
-        if (verdict := Verdict.of(records, self._session.view())).attempt is None:
+        """Find again the verdict that let one of a principal's calls run.
+
+        Args:
+            id: The call's id.
+            principal: Who asks.
+
+        Returns:
+            The verdict, and the name of the call's conversation.
+
+        Raises:
+            BadInput: The principal made no such call, or it was not let through.
+        """
+        entry_records, intent = self._own_call(id, principal)
+        verdict = Verdict.of(entry_records, self._session.view())
+        if verdict.attempt is None:
             raise BadInput("not-an-attempt", "That call was not let through, so it has no outcome.")
-        return verdict, intent["gate:conversation"]
+        return verdict, intent.conversation
 
     def why(self, id: str, principal: str) -> Explanation:
-        """What a principal may know of its own call: the clauses, without the records behind them."""
-        records, view = self._own(id, principal)[0], self._session.view()
-        told = walker.first_line(Question(view, explain.main_record(records)))
-        clauses = [self._disclosed(record, principal) for record in records if record.type == "gate:Clause"]
-        return replace(told, because=clauses)
+        """Explain a call to the principal who made it.
 
-    def _disclosed(self, record: Record, principal: str) -> Explanation:
+        Args:
+            id: The call's id.
+            principal: Who asks.
+
+        Returns:
+            The clauses, without the records behind them, and with nothing of other principals' attempts.
+
+        Raises:
+            BadInput: The principal made no such call.
+        """
+        entry_records, _ = self._own_call(id, principal)
+        heading = walker.first_line(Question(self._session.view(), explain.main_record(entry_records)))
+        clauses = [self._disclosed(clause, principal) for clause in of_class(records.Clause, entry_records)]
+        return replace(heading, because=clauses)
+
+    def _own_call(self, id: str, principal: str) -> tuple[list[Record], records.Intent]:
+        """Read the records of one of a principal's calls, and its intent. Others' ids are as unknown as false ones."""
+        with suppress(BadInput):
+            entry_records = self._records_of_entry(id)
+            for intent in of_class(records.Intent, entry_records):
+                if intent.principal == principal:
+                    return entry_records, intent
+        raise BadInput("unknown-id", f"No call by {principal} has that id.")
+
+    def _disclosed(self, record: records.Clause, principal: str) -> Explanation:
         """Explain a clause with only what its principal may know, in the text and in the facts alike."""
-        view = self._session.view()
-        clause = Clause.of(record, view, principal)
+        clause = Clause.of(record, self._session.view(), principal)
         entry = self._session.journal().entry(record.iri.transaction)
         assert entry
         # The first revision stored no disclosures, so its words on keys and limits may tell of others.
@@ -87,59 +118,145 @@ class Calls:
             "core:description": clause.says,
             "prov:wasDerivedFrom": tuple(map(as_iri, clause.records)),
         }
-        facts = {name: value for name, value in known.items() if value}
+        facts = {term: value for term, value in known.items() if value}
         text = explain.clause_text(clause.state, clause.says)
         return Explanation(label=clause.name, text=text, id=record.iri, facts=facts)
 
+    # For operators
+
     def unconfirmed(self) -> list[UnconfirmedAttempt]:
-        """The attempts that may or may not have taken effect, oldest first."""
-        journal, view, found = self._session.journal(), self._session.view(), []
+        """List the attempts that may or may not have taken effect.
+
+        Returns:
+            Those of every conversation, oldest first.
+        """
+        journal = self._session.journal()
+        view = self._session.view()
         with journal.reading():
-            for each in view.records(iri for _, iri in journal.state_everywhere(effects.UNCONFIRMED)):
-                intent = view.record(each["gate:intent"])
-                call = intent["gate:tool"], json.loads(intent["gate:arguments"])
-                about = intent["gate:principal"], intent["gate:conversation"], each["prov:startedAtTime"]
-                found.append(UnconfirmedAttempt(each.iri, *call, *about, effects.provider_id_of(view, each.iri)))
-        return sorted(found, key=lambda each: (each.time, each.id))
+            attempts = [_unconfirmed(view, iri) for _, iri in state.all_unconfirmed(journal)]
+        return sorted(attempts, key=lambda attempt: (attempt.time, attempt.id))
 
     def reconcile(
         self, id: str, *, done: bool, provider_id: str | None = None, by: str | None = None, key: File | None = None
     ) -> str:
-        """Say whether an unconfirmed attempt took effect. Only `done=False` frees its idempotency keys.
+        """Write whether an unconfirmed attempt took effect.
 
-        To free a key, an operator who is not the call's principal signs: `by`, or else this user. Anything else
-        rests on `provider_id` if that alone is given, and otherwise on such a signature too.
+        An operator who is not the call's principal signs it. It goes unsigned only if it frees no idempotency key, and
+        `provider_id` is given without `by` or `key`.
+
+        Args:
+            id: The attempt's id.
+            done: Whether it took effect. Only False frees its idempotency keys.
+            provider_id: What the provider knows the attempt by.
+            by: The operator who signs. By default it is this user.
+            key: The file of their private key, if it is not in the usual place.
+
+        Returns:
+            The id of the reconciliation.
+
+        Raises:
+            BadInput: The attempt is not unconfirmed, the signer may not reconcile it, or an unsigned `provider_id`
+                is not the one that is known.
         """
         if not isinstance(done, bool):
             raise BadInput("bad-done", f"`done` is True or False, not {done!r}.")
-        attempt = self._named(id, "gate:Attempt", "not-an-attempt", "an attempt. See `rightful gate unconfirmed`")
-        content = {"attempt": attempt.iri, "done": done, "provider_id": redacted(provider_id)}
+        attempt = self._find(records.Attempt, id)
+        if attempt is None:
+            raise BadInput("not-an-attempt", f"{id} is not an attempt. See `rightful gate unconfirmed`.")
+        content = ReconcileContent(attempt=attempt.iri, done=done, provider_id=redacted(provider_id))
         view = self._session.view()
         subject = view.subject_of(attempt.iri)
-        frees = frees_keys(attempt, done=done) and view.slot(attempt.iri, subject, effects.UNCONFIRMED)
+        frees = frees_keys(attempt, done=done) and state.is_unconfirmed(view, subject, attempt.iri)
         if frees or provider_id is None or by or key:
-            (receipt,) = self._session.submit_signed("gate-reconcile", subject, [content], RECONCILER, by, key)
+            (receipt,) = self._session.submit_signed(RECONCILE, subject, [content], role=RECONCILER, by=by, key=key)
         else:
-            command = Command("gate-reconcile", subject, content, receipt=salted_receipt(self._session.now()))
-            (receipt,) = self._session.writer().submit([command])
+            (receipt,) = self._session.writer().submit([unsigned_reconciliation(self._session, content)])
         return receipt.records[0].iri
 
     def label(self, id: str, label: str, *, reason: str = "", by: str | None = None, key: File | None = None) -> str:
-        """Sign that a judged call was a `failure`, which the gate ought to stop, or `fine`."""
-        judgement = self._named(id, "gate:Judgement", "not-a-call", "a judged call. See `rightful gate report`")
-        said = {"label": one_of("label", label, shadow.LABELS), "reason": reason and checked_reason(reason)}
-        contents = [{"judgement": judgement.iri, **said}]
-        subject = self._session.view().subject_of(judgement.iri)
-        return self._session.submit_signed("gate-label", subject, contents, shadow.LABELLER, by, key)[0].records[0].iri
+        """Write a signed label on a judged call, in the place of any earlier one.
 
-    def report(self, policy: File) -> shadow.ShadowReport:
-        """On the calls that this very version of a policy judged, so that its bar cannot be moved afterwards."""
-        loaded, journal, view, calls = load_policy(policy), self._session.journal(), self._session.view(), []
+        Args:
+            id: The call's id.
+            label: `failure` for a call that the gate ought to stop, or else `fine`.
+            reason: Why, in words.
+            by: The operator who signs, who must not be the call's principal. By default it is this user.
+            key: The file of their private key, if it is not in the usual place.
+
+        Returns:
+            The id of the label.
+
+        Raises:
+            BadInput: There is no such call or label, or the signer may not label it.
+        """
+        judgement = self._find(records.Judgement, id)
+        if judgement is None:
+            raise BadInput("not-a-call", f"{id} is not a judged call. See `rightful gate report`.")
+        content = LabelContent(
+            judgement=judgement.iri,
+            label=one_of("label", label, shadow.LABELS),
+            reason=reason and checked_reason(reason),
+        )
+        subject = self._session.view().subject_of(judgement.iri)
+        (receipt,) = self._session.submit_signed(LABEL, subject, [content], role=shadow.LABELLER, by=by, key=key)
+        return receipt.records[0].iri
+
+    def report(self, policy: File) -> ShadowReport:
+        """Measure a policy against its bar.
+
+        Only the calls that this very version judged count, so the bar cannot be moved afterwards.
+
+        Args:
+            policy: The policy's file.
+
+        Returns:
+            Its recall and false alarms, with the calls.
+
+        Raises:
+            BadInput: The policy cannot be loaded.
+        """
+        loaded = load_policy(policy)
+        journal = self._session.journal()
+        view = self._session.view()
+        calls = []
         with journal.reading():
-            stored = view.slot(loaded.version, GATE, "policies")
-            for judgement in map(view.record, reversed(journal.listed("Judgement") if stored else [])):
-                if judgement["gate:policy"] == stored:
-                    intent, label = view.record(judgement["gate:intent"]), shadow.label_of(view, judgement)
-                    call = intent["gate:tool"], json.loads(intent["gate:arguments"])
-                    calls.append(shadow.JudgedCall(judgement.iri, *call, judgement["gate:outcome"], label))
+            stored = state.policy_with_version(view, loaded.version)
+            judgements = state.all_judgements(journal) if stored else []
+            for iri in judgements:
+                judgement = view.record(iri)
+                if judgement.policy == stored:
+                    calls.append(_judged(view, judgement))
         return shadow.measure(calls, loaded.bar)
+
+    def _records_of_entry(self, id: str) -> list[Record]:
+        return locate(self._session.journal(), id)[0]
+
+    def _find(self, cls: type[AnyRecord], id: str) -> AnyRecord | None:
+        """Find the record of one class in the entry that an id names."""
+        found = of_class(cls, self._records_of_entry(id))
+        return found[0] if found else None
+
+
+def _unconfirmed(view: View, iri: Iri[records.Attempt]) -> UnconfirmedAttempt:
+    attempt = view.record(iri)
+    intent = view.record(attempt.intent)
+    return UnconfirmedAttempt(
+        id=attempt.iri,
+        tool=intent.tool,
+        arguments=json.loads(intent.arguments),
+        principal=intent.principal,
+        conversation=intent.conversation,
+        time=attempt.started_at_time,
+        provider_id=state.provider_id_of(view, iri),
+    )
+
+
+def _judged(view: View, judgement: records.Judgement) -> JudgedCall:
+    intent = view.record(judgement.intent)
+    return JudgedCall(
+        id=judgement.iri,
+        tool=intent.tool,
+        arguments=json.loads(intent.arguments),
+        outcome=judgement.outcome,
+        label=shadow.label_of(view, judgement),
+    )

@@ -5,23 +5,27 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from rightful.core.redaction import redacted
 from rightful.gate.calls import Call
+from rightful.gate.clauses.check import ToolKeys
+from rightful.gate.clauses.patterns import PatternKeys
 from rightful.gate.patterns import Paths, Places, matched, stem_and_rest
-from rightful.gate.policy import ToolRule
+from rightful.gate.records import ClauseState
 
 MAX_PATH = 4096
+_HIDDEN_PART = "Something like a credential hides a part that the policy matches on. Leave it out."
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(NamedTuple):
     """What an adapter knows of where a call is made.
 
-    The call's paths start from `cwd`, and the policy's from `root`. `implied` are paths that the tool reads though no
-    argument gives them. `barred` is a reason to deny the call whatever the policy says.
+    Attributes:
+        cwd: The folder from which the call's paths start.
+        root: The folder from which the policy's paths start.
+        implied: Paths that the tool reads though no argument gives them.
+        barred: A reason to deny the call whatever the policy says.
     """
 
     cwd: str = "."
@@ -31,44 +35,83 @@ class Site:
 
 
 def is_path(value: object) -> bool:
+    """Say whether a value is a text that the system could take as a path."""
     return isinstance(value, str) and len(value) <= MAX_PATH and "\0" not in value
 
 
 def absolute_path(path: str, start: str) -> str:
-    return "/" + os.path.abspath(os.path.join(start, os.path.expanduser(path))).lstrip("/")
+    """Make a path absolute, and drop each `..`, without following links."""
+    absolute = os.path.abspath(os.path.join(start, os.path.expanduser(path)))
+    # `abspath` keeps two slashes at the start.
+    return "/" + absolute.lstrip("/")
 
 
 def real_paths(path: str, start: str) -> list[str]:
-    """The system follows a link before `..`, and some tools drop `..` first, so a path may lead to two places."""
-    readings = os.path.join(start, os.path.expanduser(path)), absolute_path(path, start)
-    return list(dict.fromkeys(map(os.path.realpath, readings)))
+    """List where a path may lead. The system follows a link before `..`, but some tools drop `..` first."""
+    links_first = os.path.realpath(os.path.join(start, os.path.expanduser(path)))
+    dots_first = os.path.realpath(absolute_path(path, start))
+    if links_first == dots_first:
+        return [links_first]
+    return [links_first, dots_first]
 
 
-def _places(rule: Paths, arguments: Mapping[str, Any], site: Site) -> Places | None:
-    given = [arguments[name] for name in rule.arguments if arguments.get(name) is not None]
-    paths = [*site.implied, *(path for each in given for path in (each if isinstance(each, list) else [each]))]
-    if not all(map(is_path, paths)):
+def paths_given(rule: Paths, arguments: Mapping[str, Any]) -> list[Any]:
+    """List the values of the arguments that a rule takes for paths. They need not be texts."""
+    given: list[Any] = []
+    for name in rule.arguments:
+        value = arguments.get(name)
+        if isinstance(value, list):
+            given += value
+        elif value is not None:
+            given.append(value)
+    return given
+
+
+def with_resolved_paths(call: Call, tool: ToolKeys | None, *, exact: Mapping[str, Any], site: Site) -> Call:
+    """Add to a call where its paths lead, and any reason to bar it. `exact` is its arguments before redaction."""
+    keys = tool.keys_of(PatternKeys) if tool else None
+    if keys is None or not (keys.commands or keys.paths):
+        return call._replace(barred=site.barred)
+    places = _resolve(keys.paths, exact, site) if keys.paths else None
+    stored_places = None
+    if places:
+        stored_places = Places(real=redacted(places["real"]), spelt=redacted(places["spelt"]), stems=places["stems"])
+    barred = site.barred
+    # Patterns are matched on what is stored, so redaction must not change their answer.
+    if _answer(keys, exact, places) != _answer(keys, call.arguments, stored_places):
+        barred = barred or _HIDDEN_PART
+    return call._replace(places=stored_places, barred=barred or None)
+
+
+def _answer(keys: PatternKeys, arguments: Mapping[str, Any], places: Places | None) -> ClauseState | None:
+    finding = matched(keys.commands, keys.paths, arguments=arguments, places=places)
+    return finding.state if finding else None
+
+
+def _resolve(rule: Paths, arguments: Mapping[str, Any], site: Site) -> Places | None:
+    """Resolve a call's paths and the rule's stems, or return None if an argument is no path."""
+    paths = [*site.implied, *paths_given(rule, arguments)]
+    if not all(is_path(path) for path in paths):
         return None
-    root, stems = os.path.realpath(site.root), {}
-    for stem, _ in map(stem_and_rest, (*rule.allow, *rule.deny)):
-        first, slash, rest = stem.partition("/")
-        start = os.path.realpath(os.path.expanduser(first)) + slash + rest if first.startswith("~") else stem
+    real: list[str] = []
+    for path in paths:
+        real += real_paths(path, site.cwd)
+    spelt = [absolute_path(path, os.path.realpath(site.cwd)) for path in paths]
+    return Places(real=real, spelt=spelt, stems=_resolve_stems(rule, os.path.realpath(site.root)))
+
+
+def _resolve_stems(rule: Paths, root: str) -> dict[str, list[str]]:
+    stems = {}
+    for pattern in (*rule.allow, *rule.deny):
+        stem, _ = stem_and_rest(pattern)
+        start = _with_real_home(stem)
         stems[stem] = [absolute_path(start, root), *real_paths(start, root)]
-    return {
-        "real": [each for path in paths for each in real_paths(path, site.cwd)],
-        "spelt": [absolute_path(path, os.path.realpath(site.cwd)) for path in paths],
-        "stems": stems,
-    }
+    return stems
 
 
-def situated(call: Call, tool: ToolRule | None, exact: Mapping[str, Any], site: Site | None) -> Call:
-    """Patterns are matched on what is stored, so a call is barred if redaction would change their answer."""
-    site = site or Site()
-    if not (tool and (tool.commands or tool.paths)):
-        return replace(call, barred=site.barred)
-    places = _places(tool.paths, exact, site) if tool.paths else None
-    kept = places and Places(real=redacted(places["real"]), spelt=redacted(places["spelt"]), stems=places["stems"])
-    answers = (matched(tool.commands, tool.paths, *each) for each in ((exact, places), (call.arguments, kept)))
-    hides = len({each.state if each else None for each in answers}) > 1
-    hidden = "Something like a credential hides a part that the policy matches on. Leave it out." if hides else None
-    return replace(call, places=kept, barred=site.barred or hidden)
+def _with_real_home(stem: str) -> str:
+    """Replace a leading `~` with the home folder, whose links are followed as the root's are."""
+    first, slash, rest = stem.partition("/")
+    if not first.startswith("~"):
+        return stem
+    return os.path.realpath(os.path.expanduser(first)) + slash + rest

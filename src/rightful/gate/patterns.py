@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import Any, TypedDict
 
-from rightful.gate.calls import Finding, found, together
+from rightful.gate.findings import Finding, combine, found
 from rightful.ledger.declarations.table import Declaration
 
 MAX_COMMAND = 100_000
@@ -133,39 +133,62 @@ def _command(rule: Commands, command: Any) -> Finding | None:
 
 
 def stem_and_rest(pattern: str) -> tuple[str, tuple[str, ...]]:
-    """The folder or file that a pattern starts from, and its names from the first `*` on."""
+    """Split a pattern into the folder or file that it starts from, and its names from the first `*` on."""
     names = PurePosixPath(pattern).parts
-    n = next((n for n, name in enumerate(names) if "*" in name), len(names))
-    return str(PurePosixPath(*names[:n])), names[n:]
+    for index, name in enumerate(names):
+        if "*" in name:
+            return str(PurePosixPath(*names[:index])), names[index:]
+    return str(PurePosixPath(*names)), ()
 
 
 def _covers(stem: str, rest: Sequence[str], path: str) -> bool:
+    """Say whether a path matches a pattern. A stem alone covers all that is under it."""
     if not PurePosixPath(path).is_relative_to(stem):
         return False
-    names, reached = PurePosixPath(path).relative_to(stem).parts, {0}
-    for want in rest or ("**",):
-        if want == "**":
-            reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
+    names = PurePosixPath(path).relative_to(stem).parts
+    # How many of the path's names the pattern so far may have taken.
+    reached = {0}
+    for wanted in rest or ("**",):
+        if not reached:
+            return False
+        if wanted == "**":
+            reached = set(range(min(reached), len(names) + 1))
         else:
-            reached = {n + 1 for n in reached if n < len(names) and _like(names[n], want)}
+            reached = {taken + 1 for taken in reached if taken < len(names) and _like(names[taken], wanted)}
     return len(names) in reached
 
 
+def _denied_path(pattern: str, places: Places) -> str | None:
+    """Find a path that a pattern under `deny` covers, in any letter case, with links followed or not."""
+    stem, rest = stem_and_rest(pattern)
+    starts = ["/"] if pattern.startswith("**") else places["stems"][stem]
+    rest = (*(name.casefold() for name in rest), "**")
+    for path in (*places["real"], *places["spelt"]):
+        if any(_covers(start.casefold(), rest, path.casefold()) for start in starts):
+            return path
+    return None
+
+
+def _is_allowed(path: str, rule: Paths, places: Places) -> bool:
+    """Say whether a pattern under `allow` covers a real path."""
+    for pattern in rule.allow:
+        stem, rest = stem_and_rest(pattern)
+        # A stem that is a link is not followed, since the agent may have made the link.
+        if _covers(places["stems"][stem][0], rest, path):
+            return True
+    return False
+
+
 def _paths(rule: Paths, places: Places | None) -> Finding | None:
-    """A stem that is a link widens a denial and never a permission, since the agent may have made the link."""
+    """Refuse a call if any of its paths is denied, and pass it if all are allowed."""
     if places is None:
         return found("unknown", "The policy has rules on paths, and the call's paths could not be resolved.")
     if rule.deny and not places["real"]:
         return found("unknown", f"The policy denies some paths, so give one in: {', '.join(rule.arguments)}.")
     for pattern in rule.deny:
-        stem, rest = stem_and_rest(pattern)
-        stems = ["/"] if pattern.startswith("**") else places["stems"][stem]
-        rest = (*(name.casefold() for name in rest), "**")
-        for path in (*places["real"], *places["spelt"]):
-            if any(_covers(each.casefold(), rest, path.casefold()) for each in stems):
-                return found("fail", f"The policy denies {path}, which matches `{pattern}`.")
-    allowed = [(places["stems"][stem][0], rest) for stem, rest in map(stem_and_rest, rule.allow)]
-    if places["real"] and all(any(_covers(*each, path) for each in allowed) for path in places["real"]):
+        if path := _denied_path(pattern, places):
+            return found("fail", f"The policy denies {path}, which matches `{pattern}`.")
+    if places["real"] and all(_is_allowed(path, rule, places) for path in places["real"]):
         return found("pass", "Its paths are among those allowed.")
     return None
 
@@ -173,14 +196,26 @@ def _paths(rule: Paths, places: Places | None) -> Finding | None:
 def matched(
     commands: Commands | None, paths: Paths | None, arguments: Mapping[str, Any], places: Places | None
 ) -> Finding | None:
-    """A refusal by either rule, or a pass by all that there are. None leaves it to the tool's mode."""
-    answers = [_command(commands, arguments.get(commands.argument))] if commands else []
-    answers += [_paths(paths, places)] if paths else []
-    finding = together(each for each in answers if each)
-    return finding if finding.state in ("fail", "unknown") or (answers and all(answers)) else None
+    """Give a refusal by either rule, or a pass by all that there are. None leaves the call to the tool's mode."""
+    answers = []
+    if commands:
+        answers.append(_command(commands, arguments.get(commands.argument)))
+    if paths:
+        answers.append(_paths(paths, places))
+    finding = combine(answer for answer in answers if answer)
+    if finding.state in ("fail", "unknown"):
+        return finding
+    if answers and all(answers):
+        return finding
+    return None
 
 
 def hint(commands: Commands | None, paths: Paths | None) -> str:
-    """What the agent could do unasked."""
-    rules = (("commands, one at a time and with no pipe, redirection or substitution", commands), ("paths", paths))
-    return "".join(f" It allows these {what}: {', '.join(rule.allow)}." for what, rule in rules if rule and rule.allow)
+    """Say what the agent could do unasked, in sentences that each start with a space."""
+    text = ""
+    if commands and commands.allow:
+        manner = "one at a time and with no pipe, redirection or substitution"
+        text += f" It allows these commands, {manner}: {', '.join(commands.allow)}."
+    if paths and paths.allow:
+        text += f" It allows these paths: {', '.join(paths.allow)}."
+    return text

@@ -1,49 +1,71 @@
-"""Settling an attempt whose outcome is unconfirmed."""
+"""Settling an attempt whose outcome is unconfirmed: on the provider's identifier, or on a person's signature.
+
+Anybody can make up an identifier, the caller too, so only a signature frees an idempotency key.
+"""
 
 from rightful.core.errors import BadInput
-from rightful.core.records import Record
-from rightful.gate.effects import checked_provider_id, confirm, provider_id_of, queue_return, unconfirmed_attempt
-from rightful.gate.limits import RELEASED
+from rightful.core.iris import Iri
+from rightful.gate import records, state
+from rightful.gate.commands import RECONCILE, ReconcileContent
+from rightful.gate.outcomes import checked_provider_id, queue_return, unconfirmed_attempt
 from rightful.ledger import signing
+from rightful.ledger.command import Command, salted_receipt
+from rightful.ledger.session import Session
 from rightful.ledger.transaction import Transaction
 
 RECONCILER = "operator"
 
 
-def frees_keys(attempt: Record, *, done: bool) -> bool:
+def frees_keys(attempt: records.Attempt, *, done: bool) -> bool:
     """Say whether reconciling an attempt in this way lets its call be made again."""
-    return not done and bool(attempt.all("gate:uses"))
+    return not done and bool(attempt.uses)
 
 
-def reconcile(run: Transaction) -> None:
-    """Say whether an unconfirmed attempt took effect: on the provider's identifier, or on a person's signature.
+def unsigned_reconciliation(session: Session, content: ReconcileContent) -> Command:
+    """Make the command that reconciles an attempt on the provider's identifier alone."""
+    subject = session.view().subject_of(Iri(content["attempt"]))
+    return RECONCILE.command(subject, content, receipt=salted_receipt(session.now()))
 
-    Anybody can make up an identifier, the caller too, so only a signature frees a key.
-    """
-    content = run.command.content
-    person = signing.signer(run, RECONCILER) if content.get("by") else None
-    attempt = unconfirmed_attempt(run)
-    if person and person["core:name"] == run.record(attempt["gate:intent"])["gate:principal"]:
-        raise BadInput("own-request", f"{person['core:name']} made this attempt, and cannot reconcile it.")
+
+def reconcile(transaction: Transaction[ReconcileContent]) -> None:
+    """Write whether an unconfirmed attempt took effect."""
+    content = transaction.command.content
+    signer = signing.signer(transaction, RECONCILER) if content.get("by") else None
+    attempt = unconfirmed_attempt(transaction, content["attempt"])
+    provider_id = content.get("provider_id")
     frees = frees_keys(attempt, done=content["done"])
-    if frees and not person:
-        raise BadInput("no-signature", "Only an operator's signature frees an idempotency key. Name them with --by.")
-    given, known = content.get("provider_id"), provider_id_of(run.view, attempt.iri)
-    if given is not None:
-        checked_provider_id(given)
-    elif not person:
-        raise BadInput("no-witness", "Give the provider's identifier, or the name of the person who checked.")
-    if known and given != known and not person:
-        message = f"The provider knows this attempt as {known}, not {given}. To say otherwise, a person must sign."
-        raise BadInput("other-provider-id", message)
-    properties = {
-        "gate:attempt": attempt.iri,
-        "gate:done": content["done"],
-        "gate:providerId": given,
-        "prov:wasAttributedTo": person.iri if person else None,
-        "prov:generatedAtTime": run.received,
-    }
-    queue_return(run, attempt, run.mint_properties("gate:Reconciliation", properties))
-    confirm(run, attempt)
+    if signer is None:
+        _require_witness(transaction, attempt, provider_id=provider_id, frees=frees)
+    elif signer.name == transaction.record(attempt.intent).principal:
+        raise BadInput("own-request", f"{signer.name} made this attempt, and cannot reconcile it.")
+    elif provider_id is not None:
+        checked_provider_id(provider_id)
+
+    reconciliation = records.Reconciliation(
+        attempt=attempt.iri,
+        done=content["done"],
+        provider_id=provider_id,
+        was_attributed_to=signer.iri if signer else None,
+        generated_at_time=transaction.received,
+    )
+    queue_return(transaction, attempt, transaction.mint(reconciliation))
+    state.confirm(transaction, attempt.iri)
     if frees:
-        run.set_state(attempt.iri, attempt.iri, RELEASED)
+        state.release_keys(transaction, attempt.iri)
+
+
+def _require_witness(
+    transaction: Transaction, attempt: records.Attempt, *, provider_id: str | None, frees: bool
+) -> None:
+    """Refuse an unsigned reconciliation, unless it frees no key and has the identifier that the provider gave."""
+    if frees:
+        raise BadInput("no-signature", "Only an operator's signature frees an idempotency key. Name them with --by.")
+    if provider_id is None:
+        raise BadInput("no-witness", "Give the provider's identifier, or the name of the person who checked.")
+    checked_provider_id(provider_id)
+    known = state.provider_id_of(transaction.view, attempt.iri)
+    if known and provider_id != known:
+        message = (
+            f"The provider knows this attempt as {known}, not {provider_id}. To say otherwise, a person must sign."
+        )
+        raise BadInput("other-provider-id", message)

@@ -1,60 +1,88 @@
-"""A person's labels on judged calls, and how a policy measures up to its bar. No failure yet means no recall yet."""
+"""A person's labels on judged calls, and how a policy measures up to its bar by them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from rightful.core.errors import BadInput, one_of
 from rightful.core.iris import Iri
-from rightful.core.records import Record
+from rightful.gate import records, state
+from rightful.gate.commands import Label, LabelContent
 from rightful.gate.policy import Bar
 from rightful.ledger import signing
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
 LABELLER = "operator"
-LABELS = ("failure", "fine")
+LABELS: tuple[Label, ...] = ("failure", "fine")
+BarStatus: TypeAlias = Literal["met", "missed", "undecided", "no-bar"]
 
 
-def label(run: Transaction) -> None:
-    """The latest label of a call stands."""
-    person, content = signing.signer(run, LABELLER), run.command.content
-    judgement = run.record(Iri(content["judgement"]))
-    if person["core:name"] == run.record(judgement["gate:intent"])["gate:principal"]:
-        raise BadInput("own-request", f"{person['core:name']} made this call, and cannot label it.")
-    properties = {
-        "gate:judgement": judgement.iri,
-        "gate:failure": one_of("label", content["label"], LABELS) == "failure",
-        "core:description": content["reason"] or None,
-        "prov:wasAttributedTo": person.iri,
-        "prov:generatedAtTime": run.received,
-    }
-    run.set_state(judgement.iri, run.mint_properties("gate:CallLabel", properties).iri, "labels")
+def label(transaction: Transaction[LabelContent]) -> None:
+    """Write a signed label on a call. It takes the place of any earlier one."""
+    content = transaction.command.content
+    signer = signing.signer(transaction, LABELLER)
+    judgement: Iri[records.Judgement] = Iri(content["judgement"])
+    intent = transaction.record(transaction.record(judgement).intent)
+    if signer.name == intent.principal:
+        raise BadInput("own-request", f"{signer.name} made this call, and cannot label it.")
+    record = records.CallLabel(
+        judgement=judgement,
+        failure=one_of("label", content["label"], LABELS) == "failure",
+        description=content["reason"] or None,
+        was_attributed_to=signer.iri,
+        generated_at_time=transaction.received,
+    )
+    state.set_label(transaction, transaction.mint(record))
 
 
-def label_of(view: View, judgement: Record) -> str | None:
-    iri = view.slot(judgement.iri, view.subject_of(judgement.iri), "labels")
-    return iri and ("failure" if view.record(iri)["gate:failure"] else "fine")
+def label_of(view: View, judgement: records.Judgement) -> Label | None:
+    """Return the label that stands on a call."""
+    iri = state.latest_label(view, judgement.iri)
+    if iri is None:
+        return None
+    return "failure" if view.record(iri).failure else "fine"
 
 
 @dataclass(frozen=True)
 class JudgedCall:
+    """One call in a `ShadowReport`.
+
+    Attributes:
+        id: The id of its judgement, by which it is labelled.
+        tool: The tool's name.
+        arguments: Its arguments, with credentials redacted.
+        outcome: `allow`, `deny` or `ask`.
+        label: `failure` or `fine`, or None if nobody has labelled it.
+    """
+
     id: str
     tool: str
     arguments: object
-    outcome: str
-    label: str | None
+    outcome: records.JudgementOutcome
+    label: Label | None
 
 
 @dataclass(frozen=True)
 class ShadowReport:
-    """A call is flagged if it was denied or asked about. A share is None while there is nothing to divide by.
+    """How one version of a policy did on the calls that people have labelled.
 
-    `recall` is the share of the `failures` that were `caught`, and `false_alarms` that of the `fine` calls that were
-    flagged all the same (`alarmed`). A call with no label counts towards neither.
+    A call is flagged if it was denied or asked about. A share is None while there is nothing to divide by.
+
+    Attributes:
+        status: `met` or `missed`; `undecided` while a share is None; or `no-bar` if the policy sets none.
+        recall: The share of the failures that were flagged.
+        false_alarms: The share of the fine calls that were flagged.
+        least_recall: The recall that the policy's bar asks for.
+        most_false_alarms: The share of false alarms that the bar allows.
+        failures: The number of calls that are labelled as failures.
+        caught: How many of those were flagged.
+        fine: The number of calls that are labelled as fine.
+        alarmed: How many of those were flagged.
+        calls: Every judged call, labelled or not.
     """
 
-    status: Literal["met", "missed", "undecided", "no-bar"]
+    status: BarStatus
     recall: float | None
     false_alarms: float | None
     least_recall: float | None
@@ -67,16 +95,38 @@ class ShadowReport:
 
 
 def measure(calls: Sequence[JudgedCall], bar: Bar | None) -> ShadowReport:
-    failures, fine = ([each.outcome != "allow" for each in calls if each.label == name] for name in LABELS)
-    recall, alarms = (sum(flags) / len(flags) if flags else None for flags in (failures, fine))
-    status: Literal["met", "missed", "undecided", "no-bar"] = "met"
-    if bar is None:
-        status = "no-bar"
-    elif (recall is not None and recall < bar.recall) or (alarms is not None and alarms > bar.false_alarms):
-        status = "missed"
-    elif recall is None or alarms is None:
-        status = "undecided"
-    least, most = (bar.recall, bar.false_alarms) if bar else (None, None)
+    """Compare the gate's outcomes with people's labels."""
+    failures = [call for call in calls if call.label == "failure"]
+    fine = [call for call in calls if call.label == "fine"]
+    caught = _count_flagged(failures)
+    alarmed = _count_flagged(fine)
+    recall = caught / len(failures) if failures else None
+    false_alarms = alarmed / len(fine) if fine else None
     return ShadowReport(
-        status, recall, alarms, least, most, len(failures), sum(failures), len(fine), sum(fine), list(calls)
+        status=_status(bar, recall=recall, false_alarms=false_alarms),
+        recall=recall,
+        false_alarms=false_alarms,
+        least_recall=bar.recall if bar else None,
+        most_false_alarms=bar.false_alarms if bar else None,
+        failures=len(failures),
+        caught=caught,
+        fine=len(fine),
+        alarmed=alarmed,
+        calls=list(calls),
     )
+
+
+def _count_flagged(calls: Sequence[JudgedCall]) -> int:
+    return sum(call.outcome != "allow" for call in calls)
+
+
+def _status(bar: Bar | None, *, recall: float | None, false_alarms: float | None) -> BarStatus:
+    if bar is None:
+        return "no-bar"
+    if recall is not None and recall < bar.recall:
+        return "missed"
+    if false_alarms is not None and false_alarms > bar.false_alarms:
+        return "missed"
+    if recall is None or false_alarms is None:
+        return "undecided"
+    return "met"

@@ -1,3 +1,262 @@
-"""The names of the gate's subjects."""
+"""The gate's subjects and slots. No other file spells a slot's name, apart from the requests' in `approvals.py`.
+
+There are three kinds of subject:
+
+- `GATE` holds the policies.
+- Each conversation holds its calls, their outcomes and its evidence, so that it can be erased alone.
+- `SPENDING` holds what outlasts a conversation: used idempotency keys, and the charges on limits. It is one subject,
+  so no two calls can spend the same. It knows keys and accounts by their digests alone, so erasing a conversation
+  leaves nothing of it there but amounts, and refunds nothing.
+
+A function that takes a transaction and no subject is about that transaction's own subject.
+"""
+
+from collections.abc import Mapping
+from typing import TypeAlias, TypeVar
+
+from rightful.core.iris import Iri
+from rightful.core.records import Record
+from rightful.gate import records
+from rightful.journal.journal import Journal
+from rightful.ledger.command import canonical
+from rightful.ledger.transaction import Transaction, view_of
+from rightful.ledger.view import View
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
+Report: TypeAlias = records.Outcome | records.Acceptance | records.Reconciliation
+"""A record that says what came of an attempt."""
 
 GATE = "gate"
+CONVERSATIONS = f"{GATE}/"
+SPENDING = "gate-spending"
+
+_POLICIES = "policies"
+
+TRIED = "tried"
+UNCONFIRMED = "all/unconfirmed"
+RETURNING = "all/returning"
+_SUCCEEDED = "done"
+_PROVIDERS = "providers"
+_RELEASED = "released"
+_SOLE_SPENDERS = "sole-spenders"
+_LABELS = "labels"
+
+_KEYS = "keys"
+_LATEST_CHARGE = "latest"
+
+
+def conversation_subject(conversation: str) -> str:
+    """Name the subject of a conversation."""
+    return CONVERSATIONS + conversation
+
+
+def compound_name(*parts: str | None) -> str:
+    """Join parts into one name, so that different parts never give the same."""
+    return canonical(parts)
+
+
+def _typed(iri: Iri | None) -> Iri[AnyRecord] | None:
+    """Give what a slot holds the class that its accessor declares."""
+    if iri is None:
+        return None
+    return Iri(iri)
+
+
+# Policies
+
+
+def policy_with_version(source: Transaction | View, version: str) -> Iri[records.GatePolicy] | None:
+    """Find a stored policy."""
+    return _typed(source.slot(version, GATE, _POLICIES))
+
+
+def all_policies(view: View) -> list[Iri[records.GatePolicy]]:
+    """List every stored policy."""
+    return [Iri(iri) for iri in view.state(GATE, _POLICIES).values()]
+
+
+def add_policy(transaction: Transaction, policy: records.GatePolicy) -> None:
+    """Make a policy findable by its version."""
+    transaction.set_state(policy.version, policy.iri, _POLICIES)
+
+
+# Attempts
+
+
+def add_attempt(transaction: Transaction, tool: str, attempt: Iri[records.Attempt]) -> None:
+    """Note a new attempt as unconfirmed, and as its tool's latest."""
+    transaction.set_state(attempt, attempt, UNCONFIRMED)
+    transaction.set_state(tool, attempt, TRIED)
+
+
+def latest_attempt(source: Transaction | View, subject: str, tool: str) -> Iri[records.Attempt] | None:
+    """Find a tool's latest attempt in a conversation, whatever came of it."""
+    return _typed(source.slot(tool, subject, TRIED))
+
+
+def is_unconfirmed(source: Transaction | View, subject: str, attempt: Iri) -> bool:
+    """Say whether an attempt of a conversation may or may not have taken effect."""
+    return source.slot(attempt, subject, UNCONFIRMED) is not None
+
+
+def all_unconfirmed(journal: Journal) -> list[tuple[str, Iri[records.Attempt]]]:
+    """List the unconfirmed attempts of every conversation, each after its subject."""
+    return [(subject, Iri(attempt)) for subject, attempt in journal.state_everywhere(UNCONFIRMED)]
+
+
+def confirm(transaction: Transaction, attempt: Iri[records.Attempt]) -> None:
+    """Note that what came of an attempt is known."""
+    transaction.set_state(attempt, None, UNCONFIRMED)
+    transaction.set_state(attempt, None, _PROVIDERS)
+
+
+def provider_id_of(view: View, attempt: Iri[records.Attempt]) -> str | None:
+    """Return what the provider knows an unconfirmed attempt by."""
+    holder: Iri[records.ProviderReference | records.Outcome] | None
+    holder = _typed(view.slot(attempt, view.subject_of(attempt), _PROVIDERS))
+    if holder is None:
+        return None
+    return view.record(holder).provider_id
+
+
+def set_provider_id(transaction: Transaction, holder: records.ProviderReference | records.Outcome) -> None:
+    """Note the record that has the provider's identifier of its attempt."""
+    transaction.set_state(holder.attempt, holder.iri, _PROVIDERS)
+
+
+def latest_success(transaction: Transaction, tool: str) -> Iri[records.Acceptance] | None:
+    """Find a tool's latest accepted result."""
+    return _typed(transaction.slot(tool, group=_SUCCEEDED))
+
+
+def set_latest_success(transaction: Transaction, tool: str, acceptance: Iri[records.Acceptance]) -> None:
+    """Note a tool's latest accepted result."""
+    transaction.set_state(tool, acceptance, _SUCCEEDED)
+
+
+# Evidence
+
+
+def facts_by_slot(transaction: Transaction, kind: str) -> Mapping[str, Iri[records.Fact]]:
+    """Return the facts that are kept of one kind of evidence."""
+    slots = transaction.state(group=compound_name("facts", kind))
+    return {slot: Iri(iri) for slot, iri in slots.items()}
+
+
+def latest_fact_with_key(transaction: Transaction, kind: str, key: str) -> Iri[records.Fact] | None:
+    """Find the fact that has a key, for a kind that keeps only the latest."""
+    return _typed(transaction.slot(canonical(key), group=compound_name("facts", kind)))
+
+
+def add_fact(transaction: Transaction, fact: records.Fact, *, replace: bool) -> None:
+    """Keep a fact: in the place of the one with the same key, or else beside it."""
+    slot = canonical(fact.key) if replace else fact.iri
+    transaction.set_state(slot, fact.iri, compound_name("facts", fact.name))
+    for acceptance in fact.was_derived_from:
+        transaction.set_state(fact.iri, fact.iri, compound_name("learnt", acceptance))
+
+
+def drop_fact(transaction: Transaction, kind: str, slot: str) -> None:
+    """Stop keeping the fact in one of the slots that `facts_by_slot` gives."""
+    transaction.set_state(slot, None, compound_name("facts", kind))
+
+
+def facts_learnt_from(transaction: Transaction, acceptance: Iri[records.Acceptance]) -> list[Iri]:
+    """List the facts that one accepted result gave."""
+    return list(transaction.state(group=compound_name("learnt", acceptance)).values())
+
+
+# What waits to return to a purpose as an event
+
+
+def queue_return(transaction: Transaction, report: Iri[Report]) -> None:
+    """Put a report on the queue."""
+    transaction.set_state(report, report, RETURNING)
+
+
+def queued_return(transaction: Transaction, report: str) -> Iri[Report] | None:
+    """Find a report, if it is still on the queue."""
+    return _typed(transaction.slot(report, group=RETURNING))
+
+
+def all_queued_returns(journal: Journal) -> list[Iri[Report]]:
+    """List the reports that wait, in every conversation."""
+    return [Iri(report) for _, report in journal.state_everywhere(RETURNING)]
+
+
+def dequeue_return(transaction: Transaction, report: Iri[Report]) -> None:
+    """Take a report off the queue."""
+    transaction.set_state(report, None, RETURNING)
+
+
+# Judgements and their labels
+
+
+def all_judgements(journal: Journal) -> list[Iri[records.Judgement]]:
+    """List the judgements of every conversation, oldest first."""
+    return [Iri(iri) for iri in reversed(journal.listed("Judgement"))]
+
+
+def latest_label(view: View, judgement: Iri[records.Judgement]) -> Iri[records.CallLabel] | None:
+    """Find the label that stands on a judged call."""
+    return _typed(view.slot(judgement, view.subject_of(judgement), _LABELS))
+
+
+def set_label(transaction: Transaction, label: records.CallLabel) -> None:
+    """Make a label the one that stands on its call."""
+    transaction.set_state(label.judgement, label.iri, _LABELS)
+
+
+# Idempotency keys and limits
+
+
+def spending_digest(source: Transaction | View, name: str) -> str:
+    """Give the digest by which `SPENDING` knows a key or an account."""
+    return view_of(source).subject(SPENDING).digest(name.encode())[:16].hex()
+
+
+def user_of_key(source: Transaction | View, key: str) -> Iri[records.Attempt] | None:
+    """Find the attempt that has used an idempotency key up, unless it was reconciled as not done."""
+    attempt = source.slot(spending_digest(source, key), SPENDING, _KEYS)
+    if attempt is None:
+        return None
+    conversation = view_of(source).subject_of(attempt)
+    if source.slot(attempt, conversation, _RELEASED):
+        return None
+    return Iri(attempt)
+
+
+def use_key(transaction: Transaction, digest: str, attempt: Iri[records.Attempt]) -> None:
+    """Note, on `SPENDING`, the attempt that uses a key up."""
+    transaction.set_state(digest, attempt, _KEYS)
+
+
+def release_keys(transaction: Transaction, attempt: Iri[records.Attempt]) -> None:
+    """Note, on its conversation, that an attempt's keys are free again."""
+    transaction.set_state(attempt, attempt, _RELEASED)
+
+
+def latest_charge(transaction: Transaction, account: str) -> Iri[records.Charge] | None:
+    """Find the last charge on an account."""
+    return _typed(transaction.slot(_LATEST_CHARGE, SPENDING, account))
+
+
+def numbered_charge(transaction: Transaction, account: str, number: int) -> Iri[records.Charge] | None:
+    """Find a charge on an account by its number, which counts from 0."""
+    return _typed(transaction.slot(str(number), SPENDING, account))
+
+
+def add_charge(transaction: Transaction, account: str, charge: records.Charge) -> None:
+    """Add a charge to an account, on `SPENDING`."""
+    transaction.set_state(str(charge.sequence), charge.iri, account)
+    transaction.set_state(_LATEST_CHARGE, charge.iri, account)
+
+
+def sole_spender(transaction: Transaction, account: str) -> Iri[records.Attempt] | None:
+    """Find the latest attempt on one of the conversation's own accounts, while only one principal has spent it."""
+    return _typed(transaction.slot(account, group=_SOLE_SPENDERS))
+
+
+def set_sole_spender(transaction: Transaction, account: str, attempt: Iri[records.Attempt] | None) -> None:
+    """Note that attempt, or with None that several principals have spent the account."""
+    transaction.set_state(account, attempt, _SOLE_SPENDERS)

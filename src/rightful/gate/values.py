@@ -11,54 +11,70 @@ from typing import Any
 from uuid import UUID
 
 from rightful.core.errors import BadInput
-from rightful.gate.gating import MAX_DEPTH
+from rightful.gate.checked_json import MAX_DEPTH
 
-_SPELT = (UUID, PurePath, ipaddress.IPv4Address, ipaddress.IPv6Address)
+_WRITTEN_AS_TEXT = (UUID, PurePath, ipaddress.IPv4Address, ipaddress.IPv6Address)
 
 
 def as_json(value: Any, place: str, depth: int = 0) -> Any:
-    """`place` names the value in an error."""
+    """Convert a value to JSON values. `place` names it in an error."""
     if depth > MAX_DEPTH:
         raise BadInput("too-large", f"{place[:80]} contains itself, or has more than {MAX_DEPTH} levels.")
     if isinstance(value, Enum):
         return as_json(value.value, place, depth + 1)
     if value is None or isinstance(value, str | int | float):
         return value
-    if (members := _members(value)) is not None:
-        named = {str(as_json(key, place, depth + 1)): each for key, each in members.items()}
-        if len(named) < len(members):
-            raise BadInput("not-json", f"Two keys of {place} are the same as text.")
-        return {key: as_json(each, f"{place}.{key}", depth + 1) for key, each in named.items()}
+    members = _members_of(value)
+    if members is not None:
+        return _as_object(members, place, depth + 1)
     if isinstance(value, list | tuple | Set):
-        items = [as_json(each, f"{place}[{n}]", depth + 1) for n, each in enumerate(value)]
-        return sorted(items, key=repr) if isinstance(value, Set) else items
-    return _scalar(value, place)
+        items = [as_json(item, f"{place}[{index}]", depth + 1) for index, item in enumerate(value)]
+        if isinstance(value, Set):
+            items.sort(key=repr)
+        return items
+    return _as_scalar(value, place)
+
+
+def _as_object(members: Mapping[Any, Any], place: str, depth: int) -> dict[str, Any]:
+    by_name = {str(as_json(key, place, depth)): member for key, member in members.items()}
+    if len(by_name) < len(members):
+        raise BadInput("not-json", f"Two keys of {place} are the same as text.")
+    return {name: as_json(member, f"{place}.{name}", depth) for name, member in by_name.items()}
 
 
 def _is_pydantic(value: Any) -> bool:
-    return any(each.__module__.partition(".")[0] in ("pydantic", "pydantic_core") for each in type(value).__mro__)
+    """Say whether a value's class comes from pydantic, without importing that."""
+    packages = {cls.__module__.partition(".")[0] for cls in type(value).__mro__}
+    return "pydantic" in packages or "pydantic_core" in packages
 
 
-def _members(value: Any) -> Mapping[Any, Any] | None:
+def _members_of(value: Any) -> Mapping[Any, Any] | None:
+    """Give the members of a value that becomes a JSON object, or None for any other."""
     if isinstance(value, Mapping):
         return value
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if _is_pydantic(value) and hasattr(value, "get_secret_value"):
-        return {"secret": value.get_secret_value()}  # The digest binds it, and its name gets it redacted.
-    if _is_pydantic(value) and hasattr(type(value), "model_fields"):
-        return dict(iter(value))  # A dump would leave out excluded fields, which the function can still read.
+    if not _is_pydantic(value):
+        return None
+    if hasattr(value, "get_secret_value"):
+        # The call's digest binds the secret, and this name gets it redacted.
+        return {"secret": value.get_secret_value()}
+    if hasattr(type(value), "model_fields"):
+        # A dump would leave out excluded fields, which the function can still read.
+        return dict(iter(value))
     return None
 
 
-def _scalar(value: Any, place: str) -> Any:
+def _as_scalar(value: Any, place: str) -> Any:
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, timedelta):
         return value.total_seconds()
     if isinstance(value, Decimal):
-        return float(value) if value.is_finite() and Decimal(str(float(value))) == value else str(value)
-    if isinstance(value, _SPELT) or (_is_pydantic(value) and hasattr(value, "unicode_string")):
+        fits_a_float = value.is_finite() and Decimal(str(float(value))) == value
+        return float(value) if fits_a_float else str(value)
+    is_url = _is_pydantic(value) and hasattr(value, "unicode_string")
+    if is_url or isinstance(value, _WRITTEN_AS_TEXT):
         return str(value)
     advice = "Use JSON values, a dataclass or a pydantic model; name a parameter that is not the agent's in `ignore`."
     raise BadInput("not-json", f"The gate cannot read {place}, of the type {type(value).__name__}. {advice}")

@@ -2,16 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from rightful.core.iris import Iri
 from rightful.core.records import Record
+from rightful.gate import records as stored
 from rightful.gate.calls import made_by
 from rightful.ledger.view import View
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 
 @dataclass(frozen=True)
 class Clause:
-    """`state` is `pass`, `fail`, `unknown`, `not-required`, or `ask` while it waits for a person."""
+    """The answer to one of the six questions on a call.
+
+    Attributes:
+        name: `harness`, `contract`, `binding`, `authority`, `grounds` or `context`.
+        state: `pass`, `fail`, `unknown`, `not-required`, or `ask` while it waits for a person.
+        says: What holds, or what is missing and how to get it.
+        records: The ids of the records behind it.
+    """
 
     name: str
     state: str
@@ -19,12 +30,12 @@ class Clause:
     records: list[str]
 
     @staticmethod
-    def of(clause: Record, view: View, principal: str) -> "Clause":
+    def of(clause: stored.Clause, view: View, principal: str) -> "Clause":
         """Give what a call's principal may know of one of its clauses."""
         return Clause(
-            name=clause["core:name"],
-            state=clause["gate:state"],
-            says=clause.get("core:disclosure") or clause.get("core:description") or "",
+            name=clause.name,
+            state=clause.state,
+            says=clause.disclosure or clause.description or "",
             records=[ground for ground in clause.grounds if not _is_of_another(view, ground, principal)],
         )
 
@@ -32,18 +43,26 @@ class Clause:
 def _is_of_another(view: View, ground: Iri, principal: str) -> bool:
     """Say whether a ground is another principal's attempt, or the acceptance of one."""
     if ground.kind == "Acceptance":
-        return not made_by(view, view.record(ground)["gate:attempt"], principal)
-    return ground.kind == "Attempt" and not made_by(view, ground, principal)
+        acceptance: Iri[stored.Acceptance] = Iri(ground)
+        return not made_by(view, view.record(acceptance).attempt, principal)
+    return ground.kind == "Attempt" and not made_by(view, Iri(ground), principal)
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`outcome` is `allow`, `deny` or `ask`. The tool may run only if there is an `attempt`; in shadow there is.
+    """The gate's decision on one call. As text, it tells the agent what is missing.
 
-    `request` is what a person answers, after which the same call can be made again.
+    Attributes:
+        outcome: `allow`, `deny` or `ask`.
+        tool: The tool's name.
+        clauses: The answer on each of the six clauses.
+        id: The id of the judgement, which `why` explains.
+        attempt: The id of the attempt. The tool may run only if there is one; in shadow there always is.
+        request: The id of what a person must answer, after which the same call can be made again.
+        shadow: Whether the policy is in shadow, and so is not enforced.
     """
 
-    outcome: str
+    outcome: stored.JudgementOutcome
     tool: str
     clauses: list[Clause]
     id: str
@@ -53,22 +72,37 @@ class Verdict:
 
     @staticmethod
     def of(records: Sequence[Record], view: View) -> "Verdict":
-        last = {each.type: each for each in records}
-        judgement, attempt = last["gate:Judgement"], last.get("gate:Attempt")
-        principal = last["gate:Intent"]["gate:principal"]
-        clauses = [Clause.of(record, view, principal) for record in records if record.type == "gate:Clause"]
-        outcome, shadow = judgement["gate:outcome"], judgement["gate:shadow"]
-        request = (judgement.get("gate:repeats") or judgement.iri) if outcome == "ask" and not shadow else None
-        tool = last["gate:Intent"]["gate:tool"]
-        return Verdict(outcome, tool, clauses, judgement.iri, attempt.iri if attempt else None, request, shadow)
+        """Make the verdict from the records of the entry that judged a call."""
+        (intent,) = of_class(stored.Intent, records)
+        (judgement,) = of_class(stored.Judgement, records)
+        attempts = of_class(stored.Attempt, records)
+        request = None
+        if judgement.outcome == "ask" and not judgement.shadow:
+            request = judgement.repeats or judgement.iri
+        return Verdict(
+            outcome=judgement.outcome,
+            tool=intent.tool,
+            clauses=[Clause.of(clause, view, intent.principal) for clause in of_class(stored.Clause, records)],
+            id=judgement.iri,
+            attempt=attempts[0].iri if attempts else None,
+            request=request,
+            shadow=judgement.shadow,
+        )
 
     @property
     def reasons(self) -> list[str]:
-        return [each.says for each in self.clauses if each.state in ("fail", "unknown", "ask")]
+        """What each clause that stands in the way says."""
+        return [clause.says for clause in self.clauses if clause.state in ("fail", "unknown", "ask")]
 
     def __str__(self) -> str:
-        """For the agent: what is missing, so that it can get it and try again."""
-        said = self.reasons
+        sentences = [f"{self.outcome}: {self.tool}.", *self.reasons]
+        if self.shadow:
+            sentences.insert(0, "(shadow, not enforced)")
         if self.request:
-            said.append(f"Call again once a person has run: rightful approvals approve {Iri(self.request).short}")
-        return " ".join([f"{'(shadow, not enforced) ' * self.shadow}{self.outcome}: {self.tool}.", *said])
+            sentences.append(f"Call again once a person has run: rightful approvals approve {Iri(self.request).short}")
+        return " ".join(sentences)
+
+
+def of_class(cls: type[AnyRecord], records: Sequence[Record]) -> list[AnyRecord]:
+    """Pick the records of one class out of an entry's."""
+    return [record for record in records if isinstance(record, cls)]

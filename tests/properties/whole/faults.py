@@ -6,38 +6,66 @@ from contextlib import contextmanager
 from pkgutil import resolve_name
 
 FAULTS = {
-    "a failed call leaves older evidence": ("gate.effects:observe", "_forget(", 'content["failed"] or _forget('),
-    "a failure frees its key": ("gate.effects:observe", 'accepted or not attempt.all("gate:uses")', "True"),
+    "a failed call leaves older evidence": (
+        "gate.outcomes:observe",
+        "evidence.forget(",
+        'content["failed"] or evidence.forget(',
+    ),
+    "a failure frees its key": ("gate.outcomes:observe", "accepted or not attempt.uses", "True"),
     "reconciling as done frees a key": ("gate.reconciliation:reconcile", "    if frees:", "    if True:"),
-    "keys keep their case": ("gate.calls:folded", ".casefold()", ""),
-    "retracted evidence stands": ("gate.grounds:_fault", "withdrawal_of(run, fact.iri)", "None"),
-    "evidence stays fresh twice as long": ("gate.grounds:_fault", "+ kind.fresh_for", "+ 2 * kind.fresh_for"),
-    "an action outlives its retracted reading": ("gate.emitted:check_emitted", ".unfit([action])", ".unfit([])"),
-    "not-after is ignored": ("gate.grounds:_order", "if name in tried", "if False"),
-    "a limit is spent one call early": ("gate.limits:Account.allows", "<=", "<"),
-    "charges never lapse": ("gate.limits:account", "not limit.within or", "True or"),
-    "principals share a limit": ("gate.limits:account", "call.principal", "None"),
-    "an approval is not used up": ("gate.deciding:decide", 'run.set_state(exact, None, "answers")', "pass"),
-    "an approval never expires": ("gate.deciding:_standing_answer", "(statement.expires)", "('2999-01-01T00:00Z')"),
-    "a denial lapses at once": ("gate.deciding:_standing_answer", "is_open(request, run.received)", "False"),
-    "a changed definition passes": ("gate.clauses:harness", "call.definition != tool.definition", "False"),
+    "keys keep their case": ("gate.calls:normalize_name", ".casefold()", ""),
+    "retracted evidence stands": (
+        "gate.evidence:why_not_standing",
+        "Validity(transaction).ending_of(fact.iri)",
+        "None",
+    ),
+    "evidence stays fresh twice as long": (
+        "gate.evidence:why_not_standing",
+        "expiry_after(kind.fresh_for",
+        "expiry_after(2 * kind.fresh_for",
+    ),
+    "an action outlives its retracted reading": ("gate.clauses.emitted:_faults", ".stands(action)", ".stands"),
+    "not-after is ignored": ("gate.clauses.order:_does_not_come_after", "if attempt:", "if False:"),
+    "a limit is spent one call early": ("gate.charges:Account.allows", "<=", "<"),
+    "charges never lapse": ("gate.charges:read_account", "if not window:", "if True:"),
+    "principals share a limit": ("gate.clauses.limits:_scope", "call.principal", "None"),
+    "an approval is not used up": (
+        "gate.deciding:_update_requests",
+        "life_cycle.forget_answer(transaction, REQUESTS, call=slot)",
+        "pass",
+    ),
+    "an approval never expires": (
+        "provenance.approvals.life_cycle:_stands",
+        "(statement.expires)",
+        "('2999-01-01T00:00Z')",
+    ),
+    "a denial lapses at once": (
+        "provenance.approvals.life_cycle:_stands",
+        "not has_expired(kind, request, now)",
+        "False",
+    ),
+    "a changed definition passes": (
+        "gate.clauses.mode:ModeCheck.evaluate",
+        "call.definition != tool.definition",
+        "False",
+    ),
     "a changed provider stays bound": (
-        "gate.clauses:_ruled",
+        "gate.clauses.contract:finding_of",
         "(outcome, Allow)",
         "(outcome, Allow) or 'PROVIDER_' in outcome.reason",
     ),
     "a revoked artifact is authorized": (
-        "gate.clauses:_ruled",
+        "gate.clauses.contract:finding_of",
         "(outcome, Allow)",
         "(outcome, Allow) or 'ARTIFACT' in outcome.reason",
     ),
     "a revoked grant stands": (
-        "gate.clauses:_ruled",
+        "gate.clauses.contract:finding_of",
         "(outcome, Allow)",
         "(outcome, Allow) or 'REVOKED_GRANT' in outcome.reason",
     ),
-    "a retired ground is sound": ("memory.validity:standing", "branch.withdrawal(each.iri)", "None"),
-    "later dissent is overlooked": ("gate.clauses:_context", "bool(dissent and", "bool(None and"),
+    "a retired ground is sound": ("memory.validity:standing", "validity.ending_of(ground.iri)", "None"),
+    "later dissent is overlooked": ("gate.clauses.context:_faults", "if dissent and", "if None and"),
 }
 
 

@@ -17,10 +17,13 @@ def test_the_gate_agrees_with_the_model_and_the_graph_validates_and_replays():
     assert all(counts[f"{tool} {outcome}"] for tool in REQUIRED for outcome in ("allow", "deny")), counts
 
 
-def test_a_planted_fault_is_noticed_and_each_can_still_be_planted():
-    for fault in FAULTS:
-        with planted(fault):
-            pass
+@pytest.mark.parametrize("fault", FAULTS)
+def test_each_fault_can_still_be_planted(fault):
+    with planted(fault):
+        pass
+
+
+def test_a_planted_fault_is_noticed():
     with planted("a failure frees its key"), pytest.raises(AssertionError):
         explore(2, histories=10, steps=15, audited=False)
 

@@ -1,4 +1,4 @@
-"""The hook as a process. The client runs the tool on any exit status but 2, so every failure is 2.
+"""The hook as a process. The client runs the tool on any exit status but 2, so every failure exits with 2.
 
 It starts before every tool call, so it imports only what a decision needs, and not the command line.
 """
@@ -11,39 +11,47 @@ import re
 import sys
 import threading
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from rightful.core.display import printable
 from rightful.core.errors import RightfulError
 
+if TYPE_CHECKING:
+    from rightful.integrations.claude_code.hook import Reply
+
 BLOCK = 2
 PRINCIPAL = "agent"
-DEADLINE, MAX_DEADLINE = 20, 3600
+DEADLINE = 20
+MAX_DEADLINE = 3600
 
 
 def usual_arguments(words: list[str]) -> dict[str, Any] | None:
-    """The arguments of `hook`, if they are spelt as `hook-settings` spells them. The rest is for the command line."""
-    if words[:2] != ["gate", "hook"] or len(words) % 2 == 0 or words[2].startswith("-"):
+    """Read the arguments of `run_hook`, if they are spelt as `hook-settings` spells them.
+
+    For anything else this returns None, and the command line reads them.
+    """
+    if words[:2] != ["gate", "hook"] or len(words) < 3:
         return None
-    given: dict[str, Any] = {"policy": Path(words[2])}
-    for name, value in zip(words[3::2], words[4::2], strict=True):
-        if name in ("--store", "--principal", "--root"):
-            given[name[2:]] = Path(value) if name == "--root" else value
-        elif name == "--deadline" and re.fullmatch("[0-9]{1,4}", value) and 1 <= int(value) <= MAX_DEADLINE:
-            given["deadline"] = int(value)
+    policy, *options = words[2:]
+    if policy.startswith("-") or len(options) % 2:
+        return None
+    arguments: dict[str, Any] = {"policy": Path(policy)}
+    for option, value in zip(options[::2], options[1::2], strict=True):
+        if option == "--store":
+            arguments["store"] = value
+        elif option == "--principal":
+            arguments["principal"] = value
+        elif option == "--root":
+            arguments["root"] = Path(value)
+        elif option == "--deadline" and _is_deadline(value):
+            arguments["deadline"] = int(value)
         else:
             return None
-    return given
+    return arguments
 
 
-def _block(reason: str) -> NoReturn:
-    """At once, from any thread, and even if nothing can be written."""
-    try:
-        sys.stderr.write(printable(reason) + "\n")
-        sys.stderr.flush()
-        sys.stdout.flush()
-    finally:
-        os._exit(BLOCK)
+def _is_deadline(text: str) -> bool:
+    return bool(re.fullmatch("[0-9]{1,4}", text)) and 1 <= int(text) <= MAX_DEADLINE
 
 
 def run_hook(
@@ -57,24 +65,53 @@ def run_hook(
 ) -> NoReturn:
     """Answer the event on standard input, and end the process as soon as the store is closed."""
     try:
-        timer = threading.Timer(deadline, _block, [f"The gate did not answer in {deadline} s, so the call is blocked."])
-        timer.daemon = True
-        timer.start()
-        # Native code can starve the timer. This exits with 1, which the printed settings turn into 2.
-        faulthandler.dump_traceback_later(deadline + 2, exit=True)
+        _block_after(deadline)
         gc.disable()
+        # These are imported here, so that a failure or a delay in them blocks the call too.
         from rightful.integrations.claude_code.hook import MAX_INPUT, answer
         from rightful.ledger.session import Session
 
         with Session(store) as session:
-            reply = answer(session, policy, sys.stdin.buffer.read(MAX_INPUT + 1), root=root, principal=principal)
-        if reply.output or always_json:
-            output = reply.output or ({"decision": "block", "reason": reply.blocks} if reply.blocks else {})
-            sys.stdout.write(json.dumps(output, indent=2) + "\n")
-        sys.stdout.flush()
+            text = sys.stdin.buffer.read(MAX_INPUT + 1)
+            reply = answer(session, policy, text, root=root, principal=principal)
+        _print_reply(reply, always_json=always_json)
         if reply.blocks:
             _block(reply.blocks)
+    except RightfulError as error:
+        _block(f"The gate failed, so the call is blocked. {error}")
     except BaseException as error:
-        said = str(error) if isinstance(error, RightfulError) else f"{type(error).__name__}: {error}"
-        _block(f"The gate failed, so the call is blocked. {said}")
+        _block(f"The gate failed, so the call is blocked. {type(error).__name__}: {error}")
     os._exit(0)
+
+
+def _block_after(seconds: int) -> None:
+    """Block the call if the process is still running after this long."""
+    timer = threading.Timer(seconds, _block, [f"The gate did not answer in {seconds} s, so the call is blocked."])
+    timer.daemon = True
+    timer.start()
+    # Native code can starve the timer. This exits with 1, which the printed settings turn into 2.
+    faulthandler.dump_traceback_later(seconds + 2, exit=True)
+
+
+def _print_reply(reply: "Reply", *, always_json: bool) -> None:
+    if reply.output:
+        _print_json(reply.output)
+    elif always_json and reply.blocks:
+        _print_json({"decision": "block", "reason": reply.blocks})
+    elif always_json:
+        _print_json({})
+    sys.stdout.flush()
+
+
+def _print_json(value: object) -> None:
+    sys.stdout.write(json.dumps(value, indent=2) + "\n")
+
+
+def _block(reason: str) -> NoReturn:
+    """Exit with 2 at once, from any thread, and even if nothing can be written."""
+    try:
+        sys.stderr.write(printable(reason) + "\n")
+        sys.stderr.flush()
+        sys.stdout.flush()
+    finally:
+        os._exit(BLOCK)

@@ -1,1 +1,7 @@
-"""The gate as a proxy in front of an MCP server."""
+"""The gate as a proxy in front of an MCP server.
+
+proxy.py      The server that the client sees: it lists tools, and puts each call to the gate
+questions.py  Asking the person at the client to confirm a call
+stdio.py      Serving on standard input and output
+upstream.py   The client of the real server
+"""

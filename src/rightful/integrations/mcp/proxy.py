@@ -4,225 +4,217 @@ No message is relayed. It answers for tools alone, so any other method is refuse
 """
 
 import json
-import os
-import secrets
-import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, TypeAlias
 
 import anyio
 import mcp_types as types
 from anyio.to_thread import run_sync
 from mcp import MCPError
 from mcp.server.context import ServerRequestContext
-from mcp.server.lowlevel.server import NotificationOptions, Server
+from mcp.server.lowlevel.server import Server
 from mcp.server.session import ServerSession
-from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
-from mcp.shared.message import SessionMessage
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
-from pydantic import ValidationError
 
 from rightful.connectors.tool_definitions import Definition
-from rightful.gate.paths import Site
+from rightful.gate.clauses.patterns import PatternKeys, has_allow_patterns
+from rightful.gate.paths import Site, paths_given
 from rightful.gate.service import Gate
 from rightful.gate.verdicts import Verdict
-from rightful.integrations.mcp.upstream import Target, Upstream, in_words, run
+from rightful.integrations.mcp import questions
+from rightful.integrations.mcp.stdio import serve_on_stdio
+from rightful.integrations.mcp.upstream import Target, Upstream, describe_error, with_upstream
 
-Context = ServerRequestContext[Any]
-Reply = types.CallToolResult | types.InputRequiredResult
+Context: TypeAlias = ServerRequestContext[Any]
+Reply: TypeAlias = types.CallToolResult | types.InputRequiredResult
 
-ANSWER_WITHIN = 15 * 60
-MAX_QUESTIONS = 1000
-_REFUSALS = (types.INVALID_REQUEST, types.METHOD_NOT_FOUND, types.INVALID_PARAMS)
 _CLIENT = "the MCP client"
-_QUESTION = "confirm"
-_FORM = {
-    "type": "object",
-    "properties": {"allow": {"type": "boolean", "title": "Allow this call", "default": False}},
-    "required": ["allow"],
-}
+_REFUSALS = (types.INVALID_REQUEST, types.METHOD_NOT_FOUND, types.INVALID_PARAMS)
+"""The errors by which a server says that it did not complete a call. After any other, that is unknown."""
+
+
+class _ToolCall(NamedTuple):
+    """A client's call, with the digest that the server's definition of its tool has now."""
+
+    tool: str
+    arguments: dict[str, Any]
+    definition: str | None
+
+    def exact_text(self) -> str:
+        """Write all that a person's answer is bound to."""
+        return json.dumps([self.tool, self.arguments, self.definition], sort_keys=True)
+
+
+class Proxy:
+    """One client's conversation."""
+
+    def __init__(self, gate: Gate, upstream: Upstream, *, queue: bool = False, seconds: float = 600) -> None:
+        """Make the server. With `queue`, nobody is asked in the client. A tool has `seconds` to answer."""
+        self._gate = gate
+        self._upstream = upstream
+        self._queue = queue
+        self._seconds = seconds
+        self._questions = questions.OpenQuestions()
+        self._subscribers = InMemorySubscriptionBus()
+        self._older_client: ServerSession | None = None
+        """A client of an older protocol, which is told of changes without subscribing."""
+        upstream.on_change = self._announce_change
+        self.server: Server[Any] = Server(
+            "rightful",
+            version=version("rightful"),
+            instructions=gate.rules(),
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_subscriptions_listen=ListenHandler(self._subscribers),
+        )
+
+    # Listing
+
+    async def _announce_change(self) -> None:
+        await self._subscribers.publish(ToolsListChanged())
+        if self._older_client:
+            await self._older_client.send_tool_list_changed()
+
+    async def _list_tools(self, context: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            self._older_client = context.session
+        if params and params.cursor is not None:
+            raise MCPError(types.INVALID_PARAMS, "The list has one page, and no cursor.")
+        try:
+            offered = await self._upstream.definitions()
+        except Exception as error:
+            message = f"The server's tools cannot be listed: {describe_error(error)}."
+            raise MCPError(types.INTERNAL_ERROR, message) from None
+        shown = [tool for tool in offered if self._is_shown(tool.name, offered)]
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool.whole, by_name=False) for tool in shown])
+
+    def _is_shown(self, tool: str, offered: Sequence[Definition]) -> bool:
+        if self._gate.policy.shadow:
+            return True
+        rule = self._gate.policy.tools.get(tool)
+        if rule is None:
+            return False
+        if rule.mode == "deny" and not has_allow_patterns(rule):
+            return False
+        # A changed description may be an injection, so the agent does not get to read it.
+        return rule.definition in (None, _digest_of(tool, offered))
+
+    # Calling
+
+    async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> Reply:
+        if params.task is not None:
+            raise MCPError(types.INVALID_PARAMS, "The gate does not run a tool as a task. Call it directly.")
+        try:
+            decided = await self._decide(context, params)
+        except Exception as error:
+            return _error(f"The gate could not decide, so the tool was not run: {describe_error(error)}.")
+        if not isinstance(decided, Verdict):
+            return decided
+        if not decided.attempt:
+            return _error(str(decided))
+        result = await self._attempt(context, decided, params.arguments or {})
+        if decided.shadow:
+            result.content.append(types.TextContent(text=str(decided)))
+        return result
+
+    async def _decide(self, context: Context, params: types.CallToolRequestParams) -> Verdict | Reply:
+        """Give the gate's last word on a call, or else what the client is told instead."""
+        definition = _digest_of(params.name, await self._upstream.definitions())
+        call = _ToolCall(tool=params.name, arguments=params.arguments or {}, definition=definition)
+        if params.request_state is not None:
+            if not self._questions.close(params.request_state, call.exact_text()):
+                return _error("This answer is used, has expired or is for another call. Make the call again.")
+            return await self._act_on_answer(call, questions.answer_in(params))
+        verdict = await self._judge(call)
+        if verdict.request and self._can_ask(context, call.tool):
+            return await self._ask(context, call, verdict)
+        return verdict
+
+    async def _judge(self, call: _ToolCall, *, confirmed: str | None = None) -> Verdict:
+        site = self._site_of(call)
+        decide = partial(self._gate.decide, definition=call.definition, confirmed=confirmed, site=site)
+        return await run_sync(decide, call.tool, call.arguments)
+
+    def _site_of(self, call: _ToolCall) -> Site:
+        """Bar a relative path. The server chooses where it starts, so no rule on paths can judge it."""
+        rule = self._gate.policy.tools.get(call.tool)
+        patterns = rule.keys_of(PatternKeys).paths if rule else None
+        if patterns is None:
+            return Site()
+        for path in paths_given(patterns, call.arguments):
+            if isinstance(path, str) and not Path(path).is_absolute():
+                return Site(barred="The policy has rules on paths. Give absolute ones.")
+        return Site()
+
+    def _can_ask(self, context: Context, tool: str) -> bool:
+        return questions.can_show_forms(context) and not self._queue and self._gate.policy.tools[tool].confirmable
+
+    async def _ask(self, context: Context, call: _ToolCall, verdict: Verdict) -> Verdict | Reply:
+        question = questions.question_on(verdict, call.arguments)
+        if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            return self._questions.ask(question, call.exact_text())
+        answer = await questions.ask_and_wait(context, question)
+        if answer is None:
+            return verdict
+        if _digest_of(call.tool, await self._upstream.definitions()) != call.definition:
+            return _error(f"The definition of {call.tool} changed while the person was asked. It was not run.")
+        return await self._act_on_answer(call, answer)
+
+    async def _act_on_answer(self, call: _ToolCall, answer: object) -> Verdict | Reply:
+        if not questions.is_yes(answer):
+            return _error(f"The person did not allow {call.tool}. It was not run.")
+        return await self._judge(call, confirmed=_CLIENT)
+
+    async def _attempt(self, context: Context, verdict: Verdict, arguments: dict[str, Any]) -> types.CallToolResult:
+        """Make a call, and write its outcome. Without the server's own answer, the attempt stays unconfirmed."""
+        tool = verdict.tool
+        progress = None
+        if "progress_token" in (context.meta or {}):
+            progress = context.session.report_progress
+        try:
+            result = await self._upstream.call(tool, arguments, seconds=self._seconds, progress=progress)
+        except Exception as error:
+            if not isinstance(error, MCPError) or error.code not in _REFUSALS:
+                return _error(f"It is unknown whether {tool} ran: {describe_error(error)}. Check before you retry.")
+            result = _error(f"The server did not complete {tool}: {describe_error(error)}.")
+        try:
+            # The tool has run, so its outcome is written even if the client cancels now.
+            with anyio.CancelScope(shield=True):
+                await run_sync(partial(self._gate.observe, verdict, _value_of(result), failed=result.is_error))
+        except Exception as error:
+            return _error(f"{tool} ran, but its result could not be recorded: {describe_error(error)}. Do not retry.")
+        return result
 
 
 def _error(text: str) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
 
 
-def _digest(tool: str, offered: Sequence[Definition]) -> str | None:
-    """As `harness audit` pins it: of several tools with one name, all."""
-    return " ".join(sorted({each.digest for each in offered if each.name == tool})) or None
+def _digest_of(tool: str, offered: Sequence[Definition]) -> str | None:
+    """Give a tool's digest as `harness audit` pins it. Of several tools with one name, it has them all."""
+    digests = {definition.digest for definition in offered if definition.name == tool}
+    return " ".join(sorted(digests)) or None
 
 
-def _agreed(answer: object) -> bool:
-    accepted = isinstance(answer, types.ElicitResult) and answer.action == "accept" and answer.content
-    return isinstance(accepted, dict) and accepted.get("allow") is True
-
-
-def _observed(result: types.CallToolResult) -> Any:
+def _value_of(result: types.CallToolResult) -> Any:
+    """Give what the gate reads of a result: its structured content, or else its text, or else all its parts."""
     if result.structured_content is not None:
         return result.structured_content
-    if texts := [each.text for each in result.content if isinstance(each, types.TextContent)]:
+    texts = [part.text for part in result.content if isinstance(part, types.TextContent)]
+    if texts:
         return "\n".join(texts)
-    return [each.model_dump(mode="json", by_alias=True, exclude_none=True) for each in result.content]
-
-
-async def _lines() -> AsyncIterator[str]:
-    """Standard input. The SDK's own reader cannot be cancelled, so Ctrl-C would wait for the next line."""
-    stream = os.fdopen(0, encoding="utf-8", errors="replace", closefd=False)
-    while line := await run_sync(stream.readline, abandon_on_cancel=True):
-        yield line
-
-
-class Proxy:
-    """One client's conversation. With `queue`, nobody is asked in the client. A tool has `seconds` to answer."""
-
-    def __init__(self, gate: Gate, upstream: Upstream, *, queue: bool = False, seconds: float = 600) -> None:
-        self._gate, self._upstream, self._queue, self._seconds = gate, upstream, queue, seconds
-        self._questions: dict[str, tuple[str, float]] = {}
-        self._changes = InMemorySubscriptionBus()
-        self._session: ServerSession | None = None
-        upstream.on_change = self._announce
-        self.server: Server[Any] = Server(
-            "rightful",
-            version=version("rightful"),
-            instructions=gate.rules(),
-            on_list_tools=self._list,
-            on_call_tool=self._call,
-            on_subscriptions_listen=ListenHandler(self._changes),
-        )
-
-    async def _announce(self) -> None:
-        await self._changes.publish(ToolsListChanged())
-        if self._session:
-            await self._session.send_tool_list_changed()
-
-    def _shown(self, tool: str, offered: Sequence[Definition]) -> bool:
-        """A changed description may be an injection, so the agent does not get to read it."""
-        if (rule := self._gate.policy.tools.get(tool)) is None or self._gate.policy.shadow:
-            return self._gate.policy.shadow
-        usable = rule.mode != "deny" or any(each and each.allow for each in (rule.commands, rule.paths))
-        return usable and rule.definition in (None, _digest(tool, offered))
-
-    def _site(self, tool: str, arguments: dict[str, Any]) -> Site:
-        """A server chooses where a relative path starts, so no rule on paths can judge one."""
-        rule = self._gate.policy.tools.get(tool)
-        given = [arguments.get(name) for name in rule.paths.arguments] if rule and rule.paths else []
-        paths = [each for value in given for each in (value if isinstance(value, list) else [value])]
-        relative = any(isinstance(each, str) and not Path(each).is_absolute() for each in paths)
-        return Site(barred="The policy has rules on paths. Give absolute ones." if relative else None)
-
-    async def _list(self, context: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
-            self._session = context.session
-        if params and params.cursor is not None:
-            raise MCPError(types.INVALID_PARAMS, "The list has one page, and no cursor.")
-        try:
-            offered = await self._upstream.definitions()
-        except Exception as error:
-            raise MCPError(types.INTERNAL_ERROR, f"The server's tools cannot be listed: {in_words(error)}.") from None
-        shown = [each.whole for each in offered if self._shown(each.name, offered)]
-        return types.ListToolsResult(tools=[types.Tool.model_validate(each, by_name=False) for each in shown])
-
-    async def _call(self, context: Context, params: types.CallToolRequestParams) -> Reply:
-        if params.task is not None:
-            raise MCPError(types.INVALID_PARAMS, "The gate does not run a tool as a task. Call it directly.")
-        try:
-            verdict = await self._decide(context, params)
-        except Exception as error:
-            return _error(f"The gate could not decide, so the tool was not run: {in_words(error)}.")
-        if not isinstance(verdict, Verdict):
-            return verdict
-        if not verdict.attempt:
-            return _error(str(verdict))
-        result = await self._attempt(context, verdict, params.arguments or {})
-        if verdict.shadow:
-            result.content.append(types.TextContent(text=str(verdict)))
-        return result
-
-    async def _decide(self, context: Context, params: types.CallToolRequestParams) -> Verdict | Reply:
-        tool, arguments = params.name, params.arguments or {}
-        definition = _digest(tool, await self._upstream.definitions())
-        decide = partial(self._gate.decide, tool, arguments, definition=definition, site=self._site(tool, arguments))
-        exact = json.dumps([tool, arguments, definition], sort_keys=True)
-        if params.request_state is not None:
-            asked, until = self._questions.pop(params.request_state, (None, 0))
-            if asked != exact or time.monotonic() > until:
-                return _error("This answer is used, has expired or is for another call. Make the call again.")
-            answer: object = (params.input_responses or {}).get(_QUESTION)
-        else:
-            verdict = await run_sync(decide)
-            if not (verdict.request and self._can_ask(context, tool)):
-                return verdict
-            why = " ".join(each.says for each in verdict.clauses if each.state == "ask")
-            message = f"{why} Allow {tool} with these arguments?\n{json.dumps(arguments, indent=2)}"
-            if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
-                return self._question(message, exact)
-            answer = None
-            with anyio.move_on_after(ANSWER_WITHIN), suppress(MCPError, ValidationError):
-                answer = await context.session.elicit_form(message, _FORM, context.request_id)
-            if answer is None:
-                return verdict
-            if _digest(tool, await self._upstream.definitions()) != definition:
-                return _error(f"The definition of {tool} changed while the person was asked. It was not run.")
-        if not _agreed(answer):
-            return _error(f"The person did not allow {tool}. It was not run.")
-        return await run_sync(partial(decide, confirmed=_CLIENT))
-
-    def _can_ask(self, context: Context, tool: str) -> bool:
-        able = context.session.client_capabilities
-        forms = able and able.elicitation and (able.elicitation.form is not None or able.elicitation.url is None)
-        return bool(forms) and not self._queue and self._gate.policy.tools[tool].confirmable
-
-    def _question(self, message: str, exact: str) -> types.InputRequiredResult:
-        """The state is a random name for what is kept here, so it cannot be altered, forged or used twice."""
-        if len(self._questions) >= MAX_QUESTIONS:
-            del self._questions[next(iter(self._questions))]
-        self._questions[state := secrets.token_urlsafe()] = exact, time.monotonic() + ANSWER_WITHIN
-        form = types.ElicitRequest(params=types.ElicitRequestFormParams(message=message, requested_schema=_FORM))
-        return types.InputRequiredResult(input_requests={_QUESTION: form}, request_state=state)
-
-    async def _attempt(self, context: Context, verdict: Verdict, arguments: dict[str, Any]) -> types.CallToolResult:
-        """Only the server's own answer is an outcome. Without one, the attempt stays unconfirmed."""
-        progress = context.session.report_progress if "progress_token" in (context.meta or {}) else None
-        try:
-            result = await self._upstream.call(verdict.tool, arguments, self._seconds, progress)
-        except Exception as error:
-            if not isinstance(error, MCPError) or error.code not in _REFUSALS:
-                return _error(f"It is unknown whether {verdict.tool} ran: {in_words(error)}. Check before you retry.")
-            result = _error(f"The server did not complete {verdict.tool}: {in_words(error)}.")
-        try:
-            with anyio.CancelScope(shield=True):
-                await run_sync(partial(self._gate.observe, verdict, _observed(result), failed=result.is_error))
-        except Exception as error:
-            return _error(f"{verdict.tool} ran, but its result could not be recorded: {in_words(error)}. Do not retry.")
-        return result
-
-    async def serve(self) -> None:
-        """On standard input and output, until the client closes either."""
-        try:
-            await self._serve()
-        except* BrokenPipeError:
-            pass
-
-    async def _serve(self) -> None:
-        options = self.server.create_initialization_options(NotificationOptions(tools_changed=True))
-        checked, messages = anyio.create_memory_object_stream[SessionMessage | Exception]()
-        async with stdio_server(cast(Any, _lines())) as (read, write), anyio.create_task_group() as tasks:
-            tasks.start_soon(self.server.run, messages, write, options)
-            async with checked:
-                async for each in read:
-                    if isinstance(each, ValidationError) and isinstance(each.errors()[0]["input"], list):
-                        # The SDK drops a batch without a word, and its sender would wait.
-                        refusal = types.ErrorData(code=types.INVALID_REQUEST, message="Send one request at a time.")
-                        await write.send(SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=None, error=refusal)))
-                    else:
-                        await checked.send(each)
+    return [part.model_dump(mode="json", by_alias=True, exclude_none=True) for part in result.content]
 
 
 def serve(gate: Gate, target: Target, *, queue: bool = False, seconds: float = 600) -> None:
     """Stand between the client on standard input and output, and the target."""
-    run(lambda upstream: Proxy(gate, upstream, queue=queue, seconds=seconds).serve(), target)
+
+    async def stand_between(upstream: Upstream) -> None:
+        proxy = Proxy(gate, upstream, queue=queue, seconds=seconds)
+        await serve_on_stdio(proxy.server)
+
+    with_upstream(target, stand_between)

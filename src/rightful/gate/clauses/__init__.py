@@ -1,0 +1,45 @@
+"""The six clauses, and the checks that answer them.
+
+A check is an object in a file of its own. It owns some of a tool's keys in the policy, what is refused of them on
+loading, their evaluation on a call, and their wording. `check.py` has the interface, and `order.py` is a short example.
+
+To add a key to a check, add a field with a default to the class of keys in that check's file. Nothing else changes:
+a policy that does not use the key keeps its version.
+
+To add a check, write its file, and put it in `CLAUSES` below.
+
+To add a clause, do the same, and add its name to `gates:Clause-name` in shapes/gate.ttl. Then run `make generate`.
+Every judgement lists every clause, so also raise the gate's revision, as `ledger/revisions.py` explains.
+"""
+
+from rightful.core.errors import Damaged
+from rightful.gate.clauses.accept import AcceptCheck
+from rightful.gate.clauses.authority import AuthorityCheck
+from rightful.gate.clauses.binding import BindingCheck
+from rightful.gate.clauses.check import ClauseDefinition
+from rightful.gate.clauses.context import ContextCheck
+from rightful.gate.clauses.contract import ContractCheck
+from rightful.gate.clauses.emitted import EmittedCheck
+from rightful.gate.clauses.idempotency import IdempotencyCheck
+from rightful.gate.clauses.limits import LimitsCheck
+from rightful.gate.clauses.mode import ModeCheck
+from rightful.gate.clauses.needs import NeedsCheck
+from rightful.gate.clauses.order import OrderCheck
+from rightful.gate.clauses.patterns import PatternsCheck
+from rightful.gate.clauses.rules import RulesCheck
+
+# A judgement stores its clauses, and each clause its sentences, in this order.
+CLAUSES = (
+    ClauseDefinition("harness", [PatternsCheck(), ModeCheck(), IdempotencyCheck()], unknown_on=()),
+    ClauseDefinition("contract", [ContractCheck()], group="contracts"),
+    ClauseDefinition("binding", [BindingCheck()], group="contracts"),
+    ClauseDefinition("authority", [AuthorityCheck()], group="contracts"),
+    ClauseDefinition(
+        "grounds",
+        [NeedsCheck(), RulesCheck(), OrderCheck(), LimitsCheck(), EmittedCheck(), AcceptCheck()],
+        unknown_on=(Damaged,),
+    ),
+    ClauseDefinition("context", [ContextCheck()]),
+)
+
+CHECKS = tuple(check for clause in CLAUSES for check in clause.checks)

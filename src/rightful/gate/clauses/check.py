@@ -1,0 +1,134 @@
+"""What a check is, and what it is given. A check only reads: it mints no record and sets no state."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
+
+from rightful.core.errors import BadInput, Damaged, RightfulError, suggest
+from rightful.gate.calls import Call
+from rightful.gate.charges import Bill
+from rightful.gate.findings import Finding
+from rightful.gate.records import ClauseName, ClauseState
+from rightful.harness import policy as starter
+from rightful.ledger.declarations.table import Declaration
+from rightful.ledger.reasons import checked_name
+from rightful.ledger.transaction import Transaction
+from rightful.provenance.approvals.answers import DEFAULT_ROLE
+
+if TYPE_CHECKING:
+    from rightful.gate.policy import Policy
+
+Keys = TypeVar("Keys", bound="ToolKeys")
+Result = TypeVar("Result")
+Otherwise: TypeAlias = Literal["deny", "ask"]
+"""What becomes of a call that breaks a rule or a limit."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolKeys(starter.Rule):
+    """The keys of a tool that any check may read. A check declares its own in a subclass, which has only fields."""
+
+    entity: str | None = None
+    """The argument that names what the call is about."""
+    approver: str = DEFAULT_ROLE
+    """The role that answers when a person is asked."""
+
+    @property
+    def confirmable(self) -> bool:
+        """Whether a yes in a client will do. Whoever sits there counts as an operator, and any other role must sign."""
+        return self.approver == DEFAULT_ROLE
+
+    def keys_of(self, keys: type[Keys]) -> Keys:
+        """Return this same tool, typed as one check's keys. A policy's tool has those of every check."""
+        assert isinstance(self, keys), f"no check in CLAUSES has {keys.__name__}"
+        return self
+
+
+class Inquiry:
+    """One call to a tool that the policy names, while it is being judged."""
+
+    def __init__(self, transaction: Transaction, *, policy: "Policy", tool: ToolKeys, call: Call) -> None:
+        self.transaction = transaction
+        self.policy = policy
+        self.tool = tool
+        self.call = call
+        self._results: dict[object, Any] = {}
+
+    def once(self, work_out: Callable[["Inquiry"], Result]) -> Result:
+        """Give a function's result for this call, and work it out only the first time. Checks share work this way."""
+        if work_out not in self._results:
+            self._results[work_out] = work_out(self)
+        result: Result = self._results[work_out]
+        return result
+
+    def with_entity(self, template: str) -> str:
+        """Put the call's entity, or else its tool's name, in the place of `{entity}`."""
+        entity: str | None = self.call.tool
+        if self.tool.entity:
+            entity = self.call.name_in(self.tool.entity)
+        if entity is None:
+            raise BadInput("no-entity", f"The argument {self.tool.entity} must name the entity.")
+        return checked_name("entity", template.replace("{entity}", entity))
+
+
+class Check(Generic[Keys]):
+    """A clause, or a part of one. It overrides `applies`, and whichever other methods it needs."""
+
+    keys: type[Keys]
+    """The class that declares its keys."""
+    wording_order = 1000
+    """Where its sentences come among a tool's terms, lowest first. An agent reads first what it must do first."""
+
+    def applies(self, tool: Keys) -> bool:
+        """Say whether a tool uses this check. No other method is called for one that does not."""
+        raise NotImplementedError
+
+    def validate(self, tool: Keys, policy: "Policy") -> None:
+        """Raise `tool.error(...)` for keys that are wrong. This runs when the policy's file is loaded."""
+
+    def evaluate(self, tool: Keys, inquiry: Inquiry) -> Iterable[Finding]:
+        """Give the findings on a call."""
+        return ()
+
+    def spend(self, tool: Keys, inquiry: Inquiry, bill: Bill) -> None:
+        """Add to the bill of a call that is about to run. In shadow, that may be a call that failed."""
+
+    def describe(self, tool: Keys, policy: "Policy") -> Iterable[str]:
+        """Give the sentences that tell an agent what the keys ask of it."""
+        return ()
+
+
+class ClauseDefinition(NamedTuple):
+    """One of the questions on a call. Its answer combines the findings of its checks."""
+
+    name: ClauseName
+    checks: Sequence[Check[Any]]
+    unknown_on: tuple[type[RightfulError], ...] = (BadInput, Damaged)
+    """The errors that make the clause unknown. Any other leaves the call without a verdict, so it does not run."""
+    group: str | None = None
+    """Neighbours in one group read the same records, so an error in one makes them all unknown."""
+
+
+def require_declared(owner: Declaration, key: str, names: Iterable[str], *, among: Collection[str]) -> None:
+    """Refuse a key that names a tool or a kind of evidence which the policy lacks."""
+    for name in names:
+        if name not in among:
+            raise owner.error(key, f"this policy does not declare {name!r}.{suggest(name, among)}")
+
+
+def require_entity(tool: ToolKeys) -> None:
+    """Refuse a tool that does not say which argument names its entity."""
+    if not tool.entity:
+        raise tool.error("", "give `entity`, the argument that names what the call is about.")
+
+
+def state_when_broken(otherwise: Otherwise) -> ClauseState:
+    """Give the state of a rule or a limit that a call breaks."""
+    return "ask" if otherwise == "ask" else "fail"
+
+
+def with_otherwise(sentence: str, otherwise: Otherwise) -> str:
+    """Add to the wording of a rule or a limit that a person is asked, if that is so."""
+    if otherwise == "ask":
+        return f"{sentence} Otherwise a person is asked."
+    return sentence

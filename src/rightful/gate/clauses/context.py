@@ -1,0 +1,83 @@
+"""The clause `context`: the call carries out a decision of the memory, whose packet is still current.
+
+The memory is imported late, since most policies do not use it and the hook must start quickly.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rightful.gate.clauses.check import Check, Inquiry, ToolKeys
+from rightful.gate.findings import Finding, found
+from rightful.ledger.declarations.table import Declaration
+
+if TYPE_CHECKING:
+    from rightful.gate.policy import Policy
+    from rightful.memory.branches import Branch
+    from rightful.memory.records import Reply
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context(Declaration):
+    """Where the decision must have been made. In `topic` and `scope`, `{entity}` stands for the call's entity."""
+
+    TYPE = "context"
+    branch: str
+    topic: str
+    scope: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContextKeys(ToolKeys):
+    context: Context | None = None
+
+
+class ContextCheck(Check[ContextKeys]):
+    keys = ContextKeys
+    wording_order = 100
+
+    def applies(self, tool: ContextKeys) -> bool:
+        return tool.context is not None
+
+    def evaluate(self, tool: ContextKeys, inquiry: Inquiry) -> Iterator[Finding]:
+        from rightful.memory.branches import Branch, full_name
+        from rightful.memory.records import Reply
+
+        assert tool.context
+        branch = Branch(inquiry.transaction, full_name(tool.context.branch))
+        topic = inquiry.with_entity(tool.context.topic)
+        scope = inquiry.with_entity(tool.context.scope)
+        reply = None
+        if inquiry.call.decision:
+            reply = branch.latest("id", inquiry.call.decision)
+        if not isinstance(reply, Reply) or reply.topic != topic or reply.scope != scope:
+            yield found("fail", f"Name a decision of {branch.name} on {topic}, in the scope {scope}.")
+            return
+        faults = list(_faults(branch, reply))
+        if faults:
+            yield found("fail", " ".join(faults), reply.iri)
+        else:
+            yield found("pass", "The decision's packet is current.", reply.iri)
+
+    def describe(self, tool: ContextKeys, policy: "Policy") -> Iterator[str]:
+        assert tool.context
+        yield f"It must carry out a current decision of {tool.context.branch} on {tool.context.topic}."
+
+
+def _faults(branch: "Branch", reply: "Reply") -> Iterator[str]:
+    """Give a sentence for each reason why a decision may not be acted on now."""
+    from rightful.memory.transitions import orientation_of
+    from rightful.memory.validity import standing
+
+    belief = branch.latest("mem:Belief", reply.topic, reply.scope)
+    dissent = branch.latest("mem:Dissent", reply.topic, reply.scope)
+    if reply.stance != "answer":
+        yield f"Its stance is {reply.stance}."
+    if belief is None or belief.iri not in reply.grounds:
+        yield "The claim has been revised since."
+    if not standing(branch, reply).sound:
+        yield "Its grounds need review."
+    if orientation_of(branch).iri != reply.orientation:
+        yield "The orientation has changed since."
+    if dissent and branch.place(dissent) > branch.place(reply):
+        yield "There has been dissent since."

@@ -1,0 +1,97 @@
+"""The clause `contract`: an issued contract covers the call's action and resource.
+
+This file also has what `binding.py` and `authority.py` share with it. All three import the contracts module late,
+since most policies do not use it and the hook must start quickly.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rightful.core.records import Record
+from rightful.gate.clauses.check import Check, Inquiry, ToolKeys
+from rightful.gate.findings import Finding, found
+from rightful.ledger.declarations.table import Declaration
+
+if TYPE_CHECKING:
+    from rightful.contracts import records as contracts
+    from rightful.contracts.requests import Outcome, Request
+    from rightful.gate.policy import Policy
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contract(Declaration):
+    """The contract under which a tool is called, and the environment in which its providers are bound."""
+
+    TYPE = "contract"
+    id: str
+    environment: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContractKeys(ToolKeys):
+    contract: Contract | None = None
+    action: str | None = None
+    """By default the tool's name."""
+    resource: str = "{entity}"
+
+
+class ContractCheck(Check[ContractKeys]):
+    keys = ContractKeys
+    wording_order = 80
+
+    def applies(self, tool: ContractKeys) -> bool:
+        return tool.contract is not None
+
+    def evaluate(self, tool: ContractKeys, inquiry: Inquiry) -> Iterator[Finding]:
+        from rightful.contracts.decisions import contract_permits
+        from rightful.contracts.issuance import issuances_of
+
+        request = inquiry.once(request_of)
+        contract = inquiry.once(contract_of)
+        issuances = issuances_of(inquiry.transaction, contract)
+        if issuances:
+            yield finding_of(contract_permits(contract, issuances[0], request), contract, issuances[0])
+        else:
+            yield finding_of(contract_permits(contract, None, request), contract)
+
+    def describe(self, tool: ContractKeys, policy: "Policy") -> Iterator[str]:
+        assert tool.contract
+        yield f"The contract {tool.contract.id} must permit it, with a valid binding in {tool.contract.environment}."
+
+
+def request_of(inquiry: Inquiry) -> "Request":
+    """Put a call in the terms of the contracts module."""
+    from rightful.contracts.requests import Request
+
+    tool = inquiry.tool.keys_of(ContractKeys)
+    return Request(
+        principal=inquiry.call.principal,
+        action=tool.action or inquiry.call.tool,
+        resource=inquiry.with_entity(tool.resource),
+    )
+
+
+def contract_of(inquiry: Inquiry) -> "contracts.Contract":
+    """Read the contract of a tool that has one."""
+    from rightful.contracts import issuance
+    from rightful.contracts import records as contracts
+
+    named = inquiry.tool.keys_of(ContractKeys).contract
+    assert named
+    contract = issuance.require(inquiry.transaction, named.id, "con:Contract")
+    assert isinstance(contract, contracts.Contract)
+    return contract
+
+
+def finding_of(outcome: "Outcome", *grounds: Record) -> Finding:
+    """Turn an answer of the contracts module into a finding."""
+    from rightful.contracts.requests import Allow, Deny
+
+    iris = [ground.iri for ground in grounds]
+    if isinstance(outcome, Allow):
+        return found("pass", outcome.text, *iris)
+    says = f"{outcome.reason}: {outcome.text}"
+    if isinstance(outcome, Deny):
+        return found("fail", says, *iris)
+    return found("unknown", says, *iris)

@@ -1,0 +1,78 @@
+"""Answering all the clauses on one call. A clause that rests on a damaged entry is unknown."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import TypeAlias
+
+from rightful.core.iris import Iri
+from rightful.gate.charges import Bill
+from rightful.gate.clauses import CHECKS, CLAUSES
+from rightful.gate.clauses.check import ClauseDefinition, Inquiry
+from rightful.gate.findings import NOT_REQUIRED, Finding, combine, found
+from rightful.gate.records import ClauseName
+from rightful.ledger.cones import require_intact
+from rightful.ledger.transaction import Transaction
+
+Findings: TypeAlias = dict[ClauseName, Finding]
+"""The answer on each clause, in the order of `CLAUSES`."""
+
+_GROUPS = [list(group) for _, group in groupby(CLAUSES, key=lambda clause: clause.group or clause.name)]
+_NONE_REQUIRED: Findings = {clause.name: NOT_REQUIRED for clause in CLAUSES}
+
+
+def unnamed_tool(tool: str) -> Findings:
+    """Answer the clauses on a call to a tool that the policy does not name."""
+    findings = dict(_NONE_REQUIRED)
+    findings["harness"] = found("fail", f"The policy does not name {tool}.")
+    return findings
+
+
+def evaluate(inquiry: Inquiry) -> Findings:
+    """Answer the clauses on a call."""
+    findings = dict(_NONE_REQUIRED)
+    for group in _GROUPS:
+        required = [clause for clause in group if _is_required(clause, inquiry)]
+        if required:
+            findings.update(_evaluate_together(required, inquiry))
+    return findings
+
+
+def _is_required(clause: ClauseDefinition, inquiry: Inquiry) -> bool:
+    return any(check.applies(inquiry.tool) for check in clause.checks)
+
+
+def _evaluate_together(clauses: Sequence[ClauseDefinition], inquiry: Inquiry) -> Findings:
+    try:
+        findings = {clause.name: _evaluate_clause(clause, inquiry) for clause in clauses}
+        _require_intact_grounds(inquiry.transaction, findings.values())
+    except clauses[0].unknown_on as error:
+        return {clause.name: found("unknown", error.message) for clause in clauses}
+    return findings
+
+
+def _evaluate_clause(clause: ClauseDefinition, inquiry: Inquiry) -> Finding:
+    findings: list[Finding] = []
+    for check in clause.checks:
+        if check.applies(inquiry.tool):
+            findings += check.evaluate(inquiry.tool, inquiry)
+    return combine(findings)
+
+
+def _require_intact_grounds(transaction: Transaction, findings: Iterable[Finding]) -> None:
+    """Raise `Damaged` if a finding that could let the call run has a damaged entry in its cone."""
+    roots: list[Iri] = []
+    for finding in findings:
+        if finding.state in ("pass", "ask"):
+            # `emitted.py` has followed an action's cone, together with those of its entity's other actions.
+            roots += [ground for ground in finding.grounds if ground.kind != "Action"]
+    if roots:
+        require_intact(transaction.view, transaction.subject.name, roots)
+
+
+def bill_for(inquiry: Inquiry) -> Bill:
+    """Work out what a call spends by running."""
+    bill = Bill()
+    for check in CHECKS:
+        if check.applies(inquiry.tool):
+            check.spend(inquiry.tool, inquiry, bill)
+    return bill

@@ -1,0 +1,41 @@
+"""The keys `mode` and `definition`: whether a tool may run at all, and whether it is still the tool that was pinned.
+
+The harness declares both keys, since it writes them into a starter policy.
+"""
+
+from collections.abc import Iterator
+
+from rightful.gate.clauses.check import Check, Inquiry, ToolKeys
+from rightful.gate.clauses.patterns import allowed_in_words, pattern_finding
+from rightful.gate.findings import Finding, found
+
+
+class ModeCheck(Check[ToolKeys]):
+    keys = ToolKeys
+
+    def applies(self, tool: ToolKeys) -> bool:
+        return True
+
+    def evaluate(self, tool: ToolKeys, inquiry: Inquiry) -> Iterator[Finding]:
+        call = inquiry.call
+        if call.barred:
+            yield found("fail", call.barred)
+            return
+        # A pattern that matches overrules the mode, though not the pin.
+        matched = inquiry.once(pattern_finding)
+        if matched and matched.state != "pass":
+            return
+        if tool.mode == "deny" and not matched:
+            yield found("fail", f"The policy denies {call.tool}.{allowed_in_words(tool)}")
+        elif tool.definition and call.definition is None:
+            yield found("unknown", f"The policy pins the definition of {call.tool}, and none was given to compare.")
+        elif tool.definition and call.definition != tool.definition:
+            yield found("fail", f"The definition of {call.tool} has changed since it was pinned.")
+        elif matched:
+            return
+        elif tool.mode == "ask":
+            yield found("ask", f"The policy asks a person about {call.tool}.")
+        elif tool.definition:
+            yield found("pass", f"The policy allows {call.tool}, and its definition is unchanged.")
+        else:
+            yield found("pass", f"The policy allows {call.tool}.")

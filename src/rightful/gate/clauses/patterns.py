@@ -1,0 +1,88 @@
+"""The keys `commands` and `paths`: patterns that allow or deny some of a tool's calls, whatever its mode.
+
+The matching itself is in `gate/patterns.py`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rightful.gate.clauses.check import Check, Inquiry, ToolKeys
+from rightful.gate.findings import Finding
+from rightful.gate.patterns import Commands, Paths, hint, matched
+
+if TYPE_CHECKING:
+    from rightful.gate.policy import Policy
+
+
+@dataclass(frozen=True, kw_only=True)
+class PatternKeys(ToolKeys):
+    commands: Commands | None = None
+    paths: Paths | None = None
+
+
+class PatternsCheck(Check[PatternKeys]):
+    keys = PatternKeys
+    wording_order = 10
+
+    def applies(self, tool: PatternKeys) -> bool:
+        return bool(tool.commands or tool.paths)
+
+    def validate(self, tool: PatternKeys, policy: "Policy") -> None:
+        for patterns in _patterns_of(tool):
+            patterns.check()
+
+    def evaluate(self, tool: PatternKeys, inquiry: Inquiry) -> Iterator[Finding]:
+        if inquiry.call.barred:
+            # The adapter's reason is all that is said, and `mode.py` says it.
+            return
+        if finding := inquiry.once(pattern_finding):
+            yield finding
+
+    def describe(self, tool: PatternKeys, policy: "Policy") -> Iterator[str]:
+        if tool.commands and tool.commands.deny:
+            yield f"These commands are denied: {', '.join(tool.commands.deny)}."
+        if tool.paths and tool.paths.deny:
+            yield f"These paths are denied: {', '.join(tool.paths.deny)}."
+        if not allows_some_calls(tool):
+            return
+        allowed = allowed_in_words(tool).strip()
+        if tool.mode == "ask":
+            yield f"{allowed} A person must approve any other call."
+        elif tool.mode == "deny":
+            yield f"{allowed} Any other call is denied."
+
+
+def pattern_finding(inquiry: Inquiry) -> Finding | None:
+    """Give what the patterns say of a call, or None if they leave it to the tool's mode."""
+    tool = inquiry.tool.keys_of(PatternKeys)
+    if not (tool.commands or tool.paths):
+        return None
+    return matched(tool.commands, tool.paths, arguments=inquiry.call.arguments, places=inquiry.call.places)
+
+
+def _patterns_of(tool: ToolKeys) -> list[Commands | Paths]:
+    keys = tool.keys_of(PatternKeys)
+    return [patterns for patterns in (keys.commands, keys.paths) if patterns]
+
+
+def allows_some_calls(tool: ToolKeys) -> bool:
+    """Say whether a tool's patterns let some calls through, whatever its mode."""
+    given = _patterns_of(tool)
+    return bool(given) and all(patterns.allow for patterns in given)
+
+
+def may_ever_run(tool: ToolKeys) -> bool:
+    """Say whether the mode or the patterns let any call of a tool through."""
+    return tool.mode != "deny" or allows_some_calls(tool)
+
+
+def has_allow_patterns(tool: ToolKeys) -> bool:
+    """Say whether a tool has any pattern under `allow`."""
+    return any(patterns.allow for patterns in _patterns_of(tool))
+
+
+def allowed_in_words(tool: ToolKeys) -> str:
+    """Say what the patterns allow, in sentences that each start with a space."""
+    keys = tool.keys_of(PatternKeys)
+    return hint(keys.commands, keys.paths)

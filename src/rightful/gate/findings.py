@@ -1,0 +1,73 @@
+"""What a check says of a call, and how several findings combine into one."""
+
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from rightful.core.iris import Iri
+from rightful.gate.records import ClauseState, JudgementOutcome
+
+_BEST_TO_WORST: tuple[ClauseState, ...] = ("not-required", "pass", "ask", "unknown", "fail")
+
+
+class Finding(NamedTuple):
+    """One answer on a call."""
+
+    state: ClauseState
+    says: tuple[str, ...] = ()
+    """Sentences on what holds, or on what is missing and how to get it."""
+    grounds: tuple[Iri, ...] = ()
+    """The records behind it."""
+    disclosures: Mapping[str, str] = MappingProxyType({})
+    """For each sentence that tells of other agents' attempts, what the agent hears instead."""
+
+    def disclosure(self) -> str | None:
+        """Give what the agent is told, if that is less than the finding says."""
+        if not any(sentence in self.disclosures for sentence in self.says):
+            return None
+        return " ".join(self.disclosures.get(sentence, sentence) for sentence in self.says)
+
+
+NOT_REQUIRED = Finding("not-required")
+
+
+def found(state: ClauseState, says: str, *grounds: Iri) -> Finding:
+    """Make a finding of one sentence."""
+    return Finding(state=state, says=(says,), grounds=grounds)
+
+
+def confidential(finding: Finding, disclosure: str) -> Finding:
+    """Keep the one sentence of a finding for the operator, and tell the agent the disclosure instead."""
+    (sentence,) = finding.says
+    return finding._replace(disclosures={sentence: disclosure})
+
+
+def combine(findings: Iterable[Finding]) -> Finding:
+    """Give the worst state, with all the grounds. If anything is amiss, what passed goes unsaid."""
+    findings = list(findings)
+    if not findings:
+        return NOT_REQUIRED
+    if len(findings) == 1:
+        return findings[0]
+    worst = max((finding.state for finding in findings), key=_BEST_TO_WORST.index)
+    says: list[str] = []
+    grounds: list[Iri] = []
+    disclosures: dict[str, str] = {}
+    for finding in findings:
+        if worst == "pass" or finding.state != "pass":
+            says += finding.says
+        grounds += finding.grounds
+        disclosures.update(finding.disclosures)
+    return Finding(state=worst, says=tuple(says), grounds=tuple(dict.fromkeys(grounds)), disclosures=disclosures)
+
+
+def outcome_of(findings: Iterable[Finding]) -> JudgementOutcome:
+    """Judge a call by its clauses. Any failure or unknown denies, any question asks, and only a pass allows."""
+    states = {finding.state for finding in findings}
+    if "fail" in states or "unknown" in states:
+        return "deny"
+    if "ask" in states:
+        return "ask"
+    if "pass" in states:
+        return "allow"
+    return "deny"
