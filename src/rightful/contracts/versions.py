@@ -1,8 +1,8 @@
 """Semantic versions, and ranges of them. docs/contracts/resolver.md lists the forms of a range.
 
 Versions are parsed and ordered by `semver`, which has no ranges. The libraries that do have them, `semantic_version`
-and `node-semver`, follow npm, which differs from our manual: it has no `!=` and no commas, and treats pre-releases
-otherwise. Ranges are stored, and what they admit decides a contract's identity, so they are read here.
+and `node-semver`, follow npm's grammar, which has no `!=` and no commas, and neither can be made to admit just the
+pre-releases that we do. Ranges are stored, and what they admit decides a contract's identity, so they are read here.
 """
 
 import operator
