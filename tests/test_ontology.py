@@ -24,7 +24,7 @@ from rightful.core.vocabulary import PREFIXES, expand
 from rightful.graph.reasoning.profiles import allows_profiles
 from rightful.graph.shacl.shapes import bundled
 from rightful.ledger.declarations.table import table
-from rightful.memory.transitions import GROUNDS
+from rightful.memory.grounds import GROUNDS
 
 ALG, CON, CORE, GATE, HAR, MEM = (
     Namespace(PREFIXES[prefix]) for prefix in ("alg", "con", "core", "gate", "har", "mem")

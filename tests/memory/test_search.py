@@ -5,7 +5,7 @@ from support.remembering import actor, revise
 
 from rightful import Ledger
 from rightful.core.errors import BadInput
-from rightful.memory.service import searching
+from rightful.memory.service import search
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_topics_come_before_texts_and_a_bound_is_reported(memory, monkeypatch):
     memory.claim("disk", "static", "It holds the cache", id="d1")
     assert found(memory, "cache") == [("c1", "in-use"), ("d1", "in-use")]
     assert [memory.search("cache", limit=n).complete for n in (1, 2)] == [False, True]
-    monkeypatch.setattr(searching, "MAX_MATCHES", 1)
+    monkeypatch.setattr(search, "MAX_MATCHES", 1)
     assert not memory.search("cache").complete
 
 

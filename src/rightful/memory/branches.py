@@ -1,180 +1,242 @@
-"""A branch: one actor's view of its history. A fork copies nothing, and reads its ancestors as they were then.
+"""A branch: one line of an actor's memory. A fork copies nothing, and reads its ancestors as they were when it left.
 
-Whatever a branch knows is found by key, at a cost that depends on its depth of forks and not on its size. A key's
-earlier values are numbered, so its value at any version is a binary search away.
+Whatever a branch knows is found by a key, at a cost that depends on its depth of forks and not on its size.
 """
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
-from hashlib import sha256
-from typing import Any, NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple, TypedDict, TypeVar
 
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
-from rightful.core.records import ENTITY, Record
+from rightful.core.records import Properties, Record
 from rightful.ledger.command import canonical
-from rightful.ledger.declarations.trees import tree_of
 from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
-from rightful.memory.operations import Inadmissible, Operation
+from rightful.memory import records, slots
+from rightful.memory.operations import Inadmissible
 
-MEMORY, MAIN = "memory/", "main"
+MEMORY = "memory/"
+"""A branch's subject is this, and then `ACTOR/BRANCH`."""
+MAIN = "main"
 MAX_FORKS = 256
-_NAME = re.compile(r"[^\W_][\w.-]{0,63}")
-_PAGE = 256
 KEYS = {
-    "mem:Belief": ("mem:topic", "mem:scope"),
-    "mem:Dissent": ("mem:topic", "mem:scope"),
-    "mem:Orientation": (),
-    "mem:Retirement": ("core:withdraws",),
-    "mem:Model": ("core:name",),
-    "mem:Choice": ("mem:theirs",),
-    "mem:Criterion": ("core:name",),
-    "mem:Witness": ("mem:candidate",),
-    "mem:Assessment": ("mem:criterion", "mem:outcome"),
-    "mem:Ruling": ("mem:candidate",),
+    records.Belief.type: ("mem:topic", "mem:scope"),
+    records.Dissent.type: ("mem:topic", "mem:scope"),
+    records.Orientation.type: (),
+    records.Retirement.type: ("core:withdraws",),
+    records.Model.type: ("core:name",),
+    records.Choice.type: ("mem:theirs",),
+    records.Criterion.type: ("core:name",),
+    records.Witness.type: ("mem:candidate",),
+    records.Assessment.type: ("mem:criterion", "mem:outcome"),
+    records.Ruling.type: ("mem:candidate",),
 }
-"""For some classes, the properties by which a branch finds the latest record. Any record is also found by its id."""
+"""For some classes, the terms by whose values a branch finds the latest record. Any record is also found by its id."""
+_BY_ID = "id"
+_NAME = re.compile(r"[^\W_][\w.-]{0,63}")
+
+OnBranch = TypeVar("OnBranch", bound=records.BranchRecord)
 
 
 def full_name(name: str) -> str:
-    """`ACTOR/BRANCH`. An actor's name alone is its main branch."""
+    """Check the name of a branch, and return it as `ACTOR/BRANCH`. An actor's name alone means its main branch."""
     actor, slash, branch = name.partition("/")
-    if not (_NAME.fullmatch(actor) and _NAME.fullmatch(branch if slash else MAIN)):
-        raise BadInput(
-            "bad-branch", f"{name[:140]!r} is not ACTOR or ACTOR/BRANCH, each of up to 64 letters, digits, . _ -"
-        )
-    return f"{actor}/{branch or MAIN}"
+    if not slash:
+        branch = MAIN
+    if not (_NAME.fullmatch(actor) and _NAME.fullmatch(branch)):
+        message = f"{name[:140]!r} is not ACTOR or ACTOR/BRANCH, each of up to 64 letters, digits, . _ -"
+        raise BadInput("bad-branch", message)
+    return f"{actor}/{branch}"
 
 
-def written_by(run: Transaction) -> str:
-    """The name of the branch on which a run writes."""
-    return run.subject.name.removeprefix(MEMORY)
+def actor_of(name: str) -> str:
+    """Return the first part of `ACTOR/BRANCH`."""
+    return name.partition("/")[0]
 
 
-def digest_of(operation: Operation) -> str:
-    return sha256(canonical([type(operation).__name__, tree_of(operation)]).encode()).hexdigest()
+def short_name(name: str) -> str:
+    """Return the second part of `ACTOR/BRANCH`."""
+    return name.partition("/")[2]
+
+
+def written_by(transaction: Transaction) -> str:
+    """Return the name of the branch to which a transaction writes."""
+    return transaction.subject.name.removeprefix(MEMORY)
 
 
 class Segment(NamedTuple):
-    """A branch's own entries, up to a version."""
+    """The entries of one branch's subject, up to a version."""
 
     subject: str
     until: int
 
 
+class Stamp(TypedDict):
+    """The attributes that place a new record on its branch."""
+
+    branch: Iri[records.Branch]
+    sequence: int
+    generated_at_time: datetime
+
+
 class Branch:
-    """Given a run on this branch, it can add to it."""
+    """One branch as a view or a transaction sees it. Given a transaction on its own subject, it can add records.
+
+    Attributes:
+        name: `ACTOR/BRANCH`.
+        record: The branch's own record.
+        version: How many entries its own subject has.
+        lineage: What it sees: its own entries, then its parent's up to the fork, and so on.
+        erased: The ancestor that was erased, if any. Nothing is inherited from it, or through it.
+    """
 
     def __init__(self, source: Transaction | View, name: str) -> None:
-        self.source, self.view = source, view_of(source)
-        self.name, self.subject = name, MEMORY + name
-        iri = source.state(self.subject).get("branch")
+        self.source = source
+        self.view = view_of(source)
+        self.name = name
+        self.subject = MEMORY + name
+        iri = slots.branch_of(source, self.subject)
         if iri is None:
-            raise BadInput(
-                "unknown-branch", f"There is no branch {name}. Make it with `rightful memory init` or `fork`."
-            )
-        self.record, self.version = self.view.record(iri), self.view.subject(self.subject).version
-        writing = isinstance(source, Transaction) and source.subject.name == self.subject
-        self.lineage, link = [Segment(self.subject, self.version + writing)], self.record
+            message = f"There is no branch {name}. Make it with `rightful memory init` or `fork`."
+            raise BadInput("unknown-branch", message)
+        self.record = self.view.record(iri)
+        self.version = self.view.subject(self.subject).version
+        until = self.version
+        if isinstance(source, Transaction) and source.subject.name == self.subject:
+            # A transaction also sees what it has added itself.
+            until += 1
+        self.lineage = [Segment(self.subject, until)]
         self.erased: Iri | None = None
-        """The ancestor that was erased. Nothing is inherited from it, or through it."""
-        while parent := link.get("mem:forkOf"):
-            until, link = link["mem:forkedAt"], self.view.record(parent)
-            if link.erased:
-                self.erased = parent
-                break
-            self.lineage.append(Segment(MEMORY + link["core:name"], until))
+        self._add_ancestors()
+
+    def _add_ancestors(self) -> None:
+        child = self.record
+        while child.fork_of:
+            parent = self.view.record(child.fork_of)
+            if parent.erased:
+                self.erased = child.fork_of
+                return
+            assert child.forked_at is not None
+            self.lineage.append(Segment(MEMORY + parent.name, child.forked_at))
+            child = parent
+
+    def rewind(self, version: int) -> None:
+        """Make this object see the branch as it was at a version."""
+        self.version = version
+        self.lineage[0] = Segment(self.subject, version)
 
     @property
     def actor(self) -> str:
-        return self.name.partition("/")[0]
+        """The name of the actor whose branch this is."""
+        return actor_of(self.name)
 
     @property
-    def run(self) -> Transaction:
+    def transaction(self) -> Transaction:
+        """The transaction that is writing to this branch."""
         assert isinstance(self.source, Transaction)
         return self.source
 
-    def _at(self, segment: Segment, key: str) -> Iri | None:
-        for slot, iri in self.view.state(segment.subject, key).items():
-            count, sequence = map(int, slot.split(":"))
-            if sequence <= segment.until:
+    # Reading
+
+    def _find(self, kind: str, values: tuple[object, ...]) -> Iri[Any] | None:
+        key = canonical([kind, *values])
+        for segment in self.lineage:
+            if iri := slots.filed_under(self.view, segment.subject, key, until=segment.until):
                 return iri
-
-            def earlier(n: int) -> tuple[str, Iri]:
-                return next(iter(self.view.state(segment.subject, f"{key}{n}").items()))
-
-            found = bisect_right(range(count), segment.until, key=lambda n: int(earlier(n)[0]))
-            return earlier(found - 1)[1] if found else None
         return None
 
-    def latest(self, kind: str, *values: str) -> Record | None:
-        """The latest record of one of the `KEYS`' classes with these values, or for the kind "id", that of an id."""
-        key = canonical([kind, *values])
-        iri = next(filter(None, (self._at(segment, key) for segment in self.lineage)), None)
-        return self.view.record(iri) if iri else None
+    def latest(self, kind: str, *values: object) -> Record | None:
+        """Return the latest record of a type in `KEYS` that has these values, or for the kind `id`, that of an id.
 
-    def named(self, id: str, *kinds: str) -> Record:
-        """The record with an id, which must be of one of these classes."""
-        record = self.latest("id", id)
-        if record is None or record.type not in kinds:
-            what = " or ".join(kind.partition(":")[2].lower() for kind in kinds) if len(kinds) < 3 else "ground"
-            raise Inadmissible("missing-grounds", f"{self.name} has no {what} with the id {id!r}.")
-        return record
+        Where the class is known, `current` and `with_id` say the same with types.
+        """
+        iri: Iri | None = self._find(kind, values)
+        if iri is None:
+            return None
+        return self.view.record(iri)
+
+    def current(self, record_class: type[OnBranch], *values: str) -> OnBranch | None:
+        """Return the latest record of a class that has these values for the terms that `KEYS` gives the class."""
+        iri: Iri[OnBranch] | None = self._find(record_class.type, values)
+        if iri is None:
+            return None
+        return self.view.record(iri)
+
+    def with_id(self, id: str) -> Record | None:
+        """Return the record that has an id, in this branch or in what it inherits."""
+        return self.latest(_BY_ID, id)
+
+    def named(self, id: str, *classes: type[OnBranch], called: str | None = None) -> OnBranch:
+        """Return the record that has an id, and is of one of these classes. `called` is the error's word for those.
+
+        Raises:
+            Inadmissible: The branch has no such record.
+        """
+        record = self.with_id(id)
+        if isinstance(record, classes):
+            return record
+        wanted = called or " or ".join(record_class.__name__.lower() for record_class in classes)
+        raise Inadmissible("missing-grounds", f"{self.name} has no {wanted} with the id {id!r}.")
 
     def place(self, record: Record) -> tuple[int, int]:
-        """Orders the records that this branch sees. Their times may not, since a clock can step back."""
-        subjects = [each.subject for each in reversed(self.lineage)]
-        return subjects.index(self.view.subject_of(record.iri)), record["mem:sequence"]
+        """Return a key that orders the records that this branch sees. Their times may not: a clock can step back."""
+        assert isinstance(record, records.BranchRecord)
+        subjects = [segment.subject for segment in reversed(self.lineage)]
+        return subjects.index(self.view.subject_of(record.iri)), record.sequence
 
     def sees(self, record: Record) -> bool:
-        """Whether a record is in this branch's own or inherited history."""
-        if not record.get("mem:sequence"):
+        """Say whether a record is in this branch's own or inherited history."""
+        if not isinstance(record, records.BranchRecord):
             return False
         subject = self.view.subject_of(record.iri)
-        return any(subject == each.subject and record["mem:sequence"] <= each.until for each in self.lineage)
+        return any(subject == segment.subject and record.sequence <= segment.until for segment in self.lineage)
 
-    def log(self, since: "Branch | None" = None) -> Iterator[Iri]:
-        """Every record that was added, oldest first, less those that another branch sees too."""
+    def log(self, since: "Branch | None" = None) -> Iterator[Iri[Any]]:
+        """Yield every record that was added, oldest first. With `since`, leave out those that that branch sees too."""
         shared = dict(since.lineage) if since else {}
         for subject, until in reversed(self.lineage):
-            after = shared.get(subject, 0)
-            for page in range(after // _PAGE, until // _PAGE + 1) if after < until else ():
-                slots = sorted(self.view.state(subject, f"log/{page}").items())
-                yield from (iri for slot, iri in slots if after < int(slot.partition(".")[0]) <= until)
+            yield from slots.logged(self.view, subject, after=shared.get(subject, 0), until=until)
 
-    def repeats(self, operation: Operation) -> bool:
-        """Whether this very operation is already here. Its id with other content is a conflict."""
-        known = self.latest("id", operation.id)
-        if known and known.get("mem:digest") != digest_of(operation):
-            raise Inadmissible("conflict", f"The id {operation.id!r} is already in {self.name}, with other content.")
-        return known is not None
+    def history(self, record_class: type[OnBranch], since: "Branch | None" = None) -> Iterator[OnBranch]:
+        """Yield the records of one class from the log. No other record is read."""
+        for iri in self.log(since):
+            if iri.kind == record_class.__name__:
+                yield self.view.record(iri)
 
-    def add(
-        self, type: str, properties: dict[str, Any], operation: Operation | None = None, role: str = ENTITY
-    ) -> Record:
-        """Mint a record on this branch, and file it under its id and its key."""
-        run = self.run
-        stamp: dict[str, Any] = {
+    # Writing
+
+    def stamp(self) -> Stamp:
+        """Return the attributes that a record needs to be given to `add`."""
+        transaction = self.transaction
+        return Stamp(branch=self.record.iri, sequence=transaction.sequence, generated_at_time=transaction.received)
+
+    def add(self, record: OnBranch) -> OnBranch:
+        """Mint a record that has this branch's `stamp`, and file it."""
+        minted = self.transaction.mint(record)
+        self._file(minted)
+        return minted
+
+    def add_properties(self, record_type: str, properties: Properties, prov_type: str) -> Record:
+        """Mint a record from its terms, as an import does, and file it. It may have its own time of recording."""
+        transaction = self.transaction
+        stamp: Properties = {
             "mem:branch": self.record.iri,
-            "mem:sequence": run.sequence,
-            "prov:generatedAtTime": run.received,
+            "mem:sequence": transaction.sequence,
+            "prov:generatedAtTime": transaction.received,
         }
-        identity = {"mem:id": operation.id, "mem:digest": digest_of(operation)} if operation else {}
-        record = run.mint_properties(type, {**stamp, **identity, **properties}, role)
-        if record.get("mem:id"):
-            self._put(canonical(["id", record["mem:id"]]), record.iri)
-        if type in KEYS:
-            self._put(canonical([type, *(record.get(term) for term in KEYS[type])]), record.iri)
-        run.set_state(f"{run.sequence:012}.{len(run.minted):08}", record.iri, f"log/{run.sequence // _PAGE}")
-        return record
+        minted = transaction.mint_properties(record_type, {**stamp, **properties}, prov_type)
+        self._file(minted)
+        return minted
 
-    def _put(self, key: str, iri: Iri) -> None:
-        count = 0
-        for slot, earlier in list(self.run.state(group=key).items()):
-            number, sequence = slot.split(":")
-            self.run.set_state(slot, None, key)
-            self.run.set_state(sequence, earlier, key + number)
-            count = int(number) + 1
-        self.run.set_state(f"{count}:{self.run.sequence}", iri, key)
+    def _file(self, record: Record) -> None:
+        """Write a new record under its id, under its class's key and in the log."""
+        transaction = self.transaction
+        properties = record.properties
+        if id := properties.get("mem:id"):
+            slots.file_under(transaction, canonical([_BY_ID, id]), record.iri)
+        if record.type in KEYS:
+            values = [properties.get(term) for term in KEYS[record.type]]
+            slots.file_under(transaction, canonical([record.type, *values]), record.iri)
+        slots.add_to_log(transaction, record.iri)

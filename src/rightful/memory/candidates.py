@@ -1,32 +1,30 @@
-"""A candidate revision changes no belief until it is accepted, and is accepted only on a test that still holds."""
+"""Candidate revisions. One changes no belief until it is accepted, and is accepted only on a test that still holds."""
 
 from dataclasses import dataclass, field
 
-from rightful.core.records import Record
-from rightful.memory import operations as ops
+from rightful.memory import operations, records
 from rightful.memory.branches import Branch
+from rightful.memory.claims import RevisionCause, Statement, believe, claim_grounds, predecessor, statement_of
 from rightful.memory.comparison import Comparison, compare, state_at
-from rightful.memory.criteria import SATISFIED, criterion_named, judge
-from rightful.memory.operations import Inadmissible
-from rightful.memory.transitions import believe, claim_grounds, claim_properties, event_properties, predecessor
-from rightful.memory.validity import standing, withdrawal_on
-
-_CLAIMED = ("mem:text", "mem:happenedAt", "mem:session", "mem:topic", "mem:scope", "mem:status", "mem:application")
+from rightful.memory.criteria import criterion_named, evaluate
+from rightful.memory.operations import Inadmissible, identity_of
+from rightful.memory.validity import ending_on, standing
 
 
 @dataclass(frozen=True, kw_only=True)
-class Propose(ops.Claim):
-    """It names its criterion before any test, so that an easier one cannot be picked afterwards."""
+class Propose(operations.Claim):
+    """Puts forward a revision. It names its criterion before any test, so that an easier one cannot be picked later."""
 
     TYPE = "mem:Candidate"
+    # A bare `field()` takes away the default that a claim gives these.
     revises: str = field()
     reason: str = field()
     criterion: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class Accept(ops.Operation):
-    """Its id becomes that of the new claim."""
+class Accept(operations.Operation):
+    """Makes a candidate the current claim. The operation's id becomes that of the new claim."""
 
     TYPE = "mem:Belief"
     candidate: str
@@ -34,7 +32,9 @@ class Accept(ops.Operation):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reject(ops.Operation):
+class Reject(operations.Operation):
+    """Closes a candidate, and changes no claim."""
+
     TYPE = "mem:Ruling"
     candidate: str
     reason: str
@@ -42,77 +42,131 @@ class Reject(ops.Operation):
 
 
 def propose(branch: Branch, operation: Propose) -> None:
-    current, grounds = predecessor(branch, operation), claim_grounds(branch, operation)
+    """Mint a candidate to replace the current belief on its topic and scope."""
+    current = predecessor(branch, operation)
     assert current
-    properties = {
-        **claim_properties(operation),
-        "mem:before": current.iri,
-        "mem:reason": operation.reason,
-        "mem:criterion": criterion_named(branch, operation.criterion).iri,
-        "prov:wasDerivedFrom": grounds,
-    }
-    branch.add("mem:Candidate", event_properties(branch, operation) | properties, operation)
-
-
-def _open(branch: Branch, operation: Accept | Reject) -> tuple[Record, Record | None]:
-    """A candidate with no ruling yet, and the assessment that the operation names, which must be of it."""
-    candidate = branch.named(operation.candidate, "mem:Candidate")
-    if ruling := branch.latest("mem:Ruling", candidate.iri):
-        raise Inadmissible("conflict", f"The candidate {operation.candidate!r} is already {ruling['mem:outcome']}.")
-    assessment = branch.named(operation.assessment, "mem:Assessment") if operation.assessment else None
-    if assessment and branch.view.record(assessment["mem:witness"]).get("mem:candidate") != candidate.iri:
-        raise Inadmissible("untested", f"{operation.assessment!r} is not an assessment of {operation.candidate!r}.")
-    return candidate, assessment
-
-
-def _require_passed(branch: Branch, candidate: Record, assessment: Record) -> None:
-    """The assessment is of the latest witness, under the candidate's criterion as it now is, and would still pass."""
-    used, witness = branch.view.record(assessment["mem:criterion"]), branch.view.record(assessment["mem:witness"])
-    name = branch.view.record(candidate["mem:criterion"])["core:name"]
-    if used["core:name"] != name:
-        raise Inadmissible("untested", f"The candidate is to be tested under {name!r}, not {used['core:name']!r}.")
-    if assessment["mem:outcome"] != SATISFIED:
-        why = "; ".join(assessment.all("mem:shortfall"))
-        raise Inadmissible("not-satisfied", f"Its assessment is {assessment['mem:outcome']}: {why}.")
-    if criterion_named(branch, name).iri != used.iri:
-        raise Inadmissible("stale", f"The criterion {name!r} has changed since. Assess the witness again.")
-    if (latest := branch.latest("mem:Witness", candidate.iri)) and latest.iri != witness.iri:
-        raise Inadmissible("stale", f"The candidate has a later witness, {latest['mem:id']!r}. Assess that one.")
-    now = Comparison((), (), True)
-    if used.all("mem:keeps"):
-        reference = branch.view.record(witness["mem:reference"])["core:name"]
-        now = compare(state_at(branch, reference, witness["mem:referenceVersion"]), branch)
-    again = judge(branch, used, branch.view.records(witness.grounds), now.lost, now.exhaustive)
-    withdrawn = [f"{each['mem:id']} was withdrawn" for each in (witness, assessment) if withdrawal_on(branch, each.iri)]
-    if problems := [*again.failures, *again.unknowns, *withdrawn]:
-        raise Inadmissible("stale", f"Since the test: {'; '.join(problems)}. Test it again.")
+    grounds = claim_grounds(branch, operation)
+    criterion = criterion_named(branch, operation.criterion)
+    candidate = records.Candidate(
+        **branch.stamp(),
+        **identity_of(operation),
+        **statement_of(branch, operation, grounds),
+        before=current.iri,
+        reason=operation.reason,
+        criterion=criterion.iri,
+    )
+    branch.add(candidate)
 
 
 def accept(branch: Branch, operation: Accept) -> None:
-    """The new claim also rests on what its test saw, so it needs review if that is withdrawn."""
-    candidate, assessment = _open(branch, operation)
-    if assessment is None:
+    """Mint the belief that a candidate proposes, its revision, and the ruling that closes the candidate."""
+    candidate = _open_candidate(branch, operation.candidate)
+    if not operation.assessment:
         raise Inadmissible("untested", f"Name a satisfied assessment of a witness for {operation.candidate!r}.")
-    current = branch.latest("mem:Belief", candidate["mem:topic"], candidate["mem:scope"])
+    assessment = _assessment_of(branch, candidate, operation.assessment)
+    current = branch.current(records.Belief, candidate.topic, candidate.scope)
     assert current
-    if current.iri != candidate["mem:before"]:
-        raise Inadmissible("stale", f"The current claim is now {current['mem:id']!r}. Propose a revision of that one.")
-    _require_passed(branch, candidate, assessment)
+    if current.iri != candidate.before:
+        raise Inadmissible("stale", f"The current claim is now {current.id!r}. Propose a revision of that one.")
+    _require_latest_test_passed(branch, candidate, assessment)
+    _require_test_still_passes(branch, assessment)
     if not standing(branch, candidate).sound:
         raise Inadmissible("missing-grounds", f"{operation.candidate!r} is withdrawn, or its grounds need review.")
-    seen = [iri for check in branch.view.records(assessment.grounds) for iri in check.grounds]
-    grounds = {"prov:wasDerivedFrom": tuple(dict.fromkeys([*candidate.grounds, *seen]))}
-    why = {"mem:reason": candidate["mem:reason"], "mem:candidate": candidate.iri, "mem:assessment": assessment.iri}
-    believe(branch, {term: candidate.get(term) for term in _CLAIMED} | grounds, current, why, operation)
-    branch.add("mem:Ruling", why | {"mem:outcome": "accepted"})
+
+    statement = _tested_statement(branch, candidate, assessment)
+    cause = RevisionCause(by=branch.actor, reason=candidate.reason, candidate=candidate.iri, assessment=assessment.iri)
+    believe(branch, statement, **identity_of(operation), replaces=current, cause=cause)
+    ruling = records.Ruling(
+        **branch.stamp(),
+        candidate=candidate.iri,
+        assessment=assessment.iri,
+        reason=candidate.reason,
+        outcome="accepted",
+    )
+    branch.add(ruling)
 
 
 def reject(branch: Branch, operation: Reject) -> None:
-    candidate, assessment = _open(branch, operation)
-    properties = {
-        "mem:candidate": candidate.iri,
-        "mem:assessment": assessment.iri if assessment else None,
-        "mem:reason": operation.reason,
-        "mem:outcome": "rejected",
-    }
-    branch.add("mem:Ruling", properties, operation)
+    """Mint the ruling that closes a candidate as rejected."""
+    candidate = _open_candidate(branch, operation.candidate)
+    assessment = None
+    if operation.assessment:
+        assessment = _assessment_of(branch, candidate, operation.assessment).iri
+    ruling = records.Ruling(
+        **branch.stamp(),
+        **identity_of(operation),
+        candidate=candidate.iri,
+        assessment=assessment,
+        reason=operation.reason,
+        outcome="rejected",
+    )
+    branch.add(ruling)
+
+
+def _open_candidate(branch: Branch, id: str) -> records.Candidate:
+    """Return the candidate that has an id, which must have no ruling yet."""
+    candidate = branch.named(id, records.Candidate)
+    if ruling := branch.current(records.Ruling, candidate.iri):
+        raise Inadmissible("conflict", f"The candidate {id!r} is already {ruling.outcome}.")
+    return candidate
+
+
+def _assessment_of(branch: Branch, candidate: records.Candidate, id: str) -> records.Assessment:
+    """Return the assessment that has an id, which must be of a witness for this candidate."""
+    assessment = branch.named(id, records.Assessment)
+    witness = branch.view.record(assessment.witness)
+    if witness.candidate != candidate.iri:
+        raise Inadmissible("untested", f"{id!r} is not an assessment of {candidate.id!r}.")
+    return assessment
+
+
+def _require_latest_test_passed(branch: Branch, candidate: records.Candidate, assessment: records.Assessment) -> None:
+    """Refuse unless the assessment is satisfied, and is of the latest witness under the named criterion as it is."""
+    applied = branch.view.record(assessment.criterion)
+    name = branch.view.record(candidate.criterion).name
+    if applied.name != name:
+        raise Inadmissible("untested", f"The candidate is to be tested under {name!r}, not {applied.name!r}.")
+    if assessment.outcome != "satisfied":
+        shortfalls = "; ".join(assessment.shortfall)
+        raise Inadmissible("not-satisfied", f"Its assessment is {assessment.outcome}: {shortfalls}.")
+    if criterion_named(branch, name).iri != applied.iri:
+        raise Inadmissible("stale", f"The criterion {name!r} has changed since. Assess the witness again.")
+    latest = branch.current(records.Witness, candidate.iri)
+    if latest and latest.iri != assessment.witness:
+        raise Inadmissible("stale", f"The candidate has a later witness, {latest.id!r}. Assess that one.")
+
+
+def _require_test_still_passes(branch: Branch, assessment: records.Assessment) -> None:
+    """Judge the witness again on the branch as it is now, and refuse if anything has been lost or withdrawn since."""
+    criterion = branch.view.record(assessment.criterion)
+    witness = branch.view.record(assessment.witness)
+    # A comparison reads the reference's whole history, so it is made only if losses count.
+    comparison = Comparison(kept=(), lost=(), exhaustive=True)
+    if criterion.keeps:
+        reference_name = branch.view.record(witness.reference).name
+        comparison = compare(state_at(branch, reference_name, witness.reference_version), branch)
+    checks = branch.view.records(witness.was_derived_from)
+    evaluation = evaluate(branch, criterion, checks=checks, lost=comparison.lost, exhaustive=comparison.exhaustive)
+    problems = list(evaluation.shortfalls)
+    for record in (witness, assessment):
+        if ending_on(branch, record.iri):
+            problems.append(f"{record.id} was withdrawn")
+    if problems:
+        raise Inadmissible("stale", f"Since the test: {'; '.join(problems)}. Test it again.")
+
+
+def _tested_statement(branch: Branch, candidate: records.Candidate, assessment: records.Assessment) -> Statement:
+    """Restate a candidate. It now also rests on what its test saw, so it needs review if that is withdrawn."""
+    grounds = list(candidate.grounds)
+    for check in branch.view.records(assessment.grounds):
+        grounds += check.grounds
+    return Statement(
+        text=candidate.text,
+        happened_at=candidate.happened_at,
+        session=candidate.session,
+        topic=candidate.topic,
+        scope=candidate.scope,
+        status=candidate.status,
+        application=candidate.application,
+        was_derived_from=tuple(dict.fromkeys(grounds)),
+    )

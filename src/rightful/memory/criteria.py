@@ -1,7 +1,8 @@
 """Criteria of continuity, witnesses and assessments.
 
-An assessment is computed once, from one witness and one version of a criterion, and nothing later changes it. A
-criterion takes effect on a steward's signature alone, never on an outcome.
+A criterion says what must be checked and kept in a change, a witness says what was, and an assessment judges the one
+under the other. An assessment is computed once, and nothing later changes it. A criterion takes effect on a steward's
+signature alone, never on an outcome.
 """
 
 from collections.abc import Iterable, Mapping
@@ -9,20 +10,30 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from rightful.core.iris import Iri
-from rightful.core.records import Record
 from rightful.ledger.declarations.table import Declaration, spelt
+from rightful.memory import records
 from rightful.memory.branches import Branch, full_name
 from rightful.memory.comparison import compare, state_at
-from rightful.memory.operations import Inadmissible, Operation
-from rightful.memory.transitions import approval
-from rightful.memory.validity import standing, withdrawal_on
+from rightful.memory.operations import Inadmissible, Operation, identity_of
+from rightful.memory.transitions import steward_approval
+from rightful.memory.validity import ending_on, standing
 
-SATISFIED, FAILED, UNKNOWN = "satisfied", "failed", "unknown"
+_CHECK_GROUNDS: tuple[type[records.Observation | records.Testimony], ...] = (records.Observation, records.Testimony)
+"""The classes of record that can show the result of a check."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Criterion(Operation):
-    """It `requires` checks by name, and allows `tolerance` losses in all among the parts that it `keeps`."""
+    """Adopts a criterion, or its next version.
+
+    Attributes:
+        called: The criterion's name, which users give as `name`.
+        previous: The version that it replaces, or 0.
+        requires: The names of the checks that a witness must pass.
+        keeps: The parts of the reference state whose losses count.
+        tolerance: How many such losses it allows in all.
+        reopen: The condition on which it should be looked at again.
+    """
 
     TYPE = "mem:Criterion"
     called: str = field(metadata=spelt("name"))
@@ -36,8 +47,8 @@ class Criterion(Operation):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Check(Declaration):
-    """`ground` is the observation or the testimony that shows the result."""
+class WitnessCheck(Declaration):
+    """One named result in a witness. `ground` is the id of the observation or the testimony that shows it."""
 
     TYPE = "mem:WitnessCheck"
     SHORTHAND = ("result", "ground")
@@ -47,20 +58,27 @@ class Check(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class Witness(Operation):
-    """The reference state is the branch `from`, at the version `at`. `losses` are those that only the author knows."""
+    """Records what this branch has kept and lost of a reference state, and what was checked.
+
+    Attributes:
+        reference: The branch to compare with, which users give as `from`.
+        at: The version of that branch.
+        candidate: The id of the candidate revision that it tests.
+        losses: The losses that only its author knows of.
+    """
 
     TYPE = "mem:Witness"
     reason: str
     reference: str | None = field(default=None, metadata=spelt("from"))
     at: int | None = None
     candidate: str | None = None
-    checks: Mapping[str, Check] = field(default_factory=dict)
+    checks: Mapping[str, WitnessCheck] = field(default_factory=dict)
     losses: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Assess(Operation):
-    """`version` is that of the criterion, by default its latest."""
+    """Judges a witness under one `version` of a criterion: by default, its latest."""
 
     TYPE = "mem:Assessment"
     witness: str
@@ -68,115 +86,166 @@ class Assess(Operation):
     version: int | None = None
 
 
-def criterion_named(branch: Branch, name: str, version: int | None = None) -> Record:
-    found = branch.latest("mem:Criterion", name)
-    while found and version not in (None, found["mem:number"]):
-        found = branch.view.record(found["mem:revises"]) if found.get("mem:revises") else None
-    if found is None or withdrawal_on(branch, found.iri):
+def criterion_named(branch: Branch, name: str, version: int | None = None) -> records.Criterion:
+    """Return one version of a criterion: by default, its latest.
+
+    Raises:
+        Inadmissible: There is no such version, or it was withdrawn.
+    """
+    criterion = branch.current(records.Criterion, name)
+    while criterion and version is not None and criterion.number != version:
+        criterion = branch.view.record(criterion.revises) if criterion.revises else None
+    if criterion is None or ending_on(branch, criterion.iri):
         which = "" if version is None else f" at version {version}"
         raise Inadmissible("missing-grounds", f"{branch.name} has no criterion {name!r}{which}, or it was withdrawn.")
-    return found
+    return criterion
 
 
 def adopt(branch: Branch, operation: Criterion) -> None:
-    """A version that comes after a failure under its predecessor says so."""
-    approved, current = approval(branch), branch.latest("mem:Criterion", operation.called)
+    """Mint a version of a criterion, on a steward's signature."""
+    approval = steward_approval(branch.transaction)
     if not (operation.requires or operation.keeps):
         raise operation.error("", "a criterion `requires` a check or `keeps` a part, or anything would satisfy it.")
     if operation.tolerance < 0:
         raise operation.error("tolerance", "it is a number of losses, from 0.")
-    if operation.previous != (number := current["mem:number"] if current else 0):
-        message = f"The criterion {operation.called!r} is at version {number}. Give that as `previous`."
+    current = branch.current(records.Criterion, operation.called)
+    current_number = current.number if current else 0
+    if operation.previous != current_number:
+        message = f"The criterion {operation.called!r} is at version {current_number}. Give that as `previous`."
         raise Inadmissible("stale", message)
-    failure = branch.latest("mem:Assessment", current.iri, FAILED) if current else None
-    properties = {
-        "core:name": operation.called,
-        "mem:number": number + 1,
-        "mem:revises": current.iri if current else None,
-        "mem:afterFailure": failure.iri if failure else None,
-        "mem:reason": operation.reason,
-        "mem:reopen": operation.reopen,
-        "mem:perspective": operation.perspective,
-        "mem:requires": operation.requires,
-        "mem:keeps": operation.keeps,
-        "mem:tolerance": operation.tolerance,
-    }
-    branch.add("mem:Criterion", properties | approved, operation)
+    # A version that follows a failure says so, which shows when a test was eased in order to pass it.
+    failure = None
+    if current:
+        failure = branch.current(records.Assessment, current.iri, "failed")
+    criterion = records.Criterion(
+        **branch.stamp(),
+        **identity_of(operation),
+        **approval,
+        name=operation.called,
+        number=current_number + 1,
+        revises=current.iri if current else None,
+        after_failure=failure.iri if failure else None,
+        reason=operation.reason,
+        reopen=operation.reopen,
+        perspective=operation.perspective,
+        requires=operation.requires,
+        keeps=operation.keeps,
+        tolerance=operation.tolerance,
+    )
+    branch.add(criterion)
 
 
-def _check(branch: Branch, check: Check) -> Iri:
-    ground = branch.named(check.ground, "mem:Observation", "mem:Testimony")
+def record_witness(branch: Branch, operation: Witness) -> None:
+    """Compare the branch with a reference state, and mint the checks and then the witness."""
+    candidate = None
+    if operation.candidate:
+        candidate = branch.named(operation.candidate, records.Candidate)
+    reference = _reference_state(branch, operation, candidate)
+    comparison = compare(reference, branch)
+    checks = [_record_check(branch, check) for check in operation.checks.values()]
+    witness = records.Witness(
+        **branch.stamp(),
+        **identity_of(operation),
+        reason=operation.reason,
+        candidate=candidate.iri if candidate else None,
+        reference=reference.record.iri,
+        reference_version=reference.version,
+        kept=comparison.kept,
+        lost=comparison.lost,
+        known_loss=operation.losses,
+        exhaustive=comparison.exhaustive,
+        was_derived_from=tuple(check.iri for check in checks),
+    )
+    branch.add(witness)
+
+
+def _reference_state(branch: Branch, operation: Witness, candidate: records.Candidate | None) -> Branch:
+    """Read the state that a witness names. By default it is this branch now, or when the candidate was proposed."""
+    if candidate and operation.reference is None and operation.at is None:
+        proposed_on = branch.view.record(candidate.branch)
+        return state_at(branch, proposed_on.name, candidate.sequence)
+    return state_at(branch, full_name(operation.reference or branch.name), operation.at)
+
+
+def _record_check(branch: Branch, check: WitnessCheck) -> records.WitnessCheck:
+    ground = branch.named(check.ground, *_CHECK_GROUNDS)
     if not standing(branch, ground).sound:
         raise Inadmissible("missing-grounds", f"The ground {check.ground!r} was withdrawn.")
-    properties = {"core:name": check.name, "mem:result": check.result, "prov:wasDerivedFrom": ground.iri}
-    return branch.add("mem:WitnessCheck", properties).iri
+    record = records.WitnessCheck(
+        **branch.stamp(), name=check.name, result=check.result, was_derived_from=(ground.iri,)
+    )
+    return branch.add(record)
 
 
-def witness(branch: Branch, operation: Witness) -> None:
-    """By default the reference is this branch as it is now, or as it was when the candidate was proposed."""
-    candidate = branch.named(operation.candidate, "mem:Candidate") if operation.candidate else None
-    name, at = full_name(operation.reference or branch.name), operation.at
-    if candidate and operation.reference is None and at is None:
-        name, at = branch.view.record(candidate["mem:branch"])["core:name"], candidate["mem:sequence"]
-    reference = state_at(branch, name, at)
-    found = compare(reference, branch)
-    properties = {
-        "mem:reason": operation.reason,
-        "mem:candidate": candidate.iri if candidate else None,
-        "mem:reference": reference.record.iri,
-        "mem:referenceVersion": reference.version,
-        "mem:kept": found.kept,
-        "mem:lost": found.lost,
-        "mem:knownLoss": operation.losses,
-        "mem:exhaustive": found.exhaustive,
-        "prov:wasDerivedFrom": tuple([_check(branch, check) for check in operation.checks.values()]),
-    }
-    branch.add("mem:Witness", properties, operation)
-
-
-class Judgement(NamedTuple):
-    """`checks` are those that counted."""
+class Evaluation(NamedTuple):
+    """How a witness fares under a criterion."""
 
     failures: tuple[str, ...]
     unknowns: tuple[str, ...]
-    checks: tuple[Iri, ...]
+    counted: tuple[Iri[records.WitnessCheck], ...]
+    """The checks that the criterion requires, and whose grounds stand."""
 
     @property
-    def outcome(self) -> str:
-        return FAILED if self.failures else UNKNOWN if self.unknowns else SATISFIED
+    def shortfalls(self) -> tuple[str, ...]:
+        """Every reason why the criterion is not satisfied."""
+        return self.failures + self.unknowns
+
+    @property
+    def outcome(self) -> records.AssessmentOutcome:
+        """The outcome. One failure is enough to fail, whatever is unknown."""
+        if self.failures:
+            return "failed"
+        if self.unknowns:
+            return "unknown"
+        return "satisfied"
 
 
-def judge(
-    branch: Branch, criterion: Record, checks: Iterable[Record], lost: Iterable[str], exhaustive: bool
-) -> Judgement:
-    """One failure is enough to fail. A check that is absent, or whose ground is withdrawn, shows nothing either way."""
-    made, keeps = {each["core:name"]: each for each in checks}, criterion.all("mem:keeps")
-    failures, unknowns, counted = list[str](), list[str](), list[Iri]()
-    for name in criterion.all("mem:requires"):
-        if name not in made:
+def evaluate(
+    branch: Branch,
+    criterion: records.Criterion,
+    *,
+    checks: Iterable[records.WitnessCheck],
+    lost: Iterable[str],
+    exhaustive: bool,
+) -> Evaluation:
+    """Judge checks and losses under a criterion. A check that is absent, or withdrawn, shows nothing either way."""
+    check_by_name = {check.name: check for check in checks}
+    failures = []
+    unknowns = []
+    counted = []
+    for name in criterion.requires:
+        check = check_by_name.get(name)
+        if check is None:
             unknowns.append(f"{name} was not checked")
-        elif not standing(branch, made[name]).sound:
+        elif not standing(branch, check).sound:
             unknowns.append(f"the ground of {name} was withdrawn")
         else:
-            counted.append(made[name].iri)
-            failures += [f"{name} failed"] if made[name]["mem:result"] == FAILED else []
-    losses = [f"lost {each}" for each in lost if each.partition(":")[0] in keeps]
-    failures += losses if len(losses) > criterion["mem:tolerance"] else []
-    unknowns += ["the grounds are too many to check"] if "grounds" in keeps and not exhaustive else []
-    return Judgement(tuple(failures), tuple(unknowns), tuple(counted))
+            counted.append(check.iri)
+            if check.result == "failed":
+                failures.append(f"{name} failed")
+    losses = [f"lost {loss}" for loss in lost if loss.partition(":")[0] in criterion.keeps]
+    if len(losses) > criterion.tolerance:
+        failures += losses
+    if "grounds" in criterion.keeps and not exhaustive:
+        unknowns.append("the grounds are too many to check")
+    return Evaluation(failures=tuple(failures), unknowns=tuple(unknowns), counted=tuple(counted))
 
 
 def assess(branch: Branch, operation: Assess) -> None:
-    seen = branch.named(operation.witness, "mem:Witness")
-    if withdrawal_on(branch, seen.iri):
+    """Mint the assessment of a witness under a criterion."""
+    witness = branch.named(operation.witness, records.Witness)
+    if ending_on(branch, witness.iri):
         raise Inadmissible("missing-grounds", f"The witness {operation.witness!r} was withdrawn.")
     criterion = criterion_named(branch, operation.criterion, operation.version)
-    found = judge(branch, criterion, branch.view.records(seen.grounds), seen.all("mem:lost"), seen["mem:exhaustive"])
-    properties = {
-        "mem:witness": seen.iri,
-        "mem:criterion": criterion.iri,
-        "mem:outcome": found.outcome,
-        "mem:shortfall": found.failures + found.unknowns,
-        "prov:wasDerivedFrom": found.checks,
-    }
-    branch.add("mem:Assessment", properties, operation)
+    checks = branch.view.records(witness.was_derived_from)
+    evaluation = evaluate(branch, criterion, checks=checks, lost=witness.lost, exhaustive=witness.exhaustive)
+    assessment = records.Assessment(
+        **branch.stamp(),
+        **identity_of(operation),
+        witness=witness.iri,
+        criterion=criterion.iri,
+        outcome=evaluation.outcome,
+        shortfall=evaluation.shortfalls,
+        was_derived_from=evaluation.counted,
+    )
+    branch.add(assessment)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from rightful.ledger.erasure.targets import Erasable
 from rightful.ledger.view import View
-from rightful.memory.branches import MEMORY
+from rightful.memory.branches import MEMORY, actor_of
 
 
 class _ActorsAndBranches(Erasable):
@@ -13,7 +13,7 @@ class _ActorsAndBranches(Erasable):
         if not subject.startswith(MEMORY):
             return {}
         branch = subject.removeprefix(MEMORY)
-        actor = branch.partition("/")[0]
+        actor = actor_of(branch)
         targets = {subject: [branch]}
         targets[MEMORY + actor] = [actor]
         return targets

@@ -4,14 +4,14 @@ An explanation shows a record's grounds as its branch sees them now, so it marks
 """
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from rightful.core.records import Record
 from rightful.core.times import show_time
 from rightful.ledger.view import View
 from rightful.memory import records
 from rightful.memory.branches import Branch
-from rightful.memory.transitions import GROUNDS
+from rightful.memory.grounds import GROUNDS
+from rightful.memory.terms import EVIDENCE, evidence_fields, evidence_name, evidence_time, given_id
 from rightful.memory.validity import standing
 from rightful.provenance.describers import (
     Conclusion,
@@ -45,8 +45,6 @@ _LINKS = (
 )
 """What the record that was asked about refers to without resting on it. Each is shown under its term's name."""
 _MAX_DEPTH = 12
-_EVIDENCE = "alg:Evidence"
-"""A branch may cite the algebra's evidence, but this module does not import the algebra's classes."""
 
 
 def line(view: View, record: Record) -> Line:
@@ -58,7 +56,7 @@ def line(view: View, record: Record) -> Line:
 def _text(view: View, record: Record) -> str:
     if record.erased:
         return "erased"
-    if record.type == _EVIDENCE:
+    if record.type == EVIDENCE:
         return _evidence_text(record)
     match record:
         case records.Belief():
@@ -81,30 +79,27 @@ def _text(view: View, record: Record) -> str:
 
 
 def _evidence_text(evidence: Record) -> str:
-    fields = []
-    for term, value in evidence.properties.items():
-        if term.startswith("field:"):
-            fields.append(f"{term.removeprefix('field:')} {value}")
-    time = evidence.properties["alg:time"]
-    assert isinstance(time, datetime)
-    return f"{text_of(evidence, 'core:name')} at {show_time(time)}: {', '.join(fields)}"
+    fields = ", ".join(f"{name} {value}" for name, value in evidence_fields(evidence).items())
+    return f"{evidence_name(evidence)} at {show_time(evidence_time(evidence))}: {fields}"
 
 
 def _ruling_text(ruling: records.Ruling) -> str:
     # An acceptance gives its id to the new claim, so its ruling has none.
-    return ", ".join(filter(None, [ruling.get("mem:id"), ruling.outcome]))
+    if not ruling.id:
+        return ruling.outcome
+    return f"{ruling.id}, {ruling.outcome}"
 
 
 def _general_text(record: Record) -> str:
     values = [text_of(record, term) for term in _TELLING_TERMS]
     said = next(filter(None, values), "")
-    return ": ".join(filter(None, [text_of(record, "mem:id"), said]))
+    return ": ".join(filter(None, [given_id(record), said]))
 
 
 def main_record(entry_records: Sequence[Record]) -> Record:
     """Pick the first record of an entry to which a user gave an id, or else its last."""
     for record in entry_records:
-        if text_of(record, "mem:id"):
+        if given_id(record):
             return record
     return entry_records[-1]
 
@@ -112,7 +107,7 @@ def main_record(entry_records: Sequence[Record]) -> Record:
 def conclusion(view: View, record: Record) -> Conclusion:
     """Put a belief or a decision into plain values."""
     assert isinstance(record, records.Belief | records.Reply)
-    actor, _, branch = str(view.record(record.branch).name).partition("/")
+    actor, _, branch = view.record(record.branch).name.partition("/")
     return Conclusion(
         id=record.iri,
         entity=actor,
@@ -143,14 +138,14 @@ class _BranchOutline:
     def __init__(self, question: Question, asked: records.BranchRecord) -> None:
         self._view = question.view
         self._siblings = question.siblings
-        self._branch = Branch(self._view, str(self._view.record(asked.branch).name))
+        self._branch = Branch(self._view, self._view.record(asked.branch).name)
         self._standing = standing(self._branch, asked)
 
     def node(self, visit: Visit) -> Node:
         record = visit.record
         below: list[Ground | Explanation] = []
         # The grounds of evidence lie outside the branch.
-        if not visit.repeated and visit.depth <= _MAX_DEPTH and record.type != _EVIDENCE:
+        if not visit.repeated and visit.depth <= _MAX_DEPTH and record.type != EVIDENCE:
             below += grounds_to_show(self._view, record.grounds)
         if visit.is_root:
             below += self._links(record)

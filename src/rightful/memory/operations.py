@@ -1,28 +1,62 @@
-"""The operations on a branch. Each has a closed form: an unknown type or key is refused.
+"""The forms of the basic operations on a branch. An unknown operation, or an unknown key, is refused.
 
-docs/memory/README.md lists them.
+An operation's digest covers the name of its class, so a class that stores have used is never renamed.
+`checks.py`, `criteria.py` and `candidates.py` have further forms, and docs/memory/README.md lists them all.
 """
 
 from dataclasses import dataclass, field
-from typing import Literal
+from hashlib import sha256
+from typing import Literal, TypedDict
 
 from rightful.core.errors import BadInput
+from rightful.ledger.command import canonical
 from rightful.ledger.declarations.table import Declaration, spelt
+from rightful.ledger.declarations.trees import tree_of
 
 
 class Inadmissible(BadInput):
-    """A well-formed operation that the branch's state does not admit. The API returns it as a result."""
+    """A well-formed operation that the branch's state does not admit. `Memory` returns it as a result."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Operation(Declaration):
-    """`TYPE` is the class of the record that it leaves. Its id is unique in a branch and all that it inherits."""
+    """One change to a branch. `TYPE` is the class of the record that it leaves.
+
+    Attributes:
+        id: Its name, which is unique in a branch and in all that the branch inherits.
+    """
 
     id: str = ""
 
 
+class Identity(TypedDict):
+    """The attributes by which a record is found again, and a repeat of its operation is recognised."""
+
+    id: str
+    digest: str
+
+
+def digest_of(operation: Operation) -> str:
+    """Return the SHA-256 of an operation's kind and content."""
+    text = canonical([type(operation).__name__, tree_of(operation)])
+    return sha256(text.encode()).hexdigest()
+
+
+def identity_of(operation: Operation) -> Identity:
+    """Return the attributes that an operation gives its main record."""
+    return Identity(id=operation.id, digest=digest_of(operation))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Voice(Declaration):
+    """How an actor speaks.
+
+    Attributes:
+        attention: To whom and what it attends.
+        uncertainty: How it says where its knowledge ends.
+        disagreement: How it stays useful when it disagrees.
+    """
+
     TYPE = "mem:Orientation"
     attention: str | None = None
     uncertainty: str | None = None
@@ -31,6 +65,8 @@ class Voice(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class Init(Operation):
+    """Starts an actor, with its first orientation."""
+
     TYPE = "mem:Orientation"
     purpose: str
     commitments: tuple[str, ...] = ()
@@ -39,13 +75,15 @@ class Init(Operation):
 
 @dataclass(frozen=True, kw_only=True)
 class Orient(Init):
+    """Replaces the orientation whose version is `previous`. A steward signs it."""
+
     previous: int
     reason: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fork(Operation):
-    """It is written to the new branch. `at` is a version of the parent, by default its latest."""
+    """Opens the branch to which it is written, from the version `at` of a parent: by default, its latest."""
 
     TYPE = "mem:Branch"
     parent: str = field(metadata=spelt("from"))
@@ -54,6 +92,8 @@ class Fork(Operation):
 
 @dataclass(frozen=True, kw_only=True)
 class Retire(Operation):
+    """Withdraws a ground from this branch and its later forks."""
+
     TYPE = "mem:Retirement"
     ground: str
     reason: str
@@ -61,6 +101,8 @@ class Retire(Operation):
 
 @dataclass(frozen=True, kw_only=True)
 class Session(Operation):
+    """Starts a period of the actor's work, with some model in some environment."""
+
     TYPE = "mem:Session"
     model: str | None = None
     environment: str | None = None
@@ -68,7 +110,13 @@ class Session(Operation):
 
 @dataclass(frozen=True, kw_only=True)
 class Event(Operation):
-    """`time` is when it happened, which need not be when it is recorded."""
+    """What the operations that say something have in common.
+
+    Attributes:
+        text: What it says.
+        time: When it happened, which need not be when it is recorded.
+        session: The id of the session in which it happened.
+    """
 
     text: str
     time: str | None = None
@@ -77,7 +125,7 @@ class Event(Operation):
 
 @dataclass(frozen=True, kw_only=True)
 class Observation(Event):
-    """What the actor itself saw. `of` is the effect that it saw, if it was one."""
+    """Records what the actor itself saw. `of` is the id of the effect whose result it saw, if any."""
 
     TYPE = "mem:Observation"
     source: str | None = None
@@ -86,7 +134,7 @@ class Observation(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class Effect(Event):
-    """Something that was done, perhaps on a `decision`. Whether it worked is for an observation to say."""
+    """Records that something was done, perhaps on a `decision`. Whether it worked is for an observation to say."""
 
     TYPE = "mem:Effect"
     decision: str | None = None
@@ -94,7 +142,7 @@ class Effect(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class Testimony(Event):
-    """What somebody else said: in `text`, or as the event or claim that has the id `record` on the branch `from`."""
+    """Records what somebody else said: either a `text`, or the id of a `record` on the teller's branch."""
 
     TYPE = "mem:Testimony"
     text: str = ""
@@ -104,6 +152,8 @@ class Testimony(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class Claim(Event):
+    """States what the actor holds on a topic, in a scope. If it held something there, `revises` must be its id."""
+
     TYPE = "mem:Belief"
     topic: str
     scope: str
@@ -116,7 +166,7 @@ class Claim(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class Relationship(Event):
-    """`text` is the agreement."""
+    """Records what some participants agreed, which is its `text`."""
 
     TYPE = "mem:Relationship"
     participants: tuple[str, ...]
@@ -125,7 +175,7 @@ class Relationship(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class Episode(Event):
-    """`text` is the question, and `limit` says how far its lesson goes."""
+    """Records a question, which is its `text`, the choice made and what followed. `limit` bounds its lesson."""
 
     TYPE = "mem:Episode"
     choice: str

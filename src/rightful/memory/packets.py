@@ -1,7 +1,8 @@
-"""A context packet: what a branch holds on one topic in one scope, within a budget, with all that it leaves out.
+"""Packets: what a branch holds on one topic in one scope, within a budget, with a count of all that is left out.
 
-`basis` is the digest of what the packet depends on, and `hash` that of the whole. An unrelated change to the branch
-alters its version, and so its hash, but never its basis.
+A packet's `basis` is the digest of what it depends on, and its `hash` is that of the whole. An unrelated change to the
+branch alters its version, and so its hash, but never its basis. Decisions store the hash and a replay builds the packet
+again, so any change to a packet's keys or values is a change of the module's revision.
 """
 
 from collections.abc import Iterator
@@ -9,33 +10,51 @@ from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from rightful.core.errors import BadInput
+from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.ledger.command import canonical
+from rightful.ledger.view import View
+from rightful.memory import records
 from rightful.memory.branches import Branch
+from rightful.memory.terms import EVIDENCE, evidence_fields, evidence_name, evidence_time, id_of
 from rightful.memory.transitions import orientation_of
-from rightful.memory.validity import MAX_GROUNDS, standing, withdrawal_on
+from rightful.memory.validity import MAX_GROUNDS, Standing, ending_on, standing
+
+JsonObject: TypeAlias = dict[str, Any]
 
 SCHEMA = "rightful.packet/1"
-_ENVELOPE = 320  # bytes kept for the version, the counts and the two digests, so that they cannot change what fits
-_SHOWN = {
-    **{"mem:text": "text", "mem:topic": "topic", "mem:scope": "scope", "mem:status": "status"},
-    **{
-        "mem:source": "source",
-        "mem:teller": "told_by",
-        "mem:happenedAt": "happened",
-        "prov:generatedAtTime": "recorded",
-    },
-    **{"mem:choice": "choice", "mem:consequence": "consequence", "mem:limit": "limit"},
-    **{"mem:author": "author", "mem:reopen": "reopen_if"},
+_ENVELOPE_BYTES = 320
+"""What is set aside for the version, the counts and the two digests, so that they cannot change what fits."""
+_KEY_OF_TERM = {
+    "mem:text": "text",
+    "mem:topic": "topic",
+    "mem:scope": "scope",
+    "mem:status": "status",
+    "mem:source": "source",
+    "mem:teller": "told_by",
+    "mem:happenedAt": "happened",
+    "prov:generatedAtTime": "recorded",
+    "mem:choice": "choice",
+    "mem:consequence": "consequence",
+    "mem:limit": "limit",
+    "mem:author": "author",
+    "mem:reopen": "reopen_if",
 }
+"""The terms that a packet shows of any record that has them."""
 
 
 @dataclass(frozen=True)
 class Request:
-    """`budget` is in bytes of the packet's JSON. `history` bounds revisions and dissents, and `bound` the grounds."""
+    """Which packet is wanted.
+
+    Attributes:
+        budget: The most bytes that its JSON may take.
+        history: The most earlier revisions, and the most dissents, that it shows.
+        bound: The most grounds that are looked at.
+    """
 
     topic: str
     scope: str
@@ -44,101 +63,196 @@ class Request:
     bound: int = MAX_GROUNDS
 
 
-def digest(value: Any) -> str:
+class Packet(NamedTuple):
+    """A packet that has been built."""
+
+    json: JsonObject
+    citable: dict[str, Record]
+    """The records in it that a reply may cite, by their ids."""
+
+
+def digest(value: object) -> str:
+    """Return the SHA-256 of a JSON value."""
     return sha256(canonical(value).encode()).hexdigest()
 
 
-def id_of(record: Record) -> str:
-    return str(record.get("mem:id") or record.iri)
+def build_packet(branch: Branch, request: Request, version: int | None = None) -> Packet:
+    """Build a packet from the branch as it is now. With `version`, stamp it as built then, for hashes to be compared.
 
+    Raises:
+        BadInput: What the packet must hold does not fit its budget.
+    """
+    required = _required_records(branch, request)
+    content = _required_content(branch, request, required)
+    room = request.budget - _ENVELOPE_BYTES - len(canonical(content))
+    if room < 0:
+        needed = request.budget - room
+        message = f"The required context takes {needed:,} bytes. Raise the budget, or lower `history`."
+        raise BadInput("required-context-exceeds-budget", message, needed=needed)
 
-def described(branch: Branch, record: Record) -> dict[str, Any]:
-    values = {key: record.get(term) for term, key in _SHOWN.items()}
-    if record.type == "alg:Evidence":
-        values |= {"happened": record["alg:time"], "text": canonical({record["core:name"]: record.under("field:")})}
-    else:
-        values |= {"branch": branch.view.record(record["mem:branch"])["core:name"]}
-        values |= {"participants": list(record.all("mem:participant"))}
-        if record.type != "mem:Testimony":
-            values |= {"grounds": [id_of(each) for each in branch.view.records(record.grounds)]}
-    kind = "claim" if record.type == "mem:Belief" else record.iri.kind.lower()
-    plain = {key: value.isoformat() if isinstance(value, datetime) else value for key, value in values.items() if value}
-    return {"id": id_of(record), "type": kind, **plain}
+    citable = required.citable()
+    optional = _grounds_of_revisions(required.revisions, shown={record.iri for record in citable.values()})
+    for iri in optional[: request.bound]:
+        ground = branch.view.record(iri)
+        item = _describe_earlier_ground(branch, ground)
+        # One more byte is for the comma.
+        size = len(canonical(item)) + 1
+        if size <= room:
+            content["earlier_grounds"].append(item)
+            citable[item["id"]] = ground
+            room -= size
 
-
-def orientation(record: Record) -> dict[str, Any]:
-    voice = {"attention": "mem:attention", "uncertainty": "mem:uncertainty", "disagreement": "mem:disagreement"}
-    return {
-        "version": record["mem:number"],
-        "purpose": record["mem:purpose"],
-        "commitments": list(record.all("mem:commitment")),
-        "voice": {key: record[term] for key, term in voice.items() if record.get(term)},
+    omitted = required.omitted()
+    omitted["earlier_grounds"] = len(optional) - len(content["earlier_grounds"])
+    if version is None:
+        version = branch.version
+    inherited_entries = sum(segment.until for segment in branch.lineage[1:])
+    packet = {
+        **content,
+        "basis": digest([content, omitted]),
+        "version": version,
+        "omitted": {**omitted, "history_entries": version + inherited_entries},
     }
+    packet["hash"] = digest(packet)
+    return Packet(json=packet, citable=citable)
 
 
-def _chain(branch: Branch, record: Record | None, link: str) -> Iterator[Record]:
-    while record:
-        yield record
-        record = branch.view.record(record[link]) if record.get(link) else None
+class _Required(NamedTuple):
+    """The records that a packet must hold. Revisions and dissents are newest first."""
+
+    belief: records.Belief | None
+    standing: Standing
+    revisions: list[records.Belief]
+    dissents: list[records.Dissent]
+
+    def citable(self) -> dict[str, Record]:
+        """Return the claim, its grounds and its revisions, by their ids."""
+        if self.belief is None:
+            return {}
+        return {id_of(record): record for record in (self.belief, *self.standing.grounds, *self.revisions)}
+
+    def omitted(self) -> dict[str, int]:
+        """Count the revisions and the dissents that are older than those shown."""
+        counts = {"revisions": 0, "dissent": 0}
+        if self.belief:
+            counts["revisions"] = self.belief.number - 1 - len(self.revisions)
+        if self.dissents:
+            counts["dissent"] = self.dissents[0].number - len(self.dissents)
+        return counts
 
 
-def build_packet(
-    branch: Branch, request: Request, version: int | None = None
-) -> tuple[dict[str, Any], dict[str, Record]]:
-    """The packet, and by id the records in it. With `version`, it is stamped as built then."""
-    belief = branch.latest("mem:Belief", request.topic, request.scope)
-    state = standing(branch, belief, request.bound) if belief else None
-    revisions = list(islice(_chain(branch, belief, "mem:revises"), 1, request.history + 1))
-    dissents = list(
-        islice(
-            _chain(branch, branch.latest("mem:Dissent", request.topic, request.scope), "mem:follows"), request.history
-        )
-    )
-    grounds = state.grounds if state else []
-    doubts = {"doubt": state.doubts[belief.iri]} if state and belief and belief.iri in state.doubts else {}
-    content: dict[str, Any] = {
+def _required_records(branch: Branch, request: Request) -> _Required:
+    belief = branch.current(records.Belief, request.topic, request.scope)
+    state = Standing(grounds=[], doubts={}, complete=True)
+    revisions = []
+    if belief:
+        state = standing(branch, belief, request.bound)
+        revisions = list(islice(_earlier_versions(branch.view, belief), request.history))
+    dissents = list(islice(_dissents(branch, request), request.history))
+    return _Required(belief=belief, standing=state, revisions=revisions, dissents=dissents)
+
+
+def _earlier_versions(view: View, belief: records.Belief) -> Iterator[records.Belief]:
+    while belief.revises:
+        belief = view.record(belief.revises)
+        yield belief
+
+
+def _dissents(branch: Branch, request: Request) -> Iterator[records.Dissent]:
+    dissent = branch.current(records.Dissent, request.topic, request.scope)
+    if dissent is None:
+        return
+    yield dissent
+    while dissent.follows:
+        dissent = branch.view.record(dissent.follows)
+        yield dissent
+
+
+def _required_content(branch: Branch, request: Request, required: _Required) -> JsonObject:
+    """Write all of a packet but the grounds of earlier revisions and the envelope."""
+    view = branch.view
+    state = required.standing
+    content: JsonObject = {
         "schema": SCHEMA,
         "branch": branch.name,
         "topic": request.topic,
         "scope": request.scope,
         "orientation": orientation(orientation_of(branch)),
-        "status": belief["mem:status"] if belief else "unknown",
-        "application": state.application(belief) if state and belief else "none",
-        "claim": described(branch, belief) | doubts if belief else None,
-        "grounds": [
-            described(branch, each) | ({"doubt": state.doubts[each.iri]} if state and each.iri in state.doubts else {})
-            for each in grounds
-        ],
-        "revisions": [described(branch, each) for each in revisions],
-        "dissent": [described(branch, each) for each in dissents],
-        "earlier_grounds": [],
-        "complete": state is None or state.complete,
+        "status": "unknown",
+        "application": "none",
+        "claim": None,
     }
-    omitted = {
-        "revisions": belief["mem:number"] - 1 - len(revisions) if belief else 0,
-        "dissent": (dissents[0]["mem:number"] if dissents else 0) - len(dissents),
+    if belief := required.belief:
+        content["status"] = belief.status
+        content["application"] = state.application(belief)
+        content["claim"] = _describe(view, belief, doubt=state.doubts.get(belief.iri))
+    content["grounds"] = [_describe(view, ground, doubt=state.doubts.get(ground.iri)) for ground in state.grounds]
+    content["revisions"] = [_describe(view, revision) for revision in required.revisions]
+    content["dissent"] = [_describe(view, dissent) for dissent in required.dissents]
+    content["earlier_grounds"] = []
+    content["complete"] = state.complete
+    return content
+
+
+def _grounds_of_revisions(revisions: list[records.Belief], shown: set[Iri]) -> list[Iri]:
+    """List the direct grounds of earlier revisions that are not shown yet, each once."""
+    grounds: list[Iri] = []
+    for revision in revisions:
+        grounds += [iri for iri in revision.grounds if iri not in shown]
+    return list(dict.fromkeys(grounds))
+
+
+def _describe_earlier_ground(branch: Branch, ground: Record) -> JsonObject:
+    doubt = None
+    if ending := ending_on(branch, ground.iri):
+        doubt = f"withdrawn: {ending.reason}"
+    return _describe(branch.view, ground, doubt=doubt)
+
+
+def _describe(view: View, record: Record, *, doubt: str | None = None) -> JsonObject:
+    """Write one record as a packet shows it. A key with no value is left out."""
+    properties = record.properties
+    values: JsonObject = {key: properties.get(term) for term, key in _KEY_OF_TERM.items()}
+    if record.type == EVIDENCE:
+        values["happened"] = evidence_time(record)
+        values["text"] = evidence_text(record)
+    else:
+        # For an erased record, this raises the error that names the erasure.
+        branch_iri: Iri[records.Branch] = Iri(properties["mem:branch"])
+        values["branch"] = view.record(branch_iri).name
+        if isinstance(record, records.Relationship):
+            values["participants"] = list(record.participant)
+        # The grounds of testimony are the teller's.
+        if not isinstance(record, records.Testimony):
+            values["grounds"] = [id_of(ground) for ground in view.records(record.grounds)]
+    values["doubt"] = doubt
+
+    kind = "claim" if isinstance(record, records.Belief) else record.iri.kind.lower()
+    item: JsonObject = {"id": id_of(record), "type": kind}
+    for key, value in values.items():
+        if isinstance(value, datetime):
+            item[key] = value.isoformat()
+        elif value:
+            item[key] = value
+    return item
+
+
+def evidence_text(evidence: Record) -> str:
+    """Write a piece of the algebra's evidence as one line of JSON."""
+    return canonical({evidence_name(evidence): evidence_fields(evidence)})
+
+
+def orientation(record: records.Orientation) -> JsonObject:
+    """Write an orientation as a packet shows it."""
+    return {
+        "version": record.number,
+        "purpose": record.purpose,
+        "commitments": list(record.commitment),
+        "voice": voice_of(record),
     }
-    room = request.budget - _ENVELOPE - len(canonical(content))
-    if room < 0:
-        message = f"The required context takes {request.budget - room:,} bytes. Raise the budget, or lower `history`."
-        raise BadInput("required-context-exceeds-budget", message, needed=request.budget - room)
-    held = {id_of(each): each for each in (*filter(None, [belief]), *grounds, *revisions)}
-    shown = {each.iri for each in held.values()}
-    optional = list(dict.fromkeys(iri for each in revisions for iri in each.grounds if iri not in shown))
-    for record in map(branch.view.record, optional[: request.bound]):
-        withdrawal = withdrawal_on(branch, record.iri)
-        item = described(branch, record) | (
-            {"doubt": f"withdrawn: {withdrawal['core:description']}"} if withdrawal else {}
-        )
-        if (size := len(canonical(item)) + 1) <= room:
-            content["earlier_grounds"].append(item)
-            held[item["id"]], room = record, room - size
-    omitted["earlier_grounds"] = len(optional) - len(content["earlier_grounds"])
-    version = branch.version if version is None else version
-    entries = version + sum(segment.until for segment in branch.lineage[1:])
-    packet = content | {
-        "basis": digest([content, omitted]),
-        "version": version,
-        "omitted": omitted | {"history_entries": entries},
-    }
-    return packet | {"hash": digest(packet)}, held
+
+
+def voice_of(record: records.Orientation) -> dict[str, str]:
+    """Return the aspects of its voice that an orientation gives."""
+    aspects = {"attention": record.attention, "uncertainty": record.uncertainty, "disagreement": record.disagreement}
+    return {aspect: text for aspect, text in aspects.items() if text}

@@ -5,18 +5,19 @@ the claim keeps its recorded status, and needs review.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Final, Literal
 
 from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.ledger.view import View
 from rightful.memory import records
 from rightful.memory.branches import MEMORY, Branch
+from rightful.memory.terms import EVIDENCE
 from rightful.provenance.validity import ConeWalk, Ending, Rules, Validity, Viewpoint
 
-NEEDS_REVIEW = "needs-review"
+NEEDS_REVIEW: Final = "needs-review"
 MAX_GROUNDS = 1000
-REPORTED = ("mem:Testimony", "alg:Evidence")
+REPORTED = (records.Testimony.type, EVIDENCE)
 """The grounds whose own grounds lie outside the branch."""
 
 
@@ -29,7 +30,7 @@ class _BranchViewpoint:
     def ending_of(self, iri: Iri) -> Ending | None:
         """Return a retirement that binds this branch, or the erasure of the ancestor that led to the record."""
         branch = self._branch
-        if retirement := branch.latest("mem:Retirement", iri):
+        if retirement := branch.current(records.Retirement, iri):
             return Ending("retired", retirement)
         if branch.erased and self._is_out_of_sight(iri):
             # The erased ancestor may have retired or revised what it had inherited.
@@ -50,7 +51,7 @@ class _MemoryRules(Rules):
         """Return the branch on which a record was made."""
         if not isinstance(record, records.BranchRecord):
             return None
-        name = str(view.record(record.branch).name)
+        name = view.record(record.branch).name
         return _BranchViewpoint(Branch(view, name))
 
 
@@ -62,11 +63,9 @@ def validity_on(branch: Branch) -> Validity:
     return Validity(branch.source, viewpoint=_BranchViewpoint(branch))
 
 
-def withdrawal_on(branch: Branch, iri: Iri) -> Record | None:
-    """Return the retraction or the retirement that has ended one record for a branch."""
-    if ending := validity_on(branch).ending_of(iri):
-        return ending.record
-    return None
+def ending_on(branch: Branch, iri: Iri) -> Ending | None:
+    """Return the retraction, erasure or retirement that has ended this very record for a branch."""
+    return validity_on(branch).ending_of(iri)
 
 
 @dataclass(frozen=True)
@@ -88,11 +87,11 @@ class Standing:
         """Whether every ground was looked at, and none is in doubt."""
         return self.complete and not self.doubts
 
-    def application(self, belief: Any) -> Any:
+    def application(self, belief: records.Belief) -> records.CandidateApplication | Literal["needs-review"]:
         """Return how a belief on these grounds may be applied: as it was recorded, or only after a review."""
         if not self.sound:
             return NEEDS_REVIEW
-        return str(belief.properties["mem:application"])
+        return belief.application
 
 
 def standing(branch: Branch, record: Record, bound: int = MAX_GROUNDS) -> Standing:
@@ -126,7 +125,7 @@ def _revision_of(branch: Branch, ground: Record, dependant: Record) -> records.B
     stated = dependant.properties
     if ground.topic == stated.get("mem:topic") and ground.scope == stated.get("mem:scope"):
         return None
-    current = branch.latest("mem:Belief", ground.topic, ground.scope)
-    if isinstance(current, records.Belief) and current.status != ground.status:
+    current = branch.current(records.Belief, ground.topic, ground.scope)
+    if current and current.status != ground.status:
         return current
     return None

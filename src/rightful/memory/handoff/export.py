@@ -1,173 +1,236 @@
-"""What a handoff holds: a branch and its ancestors as steps, one a version, of records that cite only earlier ones.
+"""Turning a branch and its ancestors into the steps of a handoff. Nothing of another branch leaves with them.
 
-Nothing of another branch leaves with it. Testimony keeps its text and any retraction behind it, the algebra's evidence
-becomes testimony, another branch is only named, and any other record that needs something outside becomes a memorandum.
+| In the store                                    | In the handoff                                            |
+|-------------------------------------------------|-----------------------------------------------------------|
+| Testimony                                       | Its text, and any retraction of what the teller relied on |
+| The algebra's evidence                          | Testimony                                                 |
+| Another branch                                  | Its bare name                                             |
+| A ground, or a record that governs later ones   | Itself, without any link that leads outside               |
+| Any other record with a link that leads outside | A memorandum: text on which nothing can rest              |
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
-from decimal import Decimal
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from rightful.core.iris import SCHEME, Iri
-from rightful.core.records import Record
+from rightful.core.records import Properties, Record, Scalar
 from rightful.ledger.command import canonical
 from rightful.ledger.view import View
-from rightful.memory.branches import MEMORY, Branch
-from rightful.memory.packets import described
-from rightful.memory.transitions import GROUNDS
+from rightful.memory import records
+from rightful.memory.branches import MEMORY, Branch, short_name
+from rightful.memory.grounds import GROUNDS
+from rightful.memory.handoff.steps import LOCAL_TERMS, VALUE_KINDS, Item, Step, Withdrawn
+from rightful.memory.packets import evidence_text
+from rightful.memory.terms import EVIDENCE, evidence_time, given_id, origin_of, recorded_at
 from rightful.memory.validity import REPORTED
-from rightful.provenance.validity import Validity
+from rightful.provenance.validity import Ending, Validity
 
-Step = dict[str, Any]
-VALUES: dict[str, tuple[type, Callable[[str], Any]]] = {
-    "text": (str, str),
-    "record": (Iri, Iri),
-    "integer": (int, int),
-    "boolean": (bool, {"True": True, "False": False}.__getitem__),
-    "double": (float, float),
-    "decimal": (Decimal, Decimal),
-    "time": (datetime, datetime.fromisoformat),
-}
-"""Each kind of value, by its name in a file: its type, and how it is read from text."""
-LOCAL = ("mem:branch", "mem:sequence", "mem:handoff", "mem:origin", "prov:wasAttributedTo", "core:signature")
-"""The properties that only the receiving store may set."""
-_KINDS = {kind: name for name, (kind, _) in VALUES.items()}
-_DERIVED = "prov:wasDerivedFrom"
-
-
-def origin_of(record: Record) -> str:
-    """The IRI that a record had in the store where it was first written. It is the record's name in a file."""
-    return str(record.get("mem:origin") or record.iri)
-
-
-def _beside(record: Record, prefix: str) -> str:
-    """A name for something that the export makes up, next to a record."""
-    return f"{SCHEME}{record.iri.transaction}/{prefix}{record.iri.local}"
-
-
-def _own_retraction(view: View, iri: Iri) -> Record | None:
-    """Return the retraction of this very record. A retirement binds only some branches, so it does not count."""
-    if ending := Validity(view).ending_of(iri):
-        return ending.record
-    return None
-
-
-def _behind(view: View, record: Record, stops: Callable[[Record], bool]) -> tuple[Record | None, list[Record]]:
-    """The first retraction of a record or in its cone, and the records at which the walk was told to stop."""
-    retraction, pending, seen, stopped = None, [record], {record.iri}, list[Record]()
-    for each in pending:
-        retraction = retraction or _own_retraction(view, each.iri)
-        for ground in view.records(iri for iri in each.grounds if iri not in seen):
-            seen.add(ground.iri)
-            (stopped if stops(ground) else pending).append(ground)
-    return retraction, stopped
-
-
-def retraction_of(view: View, record: Record) -> Record | None:
-    """The retraction that a copy of this record must carry: its own, or one in the grounds that stay behind."""
-    if record.type in REPORTED:
-        endings = Validity(view).endings_in_cone(record)
-        return next((ending.record for ending in endings.values()), None)
-    return _own_retraction(view, record.iri)
-
-
-def stamped(withdrawal: Record | None) -> dict[str, str] | None:
-    if withdrawal is None:
-        return None
-    return {"reason": withdrawal["core:description"], "time": withdrawal["prov:generatedAtTime"].isoformat()}
-
-
-_BINDING = ("mem:Criterion", "mem:Ruling", "mem:Revision")
-"""Records that govern later operations, so they travel whole even if a link of theirs leads outside."""
-
-
-class _Packer:
-    def __init__(self, branch: Branch) -> None:
-        self.branch, self.view = branch, branch.view
-        self.names: dict[Iri, str] = {}
-        self.noted: set[Iri] = set()
-        self.items: list[dict[str, Any]] = []
-        self._emitted: dict[str, dict[str, Any]] = {}
-
-    def _emit(self, record: Record, retraction: Record | None = None) -> None:
-        name = self.names[record.iri] = origin_of(record)
-        properties = {
-            term: [_KINDS[type(values[0])], [self.names[v] if isinstance(v, Iri) else str(v) for v in values]]
-            for term in record.properties
-            if term not in LOCAL and (values := record.all(term))
-        }
-        item: dict[str, Any] = {"origin": name, "type": record.type, "role": record.prov_type, "properties": properties}
-        item |= {"approved": bool(record.get("core:signature")), "withdrawn": stamped(retraction)}
-        if (first := self._emitted.setdefault(name, item)) is item:
-            self.items.append(item)
-        else:  # Evidence that came by a handoff, and whose original is cited too.
-            first["withdrawn"] = first["withdrawn"] or item["withdrawn"]
-
-    def _stand_in(self, record: Record) -> None:
-        """Evidence as testimony, and another branch as its bare name."""
-        if record.type == "mem:Branch":
-            named = {"core:name": record["core:name"], "mem:origin": _beside(record, "Outside")}
-            return self._emit(Record.of(record.iri, record.type, named))
-        told = {
-            "mem:id": f"evidence-{record.iri.transaction[:10]}-{record.iri.local.removeprefix('Evidence')}",
-            "mem:text": described(self.branch, record)["text"],
-            "mem:teller": "the algebra of another store",
-            "mem:happenedAt": record["alg:time"],
-            "prov:generatedAtTime": record.get("prov:generatedAtTime") or record["alg:time"],
-        }
-        return self._emit(Record.of(record.iri, "mem:Testimony", told), retraction_of(self.view, record))
-
-    def _include(self, iris: Iterable[Iri]) -> None:
-        for iri in iris:
-            if iri.kind in ("Evidence", "Branch") and iri not in self.names:
-                self._stand_in(self.view.record(iri))
-
-    def _testimony(self, record: Record) -> None:
-        """What the teller relied on may be this branch's own too, and may yet be withdrawn from it."""
-        retraction, stopped = _behind(self.view, record, lambda r: r.iri in self.names or r.type == "alg:Evidence")
-        self._include(shared := tuple([each.iri for each in stopped]))
-        if len(shared) > 1:  # Testimony reports one record.
-            iri = Iri(_beside(record, "Shared"))
-            bridge = {
-                "mem:id": f"behind-{iri.transaction[:10]}-{iri.local}",
-                "mem:text": f"What was behind {record['mem:id']}?",
-                "mem:choice": "The teller's own records were not handed over",
-                "mem:consequence": "It rests on the grounds that the teller shared with this branch",
-                "mem:limit": "The teller may have had others",
-                "prov:generatedAtTime": record["prov:generatedAtTime"],
-            }
-            self._emit(Record.of(iri, "mem:Episode", {**bridge, _DERIVED: shared}))
-            shared = (iri,)
-        self._emit(record.with_properties({**record.properties, _DERIVED: shared}), retraction)
-
-    def add(self, record: Record) -> None:
-        if record.type == "mem:Testimony":
-            return self._testimony(record)
-        values = {term: record.all(term) for term in record.properties if term not in LOCAL}
-        cited = [value for each in values.values() for value in each if isinstance(value, Iri)]
-        self._include(cited)
-        outside = {iri for iri in cited if iri not in self.names or iri in self.noted}
-        if record.type in (*GROUNDS, *_BINDING) or not (outside or record.type in ("core:Withdrawal", "mem:Handoff")):
-            inside = {term: tuple([v for v in each if v not in outside]) for term, each in values.items()}
-            kept = record.with_properties({**record.properties, **inside})
-            return self._emit(kept, _own_retraction(self.view, record.iri))
-        said = canonical({record.type: {term: list(map(self._said, each)) for term, each in values.items()}})
-        same = {term: record.get(term) for term in ("mem:id", "mem:digest", "mem:origin", "prov:generatedAtTime")}
-        self.noted.add(record.iri)
-        return self._emit(Record.of(record.iri, "mem:Memorandum", same | {"mem:text": said}))
-
-    def _said(self, value: Any) -> str:
-        cited = self.view.record(value) if isinstance(value, Iri) else None
-        return str((cited and (cited.get("mem:id") or cited.get("core:name"))) or value)
+_KIND_OF_TYPE = {kind.python_type: name for name, kind in VALUE_KINDS.items()}
+_DERIVED_FROM = "prov:wasDerivedFrom"
+_ALWAYS_WHOLE = (*GROUNDS, records.Criterion.type, records.Ruling.type, records.Revision.type)
+"""Later operations depend on these, so they stay what they are even if a link of theirs leads outside."""
+_NEVER_WHOLE = ("core:Withdrawal", records.Handoff.type)
+"""Only the receiving store may mint these. A retraction takes effect through its record's `withdrawn`."""
+_MEMORANDUM_TERMS = ("mem:id", "mem:digest", "mem:origin", "prov:generatedAtTime")
+"""What a memorandum keeps of its record, so that the id stays taken and a repeat of the operation is a duplicate."""
 
 
 def pack(branch: Branch, records_at: Callable[[str, int], list[Record]]) -> Iterator[Step]:
-    """The steps of a branch, oldest first. `records_at` gives what one version of a subject minted."""
-    packer = _Packer(branch)
+    """Yield the steps of a branch, oldest first. `records_at` reads what one version of a subject minted."""
+    packer = _Packer(branch.view)
     for subject, until in reversed(branch.lineage):
+        name = short_name(subject.removeprefix(MEMORY))
         for version in range(1, until + 1):
-            packer.items = []
-            for record in records_at(subject, version):
-                packer.add(record)
-            yield {"branch": subject.removeprefix(MEMORY).partition("/")[2], "records": packer.items}
+            yield Step(branch=name, records=packer.pack_version(records_at(subject, version)))
+
+
+def retraction_of(view: View, record: Record) -> Ending | None:
+    """Return the retraction that a copy of a record must carry: its own, or one in the grounds that stay behind."""
+    if record.type in REPORTED:
+        endings = Validity(view).endings_in_cone(record)
+        return next(iter(endings.values()), None)
+    return _own_retraction(view, record)
+
+
+def _own_retraction(view: View, record: Record) -> Ending | None:
+    """Return the retraction of this very record. A retirement binds only some branches, so it does not count."""
+    return Validity(view).ending_of(record.iri)
+
+
+def as_withdrawn(retraction: Ending | None) -> Withdrawn | None:
+    """Write a retraction as it travels."""
+    if retraction is None:
+        return None
+    return Withdrawn(reason=retraction.reason, time=recorded_at(retraction.record).isoformat())
+
+
+def _name_beside(record: Record, prefix: str) -> Iri:
+    """Make up a name, next to a record's, for something that exists only in the handoff."""
+    return Iri(f"{SCHEME}{record.iri.transaction}/{prefix}{record.iri.local}")
+
+
+def _travelling_values(record: Record) -> dict[str, tuple[Scalar, ...]]:
+    """Return the values of each term that a file may set."""
+    return {term: record.values_of(term) for term in record.properties if term not in LOCAL_TERMS}
+
+
+class _Packer:
+    """Packs the versions of a branch in order, and remembers what it has packed.
+
+    The records that it makes up lack the terms that only a store sets, so they are made from terms and not typed.
+    """
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._origins: dict[Iri, str] = {}
+        """The name in the file of each record that is packed."""
+        self._memoranda: set[Iri] = set()
+        """The records that were packed as memoranda, which nothing may cite."""
+        self._item_by_origin: dict[str, Item] = {}
+        self._items: list[Item] = []
+        """Those of the version that is being packed."""
+
+    def pack_version(self, minted: Iterable[Record]) -> list[Item]:
+        """Pack the records of the next version, each after the stand-ins that it needs."""
+        self._items = []
+        for record in minted:
+            if isinstance(record, records.Testimony):
+                self._pack_testimony(record)
+            else:
+                self._pack_record(record)
+        return self._items
+
+    def _pack_record(self, record: Record) -> None:
+        values_by_term = _travelling_values(record)
+        cited: list[Iri] = []
+        for values in values_by_term.values():
+            cited += [value for value in values if isinstance(value, Iri)]
+        self._pack_stand_ins(cited)
+        outside = {iri for iri in cited if iri not in self._origins or iri in self._memoranda}
+        if record.type in _NEVER_WHOLE or (outside and record.type not in _ALWAYS_WHOLE):
+            self._pack_memorandum(record, values_by_term)
+            return
+        properties = dict(record.properties)
+        for term, values in values_by_term.items():
+            properties[term] = tuple(value for value in values if value not in outside)
+        self._emit(record.with_properties(properties), _own_retraction(self._view, record))
+
+    def _pack_memorandum(self, record: Record, values_by_term: Mapping[str, tuple[Scalar, ...]]) -> None:
+        said = {}
+        for term, values in values_by_term.items():
+            said[term] = [self._in_words(value) for value in values]
+        properties = {term: record.properties.get(term) for term in _MEMORANDUM_TERMS}
+        properties["mem:text"] = canonical({record.type: said})
+        self._memoranda.add(record.iri)
+        self._emit(Record.of(record.iri, records.Memorandum.type, properties))
+
+    def _in_words(self, value: Scalar) -> str:
+        """Write a value for a memorandum. A record is given by its id or its name, if it has one."""
+        if not isinstance(value, Iri):
+            return str(value)
+        cited = self._view.record(value)
+        return str(given_id(cited) or cited.properties.get("core:name") or value)
+
+    def _pack_testimony(self, testimony: records.Testimony) -> None:
+        """Pack testimony, resting on what the teller relied on that travels too. That may yet be withdrawn."""
+        retraction, shared = self._look_behind(testimony)
+        self._pack_stand_ins(shared)
+        if len(shared) > 1:
+            # Testimony reports one record, so an episode is put between it and the several.
+            shared = [self._pack_bridge(testimony, shared)]
+        self._emit(testimony.with_properties({**testimony.properties, _DERIVED_FROM: tuple(shared)}), retraction)
+
+    def _look_behind(self, testimony: records.Testimony) -> tuple[Ending | None, list[Iri]]:
+        """Walk the part of a testimony's cone that stays behind, nearest first.
+
+        Return the first retraction in that part, and the records at its edge, which travel. A `ConeWalk` would go on
+        past them, and so read the branch's own history again for each testimony.
+        """
+        retraction = None
+        travelling = []
+        staying: list[Record] = [testimony]
+        seen: set[Iri] = {testimony.iri}
+        # The list grows while it is read, which makes it a queue.
+        for record in staying:
+            if retraction is None:
+                retraction = _own_retraction(self._view, record)
+            unseen = [iri for iri in record.grounds if iri not in seen]
+            seen.update(unseen)
+            for ground in self._view.records(unseen):
+                if ground.iri in self._origins or ground.type == EVIDENCE:
+                    travelling.append(ground.iri)
+                else:
+                    staying.append(ground)
+        return retraction, travelling
+
+    def _pack_bridge(self, testimony: records.Testimony, shared: list[Iri]) -> Iri:
+        iri = _name_beside(testimony, "Shared")
+        properties: Properties = {
+            "mem:id": f"behind-{iri.transaction[:10]}-{iri.local}",
+            "mem:text": f"What was behind {testimony.id}?",
+            "mem:choice": "The teller's own records were not handed over",
+            "mem:consequence": "It rests on the grounds that the teller shared with this branch",
+            "mem:limit": "The teller may have had others",
+            "prov:generatedAtTime": testimony.generated_at_time,
+            _DERIVED_FROM: tuple(shared),
+        }
+        self._emit(Record.of(iri, records.Episode.type, properties))
+        return iri
+
+    def _pack_stand_ins(self, cited: Iterable[Iri[Any]]) -> None:
+        """Pack a stand-in for each piece of evidence, and each other branch, that is cited for the first time."""
+        for iri in cited:
+            if iri in self._origins:
+                continue
+            if iri.kind == "Branch":
+                self._pack_outside_branch(self._view.record(iri))
+            elif iri.kind == "Evidence":
+                self._pack_evidence(self._view.record(iri))
+
+    def _pack_outside_branch(self, branch: records.Branch) -> None:
+        properties = {"core:name": branch.name, "mem:origin": str(_name_beside(branch, "Outside"))}
+        self._emit(Record.of(branch.iri, records.Branch.type, properties))
+
+    def _pack_evidence(self, evidence: Record) -> None:
+        happened_at = evidence_time(evidence)
+        number = evidence.iri.local.removeprefix("Evidence")
+        properties: Properties = {
+            "mem:id": f"evidence-{evidence.iri.transaction[:10]}-{number}",
+            "mem:text": evidence_text(evidence),
+            "mem:teller": "the algebra of another store",
+            "mem:happenedAt": happened_at,
+            "prov:generatedAtTime": evidence.properties.get("prov:generatedAtTime") or happened_at,
+        }
+        self._emit(Record.of(evidence.iri, records.Testimony.type, properties), retraction_of(self._view, evidence))
+
+    def _emit(self, record: Record, retraction: Ending | None = None) -> None:
+        """Add a record to the step, as it is. All that it cites must be packed already."""
+        origin = origin_of(record)
+        self._origins[record.iri] = origin
+        item = Item(
+            origin=origin,
+            type=record.type,
+            role=record.prov_type,
+            properties=self._encode_properties(record),
+            approved=bool(record.properties.get("core:signature")),
+            withdrawn=as_withdrawn(retraction),
+        )
+        if earlier := self._item_by_origin.get(origin):
+            # This is evidence that came by a handoff, and whose original is cited too. The two travel as one.
+            earlier["withdrawn"] = earlier["withdrawn"] or item["withdrawn"]
+            return
+        self._item_by_origin[origin] = item
+        self._items.append(item)
+
+    def _encode_properties(self, record: Record) -> dict[str, list[Any]]:
+        encoded = {}
+        for term, values in _travelling_values(record).items():
+            if values:
+                kind = _KIND_OF_TYPE[type(values[0])]
+                encoded[term] = [kind, [self._encode_value(value) for value in values]]
+        return encoded
+
+    def _encode_value(self, value: Scalar) -> str:
+        if isinstance(value, Iri):
+            return self._origins[value]
+        return str(value)

@@ -1,10 +1,20 @@
-"""`ledger.memory(BRANCH)`."""
+"""The part of memory that does I/O. `Memory` is its front, and hands its session to the functions of these files.
 
-from rightful.memory.service.deciding import Deciding
-from rightful.memory.service.handing import Handing
-from rightful.memory.service.searching import Searching
-from rightful.memory.service.witnessing import Witnessing
+| File              | Holds                                                        |
+|-------------------|--------------------------------------------------------------|
+| `memory.py`       | `Memory`, which `Ledger.memory` returns                      |
+| `batches.py`      | Checking a batch of operations, and submitting it            |
+| `beliefs.py`      | Reading what a branch believes, and merging another's claims |
+| `decisions.py`    | Building a packet, and asking a model                        |
+| `witnesses.py`    | Reading assessments and return paths                         |
+| `checks.py`       | Hashing the files of a check                                 |
+| `handoffs.py`     | Writing and reading handoff files                            |
+| `search.py`       | Finding claims by their words                                |
+| `search_index.py` | The file of words that a search reads                        |
 
+Each function takes a session and the full name of a branch, `ACTOR/BRANCH`.
+"""
 
-class Memory(Deciding, Handing, Searching, Witnessing):
-    """One branch of an actor's memory: `ACTOR/BRANCH`, or `ACTOR` for its main branch."""
+from rightful.memory.service.memory import Memory
+
+__all__ = ["Memory"]

@@ -1,0 +1,209 @@
+"""Turning the operations that a user gives into commands, and submitting them together: all are recorded, or none.
+
+Free text loses its credentials here, before anything is stored.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from rightful.core.errors import BadInput, one_of
+from rightful.core.paths import File
+from rightful.core.redaction import redacted
+from rightful.ledger import signing
+from rightful.ledger.command import Command, received_at
+from rightful.ledger.declarations.table import Source
+from rightful.ledger.declarations.trees import build, tree_of
+from rightful.ledger.ids import is_record_id, locate
+from rightful.ledger.session import Session, user
+from rightful.memory import slots
+from rightful.memory.branches import MEMORY, Branch, full_name
+from rightful.memory.commands import OperationContent, operation_kind
+from rightful.memory.handlers import OPERATIONS
+from rightful.memory.operations import Inadmissible, Operation, digest_of
+from rightful.memory.results import OperationResult
+from rightful.memory.terms import EVIDENCE, stored_digest
+from rightful.memory.transitions import STEWARD
+
+MAX_TEXT = 65_536
+MAX_KEY = 256
+_MAX_NESTING = 4
+_FREE_TEXT_KEYS = frozenset(
+    {
+        "choice",
+        "commitments",
+        "consequence",
+        "environment",
+        "limit",
+        "losses",
+        "model",
+        "purpose",
+        "reason",
+        "reopen",
+        "source",
+        "text",
+        "voice",
+    }
+)
+"""The keys of an operation that hold free text. The others hold names, by which records are found again."""
+
+
+def apply(
+    session: Session,
+    branch_name: str,
+    operations: Iterable[Mapping[str, Any]],
+    *,
+    by: str | None,
+    key: File | None,
+    source: str,
+) -> OperationResult:
+    """Write a batch of operations. One that names no branch of its own goes to `branch_name`."""
+    batch = _Batch(session, branch_name, steward=by, key=key)
+    for number, given in enumerate(operations, 1):
+        batch.add(given, Source(f"{source} {number}", {}))
+    return batch.submit()
+
+
+def refused(refusal: Inadmissible) -> OperationResult:
+    """Make the result of a change that a branch did not admit."""
+    return OperationResult(status=refusal.code, message=refusal.message)
+
+
+class _Batch:
+    """The commands of one call, as they are gathered. They all have one time of arrival."""
+
+    def __init__(self, session: Session, default_branch: str, *, steward: str | None, key: File | None) -> None:
+        self._session = session
+        self._default_branch = default_branch
+        self._steward = steward
+        self._key = key
+        self._receipt = received_at(session.now())
+        self._commands: list[Command] = []
+        self._ids: list[str] = []
+        self._may_create_store = False
+        """Only `init` makes a store, so that a mistyped path is an error for any other operation."""
+
+    def add(self, given: Mapping[str, Any], place: Source) -> None:
+        """Check one operation, and add its command. `place` is what an error calls it."""
+        tree = _as_tree(given)
+        name = _take_operation_name(tree)
+        if name == "init":
+            self._may_create_store = True
+        branch_name = full_name(str(tree.pop("branch", self._default_branch)))
+        for key in ("grounds", "ground"):
+            if key in tree:
+                tree[key] = self._expand_citations(tree[key])
+
+        safe_tree = _without_credentials(tree)
+        operation = _build_operation(name, safe_tree, place)
+        _check_keys(operation)
+        operation = _with_default_id(operation, name)
+        if safe_tree != tree:
+            # One that was stored before its credential was recognised is a duplicate only in its exact form.
+            exact = _with_default_id(_build_operation(name, tree, place), name)
+            if self._is_stored(branch_name, exact):
+                operation = exact
+        self._ids.append(operation.id)
+        self._commands.append(self._command(name, operation, branch_name=branch_name))
+
+    def submit(self) -> OperationResult:
+        """Write the commands."""
+        try:
+            receipts = self._session.writer(create=self._may_create_store).submit(self._commands)
+        except Inadmissible as refusal:
+            return refused(refusal)
+        if any(receipt.status == "committed" for receipt in receipts):
+            return OperationResult("recorded", self._ids)
+        return OperationResult("duplicate", self._ids)
+
+    def _command(self, name: str, operation: Operation, *, branch_name: str) -> Command:
+        """Make the command that carries an operation, and sign it if a steward must."""
+        kind = operation_kind(name)
+        subject = MEMORY + branch_name
+        content = OperationContent(operation=tree_of(operation))
+        if not OPERATIONS[name].signed:
+            return kind.command(subject, content, receipt=self._receipt)
+        steward = user(self._steward)
+        content["by"] = steward
+        private_key = self._session.signing_key(steward, STEWARD, self._key)
+        return signing.signed(kind.command(subject, content, receipt=self._receipt), private_key)
+
+    def _is_stored(self, branch_name: str, operation: Operation) -> bool:
+        """Say whether a branch has this very operation."""
+        view = self._session.writer(create=self._may_create_store).view()
+        if slots.branch_of(view, MEMORY + branch_name) is None:
+            return False
+        known = Branch(view, branch_name).with_id(operation.id)
+        return known is not None and stored_digest(known) == digest_of(operation)
+
+    def _expand_citations(self, cited: object) -> object:
+        if isinstance(cited, list):
+            return [self._expand_citation(id) for id in cited]
+        return self._expand_citation(cited)
+
+    def _expand_citation(self, id: object) -> object:
+        """Replace the short id of the algebra's evidence by its IRI. Anything else is left for the form to judge."""
+        if not (isinstance(id, str) and is_record_id(id)):
+            return id
+        _, record = locate(self._session.journal(), id)
+        if record is None or record.type != EVIDENCE:
+            message = f"{id} is not evidence. Cite a branch's own records by the ids that they were given."
+            raise BadInput("bad-ground", message)
+        return str(record.iri)
+
+
+def _as_tree(value: object, depth: int = 0) -> Any:
+    """Turn Python or JSON values into the mappings, lists and text from which a declaration is built."""
+    if depth < _MAX_NESTING:
+        if isinstance(value, Mapping):
+            return {str(key): _as_tree(item, depth + 1) for key, item in value.items() if item is not None}
+        if isinstance(value, list | tuple | set):
+            return [_as_tree(item, depth + 1) for item in value]
+    text = _as_text(value)
+    is_valid_unicode = text == text.encode(errors="replace").decode()
+    if len(text) > MAX_TEXT or not text.strip() or not is_valid_unicode:
+        raise BadInput("bad-operation", f"{text[:40]!r}: each value is 1 to {MAX_TEXT:,} whole characters.")
+    return text
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)
+
+
+def _take_operation_name(tree: dict[str, Any]) -> str:
+    """Remove the keys that name an operation, and return the name. An event may give it as its `type`."""
+    name = str(tree.pop("op", ""))
+    if name == "event":
+        name = str(tree.pop("type", ""))
+    return one_of("operation", name, tuple(OPERATIONS))
+
+
+def _without_credentials(tree: Mapping[str, Any]) -> dict[str, Any]:
+    safe_tree = dict(tree)
+    for key in _FREE_TEXT_KEYS.intersection(tree):
+        safe_tree[key] = redacted(tree[key])
+    return safe_tree
+
+
+def _build_operation(name: str, tree: dict[str, Any], place: Source) -> Operation:
+    return build(OPERATIONS[name].form, tree, place)
+
+
+def _check_keys(operation: Operation) -> None:
+    """Refuse a name that is too long to file a record under, or an id that would be taken for a record's."""
+    longest = max(len(getattr(operation, attribute, "")) for attribute in ("id", "topic", "scope"))
+    if longest > MAX_KEY or is_record_id(operation.id):
+        problem = f"an id, a topic or a scope has {MAX_KEY} characters at most, and an id is no record's."
+        raise operation.error("", problem)
+
+
+def _with_default_id(operation: Operation, name: str) -> Operation:
+    """Give an operation that has no id one that is made from its content."""
+    if operation.id:
+        return operation
+    return replace(operation, id=f"{name}-{digest_of(operation)[:10]}")

@@ -1,0 +1,140 @@
+"""Asking a model: build the packet, ask outside any transaction, and then check and record the reply in one.
+
+No lock is held while the model works, and a call that fails writes nothing.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from rightful.connectors.models import Completion, Model
+from rightful.core.errors import BadInput
+from rightful.core.records import Record
+from rightful.core.redaction import redacted, redacted_text
+from rightful.ledger.command import received_at
+from rightful.ledger.reasons import checked_reason, checked_text
+from rightful.ledger.session import Session
+from rightful.memory import decisions, records
+from rightful.memory.branches import MEMORY, Branch
+from rightful.memory.commands import DECIDE, Consultation, DecisionContent, DissentContent, PacketRequest, PacketSeen
+from rightful.memory.operations import Inadmissible
+from rightful.memory.packets import Request, build_packet, digest
+from rightful.memory.results import Dissent, MemoryDecision
+from rightful.memory.service.beliefs import record_with_id
+from rightful.memory.terms import id_of
+
+_MAX_ROUTE = 256
+
+
+def checked_request(topic: str, scope: str, limits: Mapping[str, int]) -> Request:
+    """Make the request for a packet from the limits that a user gave."""
+    request = Request(topic, scope, **limits)
+    if min(request.budget, request.history, request.bound) < 0:
+        raise BadInput("bad-limit", "The budget and the bounds of a packet cannot be negative.")
+    return request
+
+
+def read_packet(session: Session, branch_name: str, request: Request) -> dict[str, Any]:
+    """Build a packet from the store as it is at one moment."""
+    with session.journal().reading():
+        return build_packet(Branch(session.view(), branch_name), request).json
+
+
+def decide(
+    session: Session,
+    branch_name: str,
+    *,
+    topic: str,
+    scope: str,
+    question: str,
+    model: Model,
+    id: str | None,
+    session_id: str | None,
+    dissent: Iterable[Dissent],
+    limits: Mapping[str, int],
+) -> MemoryDecision:
+    """Put a question to a model, and write its decision or its refusal. `session_id` names a session of the actor."""
+    request = checked_request(checked_text(topic), checked_text(scope), limits)
+    question = checked_reason(question)
+    dissents = [_checked_dissent(position) for position in dissent]
+    if id:
+        known = Branch(session.view(), branch_name).with_id(checked_text(id))
+        if known and _asks_the_same(known, request, question):
+            return _read_decision(session, branch_name, id=id, status="duplicate")
+        if known:
+            return MemoryDecision(status="conflict", id=id, message="The id has other content.")
+
+    packet = read_packet(session, branch_name, request)
+    messages = decisions.messages(packet, question)
+    # An adapter could change the list that it is given, so the digest is taken first.
+    messages_digest = digest(messages)
+    completion = model.complete(messages)
+    response = redacted_text(completion.text)
+    size = len(completion.text.encode(errors="surrogatepass"))
+    consultation = Consultation(
+        request=_request_content(request),
+        packet=PacketSeen(version=packet["version"], hash=packet["hash"]),
+        question=question,
+        route=model.route,
+        answered_by=_answered_by(model, completion),
+        messages=messages_digest,
+        response=response if size <= decisions.MAX_RESPONSE_BYTES else None,
+        response_digest=decisions.response_digest(response),
+        session=session_id,
+        dissent=dissents,
+    )
+    content = DecisionContent(**consultation, id=id or f"decision-{digest(consultation)[:10]}")
+    return _submit(session, branch_name, content, tokens=completion.tokens)
+
+
+def _checked_dissent(dissent: Dissent) -> DissentContent:
+    return DissentContent(
+        author=checked_reason(dissent.author),
+        position=checked_reason(dissent.position),
+        reopen=checked_reason(dissent.reopen),
+    )
+
+
+def _request_content(request: Request) -> PacketRequest:
+    return PacketRequest(
+        topic=request.topic, scope=request.scope, budget=request.budget, history=request.history, bound=request.bound
+    )
+
+
+def _asks_the_same(known: Record, request: Request, question: str) -> bool:
+    """Say whether a record is a decision on this topic, scope and question."""
+    if not isinstance(known, records.Reply):
+        return False
+    # The earlier question may have been stored with a credential that is recognised now.
+    return (known.topic, known.scope) == (request.topic, request.scope) and redacted(known.question) == question
+
+
+def _answered_by(model: Model, completion: Completion) -> str:
+    """Return the name of the model that replied. An unexpected name is the endpoint's text, so it is made safe."""
+    if completion.route == model.route:
+        return model.route
+    escaped = ascii(completion.route)[1:-1]
+    return escaped[:_MAX_ROUTE]
+
+
+def _submit(session: Session, branch_name: str, content: DecisionContent, *, tokens: int | None) -> MemoryDecision:
+    id = content["id"]
+    command = DECIDE.command(MEMORY + branch_name, content, receipt=received_at(session.now(), tokens=tokens))
+    try:
+        (receipt,) = session.writer().submit([command])
+    except Inadmissible as refusal:
+        return MemoryDecision(status=refusal.code, id=id, message=refusal.message)
+    for record in receipt.records:
+        if isinstance(record, records.RefusedReply):
+            return MemoryDecision(status=record.code, id=id, record=record.iri, message=record.description)
+    status = "recorded" if receipt.records else "duplicate"
+    return _read_decision(session, branch_name, id=id, status=status)
+
+
+def _read_decision(session: Session, branch_name: str, *, id: str, status: str) -> MemoryDecision:
+    record = record_with_id(session, branch_name, id)
+    if isinstance(record, records.Memorandum):
+        # A handoff keeps only a note of a decision whose links led outside.
+        return MemoryDecision(status=status, id=id, record=record.iri, text=record.text)
+    assert isinstance(record, records.Reply)
+    cites = [id_of(cited) for cited in session.view().records(record.cites)]
+    return MemoryDecision(status=status, id=id, record=record.iri, stance=record.stance, text=record.text, cites=cites)
