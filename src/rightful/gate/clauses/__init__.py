@@ -3,8 +3,8 @@
 A check is an object in a file of its own. It owns some of a tool's keys in the policy, what is refused of them on
 loading, their evaluation on a call, and their wording. `check.py` has the interface, and `order.py` is a short example.
 
-To add a key to a check, add a field with a default to the class of keys in that check's file. Nothing else changes:
-a policy that does not use the key keeps its version.
+To add a key to a check, add a field with a default to the class of keys in that check's file, and read it in that
+check's methods, `applies` included. No other file changes, and a policy that does not use the key keeps its version.
 
 To add a check, write its file, and put it in `CLAUSES` below.
 

@@ -4,10 +4,9 @@ It has no finding on the call. `outcomes.py` asks it once the result is in.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from rightful.gate.clauses.check import Check, ToolKeys
+from rightful.gate.clauses.check import Check, ToolKeys, declares_keys
 from rightful.gate.clauses.rules import validate_rule
 from rightful.gate.frames import Frame
 from rightful.graph.sparql.rules import Rule
@@ -16,8 +15,10 @@ if TYPE_CHECKING:
     from rightful.gate.policy import Policy
 
 
-@dataclass(frozen=True, kw_only=True)
+@declares_keys
 class AcceptKeys(ToolKeys):
+    """The rule on a tool's result."""
+
     accept: Rule | None = None
 
 

@@ -1,10 +1,9 @@
 """The clause `authority`: a grant and a Cedar policy allow the call now. A tool with a contract always needs it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from rightful.gate.clauses.check import Check, Inquiry, ToolKeys
+from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys
 from rightful.gate.clauses.contract import ContractKeys, contract_of, finding_of, request_of
 from rightful.gate.findings import Finding
 
@@ -12,8 +11,10 @@ if TYPE_CHECKING:
     from rightful.gate.policy import Policy
 
 
-@dataclass(frozen=True, kw_only=True)
+@declares_keys
 class AuthorityKeys(ToolKeys):
+    """Whether a tool with no contract needs authority."""
+
     authority: bool = False
 
 

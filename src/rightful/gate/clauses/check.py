@@ -1,8 +1,8 @@
 """What a check is, and what it is given. A check only reads: it mints no record and sets no state."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar, dataclass_transform
 
 from rightful.core.errors import BadInput, Damaged, RightfulError, suggest
 from rightful.gate.calls import Call
@@ -24,7 +24,16 @@ Otherwise: TypeAlias = Literal["deny", "ask"]
 """What becomes of a call that breaks a rule or a limit."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
+def declares_keys(cls: type[Keys]) -> type[Keys]:
+    """Make a class's fields keys of a tool.
+
+    Only `policy.ToolRule`, which joins all such classes, has instances. So they get no methods, which are slow to make.
+    """
+    return dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)(cls)
+
+
+@declares_keys
 class ToolKeys(starter.Rule):
     """The keys of a tool that any check may read. A check declares its own in a subclass, which has only fields."""
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from rightful.gate.clauses.check import Check, Inquiry, ToolKeys
+from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys
 from rightful.gate.findings import Finding, found
 from rightful.ledger.declarations.table import Declaration
 
@@ -27,8 +27,10 @@ class Context(Declaration):
     scope: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@declares_keys
 class ContextKeys(ToolKeys):
+    """The decision that a tool's calls must carry out, if any."""
+
     context: Context | None = None
 
 

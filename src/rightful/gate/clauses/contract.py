@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rightful.core.records import Record
-from rightful.gate.clauses.check import Check, Inquiry, ToolKeys
+from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys
 from rightful.gate.findings import Finding, found
 from rightful.ledger.declarations.table import Declaration
 
@@ -28,8 +28,10 @@ class Contract(Declaration):
     environment: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@declares_keys
 class ContractKeys(ToolKeys):
+    """A tool's contract, and what its calls are in a contract's or a grant's terms."""
+
     contract: Contract | None = None
     action: str | None = None
     """By default the tool's name."""

@@ -13,7 +13,7 @@ from rightful.core.errors import Damaged
 from rightful.core.iris import Iri
 from rightful.core.times import show_time
 from rightful.gate.calls import Call
-from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, require_entity
+from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys, require_entity
 from rightful.gate.findings import Finding, found
 from rightful.graph.sparql.rules import spelling
 from rightful.ledger.cones import require_intact
@@ -38,8 +38,10 @@ class Emitted(Declaration):
     """The event type under which the tool's outcome is fed back to the purpose."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@declares_keys
 class EmittedKeys(ToolKeys):
+    """The action that a tool carries out, if any."""
+
     emitted: Emitted | None = None
 
 

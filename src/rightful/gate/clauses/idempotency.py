@@ -4,7 +4,6 @@ A call also has a key if its adapter gives one, or if it carries out an emitted 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rightful.core.iris import Iri
@@ -12,7 +11,7 @@ from rightful.core.redaction import HIDDEN
 from rightful.gate import records, state
 from rightful.gate.calls import made_by, normalize_name, normalize_value
 from rightful.gate.charges import Bill
-from rightful.gate.clauses.check import Check, Inquiry, ToolKeys
+from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys
 from rightful.gate.clauses.emitted import EmittedKeys, find_emission
 from rightful.gate.findings import Finding, confidential, found
 from rightful.ledger.command import canonical
@@ -21,8 +20,10 @@ if TYPE_CHECKING:
     from rightful.gate.policy import Policy
 
 
-@dataclass(frozen=True, kw_only=True)
+@declares_keys
 class IdempotencyKeys(ToolKeys):
+    """What makes two calls of a tool the same effect."""
+
     key: str | None = None
     """The argument that gives the idempotency key."""
     once: bool = False

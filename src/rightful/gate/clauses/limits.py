@@ -18,6 +18,7 @@ from rightful.gate.clauses.check import (
     Inquiry,
     Otherwise,
     ToolKeys,
+    declares_keys,
     require_entity,
     state_when_broken,
     with_otherwise,
@@ -41,8 +42,10 @@ class Limit(Declaration):
     otherwise: Otherwise = "deny"
 
 
-@dataclass(frozen=True, kw_only=True)
+@declares_keys
 class LimitKeys(ToolKeys):
+    """A tool's limits, by name."""
+
     limits: Mapping[str, Limit] = field(default_factory=dict)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rightful.core.times import show_duration
 from rightful.gate import records
-from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, require_declared
+from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys, require_declared
 from rightful.gate.evidence import PRINCIPAL, latest_fact, why_not_standing
 from rightful.gate.findings import Finding, found
 from rightful.ledger.declarations.table import Declaration
@@ -24,8 +24,10 @@ class Need(Declaration):
     argument: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@declares_keys
 class NeedKeys(ToolKeys):
+    """The evidence that a tool needs, by kind."""
+
     needs: Mapping[str, Need] = field(default_factory=dict)
 
 

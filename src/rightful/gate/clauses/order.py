@@ -1,11 +1,10 @@
 """The keys `after` and `not-after`: which tools must, or must not, have come earlier in the conversation."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rightful.gate import state
-from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, require_declared
+from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys, require_declared
 from rightful.gate.findings import Finding, found
 from rightful.ledger.transaction import Transaction
 from rightful.provenance.validity import Validity
@@ -14,8 +13,10 @@ if TYPE_CHECKING:
     from rightful.gate.policy import Policy
 
 
-@dataclass(frozen=True, kw_only=True)
+@declares_keys
 class OrderKeys(ToolKeys):
+    """What must, and what must not, come before a tool."""
+
     after: tuple[str, ...] = ()
     """The tools that must have succeeded."""
     not_after: tuple[str, ...] = ()

@@ -4,10 +4,9 @@ The matching itself is in `gate/patterns.py`.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from rightful.gate.clauses.check import Check, Inquiry, ToolKeys
+from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys
 from rightful.gate.findings import Finding
 from rightful.gate.patterns import Commands, Paths, hint, matched
 
@@ -15,8 +14,10 @@ if TYPE_CHECKING:
     from rightful.gate.policy import Policy
 
 
-@dataclass(frozen=True, kw_only=True)
+@declares_keys
 class PatternKeys(ToolKeys):
+    """The patterns on a tool's calls."""
+
     commands: Commands | None = None
     paths: Paths | None = None
 

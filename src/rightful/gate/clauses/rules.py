@@ -15,6 +15,7 @@ from rightful.gate.clauses.check import (
     Inquiry,
     Otherwise,
     ToolKeys,
+    declares_keys,
     require_declared,
     state_when_broken,
     with_otherwise,
@@ -48,8 +49,10 @@ class Condition(Declaration):
         return self.says or f"It needs `{self.require}`."
 
 
-@dataclass(frozen=True, kw_only=True)
+@declares_keys
 class RuleKeys(ToolKeys):
+    """A tool's rules, by name, and what they may read."""
+
     rules: Mapping[str, Condition] = field(default_factory=dict)
     sees: tuple[str, ...] = ()
     """The kinds of evidence that the rules may read, though none of it need exist."""
