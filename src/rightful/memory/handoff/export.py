@@ -110,10 +110,12 @@ class _Packer:
         if record.type in _NEVER_WHOLE or (outside and record.type not in _ALWAYS_WHOLE):
             self._pack_memorandum(record, values_by_term)
             return
-        properties = dict(record.properties)
-        for term, values in values_by_term.items():
-            properties[term] = tuple(value for value in values if value not in outside)
-        self._emit(record.with_properties(properties), _own_retraction(self._view, record))
+        if outside:
+            properties = dict(record.properties)
+            for term, values in values_by_term.items():
+                properties[term] = tuple(value for value in values if value not in outside)
+            record = record.with_properties(properties)
+        self._emit(record, _own_retraction(self._view, record))
 
     def _pack_memorandum(self, record: Record, values_by_term: Mapping[str, tuple[Scalar, ...]]) -> None:
         said = {}
