@@ -1,4 +1,7 @@
-"""Who is calling. The principal and the role come from a token, which is looked up again on every request."""
+"""Finds out who is calling. The principal and the role come from a token, which is looked up again on every request.
+
+A route states the role that it needs by the type of a parameter, as in `caller: Reader`.
+"""
 
 import base64
 import secrets
@@ -16,14 +19,21 @@ from rightful.provenance.approvals.answers import ADMIN_TOKEN
 from rightful.provenance.tokens.issuing import digest_of
 from rightful.web.service import Service
 
-MIN_TOKEN = 16
-SESSION_SECONDS = 12 * 3600
-_SESSIONS = 1000
+MIN_TOKEN_LENGTH = 16
+SIGN_IN_SECONDS = 12 * 3600
+_MAX_SIGN_INS = 1000
 
 
 @dataclass(frozen=True)
 class Caller:
-    """`token` is their token's id, never its secret. `csrf` is set for a browser, whose forms must carry it."""
+    """Whoever sent a request.
+
+    Attributes:
+        name: The principal of their token.
+        role: The role of their token.
+        token: The id of their token, never its secret.
+        csrf: For a browser, the secret that its forms must carry.
+    """
 
     name: str
     role: str
@@ -31,92 +41,127 @@ class Caller:
     csrf: str | None = None
 
     def may(self, *roles: str) -> bool:
-        return self.role in (*roles, "admin")
+        """Say whether the caller has one of the roles. An admin has them all."""
+        return self.role == "admin" or self.role in roles
 
 
 @dataclass(frozen=True)
-class _Session:
-    digest: str
-    csrf: str
-    began: tuple[float, float] = field(default_factory=lambda: (time.time(), time.monotonic()))
+class _SignIn:
+    """One browser that has signed in."""
 
-    @property
-    def open(self) -> bool:
-        """One clock can step back, and the other stops while the machine sleeps."""
-        return max(time.time() - self.began[0], time.monotonic() - self.began[1]) < SESSION_SECONDS
+    token_digest: str
+    csrf: str
+    wall_start: float = field(default_factory=lambda: time.time())
+    monotonic_start: float = field(default_factory=lambda: time.monotonic())
+
+    def is_current(self) -> bool:
+        """Say whether both clocks find it young enough. One can step back, and the other stops during sleep."""
+        age = max(time.time() - self.wall_start, time.monotonic() - self.monotonic_start)
+        return age < SIGN_IN_SECONDS
 
 
 class Access:
-    """A cookie holds a session and never the token, because a browser sends it to every port of the host."""
+    """Turns tokens and cookies into callers.
+
+    A cookie holds the key of a sign-in and never the token, because a browser sends it to every port of the host.
+    """
 
     def __init__(self, service: Service) -> None:
-        self._service, token = service, service.settings.token
-        if token is not None and not (len(token) >= MIN_TOKEN and token.isascii() and token.isprintable()):
-            raise BadInput("weak-token", f"RIGHTFUL_TOKEN must be {MIN_TOKEN} or more printable ASCII characters.")
-        self._admin = token and digest_of(token.strip())
-        self._sessions: OrderedDict[str, _Session] = OrderedDict()
-        self.code: str | None = secrets.token_urlsafe(24) if token else None
+        self._service = service
+        self._sign_ins: OrderedDict[str, _SignIn] = OrderedDict()
+        self._admin_digest: str | None = None
+        self.code: str | None = None
         """It signs one browser in as the admin, once, so that the token itself stays out of the address bar."""
 
-    async def _holder(self, digest: str, csrf: str | None = None) -> Caller | None:
-        if self._admin and secrets.compare_digest(digest, self._admin):
-            return Caller(name=user(None), role="admin", token=ADMIN_TOKEN, csrf=csrf)
-        token = await self._service.checking(lambda: self._service.ledger.tokens.holder(digest))
-        return Caller(name=token.name, role=token.role, token=str(token.id), csrf=csrf) if token else None
+        admin_token = service.settings.token
+        if admin_token is not None:
+            _check_strength(admin_token)
+            self._admin_digest = digest_of(admin_token.strip())
+            self.code = secrets.token_urlsafe(24)
 
     async def caller(self, request: Request) -> Caller | None:
-        if (header := request.headers.get("authorization")) is not None:
-            return await self._holder(digest_of(_secret(header)))
-        session = self._sessions.get(request.cookies.get(cookie_name(request), ""))
-        return await self._holder(session.digest, session.csrf) if session and session.open else None
+        """Identify a caller by their Authorization header or, only if there is none, by their cookie."""
+        header = request.headers.get("authorization")
+        if header is not None:
+            return await self._holder(digest_of(_token_in(header)))
+        sign_in = self._sign_ins.get(_cookie_of(request))
+        if sign_in is None or not sign_in.is_current():
+            return None
+        return await self._holder(sign_in.token_digest, sign_in.csrf)
 
-    async def sign_in(self, token: str, code: str) -> str | None:
-        """A new session, for a token that may read or for the code."""
-        digest = digest_of(token.strip())
-        if self._admin and self.code and secrets.compare_digest(digest_of(code), digest_of(self.code)):
-            digest, self.code = self._admin, None
-        caller = await self._holder(digest)
+    async def _holder(self, token_digest: str, csrf: str | None = None) -> Caller | None:
+        """Return the holder of a token, or None if it is unknown or no longer stands."""
+        if self._admin_digest and secrets.compare_digest(token_digest, self._admin_digest):
+            return Caller(name=user(None), role="admin", token=ADMIN_TOKEN, csrf=csrf)
+        token = await self._service.run_check(lambda: self._service.ledger.tokens.holder(token_digest))
+        if token is None:
+            return None
+        return Caller(name=token.name, role=token.role, token=str(token.id), csrf=csrf)
+
+    async def sign_in(self, *, token: str, code: str) -> str | None:
+        """Sign a browser in by the one-time code, or by a token that may read. Return its cookie's value, or None."""
+        token_digest = digest_of(token.strip())
+        if self._admin_digest and self.code and secrets.compare_digest(digest_of(code), digest_of(self.code)):
+            token_digest = self._admin_digest
+            self.code = None
+        caller = await self._holder(token_digest)
         if caller is None or not caller.may("reader", "approver"):
             return None
+
         key = secrets.token_urlsafe(32)
-        self._sessions[key] = _Session(digest, secrets.token_urlsafe(32))
-        if len(self._sessions) > _SESSIONS:
-            self._sessions.popitem(last=False)
+        self._sign_ins[key] = _SignIn(token_digest=token_digest, csrf=secrets.token_urlsafe(32))
+        if len(self._sign_ins) > _MAX_SIGN_INS:
+            self._sign_ins.popitem(last=False)  # The oldest makes room.
         return key
 
     def sign_out(self, request: Request) -> None:
-        self._sessions.pop(request.cookies.get(cookie_name(request), ""), None)
+        """Forget the sign-in that a request's cookie names."""
+        self._sign_ins.pop(_cookie_of(request), None)
+
+
+def _check_strength(token: str) -> None:
+    if len(token) < MIN_TOKEN_LENGTH or not token.isascii() or not token.isprintable():
+        raise BadInput("weak-token", f"RIGHTFUL_TOKEN must be {MIN_TOKEN_LENGTH} or more printable ASCII characters.")
 
 
 def cookie_name(request: Request) -> str:
-    """Servers on two ports of one host keep their own sessions."""
+    """Name the cookie after the port, so that two servers on one host keep their own sign-ins."""
     return f"rightful-{request.url.port or 0}"
 
 
-def _secret(header: str) -> str:
-    """A bearer token or, since SPARQL clients prefer it, the password of Basic."""
-    scheme, _, value = header.partition(" ")
+def _cookie_of(request: Request) -> str:
+    return request.cookies.get(cookie_name(request), "")
+
+
+def _token_in(header: str) -> str:
+    """Return an Authorization header's token, or an empty text. SPARQL clients send it as the password of Basic."""
+    scheme, _, credentials = header.partition(" ")
+    if scheme.lower() == "bearer":
+        return credentials.strip()
     if scheme.lower() != "basic":
-        return value.strip() if scheme.lower() == "bearer" else ""
+        return ""
     try:
-        return base64.b64decode(value).decode().partition(":")[2]
+        name_and_password = base64.b64decode(credentials).decode()
     except ValueError:
         return ""
+    return name_and_password.partition(":")[2]
 
 
-def _allowing(*roles: str) -> Callable[[Request], Awaitable[Caller]]:
-    async def allowed(request: Request) -> Caller:
+def _require(*roles: str) -> Callable[[Request], Awaitable[Caller]]:
+    """Make a dependency that gives a route its caller, and refuses one who has none of the roles."""
+
+    async def check_role(request: Request) -> Caller:
         caller: Caller = request.state.caller
         if not caller.may(*roles):
             needed = " or ".join([*roles, "admin"])
             raise BadInput("forbidden", f"This needs the role {needed}, and the token's role is {caller.role}.")
         return caller
 
-    return allowed
+    return check_role
 
 
-Anyone = Annotated[Caller, Depends(_allowing("reader", "agent", "approver"))]
-Reader = Annotated[Caller, Depends(_allowing("reader", "approver"))]
-Agent = Annotated[Caller, Depends(_allowing("agent"))]
-Approver = Annotated[Caller, Depends(_allowing("approver"))]
-Admin = Annotated[Caller, Depends(_allowing())]
+Anyone = Annotated[Caller, Depends(_require("reader", "agent", "approver"))]
+Reader = Annotated[Caller, Depends(_require("reader", "approver"))]
+Agent = Annotated[Caller, Depends(_require("agent"))]
+Approver = Annotated[Caller, Depends(_require("approver"))]
+Admin = Annotated[Caller, Depends(_require())]

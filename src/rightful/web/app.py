@@ -1,4 +1,4 @@
-"""The ASGI application, and running it."""
+"""Puts the ASGI application together from its routes, and serves it. A new file of routes is listed in `_ROUTERS`."""
 
 import socket
 import threading
@@ -17,7 +17,7 @@ from rightful.client import Ledger
 from rightful.core.errors import BadInput, RightfulError, StorageFailure
 from rightful.ledger.index.asking import BEHIND
 from rightful.ledger.index.server import Server
-from rightful.web import authzen, calls, operations, otlp, records, replies, sessions, sparql
+from rightful.web import api, authzen, calls, operations, otlp, replies, sign_in, sparql
 from rightful.web.access import Access
 from rightful.web.explorer import (
     approvals,
@@ -31,129 +31,197 @@ from rightful.web.explorer import (
     tools,
     why,
 )
-from rightful.web.middleware import SIGN_IN, Door
+from rightful.web.middleware import SIGN_IN, AdmissionMiddleware
 from rightful.web.service import Service, Settings
 
-_ROUTES = (
-    calls,
-    records,
-    authzen,
-    operations,
-    sessions,
-    decisions,
-    why,
-    approvals,
-    impact,
-    sparql,
-    otlp,
-    entities,
-    purposes,
-    contracts,
-    memory,
-    tools,
-    editor,
+__all__ = ["Settings", "create_app", "serve"]
+
+_ROUTERS = (
+    calls.router,
+    api.router,
+    authzen.router,
+    operations.router,
+    sign_in.router,
+    decisions.router,
+    why.router,
+    approvals.router,
+    impact.router,
+    sparql.router,
+    otlp.router,
+    entities.router,
+    purposes.router,
+    contracts.router,
+    memory.router,
+    tools.router,
+    editor.router,
 )
-_ERROR = {"type": "object", "properties": {"code": {"type": "string"}, "message": {"type": "string"}}}
+_ERROR_SCHEMA = {"type": "object", "properties": {"code": {"type": "string"}, "message": {"type": "string"}}}
 _REFUSED = {
     "description": "Refused. At the gate, that means no.",
-    "content": {"application/json": {"schema": {"type": "object", "properties": {"error": _ERROR}}}},
+    "content": {"application/json": {"schema": {"type": "object", "properties": {"error": _ERROR_SCHEMA}}}},
 }
-_REFUSALS = {otlp.PATH: otlp.refusal, **dict.fromkeys(authzen.PATHS, authzen.refusal)}
+_CODE_BY_STATUS = {404: "not-found", 405: "bad-method"}
+_MAX_PROBLEMS_SHOWN = 5
 
 
-def refusal(request: Request, error: RightfulError) -> Response:
-    """In the form that the path's protocol asks for."""
-    response = _REFUSALS.get(request.scope["path"], replies.refusal)(request, error)
+def create_app(ledger: Ledger, settings: Settings) -> FastAPI:
+    """Make the ASGI application that `rightful serve` runs: the API, the SPARQL endpoint and the explorer.
+
+    Args:
+        ledger: The store to serve. It must exist already. The caller closes it, once the server has stopped.
+        settings: The admin's token, the files to load, and the limits on queries.
+
+    Returns:
+        An application for any ASGI server, such as uvicorn.
+
+    Raises:
+        BadInput: The token is weak, a file that the settings name is not valid, or the index's address is not.
+        RightfulError: The store is missing, or cannot be opened.
+    """
+    service = Service(ledger, settings)
+    Server.of(ledger.session.index_url)  # Bad settings are refused now, and not on a visit.
+    BEHIND.set(0)  # Each request starts from a copy of this context.
+    ledger.session.index.share(settings.timeout)
+    access = Access(service)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        service.close()
+
+    app = _Application(
+        title="Rightful",
+        version=version("rightful"),
+        # The framework's pages about the API load their scripts from another host.
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+        responses={"4XX": _REFUSED, "5XX": _REFUSED},
+    )
+    app.state.service = service
+    app.state.access = access
+    for router in _ROUTERS:
+        app.include_router(router)
+    for error_class in (RightfulError, RequestValidationError, HTTPException):
+        app.add_exception_handler(error_class, _handle_error)
+    app.add_middleware(AdmissionMiddleware, service=service, access=access, refuse=_refuse)
+    return app
+
+
+class _Application(FastAPI):
+    """An application whose description says that it needs a token. The framework cannot see that in the middleware."""
+
+    def openapi(self) -> dict[str, Any]:
+        description = super().openapi()
+        description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return description | {"security": [{"token": []}]}
+
+
+def _refuse(request: Request, error: RightfulError) -> Response:
+    """Put an error in the form that the path's protocol asks for."""
+    path = request.scope["path"]
+    if path == otlp.PATH:
+        response = otlp.refusal(request, error)
+    elif path in authzen.PATHS:
+        response = authzen.refusal(error)
+    else:
+        response = replies.refusal(request, error)
     if response.status_code == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response
 
 
-def _methods(request: Request) -> list[str]:
-    """Of every route on the path. The framework names only those of the first."""
-    routes = (each for module in _ROUTES for each in module.router.routes if isinstance(each, Route))
-    here = (each for each in routes if each.path_regex.match(request.scope["path"]))
-    return sorted({method for each in here for method in each.methods or ()})
-
-
-async def _refused(request: Request, error: Any) -> Response:
+async def _handle_error(request: Request, error: Exception) -> Response:
+    """Refuse a request that raised an error. The framework's own errors get the same form as ours."""
     if isinstance(error, RequestValidationError):
-        said = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:5]]
-        if "json" not in request.headers.get("content-type", "") and isinstance(error.body, bytes):
-            said = ["Send JSON, with `Content-Type: application/json`."]
-        error = BadInput("bad-request", " ".join(said))
+        return _refuse(request, BadInput("bad-request", _describe_invalid(request, error)))
     if isinstance(error, HTTPException):
-        code = {404: "not-found", 405: "bad-method"}.get(error.status_code, "bad-request")
-        response = refusal(request, BadInput(code, f"{error.detail}. /openapi.json lists what this server does."))
-        response.headers.update(error.headers or {})
-        if error.status_code == 405 and (methods := _methods(request)):
+        return _refuse_for_framework(request, error)
+    assert isinstance(error, RightfulError)
+    return _refuse(request, error)
+
+
+def _describe_invalid(request: Request, error: RequestValidationError) -> str:
+    """Say where a request does not fit its route's model."""
+    is_json = "json" in request.headers.get("content-type", "")
+    if not is_json and isinstance(error.body, bytes):
+        return "Send JSON, with `Content-Type: application/json`."
+    sentences = []
+    for problem in error.errors()[:_MAX_PROBLEMS_SHOWN]:
+        place = ".".join(str(part) for part in problem["loc"])
+        sentences.append(f"{place}: {problem['msg']}.")
+    return " ".join(sentences)
+
+
+def _refuse_for_framework(request: Request, error: HTTPException) -> Response:
+    """Refuse a request that the framework turned away, such as one with an unknown path or method."""
+    code = _CODE_BY_STATUS.get(error.status_code, "bad-request")
+    response = _refuse(request, BadInput(code, f"{error.detail}. /openapi.json lists what this server does."))
+    response.headers.update(error.headers or {})
+    if error.status_code == 405:
+        methods = _allowed_methods(request.scope["path"])
+        if methods:
             response.headers["Allow"] = ", ".join(methods)
-        return response
-    return refusal(request, error)
+    return response
 
 
-def create_app(ledger: Ledger, settings: Settings) -> FastAPI:
-    service = Service(ledger, settings)
-    Server.of(ledger.session.index_url)  # Bad settings are refused now, and not on a visit.
-    BEHIND.set(0)  # Each request starts from a copy of this context.
-    ledger.session.index.share(settings.timeout)
-
-    @asynccontextmanager
-    async def lifetime(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        service.close()
-
-    # The framework's pages about the API load their scripts from another host.
-    app = FastAPI(
-        title="Rightful",
-        version=version("rightful"),
-        docs_url=None,
-        redoc_url=None,
-        lifespan=lifetime,
-        responses={"4XX": _REFUSED, "5XX": _REFUSED},
-    )
-    app.state.service, app.state.access = service, Access(service)
-    for module in _ROUTES:
-        app.include_router(module.router)
-    for kind in (RightfulError, RequestValidationError, HTTPException):
-        app.add_exception_handler(kind, _refused)
-    app.add_middleware(Door, service, app.state.access, refusal)
-    describe = app.openapi
-
-    def with_security() -> dict[str, Any]:
-        description = describe()
-        description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-        return description | {"security": [{"token": []}]}
-
-    app.openapi = with_security  # type: ignore[method-assign]
-    return app
-
-
-def _catch_up(ledger: Ledger) -> None:
-    with suppress(RightfulError):  # The first real query will say what is wrong.
-        ledger.query("ASK {}")
+def _allowed_methods(path: str) -> list[str]:
+    """List the methods of every route on a path. The framework names only those of the first."""
+    methods: set[str] = set()
+    for router in _ROUTERS:
+        for route in router.routes:
+            if isinstance(route, Route) and route.path_regex.match(path):
+                methods.update(route.methods or ())
+    return sorted(methods)
 
 
 def serve(ledger: Ledger, settings: Settings, host: str, port: int, ready: Callable[[str, str], None]) -> None:
     """Serve until interrupted. `ready` is given the address, and a link that signs a browser in as the admin."""
-    app, six = create_app(ledger, settings), ":" in host
+    app = create_app(ledger, settings)
+    with _listen(host, port) as listener:
+        address = f"http://{_host_in_links(host)}:{listener.getsockname()[1]}"
+        threading.Thread(target=_catch_up_index, args=[ledger], daemon=True).start()
+        ready(address, f"{address}{SIGN_IN}?code={app.state.access.code}")
+        # An access log would hold queries and ids.
+        config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=3)
+        with suppress(KeyboardInterrupt):
+            _HttpServer(config, ledger).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Open the socket here and not in uvicorn, so that its port is known, and a failure is one of our errors."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if six else socket.AF_INET, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         message = f"Cannot listen on {host} port {port}: {error.strerror}. Choose another with --port."
         raise StorageFailure("cannot-listen", message) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if six else host
-    address = f"http://{name}:{listener.getsockname()[1]}"
-    threading.Thread(target=_catch_up, args=[ledger], daemon=True).start()
-    ready(address, f"{address}{SIGN_IN}?code={app.state.access.code}")
-    # An access log would hold queries and ids.
-    config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=3)
+    return listener
 
-    class Stopping(uvicorn.Server):
-        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            ledger.session.index.stop()  # Or the threads that wait for queries would keep the process alive.
-            await super().shutdown(sockets)
 
-    with listener, suppress(KeyboardInterrupt):
-        Stopping(config).run([listener])
+def _host_in_links(host: str) -> str:
+    """Return the name by which a browser on this machine reaches a server that listens on a host."""
+    if host in ("0.0.0.0", "::"):
+        return "localhost"
+    if ":" in host:
+        return f"[{host}]"
+    return host
+
+
+def _catch_up_index(ledger: Ledger) -> None:
+    """Bring the index up to date, so that the first visitor does not wait for it."""
+    with suppress(RightfulError):  # The first real query will say what is wrong.
+        ledger.query("ASK {}")
+
+
+class _HttpServer(uvicorn.Server):
+    """A server that stops the index first. The threads that wait for queries would otherwise keep the process alive."""
+
+    def __init__(self, config: uvicorn.Config, ledger: Ledger) -> None:
+        super().__init__(config)
+        self._ledger = ledger
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._ledger.session.index.stop()
+        await super().shutdown(sockets)

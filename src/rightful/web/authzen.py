@@ -5,21 +5,27 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import PlainTextResponse
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from rightful.core.errors import BadInput, RightfulError
 from rightful.web.access import Agent, Anyone, Caller
-from rightful.web.bodies import unambiguous
-from rightful.web.calls import Circumstances, judged
+from rightful.web.bodies import refuse_ambiguous_json
+from rightful.web.calls import Circumstances, judge
 from rightful.web.replies import message_of
 from rightful.web.service import Served, Service
 
 _REFUSED = {"description": "Refused, which means no.", "content": {"text/plain": {"schema": {"type": "string"}}}}
-router = APIRouter(tags=["AuthZEN"], dependencies=[Depends(unambiguous)], responses={"4XX": _REFUSED, "5XX": _REFUSED})
+router = APIRouter(
+    tags=["AuthZEN"], dependencies=[Depends(refuse_ambiguous_json)], responses={"4XX": _REFUSED, "5XX": _REFUSED}
+)
 MAX_EVALUATIONS = 100
-_ONE, _MANY, _METADATA = PATHS = "/access/v1/evaluation", "/access/v1/evaluations", "/.well-known/authzen-configuration"
+_EVALUATION_PATH = "/access/v1/evaluation"
+_EVALUATIONS_PATH = "/access/v1/evaluations"
+_METADATA_PATH = "/.well-known/authzen-configuration"
+PATHS = (_EVALUATION_PATH, _EVALUATIONS_PATH, _METADATA_PATH)
 
 
+# A subject or a resource.
 class Party(BaseModel):
     type: str
     id: str
@@ -35,6 +41,7 @@ class Context(Circumstances):
     model_config = ConfigDict(extra="ignore")
 
 
+# One evaluation of a batch, or the defaults for them all. Either may leave parts out.
 class Parts(BaseModel):
     subject: Party | None = None
     action: Action | None = None
@@ -67,64 +74,81 @@ class Results(BaseModel):
     evaluations: list[Result]
 
 
-def refusal(_: Request, error: RightfulError) -> Response:
-    """The specification makes an error's body a message, and no object."""
+def refusal(error: RightfulError) -> Response:
+    """Refuse in plain text, since the specification makes an error's body a message and no object."""
     return PlainTextResponse(message_of(error), error.http_status)
 
 
 def _arguments(asked: Evaluation) -> dict[str, Any]:
-    merged: dict[str, Any] = {}
-    for part in (asked.action.properties, asked.resource.properties, {asked.resource.type: asked.resource.id}):
-        for name, value in part.items():
-            # As JSON, because to Python 1 is true.
-            if json.dumps(merged.setdefault(name, value), sort_keys=True) != json.dumps(value, sort_keys=True):
+    """Merge the tool's arguments from the action and the resource, which must agree on any that both give."""
+    arguments: dict[str, Any] = {}
+    for source in (asked.action.properties, asked.resource.properties, {asked.resource.type: asked.resource.id}):
+        for name, value in source.items():
+            first_value = arguments.setdefault(name, value)
+            # They are compared as JSON, because to Python 1 is true.
+            if json.dumps(first_value, sort_keys=True) != json.dumps(value, sort_keys=True):
                 raise BadInput("bad-request", f"The action and the resource disagree on the argument {name!r}.")
-    return merged
+    return arguments
 
 
-async def _evaluated(service: Service, caller: Caller, asked: Evaluation) -> Result:
+async def _evaluate(service: Service, caller: Caller, asked: Evaluation) -> Result:
+    """Put one evaluation to the gate, which writes its judgement."""
     if asked.subject.id != caller.name:
         raise BadInput("forbidden", f"This token speaks for {caller.name}, and for no other subject.")
-    decision = await judged(service, caller, asked.action.name, _arguments(asked), asked.context or Context())
+    decision = await judge(
+        service, caller, tool=asked.action.name, arguments=_arguments(asked), circumstances=asked.context or Context()
+    )
     return Result(decision=decision.attempt is not None, context=decision.model_dump())
 
 
-def _whole(defaults: Parts, own: Parts) -> Evaluation:
-    try:
-        return Evaluation(**{name: getattr(own, name) or getattr(defaults, name) for name in Parts.model_fields})
-    except ValidationError:
-        raise BadInput("bad-request", "Each evaluation needs a subject, an action and a resource.") from None
+def _with_defaults(own: Parts, defaults: Parts) -> Evaluation:
+    """Fill in the parts that one evaluation of a batch leaves out."""
+    subject = own.subject or defaults.subject
+    action = own.action or defaults.action
+    resource = own.resource or defaults.resource
+    if subject is None or action is None or resource is None:
+        raise BadInput("bad-request", "Each evaluation needs a subject, an action and a resource.")
+    return Evaluation(subject=subject, action=action, resource=resource, context=own.context or defaults.context)
 
 
-@router.post(_ONE)
+def _ends_batch(result: Result, options: Options) -> bool:
+    """Say whether the caller asked that nothing be evaluated after such a result."""
+    if result.decision:
+        return options.evaluations_semantic == "permit_on_first_permit"
+    return options.evaluations_semantic == "deny_on_first_deny"
+
+
+@router.post(_EVALUATION_PATH)
 async def evaluation(asked: Evaluation, caller: Agent, service: Served) -> Result:
     """`decision` is true if the tool may run. `context` is the verdict, as `/api/decisions` gives it."""
-    return await _evaluated(service, caller, asked)
+    return await _evaluate(service, caller, asked)
 
 
-@router.post(_MANY)
+@router.post(_EVALUATIONS_PATH)
 async def evaluations(asked: Evaluations, caller: Agent, service: Served) -> Results | Result:
     """Several evaluations, in order. One that fails is a denial, with the error in its `context`."""
     if not asked.evaluations:
-        return await _evaluated(service, caller, _whole(asked, Parts()))
-    results: list[Result] = []
-    stop_at = {"deny_on_first_deny": False, "permit_on_first_permit": True}.get(asked.options.evaluations_semantic)
-    for each in [_whole(asked, own) for own in asked.evaluations]:
+        return await _evaluate(service, caller, _with_defaults(Parts(), defaults=asked))
+    # All are completed first, so that a malformed batch is refused before anything is written.
+    batch = [_with_defaults(own, defaults=asked) for own in asked.evaluations]
+    results = []
+    for member in batch:
         try:
-            results.append(await _evaluated(service, caller, each))
+            result = await _evaluate(service, caller, member)
         except RightfulError as error:
             problem = {"status": error.http_status, "message": error.message}
-            results.append(Result(decision=False, context={"error": problem}))
-        if results[-1].decision is stop_at:
+            result = Result(decision=False, context={"error": problem})
+        results.append(result)
+        if _ends_batch(result, asked.options):
             break
     return Results(evaluations=results)
 
 
-@router.get(_METADATA)
+@router.get(_METADATA_PATH)
 async def configuration(request: Request, caller: Anyone) -> dict[str, str]:
     base = str(request.base_url).rstrip("/")
     return {
         "policy_decision_point": base,
-        "access_evaluation_endpoint": base + _ONE,
-        "access_evaluations_endpoint": base + _MANY,
+        "access_evaluation_endpoint": base + _EVALUATION_PATH,
+        "access_evaluations_endpoint": base + _EVALUATIONS_PATH,
     }

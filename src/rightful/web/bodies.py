@@ -8,11 +8,16 @@ from rightful.core.errors import BadInput
 
 
 class Body(BaseModel):
-    """A member that is unknown, such as `principal`, is an error and not ignored."""
+    """The base of a request's body. A member that is unknown, such as `principal`, is an error and not ignored."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-async def unambiguous(request: Request) -> None:
-    if (body := await request.body()) and (problem := json_problem(body)):
+async def refuse_ambiguous_json(request: Request) -> None:
+    """Refuse a body that is not strict JSON, such as one that repeats a key. Routes take this as a dependency."""
+    body = await request.body()
+    if not body:
+        return
+    problem = json_problem(body)
+    if problem:
         raise BadInput("bad-json", problem)

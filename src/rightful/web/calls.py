@@ -1,4 +1,4 @@
-"""The gate over HTTP: decisions, outcomes, and what the person said."""
+"""The gate's routes: decisions, outcomes, and what the person said. The principal is always the token's."""
 
 import uuid
 from collections.abc import Mapping
@@ -9,12 +9,13 @@ from pydantic import BaseModel, Field
 
 from rightful.gate.verdicts import Clause, Verdict
 from rightful.web.access import Agent, Caller
-from rightful.web.bodies import Body, unambiguous
+from rightful.web.bodies import Body, refuse_ambiguous_json
 from rightful.web.service import Served, Service
 
-router = APIRouter(prefix="/api", tags=["gate"], dependencies=[Depends(unambiguous)])
+router = APIRouter(prefix="/api", tags=["gate"], dependencies=[Depends(refuse_ambiguous_json)])
 
 
+# What a caller may say about a call, beside its tool and arguments. AuthZEN takes the same as its `context`.
 class Circumstances(Body):
     conversation: str | None = Field(default=None, description="Evidence holds within one. Default: a new one.")
     key: str | None = Field(default=None, description="An idempotency key.")
@@ -31,6 +32,7 @@ class Call(Circumstances):
     arguments: dict[str, Any] = Field(default_factory=dict)
 
 
+# A `Verdict` as it is sent.
 class Decision(BaseModel):
     outcome: str = Field(description="`allow`, `deny` or `ask`.")
     message: str = Field(description="For the agent: what is missing, and how to get it.")
@@ -58,21 +60,24 @@ class Said(Body):
     text: str
 
 
-def _own(caller: Caller, conversation: str) -> str:
-    """A token's name holds no slash, so no agent can enter another's conversation."""
+def _own_conversation(caller: Caller, conversation: str) -> str:
+    """Prefix a conversation with its caller's name. That holds no slash, so no agent can enter another's."""
     return f"{caller.name}/{conversation}"
 
 
-async def judged(
-    service: Service, caller: Caller, tool: str, arguments: Mapping[str, Any], given: Circumstances
+async def judge(
+    service: Service, caller: Caller, *, tool: str, arguments: Mapping[str, Any], circumstances: Circumstances
 ) -> Decision:
-    conversation = given.conversation or uuid.uuid4().hex
+    """Put a caller's call to the gate, which writes its judgement, and count the outcome."""
+    conversation = circumstances.conversation or uuid.uuid4().hex
 
     def work() -> Verdict:
-        gate = service.gate(caller.name, _own(caller, conversation))
-        return gate.decide(tool, arguments, definition=given.definition, decision=given.decision, key=given.key)
+        gate = service.gate(caller.name, _own_conversation(caller, conversation))
+        return gate.decide(
+            tool, arguments, definition=circumstances.definition, decision=circumstances.decision, key=circumstances.key
+        )
 
-    verdict = await service.deciding(work)
+    verdict = await service.run_decision(work)
     service.metrics.decisions.labels(verdict.outcome).inc()
     return Decision(**vars(verdict), message=str(verdict), conversation=conversation)
 
@@ -80,7 +85,7 @@ async def judged(
 @router.post("/decisions")
 async def decide(call: Call, caller: Agent, service: Served) -> Decision:
     """Put a call to the gate. The verdict is in the journal before it is sent. Any error means no."""
-    return await judged(service, caller, call.tool, call.arguments, call)
+    return await judge(service, caller, tool=call.tool, arguments=call.arguments, circumstances=call)
 
 
 @router.post("/outcomes")
@@ -92,10 +97,16 @@ async def observe(outcome: Outcome, caller: Agent, service: Served) -> Observed:
         gate = service.gate(caller.name, conversation)
         return gate.observe(verdict, outcome.result, failed=outcome.failed, provider_id=outcome.provider_id)
 
-    return Observed(accepted=await service.deciding(work))
+    accepted = await service.run_decision(work)
+    return Observed(accepted=accepted)
 
 
 @router.post("/messages", status_code=204)
 async def hear(said: Said, caller: Agent, service: Served) -> None:
     """Pass on what the person said, for a policy that takes evidence from the principal."""
-    await service.deciding(lambda: service.gate(caller.name, _own(caller, said.conversation)).hear(said.text))
+
+    def work() -> None:
+        gate = service.gate(caller.name, _own_conversation(caller, said.conversation))
+        gate.hear(said.text)
+
+    await service.run_decision(work)

@@ -6,16 +6,23 @@ from rightful.client import Ledger
 
 
 class Metrics:
+    """The metrics of one server. They have their own registry, so that one process can hold several servers."""
+
     def __init__(self, ledger: Ledger) -> None:
-        self._registry = registry = CollectorRegistry()
+        registry = CollectorRegistry()
+        self._registry = registry
         self.requests = Histogram("rightful_request_seconds", "Requests.", ["route", "status"], registry=registry)
         self.decisions = Counter("rightful_decisions", "This server's verdicts.", ["outcome"], registry=registry)
+        # An outcome that has not happened yet is reported as zero, and not left out.
         for outcome in ("allow", "deny", "ask"):
             self.decisions.labels(outcome)
+
+        # These two are read from the store each time that the metrics are asked for.
         entries = Gauge("rightful_journal_entries", "Entries in the journal, by any writer.", registry=registry)
         entries.set_function(lambda: ledger.session.journal().cut().size)
         waiting = Gauge("rightful_approvals_waiting", "Requests that wait for a person.", registry=registry)
         waiting.set_function(lambda: len(ledger.approvals.list()))
 
     def text(self) -> bytes:
+        """Write the metrics in Prometheus's text format. This reads the store."""
         return generate_latest(self._registry)

@@ -1,4 +1,4 @@
-"""What every request passes before any route sees it: Host, Origin, the token, the body's size, and a form's secret.
+"""Checks every request before any route sees it: Host, Origin, the token, the body's size, and a form's secret.
 
 A new route is therefore closed to strangers, whatever its author forgets.
 """
@@ -18,11 +18,14 @@ from rightful.web.access import Access
 from rightful.web.pages import CONTENT_POLICY
 from rightful.web.service import Service
 
-HEALTH, SIGN_IN = "/health", "/sign-in"
-MAX_BODY = 8 << 20
-_MAX_SIGN_IN = 4096
+# The only two paths that need no token.
+HEALTH = "/health"
+SIGN_IN = "/sign-in"
+
+MAX_BODY = 8 * 1024 * 1024
+_MAX_SIGN_IN_BODY = 4096
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_HEADERS = {
+_SECURITY_HEADERS = {
     "Content-Security-Policy": f"{CONTENT_POLICY}; script-src 'self'; connect-src 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
@@ -30,76 +33,118 @@ _HEADERS = {
 }
 
 
-class Door:
+class AdmissionMiddleware:
+    """Admits a request or refuses it. Either way, it adds the security headers to the response, and times it."""
+
     def __init__(
-        self, app: ASGIApp, service: Service, access: Access, refusal: Callable[[Request, RightfulError], Response]
+        self, app: ASGIApp, *, service: Service, access: Access, refuse: Callable[[Request, RightfulError], Response]
     ) -> None:
-        self._app, self._service, self._access, self._refusal = app, service, access, refusal
-        self._hosts = {*_LOOPBACK, *(host.lower() for host in service.settings.hosts)}
+        self._app = app
+        self._metrics = service.metrics
+        self._access = access
+        self._refuse = refuse
+        self._hosts = {host.lower() for host in (*_LOOPBACK, *service.settings.hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self._app(scope, receive, send) if scope["type"] == "lifespan" else None
-        request, start = Request(scope, receive), time.perf_counter()
+        # Anything else, such as a WebSocket, would go unchecked, so it gets no answer.
+        if scope["type"] == "http":
+            await self._handle(scope, receive, send)
+        elif scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
 
-        async def sending(message: Message) -> None:
+    async def _handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        started = time.perf_counter()
+
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                headers.update(_HEADERS)
-                if echoed := request.headers.get("x-request-id"):  # AuthZEN asks for it.
-                    headers["X-Request-ID"] = echoed
+                _add_headers(request, message)
                 route = getattr(scope.get("route"), "path", "none")
-                self._service.metrics.requests.labels(route, message["status"]).observe(time.perf_counter() - start)
+                self._metrics.requests.labels(route, message["status"]).observe(time.perf_counter() - started)
             await send(message)
 
         try:
-            pending: list[Message] = [{"type": "http.request", "body": await self._admit(request)}]
+            body = await self._admit(request)
         except RightfulError as error:
-            return await self._refusal(request, error)(scope, receive, sending)
+            refusal = self._refuse(request, error)
+            await refusal(scope, receive, send_with_headers)
         except ClientDisconnect:
-            return None
-
-        async def receiving() -> Message:
-            return pending.pop() if pending else await receive()
-
-        return await self._app(scope, receiving, sending)
+            pass  # Nobody is left to answer.
+        else:
+            await self._app(scope, _receive_again(body, receive), send_with_headers)
 
     async def _admit(self, request: Request) -> bytes:
-        """The body of a request that may go on."""
-        request.state.caller, path = None, request.scope["path"]
+        """Check a request, note its caller in `request.state`, and return its body."""
+        request.state.caller = None
+        path = request.scope["path"]
         if path == HEALTH:
             return b""
-        self._check_place(request)
+        self._check_host_and_origin(request)
         if path == SIGN_IN:
-            return await _body(request, _MAX_SIGN_IN)
-        caller = request.state.caller = await self._access.caller(request)
+            return await _read_body(request, _MAX_SIGN_IN_BODY)
+
+        caller = await self._access.caller(request)
         if caller is None:
             message = "Send a valid token, as `Authorization: Bearer TOKEN`. `rightful tokens create` makes one."
             raise BadInput("unauthenticated", message)
-        body = await _body(request, MAX_BODY)
+        request.state.caller = caller
+        body = await _read_body(request, MAX_BODY)
         if caller.csrf and request.method not in ("GET", "HEAD"):
-            given = parse_qs(body.decode("latin-1")).get("csrf", [""])[0]
-            if not secrets.compare_digest(given.encode(), caller.csrf.encode()):
-                raise BadInput("forbidden", "This form is not from your present session. Load its page again.")
+            _check_form_secret(body, caller.csrf)
         return body
 
-    def _check_place(self, request: Request) -> None:
-        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
-        try:
-            place = urlsplit(f"//{host}")
-            known = place.hostname in self._hosts and place.netloc == host and "@" not in host and place.port != 0
-        except ValueError:
-            known = False
-        if not known:
+    def _check_host_and_origin(self, request: Request) -> None:
+        """Refuse another site's page, whether it calls from its own origin or has pointed its name at this server."""
+        host = request.headers.get("host", "").lower()
+        if not self._is_known_host(host):
             raise BadInput("unknown-host", "This server does not answer to that host name. Add it with --allow-host.")
+        origin = request.headers.get("origin")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             raise BadInput("forbidden", "A page of another origin cannot use this server.")
 
+    def _is_known_host(self, host: str) -> bool:
+        """Say whether a Host header is one of this server's names, with nothing added but a port."""
+        try:
+            parts = urlsplit(f"//{host}")
+            port = parts.port
+        except ValueError:
+            return False
+        return parts.hostname in self._hosts and parts.netloc == host and "@" not in host and port != 0
 
-async def _body(request: Request, limit: int) -> bytes:
+
+def _add_headers(request: Request, response_start: Message) -> None:
+    headers = MutableHeaders(scope=response_start)
+    headers.update(_SECURITY_HEADERS)
+    request_id = request.headers.get("x-request-id")
+    if request_id:  # AuthZEN asks that it be sent back.
+        headers["X-Request-ID"] = request_id
+
+
+def _check_form_secret(body: bytes, expected: str) -> None:
+    """Refuse a browser's form unless it came from one of the pages that this sign-in was shown."""
+    fields = parse_qs(body.decode("latin-1"))
+    given = fields.get("csrf", [""])[0]
+    if not secrets.compare_digest(given.encode(), expected.encode()):
+        raise BadInput("forbidden", "This form is not from your present session. Load its page again.")
+
+
+async def _read_body(request: Request, limit: int) -> bytes:
+    """Read a request's body, and stop as soon as it passes the limit."""
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > limit:
             raise BadInput("too-large", f"A request's body may take {limit:,} bytes at most. Send it in parts.")
     return bytes(body)
+
+
+def _receive_again(body: bytes, receive: Receive) -> Receive:
+    """Make a `receive` that first gives a route the body, which the checks have already taken from the connection."""
+    pending: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def receive_next() -> Message:
+        if pending:
+            return pending.pop()
+        return await receive()
+
+    return receive_next

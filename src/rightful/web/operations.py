@@ -1,4 +1,4 @@
-"""Health and metrics."""
+"""The routes for whoever operates the server: its health, and its metrics."""
 
 from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
@@ -16,7 +16,7 @@ router = APIRouter(tags=["operations"])
 async def health(service: Served) -> Response:
     """200 if the journal can be read, and otherwise 503. It needs no token, and so says nothing more."""
     try:
-        await service.checking(lambda: service.ledger.session.journal().last_position())
+        await service.run_check(lambda: service.ledger.session.journal().last_position())
     except RightfulError:
         return JSONResponse({"status": "failing"}, 503)
     return JSONResponse({"status": "ok"})
@@ -25,4 +25,5 @@ async def health(service: Served) -> Response:
 @router.get("/metrics", response_class=Response)
 async def metrics(caller: Reader, service: Served) -> Response:
     """In Prometheus's text format."""
-    return Response(await service.working(service.metrics.text), media_type=CONTENT_TYPE_LATEST)
+    text = await service.run_work(service.metrics.text)
+    return Response(text, media_type=CONTENT_TYPE_LATEST)

@@ -1,4 +1,4 @@
-"""Templates to HTML. Every value is escaped, and nothing that users wrote is ever marked as safe."""
+"""Renders templates as HTML. Every value is escaped, and nothing that users wrote is ever marked as safe."""
 
 import base64
 import json
@@ -18,56 +18,79 @@ from rightful.graph.sparql.cells import cell
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _STYLE = "".join(path.read_text("utf-8") for path in sorted(_TEMPLATES.glob("*.css")))
+_STYLE_HASH = base64.b64encode(sha256(_STYLE.encode()).digest()).decode()
 CONTENT_POLICY = (
-    f"default-src 'none'; style-src 'sha256-{base64.b64encode(sha256(_STYLE.encode()).digest()).decode()}'; "
-    "img-src data:; form-action 'self'; base-uri 'none'"
+    f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; img-src data:; form-action 'self'; base-uri 'none'"
 )
+"""A page may use its own style sheet, which is inside it, and may load nothing."""
 
-
-def _visible(value: Any) -> Any:
-    """Characters that would reorder or hide text are shown as escapes. Lines and tabs are kept."""
-    if isinstance(value, Markup) or not isinstance(value, str):
-        return "" if value is None else value
-    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in value.replace("\r\n", "\n").split("\n"))
-
-
-def _when(moment: datetime) -> str:
-    return show_time(moment.replace(microsecond=0))
-
-
-def _term(name: str) -> str:
-    """A property or a class in words. A name that a purpose declares is kept as it is."""
-    prefix, _, local = name.rpartition(":")
-    declared = prefix in ("field", "axis", "arg", "attr", "rel")
-    return local if declared else re.sub("(?<=[a-z])(?=[A-Z])", " ", local).lower()
-
-
-def address(iri: str) -> str:
-    return f"/why/{Iri(iri).transaction}/{Iri(iri).local}"
-
-
-_PAGES = Environment(
-    loader=FileSystemLoader(_TEMPLATES),
-    autoescape=True,
-    undefined=StrictUndefined,
-    finalize=_visible,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_PAGES.globals |= {"style": Markup(_STYLE), "content_policy": CONTENT_POLICY}
-_PAGES.filters |= {
-    "short": short,
-    "when": _when,
-    "cell": cell,
-    "address": address,
-    "term": _term,
-    "json": lambda value, indent=None: json.dumps(value, ensure_ascii=False, indent=indent, default=str),
-}
-_PAGES.tests |= {
-    "iri": lambda value: isinstance(value, Iri),
-    "record": lambda value: isinstance(value, Iri) and value.startswith(SCHEME) and short(value) != value,
-}
+_DECLARED_PREFIXES = ("field", "axis", "arg", "attr", "rel")
+_INSIDE_CAMEL_CASE = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
 def render(template: str, **values: Any) -> str:
-    return _PAGES.get_template(template).render(values)
+    """Fill in a template. To use a value that was not given is an error."""
+    return _ENVIRONMENT.get_template(template).render(values)
+
+
+def address(iri: str) -> str:
+    """Return the path of a record's page."""
+    record = Iri(iri)
+    return f"/why/{record.transaction}/{record.local}"
+
+
+def _make_visible(value: object) -> object:
+    """Show as escapes the characters that would reorder or hide text. Lines and tabs are kept."""
+    if value is None:
+        return ""
+    if isinstance(value, Markup) or not isinstance(value, str):
+        return value
+    lines = []
+    for line in value.replace("\r\n", "\n").split("\n"):
+        lines.append("\t".join(printable(part) for part in line.split("\t")))
+    return "\n".join(lines)
+
+
+def _show_to_the_second(moment: datetime) -> str:
+    return show_time(moment.replace(microsecond=0))
+
+
+def _term_in_words(term: str) -> str:
+    """Turn `alg:validUntil` into `valid until`. A name that a purpose declares is kept as it is."""
+    prefix, _, local = term.rpartition(":")
+    if prefix in _DECLARED_PREFIXES:
+        return local
+    return _INSIDE_CAMEL_CASE.sub(" ", local).lower()
+
+
+def _as_json(value: object, indent: int | None = None) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=indent, default=str)
+
+
+def _is_iri(value: object) -> bool:
+    return isinstance(value, Iri)
+
+
+def _is_record_iri(value: object) -> bool:
+    """Say whether a value refers to a record, and so has a page. A query can also give other IRIs."""
+    return isinstance(value, Iri) and value.startswith(SCHEME) and short(value) != value
+
+
+_ENVIRONMENT = Environment(
+    loader=FileSystemLoader(_TEMPLATES),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_make_visible,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_ENVIRONMENT.globals |= {"style": Markup(_STYLE), "content_policy": CONTENT_POLICY}
+_ENVIRONMENT.filters |= {
+    "short": short,
+    "when": _show_to_the_second,
+    "cell": cell,
+    "address": address,
+    "term": _term_in_words,
+    "json": _as_json,
+}
+_ENVIRONMENT.tests |= {"iri": _is_iri, "record": _is_record_iri}

@@ -1,4 +1,4 @@
-"""A page, or a refusal in the form that the client reads."""
+"""Makes the two responses that many routes share: a page, and a refusal in the form that the client reads."""
 
 from typing import Any
 
@@ -11,17 +11,22 @@ from rightful.web.pages import render
 
 
 def page(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-    values["lag"] = (behind := BEHIND.get()) and lag_notice(behind)
-    return HTMLResponse(render(template, visitor=request.state.caller, path=request.scope["path"], **values), status)
+    """Render a page for its visitor. If a query for it found the index behind, the page says so."""
+    behind = BEHIND.get()
+    lag = lag_notice(behind) if behind else None
+    html = render(template, visitor=request.state.caller, path=request.scope["path"], lag=lag, **values)
+    return HTMLResponse(html, status)
 
 
 def message_of(error: RightfulError) -> str:
-    """It may quote a half of a surrogate pair, which UTF-8 cannot hold."""
+    """Return an error's message in a form that UTF-8 can hold. It may quote half of a surrogate pair."""
     return error.message.encode(errors="backslashreplace").decode()
 
 
 def refusal(request: Request, error: RightfulError) -> Response:
+    """Refuse a browser with a page, and any other client with JSON."""
     status = error.http_status
-    if request.headers.get("accept", "").startswith("text/html"):
-        return page(request, "sign_in.html" if status == 401 else "error.html", status, error=error)
-    return JSONResponse({"error": {"code": error.code, "message": message_of(error)}}, status)
+    if not request.headers.get("accept", "").startswith("text/html"):
+        return JSONResponse({"error": {"code": error.code, "message": message_of(error)}}, status)
+    template = "sign_in.html" if status == 401 else "error.html"
+    return page(request, template, status, error=error)

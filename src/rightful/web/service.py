@@ -1,4 +1,7 @@
-"""What one server holds. Queries wait on the framework's threads, so nothing that decides may need those."""
+"""A server's settings, and what it holds while it runs. A route gets that as a parameter, `service: Served`.
+
+Queries wait on the framework's threads, and may fill them all. So decisions and checks of tokens have their own.
+"""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -17,12 +20,23 @@ from rightful.gate.service import Gate
 from rightful.web.browsing.decisions import Decisions
 from rightful.web.metrics import Metrics
 
-T = TypeVar("T")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`token` is an admin's, for this run only. `hosts` are the names by which clients may call it, beside loopback."""
+    """How a server is set up. These are the options of `rightful serve`.
+
+    Attributes:
+        token: An admin's token, of 16 or more printable ASCII characters. It is not stored, and holds only while this
+            server runs. Without it, only the tokens of `Ledger.tokens` are accepted.
+        policy: The gate's policy file. Without it, the server decides on no call.
+        purposes: The files of the purposes under which clients may send events.
+        hosts: The host names by which clients may call the server, beside those of loopback.
+        timeout: The seconds after which a query is stopped.
+        max_rows: The most rows or triples that a query may give.
+        tools: The tool lists and settings whose audit the explorer shows.
+    """
 
     token: str | None = None
     policy: File | None = None
@@ -34,42 +48,50 @@ class Settings:
 
 
 class Service:
+    """The ledger, the loaded files, the metrics and the threads that all requests share."""
+
     def __init__(self, ledger: Ledger, settings: Settings) -> None:
-        self.ledger, self.settings = ledger, settings
+        self.ledger = ledger
+        self.settings = settings
         self._policy = None if settings.policy is None else load_policy(settings.policy)
         self.purposes = {purpose.name: purpose for purpose in map(as_purpose, settings.purposes)}
         if settings.tools:
             ledger.harness.audit(*settings.tools)  # A bad file is refused now, and not on a visit.
         ledger.session.journal()  # A missing store is a failure, and no clean slate.
-        self.metrics, self.decisions = Metrics(ledger), Decisions(ledger)
+        self.metrics = Metrics(ledger)
+        self.decisions = Decisions(ledger)
         # Deciding holds the interpreter, so a second thread would only lose races against the first.
-        self._deciding = ThreadPoolExecutor(1, "decisions")
-        self._checking = ThreadPoolExecutor(1, "tokens")
-        self._working = ThreadPoolExecutor(4, "work")
+        self._decision_thread = ThreadPoolExecutor(1, "decisions")
+        self._check_thread = ThreadPoolExecutor(1, "tokens")
+        self._work_threads = ThreadPoolExecutor(4, "work")
 
     def close(self) -> None:
-        for threads in (self._deciding, self._checking, self._working):
+        """Wait for the work that has begun, and end the threads."""
+        for threads in (self._decision_thread, self._check_thread, self._work_threads):
             threads.shutdown()
 
-    async def deciding(self, work: Callable[[], T]) -> T:
-        return await asyncio.wrap_future(self._deciding.submit(work))
+    async def run_decision(self, work: Callable[[], Result]) -> Result:
+        """Run a call of the gate on its one thread."""
+        return await asyncio.wrap_future(self._decision_thread.submit(work))
 
-    async def checking(self, work: Callable[[], T]) -> T:
-        return await asyncio.wrap_future(self._checking.submit(work))
+    async def run_check(self, work: Callable[[], Result]) -> Result:
+        """Run a quick read, such as that of a token, on a thread that nothing slow uses."""
+        return await asyncio.wrap_future(self._check_thread.submit(work))
 
-    async def working(self, work: Callable[[], T]) -> T:
-        """For whatever else uses the journal and not the index."""
-        return await asyncio.wrap_future(self._working.submit(work))
+    async def run_work(self, work: Callable[[], Result]) -> Result:
+        """Run anything else that uses the journal and not the index."""
+        return await asyncio.wrap_future(self._work_threads.submit(work))
 
     def gate(self, principal: str, conversation: str) -> Gate:
+        """Return the gate of one conversation, under the server's policy."""
         if self._policy is None:
             raise BadInput("no-policy", "This server has no gate. Start it with --policy FILE.")
         return Gate(self.ledger.session, self._policy, principal, conversation)
 
 
-async def _service(request: Request) -> Service:
+async def _service_of(request: Request) -> Service:
     service: Service = request.app.state.service
     return service
 
 
-Served = Annotated[Service, Depends(_service)]
+Served = Annotated[Service, Depends(_service_of)]

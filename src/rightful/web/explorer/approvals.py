@@ -8,10 +8,10 @@ from fastapi.responses import RedirectResponse
 from rightful.core.iris import Iri
 from rightful.ledger.reasons import checked_reason
 from rightful.web.access import Approver, Reader
+from rightful.web.api import Answer, sign_and_submit
 from rightful.web.browsing import waiting
 from rightful.web.browsing.accounts import Account
 from rightful.web.explorer.paging import Paging
-from rightful.web.records import Answer, answer_for
 from rightful.web.replies import page
 from rightful.web.service import Served
 
@@ -37,5 +37,5 @@ def give_answer(
     reason: Annotated[str, Form()] = "",
 ) -> Response:
     answer = Answer(request=id, verdict=verdict, reason=checked_reason(reason))
-    given = answer_for(caller, answer, service.ledger)
+    given = sign_and_submit(caller, answer, service.ledger)
     return RedirectResponse(f"/approvals?answer={Iri(given.approval).transaction}", 303)

@@ -1,4 +1,4 @@
-"""Events in, answers to requests, and `why`."""
+"""The routes under /api that are not the gate's: sending events, answering requests, and asking why."""
 
 import io
 from typing import Literal
@@ -12,11 +12,11 @@ from rightful.core.errors import BadInput, suggest
 from rightful.provenance.approvals import service as approvals
 from rightful.provenance.explanation import Explanation
 from rightful.web.access import Agent, Anyone, Approver, Caller, Reader
-from rightful.web.bodies import Body, unambiguous
+from rightful.web.bodies import Body, refuse_ambiguous_json
 from rightful.web.service import Served
 
 router = APIRouter(prefix="/api")
-_EVENTS = {
+_EVENT_FORMATS = {
     "application/json": {"schema": {"type": "array", "items": {"type": "object"}}},
     "application/x-ndjson": {"schema": {"type": "string"}},
     "text/csv": {"schema": {"type": "string"}},
@@ -30,10 +30,12 @@ class Answer(Body):
 
 
 class _Upload(io.BytesIO):
+    """A request's body as a file. Its name is stored with each row, as the place that the row came from."""
+
     name: str
 
 
-@router.post("/events", tags=["events"], openapi_extra={"requestBody": {"required": True, "content": _EVENTS}})
+@router.post("/events", tags=["events"], openapi_extra={"requestBody": {"required": True, "content": _EVENT_FORMATS}})
 async def run(
     request: Request, purpose: str, caller: Agent, service: Served, entity: str | None = None
 ) -> IngestionSummary:
@@ -43,22 +45,22 @@ async def run(
         raise BadInput("unknown-purpose", f"This server has no purpose {purpose!r}.{hint} Add it with --purpose FILE.")
     events = _Upload(await request.body())
     events.name = f"sent by {caller.name}"
-    return await service.working(lambda: service.ledger.run(service.purposes[purpose], events, entity=entity))
+    return await service.run_work(lambda: service.ledger.run(service.purposes[purpose], events, entity=entity))
 
 
 @router.get("/approvals", tags=["approvals"])
 async def waiting(caller: Reader, service: Served) -> list[approvals.Request]:
     """What waits for a person, oldest first."""
-    return await service.working(service.ledger.approvals.list)
+    return await service.run_work(service.ledger.approvals.list)
 
 
-@router.post("/approvals", tags=["approvals"], dependencies=[Depends(unambiguous)])
+@router.post("/approvals", tags=["approvals"], dependencies=[Depends(refuse_ambiguous_json)])
 async def answer(answer: Answer, caller: Approver, service: Served) -> approvals.Continuation:
     """Approve or deny a request. The server signs with the key of the token's principal, and names the token."""
-    return await service.working(lambda: answer_for(caller, answer, service.ledger))
+    return await service.run_work(lambda: sign_and_submit(caller, answer, service.ledger))
 
 
-def answer_for(caller: Caller, answer: Answer, ledger: Ledger) -> approvals.Continuation:
+def sign_and_submit(caller: Caller, answer: Answer, ledger: Ledger) -> approvals.Continuation:
     """Sign an answer for a caller, and submit it. This is all that the server signs, and it names their token."""
     signed = ledger.approvals.sign(
         answer.request, approve=answer.verdict == "approve", by=caller.name, reason=answer.reason, token=caller.token
@@ -70,5 +72,5 @@ def answer_for(caller: Caller, answer: Answer, ledger: Ledger) -> approvals.Cont
 async def why(id: str, caller: Anyone, service: Served, complete: bool = False) -> Explanation:
     """Why a record came to be. An agent may ask about its own calls only, and is not shown others' records."""
     if caller.may("reader", "approver"):
-        return await service.working(lambda: service.ledger.why(id, complete=complete))
-    return await service.working(lambda: service.ledger.calls.why(id, caller.name))
+        return await service.run_work(lambda: service.ledger.why(id, complete=complete))
+    return await service.run_work(lambda: service.ledger.calls.why(id, caller.name))
