@@ -110,10 +110,23 @@ class Record:
 
     def values_of(self, term: str) -> tuple[Scalar, ...]:
         """Return every value of a term. This is for code that treats all terms alike; other code reads attributes."""
-        value = self.properties.get(term)
+        value = self._value_of(term)
         if isinstance(value, tuple):
             return value
         return () if value is None else (value,)
+
+    def _value_of(self, term: str) -> Value:
+        """Read one term. Rules do so for every row, so this does not build all of a new record's `properties`."""
+        if self._given is not None:
+            return self._given.get(term)
+        value: Value = None
+        if term in self._ATTRIBUTES:
+            value = getattr(self, self._ATTRIBUTES[term])
+        else:
+            prefix, colon, name = term.partition(":")
+            if mapping := self._OPEN.get(prefix + colon):
+                value = getattr(self, mapping).get(name)
+        return value
 
     @property
     def facts(self) -> dict[str, Scalar | tuple[Scalar, ...]]:

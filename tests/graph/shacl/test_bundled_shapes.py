@@ -36,7 +36,8 @@ def damaged(tmp_path_factory):
     chance = random.Random(0)
 
     def damage(body):
-        names = re.findall(r"(?m)^<\w+>", body)
+        # A path through ProjectContext leaves the entry, where only a check of several entries can follow it.
+        names = re.findall(r"(?m)^<(?!ProjectContext)\w+>", body)
         return re.sub(r"(?<=[ ,])<[^>]+>", lambda old: chance.choice(names) if chance.random() < 0.1 else old[0], body)
 
     return [(run, damage(body)) for run, body in entries]
