@@ -13,7 +13,7 @@ from rightful import BadInput, Ledger, StorageFailure
 from rightful.cli import app
 from rightful.journal import postgres as engine
 from rightful.ledger.index.store import IndexStore
-from rightful.web.browsing.accounts import Account
+from rightful.web.browsing.dossier import Dossier
 
 NAMES = "SELECT ?name { [] a <https://w3id.org/rightful/algebra#Entity> ; <https://w3id.org/rightful/core#name> ?name }"
 
@@ -43,8 +43,8 @@ def test_a_page_shows_a_retraction_that_commits_late(database):
             quick.register("early")
             quick.run(purpose(), readings(1), entity="other")
             quick.retract(records(quick, "RawData")[-1].iri, "Wrong too")
-            assert not Account(quick, signal.iri).withdrawn
-        assert list(Account(quick, signal.iri).withdrawn) == [raw.iri]
+            assert not Dossier(quick, signal.iri).withdrawn
+        assert list(Dossier(quick, signal.iri).withdrawn) == [raw.iri]
 
 
 def test_an_export_counts_entries_and_not_positions(database):

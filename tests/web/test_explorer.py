@@ -16,7 +16,7 @@ from rightful import Ledger
 from rightful.cli import app
 from rightful.core.iris import Iri
 from rightful.journal.journal import Journal
-from rightful.web.browsing.accounts import Account
+from rightful.web.browsing.dossier import Dossier
 from rightful.web.report import why_html
 
 ROWS = 130
@@ -178,7 +178,7 @@ def test_only_an_admin_retracts_and_the_page_then_says_so(ledger):
     ledger.run(purpose(actions={"go": ACT}), [reading(0, 5)], entity="press")
     row, action = records(ledger, "RawData")[0].iri, ledger.actions()[0].iri
     keeper = bearer(ledger.tokens.create("keeper", "approver"))
-    before = Account(ledger, action).reasons[-1].text
+    before = Dossier(ledger, action).reasons[-1].text
     with client(ledger) as web:
         assert "Only an admin can" in words(web.get(at(row, "impact"), headers=keeper))
         assert web.post(at(row, "impact"), data={"reason": "Wrong."}, headers=keeper).status_code == 403
@@ -186,7 +186,7 @@ def test_only_an_admin_retracts_and_the_page_then_says_so(ledger):
         assert web.post(at(action, "impact"), data={"reason": "Wrong."}).status_code == 400
         assert not records(ledger, "Withdrawal")
         assert "This has been withdrawn" in words(web.post(at(row, "impact"), data={"reason": "Wrong."}))
-    assert ("UNFIT" in before, "UNFIT" in Account(ledger, action).reasons[-1].text) == (False, True)
+    assert ("UNFIT" in before, "UNFIT" in Dossier(ledger, action).reasons[-1].text) == (False, True)
 
 
 def test_decisions_follow_other_writers_and_read_each_entry_once_without_the_index(ledger, tmp_path, monkeypatch):

@@ -323,12 +323,12 @@ def test_only_plain_comparisons_become_lines_and_words(rule, bounds, said):
 
 
 def test_scales_have_round_ticks():
-    assert scales.numbers(-0.3, 0.7, 120, 0).ticks[:3] == [(120, "-0.4"), (100, "-0.2"), (80, "0")]
-    assert [tick.label for tick in scales.numbers(0, 2, 0, 1, whole=True).ticks] == ["0", "1", "2"]
-    assert scales.numbers(-1e308, 1e308, 0, 10)(0) == 5
-    assert scales.numbers(0, 0, 0, 10)(0) == 0
-    day = scales.times(START + timedelta(hours=1), START + timedelta(hours=21), 0, 200, 4)
+    assert scales.number_scale(-0.3, 0.7, start=120, end=0).ticks[:3] == [(120, "-0.4"), (100, "-0.2"), (80, "0")]
+    assert [tick.label for tick in scales.number_scale(0, 2, start=0, end=1, whole=True).ticks] == ["0", "1", "2"]
+    assert scales.number_scale(-1e308, 1e308, start=0, end=10)(0) == 5
+    assert scales.number_scale(0, 0, start=0, end=10)(0) == 0
+    day = scales.time_scale(START + timedelta(hours=1), START + timedelta(hours=21), start=0, end=200, steps=4)
     assert day.ticks == [(50, "06:00"), (110, "12:00"), (170, "18:00")]
-    year = scales.times(START, START + timedelta(365), 0, 1, 4)
+    year = scales.time_scale(START, START + timedelta(365), start=0, end=1, steps=4)
     assert [tick.label for tick in year.ticks] == ["Apr 2024", "Jul 2024", "Oct 2024", "Jan 2025"]
-    assert scales.times(START, START, 0, 10)(START) == 5
+    assert scales.time_scale(START, START, start=0, end=10)(START) == 5

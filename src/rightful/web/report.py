@@ -1,32 +1,43 @@
-"""`why` as one page for an auditor: no script, no link out and no request. It needs Jinja, and no server."""
+"""Writes `why` as one page for an auditor: no script, no link out and no request. It needs Jinja, and no server."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from rightful.client import Ledger
 from rightful.core.progress import Progress
-from rightful.web.browsing.accounts import Account, Arrival
-from rightful.web.browsing.trails import trail
-from rightful.web.explorer.drawing import draw
+from rightful.web.browsing.dossier import Dossier, Input
+from rightful.web.browsing.trails import follow_trail
+from rightful.web.explorer.trail_drawing import draw_trail
 from rightful.web.pages import render
 
 
-def told(account: Account, choices: list[int]) -> dict[str, Any]:
-    """What the explorer's page and the auditor's both show. `picked` is the record that the choices lead to."""
-    steps = trail(account.view, account.record, choices)
-    passed = [step.records[step.chosen] for step in steps if step.chosen is not None]
-    drawing = draw(steps, account.line_of, account.withdrawn, len(choices))
-    return {"account": account, "drawing": drawing, "picked": passed[len(choices)], "arrival": Arrival.of(passed[-1])}
-
-
 def why_html(ledger: Ledger, id: str | None = None, progress: Progress | None = None) -> str:
-    """The page, with every record that this one rests on. `id` is as for `Ledger.why`."""
-    account = Account(ledger, id)
+    """Explain a record in one HTML page that needs no other file. It lists every record that this one rests on.
+
+    Args:
+        ledger: The store that holds the record.
+        id: The record's id, as for `Ledger.why`. By default, the record that `Ledger.why` would choose.
+        progress: Told how far the index has got, if that must catch up to find what came of the record.
+
+    Returns:
+        The page's text. Save it as UTF-8.
+
+    Raises:
+        BadInput: The id names no record, or there is no record to choose.
+    """
+    dossier = Dossier(ledger, id)
     return render(
         "report.html",
-        **told(account, []),
-        sequels=account.sequels(progress=progress),
-        numbers={record.iri: number for number, record in enumerate(account.cone, 1)},
-        arrival_of=Arrival.of,
-        made=datetime.now(UTC),
+        **grounds_values(dossier, []),
+        followups=dossier.followups(progress=progress),
+        numbers={record.iri: number for number, record in enumerate(dossier.cone, 1)},
+        input_of=Input.of,
+        made=ledger.session.now(),
     )
+
+
+def grounds_values(dossier: Dossier, choices: list[int]) -> dict[str, Any]:
+    """Gather what the explorer's page and the auditor's both show. `picked` is the record that the choices lead to."""
+    steps = follow_trail(dossier.view, dossier.record, choices)
+    passed = [step.records[step.chosen] for step in steps if step.chosen is not None]
+    drawing = draw_trail(steps, line_of=dossier.line_of, withdrawn=dossier.withdrawn, picked_depth=len(choices))
+    return {"dossier": dossier, "drawing": drawing, "picked": passed[len(choices)], "input": Input.of(passed[-1])}

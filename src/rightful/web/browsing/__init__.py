@@ -1,1 +1,17 @@
-"""Reading a store for people to browse. Nothing here writes."""
+"""Reads a store for the explorer's pages. Nothing here writes, and nothing here knows of HTTP or HTML.
+
+| File             | Reads                                                                |
+|------------------|----------------------------------------------------------------------|
+| `decisions.py`   | Everything that was decided                                          |
+| `dossier.py`     | All that there is to say about one record                            |
+| `trails.py`      | One way down through a record's cone                                 |
+| `lines.py`       | Any record as one line                                               |
+| `waiting.py`     | Requests and their answers                                           |
+| `entities.py`    | The list of entities                                                 |
+| `cases.py`       | An entity's signals, aggregates and actions under each purpose       |
+| `thresholds.py`  | The values at which a purpose acts, with `comparisons.py`            |
+| `commitments.py` | Resolutions and contracts                                            |
+| `branches.py`    | The branches of memory                                               |
+| `tool_use.py`    | Transcripts, and what conversations granted                          |
+| `minted.py`      | The records of a few classes, from the journal and not from an index |
+"""

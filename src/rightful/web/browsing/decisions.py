@@ -1,109 +1,163 @@
-"""Everything that was decided: calls at the gate, actions taken or not, and authorizations."""
+"""Lists everything that was decided: calls at the gate, actions taken or not, and authorizations."""
 
 import json
 import sys
 import threading
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-from rightful.algebra.outcomes import OUTCOMES as RESULTS
+from rightful.algebra import outcomes
+from rightful.algebra import records as algebra
 from rightful.client import Ledger
+from rightful.contracts import records as contracts
 from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.core.resources import QUERIES
+from rightful.gate import records as gate
 from rightful.journal.entries import Cut
 from rightful.ledger.rdf.query import Rows
-from rightful.provenance.retractions import Conclusion
+from rightful.ledger.view import View
+from rightful.provenance.describers import Conclusion
 from rightful.web.browsing.minted import minted_in
 
-OUTCOMES = ("allow", "emitted", "ask", "queued", "proposed", "held", "withheld", "indeterminate", "deny")
+Kind: TypeAlias = Literal["call", "action", "authorization"]
 KINDS = ("call", "action", "authorization")
-_ACTIONS = {
-    "alg:Action": "emitted",
-    "alg:QueueEntry": "queued",
-    "alg:Proposal": "proposed",
-    "alg:Block": "withheld",
-    "alg:Deferral": "withheld",
-    "alg:Hold": "held",
+OUTCOMES = ("allow", "emitted", "ask", "queued", "proposed", "held", "withheld", "indeterminate", "deny")
+"""In the order in which a chart stacks them."""
+
+_ACTION_OUTCOMES = {
+    "Action": "emitted",
+    "QueueEntry": "queued",
+    "Proposal": "proposed",
+    "Block": "withheld",
+    "Deferral": "withheld",
+    "Hold": "held",
 }
-_CLASSES = ("Judgement", "Decision", "Authorization", *(each.removeprefix("alg:") for each in _ACTIONS))
+_DECIDING_CLASSES = ("Judgement", "Decision", "Authorization", *_ACTION_OUTCOMES)
 
 
 class Decided(NamedTuple):
-    """Just enough to count and to sort. The time is in UTC."""
+    """Just enough of a decision to count it and to sort it. The time is in UTC."""
 
     time: datetime
     id: Iri
-    kind: str
+    kind: Kind
     outcome: str
 
 
 @dataclass(frozen=True)
 class Particulars:
-    """`who` is a principal, or an action's entity."""
+    """The rest of a decision's row, which is read only for those on the page."""
 
     who: str
+    """A principal, or an action's entity."""
     what: str
     arguments: dict[str, Any]
     reason: str
     shadow: bool = False
 
 
-def _decided(record: Record) -> Decided | None:
-    if record.type == "gate:Judgement":
-        kind, outcome = "call", record["gate:outcome"]
-    elif record.type in ("con:Decision", "con:Authorization"):
-        kind, outcome = "authorization", record["con:outcome"].lower()
-    elif record.type == "alg:Hold" and record["alg:reason"] not in ("conflict", "no-weight"):
-        return None  # A window that is empty, or still filling, has held nothing back.
-    elif record.type == "alg:Deferral" and not record.get("core:name"):
-        return None  # No action's rule was true.
-    elif record.type in _ACTIONS:
-        kind, outcome = "action", _ACTIONS[record.type]
-    else:
-        return None
-    return Decided(record["prov:generatedAtTime"].astimezone(UTC), record.iri, kind, sys.intern(outcome))
-
-
 class Decisions:
-    """It follows the journal, so that a visit reads only what is new, and only a search waits for the index."""
+    """A list that follows the journal, so that a visit reads only what is new. Only a search waits for the index."""
 
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._mutex = ledger, threading.Lock()
-        self._done, self._known, self._edition = Cut({}), list[Decided](), ""
-
-    def _all(self) -> list[Decided]:
-        journal = self._ledger.session.journal()
-        with self._mutex, journal.reading():
-            now, edition = journal.cut(), journal.edition()
-            still = edition == self._edition and journal.holds(self._done)
-            done, known = (self._done, self._known) if still else (Cut({}), [])
-            new = filter(None, map(_decided, minted_in(journal.between(done, now), *_CLASSES)))
-            self._known, self._done, self._edition = sorted([*new, *known], reverse=True), now, edition
-            return self._known
+        self._ledger = ledger
+        self._lock = threading.Lock()
+        self._known: list[Decided] = []
+        self._read_up_to = Cut({})
+        self._edition = ""
 
     def mentioning(self, text: str, timeout: float) -> list[Decided]:
-        """Newest first. An empty text is in everything."""
+        """List the decisions that mention a text, newest first. An empty text is in all of them."""
         if not text:
-            return self._all()
-        rows = self._ledger.query(QUERIES / "explorer" / "mentions.rq", {"text": text}, timeout)
+            return self._catch_up()
+        rows = self._ledger.query(QUERIES / "explorer" / "mentions.rq", {"text": text}, timeout=timeout)
         assert isinstance(rows, Rows)
-        found = {row["id"] for row in rows}
-        return [each for each in self._all() if each.id in found]
+        ids = {row["id"] for row in rows}
+        return [decided for decided in self._catch_up() if decided.id in ids]
+
+    def _catch_up(self) -> list[Decided]:
+        """Read the entries that are new, and return the whole list."""
+        journal = self._ledger.session.journal()
+        with self._lock, journal.reading():
+            present = journal.cut()
+            edition = journal.edition()
+            if edition != self._edition or not journal.holds(self._read_up_to):
+                # Something was erased, or the store was replaced, so what was read may no longer be there.
+                self._known = []
+                self._read_up_to = Cut({})
+                self._edition = edition
+            new = []
+            for record in minted_in(journal.between(self._read_up_to, present), *_DECIDING_CLASSES):
+                decided = _as_decided(record)
+                if decided:
+                    new.append(decided)
+            # The list is replaced and never changed, as other threads may still be reading the old one.
+            self._known = sorted(new + self._known, reverse=True)
+            self._read_up_to = present
+            return self._known
 
 
-def particulars(ledger: Ledger, each: Decided) -> Particulars:
+def _as_decided(record: Record) -> Decided | None:
+    kind: Kind
+    outcome: str
+    match record:
+        case gate.Judgement():
+            kind = "call"
+            outcome = record.outcome
+        case contracts.Answer():
+            kind = "authorization"
+            outcome = record.outcome.lower()
+        case algebra.Hold() if record.reason not in ("conflict", "no-weight"):
+            return None  # A window that is empty, or still filling, has held nothing back.
+        case algebra.Deferral() if not record.name:
+            return None  # No action's rule was true.
+        case algebra.Action() | algebra.ControlRecord():
+            kind = "action"
+            outcome = _ACTION_OUTCOMES[record.iri.kind]
+        case _:
+            return None
+    # Every decision of the store is kept in memory, so they share the few words of their outcomes.
+    return Decided(time=record.generated_at_time.astimezone(UTC), id=record.iri, kind=kind, outcome=sys.intern(outcome))
+
+
+def particulars(ledger: Ledger, decided: Decided) -> Particulars:
+    """Read who and what a decision was about, and its reason."""
     view = ledger.session.view()
-    record = view.record(each.id)
-    if each.kind == "call":
-        intent, clauses = view.record(record["gate:intent"]), view.records(record.grounds)
-        said = [one["core:description"] for one in clauses if one.get("gate:state") in ("fail", "unknown", "ask")]
-        call = intent["gate:principal"], intent["gate:tool"], json.loads(intent["gate:arguments"])
-        return Particulars(*call, " ".join(said) or "Every required clause passed.", record["gate:shadow"])
-    if each.kind == "authorization":
-        asked = record["con:principal"], record["con:action"], {"resource": record["con:resource"]}
-        return Particulars(*asked, record["core:description"])
-    about, state = Conclusion.of(record, view), record.get("alg:approvalState")
-    reason = state.replace("-", " ") if state else record.get("core:description") or RESULTS[record.type]
-    return Particulars(about.entity, about.name or "any action", about.values, reason)
+    record = view.record(decided.id)
+    if isinstance(record, gate.Judgement):
+        return _call_particulars(view, record)
+    if isinstance(record, contracts.Answer):
+        arguments = {"resource": record.resource}
+        return Particulars(who=record.principal, what=record.action, arguments=arguments, reason=record.description)
+    conclusion = Conclusion.of(record, view)
+    return Particulars(
+        who=conclusion.entity,
+        what=conclusion.name or "any action",
+        arguments=conclusion.values,
+        reason=_action_reason(record),
+    )
+
+
+def _call_particulars(view: View, judgement: gate.Judgement) -> Particulars:
+    intent = view.record(judgement.intent)
+    objections = []
+    for ground in view.records(judgement.grounds):
+        if isinstance(ground, gate.Clause) and ground.state in ("fail", "unknown", "ask") and ground.description:
+            objections.append(ground.description)
+    return Particulars(
+        who=intent.principal,
+        what=intent.tool,
+        arguments=json.loads(intent.arguments),
+        reason=" ".join(objections) or "Every required clause passed.",
+        shadow=judgement.shadow,
+    )
+
+
+def _action_reason(record: Record) -> str:
+    if isinstance(record, algebra.Action):
+        return record.approval_state.replace("-", " ")
+    if isinstance(record, algebra.ControlRecord) and record.description:
+        return record.description
+    return outcomes.OUTCOMES[record.type]

@@ -1,4 +1,7 @@
-"""The records of a few classes, straight from the journal, so that no page waits for the index."""
+"""Reads the records of a few classes straight from the journal, so that no page waits for the index.
+
+An entry stores one record on each line, which starts with its name, such as `<Signal1>`. Other lines are not parsed.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,18 +13,27 @@ from rightful.ledger.view import View
 
 
 def minted_in(entries: Iterable[Entry], *kinds: str, having: str = "") -> Iterator[Record]:
-    """A record of another class is taken if its line holds `having`. The rest are not parsed."""
-    starts = re.compile(rf"<(?:{'|'.join(kinds)})\d+> ")
+    """Yield the entries' records of some classes, such as `Signal`, and any other whose line holds `having`."""
+    wanted_name = re.compile(rf"<(?:{'|'.join(kinds)})\d+> ")
     for entry in entries:
         body = entry.body.turtle
-        if starts.search(body) or (having and having in body):
-            lines = (line for line in body.split("\n") if starts.match(line) or (having and having in line))
-            yield from (turtle.read_line(entry.header.transaction, line) for line in lines)
+        has_marker = bool(having) and having in body
+        if not has_marker and not wanted_name.search(body):
+            continue
+        for line in body.split("\n"):
+            if wanted_name.match(line) or (has_marker and having in line):
+                yield turtle.read_line(entry.header.transaction, line)
 
 
-def minted(view: View, name: str, *kinds: str, having: str = "") -> Iterator[Record]:
-    """Those of one subject, oldest first."""
+def minted(view: View, subject_name: str, *kinds: str, having: str = "") -> Iterator[Record]:
+    """Yield such records from the entries of one subject, oldest first."""
+    return minted_in(_entries_of(view, subject_name), *kinds, having=having)
+
+
+def _entries_of(view: View, subject_name: str) -> Iterator[Entry]:
     assert view.journal
-    subject = view.subject(name)
-    entries = (view.journal.entry_by_version(subject.key, version) for version in range(1, subject.version + 1))
-    return minted_in(filter(None, entries), *kinds, having=having)
+    subject = view.subject(subject_name)
+    for version in range(1, subject.version + 1):
+        entry = view.journal.entry_by_version(subject.key, version)
+        if entry:
+            yield entry

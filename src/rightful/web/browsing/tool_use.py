@@ -1,6 +1,4 @@
-"""What a store knows of tools: recorded runs, and what conversations granted."""
-
-from typing import cast
+"""Asks what a store knows of tools: what its transcripts show, and what its conversations granted."""
 
 from rightful.client import Ledger
 from rightful.core.resources import QUERIES
@@ -9,16 +7,21 @@ from rightful.graph.sparql.library import Query
 from rightful.harness.state import has_conversations, has_transcripts
 from rightful.ledger.rdf.query import Rows
 
-_QUESTIONS = {
-    has_transcripts: ("library/tools-used", "explorer/recorded-runs", "library/protocol-breaks"),
-    has_conversations: ("library/tool-grants",),
-}
 
-
-def tool_use(ledger: Ledger, timeout: float, max_rows: int) -> list[tuple[Query, Rows]]:
-    """The questions that have answers. A store with no run and no conversation does not wait for its index."""
+def tool_use(ledger: Ledger, *, timeout: float, max_rows: int) -> list[tuple[Query, Rows]]:
+    """Return the questions that have answers. With no transcript and no conversation, the index is not asked."""
     journal = ledger.session.journal()
-    names = [name for applies, names in _QUESTIONS.items() if applies(journal) for name in names]
-    queries = [library.find(QUERIES / f"{name}.rq") for name in names]
-    answers = [(each, cast(Rows, ledger.query(each, timeout=timeout, max_rows=max_rows))) for each in queries]
-    return [(query, rows) for query, rows in answers if rows]
+    names = []
+    if has_transcripts(journal):
+        names += ["library/tools-used", "explorer/recorded-runs", "library/protocol-breaks"]
+    if has_conversations(journal):
+        names.append("library/tool-grants")
+
+    answers = []
+    for name in names:
+        query = library.find(QUERIES / f"{name}.rq")
+        rows = ledger.query(query, timeout=timeout, max_rows=max_rows)
+        assert isinstance(rows, Rows)
+        if rows:
+            answers.append((query, rows))
+    return answers

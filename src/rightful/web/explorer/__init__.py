@@ -1,1 +1,17 @@
-"""The pages for people. Each module turns one part of the API into HTML."""
+"""The pages for people. A route asks `browsing/` or the `Ledger` for what to show, and hands that to a template.
+
+The routes are in `decisions.py` (the first page), `why.py`, `impact.py`, `approvals.py`, `entities.py`, `purposes.py`,
+`contracts.py`, `memory.py`, `tools.py` and `editor.py` (SPARQL). Their helpers are:
+
+| File               | Job                                               |
+|--------------------|---------------------------------------------------|
+| `paging.py`        | One page of a long list                           |
+| `rule_words.py`    | A purpose's rules in words                        |
+| `scales.py`        | The axes of charts                                |
+| `outcome_chart.py` | The geometry of the first page's bars             |
+| `plots.py`         | The geometry of an entity's charts                |
+| `trail_drawing.py` | The geometry of a record's grounds                |
+| `arrow_diagram.py` | The geometry of the purposes and their arrows     |
+
+Pages need no script. Charts are SVG, so their y grows downwards.
+"""

@@ -1,4 +1,4 @@
-"""Resolutions and their contracts."""
+"""The pages of resolutions and their contracts."""
 
 from fastapi import APIRouter, Request, Response
 
@@ -13,12 +13,15 @@ PER_PAGE = 50
 
 
 @router.get("/contracts")
-def listing(request: Request, _: Reader, service: Served, start: int = 0) -> Response:
-    found = Paging(commitments.receipts(service.ledger.session), start, PER_PAGE)
-    rows = [commitments.resolved(service.ledger.session, each) for each in found.items]
-    return page(request, "contracts.html", found=found, rows=rows)
+def list_resolutions(request: Request, _: Reader, service: Served, start: int = 0) -> Response:
+    """Show the resolutions, newest first."""
+    session = service.ledger.session
+    paging = Paging(commitments.receipts(session), start=start, size=PER_PAGE)
+    rows = [commitments.resolved(session, receipt) for receipt in paging.items]
+    return page(request, "contracts.html", paging=paging, rows=rows)
 
 
 @router.get("/contracts/show")
-def show(request: Request, _: Reader, service: Served, id: str) -> Response:
-    return page(request, "contract.html", shown=commitments.commitment(service.ledger.session, id))
+def show_resolution(request: Request, _: Reader, service: Served, id: str) -> Response:
+    """Show one resolution, with its contract if it made one."""
+    return page(request, "contract.html", commitment=commitments.commitment(service.ledger.session, id))

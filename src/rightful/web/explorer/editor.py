@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Mapping
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
 
@@ -17,94 +17,146 @@ from rightful.web.access import Reader
 from rightful.web.replies import page
 from rightful.web.service import Served, Service
 
+if TYPE_CHECKING:
+    import rdflib
+
 router = APIRouter(include_in_schema=False)
-SHOWN = 500
-"""The rows on a page. A download has as many as the server allows."""
-_TOKENS = re.compile(r"error at (\d+):(\d+): expected one of .{80,}", re.DOTALL)
+ROWS_ON_PAGE = 500
+"""A download has as many as the server allows."""
+_LONG_EXPECTATION = re.compile(r"error at (\d+):(\d+): expected one of .{80,}", re.DOTALL)
 """The parser's list of all that could have come next, which helps nobody once it is this long."""
 
 
-async def _fields(request: Request) -> dict[str, str]:
-    """A parameter's field is `$NAME`, so the fields are known only from the query."""
-    return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
+async def _form_fields(request: Request) -> dict[str, str]:
+    """Read all the form's texts. A parameter's field is `$NAME`, so the fields are known only from the query."""
+    form = await request.form()
+    return {name: value for name, value in form.items() if isinstance(value, str)}
 
 
-def _values(query: Query, fields: Mapping[str, str]) -> dict[str, str]:
-    return {each.name: value for each in query.parameters if (value := fields.get(f"${each.name}"))}
+@router.get("/query")
+def open_question(request: Request, _: Reader, service: Served, name: str = "") -> Response:
+    """Open a question of the library, and answer it unless it needs a parameter that the address does not give."""
+    questions = {query.name: query for query in service.ledger.queries()}
+    if not name:
+        return _editor_page(request, service, query=_own_query(""), values={})
+    if name not in questions:
+        raise BadInput("not-found", f"The library has no question {name[:80]!r}.{suggest(name[:80], questions)}")
+    query = questions[name]
+    values = _parameter_values(query, request.query_params)
+    if _missing_parameters(query, values):
+        return _editor_page(request, service, query=query, values=values)
+    return _answer(request, service, query=query, fields=request.query_params)
 
 
-def _missing(query: Query, values: Mapping[str, str]) -> list[str]:
-    return [each.name for each in query.parameters if each.default is None and each.name not in values]
+@router.post("/query")
+def run_query(
+    request: Request, _: Reader, service: Served, fields: Annotated[dict[str, str], Depends(_form_fields)]
+) -> Response:
+    """Answer the text in the editor. It keeps the name of a question of the library until it is changed."""
+    text = fields.get("text", "").replace("\r\n", "\n")
+    name = next((known.name for known in service.ledger.queries() if known.text == text), "")
+    try:
+        query = library.parse(name, text)
+    except BadInput as error:
+        return _editor_page(request, service, query=_own_query(text), values={}, error=error)
+    return _answer(request, service, query=query, fields=fields)
 
 
-def _rows(service: Service, query: Query, values: Mapping[str, str], limit: int) -> Rows:
-    """Any form of query as a table."""
+def _own_query(text: str) -> Query:
+    """Hold a visitor's text for the page to show, without reading its header."""
+    return Query(name="", question="", parameters=(), text=text)
+
+
+def _answer(request: Request, service: Service, *, query: Query, fields: Mapping[str, str]) -> Response:
+    """Run a query, and show its rows or send them as a file. An error is shown beside the query."""
+    values = _parameter_values(query, fields)
+    max_rows = service.settings.max_rows
+    try:
+        if "download" in fields:
+            rows = _query_rows(service, query, values=values, max_rows=max_rows)
+            return _download(rows, behind=service.ledger.behind)
+        rows = _query_rows(service, query, values=values, max_rows=min(ROWS_ON_PAGE, max_rows))
+    except RightfulError as error:
+        return _editor_page(request, service, query=query, values=values, error=error)
+    return _editor_page(request, service, query=query, values=values, rows=rows)
+
+
+def _parameter_values(query: Query, fields: Mapping[str, str]) -> dict[str, str]:
+    """Return what the visitor filled in for a query's parameters."""
+    values = {}
+    for parameter in query.parameters:
+        value = fields.get(f"${parameter.name}")
+        if value:
+            values[parameter.name] = value
+    return values
+
+
+def _missing_parameters(query: Query, values: Mapping[str, str]) -> list[str]:
+    required = [parameter.name for parameter in query.parameters if parameter.default is None]
+    return [name for name in required if name not in values]
+
+
+def _query_rows(service: Service, query: Query, *, values: Mapping[str, str], max_rows: int) -> Rows:
+    """Run any form of query, and give its result as a table."""
     if not query.text.strip():
         raise BadInput("no-query", "Write a query, or pick a question.")
-    if missing := _missing(query, values):
+    missing = _missing_parameters(query, values)
+    if missing:
         raise BadInput("missing-parameter", f"Fill in {' and '.join(missing)}, and run it again.")
     params = {name: Typed(value) for name, value in values.items()}
-    found = service.ledger.query(query, params, service.settings.timeout, max_rows=limit)
-    if isinstance(found, Rows):
-        return found
-    if isinstance(found, bool):
-        return Rows(["answer"], [[found]])
-    from rdflib import URIRef
-
-    triples = sorted([Iri(term) if isinstance(term, URIRef) else str(term) for term in each] for each in found)
-    return Rows(TRIPLE, triples, found.cut)  # type: ignore[attr-defined]
+    result = service.ledger.query(query, params, timeout=service.settings.timeout, max_rows=max_rows)
+    if isinstance(result, Rows):
+        return result
+    if isinstance(result, bool):
+        return Rows(["answer"], [[result]])
+    return _graph_as_rows(result)
 
 
-def _download(rows: Rows, behind: int) -> Response:
-    """CSV has no place for a notice, so the file's name says that it is cut, or from an index that is behind."""
-    text, name = io.StringIO(), f"result-first-{len(rows)}-rows" if rows.cut else "result"
-    name += f"-{behind}-entries-behind" if behind else ""
+def _graph_as_rows(graph: "rdflib.Graph") -> Rows:
+    from rdflib import URIRef  # It is slow to import, and only a graph needs it.
+
+    triples = []
+    for triple in graph:
+        triples.append([Iri(term) if isinstance(term, URIRef) else str(term) for term in triple])
+    # `Ledger.query` adds `cut` to rdflib's own class.
+    return Rows(TRIPLE, sorted(triples), cut=graph.cut)  # type: ignore[attr-defined]
+
+
+def _download(rows: Rows, *, behind: int) -> Response:
+    """Send rows as CSV. That has no place for a notice, so the file's name says if they are cut or out of date."""
+    name = "result"
+    if rows.cut:
+        name += f"-first-{len(rows)}-rows"
+    if behind:
+        name += f"-{behind}-entries-behind"
+    text = io.StringIO()
     write_csv(text, rows.columns, (row.values() for row in rows))
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
     return Response(text.getvalue(), headers=headers, media_type="text/csv")
 
 
-def _editor(request: Request, service: Service, query: Query, fields: Mapping[str, str], *, run: bool) -> Response:
-    rows, error, values, limits = None, None, _values(query, fields), service.settings
-    try:
-        if run and "download" in fields:
-            return _download(_rows(service, query, values, limits.max_rows), service.ledger.behind)
-        rows = _rows(service, query, values, min(SHOWN, limits.max_rows)) if run else None
-    except RightfulError as refused:
-        error = refused
-    return _shown(request, service, query, values, rows, error)
-
-
-def _shown(
+def _editor_page(
     request: Request,
     service: Service,
+    *,
     query: Query,
     values: Mapping[str, str],
-    rows: Rows | None,
-    error: RightfulError | None,
+    rows: Rows | None = None,
+    error: RightfulError | None = None,
 ) -> Response:
-    message = error and _TOKENS.sub(r"something is wrong or missing at line \1, column \2.", error.message)
-    shown = {"query": query, "values": values, "rows": rows, "error": message}
-    status = error.http_status if error else 200
-    return page(request, "query.html", status, library=service.ledger.queries(), limits=service.settings, **shown)
-
-
-@router.get("/query")
-def pick(request: Request, _: Reader, service: Served, name: str = "") -> Response:
-    """A question of the library is answered at once, unless it needs a parameter that the address does not give."""
-    known = {"": Query("", "", (), "")} | {each.name: each for each in service.ledger.queries()}
-    if name not in known:
-        raise BadInput("not-found", f"The library has no question {name[:80]!r}.{suggest(name[:80], known)}")
-    query, fields = known[name], request.query_params
-    return _editor(request, service, query, fields, run=bool(name) and not _missing(query, _values(query, fields)))
-
-
-@router.post("/query")
-def run(request: Request, _: Reader, service: Served, fields: Annotated[dict[str, str], Depends(_fields)]) -> Response:
-    text = fields.get("text", "").replace("\r\n", "\n")
-    name = next((each.name for each in service.ledger.queries() if each.text == text), "")
-    try:
-        query = library.parse(name, text)
-    except BadInput as error:
-        return _shown(request, service, Query("", "", (), text), {}, None, error)
-    return _editor(request, service, query, fields, run=True)
+    status = 200
+    message = None
+    if error is not None:
+        status = error.http_status
+        message = _LONG_EXPECTATION.sub(r"something is wrong or missing at line \1, column \2.", error.message)
+    return page(
+        request,
+        "query.html",
+        status,
+        library=service.ledger.queries(),
+        limits=service.settings,
+        query=query,
+        values=values,
+        rows=rows,
+        error=message,
+    )

@@ -1,67 +1,93 @@
-"""The entities, and each one's meaning over time."""
+"""The list of entities, and the page of one entity's meaning over time."""
 
 from datetime import UTC, datetime, timedelta
 
 from fastapi import APIRouter, Request, Response
 
 from rightful.algebra.purpose import Purpose
+from rightful.algebra.registry import purpose_keys
 from rightful.core.errors import BadInput
 from rightful.core.times import given_time
 from rightful.web.access import Reader
-from rightful.web.browsing import cases
-from rightful.web.browsing.cases import Course, time_of
+from rightful.web.browsing import entities
+from rightful.web.browsing.cases import case_histories
 from rightful.web.explorer import plots
 from rightful.web.explorer.paging import Paging
-from rightful.web.explorer.purposes import WORDS
+from rightful.web.explorer.rule_words import RULE_WORDS
 from rightful.web.replies import page
 from rightful.web.service import Served
 
 router = APIRouter(include_in_schema=False)
 PER_PAGE = 50
-_LATEST = {"hour": timedelta(hours=1), "day": timedelta(1), "week": timedelta(7), "30 days": timedelta(30)}
-_FIRST, _LAST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+_RECENT_PERIODS = {
+    "hour": timedelta(hours=1),
+    "day": timedelta(days=1),
+    "week": timedelta(days=7),
+    "30 days": timedelta(days=30),
+}
+_EARLIEST = datetime.min.replace(tzinfo=UTC)
+_LATEST = datetime.max.replace(tzinfo=UTC)
 
 
 @router.get("/entities")
-def listing(
+def list_entities(
     request: Request, _: Reader, service: Served, search: str = "", purpose: str = "", start: int = 0
 ) -> Response:
-    ledger = service.ledger
-    found = Paging(cases.entities(ledger.session, search.strip(), purpose), start, PER_PAGE)
-    acted = {each.name: cases.latest_action(ledger.session, each) for each in found.items}
-    keys = [each.key for each in cases.purposes(ledger.session)]
-    return page(request, "entities.html", found=found, acted=acted, search=search, purpose=purpose, purposes=keys)
-
-
-def _within(course: Course, since: datetime, until: datetime) -> Course:
-    signals, aggregates = (
-        [each for each in records if since <= time_of(each) <= until] for records in (course.signals, course.aggregates)
+    """Show the entities that pass the filters, each with its latest action."""
+    session = service.ledger.session
+    found = entities.search_entities(session, text=search.strip(), purpose_key=purpose)
+    paging = Paging(found, start=start, size=PER_PAGE)
+    return page(
+        request,
+        "entities.html",
+        paging=paging,
+        latest_actions={entity.name: entities.latest_action(session, entity) for entity in paging.items},
+        search=search,
+        purpose=purpose,
+        purposes=purpose_keys(session.journal()),
     )
-    return Course(course.purpose, signals, aggregates, [each for each in course.marks if since <= each.time <= until])
-
-
-def _times(courses: list[Course]) -> list[datetime]:
-    readings = [time_of(each) for course in courses for each in (*course.signals, *course.aggregates)]
-    return readings + [mark.time for course in courses for mark in course.marks]
-
-
-def _around(time: datetime, purpose: Purpose) -> dict[str, str]:
-    """The period of three windows on either side."""
-    length = min(purpose.aggregate.window, (time - _FIRST) / 4, (_LAST - time) / 4) * 3
-    return {"since": (time - length).isoformat(), "until": (time + length).isoformat()}
 
 
 @router.get("/entities/show")
-def show(request: Request, _: Reader, service: Served, name: str, since: str = "", until: str = "") -> Response:
-    start, end = given_time(since or None), given_time(until or None)
+def show_entity(request: Request, _: Reader, service: Served, name: str, since: str = "", until: str = "") -> Response:
+    """Chart each of an entity's cases over a period. By default, that is the entity's whole history."""
+    start = given_time(since or None)
+    end = given_time(until or None)
     if start and end and start > end:
         raise BadInput("bad-time", "The period ends before it starts. Swap its two times.")
-    entity = cases.entity(service.ledger.session, name)
-    whole = cases.courses(service.ledger.session, entity["core:name"])
-    times = _times(whole)
-    first, last = min(times, default=_FIRST), max(times, default=_FIRST)
-    courses = [_within(each, start or first, end or last) for each in whole]
-    shown = [(each, plots.chart(each, start or first, end or last) if _times([each]) else None) for each in courses]
-    latest = {word: last - length for word, length in _LATEST.items() if length < last - first}
-    period = {"since": start, "until": end, "latest": latest, "span": (first, last) if times else None}
-    return page(request, "entity.html", entity=entity, courses=shown, frame=plots, around=_around, **period, **WORDS)
+    entity = entities.find_entity(service.ledger.session, name)
+    histories = case_histories(service.ledger.session, entity.name)
+    times = [time for history in histories for time in history.times()]
+    first = min(times, default=_EARLIEST)
+    last = max(times, default=_EARLIEST)
+
+    cases = []
+    for history in histories:
+        shown = history.within(start or first, end or last)
+        chart = plots.chart_case(shown, first=start or first, last=end or last) if shown.times() else None
+        cases.append((shown, chart))
+    return page(
+        request,
+        "entity.html",
+        entity=entity,
+        cases=cases,
+        since=start,
+        until=end,
+        span=(first, last) if times else None,
+        recent_starts=_recent_starts(first, last),
+        frame=plots,
+        period_around=_period_around,
+        **RULE_WORDS,
+    )
+
+
+def _recent_starts(first: datetime, last: datetime) -> dict[str, datetime]:
+    """Return the start of the latest hour, day and so on, for those that are shorter than the whole history."""
+    return {word: last - length for word, length in _RECENT_PERIODS.items() if length < last - first}
+
+
+def _period_around(time: datetime, purpose: Purpose) -> dict[str, str]:
+    """Return the parameters of the period that reaches three windows to either side of a time."""
+    # Near the first or the last time that a datetime holds, the period is shorter.
+    window = min(purpose.aggregate.window, (time - _EARLIEST) / 4, (_LATEST - time) / 4)
+    return {"since": (time - 3 * window).isoformat(), "until": (time + 3 * window).isoformat()}

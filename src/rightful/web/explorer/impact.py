@@ -1,4 +1,4 @@
-"""What a retraction would touch, and then the retraction."""
+"""The page that shows what a retraction would touch, and its form, which retracts."""
 
 from typing import Annotated
 
@@ -7,7 +7,8 @@ from fastapi.responses import RedirectResponse
 
 from rightful.core.iris import Iri
 from rightful.web.access import Admin, Reader
-from rightful.web.browsing.accounts import Account, Arrival
+from rightful.web.browsing.dossier import Dossier, Input
+from rightful.web.explorer.why import TransactionDigest
 from rightful.web.replies import page
 from rightful.web.service import Served
 
@@ -15,13 +16,18 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.get("/impact/{run}/{local}")
-def impact(request: Request, run: str, local: str, caller: Reader, service: Served) -> Response:
-    account = Account(service.ledger, f"{run}/{local}")
-    touched = service.ledger.impact(account.record.iri)
-    return page(request, "impact.html", account=account, impact=touched, arrival=Arrival.of(account.record))
+def show_impact(request: Request, transaction: TransactionDigest, local: str, _: Reader, service: Served) -> Response:
+    """Show all that rests on a record."""
+    dossier = Dossier(service.ledger, f"{transaction}/{local}")
+    impact = service.ledger.impact(dossier.record.iri)
+    return page(request, "impact.html", dossier=dossier, impact=impact, input=Input.of(dossier.record))
 
 
 @router.post("/impact/{run}/{local}")
-def retract(run: str, local: str, caller: Admin, service: Served, reason: Annotated[str, Form()] = "") -> Response:
-    iri = Iri(service.ledger.retract(f"{run}/{local}", reason, by=caller.name).record)
+def retract(
+    transaction: TransactionDigest, local: str, caller: Admin, service: Served, reason: Annotated[str, Form()] = ""
+) -> Response:
+    """Write a record's withdrawal, and go back to its impact."""
+    impact = service.ledger.retract(f"{transaction}/{local}", reason, by=caller.name)
+    iri = Iri(impact.record)
     return RedirectResponse(f"/impact/{iri.transaction}/{iri.local}", 303)

@@ -1,4 +1,4 @@
-"""The branches of memory, and what one believes."""
+"""The page of the branches of memory, and of what one believes."""
 
 from fastapi import APIRouter, Request, Response
 
@@ -15,14 +15,23 @@ PER_PAGE = 50
 
 
 @router.get("/memory")
-def memory(request: Request, _: Reader, service: Served, branch: str = "", start: int = 0) -> Response:
-    names = branch_names(service.ledger.session)
-    if not (branch or names):
+def show_branch(request: Request, _: Reader, service: Served, branch: str = "", start: int = 0) -> Response:
+    """Show a branch's beliefs, with those that need review first. By default, the branch is the first of the list."""
+    session = service.ledger.session
+    names = branch_names(session)
+    if not branch and not names:
         return page(request, "memory.html", names=names)
-    chosen = service.ledger.memory(branch or names[0])
-    if chosen.name not in names:
-        raise BadInput("not-found", f"There is no branch {chosen.name}.{suggest(chosen.name, names)}")
-    beliefs = sorted(chosen.beliefs(), key=lambda each: each.application != NEEDS_REVIEW)
-    found, doubted = Paging(beliefs, start, PER_PAGE), sum(each.application == NEEDS_REVIEW for each in beliefs)
-    shown = summarise_branch(service.ledger.session, chosen.name)
-    return page(request, "memory.html", names=names, branch=shown, found=found, doubted=doubted)
+    memory = service.ledger.memory(branch or names[0])
+    if memory.name not in names:
+        raise BadInput("not-found", f"There is no branch {memory.name}.{suggest(memory.name, names)}")
+    beliefs = memory.beliefs()
+    doubted = [belief for belief in beliefs if belief.application == NEEDS_REVIEW]
+    others = [belief for belief in beliefs if belief.application != NEEDS_REVIEW]
+    return page(
+        request,
+        "memory.html",
+        names=names,
+        branch=summarise_branch(session, memory.name),
+        paging=Paging(doubted + others, start=start, size=PER_PAGE),
+        doubted=len(doubted),
+    )

@@ -1,4 +1,7 @@
-"""The geometry of an entity's charts, which share one axis of time."""
+"""Lays out the charts of one case: a plot for each axis and for the confidence, and lanes for what was done.
+
+They all share one axis of time. entity.html draws them.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,19 +11,30 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
+from rightful.algebra.records import AggregatedMeaning
 from rightful.core.iris import Iri
-from rightful.core.records import Record
-from rightful.web.browsing.cases import Course, Mark, thresholds, time_of
-from rightful.web.explorer import scales
-from rightful.web.explorer.scales import Scale
+from rightful.web.browsing.cases import CaseHistory, Mark, Reading, time_of
+from rightful.web.browsing.thresholds import axis_thresholds, confidence_thresholds
+from rightful.web.explorer.scales import Scale, number_scale, time_scale
 
-LEFT, RIGHT, TOP = 64, 940, 10
-COLUMN = 4
+# The edges of a plot.
+LEFT = 64
+RIGHT = 940
+TOP = 10
+
+_INSET = 8
+_TALL = 190
+_SHORT = 100
+_MAX_TALL_PLOTS = 3
+_LABEL_HEIGHT = 14
+_MARK_WIDTH = 8
+_COLUMN_WIDTH = 4
 """In each column of this width, a series keeps its least and its greatest value."""
-_TALL, _SHORT, _LABEL, _LANE = 190, 100, 14, 8
 
 
 class Point(NamedTuple):
+    """One signal or aggregate on a plot."""
+
     x: float
     y: float
     value: float
@@ -31,6 +45,8 @@ class Point(NamedTuple):
 
 
 class Threshold(NamedTuple):
+    """A line across a plot, with the actions that turn on its value."""
+
     y: float
     label_y: float
     value: float
@@ -39,7 +55,7 @@ class Threshold(NamedTuple):
 
 @dataclass(frozen=True)
 class Plot:
-    """`axis` is None for the confidence."""
+    """The values of one axis over time or, if `axis` is None, those of the confidence."""
 
     axis: str | None
     scale: Scale
@@ -47,67 +63,128 @@ class Plot:
     aggregates: list[Point]
     thresholds: list[Threshold]
     thinned: bool
+    """Whether points were left out because they crowd."""
 
     @property
     def lines(self) -> list[str]:
-        """In steps: a slope would cross a threshold at a time when nothing happened."""
-        stretches = (points for _, points in groupby(self.aggregates, attrgetter("stretch")))
-        return [
-            f"M{first.x} {first.y}" + "".join(f"H{each.x}V{each.y}" for each in rest)
-            for first, *rest in stretches
-            if rest
-        ]
+        """The SVG paths that join the aggregates. They go in steps: a slope would cross a threshold at a wrong time."""
+        paths = []
+        for _, stretch in groupby(self.aggregates, attrgetter("stretch")):
+            first, *rest = stretch
+            if rest:
+                steps = "".join(f"H{point.x}V{point.y}" for point in rest)
+                paths.append(f"M{first.x} {first.y}{steps}")
+        return paths
+
+
+@dataclass
+class Cluster:
+    """Marks that would overlap, which are drawn as the first of them."""
+
+    first: Mark
+    count: int = 1
 
 
 @dataclass(frozen=True)
 class Chart:
-    """A lane has the marks of one outcome and name. Marks that would overlap are one: the first, and their number.
-
-    `still` are the axes that were zero throughout, which get no plot.
-    """
+    """All that is drawn of one case."""
 
     time: Scale
     plots: list[Plot]
-    still: list[str]
-    lanes: dict[tuple[str, str], list[tuple[Mark, int]]]
+    zero_axes: list[str]
+    """The axes that were zero throughout, which get no plot."""
+    lanes: dict[tuple[str, str], list[Cluster]]
+    """The marks of each outcome and name."""
 
 
-def _points(records: Sequence[Record], term: str, x: Scale, y: Scale) -> list[Point]:
-    columns, stretch, until = defaultdict[float, list[Point]](list), 0, None
-    for record in records:
-        time, value = time_of(record), record[term]
-        stretch += until is None or time >= until
-        until = record.get("alg:validUntil")
-        columns[x(time) // COLUMN].append(Point(x(time), y(value), value, time, record.iri, stretch))
-    kept = []
-    for points in columns.values():
-        extremes = min(points, key=attrgetter("value")), max(points, key=attrgetter("value"))
-        kept += points if len(points) <= 2 else [each for each in points if each in extremes]
-    return kept
-
-
-def _plot(course: Course, axis: str | None, x: Scale, height: int) -> Plot:
-    term, levels = f"axis:{axis}" if axis else "alg:confidence", thresholds(course.purpose, axis)
-    values = [each[term] for each in (*course.signals, *course.aggregates)]
-    span = [0, *values, *levels] if axis else [0, 1]
-    y = scales.numbers(min(span), max(span), TOP + height, TOP, 6 if height == _TALL else 3)
-    lines, free = [], 0.0
-    for value, actions in reversed(levels.items()):
-        lines.append(Threshold(y(value), free := max(y(value), free), value, actions))
-        free += _LABEL
-    signals, aggregates = _points(course.signals, term, x, y), _points(course.aggregates, term, x, y)
-    return Plot(axis, y, signals, aggregates, lines, len(signals) + len(aggregates) < len(values))
-
-
-def chart(course: Course, first: datetime, last: datetime) -> Chart:
-    x, lanes = scales.times(first, last, LEFT + 8, RIGHT - 8, 8), dict[tuple[str, str], list[tuple[Mark, int]]]()
-    for mark in course.marks:
-        lane = lanes.setdefault((mark.outcome, mark.name), [])
-        if lane and x(mark.time) - x(lane[-1][0].time) < _LANE:
-            lane[-1] = lane[-1][0], lane[-1][1] + 1
+def chart_case(history: CaseHistory, *, first: datetime, last: datetime) -> Chart:
+    """Lay out a case's history over a period."""
+    time = time_scale(first, last, start=LEFT + _INSET, end=RIGHT - _INSET, steps=8)
+    readings = history.readings
+    plotted_axes = []
+    zero_axes = []
+    for axis in history.purpose.meaning.axes:
+        if any(reading.axes[axis] for reading in readings):
+            plotted_axes.append(axis)
         else:
-            lane.append((mark, 1))
-    axes, readings = course.purpose.meaning.axes, [*course.signals, *course.aggregates]
-    moved = [axis for axis in axes if any(each[f"axis:{axis}"] for each in readings)]
-    plots = [_plot(course, axis, x, _TALL if len(moved) <= 3 else _SHORT) for axis in moved]
-    return Chart(x, [*plots, _plot(course, None, x, _SHORT)], [axis for axis in axes if axis not in moved], lanes)
+            zero_axes.append(axis)
+    height = _TALL if len(plotted_axes) <= _MAX_TALL_PLOTS else _SHORT
+    plots = [_plot(history, axis=axis, time=time, height=height) for axis in plotted_axes]
+    plots.append(_plot(history, axis=None, time=time, height=_SHORT))
+    return Chart(time=time, plots=plots, zero_axes=zero_axes, lanes=_lanes(history.marks, time))
+
+
+def _lanes(marks: list[Mark], time: Scale) -> dict[tuple[str, str], list[Cluster]]:
+    lanes: dict[tuple[str, str], list[Cluster]] = {}
+    for mark in marks:
+        lane = lanes.setdefault((mark.outcome, mark.name), [])
+        if lane and time(mark.time) - time(lane[-1].first.time) < _MARK_WIDTH:
+            lane[-1].count += 1
+        else:
+            lane.append(Cluster(mark))
+    return lanes
+
+
+def _plot(history: CaseHistory, *, axis: str | None, time: Scale, height: int) -> Plot:
+    readings = history.readings
+    if axis is None:
+        actions_by_value = confidence_thresholds(history.purpose)
+        covered = [0.0, 1.0]
+    else:
+        actions_by_value = axis_thresholds(history.purpose, axis)
+        covered = [0, *(reading.axes[axis] for reading in readings), *actions_by_value]
+    steps = 6 if height == _TALL else 3
+    scale = number_scale(min(covered), max(covered), start=TOP + height, end=TOP, steps=steps)
+    signals = _thin(_points(history.signals, axis=axis, time=time, scale=scale))
+    aggregates = _thin(_points(history.aggregates, axis=axis, time=time, scale=scale))
+    return Plot(
+        axis=axis,
+        scale=scale,
+        signals=signals,
+        aggregates=aggregates,
+        thresholds=_place_thresholds(actions_by_value, scale),
+        thinned=len(signals) + len(aggregates) < len(readings),
+    )
+
+
+def _place_thresholds(actions_by_value: dict[float, list[str]], scale: Scale) -> list[Threshold]:
+    """Place the lines from the top down. A label moves down if it would overlap the one above."""
+    thresholds = []
+    free_y = 0.0
+    for value, actions in reversed(actions_by_value.items()):
+        label_y = max(scale(value), free_y)
+        thresholds.append(Threshold(y=scale(value), label_y=label_y, value=value, actions=actions))
+        free_y = label_y + _LABEL_HEIGHT
+    return thresholds
+
+
+def _points(readings: Sequence[Reading], *, axis: str | None, time: Scale, scale: Scale) -> list[Point]:
+    points = []
+    stretch = 0
+    previous_expiry = None
+    for reading in readings:
+        moment = time_of(reading)
+        if previous_expiry is None or moment >= previous_expiry:
+            stretch += 1
+        if isinstance(reading, AggregatedMeaning):
+            previous_expiry = reading.valid_until
+        value = reading.confidence if axis is None else reading.axes[axis]
+        point = Point(x=time(moment), y=scale(value), value=value, time=moment, record=reading.iri, stretch=stretch)
+        points.append(point)
+    return points
+
+
+def _thin(points: list[Point]) -> list[Point]:
+    """Keep only the least and the greatest point of each column that has more than two."""
+    columns: defaultdict[float, list[Point]] = defaultdict(list)
+    for point in points:
+        columns[point.x // _COLUMN_WIDTH].append(point)
+    kept = []
+    for column in columns.values():
+        if len(column) <= 2:
+            kept += column
+            continue
+        least = min(column, key=attrgetter("value"))
+        greatest = max(column, key=attrgetter("value"))
+        kept += [point for point in column if point is least or point is greatest]
+    return kept

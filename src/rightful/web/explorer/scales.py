@@ -1,32 +1,55 @@
-"""Where a number or a time falls on a chart, and the round values at which to mark its axis."""
+"""Finds where a number or a time falls on a chart, and the round values at which to mark its axis.
+
+No light library does this job. matplotlib's locators need numpy, and mizani needs pandas and scipy as well. detroit is
+the whole of d3, and needs lxml. leather is small, but its tickers fail on plain floats and on times that have a zone.
+"""
 
 import math
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-_EPOCH = datetime(1970, 1, 5, tzinfo=UTC)  # A Monday, so that weeks start on one.
-_HOUR, _DAY = 3600, 86400
-_SECONDS = (1, 2, 5, 15, 30, 60, 120, 300, 900, 1800, *(n * _HOUR for n in (1, 3, 6, 12, 24, 48, 168, 336)))
-_MONTHS = (1, 2, 3, 6, *(12 * years for years in (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)))
+MINUTE = 60
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+_MEAN_MONTH = 30.5 * DAY
+
+# The round steps between ticks: those of a fixed length, and then those of the calendar.
+_STEPS_IN_SECONDS = (
+    *(1, 2, 5, 15, 30),
+    *(minutes * MINUTE for minutes in (1, 2, 5, 15, 30)),
+    *(hours * HOUR for hours in (1, 3, 6, 12)),
+    *(days * DAY for days in (1, 2, 7, 14)),
+)
+_STEPS_IN_MONTHS = (1, 2, 3, 6, *(12 * years for years in (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)))
+_FIRST_MONDAY = datetime(1970, 1, 5, tzinfo=UTC)
+"""Steps are counted from here, so that weeks start on a Monday."""
+
+_ROUNDING = 1e-9
+"""The share by which two floats may differ, and still count as the same."""
+_NEARLY_ZERO = 1e-300
 
 
 class Tick(NamedTuple):
+    """A mark on an axis, at its position in the drawing."""
+
     at: float
     label: str
 
 
 @dataclass(frozen=True)
 class Scale:
-    """Maps `low` to `start` and `high` to `end`. A time is given as itself or in seconds since 1970."""
+    """Maps the values from `low` to `high` onto the positions from `start` to `end`."""
 
     low: float
     high: float
     start: float
     end: float
-    marks: tuple[tuple[float, str], ...]
+    labels: tuple[tuple[float, str], ...]
+    """The values that get a tick, each with its text."""
 
     def __call__(self, value: float | datetime) -> float:
+        """Return a value's position. A time is given as itself, or in seconds since 1970."""
         number = value.timestamp() if isinstance(value, datetime) else value
         # Halves, because the difference of two finite numbers can overflow.
         share = (number / 2 - self.low / 2) / (self.high / 2 - self.low / 2)
@@ -34,37 +57,91 @@ class Scale:
 
     @property
     def ticks(self) -> list[Tick]:
-        return [Tick(self(value), label) for value, label in self.marks]
+        """The marks to draw, from the lowest value to the highest."""
+        return [Tick(self(value), label) for value, label in self.labels]
 
 
-def numbers(low: float, high: float, start: float, end: float, count: int = 5, *, whole: bool = False) -> Scale:
-    """Widened to multiples of 1, 2 or 5 times a power of ten, in about `count` steps. `whole` is for counts."""
-    size = max(abs(low), abs(high))
-    if high - low <= max(size * 1e-9, 1e-300):
-        low, high = (0, 1) if size < 1e-300 else (min(0, low), max(0, high))
-    least = max(high / count - low / count, 1 if whole else 0)
+def number_scale(low: float, high: float, *, start: float, end: float, steps: int = 5, whole: bool = False) -> Scale:
+    """Make a scale that is widened to round numbers, in about `steps` steps. With `whole`, no tick is a fraction."""
+    low, high = _with_extent(low, high)
+    least_step = high / steps - low / steps
+    if whole:
+        least_step = max(least_step, 1)
+    step = _round_step(least_step)
+    first = math.floor(low / step + _ROUNDING)
+    last = math.ceil(high / step - _ROUNDING)
+    values = [multiple * step for multiple in range(first, last + 1) if math.isfinite(multiple * step)]
+    labels = tuple((value, f"{value:,.11g}") for value in values)
+    return Scale(low=min(low, values[0]), high=max(high, values[-1]), start=start, end=end, labels=labels)
+
+
+def _with_extent(low: float, high: float) -> tuple[float, float]:
+    """Stretch a range that is only one value as far as zero, or from zero to one."""
+    magnitude = max(abs(low), abs(high))
+    if high - low > max(magnitude * _ROUNDING, _NEARLY_ZERO):
+        return low, high
+    if magnitude < _NEARLY_ZERO:
+        return 0, 1
+    return min(0, low), max(0, high)
+
+
+def _round_step(least: float) -> float:
+    """Round a step up to 1, 2 or 5 times a power of ten."""
     power = 10.0 ** math.floor(math.log10(least))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least * (1 - 1e-9))
-    steps = range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
-    values = [n * step for n in steps if math.isfinite(n * step)]
-    marks = tuple((value, f"{value:,.11g}") for value in values)
-    return Scale(min(low, values[0]), max(high, values[-1]), start, end, marks)
+    for factor in (1, 2, 5):
+        if power * factor >= least * (1 - _ROUNDING):
+            return power * factor
+    return power * 10
 
 
-def times(first: datetime, last: datetime, start: float, end: float, count: int = 6) -> Scale:
-    """From `first` to `last` exactly, with at most `count` + 1 ticks on round times of UTC."""
-    first, last = first.astimezone(UTC), last.astimezone(UTC)
-    low, high = first.timestamp(), last.timestamp()
+def time_scale(first: datetime, last: datetime, *, start: float, end: float, steps: int = 6) -> Scale:
+    """Make a scale from `first` to `last` exactly, with at most `steps` + 1 ticks on round times of UTC."""
+    first = first.astimezone(UTC)
+    last = last.astimezone(UTC)
+    low = first.timestamp()
+    high = last.timestamp()
     if high - low < 1:
-        return Scale(low - 1, high + 1, start, end, ((low, f"{first:%b %d %H:%M:%S}"),))
-    least = (high - low) / count
-    if seconds := next((each for each in _SECONDS if each >= least), None):
-        step, clock = timedelta(seconds=seconds), "%H:%M:%S" if seconds < 60 else "%H:%M"
-        moments = [_EPOCH + n * step for n in range(-((_EPOCH - first) // step), (last - _EPOCH) // step + 1)]
-        form = "%b %d" if seconds >= _DAY else clock if first.date() == last.date() else f"%b %d {clock}"
+        return Scale(low=low - 1, high=high + 1, start=start, end=end, labels=((low, f"{first:%b %d %H:%M:%S}"),))
+
+    least_step = (high - low) / steps
+    if least_step <= _STEPS_IN_SECONDS[-1]:
+        seconds = min(step for step in _STEPS_IN_SECONDS if step >= least_step)
+        moments = _every(timedelta(seconds=seconds), first=first, last=last)
+        pattern = _clock_pattern(seconds, within_one_day=first.date() == last.date())
     else:
-        months = next((each for each in _MONTHS if each * 30.5 * _DAY >= least), _MONTHS[-1])
-        starts = (n for n in range(first.year * 12, last.year * 12 + 12) if n % months == 0)
-        moments = [each for n in starts if first <= (each := datetime(n // 12, n % 12 + 1, 1, tzinfo=UTC)) <= last]
-        form = "%b %Y" if months < 12 else "%Y"
-    return Scale(low, high, start, end, tuple((each.timestamp(), each.strftime(form)) for each in moments))
+        long_enough = [step for step in _STEPS_IN_MONTHS if step * _MEAN_MONTH >= least_step]
+        months = min(long_enough, default=_STEPS_IN_MONTHS[-1])
+        moments = _month_starts(months, first=first, last=last)
+        pattern = "%b %Y" if months < 12 else "%Y"
+    labels = tuple((moment.timestamp(), moment.strftime(pattern)) for moment in moments)
+    return Scale(low=low, high=high, start=start, end=end, labels=labels)
+
+
+def _every(step: timedelta, *, first: datetime, last: datetime) -> list[datetime]:
+    """List the times of a period that are a whole number of steps from `_FIRST_MONDAY`."""
+    first_multiple = -((_FIRST_MONDAY - first) // step)  # Negated twice, the division rounds up.
+    last_multiple = (last - _FIRST_MONDAY) // step
+    return [_FIRST_MONDAY + multiple * step for multiple in range(first_multiple, last_multiple + 1)]
+
+
+def _month_starts(step_in_months: int, *, first: datetime, last: datetime) -> list[datetime]:
+    """List the starts of the months of a period that are a whole number of steps from the year zero."""
+    moments = []
+    for month_number in range(first.year * 12, (last.year + 1) * 12):
+        if month_number % step_in_months:
+            continue
+        year, month_index = divmod(month_number, 12)
+        moment = datetime(year, month_index + 1, 1, tzinfo=UTC)
+        if first <= moment <= last:
+            moments.append(moment)
+    return moments
+
+
+def _clock_pattern(step_in_seconds: int, *, within_one_day: bool) -> str:
+    """Choose the shortest pattern for `strftime` that tells the ticks apart."""
+    if step_in_seconds >= DAY:
+        return "%b %d"
+    clock = "%H:%M:%S" if step_in_seconds < MINUTE else "%H:%M"
+    if within_one_day:
+        return clock
+    return f"%b %d {clock}"

@@ -1,4 +1,4 @@
-"""The audit of the tools that `serve --tools` names, and what the store knows of tools."""
+"""The page with the audit of the tools that `serve --tools` names, and what the store knows of tools."""
 
 from collections import defaultdict
 
@@ -16,34 +16,51 @@ from rightful.web.replies import page
 from rightful.web.service import Served
 
 router = APIRouter(include_in_schema=False)
-_ROWS = 20
-_LATTICE = [[Grade(coupling, surface) for coupling in COUPLINGS] for surface in reversed(SURFACES)]
-
-
-def _placed(audit: HarnessAudit) -> dict[Grade, list[tuple[str, str]]]:
-    """The kind and the name of whatever has each grade."""
-    placed = defaultdict(list, {audit.harness: [("harness", "the harness")]})
-    for agent in audit.agents:
-        placed[agent.grade].append(("agent", agent.name))
-        if agent.interface != agent.grade:
-            placed[agent.interface].append(("interface", agent.name))
-    return placed
+_ROWS_SHOWN = 20
 
 
 @router.get("/tools")
-def tools(request: Request, _: Reader, service: Served) -> Response:
+def show_tools(request: Request, _: Reader, service: Served) -> Response:
+    """Show the audit, if the server has files to audit, and the recorded use of tools."""
+    known = []
+    failure = None
     try:
-        known, failure = tool_use(service.ledger, service.settings.timeout, _ROWS), None
+        known = tool_use(service.ledger, timeout=service.settings.timeout, max_rows=_ROWS_SHOWN)
     except RightfulError as error:  # The audit needs no index, so it is shown all the same.
-        known, failure = [], error.message
-    if not (files := service.settings.tools):
+        failure = error.message
+    if not service.settings.tools:
         return page(request, "tools.html", audit=None, known=known, failure=failure)
-    audit = service.ledger.harness.audit(*files)  # Each time, so that the page follows the files.
-    drawing = {
-        "lattice": _LATTICE,
-        "placed": _placed(audit),
-        "top": TOP_LEVEL,
-        "transitions": TRANSITIONS,
-        "rules": FINDING_RULES,
-    }
-    return page(request, "tools.html", audit=audit, known=known, failure=failure, summary=summarize(audit), **drawing)
+
+    audit = service.ledger.harness.audit(*service.settings.tools)  # On each visit, so that the page follows the files.
+    return page(
+        request,
+        "tools.html",
+        audit=audit,
+        known=known,
+        failure=failure,
+        summary=summarize(audit),
+        lattice=_lattice(),
+        placed=_occupants_by_grade(audit),
+        top=TOP_LEVEL,
+        transitions=TRANSITIONS,
+        rules=FINDING_RULES,
+    )
+
+
+def _lattice() -> list[list[Grade]]:
+    """Arrange every grade in rows, from the top of the drawing down."""
+    rows = []
+    for surface in reversed(SURFACES):
+        rows.append([Grade(coupling, surface) for coupling in COUPLINGS])
+    return rows
+
+
+def _occupants_by_grade(audit: HarnessAudit) -> dict[Grade, list[tuple[str, str]]]:
+    """Return the kind and the name of whatever has each grade. A grade that nothing has gives an empty list."""
+    occupants: defaultdict[Grade, list[tuple[str, str]]] = defaultdict(list)
+    occupants[audit.harness].append(("harness", "the harness"))
+    for agent in audit.agents:
+        occupants[agent.grade].append(("agent", agent.name))
+        if agent.interface != agent.grade:
+            occupants[agent.interface].append(("interface", agent.name))
+    return occupants

@@ -1,29 +1,39 @@
-"""Why a record came to be. What the visitor has unfolded is in the address, so the page needs no script."""
+"""The page that says why a record came to be. What the visitor has unfolded is kept in the address."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from rightful.web.access import Reader
-from rightful.web.browsing.accounts import Account
+from rightful.web.browsing.dossier import Dossier
 from rightful.web.replies import page
-from rightful.web.report import told, why_html
+from rightful.web.report import grounds_values, why_html
 from rightful.web.service import Served
 
 router = APIRouter(include_in_schema=False)
-Way = Annotated[str, Query(pattern=r"^([0-9]{1,6}(\.[0-9]{1,6}){0,199})?$")]
+
+TransactionDigest = Annotated[str, Path(alias="run")]
+"""The first half of a record's id. A route's path is a label of the metrics, so there it keeps the name `run`."""
+_Way = Annotated[str, Query(pattern=r"^([0-9]{1,6}(\.[0-9]{1,6}){0,199})?$")]
+"""The ground that was chosen at each step down, such as `0.2.1`."""
 
 
 @router.get("/why/{run}/{local}")
-def why(request: Request, run: str, local: str, caller: Reader, service: Served, way: Way = "") -> Response:
-    account = Account(service.ledger, f"{run}/{local}")
-    shown = told(account, [int(choice) for choice in way.split(".") if choice])
-    return page(request, "why.html", **shown, sequels=account.sequels(service.settings.timeout))
+def show_why(
+    request: Request, transaction: TransactionDigest, local: str, _: Reader, service: Served, way: _Way = ""
+) -> Response:
+    """Show a record's reasons, its grounds and what came of it."""
+    dossier = Dossier(service.ledger, f"{transaction}/{local}")
+    choices = [int(choice) for choice in way.split(".") if choice]
+    values = grounds_values(dossier, choices)
+    return page(request, "why.html", **values, followups=dossier.followups(service.settings.timeout))
 
 
 @router.get("/why/{run}/{local}/report")
-def report(run: str, local: str, caller: Reader, service: Served) -> Response:
-    iri = Account(service.ledger, f"{run}/{local}").record.iri
-    saved = {"Content-Disposition": f'attachment; filename="why-{iri.short.replace("/", "-")}.html"'}
-    return HTMLResponse(why_html(service.ledger, iri), headers=saved)
+def download_report(transaction: TransactionDigest, local: str, _: Reader, service: Served) -> Response:
+    """Send the auditor's page as a file."""
+    iri = Dossier(service.ledger, f"{transaction}/{local}").record.iri
+    file_name = f"why-{iri.short.replace('/', '-')}.html"
+    headers = {"Content-Disposition": f'attachment; filename="{file_name}"'}
+    return HTMLResponse(why_html(service.ledger, iri), headers=headers)

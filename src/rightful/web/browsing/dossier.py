@@ -1,0 +1,194 @@
+"""Gathers all that there is to say about one record: its reasons, what came of it, and what was withdrawn since."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rightful.algebra import records as algebra
+from rightful.client import Ledger
+from rightful.core.iris import Iri
+from rightful.core.progress import Progress
+from rightful.core.records import Record
+from rightful.core.resources import QUERIES
+from rightful.gate import records as gate
+from rightful.journal.entries import Entry
+from rightful.ledger.cones import cone
+from rightful.ledger.ids import locate
+from rightful.ledger.rdf.query import Rows
+from rightful.ledger.records import Approval
+from rightful.provenance import withdrawals
+from rightful.provenance.describers import is_retractable
+from rightful.provenance.explanation import Explanation
+from rightful.provenance.validity import Validity
+from rightful.web.browsing.lines import Line, line_of, without_id
+
+Part = TypeVar("Part")
+_MAX_DEPTH = 8
+
+
+@dataclass(frozen=True)
+class Reason:
+    """A line of `why`, with a clause's state apart from its words."""
+
+    id: str | None
+    label: str
+    state: str | None
+    text: str
+    because: list["Reason"]
+
+    @staticmethod
+    def of(explanation: Explanation, depth: int = 0) -> "Reason":
+        """Prepare an explanation for a page, down to `_MAX_DEPTH` levels."""
+        state = explanation.facts.get("gate:state")
+        if state:
+            state = state.replace("-", " ")
+            text = explanation.facts.get("core:description", "")
+        else:
+            text = without_id(explanation.text, explanation.id)
+        because = []
+        if depth < _MAX_DEPTH:
+            because = [Reason.of(below, depth + 1) for below in explanation.because]
+        return Reason(id=explanation.id, label=explanation.label, state=state, text=text, because=because)
+
+
+@dataclass(frozen=True)
+class Input:
+    """A row as it arrived, or a tool's result as it was kept."""
+
+    id: Iri
+    source: str
+    line: int | None
+    content: str
+
+    @staticmethod
+    def of(record: Record) -> "Input | None":
+        """Return the input that a record holds, or None if it is of another class."""
+        if isinstance(record, algebra.RawData):
+            return Input(id=record.iri, source=record.file, line=record.line, content=record.payload)
+        if isinstance(record, gate.Fact):
+            return Input(id=record.iri, source=f"the result of {record.tool}", line=None, content=record.content)
+        return None
+
+
+@dataclass(frozen=True)
+class Call:
+    """The call that a judgement is about."""
+
+    tool: str
+    arguments: Any
+    principal: str
+    conversation: str
+    time: datetime
+
+
+class Dossier:
+    """One record, named as for `Ledger.why`, and what pages show of it. Each part is read when first asked for."""
+
+    def __init__(self, ledger: Ledger, id: str | None) -> None:
+        self._ledger = ledger
+        self._journal = ledger.session.journal()
+        self.view = ledger.session.view()
+        self.record = self._find_record(id)
+        self.line = self.line_of(self.record)
+        self.store_name = Path(ledger.location.name).name
+        self.store_identity = self._journal.identity
+
+    def _find_record(self, id: str | None) -> Record:
+        """Return the record that an id names. With no id, or a transaction's, `why` chooses one."""
+        if id is not None:
+            _, named = locate(self._journal, id)
+            if named:
+                return named
+        explanation = self._ledger.why(id)
+        return self.view.record(Iri(str(explanation.id)))
+
+    @staticmethod
+    def can_retract(record: Record) -> bool:
+        """Say whether a record is of a class that can be retracted."""
+        return is_retractable(record)
+
+    def line_of(self, record: Record) -> Line:
+        """Describe any record in one line."""
+        return line_of(self.view, record)
+
+    @cached_property
+    def entry(self) -> Entry:
+        """The journal's entry that holds the record."""
+        entry = self._journal.entry(self.record.iri.transaction)
+        assert entry
+        return entry
+
+    @cached_property
+    def call(self) -> Call | None:
+        """The call, if the record is a judgement."""
+        if not isinstance(self.record, gate.Judgement):
+            return None
+        intent = self.view.record(self.record.intent)
+        return Call(
+            tool=intent.tool,
+            arguments=json.loads(intent.arguments),
+            principal=intent.principal,
+            conversation=intent.conversation,
+            time=intent.generated_at_time,
+        )
+
+    @cached_property
+    def cone(self) -> list[Record]:
+        """The record, and then everything that it rests on, each before its grounds."""
+        return cone(self.view, self.record)[::-1]
+
+    @cached_property
+    def reasons(self) -> list[Reason]:
+        """The lines that `why` gives below the record's own."""
+        return self._cached_until_commit("reasons", self._read_reasons)
+
+    def _read_reasons(self) -> list[Reason]:
+        return Reason.of(self._ledger.why(self.record.iri)).because
+
+    @cached_property
+    def withdrawn(self) -> dict[Iri, Line]:
+        """The withdrawal of each record in the cone that has one."""
+        if not withdrawals.any_in(self._journal):
+            return {}
+        return self._cached_until_commit("withdrawn", self._read_withdrawn)
+
+    def _read_withdrawn(self) -> dict[Iri, Line]:
+        endings = Validity(self.view).endings_in_cone(self.record)
+        return {ground.iri: self.line_of(endings[ground.iri].record) for ground in self.cone if ground.iri in endings}
+
+    def _cached_until_commit(self, part_name: str, read: Callable[[], Part]) -> Part:
+        """Keep a part that walks the whole cone until the next commit, so that unfolding a node does not wait."""
+        key = (Dossier, part_name, self.record.iri, self._journal.cut().size)
+        return self.view.cache.get(key, lambda _: read())
+
+    def followups(self, timeout: float | None = None, progress: Progress | None = None) -> list[Line]:
+        """List the answers, attempts and outcomes that came of the record, as committed. Only this needs the index."""
+        if not _can_have_followups(self.record):
+            return []
+        query = QUERIES / "explorer" / "sequels.rq"
+        rows = self._ledger.query(query, {"record": self.record.iri}, timeout=timeout, progress=progress)
+        assert isinstance(rows, Rows)
+        iris = {Iri(row["id"]) for row in rows}
+        return [self.line_of(record) for record in self._in_order_of_commit(iris)]
+
+    def _in_order_of_commit(self, iris: set[Iri]) -> list[Record]:
+        entries = []
+        for transaction in {iri.transaction for iri in iris}:
+            entry = self._journal.entry(transaction)
+            if entry:
+                entries.append(entry)
+        ordered = []
+        for entry in sorted(entries, key=lambda entry: entry.position):
+            minted, _ = locate(self._journal, entry.header.transaction)
+            ordered += [record for record in minted if record.iri in iris]
+        return ordered
+
+
+def _can_have_followups(record: Record) -> bool:
+    if isinstance(record, algebra.Hold):
+        return record.role is not None  # Only a hold that waits for somebody can be answered.
+    return isinstance(record, gate.Judgement | gate.Attempt | algebra.Action | algebra.Request | Approval)
