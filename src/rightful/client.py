@@ -1,6 +1,5 @@
 """`Ledger`: it opens a session, and hands it to the services. A module is imported when it is first used."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -108,42 +107,49 @@ class Ledger:
 
     @property
     def approvals(self) -> "Approvals":
+        """The work that waits for a person, and their answers."""
         from rightful.provenance.approvals.service import Approvals
 
         return Approvals(self.session)
 
     @property
     def arrows(self) -> "Arrows":
+        """The ways by which meaning may pass from one purpose to another."""
         from rightful.algebra.arrows.service import Arrows
 
         return Arrows(self.session)
 
     @property
     def baseline(self) -> "Baselines":
+        """Frozen histories, to compare a changed purpose with."""
         from rightful.algebra.what_if.baselines import Baselines
 
         return Baselines(self.session)
 
     @property
     def calls(self) -> "Calls":
+        """What the gate has judged, for the person who looks after it."""
         from rightful.gate.history import Calls
 
         return Calls(self.session)
 
     @property
     def contracts(self) -> "Contracts":
+        """The catalogue, and the contracts, bindings and grants that rest on it."""
         from rightful.contracts.service import Contracts
 
         return Contracts(self.session)
 
     @property
     def harness(self) -> "Harness":
+        """What an agent's tools can do, and what it did with them."""
         from rightful.harness_client import Harness
 
         return Harness(self.session)
 
     @property
     def tokens(self) -> "Tokens":
+        """Who may use the server, and for what."""
         from rightful.provenance.tokens.service import Tokens
 
         return Tokens(self.session)
@@ -151,18 +157,51 @@ class Ledger:
     def gate(
         self, policy: File, *, principal: str = "agent", conversation: str | None = None, create: bool = False
     ) -> "Gate":
-        """A gate with a policy. A missing store is a failure and no clean slate, unless you ask to `create` it."""
+        """Open a gate, and record its policy in the store if it is new.
+
+        Args:
+            policy: The policy's file.
+            principal: Who makes the calls.
+            conversation: The name of the conversation, within which evidence holds. By default it is a new one.
+            create: Whether to make the store if there is none. Otherwise a missing store is a failure, since a new
+                one would know of no used key and no spent limit.
+
+        Returns:
+            The gate.
+
+        Raises:
+            BadInput: The policy is wrong, a name is not allowed, or there is no store.
+            StorageFailure: The store is damaged, or cannot be written.
+        """
         from rightful.gate.service import open_gate
 
         return open_gate(self.session, policy, principal=principal, conversation=conversation, create=create)
 
     def memory(self, branch: str) -> "Memory":
+        """Open a branch of an actor's memory. Nothing is read or written yet.
+
+        Args:
+            branch: `ACTOR/BRANCH`, or `ACTOR` for that actor's main branch.
+
+        Returns:
+            The branch's memory.
+        """
         from rightful.memory.service import Memory
 
         return Memory(self.session, branch)
 
     def declare(self, purpose: PurposeLike) -> Purpose:
-        """Record a purpose, and register the entities that its file lists. `run` does this by itself."""
+        """Record a purpose, and register the entities that its file lists. `run` does this by itself.
+
+        Args:
+            purpose: The purpose, or its file.
+
+        Returns:
+            The purpose.
+
+        Raises:
+            BadInput: The file is wrong, or the store has another purpose under this name and version.
+        """
         return algebra.declare(self.session, purpose)
 
     def register(
@@ -173,7 +212,18 @@ class Ledger:
         attributes: Mapping[str, str | bool | float] | None = None,
         relationships: Mapping[str, str] | None = None,
     ) -> None:
-        """Register an entity, or add to what is known of it. Each of `identifiers` will resolve to it."""
+        """Register an entity, or add to what is known of it. This writes to the store.
+
+        Args:
+            name: The entity's name.
+            identifiers: Other names, each of which will resolve to it.
+            attributes: Facts about it that rules can read.
+            relationships: The registered entity that stands in each relationship to it.
+
+        Raises:
+            BadInput: A name or a value is not allowed, an identifier is another entity's, or a related entity is
+                not registered.
+        """
         algebra.register(
             self.session, name, identifiers=identifiers, attributes=attributes, relationships=relationships
         )
@@ -189,12 +239,25 @@ class Ledger:
         progress: Progress | None = None,
         batch: int = BATCH_ROWS,
     ) -> IngestionSummary:
-        """Take events to actions. An input is a file, a binary stream, "-" for standard input, or some mappings.
+        """Write rows to the store, with all that the purpose concludes from them.
 
-        `entity` is registered, and is the entity of the rows that name none. With `entity_from_file`, that is each
-        file's name without its extension. A row that is already in the store is skipped, so running again resumes.
-        Each `batch` of rows is one transaction. The entities are shared among so many `workers` on this machine, or
-        among those of a Dask `scheduler`, and `progress` then counts rows in place of bytes.
+        A row that is already in the store is skipped, so running again resumes.
+
+        Args:
+            purpose: The purpose, or its file.
+            inputs: Each is a file, a binary stream, "-" for standard input, or some mappings.
+            entity: The entity of the rows that name none. It is registered.
+            entity_from_file: Use each file's name, without its extension, as `entity`.
+            workers: How many processes on this machine share the work. By default, this one does it all.
+            scheduler: In place of `workers`: the address of a Dask scheduler, whose workers share it.
+            progress: Told how many bytes have been read or, with workers, how many rows are done.
+            batch: The most rows that commit together.
+
+        Returns:
+            What became of the rows.
+
+        Raises:
+            BadInput: The purpose or an input cannot be read, or nothing says which entity the rows are about.
         """
         return algebra.run(
             self.session,
@@ -208,7 +271,17 @@ class Ledger:
         )
 
     def trace(self, id: str | None = None) -> Trace:
-        """How a record came to be, by default the latest action. The trace stays usable once the store is closed."""
+        """Find how a record came to be.
+
+        Args:
+            id: A record or an entry. The default is the latest action.
+
+        Returns:
+            The trace, which stays usable once the store is closed.
+
+        Raises:
+            BadInput: The id names nothing in the store, or nothing that has a trace.
+        """
         return algebra.trace(self.session, id)
 
     def why(
@@ -221,11 +294,22 @@ class Ledger:
         at: datetime | str | None = None,
         known_at: datetime | str | None = None,
     ) -> Explanation:
-        """Why a record came to be, or why nothing happened. `complete` shows every signal, not only the latest.
+        """Explain why a record came to be, why nothing happened, or how an entity stands.
 
-        With `entity` in place of an id: its result and its latest action under each purpose, or under `purpose`, which
-        is NAME or NAME@VERSION. They are those of now, of the event time `at`, or of what had been received by
-        `known_at`. A time without a zone is UTC.
+        Args:
+            id: A record or an entry. The default is the latest decision.
+            complete: Whether to show every ground, and not only the latest few.
+            entity: In place of `id`: any name of an entity. Its result and its latest action under each purpose are
+                explained.
+            purpose: With `entity`: only this purpose, as NAME or NAME@VERSION.
+            at: With `entity`: the event time to ask about, in place of now. A time without a zone is UTC.
+            known_at: In place of `at`: count only what had been received by this time.
+
+        Returns:
+            A tree of lines, which prints as `rightful why` does.
+
+        Raises:
+            BadInput: The options conflict, or the store has no such record, entity or purpose.
         """
         as_of.check_options(id=id, entity=entity, purpose=purpose, at=at, known_at=known_at)
         if entity is None:
@@ -233,56 +317,137 @@ class Ledger:
         return as_of.explain_entity(self.session, entity, purpose=purpose, at=at, known_at=known_at, complete=complete)
 
     def actions(self, limit: int | None = None) -> list[Record]:
-        """The actions that were emitted, oldest first: all of them, or the latest `limit`."""
+        """List the actions that purposes have emitted.
+
+        Args:
+            limit: Give only the latest so many.
+
+        Returns:
+            Their records, oldest first.
+
+        Raises:
+            BadInput: There is no store.
+        """
         return algebra.actions(self.session, limit)
 
     def replay(
         self, progress: Progress | None = None, *, workers: int | None = None, scheduler: str | None = None
     ) -> Audit:
-        """Run the commands again, and compare the results with those recorded. Nothing is written.
+        """Decide the stored commands again, and compare the results with those recorded.
 
-        Entries that another revision of the logic decided are taken as they are stored, and counted in `as_stored`.
-        The subjects are shared among so many `workers` on this machine, or among those of a Dask `scheduler`.
+        Args:
+            progress: Told how far through the journal the replay is.
+            workers: How many processes on this machine share the work. By default, this one does it all.
+            scheduler: In place of `workers`: the address of a Dask scheduler, whose workers share it.
+
+        Returns:
+            What differs. Entries that another revision of the logic decided are taken as they are stored, and counted
+            in `as_stored`.
         """
         return replay(self.session, progress, workers=choose_cluster(workers, scheduler))
 
     def retract(self, id: str, reason: str, *, by: str | None = None) -> Impact:
-        """Withdraw raw data, evidence, a claim, a signal or a remembered event, for good. Gives what rested on it."""
+        """Withdraw raw data, evidence, a claim, a signal or a remembered event, for good. This writes to the store.
+
+        Args:
+            id: The record to withdraw.
+            reason: Why, in words. It is kept for whoever asks.
+            by: Who withdraws it. By default, the user who runs this process.
+
+        Returns:
+            What rested on the record.
+
+        Raises:
+            BadInput: The id names no record that can be retracted, or the reason is blank.
+        """
         return retractions.retract(self.session, id, reason, by=by)
 
     def impact(self, id: str) -> Impact:
-        """What rests on a record, whether or not it is withdrawn. The id of a run stands for its raw data."""
+        """Find what rests on a record, whether or not it is withdrawn.
+
+        Args:
+            id: A record, or an entry. An entry stands for its first record that can be retracted, such as its raw data.
+
+        Returns:
+            The conclusions that have the record in their cones.
+
+        Raises:
+            BadInput: The id names nothing in the store.
+        """
         return retractions.impact(self.session, id)
 
     def what_if(
         self, purpose: PurposeLike, *, against: str | None = None, progress: Progress | None = None
     ) -> ActionComparison:
-        """The actions, of any purpose, that this version would have added, dropped or changed. Nothing is written.
+        """Find the actions, of any purpose, that a version would have added, dropped or changed. Nothing is written.
 
-        It replaces the version `against`: by default the latest of its name that rows or an arrow have fed.
+        Args:
+            purpose: The version to try, or its file.
+            against: The version to replace. By default, the latest of the same name that rows or an arrow have fed.
+            progress: Told how many of the store's entries have been run.
+
+        Returns:
+            How the actions differ.
+
+        Raises:
+            BadInput: The store has no version to replace, or the new one does not fit the store's arrows or history.
         """
         return comparison.what_if(self.session, purpose, against=against, progress=progress)
 
     def bundle(
         self, id: str | None, output: File, *, chain: bool = False, by: str | None = None, key: File | None = None
     ) -> Bundle:
-        """Sign what `why` explains, with its grounds, into a file. The key is made if it is new.
+        """Sign what `why` explains, with its grounds, and write it to a file.
 
-        With `chain` it can be checked against an anchor, but discloses whole entries and their subjects' secrets.
+        Args:
+            id: The decision, as for `why`.
+            output: The file to write.
+            chain: Whether it can be checked against an anchor. That discloses whole entries and their subjects'
+                secrets.
+            by: Who signs. By default, the user who runs this process.
+            key: The file of their private key, if it is not among this user's keys. A key is made if there is none.
+
+        Returns:
+            What the file says.
+
+        Raises:
+            BadInput: The id names no decision, the file's name ends in `.gz`, or the bundle would be too large.
+            StorageFailure: An entry that it needs is not as it was written.
         """
         return bundles.bundle(self.session, id, output, chain=chain, by=by, key=key)
 
     @staticmethod
     def verify_bundle(file: File, *, signer: str | None = None, anchor: File | None = None) -> Bundle:
-        """Check a bundle, with no store. `signer` is the public key that it must have, and `anchor` one you trust."""
+        """Check a bundle. This needs no store.
+
+        Args:
+            file: The bundle.
+            signer: The public key that must have signed it, in hexadecimal.
+            anchor: The file of an anchor that you trust, to compare it with.
+
+        Returns:
+            What the file says. Where it contradicts the anchor, that is among its `findings`.
+
+        Raises:
+            BadInput: The file is not a bundle, was changed, contradicts itself, or was signed by another key.
+        """
         return bundles.verify_bundle(file, signer=signer, anchor=anchor)
 
     def discard_index(self) -> None:
-        """Delete all that was derived for queries and searches: this host's files, and the graphs in the server."""
+        """Delete all that was derived for queries and searches: this host's files, and the graphs in the server.
+
+        Raises:
+            BadInput: There is no store.
+            StorageFailure: The SPARQL server cannot be reached, or refuses.
+        """
         rdf_query.discard_index(self.session)
 
     def queries(self) -> list[Query]:
-        """The library: each query's name, question, parameters and text."""
+        """List the library of queries.
+
+        Returns:
+            Each query's name, question, parameters and text.
+        """
         return rdf_query.queries(self.session)
 
     def query(
@@ -294,11 +459,22 @@ class Ledger:
         *,
         max_rows: int | None = None,
     ) -> "Rows | bool | rdflib.Graph":
-        """Run SPARQL text, a query from the library, or a file, on everything committed so far.
+        """Run a query, and return its result as Python values.
 
-        SELECT gives a list of dicts of Python values, ASK a bool, and CONSTRUCT or DESCRIBE an rdflib graph.
-        `timeout` is in seconds. It does not count the time that the index takes to catch up, which `progress` follows.
-        It stops after `max_rows` rows or triples, and `cut`, on the rows or the graph, says if there were more.
+        Args:
+            query: SPARQL text, a file, or a query from the library or its name.
+            params: The value of each of the query's parameters.
+            timeout: The seconds that the query may run. The time that the index takes to catch up does not count.
+            progress: Told how far the index has caught up.
+            max_rows: Stop after so many rows or triples.
+
+        Returns:
+            `Rows` for a SELECT, a bool for an ASK, and an rdflib graph for a CONSTRUCT or a DESCRIBE. On the rows or
+            the graph, `cut` says whether there were more than `max_rows`.
+
+        Raises:
+            BadInput: The query or a parameter is wrong, or the query took too much time or memory.
+            StorageFailure: The index failed, or is busy.
         """
         return rdf_query.query(self.session, query, params, timeout, progress, max_rows=max_rows)
 
@@ -311,7 +487,22 @@ class Ledger:
         *,
         format: str = "turtle",
     ) -> str:
-        """The graph of a CONSTRUCT or DESCRIBE as RDF text, with every digit, which rdflib's Turtle does not keep."""
+        """Run a CONSTRUCT or a DESCRIBE, and return its graph as RDF text.
+
+        Args:
+            query: SPARQL text, a file, or a query from the library or its name.
+            params: The value of each of the query's parameters.
+            timeout: The seconds that the query may run. The time that the index takes to catch up does not count.
+            progress: Told how far the index has caught up.
+            format: The syntax.
+
+        Returns:
+            The text. It has every digit of each number, which rdflib's Turtle does not keep.
+
+        Raises:
+            BadInput: The query gives no graph, it or a parameter is wrong, or it took too much time or memory.
+            StorageFailure: The index failed, or is busy.
+        """
         return rdf_query.construct(self.session, query, params, timeout, progress, format=format)
 
     def results(
@@ -326,9 +517,25 @@ class Ledger:
         max_bytes: int = MAX_RESULT,
         wait: float | None = None,
     ) -> Document:
-        """The result as a W3C document, in the first format that fits: sparql-json, -xml, -csv, -tsv, or one of RDF.
+        """Run a query, and return its result as a document in a W3C format.
 
-        It is cut after `max_rows`, and refused past `max_bytes`. `wait` bounds the seconds spent behind other queries.
+        Args:
+            query: SPARQL text, a file, or a query from the library or its name.
+            params: The value of each of the query's parameters.
+            timeout: The seconds that the query may run. The time that the index takes to catch up does not count.
+            progress: Told how far the index has caught up.
+            format: The acceptable formats, best first: sparql-json, sparql-xml, sparql-csv, sparql-tsv, or those of
+                RDF.
+            max_rows: Cut the result after so many rows or triples.
+            max_bytes: Refuse a document that is larger than this.
+            wait: The seconds that may be spent behind other queries.
+
+        Returns:
+            The document, in the first of the formats that fits the result.
+
+        Raises:
+            BadInput: No format fits, the query or a parameter is wrong, or the query passed one of its limits.
+            StorageFailure: The index failed, or is busy.
         """
         return rdf_query.results(
             self.session,
@@ -355,13 +562,25 @@ class Ledger:
         scheduler: str | None = None,
         progress: Progress | None = None,
     ) -> Report:
-        """Validate RDF files as one graph or, given none, the store, against our shapes or those in some files.
+        """Validate RDF files as one graph or, given none, the store.
 
-        In place of a file, give an rdflib graph or a binary stream of Turtle. With `each`, every file is a graph of
-        its own, and must hold a target. The report conforms unless a finding is as severe as `fail_on`.
-        With `prov`, the PROV constraints are checked in place of our shapes, or beside the given ones.
-        `timeout` bounds the seconds for given shapes that hold a query, or a pattern that pyshacl must match.
-        `workers`, or a Dask `scheduler`, share the work of checking the store against our shapes.
+        Args:
+            files: The data. Each is a path, an rdflib graph or a binary stream of Turtle.
+            shapes: The shapes to use in place of ours, given as the data is.
+            prov: Check the PROV constraints, in place of our shapes or beside the given ones.
+            fail_on: The least severity at which the report does not conform.
+            each: Validate every file as a graph of its own, which must hold a target.
+            engine: "pyshacl" for the reference engine, or "auto" for the fastest that gives the same findings.
+            timeout: The seconds allowed for given shapes that hold a query, or a pattern that pyshacl must match.
+            workers: How many processes on this machine share the work. By default, this one does it all.
+            scheduler: In place of `workers`: the address of a Dask scheduler, whose workers share it.
+            progress: Told how far through the store the check is.
+
+        Returns:
+            The findings, and whether the data conforms.
+
+        Raises:
+            BadInput: The options conflict, a file cannot be read, or the shapes took too much time or memory.
         """
         return rdf_validate.validate(
             self.session,
@@ -412,9 +631,20 @@ class Ledger:
     ) -> str | Exported:
         """Write RDF to a file or a binary stream or, given neither, return it as text.
 
-        `part` is the data, the data as plain PROV-O, the ontology or the shapes; the last two need no store, and take
-        a `module`. `format` defaults to the one that the file's extension names, or else Turtle. Data is selected by
-        `subject`, `since`, `until`, `cone` and `limit`; `cited` adds what it cites, and is the default but for PROV-O.
+        Args:
+            output: Where to write. A file is replaced only once all of it is written.
+            part: The data, the data as plain PROV-O, the ontology or the shapes.
+            module: The one module whose ontology or shapes are wanted.
+            format: The syntax. The default is the one that the file's extension names, or else Turtle.
+            progress: Told how many entries have been written.
+            select: Which data is wanted. `cited` is the default, except for PROV-O.
+
+        Returns:
+            The text if there is no `output`, and otherwise how many entries were written.
+
+        Raises:
+            BadInput: The options conflict or select nothing, or the file cannot be written.
+            StorageFailure: An entry is damaged or missing.
         """
         return rdf_export.export(
             self.session, output, part=part, module=module, format=format, progress=progress, **select
@@ -429,10 +659,21 @@ class Ledger:
         progress: Progress | None = None,
         **select: Unpack[Select],
     ) -> Reasoned:
-        """Look for contradictions in the store or, given files of data or axioms, in those.
+        """Look for contradictions in the store or, given files, in those.
 
-        `with_store`, or a selection as for `export`, checks the files and the store together. The inferred triples
-        are written to `output`. `max_triples` bounds the input wherever owlrl has to take all of it at once.
+        Args:
+            files: RDF files of data or of axioms.
+            with_store: Check the files and the store together.
+            output: The file to which the inferred triples are written.
+            max_triples: The most triples that owlrl is given, wherever it has to take all of the input at once.
+            progress: Told how much of the store has been read.
+            select: A part of the store, as for `export`. It is checked together with the files.
+
+        Returns:
+            The contradictions that were found.
+
+        Raises:
+            BadInput: An option is wrong, a file cannot be read or written, or there are too many triples.
         """
         return rdf_reason.reason(
             self.session,
@@ -449,43 +690,118 @@ class Ledger:
     ) -> Audit:
         """Check the hash chains, each entry's digests, the subjects' versions and the derived tables.
 
-        With an `anchor`, check also that nothing which it covers is gone. `signer` is the public key that it must have.
+        Args:
+            progress: Told how far the check has come.
+            anchor: An anchor's file. With it, check also that nothing which it covers is gone.
+            signer: The public key that the anchor must have.
+
+        Returns:
+            What is wrong, and what this check leaves unproved.
+
+        Raises:
+            BadInput: There is no store, or the anchor cannot be read, has been changed or has another key.
         """
         return integrity.verify(self.session, progress, anchor=anchor, signer=signer)
 
     def anchor(self, output: File | None = None, *, by: str | None = None, key: File | None = None) -> Anchor:
-        """Sign the head of every stream, and write that to `output` if it is given. The key is made if it is new."""
+        """Sign the head of every stream.
+
+        Args:
+            output: A file to write the anchor to.
+            by: The signer. By default, the user who runs this process.
+            key: The file of the signer's private key, if it is not among this user's keys. A key is made if there is
+                none.
+
+        Returns:
+            The anchor.
+
+        Raises:
+            BadInput: There is no store, or the key's file is not a key.
+            StorageFailure: The store is damaged, or a new key cannot be written.
+        """
         return integrity.anchor(self.session, output, by=by, key=key)
 
     def copy(self, target: File, progress: Progress | None = None, *, replace: bool = False) -> Audit:
-        """Copy the store as it is now to a new folder or database. Others may write meanwhile.
+        """Write a copy of the store, as it is now, to a new folder or database. Others may write meanwhile.
 
-        Each entry is verified on its way, and the copy once it is complete. With `replace`, the folder may hold a
-        damaged store, whose journal is kept in a new folder beside it. A sound store is never replaced.
+        Each entry is verified on its way, and the copy once it is complete. The copy holds no private keys: it finds
+        this user's where the store does.
 
-        The copy holds no private keys. It finds this user's where the store does, and `unproved` names that folder.
+        Args:
+            target: The folder, or the database's address.
+            progress: Told how far the copy has come.
+            replace: Whether the folder may hold a damaged store, whose journal is then kept in a new folder beside it.
+                A sound store is never replaced.
+
+        Returns:
+            The verification of the copy. Its `unproved` says where the keys are, and where a damaged journal went.
+
+        Raises:
+            BadInput: There is no store to copy, or there is one at the target.
+            StorageFailure: The store is damaged, or the target cannot be written.
         """
         return copying.copy(self.session, target, progress, replace=replace)
 
     def erase(
         self, name: str, reason: str, *, confirm: bool = False, by: str | None = None, key: File | None = None
     ) -> Erasure:
-        """Remove an entity, an actor, a branch, a conversation or a recorded run. Unless you `confirm`, only look.
+        """Remove an entity, an actor, a branch, a conversation or a transcript. Unless you `confirm`, only look.
 
         An entity takes with it the gate's calls that name it as their `entity`.
-        `by` must be enrolled in the role `eraser`. The reason is kept for good, so it may not hold the name.
+
+        Args:
+            name: What to erase.
+            reason: Why. It is kept for good, so it may not hold the name.
+            confirm: Whether to erase. Otherwise nothing is written.
+            by: Who signs, enrolled in the role `eraser`. By default, the user who runs this process.
+            key: The file of their private key, if it is not among this user's keys.
+
+        Returns:
+            What went, or would go, and what stays.
+
+        Raises:
+            BadInput: The name does not mean one thing that can be erased, or the reason holds it.
+            StorageFailure: It is erased, but the files could not be scrubbed. `finish_erasing` does that.
         """
         return erasure.erase(self.session, name, reason, confirm=confirm, by=by, key=key)
 
     def finish_erasing(self) -> bool:
-        """Clear the indexes and rewrite the journal's files, if an erasure stopped before that. True if one had."""
+        """Clear the indexes and rewrite the journal's files, if an erasure stopped before it had done so.
+
+        Returns:
+            Whether there was an erasure to finish.
+
+        Raises:
+            StorageFailure: The files could not be rewritten, as when another process is still reading them.
+        """
         return erasure.finish_erasing(self.session)
 
     def demo(self, name: str = DEFAULT_EXAMPLE) -> list[IngestionSummary] | list[Scene]:
-        """Run a bundled example into this store. A scripted one gives scenes, and any other a summary of each run."""
+        """Run a bundled example into this store.
+
+        Args:
+            name: The example. `rightful demo --help` lists them.
+
+        Returns:
+            The scenes of a scripted example, or else a summary of each file of events.
+
+        Raises:
+            BadInput: There is no such example.
+        """
         return examples.demo(self.session, name)
 
     @staticmethod
-    def init(name: str, folder: str | os.PathLike[str] | None = None) -> Path:
-        """Copy a bundled example out to edit, by default into a new folder of its name."""
+    def init(name: str, folder: File | None = None) -> Path:
+        """Copy a bundled example's files out to edit. No file is replaced.
+
+        Args:
+            name: The example.
+            folder: Where to put them. The default is a new folder of the example's name.
+
+        Returns:
+            That folder.
+
+        Raises:
+            BadInput: There is no such example, a file is in the way, or the folder cannot be written.
+        """
         return examples.init(name, folder)

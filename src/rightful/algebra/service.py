@@ -90,21 +90,7 @@ def run(
 
     A row that is already in the store is skipped, so running again resumes.
 
-    Args:
-        session: The store, which is made if there is none.
-        purpose: The purpose, or its file.
-        inputs: Each is a file, a binary stream, "-" for standard input, or some mappings.
-        entity: The entity of the rows that name none. It is registered.
-        entity_from_file: Use each file's name, without its extension, as `entity`.
-        workers: Other processes, among which the entities are shared.
-        progress: Is told how many bytes have been read or, with `workers`, how many rows are done.
-        batch: The most rows that commit together.
-
-    Returns:
-        What became of the rows.
-
-    Raises:
-        BadInput: The purpose or an input cannot be read, or nothing says which entity the rows are about.
+    `Ledger.run` describes the arguments.
     """
     purpose = as_purpose(purpose)
     _check_entity_options(purpose, entity=entity, entity_from_file=entity_from_file)

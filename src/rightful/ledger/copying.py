@@ -35,19 +35,7 @@ def copy(session: Session, target: File, progress: Progress | None = None, *, re
     Each entry is verified on its way, and the copy once it is complete. The copy holds no private keys: it finds this
     user's where the store does.
 
-    Args:
-        session: The store.
-        target: The folder, or the database's address.
-        progress: What to tell how far the copy has come.
-        replace: Whether the folder may hold a damaged store, whose journal is then kept in a new folder beside it.
-            A sound store is never replaced.
-
-    Returns:
-        The verification of the copy. Its `unproved` says where the keys are, and where a damaged journal went.
-
-    Raises:
-        BadInput: There is no store to copy, or there is one at the target.
-        StorageFailure: The store is damaged, or the target cannot be written.
+    `Ledger.copy` describes the arguments.
     """
     source = session.journal()
     destination = Location.of(target)

@@ -43,17 +43,7 @@ class Impact:
 def retract(session: Session, id: str, reason: str, *, by: str | None = None) -> Impact:
     """Withdraw raw data, evidence, a claim, a signal or a remembered event, for good. This writes to the store.
 
-    Args:
-        session: The open store.
-        id: The record to withdraw.
-        reason: Why, in words. It is kept for whoever asks.
-        by: Who withdraws it. By default, the user who runs this process.
-
-    Returns:
-        What rested on the record.
-
-    Raises:
-        BadInput: The id names no record that can be retracted, or the reason is blank.
+    `Ledger.retract` describes the arguments.
     """
     records, record = locate(session.journal(), id)
     if record is None or not is_retractable(record):
@@ -71,15 +61,7 @@ def retract(session: Session, id: str, reason: str, *, by: str | None = None) ->
 def impact(session: Session, id: str) -> Impact:
     """Find what rests on a record, whether or not it is withdrawn.
 
-    Args:
-        session: The open store.
-        id: A record, or an entry. An entry stands for its first record that can be retracted, such as its raw data.
-
-    Returns:
-        The conclusions that have the record in their cones.
-
-    Raises:
-        BadInput: The id names nothing in the store.
+    `Ledger.impact` describes the arguments.
     """
     journal = session.journal()
     view = session.view()

@@ -85,17 +85,7 @@ def what_if(
 ) -> ActionComparison:
     """Find the actions, of any purpose, that a version would have added, dropped or changed. Nothing is written.
 
-    Args:
-        session: The open store.
-        purpose: The version to try, or its file.
-        against: The version to replace. By default, the latest of the same name that rows or an arrow have fed.
-        progress: Is told how many of the store's entries have been run.
-
-    Returns:
-        How the actions differ.
-
-    Raises:
-        BadInput: The store has no version to replace, or the new one does not fit the store's arrows or history.
+    `Ledger.what_if` describes the arguments.
     """
     journal = session.journal()
     with journal.reading():

@@ -69,20 +69,7 @@ def erase(
 
     An entity takes with it the gate's calls that name it as their `entity`.
 
-    Args:
-        session: The open store.
-        name: What to erase.
-        reason: Why. It is kept for good, so it may not hold the name.
-        confirm: Whether to erase. Otherwise nothing is written.
-        by: Who signs, enrolled in the role `eraser`. By default, the user who runs this process.
-        key: The file of their private key, if it is not among this user's keys.
-
-    Returns:
-        What went, or would go, and what stays.
-
-    Raises:
-        BadInput: The name does not mean one thing that can be erased, or the reason holds it.
-        StorageFailure: It is erased, but the files could not be scrubbed. `finish_erasing` does that.
+    `Ledger.erase` describes the arguments.
     """
     journal = session.journal()
     reason = checked_reason(reason)
@@ -120,14 +107,7 @@ def _scrub_after(session: Session, erasure: Iri) -> None:
 def finish_erasing(session: Session) -> bool:
     """Clear the indexes and rewrite the journal's files, if an erasure stopped before it had done so.
 
-    Args:
-        session: The open store.
-
-    Returns:
-        Whether there was an erasure to finish.
-
-    Raises:
-        StorageFailure: The files could not be rewritten, as when another process is still reading them.
+    `Ledger.finish_erasing` describes the arguments.
     """
     journal = session.journal()
     mark = journal.unscrubbed()

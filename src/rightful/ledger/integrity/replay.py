@@ -20,14 +20,7 @@ class ReplayWorkers(Protocol):
 def replay(session: Session, progress: Progress | None = None, *, workers: ReplayWorkers | None = None) -> Audit:
     """Decide the stored commands again, and compare the results with those recorded.
 
-    Args:
-        session: The store.
-        progress: Told how far through the journal the replay is.
-        workers: The processes among which the subjects are shared. By default this one does all the work.
-
-    Returns:
-        What differs. Entries that another revision of the logic decided are taken as they are stored, and counted
-        in `as_stored`.
+    `Ledger.replay` describes the arguments.
     """
     if workers is not None:
         return workers.replay(session.journal(), progress)

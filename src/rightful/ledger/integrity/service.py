@@ -23,17 +23,7 @@ def verify(
 ) -> Audit:
     """Check the hash chains, each entry's digests, the subjects' versions and the derived tables.
 
-    Args:
-        session: The store.
-        progress: What to tell how far the check has come.
-        anchor: An anchor's file. With it, check also that nothing which it covers is gone.
-        signer: The public key that the anchor must have.
-
-    Returns:
-        What is wrong, and what this check leaves unproved.
-
-    Raises:
-        BadInput: There is no store, or the anchor cannot be read, has been changed or has another key.
+    `Ledger.verify` describes the arguments.
     """
     if anchor is None and signer is not None:
         raise BadInput("no-anchor", "--signer is the key of an anchor. Name the file with --anchor.")
@@ -56,18 +46,7 @@ def verify(
 def anchor(session: Session, output: File | None = None, *, by: str | None = None, key: File | None = None) -> Anchor:
     """Sign the head of every stream.
 
-    Args:
-        session: The store.
-        output: A file to write the anchor to.
-        by: The signer. By default, the user who runs this process.
-        key: The file of the signer's private key, if it is not among this user's keys. A key is made if there is none.
-
-    Returns:
-        The anchor.
-
-    Raises:
-        BadInput: There is no store, or the key's file is not a key.
-        StorageFailure: The store is damaged, or a new key cannot be written.
+    `Ledger.anchor` describes the arguments.
     """
     journal = session.journal()
     signer = user(by)

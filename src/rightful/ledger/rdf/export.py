@@ -117,21 +117,7 @@ def export(
 ) -> str | Exported:
     """Write RDF to a file or a binary stream or, given neither, return it as text.
 
-    Args:
-        session: The store. The ontology and the shapes need none.
-        output: Where to write. A file is replaced only once all of it is written.
-        part: The data, the data as plain PROV-O, the ontology or the shapes.
-        module: The one module whose ontology or shapes are wanted.
-        format: The syntax. The default is the one that the file's extension names, or else Turtle.
-        progress: Told how many entries have been written.
-        select: Which data is wanted. `cited` is the default, except for PROV-O.
-
-    Returns:
-        The text if there is no `output`, and otherwise how many entries were written.
-
-    Raises:
-        BadInput: The options conflict or select nothing, or the file cannot be written.
-        StorageFailure: An entry is damaged or missing.
+    `Ledger.export` describes the arguments.
     """
     one_of("part", part, ("data", "prov", "ontology", "shapes"))
     syntax = rdf_files.format_named(format) if format else None

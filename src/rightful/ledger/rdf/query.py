@@ -113,21 +113,7 @@ def query(
 ) -> "Rows | bool | rdflib.Graph":
     """Run a query, and return its result as Python values.
 
-    Args:
-        session: The store.
-        query: SPARQL text, a file, or a query from the library or its name.
-        params: The value of each of the query's parameters.
-        timeout: The seconds that the query may run. The time that the index takes to catch up does not count.
-        progress: Told how far the index has caught up.
-        max_rows: Stop after so many rows or triples.
-
-    Returns:
-        `Rows` for a SELECT, a bool for an ASK, and an rdflib graph for a CONSTRUCT or a DESCRIBE. On the rows or the
-        graph, `cut` says whether there were more than `max_rows`.
-
-    Raises:
-        BadInput: The query or a parameter is wrong, or the query took too much time or memory.
-        StorageFailure: The index failed, or is busy.
+    `Ledger.query` describes the arguments.
     """
     request = _prepare(session, query, params=params, timeout=timeout, max_rows=max_rows)
     answer = _ask(session, request, timeout=timeout, progress=progress)
@@ -149,20 +135,7 @@ def construct(
 ) -> str:
     """Run a CONSTRUCT or a DESCRIBE, and return its graph as RDF text.
 
-    Args:
-        session: The store.
-        query: SPARQL text, a file, or a query from the library or its name.
-        params: The value of each of the query's parameters.
-        timeout: The seconds that the query may run. The time that the index takes to catch up does not count.
-        progress: Told how far the index has caught up.
-        format: The syntax.
-
-    Returns:
-        The text. It has every digit of each number, which rdflib's Turtle does not keep.
-
-    Raises:
-        BadInput: The query gives no graph, it or a parameter is wrong, or it took too much time or memory.
-        StorageFailure: The index failed, or is busy.
+    `Ledger.construct` describes the arguments.
     """
     syntax = files.format_named(format)
     main_name = next(name for name, candidate in files.FORMATS.items() if candidate == syntax)
@@ -190,23 +163,7 @@ def results(
 ) -> Document:
     """Run a query, and return its result as a document in a W3C format.
 
-    Args:
-        session: The store.
-        query: SPARQL text, a file, or a query from the library or its name.
-        params: The value of each of the query's parameters.
-        timeout: The seconds that the query may run. The time that the index takes to catch up does not count.
-        progress: Told how far the index has caught up.
-        format: The acceptable formats, best first: sparql-json, sparql-xml, sparql-csv, sparql-tsv, or those of RDF.
-        max_rows: Cut the result after so many rows or triples.
-        max_bytes: Refuse a document that is larger than this.
-        wait: The seconds that may be spent behind other queries.
-
-    Returns:
-        The document, in the first of the formats that fits the result.
-
-    Raises:
-        BadInput: No format fits, the query or a parameter is wrong, or the query passed one of its limits.
-        StorageFailure: The index failed, or is busy.
+    `Ledger.results` describes the arguments.
     """
     names = [format] if isinstance(format, str) else format
     formats = tuple(one_of("format", name, tuple(FORMATS)) for name in names)

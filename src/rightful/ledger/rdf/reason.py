@@ -29,20 +29,7 @@ def reason(
 ) -> Reasoned:
     """Look for contradictions in the store or, given files, in those.
 
-    Args:
-        session: The store. It is opened only if it is to be checked.
-        files: RDF files of data or of axioms.
-        with_store: Check the files and the store together.
-        output: The file to which the inferred triples are written.
-        max_triples: The most triples that owlrl is given, wherever it has to take all of the input at once.
-        progress: Told how much of the store has been read.
-        select: A part of the store, as for `export`. It is checked together with the files.
-
-    Returns:
-        The contradictions that were found.
-
-    Raises:
-        BadInput: An option is wrong, a file cannot be read or written, or there are too many triples.
+    `Ledger.reason` describes the arguments.
     """
     from rightful.graph.reasoning import reasoner  # It imports owlrl, which is slow.
 

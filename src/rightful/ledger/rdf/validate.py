@@ -53,23 +53,7 @@ def validate(
 ) -> Report:
     """Validate RDF files as one graph or, given none, the store.
 
-    Args:
-        session: The store. It is opened only if there are no files.
-        files: The data. Each is a path, an rdflib graph or a binary stream of Turtle.
-        shapes: The shapes to use in place of ours, given as the data is.
-        prov: Check the PROV constraints, in place of our shapes or beside the given ones.
-        fail_on: The least severity at which the report does not conform.
-        each: Validate every file as a graph of its own, which must hold a target.
-        engine: "pyshacl" for the reference engine, or "auto" for the fastest that gives the same findings.
-        timeout: The seconds allowed for given shapes that hold a query, or a pattern that pyshacl must match.
-        workers: The processes that share the work of checking the store against our shapes.
-        progress: Told how far through the store the check is.
-
-    Returns:
-        The findings, and whether the data conforms.
-
-    Raises:
-        BadInput: The options conflict, a file cannot be read, or the shapes took too much time or memory.
+    `Ledger.validate` describes the arguments.
     """
     reference = one_of("engine", engine, ("auto", "pyshacl")) == "pyshacl"
     one_of("threshold", fail_on, THRESHOLDS)

@@ -24,20 +24,7 @@ def bundle(
 ) -> Bundle:
     """Sign what `why` explains, with its grounds, and write it to a file.
 
-    Args:
-        session: The open store.
-        id: The decision, as for `why`.
-        output: The file to write.
-        chain: Whether it can be checked against an anchor. That discloses whole entries and their subjects' secrets.
-        by: Who signs. By default, the user who runs this process.
-        key: The file of their private key, if it is not among this user's keys. A key is made if there is none.
-
-    Returns:
-        What the file says.
-
-    Raises:
-        BadInput: The id names no decision, the file's name ends in `.gz`, or the bundle would be too large.
-        StorageFailure: An entry that it needs is not as it was written.
+    `Ledger.bundle` describes the arguments.
     """
     signer = user(by)
     path = Path(output)
@@ -59,16 +46,7 @@ def bundle(
 def verify_bundle(file: File, *, signer: str | None = None, anchor: File | None = None) -> Bundle:
     """Check a bundle. This needs no store.
 
-    Args:
-        file: The bundle.
-        signer: The public key that must have signed it, in hexadecimal.
-        anchor: The file of an anchor that you trust, to compare it with.
-
-    Returns:
-        What the file says. Where it contradicts the anchor, that is among its `findings`.
-
-    Raises:
-        BadInput: The file is not a bundle, was changed, contradicts itself, or was signed by another key.
+    `Ledger.verify_bundle` describes the arguments.
     """
     trusted_anchor = None
     if anchor is not None:
