@@ -35,7 +35,7 @@ def test_the_hook_and_why_import_only_what_they_need(ledger, tmp_path):
     assert "rightful.gate.explain" in why
     ours = (
         "cli.contract",
-        "cli.querying",
+        "cli.query",
         "contracts.service",
         "harness_client",
         "memory.service",

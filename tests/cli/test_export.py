@@ -6,18 +6,18 @@ import typer
 from graph.toy import EX, iri, three_entries, toy_model, write  # noqa: F401
 from typer.testing import CliRunner
 
-from rightful.cli import exporting, reasoning
+from rightful.cli import export, reason
 from rightful.core.errors import BadInput
 from rightful.graph.shacl.shapes import OWL
 
 app = typer.Typer()
-for command in (reasoning.reason, exporting.export):
+for command in (reason.reason, export.export):
     app.command()(command)
 
 
 @pytest.fixture
 def run(ledger, monkeypatch):
-    for module in (exporting, reasoning):
+    for module in (export, reason):
         monkeypatch.setattr(module, "open_ledger", lambda store: nullcontext(ledger))
 
     def invoke(*arguments, status=0):

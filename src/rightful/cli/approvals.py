@@ -1,35 +1,23 @@
-"""`approvals`."""
+"""`approvals list`, `enrol`, `approve` and `deny`."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rightful.cli.common import (
-    FINDING,
-    ByOption,
-    JsonOption,
-    KeyOption,
-    StoreOption,
-    open_ledger,
-    say,
-    say_json,
-    say_table,
-)
+from rightful.cli.options import ByOption, JsonOption, KeyOption, StoreOption, open_ledger
+from rightful.cli.output import FINDING, say, say_json, say_table
 from rightful.core.iris import Iri
 from rightful.core.times import show_time
 
 if TYPE_CHECKING:
     from rightful.client import Ledger
-    from rightful.provenance.approvals.service import Continuation
-
-app = typer.Typer(no_args_is_help=True, help="Answer the queued, proposed and held work.")
+    from rightful.provenance.approvals.service import Continuation, Request
 
 RequestArgument = Annotated[str, typer.Argument(help="A request, as `approvals list` shows its id.")]
 ReasonOption = Annotated[str, typer.Option(metavar="TEXT", help="Kept with the answer, and signed.")]
 
 
-@app.command("list")
-def list_open(store: StoreOption = None, json: JsonOption = False) -> None:
+def list_requests(store: StoreOption = None, as_json: JsonOption = False) -> None:
     """List what waits for a person.
 
     \b
@@ -37,18 +25,21 @@ def list_open(store: StoreOption = None, json: JsonOption = False) -> None:
     """
     with open_ledger(store) as ledger:
         requests = ledger.approvals.list()
-    if json:
-        return say_json(requests)
-    if not requests:
-        return say("Nothing waits for approval.")
-    rows = []
-    for each in requests:
-        call = " ".join([each.action or "-", *(f"{name}={value!r}" for name, value in each.arguments.items())])
-        rows.append((Iri(each.id).short, each.state, call, each.entity, each.role, show_time(each.time), each.reason))
-    return say_table(("id", "state", "action", "entity", "role", "since", "why"), rows)
+    if as_json:
+        say_json(requests)
+    elif requests:
+        say_table(("id", "state", "action", "entity", "role", "since", "why"), map(_request_row, requests))
+    else:
+        say("Nothing waits for approval.")
 
 
-@app.command()
+def _request_row(request: "Request") -> list[object]:
+    arguments = [f"{name}={value!r}" for name, value in request.arguments.items()]
+    call = " ".join([request.action or "-", *arguments])
+    since = show_time(request.time)
+    return [Iri(request.id).short, request.state, call, request.entity, request.role, since, request.reason]
+
+
 def enrol(
     name: Annotated[str | None, typer.Argument(help="The approver. Default: your user name.")] = None,
     role: Annotated[
@@ -57,7 +48,7 @@ def enrol(
     revoke: Annotated[bool, typer.Option("--revoke", help="Leave them no role.")] = False,
     key: KeyOption = None,
     store: StoreOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Let a person answer requests, and make their key if they have none. It replaces their earlier roles.
 
@@ -65,22 +56,25 @@ def enrol(
       rightful approvals enrol
       rightful approvals enrol night-shift --role operator --key ~/keys/night-shift.pem
     """
-    roles = [] if revoke else role or ["operator"]
+    if revoke:
+        roles = []
+    else:
+        roles = role or ["operator"]
     with open_ledger(store) as ledger:
-        path = ledger.approvals.enrol(name, roles, key)
-    if json:
-        return say_json({"roles": roles, "key": path})
-    return say(f"Roles: {', '.join(roles) or 'none'}. Whoever can read {path} can sign in this name.")
+        key_file = ledger.approvals.enrol(name, roles, key=key)
+    if as_json:
+        say_json({"roles": roles, "key": key_file})
+    else:
+        say(f"Roles: {', '.join(roles) or 'none'}. Whoever can read {key_file} can sign in this name.")
 
 
-@app.command()
 def approve(
     id: RequestArgument,
     by: ByOption = None,
     reason: ReasonOption = "",
     key: KeyOption = None,
     store: StoreOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Approve one exact request. It is decided afresh; the exit status is 1 if no action is emitted.
 
@@ -89,19 +83,18 @@ def approve(
     """
     with open_ledger(store) as ledger:
         continuation = ledger.approvals.approve(id, by=by, reason=reason, key=key)
-        _report(ledger, continuation, json)
+        _say_continuation(ledger, continuation, as_json=as_json)
     if continuation.outcome not in ("emitted", "approved"):
         raise typer.Exit(FINDING)
 
 
-@app.command()
 def deny(
     id: RequestArgument,
     by: ByOption = None,
     reason: ReasonOption = "",
     key: KeyOption = None,
     store: StoreOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Deny a request. The same call stays blocked until the request would have expired.
 
@@ -109,14 +102,18 @@ def deny(
       rightful approvals deny 3fa9c1d27b --reason "It is only warming up"
     """
     with open_ledger(store) as ledger:
-        _report(ledger, ledger.approvals.deny(id, by=by, reason=reason, key=key), json)
+        continuation = ledger.approvals.deny(id, by=by, reason=reason, key=key)
+        _say_continuation(ledger, continuation, as_json=as_json)
 
 
-def _report(ledger: "Ledger", continuation: "Continuation", json: bool) -> None:
-    if json:
-        return say_json(continuation)
+def _say_continuation(ledger: "Ledger", continuation: "Continuation", *, as_json: bool) -> None:
+    """Say what followed from an answer."""
+    if as_json:
+        say_json(continuation)
+        return
     if continuation.outcome == "approved":
-        return say("Approved. That exact call can be made once in the next 15 minutes, and is then decided afresh.")
+        say("Approved. That exact call can be made once in the next 15 minutes, and is then decided afresh.")
+        return
     if continuation.outcome not in ("emitted", "denied"):
         say("Your approval is recorded, but the fresh decision emitted no action:", "")
-    return say(*ledger.why(continuation.result).lines())
+    say(*ledger.why(continuation.result).lines())

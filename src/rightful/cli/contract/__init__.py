@@ -1,10 +1,9 @@
-"""`contract`."""
+"""The subcommands of `contract`.
 
-import typer
-
-from rightful.cli.contract import authorizing, binding, catalogue, resolving
-
-app = typer.Typer(no_args_is_help=True, help="Publish knowledge, resolve and issue contracts, bind them and authorize.")
-
-for module in (resolving, binding, authorizing, catalogue):
-    app.add_typer(module.app)
+- `catalogue.py`: `publish`, `import`, `expand`, `evolve`, `attest`, `check`, `review`, `mark` and `catalogue`.
+- `contracts.py`: `resolve`, `receipt`, `issue`, `export`, `verify` and `diff`.
+- `providers.py`: `register`, `withdraw` and `bind`.
+- `grants.py`: `grant`, `revoke` and `grants`.
+- `decisions.py`: `authorize`, `executable` and `replay`.
+- `common.py` has the options and the wording that they share.
+"""

@@ -1,43 +1,29 @@
-"""The `contract` commands that govern the catalogue."""
+"""The subcommands of `contract` that bring artifacts into the catalogue, govern their versions and list them."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from rightful.cli.common import (
-    FINDING,
-    ByOption,
-    JsonOption,
-    KeyOption,
-    StoreOption,
-    open_ledger,
-    say,
-    say_json,
-    say_table,
-    tell,
-)
+from rightful.cli.contract.common import ReasonOption, SnapshotOption, show_difference
+from rightful.cli.options import ByOption, JsonOption, KeyOption, StoreOption, open_ledger
+from rightful.cli.output import FINDING, say, say_indented, say_json, say_table, tell
 from rightful.core.times import show_time
 
 if TYPE_CHECKING:
-    from rightful.contracts.results import ArtifactVersion, CatalogueChanges
+    from rightful.contracts.results import ArtifactVersion, CatalogueChanges, CatalogueStep
 
-app = typer.Typer()
+VersionArgument = Annotated[str, typer.Argument(help="A version, such as skill:review@1.0.0.")]
 
-Reference = Annotated[str, typer.Argument(help="A version, such as skill:review@1.0.0.")]
-Snapshot = Annotated[int | None, typer.Option(help="Read the catalogue as it was at this snapshot.")]
-Reason = Annotated[str, typer.Option(metavar="TEXT", help="Kept with the step.")]
-_SHOWN = 12
+_MOST_SHOWN = 12
 
 
-@app.command()
 def publish(
     files: Annotated[list[Path], typer.Argument(help="Catalogues, in YAML or Turtle.")],
     by: ByOption = None,
     key: KeyOption = None,
     store: StoreOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Publish new lines of artifacts, as a publisher who did not produce them.
 
@@ -45,16 +31,16 @@ def publish(
       rightful contract publish catalogue.yaml --by governance
     """
     with open_ledger(store) as ledger:
-        _changes(ledger.contracts.publish(*files, by=by, key=key), "published", json)
+        changes = ledger.contracts.publish(*files, by=by, key=key)
+    _report_changes(changes, as_json, verb="published")
 
 
-@app.command("import")
 def import_skills(
     folder: Path,
     namespace: Annotated[str, typer.Option(help="The namespace whose tasks may use them, once reviewed.")] = "imported",
     by: ByOption = None,
     store: StoreOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Bring a folder of SKILL.md files into quarantine. The exit status is 1 if a file had to be skipped.
 
@@ -62,10 +48,10 @@ def import_skills(
       rightful contract import skills/ --namespace tooling
     """
     with open_ledger(store) as ledger:
-        _changes(ledger.contracts.import_skills(folder, namespace=namespace, by=by), "quarantined", json)
+        changes = ledger.contracts.import_skills(folder, namespace=namespace, by=by)
+    _report_changes(changes, as_json, verb="quarantined")
 
 
-@app.command()
 def expand(
     file: Path,
     gap: Annotated[str, typer.Option(metavar="ID", help="The gap that it closes, as `resolve` shows it.")],
@@ -74,7 +60,7 @@ def expand(
     ] = "task-local",
     by: ByOption = None,
     store: StoreOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Bring artifacts that would close a gap into quarantine.
 
@@ -82,10 +68,10 @@ def expand(
       rightful contract expand new-skill.yaml --gap 3fa9c1d27b/Gap1
     """
     with open_ledger(store) as ledger:
-        _changes(ledger.contracts.expand(file, gap, scope=scope, by=by), "quarantined", json)
+        changes = ledger.contracts.expand(file, gap, scope=scope, by=by)
+    _report_changes(changes, as_json, verb="quarantined")
 
 
-@app.command()
 def evolve(
     successor: Annotated[
         str, typer.Argument(help="A file with one artifact, or a version of bounded scope to promote.")
@@ -96,7 +82,7 @@ def evolve(
     decision: Annotated[str | None, typer.Option(metavar="ID", help="The decision under which it happened.")] = None,
     by: ByOption = None,
     store: StoreOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Propose a successor, and show how it differs.
 
@@ -104,20 +90,21 @@ def evolve(
       rightful contract evolve skill-3.1.yaml --observed "A bad id got through" --deficiency "Ids are not validated"
     """
     with open_ledger(store) as ledger:
-        why = {"observed": observed, "deficiency": deficiency, "cause": cause}
-        _version(ledger.contracts.evolve(successor, **why, decision=decision, by=by), json)
+        version = ledger.contracts.evolve(
+            successor, observed=observed, deficiency=deficiency, cause=cause, decision=decision, by=by
+        )
+    _say_version(version, as_json)
 
 
-@app.command()
 def attest(
-    reference: Reference,
+    reference: VersionArgument,
     kind: Annotated[str, typer.Argument(help="The kind of evidence, such as tests or review.")],
     failed: Annotated[bool, typer.Option("--failed", help="The evidence is against it.")] = False,
-    reason: Reason = "",
+    reason: ReasonOption = "",
     by: ByOption = None,
     key: KeyOption = None,
     store: StoreOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Record evidence, as a verifier who did not produce the version.
 
@@ -125,16 +112,16 @@ def attest(
       rightful contract attest skill:review@1.1.0 tests --by assurance
     """
     with open_ledger(store) as ledger:
-        _version(ledger.contracts.attest(reference, kind, passed=not failed, text=reason, by=by, key=key), json)
+        version = ledger.contracts.attest(reference, kind, passed=not failed, text=reason, by=by, key=key)
+    _say_version(version, as_json)
 
 
-@app.command()
 def check(
-    reference: Reference,
+    reference: VersionArgument,
     by: ByOption = None,
     key: KeyOption = None,
     store: StoreOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Check a waiting version's evidence, and a successor's effect on blueprints. The exit status is 1 if it fails.
 
@@ -142,20 +129,21 @@ def check(
       rightful contract check skill:review@1.1.0 --by assurance
     """
     with open_ledger(store) as ledger:
-        _version(checked := ledger.contracts.check(reference, by=by, key=key), json)
-    if not checked.steps[-1].passed:
+        version = ledger.contracts.check(reference, by=by, key=key)
+    _say_version(version, as_json)
+    this_check = version.steps[-1]
+    if not this_check.passed:
         raise typer.Exit(FINDING)
 
 
-@app.command()
 def review(
-    reference: Reference,
+    reference: VersionArgument,
     reject: Annotated[bool, typer.Option("--reject", help="Refuse it.")] = False,
-    reason: Reason = "",
+    reason: ReasonOption = "",
     by: ByOption = None,
     key: KeyOption = None,
     store: StoreOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Approve a checked version, which publishes it in its scope.
 
@@ -163,18 +151,18 @@ def review(
       rightful contract review skill:review@1.1.0 --by governance
     """
     with open_ledger(store) as ledger:
-        _version(ledger.contracts.review(reference, approve=not reject, reason=reason, by=by, key=key), json)
+        version = ledger.contracts.review(reference, approve=not reject, reason=reason, by=by, key=key)
+    _say_version(version, as_json)
 
 
-@app.command()
 def mark(
-    reference: Reference,
+    reference: VersionArgument,
     status: Literal["deprecated", "superseded", "revoked"],
-    reason: Reason,
+    reason: ReasonOption,
     by: ByOption = None,
     key: KeyOption = None,
     store: StoreOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Deprecate, supersede or revoke a version. No contract's bytes change.
 
@@ -182,15 +170,15 @@ def mark(
       rightful contract mark skill:review@1.0.0 revoked --reason "It leaks tokens" --by governance
     """
     with open_ledger(store) as ledger:
-        _version(ledger.contracts.mark(reference, status, reason, by=by, key=key), json)
+        version = ledger.contracts.mark(reference, status, reason=reason, by=by, key=key)
+    _say_version(version, as_json)
 
 
-@app.command()
 def catalogue(
     what: Annotated[str, typer.Argument(help="A version to show whole, or the start of the lines to list.")] = "",
-    snapshot: Snapshot = None,
+    snapshot: SnapshotOption = None,
     store: StoreOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """List the catalogue, or show one version with its history.
 
@@ -200,42 +188,63 @@ def catalogue(
     """
     with open_ledger(store) as ledger:
         if "@" in what:
-            return _version(ledger.contracts.show(what, snapshot), json)
+            _say_version(ledger.contracts.show(what, snapshot), as_json)
+            return
         versions = ledger.contracts.catalogue(what, snapshot)
-    if json:
-        return say_json(versions)
-    rows = [(each.id, each.status, each.scope, each.producer, ", ".join(each.lacking)) for each in versions]
-    return say_table(("version", "status", "scope", "producer", "lacks"), rows)
+    if as_json:
+        say_json(versions)
+        return
+    rows = []
+    for version in versions:
+        rows.append((version.id, version.status, version.scope, version.producer, ", ".join(version.lacking)))
+    say_table(("version", "status", "scope", "producer", "lacks"), rows)
 
 
-def _changes(changes: "CatalogueChanges", verb: str, json: bool) -> None:
-    if json:
+def _report_changes(changes: "CatalogueChanges", as_json: bool, *, verb: str) -> None:
+    """List the versions that were added, and exit with 1 if a file was skipped."""
+    if as_json:
         say_json(changes)
     else:
         say(f"{len(changes.added):,} {verb}. The catalogue is at snapshot {changes.snapshot}.")
-        say(*(f"  {each}" for each in changes.added[:_SHOWN]), *["  …"][: max(0, len(changes.added) - _SHOWN)])
-    tell(*(f"Skipped {problem}" for problem in changes.skipped))
+        say_indented(changes.added[:_MOST_SHOWN])
+        if len(changes.added) > _MOST_SHOWN:
+            say("  …")
+    for problem in changes.skipped:
+        tell(f"Skipped {problem}")
     if changes.skipped:
         raise typer.Exit(FINDING)
 
 
-def _version(version: "ArtifactVersion", json: bool) -> None:
-    if json:
-        return say_json(version)
-    scope = f", {version.scope}{f' to {version.within}' if version.within else ''}" if version.scope else ""
-    say(f"{version.id}: {version.status}{scope}", f"{version.digest}, produced by {version.producer}")
+def _say_version(version: "ArtifactVersion", as_json: bool) -> None:
+    """Show one version with the steps of its history."""
+    if as_json:
+        say_json(version)
+        return
+    heading = f"{version.id}: {version.status}"
+    if version.scope:
+        heading += f", {version.scope}"
+        if version.within:
+            heading += f" to {version.within}"
+    say(heading, f"{version.digest}, produced by {version.producer}")
+
     rows: list[tuple[str, ...]] = []
     for step in version.steps:
-        notes = [step.kind, {True: "passed", False: "FAILED", None: None}[step.passed], step.text]
-        rows.append((step.name, step.by, show_time(step.time), ", ".join(filter(None, notes))))
-        rows += [("", "", "", change(each)) for each in step.findings.get("diff", ())]
-        rows += [
-            ("", "", "", f"{b['blueprint']} {b['effect']}: {b['state']}") for b in step.findings.get("blueprints", ())
-        ]
+        rows.append((step.name, step.by, show_time(step.time), _show_notes(step)))
+        for difference in step.findings.get("diff", ()):
+            rows.append(("", "", "", show_difference(difference)))
+        for blueprint in step.findings.get("blueprints", ()):
+            rows.append(("", "", "", f"{blueprint['blueprint']} {blueprint['effect']}: {blueprint['state']}"))
     say_table(("step", "by", "time", "what"), rows)
-    return say(f"It lacks independent evidence: {', '.join(version.lacking)}.") if version.lacking else None
+    if version.lacking:
+        say(f"It lacks independent evidence: {', '.join(version.lacking)}.")
 
 
-def change(difference: Mapping[str, object]) -> str:
-    what, old, new = difference["what"], difference["old"], difference["new"]
-    return f"+ {what}: {new}" if old is None else f"- {what}: {old}" if new is None else f"~ {what}: {old} -> {new}"
+def _show_notes(step: "CatalogueStep") -> str:
+    notes = []
+    if step.kind:
+        notes.append(step.kind)
+    if step.passed is not None:
+        notes.append("passed" if step.passed else "FAILED")
+    if step.text:
+        notes.append(step.text)
+    return ", ".join(notes)

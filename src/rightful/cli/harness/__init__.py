@@ -1,10 +1,6 @@
-"""`harness`."""
+"""The subcommands of `harness`.
 
-import typer
-
-from rightful.cli.harness import auditing, conversing, runs
-
-app = typer.Typer(no_args_is_help=True, help="Audit what an agent's tools can do, and what it did with them.")
-
-for module in (auditing, runs, conversing):
-    app.add_typer(module.app)
+- `audit.py`: `audit`, on what a set-up's tools can do.
+- `transcripts.py`: `report` and `import`, on what an agent did.
+- `conversations.py`: `step` and `view`.
+"""

@@ -1,10 +1,12 @@
-"""`memory`."""
+"""The subcommands of `memory`.
 
-import typer
-
-from rightful.cli.memory import deciding, handing, recording, witnessing
-
-app = typer.Typer(no_args_is_help=True, help="Keep an agent's beliefs, branches, context and decisions.")
-
-for module in (recording, deciding, handing, witnessing):
-    app.add_typer(module.app)
+- `orientation.py`: `init` and `orient`.
+- `beliefs.py`: `observe`, `claim`, `apply`, `retire`, `beliefs` and `search`.
+- `branches.py`: `fork` and `merge`.
+- `decisions.py`: `packet`, `decide` and `return-path`.
+- `handoff.py`: `export` and `import`.
+- `checks.py`: `check` and `recheck`.
+- `assessments.py`: `criterion`, `witness`, `assess` and `assessments`.
+- `candidates.py`: `propose`, `accept` and `reject`.
+- `common.py` has the options and the report that they share.
+"""

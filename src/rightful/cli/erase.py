@@ -1,0 +1,106 @@
+"""`erase`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rightful.cli.options import ByOption, IndexOption, JsonOption, KeyOption, StoreOption, open_ledger
+from rightful.cli.output import say, say_how_many_more, say_json, say_table
+from rightful.core.errors import BadInput
+from rightful.core.iris import Iri
+
+if TYPE_CHECKING:
+    from rightful.ledger.erasure.service import Erasure
+
+_MOST_SHOWN = 20
+
+
+def erase(
+    name: Annotated[
+        str | None, typer.Argument(help="An entity, an actor, ACTOR/BRANCH, a conversation or a recorded run.")
+    ] = None,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="On what authority. It is kept: name nobody.")] = "",
+    yes: Annotated[bool, typer.Option("--yes", help="Do it. Otherwise only show what would go.")] = False,
+    finish: Annotated[bool, typer.Option("--finish", help="Only complete an erasure that was interrupted.")] = False,
+    by: ByOption = None,
+    key: KeyOption = None,
+    store: StoreOption = None,
+    index: IndexOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Remove a subject's content for good, on the signature of somebody enrolled as an eraser.
+
+    An entity takes with it the gate's calls that name it as their `entity`, by any of its identifiers.
+
+    \b
+      rightful erase press-1 --reason "Request 2041"
+      rightful erase gate/ticket-7 --reason "Request 2042" --yes
+    """
+    has_name = name is not None
+    if has_name == finish:
+        raise BadInput("no-subject", "Give either the name of what to erase, or --finish.")
+
+    with open_ledger(store, index) as ledger:
+        if name is None:
+            _say_finished(ledger.finish_erasing(), as_json)
+            return
+        erasure = ledger.erase(name, reason, confirm=yes, by=by, key=key)
+    if as_json:
+        say_json(erasure)
+        return
+    _say_totals(erasure)
+    _say_subjects(erasure, confirmed=yes)
+    _say_cautions(erasure, confirmed=yes)
+
+
+def _say_finished(finished: bool, as_json: bool) -> None:
+    if as_json:
+        say_json({"finished": finished})
+    elif finished:
+        say("Finished.")
+    else:
+        say("No erasure is unfinished.")
+
+
+def _say_totals(erasure: "Erasure") -> None:
+    totals = f"{erasure.name}: {sum(erasure.subjects.values()):,} entries"
+    if erasure.calls:
+        totals += f", and {sum(erasure.calls.values()):,} of the gate's calls with their outcomes"
+    if erasure.id:
+        say(f"Erased {totals}.  [{Iri(erasure.id).short}]")
+    else:
+        say(f"This would erase {totals}.")
+
+
+def _say_subjects(erasure: "Erasure", *, confirmed: bool) -> None:
+    """List the subjects that the erasure touches, with what becomes of each."""
+    removed = "erased" if confirmed else "goes"
+    by_fate = {
+        removed: erasure.subjects,
+        "stays, loses that many calls": erasure.calls,
+        "stays, cites it": erasure.citing,
+        "stays, names it": erasure.naming,
+    }
+    rows = []
+    for fate, subjects in by_fate.items():
+        for subject, entries in list(subjects.items())[:_MOST_SHOWN]:
+            rows.append((subject, f"{entries:,}", fate))
+    say_table(("subject", "entries", "fate"), rows)
+    total = sum(len(subjects) for subjects in by_fate.values())
+    say_how_many_more(total - len(rows))
+
+
+def _say_cautions(erasure: "Erasure", *, confirmed: bool) -> None:
+    if erasure.unconfirmed:
+        attempts = ", ".join(Iri(attempt).short for attempt in erasure.unconfirmed[:_MOST_SHOWN])
+        if confirmed:
+            advice = "They can no longer be reconciled."
+        else:
+            advice = "Settle them first, with `rightful gate reconcile`."
+        say(f"Nobody knows whether these attempts took effect: {attempts}. {advice}")
+    if erasure.citing or erasure.naming:
+        say("What stays may hold copies of its values.")
+    if confirmed:
+        say("Backups and exports that were made before still hold it.")
+    else:
+        say("Nothing was changed. Add --yes to erase it for good. The reason and your name are kept.")

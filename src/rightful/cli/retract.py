@@ -1,0 +1,88 @@
+"""`retract`, and `impact`, which gives the same report and withdraws nothing."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rightful.cli.options import ByOption, JsonOption, StoreOption, open_ledger
+from rightful.cli.output import say, say_how_many_more, say_json, say_table
+from rightful.core.display import counted
+from rightful.core.iris import Iri
+from rightful.core.times import show_time
+
+if TYPE_CHECKING:
+    from rightful.provenance.describers import Conclusion
+    from rightful.provenance.retractions import Impact
+
+_MOST_SHOWN = 5
+_SHOWN_IN_FULL = ("action", "decision", "call")
+"""What was done may need putting right, so none of it is left out of the table."""
+
+
+def retract(
+    id: Annotated[str, typer.Argument(help="Raw data, evidence, a claim or a signal, as `why` shows its id.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why it cannot be relied on.")],
+    by: ByOption = None,
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Withdraw a ground, for good, and list what rested on it.
+
+    \b
+      rightful retract 3fa9c1d27b/RawData1 --reason "The probe was loose"
+    """
+    with open_ledger(store) as ledger:
+        _say_impact(ledger.retract(id, reason, by=by), as_json)
+
+
+def impact(
+    id: Annotated[str, typer.Argument(help="A record. A run's digits stand for its raw data.")],
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the claims, signals and past actions that rest on a record. Nothing is changed.
+
+    \b
+      rightful impact 3fa9c1d27b/Evidence1
+    """
+    with open_ledger(store) as ledger:
+        _say_impact(ledger.impact(id), as_json)
+
+
+def _say_impact(impact: "Impact", as_json: bool) -> None:
+    if as_json:
+        say_json(impact)
+        return
+    by_kind = _conclusions_by_kind(impact)
+    state = "is withdrawn" if impact.withdrawal else "stands"
+    counts = ", ".join(counted(len(conclusions), kind) for kind, conclusions in by_kind.items())
+    say(f"{Iri(impact.record).short} {state}. On it rest: {counts}.")
+
+    rows = []
+    for kind, conclusions in by_kind.items():
+        shown = conclusions if kind in _SHOWN_IN_FULL else conclusions[:_MOST_SHOWN]
+        for conclusion in shown:
+            time = show_time(conclusion.time)
+            rows.append((kind, conclusion.name, conclusion.entity, conclusion.purpose, time, Iri(conclusion.id).short))
+    if rows:
+        say_table(("kind", "name", "entity", "purpose", "time", "id"), rows)
+    total = sum(len(conclusions) for conclusions in by_kind.values())
+    say_how_many_more(total - len(rows))
+    if impact.entities:
+        say(f"May need a correction: {', '.join(impact.entities)}")
+
+
+def _conclusions_by_kind(impact: "Impact") -> dict[str, Sequence["Conclusion"]]:
+    """Choose the kinds to count. Those of modules that the record did not reach would only add zeros."""
+    of_algebra: dict[str, Sequence[Conclusion]] = {
+        "claim": impact.claims,
+        "signal": impact.signals,
+        "action": impact.actions,
+    }
+    of_agents = {"belief": impact.beliefs, "decision": impact.decisions, "call": impact.calls}
+    if not any(of_agents.values()):
+        return of_algebra
+    by_kind = {kind: conclusions for kind, conclusions in of_algebra.items() if conclusions}
+    by_kind.update(of_agents)
+    return by_kind

@@ -1,0 +1,104 @@
+"""`run`, and `declare`, which records a purpose and runs no events."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rightful.cli.options import JsonOption, SchedulerOption, StoreOption, WorkersOption, open_ledger
+from rightful.cli.output import FINDING, progress_bar, say, say_json, tell
+from rightful.core.iris import Iri
+
+if TYPE_CHECKING:
+    from rightful.algebra.ingestion.summary import IngestionSummary
+    from rightful.client import Ledger
+
+
+def run(
+    purpose: Annotated[Path, typer.Argument(help="The purpose, in YAML or Turtle.")],
+    files: Annotated[list[str], typer.Argument(help="CSV or JSON Lines, gzipped or not. - is standard input.")],
+    entity: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Register this entity, and use it for rows that name none.")
+    ] = None,
+    entity_from_file: Annotated[
+        bool, typer.Option("--entity-from-file", help="The same, with each file's name: press-1.csv is press-1.")
+    ] = False,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Take events through a purpose, to actions.
+
+    Rows that the store already has are skipped, so run again to resume, or when a file has grown. A bad row is
+    recorded, and the rest go on. The exit status is 1 if no row could be evaluated.
+
+    \b
+      rightful run machine-health/purpose.yaml readings.csv --entity press-1
+      rightful run machine-health/purpose.yaml machines/*.csv --entity-from-file --workers 4
+      tail -f reports.jsonl | rightful run print-farm/purpose.yaml -
+    """
+    with open_ledger(store) as ledger, progress_bar("Running") as progress:
+        try:
+            summary = ledger.run(
+                purpose,
+                *files,
+                entity=entity,
+                entity_from_file=entity_from_file,
+                workers=workers,
+                scheduler=scheduler,
+                progress=progress,
+            )
+        except KeyboardInterrupt:
+            tell("Interrupted. Run the same command again to resume.")
+            raise
+    if as_json:
+        say_json(summary)
+    else:
+        say_summary(summary)
+        latest = summary.latest_action or summary.latest_result
+        if latest:
+            say(f"Next: rightful why {Iri(latest).short}{spell_store_option(ledger, store)}")
+    if summary.rows > 0 and summary.refused == summary.rows:
+        raise typer.Exit(FINDING)
+
+
+def declare(
+    purposes: Annotated[list[Path], typer.Argument(help="Purposes, in YAML or Turtle.")],
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Record purposes without running events, so that they observe others' actions from now on.
+
+    \b
+      rightful declare sales-support/retention.yaml
+    """
+    with open_ledger(store) as ledger:
+        declared = [ledger.declare(purpose).key for purpose in purposes]
+    if as_json:
+        say_json({"declared": declared})
+    else:
+        say(f"Declared {', '.join(declared)}.")
+
+
+def spell_store_option(ledger: "Ledger", given: str | None) -> str:
+    """Repeat the user's --store, after a space, for a command that we suggest. A password is left out."""
+    if not given:
+        return ""
+    shown = ledger.location.public_setting if ledger.location.url else given
+    return f" --store {shlex.quote(shown)}"
+
+
+def say_summary(summary: "IngestionSummary") -> None:
+    """Write what came of an ingestion: its rows by outcome, its actions, and each kind of rejection."""
+    say(f"{summary.purpose}: {summary.rows:,} rows, {summary.new:,} new, {summary.duplicates:,} already in the store")
+    for outcome, count in summary.outcomes.most_common():
+        say(f"{count:>9,}  {outcome.replace('-', ' ')}")
+    if summary.actions:
+        actions = ", ".join(f"{count:,} {name}" for name, count in summary.actions.most_common())
+        say(f"Actions: {actions}")
+    for rejection in summary.rejections:
+        place = f"{rejection.file} line {rejection.line}" if rejection.file else Iri(rejection.id).short
+        what = f"{rejection.step}, {rejection.count:,} × {rejection.reason}"
+        say(f"Rejected {what}. The first, {place}: {rejection.message}")
