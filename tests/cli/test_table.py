@@ -120,3 +120,9 @@ def test_a_guarded_agent_may_run_only_these_commands_and_any_help(launcher, is_b
 def test_a_guarded_agent_may_not_run_a_command_that_the_table_lacks(is_blocked):
     assert is_blocked("rightful unheard-of")
     assert is_blocked("uv run rightful gate unheard-of")
+
+
+def test_a_guarded_agent_may_not_change_our_code(is_blocked):
+    package = Path(cli.__file__).parents[1]
+    assert is_blocked(f"touch {package}/client.py")
+    assert not is_blocked(f"touch {package.parent}/neighbour.py")

@@ -35,3 +35,10 @@ def test_why_draws_what_the_api_draws(ledger, ask):
     assert ask("why", "--format", "mermaid").stdout == ledger.why().mermaid() + "\n"
     done = ask("why", "--entity", "e", "--purpose", "test", "--at", "2026-03-02", "--format", "dot")
     assert done.stdout == ledger.why(entity="e", at="2026-03-02").dot() + "\n"
+
+
+def test_a_record_in_json_is_an_object_with_its_properties(ledger, ask):
+    cone = json.loads(ask("trace", "--view", "cone", "--json").stdout)["cone"]
+    (action,) = [record for record in cone if record["iri"] == ledger.actions()[-1].iri]
+    assert list(action) == ["iri", "type", "properties", "role"]
+    assert (action["type"], action["properties"]["core:name"], action["role"]) == ("alg:Action", "go", "prov:Entity")

@@ -68,6 +68,10 @@ def say_json(value: object) -> None:
 
 
 def _as_json_value(value: object) -> object:
+    from rightful.core.records import Record
+
+    if isinstance(value, Record):
+        return {"iri": value.iri, "type": value.type, "properties": dict(value.properties), "role": value.prov_type}
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, datetime):

@@ -17,7 +17,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import rightful
 from rightful.core.command_line import Access, all_commands
 from rightful.gate.paths import absolute_path, is_path, real_paths
 from rightful.gate.patterns import MAX_COMMAND, parts, simple
@@ -31,6 +30,8 @@ _STORE = "the gate's store"
 _SETTINGS = "the hook's settings"
 _KEYS = "the signers' private keys"
 
+_OUR_CODE = Path(__file__).parents[2]
+"""The folder of the package `rightful`."""
 _SETTINGS_PATH = re.compile(r"/\.claude(/settings[^/]*\.json)?$|/managed-settings\.(json$|d(/|$))", re.I)
 # The client may start the hook with another XDG_CONFIG_HOME than the one that the person has in their shell.
 _KEYS_PATH = re.compile(r"/\.config/rightful(/keys)?$|/rightful/keys/[0-9a-f]{32}(/|$)", re.I)
@@ -72,7 +73,7 @@ class Guard:
     """
 
     def __init__(self, store: Path, policy: Path, root: str) -> None:
-        protected = {store: _STORE, policy: "the gate's policy", Path(rightful.__file__).parent: "Rightful"}
+        protected = {store: _STORE, policy: "the gate's policy", _OUR_CODE: "Rightful"}
         for file in _settings_files(root):
             protected[file] = _SETTINGS
         # Both of these map a path to what an objection calls it.
