@@ -39,6 +39,6 @@ def test_why_draws_what_the_api_draws(ledger, ask):
 
 def test_a_record_in_json_is_an_object_with_its_properties(ledger, ask):
     cone = json.loads(ask("trace", "--view", "cone", "--json").stdout)["cone"]
-    (action,) = [record for record in cone if record["iri"] == ledger.actions()[-1].iri]
-    assert list(action) == ["iri", "type", "properties", "role"]
-    assert (action["type"], action["properties"]["core:name"], action["role"]) == ("alg:Action", "go", "prov:Entity")
+    raw = next(record for record in cone if record["type"] == "alg:RawData")
+    assert list(raw) == ["iri", "type", "properties", "role"]
+    assert (raw["properties"]["core:name"], raw["role"]) == ("reading", "prov:Entity")
