@@ -28,8 +28,6 @@ from rightful.provenance.approvals import life_cycle
 from rightful.provenance.approvals.answers import Answer
 from rightful.provenance.approvals.kinds import RequestKind, Summary, Terms
 
-OPEN = state.OPEN_REQUESTS
-
 AnyRequest: TypeAlias = records.Request | records.Hold
 
 

@@ -72,8 +72,7 @@ def observe(transaction: Transaction[EventContent]) -> None:
         raise BadInput("unknown-entity", f"{receipt['candidate']!r} is not registered.")
     grounding = ground(transaction, purpose, entity)
     raw, event = mint_arrival(transaction, content, receipt)
-    assert isinstance(raw, records.RawData)
-    assert isinstance(event, records.Event), "only a refused row can lack a time"
+    assert event, "only a refused row can lack a time"
 
     # This comes before the context, which must leave out what rested on a row that is now superseded.
     stands = "key" not in content or supersede(transaction, raw, key=content["key"])

@@ -6,6 +6,7 @@ Stores hold these names and keys, so they never change. A purpose is always name
 from collections.abc import Mapping
 from typing import Any, NotRequired, TypeAlias, TypedDict
 
+from rightful.algebra.records import RejectionReason
 from rightful.ledger.command import CommandKind
 from rightful.provenance.approvals.answers import AnswerContent
 
@@ -64,7 +65,7 @@ class RefuseContent(TypedDict):
     """A row that cannot be evaluated. It has as much of an `EventContent` as could be read."""
 
     purpose: str
-    reason: str
+    reason: RejectionReason
     event: NotRequired[str]
     time: NotRequired[str]
     source: NotRequired[str]

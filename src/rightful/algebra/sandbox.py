@@ -109,8 +109,7 @@ class Sandbox:
             "candidate": context.entity.name,
         }
         raw, perceived = mint_arrival(context.transaction, content, receipt)
-        assert isinstance(raw, records.RawData)
-        assert isinstance(perceived, records.Event)
+        assert perceived
         return raw, perceived
 
     def retract(self, record: Record, reason: str) -> None:

@@ -4,5 +4,3 @@
 - `evidence_totals.py` adds up evidence, for the features that use `AVG`, `SUM` and the like.
 - `signal_totals.py` adds up signals, for aggregation.
 """
-
-BLOCK = "alg:WindowBlock"  # LEGACY: goes once traces/terms.py tests the class.
