@@ -156,7 +156,7 @@ def test_what_a_purpose_reads_stays(ledger):
     row = reading(0, 1, Token="ETH", credentials={"user": "ada", "pin": SECRET})
     ledger.run(purpose(events={"reading": {"time": "at", "fields": fields}}), [row], entity="e")
     assert json.loads(payloads(ledger)[0]) == row | {"credentials": {"user": "ada", "pin": HIDDEN}}
-    assert records(ledger, "RawData")[0].under("field:") == {"value": 1, "token": "ETH", "user": "ada"}
+    assert records(ledger, "RawData")[0].fields == {"value": 1, "token": "ETH", "user": "ada"}
 
 
 def test_a_bad_row_keeps_the_cells_that_cannot_be_credentials(ledger):

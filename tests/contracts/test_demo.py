@@ -28,4 +28,4 @@ def test_the_demo_gives_the_same_outcomes_twice_and_replays(ledger):
         assert (before[1:3], before[3], after[3]) == (after[1:3], "Allow", "Deny(REVOKED_GRANT)")
     found = ledger.contracts.replay(before[1])
     assert (found.semantic.ok, found.decision.ok, found.operational.ok, ledger.replay().ok) == (True,) * 4
-    assert not records(ledger, "Approver")[-1].all("core:holdsRole")
+    assert not records(ledger, "Approver")[-1].values_of("core:holdsRole")

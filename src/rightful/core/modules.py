@@ -1,10 +1,19 @@
 """The one registry of modules. A row holds only names, so that a module is imported when it is first needed.
 
-A module's package has a file for each part that shared code asks it for: `handlers.py`, for its commands, and
-`explain.py`, for how its records read.
+To add a module, add its row here. Shared code then finds its parts by their file names, in its package:
+
+| File           | Defines     | Says                                                      | Needed |
+|----------------|-------------|-----------------------------------------------------------|--------|
+| `records.py`   | Its classes | What it stores. `make generate` writes it from the shapes | Yes    |
+| `handlers.py`  | `HANDLERS`  | What each kind of its commands does                       | Yes    |
+| `explain.py`   | `DESCRIBER` | How its records read in `why`                             | Yes    |
+| `validity.py`  | `RULES`     | What else than a withdrawal ends one of its records       | No     |
+| `approvals.py` | `REQUESTS`  | What it asks people, if its row has `makes_requests`      | No     |
+| `erasure.py`   | `ERASABLE`  | What can be erased of it, and by which names              | No     |
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 from typing import NamedTuple
 
@@ -38,6 +47,12 @@ class Module(NamedTuple):
     def part(self, name: str) -> ModuleType:
         """Import one of the files of the module's package."""
         return import_module(f"{self.package}.{name}")
+
+    def optional_part(self, name: str) -> ModuleType | None:
+        """Do the same, but return None if the module has no such file."""
+        if find_spec(f"{self.package}.{name}") is None:
+            return None
+        return self.part(name)
 
 
 MODULES = (

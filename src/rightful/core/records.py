@@ -15,7 +15,7 @@ from datetime import datetime
 from decimal import Decimal
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeAlias, dataclass_transform
+from typing import TYPE_CHECKING, ClassVar, NoReturn, Self, TypeAlias, dataclass_transform
 
 from rightful.core.iris import Iri
 from rightful.core.literals import write_properties
@@ -35,7 +35,8 @@ Properties: TypeAlias = Mapping[str, Value]
 class Record:
     """One node of the graph, and all that is ever said about it. It never changes.
 
-    Read a property as an attribute, `action.confidence`, or by its term, `action["alg:confidence"]`.
+    Read a property as an attribute, `action.confidence`, or by its term, `action["alg:confidence"]`. The reference of
+    each module's ontology lists the classes and their terms.
     """
 
     iri: Iri[Self]
@@ -84,11 +85,25 @@ class Record:
         return record
 
     def with_properties(self, properties: Properties) -> Record:
-        """Return a record of the same IRI and class, which has these properties in place of its own."""
+        """Return a record of the same IRI and class, with other properties. Nothing is stored.
+
+        Args:
+            properties: What the new record has in place of this one's properties.
+
+        Returns:
+            The new record.
+        """
         return Record.of(self.iri, self.type, properties, self.prov_type)
 
     def name_as(self, iri: Iri) -> Self:
-        """Give a new record its IRI. Only a transaction does this, as it mints the record."""
+        """Give a new record its IRI. Only a transaction does this, as it mints the record.
+
+        Args:
+            iri: The IRI.
+
+        Returns:
+            This record.
+        """
         assert "iri" not in self.__dict__, "a record is minted once"
         self.__dict__["iri"] = iri
         return self
@@ -109,7 +124,14 @@ class Record:
         return properties
 
     def values_of(self, term: str) -> tuple[Scalar, ...]:
-        """Return every value of a term. This is for code that treats all terms alike; other code reads attributes."""
+        """Return every value of a term. This is for code that treats all terms alike.
+
+        Args:
+            term: Its prefixed name, such as `prov:wasDerivedFrom`.
+
+        Returns:
+            The values, which may be none.
+        """
         value = self._value_of(term)
         if isinstance(value, tuple):
             return value
@@ -171,23 +193,22 @@ class Record:
     def __repr__(self) -> str:
         return f"<{self.type} {self.__dict__.get('iri', 'not yet minted')} {self.facts}>"
 
-    # LEGACY: these four go behind `if not TYPE_CHECKING` once no source uses them.
+    # Mypy cannot check a term that is given as text, so it is not shown these two. Typed code reads attributes.
+    if not TYPE_CHECKING:
 
-    def __getitem__(self, term: str) -> Any:
-        """Return the value of a term that the record has."""
-        return self.properties[term]
+        def __getitem__(self, term):
+            return self.properties[term]
 
-    def get(self, term: str) -> Any:
-        """Return the value of a term, or None."""
-        return self.properties.get(term)
+        def get(self, term):
+            """Return the value of a term, or None.
 
-    def all(self, term: str) -> tuple[Any, ...]:
-        """Return every value of a term."""
-        return self.values_of(term)
+            Args:
+                term: Its prefixed name, such as `alg:confidence`.
 
-    def under(self, prefix: str) -> dict[str, Any]:
-        """Return the properties of an open namespace, such as `field:`, by their declared names."""
-        return {term[len(prefix) :]: value for term, value in self.properties.items() if term.startswith(prefix)}
+            Returns:
+                One value, or a tuple of several.
+            """
+            return self.properties.get(term)
 
 
 @cache

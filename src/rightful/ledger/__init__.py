@@ -16,7 +16,6 @@ What handlers and services share:
 - `cones.py` follows a record's grounds, `order.py` sorts records as they were minted, `ids.py` finds a record by the
   id that a person typed, and `batches.py` reads many entries.
 - `declarations/` reads the files that users write. `records.py` has the core's classes of record.
-- `parts.py` finds a file that only some modules have.
 
 Looking after a store:
 

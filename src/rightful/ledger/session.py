@@ -6,10 +6,10 @@ Nothing is created until something is written, so reading a missing store is an 
 import getpass
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, overload
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 from rightful.core.paths import File
 from rightful.journal.journal import Journal
@@ -17,7 +17,7 @@ from rightful.journal.location import Location
 from rightful.journal.opening import open_journal
 from rightful.ledger import signing
 from rightful.ledger.clock import not_before
-from rightful.ledger.command import CommandKind, KindContent, received_at
+from rightful.ledger.command import Command, CommandKind, KindContent, received_at
 from rightful.ledger.gitignore import ignore_store
 from rightful.ledger.handlers import HANDLERS
 from rightful.ledger.keys.keyring import Key, Keyring, check_signer
@@ -133,34 +133,11 @@ class Session:
             raise signing.not_enrolled(name, role)
         return self.find_key(name, key, create=False).private
 
-    @overload
     def submit_signed(
         self,
         kind: CommandKind[KindContent],
         subject: str,
         contents: Iterable[KindContent],
-        role: str,
-        by: str | None,
-        key: File | None,
-    ) -> list[Receipt]: ...
-
-    # LEGACY: the overloads go once no caller names a kind by its text.
-    @overload
-    def submit_signed(
-        self,
-        kind: str,
-        subject: str,
-        contents: Iterable[Mapping[str, Any]],
-        role: str,
-        by: str | None,
-        key: File | None,
-    ) -> list[Receipt]: ...
-
-    def submit_signed(
-        self,
-        kind: CommandKind[Any] | str,
-        subject: str,
-        contents: Iterable[Mapping[str, Any]],
         role: str,
         by: str | None,
         key: File | None,
@@ -170,14 +147,12 @@ class Session:
         The signer is `by`, or else the user who runs this process. Their name is added to each content as `by`.
         Make a content by calling its class, as in `[RevokeContent(grant=iri)]`: here mypy cannot infer it from `{...}`.
         """
-        if isinstance(kind, str):
-            kind = CommandKind(kind)
         name = user(by)
         receipt = received_at(not_before(self.journal(), self.now()))
         private_key = self.signing_key(name, role, key)
         commands = []
         for content in contents:
-            command = kind.command(subject, {**content, "by": name}, receipt=receipt)
+            command = Command(kind.name, subject, {**content, "by": name}, receipt=receipt)
             commands.append(signing.signed(command, private_key))
         return self.writer().submit(commands)
 

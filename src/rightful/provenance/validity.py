@@ -25,7 +25,6 @@ from typing import Literal, NamedTuple, Protocol
 from rightful.core.iris import Iri
 from rightful.core.modules import MODULE_BY_PREFIX
 from rightful.core.records import Record
-from rightful.ledger.parts import optional_part
 from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
 from rightful.provenance.withdrawals import Withdrawals, withdrawal_of
@@ -86,7 +85,7 @@ def _rules_for(record_type: str) -> Rules:
     module = MODULE_BY_PREFIX.get(record_type.partition(":")[0])
     if module is None:
         return RULES
-    part = optional_part(module, "validity")
+    part = module.optional_part("validity")
     if part is None:
         return RULES
     rules: Rules = part.RULES

@@ -28,7 +28,7 @@ def test_the_stance_map_gives_the_confidence(ledger):
     hot = HOT | {"qualifies": "?value = 99", "last": 5, "min-support": 2, "arguments": {"peak": "?value"}}
     ledger.run(purpose(claims={"hot": hot}), readings(101, 80, 99, 95, 105), entity="e")
     (claim,), items = records(ledger, "Claim"), [item.iri for item in records(ledger, "Evidence")]
-    stances = [claim.all(f"alg:{s}") for s in ("supportedBy", "contradictedBy", "qualifiedBy", "neutralEvidence")]
+    stances = [claim.values_of(f"alg:{s}") for s in ("supportedBy", "contradictedBy", "qualifiedBy", "neutralEvidence")]
     assert stances == [(items[0], items[4]), (items[1],), (items[2],), (items[3],)]
     assert claim["alg:confidence"] == pytest.approx(0.8 * 2 / (2 + 1 + 0.5))
     assert claim["arg:peak"] == 105
@@ -43,7 +43,7 @@ def test_opposed_active_claims_are_flagged(ledger):
     claims = {"hot": HOT, "idle": {"of": "sample", "supports": "?value < 99", "opposes": "hot"}}
     ledger.run(purpose(claims=claims, meaning=meaning("IF(?opposed, 1, 0)")), readings(101, 95, 80), entity="e")
     assert states(ledger) == [0, 1, 0]
-    flagged = [len(c.all("alg:opposedClaim")) for c in records(ledger, "Context") if c["alg:stage"] == "full"]
+    flagged = [len(c.values_of("alg:opposedClaim")) for c in records(ledger, "Context") if c["alg:stage"] == "full"]
     assert flagged == [0, 2, 0]
 
 

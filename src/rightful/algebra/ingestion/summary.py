@@ -126,7 +126,11 @@ class IngestionSummary:
     rejections: list[RejectionCount] = field(default_factory=list)
 
     def count(self, fate: Fate | None) -> None:
-        """Count one row. A duplicate has no fate."""
+        """Count one more row, as an ingestion does.
+
+        Args:
+            fate: What became of the row, or None for a duplicate.
+        """
         self.rows += 1
         if fate is None:
             self.duplicates += 1

@@ -98,6 +98,9 @@ class Violation:
 
         Args:
             threshold: `violation`, `warning` or `info`.
+
+        Returns:
+            Whether it is.
         """
         return THRESHOLDS.index(self.level) <= THRESHOLDS.index(threshold)
 

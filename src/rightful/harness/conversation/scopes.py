@@ -49,7 +49,14 @@ class MessageScope:
         return MessageScope(lambda message: not self.sees(message))
 
     def boundary(self, other: "MessageScope") -> "MessageScope":
-        """Return the scope of the messages that neither this scope nor the other sees."""
+        """Find what lies outside two scopes.
+
+        Args:
+            other: The second scope.
+
+        Returns:
+            The scope of the messages that neither sees.
+        """
         return ~self & ~other
 
 

@@ -13,7 +13,6 @@ from rightful.core.modules import MODULES
 from rightful.journal.entries import Subject
 from rightful.journal.journal import Journal
 from rightful.ledger.erasure.partial import Part
-from rightful.ledger.parts import optional_part
 from rightful.ledger.rdf.selection import names_of
 from rightful.ledger.view import View
 
@@ -71,7 +70,7 @@ class Erasable(Protocol):
 
 def erasable_modules() -> list[Erasable]:
     """Import the `erasure.py` of each module that has one, and return what they give."""
-    parts = [optional_part(module, "erasure") for module in MODULES]
+    parts = [module.optional_part("erasure") for module in MODULES]
     return [part.ERASABLE for part in parts if part]
 
 

@@ -115,7 +115,14 @@ class Anchor:
         return canonical(self._fields()) + "\n"
 
     def problems(self, journal: Journal) -> Iterator[str]:
-        """Say what a journal, whose chains have verified, has lost since it was anchored."""
+        """Say what a journal, whose chains have verified, has lost since it was anchored. `Ledger.verify` calls this.
+
+        Args:
+            journal: The journal.
+
+        Yields:
+            Each loss, in words.
+        """
         if journal.identity != self.store:
             yield "the anchor is of another store"
             return
