@@ -39,6 +39,7 @@ generate: .venv/.ready
 docs: .venv/.ready
 	$(BIN)/python tests/properties/theorems/table.py
 	$(BIN)/python tools/reference.py
+	$(BIN)/python tools/api_reference.py
 
 .venv/.ready: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -22,7 +22,7 @@ from rightful.contracts.providers import ProviderFile
 from rightful.core import resources
 from rightful.core.vocabulary import PREFIXES, expand
 from rightful.graph.reasoning.profiles import allows_profiles
-from rightful.graph.shacl.shapes import bundled
+from rightful.graph.shacl.shapes import read_bundled
 from rightful.ledger.declarations.table import table
 from rightful.memory.grounds import GROUNDS
 
@@ -228,7 +228,7 @@ def test_each_declared_key_is_a_property_of_the_right_kind(ontology):
 
 
 def test_the_ontology_has_no_axiom_that_reasoning_by_profile_would_miss():
-    assert [each for each in bundled(resources.ONTOLOGY)[0] if not allows_profiles(each)] == []
+    assert [each for each in read_bundled(resources.ONTOLOGY)[0] if not allows_profiles(each)] == []
 
 
 def test_reason_detects_each_declared_disjointness_and_nothing_else(ontology, tmp_path):

@@ -16,10 +16,11 @@ from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core import resources
 from rightful.graph import files
 from rightful.graph.sparql import library
+from rightful.graph.sparql.parameters import Typed
 from rightful.harness.settings.loader import load_setup
 from rightful.integrations.claude_code import hook
-from rightful.ledger.declarations.files import yaml_tree
-from rightful.ledger.keys.keyring import load_key, made_key
+from rightful.ledger.declarations.yaml_reader import yaml_tree
+from rightful.ledger.keys.keyring import load_key, load_or_make_key
 from rightful.memory.handoff import file as handoff_file
 
 HEAD = "@prefix : <urn:x:> . @prefix sh: <http://www.w3.org/ns/shacl#> .\n"
@@ -82,7 +83,7 @@ def test_json_queries_and_keys_read_the_same_however_they_were_saved(saved):
     assert read_transcripts(put("run", saved(run_of("café").encode()))) == read_transcripts(put("run", run_of("café")))
     query = library.find(put("q.rq", saved("# Which?\n# $x (text) = café: a word\nSELECT $x {}\n".encode())))
     assert (query.question, library.bind(query, {}, str)[1]) == ("Which?", {"x": '"café"'})
-    key = made_key(Path("key.pem"))
+    key = load_or_make_key(Path("key.pem"))
     assert load_key(put("copy.pem", saved(Path("key.pem").read_bytes()))).public_key() == key.public_key()
 
 
@@ -181,7 +182,7 @@ def test_the_hook_refuses_input_with_no_single_reading(arguments, cause):
 @pytest.mark.parametrize("value", [str(2**128 - 1), "1e999", "2026-03-02T14:05:00.123456789Z", "\ud83d"])
 def test_a_parameter_is_never_rounded(value):
     with pytest.raises(BadInput) as refused:
-        library.bind(library.parse("", "SELECT $x {}"), {"x": library.Typed(value)}, str)
+        library.bind(library.parse("", "SELECT $x {}"), {"x": Typed(value)}, str)
     assert refused.value.code == "bad-parameter"
 
 

@@ -25,8 +25,9 @@ from rightful.core.resources import EXAMPLES
 from rightful.core.vocabulary import PREFIXES
 from rightful.gate.frames import Frame
 from rightful.gate.policy import load_policy
+from rightful.graph.sparql import rule_limits, syntax
 from rightful.graph.sparql.rules import Rule
-from rightful.ledger.declarations.files import yaml_tree
+from rightful.ledger.declarations.yaml_reader import yaml_tree
 
 CLEAN = "at,value\n2026-03-02T14:05:00Z,1.5\n2026-03-02T14:06:00Z,-20\n"
 OBJECTS = [{"at": "2026-03-02T14:05:00Z", "value": 1.5}, {"at": "2026-03-02T14:06:00Z", "value": -20}]
@@ -278,6 +279,6 @@ def test_no_input_causes_a_request(ledger, tmp_path):
 
 def test_a_rule_may_build_text_in_the_usual_ways():
     tidied = 'REPLACE(REPLACE(REPLACE(?a, " ", "%20"), "[,()]", ""), "x", ?b, "i")'
-    rule = Rule(f'{{ BIND(CONCAT(?a, "-", ?b, "-", ?c) AS ?key) FILTER({tidied} = CONCAT(?key, ?key)) }}')
-    rule.check()
-    assert rule._growth() == 3 * 3 * 100
+    text = f'{{ BIND(CONCAT(?a, "-", ?b, "-", ?c) AS ?key) FILTER({tidied} = CONCAT(?key, ?key)) }}'
+    Rule(text).check()
+    assert rule_limits._growth(list(syntax.tokenize_rule(text))) == 3 * 3 * 100

@@ -7,15 +7,17 @@ import pyoxigraph as ox
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / "docs" / "reference"
 PAGES = {file.name: file.read_text("utf-8") for file in FOLDER.glob("*.md")}
+API_PAGE = "python.md"  # test_api.py checks that it is fresh.
 
 
 def anchors(text):
-    headings = [title.lower().replace(" ", "-") for title in re.findall(r"(?m)^## (.+)", text)]
+    headings = [title.lower().replace(" ", "-").replace(".", "") for title in re.findall(r"(?m)^## (.+)", text)]
     return re.findall(r'<a id="(.+?)">', text) + headings
 
 
 def test_no_page_is_stale():
     fresh = runpy.run_path(str(ROOT / "tools" / "reference.py"))["pages"]()
+    fresh[API_PAGE] = PAGES[API_PAGE]
     stale = sorted(name for name in fresh | PAGES if fresh.get(name) != PAGES.get(name))
     assert not stale, f"Stale in docs/reference: {', '.join(stale)}. Run `make docs`."
 

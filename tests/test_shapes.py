@@ -35,13 +35,13 @@ from rightful.contracts.artifacts import TYPES, Edge
 from rightful.contracts.loading import load_catalogue
 from rightful.core.iris import SCHEME, TRANSACTION_DIGITS, Iri
 from rightful.core.records import Record
-from rightful.core.vocabulary import PREFIXES, expand
+from rightful.core.vocabulary import PREFIXES, SH, expand
 from rightful.graph import turtle
 from rightful.graph.shacl import shapes
 from rightful.graph.shacl.commit_check import LocalShapes, check_commit
 from rightful.graph.shacl.commit_queries import CHECKED_AT_COMMIT, COMMIT_TRIGGER
 from rightful.graph.shacl.engines import compile_core
-from rightful.graph.shacl.shapes import FIRST, REST, SH, TYPE, Statements, is_iri
+from rightful.graph.shacl.shapes import FIRST, REST, TYPE, Statements, is_iri
 from rightful.graph.shacl.validation import validate_graph
 from rightful.ledger.command import Command
 from rightful.ledger.declarations import rdf
@@ -115,7 +115,7 @@ def parse_each_query_once():
 
 @pytest.fixture(scope="module")
 def core():
-    check = compile_core(shapes.core_only(shapes.expand(SHAPES, BELOW)))
+    check = compile_core(shapes.core_only(shapes.with_hierarchy(SHAPES, BELOW)))
     return lambda data: {found.shape.partition("#")[2] for found in check(data.text())}
 
 

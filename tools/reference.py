@@ -8,7 +8,8 @@ from pathlib import Path
 import pyoxigraph as ox
 
 from rightful.core import resources
-from rightful.graph.shacl.shapes import OWL, RDFS, SH, SUBCLASS_OF, TYPE, bundled, is_iri
+from rightful.core.vocabulary import OWL, RDFS, SH
+from rightful.graph.shacl.shapes import SUBCLASS_OF, TYPE, is_iri, read_bundled
 from rightful.graph.sparql.library import library
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
@@ -20,8 +21,8 @@ NOTICE = "<!-- Written by `make docs`, from tools/reference.py, ontology/, shape
 TARGETS = {"targetClass": "", "targetNode": "", "targetSubjectsOf": "subjects of ", "targetObjectsOf": "objects of "}
 MOST_CLASSES, MOST_ARROWS = 10, 13  # In one diagram.
 
-TERMS, PREFIXES = bundled(resources.ONTOLOGY)
-SHAPES, SHAPE_PREFIXES = bundled(resources.SHAPES)
+TERMS, PREFIXES = read_bundled(resources.ONTOLOGY)
+SHAPES, SHAPE_PREFIXES = read_bundled(resources.SHAPES)
 DEFINED = {term for term, _ in TERMS.pairs(DEFINITION) if term.value.startswith(BASE)}
 
 
@@ -242,7 +243,8 @@ def index():
     ]
     return page(
         "Reference",
-        "Every term, shape and [query](queries.md), and the [shapes for plain PROV-O](prov.md). A shape's name is its "
+        "[The Python API](python.md) has a page of its own. Here is every term, shape and [query](queries.md), "
+        "and the [shapes for plain PROV-O](prov.md). A shape's name is its "
         "anchor: a finding of `shapes/gate#Intent-tool` is at [gate.md#Intent-tool](gate.md#Intent-tool).",
         *table("Modules", ["Module", "Is about", "Classes", "Properties", "Shapes"], rows),
         "## Diagrams",
@@ -257,7 +259,7 @@ def pages():
         "PROV shapes",
         f"What `rightful validate --prov` checks, in `{BASE}shapes/prov#` "
         "([source](../../shapes/prov/constraints.ttl)). [Validating PROV](../graph/prov.md) says what is left out.",
-        *shape_table(bundled(resources.SHAPES / "prov")[0], "prov"),
+        *shape_table(read_bundled(resources.SHAPES / "prov")[0], "prov"),
     )
     modules = {f"{module}.md": module_page(module) for module in MODULES}
     return {"README.md": index(), **modules, "prov.md": prov, "queries.md": query_page()}

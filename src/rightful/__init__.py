@@ -4,22 +4,30 @@
 >>> ledger = Ledger(".rightful")
 >>> summaries = ledger.demo()
 >>> print(ledger.why())
+
+`Ledger` leads to everything else. This package also exports the errors, and every type that a `Ledger` returns.
+`__init__.pyi` lists them. Each is imported on first use, so that the hook and `rightful --help` start quickly.
 """
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
-from rightful.core.errors import BadInput, RightfulError, Stopped, StorageFailure
 
-if TYPE_CHECKING:
-    from rightful.client import Ledger
+@cache
+def _exports() -> tuple[Callable[[str], Any], list[str]]:
+    """Read the stub. Return the function that imports one of its names, and all of those names."""
+    import lazy_loader
 
-__all__ = ["BadInput", "Ledger", "RightfulError", "Stopped", "StorageFailure"]
+    import_name, _, names = lazy_loader.attach_stub(__name__, __file__)
+    return import_name, names
 
 
 def __getattr__(name: str) -> Any:
-    """`Ledger` is imported on first use, so that `rightful --help` and the index worker start quickly."""
-    if name != "Ledger":
-        raise AttributeError(f"module 'rightful' has no attribute {name!r}")
-    from rightful.client import Ledger
+    import_name, names = _exports()
+    return names if name == "__all__" else import_name(name)
 
-    return Ledger
+
+def __dir__() -> list[str]:
+    _, names = _exports()
+    return list(names)

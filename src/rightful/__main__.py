@@ -12,9 +12,9 @@ def main() -> None:
     try:
         if sys.argv[1:2] == ["gate"]:
             _exit_through_hook_if_asked()
-        from rightful import cli
+        from rightful.cli import main as run_command
 
-        cli.main()
+        run_command()
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     finally:

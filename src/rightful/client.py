@@ -10,7 +10,7 @@ from rightful.algebra import service as algebra
 from rightful.algebra.ingestion.batches import BATCH_ROWS
 from rightful.algebra.ingestion.inputs import Input
 from rightful.algebra.ingestion.summary import IngestionSummary
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.service import PurposeLike
 from rightful.algebra.traces.views import Trace
 from rightful.algebra.what_if import comparison
@@ -22,7 +22,7 @@ from rightful.demos import examples
 from rightful.demos.examples import DEFAULT_EXAMPLE
 from rightful.demos.scenes import Scene
 from rightful.graph.reasoning.inconsistencies import Reasoned
-from rightful.graph.shacl.violations import Report
+from rightful.graph.shacl.report import ValidationReport
 from rightful.graph.sparql.library import Query
 from rightful.graph.sparql.results import Document
 from rightful.integrations.dask import choose_cluster
@@ -30,7 +30,8 @@ from rightful.journal.location import Location
 from rightful.ledger import copying
 from rightful.ledger.erasure import service as erasure
 from rightful.ledger.erasure.service import Erasure
-from rightful.ledger.index.asking import BEHIND, MAX_RESULT
+from rightful.ledger.index.messages import MAX_RESULT
+from rightful.ledger.index.service import BEHIND
 from rightful.ledger.integrity import service as integrity
 from rightful.ledger.integrity.anchors import Anchor
 from rightful.ledger.integrity.audit import Audit
@@ -561,7 +562,7 @@ class Ledger:
         workers: int | None = None,
         scheduler: str | None = None,
         progress: Progress | None = None,
-    ) -> Report:
+    ) -> ValidationReport:
         """Validate RDF files as one graph or, given none, the store.
 
         Args:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rightful.client import Ledger
 from rightful.core.errors import BadInput
-from rightful.graph.shacl.violations import Report
+from rightful.graph.shacl.report import ValidationReport
 from rightful.ledger.rdf.validate import Engine, Source, Threshold
 
 
@@ -16,7 +16,7 @@ def assert_conforms(
     fail_on: Threshold = "violation",
     each: bool = False,
     engine: Engine = "auto",
-) -> Report:
+) -> ValidationReport:
     """Validate RDF or a store with SHACL, and fail the test unless it conforms.
 
     Args:

@@ -24,7 +24,7 @@ from support import ACT, conclusions, key_file, purpose, reading, records
 
 from rightful import Ledger, Stopped
 from rightful.core.vocabulary import KNOWN_PREFIXES
-from rightful.ledger.index import store as index_store
+from rightful.ledger.index import embedded as index_store
 from rightful.ledger.keys import keyring as keys
 
 PURPOSE = purpose(
@@ -87,7 +87,7 @@ class Witness:
         apsw.connection_hooks.append(lambda connection: connection.trace_v2(events, traced))
         for module in (keys, sys.modules["rightful.journal.sqlite"]):
             module.create_once = marked(module.create_once, "making a file")
-        index_store.IndexStore._load = marked(index_store.IndexStore._load, "loading the index")
+        index_store.EmbeddedIndex._load = marked(index_store.EmbeddedIndex._load, "loading the index")
 
 
 def creation(ledger, witness):
@@ -144,7 +144,7 @@ def approvals(ledger, witness):
 def index(ledger, witness):
     """The query worker's catching up, in small steps and in this process, where a kill can be aimed at it."""
     index_store._BATCH_CHARACTERS, index_store._BULK_CHARACTERS = 20_000, 20_000
-    index_store.IndexStore(ledger.folder).current(ledger.session.journal(), lambda *_: witness.mark())
+    index_store.EmbeddedIndex(ledger.folder).current(ledger.session.journal(), lambda *_: witness.mark())
 
 
 WORK = (creation, ingestion, calls, approvals, index)
@@ -226,7 +226,7 @@ def rows(work, ledger):
     """A worker is a new interpreter, so only an index that was killed is worth one."""
     if work is index:
         return ledger.query(QUERY)
-    store = index_store.IndexStore(ledger.folder).current(ledger.session.journal(), lambda *_: None)
+    store = index_store.EmbeddedIndex(ledger.folder).current(ledger.session.journal(), lambda *_: None)
     return [[term.value for term in row] for row in store.query(QUERY, prefixes=KNOWN_PREFIXES)]
 
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from rightful.cli import export, reason
 from rightful.core.errors import BadInput
-from rightful.graph.shacl.shapes import OWL
+from rightful.core.vocabulary import OWL
 
 app = typer.Typer()
 for command in (reason.reason, export.export):

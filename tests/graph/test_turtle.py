@@ -29,7 +29,7 @@ def test_values_come_back_exactly_and_are_never_taken_for_references(values):
     assert turtle.read(RUN, body) == [turtle.find(record.iri, body) for record in written] == written
     assert [type(record["field:x"]) for record in turtle.read(RUN, body)] == list(map(type, values))
     assert len(list(ox.parse(turtle.document([(RUN, body)]), ox.RdfFormat.TURTLE))) == 3 * len(values)
-    assert turtle.cited(body) == turtle.ground_runs(body) == set()
+    assert turtle.cited(body) == turtle.ground_transactions(body) == set()
 
 
 def test_history_is_cited_but_is_not_a_ground():
@@ -37,7 +37,7 @@ def test_history_is_cited_but_is_not_a_ground():
     body = turtle.write(
         RUN, [Record.of(iris[0], "alg:Claim", {"prov:wasDerivedFrom": tuple(iris[:2]), "alg:revises": iris[2]})]
     )
-    assert (turtle.cited(body), turtle.ground_runs(body)) == (set(iris[1:]), {OTHER})
+    assert (turtle.cited(body), turtle.ground_transactions(body)) == (set(iris[1:]), {OTHER})
 
 
 @given(SCALARS)

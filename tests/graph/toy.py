@@ -11,15 +11,15 @@ from rightful import Ledger
 from rightful.core import resources
 from rightful.core.iris import SCHEME, Iri
 from rightful.core.records import ACTIVITY, Record
-from rightful.core.vocabulary import PREFIXES, TURTLE_PREFIXES
+from rightful.core.vocabulary import PREFIXES, RDF, RDFS, SH, TURTLE_PREFIXES
 from rightful.graph import turtle
 from rightful.graph.shacl import commit_check, shapes
 from rightful.journal.entries import Body, Draft, Effects, Header, Subject
 from rightful.journal.sqlite import SqliteJournal
 
 EX = "http://example.org/"
-HEAD = f"""{TURTLE_PREFIXES}@prefix ex: <{EX}> . @prefix sh: <{shapes.SH}> . @prefix rdfs: <{shapes.RDFS}> .
-@prefix rdf: <{shapes.RDF}> .
+HEAD = f"""{TURTLE_PREFIXES}@prefix ex: <{EX}> . @prefix sh: <{SH}> . @prefix rdfs: <{RDFS}> .
+@prefix rdf: <{RDF}> .
 """
 ONTOLOGY = """
 alg:Item rdfs:subClassOf prov:Entity . alg:Nut rdfs:subClassOf alg:Item . alg:Bolt rdfs:subClassOf alg:Item .

@@ -12,14 +12,14 @@ from typer.testing import CliRunner
 from rightful import BadInput, Ledger, StorageFailure
 from rightful.cli import app
 from rightful.journal import postgres as engine
-from rightful.ledger.index.store import IndexStore
+from rightful.ledger.index.embedded import EmbeddedIndex
 from rightful.web.browsing.dossier import Dossier
 
 NAMES = "SELECT ?name { [] a <https://w3id.org/rightful/algebra#Entity> ; <https://w3id.org/rightful/core#name> ?name }"
 
 
 def test_a_slow_commit_holds_up_no_other_subject_and_the_index_does_not_skip_it(database):
-    with Ledger(database) as slow, Ledger(database) as quick, closing(IndexStore(quick.folder)) as index:
+    with Ledger(database) as slow, Ledger(database) as quick, closing(EmbeddedIndex(quick.folder)) as index:
 
         def indexed():
             return sorted(row[0].value for row in index.current(quick.session.journal(), lambda *_: None).query(NAMES))

@@ -11,7 +11,7 @@ def test_a_kind_makes_the_command_that_its_name_would():
 
 
 def test_a_kind_reads_only_its_own_entries():
-    command = signing.enrolment("ada", ["auditor"], bytes(32))
+    command = signing.enrol_command("ada", ["auditor"], bytes(32))
     with memory_session() as session:
         session.writer().submit([command])
         (entry,) = session.journal().entries()

@@ -7,7 +7,7 @@ from rightful.ledger.dry_run import memory_session, scratch_session
 from rightful.ledger.integrity.verification import verify
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
-ADA = signing.enrolment("ada", ["auditor"], bytes(32))
+ADA = signing.enrol_command("ada", ["auditor"], bytes(32))
 
 
 @pytest.mark.parametrize("opened", [memory_session, scratch_session])

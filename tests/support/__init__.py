@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from rightful.algebra.purpose import Purpose
 from rightful.algebra.purposes.checks import check_purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.graph import turtle
-from rightful.ledger.declarations.files import yaml_tree
 from rightful.ledger.declarations.trees import build
+from rightful.ledger.declarations.yaml_reader import yaml_tree
 
 T0 = datetime(2026, 3, 2, tzinfo=UTC)
 FIELDS = {"value": "number"}

@@ -180,7 +180,9 @@ class Victim:
                 header = entry.header._replace(command_digest=command, result_digest=result)
                 sequence, digest = heads.get(entry.stream, (0, GENESIS))
                 heads[entry.stream] = sequence + 1, header.hash(entry.stream, sequence + 1, digest)
-                draft = Draft(header, entry.body, entry.body.read_effects(), turtle.ground_runs(entry.body.turtle))
+                draft = Draft(
+                    header, entry.body, entry.body.read_effects(), turtle.ground_transactions(entry.body.turtle)
+                )
                 placed.append(Placed(position, entry.stream, *heads[entry.stream], draft))
             with journal.writing():
                 journal.adopt(real.identity, real.last_position())

@@ -6,7 +6,7 @@ call them by hand.
 
 | To learn                                    | Read                                                           |
 |---------------------------------------------|----------------------------------------------------------------|
-| What a purpose declares                     | `purpose.py`, `purposes/`, `variables.py`                      |
+| What a purpose declares                     | `purposes/`, `variables.py`                                    |
 | How rows and entities get into a store      | `service.py`, `ingestion/`, `perception.py`, `registry.py`     |
 | What is stored                              | `commands.py`, `handlers.py`, `state.py`, `records.py`         |
 | The order in which the operators run        | `chain.py`, then `followups.py`                                |
@@ -29,8 +29,8 @@ from rightful.algebra.operators.features import compute_feature
 from rightful.algebra.operators.meaning import interpret
 from rightful.algebra.operators.signals import rewrap, signal
 from rightful.algebra.operators.transport import transport
-from rightful.algebra.purpose import Purpose
 from rightful.algebra.purposes.loading import load_purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.results import Control, Emission, NoReading, NoSignal, Rejection
 from rightful.algebra.sandbox import Sandbox
 

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, TypeAlias
 from rightful.algebra import records, state
 from rightful.algebra.commands import ANSWER, PurposeAnswerContent
 from rightful.algebra.context import Context
-from rightful.algebra.outcomes import OUTCOMES, principal
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.outcomes import OUTCOMES, main_result
+from rightful.algebra.purposes.model import Purpose
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.records import Record, Scalar
@@ -124,7 +124,7 @@ class _WaitingWork:
 
     def outcome(self, request: AnyRequest, minted: Sequence[Record]) -> tuple[str, Record]:
         # After a denial nothing is decided, so the main result is the answer itself.
-        result = principal(minted)
+        result = main_result(minted)
         return OUTCOMES.get(result.type, "denied"), result
 
 

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from rightful.algebra import records, state
-from rightful.algebra.outcomes import Outcome, principal
+from rightful.algebra.outcomes import Outcome, main_result
 from rightful.algebra.registry import case_subject, identifiers, purpose_keys, resolve
 from rightful.core.errors import BadInput, StorageFailure, suggest
 from rightful.core.iris import Iri
@@ -153,7 +153,7 @@ class _Case:
     def _explain_entry(self, label: str, entry_records: list[Record]) -> Explanation:
         question = Question(
             view=self._view,
-            record=principal(entry_records),
+            record=main_result(entry_records),
             siblings=entry_records,
             complete=self._complete,
             known_at=self._moment.known_at,

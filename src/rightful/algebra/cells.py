@@ -1,15 +1,15 @@
 """Reading a row's cells as a type of event declares them. A cell that cannot be read refuses the row."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Final
 
-from rightful.algebra.purpose import EventType, TimeColumn
+from rightful.algebra.purposes.model import EventType, TimeColumn
 from rightful.algebra.results import Refused
 from rightful.core.rows import Row, lookup
 from rightful.core.spelling import read_value
 from rightful.core.times import parse_time
 
-BAD_ROW = "bad-row"
+BAD_ROW: Final = "bad-row"
 
 
 def columns_of(event_type: EventType) -> list[str]:

@@ -26,7 +26,7 @@ from rightful.algebra.operators.features import compute_feature
 from rightful.algebra.operators.signals import rewrap, signal
 from rightful.algebra.operators.transport import transport
 from rightful.algebra.perception import mint_arrival
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.recovery import recover, supersede
 from rightful.algebra.registry import case_subject, declared, resolve
 from rightful.algebra.results import Emission, NoSignal, Refused, Rejection

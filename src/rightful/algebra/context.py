@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from rightful.algebra import records, state
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.registry import IDENTITIES
 from rightful.algebra.results import Invocation, Refused
 from rightful.algebra.windows.evidence_totals import WindowSummary
@@ -110,19 +110,42 @@ class Context:
         return active_among(self.claims)
 
     def invoke(self, operator: type[records.Operator], *inputs: Record) -> Invocation:
-        """Begin an invocation of an operator that is given this context and these records."""
+        """Begin an invocation of an operator that is given this context.
+
+        Args:
+            operator: The class of the activity.
+            *inputs: The other records that it uses.
+
+        Returns:
+            The invocation, through which the operator records its one result.
+        """
         used = [self.record.iri, *[record.iri for record in inputs]]
         return Invocation(
             self.transaction, operator, purpose=self.purpose.iri, entity=self.entity.iri, time=self.clock, used=used
         )
 
     def require_stage(self, stage: records.ContextStage) -> None:
-        """Refuse, on an operator's behalf, a context of the other stage."""
+        """Refuse, on an operator's behalf, a context of the other stage.
+
+        Args:
+            stage: The stage that the operator takes.
+
+        Raises:
+            Refused: This context is of the other stage.
+        """
         if self.stage != stage:
             raise Refused("wrong-stage", f"This operator takes the {stage} context, not the {self.stage} one.")
 
     def require_inputs(self, expected: type[Record], inputs: Iterable[Record]) -> None:
-        """Refuse, on an operator's behalf, an input of another class, purpose or entity, or a withdrawn one."""
+        """Refuse, on an operator's behalf, an input of another class, purpose or entity, or a withdrawn one.
+
+        Args:
+            expected: The class that the operator takes.
+            inputs: The records that it was given.
+
+        Raises:
+            Refused: An input is unfit, and the reason says how.
+        """
         for record in inputs:
             if record.type != expected.type:
                 raise Refused("wrong-type", f"This operator takes {expected.type} here, not {record.type}.")

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from rightful.algebra import records
-from rightful.algebra.outcomes import OUTCOMES, Outcome, principal, step
+from rightful.algebra.outcomes import OUTCOMES, Outcome, main_result, step
 from rightful.algebra.outline import AlgebraOutline, purpose_of, raw_data_of
 from rightful.core.display import counted
 from rightful.core.iris import Iri
@@ -221,7 +221,7 @@ def outline(question: Question) -> Outline:
 DESCRIBER = Describer(
     line=line,
     outline=outline,
-    main_record=principal,
+    main_record=main_result,
     conclusion=conclusion,
     retractable=(records.RawData.type, records.Evidence.type, records.Claim.type, records.Signal.type),
     results=OUTCOMES,

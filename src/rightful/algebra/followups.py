@@ -8,11 +8,12 @@ from itertools import pairwise
 from typing import Any
 
 from rightful.algebra import commands, records, state
-from rightful.algebra.arrows.registry import Arrow, registered
+from rightful.algebra.arrows.model import Arrow
+from rightful.algebra.arrows.registry import registered
 from rightful.algebra.context import Context
 from rightful.algebra.operators.transport import carry
 from rightful.algebra.perception import derived_event
-from rightful.algebra.purpose import EventType, Purpose
+from rightful.algebra.purposes.model import EventType, Purpose
 from rightful.algebra.registry import OBSERVERS, case_subject
 from rightful.algebra.results import Refused
 from rightful.core.records import Scalar
@@ -21,18 +22,18 @@ from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
-SEQUEL = "announced"
+ANNOUNCED = "announced"
 """The key that marks the receipt of a follow-up. It lists the purposes whose actions the cascade has announced."""
 
 
 def _announced(transaction: Transaction) -> list[str]:
-    names: list[str] = transaction.command.receipt.get(SEQUEL, [])
+    names: list[str] = transaction.command.receipt.get(ANNOUNCED, [])
     return names
 
 
 def _receipt(transaction: Transaction) -> dict[str, Any]:
     """Make the receipt of a follow-up, which arrives at the same time as its cause."""
-    return {"received": transaction.command.receipt["received"], SEQUEL: _announced(transaction)}
+    return {"received": transaction.command.receipt["received"], ANNOUNCED: _announced(transaction)}
 
 
 # Composite events
@@ -140,7 +141,7 @@ def announcements(context: Context) -> list[Command]:
 def _announce(context: Context, action: records.Action, *, feedback: records.Event) -> list[Command]:
     purpose_name = context.purpose.name
     receipt = _receipt(context.transaction)
-    receipt[SEQUEL] = [*_announced(context.transaction), purpose_name]
+    receipt[ANNOUNCED] = [*_announced(context.transaction), purpose_name]
     receipt["file"] = f"{purpose_name}'s action {action.name}"
     receipt["observes"] = feedback.iri
     overheard = []

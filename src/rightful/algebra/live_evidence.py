@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rightful.algebra import records, state
 from rightful.algebra.context import Context
-from rightful.algebra.purpose import ClaimType
+from rightful.algebra.purposes.model import ClaimType
 from rightful.algebra.state import Slot
 from rightful.ledger.transaction import Transaction
 

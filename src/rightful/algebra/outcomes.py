@@ -61,7 +61,7 @@ def step(result: Record) -> str:
     return _PRODUCTS[result.was_generated_by.kind]
 
 
-def principal(entry_records: Sequence[Record]) -> Record:
+def main_result(entry_records: Sequence[Record]) -> Record:
     """Pick the main outcome among the records of one entry, or else its last record."""
     outcomes = [record for record in entry_records if record.type in OUTCOMES]
     return min(outcomes, key=_rank, default=entry_records[-1])

@@ -10,7 +10,7 @@ from typing import Any
 
 from rightful.algebra import records
 from rightful.algebra.outcomes import Outcome, step
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.results import BROKEN_CONE
 from rightful.core.display import counted
 from rightful.core.iris import Iri

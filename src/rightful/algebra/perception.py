@@ -17,7 +17,7 @@ from typing import Any
 from rightful.algebra import commands, records
 from rightful.algebra.cells import BAD_ROW, cell, columns_of, optional_text, read_fields, read_time, required_text
 from rightful.algebra.payloads import payload_of
-from rightful.algebra.purpose import EventType, Purpose
+from rightful.algebra.purposes.model import EventType, Purpose
 from rightful.algebra.registry import MAX_IDENTIFIER, REFUSED, case_subject, declared
 from rightful.algebra.results import Invocation, Refused
 from rightful.core.iris import Iri
@@ -63,7 +63,7 @@ class Arrival:
         text = _encode([entity, self.exact_content or self.content])
         return sha256(text.encode()).digest()[:16]
 
-    def refuse(self, reason: str, message: str) -> "Arrival":
+    def refuse(self, reason: records.RejectionReason, message: str) -> "Arrival":
         """Return a copy that is refused."""
         return replace(self, refused=Refused(reason, message))
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from rightful.algebra import commands, records, state
-from rightful.algebra.purpose import NAME, Purpose, Registration
+from rightful.algebra.purposes.model import NAME, Purpose, Registration
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.records import Scalar, Value

@@ -98,8 +98,8 @@ class Control:
 class Refused(Exception):
     """Raised inside an operator, and recorded as its rejection. It never leaves the operator."""
 
-    def __init__(self, reason: str, message: str) -> None:
-        self.reason: Any = reason  # LEGACY: a RejectionReason, once perception.py gives one.
+    def __init__(self, reason: records.RejectionReason, message: str) -> None:
+        self.reason: records.RejectionReason = reason
         self.message = message
 
 

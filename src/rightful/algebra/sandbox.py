@@ -6,10 +6,11 @@ from datetime import datetime
 
 from rightful.algebra import records, registry, state
 from rightful.algebra.arrows import registry as arrows
+from rightful.algebra.arrows.model import Arrow
 from rightful.algebra.chain import begin
 from rightful.algebra.context import Context, ground
 from rightful.algebra.perception import mint_arrival
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.core.records import Record
 from rightful.graph import turtle
 from rightful.ledger.command import Command, Content
@@ -39,7 +40,7 @@ class Sandbox:
         self._transactions.append(transaction)
         return transaction
 
-    def declare(self, *declarations: Purpose | arrows.Arrow) -> None:
+    def declare(self, *declarations: Purpose | Arrow) -> None:
         """Declare purposes and arrows.
 
         Args:
@@ -123,7 +124,7 @@ class Sandbox:
         # A sandbox has no time of day, so the withdrawal takes the clock of the transaction that made the record.
         now = minter.minted[-1].properties.get("prov:generatedAtTime") or record.properties["alg:time"]
         assert isinstance(now, datetime)
-        command = withdrawals.retraction(minter.subject.name, record.iri, reason=reason, by=_NAME, now=now)
+        command = withdrawals.retraction_command(minter.subject.name, record.iri, reason=reason, by=_NAME, now=now)
         withdrawals.retract(self._begin(command))
 
     def turtle(self) -> str:

@@ -14,10 +14,10 @@ from rightful.algebra.ingestion.batches import BATCH_ROWS, Ingestion
 from rightful.algebra.ingestion.inputs import Input, check_exists, entity_named_by, is_file, rows_of
 from rightful.algebra.ingestion.intake import Addressed, commit
 from rightful.algebra.ingestion.summary import IngestionSummary, fate_of
-from rightful.algebra.outcomes import principal
+from rightful.algebra.outcomes import main_result
 from rightful.algebra.perception import Perceiver
-from rightful.algebra.purpose import Purpose
 from rightful.algebra.purposes.loading import load_purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.traces.views import Trace, build_trace
 from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
@@ -146,7 +146,7 @@ def _ingestion_here(
 def trace(session: Session, id: str | None = None) -> Trace:
     """Find how a record came to be, by default the latest action. The trace stays usable once the store is closed."""
     entry_records, named = find(session, id)
-    return build_trace(session.view(), named or principal(entry_records), entry_records)
+    return build_trace(session.view(), named or main_result(entry_records), entry_records)
 
 
 def actions(session: Session, limit: int | None = None) -> list[Record]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
-from rightful.algebra.purpose import Purpose
-from rightful.graph.sparql.rules import spelling
+from rightful.algebra.purposes.model import Purpose
+from rightful.graph.sparql.rules import variable_name
 from rightful.ledger.declarations.table import Declaration
 
 Origin: TypeAlias = Literal[
@@ -77,7 +77,7 @@ def _by_name(declared: Iterable[_Declared]) -> dict[str, Variable]:
     """Index variables by their names in rules, and refuse a name that would have two meanings."""
     found: dict[str, Variable] = {}
     for declaration, name, variable in declared:
-        name_in_rules = spelling(name)
+        name_in_rules = variable_name(name)
         if found.setdefault(name_in_rules, variable) != variable:
             raise declaration.error("", f"?{name_in_rules} would mean two things in rules. Rename one of them.")
     return found

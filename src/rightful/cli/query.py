@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from rightful.client import Ledger
     from rightful.graph.sparql.library import Query
-    from rightful.graph.sparql.parameters import Parameter, Typed
+    from rightful.graph.sparql.parameters import QueryParameter, Typed
     from rightful.ledger.rdf.query import Rows
 
 _OWN_FORMATS = ("table", "csv", "json")
@@ -120,7 +120,7 @@ def _ask(
 ) -> "Rows | bool | str | rdflib.Graph":
     """Run a query. The result is text, unless this file is to format it."""
     from rightful.graph.sparql.results import TABLES
-    from rightful.ledger.index.asking import IndexBehind, lag_notice
+    from rightful.ledger.index.service import IndexBehind, lag_notice
 
     result: Rows | bool | str | rdflib.Graph
     # An index that is behind is reported below in plain words, not as a Python warning.
@@ -171,7 +171,7 @@ def _write_library(queries: Sequence["Query"], format: str) -> None:
     _write_rows(["name", "parameters", "question"], rows, format=format)
 
 
-def _usage(parameter: "Parameter") -> str:
+def _usage(parameter: "QueryParameter") -> str:
     """Show how to give a parameter, such as `period=day|week`. An optional one is in square brackets."""
     placeholder = "|".join(parameter.choices) or (parameter.kind or "value").upper()
     usage = f"{parameter.name}={placeholder}"

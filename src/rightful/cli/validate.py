@@ -12,7 +12,7 @@ from rightful.cli.output import FINDING, progress_bar
 from rightful.core.errors import BadInput
 
 if TYPE_CHECKING:
-    from rightful.graph.shacl.violations import Report
+    from rightful.graph.shacl.report import ValidationReport
 
 _FORMATS = "text, json, junit, sarif, or an RDF syntax such as turtle. Default: by the extension of -o, or else text."
 
@@ -116,7 +116,7 @@ def _source(name: str) -> str | IO[bytes]:
     return name
 
 
-def _write_report(report: "Report", *, format: str | None, output: str | None) -> None:
+def _write_report(report: "ValidationReport", *, format: str | None, output: str | None) -> None:
     if output:
         report.write(output, format)
         sys.stderr.write(report.render())

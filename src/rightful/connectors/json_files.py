@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rightful.core.errors import BadInput
-from rightful.core.strict_json import RepeatedKey, cause, depth, unique
+from rightful.core.strict_json import RepeatedKey, cause, depth, refuse_repeated_keys
 from rightful.ledger.declarations.files import read_text
 
 MAX_BYTES = 64 * 2**20
@@ -33,7 +33,9 @@ def read_json(path: Path) -> Any:
 
     try:
         text = _read_text(path)
-        document = json.loads(text, object_pairs_hook=unique, parse_float=parse_finite, parse_constant=parse_finite)
+        document = json.loads(
+            text, object_pairs_hook=refuse_repeated_keys, parse_float=parse_finite, parse_constant=parse_finite
+        )
     except json.JSONDecodeError as error:
         message = f"{path}, line {error.lineno}: this is not JSON: {cause(error)}."
         raise BadInput("bad-json", message, file=str(path), line=error.lineno) from None

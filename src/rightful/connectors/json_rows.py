@@ -17,7 +17,7 @@ from rightful.connectors.lines import MAX_LINE_BYTES, Line, Lines, bad_row, deco
 from rightful.core.errors import BadInput
 from rightful.core.rows import Row
 from rightful.core.spelling import quote
-from rightful.core.strict_json import RepeatedKey, unique
+from rightful.core.strict_json import RepeatedKey, refuse_repeated_keys
 
 MAX_DEPTH = 64
 MAX_DOCUMENT_BYTES = 32 << 20
@@ -40,7 +40,7 @@ def _refuse_constant(name: str) -> NoReturn:
     raise _NotFinite(f"{name} is not valid JSON. Write null for a missing number.")
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=unique, parse_constant=_refuse_constant)
+_DECODER = json.JSONDecoder(object_pairs_hook=refuse_repeated_keys, parse_constant=_refuse_constant)
 
 
 def read_json_lines(source: str, lines: Lines) -> Iterator[Row | None]:

@@ -22,7 +22,7 @@ class RepeatedKey(ValueError):
         return f"{self.owner} repeats the JSON key {self.key[:80]!r}, so one value would hide another. Keep one"
 
 
-def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Make an object from its members, or raise RepeatedKey. Give this to `json.loads` as `object_pairs_hook`."""
     members = dict(pairs)
     if len(members) == len(pairs):

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from rightful.core.errors import BadInput
-from rightful.core.strict_json import unique
+from rightful.core.strict_json import refuse_repeated_keys
 
 MAX_BYTES = 4 * 2**20
 MAX_DEPTH = 32
@@ -15,7 +15,7 @@ def checked_json(value: Any, what: str) -> Any:
     try:
         text = json.dumps(value, allow_nan=False, ensure_ascii=False)
         size = len(text.encode())
-        copy = json.loads(text, object_pairs_hook=unique)
+        copy = json.loads(text, object_pairs_hook=refuse_repeated_keys)
     except (TypeError, ValueError, RecursionError):
         message = f"The {what} must be JSON values, with distinct keys, finite numbers and whole characters."
         raise BadInput("not-json", message) from None
@@ -52,6 +52,6 @@ def parse_if_json(result: Any) -> Any:
     if not text.startswith(("{", "[")):
         return result
     try:
-        return json.loads(text, object_pairs_hook=unique)
+        return json.loads(text, object_pairs_hook=refuse_repeated_keys)
     except json.JSONDecodeError:
         return result

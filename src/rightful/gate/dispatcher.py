@@ -18,7 +18,7 @@ from rightful.gate.definitions import definition_of
 from rightful.gate.outcome_events import require_returnable, return_outcomes
 from rightful.gate.values import as_json
 from rightful.gate.verdicts import Verdict
-from rightful.graph.sparql.rules import spelling
+from rightful.graph.sparql.rules import variable_name
 from rightful.ledger.session import Session
 from rightful.ledger.view import View
 from rightful.provenance.validity import expiry_of
@@ -123,7 +123,7 @@ class Dispatcher:
         if action is None:
             hint = suggest(emitted.action, purpose.actions)
             raise emitted.error("action", f"{purpose.key} has no such action.{hint}")
-        names = [spelling(name) for name in (handler.entity_argument, *action.arguments)]
+        names = [variable_name(name) for name in (handler.entity_argument, *action.arguments)]
         try:
             inspect.signature(handler.function).bind(**dict.fromkeys(names))
         except TypeError:
@@ -164,7 +164,7 @@ class Dispatcher:
         attempt = Attempt(verdict.attempt, verdict, self._session)
         try:
             with running(attempt):
-                result = handler.function(**{spelling(name): value for name, value in arguments.items()})
+                result = handler.function(**{variable_name(name): value for name, value in arguments.items()})
         except Exception as error:
             record_error(self._gate, attempt, error)
             return CarriedAction(action=action.iri, entity=action.entity, verdict=verdict, error=error)

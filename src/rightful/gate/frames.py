@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from rightful.core.iris import Iri
 from rightful.core.records import Record, Scalar
 from rightful.graph.sparql.frame import Fact, evaluate
-from rightful.graph.sparql.rules import Rule, blanked, spelling
+from rightful.graph.sparql.rules import Rule, blanked, variable_name
 
 ARGUMENT = "arg_"
 """What the variable of an argument starts with."""
@@ -50,8 +50,8 @@ class Frame:
         self._fields, self._entries = self._rules.fields, self._rules.entries
         self._records: list[Record] = []
         self._bound: dict[str, Scalar] = {"call": self.add(arguments, {"gate:kind": "call"})}
-        names = [spelling(name) for name in arguments]
-        self._given = {ARGUMENT + spelling(name) for name, value in arguments.items() if value is not None}
+        names = [variable_name(name) for name in arguments]
+        self._given = {ARGUMENT + variable_name(name) for name, value in arguments.items() if value is not None}
         for name, value in zip(names, arguments.values(), strict=True):
             if isinstance(value, str | int | float) and names.count(name) == 1:
                 self._bound[ARGUMENT + name] = _scalar(value)

@@ -13,7 +13,7 @@ from rightful.algebra import registry
 from rightful.algebra.ingestion.batches import Ingestion
 from rightful.algebra.ingestion.intake import Addressed, commit
 from rightful.algebra.perception import Perceiver
-from rightful.algebra.purpose import EventType, Purpose
+from rightful.algebra.purposes.model import EventType, Purpose
 from rightful.connectors.json_rows import row_from_mapping
 from rightful.core.errors import Damaged
 from rightful.core.iris import Iri

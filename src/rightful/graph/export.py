@@ -20,10 +20,10 @@ from rightful.graph.shacl.shapes import (
     Statement,
     Statements,
     Term,
-    bundled,
-    expand,
     hierarchy,
     our_hierarchy,
+    read_bundled,
+    with_hierarchy,
 )
 
 _PROV = PREFIXES["prov"]
@@ -38,7 +38,7 @@ Export: TypeAlias = tuple[Iterable[ox.Triple] | Iterable[ox.Quad], dict[str, str
 
 def ontology(module: str | None = None) -> Export:
     """Return the whole ontology, or one module with the declarations of all the terms that it mentions."""
-    whole, prefixes = bundled(resources.ONTOLOGY)
+    whole, prefixes = read_bundled(resources.ONTOLOGY)
     if module is None:
         return _tidied(_under_one_header(whole)), prefixes
     modules = sorted(path.stem for path in resources.ONTOLOGY.glob("*.ttl"))
@@ -66,8 +66,8 @@ def _under_one_header(whole: Statements) -> list[Statement]:
 
 def shapes(module: str | None = None) -> Export:
     """Return our shapes with the class hierarchy written into them, so that they need no ontology and no inference."""
-    as_written, prefixes = bundled(resources.SHAPES)
-    whole = expand(as_written, our_hierarchy())
+    as_written, prefixes = read_bundled(resources.SHAPES)
+    whole = with_hierarchy(as_written, our_hierarchy())
     if module is None:
         return _tidied(whole), prefixes
     modules: set[str] = set()
@@ -115,7 +115,7 @@ def _tidied(statements: Iterable[Statement]) -> Iterator[ox.Triple]:
 
 def plain_prov(quads: Iterable[ox.Quad]) -> Iterator[ox.Triple]:
     """Restate records in PROV-O alone. Each is labelled with its short id, which names its class."""
-    our_ontology, _ = bundled(resources.ONTOLOGY)
+    our_ontology, _ = read_bundled(resources.ONTOLOGY)
     prov_classes = _prov_terms_above(our_hierarchy())
     prov_properties = _prov_terms_above(hierarchy(our_ontology, RDFS + "subPropertyOf"))
     record = None

@@ -121,7 +121,7 @@ class _CountingReader(io.RawIOBase):
         return size
 
 
-def spare_journal(path: Path) -> None:
+def refuse_journal(path: Path) -> None:
     """Raise BadInput if writing to a path would overwrite a store's journal."""
     if path.resolve().name.startswith(JOURNAL_FILE):
         raise BadInput("unwritable", f"{path} is a store's journal. Write to another file.", file=str(path))
@@ -131,7 +131,7 @@ def spare_journal(path: Path) -> None:
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Open a stream whose content is written to the file if the block raises nothing. A name in .gz is compressed."""
     is_special = path.exists() and not path.is_file()
-    spare_journal(path)
+    refuse_journal(path)
     try:
         if is_special:
             # A pipe or /dev/null must not be replaced, so it is written directly.

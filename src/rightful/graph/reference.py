@@ -14,9 +14,9 @@ from rdflib.namespace import SH as SHACL
 from rightful.core.errors import BadInput
 from rightful.core.vocabulary import PREFIXES, SH, XSD
 from rightful.graph.shacl.findings import Lexical, Violation
-from rightful.graph.shacl.named_shapes import PLACEHOLDER, Named
+from rightful.graph.shacl.named_shapes import PLACEHOLDER, NamedShapes
+from rightful.graph.shacl.report import ValidationReport
 from rightful.graph.shacl.shapes import Term
-from rightful.graph.shacl.violations import Report
 
 _INTEGER_TYPES = (
     *("integer", "long", "int", "short", "byte"),
@@ -105,7 +105,7 @@ def _makes_request(tree: object) -> bool:
 class Reference:
     """Some shapes, ready for pyshacl."""
 
-    def __init__(self, named: Named) -> None:
+    def __init__(self, named: NamedShapes) -> None:
         self._named = named
         self._shapes = to_rdflib(named.shapes.triples())
         self._advanced = bool(named.shapes.pairs(SH + "target", SH + "expression"))
@@ -117,7 +117,7 @@ class Reference:
         # Rules would add to the data, and only what is asserted is validated.
         self._shapes.remove((None, SHACL.rule, None))
 
-    def validate(self, quads: Iterable[ox.Quad]) -> Report:
+    def validate(self, quads: Iterable[ox.Quad]) -> ValidationReport:
         """Validate statements as one graph. Raise BadInput if pyshacl cannot use the shapes."""
         import pyshacl
 
@@ -133,7 +133,7 @@ class Reference:
         except Exception as error:  # pyshacl and rdflib raise plain Exception, too.
             raise BadInput("bad-shapes", f"pyshacl cannot use these shapes: {error}") from error
         violations = [self._violation(report, result) for result in report.objects(None, SHACL.result)]
-        return Report.of(targets, violations)
+        return ValidationReport.of(targets, violations)
 
     def _refuse_requests(self) -> None:
         """Check the queries with rdflib's own parser, since its reading is the one that will run."""

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import pyoxigraph as ox
 
-from rightful.core.strict_json import RepeatedKey, cause, depth, unique
+from rightful.core.strict_json import RepeatedKey, cause, depth, refuse_repeated_keys
 
 MAX_DEPTH = 200
 MAX_PREFIXES = 500
@@ -90,7 +90,7 @@ def _check_json(content: bytes) -> None:
 
 
 def _checked_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = unique(pairs)
+    members = refuse_repeated_keys(pairs)
     contexts = members.get("@context")
     if not isinstance(contexts, list):
         contexts = [contexts]

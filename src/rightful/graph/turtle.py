@@ -228,7 +228,7 @@ def _absolute(references: str, base: str) -> list[str]:
     return [name if name.startswith(SCHEME) else base + name for name in references.split(_BETWEEN_REFERENCES)]
 
 
-def ground_runs(body: str) -> set[str]:
+def ground_transactions(body: str) -> set[str]:
     """Find the digests of the other transactions on which a body's records rest directly."""
     references = "".join(_GROUND_LIST.findall(body))
     return set(_CITED_TRANSACTION.findall(references))

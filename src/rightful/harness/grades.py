@@ -87,9 +87,23 @@ class DifficultyScale:
     path_bits: tuple[float, ...] = (0, 8, 16, 32, 64)
 
     def bits(self, surface: Surface) -> float:
-        """Return log2 P(d) for a surface."""
+        """Measure how many paths lead through a surface.
+
+        Args:
+            surface: The reach of a tool.
+
+        Returns:
+            log2 P(d), in bits.
+        """
         return self.path_bits[SURFACES.index(surface)]
 
     def chi(self, grade: Grade) -> float:
-        """Return χ = I(w) · log2 P(d) for a grade, in bits."""
+        """Measure how hard a grade is to reason about.
+
+        Args:
+            grade: The grade of a tool or a turn.
+
+        Returns:
+            χ = I(w) · log2 P(d), in bits.
+        """
         return self.inputs[COUPLINGS.index(grade.coupling)] * self.bits(grade.surface)

@@ -28,7 +28,7 @@ from rightful.ledger.writer import Receipt, Writer
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-    from rightful.ledger.index.asking import Index
+    from rightful.ledger.index.service import Index
 
 DEFAULT_STORE = ".rightful"
 Clock: TypeAlias = Callable[[], datetime]
@@ -108,7 +108,7 @@ class Session:
     @property
     def index(self) -> "Index":
         """The index that answers queries. The hook never needs it, so it is imported late."""
-        from rightful.ledger.index.asking import Index
+        from rightful.ledger.index.service import Index
 
         # `setdefault` is atomic, so threads that ask at once get the same one.
         return self._indexes.get("index") or self._indexes.setdefault("index", Index(self.location))

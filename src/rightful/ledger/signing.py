@@ -36,7 +36,7 @@ class EnrolContent(TypedDict):
 ENROL = CommandKind[EnrolContent]("enrol")
 
 
-def enrolment(name: str, roles: Iterable[str], public_key: bytes) -> Command[EnrolContent]:
+def enrol_command(name: str, roles: Iterable[str], public_key: bytes) -> Command[EnrolContent]:
     """Make the command that enrols a signer."""
     return ENROL.command(APPROVERS + name, {"roles": sorted(set(roles)), "key": public_key.hex()})
 
@@ -92,7 +92,9 @@ def verifies(public_key: str | None, signature: str | None, message: bytes) -> b
     return True
 
 
-def vouching(transaction: Transaction, name: str, role: str, signature: str | None, message: bytes) -> "Approver":
+def verified_signer(
+    transaction: Transaction, name: str, role: str, signature: str | None, message: bytes
+) -> "Approver":
     """Return the enrolment of whoever signed a message.
 
     Raises:
@@ -124,9 +126,9 @@ def signed_by(enrolled: "Approver", command: Command) -> bool:
 
 
 def signer(transaction: Transaction, role: str) -> "Approver":
-    """Return the enrolment of whoever signed the transaction's command. It raises as `vouching` does."""
+    """Return the enrolment of whoever signed the transaction's command. It raises as `verified_signer` does."""
     command = transaction.command
-    return vouching(
+    return verified_signer(
         transaction,
         name=command.content["by"],
         role=role,

@@ -131,7 +131,7 @@ class Transaction(Generic[Content]):
             result_digest=result_digest,
         )
         self.view.advance(self.subject, self.id)
-        return Draft(header=header, body=body, effects=self.effects, grounds=turtle.ground_runs(rdf))
+        return Draft(header=header, body=body, effects=self.effects, grounds=turtle.ground_transactions(rdf))
 
 
 def view_of(source: Transaction | View) -> View:

@@ -16,7 +16,7 @@ from rightful.core import forks
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.records import Record
 from rightful.graph.shacl.commit_check import check_commit
-from rightful.graph.shacl.violations import Violation
+from rightful.graph.shacl.findings import Violation
 from rightful.journal.engine import RolledBack
 from rightful.journal.entries import Draft, Entry, Subject
 from rightful.journal.journal import Journal, Moved

@@ -13,7 +13,7 @@ from rightful.connectors.models import STANCES
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.records import Record
-from rightful.core.strict_json import RepeatedKey, unique
+from rightful.core.strict_json import RepeatedKey, refuse_repeated_keys
 from rightful.ledger.command import canonical
 from rightful.ledger.transaction import Transaction
 from rightful.memory import records
@@ -115,7 +115,7 @@ def _read_response(content: DecisionContent) -> _Response:
 
 def _parse_json(text: str) -> Any:
     try:
-        value = json.loads(text, object_pairs_hook=unique)
+        value = json.loads(text, object_pairs_hook=refuse_repeated_keys)
         # An escape can spell half of a surrogate pair, which could not be stored.
         json.dumps(value, ensure_ascii=False).encode()
     except RepeatedKey:

@@ -177,7 +177,7 @@ def _required_content(branch: Branch, request: Request, required: _Required) -> 
         "branch": branch.name,
         "topic": request.topic,
         "scope": request.scope,
-        "orientation": orientation(orientation_of(branch)),
+        "orientation": describe_orientation(orientation_of(branch)),
         "status": "unknown",
         "application": "none",
         "claim": None,
@@ -242,7 +242,7 @@ def evidence_text(evidence: Record) -> str:
     return canonical({evidence_name(evidence): evidence_fields(evidence)})
 
 
-def orientation(record: records.Orientation) -> JsonObject:
+def describe_orientation(record: records.Orientation) -> JsonObject:
     """Write an orientation as a packet shows it."""
     return {
         "version": record.number,

@@ -10,8 +10,6 @@ from rightful.ledger.session import Session, user
 from rightful.provenance import withdrawals
 from rightful.provenance.describers import Conclusion, is_retractable
 
-__all__ = ["Conclusion", "Impact", "impact", "retract"]
-
 
 @dataclass(frozen=True)
 class Impact:
@@ -53,7 +51,7 @@ def retract(session: Session, id: str, reason: str, *, by: str | None = None) ->
 
     subject = session.view().subject_of(record.iri)
     now = session.now()
-    command = withdrawals.retraction(subject, record.iri, reason=checked_reason(reason), by=user(by), now=now)
+    command = withdrawals.retraction_command(subject, record.iri, reason=checked_reason(reason), by=user(by), now=now)
     session.writer().submit([command])
     return impact(session, record.iri)
 

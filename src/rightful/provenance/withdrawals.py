@@ -34,7 +34,7 @@ def _group_for(iri: Iri) -> str:
     return f"withdrawn/{iri.transaction}"
 
 
-def retraction(subject: str, iri: Iri, reason: str, by: str, now: datetime) -> Command:
+def retraction_command(subject: str, iri: Iri, reason: str, by: str, now: datetime) -> Command:
     """Make the command that withdraws a record of a subject."""
     return Command("retract", subject, {"record": iri, "reason": reason, "by": by}, receipt=salted_receipt(now))
 

@@ -15,8 +15,8 @@ from starlette.routing import Route
 
 from rightful.client import Ledger
 from rightful.core.errors import BadInput, RightfulError, StorageFailure
-from rightful.ledger.index.asking import BEHIND
 from rightful.ledger.index.server import Server
+from rightful.ledger.index.service import BEHIND
 from rightful.web import api, authzen, calls, operations, otlp, replies, sign_in, sparql
 from rightful.web.access import Access
 from rightful.web.explorer import (

@@ -6,7 +6,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
 from rightful.core.errors import RightfulError
-from rightful.ledger.index.asking import BEHIND, lag_notice
+from rightful.ledger.index.service import BEHIND, lag_notice
 from rightful.web.pages import render
 
 

@@ -14,7 +14,7 @@ from rightful.core.errors import BadInput, StorageFailure, one_of
 from rightful.graph import export, files
 from rightful.graph.sparql.library import Query
 from rightful.graph.sparql.results import FORMATS, TABLES, Document
-from rightful.ledger.index.asking import lag_notice
+from rightful.ledger.index.service import lag_notice
 from rightful.web.access import Reader
 from rightful.web.service import Served, Service
 

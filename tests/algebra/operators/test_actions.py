@@ -4,7 +4,7 @@ import pytest
 from support import ACT, meaning, minute, purpose, reading, readings, reasons, records
 
 from rightful import algebra
-from rightful.algebra.outcomes import principal
+from rightful.algebra.outcomes import main_result
 
 IRREVERSIBLE = {"reversibility": "irreversible"}
 ESCALATE = {"escalate": {"risk": "high", "to": "chief"}}
@@ -52,7 +52,7 @@ def test_dispatch(ledger, trust, action, policy, expected):
     )
     ledger.register("e", attributes={"tier": "gold"})
     ledger.run(declared, readings(5), entity="e")
-    result = principal(records(ledger))
+    result = main_result(records(ledger))
     assert (result.iri.kind, result.get("alg:reason"), result.get("alg:role")) == expected
     assert len(ledger.actions()) == (expected[0] == "Action")
     assert expected[1] is None or expected[1] in ledger.why(result.iri).text

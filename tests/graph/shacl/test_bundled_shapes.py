@@ -17,9 +17,9 @@ from rightful.graph.shacl import constraints
 from rightful.graph.shacl.commit_check import check_commit
 from rightful.graph.shacl.commit_queries import CHECKED_AT_COMMIT, split_bundled, text_at_commit
 from rightful.graph.shacl.engines import compile_core
-from rightful.graph.shacl.named_shapes import Named
+from rightful.graph.shacl.named_shapes import NamedShapes
 from rightful.graph.shacl.select_reader import read_select
-from rightful.graph.shacl.shapes import Statements, core_only, expand, our_hierarchy, our_shapes
+from rightful.graph.shacl.shapes import Statements, core_only, our_hierarchy, our_shapes, with_hierarchy
 from rightful.graph.shacl.validation import validate_graph
 from rightful.journal.sqlite import SqliteJournal
 from rightful.ledger.batches import bodies
@@ -44,7 +44,7 @@ def damaged(tmp_path_factory):
 
 
 def test_every_store_wide_constraint_runs_once_for_all_its_targets():
-    assert constraints.plan(Named(our_shapes()))
+    assert constraints.plan(NamedShapes(our_shapes()))
 
 
 def test_a_commit_splits_each_query_as_the_sparql_reader_would():
@@ -76,7 +76,7 @@ def test_a_commit_of_two_modules_is_held_to_the_shapes_of_both():
 
 
 def test_each_commit_has_the_findings_that_its_records_have_in_the_whole_graph(damaged):
-    whole = set(compile_core(expand(core_only(our_shapes()), our_hierarchy()))(turtle.document(damaged)))
+    whole = set(compile_core(with_hierarchy(core_only(our_shapes()), our_hierarchy()))(turtle.document(damaged)))
     assert len({found.shape for found in whole}) > 15
     together = set(check_commit(damaged))
     with_queries = set(validate_graph(ox.parse(turtle.document(damaged), ox.RdfFormat.TURTLE)).violations)

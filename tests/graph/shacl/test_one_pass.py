@@ -12,7 +12,7 @@ from support.workshop import workshop
 from rightful import Ledger
 from rightful.core.errors import BadInput
 from rightful.graph.shacl import constraints
-from rightful.graph.shacl.named_shapes import Named
+from rightful.graph.shacl.named_shapes import NamedShapes
 from rightful.graph.shacl.user_shapes import read_shapes
 from rightful.graph.shacl.validation import validate_graph
 
@@ -45,7 +45,7 @@ def test_other_shapes_on_random_graphs(tmp_path, seed):
     (tmp_path / "data.ttl").write_text(HEAD + "\n".join(lines))
     (tmp_path / "shapes.ttl").write_text(HEAD + SHAPES)
     shapes = read_shapes(tmp_path / "shapes.ttl")
-    assert len(constraints.plan(Named(shapes), exact_literals=True)) == 4
+    assert len(constraints.plan(NamedShapes(shapes), exact_literals=True)) == 4
     report = validate_graph(tmp_path / "data.ttl", shapes)
     assert len({found.shape for found in report.violations}) >= 3
     assert report == validate_graph(tmp_path / "data.ttl", shapes, reference=True)

@@ -11,7 +11,7 @@ from prov.serializers.provn_parser import ProvNSyntaxError
 from rightful.core import resources
 from rightful.core.vocabulary import SH
 from rightful.graph.shacl.constraints import plan
-from rightful.graph.shacl.named_shapes import Named
+from rightful.graph.shacl.named_shapes import NamedShapes
 from rightful.graph.shacl.user_shapes import read_shapes
 from rightful.graph.shacl.validation import validate_graph
 
@@ -125,7 +125,7 @@ def test_pyshacl_finds_the_same():
         """Each engine gives blank nodes labels of its own."""
         return report.targets, sorted(re.sub(r"_:\w+", "_", repr(found)) for found in report.violations)
 
-    assert plan(Named(SHAPES), exact_literals=True)
+    assert plan(NamedShapes(SHAPES), exact_literals=True)
     assert unlabelled(fast) == unlabelled(slow)
 
 

@@ -6,7 +6,7 @@ from graph.toy import EX, HEAD, silent_server, summary, toy_model, write  # noqa
 from rightful import Ledger
 from rightful.core.errors import BadInput
 from rightful.graph.shacl import constraints
-from rightful.graph.shacl.named_shapes import Named
+from rightful.graph.shacl.named_shapes import NamedShapes
 from rightful.graph.shacl.user_shapes import read_shapes
 
 DATA = """
@@ -55,7 +55,7 @@ def test_a_constraint_runs_once_only_where_that_finds_the_same(validate, tmp_pat
     report = validate(sparql(query))
     assert report == validate(sparql(query), engine="pyshacl")
     assert [found.message for found in report.violations] == [f"Bad {EX}{node}." for node in nodes]
-    named = Named(read_shapes(tmp_path / "shapes.ttl"))
+    named = NamedShapes(read_shapes(tmp_path / "shapes.ttl"))
     assert (constraints.plan(named, exact_literals=True) is not None) == once
 
 

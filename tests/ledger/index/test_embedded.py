@@ -15,9 +15,9 @@ from rightful import Ledger
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.resources import JOURNAL_FILE
 from rightful.journal.sqlite import SqliteJournal
-from rightful.ledger.index import asking
-from rightful.ledger.index import store as index_store
-from rightful.ledger.index.store import IndexStore
+from rightful.ledger.index import embedded as index_store
+from rightful.ledger.index import service
+from rightful.ledger.index.embedded import EmbeddedIndex
 
 SIZES = "SELECT ?size { [] a alg:Nut ; alg:size ?size } ORDER BY ?size"
 ENDLESS = "SELECT (COUNT(*) AS ?n) { " + " ".join(f"?s{n} ?p{n} ?o{n} ." for n in range(9)) + " }"
@@ -29,7 +29,7 @@ def sizes(ledger, **options):
 
 def indexed(folder, progress=lambda done, total: None):
     """What the index holds once it has caught up, in this process."""
-    with closing(SqliteJournal(folder)) as journal, closing(IndexStore(folder)) as store:
+    with closing(SqliteJournal(folder)) as journal, closing(EmbeddedIndex(folder)) as store:
         found = store.current(journal, progress).query(SIZES, prefixes=index_store.turtle.PREFIXES)
         return [float(row[0].value) for row in found]
 
@@ -82,7 +82,7 @@ def test_an_index_deleted_or_damaged_is_rebuilt(ledger, folder):
 @pytest.mark.skipif(sys.platform != "linux", reason="the worker's memory is watched on Linux only")
 @pytest.mark.parametrize("query", ["SELECT * { ?s ?p ?o }", "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"])
 def test_damage_that_only_a_query_meets_is_rebuilt(ledger, folder, monkeypatch, query):
-    monkeypatch.setattr(asking, "MAX_MEMORY", 200_000_000)
+    monkeypatch.setattr(service, "MAX_MEMORY", 200_000_000)
     append(folder, *map(entry, range(3, 600)))
     before = ledger.query(query)
     ledger.close()
@@ -135,8 +135,10 @@ def test_nothing_survives_of_a_history_that_a_backup_replaced(folder, monkeypatc
     append(folder, entry(3))
     with monkeypatch.context() as patch:
         if crash:  # The triples are on disk, but the cursor never says that they are done.
-            write = IndexStore._write_cursor
-            patch.setattr(IndexStore, "_write_cursor", lambda self, cursor: write(self, cursor._replace(done=before)))
+            write = EmbeddedIndex._write_cursor
+            patch.setattr(
+                EmbeddedIndex, "_write_cursor", lambda self, cursor: write(self, cursor._replace(done=before))
+            )
         indexed(folder)
     (folder / JOURNAL_FILE).write_bytes(backup)
     append(folder, entry(9))
@@ -170,7 +172,7 @@ def test_waiting_is_not_timed_and_an_idle_worker_lets_go(ledger, folder):
 
 
 def test_a_query_that_runs_on_crashes_or_floods_leaves_the_ledger_usable(ledger, monkeypatch):
-    monkeypatch.setattr(asking, "MAX_RESULT", 1_000_000)
+    monkeypatch.setattr(service, "MAX_RESULT", 1_000_000)
     for query, timeout, code in [
         (ENDLESS, 0.1, "timeout"),
         (f"ASK {{ FILTER({'(' * 50_000}1{')' * 50_000}) }}", 20, "query-crashed"),
@@ -200,7 +202,7 @@ ledger.query({ENDLESS!r})
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the worker's memory is watched on Linux only")
 def test_queries_that_run_out_of_memory_rebuild_the_index_only_once(ledger, monkeypatch, folder):
-    monkeypatch.setattr(asking, "MAX_MEMORY", 150_000_000)
+    monkeypatch.setattr(service, "MAX_MEMORY", 150_000_000)
     append(folder, entry(3))
     tables = " ".join(f"VALUES ?{name} {{ {' '.join(map(str, range(30)))} }}" for name in "abcdef")
     loads = []

@@ -26,9 +26,9 @@ from rightful.graph.sparql import library
 from rightful.graph.sparql.portable import portable
 from rightful.ledger.index import remote as index_remote
 from rightful.ledger.index import sparql_client
-from rightful.ledger.index.asking import IndexBehind
 from rightful.ledger.index.remote import RemoteIndex
 from rightful.ledger.index.server import Server
+from rightful.ledger.index.service import IndexBehind
 from rightful.ledger.index.sparql_client import SparqlClient
 
 EVERYTHING = "SELECT * { ?s ?p ?o }"

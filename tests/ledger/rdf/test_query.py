@@ -9,7 +9,7 @@ from graph.toy import NOON, iri, silent_server, three_entries, toy_model  # noqa
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.vocabulary import expand
-from rightful.graph.sparql.library import Parameter, Typed
+from rightful.graph.sparql.parameters import QueryParameter, Typed
 
 
 def refusal(call, *arguments, **options):
@@ -37,7 +37,7 @@ def test_ask_gives_a_bool_and_construct_a_graph(ledger):
 def test_a_query_comes_from_the_library_or_a_file(ledger, tmp_path):
     (listed,) = ledger.queries()
     assert listed.question == "Which nuts are larger than this?"
-    assert listed.parameters == (Parameter("size", "number", "the size to exceed"),)
+    assert listed.parameters == (QueryParameter("size", "number", "the size to exceed"),)
     (tmp_path / "mine.rq").write_text(listed.text)
     for source in ("larger", tmp_path / "mine.rq", str(tmp_path / "mine.rq")):
         assert ledger.query(source, {"size": "2"}) == [{"size": 2, "nut": iri(3, "Nut1")}]

@@ -3,8 +3,7 @@ import rdflib
 from graph.toy import EX, iri, three_entries, toy_model, write  # noqa: F401
 
 from rightful.core.errors import BadInput
-from rightful.core.vocabulary import expand
-from rightful.graph.shacl.shapes import OWL
+from rightful.core.vocabulary import OWL, expand
 
 
 @pytest.fixture

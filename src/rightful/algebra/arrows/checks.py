@@ -5,7 +5,7 @@ from functools import reduce
 from itertools import pairwise
 
 from rightful.algebra.arrows.model import Arrow, compose
-from rightful.algebra.purpose import Axis
+from rightful.algebra.purposes.model import Axis
 from rightful.algebra.registry import declared
 from rightful.core.errors import BadInput, suggest
 from rightful.ledger.transaction import Transaction

@@ -18,8 +18,6 @@ from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 from rightful.provenance.withdrawals import withdraw
 
-__all__ = ["ARROWS", "Arrow", "declaration", "declare", "legs", "reach", "registered", "removal", "remove"]
-
 ARROWS = "arrows"
 """The one subject that has them all."""
 

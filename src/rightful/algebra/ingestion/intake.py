@@ -6,7 +6,7 @@ commit it. No row is dropped: one that has no registered entity, or whose id is 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Final, NamedTuple, Protocol, TypeAlias
 
 from rightful.algebra import commands, registry
 from rightful.algebra.perception import Arrival
@@ -15,7 +15,7 @@ from rightful.ledger.command import Command
 from rightful.ledger.writer import Receipt, Writer, command_key
 
 _MAX_HINTS = 50
-_UNREGISTERED = "unregistered-entity"
+_UNREGISTERED: Final = "unregistered-entity"
 
 DeriveId: TypeAlias = Callable[[Arrival, str], str]
 """Gives the id of a row, from the row and the name of its entity."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rightful.algebra import commands, records
-from rightful.algebra.outcomes import OUTCOMES, principal, step
+from rightful.algebra.outcomes import OUTCOMES, main_result, step
 from rightful.core.records import Record
 from rightful.ledger.command import Command
 from rightful.ledger.writer import Receipt
@@ -68,7 +68,7 @@ def fate_of(receipt: Receipt, purpose: str) -> Fate | None:
             elif isinstance(record, records.Rejection) and _is_worth_telling(record):
                 rejections.append(_count_one(record, receipt.command))
 
-    result = principal(own_records)
+    result = main_result(own_records)
     return Fate(
         refused=commands.REFUSE.matches(receipt.command),
         outcome=OUTCOMES.get(result.type, "noted"),

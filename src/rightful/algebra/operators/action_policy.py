@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rightful.algebra import approvals, records, state
 from rightful.algebra.context import Context
-from rightful.algebra.purpose import RISKS, ActionType
+from rightful.algebra.purposes.model import RISKS, ActionType
 from rightful.algebra.scope import Scope
 from rightful.core.iris import Iri
 from rightful.core.times import show_duration, show_time

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 from rightful.algebra import approvals, records, state
 from rightful.algebra.context import Context
 from rightful.algebra.operators.action_policy import Barrier, Referral, find_barrier, find_referral
-from rightful.algebra.purpose import ActionType
+from rightful.algebra.purposes.model import ActionType
 from rightful.algebra.results import Control, Emission, Invocation, Refused, Rejection, broken_cone
 from rightful.algebra.scope import Scope
 from rightful.core.errors import Damaged, suggest
 from rightful.core.iris import Iri
 from rightful.core.records import Scalar
 from rightful.core.times import show_time
-from rightful.graph.sparql.rules import spelling
+from rightful.graph.sparql.rules import variable_name
 from rightful.ledger.cones import require_intact
 from rightful.ledger.records import Approval
 from rightful.provenance.validity import expiry_of
@@ -203,7 +203,7 @@ def _work_out(scope: Scope, action_type: ActionType, *, aggregate: records.Aggre
     arguments: dict[str, Scalar] = {}
     for (name, argument), value in zip(action_type.arguments.items(), values, strict=True):
         arguments[name] = scope.as_scalar(argument.value, value)
-    scope.extra = {spelling(name): value for name, value in arguments.items()}
+    scope.extra = {variable_name(name): value for name, value in arguments.items()}
     retracts = _action_to_retract(scope.context, action_type)
     return _Candidate(
         action_type=action_type,

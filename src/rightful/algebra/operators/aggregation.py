@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from rightful.algebra import approvals, records, state
 from rightful.algebra.context import Context
 from rightful.algebra.numbers import decay, rounded, strength_of
-from rightful.algebra.purpose import AggregationPolicy
+from rightful.algebra.purposes.model import AggregationPolicy
 from rightful.algebra.results import Control, Emission, Invocation, Refused, Rejection, broken_cone
 from rightful.algebra.windows.signal_totals import AxisTotals, SignalTally, SignalTotals
 from rightful.algebra.windows.window import Window

@@ -9,7 +9,7 @@ from rightful.algebra import records, state
 from rightful.algebra.context import Context
 from rightful.algebra.live_evidence import recency_of
 from rightful.algebra.numbers import rounded
-from rightful.algebra.purpose import ClaimType
+from rightful.algebra.purposes.model import ClaimType
 from rightful.algebra.results import Emission, Invocation, Refused, Rejection
 from rightful.algebra.scope import Scope
 from rightful.core.iris import Iri

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from rightful.algebra import records, state
 from rightful.algebra.context import Context, Grounding, active_among
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.results import Emission
 from rightful.algebra.state import LiveRecords
 from rightful.core.iris import Iri

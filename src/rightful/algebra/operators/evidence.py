@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rightful.algebra import records
 from rightful.algebra.context import Context
 from rightful.algebra.numbers import decay, rounded
-from rightful.algebra.purpose import EvidenceType
+from rightful.algebra.purposes.model import EvidenceType
 from rightful.algebra.registry import resolve
 from rightful.algebra.results import Emission, Refused, Rejection
 from rightful.algebra.scope import Scope

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rightful.algebra import records, state
 from rightful.algebra.context import Context
-from rightful.algebra.purpose import FeatureType, Purpose
+from rightful.algebra.purposes.model import FeatureType, Purpose
 from rightful.algebra.results import Emission, Invocation, Refused, Rejection
 from rightful.algebra.scope import Scope
 from rightful.algebra.state import Slot
@@ -13,7 +13,7 @@ from rightful.algebra.windows.evidence_totals import EvidenceTally, WindowSummar
 from rightful.algebra.windows.window import Window
 from rightful.core.records import Scalar
 from rightful.core.times import show_duration
-from rightful.graph.sparql.rules import spelling
+from rightful.graph.sparql.rules import variable_name
 from rightful.ledger.view import View
 
 _INTEGER_LIMIT = 2**63
@@ -89,7 +89,7 @@ def _find_statistics(purpose: Purpose, feature_type: FeatureType) -> list[Statis
     statistics = []
     for variable, (function, rule) in calls.items():
         # These are found only if the argument is nothing but a field. Several types of event may declare it.
-        named_fields = [field for field in fields if rule == f"?{spelling(field.name)}"]
+        named_fields = [field for field in fields if rule == f"?{variable_name(field.name)}"]
         types = {field.type for field in named_fields}
         is_numeric = bool(types) and types <= {"number", "integer"}
         # A count of numbers can share the window that adds them up.

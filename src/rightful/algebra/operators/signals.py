@@ -8,7 +8,8 @@ from math import prod
 from typing import NamedTuple
 
 from rightful.algebra import records
-from rightful.algebra.arrows.registry import Arrow, legs
+from rightful.algebra.arrows.model import Arrow
+from rightful.algebra.arrows.registry import legs
 from rightful.algebra.context import Context
 from rightful.algebra.numbers import rounded
 from rightful.algebra.operators.meaning import interpret

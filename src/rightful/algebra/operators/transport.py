@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from rightful.algebra import commands, records
-from rightful.algebra.arrows.registry import Arrow, legs, registered
+from rightful.algebra.arrows.model import Arrow
+from rightful.algebra.arrows.registry import legs, registered
 from rightful.algebra.context import Context
 from rightful.algebra.numbers import strength_of
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.registry import case_subject, declared
 from rightful.algebra.results import Emission, Refused, Rejection
 from rightful.ledger.declarations.rdf import stored

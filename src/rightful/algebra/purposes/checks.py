@@ -8,11 +8,11 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
-from rightful.algebra.purpose import NAME, ActionType, ClaimType, EventType, EvidenceType, FeatureType, Purpose
+from rightful.algebra.purposes.model import NAME, ActionType, ClaimType, EventType, EvidenceType, FeatureType, Purpose
 from rightful.algebra.variables import Variable, variables
 from rightful.core.errors import suggest
 from rightful.core.times import check_time_settings
-from rightful.graph.sparql.rules import Rule, spelling
+from rightful.graph.sparql.rules import Rule, variable_name
 from rightful.ledger.declarations.rdf import check_shapes
 from rightful.ledger.declarations.table import Declaration
 
@@ -192,7 +192,7 @@ def _check_feature(purpose: Purpose, feature: FeatureType, scope: _Scope) -> Non
         problem = "`of`, `over` and an aggregate such as AVG(?value) go together. Give all three, or none."
         raise feature.error("value", problem)
 
-    item_scope = [spelling(name) for name in _evidence_fields(purpose, feature.of)]
+    item_scope = [variable_name(name) for name in _evidence_fields(purpose, feature.of)]
     for _function, argument in aggregates.values():
         _check_rule(feature, "value", rule=argument, scope=item_scope)
     _check_rule(feature, "value", rule=outer_rule, scope=[*scope, *aggregates])
@@ -224,11 +224,11 @@ def _check_action(purpose: Purpose, action: ActionType, scope: _Scope) -> None:
     for name, argument in action.arguments.items():
         _check_rule(argument, "", rule=argument.value, scope=scope)
         # An argument may have a variable's name only if it passes that variable on unchanged.
-        variable = spelling(name)
+        variable = variable_name(name)
         if variable in scope and argument.value.strip() != f"?{variable}":
             raise argument.error("", f"?{variable} already means something else. Rename the argument.")
 
-    with_arguments = [*scope, *map(spelling, action.arguments)]
+    with_arguments = [*scope, *map(variable_name, action.arguments)]
     _check_rule(action, "blast-radius", rule=action.blast_radius, scope=with_arguments)
     if action.approval:
         _check_rule(action.approval, "when", rule=action.approval.when, scope=with_arguments)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from rightful.algebra.purpose import Inheritance, Purpose
+from rightful.algebra.purposes.model import Inheritance, Purpose
 from rightful.core.errors import suggest
 from rightful.ledger.declarations.table import Source
 from rightful.ledger.declarations.trees import build, tree_of

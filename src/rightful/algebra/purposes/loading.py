@@ -2,9 +2,9 @@
 
 import os
 
-from rightful.algebra.purpose import Purpose
 from rightful.algebra.purposes.checks import check_purpose
 from rightful.algebra.purposes.inheritance import inherit
+from rightful.algebra.purposes.model import Purpose
 from rightful.ledger.declarations.files import read_tree
 from rightful.ledger.declarations.trees import build
 

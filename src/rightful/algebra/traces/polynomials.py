@@ -9,7 +9,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from rightful.algebra import records
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.semirings import Element, Semiring
 from rightful.core.iris import Iri
 from rightful.core.records import COLLECTION, Record

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from rightful.algebra import records
 from rightful.algebra.numbers import rounded
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.semirings import CHEAPEST, CLEARANCE, WEAKEST_LINK, Element, Semiring
 from rightful.algebra.traces.polynomials import Polynomial, PolynomialVariable, build_polynomial
 from rightful.algebra.traces.terms import TraceTerm, activity_of, term_tree

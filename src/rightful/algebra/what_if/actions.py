@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, SupportsFloat
 
 from rightful.algebra import records
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.core.iris import Iri
 from rightful.journal.journal import Journal
 from rightful.ledger.declarations.rdf import stored

@@ -16,7 +16,7 @@ from rightful.algebra.what_if.comparison import ActionComparison, compare
 from rightful.algebra.what_if.history import read_history, with_progress
 from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
-from rightful.graph.files import spare_journal
+from rightful.graph.files import refuse_journal
 from rightful.journal.journal import Journal
 from rightful.ledger.session import Session
 
@@ -64,7 +64,7 @@ class Baselines:
         """
         journal = self._session.journal()
         path = Path(file)
-        spare_journal(path)
+        refuse_journal(path)
         try:
             with _private_draft(path, replace=replace) as stream, journal.reading():
                 return _write_baseline(journal, stream, file=str(path), progress=progress)

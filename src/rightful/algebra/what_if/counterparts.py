@@ -7,7 +7,7 @@ from itertools import chain, takewhile
 from typing import Any
 
 from rightful.algebra import approvals, records
-from rightful.algebra.followups import SEQUEL
+from rightful.algebra.followups import ANNOUNCED
 from rightful.algebra.what_if.actions import as_json
 from rightful.algebra.what_if.steps import Place
 from rightful.core.iris import Iri
@@ -20,7 +20,7 @@ from rightful.ledger.view import View
 
 
 def _is_followup(entry: Entry) -> bool:
-    return SEQUEL in json.loads(entry.body.receipt)
+    return ANNOUNCED in json.loads(entry.body.receipt)
 
 
 def cause_of(journal: Journal, iri: Iri) -> Entry:

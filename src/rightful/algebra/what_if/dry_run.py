@@ -118,7 +118,7 @@ class _Runner:
             self._answer(step)
         elif step["step"] == "enrol":
             name = step["subject"].removeprefix(signing.APPROVERS)
-            self._add_command(signing.enrolment(name, step["roles"], self._key.public_key().public_bytes_raw()))
+            self._add_command(signing.enrol_command(name, step["roles"], self._key.public_key().public_bytes_raw()))
         else:
             self._add_command(
                 Command(kind=step["step"], subject=step["subject"], content=step["content"], receipt=step["receipt"])
@@ -167,7 +167,7 @@ class _Runner:
             return
         subject = self._session.view().subject_of(iri)
         received = datetime.fromisoformat(step["received"])
-        command = withdrawals.retraction(subject, iri, reason=step["reason"], by=step["by"], now=received)
+        command = withdrawals.retraction_command(subject, iri, reason=step["reason"], by=step["by"], now=received)
         self._session.writer().submit([command])
 
     def _find_counterpart(self, step: RetractStep) -> Iri | None:

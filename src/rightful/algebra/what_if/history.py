@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from rightful.algebra import approvals, commands, records
-from rightful.algebra.followups import SEQUEL
+from rightful.algebra.followups import ANNOUNCED
 from rightful.algebra.registry import RELATIONSHIP
 from rightful.algebra.what_if.counterparts import call_of, cause_of, places
 from rightful.algebra.what_if.steps import AnswerStep, EnrolStep, EraseStep, RetractStep, RowStep, Step, command_step
@@ -14,7 +14,7 @@ from rightful.graph import turtle
 from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
-from rightful.ledger.erasure.whole import loss
+from rightful.ledger.erasure.cover import describe_loss
 from rightful.ledger.signing import ENROL
 from rightful.ledger.view import View
 from rightful.provenance.approvals.answers import Answer
@@ -57,7 +57,7 @@ def _step_of(entry: Entry, journal: Journal, view: View) -> Step | None:
         return _retract_step(position, command, journal)
     if command.kind == "erase":
         erasure = f"{entry.header.transaction[:10]}/Erasure1"
-        return EraseStep(position=position, step="erase", record=erasure, reason=loss(entry))
+        return EraseStep(position=position, step="erase", record=erasure, reason=describe_loss(entry))
     if commands.REGISTER.matches(command) and view.erasures:
         return command_step(position, _without_erased_relations(command, entry, view))
     return command_step(position, command)
@@ -65,7 +65,7 @@ def _step_of(entry: Entry, journal: Journal, view: View) -> Step | None:
 
 def _row_step(position: int, command: Command) -> RowStep | None:
     receipt = command.receipt
-    if SEQUEL in receipt:
+    if ANNOUNCED in receipt:
         return None
     row_id = str(command.id)
     if commands.REFUSE.matches(command):

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from rightful.algebra import registry
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.what_if.steps import CommandStep, Step, command_step
 from rightful.core.errors import BadInput, suggest
 from rightful.ledger.command import Command

@@ -15,7 +15,7 @@ from rightful.core.iris import Iri
 from rightful.core.records import Scalar
 from rightful.graph.sparql import frame
 from rightful.graph.sparql.frame import Fact
-from rightful.graph.sparql.rules import Rule, spelling
+from rightful.graph.sparql.rules import Rule, variable_name
 
 _EXACT = decimal.Context(prec=decimal.MAX_PREC)
 _ROUNDING = decimal.Context(prec=34)
@@ -98,7 +98,7 @@ class EvidenceTally(NamedTuple):
         """Return those of an item's fields that the rule reads, by variable."""
         facts = {}
         for name, value in item.fields.items():
-            facts[spelling(name)] = Fact(subject=item.iri, property=f"field:{name}", value=value)
+            facts[variable_name(name)] = Fact(subject=item.iri, property=f"field:{name}", value=value)
         return {variable: facts[variable] for variable in sorted(self.rule.variables) if variable in facts}
 
     def time_of(self, item: records.Evidence) -> datetime:

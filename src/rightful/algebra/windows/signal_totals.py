@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from rightful.algebra import records
 from rightful.algebra.numbers import decay
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.windows.window import Extent, Part
 
 

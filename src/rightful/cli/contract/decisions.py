@@ -11,7 +11,7 @@ from rightful.cli.options import JsonOption, StoreOption, open_ledger
 from rightful.cli.output import FINDING, say, say_indented, say_json
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
-from rightful.core.strict_json import unique
+from rightful.core.strict_json import refuse_repeated_keys
 
 if TYPE_CHECKING:
     from rightful.contracts.results import AuthorizationDecision
@@ -104,7 +104,7 @@ def _read_facts(file: Path | None) -> str:
 
 def _parse_json(option: str, text: str) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=unique)
+        return json.loads(text, object_pairs_hook=refuse_repeated_keys)
     except (ValueError, RecursionError) as error:
         raise BadInput("bad-request", f"{option} is not JSON: {error}.") from None
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from rightful.core.errors import BadInput
-from rightful.core.strict_json import RepeatedKey, cause, unique
+from rightful.core.strict_json import RepeatedKey, cause, refuse_repeated_keys
 
 MAX_BYTES = 128 * 2**20
 """The limit on a log's size, after it is unpacked."""
@@ -29,7 +29,7 @@ def _float_or_text(text: str) -> float | str:
     return number if math.isfinite(number) else text
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=unique, parse_constant=str, parse_float=_float_or_text)
+_DECODER = json.JSONDecoder(object_pairs_hook=refuse_repeated_keys, parse_constant=str, parse_float=_float_or_text)
 
 
 def read_values(path: Path) -> list[tuple[int, Any]]:

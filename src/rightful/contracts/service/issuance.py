@@ -12,7 +12,7 @@ from rightful.contracts.identity import content_of, identity
 from rightful.contracts.results import ContractVerification, IssuanceResult
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
-from rightful.core.strict_json import unique
+from rightful.core.strict_json import refuse_repeated_keys
 from rightful.ledger import signing
 from rightful.ledger.declarations.files import read_text
 from rightful.ledger.reasons import checked_text
@@ -85,7 +85,7 @@ def _read_bundle(file: File | Mapping[str, Any]) -> Mapping[str, Any]:
     bundle: object = file
     if not isinstance(file, Mapping):
         try:
-            bundle = json.loads(read_text(Path(file), MAX_BUNDLE_BYTES), object_pairs_hook=unique)
+            bundle = json.loads(read_text(Path(file), MAX_BUNDLE_BYTES), object_pairs_hook=refuse_repeated_keys)
         except (ValueError, RecursionError) as error:
             raise BadInput("bad-bundle", f"{file} is not JSON: {error}.") from None
     if not isinstance(bundle, Mapping) or bundle.get("format") != bundles.FORMAT:

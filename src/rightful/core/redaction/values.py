@@ -11,7 +11,7 @@ from typing import Any
 from rightful.core.redaction.names import MAX_NAME, is_credential, may_name_a_secret
 from rightful.core.redaction.patterns import Span, compiled
 from rightful.core.redaction.text import HIDDEN, argument_spans, hide, without_credentials
-from rightful.core.strict_json import unique
+from rightful.core.strict_json import refuse_repeated_keys
 
 _MAX_DEPTH = 100
 """What lies deeper is hidden unread, so that no value can exhaust the stack."""
@@ -114,7 +114,7 @@ def _is_announced(items: Sequence[Any], position: int) -> bool:
 def _text(text: str, depth: int) -> str:
     if depth + _JSON_IN_TEXT <= _MAX_DEPTH and text.lstrip()[:1] in ("{", "["):
         with suppress(ValueError, RecursionError):
-            held = json.loads(text, object_pairs_hook=unique)
+            held = json.loads(text, object_pairs_hook=refuse_repeated_keys)
             shown = _redacted(held, depth + _JSON_IN_TEXT)
             return text if shown == held else json.dumps(shown)
     return without_credentials(text)

@@ -24,7 +24,7 @@ from rightful.gate.clauses.needs import NeedKeys, needed_facts
 from rightful.gate.evidence import facts_of, why_not_standing
 from rightful.gate.findings import Finding, found
 from rightful.gate.frames import ARGUMENT, Frame
-from rightful.graph.sparql.rules import Rule, spelling
+from rightful.graph.sparql.rules import Rule, variable_name
 from rightful.ledger.declarations.table import Declaration
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class RulesCheck(Check[RuleKeys]):
         require_declared(tool, "sees", tool.sees, among=policy.evidence)
         if not tool.rules:
             return
-        variables = [*_ALWAYS_BOUND, *map(spelling, tool.keys_of(NeedKeys).needs)]
+        variables = [*_ALWAYS_BOUND, *map(variable_name, tool.keys_of(NeedKeys).needs)]
         _require_distinct(tool, variables)
         for condition in tool.rules.values():
             validate_rule(condition, "require", condition.require, variables=variables)
@@ -109,7 +109,7 @@ def validate_rule(owner: Declaration, key: str, rule: Rule, *, variables: Collec
 def _require_distinct(tool: RuleKeys, variables: Sequence[str]) -> None:
     """Refuse evidence whose name would stand in for the call, an argument or other evidence."""
     for need in tool.keys_of(NeedKeys).needs.values():
-        name = spelling(need.name)
+        name = variable_name(need.name)
         if variables.count(name) > 1 or name.startswith(ARGUMENT):
             raise need.error("", f"?{name} already means something else in a rule. Give this evidence another name.")
     if "call" in tool.sees:
@@ -142,7 +142,7 @@ def _frame(tool: RuleKeys, inquiry: Inquiry, *, seen: list[records.Fact], needed
         }
         node = frame.add(json.loads(fact.content), about)
         if fact.iri in needed_iris:
-            frame.bind(spelling(fact.name), node)
+            frame.bind(variable_name(fact.name), node)
     frame.bind("now", inquiry.transaction.received)
     frame.bind("principal", inquiry.call.principal)
     return frame
@@ -167,4 +167,4 @@ def _arguments_read(rule: Rule, *, among: set[str]) -> list[str]:
     """List which of some arguments a rule may read."""
     if "gate:entry" in rule and "call" in rule.variables:
         return sorted(among)
-    return sorted(name for name in among if name in rule.fields or ARGUMENT + spelling(name) in rule.variables)
+    return sorted(name for name in among if name in rule.fields or ARGUMENT + variable_name(name) in rule.variables)

@@ -8,7 +8,7 @@ import pyoxigraph as ox
 
 from rightful.core.vocabulary import OWL
 from rightful.graph.reasoning.closure import Clashes
-from rightful.graph.reasoning.inconsistencies import Cause, Inconsistency, Step
+from rightful.graph.reasoning.inconsistencies import Cause, Inconsistency, ReasoningStep
 from rightful.graph.reasoning.profiles import DOMAIN, RANGE, SUBPROPERTY_OF, Fact, Role
 from rightful.graph.shacl.shapes import SUBCLASS_OF, TYPE, Statement, Term
 
@@ -25,9 +25,9 @@ _ROLE_CHANGES: dict[str, list[tuple[Role, Role]]] = {
 # These also lead from B to A.
 _SYMMETRIC = {OWL + "equivalentClass", OWL + "equivalentProperty", OWL + "inverseOf"}
 
-_Chains: TypeAlias = dict[Fact, tuple[Step, ...]]
+_Chains: TypeAlias = dict[Fact, tuple[ReasoningStep, ...]]
 """The facts that are known of one individual, each with the steps that lead to it."""
-_Consequences: TypeAlias = dict[Fact, list[tuple[Fact, Step]]]
+_Consequences: TypeAlias = dict[Fact, list[tuple[Fact, ReasoningStep]]]
 """For a fact, those that follow from it by one axiom, each with that axiom."""
 
 
@@ -80,9 +80,9 @@ def _follow(asserted: _Chains, consequences: _Consequences) -> _Chains:
     return chains
 
 
-def _step(statement: Statement) -> Step:
+def _step(statement: Statement) -> ReasoningStep:
     subject, predicate, value = statement
-    return Step(subject=_text_of(subject), predicate=predicate, object=_text_of(value))
+    return ReasoningStep(subject=_text_of(subject), predicate=predicate, object=_text_of(value))
 
 
 def _text_of(term: Term) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Step:
+class ReasoningStep:
     """One link in a chain of reasoning: an asserted triple or an axiom.
 
     Attributes:
@@ -28,7 +28,7 @@ class Cause:
     """
 
     type: str
-    steps: tuple[Step, ...]
+    steps: tuple[ReasoningStep, ...]
 
 
 @dataclass(frozen=True)

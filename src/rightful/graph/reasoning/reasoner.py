@@ -16,7 +16,7 @@ from rightful.graph.reasoning.causes import explain
 from rightful.graph.reasoning.closure import Closure, is_ill_formed
 from rightful.graph.reasoning.inconsistencies import Inconsistency, Reasoned
 from rightful.graph.reasoning.profiles import BUILT_IN, Profiles, allows_profiles, is_simple_axiom
-from rightful.graph.shacl.shapes import TYPE, Statement, Statements, bundled
+from rightful.graph.shacl.shapes import TYPE, Statement, Statements, read_bundled
 
 
 def reason(
@@ -36,7 +36,7 @@ def reason(
     _refuse_triple_terms(given)
     ill_formed = {quad for quad in given if is_ill_formed(quad.object)}
     users = Statements.of(quad for quad in given if quad not in ill_formed)
-    ontology, _ = bundled(resources.ONTOLOGY)
+    ontology, _ = read_bundled(resources.ONTOLOGY)
     our_individuals = _individuals_of(ontology)
     axioms = [statement for statement in (*ontology, *users) if is_simple_axiom(statement)]
     complex_axiom = next((statement for statement in users if not allows_profiles(statement)), None)

@@ -3,7 +3,7 @@
 The values:
 
 - `shapes.py` holds a graph of shapes, and writes the class hierarchy into it. `named_shapes.py` gives each an IRI.
-- `findings.py` has what is wrong with one node, and `violations.py` the `Report` of all that was found.
+- `findings.py` has what is wrong with one node, and `report.py` the `Report` of all that was found.
 - `reports/` renders a report.
 
 Validating a whole graph:

@@ -21,7 +21,7 @@ import pyoxigraph as ox
 from rightful.core.vocabulary import SH, expand
 from rightful.graph import turtle
 from rightful.graph.shacl.findings import Violation
-from rightful.graph.shacl.named_shapes import SPARQL_COMPONENT, Named
+from rightful.graph.shacl.named_shapes import SPARQL_COMPONENT, NamedShapes
 from rightful.graph.shacl.shapes import Statement, Statements, Term
 from rightful.graph.shacl.targeted_queries import FOCUS, Constraint, SelectQuery, active_constraints, targeted
 
@@ -46,7 +46,7 @@ class CommitQueries:
     def __init__(self, shapes: Statements) -> None:
         self.shapes: list[Statement] = []
         """What to give the engine, beside the Core shapes."""
-        self._named = Named(shapes)
+        self._named = NamedShapes(shapes)
         self._constraint_of_shape: dict[str, Constraint] = {}
         self._markers: list[_Marker] = []
         for shape, node in active_constraints(self._named.shapes):

@@ -12,7 +12,7 @@ import pyoxigraph as ox
 from rightful.core.errors import BadInput
 from rightful.core.vocabulary import RDFS, SH
 from rightful.graph.shacl.findings import Violation
-from rightful.graph.shacl.named_shapes import PLACEHOLDER, SPARQL_COMPONENT, Named
+from rightful.graph.shacl.named_shapes import PLACEHOLDER, SPARQL_COMPONENT, NamedShapes
 from rightful.graph.shacl.select_reader import read_select
 from rightful.graph.shacl.shapes import Statements, Term, is_iri
 from rightful.graph.shacl.targeted_queries import (
@@ -23,7 +23,7 @@ from rightful.graph.shacl.targeted_queries import (
     targeted,
     targets_of,
 )
-from rightful.graph.sparql.text import check_offline
+from rightful.graph.sparql.offline import check_offline
 
 Row: TypeAlias = Mapping[str, str | None]
 """The terms of one solution by their variables, each as `text_of` gives it."""
@@ -38,7 +38,7 @@ def needs_reference(shapes: Statements) -> bool:
     return bool(shapes.pairs(*(SH + name for name in _ONLY_IN_PYSHACL)))
 
 
-def plan(named: Named, *, exact_literals: bool = False) -> list[Constraint] | None:
+def plan(named: NamedShapes, *, exact_literals: bool = False) -> list[Constraint] | None:
     """Return the constraints to run beside SHACL Core, or None if these shapes need the reference engine.
 
     With `exact_literals`, so do shapes that could tell a literal from its canonical form, which is what functions see
@@ -83,14 +83,14 @@ def _is_valid_and_offline(constraint: Constraint) -> bool:
     return True
 
 
-def run(named: Named, constraint: Constraint, select: Select) -> Iterator[Violation]:
+def run(named: NamedShapes, constraint: Constraint, select: Select) -> Iterator[Violation]:
     """Run a constraint's queries, and yield a finding for each row."""
     for query in constraint.queries:
         for row in select(query.text(), constraint.prefixes):
             yield violation_of_row(named, constraint, row)
 
 
-def violation_of_row(named: Named, constraint: Constraint, row: Row) -> Violation:
+def violation_of_row(named: NamedShapes, constraint: Constraint, row: Row) -> Violation:
     """Turn one solution of a constraint's query into a finding."""
     focus = row[FOCUS] or ""
     value = row.get("value")

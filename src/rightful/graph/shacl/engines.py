@@ -10,11 +10,9 @@ from typing import Any, TypeAlias
 import pyoxigraph as ox
 
 from rightful.graph.shacl.findings import Violation, text_of
-from rightful.graph.shacl.named_shapes import Named
+from rightful.graph.shacl.named_shapes import NamedShapes
 from rightful.graph.shacl.shapes import Statements
 from rightful.graph.turtle import term_of
-
-__all__ = ["Check", "EngineResult", "Named", "compile_core", "has_fast_engine", "text_of"]
 
 Check: TypeAlias = Callable[[str], list[Violation]]
 """Validates a Turtle document. Raises SyntaxError if the text is not one."""
@@ -29,13 +27,13 @@ def has_fast_engine() -> bool:
 
 def compile_core(shapes: Statements) -> Check:
     """Prepare shapes once, to check many documents."""
-    named = Named(shapes)
+    named = NamedShapes(shapes)
     if has_fast_engine():
         return _compile_for_fast_engine(named)
     return _compile_for_pyshacl(named)
 
 
-def _compile_for_fast_engine(named: Named) -> Check:
+def _compile_for_fast_engine(named: NamedShapes) -> Check:
     import shacl
 
     compiled = shacl.Shapes.from_text(named.shapes.ntriples(), "ntriples")
@@ -50,7 +48,7 @@ def _compile_for_fast_engine(named: Named) -> Check:
     return check
 
 
-def _compile_for_pyshacl(named: Named) -> Check:
+def _compile_for_pyshacl(named: NamedShapes) -> Check:
     from rightful.graph.reference import Reference
 
     reference = Reference(named)
@@ -62,7 +60,7 @@ def _compile_for_pyshacl(named: Named) -> Check:
     return check
 
 
-def violation_of(named: Named, result: EngineResult) -> Violation:
+def violation_of(named: NamedShapes, result: EngineResult) -> Violation:
     """Turn a result of the fast engine into a finding."""
     return named.violation(
         source=text_of_ntriples(result.source_shape or ""),

@@ -38,7 +38,7 @@ def text_of(term: object) -> str:
     return str(term)
 
 
-class Result(NamedTuple):
+class ValidationResult(NamedTuple):
     """One validation result, as SHACL defines it.
 
     Attributes:
@@ -82,7 +82,7 @@ class Violation:
     severity: str = VIOLATION
     file: str | None = None
     line: int | None = None
-    results: tuple[Result, ...] = field(default=(), compare=False, repr=False)
+    results: tuple[ValidationResult, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def level(self) -> Level:

@@ -5,7 +5,7 @@ import re
 import pyoxigraph as ox
 
 from rightful.core.vocabulary import SH
-from rightful.graph.shacl.findings import VIOLATION, Result, Violation, text_of
+from rightful.graph.shacl.findings import VIOLATION, ValidationResult, Violation, text_of
 from rightful.graph.shacl.shapes import Statements, Term, is_iri
 
 TARGETS = tuple(SH + name for name in ("targetClass", "targetNode", "targetSubjectsOf", "targetObjectsOf", "target"))
@@ -17,7 +17,7 @@ PLACEHOLDER = re.compile(r"\{[$?](\w+)\}")
 SPARQL_COMPONENT = SH + "SPARQLConstraintComponent"
 
 
-class Named:
+class NamedShapes:
     """A graph of shapes, with an IRI in place of each blank node that has a target or is a property shape."""
 
     def __init__(self, shapes: Statements) -> None:
@@ -54,7 +54,7 @@ class Named:
             value=value,
             message=message or self.message(*enclosing) or default_message(component),
             severity=severity.removeprefix(SH),
-            results=(Result(source=source, component=component, focus=focus, value=value),),
+            results=(ValidationResult(source=source, component=component, focus=focus, value=value),),
         )
 
     def _up_to_a_named_shape(self, shape: ox.NamedNode) -> list[ox.NamedNode]:

@@ -14,7 +14,7 @@ import pyoxigraph as ox
 from rightful.core.vocabulary import SH
 from rightful.graph.shacl.engines import EngineResult, text_of_ntriples, violation_of
 from rightful.graph.shacl.findings import Violation, text_of
-from rightful.graph.shacl.named_shapes import Named
+from rightful.graph.shacl.named_shapes import NamedShapes
 from rightful.graph.shacl.shapes import Statement, Statements, core_only
 from rightful.graph.shacl.targeted_queries import SelectQuery
 
@@ -30,7 +30,7 @@ class Answers(NamedTuple):
     rows: dict[SelectQuery, list[Row]]
 
 
-def check(named: Named, path: Path, queries: Mapping[SelectQuery, Mapping[str, str]]) -> Answers:
+def check(named: NamedShapes, path: Path, queries: Mapping[SelectQuery, Mapping[str, str]]) -> Answers:
     """Check SHACL Core on a file and run queries, each with its prefixes. Raise ValueError if the engine fails."""
     import shacl
 

@@ -12,8 +12,7 @@ from typing import Any, TypeAlias
 import pyoxigraph as ox
 
 from rightful.core import resources
-from rightful.core.vocabulary import OWL, RDF, SH
-from rightful.core.vocabulary import RDFS as RDFS
+from rightful.core.vocabulary import OWL, RDF, RDFS, SH
 
 TYPE = RDF + "type"
 FIRST = RDF + "first"
@@ -104,7 +103,7 @@ def is_iri(term: object) -> bool:
     return isinstance(term, ox.NamedNode)
 
 
-def bundled(folder: Path) -> tuple[Statements, dict[str, str]]:
+def read_bundled(folder: Path) -> tuple[Statements, dict[str, str]]:
     """Read every Turtle file of a bundled folder as one graph, and return it with their prefixes."""
     quads: list[ox.Quad] = []
     prefixes: dict[str, str] = {}
@@ -118,7 +117,7 @@ def bundled(folder: Path) -> tuple[Statements, dict[str, str]]:
 @cache
 def our_shapes() -> Statements:
     """Read the shapes of all the modules."""
-    shapes, _ = bundled(resources.SHAPES)
+    shapes, _ = read_bundled(resources.SHAPES)
     return shapes
 
 
@@ -166,7 +165,7 @@ def expand_targets(shapes: Statements, below: Hierarchy) -> Statements:
     return Statements([*shapes, *dict.fromkeys(added)])
 
 
-def expand(shapes: Statements, below: Hierarchy) -> Statements:
+def with_hierarchy(shapes: Statements, below: Hierarchy) -> Statements:
     """Return shapes that find in data alone what the given ones find in the data and the class hierarchy together.
 
     Targets gain their subclasses, and `sh:class` of a class that has subclasses becomes an `sh:or` of them all.

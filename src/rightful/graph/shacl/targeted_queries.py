@@ -16,7 +16,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from rightful.core.vocabulary import OWL, SH
-from rightful.graph.shacl.named_shapes import TARGETS, Named
+from rightful.graph.shacl.named_shapes import TARGETS, NamedShapes
 from rightful.graph.shacl.shapes import TYPE, Statements, Term
 
 FOCUS = "this_of_any_target"
@@ -69,7 +69,7 @@ def targets_of(shapes: Statements, shape: Term) -> list[tuple[str, Term]]:
     return targets
 
 
-def targeted(named: Named, *, shape: Term, node: Term, query: SelectQuery) -> Constraint:
+def targeted(named: NamedShapes, *, shape: Term, node: Term, query: SelectQuery) -> Constraint:
     """Build the queries of the constraint at `node`, from its query with `FOCUS` already in place of `$this`."""
     queries = []
     target_iris = []

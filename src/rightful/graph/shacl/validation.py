@@ -13,7 +13,8 @@ from rightful.graph import files
 from rightful.graph.shacl import constraints, one_pass
 from rightful.graph.shacl.engines import has_fast_engine
 from rightful.graph.shacl.findings import text_of
-from rightful.graph.shacl.named_shapes import Named
+from rightful.graph.shacl.named_shapes import NamedShapes
+from rightful.graph.shacl.report import ValidationReport
 from rightful.graph.shacl.shapes import (
     SUBCLASS_OF,
     TYPE,
@@ -21,15 +22,14 @@ from rightful.graph.shacl.shapes import (
     Statement,
     Statements,
     Term,
-    expand,
     expand_targets,
     hierarchy,
     is_iri,
     our_hierarchy,
     our_shapes,
+    with_hierarchy,
 )
 from rightful.graph.shacl.targeted_queries import Constraint, SelectQuery
-from rightful.graph.shacl.violations import Report
 
 _UNNAMED_CLASS = "urn:x-rightful:unnamed-class:"
 _SUBCLASSES = SelectQuery(
@@ -47,12 +47,12 @@ def may_not_end(shapes: Statements, *, reference: bool) -> bool:
 
 def validate_graph(
     data: Iterable[ox.Quad] | Path, shapes: Statements | None = None, *, reference: bool = False
-) -> Report:
+) -> ValidationReport:
     """Validate quads as one graph, or a file, against our shapes or the given ones, with our class hierarchy.
 
     With `reference`, pyshacl is used whatever the shapes.
     """
-    named = Named(expand(our_shapes() if shapes is None else shapes, our_hierarchy()))
+    named = NamedShapes(with_hierarchy(our_shapes() if shapes is None else shapes, our_hierarchy()))
     quads = files.read(data) if isinstance(data, Path) else data
     plan = None
     if not reference and has_fast_engine():
@@ -69,7 +69,7 @@ def validate_graph(
     return _validate_copy(quads, named, plan)
 
 
-def _validate_copy(quads: Iterable[ox.Quad], named: Named, plan: list[Constraint]) -> Report:
+def _validate_copy(quads: Iterable[ox.Quad], named: NamedShapes, plan: list[Constraint]) -> ValidationReport:
     """Write the statements to a temporary file, which the fast engine can read."""
     with TemporaryDirectory(prefix="rightful-") as folder:
         path = Path(folder, "data.nt")
@@ -80,19 +80,19 @@ def _validate_copy(quads: Iterable[ox.Quad], named: Named, plan: list[Constraint
             raise BadInput("bad-shapes", f"These shapes cannot be applied to this data: {error!s:.500}") from error
 
 
-def _validate_file(path: Path, named: Named, plan: list[Constraint]) -> Report:
+def _validate_file(path: Path, named: NamedShapes, plan: list[Constraint]) -> ValidationReport:
     """Validate as if the data stated no class hierarchy. If it turns out to state one, validate again with that."""
     report, stated = _run_pass(path, named, core=_with_type_tests(named.shapes), plan=plan, below={})
     if not stated:
         return report
-    named = Named(expand_targets(named.shapes, stated))
+    named = NamedShapes(expand_targets(named.shapes, stated))
     report, _ = _run_pass(path, named, core=named.shapes, plan=constraints.plan(named) or [], below=stated)
     return report
 
 
 def _run_pass(
-    path: Path, named: Named, *, core: Statements, plan: list[Constraint], below: Hierarchy
-) -> tuple[Report, Hierarchy]:
+    path: Path, named: NamedShapes, *, core: Statements, plan: list[Constraint], below: Hierarchy
+) -> tuple[ValidationReport, Hierarchy]:
     """Have the engine read the file once. Return the report, and the class hierarchy that the data states."""
     listed_nodes = _active_targets(named.shapes, SH + "targetNode")
     count_query = _count_query(_target_patterns(named.shapes, below), excluded=listed_nodes)
@@ -103,14 +103,14 @@ def _run_pass(
     queries[count_query] = {}
     queries[_SUBCLASSES] = {}
 
-    findings, rows = one_pass.check(Named(core), path, queries)
+    findings, rows = one_pass.check(NamedShapes(core), path, queries)
 
     for constraint in plan:
         for query in constraint.queries:
             findings += [constraints.violation_of_row(named, constraint, row) for row in rows[query]]
     targets = len(listed_nodes) + sum(int(row["count"] or 0) for row in rows[count_query])
     subclasses = [(_class_iri(row["child"]), SUBCLASS_OF, _class_iri(row["parent"])) for row in rows[_SUBCLASSES]]
-    return Report.of(targets, findings), hierarchy(Statements(subclasses))
+    return ValidationReport.of(targets, findings), hierarchy(Statements(subclasses))
 
 
 def _class_iri(name: str | None) -> ox.NamedNode:

@@ -1,7 +1,7 @@
 """Queries and rules in SPARQL. Oxigraph runs them, and has the last word on whether a text is valid.
 
 - `syntax` reads SPARQL text as tokens, for all the other files.
-- `text` proves that a query makes no network request.
+- `offline` proves that a query makes no network request.
 
 A rule is an expression in a purpose or a policy:
 

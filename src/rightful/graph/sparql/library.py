@@ -17,9 +17,7 @@ from rightful.core.errors import BadInput, suggest
 from rightful.core.records import Scalar
 from rightful.core.vocabulary import BASE, PREFIXES
 from rightful.graph.sparql import syntax
-from rightful.graph.sparql.parameters import Parameter, Typed, bind_parameters, read_declaration
-
-__all__ = ["MAX_LENGTH", "Parameter", "Query", "Typed", "bind", "find", "library", "parse", "unknown_terms"]
+from rightful.graph.sparql.parameters import QueryParameter, bind_parameters, read_declaration
 
 MAX_LENGTH = 8 << 20
 
@@ -41,7 +39,7 @@ class Query:
 
     name: str
     question: str
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[QueryParameter, ...]
     text: str = field(repr=False)
 
 

@@ -43,7 +43,7 @@ class Typed(str):
 
 
 @dataclass(frozen=True, slots=True)
-class Parameter:
+class QueryParameter:
     """A parameter, as a query's header declares it.
 
     Attributes:
@@ -61,7 +61,7 @@ class Parameter:
     choices: tuple[str, ...] = ()
 
 
-def read_declaration(comment: str) -> Parameter | None:
+def read_declaration(comment: str) -> QueryParameter | None:
     """Read a line of a query's header as a parameter, or return None if it declares none."""
     match = _DECLARATION.fullmatch(comment)
     if match is None:
@@ -74,11 +74,13 @@ def read_declaration(comment: str) -> Parameter | None:
         kind = "text"
     if kind and kind not in _EXAMPLE_BY_KIND:
         raise BadInput("bad-query", f"${name} has the kind {kind!r}. The kinds are {', '.join(_EXAMPLE_BY_KIND)}.")
-    return Parameter(name=name, kind=kind, description=match["description"], default=match["default"], choices=choices)
+    return QueryParameter(
+        name=name, kind=kind, description=match["description"], default=match["default"], choices=choices
+    )
 
 
 def bind_parameters(
-    text: str, *, parameters: Iterable[Parameter], given: Mapping[str, Scalar], resolve: Callable[[str], str]
+    text: str, *, parameters: Iterable[QueryParameter], given: Mapping[str, Scalar], resolve: Callable[[str], str]
 ) -> tuple[str, dict[str, str]]:
     """Return the text to run, and each parameter's term in N-Triples syntax. `resolve` turns a short id into an IRI."""
     query = _read_cached(text) if len(text) <= _MAX_CACHED_LENGTH else _QueryText(text)
@@ -200,7 +202,7 @@ def _tested_by_bound(tokens: list[Token]) -> str | None:
 
 
 def _values_to_bind(
-    query: _QueryText, *, declared: Mapping[str, Parameter], given: Mapping[str, Scalar]
+    query: _QueryText, *, declared: Mapping[str, QueryParameter], given: Mapping[str, Scalar]
 ) -> dict[str, Scalar]:
     """Check the names that were given, and add the defaults."""
     values = {name.lstrip("$?"): value for name, value in given.items()}

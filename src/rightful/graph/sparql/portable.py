@@ -16,8 +16,8 @@ import pyoxigraph as ox
 from rightful.core.errors import BadInput
 from rightful.core.vocabulary import XSD
 from rightful.graph.sparql import syntax
+from rightful.graph.sparql.offline import check_offline
 from rightful.graph.sparql.syntax import Kind, Token
-from rightful.graph.sparql.text import check_offline
 
 _XSD_STRING = f"<{XSD}string>"
 # In these namespaces, a predicate can be a call.

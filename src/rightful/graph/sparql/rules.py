@@ -26,7 +26,7 @@ def blanked(text: str) -> str:
     return syntax.code_of_rule(text)
 
 
-def spelling(name: str) -> str:
+def variable_name(name: str) -> str:
     """Return the variable that stands for a declared name: `nozzle_temp` for `nozzle-temp`."""
     return name.replace("-", "_")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from rightful.graph.shacl.reports.sarif import document, plain
+from rightful.graph.shacl.reports.sarif import document, escape_message
 from rightful.harness.audit.findings import FINDING_RULES, SetupFinding
 from rightful.harness.audit.report import AuditedTool, HarnessAudit
 from rightful.harness.tools import TOP_LEVEL, TRANSITIONS, Invariant
@@ -39,7 +39,7 @@ def _sarif_result(finding: SetupFinding) -> dict[str, Any]:
     return {
         "ruleId": finding.rule,
         "level": finding.severity,
-        "message": {"text": f"{plain(finding.subject)}: {FINDING_RULES[finding.rule].meaning}"},
+        "message": {"text": f"{escape_message(finding.subject)}: {FINDING_RULES[finding.rule].meaning}"},
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": _uri(Path(finding.source))}}}],
         "partialFingerprints": {"subject/v1": fingerprint},
     }

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
-from rightful.core.strict_json import RepeatedKey, unique
+from rightful.core.strict_json import RepeatedKey, refuse_repeated_keys
 from rightful.gate import records, state
 from rightful.gate.checked_json import checked_json
 from rightful.gate.clauses.idempotency import has_own_keys, named_key
@@ -113,7 +113,7 @@ def _read_json(text: bytes) -> Any:
     if len(text) > MAX_INPUT:
         raise BadInput("too-large", f"The hook's input is larger than the limit of {MAX_INPUT >> 20} MiB.")
     try:
-        return json.loads(text, object_pairs_hook=unique)
+        return json.loads(text, object_pairs_hook=refuse_repeated_keys)
     except RepeatedKey as error:
         raise BadInput("bad-hook-input", f"In the hook's input, {error}.") from None
     except (ValueError, RecursionError):

@@ -9,7 +9,7 @@ from distributed import get_worker
 
 from rightful.core.errors import StorageFailure
 from rightful.core.progress import Progress
-from rightful.graph.shacl.violations import Violation
+from rightful.graph.shacl.findings import Violation
 from rightful.integrations.dask import Cluster
 from rightful.journal.journal import Journal
 from rightful.ledger.handlers import HANDLERS

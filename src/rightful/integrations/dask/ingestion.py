@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from rightful.algebra.followups import SEQUEL
+from rightful.algebra.followups import ANNOUNCED
 from rightful.algebra.ingestion.batches import Ingestion
 from rightful.algebra.ingestion.intake import Addressed, commit
 from rightful.algebra.ingestion.summary import IngestionSummary, fate_of
@@ -174,7 +174,7 @@ def _first_receipt(journal: Journal, receipt: Receipt) -> Receipt:
     followups = []
     for later in journal.entries(entry.position):
         followup = _receipt_of(later)
-        if SEQUEL not in followup.command.receipt:
+        if ANNOUNCED not in followup.command.receipt:
             break
         followups.append(followup)
     return replace(_receipt_of(entry), followed_by=followups)

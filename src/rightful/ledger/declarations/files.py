@@ -7,7 +7,7 @@ from typing import Any
 from rightful.core.errors import BadInput
 from rightful.ledger.declarations.limits import MAX_BYTES
 from rightful.ledger.declarations.table import Declaration, Source
-from rightful.ledger.declarations.yaml_reader import yaml_tree as yaml_tree
+from rightful.ledger.declarations.yaml_reader import yaml_tree
 
 _TURTLE_SUFFIXES = (".ttl", ".nt")
 

@@ -2,7 +2,7 @@
 
 Only a worker process opens the index, so that a query can be ended. In the caller's process:
 
-- `asking.py` starts the worker, sends it queries, and ends it when one takes too long.
+- `service.py` starts the worker, sends it queries, and ends it when one takes too long.
 - `messages.py` has what the two processes say to each other.
 - `server.py` reads the settings that name a SPARQL server.
 
@@ -12,6 +12,6 @@ In the worker:
 - `evaluation.py` runs one query, and sends its result.
 - `lock.py` lets the workers of several processes take turns at one index.
 - `journal_watch.py` notices whether the journal has changed since the last query.
-- `store.py` keeps the embedded index, on disk, up with the journal.
+- `embedded.py` keeps the embedded index, on disk, up with the journal.
 - `remote.py` does the same for the index in a server, which `sparql_client.py` talks to.
 """

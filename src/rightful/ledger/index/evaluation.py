@@ -13,9 +13,11 @@ import pyoxigraph as ox
 from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
 from rightful.core.subprocess_runner import Parent
-from rightful.graph.shacl.engines import text_of
+from rightful.core.vocabulary import KNOWN_PREFIXES
+from rightful.graph.shacl.findings import text_of
+from rightful.graph.sparql.offline import check_offline
 from rightful.graph.sparql.results import Result, document
-from rightful.graph.sparql.text import KNOWN_PREFIXES, check_offline, code_of
+from rightful.graph.sparql.syntax import code_of
 from rightful.graph.turtle import term_of, value_of
 from rightful.journal.journal import Journal
 from rightful.ledger.index.messages import Answer, CatchingUp, Request, RowBatch, Started, Waiting, busy

@@ -9,8 +9,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from rightful.core.subprocess_runner import Deadline
+from rightful.ledger.index.embedded import FOLDER
 from rightful.ledger.index.messages import busy
-from rightful.ledger.index.store import FOLDER
 
 POLL_SECONDS = 0.02
 """How often a waiter tries the lock, and how often its holder should look for a waiter."""

@@ -22,8 +22,8 @@ from rightful.graph import turtle
 from rightful.journal.entries import Cut, Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.batches import batches, bodies, parsing
+from rightful.ledger.index.embedded import landmarks
 from rightful.ledger.index.sparql_client import SparqlClient
-from rightful.ledger.index.store import landmarks
 
 _BATCH_CHARACTERS = 200_000
 """How much Turtle is loaded between two marks."""

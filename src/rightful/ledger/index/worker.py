@@ -15,11 +15,11 @@ from rightful.core.errors import RightfulError, StorageFailure
 from rightful.core.subprocess_runner import NEVER, Deadline, Parent, TimedOut, serve
 from rightful.journal.journal import Journal
 from rightful.journal.location import Location
+from rightful.ledger.index.embedded import EmbeddedIndex
 from rightful.ledger.index.evaluation import progress_to, query_embedded, query_server
 from rightful.ledger.index.journal_watch import JournalWatch
 from rightful.ledger.index.lock import POLL_SECONDS, IndexLock
 from rightful.ledger.index.messages import Answer, Request, Setup, Waiting, out_of_memory
-from rightful.ledger.index.store import IndexStore
 
 _IDLE_SECONDS = 1.0
 _DAMAGE = (OSError, RuntimeError)
@@ -33,7 +33,7 @@ class Worker:
         self._caller = caller
         self._location = location
         self._journal = JournalWatch(location)
-        self._index = IndexStore(folder)
+        self._index = EmbeddedIndex(folder)
         self._lock = IndexLock(folder)
         self._caught_up: ox.Store | None = None
         """The open index, if it holds all that the journal had when that was last opened."""

@@ -9,7 +9,7 @@ UNCOVERED = "its content is gone, and no signed erasure covers it"
 
 
 @dataclass(frozen=True)
-class Finding:
+class AuditFinding:
     """Something that is wrong with one entry, or with the store as a whole.
 
     Attributes:
@@ -23,9 +23,9 @@ class Finding:
     problem: str
 
     @staticmethod
-    def about_store(problem: str) -> "Finding":
+    def about_store(problem: str) -> "AuditFinding":
         """Make a finding that is about no one entry."""
-        return Finding(position=None, run=None, problem=problem)
+        return AuditFinding(position=None, run=None, problem=problem)
 
     def __str__(self) -> str:
         if self.position is None:
@@ -51,7 +51,7 @@ class Audit:
 
     entries: int
     problems: int = 0
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[AuditFinding] = field(default_factory=list)
     unproved: list[str] = field(default_factory=list)
     lost: int = 0
     as_stored: int = 0
@@ -64,7 +64,7 @@ class Audit:
     @staticmethod
     def of(parts: Sequence["Audit"]) -> "Audit":
         """Combine the replays of a store's shares into that of the whole store."""
-        findings: list[Finding] = []
+        findings: list[AuditFinding] = []
         for part in parts:
             findings += part.findings
         findings.sort(key=lambda finding: finding.position or 0)

@@ -11,7 +11,7 @@ from rightful.core.progress import Progress
 from rightful.graph import turtle
 from rightful.journal.entries import Draft, Entry, Placed
 from rightful.journal.journal import Journal
-from rightful.ledger.erasure.whole import Cover
+from rightful.ledger.erasure.cover import Cover
 
 _BATCH_ENTRIES = 500
 _CACHED_SUBJECTS = 4096
@@ -47,7 +47,7 @@ class Mirror:
         """Keep an entry for the next `flush`, and return it with what is derived from it."""
         body = entry.body
         draft = Draft(
-            header=entry.header, body=body, effects=body.read_effects(), grounds=turtle.ground_runs(body.turtle)
+            header=entry.header, body=body, effects=body.read_effects(), grounds=turtle.ground_transactions(body.turtle)
         )
         self._pending.append(
             Placed(position=entry.position, stream=entry.stream, sequence=entry.sequence, hash=entry.hash, draft=draft)

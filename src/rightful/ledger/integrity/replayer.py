@@ -12,8 +12,8 @@ from rightful.journal.entries import ERASURES, Entry
 from rightful.journal.journal import Journal
 from rightful.journal.scratch import scratch_journal
 from rightful.ledger.command import Command, stored_revision
-from rightful.ledger.erasure.whole import loss
-from rightful.ledger.integrity.audit import MAX_FINDINGS, UNCOVERED, Audit, Finding
+from rightful.ledger.erasure.cover import describe_loss
+from rightful.ledger.integrity.audit import MAX_FINDINGS, UNCOVERED, Audit, AuditFinding
 from rightful.ledger.integrity.mirror import Mirror, entry_batches
 from rightful.ledger.revisions import revision_of
 from rightful.ledger.transaction import Handlers, Transaction
@@ -54,7 +54,7 @@ class _Replayer:
         self._mirror = Mirror(journal, scratch)
         self._erasures_key = View(journal).subject(ERASURES).key
         self._view = View(scratch)
-        self._findings: list[Finding] = []
+        self._findings: list[AuditFinding] = []
         self._entries = 0
         self._problems = 0
         self._lost = 0
@@ -99,7 +99,7 @@ class _Replayer:
             self._as_stored += 1
             self._take_as_stored(entry)
         if difference is None and entry.header.subject == self._erasures_key:
-            difference = loss(entry)
+            difference = describe_loss(entry)
         if difference is None:
             return
 
@@ -113,7 +113,9 @@ class _Replayer:
     def _report(self, entry: Entry, difference: str) -> None:
         self._problems += 1
         if len(self._findings) < MAX_FINDINGS:
-            self._findings.append(Finding(position=entry.position, run=entry.header.transaction, problem=difference))
+            self._findings.append(
+                AuditFinding(position=entry.position, run=entry.header.transaction, problem=difference)
+            )
 
     def _take_as_stored(self, entry: Entry) -> None:
         draft = self._mirror.add(entry)

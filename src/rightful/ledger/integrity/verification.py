@@ -14,7 +14,7 @@ from rightful.journal.entries import ERASED, GENESIS, Entry, Subject
 from rightful.journal.journal import DERIVED_TABLES, Journal
 from rightful.journal.scratch import scratch_journal
 from rightful.ledger.command import Command
-from rightful.ledger.integrity.audit import UNCOVERED, Audit, Finding
+from rightful.ledger.integrity.audit import UNCOVERED, Audit, AuditFinding
 from rightful.ledger.integrity.mirror import Mirror, entry_batches
 from rightful.ledger.view import View
 
@@ -37,7 +37,7 @@ def verify(
         audit = rebuild(journal, target=scratch, progress=progress)
         if anchor_problems is None or not audit.ok:
             return audit
-        findings = [Finding.about_store(problem) for problem in anchor_problems(scratch)]
+        findings = [AuditFinding.about_store(problem) for problem in anchor_problems(scratch)]
         return replace(audit, problems=len(findings), findings=findings)
 
 
@@ -61,7 +61,7 @@ def rebuild(journal: Journal, target: Journal, progress: Progress | None = None)
     return Audit(
         entries=chain.entries,
         problems=len(problems),
-        findings=[Finding.about_store(problem) for problem in problems],
+        findings=[AuditFinding.about_store(problem) for problem in problems],
         unproved=unproved,
         lost=chain.erased,
     )
@@ -82,7 +82,7 @@ class _Chain:
         self._heads: dict[int, tuple[int, bytes]] = {}
         """For each stream, the sequence number and the hash of its last sound entry."""
 
-    def follow(self, progress: Progress | None) -> Finding | None:
+    def follow(self, progress: Progress | None) -> AuditFinding | None:
         """Check and copy every entry, or stop at the first that is wrong and return what is wrong with it."""
         mirror = Mirror(self._journal, self._target)
         for batch in entry_batches(self._journal, progress):
@@ -92,7 +92,7 @@ class _Chain:
                     self.current = entry
                     problem = self._link_problem(entry) or _content_problem(entry, mirror=mirror, view=view)
                     if problem:
-                        return Finding(position=entry.position, run=entry.header.transaction, problem=problem)
+                        return AuditFinding(position=entry.position, run=entry.header.transaction, problem=problem)
                     mirror.add(entry)
                     self._count(entry)
                 self.current = None
@@ -147,7 +147,7 @@ def _is_covered(entry: Entry, *, subject: Subject, mirror: Mirror) -> bool:
     return is_nameless == was_erased_whole
 
 
-def _unreadable(error: Exception, chain: _Chain) -> Finding:
+def _unreadable(error: Exception, chain: _Chain) -> AuditFinding:
     """Describe the damage that raised an error, and name its entry if that is known."""
     position: object = None
     if chain.current is not None:
@@ -155,9 +155,11 @@ def _unreadable(error: Exception, chain: _Chain) -> Finding:
     elif isinstance(error, StorageFailure):
         position = error.fields.get("position")
     if isinstance(position, int):
-        return Finding(position=position, run=None, problem="it is damaged and cannot be read")
+        return AuditFinding(position=position, run=None, problem="it is damaged and cannot be read")
     cause = " ".join(str(error.__cause__ or error).split())[:_QUOTED_CHARACTERS]
-    return Finding.about_store(f"it is damaged and cannot be read beyond its first {chain.entries:,} entries ({cause})")
+    return AuditFinding.about_store(
+        f"it is damaged and cannot be read beyond its first {chain.entries:,} entries ({cause})"
+    )
 
 
 def _derived_problems(journal: Journal, rebuilt: Journal) -> Iterator[str]:

@@ -105,7 +105,7 @@ class Keyring:
         if not create:
             raise self._missing(name, file)
         if file:
-            return Key(Path(file), made_key(Path(file)))
+            return Key(Path(file), load_or_make_key(Path(file)))
         return self._new(file_name)
 
     def _at(self, path: Path) -> list[Key]:
@@ -133,7 +133,7 @@ class Keyring:
             place = self.folder or "the configuration folder"
             advice = "Name a file with --key, or a folder with XDG_CONFIG_HOME."
             raise StorageFailure("unwritable", f"Cannot write a key in {place}: {error.strerror}. {advice}") from None
-        return Key(path, made_key(path))
+        return Key(path, load_or_make_key(path))
 
     def _missing(self, name: str, file: File | None) -> BadInput:
         if file:
@@ -155,7 +155,7 @@ def _read(path: Path) -> list[Key]:
         return []
 
 
-def made_key(path: Path) -> "Ed25519PrivateKey":
+def load_or_make_key(path: Path) -> "Ed25519PrivateKey":
     """Read the key in a file. If there is no file, write a new key to it first."""
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
     from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat

@@ -13,11 +13,10 @@ from rightful.core.errors import BadInput, one_of
 from rightful.core.paths import File
 from rightful.core.progress import Progress
 from rightful.core.times import given_time
-from rightful.core.vocabulary import PREFIXES
+from rightful.core.vocabulary import PREFIXES, RDFS
 from rightful.graph import export as rdf_export
 from rightful.graph import files as rdf_files
 from rightful.graph.export import Export
-from rightful.graph.shacl.shapes import RDFS
 from rightful.ledger.rdf.selection import Selection, Slice
 from rightful.ledger.session import Session
 

@@ -16,15 +16,15 @@ from rightful.core.modules import MODULES
 from rightful.core.paths import File
 from rightful.core.progress import Progress
 from rightful.core.records import Scalar
+from rightful.core.vocabulary import KNOWN_PREFIXES
 from rightful.graph import files
 from rightful.graph.sparql import library
 from rightful.graph.sparql.library import Query
 from rightful.graph.sparql.results import FORMATS, Document
-from rightful.graph.sparql.text import KNOWN_PREFIXES
 from rightful.ledger.ids import locate
-from rightful.ledger.index.asking import BEHIND, IndexBehind, lag_notice
 from rightful.ledger.index.messages import MAX_RESULT, Answer, Request
 from rightful.ledger.index.server import Server
+from rightful.ledger.index.service import BEHIND, IndexBehind, lag_notice
 from rightful.ledger.session import Session
 
 if TYPE_CHECKING:

@@ -17,16 +17,17 @@ from rightful.core.records import Record
 from rightful.graph.shacl import constraints
 from rightful.graph.shacl.citations import SHAPE, Citations
 from rightful.graph.shacl.commit_check import our_local_shapes
-from rightful.graph.shacl.engines import Named
+from rightful.graph.shacl.findings import Violation
+from rightful.graph.shacl.named_shapes import NamedShapes
+from rightful.graph.shacl.report import ValidationReport
 from rightful.graph.shacl.shapes import expand_targets, our_hierarchy, our_shapes
 from rightful.graph.shacl.validation import validate_graph
-from rightful.graph.shacl.violations import Report, Violation
 from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.batches import batches, bodies, parsing
-from rightful.ledger.erasure.whole import Cover
-from rightful.ledger.index.asking import Index
+from rightful.ledger.erasure.cover import Cover
 from rightful.ledger.index.messages import Request
+from rightful.ledger.index.service import Index
 from rightful.ledger.rdf.selection import Selection, Slice
 from rightful.ledger.view import View
 
@@ -50,9 +51,9 @@ class ValidationWorkers(Protocol):
 
 def validate_by_entry(
     journal: Journal, index: Index, *, workers: ValidationWorkers | None, progress: Progress | None
-) -> Report:
+) -> ValidationReport:
     """Validate a store against our shapes. This brings the index up to date."""
-    shapes = Named(expand_targets(our_shapes(), our_hierarchy()))
+    shapes = NamedShapes(expand_targets(our_shapes(), our_hierarchy()))
     joins = constraints.plan(shapes)
     if joins is None:  # Some constraint cannot be put as one query on the index.
         return validate_whole(journal, validate_graph, progress=progress)
@@ -69,12 +70,12 @@ def validate_by_entry(
 
     for constraint in joins:
         violations += constraints.run(shapes, constraint, select)
-    return Report.of(targets, _without_erasure_effects(journal, violations))
+    return ValidationReport.of(targets, _without_erasure_effects(journal, violations))
 
 
 def validate_whole(
-    journal: Journal, validate: Callable[[Iterator[ox.Quad]], Report], *, progress: Progress | None
-) -> Report:
+    journal: Journal, validate: Callable[[Iterator[ox.Quad]], ValidationReport], *, progress: Progress | None
+) -> ValidationReport:
     """Hand the store's whole graph to `validate`, and add the citations of records that are missing."""
     everything = Slice(journal, Selection(), progress)
     with everything.parsing():
@@ -83,7 +84,7 @@ def validate_whole(
     citations = _citations_in(journal)
     for batch in _entry_batches(journal):
         violations += citations.dangling(bodies(batch))
-    return Report.of(report.targets, _without_erasure_effects(journal, violations))
+    return ValidationReport.of(report.targets, _without_erasure_effects(journal, violations))
 
 
 def check_entries(

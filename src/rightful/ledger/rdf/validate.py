@@ -19,12 +19,13 @@ from rightful.core.errors import BadInput, one_of
 from rightful.core.progress import Progress
 from rightful.core.subprocess_runner import Ended, TimedOut, call_in_subprocess
 from rightful.graph import files as rdf_files
-from rightful.graph.shacl.engines import Named
+from rightful.graph.shacl.findings import THRESHOLDS, Violation, nothing_targeted
+from rightful.graph.shacl.named_shapes import NamedShapes
+from rightful.graph.shacl.report import ValidationReport
 from rightful.graph.shacl.reports.rules import Rules
 from rightful.graph.shacl.shapes import Statements, our_shapes
 from rightful.graph.shacl.sources import Sources, sources
 from rightful.graph.shacl.validation import may_not_end, validate_graph
-from rightful.graph.shacl.violations import THRESHOLDS, Report, Violation, nothing_targeted
 from rightful.ledger.rdf.store_validation import ValidationWorkers, validate_by_entry, validate_whole
 from rightful.ledger.session import Session
 
@@ -50,7 +51,7 @@ def validate(
     timeout: float = TIMEOUT,
     workers: ValidationWorkers | None = None,
     progress: Progress | None = None,
-) -> Report:
+) -> ValidationReport:
     """Validate RDF files as one graph or, given none, the store.
 
     `Ledger.validate` describes the arguments.
@@ -102,7 +103,7 @@ class _Validator:
     by_bundle: bool
     timeout: float | None
 
-    def run(self, check: Callable[[], Report]) -> Report:
+    def run(self, check: Callable[[], ValidationReport]) -> ValidationReport:
         """Run a check: in a subprocess if it might never end, and otherwise here."""
         if self.timeout is None:
             return check()
@@ -115,14 +116,14 @@ class _Validator:
             message = f"Validation ran out of stack or memory. {_LIKELY_CAUSE}. Simplify it, or validate less at once."
             raise BadInput("query-crashed", message, detail=ended.stderr) from None
 
-    def check_store(self, given: Sources, quads: Iterator[ox.Quad]) -> Report:
+    def check_store(self, given: Sources, quads: Iterator[ox.Quad]) -> ValidationReport:
         """Validate the store's graph. For a subprocess, it is first written to a temporary file."""
         if self.timeout is None:
             return validate_graph(quads, self.shapes, reference=self.reference)
         saved = given.saved(quads, "the store")
         return self.run(partial(self.check_together, [saved]))
 
-    def check_together(self, paths: Sequence[Path]) -> Report:
+    def check_together(self, paths: Sequence[Path]) -> ValidationReport:
         """Validate files as one graph."""
         if self.by_bundle and any(rdf_files.format_of(path).supports_datasets for path in paths):
             return self._check_bundles(paths)
@@ -130,7 +131,7 @@ class _Validator:
             return validate_graph(paths[0], self.shapes, reference=self.reference)
         return validate_graph(_read_all(paths), self.shapes, reference=self.reference)
 
-    def check_separately(self, name_by_path: Mapping[Path, str]) -> Report:
+    def check_separately(self, name_by_path: Mapping[Path, str]) -> ValidationReport:
         """Validate each file as a graph of its own, and name the file in each finding."""
         targets = 0
         violations: list[Violation] = []
@@ -140,9 +141,9 @@ class _Validator:
             violations += [replace(violation, file=name) for violation in report.violations]
             if not report.targets:
                 violations.append(nothing_targeted(name))
-        return Report.of(targets, violations)
+        return ValidationReport.of(targets, violations)
 
-    def _check_bundles(self, paths: Sequence[Path]) -> Report:
+    def _check_bundles(self, paths: Sequence[Path]) -> ValidationReport:
         quads_by_graph: dict[object, list[ox.Quad]] = {}
         for quad in _read_all(paths):
             quads_by_graph.setdefault(quad.graph_name, []).append(quad)
@@ -152,7 +153,7 @@ class _Validator:
             report = validate_graph(quads, self.shapes, reference=self.reference)
             targets += report.targets
             violations += report.violations
-        return Report.of(targets, violations)
+        return ValidationReport.of(targets, violations)
 
 
 def _choose_validator(
@@ -178,14 +179,14 @@ def _read_all(paths: Sequence[Path]) -> Iterator[ox.Quad]:
     return chain.from_iterable(rdf_files.read(path) for path in paths)
 
 
-def _restate(report: Report, shapes: Statements | None) -> Report:
+def _restate(report: ValidationReport, shapes: Statements | None) -> ValidationReport:
     """Put each finding in terms of the shapes as they were written, and not as the engine was given them."""
     if not report.violations:
         return report
     if shapes is None:
         shapes = our_shapes()
-    rules = Rules(Named(shapes).shapes)
+    rules = Rules(NamedShapes(shapes).shapes)
     violations: list[Violation] = []
     for violation in report.violations:
         violations += rules.restate(violation)
-    return replace(Report.of(report.targets, violations), shapes=rules.shapes)
+    return replace(ValidationReport.of(report.targets, violations), shapes=rules.shapes)

@@ -9,7 +9,7 @@ from rightful.core.iris import Iri
 from rightful.core.paths import File
 from rightful.core.records import Record
 from rightful.graph import turtle
-from rightful.graph.files import spare_journal
+from rightful.graph.files import refuse_journal
 from rightful.journal.journal import Journal
 from rightful.ledger import signing
 from rightful.ledger.command import Command, received_at
@@ -36,7 +36,7 @@ def export_branch(session: Session, branch_name: str, file: File, *, limit: int,
     """Write a branch, as it is at one moment, to a file."""
     _check_limits(limit, unpacked_limit)
     journal = session.journal()
-    spare_journal(Path(file))
+    refuse_journal(Path(file))
     with journal.reading():
         branch = Branch(session.view(), branch_name)
 

@@ -98,7 +98,7 @@ def record_answer(transaction: Transaction, kind: RequestKind[R], answering: Ans
     answer = answering.answer
     terms = answering.terms
     statement = answer.read()
-    approver = signing.vouching(transaction, statement.by, terms.role, answer.signature, answer.message())
+    approver = signing.verified_signer(transaction, statement.by, terms.role, answer.signature, answer.message())
     if statement.by == terms.requester:
         raise BadInput("own-request", f"{terms.requester} made this request, and cannot answer it.")
     if statement.call != terms.call:

@@ -96,7 +96,7 @@ class Approvals:
         writer = self._session.writer(create=True)
         new_key = self._session.find_key(name, key, create=True)
         earlier = signing.enrolment_of(writer.view(), name)
-        writer.submit([signing.enrolment(name, held_roles, new_key.public)])
+        writer.submit([signing.enrol_command(name, held_roles, new_key.public)])
         replaces_a_key = earlier is not None and earlier.holds_role and earlier.public_key != new_key.public.hex()
         if held_roles and replaces_a_key:
             warn(f"{name} was enrolled with another key, which no longer signs. The new one is {new_key.file}.")

@@ -11,7 +11,7 @@ from rightful.ledger.reasons import checked_name
 from rightful.ledger.session import Session, user
 from rightful.provenance.tokens.issuing import ROLES, TOKENS, digest_of, token_command, valid_token
 from rightful.provenance.validity import Validity
-from rightful.provenance.withdrawals import retraction
+from rightful.provenance.withdrawals import retraction_command
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,9 @@ class Tokens:
             hint = suggest(which, {token.name for token in known})
             raise BadInput("unknown-token", f"No token has that name or id.{hint} See `rightful tokens list`.")
         now = self._session.now()
-        commands = [retraction(TOKENS, Iri(token.id), reason="Revoked.", by=user(by), now=now) for token in chosen]
+        commands = [
+            retraction_command(TOKENS, Iri(token.id), reason="Revoked.", by=user(by), now=now) for token in chosen
+        ]
         receipts = self._session.writer().submit(commands)
         return sum(receipt.status == "committed" for receipt in receipts)
 

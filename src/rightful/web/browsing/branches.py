@@ -6,7 +6,7 @@ from typing import Any
 from rightful.core.iris import Iri
 from rightful.ledger.session import Session
 from rightful.memory.branches import MAIN, MEMORY, Branch
-from rightful.memory.packets import orientation
+from rightful.memory.packets import describe_orientation
 from rightful.memory.transitions import orientation_of
 
 
@@ -47,4 +47,4 @@ def summarise_branch(session: Session, name: str) -> BranchSummary:
         parent = branch.lineage[1]
         fork = (parent.subject.removeprefix(MEMORY), parent.until)
     current = orientation_of(branch, or_blank=True)
-    return BranchSummary(name=name, record=branch.record.iri, fork=fork, orientation=orientation(current))
+    return BranchSummary(name=name, record=branch.record.iri, fork=fork, orientation=describe_orientation(current))

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from rightful.algebra import records
 from rightful.algebra.outcomes import OUTCOMES
-from rightful.algebra.purpose import Purpose
+from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.registry import case_subject, declared, purpose_keys
 from rightful.core.iris import Iri
 from rightful.core.records import Record

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from rightful.algebra.purpose import ActionType, Purpose
-from rightful.graph.sparql.rules import spelling
+from rightful.algebra.purposes.model import ActionType, Purpose
+from rightful.graph.sparql.rules import variable_name
 from rightful.web.browsing.comparisons import comparisons
 
 
@@ -34,7 +34,7 @@ def axis_thresholds(purpose: Purpose, axis: str) -> dict[float, list[str]]:
     for name, action in purpose.actions.items():
         bounds: set[float] = set()
         for comparison in comparisons(action.when):
-            if comparison.variable == spelling(axis):
+            if comparison.variable == variable_name(axis):
                 bounds.update(comparison.bounds)
         for value in bounds:
             actions_by_value[value].append(name)

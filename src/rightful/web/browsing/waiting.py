@@ -1,6 +1,6 @@
 """Requests and answers, as an approver sees them in the explorer. Nothing here writes."""
 
-from rightful.algebra.outcomes import principal
+from rightful.algebra.outcomes import main_result
 from rightful.client import Ledger
 from rightful.gate.state import GATE
 from rightful.ledger import signing
@@ -29,7 +29,7 @@ def answered(ledger: Ledger, id: str) -> list[Line]:
     view = ledger.session.view()
     answer = records[0]
     lines = [line_of(view, answer)]
-    result = principal(records)
+    result = main_result(records)
     if result.iri != answer.iri:
         lines.append(line_of(view, result))
     return lines

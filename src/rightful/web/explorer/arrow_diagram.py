@@ -7,7 +7,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rightful.algebra.arrows.registry import Arrow, reach
+from rightful.algebra.arrows.model import Arrow
+from rightful.algebra.arrows.registry import reach
 
 _BOX_WIDTH = 200
 _BOX_HEIGHT = 48

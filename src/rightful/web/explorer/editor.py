@@ -11,7 +11,8 @@ from rightful.core.errors import BadInput, RightfulError, suggest
 from rightful.core.iris import Iri
 from rightful.graph.sparql import library
 from rightful.graph.sparql.cells import TRIPLE, write_csv
-from rightful.graph.sparql.library import Query, Typed
+from rightful.graph.sparql.library import Query
+from rightful.graph.sparql.parameters import Typed
 from rightful.ledger.rdf.query import Rows
 from rightful.web.access import Reader
 from rightful.web.replies import page

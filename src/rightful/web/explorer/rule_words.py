@@ -1,6 +1,6 @@
 """Says a purpose's rules in words, for rules.html and the pages that use it."""
 
-from rightful.algebra.purpose import RISKS, ActionType, Purpose
+from rightful.algebra.purposes.model import RISKS, ActionType, Purpose
 from rightful.core.times import show_duration
 from rightful.web.browsing.comparisons import in_words
 from rightful.web.browsing.thresholds import needed_confidence, proposed_below

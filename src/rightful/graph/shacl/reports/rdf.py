@@ -8,7 +8,7 @@ import pyoxigraph as ox
 
 from rightful.core.vocabulary import PREFIXES, SH
 from rightful.graph import export
-from rightful.graph.shacl.findings import SOMETHING_TARGETED, Lexical, Result, Violation
+from rightful.graph.shacl.findings import SOMETHING_TARGETED, Lexical, ValidationResult, Violation
 from rightful.graph.shacl.named_shapes import SPARQL_COMPONENT, UNNAMED
 from rightful.graph.shacl.reports.rules import Rules
 from rightful.graph.shacl.reports.summary import Summary
@@ -23,7 +23,7 @@ class _ResultNode(NamedTuple):
 
     node: ox.BlankNode
     finding: Violation
-    result: Result
+    result: ValidationResult
 
 
 def render_graph(summary: Summary, rdf_format: ox.RdfFormat) -> str:
@@ -59,13 +59,17 @@ def _result_nodes(findings: tuple[Violation, ...]) -> Iterator[_ResultNode]:
         results = finding.results
         if not results:
             # What we check without SHACL is its own shape and its own component.
-            results = (Result(source=finding.shape, component=finding.shape, focus=finding.focus, value=finding.value),)
+            results = (
+                ValidationResult(
+                    source=finding.shape, component=finding.shape, focus=finding.focus, value=finding.value
+                ),
+            )
         for result_number, result in enumerate(results, 1):
             node = ox.BlankNode(f"result{finding_number}-{result_number}")
             yield _ResultNode(node=node, finding=finding, result=result)
 
 
-def _fields(finding: Violation, result: Result, rules: Rules) -> Iterator[tuple[str, Term]]:
+def _fields(finding: Violation, result: ValidationResult, rules: Rules) -> Iterator[tuple[str, Term]]:
     """Yield the properties of one result, each by its name in the SHACL namespace."""
     if finding.shape == SOMETHING_TARGETED:
         yield "focusNode", ox.BlankNode()

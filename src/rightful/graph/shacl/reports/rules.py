@@ -10,7 +10,7 @@ import pyoxigraph as ox
 
 from rightful.core.display import short
 from rightful.core.vocabulary import RDF, SH
-from rightful.graph.shacl.findings import Result, Violation, text_of
+from rightful.graph.shacl.findings import ValidationResult, Violation, text_of
 from rightful.graph.shacl.named_shapes import UNNAMED, default_message
 from rightful.graph.shacl.shapes import FIRST, Statements, Term
 
@@ -81,7 +81,7 @@ class Rules:
                 message = self._message_for(as_written) or message
             yield replace(finding, message=message, results=(as_written,))
 
-    def _as_written(self, result: Result) -> Result:
+    def _as_written(self, result: ValidationResult) -> ValidationResult:
         """Put back the component that the author wrote, if another one ran in its place."""
         ran = _parameter_of(result.component)
         written = _WRITTEN_AS.get(ran)
@@ -89,7 +89,7 @@ class Rules:
             return result._replace(component=SH + written.capitalize() + _COMPONENT)
         return result
 
-    def _message_for(self, result: Result) -> str | None:
+    def _message_for(self, result: ValidationResult) -> str | None:
         rule = (result.source, result.component)
         if rule not in self._messages:
             self._messages[rule] = self._compose_message(result.source, _parameter_of(result.component))

@@ -19,7 +19,7 @@ _SARIF_LEVELS = {"violation": "error", "warning": "warning", "info": "note"}
 _LONGEST_DESCRIPTION = 1024
 
 
-def plain(text: str) -> str:
+def escape_message(text: str) -> str:
     """Escape text for a SARIF message, in which brackets would make a link and braces a placeholder."""
     without_links = re.sub(r"([\\\[\]])", r"\\\1", text)
     return without_links.replace("{", "{{").replace("}", "}}")
@@ -49,7 +49,7 @@ def render_sarif(summary: Summary) -> str:
 
 
 def _rule(finding: Violation) -> dict[str, Any]:
-    description = {"text": plain(finding.message)[:_LONGEST_DESCRIPTION]}
+    description = {"text": escape_message(finding.message)[:_LONGEST_DESCRIPTION]}
     return {
         "id": finding.shape,
         "shortDescription": description,
@@ -67,7 +67,7 @@ def _result(finding: Violation, *, uri: str, fingerprint: str) -> dict[str, Any]
     return {
         "ruleId": finding.shape,
         "level": _SARIF_LEVELS[finding.level],
-        "message": {"text": plain(f"{subject(finding)}: {finding.message}")},
+        "message": {"text": escape_message(f"{subject(finding)}: {finding.message}")},
         "locations": [location],
         "partialFingerprints": {"finding/v1": fingerprint},
     }

@@ -16,7 +16,7 @@ from rightful.ledger.erasure.command import ROLE
 from rightful.ledger.view import View
 
 
-def loss(entry: Entry) -> str:
+def describe_loss(entry: Entry) -> str:
     """Describe, for a replay, what was lost to the erasure in this entry."""
     content = Command.stored_in(entry.body).content
     count = sum(version for _key, version in content["subjects"]) + len(content.get("entries", ()))

@@ -59,7 +59,7 @@ def landmarks(journal: Journal, done: Cut) -> Iterator[ox.NamedNode]:
             yield ox.NamedNode(f"{SCHEME}{entry.header.transaction}/{name}")
 
 
-class IndexStore:
+class EmbeddedIndex:
     """The embedded index of one store. Its user holds the lock from the first `current` until `close`."""
 
     def __init__(self, folder: Path) -> None:

@@ -5,17 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from rightful.graph.shacl.findings import SOMETHING_TARGETED, THRESHOLDS, Violation, merged, nothing_targeted
+from rightful.graph.shacl.findings import SOMETHING_TARGETED, Violation, merged, nothing_targeted
 from rightful.graph.shacl.shapes import Statements
 
 if TYPE_CHECKING:
     from rightful.graph.shacl.reports.summary import Summary
 
-__all__ = ["THRESHOLDS", "Report", "Violation", "nothing_targeted"]
-
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class ValidationReport:
     """How many nodes the shapes targeted, and what was wrong with them. A report is true if it conforms.
 
     Attributes:
@@ -35,7 +33,7 @@ class Report:
     shapes: Statements | None = field(default=None, compare=False, repr=False)
 
     @staticmethod
-    def of(targets: int, found: Iterable[Violation]) -> "Report":
+    def of(targets: int, found: Iterable[Violation]) -> "ValidationReport":
         """Make a report from findings in any order.
 
         Args:
@@ -45,7 +43,7 @@ class Report:
         Returns:
             A report that fails on violations only.
         """
-        return Report(targets=targets, violations=merged(found))
+        return ValidationReport(targets=targets, violations=merged(found))
 
     @property
     def findings(self) -> tuple[Violation, ...]:
@@ -65,7 +63,7 @@ class Report:
 
     # The methods below import late, since a process that only writes to a store never renders a report.
 
-    def located(self) -> "Report":
+    def located(self) -> "ValidationReport":
         """Read the files again, to find where each node at fault is described.
 
         Returns:

@@ -12,7 +12,7 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
-from rightful.graph.sparql.rules import Rule, spelling
+from rightful.graph.sparql.rules import Rule, variable_name
 from rightful.ledger.declarations.table import Declaration, Words, spelt
 
 Risk: TypeAlias = Literal["low", "medium", "high", "critical"]
@@ -384,6 +384,6 @@ class Purpose(Declaration):
         needed = []
         for evidence in claim.of:
             for name in self.fields_of[evidence]:
-                if any(spelling(name) in rule.unguarded for rule in claim.rules):
+                if any(variable_name(name) in rule.unguarded for rule in claim.rules):
                     needed.append(name)
         return needed

@@ -8,10 +8,7 @@ import re
 import pyoxigraph as ox
 
 from rightful.core.errors import BadInput
-from rightful.core.vocabulary import KNOWN_PREFIXES
 from rightful.graph.sparql.syntax import code_of
-
-__all__ = ["KNOWN_PREFIXES", "check_offline", "code_of"]
 
 
 def _any_spelling(letters: str) -> str:

@@ -21,8 +21,8 @@ from rightful.core.subprocess_runner import (
 )
 from rightful.journal.files import writable
 from rightful.journal.location import Location
-from rightful.ledger.index.messages import MAX_RESULT as MAX_RESULT
 from rightful.ledger.index.messages import (
+    MAX_RESULT,
     Answer,
     CatchingUp,
     Request,
