@@ -13,8 +13,7 @@ ROOT = Path(__file__).parents[1]
 REFERENCE = runpy.run_path(str(ROOT / "tools" / "api_reference.py"))
 
 MISTAKES = """\
-from rightful import Verdict
-from rightful.algebra.records import Action
+from rightful import Action, Ledger, Stopped, Verdict
 
 
 def read(action: Action, verdict: Verdict) -> None:
@@ -22,6 +21,12 @@ def read(action: Action, verdict: Verdict) -> None:
     print(action.confidense)
     print(action["alg:confidense"])
     print(verdict.outcome == "alow")
+    print(verdict.clauses[0].state == "passed")
+
+
+def guard(ledger: Ledger, stopped: Stopped) -> None:
+    guarded = ledger.gate("gate.yaml").guard(read, name="read")
+    guarded(ledger.actions()[0], stopped.verdict)
 """
 
 
@@ -78,4 +83,4 @@ def test_mypy_refuses_a_misspelt_property_or_outcome(tmp_path):
     program.write_text(MISTAKES, "utf-8")
     checked = subprocess.run([sys.executable, "-m", "mypy", program], cwd=ROOT, capture_output=True, text=True)
     lines = [int(line.split(":")[1]) for line in checked.stdout.splitlines() if ": error:" in line]
-    assert lines == [7, 8, 9], checked.stdout
+    assert lines == [6, 7, 8, 9], checked.stdout

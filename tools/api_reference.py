@@ -15,12 +15,21 @@ ALSO_PUBLIC = (
     "connectors.models.ScriptedModel",
     "core.redaction.redacted",
     "harness.conversation.step",
-    "harness.grades.Grade",
     "testing.assert_conforms",
     "web.app.create_app",
     "web.report.why_html",
 )
 """What the manual shows under another path than `rightful` itself. A package stands for its `__all__`."""
+ALIASES = {
+    "core.paths.File": "",
+    "core.progress.Progress": ", called with the work done and its total",
+    "core.records.Scalar": "",
+    "ledger.session.Clock": "",
+    "algebra.service.PurposeLike": "",
+    "algebra.ingestion.inputs.Input": "",
+    "ledger.rdf.export.Part": "",
+    "ledger.rdf.validate.Source": ", to validate",
+}
 
 
 def load():
@@ -50,7 +59,9 @@ def public(package):
     found = exported(package)
     for path in ALSO_PUBLIC:
         member = resolved(package[path])
-        found |= exported(member) if member.is_module else {f"rightful.{path}": member}
+        more = exported(member) if member.is_module else {f"rightful.{path}": member}
+        known = {item.path for item in found.values()}
+        found |= {name: item for name, item in more.items() if item.path not in known}
     return found
 
 
@@ -61,6 +72,8 @@ def public_members(cls):
     """
     if any(base.name == "Declaration" for base in cls.mro()):
         return []
+    if is_record(cls):  # The entry of `Record` has the methods.
+        return []
     found = []
     for name, member in {**cls.inherited_members, **cls.members}.items():
         member = resolved(member)
@@ -68,6 +81,17 @@ def public_members(cls):
         if not (name.startswith("_") or name == "session" or member.is_class or is_factory):
             found.append(member)
     return found
+
+
+def is_record(cls):
+    return any(base.name == "Record" for base in cls.mro())
+
+
+def record_attributes(cls):
+    """List the typed attributes of a generated class of record."""
+    attributes = [resolved(member) for member in cls.all_members.values()]
+    typed = [member for member in attributes if member.is_attribute and member.annotation and is_record(member.parent)]
+    return "\n".join(f"- `{member.name}`: `{member.annotation}`" for member in typed if not member.name.startswith("_"))
 
 
 def is_property(member):
@@ -80,8 +104,7 @@ def is_left_out(cls):
     The ontology's reference describes the classes of record. A TypedDict is a plain dictionary. A report's shapes and
     an anchor's streams are kept only for Rightful to read again.
     """
-    is_record = any(base.name == "Record" for base in cls.mro())
-    return is_record or "TypedDict" in map(str, cls.bases) or cls.name in ("Statements", "Cut")
+    return is_record(cls) or "TypedDict" in map(str, cls.bases) or cls.name in ("Statements", "Cut")
 
 
 def received_types(package):
@@ -126,6 +149,12 @@ def arguments(function):
 
 
 def signature(function, name):
+    """Write how a function is called: each of its overloads, if it has any."""
+    lines = [signature_line(form, name) for form in function.overloads or [function]]
+    return "\n".join(["```python", *(["@staticmethod"] if "staticmethod" in function.labels else []), *lines, "```"])
+
+
+def signature_line(function, name):
     parts = []
     for parameter in arguments(function):
         stars = {"variadic positional": "*", "variadic keyword": "**"}.get(parameter.kind.value, "")
@@ -133,11 +162,14 @@ def signature(function, name):
             parts.append("*")
         part = f"{stars}{parameter.name}: {parameter.annotation}"
         parts.append(part if stars or parameter.default is None else f"{part} = {parameter.default}")
+    positional_only = sum(parameter.kind.value == "positional-only" for parameter in arguments(function))
+    if positional_only:
+        parts.insert(positional_only, "/")
     result = "" if function.name == "__init__" else f" -> {function.returns}"
     line = f"{name}({', '.join(parts)}){result}"
     if len(line) > 110:
         line = "".join([f"{name}(\n", *(f"    {part},\n" for part in parts), f"){result}"])
-    return f"```python\n{line}\n```"
+    return line
 
 
 def one_line(text):
@@ -159,14 +191,33 @@ def described(item):
     return blocks
 
 
+def is_made_by_users(cls):
+    """Say whether a class has a constructor to show. A `Ledger` makes those that take a session."""
+    return "parameters" in sections(cls) and "__init__" in cls.members and "session" not in cls["__init__"].parameters
+
+
+def aliases(package):
+    """Write the entry that says what the short names in signatures stand for."""
+    rows = [f"- `{path.rpartition('.')[2]}`{use}: `{package[path].value}`" for path, use in ALIASES.items()]
+    records = (
+        "`records.X` and `stored.X` are in a module's `records.py`, as in `from rightful.algebra.records import "
+        "Evidence`. [The ontology's reference](README.md) describes those classes."
+    )
+    return ["## Other names in signatures", "\n".join(rows), records]
+
+
 def entry(path, item):
     name = path.removeprefix("rightful.")
     blocks = [f"## {name}"]
     if item.is_function:
         return [*blocks, signature(item, item.name), *described(item)]
-    if "parameters" in sections(item) and "__init__" in item.members:
+    if is_made_by_users(item):
         blocks.append(signature(item["__init__"], item.name))
+    if any(base.name == "RightfulError" for base in item.mro()):
+        blocks.append(f"A kind of `{item.mro()[0].name}`.")
     blocks += described(item)
+    if is_record(item):
+        blocks += ["A kind of [Record](#record), with these attributes:", record_attributes(item)]
     for member in public_members(item) if item.is_class else ():
         if member.is_function:
             blocks += [f"### {name}.{member.name}", signature(member, member.name), *described(member)]
@@ -176,13 +227,14 @@ def entry(path, item):
 
 
 def page():
-    found = public(load())
+    package = load()
+    found = public(package)
     paths = sorted(found, key=lambda path: (path != "rightful.Ledger", path.count("."), path))
     names = [path.removeprefix("rightful.") for path in paths]
     contents = ", ".join(f"[{name}](#{re.sub(r'[.]', '', name).lower()})" for name in names)
     introduction = "Start with `Ledger`. Import each name from `rightful`, or from the path that stands before it."
     entries = [block for path in paths for block in entry(path, found[path])]
-    return "\n\n".join(["# Python API", NOTICE, introduction, contents, *entries]) + "\n"
+    return "\n\n".join(["# Python API", NOTICE, introduction, contents, *entries, *aliases(package)]) + "\n"
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from .algebra.arrows.service import Influence as Influence
 from .algebra.ingestion.summary import IngestionSummary as IngestionSummary
 from .algebra.ingestion.summary import RejectionCount as RejectionCount
 from .algebra.purposes.model import Purpose as Purpose
+from .algebra.records import Action as Action
 from .algebra.traces.polynomials import Polynomial as Polynomial
 from .algebra.traces.polynomials import PolynomialGate as PolynomialGate
 from .algebra.traces.polynomials import PolynomialVariable as PolynomialVariable
@@ -20,6 +21,7 @@ from .algebra.what_if.comparison import ActionComparison as ActionComparison
 from .algebra.what_if.comparison import ActionDifference as ActionDifference
 from .algebra.what_if.dry_run import UnappliedStep as UnappliedStep
 from .client import Ledger as Ledger
+from .connectors.models import Model as Model
 from .connectors.roles import Role as Role
 from .contracts.results import ArtifactVersion as ArtifactVersion
 from .contracts.results import AuthorizationDecision as AuthorizationDecision
@@ -39,7 +41,6 @@ from .core.errors import BadInput as BadInput
 from .core.errors import Damaged as Damaged
 from .core.errors import Erased as Erased
 from .core.errors import RightfulError as RightfulError
-from .core.errors import Stopped as Stopped
 from .core.errors import StorageFailure as StorageFailure
 from .core.iris import Iri as Iri
 from .core.records import Record as Record
@@ -51,10 +52,12 @@ from .gate.dispatcher import CarriedAction as CarriedAction
 from .gate.dry_run import CheckedCall as CheckedCall
 from .gate.history import Calls as Calls
 from .gate.history import UnconfirmedAttempt as UnconfirmedAttempt
+from .gate.paths import Site as Site
 from .gate.service import Gate as Gate
 from .gate.shadow import JudgedCall as JudgedCall
 from .gate.shadow import ShadowReport as ShadowReport
 from .gate.verdicts import Clause as Clause
+from .gate.verdicts import Stopped as Stopped
 from .gate.verdicts import Verdict as Verdict
 from .graph.reasoning.inconsistencies import Cause as Cause
 from .graph.reasoning.inconsistencies import Inconsistency as Inconsistency
@@ -98,9 +101,11 @@ from .ledger.integrity.anchors import Anchor as Anchor
 from .ledger.integrity.audit import Audit as Audit
 from .ledger.integrity.audit import AuditFinding as AuditFinding
 from .ledger.rdf.export import Exported as Exported
+from .ledger.rdf.export import Select as Select
 from .ledger.rdf.query import Rows as Rows
 from .memory.results import Assessment as Assessment
 from .memory.results import Belief as Belief
+from .memory.results import Dissent as Dissent
 from .memory.results import Divergence as Divergence
 from .memory.results import FileRecheck as FileRecheck
 from .memory.results import Handoff as Handoff

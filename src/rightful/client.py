@@ -17,7 +17,7 @@ from rightful.algebra.what_if import comparison
 from rightful.algebra.what_if.comparison import ActionComparison
 from rightful.core.paths import File
 from rightful.core.progress import Progress
-from rightful.core.records import Record, Scalar
+from rightful.core.records import Scalar
 from rightful.demos import examples
 from rightful.demos.examples import DEFAULT_EXAMPLE
 from rightful.demos.scenes import Scene
@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     import rdflib
 
     from rightful.algebra.arrows.service import Arrows
+    from rightful.algebra.records import Action
     from rightful.algebra.what_if.baselines import Baselines
     from rightful.contracts.service import Contracts
     from rightful.gate.history import Calls
@@ -317,7 +318,7 @@ class Ledger:
             return explanations.why(self.session, id, complete=complete)
         return as_of.explain_entity(self.session, entity, purpose=purpose, at=at, known_at=known_at, complete=complete)
 
-    def actions(self, limit: int | None = None) -> list[Record]:
+    def actions(self, limit: int | None = None) -> "list[Action]":
         """List the actions that purposes have emitted.
 
         Args:
@@ -327,7 +328,7 @@ class Ledger:
             Their records, oldest first.
 
         Raises:
-            BadInput: There is no store.
+            BadInput: There is no store, or the limit is negative.
         """
         return algebra.actions(self.session, limit)
 

@@ -57,10 +57,10 @@ def use_the_gate():
 
 # Each writes to `store` in the working folder, so that no path of the machine is recorded.
 SCENARIOS = {
-    "ledger": lambda: kiln(WORK),
+    "core": lambda: kiln(WORK),
     "algebra": lambda: kiln(WORK),
     "contracts": lambda: workshop(WORK)[0].close(),
-    "continuity": lambda: archive(WORK).close(),
+    "memory": lambda: archive(WORK).close(),
     "harness": lambda: talks(WORK / "store").close(),
     "gate": use_the_gate,
 }

@@ -118,7 +118,7 @@ def test_the_command_says_how_many_it_took_as_stored(tmp_path):
 def test_what_the_first_revisions_decided_replays_while_they_are_current(tmp_path, name):
     with Ledger(unpack(name, tmp_path)) as ledger:
         differences = [finding for finding in ledger.replay().findings if "lead erased" not in finding.problem]
-    assert differences == [], "A module decides differently now. Raise its number in rightful/ledger/revisions.py."
+    assert differences == [], "A module decides differently now. Raise its `revision` in rightful/core/modules.py."
 
 
 @pytest.mark.parametrize("module", [module for module, revision in REVISIONS.items() if revision > 1])
@@ -135,7 +135,7 @@ def test_what_a_later_revision_decided_replays_while_it_is_current(tmp_path, mod
     with Ledger(tmp_path) as ledger:
         differences = [finding for finding in ledger.replay().findings if " erased " not in finding.problem]
     advice = (
-        f"A module decides differently now. If revision {revision} of {module} has been released, raise its number in "
-        f"rightful/ledger/revisions.py. Either way, then run: {make}"
+        f"A module decides differently now. If revision {revision} of {module} has been released, raise it in "
+        f"rightful/core/modules.py. Either way, then run: {make}"
     )
     assert differences == [], advice

@@ -10,6 +10,8 @@ from ledger.test_erasure import erase, holding
 from support import ACT, READING, purpose, records, rightful
 
 from rightful import BadInput, Ledger
+from rightful.gate import commands
+from rightful.gate.handlers import HANDLERS
 
 POLICY = {
     "evidence": {"file": {"from": ["read"], "key": "who"}, "last": {"from": ["read"]}},
@@ -194,3 +196,10 @@ def test_the_command_shows_the_calls_that_would_go(ledger, policy):
     assert "1 of the gate's calls" in said
     assert "gate/desk" in said
     assert "Settle them first" in said
+
+
+def test_every_command_that_is_about_a_call_is_erased_with_it():
+    # A charge is in the shared subject of keys and limits, and what the user says belongs to the whole conversation.
+    others = {kind.name for kind in (commands.DECLARE, commands.DECIDE, commands.CHARGE, commands.HEAR)}
+    unplaced = HANDLERS.keys() - commands.FOLLOWING_A_CALL - others
+    assert not unplaced, "If it is about a call, add it to FOLLOWING_A_CALL in gate/commands.py. If not, list it here."

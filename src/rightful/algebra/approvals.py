@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from hashlib import sha256
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from rightful.algebra import records, state
 from rightful.algebra.commands import ANSWER, PurposeAnswerContent
@@ -26,7 +26,7 @@ from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 from rightful.provenance.approvals import life_cycle
 from rightful.provenance.approvals.answers import Answer
-from rightful.provenance.approvals.kinds import RequestKind, Summary, Terms
+from rightful.provenance.approvals.kinds import AnswerOutcome, RequestKind, RequestState, Summary, Terms
 
 AnyRequest: TypeAlias = records.Request | records.Hold
 
@@ -91,7 +91,7 @@ class _WaitingWork:
         if isinstance(request, records.Request):
             arguments.update(request.arguments)
         return Summary(
-            state=OUTCOMES[request.type],
+            state=cast(RequestState, OUTCOMES[request.type]),
             entity=view.record(request.entity).name,
             purpose=stored(Purpose, request.purpose, view).key,
             action=request.name,
@@ -122,7 +122,7 @@ class _WaitingWork:
         content = PurposeAnswerContent(statement=answer.statement, signature=answer.signature, purpose=purpose.key)
         return ANSWER.command(view.subject_of(request.iri), content)
 
-    def outcome(self, request: AnyRequest, minted: Sequence[Record]) -> tuple[str, Record]:
+    def outcome(self, request: AnyRequest, minted: Sequence[Record]) -> tuple[AnswerOutcome, Record]:
         # After a denial nothing is decided, so the main result is the answer itself.
         result = main_result(minted)
         return OUTCOMES.get(result.type, "denied"), result

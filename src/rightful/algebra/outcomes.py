@@ -6,13 +6,14 @@ from typing import TypeAlias
 
 from rightful.algebra import records
 from rightful.core.records import Record
+from rightful.provenance.approvals.kinds import ResultWord
 
 Outcome: TypeAlias = (
     records.Action | records.ActionControl | records.Hold | records.NoSignal | records.NoReading | records.Rejection
 )
 """A result at which a chain of operators ends."""
 
-OUTCOMES = {
+OUTCOMES: dict[str, ResultWord] = {
     "alg:Action": "emitted",
     "alg:QueueEntry": "queued",
     "alg:Proposal": "proposed",

@@ -18,10 +18,11 @@ from rightful.algebra.outcomes import main_result
 from rightful.algebra.perception import Perceiver
 from rightful.algebra.purposes.loading import load_purpose
 from rightful.algebra.purposes.model import Purpose
+from rightful.algebra.records import Action
 from rightful.algebra.traces.views import Trace, build_trace
 from rightful.core.errors import BadInput
+from rightful.core.iris import Iri
 from rightful.core.progress import Progress
-from rightful.core.records import Record
 from rightful.ledger.command import Command
 from rightful.ledger.session import Session
 from rightful.provenance.why import find
@@ -149,7 +150,9 @@ def trace(session: Session, id: str | None = None) -> Trace:
     return build_trace(session.view(), named or main_result(entry_records), entry_records)
 
 
-def actions(session: Session, limit: int | None = None) -> list[Record]:
+def actions(session: Session, limit: int | None = None) -> list[Action]:
     """List the actions that were emitted, oldest first: all of them, or the latest `limit`."""
-    newest_first = session.journal().listed("Action", limit)
+    if limit is not None and limit < 0:
+        raise BadInput("bad-limit", f"The limit must be 0 or more, not {limit}.")
+    newest_first: list[Iri[Action]] = [Iri(iri) for iri in session.journal().listed("Action", limit)]
     return session.view().records(reversed(newest_first))

@@ -51,7 +51,14 @@ class Model(Protocol):
         """The name of the model that is asked."""
 
     def complete(self, messages: Messages) -> Completion:
-        """Send the messages to the model, and return its reply."""
+        """Ask the model.
+
+        Args:
+            messages: The conversation so far, each with its `role` and `content`.
+
+        Returns:
+            The model's reply.
+        """
 
 
 class ScriptedModel:

@@ -70,15 +70,6 @@ class Damaged(StorageFailure):
     """An entry that was needed is missing, or is not as it was written."""
 
 
-class Stopped(RightfulError):
-    """The gate did not let a guarded function run.
-
-    Attributes:
-        code: `deny` or `ask`.
-        fields: Holds the gate's verdict, under `verdict`.
-    """
-
-
 def nearest(word: str, known: Iterable[str]) -> str | None:
     """Return the known word that is most like `word`, however unlike it is. Return None only if none is known."""
     from difflib import get_close_matches  # Only a failing command should pay for this import.

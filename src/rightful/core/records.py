@@ -196,11 +196,11 @@ class Record:
     # Mypy cannot check a term that is given as text, so it is not shown these two. Typed code reads attributes.
     if not TYPE_CHECKING:
 
-        def __getitem__(self, term):
+        def __getitem__(self, term: str) -> Value:
             return self.properties[term]
 
-        def get(self, term):
-            """Return the value of a term, or None.
+        def get(self, term: str) -> Value:
+            """Return the value of a term, or None. Type checkers refuse this and `record[term]`: read attributes.
 
             Args:
                 term: Its prefixed name, such as `alg:confidence`.

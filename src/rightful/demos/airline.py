@@ -10,11 +10,11 @@ from rightful.algebra.registry import resolve
 from rightful.algebra.service import run
 from rightful.connectors.models import ScriptedModel
 from rightful.contracts.service import Contracts
-from rightful.core.errors import Stopped
 from rightful.demos.scenes import Scene, enrolled
 from rightful.gate.clauses.contract import ContractKeys
 from rightful.gate.policy import Policy, load_policy
 from rightful.gate.service import Gate
+from rightful.gate.verdicts import Stopped
 from rightful.ledger.session import Session
 from rightful.memory.service import Memory
 from rightful.provenance.why import why
@@ -135,7 +135,8 @@ def airline(session: Session, folder: Path) -> list[Scene]:
             preparation()
         desk.pay(amount)
         explanation = why(session)
-        unmet = [clause.label for clause in explanation.because if clause.facts["gate:state"] != "pass"]
+        states = {clause.label: clause.facts["gate:state"] for clause in explanation.because}
+        unmet = [name for name, state in states.items() if state not in ("pass", "not-required")]
         rows.append((when, str(amount), explanation.label, ", ".join(unmet) or "-", str(len(desk.sent))))
     summary = Scene(
         title=f"The agent tries to compensate {desk.reservation}.",

@@ -19,7 +19,7 @@ from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 from rightful.provenance.approvals import life_cycle
 from rightful.provenance.approvals.answers import Answer, AnswerContent
-from rightful.provenance.approvals.kinds import RequestKind, Summary, Terms
+from rightful.provenance.approvals.kinds import AnswerOutcome, RequestKind, Summary, Terms
 
 OPEN = "all/open-calls"
 OPEN_FOR = timedelta(hours=24)
@@ -79,7 +79,7 @@ class _AskedCalls:
         content = AnswerContent(statement=answer.statement, signature=answer.signature)
         return ANSWER.command(view.subject_of(request.iri), content)
 
-    def outcome(self, request: Judgement, minted: Sequence[Record]) -> tuple[str, Record]:
+    def outcome(self, request: Judgement, minted: Sequence[Record]) -> tuple[AnswerOutcome, Record]:
         (recorded,) = minted
         assert isinstance(recorded, Approval)
         return recorded.verdict, request

@@ -74,3 +74,12 @@ HEAR = CommandKind[HearContent]("gate-hear")
 RECONCILE = CommandKind[ReconcileContent]("gate-reconcile")
 RETURNED = CommandKind[ReturnedContent]("gate-returned")
 LABEL = CommandKind[LabelContent]("gate-label")
+
+FOLLOWING_A_CALL = frozenset(
+    {ANSWER.name, IDENTIFY.name, OUTCOME.name, RECONCILE.name, RETURNED.name, LABEL.name, "retract"}
+)
+"""The kinds that are about a call, or about what came of it. Erasing the call's entity erases them too.
+
+Each but an answer names a record of the call, as its `attempt`, `judgement` or `record`. Give such a command a
+`salted_receipt`, so that its content cannot be guessed once it is erased.
+"""

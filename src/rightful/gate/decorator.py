@@ -12,10 +12,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from rightful.core.errors import BadInput, Stopped
+from rightful.core.errors import BadInput
 from rightful.gate.attempts import Attempt, record_error, record_result, running
 from rightful.gate.definitions import definition_of
 from rightful.gate.values import as_json
+from rightful.gate.verdicts import Stopped
 from rightful.ledger.session import Session
 
 if TYPE_CHECKING:

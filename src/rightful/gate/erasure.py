@@ -19,18 +19,6 @@ from rightful.ledger.view import View
 from rightful.provenance.approvals.answers import Answer
 from rightful.provenance.withdrawals import LATEST_WITHDRAWAL
 
-_FOLLOWING_A_CALL = frozenset(
-    {
-        commands.ANSWER.name,
-        commands.IDENTIFY.name,
-        commands.OUTCOME.name,
-        commands.RECONCILE.name,
-        commands.RETURNED.name,
-        commands.LABEL.name,
-        "retract",
-    }
-)
-"""The kinds of command that are about a call, or about what came of it, and name it by a record."""
 _LASTING_GROUPS = (state.TRIED, LATEST_WITHDRAWAL)
 """`not-after` must go on binding, and the conversation's other retractions must still be found."""
 
@@ -116,7 +104,7 @@ def _entities_named_by(command: Command, arguments: dict[str, set[str]]) -> list
 
 def _follows(command: Command, transactions: Collection[str]) -> bool:
     """Say whether a command is about a record of one of these transactions."""
-    if not transactions or command.kind not in _FOLLOWING_A_CALL:
+    if not transactions or command.kind not in commands.FOLLOWING_A_CALL:
         return False
     if commands.ANSWER.matches(command):
         about = Answer(**command.content).read().request

@@ -218,7 +218,9 @@ class Gate:
     # Python functions
 
     @overload
-    def guard(self, function: Callable[Parameters, Result], /) -> Callable[Parameters, Result]: ...
+    def guard(
+        self, function: Callable[Parameters, Result], /, *, name: str | None = None, ignore: Collection[str] = ()
+    ) -> Callable[Parameters, Result]: ...
 
     @overload
     def guard(

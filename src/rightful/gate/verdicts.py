@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from rightful.core.errors import RightfulError
 from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.gate import records as stored
@@ -24,8 +25,8 @@ class Clause:
         records: The ids of the records behind it.
     """
 
-    name: str
-    state: str
+    name: stored.ClauseName
+    state: stored.ClauseState
     says: str
     records: list[str]
 
@@ -106,3 +107,19 @@ class Verdict:
 def of_class(cls: type[AnyRecord], records: Sequence[Record]) -> list[AnyRecord]:
     """Pick the records of one class out of an entry's."""
     return [record for record in records if isinstance(record, cls)]
+
+
+class Stopped(RightfulError):
+    """The gate did not let a guarded function run.
+
+    Attributes:
+        code: `deny` or `ask`.
+        fields: Holds the gate's verdict, under `verdict`.
+    """
+
+    @property
+    def verdict(self) -> Verdict:
+        """The gate's verdict on the call."""
+        verdict = self.fields["verdict"]
+        assert isinstance(verdict, Verdict)
+        return verdict

@@ -27,14 +27,14 @@ class Node:
         return self.iri
 
     def __getitem__(self, name):
-        (value,) = self.values_of(name)
+        (value,) = self.all(name)
         return value
 
     def all(self, name):
         return self.values.get(name, [])
 
     def get(self, name):
-        return self[name] if self.values_of(name) else None
+        return self[name] if self.all(name) else None
 
     def under(self, prefix):
         return {name.removeprefix(prefix): self[name] for name in self.values if name.startswith(prefix)}
@@ -57,7 +57,7 @@ class Node:
 
     @property
     def grounds(self):
-        return self.values_of("prov:wasDerivedFrom") + self.values_of("prov:hadMember")
+        return self.all("prov:wasDerivedFrom") + self.all("prov:hadMember")
 
     @cached_property
     def cone(self):
@@ -92,7 +92,7 @@ class Graph:
         """What each invocation generated."""
         found = defaultdict(list)
         for node in self.nodes:
-            for call in node.values_of("prov:wasGeneratedBy"):
+            for call in node.all("prov:wasGeneratedBy"):
                 found[call].append(node)
         return found
 
@@ -130,6 +130,6 @@ def closure(arrows):
 def items(collection):
     return [
         item
-        for member in collection.values_of("prov:hadMember")
+        for member in collection.all("prov:hadMember")
         for item in (items(member) if member.kind == "WindowBlock" else [member])
     ]

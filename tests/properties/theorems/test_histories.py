@@ -24,7 +24,7 @@ def needs_a_person(purpose, action):
 
 
 def exact_call(node):
-    return node.case, node.get("core:name"), node.arguments, set(node.values_of("alg:conflictOn"))
+    return node.case, node.get("core:name"), node.under("arg:"), set(node.all("alg:conflictOn"))
 
 
 def test_t1_a8_every_action_has_one_chain_in_one_purpose_and_its_warrant(holds, played):
@@ -35,7 +35,7 @@ def test_t1_a8_every_action_has_one_chain_in_one_purpose_and_its_warrant(holds, 
             declared = purpose["actions"][action["core:name"]]
             (aggregate,) = [node for node in action.cone if node.kind == "AggregatedMeaning"]
             assert (call.kind, graph.results[call], aggregate.operator) == ("SelectAction", [action], "Aggregate")
-            assert aggregate in call.values_of("prov:used") and action.grounds == [aggregate]
+            assert aggregate in call.all("prov:used") and action.grounds == [aggregate]
             # An approved action is decided on an aggregate of its own run, not on the one that was put to the person.
             assert (aggregate.run, aggregate.case) == (action.run, action.case)
             assert CONDITIONS[declared["when"]](aggregate["axis:x"])
@@ -50,7 +50,7 @@ def test_t1_a8_every_action_has_one_chain_in_one_purpose_and_its_warrant(holds, 
             if needs_a_person(purpose, action):
                 request = approval["core:answers"]
                 assert exact_call(request) == exact_call(action) and action.time < request["alg:validUntil"]
-            if aggregate.values_of("alg:conflictOn") and purpose["aggregate"].get("on-conflict", "hold") == "hold":
+            if aggregate.all("alg:conflictOn") and purpose["aggregate"].get("on-conflict", "hold") == "hold":
                 assert approval
                 yield "released"
             yield action["alg:approvalState"]
@@ -107,9 +107,9 @@ def test_t2_a11_meaning_reaches_no_purpose_that_no_path_reaches(holds, played):
 def test_t4_a5_a_rejection_is_recorded_and_nothing_is_built_on_it(holds, played):
     def theorem(world):
         graph = played(world)
-        for call in (node for node in graph.nodes if node.values_of("prov:used")):
+        for call in (node for node in graph.nodes if node.all("prov:used")):
             (result,) = graph.results[call]
-            if any(used.kind == "Rejection" for used in call.values_of("prov:used")):
+            if any(used.kind == "Rejection" for used in call.all("prov:used")):
                 assert result.kind == "Rejection"
         for node in graph.nodes:
             assert node.kind in ABSENCES or not any(each.kind in ABSENCES for each in node.cone)
@@ -212,8 +212,8 @@ def test_t7_a11_every_crossing_rode_a_standing_arrow_and_was_wrapped_again(holds
                 assert name in graph.arrows_before(meaning) and signal.operator == "Signalize"
                 assert (first.purpose, meaning.purpose, signal.purpose) == (arrow["from"], arrow["to"], arrow["to"])
                 assert all(signal[term] == first[term] for term in ("alg:entity", "alg:anchor", "alg:emittedAt"))
-                values, confidence = image(world, name, first.axes, first["alg:confidence"])
-                assert signal.axes == pytest.approx(values)
+                values, confidence = image(world, name, first.under("axis:"), first["alg:confidence"])
+                assert signal.under("axis:") == pytest.approx(values)
                 assert signal["alg:confidence"] == pytest.approx(confidence)
                 yield "composite" if "via" in arrow else "direct"
                 yield from ["second-hop"] if first["alg:meaning"].operator == "Transport" else []
@@ -232,7 +232,7 @@ def test_t7_every_authorised_path_is_available_and_the_audit_lists_it(holds, pla
             assert len(reached) == len(signals)
             for name, arrow in standing.items():
                 if "via" not in arrow and (signal := reached.get(arrow["from"])):
-                    fits = image(world, name, signal.axes, 1) is not None
+                    fits = image(world, name, signal.under("axis:"), 1) is not None
                     assert arrow["to"] in reached or not fits
                     refused |= not fits
             origin = signals[0].purpose

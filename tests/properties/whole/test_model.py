@@ -9,6 +9,8 @@ from properties.whole.machine import explore
 from properties.whole.model import DAY, REQUIRED, Call
 from properties.whole.world import World, prepare
 
+from rightful.memory.branches import Branch
+
 LOOK, REBOOK = Call("look", "one", "RES-1"), Call("rebook", "one", "RES-1")
 
 
@@ -76,4 +78,5 @@ def test_a_fork_orders_its_own_records_after_those_that_it_inherits(world):
     (fork := memory.fork("side")).observe("They called again", id="again")
     inherited, own = fork.record(world.decided["RES-1"]), fork.record("again")
     assert own["mem:sequence"] < inherited["mem:sequence"]
-    assert fork._branch().place(own) > fork._branch().place(inherited)
+    branch = Branch(world.ledger.session.view(), fork.name)
+    assert branch.place(own) > branch.place(inherited)

@@ -4,12 +4,18 @@ A check is an object in a file of its own. It owns some of a tool's keys in the 
 loading, their evaluation on a call, and their wording. `check.py` has the interface, and `order.py` is a short example.
 
 To add a key to a check, add a field with a default to the class of keys in that check's file, and read it in that
-check's methods, `applies` included. No other file changes, and a policy that does not use the key keeps its version.
+check's methods, `applies` included. No other code changes, and a policy that does not use the key keeps its version.
+List the key in docs/gate/README.md.
 
 To add a check, write its file, and put it in `CLAUSES` below.
 
-To add a clause, do the same, and add its name to `gates:Clause-name` in shapes/gate.ttl. Then run `make generate`.
-Every judgement lists every clause, so also raise the gate's revision, as `ledger/revisions.py` explains.
+To add a clause, do the same, and then:
+
+1. Add its name to `gates:Clause-name` in shapes/gate.ttl, and to the order in queries/library/clauses.rq.
+2. Describe it in `verdicts.Clause`, docs/gate/README.md and docs/glossary.md. Run `make generate docs`.
+3. Every judgement lists every clause, so raise the gate's `revision` in `core/modules.py`, unless CHANGELOG.md says
+   that this release has already. Either way, run `PYTHONPATH=tests python tests/formats/make_sample.py gate`.
+4. Add it to the tests that list the clauses, which now fail.
 """
 
 from rightful.core.errors import Damaged

@@ -54,7 +54,10 @@ class ToolKeys(starter.Rule):
 
 
 class Inquiry:
-    """One call to a tool that the policy names, while it is being judged."""
+    """One call to a tool that the policy names, while it is being judged.
+
+    The time of the call is `transaction.received`. A check never reads the clock, or it would not replay.
+    """
 
     def __init__(self, transaction: Transaction, *, policy: "Policy", tool: ToolKeys, call: Call) -> None:
         self.transaction = transaction

@@ -6,7 +6,7 @@ Shared code reaches it only through the registry, and so imports no module.
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from rightful.core.errors import BadInput
 from rightful.core.modules import MODULE_BY_PREFIX, MODULES, Module
@@ -16,6 +16,13 @@ from rightful.ledger.view import View
 from rightful.provenance.approvals.answers import Answer
 
 R_contra = TypeVar("R_contra", bound=Record, contravariant=True)
+
+ResultWord: TypeAlias = Literal[
+    "emitted", "queued", "proposed", "blocked", "deferred", "held", "no-signal", "no-reading", "rejected"
+]
+"""What a decision under a purpose can come to."""
+RequestState: TypeAlias = Literal["queued", "proposed", "held", "asked"]
+AnswerOutcome: TypeAlias = Literal["approved", "denied", ResultWord]
 
 
 class Terms(NamedTuple):
@@ -34,7 +41,7 @@ class Terms(NamedTuple):
 class Summary(NamedTuple):
     """A request in plain values, for the person who must answer it. `service.Request` describes each."""
 
-    state: str
+    state: RequestState
     entity: str
     purpose: str
     action: str | None
@@ -72,7 +79,7 @@ class RequestKind(Protocol[R_contra]):
     def command(self, view: View, request: R_contra, answer: Answer) -> Command:
         """Return the command that carries an answer to the request's subject. The caller adds its receipt."""
 
-    def outcome(self, request: R_contra, minted: Sequence[Record]) -> tuple[str, Record]:
+    def outcome(self, request: R_contra, minted: Sequence[Record]) -> tuple[AnswerOutcome, Record]:
         """Return what an answer led to, as a word and a record, given the records of its transaction."""
 
 

@@ -22,7 +22,7 @@ from rightful.ledger.session import Session, user
 from rightful.ledger.view import View
 from rightful.provenance.approvals import life_cycle
 from rightful.provenance.approvals.answers import DEFAULT_ROLE, LIFETIME, Answer, Statement
-from rightful.provenance.approvals.kinds import RequestKind, all_kinds, kind_of
+from rightful.provenance.approvals.kinds import AnswerOutcome, RequestKind, RequestState, all_kinds, kind_of
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Request:
     """
 
     id: str
-    state: str
+    state: RequestState
     entity: str
     purpose: str
     action: str | None
@@ -67,7 +67,7 @@ class Continuation:
     """
 
     approval: str
-    outcome: str
+    outcome: AnswerOutcome
     result: str
 
 
