@@ -12,6 +12,7 @@ import sys
 import textwrap
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from rightful.core.records import Record
 from rightful.core.vocabulary import PREFIXES, XSD
 
 SOURCE = Path(__file__).parents[1] / "src"
+DICTIONARY = SOURCE / "rightful" / "journal" / "dictionary.txt"
 SH = "http://www.w3.org/ns/shacl#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 SUBCLASS_OF = "http://www.w3.org/2000/01/rdf-schema#subClassOf"
@@ -331,7 +333,7 @@ class ModuleWriter:
         # Only a class without subclasses is ever minted.
         has_subclasses = any(name in parents for parents in self.model.parents.values())
         if not has_subclasses:
-            lines += ["", *writer(fields, attributes, namespaces)]
+            lines += ["", *writer(name, fields, attributes, namespaces)]
 
         bases = [local_name(parent) for parent in self.model.parents[name] if prefix_of(parent) == self.module.prefix]
         body = textwrap.indent("\n".join(lines), "    ")
@@ -371,25 +373,32 @@ def written_value(attribute, found):
     return f"{{literals.any_value({value})}}"
 
 
-def writer(fields, attributes, namespaces):
-    """Return the lines of a class's `_write`. What is always there is one f-string, which is the fastest."""
-    always = []
-    optional = []
-    for term, found in fields.items():
-        attribute = attributes[term]
-        part = f'f";{term} {written_value(attribute, found)}"'
-        if found.single and found.required:
-            always.append(f"    {part}")
-        elif found.single:
-            optional += [f"if self.{attribute} is not None:", f"    line += {part}"]
-        else:
-            optional += [f"if self.{attribute}:", f"    line += {part}"]
+def in_written_order(record_type, terms):
+    """Order a class's terms as the journal's compression dictionary has them, which makes entries a tenth smaller."""
+    examples = [line for line in DICTIONARY.read_text("utf-8").splitlines() if f"> a {record_type}," in line]
+    orders = [re.findall(r";(\w+:\w+) ", line) for line in examples]
+    known = [term for term in dict.fromkeys(max(orders, key=len, default=[])) if term in terms]
+    return known + [term for term in terms if term not in known]
+
+
+def writer(record_type, fields, attributes, namespaces):
+    """Return the lines of a class's `_write`. Neighbours that are always there share one f-string, for speed."""
+    body = []
+    terms = in_written_order(record_type, fields)
+    for is_always_there, neighbours in groupby(terms, key=lambda term: fields[term].single and fields[term].required):
+        parts = {term: f'f";{term} {written_value(attributes[term], fields[term])}"' for term in neighbours}
+        if is_always_there:
+            body += ["line += (" if body else "line = (", *(f"    {part}" for part in parts.values()), ")"]
+            continue
+        body = body or ['line = ""']
+        for term, part in parts.items():
+            test = " is not None" if fields[term].single else ""
+            body += [f"if self.{attributes[term]}{test}:", f"    line += {part}"]
+    body = body or ['line = ""']
     for namespace in namespaces:
         part = f"literals.write_properties(self.{namespace.attribute}, {namespace.prefix!r})"
-        optional += [f"if self.{namespace.attribute}:", f"    line += {part}"]
-    start = ["line = (", *always, ")"] if always else ['line = ""']
-    body = [*start, *optional, "return line"]
-    return ["def _write(self) -> str:", *(f"    {line}" for line in body)]
+        body += [f"if self.{namespace.attribute}:", f"    line += {part}"]
+    return ["def _write(self) -> str:", *(f"    {line}" for line in [*body, "return line"])]
 
 
 def tidied(source, file):

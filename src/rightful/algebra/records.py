@@ -119,9 +119,10 @@ class Profile(Record):
     _OPEN = {"attr:": "attributes", "rel:": "relationships"}
 
     def _write(self) -> str:
-        line = f";prov:specializationOf <{self.specialization_of}>;alg:asDeclared {literals.text(self.as_declared)}"
+        line = f";prov:specializationOf <{self.specialization_of}>"
         if self.revises is not None:
             line += f";alg:revises <{self.revises}>"
+        line += f";alg:asDeclared {literals.text(self.as_declared)}"
         if self.attributes:
             line += literals.write_properties(self.attributes, "attr:")
         if self.relationships:
@@ -220,11 +221,14 @@ class Context(SpaceObject):
     _REPEATED = frozenset(["active_claim", "opposed_claim"])
 
     def _write(self) -> str:
-        line = (
-            f";alg:stage {literals.text(self.stage)}"
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        line = ""
+        if self.was_generated_by is not None:
+            line += f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        line += (
             f";alg:entity <{self.entity}>"
             f";alg:purpose <{self.purpose}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:stage {literals.text(self.stage)}"
         )
         if self.sequence is not None:
             line += f";alg:sequence {self.sequence:d}"
@@ -234,8 +238,6 @@ class Context(SpaceObject):
             line += f";alg:opposedClaim {literals.references(self.opposed_claim)}"
         if self.extends is not None:
             line += f";alg:extends <{self.extends}>"
-        if self.was_generated_by is not None:
-            line += f";prov:wasGeneratedBy <{self.was_generated_by}>"
         return line
 
 
@@ -306,16 +308,13 @@ class RawData(SpaceObject):
     _OPEN = {"field:": "fields"}
 
     def _write(self) -> str:
-        line = (
-            f";alg:payload {literals.text(self.payload)}"
-            f";alg:file {literals.text(self.file)}"
-            f";alg:line {self.line:d}"
-            f";alg:receivedAt {literals.instant(self.received_at)}"
-        )
+        line = ""
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
+        line += f";alg:payload {literals.text(self.payload)};alg:file {literals.text(self.file)};alg:line {self.line:d}"
         if self.time is not None:
             line += f";alg:time {literals.instant(self.time)}"
+        line += f";alg:receivedAt {literals.instant(self.received_at)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.observes is not None:
@@ -421,7 +420,6 @@ class Purpose(SpaceObject):
             f";alg:aggregationPolicy <{self.aggregation_policy}>"
             f";core:name {literals.text(self.name)}"
             f";core:version {literals.text(self.version)}"
-            f";alg:meaningSpace <{self.meaning_space}>"
         )
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
@@ -439,6 +437,7 @@ class Purpose(SpaceObject):
             line += f";alg:claimType {literals.references(self.claim_type)}"
         if self.feature_type:
             line += f";alg:featureType {literals.references(self.feature_type)}"
+        line += f";alg:meaningSpace <{self.meaning_space}>"
         if self.action_type:
             line += f";alg:actionType {literals.references(self.action_type)}"
         if self.action_policy is not None:
@@ -1147,7 +1146,6 @@ class Arrow(Record):
         line = (
             f";alg:sourcePurpose {literals.text(self.source_purpose)}"
             f";alg:targetPurpose {literals.text(self.target_purpose)}"
-            f";core:name {literals.text(self.name)}"
         )
         if self.axis_map:
             line += f";alg:axisMap {literals.references(self.axis_map)}"
@@ -1157,6 +1155,7 @@ class Arrow(Record):
             line += f";core:description {literals.text(self.description)}"
         if self.via is not None:
             line += f";alg:via {literals.text(self.via)}"
+        line += f";core:name {literals.text(self.name)}"
         return line
 
 
@@ -1175,11 +1174,12 @@ class AxisMap(Record):
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";alg:sourceAxis {literals.text(self.source_axis)};core:name {literals.text(self.name)}"
+        line = f";alg:sourceAxis {literals.text(self.source_axis)}"
         if self.scale is not None:
             line += f";alg:scale {literals.double(self.scale)}"
         if self.offset is not None:
             line += f";alg:offset {literals.double(self.offset)}"
+        line += f";core:name {literals.text(self.name)}"
         return line
 
 
@@ -1227,9 +1227,10 @@ class Window(Record):
     _REPEATED = frozenset(["had_member"])
 
     def _write(self) -> str:
-        line = f";alg:count {self.count:d}"
+        line = ""
         if self.had_member:
             line += f";prov:hadMember {literals.references(self.had_member)}"
+        line += f";alg:count {self.count:d}"
         return line
 
 
@@ -1267,14 +1268,15 @@ class WindowBlock(WindowMember):
     _REPEATED = frozenset(["had_member"])
 
     def _write(self) -> str:
-        line = (
-            f";alg:count {self.count:d}"
-            f";alg:level {self.level:d}"
-            f";alg:latest {literals.instant(self.latest)}"
-            f";alg:earliest {literals.instant(self.earliest)}"
-        )
+        line = ""
         if self.had_member:
             line += f";prov:hadMember {literals.references(self.had_member)}"
+        line += (
+            f";alg:level {self.level:d}"
+            f";alg:earliest {literals.instant(self.earliest)}"
+            f";alg:latest {literals.instant(self.latest)}"
+            f";alg:count {self.count:d}"
+        )
         if self.sum is not None:
             line += f";alg:sum {literals.decimal(self.sum)}"
         if self.sum_of_squares is not None:
@@ -1500,28 +1502,29 @@ class Evidence(Emission, WindowMember):
     _OPEN = {"field:": "fields"}
 
     def _write(self) -> str:
-        line = (
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += (
+            f";alg:entity <{self.entity}>"
             f";alg:purpose <{self.purpose}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:rule <{self.rule}>"
             f";core:name {literals.text(self.name)}"
-            f";alg:time {literals.instant(self.time)}"
             f";alg:anchor <{self.anchor}>"
+        )
+        if self.follows:
+            line += f";alg:follows {literals.references(self.follows)}"
+        line += f";alg:time {literals.instant(self.time)};alg:sequence {self.sequence:d}"
+        if self.valid_until is not None:
+            line += f";alg:validUntil {literals.instant(self.valid_until)}"
+        line += (
             f";alg:trust {literals.double(self.trust)}"
             f";alg:relevance {literals.double(self.relevance)}"
-            f";alg:rule <{self.rule}>"
-            f";alg:sequence {self.sequence:d}"
             f";alg:completeness {literals.double(self.completeness)}"
             f";alg:recency {literals.double(self.recency)}"
             f";alg:validation {literals.text(self.validation)}"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
-            f";alg:entity <{self.entity}>"
         )
-        if self.valid_until is not None:
-            line += f";alg:validUntil {literals.instant(self.valid_until)}"
-        if self.follows:
-            line += f";alg:follows {literals.references(self.follows)}"
-        if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.fields:
             line += literals.write_properties(self.fields, "field:")
         return line
@@ -1571,30 +1574,30 @@ class Claim(Emission):
     _OPEN = {"arg:": "arguments"}
 
     def _write(self) -> str:
-        line = (
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:purpose <{self.purpose}>"
-            f";core:name {literals.text(self.name)}"
-            f";alg:confidence {literals.double(self.confidence)}"
-            f";alg:rule <{self.rule}>"
-            f";alg:status {literals.text(self.status)}"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += (
             f";alg:entity <{self.entity}>"
+            f";alg:purpose <{self.purpose}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:rule <{self.rule}>"
+            f";core:name {literals.text(self.name)}"
+            f";alg:status {literals.text(self.status)}"
+            f";alg:confidence {literals.double(self.confidence)}"
         )
+        if self.supported_by:
+            line += f";alg:supportedBy {literals.references(self.supported_by)}"
         if self.valid_until is not None:
             line += f";alg:validUntil {literals.instant(self.valid_until)}"
         if self.revises is not None:
             line += f";alg:revises <{self.revises}>"
-        if self.supported_by:
-            line += f";alg:supportedBy {literals.references(self.supported_by)}"
         if self.contradicted_by:
             line += f";alg:contradictedBy {literals.references(self.contradicted_by)}"
         if self.qualified_by:
             line += f";alg:qualifiedBy {literals.references(self.qualified_by)}"
         if self.neutral_evidence:
             line += f";alg:neutralEvidence {literals.references(self.neutral_evidence)}"
-        if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.arguments:
             line += literals.write_properties(self.arguments, "arg:")
         return line
@@ -1632,19 +1635,19 @@ class Feature(Emission):
     _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
-        line = (
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:purpose <{self.purpose}>"
-            f";core:name {literals.text(self.name)}"
-            f";alg:confidence {literals.double(self.confidence)}"
-            f";alg:context <{self.context}>"
-            f";alg:rule <{self.rule}>"
-            f";prov:value {literals.any_value(self.value)}"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
-            f";alg:entity <{self.entity}>"
-        )
+        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += (
+            f";alg:entity <{self.entity}>"
+            f";alg:purpose <{self.purpose}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:rule <{self.rule}>"
+            f";core:name {literals.text(self.name)}"
+            f";alg:context <{self.context}>"
+            f";prov:value {literals.any_value(self.value)}"
+            f";alg:confidence {literals.double(self.confidence)}"
+        )
         return line
 
 
@@ -1678,17 +1681,17 @@ class Meaning(Emission):
     _OPEN = {"axis:": "axes"}
 
     def _write(self) -> str:
-        line = (
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += (
             f";alg:purpose <{self.purpose}>"
-            f";alg:strength {literals.double(self.strength)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";alg:rule <{self.rule}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";alg:strength {literals.double(self.strength)}"
         )
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
-        if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.entity is not None:
             line += f";alg:entity <{self.entity}>"
         if self.axes:
@@ -1742,25 +1745,25 @@ class Signal(Emission, WindowMember):
     _OPEN = {"axis:": "axes"}
 
     def _write(self) -> str:
-        line = (
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += (
+            f";alg:entity <{self.entity}>"
             f";alg:purpose <{self.purpose}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:rule <{self.rule}>"
+            f";alg:meaning <{self.meaning}>"
             f";alg:anchor <{self.anchor}>"
+            f";alg:context <{self.context}>"
+            f";alg:emittedAt {literals.instant(self.emitted_at)}"
             f";alg:source {literals.text(self.source)}"
             f";alg:confidence {literals.double(self.confidence)}"
             f";alg:trust {literals.double(self.trust)}"
             f";alg:relevance {literals.double(self.relevance)}"
-            f";alg:strength {literals.double(self.strength)}"
-            f";alg:rule <{self.rule}>"
-            f";alg:meaning <{self.meaning}>"
-            f";alg:context <{self.context}>"
             f";alg:importance {literals.double(self.importance)}"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
-            f";alg:entity <{self.entity}>"
-            f";alg:emittedAt {literals.instant(self.emitted_at)}"
+            f";alg:strength {literals.double(self.strength)}"
         )
-        if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.axes:
             line += literals.write_properties(self.axes, "axis:")
         return line
@@ -1802,21 +1805,21 @@ class AggregatedMeaning(Emission):
     _OPEN = {"axis:": "axes"}
 
     def _write(self) -> str:
-        line = (
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:purpose <{self.purpose}>"
-            f";alg:confidence {literals.double(self.confidence)}"
-            f";alg:strength {literals.double(self.strength)}"
-            f";alg:validUntil {literals.instant(self.valid_until)}"
-            f";alg:rule <{self.rule}>"
-            f";alg:count {self.count:d}"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += (
             f";alg:entity <{self.entity}>"
+            f";alg:purpose <{self.purpose}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";alg:rule <{self.rule}>"
+            f";alg:confidence {literals.double(self.confidence)}"
+            f";alg:count {self.count:d}"
+            f";alg:validUntil {literals.instant(self.valid_until)}"
+            f";alg:strength {literals.double(self.strength)}"
         )
         if self.conflict_on:
             line += f";alg:conflictOn {literals.any_value(self.conflict_on)}"
-        if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.axes:
             line += literals.write_properties(self.axes, "axis:")
         return line
@@ -1868,19 +1871,21 @@ class Action(Emission):
     _OPEN = {"arg:": "arguments"}
 
     def _write(self) -> str:
-        line = (
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += (
+            f";alg:entity <{self.entity}>"
             f";alg:purpose <{self.purpose}>"
-            f";core:name {literals.text(self.name)}"
-            f";alg:confidence {literals.double(self.confidence)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";alg:rule <{self.rule}>"
+            f";core:name {literals.text(self.name)}"
             f";alg:aggregate <{self.aggregate}>"
+            f";alg:confidence {literals.double(self.confidence)}"
             f";alg:approvalState {literals.text(self.approval_state)}"
             f";alg:reversibility {literals.text(self.reversibility)}"
             f";alg:risk {literals.text(self.risk)}"
             f";alg:blastRadius {literals.double(self.blast_radius)}"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
-            f";alg:entity <{self.entity}>"
         )
         if self.after_deferral is not None:
             line += f";alg:afterDeferral <{self.after_deferral}>"
@@ -1888,8 +1893,6 @@ class Action(Emission):
             line += f";alg:approval <{self.approval}>"
         if self.retracts is not None:
             line += f";alg:retracts <{self.retracts}>"
-        if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.arguments:
             line += literals.write_properties(self.arguments, "arg:")
         return line
@@ -1925,21 +1928,17 @@ class Rejection(Absence):
     _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
-        line = (
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:purpose <{self.purpose}>"
-            f";alg:reason {literals.text(self.reason)}"
-            f";core:description {literals.text(self.description)}"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
-        )
-        if self.name is not None:
-            line += f";core:name {literals.text(self.name)}"
-        if self.rule is not None:
-            line += f";alg:rule <{self.rule}>"
+        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.entity is not None:
             line += f";alg:entity <{self.entity}>"
+        line += f";alg:purpose <{self.purpose}>;prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        if self.rule is not None:
+            line += f";alg:rule <{self.rule}>"
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        line += f";alg:reason {literals.text(self.reason)};core:description {literals.text(self.description)}"
         return line
 
 
@@ -2029,21 +2028,21 @@ class NoReading(NonEmission):
     _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
-        line = (
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:purpose <{self.purpose}>"
-            f";alg:reason {literals.text(self.reason)}"
+        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += (
             f";alg:entity <{self.entity}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";alg:purpose <{self.purpose}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
+        if self.rule is not None:
+            line += f";alg:rule <{self.rule}>"
+        line += f";alg:reason {literals.text(self.reason)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
-        if self.rule is not None:
-            line += f";alg:rule <{self.rule}>"
-        if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
 
 
@@ -2077,21 +2076,21 @@ class NoSignal(NonEmission):
     _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
-        line = (
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:purpose <{self.purpose}>"
-            f";alg:reason {literals.text(self.reason)}"
+        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += (
             f";alg:entity <{self.entity}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";alg:purpose <{self.purpose}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
+        if self.rule is not None:
+            line += f";alg:rule <{self.rule}>"
+        line += f";alg:reason {literals.text(self.reason)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
-        if self.rule is not None:
-            line += f";alg:rule <{self.rule}>"
-        if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
 
 
@@ -2132,18 +2131,18 @@ class Hold(ControlRecord):
 
     def _write(self) -> str:
         line = (
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:purpose <{self.purpose}>"
-            f";alg:reason {literals.text(self.reason)}"
-            f";alg:entity <{self.entity}>"
             f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";alg:entity <{self.entity}>"
+            f";alg:purpose <{self.purpose}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
+        if self.rule is not None:
+            line += f";alg:rule <{self.rule}>"
+        line += f";alg:reason {literals.text(self.reason)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
-        if self.rule is not None:
-            line += f";alg:rule <{self.rule}>"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.conflict_on:
@@ -2219,21 +2218,21 @@ class Deferral(ActionControl):
     _OPEN = {"arg:": "arguments"}
 
     def _write(self) -> str:
-        line = (
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:purpose <{self.purpose}>"
-            f";alg:reason {literals.text(self.reason)}"
-            f";alg:entity <{self.entity}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
-        )
-        if self.description is not None:
-            line += f";core:description {literals.text(self.description)}"
-        if self.name is not None:
-            line += f";core:name {literals.text(self.name)}"
-        if self.rule is not None:
-            line += f";alg:rule <{self.rule}>"
+        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += (
+            f";alg:entity <{self.entity}>"
+            f";alg:purpose <{self.purpose}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        if self.rule is not None:
+            line += f";alg:rule <{self.rule}>"
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        line += f";alg:reason {literals.text(self.reason)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
         if self.arguments:
             line += literals.write_properties(self.arguments, "arg:")
         return line
@@ -2273,21 +2272,21 @@ class Block(ActionControl):
     _OPEN = {"arg:": "arguments"}
 
     def _write(self) -> str:
-        line = (
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:purpose <{self.purpose}>"
-            f";alg:reason {literals.text(self.reason)}"
-            f";alg:entity <{self.entity}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
-        )
-        if self.description is not None:
-            line += f";core:description {literals.text(self.description)}"
-        if self.name is not None:
-            line += f";core:name {literals.text(self.name)}"
-        if self.rule is not None:
-            line += f";alg:rule <{self.rule}>"
+        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += (
+            f";alg:entity <{self.entity}>"
+            f";alg:purpose <{self.purpose}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        if self.rule is not None:
+            line += f";alg:rule <{self.rule}>"
+        if self.name is not None:
+            line += f";core:name {literals.text(self.name)}"
+        line += f";alg:reason {literals.text(self.reason)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
         if self.retracts is not None:
             line += f";alg:retracts <{self.retracts}>"
         if self.arguments:
@@ -2385,15 +2384,17 @@ class Proposal(Request):
             f";alg:reason {literals.text(self.reason)}"
             f";core:description {literals.text(self.description)}"
             f";core:name {literals.text(self.name)}"
-            f";alg:entity <{self.entity}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
-            f";alg:validUntil {literals.instant(self.valid_until)}"
-            f";alg:role {literals.text(self.role)}"
         )
         if self.rule is not None:
             line += f";alg:rule <{self.rule}>"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += (
+            f";alg:entity <{self.entity}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";alg:validUntil {literals.instant(self.valid_until)}"
+            f";alg:role {literals.text(self.role)}"
+        )
         if self.after_deferral is not None:
             line += f";alg:afterDeferral <{self.after_deferral}>"
         if self.approval is not None:
@@ -2453,15 +2454,17 @@ class QueueEntry(Request):
             f";alg:reason {literals.text(self.reason)}"
             f";core:description {literals.text(self.description)}"
             f";core:name {literals.text(self.name)}"
-            f";alg:entity <{self.entity}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
-            f";alg:validUntil {literals.instant(self.valid_until)}"
-            f";alg:role {literals.text(self.role)}"
         )
         if self.rule is not None:
             line += f";alg:rule <{self.rule}>"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += (
+            f";alg:entity <{self.entity}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";alg:validUntil {literals.instant(self.valid_until)}"
+            f";alg:role {literals.text(self.role)}"
+        )
         if self.after_deferral is not None:
             line += f";alg:afterDeferral <{self.after_deferral}>"
         if self.approval is not None:

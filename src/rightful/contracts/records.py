@@ -222,22 +222,23 @@ class BindingCut(Record):
     _REPEATED = frozenset(["provider_verdict"])
 
     def _write(self) -> str:
-        line = (
-            f";con:contract <{self.contract}>"
-            f";con:state {literals.text(self.state)}"
+        line = f";con:contract <{self.contract}>;con:state {literals.text(self.state)}"
+        if self.provider_verdict:
+            line += f";con:providerVerdict {literals.references(self.provider_verdict)}"
+        line += (
             f";con:reference {literals.text(self.reference)}"
             f";con:capabilityType <{self.capability_type}>"
             f";con:environmentName {literals.text(self.environment_name)}"
-            f";core:by {literals.text(self.by)}"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
-        if self.provider_verdict:
-            line += f";con:providerVerdict {literals.references(self.provider_verdict)}"
         if self.binding is not None:
             line += f";con:binding <{self.binding}>"
         if self.gap is not None:
             line += f";con:gap <{self.gap}>"
+        line += (
+            f";core:by {literals.text(self.by)}"
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         return line
 
 
@@ -428,13 +429,15 @@ class Receipt(IdentifiedRecord):
             f";con:task <{self.task}>"
             f";con:state {literals.text(self.state)}"
             f";con:snapshot {self.snapshot:d}"
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";con:proposals {literals.text(self.proposals)}"
         )
         if self.verdict:
             line += f";con:verdict {literals.references(self.verdict)}"
         if self.gap:
             line += f";con:gap {literals.references(self.gap)}"
+        line += (
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            f";con:proposals {literals.text(self.proposals)}"
+        )
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
@@ -490,10 +493,10 @@ class Contract(IdentifiedRecord):
             f";con:content {literals.text(self.content)}"
             f";con:identity {literals.text(self.identity)}"
             f";con:receipt <{self.receipt}>"
-            f";core:name {literals.text(self.name)}"
         )
         if self.pins:
             line += f";con:pins {literals.references(self.pins)}"
+        line += f";core:name {literals.text(self.name)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
@@ -686,18 +689,19 @@ class Grant(IdentifiedRecord):
             f";con:content {literals.text(self.content)}"
             f";con:identity {literals.text(self.identity)}"
             f";con:holder {literals.text(self.holder)}"
-            f";con:validUntil {literals.instant(self.valid_until)}"
-            f";con:delegations {self.delegations:d}"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
-            f";core:by {literals.text(self.by)}"
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.actions:
             line += f";con:actions {literals.any_value(self.actions)}"
         if self.resources:
             line += f";con:resources {literals.any_value(self.resources)}"
+        line += f";con:validUntil {literals.instant(self.valid_until)};con:delegations {self.delegations:d}"
         if self.parent is not None:
             line += f";con:parent <{self.parent}>"
+        line += (
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";core:by {literals.text(self.by)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
@@ -1253,18 +1257,17 @@ class Decision(Answer):
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";con:request {literals.text(self.request)}"
             f";core:description {literals.text(self.description)}"
-            f";con:contract <{self.contract}>"
-            f";con:state {literals.text(self.state)}"
-            f";con:environmentName {literals.text(self.environment_name)}"
         )
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += f";con:contract <{self.contract}>;con:state {literals.text(self.state)}"
         if self.issuance is not None:
             line += f";con:issuance <{self.issuance}>"
         if self.binding:
             line += f";con:binding {literals.references(self.binding)}"
         if self.standing:
             line += f";con:standing {literals.references(self.standing)}"
+        line += f";con:environmentName {literals.text(self.environment_name)}"
         if self.previous is not None:
             line += f";con:previous <{self.previous}>"
         return line
@@ -1621,11 +1624,7 @@ class Policy(OperationalArtifact):
     )
 
     def _write(self) -> str:
-        line = (
-            f";core:name {literals.text(self.name)}"
-            f";con:cedar {literals.text(self.cedar)}"
-            f";con:cedarSchema {literals.text(self.cedar_schema)}"
-        )
+        line = f";core:name {literals.text(self.name)}"
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.precedence is not None:
@@ -1656,6 +1655,7 @@ class Policy(OperationalArtifact):
             line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
         if self.derived_from:
             line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        line += f";con:cedar {literals.text(self.cedar)};con:cedarSchema {literals.text(self.cedar_schema)}"
         if self.applies_to:
             line += f";con:appliesTo {literals.any_value(self.applies_to)}"
         if self.provides:
@@ -1737,12 +1737,7 @@ class SuccessCriterion(OperationalArtifact):
     )
 
     def _write(self) -> str:
-        line = (
-            f";core:name {literals.text(self.name)}"
-            f";con:subject {literals.text(self.subject)}"
-            f";con:procedure {literals.text(self.procedure)}"
-            f";con:threshold {literals.text(self.threshold)}"
-        )
+        line = f";core:name {literals.text(self.name)}"
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.precedence is not None:
@@ -1773,6 +1768,11 @@ class SuccessCriterion(OperationalArtifact):
             line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
         if self.derived_from:
             line += f";con:derivedFrom {literals.references(self.derived_from)}"
+        line += (
+            f";con:subject {literals.text(self.subject)}"
+            f";con:procedure {literals.text(self.procedure)}"
+            f";con:threshold {literals.text(self.threshold)}"
+        )
         if self.timing is not None:
             line += f";con:timing {literals.text(self.timing)}"
         if self.uncertainty is not None:

@@ -94,10 +94,10 @@ class Clause(Record):
         line = f";core:name {literals.text(self.name)};gate:state {literals.text(self.state)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
-        if self.disclosure is not None:
-            line += f";core:disclosure {literals.text(self.disclosure)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.disclosure is not None:
+            line += f";core:disclosure {literals.text(self.disclosure)}"
         return line
 
 
@@ -136,12 +136,12 @@ class Judgement(Record):
             f";gate:shadow {literals.boolean(self.shadow)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.role is not None:
             line += f";gate:role {literals.text(self.role)}"
         if self.repeats is not None:
             line += f";gate:repeats <{self.repeats}>"
-        if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
 
 
@@ -172,9 +172,9 @@ class Outcome(Record):
         line = (
             f";gate:attempt <{self.attempt}>"
             f";gate:failed {literals.boolean(self.failed)}"
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";gate:digest {literals.text(self.digest)}"
             f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.provider_id is not None:
             line += f";gate:providerId {literals.text(self.provider_id)}"
@@ -232,15 +232,17 @@ class Fact(Record):
     def _write(self) -> str:
         line = (
             f";core:name {literals.text(self.name)}"
-            f";gate:content {literals.text(self.content)}"
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";gate:conversation {literals.text(self.conversation)}"
             f";gate:tool {literals.text(self.tool)}"
-            f";gate:arguments {literals.text(self.arguments)}"
-            f";gate:sequence {self.sequence:d}"
         )
         if self.key is not None:
             line += f";gate:key {literals.text(self.key)}"
+        line += (
+            f";gate:sequence {self.sequence:d}"
+            f";gate:arguments {literals.text(self.arguments)}"
+            f";gate:content {literals.text(self.content)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
@@ -413,11 +415,8 @@ class Attempt(Record):
     _REPEATED = frozenset(["uses"])
 
     def _write(self) -> str:
-        line = (
-            f";gate:intent <{self.intent}>"
-            f";prov:used <{self.used}>"
-            f";prov:startedAtTime {literals.instant(self.started_at_time)}"
-        )
+        line = f";gate:intent <{self.intent}>"
         if self.uses:
             line += f";gate:uses {literals.any_value(self.uses)}"
+        line += f";prov:used <{self.used}>;prov:startedAtTime {literals.instant(self.started_at_time)}"
         return line

@@ -135,10 +135,10 @@ class ProtocolBreak(Record):
             f";har:breakKind {literals.text(self.break_kind)}"
             f";har:turn {self.turn:d}"
             f";har:callId {literals.text(self.call_id)}"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
         )
         if self.in_call is not None:
             line += f";har:inCall <{self.in_call}>"
+        line += f";prov:wasGeneratedBy <{self.was_generated_by}>"
         return line
 
 
@@ -193,15 +193,13 @@ class HarnessStep(Record):
             f";har:conversation <{self.conversation}>"
             f";har:number {self.number:d}"
             f";har:action {literals.text(self.action)}"
-            f";har:turn {self.turn:d}"
-            f";har:phase {literals.text(self.phase)}"
-            f";har:budget {self.budget:d}"
-            f";prov:endedAtTime {literals.instant(self.ended_at_time)}"
         )
         if self.actor is not None:
             line += f";har:actor {literals.text(self.actor)}"
+        line += f";har:turn {self.turn:d};har:phase {literals.text(self.phase)};har:budget {self.budget:d}"
         if self.used is not None:
             line += f";prov:used <{self.used}>"
+        line += f";prov:endedAtTime {literals.instant(self.ended_at_time)}"
         return line
 
 
@@ -420,13 +418,7 @@ class RecordedMessage(RecordedContent):
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = (
-            f";har:inRun <{self.in_run}>"
-            f";har:position {self.position:d}"
-            f";har:turn {self.turn:d}"
-            f";har:role {literals.text(self.role)}"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
-        )
+        line = f";har:inRun <{self.in_run}>"
         if self.size is not None:
             line += f";har:size {self.size:d}"
         if self.digest is not None:
@@ -435,6 +427,12 @@ class RecordedMessage(RecordedContent):
             line += f";prov:value {literals.text(self.value)}"
         if self.generated_at_time is not None:
             line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        line += (
+            f";har:position {self.position:d}"
+            f";har:turn {self.turn:d}"
+            f";har:role {literals.text(self.role)}"
+            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        )
         return line
 
 
@@ -462,7 +460,7 @@ class RecordedArguments(RecordedContent):
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = f";har:inRun <{self.in_run}>;prov:wasGeneratedBy <{self.was_generated_by}>"
+        line = f";har:inRun <{self.in_run}>"
         if self.size is not None:
             line += f";har:size {self.size:d}"
         if self.digest is not None:
@@ -471,6 +469,7 @@ class RecordedArguments(RecordedContent):
             line += f";prov:value {literals.text(self.value)}"
         if self.generated_at_time is not None:
             line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        line += f";prov:wasGeneratedBy <{self.was_generated_by}>"
         return line
 
 
@@ -506,12 +505,7 @@ class RecordedResult(RecordedContent):
     _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
-        line = (
-            f";har:inRun <{self.in_run}>"
-            f";har:callId {literals.text(self.call_id)}"
-            f";har:turn {self.turn:d}"
-            f";har:failed {literals.boolean(self.failed)}"
-        )
+        line = f";har:inRun <{self.in_run}>"
         if self.size is not None:
             line += f";har:size {self.size:d}"
         if self.digest is not None:
@@ -520,6 +514,11 @@ class RecordedResult(RecordedContent):
             line += f";prov:value {literals.text(self.value)}"
         if self.generated_at_time is not None:
             line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        line += (
+            f";har:callId {literals.text(self.call_id)}"
+            f";har:turn {self.turn:d}"
+            f";har:failed {literals.boolean(self.failed)}"
+        )
         if self.was_generated_by is not None:
             line += f";prov:wasGeneratedBy <{self.was_generated_by}>"
         if self.was_derived_from:
@@ -681,13 +680,12 @@ class CallProposed(Move):
             f";har:receiver {literals.text(self.receiver)}"
             f";har:text {literals.text(self.text)}"
             f";har:cost {self.cost:d}"
-            f";har:callId {literals.text(self.call_id)}"
-            f";har:toolName {literals.text(self.tool_name)}"
         )
         if self.tag:
             line += f";har:tag {literals.any_value(self.tag)}"
         if self.follows is not None:
             line += f";har:follows <{self.follows}>"
+        line += f";har:callId {literals.text(self.call_id)};har:toolName {literals.text(self.tool_name)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.rule is not None:
@@ -755,13 +753,12 @@ class CallAsked(Move):
             f";har:receiver {literals.text(self.receiver)}"
             f";har:text {literals.text(self.text)}"
             f";har:cost {self.cost:d}"
-            f";har:callId {literals.text(self.call_id)}"
-            f";har:toolName {literals.text(self.tool_name)}"
         )
         if self.tag:
             line += f";har:tag {literals.any_value(self.tag)}"
         if self.follows is not None:
             line += f";har:follows <{self.follows}>"
+        line += f";har:callId {literals.text(self.call_id)};har:toolName {literals.text(self.tool_name)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.rule is not None:
@@ -829,16 +826,15 @@ class CallPermitted(Move):
             f";har:receiver {literals.text(self.receiver)}"
             f";har:text {literals.text(self.text)}"
             f";har:cost {self.cost:d}"
-            f";har:callId {literals.text(self.call_id)}"
-            f";har:toolName {literals.text(self.tool_name)}"
-            f";har:rule <{self.rule}>"
         )
         if self.tag:
             line += f";har:tag {literals.any_value(self.tag)}"
         if self.follows is not None:
             line += f";har:follows <{self.follows}>"
+        line += f";har:callId {literals.text(self.call_id)};har:toolName {literals.text(self.tool_name)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += f";har:rule <{self.rule}>"
         if self.background is not None:
             line += f";har:background {literals.boolean(self.background)}"
         if self.failed is not None:
@@ -902,13 +898,12 @@ class CallRefused(Move):
             f";har:receiver {literals.text(self.receiver)}"
             f";har:text {literals.text(self.text)}"
             f";har:cost {self.cost:d}"
-            f";har:callId {literals.text(self.call_id)}"
-            f";har:toolName {literals.text(self.tool_name)}"
         )
         if self.tag:
             line += f";har:tag {literals.any_value(self.tag)}"
         if self.follows is not None:
             line += f";har:follows <{self.follows}>"
+        line += f";har:callId {literals.text(self.call_id)};har:toolName {literals.text(self.tool_name)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.rule is not None:
@@ -976,13 +971,12 @@ class CallRunning(Move):
             f";har:receiver {literals.text(self.receiver)}"
             f";har:text {literals.text(self.text)}"
             f";har:cost {self.cost:d}"
-            f";har:callId {literals.text(self.call_id)}"
-            f";har:toolName {literals.text(self.tool_name)}"
         )
         if self.tag:
             line += f";har:tag {literals.any_value(self.tag)}"
         if self.follows is not None:
             line += f";har:follows <{self.follows}>"
+        line += f";har:callId {literals.text(self.call_id)};har:toolName {literals.text(self.tool_name)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.rule is not None:
@@ -1050,13 +1044,12 @@ class CallFinished(Move):
             f";har:receiver {literals.text(self.receiver)}"
             f";har:text {literals.text(self.text)}"
             f";har:cost {self.cost:d}"
-            f";har:callId {literals.text(self.call_id)}"
-            f";har:toolName {literals.text(self.tool_name)}"
         )
         if self.tag:
             line += f";har:tag {literals.any_value(self.tag)}"
         if self.follows is not None:
             line += f";har:follows <{self.follows}>"
+        line += f";har:callId {literals.text(self.call_id)};har:toolName {literals.text(self.tool_name)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.rule is not None:
@@ -1124,13 +1117,12 @@ class CallAnswered(Move):
             f";har:receiver {literals.text(self.receiver)}"
             f";har:text {literals.text(self.text)}"
             f";har:cost {self.cost:d}"
-            f";har:callId {literals.text(self.call_id)}"
-            f";har:toolName {literals.text(self.tool_name)}"
         )
         if self.tag:
             line += f";har:tag {literals.any_value(self.tag)}"
         if self.follows is not None:
             line += f";har:follows <{self.follows}>"
+        line += f";har:callId {literals.text(self.call_id)};har:toolName {literals.text(self.tool_name)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.rule is not None:

@@ -81,14 +81,15 @@ class Erasure(Record):
     _REPEATED = frozenset(["covers", "core_erased"])
 
     def _write(self) -> str:
-        line = (
+        line = ""
+        if self.covers:
+            line += f";core:covers {literals.any_value(self.covers)}"
+        line += (
             f";core:description {literals.text(self.description)}"
             f";prov:wasAttributedTo <{self.was_attributed_to}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";core:by {literals.text(self.by)}"
         )
-        if self.covers:
-            line += f";core:covers {literals.any_value(self.covers)}"
         if self.core_erased:
             line += f";core:erased {literals.references(self.core_erased)}"
         return line
@@ -107,9 +108,10 @@ class ErasureNotice(Record):
     _REPEATED = frozenset(["was_derived_from"])
 
     def _write(self) -> str:
-        line = f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        line = ""
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         return line
 
 
@@ -146,11 +148,13 @@ class Approval(Record):
             f";core:verdict {literals.text(self.verdict)}"
             f";core:statement {literals.text(self.statement)}"
             f";core:signature {literals.text(self.signature)}"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.via_token is not None:
             line += f";core:viaToken {literals.text(self.via_token)}"
+        line += (
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         return line
@@ -192,7 +196,8 @@ class Approver(Record):
     _REPEATED = frozenset(["holds_role"])
 
     def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};core:publicKey {literals.text(self.public_key)}"
+        line = f";core:name {literals.text(self.name)}"
         if self.holds_role:
             line += f";core:holdsRole {literals.any_value(self.holds_role)}"
+        line += f";core:publicKey {literals.text(self.public_key)}"
         return line

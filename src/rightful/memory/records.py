@@ -49,16 +49,14 @@ class Branch(Record):
     _REPEATED = frozenset()
 
     def _write(self) -> str:
-        line = (
-            f";core:name {literals.text(self.name)}"
-            f";mem:actor <{self.actor}>"
-            f";mem:digest {literals.text(self.digest)}"
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-        )
+        line = f";core:name {literals.text(self.name)};mem:actor <{self.actor}>"
         if self.fork_of is not None:
             line += f";mem:forkOf <{self.fork_of}>"
         if self.forked_at is not None:
             line += f";mem:forkedAt {self.forked_at:d}"
+        line += (
+            f";mem:digest {literals.text(self.digest)};prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         return line
@@ -133,12 +131,12 @@ class Model(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";core:name {literals.text(self.name)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";core:name {literals.text(self.name)}"
         return line
 
 
@@ -196,16 +194,15 @@ class Orientation(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:id {literals.text(self.id)}"
-            f";mem:number {self.number:d}"
-            f";mem:purpose {literals.text(self.purpose)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
+        line += f";mem:number {self.number:d};mem:purpose {literals.text(self.purpose)}"
         if self.commitment:
             line += f";mem:commitment {literals.any_value(self.commitment)}"
         if self.attention is not None:
@@ -265,15 +262,15 @@ class Session(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:id {literals.text(self.id)}"
-            f";mem:orientation <{self.orientation}>"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
+        line += f";mem:orientation <{self.orientation}>"
         if self.model is not None:
             line += f";mem:model <{self.model}>"
         if self.environment is not None:
@@ -375,14 +372,12 @@ class Revision(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:before <{self.before}>"
-            f";mem:after <{self.after}>"
-            f";core:by {literals.text(self.by)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:before <{self.before}>;mem:after <{self.after}>;core:by {literals.text(self.by)}"
         if self.reason is not None:
             line += f";mem:reason {literals.text(self.reason)}"
         if self.candidate is not None:
@@ -428,16 +423,15 @@ class Retirement(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:id {literals.text(self.id)}"
-            f";core:withdraws <{self.withdraws}>"
-            f";core:description {literals.text(self.description)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
+        line += f";core:withdraws <{self.withdraws}>;core:description {literals.text(self.description)}"
         return line
 
 
@@ -479,16 +473,18 @@ class Merge(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        line += (
             f";core:by {literals.text(self.by)}"
             f";core:signature {literals.text(self.signature)}"
             f";prov:wasAttributedTo <{self.was_attributed_to}>"
             f";mem:mergedFrom <{self.merged_from}>"
             f";mem:reason {literals.text(self.reason)}"
         )
-        if self.origin is not None:
-            line += f";mem:origin {literals.text(self.origin)}"
-        if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
         if self.originally_by is not None:
             line += f";mem:originallyBy {literals.text(self.originally_by)}"
         return line
@@ -538,20 +534,20 @@ class Choice(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:merge <{self.merge}>"
-            f";mem:topic {literals.text(self.topic)}"
-            f";mem:scope {literals.text(self.scope)}"
-            f";mem:theirs <{self.theirs}>"
-            f";mem:took {literals.text(self.took)}"
-            f";mem:contested {literals.boolean(self.contested)}"
-            f";core:by {literals.text(self.by)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:merge <{self.merge}>;mem:topic {literals.text(self.topic)};mem:scope {literals.text(self.scope)}"
         if self.ours is not None:
             line += f";mem:ours <{self.ours}>"
+        line += (
+            f";mem:theirs <{self.theirs}>"
+            f";mem:took {literals.text(self.took)}"
+            f";mem:contested {literals.boolean(self.contested)}"
+            f";core:by {literals.text(self.by)}"
+        )
         if self.originally_by is not None:
             line += f";mem:originallyBy {literals.text(self.originally_by)}"
         return line
@@ -637,6 +633,12 @@ class Dissent(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        line += (
             f";mem:against <{self.against}>"
             f";mem:author {literals.text(self.author)}"
             f";mem:text {literals.text(self.text)}"
@@ -645,10 +647,6 @@ class Dissent(BranchRecord):
             f";mem:scope {literals.text(self.scope)}"
             f";mem:number {self.number:d}"
         )
-        if self.origin is not None:
-            line += f";mem:origin {literals.text(self.origin)}"
-        if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
         if self.follows is not None:
             line += f";mem:follows <{self.follows}>"
         return line
@@ -706,28 +704,28 @@ class Candidate(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:id {literals.text(self.id)}"
-            f";mem:text {literals.text(self.text)}"
-            f";mem:topic {literals.text(self.topic)}"
-            f";mem:scope {literals.text(self.scope)}"
-            f";mem:status {literals.text(self.status)}"
-            f";mem:application {literals.text(self.application)}"
-            f";mem:before <{self.before}>"
-            f";mem:reason {literals.text(self.reason)}"
-            f";mem:criterion <{self.criterion}>"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
+        line += f";mem:text {literals.text(self.text)}"
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
             line += f";mem:session <{self.session}>"
+        line += (
+            f";mem:topic {literals.text(self.topic)}"
+            f";mem:scope {literals.text(self.scope)}"
+            f";mem:status {literals.text(self.status)}"
+            f";mem:application {literals.text(self.application)}"
+        )
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += f";mem:before <{self.before}>;mem:reason {literals.text(self.reason)};mem:criterion <{self.criterion}>"
         return line
 
 
@@ -789,32 +787,34 @@ class Criterion(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:id {literals.text(self.id)}"
-            f";core:by {literals.text(self.by)}"
-            f";core:signature {literals.text(self.signature)}"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
-            f";core:name {literals.text(self.name)}"
-            f";mem:number {self.number:d}"
-            f";mem:reason {literals.text(self.reason)}"
-            f";mem:perspective {literals.text(self.perspective)}"
-            f";mem:tolerance {self.tolerance:d}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
+        line += (
+            f";core:by {literals.text(self.by)}"
+            f";core:signature {literals.text(self.signature)}"
+            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";core:name {literals.text(self.name)}"
+            f";mem:number {self.number:d}"
+        )
         if self.revises is not None:
             line += f";mem:revises <{self.revises}>"
         if self.after_failure is not None:
             line += f";mem:afterFailure <{self.after_failure}>"
+        line += f";mem:reason {literals.text(self.reason)}"
         if self.reopen is not None:
             line += f";mem:reopen {literals.text(self.reopen)}"
+        line += f";mem:perspective {literals.text(self.perspective)}"
         if self.requires:
             line += f";mem:requires {literals.any_value(self.requires)}"
         if self.keeps:
             line += f";mem:keeps {literals.any_value(self.keeps)}"
+        line += f";mem:tolerance {self.tolerance:d}"
         if self.originally_by is not None:
             line += f";mem:originallyBy {literals.text(self.originally_by)}"
         return line
@@ -868,26 +868,25 @@ class Witness(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:id {literals.text(self.id)}"
-            f";mem:reason {literals.text(self.reason)}"
-            f";mem:reference <{self.reference}>"
-            f";mem:referenceVersion {self.reference_version:d}"
-            f";mem:exhaustive {literals.boolean(self.exhaustive)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
+        line += f";mem:reason {literals.text(self.reason)}"
         if self.candidate is not None:
             line += f";mem:candidate <{self.candidate}>"
+        line += f";mem:reference <{self.reference}>;mem:referenceVersion {self.reference_version:d}"
         if self.kept:
             line += f";mem:kept {literals.any_value(self.kept)}"
         if self.lost:
             line += f";mem:lost {literals.any_value(self.lost)}"
         if self.known_loss:
             line += f";mem:knownLoss {literals.any_value(self.known_loss)}"
+        line += f";mem:exhaustive {literals.boolean(self.exhaustive)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
@@ -925,13 +924,12 @@ class WitnessCheck(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";core:name {literals.text(self.name)}"
-            f";mem:result {literals.text(self.result)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";core:name {literals.text(self.name)};mem:result {literals.text(self.result)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
@@ -977,17 +975,17 @@ class Assessment(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:id {literals.text(self.id)}"
-            f";mem:witness <{self.witness}>"
-            f";mem:criterion <{self.criterion}>"
-            f";mem:outcome {literals.text(self.outcome)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
+        line += (
+            f";mem:witness <{self.witness}>;mem:criterion <{self.criterion}>;mem:outcome {literals.text(self.outcome)}"
+        )
         if self.shortfall:
             line += f";mem:shortfall {literals.any_value(self.shortfall)}"
         if self.was_derived_from:
@@ -1033,16 +1031,15 @@ class Ruling(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:candidate <{self.candidate}>"
-            f";mem:outcome {literals.text(self.outcome)}"
-            f";mem:reason {literals.text(self.reason)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:candidate <{self.candidate}>"
         if self.assessment is not None:
             line += f";mem:assessment <{self.assessment}>"
+        line += f";mem:outcome {literals.text(self.outcome)};mem:reason {literals.text(self.reason)}"
         if self.id is not None:
             line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
@@ -1086,16 +1083,18 @@ class Handoff(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        line += (
             f";core:by {literals.text(self.by)}"
             f";core:signature {literals.text(self.signature)}"
             f";prov:wasAttributedTo <{self.was_attributed_to}>"
             f";mem:fileHash {literals.text(self.file_hash)}"
             f";mem:exportedFrom {literals.text(self.exported_from)}"
         )
-        if self.origin is not None:
-            line += f";mem:origin {literals.text(self.origin)}"
-        if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
         return line
 
 
@@ -1131,12 +1130,12 @@ class Memorandum(BranchRecord):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:text {literals.text(self.text)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:text {literals.text(self.text)}"
         if self.id is not None:
             line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
@@ -1196,26 +1195,28 @@ class Belief(Recollection):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:id {literals.text(self.id)}"
-            f";mem:text {literals.text(self.text)}"
-            f";mem:topic {literals.text(self.topic)}"
-            f";mem:scope {literals.text(self.scope)}"
-            f";mem:status {literals.text(self.status)}"
-            f";mem:application {literals.text(self.application)}"
-            f";mem:number {self.number:d}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
+        line += f";mem:text {literals.text(self.text)}"
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
             line += f";mem:session <{self.session}>"
+        line += (
+            f";mem:topic {literals.text(self.topic)}"
+            f";mem:scope {literals.text(self.scope)}"
+            f";mem:status {literals.text(self.status)}"
+            f";mem:application {literals.text(self.application)}"
+        )
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += f";mem:number {self.number:d}"
         if self.revises is not None:
             line += f";mem:revises <{self.revises}>"
         if self.taken_from is not None:
@@ -1263,22 +1264,22 @@ class Relationship(Recollection):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:id {literals.text(self.id)}"
-            f";mem:text {literals.text(self.text)}"
-            f";mem:scope {literals.text(self.scope)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
+        line += f";mem:text {literals.text(self.text)}"
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
             line += f";mem:session <{self.session}>"
         if self.participant:
             line += f";mem:participant {literals.any_value(self.participant)}"
+        line += f";mem:scope {literals.text(self.scope)}"
         return line
 
 
@@ -1326,22 +1327,24 @@ class Episode(Recollection):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:id {literals.text(self.id)}"
-            f";mem:text {literals.text(self.text)}"
-            f";mem:choice {literals.text(self.choice)}"
-            f";mem:consequence {literals.text(self.consequence)}"
-            f";mem:limit {literals.text(self.limit)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
+        line += f";mem:text {literals.text(self.text)}"
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
             line += f";mem:session <{self.session}>"
+        line += (
+            f";mem:choice {literals.text(self.choice)}"
+            f";mem:consequence {literals.text(self.consequence)}"
+            f";mem:limit {literals.text(self.limit)}"
+        )
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
@@ -1389,15 +1392,15 @@ class Observation(Occurrence, Recollection):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:id {literals.text(self.id)}"
-            f";mem:text {literals.text(self.text)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
+        line += f";mem:text {literals.text(self.text)}"
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
@@ -1451,20 +1454,20 @@ class Testimony(Occurrence, Recollection):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:id {literals.text(self.id)}"
-            f";mem:text {literals.text(self.text)}"
-            f";mem:teller {literals.text(self.teller)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
+        line += f";mem:text {literals.text(self.text)}"
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
             line += f";mem:session <{self.session}>"
+        line += f";mem:teller {literals.text(self.teller)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
@@ -1508,15 +1511,15 @@ class Effect(Occurrence):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";mem:id {literals.text(self.id)}"
-            f";mem:text {literals.text(self.text)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
             line += f";mem:handoff <{self.handoff}>"
+        line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
+        line += f";mem:text {literals.text(self.text)}"
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
@@ -1582,6 +1585,12 @@ class Reply(Consultation):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        line += (
             f";mem:topic {literals.text(self.topic)}"
             f";mem:scope {literals.text(self.scope)}"
             f";mem:question {literals.text(self.question)}"
@@ -1589,19 +1598,17 @@ class Reply(Consultation):
             f";mem:model <{self.model}>"
             f";mem:messages {literals.text(self.messages)}"
             f";mem:response {literals.text(self.response)}"
-            f";mem:id {literals.text(self.id)}"
+        )
+        if self.session is not None:
+            line += f";mem:session <{self.session}>"
+        line += f";mem:id {literals.text(self.id)}"
+        if self.digest is not None:
+            line += f";mem:digest {literals.text(self.digest)}"
+        line += (
             f";mem:text {literals.text(self.text)}"
             f";mem:stance {literals.text(self.stance)}"
             f";mem:orientation <{self.orientation}>"
         )
-        if self.origin is not None:
-            line += f";mem:origin {literals.text(self.origin)}"
-        if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
-        if self.session is not None:
-            line += f";mem:session <{self.session}>"
-        if self.digest is not None:
-            line += f";mem:digest {literals.text(self.digest)}"
         if self.cites:
             line += f";mem:cites {literals.references(self.cites)}"
         if self.was_derived_from:
@@ -1655,6 +1662,12 @@ class RefusedReply(Consultation):
             f";mem:branch <{self.branch}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        if self.origin is not None:
+            line += f";mem:origin {literals.text(self.origin)}"
+        if self.handoff is not None:
+            line += f";mem:handoff <{self.handoff}>"
+        line += (
             f";mem:topic {literals.text(self.topic)}"
             f";mem:scope {literals.text(self.scope)}"
             f";mem:question {literals.text(self.question)}"
@@ -1662,13 +1675,8 @@ class RefusedReply(Consultation):
             f";mem:model <{self.model}>"
             f";mem:messages {literals.text(self.messages)}"
             f";mem:response {literals.text(self.response)}"
-            f";mem:code {literals.text(self.code)}"
-            f";core:description {literals.text(self.description)}"
         )
-        if self.origin is not None:
-            line += f";mem:origin {literals.text(self.origin)}"
-        if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
         if self.session is not None:
             line += f";mem:session <{self.session}>"
+        line += f";mem:code {literals.text(self.code)};core:description {literals.text(self.description)}"
         return line

@@ -15,12 +15,12 @@ from archive import archive
 from counter import counter
 from damage import kiln
 from formats.reader import Store
-from rightful.api.harness.receiving import Receiver
 from support import ACT, purpose, readings
 from talks import talks
 from workshop import workshop
 
 from rightful import Ledger
+from rightful.api.harness.receiving import Receiver
 
 HERE, WORK = Path(__file__).absolute().parent, Path()
 SPAN = {"traceId": "ab" * 16, "spanId": "01" * 8, "name": "execute_tool read"}
