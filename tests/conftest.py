@@ -6,6 +6,7 @@ from hypothesis import settings
 from support.postgres import Postgres
 
 from rightful import Ledger
+from rightful.ledger.keys.migration import CI_VARIABLES
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
@@ -61,9 +62,14 @@ def store(request, tmp_path):
 
 @pytest.fixture(scope="session", autouse=True)
 def scratch_configuration(tmp_path_factory):
-    """Keys are written here. It is set for the whole session, since fixtures that outlast a test enrol signers too."""
+    """Keys are written here. It is set for the whole session, since fixtures that outlast a test enrol signers too.
+
+    In CI an old store keeps its keys, so the variables that mark CI are taken away: tests see the same everywhere.
+    """
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("configuration")))
+        for name in CI_VARIABLES:
+            patch.delenv(name, raising=False)
         yield
 
 

@@ -16,15 +16,12 @@ from typer.testing import CliRunner
 
 from rightful import BadInput, Ledger, StorageFailure
 from rightful.cli import app
-from rightful.ledger.keys import migration as key_migration
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """A configuration folder that will last, even where these tests run in CI."""
+    """A configuration folder of the test's own."""
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "home"))
-    for name in key_migration._CI_VARIABLES:
-        monkeypatch.delenv(name, raising=False)
     return tmp_path / "home"
 
 

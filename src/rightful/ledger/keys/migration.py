@@ -24,7 +24,7 @@ _FILE_NAME = re.compile(r"[\w.~%-]+\.pem", re.ASCII)
 _ED25519 = re.compile(rb"-----BEGIN PRIVATE KEY-----\s+MC4CAQAwBQYDK2VwBCIEI")
 _CONTAINER_FILES = ("/.dockerenv", "/run/.containerenv")
 _CONTAINER_VARIABLES = ("container", "KUBERNETES_SERVICE_HOST")
-_CI_VARIABLES = ("CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION", "CODEBUILD_BUILD_ID")
+CI_VARIABLES = ("CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION", "CODEBUILD_BUILD_ID")
 
 
 def keys_in_store(store: Path, journal: Journal) -> list[Path]:
@@ -77,7 +77,7 @@ def will_last(folder: Path, store: Path) -> bool:
     """Judge whether a configuration folder is this user's own, and will be there for as long as the store is."""
     from tempfile import gettempdir
 
-    if any(os.environ.get(name, "").lower() not in ("", "0", "false") for name in _CI_VARIABLES):
+    if any(os.environ.get(name, "").lower() not in ("", "0", "false") for name in CI_VARIABLES):
         return False
     temporary = Path(gettempdir()).resolve()
     if folder.resolve().is_relative_to(temporary) and not store.resolve().is_relative_to(temporary):
