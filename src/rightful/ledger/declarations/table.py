@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, Union, get_arg
 
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
+from rightful.ledger.declarations.positions import Position, WrittenText
 from rightful.ledger.declarations.written_out import WRITTEN_OUT
 
 Path: TypeAlias = tuple[str, ...]
@@ -25,21 +26,34 @@ class Words(str):
 
 
 class Source(NamedTuple):
-    """Where a declaration was written, and the line of each key."""
+    """Where a declaration was written: the line of each key, and the spelling of the texts under it."""
 
     name: str
     lines: Mapping[Path, int]
+    texts: Mapping[Path, list[WrittenText]] | None = None
 
-    def error(self, path: Path, problem: str) -> BadInput:
-        """Make the error for a problem at a key, which names the file, the line and the key."""
-        line = self._nearest_line(path)
+    def error(self, path: Path, problem: str, position: Position | None = None) -> BadInput:
+        """Make the error for a problem at a key, which names the file, the line, any column and the key."""
+        line = position.line if position else self._nearest_line(path)
         key = ".".join(path)
+        details: dict[str, object] = {"file": self.name, "line": line, "key": key}
         place = self.name
         if line:
             place += f", line {line}"
+        if position:
+            place += f", column {position.column}"
+            details["column"] = position.column
         if path:
             place += f", at {key}"
-        return BadInput("bad-declaration", f"{place}: {problem}", file=self.name, line=line, key=key)
+        return BadInput("bad-declaration", f"{place}: {problem}", **details)
+
+    def position(self, path: Path, text: str, offset: int) -> Position | None:
+        """Find a character of the text at a key. A shorthand leaves the key out, so the one above it is tried too."""
+        for candidate in (path, path[:-1]):
+            for written in (self.texts or {}).get(candidate, ()):
+                if written.text == text:
+                    return written.position(offset)
+        return None
 
     def _nearest_line(self, path: Path) -> int | None:
         """Find the line of a key, or else that of the nearest key above it."""
@@ -72,10 +86,24 @@ class Declaration:
 
     def error(self, key: str, problem: str) -> BadInput:
         """Make the error for a problem at one of its keys, or with the whole of it if `key` is empty."""
-        path = self.written_at
+        return self.written_in.error(self._path_of(key), problem)
+
+    def error_in_text(self, key: str, text: str, *, offset: int, problem: str) -> BadInput:
+        """Make the error for a problem at one character of a key's text, with its column if a file holds it."""
+        path = self._path_of(key)
+        return self.written_in.error(path, problem, self.written_in.position(path, text, offset))
+
+    def spans_lines(self, key: str, text: str, *, start: int, end: int) -> bool:
+        """Say whether two characters of a key's text stand on different lines of its file."""
+        path = self._path_of(key)
+        first = self.written_in.position(path, text, start)
+        last = self.written_in.position(path, text, end)
+        return first is not None and last is not None and first.line != last.line
+
+    def _path_of(self, key: str) -> Path:
         if key:
-            path = (*path, key)
-        return self.written_in.error(path, problem)
+            return (*self.written_at, key)
+        return self.written_at
 
 
 def spelt(key: str | None = None, term: str | None = None) -> dict[str, str | None]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from rightful.core.errors import BadInput
 from rightful.ledger.declarations.limits import Budget
+from rightful.ledger.declarations.positions import Position, WrittenText
 from rightful.ledger.declarations.table import Path, Source
 
 _PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map"))}
@@ -31,7 +32,7 @@ def yaml_tree(text: str, name: str) -> tuple[Any, Source]:
     Raises:
         BadInput: The text is empty, is not valid, or passes a limit.
     """
-    builder = _TreeBuilder(name)
+    builder = _TreeBuilder(text, name)
     root = _parse(text, name)
     if root is None:
         raise builder.source.error((), "the file is empty.")
@@ -114,11 +115,13 @@ def _has_sign(line: str, sign: str) -> bool:
 
 
 class _TreeBuilder:
-    """Turns the parser's nodes into a tree, and notes the line of each key in `source`."""
+    """Turns the parser's nodes into a tree, and notes in `source` where each key and each text is."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, text: str, name: str) -> None:
+        self._file_text = text
         self._lines: dict[Path, int] = {}
-        self.source = Source(name, self._lines)
+        self._texts: dict[Path, list[WrittenText]] = {}
+        self.source = Source(name, self._lines, self._texts)
         self._budget = Budget(self.source)
 
     def tree(self, node: Any, *, path: Path, depth: int) -> Any:
@@ -138,6 +141,13 @@ class _TreeBuilder:
             raise self.source.error(path, "this text holds half of a character. Write the character itself.") from None
         if node.tag.endswith(":null"):
             return None
+        written = WrittenText(
+            text=text,
+            spelling=self._file_text[node.start_mark.index : node.end_mark.index],
+            style=node.style or None,
+            start=Position(line=node.start_mark.line + 1, column=node.start_mark.column + 1),
+        )
+        self._texts.setdefault(path, []).append(written)
         return text
 
     def _mapping(self, node: Any, *, path: Path, depth: int) -> dict[str, Any]:

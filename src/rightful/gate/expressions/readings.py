@@ -1,0 +1,110 @@
+"""What a rule read of the data. Two evaluations with the same readings, at the same time, have the same result.
+
+A text, a number, a boolean or None is noted when the rule reaches it. A list or an object is noted in full only when an
+operation depends on all of it, which that operation tells the meter. Times are not data, so they are left out.
+"""
+
+import ast
+from collections.abc import Callable
+from datetime import date, timedelta
+from fractions import Fraction
+from typing import Any, ClassVar
+
+from rightful.gate.expressions.interpreter import Interpreter
+from rightful.gate.expressions.items import Item
+from rightful.gate.expressions.meter import Meter
+from rightful.gate.expressions.sequences import COLLECTIONS
+from rightful.gate.expressions.spelling import canonical
+from rightful.gate.expressions.values import Set, Unreadable, as_plain, type_of
+
+_PICKING_CALLS = frozenset({"args_of", "first", "get", "tool_of"})
+
+
+class NotingMeter(Meter):
+    """A meter that keeps what it hears.
+
+    Attributes:
+        readings: Pairs of what was read and its value, as JSON.
+    """
+
+    def __init__(self) -> None:
+        self.readings: list[Any] = []
+        self._places: dict[ast.expr, str] = {}
+
+    def note(self, what: str, value: Any) -> None:
+        # An answer that was worked out may have come from the time. What it read of the data is noted already.
+        if not isinstance(value, date | timedelta):
+            self.readings.append([what, _as_json(value)])
+
+    def note_place(self, node: ast.expr, value: Any) -> None:
+        """Note the value at a place, or only its type if it is a list or an object."""
+        if isinstance(value, Item):
+            value = value.value
+        if node not in self._places:
+            self._places[node] = canonical(node)
+        if isinstance(value, Unreadable) or type_of(value) not in COLLECTIONS:
+            self.note(self._places[node], value)
+        else:
+            self.readings.append([self._places[node], {"type": type_of(value)}])
+
+
+def _as_json(value: Any) -> Any:
+    """Write a value that has been read in full. An object with one key tags whatever JSON could confuse."""
+    if isinstance(value, dict):
+        return {"object": {key: _as_json(member) for key, member in value.items()}}
+    if isinstance(value, list | tuple):
+        return [_as_json(item) for item in value]
+    if isinstance(value, Set):
+        return {"set": [_as_json(member) for member in value.members]}
+    if isinstance(value, Unreadable):
+        return {"type": value.what}
+    if isinstance(value, date | timedelta):
+        return {"type": type_of(value)}
+    if isinstance(value, Fraction | int):
+        return _number_as_json(value)
+    return value
+
+
+def _number_as_json(number: Fraction | int) -> Any:
+    # Canonical JSON has no whole numbers from 2**53 on.
+    if abs(number) < 2**53:
+        try:
+            return as_plain(number)
+        except ValueError:
+            pass
+    return {"number": str(number)}
+
+
+def _noting(handler: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap the handler of a kind of node, so that it notes the data that it reaches."""
+
+    def noting_handler(interpreter: "NotingInterpreter", node: ast.expr) -> Any:
+        value = handler(interpreter, node)
+        if _reaches_data(node, interpreter.seen):
+            interpreter.meter.note_place(node, value)
+        return value
+
+    return noting_handler
+
+
+def _reaches_data(node: ast.expr, seen: dict[ast.expr, Any]) -> bool:
+    if isinstance(node, ast.Call):
+        return getattr(node.func, "id", getattr(node.func, "attr", None)) in _PICKING_CALLS
+    if isinstance(node, ast.Attribute | ast.Subscript):
+        # `now.hour` is a number, but no data.
+        return not isinstance(seen.get(node.value), date)
+    return True
+
+
+class NotingInterpreter(Interpreter):
+    """An interpreter that tells its meter each value that it reaches, and each turn of a loop."""
+
+    meter: NotingMeter
+    nodes: ClassVar[dict[type[ast.expr], Callable[..., Any]]] = {
+        **Interpreter.nodes,
+        **{kind: _noting(Interpreter.nodes[kind]) for kind in (ast.Name, ast.Attribute, ast.Subscript, ast.Call)},
+    }
+
+    def _bind(self, target: ast.expr, item: Any) -> None:
+        self.meter.note("for", canonical(target))
+        super()._bind(target, item)
