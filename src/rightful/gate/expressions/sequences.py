@@ -48,7 +48,7 @@ def listed(meter: Meter, value: Any) -> list[Any]:
 
 
 def read_in_full(meter: Meter, value: Any) -> Any:
-    """Copy a value with everything in it opened and every generator run, or raise Problem if some of it is unreadable."""
+    """Copy a value with everything in it opened and every generator run, or raise Problem if any is unreadable."""
     value = opened(value)
     value_type = type_of(value)
     meter.spend(2)

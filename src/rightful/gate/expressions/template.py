@@ -26,7 +26,7 @@ class Template(str):
     """The text of a message. `{EXPRESSION}` is filled in, and `{{` and `}}` are braces."""
 
     def check(self, owner: Declaration, key: str, *, names: Collection[str]) -> None:
-        """Check the template as a policy is loaded, or raise BadInput. The arguments are those of `Expression.check`."""
+        """Check the template on loading, or raise BadInput. The arguments are those of `Expression.check`."""
         for part in _parts(self):
             if part.is_stray_brace:
                 problem = f"this {part.text} has no partner. For the brace itself, write {part.text * 2}."
