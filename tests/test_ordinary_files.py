@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pyoxigraph as ox
 import pytest
+from rightful.gate.frames import Frame
 from support import BASE, parse, purpose, records, served
 from typer.testing import CliRunner
 
@@ -23,7 +24,6 @@ from rightful.contracts.loading import load_catalogue, load_task
 from rightful.contracts.providers import load_providers
 from rightful.core.resources import EXAMPLES
 from rightful.core.vocabulary import PREFIXES
-from rightful.gate.frames import Frame
 from rightful.gate.policy import load_policy
 from rightful.graph.sparql import rule_limits, syntax
 from rightful.graph.sparql.rules import Rule

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Self, Unpack, overload
+from typing import IO, TYPE_CHECKING, Any, Self, Unpack, overload
 
 from rightful.algebra import as_of
 from rightful.algebra import service as algebra
@@ -157,14 +157,22 @@ class Ledger:
         return Tokens(self.session)
 
     def gate(
-        self, policy: File, *, principal: str = "agent", conversation: str | None = None, create: bool = False
+        self,
+        policy: File,
+        *,
+        principal: str = "agent",
+        conversation: str | None = None,
+        session: Mapping[str, Any] | None = None,
+        create: bool = False,
     ) -> "Gate":
         """Open a gate, and record its policy in the store if it is new.
 
         Args:
             policy: The policy's file.
             principal: Who makes the calls.
-            conversation: The name of the conversation, within which evidence holds. By default it is a new one.
+            conversation: The name of the conversation, within which evidence holds. Without it, name one for each
+                user's calls by `with gate.conversation(...)`.
+            session: That conversation's session facts, by name: all that the policy lists under `session`.
             create: Whether to make the store if there is none. Otherwise a missing store is a failure, since a new
                 one would know of no used key and no spent limit.
 
@@ -172,12 +180,14 @@ class Ledger:
             The gate.
 
         Raises:
-            BadInput: The policy is wrong, a name is not allowed, or there is no store.
+            BadInput: The policy is wrong, a name or a session fact is not allowed, or there is no store.
             StorageFailure: The store is damaged, or cannot be written.
         """
         from rightful.gate.service import open_gate
 
-        return open_gate(self.session, policy, principal=principal, conversation=conversation, create=create)
+        return open_gate(
+            self.session, policy, principal=principal, conversation=conversation, facts=session, create=create
+        )
 
     def memory(self, branch: str) -> "Memory":
         """Open a branch of an actor's memory. Nothing is read or written yet.

@@ -6,13 +6,14 @@ import resource
 import sys
 from pathlib import Path
 
+from rightful.gate.frames import Frame
+
 from rightful import BadInput
 from rightful.algebra import load_purpose
 from rightful.connectors.rows import read_rows
 from rightful.contracts.cedar import check_policy
 from rightful.contracts.loading import load_catalogue
 from rightful.gate.checked_json import checked_json
-from rightful.gate.frames import Frame
 from rightful.graph.sparql.rules import Rule
 
 SCHEMA = "entity P; action a appliesTo {principal: P, resource: P};"

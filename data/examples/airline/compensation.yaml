@@ -20,7 +20,7 @@ tools:
     needs: {reservation: reservation}
     rules:
       eligible:
-        require: "{ ?reservation field:cabin 'business' }"
+        require: reservation.cabin == "business"
         says: Only a business reservation is compensated.
     emitted: {purpose: flight-delays@1.0.0, action: compensate}
     # context

@@ -111,7 +111,7 @@ class _WaitingWork:
         assert request.valid_until is not None, "only a hold that asks is a request"
         return request.valid_until
 
-    def refusal(self, request: AnyRequest, *, expired: bool) -> BadInput:
+    def refusal(self, view: View, request: AnyRequest, *, expired: bool) -> BadInput:
         if expired:
             return BadInput("expired-request", f"{request.iri.short} expired at {show_time(self.expiry(request))}.")
         message = f"{request.iri.short} is not open: it was answered, or replaced. See `rightful approvals list`."

@@ -41,7 +41,7 @@ class Desk:
         self.decision = f"pay-{self.reservation}"
         self.contract = self._issue_contract()
         self.grant = self.contracts.grant(AGENT, ACTION, f"reservation:{self.reservation}", lifetime="1h", by=SIGNER)
-        self.gate = Gate(session, self._policy(), principal=AGENT, conversation=None)
+        self.gate = Gate(session, self._policy(), principal=AGENT, conversation=f"desk-{self.reservation}")
 
         def get_reservation(reservation: str) -> dict[str, Any]:
             return {"reservation": reservation, "cabin": "business", "passengers": 2}

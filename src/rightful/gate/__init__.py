@@ -5,6 +5,8 @@ Unknown never becomes allowed. To add a key to the policy, or a clause, start at
 What users call. These take a session, and do the I/O:
 
     service.py         `Gate`, which decides on calls and hears what came of them
+    host.py            What the host tells the gate: outcomes, session facts, the user's words and yes, invalidations
+    edits.py           Taking a policy up from its file
     decorator.py       `Gate.guard`: a Python function behind the gate
     dispatcher.py      `Gate.carry_out`: running handlers for the actions that purposes emit
     outcome_events.py  Feeding the outcomes of those actions back to their purposes
@@ -16,6 +18,8 @@ What users call. These take a session, and do the I/O:
 
 What makes a call ready to be stored:
 
+    preparation.py     A call, from its exact arguments
+    results.py         What a tool returned or raised
     values.py          Python values as JSON
     checked_json.py    The bounds on that JSON
     definitions.py     The digest of a function's definition
@@ -30,10 +34,14 @@ What decides. These take a transaction, and read no clock, file or network:
     calls.py           A call, and the names in its arguments
     findings.py        What a check says, and how findings combine
     patterns.py        Matching shell commands and paths
-    frames.py          JSON as a graph that SPARQL rules can read
-    charges.py         What limits have spent
+    tool_names.py      Patterns for the names of tools
+    writing_tools.py   Which tools may write
+    expressions/       The language of rules
+    conversations.py   Session facts
+    asking.py          People's answers on a call, and its requests. `confirmations.py` has the end user's
+    charges.py         What an attempt spends
     outcomes.py        What came of an attempt
-    evidence.py        Results, kept as facts for later calls
+    evidence/          Results, kept as facts for later calls, and what makes them stale
     reconciliation.py  Settling an attempt whose outcome is unconfirmed
     shadow.py          Labels on calls, and how a policy measures up to them
     state.py           The subjects and their slots

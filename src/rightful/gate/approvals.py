@@ -2,16 +2,21 @@
 
 A request is a judgement whose outcome is `ask`. A conversation has at most one open for each exact call, and it
 expires by the time of day. An approval is kept until the same call is made again, and is then used up.
+
+A denial covers the exact call whatever the policy becomes. A request and its approval hold only while the tool's terms
+are the same, and its rules read the same values.
 """
 
 import json
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from rightful.core.errors import BadInput
+from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.gate.commands import ANSWER
-from rightful.gate.records import Clause, Judgement
+from rightful.gate.records import Clause, Closure, Judgement
 from rightful.gate.state import GATE, conversation_subject
 from rightful.ledger.command import Command
 from rightful.ledger.records import Approval
@@ -22,17 +27,54 @@ from rightful.provenance.approvals.answers import Answer, AnswerContent
 from rightful.provenance.approvals.kinds import AnswerOutcome, RequestKind, Summary, Terms
 
 OPEN = "all/open-calls"
+AWAITING_USER = "all/awaiting-user"
+"""The group of the requests that wait for the end user's yes. One request may be in both groups."""
 OPEN_FOR = timedelta(hours=24)
+_CLOSURES = "closures"
 
 
 def exact_call(version: str, digest: str) -> str:
-    """Name what an answer covers: one call, under one version of the policy."""
+    """Name what an answer is signed for: one call, as one version of the policy asked about it."""
     return f"{version}/{digest}"
 
 
-def is_unanswered(view: View, conversation: str, call: str) -> bool:
+def slots_of_call(source: Transaction | View, conversation: str, group: str, digest: str) -> dict[str, Iri[Any]]:
+    """Return the slots of a group that are about one exact call, under any version of the policy."""
+    slots = source.state(conversation_subject(conversation), group)
+    return {slot: slots[slot] for slot in sorted(slots) if slot.endswith(digest)}
+
+
+def is_unanswered(view: View, conversation: str, digest: str) -> bool:
     """Say whether an exact call has a request that nobody has answered, even one that has expired."""
-    return view.slot(call, conversation_subject(conversation), OPEN) is not None
+    return any(slots_of_call(view, conversation, group, digest) for group in (OPEN, AWAITING_USER))
+
+
+def slot_of(view: View, request: Judgement) -> str:
+    """Name the slot that holds a request while it is open."""
+    return exact_call(view.record(request.policy).version, view.record(request.intent).digest)
+
+
+def close_as_void(transaction: Transaction, request: Judgement, reason: str) -> None:
+    """Write that a request can no longer be answered, and why, unless it is closed already."""
+    slot = slot_of(transaction.view, request)
+    groups = [group for group in (OPEN, AWAITING_USER) if transaction.slot(slot, group=group) == request.iri]
+    if not groups:
+        return
+    closure = transaction.mint(
+        Closure(judgement=request.iri, description=reason, generated_at_time=transaction.received)
+    )
+    transaction.set_state(request.iri, closure.iri, _CLOSURES)
+    for group in groups:
+        transaction.set_state(slot, None, group)
+
+
+def closed(view: View, request: Judgement) -> BadInput:
+    """Make the error for an answer to a request that is no longer open."""
+    closure: Iri[Any] | None = view.slot(request.iri, view.subject_of(request.iri), _CLOSURES)
+    if closure is None:
+        return BadInput("closed-request", "This request has been answered, or has expired.")
+    reason = view.record(closure).description
+    return BadInput("closed-request", f"This request was closed, because {reason}. The call must be made again.")
 
 
 class _AskedCalls:
@@ -46,7 +88,7 @@ class _AskedCalls:
 
     def terms(self, view: View, request: Judgement) -> Terms:
         intent = view.record(request.intent)
-        call = exact_call(view.record(request.policy).version, intent.digest)
+        call = slot_of(view, request)
         assert request.role is not None, "only a judgement that asks is a request"
         return Terms(slot=call, call=call, role=request.role, requester=intent.principal)
 
@@ -72,8 +114,8 @@ class _AskedCalls:
     def expiry(self, request: Judgement) -> datetime:
         return request.generated_at_time + OPEN_FOR
 
-    def refusal(self, request: Judgement, *, expired: bool) -> BadInput:
-        return BadInput("closed-request", "This request has been answered, or has expired.")
+    def refusal(self, view: View, request: Judgement, *, expired: bool) -> BadInput:
+        return closed(view, request)
 
     def command(self, view: View, request: Judgement, answer: Answer) -> Command:
         content = AnswerContent(statement=answer.statement, signature=answer.signature)

@@ -12,8 +12,7 @@ from rightful.core.iris import Iri
 from rightful.core.redaction import redacted_text
 from rightful.gate.commands import IDENTIFY, IdentifyContent
 from rightful.gate.outcomes import checked_provider_id
-from rightful.gate.values import as_json
-from rightful.gate.verdicts import Verdict
+from rightful.gate.verdicts import Stopped, Verdict, withheld
 from rightful.ledger.command import salted_receipt
 from rightful.ledger.session import Session
 
@@ -82,21 +81,31 @@ def running(attempt: Attempt) -> Iterator[None]:
 
 
 def record_result(gate: "Gate", attempt: Attempt, result: Any) -> None:
-    """Write what a function returned. This never raises."""
-    _record(gate, attempt, result, failed=False)
+    """Write what a function returned.
+
+    Raises:
+        Stopped: The result must be kept from the agent. No other error is raised.
+    """
+    verdict = attempt.verdict
+    try:
+        gate.observe(verdict, result, provider_id=attempt.provider_id)
+    except Stopped:
+        raise
+    except Exception as error:
+        _log_unrecorded(attempt, error)
+        if verdict.screened:
+            raise withheld(verdict) from None
 
 
 def record_error(gate: "Gate", attempt: Attempt, error: Exception) -> None:
     """Write that a function raised an error. This never raises."""
-    _record(gate, attempt, type(error).__name__, failed=True)
-
-
-def _record(gate: "Gate", attempt: Attempt, result: Any, *, failed: bool) -> None:
-    tool = attempt.verdict.tool
     try:
-        if gate.policy.reads_result_of(tool):
-            result = as_json(result, "result")
-        gate.observe(attempt.verdict, result, failed=failed, provider_id=attempt.provider_id)
-    except Exception as error:
-        # An error from here would pass for the function's own, and invite a retry.
-        LOG.error("%s ran, but its outcome was not recorded, so %s is unconfirmed: %s", tool, attempt.id, error)
+        gate.observe(attempt.verdict, error, failed=True, provider_id=attempt.provider_id)
+    except Exception as unwritten:
+        _log_unrecorded(attempt, unwritten)
+
+
+def _log_unrecorded(attempt: Attempt, error: Exception) -> None:
+    # If it were raised, it would pass for the function's own error, and invite a retry.
+    message = "%s ran, but its outcome was not recorded, so %s is unconfirmed: %s"
+    LOG.error(message, attempt.verdict.tool, attempt.id, error)

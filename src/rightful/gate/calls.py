@@ -8,6 +8,7 @@ from rightful.core.iris import Iri
 from rightful.core.redaction import HIDDEN
 from rightful.gate import records
 from rightful.gate.patterns import Places
+from rightful.ledger.command import canonical
 from rightful.ledger.view import View
 
 
@@ -38,6 +39,10 @@ class Call(NamedTuple):
     """For rules on paths: the call's paths, as they were resolved when it was made."""
     barred: str | None = None
     """A reason to deny the call whatever the policy says."""
+    in_conversation: bool = True
+    """False if no conversation was named. `conversation` then only says where the call is kept."""
+    entity: str | None = None
+    """For limits: the registered name of the entity that the call names, if it has one."""
 
     def name_in(self, argument: str | None) -> str | None:
         """Return the name that one of the arguments gives."""
@@ -65,12 +70,31 @@ def normalize_name(name: str | None) -> str | None:
     """
     if name is None:
         return None
-    composed = unicodedata.normalize("NFKC", name)
-    visible = "".join(character for character in composed if unicodedata.category(character) != "Cf")
-    text = visible.casefold().strip()
+    text = as_it_looks(name).casefold()
     if text.isdecimal():
         return text.lstrip("0") or "0"
-    return text or name
+    return text
+
+
+def as_it_looks(name: str) -> str:
+    """Give one spelling to names that a reader cannot tell apart: without spaces around them, or unseen characters."""
+    composed = unicodedata.normalize("NFKC", name)
+    visible = "".join(character for character in composed if unicodedata.category(character) != "Cf")
+    return visible.strip() or name
+
+
+def scope_name(value: Any) -> str:
+    """Name the scope that a JSON value stands for. Values that a provider may take for the same get one name.
+
+    Raises:
+        ValueError: It is not a text, a number or a list of them, or it is blank.
+    """
+    if isinstance(value, list) and value:
+        return canonical([scope_name(item) for item in value])
+    # This leaves out booleans, which are instances of `int`.
+    if type(value) not in (str, int, float) or not str(value).strip():
+        raise ValueError("it must be a text, a number or a list of them")
+    return normalize_name(normalize_value(value)) or ""
 
 
 def normalize_value(value: Any) -> Any:

@@ -1,18 +1,21 @@
-"""What an attempt spends: its idempotency keys, and an amount on the account of each of its limits.
+"""What an attempt spends: its idempotency keys, the evidence that it uses up, and an amount on each limit's account.
 
 Each charge carries its account's total up to it, so a decision reads only a few, however many there are.
 """
 
 from bisect import bisect_left
-from collections.abc import Callable
-from datetime import timedelta
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
 from decimal import Context, Decimal
 from typing import NamedTuple
 
 from rightful.core.iris import Iri
 from rightful.gate import records, state
-from rightful.gate.commands import CHARGE, ChargeContent
+from rightful.gate.commands import CHARGE, SETTLE, ChargeContent, SettleContent
+from rightful.gate.evidence import marks
+from rightful.journal.journal import Journal
 from rightful.ledger.command import received_at
+from rightful.ledger.ids import locate
 from rightful.ledger.transaction import Transaction
 from rightful.provenance.validity import has_expired
 
@@ -20,18 +23,22 @@ _EXACT = Context(prec=700)  # Enough for any sum of doubles.
 
 
 class Account(NamedTuple):
-    """One limit in one scope."""
+    """What is spent of one tool's argument, or of its calls, in one scope."""
 
     name: str
     """A digest."""
     lapsed: int
     """How many of its first charges are too old to count."""
     spent: Decimal
-    """The sum of the others."""
+    """The sum of the others, apart from those that were released."""
 
-    def allows(self, amount: Decimal, most: float) -> bool:
+    def allows(self, amount: Decimal, most: Decimal) -> bool:
         """Say whether one more amount stays within a limit."""
-        return _EXACT.add(self.spent, amount) <= Decimal(str(most))
+        return _EXACT.add(self.spent, amount) <= most
+
+    def also(self, spent: Decimal) -> "Account":
+        """Count what was spent on another account too."""
+        return self._replace(spent=_EXACT.add(self.spent, spent))
 
 
 class Bill:
@@ -39,9 +46,13 @@ class Bill:
 
     def __init__(self) -> None:
         self.keys: list[str] = []
-        self.amounts: dict[Account, Decimal] = {}
-        self.spends_alone: dict[Account, bool] = {}
+        self.amounts: dict[str, tuple[Account, Decimal]] = {}
+        """By the account's name. Limits that differ only in their window or their bound share one."""
+        self.spends_alone: dict[str, bool] = {}
         """For each of the conversation's own accounts, whether no other principal has spent it."""
+        self.marks: list[str] = []
+        """The keys whose evidence it uses up."""
+        self.settles_at: datetime | None = None
 
 
 def read_account(transaction: Transaction, name: str, window: timedelta | None) -> Account:
@@ -67,7 +78,11 @@ def read_account(transaction: Transaction, name: str, window: timedelta | None) 
     lapsed_total = Decimal(0)
     if lapsed:
         lapsed_total = _total_of(numbered(lapsed - 1))
-    return Account(name=digest, lapsed=lapsed, spent=_EXACT.subtract(_total_of(latest), lapsed_total))
+    spent = _EXACT.subtract(_total_of(latest), lapsed_total)
+    for number, release in state.releases_on(transaction, digest).items():
+        if number >= lapsed:
+            spent = _EXACT.subtract(spent, Decimal(transaction.record(release).amount))
+    return Account(name=digest, lapsed=lapsed, spent=spent)
 
 
 def _first_that_counts(counts: Callable[[int], bool], *, guess: int, end: int) -> int:
@@ -78,7 +93,7 @@ def _first_that_counts(counts: Callable[[int], bool], *, guess: int, end: int) -
     """
     low = guess
     if guess and counts(guess - 1):
-        # The policy has widened the window.
+        # This window is wider than that of the last charge.
         low = 0
     high = low
     step = 1
@@ -102,19 +117,21 @@ def _number_after(charge: records.Charge) -> int:
 def send_bill(transaction: Transaction, attempt: Iri[records.Attempt], bill: Bill) -> None:
     """Add the command that books a bill, so that it commits together with the attempt."""
     for account, alone in bill.spends_alone.items():
-        state.set_sole_spender(transaction, account.name, attempt if alone else None)
-    if not (bill.keys or bill.amounts):
+        state.set_sole_spender(transaction, account, attempt if alone else None)
+    if not (bill.keys or bill.amounts or bill.marks):
         return
     content = ChargeContent(
         attempt=attempt,
         keys=[state.spending_digest(transaction, key) for key in bill.keys],
-        limits=[(account.name, account.lapsed, str(amount)) for account, amount in bill.amounts.items()],
+        limits=[(account.name, account.lapsed, str(amount)) for account, amount in bill.amounts.values()],
+        marks=bill.marks,
+        settles_at=bill.settles_at.isoformat() if bill.settles_at else None,
     )
     transaction.next.append(CHARGE.command(state.SPENDING, content, receipt=received_at(transaction.received)))
 
 
 def charge(transaction: Transaction[ChargeContent]) -> None:
-    """Write one charge for all of an attempt's keys, and one for each of its limits."""
+    """Write one charge for all of an attempt's keys, one for each of its accounts, and its marks."""
     content = transaction.command.content
     attempt: Iri[records.Attempt] = Iri(content["attempt"])
     if content["keys"]:
@@ -123,6 +140,8 @@ def charge(transaction: Transaction[ChargeContent]) -> None:
         state.use_key(transaction, digest, attempt)
     for account, lapsed, amount in content["limits"]:
         _charge_account(transaction, attempt, account=account, lapsed=lapsed, amount=Decimal(amount))
+    if content["settles_at"]:
+        marks.begin(transaction, attempt, content["marks"], until=datetime.fromisoformat(content["settles_at"]))
 
 
 def _charge_account(
@@ -140,3 +159,40 @@ def _charge_account(
     total = _EXACT.add(total_before, amount)
     record = records.Charge(attempt=attempt, sequence=number, lapsed=lapsed, total=str(total), generated_at_time=time)
     state.add_charge(transaction, account, transaction.mint(record))
+
+
+def charges_of(journal: Journal, attempt: Iri[records.Attempt]) -> list[tuple[str, int, str]]:
+    """List the account, the number and the amount of each charge that an attempt made. It must have been billed."""
+    judged = journal.entry(attempt.transaction)
+    assert judged
+    # The bill is committed with the attempt, so only what other streams commit meanwhile can lie between them.
+    for entry in journal.entries(after=judged.position):
+        bill = CHARGE.stored_in(entry.body)
+        if bill is None or bill.content["attempt"] != attempt:
+            continue
+        booked, _ = locate(journal, entry.header.transaction)
+        numbers = [charge.sequence for charge in booked if isinstance(charge, records.Charge)]
+        on_accounts = [number for number in numbers if number is not None]
+        limits = zip(bill.content["limits"], on_accounts, strict=True)
+        return [(account, number, amount) for (account, _, amount), number in limits]
+    return []
+
+
+def send_settlement(
+    transaction: Transaction, attempt: records.Attempt, *, charges: Sequence[tuple[str, int, str]] = ()
+) -> None:
+    """Add the command that ends an attempt's marks and gives back some charges, to commit with this transaction."""
+    if attempt.marks or charges:
+        content = SettleContent(attempt=attempt.iri, marks=sorted(attempt.marks), charges=list(charges))
+        transaction.next.append(SETTLE.command(state.SPENDING, content, receipt=received_at(transaction.received)))
+
+
+def settle(transaction: Transaction[SettleContent]) -> None:
+    """Write that an attempt has ended, and release each of the charges that the command lists."""
+    content = transaction.command.content
+    attempt: Iri[records.Attempt] = Iri(content["attempt"])
+    if content["marks"]:
+        marks.end(transaction, attempt, content["marks"])
+    for account, number, amount in content["charges"]:
+        release = records.Release(attempt=attempt, amount=amount, generated_at_time=transaction.received)
+        state.add_release(transaction, account, number, transaction.mint(release))

@@ -22,6 +22,43 @@ class ChargeContent(TypedDict):
     """The digests of the idempotency keys that the attempt uses up."""
     limits: list[tuple[str, int, str]]
     """For each account: its name, how many of its charges have lapsed, and the amount to add."""
+    marks: list[str]
+    """The keys whose evidence the attempt uses up."""
+    settles_at: str | None
+    """When the attempt is taken to have ended, for those keys, if it has no outcome by then."""
+
+
+class SettleContent(TypedDict):
+    attempt: str
+    marks: list[str]
+    """The keys on which the attempt is no longer in progress."""
+    charges: list[tuple[str, int, str]]
+    """For each charge to give back: its account, its number and its amount."""
+
+
+class InvalidateContent(TypedDict):
+    mark: str
+    reason: str
+
+
+class AdoptContent(TypedDict):
+    policy: str
+    file: str
+    """The digest of the file's path."""
+
+
+class CloseContent(TypedDict):
+    judgement: str
+
+
+class ConfirmContent(TypedDict):
+    judgement: str
+    principal: str
+
+
+class StartContent(TypedDict):
+    facts: Mapping[str, tuple[Any, str]]
+    """For each session fact: its redacted value, and the digest of its exact one."""
 
 
 class IdentifyContent(TypedDict):
@@ -38,6 +75,11 @@ class OutcomeContent(TypedDict):
     """The redacted result, if the policy reads it."""
     digest: str
     provider_id: str | None
+    problem: NotRequired[str | None]
+    """How it failed, or why it could not be read. Like the next two, the first revision did not store this."""
+    reports_error: NotRequired[bool]
+    """Whether the result is one by which tools report an error."""
+    timed_out: NotRequired[bool]
 
 
 class HearContent(TypedDict):
@@ -50,6 +92,8 @@ class ReconcileContent(SignedContent):
     attempt: str
     done: bool
     provider_id: NotRequired[str | None]
+    charges: NotRequired[list[tuple[str, int, str]]]
+    """If it was not done, what it was charged, as `SettleContent` has it."""
 
 
 class ReturnedContent(TypedDict):
@@ -67,6 +111,12 @@ DECLARE = CommandKind[Mapping[str, Any]]("gate-policy")
 """Its content is the policy's tree."""
 DECIDE = CommandKind[DecideContent]("gate-decide")
 CHARGE = CommandKind[ChargeContent]("gate-charge")
+SETTLE = CommandKind[SettleContent]("gate-settle")
+INVALIDATE = CommandKind[InvalidateContent]("gate-invalidate")
+ADOPT = CommandKind[AdoptContent]("gate-adopt")
+START = CommandKind[StartContent]("gate-start")
+CONFIRM = CommandKind[ConfirmContent]("gate-confirm")
+CLOSE = CommandKind[CloseContent]("gate-close")
 ANSWER = CommandKind[AnswerContent]("gate-answer")
 IDENTIFY = CommandKind[IdentifyContent]("gate-identify")
 OUTCOME = CommandKind[OutcomeContent]("gate-outcome")
@@ -76,7 +126,7 @@ RETURNED = CommandKind[ReturnedContent]("gate-returned")
 LABEL = CommandKind[LabelContent]("gate-label")
 
 FOLLOWING_A_CALL = frozenset(
-    {ANSWER.name, IDENTIFY.name, OUTCOME.name, RECONCILE.name, RETURNED.name, LABEL.name, "retract"}
+    [kind.name for kind in (ANSWER, CONFIRM, CLOSE, IDENTIFY, OUTCOME, RECONCILE, RETURNED, LABEL)] + ["retract"]
 )
 """The kinds that are about a call, or about what came of it. Erasing the call's entity erases them too.
 

@@ -1,25 +1,29 @@
 """Judging a call.
 
-The judgement and, if the tool is to run, its attempt are one entry. The attempt's charges commit with it.
+The judgement and, if the tool is to run, its attempt are one entry. The attempt's bill commits with it.
 """
 
 from datetime import datetime
+from typing import NamedTuple
 
 from rightful.core.iris import Iri
 from rightful.gate import records, state
-from rightful.gate.approvals import REQUESTS, exact_call
+from rightful.gate.asking import Asking
 from rightful.gate.calls import Call
 from rightful.gate.charges import Bill, send_bill
 from rightful.gate.clauses import evaluation
 from rightful.gate.clauses.check import Inquiry
 from rightful.gate.clauses.evaluation import Findings
+from rightful.gate.clauses.needs import needed_facts
+from rightful.gate.clauses.results import has_rules_on_result
 from rightful.gate.commands import DECIDE, DecideContent
-from rightful.gate.findings import Finding, combine, found, outcome_of
-from rightful.gate.policy import policy_record, stored_policy
+from rightful.gate.conversations import NAME_ONE
+from rightful.gate.evidence import blocks, lookups, marks
+from rightful.gate.findings import outcome_of
+from rightful.gate.outcomes import lookup_of
+from rightful.gate.policy import Policy, policy_record, stored_policy
 from rightful.ledger.command import Command, canonical, salted_receipt
-from rightful.ledger.records import Approval
 from rightful.ledger.transaction import Transaction
-from rightful.provenance.approvals import life_cycle
 
 
 def decide_command(version: str, call: Call, now: datetime) -> Command:
@@ -34,46 +38,61 @@ def decide(transaction: Transaction[DecideContent]) -> None:
     call = Call(**transaction.command.content["call"])
     stored = policy_record(transaction, version)
     policy = stored_policy(transaction.view, stored)
-    tool = policy.tools.get(call.tool)
-    request_slot = exact_call(version, call.digest)
+    tool = policy.rule_for(call.tool)
 
     inquiry = None
+    asking = None
     if tool is None:
-        findings = evaluation.unnamed_tool(call.tool)
+        findings = evaluation.refusal(_why_no_terms(policy, call.tool))
     else:
         _distrust_cache(transaction, version)
         inquiry = Inquiry(transaction, policy=policy, tool=tool, call=call)
-        findings = evaluation.evaluate(inquiry)
-
-    answer = life_cycle.standing_answer(transaction, REQUESTS, call=request_slot, now=transaction.received)
-    confirmed_in = call.confirmed if tool and tool.confirmable else None
-    findings = _with_answer(findings, answer=answer, confirmed_in=confirmed_in)
+        asking = Asking(inquiry)
+        findings = asking.with_answers(_findings_on(inquiry))
     outcome = outcome_of(findings.values())
     will_run = outcome == "allow" or policy.shadow
-    # The bill reads other subjects, so it comes before the first record.
-    bill = evaluation.bill_for(inquiry) if inquiry and will_run else Bill()
+    # The plan reads other subjects, so it comes before the first record.
+    plan = _plan_attempt(transaction, inquiry, policy=policy, call=call) if will_run else None
 
     intent = _mint_intent(transaction, call)
-    clauses = _mint_clauses(transaction, findings)
-    role = None
-    open_request = None
-    if tool and outcome == "ask":
-        role = tool.approver
-        open_request = life_cycle.find_open(transaction, REQUESTS, slot=request_slot, now=transaction.received)
+    asks = asking if outcome == "ask" else None
     judgement = records.Judgement(
         intent=intent.iri,
         policy=stored.iri,
         outcome=outcome,
         shadow=policy.shadow,
-        role=role,
-        repeats=open_request.iri if open_request else None,
+        role=asks.role if asks else None,
+        asks_user=True if asks and asks.asks_user else None,
+        digest=asks.basis if asks else None,
+        repeats=asks.open_request() if asks else None,
         generated_at_time=transaction.received,
-        was_derived_from=(intent.iri, *clauses),
+        was_derived_from=(intent.iri, *_mint_clauses(transaction, findings)),
     )
     transaction.index(transaction.mint(judgement))
-    _update_requests(transaction, judgement, request_slot)
-    if will_run:
-        _start_attempt(transaction, judgement, tool=call.tool, bill=bill)
+    if asking:
+        asking.update_requests(judgement)
+    if plan:
+        _start_attempt(transaction, judgement, intent=intent, policy=policy, plan=plan)
+
+
+def _why_no_terms(policy: Policy, tool: str) -> str:
+    patterns = [rule.name for rule in policy.patterns_for(tool)]
+    if patterns:
+        return f"{tool} has other terms under each of {' and '.join(patterns)}. The policy must name it exactly."
+    return f"The policy does not name {tool}."
+
+
+def _findings_on(inquiry: Inquiry) -> Findings:
+    """Answer the clauses, unless the call lacks the conversation or a session fact that its terms depend on."""
+    policy = inquiry.policy
+    if not inquiry.call.in_conversation and policy.needs_conversation(inquiry.call.tool, inquiry.tool):
+        return evaluation.refusal(NAME_ONE)
+    if wanted := policy.session_facts_of(inquiry.tool):
+        missing = wanted.difference(state.session_facts(inquiry.transaction, inquiry.transaction.subject.name))
+        if missing:
+            names = ", ".join(sorted(missing))
+            return evaluation.refusal(f"This conversation lacks the session fact {names}, which the host must give.")
+    return evaluation.evaluate(inquiry)
 
 
 def _distrust_cache(transaction: Transaction, version: str) -> None:
@@ -81,27 +100,6 @@ def _distrust_cache(transaction: Transaction, version: str) -> None:
     transaction.view.distrust_cache()
     # The policy was read before that, so it is read again.
     policy_record(transaction, version)
-
-
-def _with_answer(findings: Findings, *, answer: Approval | None, confirmed_in: str | None) -> Findings:
-    """Let a person's yes settle the clauses that ask. A denial stops the call even if the policy no longer asks."""
-    asking = [name for name, finding in findings.items() if finding.state == "ask"]
-    answered = dict(findings)
-    if answer and answer.verdict == "denied":
-        denial = found("fail", "A person denied this call.", answer.iri)
-        for name in asking or ["harness"]:
-            answered[name] = combine([findings[name], denial])
-    elif answer:
-        for name in asking:
-            answered[name] = _settled(findings[name], "A person approved it.", answer.iri)
-    elif confirmed_in:
-        for name in asking:
-            answered[name] = _settled(findings[name], f"A person confirmed it in {confirmed_in}.")
-    return answered
-
-
-def _settled(finding: Finding, says: str, *grounds: Iri) -> Finding:
-    return finding._replace(state="pass", says=(*finding.says, says), grounds=(*finding.grounds, *grounds))
 
 
 def _mint_intent(transaction: Transaction, call: Call) -> records.Intent:
@@ -124,29 +122,48 @@ def _mint_clauses(transaction: Transaction, findings: Findings) -> list[Iri[reco
             state=finding.state,
             description=" ".join(finding.says) or None,
             disclosure=finding.disclosure(),
-            was_derived_from=finding.grounds,
+            was_derived_from=blocks.cited(transaction, finding.grounds),
         )
         minted.append(transaction.mint(clause).iri)
     return minted
 
 
-def _update_requests(transaction: Transaction, judgement: records.Judgement, slot: str) -> None:
-    """Open a request for a call that asks for the first time, and close that of a call which is allowed."""
-    if judgement.outcome == "ask" and not judgement.repeats and not judgement.shadow:
-        life_cycle.open_request(transaction, REQUESTS, slot=slot, request=judgement)
-    elif judgement.outcome == "allow":
-        # This holds even if it needed nobody: an answer to an earlier request would let the call be made twice.
-        life_cycle.forget_answer(transaction, REQUESTS, call=slot)
-        life_cycle.close_request(transaction, REQUESTS, slot=slot)
+class _Plan(NamedTuple):
+    """What an attempt will spend and remember."""
+
+    bill: Bill
+    horizon: int | None
+    """For a lookup, see `evidence/marks.py`."""
+    needed: tuple[Iri[records.Fact], ...]
+    """The evidence that the rules on its result may read."""
 
 
-def _start_attempt(transaction: Transaction, judgement: records.Judgement, *, tool: str, bill: Bill) -> None:
+def _plan_attempt(transaction: Transaction, inquiry: Inquiry | None, *, policy: Policy, call: Call) -> _Plan:
+    horizon = None
+    # A call in no conversation has nowhere to leave evidence.
+    if call.in_conversation and policy.kinds_from(call.tool):
+        horizon = marks.horizon(transaction)
+    if inquiry is None:
+        return _Plan(bill=Bill(), horizon=horizon, needed=())
+    needed = needed_facts(inquiry).values() if has_rules_on_result(inquiry.tool) else ()
+    return _Plan(bill=evaluation.bill_for(inquiry), horizon=horizon, needed=tuple(fact.iri for fact in needed))
+
+
+def _start_attempt(
+    transaction: Transaction, judgement: records.Judgement, *, intent: records.Intent, policy: Policy, plan: _Plan
+) -> None:
     attempt = records.Attempt(
-        intent=judgement.intent,
+        intent=intent.iri,
         used=judgement.iri,
-        uses=tuple(bill.keys),
+        uses=tuple(plan.bill.keys),
+        marks=tuple(plan.bill.marks),
+        needed=plan.needed,
+        sequence=None if plan.horizon is None else transaction.sequence,
+        horizon=plan.horizon,
         started_at_time=transaction.received,
     )
     transaction.mint(attempt)
-    state.add_attempt(transaction, tool, attempt.iri)
-    send_bill(transaction, attempt.iri, bill)
+    state.add_attempt(transaction, intent.tool, attempt.iri)
+    if lookup := lookup_of(attempt, intent, policy):
+        lookups.begin(transaction, lookup)
+    send_bill(transaction, attempt.iri, plan.bill)

@@ -1,7 +1,7 @@
 """`Gate.guard`: a Python function behind the gate.
 
 The function runs only once its attempt is committed. After that the caller gets its result or its error, whatever
-becomes of the record.
+becomes of the record, unless the policy's `show` keeps the result from it.
 """
 
 import asyncio

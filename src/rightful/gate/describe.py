@@ -6,6 +6,7 @@ Each check words its own keys. This file puts the sentences together.
 from rightful.gate.clauses import CHECKS
 from rightful.gate.clauses.patterns import allows_some_calls, may_ever_run
 from rightful.gate.policy import Policy, ToolRule
+from rightful.gate.tool_names import ANY_TOOL
 
 
 def terms_by_tool(policy: Policy) -> dict[str, list[str]]:
@@ -28,11 +29,13 @@ def describe_policy(policy: Policy) -> str:
         lines.append("The gate is in shadow: it records its decisions and does not enforce them.")
     for name, sentences in terms_by_tool(policy).items():
         ending = ", on these terms:" if sentences else "."
-        lines.append(f"{name}: {_mode_in_words(policy.tools[name])}{ending}")
+        title = "Any other tool" if name == ANY_TOOL else name
+        lines.append(f"{title}: {_mode_in_words(policy.tools[name])}{ending}")
         for sentence in sentences:
             on_one_line = " ".join(sentence.split())
             lines.append(f"- {on_one_line}")
-    lines.append("Any other tool is denied.")
+    if ANY_TOOL not in policy.tools or not may_ever_run(policy.tools[ANY_TOOL]):
+        lines.append("Any other tool is denied.")
     return "\n".join(lines)
 
 

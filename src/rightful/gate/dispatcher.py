@@ -17,7 +17,7 @@ from rightful.gate.clauses.idempotency import action_key
 from rightful.gate.definitions import definition_of
 from rightful.gate.outcome_events import require_returnable, return_outcomes
 from rightful.gate.values import as_json
-from rightful.gate.verdicts import Verdict
+from rightful.gate.verdicts import Stopped, Verdict
 from rightful.graph.sparql.rules import variable_name
 from rightful.ledger.session import Session
 from rightful.ledger.view import View
@@ -71,17 +71,11 @@ class Dispatcher:
     def __init__(self, gate: "Gate", session: Session) -> None:
         self._gate = gate
         self._session = session
-        self._handlers: dict[str, _Handler] = {}
+        self._functions: dict[str, Callable[..., Any]] = {}
 
     def handler(self, tool: str) -> Callable[[Function], Function]:
         """Make the decorator that registers a tool's handler."""
-        policy = self._gate.policy
-        emitting = [name for name, rule in policy.tools.items() if rule.keys_of(EmittedKeys).emitted]
-        if tool not in emitting:
-            message = f'The policy has no tool {tool!r} with `emitted`. Write @gate.handler("TOOL").'
-            raise BadInput("not-emitted", message + suggest(str(tool), emitting))
-        if policy.shadow:
-            raise BadInput("shadow", "A policy in shadow stops nothing, so it cannot carry out actions.")
+        self._keys_of(tool)
 
         def register(function: Function) -> Function:
             self._register(tool, function)
@@ -92,15 +86,29 @@ class Dispatcher:
     def _register(self, tool: str, function: Callable[..., Any]) -> None:
         if _runs_later(function):
             raise BadInput("bad-handler", f"The handler of {tool} must be a plain function: not async, no yield.")
-        if tool in self._handlers:
+        if tool in self._functions:
             raise BadInput("bad-handler", f"{tool} has a handler already.")
-        keys = self._gate.policy.tools[tool].keys_of(EmittedKeys)
+        self._functions[tool] = function
+
+    def _keys_of(self, tool: str) -> EmittedKeys:
+        """Give what the policy now says of a tool, or refuse one whose actions it cannot carry out."""
+        policy = self._gate.policy
+        emitting = [name for name, rule in policy.tools.items() if rule.keys_of(EmittedKeys).emitted]
+        if tool not in emitting:
+            message = f'The policy has no tool {tool!r} with `emitted`. Write @gate.handler("TOOL").'
+            raise BadInput("not-emitted", message + suggest(str(tool), emitting))
+        if policy.shadow:
+            raise BadInput("shadow", "A policy in shadow stops nothing, so it cannot carry out actions.")
+        return policy.tools[tool].keys_of(EmittedKeys)
+
+    def _handler_of(self, tool: str) -> _Handler:
+        keys = self._keys_of(tool)
         assert keys.emitted and keys.entity
-        self._handlers[tool] = _Handler(function=function, tool=tool, entity_argument=keys.entity, emitted=keys.emitted)
+        return _Handler(function=self._functions[tool], tool=tool, entity_argument=keys.entity, emitted=keys.emitted)
 
     def carry_out(self) -> list[CarriedAction]:
         """Put each action that is due to the gate, run its handler, and return the outcomes as events."""
-        handlers = list(self._handlers.values())
+        handlers = [self._handler_of(tool) for tool in self._functions]
         for handler in handlers:
             self._require_fit(handler)
         return_outcomes(self._session)
@@ -168,7 +176,10 @@ class Dispatcher:
         except Exception as error:
             record_error(self._gate, attempt, error)
             return CarriedAction(action=action.iri, entity=action.entity, verdict=verdict, error=error)
-        record_result(self._gate, attempt, result)
+        try:
+            record_result(self._gate, attempt, result)
+        except Stopped as withheld:
+            return CarriedAction(action=action.iri, entity=action.entity, verdict=verdict, error=withheld)
         return CarriedAction(action=action.iri, entity=action.entity, verdict=verdict, result=result)
 
 

@@ -11,6 +11,7 @@ from rightful.core.iris import Iri
 from rightful.gate import commands, state
 from rightful.gate.calls import name_in
 from rightful.gate.policy import stored_policy
+from rightful.gate.tool_names import covers
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 from rightful.ledger.erasure.partial import Part
@@ -98,7 +99,10 @@ def _entities_named_by(command: Command, arguments: dict[str, set[str]]) -> list
     if not commands.DECIDE.matches(command):
         return []
     call = command.content["call"]
-    names = [name_in(call["arguments"], argument) for argument in arguments.get(call["tool"], ())]
+    names = []
+    for tool, entity_arguments in arguments.items():
+        if covers(tool, call["tool"]):
+            names += [name_in(call["arguments"], argument) for argument in entity_arguments]
     return [name.strip() for name in names if name]
 
 

@@ -44,12 +44,31 @@ def line(view: View, record: Record) -> Line:
         case records.Fact():
             name = " ".join(filter(None, [record.name, record.key]))
             return Line("evidence", f"{name}, from {record.tool}")
+        case records.FailedLookup():
+            name = " ".join(filter(None, [record.name, record.key]))
+            return Line("failed lookup", f"{name}: {record.description}")
+        case records.Block():
+            return Line(label, "of evidence that the rules read")
+        case records.Mark():
+            return _mark_line(record)
+        case records.Release():
+            return Line(label, f"of {record.amount}, to its limit")
+        case records.SessionFact():
+            return Line("session fact", f"{record.name} is {clipped(record.content, _ARGUMENTS_WIDTH)}")
+        case records.Confirmation():
+            return Line(label, f"by the user, {show_time(record.generated_at_time.replace(microsecond=0))}")
+        case records.Closure():
+            return Line(label, f"of a request, because {record.description}")
+        case records.Adoption():
+            return Line(label, f"of the policy {view.record(record.policy).version[:12]}")
         case records.Intent():
             return Line(label, _call_text(record))
         case records.Attempt():
             intent = view.record(record.intent)
             return Line(label, f"of {intent.tool} by {intent.principal}")
         case records.Outcome():
+            if record.description:
+                return _ending_line(view, record, f"ran, but {record.description}")
             return _ending_line(view, record, "failed" if record.failed else "succeeded")
         case records.Acceptance():
             return _ending_line(view, record, "was accepted")
@@ -73,6 +92,15 @@ def clause_text(state: str, says: str | None) -> str:
     if says:
         text += f": {says}"
     return text
+
+
+def _mark_line(mark: records.Mark) -> Line:
+    when = show_time(mark.generated_at_time.replace(microsecond=0))
+    if mark.attempt is None:
+        return Line("invalidation", f"{mark.description}, {when}")
+    if mark.settles_at:
+        return Line("change", f"begun by {mark.attempt.short}, {when}")
+    return Line("change", f"ended by {mark.attempt.short}, {when}")
 
 
 def _call_text(intent: records.Intent) -> str:
@@ -102,13 +130,13 @@ def _reasons(record: Record) -> Sequence[Iri]:
     match record:
         case records.Judgement():
             return sorted(iri for iri in record.grounds if iri.kind == "Clause")
-        case records.Clause():
+        case records.Clause() | records.Block() | records.FailedLookup():
             return record.grounds
         case records.ProviderReference():
             return [record.attempt]
         case records.Return():
             return [record.returns]
-        case records.CallLabel():
+        case records.CallLabel() | records.Closure():
             return [record.judgement]
     return []
 
@@ -175,5 +203,5 @@ DESCRIBER = Describer(
     outline=_Outline,
     main_record=main_record,
     conclusion=conclusion,
-    retractable=(records.Fact.type,),
+    retractable=(records.Fact.type, records.FailedLookup.type),
 )

@@ -1,13 +1,32 @@
 """The handler of each of the gate's commands."""
 
-from rightful.gate import approvals, charges, commands, deciding, outcomes, policy, reconciliation, shadow
+from rightful.gate import (
+    approvals,
+    charges,
+    commands,
+    confirmations,
+    conversations,
+    deciding,
+    edits,
+    outcomes,
+    policy,
+    reconciliation,
+    shadow,
+)
+from rightful.gate.evidence import marks
 from rightful.ledger.transaction import handler_table, handles
 
 HANDLERS = handler_table(
     handles(commands.DECLARE, policy.declare),
+    handles(commands.ADOPT, edits.adopt),
+    handles(commands.CLOSE, edits.close),
+    handles(commands.START, conversations.start),
     handles(commands.DECIDE, deciding.decide),
     handles(commands.CHARGE, charges.charge),
+    handles(commands.SETTLE, charges.settle),
+    handles(commands.INVALIDATE, marks.invalidate),
     handles(commands.ANSWER, approvals.answer),
+    handles(commands.CONFIRM, confirmations.confirm),
     handles(commands.IDENTIFY, outcomes.identify),
     handles(commands.OUTCOME, outcomes.observe),
     handles(commands.HEAR, outcomes.hear),

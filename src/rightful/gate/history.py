@@ -12,9 +12,10 @@ from rightful.core.paths import File
 from rightful.core.records import Record
 from rightful.core.redaction import redacted
 from rightful.gate import explain, records, shadow, state
+from rightful.gate.charges import charges_of
 from rightful.gate.commands import LABEL, RECONCILE, LabelContent, ReconcileContent
-from rightful.gate.policy import load_policy
-from rightful.gate.reconciliation import RECONCILER, frees_keys, unsigned_reconciliation
+from rightful.gate.policy import load_policy, may_charge
+from rightful.gate.reconciliation import RECONCILER, can_be_reconciled, gives_back, unsigned_reconciliation
 from rightful.gate.shadow import JudgedCall, ShadowReport
 from rightful.gate.verdicts import AnyRecord, Clause, Verdict, of_class
 from rightful.ledger.command import FIRST_REVISION, stored_revision
@@ -139,14 +140,14 @@ class Calls:
     def reconcile(
         self, id: str, *, done: bool, provider_id: str | None = None, by: str | None = None, key: File | None = None
     ) -> str:
-        """Write whether an unconfirmed attempt took effect.
+        """Write whether an attempt took effect. It must be unconfirmed, or have failed after it was charged to a limit.
 
-        An operator who is not the call's principal signs it. It goes unsigned only if it frees no idempotency key, and
+        An operator who is not the call's principal signs it. It goes unsigned only if it gives nothing back, and
         `provider_id` is given without `by` or `key`.
 
         Args:
             id: The attempt's id.
-            done: Whether it took effect. Only False frees its idempotency keys.
+            done: Whether it took effect. Only False frees its idempotency keys, and releases its charges.
             provider_id: What the provider knows the attempt by.
             by: The operator who signs. By default it is this user.
             key: The file of their private key, if it is not in the usual place.
@@ -166,7 +167,10 @@ class Calls:
         content = ReconcileContent(attempt=attempt.iri, done=done, provider_id=redacted(provider_id))
         view = self._session.view()
         subject = view.subject_of(attempt.iri)
-        frees = frees_keys(attempt, done=done) and state.is_unconfirmed(view, subject, attempt.iri)
+        is_open = can_be_reconciled(view, attempt.iri)
+        if is_open and not done and may_charge(view, attempt):
+            content["charges"] = charges_of(self._session.journal(), attempt.iri)
+        frees = is_open and gives_back(attempt, content)
         if frees or provider_id is None or by or key:
             (receipt,) = self._session.submit_signed(RECONCILE, subject, [content], role=RECONCILER, by=by, key=key)
         else:

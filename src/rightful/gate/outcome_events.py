@@ -78,7 +78,9 @@ def _event_of(session: Session, view: View, report: state.Report) -> list[Addres
     """Make a report's event ready to commit. The list is empty if it has none."""
     attempt = view.record(report.attempt)
     intent = view.record(attempt.intent)
-    tool = policy_of(view, attempt).tools[intent.tool].keys_of(EmittedKeys)
+    rule = policy_of(view, attempt).rule_for(intent.tool)
+    assert rule
+    tool = rule.keys_of(EmittedKeys)
     assert tool.emitted, "only the reports of such tools are queued"
     purpose = registry.declared(view, tool.emitted.purpose)
     event_type = purpose.events.get(tool.emitted.returns or "")
@@ -93,7 +95,7 @@ def _event_of(session: Session, view: View, report: state.Report) -> list[Addres
     columns = {
         "state": ending,
         "succeeded": ending in ("accepted", "done"),
-        "tool": tool.name,
+        "tool": intent.tool,
         "action": tool.emitted.action,
         "attempt": str(attempt.iri),
         "provider_id": observation.provider_id,

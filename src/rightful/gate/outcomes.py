@@ -5,14 +5,22 @@ evidence. Not knowing what an attempt did never becomes permission to repeat it.
 """
 
 import json
+from typing import NamedTuple
 
 from rightful.core.errors import BadInput, Erased
 from rightful.core.iris import Iri
-from rightful.gate import evidence, records, state
-from rightful.gate.clauses.accept import accepts
+from rightful.gate import records, state
+from rightful.gate.charges import send_settlement
 from rightful.gate.clauses.emitted import EmittedKeys
+from rightful.gate.clauses.names import RESULT, values_of
+from rightful.gate.clauses.results import ResultKeys, has_rules_on_result
 from rightful.gate.commands import HearContent, IdentifyContent, OutcomeContent, ReturnedContent
-from rightful.gate.policy import Policy, policy_of, policy_record, stored_policy
+from rightful.gate.evidence import lookups, marks
+from rightful.gate.evidence.kinds import PRINCIPAL
+from rightful.gate.evidence.lookups import Lookup
+from rightful.gate.expressions import from_json
+from rightful.gate.policy import Policy, may_charge, policy_of, policy_record, stored_policy
+from rightful.gate.results import is_blank
 from rightful.ledger.transaction import Transaction
 
 MAX_PROVIDER_ID = 256
@@ -47,72 +55,154 @@ def identify(transaction: Transaction[IdentifyContent]) -> None:
     state.set_provider_id(transaction, transaction.mint(reference))
 
 
+class _Assessment(NamedTuple):
+    """What a policy makes of a result."""
+
+    fault: str | None = None
+    """Why it is not accepted, if it is not."""
+    withheld: str | None = None
+    """Why the agent may not see it, if it may not."""
+    by_rule: bool = False
+    """Whether the tool's `accept` took the place of the usual tests."""
+
+
 def observe(transaction: Transaction[OutcomeContent]) -> None:
     """Write an attempt's outcome. If its result is accepted, write that too, with the evidence that it gives."""
     content = transaction.command.content
     attempt = unconfirmed_attempt(transaction, content["attempt"])
     intent = transaction.record(attempt.intent)
     policy = policy_of(transaction.view, attempt)
+    assessment = _assess(transaction, attempt, intent=intent, policy=policy)
+    gives_evidence = not (assessment.fault or assessment.withheld)
+    lookup = lookup_of(attempt, intent, policy)
+    found = []
+    if lookup and gives_evidence:
+        found = lookups.read_result(transaction, lookup, content["result"], may_be_empty=assessment.by_rule)
+
     outcome = records.Outcome(
         attempt=attempt.iri,
         failed=content["failed"],
         digest=content["digest"],
+        description=assessment.withheld or assessment.fault,
+        withheld=True if assessment.withheld else None,
         provider_id=content["provider_id"] or state.provider_id_of(transaction.view, attempt.iri),
         was_generated_by=attempt.iri,
         generated_at_time=transaction.received,
     )
     transaction.mint(outcome)
-
-    accepted = _is_accepted(content, intent, policy)
-    # A failure may have come after the effect, so an attempt that used a key stays unconfirmed through it.
-    if accepted or not attempt.uses:
-        state.confirm(transaction, attempt.iri)
-    elif outcome.provider_id:
-        state.set_provider_id(transaction, outcome)
-
-    if not accepted:
+    _end_attempt(transaction, attempt, outcome, accepted=not assessment.fault)
+    if lookup and not gives_evidence:
+        how = "its result was withheld" if assessment.withheld else assessment.fault
+        assert how
+        lookups.fail(transaction, lookup, how=how, outcome=outcome.iri)
+    if assessment.fault:
         queue_return(transaction, attempt, outcome)
-        evidence.forget(transaction, policy.evidence.values(), intent)
         return
+
     acceptance = transaction.mint(records.Acceptance(attempt=attempt.iri, was_derived_from=(outcome.iri,)))
     queue_return(transaction, attempt, acceptance)
-    state.set_latest_success(transaction, intent.tool, acceptance.iri)
-    evidence.learn(
-        transaction,
-        policy.evidence.values(),
+    if gives_evidence and not any(item.fault for item in found):
+        state.set_latest_success(transaction, intent.tool, acceptance.iri)
+    if lookup:
+        stored = transaction.record(attempt.used).policy
+        lookups.learn(transaction, lookup, found, result=content["result"], policy=stored, acceptance=acceptance)
+
+
+def lookup_of(attempt: records.Attempt, intent: records.Intent, policy: Policy) -> Lookup | None:
+    """Give an attempt as a lookup, or None if it is none."""
+    if attempt.sequence is None or attempt.horizon is None:
+        return None
+    return Lookup(
+        policy=policy,
         conversation=intent.conversation,
         tool=intent.tool,
         arguments=json.loads(intent.arguments),
-        result=content["result"],
-        acceptance=acceptance.iri,
+        attempt=attempt,
+        sequence=attempt.sequence,
+        horizon=attempt.horizon,
+        time=attempt.started_at_time,
     )
 
 
-def _is_accepted(content: OutcomeContent, intent: records.Intent, policy: Policy) -> bool:
-    if content["failed"] or not content["readable"]:
-        return False
-    tool = policy.tools.get(intent.tool)
+def _assess(
+    transaction: Transaction[OutcomeContent], attempt: records.Attempt, *, intent: records.Intent, policy: Policy
+) -> _Assessment:
+    content = transaction.command.content
+    problem = content.get("problem") or "it failed"
+    if content["failed"]:
+        return _Assessment(fault=problem)
+    fault = None
+    if content.get("reports_error"):
+        fault = "it returned an error"
+    elif policy.kinds_from(intent.tool) and is_blank(content["result"]):
+        fault = "it returned nothing"
+    tool = policy.rule_for(intent.tool)
     # A tool that the policy does not name runs only in shadow.
-    return tool is None or accepts(tool, arguments=json.loads(intent.arguments), result=content["result"])
+    if tool is None or not has_rules_on_result(tool):
+        return _Assessment(fault=fault if content["readable"] else problem)
+    keys = tool.keys_of(ResultKeys)
+    if not content["readable"]:
+        return _Assessment(fault=problem, withheld=problem if keys.show else None)
+
+    values = values_of(
+        transaction,
+        principal=intent.principal,
+        arguments=json.loads(intent.arguments),
+        needed={fact.name: fact for fact in transaction.view.records(attempt.needed) if not fact.erased},
+        now=transaction.received,
+    )
+    values[RESULT] = from_json(content["result"])
+    withheld = None
+    if keys.accept:
+        accepted = keys.accept.test(values)
+        reason = accepted.problem or f"it needs `{keys.accept}`"
+        fault = None if accepted.value else f"its result was not accepted, as {reason}"
+    if keys.show:
+        shown = keys.show.test(values)
+        withheld = None if shown.value else f"its result was withheld, as {shown.problem or shown.trace()}"
+    return _Assessment(fault=fault, withheld=withheld, by_rule=bool(keys.accept))
+
+
+def _end_attempt(
+    transaction: Transaction[OutcomeContent], attempt: records.Attempt, outcome: records.Outcome, *, accepted: bool
+) -> None:
+    """Confirm an attempt and end its marks, as far as its outcome tells what it did."""
+    # After a timeout the provider may still be at work.
+    goes_on = bool(attempt.marks) and transaction.command.content.get("timed_out", False)
+    if not goes_on:
+        send_settlement(transaction, attempt)
+    # A failure may have come after the effect, so an attempt that used a key stays unconfirmed through it.
+    if goes_on or (attempt.uses and not accepted):
+        if outcome.provider_id:
+            state.set_provider_id(transaction, outcome)
+        return
+    state.confirm(transaction, attempt.iri)
+    if not accepted and may_charge(transaction.view, attempt):
+        state.set_failed_with_charges(transaction, attempt.iri, failed=True)
 
 
 def hear(transaction: Transaction[HearContent]) -> None:
     """Write a person's words as evidence."""
     content = transaction.command.content
-    policy = stored_policy(transaction.view, policy_record(transaction, content["policy"]))
-    evidence.learn(
-        transaction,
-        policy.evidence.values(),
+    stored = policy_record(transaction, content["policy"])
+    words = Lookup(
+        policy=stored_policy(transaction.view, stored),
         conversation=content["conversation"],
-        tool=evidence.PRINCIPAL,
+        tool=PRINCIPAL,
         arguments={},
-        result={"text": content["text"]},
+        attempt=None,
+        sequence=transaction.sequence,
+        horizon=marks.horizon(transaction),
+        time=transaction.received,
     )
+    result = {"text": content["text"]}
+    found = lookups.read_result(transaction, words, result, may_be_empty=False)
+    lookups.learn(transaction, words, found, result=result, policy=stored.iri)
 
 
 def queue_return(transaction: Transaction, attempt: records.Attempt, report: state.Report) -> None:
     """Queue a report to go back to its purpose as an event, if the attempt was allowed and its tool has `returns`."""
-    tool = policy_of(transaction.view, attempt).tools.get(transaction.record(attempt.intent).tool)
+    tool = policy_of(transaction.view, attempt).rule_for(transaction.record(attempt.intent).tool)
     if tool is None:
         return
     emitted = tool.keys_of(EmittedKeys).emitted

@@ -4,21 +4,28 @@ The keys at the top of the file are declared here. Those of a tool belong to the
 """
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
-from rightful.core.errors import BadInput
+from rightful.core.errors import BadInput, suggest
 from rightful.core.paths import File
 from rightful.gate import records, state
 from rightful.gate.clauses import CHECKS
-from rightful.gate.clauses.accept import AcceptKeys
-from rightful.gate.clauses.check import ToolKeys, require_declared
+from rightful.gate.clauses.check import ToolKeys
+from rightful.gate.clauses.limits import LimitKeys
+from rightful.gate.clauses.names import ALWAYS, name_of
 from rightful.gate.clauses.needs import NeedKeys
+from rightful.gate.clauses.order import OrderKeys
+from rightful.gate.clauses.results import ResultKeys, has_rules_on_result
+from rightful.gate.clauses.rules import Condition, RuleKeys, conditions_of
 from rightful.gate.commands import DECLARE
-from rightful.gate.evidence import PRINCIPAL, Evidence
+from rightful.gate.evidence.kinds import PRINCIPAL, Evidence
+from rightful.gate.expressions import Expression, Template
+from rightful.gate.tool_names import ANY_TOOL, any_covers, covers, is_pattern
+from rightful.gate.writing_tools import may_write
 from rightful.harness import policy as starter
 from rightful.ledger.command import Command, canonical
 from rightful.ledger.declarations.files import read_tree
@@ -27,6 +34,9 @@ from rightful.ledger.declarations.trees import build, tree_of
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
+TESTS = "tests"
+"""The key of a policy's tests. They decide nothing, so they are neither stored nor part of its version."""
+_LOOSEST_FIRST = ("allow", "ask", "deny")
 _STORED = Source("the policy", {})
 
 if TYPE_CHECKING:
@@ -54,14 +64,18 @@ class Policy(starter.Policy):
     """A policy file, as it was loaded.
 
     Attributes:
-        tools: What each tool needs. Any other tool is denied.
+        tools: What each tool needs, by its name or a pattern. Any other tool is denied.
         evidence: The kinds of evidence, by name.
+        rules: The rules that tools share, by name.
+        session: The names of the facts that the host gives for each conversation.
         shadow: Whether calls are only judged, and none is stopped.
         bar: What `Calls.report` measures the policy against.
     """
 
     tools: Mapping[str, ToolRule] = field(default_factory=dict)
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
+    rules: Mapping[str, Condition] = field(default_factory=dict)
+    session: tuple[str, ...] = ()
     shadow: bool = False
     bar: Bar | None = None
 
@@ -70,20 +84,120 @@ class Policy(starter.Policy):
         """The digest by which denials, approvals and reports find this policy. It is the same in every release."""
         return _version_of(canonical(tree_of(self)))
 
-    def sources(self, kind: str) -> list[str]:
-        """List where to get a kind of evidence. A tool that itself needs evidence is named only if all do."""
-        sources = self.evidence[kind].tools
-        direct = [name for name in sources if not self._needs_evidence(name)]
-        return direct or list(sources)
+    # Finding a tool
 
-    def _needs_evidence(self, tool: str) -> bool:
-        return tool in self.tools and bool(self.tools[tool].keys_of(NeedKeys).needs)
+    def rule_for(self, tool: str) -> ToolRule | None:
+        """Give what the policy says of a tool. It is None if that is nothing, or if patterns say different things.
+
+        An exact name wins. Among patterns the strictest mode does, with the terms of the one that has any.
+        """
+        if tool in self.tools:
+            return self.tools[tool]
+        matching = self.patterns_for(tool)
+        if not matching:
+            return None
+        strictest = max(matching, key=lambda rule: _LOOSEST_FIRST.index(rule.mode))
+        with_terms = [rule for rule in matching if rule != ToolRule(name=rule.name, mode=rule.mode)]
+        if not with_terms or (strictest.mode == "deny" and strictest not in with_terms):
+            return strictest
+        if len(with_terms) > 1:
+            return None
+        return replace(with_terms[0], mode=strictest.mode)
+
+    def patterns_for(self, tool: str) -> list[ToolRule]:
+        """List the patterns that cover a tool. `*` alone is a default, so it counts only if no other does."""
+        matching = [rule for rule in self._patterns if covers(rule.name, tool)]
+        return [rule for rule in matching if rule.name != ANY_TOOL] or matching
+
+    @cached_property
+    def _patterns(self) -> list[ToolRule]:
+        return [rule for name, rule in self.tools.items() if is_pattern(name)]
+
+    def require_tools(self, owner: Declaration, key: str, names: Iterable[str]) -> None:
+        """Refuse a key that names a tool, or a pattern, of which the policy says nothing."""
+        for name in names:
+            if not (self.patterns_for(name) or any(covers(name, tool) for tool in self.tools)):
+                raise owner.error(key, f"this policy does not declare {name!r}.{suggest(name, self.tools)}")
+
+    # Evidence
+
+    def kinds_from(self, tool: str) -> list[Evidence]:
+        """List the kinds of evidence of which a tool is a source."""
+        return [kind for kind in self.evidence.values() if kind.comes_from(tool)]
+
+    def reading_sources(self, kind: Evidence) -> list[str]:
+        """List the sources of a kind that an agent may be advised to call: those that can run, and do not write."""
+        return [name for name in kind.tools if name == PRINCIPAL or not may_write(name, self)]
 
     def reads_result_of(self, tool: str) -> bool:
         """Say whether the policy reads a tool's results. Only then is their content stored."""
-        if any(tool in kind.tools for kind in self.evidence.values()):
+        if self.kinds_from(tool):
             return True
-        return tool in self.tools and bool(self.tools[tool].keys_of(AcceptKeys).accept)
+        rule = self.rule_for(tool)
+        return rule is not None and has_rules_on_result(rule)
+
+    def definition_of(self, kind: Evidence, tool: str) -> str:
+        """Digest all that makes a tool's result evidence of a kind. A change to that voids the evidence."""
+        if (kind.name, tool) not in self._definitions:
+            parts: list[object] = [kind.tools, kind.key, kind.scope]
+            for source in sorted({*kind.tools, tool}):
+                rule = self.rule_for(source)
+                if rule and has_rules_on_result(rule):
+                    keys = rule.keys_of(ResultKeys)
+                    parts.append([source, keys.accept, keys.show])
+            self._definitions[kind.name, tool] = _version_of(canonical(parts))[:16]
+        return self._definitions[kind.name, tool]
+
+    @cached_property
+    def _definitions(self) -> dict[tuple[str, str], str]:
+        return {}
+
+    # What a tool's terms depend on
+
+    def expressions_of(self, rule: ToolKeys) -> list[Expression | Template]:
+        """List every expression that is worked out for a tool's calls or results."""
+        return [found for check in CHECKS if check.applies(rule) for found in check.expressions(rule, self)]
+
+    def session_facts_of(self, rule: ToolKeys) -> frozenset[str]:
+        """Name the session facts that a tool's terms may read."""
+        if not self.session:
+            return frozenset()
+        if rule.name not in self._session_facts:
+            reading = [found for found in self.expressions_of(rule) if "session" in found.names]
+            named = [found.members_of("session") or self.session for found in reading]
+            self._session_facts[rule.name] = frozenset[str]().union(*named)
+        return self._session_facts[rule.name]
+
+    @cached_property
+    def _session_facts(self) -> dict[str, frozenset[str]]:
+        return {}
+
+    def needs_conversation(self, tool: str, rule: ToolKeys) -> bool:
+        """Say whether a tool may be called only in a conversation.
+
+        That is so if its own terms depend on one, and also if another tool would be let through for not knowing of it.
+        """
+        if self.session_facts_of(rule) or any_covers(self._must_be_known, tool):
+            return True
+        return any(check.applies(rule) and check.needs_conversation(rule, self) for check in CHECKS)
+
+    @cached_property
+    def _must_be_known(self) -> set[str]:
+        """The tools under any `not-after`, and the sources of any kind under `sees`."""
+        names: set[str] = set()
+        for rule in self.tools.values():
+            names.update(rule.keys_of(OrderKeys).not_after)
+            for kind in rule.keys_of(RuleKeys).sees:
+                names.update(self.evidence[kind].tools)
+        return names
+
+    def terms_of(self, tool: str) -> object:
+        """Give all that the policy asks of a tool's calls. An edit that changes this voids their requests."""
+        rule = self.rule_for(tool)
+        if rule is None:
+            return None
+        kinds = (*rule.keys_of(NeedKeys).needs, *rule.keys_of(RuleKeys).sees)
+        return (rule, conditions_of(rule, self), [self.evidence[kind] for kind in kinds])
 
 
 def _version_of(content: str) -> str:
@@ -96,17 +210,38 @@ def load_policy(file: File) -> Policy:
     Raises:
         BadInput: The file cannot be read, or is no valid policy. The message gives the line.
     """
-    policy = build(Policy, *read_tree(file, Policy))
-    bar = policy.bar
-    if bar and not (0 <= bar.recall <= 1 and 0 <= bar.false_alarms <= 1):
-        raise bar.error("", "`recall` and `false-alarms` are shares, from 0 to 1.")
-    for kind in policy.evidence.values():
-        require_declared(kind, "from", kind.tools, among=[*policy.tools, PRINCIPAL])
+    tree, source = read_tree(file, Policy)
+    if isinstance(tree, dict):
+        tree.pop(TESTS, None)
+    policy = build(Policy, tree, source)
+    _validate_shared(policy)
     for tool in policy.tools.values():
         for check in CHECKS:
             if check.applies(tool):
                 check.validate(tool, policy)
+        for expression in policy.expressions_of(tool):
+            _require_session_facts(tool, expression, policy)
     return policy
+
+
+def _validate_shared(policy: Policy) -> None:
+    """Refuse what is wrong among the keys at the top of the file."""
+    bar = policy.bar
+    if bar and not (0 <= bar.recall <= 1 and 0 <= bar.false_alarms <= 1):
+        raise bar.error("", "`recall` and `false-alarms` are shares, from 0 to 1.")
+    for kind in policy.evidence.values():
+        policy.require_tools(kind, "from", [name for name in kind.tools if name != PRINCIPAL])
+        if kind.scope is not None:
+            kind.scope.check(kind, "scope", names=["session"])
+            _require_session_facts(kind, kind.scope, policy)
+    for condition in policy.rules.values():
+        condition.check([*ALWAYS, *map(name_of, policy.evidence)])
+
+
+def _require_session_facts(owner: Declaration, expression: Expression | Template, policy: Policy) -> None:
+    for name in sorted(expression.members_of("session").difference(policy.session)):
+        hint = suggest(name, policy.session) or f" Add `session: [{name}]` at the top of the file."
+        raise owner.error("", f"it reads session.{name}, which the policy does not list under `session`.{hint}")
 
 
 def declaration(policy: Policy) -> Command:
@@ -142,3 +277,9 @@ def policy_of(view: View, attempt: records.Attempt) -> Policy:
     """Build the policy under which an attempt was judged."""
     judgement = view.record(attempt.used)
     return stored_policy(view, view.record(judgement.policy))
+
+
+def may_charge(view: View, attempt: records.Attempt) -> bool:
+    """Say whether an attempt's tool had any limit."""
+    rule = policy_of(view, attempt).rule_for(view.record(attempt.intent).tool)
+    return rule is not None and bool(rule.keys_of(LimitKeys).limits)

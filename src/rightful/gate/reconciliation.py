@@ -1,24 +1,32 @@
 """Settling an attempt whose outcome is unconfirmed: on the provider's identifier, or on a person's signature.
 
-Anybody can make up an identifier, the caller too, so only a signature frees an idempotency key.
+Anybody can make up an identifier, the caller too, so only a signature frees an idempotency key or releases a charge.
 """
 
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.gate import records, state
+from rightful.gate.charges import send_settlement
 from rightful.gate.commands import RECONCILE, ReconcileContent
 from rightful.gate.outcomes import checked_provider_id, queue_return, unconfirmed_attempt
 from rightful.ledger import signing
 from rightful.ledger.command import Command, salted_receipt
 from rightful.ledger.session import Session
 from rightful.ledger.transaction import Transaction
+from rightful.ledger.view import View
 
 RECONCILER = "operator"
 
 
-def frees_keys(attempt: records.Attempt, *, done: bool) -> bool:
-    """Say whether reconciling an attempt in this way lets its call be made again."""
-    return not done and bool(attempt.uses)
+def gives_back(attempt: records.Attempt, content: ReconcileContent) -> bool:
+    """Say whether a reconciliation frees a key or releases a charge."""
+    return not content["done"] and bool(attempt.uses or content.get("charges"))
+
+
+def can_be_reconciled(view: View, attempt: Iri[records.Attempt]) -> bool:
+    """Say whether an attempt is unconfirmed, or has failed and is still charged to a limit."""
+    subject = view.subject_of(attempt)
+    return state.is_unconfirmed(view, subject, attempt) or state.has_failed_with_charges(view, subject, attempt)
 
 
 def unsigned_reconciliation(session: Session, content: ReconcileContent) -> Command:
@@ -31,9 +39,9 @@ def reconcile(transaction: Transaction[ReconcileContent]) -> None:
     """Write whether an unconfirmed attempt took effect."""
     content = transaction.command.content
     signer = signing.signer(transaction, RECONCILER) if content.get("by") else None
-    attempt = unconfirmed_attempt(transaction, content["attempt"])
+    attempt = _attempt_to_reconcile(transaction, Iri(content["attempt"]))
     provider_id = content.get("provider_id")
-    frees = frees_keys(attempt, done=content["done"])
+    frees = gives_back(attempt, content)
     if signer is None:
         _require_witness(transaction, attempt, provider_id=provider_id, frees=frees)
     elif signer.name == transaction.record(attempt.intent).principal:
@@ -50,16 +58,25 @@ def reconcile(transaction: Transaction[ReconcileContent]) -> None:
     )
     queue_return(transaction, attempt, transaction.mint(reconciliation))
     state.confirm(transaction, attempt.iri)
-    if frees:
-        state.release_keys(transaction, attempt.iri)
+    state.set_failed_with_charges(transaction, attempt.iri, failed=False)
+    if frees and attempt.uses:
+        state.release_keys(transaction, reconciliation)
+    send_settlement(transaction, attempt, charges=content.get("charges", ()) if frees else ())
+
+
+def _attempt_to_reconcile(transaction: Transaction, iri: Iri[records.Attempt]) -> records.Attempt:
+    if state.has_failed_with_charges(transaction, transaction.subject.name, iri):
+        return transaction.record(iri)
+    return unconfirmed_attempt(transaction, iri)
 
 
 def _require_witness(
     transaction: Transaction, attempt: records.Attempt, *, provider_id: str | None, frees: bool
 ) -> None:
-    """Refuse an unsigned reconciliation, unless it frees no key and has the identifier that the provider gave."""
+    """Refuse an unsigned reconciliation, unless it gives nothing back and has the identifier that the provider gave."""
     if frees:
-        raise BadInput("no-signature", "Only an operator's signature frees an idempotency key. Name them with --by.")
+        message = "Only an operator's signature frees an idempotency key or a charge. Name them with --by."
+        raise BadInput("no-signature", message)
     if provider_id is None:
         raise BadInput("no-witness", "Give the provider's identifier, or the name of the person who checked.")
     checked_provider_id(provider_id)

@@ -114,6 +114,8 @@ class Judgement(Record):
     generated_at_time: datetime
     role: str | None = None
     repeats: Iri[Judgement] | None = None
+    asks_user: bool | None = None
+    digest: str | None = None
     was_derived_from: tuple[Iri[Intent | Clause], ...]
 
     _ATTRIBUTES = {
@@ -124,6 +126,8 @@ class Judgement(Record):
         "prov:generatedAtTime": "generated_at_time",
         "gate:role": "role",
         "gate:repeats": "repeats",
+        "gate:asksUser": "asks_user",
+        "gate:digest": "digest",
         "prov:wasDerivedFrom": "was_derived_from",
     }
     _REPEATED = frozenset(["was_derived_from"])
@@ -142,6 +146,10 @@ class Judgement(Record):
             line += f";gate:role {literals.text(self.role)}"
         if self.repeats is not None:
             line += f";gate:repeats <{self.repeats}>"
+        if self.asks_user is not None:
+            line += f";gate:asksUser {literals.boolean(self.asks_user)}"
+        if self.digest is not None:
+            line += f";gate:digest {literals.text(self.digest)}"
         return line
 
 
@@ -157,6 +165,8 @@ class Outcome(Record):
     provider_id: str | None = None
     digest: str
     was_generated_by: Iri[Attempt]
+    description: str | None = None
+    withheld: bool | None = None
 
     _ATTRIBUTES = {
         "gate:attempt": "attempt",
@@ -165,6 +175,8 @@ class Outcome(Record):
         "gate:providerId": "provider_id",
         "gate:digest": "digest",
         "prov:wasGeneratedBy": "was_generated_by",
+        "core:description": "description",
+        "gate:withheld": "withheld",
     }
     _REPEATED = frozenset()
 
@@ -178,6 +190,10 @@ class Outcome(Record):
         )
         if self.provider_id is not None:
             line += f";gate:providerId {literals.text(self.provider_id)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.withheld is not None:
+            line += f";gate:withheld {literals.boolean(self.withheld)}"
         return line
 
 
@@ -215,6 +231,9 @@ class Fact(Record):
     key: str | None = None
     sequence: int
     was_derived_from: tuple[Iri[Acceptance], ...] = ()
+    read_at: datetime | None = None
+    horizon: int | None = None
+    definition: str | None = None
 
     _ATTRIBUTES = {
         "core:name": "name",
@@ -226,6 +245,9 @@ class Fact(Record):
         "gate:key": "key",
         "gate:sequence": "sequence",
         "prov:wasDerivedFrom": "was_derived_from",
+        "gate:readAt": "read_at",
+        "gate:horizon": "horizon",
+        "gate:definition": "definition",
     }
     _REPEATED = frozenset(["was_derived_from"])
 
@@ -245,6 +267,12 @@ class Fact(Record):
         )
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.read_at is not None:
+            line += f";gate:readAt {literals.instant(self.read_at)}"
+        if self.horizon is not None:
+            line += f";gate:horizon {self.horizon:d}"
+        if self.definition is not None:
+            line += f";gate:definition {literals.text(self.definition)}"
         return line
 
 
@@ -395,6 +423,187 @@ class CallLabel(Record):
         return line
 
 
+class FailedLookup(Record):
+    """An entity that says why a call to a source of evidence gave none."""
+
+    type = "gate:FailedLookup"
+    prov_type = "prov:Entity"
+
+    name: str
+    key: str | None = None
+    sequence: int
+    description: str
+    was_derived_from: tuple[Iri[Outcome], ...] = ()
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "gate:key": "key",
+        "gate:sequence": "sequence",
+        "core:description": "description",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = f";core:name {literals.text(self.name)}"
+        if self.key is not None:
+            line += f";gate:key {literals.text(self.key)}"
+        line += f";gate:sequence {self.sequence:d};core:description {literals.text(self.description)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        return line
+
+
+class Mark(Record):
+    """An entity that makes earlier evidence of one key stale: a call that changes it, that call's end, or an
+    invalidation.
+    """
+
+    type = "gate:Mark"
+    prov_type = "prov:Entity"
+
+    attempt: Iri[Attempt] | None = None
+    sequence: int
+    settles_at: datetime | None = None
+    description: str | None = None
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "gate:attempt": "attempt",
+        "gate:sequence": "sequence",
+        "gate:settlesAt": "settles_at",
+        "core:description": "description",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        if self.attempt is not None:
+            line += f";gate:attempt <{self.attempt}>"
+        line += f";gate:sequence {self.sequence:d}"
+        if self.settles_at is not None:
+            line += f";gate:settlesAt {literals.instant(self.settles_at)}"
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        return line
+
+
+class Release(Record):
+    """An entity that gives one charge back to its limit, because the attempt was reconciled as not done."""
+
+    type = "gate:Release"
+    prov_type = "prov:Entity"
+
+    attempt: Iri[Attempt]
+    amount: str
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {"gate:attempt": "attempt", "gate:amount": "amount", "prov:generatedAtTime": "generated_at_time"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";gate:attempt <{self.attempt}>"
+            f";gate:amount {literals.text(self.amount)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        return line
+
+
+class SessionFact(Record):
+    """An entity that is a value for which the host vouches throughout one conversation."""
+
+    type = "gate:SessionFact"
+    prov_type = "prov:Entity"
+
+    name: str
+    content: str
+    digest: str
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "gate:content": "content",
+        "gate:digest": "digest",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";core:name {literals.text(self.name)}"
+            f";gate:content {literals.text(self.content)}"
+            f";gate:digest {literals.text(self.digest)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        return line
+
+
+class Confirmation(Record):
+    """An entity that is the end user's yes to one exact call."""
+
+    type = "gate:Confirmation"
+    prov_type = "prov:Entity"
+
+    judgement: Iri[Judgement]
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {"gate:judgement": "judgement", "prov:generatedAtTime": "generated_at_time"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";gate:judgement <{self.judgement}>;prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        return line
+
+
+class Adoption(Record):
+    """An entity that says which policy a file held when a gate took it up."""
+
+    type = "gate:Adoption"
+    prov_type = "prov:Entity"
+
+    policy: Iri[GatePolicy]
+    digest: str
+
+    _ATTRIBUTES = {"gate:policy": "policy", "gate:digest": "digest"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";gate:policy <{self.policy}>;gate:digest {literals.text(self.digest)}"
+        return line
+
+
+class Closure(Record):
+    """An entity that closes a request which a change has made void."""
+
+    type = "gate:Closure"
+    prov_type = "prov:Entity"
+
+    judgement: Iri[Judgement]
+    description: str
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "gate:judgement": "judgement",
+        "core:description": "description",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";gate:judgement <{self.judgement}>"
+            f";core:description {literals.text(self.description)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        return line
+
+
 class Attempt(Record):
     """An activity of running a tool, recorded before the tool runs."""
 
@@ -405,18 +614,52 @@ class Attempt(Record):
     used: Iri[Judgement]
     started_at_time: datetime
     uses: tuple[str, ...] = ()
+    sequence: int | None = None
+    horizon: int | None = None
+    marks: tuple[str, ...] = ()
+    needed: tuple[Iri[Fact], ...] = ()
 
     _ATTRIBUTES = {
         "gate:intent": "intent",
         "prov:used": "used",
         "prov:startedAtTime": "started_at_time",
         "gate:uses": "uses",
+        "gate:sequence": "sequence",
+        "gate:horizon": "horizon",
+        "gate:marks": "marks",
+        "gate:needed": "needed",
     }
-    _REPEATED = frozenset(["uses"])
+    _REPEATED = frozenset(["uses", "marks", "needed"])
 
     def _write(self) -> str:
         line = f";gate:intent <{self.intent}>"
         if self.uses:
             line += f";gate:uses {literals.any_value(self.uses)}"
         line += f";prov:used <{self.used}>;prov:startedAtTime {literals.instant(self.started_at_time)}"
+        if self.sequence is not None:
+            line += f";gate:sequence {self.sequence:d}"
+        if self.horizon is not None:
+            line += f";gate:horizon {self.horizon:d}"
+        if self.marks:
+            line += f";gate:marks {literals.any_value(self.marks)}"
+        if self.needed:
+            line += f";gate:needed {literals.references(self.needed)}"
+        return line
+
+
+class Block(Record):
+    """A collection of facts or of smaller blocks, which the calls that read them all share."""
+
+    type = "gate:Block"
+    prov_type = "prov:Collection"
+
+    had_member: tuple[Iri[Fact | Block], ...]
+
+    _ATTRIBUTES = {"prov:hadMember": "had_member"}
+    _REPEATED = frozenset(["had_member"])
+
+    def _write(self) -> str:
+        line = ""
+        if self.had_member:
+            line += f";prov:hadMember {literals.references(self.had_member)}"
         return line

@@ -1,33 +1,31 @@
-"""`Gate`: putting a call to the gate, and telling it what came of it.
+"""`Gate`: all that a program does with a policy. Its methods say what they promise, and other files do the work.
 
 The hook makes a `Gate` before every tool call, so the decorator and the dispatcher are imported on first use.
 """
 
-import secrets
-from collections.abc import Callable, Collection, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, overload
 
 from rightful.core.errors import BadInput
-from rightful.core.iris import Iri
 from rightful.core.paths import File
-from rightful.core.redaction import redacted
-from rightful.gate import approvals, records, state
-from rightful.gate.calls import Call, normalize_value
-from rightful.gate.checked_json import checked_json, parse_if_json
-from rightful.gate.clauses.idempotency import IdempotencyKeys
-from rightful.gate.commands import HEAR, OUTCOME, HearContent, OutcomeContent
+from rightful.gate import approvals
+from rightful.gate.conversations import unnamed_conversation
 from rightful.gate.deciding import decide_command
 from rightful.gate.describe import describe_policy
-from rightful.gate.evidence import PRINCIPAL
-from rightful.gate.outcomes import checked_provider_id
-from rightful.gate.paths import Site, with_resolved_paths
-from rightful.gate.policy import Policy, declaration, load_policy
+from rightful.gate.edits import take_up
+from rightful.gate.host import Host
+from rightful.gate.paths import Site
+from rightful.gate.policy import Policy, load_policy
+from rightful.gate.preparation import Preparation, Trusted
 from rightful.gate.verdicts import Verdict
 from rightful.ledger.clock import deciding_time
-from rightful.ledger.command import canonical, salted_receipt
+from rightful.ledger.command import Command
 from rightful.ledger.reasons import checked_name
 from rightful.ledger.session import Session
 
@@ -41,32 +39,85 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Gate:
-    """One policy, in front of one principal's calls in one conversation. Threads may share it.
+    """One policy, in front of one principal's calls. Threads and tasks may share it, each in its own conversation.
 
-    Get one from `Ledger.gate`. Evidence, `after` and `not-after` hold within its conversation.
+    Get one from `Ledger.gate`.
 
     Attributes:
-        policy: The policy, as it was loaded.
+        policy: The policy in force.
         principal: Who makes the calls.
-        conversation: The conversation's name. If none was given, it is a new one.
     """
 
     def __init__(
-        self, session: Session, policy: Policy, principal: str, conversation: str | None, *, trust_clock: bool = False
+        self,
+        session: Session,
+        policy: Policy,
+        principal: str,
+        conversation: str | None,
+        *,
+        file: File | None = None,
+        trust_clock: bool = False,
     ) -> None:
-        """Write the policy to the store, unless it is there already.
+        """Write the policy to the store, unless it is there already. `file` is where it was loaded from.
 
-        With `trust_clock`, a call is decided at the clock's time even if the store has reached a later one. That is
-        for dry runs, whose recorded times may go back.
+        The conversation, if one is named, has whatever session facts the store knows of it. With `trust_clock`, a call
+        is decided at the clock's time even if the store has reached a later one. That is for dry runs, whose recorded
+        times may go back.
         """
         self.policy = policy
         self.principal = checked_name("principal", principal)
-        self.conversation = checked_name("conversation", conversation or secrets.token_hex(16))
+        if conversation is not None:
+            checked_name("conversation", conversation)
+        self._conversation = ContextVar("conversation", default=conversation)
         self._session = session
+        # The working folder may change before the file is read again.
+        self._file = None if file is None else Path(file).absolute()
         self._trust_clock = trust_clock
-        if not state.policy_with_version(session.view(), policy.version):
-            session.writer().submit([declaration(policy)])
-        self._keyed_digest = session.view().subject(state.GATE).digest
+        take_up(session, policy, self._file)
+        self._preparation = Preparation(session, self.principal)
+        self._host = Host(session, self._preparation)
+
+    def reload(self) -> bool:
+        """Take up the policy's file as it is now. A gate never does so by itself, since a half-saved file may load.
+
+        Requests are closed if their tool's terms have changed. Calls that are running end under the old policy.
+
+        Returns:
+            Whether the policy has changed.
+
+        Raises:
+            BadInput: The file does not load. The old policy then stays in force.
+        """
+        if self._file is None:
+            raise BadInput("no-policy", "This gate's policy did not come from a file.")
+        edited = load_policy(self._file)
+        take_up(self._session, edited, self._file)
+        has_changed = edited.version != self.policy.version
+        self.policy = edited
+        return has_changed
+
+    @contextmanager
+    def conversation(self, name: str, /, **facts: Any) -> Iterator[None]:
+        """Put the calls inside a `with` block into one conversation. Tasks inherit it, and a new thread does not.
+
+        Evidence, `after`, `not-after` and session facts belong to a conversation. Naming it again continues it.
+
+        Args:
+            name: The conversation's name, such as a ticket's.
+            **facts: Its session facts: all that the policy lists under `session`. They must never come from the agent.
+
+        Returns:
+            A context manager.
+
+        Raises:
+            BadInput: A fact is unknown, missing or None, or is not the one with which the conversation began.
+        """
+        self._host.start(self.policy, checked_name("conversation", name), facts)
+        token = self._conversation.set(name)
+        try:
+            yield
+        finally:
+            self._conversation.reset(token)
 
     def rules(self) -> str:
         """Put the policy into words that an agent can act on.
@@ -109,35 +160,59 @@ class Gate:
             BadInput: The arguments are not JSON or are too large, or a name is malformed.
             StorageFailure: The verdict could not be written, or the clock is behind the store.
         """
-        exact = checked_json(dict(arguments), "arguments")
-        checked_name("tool", tool)
-        rule = self.policy.tools.get(tool)
-        sameness = None
-        if rule and rule.keys_of(IdempotencyKeys).once:
-            sameness = self._digest(normalize_value(exact))
-        call = Call(
-            principal=self.principal,
-            conversation=self.conversation,
-            tool=tool,
-            arguments=redacted(exact),
-            digest=self._call_digest(tool, exact),
-            definition=_checked_word(definition),
-            decision=_checked_word(decision),
-            key=_checked_word(key),
-            confirmed=_checked_word(confirmed),
-            sameness=sameness,
-        )
-        call = with_resolved_paths(call, rule, exact=exact, site=site or Site())
-        writer = self._session.writer()
-        receipt = writer.submit_now(lambda: decide_command(self.policy.version, call, self._deciding_time()))
+        trusted = Trusted(definition=definition, decision=decision, key=key, confirmed=confirmed, site=site)
+        receipt = self._session.writer().submit_now(self._command_for(tool, arguments, trusted))
         return Verdict.of(receipt.records, self._session.view())
+
+    def check(
+        self,
+        tool: str,
+        arguments: Mapping[str, Any],
+        *,
+        definition: str | None = None,
+        decision: str | None = None,
+        key: str | None = None,
+        site: Site | None = None,
+    ) -> Verdict:
+        """Say what `decide` would say now. This records, spends and uses up nothing, so it is no leave to run the tool.
+
+        Args:
+            tool: The tool's name.
+            arguments: Its exact arguments, as JSON values.
+            definition: As for `decide`.
+            decision: As for `decide`.
+            key: As for `decide`.
+            site: As for `decide`.
+
+        Returns:
+            A verdict with no id, no attempt and no request.
+
+        Raises:
+            BadInput: The arguments are not JSON or are too large, or a name is malformed.
+            StorageFailure: The store cannot be read, or the clock is behind it.
+        """
+        trusted = Trusted(definition=definition, decision=decision, key=key, site=site)
+        receipt = self._session.writer().dry_run(self._command_for(tool, arguments, trusted))
+        return replace(Verdict.of(receipt.records, self._session.view()), id="", attempt=None, request=None)
+
+    def _command_for(self, tool: str, arguments: Mapping[str, Any], trusted: Trusted) -> Callable[[], Command]:
+        """Give the function that makes a call's command, with the time at which it is asked."""
+        policy = self.policy
+        call = self._preparation.call(policy, self._conversation.get(), tool=tool, arguments=arguments, trusted=trusted)
+        return lambda: decide_command(policy.version, call, self._deciding_time())
+
+    def _deciding_time(self) -> datetime:
+        if self._trust_clock:
+            return self._session.now()
+        return deciding_time(self._session.journal(), self._session.now())
 
     def observe(self, verdict: Verdict, result: Any, *, failed: bool = False, provider_id: str | None = None) -> bool:
         """Write what came of an attempt. An accepted result becomes evidence, if the policy says so.
 
         Args:
             verdict: The verdict that let the call run.
-            result: What the tool returned. Text that is JSON is read as JSON. It is stored only if the policy reads it.
+            result: What the tool returned, or the exception that it raised. It takes the same values as `guard`, and
+                text that is JSON is read as JSON. It is stored only if the policy reads it.
             failed: Whether the tool failed.
             provider_id: What the provider knows the attempt by.
 
@@ -145,34 +220,14 @@ class Gate:
             Whether the result was accepted.
 
         Raises:
+            Stopped: The result fails the policy's `show`, so the agent must get this error in its place.
             BadInput: The verdict has no unconfirmed attempt, or `provider_id` is malformed.
-            StorageFailure: The outcome could not be written, so the attempt stays unconfirmed.
+            StorageFailure: The outcome could not be written, so the attempt stays unconfirmed. If the verdict is
+                `screened`, keep the result from the agent.
         """
-        if not verdict.attempt:
-            raise BadInput("not-unconfirmed", "That call was not let through, so it has no outcome.")
-        if provider_id:
-            provider_id = redacted(checked_provider_id(provider_id))
-        kept = None
-        readable = True
-        if self.policy.reads_result_of(verdict.tool) and not failed:
-            try:
-                result = parse_if_json(result)
-                kept = redacted(checked_json(result, "result"))
-            except (BadInput, ValueError, RecursionError):
-                # What cannot be read is no evidence, and the call has been made all the same.
-                readable = False
-        content = OutcomeContent(
-            attempt=verdict.attempt,
-            failed=failed,
-            readable=readable,
-            result=kept,
-            digest=self._digest(ascii(result)),
-            provider_id=provider_id,
-        )
-        subject = self._session.view().subject_of(Iri(verdict.attempt))
-        command = OUTCOME.command(subject, content, receipt=salted_receipt(self._session.now()))
-        (receipt,) = self._session.writer().submit([command])
-        return any(isinstance(record, records.Acceptance) for record in receipt.records)
+        return self._host.observe(verdict, result, failed=failed, provider_id=provider_id)
+
+    # What the host knows, and the model cannot say
 
     def hear(self, text: str) -> None:
         """Write what the person said, if the policy takes evidence from `principal`.
@@ -181,14 +236,34 @@ class Gate:
             text: The person's own words.
 
         Raises:
-            BadInput: The text is too large.
+            BadInput: The text is too large, or no conversation is named.
         """
-        if not self.policy.reads_result_of(PRINCIPAL):
-            return
-        said = redacted(checked_json(text, "text"))
-        content = HearContent(policy=self.policy.version, conversation=self.conversation, text=said)
-        subject = state.conversation_subject(self.conversation)
-        self._session.writer().submit([HEAR.command(subject, content, receipt=salted_receipt(self._session.now()))])
+        self._host.hear(self.policy, self._conversation.get(), text)
+
+    def confirm(self, request: str) -> None:
+        """Pass on the end user's yes to a call, for a tool with `confirm: user`. The same call can then be made, once.
+
+        Args:
+            request: The `request` of a verdict that `asks_user`.
+
+        Raises:
+            BadInput: The request does not wait for the user, or is another principal's or another conversation's.
+        """
+        self._host.confirm(request, principal=self.principal, conversation=self._conversation.get())
+
+    def invalidate(self, kind: str, key: str | int | None = None, *, reason: str, scope: Any = None) -> None:
+        """Write that something has changed in the world, so that what was read of it is stale in every conversation.
+
+        Args:
+            kind: The kind of evidence.
+            key: The key of one item. By default, every item.
+            reason: Why, in words. Agents are told it, and it is never erased.
+            scope: For a kind with a `scope`, its value. By default, every scope.
+
+        Raises:
+            BadInput: The policy has no such kind, or the kind has no key or no scope.
+        """
+        self._host.invalidate(self.policy, kind, key=key, scope=scope, reason=reason)
 
     def has_asked(self, tool: str, arguments: Mapping[str, Any]) -> bool:
         """Say whether the gate has asked a person about this exact call.
@@ -200,20 +275,9 @@ class Gate:
         Returns:
             True if there is a request that nobody has answered, even one that has expired.
         """
-        call = approvals.exact_call(self.policy.version, self._call_digest(tool, arguments))
-        return approvals.is_unanswered(self._session.view(), self.conversation, call)
-
-    def _deciding_time(self) -> datetime:
-        if self._trust_clock:
-            return self._session.now()
-        return deciding_time(self._session.journal(), self._session.now())
-
-    def _call_digest(self, tool: str, arguments: Mapping[str, Any]) -> str:
-        return self._digest([self.principal, self.conversation, tool, arguments])
-
-    def _digest(self, value: Any) -> str:
-        """Digest a value with the store's key, so that what was redacted cannot be guessed from an export."""
-        return self._keyed_digest(canonical(value).encode()).hex()
+        conversation = self._conversation.get()
+        digest = self._preparation.call_digest(conversation, tool, arguments)
+        return approvals.is_unanswered(self._session.view(), conversation or unnamed_conversation(digest), digest)
 
     # Python functions
 
@@ -231,7 +295,7 @@ class Gate:
         """Put a function, sync or async, behind the gate. Use it as `@gate.guard` or `@gate.guard(name=...)`.
 
         Each call is judged, and raises `Stopped` unless it may run. Once the function has run, the caller gets its
-        result or its error, even if the outcome cannot be written.
+        result or its error, even if the outcome cannot be written. A result that fails `show` is `Stopped` too.
 
         Args:
             function: The tool.
@@ -334,16 +398,22 @@ class Gate:
 
 
 def open_gate(
-    session: Session, policy: File, *, principal: str, conversation: str | None, create: bool = False
+    session: Session,
+    policy: File,
+    *,
+    principal: str,
+    conversation: str | None,
+    facts: Mapping[str, Any] | None = None,
+    create: bool = False,
 ) -> Gate:
     """Load a policy's file, and make its gate. With `create`, make the store, though only for a policy that loads."""
+    if facts and conversation is None:
+        raise BadInput("no-conversation", "Session facts belong to a conversation. Name one.")
     loaded = load_policy(policy)
     session.journal(create=create)
-    return Gate(session, loaded, principal=principal, conversation=conversation)
-
-
-def _checked_word(word: str | None) -> str | None:
-    """Check a name or a digest that an adapter gives, if it gives one."""
-    if not word:
-        return word
-    return checked_name("adapter's word", word)
+    gate = Gate(session, loaded, principal=principal, conversation=conversation, file=policy)
+    if conversation is not None:
+        # Entering a conversation fixes its facts, or finds that they have changed.
+        with gate.conversation(conversation, **(facts or {})):
+            pass
+    return gate

@@ -1,12 +1,12 @@
-"""The gate's subjects and slots. No other file spells a slot's name, apart from the requests' in `approvals.py`.
+"""The gate's subjects and slots. Those of evidence are in `evidence/`, and those of requests are beside their code.
 
 There are three kinds of subject:
 
 - `GATE` holds the policies.
 - Each conversation holds its calls, their outcomes and its evidence, so that it can be erased alone.
-- `SPENDING` holds what outlasts a conversation: used idempotency keys, and the charges on limits. It is one subject,
-  so no two calls can spend the same. It knows keys and accounts by their digests alone, so erasing a conversation
-  leaves nothing of it there but amounts, and refunds nothing.
+- `SPENDING` holds what outlasts a conversation: used idempotency keys, the charges on limits, and the marks that make
+  evidence stale. It is one subject, so no two calls can spend the same. It knows keys and accounts by their digests
+  alone, so erasing a conversation leaves nothing of it there but amounts, and refunds and revives nothing.
 
 A function that takes a transaction and no subject is about that transaction's own subject.
 """
@@ -14,6 +14,7 @@ A function that takes a transaction and no subject is about that transaction's o
 from collections.abc import Mapping
 from typing import TypeAlias, TypeVar
 
+from rightful.core.errors import Damaged
 from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.gate import records
@@ -30,7 +31,9 @@ GATE = "gate"
 CONVERSATIONS = f"{GATE}/"
 SPENDING = "gate-spending"
 
-_POLICIES = "policies"
+_POLICIES = "declared"
+_FIRST_REVISION_POLICIES = "policies"
+_IN_FORCE = "in-force"
 
 TRIED = "tried"
 UNCONFIRMED = "all/unconfirmed"
@@ -38,6 +41,8 @@ RETURNING = "all/returning"
 _SUCCEEDED = "done"
 _PROVIDERS = "providers"
 _RELEASED = "released"
+_FAILED_AND_CHARGED = "failed"
+_SESSION = "session"
 _SOLE_SPENDERS = "sole-spenders"
 _LABELS = "labels"
 
@@ -67,17 +72,51 @@ def _typed(iri: Iri | None) -> Iri[AnyRecord] | None:
 
 def policy_with_version(source: Transaction | View, version: str) -> Iri[records.GatePolicy] | None:
     """Find a stored policy."""
-    return _typed(source.slot(version, GATE, _POLICIES))
+    return _typed(source.slot(version, GATE, _POLICIES) or source.slot(version, GATE, _FIRST_REVISION_POLICIES))
 
 
 def all_policies(view: View) -> list[Iri[records.GatePolicy]]:
     """List every stored policy."""
-    return [Iri(iri) for iri in view.state(GATE, _POLICIES).values()]
+    return first_revision_policies(view) + [Iri(iri) for iri in view.state(GATE, _POLICIES).values()]
+
+
+def first_revision_policies(source: Transaction | View) -> list[Iri[records.GatePolicy]]:
+    """List the policies that release 0.1.0 stored. It kept each limit's account under the limit's name."""
+    return [Iri(iri) for iri in source.state(GATE, _FIRST_REVISION_POLICIES).values()]
 
 
 def add_policy(transaction: Transaction, policy: records.GatePolicy) -> None:
     """Make a policy findable by its version."""
     transaction.set_state(policy.version, policy.iri, _POLICIES)
+
+
+def policy_in_force(source: Transaction | View, file: str) -> Iri[records.GatePolicy] | None:
+    """Find the policy that was last taken up from a file, given the digest of its path."""
+    return _typed(source.slot(file, GATE, _IN_FORCE))
+
+
+def policies_of_file(view: View, file: str) -> list[Iri]:
+    """List every policy that has been taken up from a file."""
+    return list(view.state(GATE, compound_name("file", file)).values())
+
+
+def add_adoption(transaction: Transaction, adoption: records.Adoption) -> None:
+    """Note that a policy is now the one in force from its file."""
+    transaction.set_state(adoption.digest, adoption.policy, _IN_FORCE)
+    transaction.set_state(adoption.policy, adoption.policy, compound_name("file", adoption.digest))
+
+
+# Session facts
+
+
+def session_facts(source: Transaction | View, subject: str) -> Mapping[str, Iri[records.SessionFact]]:
+    """Return a conversation's session facts, by name."""
+    return {name: Iri(iri) for name, iri in source.state(subject, _SESSION).items()}
+
+
+def add_session_fact(transaction: Transaction, fact: records.SessionFact) -> None:
+    """Keep a session fact for the rest of its conversation."""
+    transaction.set_state(fact.name, fact.iri, _SESSION)
 
 
 # Attempts
@@ -92,6 +131,11 @@ def add_attempt(transaction: Transaction, tool: str, attempt: Iri[records.Attemp
 def latest_attempt(source: Transaction | View, subject: str, tool: str) -> Iri[records.Attempt] | None:
     """Find a tool's latest attempt in a conversation, whatever came of it."""
     return _typed(source.slot(tool, subject, TRIED))
+
+
+def latest_attempts(transaction: Transaction) -> Mapping[str, Iri]:
+    """Return the latest attempt of each tool, whatever came of it."""
+    return transaction.state(group=TRIED)
 
 
 def is_unconfirmed(source: Transaction | View, subject: str, attempt: Iri) -> bool:
@@ -110,6 +154,16 @@ def confirm(transaction: Transaction, attempt: Iri[records.Attempt]) -> None:
     transaction.set_state(attempt, None, _PROVIDERS)
 
 
+def has_failed_with_charges(source: Transaction | View, subject: str, attempt: Iri) -> bool:
+    """Say whether an attempt failed after it was charged to a limit, and has not been reconciled."""
+    return source.slot(attempt, subject, _FAILED_AND_CHARGED) is not None
+
+
+def set_failed_with_charges(transaction: Transaction, attempt: Iri[records.Attempt], *, failed: bool) -> None:
+    """Note that a failed attempt's charges could be given back, or that this has been settled."""
+    transaction.set_state(attempt, attempt if failed else None, _FAILED_AND_CHARGED)
+
+
 def provider_id_of(view: View, attempt: Iri[records.Attempt]) -> str | None:
     """Return what the provider knows an unconfirmed attempt by."""
     holder: Iri[records.ProviderReference | records.Outcome] | None
@@ -124,46 +178,14 @@ def set_provider_id(transaction: Transaction, holder: records.ProviderReference 
     transaction.set_state(holder.attempt, holder.iri, _PROVIDERS)
 
 
-def latest_success(transaction: Transaction, tool: str) -> Iri[records.Acceptance] | None:
-    """Find a tool's latest accepted result."""
-    return _typed(transaction.slot(tool, group=_SUCCEEDED))
+def latest_successes(transaction: Transaction) -> Mapping[str, Iri[records.Acceptance]]:
+    """Return the latest accepted result of each tool."""
+    return {tool: Iri(iri) for tool, iri in transaction.state(group=_SUCCEEDED).items()}
 
 
 def set_latest_success(transaction: Transaction, tool: str, acceptance: Iri[records.Acceptance]) -> None:
     """Note a tool's latest accepted result."""
     transaction.set_state(tool, acceptance, _SUCCEEDED)
-
-
-# Evidence
-
-
-def facts_by_slot(transaction: Transaction, kind: str) -> Mapping[str, Iri[records.Fact]]:
-    """Return the facts that are kept of one kind of evidence."""
-    slots = transaction.state(group=compound_name("facts", kind))
-    return {slot: Iri(iri) for slot, iri in slots.items()}
-
-
-def latest_fact_with_key(transaction: Transaction, kind: str, key: str) -> Iri[records.Fact] | None:
-    """Find the fact that has a key, for a kind that keeps only the latest."""
-    return _typed(transaction.slot(canonical(key), group=compound_name("facts", kind)))
-
-
-def add_fact(transaction: Transaction, fact: records.Fact, *, replace: bool) -> None:
-    """Keep a fact: in the place of the one with the same key, or else beside it."""
-    slot = canonical(fact.key) if replace else fact.iri
-    transaction.set_state(slot, fact.iri, compound_name("facts", fact.name))
-    for acceptance in fact.was_derived_from:
-        transaction.set_state(fact.iri, fact.iri, compound_name("learnt", acceptance))
-
-
-def drop_fact(transaction: Transaction, kind: str, slot: str) -> None:
-    """Stop keeping the fact in one of the slots that `facts_by_slot` gives."""
-    transaction.set_state(slot, None, compound_name("facts", kind))
-
-
-def facts_learnt_from(transaction: Transaction, acceptance: Iri[records.Acceptance]) -> list[Iri]:
-    """List the facts that one accepted result gave."""
-    return list(transaction.state(group=compound_name("learnt", acceptance)).values())
 
 
 # What waits to return to a purpose as an event
@@ -221,9 +243,15 @@ def user_of_key(source: Transaction | View, key: str) -> Iri[records.Attempt] | 
     if attempt is None:
         return None
     conversation = view_of(source).subject_of(attempt)
-    if source.slot(attempt, conversation, _RELEASED):
-        return None
-    return Iri(attempt)
+    reconciliation = source.slot(attempt, conversation, _RELEASED)
+    if reconciliation is None:
+        return Iri(attempt)
+    try:
+        view_of(source).record(reconciliation)
+    except Damaged:
+        # Only a signature frees a key, and this one can no longer be shown.
+        return Iri(attempt)
+    return None
 
 
 def use_key(transaction: Transaction, digest: str, attempt: Iri[records.Attempt]) -> None:
@@ -231,9 +259,9 @@ def use_key(transaction: Transaction, digest: str, attempt: Iri[records.Attempt]
     transaction.set_state(digest, attempt, _KEYS)
 
 
-def release_keys(transaction: Transaction, attempt: Iri[records.Attempt]) -> None:
+def release_keys(transaction: Transaction, reconciliation: records.Reconciliation) -> None:
     """Note, on its conversation, that an attempt's keys are free again."""
-    transaction.set_state(attempt, attempt, _RELEASED)
+    transaction.set_state(reconciliation.attempt, reconciliation.iri, _RELEASED)
 
 
 def latest_charge(transaction: Transaction, account: str) -> Iri[records.Charge] | None:
@@ -250,6 +278,17 @@ def add_charge(transaction: Transaction, account: str, charge: records.Charge) -
     """Add a charge to an account, on `SPENDING`."""
     transaction.set_state(str(charge.sequence), charge.iri, account)
     transaction.set_state(_LATEST_CHARGE, charge.iri, account)
+
+
+def releases_on(transaction: Transaction, account: str) -> dict[int, Iri[records.Release]]:
+    """Return the releases of an account's charges, by the charge's number."""
+    slots = transaction.state(SPENDING, f"{_RELEASED}/{account}")
+    return {int(number): Iri(iri) for number, iri in slots.items()}
+
+
+def add_release(transaction: Transaction, account: str, number: int, release: records.Release) -> None:
+    """Note, on `SPENDING`, that one charge no longer counts."""
+    transaction.set_state(str(number), release.iri, f"{_RELEASED}/{account}")
 
 
 def sole_spender(transaction: Transaction, account: str) -> Iri[records.Attempt] | None:

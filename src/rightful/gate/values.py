@@ -24,7 +24,7 @@ def as_json(value: Any, place: str, depth: int = 0) -> Any:
         return as_json(value.value, place, depth + 1)
     if value is None or isinstance(value, str | int | float):
         return value
-    members = _members_of(value)
+    members = members_of(value)
     if members is not None:
         return _as_object(members, place, depth + 1)
     if isinstance(value, list | tuple | Set):
@@ -48,7 +48,7 @@ def _is_pydantic(value: Any) -> bool:
     return "pydantic" in packages or "pydantic_core" in packages
 
 
-def _members_of(value: Any) -> Mapping[Any, Any] | None:
+def members_of(value: Any) -> Mapping[Any, Any] | None:
     """Give the members of a value that becomes a JSON object, or None for any other."""
     if isinstance(value, Mapping):
         return value
@@ -76,5 +76,6 @@ def _as_scalar(value: Any, place: str) -> Any:
     is_url = _is_pydantic(value) and hasattr(value, "unicode_string")
     if is_url or isinstance(value, _WRITTEN_AS_TEXT):
         return str(value)
+    kind = type(value).__name__
     advice = "Use JSON values, a dataclass or a pydantic model; name a parameter that is not the agent's in `ignore`."
-    raise BadInput("not-json", f"The gate cannot read {place}, of the type {type(value).__name__}. {advice}")
+    raise BadInput("not-json", f"The gate cannot read {place}, of the type {kind}. {advice}", type=kind)

@@ -9,6 +9,8 @@ from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.gate import records as stored
 from rightful.gate.calls import made_by
+from rightful.gate.clauses.results import ResultKeys
+from rightful.gate.policy import stored_policy
 from rightful.ledger.view import View
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -61,6 +63,9 @@ class Verdict:
         attempt: The id of the attempt. The tool may run only if there is one; in shadow there always is.
         request: The id of what a person must answer, after which the same call can be made again.
         shadow: Whether the policy is in shadow, and so is not enforced.
+        approver: The role of the approver for whom the call waits, if it waits for one.
+        asks_user: Whether the call waits for the end user's yes, which the host passes to `Gate.confirm`.
+        screened: Whether the policy's `show` applies, so that the agent may see the result only after `observe`.
     """
 
     outcome: stored.JudgementOutcome
@@ -70,6 +75,9 @@ class Verdict:
     attempt: str | None
     request: str | None
     shadow: bool
+    approver: str | None = None
+    asks_user: bool = False
+    screened: bool = False
 
     @staticmethod
     def of(records: Sequence[Record], view: View) -> "Verdict":
@@ -77,6 +85,8 @@ class Verdict:
         (intent,) = of_class(stored.Intent, records)
         (judgement,) = of_class(stored.Judgement, records)
         attempts = of_class(stored.Attempt, records)
+        rule = stored_policy(view, view.record(judgement.policy)).rule_for(intent.tool)
+        screened = rule is not None and rule.keys_of(ResultKeys).show is not None and not judgement.shadow
         request = None
         if judgement.outcome == "ask" and not judgement.shadow:
             request = judgement.repeats or judgement.iri
@@ -88,6 +98,9 @@ class Verdict:
             attempt=attempts[0].iri if attempts else None,
             request=request,
             shadow=judgement.shadow,
+            approver=judgement.role,
+            asks_user=bool(judgement.asks_user),
+            screened=screened,
         )
 
     @property
@@ -99,7 +112,7 @@ class Verdict:
         sentences = [f"{self.outcome}: {self.tool}.", *self.reasons]
         if self.shadow:
             sentences.insert(0, "(shadow, not enforced)")
-        if self.request:
+        if self.request and self.approver:
             sentences.append(f"Call again once a person has run: rightful approvals approve {Iri(self.request).short}")
         return " ".join(sentences)
 
@@ -110,10 +123,10 @@ def of_class(cls: type[AnyRecord], records: Sequence[Record]) -> list[AnyRecord]
 
 
 class Stopped(RightfulError):
-    """The gate did not let a guarded function run.
+    """The gate did not let a guarded function run, or keeps its result from the agent.
 
     Attributes:
-        code: `deny` or `ask`.
+        code: `deny` or `ask`; or `withheld` if the tool ran, and its result fails the policy's `show`.
         fields: Holds the gate's verdict, under `verdict`.
     """
 
@@ -123,3 +136,9 @@ class Stopped(RightfulError):
         verdict = self.fields["verdict"]
         assert isinstance(verdict, Verdict)
         return verdict
+
+
+def withheld(verdict: Verdict) -> Stopped:
+    """Make the error that takes the place of a result which the agent may not see. It tells nothing of that result."""
+    message = f"withheld: {verdict.tool}. It ran, but the policy does not let you see this result."
+    return Stopped("withheld", message, verdict=verdict)

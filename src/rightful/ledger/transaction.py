@@ -78,6 +78,10 @@ class Transaction(Generic[Content]):
         """Read one slot, without the rest of its group."""
         return self.view.slot(slot, self._note_read(subject), group)
 
+    def version_of(self, subject: str) -> int:
+        """Read how many entries a subject has."""
+        return self.view.subject(self._note_read(subject)).version
+
     def get_record(self, slot: str, subject: str | None = None, group: str = LIVE) -> Record | None:
         """Read the record in a slot, or return None if the slot is empty."""
         iri = self.slot(slot, subject, group)

@@ -104,6 +104,11 @@ class Writer:
         (receipt,) = self._submit(lambda: [command()], instead=None, patience=FRESH_SECONDS)
         return receipt
 
+    def dry_run(self, command: Callable[[], Command]) -> Receipt:
+        """Decide one command that is made with the present time, and write nothing. Its records exist nowhere else."""
+        with forks.postponed(), self.journal.reading():
+            return _Batch(self).decide(command())
+
     def _submit(self, make_commands: _MakeCommands, *, instead: Instead, patience: float) -> list[Receipt]:
         """Commit a batch, and start again if the engine rolls it back."""
         # Deciding imports modules and fills caches under locks, which a child would find held for ever.

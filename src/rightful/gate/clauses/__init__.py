@@ -19,10 +19,10 @@ To add a clause, do the same, and then:
 """
 
 from rightful.core.errors import Damaged
-from rightful.gate.clauses.accept import AcceptCheck
 from rightful.gate.clauses.authority import AuthorityCheck
 from rightful.gate.clauses.binding import BindingCheck
 from rightful.gate.clauses.check import ClauseDefinition
+from rightful.gate.clauses.confirm import ConfirmCheck
 from rightful.gate.clauses.context import ContextCheck
 from rightful.gate.clauses.contract import ContractCheck
 from rightful.gate.clauses.emitted import EmittedCheck
@@ -32,17 +32,18 @@ from rightful.gate.clauses.mode import ModeCheck
 from rightful.gate.clauses.needs import NeedsCheck
 from rightful.gate.clauses.order import OrderCheck
 from rightful.gate.clauses.patterns import PatternsCheck
+from rightful.gate.clauses.results import ResultsCheck
 from rightful.gate.clauses.rules import RulesCheck
 
 # A judgement stores its clauses, and each clause its sentences, in this order.
 CLAUSES = (
-    ClauseDefinition("harness", [PatternsCheck(), ModeCheck(), IdempotencyCheck()], unknown_on=()),
+    ClauseDefinition("harness", [PatternsCheck(), ModeCheck(), IdempotencyCheck(), ConfirmCheck()], unknown_on=()),
     ClauseDefinition("contract", [ContractCheck()], group="contracts"),
     ClauseDefinition("binding", [BindingCheck()], group="contracts"),
     ClauseDefinition("authority", [AuthorityCheck()], group="contracts"),
     ClauseDefinition(
         "grounds",
-        [NeedsCheck(), RulesCheck(), OrderCheck(), LimitsCheck(), EmittedCheck(), AcceptCheck()],
+        [NeedsCheck(), RulesCheck(), OrderCheck(), LimitsCheck(), EmittedCheck(), ResultsCheck()],
         unknown_on=(Damaged,),
     ),
     ClauseDefinition("context", [ContextCheck()]),

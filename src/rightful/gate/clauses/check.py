@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeAlias, 
 from rightful.core.errors import BadInput, Damaged, RightfulError, suggest
 from rightful.gate.calls import Call
 from rightful.gate.charges import Bill
+from rightful.gate.expressions import Evaluation, Expression, Template
 from rightful.gate.findings import Finding
 from rightful.gate.records import ClauseName, ClauseState
 from rightful.harness import policy as starter
@@ -64,6 +65,8 @@ class Inquiry:
         self.policy = policy
         self.tool = tool
         self.call = call
+        self.evaluations: list[Evaluation] = []
+        """Those of the checks' expressions. A person's yes holds only while they read the same values."""
         self._results: dict[object, Any] = {}
 
     def once(self, work_out: Callable[["Inquiry"], Result]) -> Result:
@@ -98,6 +101,14 @@ class Check(Generic[Keys]):
     def validate(self, tool: Keys, policy: "Policy") -> None:
         """Raise `tool.error(...)` for keys that are wrong. This runs when the policy's file is loaded."""
 
+    def expressions(self, tool: Keys, policy: "Policy") -> Iterable[Expression | Template]:
+        """Give every expression in the keys, so that the arguments and session facts that they read are known."""
+        return ()
+
+    def needs_conversation(self, tool: Keys, policy: "Policy") -> bool:
+        """Say whether the keys mean nothing outside a conversation. Reading a session fact counts anyway."""
+        return False
+
     def evaluate(self, tool: Keys, inquiry: Inquiry) -> Iterable[Finding]:
         """Give the findings on a call."""
         return ()
@@ -122,7 +133,7 @@ class ClauseDefinition(NamedTuple):
 
 
 def require_declared(owner: Declaration, key: str, names: Iterable[str], *, among: Collection[str]) -> None:
-    """Refuse a key that names a tool or a kind of evidence which the policy lacks."""
+    """Refuse a key that names a kind of evidence, a rule or the like which the policy lacks."""
     for name in names:
         if name not in among:
             raise owner.error(key, f"this policy does not declare {name!r}.{suggest(name, among)}")

@@ -4,11 +4,15 @@ This file also has what `binding.py` and `authority.py` share with it. All three
 since most policies do not use it and the hook must start quickly.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
+from rightful.core.errors import BadInput
 from rightful.core.records import Record
+from rightful.gate.calls import as_it_looks
 from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys
 from rightful.gate.findings import Finding, found
 from rightful.ledger.declarations.table import Declaration
@@ -67,11 +71,20 @@ def request_of(inquiry: Inquiry) -> "Request":
     from rightful.contracts.requests import Request
 
     tool = inquiry.tool.keys_of(ContractKeys)
-    return Request(
-        principal=inquiry.call.principal,
-        action=tool.action or inquiry.call.tool,
-        resource=inquiry.with_entity(tool.resource),
-    )
+    resource = inquiry.with_entity(tool.resource)
+    if _climbs(resource):
+        raise BadInput("bad-resource", f"The argument {tool.entity} may not lead out of its place by `..`.")
+    return Request(principal=inquiry.call.principal, action=tool.action or inquiry.call.tool, resource=resource)
+
+
+def _climbs(resource: str) -> bool:
+    """Say whether a resource has `..` as a part, in any spelling that a file system or a URL would follow.
+
+    A grant's `*` matches any text, so `public/../private` would pass for something under `public/`.
+    """
+    # A proxy and a server may each decode it once.
+    decoded = as_it_looks(unquote(unquote(resource)))
+    return any(part.strip() == ".." for part in re.split(r"[/\\:;]", decoded))
 
 
 def contract_of(inquiry: Inquiry) -> "contracts.Contract":

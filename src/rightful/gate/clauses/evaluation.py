@@ -20,10 +20,10 @@ _GROUPS = [list(group) for _, group in groupby(CLAUSES, key=lambda clause: claus
 _NONE_REQUIRED: Findings = {clause.name: NOT_REQUIRED for clause in CLAUSES}
 
 
-def unnamed_tool(tool: str) -> Findings:
-    """Answer the clauses on a call to a tool that the policy does not name."""
+def refusal(says: str) -> Findings:
+    """Answer the clauses on a call that cannot be judged at all, such as one to a tool that the policy lacks."""
     findings = dict(_NONE_REQUIRED)
-    findings["harness"] = found("fail", f"The policy does not name {tool}.")
+    findings["harness"] = found("fail", says)
     return findings
 
 

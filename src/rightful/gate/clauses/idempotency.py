@@ -1,15 +1,17 @@
 """The keys `key` and `once`: an effect happens once under each idempotency key.
 
-A call also has a key if its adapter gives one, or if it carries out an emitted action.
+A call also has a key if its adapter gives one, or if it carries out an emitted action. A key that differs from a
+used one only in letter case or leading zeros may or may not be the same to a provider, so a person is asked.
 """
 
+import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rightful.core.iris import Iri
 from rightful.core.redaction import HIDDEN
 from rightful.gate import records, state
-from rightful.gate.calls import made_by, normalize_name, normalize_value
+from rightful.gate.calls import as_it_looks, made_by, name_in, normalize_name, normalize_value
 from rightful.gate.charges import Bill
 from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys
 from rightful.gate.clauses.emitted import EmittedKeys, find_emission
@@ -40,18 +42,21 @@ class IdempotencyCheck(Check[IdempotencyKeys]):
 
     def evaluate(self, tool: IdempotencyKeys, inquiry: Inquiry) -> Iterator[Finding]:
         call = inquiry.call
-        earlier_attempts = [attempt for attempt in inquiry.once(_users_by_key).values() if attempt]
+        users = inquiry.once(_users_of_keys)
         if tool.key and HIDDEN in str(call.arguments.get(tool.key)):
             says = f"The argument {tool.key} was redacted as a credential, so it cannot be the idempotency key."
             yield found("unknown", says)
         elif tool.key and not call.name_in(tool.key):
             yield found("unknown", f"The argument {tool.key} must give the idempotency key.")
-        elif earlier_attempts:
-            yield _already_attempted(inquiry, earlier_attempts[0])
+        elif users.same:
+            yield _already_attempted(inquiry, users.same[0])
+        elif users.alike:
+            says = "Its idempotency key differs from a used one only in letter case or leading zeros."
+            yield found("ask", f"{says} A person must say that it is another.", users.alike[0])
 
     def spend(self, tool: IdempotencyKeys, inquiry: Inquiry, bill: Bill) -> None:
         # In shadow a call runs though its key is used. The key stays with its first attempt, so no later one frees it.
-        bill.keys += [key for key, attempt in inquiry.once(_users_by_key).items() if attempt is None]
+        bill.keys += inquiry.once(_users_of_keys).unused
 
     def describe(self, tool: IdempotencyKeys, policy: "Policy") -> Iterator[str]:
         if tool.key:
@@ -62,7 +67,7 @@ class IdempotencyCheck(Check[IdempotencyKeys]):
 
 def named_key(tool: str, name: str) -> str:
     """Give the key for a name that an argument or an adapter gives."""
-    return state.compound_name("key", tool, "named", normalize_name(name))
+    return state.compound_name("key", tool, "spelt", as_it_looks(name))
 
 
 def action_key(action: Iri) -> str:
@@ -76,12 +81,17 @@ def has_own_keys(tool: ToolKeys) -> bool:
     return bool(keys.key or keys.once or tool.keys_of(EmittedKeys).emitted)
 
 
+def _names_of_call(inquiry: Inquiry) -> list[str]:
+    """List the names that the adapter and the argument give as keys."""
+    names = (inquiry.call.key, inquiry.call.name_in(inquiry.tool.keys_of(IdempotencyKeys).key))
+    return [name for name in dict.fromkeys(names) if name]
+
+
 def _keys_of_call(inquiry: Inquiry) -> Iterator[str]:
     call = inquiry.call
     tool = inquiry.tool.keys_of(IdempotencyKeys)
-    for name in (call.key, call.name_in(tool.key)):
-        if name:
-            yield named_key(call.tool, name)
+    for name in _names_of_call(inquiry):
+        yield named_key(call.tool, name)
     if tool.once:
         sameness = call.sameness or canonical(normalize_value(call.arguments))
         yield state.compound_name("key", call.tool, "call", sameness)
@@ -91,14 +101,56 @@ def _keys_of_call(inquiry: Inquiry) -> Iterator[str]:
             yield action_key(action)
 
 
-def _users_by_key(inquiry: Inquiry) -> dict[str, Iri[records.Attempt] | None]:
-    """Give each of the call's keys, with the attempt that has used it up."""
-    return {key: state.user_of_key(inquiry.transaction, key) for key in _keys_of_call(inquiry)}
+class _Users(NamedTuple):
+    """Who has used a call's keys."""
+
+    same: list[Iri[records.Attempt]]
+    """The attempts that have used one of them up."""
+    alike: list[Iri[records.Attempt]]
+    """The attempts that have used one in another letter case, or with other leading zeros."""
+    unused: list[str]
+    """The keys that the call would take."""
+
+
+def _users_of_keys(inquiry: Inquiry) -> _Users:
+    users = _Users(same=[], alike=[], unused=[])
+
+    def look_at(key: str, attempts: list[Iri[records.Attempt]]) -> None:
+        if attempt := state.user_of_key(inquiry.transaction, key):
+            attempts.append(attempt)
+        elif key not in users.unused:
+            users.unused.append(key)
+
+    for key in _keys_of_call(inquiry):
+        look_at(key, users.same)
+    for name in _names_of_call(inquiry):
+        look_at(state.compound_name("key", inquiry.call.tool, "alike", normalize_name(name)), users.alike)
+        # Release 0.1.0 kept only this spelling of a key.
+        first_revision_key = state.compound_name("key", inquiry.call.tool, "named", normalize_name(name))
+        if attempt := state.user_of_key(inquiry.transaction, first_revision_key):
+            attempts = users.alike if _spelt_otherwise(inquiry, attempt, name) else users.same
+            attempts.append(attempt)
+    return users
+
+
+def _spelt_otherwise(inquiry: Inquiry, iri: Iri[records.Attempt], name: str) -> bool:
+    """Say whether an attempt's own arguments show that it spelt a key in another way."""
+    attempt = inquiry.transaction.record(iri)
+    if attempt.erased:
+        return False
+    arguments = json.loads(inquiry.transaction.record(attempt.intent).arguments)
+    earlier = name_in(arguments, inquiry.tool.keys_of(IdempotencyKeys).key)
+    if earlier is None or normalize_name(earlier) != normalize_name(name):
+        return False
+    return as_it_looks(earlier) != as_it_looks(name)
 
 
 def _already_attempted(inquiry: Inquiry, attempt: Iri[records.Attempt]) -> Finding:
-    consequence = "is not run again unless reconciled as not done."
+    view = inquiry.transaction.view
+    consequence = "is not run again."
+    if state.is_unconfirmed(inquiry.transaction, view.subject_of(attempt), attempt):
+        consequence = "is not run again unless reconciled as not done."
     finding = found("fail", f"It was attempted as {attempt.short}, and {consequence}", attempt)
-    if made_by(inquiry.transaction.view, attempt, inquiry.call.principal):
+    if made_by(view, attempt, inquiry.call.principal):
         return finding
-    return confidential(finding, f"Its idempotency key is taken, so it {consequence}")
+    return confidential(finding, "Its idempotency key is taken, so it is not run again.")

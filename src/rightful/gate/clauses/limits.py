@@ -1,17 +1,21 @@
 """The key `limits`: bounds on the number of calls, or on the total of an argument.
 
-An attempt counts whatever becomes of it. `charges.py` keeps the accounts.
+An account follows the tool, the argument and the scope, and not the limit's name. An attempt counts whatever becomes
+of it, unless it is reconciled as not done. `charges.py` keeps the accounts.
 """
 
+import json
+import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rightful.core.times import show_duration
 from rightful.gate import state
-from rightful.gate.calls import Call, made_by, normalize_name
+from rightful.gate.calls import Call, made_by, normalize_name, scope_name
 from rightful.gate.charges import Account, Bill, read_account
 from rightful.gate.clauses.check import (
     Check,
@@ -23,11 +27,47 @@ from rightful.gate.clauses.check import (
     state_when_broken,
     with_otherwise,
 )
+from rightful.gate.clauses.names import ALWAYS, known_names, session_grounds, values_on_call
+from rightful.gate.clauses.needs import has_unmet_need
+from rightful.gate.expressions import Expression, as_decimal, as_plain
 from rightful.gate.findings import Finding, confidential, found
 from rightful.ledger.declarations.table import Declaration
 
 if TYPE_CHECKING:
     from rightful.gate.policy import Policy
+
+SCOPES = ("all", "principal", "conversation", "entity")
+
+
+class Bound(Expression):
+    """A limit's `max`: a number, or an expression that gives one."""
+
+    def __new__(cls, text: str) -> "Bound":
+        # A policy's version is a digest of its texts, so a number has one spelling.
+        with suppress(ValueError):
+            if math.isfinite(float(text)):
+                text = str(float(text))
+        return super().__new__(cls, text)
+
+    @property
+    def number(self) -> Decimal | None:
+        """Its value, unless it is an expression."""
+        with suppress(ValueError):
+            if math.isfinite(float(self)):
+                return Decimal(self)
+        return None
+
+
+class Scope(Expression):
+    """A limit's `per`: one of `SCOPES`, or an expression."""
+
+    def __new__(cls, text: str) -> "Scope":
+        if text.lower() in SCOPES:
+            text = text.lower()
+        return super().__new__(cls, text)
+
+
+_EVERY_CALL = Scope("all")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,11 +75,21 @@ class Limit(Declaration):
     """A bound on the number of calls or, with `sum`, on the total of that argument."""
 
     TYPE = "limit"
-    max: float
+    max: Bound
     sum: str | None = None
     within: timedelta | None = None
-    per: Literal["all", "principal", "conversation", "entity"] = "all"
+    per: Scope = _EVERY_CALL
     otherwise: Otherwise = "deny"
+
+    @property
+    def expressions(self) -> dict[str, Expression]:
+        """Those of its keys that are expressions."""
+        expressions: dict[str, Expression] = {}
+        if self.max.number is None:
+            expressions["max"] = self.max
+        if self.per not in SCOPES:
+            expressions["per"] = self.per
+        return expressions
 
 
 @declares_keys
@@ -57,27 +107,51 @@ class LimitsCheck(Check[LimitKeys]):
         return bool(tool.limits)
 
     def validate(self, tool: LimitKeys, policy: "Policy") -> None:
-        if any(limit.per == "entity" for limit in tool.limits.values()):
-            require_entity(tool)
+        for limit in tool.limits.values():
+            if limit.per == "entity":
+                require_entity(tool)
+            if limit.per.isidentifier() and limit.per not in (*SCOPES, *known_names(tool)):
+                choices = f"{', '.join(SCOPES)}, or an expression such as args.{limit.per}"
+                raise limit.error("per", f"{str(limit.per)!r} is not one of: {choices}.")
+            for key, expression in limit.expressions.items():
+                expression.check(limit, key, names=known_names(tool))
+
+    def expressions(self, tool: LimitKeys, policy: "Policy") -> Iterator[Expression]:
+        for limit in tool.limits.values():
+            yield from limit.expressions.values()
+
+    def needs_conversation(self, tool: LimitKeys, policy: "Policy") -> bool:
+        return any(limit.per == "conversation" for limit in tool.limits.values())
 
     def evaluate(self, tool: LimitKeys, inquiry: Inquiry) -> Iterator[Finding]:
         for limit in tool.limits.values():
-            yield _finding_on(limit, inquiry)
+            expressions = limit.expressions.values()
+            reads_evidence = any(expression.names.difference(ALWAYS) for expression in expressions)
+            if reads_evidence and has_unmet_need(inquiry):
+                continue
+            try:
+                yield _finding_on(limit, inquiry)
+            except _Unknown as unknown:
+                yield found("unknown", f"{limit.name}: {unknown}.")
+            if expressions:
+                yield session_grounds(inquiry, expressions)
 
     def spend(self, tool: LimitKeys, inquiry: Inquiry, bill: Bill) -> None:
         for limit in tool.limits.values():
-            amount = _amount(limit, inquiry.call)
-            if not amount:
-                continue
-            account = _account(limit, inquiry)
-            bill.amounts[account] = amount
-            if limit.per == "conversation":
-                bill.spends_alone[account] = _spends_alone(limit, account, inquiry)
+            # In shadow a call runs even if it could not be judged. Then there is nothing to charge.
+            with suppress(_Unknown):
+                amount = _amount(limit, inquiry.call)
+                if not amount:
+                    continue
+                account = _account(limit, inquiry)
+                bill.amounts[account.name] = (account, amount)
+                if limit.per == "conversation":
+                    bill.spends_alone[account.name] = _spends_alone(limit, account, inquiry)
 
     def describe(self, tool: LimitKeys, policy: "Policy") -> Iterator[str]:
         for limit in tool.limits.values():
             counted = f"The total of {limit.sum}" if limit.sum else "The number of calls"
-            text = f"{counted} is at most {_bound_in_words(limit)}"
+            text = f"{counted} is at most {_bound_in_words(limit, limit.max.number)}"
             if limit.per == "entity":
                 text += f" for each {tool.entity}"
             elif limit.per != "all":
@@ -85,18 +159,17 @@ class LimitsCheck(Check[LimitKeys]):
             yield with_otherwise(f"{text}.", limit.otherwise)
 
 
+class _Unknown(Exception):
+    """A limit cannot be applied to a call. The message says why."""
+
+
 def _finding_on(limit: Limit, inquiry: Inquiry) -> Finding:
-    # The account is read even if the call cannot be judged: what a transaction reads is part of its digest.
     account = _account(limit, inquiry)
     amount = _amount(limit, inquiry.call)
-    if amount is None:
-        return found("unknown", f"{limit.name}: the argument {limit.sum} must be a number, from 0.")
-    if limit.per == "entity" and not inquiry.call.name_in(inquiry.tool.entity):
-        return found("unknown", f"{limit.name}: the argument {inquiry.tool.entity} must name the entity.")
-
-    bound = _bound_in_words(limit)
+    most = _most(limit, inquiry)
+    bound = _bound_in_words(limit, most)
     says = f"{limit.name}: {account.spent.normalize():f} of {bound} is spent, and this takes {amount}."
-    if account.allows(amount, limit.max):
+    if account.allows(amount, most):
         finding = found("pass", says)
         disclosure = f"{limit.name}: this takes {amount}, and stays within the limit of {bound}."
     else:
@@ -107,41 +180,117 @@ def _finding_on(limit: Limit, inquiry: Inquiry) -> Finding:
     return confidential(finding, disclosure)
 
 
-def _bound_in_words(limit: Limit) -> str:
+def _bound_in_words(limit: Limit, most: Decimal | None) -> str:
+    text = f"`{limit.max}`" if most is None else f"{float(most):.15g}"
     if limit.within:
-        return f"{limit.max:.15g} in {show_duration(limit.within)}"
-    return f"{limit.max:.15g}"
+        return f"{text} in {show_duration(limit.within)}"
+    return text
 
 
-def _amount(limit: Limit, call: Call) -> Decimal | None:
-    """Give what a call takes of a limit, or None if its argument is no number from 0."""
+def _computed(expression: Expression, inquiry: Inquiry) -> Any:
+    evaluation = expression.compute(inquiry.once(values_on_call))
+    if evaluation.problem:
+        raise _Unknown(f"`{expression}` cannot be worked out: {evaluation.problem}")
+    inquiry.evaluations.append(evaluation)
+    return evaluation.value
+
+
+def _most(limit: Limit, inquiry: Inquiry) -> Decimal:
+    most = limit.max.number
+    if most is None:
+        most = as_decimal(_computed(limit.max, inquiry))
+    if most is None:
+        raise _Unknown(f"`{limit.max}` must be a number")
+    return most
+
+
+def _amount(limit: Limit, call: Call) -> Decimal:
+    """Give what a call takes of a limit."""
     if not limit.sum:
         return Decimal(1)
-    value = call.arguments.get(limit.sum)
+    value: Any = call.arguments.get(limit.sum)
     # This leaves out booleans, which are instances of `int`.
-    if type(value) not in (int, float):
-        return None
-    amount = Decimal(str(value))
-    return amount if amount >= 0 else None
+    if type(value) not in (int, float) or value < 0:
+        raise _Unknown(f"the argument {limit.sum} must be a number, from 0")
+    return Decimal(str(value))
+
+
+class _Holder(NamedTuple):
+    """Whose account a call is charged to."""
+
+    per: str
+    """A limit's `per`, in one spelling."""
+    name: str | None = None
+    called: str | None = None
+    """For an entity that is registered, the identifier by which this call names it."""
+
+
+def is_per_entity(limit: Limit, tool: ToolKeys) -> bool:
+    """Say whether a limit has an account for each entity, under `per: entity` or by the entity's own argument."""
+    if limit.per in SCOPES or not tool.entity:
+        return limit.per == "entity"
+    return limit.per.canonical == _argument(tool.entity)
+
+
+def _argument(name: str) -> str:
+    return Expression(f"args[{json.dumps(name)}]").canonical
+
+
+def _holder(limit: Limit, inquiry: Inquiry) -> _Holder:
+    call = inquiry.call
+    entity = inquiry.tool.entity
+    if entity and is_per_entity(limit, inquiry.tool):
+        called = normalize_name(call.name_in(entity))
+        if called is None:
+            raise _Unknown(f"the argument {entity} must name the entity")
+        return _Holder(_argument(entity), normalize_name(call.entity) or called, called)
+    match limit.per:
+        case "all":
+            return _Holder("all")
+        case "principal":
+            return _Holder("principal", call.principal)
+        case "conversation":
+            return _Holder("conversation", call.conversation)
+    value = _computed(limit.per, inquiry)
+    try:
+        return _Holder(limit.per.canonical, scope_name(as_plain(value)))
+    except ValueError:
+        raise _Unknown(f"`{limit.per}` must be a text, a number or a list of them") from None
 
 
 def _account(limit: Limit, inquiry: Inquiry) -> Account:
-    name = state.compound_name(inquiry.tool.name, limit.name, limit.sum, limit.per, _scope(limit, inquiry))
-    return read_account(inquiry.transaction, name, limit.within)
+    """Read the account that a call is charged to, with all else that counts against the limit."""
+    holder = _holder(limit, inquiry)
+
+    def read(name: str | None) -> Account:
+        account = state.compound_name(inquiry.call.tool, limit.sum, holder.per, name)
+        current = read_account(inquiry.transaction, account, limit.within)
+        return current.also(_spent_under_first_revision(limit, inquiry, per=holder.per, name=name))
+
+    account = read(holder.name)
+    if holder.called and holder.called != holder.name:
+        # This was spent before the identifier was registered.
+        return account.also(read(holder.called).spent)
+    return account
 
 
-def _scope(limit: Limit, inquiry: Inquiry) -> str | None:
-    """Name the principal, the conversation or the entity whose account a call is charged to."""
-    call = inquiry.call
-    match limit.per:
-        case "principal":
-            return call.principal
-        case "conversation":
-            return call.conversation
-        case "entity":
-            return normalize_name(call.name_in(inquiry.tool.entity))
-        case "all":
-            return None
+def _spent_under_first_revision(limit: Limit, inquiry: Inquiry, *, per: str, name: str | None) -> Decimal:
+    """Give what release 0.1.0 charged. It charged each limit by its name, so the fullest of those accounts counts."""
+    from rightful.gate.policy import stored_policy
+
+    transaction = inquiry.transaction
+    tool = inquiry.call.tool
+    accounts = set()
+    for iri in state.first_revision_policies(transaction):
+        then = stored_policy(transaction.view, transaction.record(iri)).tools.get(tool)
+        if then is None:
+            continue
+        for earlier in then.keys_of(LimitKeys).limits.values():
+            earlier_per = _argument(then.entity) if then.entity and earlier.per == "entity" else earlier.per
+            if earlier.sum == limit.sum and earlier_per == per:
+                accounts.add(state.compound_name(tool, earlier.name, earlier.sum, earlier.per, name))
+    spent = [read_account(transaction, account, limit.within).spent for account in sorted(accounts)]
+    return max(spent, default=Decimal(0))
 
 
 def _spends_alone(limit: Limit, account: Account, inquiry: Inquiry) -> bool:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from rightful.gate import state
-from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys, require_declared
+from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys
+from rightful.gate.evidence.slots import facts_learnt_from
 from rightful.gate.findings import Finding, found
+from rightful.gate.tool_names import covers
 from rightful.ledger.transaction import Transaction
 from rightful.provenance.validity import Validity
 
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 
 @declares_keys
 class OrderKeys(ToolKeys):
-    """What must, and what must not, come before a tool."""
+    """What must, and what must not, come before a tool. A pattern stands for any one of its tools."""
 
     after: tuple[str, ...] = ()
     """The tools that must have succeeded."""
@@ -31,8 +33,11 @@ class OrderCheck(Check[OrderKeys]):
         return bool(tool.after or tool.not_after)
 
     def validate(self, tool: OrderKeys, policy: "Policy") -> None:
-        require_declared(tool, "after", tool.after, among=policy.tools)
-        require_declared(tool, "not-after", tool.not_after, among=policy.tools)
+        policy.require_tools(tool, "after", tool.after)
+        policy.require_tools(tool, "not-after", tool.not_after)
+
+    def needs_conversation(self, tool: OrderKeys, policy: "Policy") -> bool:
+        return True
 
     def evaluate(self, tool: OrderKeys, inquiry: Inquiry) -> Iterator[Finding]:
         for earlier in tool.after:
@@ -48,17 +53,19 @@ class OrderCheck(Check[OrderKeys]):
 
 
 def _comes_after(transaction: Transaction, earlier: str) -> Finding:
-    success = state.latest_success(transaction, earlier)
-    if success:
-        # Retracting the evidence that a success gave undoes the success.
-        validity = Validity(transaction)
-        if not any(validity.ending_of(fact) for fact in state.facts_learnt_from(transaction, success)):
-            return found("pass", f"{earlier} came first.", success)
-    return found("fail", f"Call {earlier} first.")
+    validity = Validity(transaction)
+    for tool, success in sorted(state.latest_successes(transaction).items()):
+        if not covers(earlier, tool):
+            continue
+        # Retracting the evidence that a success gave undoes the success, so the call rests on that too.
+        facts = sorted(facts_learnt_from(transaction, success))
+        if not any(validity.ending_of(fact) for fact in facts):
+            return found("pass", f"{tool} came first.", success, *facts)
+    return found("fail", f"Call {earlier} first. It must succeed.")
 
 
 def _does_not_come_after(transaction: Transaction, earlier: str) -> Finding:
-    attempt = state.latest_attempt(transaction, transaction.subject.name, earlier)
-    if attempt:
-        return found("fail", f"It may not follow {earlier} in one conversation.", attempt)
+    for tool, attempt in sorted(state.latest_attempts(transaction).items()):
+        if covers(earlier, tool):
+            return found("fail", f"It may not follow {tool} in one conversation.", attempt)
     return found("pass", f"It does not follow {earlier}.")

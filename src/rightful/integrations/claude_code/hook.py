@@ -168,7 +168,7 @@ def _can_ask_at_prompt(gate: Gate, tool: str) -> bool:
 
     The gate hears of that yes only after the call has run, so a call that spends a limit or a key must be signed.
     """
-    rule = gate.policy.tools.get(tool)
+    rule = gate.policy.rule_for(tool)
     if rule is None or not rule.confirmable:
         return False
     return not rule.keys_of(LimitKeys).limits and not has_own_keys(rule)
@@ -182,11 +182,11 @@ def _after_call(session: Session, gate: Gate, event: _Event, site: Site) -> Repl
         reply = Reply(blocks=f"This call ran, and is recorded, but the gate would stop it now. {verdict}")
         # It has run all the same, so it must count. In shadow, any call leaves an attempt.
         in_shadow = replace(gate.policy, shadow=True)
-        gate = Gate(session, in_shadow, principal=gate.principal, conversation=gate.conversation)
+        gate = Gate(session, in_shadow, principal=gate.principal, conversation=event.conversation)
         verdict = gate.decide(event.tool, event.arguments, key=event.use_id, site=site)
 
     accepted = gate.observe(verdict, event.result, failed=event.name == AFTER_FAILURE)
-    rule = gate.policy.tools.get(event.tool)
+    rule = gate.policy.rule_for(event.tool)
     if not accepted and rule and not has_own_keys(rule):
         # A key keeps a failed attempt unconfirmed. The id of a use guards no effect, so the client's word settles it.
         assert verdict.attempt
@@ -212,10 +212,10 @@ def _earlier_verdict(view: View, gate: Gate, event: _Event) -> Verdict | None:
 
 
 def _find_attempt(view: View, gate: Gate, event: _Event) -> Iri[records.Attempt] | None:
-    if event.tool in gate.policy.tools:
+    if gate.policy.rule_for(event.tool):
         return state.user_of_key(view, named_key(event.tool, event.use_id))
     # A tool that the policy does not name, which runs only in shadow, holds no keys.
-    subject = state.conversation_subject(gate.conversation)
+    subject = state.conversation_subject(event.conversation)
     latest = state.latest_attempt(view, subject, event.tool)
     if latest and state.is_unconfirmed(view, subject, latest):
         return latest

@@ -95,7 +95,7 @@ class Proxy:
     def _is_shown(self, tool: str, offered: Sequence[Definition]) -> bool:
         if self._gate.policy.shadow:
             return True
-        rule = self._gate.policy.tools.get(tool)
+        rule = self._gate.policy.rule_for(tool)
         if rule is None:
             return False
         if rule.mode == "deny" and not has_allow_patterns(rule):
@@ -141,7 +141,7 @@ class Proxy:
 
     def _site_of(self, call: _ToolCall) -> Site:
         """Bar a relative path. The server chooses where it starts, so no rule on paths can judge it."""
-        rule = self._gate.policy.tools.get(call.tool)
+        rule = self._gate.policy.rule_for(call.tool)
         patterns = rule.keys_of(PatternKeys).paths if rule else None
         if patterns is None:
             return Site()

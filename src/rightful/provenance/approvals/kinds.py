@@ -73,7 +73,7 @@ class RequestKind(Protocol[R_contra]):
     def expiry(self, request: R_contra) -> datetime:
         """Return the time, by that clock, at which a request expires."""
 
-    def refusal(self, request: R_contra, *, expired: bool) -> BadInput:
+    def refusal(self, view: View, request: R_contra, *, expired: bool) -> BadInput:
         """Return the error for an answer to a request that has expired, or else is closed."""
 
     def command(self, view: View, request: R_contra, answer: Answer) -> Command:

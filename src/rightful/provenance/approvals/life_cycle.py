@@ -86,10 +86,10 @@ def begin_answer(transaction: Transaction[AnswerContent], kind: RequestKind[R]) 
     request = read_request(transaction.view, kind, answer.read().request)
     terms = kind.terms(transaction.view, request)
     if transaction.slot(terms.slot, group=kind.open_group) != request.iri:
-        raise kind.refusal(request, expired=False)
+        raise kind.refusal(transaction.view, request, expired=False)
     now = kind.clock(transaction.view, transaction.subject.name, transaction.received)
     if has_expired(kind, request, now):
-        raise kind.refusal(request, expired=True)
+        raise kind.refusal(transaction.view, request, expired=True)
     return Answering(answer=answer, request=request, terms=terms, time=now)
 
 

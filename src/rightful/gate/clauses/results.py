@@ -1,0 +1,54 @@
+"""The keys `accept` and `show`: rules on a tool's result.
+
+A result that fails `accept` is no success and no evidence. One that fails `show` is no evidence, and is kept from the
+agent. They have no finding on the call: `outcomes.py` asks them once the result is in.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rightful.gate.clauses.check import Check, ToolKeys, declares_keys
+from rightful.gate.clauses.names import RESULT, known_names
+from rightful.gate.expressions import Expression
+
+if TYPE_CHECKING:
+    from rightful.gate.policy import Policy
+
+
+@declares_keys
+class ResultKeys(ToolKeys):
+    """The rules on a tool's result."""
+
+    accept: Expression | None = None
+    """It replaces the usual tests of whether a value is a failure."""
+    show: Expression | None = None
+
+
+class ResultsCheck(Check[ResultKeys]):
+    keys = ResultKeys
+    wording_order = 110
+
+    def applies(self, tool: ResultKeys) -> bool:
+        return has_rules_on_result(tool)
+
+    def validate(self, tool: ResultKeys, policy: "Policy") -> None:
+        names = [*known_names(tool), RESULT]
+        if tool.accept is not None:
+            tool.accept.check(tool, "accept", names=names)
+        if tool.show is not None:
+            tool.show.check(tool, "show", names=names)
+
+    def expressions(self, tool: ResultKeys, policy: "Policy") -> Iterator[Expression]:
+        yield from filter(None, (tool.accept, tool.show))
+
+    def describe(self, tool: ResultKeys, policy: "Policy") -> Iterator[str]:
+        if tool.accept:
+            yield f"Its result counts only if `{tool.accept}`."
+        if tool.show:
+            yield f"You are shown its result only if `{tool.show}`."
+
+
+def has_rules_on_result(tool: ToolKeys) -> bool:
+    """Say whether a tool has `accept` or `show`."""
+    keys = tool.keys_of(ResultKeys)
+    return keys.accept is not None or keys.show is not None

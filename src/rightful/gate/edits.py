@@ -1,0 +1,63 @@
+"""Taking a policy up from its file, and closing the requests that an edit of that file has made void.
+
+A store may serve many policies. It knows that one is an edit of another because both came from the same path.
+"""
+
+import os
+from hashlib import sha256
+
+from rightful.core.iris import Iri
+from rightful.core.paths import File
+from rightful.gate import approvals, records, state
+from rightful.gate.asking import EDITED
+from rightful.gate.commands import ADOPT, CLOSE, AdoptContent, CloseContent
+from rightful.gate.policy import Policy, declaration, policy_record, stored_policy
+from rightful.ledger.command import Command, salted_receipt
+from rightful.ledger.session import Session
+from rightful.ledger.transaction import Transaction
+from rightful.provenance.approvals.life_cycle import read_request
+
+
+def take_up(session: Session, policy: Policy, file: File | None = None) -> None:
+    """Write a policy to the store unless it is there. If its file held another before, close the void requests."""
+    view = session.view()
+    stored = state.policy_with_version(view, policy.version)
+    commands = [] if stored else [declaration(policy)]
+    if file is not None:
+        path = sha256(os.fsencode(os.path.abspath(file))).hexdigest()[:32]  # noqa: PTH100 (a link may be moved to an edit)
+        if stored is None or state.policy_in_force(view, path) != stored:
+            commands.append(ADOPT.command(state.GATE, AdoptContent(policy=policy.version, file=path)))
+            commands += _closing_void_requests(session, policy, state.policies_of_file(view, path))
+    if commands:
+        session.writer().submit(commands)
+
+
+def _closing_void_requests(session: Session, policy: Policy, earlier_policies: list[Iri]) -> list[Command]:
+    if not earlier_policies:
+        return []
+    journal = session.journal()
+    view = session.view()
+    commands: list[Command] = []
+    open_requests = journal.state_everywhere(approvals.OPEN) + journal.state_everywhere(approvals.AWAITING_USER)
+    for subject, iri in dict.fromkeys(open_requests):
+        request = read_request(view, approvals.REQUESTS, iri)
+        if request.policy not in earlier_policies:
+            continue
+        tool = view.record(request.intent).tool
+        if stored_policy(view, view.record(request.policy)).terms_of(tool) != policy.terms_of(tool):
+            commands.append(CLOSE.command(subject, CloseContent(judgement=iri), receipt=salted_receipt(session.now())))
+    return commands
+
+
+def adopt(transaction: Transaction[AdoptContent]) -> None:
+    """Write that a file now holds a policy, unless that is known."""
+    content = transaction.command.content
+    stored = policy_record(transaction, content["policy"])
+    if state.policy_in_force(transaction, content["file"]) != stored.iri:
+        state.add_adoption(transaction, transaction.mint(records.Adoption(policy=stored.iri, digest=content["file"])))
+
+
+def close(transaction: Transaction[CloseContent]) -> None:
+    """Write that an edit has closed a request, unless it has been answered meanwhile."""
+    request: Iri[records.Judgement] = Iri(transaction.command.content["judgement"])
+    approvals.close_as_void(transaction, transaction.record(request), EDITED)

@@ -1,0 +1,129 @@
+"""Whether a fact still stands, and which fact meets a need.
+
+A fact is **gone** once it is replaced or retracted. Short of that it is **stale** if it is too old, used up,
+invalidated or void, or if the same lookup has been made again without success. Otherwise it is **current**.
+"""
+
+import json
+from typing import TYPE_CHECKING, NamedTuple
+
+from rightful.core.iris import Iri
+from rightful.core.times import show_duration
+from rightful.gate import records
+from rightful.gate.conversations import scope_of
+from rightful.gate.evidence import marks, slots
+from rightful.gate.evidence.kinds import Evidence
+from rightful.gate.evidence.lookups import began_in, question_slot
+from rightful.gate.expressions import Item, read_json
+from rightful.ledger.transaction import Transaction
+from rightful.provenance.validity import Validity, expiry_after
+
+if TYPE_CHECKING:
+    from rightful.gate.policy import Policy
+
+
+class Lack(NamedTuple):
+    """Why there is no current evidence of something."""
+
+    says: str
+    """A sentence for the agent."""
+    grounds: tuple[Iri, ...] = ()
+    lookup_helps: bool = True
+    """Whether to advise a new lookup."""
+
+
+def item_of(fact: records.Fact) -> Item:
+    """Give a fact as rules read it."""
+    time = fact.read_at or fact.generated_at_time
+    return Item(read_json(fact.content), arguments=read_json(fact.arguments), time=time, tool=fact.tool)
+
+
+class KnownEvidence:
+    """What a conversation knows of one kind, at the time of one transaction."""
+
+    def __init__(self, transaction: Transaction, policy: "Policy", kind: Evidence) -> None:
+        self.transaction = transaction
+        self.kind = kind
+        self.scope = scope_of(transaction, kind)
+        self._policy = policy
+        self._now = transaction.received
+        self._marks = marks.Marks(transaction, kind.name, self.scope)
+        self._validity = Validity.on_subject(transaction, transaction.subject.name)
+        self.open = self._open_lookups()
+        """The lookups that are running or have failed, by slot. A failure that was retracted is left out."""
+
+    def _open_lookups(self) -> dict[str, Iri[slots.OpenLookup]]:
+        lookups = slots.open_lookups(self.transaction, self.kind.name)
+        return {slot: iri for slot, iri in lookups.items() if not self.is_retracted(iri)}
+
+    def is_retracted(self, iri: Iri) -> bool:
+        """Say whether a record of this conversation has been retracted or erased."""
+        return self._validity.ending_of(iri) is not None
+
+    def latest(self, key: str | None) -> records.Fact | Lack:
+        """Give the current fact that has a key, or with no key the latest of all, or else say why there is none."""
+        fact = self._latest_kept(key)
+        wanted = self.kind.describe_item(key)
+        if lack := self._in_progress(fact.key if fact else key):
+            return lack
+        if key is None:
+            later = [iri for iri in self.open.values() if fact is None or self._began_after(iri, fact)]
+            if later:
+                return self.why_open(max(later, key=lambda iri: began_in(self.transaction.record(iri))))
+        elif lookup := self.open.get(slots.key_slot(key)):
+            return self.why_open(lookup)
+        if fact is None:
+            return Lack(f"There is no evidence of {wanted}.")
+        if ending := self._validity.ending_of(fact.iri):
+            return Lack(f"The evidence of {wanted} was retracted ({ending.reason}).", (fact.iri,))
+        return self.why_stale(fact) or fact
+
+    def _latest_kept(self, key: str | None) -> records.Fact | None:
+        if key is None:
+            iri = next(slots.kept_facts(self.transaction, self.kind.name, newest_first=True), None)
+        else:
+            iri = slots.fact_with_key(self.transaction, self.kind.name, key)
+        return self.transaction.record(iri) if iri else None
+
+    def _began_after(self, lookup: Iri[slots.OpenLookup], fact: records.Fact) -> bool:
+        return began_in(self.transaction.record(lookup)) > fact.sequence
+
+    def _in_progress(self, key: str | None) -> Lack | None:
+        for mark in self._marks.on(key):
+            if marks.is_in_progress(mark, self._now):
+                says = f"A call that changes {self.kind.describe_item(key)} is in progress. Wait until it has ended."
+                return Lack(says, (mark.iri,))
+        return None
+
+    def why_open(self, iri: Iri[slots.OpenLookup]) -> Lack:
+        """Say why an open lookup gives no evidence."""
+        lookup = self.transaction.record(iri)
+        if isinstance(lookup, records.Attempt):
+            says = f"The latest lookup of {self.kind.name} has not ended: it is still running, or it was cut short."
+            return Lack(says, (iri,))
+        says = f"The latest lookup of {self.kind.describe_item(lookup.key)} failed: {lookup.description}."
+        return Lack(says, (iri,), lookup_helps=False)
+
+    def why_stale(self, fact: records.Fact) -> Lack | None:
+        """Say why a fact is stale, or return None if it is not."""
+        if fact.definition != self._policy.definition_of(self.kind, fact.tool):
+            return self._lack(fact, "was read before the policy was edited")
+        assert fact.read_at is not None and fact.horizon is not None, "a fact with a definition has both"
+        for mark in self._marks.on(fact.key):
+            if marks.outdates(mark, horizon=fact.horizon, read_at=fact.read_at):
+                if mark.attempt is None:
+                    return self._lack(fact, f"was invalidated ({mark.description})", mark.iri)
+                return self._lack(fact, "was used up by a call that may have changed it", mark.iri)
+        lifetime = self.kind.fresh_for
+        if lifetime is not None and expiry_after(lifetime, since=fact.read_at, now=self._now):
+            return self._lack(fact, f"is older than {show_duration(lifetime)}")
+        if not self.open:
+            return None
+        slot = question_slot(self.transaction, self.kind, tool=fact.tool, arguments=json.loads(fact.arguments))
+        repeated = self.open.get(slot)
+        if repeated and self._began_after(repeated, fact):
+            return self.why_open(repeated)
+        return None
+
+    def _lack(self, fact: records.Fact, fault: str, *grounds: Iri) -> Lack:
+        return Lack(f"The evidence of {self.kind.describe_item(fact.key)} {fault}.", (fact.iri, *grounds))

@@ -1,0 +1,100 @@
+"""Making a call ready to be judged and stored: all that needs its exact arguments, or this machine, is done here."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from rightful.core.redaction import redacted
+from rightful.gate import state
+from rightful.gate.calls import Call, name_in, normalize_value
+from rightful.gate.checked_json import checked_json
+from rightful.gate.clauses.check import ToolKeys
+from rightful.gate.clauses.idempotency import IdempotencyKeys
+from rightful.gate.clauses.limits import LimitKeys, is_per_entity
+from rightful.gate.conversations import unnamed_conversation
+from rightful.gate.paths import Site, with_resolved_paths
+from rightful.gate.policy import Policy
+from rightful.ledger.command import canonical
+from rightful.ledger.reasons import checked_name
+from rightful.ledger.session import Session
+
+
+class Trusted(NamedTuple):
+    """What an adapter says of a call. `Gate.decide` describes each."""
+
+    definition: str | None = None
+    decision: str | None = None
+    key: str | None = None
+    confirmed: str | None = None
+    site: Site | None = None
+
+
+class Preparation:
+    """Prepares one principal's calls for one store."""
+
+    def __init__(self, session: Session, principal: str) -> None:
+        self._session = session
+        self._principal = principal
+        self._keyed_digest: Callable[[bytes], bytes] = session.view().subject(state.GATE).digest
+
+    def digest(self, value: Any) -> str:
+        """Digest a value with the store's key, so that what was redacted cannot be guessed from an export."""
+        return self._keyed_digest(canonical(value).encode()).hex()
+
+    def call_digest(self, conversation: str | None, tool: str, arguments: Mapping[str, Any]) -> str:
+        """Digest an exact call. People's answers are bound to this."""
+        return self.digest([self._principal, conversation, tool, arguments])
+
+    def call(
+        self, policy: Policy, conversation: str | None, *, tool: str, arguments: Mapping[str, Any], trusted: Trusted
+    ) -> Call:
+        """Make the call that is put to the gate.
+
+        Raises:
+            BadInput: The arguments are not JSON or are too large, or a name is malformed.
+        """
+        exact = checked_json(dict(arguments), "arguments")
+        checked_name("tool", tool)
+        rule = policy.rule_for(tool)
+        sameness = None
+        if rule and rule.keys_of(IdempotencyKeys).once:
+            sameness = self.digest(normalize_value(exact))
+        digest = self.call_digest(conversation, tool, exact)
+        shown = redacted(exact)
+        call = Call(
+            principal=self._principal,
+            conversation=conversation or unnamed_conversation(digest),
+            in_conversation=conversation is not None,
+            tool=tool,
+            arguments=shown,
+            digest=digest,
+            definition=_checked_word(trusted.definition),
+            decision=_checked_word(trusted.decision),
+            key=_checked_word(trusted.key),
+            confirmed=_checked_word(trusted.confirmed),
+            sameness=sameness,
+            entity=self._registered_entity(rule, shown) if rule else None,
+        )
+        return with_resolved_paths(call, rule, exact=exact, site=trusted.site or Site())
+
+    def _registered_entity(self, rule: ToolKeys, arguments: Mapping[str, Any]) -> str | None:
+        """Give the registered name of a call's entity, if a limit goes by it."""
+        name = name_in(arguments, rule.entity)
+        if name is None or not any(is_per_entity(limit, rule) for limit in rule.keys_of(LimitKeys).limits.values()):
+            return None
+        # Few policies need the algebra, and the hook must start quickly.
+        from rightful.algebra.registry import resolve
+
+        view = self._session.view()
+        name = name.strip()
+        # Accounts ignore letter case, and the registry does not.
+        for spelling in dict.fromkeys([name, name.lower(), name.upper()]):
+            if entity := resolve(view, spelling):
+                return entity.name
+        return None
+
+
+def _checked_word(word: str | None) -> str | None:
+    """Check a name or a digest that an adapter gives, if it gives one."""
+    if not word:
+        return word
+    return checked_name("adapter's word", word)
