@@ -63,7 +63,8 @@ def equal(meter: Meter, left: Any, right: Any) -> bool:
 def _operand(meter: Meter, value: Any) -> Any:
     """Read all of a value that is about to be compared."""
     value = read_in_full(meter, value)
-    meter.note("compared", value)
+    if type_of(value) in COLLECTIONS:
+        meter.note("compared", value)
     return value
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-MAX_STEPS = 1_000_000
+MAX_STEPS = 2_000_000
 """A step is about one node of a rule's tree, or one item of a list."""
 MAX_ITEMS = 100_000
 MAX_CHARACTERS = 5_000_000

@@ -6,6 +6,7 @@ operation depends on all of it, which that operation tells the meter. Times are 
 
 import ast
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, timedelta
 from fractions import Fraction
 from typing import Any, ClassVar
@@ -32,7 +33,6 @@ class NotingMeter(Meter):
         self._places: dict[ast.expr, str] = {}
 
     def note(self, what: str, value: Any) -> None:
-        # An answer that was worked out may have come from the time. What it read of the data is noted already.
         if not isinstance(value, date | timedelta):
             self.readings.append([what, _as_json(value)])
 
@@ -67,11 +67,9 @@ def _as_json(value: Any) -> Any:
 
 def _number_as_json(number: Fraction | int) -> Any:
     # Canonical JSON has no whole numbers from 2**53 on.
-    if abs(number) < 2**53:
-        try:
+    if -(2**53) < number < 2**53:
+        with suppress(ValueError):
             return as_plain(number)
-        except ValueError:
-            pass
     return {"number": str(number)}
 
 
