@@ -17,10 +17,10 @@ from rightful import Ledger
 from rightful.demos.airline import ROLES, SIGNER, Desk
 
 TOOLKIT = HERE / "peers" / "toolkit_calls.py"
-BARRED = {f"r{n}": f"?arg_payee != 'barred-{n}'" for n in range(49)}
+BARRED = {f"r{n}": f"args.payee != 'barred-{n}'" for n in range(49)}
 POLICIES = {
     "tools": {f"tool-{n}": "deny" for n in range(49)} | {"pay": "allow"},
-    "conditions": {"pay": {"mode": "allow", "rules": BARRED | {"small": "?arg_amount < 900"}}},
+    "conditions": {"pay": {"mode": "allow", "rules": BARRED | {"small": "args.amount < 900"}}},
 }
 SERVER = """
 from mcp.server.mcpserver import MCPServer

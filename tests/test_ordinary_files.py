@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pyoxigraph as ox
 import pytest
-from rightful.gate.frames import Frame
 from support import BASE, parse, purpose, records, served
 from typer.testing import CliRunner
 
@@ -22,10 +21,14 @@ from rightful.algebra.arrows.loading import load_arrows
 from rightful.cli import app
 from rightful.contracts.loading import load_catalogue, load_task
 from rightful.contracts.providers import load_providers
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.core.resources import EXAMPLES
 from rightful.core.vocabulary import PREFIXES
+from rightful.gate.expressions import Expression, from_json
 from rightful.gate.policy import load_policy
 from rightful.graph.sparql import rule_limits, syntax
+from rightful.graph.sparql.frame import evaluate
 from rightful.graph.sparql.rules import Rule
 from rightful.ledger.declarations.yaml_reader import yaml_tree
 
@@ -101,11 +104,11 @@ def test_what_json_writers_do_is_read():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("rules:\n      r: ! CONTAINS(?arg_to, 'x')", "line 5.*leading !"),
-        ("rules:\n      r: !BOUND(?arg_x) ?arg_y", "line 5.*leading !"),
+        ("rules:\n      r: ! args.to.startswith('x')", "line 5.*leading !"),
+        ("rules:\n      r: !args.x or args.y", "line 5.*leading !"),
         ("commands: {deny: [“rm *”]}", "line 4.*curly quotes"),
         ("commands: {deny: [ls,\u00a0rm]}", "line 4.*no-break space"),
-        ("rules: {r: '?arg_x = “a”'}", "line 4.*curly quote"),
+        ("rules: {r: 'args.x == “a”'}", "line 4.*curly quote"),
         ("limits: {day: {max: 1,000}}", "line 4.*no comma"),
         ("\tkey: a", "line 4.*not tabs"),
         ("key: a\0", "line 4.*control character"),
@@ -120,42 +123,6 @@ def test_a_declaration_that_would_be_misread_is_refused_with_its_cause(tmp_path,
     (tmp_path / "gate.yaml").write_text(f"tools:\n  t:\n    mode: allow\n    {text}\n", "utf-8")
     with pytest.raises(BadInput, match=words):
         load_policy(tmp_path / "gate.yaml")
-
-
-@pytest.mark.parametrize(
-    ("pattern", "fine", "bad"),
-    [
-        ("?call field:x ?v FILTER(?v > 100)", 5, 900),
-        ("?call field:x ?v FILTER(2 * ?v > 100)", 5, 900),
-        ("FILTER(?arg_x - 1 > 100)", 5, 900),
-        ("?call field:x ?v BIND(?v / 2 AS ?half) FILTER(?half > 100)", 5, 900),
-        ("?call field:x ?v FILTER(?v = 900)", 5, 900),
-        ("?call field:x ?v FILTER(?v IN (900, 901))", 5, 900),
-        ("?call field:x ?v ; field:barred ?b FILTER(?v = ?b)", 5, 900),
-        ("{ SELECT (SUM(?v) AS ?s) { [] field:x ?v } } FILTER(?s > 100)", 5, 900),
-        ("{ SELECT (MIN(?v) AS ?m) { [] field:x|field:barred ?v } } FILTER(?m < 6 && ?m > 1)", 900, 5),
-        ("{ SELECT ?c { ?c field:x ?v } GROUP BY ?c HAVING(SUM(?v) > 100) }", 5, 900),
-        ("?call field:x ?v FILTER(?v > 1) FILTER NOT EXISTS { ?call field:barred ?b FILTER(?v < ?b) }", 5, 900),
-    ],
-)
-def test_text_for_a_number_is_unknown_under_negation(pattern, fine, bad):
-    rules = Rule(f"NOT EXISTS {{ {pattern} }}"), Rule(f"IF(EXISTS {{ {pattern} }}, false, true)")
-    for value, answer in ((fine, True), (bad, False), (str(bad), None)):
-        assert Frame(rules, {"x": value, "barred": 900}).results() == [answer, answer]
-
-
-@pytest.mark.parametrize(
-    "pattern", ["?call field:x 900", "?call field:x ?v ; field:barred ?v", "[] field:barred ?arg_x"]
-)
-def test_a_number_does_not_escape_a_triple_by_its_spelling(pattern):
-    rules = (Rule(f"NOT EXISTS {{ {pattern} }}"),)
-    answers = [Frame(rules, {"x": value, "barred": 900}).results()[0] for value in (5, 900, "900", 900.0)]
-    assert answers == [True, False, None, None]
-
-
-def test_an_error_that_could_not_change_the_answer_leaves_it():
-    rules = Rule("{ ?call field:x ?v FILTER(?v > 1) }"), Rule("NOT EXISTS { ?call field:x ?v FILTER(?v > 9 && false) }")
-    assert Frame(rules, {"x": ["a", 5, "b"]}).results() == [True, True]
 
 
 @pytest.mark.parametrize(
@@ -178,7 +145,9 @@ def test_counting_steps_changes_no_match(pattern):
     rule = Rule(f"{{ {{ {counted} }} FILTER(?rows = {rows}) }}")
     rule.check()
     assert rows
-    assert Frame((rule,), {"a": [1, 2, 3], "b": {"n": [-1.5, 2], "s": "p. q; r"}}).results() == [True]
+    inner = Record.of(Iri("urn:b"), "prov:Entity", {"field:n": (-1.5, 2), "field:s": "p. q; r"})
+    outer = Record.of(Iri("urn:c"), "prov:Entity", {"field:a": (1, 2, 3), "field:b": inner.iri})
+    assert evaluate((rule,), {}, [inner, outer]) == [True]
 
 
 def test_awkward_values_are_kept_exactly_and_shown_inert(tmp_path):
@@ -212,10 +181,10 @@ def test_awkward_values_are_kept_exactly_and_shown_inert(tmp_path):
 
 @pytest.fixture
 def gate(ledger, tmp_path):
-    rule = "NOT EXISTS { ?order field:note ?note FILTER(?note != ?arg_note) }"
+    rule = "order.note == args.note"
     tools = {"get": "allow", "put": {"mode": "allow", "needs": {"order": {}}, "rules": {"same": rule}}}
     (tmp_path / "gate.json").write_text(json.dumps({"evidence": {"order": "get"}, "tools": tools}))
-    return ledger.gate(tmp_path / "gate.json", create=True)
+    return ledger.gate(tmp_path / "gate.json", conversation="one", create=True)
 
 
 def test_the_gate_compares_awkward_values_exactly(gate):
@@ -245,10 +214,12 @@ def test_each_limit_refuses_under_a_cap_on_memory_and_time(tmp_path):
 def test_real_sizes_are_within_the_limits(ledger):
     wide = {"at": "2026-03-02T14:05:00Z", "value": 1, "note": "x" * 1_000_000}
     assert not ledger.run(purpose(), [wide], entity="press").rejections
-    listed = Rule(f"?arg_n IN ({', '.join(map(str, range(1500)))})")
-    listed.check()
-    every = Rule("NOT EXISTS { ?call field:items [ field:price ?price ] FILTER(?price < 0) }")
-    assert Frame((listed, every), {"n": 7, "items": [{"price": n} for n in range(2000)]}).results() == [True, True]
+    listed = ", ".join(map(str, range(1500)))
+    purpose_rule = Rule(f"7 IN ({listed})")
+    purpose_rule.check()
+    assert evaluate((purpose_rule,), {}) == [True]
+    gate_rule = Expression(f"args.n in [{listed}] and all(item.price >= 0 for item in args.items)")
+    assert gate_rule.test({"args": from_json({"n": 7, "items": [{"price": n} for n in range(2000)]})}).value
 
 
 def test_no_input_causes_a_request(ledger, tmp_path):

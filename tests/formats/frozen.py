@@ -32,6 +32,9 @@ def write_keys(store):
 def unpack(name, folder):
     """Put a frozen store, and the files that it was made from, into a folder. Gives the store's own folder."""
     shutil.copytree(KEPT / "files", folder, dirs_exist_ok=True)
+    # This is the upgrade step for a rule in SPARQL.
+    policy = folder / "gate.yaml"
+    policy.write_text(policy.read_text().replace('"{ ?order field:paid true }"', "order.paid"))
     store = folder / "store"
     write_keys(store)
     (store / "journal.sqlite").write_bytes(lzma.decompress((KEPT / f"{name}.sqlite.xz").read_bytes()))

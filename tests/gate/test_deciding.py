@@ -20,7 +20,7 @@ POLICY = {
         "refund": {
             "mode": "allow",
             "needs": {"order": "id"},
-            "rules": {"covered": "{ ?order field:total ?total FILTER(?arg_amount <= ?total) }"},
+            "rules": {"covered": "args.amount <= order.total"},
         },
     },
 }
@@ -29,7 +29,7 @@ POLICY = {
 @pytest.fixture
 def gate(ledger, tmp_path):
     (tmp_path / "gate.yaml").write_text(json.dumps(POLICY))
-    return ledger.gate(tmp_path / "gate.yaml", create=True)
+    return ledger.gate(tmp_path / "gate.yaml", conversation="one", create=True)
 
 
 def test_modes(gate):
@@ -41,7 +41,7 @@ def test_a_refund_needs_its_order_fresh_and_unretracted(gate, ledger):
     assert "Get it from get_order" in str(gate.decide("refund", {"id": "7", "amount": 5}))
     assert gate.observe(gate.decide("get_order", {"id": "7"}), '{"total": 20}')
     tries = [{"amount": 5}, {"amount": 21}, {}, {"amount": [5, 99]}, {"amount": "5"}, {"amount": 5, "id": "8"}]
-    assert [gate.decide("refund", {"id": "7"} | each).outcome for each in tries] == ["allow"] + ["deny"] * 5
+    assert [gate.check("refund", {"id": "7"} | each).outcome for each in tries] == ["allow"] + ["deny"] * 5
     ledger.retract(records(ledger, "Fact")[0].iri, "It was another shop's")
     assert "was retracted" in str(gate.decide("refund", {"id": "7", "amount": 5}))
     assert ledger.verify().ok and ledger.replay().ok
@@ -121,7 +121,7 @@ def test_a_guarded_function_runs_only_when_allowed_and_why_says_so(gate, ledger)
 
 def own_gate(ledger, tmp_path, **tools):
     (tmp_path / "own.yaml").write_text(json.dumps(POLICY | {"tools": POLICY["tools"] | tools}))
-    return ledger.gate(tmp_path / "own.yaml", create=True)
+    return ledger.gate(tmp_path / "own.yaml", conversation="one", create=True)
 
 
 def test_a_click_in_the_client_does_not_stand_for_another_role(ledger, tmp_path):
@@ -131,7 +131,7 @@ def test_a_click_in_the_client_does_not_stand_for_another_role(ledger, tmp_path)
 
 def test_a_call_whose_result_is_retracted_no_longer_came_first(ledger, tmp_path):
     gate = own_gate(ledger, tmp_path, ship={"mode": "allow", "after": ["get_order"]})
-    gate.observe(gate.decide("get_order", {"id": "7"}), {})
+    gate.observe(gate.decide("get_order", {"id": "7"}), {"total": 20})
     assert gate.decide("ship", {}).outcome == "allow"
     ledger.retract(records(ledger, "Fact")[0].iri, "Wrong")
     assert gate.decide("ship", {}).outcome == "deny"

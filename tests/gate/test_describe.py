@@ -8,7 +8,7 @@ POLICY = {
         "refund": {
             "mode": "ask",
             "needs": {"order": "order_id"},
-            "rules": {"small": {"require": "?arg_amount < 10", "says": "Refund less than 10."}},
+            "rules": {"small": {"require": "args.amount < 10", "says": "Refund less than 10."}},
             "limits": {"daily": {"sum": "amount", "max": 50, "within": "24h", "per": "conversation"}},
         },
     },

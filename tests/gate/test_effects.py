@@ -25,7 +25,7 @@ POLICY = {
     "tools": {
         "pay": {"mode": "allow", "key": "ref"},
         "get_order": "allow",
-        "refund": {"mode": "allow", "needs": {"order": "id"}, "rules": {"small": "?arg_amount < 10"}},
+        "refund": {"mode": "allow", "needs": {"order": "id"}, "rules": {"small": "args.amount < 10"}},
         "cool": {"mode": "allow", "entity": "machine", "emitted": EMITTED},
     },
 }

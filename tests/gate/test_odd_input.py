@@ -4,16 +4,15 @@ import pytest
 
 from rightful import RightfulError
 from rightful.gate.dry_run import check
-from rightful.graph.sparql.rules import Rule
 
 SHOP = {
     "evidence": {"order": {"from": ["get"], "key": "id"}},
     "tools": {
-        "get": {"mode": "allow", "accept": "{ ?result field:total ?total }"},
+        "get": {"mode": "allow", "accept": "result.total >= 0"},
         "refund": {
             "mode": "allow",
             "needs": {"order": "id"},
-            "rules": {"covered": "NOT EXISTS { ?order field:total ?total FILTER(?arg_n > ?total) }"},
+            "rules": {"covered": "not args.n > order.total"},
         },
     },
 }
@@ -42,12 +41,10 @@ def answer(**result):
 @pytest.mark.parametrize(
     ("rule", "allowed", "denied"),
     [
-        ("!BOUND(?arg_x) || ?arg_x <= 100", [5, None], [500, [500], {"a": 1}]),
-        ("COALESCE(?arg_x, 0) <= 100", [5, None], [[500]]),
-        ("NOT EXISTS { FILTER(?arg_x > 100) }", [5, 5.5], ["500", "lots", True, 10**30]),
-        ("?arg_x != 0", [1], ["0", False]),
-        ('?arg_x = 1 || ?arg_x = "all"', [1, "all"], ["1"]),
-        ("{ VALUES (?a ?b) { (1 2) } FILTER(?arg_x = ?a + ?b) }", [3], [4]),
+        ("args.x == None or args.x <= 100", [5, None], [500, [500], {"a": 1}]),
+        ("not args.x > 100", [5, 5.5], ["500", "lots", True, 10**30]),
+        ("args.x != 0", [1], ["0", False]),
+        ("sum(args.x) <= 100", [[30, 30, 30]], [[90, 90, 90], ["9"]]),
     ],
 )
 def test_a_rule_does_not_pass_on_a_value_that_it_cannot_judge(checked, rule, allowed, denied):
@@ -57,18 +54,14 @@ def test_a_rule_does_not_pass_on_a_value_that_it_cannot_judge(checked, rule, all
 
 
 def test_a_numeral_does_not_slip_past_a_comparison_with_evidence(checked):
-    refunds = turn("refund", *[{"id": "A", "n": n} for n in (5, "500", True, 10**30)])
+    refunds = turn("refund", *[{"id": "A", "n": n} for n in ("500", True, 10**30, 5)])
     calls = checked(SHOP, turn("get", {"id": "A"}), answer(total=10), refunds)
-    assert [each.outcome for each in calls[1:]] == ["allow", "deny", "deny", "deny"]
+    assert [each.outcome for each in calls[1:]] == ["deny", "deny", "deny", "allow"]
 
 
-def test_values_binds_its_variables():
-    assert Rule("{ VALUES (?a $b) { (1 2) } FILTER(?c) }").own_variables == {"a", "b"}
-
-
-@pytest.mark.parametrize("name", ["call", "now", "principal", "arg_n"])
-def test_evidence_cannot_take_a_variable_that_rules_are_given(checked, name):
-    tool = {"mode": "allow", "needs": {name: "id"}, "rules": {"r": "?arg_n < 5"}}
+@pytest.mark.parametrize("name", ["args", "now", "principal", "session", "result"])
+def test_evidence_cannot_take_a_name_that_rules_are_given(checked, name):
+    tool = {"mode": "allow", "needs": {name: "id"}, "rules": {"r": "args.n < 5"}}
     with pytest.raises(RightfulError, match="another name"):
         checked({"evidence": {name: {"from": ["t"], "key": "id"}}, "tools": {"t": tool}}, turn("t", {}))
 

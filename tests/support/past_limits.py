@@ -6,14 +6,15 @@ import resource
 import sys
 from pathlib import Path
 
-from rightful.gate.frames import Frame
-
 from rightful import BadInput
 from rightful.algebra import load_purpose
 from rightful.connectors.rows import read_rows
 from rightful.contracts.cedar import check_policy
 from rightful.contracts.loading import load_catalogue
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.gate.checked_json import checked_json
+from rightful.graph.sparql.frame import evaluate
 from rightful.graph.sparql.rules import Rule
 
 SCHEMA = "entity P; action a appliesTo {principal: P, resource: P};"
@@ -41,8 +42,8 @@ def shared_nodes():
 
 
 def exploding():
-    rule = Rule("NOT EXISTS { ?call field:x ?a, ?b, ?c, ?d FILTER(?a + ?b + ?c + ?d < 0) }")
-    return Frame((rule,), {"x": list(range(2000))}).results()
+    rule = Rule("NOT EXISTS { ?row field:x ?a, ?b, ?c, ?d FILTER(?a + ?b + ?c + ?d < 0) }")
+    return evaluate((rule,), {}, [Record.of(Iri("urn:row"), "prov:Entity", {"field:x": tuple(range(2000))})])
 
 
 LAUGHS = "k0: &a0 x\n" + "".join(f"k{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in range(1, 12))

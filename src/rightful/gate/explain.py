@@ -47,8 +47,8 @@ def line(view: View, record: Record) -> Line:
         case records.FailedLookup():
             name = " ".join(filter(None, [record.name, record.key]))
             return Line("failed lookup", f"{name}: {record.description}")
-        case records.Block():
-            return Line(label, "of evidence that the rules read")
+        case records.FactBlock():
+            return Line("block", "of evidence that the rules read")
         case records.Mark():
             return _mark_line(record)
         case records.Release():
@@ -130,7 +130,7 @@ def _reasons(record: Record) -> Sequence[Iri]:
     match record:
         case records.Judgement():
             return sorted(iri for iri in record.grounds if iri.kind == "Clause")
-        case records.Clause() | records.Block() | records.FailedLookup():
+        case records.Clause() | records.FactBlock() | records.FailedLookup():
             return record.grounds
         case records.ProviderReference():
             return [record.attempt]

@@ -647,13 +647,13 @@ class Attempt(Record):
         return line
 
 
-class Block(Record):
+class FactBlock(Record):
     """A collection of facts or of smaller blocks, which the calls that read them all share."""
 
-    type = "gate:Block"
+    type = "gate:FactBlock"
     prov_type = "prov:Collection"
 
-    had_member: tuple[Iri[Fact | Block], ...]
+    had_member: tuple[Iri[Fact | FactBlock], ...]
 
     _ATTRIBUTES = {"prov:hadMember": "had_member"}
     _REPEATED = frozenset(["had_member"])

@@ -97,14 +97,14 @@ def test_many_facts_are_cited_through_shared_blocks_and_the_cone_is_exact(desk):
     for number in range(200):
         run(gate, "fraud_check", CLEAN, id=f"A{number}")
     first = run(gate, "pay")
-    blocks = len(records(desk.ledger, "Block"))
+    blocks = len(records(desk.ledger, "FactBlock"))
     second = run(gate, "pay")
-    assert len(records(desk.ledger, "Block")) == blocks > 0
+    assert len(records(desk.ledger, "FactBlock")) == blocks > 0
     assert max(len(clause.records) for clause in second.clauses) < 100
 
     run(gate, "fraud_check", CLEAN, id="A70")
     third = run(gate, "pay")
-    assert len(records(desk.ledger, "Block")) - blocks < 10
+    assert len(records(desk.ledger, "FactBlock")) - blocks < 10
     early = run(gate, "ship", id="A1")
 
     def resting_on(key, which=0):

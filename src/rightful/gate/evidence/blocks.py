@@ -53,6 +53,6 @@ def _block_of(transaction: Transaction, members: list[Iri[Any]], reused: list[Ir
     if block := transaction.slot(slot, group=_BLOCKS):
         reused.append(block)
         return block
-    block = transaction.mint(records.Block(had_member=tuple(members))).iri
+    block = transaction.mint(records.FactBlock(had_member=tuple(members))).iri
     transaction.set_state(slot, block, _BLOCKS)
     return block

@@ -24,7 +24,6 @@ _DATE_TIME = ox.NamedNode(expand("xsd:dateTime"))
 _DECIMAL = ox.NamedNode(expand("xsd:decimal"))
 _TYPE = ox.NamedNode(RDF + "type")
 _MAX_RULES_IN_A_QUERY = 100  # Oxigraph recurses once for each.
-_MAX_ASSUMPTIONS = 32
 
 _Inputs: TypeAlias = tuple[tuple[str, str], ...]
 """Each variable that rules may read, with the property that holds its value."""
@@ -58,27 +57,23 @@ def select(name: str, quads: Iterable[ox.Quad], **given: Scalar) -> list[Any]:
     return [value_of(row[0]) for row in rows if row[0] is not None]
 
 
-def evaluate(
-    rules: tuple[Rule, ...], inputs: Mapping[str, Fact], shown: Iterable[Record] = (), *, strict: bool = False
-) -> list[Scalar | None]:
+def evaluate(rules: tuple[Rule, ...], inputs: Mapping[str, Fact], shown: Iterable[Record] = ()) -> list[Scalar | None]:
     """Evaluate rules on one frame.
 
     Args:
         rules: Rules that have passed their check.
         inputs: The fact whose value each variable takes.
         shown: Records that the rules' patterns can match, besides those facts.
-        strict: Whether to doubt a true rule in which a filter erred. It then stays true only if it would be true
-            whichever way those filters had gone.
 
     Returns:
-        Each rule's value, or None where it errs, takes too many steps or is in doubt.
+        Each rule's value, or None where it errs or takes too many steps.
     """
     frame = _RuleFrame(inputs, shown)
     values: list[Scalar | None] = []
     for start in range(0, len(rules), _MAX_RULES_IN_A_QUERY):
         batch = rules[start : start + _MAX_RULES_IN_A_QUERY]
         if any(rule.has_pattern for rule in batch):
-            values += frame.run_metered(batch, strict=strict)
+            values += frame.run(batch, Meter())
         else:
             values += frame.run(batch)
     return values
@@ -109,29 +104,6 @@ class _RuleFrame:
             else:
                 values.append(_python_value(row[position]))
         return values
-
-    def run_metered(self, rules: tuple[Rule, ...], *, strict: bool) -> list[Scalar | None]:
-        meter = Meter()
-        values = self.run(rules, meter)
-        if strict:
-            for position, rule in enumerate(rules):
-                in_doubt = values[position] is True and meter.erred[str(position)]
-                if in_doubt and not self._holds_despite_errors(rule):
-                    values[position] = None
-        return values
-
-    def _holds_despite_errors(self, rule: Rule) -> bool:
-        """Tell whether the rule is true for every choice of which erring filters count as true."""
-        meter = Meter()  # All the tries share one limit on steps.
-        assumptions: list[frozenset[str]] = [frozenset()]
-        # The list grows as it is read, since a filter that is assumed true can lead to another that errs.
-        for assumed in assumptions:
-            meter.assumed = assumed
-            if len(assumptions) > _MAX_ASSUMPTIONS or self.run((rule,), meter) != [True]:
-                return False
-            wider = {assumed | {filter_number} for filter_number in meter.erred["0"]}
-            assumptions += sorted(wider.difference(assumptions), key=sorted)
-        return True
 
 
 def _solve(query: str, *, quads: Iterable[ox.Quad], substitutions: dict[Any, Any], meter: Meter | None = None) -> Any:

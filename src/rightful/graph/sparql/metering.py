@@ -1,11 +1,11 @@
-"""Watches a rule's graph patterns as they run: how many steps they take, and which of their filters err.
+"""Counts the steps that a rule's graph patterns take as they run.
 
 Oxigraph cannot be interrupted, but it can be starved. `metered` rewrites a rule so that each match of a triple, each
 joined row and each filter calls a function of a `Meter`. Past the limit, no triple matches any more. The count depends
 on no clock, so a rule that runs out of steps does so again on replay.
 """
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, deque
 from itertools import count
 from typing import Any
 
@@ -21,29 +21,18 @@ _VERDICT = ox.NamedNode("urn:x-rightful:verdict")
 _TRUE = ox.Literal(True)
 _FALSE = ox.Literal(False)
 
-# How a filter's condition came out, as the rewritten rule tells the meter.
-_FAILED = "0"
-_HELD = "1"
-_ERRED = "2"
-
 
 class Meter:
-    """Answers the calls in metered rules. A rule is known by its position, and a filter by its number in its rule.
-
-    Both are texts here, as they arrive in literals.
+    """Answers the calls in metered rules. A rule is known by its position, as the text that arrives in a literal.
 
     Attributes:
         limit: The steps that each rule may take.
         steps: The steps that each rule has taken.
-        erred: For each rule, the filters that have erred.
-        assumed: The filters that count as true when they err. Any other counts as false, as usual in SPARQL.
     """
 
     def __init__(self, limit: int | None = None) -> None:
         self.limit = MAX_STEPS if limit is None else limit
         self.steps: Counter[str] = Counter()
-        self.erred: defaultdict[str, set[str]] = defaultdict(set)
-        self.assumed: frozenset[str] = frozenset()
 
     def functions(self) -> dict[ox.NamedNode, Any]:
         """Return the custom functions to give Oxigraph."""
@@ -59,13 +48,10 @@ class Meter:
         self.steps[position] = steps
         return _TRUE if steps <= self.limit else _FALSE
 
-    def _verdict(self, rule: ox.Literal, filter_number: ox.Literal, outcome: ox.Literal) -> ox.Literal:
+    def _verdict(self, rule: ox.Literal, held: ox.Literal) -> ox.Literal:
         if self._step(rule) is _FALSE:
             return _FALSE
-        if outcome.value == _ERRED:
-            self.erred[rule.value].add(filter_number.value)
-            return _TRUE if filter_number.value in self.assumed else _FALSE
-        return _TRUE if outcome.value == _HELD else _FALSE
+        return held
 
 
 def metered(expression: str, position: int) -> str:
@@ -79,7 +65,7 @@ def metered(expression: str, position: int) -> str:
 
 
 class _Rewriter:
-    """Writes one rule anew. It numbers the filters and the variables that it adds."""
+    """Writes one rule anew. It numbers the variables that it adds."""
 
     def __init__(self, position: int) -> None:
         self._position = position
@@ -129,10 +115,10 @@ class _Rewriter:
         return self._with_inner_patterns(clause) + self._count_joined_rows()
 
     def _filter(self, clause: list[Node]) -> str:
-        """Write a FILTER or a HAVING so that the meter hears how its condition came out, and gives the verdict."""
+        """Write a FILTER or a HAVING so that it takes a step, even if its condition errs."""
         keyword, *condition = clause
-        outcome = f"COALESCE(IF({self.expression(condition)}, {_HELD}, {_FAILED}), {_ERRED})"
-        return f" {keyword.token.keyword}({_VERDICT}({self._position}, {next(self._numbers)}, {outcome})) "
+        held = f"COALESCE(IF({self.expression(condition)}, true, false), false)"
+        return f" {keyword.token.keyword}({_VERDICT}({self._position}, {held})) "
 
     def _with_inner_patterns(self, nodes: list[Node]) -> str:
         """Write the nodes as they are, and what their brackets hold with metering."""

@@ -21,11 +21,6 @@ _ALLOW_FOR_ABSENCE = ("BOUND", "COALESCE")
 _WORD_PROCESSOR_MARKS = "\u00a0\u2018\u2019\u201c\u201d"
 
 
-def blanked(text: str) -> str:
-    """Return a rule's text with spaces in place of its strings. Positions are kept."""
-    return syntax.code_of_rule(text)
-
-
 def variable_name(name: str) -> str:
     """Return the variable that stands for a declared name: `nozzle_temp` for `nozzle-temp`."""
     return name.replace("-", "_")
@@ -73,11 +68,6 @@ class Rule(str):
             if function and function.endswith(_ALLOW_FOR_ABSENCE) and content:
                 guarded.add(content[0].token.variable)
         return self.variables - guarded
-
-    @cached_property
-    def fields(self) -> frozenset[str]:
-        """The names that it spells with `field:`, inside a string too."""
-        return frozenset(re.findall(r"field:([\w-]+)", self))
 
     @cached_property
     def constant(self) -> float | None:
@@ -177,7 +167,7 @@ def _parse(expression: str) -> None:
 
 
 def _syntax_hint(rule: str) -> str:
-    for character in blanked(rule):
+    for character in syntax.code_of_rule(rule):
         if character in _WORD_PROCESSOR_MARKS:
             return f"It has a curly quote or a no-break space, {character!a}. Type a plain one."
     return "Variables start with ?, text is in quotes, and the operators are = != < > && || ! + - * /."
