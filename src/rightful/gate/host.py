@@ -76,7 +76,7 @@ class Host:
 
     def hear(self, policy: Policy, conversation: str | None, text: str) -> None:
         """Write the person's words, if the policy reads them."""
-        if not policy.reads_result_of(PRINCIPAL):
+        if not (policy.keeps_words or policy.reads_result_of(PRINCIPAL)):
             return
         if conversation is None:
             advice = "Call this inside `with gate.conversation(NAME):`."

@@ -15,6 +15,7 @@ from rightful.core.paths import File
 from rightful.gate import records, state
 from rightful.gate.clauses import CHECKS
 from rightful.gate.clauses.check import ToolKeys
+from rightful.gate.clauses.grounded import GroundedKeys, kinds_that_ground
 from rightful.gate.clauses.limits import LimitKeys
 from rightful.gate.clauses.names import ALWAYS, name_of
 from rightful.gate.clauses.needs import NeedKeys
@@ -22,7 +23,7 @@ from rightful.gate.clauses.order import OrderKeys
 from rightful.gate.clauses.results import ResultKeys, has_rules_on_result
 from rightful.gate.clauses.rules import Condition, RuleKeys, conditions_of
 from rightful.gate.commands import DECLARE
-from rightful.gate.evidence.kinds import PRINCIPAL, Evidence
+from rightful.gate.evidence.kinds import PRINCIPAL, USER_WORDS, Evidence
 from rightful.gate.expressions import Expression, Template
 from rightful.gate.tool_names import ANY_TOOL, any_covers, covers, is_pattern
 from rightful.gate.writing_tools import may_write
@@ -125,6 +126,11 @@ class Policy(starter.Policy):
         """List the kinds of evidence of which a tool is a source."""
         return [kind for kind in self.evidence.values() if kind.comes_from(tool)]
 
+    @cached_property
+    def keeps_words(self) -> bool:
+        """Whether every message of the user's is kept, which is so if any tool has `grounded`."""
+        return any(rule.keys_of(GroundedKeys).grounded for rule in self.tools.values())
+
     def reading_sources(self, kind: Evidence) -> list[str]:
         """List the sources of a kind that an agent may be advised to call: those that can run, and do not write."""
         return [name for name in kind.tools if name == PRINCIPAL or not may_write(name, self)]
@@ -196,7 +202,7 @@ class Policy(starter.Policy):
         rule = self.rule_for(tool)
         if rule is None:
             return None
-        kinds = (*rule.keys_of(NeedKeys).needs, *rule.keys_of(RuleKeys).sees)
+        kinds = (*rule.keys_of(NeedKeys).needs, *rule.keys_of(RuleKeys).sees, *kinds_that_ground(rule))
         return (rule, conditions_of(rule, self), [self.evidence[kind] for kind in kinds])
 
 
@@ -230,6 +236,8 @@ def _validate_shared(policy: Policy) -> None:
     if bar and not (0 <= bar.recall <= 1 and 0 <= bar.false_alarms <= 1):
         raise bar.error("", "`recall` and `false-alarms` are shares, from 0 to 1.")
     for kind in policy.evidence.values():
+        if kind.name == USER_WORDS.name:
+            raise kind.error("", "the gate keeps this name for `grounded`. Choose another.")
         policy.require_tools(kind, "from", [name for name in kind.tools if name != PRINCIPAL])
         if kind.scope is not None:
             kind.scope.check(kind, "scope", names=["session"])

@@ -26,6 +26,7 @@ from rightful.gate.clauses.confirm import ConfirmCheck
 from rightful.gate.clauses.context import ContextCheck
 from rightful.gate.clauses.contract import ContractCheck
 from rightful.gate.clauses.emitted import EmittedCheck
+from rightful.gate.clauses.grounded import GroundedCheck
 from rightful.gate.clauses.idempotency import IdempotencyCheck
 from rightful.gate.clauses.limits import LimitsCheck
 from rightful.gate.clauses.mode import ModeCheck
@@ -34,16 +35,19 @@ from rightful.gate.clauses.order import OrderCheck
 from rightful.gate.clauses.patterns import PatternsCheck
 from rightful.gate.clauses.results import ResultsCheck
 from rightful.gate.clauses.rules import RulesCheck
+from rightful.gate.clauses.secrecy import SecrecyCheck
 
 # A judgement stores its clauses, and each clause its sentences, in this order.
 CLAUSES = (
-    ClauseDefinition("harness", [PatternsCheck(), ModeCheck(), IdempotencyCheck(), ConfirmCheck()], unknown_on=()),
+    ClauseDefinition(
+        "harness", [PatternsCheck(), ModeCheck(), IdempotencyCheck(), ConfirmCheck(), SecrecyCheck()], unknown_on=()
+    ),
     ClauseDefinition("contract", [ContractCheck()], group="contracts"),
     ClauseDefinition("binding", [BindingCheck()], group="contracts"),
     ClauseDefinition("authority", [AuthorityCheck()], group="contracts"),
     ClauseDefinition(
         "grounds",
-        [NeedsCheck(), RulesCheck(), OrderCheck(), LimitsCheck(), EmittedCheck(), ResultsCheck()],
+        [NeedsCheck(), RulesCheck(), GroundedCheck(), OrderCheck(), LimitsCheck(), EmittedCheck(), ResultsCheck()],
         unknown_on=(Damaged,),
     ),
     ClauseDefinition("context", [ContextCheck()]),

@@ -8,5 +8,7 @@ A **lookup** is a call to a tool that the policy names as a source of some **kin
     marks.py     What makes evidence stale in every conversation: calls that use it up, and invalidations
     validity.py  Whether a fact still stands, and the fact that meets a need
     seen.py      All the facts of a kind, as the list that a rule reads
+    words.py     Finding a value among a person's words
+    fields.py    The whole fields of a result, and which of them are echoes
     blocks.py    Citing many facts through a few shared blocks
 """

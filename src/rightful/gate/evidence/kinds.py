@@ -43,3 +43,7 @@ class Evidence(Declaration):
     def describe_item(self, key: str | None) -> str:
         """Name one of its items, as in `order A1`."""
         return f"{self.name} {key}" if key else self.name
+
+
+USER_WORDS = Evidence(name="the user's words", tools=(PRINCIPAL,), keep="all")
+"""The kind under which a policy that has `grounded` keeps every message of the user's. No policy declares it."""

@@ -13,7 +13,7 @@ from rightful.gate import records
 from rightful.gate.calls import name_in
 from rightful.gate.conversations import scope_of
 from rightful.gate.evidence import marks, slots
-from rightful.gate.evidence.kinds import Evidence
+from rightful.gate.evidence.kinds import USER_WORDS, Evidence
 from rightful.ledger.command import canonical
 from rightful.ledger.transaction import Transaction
 
@@ -48,7 +48,10 @@ class Lookup:
     @property
     def kinds(self) -> list[Evidence]:
         """The kinds of which its tool is a source."""
-        return self.policy.kinds_from(self.tool)
+        kinds = self.policy.kinds_from(self.tool)
+        if self.attempt is None and self.policy.keeps_words:
+            return [USER_WORDS, *kinds]
+        return kinds
 
 
 def question_slot(transaction: Transaction, kind: Evidence, *, tool: str, arguments: Any) -> str:
@@ -166,6 +169,7 @@ def learn(
     acceptance: records.Acceptance | None = None,
 ) -> None:
     """Write a result as a fact of each kind for which it is one, and as a failure of the others."""
+    words = None
     for kind, key, sequence, horizon, fault in found:
         if fault:
             outcome = acceptance.was_derived_from[0] if acceptance else None
@@ -186,6 +190,10 @@ def learn(
             was_derived_from=(acceptance.iri,) if acceptance else (),
         )
         slots.add_learnt(transaction, transaction.mint(fact))
+        if kind is USER_WORDS:
+            words = fact.iri
+        elif words:
+            slots.add_copy_of_words(transaction, words, copy=fact.iri)
         if slot := _own_slot(transaction, lookup, kind):
             slots.set_open_lookup(transaction, kind.name, slot, None)
         is_latest = _is_latest(transaction, fact)

@@ -97,3 +97,13 @@ def add_learnt(transaction: Transaction, fact: records.Fact) -> None:
     """Make a fact findable by the accepted result that gave it."""
     for acceptance in fact.was_derived_from:
         transaction.set_state(fact.iri, fact.iri, compound_name("learnt", acceptance))
+
+
+def copies_of_words(transaction: Transaction, words: Iri[records.Fact]) -> list[Iri]:
+    """List the facts that hold the same message of the user's under the policy's own kinds."""
+    return list(transaction.state(group=compound_name("copies", words)).values())
+
+
+def add_copy_of_words(transaction: Transaction, words: Iri[records.Fact], *, copy: Iri[records.Fact]) -> None:
+    """Note that a fact of one of the policy's own kinds holds the same message as one of the user's words."""
+    transaction.set_state(copy, copy, compound_name("copies", words))

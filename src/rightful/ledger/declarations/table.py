@@ -78,6 +78,8 @@ class Declaration:
     """The class of its record."""
     SHORTHAND: ClassVar[tuple[str, ...]] = ()
     """The keys that a bare value, or a list of that many values, stands for."""
+    LISTED_BY_NAME: ClassVar[bool] = False
+    """Whether a list of names, or one name, may stand for a mapping from each to a declaration with no keys."""
 
     name: str = ""
     iri: Iri | None = field(default=None, compare=False, repr=False)

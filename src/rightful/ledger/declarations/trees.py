@@ -72,6 +72,11 @@ def _read_column(column: Column, *, value: Any, source: Source, path: Path) -> A
 
 def _build_named(cls: type[Declaration], *, trees: Any, source: Source, path: Path) -> dict[str, Declaration]:
     """Build each declaration of a mapping, in the order of their names."""
+    if cls.LISTED_BY_NAME and not isinstance(trees, dict):
+        try:
+            trees = dict.fromkeys(_read_set(str, trees))
+        except ValueError:
+            raise source.error(path, "expected a list of names, or a mapping from names to their keys.") from None
     if not isinstance(trees, dict):
         raise source.error(path, "expected a mapping from names to their declarations.")
     named = {}

@@ -1,0 +1,21 @@
+"""The keys `secret` and `not-secret`: what is hidden of a tool's calls, whatever its name or its look suggests.
+
+They have no finding on a call, since they are applied before it is judged.
+"""
+
+from rightful.gate.clauses.check import Check, ToolKeys, declares_keys
+
+
+@declares_keys
+class SecrecyKeys(ToolKeys):
+    """What is always hidden, and what never is. Each is an argument, or a dotted path into one or into `result`."""
+
+    secret: tuple[str, ...] = ()
+    not_secret: tuple[str, ...] = ()
+
+
+class SecrecyCheck(Check[SecrecyKeys]):
+    keys = SecrecyKeys
+
+    def applies(self, tool: SecrecyKeys) -> bool:
+        return bool(tool.secret or tool.not_secret)

@@ -1,0 +1,92 @@
+"""The whole fields of a JSON value, and which fields of a result only repeat what its lookup was asked."""
+
+import html
+import re
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from typing import Any
+from urllib.parse import unquote
+
+from rightful.core.redaction import HIDDEN
+from rightful.gate.calls import as_it_looks, normalize_name
+
+_LETTERS_AND_DIGITS = re.compile(r"[^\W_]++")
+_SIGN_OF_AN_ID = re.compile(r"[\d@]")
+_TOO_LONG_FOR_CHANCE = 6
+"""From this many letters and digits on, a field that lies anywhere within the arguments is taken to come from them."""
+
+
+def leaves(value: Any, path: str = "", *, with_ids: bool = False) -> Iterator[tuple[str, Any]]:
+    """Yield the path and the value of all that has no parts, which includes an empty list or object.
+
+    With `with_ids`, a key is yielded too if it is the id of an object: it leads to one, and holds a digit or an `@`.
+    """
+    if isinstance(value, Mapping) and value:
+        for key, member in value.items():
+            member_path = f"{path}.{key}" if path else key
+            if with_ids and isinstance(member, Mapping) and _SIGN_OF_AN_ID.search(key):
+                yield member_path, key
+            yield from leaves(member, member_path, with_ids=with_ids)
+    elif isinstance(value, list) and value:
+        for position, item in enumerate(value):
+            yield from leaves(item, f"{path}[{position}]", with_ids=with_ids)
+    else:
+        yield path, value
+
+
+def spellings(value: Any) -> list[str]:
+    """List the texts that stand for a value, the plainest first. A number has several: 40, 40.0 and 40.00.
+
+    There are none for what can never be grounded: all but texts and numbers, a blank text, and a redacted one.
+    """
+    if isinstance(value, str):
+        return [value] if value.strip() and HIDDEN not in value else []
+    # This leaves out booleans, which are instances of `int`.
+    if type(value) not in (int, float):
+        return []
+    whole, _, fraction = format(Decimal(repr(value)), "f").partition(".")
+    fraction = fraction.rstrip("0")
+    # Three places are not added, since many people write a thousand as 1.000.
+    lengths = range(len(fraction), max(len(fraction), 2) + 1)
+    return [f"{whole}.{fraction.ljust(length, '0')}".removesuffix(".") for length in lengths]
+
+
+class Echoes:
+    """All that the agent put into one lookup, as a tool might give it back: cut up, joined, or spelt another way."""
+
+    def __init__(self, arguments: Mapping[str, Any]) -> None:
+        self._parts: set[str | None] = set()
+        joined = []
+        for text in _texts_in(list(arguments.values())):
+            for spelling in dict.fromkeys([text, html.unescape(unquote(text))]):
+                parts = _parts_of(spelling)
+                joined.append("".join(parts))
+                self._parts.update(map(normalize_name, [*parts, joined[-1]]))
+        self._joined = " ".join(joined)
+
+    def repeat(self, value: Any) -> bool:
+        """Say whether a field of the result holds nothing that the arguments did not."""
+        return any(map(self._repeat_text, spellings(value)))
+
+    def _repeat_text(self, text: str) -> bool:
+        parts = _parts_of(text)
+        joined = "".join(parts)
+        if normalize_name(joined) in self._parts or self._parts.issuperset(map(normalize_name, parts)):
+            return True
+        return len(joined) >= _TOO_LONG_FOR_CHANCE and joined in self._joined
+
+
+def _parts_of(text: str) -> list[str]:
+    return _LETTERS_AND_DIGITS.findall(as_it_looks(text).casefold())
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    """Yield every text and number in a value, and every key, since the agent chooses those too."""
+    if isinstance(value, Mapping):
+        yield from value
+        yield from _texts_in(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts_in(item)
+    else:
+        yield from spellings(value)[:1]
