@@ -42,6 +42,7 @@ _GATE = CliGroup(
     help="Stand in front of an agent's tool calls.",
     commands=(
         CliCommand("init", "gate.policy:init", Access.WRITES),
+        CliCommand("test", "gate.policy:test", Access.READS),
         CliCommand("check", "gate.policy:check", Access.READS),
         CliCommand("hook", "gate.hook:hook", Access.WRITES),
         CliCommand("hook-settings", "gate.hook:hook_settings", Access.WRITES),

@@ -70,7 +70,7 @@ class Asking:
         if outcome == "ask":
             self.role = self._inquiry.tool.approver
         if self._inquiry.tool.keys_of(ConfirmKeys).confirm:
-            confirmation = self._confirmation()
+            confirmation = self._confirmation().due_to("confirm")
             self.asks_user = confirmation.state == "ask"
             answered["harness"] = combine([answered["harness"], confirmation])
         return answered
@@ -83,7 +83,7 @@ class Asking:
         for answer in answers:
             if answer.verdict == "denied":
                 for name in asking or ["harness"]:
-                    answered[name] = combine([findings[name], _denial(answer)])
+                    answered[name] = combine([findings[name], _denial(answer).due_to("approver")])
                 return answered
         if not asking or outcome_of(findings.values()) == "deny":
             return answered
@@ -96,6 +96,7 @@ class Asking:
                 state=settlement.state,
                 says=(*finding.says, *settlement.says),
                 grounds=(*finding.grounds, *settlement.grounds),
+                obstacles=() if settlement.state == "pass" else finding.obstacles,
             )
         return answered
 

@@ -3,6 +3,7 @@
 The judgement and, if the tool is to run, its attempt are one entry. The attempt's bill commits with it.
 """
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -32,8 +33,11 @@ def decide_command(version: str, call: Call, now: datetime) -> Command:
     return DECIDE.command(state.conversation_subject(call.conversation), content, receipt=salted_receipt(now))
 
 
-def decide(transaction: Transaction[DecideContent]) -> None:
-    """Write the judgement on a call, and its attempt if it may run. A damaged policy is an error."""
+def decide(transaction: Transaction[DecideContent], *, watcher: Callable[[Findings], None] | None = None) -> None:
+    """Write the judgement on a call, and its attempt if it may run. A damaged policy is an error.
+
+    A `watcher` is given the findings, which hold more than is stored. Only a gate with no store has one.
+    """
     version = transaction.command.content["policy"]
     call = Call(**transaction.command.content["call"])
     stored = policy_record(transaction, version)
@@ -49,6 +53,8 @@ def decide(transaction: Transaction[DecideContent]) -> None:
         inquiry = Inquiry(transaction, policy=policy, tool=tool, call=call)
         asking = Asking(inquiry)
         findings = asking.with_answers(_findings_on(inquiry))
+    if watcher:
+        watcher(findings)
     outcome = outcome_of(findings.values())
     will_run = outcome == "allow" or policy.shadow
     # The plan reads other subjects, so it comes before the first record.

@@ -10,6 +10,17 @@ from rightful.gate.records import ClauseState, JudgementOutcome
 _BEST_TO_WORST: tuple[ClauseState, ...] = ("not-required", "pass", "ask", "unknown", "fail")
 
 
+class Obstacle(NamedTuple):
+    """A part of a policy that stands in a call's way. It is not stored: the tools for a policy's author read it."""
+
+    key: str
+    """The tool's key, such as `rules` or `after`."""
+    name: str
+    """The rule, limit or kind of evidence under that key, or else the key again."""
+    state: ClauseState
+    says: str
+
+
 class Finding(NamedTuple):
     """One answer on a call."""
 
@@ -20,6 +31,14 @@ class Finding(NamedTuple):
     """The records behind it."""
     disclosures: Mapping[str, str] = MappingProxyType({})
     """For each sentence that tells of other agents' attempts, what the agent hears instead."""
+    obstacles: tuple[Obstacle, ...] = ()
+
+    def due_to(self, key: str, name: str | None = None) -> "Finding":
+        """Name the part of the policy that gave this finding, if it stands in the way and none is named yet."""
+        if self.obstacles or self.state in ("pass", "not-required"):
+            return self
+        obstacle = Obstacle(key=key, name=name or key, state=self.state, says=" ".join(self.says))
+        return self._replace(obstacles=(obstacle,))
 
     def disclosure(self) -> str | None:
         """Give what the agent is told, if that is less than the finding says."""
@@ -53,12 +72,20 @@ def combine(findings: Iterable[Finding]) -> Finding:
     says: list[str] = []
     grounds: list[Iri] = []
     disclosures: dict[str, str] = {}
+    obstacles: list[Obstacle] = []
     for finding in findings:
         if worst == "pass" or finding.state != "pass":
             says += finding.says
         grounds += finding.grounds
         disclosures.update(finding.disclosures)
-    return Finding(state=worst, says=tuple(says), grounds=tuple(dict.fromkeys(grounds)), disclosures=disclosures)
+        obstacles += finding.obstacles
+    return Finding(
+        state=worst,
+        says=tuple(says),
+        grounds=tuple(dict.fromkeys(grounds)),
+        disclosures=disclosures,
+        obstacles=tuple(obstacles),
+    )
 
 
 def outcome_of(findings: Iterable[Finding]) -> JudgementOutcome:

@@ -197,15 +197,15 @@ def matched(
     commands: Commands | None, paths: Paths | None, arguments: Mapping[str, Any], places: Places | None
 ) -> Finding | None:
     """Give a refusal by either rule, or a pass by all that there are. None leaves the call to the tool's mode."""
-    answers = []
+    answers = {}
     if commands:
-        answers.append(_command(commands, arguments.get(commands.argument)))
+        answers["commands"] = _command(commands, arguments.get(commands.argument))
     if paths:
-        answers.append(_paths(paths, places))
-    finding = combine(answer for answer in answers if answer)
+        answers["paths"] = _paths(paths, places)
+    finding = combine(answer.due_to(key) for key, answer in answers.items() if answer)
     if finding.state in ("fail", "unknown"):
         return finding
-    if answers and all(answers):
+    if answers and all(answers.values()):
         return finding
     return None
 

@@ -1,4 +1,4 @@
-"""`gate init`, `check` and `rules`, which set a policy up, try it out and put it in words."""
+"""`gate init`, `test`, `check` and `rules`, which set a policy up, try it out and put it in words."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -29,6 +29,24 @@ def init(policy: PolicyArgument, store: StoreOption = None, as_json: JsonOption 
         say_json({"store": ledger.location.name, "version": loaded.version, "tools": list(loaded.tools)})
     else:
         say(f"The policy names {counted(len(loaded.tools), 'tool')}, and its gate writes to {ledger.location.name}.")
+
+
+def test(policy: PolicyArgument, as_json: JsonOption = False) -> None:
+    """Run the tests in a policy, and list the rules that none made fail. The exit status is 1 on a wrong outcome.
+
+    \b
+      rightful gate test gate.yaml
+    """
+    from rightful.gate.authoring.testing import run_tests
+
+    with progress_bar("Testing") as progress:
+        report = run_tests(policy, progress=progress)
+    if as_json:
+        say_json(report)
+    else:
+        say(*report.lines())
+    if report.failed:
+        raise typer.Exit(FINDING)
 
 
 def check(

@@ -12,6 +12,7 @@ from rightful.gate.findings import Finding
 
 class BindingCheck(Check[ContractKeys]):
     keys = ContractKeys
+    main_key = "binding"
 
     def applies(self, tool: ContractKeys) -> bool:
         return tool.contract is not None

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from inspect import get_annotations
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar, dataclass_transform
 
 from rightful.core.errors import BadInput, Damaged, RightfulError, suggest
@@ -93,6 +95,11 @@ class Check(Generic[Keys]):
     """The class that declares its keys."""
     wording_order = 1000
     """Where its sentences come among a tool's terms, lowest first. An agent reads first what it must do first."""
+
+    @cached_property
+    def main_key(self) -> str:
+        """The key that its findings are put down to, unless `due_to` names another. It is the first of `keys`."""
+        return next(iter(get_annotations(self.keys))).replace("_", "-")
 
     def applies(self, tool: Keys) -> bool:
         """Say whether a tool uses this check. No other method is called for one that does not."""

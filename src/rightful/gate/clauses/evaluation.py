@@ -23,7 +23,7 @@ _NONE_REQUIRED: Findings = {clause.name: NOT_REQUIRED for clause in CLAUSES}
 def refusal(says: str) -> Findings:
     """Answer the clauses on a call that cannot be judged at all, such as one to a tool that the policy lacks."""
     findings = dict(_NONE_REQUIRED)
-    findings["harness"] = found("fail", says)
+    findings["harness"] = found("fail", says).due_to("mode")
     return findings
 
 
@@ -46,7 +46,7 @@ def _evaluate_together(clauses: Sequence[ClauseDefinition], inquiry: Inquiry) ->
         findings = {clause.name: _evaluate_clause(clause, inquiry) for clause in clauses}
         _require_intact_grounds(inquiry.transaction, findings.values())
     except clauses[0].unknown_on as error:
-        return {clause.name: found("unknown", error.message) for clause in clauses}
+        return {clause.name: found("unknown", error.message).due_to(clause.name) for clause in clauses}
     return findings
 
 
@@ -54,7 +54,7 @@ def _evaluate_clause(clause: ClauseDefinition, inquiry: Inquiry) -> Finding:
     findings: list[Finding] = []
     for check in clause.checks:
         if check.applies(inquiry.tool):
-            findings += check.evaluate(inquiry.tool, inquiry)
+            findings += [finding.due_to(check.main_key) for finding in check.evaluate(inquiry.tool, inquiry)]
     return combine(findings)
 
 

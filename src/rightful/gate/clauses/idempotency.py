@@ -49,7 +49,8 @@ class IdempotencyCheck(Check[IdempotencyKeys]):
         elif tool.key and not call.name_in(tool.key):
             yield found("unknown", f"The argument {tool.key} must give the idempotency key.")
         elif users.same:
-            yield _already_attempted(inquiry, users.same[0])
+            key = "once" if tool.once and not tool.key else "key"
+            yield _already_attempted(inquiry, users.same[0]).due_to(key)
         elif users.alike:
             says = "Its idempotency key differs from a used one only in letter case or leading zeros."
             yield found("ask", f"{says} A person must say that it is another.", users.alike[0])

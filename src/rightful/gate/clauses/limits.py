@@ -130,9 +130,9 @@ class LimitsCheck(Check[LimitKeys]):
             if reads_evidence and has_unmet_need(inquiry):
                 continue
             try:
-                yield _finding_on(limit, inquiry)
+                yield _finding_on(limit, inquiry).due_to("limits", limit.name)
             except _Unknown as unknown:
-                yield found("unknown", f"{limit.name}: {unknown}.")
+                yield found("unknown", f"{limit.name}: {unknown}.").due_to("limits", limit.name)
             if expressions:
                 yield session_grounds(inquiry, expressions)
 

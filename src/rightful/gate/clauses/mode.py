@@ -12,6 +12,7 @@ from rightful.gate.findings import Finding, found
 
 class ModeCheck(Check[ToolKeys]):
     keys = ToolKeys
+    main_key = "mode"
 
     def applies(self, tool: ToolKeys) -> bool:
         return True
@@ -28,9 +29,10 @@ class ModeCheck(Check[ToolKeys]):
         if tool.mode == "deny" and not matched:
             yield found("fail", f"The policy denies {call.tool}.{allowed_in_words(tool)}")
         elif tool.definition and call.definition is None:
-            yield found("unknown", f"The policy pins the definition of {call.tool}, and none was given to compare.")
+            says = f"The policy pins the definition of {call.tool}, and none was given to compare."
+            yield found("unknown", says).due_to("definition")
         elif tool.definition and call.definition != tool.definition:
-            yield found("fail", f"The definition of {call.tool} has changed since it was pinned.")
+            yield found("fail", f"The definition of {call.tool} has changed since it was pinned.").due_to("definition")
         elif matched:
             return
         elif tool.mode == "ask":

@@ -76,11 +76,11 @@ class NeedsCheck(Check[NeedKeys]):
         return bool(tool.needs)
 
     def evaluate(self, tool: NeedKeys, inquiry: Inquiry) -> Iterator[Finding]:
-        for sought in inquiry.once(_seek_all).values():
-            yield sought.finding
+        for kind, sought in inquiry.once(_seek_all).items():
+            yield sought.finding.due_to("needs", kind)
         for change in tool.changes.values():
             if change.argument and inquiry.call.name_in(change.argument) is None:
-                yield _unnamed(change)
+                yield _unnamed(change).due_to("changes", change.name)
 
     def spend(self, tool: NeedKeys, inquiry: Inquiry, bill: Bill) -> None:
         names = set()

@@ -43,7 +43,7 @@ class OrderCheck(Check[OrderKeys]):
         for earlier in tool.after:
             yield _comes_after(inquiry.transaction, earlier)
         for earlier in tool.not_after:
-            yield _does_not_come_after(inquiry.transaction, earlier)
+            yield _does_not_come_after(inquiry.transaction, earlier).due_to("not-after")
 
     def describe(self, tool: OrderKeys, policy: "Policy") -> Iterator[str]:
         for earlier in tool.after:

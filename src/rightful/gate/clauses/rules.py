@@ -106,7 +106,7 @@ class RulesCheck(Check[RuleKeys]):
             known = KnownEvidence(inquiry.transaction, inquiry.policy, inquiry.policy.evidence[name])
             seen[name_of(name)] = Seen(known)
         for condition in conditions:
-            yield _finding_on(condition, inquiry, seen)
+            yield _finding_on(condition, inquiry, seen).due_to("rules", condition.name)
         # These say nothing, and put what the rules have read into the call's cone.
         yield session_grounds(inquiry, [condition.require for condition in conditions])
         for facts in seen.values():

@@ -30,6 +30,11 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     return text
 
 
+def is_turtle(path: Path) -> bool:
+    """Say whether a declaration's file is read as Turtle. Any other is read as YAML."""
+    return path.suffix.lower() in _TURTLE_SUFFIXES
+
+
 def read_tree(file: str | os.PathLike[str], cls: type[Declaration]) -> tuple[Any, Source]:
     """Read the tree in a file, and where each key of it is. In Turtle, its root is the one node of the class of `cls`.
 
@@ -38,7 +43,7 @@ def read_tree(file: str | os.PathLike[str], cls: type[Declaration]) -> tuple[Any
     """
     path = Path(file)
     text = read_text(path)
-    if path.suffix.lower() not in _TURTLE_SUFFIXES:
+    if not is_turtle(path):
         return yaml_tree(text, str(path))
     # Few files are Turtle, and the hook reads a policy each time that it starts.
     from rightful.ledger.declarations.turtle_reader import turtle_tree

@@ -33,7 +33,7 @@ def yaml_tree(text: str, name: str) -> tuple[Any, Source]:
         BadInput: The text is empty, is not valid, or passes a limit.
     """
     builder = _TreeBuilder(text, name)
-    root = _parse(text, name)
+    root = yaml_nodes(text, name)
     if root is None:
         raise builder.source.error((), "the file is empty.")
     return builder.tree(root, path=(), depth=0), builder.source
@@ -44,7 +44,7 @@ def _error_at(name: str, *, line_index: int, problem: str) -> BadInput:
     return Source(name, {(): line_index + 1}).error((), problem)
 
 
-def _parse(text: str, name: str) -> Any:
+def yaml_nodes(text: str, name: str) -> Any:
     """Parse a text into the parser's nodes, and return the root, or None if there is none."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError

@@ -1,0 +1,193 @@
+"""Reading the tests in a policy's file. Whatever a test names must be in the policy."""
+
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any, get_args
+
+from rightful.core.errors import BadInput, suggest
+from rightful.core.paths import File
+from rightful.core.times import given_time
+from rightful.gate.authoring.parts import causes_of
+from rightful.gate.authoring.steps import (
+    AnswerKey,
+    AnswerStep,
+    CallStep,
+    ConversationStep,
+    Expected,
+    Failure,
+    HearStep,
+    InvalidateStep,
+    PolicyTest,
+    Step,
+    WaitStep,
+)
+from rightful.gate.authoring.yaml_values import Value
+from rightful.gate.conversations import require_declared_facts
+from rightful.gate.policy import TESTS, Policy
+from rightful.ledger.declarations.files import is_turtle, read_text
+from rightful.ledger.declarations.yaml_reader import yaml_nodes
+
+FIXTURES = "fixtures"
+"""Under `tests`, this is no test. It is a place for the anchors that tests share."""
+FIRST_CONVERSATION = "main"
+DEFAULT_START = datetime(2030, 1, 1, 12, tzinfo=UTC)
+"""When a test with no `at` begins. It is fixed, so that a test gives the same outcome every day."""
+
+_TEST_KEYS = ("session", "principal", "at", "steps")
+_STEP_KEYS = {
+    "call": ("args", "definition", "result", "fails", "expect", "because"),
+    "hear": (),
+    "confirm": (),
+    "approve": (),
+    "deny": (),
+    "wait": (),
+    "invalidate": ("key", "scope"),
+    "conversation": ("session", "principal"),
+}
+"""The key that makes each kind of step, and the keys that may go with it."""
+_ALL_STEP_KEYS = [key for kind, others in _STEP_KEYS.items() for key in (kind, *others)]
+
+_Members = Mapping[str, Value]
+
+
+def load_tests(file: File, policy: Policy) -> list[PolicyTest]:
+    """Read the tests in the file from which a policy has been loaded, and run none.
+
+    Raises:
+        BadInput: A test is malformed, or names something that the policy lacks. The message gives the line.
+    """
+    path = Path(file)
+    if is_turtle(path):
+        return []
+    root = Value(node=yaml_nodes(read_text(path), str(path)), file=str(path), path=())
+    written = root.members().get(TESTS) if root.is_mapping else None
+    if written is None or written.is_empty:
+        return []
+    if not written.is_mapping:
+        raise written.error("expected a mapping from the names of tests to their `steps`.")
+    tests = []
+    for name, value in written.members().items():
+        if name != FIXTURES:
+            tests.append(_TestReader(policy).read(name, value))
+        elif value.is_mapping and "steps" in value.members():
+            raise value.error(f"`{FIXTURES}` only holds anchors, so these `steps` would not run. Use another name.")
+    return tests
+
+
+def _checked(value: Value, check: Callable[[], Any]) -> Any:
+    """Give a function's result, and put any error of its at a value's line."""
+    try:
+        return check()
+    except BadInput as error:
+        raise value.error(error.message) from None
+
+
+def _object(value: Value) -> dict[str, Any]:
+    return {name: member.data() for name, member in value.members().items()}
+
+
+def _data(members: _Members, key: str) -> Any:
+    return members[key].data() if key in members else None
+
+
+def _read(members: _Members, key: str, kind: Any = str) -> Any:
+    return members[key].read(kind) if key in members else None
+
+
+class _TestReader:
+    """Reads one test."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._conversations: dict[str, ConversationStep] = {}
+
+    def read(self, name: str, test: Value) -> PolicyTest:
+        members = test.members(_TEST_KEYS)
+        if "steps" not in members:
+            raise test.error("the key 'steps' is missing.")
+        start = None
+        if "at" in members:
+            text = members["at"].read()
+            start = _checked(members["at"], lambda: given_time(text))
+        steps: list[Step] = [self._conversation(FIRST_CONVERSATION, test, members)]
+        steps += [self._step(step) for step in members["steps"].flattened()]
+        if not any(isinstance(step, CallStep) for step in steps):
+            raise members["steps"].error("no step is a `call`, so this tests nothing.")
+        return PolicyTest(name=name, start=start or DEFAULT_START, steps=steps)
+
+    def _step(self, step: Value) -> Step:
+        kinds = [key for key in step.members(_ALL_STEP_KEYS) if key in _STEP_KEYS]
+        if len(kinds) != 1:
+            raise step.error(f"a step has just one of these keys: {', '.join(_STEP_KEYS)}.")
+        (kind,) = kinds
+        members = step.members((kind, *_STEP_KEYS[kind]))
+        value = members[kind]
+        match kind:
+            case "call":
+                return self._call(step, members)
+            case "hear":
+                return HearStep(line=step.line, text=value.read())
+            case "wait":
+                return WaitStep(line=step.line, length=value.read(timedelta))
+            case "invalidate":
+                return self._invalidation(step, members)
+            case "conversation":
+                return self._conversation(value.read(), step, members)
+        (answer,) = (key for key in get_args(AnswerKey) if key == kind)
+        if not self._is_named(value.read()):
+            raise value.error(f"give the tool whose call is answered.{suggest(value.read(), self._policy.tools)}")
+        return AnswerStep(line=step.line, answer=answer, tool=value.read())
+
+    def _is_named(self, tool: str) -> bool:
+        return tool in self._policy.tools or bool(self._policy.patterns_for(tool))
+
+    def _call(self, step: Value, members: _Members) -> CallStep:
+        tool = members["call"].read()
+        expect: Expected = _read(members, "expect", Expected) or "allow"
+        because = list(members["because"].flattened()) if "because" in members else []
+        # Otherwise a misspelt tool would pass any test that expects a denial.
+        if not self._is_named(tool) and [cause.read() for cause in because] != ["mode"]:
+            hint = suggest(tool, self._policy.tools) or " To test that it is denied, add `because: mode`."
+            raise members["call"].error(f"the policy does not name {tool!r}.{hint}")
+        if because and expect == "allow":
+            raise members["because"].error("nothing stands in the way of an allowed call. Give another `expect`.")
+        if "result" in members and "fails" in members:
+            raise step.error("a tool that `fails` gives no `result`. Remove one of the two keys.")
+        causes = causes_of(tool, self._policy)
+        for cause in because:
+            name = cause.read()
+            if name not in causes:
+                hint = suggest(name, causes) or f" It has: {', '.join(causes)}."
+                raise cause.error(f"{tool} has no rule, limit, need or key called {name!r}.{hint}")
+        if expect == "withheld" and "show" not in causes:
+            raise members["expect"].error(f"{tool} has no `show`, so its result is never withheld.")
+        return CallStep(
+            line=step.line,
+            tool=tool,
+            arguments=_object(members["args"]) if "args" in members else {},
+            definition=_read(members, "definition"),
+            result=_data(members, "result"),
+            fails=_read(members, "fails", Failure),
+            expect=expect,
+            states_outcome="expect" in members,
+            because=frozenset(cause.read() for cause in because),
+        )
+
+    def _invalidation(self, step: Value, members: _Members) -> InvalidateStep:
+        kind = members["invalidate"].read()
+        if kind not in self._policy.evidence:
+            raise step.error(f"the policy has no evidence {kind!r}.{suggest(kind, self._policy.evidence)}")
+        return InvalidateStep(line=step.line, kind=kind, key=_data(members, "key"), scope=_data(members, "scope"))
+
+    def _conversation(self, name: str, owner: Value, members: _Members) -> ConversationStep:
+        """What a conversation does not give, it keeps from when it began, or else takes from the first one."""
+        earlier = self._conversations.get(name) or self._conversations.get(FIRST_CONVERSATION)
+        session = dict(earlier.session) if earlier else {}
+        if "session" in members:
+            session |= _object(members["session"])
+        _checked(members.get("session", owner), lambda: require_declared_facts(session, declared=self._policy.session))
+        principal = _read(members, "principal") or (earlier.principal if earlier else "agent")
+        step = ConversationStep(line=owner.line, name=name, session=session, principal=principal)
+        self._conversations.setdefault(name, step)
+        return step

@@ -1,0 +1,89 @@
+"""The parts of a policy that can stand in a call's way, by the names that tests give them."""
+
+from dataclasses import dataclass
+
+from rightful.gate.clauses import CHECKS
+from rightful.gate.clauses.limits import LimitKeys
+from rightful.gate.clauses.needs import NeedKeys
+from rightful.gate.clauses.results import ResultKeys
+from rightful.gate.clauses.rules import RuleKeys, conditions_of
+from rightful.gate.policy import Policy, ToolRule
+from rightful.ledger.declarations.table import Declaration, table
+
+_KEYS_THAT_STOP = ("definition", "commands", "paths", "after", "not-after", "key", "once", "show")
+"""Those that are not the main key of a check, or that share a check with another."""
+_NEVER_NAMED = ("needs", "rules", "limits", "accept")
+"""The first three go by the names under them, and `accept` stops no call."""
+
+
+def causes_of(tool: str, policy: Policy) -> list[str]:
+    """List the names that `because` may have for a call of a tool."""
+    rule = policy.rule_for(tool)
+    if rule is None:
+        return ["mode"]
+    needs = rule.keys_of(NeedKeys)
+    names = [condition.name for condition in conditions_of(rule, policy)]
+    names += [*rule.keys_of(LimitKeys).limits, *needs.needs, *needs.changes]
+    for check in CHECKS:
+        if check.applies(rule) and check.main_key not in (*_KEYS_THAT_STOP, *_NEVER_NAMED):
+            names.append(check.main_key)
+    columns = table(ToolRule)
+    names += [key for key in _KEYS_THAT_STOP if getattr(rule, columns[key].attribute)]
+    return list(dict.fromkeys([*names, "approver"]))
+
+
+@dataclass(frozen=True)
+class PolicyPart:
+    """A rule, a limit, or a tool's `show` or `accept`: something that a test should make fail.
+
+    Attributes:
+        tool: The tool or pattern that has it, or None for a shared rule.
+        key: `rules`, `limits`, `show` or `accept`.
+        name: The name of the rule or the limit, or else the key again.
+        line: Where it is written.
+    """
+
+    tool: str | None
+    key: str
+    name: str
+    line: int | None
+
+    def __str__(self) -> str:
+        if self.tool is None:
+            return f"the shared rule {self.name}"
+        if self.key in ("show", "accept"):
+            return f"{self.tool}'s `{self.key}`"
+        return f"{self.tool}'s {self.key.removesuffix('s')} {self.name}"
+
+
+def all_parts(policy: Policy) -> list[PolicyPart]:
+    """List the parts that tests should make fail, in the order of the file."""
+    parts = [_part(None, "rules", shared) for shared in policy.rules.values()]
+    for tool in policy.tools.values():
+        parts += _own_parts(tool)
+    return sorted(parts, key=lambda part: part.line or 0)
+
+
+def part_of(tool: str, policy: Policy, *, key: str, name: str) -> PolicyPart | None:
+    """Find the part of a tool's terms that has a key and a name, if it is among `all_parts`."""
+    rule = policy.rule_for(tool)
+    if rule is None:
+        return None
+    if key == "rules" and name in rule.keys_of(RuleKeys).use:
+        return _part(None, key, policy.rules[name])
+    return next((part for part in _own_parts(rule) if part.key == key and part.name == name), None)
+
+
+def _own_parts(tool: ToolRule) -> list[PolicyPart]:
+    parts = [_part(tool.name, "rules", condition) for condition in tool.keys_of(RuleKeys).rules.values()]
+    parts += [_part(tool.name, "limits", limit) for limit in tool.keys_of(LimitKeys).limits.values()]
+    results = tool.keys_of(ResultKeys)
+    for key, expression in (("accept", results.accept), ("show", results.show)):
+        if expression is not None:
+            line = tool.written_in.lines.get((*tool.written_at, key))
+            parts.append(PolicyPart(tool=tool.name, key=key, name=key, line=line))
+    return parts
+
+
+def _part(tool: str | None, key: str, declared: Declaration) -> PolicyPart:
+    return PolicyPart(tool=tool, key=key, name=declared.name, line=declared.written_in.lines.get(declared.written_at))
