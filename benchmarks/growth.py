@@ -64,7 +64,7 @@ def points(folder, count):
     (folder / "gate.yaml").write_text(POLICY)
     for n in range(SAMPLES):
         with Ledger(store) as ledger:
-            gate, purpose = ledger.gate(folder / "gate.yaml"), ledger.declare(PURPOSE)
+            gate, purpose = ledger.gate(folder / "gate.yaml", conversation=f"talk-{n}"), ledger.declare(PURPOSE)
             gate.observe(gate.decide("get_order", {"id": n}), {"total": 40})
             action = ledger.actions(1)[0].iri
             later = ledger.session.journal().subjects("case/")[0].version

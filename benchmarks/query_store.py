@@ -73,7 +73,7 @@ def algebra(ledger, file):
 
 def calls(ledger, file):
     """Each order is looked up, paid, paid again and mailed about. Some payments are lost, and some facts retracted."""
-    gate = ledger.gate(file(TILL))
+    gate = ledger.gate(file(TILL), conversation="till")
     for n in range(ROUNDS):
         gate.observe(gate.decide("look", {"order": n}), {"total": n})
         payment = gate.decide("pay", {"order": n})

@@ -18,6 +18,7 @@ from formats.frozen import SAMPLES, kept_id, sample_file, unpack
 from formats.reader import Store
 from formats.test_upgrade import BINDING, NOW
 from support.archive import archive
+from support.counter import shop
 from support.damage import kiln
 from support.talks import talks
 from support.workshop import workshop
@@ -47,12 +48,13 @@ def use_the_gate():
         ledger.calls.label(gate.decide("drop", {}).id, "failure", by="lead")
 
         Path("send.yaml").write_text(POLICY)
-        sending = ledger.gate("send.yaml")
+        sending = ledger.gate("send.yaml", conversation="sending")
         sending.decide("send", {})
         sending.hear("Send it")
         sending.guard(lambda: sending.attempt().identify("p-2"), name="send")()
 
         ledger.demo("airline")
+        shop(ledger, Path("shop.yaml"))
 
 
 # Each writes to `store` in the working folder, so that no path of the machine is recorded.

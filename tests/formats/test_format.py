@@ -22,7 +22,10 @@ ANCHOR = KEPT / "anchor.json"
 # The planes are the ontology's own individuals. The others are parts of files, which are checked and not stored.
 UNSTORED = "alg:Plane alg:ArrowFile alg:Registration alg:Setting con:Attestation con:CatalogueFile con:ProviderFile"
 # Classes that were added after the store was written.
-LATER = "gate:Return core:ErasureNotice"
+LATER = """
+core:ErasureNotice gate:Adoption gate:Closure gate:Confirmation gate:FactBlock gate:FailedLookup gate:Mark gate:Release
+gate:Return gate:SessionFact
+"""
 LEAVES = """
 PREFIX owl: <http://www.w3.org/2002/07/owl#> PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
 SELECT ?class { ?class a owl:Class FILTER(isIRI(?class)) FILTER NOT EXISTS { ?child rdfs:subClassOf ?class } }"""

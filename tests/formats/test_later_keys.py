@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from formats.frozen import KEPT
+from formats.frozen import unpack
 
 from rightful.gate.policy import Policy, load_policy
 from rightful.ledger.declarations.files import read_tree
@@ -19,8 +19,8 @@ class LaterPolicy(Policy):
     strict: bool = False
 
 
-def test_a_new_key_changes_the_version_only_once_it_is_given_another_value():
-    file = KEPT / "files" / "gate.yaml"
+def test_a_new_key_changes_the_version_only_once_it_is_given_another_value(tmp_path):
+    file = unpack("whole", tmp_path).parent / "gate.yaml"
     later = build(LaterPolicy, *read_tree(file, LaterPolicy))
     assert later.version == load_policy(file).version
 

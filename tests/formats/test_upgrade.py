@@ -65,11 +65,18 @@ def check_spent_limits(ledger):
 
 def check_retractions(ledger):
     assert outcome(ledger, "ship", order="retracted") == "deny"
-    assert outcome(ledger, "ship", order="sound") == "allow"
     assert outcome(ledger, "cool", oven="misread", degrees=30) == "deny"
     assert outcome(ledger, "fix", part="brake") == "deny"
     assert outcome(ledger, "fix", part="axle") == "allow"
     assert ledger.memory("cook").belief("fire", "kitchen").application == "needs-review"
+
+
+def check_evidence(ledger):
+    # That release took errors for evidence, and did not note what had been acted on. So it must be looked up again.
+    assert outcome(ledger, "ship", order="sound") == "deny"
+    gate = ledger.gate("gate.yaml", conversation="desk")
+    gate.observe(gate.decide("look", {"order": "sound"}), {"paid": True})
+    assert outcome(ledger, "ship", order="sound") == "allow"
 
 
 def check_answers(ledger):
@@ -94,7 +101,7 @@ def check_open_requests(ledger):
     assert not waiting & {request.id for request in ledger.approvals.list()}
 
 
-BINDING = (check_used_keys, check_spent_limits, check_retractions, check_answers, check_open_requests)
+BINDING = (check_used_keys, check_spent_limits, check_retractions, check_evidence, check_answers, check_open_requests)
 
 
 def test_it_verifies_and_exports_every_triple_that_it_had(old, name):
@@ -174,14 +181,33 @@ def test_its_token_and_its_shadow_report_are_found(old):
     assert [token.name for token in old.tokens.list() if not token.revoked] == ["viewer"]
     assert old.tokens.holder(sha256(kept_id("token").encode()).hexdigest()).name == "viewer"
 
-    report = old.calls.report("gate.yaml")
+    report = old.calls.report(KEPT / "files" / "gate.yaml")
     assert (report.failures, report.caught) == (1, 1)
+
+
+def test_its_rule_in_sparql_is_refused_with_the_form_that_it_takes_now(old):
+    with pytest.raises(BadInput, match=r"Write: order\.paid"):
+        old.gate(KEPT / "files" / "gate.yaml")
+
+
+def test_a_renamed_limit_keeps_what_was_spent_and_a_key_in_another_case_asks(old):
+    Path("gate.yaml").write_text(Path("gate.yaml").read_text().replace("total: {max: 100", "renamed: {max: 100"))
+    check_spent_limits(old)
+    assert outcome(old, "pay", invoice="PAID") == "ask"
+
+
+def test_what_it_saw_still_counts_against_a_call_until_it_is_looked_up_again(old):
+    unpaid = "  chase: {mode: allow, sees: [order], rules: {unpaid: not any(item.paid for item in order)}}\n"
+    Path("gate.yaml").write_text(Path("gate.yaml").read_text() + unpaid)
+    assert outcome(old, "chase") == "deny"
+    gate = old.gate("gate.yaml", conversation="desk")
+    gate.observe(gate.decide("look", {"order": "sound"}), {"paid": False})
+    assert outcome(old, "chase") == "allow"
 
 
 def test_what_it_was_given_before_is_not_taken_twice(old, name):
     """A row and a recorded run hold credentials that 0.1.0 stored as they were. They are the same input still."""
     before = old.verify().entries
-    old.gate("gate.yaml")
     old.arrows.declare("arrows.yaml")
     old.contracts.publish("catalogue.yaml", by="governor")
     old.contracts.register("providers.yaml", by="governor")

@@ -19,6 +19,7 @@ POLICY = {
         "refund": {"mode": "allow", "needs": {"order": None}},
         "pay": {"mode": "allow", "limits": {"calls": {"max": 9}}},
         "drop": "ask",
+        "wait": "allow",
         "cool": {"mode": "allow", "entity": "machine", "emitted": EMITTED},
     },
 }
@@ -81,7 +82,7 @@ def test_a_call_does_not_run_on_a_damaged_record(ledger, policy, kind, tool, how
     ledger.approvals.enrol("lead")
     gate.observe(gate.decide("look", {}), {"total": 1})
     ledger.approvals.approve(gate.decide("drop", {}).id, by="lead")
-    assert gate.decide("refund", {}).attempt and gate.decide("pay", {}).attempt and gate.decide("look", {}).attempt
+    assert gate.decide("refund", {}).attempt and gate.decide("pay", {}).attempt and gate.decide("wait", {}).attempt
     entry = damage(ledger, records(ledger, kind)[-1], how)
     with reopened(ledger) as fresh, pytest.raises(RightfulError, match=f"{entry}.*restore a backup"):
         call(gate if cached else fresh.gate(policy, conversation="c"), tool)
@@ -91,17 +92,27 @@ def test_no_call_runs_if_the_entry_with_the_time_of_the_store_is_unreadable(ledg
     gate = ledger.gate(policy, create=True)
     gate.decide("look", {})
     damage(ledger, records(ledger, "Judgement")[0], "unreadable")
-    with pytest.raises(RightfulError, match=r"Entry 2 .*restore a backup"):
+    with pytest.raises(RightfulError, match=r"Entry 3 .*restore a backup"):
         call(gate, "look")
 
 
 def test_evidence_that_is_fetched_again_takes_the_place_of_the_damaged(ledger, policy):
-    gate = ledger.gate(policy, create=True)
+    gate = ledger.gate(policy, conversation="c", create=True)
     gate.observe(gate.decide("look", {}), {"total": 1})
     damage(ledger, records(ledger, "Fact")[0], "altered")
     assert gate.decide("refund", {}).outcome == "deny"
     gate.observe(gate.decide("look", {}), {"total": 1})
     assert gate.decide("refund", {}).outcome == "allow"
+
+
+def test_a_key_is_taken_again_once_the_reconciliation_that_freed_it_is_damaged(ledger, policy):
+    gate = ledger.gate(policy, create=True)
+    ledger.approvals.enrol("lead")
+    ledger.calls.reconcile(gate.decide("wait", {}, key="k").attempt, done=False, by="lead")
+    gate.decide("look", {})
+    assert gate.check("wait", {}, key="k").outcome == "allow"
+    damage(ledger, records(ledger, "Reconciliation")[0], "altered")
+    assert gate.decide("wait", {}, key="k").outcome == "deny"
 
 
 @pytest.mark.parametrize("kind", ["Grant", "Contract", "Issuance", "Binding", "Reply", "Observation"])

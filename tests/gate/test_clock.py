@@ -84,7 +84,7 @@ def test_an_approval_and_a_signed_answer_stay_expired(ledger, gate, at):
 def test_what_expires_during_the_wait_for_the_lock_does_not_count(store, tmp_path, at, monkeypatch):
     (policy := tmp_path / "gate.yaml").write_text(json.dumps(POLICY))
     with Ledger(store, clock=at.now) as ledger:
-        gate = ledger.gate(policy, create=True)
+        gate = ledger.gate(policy, conversation="talk", create=True)
         ledger.approvals.enrol("lead")
         gate.observe(gate.decide("look", {}), {})
         ledger.approvals.approve(gate.decide("mail", {"to": "a"}).request, by="lead")

@@ -24,7 +24,9 @@ def write_policy(ledger, **limit):
 
 
 def pay(ledger, principal, id, amount, conversation=None, **limit):
-    gate = ledger.gate(write_policy(ledger, **limit), principal=principal, conversation=conversation, create=True)
+    gate = ledger.gate(
+        write_policy(ledger, **limit), principal=principal, conversation=conversation or principal, create=True
+    )
     return gate.decide("pay", {"id": id, "amount": amount})
 
 

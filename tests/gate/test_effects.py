@@ -53,7 +53,7 @@ except Stopped:
 @pytest.fixture
 def gate(ledger, tmp_path):
     (tmp_path / "gate.yaml").write_text(json.dumps(POLICY))
-    return ledger.gate(tmp_path / "gate.yaml", create=True)
+    return ledger.gate(tmp_path / "gate.yaml", conversation="one", create=True)
 
 
 def broken(*_, **__):
@@ -162,7 +162,8 @@ def test_python_values_are_read_as_json_and_handed_on_unchanged(gate, ledger):
     assert refund("7", Decimal("9.99"), note) is note
     stored = records(ledger, "Intent")[-1]["gate:arguments"]
     assert '"hidden":1' in stored and "hunter2" not in stored
-    with pytest.raises(Stopped):
+    gate.guard(lambda: order, name="get_order")()
+    with pytest.raises(Stopped, match="small"):
         refund("7", Decimal("10.01"))
     with pytest.raises(RightfulError, match=r"cannot read note\[0\], of the type object"):
         refund("7", 1, [object()])

@@ -199,7 +199,8 @@ def test_the_command_shows_the_calls_that_would_go(ledger, policy):
 
 
 def test_every_command_that_is_about_a_call_is_erased_with_it():
-    # A charge is in the shared subject of keys and limits, and what the user says belongs to the whole conversation.
-    others = {kind.name for kind in (commands.DECLARE, commands.DECIDE, commands.CHARGE, commands.HEAR)}
+    on_shared_subjects = (commands.DECLARE, commands.ADOPT, commands.CHARGE, commands.SETTLE, commands.INVALIDATE)
+    about_the_conversation = (commands.START, commands.HEAR)
+    others = {kind.name for kind in (commands.DECIDE, *on_shared_subjects, *about_the_conversation)}
     unplaced = HANDLERS.keys() - commands.FOLLOWING_A_CALL - others
     assert not unplaced, "If it is about a call, add it to FOLLOWING_A_CALL in gate/commands.py. If not, list it here."

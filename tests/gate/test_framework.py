@@ -43,7 +43,7 @@ def gate(ledger, tmp_path):
     tools["refund"]["definition"] = Gate.definition(refund)
     evidence = {"order": {"from": ["get_order"], "key": "id"}}
     (tmp_path / "gate.yaml").write_text(json.dumps({"evidence": evidence, "tools": tools}))
-    return ledger.gate(tmp_path / "gate.yaml", create=True)
+    return ledger.gate(tmp_path / "gate.yaml", conversation="one", create=True)
 
 
 def guarded(gate):

@@ -11,6 +11,7 @@ SHOP = {
         "get": {"mode": "allow", "accept": "result.total >= 0"},
         "refund": {
             "mode": "allow",
+            "writes": False,
             "needs": {"order": "id"},
             "rules": {"covered": "not args.n > order.total"},
         },

@@ -18,7 +18,7 @@ POLICY = {
 def counter(folder):
     """`pay` fails, is reconciled as not done, and is then made again."""
     (folder / "gate.yaml").write_text(json.dumps(POLICY))
-    gate = (ledger := Ledger(folder / "store")).gate(folder / "gate.yaml", create=True)
+    gate = (ledger := Ledger(folder / "store")).gate(folder / "gate.yaml", conversation="counter", create=True)
     ledger.approvals.enrol("lead")
     ledger.calls.label(gate.decide("drop", {}).id, "failure", by="lead")
     gate.observe(gate.decide("look", {}), {"total": 1})
@@ -43,6 +43,39 @@ def carried_out(folder):
     return ledger
 
 
+SHOP = """
+session: [user]
+evidence:
+  order: {from: [look], key: id}
+tools:
+  look: allow
+  mail: ask
+  total: {mode: allow, sees: [order], rules: {paid: all(item.paid for item in order)}}
+  refund: {mode: allow, needs: {order: id}, confirm: user, show: order.paid, limits: {few: {max: 3}}}
+"""
+
+
+def shop(ledger, file):
+    """Evidence fails, is read in blocks and is used up. A call is confirmed, and an edit closes a request."""
+    file.write_text(SHOP)
+    gate = ledger.gate(file, conversation="shop", session={"user": "ann"}, create=True)
+    # Where blocks are cut depends on the IRIs, which differ between stores.
+    number = 0
+    while number < 20 or not any("Block" in iri for iri in gate.decide("total", {}).clauses[4].records):
+        gate.observe(gate.decide("look", {"id": number}), {"paid": True})
+        number += 1
+    gate.observe(gate.decide("look", {"id": "none"}), None)
+    gate.invalidate("order", 2, reason="webhook")
+    gate.confirm(gate.decide("refund", {"id": 1}).request)
+    refund = gate.decide("refund", {"id": 1})
+    gate.observe(refund, TimeoutError())
+    ledger.approvals.enrol("lead")
+    ledger.calls.reconcile(refund.attempt, done=False, by="lead")
+    gate.decide("mail", {})
+    file.write_text(SHOP.replace("mail: ask", "mail: deny"))
+    gate.reload()
+
+
 def partly_erased(folder):
     """A conversation loses its one call, which was about an entity."""
     (folder / "mail.yaml").write_text("tools: {mail: {mode: allow, entity: to}}")
@@ -56,6 +89,9 @@ def partly_erased(folder):
 def exported(folder):
     data = Data({})
     with partly_erased(folder) as ledger:
+        data.read(ledger.export())
+    with Ledger(folder / "shop") as ledger:
+        shop(ledger, folder / "shop.yaml")
         data.read(ledger.export())
     # The cases damage the last record of a class, so the counter's come last.
     with carried_out(folder) as ledger:

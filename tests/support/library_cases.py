@@ -259,7 +259,7 @@ def till(folder):
     ledger = Ledger(folder / "store")
     (folder / "till.yaml").write_text(json.dumps(TILL))
     (folder / "open.yaml").write_text(json.dumps({"producer": "maker", "policies": {"any@1.0.0": OPEN}}))
-    gate, desk = ledger.gate(folder / "till.yaml", create=True), ledger.contracts
+    gate, desk = ledger.gate(folder / "till.yaml", conversation="till", create=True), ledger.contracts
     ledger.approvals.enrol("boss", ["operator", "publisher", "grantor"])
     ledger.approvals.enrol("head", ["delegator"])
     desk.publish(folder / "open.yaml", by="boss")

@@ -14,7 +14,7 @@ from rightful.core.redaction import redacted
 from rightful.gate import explain, records, shadow, state
 from rightful.gate.charges import charges_of
 from rightful.gate.commands import LABEL, RECONCILE, LabelContent, ReconcileContent
-from rightful.gate.policy import load_policy, may_charge
+from rightful.gate.policy import may_charge, read_policy
 from rightful.gate.reconciliation import RECONCILER, can_be_reconciled, gives_back, unsigned_reconciliation
 from rightful.gate.shadow import JudgedCall, ShadowReport
 from rightful.gate.verdicts import AnyRecord, Clause, Verdict, of_class
@@ -219,7 +219,7 @@ class Calls:
         Raises:
             BadInput: The policy cannot be loaded.
         """
-        loaded = load_policy(policy)
+        loaded = read_policy(policy)
         journal = self._session.journal()
         view = self._session.view()
         calls = []

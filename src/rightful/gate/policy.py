@@ -210,16 +210,25 @@ def _version_of(content: str) -> str:
     return sha256(content.encode()).hexdigest()
 
 
+def read_policy(file: File) -> Policy:
+    """Read a policy file, without looking at what its keys say. That is enough to know its version.
+
+    Raises:
+        BadInput: The file cannot be read, or has a key or a type of value that no policy has.
+    """
+    tree, source = read_tree(file, Policy)
+    if isinstance(tree, dict):
+        tree.pop(TESTS, None)
+    return build(Policy, tree, source)
+
+
 def load_policy(file: File) -> Policy:
     """Read a policy file, and have each check look at its keys.
 
     Raises:
         BadInput: The file cannot be read, or is no valid policy. The message gives the line.
     """
-    tree, source = read_tree(file, Policy)
-    if isinstance(tree, dict):
-        tree.pop(TESTS, None)
-    policy = build(Policy, tree, source)
+    policy = read_policy(file)
     _validate_shared(policy)
     for tool in policy.tools.values():
         for check in CHECKS:

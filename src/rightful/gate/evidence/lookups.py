@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from rightful.core.errors import Damaged
 from rightful.core.iris import Iri
 from rightful.gate import records
 from rightful.gate.calls import name_in
@@ -81,7 +82,7 @@ def _replace(transaction: Transaction, kind: Evidence, key: str | None, *, by: I
         return
     slots.drop_first_revision_fact(transaction, kind.name, key)
     if earlier:
-        slots.drop_fact(transaction, transaction.record(earlier))
+        slots.drop_fact(transaction, kind.name, earlier)
 
 
 def fail(transaction: Transaction, lookup: Lookup, *, how: str, outcome: Iri[records.Outcome]) -> None:
@@ -111,7 +112,9 @@ def _own_slot(transaction: Transaction, lookup: Lookup, kind: Evidence) -> str |
     """Give the slot in which a lookup is open, or None if a later one has taken it."""
     slot = question_slot(transaction, kind, tool=lookup.tool, arguments=lookup.arguments)
     holder = slots.open_lookup(transaction, kind.name, slot)
-    if holder and transaction.record(holder).sequence == lookup.sequence:
+    if lookup.attempt is None or holder is None:
+        return None
+    if holder == lookup.attempt.iri or _began_in_unless_damaged(transaction, holder) == lookup.sequence:
         return slot
     return None
 
@@ -206,14 +209,22 @@ def learn(
 
 def _is_latest(transaction: Transaction, fact: records.Fact) -> bool:
     """Say whether no lookup of a fact's key began after its own."""
-    other = slots.fact_with_key(transaction, fact.name, fact.key)
-    if other and transaction.record(other).sequence > fact.sequence:
-        return False
-    still_open = slots.open_lookup(transaction, fact.name, slots.key_slot(fact.key))
-    return still_open is None or began_in(transaction.record(still_open)) < fact.sequence
+    others: list[Iri[Any] | None] = [
+        slots.fact_with_key(transaction, fact.name, fact.key),
+        slots.open_lookup(transaction, fact.name, slots.key_slot(fact.key)),
+    ]
+    return all(_began_in_unless_damaged(transaction, other) < fact.sequence for other in others if other)
 
 
-def began_in(lookup: slots.OpenLookup) -> int:
-    """Give the number of the transaction in which an open lookup began."""
+def _began_in_unless_damaged(transaction: Transaction, iri: Iri[Any]) -> int:
+    """Give the transaction in which a record's lookup began. A damaged one counts as the oldest, and so is replaced."""
+    try:
+        return began_in(transaction.record(iri))
+    except Damaged:
+        return 0
+
+
+def began_in(lookup: slots.OpenLookup | records.Fact) -> int:
+    """Give the number of the transaction in which a lookup began."""
     assert lookup.sequence is not None, "the attempt of a lookup has a number"
     return lookup.sequence

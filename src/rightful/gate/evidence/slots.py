@@ -8,6 +8,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
+from rightful.core.errors import Damaged
 from rightful.core.iris import Iri
 from rightful.gate import records
 from rightful.gate.state import compound_name
@@ -53,13 +54,19 @@ def keep_fact(transaction: Transaction, fact: records.Fact, *, policy: Iri[recor
     transaction.set_state(page, policy, compound_name("pages", fact.name))
 
 
-def drop_fact(transaction: Transaction, fact: records.Fact) -> None:
-    """Take a fact off its page."""
-    page = str(fact.sequence // _PAGE)
-    group = compound_name("page", fact.name, page)
-    transaction.set_state(str(fact.sequence), None, group)
-    if not transaction.state(group=group):
-        transaction.set_state(page, None, compound_name("pages", fact.name))
+def drop_fact(transaction: Transaction, kind: str, fact: Iri[records.Fact]) -> None:
+    """Take a fact off its page. One that is damaged cannot say which that is, so it is searched for."""
+    try:
+        pages = [str(transaction.record(fact).sequence // _PAGE)]
+    except Damaged:
+        pages = list(transaction.state(group=compound_name("pages", kind)))
+    for page in pages:
+        group = compound_name("page", kind, page)
+        for sequence, iri in list(transaction.state(group=group).items()):
+            if iri == fact:
+                transaction.set_state(sequence, None, group)
+        if not transaction.state(group=group):
+            transaction.set_state(page, None, compound_name("pages", kind))
 
 
 def first_revision_facts(transaction: Transaction, kind: str) -> list[Iri[records.Fact]]:
