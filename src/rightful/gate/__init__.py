@@ -23,6 +23,7 @@ What makes a call ready to be stored:
     values.py          Python values as JSON
     checked_json.py    The bounds on that JSON
     definitions.py     The digest of a function's definition
+    schemas/           What a tool takes, from its JSON Schema or its signature
     paths.py           A call's paths, resolved on this machine
 
 What decides. These take a transaction, and read no clock, file or network:

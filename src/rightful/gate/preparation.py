@@ -26,6 +26,7 @@ class Trusted(NamedTuple):
     key: str | None = None
     confirmed: str | None = None
     site: Site | None = None
+    schema: Mapping[str, Any] | None = None
 
 
 class Preparation:
@@ -74,7 +75,10 @@ class Preparation:
             sameness=sameness,
             entity=self._registered_entity(rule, shown) if rule else None,
         )
-        return with_resolved_paths(call, rule, exact=exact, site=trusted.site or Site())
+        site = trusted.site or Site()
+        if trusted.schema is not None and not site.barred:
+            site = site._replace(barred=_objection_by(trusted.schema, policy=policy, tool=tool, arguments=exact))
+        return with_resolved_paths(call, rule, exact=exact, site=site)
 
     def _registered_entity(self, rule: ToolKeys, arguments: Mapping[str, Any]) -> str | None:
         """Give the registered name of a call's entity, if a limit goes by it."""
@@ -91,6 +95,16 @@ class Preparation:
             if entity := resolve(view, spelling):
                 return entity.name
         return None
+
+
+def _objection_by(schema: Mapping[str, Any], *, policy: Policy, tool: str, arguments: Mapping[str, Any]) -> str | None:
+    """Say how arguments break their tool's schema, if they do. Raise BadInput if the policy does not fit it."""
+    # jsonschema is slow to import, and the hook must start quickly.
+    from rightful.gate.schemas import fit, objections, validation
+
+    validator = validation.validator_of(schema)
+    fit.require_schema_fit(policy, tool, schema)
+    return objections.objection_from(validator.sentences_on(arguments))
 
 
 def _checked_word(word: str | None) -> str | None:

@@ -139,6 +139,7 @@ class Gate:
         key: str | None = None,
         confirmed: str | None = None,
         site: Site | None = None,
+        schema: Mapping[str, Any] | None = None,
     ) -> Verdict:
         """Judge a call, and write the verdict. Run the tool only if that has an `attempt`, and then call `observe`.
 
@@ -152,15 +153,19 @@ class Gate:
             key: An idempotency key for the call.
             confirmed: The name of a client in which a person has confirmed this very call.
             site: Where the call is made, for rules on paths.
+            schema: The JSON Schema of the tool's arguments. Arguments that break it are denied.
 
         Returns:
             The verdict, which is committed already.
 
         Raises:
-            BadInput: The arguments are not JSON or are too large, or a name is malformed.
+            BadInput: The arguments are not JSON or are too large, a name is malformed, or the policy names an
+                argument that `schema` lacks.
             StorageFailure: The verdict could not be written, or the clock is behind the store.
         """
-        trusted = Trusted(definition=definition, decision=decision, key=key, confirmed=confirmed, site=site)
+        trusted = Trusted(
+            definition=definition, decision=decision, key=key, confirmed=confirmed, site=site, schema=schema
+        )
         receipt = self._session.writer().submit_now(self._command_for(tool, arguments, trusted))
         return Verdict.of(receipt.records, self._session.view())
 
@@ -173,6 +178,7 @@ class Gate:
         decision: str | None = None,
         key: str | None = None,
         site: Site | None = None,
+        schema: Mapping[str, Any] | None = None,
     ) -> Verdict:
         """Say what `decide` would say now. This records, spends and uses up nothing, so it is no leave to run the tool.
 
@@ -183,15 +189,17 @@ class Gate:
             decision: As for `decide`.
             key: As for `decide`.
             site: As for `decide`.
+            schema: As for `decide`.
 
         Returns:
             A verdict with no id, no attempt and no request.
 
         Raises:
-            BadInput: The arguments are not JSON or are too large, or a name is malformed.
+            BadInput: The arguments are not JSON or are too large, a name is malformed, or the policy names an
+                argument that `schema` lacks.
             StorageFailure: The store cannot be read, or the clock is behind it.
         """
-        trusted = Trusted(definition=definition, decision=decision, key=key, site=site)
+        trusted = Trusted(definition=definition, decision=decision, key=key, site=site, schema=schema)
         receipt = self._session.writer().dry_run(self._command_for(tool, arguments, trusted))
         return replace(Verdict.of(receipt.records, self._session.view()), id="", attempt=None, request=None)
 

@@ -88,6 +88,16 @@ class Inquiry:
         return checked_name("entity", template.replace("{entity}", entity))
 
 
+class NamedArgument(NamedTuple):
+    """An argument that a policy names, and the key that names it."""
+
+    owner: Declaration
+    key: str
+    name: str
+    is_optional: bool = False
+    """Whether the key makes sense for a call that lacks it."""
+
+
 class Check(Generic[Keys]):
     """A clause, or a part of one. It overrides `applies`, and whichever other methods it needs."""
 
@@ -110,6 +120,10 @@ class Check(Generic[Keys]):
 
     def expressions(self, tool: Keys, policy: "Policy") -> Iterable[Expression | Template]:
         """Give every expression in the keys, so that the arguments and session facts that they read are known."""
+        return ()
+
+    def arguments(self, tool: Keys) -> Iterable[NamedArgument]:
+        """Give the arguments that the keys name outside expressions, so that a misspelt one is an error."""
         return ()
 
     def needs_conversation(self, tool: Keys, policy: "Policy") -> bool:

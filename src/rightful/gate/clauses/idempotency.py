@@ -13,7 +13,7 @@ from rightful.core.redaction import HIDDEN
 from rightful.gate import records, state
 from rightful.gate.calls import as_it_looks, made_by, name_in, normalize_name, normalize_value
 from rightful.gate.charges import Bill
-from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys
+from rightful.gate.clauses.check import Check, Inquiry, NamedArgument, ToolKeys, declares_keys
 from rightful.gate.clauses.emitted import EmittedKeys, find_emission
 from rightful.gate.findings import Finding, confidential, found
 from rightful.ledger.command import canonical
@@ -39,6 +39,10 @@ class IdempotencyCheck(Check[IdempotencyKeys]):
     def applies(self, tool: IdempotencyKeys) -> bool:
         # An adapter may give a key for any tool.
         return True
+
+    def arguments(self, tool: IdempotencyKeys) -> Iterator[NamedArgument]:
+        if tool.key:
+            yield NamedArgument(tool, "key", tool.key)
 
     def evaluate(self, tool: IdempotencyKeys, inquiry: Inquiry) -> Iterator[Finding]:
         call = inquiry.call

@@ -20,6 +20,7 @@ from rightful.gate.charges import Account, Bill, read_account
 from rightful.gate.clauses.check import (
     Check,
     Inquiry,
+    NamedArgument,
     Otherwise,
     ToolKeys,
     declares_keys,
@@ -119,6 +120,11 @@ class LimitsCheck(Check[LimitKeys]):
     def expressions(self, tool: LimitKeys, policy: "Policy") -> Iterator[Expression]:
         for limit in tool.limits.values():
             yield from limit.expressions.values()
+
+    def arguments(self, tool: LimitKeys) -> Iterator[NamedArgument]:
+        for limit in tool.limits.values():
+            if limit.sum:
+                yield NamedArgument(limit, "sum", limit.sum)
 
     def needs_conversation(self, tool: LimitKeys, policy: "Policy") -> bool:
         return any(limit.per == "conversation" for limit in tool.limits.values())

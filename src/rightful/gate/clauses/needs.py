@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rightful.core.times import show_duration
 from rightful.gate import records
 from rightful.gate.charges import Bill
-from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys, require_declared
+from rightful.gate.clauses.check import Check, Inquiry, NamedArgument, ToolKeys, declares_keys, require_declared
 from rightful.gate.conversations import scope_of
 from rightful.gate.evidence.kinds import PRINCIPAL, Evidence
 from rightful.gate.evidence.marks import mark_name
@@ -71,6 +71,11 @@ class NeedsCheck(Check[NeedKeys]):
         for name in (*tool.needs, *tool.changes):
             if scope := policy.evidence[name].scope:
                 yield scope
+
+    def arguments(self, tool: NeedKeys) -> Iterator[NamedArgument]:
+        for need in (*tool.needs.values(), *tool.changes.values()):
+            if need.argument:
+                yield NamedArgument(need, "", need.argument)
 
     def needs_conversation(self, tool: NeedKeys, policy: "Policy") -> bool:
         return bool(tool.needs)

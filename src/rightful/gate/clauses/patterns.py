@@ -6,7 +6,7 @@ The matching itself is in `gate/patterns.py`.
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys
+from rightful.gate.clauses.check import Check, Inquiry, NamedArgument, ToolKeys, declares_keys
 from rightful.gate.findings import Finding
 from rightful.gate.patterns import Commands, Paths, hint, matched
 
@@ -32,6 +32,14 @@ class PatternsCheck(Check[PatternKeys]):
     def validate(self, tool: PatternKeys, policy: "Policy") -> None:
         for patterns in _patterns_of(tool):
             patterns.check()
+
+    def arguments(self, tool: PatternKeys) -> Iterator[NamedArgument]:
+        if tool.commands:
+            yield NamedArgument(tool.commands, "argument", tool.commands.argument)
+        # The default lists the names that tools commonly use, and no tool has them all.
+        if tool.paths and tool.paths.arguments != Paths().arguments:
+            for name in tool.paths.arguments:
+                yield NamedArgument(tool.paths, "arguments", name, is_optional=True)
 
     def evaluate(self, tool: PatternKeys, inquiry: Inquiry) -> Iterator[Finding]:
         if inquiry.call.barred:

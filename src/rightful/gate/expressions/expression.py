@@ -82,6 +82,10 @@ class Expression(str):
         """Return the members of a name that it spells out, as in `a.b`, `a["b"]`, `"b" in a` and `a.get("b")`."""
         return _parsed(self).members_of(name)
 
+    def members_sought_in(self, name: str) -> frozenset[str]:
+        """Return the members of a name that it looks for, and so can do without, as in `"b" in a` and `a.get("b")`."""
+        return _parsed(self).members_sought_in(name)
+
     @property
     def canonical(self) -> str:
         """Its spelling, whatever its spaces, quotes, brackets and comments. It is the same in every release."""

@@ -1,8 +1,8 @@
 """A rule that has been parsed and checked, with all that can be known of it before it runs."""
 
 import ast
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any, TypeAlias
 
 from rightful.gate.expressions.checks import check_names, check_tree, free_names, variables_of
 from rightful.gate.expressions.display import clip, one_line, show
@@ -15,6 +15,9 @@ from rightful.gate.expressions.sequences import read_in_full
 from rightful.gate.expressions.sparql import advice_on_sparql
 from rightful.gate.expressions.spelling import Comprehension, Piece, canonical, literal_text, member_name, pieces, place
 from rightful.gate.expressions.syntax import Mistake, parse, tokens
+
+_Members: TypeAlias = Iterator[tuple[ast.expr, str | None]]
+"""Nodes, each with the name of one of its members if that is spelt out."""
 
 _MAX_TRACE_LENGTH = 500
 _SHOWN_CALLS = frozenset({"len", "sum", "min", "max", "first", "get", "count", *TAKE_EVIDENCE})
@@ -68,10 +71,17 @@ class Rule:
 
     def members_of(self, name: str) -> frozenset[str]:
         """Return the members of a free name that the rule spells out."""
+        return self._members_by(_members_read, name) | self.members_sought_in(name)
+
+    def members_sought_in(self, name: str) -> frozenset[str]:
+        """Return the members of a free name that the rule looks for."""
+        return self._members_by(_members_sought, name)
+
+    def _members_by(self, find: Callable[[ast.expr], _Members], name: str) -> frozenset[str]:
         if self.tree is None:
             return frozenset()
         uses = {node for node in free_names(self.tree) if node.id == name}
-        return frozenset(member for owner, member in _members(self.tree) if owner in uses and member is not None)
+        return frozenset(member for owner, member in find(self.tree) if owner in uses and member is not None)
 
     def run(self, names: Mapping[str, Any], seen: dict[ast.expr, Any], *, is_test: bool) -> tuple[Any, str | None]:
         """Work out the rule, and return its value and its problem. The values for its trace are put in `seen`."""
@@ -134,13 +144,18 @@ def _called_name(node: ast.AST) -> str | None:
     return None
 
 
-def _members(tree: ast.expr) -> Iterator[tuple[ast.expr, str | None]]:
-    """Yield each node of which a member is read or looked for, with that member's name if it is spelt out."""
+def _members_read(tree: ast.expr) -> _Members:
+    """Yield each node of which a member is read."""
     methods = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
     for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute | ast.Subscript) and node not in methods:
+            yield node.value, member_name(node)
+
+
+def _members_sought(tree: ast.expr) -> _Members:
+    """Yield each node in which a member is looked for."""
+    for node in ast.walk(tree):
         match node:
-            case ast.Attribute() | ast.Subscript() if node not in methods:
-                yield node.value, member_name(node)
             case ast.Call(func=ast.Attribute(attr="get", value=owner)):
                 yield owner, literal_text(node.args[0])
             case ast.Compare():

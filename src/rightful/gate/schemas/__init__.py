@@ -1,0 +1,13 @@
+"""What a tool takes, from its JSON Schema or its Python signature. docs/gate/lint.md is the manual.
+
+Arguments that break a tool's schema are denied, and a policy that names an argument which the tool lacks is an error.
+
+    fit.py          Checking a policy against what its tools take
+    validation.py   Checking a call's arguments against a JSON Schema, with no network and in bounded time
+    objections.py   Telling an agent what to send instead
+    signatures.py   A Python function's parameters, and the check on its calls
+    annotations.py  A Python annotation as a JSON Schema
+    outlines.py     What a JSON Schema says of members and types, before there is any value
+
+Nothing imports these files until a schema is known, and only `validation.py` imports jsonschema.
+"""

@@ -1,0 +1,194 @@
+"""What a JSON Schema says of a value's members and types. A part that cannot be followed is taken to admit anything."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+from urllib.parse import unquote
+
+Form: TypeAlias = Mapping[str, Any]
+"""One alternative of a schema, with its `$ref` and its `allOf` merged in."""
+
+JSON_TYPES = ("array", "boolean", "integer", "null", "number", "object", "string")
+_MAX_FORMS = 64
+_MAX_STEPS = 200
+_UNKNOWN: Form = {"additionalProperties": True}
+_ADDING_MEMBERS = ("additionalProperties", "unevaluatedProperties", "patternProperties", "if", "dependentSchemas")
+
+
+class Outline:
+    """All the values that may stand at one place in some JSON. It may admit more than the schema does, never less."""
+
+    def __init__(self, forms: Iterable[Form], root: Any) -> None:
+        self.forms = list(forms) or [{}]
+        self._root = root
+
+    @classmethod
+    def of(cls, schema: Any) -> "Outline":
+        """Read a whole schema."""
+        return cls(_Expansion(schema).forms_of(schema), schema)
+
+    @property
+    def types(self) -> frozenset[str] | None:
+        """The JSON types that it may have, with `integer` counted as `number`. None stands for any."""
+        types: set[str] = set()
+        for form in self.forms:
+            of_form = _types_of(form)
+            if of_form is None:
+                return None
+            types |= of_form
+        return frozenset(types)
+
+    @property
+    def choices(self) -> list[Any] | None:
+        """The values that it may have, if the schema lists them all."""
+        choices = []
+        for form in self.forms:
+            of_form = _choices_of(form)
+            if of_form is None:
+                return None
+            choices += of_form
+        return choices
+
+    @property
+    def members(self) -> frozenset[str] | None:
+        """The members that it may have. It is None if the schema lists none, or says that there may be others."""
+        objects = self._forms_of_type("object")
+        if not objects:
+            return None
+        names: set[str] = set()
+        for form in objects:
+            if not isinstance(form.get("properties"), Mapping) or _invites_members(form):
+                return None
+            names.update(form["properties"], _required_of(form))
+        return frozenset(names)
+
+    def requires(self, name: str) -> bool:
+        """Say whether it has a member whenever it is an object."""
+        return all(name in _required_of(form) for form in self._forms_of_type("object"))
+
+    def declares(self, name: str) -> bool:
+        """Say whether the schema lists a member."""
+        return any(name in _properties_of(form) for form in self.forms)
+
+    def member(self, name: str) -> "Outline":
+        """Give the outline of one of its members."""
+        schemas = []
+        for form in self._forms_of_type("object"):
+            if name in _properties_of(form):
+                schemas.append(form["properties"][name])
+            elif "patternProperties" in form:
+                schemas.append({})
+            elif form.get("additionalProperties") is not False:
+                schemas.append(form.get("additionalProperties"))
+        return self._within(schemas)
+
+    def item(self) -> "Outline":
+        """Give the outline of any of its items. Unless it is a list, that is unknown."""
+        if self.types is None or self.types - {"null"} != {"array"}:
+            return self._within([])
+        arrays = self._forms_of_type("array")
+        return self._within([{} if "prefixItems" in form else form.get("items") for form in arrays])
+
+    def _forms_of_type(self, name: str) -> list[Form]:
+        return [form for form in self.forms if name in (_types_of(form) or {name})]
+
+    def _within(self, schemas: list[Any]) -> "Outline":
+        return Outline(_Expansion(self._root).forms_of({"anyOf": schemas}), self._root)
+
+
+class _Expansion:
+    """The work of listing one schema's alternatives. It is bounded, since a `$ref` may lead in a circle."""
+
+    def __init__(self, root: Any) -> None:
+        self._root = root
+        self._steps = 0
+
+    def forms_of(self, schema: Any) -> list[Form]:
+        self._steps += 1
+        if not isinstance(schema, Mapping) or self._steps > _MAX_STEPS:
+            return [_UNKNOWN]
+        parts = []
+        if "$ref" in schema:
+            parts.append(self.forms_of(self._target_of(schema["$ref"])))
+        parts += [self.forms_of(part) for part in _list_at(schema, "allOf")]
+        for key in ("anyOf", "oneOf"):
+            if options := _list_at(schema, key):
+                parts.append([form for option in options for form in self.forms_of(option)])
+        forms: list[Form] = [schema]
+        for part in parts:
+            forms = [_merged(form, other) for form in forms for other in part]
+            if len(forms) > _MAX_FORMS:
+                return [_UNKNOWN]
+        return forms
+
+    def _target_of(self, reference: Any) -> Any:
+        """Follow a JSON Pointer into the same schema, or return None."""
+        if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
+            return None
+        target = self._root
+        for step in unquote(reference).split("/")[1:]:
+            if not isinstance(target, Mapping):
+                return None
+            target = target.get(step.replace("~1", "/").replace("~0", "~"))
+        return target
+
+
+def _merged(form: Form, other: Form) -> Form:
+    """Join two forms that both hold. Where they give the same keyword, either alone admits all that both do."""
+    merged = {**other, **form}
+    if "properties" in form and "properties" in other:
+        merged["properties"] = {**_properties_of(other), **_properties_of(form)}
+    merged["required"] = [*_required_of(form), *_required_of(other)]
+    return merged
+
+
+def _list_at(form: Form, key: str) -> list[Any]:
+    value = form.get(key)
+    return value if isinstance(value, list) else []
+
+
+def _required_of(form: Form) -> list[str]:
+    return [name for name in _list_at(form, "required") if isinstance(name, str)]
+
+
+def _properties_of(form: Form) -> Mapping[str, Any]:
+    properties = form.get("properties")
+    return properties if isinstance(properties, Mapping) else {}
+
+
+def _invites_members(form: Form) -> bool:
+    return any(form.get(key, False) is not False for key in _ADDING_MEMBERS)
+
+
+def _choices_of(form: Form) -> list[Any] | None:
+    if "const" in form:
+        return [form["const"]]
+    if form.get("type") == "null":
+        return [None]
+    return _list_at(form, "enum") or None
+
+
+def _types_of(form: Form) -> set[str] | None:
+    if choices := _choices_of(form):
+        return {json_type_of(choice) for choice in choices}
+    names = _list_at(form, "type") or [form.get("type")]
+    if not all(name in JSON_TYPES for name in names):
+        return None
+    if form.get("nullable") is True:
+        names = [*names, "null"]
+    return {"number" if name == "integer" else name for name in names}
+
+
+def json_type_of(value: Any) -> str:
+    """Name the type of a JSON value. Whatever is no other type is a number."""
+    match value:
+        case None:
+            return "null"
+        case bool():
+            return "boolean"
+        case str():
+            return "string"
+        case list():
+            return "array"
+        case Mapping():
+            return "object"
+    return "number"
