@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from rightful.core.redaction.harmless import is_a_state, is_harmless
 from rightful.core.redaction.patterns import compiled
 
 MAX_NAME = 64
@@ -31,6 +32,14 @@ _CREDENTIAL = (
     r"|(?<!^old)(?<!^)pwd|\b(?:(?:bind|root)?pw|psk|creds)"
     r"|\b(?:github|gitlab|gh|azure|devops) pat|^(?:otp|totp|cvv|cvc)|\b(?:card|atm|sim|account|user|security) ?pin)"
 )
+# Of those names, these two kinds also have everyday meanings. They too are matched against a name's words.
+_AMBIGUOUS = r"(?:\btoken(?: b)?|\bauthori[sz]ations?|^bearer)$"
+_QUALIFIED = (
+    r"\b(?:access|admin|api|app|auth|bearer|bot|client|csrf|id|jwt|login|mfa|oauth|otp|private|proxy|refresh|reset"
+    r"|secret|security|service|session|user|verification|webhook|x|xsrf|discord|git|hub|github|lab|gitlab|npm|slack"
+    r"|telegram|vault) "
+)
+_MAY_HOLD_A_STATE = r"\bcredentials?$|^auth$|^cookies?$"
 _ORDINARY_KEYS = (
     r"\b(?:idempoten\w++|dedup\w*+|primary|foreign|sort|sorting|partition|range|hash|unique|composite|natural|surrogate"
     r"|business|row|record|index|lookup|join|group|shard|routing|cache|lock|object|s|blob|file|bucket|issue|project"
@@ -56,6 +65,10 @@ class Sign(Enum):
     NONE = auto()
     SURE = auto()
     """`password`, `api_key`: any value is a credential."""
+    UNLESS_A_STATE = auto()
+    """`credential`, `auth`: any value but a word such as `expired`."""
+    AMBIGUOUS = auto()
+    """`token`, `from_token`, `authorization`: any value but a word or two, a symbol or a public address."""
     PWD = auto()
     """`pwd`: any value but a directory."""
     PASS = auto()
@@ -83,7 +96,7 @@ def _sign_of(name: str) -> Sign:
     # Capitals do not always start a word, as `APIkey` shows.
     unsplit = " ".join(compiled("[a-z]++").findall(name.lower()))
     if any(map(compiled(_CREDENTIAL + _SUFFIXES).search, (words, unsplit))):
-        return Sign.SURE
+        return _sign_of_credential(name, words)
     if words == "pass":
         return Sign.PASS
     if words.endswith(" pass") and not compiled(_ORDINARY_PASSES).search(words):
@@ -93,6 +106,17 @@ def _sign_of(name: str) -> Sign:
     if words.endswith(" auth") and name.isupper():
         return Sign.VARIABLE
     return Sign.NONE
+
+
+def _sign_of_credential(name: str, words: str) -> Sign:
+    """Say how sure the name of a credential is. One of an environment variable, such as `ACME_TOKEN`, always is."""
+    if name.isupper():
+        return Sign.SURE
+    if compiled(_AMBIGUOUS).search(words) and not compiled(_QUALIFIED).search(words):
+        return Sign.AMBIGUOUS
+    if compiled(_MAY_HOLD_A_STATE).search(words):
+        return Sign.UNLESS_A_STATE
+    return Sign.SURE
 
 
 def may_name_a_secret(name: str) -> bool:
@@ -105,12 +129,16 @@ def is_credential(name: str, value: object) -> bool:
     sign = sign_of(name)
     if sign is Sign.NONE or value is None or isinstance(value, bool):
         return False
+    if sign is Sign.AMBIGUOUS and is_harmless(value):
+        return False
     if not isinstance(value, str | int | float):
-        return sign is Sign.SURE and bool(value)
+        return sign in (Sign.SURE, Sign.UNLESS_A_STATE, Sign.AMBIGUOUS) and bool(value)
     text = str(value).strip()
     if is_placeholder(text):
         return False
     match sign:
+        case Sign.UNLESS_A_STATE:
+            return not is_a_state(text)
         case Sign.PWD:
             return not compiled(_DIRECTORY).fullmatch(text)
         case Sign.PASS:

@@ -131,12 +131,15 @@ def blanked(value: Any) -> Any:
     return HIDDEN if isinstance(value, str) else 0
 
 
-def hidden_in(value: Any, name: str = "") -> set[str]:
-    """Give the names of the members, at any depth, from whose own values something was taken."""
+def is_partly_hidden(value: Any) -> bool:
+    """Say whether anything was taken from a JSON value, at any depth, or from one of its keys."""
     if isinstance(value, Mapping):
-        return {found for key, member in value.items() for found in hidden_in(member, key)}
-    if isinstance(value, list):
-        return {found for item in value for found in hidden_in(item, name)}
-    if isinstance(value, str) and HIDDEN in value:
-        return {name}
-    return set()
+        return any(map(is_partly_hidden, [*value, *value.values()]))
+    if isinstance(value, list | tuple):
+        return any(map(is_partly_hidden, value))
+    return isinstance(value, str) and HIDDEN in value
+
+
+def hidden_members(members: Mapping[str, Any]) -> list[str]:
+    """Name the members of an object from which anything was taken."""
+    return [name for name, value in members.items() if is_partly_hidden([name, value])]

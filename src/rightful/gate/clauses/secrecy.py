@@ -14,6 +14,11 @@ class SecrecyKeys(ToolKeys):
     not_secret: tuple[str, ...] = ()
 
 
+def is_within(path: str, outer: str) -> bool:
+    """Say whether a dotted path leads to a part of another, which may be the empty path of the whole."""
+    return not outer or path.startswith(f"{outer}.")
+
+
 class SecrecyCheck(Check[SecrecyKeys]):
     keys = SecrecyKeys
 

@@ -12,6 +12,7 @@ from typing import Any
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.core.records import Record
+from rightful.core.redaction import hidden_members
 from rightful.ledger import signing
 from rightful.ledger.clock import deciding_time, not_before
 from rightful.ledger.command import received_at
@@ -40,6 +41,7 @@ class Request:
         reason: Why a person is asked.
         time: When it was made. Under a purpose, this is by the entity's clock.
         expires: When it can no longer be answered, by the same clock.
+        hidden: The names of the arguments of which something is hidden. An answer covers that too, unseen.
     """
 
     id: str
@@ -52,6 +54,7 @@ class Request:
     reason: str
     time: datetime
     expires: datetime
+    hidden: list[str]
 
 
 @dataclass(frozen=True)
@@ -243,11 +246,13 @@ class Approvals:
 
 
 def _described(view: View, kind: RequestKind[Any], record: Record) -> Request:
+    summary = kind.summary(view, record)
     return Request(
         id=record.iri,
         role=kind.terms(view, record).role,
         expires=kind.expiry(record),
-        **kind.summary(view, record)._asdict(),
+        hidden=hidden_members(summary.arguments),
+        **summary._asdict(),
     )
 
 
