@@ -8,4 +8,13 @@ from rightful.core.redaction.repeats import Repeats
 from rightful.core.redaction.text import HIDDEN, without_url_password
 from rightful.core.redaction.values import blanked, hidden_members, redacted, redacted_text
 
-__all__ = ["HIDDEN", "Repeats", "blanked", "hidden_members", "may_name_a_secret", "redacted", "redacted_text", "without_url_password"]
+__all__ = [
+    "HIDDEN",
+    "Repeats",
+    "blanked",
+    "hidden_members",
+    "may_name_a_secret",
+    "redacted",
+    "redacted_text",
+    "without_url_password",
+]

@@ -1,6 +1,6 @@
 """Says whether a value cannot be a credential, for the names that only might mean one, such as `token`.
 
-A service issues no token that is a short word, a currency's symbol or a public address. When in doubt, the answer is no.
+A service issues no token that is a short word, a currency's symbol or a public address. In doubt, the answer is no.
 """
 
 from collections.abc import Mapping
