@@ -20,7 +20,8 @@ def test_the_rules_say_how_to_meet_them_and_name_no_denied_tool(ledger, tmp_path
     assert ledger.gate(tmp_path / "gate.yaml", create=True).rules().splitlines()[1:] == [
         "get_order: allowed.",
         "refund: a person must approve each call, on these terms:",
-        "- It needs evidence of order whose id is this call's order_id: first get it from get_order. It lasts 1 h. The call uses it up.",
+        "- It needs evidence of order whose id is this call's order_id: first get it from get_order. It lasts 1 h."
+        " The call uses it up.",
         "- small: Refund less than 10.",
         "- The total of amount is at most 50 in 24 h for each conversation.",
         "Any other tool is denied.",
