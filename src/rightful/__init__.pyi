@@ -126,6 +126,7 @@ from .provenance.approvals.service import Continuation as Continuation
 from .provenance.approvals.service import Request as Request
 from .provenance.bundles.file import Bundle as Bundle
 from .provenance.describers import Conclusion as Conclusion
+from .provenance.describers import Copy as Copy
 from .provenance.explanation import Explanation as Explanation
 from .provenance.retractions import Impact as Impact
 from .provenance.tokens.service import Token as Token

@@ -358,21 +358,22 @@ class Ledger:
         """
         return replay(self.session, progress, workers=choose_cluster(workers, scheduler))
 
-    def retract(self, id: str, reason: str, *, by: str | None = None) -> Impact:
+    def retract(self, id: str, reason: str, *, by: str | None = None, copies: bool = False) -> Impact:
         """Withdraw raw data, evidence, a claim, a signal or a remembered event, for good. This writes to the store.
 
         Args:
             id: The record to withdraw.
             reason: Why, in words. It is kept for whoever asks.
             by: Who withdraws it. By default, the user who runs this process.
+            copies: For the gate's evidence, whether to withdraw its identical copies too, all in one commit.
 
         Returns:
-            What rested on the record.
+            What rested on the record, or on any copy that went with it; and the copies that are left.
 
         Raises:
             BadInput: The id names no record that can be retracted, or the reason is blank.
         """
-        return retractions.retract(self.session, id, reason, by=by)
+        return retractions.retract(self.session, id, reason, by=by, copies=copies)
 
     def impact(self, id: str) -> Impact:
         """Find what rests on a record, whether or not it is withdrawn.
@@ -381,7 +382,7 @@ class Ledger:
             id: A record, or an entry. An entry stands for its first record that can be retracted, such as its raw data.
 
         Returns:
-            The conclusions that have the record in their cones.
+            The conclusions that have the record in their cones, and its identical copies that are not withdrawn.
 
         Raises:
             BadInput: The id names nothing in the store.

@@ -1,5 +1,6 @@
 """`retract`, and `impact`, which gives the same report and withdraws nothing."""
 
+import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,10 +13,12 @@ from rightful.core.iris import Iri
 from rightful.core.times import show_time
 
 if TYPE_CHECKING:
+    from rightful.client import Ledger
     from rightful.provenance.describers import Conclusion
     from rightful.provenance.retractions import Impact
 
 _MOST_SHOWN = 5
+_MOST_COPIES_SHOWN = 20
 _SHOWN_IN_FULL = ("action", "decision", "call")
 """What was done may need putting right, so none of it is left out of the table."""
 
@@ -23,6 +26,9 @@ _SHOWN_IN_FULL = ("action", "decision", "call")
 def retract(
     id: Annotated[str, typer.Argument(help="Raw data, evidence, a claim or a signal, as `why` shows its id.")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why it cannot be relied on.")],
+    copies: Annotated[
+        bool, typer.Option("--copies", help="For the gate's evidence: withdraw every identical copy of it too.")
+    ] = False,
     by: ByOption = None,
     store: StoreOption = None,
     as_json: JsonOption = False,
@@ -31,9 +37,14 @@ def retract(
 
     \b
       rightful retract 3fa9c1d27b/RawData1 --reason "The probe was loose"
+      rightful retract 7be04a91c2/Fact1 --reason "The payment bounced" --copies
     """
     with open_ledger(store) as ledger:
-        _say_impact(ledger.retract(id, reason, by=by), as_json)
+        found = ledger.retract(id, reason, by=by, copies=copies)
+        options = ["--reason", reason, *_store_option(ledger, store)]
+    if by:
+        options += ["--by", by]
+    _report(found, as_json, retraction_options=options)
 
 
 def impact(
@@ -47,17 +58,47 @@ def impact(
       rightful impact 3fa9c1d27b/Evidence1
     """
     with open_ledger(store) as ledger:
-        _say_impact(ledger.impact(id), as_json)
+        found = ledger.impact(id)
+        options = ["--reason", "TEXT", *_store_option(ledger, store)]
+    _report(found, as_json, retraction_options=options)
 
 
-def _say_impact(impact: "Impact", as_json: bool) -> None:
+def _store_option(ledger: "Ledger", store: str | None) -> list[str]:
+    """Repeat the option that named the store. A database's address may hold a password, so it is not repeated."""
+    if store is None:
+        return []
+    return ["--store", "ADDRESS" if ledger.session.location.url else store]
+
+
+def _report(impact: "Impact", as_json: bool, *, retraction_options: list[str]) -> None:
     if as_json:
         say_json(impact)
         return
+    _say_impact(impact)
+    if impact.copies:
+        _say_copies(impact, retraction_options)
+
+
+def _say_copies(impact: "Impact", retraction_options: list[str]) -> None:
+    say(f"The same result is in {counted(len(impact.copies), 'other record')}, not withdrawn:")
+    shown = impact.copies[:_MOST_COPIES_SHOWN]
+    rows = [(copy.text, copy.conversation, show_time(copy.time), Iri(copy.id).short) for copy in shown]
+    say_table(("copy", "conversation", "time", "id"), rows)
+    say_how_many_more(len(impact.copies) - len(shown))
+    command = ["rightful", "retract", Iri(impact.record).short, "--copies", *retraction_options]
+    say(f"To retract them all: {shlex.join(command)}")
+
+
+def _say_impact(impact: "Impact") -> None:
     by_kind = _conclusions_by_kind(impact)
     state = "is withdrawn" if impact.withdrawal else "stands"
     counts = ", ".join(counted(len(conclusions), kind) for kind, conclusions in by_kind.items())
-    say(f"{Iri(impact.record).short} {state}. On it rest: {counts}.")
+    short = Iri(impact.record).short
+    if impact.retracted_copies:
+        others = counted(len(impact.retracted_copies), "other record")
+        say(f"{short} {state}, with the same result in {others}. On them rest: {counts}.")
+    else:
+        say(f"{short} {state}. On it rest: {counts}.")
 
     rows = []
     for kind, conclusions in by_kind.items():

@@ -47,20 +47,20 @@ def decide(transaction: Transaction[DecideContent], *, watcher: Callable[[Findin
     inquiry = None
     asking = None
     if tool is None:
-        findings = evaluation.refusal(_why_no_terms(policy, call.tool))
+        findings = evaluation.refusal(why_no_terms(policy, call.tool))
     else:
         _distrust_cache(transaction, version)
         inquiry = Inquiry(transaction, policy=policy, tool=tool, call=call)
         asking = Asking(inquiry)
-        findings = asking.with_answers(_findings_on(inquiry))
+        findings = asking.with_answers(findings_on(inquiry))
     if watcher:
         watcher(findings)
     outcome = outcome_of(findings.values())
     will_run = outcome == "allow" or policy.shadow
     # The plan reads other subjects, so it comes before the first record.
-    plan = _plan_attempt(transaction, inquiry, policy=policy, call=call) if will_run else None
+    plan = plan_attempt(transaction, inquiry, policy=policy, call=call) if will_run else None
 
-    intent = _mint_intent(transaction, call)
+    intent = mint_intent(transaction, call)
     asks = asking if outcome == "ask" else None
     judgement = records.Judgement(
         intent=intent.iri,
@@ -78,17 +78,18 @@ def decide(transaction: Transaction[DecideContent], *, watcher: Callable[[Findin
     if asking:
         asking.update_requests(judgement)
     if plan:
-        _start_attempt(transaction, judgement, intent=intent, policy=policy, plan=plan)
+        start_attempt(transaction, judgement, intent=intent, policy=policy, plan=plan)
 
 
-def _why_no_terms(policy: Policy, tool: str) -> str:
+def why_no_terms(policy: Policy, tool: str) -> str:
+    """Say why a policy has no terms for a tool."""
     patterns = [rule.name for rule in policy.patterns_for(tool)]
     if patterns:
         return f"{tool} has other terms under each of {' and '.join(patterns)}. The policy must name it exactly."
     return f"The policy does not name {tool}."
 
 
-def _findings_on(inquiry: Inquiry) -> Findings:
+def findings_on(inquiry: Inquiry) -> Findings:
     """Answer the clauses, unless the call lacks the conversation or a session fact that its terms depend on."""
     policy = inquiry.policy
     if not inquiry.call.in_conversation and policy.needs_conversation(inquiry.call.tool, inquiry.tool):
@@ -108,7 +109,8 @@ def _distrust_cache(transaction: Transaction, version: str) -> None:
     policy_record(transaction, version)
 
 
-def _mint_intent(transaction: Transaction, call: Call) -> records.Intent:
+def mint_intent(transaction: Transaction, call: Call) -> records.Intent:
+    """Write what a call asks for."""
     intent = records.Intent(
         principal=call.principal,
         conversation=call.conversation,
@@ -134,7 +136,7 @@ def _mint_clauses(transaction: Transaction, findings: Findings) -> list[Iri[reco
     return minted
 
 
-class _Plan(NamedTuple):
+class Plan(NamedTuple):
     """What an attempt will spend and remember."""
 
     bill: Bill
@@ -144,20 +146,22 @@ class _Plan(NamedTuple):
     """The evidence that the rules on its result may read."""
 
 
-def _plan_attempt(transaction: Transaction, inquiry: Inquiry | None, *, policy: Policy, call: Call) -> _Plan:
+def plan_attempt(transaction: Transaction, inquiry: Inquiry | None, *, policy: Policy, call: Call) -> Plan:
+    """Work out what a call spends and remembers by running. It has no inquiry if the policy has no terms for it."""
     horizon = None
     # A call in no conversation has nowhere to leave evidence.
     if call.in_conversation and policy.kinds_from(call.tool):
         horizon = marks.horizon(transaction)
     if inquiry is None:
-        return _Plan(bill=Bill(), horizon=horizon, needed=())
+        return Plan(bill=Bill(), horizon=horizon, needed=())
     needed = needed_facts(inquiry).values() if has_rules_on_result(inquiry.tool) else ()
-    return _Plan(bill=evaluation.bill_for(inquiry), horizon=horizon, needed=tuple(fact.iri for fact in needed))
+    return Plan(bill=evaluation.bill_for(inquiry), horizon=horizon, needed=tuple(fact.iri for fact in needed))
 
 
-def _start_attempt(
-    transaction: Transaction, judgement: records.Judgement, *, intent: records.Intent, policy: Policy, plan: _Plan
+def start_attempt(
+    transaction: Transaction, judgement: records.Judgement, *, intent: records.Intent, policy: Policy, plan: Plan
 ) -> None:
+    """Write a call's attempt, open its lookup if it is one, and send its bill."""
     attempt = records.Attempt(
         intent=intent.iri,
         used=judgement.iri,

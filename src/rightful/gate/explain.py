@@ -10,12 +10,14 @@ from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.core.times import show_time
 from rightful.gate import records
+from rightful.gate.evidence.copies import copies_of
 from rightful.ledger.records import Approval
 from rightful.ledger.view import View
 from rightful.provenance import walker
 from rightful.provenance.approvals.answers import how_signed
 from rightful.provenance.describers import (
     Conclusion,
+    Copy,
     Describer,
     Line,
     Node,
@@ -163,6 +165,16 @@ def conclusion(view: View, record: Record) -> Conclusion:
     )
 
 
+def copies(view: View, record: Record) -> list[Copy]:
+    """Put the identical copies of a fact into plain values. No other record has any."""
+    if not isinstance(record, records.Fact):
+        return []
+    return [
+        Copy(id=fact.iri, text=line(view, fact).text, conversation=fact.conversation, time=fact.generated_at_time)
+        for fact in copies_of(view, record)
+    ]
+
+
 class _Outline:
     """Shows every clause. Unless all is asked for, each has only its first few records, and those only one line."""
 
@@ -203,5 +215,6 @@ DESCRIBER = Describer(
     outline=_Outline,
     main_record=main_record,
     conclusion=conclusion,
+    copies=copies,
     retractable=(records.Fact.type, records.FailedLookup.type),
 )

@@ -16,6 +16,7 @@ from rightful.gate.policy import Policy
 from rightful.ledger.command import canonical
 from rightful.ledger.reasons import checked_name
 from rightful.ledger.session import Session
+from rightful.ledger.view import View
 
 
 class Trusted(NamedTuple):
@@ -73,28 +74,29 @@ class Preparation:
             key=_checked_word(trusted.key),
             confirmed=_checked_word(trusted.confirmed),
             sameness=sameness,
-            entity=self._registered_entity(rule, shown) if rule else None,
+            entity=registered_entity(self._session.view, rule, shown) if rule else None,
         )
         site = trusted.site or Site()
         if trusted.schema is not None and not site.barred:
             site = site._replace(barred=_objection_by(trusted.schema, policy=policy, tool=tool, arguments=exact))
         return with_resolved_paths(call, rule, exact=exact, site=site)
 
-    def _registered_entity(self, rule: ToolKeys, arguments: Mapping[str, Any]) -> str | None:
-        """Give the registered name of a call's entity, if a limit goes by it."""
-        name = name_in(arguments, rule.entity)
-        if name is None or not any(is_per_entity(limit, rule) for limit in rule.keys_of(LimitKeys).limits.values()):
-            return None
-        # Few policies need the algebra, and the hook must start quickly.
-        from rightful.algebra.registry import resolve
 
-        view = self._session.view()
-        name = name.strip()
-        # Accounts ignore letter case, and the registry does not.
-        for spelling in dict.fromkeys([name, name.lower(), name.upper()]):
-            if entity := resolve(view, spelling):
-                return entity.name
+def registered_entity(open_view: Callable[[], View], rule: ToolKeys, arguments: Mapping[str, Any]) -> str | None:
+    """Give the registered name of a call's entity, if a limit goes by it."""
+    name = name_in(arguments, rule.entity)
+    if name is None or not any(is_per_entity(limit, rule) for limit in rule.keys_of(LimitKeys).limits.values()):
         return None
+    # Few policies need the algebra, and the hook must start quickly.
+    from rightful.algebra.registry import resolve
+
+    view = open_view()
+    name = name.strip()
+    # Accounts ignore letter case, and the registry does not.
+    for spelling in dict.fromkeys([name, name.lower(), name.upper()]):
+        if entity := resolve(view, spelling):
+            return entity.name
+    return None
 
 
 def _objection_by(schema: Mapping[str, Any], *, policy: Policy, tool: str, arguments: Mapping[str, Any]) -> str | None:

@@ -56,6 +56,23 @@ class Conclusion:
         return conclude(view, record)
 
 
+@dataclass(frozen=True)
+class Copy:
+    """A record that holds the very same result as another.
+
+    Attributes:
+        id: The IRI of its record.
+        text: What it is, such as `order A1, from get_order`.
+        conversation: The conversation that holds it.
+        time: When it was stored.
+    """
+
+    id: str
+    text: str
+    conversation: str
+    time: datetime
+
+
 class Question(NamedTuple):
     """One asking of `why`."""
 
@@ -124,6 +141,8 @@ class Describer(NamedTuple):
     conclusion: Callable[[View, Record], Conclusion] | None = None
     retractable: Collection[str] = ()
     """The types of record that a user may retract."""
+    copies: Callable[[View, Record], list[Copy]] | None = None
+    """List a record's identical copies, oldest first, for a retraction to offer."""
     results: Collection[str] = ()
     """The types of record that speak for their whole entry, even if it also has records of core's."""
 
@@ -153,6 +172,14 @@ def line_of(view: View, record: Record) -> Line:
 def is_retractable(record: Record) -> bool:
     """Say whether a user may retract a record."""
     return record.type in describer_of(record).retractable
+
+
+def copies_of(view: View, record: Record) -> list[Copy]:
+    """List the records that hold the very same result as this one, whether or not they are withdrawn."""
+    find = describer_of(record).copies
+    if find is None:
+        return []
+    return find(view, record)
 
 
 def is_result(record: Record) -> bool:

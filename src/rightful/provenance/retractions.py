@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field
 
 from rightful.core.errors import BadInput
+from rightful.core.iris import Iri
+from rightful.core.records import Record
 from rightful.graph import turtle
 from rightful.ledger.ids import locate
 from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session, user
+from rightful.ledger.view import View
 from rightful.provenance import withdrawals
-from rightful.provenance.describers import Conclusion, is_retractable
+from rightful.provenance.describers import Conclusion, Copy, copies_of, is_retractable
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Impact:
         decisions: The actors' decisions that rest on it.
         calls: The gate's judgements that rest on it.
         entities: The entities that those actions were on, which may need a correction.
+        copies: For the gate's evidence, the records that hold the very same result and are not withdrawn.
+        retracted_copies: The copies that were retracted together with it. The other lists then cover these too.
     """
 
     record: str
@@ -36,9 +41,11 @@ class Impact:
     decisions: list[Conclusion] = field(default_factory=list)
     calls: list[Conclusion] = field(default_factory=list)
     entities: list[str] = field(default_factory=list)
+    copies: list[Copy] = field(default_factory=list)
+    retracted_copies: list[Copy] = field(default_factory=list)
 
 
-def retract(session: Session, id: str, reason: str, *, by: str | None = None) -> Impact:
+def retract(session: Session, id: str, reason: str, *, by: str | None = None, copies: bool = False) -> Impact:
     """Withdraw raw data, evidence, a claim, a signal or a remembered event, for good. This writes to the store.
 
     `Ledger.retract` describes the arguments.
@@ -49,11 +56,17 @@ def retract(session: Session, id: str, reason: str, *, by: str | None = None) ->
         message = f"Name raw data, evidence, a claim, a signal or a remembered event. That run has: {choices}."
         raise BadInput("not-retractable", message)
 
-    subject = session.view().subject_of(record.iri)
+    reason = checked_reason(reason)
+    view = session.view()
+    retracted_copies = _standing_copies(view, record) if copies else []
     now = session.now()
-    command = withdrawals.retraction_command(subject, record.iri, reason=checked_reason(reason), by=user(by), now=now)
-    session.writer().submit([command])
-    return impact(session, record.iri)
+    commands = [
+        withdrawals.retraction_command(view.subject_of(iri), iri, reason=reason, by=user(by), now=now)
+        for iri in _with_copies(record, retracted_copies)
+    ]
+    session.writer().submit(commands)
+    with session.journal().reading():
+        return _impact_of(session, record, retracted_copies)
 
 
 def impact(session: Session, id: str) -> Impact:
@@ -62,26 +75,42 @@ def impact(session: Session, id: str) -> Impact:
     `Ledger.impact` describes the arguments.
     """
     journal = session.journal()
-    view = session.view()
     with journal.reading():
         records, record = locate(journal, id)
         if record is None:
             record = next(filter(is_retractable, records), records[-1])
-        withdrawal = withdrawals.withdrawal_of(view, record.iri)
-        found = Impact(record.iri, withdrawal.iri if withdrawal else None)
+        return _impact_of(session, record, retracted_copies=[])
 
-        lists_by_class = {
-            "Claim": found.claims,
-            "Signal": found.signals,
-            "Action": found.actions,
-            "Belief": found.beliefs,
-            "Reply": found.decisions,
-            "Judgement": found.calls,
-        }
-        for iri, body in withdrawals.resting_on(journal, record.iri):
-            if iri.kind not in lists_by_class:
-                continue
-            if dependant := turtle.find(iri, body):
-                lists_by_class[iri.kind].append(Conclusion.of(dependant, view))
+
+def _standing_copies(view: View, record: Record) -> list[Copy]:
+    return [copy for copy in copies_of(view, record) if not withdrawals.withdrawal_of(view, Iri(copy.id))]
+
+
+def _with_copies(record: Record, copies: list[Copy]) -> list[Iri]:
+    return [record.iri, *(Iri(copy.id) for copy in copies)]
+
+
+def _impact_of(session: Session, record: Record, retracted_copies: list[Copy]) -> Impact:
+    view = session.view()
+    withdrawal = withdrawals.withdrawal_of(view, record.iri)
+    found = Impact(
+        record=record.iri,
+        withdrawal=withdrawal.iri if withdrawal else None,
+        copies=_standing_copies(view, record),
+        retracted_copies=retracted_copies,
+    )
+    lists_by_class = {
+        "Claim": found.claims,
+        "Signal": found.signals,
+        "Action": found.actions,
+        "Belief": found.beliefs,
+        "Reply": found.decisions,
+        "Judgement": found.calls,
+    }
+    for iri, body in withdrawals.resting_on(session.journal(), *_with_copies(record, retracted_copies)):
+        if iri.kind not in lists_by_class:
+            continue
+        if dependant := turtle.find(iri, body):
+            lists_by_class[iri.kind].append(Conclusion.of(dependant, view))
     found.entities.extend(dict.fromkeys(action.entity for action in found.actions))
     return found

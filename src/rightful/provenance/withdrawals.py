@@ -141,21 +141,19 @@ class Withdrawals:
         return True
 
 
-def resting_on(journal: Journal, iri: Iri) -> Iterator[tuple[Iri, str]]:
-    """Yield every record that has `iri` in its cone, with its entry's Turtle, in the order of commit.
+def resting_on(journal: Journal, *roots: Iri) -> Iterator[tuple[Iri, str]]:
+    """Yield every record that has any of the roots in its cone, with its entry's Turtle, in the order of commit.
 
     Only entries that cite one already reached are read, so the cost does not grow with the rest of the history.
     """
-    first = journal.entry(iri.transaction)
-    if first is None:
-        return
-    reached = {str(iri)}
-    pending = [first.position]
-    queued = {first.position}
+    transactions = {root.transaction for root in roots}
+    reached = {str(root) for root in roots}
+    queued = {entry.position for entry in map(journal.entry, transactions) if entry}
+    pending = sorted(queued)
     while pending:
         position = heapq.heappop(pending)
         entry = next(journal.entries(position - 1, position))
-        leads_on = entry.header.transaction == iri.transaction
+        leads_on = entry.header.transaction in transactions
         for record, grounds in turtle.derivations(entry.header.transaction, entry.body.turtle):
             if not reached.isdisjoint(grounds):
                 reached.add(record)

@@ -10,5 +10,6 @@ A **lookup** is a call to a tool that the policy names as a source of some **kin
     seen.py      All the facts of a kind, as the list that a rule reads
     words.py     Finding a value among a person's words
     fields.py    The whole fields of a result, and which of them are echoes
+    copies.py    Finding the other facts that hold the same result, for a retraction
     blocks.py    Citing many facts through a few shared blocks
 """

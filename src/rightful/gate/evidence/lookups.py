@@ -13,7 +13,7 @@ from rightful.core.iris import Iri
 from rightful.gate import records
 from rightful.gate.calls import name_in
 from rightful.gate.conversations import scope_of
-from rightful.gate.evidence import marks, slots
+from rightful.gate.evidence import copies, marks, slots
 from rightful.gate.evidence.kinds import USER_WORDS, Evidence
 from rightful.ledger.command import canonical
 from rightful.ledger.transaction import Transaction
@@ -193,6 +193,8 @@ def learn(
             was_derived_from=(acceptance.iri,) if acceptance else (),
         )
         slots.add_learnt(transaction, transaction.mint(fact))
+        if acceptance:
+            copies.add(transaction, fact)
         if kind is USER_WORDS:
             words = fact.iri
         elif words:
