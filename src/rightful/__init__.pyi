@@ -48,11 +48,12 @@ from .demos.examples import Example as Example
 from .demos.examples import ExampleStep as ExampleStep
 from .demos.scenes import Scene as Scene
 from .gate.attempts import Attempt as Attempt
+from .gate.authoring.checked_calls import CheckedCall as CheckedCall
+from .gate.authoring.expectations import Mismatch as Mismatch
 from .gate.authoring.parts import PolicyPart as PolicyPart
 from .gate.authoring.results import FailedTest as FailedTest
 from .gate.authoring.results import PolicyTestReport as PolicyTestReport
 from .gate.dispatcher import CarriedAction as CarriedAction
-from .gate.dry_run import CheckedCall as CheckedCall
 from .gate.history import Calls as Calls
 from .gate.history import UnconfirmedAttempt as UnconfirmedAttempt
 from .gate.paths import Site as Site

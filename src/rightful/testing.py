@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rightful.client import Ledger
+from rightful.core.display import printable
 from rightful.core.errors import BadInput
+from rightful.core.paths import File
+from rightful.gate.authoring.results import PolicyTestReport
+from rightful.gate.authoring.testing import run_tests
 from rightful.graph.shacl.report import ValidationReport
 from rightful.ledger.rdf.validate import Engine, Source, Threshold
 
@@ -44,6 +48,26 @@ def assert_conforms(
         report = ledger.validate(*sources, shapes=shapes, fail_on=fail_on, each=each, engine=engine)
     if not report.conforms:
         raise AssertionError(report.render().rstrip())
+    return report
+
+
+def assert_policy_passes(policy: File) -> PolicyTestReport:
+    """Run the tests in a gate's policy, and fail the test unless they all pass.
+
+    Args:
+        policy: The policy's file.
+
+    Returns:
+        The report, whose `untested` lists the rules that no test made fail.
+
+    Raises:
+        AssertionError: One of its tests fails, or it has none. The message is the text report.
+        BadInput: The policy or one of its tests is not valid.
+    """
+    __tracebackhide__ = True
+    report = run_tests(policy)
+    if report.failed or not report.passed:
+        raise AssertionError("\n".join(map(printable, report.lines())))
     return report
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from rightful.gate.dry_run import check
+from rightful.gate.authoring.dry_run import check
 
 ROOT, CASES = Path(__file__).parents[2], Path(__file__).with_name("airline")
 POLICY = ROOT / "data" / "examples" / "airline" / "gate.yaml"

@@ -2,7 +2,7 @@
 
 import json
 
-from rightful.gate.dry_run import check
+from rightful.gate.authoring.dry_run import check
 
 POLICY = {
     "evidence": {"order": {"from": "look", "fresh-for": "10m"}},

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from rightful import RightfulError
-from rightful.gate.dry_run import check
+from rightful.gate.authoring.dry_run import check
 
 SHOP = {
     "evidence": {"order": {"from": ["get"], "key": "id"}},

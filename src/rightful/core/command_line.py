@@ -43,7 +43,7 @@ _GATE = CliGroup(
     commands=(
         CliCommand("init", "gate.policy:init", Access.WRITES),
         CliCommand("test", "gate.policy:test", Access.READS),
-        CliCommand("check", "gate.policy:check", Access.READS),
+        CliCommand("check", "gate.recordings:check", Access.READS),
         CliCommand("hook", "gate.hook:hook", Access.WRITES),
         CliCommand("hook-settings", "gate.hook:hook_settings", Access.WRITES),
         CliCommand("rules", "gate.policy:rules", Access.READS),

@@ -12,7 +12,7 @@ What users call. These take a session, and do the I/O:
     outcome_events.py  Feeding the outcomes of those actions back to their purposes
     attempts.py        A call while it runs, for the decorator and the dispatcher alike
     history.py         `Ledger.calls`: past calls, for the person who looks after the gate
-    dry_run.py         `gate check`: recorded conversations, judged with no store
+    authoring/         Tools for a policy's author, such as `gate test` and `gate check`
     verdicts.py        The answer that a caller receives
     describe.py        A policy in words
 

@@ -1,6 +1,7 @@
 """The subcommands of `gate`.
 
-- `policy.py`: `init`, `test`, `check` and `rules`.
+- `policy.py`: `init`, `test` and `rules`.
+- `recordings.py`: `check`, on recorded conversations.
 - `hook.py`: `hook` and `hook-settings`, for Claude Code.
 - `calls.py`: `unconfirmed`, `reconcile`, `label` and `report`, on calls that have been judged.
 - `proxy.py`: `proxy`, for MCP.

@@ -103,6 +103,8 @@ class Transcript:
         items: What happened, in order.
         offered: The tools that the inferencer was offered, or None if the log does not say.
         fragment: Whether the log is known to be incomplete, so that a call and its result need not both be in it.
+        line: The line on which it starts, in a file that has one conversation on each line.
+        fields: The members of the object that holds its messages, such as a benchmark's labels.
     """
 
     name: str
@@ -110,3 +112,5 @@ class Transcript:
     items: list[Item] = field(default_factory=list)
     offered: list[Definition] | None = None
     fragment: bool = False
+    line: int | None = field(default=None, compare=False)
+    fields: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)

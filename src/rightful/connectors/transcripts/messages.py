@@ -4,6 +4,7 @@ A conversation may be a bare list, a request, a response, or a request with its 
 """
 
 import re
+from dataclasses import replace
 
 from rightful.connectors.roles import Role
 from rightful.connectors.transcripts.draft import Draft, to_text
@@ -82,7 +83,8 @@ def _read_conversation(record: Node, default_name: str) -> Transcript:
     if not messages:
         raise record.fault("holds no messages")
     _add_messages(draft, messages, request=request)
-    return draft.finish()
+    fields = record.value if isinstance(record.value, dict) else {}
+    return replace(draft.finish(), line=record.line, fields=fields)
 
 
 def _request_messages(request: Node) -> list[Node]:

@@ -29,6 +29,8 @@ class Node:
 
     value: Any
     place: str = "$"
+    line: int | None = None
+    """Where it starts, if it is one of several values in its file."""
 
     def __bool__(self) -> bool:
         return self.value is not None

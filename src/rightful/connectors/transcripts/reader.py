@@ -72,7 +72,7 @@ def _read_records(path: Path) -> list[Node]:
     """Return the file's values, or the elements of its only value if that is a list."""
     values = read_values(path)
     if len(values) != 1:
-        return [Node(value, f"line {line}: $") for line, value in values]
+        return [Node(value, f"line {line}: $", line=line) for line, value in values]
     _, document = values[0]
     if isinstance(document, list):
         return Node(document).elements()

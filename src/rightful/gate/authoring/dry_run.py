@@ -1,0 +1,221 @@
+"""`gate check`: what the gate would have decided on recorded conversations.
+
+Each transcript goes through an ordinary gate, on a journal in memory that is then thrown away. No store is touched.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rightful.connectors.roles import Role
+from rightful.connectors.transcripts.items import Call, ToolResult, Transcript, Utterance
+from rightful.connectors.transcripts.reader import read_transcripts
+from rightful.core.errors import BadInput, suggest
+from rightful.core.paths import File
+from rightful.core.progress import Progress
+from rightful.core.redaction import redacted
+from rightful.gate.authoring.checked_calls import CheckedCall
+from rightful.gate.authoring.watcher import Watcher
+from rightful.gate.conversations import require_declared_facts
+from rightful.gate.policy import Policy, load_policy
+from rightful.gate.service import Gate
+from rightful.gate.verdicts import Verdict
+from rightful.ledger.dry_run import memory_session
+from rightful.ledger.session import system_clock
+
+_CONVERSATION = "recorded"
+_WITHHELD = "Its result fails `show`."
+
+
+def check(
+    policy: File,
+    *files: File,
+    at: datetime | None = None,
+    session: Mapping[str, Any] | None = None,
+    session_fields: Mapping[str, str] | None = None,
+    last_allowed_if: Mapping[str, Any] | None = None,
+    progress: Progress | None = None,
+) -> list[CheckedCall]:
+    """Judge every call in some transcripts. Each conversation starts afresh, with no evidence and nothing spent.
+
+    A field is one beside a conversation's messages, such as `kind`, or one inside that, such as `info.user_id`.
+
+    Args:
+        policy: The policy's file.
+        *files: The files of transcripts.
+        at: The time at which every call is decided. By default each is decided at its recorded time, or else now.
+        session: The session facts that are the same in every conversation.
+        session_fields: For each other session fact, the field that holds it.
+        last_allowed_if: Fields and their values. A conversation's last call `should_run` just if it has them all.
+        progress: Told how many conversations are done, and of how many.
+
+    Returns:
+        The calls, in the order in which they were recorded.
+
+    Raises:
+        BadInput: The policy or a transcript cannot be read, a session fact is unknown or missing, or a conversation
+            lacks a field.
+    """
+    # It is in shadow because each recorded call did run, and later calls saw its result.
+    in_shadow = replace(load_policy(policy), shadow=True)
+    session = session or {}
+    session_fields = session_fields or {}
+    _require_facts(in_shadow, session, session_fields)
+    calls: list[CheckedCall] = []
+    for files_done, file in enumerate(files):
+        transcripts = read_transcripts(Path(file))
+        for number, transcript in enumerate(transcripts, start=1):
+            recording = _Recording(file=str(file), number=number, transcript=transcript)
+            facts = {**session, **{name: recording.field(path) for name, path in session_fields.items()}}
+            checked = _Playback(recording, in_shadow, at=at).check(facts)
+            if last_allowed_if:
+                checked = _with_label(checked, recording, last_allowed_if)
+            calls += checked
+            if progress:
+                # Files that are still unread are taken to hold as many conversations as this one.
+                progress(files_done * len(transcripts) + number, len(files) * len(transcripts))
+    return calls
+
+
+def _require_facts(policy: Policy, session: Mapping[str, Any], session_fields: Mapping[str, str]) -> None:
+    for name in sorted(session.keys() & session_fields.keys()):
+        raise BadInput("bad-option", f"The session fact {name} is given both as a value and as a field.")
+    for name in policy.session:
+        if name not in session and name not in session_fields:
+            advice = f"Give it by --session {name}=VALUE, or by --session-field {name}=FIELD."
+            raise BadInput("missing-session-fact", f"The policy needs the session fact {name}. {advice}")
+    require_declared_facts({**session, **session_fields}, declared=policy.session)
+
+
+class _Recording(NamedTuple):
+    """One conversation of a file."""
+
+    file: str
+    number: int
+    transcript: Transcript
+
+    def error(self, problem: str) -> BadInput:
+        """Make the error for a problem with it."""
+        place = f"line {self.transcript.line}" if self.transcript.line else self.transcript.name
+        return BadInput("bad-transcript", f"{self.file}, {place}: {problem}", file=self.file)
+
+    def field(self, path: str) -> Any:
+        """Read a field beside its messages. A dot leads into an object."""
+        value: Any = self.transcript.fields
+        for name in path.split("."):
+            members = value if isinstance(value, Mapping) else {}
+            if members.get(name) is None:
+                raise self.error(f"this conversation has no field {path!r}.{suggest(name, members)}")
+            value = members[name]
+        return value
+
+
+def _with_label(calls: list[CheckedCall], recording: _Recording, allowed_if: Mapping[str, Any]) -> list[CheckedCall]:
+    """Note on the last call whether its conversation's label says that it should run."""
+    if not calls:
+        raise recording.error("this conversation has no call for its label to be about.")
+    labels = {path: recording.field(path) for path in allowed_if}
+    for path, label in labels.items():
+        if isinstance(allowed_if[path], str) and not isinstance(label, str):
+            raise recording.error(f"its {path} is not a text. Give the value as JSON, as in {path}:=1 or {path}:=true.")
+    return [*calls[:-1], replace(calls[-1], should_run=labels == allowed_if)]
+
+
+class _Running(NamedTuple):
+    """A call whose result has not come yet. It has no verdict if it could not be judged."""
+
+    turn: int
+    position: int
+    """Where it is among the checked calls."""
+    verdict: Verdict | None
+
+
+class _Playback:
+    """Plays one transcript to a gate."""
+
+    def __init__(self, recording: _Recording, policy: Policy, *, at: datetime | None) -> None:
+        self._recording = recording
+        self._fixed_time = at
+        self._time = at or system_clock()
+        self._session = memory_session(clock=lambda: self._time)
+        self._watcher = Watcher(self._session)
+        self._gate = Gate(self._session, policy, principal="agent", conversation=_CONVERSATION, trust_clock=True)
+        self._definitions = {tool.name: tool.digest for tool in recording.transcript.offered or () if tool.whole}
+        self._running_by_id: dict[str, list[_Running]] = {}
+        self._checked: list[CheckedCall] = []
+
+    def check(self, facts: Mapping[str, Any]) -> list[CheckedCall]:
+        """Judge each call, with what had been said and returned before it."""
+        try:
+            with self._session, self._gate.conversation(_CONVERSATION, **facts):
+                self._play()
+        except BadInput as error:
+            raise self._recording.error(error.message) from None
+        return self._checked
+
+    def _play(self) -> None:
+        for item in self._recording.transcript.items:
+            self._time = self._fixed_time or item.time or self._time
+            if isinstance(item, Utterance) and item.role == Role.PRINCIPAL:
+                self._gate.hear(item.text)
+            elif isinstance(item, ToolResult):
+                self._observe(item)
+            elif isinstance(item, Call):
+                self._checked.append(self._judge(item))
+
+    def _observe(self, result: ToolResult) -> None:
+        queue = self._running_by_id.get(result.call)
+        if not queue:
+            return
+        running = queue.pop(0)
+        if running.verdict is None:
+            return
+        observed = self._watcher.observe(self._gate, running.verdict, result.text, failed=result.failed)
+        call = self._checked[running.position]
+        # A call that is stopped has no result to withhold.
+        if observed.withheld and not call.is_stopped:
+            self._checked[running.position] = replace(
+                call, withheld=True, because=[*call.because, "show"], reasons=[*call.reasons, _WITHHELD]
+            )
+
+    def _judge(self, call: Call) -> CheckedCall:
+        # Some models spell no arguments as an empty text.
+        arguments = {} if call.arguments == "" else call.arguments
+        try:
+            if arguments is None or isinstance(arguments, str):
+                raise BadInput("bad-arguments", "The log does not give its arguments as an object.")
+            verdict = self._gate.decide(call.tool, arguments, definition=self._definitions.get(call.tool))
+        except BadInput as error:
+            self._await_result(call, None)
+            shown = redacted(arguments) if isinstance(arguments, str) else None
+            return self._denied(call, arguments=shown, reasons=[error.message])
+        self._await_result(call, verdict)
+        return replace(
+            self._denied(call, arguments=redacted(arguments), reasons=verdict.reasons),
+            outcome=verdict.outcome,
+            because=list(dict.fromkeys(obstacle.name for obstacle in self._watcher.obstacles())),
+            lacks_only_confirmation=verdict.asks_user and not verdict.approver,
+        )
+
+    def _await_result(self, call: Call, verdict: Verdict | None) -> None:
+        """Queue a call. Those of one turn that share an id are answered in order, and a later turn takes the id."""
+        same_turn = [earlier for earlier in self._running_by_id.get(call.id, ()) if earlier.turn == call.turn]
+        running = _Running(turn=call.turn, position=len(self._checked), verdict=verdict)
+        self._running_by_id[call.id] = [*same_turn, running]
+
+    def _denied(self, call: Call, *, arguments: Any, reasons: list[str]) -> CheckedCall:
+        """Describe the next call. It is denied unless a verdict says otherwise."""
+        return CheckedCall(
+            transcript=self._recording.file,
+            conversation=self._recording.number,
+            line=self._recording.transcript.line,
+            run=self._recording.transcript.name,
+            number=len(self._checked) + 1,
+            tool=call.tool,
+            arguments=arguments,
+            outcome="deny",
+            because=[],
+            reasons=reasons,
+        )
