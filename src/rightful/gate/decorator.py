@@ -7,7 +7,7 @@ becomes of the record, unless the policy's `show` keeps the result from it.
 import asyncio
 import functools
 import inspect
-from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, Any
 from rightful.core.errors import BadInput
 from rightful.gate.attempts import Attempt, record_error, record_result, running
 from rightful.gate.definitions import definition_of
-from rightful.gate.values import as_json
+from rightful.gate.paths import Site
+from rightful.gate.schemas.signatures import Signature
 from rightful.gate.verdicts import Stopped
 from rightful.ledger.session import Session
 
@@ -35,15 +36,11 @@ def carrying_out(decision: str) -> Iterator[None]:
         _DECISION.reset(token)
 
 
-def guard(
-    function: Callable[..., Any], *, gate: "Gate", session: Session, name: str | None, ignore: Collection[str]
-) -> Callable[..., Any]:
+def guard(function: Callable[..., Any], *, gate: "Gate", session: Session, signature: Signature) -> Callable[..., Any]:
     """Wrap a function, so that each of its calls is put to a gate. The wrapper is async if the function is."""
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise BadInput("generator", f"{function.__name__} would run after its call had ended. Return a list.")
-    if isinstance(ignore, str):
-        ignore = [ignore]
-    tool = _GuardedTool(function, gate=gate, session=session, name=name or function.__name__, ignore=ignore)
+    tool = _GuardedTool(function, gate=gate, session=session, signature=signature)
 
     @functools.wraps(function)
     def guarded(*args: Any, **kwargs: Any) -> Any:
@@ -59,15 +56,11 @@ def guard(
 class _GuardedTool:
     """One function, and the gate in front of it."""
 
-    def __init__(
-        self, function: Callable[..., Any], *, gate: "Gate", session: Session, name: str, ignore: Collection[str]
-    ) -> None:
+    def __init__(self, function: Callable[..., Any], *, gate: "Gate", session: Session, signature: Signature) -> None:
         self._function = function
         self._gate = gate
         self._session = session
-        self._name = name
-        self._ignore = ignore
-        self._signature = inspect.signature(function)
+        self._signature = signature
         self._definition = definition_of(function)
 
     def call(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
@@ -102,23 +95,14 @@ class _GuardedTool:
 
     def _permit(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Attempt:
         """Commit a verdict, and raise `Stopped` unless the call may run."""
-        arguments = self._arguments(args, kwargs)
-        verdict = self._gate.decide(self._name, arguments, definition=self._definition, decision=_DECISION.get())
+        arguments, objection = self._signature.read(args, kwargs)
+        verdict = self._gate.decide(
+            self._signature.tool,
+            arguments,
+            definition=self._definition,
+            decision=_DECISION.get(),
+            site=Site(barred=objection),
+        )
         if not verdict.attempt:
             raise Stopped(verdict.outcome, str(verdict), verdict=verdict)
         return Attempt(verdict.attempt, verdict, self._session)
-
-    def _arguments(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
-        """Give a call's arguments by name, as JSON. Defaults are included, since the function will see them."""
-        bound = self._signature.bind(*args, **kwargs)
-        bound.apply_defaults()
-        named: dict[str, Any] = {}
-        extra: dict[str, Any] = {}
-        for name, value in bound.arguments.items():
-            if self._signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
-                extra = value
-            elif name != "self":
-                named[name] = value
-        # An extra keyword must not hide a positional-only parameter of the same name.
-        arguments = extra | named
-        return {name: as_json(value, name) for name, value in arguments.items() if name not in self._ignore}

@@ -16,6 +16,8 @@ from rightful.gate.clauses.emitted import Emitted, EmittedKeys, read_unless_dama
 from rightful.gate.clauses.idempotency import action_key
 from rightful.gate.definitions import definition_of
 from rightful.gate.outcome_events import require_returnable, return_outcomes
+from rightful.gate.paths import Site
+from rightful.gate.schemas.signatures import Signature
 from rightful.gate.values import as_json
 from rightful.gate.verdicts import Stopped, Verdict
 from rightful.graph.sparql.rules import variable_name
@@ -68,10 +70,12 @@ class _DueAction(NamedTuple):
 class Dispatcher:
     """The handlers of one gate. `Gate.handler` and `Gate.carry_out` document its two methods."""
 
-    def __init__(self, gate: "Gate", session: Session) -> None:
+    def __init__(self, gate: "Gate", session: Session, *, hold_policy_to: Callable[[Signature], None]) -> None:
         self._gate = gate
         self._session = session
         self._functions: dict[str, Callable[..., Any]] = {}
+        self._signatures: dict[str, Signature] = {}
+        self._hold_policy_to = hold_policy_to
 
     def handler(self, tool: str) -> Callable[[Function], Function]:
         """Make the decorator that registers a tool's handler."""
@@ -88,6 +92,9 @@ class Dispatcher:
             raise BadInput("bad-handler", f"The handler of {tool} must be a plain function: not async, no yield.")
         if tool in self._functions:
             raise BadInput("bad-handler", f"{tool} has a handler already.")
+        signature = Signature(function, tool=tool, spell=variable_name)
+        self._hold_policy_to(signature)
+        self._signatures[tool] = signature
         self._functions[tool] = function
 
     def _keys_of(self, tool: str) -> EmittedKeys:
@@ -166,7 +173,8 @@ class Dispatcher:
     def _carry(self, handler: _Handler, action: _DueAction) -> CarriedAction:
         arguments = action.arguments | {handler.entity_argument: action.entity}
         definition = definition_of(handler.function)
-        verdict = self._gate.decide(handler.tool, as_json(arguments, "arguments"), definition=definition)
+        site = Site(barred=self._signatures[handler.tool].objection_to(arguments))
+        verdict = self._gate.decide(handler.tool, as_json(arguments, "arguments"), definition=definition, site=site)
         if not verdict.attempt:
             return CarriedAction(action=action.iri, entity=action.entity, verdict=verdict)
         attempt = Attempt(verdict.attempt, verdict, self._session)

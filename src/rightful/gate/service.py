@@ -11,6 +11,7 @@ from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, overload
+from weakref import WeakSet
 
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
@@ -32,6 +33,7 @@ from rightful.ledger.session import Session
 if TYPE_CHECKING:
     from rightful.gate.attempts import Attempt
     from rightful.gate.dispatcher import CarriedAction, Dispatcher
+    from rightful.gate.schemas.signatures import Signature
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -73,6 +75,8 @@ class Gate:
         # The working folder may change before the file is read again.
         self._file = None if file is None else Path(file).absolute()
         self._trust_clock = trust_clock
+        # Those of the guarded functions and the handlers that still exist. An edited policy must fit them.
+        self._signatures: WeakSet[Signature] = WeakSet()
         take_up(session, policy, self._file)
         self._preparation = Preparation(session, self.principal)
         self._host = Host(session, self._preparation)
@@ -86,11 +90,14 @@ class Gate:
             Whether the policy has changed.
 
         Raises:
-            BadInput: The file does not load. The old policy then stays in force.
+            BadInput: The file does not load, or names an argument that a guarded function or a handler lacks. The old
+                policy then stays in force.
         """
         if self._file is None:
             raise BadInput("no-policy", "This gate's policy did not come from a file.")
         edited = load_policy(self._file)
+        for signature in list(self._signatures):
+            signature.require_fit(edited)
         take_up(self._session, edited, self._file)
         has_changed = edited.version != self.policy.version
         self.policy = edited
@@ -304,6 +311,7 @@ class Gate:
 
         Each call is judged, and raises `Stopped` unless it may run. Once the function has run, the caller gets its
         result or its error, even if the outcome cannot be written. A result that fails `show` is `Stopped` too.
+        Arguments that break the function's signature or its annotations are denied.
 
         Args:
             function: The tool.
@@ -314,13 +322,24 @@ class Gate:
             A function with the same signature.
 
         Raises:
-            BadInput: The function is a generator, which would run after its call had ended.
+            BadInput: The function is a generator, which would run after its call had ended, or the policy names an
+                argument that it lacks.
         """
         from rightful.gate import decorator
+        from rightful.gate.schemas.signatures import Signature
 
         if function is None:
             return partial(self.guard, name=name, ignore=ignore)
-        return decorator.guard(function, gate=self, session=self._session, name=name, ignore=ignore)
+        ignored = [ignore] if isinstance(ignore, str) else ignore
+        signature = Signature(function, tool=name or function.__name__, ignore=ignored)
+        guarded = decorator.guard(function, gate=self, session=self._session, signature=signature)
+        self._hold_policy_to(signature)
+        return guarded
+
+    def _hold_policy_to(self, signature: "Signature") -> None:
+        """Refuse the policy, now and after any edit, if it names an argument that a function lacks."""
+        signature.require_fit(self.policy)
+        self._signatures.add(signature)
 
     @staticmethod
     def definition(function: Callable[..., Any]) -> str:
@@ -379,7 +398,7 @@ class Gate:
 
         Raises:
             BadInput: The policy has no such tool or is in shadow. The decorator raises it if the function is async or
-                a generator, or if the tool has a handler already.
+                a generator, if the tool has a handler already, or if the policy names an argument that it lacks.
         """
         return self._dispatcher.handler(tool)
 
@@ -402,7 +421,7 @@ class Gate:
     def _dispatcher(self) -> "Dispatcher":
         from rightful.gate.dispatcher import Dispatcher
 
-        return Dispatcher(self, self._session)
+        return Dispatcher(self, self._session, hold_policy_to=self._hold_policy_to)
 
 
 def open_gate(

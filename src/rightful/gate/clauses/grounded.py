@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from rightful.core.iris import Iri
 from rightful.core.redaction import HIDDEN
 from rightful.gate import records, state
-from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys, require_declared
+from rightful.gate.clauses.check import Check, Inquiry, NamedArgument, ToolKeys, declares_keys, require_declared
 from rightful.gate.clauses.needs import NeedKeys, has_unmet_need, needed_facts, sources_in_words
 from rightful.gate.evidence import slots
 from rightful.gate.evidence.fields import Echoes, leaves, spellings
@@ -61,6 +61,10 @@ class GroundedCheck(Check[GroundedKeys]):
     def validate(self, tool: GroundedKeys, policy: "Policy") -> None:
         for grounding in tool.grounded.values():
             require_declared(grounding, "", grounding.kinds, among=policy.evidence)
+
+    def arguments(self, tool: GroundedKeys) -> Iterator[NamedArgument]:
+        for grounding in tool.grounded.values():
+            yield NamedArgument(grounding, "", grounding.name, is_optional=grounding.optional)
 
     def needs_conversation(self, tool: GroundedKeys, policy: "Policy") -> bool:
         return True

@@ -1,0 +1,178 @@
+"""A Python function's parameters: whether a policy fits them, and whether a call's arguments do."""
+
+import inspect
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from rightful.gate.checked_json import checked_json
+from rightful.gate.policy import Policy
+from rightful.gate.schemas import fit, objections
+from rightful.gate.schemas.annotations import Schema, resolved, schema_of
+from rightful.gate.values import as_json
+
+_Parameter = inspect.Parameter
+_CLASSES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "null": (type(None),),
+}
+
+
+class Arguments(NamedTuple):
+    """What the gate reads of one call."""
+
+    values: dict[str, Any]
+    """The arguments by name, as JSON. Defaults are included, since the function will see them."""
+    objection: str | None
+    """What to send instead, if they break the signature."""
+
+
+class Signature:
+    """The parameters of one tool that an agent supplies.
+
+    Args:
+        function: The tool's function.
+        tool: Its name in the policy.
+        ignore: The parameters that are not arguments.
+        spell: Gives the parameter's name for an argument's.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        tool: str,
+        ignore: Collection[str] = (),
+        spell: Callable[[str], str] = str,
+    ) -> None:
+        self._function = function
+        self.tool = tool
+        self._ignore = ignore
+        self._spell = spell
+        self._signature = inspect.signature(function)
+        self._parameters: dict[str, inspect.Parameter] = {}
+        self._extra: str | None = None
+        for name, parameter in self._signature.parameters.items():
+            if parameter.kind is _Parameter.VAR_KEYWORD:
+                self._extra = name
+            elif name != "self" and name not in ignore:
+                self._parameters[name] = parameter
+
+    def require_fit(self, policy: Policy) -> None:
+        """Raise BadInput if a policy names an argument that the function does not take from the agent."""
+        for argument in fit.lacked_arguments(policy, self.tool, self._takes):
+            if argument.name in self._ignore:
+                problem = f"{self.tool} is guarded with {argument.name!r} in `ignore`, so the gate never sees it."
+                raise argument.owner.error(argument.key, f"{problem} Give the host's facts under `session`.")
+            raise fit.error_for(argument, policy=policy, tool=self.tool, names=self._parameters)
+
+    def _takes(self, name: str) -> bool:
+        return name not in self._ignore and (self._extra is not None or self._spell(name) in self._parameters)
+
+    def read(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Arguments:
+        """Read and check a call's arguments.
+
+        Raises:
+            BadInput: One of them cannot be made JSON.
+            TypeError: The call is malformed in a way that is not the agent's doing, such as a missing `self`.
+        """
+        sentences = []
+        try:
+            bound = self._signature.bind(*args, **kwargs)
+            unknown = {}
+        except TypeError:
+            unknown = {name: value for name, value in kwargs.items() if not self._is_keyword(name)}
+            known = {name: value for name, value in kwargs.items() if name not in unknown}
+            bound = self._signature.bind_partial(*args, **known)
+            sentences = list(self._sentences_on_names(bound.arguments, unknown=unknown))
+            if not sentences:
+                raise
+        bound.apply_defaults()
+        named = {name: value for name, value in bound.arguments.items() if name in self._parameters}
+        extra = bound.arguments[self._extra] if self._extra else unknown
+        # An extra keyword must not hide a positional-only parameter of the same name.
+        given = extra | named
+        values = {name: as_json(value, name) for name, value in given.items() if name not in self._ignore}
+        sentences += self._sentences_on_values(named, values)
+        return Arguments(values, objections.objection_from(sentences) if sentences else None)
+
+    def objection_to(self, arguments: Mapping[str, Any]) -> str | None:
+        """Say how some values break the annotations of their parameters, if they do."""
+        named = {self._spell(name): value for name, value in arguments.items()}
+        return objections.objection_from(self._sentences_on_values(named, as_json(named, "arguments")))
+
+    def _is_keyword(self, name: str) -> bool:
+        if self._extra:
+            return True
+        parameter = self._signature.parameters.get(name)
+        return parameter is not None and parameter.kind in (_Parameter.POSITIONAL_OR_KEYWORD, _Parameter.KEYWORD_ONLY)
+
+    def _sentences_on_names(self, given: Collection[str], *, unknown: Collection[str]) -> Iterator[str]:
+        for name, parameter in self._parameters.items():
+            is_required = parameter.default is _Parameter.empty and parameter.kind is not _Parameter.VAR_POSITIONAL
+            if is_required and name not in given and name not in unknown:
+                yield objections.missing(name)
+        for name in unknown:
+            # A positional-only parameter that is given by name is the caller's mistake.
+            if name not in self._signature.parameters and name not in self._ignore:
+                yield objections.unknown(objections.place_of([name]), self._parameters)
+
+    def _sentences_on_values(self, given: Mapping[str, Any], values: Mapping[str, Any]) -> list[str]:
+        sentences: list[str] = []
+        for name, schema in self._schemas.items():
+            if name not in given or _plainly_fits(values[name], schema):
+                continue
+            # The author's own default stands, as in `note: str = None`.
+            if given[name] is self._parameters[name].default:
+                continue
+            from rightful.gate.schemas.validation import validator_of
+
+            value = checked_json(_with_decimals_as_numbers(given[name], values[name]), "arguments")
+            sentences += validator_of(schema).sentences_on(value, [name])
+        return sentences
+
+    @cached_property
+    def _schemas(self) -> dict[str, Schema]:
+        """The parameters' schemas. They are made at the first call, when all that an annotation names is defined."""
+        names = getattr(inspect.unwrap(self._function), "__globals__", {})
+        schemas = {}
+        for name, parameter in self._parameters.items():
+            schema = schema_of(resolved(parameter.annotation, names))
+            if schema:
+                schemas[name] = {"items": schema} if parameter.kind is _Parameter.VAR_POSITIONAL else schema
+        return schemas
+
+
+def _plainly_fits(value: Any, schema: Schema) -> bool:
+    """Say whether a value fits, in the usual cases. It spares them jsonschema, which takes 0.1 s to import."""
+    if not schema:
+        return True
+    keywords = tuple(schema)
+    if keywords == ("type",):
+        return type(value) in _CLASSES[schema["type"]]
+    if keywords == ("enum",):
+        return type(value) is str and value in schema["enum"]
+    if keywords == ("anyOf",):
+        return any(_plainly_fits(value, option) for option in schema["anyOf"])
+    if keywords == ("type", "items") and type(value) is list:
+        return all(_plainly_fits(item, schema["items"]) for item in value)
+    if keywords == ("type", "additionalProperties") and type(value) is dict:
+        return all(_plainly_fits(member, schema["additionalProperties"]) for member in value.values())
+    return False
+
+
+def _with_decimals_as_numbers(given: Any, value: Any) -> Any:
+    """Give the JSON of a Python value, with a number for each Decimal that was too long for a float and became text."""
+    if isinstance(given, Decimal) and given.is_finite():
+        return float(given)
+    if isinstance(given, list | tuple):
+        return list(map(_with_decimals_as_numbers, given, value))
+    if isinstance(given, Set):
+        return [_with_decimals_as_numbers(item, as_json(item, "an item")) for item in given]
+    if isinstance(given, Mapping):
+        return dict(zip(value, map(_with_decimals_as_numbers, given.values(), value.values()), strict=True))
+    return value
