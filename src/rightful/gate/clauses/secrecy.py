@@ -3,7 +3,9 @@
 They have no finding on a call, since they are applied before it is judged.
 """
 
-from rightful.gate.clauses.check import Check, ToolKeys, declares_keys
+from collections.abc import Iterator
+
+from rightful.gate.clauses.check import Check, NamedArgument, ToolKeys, declares_keys
 
 
 @declares_keys
@@ -24,3 +26,10 @@ class SecrecyCheck(Check[SecrecyKeys]):
 
     def applies(self, tool: SecrecyKeys) -> bool:
         return bool(tool.secret or tool.not_secret)
+
+    def arguments(self, tool: SecrecyKeys) -> Iterator[NamedArgument]:
+        for key, paths in (("secret", tool.secret), ("not-secret", tool.not_secret)):
+            for path in paths:
+                name = path.partition(".")[0]
+                if name != "result":
+                    yield NamedArgument(tool, key, name, is_optional=True)
