@@ -72,7 +72,7 @@ def decide(transaction: Transaction[DecideContent], *, watcher: Callable[[Findin
         digest=asks.basis if asks else None,
         repeats=asks.open_request() if asks else None,
         generated_at_time=transaction.received,
-        was_derived_from=(intent.iri, *_mint_clauses(transaction, findings)),
+        was_derived_from=(intent.iri, *_mint_clauses(transaction, call.tool, findings)),
     )
     transaction.index(transaction.mint(judgement))
     if asking:
@@ -122,7 +122,7 @@ def mint_intent(transaction: Transaction, call: Call) -> records.Intent:
     return transaction.mint(intent)
 
 
-def _mint_clauses(transaction: Transaction, findings: Findings) -> list[Iri[records.Clause]]:
+def _mint_clauses(transaction: Transaction, tool: str, findings: Findings) -> list[Iri[records.Clause]]:
     minted = []
     for name, finding in findings.items():
         clause = records.Clause(
@@ -130,7 +130,7 @@ def _mint_clauses(transaction: Transaction, findings: Findings) -> list[Iri[reco
             state=finding.state,
             description=" ".join(finding.says) or None,
             disclosure=finding.disclosure(),
-            was_derived_from=blocks.cited(transaction, finding.grounds),
+            was_derived_from=blocks.cited(transaction, tool, finding.grounds),
         )
         minted.append(transaction.mint(clause).iri)
     return minted

@@ -8,10 +8,9 @@ from rightful.core.iris import Iri
 from rightful.gate.charges import Bill
 from rightful.gate.clauses import CHECKS, CLAUSES
 from rightful.gate.clauses.check import ClauseDefinition, Inquiry
+from rightful.gate.evidence.blocks import require_intact_for
 from rightful.gate.findings import NOT_REQUIRED, Finding, combine, found
 from rightful.gate.records import ClauseName
-from rightful.ledger.cones import require_intact
-from rightful.ledger.transaction import Transaction
 
 Findings: TypeAlias = dict[ClauseName, Finding]
 """The answer on each clause, in the order of `CLAUSES`."""
@@ -44,7 +43,7 @@ def _is_required(clause: ClauseDefinition, inquiry: Inquiry) -> bool:
 def _evaluate_together(clauses: Sequence[ClauseDefinition], inquiry: Inquiry) -> Findings:
     try:
         findings = {clause.name: _evaluate_clause(clause, inquiry) for clause in clauses}
-        _require_intact_grounds(inquiry.transaction, findings.values())
+        _require_intact_grounds(inquiry, findings.values())
     except clauses[0].unknown_on as error:
         return {clause.name: found("unknown", error.message).due_to(clause.name) for clause in clauses}
     return findings
@@ -58,7 +57,7 @@ def _evaluate_clause(clause: ClauseDefinition, inquiry: Inquiry) -> Finding:
     return combine(findings)
 
 
-def _require_intact_grounds(transaction: Transaction, findings: Iterable[Finding]) -> None:
+def _require_intact_grounds(inquiry: Inquiry, findings: Iterable[Finding]) -> None:
     """Raise `Damaged` if a finding that could let the call run has a damaged entry in its cone."""
     roots: list[Iri] = []
     for finding in findings:
@@ -66,7 +65,7 @@ def _require_intact_grounds(transaction: Transaction, findings: Iterable[Finding
             # `emitted.py` has followed an action's cone, together with those of its entity's other actions.
             roots += [ground for ground in finding.grounds if ground.kind != "Action"]
     if roots:
-        require_intact(transaction.view, transaction.subject.name, roots)
+        require_intact_for(inquiry.transaction, inquiry.call.tool, roots)
 
 
 def bill_for(inquiry: Inquiry) -> Bill:

@@ -20,8 +20,16 @@ _AVERAGE_MEMBERS = 8
 _BLOCKS = "blocks"
 
 
-def cited(transaction: Transaction, grounds: Sequence[Iri]) -> tuple[Iri, ...]:
-    """Give the grounds to store, with blocks in the place of many facts. This may mint blocks."""
+def require_intact_for(transaction: Transaction, tool: str, grounds: Sequence[Iri]) -> None:
+    """Raise `Damaged` unless the cones of a call's grounds are intact.
+
+    What was found is remembered for each tool, so one that reads many facts does not slow the others down.
+    """
+    require_intact(transaction.view, f"{transaction.subject.name} {tool}", grounds)
+
+
+def cited(transaction: Transaction, tool: str, grounds: Sequence[Iri]) -> tuple[Iri, ...]:
+    """Give the grounds to store for a call, with blocks in the place of many facts. This may mint blocks."""
     if len(grounds) <= _FEW:
         return tuple(grounds)
     others = [ground for ground in grounds if ground.kind != "Fact"]
@@ -32,7 +40,7 @@ def cited(transaction: Transaction, grounds: Sequence[Iri]) -> tuple[Iri, ...]:
         if len(joined) == len(parts):
             break
         parts = joined
-    require_intact(transaction.view, transaction.subject.name, reused)
+    require_intact_for(transaction, tool, reused)
     return (*others, *parts)
 
 

@@ -5,8 +5,11 @@ one. Marks are ordered by the number of their entry, and not by any clock. A loo
 had reached when it began, which is its **horizon**: any mark beyond that makes its result stale.
 """
 
+import hmac
 from collections.abc import Iterable
 from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
 
 from rightful.core.iris import Iri
 from rightful.gate import records
@@ -18,16 +21,26 @@ from rightful.ledger.view import View
 from rightful.provenance.validity import has_expired
 
 _LATEST_END = "ended"
-_MARKED_KINDS = "marked"
+_LATEST_OF_KIND = "marked"
+_MAX_REMEMBERED = 10_000
 
 
 def mark_name(view: View, kind: str, *, key: str | None, scope: str | None) -> str:
     """Name the place of the marks on one key in one scope. With None for either, they are on every one."""
-    return f"{_digest(view, kind)}/{_digest(view, kind, normalize_name(key), scope)}"
+    return _name(view.subject(GATE).secret, kind, key, scope)
 
 
-def _digest(view: View, *parts: str | None) -> str:
-    return view.subject(GATE).digest(compound_name("mark", *parts).encode())[:12].hex()
+@lru_cache(maxsize=_MAX_REMEMBERED)
+def _name(secret: bytes, kind: str, key: str | None, scope: str | None) -> str:
+    return f"{_digest(secret, kind)}/{_digest(secret, kind, normalize_name(key), scope)}"
+
+
+def _digest(secret: bytes, *parts: str | None) -> str:
+    return hmac.digest(secret, compound_name("mark", *parts).encode(), "sha256")[:12].hex()
+
+
+def _kind_part(name: str) -> str:
+    return name.partition("/")[0]
 
 
 def _group(name: str) -> str:
@@ -39,6 +52,13 @@ def horizon(transaction: Transaction) -> int:
     return transaction.version_of(SPENDING)
 
 
+class _Remembered(NamedTuple):
+    """The marks that have been read on one kind in one scope, while one mark was the kind's latest."""
+
+    latest: Iri
+    by_key: dict[str | None, list[records.Mark]]
+
+
 class Marks:
     """Reads the marks on one kind of evidence, as they bear on one scope."""
 
@@ -46,12 +66,27 @@ class Marks:
         self._transaction = transaction
         self._kind = kind
         self._scopes = list(dict.fromkeys([None, scope]))
-        self._exist = bool(transaction.slot(_digest(transaction.view, kind), SPENDING, _MARKED_KINDS))
-        self._on_every_key = self._read(None)
+        view = transaction.view
+        latest = transaction.slot(_kind_part(mark_name(view, kind, key=None, scope=None)), SPENDING, _LATEST_OF_KIND)
+        self._known: dict[str | None, list[records.Mark]] | None = None
+        if latest:
+            # All of a kind's marks follow from its latest, so what has been read holds until there is another.
+            remembered = view.cache.get((Marks, kind, scope), lambda _: _Remembered(latest, {}))
+            if remembered.latest != latest:
+                remembered = view.cache.put((Marks, kind, scope), _Remembered(latest, {}))
+            self._known = remembered.by_key
+        self._on_every_key = self._on_just(None)
+
+    def _on_just(self, key: str | None) -> list[records.Mark]:
+        if self._known is None:
+            return []
+        if key not in self._known:
+            if len(self._known) >= _MAX_REMEMBERED:
+                self._known.clear()
+            self._known[key] = self._read(key)
+        return self._known[key]
 
     def _read(self, key: str | None) -> list[records.Mark]:
-        if not self._exist:
-            return []
         view = self._transaction.view
         marks: list[Iri[records.Mark]] = []
         for scope in self._scopes:
@@ -63,7 +98,7 @@ class Marks:
         """List the marks that bear on a key."""
         if key is None:
             return self._on_every_key
-        return self._on_every_key + self._read(key)
+        return self._on_every_key + self._on_just(key)
 
 
 def is_in_progress(mark: records.Mark, now: datetime) -> bool:
@@ -124,6 +159,4 @@ def _mint(
 
 def _put(transaction: Transaction, mark: records.Mark, *, name: str, slot: str) -> None:
     transaction.set_state(slot, mark.iri, _group(name))
-    kind = name.partition("/")[0]
-    if not transaction.slot(kind, group=_MARKED_KINDS):
-        transaction.set_state(kind, mark.iri, _MARKED_KINDS)
+    transaction.set_state(_kind_part(name), mark.iri, _LATEST_OF_KIND)
