@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rightful.cli.options import ByOption, JsonOption, KeyOption, StoreOption, open_ledger
-from rightful.cli.output import FINDING, say, say_json, say_table
+from rightful.cli.output import FINDING, say, say_json, say_table, tell
 from rightful.core.iris import Iri
 from rightful.core.times import show_time
 
@@ -34,10 +34,25 @@ def list_requests(store: StoreOption = None, as_json: JsonOption = False) -> Non
 
 
 def _request_row(request: "Request") -> list[object]:
-    arguments = [f"{name}={value!r}" for name, value in request.arguments.items()]
+    """Make a request's row. Its arguments are what an answer signs, so they are never cut short."""
+    arguments = [f"{_show_name(name)}={value!r}" for name, value in request.arguments.items()]
     call = " ".join([request.action or "-", *arguments])
+    why = request.reason
+    if request.hidden:
+        why += f" {_what_is_hidden(request)}"
     since = show_time(request.time)
-    return [Iri(request.id).short, request.state, call, request.entity, request.role, since, request.reason]
+    return [Iri(request.id).short, request.state, call, request.entity, request.role, since, why.strip()]
+
+
+def _show_name(name: str) -> str:
+    """Quote an argument's name if it could pass for several arguments, or for another name."""
+    if name.isascii() and name.replace("-", "_").isidentifier():
+        return name
+    return repr(name)
+
+
+def _what_is_hidden(request: "Request") -> str:
+    return f"Hidden from you, in whole or in part: {', '.join(map(_show_name, request.hidden))}."
 
 
 def enrol(
@@ -82,8 +97,13 @@ def approve(
       rightful approvals approve 3fa9c1d27b --reason "Checked the camera"
     """
     with open_ledger(store) as ledger:
-        continuation = ledger.approvals.approve(id, by=by, reason=reason, key=key)
+        requests = {request.id: request for request in ledger.approvals.list()}
+        answer = ledger.approvals.sign(id, approve=True, by=by, reason=reason, key=key)
+        continuation = ledger.approvals.submit(answer)
         _say_continuation(ledger, continuation, as_json=as_json)
+    request = requests.get(answer.read().request)
+    if request and request.hidden:
+        tell(_what_is_hidden(request))
     if continuation.outcome not in ("emitted", "approved"):
         raise typer.Exit(FINDING)
 

@@ -19,6 +19,7 @@ What users call. These take a session, and do the I/O:
 What makes a call ready to be stored:
 
     preparation.py     A call, from its exact arguments
+    hiding.py          What a policy marks as secret, or as not
     results.py         What a tool returned or raised
     values.py          Python values as JSON
     checked_json.py    The bounds on that JSON

@@ -11,6 +11,7 @@ from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.redaction import redacted_text
 from rightful.gate.commands import IDENTIFY, IdentifyContent
+from rightful.gate.hiding import held_secrets
 from rightful.gate.outcomes import checked_provider_id
 from rightful.gate.verdicts import Stopped, Verdict, withheld
 from rightful.ledger.command import salted_receipt
@@ -52,6 +53,8 @@ class Attempt:
         if type(provider_id) is int:
             provider_id = str(provider_id)
         self.provider_id = redacted_text(checked_provider_id(provider_id))
+        if secrets := held_secrets(self.id):
+            self.provider_id = secrets.hide(self.provider_id)
         content = IdentifyContent(attempt=self.id, provider_id=self.provider_id)
         try:
             subject = self._session.view().subject_of(Iri(self.id))

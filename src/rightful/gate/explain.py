@@ -8,9 +8,11 @@ from collections.abc import Sequence
 
 from rightful.core.iris import Iri
 from rightful.core.records import Record
+from rightful.core.redaction import HIDDEN, hidden_members
 from rightful.core.times import show_time
 from rightful.gate import records
 from rightful.gate.evidence.copies import copies_of
+from rightful.gate.evidence.kinds import USER_WORDS
 from rightful.ledger.records import Approval
 from rightful.ledger.view import View
 from rightful.provenance import walker
@@ -43,6 +45,8 @@ def line(view: View, record: Record) -> Line:
             return _judgement_line(view, record)
         case records.Clause():
             return Line(record.name, clause_text(record.state, record.description))
+        case records.Fact() if record.name == USER_WORDS.name:
+            return Line("user's words", clipped(json.loads(record.content)["text"], _ARGUMENTS_WIDTH))
         case records.Fact():
             name = " ".join(filter(None, [record.name, record.key]))
             return Line("evidence", f"{name}, from {record.tool}")
@@ -106,7 +110,13 @@ def _mark_line(mark: records.Mark) -> Line:
 
 
 def _call_text(intent: records.Intent) -> str:
-    return f"{intent.tool} {clipped(intent.arguments, _ARGUMENTS_WIDTH)}"
+    """Show a call, and say so if that is not all of it: a person may be about to sign it."""
+    text = f"{intent.tool} {clipped(intent.arguments, _ARGUMENTS_WIDTH)}"
+    if len(intent.arguments) > _ARGUMENTS_WIDTH:
+        text += f" (cut short, of {len(intent.arguments):,} characters)"
+    if HIDDEN in intent.arguments:
+        text += f" (hidden: {', '.join(hidden_members(json.loads(intent.arguments)))})"
+    return text
 
 
 def _judgement_line(view: View, judgement: records.Judgement) -> Line:

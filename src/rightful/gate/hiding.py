@@ -34,9 +34,9 @@ class Hiding:
         self._secret = [path for rule in rules for path in rule.keys_of(SecrecyKeys).secret]
 
     @property
-    def has_secrets(self) -> bool:
-        """Whether anything is marked secret."""
-        return bool(self._secret)
+    def has_secret_arguments(self) -> bool:
+        """Whether anything but fields of the result is marked secret."""
+        return not all(is_within(path, RESULT) for path in self._secret)
 
     def secrets_in(self, arguments: Any) -> Repeats:
         """Collect the secrets in a call's exact arguments."""

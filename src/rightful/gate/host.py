@@ -1,17 +1,19 @@
 """Writing what the host tells the gate, apart from calls. `Gate` documents each of these under the same name."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from rightful.core.errors import BadInput, suggest
 from rightful.core.iris import Iri
-from rightful.core.redaction import redacted
+from rightful.core.redaction import Repeats, redacted
 from rightful.gate import commands, records, state
 from rightful.gate.calls import name_in, scope_name
 from rightful.gate.checked_json import checked_json
 from rightful.gate.conversations import require_declared_facts
 from rightful.gate.evidence.kinds import PRINCIPAL
 from rightful.gate.evidence.marks import mark_name
+from rightful.gate.hiding import Hiding, forget_secrets, held_secrets
 from rightful.gate.outcomes import checked_provider_id
 from rightful.gate.policy import Policy, policy_of
 from rightful.gate.preparation import Preparation
@@ -47,7 +49,15 @@ class Host:
         content = commands.StartContent(facts={name: (shown[name], self._digest(exact[name])) for name in exact})
         self._submit(commands.START, state.conversation_subject(conversation), content)
 
-    def observe(self, verdict: Verdict, result: Any, *, failed: bool, provider_id: str | None) -> bool:
+    def observe(
+        self,
+        verdict: Verdict,
+        result: Any,
+        *,
+        failed: bool,
+        provider_id: str | None,
+        arguments: Mapping[str, Any] | None,
+    ) -> bool:
         """Write an attempt's outcome, under the policy that let it run. Return whether its result was accepted."""
         if not verdict.attempt:
             raise BadInput("not-unconfirmed", "That call was not let through, so it has no outcome.")
@@ -55,8 +65,16 @@ class Host:
             provider_id = redacted(checked_provider_id(provider_id))
         view = self._session.view()
         iri: Iri[records.Attempt] = Iri(verdict.attempt)
-        keep = not view.erased(iri) and policy_of(view, view.record(iri)).reads_result_of(verdict.tool)
-        reading = read_result(result, tool=verdict.tool, failed=failed, keep=keep)
+        keep = False
+        hide = None
+        if not view.erased(iri):
+            policy = policy_of(view, view.record(iri))
+            keep = policy.reads_result_of(verdict.tool)
+            hiding = Hiding(policy, verdict.tool)
+            if secrets := _secrets_of(iri, hiding, arguments):
+                hide = partial(hiding.result, secrets=secrets)
+                provider_id = secrets.hide(provider_id)
+        reading = read_result(result, tool=verdict.tool, failed=failed, keep=keep, hide=hide)
         content = commands.OutcomeContent(
             attempt=iri,
             failed=reading.failed,
@@ -69,6 +87,7 @@ class Host:
             timed_out=reading.timed_out,
         )
         minted = self._submit(commands.OUTCOME, view.subject_of(iri), content).records
+        forget_secrets(iri)
         (outcome,) = of_class(records.Outcome, minted)
         if outcome.withheld and not verdict.shadow:
             raise withheld(verdict)
@@ -116,3 +135,12 @@ class Host:
         mark = mark_name(self._session.view(), name, key=key_name, scope=scope)
         content = commands.InvalidateContent(mark=mark, reason=checked_reason(reason))
         self._submit(commands.INVALIDATE, state.SPENDING, content)
+
+
+def _secrets_of(attempt: str, hiding: Hiding, arguments: Mapping[str, Any] | None) -> Repeats | None:
+    """Give the secrets in an attempt's arguments, or None if it may have had some that are not known here."""
+    if not hiding.has_secret_arguments:
+        return Repeats()
+    if secrets := held_secrets(attempt):
+        return secrets
+    return None if arguments is None else hiding.secrets_in(checked_json(dict(arguments), "arguments"))

@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from rightful.core.redaction import redacted
+from rightful.core.redaction import Repeats, redacted
 from rightful.gate.calls import Call
 from rightful.gate.clauses.check import ToolKeys
 from rightful.gate.clauses.patterns import PatternKeys
@@ -67,7 +67,9 @@ def paths_given(rule: Paths, arguments: Mapping[str, Any]) -> list[Any]:
     return given
 
 
-def with_resolved_paths(call: Call, tool: ToolKeys | None, *, exact: Mapping[str, Any], site: Site) -> Call:
+def with_resolved_paths(
+    call: Call, tool: ToolKeys | None, *, exact: Mapping[str, Any], site: Site, secrets: Repeats
+) -> Call:
     """Add to a call where its paths lead, and any reason to bar it. `exact` is its arguments before redaction."""
     keys = tool.keys_of(PatternKeys) if tool else None
     if keys is None or not (keys.commands or keys.paths):
@@ -75,7 +77,9 @@ def with_resolved_paths(call: Call, tool: ToolKeys | None, *, exact: Mapping[str
     places = _resolve(keys.paths, exact, site) if keys.paths else None
     stored_places = None
     if places:
-        stored_places = Places(real=redacted(places["real"]), spelt=redacted(places["spelt"]), stems=places["stems"])
+        real = secrets.hide(redacted(places["real"]))
+        spelt = secrets.hide(redacted(places["spelt"]))
+        stored_places = Places(real=real, spelt=spelt, stems=places["stems"])
     barred = site.barred
     # Patterns are matched on what is stored, so redaction must not change their answer.
     if _answer(keys, exact, places) != _answer(keys, call.arguments, stored_places):

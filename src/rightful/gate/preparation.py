@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from rightful.core.redaction import redacted
 from rightful.gate import state
 from rightful.gate.calls import Call, name_in, normalize_value
 from rightful.gate.checked_json import checked_json
@@ -11,6 +10,7 @@ from rightful.gate.clauses.check import ToolKeys
 from rightful.gate.clauses.idempotency import IdempotencyKeys
 from rightful.gate.clauses.limits import LimitKeys, is_per_entity
 from rightful.gate.conversations import unnamed_conversation
+from rightful.gate.hiding import Hiding
 from rightful.gate.paths import Site, with_resolved_paths
 from rightful.gate.policy import Policy
 from rightful.ledger.command import canonical
@@ -61,7 +61,8 @@ class Preparation:
         if rule and rule.keys_of(IdempotencyKeys).once:
             sameness = self.digest(normalize_value(exact))
         digest = self.call_digest(conversation, tool, exact)
-        shown = redacted(exact)
+        hiding = Hiding(policy, tool)
+        shown = hiding.arguments(exact)
         call = Call(
             principal=self._principal,
             conversation=conversation or unnamed_conversation(digest),
@@ -79,7 +80,9 @@ class Preparation:
         site = trusted.site or Site()
         if trusted.schema is not None and not site.barred:
             site = site._replace(barred=_objection_by(trusted.schema, policy=policy, tool=tool, arguments=exact))
-        return with_resolved_paths(call, rule, exact=exact, site=site)
+        secrets = hiding.secrets_in(exact)
+        site = site._replace(barred=secrets.hide(site.barred))
+        return with_resolved_paths(call, rule, exact=exact, site=site, secrets=secrets)
 
 
 def registered_entity(open_view: Callable[[], View], rule: ToolKeys, arguments: Mapping[str, Any]) -> str | None:

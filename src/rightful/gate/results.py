@@ -2,12 +2,11 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rightful.core.errors import BadInput
-from rightful.core.redaction import redacted
 from rightful.gate.checked_json import checked_json, parse_if_json
 from rightful.gate.values import as_json, members_of
 
@@ -32,8 +31,11 @@ class Reading(NamedTuple):
     timed_out: bool = False
 
 
-def read_result(result: Any, *, tool: str, failed: bool, keep: bool) -> Reading:
-    """Read what a tool returned, or the exception that it raised. With `keep`, its content is wanted."""
+def read_result(result: Any, *, tool: str, failed: bool, keep: bool, hide: Callable[[Any], Any] | None) -> Reading:
+    """Read what a tool returned, or the exception that it raised. With `keep`, its content is wanted.
+
+    `hide` takes the secrets out of that content. It is None if they are not known, and then nothing can be kept.
+    """
     if isinstance(result, BaseException):
         if _was_cut_short(result):
             return Reading(failed=True, problem="it timed out, or was cancelled", timed_out=True)
@@ -51,7 +53,9 @@ def read_result(result: Any, *, tool: str, failed: bool, keep: bool) -> Reading:
     except (ValueError, RecursionError):
         problem = "its result is JSON with a repeated key, too long a number or too many levels"
     else:
-        return Reading(kept=redacted(value), reports_error=_reports_error(value))
+        if hide:
+            return Reading(kept=hide(value), reports_error=_reports_error(value))
+        problem = "its result may repeat a secret argument, which only the process that judged the call knew"
     problem = problem.removesuffix(".")
     logging.getLogger("rightful.gate").warning("%s ran, but gives no evidence: %s.", tool, problem)
     return Reading(readable=False, problem=problem)

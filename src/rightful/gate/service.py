@@ -16,10 +16,12 @@ from weakref import WeakSet
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.gate import approvals
+from rightful.gate.checked_json import checked_json
 from rightful.gate.conversations import unnamed_conversation
 from rightful.gate.deciding import decide_command
 from rightful.gate.describe import describe_policy
 from rightful.gate.edits import take_up
+from rightful.gate.hiding import Hiding, hold_secrets
 from rightful.gate.host import Host
 from rightful.gate.paths import Site
 from rightful.gate.policy import Policy, load_policy
@@ -174,7 +176,11 @@ class Gate:
             definition=definition, decision=decision, key=key, confirmed=confirmed, site=site, schema=schema
         )
         receipt = self._session.writer().submit_now(self._command_for(tool, arguments, trusted))
-        return Verdict.of(receipt.records, self._session.view())
+        verdict = Verdict.of(receipt.records, self._session.view())
+        hiding = Hiding(self.policy, tool)
+        if verdict.attempt and hiding.has_secret_arguments:
+            hold_secrets(verdict.attempt, hiding.secrets_in(checked_json(dict(arguments), "arguments")))
+        return verdict
 
     def check(
         self,
@@ -221,7 +227,15 @@ class Gate:
             return self._session.now()
         return deciding_time(self._session.journal(), self._session.now())
 
-    def observe(self, verdict: Verdict, result: Any, *, failed: bool = False, provider_id: str | None = None) -> bool:
+    def observe(
+        self,
+        verdict: Verdict,
+        result: Any,
+        *,
+        failed: bool = False,
+        provider_id: str | None = None,
+        arguments: Mapping[str, Any] | None = None,
+    ) -> bool:
         """Write what came of an attempt. An accepted result becomes evidence, if the policy says so.
 
         Args:
@@ -230,6 +244,8 @@ class Gate:
                 text that is JSON is read as JSON. It is stored only if the policy reads it.
             failed: Whether the tool failed.
             provider_id: What the provider knows the attempt by.
+            arguments: The call's exact arguments. They are needed only if some are `secret` and another process judged
+                the call: without them its result is not stored, and is no evidence.
 
         Returns:
             Whether the result was accepted.
@@ -240,12 +256,12 @@ class Gate:
             StorageFailure: The outcome could not be written, so the attempt stays unconfirmed. If the verdict is
                 `screened`, keep the result from the agent.
         """
-        return self._host.observe(verdict, result, failed=failed, provider_id=provider_id)
+        return self._host.observe(verdict, result, failed=failed, provider_id=provider_id, arguments=arguments)
 
     # What the host knows, and the model cannot say
 
     def hear(self, text: str) -> None:
-        """Write what the person said, if the policy takes evidence from `principal`.
+        """Write what the person said, if the policy has `grounded` or takes evidence from `principal`.
 
         Args:
             text: The person's own words.

@@ -53,6 +53,33 @@ def test_what_is_no_credential_is_kept():
     assert redacted(value) == value
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        *({"token": symbol} for symbol in ("DOGE", "USDC", "usdt", "wstETH", "USDC.e", "1INCH", "Bitcoin", "USD Coin")),
+        {"from_token": "ETH", "toToken": "0x" + "aB3f" * 10, "tokenB": "DAI"},
+        {"token": {"symbol": "DAI", "decimals": 18}},
+        {"authorization": "declined", "card_authorization": "pending_review", "credential": "expired"},
+        {"argv": ["swap", "--token", "DOGE"], "command": "swap --token DOGE; echo token=WBTC"},
+    ],
+)
+def test_a_name_that_only_might_mean_a_credential_keeps_a_value_that_cannot_be_one(value):
+    assert redacted(value) == value
+
+
+@pytest.mark.parametrize(
+    ("names", "values"),
+    [
+        ("password secret api_key access_token sessionToken github_token ACME_TOKEN credential auth", ["DOGE", "cat"]),
+        ("token authorization", [S, 123456, "123456", "A1B2C3", "0x" + "aB3f" * 16, "9f2c4e7a" * 5, "qzkxwvhjtrpl"]),
+        ("token authorization", ["Bearer abc", "changeme", "my-secret", "correct horse battery", {"value": S}]),
+    ],
+)
+def test_a_sure_name_or_a_value_that_may_be_a_credential_is_hidden(names, values):
+    for name in names.split():
+        assert [redacted({name: value})[name] for value in values] == [HIDDEN] * len(values), name
+
+
 @pytest.mark.parametrize("text", ["TOKEN=$(id) ls", "echo 'password='x; id; echo ''", 'A_SECRET="`id`" ls'])
 def test_a_second_command_cannot_pass_for_a_password(text):
     assert [c for c in redacted(text) if c in ";$`()"] == [c for c in text if c in ";$`()"]
@@ -91,7 +118,7 @@ def test_look_alikes_are_kept():
         ("f(pwd=abc, user=me)", "f(pwd=[redacted], user=me)"),
         ("password: |\n  abc\nuser: me", "password: |\n[redacted]\nuser: me"),
         ("a=b;Password=c rm x;", "a=b;Password=[redacted] [redacted] [redacted];"),
-        ("İİ token=abc", "İİ token=[redacted]"),
+        ("İİ token=abc123", "İİ token=[redacted]"),
         (
             "INSERT INTO t (a, pwd) VALUES (f(1, 'x'), 'b'), ('c,', 'd')",
             "INSERT INTO t (a, pwd) VALUES (f(1, 'x'), '[redacted]'), ('c,', '[redacted]')",
@@ -183,11 +210,11 @@ def gate(ledger, tmp_path):
         "send": "ask",
         "rotate": {"mode": "allow", "once": True},
         "use": {"mode": "allow", "needs": {"page": "token"}},
-        "run": {"mode": "allow", "rules": {"harmless": "!CONTAINS(?arg_command, 'drop')"}},
+        "run": {"mode": "allow", "rules": {"harmless": "'drop' not in args.command"}},
     }
     evidence = {"page": {"from": ["read", "principal"], "key": "token"}}
     (tmp_path / "gate.yaml").write_text(json.dumps({"evidence": evidence, "tools": tools}))
-    return ledger.gate(tmp_path / "gate.yaml", create=True)
+    return ledger.gate(tmp_path / "gate.yaml", conversation="one", create=True)
 
 
 def test_no_credential_is_stored_or_shown(gate, ledger, tmp_path):
@@ -208,6 +235,6 @@ def test_calls_that_differ_only_in_a_secret_are_two_calls(gate):
 
 
 def test_what_was_redacted_matches_no_evidence_and_satisfies_no_rule(gate):
-    gate.observe(gate.decide("read", {"token": "a"}), {})
-    assert gate.decide("use", {"token": "b"}).outcome == "deny"
+    gate.observe(gate.decide("read", {"token": S + "a"}), {"text": "Hello"})
+    assert gate.decide("use", {"token": S + "b"}).outcome == "deny"
     assert [gate.decide("run", {"command": each}).outcome for each in ("ls", "password=drop")] == ["allow", "deny"]

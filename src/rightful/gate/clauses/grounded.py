@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rightful.core.iris import Iri
-from rightful.core.redaction import HIDDEN
+from rightful.core.redaction import HIDDEN, hidden_members
 from rightful.gate import records, state
 from rightful.gate.clauses.check import Check, Inquiry, NamedArgument, ToolKeys, declares_keys, require_declared
 from rightful.gate.clauses.needs import NeedKeys, has_unmet_need, needed_facts, sources_in_words
+from rightful.gate.clauses.secrecy import SecrecyKeys
 from rightful.gate.evidence import slots
 from rightful.gate.evidence.fields import Echoes, leaves, spellings
 from rightful.gate.evidence.kinds import USER_WORDS
@@ -74,7 +75,7 @@ class GroundedCheck(Check[GroundedKeys]):
         if has_unmet_need(inquiry):
             return
         for grounding in tool.grounded.values():
-            yield _finding_on(grounding, inquiry)
+            yield _finding_on(grounding, inquiry).due_to("grounded", grounding.name)
 
     def describe(self, tool: GroundedKeys, policy: "Policy") -> Iterator[str]:
         for grounding in tool.grounded.values():
@@ -168,7 +169,7 @@ class _Search:
             if fact.name == USER_WORDS.name:
                 self._look_in_words(fact)
             else:
-                self._look_in_result(fact)
+                self._look_in_result(fact, inquiry.policy)
             if not self._wanted:
                 return
 
@@ -176,13 +177,14 @@ class _Search:
         for path, field_path, _ in self._matches(leaves(json.loads(fact.content), fact.name)):
             self._settle(path, _Place(fact.iri, f"the session fact {field_path}"))
 
-    def _look_in_result(self, fact: records.Fact) -> None:
+    def _look_in_result(self, fact: records.Fact, policy: "Policy") -> None:
         matches = self._matches(leaves(json.loads(fact.content), with_ids=True))
         if not matches:
             return
+        arguments = _arguments_to_compare(fact, policy)
         # What was redacted from the arguments cannot be compared, so any field might repeat it.
-        is_unknown = HIDDEN in fact.arguments
-        echoes = Echoes(json.loads(fact.arguments))
+        is_unknown = bool(hidden_members(arguments))
+        echoes = Echoes(arguments)
         item = f"{fact.name} {fact.key}" if fact.key else fact.name
         for path, field_path, value in matches:
             if is_unknown or echoes.repeat(value):
@@ -215,6 +217,13 @@ class _Search:
     def _settle(self, path: str, place: _Place) -> None:
         self.places[path] = place
         del self._wanted[path]
+
+
+def _arguments_to_compare(fact: records.Fact, policy: "Policy") -> dict[str, Any]:
+    """Give a lookup's arguments without those that are marked secret, whose repeats are hidden in its result already."""
+    rule = policy.rule_for(fact.tool)
+    secret = rule.keys_of(SecrecyKeys).secret if rule else ()
+    return {name: value for name, value in json.loads(fact.arguments).items() if name not in secret}
 
 
 def _facts_to_search(grounding: Grounding, inquiry: Inquiry) -> Iterator[records.Fact]:

@@ -185,7 +185,7 @@ def _after_call(session: Session, gate: Gate, event: _Event, site: Site) -> Repl
         gate = Gate(session, in_shadow, principal=gate.principal, conversation=event.conversation)
         verdict = gate.decide(event.tool, event.arguments, key=event.use_id, site=site)
 
-    accepted = gate.observe(verdict, event.result, failed=event.name == AFTER_FAILURE)
+    accepted = gate.observe(verdict, event.result, failed=event.name == AFTER_FAILURE, arguments=event.arguments)
     rule = gate.policy.rule_for(event.tool)
     if not accepted and rule and not has_own_keys(rule):
         # A key keeps a failed attempt unconfirmed. The id of a use guards no effect, so the client's word settles it.
