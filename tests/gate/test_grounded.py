@@ -36,7 +36,8 @@ def grounds_of(verdict):
     [
         (BOB, BOB),
         (BOB, f"Write to {BOB}."),
-        (BOB, f'Bob <{BOB}>, or ("{BOB}")?'),
+        (BOB, f"Bob <{BOB}>, or me"),
+        (BOB, f'Is it him ("{BOB}")?'),
         (BOB, f"not-{BOB} but\n{BOB}!"),
         (BOB, f"请寄给「{BOB}」。"),
         ("40", "Refund $40, please"),

@@ -1,12 +1,15 @@
 """What a policy marks as secret is stored nowhere, and an approver is told what is hidden."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
-from support.gates import outcome, run
+from support.gates import outcome
 from typer.testing import CliRunner
 
-from rightful import BadInput, check
+from rightful import BadInput
+from rightful.cli import app
+from rightful.gate.authoring.dry_run import check
 from rightful.gate.hiding import forget_secrets
 
 POLICY = """
@@ -82,9 +85,19 @@ def test_a_request_shows_what_is_not_secret_and_names_what_is_hidden(desk):
     }
 
 
-def test_the_command_line_says_what_is_hidden_or_cut_short(desk, cli):
+def test_the_command_line_says_what_is_hidden_or_cut_short(desk):
+    desk.now = datetime.now(UTC)
     verdict = desk.gate(POLICY).decide("swap", {"token": MINT, "pin": "4821", "a=1 b": "x" * 500})
     desk.ledger.approvals.enrol("ann")
+
+    def output(*words):
+        return CliRunner().invoke(app, [*words, "--store", str(desk.ledger.folder)]).output
+
+    assert f"'a=1 b'='{'x' * 500}'" in output("approvals", "list")
+    assert "Hidden from you, in whole or in part: pin." in output("approvals", "list")
+    assert json.loads(output("approvals", "list", "--json"))[0]["hidden"] == ["pin"]
+    assert "characters) (hidden: pin)" in output("why", verdict.id)
+    assert "Hidden from you" in output("approvals", "approve", verdict.request, "--by", "ann")
 
 
 @pytest.mark.parametrize(

@@ -209,8 +209,10 @@ tools:
 @pytest.mark.parametrize("name", ["authorization", "card_authorization", "credential"])
 def test_a_redacted_value_is_read_by_no_rule(desk, name):
     gate = desk.gate(POLICY.replace('order.state == "open"', f'order.{name} != "declined"'))
-    run(gate, "get_order", {name: "declined"}, id="A1")
+    run(gate, "get_order", {name: "x7Kq92"}, id="A1")
     assert "open cannot be worked out" in said(gate, "refund", id="A1")
+    run(gate, "get_order", {name: "declined"}, id="A1")
+    assert "open: It needs" in said(gate, "refund", id="A1")
 
 
 def test_a_denial_never_advises_a_tool_that_writes(desk):

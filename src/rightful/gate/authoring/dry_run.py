@@ -15,10 +15,10 @@ from rightful.connectors.transcripts.reader import read_transcripts
 from rightful.core.errors import BadInput, suggest
 from rightful.core.paths import File
 from rightful.core.progress import Progress
-from rightful.core.redaction import redacted
 from rightful.gate.authoring.checked_calls import CheckedCall
 from rightful.gate.authoring.watcher import Watcher
 from rightful.gate.conversations import require_declared_facts
+from rightful.gate.hiding import Hiding
 from rightful.gate.policy import Policy, load_policy
 from rightful.gate.service import Gate
 from rightful.gate.verdicts import Verdict
@@ -183,17 +183,18 @@ class _Playback:
     def _judge(self, call: Call) -> CheckedCall:
         # Some models spell no arguments as an empty text.
         arguments = {} if call.arguments == "" else call.arguments
+        hiding = Hiding(self._gate.policy, call.tool)
         try:
             if arguments is None or isinstance(arguments, str):
                 raise BadInput("bad-arguments", "The log does not give its arguments as an object.")
             verdict = self._gate.decide(call.tool, arguments, definition=self._definitions.get(call.tool))
         except BadInput as error:
             self._await_result(call, None)
-            shown = redacted(arguments) if isinstance(arguments, str) else None
+            shown = hiding.arguments(arguments) if isinstance(arguments, str) else None
             return self._denied(call, arguments=shown, reasons=[error.message])
         self._await_result(call, verdict)
         return replace(
-            self._denied(call, arguments=redacted(arguments), reasons=verdict.reasons),
+            self._denied(call, arguments=hiding.arguments(arguments), reasons=verdict.reasons),
             outcome=verdict.outcome,
             because=list(dict.fromkeys(obstacle.name for obstacle in self._watcher.obstacles())),
             lacks_only_confirmation=verdict.asks_user and not verdict.approver,

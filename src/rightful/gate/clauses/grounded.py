@@ -220,7 +220,7 @@ class _Search:
 
 
 def _arguments_to_compare(fact: records.Fact, policy: "Policy") -> dict[str, Any]:
-    """Give a lookup's arguments without those that are marked secret, whose repeats are hidden in its result already."""
+    """Give a lookup's arguments without those that are marked secret, whose repeats in its result are hidden."""
     rule = policy.rule_for(fact.tool)
     secret = rule.keys_of(SecrecyKeys).secret if rule else ()
     return {name: value for name, value in json.loads(fact.arguments).items() if name not in secret}
