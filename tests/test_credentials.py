@@ -231,7 +231,7 @@ def test_a_request_keeps_only_the_credential_on_which_its_answer_depends(ledger)
     schema = f"""entity Principal, Resource;
     action "open" appliesTo {{principal: Principal, resource: Resource, context: {context}}};"""
     cedar = (
-        'permit (principal, action, resource); forbid (principal, action, resource) when { context.token == "old" };'
+        'permit (principal, action, resource); forbid (principal, action, resource) when { context.token == "old42" };'
     )
     endpoint = Endpoint(ledger)
     endpoint.publish(policies={"tokens@1.0.0": {"cedar": cedar, "cedar-schema": schema, "applies-to": ["open"]}})
@@ -241,8 +241,8 @@ def test_a_request_keeps_only_the_credential_on_which_its_answer_depends(ledger)
         given = {"token": token, "pwd": SECRET, "otp": 123456, **more}
         return endpoint.contracts.authorize("agent", "open", RESOURCE, context=given).reason
 
-    assert [ask("new"), ask("old")] == ["AUTHORIZED", "POLICY_FORBIDS"]
+    assert [ask("new42"), ask("old42")] == ["AUTHORIZED", "POLICY_FORBIDS"]
     stored = [json.loads(record["con:request"])["context"] for record in records(ledger, "Authorization")]
-    assert stored == [{"token": token, "pwd": HIDDEN, "otp": 0} for token in (HIDDEN, "old")]
+    assert stored == [{"token": token, "pwd": HIDDEN, "otp": 0} for token in (HIDDEN, "old42")]
     with pytest.raises(BadInput, match="64 credentials"):
-        ask("old", more=[WORDS] * 70)
+        ask("old42", more=[WORDS] * 70)
