@@ -6,7 +6,7 @@ The keys at the top of the file are declared here. Those of a tool belong to the
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
@@ -268,10 +268,9 @@ def declaration(policy: Policy) -> Command:
 
 def declare(transaction: Transaction[Mapping[str, Any]]) -> None:
     """Write a policy once, under the digest of the very text that is stored."""
-    tree = transaction.command.content
+    content = canonical(transaction.command.content)
     # Building it refuses content that is no policy.
-    build(Policy, dict(tree), _STORED)
-    content = canonical(tree)
+    _built(content)
     version = _version_of(content)
     if not state.policy_with_version(transaction, version):
         state.add_policy(transaction, transaction.mint(records.GatePolicy(version=version, content=content)))
@@ -287,7 +286,13 @@ def policy_record(transaction: Transaction, version: str) -> records.GatePolicy:
 
 def stored_policy(view: View, record: records.GatePolicy) -> Policy:
     """Build the policy that a record holds."""
-    return view.cache.get((Policy, record.iri), lambda _: build(Policy, json.loads(record.content), _STORED))
+    return view.cache.get((Policy, record.iri), lambda _: _built(record.content))
+
+
+@lru_cache(maxsize=8)
+def _built(content: str) -> Policy:
+    """Build a policy from its stored text. A dry run stores the same one anew for each conversation."""
+    return build(Policy, json.loads(content), _STORED)
 
 
 def policy_of(view: View, attempt: records.Attempt) -> Policy:

@@ -197,7 +197,7 @@ class _TestRun:
         by_user = step.answer == "confirm"
         is_asked = verdict.asks_user if by_user else verdict.approver
         if not (is_asked and verdict.request):
-            return self._unanswered(step, got=f"its latest call had the outcome {verdict}")
+            return self._unanswered(step, got=f"its latest call had the outcome {verdict.outcome}")
         try:
             if by_user:
                 self._gate.confirm(verdict.request)

@@ -53,7 +53,8 @@ class IdempotencyCheck(Check[IdempotencyKeys]):
         elif tool.key and not call.name_in(tool.key):
             yield found("unknown", f"The argument {tool.key} must give the idempotency key.")
         elif users.same:
-            key = "once" if tool.once and not tool.key else "key"
+            names_are_free = all(named_key(call.tool, name) in users.unused for name in _names_of_call(inquiry))
+            key = "once" if tool.once and names_are_free else "key"
             yield _already_attempted(inquiry, users.same[0]).due_to(key)
         elif users.alike:
             says = "Its idempotency key differs from a used one only in letter case or leading zeros."
