@@ -253,3 +253,10 @@ def test_a_malformed_test_is_an_error(tmp_path, tests, problem):
     (tmp_path / "gate.yaml").write_text(f"{SMALL}  {tests}")
     with pytest.raises(BadInput, match=problem):
         run_tests(tmp_path / "gate.yaml")
+
+
+def test_init_makes_no_store_for_a_policy_whose_tests_are_malformed(write, tmp_path):
+    file = write("- {call: refnd}", policy=SMALL)
+    done = CliRunner().invoke(cli.app, ["gate", "init", str(file), "--store", str(tmp_path / "store")])
+    assert "Did you mean 'refund'" in f"{done.exception} {done.output}"
+    assert not (tmp_path / "store").exists()

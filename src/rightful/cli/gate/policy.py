@@ -18,6 +18,10 @@ def init(policy: PolicyArgument, store: StoreOption = None, as_json: JsonOption 
     \b
       rightful gate init gate.yaml
     """
+    from rightful.gate.authoring.loading import load_tests
+    from rightful.gate.policy import load_policy
+
+    load_tests(policy, load_policy(policy))
     with open_ledger(store) as ledger:
         loaded = ledger.gate(policy, create=True).policy
     if as_json:

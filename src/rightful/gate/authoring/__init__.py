@@ -1,1 +1,17 @@
-"""Tools for whoever writes a policy. None of them changes a store, and a running gate imports none of them."""
+"""Tools for whoever writes a policy. None of them changes a store, and a running gate imports none of them.
+
+`gate test`:
+
+    testing.py        Playing a policy's tests to a gate
+    loading.py        Reading and validating them. `steps.py` has their classes, and `yaml_values.py` types their data
+    parts.py          The names that `because` takes, and the parts that tests should make fail
+    results.py        The report
+
+`gate check`:
+
+    dry_run.py        Playing recorded conversations to a gate
+    checked_calls.py  What it says of each call
+    expectations.py   Comparing that with labels, or with an earlier check
+
+Both learn from `watcher.py` which parts of the policy stood in a call's way.
+"""

@@ -75,7 +75,7 @@ class GroundedCheck(Check[GroundedKeys]):
         if has_unmet_need(inquiry):
             return
         for grounding in tool.grounded.values():
-            yield _finding_on(grounding, inquiry).due_to("grounded", grounding.name)
+            yield _finding_on(grounding, inquiry)
 
     def describe(self, tool: GroundedKeys, policy: "Policy") -> Iterator[str]:
         for grounding in tool.grounded.values():
