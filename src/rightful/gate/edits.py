@@ -1,16 +1,18 @@
-"""Taking a policy up from its file, and closing the requests that an edit of that file has made void.
+"""Taking a policy up from its file, and ending the requests and the evidence that an edit of that file makes void.
 
 A store may serve many policies. It knows that one is an edit of another because both came from the same path.
 """
 
 import os
+from collections.abc import Iterator
 from hashlib import sha256
 
 from rightful.core.iris import Iri
 from rightful.core.paths import File
 from rightful.gate import approvals, records, state
 from rightful.gate.asking import EDITED
-from rightful.gate.commands import ADOPT, CLOSE, AdoptContent, CloseContent
+from rightful.gate.commands import ADOPT, CLOSE, INVALIDATE, AdoptContent, CloseContent, InvalidateContent
+from rightful.gate.evidence.marks import mark_name
 from rightful.gate.policy import Policy, declaration, policy_record, stored_policy
 from rightful.ledger.command import Command, salted_receipt
 from rightful.ledger.session import Session
@@ -19,17 +21,42 @@ from rightful.provenance.approvals.life_cycle import read_request
 
 
 def take_up(session: Session, policy: Policy, file: File | None = None) -> None:
-    """Write a policy to the store unless it is there. If its file held another before, close the void requests."""
+    """Write a policy to the store unless it is there. If its file held another before, end what that voids."""
     view = session.view()
     stored = state.policy_with_version(view, policy.version)
     commands = [] if stored else [declaration(policy)]
     if file is not None:
         path = sha256(os.fsencode(os.path.abspath(file))).hexdigest()[:32]  # noqa: PTH100 (a link may be moved to an edit)
-        if stored is None or state.policy_in_force(view, path) != stored:
+        in_force = state.policy_in_force(view, path)
+        if stored is None or in_force != stored:
+            if in_force:
+                commands += _invalidating_void_evidence(session, policy, stored_policy(view, view.record(in_force)))
             commands.append(ADOPT.command(state.GATE, AdoptContent(policy=policy.version, file=path)))
             commands += _closing_void_requests(session, policy, state.policies_of_file(view, path))
     if commands:
         session.writer().submit(commands)
+
+
+def _invalidating_void_evidence(session: Session, policy: Policy, earlier: Policy) -> list[Command]:
+    """Without these marks, undoing an edit would revive readings that nothing has kept up to date meanwhile."""
+    view = session.view()
+    commands: list[Command] = []
+    for kind in _redefined_kinds(earlier, policy):
+        content = InvalidateContent(mark=mark_name(view, kind, key=None, scope=None), reason=EDITED)
+        commands.append(INVALIDATE.command(state.SPENDING, content, receipt=salted_receipt(session.now())))
+    return commands
+
+
+def _redefined_kinds(earlier: Policy, edited: Policy) -> Iterator[str]:
+    """Name the kinds of evidence that an edit has removed, or whose facts it has made void."""
+    for name, kind in earlier.evidence.items():
+        successor = edited.evidence.get(name)
+        if successor is None:
+            yield name
+            continue
+        sources = [tool for tool in (*kind.tools, *earlier.tools, *edited.tools) if kind.comes_from(tool)]
+        if any(earlier.definition_of(kind, tool) != edited.definition_of(successor, tool) for tool in sources):
+            yield name
 
 
 def _closing_void_requests(session: Session, policy: Policy, earlier_policies: list[Iri]) -> list[Command]:

@@ -1,7 +1,6 @@
 """The facts of a kind in `sees`, as the lists that rules read. Only as many are read as the rules ask for."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from rightful.core.iris import Iri
 from rightful.gate import records
@@ -38,10 +37,20 @@ class Seen:
         """The facts that the rules have read."""
         return list(self._read)
 
-    def _items(self, *, with_stale: bool) -> Iterator[Item]:
+    def _not_replaced(self) -> Iterator[Iri[records.Fact]]:
         transaction = self._known.transaction
-        kind = self._known.kind.name
-        for iri in chain(slots.first_revision_facts(transaction, kind), slots.kept_facts(transaction, kind)):
+        kind = self._known.kind
+        yield from slots.first_revision_facts(transaction, kind.name)
+        kept = slots.kept_facts(transaction, kind.name)
+        if kind.keep == "all":
+            yield from kept
+            return
+        # An earlier policy may have kept all.
+        latest = slots.latest_facts(transaction, kind.name)
+        yield from (iri for iri in kept if iri in latest)
+
+    def _items(self, *, with_stale: bool) -> Iterator[Item]:
+        for iri in self._not_replaced():
             if self._known.is_retracted(iri):
                 continue
             fact, item = self._parsed(iri)

@@ -32,6 +32,11 @@ def fact_with_key(transaction: Transaction, kind: str, key: str | None) -> Iri[r
     return Iri(iri) if iri else None
 
 
+def latest_facts(transaction: Transaction, kind: str) -> set[Iri]:
+    """Return the latest fact of every key."""
+    return set(transaction.state(group=compound_name("found", kind)).values())
+
+
 def set_fact_with_key(transaction: Transaction, kind: str, key: str | None, fact: Iri[records.Fact] | None) -> None:
     """Note the latest fact that has a key, or that there is none."""
     transaction.set_state(key_slot(key), fact, compound_name("found", kind))
