@@ -172,4 +172,17 @@ def test_a_call_that_is_running_ends_under_the_policy_that_let_it(desk, gate):
     desk.file.write_text("tools: {get_order: allow}")
     gate.reload()
     assert gate.observe(running, {"total": 9})
-    assert outcome(desk.gate(POLICY), "refund", id="B", amount=5) == "ask"
+    # The old policy made evidence of the result, and the edit has made that void.
+    assert "order B was invalidated (the policy was edited)" in said(desk.gate(POLICY), "refund", id="B", amount=5)
+
+
+@pytest.mark.parametrize("arguments", [SMALL, BIG])
+def test_a_yes_that_was_found_void_stays_void_though_the_value_changes_back(desk, gate, arguments):
+    asked = gate.decide("refund", arguments)
+    gate.confirm(asked.request)
+    if asked.approver:
+        desk.ledger.approvals.approve(asked.request, by="lead")
+    for total in (50, 40):
+        run(gate, "get_order", {"total": total}, id="A")
+        again = gate.decide("refund", arguments)
+        assert (again.outcome, again.asks_user, again.approver) == ("ask", True, asked.approver)

@@ -5,7 +5,7 @@ from typing import Any
 
 from rightful.core.iris import Iri
 from rightful.gate import approvals, records
-from rightful.gate.approvals import AWAITING_USER, OPEN, REQUESTS
+from rightful.gate.approvals import AWAITING_USER, OPEN, REQUESTS, slot_of
 from rightful.gate.clauses.check import Inquiry
 from rightful.gate.clauses.confirm import ConfirmKeys
 from rightful.gate.clauses.evaluation import Findings
@@ -35,6 +35,8 @@ class Asking:
         self._call = inquiry.call
         self.role: str | None = None
         self.asks_user = False
+        self._void_answers: list[tuple[str, str]] = []
+        """The group and the slot of each yes that was found void. A new request takes its place for good."""
 
     @cached_property
     def basis(self) -> str | None:
@@ -110,9 +112,11 @@ class Asking:
         """Give the yes that settles what an approver is asked, or else say why an earlier one does not."""
         void = None
         for approval in approvals:
-            void = self._why_void(life_cycle.request_of(self._transaction.view, REQUESTS, approval))
+            request = life_cycle.request_of(self._transaction.view, REQUESTS, approval)
+            void = self._why_void(request)
             if void is None:
                 return found("pass", "A person approved it.", approval.iri)
+            self._void_answers.append((REQUESTS.answer_group, slot_of(self._transaction.view, request)))
         if self._call.confirmed and self._inquiry.tool.confirmable:
             return found("pass", f"A person confirmed it in {self._call.confirmed}.")
         if void:
@@ -123,13 +127,14 @@ class Asking:
         if self._call.confirmed:
             return found("pass", f"The user confirmed it in {self._call.confirmed}.")
         says = _ASK_THE_USER
-        for iri in self._slots(CONFIRMATIONS).values():
+        for slot, iri in self._slots(CONFIRMATIONS).items():
             request = self._transaction.record(self._transaction.record(iri).judgement)
             if self._has_expired(request):
                 continue
             void = self._why_void(request)
             if void is None:
                 return found("pass", "The user confirmed it.", iri)
+            self._void_answers.append((CONFIRMATIONS, slot))
             says = f"The user's yes is void, because {void}. {_ASK_THE_USER}"
         return found("ask", says)
 
@@ -153,8 +158,10 @@ class Asking:
                 self._empty(group)
         elif judgement.outcome == "ask" and not judgement.shadow:
             self._close_void_requests()
+            for group, slot in self._void_answers:
+                self._transaction.set_state(slot, None, group)
             request = self._transaction.record(judgement.repeats) if judgement.repeats else judgement
-            slot = approvals.slot_of(self._transaction.view, request)
+            slot = slot_of(self._transaction.view, request)
             for group, is_asked in ((OPEN, self.role), (AWAITING_USER, self.asks_user)):
                 if is_asked:
                     self._empty(group, but=slot)
