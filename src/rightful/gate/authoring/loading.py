@@ -158,7 +158,7 @@ class _TestReader:
         for cause in because:
             name = cause.read()
             if name not in causes:
-                hint = suggest(name, causes) or f" It has: {', '.join(causes)}."
+                hint = f" It has: {', '.join(causes)}.{suggest(name, causes)}"
                 raise cause.error(f"{tool} has no rule, limit, need or key called {name!r}.{hint}")
         if expect == "withheld" and "show" not in causes:
             raise members["expect"].error(f"{tool} has no `show`, so its result is never withheld.")
