@@ -237,7 +237,13 @@ def test_the_command_listens_on_loopback_and_ctrl_c_leaves_no_process(ledger, tm
     (file := tmp_path / "long.csv").write_text("timestamp,value\n" + "2026-03-02 00:00,1\n" * 20_000)
     arguments = ["run", machines, file, "--entity", "e", "--workers", "1", "--store", ledger.folder]
     pipes = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
-    with subprocess.Popen([sys.executable, "-m", "rightful", *arguments], **pipes) as command:
+    # A job in the background ignores SIGINT, and its children inherit that.
+    start = (
+        "import runpy, signal\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "runpy.run_module('rightful', run_name='__main__')"
+    )
+    with subprocess.Popen([sys.executable, "-c", start, *arguments], **pipes) as command:
         while not ledger.session.journal().subjects("case/") and command.poll() is None:
             time.sleep(0.05)
         family = [driver := psutil.Process(command.pid), *driver.children(recursive=True)]

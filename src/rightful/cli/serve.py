@@ -13,7 +13,7 @@ from rightful.core.errors import missing_extra
 
 
 def serve(
-    policy: Annotated[Path | None, typer.Option(metavar="FILE", help="Decide on calls by this gate policy.")] = None,
+    policy: Annotated[Path | None, typer.Option(metavar="FILE", help="The gate's policy. SIGHUP reloads it.")] = None,
     purpose: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Take events for it. Repeat it.")] = None,
     tools: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Show its audit. Repeat it.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8700,

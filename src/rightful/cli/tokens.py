@@ -13,7 +13,7 @@ from rightful.core.times import show_time
 
 def create(
     name: Annotated[str, typer.Argument(help="The principal of every request that carries it.")],
-    role: Annotated[str, typer.Option(help="reader, agent, approver or admin.")] = "reader",
+    role: Annotated[str, typer.Option(help="reader, agent, host, approver or admin.")] = "reader",
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -32,5 +32,12 @@ def read_assignments(words: Iterable[str], *, option: str) -> dict[str, Any]:
     return values
 
 
+def as_assignment(name: str, value: Any) -> str:
+    """Write a value as `read_assignments` reads it."""
+    if isinstance(value, str):
+        return f"{name}={value}"
+    return f"{name}:={json.dumps(value)}"
+
+
 def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is no JSON")

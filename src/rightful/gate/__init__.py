@@ -7,6 +7,7 @@ What users call. These take a session, and do the I/O:
     service.py         `Gate`, which decides on calls and hears what came of them
     host.py            What the host tells the gate: outcomes, session facts, the user's words and yes, invalidations
     edits.py           Taking a policy up from its file
+    reloading.py       Doing so on a signal, in the proxy and the server
     decorator.py       `Gate.guard`: a Python function behind the gate
     dispatcher.py      `Gate.carry_out`: running handlers for the actions that purposes emit
     outcome_events.py  Feeding the outcomes of those actions back to their purposes

@@ -18,7 +18,7 @@ from rightful.provenance.approvals import life_cycle
 
 EDITED = "the policy was edited"
 _READ_OTHER_VALUES = "a value that the rules read has changed"
-_ASK_THE_USER = "The user must confirm this exact call. Once they have, make it again."
+ASK_THE_USER = "The user must confirm this exact call. Once they have, make it again."
 
 
 class Asking:
@@ -126,7 +126,7 @@ class Asking:
     def _confirmation(self) -> Finding:
         if self._call.confirmed:
             return found("pass", f"The user confirmed it in {self._call.confirmed}.")
-        says = _ASK_THE_USER
+        says = ASK_THE_USER
         for slot, iri in self._slots(CONFIRMATIONS).items():
             request = self._transaction.record(self._transaction.record(iri).judgement)
             if self._has_expired(request):
@@ -135,7 +135,7 @@ class Asking:
             if void is None:
                 return found("pass", "The user confirmed it.", iri)
             self._void_answers.append((CONFIRMATIONS, slot))
-            says = f"The user's yes is void, because {void}. {_ASK_THE_USER}"
+            says = f"The user's yes is void, because {void}. {ASK_THE_USER}"
         return found("ask", says)
 
     def open_request(self) -> Iri[records.Judgement] | None:

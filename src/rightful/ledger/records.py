@@ -10,7 +10,7 @@ from rightful.core.iris import Iri
 from rightful.core.records import Record
 
 ApprovalVerdict: TypeAlias = Literal["approved", "denied"]
-TokenAccess: TypeAlias = Literal["reader", "agent", "approver", "admin"]
+TokenAccess: TypeAlias = Literal["reader", "agent", "host", "approver", "admin"]
 
 
 class Declaration(Record):

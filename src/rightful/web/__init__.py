@@ -12,8 +12,8 @@
 | `report.py`     | `why` as one page, which needs no server                                |
 | `metrics.py`    | What Prometheus is told                                                 |
 
-The routes are in `calls.py` (the gate), `api.py` (events, approvals and `why`), `authzen.py`, `otlp.py`, `sparql.py`,
-`operations.py`, `sign_in.py` and `explorer/`. What the explorer's pages show is read by `browsing/`.
+The routes are in `calls.py` and `host.py` (the gate), `api.py` (events, approvals and `why`), `authzen.py`, `otlp.py`,
+`sparql.py`, `operations.py`, `sign_in.py` and `explorer/`. What the explorer's pages show is read by `browsing/`.
 
 `/openapi.json` publishes the name and the docstring of each route's function, and of each model of a body. So those
 are part of the API, and a note for this code's readers goes in a comment.

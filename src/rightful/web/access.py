@@ -160,8 +160,9 @@ def _require(*roles: str) -> Callable[[Request], Awaitable[Caller]]:
     return check_role
 
 
-Anyone = Annotated[Caller, Depends(_require("reader", "agent", "approver"))]
+Anyone = Annotated[Caller, Depends(_require("reader", "agent", "host", "approver"))]
 Reader = Annotated[Caller, Depends(_require("reader", "approver"))]
-Agent = Annotated[Caller, Depends(_require("agent"))]
+Agent = Annotated[Caller, Depends(_require("agent", "host"))]
+Host = Annotated[Caller, Depends(_require("host"))]
 Approver = Annotated[Caller, Depends(_require("approver"))]
 Admin = Annotated[Caller, Depends(_require())]

@@ -1,6 +1,8 @@
 """Puts the ASGI application together from its routes, and serves it. A new file of routes is listed in `_ROUTERS`."""
 
+import signal
 import socket
+import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -31,6 +33,7 @@ from rightful.web.explorer import (
     tools,
     why,
 )
+from rightful.web.host import router as host_router
 from rightful.web.middleware import SIGN_IN, AdmissionMiddleware
 from rightful.web.service import Service, Settings
 
@@ -38,6 +41,7 @@ __all__ = ["Settings", "create_app", "serve"]
 
 _ROUTERS = (
     calls.router,
+    host_router,
     api.router,
     authzen.router,
     operations.router,
@@ -181,11 +185,14 @@ def serve(ledger: Ledger, settings: Settings, host: str, port: int, ready: Calla
     with _listen(host, port) as listener:
         address = f"http://{_host_in_links(host)}:{listener.getsockname()[1]}"
         threading.Thread(target=_catch_up_index, args=[ledger], daemon=True).start()
-        ready(address, f"{address}{SIGN_IN}?code={app.state.access.code}")
         # An access log would hold queries and ids.
         config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=3)
+        server = _HttpServer(config, app.state.service)
+        if settings.policy is not None and sys.platform != "win32":
+            signal.signal(signal.SIGHUP, server.note_hangup)
+        ready(address, f"{address}{SIGN_IN}?code={app.state.access.code}")
         with suppress(KeyboardInterrupt):
-            _HttpServer(config, ledger).run([listener])
+            server.run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -216,12 +223,24 @@ def _catch_up_index(ledger: Ledger) -> None:
 
 
 class _HttpServer(uvicorn.Server):
-    """A server that stops the index first. The threads that wait for queries would otherwise keep the process alive."""
+    """A server that reloads its policy on SIGHUP, and that stops the index before it stops itself."""
 
-    def __init__(self, config: uvicorn.Config, ledger: Ledger) -> None:
+    def __init__(self, config: uvicorn.Config, service: Service) -> None:
         super().__init__(config)
-        self._ledger = ledger
+        self._service = service
+        self._should_reload = False
+
+    def note_hangup(self, number: int, frame: object) -> None:
+        """Leave the reload to the next tick, since a signal's handler may take no lock."""
+        self._should_reload = True
+
+    async def on_tick(self, counter: int) -> bool:
+        if self._should_reload:
+            self._should_reload = False
+            self._service.reload_policy()
+        return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._ledger.session.index.stop()
+        # The threads that wait for queries would otherwise keep the process alive.
+        self._service.ledger.session.index.stop()
         await super().shutdown(sockets)

@@ -1,13 +1,14 @@
-"""The gate's routes: decisions, outcomes, and what the person said. The principal is always the token's."""
+"""The routes for calls: decisions, dry runs and outcomes. The principal is always the token's."""
 
-import uuid
 from collections.abc import Mapping
 from typing import Any
 
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel, Field
 
-from rightful.gate.verdicts import Clause, Verdict
+from rightful.gate.conversations import NAME_ONE
+from rightful.gate.service import Gate
+from rightful.gate.verdicts import Clause, Stopped, Verdict
 from rightful.web.access import Agent, Caller
 from rightful.web.bodies import Body, refuse_ambiguous_json
 from rightful.web.service import Served, Service
@@ -17,7 +18,10 @@ router = APIRouter(prefix="/api", tags=["gate"], dependencies=[Depends(refuse_am
 
 # What a caller may say about a call, beside its tool and arguments. AuthZEN takes the same as its `context`.
 class Circumstances(Body):
-    conversation: str | None = Field(default=None, description="Evidence holds within one. Default: a new one.")
+    conversation: str | None = Field(
+        default=None,
+        description="Evidence and session facts belong to one. Without it, a tool that needs one is denied.",
+    )
     key: str | None = Field(default=None, description="An idempotency key.")
     definition: str | None = Field(
         default=None, description="The digest of the tool's definition, if the policy pins it."
@@ -32,54 +36,73 @@ class Call(Circumstances):
     arguments: dict[str, Any] = Field(default_factory=dict)
 
 
-# A `Verdict` as it is sent.
-class Decision(BaseModel):
+# What a `Verdict` says, as it is sent. A dry run has no more.
+class Judged(BaseModel):
     outcome: str = Field(description="`allow`, `deny` or `ask`.")
     message: str = Field(description="For the agent: what is missing, and how to get it.")
-    id: str
-    conversation: str
-    attempt: str | None = Field(description="Run the tool only if this is set, and then report its outcome.")
-    request: str | None = Field(description="What an approver answers, after which the call can be made again.")
     shadow: bool
+    approver: str | None = Field(description="The role of the approver for whom the call waits.")
+    asks_user: bool = Field(description="Whether the call waits for the end user's yes, at `/api/confirmations`.")
+    screened: bool = Field(
+        description="If true, keep the result from the agent until the reply to its outcome has `withheld: false`."
+    )
     clauses: list[Clause]
+
+
+class Decision(Judged):
+    id: str
+    conversation: str | None
+    attempt: str | None = Field(description="Run the tool only if this is set, and then report its outcome.")
+    request: str | None = Field(description="What a person answers, after which the call can be made again.")
 
 
 class Outcome(Body):
     attempt: str
     result: Any = None
     failed: bool = False
+    timed_out: bool = Field(
+        default=False, description="You stopped waiting, so the call may still take effect. `result` is not read."
+    )
     provider_id: str | None = None
 
 
 class Observed(BaseModel):
     accepted: bool = Field(description="Only an accepted result is evidence.")
+    withheld: bool = Field(description="If true, the agent must get nothing of the result, or of the tool's error.")
 
 
-class Said(Body):
-    conversation: str
-    text: str
-
-
-def _own_conversation(caller: Caller, conversation: str) -> str:
+def own_conversation(caller: Caller, conversation: str) -> str:
     """Prefix a conversation with its caller's name. That holds no slash, so no agent can enter another's."""
     return f"{caller.name}/{conversation}"
+
+
+def gate_of(service: Service, caller: Caller, conversation: str | None) -> Gate:
+    """Give a caller's gate, in one of its own conversations or in none."""
+    if not conversation:
+        return service.gate(caller.name, None)
+    return service.gate(caller.name, own_conversation(caller, conversation))
+
+
+def _message_of(verdict: Verdict) -> str:
+    """Put a verdict into words. The gate's advice on naming a conversation is for Python, so it is replaced."""
+    advice = "Its terms depend on a conversation, and none is named. Send `conversation` with the call."
+    return str(verdict).replace(NAME_ONE, advice)
 
 
 async def judge(
     service: Service, caller: Caller, *, tool: str, arguments: Mapping[str, Any], circumstances: Circumstances
 ) -> Decision:
     """Put a caller's call to the gate, which writes its judgement, and count the outcome."""
-    conversation = circumstances.conversation or uuid.uuid4().hex
 
     def work() -> Verdict:
-        gate = service.gate(caller.name, _own_conversation(caller, conversation))
+        gate = gate_of(service, caller, circumstances.conversation)
         return gate.decide(
             tool, arguments, definition=circumstances.definition, decision=circumstances.decision, key=circumstances.key
         )
 
     verdict = await service.run_decision(work)
     service.metrics.decisions.labels(verdict.outcome).inc()
-    return Decision(**vars(verdict), message=str(verdict), conversation=conversation)
+    return Decision(**vars(verdict), message=_message_of(verdict), conversation=circumstances.conversation)
 
 
 @router.post("/decisions")
@@ -88,25 +111,32 @@ async def decide(call: Call, caller: Agent, service: Served) -> Decision:
     return await judge(service, caller, tool=call.tool, arguments=call.arguments, circumstances=call)
 
 
+@router.post("/checks")
+async def check(call: Call, caller: Agent, service: Served) -> Judged:
+    """Say what a decision would be now. This records, spends and uses up nothing, so it is no leave to run the tool."""
+
+    def work() -> Verdict:
+        gate = gate_of(service, caller, call.conversation)
+        return gate.check(call.tool, call.arguments, definition=call.definition, decision=call.decision, key=call.key)
+
+    verdict = await service.run_decision(work)
+    return Judged(**vars(verdict), message=_message_of(verdict))
+
+
 @router.post("/outcomes")
 async def observe(outcome: Outcome, caller: Agent, service: Served) -> Observed:
-    """Say what came of one of your own attempts."""
+    """Say what came of one of your own attempts. If its decision was `screened`, any error here means withheld."""
+    result = TimeoutError() if outcome.timed_out else outcome.result
+    failed = outcome.failed or outcome.timed_out
 
-    def work() -> bool:
+    def work() -> Observed:
         verdict, conversation = service.ledger.calls.attempted(outcome.attempt, caller.name)
         gate = service.gate(caller.name, conversation)
-        return gate.observe(verdict, outcome.result, failed=outcome.failed, provider_id=outcome.provider_id)
+        try:
+            accepted = gate.observe(verdict, result, failed=failed, provider_id=outcome.provider_id)
+        except Stopped:
+            return Observed(accepted=False, withheld=True)
+        # `show` does not read a failure, whose words may tell as much as a result.
+        return Observed(accepted=accepted, withheld=verdict.screened and failed)
 
-    accepted = await service.run_decision(work)
-    return Observed(accepted=accepted)
-
-
-@router.post("/messages", status_code=204)
-async def hear(said: Said, caller: Agent, service: Served) -> None:
-    """Pass on what the person said, for a policy that takes evidence from the principal."""
-
-    def work() -> None:
-        gate = service.gate(caller.name, _own_conversation(caller, said.conversation))
-        gate.hear(said.text)
-
-    await service.run_decision(work)
+    return await service.run_decision(work)

@@ -15,8 +15,8 @@ from rightful.algebra.service import as_purpose
 from rightful.client import Ledger
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
-from rightful.gate.policy import load_policy
-from rightful.gate.service import Gate
+from rightful.gate.reloading import reload_and_tell
+from rightful.gate.service import Gate, open_gate
 from rightful.web.browsing.decisions import Decisions
 from rightful.web.metrics import Metrics
 
@@ -53,11 +53,14 @@ class Service:
     def __init__(self, ledger: Ledger, settings: Settings) -> None:
         self.ledger = ledger
         self.settings = settings
-        self._policy = None if settings.policy is None else load_policy(settings.policy)
         self.purposes = {purpose.name: purpose for purpose in map(as_purpose, settings.purposes)}
         if settings.tools:
             ledger.harness.audit(*settings.tools)  # A bad file is refused now, and not on a visit.
         ledger.session.journal()  # A missing store is a failure, and no clean slate.
+        # This gate makes no call. It holds the policy in force, and knows its file.
+        self._own_gate = None
+        if settings.policy is not None:
+            self._own_gate = open_gate(ledger.session, settings.policy, principal="server", conversation=None)
         self.metrics = Metrics(ledger)
         self.decisions = Decisions(ledger)
         # Deciding holds the interpreter, so a second thread would only lose races against the first.
@@ -82,11 +85,16 @@ class Service:
         """Run anything else that uses the journal and not the index."""
         return await asyncio.wrap_future(self._work_threads.submit(work))
 
-    def gate(self, principal: str, conversation: str) -> Gate:
-        """Return the gate of one conversation, under the server's policy."""
-        if self._policy is None:
+    def gate(self, principal: str, conversation: str | None) -> Gate:
+        """Return the gate of one conversation, or of none, under the server's policy."""
+        if self._own_gate is None:
             raise BadInput("no-policy", "This server has no gate. Start it with --policy FILE.")
-        return Gate(self.ledger.session, self._policy, principal, conversation)
+        return Gate(self.ledger.session, self._own_gate.policy, principal, conversation)
+
+    def reload_policy(self) -> None:
+        """Have the policy's file taken up between two decisions. Standard error is told what came of that."""
+        if self._own_gate is not None:
+            self._decision_thread.submit(reload_and_tell, self._own_gate)
 
 
 async def _service_of(request: Request) -> Service:

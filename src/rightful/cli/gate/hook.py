@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from rightful.cli.gate.options import SessionOption, read_session_facts
 from rightful.cli.gate.policy import PolicyArgument
 from rightful.cli.options import JsonOption, StoreOption, open_ledger
 from rightful.cli.output import say_json, tell
@@ -22,6 +23,7 @@ def hook(
     store: StoreOption = None,
     root: RootOption = None,
     principal: PrincipalOption = PRINCIPAL,
+    session: SessionOption = None,
     deadline: DeadlineOption = DEADLINE,
     as_json: JsonOption = False,
 ) -> None:
@@ -30,7 +32,8 @@ def hook(
     \b
       rightful gate hook gate.yaml < event.json
     """
-    run_hook(policy, store=store, root=root, principal=principal, deadline=deadline, always_json=as_json)
+    facts = session or ()
+    run_hook(policy, store=store, root=root, principal=principal, deadline=deadline, facts=facts, always_json=as_json)
 
 
 def hook_settings(
@@ -38,6 +41,7 @@ def hook_settings(
     store: StoreOption = None,
     root: RootOption = None,
     principal: PrincipalOption = PRINCIPAL,
+    session: SessionOption = None,
     deadline: DeadlineOption = DEADLINE,
     as_json: JsonOption = False,
 ) -> None:
@@ -45,11 +49,16 @@ def hook_settings(
 
     \b
       rightful gate hook-settings gate.yaml
+      rightful gate hook-settings gate.yaml --session user_id=ann --session level:=2
     """
     from rightful.integrations.claude_code.hook import settings
 
+    facts = read_session_facts(session)
     with open_ledger(store) as ledger:
-        say_json(settings(ledger.session, policy, root=root or Path(), principal=principal, deadline=deadline))
+        hooks = settings(
+            ledger.session, policy, root=root or Path(), principal=principal, deadline=deadline, facts=facts
+        )
+    say_json(hooks)
     if ledger.location.public_setting != ledger.location.setting:
         tell("The store's password is left out. Put it in ~/.pgpass, or the hook will block every call.")
     if not as_json:

@@ -1,11 +1,13 @@
 """`gate proxy`."""
 
 import os
+import uuid
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from rightful.cli.gate.options import SessionOption, read_session_facts
 from rightful.cli.options import JsonOption, StoreOption, open_ledger
 from rightful.cli.output import say_json, say_table
 from rightful.core.errors import BadInput
@@ -16,6 +18,7 @@ def proxy(
     policy: Annotated[Path | None, typer.Option(help="The gate's policy.", show_default="gate.yaml")] = None,
     principal: Annotated[str, typer.Option(help="Who the agent is.")] = "agent",
     conversation: Annotated[str | None, typer.Option(help="Continue this conversation, and not a new one.")] = None,
+    session: SessionOption = None,
     queue: Annotated[bool, typer.Option("--queue", help="Never ask in the client: wait for an approval.")] = False,
     timeout: Annotated[int, typer.Option(min=1, metavar="SECONDS", help="How long a tool may take.")] = 600,
     token_from: Annotated[str | None, typer.Option(metavar="VARIABLE", help="Holds the URL's bearer token.")] = None,
@@ -25,9 +28,11 @@ def proxy(
 ) -> None:
     """Serve MCP on standard input and output, with the gate in front of another server's tools.
 
+    SIGHUP makes it take up an edited policy.
+
     \b
       rightful gate proxy gate.yaml -- python server.py
-      rightful gate proxy gate.yaml -- http://127.0.0.1:8000/mcp
+      rightful gate proxy gate.yaml --session user_id=ann -- http://127.0.0.1:8000/mcp
       rightful gate proxy --list --json -- python server.py > tools.json
     """
     from rightful.integrations.mcp.proxy import serve
@@ -38,11 +43,16 @@ def proxy(
         policy = Path(server[0])
         server = server[1:]
     token = _read_token(token_from)
+    facts = read_session_facts(session)
 
     with open_ledger(store) as ledger:
         target = Target(server, token, ledger.location)
         if not listing:
-            gate = ledger.gate(policy or Path("gate.yaml"), principal=principal, conversation=conversation)
+            # A proxy serves one client, so its run is one conversation.
+            conversation = conversation or uuid.uuid4().hex
+            gate = ledger.gate(
+                policy or Path("gate.yaml"), principal=principal, conversation=conversation, session=facts
+            )
             serve(gate, target, queue=queue, seconds=timeout)
             return
     tools = list_tools(target)

@@ -3,7 +3,6 @@
 The gate only ever objects. To say `allow` would skip the person's own permission rules.
 """
 
-import json
 import os
 import shlex
 import sys
@@ -12,28 +11,30 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rightful.core.errors import BadInput
+from rightful.core.assignments import as_assignment
 from rightful.core.iris import Iri
-from rightful.core.strict_json import RepeatedKey, refuse_repeated_keys
 from rightful.gate import records, state
-from rightful.gate.checked_json import checked_json
 from rightful.gate.clauses.idempotency import has_own_keys, named_key
 from rightful.gate.clauses.limits import LimitKeys
+from rightful.gate.clauses.needs import NeedKeys, uses_up
+from rightful.gate.clauses.results import ResultKeys
 from rightful.gate.commands import ReconcileContent
+from rightful.gate.conversations import require_declared_facts
 from rightful.gate.paths import Site
 from rightful.gate.reconciliation import unsigned_reconciliation
 from rightful.gate.service import Gate, open_gate
-from rightful.gate.verdicts import Verdict
+from rightful.gate.verdicts import Verdict, withheld
+from rightful.integrations.claude_code.events import AFTER, AFTER_FAILURE, BEFORE, EVENTS, Event, read_event
 from rightful.integrations.claude_code.protection import Guard
+from rightful.integrations.people import client_can_settle, question_of, refusal_of
 from rightful.ledger.session import Session
 from rightful.ledger.view import View
 
 CLIENT = "Claude Code"
-BEFORE = "PreToolUse"
-AFTER = "PostToolUse"
-AFTER_FAILURE = "PostToolUseFailure"
-EVENTS = (BEFORE, AFTER, AFTER_FAILURE)
-MAX_INPUT = 64 << 20
+_CANNOT_SCREEN = (
+    "The policy has `show` for this tool, and a hook cannot be sure to keep a result from the model."
+    " Put the tool behind `rightful gate proxy`, or remove `show`."
+)
 MARGIN = 10
 """Seconds by which the client's timeout, which lets a tool run, exceeds the hook's own deadline."""
 
@@ -47,38 +48,40 @@ class Reply(NamedTuple):
     """JSON for standard output."""
 
 
-class _Event(NamedTuple):
-    """What the client sends on standard input."""
-
-    name: str
-    conversation: str
-    cwd: str
-    tool: str
-    arguments: dict[str, Any]
-    use_id: str
-    """The client's id for this use of the tool. It is the call's idempotency key, by which its attempt is found."""
-    result: Any
-    """After the call, what the tool returned, or its error."""
-
-
-def settings(session: Session, policy: Path, root: Path, principal: str, deadline: int) -> dict[str, Any]:
+def settings(
+    session: Session, policy: Path, root: Path, principal: str, deadline: int, facts: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
     """Give the settings that make Claude Code run the hook. This writes the policy to the store, which must exist."""
-    open_gate(session, policy, principal=principal, conversation=None)
+    facts = facts or {}
+    gate = open_gate(session, policy, principal=principal, conversation=None)
+    require_declared_facts(facts, declared=gate.policy.session)
     # -E and -P keep the agent's folder off Python's path.
     words = [sys.executable, "-E", "-P", "-m", "rightful", "gate", "hook", str(policy.absolute())]
     words += ["--store", str(session.location.public_setting), "--root", str(root.absolute())]
     words += ["--principal", principal, "--deadline", str(deadline)]
+    for name, value in facts.items():
+        words += ["--session", as_assignment(name, value)]
     # `|| exit 2` blocks the call even if Python cannot start.
     hook = {"type": "command", "command": f"{shlex.join(words)} || exit 2", "timeout": deadline + MARGIN}
     return {"hooks": {event: [{"matcher": "*", "hooks": [hook]}] for event in EVENTS}}
 
 
-def answer(session: Session, policy: Path, text: bytes, *, root: Path | None = None, principal: str = "agent") -> Reply:
+def answer(
+    session: Session,
+    policy: Path,
+    text: bytes,
+    *,
+    root: Path | None = None,
+    principal: str = "agent",
+    facts: Mapping[str, Any] | None = None,
+) -> Reply:
     """Answer one event, and write the verdict or the outcome. The caller must block the call on any error."""
-    event = _read_event(text)
-    gate = open_gate(session, policy, principal=principal, conversation=event.conversation)
+    event = read_event(text)
+    gate = open_gate(session, policy, principal=principal, conversation=event.conversation, facts=facts)
     project = str(root or os.environ.get("CLAUDE_PROJECT_DIR") or event.cwd)
     site = Site(cwd=event.cwd, root=project, implied=_implied_paths(event.tool, event.arguments))
+    if _is_screened(gate, event.tool):
+        site = site._replace(barred=_CANNOT_SCREEN)
     if event.name != BEFORE:
         return _after_call(session, gate, event, site)
     objection = Guard(session.folder, policy, project).objection(event.tool, event.arguments, event.cwd)
@@ -87,37 +90,14 @@ def answer(session: Session, policy: Path, text: bytes, *, root: Path | None = N
     return _before_call(gate, event, site)
 
 
-def _read_event(text: bytes) -> _Event:
-    given = _read_json(text)
-    if not isinstance(given, dict) or given.get("hook_event_name") not in EVENTS:
-        raise BadInput("bad-hook-input", f"Standard input must be the JSON of one of: {', '.join(EVENTS)}.")
-    for key in ("session_id", "tool_name", "tool_use_id", "cwd"):
-        if not (isinstance(given.get(key), str) and given[key]):
-            raise BadInput("bad-hook-input", f"The hook's input needs the text {key}.")
-    if not isinstance(given.get("tool_input"), dict):
-        raise BadInput("bad-hook-input", "The hook's input needs the object tool_input.")
-    name = given["hook_event_name"]
-    return _Event(
-        name=name,
-        conversation=given["session_id"],
-        cwd=given["cwd"],
-        tool=given["tool_name"],
-        arguments=checked_json(given["tool_input"], "arguments"),
-        use_id=given["tool_use_id"],
-        result=given.get("error" if name == AFTER_FAILURE else "tool_response"),
-    )
+def _is_screened(gate: Gate, tool: str) -> bool:
+    """Say whether the policy may keep a tool's result from the agent, which no hook can promise.
 
-
-def _read_json(text: bytes) -> Any:
-    """Parse the input, or return None if it is no JSON."""
-    if len(text) > MAX_INPUT:
-        raise BadInput("too-large", f"The hook's input is larger than the limit of {MAX_INPUT >> 20} MiB.")
-    try:
-        return json.loads(text, object_pairs_hook=refuse_repeated_keys)
-    except RepeatedKey as error:
-        raise BadInput("bad-hook-input", f"In the hook's input, {error}.") from None
-    except (ValueError, RecursionError):
-        return None
+    A hook may offer other output. But the client may reject that or take another hook's, it keeps the original if the
+    hook fails, and a tool's error cannot be replaced at all.
+    """
+    rule = gate.policy.rule_for(tool)
+    return rule is not None and rule.keys_of(ResultKeys).show is not None and not gate.policy.shadow
 
 
 def _implied_paths(tool: str, arguments: Mapping[str, Any]) -> tuple[str, ...]:
@@ -136,7 +116,7 @@ def _implied_paths(tool: str, arguments: Mapping[str, Any]) -> tuple[str, ...]:
     return ()
 
 
-def _bar_call(gate: Gate, event: _Event, site: Site) -> Reply:
+def _bar_call(gate: Gate, event: Event, site: Site) -> Reply:
     """Block a call that would touch the gate itself, even in shadow."""
     # It never runs, so it is given no key that somebody would then have to free.
     verdict = gate.decide(event.tool, event.arguments, site=site)
@@ -146,72 +126,104 @@ def _bar_call(gate: Gate, event: _Event, site: Site) -> Reply:
     return Reply(blocks=f"deny: {event.tool}. {site.barred}")
 
 
-def _before_call(gate: Gate, event: _Event, site: Site) -> Reply:
+def _before_call(gate: Gate, event: Event, site: Site) -> Reply:
     verdict = gate.decide(event.tool, event.arguments, key=event.use_id, site=site)
     if verdict.outcome == "allow":
         return Reply()
     if verdict.attempt:
         # The policy is in shadow, so the person is only told.
         return Reply(output={"systemMessage": str(verdict)})
-    if verdict.outcome == "ask" and _can_ask_at_prompt(gate, event.tool):
+    if verdict.outcome == "ask" and _can_ask_at_prompt(gate, verdict):
         question = {
             "hookEventName": BEFORE,
             "permissionDecision": "ask",
-            "permissionDecisionReason": str(replace(verdict, request=None)),
+            "permissionDecisionReason": question_of(verdict),
         }
         return Reply(output={"hookSpecificOutput": question})
-    return Reply(blocks=str(verdict))
+    return Reply(blocks=refusal_of(verdict))
 
 
-def _can_ask_at_prompt(gate: Gate, tool: str) -> bool:
-    """Say whether a yes at the client's prompt will do.
+def _can_ask_at_prompt(gate: Gate, verdict: Verdict) -> bool:
+    """Say whether a yes at the client's prompt will do."""
+    return client_can_settle(verdict, gate.policy) and _can_be_recorded_late(gate, verdict.tool)
 
-    The gate hears of that yes only after the call has run, so a call that spends a limit or a key must be signed.
+
+def _can_be_recorded_late(gate: Gate, tool: str) -> bool:
+    """Say whether a call's attempt may be written after it has run, which is when the gate hears of a yes.
+
+    It may not if it spends a limit or a key, or uses evidence up, since another call could do the same meanwhile. Nor
+    may a lookup's, since evidence is as old as its attempt.
     """
-    rule = gate.policy.rule_for(tool)
-    if rule is None or not rule.confirmable:
+    policy = gate.policy
+    rule = policy.rule_for(tool)
+    if rule is None or rule.keys_of(LimitKeys).limits or has_own_keys(rule) or policy.kinds_from(tool):
         return False
-    return not rule.keys_of(LimitKeys).limits and not has_own_keys(rule)
+    keys = rule.keys_of(NeedKeys)
+    return not keys.changes and not any(uses_up(keys, policy.evidence[kind]) for kind in keys.needs)
 
 
-def _after_call(session: Session, gate: Gate, event: _Event, site: Site) -> Reply:
+def _after_call(session: Session, gate: Gate, event: Event, site: Site) -> Reply:
     """Write the outcome of a call that has run, whether or not the gate had let it."""
-    verdict = _earlier_verdict(session.view(), gate, event) or _judge_afterwards(gate, event, site)
+    verdict = _earlier_verdict(session.view(), gate, event)
+    if verdict:
+        _end_call(session, gate, event, verdict, may_give_evidence=True)
+        return Reply()
+
+    verdict = _judge_afterwards(gate, event, site)
     reply = Reply()
     if not verdict.attempt:
-        reply = Reply(blocks=f"This call ran, and is recorded, but the gate would stop it now. {verdict}")
+        reply = _late_objection(gate, event, verdict)
         # It has run all the same, so it must count. In shadow, any call leaves an attempt.
         in_shadow = replace(gate.policy, shadow=True)
         gate = Gate(session, in_shadow, principal=gate.principal, conversation=event.conversation)
         verdict = gate.decide(event.tool, event.arguments, key=event.use_id, site=site)
+    # Nothing tells when it began, so its result would look fresher than it is.
+    _end_call(session, gate, event, verdict, may_give_evidence=False)
+    return reply
 
-    accepted = gate.observe(verdict, event.result, failed=event.name == AFTER_FAILURE, arguments=event.arguments)
+
+def _late_objection(gate: Gate, event: Event, verdict: Verdict) -> Reply:
+    """Object to a call that has run without leave. If its result is screened, offer other output in its place."""
+    reason = f"This call ran, and is recorded, but the gate would stop it now. {verdict}"
+    if event.name != AFTER or not _is_screened(gate, event.tool):
+        return Reply(blocks=reason)
+    replacement = {"hookEventName": AFTER, "updatedToolOutput": withheld(verdict).message}
+    return Reply(output={"decision": "block", "reason": reason, "hookSpecificOutput": replacement})
+
+
+def _end_call(session: Session, gate: Gate, event: Event, verdict: Verdict, *, may_give_evidence: bool) -> None:
+    """Write what came of an attempt. One that the client stopped waiting for stays in progress."""
+    if event.is_unfinished:
+        return
+    accepted = False
+    if may_give_evidence or not gate.policy.kinds_from(event.tool):
+        accepted = gate.observe(verdict, event.result, failed=event.name == AFTER_FAILURE, arguments=event.arguments)
     rule = gate.policy.rule_for(event.tool)
     if not accepted and rule and not has_own_keys(rule):
         # A key keeps a failed attempt unconfirmed. The id of a use guards no effect, so the client's word settles it.
         assert verdict.attempt
         content = ReconcileContent(attempt=verdict.attempt, done=True, provider_id=event.use_id)
         session.writer().submit([unsigned_reconciliation(session, content)])
-    return reply
 
 
-def _earlier_verdict(view: View, gate: Gate, event: _Event) -> Verdict | None:
+def _earlier_verdict(view: View, gate: Gate, event: Event) -> Verdict | None:
     """Give as much as `observe` needs of the verdict that let a call run, if one did."""
     attempt = _find_attempt(view, gate, event)
     if attempt is None:
         return None
+    judgement = view.record(view.record(attempt).used)
     return Verdict(
         outcome="allow",
         tool=event.tool,
         clauses=[],
-        id=view.record(attempt).used,
+        id=judgement.iri,
         attempt=attempt,
         request=None,
-        shadow=gate.policy.shadow,
+        shadow=judgement.shadow,
     )
 
 
-def _find_attempt(view: View, gate: Gate, event: _Event) -> Iri[records.Attempt] | None:
+def _find_attempt(view: View, gate: Gate, event: Event) -> Iri[records.Attempt] | None:
     if gate.policy.rule_for(event.tool):
         return state.user_of_key(view, named_key(event.tool, event.use_id))
     # A tool that the policy does not name, which runs only in shadow, holds no keys.
@@ -222,10 +234,10 @@ def _find_attempt(view: View, gate: Gate, event: _Event) -> Iri[records.Attempt]
     return None
 
 
-def _judge_afterwards(gate: Gate, event: _Event, site: Site) -> Verdict:
+def _judge_afterwards(gate: Gate, event: Event, site: Site) -> Verdict:
     """Judge a call that ran with no attempt."""
     confirmed = None
     # The client reports no answer to its prompt, but a call that was asked about and then ran was confirmed.
-    if gate.has_asked(event.tool, event.arguments) and _can_ask_at_prompt(gate, event.tool):
+    if gate.has_asked(event.tool, event.arguments) and _can_be_recorded_late(gate, event.tool):
         confirmed = CLIENT
     return gate.decide(event.tool, event.arguments, key=event.use_id, confirmed=confirmed, site=site)

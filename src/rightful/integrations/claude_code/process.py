@@ -10,9 +10,11 @@ import os
 import re
 import sys
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from rightful.core.assignments import read_assignments
 from rightful.core.display import printable
 from rightful.core.errors import RightfulError
 
@@ -41,6 +43,8 @@ def usual_arguments(words: list[str]) -> dict[str, Any] | None:
             arguments["store"] = value
         elif option == "--principal":
             arguments["principal"] = value
+        elif option == "--session":
+            arguments.setdefault("facts", []).append(value)
         elif option == "--root":
             arguments["root"] = Path(value)
         elif option == "--deadline" and _is_deadline(value):
@@ -61,19 +65,25 @@ def run_hook(
     principal: str = PRINCIPAL,
     deadline: int = DEADLINE,
     *,
+    facts: Sequence[str] = (),
     always_json: bool = False,
 ) -> NoReturn:
-    """Answer the event on standard input, and end the process as soon as the store is closed."""
+    """Answer the event on standard input, and end the process as soon as the store is closed.
+
+    `facts` holds the values of `--session`, as they were typed.
+    """
     try:
         _block_after(deadline)
         gc.disable()
         # These are imported here, so that a failure or a delay in them blocks the call too.
-        from rightful.integrations.claude_code.hook import MAX_INPUT, answer
+        from rightful.integrations.claude_code.events import MAX_INPUT
+        from rightful.integrations.claude_code.hook import answer
         from rightful.ledger.session import Session
 
+        session_facts = read_assignments(facts, option="--session")
         with Session(store) as session:
             text = sys.stdin.buffer.read(MAX_INPUT + 1)
-            reply = answer(session, policy, text, root=root, principal=principal)
+            reply = answer(session, policy, text, root=root, principal=principal, facts=session_facts)
         _print_reply(reply, always_json=always_json)
         if reply.blocks:
             _block(reply.blocks)

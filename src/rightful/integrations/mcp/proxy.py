@@ -4,6 +4,8 @@ No message is relayed. It answers for tools alone, so any other method is refuse
 """
 
 import json
+import signal
+import sys
 from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
@@ -23,11 +25,14 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from rightful.connectors.tool_definitions import Definition
 from rightful.gate.clauses.patterns import PatternKeys, has_allow_patterns
 from rightful.gate.paths import Site, paths_given
+from rightful.gate.reloading import reload_and_tell
 from rightful.gate.service import Gate
-from rightful.gate.verdicts import Verdict
+from rightful.gate.verdicts import Stopped, Verdict, withheld
 from rightful.integrations.mcp import questions
+from rightful.integrations.mcp.results import error_result, only_what_was_read, value_of
 from rightful.integrations.mcp.stdio import serve_on_stdio
 from rightful.integrations.mcp.upstream import Target, Upstream, describe_error, with_upstream
+from rightful.integrations.people import client_can_settle, refusal_of
 
 Context: TypeAlias = ServerRequestContext[Any]
 Reply: TypeAlias = types.CallToolResult | types.InputRequiredResult
@@ -58,6 +63,8 @@ class Proxy:
         self._upstream = upstream
         self._queue = queue
         self._seconds = seconds
+        self._policy_lock = anyio.Lock()
+        """Held so that a call is prepared and judged under one policy."""
         self._questions = questions.OpenQuestions()
         self._subscribers = InMemorySubscriptionBus()
         self._older_client: ServerSession | None = None
@@ -71,6 +78,14 @@ class Proxy:
             on_call_tool=self._call_tool,
             on_subscriptions_listen=ListenHandler(self._subscribers),
         )
+
+    async def reload(self) -> None:
+        """Take up the policy's file. If the policy has changed, tell the client that its tools have."""
+        async with self._policy_lock:
+            has_changed = await run_sync(reload_and_tell, self._gate)
+        if has_changed:
+            self.server.instructions = self._gate.rules()
+            await self._announce_change()
 
     # Listing
 
@@ -111,11 +126,11 @@ class Proxy:
         try:
             decided = await self._decide(context, params)
         except Exception as error:
-            return _error(f"The gate could not decide, so the tool was not run: {describe_error(error)}.")
+            return error_result(f"The gate could not decide, so the tool was not run: {describe_error(error)}.")
         if not isinstance(decided, Verdict):
             return decided
         if not decided.attempt:
-            return _error(str(decided))
+            return error_result(refusal_of(decided))
         result = await self._attempt(context, decided, params.arguments or {})
         if decided.shadow:
             result.content.append(types.TextContent(text=str(decided)))
@@ -126,18 +141,20 @@ class Proxy:
         definition = _digest_of(params.name, await self._upstream.definitions())
         call = _ToolCall(tool=params.name, arguments=params.arguments or {}, definition=definition)
         if params.request_state is not None:
-            if not self._questions.close(params.request_state, call.exact_text()):
-                return _error("This answer is used, has expired or is for another call. Make the call again.")
-            return await self._act_on_answer(call, questions.answer_in(params))
+            request = self._questions.close(params.request_state, call.exact_text())
+            if request is None:
+                return error_result("This answer is used, has expired or is for another call. Make the call again.")
+            return await self._act_on_answer(call, questions.answer_in(params), request=request)
         verdict = await self._judge(call)
-        if verdict.request and self._can_ask(context, call.tool):
+        if verdict.request and self._can_ask(context, verdict):
             return await self._ask(context, call, verdict)
         return verdict
 
     async def _judge(self, call: _ToolCall, *, confirmed: str | None = None) -> Verdict:
-        site = self._site_of(call)
-        decide = partial(self._gate.decide, definition=call.definition, confirmed=confirmed, site=site)
-        return await run_sync(decide, call.tool, call.arguments)
+        async with self._policy_lock:
+            site = self._site_of(call)
+            decide = partial(self._gate.decide, definition=call.definition, confirmed=confirmed, site=site)
+            return await run_sync(decide, call.tool, call.arguments)
 
     def _site_of(self, call: _ToolCall) -> Site:
         """Bar a relative path. The server chooses where it starts, so no rule on paths can judge it."""
@@ -150,48 +167,65 @@ class Proxy:
                 return Site(barred="The policy has rules on paths. Give absolute ones.")
         return Site()
 
-    def _can_ask(self, context: Context, tool: str) -> bool:
-        return questions.can_show_forms(context) and not self._queue and self._gate.policy.tools[tool].confirmable
+    def _can_ask(self, context: Context, verdict: Verdict) -> bool:
+        return questions.can_show_forms(context) and not self._queue and client_can_settle(verdict, self._gate.policy)
 
     async def _ask(self, context: Context, call: _ToolCall, verdict: Verdict) -> Verdict | Reply:
+        assert verdict.request
         question = questions.question_on(verdict, call.arguments)
         if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
-            return self._questions.ask(question, call.exact_text())
+            return self._questions.ask(question, call=call.exact_text(), request=verdict.request)
         answer = await questions.ask_and_wait(context, question)
         if answer is None:
             return verdict
         if _digest_of(call.tool, await self._upstream.definitions()) != call.definition:
-            return _error(f"The definition of {call.tool} changed while the person was asked. It was not run.")
-        return await self._act_on_answer(call, answer)
+            return error_result(f"The definition of {call.tool} changed while the person was asked. It was not run.")
+        return await self._act_on_answer(call, answer, request=verdict.request)
 
-    async def _act_on_answer(self, call: _ToolCall, answer: object) -> Verdict | Reply:
+    async def _act_on_answer(self, call: _ToolCall, answer: object, *, request: str) -> Verdict | Reply:
         if not questions.is_yes(answer):
-            return _error(f"The person did not allow {call.tool}. It was not run.")
+            return error_result(f"The person did not allow {call.tool}. It was not run.")
+        # The gate repeats a request only while the tool's terms, and the values that its rules read, are the same.
+        verdict = await self._judge(call)
+        if verdict.request is None:
+            return verdict
+        if verdict.request != request:
+            return error_result(f"What {call.tool} rests on changed while the person was asked. Make the call again.")
         return await self._judge(call, confirmed=_CLIENT)
 
     async def _attempt(self, context: Context, verdict: Verdict, arguments: dict[str, Any]) -> types.CallToolResult:
-        """Make a call, and write its outcome. Without the server's own answer, the attempt stays unconfirmed."""
+        """Make a call, and write its outcome. Without the server's own answer, the attempt stays in progress."""
         tool = verdict.tool
         progress = None
-        if "progress_token" in (context.meta or {}):
+        if "progress_token" in (context.meta or {}) and not verdict.screened:
             progress = context.session.report_progress
         try:
             result = await self._upstream.call(tool, arguments, seconds=self._seconds, progress=progress)
         except Exception as error:
+            # The server's own words may tell of the result.
+            cause = "no result came" if verdict.screened else describe_error(error)
             if not isinstance(error, MCPError) or error.code not in _REFUSALS:
-                return _error(f"It is unknown whether {tool} ran: {describe_error(error)}. Check before you retry.")
-            result = _error(f"The server did not complete {tool}: {describe_error(error)}.")
+                return error_result(f"It is unknown whether {tool} ran: {cause}. Check before you retry.")
+            result = error_result(f"The server did not complete {tool}: {cause}.")
+        return await self._observe(verdict, result)
+
+    async def _observe(self, verdict: Verdict, result: types.CallToolResult) -> types.CallToolResult:
+        """Write an outcome, and give what the client may have of the result."""
         try:
             # The tool has run, so its outcome is written even if the client cancels now.
             with anyio.CancelScope(shield=True):
-                await run_sync(partial(self._gate.observe, verdict, _value_of(result), failed=result.is_error))
+                await run_sync(partial(self._gate.observe, verdict, value_of(result), failed=result.is_error))
+        except Stopped as stopped:
+            return error_result(stopped.message)
         except Exception as error:
-            return _error(f"{tool} ran, but its result could not be recorded: {describe_error(error)}. Do not retry.")
-        return result
-
-
-def _error(text: str) -> types.CallToolResult:
-    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
+            cause = describe_error(error)
+            return error_result(f"{verdict.tool} ran, but its result could not be recorded: {cause}. Do not retry.")
+        if not verdict.screened:
+            return result
+        if result.is_error:
+            # `show` does not read an error, whose words may tell as much as a result.
+            return error_result(withheld(verdict).message)
+        return only_what_was_read(result)
 
 
 def _digest_of(tool: str, offered: Sequence[Definition]) -> str | None:
@@ -200,21 +234,21 @@ def _digest_of(tool: str, offered: Sequence[Definition]) -> str | None:
     return " ".join(sorted(digests)) or None
 
 
-def _value_of(result: types.CallToolResult) -> Any:
-    """Give what the gate reads of a result: its structured content, or else its text, or else all its parts."""
-    if result.structured_content is not None:
-        return result.structured_content
-    texts = [part.text for part in result.content if isinstance(part, types.TextContent)]
-    if texts:
-        return "\n".join(texts)
-    return [part.model_dump(mode="json", by_alias=True, exclude_none=True) for part in result.content]
-
-
 def serve(gate: Gate, target: Target, *, queue: bool = False, seconds: float = 600) -> None:
     """Stand between the client on standard input and output, and the target."""
 
     async def stand_between(upstream: Upstream) -> None:
         proxy = Proxy(gate, upstream, queue=queue, seconds=seconds)
-        await serve_on_stdio(proxy.server)
+        async with anyio.create_task_group() as tasks:
+            if sys.platform != "win32":
+                tasks.start_soon(_reload_on_hangup, proxy)
+            await serve_on_stdio(proxy.server)
+            tasks.cancel_scope.cancel()
 
     with_upstream(target, stand_between)
+
+
+async def _reload_on_hangup(proxy: Proxy) -> None:
+    with anyio.open_signal_receiver(signal.SIGHUP) as hangups:
+        async for _ in hangups:
+            await proxy.reload()

@@ -18,6 +18,7 @@ from mcp.server.context import ServerRequestContext
 from pydantic import ValidationError
 
 from rightful.gate.verdicts import Verdict
+from rightful.integrations.people import question_of
 
 ANSWER_WITHIN = 15 * 60
 MAX_QUESTIONS = 1000
@@ -40,8 +41,7 @@ def can_show_forms(context: ServerRequestContext[Any]) -> bool:
 
 def question_on(verdict: Verdict, arguments: Mapping[str, Any]) -> str:
     """Word the question on a call that the gate asks about."""
-    reasons = " ".join(clause.says for clause in verdict.clauses if clause.state == "ask")
-    return f"{reasons} Allow {verdict.tool} with these arguments?\n{json.dumps(arguments, indent=2)}"
+    return f"{question_of(verdict)} Allow {verdict.tool} with these arguments?\n{json.dumps(arguments, indent=2)}"
 
 
 async def ask_and_wait(context: ServerRequestContext[Any], question: str) -> object | None:
@@ -65,6 +65,7 @@ def is_yes(answer: object) -> bool:
 
 class _Asked(NamedTuple):
     call: str
+    request: str
     deadline: float
 
 
@@ -77,16 +78,18 @@ class OpenQuestions:
     def __init__(self) -> None:
         self._by_name: dict[str, _Asked] = {}
 
-    def ask(self, question: str, call: str) -> types.InputRequiredResult:
+    def ask(self, question: str, *, call: str, request: str) -> types.InputRequiredResult:
         """Make the reply that asks about one exact call. If too many are open, the oldest is dropped."""
         if len(self._by_name) >= MAX_QUESTIONS:
             del self._by_name[next(iter(self._by_name))]
         name = secrets.token_urlsafe()
-        self._by_name[name] = _Asked(call, deadline=time.monotonic() + ANSWER_WITHIN)
+        self._by_name[name] = _Asked(call=call, request=request, deadline=time.monotonic() + ANSWER_WITHIN)
         form = types.ElicitRequest(params=types.ElicitRequestFormParams(message=question, requested_schema=_FORM))
         return types.InputRequiredResult(input_requests={_QUESTION: form}, request_state=name)
 
-    def close(self, name: str, call: str) -> bool:
-        """Use a question up, and say whether it was still open and about this exact call."""
+    def close(self, name: str, call: str) -> str | None:
+        """Use a question up. Give its request, if it was still open and about this exact call."""
         asked = self._by_name.pop(name, None)
-        return asked is not None and asked.call == call and time.monotonic() <= asked.deadline
+        if asked is None or asked.call != call or time.monotonic() > asked.deadline:
+            return None
+        return asked.request

@@ -21,7 +21,7 @@ class Token:
     Attributes:
         id: The id of its record.
         name: The principal of every request that carries it.
-        role: `reader`, `agent`, `approver` or `admin`.
+        role: `reader`, `agent`, `host`, `approver` or `admin`.
         created: When it was issued.
         revoked: Whether it has been revoked.
     """
@@ -56,7 +56,7 @@ class Tokens:
 
         Args:
             name: The principal of every request that will carry it.
-            role: `reader`, `agent`, `approver` or `admin`.
+            role: `reader`, `agent`, `host`, `approver` or `admin`.
 
         Returns:
             Its secret, which cannot be shown again.
