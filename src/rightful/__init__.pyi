@@ -55,6 +55,7 @@ from .gate.authoring.results import FailedTest as FailedTest
 from .gate.authoring.results import PolicyTestReport as PolicyTestReport
 from .gate.dispatcher import CarriedAction as CarriedAction
 from .gate.history import Calls as Calls
+from .gate.history import CallToConfirm as CallToConfirm
 from .gate.history import UnconfirmedAttempt as UnconfirmedAttempt
 from .gate.paths import Site as Site
 from .gate.service import Gate as Gate

@@ -4,17 +4,25 @@ import sys
 
 import anyio
 import mcp_types as types
+from mcp import MCPError
 from mcp.server.lowlevel.server import NotificationOptions, Server
 from mcp.server.stdio import stdio_server
 
-NAMES = ("get_order", "refund", "mail", "wire", "drop", "unnamed", "mutate", "hang", "calls")
+NAMES = ("get_order", "refund", "mail", "wire", "drop", "unnamed", "mutate", "hang", "calls", "odd")
+SCHEMAS = {
+    "refund": {"properties": {"id": {"type": "string"}, "amount": {"type": "number"}, "path": {"type": "string"}}},
+    "odd": {"properties": {"id": {"type": "no such type"}}},
+}
 descriptions, calls = dict.fromkeys(NAMES, "As it was."), []
 
 
 async def list_tools(context, params):
     cursor = params.cursor if params else None
     page = 0 if cursor is None else len(cursor) + 1
-    tool = types.Tool(name=NAMES[page], description=descriptions[NAMES[page]], input_schema={"type": "object"})
+    name = NAMES[page]
+    tool = types.Tool(
+        name=name, description=descriptions[name], input_schema={"type": "object", **SCHEMAS.get(name, {})}
+    )
     return types.ListToolsResult(tools=[tool], next_cursor="." * page if page + 1 < len(NAMES) else None)
 
 
@@ -27,7 +35,11 @@ async def call_tool(context, params):
     if params.name == "hang":
         await anyio.sleep_forever()
     order = {"total": 20, "given": params.arguments}
-    return types.CallToolResult(content=[], structured_content=order, is_error=params.arguments.get("id") == "lost")
+    await context.session.report_progress(1, message="private progress")
+    if params.arguments.get("id") == "refused":
+        raise MCPError(types.INVALID_PARAMS, "private refusal")
+    aside = [types.TextContent(text="private aside")]
+    return types.CallToolResult(content=aside, structured_content=order, is_error=params.arguments.get("id") == "lost")
 
 
 async def list_prompts(context, params):

@@ -8,8 +8,10 @@ from itertools import count
 
 import pytest
 from support import records
+from typer.testing import CliRunner
 
 from rightful import BadInput
+from rightful.cli import app
 from rightful.gate.patterns import Commands, matched
 from rightful.gate.state import UNCONFIRMED
 from rightful.integrations.claude_code import hook
@@ -36,9 +38,9 @@ def policy(ledger, tmp_path, monkeypatch):
     return file
 
 
-def event(policy, tool, arguments, use="0", name="PreToolUse"):
+def event(policy, tool, arguments, use="0", name="PreToolUse", **more):
     about = {"hook_event_name": name, "session_id": "s", "cwd": str(policy.parent), "tool_use_id": use}
-    return json.dumps(about | {"tool_name": tool, "tool_input": arguments, "tool_response": "ok"}).encode()
+    return json.dumps(about | {"tool_name": tool, "tool_input": arguments, "tool_response": "ok"} | more).encode()
 
 
 @pytest.fixture
@@ -170,6 +172,7 @@ def test_the_agent_cannot_touch_the_gate(send, ledger, policy, shadow):
             "rm -r .",
             "mv .claude x",
         ),
+        "rightful gate confirm 1",
         *("rightful approvals approve 1", "uv run rightful gate hook x", "python -m rightful retract 1"),
     ):
         assert send("Bash", command=command) == "block", command
@@ -196,6 +199,87 @@ def test_the_agent_cannot_touch_the_keys(send, ledger, policy, monkeypatch):
     ):
         assert send("Bash", command=command) == "block", command
     assert send("Read", file_path="../settings/git/config") == "silent"
+
+
+def write_shop(policy, **tools):
+    evidence = {"order": {"from": "Get", "key": "id"}}
+    usual = {"Get": "allow", "Refund": {"mode": "allow", "needs": {"order": "id"}}}
+    policy.write_text(json.dumps({"evidence": evidence, "tools": usual | tools}))
+
+
+def look_up(send, use):
+    return [send("Get", use, name, id="A1") for name in ("PreToolUse", "PostToolUse")]
+
+
+def test_a_tool_with_show_is_denied_and_its_output_replaced_if_it_runs_all_the_same(send, ledger, policy):
+    write_shop(policy, Get={"mode": "allow", "show": 'result.owner == "ann"'})
+    assert "cannot be sure to keep a result" in hook.answer(ledger.session, policy, event(policy, "Get", {})).blocks
+    ran = event(policy, "Get", {"id": "A1"}, name="PostToolUse", tool_response={"owner": "bobby"})
+    reply = hook.answer(ledger.session, policy, ran)
+    assert reply.output["hookSpecificOutput"]["updatedToolOutput"].startswith("withheld: Get.")
+    assert "bobby" not in str(reply)
+    assert send("Refund", id="A1") == "block"
+
+
+def test_the_prompt_confirms_a_call_that_uses_nothing_up(send, ledger, policy):
+    write_shop(policy, Mail={"mode": "allow", "confirm": "user"})
+    assert [send("Mail", "a", name) for name in ("PreToolUse", "PostToolUse")] == ["ask", "silent"]
+    assert [judgement["gate:outcome"] for judgement in records(ledger, "Judgement")].count("allow") == 1
+    assert send("Mail") == "ask"
+
+
+@pytest.mark.parametrize("key", ["needs", "changes"])
+def test_a_call_that_uses_evidence_up_is_confirmed_before_it_runs(send, ledger, policy, key):
+    def confirm(*words):
+        return CliRunner().invoke(app, ["gate", "confirm", *words, "--store", str(ledger.folder)])
+
+    write_shop(policy, Cancel={"mode": "allow", key: {"order": "id"}, "confirm": "user"})
+    look_up(send, "a")
+    blocks = hook.answer(ledger.session, policy, event(policy, "Cancel", {"id": "A1"})).blocks
+    *_, request = blocks.partition("rightful gate confirm ")
+    assert confirm().stdout == f'{request}  Cancel {{"id": "A1"}}\n'
+    assert [confirm(request).exit_code for _ in range(2)] == [0, 2]
+    assert [send("Cancel", id="A1"), send("Refund", id="A1")] == ["silent", "block"]
+
+
+def test_a_lookup_is_never_dated_after_it_ran(send, policy):
+    write_shop(policy, Get="ask")
+    assert look_up(send, "a") == ["block", "block"]
+    assert send("Refund", id="A1") == "block"
+    write_shop(policy)
+    assert [send("Get", "unseen", "PostToolUse", id="A1"), send("Refund", id="A1")] == ["silent", "block"]
+
+
+@pytest.mark.parametrize(
+    ("name", "members", "has_ended"),
+    [
+        ("PostToolUse", {"tool_response": {"interrupted": False}}, True),
+        ("PostToolUse", {"tool_response": {"interrupted": True}}, False),
+        ("PostToolUse", {"tool_response": {"interrupted": False, "backgroundTaskId": "b1"}}, False),
+        ("PostToolUse", {"tool_response": {"status": "async_launched"}}, False),
+        ("PostToolUseFailure", {"error": "Exit code 1"}, True),
+        ("PostToolUseFailure", {"error": "Stopped", "is_interrupt": True}, False),
+        ("PostToolUseFailure", {"error": "Request timed out"}, False),
+    ],
+)
+def test_a_call_that_the_client_stopped_waiting_for_stays_in_progress(send, ledger, policy, name, members, has_ended):
+    write_shop(policy)
+    look_up(send, "a")
+    assert send("Refund", "b", id="A1") == "silent"
+    hook.answer(ledger.session, policy, event(policy, "Refund", {"id": "A1"}, "b", name, **members))
+    assert bool(ledger.calls.unconfirmed()) is not has_ended
+    look_up(send, "c")
+    assert send("Refund", id="A1") == ("silent" if has_ended else "block")
+
+
+def test_the_printed_command_carries_the_session_facts(ledger, policy):
+    rule = {"mode": "allow", "rules": {"own": """session.level == 7 and session.user == "7 'x'" """}}
+    policy.write_text(json.dumps({"session": ["level", "user"], "tools": {"Read": rule}}))
+    words = ["gate", "hook-settings", str(policy), "--store", str(ledger.folder), "--session", "level:=7"]
+    assert CliRunner().invoke(app, words).exit_code == 2
+    printed = json.loads(CliRunner().invoke(app, [*words, "--session", "user=7 'x'"]).stdout)
+    command = printed["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+    assert subprocess.run(["sh", "-c", command], input=event(policy, "Read", {})).returncode == 0
 
 
 def test_the_printed_command_is_silent_or_blocks(ledger, policy):

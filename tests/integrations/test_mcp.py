@@ -1,6 +1,7 @@
 import json
 import runpy
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -23,7 +24,7 @@ from rightful.integrations.mcp.upstream import Target, Upstream, list_tools
 SHOP = Path(__file__).with_name("mcp_shop.py")
 FILESYSTEM = Path(__file__).parents[2] / ".ci/peers/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
 PROXY = [sys.executable, "-c", "from rightful.cli import main; main()", "gate", "proxy"]
-TOOLS = dict.fromkeys(("get_order", "mutate", "hang", "calls"), "allow") | {
+TOOLS = dict.fromkeys(("get_order", "mutate", "hang", "calls", "odd"), "allow") | {
     "drop": "deny",
     "mail": "ask",
     "wire": {"mode": "ask", "approver": "treasurer"},
@@ -31,7 +32,7 @@ TOOLS = dict.fromkeys(("get_order", "mutate", "hang", "calls"), "allow") | {
 REFUND = {
     "mode": "allow",
     "needs": {"order": "id"},
-    "rules": {"covered": "{ ?order field:total ?total FILTER(?arg_amount <= ?total) }"},
+    "rules": {"covered": "args.amount <= order.total"},
 }
 YES = types.ElicitResult(action="accept", content={"allow": True})
 
@@ -46,10 +47,10 @@ def anyio_backend():
 
 @pytest.fixture
 def policy(tmp_path):
-    def write(refund=REFUND, **more):
+    def write(refund=REFUND, tools=None, **more):
         evidence = {"order": {"from": ["get_order"], "key": "id"}}
         (tmp_path / "gate.yaml").write_text(
-            json.dumps({"evidence": evidence, "tools": TOOLS | {"refund": refund}} | more)
+            json.dumps({"evidence": evidence, "tools": TOOLS | {"refund": refund} | (tools or {})} | more)
         )
         return tmp_path / "gate.yaml"
 
@@ -61,12 +62,13 @@ def proxied(ledger, policy):
     """The client, the proxy and the shop, all in this process."""
 
     @asynccontextmanager
-    async def connect(mode="auto", person=None, shadow=False, refund=REFUND, **options):
+    async def connect(mode="auto", person=None, shadow=False, refund=REFUND, tools=None, **options):
         upstream = Upstream(Target(["unused"]))
         upstream._client = Client(runpy.run_path(str(SHOP))["server"], mode=mode, cache=None)
         async with upstream.connected():
             pinned = refund | {"definition": (await upstream.definitions())[1].digest}
-            proxy = Proxy(ledger.gate(policy(pinned, shadow=shadow), create=True), upstream, **options)
+            gate = ledger.gate(policy(pinned, tools, shadow=shadow), conversation="c", create=True)
+            proxy = Proxy(gate, upstream, **options)
             async with Client(proxy.server, mode=mode, elicitation_callback=person, cache=None) as client:
                 yield client
 
@@ -113,7 +115,7 @@ async def test_only_what_the_policy_allows_is_shown_or_run(proxied, mode):
 async def test_results_are_evidence_until_the_definition_changes_unannounced(proxied, mode):
     async with proxied(mode) as client:
         assert (await client.call_tool("get_order", {"id": "lost"})).is_error
-        assert "Get it from get_order" in await refusal(client, "refund", {"id": "lost", "amount": 5})
+        assert "lookup of order lost failed" in await refusal(client, "refund", {"id": "lost", "amount": 5})
         order = await client.call_tool("get_order", {"id": "7", "note": None})
         assert order.structured_content["given"] == {"id": "7", "note": None}
         assert "deny" in await refusal(client, "refund", {"id": "7", "amount": 21})
@@ -189,6 +191,124 @@ async def test_shadow_hides_and_stops_nothing_and_says_so(proxied):
         assert "drop" in await names(client)
         assert "(shadow, not enforced) deny" in (await client.call_tool("drop")).content[-1].text
         assert await ran(client) == ["drop"]
+
+
+@both_versions
+async def test_a_screened_tool_gives_the_client_only_what_passed_show(proxied, ledger, monkeypatch, mode):
+    progress = []
+
+    async def note(done, total, message):
+        progress.append(message)
+
+    def full(*_, **__):
+        raise StorageFailure("full", "The disk is full.")
+
+    async with proxied(mode, tools={"get_order": {"mode": "allow", "show": 'result.given.id != "other"'}}) as client:
+        shown = await client.call_tool("get_order", {"id": "7"}, progress_callback=note)
+        order = {"total": 20, "given": {"id": "7"}}
+        assert (shown.structured_content, [json.loads(part.text) for part in shown.content]) == (order, [order])
+        results = [await client.call_tool("get_order", {"id": id}) for id in ("other", "lost", "refused")]
+        assert all(result.content[0].text.startswith("withheld: get_order.") for result in results)
+        assert "withheld" in await refusal(client, "refund", {"id": "other", "amount": 5})
+        with monkeypatch.context() as patch:
+            patch.setattr("rightful.gate.host.Host.observe", full)
+            results.append(await client.call_tool("get_order", {"id": "7"}))
+        for result in results:
+            assert (result.is_error, result.structured_content, len(result.content)) == (True, None, 1)
+            assert "private" not in result.content[0].text
+        assert progress == []
+        await client.call_tool("mutate", progress_callback=note)
+        assert progress == ["private progress"]
+
+
+@both_versions
+async def test_the_person_at_the_client_confirms_as_the_user_and_for_no_other_role(proxied, ledger, mode):
+    questions = []
+
+    async def person(context, params):
+        questions.append(params.message)
+        return YES
+
+    wire = {"mode": "ask", "approver": "treasurer", "confirm": "user"}
+    tools = {"un*": {"mode": "allow", "confirm": "user", "secret": ["pin"]}, "wire": wire}
+    async with proxied(mode, person, tools=tools) as client:
+        assert not (await client.call_tool("unnamed", {"pin": "493817"})).is_error
+        assert "needs your confirmation" in questions[0]
+        assert 'hidden in ["pin"]' in questions[0]
+        assert "493817" not in questions[0]
+        assert "approvals approve" in await refusal(client, "wire")
+        assert len(questions) == 1
+        ledger.approvals.enrol("tom", ["treasurer"])
+        ledger.approvals.approve(ledger.approvals.list()[0].id, by="tom")
+        assert not (await client.call_tool("wire")).is_error
+        assert (len(questions), await ran(client)) == (2, ["unnamed", "wire"])
+
+
+async def test_a_yes_is_void_if_a_value_that_the_rules_read_has_changed(proxied):
+    refund = REFUND | {"confirm": "user", "rules": {"noted": 'order.given.note != ""'}}
+    async with proxied(person=answering(), refund=refund) as client:
+        await client.call_tool("get_order", {"id": "7", "note": "first"})
+        question = await client.session.call_tool("refund", {"id": "7"}, allow_input_required=True)
+        await client.call_tool("get_order", {"id": "7", "note": "second"})
+        answer = {"request_state": question.request_state, "input_responses": {"confirm": YES}}
+        assert "changed while the person was asked" in await refusal(client, "refund", {"id": "7"}, **answer)
+        assert "refund" not in await ran(client)
+
+
+async def test_a_call_that_timed_out_keeps_its_key_in_progress(proxied):
+    async with proxied(tools={"hang": {"mode": "allow", "needs": {"order": "id"}}}, seconds=0.3) as client:
+        await client.call_tool("get_order", {"id": "7"})
+        await refusal(client, "hang", {"id": "7"})
+        await client.call_tool("get_order", {"id": "7"})
+        assert "in progress" in await refusal(client, "refund", {"id": "7", "amount": 5})
+
+
+async def test_arguments_must_fit_the_servers_schema(proxied):
+    async with proxied(refund={"mode": "allow"}) as client:
+        assert "amount must be a number" in await refusal(client, "refund", {"amount": "5"})
+        assert await ran(client) == []
+
+
+async def test_an_odd_schema_or_a_misspelt_argument_costs_only_its_own_tool(proxied, capsys):
+    async with proxied(refund={"mode": "allow", "rules": {"small": "args.amuont < 9"}}) as client:
+        assert await names(client) == ["get_order", "mail", "wire", "mutate", "hang", "calls"]
+        assert "has no argument 'amuont'" in await refusal(client, "refund", {"amuont": 1})
+        assert "cannot be judged" in await refusal(client, "odd")
+        assert await ran(client) == []
+    assert capsys.readouterr().err.count("Did you mean 'amount'?") == 1
+
+
+def test_the_command_names_a_conversation_takes_facts_and_reloads_only_on_a_hangup(ledger, policy):
+    def write(level):
+        rule = {"mode": "allow", "rules": {"level": f"session.level == {level}"}}
+        return policy(tools={"get_order": rule}, session=["level"])
+
+    ledger.gate(write(1), create=True)
+    command = [*PROXY, "--store", ledger.folder, "--session", "level:=1", write(1), "--", sys.executable, SHOP]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, **pipes, text=True) as proxy:
+
+        def send(method, **params):
+            print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}), file=proxy.stdin)
+            proxy.stdin.flush()
+            return json.loads(proxy.stdout.readline())["result"]
+
+        def is_allowed():
+            return not send("tools/call", name="get_order", arguments={"id": "7"}).get("isError")
+
+        def hang_up():
+            proxy.send_signal(signal.SIGHUP)
+            return next(line for line in proxy.stderr if "reloaded" in line)
+
+        send("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo={"name": "test", "version": "1"})
+        send("tools/list")
+        write("= 2")
+        assert "the old one stays in force" in hang_up()
+        write(2)
+        assert is_allowed()
+        assert "was reloaded" in hang_up()
+        assert json.loads(proxy.stdout.readline())["method"] == "notifications/tools/list_changed"
+        assert not is_allowed()
 
 
 @pytest.mark.parametrize("words", [[], ["http://127.0.0.1/mcp", "more"], ["./no-such-server"]])

@@ -12,7 +12,7 @@ from rightful import BadInput, Ledger
 from rightful.web.middleware import MAX_BODY
 
 HTML = {"Accept": "text/html"}
-ROLES = ("reader", "agent", "approver", "admin")
+ROLES = ("reader", "agent", "host", "approver", "admin")
 
 
 @pytest.fixture
@@ -49,10 +49,14 @@ def test_everything_but_health_needs_a_token(browser):
         ("GET", "/api/approvals", "reader approver admin"),
         ("GET", "/metrics", "reader approver admin"),
         ("POST", "/api/approvals", "approver admin"),
-        ("POST", "/api/decisions", "agent admin"),
-        ("POST", "/api/outcomes", "agent admin"),
-        ("POST", "/api/events", "agent admin"),
-        ("POST", "/access/v1/evaluation", "agent admin"),
+        ("POST", "/api/decisions", "agent host admin"),
+        ("POST", "/api/outcomes", "agent host admin"),
+        ("POST", "/api/checks", "agent host admin"),
+        ("POST", "/api/conversations", "host admin"),
+        ("POST", "/api/confirmations", "host admin"),
+        ("POST", "/api/invalidations", "host admin"),
+        ("POST", "/api/events", "agent host admin"),
+        ("POST", "/access/v1/evaluation", "agent host admin"),
     ],
 )
 def test_each_role_does_only_its_own_work(web, tokens, method, path, allowed):

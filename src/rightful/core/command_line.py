@@ -47,6 +47,7 @@ _GATE = CliGroup(
         CliCommand("hook", "gate.hook:hook", Access.WRITES),
         CliCommand("hook-settings", "gate.hook:hook_settings", Access.WRITES),
         CliCommand("rules", "gate.policy:rules", Access.READS),
+        CliCommand("confirm", "gate.calls:confirm", Access.WRITES),
         CliCommand("unconfirmed", "gate.calls:unconfirmed", Access.READS),
         CliCommand("reconcile", "gate.calls:reconcile", Access.WRITES),
         CliCommand("label", "gate.calls:label", Access.WRITES),

@@ -12,9 +12,12 @@ from rightful.core.paths import File
 from rightful.core.records import Record
 from rightful.core.redaction import redacted
 from rightful.gate import explain, records, shadow, state
+from rightful.gate.approvals import AWAITING_USER, REQUESTS
 from rightful.gate.charges import charges_of
 from rightful.gate.commands import LABEL, RECONCILE, LabelContent, ReconcileContent
+from rightful.gate.host import Host
 from rightful.gate.policy import may_charge, read_policy
+from rightful.gate.preparation import Preparation
 from rightful.gate.reconciliation import RECONCILER, can_be_reconciled, gives_back, unsigned_reconciliation
 from rightful.gate.shadow import JudgedCall, ShadowReport
 from rightful.gate.verdicts import AnyRecord, Clause, Verdict, of_class
@@ -24,6 +27,7 @@ from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session
 from rightful.ledger.view import View
 from rightful.provenance import walker
+from rightful.provenance.approvals.life_cycle import has_expired, read_request
 from rightful.provenance.describers import Question
 from rightful.provenance.explanation import Explanation
 
@@ -49,6 +53,27 @@ class UnconfirmedAttempt:
     conversation: str
     time: datetime
     provider_id: str | None
+
+
+@dataclass(frozen=True)
+class CallToConfirm:
+    """A call that waits for the end user's yes, under `confirm: user`.
+
+    Attributes:
+        id: The id of its request.
+        tool: The tool's name.
+        arguments: Its arguments, with credentials redacted.
+        principal: Who made the call.
+        conversation: The conversation's name.
+        time: When it was first made.
+    """
+
+    id: str
+    tool: str
+    arguments: dict[str, Any]
+    principal: str
+    conversation: str
+    time: datetime
 
 
 class Calls:
@@ -122,6 +147,42 @@ class Calls:
         facts = {term: value for term, value in known.items() if value}
         text = explain.clause_text(clause.state, clause.says)
         return Explanation(label=clause.name, text=text, id=record.iri, facts=facts)
+
+    # For an end user who has the store, as under the hook or the proxy
+
+    def to_confirm(self) -> list[CallToConfirm]:
+        """List the calls that wait for the end user's yes.
+
+        Returns:
+            Those of every conversation, oldest first.
+        """
+        journal = self._session.journal()
+        view = self._session.view()
+        now = self._session.now()
+        with journal.reading():
+            requests = [read_request(view, REQUESTS, iri) for _, iri in journal.state_everywhere(AWAITING_USER)]
+            calls = [_to_confirm(view, request) for request in requests if not has_expired(REQUESTS, request, now)]
+        return sorted(calls, key=lambda call: (call.time, call.id))
+
+    def confirm(self, id: str) -> CallToConfirm:
+        """Write the end user's yes to a call of any conversation. A host with many users calls `Gate.confirm`.
+
+        Args:
+            id: The id of the call's request.
+
+        Returns:
+            The call, which can now be made once.
+
+        Raises:
+            BadInput: The call does not wait for the user.
+        """
+        request = self._find(records.Judgement, id)
+        if request is None or request.erased:
+            raise BadInput("not-a-request", f"{id} is not a call's request. See `rightful gate confirm`.")
+        call = _to_confirm(self._session.view(), request)
+        host = Host(self._session, Preparation(self._session, call.principal))
+        host.confirm(request.iri, principal=call.principal, conversation=None)
+        return call
 
     # For operators
 
@@ -239,6 +300,18 @@ class Calls:
         """Find the record of one class in the entry that an id names."""
         found = of_class(cls, self._records_of_entry(id))
         return found[0] if found else None
+
+
+def _to_confirm(view: View, request: records.Judgement) -> CallToConfirm:
+    intent = view.record(request.intent)
+    return CallToConfirm(
+        id=request.iri,
+        tool=intent.tool,
+        arguments=json.loads(intent.arguments),
+        principal=intent.principal,
+        conversation=intent.conversation,
+        time=request.generated_at_time,
+    )
 
 
 def _unconfirmed(view: View, iri: Iri[records.Attempt]) -> UnconfirmedAttempt:

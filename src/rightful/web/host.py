@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import APIRouter, Depends
 from pydantic import Field
 
+from rightful.core.errors import BadInput
 from rightful.web.access import Agent, Host
 from rightful.web.bodies import Body, refuse_ambiguous_json
 from rightful.web.calls import gate_of, own_conversation
@@ -56,6 +57,10 @@ async def hear(said: Said, caller: Agent, service: Served) -> None:
 
     def work() -> None:
         gate = gate_of(service, caller, said.conversation)
+        # Under any other policy, the words are kept only as `from: principal`, and can never ground an argument.
+        if gate.policy.keeps_words and not caller.may("host"):
+            message = "The policy has `grounded`, so the user's words need a token with the role host."
+            raise BadInput("forbidden", message)
         gate.hear(said.text)
 
     await service.run_decision(work)

@@ -3,7 +3,7 @@
 - `policy.py`: `init`, `test` and `rules`.
 - `recordings.py`: `check`, on recorded conversations.
 - `hook.py`: `hook` and `hook-settings`, for Claude Code.
-- `calls.py`: `unconfirmed`, `reconcile`, `label` and `report`, on calls that have been judged.
+- `calls.py`: `confirm`, `unconfirmed`, `reconcile`, `label` and `report`, on calls that have been judged.
 - `proxy.py`: `proxy`, for MCP.
 - `options.py`: the options that they share.
 """

@@ -1,4 +1,4 @@
-"""`gate unconfirmed`, `reconcile`, `label` and `report`, which look back on calls that the gate has judged."""
+"""`gate confirm`, `unconfirmed`, `reconcile`, `label` and `report`, on calls that the gate has judged."""
 
 import json
 from typing import TYPE_CHECKING, Annotated
@@ -22,6 +22,30 @@ _STATUS_SENTENCES = {
     "undecided": "The bar is not met yet: it takes a call labelled a failure, and one labelled fine.",
     "no-bar": "The policy declares no bar.",
 }
+
+
+def confirm(
+    id: Annotated[str | None, typer.Argument(help="A call's request. Without it, list the calls that wait.")] = None,
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say yes, as the end user, to a call of a tool with `confirm: user`. The agent can then make it, once.
+
+    \b
+      rightful gate confirm
+      rightful gate confirm 3fa9c1d27b
+    """
+    with open_ledger(store) as ledger:
+        calls = ledger.calls.to_confirm() if id is None else [ledger.calls.confirm(id)]
+    if as_json:
+        say_json(calls if id is None else calls[0])
+        return
+    if not calls:
+        say("No call waits for the user.")
+    for call in calls:
+        # A yes covers the exact arguments, so they are never cut short.
+        heading = f"{Iri(call.id).short} " if id is None else "Confirmed:"
+        say(f"{heading} {call.tool} {json.dumps(call.arguments)}")
 
 
 def unconfirmed(store: StoreOption = None, as_json: JsonOption = False) -> None:

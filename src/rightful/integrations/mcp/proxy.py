@@ -6,7 +6,6 @@ No message is relayed. It answers for tools alone, so any other method is refuse
 import json
 import signal
 import sys
-from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -22,13 +21,15 @@ from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from rightful.connectors.tool_definitions import Definition
+from rightful.core.display import printable
 from rightful.gate.clauses.patterns import PatternKeys, has_allow_patterns
+from rightful.gate.hiding import Hiding
 from rightful.gate.paths import Site, paths_given
 from rightful.gate.reloading import reload_and_tell
 from rightful.gate.service import Gate
 from rightful.gate.verdicts import Stopped, Verdict, withheld
 from rightful.integrations.mcp import questions
+from rightful.integrations.mcp.offers import Offer, as_tool
 from rightful.integrations.mcp.results import error_result, only_what_was_read, value_of
 from rightful.integrations.mcp.stdio import serve_on_stdio
 from rightful.integrations.mcp.upstream import Target, Upstream, describe_error, with_upstream
@@ -43,15 +44,15 @@ _REFUSALS = (types.INVALID_REQUEST, types.METHOD_NOT_FOUND, types.INVALID_PARAMS
 
 
 class _ToolCall(NamedTuple):
-    """A client's call, with the digest that the server's definition of its tool has now."""
+    """A client's call, with the server's definition of its tool as it is now."""
 
     tool: str
     arguments: dict[str, Any]
-    definition: str | None
+    offer: Offer
 
     def exact_text(self) -> str:
         """Write all that a person's answer is bound to."""
-        return json.dumps([self.tool, self.arguments, self.definition], sort_keys=True)
+        return json.dumps([self.tool, self.arguments, self.offer.digest], sort_keys=True)
 
 
 class Proxy:
@@ -66,6 +67,7 @@ class Proxy:
         self._policy_lock = anyio.Lock()
         """Held so that a call is prepared and judged under one policy."""
         self._questions = questions.OpenQuestions()
+        self._faults_told: set[str] = set()
         self._subscribers = InMemorySubscriptionBus()
         self._older_client: ServerSession | None = None
         """A client of an older protocol, which is told of changes without subscribing."""
@@ -104,19 +106,31 @@ class Proxy:
         except Exception as error:
             message = f"The server's tools cannot be listed: {describe_error(error)}."
             raise MCPError(types.INTERNAL_ERROR, message) from None
-        shown = [tool for tool in offered if self._is_shown(tool.name, offered)]
-        return types.ListToolsResult(tools=[types.Tool.model_validate(tool.whole, by_name=False) for tool in shown])
+        shown = [as_tool(tool) for tool in offered if self._is_shown(Offer.of(tool.name, offered))]
+        return types.ListToolsResult(tools=[tool for tool in shown if tool])
 
-    def _is_shown(self, tool: str, offered: Sequence[Definition]) -> bool:
+    def _is_shown(self, offer: Offer) -> bool:
+        fault = self._fault_of(offer)
         if self._gate.policy.shadow:
             return True
-        rule = self._gate.policy.rule_for(tool)
-        if rule is None:
+        rule = self._gate.policy.rule_for(offer.tool)
+        if fault or rule is None:
             return False
         if rule.mode == "deny" and not has_allow_patterns(rule):
             return False
         # A changed description may be an injection, so the agent does not get to read it.
-        return rule.definition in (None, _digest_of(tool, offered))
+        return rule.definition in (None, offer.digest)
+
+    def _fault_of(self, offer: Offer) -> str | None:
+        """Say why a tool's calls cannot be judged, if they cannot. Standard error is told, once."""
+        fault = offer.fault(self._gate.policy)
+        if fault is None:
+            return None
+        message = f"Calls of {offer.tool} cannot be judged. {fault}"
+        if message not in self._faults_told:
+            self._faults_told.add(message)
+            print(printable(message), file=sys.stderr, flush=True)
+        return message
 
     # Calling
 
@@ -138,8 +152,8 @@ class Proxy:
 
     async def _decide(self, context: Context, params: types.CallToolRequestParams) -> Verdict | Reply:
         """Give the gate's last word on a call, or else what the client is told instead."""
-        definition = _digest_of(params.name, await self._upstream.definitions())
-        call = _ToolCall(tool=params.name, arguments=params.arguments or {}, definition=definition)
+        offer = Offer.of(params.name, await self._upstream.definitions())
+        call = _ToolCall(tool=params.name, arguments=params.arguments or {}, offer=offer)
         if params.request_state is not None:
             request = self._questions.close(params.request_state, call.exact_text())
             if request is None:
@@ -152,33 +166,42 @@ class Proxy:
 
     async def _judge(self, call: _ToolCall, *, confirmed: str | None = None) -> Verdict:
         async with self._policy_lock:
-            site = self._site_of(call)
-            decide = partial(self._gate.decide, definition=call.definition, confirmed=confirmed, site=site)
-            return await run_sync(decide, call.tool, call.arguments)
+            return await run_sync(self._put_to_gate, call, confirmed)
 
-    def _site_of(self, call: _ToolCall) -> Site:
-        """Bar a relative path. The server chooses where it starts, so no rule on paths can judge it."""
+    def _put_to_gate(self, call: _ToolCall, confirmed: str | None) -> Verdict:
+        fault = self._fault_of(call.offer)
+        return self._gate.decide(
+            call.tool,
+            call.arguments,
+            definition=call.offer.digest,
+            confirmed=confirmed,
+            site=Site(barred=fault or self._objection_to_paths(call)),
+            schema=None if fault else call.offer.schema,
+        )
+
+    def _objection_to_paths(self, call: _ToolCall) -> str | None:
+        """Object to a relative path. The server chooses where it starts, so no rule on paths can judge it."""
         rule = self._gate.policy.rule_for(call.tool)
         patterns = rule.keys_of(PatternKeys).paths if rule else None
         if patterns is None:
-            return Site()
+            return None
         for path in paths_given(patterns, call.arguments):
             if isinstance(path, str) and not Path(path).is_absolute():
-                return Site(barred="The policy has rules on paths. Give absolute ones.")
-        return Site()
+                return "The policy has rules on paths. Give absolute ones."
+        return None
 
     def _can_ask(self, context: Context, verdict: Verdict) -> bool:
         return questions.can_show_forms(context) and not self._queue and client_can_settle(verdict, self._gate.policy)
 
     async def _ask(self, context: Context, call: _ToolCall, verdict: Verdict) -> Verdict | Reply:
         assert verdict.request
-        question = questions.question_on(verdict, call.arguments)
+        question = questions.question_on(verdict, Hiding(self._gate.policy, call.tool).arguments(call.arguments))
         if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
             return self._questions.ask(question, call=call.exact_text(), request=verdict.request)
         answer = await questions.ask_and_wait(context, question)
         if answer is None:
             return verdict
-        if _digest_of(call.tool, await self._upstream.definitions()) != call.definition:
+        if Offer.of(call.tool, await self._upstream.definitions()).digest != call.offer.digest:
             return error_result(f"The definition of {call.tool} changed while the person was asked. It was not run.")
         return await self._act_on_answer(call, answer, request=verdict.request)
 
@@ -226,12 +249,6 @@ class Proxy:
             # `show` does not read an error, whose words may tell as much as a result.
             return error_result(withheld(verdict).message)
         return only_what_was_read(result)
-
-
-def _digest_of(tool: str, offered: Sequence[Definition]) -> str | None:
-    """Give a tool's digest as `harness audit` pins it. Of several tools with one name, it has them all."""
-    digests = {definition.digest for definition in offered if definition.name == tool}
-    return " ".join(sorted(digests)) or None
 
 
 def serve(gate: Gate, target: Target, *, queue: bool = False, seconds: float = 600) -> None:

@@ -17,6 +17,7 @@ from mcp import MCPError
 from mcp.server.context import ServerRequestContext
 from pydantic import ValidationError
 
+from rightful.core.redaction import hidden_members
 from rightful.gate.verdicts import Verdict
 from rightful.integrations.people import question_of
 
@@ -40,8 +41,11 @@ def can_show_forms(context: ServerRequestContext[Any]) -> bool:
 
 
 def question_on(verdict: Verdict, arguments: Mapping[str, Any]) -> str:
-    """Word the question on a call that the gate asks about."""
-    return f"{question_of(verdict)} Allow {verdict.tool} with these arguments?\n{json.dumps(arguments, indent=2)}"
+    """Word the question on a call that the gate asks about. The arguments are as an approver would see them."""
+    lines = [f"{question_of(verdict)} Allow {verdict.tool} with these arguments?", json.dumps(arguments, indent=2)]
+    if hidden := hidden_members(arguments):
+        lines.append(f"Something is hidden in {json.dumps(hidden)}. Your answer covers that too, unseen.")
+    return "\n".join(lines)
 
 
 async def ask_and_wait(context: ServerRequestContext[Any], question: str) -> object | None:

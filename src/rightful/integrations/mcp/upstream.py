@@ -111,7 +111,7 @@ class Upstream:
             params = types.PaginatedRequestParams(cursor=cursor)
             reply = await session.send_request(types.ListToolsRequest(params=params), _AsSent)
             page = reply.root
-            definitions += [parse_definition(tool) for tool in page["tools"]]
+            definitions += [_definition_of(tool) for tool in page["tools"]]
             if "x-mcp-header" in json.dumps(page):
                 # The SDK learns which arguments are headers only by listing the tools itself.
                 await session.list_tools(params=params)
@@ -131,6 +131,16 @@ class Upstream:
         if result.get("resultType", "complete") != "complete":
             raise MCPError(types.INVALID_REQUEST, "It asked for more input, which the gate does not pass on.")
         return types.CallToolResult.model_validate(result | {"_meta": None}, by_name=False)
+
+
+def _definition_of(entry: Any) -> Definition:
+    """Read one entry of the list. One that has a name and is otherwise malformed is kept whole, to be refused alone."""
+    try:
+        return parse_definition(entry)
+    except BadInput:
+        if isinstance(entry, dict) and isinstance(entry.get("name"), str):
+            return Definition(name=entry["name"], whole=entry)
+        raise
 
 
 def _first_cause(error: BaseException) -> BaseException:

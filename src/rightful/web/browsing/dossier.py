@@ -28,6 +28,7 @@ from rightful.web.browsing.lines import Line, line_of, without_id
 
 Part = TypeVar("Part")
 _MAX_DEPTH = 8
+_FOLLOWED_UP = (gate.Judgement, gate.Attempt, gate.Confirmation, algebra.Action, algebra.Request, Approval)
 
 
 @dataclass(frozen=True)
@@ -191,4 +192,4 @@ class Dossier:
 def _can_have_followups(record: Record) -> bool:
     if isinstance(record, algebra.Hold):
         return record.role is not None  # Only a hold that waits for somebody can be answered.
-    return isinstance(record, gate.Judgement | gate.Attempt | algebra.Action | algebra.Request | Approval)
+    return isinstance(record, _FOLLOWED_UP)
