@@ -8,10 +8,9 @@ from mcp import MCPError
 from mcp.server.lowlevel.server import NotificationOptions, Server
 from mcp.server.stdio import stdio_server
 
-NAMES = ("get_order", "refund", "mail", "wire", "drop", "unnamed", "mutate", "hang", "calls", "odd")
+NAMES = ("get_order", "refund", "mail", "wire", "drop", "unnamed", "mutate", "hang", "calls")
 SCHEMAS = {
     "refund": {"properties": {"id": {"type": "string"}, "amount": {"type": "number"}, "path": {"type": "string"}}},
-    "odd": {"properties": {"id": {"type": "no such type"}}},
 }
 descriptions, calls = dict.fromkeys(NAMES, "As it was."), []
 

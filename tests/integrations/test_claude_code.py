@@ -238,7 +238,8 @@ def test_a_call_that_uses_evidence_up_is_confirmed_before_it_runs(send, ledger, 
     blocks = hook.answer(ledger.session, policy, event(policy, "Cancel", {"id": "A1"})).blocks
     *_, request = blocks.partition("rightful gate confirm ")
     assert confirm().stdout == f'{request}  Cancel {{"id": "A1"}}\n'
-    assert [confirm(request).exit_code for _ in range(2)] == [0, 2]
+    assert confirm(request).exit_code == 0
+    assert confirm(request).exception.code == "closed-request"
     assert [send("Cancel", id="A1"), send("Refund", id="A1")] == ["silent", "block"]
 
 
@@ -276,7 +277,7 @@ def test_the_printed_command_carries_the_session_facts(ledger, policy):
     rule = {"mode": "allow", "rules": {"own": """session.level == 7 and session.user == "7 'x'" """}}
     policy.write_text(json.dumps({"session": ["level", "user"], "tools": {"Read": rule}}))
     words = ["gate", "hook-settings", str(policy), "--store", str(ledger.folder), "--session", "level:=7"]
-    assert CliRunner().invoke(app, words).exit_code == 2
+    assert CliRunner().invoke(app, words).exception.code == "missing-session-fact"
     printed = json.loads(CliRunner().invoke(app, [*words, "--session", "user=7 'x'"]).stdout)
     command = printed["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
     assert subprocess.run(["sh", "-c", command], input=event(policy, "Read", {})).returncode == 0

@@ -24,7 +24,7 @@ from rightful.integrations.mcp.upstream import Target, Upstream, list_tools
 SHOP = Path(__file__).with_name("mcp_shop.py")
 FILESYSTEM = Path(__file__).parents[2] / ".ci/peers/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
 PROXY = [sys.executable, "-c", "from rightful.cli import main; main()", "gate", "proxy"]
-TOOLS = dict.fromkeys(("get_order", "mutate", "hang", "calls", "odd"), "allow") | {
+TOOLS = dict.fromkeys(("get_order", "mutate", "hang", "calls"), "allow") | {
     "drop": "deny",
     "mail": "ask",
     "wire": {"mode": "ask", "approver": "treasurer"},
@@ -217,8 +217,9 @@ async def test_a_screened_tool_gives_the_client_only_what_passed_show(proxied, l
             assert (result.is_error, result.structured_content, len(result.content)) == (True, None, 1)
             assert "private" not in result.content[0].text
         assert progress == []
-        await client.call_tool("mutate", progress_callback=note)
-        assert progress == ["private progress"]
+        await client.call_tool("mutate", {}, progress_callback=note)
+        # Within one process, a modern client sends no token for progress.
+        assert progress == (["private progress"] if mode == "legacy" else [])
 
 
 @both_versions
@@ -269,13 +270,26 @@ async def test_arguments_must_fit_the_servers_schema(proxied):
         assert await ran(client) == []
 
 
-async def test_an_odd_schema_or_a_misspelt_argument_costs_only_its_own_tool(proxied, capsys):
+async def test_a_misspelt_argument_costs_only_its_own_tool(proxied, capsys):
     async with proxied(refund={"mode": "allow", "rules": {"small": "args.amuont < 9"}}) as client:
         assert await names(client) == ["get_order", "mail", "wire", "mutate", "hang", "calls"]
         assert "has no argument 'amuont'" in await refusal(client, "refund", {"amuont": 1})
-        assert "cannot be judged" in await refusal(client, "odd")
         assert await ran(client) == []
     assert capsys.readouterr().err.count("Did you mean 'amount'?") == 1
+
+
+async def test_an_odd_schema_costs_only_its_own_tool(ledger, policy):
+    shop = runpy.run_path(str(SHOP))
+    # The modern protocol lets both through. The gate cannot read the first, and an older client refuses the second.
+    shop["SCHEMAS"].update(mutate={"properties": 5}, hang={"required": "id"})
+    upstream = Upstream(Target(["unused"]))
+    upstream._client = Client(shop["server"], mode="2026-07-28", cache=None)
+    async with upstream.connected():
+        proxy = Proxy(ledger.gate(policy(), conversation="c", create=True), upstream)
+        async with Client(proxy.server, mode="legacy", cache=None) as client:
+            assert await names(client) == ["get_order", "refund", "mail", "wire", "calls"]
+            assert "cannot be read" in await refusal(client, "mutate")
+            assert await ran(client) == []
 
 
 def test_the_command_names_a_conversation_takes_facts_and_reloads_only_on_a_hangup(ledger, policy):

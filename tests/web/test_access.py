@@ -78,7 +78,7 @@ def test_a_revocation_by_another_writer_binds_the_next_request_and_ends_sessions
         assert other.tokens.revoke("the-reader") == 1
     assert browser.get("/api/approvals").status_code == 401
     assert browser.get("/api/approvals", headers=bearer(tokens["reader"])).status_code == 401
-    assert [each.revoked for each in ledger.tokens.list()] == [True, False, False, False]
+    assert [each.revoked for each in ledger.tokens.list()] == [True, False, False, False, False]
 
 
 def test_basic_takes_the_token_as_its_password(browser, tokens):
@@ -144,7 +144,7 @@ def test_the_command_serves_on_loopback_until_ctrl_c(ledger, tokens):
             said = json.loads("".join(iter(server.stdout.readline, "}\n")) + "}")
             assert said["address"].startswith("http://127.0.0.1:")
             metrics = httpx.get(said["address"] + "/metrics", headers=bearer(said["token"]), trust_env=False).text
-            assert "rightful_journal_entries 4.0" in metrics
+            assert "rightful_journal_entries 5.0" in metrics
         finally:
             server.send_signal(signal.SIGINT)
         assert server.wait(10) == 0

@@ -10,6 +10,8 @@ import pytest
 from support import records
 from support.served import bearer, client
 
+from rightful.web.pages import address
+
 POLICY = """\
 session: [user_id]
 evidence:
@@ -22,7 +24,7 @@ tools:
   cancel: {mode: allow, needs: {order: id}, confirm: user}
   reply: {mode: allow, needs: {said: null}}
   summarize: {mode: allow, sees: [order], rules: {few: len(order) < 99}}
-  close: {mode: ask, confirm: user, secret: [pin]}
+  close: {mode: ask, confirm: user}
 """
 MARKUP = "<img src=x>"
 
@@ -145,14 +147,14 @@ def test_the_explorer_shows_each_new_record_and_users_text_stays_text(shop, ledg
 
     shop.start(MARKUP)
     shop.look_up(MARKUP, failed=True)
-    for number in range(40):
+    for number in range(90):  # Enough that they are cited through blocks.
         shop.look_up(f"A{number}", user_id=MARKUP)
     shop.decide("summarize")
     shop.as_host("confirmations", conversation="c", request=shop.decide("cancel", id="A1")["request"])
-    assert "No outcome has been reported" in page(f"/why/{shop.decide('cancel', id='A1')['id'].split(':', 2)[-1]}")
+    assert "No outcome has been reported" in page(address(shop.decide("cancel", id="A1")["id"]))
     shop.as_host("invalidations", kind="order", reason=MARKUP)
-    shop.decide("close", pin="493817")
-    assert "Something is hidden in pin." in page("/approvals")
+    shop.decide("close", password="hunter2-hunter2")
+    assert "Something is hidden in password." in page("/approvals")
     file.write_text(POLICY.replace("mode: ask", "mode: deny"))
     shop.reload()
 
@@ -164,8 +166,8 @@ def test_the_explorer_shows_each_new_record_and_users_text_stays_text(shop, ledg
         "Closure": "closure",
     }
     for kind, heading in headings.items():
-        assert f"<h1>{heading}</h1>" in page(f"/why/{records(ledger, kind)[0].iri.short}")
-    marks = "".join(page(f"/why/{mark.iri.short}") for mark in records(ledger, "Mark"))
+        assert f"<h1>{heading}</h1>" in page(address(records(ledger, kind)[0].iri))
+    marks = "".join(page(address(mark.iri)) for mark in records(ledger, "Mark"))
     assert "<h1>change</h1>" in marks
     assert "<h1>invalidation</h1>" in marks
 
@@ -177,14 +179,15 @@ def test_the_command_reloads_only_on_a_hangup_and_keeps_a_policy_that_loads(ledg
     with subprocess.Popen([sys.executable, "-m", "rightful", "serve", *options], **pipes) as server:
 
         def ping():
-            return httpx.post(f"{address}/api/decisions", json={"tool": "ping"}, headers=agent).json()["outcome"]
+            reply = httpx.post(f"{url}/api/decisions", json={"tool": "ping"}, headers=agent, trust_env=False)
+            return reply.json()["outcome"]
 
         def hang_up():
             server.send_signal(signal.SIGHUP)
             return next(line for line in server.stderr if "reloaded" in line)
 
         try:
-            address = json.loads("".join(iter(server.stdout.readline, "}\n")) + "}")["address"]
+            url = json.loads("".join(iter(server.stdout.readline, "}\n")) + "}")["address"]
             file.write_text("tools: {ping: alow}")
             assert "the old one stays in force" in hang_up()
             file.write_text("tools: {ping: deny}")

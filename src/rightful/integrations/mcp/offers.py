@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import mcp_types as types
+from mcp_types.methods import validate_server_result
 from pydantic import ValidationError
 
 from rightful.connectors.tool_definitions import Definition
 from rightful.core.errors import BadInput
 from rightful.gate.policy import Policy
 from rightful.gate.schemas.fit import require_fit
-from rightful.gate.schemas.validation import validator_of
 
 
 class Offer(NamedTuple):
@@ -38,24 +38,23 @@ class Offer(NamedTuple):
         """Say why the tool's calls cannot be judged, or return None if they can."""
         if self.schema is None:
             return None
-        if any(as_tool(definition) is None for definition in self.definitions):
-            return "The server's definition of it is not valid MCP."
+        if not self.schema:
+            return "The server's definition of it cannot be read."
         if any(definition.schema != self.schema for definition in self.definitions):
             return "The server lists it more than once, with different schemas."
         try:
-            validator_of(self.schema)
             require_fit(policy, self.definitions)
         except BadInput as error:
             return error.message
         return None
 
 
-def as_tool(definition: Definition) -> types.Tool | None:
-    """Give a definition as it is sent to a client, or None if a client would refuse the whole list for it."""
+def as_tool(definition: Definition, protocol_version: str) -> types.Tool | None:
+    """Give a definition as it is sent to a client, or None if their protocol would refuse the whole list for it."""
     try:
         tool = types.Tool.model_validate(definition.whole, by_name=False)
+        alone = types.ListToolsResult(tools=[tool]).model_dump(mode="json", by_alias=True, exclude_none=True)
+        validate_server_result("tools/list", protocol_version, alone)
     except ValidationError:
-        return None
-    if definition.schema.get("type") != "object":
         return None
     return tool

@@ -106,8 +106,9 @@ class Proxy:
         except Exception as error:
             message = f"The server's tools cannot be listed: {describe_error(error)}."
             raise MCPError(types.INTERNAL_ERROR, message) from None
-        shown = [as_tool(tool) for tool in offered if self._is_shown(Offer.of(tool.name, offered))]
-        return types.ListToolsResult(tools=[tool for tool in shown if tool])
+        shown = [tool for tool in offered if self._is_shown(Offer.of(tool.name, offered))]
+        tools = [as_tool(tool, context.protocol_version) for tool in shown]
+        return types.ListToolsResult(tools=[tool for tool in tools if tool])
 
     def _is_shown(self, offer: Offer) -> bool:
         fault = self._fault_of(offer)
