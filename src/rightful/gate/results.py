@@ -1,6 +1,5 @@
 """Making what a tool returned or raised ready to be stored, and the usual tests of whether it is a failure."""
 
-import logging
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -57,6 +56,8 @@ def read_result(result: Any, *, tool: str, failed: bool, keep: bool, hide: Calla
             return Reading(kept=hide(value), reports_error=_reports_error(value))
         problem = "its result may repeat a secret argument, which only the process that judged the call knew"
     problem = problem.removesuffix(".")
+    import logging  # Few results get here, and the hook must start quickly.
+
     logging.getLogger("rightful.gate").warning("%s ran, but gives no evidence: %s.", tool, problem)
     return Reading(readable=False, problem=problem)
 

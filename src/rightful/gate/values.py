@@ -8,12 +8,9 @@ from decimal import Decimal
 from enum import Enum
 from pathlib import PurePath
 from typing import Any
-from uuid import UUID
 
 from rightful.core.errors import BadInput
 from rightful.gate.checked_json import MAX_DEPTH
-
-_WRITTEN_AS_TEXT = (UUID, PurePath, ipaddress.IPv4Address, ipaddress.IPv6Address)
 
 
 def as_json(value: Any, place: str, depth: int = 0) -> Any:
@@ -66,6 +63,8 @@ def members_of(value: Any) -> Mapping[Any, Any] | None:
 
 
 def _as_scalar(value: Any, place: str) -> Any:
+    from uuid import UUID  # The hook's values are all JSON, and it must start quickly.
+
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, timedelta):
@@ -74,7 +73,7 @@ def _as_scalar(value: Any, place: str) -> Any:
         fits_a_float = value.is_finite() and Decimal(str(float(value))) == value
         return float(value) if fits_a_float else str(value)
     is_url = _is_pydantic(value) and hasattr(value, "unicode_string")
-    if is_url or isinstance(value, _WRITTEN_AS_TEXT):
+    if is_url or isinstance(value, UUID | PurePath | ipaddress.IPv4Address | ipaddress.IPv6Address):
         return str(value)
     kind = type(value).__name__
     advice = "Use JSON values, a dataclass or a pydantic model; name a parameter that is not the agent's in `ignore`."

@@ -7,10 +7,9 @@ appends, it is decided again while those subjects are held.
 import math
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from rightful.core import forks
 from rightful.core.errors import BadInput, StorageFailure
@@ -25,6 +24,9 @@ from rightful.ledger.command import Command
 from rightful.ledger.revisions import revision_of
 from rightful.ledger.transaction import Handlers, Transaction
 from rightful.ledger.view import View
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
 
 FRESH_SECONDS = 1.0
 """How long `submit_now` may wait for other writers before its command's time is stale."""
@@ -170,6 +172,9 @@ class _Validation:
         if len(drafts) - self._taken < _CHECKED_TOGETHER:
             return
         if self._pool is None:
+            # Only a long batch pays for this import, and the hook must start quickly.
+            from concurrent.futures import ThreadPoolExecutor
+
             self._pool = ThreadPoolExecutor(1)
         self._checks.append(self._pool.submit(check_commit, self._take_new(drafts)))
 

@@ -15,7 +15,6 @@ from rightful.core.times import show_time
 from rightful.gate.calls import Call
 from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys, require_entity
 from rightful.gate.findings import Finding, found
-from rightful.graph.sparql.rules import variable_name
 from rightful.ledger.cones import require_intact
 from rightful.ledger.declarations.table import Declaration
 from rightful.ledger.view import View
@@ -138,6 +137,9 @@ def _faults(action: "Action", case: str, inquiry: Inquiry) -> Iterator[str]:
 
 def _has_argument(call: Call, name: str, value: object) -> bool:
     """Say whether a call has one of an action's arguments, with that value in each spelling that it uses."""
+    # Few policies have `emitted`, and the hook must start quickly.
+    from rightful.graph.sparql.rules import variable_name
+
     given = [argument for key, argument in call.arguments.items() if variable_name(key) == variable_name(name)]
     return bool(given) and all(_is_same(argument, value) for argument in given)
 

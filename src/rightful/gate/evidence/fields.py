@@ -1,6 +1,5 @@
 """The whole fields of a JSON value, and which fields of a result only repeat what its lookup was asked."""
 
-import html
 import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
@@ -55,6 +54,8 @@ class Echoes:
     """All that the agent put into one lookup, as a tool might give it back: cut up, joined, or spelt another way."""
 
     def __init__(self, arguments: Mapping[str, Any]) -> None:
+        import html  # Only `grounded` needs its table of entities, and the hook must start quickly.
+
         self._parts: set[str | None] = set()
         joined = []
         for text in _texts_in(list(arguments.values())):
