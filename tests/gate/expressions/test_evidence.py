@@ -12,12 +12,12 @@ NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)
 GAP = "the lookup of order failed"
 
 
-def item(value, *, key="A1", time=NOW):
-    return Item(from_json(value), arguments=from_json({"id": key}), time=time, tool="get_order")
+def item(value, *, key="A1", time=NOW, sequence=1):
+    return Item(from_json(value), arguments=from_json({"id": key}), time=time, tool="get_order", sequence=sequence)
 
 
 def orders(*totals, gap=None):
-    return Items((item({"total": total}, key=f"A{total}") for total in totals), gap)
+    return Items((item({"total": total}, key=f"A{total}", sequence=total) for total in totals), gap)
 
 
 @pytest.mark.parametrize("value", ["text", 2.5, True, None, [1], {"a": 1}])
@@ -34,6 +34,7 @@ def test_an_item_stands_for_its_value(value):
         "args_of(order[-1]).id == args_of(first(o for o in order if o.total == 2)).id == 'A2'",
         "all(args_of(o).id == key for o, key in zip(order, ['A1', 'A2']))",
         "args_of([o for o in order][1:][0]).id == 'A2'",
+        "time_of(order[0]) == time_of(order[1]) and sequence_of(order[0]) < sequence_of(order[1])",
     ],
 )
 def test_a_rule_reaches_the_call_of_an_item(rule):

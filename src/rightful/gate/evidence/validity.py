@@ -35,7 +35,8 @@ class Lack(NamedTuple):
 def item_of(fact: records.Fact) -> Item:
     """Give a fact as rules read it."""
     time = fact.read_at or fact.generated_at_time
-    return Item(read_json(fact.content), arguments=read_json(fact.arguments), time=time, tool=fact.tool)
+    arguments = read_json(fact.arguments)
+    return Item(read_json(fact.content), arguments=arguments, time=time, tool=fact.tool, sequence=fact.sequence)
 
 
 class KnownEvidence:

@@ -188,6 +188,10 @@ def _tool_of(meter: Meter, item: Any, /) -> Any:
     return from_json(_evidence(item).tool)
 
 
+def _sequence_of(meter: Meter, item: Any, /) -> int:
+    return _evidence(item).sequence
+
+
 def in_utc(moment: datetime) -> datetime:
     """Return a time in UTC. Raise Problem if it has no zone, where Python would take the machine's."""
     if moment.utcoffset() is None:
@@ -208,6 +212,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": _min,
     "number": read_number,
     "round": _round,
+    "sequence_of": _sequence_of,
     "set": _set,
     "sorted": _sorted,
     "sum": _sum,
@@ -216,5 +221,5 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "tool_of": _tool_of,
     "zip": _zip,
 }
-TAKE_EVIDENCE = frozenset({"args_of", "time_of", "tool_of"})
+TAKE_EVIDENCE = frozenset({"args_of", "sequence_of", "time_of", "tool_of"})
 """The functions whose argument is not opened."""

@@ -10,22 +10,24 @@ from rightful.gate.expressions.meter import Problem
 
 
 class Item:
-    """A piece of evidence. In a rule it stands for its value, and `args_of`, `time_of` and `tool_of` reach its call.
+    """A piece of evidence. In a rule it stands for its value, and functions such as `args_of` reach its call.
 
     Attributes:
         value: What the tool returned, from `read_json`.
         arguments: The arguments of the call, from `read_json`.
         time: The time of the call, with a zone.
         tool: The name of the tool.
+        sequence: The place of the call in its conversation. Unlike their times, those of two calls are never equal.
     """
 
-    __slots__ = ("arguments", "time", "tool", "value")
+    __slots__ = ("arguments", "sequence", "time", "tool", "value")
 
-    def __init__(self, value: Any, *, arguments: Any, time: datetime, tool: str) -> None:
+    def __init__(self, value: Any, *, arguments: Any, time: datetime, tool: str, sequence: int) -> None:
         self.value = value
         self.arguments = arguments
         self.time = time
         self.tool = tool
+        self.sequence = sequence
 
 
 class SourceFailed(Exception):

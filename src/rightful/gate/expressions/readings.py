@@ -18,7 +18,7 @@ from rightful.gate.expressions.sequences import COLLECTIONS
 from rightful.gate.expressions.spelling import canonical
 from rightful.gate.expressions.values import Set, Unreadable, as_plain, type_of
 
-_PICKING_CALLS = frozenset({"args_of", "first", "get", "tool_of"})
+_PICKING_CALLS = frozenset({"args_of", "first", "get", "sequence_of", "tool_of"})
 
 
 class NotingMeter(Meter):
