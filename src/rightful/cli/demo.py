@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from rightful.demos.scenes import Scene
 
 _EXAMPLES = (
-    "print-farm, machine-health, sales-support, fines, protected-endpoint, cache-review, coding-agent or airline"
+    "print-farm, machine-health, sales-support, fines, protected-endpoint, cache-review, coding-agent, airline "
+    "or retail"
 )
 ExampleArgument = Annotated[str, typer.Argument(help=f"An example: {_EXAMPLES}.")]
 

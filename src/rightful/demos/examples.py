@@ -26,6 +26,7 @@ SCRIPTS = {
     "cache-review": "rightful.demos.cache_review:cache_review",
     "coding-agent": "rightful.demos.coding_agent:coding_agent",
     "airline": "rightful.demos.airline:airline",
+    "retail": "rightful.demos.retail:retail",
 }
 """The function that plays each scripted example. It is imported only when that example runs."""
 _MANIFESTS = ("demo.json", "script.json")

@@ -1,4 +1,5 @@
 # Three of the airline's rules that the example leaves out. docs/gate/airline.md gives what each would cost.
+# `customer` is the list of the customer's messages.
 confirmed:
   tools:
     - book_reservation
@@ -6,24 +7,19 @@ confirmed:
     - update_reservation_baggages
     - update_reservation_flights
     - update_reservation_passengers
-  require: |
-    { [] gate:kind "customer" ; gate:sequence ?n ; field:text ?words
-      FILTER NOT EXISTS { [] gate:kind "customer" ; gate:sequence ?later FILTER(?later > ?n) }
-      FILTER REGEX(?words, "\\b(yes|confirm|proceed|go ahead)", "i") }
+  require: matches(customer[-1].text, r"(?i).*\b(yes|confirm|proceed|go ahead).*")
 insured-reason:
   tools: [cancel_reservation]
   require: |
-    EXISTS {
-      ?reservation field:insurance ?insured ; field:cabin ?cabin ; field:created_at ?created
-      FILTER(?insured = "no" || ?cabin = "business"
-        || ?now - xsd:dateTime(CONCAT(?created, "-05:00")) <= "PT24H"^^xsd:dayTimeDuration) }
-    || EXISTS {
-      [] gate:kind "customer" ; field:text ?words
-      FILTER REGEX(?words, "health|sick|\\bill|unwell|feel(ing)? well|medical|injur|hospital|weather|storm", "i") }
+    reservation.insurance == "no"
+    or reservation.cabin == "business"
+    or now - time(reservation.created_at, "EST") <= duration("24h")
+    or any(
+      matches(message.text, r"(?i).*(health|sick|\bill|unwell|feel(ing)? well|medical|injur|hospital|weather|storm).*")
+      for message in customer
+    )
 changed-first:
   tools: [send_certificate]
   require: |
-    NOT EXISTS { [] gate:kind "customer" ; field:text ?words FILTER REGEX(?words, "delay", "i") }
-    || EXISTS {
-      [] gate:kind "reservation" ; gate:tool ?tool
-      FILTER(?tool IN ("update_reservation_flights", "cancel_reservation")) }
+    not any("delay" in message.text.lower() for message in customer)
+    or any(tool_of(trip) in ["update_reservation_flights", "cancel_reservation"] for trip in reservation)
