@@ -18,7 +18,7 @@ from rightful.gate.clauses.check import ToolKeys
 from rightful.gate.clauses.grounded import GroundedKeys, kinds_that_ground
 from rightful.gate.clauses.limits import LimitKeys
 from rightful.gate.clauses.names import ALWAYS, name_of
-from rightful.gate.clauses.needs import NeedKeys
+from rightful.gate.clauses.needs import NeedKeys, uses_up
 from rightful.gate.clauses.order import OrderKeys
 from rightful.gate.clauses.results import ResultKeys, has_rules_on_result
 from rightful.gate.clauses.rules import Condition, RuleKeys, conditions_of
@@ -130,6 +130,18 @@ class Policy(starter.Policy):
     def keeps_words(self) -> bool:
         """Whether every message of the user's is kept, which is so if any tool has `grounded`."""
         return any(rule.keys_of(GroundedKeys).grounded for rule in self.tools.values())
+
+    def argument_changed(self, kind: Evidence, tool: str) -> str | None:
+        """Name the argument that gives the key of the item which a tool uses up, if it uses up one of a kind."""
+        rule = self.rule_for(tool)
+        if rule is None:
+            return None
+        keys = rule.keys_of(NeedKeys)
+        if kind.name in keys.changes:
+            return keys.changes[kind.name].argument
+        if kind.name in keys.needs and uses_up(keys, kind):
+            return keys.needs[kind.name].argument
+        return None
 
     def reading_sources(self, kind: Evidence) -> list[str]:
         """List the sources of a kind that an agent may be advised to call: those that can run, and do not write."""

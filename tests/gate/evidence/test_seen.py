@@ -116,3 +116,35 @@ def test_many_facts_are_cited_through_shared_blocks_and_the_cone_is_exact(desk):
     assert resting_on("A70", which=1) == [third.id]
     assert resting_on("A199") == [first.id, second.id, third.id]
     assert desk.ledger.validate().conforms
+
+
+WRITERS = """
+evidence:
+  order: {from: [get_order, amend, cancel], key: id}
+tools:
+  get_order: allow
+  amend: {mode: allow, needs: {order: order_id}}
+  cancel: {mode: allow, changes: {order: order_id}}
+  ship: {mode: allow, sees: [order], rules: {clean: not any(item.fraud for item in order)}}
+"""
+
+
+@pytest.mark.parametrize("writer", ["amend", "cancel"])
+@pytest.mark.parametrize("has_outcome", [True, False])
+def test_a_lookup_makes_up_for_a_failed_write_whose_argument_has_another_name(desk, writer, has_outcome):
+    gate = desk.gate(WRITERS)
+    run(gate, "get_order", CLEAN, id="A")
+    write = gate.decide(writer, {"order_id": "A"})
+    if has_outcome:
+        gate.observe(write, ZeroDivisionError())
+    run(gate, "get_order", CLEAN, id="B")
+    assert outcome(gate, "ship") == "deny"
+    run(gate, "get_order", CLEAN, id="A")
+    assert outcome(gate, "ship") == "allow"
+
+
+def test_a_write_that_returns_another_item_leaves_the_warning_on_the_one_that_it_changed(desk):
+    gate = desk.gate(WRITERS)
+    run(gate, "get_order", FRAUD, id="A")
+    run(gate, "amend", CLEAN | {"id": "B"}, order_id="A")
+    assert outcome(gate, "ship") == "deny"

@@ -55,11 +55,13 @@ class Lookup:
         return kinds
 
 
-def question_slot(transaction: Transaction, kind: Evidence, *, tool: str, arguments: Any) -> str:
-    """Name the slot in which a lookup is open: that of its key if its arguments tell it, and else that of the call."""
+def question_slot(transaction: Transaction, kind: Evidence, *, policy: "Policy", tool: str, arguments: Any) -> str:
+    """Name the slot in which a lookup is open: that of its key, or of the key that it changes, or else of the call."""
     key = name_in(arguments, kind.key)
     if key or (kind.key is None and kind.keep == "latest"):
         return slots.key_slot(key)
+    if changed := name_in(arguments, policy.argument_changed(kind, tool)):
+        return slots.writer_slot(changed)
     return transaction.subject.digest(canonical([tool, arguments]).encode())[:12].hex()
 
 
@@ -67,7 +69,7 @@ def begin(transaction: Transaction, lookup: Lookup) -> None:
     """Write that a lookup is running, so that nothing stands for its key."""
     assert lookup.attempt
     for kind in lookup.kinds:
-        slot = question_slot(transaction, kind, tool=lookup.tool, arguments=lookup.arguments)
+        slot = question_slot(transaction, kind, policy=lookup.policy, tool=lookup.tool, arguments=lookup.arguments)
         slots.set_open_lookup(transaction, kind.name, slot, lookup.attempt.iri)
         key = name_in(lookup.arguments, kind.key)
         if slot == slots.key_slot(key):
@@ -110,7 +112,7 @@ def _fail_kind(
 
 def _own_slot(transaction: Transaction, lookup: Lookup, kind: Evidence) -> str | None:
     """Give the slot in which a lookup is open, or None if a later one has taken it."""
-    slot = question_slot(transaction, kind, tool=lookup.tool, arguments=lookup.arguments)
+    slot = question_slot(transaction, kind, policy=lookup.policy, tool=lookup.tool, arguments=lookup.arguments)
     holder = slots.open_lookup(transaction, kind.name, slot)
     if lookup.attempt is None or holder is None:
         return None
@@ -204,9 +206,20 @@ def learn(
         is_latest = _is_latest(transaction, fact)
         if is_latest:
             slots.set_open_lookup(transaction, kind.name, slots.key_slot(key), None)
+            _close_earlier_writer(transaction, fact)
             _replace(transaction, kind, key, by=fact.iri)
         if is_latest or kind.keep == "all":
             slots.keep_fact(transaction, fact, policy=policy)
+
+
+def _close_earlier_writer(transaction: Transaction, fact: records.Fact) -> None:
+    """Let a fact make up for a write to its key that gave none. Unlike a lookup, a write cannot just be made again."""
+    if fact.key is None:
+        return
+    slot = slots.writer_slot(fact.key)
+    writer = slots.open_lookup(transaction, fact.name, slot)
+    if writer and _began_in_unless_damaged(transaction, writer) < fact.sequence:
+        slots.set_open_lookup(transaction, fact.name, slot, None)
 
 
 def _is_latest(transaction: Transaction, fact: records.Fact) -> bool:

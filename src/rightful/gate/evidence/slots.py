@@ -26,6 +26,11 @@ def key_slot(key: str | None) -> str:
     return canonical(key)
 
 
+def writer_slot(key: str) -> str:
+    """Name the slot of a source that changes the item with a key, and may return that item or another."""
+    return compound_name("writer", key)
+
+
 def fact_with_key(transaction: Transaction, kind: str, key: str | None) -> Iri[records.Fact] | None:
     """Find the latest fact that has a key."""
     iri = transaction.slot(key_slot(key), group=compound_name("found", kind))

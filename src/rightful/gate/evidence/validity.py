@@ -120,7 +120,8 @@ class KnownEvidence:
             return self._lack(fact, f"is older than {show_duration(lifetime)}")
         if not self.open:
             return None
-        slot = question_slot(self.transaction, self.kind, tool=fact.tool, arguments=json.loads(fact.arguments))
+        arguments = json.loads(fact.arguments)
+        slot = question_slot(self.transaction, self.kind, policy=self._policy, tool=fact.tool, arguments=arguments)
         repeated = self.open.get(slot)
         if repeated and self._began_after(repeated, fact):
             return self.why_open(repeated)
