@@ -1,27 +1,31 @@
-"""Long histories against the model of the whole, and then each planted fault until the model notices it."""
+"""Long histories against each model, and then each planted fault until its model notices it."""
 
 import argparse
 import os
 from collections import Counter
 from tempfile import TemporaryDirectory
 
-from properties.whole.faults import FAULTS, planted
-from properties.whole.machine import explore
+from properties.evidence.machine import Evidence
+from properties.faults import IN_EVIDENCE, IN_THE_WHOLE, planted
+from properties.histories import explore
+from properties.whole.machine import Whole
 
 STEPS = 30
+MODELS = {"whole": (Whole, IN_THE_WHOLE), "evidence": (Evidence, IN_EVIDENCE)}
 parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--model", choices=MODELS, help="run only this one")
 parser.add_argument("--seed", type=int, default=0)
-parser.add_argument("--histories", type=int, default=60, help="how many to compare with the model")
-parser.add_argument("--audited", type=int, default=4, help="how many more to validate and replay after each step")
+parser.add_argument("--histories", type=int, default=40, help="how many to compare with each model")
+parser.add_argument("--audited", type=int, default=2, help="how many more to validate and replay after each step")
 parser.add_argument("--no-faults", action="store_true", help="plant none")
 given = parser.parse_args()
 
 
-def noticed(fault):
-    """By the histories that have just passed without it."""
+def is_noticed(machine, fault):
+    """Say whether a fault fails the histories that have just passed without it."""
     with planted(fault):
         try:
-            explore(given.seed, given.histories, STEPS, audited=False)
+            explore(machine, given.seed, given.histories, STEPS, audited=False)
         except AssertionError:
             print(f"Noticed: {fault}", flush=True)
             return True
@@ -29,11 +33,22 @@ def noticed(fault):
     return False
 
 
+def campaign(machine, faults):
+    """Run one model's histories, and return the faults that it misses."""
+    met = Counter()
+    explore(machine, given.seed, given.histories, STEPS, audited=False, counts=met)
+    explore(machine, given.seed + 1, given.audited, STEPS, counts=met)
+    for name, number in sorted(met.items()):
+        print(f"{number:8,}  {name}", flush=True)
+    if given.no_faults:
+        return []
+    return [fault for fault in faults if not is_noticed(machine, fault)]
+
+
 configuration = TemporaryDirectory(prefix="rightful-")
 os.environ["XDG_CONFIG_HOME"] = configuration.name
-met = Counter()
-explore(given.seed, given.histories, STEPS, audited=False, counts=met)
-explore(given.seed + 1, given.audited, STEPS, counts=met)
-for name, number in sorted(met.items()):
-    print(f"{number:8,}  {name}", flush=True)
-raise SystemExit(0 if given.no_faults or all(list(map(noticed, FAULTS))) else 1)
+missed = []
+for model in [given.model] if given.model else MODELS:
+    print(f"The model {model!r}:", flush=True)
+    missed += campaign(*MODELS[model])
+raise SystemExit(1 if missed else 0)

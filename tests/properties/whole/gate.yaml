@@ -1,9 +1,10 @@
 # The policy that model.py restates. The contract covers certificate:send on reservation:RES-*.
+# Using evidence up is left to the model in ../evidence.
 evidence:
-  reservation: {from: [look], key: reservation, fresh-for: 15m}
+  reservation: {from: [look], key: reservation, fresh-for: 15m, reusable: true}
 
 tools:
-  look: {mode: allow, accept: "{ ?result field:cabin ?cabin }"}
+  look: {mode: allow, accept: "'cabin' in result"}
   browse: allow
   drop: deny
   certify:
@@ -15,7 +16,7 @@ tools:
     resource: "reservation:{entity}"
     needs: {reservation: reservation}
     rules:
-      eligible: "{ ?reservation field:cabin 'business' }"
+      eligible: reservation.cabin == "business"
     emitted: {purpose: flight-delays@1.0.0, action: compensate}
     context: &context {branch: agent, topic: compensation, scope: "{entity}"}
   refund:
@@ -27,7 +28,7 @@ tools:
     needs: {reservation: reservation}
     key: ref
     rules:
-      small: {require: "?arg_amount <= 100", otherwise: ask}
+      small: {require: args.amount <= 100, otherwise: ask}
     limits:
       hourly: {sum: amount, max: 400, within: 1h}
       each: {max: 5, per: conversation}

@@ -4,21 +4,8 @@ Chance alone would seldom meet six clauses at once. So `pursue` gets what a call
 spoils one thing that the call rests on.
 """
 
-from collections import Counter
-from pathlib import Path
-from random import Random
-from tempfile import TemporaryDirectory
-
-from hypothesis import HealthCheck, Phase, seed, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import (
-    RuleBasedStateMachine,
-    initialize,
-    invariant,
-    precondition,
-    rule,
-    run_state_machine_as_test,
-)
+from hypothesis.stateful import precondition, rule
+from properties.histories import History
 from properties.whole.model import COOLDOWN, DAY, DELAYS, HOUR, PRINCIPALS, REQUIRED, Call, required
 from properties.whole.world import ARTIFACTS, World, prepare
 
@@ -86,20 +73,9 @@ def spoilers(world, call, random):
     return found
 
 
-class Whole(RuleBasedStateMachine):
-    def __init__(self, number, files, contract, counts, audited):
-        super().__init__()
-        self.folder, self.number, self.audited = TemporaryDirectory(), number, audited
-        self.world = World(files, contract, Path(self.folder.name, "store"), counts)
-        self.model = self.world.model
-        counts.update(["histories"])
-
-    def teardown(self):
-        try:
-            assert self.world.ledger.verify().ok
-        finally:
-            self.world.close()
-            self.folder.cleanup()
+class Whole(History):
+    prepare = staticmethod(prepare)
+    make_world = World
 
     def attempt(self, call):
         """Make the call. If it asks, a person may answer, and it is made again, now or later."""
@@ -110,12 +86,6 @@ class Whole(RuleBasedStateMachine):
             world.wait(random.choice([0, 0, 0, 11, 20]))
             world.call(call, random.choice(OUTCOMES))
 
-    @initialize(salt=st.integers())
-    def begin(self, salt):
-        """Hypothesis orders the rules. Its own draws favour the first choices, so the details are left to dice."""
-        self.random = Random(f"{self.number}/{salt}")
-        self.pursue()
-
     @rule()
     def pursue(self):
         random = self.random
@@ -125,7 +95,7 @@ class Whole(RuleBasedStateMachine):
                 random.choice(spoilers(self.world, call, random))()
             self.attempt(call)
             if random.random() < 0.5:
-                self.attempt(call._replace(ref=random.choice([call.ref.swapcase(), "h", "i"])))
+                self.attempt(call._replace(ref=random.choice([call.ref, call.ref.swapcase(), "h", "i"])))
 
     @rule()
     def retry(self):
@@ -180,23 +150,3 @@ class Whole(RuleBasedStateMachine):
         for each in random.sample(changes, 3):
             each()
         self.attempt(self.last)
-
-    @invariant()
-    def it_agrees_validates_and_replays(self):
-        self.world.counts.update(["steps"])
-        self.world.compare_lists()
-        if self.audited:
-            self.world.audit()
-
-
-def explore(number, histories, steps, *, audited=True, counts=None):
-    """Run the histories of one seed, and count what they met. A failure prints its steps."""
-    counts = Counter() if counts is None else counts
-    options = {"max_examples": histories, "stateful_step_count": steps, "phases": [Phase.generate]}
-    chosen = settings(**options, deadline=None, database=None, suppress_health_check=list(HealthCheck))
-    with TemporaryDirectory() as folder:
-        contract = prepare(files := Path(folder))
-        run_state_machine_as_test(
-            seed(number)(lambda: Whole(number, files, contract, counts, audited)), settings=chosen
-        )
-    return counts

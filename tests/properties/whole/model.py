@@ -42,6 +42,7 @@ class Attempt:
     key: object
     open: bool = True
     freed: bool = False
+    failed_with_charges: bool = False
 
 
 @dataclass
@@ -78,6 +79,8 @@ class Model:
     attempts: dict = field(default_factory=dict)
     results: dict = field(default_factory=dict)
     """By conversation and reservation: the result that is evidence."""
+    lookups: dict = field(default_factory=dict)
+    """By conversation and reservation: the attempt that began last."""
     looked: dict = field(default_factory=dict)
     """By conversation: the result of its latest successful look."""
     reports: dict = field(default_factory=dict)
@@ -113,12 +116,13 @@ class Model:
         changed = call.tool == "certify" and self.definition != "first"
         if call.tool not in (*REQUIRED, "look", "browse") or changed or self.used(call):
             return "no"
-        return "ask" if call.tool == "mail" else "pass"
+        has_used_twin = call.tool == "refund" and self.used(call._replace(ref=call.ref.swapcase()))
+        return "ask" if call.tool == "mail" or has_used_twin else "pass"
 
     def key(self, call):
         emission = self.emissions.get(call.reservation)
         keys = {
-            "refund": call.ref.lower(),
+            "refund": call.ref,
             "mail": (call.reservation, call.amount),
             "certify": emission and (call.reservation, emission[0]),
         }
@@ -140,7 +144,7 @@ class Model:
 
     def grounds(self, call):
         def tried(tool, within=float("inf"), same=None):
-            recent = [each.call for each in self.attempts.values() if self.now - each.time < within]
+            recent = [each.call for each in self.attempts.values() if self.now - each.time < within and not each.freed]
             return [e for e in recent if e.tool == tool and (not same or getattr(e, same) == getattr(call, same))]
 
         if call.tool == "certify":
@@ -152,7 +156,9 @@ class Model:
             return "pass" if call.amount <= 100 else "ask"
         if call.tool == "rebook":
             return "ask" if tried("rebook", 10, "reservation") else "pass"
-        look, tainted = self.looked.get(call.conversation), tried("browse", same="conversation")
+        look = self.looked.get(call.conversation)
+        made = [attempt.call for attempt in self.attempts.values()]
+        tainted = any(earlier.tool == "browse" and earlier.conversation == call.conversation for earlier in made)
         return state(look and not look.withdrawn and not tainted and len(tried("mail", DAY, "principal")) < 2)
 
     def cabin(self, call):
@@ -175,11 +181,14 @@ class Model:
     # What happens
 
     def exact(self, call):
-        return self.edition, call.conversation, call.tool, *call.arguments.values()
+        return call.conversation, call.tool, *call.arguments.values()
 
     def allowed(self, call, attempt):
         """The call has been made, so no request or approval is left for it."""
         self.attempts[attempt] = Attempt(call, self.now, self.key(call))
+        if call.tool == "look":
+            self.lookups[call.conversation, call.reservation] = self.attempts[attempt]
+            self.results.pop((call.conversation, call.reservation), None)
         self.requests.pop(self.exact(call), None)
         self.answers.pop(self.exact(call), None)
 
@@ -200,12 +209,13 @@ class Model:
         """`outcome` is a cabin, `empty` or `raises`. Gives the new evidence, if there is any."""
         attempt = self.attempts[id]
         attempt.open, call = outcome == "raises" and bool(attempt.key), attempt.call
-        if call.tool == "look":
-            self.results.pop(place := (call.conversation, call.reservation), None)
-            if outcome not in ("empty", "raises"):
-                self.results[place] = self.looked[call.conversation] = Ground(self.now, outcome)
-                return self.results[place]
-        return None
+        attempt.failed_with_charges = outcome == "raises" and call.tool == "rebook"
+        if call.tool != "look" or outcome in ("empty", "raises"):
+            return None
+        result = self.looked[call.conversation] = Ground(attempt.time, outcome)
+        if self.lookups[call.conversation, call.reservation] is attempt:
+            self.results[call.conversation, call.reservation] = result
+        return result
 
     def reported(self, reservation):
         reports = self.reports.setdefault(reservation, [])

@@ -4,8 +4,8 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
-from properties.whole.faults import FAULTS, planted
-from properties.whole.machine import explore
+from properties.histories import explore
+from properties.whole.machine import Whole
 from properties.whole.model import DAY, REQUIRED, Call
 from properties.whole.world import World, prepare
 
@@ -15,29 +15,18 @@ LOOK, REBOOK = Call("look", "one", "RES-1"), Call("rebook", "one", "RES-1")
 
 
 def test_the_gate_agrees_with_the_model_and_the_graph_validates_and_replays():
-    counts = explore(1, histories=1, steps=12) + explore(2, histories=3, steps=15, audited=False)
+    counts = explore(Whole, 1, histories=1, steps=5) + explore(Whole, 2, histories=3, steps=15, audited=False)
     assert all(counts[f"{tool} {outcome}"] for tool in REQUIRED for outcome in ("allow", "deny")), counts
-
-
-@pytest.mark.parametrize("fault", FAULTS)
-def test_each_fault_can_still_be_planted(fault):
-    with planted(fault):
-        pass
-
-
-def test_a_planted_fault_is_noticed():
-    with planted("a failure frees its key"), pytest.raises(AssertionError):
-        explore(2, histories=10, steps=15, audited=False)
 
 
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
-    return (files := tmp_path_factory.mktemp("whole")), prepare(files)
+    return prepare(tmp_path_factory.mktemp("whole"))
 
 
 @pytest.fixture
 def world(prepared, tmp_path):
-    with closing(World(*prepared, tmp_path / "store", Counter())) as world:
+    with closing(World(prepared, tmp_path / "store", Counter())) as world:
         world.grant("agent", "RES-", 2 * DAY)
         world.decide("RES-1")
         yield world

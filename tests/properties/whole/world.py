@@ -9,17 +9,15 @@ from pathlib import Path
 import pyoxigraph as ox
 import pytest
 import time_machine
+from properties.histories import START, TICK, newest
 from properties.whole.model import COOLDOWN, DAY, DELAYS, PRINCIPALS, Grant, Ground, Model, outcome_of, required
 
 from rightful import Ledger, RightfulError
 from rightful.connectors.models import ScriptedModel
 from rightful.core.vocabulary import PREFIXES
-from rightful.graph import turtle
 from rightful.graph.shacl.validation import validate_graph
 from rightful.memory.results import Dissent
 
-START = datetime(2026, 3, 2, tzinfo=UTC)
-TICK = 0.001  # No two things happen at once, and the manual does not say what holds at the very end of a period.
 ARTIFACTS = {
     "skill": "compensate-delay",
     "blueprint": "delay-compensation",
@@ -59,13 +57,14 @@ def prepare(folder):
         ledger.memory("agent").init("Help passengers")
     rewrite(Path(__file__).with_name("gate.yaml"), "CONTRACT", contract, folder / "gate-0.yaml")
     rewrite(folder / "gate-0.yaml", "drop: deny", "drop: deny\n  wipe: deny", folder / "gate-1.yaml")
-    return contract
+    return folder, contract
 
 
 class World:
-    def __init__(self, files, contract, store, counts):
-        self.files, self.contract, self.store, self.counts = files, contract, store, counts
-        shutil.copytree(files / "store", store)
+    def __init__(self, prepared, store, counts):
+        self.files, self.contract = prepared
+        self.store = shutil.copytree(self.files / "store", store)
+        self.counts = counts
         self.model, self.numbers, self.ledger = Model(), count(1), Ledger(store)
         self.gates, self.running, self.grounds, self.decided, self.audited = {}, {}, {}, {}, None
         self.travel = time_machine.travel(START, tick=False)
@@ -82,13 +81,6 @@ class World:
     def restart(self, edition):
         self.ledger.close()
         self.ledger, self.gates, self.model.edition = Ledger(self.store), {}, edition
-
-    def newest(self, kind):
-        journal = self.ledger.session.journal()
-        (entry,) = journal.entries(journal.last_position() - 1)
-        return next(
-            each.iri for each in turtle.read(entry.header.transaction, entry.body.turtle) if each.iri.kind == kind
-        )
 
     # The gate
 
@@ -129,13 +121,14 @@ class World:
             return
         gate.observe(verdict, result, failed=outcome == "raises")
         if evidence := self.model.ended(id, outcome):
-            self.grounds[self.newest("Fact")] = evidence
+            self.grounds[newest(self.ledger, "Fact")] = evidence
 
     def reconcile(self, id, done):
         attempt = self.model.attempts[id]
-        if attempt.open:
+        if attempt.open or attempt.failed_with_charges:
             self.ledger.calls.reconcile(id, done=done, by="deputy")
-            attempt.open, attempt.freed = False, not done
+            attempt.open = attempt.failed_with_charges = False
+            attempt.freed = not done
         else:
             with pytest.raises(RightfulError, match="unconfirmed"):
                 self.ledger.calls.reconcile(id, done=done, provider_id="p-1")
@@ -144,7 +137,7 @@ class World:
         self.wait()
         approvals, request = self.ledger.approvals, self.model.requests[exact][0]
         signed = approvals.sign(request, approve=approve, by=by)
-        if self.model.waiting(exact) and by != PRINCIPALS[exact[1]]:
+        if self.model.waiting(exact) and by != PRINCIPALS[exact[0]]:
             approvals.submit(signed)
             self.model.answered(exact, approve)
         with pytest.raises(RightfulError, match=r"has been answered|cannot answer it"):
@@ -156,7 +149,7 @@ class World:
         self.wait()
         row = {"at": datetime.now(UTC).isoformat(), "minutes": DELAYS[reservation], "passengers": 2}
         self.ledger.run(self.files / "delays.yaml", [row], entity=reservation)
-        self.grounds[self.newest("RawData")] = self.model.reported(reservation)
+        self.grounds[newest(self.ledger, "RawData")] = self.model.reported(reservation)
 
     def retract(self, ground):
         self.ledger.retract(next(iri for iri, each in self.grounds.items() if each is ground), "Wrong", by="lead")
@@ -257,4 +250,3 @@ class World:
         assert passed == {(id, name) for id, each in self.model.attempts.items() for name in required(each.call.tool)}
         assert not (violations := validate_graph(file).violations), violations
         assert not (findings := self.ledger.replay().findings), findings
-        self.counts.update(["audits"])
