@@ -117,10 +117,11 @@ def test_the_server_and_the_hook_tell_no_more(ledger, tmp_path):
         "subject": {"type": "agent", "id": "b"},
         "action": {"name": "pay", "properties": arguments},
         "resource": {"type": "id", "id": "X"},
+        "context": {"conversation": "c"},
     }
     with client(ledger, policy=write_policy(ledger)) as web:
         web.headers.update(bearer(ledger.tokens.create("b", "agent")))
-        decision = web.post("/api/decisions", json={"tool": "pay", "arguments": arguments})
+        decision = web.post("/api/decisions", json={"tool": "pay", "arguments": arguments, "conversation": "c"})
         told = [decision.text, web.post("/access/v1/evaluation", json=evaluation).text]
         told.append(web.get("/api/why", params={"id": decision.json()["id"], "complete": True}).text)
     event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(tmp_path), "tool_use_id": "1"}
