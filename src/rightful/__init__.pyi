@@ -50,6 +50,7 @@ from .demos.scenes import Scene as Scene
 from .gate.attempts import Attempt as Attempt
 from .gate.authoring.checked_calls import CheckedCall as CheckedCall
 from .gate.authoring.expectations import Mismatch as Mismatch
+from .gate.authoring.lint.findings import LintFinding as LintFinding
 from .gate.authoring.parts import PolicyPart as PolicyPart
 from .gate.authoring.results import FailedTest as FailedTest
 from .gate.authoring.results import PolicyTestReport as PolicyTestReport

@@ -43,6 +43,8 @@ _GATE = CliGroup(
     commands=(
         CliCommand("init", "gate.policy:init", Access.WRITES),
         CliCommand("test", "gate.policy:test", Access.READS),
+        CliCommand("lint", "gate.lint:lint", Access.READS),
+        CliCommand("schema", "gate.lint:schema", Access.READS),
         CliCommand("check", "gate.recordings:check", Access.READS),
         CliCommand("hook", "gate.hook:hook", Access.WRITES),
         CliCommand("hook-settings", "gate.hook:hook_settings", Access.WRITES),

@@ -23,7 +23,7 @@ _MINUTE = 60 * _SECOND
 _HOUR = 60 * _MINUTE
 _DAY = 24 * _HOUR
 _YEAR = 365 * _DAY
-_UNITS = {
+DURATION_UNITS = {
     "us": 1,
     "ms": 1000,
     **dict.fromkeys(("s", "sec", "second", "seconds"), _SECOND),
@@ -58,11 +58,11 @@ def parse_duration(text: str) -> timedelta:
     """Read a positive length of time, such as `90s` or `1h30m`, or raise ValueError. A year is 365 days."""
     parts = _AMOUNT_AND_UNIT.findall(text)
     leftover = _AMOUNT_AND_UNIT.sub("", text).strip()
-    if not parts or leftover or any(unit not in _UNITS for _, unit in parts):
+    if not parts or leftover or any(unit not in DURATION_UNITS for _, unit in parts):
         raise ValueError(
             f"{quote(text)} is not a duration. Write a number and a unit (ms, s, m, h, d, w or y), as in 20m or 1h30m."
         )
-    microseconds = round(sum(Decimal(amount) * _UNITS[unit] for amount, unit in parts))
+    microseconds = round(sum(Decimal(amount) * DURATION_UNITS[unit] for amount, unit in parts))
     if not 0 < microseconds < 1000 * _YEAR:
         raise ValueError(f"{quote(text)} is out of range. Give a duration above zero and under 1000y.")
     return timedelta(microseconds=microseconds)
@@ -76,8 +76,8 @@ def show_duration(length: timedelta) -> str:
     if abs(microseconds) == _DAY:
         return f"{microseconds // _HOUR} h"
     for unit in ("d", "h", "min", "s", "ms"):
-        if microseconds % _UNITS[unit] == 0:
-            return f"{microseconds // _UNITS[unit]} {unit}"
+        if microseconds % DURATION_UNITS[unit] == 0:
+            return f"{microseconds // DURATION_UNITS[unit]} {unit}"
     return f"{microseconds} us"
 
 

@@ -2,6 +2,7 @@
 
 - `policy.py`: `init`, `test` and `rules`.
 - `recordings.py`: `check`, on recorded conversations.
+- `lint.py`: `lint` and `schema`, which find mistakes in a policy before it runs.
 - `hook.py`: `hook` and `hook-settings`, for Claude Code.
 - `calls.py`: `confirm`, `unconfirmed`, `reconcile`, `label` and `report`, on calls that have been judged.
 - `proxy.py`: `proxy`, for MCP.

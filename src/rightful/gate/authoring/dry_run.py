@@ -20,6 +20,7 @@ from rightful.gate.authoring.watcher import Watcher
 from rightful.gate.conversations import require_declared_facts
 from rightful.gate.hiding import Hiding
 from rightful.gate.policy import Policy, load_policy
+from rightful.gate.schemas.fit import require_fit
 from rightful.gate.service import Gate
 from rightful.gate.verdicts import Verdict
 from rightful.ledger.dry_run import memory_session
@@ -55,8 +56,8 @@ def check(
         The calls, in the order in which they were recorded.
 
     Raises:
-        BadInput: The policy or a transcript cannot be read, a session fact is unknown or missing, or a conversation
-            lacks a field.
+        BadInput: The policy or a transcript cannot be read, a session fact is unknown or missing, a conversation
+            lacks a field, or the policy names an argument that a tool which was offered lacks.
     """
     # It is in shadow because each recorded call did run, and later calls saw its result.
     in_shadow = replace(load_policy(policy), shadow=True)
@@ -143,6 +144,8 @@ class _Playback:
         self._watcher = Watcher(self._session)
         self._gate = Gate(self._session, policy, principal="agent", conversation=_CONVERSATION, trust_clock=True)
         self._definitions = {tool.name: tool.digest for tool in recording.transcript.offered or () if tool.whole}
+        self._offered = recording.transcript.offered or ()
+        self._schemas = {tool.name: tool.schema for tool in self._offered if tool.schema}
         self._running_by_id: dict[str, list[_Running]] = {}
         self._checked: list[CheckedCall] = []
 
@@ -150,6 +153,7 @@ class _Playback:
         """Judge each call, with what had been said and returned before it."""
         try:
             with self._session, self._gate.conversation(_CONVERSATION, **facts):
+                require_fit(self._gate.policy, self._offered)
                 self._play()
         except BadInput as error:
             raise self._recording.error(error.message) from None
@@ -187,7 +191,10 @@ class _Playback:
         try:
             if arguments is None or isinstance(arguments, str):
                 raise BadInput("bad-arguments", "The log does not give its arguments as an object.")
-            verdict = self._gate.decide(call.tool, arguments, definition=self._definitions.get(call.tool))
+            definition = self._definitions.get(call.tool)
+            verdict = self._gate.decide(
+                call.tool, arguments, definition=definition, schema=self._schemas.get(call.tool)
+            )
         except BadInput as error:
             self._await_result(call, None)
             shown = hiding.arguments(arguments) if isinstance(arguments, str) else None

@@ -34,8 +34,8 @@ FIRST_CONVERSATION = "main"
 DEFAULT_START = datetime(2030, 1, 1, 12, tzinfo=UTC)
 """When a test with no `at` begins. It is fixed, so that a test gives the same outcome every day."""
 
-_TEST_KEYS = ("session", "principal", "at", "steps")
-_STEP_KEYS = {
+TEST_KEYS = ("session", "principal", "at", "steps")
+STEP_KEYS = {
     "call": ("args", "definition", "result", "fails", "expect", "because"),
     "hear": (),
     "confirm": (),
@@ -46,7 +46,7 @@ _STEP_KEYS = {
     "conversation": ("session", "principal"),
 }
 """The key that makes each kind of step, and the keys that may go with it."""
-_ALL_STEP_KEYS = [key for kind, others in _STEP_KEYS.items() for key in (kind, *others)]
+_ALL_STEP_KEYS = [key for kind, others in STEP_KEYS.items() for key in (kind, *others)]
 
 _Members = Mapping[str, Value]
 
@@ -103,7 +103,7 @@ class _TestReader:
         self._conversations: dict[str, ConversationStep] = {}
 
     def read(self, name: str, test: Value) -> PolicyTest:
-        members = test.members(_TEST_KEYS)
+        members = test.members(TEST_KEYS)
         if "steps" not in members:
             raise test.error("the key 'steps' is missing.")
         start = None
@@ -117,11 +117,11 @@ class _TestReader:
         return PolicyTest(name=name, start=start or DEFAULT_START, steps=steps)
 
     def _step(self, step: Value) -> Step:
-        kinds = [key for key in step.members(_ALL_STEP_KEYS) if key in _STEP_KEYS]
+        kinds = [key for key in step.members(_ALL_STEP_KEYS) if key in STEP_KEYS]
         if len(kinds) != 1:
-            raise step.error(f"a step has just one of these keys: {', '.join(_STEP_KEYS)}.")
+            raise step.error(f"a step has just one of these keys: {', '.join(STEP_KEYS)}.")
         (kind,) = kinds
-        members = step.members((kind, *_STEP_KEYS[kind]))
+        members = step.members((kind, *STEP_KEYS[kind]))
         value = members[kind]
         match kind:
             case "call":

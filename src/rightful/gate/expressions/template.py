@@ -37,17 +37,19 @@ class Template(str):
     @property
     def names(self) -> frozenset[str]:
         """The free names of its expressions."""
-        return frozenset(name for expression in self._expressions() for name in expression.names)
+        return frozenset(name for expression in self.expressions for name in expression.names)
 
     def members_of(self, name: str) -> frozenset[str]:
         """Return the members of a name that its expressions spell out."""
-        return frozenset(member for expression in self._expressions() for member in expression.members_of(name))
+        return frozenset(member for expression in self.expressions for member in expression.members_of(name))
 
     def fill(self, names: Mapping[str, Any]) -> str:
         """Write the message. It never raises: a part that cannot be worked out stays as it was written."""
         return "".join(_filled(part, names) for part in _parts(self))
 
-    def _expressions(self) -> list[Expression]:
+    @property
+    def expressions(self) -> list[Expression]:
+        """The expressions in its braces."""
         return [part.expression for part in _parts(self) if part.expression is not None]
 
 

@@ -10,6 +10,8 @@ Form: TypeAlias = Mapping[str, Any]
 JSON_TYPES = ("array", "boolean", "integer", "null", "number", "object", "string")
 _MAX_FORMS = 64
 _MAX_STEPS = 200
+_ROOT = "$root"
+"""The key under which a form keeps the whole schema, in which its members' references are followed."""
 _UNKNOWN: Form = {"additionalProperties": True}
 _ADDING_MEMBERS = ("additionalProperties", "unevaluatedProperties", "patternProperties", "if", "dependentSchemas")
 
@@ -17,14 +19,27 @@ _ADDING_MEMBERS = ("additionalProperties", "unevaluatedProperties", "patternProp
 class Outline:
     """All the values that may stand at one place in some JSON. It may admit more than the schema does, never less."""
 
-    def __init__(self, forms: Iterable[Form], root: Any) -> None:
-        self.forms = list(forms) or [{}]
-        self._root = root
+    def __init__(self, forms: Iterable[Form] = ()) -> None:
+        """With no forms, nothing is known of it."""
+        self.forms = list(forms) or [_UNKNOWN]
 
     @classmethod
-    def of(cls, schema: Any) -> "Outline":
-        """Read a whole schema."""
-        return cls(_Expansion(schema).forms_of(schema), schema)
+    def of(cls, schema: Any, root: Any = None) -> "Outline":
+        """Read a schema, which may be a part of another."""
+        if isinstance(schema, Outline):
+            return schema
+        root = root or schema
+        return cls({**form, _ROOT: root} for form in _Expansion(root).forms_of(schema))
+
+    @classmethod
+    def any_of(cls, outlines: Iterable["Outline"]) -> "Outline":
+        """Make the outline that admits all that some others do."""
+        forms = [form for outline in outlines for form in outline.forms]
+        return cls(forms if len(forms) <= _MAX_FORMS else ())
+
+    def as_list(self) -> "Outline":
+        """Make the outline of a list of such values."""
+        return Outline([{"type": "array", "items": self}])
 
     @property
     def types(self) -> frozenset[str] | None:
@@ -71,28 +86,27 @@ class Outline:
 
     def member(self, name: str) -> "Outline":
         """Give the outline of one of its members."""
-        schemas = []
+        members = []
         for form in self._forms_of_type("object"):
             if name in _properties_of(form):
-                schemas.append(form["properties"][name])
+                members.append(Outline.of(form["properties"][name], form.get(_ROOT)))
             elif "patternProperties" in form:
-                schemas.append({})
+                members.append(Outline())
             elif form.get("additionalProperties") is not False:
-                schemas.append(form.get("additionalProperties"))
-        return self._within(schemas)
+                members.append(Outline.of(form.get("additionalProperties"), form.get(_ROOT)))
+        return Outline.any_of(members)
 
     def item(self) -> "Outline":
         """Give the outline of any of its items. Unless it is a list, that is unknown."""
         if self.types is None or self.types - {"null"} != {"array"}:
-            return self._within([])
+            return Outline()
         arrays = self._forms_of_type("array")
-        return self._within([{} if "prefixItems" in form else form.get("items") for form in arrays])
+        if any("prefixItems" in form for form in arrays):
+            return Outline()
+        return Outline.any_of(Outline.of(form.get("items"), form.get(_ROOT)) for form in arrays)
 
     def _forms_of_type(self, name: str) -> list[Form]:
         return [form for form in self.forms if name in (_types_of(form) or {name})]
-
-    def _within(self, schemas: list[Any]) -> "Outline":
-        return Outline(_Expansion(self._root).forms_of({"anyOf": schemas}), self._root)
 
 
 class _Expansion:

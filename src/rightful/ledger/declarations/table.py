@@ -34,7 +34,7 @@ class Source(NamedTuple):
 
     def error(self, path: Path, problem: str, position: Position | None = None) -> BadInput:
         """Make the error for a problem at a key, which names the file, the line, any column and the key."""
-        line = position.line if position else self._nearest_line(path)
+        line = position.line if position else self.nearest_line(path)
         key = ".".join(path)
         details: dict[str, object] = {"file": self.name, "line": line, "key": key}
         place = self.name
@@ -55,7 +55,7 @@ class Source(NamedTuple):
                     return written.position(offset)
         return None
 
-    def _nearest_line(self, path: Path) -> int | None:
+    def nearest_line(self, path: Path) -> int | None:
         """Find the line of a key, or else that of the nearest key above it."""
         for length in range(len(path), -1, -1):
             if path[:length] in self.lines:

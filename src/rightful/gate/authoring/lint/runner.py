@@ -1,0 +1,47 @@
+"""Running the lint's checks on a policy's file."""
+
+from rightful.core.paths import File
+from rightful.gate.authoring.lint import evidence, members, reachability, tools
+from rightful.gate.authoring.lint.findings import LintFinding
+from rightful.gate.authoring.lint.survey import Survey, read_definitions
+from rightful.gate.authoring.loading import load_tests
+from rightful.gate.policy import load_policy
+
+_CHECKS = (
+    tools.unknown_tools,
+    tools.unnamed_tools,
+    tools.names_under_catch_all,
+    tools.overlapping_patterns,
+    members.unknown_arguments,
+    members.arguments_that_no_tool_has,
+    members.keys_that_do_not_fit,
+    members.expressions_that_do_not_fit,
+    reachability.constant_rules,
+    reachability.tools_that_never_run,
+    evidence.readers_that_use_up,
+    evidence.evidence_that_is_never_used_up,
+    evidence.rules_that_hold_on_nothing,
+    evidence.unused_declarations,
+)
+
+
+def lint_policy(policy: File, *tool_lists: File) -> list[LintFinding]:
+    """Find likely mistakes in a policy, without running it. It needs no store.
+
+    Args:
+        policy: The policy's file.
+        *tool_lists: Files that between them define all its tools, as MCP, OpenAI or Anthropic do. With none, nothing
+            is checked against a schema.
+
+    Returns:
+        The findings, in the order of their lines.
+
+    Raises:
+        BadInput: The policy, one of its tests or a list of tools is not valid. The message gives the place.
+    """
+    loaded = load_policy(policy)
+    load_tests(policy, loaded)
+    survey = Survey(loaded, read_definitions(tool_lists) if tool_lists else None)
+    # A shared rule is reviewed for each tool that uses it.
+    findings = dict.fromkeys(found for check in _CHECKS for found in check(survey))
+    return sorted(findings, key=lambda found: found.line or 0)
