@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rightful.cli.gate.options import PolicyArgument
+from rightful.cli.gate.policy import PolicyArgument
 from rightful.cli.options import JsonOption
 from rightful.cli.output import FINDING, say, say_json
 from rightful.core.display import counted
@@ -18,7 +18,7 @@ def lint(
         list[Path] | None, typer.Option(metavar="FILE...", help="Lists of MCP, OpenAI or Anthropic tools, in JSON.")
     ] = None,
     # An option takes one value, so those after the first arrive as arguments.
-    more_tools: Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more_tools: Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="FILE")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find likely mistakes in a policy, without running it. The exit status is 1 if there is any.

@@ -105,7 +105,7 @@ def _schema_of_column(column: Column, definitions: Schema) -> Schema:
         return {"allOf": [reference]}
     named = {"type": ["object", "null"], "additionalProperties": reference}
     if column.kind.LISTED_BY_NAME:
-        return {"anyOf": [named | {"type": "object"}, _one_or_several(_schema_of_scalar(str))]}
+        return {"anyOf": [named, _one_or_several(_schema_of_scalar(str))]}
     return named
 
 
@@ -148,9 +148,8 @@ def _schema_of_scalar(kind: Any) -> Schema:
 def _description_of(cls: type[Declaration], column: Column) -> str | None:
     """Find what the docstrings say of a key, or else of the kind of declaration that it holds."""
     for owner in cls.__mro__:
-        if column.attribute in vars(owner).get("__annotations__", ()):
-            if description := _descriptions_in(owner).get(column.attribute):
-                return description
+        if column.attribute in inspect.get_annotations(owner) and column.attribute in _descriptions_in(owner):
+            return _descriptions_in(owner)[column.attribute]
     return _summary_of(column.kind) if column.nested else None
 
 

@@ -16,6 +16,7 @@ class AuthorityKeys(ToolKeys):
     """Whether a tool with no contract needs authority."""
 
     authority: bool = False
+    """Whether a call needs a grant and a Cedar policy that allow it."""
 
 
 class AuthorityCheck(Check[AuthorityKeys]):

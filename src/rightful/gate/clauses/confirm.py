@@ -18,6 +18,7 @@ class ConfirmKeys(ToolKeys):
     """Who must confirm each call."""
 
     confirm: Literal["user"] | None = None
+    """With `user`, each call waits for the end user's yes."""
 
 
 class ConfirmCheck(Check[ConfirmKeys]):

@@ -77,9 +77,13 @@ class Limit(Declaration):
 
     TYPE = "limit"
     max: Bound
+    """The most that may be spent: a number, or an expression."""
     sum: str | None = None
+    """The argument that is added up. By default, calls are counted."""
     within: timedelta | None = None
+    """How long a charge counts. By default, for ever."""
     per: Scope = _EVERY_CALL
+    """What has an account of its own: `all`, `principal`, `conversation`, `entity`, or an expression."""
     otherwise: Otherwise = "deny"
 
     @property

@@ -22,6 +22,7 @@ class ResultKeys(ToolKeys):
     accept: Expression | None = None
     """It replaces the usual tests of whether a value is a failure."""
     show: Expression | None = None
+    """A rule on the result. One that fails it is kept from the agent, and is no evidence."""
 
 
 class ResultsCheck(Check[ResultKeys]):

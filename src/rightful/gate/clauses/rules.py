@@ -37,7 +37,9 @@ class Condition(Declaration):
     TYPE = "condition"
     SHORTHAND = ("require",)
     require: Expression
+    """A Python expression over JSON, which must be true."""
     says: Template | None = None
+    """A message, in which each expression in braces is filled in."""
     otherwise: Otherwise = "deny"
 
     @property

@@ -59,7 +59,7 @@ def evidence_that_is_never_used_up(survey: Survey) -> Iterator[LintFinding]:
 
 
 def _reads_what_changes(rule: Expression, kind: Evidence) -> bool:
-    """Say whether a rule reads a kind's status, or bounds an argument by it. One that reads who the user is does not."""
+    """Say whether a rule reads a kind's status, or bounds an argument by it. One on who the user is does not."""
     name = name_of(kind.name)
     if rule.members_of(name) & _MEMBERS_THAT_CHANGE:
         return True

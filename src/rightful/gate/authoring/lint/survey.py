@@ -55,7 +55,7 @@ class Survey:
             return
         outlines = {}
         if definition:
-            outlines["args"] = Outline.of(definition.schema)
+            outlines["args"] = Outline.of({"type": "object", **definition.schema})
             outlines[RESULT] = output_of(definition)
         for kind in rule.keys_of(NeedKeys).needs:
             outlines[name_of(kind)] = self._outline_of(self.policy.evidence[kind])
