@@ -194,6 +194,16 @@ def test_only_fresh_unretracted_actions_are_carried_out_and_each_once(gate, ledg
     assert ledger.replay().ok
 
 
+def test_an_action_that_breaks_its_handlers_annotations_is_denied(gate, ledger):
+    @gate.handler("cool")
+    def cool(machine: str, by_degrees: str):
+        pytest.fail("It ran")
+
+    emit(ledger, "press")
+    (carried,) = gate.carry_out()
+    assert str(carried.verdict) == "deny: cool. The argument by_degrees must be a text, not a number."
+
+
 def test_a_failed_handler_is_not_retried_and_each_outcome_returns_once(gate, ledger, monkeypatch):
     gate.handler("cool")(lambda machine, by_degrees: 1 / 0)
     emit(ledger, "press")

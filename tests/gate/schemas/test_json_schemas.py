@@ -1,11 +1,13 @@
 """A tool's JSON Schema bounds both the policy and each call."""
 
+import json
 import urllib.request
 
 import pytest
 
 from rightful import BadInput
 from rightful.connectors.tool_definitions import parse_definition
+from rightful.gate.authoring import dry_run
 from rightful.gate.policy import load_policy
 from rightful.gate.schemas import validation
 from rightful.gate.schemas.fit import require_fit
@@ -38,6 +40,21 @@ def test_arguments_that_break_the_schema_are_denied(desk):
 def test_a_schema_that_lacks_what_the_policy_names_is_an_error(desk):
     with pytest.raises(BadInput, match=r"line 2, .* no argument 'amount'\. Did you mean 'amounts'"):
         desk.gate(SMALL).decide("pay", {"amount": 1}, schema={"properties": {"amounts": {}}})
+
+
+def test_a_recording_is_held_to_the_schemas_that_it_was_offered(tmp_path):
+    call = {"id": "1", "type": "function", "function": {"name": "pay", "arguments": '{"amount": "1"}'}}
+    chat = {
+        "tools": [{"type": "function", "function": {"name": "pay", "parameters": PAY}}],
+        "messages": [{"role": "user", "content": "Pay."}, {"role": "assistant", "tool_calls": [call]}],
+    }
+    (tmp_path / "chat.json").write_text(json.dumps(chat))
+    (tmp_path / "gate.yaml").write_text("tools: {pay: allow}")
+    (checked,) = dry_run.check(tmp_path / "gate.yaml", tmp_path / "chat.json")
+    assert checked.reasons == ["The argument amount must be a number, not a text."]
+    (tmp_path / "gate.yaml").write_text("tools: {pay: {mode: allow, key: id}}")
+    with pytest.raises(BadInput, match="pay has no argument 'id'"):
+        dry_run.check(tmp_path / "gate.yaml", tmp_path / "chat.json")
 
 
 @pytest.mark.parametrize(
