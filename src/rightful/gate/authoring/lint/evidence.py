@@ -100,7 +100,7 @@ def _must_be_looked_up(kind: Evidence, tool: Tool, policy: Policy) -> bool:
 def _is_read_only_by_all(name: str, rule: Expression) -> bool:
     assert rule.tree is not None
     negated = {node.operand for node in ast.walk(rule.tree) if isinstance(node, ast.UnaryOp)}
-    gone_through = set()
+    gone_through: set[ast.expr] = set()
     for node in ast.walk(rule.tree):
         match node:
             case ast.Call(args=[ast.GeneratorExp() | ast.ListComp() as items]) if is_call_of("all", node):

@@ -148,7 +148,7 @@ class _Search:
             return sum(_related(operator.eq, value, choice) for choice in choices) > 0
         member = literal_of(item)
         outline = self._nodes.outline_of(container)
-        if isinstance(member, str) and outline.types == {"object"} and outline.requires(member):
+        if isinstance(member, str) and outline.types == frozenset({"object"}) and outline.requires(member):
             return True
         return self._either(f"{canonical(item)} is in {canonical(container)}")
 
