@@ -26,7 +26,7 @@ def take_up(session: Session, policy: Policy, file: File | None = None) -> None:
     stored = state.policy_with_version(view, policy.version)
     commands = [] if stored else [declaration(policy)]
     if file is not None:
-        path = sha256(os.fsencode(os.path.abspath(file))).hexdigest()[:32]  # noqa: PTH100 (a link may be moved to an edit)
+        path = digest_of_path(file)
         in_force = state.policy_in_force(view, path)
         if stored is None or in_force != stored:
             if in_force:
@@ -57,6 +57,11 @@ def _redefined_kinds(earlier: Policy, edited: Policy) -> Iterator[str]:
         sources = [tool for tool in (*kind.tools, *earlier.tools, *edited.tools) if kind.comes_from(tool)]
         if any(earlier.definition_of(kind, tool) != edited.definition_of(successor, tool) for tool in sources):
             yield name
+
+
+def digest_of_path(file: File) -> str:
+    """Give the digest by which the store knows a policy's file."""
+    return sha256(os.fsencode(os.path.abspath(file))).hexdigest()[:32]  # noqa: PTH100 (a link may be moved to an edit)
 
 
 def _closing_void_requests(session: Session, policy: Policy, earlier_policies: list[Iri]) -> list[Command]:

@@ -4,11 +4,12 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rightful.core.errors import BadInput, one_of
 from rightful.core.iris import Iri, as_iri
 from rightful.core.paths import File
+from rightful.core.progress import Progress
 from rightful.core.records import Record
 from rightful.core.redaction import redacted
 from rightful.gate import explain, records, shadow, state
@@ -30,6 +31,9 @@ from rightful.provenance import walker
 from rightful.provenance.approvals.life_cycle import has_expired, read_request
 from rightful.provenance.describers import Question
 from rightful.provenance.explanation import Explanation
+
+if TYPE_CHECKING:
+    from rightful.gate.authoring.replay.report import PolicyReplay
 
 
 @dataclass(frozen=True)
@@ -292,6 +296,36 @@ class Calls:
                 if judgement.policy == stored:
                     calls.append(_judged(view, judgement))
         return shadow.measure(calls, loaded.bar)
+
+    def replay(
+        self,
+        policy: File,
+        *,
+        against: File | None = None,
+        principal: str | None = None,
+        progress: Progress | None = None,
+    ) -> "PolicyReplay":
+        """Find the recorded calls that a policy would have decided otherwise. Nothing is written.
+
+        History is taken as it happened: a call that ran has run, whatever this policy says of it.
+
+        Args:
+            policy: The file of the policy to try.
+            against: Whose calls to take: a policy's file, for every version that came from it, or the first digits of
+                one version. By default, those of every policy in the store.
+            principal: Take only this principal's calls.
+            progress: Told how far through the journal the replay is.
+
+        Returns:
+            The calls that differ, and those that cannot be decided for want of a stored value.
+
+        Raises:
+            BadInput: The policy cannot be loaded, or the store knows nothing of `against` or of `principal`.
+            StorageFailure: An entry of the store is damaged.
+        """
+        from rightful.gate.authoring.replay.service import replay_calls
+
+        return replay_calls(self._session, policy, against=against, principal=principal, progress=progress)
 
     def _records_of_entry(self, id: str) -> list[Record]:
         return locate(self._session.journal(), id)[0]

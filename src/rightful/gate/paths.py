@@ -15,7 +15,7 @@ from rightful.gate.patterns import Paths, Places, matched, stem_and_rest
 from rightful.gate.records import ClauseState
 
 MAX_PATH = 4096
-_HIDDEN_PART = "Something like a credential hides a part that the policy matches on. Leave it out."
+HIDDEN_PART = "Something like a credential hides a part that the policy matches on. Leave it out."
 
 
 class Site(NamedTuple):
@@ -83,7 +83,7 @@ def with_resolved_paths(
     barred = site.barred
     # Patterns are matched on what is stored, so redaction must not change their answer.
     if _answer(keys, exact, places) != _answer(keys, call.arguments, stored_places):
-        barred = barred or _HIDDEN_PART
+        barred = barred or HIDDEN_PART
     return call._replace(places=stored_places, barred=barred or None)
 
 

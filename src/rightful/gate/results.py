@@ -44,7 +44,7 @@ def read_result(result: Any, *, tool: str, failed: bool, keep: bool, hide: Calla
     if not keep:
         with suppress(ValueError, RecursionError):
             result = parse_if_json(result)
-        return Reading(reports_error=_reports_error(result))
+        return Reading(reports_error=reports_error(result))
     try:
         value = checked_json(parse_if_json(as_json(result, "result")), "result")
     except BadInput as error:
@@ -53,7 +53,7 @@ def read_result(result: Any, *, tool: str, failed: bool, keep: bool, hide: Calla
         problem = "its result is JSON with a repeated key, too long a number or too many levels"
     else:
         if hide:
-            return Reading(kept=hide(value), reports_error=_reports_error(value))
+            return Reading(kept=hide(value), reports_error=reports_error(value))
         problem = "its result may repeat a secret argument, which only the process that judged the call knew"
     problem = problem.removesuffix(".")
     import logging  # Few results get here, and the hook must start quickly.
@@ -69,7 +69,8 @@ def _unreadable(error: BadInput) -> str:
     return "its result cannot be read as JSON, with distinct keys, finite numbers and whole characters"
 
 
-def _reports_error(value: Any) -> bool:
+def reports_error(value: Any) -> bool:
+    """Say whether a value is one by which tools report an error."""
     if isinstance(value, str):
         return bool(_ERROR_TEXT.match(value)) or value.strip() in _FALSE_AS_TEXT
     members = members_of(value)
