@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from formats.frozen import unpack
+from formats.frozen import KEPT, unpack
 from support.gates import run
 from typer.testing import CliRunner
 
@@ -118,6 +118,18 @@ def test_a_denial_binds_and_an_approval_that_an_edit_did_void_stays_void(desk, r
     assert [gate.decide("mail", {"to": name}).outcome for name in ("eve", "ann")] == ["deny", "ask"]
     assert replay(edited).unchanged == 4
     assert changes(replay("tools: {mail: allow}")) == [("mail", "ask", "allow")] * 3
+
+
+def test_a_grant_counts_as_of_each_calls_time(desk, replay):
+    gate = desk.gate("tools: {fix: allow}")
+    desk.ledger.approvals.enrol("governor", ["grantor"])
+    before = run(gate, "fix", part="axle")
+    grant = desk.ledger.contracts.grant(gate.principal, "fix", "axle", by="governor")
+    run(gate, "fix", part="axle")
+    desk.ledger.contracts.revoke(grant.id, "They left", by="governor")
+    after = run(gate, "fix", part="axle")
+    report = replay("tools: {fix: {mode: allow, authority: true, entity: part}}")
+    assert [call.id for call in report.differences] == [before.id, after.id]
 
 
 def refund_with(keys, *, top="", lookup="allow"):
@@ -235,22 +247,24 @@ def test_the_calls_can_be_narrowed_to_a_file_a_version_or_a_principal(desk, repl
     assert replay(edited, against=versions[0][:8]).taken == {versions[0]: 1}
     with pytest.raises(BadInput, match=f"No policy in the store came from .* {versions[0][:12]}"):
         replay(edited, against="missing.yaml")
-    with pytest.raises(BadInput, match="no call by 'hok'.*hook"):
+    with pytest.raises(BadInput, match=r"no call by 'hok'.*hook"):
         replay(edited, principal="hok")
 
 
 @pytest.mark.parametrize("name", ["whole", "erased"])
 def test_a_port_of_the_first_releases_policy_is_checked_on_its_calls(tmp_path, name):
     store = unpack(name, tmp_path)
-    old = (tmp_path / "gate.yaml").read_text()
+    old = tmp_path / "old.yaml"
+    old.write_bytes((KEPT / "files" / "gate.yaml").read_bytes())
+    sparql = '"{ ?order field:paid true }"'
     ported = tmp_path / "ported.yaml"
     with Ledger(store) as ledger:
-        ported.write_text(old.replace('"{ ?order field:paid true }"', "order.paid == True"))
-        report = ledger.calls.replay(ported, against=tmp_path / "gate.yaml")
+        ported.write_text(old.read_text().replace(sparql, "order.paid == True"))
+        report = ledger.calls.replay(ported, against=old)
         # The store's calls include one with a grant, one with an emitted action and one whose action was retracted.
         assert (report.differences, report.undecided) == ([], {})
         assert report.unchanged == len(ledger.session.journal().listed("Judgement"))
-        ported.write_text(old.replace('"{ ?order field:paid true }"', "order.paid == False"))
+        ported.write_text(old.read_text().replace(sparql, "order.paid == False"))
         assert changes(ledger.calls.replay(ported)) == [("ship", "allow", "deny")]
 
 

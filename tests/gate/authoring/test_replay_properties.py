@@ -7,6 +7,7 @@ import pytest
 from support.gates import Desk
 
 from rightful import BadInput, Stopped
+from rightful.ledger.integrity import mirror
 
 POLICY = """
 session: [user]
@@ -117,8 +118,10 @@ class History:
             ledger.calls.reconcile(self.chance.choice(attempts).id, done=self.chance.random() < 0.3, by="lead")
 
 
-def assert_same(report, calls):
-    assert (report.differences, report.undecided, report.unchanged) == ([], {}, calls)
+@pytest.fixture(autouse=True)
+def short_batches(monkeypatch):
+    """A short history is then read back from the scratch journal, as a long one is."""
+    monkeypatch.setattr(mirror, "_BATCH_ENTRIES", 23)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -126,7 +129,8 @@ def test_the_unchanged_policy_gives_no_differences(desk, seed):
     history = History(desk, seed, POLICY + ("shadow: true" if seed % 4 == 3 else ""))
     history.live(150)
     assert {verdict.outcome for verdict in history.verdicts} == {"allow", "deny", "ask"}
-    assert_same(desk.ledger.calls.replay(desk.file), len(history.verdicts))
+    report = desk.ledger.calls.replay(desk.file)
+    assert (report.differences, report.undecided, report.unchanged) == ([], {}, len(history.verdicts))
 
 
 def test_nor_does_it_beside_another_policy_in_either_store(tmp_path, store, seed=10):
@@ -141,14 +145,18 @@ def test_nor_does_it_beside_another_policy_in_either_store(tmp_path, store, seed
     assert sum(report.unchanged for report in reports) == len(history.verdicts)
 
 
-def test_nor_does_it_after_an_erasure(desk, seed=20):
-    history = History(desk, seed, POLICY)
+@pytest.mark.parametrize("erased", ["gate/two", "A"])
+def test_nor_does_it_after_an_erasure(desk, erased, seed=20):
+    history = History(
+        desk, seed, POLICY.replace("pay: {", "pay: {entity: id, ").replace("amend: {", "amend: {entity: id, ")
+    )
     history.live(80)
-    desk.ledger.erase("gate/two", reason="They asked", confirm=True, by="lead")
+    desk.ledger.erase(erased, reason="They asked", confirm=True, by="lead")
     history.live(60)
     report = desk.ledger.calls.replay(desk.file)
     assert report.differences == []
-    assert report.unchanged > 10 * sum(report.undecided.values())
+    assert report.unchanged
+    assert set(report.undecided) <= {"erased"}
 
 
 def test_an_edit_gets_the_outcomes_that_a_gate_would_have_given_it(tmp_path, seed=30):

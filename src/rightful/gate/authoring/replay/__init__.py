@@ -1,7 +1,7 @@
 """What an edit of a policy would have decided on the calls that a store has recorded.
 
-History is taken as it happened: a call that ran has run, whatever the new policy says, and one that was stopped has not.
-A call that cannot be decided for want of a stored value is never reported as denied.
+History is taken as it happened: a call that ran has run, whatever the new policy says, and one that was stopped has
+not. A call that cannot be decided for want of a stored value is never reported as denied.
 
     service.py    The entry point, and the choice of calls
     rerun.py      Living through the store's entries again, with the new policy in force

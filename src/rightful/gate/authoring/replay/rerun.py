@@ -135,8 +135,15 @@ class Rerun:
         elif not (content["attempt"] in self._billed_as_stored or self._is_as_stored(Iri(content["attempt"]))):
             return
         elif commands.CHARGE.matches(command):
-            limits = [(account, 0, amount) for account, _, amount in content["limits"]]
-            self._run(replace(command, content={"marks": [], "settles_at": None, **content, "limits": limits}))
+            bill = commands.ChargeContent(
+                attempt=content["attempt"],
+                keys=content["keys"],
+                limits=[(account, 0, amount) for account, _, amount in content["limits"]],
+                # Release 0.1.0 had no marks.
+                marks=content.get("marks", []),
+                settles_at=content.get("settles_at"),
+            )
+            self._run(replace(command, content=bill))
         else:
             charges = _charges_of(self._scratch.view, content["attempt"]) if content["charges"] else []
             self._run(replace(command, content={**content, "charges": charges}))
@@ -219,7 +226,7 @@ class Rerun:
 
     def _observe(self, entry: Entry, command: Command[OutcomeContent]) -> None:
         view = self._scratch.view
-        attempt: records.Attempt = view.record(Iri(command.content["attempt"]))
+        attempt = view.record(Iri[records.Attempt](command.content["attempt"]))
         tool = view.record(attempt.intent).tool
         policy = policy_of(view, attempt)
         content = command.content.copy()
@@ -274,7 +281,7 @@ class Rerun:
     def _reconcile(self, entry: Entry, command: Command[ReconcileContent]) -> None:
         """End an attempt. One that was not done gives back all that the new policy had it spend."""
         transaction = StandIn(self._scratch.view, command, entry=entry)
-        attempt: records.Attempt = transaction.record(Iri(command.content["attempt"]))
+        attempt = transaction.record(Iri[records.Attempt](command.content["attempt"]))
         done = command.content["done"]
         reconciliation = records.Reconciliation(attempt=attempt.iri, done=done, generated_at_time=transaction.received)
         transaction.mint(reconciliation)
