@@ -111,7 +111,7 @@ def add_adoption(transaction: Transaction, adoption: records.Adoption) -> None:
 
 def session_facts(source: Transaction | View, subject: str) -> Mapping[str, Iri[records.SessionFact]]:
     """Return a conversation's session facts, by name."""
-    return {name: Iri(iri) for name, iri in source.state(subject, _SESSION).items()}
+    return {name: Iri(iri) for name, iri in sorted(source.state(subject, _SESSION).items())}
 
 
 def add_session_fact(transaction: Transaction, fact: records.SessionFact) -> None:

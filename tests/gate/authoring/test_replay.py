@@ -122,7 +122,8 @@ def test_a_denial_binds_and_an_approval_that_an_edit_did_void_stays_void(desk, r
 
 def test_a_grant_counts_as_of_each_calls_time(desk, replay):
     gate = desk.gate("tools: {fix: allow}")
-    desk.ledger.approvals.enrol("governor", ["grantor"])
+    desk.ledger.approvals.enrol("governor", ["grantor", "publisher"])
+    desk.ledger.contracts.publish(KEPT / "files" / "catalogue.yaml", by="governor")
     before = run(gate, "fix", part="axle")
     grant = desk.ledger.contracts.grant(gate.principal, "fix", "axle", by="governor")
     run(gate, "fix", part="axle")

@@ -91,7 +91,7 @@ class Marks:
         marks: list[Iri[records.Mark]] = []
         for scope in self._scopes:
             group = _group(mark_name(view, self._kind, key=key, scope=scope))
-            marks += map(Iri, self._transaction.state(SPENDING, group).values())
+            marks += [Iri(iri) for _, iri in sorted(self._transaction.state(SPENDING, group).items())]
         return view.records(marks)
 
     def on(self, key: str | None) -> list[records.Mark]:

@@ -81,7 +81,7 @@ def drop_fact(transaction: Transaction, kind: str, fact: Iri[records.Fact]) -> N
 
 def first_revision_facts(transaction: Transaction, kind: str) -> list[Iri[records.Fact]]:
     """List the facts that release 0.1.0 kept, and that no lookup has replaced since."""
-    return [Iri(iri) for iri in transaction.state(group=compound_name("facts", kind)).values()]
+    return [Iri(iri) for _, iri in sorted(transaction.state(group=compound_name("facts", kind)).items())]
 
 
 def drop_first_revision_fact(transaction: Transaction, kind: str, key: str | None) -> None:
@@ -97,7 +97,9 @@ def open_lookup(transaction: Transaction, kind: str, slot: str) -> Iri[OpenLooku
 
 def open_lookups(transaction: Transaction, kind: str) -> Mapping[str, Iri[OpenLookup]]:
     """Return all of a kind's open lookups, by slot."""
-    return {slot: Iri(iri) for slot, iri in transaction.state(group=compound_name("open", kind)).items()}
+    lookups = transaction.state(group=compound_name("open", kind))
+    # A view that has filled slots itself, as a replay's has, gives them in another order than the journal does.
+    return {slot: Iri(lookups[slot]) for slot in sorted(lookups)}
 
 
 def set_open_lookup(transaction: Transaction, kind: str, slot: str, lookup: Iri | None) -> None:
