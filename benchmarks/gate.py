@@ -22,6 +22,14 @@ POLICIES = {
     "tools": {f"tool-{n}": "deny" for n in range(49)} | {"pay": "allow"},
     "conditions": {"pay": {"mode": "allow", "rules": BARRED | {"small": "args.amount < 900"}}},
 }
+SEES = """
+evidence:
+  order: {from: look, key: id, fresh-for: 1h}
+tools:
+  look: allow
+  first: {mode: allow, sees: [order], rules: {some: any(item.total > 0 for item in order)}}
+  every: {mode: allow, sees: [order], rules: {each: all(item.total > 0 for item in order)}}
+"""
 SERVER = """
 from mcp.server.mcpserver import MCPServer
 server = MCPServer("bank")
@@ -55,6 +63,23 @@ def calls(folder, kind, *, synced):
     pay = gate.guard(lambda payee, amount: "paid", name="pay")
     guarded = median(lambda n: pay("shop", n % 900))
     return median(lambda n: gate.decide("pay", {"payee": "shop", "amount": n % 900})), guarded
+
+
+def many_facts(folder):
+    """Yield, for conversations of growing size, the time and the stored bytes of a call that `sees` its evidence."""
+    (policy := folder / "sees.yaml").write_text(SEES)
+    with Ledger(folder / "sees") as ledger:
+        gate = ledger.gate(policy, conversation="long", create=True)
+        journal = ledger.session.journal()
+        known = 0
+        for size in (25, 250, 2500):
+            for number in range(known, size):
+                gate.observe(gate.decide("look", {"id": number}), {"total": 40})
+            known = size
+            for tool in ("first", "every"):
+                taken = median(lambda _, tool=tool: gate.decide(tool, {}), 50)
+                ((stored,),) = journal.engine.rows("SELECT length(body) FROM entries ORDER BY position DESC LIMIT 1")
+                yield size, tool, taken, stored
 
 
 def six_clauses(folder):
@@ -106,6 +131,8 @@ def main(folder):
     cedar = measure(peer("cedar", "cedarpy==4.12.2"), HERE / "peers" / "cedar_calls.py")[0]
     print(f"50 rules on tools in cedarpy, which keeps no record: {cedar:.2f}")
     print(f"All six clauses, synced, with the outcome: {six_clauses(folder):.2f}")
+    for size, tool, taken, stored in many_facts(folder):
+        print(f"A rule that reads {tool} of {size} facts: {taken:.2f}, and {stored} bytes")
     ours, theirs = hook(folder), median(lambda _: measure(python, "-W", "ignore", TOOLKIT, "first"), 5)
     print(f"From process start to answer: the toolkit {theirs:.0f}; the hook {ours:.0f} ({theirs / ours:.1f}x)")
     ledger, _, policy = opened(folder, "tools")
