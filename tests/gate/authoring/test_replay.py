@@ -269,6 +269,17 @@ def test_a_port_of_the_first_releases_policy_is_checked_on_its_calls(tmp_path, n
         assert changes(ledger.calls.replay(ported)) == [("ship", "allow", "deny")]
 
 
+@pytest.mark.parametrize("name", ["whole", "erased"])
+def test_the_first_releases_calls_still_count_when_they_are_left_out(tmp_path, name):
+    with Ledger(unpack(name, tmp_path)) as ledger:
+        gate = ledger.gate(tmp_path / "gate.yaml", conversation="desk")
+        calls = [("refund", {"amount": 20}), ("pay", {"invoice": "paid-elsewhere"}), ("ship", {"order": "sound"})]
+        assert {gate.decide(tool, arguments).outcome for tool, arguments in calls} == {"deny"}
+        report = ledger.calls.replay(tmp_path / "gate.yaml", against=gate.policy.version)
+    assert (report.differences, report.undecided, report.unchanged) == ([], {}, 3)
+    assert report.left_out
+
+
 def test_the_command_exits_1_only_if_a_call_differs(desk, tmp_path):
     run(desk.gate(OPEN), "refund", id="A\x1b[2J", amount=5)
     draft = tmp_path / "draft.yaml"
