@@ -52,6 +52,8 @@ from .gate.authoring.checked_calls import CheckedCall as CheckedCall
 from .gate.authoring.expectations import Mismatch as Mismatch
 from .gate.authoring.lint.findings import LintFinding as LintFinding
 from .gate.authoring.parts import PolicyPart as PolicyPart
+from .gate.authoring.replay.report import PolicyReplay as PolicyReplay
+from .gate.authoring.replay.report import ReplayedCall as ReplayedCall
 from .gate.authoring.results import FailedTest as FailedTest
 from .gate.authoring.results import PolicyTestReport as PolicyTestReport
 from .gate.dispatcher import CarriedAction as CarriedAction

@@ -26,6 +26,7 @@ ARGUMENTS = {
     "init": "print-farm",
     "gate check": "gate.yaml transcript.json",
     "gate test": "gate.yaml",
+    "gate lint": "gate.yaml",
     "gate rules": "gate.yaml",
     "gate report": "gate.yaml",
     "contract export": CONTRACT,
@@ -114,6 +115,7 @@ def test_a_guarded_agent_may_run_only_these_commands_and_any_help(launcher, is_b
     # Written out, so that a slip in the table cannot open a command unnoticed.
     expected = {"why", "trace", "impact", "query", "validate", "verify", "replay", "export", "approvals list"}
     expected |= {"harness audit", "gate test", "gate check", "gate rules", "gate unconfirmed", "gate report"}
+    expected |= {"gate lint", "gate schema"}
     assert {name for name in COMMANDS if not is_blocked(f"{launcher} {name} x")} == expected
     assert not any(is_blocked(f"{launcher} {name} --help") for name in COMMANDS)
 

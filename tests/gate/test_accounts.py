@@ -112,7 +112,7 @@ def test_a_call_that_was_done_stays_charged(desk):
 def test_a_key_in_another_case_or_with_other_zeros_asks_and_can_then_run_once(desk, first, alike):
     gate = desk.gate("tools: {pay: {mode: allow, key: ref}}")
     run(gate, "pay", ref=first)
-    assert said(gate, "pay", ref=f" {first}").endswith("and is not run again.")
+    assert "and is not run again. That attempt has ended." in said(gate, "pay", ref=f" {first}")
     asked = gate.decide("pay", {"ref": alike})
     assert asked.outcome == "ask"
     desk.ledger.approvals.enrol("lead")

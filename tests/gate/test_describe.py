@@ -22,7 +22,7 @@ def test_the_rules_say_how_to_meet_them_and_name_no_denied_tool(ledger, tmp_path
         "refund: a person must approve each call, on these terms:",
         "- It needs evidence of order whose id is this call's order_id: first get it from get_order. It lasts 1 h."
         " The call uses it up.",
-        "- small: Refund less than 10.",
+        '- small: a call that breaks this rule is told "Refund less than 10."',
         "- The total of amount is at most 50 in 24 h for each conversation.",
         "Any other tool is denied.",
     ]

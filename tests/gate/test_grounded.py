@@ -207,3 +207,38 @@ def test_a_wrong_key_is_refused_with_its_line(desk, written, problem):
     desk.gate(POLICY)
     with pytest.raises(BadInput, match=f"line 9.*{problem}"):
         desk.gate(POLICY.replace("grounded: amount", f"grounded: {written}"))
+
+
+ONLY = """
+session: [tip]
+evidence:
+  account: {from: get_account, key: id, reusable: true}
+tools:
+  get_account: allow
+  pay: {mode: allow, needs: {account: id}, grounded: {amount: GROUNDING}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("grounding", "allowed"),
+    [
+        ("{}", [5, 20, 900]),
+        ("[account]", [5, 20, 700, 900]),
+        ("{only: [principal]}", [20]),
+        ("{only: [session]}", [5]),
+        ("{only: [principal, account]}", [20, 900]),
+    ],
+)
+def test_only_lists_all_that_counts(desk, grounding, allowed):
+    gate = desk.gate(ONLY.replace("GROUNDING", grounding), session={"tip": 5})
+    gate.hear("Pay 20.")
+    run(gate, "get_account", {"balance": 900}, id="A")
+    run(gate, "get_account", {"balance": 700}, id="B")
+    assert [amount for amount in (5, 20, 700, 900) if outcome(gate, "pay", id="A", amount=amount) == "allow"] == allowed
+
+
+@pytest.mark.parametrize("grounding", ["{from: []}", "{only: []}", "[principal]", "{from: account, only: principal}"])
+def test_a_list_that_seems_to_narrow_and_does_not_is_refused(desk, grounding):
+    desk.gate(POLICY)
+    with pytest.raises(BadInput, match="only"):
+        desk.gate(ONLY.replace("GROUNDING", grounding), session={"tip": 5})

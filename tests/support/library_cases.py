@@ -208,7 +208,7 @@ CASES = {
 
 
 TILL = {
-    "evidence": {"order": {"from": ["look"], "key": "order"}},
+    "evidence": {"order": {"from": ["look"], "key": "order", "reusable": True}},
     "tools": {
         "look": "allow",
         "mail": "ask",

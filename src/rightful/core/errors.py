@@ -70,20 +70,19 @@ class Damaged(StorageFailure):
     """An entry that was needed is missing, or is not as it was written."""
 
 
-def nearest(word: str, known: Iterable[str]) -> str | None:
-    """Return the known word that is most like `word`, however unlike it is. Return None only if none is known."""
+def suggest(word: str, known: Iterable[str], *, least_likeness: float = 0) -> str:
+    """Write a sentence, with a space before it, that names the known word most like an unknown one. It may be empty."""
     from difflib import get_close_matches  # Only a failing command should pay for this import.
 
-    matches = get_close_matches(word, list(known), n=1, cutoff=0)
-    return matches[0] if matches else None
-
-
-def suggest(word: str, known: Iterable[str]) -> str:
-    """Write a sentence, with a space before it, to append to a message about an unknown word. It may be empty."""
-    match = nearest(word, known)
-    if not match:
+    matches = get_close_matches(word, list(known), n=1, cutoff=least_likeness)
+    if not (matches and matches[0]):
         return ""
-    return f" Did you mean {match!r}?"
+    return f" Did you mean {matches[0]!r}?"
+
+
+def suggest_if_close(word: str, known: Iterable[str]) -> str:
+    """Suggest a known word only if the unknown one may be a misspelling of it. Use it where there is other advice."""
+    return suggest(word, known, least_likeness=0.5)
 
 
 _Word = TypeVar("_Word", bound=str)

@@ -48,6 +48,8 @@ class Bill:
         self.keys: list[str] = []
         self.amounts: dict[str, tuple[Account, Decimal]] = {}
         """By the account's name. Limits that differ only in their window or their bound share one."""
+        self.until_success: set[str] = set()
+        """The names of those accounts that count only failures."""
         self.spends_alone: dict[str, bool] = {}
         """For each of the conversation's own accounts, whether no other principal has spent it."""
         self.marks: list[str] = []
@@ -127,6 +129,8 @@ def send_bill(transaction: Transaction, attempt: Iri[records.Attempt], bill: Bil
         marks=bill.marks,
         settles_at=bill.settles_at.isoformat() if bill.settles_at else None,
     )
+    if bill.until_success:
+        content["until_success"] = sorted(bill.until_success)
     transaction.next.append(CHARGE.command(state.SPENDING, content, receipt=received_at(transaction.received)))
 
 
@@ -139,14 +143,16 @@ def charge(transaction: Transaction[ChargeContent]) -> None:
     for digest in content["keys"]:
         state.use_key(transaction, digest, attempt)
     for account, lapsed, amount in content["limits"]:
-        _charge_account(transaction, attempt, account=account, lapsed=lapsed, amount=Decimal(amount))
+        booked = _charge_account(transaction, attempt, account=account, lapsed=lapsed, amount=Decimal(amount))
+        if account in content.get("until_success", ()):
+            state.set_provisional_charge(transaction, attempt, account, booked.iri)
     if content["settles_at"]:
         marks.begin(transaction, attempt, content["marks"], until=datetime.fromisoformat(content["settles_at"]))
 
 
 def _charge_account(
     transaction: Transaction, attempt: Iri[records.Attempt], *, account: str, lapsed: int, amount: Decimal
-) -> None:
+) -> records.Charge:
     number = 0
     total_before = Decimal(0)
     time = transaction.received
@@ -159,6 +165,7 @@ def _charge_account(
     total = _EXACT.add(total_before, amount)
     record = records.Charge(attempt=attempt, sequence=number, lapsed=lapsed, total=str(total), generated_at_time=time)
     state.add_charge(transaction, account, transaction.mint(record))
+    return record
 
 
 def charges_of(journal: Journal, attempt: Iri[records.Attempt]) -> list[tuple[str, int, str]]:
@@ -179,20 +186,51 @@ def charges_of(journal: Journal, attempt: Iri[records.Attempt]) -> list[tuple[st
 
 
 def send_settlement(
-    transaction: Transaction, attempt: records.Attempt, *, charges: Sequence[tuple[str, int, str]] = ()
+    transaction: Transaction,
+    attempt: records.Attempt,
+    *,
+    charges: Sequence[tuple[str, int, str]] = (),
+    succeeded: bool = False,
 ) -> None:
-    """Add the command that ends an attempt's marks and gives back some charges, to commit with this transaction."""
-    if attempt.marks or charges:
-        content = SettleContent(attempt=attempt.iri, marks=sorted(attempt.marks), charges=list(charges))
-        transaction.next.append(SETTLE.command(state.SPENDING, content, receipt=received_at(transaction.received)))
+    """Add the command that ends an attempt's marks and gives back some charges, to commit with this transaction.
+
+    With `succeeded`, those are its charges on the accounts that count only failures.
+    """
+    if not (attempt.marks or charges or succeeded):
+        return
+    content = SettleContent(attempt=attempt.iri, marks=sorted(attempt.marks), charges=list(charges))
+    if succeeded:
+        content["succeeded"] = True
+    transaction.next.append(SETTLE.command(state.SPENDING, content, receipt=received_at(transaction.received)))
 
 
 def settle(transaction: Transaction[SettleContent]) -> None:
-    """Write that an attempt has ended, and release each of the charges that the command lists."""
+    """Write that an attempt has ended, and release each of the charges that the command gives back."""
     content = transaction.command.content
     attempt: Iri[records.Attempt] = Iri(content["attempt"])
     if content["marks"]:
         marks.end(transaction, attempt, content["marks"])
     for account, number, amount in content["charges"]:
-        release = records.Release(attempt=attempt, amount=amount, generated_at_time=transaction.received)
-        state.add_release(transaction, account, number, transaction.mint(release))
+        state.add_release(transaction, account, number, _mint_release(transaction, attempt, amount))
+    if content.get("succeeded"):
+        for account, iri in state.provisional_charges(transaction, attempt).items():
+            _take_back(transaction, account, transaction.record(iri))
+            state.set_provisional_charge(transaction, attempt, account, None)
+
+
+def _mint_release(transaction: Transaction, attempt: Iri[records.Attempt], amount: str) -> records.Release:
+    return transaction.mint(records.Release(attempt=attempt, amount=amount, generated_at_time=transaction.received))
+
+
+def _take_back(transaction: Transaction, account: str, booked: records.Charge) -> None:
+    """Release the charge of an attempt that has succeeded."""
+    number = _number_after(booked) - 1
+    amount = _total_of(booked)
+    if before := state.numbered_charge(transaction, account, number - 1):
+        amount = _EXACT.subtract(amount, _total_of(transaction.record(before)))
+    release = _mint_release(transaction, booked.attempt, str(amount))
+    if state.latest_charge(transaction, account) == booked.iri:
+        # Most calls succeed, and every decision reads all of an account's releases. So this one leaves none there.
+        state.drop_latest_charge(transaction, account, number)
+    else:
+        state.add_release(transaction, account, number, release)

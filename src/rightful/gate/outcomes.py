@@ -12,6 +12,7 @@ from rightful.core.iris import Iri
 from rightful.gate import records, state
 from rightful.gate.charges import send_settlement
 from rightful.gate.clauses.emitted import EmittedKeys
+from rightful.gate.clauses.limits import counts_failures
 from rightful.gate.clauses.names import RESULT, values_of
 from rightful.gate.clauses.results import ResultKeys, has_rules_on_result
 from rightful.gate.commands import HearContent, IdentifyContent, OutcomeContent, ReturnedContent
@@ -90,7 +91,10 @@ def observe(transaction: Transaction[OutcomeContent]) -> None:
         generated_at_time=transaction.received,
     )
     transaction.mint(outcome)
-    _end_attempt(transaction, attempt, outcome, accepted=not assessment.fault)
+    succeeded = gives_evidence and not any(item.fault for item in found)
+    tool = policy.rule_for(intent.tool)
+    gives_back = succeeded and tool is not None and counts_failures(tool)
+    _end_attempt(transaction, attempt, outcome, accepted=not assessment.fault, gives_back=gives_back)
     if lookup and not gives_evidence:
         how = "its result was withheld" if assessment.withheld else assessment.fault
         assert how
@@ -101,7 +105,7 @@ def observe(transaction: Transaction[OutcomeContent]) -> None:
 
     acceptance = transaction.mint(records.Acceptance(attempt=attempt.iri, was_derived_from=(outcome.iri,)))
     queue_return(transaction, attempt, acceptance)
-    if gives_evidence and not any(item.fault for item in found):
+    if succeeded:
         state.set_latest_success(transaction, intent.tool, acceptance.iri)
     if lookup:
         stored = transaction.record(attempt.used).policy
@@ -164,13 +168,21 @@ def _assess(
 
 
 def _end_attempt(
-    transaction: Transaction[OutcomeContent], attempt: records.Attempt, outcome: records.Outcome, *, accepted: bool
+    transaction: Transaction[OutcomeContent],
+    attempt: records.Attempt,
+    outcome: records.Outcome,
+    *,
+    accepted: bool,
+    gives_back: bool,
 ) -> None:
-    """Confirm an attempt and end its marks, as far as its outcome tells what it did."""
+    """Confirm an attempt and end its marks, as far as its outcome tells what it did.
+
+    With `gives_back`, it has succeeded under a limit that counts only failures.
+    """
     # After a timeout the provider may still be at work.
     goes_on = bool(attempt.marks) and transaction.command.content.get("timed_out", False)
     if not goes_on:
-        send_settlement(transaction, attempt)
+        send_settlement(transaction, attempt, succeeded=gives_back)
     # A failure may have come after the effect, so an attempt that used a key stays unconfirmed through it.
     if goes_on or (attempt.uses and not accepted):
         if outcome.provider_id:

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
-from rightful.core.errors import BadInput, suggest
+from rightful.core.errors import BadInput, suggest, suggest_if_close
 from rightful.core.paths import File
 from rightful.gate import records, state
 from rightful.gate.clauses import CHECKS
@@ -269,7 +269,7 @@ def _validate_shared(policy: Policy) -> None:
 
 def _require_session_facts(owner: Declaration, expression: Expression | Template, policy: Policy) -> None:
     for name in sorted(expression.members_of("session").difference(policy.session)):
-        hint = suggest(name, policy.session) or f" Add `session: [{name}]` at the top of the file."
+        hint = suggest_if_close(name, policy.session) or f" Add `session: [{name}]` at the top of the file."
         raise owner.error("", f"it reads session.{name}, which the policy does not list under `session`.{hint}")
 
 

@@ -494,7 +494,9 @@ class Mark(Record):
 
 
 class Release(Record):
-    """An entity that gives one charge back to its limit, because the attempt was reconciled as not done."""
+    """An entity that gives one charge back to its limit, because the attempt was reconciled as not done, or succeeded
+    where only failures count.
+    """
 
     type = "gate:Release"
     prov_type = "prov:Entity"

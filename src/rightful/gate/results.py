@@ -11,6 +11,7 @@ from rightful.gate.values import as_json, members_of
 
 _ERROR_TEXT = re.compile(r"\s*(?:Error|(?i:error)\b)")
 _ERROR_MEMBERS = ("error", "isError", "is_error")
+_SUCCESS_MEMBERS = ("ok", "success")
 # Over MCP and in transcripts, every result is a text.
 _FALSE_AS_TEXT = ("false", "False")
 _NOTHING_AS_TEXT = ("", "null", "None")
@@ -76,6 +77,8 @@ def reports_error(value: Any) -> bool:
     members = members_of(value)
     if members is None:
         return value is False
+    if any(members.get(name) is False for name in _SUCCESS_MEMBERS):
+        return True
     return any(_is_set(members.get(name)) for name in _ERROR_MEMBERS)
 
 

@@ -41,6 +41,7 @@ RETURNING = "all/returning"
 _SUCCEEDED = "done"
 _PROVIDERS = "providers"
 _RELEASED = "released"
+_PROVISIONAL = "provisional"
 _FAILED_AND_CHARGED = "failed"
 _SESSION = "session"
 _SOLE_SPENDERS = "sole-spenders"
@@ -278,6 +279,25 @@ def add_charge(transaction: Transaction, account: str, charge: records.Charge) -
     """Add a charge to an account, on `SPENDING`."""
     transaction.set_state(str(charge.sequence), charge.iri, account)
     transaction.set_state(_LATEST_CHARGE, charge.iri, account)
+
+
+def drop_latest_charge(transaction: Transaction, account: str, number: int) -> None:
+    """Take the last charge off an account, on `SPENDING`. The next one gets its number."""
+    transaction.set_state(str(number), None, account)
+    transaction.set_state(_LATEST_CHARGE, numbered_charge(transaction, account, number - 1), account)
+
+
+def provisional_charges(transaction: Transaction, attempt: Iri) -> dict[str, Iri[records.Charge]]:
+    """Return an attempt's charges that a success gives back, by account."""
+    slots = transaction.state(SPENDING, f"{_PROVISIONAL}/{attempt}")
+    return {account: Iri(iri) for account, iri in sorted(slots.items())}
+
+
+def set_provisional_charge(
+    transaction: Transaction, attempt: Iri, account: str, charge: Iri[records.Charge] | None
+) -> None:
+    """Note, on `SPENDING`, a charge that a success gives back, or with None that it has been given back."""
+    transaction.set_state(account, charge, f"{_PROVISIONAL}/{attempt}")
 
 
 def releases_on(transaction: Transaction, account: str) -> dict[int, Iri[records.Release]]:

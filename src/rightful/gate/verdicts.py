@@ -113,7 +113,8 @@ class Verdict:
         if self.shadow:
             sentences.insert(0, "(shadow, not enforced)")
         if self.request and self.approver:
-            sentences.append(f"Call again once a person has run: rightful approvals approve {Iri(self.request).short}")
+            sentences.append(f"A person with the role {self.approver} must answer, and you may not do it for them.")
+            sentences.append(f"Call again once they have run: rightful approvals approve {Iri(self.request).short}")
         return " ".join(sentences)
 
 
@@ -140,5 +141,9 @@ class Stopped(RightfulError):
 
 def withheld(verdict: Verdict) -> Stopped:
     """Make the error that takes the place of a result which the agent may not see. It tells nothing of that result."""
-    message = f"withheld: {verdict.tool}. It ran, but the policy does not let you see this result."
+    # To say which of the two it was would tell the agent whether somebody else's order exists.
+    message = (
+        f"withheld: {verdict.tool}. It ran, but the policy does not let you see this result. "
+        "Either the call failed, or what it found is not for this conversation."
+    )
     return Stopped("withheld", message, verdict=verdict)

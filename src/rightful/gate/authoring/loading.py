@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, get_args
 
-from rightful.core.errors import BadInput, suggest
+from rightful.core.errors import BadInput, suggest, suggest_if_close
 from rightful.core.paths import File
 from rightful.core.times import given_time
 from rightful.gate.authoring.parts import causes_of
@@ -148,7 +148,7 @@ class _TestReader:
         because = list(members["because"].flattened()) if "because" in members else []
         # Otherwise a misspelt tool would pass any test that expects a denial.
         if not self._is_named(tool) and [cause.read() for cause in because] != ["mode"]:
-            hint = suggest(tool, self._policy.tools) or " To test that it is denied, add `because: mode`."
+            hint = suggest_if_close(tool, self._policy.tools) or " To test that it is denied, add `because: mode`."
             raise members["call"].error(f"the policy does not name {tool!r}.{hint}")
         if because and expect == "allow":
             raise members["because"].error("nothing stands in the way of an allowed call. Give another `expect`.")
@@ -158,7 +158,7 @@ class _TestReader:
         for cause in because:
             name = cause.read()
             if name not in causes:
-                hint = f" It has: {', '.join(causes)}.{suggest(name, causes)}"
+                hint = f" It has: {', '.join(causes)}.{suggest_if_close(name, causes)}"
                 raise cause.error(f"{tool} has no rule, limit, need or key called {name!r}.{hint}")
         if expect == "withheld" and "show" not in causes:
             raise members["expect"].error(f"{tool} has no `show`, so its result is never withheld.")

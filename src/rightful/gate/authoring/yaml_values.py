@@ -9,7 +9,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from rightful.core.errors import BadInput, suggest
+from rightful.core.errors import BadInput, suggest_if_close
 from rightful.ledger.declarations.scalars import read_scalar
 from rightful.ledger.declarations.table import Path, Source
 
@@ -64,7 +64,7 @@ class Value(NamedTuple):
             key = self._replace(node=key_node)
             name = key._spelling()
             if known is not None and name not in known:
-                hint = suggest(name, known) or f" The keys here are: {', '.join(known) or 'none'}."
+                hint = suggest_if_close(name, known) or f" The keys here are: {', '.join(known) or 'none'}."
                 raise key.error(f"unknown key {name!r}.{hint}")
             member = Value(node=value_node, file=self.file, path=(*self.path, name))
             if member.is_empty:

@@ -18,7 +18,7 @@ from rightful.gate.clauses.needs import NeedKeys, has_unmet_need, needed_facts, 
 from rightful.gate.clauses.secrecy import SecrecyKeys
 from rightful.gate.evidence import slots
 from rightful.gate.evidence.fields import Echoes, leaves, spellings
-from rightful.gate.evidence.kinds import USER_WORDS
+from rightful.gate.evidence.kinds import PRINCIPAL, USER_WORDS
 from rightful.gate.evidence.validity import KnownEvidence
 from rightful.gate.evidence.words import Phrase, Words
 from rightful.gate.findings import Finding, confidential, found
@@ -28,21 +28,35 @@ from rightful.provenance.validity import Validity
 if TYPE_CHECKING:
     from rightful.gate.policy import Policy
 
+SESSION = "session"
+"""Under `only`, this stands for the session facts."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Grounding(Declaration):
     """An argument that must be grounded, by its name.
 
     Attributes:
-        kinds: The kinds of evidence that count besides those in `needs`.
+        also: The kinds of evidence that count besides the user's words, the session facts and what the tool needs.
+        only: All that counts, in place of those: `principal` for the user's words, `session`, or kinds of evidence.
         optional: Whether a call may leave the argument out, or give None.
     """
 
     TYPE = "grounding"
     SHORTHAND = ("from",)
     LISTED_BY_NAME = True
-    kinds: tuple[str, ...] = field(default=(), metadata=spelt("from"))
+    also: tuple[str, ...] | None = field(default=None, metadata=spelt("from"))
+    only: tuple[str, ...] | None = None
     optional: bool = False
+
+    @property
+    def kinds(self) -> list[str]:
+        """The kinds of evidence that it names."""
+        return [name for name in self.only or self.also or () if name not in (PRINCIPAL, SESSION)]
+
+    def admits(self, origin: str) -> bool:
+        """Say whether the user's words, the session facts or a kind in `needs` count."""
+        return self.only is None or origin in self.only
 
 
 @declares_keys
@@ -61,6 +75,14 @@ class GroundedCheck(Check[GroundedKeys]):
 
     def validate(self, tool: GroundedKeys, policy: "Policy") -> None:
         for grounding in tool.grounded.values():
+            if () in (grounding.also, grounding.only):
+                advice = f"For the user's words alone, write `{grounding.name}: {{only: [principal]}}`."
+                raise grounding.error("", f"the list is empty. {advice}")
+            if grounding.also and grounding.only:
+                raise grounding.error("only", "it names all that counts, so move the kinds in `from` here.")
+            if {PRINCIPAL, SESSION}.intersection(grounding.also or ()):
+                advice = f"To let nothing else count, write `{grounding.name}: {{only: [...]}}`."
+                raise grounding.error("", f"the user's words and the session facts count anyway. {advice}")
             require_declared(grounding, "", grounding.kinds, among=policy.evidence)
 
     def arguments(self, tool: GroundedKeys) -> Iterator[NamedArgument]:
@@ -81,7 +103,8 @@ class GroundedCheck(Check[GroundedKeys]):
         for grounding in tool.grounded.values():
             condition = ", if you give it," if grounding.optional else ""
             origins = _origins_in_words(grounding, tool, policy)
-            yield f"Copy {grounding.name}{condition} whole and exactly from {origins}. Otherwise ask the user."
+            advice = " Otherwise ask the user." if grounding.admits(PRINCIPAL) else ""
+            yield f"Copy {grounding.name}{condition} whole and exactly from {origins}.{advice}"
 
 
 def kinds_that_ground(tool: ToolKeys) -> list[str]:
@@ -90,10 +113,13 @@ def kinds_that_ground(tool: ToolKeys) -> list[str]:
 
 
 def _origins_in_words(grounding: Grounding, tool: ToolKeys, policy: "Policy") -> str:
-    origins = ["the user's words"]
-    if policy.session:
+    origins = []
+    if grounding.admits(PRINCIPAL):
+        origins.append("the user's words")
+    if grounding.admits(SESSION) and (policy.session or grounding.only):
         origins.append("a session fact")
-    for name in dict.fromkeys([*tool.keys_of(NeedKeys).needs, *grounding.kinds]):
+    needed = filter(grounding.admits, tool.keys_of(NeedKeys).needs)
+    for name in dict.fromkeys([*needed, *grounding.kinds]):
         sources = sources_in_words(policy.evidence[name], policy)
         origins.append(f"a field of {name} (from {sources})" if sources else f"a field of {name}")
     return " or ".join(origins)
@@ -122,7 +148,9 @@ def _finding_on(grounding: Grounding, inquiry: Inquiry) -> Finding:
             says = f"The argument {path} is not grounded: it must be copied, whole and exactly, from {origins}."
             if path in search.echoed:
                 says += " A result does not count for what you put into that lookup yourself."
-            return found("fail", f"{says} Ask the user to write it out, and do not guess.")
+            if grounding.admits(PRINCIPAL):
+                says += " Ask the user to write it out, and do not guess."
+            return found("fail", says)
     says = " ".join(f"The argument {path} is {search.places[path].words}." for path in values)
     grounds = dict.fromkeys(place.record for place in search.places.values())
     return confidential(found("pass", says, *grounds), f"The argument {name} is grounded.")
@@ -161,8 +189,9 @@ class _Search:
     def run(self, grounding: Grounding, inquiry: Inquiry) -> None:
         """Look until every value has a place, or there is nowhere left."""
         transaction = inquiry.transaction
-        for iri in state.session_facts(transaction, transaction.subject.name).values():
-            self._look_in_session_fact(transaction.record(iri))
+        if grounding.admits(SESSION):
+            for iri in state.session_facts(transaction, transaction.subject.name).values():
+                self._look_in_session_fact(transaction.record(iri))
         if not self._wanted:
             return
         for fact in _facts_to_search(grounding, inquiry):
@@ -228,8 +257,13 @@ def _arguments_to_compare(fact: records.Fact, policy: "Policy") -> dict[str, Any
 
 def _facts_to_search(grounding: Grounding, inquiry: Inquiry) -> Iterator[records.Fact]:
     """Yield the evidence in `needs`, and then the user's words and the other kinds, newest first."""
-    yield from needed_facts(inquiry).values()
-    histories = [_standing_words(inquiry), *(_current_facts(kind, inquiry) for kind in grounding.kinds)]
+    needed = needed_facts(inquiry)
+    yield from (fact for kind, fact in needed.items() if grounding.admits(kind))
+    # Under `only`, a kind in `needs` means the item that this call needs, as it does in a rule.
+    others = [kind for kind in grounding.kinds if not (grounding.only and kind in needed)]
+    histories = [_current_facts(kind, inquiry) for kind in others]
+    if grounding.admits(PRINCIPAL):
+        histories.insert(0, _standing_words(inquiry))
     yield from heapq.merge(*histories, key=lambda fact: fact.sequence, reverse=True)
 
 

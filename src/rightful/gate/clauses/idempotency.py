@@ -153,10 +153,15 @@ def _spelt_otherwise(inquiry: Inquiry, iri: Iri[records.Attempt], name: str) -> 
 
 def _already_attempted(inquiry: Inquiry, attempt: Iri[records.Attempt]) -> Finding:
     view = inquiry.transaction.view
-    consequence = "is not run again."
+    says = f"It was attempted as {attempt.short}, and is not run again"
     if state.is_unconfirmed(inquiry.transaction, view.subject_of(attempt), attempt):
-        consequence = "is not run again unless reconciled as not done."
-    finding = found("fail", f"It was attempted as {attempt.short}, and {consequence}", attempt)
+        says += " unless reconciled as not done. It may have taken effect, so do not repeat it in another form."
+    else:
+        says += ". That attempt has ended."
+    key = inquiry.tool.keys_of(IdempotencyKeys).key
+    if key:
+        says += f" Its idempotency key is the argument {key}."
+    finding = found("fail", says, attempt)
     if made_by(view, attempt, inquiry.call.principal):
         return finding
     return confidential(finding, "Its idempotency key is taken, so it is not run again.")

@@ -1,7 +1,8 @@
 """The key `limits`: bounds on the number of calls, or on the total of an argument.
 
 An account follows the tool, the argument and the scope, and not the limit's name. An attempt counts whatever becomes
-of it, unless it is reconciled as not done. `charges.py` keeps the accounts.
+of it, unless it is reconciled as not done, or succeeds where only failures count. A limit `across` several tools adds
+up their accounts. `charges.py` keeps the accounts.
 """
 
 import json
@@ -11,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from rightful.core.times import show_duration
 from rightful.gate import state
@@ -24,14 +25,16 @@ from rightful.gate.clauses.check import (
     Otherwise,
     ToolKeys,
     declares_keys,
+    require_declared,
     require_entity,
     state_when_broken,
     with_otherwise,
 )
 from rightful.gate.clauses.names import ALWAYS, known_names, session_grounds, values_on_call
 from rightful.gate.clauses.needs import has_unmet_need
-from rightful.gate.expressions import Expression, as_decimal, as_plain
+from rightful.gate.expressions import Expression, Template, as_decimal, as_plain
 from rightful.gate.findings import Finding, confidential, found
+from rightful.gate.tool_names import is_pattern
 from rightful.ledger.declarations.table import Declaration
 
 if TYPE_CHECKING:
@@ -84,7 +87,18 @@ class Limit(Declaration):
     """How long a charge counts. By default, for ever."""
     per: Scope = _EVERY_CALL
     """What has an account of its own: `all`, `principal`, `conversation`, `entity`, or an expression."""
+    across: tuple[str, ...] = ()
+    """The tools whose calls are added together. Each must have this limit. By default, each tool counts alone."""
+    counts: Literal["attempts", "failures"] = "attempts"
+    """With `failures`, an attempt counts only until it has succeeded."""
+    says: Template | None = None
+    """What the agent is told when a call would go over it."""
     otherwise: Otherwise = "deny"
+
+    @property
+    def terms(self) -> object:
+        """All that decides whether a call is within it."""
+        return (self.max, self.sum, self.within, self.per, self.across, self.counts)
 
     @property
     def expressions(self) -> dict[str, Expression]:
@@ -120,10 +134,16 @@ class LimitsCheck(Check[LimitKeys]):
                 raise limit.error("per", f"{str(limit.per)!r} is not one of: {choices}.")
             for key, expression in limit.expressions.items():
                 expression.check(limit, key, names=known_names(tool))
+            if limit.says:
+                limit.says.check(limit, "says", names=known_names(tool))
+            if limit.across:
+                _require_shared(limit, tool, policy)
 
-    def expressions(self, tool: LimitKeys, policy: "Policy") -> Iterator[Expression]:
+    def expressions(self, tool: LimitKeys, policy: "Policy") -> Iterator[Expression | Template]:
         for limit in tool.limits.values():
             yield from limit.expressions.values()
+            if limit.says:
+                yield limit.says
 
     def arguments(self, tool: LimitKeys) -> Iterator[NamedArgument]:
         for limit in tool.limits.values():
@@ -155,18 +175,51 @@ class LimitsCheck(Check[LimitKeys]):
                     continue
                 account = _account(limit, inquiry)
                 bill.amounts[account.name] = (account, amount)
+                if limit.counts == "failures":
+                    bill.until_success.add(account.name)
                 if limit.per == "conversation":
                     bill.spends_alone[account.name] = _spends_alone(limit, account, inquiry)
 
     def describe(self, tool: LimitKeys, policy: "Policy") -> Iterator[str]:
         for limit in tool.limits.values():
-            counted = f"The total of {limit.sum}" if limit.sum else "The number of calls"
-            text = f"{counted} is at most {_bound_in_words(limit, limit.max.number)}"
+            text = f"{_counted_in_words(limit)} is at most {_bound_in_words(limit, limit.max.number)}"
             if limit.per == "entity":
                 text += f" for each {tool.entity}"
             elif limit.per != "all":
                 text += f" for each {limit.per}"
             yield with_otherwise(f"{text}.", limit.otherwise)
+
+
+def _require_shared(limit: Limit, tool: LimitKeys, policy: "Policy") -> None:
+    """Refuse a limit across tools unless each of them has it, since one that lacks it would spend unnoticed."""
+    if tool.name not in limit.across:
+        raise limit.error("across", f"list {tool.name} here too.")
+    for name in limit.across:
+        if is_pattern(name):
+            raise limit.error("across", f"{name!r} is a pattern. Name each tool, and give each an entry of its own.")
+        require_declared(limit, "across", [name], among=policy.tools)
+        if limit.terms not in [other.terms for other in policy.tools[name].keys_of(LimitKeys).limits.values()]:
+            advice = f"Write `{limit.name}: &{limit.name} {{...}}` once, and then `{limit.name}: *{limit.name}`."
+            raise limit.error("across", f"{name} must have this same limit. {advice}")
+        other = policy.tools[name]
+        if limit.per != "entity" and is_per_entity(limit, tool) != is_per_entity(limit, other):
+            raise limit.error("per", f"{tool.name} and {name} must have the same `entity`, or use `per: entity`.")
+
+
+def counts_failures(tool: ToolKeys) -> bool:
+    """Say whether a tool has a limit that a success does not count against."""
+    return any(limit.counts == "failures" for limit in tool.keys_of(LimitKeys).limits.values())
+
+
+def _counted_in_words(limit: Limit) -> str:
+    calls = "failed calls" if limit.counts == "failures" else "calls"
+    if limit.across:
+        calls += f" of {' and '.join(limit.across)} together"
+    if not limit.sum:
+        return f"The number of {calls}"
+    if calls == "calls":
+        return f"The total of {limit.sum}"
+    return f"The total of {limit.sum} in {calls}"
 
 
 class _Unknown(Exception):
@@ -183,8 +236,9 @@ def _finding_on(limit: Limit, inquiry: Inquiry) -> Finding:
         finding = found("pass", says)
         disclosure = f"{limit.name}: this takes {amount}, and stays within the limit of {bound}."
     else:
-        finding = found(state_when_broken(limit.otherwise), says)
-        disclosure = f"{limit.name}: this takes {amount}, and would go over the limit of {bound}."
+        advice = f" {limit.says.fill(inquiry.once(values_on_call))}" if limit.says else ""
+        finding = found(state_when_broken(limit.otherwise), says + advice)
+        disclosure = f"{limit.name}: this takes {amount}, and would go over the limit of {bound}.{advice}"
     if _spends_alone(limit, account, inquiry):
         return finding
     return confidential(finding, disclosure)
@@ -271,11 +325,31 @@ def _holder(limit: Limit, inquiry: Inquiry) -> _Holder:
 def _account(limit: Limit, inquiry: Inquiry) -> Account:
     """Read the account that a call is charged to, with all else that counts against the limit."""
     holder = _holder(limit, inquiry)
+    account = _account_of(inquiry.call.tool, limit, inquiry, holder=holder)
+    for name in limit.across:
+        if name != inquiry.call.tool:
+            account = account.also(_account_of(name, limit, inquiry, holder=_as_of_tool(holder, name, inquiry)).spent)
+    return account
+
+
+def _as_of_tool(holder: _Holder, tool: str, inquiry: Inquiry) -> _Holder:
+    """Spell a holder as another tool's account does, which may have its entity in another argument."""
+    entity = inquiry.policy.tools[tool].entity
+    if holder.called and entity:
+        return holder._replace(per=_argument(entity))
+    return holder
+
+
+def _account_of(tool: str, limit: Limit, inquiry: Inquiry, *, holder: _Holder) -> Account:
+    """Read what one tool has spent of a limit."""
 
     def read(name: str | None) -> Account:
-        account = state.compound_name(inquiry.call.tool, limit.sum, holder.per, name)
+        if limit.counts == "failures":
+            failures = state.compound_name(state.compound_name(tool, limit.sum, holder.per, name), "failures")
+            return read_account(inquiry.transaction, failures, limit.within)
+        account = state.compound_name(tool, limit.sum, holder.per, name)
         current = read_account(inquiry.transaction, account, limit.within)
-        return current.also(_spent_under_first_revision(limit, inquiry, per=holder.per, name=name))
+        return current.also(_spent_under_first_revision(tool, limit, inquiry, per=holder.per, name=name))
 
     account = read(holder.name)
     if holder.called and holder.called != holder.name:
@@ -284,12 +358,11 @@ def _account(limit: Limit, inquiry: Inquiry) -> Account:
     return account
 
 
-def _spent_under_first_revision(limit: Limit, inquiry: Inquiry, *, per: str, name: str | None) -> Decimal:
+def _spent_under_first_revision(tool: str, limit: Limit, inquiry: Inquiry, *, per: str, name: str | None) -> Decimal:
     """Give what release 0.1.0 charged. It charged each limit by its name, so the fullest of those accounts counts."""
     from rightful.gate.policy import stored_policy
 
     transaction = inquiry.transaction
-    tool = inquiry.call.tool
     accounts = set()
     for iri in state.first_revision_policies(transaction):
         then = stored_policy(transaction.view, transaction.record(iri)).tools.get(tool)
@@ -310,5 +383,7 @@ def _spends_alone(limit: Limit, account: Account, inquiry: Inquiry) -> bool:
     # Principals in one program may share a conversation.
     if not account.spent:
         return True
+    if limit.across:
+        return False
     attempt = state.sole_spender(inquiry.transaction, account.name)
     return attempt is not None and made_by(inquiry.transaction.view, attempt, inquiry.call.principal)

@@ -152,9 +152,8 @@ def _seek(need: Need, inquiry: Inquiry) -> _Sought:
     if not isinstance(latest, Lack):
         return _Sought(found("pass", f"It has evidence of {kind.describe_item(key)}.", latest.iri), latest.key, latest)
     says = latest.says
-    sources = sources_in_words(kind, inquiry.policy)
-    if sources and latest.lookup_helps:
-        says += f" Get it from {sources}."
+    if sources := sources_in_words(kind, inquiry.policy):
+        says += f" {latest.advice.format(sources=sources)}"
     return _Sought(found("fail", says, *latest.grounds), key)
 
 

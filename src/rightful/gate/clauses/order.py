@@ -61,6 +61,8 @@ def _comes_after(transaction: Transaction, earlier: str) -> Finding:
         facts = sorted(facts_learnt_from(transaction, success))
         if not any(validity.ending_of(fact) for fact in facts):
             return found("pass", f"{tool} came first.", success, *facts)
+    if any(covers(earlier, tool) for tool in state.latest_attempts(transaction)):
+        return found("fail", f"{earlier} was called, but no success of it stands. It must succeed first.")
     return found("fail", f"Call {earlier} first. It must succeed.")
 
 

@@ -119,7 +119,11 @@ class RulesCheck(Check[RuleKeys]):
             sources = sources_in_words(policy.evidence[name], policy)
             yield f"Its rules also read any evidence of {name}" + (f", from {sources}." if sources else ".")
         for condition in conditions_of(tool, policy):
-            yield with_otherwise(f"{condition.name}: {condition.wording}", condition.otherwise)
+            text = f"{condition.name}: {condition.wording}"
+            if condition.says:
+                # It is written for a call that breaks the rule, so by itself it would read as a fact.
+                text = f'{condition.name}: a call that breaks this rule is told "{condition.says.strip()}"'
+            yield with_otherwise(text, condition.otherwise)
 
 
 def _require_usable(shared: Condition, tool: RuleKeys, *, names: Collection[str]) -> None:

@@ -5,6 +5,8 @@ invalidated or void, or if the same lookup has been made again without success. 
 """
 
 import json
+import math
+from datetime import timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
 from rightful.core.iris import Iri
@@ -28,8 +30,8 @@ class Lack(NamedTuple):
     says: str
     """A sentence for the agent."""
     grounds: tuple[Iri, ...] = ()
-    lookup_helps: bool = True
-    """Whether to advise a new lookup."""
+    advice: str = "Get it from {sources}."
+    """What to add if the kind has sources that only read."""
 
 
 def item_of(fact: records.Fact) -> Item:
@@ -92,8 +94,13 @@ class KnownEvidence:
     def _in_progress(self, key: str | None) -> Lack | None:
         for mark in self._marks.on(key):
             if marks.is_in_progress(mark, self._now):
-                says = f"A call that changes {self.kind.describe_item(key)} is in progress. Wait until it has ended."
-                return Lack(says, (mark.iri,))
+                assert mark.settles_at
+                minutes = math.ceil((mark.settles_at - self._now) / timedelta(minutes=1))
+                says = (
+                    f"A call that changes {self.kind.describe_item(key)} is in progress. "
+                    f"Wait until it has ended, which is within {minutes} min."
+                )
+                return Lack(says, (mark.iri,), advice="Only then get it again from {sources}.")
         return None
 
     def why_open(self, iri: Iri[slots.OpenLookup]) -> Lack:
@@ -103,7 +110,7 @@ class KnownEvidence:
             says = f"The latest lookup of {self.kind.name} has not ended: it is still running, or it was cut short."
             return Lack(says, (iri,))
         says = f"The latest lookup of {self.kind.describe_item(lookup.key)} failed: {lookup.description}."
-        return Lack(says, (iri,), lookup_helps=False)
+        return Lack(says, (iri,), advice="Nothing stands until {sources} has succeeded.")
 
     def why_stale(self, fact: records.Fact) -> Lack | None:
         """Say why a fact is stale, or return None if it is not."""

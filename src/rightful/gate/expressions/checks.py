@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from fractions import Fraction
 from types import NoneType
 
-from rightful.core.errors import suggest
+from rightful.core.errors import suggest, suggest_if_close
 from rightful.gate.expressions.arithmetic import SYMBOLS, UNARY_OPERATORS
 from rightful.gate.expressions.conversions import compile_pattern, read_zone
 from rightful.gate.expressions.functions import FUNCTIONS
@@ -175,5 +175,7 @@ def check_names(tree: ast.expr, text: str, known: Collection[str]) -> None:
         hint = f" It is a function, so write {name}(...)."
     else:
         names = sorted(known)
-        hint = f"{suggest(name, names)} The names here are {', '.join(names) or 'none'}. A text goes in quotes."
+        hint = (
+            f"{suggest_if_close(name, names)} The names here are {', '.join(names) or 'none'}. A text goes in quotes."
+        )
     raise Mistake(f"unknown name {name!r}.{hint}", offset_of(node, text))

@@ -140,6 +140,8 @@ def _syntax_mistake(error: SyntaxError, text: str, code: list[re.Match[str]]) ->
         offset = _start_of_line(text.split("\n"), line_index) + max(0, (error.offset or 1) - 1)
     if offset >= code[-1].end():
         return Mistake("the rule ends too soon.", code[-1].start())
+    if text[offset] in "\u201c\u201d\u2018\u2019\u00a0":
+        return Mistake(f"it has a curly quote or a no-break space, {text[offset]!a}. Type a plain one.", offset)
     cause = error.msg.partition(". ")[0].rstrip(".?")
     return Mistake(f"this is not a Python expression ({cause}).", offset)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from rightful.core.errors import suggest
+from rightful.core.errors import suggest_if_close
 from rightful.ledger.declarations.scalars import read_scalar, text_of
 from rightful.ledger.declarations.table import Column, Declaration, Path, Source, stored_columns, table
 
@@ -52,7 +52,7 @@ def _hint_for_unknown(key: str, columns: dict[str, Column]) -> str:
     # In `{max: 1,000}`, YAML takes `000` for a key.
     if key[:1].isdigit():
         return " Write a number with no comma, as in 1000.5."
-    return suggest(key, columns)
+    return suggest_if_close(key, columns) or f" The keys here are: {', '.join(columns)}."
 
 
 def _read_column(column: Column, *, value: Any, source: Source, path: Path) -> Any:

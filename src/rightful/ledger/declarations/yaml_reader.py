@@ -168,7 +168,7 @@ class _TreeBuilder:
         if not isinstance(key, str):
             problem = "a key must be a name. If it is a rule, put it in quotes."
         elif key == "<<":
-            problem = "YAML 1.2 has no `<<`. Share each value by an alias."
+            problem = "YAML 1.2 has no `<<`. Share each value by an alias of its own, as in `args: *five`."
         else:
             return key
         raise Source(self.source.name, {path: node.start_mark.line + 1}).error(path, problem)

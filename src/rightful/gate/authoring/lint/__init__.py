@@ -13,4 +13,5 @@ the `Survey`, and put that function in `runner.py`.
     members.py       Those on arguments, members and types
     reachability.py  Those on rules that never fail or never hold, and on tools that never run
     evidence.py      Those on evidence, and on what nothing uses
+    amounts.py       Those on where amounts come from, and how they add up
 """

@@ -21,6 +21,8 @@ Code: TypeAlias = Literal[
     "reader-uses-up",
     "never-used-up",
     "holds-on-nothing",
+    "grounded-in-any-field",
+    "separate-limits",
     "unused-evidence",
     "unused-rule",
     "unused-session-fact",

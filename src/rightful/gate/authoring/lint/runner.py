@@ -1,7 +1,7 @@
 """Running the lint's checks on a policy's file."""
 
 from rightful.core.paths import File
-from rightful.gate.authoring.lint import evidence, members, reachability, tools
+from rightful.gate.authoring.lint import amounts, evidence, members, reachability, tools
 from rightful.gate.authoring.lint.findings import LintFinding
 from rightful.gate.authoring.lint.survey import Survey, read_definitions
 from rightful.gate.authoring.loading import load_tests
@@ -22,6 +22,8 @@ _CHECKS = (
     evidence.evidence_that_is_never_used_up,
     evidence.rules_that_hold_on_nothing,
     evidence.unused_declarations,
+    amounts.amounts_that_any_field_grounds,
+    amounts.limits_that_look_shared,
 )
 
 

@@ -216,14 +216,15 @@ class Gaps:
     def of_spending(self) -> Iterator[Gap]:
         """Yield the gaps that are due to earlier calls whose charges or keys are unknown."""
         erased = self._losses.erased_until
-        uncharged = self._losses.uncharged.get(self._call.tool)
         then = self._earlier_tool.keys_of(LimitKeys).limits.values()
         for limit in self._tool.keys_of(LimitKeys).limits.values():
-            if uncharged and "per" in limit.expressions and self._still_counts(limit, since=uncharged[0]):
-                loss = uncharged[1]._replace(says=f"What an earlier call spent is unknown. {uncharged[1].says}")
-                yield Gap(loss, _under(), hides=True)
+            for tool in limit.across or [self._call.tool]:
+                uncharged = self._losses.uncharged.get(tool)
+                if uncharged and "per" in limit.expressions and self._still_counts(limit, since=uncharged[0]):
+                    loss = uncharged[1]._replace(says=f"What an earlier call spent is unknown. {uncharged[1].says}")
+                    yield Gap(loss, _under(), hides=True)
             # What an erased call was charged is still stored, but only for the accounts that it had.
-            is_new = not any((limit.sum, limit.per) == (other.sum, other.per) for other in then)
+            is_new = not any(_accounts_of(limit) == _accounts_of(other) for other in then)
             if erased and is_new and limit.per != "conversation" and self._still_counts(limit, since=erased):
                 yield Gap(Loss("erased", f"An erased call may count against {limit.name}."), _under(), hides=True)
         keys = self._tool.keys_of(IdempotencyKeys)
@@ -269,3 +270,8 @@ def sure_obstacles(findings: Findings, gaps: list[Gap]) -> list[Obstacle]:
     """List the obstacles that no gap explains."""
     obstacles = [obstacle for finding in findings.values() for obstacle in finding.obstacles]
     return [obstacle for obstacle in obstacles if not any(gap.explains(obstacle) for gap in gaps)]
+
+
+def _accounts_of(limit: Limit) -> object:
+    """Give all that decides which accounts a limit reads."""
+    return (limit.sum, limit.per, limit.across, limit.counts)
