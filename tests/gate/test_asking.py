@@ -186,3 +186,10 @@ def test_a_yes_that_was_found_void_stays_void_though_the_value_changes_back(desk
         run(gate, "get_order", {"total": total}, id="A")
         again = gate.decide("refund", arguments)
         assert (again.outcome, again.asks_user, again.approver) == ("ask", True, asked.approver)
+
+
+def test_an_answer_covers_a_number_however_it_is_spelt(desk):
+    request = desk.gate("tools: {pay: ask}").decide("pay", {"amounts": [40]}).request
+    desk.ledger.approvals.enrol("reviewer")
+    desk.ledger.approvals.deny(request, by="reviewer")
+    assert "A person denied" in said(desk.gate("tools: {pay: allow}"), "pay", amounts=[40.0])

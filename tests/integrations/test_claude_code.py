@@ -304,3 +304,25 @@ def test_a_missing_store_and_the_deadline_block(policy, tmp_path):
     with subprocess.Popen([*command, "--deadline", "1"], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as waiting:
         assert waiting.wait(15) == 2
         assert b"did not answer" in waiting.stderr.read()
+
+
+@pytest.mark.parametrize(
+    ("response", "blocks"),
+    [
+        ([{"type": "text", "text": "Error: not found"}], True),
+        ([{"type": "text", "text": '{"total": 40}'}], False),
+        (json.dumps({"result": '{"total": 40}'}), False),
+        (json.dumps({"result": None}), True),
+    ],
+)
+def test_an_mcp_result_is_read_as_the_tool_returned_it(ledger, policy, response, blocks):
+    refund = {"mode": "allow", "needs": {"order": "id"}} | ({} if blocks else {"rules": {"some": "order.total > 0"}})
+    tools = {"mcp__shop__get": "allow", "mcp__shop__refund": refund}
+    policy.write_text(json.dumps({"evidence": {"order": {"from": "mcp__shop__get", "key": "id"}}, "tools": tools}))
+    for name in ("PreToolUse", "PostToolUse"):
+        text = event(policy, "mcp__shop__get", {"id": "A"}, name=name, tool_response=response)
+        hook.answer(ledger.session, policy, text, root=policy.parent)
+    reply = hook.answer(
+        ledger.session, policy, event(policy, "mcp__shop__refund", {"id": "A"}, "1"), root=policy.parent
+    )
+    assert bool(reply.blocks) == blocks

@@ -12,6 +12,7 @@ import anyio
 import mcp_types as types
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
+from mcp.server import MCPServer
 from support import records
 from typer.testing import CliRunner
 
@@ -401,3 +402,35 @@ async def test_the_reference_filesystem_server_under_the_policy_that_an_audit_pi
         assert note.read_text() == "hello"
         assert "approvals approve" in await refusal(client, "write_file", write)
     assert ledger.verify().ok
+
+
+@pytest.mark.parametrize(
+    ("returns", "value", "runs"),
+    [
+        (str, "Error: not found", False),
+        (str, '{"total": 40}', True),
+        (dict | None, None, False),
+        (dict | None, {"error": "not found"}, False),
+        (dict | None, {"total": 40}, True),
+        (list[str], [], False),
+        (bool, False, False),
+    ],
+)
+async def test_what_the_sdk_wraps_is_read_as_the_tool_returned_it(ledger, policy, returns, value, runs):
+    def get_order(id: str) -> returns:
+        return value
+
+    def refund(id: str) -> str:
+        return "refunded"
+
+    shop = MCPServer("shop")
+    shop.add_tool(get_order)
+    shop.add_tool(refund)
+    upstream = Upstream(Target(["unused"]))
+    upstream._client = Client(shop, cache=None)
+    terms = {"mode": "allow", "needs": {"order": "id"}} | ({"rules": {"some": "order.total > 0"}} if runs else {})
+    async with upstream.connected():
+        proxy = Proxy(ledger.gate(policy(terms), conversation="c", create=True), upstream)
+        async with Client(proxy.server, cache=None) as client:
+            assert (await client.call_tool("get_order", {"id": "A"})).structured_content == {"result": value}
+            assert (await client.call_tool("refund", {"id": "A"})).is_error != runs

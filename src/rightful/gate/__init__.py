@@ -9,6 +9,7 @@ What users call. These take a session, and do the I/O:
     edits.py           Taking a policy up from its file
     reloading.py       Doing so on a signal, in the proxy and the server
     decorator.py       `Gate.guard`: a Python function behind the gate
+    deferred.py        Ending such a call when its function returns a future or a stream
     dispatcher.py      `Gate.carry_out`: running handlers for the actions that purposes emit
     outcome_events.py  Feeding the outcomes of those actions back to their purposes
     attempts.py        A call while it runs, for the decorator and the dispatcher alike
@@ -22,6 +23,7 @@ What makes a call ready to be stored:
     preparation.py     A call, from its exact arguments
     hiding.py          What a policy marks as secret, or as not
     results.py         What a tool returned or raised
+    envelopes.py       Taking that out of what MCP wraps it in
     values.py          Python values as JSON
     checked_json.py    The bounds on that JSON
     definitions.py     The digest of a function's definition

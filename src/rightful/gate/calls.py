@@ -112,6 +112,17 @@ def normalize_value(value: Any) -> Any:
     return str(value)
 
 
+def with_whole_numbers(value: Any) -> Any:
+    """Give a JSON value in which each whole number is an integer."""
+    if isinstance(value, Mapping):
+        return {key: with_whole_numbers(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [with_whole_numbers(item) for item in value]
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value
+
+
 def made_by(view: View, attempt: Iri[records.Attempt], principal: str) -> bool:
     """Say whether an attempt is this principal's own. One that was erased is nobody's."""
     record = view.record(attempt)

@@ -7,13 +7,14 @@ becomes of the record, unless the policy's `show` keeps the result from it.
 import asyncio
 import functools
 import inspect
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 from rightful.core.errors import BadInput
 from rightful.gate.attempts import Attempt, record_error, record_result, running
+from rightful.gate.deferred import ending_later, is_deferred, run_async
 from rightful.gate.definitions import definition_of
 from rightful.gate.paths import Site
 from rightful.gate.schemas.signatures import Signature
@@ -72,26 +73,15 @@ class _GuardedTool:
         except Exception as error:
             record_error(self._gate, attempt, error)
             raise
-        if inspect.iscoroutine(result):
-            # An async function under a plain wrapper has not run yet.
-            return self._run_async(attempt, lambda: result)
+        if is_deferred(result):
+            return ending_later(self._gate, attempt, result)
         record_result(self._gate, attempt, result)
         return result
 
     async def call_async(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         """Do as `call` does, and keep the waits for the store off the event loop."""
         attempt = await asyncio.to_thread(self._permit, args, kwargs)
-        return await self._run_async(attempt, lambda: self._function(*args, **kwargs))
-
-    async def _run_async(self, attempt: Attempt, start: Callable[[], Awaitable[Any]]) -> Any:
-        try:
-            with running(attempt):
-                result = await start()
-        except Exception as error:
-            await asyncio.to_thread(record_error, self._gate, attempt, error)
-            raise
-        await asyncio.to_thread(record_result, self._gate, attempt, result)
-        return result
+        return await run_async(self._gate, attempt, lambda: self._function(*args, **kwargs))
 
     def _permit(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Attempt:
         """Commit a verdict, and raise `Stopped` unless the call may run."""

@@ -26,7 +26,7 @@ from rightful.gate.commands import DECLARE
 from rightful.gate.evidence.kinds import PRINCIPAL, USER_WORDS, Evidence
 from rightful.gate.expressions import Expression, Template
 from rightful.gate.tool_names import ANY_TOOL, any_covers, covers, is_pattern
-from rightful.gate.writing_tools import may_write
+from rightful.gate.writing_tools import writes
 from rightful.harness import policy as starter
 from rightful.ledger.command import Command, canonical
 from rightful.ledger.declarations.files import read_tree
@@ -145,7 +145,14 @@ class Policy(starter.Policy):
 
     def reading_sources(self, kind: Evidence) -> list[str]:
         """List the sources of a kind that an agent may be advised to call: those that can run, and do not write."""
-        return [name for name in kind.tools if name == PRINCIPAL or not may_write(name, self)]
+        verdicts = {name: False if name == PRINCIPAL else writes(name, self) for name in kind.tools}
+        readers = [name for name, verdict in verdicts.items() if verdict is False]
+        # A source of which nothing is known is named only if there is no other way to the evidence.
+        return readers or [name for name, verdict in verdicts.items() if verdict is None]
+
+    def may_write(self, tool: str) -> bool:
+        """Say whether there is any sign that a tool writes."""
+        return writes(tool, self) is True
 
     def reads_result_of(self, tool: str) -> bool:
         """Say whether the policy reads a tool's results. Only then is their content stored."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from rightful.gate import state
-from rightful.gate.calls import Call, name_in, normalize_value
+from rightful.gate.calls import Call, name_in, normalize_value, with_whole_numbers
 from rightful.gate.checked_json import checked_json
 from rightful.gate.clauses.check import ToolKeys
 from rightful.gate.clauses.idempotency import IdempotencyKeys
@@ -43,8 +43,8 @@ class Preparation:
         return self._keyed_digest(canonical(value).encode()).hex()
 
     def call_digest(self, conversation: str | None, tool: str, arguments: Mapping[str, Any]) -> str:
-        """Digest an exact call. People's answers are bound to this."""
-        return self.digest([self._principal, conversation, tool, arguments])
+        """Digest an exact call, in which 40.0 is 40. People's answers are bound to this."""
+        return self.digest([self._principal, conversation, tool, with_whole_numbers(arguments)])
 
     def call(
         self, policy: Policy, conversation: str | None, *, tool: str, arguments: Mapping[str, Any], trusted: Trusted

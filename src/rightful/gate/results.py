@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rightful.core.errors import BadInput
-from rightful.gate.checked_json import checked_json, parse_if_json
+from rightful.gate.checked_json import checked_json
+from rightful.gate.envelopes import WRAPPER, is_wrapped, without_envelope
 from rightful.gate.values import as_json, members_of
 
 _ERROR_TEXT = re.compile(r"\s*(?:Error|(?i:error)\b)")
@@ -44,10 +45,10 @@ def read_result(result: Any, *, tool: str, failed: bool, keep: bool, hide: Calla
         return Reading(failed=True, problem="it reported an error")
     if not keep:
         with suppress(ValueError, RecursionError):
-            result = parse_if_json(result)
+            result = without_envelope(result)
         return Reading(reports_error=reports_error(result))
     try:
-        value = checked_json(parse_if_json(as_json(result, "result")), "result")
+        value = checked_json(without_envelope(as_json(result, "result")), "result")
     except BadInput as error:
         problem = f"its result is too large. {error.message}" if error.code == "too-large" else _unreadable(error)
     except (ValueError, RecursionError):
@@ -72,6 +73,7 @@ def _unreadable(error: BadInput) -> str:
 
 def reports_error(value: Any) -> bool:
     """Say whether a value is one by which tools report an error."""
+    value = _unwrapped(value)
     if isinstance(value, str):
         return bool(_ERROR_TEXT.match(value)) or value.strip() in _FALSE_AS_TEXT
     members = members_of(value)
@@ -80,6 +82,11 @@ def reports_error(value: Any) -> bool:
     if any(members.get(name) is False for name in _SUCCESS_MEMBERS):
         return True
     return any(_is_set(members.get(name)) for name in _ERROR_MEMBERS)
+
+
+def _unwrapped(value: Any) -> Any:
+    """Look through a wrapper that could not be told from the tool's own object. A failure inside it is one anyway."""
+    return value[WRAPPER] if is_wrapped(value) else value
 
 
 def _is_set(member: Any) -> bool:
@@ -91,6 +98,7 @@ def _is_set(member: Any) -> bool:
 
 def is_blank(value: Any) -> bool:
     """Say whether a result is nothing. That is a success for a tool that only acts, and a failure for a lookup."""
+    value = _unwrapped(value)
     return value is None or (isinstance(value, str) and value.strip() in _NOTHING_AS_TEXT)
 
 

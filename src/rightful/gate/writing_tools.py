@@ -12,18 +12,18 @@ if TYPE_CHECKING:
     from rightful.gate.policy import Policy
 
 
-def may_write(tool: str, policy: "Policy") -> bool:
-    """Say whether a tool may write, or cannot run. Its `writes` decides; else its other terms do, and then its name."""
+def writes(tool: str, policy: "Policy") -> bool | None:
+    """Say whether a tool writes or cannot run, by its `writes`, its other terms or its name. None if none tells."""
     rule = policy.rule_for(tool)
     if rule is not None:
         if not may_ever_run(rule):
             return True
-        writes = rule.keys_of(NeedKeys).writes
-        if writes is not None:
-            return writes
+        declared = rule.keys_of(NeedKeys).writes
+        if declared is not None:
+            return declared
         if _is_guarded_as_a_writer(rule, policy):
             return True
-    return name_says_writes(tool) is True
+    return name_says_writes(tool)
 
 
 def _is_guarded_as_a_writer(rule: ToolKeys, policy: "Policy") -> bool:

@@ -1,7 +1,7 @@
 """No series of edits brings back evidence that was void or replaced."""
 
 import pytest
-from support.gates import outcome, run
+from support.gates import outcome, run, said
 
 POLICY = """
 evidence:
@@ -47,3 +47,17 @@ def test_a_kind_that_no_longer_keeps_all_shows_only_the_latest_of_each_key(desk,
     gate = desk.gate(POLICY.replace(", keep: all", ""))
     assert outcome(gate, "ship") == expected
     assert outcome(gate, "close") == expected
+
+
+def test_a_warning_is_not_lost_when_its_kind_is_renamed(desk):
+    policy = """
+evidence: {flag: {from: check, key: id}}
+tools:
+  check: allow
+  pay: {mode: allow, after: [check], sees: [flag], rules: {clean: not any(one.fraud for one in flag)}}
+"""
+    run(desk.gate(policy), "check", {"fraud": True}, id="A")
+    gate = desk.gate(policy.replace("flag", "warning"))
+    assert "check was last called before the policy kept its results as warning" in said(gate, "pay")
+    run(gate, "check", {"fraud": False}, id="A")
+    assert outcome(gate, "pay") == "allow"

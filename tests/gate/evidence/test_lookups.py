@@ -243,3 +243,57 @@ def test_a_call_rests_on_the_evidence_of_what_it_came_after(desk):
     (fact,) = [iri for clause in followed.clauses for iri in clause.records if "/Fact" in iri]
     assert [call.id for call in desk.ledger.retract(fact, "Wrong").calls] == [followed.id]
     assert outcome(gate, "follow") == "deny"
+
+
+def block(text):
+    return {"type": "text", "text": text}
+
+
+ENVELOPES = {
+    "blocks": lambda text: [block(text)],
+    "reply": lambda text: {"content": [block(text)], "isError": False},
+    "wrapped reply": lambda text: {"content": [block(text)], "structuredContent": {"result": text}},
+}
+
+
+@pytest.mark.parametrize("envelope", ENVELOPES.values(), ids=ENVELOPES)
+def test_a_result_is_read_without_its_envelope(desk, envelope):
+    gate = desk.gate(POLICY)
+    for text in ("Error: not found", '{"error": "not found"}', "", "[]"):
+        run(gate, "get_order", envelope(text), id="A")
+        assert (outcome(gate, "peek", id="A"), outcome(gate, "follow")) == ("deny", "deny")
+    run(gate, "get_order", envelope('{"state": "open"}'), id="A")
+    assert outcome(gate, "refund", id="A") == "allow"
+
+
+@pytest.mark.parametrize("result", [{"ok": False}, {"success": False}, {"result": None}, {"result": "Error: gone"}])
+def test_other_ways_in_which_tools_say_no(desk, result):
+    gate = desk.gate(POLICY)
+    run(gate, "get_order", result, id="A")
+    assert (outcome(gate, "peek", id="A"), outcome(gate, "follow")) == ("deny", "deny")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ({"order_id": "A"}, {"order_id": "A", "detail": True}, "deny"),
+        ({"email": "ann"}, {"number": "A"}, "deny"),
+        ({"email": "ann", "tags": ["x"]}, {"email": "ann"}, "deny"),
+        ({"order_id": "A"}, {"order_id": "B"}, "allow"),
+        ({"email": "ann"}, {"email": "bob"}, "allow"),
+    ],
+)
+def test_a_failed_lookup_counts_though_no_argument_is_named_as_the_key(desk, first, second, expected):
+    gate = desk.gate(POLICY)
+    run(gate, "get_order", {"id": "A", "state": "open"}, **first)
+    later = gate.decide("get_order", second)
+    assert outcome(gate, "refund", id="A") == expected
+    gate.observe(later, {"error": "deleted"})
+    assert outcome(gate, "refund", id="A") == expected
+    run(gate, "get_order", {"id": "A", "state": "open"}, **first)
+    assert outcome(gate, "refund", id="A") == "allow"
+
+
+def test_a_source_of_which_nothing_is_known_is_not_advised_beside_a_reader(desk):
+    gate = desk.gate(POLICY.replace("[get_order], key", "[get_order, void], key") + "  void: allow")
+    assert said(gate, "refund", id="A").endswith("Get it from get_order.")

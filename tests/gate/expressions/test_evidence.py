@@ -101,7 +101,7 @@ def test_what_the_source_raises_passes_through_every_rule_that_gets_that_far():
         with pytest.raises(ValueError, match="damaged") as caught:
             Expression("all(o > 0 for o in order)").test(names)
         assert caught.value is error
-    assert Template("{len(order)}").fill(names) == "{len(order)}"
+    assert Template("{len(order)}").fill(names) == "(unknown)"
 
 
 def test_threads_share_a_rule_and_its_evidence():
@@ -175,7 +175,7 @@ def test_readings_change_with_what_was_read_and_with_nothing_else(rule, changed)
     [
         ("Order {args.id} is {order.total / 8}.", "Order A\\n1 is 5.5."),
         ("{{args.id}} { {'}': 1}['}'] } {args.tags}", '{args.id} 1 ["a"]'),
-        ("{args.missing} {args.key} {1 +} {} } {", "{args.missing} {args.key} {1 +} {} } {"),
+        ("{args.missing} {args.key} {1 +} {} } {", "(unknown) (unknown) (unknown) (unknown) } {"),
         ("{args.long}", "x" * 99 + "…"),
     ],
 )

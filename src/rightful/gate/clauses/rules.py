@@ -160,6 +160,8 @@ def _objection(condition: Condition, evaluation: Evaluation, *, values: Mapping[
     """Say why a rule does not hold. The values that it read are for the operator, since the agent may not know them."""
     wording = condition.says.fill(values) if condition.says else condition.wording
     if evaluation.problem:
+        if condition.says:
+            wording = f'Its message, which may not apply, is "{wording.strip()}"'
         told = f"{condition.name} cannot be worked out: {evaluation.problem}. {wording}{note}"
         return found("unknown", told)
     told = f"{condition.name}: {wording}{note}"

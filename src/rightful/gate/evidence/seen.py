@@ -11,6 +11,16 @@ from rightful.gate.expressions import Item, Items
 _MAX_PARSED = 10_000
 
 
+def _gap_in(known: KnownEvidence) -> str | None:
+    """Say why there may be items that the conversation does not hold, if there may."""
+    if lookup := next(iter(known.open.values()), None):
+        says = known.why_open(lookup).says
+        return says[0].lower() + says[1:].removesuffix(".")
+    if tool := known.unread_source():
+        return f"{tool} was last called before the policy kept its results as {known.kind.name}, so call it again"
+    return None
+
+
 class Seen:
     """One kind of evidence, for the rules of one call.
 
@@ -23,11 +33,7 @@ class Seen:
     def __init__(self, known: KnownEvidence) -> None:
         self._known = known
         self._read: dict[Iri, None] = {}
-        self._failure = next(iter(known.open.values()), None)
-        gap = None
-        if self._failure:
-            says = known.why_open(self._failure).says
-            gap = says[0].lower() + says[1:].removesuffix(".")
+        gap = _gap_in(known)
         self.passed_stale = False
         self.current = Items(self._items(with_stale=False), gap)
         self.with_stale = Items(self._items(with_stale=True), gap)

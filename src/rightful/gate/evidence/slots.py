@@ -31,6 +31,11 @@ def writer_slot(key: str) -> str:
     return compound_name("writer", key)
 
 
+def is_of_question(slot: str) -> bool:
+    """Say whether a slot is named by the digest of a call, and neither by `key_slot` nor by `writer_slot`."""
+    return slot.isalnum() and slot != key_slot(None)
+
+
 def fact_with_key(transaction: Transaction, kind: str, key: str | None) -> Iri[records.Fact] | None:
     """Find the latest fact that has a key."""
     iri = transaction.slot(key_slot(key), group=compound_name("found", kind))

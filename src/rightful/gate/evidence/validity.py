@@ -7,11 +7,13 @@ invalidated or void, or if the same lookup has been made again without success. 
 import json
 import math
 from datetime import timedelta
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rightful.core.iris import Iri
 from rightful.core.times import show_duration
-from rightful.gate import records
+from rightful.gate import records, state
+from rightful.gate.calls import name_in
 from rightful.gate.conversations import scope_of
 from rightful.gate.evidence import marks, slots
 from rightful.gate.evidence.kinds import Evidence
@@ -39,6 +41,21 @@ def item_of(fact: records.Fact) -> Item:
     time = fact.read_at or fact.generated_at_time
     arguments = read_json(fact.arguments)
     return Item(read_json(fact.content), arguments=arguments, time=time, tool=fact.tool, sequence=fact.sequence)
+
+
+class _Question(NamedTuple):
+    """A lookup whose arguments do not say which item it is after."""
+
+    tool: str
+    arguments: dict[str, Any]
+
+    def may_repeat(self, fact: records.Fact) -> bool:
+        """Say whether it names a fact's key under another name, or is its lookup with arguments added or left out."""
+        if any(name_in(self.arguments, name) == fact.key for name in self.arguments):
+            return True
+        earlier = json.loads(fact.arguments)
+        fewer, more = sorted([earlier, self.arguments], key=len)
+        return self.tool == fact.tool and bool(fewer) and fewer.items() <= more.items()
 
 
 class KnownEvidence:
@@ -129,9 +146,42 @@ class KnownEvidence:
             return None
         arguments = json.loads(fact.arguments)
         slot = question_slot(self.transaction, self.kind, policy=self._policy, tool=fact.tool, arguments=arguments)
-        repeated = self.open.get(slot)
-        if repeated and self._began_after(repeated, fact):
-            return self.why_open(repeated)
+        for open_slot, lookup in self.open.items():
+            is_repeat = open_slot == slot or (open_slot in self._keyless and self._keyless[open_slot].may_repeat(fact))
+            if is_repeat and self._began_after(lookup, fact):
+                return self.why_open(lookup)
+        return None
+
+    @cached_property
+    def _keyless(self) -> dict[str, "_Question"]:
+        """What each open lookup of a keyed kind asked, if its arguments did not name the key."""
+        questions = {}
+        for slot, iri in self.open.items():
+            if self.kind.key and slots.is_of_question(slot) and (intent := self._intent_of(iri)):
+                questions[slot] = _Question(intent.tool, json.loads(intent.arguments))
+        return questions
+
+    def _intent_of(self, iri: Iri[slots.OpenLookup]) -> records.Intent | None:
+        lookup = self.transaction.record(iri)
+        if isinstance(lookup, records.FailedLookup):
+            if not lookup.was_derived_from:
+                return None
+            lookup = self.transaction.record(self.transaction.record(lookup.was_derived_from[0]).attempt)
+        return self.transaction.record(lookup.intent)
+
+    def unread_source(self) -> str | None:
+        """Name a reading source whose latest result was not kept, since the policy of the time lacked this kind."""
+        from rightful.gate.policy import policy_of
+
+        for tool, iri in sorted(state.latest_attempts(self.transaction).items()):
+            if not self.kind.comes_from(tool):
+                continue
+            attempt: records.Attempt = self.transaction.record(Iri(iri))
+            if attempt.erased:
+                continue
+            then = policy_of(self.transaction.view, attempt).evidence.get(self.kind.name)
+            if not (then and then.comes_from(tool)) and not self._policy.may_write(tool):
+                return tool
         return None
 
     def _lack(self, fact: records.Fact, fault: str, *grounds: Iri) -> Lack:

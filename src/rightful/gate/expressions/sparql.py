@@ -99,6 +99,8 @@ def _variable(variable: str, places: dict[str, str], *, may_be_evidence: bool = 
         return places[variable]
     if variable.startswith("?arg_"):
         return _member("args", variable.removeprefix("?arg_"))
+    if variable == "?call" and may_be_evidence:
+        return "args"
     if variable == "?now" or may_be_evidence:
         return variable.removeprefix("?")
     raise _NotSimple

@@ -9,6 +9,7 @@ from rightful.gate.expressions.expression import Expression
 from rightful.ledger.declarations.table import Declaration
 
 _MAX_VALUE_LENGTH = 100
+_UNKNOWN = "(unknown)"
 _BRACE = re.compile(r"\{\{?|\}\}?")
 
 
@@ -17,7 +18,7 @@ class _Part(NamedTuple):
 
     start: int
     text: str
-    """What stands in the message, unless there is an expression that can be worked out."""
+    """What stands in the message, unless there is an expression."""
     expression: Expression | None = None
     is_stray_brace: bool = False
 
@@ -44,7 +45,7 @@ class Template(str):
         return frozenset(member for expression in self.expressions for member in expression.members_of(name))
 
     def fill(self, names: Mapping[str, Any]) -> str:
-        """Write the message. It never raises: a part that cannot be worked out stays as it was written."""
+        """Write the message. It never raises: a part that cannot be worked out is called unknown."""
         return "".join(_filled(part, names) for part in _parts(self))
 
     @property
@@ -62,9 +63,9 @@ def _filled(part: _Part, names: Mapping[str, Any]) -> str:
         evaluation = part.expression.compute(names)
     except Exception:
         # The evidence could not be fetched. The denial that this message explains stands without it.
-        return part.text
+        return _UNKNOWN
     if evaluation.problem is not None:
-        return part.text
+        return _UNKNOWN
     if isinstance(evaluation.value, str):
         return clip(one_line(evaluation.value[: _MAX_VALUE_LENGTH + 1]), _MAX_VALUE_LENGTH)
     return show(evaluation.value, _MAX_VALUE_LENGTH)

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rightful.core.errors import BadInput
 from rightful.core.strict_json import RepeatedKey, refuse_repeated_keys
-from rightful.gate.checked_json import checked_json
+from rightful.gate.checked_json import checked_json, parse_if_json
+from rightful.gate.envelopes import WRAPPER, is_wrapped
 
 BEFORE = "PreToolUse"
 AFTER = "PostToolUse"
@@ -52,7 +54,7 @@ def read_event(text: bytes) -> Event:
         tool=given["tool_name"],
         arguments=checked_json(given["tool_input"], "arguments"),
         use_id=given["tool_use_id"],
-        result=given.get("error" if name == AFTER_FAILURE else "tool_response"),
+        result=_result_in(given),
         is_unfinished=_is_unfinished(given),
     )
 
@@ -67,6 +69,20 @@ def _read_json(text: bytes) -> Any:
         raise BadInput("bad-hook-input", f"In the hook's input, {error}.") from None
     except (ValueError, RecursionError):
         return None
+
+
+def _result_in(given: Mapping[str, Any]) -> Any:
+    """Give what the tool returned, or its error."""
+    if given["hook_event_name"] == AFTER_FAILURE:
+        return given.get("error")
+    response = given.get("tool_response")
+    if given["tool_name"].startswith("mcp__"):
+        # Structured content comes without its text, which would tell the SDK's wrapper from the tool's own object.
+        with suppress(ValueError, RecursionError):
+            structured = parse_if_json(response)
+            if is_wrapped(structured):
+                return structured[WRAPPER]
+    return response
 
 
 def _is_unfinished(given: Mapping[str, Any]) -> bool:
