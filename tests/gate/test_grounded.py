@@ -195,7 +195,7 @@ def test_the_search_ends_at_the_newest_place(desk, monkeypatch):
 
 def test_the_key_is_put_into_words_and_its_kinds_are_among_the_terms(desk):
     gate = desk.gate(POLICY)
-    assert "Copy to whole and exactly from the user's words or a field of contact" in gate.rules()
+    assert "Copy to exactly from the user's words or a field of contact" in gate.rules()
     edited = desk.gate(POLICY.replace("10m", "20m"))
     assert edited.policy.terms_of("send") != gate.policy.terms_of("send")
 
@@ -227,17 +227,21 @@ tools:
         ("{only: [principal]}", [20]),
         ("{only: [session]}", [5]),
         ("{only: [principal, account]}", [20, 900]),
+        ("{only: [account.balance, session.tip]}", [5, 900]),
+        ("{only: [account.bal, account.cards.limit]}", [700]),
     ],
 )
 def test_only_lists_all_that_counts(desk, grounding, allowed):
     gate = desk.gate(ONLY.replace("GROUNDING", grounding), session={"tip": 5})
     gate.hear("Pay 20.")
-    run(gate, "get_account", {"balance": 900}, id="A")
+    run(gate, "get_account", {"balance": 900, "cards": [{"limit": 700}] if "cards" in grounding else []}, id="A")
     run(gate, "get_account", {"balance": 700}, id="B")
     assert [amount for amount in (5, 20, 700, 900) if outcome(gate, "pay", id="A", amount=amount) == "allow"] == allowed
 
 
-@pytest.mark.parametrize("grounding", ["{from: []}", "{only: []}", "[principal]", "{from: account, only: principal}"])
+@pytest.mark.parametrize(
+    "grounding", ["{from: []}", "{only: []}", "[principal]", "[account.balance]", "{from: account, only: principal}"]
+)
 def test_a_list_that_seems_to_narrow_and_does_not_is_refused(desk, grounding):
     desk.gate(POLICY)
     with pytest.raises(BadInput, match="only"):

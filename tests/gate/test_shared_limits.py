@@ -1,4 +1,4 @@
-"""Limits that span tools, and limits that count only failures."""
+"""Limits that span tools, limits that count only failures, and calls that were not done."""
 
 import random
 
@@ -103,3 +103,37 @@ def test_a_failure_that_is_reconciled_as_not_done_stops_counting(desk):
     desk.ledger.calls.reconcile(failures[0].attempt, done=False, by="lead")
     run(gate, "check", False, card="C1")
     assert outcome(gate, "check", card="C1") == "deny"
+
+
+REFUSALS = """
+tools:
+  fill:
+    mode: allow
+    key: order
+    not-done: result.error == "out of stock"
+    limits:
+      prescribed: {sum: tablets, max: 60}
+      tries: {max: 2, counts: failures}
+"""
+
+
+@pytest.mark.parametrize(
+    ("result", "again"),
+    [({"error": "out of stock"}, "allow"), ({"error": "lost"}, "deny"), ("done", "deny"), (TimeoutError(), "deny")],
+)
+def test_only_a_result_that_says_so_gives_the_key_and_the_charge_back(desk, result, again):
+    gate = desk.gate(REFUSALS)
+    run(gate, "fill", result, order="A", tablets=60)
+    assert [outcome(gate, "fill", order="A", tablets=0), outcome(gate, "fill", order="B", tablets=60)] == [again] * 2
+
+
+def test_a_refusal_is_a_failure_and_cannot_be_given_back_twice(desk):
+    gate = desk.gate(REFUSALS)
+    refused = run(gate, "fill", {"error": "out of stock"}, order="A", tablets=60)
+    run(gate, "fill", order="A", tablets=50)
+    desk.ledger.approvals.enrol("lead")
+    with pytest.raises(BadInput, match="not an attempt whose outcome is unconfirmed"):
+        desk.ledger.calls.reconcile(refused.attempt, done=False, by="lead")
+    assert outcome(gate, "fill", order="B", tablets=11) == "deny"
+    run(gate, "fill", {"error": "out of stock"}, order="B", tablets=10)
+    assert "tries:" in said(gate, "fill", order="B", tablets=10)

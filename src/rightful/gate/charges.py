@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from rightful.core.iris import Iri
 from rightful.gate import records, state
-from rightful.gate.commands import CHARGE, SETTLE, ChargeContent, SettleContent
+from rightful.gate.commands import CHARGE, SETTLE, ChargeContent, Ending, SettleContent
 from rightful.gate.evidence import marks
 from rightful.journal.journal import Journal
 from rightful.ledger.command import received_at
@@ -48,8 +48,8 @@ class Bill:
         self.keys: list[str] = []
         self.amounts: dict[str, tuple[Account, Decimal]] = {}
         """By the account's name. Limits that differ only in their window or their bound share one."""
-        self.until_success: set[str] = set()
-        """The names of those accounts that count only failures."""
+        self.provisional: dict[str, Ending] = {}
+        """By an account's name, the ending that gives its charge back, if any does."""
         self.spends_alone: dict[str, bool] = {}
         """For each of the conversation's own accounts, whether no other principal has spent it."""
         self.marks: list[str] = []
@@ -129,8 +129,8 @@ def send_bill(transaction: Transaction, attempt: Iri[records.Attempt], bill: Bil
         marks=bill.marks,
         settles_at=bill.settles_at.isoformat() if bill.settles_at else None,
     )
-    if bill.until_success:
-        content["until_success"] = sorted(bill.until_success)
+    if bill.provisional:
+        content["provisional"] = bill.provisional
     transaction.next.append(CHARGE.command(state.SPENDING, content, receipt=received_at(transaction.received)))
 
 
@@ -144,8 +144,8 @@ def charge(transaction: Transaction[ChargeContent]) -> None:
         state.use_key(transaction, digest, attempt)
     for account, lapsed, amount in content["limits"]:
         booked = _charge_account(transaction, attempt, account=account, lapsed=lapsed, amount=Decimal(amount))
-        if account in content.get("until_success", ()):
-            state.set_provisional_charge(transaction, attempt, account, booked.iri)
+        if ending := content.get("provisional", {}).get(account):
+            state.add_provisional_charge(transaction, booked, account=account, ending=ending)
     if content["settles_at"]:
         marks.begin(transaction, attempt, content["marks"], until=datetime.fromisoformat(content["settles_at"]))
 
@@ -190,17 +190,17 @@ def send_settlement(
     attempt: records.Attempt,
     *,
     charges: Sequence[tuple[str, int, str]] = (),
-    succeeded: bool = False,
+    ending: Ending | None = None,
 ) -> None:
     """Add the command that ends an attempt's marks and gives back some charges, to commit with this transaction.
 
-    With `succeeded`, those are its charges on the accounts that count only failures.
+    With an `ending`, those are the provisional charges that it gives back.
     """
-    if not (attempt.marks or charges or succeeded):
+    if not (attempt.marks or charges or ending):
         return
     content = SettleContent(attempt=attempt.iri, marks=sorted(attempt.marks), charges=list(charges))
-    if succeeded:
-        content["succeeded"] = True
+    if ending:
+        content["ending"] = ending
     transaction.next.append(SETTLE.command(state.SPENDING, content, receipt=received_at(transaction.received)))
 
 
@@ -211,11 +211,13 @@ def settle(transaction: Transaction[SettleContent]) -> None:
     if content["marks"]:
         marks.end(transaction, attempt, content["marks"])
     for account, number, amount in content["charges"]:
-        state.add_release(transaction, account, number, _mint_release(transaction, attempt, amount))
-    if content.get("succeeded"):
-        for account, iri in state.provisional_charges(transaction, attempt).items():
+        booked = state.numbered_charge(transaction, account, number)
+        # A charge that was taken back has left its number to another.
+        if booked and transaction.record(booked).attempt == attempt:
+            state.add_release(transaction, account, number, _mint_release(transaction, attempt, amount))
+    if ending := content.get("ending"):
+        for account, iri in state.take_provisional_charges(transaction, attempt, ending=ending).items():
             _take_back(transaction, account, transaction.record(iri))
-            state.set_provisional_charge(transaction, attempt, account, None)
 
 
 def _mint_release(transaction: Transaction, attempt: Iri[records.Attempt], amount: str) -> records.Release:
@@ -223,14 +225,14 @@ def _mint_release(transaction: Transaction, attempt: Iri[records.Attempt], amoun
 
 
 def _take_back(transaction: Transaction, account: str, booked: records.Charge) -> None:
-    """Release the charge of an attempt that has succeeded."""
+    """Release a provisional charge."""
     number = _number_after(booked) - 1
     amount = _total_of(booked)
     if before := state.numbered_charge(transaction, account, number - 1):
         amount = _EXACT.subtract(amount, _total_of(transaction.record(before)))
     release = _mint_release(transaction, booked.attempt, str(amount))
     if state.latest_charge(transaction, account) == booked.iri:
-        # Most calls succeed, and every decision reads all of an account's releases. So this one leaves none there.
+        # This may happen on most calls, and every decision reads all of an account's releases. So it leaves none.
         state.drop_latest_charge(transaction, account, number)
     else:
         state.add_release(transaction, account, number, release)

@@ -7,6 +7,7 @@ from rightful.ledger.command import CommandKind, SignedContent
 from rightful.provenance.approvals.answers import AnswerContent
 
 Label: TypeAlias = Literal["failure", "fine"]
+Ending: TypeAlias = Literal["succeeded", "not-done"]
 
 
 class DecideContent(TypedDict):
@@ -22,8 +23,8 @@ class ChargeContent(TypedDict):
     """The digests of the idempotency keys that the attempt uses up."""
     limits: list[tuple[str, int, str]]
     """For each account: its name, how many of its charges have lapsed, and the amount to add."""
-    until_success: NotRequired[list[str]]
-    """The accounts whose charge is given back if the attempt succeeds."""
+    provisional: NotRequired[Mapping[str, Ending]]
+    """The accounts whose charge is given back if the attempt ends in a certain way."""
     marks: list[str]
     """The keys whose evidence the attempt uses up."""
     settles_at: str | None
@@ -36,8 +37,8 @@ class SettleContent(TypedDict):
     """The keys on which the attempt is no longer in progress."""
     charges: list[tuple[str, int, str]]
     """For each charge to give back: its account, its number and its amount."""
-    succeeded: NotRequired[bool]
-    """Whether to give back the charges that count only until a success."""
+    ending: NotRequired[Ending]
+    """How the attempt has ended, if that gives provisional charges back."""
 
 
 class InvalidateContent(TypedDict):

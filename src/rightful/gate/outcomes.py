@@ -65,6 +65,8 @@ class _Assessment(NamedTuple):
     """Why the agent may not see it, if it may not."""
     by_rule: bool = False
     """Whether the tool's `accept` took the place of the usual tests."""
+    not_done: bool = False
+    """Whether it shows that the call had no effect."""
 
 
 def observe(transaction: Transaction[OutcomeContent]) -> None:
@@ -92,9 +94,12 @@ def observe(transaction: Transaction[OutcomeContent]) -> None:
     )
     transaction.mint(outcome)
     succeeded = gives_evidence and not any(item.fault for item in found)
-    tool = policy.rule_for(intent.tool)
-    gives_back = succeeded and tool is not None and counts_failures(tool)
-    _end_attempt(transaction, attempt, outcome, accepted=not assessment.fault, gives_back=gives_back)
+    if assessment.not_done:
+        _end_as_not_done(transaction, attempt)
+    else:
+        tool = policy.rule_for(intent.tool)
+        gives_back = succeeded and tool is not None and counts_failures(tool)
+        _end_attempt(transaction, attempt, outcome, accepted=not assessment.fault, gives_back=gives_back)
     if lookup and not gives_evidence:
         how = "its result was withheld" if assessment.withheld else assessment.fault
         assert how
@@ -164,7 +169,20 @@ def _assess(
     if keys.show:
         shown = keys.show.test(values)
         withheld = None if shown.value else f"its result was withheld, as {shown.problem or shown.trace()}"
-    return _Assessment(fault=fault, withheld=withheld, by_rule=bool(keys.accept))
+    not_done = bool(keys.not_done and keys.not_done.test(values).value)
+    if not_done:
+        fault = "its result shows that it was not done"
+    return _Assessment(fault=fault, withheld=withheld, by_rule=bool(keys.accept), not_done=not_done)
+
+
+def _end_as_not_done(transaction: Transaction[OutcomeContent], attempt: records.Attempt) -> None:
+    """Reconcile an attempt by its own result, which frees its keys and gives its charges back."""
+    reconciliation = records.Reconciliation(attempt=attempt.iri, done=False, generated_at_time=transaction.received)
+    transaction.mint(reconciliation)
+    state.confirm(transaction, attempt.iri)
+    if attempt.uses:
+        state.release_keys(transaction, reconciliation)
+    send_settlement(transaction, attempt, ending="not-done")
 
 
 def _end_attempt(
@@ -182,7 +200,7 @@ def _end_attempt(
     # After a timeout the provider may still be at work.
     goes_on = bool(attempt.marks) and transaction.command.content.get("timed_out", False)
     if not goes_on:
-        send_settlement(transaction, attempt, succeeded=gives_back)
+        send_settlement(transaction, attempt, ending="succeeded" if gives_back else None)
     # A failure may have come after the effect, so an attempt that used a key stays unconfirmed through it.
     if goes_on or (attempt.uses and not accepted):
         if outcome.provider_id:

@@ -169,7 +169,7 @@ class Policy(starter.Policy):
                 rule = self.rule_for(source)
                 if rule and has_rules_on_result(rule):
                     keys = rule.keys_of(ResultKeys)
-                    parts.append([source, keys.accept, keys.show])
+                    parts.append([source, keys.accept, keys.show, keys.not_done])
             self._definitions[kind.name, tool] = _version_of(canonical(parts))[:16]
         return self._definitions[kind.name, tool]
 

@@ -1,6 +1,7 @@
 """Settling an attempt whose outcome is unconfirmed: on the provider's identifier, or on a person's signature.
 
 Anybody can make up an identifier, the caller too, so only a signature frees an idempotency key or releases a charge.
+A result that meets the policy's `not-done` does so too, in `outcomes.py`.
 """
 
 from rightful.core.errors import BadInput

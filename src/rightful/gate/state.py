@@ -250,7 +250,7 @@ def user_of_key(source: Transaction | View, key: str) -> Iri[records.Attempt] | 
     try:
         view_of(source).record(reconciliation)
     except Damaged:
-        # Only a signature frees a key, and this one can no longer be shown.
+        # What freed the key can no longer be shown.
         return Iri(attempt)
     return None
 
@@ -287,17 +287,18 @@ def drop_latest_charge(transaction: Transaction, account: str, number: int) -> N
     transaction.set_state(_LATEST_CHARGE, numbered_charge(transaction, account, number - 1), account)
 
 
-def provisional_charges(transaction: Transaction, attempt: Iri) -> dict[str, Iri[records.Charge]]:
-    """Return an attempt's charges that a success gives back, by account."""
-    slots = transaction.state(SPENDING, f"{_PROVISIONAL}/{attempt}")
-    return {account: Iri(iri) for account, iri in sorted(slots.items())}
+def add_provisional_charge(transaction: Transaction, charge: records.Charge, *, account: str, ending: str) -> None:
+    """Note, on `SPENDING`, a charge that is given back if its attempt has a certain ending."""
+    transaction.set_state(account, charge.iri, f"{_PROVISIONAL}/{ending}/{charge.attempt}")
 
 
-def set_provisional_charge(
-    transaction: Transaction, attempt: Iri, account: str, charge: Iri[records.Charge] | None
-) -> None:
-    """Note, on `SPENDING`, a charge that a success gives back, or with None that it has been given back."""
-    transaction.set_state(account, charge, f"{_PROVISIONAL}/{attempt}")
+def take_provisional_charges(transaction: Transaction, attempt: Iri, *, ending: str) -> dict[str, Iri[records.Charge]]:
+    """Return, by account, the charges that an attempt's ending gives back, and empty their slots."""
+    group = f"{_PROVISIONAL}/{ending}/{attempt}"
+    slots = sorted(transaction.state(SPENDING, group).items())
+    for account, _ in slots:
+        transaction.set_state(account, None, group)
+    return {account: Iri(iri) for account, iri in slots}
 
 
 def releases_on(transaction: Transaction, account: str) -> dict[int, Iri[records.Release]]:

@@ -69,7 +69,7 @@ def test_a_misspelt_turtle_property_is_refused(tmp_path):
         ("trust: 0.8", "trust: 8", 8, "between 0 and 1"),
         ("zone: UTC", "zone: Europe/Roma", 5, "Europe/Rome"),
         ("{value: number}", "{value: number", 7, "not valid YAML"),
-        ("approval: operator", "<<: {risk: low}", 15, "alias"),
+        ("approval: operator", "<<: low", 14, "alias"),
         ("  stop:", "  st op:", 13, "cannot be a name"),
     ],
 )

@@ -260,3 +260,19 @@ def test_init_makes_no_store_for_a_policy_whose_tests_are_malformed(write, tmp_p
     done = CliRunner().invoke(cli.app, ["gate", "init", str(file), "--store", str(tmp_path / "store")])
     assert "Did you mean 'refund'" in f"{done.exception} {done.output}"
     assert not (tmp_path / "store").exists()
+
+
+def test_a_merge_key_varies_a_fixture(tmp_path):
+    (tmp_path / "gate.yaml").write_text("""
+tools:
+  pay: &small {mode: allow, rules: {small: args.n < 5}}
+  wire: {<<: *small, mode: ask}
+tests:
+  fixtures: [&one {call: pay, args: {n: 1}}]
+  varied:
+    steps:
+      - *one
+      - {<<: [{args: {n: 9}}, *one], expect: deny, because: small}
+      - {<<: *one, call: wire, expect: ask}
+""")
+    assert [part.tool for part in assert_policy_passes(tmp_path / "gate.yaml").untested] == ["wire"]

@@ -17,7 +17,7 @@ from rightful.gate.clauses.check import Check, Inquiry, NamedArgument, ToolKeys,
 from rightful.gate.clauses.needs import NeedKeys, has_unmet_need, needed_facts, sources_in_words
 from rightful.gate.clauses.secrecy import SecrecyKeys
 from rightful.gate.evidence import slots
-from rightful.gate.evidence.fields import Echoes, leaves, spellings
+from rightful.gate.evidence.fields import Echoes, among, leaves, spellings
 from rightful.gate.evidence.kinds import PRINCIPAL, USER_WORDS
 from rightful.gate.evidence.validity import KnownEvidence
 from rightful.gate.evidence.words import Phrase, Words
@@ -39,6 +39,7 @@ class Grounding(Declaration):
     Attributes:
         also: The kinds of evidence that count besides the user's words, the session facts and what the tool needs.
         only: All that counts, in place of those: `principal` for the user's words, `session`, or kinds of evidence.
+            `profile.address` stands for that field alone.
         optional: Whether a call may leave the argument out, or give None.
     """
 
@@ -51,12 +52,23 @@ class Grounding(Declaration):
 
     @property
     def kinds(self) -> list[str]:
-        """The kinds of evidence that it names."""
-        return [name for name in self.only or self.also or () if name not in (PRINCIPAL, SESSION)]
+        """The kinds of evidence that it names, whole or by a field."""
+        return [name for name in dict.fromkeys(self._origins) if name not in (PRINCIPAL, SESSION)]
+
+    @property
+    def _origins(self) -> list[str]:
+        return [entry.partition(".")[0] for entry in self.only or self.also or ()]
 
     def admits(self, origin: str) -> bool:
         """Say whether the user's words, the session facts or a kind in `needs` count."""
-        return self.only is None or origin in self.only
+        return self.only is None or origin in self._origins
+
+    def fields_of(self, origin: str) -> list[str]:
+        """List the fields to which it narrows a kind or the session facts. With none listed, all count."""
+        entries = self.only or ()
+        if origin in entries:
+            return []
+        return [entry.partition(".")[2] for entry in entries if entry.startswith(f"{origin}.")]
 
 
 @declares_keys
@@ -80,6 +92,10 @@ class GroundedCheck(Check[GroundedKeys]):
                 raise grounding.error("", f"the list is empty. {advice}")
             if grounding.also and grounding.only:
                 raise grounding.error("only", "it names all that counts, so move the kinds in `from` here.")
+            if any(entry.endswith(".") or entry.startswith(f"{PRINCIPAL}.") for entry in grounding.only or ()):
+                raise grounding.error("only", "name a field as in `profile.address`. The user's words have none.")
+            if any("." in entry for entry in grounding.also or ()):
+                raise grounding.error("", f"to name a field, write `{grounding.name}: {{only: [...]}}`.")
             if {PRINCIPAL, SESSION}.intersection(grounding.also or ()):
                 advice = f"To let nothing else count, write `{grounding.name}: {{only: [...]}}`."
                 raise grounding.error("", f"the user's words and the session facts count anyway. {advice}")
@@ -104,7 +120,7 @@ class GroundedCheck(Check[GroundedKeys]):
             condition = ", if you give it," if grounding.optional else ""
             origins = _origins_in_words(grounding, tool, policy)
             advice = " Otherwise ask the user." if grounding.admits(PRINCIPAL) else ""
-            yield f"Copy {grounding.name}{condition} whole and exactly from {origins}.{advice}"
+            yield f"Copy {grounding.name}{condition} exactly from {origins}.{advice}"
 
 
 def kinds_that_ground(tool: ToolKeys) -> list[str]:
@@ -117,11 +133,12 @@ def _origins_in_words(grounding: Grounding, tool: ToolKeys, policy: "Policy") ->
     if grounding.admits(PRINCIPAL):
         origins.append("the user's words")
     if grounding.admits(SESSION) and (policy.session or grounding.only):
-        origins.append("a session fact")
+        origins.append(" or ".join(f"session.{name}" for name in grounding.fields_of(SESSION)) or "a session fact")
     needed = filter(grounding.admits, tool.keys_of(NeedKeys).needs)
     for name in dict.fromkeys([*needed, *grounding.kinds]):
         sources = sources_in_words(policy.evidence[name], policy)
-        origins.append(f"a field of {name} (from {sources})" if sources else f"a field of {name}")
+        fields = " or ".join(f"{name}.{path}" for path in grounding.fields_of(name)) or f"a field of {name}"
+        origins.append(f"{fields} (from {sources})" if sources else fields)
     return " or ".join(origins)
 
 
@@ -145,7 +162,7 @@ def _finding_on(grounding: Grounding, inquiry: Inquiry) -> Finding:
     for path in values:
         if path not in search.places:
             origins = _origins_in_words(grounding, inquiry.tool, inquiry.policy)
-            says = f"The argument {path} is not grounded: it must be copied, whole and exactly, from {origins}."
+            says = f"The argument {path} is not grounded: it must be copied exactly from {origins}."
             if path in search.echoed:
                 says += " A result does not count for what you put into that lookup yourself."
             if grounding.admits(PRINCIPAL):
@@ -191,23 +208,23 @@ class _Search:
         transaction = inquiry.transaction
         if grounding.admits(SESSION):
             for iri in state.session_facts(transaction, transaction.subject.name).values():
-                self._look_in_session_fact(transaction.record(iri))
+                self._look_in_session_fact(transaction.record(iri), grounding.fields_of(SESSION))
         if not self._wanted:
             return
         for fact in _facts_to_search(grounding, inquiry):
             if fact.name == USER_WORDS.name:
                 self._look_in_words(fact)
             else:
-                self._look_in_result(fact, inquiry.policy)
+                self._look_in_result(fact, inquiry.policy, grounding.fields_of(fact.name))
             if not self._wanted:
                 return
 
-    def _look_in_session_fact(self, fact: records.SessionFact) -> None:
-        for path, field_path, _ in self._matches(leaves(json.loads(fact.content), fact.name)):
+    def _look_in_session_fact(self, fact: records.SessionFact, fields: list[str]) -> None:
+        for path, field_path, _ in self._matches(among(fields, leaves(json.loads(fact.content), fact.name))):
             self._settle(path, _Place(fact.iri, f"the session fact {field_path}"))
 
-    def _look_in_result(self, fact: records.Fact, policy: "Policy") -> None:
-        matches = self._matches(leaves(json.loads(fact.content), with_ids=True))
+    def _look_in_result(self, fact: records.Fact, policy: "Policy", fields: list[str]) -> None:
+        matches = self._matches(among(fields, leaves(json.loads(fact.content), with_ids=True)))
         if not matches:
             return
         arguments = _arguments_to_compare(fact, policy)

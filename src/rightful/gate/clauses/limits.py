@@ -32,6 +32,7 @@ from rightful.gate.clauses.check import (
 )
 from rightful.gate.clauses.names import ALWAYS, known_names, session_grounds, values_on_call
 from rightful.gate.clauses.needs import has_unmet_need
+from rightful.gate.clauses.results import ResultKeys
 from rightful.gate.expressions import Expression, Template, as_decimal, as_plain
 from rightful.gate.findings import Finding, confidential, found
 from rightful.gate.tool_names import is_pattern
@@ -176,7 +177,9 @@ class LimitsCheck(Check[LimitKeys]):
                 account = _account(limit, inquiry)
                 bill.amounts[account.name] = (account, amount)
                 if limit.counts == "failures":
-                    bill.until_success.add(account.name)
+                    bill.provisional[account.name] = "succeeded"
+                elif tool.keys_of(ResultKeys).not_done:
+                    bill.provisional[account.name] = "not-done"
                 if limit.per == "conversation":
                     bill.spends_alone[account.name] = _spends_alone(limit, account, inquiry)
 

@@ -1,7 +1,8 @@
-"""The keys `accept` and `show`: rules on a tool's result.
+"""The keys `accept`, `show` and `not-done`: rules on a tool's result.
 
 A result that fails `accept` is no success and no evidence. One that fails `show` is no evidence, and is kept from the
-agent. They have no finding on the call: `outcomes.py` asks them once the result is in.
+agent. One that meets `not-done` is a failure that had no effect. They have no finding on the call: `outcomes.py` asks
+them once the result is in.
 """
 
 from collections.abc import Iterator
@@ -23,6 +24,8 @@ class ResultKeys(ToolKeys):
     """It replaces the usual tests of whether a value is a failure."""
     show: Expression | None = None
     """A rule on the result. One that fails it is kept from the agent, and is no evidence."""
+    not_done: Expression | None = None
+    """A rule on the result. One that meets it had no effect, so its key and its charges are given back."""
 
 
 class ResultsCheck(Check[ResultKeys]):
@@ -38,9 +41,11 @@ class ResultsCheck(Check[ResultKeys]):
             tool.accept.check(tool, "accept", names=names)
         if tool.show is not None:
             tool.show.check(tool, "show", names=names)
+        if tool.not_done is not None:
+            tool.not_done.check(tool, "not-done", names=names)
 
     def expressions(self, tool: ResultKeys, policy: "Policy") -> Iterator[Expression]:
-        yield from filter(None, (tool.accept, tool.show))
+        yield from filter(None, (tool.accept, tool.show, tool.not_done))
 
     def describe(self, tool: ResultKeys, policy: "Policy") -> Iterator[str]:
         if tool.accept:
@@ -50,6 +55,6 @@ class ResultsCheck(Check[ResultKeys]):
 
 
 def has_rules_on_result(tool: ToolKeys) -> bool:
-    """Say whether a tool has `accept` or `show`."""
+    """Say whether a tool has `accept`, `show` or `not-done`."""
     keys = tool.keys_of(ResultKeys)
-    return keys.accept is not None or keys.show is not None
+    return any(rule is not None for rule in (keys.accept, keys.show, keys.not_done))

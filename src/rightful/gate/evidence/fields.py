@@ -1,7 +1,7 @@
 """The whole fields of a JSON value, and which fields of a result only repeat what its lookup was asked."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 from urllib.parse import unquote
@@ -10,6 +10,7 @@ from rightful.core.redaction import HIDDEN
 from rightful.gate.calls import as_it_looks, normalize_name
 
 _LETTERS_AND_DIGITS = re.compile(r"[^\W_]++")
+_POSITION = re.compile(r"\[\d+\]")
 _SIGN_OF_AN_ID = re.compile(r"[\d@]")
 _TOO_LONG_FOR_CHANCE = 6
 """From this many letters and digits on, a field that lies anywhere within the arguments is taken to come from them."""
@@ -31,6 +32,14 @@ def leaves(value: Any, path: str = "", *, with_ids: bool = False) -> Iterator[tu
             yield from leaves(item, f"{path}[{position}]", with_ids=with_ids)
     else:
         yield path, value
+
+
+def among(fields: Sequence[str], found: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    """Yield the leaves that lie in some dotted paths, which go through lists. With no paths, yield all."""
+    for path, value in found:
+        dotted = _POSITION.sub("", path).removeprefix(".") if fields else path
+        if not fields or any(f"{dotted}.".startswith(f"{field}.") for field in fields):
+            yield path, value
 
 
 def spellings(value: Any) -> list[str]:

@@ -176,7 +176,7 @@ class KnownEvidence:
         for tool, iri in sorted(state.latest_attempts(self.transaction).items()):
             if not self.kind.comes_from(tool):
                 continue
-            attempt: records.Attempt = self.transaction.record(Iri(iri))
+            attempt = self.transaction.record(Iri[records.Attempt](iri))
             if attempt.erased:
                 continue
             then = policy_of(self.transaction.view, attempt).evidence.get(self.kind.name)

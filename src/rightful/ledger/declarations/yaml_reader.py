@@ -12,6 +12,7 @@ from rightful.ledger.declarations.limits import Budget
 from rightful.ledger.declarations.positions import Position, WrittenText
 from rightful.ledger.declarations.table import Path, Source
 
+_MERGE_TAG = "tag:yaml.org,2002:merge"
 _PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map"))}
 _CONTROL_CHARACTER = "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 # What a word processor or a web page leaves would become part of a name or a pattern, which then matches nothing.
@@ -71,7 +72,7 @@ def _refuse_control_characters(text: str, name: str) -> None:
 
 def _check_each_node(reader: Any, name: str) -> None:
     """Have a reader check each node as it arrives, so that a file past the limits is not read to its end."""
-    from ruamel.yaml import ScalarEvent
+    from ruamel.yaml import MappingStartEvent, ScalarEvent
 
     budget = Budget(Source(name, {}))
     compose_node = reader.composer.compose_node
@@ -86,9 +87,29 @@ def _check_each_node(reader: Any, name: str) -> None:
         if is_unquoted_text and _PASTED.fullmatch(event.value):
             problem = f"{event.value[:60]!a} has curly quotes or a no-break space around it. Type plain ones."
             raise _error_at(name, line_index=event.start_mark.line, problem=problem)
-        return compose_node(parent, index)
+        node = compose_node(parent, index)
+        # An alias gives a node that has been merged already, or one that is still being read.
+        if isinstance(event, MappingStartEvent):
+            _merge(node, budget, name)
+        return node
 
     reader.composer.compose_node = compose_checked_node
+
+
+def _merge(mapping: Any, budget: Budget, name: str) -> None:
+    """Put the members that `<<` names in its place, apart from those that the mapping has itself."""
+    merged = [value for key, value in mapping.value if key.tag == _MERGE_TAG]
+    if not merged:
+        return
+    mapping.value = [(key, value) for key, value in mapping.value if key.tag != _MERGE_TAG]
+    for value in merged:
+        for source in value.value if value.id == "sequence" else [value]:
+            if source.id != "mapping" or source.end_mark is None:
+                problem = "`<<` takes the alias of a mapping, as in `<<: *lookup`, or a list of them."
+                raise _error_at(name, line_index=mapping.start_mark.line, problem=problem)
+            budget.spend(values=len(source.value) + len(mapping.value))
+            present = {key.value for key, _ in mapping.value if key.id == "scalar"}
+            mapping.value += [pair for pair in source.value if pair[0].id != "scalar" or pair[0].value not in present]
 
 
 def _syntax_error(error: Exception, *, text: str, name: str) -> BadInput:
@@ -165,10 +186,7 @@ class _TreeBuilder:
 
     def _key(self, node: Any, *, path: Path, depth: int) -> str:
         key = self.tree(node, path=path, depth=depth)
-        if not isinstance(key, str):
-            problem = "a key must be a name. If it is a rule, put it in quotes."
-        elif key == "<<":
-            problem = "YAML 1.2 has no `<<`. Share each value by an alias of its own, as in `args: *five`."
-        else:
+        if isinstance(key, str):
             return key
+        problem = "a key must be a name. If it is a rule, put it in quotes."
         raise Source(self.source.name, {path: node.start_mark.line + 1}).error(path, problem)
