@@ -5,12 +5,17 @@ import os
 from collections import Counter
 from tempfile import TemporaryDirectory
 
+import pytest
 from properties.evidence.machine import Evidence
 from properties.faults import IN_EVIDENCE, IN_THE_WHOLE, planted
 from properties.histories import explore
 from properties.whole.machine import Whole
 
+from rightful import RightfulError
+
 STEPS = 30
+# The product answers otherwise than the model, refuses what the model takes, or takes what the model refuses.
+DISAGREEMENTS = (AssertionError, RightfulError, pytest.fail.Exception)
 MODELS = {"whole": (Whole, IN_THE_WHOLE), "evidence": (Evidence, IN_EVIDENCE)}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--model", choices=MODELS, help="run only this one")
@@ -26,7 +31,7 @@ def is_noticed(machine, fault):
     with planted(fault):
         try:
             explore(machine, given.seed, given.histories, STEPS, audited=False)
-        except AssertionError:
+        except DISAGREEMENTS:
             print(f"Noticed: {fault}", flush=True)
             return True
     print(f"MISSED: {fault}", flush=True)

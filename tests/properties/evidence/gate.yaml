@@ -23,7 +23,16 @@ tools:
     needs: {order: id}
     use: [covered]
     limits:
-      $limit_name: {sum: amount, per: args.id, max: order.total}
+      $limit_name: &repaid {sum: amount, per: args.id, max: order.total, across: [refund, credit]}
+  credit:
+    mode: allow
+    needs: {order: id}
+    not-done: &declined result.error == "Declined"
+    limits:
+      $limit_name: *repaid
+      tries: &tries {max: 2, counts: failures, per: args.id, within: 20m, across: [credit, guess]}
+  guess: {mode: allow, limits: {tries: *tries}}
+  redeem: {mode: allow, key: id, not-done: *declined}
 
   buy: {mode: allow, needs: {product: id}}
 

@@ -4,14 +4,14 @@ Each rule lets a few things happen to one key, and then asks what every conversa
 """
 
 from hypothesis.stateful import rule
-from properties.evidence.model import ASKING, DAY, NEEDS, SEEING, TENANTS, TERMS, Call
+from properties.evidence.model import ASKING, COUNTING_FAILURES, DAY, NEEDS, REPAYING, SEEING, TENANTS, TERMS, Call
 from properties.evidence.world import FAILURES, World, prepare
 from properties.histories import History
 
 KEYS = ["A", "A", "A", "B"]
 CONVERSATIONS = ["one", "one", "two", *TENANTS]
 TOTALS = [40, 40, 60]
-RESULTS = [*TOTALS, *TOTALS, *FAILURES]
+RESULTS = [*TOTALS, *TOTALS, *TOTALS, *FAILURES]
 WAITS = [2, 4, 7, 11, 16, 31]
 LOOKUPS = {"order": "get_order", "product": "get_product", "alert": "get_alert"}
 WRITERS = {"order": ["amend", "amend", "cancel", "refund", "quote"], "product": ["buy"], "alert": ["dismiss"]}
@@ -25,6 +25,10 @@ class Evidence(History):
     def some_call(self, tools, key=None):
         pick = self.random.choice
         return Call(pick(tools), pick(CONVERSATIONS), key or pick(KEYS), pick([10, 10, 25, 25, 50]))
+
+    def new_key(self):
+        """Give a key that nothing has touched, so that no earlier call in progress or charge hides what follows."""
+        return f"K{len(self.model.attempts)}"
 
     def supply(self, call):
         """Get the evidence that a call lacks, as an agent would."""
@@ -108,11 +112,47 @@ class Evidence(History):
             self.world.check(call)
 
     @rule()
-    def spend(self):
-        call = self.some_call(["refund"])
+    def linger(self):
+        """Let time pass, or another call come and go, while a call runs. Then let time pass after it."""
+        world = self.world
+        pick = self.random.choice
+        call = self.some_call(["quote"], self.new_key())._replace(amount=10)
+        slow = call._replace(tool=pick(["get_order", "get_order", "amend"]))
+        self.supply(slow)
+        if world.call(slow) != "allow":
+            return
+        attempt = self.model.attempts[-1]
+        if self.random.random() < 0.3:
+            world.call(call._replace(tool="cancel"), pick(RESULTS))
+        world.wait(pick(WAITS))
+        if slow.tool == "amend":
+            world.call(call._replace(tool="get_order"), pick(TOTALS))
+            world.check(call)
+        world.end(attempt, pick(RESULTS))
         for _ in range(2):
-            self.start(call)
-            self.random.choice([self.reconcile_one, self.reconcile_one, lambda: self.edit(["limit_name"])])()
+            world.check(call)
+            world.wait(pick([11, 16]))
+        world.check(call)
+
+    @rule()
+    def spend(self):
+        """Make calls that draw on one limit or one idempotency key, and let some turn out not to be done."""
+        pick = self.random.choice
+        tools = pick([REPAYING, REPAYING, COUNTING_FAILURES, ["redeem"]])
+        key = pick([pick(KEYS), self.new_key(), self.new_key()])
+        events = [
+            self.reconcile_one,
+            self.reconcile_one,
+            self.end_one,
+            lambda: self.edit(["limit_name"]),
+            lambda: self.world.wait(pick(WAITS)),
+            lambda: None,
+        ]
+        for _ in range(3):
+            call = self.some_call(tools, key)._replace(amount=pick([10, 25, 25]))
+            self.supply(call)
+            self.world.call(call, pick([None, "declined", pick(RESULTS), pick(RESULTS)]))
+            pick(events)()
         self.supply(call)
         self.world.check(call)
 

@@ -9,14 +9,19 @@ from typing import NamedTuple
 DAY = 24 * 60
 APPROVAL_LIFE = 15
 ALARMING_TOTAL = 50
+MOST_FAILURES = 2
+FAILURE_WINDOW = 20
 TENANTS = {"one": "north", "two": "north", "three": "south"}
 
 SOURCE_OF = {"get_order": "order", "amend": "order", "get_product": "product", "get_alert": "alert"}
 COVERED = ("quote", "refund", "close", "exchange")
-NEEDS = dict.fromkeys([*COVERED, "amend"], "order") | {"buy": "product"}
-USES_UP = dict.fromkeys(["amend", "cancel", "refund", "close", "exchange"], "order") | {"dismiss": "alert"}
+NEEDS = dict.fromkeys([*COVERED, "amend", "credit"], "order") | {"buy": "product"}
+USES_UP = dict.fromkeys(["amend", "cancel", "refund", "credit", "close", "exchange"], "order") | {"dismiss": "alert"}
 SEEING = ("ship", "escalate")
 ASKING = ("close", "exchange")
+REPAYING = ("refund", "credit")
+COUNTING_FAILURES = ("credit", "guess")
+WITH_NOT_DONE = ("credit", "redeem")
 
 
 class Term(NamedTuple):
@@ -57,11 +62,12 @@ class Attempt:
     began: float
     settles: float
     result: int | str | None = None
-    """The total that it returned, or `raises`, `error` or `timeout`. None while it runs."""
+    """The total that it returned, or `raises`, `error`, `declined` or `timeout`. None while it runs."""
     ended: float | None = None
     """When its outcome or its reconciliation last came. A timeout is neither."""
     reconciled: bool = False
     released: bool = False
+    """Whether an operator has reconciled it as not done."""
     retracted: bool = False
     took_over: bool = False
     """Whether it wrote, and its result took the place of all that was read meanwhile."""
@@ -69,6 +75,14 @@ class Attempt:
     @property
     def succeeded(self):
         return isinstance(self.result, int)
+
+    @property
+    def meets_not_done(self):
+        return self.result == "declined" and self.call.tool in WITH_NOT_DONE
+
+    @property
+    def may_be_done(self):
+        return not (self.released or self.meets_not_done)
 
 
 class Invalidation(NamedTuple):
@@ -105,6 +119,10 @@ class Model:
         """Give the outcome of a call, and the reason for it in a word or two."""
         if call.tool in SEEING:
             return self.verdict_on_alerts(call)
+        if call.tool == "redeem":
+            return self.verdict_on_key(call)
+        if call.tool in COUNTING_FAILURES and self.failures(call.key) >= MOST_FAILURES:
+            return "deny", "too many failures"
         if call.tool not in NEEDS:
             return "allow", "free"
         lookup = self.last_lookup(call.conversation, NEEDS[call.tool], call.key)
@@ -112,7 +130,7 @@ class Model:
             return "deny", flaw
         if call.tool in COVERED and call.amount > lookup.result:
             return "deny", "not covered"
-        if call.tool == "refund" and self.spent(call.key) + call.amount > lookup.result:
+        if call.tool in REPAYING and self.spent(call.key) + call.amount > lookup.result:
             return "deny", "over the limit"
         if call.tool in ASKING:
             return self.verdict_on_request(call)
@@ -195,22 +213,45 @@ class Model:
             return "deny", "a failed lookup"
         return "allow", "no alarm"
 
-    # Charges
+    # Charges and keys
+
+    def attempts_of(self, tools, key):
+        return [attempt for attempt in self.attempts if attempt.call.tool in tools and attempt.call.key == key]
 
     def spent(self, key):
-        refunds = [attempt for attempt in self.attempts if attempt.call.tool == "refund" and attempt.call.key == key]
-        return sum(refund.call.amount for refund in refunds if not refund.released)
+        return sum(attempt.call.amount for attempt in self.attempts_of(REPAYING, key) if attempt.may_be_done)
+
+    def failures(self, key):
+        """Count the recent attempts that have not succeeded. One that is running counts, as does one declined."""
+        attempts = self.attempts_of(COUNTING_FAILURES, key)
+        recent = [attempt for attempt in attempts if self.now - attempt.began < FAILURE_WINDOW]
+        return sum(not (attempt.succeeded or attempt.released) for attempt in recent)
+
+    def verdict_on_key(self, call):
+        earlier = self.attempts_of(["redeem"], call.key)
+        if any(attempt.may_be_done for attempt in earlier):
+            return "deny", "a used key"
+        return "allow", "a freed key" if earlier else "a new key"
+
+    def is_settled(self, attempt):
+        """Say whether nothing more can be said of an attempt, whatever it has spent."""
+        return attempt.reconciled or attempt.meets_not_done or self.is_erased(attempt.call, attempt.began)
 
     def is_unconfirmed(self, attempt):
-        if attempt.ended is not None or self.is_erased(attempt.call, attempt.began):
+        if self.is_settled(attempt):
+            return False
+        if attempt.call.tool == "redeem":
+            return not attempt.succeeded
+        if attempt.ended is not None:
             return False
         # After a timeout, a call that writes may still be at work.
         return attempt.result is None or attempt.call.tool in USES_UP
 
     def can_be_reconciled(self, attempt):
-        if attempt.reconciled or self.is_erased(attempt.call, attempt.began):
+        if self.is_settled(attempt):
             return False
-        return self.is_unconfirmed(attempt) or (attempt.call.tool == "refund" and not attempt.succeeded)
+        has_limit = attempt.call.tool in REPAYING + COUNTING_FAILURES
+        return self.is_unconfirmed(attempt) or (has_limit and not attempt.succeeded)
 
     # Requests
 

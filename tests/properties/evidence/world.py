@@ -13,7 +13,12 @@ from properties.histories import START, TICK, newest
 from rightful import Ledger, RightfulError
 
 POLICY = Template(Path(__file__).with_name("gate.yaml").read_text())
-FAILURES = {"raises": ValueError("It broke"), "timeout": TimeoutError(), "error": {"error": "Not found", "total": 0}}
+FAILURES = {
+    "raises": ValueError("It broke"),
+    "timeout": TimeoutError(),
+    "error": {"error": "Not found", "total": 0},
+    "declined": {"error": "Declined", "total": 0},
+}
 
 
 def prepare(folder):
