@@ -193,3 +193,13 @@ def test_an_answer_covers_a_number_however_it_is_spelt(desk):
     desk.ledger.approvals.enrol("reviewer")
     desk.ledger.approvals.deny(request, by="reviewer")
     assert "A person denied" in said(desk.gate("tools: {pay: allow}"), "pay", amounts=[40.0])
+
+
+@pytest.mark.parametrize(("minutes", "expected"), [(14, "allow"), (15, "ask")])
+def test_the_users_yes_lasts_as_long_as_an_approval(desk, minutes, expected):
+    gate = desk.gate("tools: {pay: {mode: allow, confirm: user}}")
+    request = gate.decide("pay", {}).request
+    desk.wait(hours=2)
+    gate.confirm(request)
+    desk.wait(minutes=minutes)
+    assert gate.decide("pay", {}).outcome == expected

@@ -6,6 +6,7 @@ import pytest
 from support.gates import outcome, run, said
 
 from rightful import BadInput
+from rightful.testing import assert_policy_passes
 
 ACROSS = """
 tools:
@@ -137,3 +138,19 @@ def test_a_refusal_is_a_failure_and_cannot_be_given_back_twice(desk):
     assert outcome(gate, "fill", order="B", tablets=11) == "deny"
     run(gate, "fill", {"error": "out of stock"}, order="B", tablets=10)
     assert "tries:" in said(gate, "fill", order="B", tablets=10)
+
+
+@pytest.mark.parametrize("text", ["args.tablets", "1", 'args.get("tablets")'])
+def test_an_expression_is_no_argument_to_add_up(desk, text):
+    desk.gate(REFUSALS)
+    with pytest.raises(BadInput, match="name of an argument"):
+        desk.gate(REFUSALS.replace("sum: tablets", f"sum: '{text}'"))
+
+
+def test_a_test_must_meet_not_done(tmp_path):
+    untested = []
+    for result in ("done", "{error: out of stock}"):
+        step = f"{{call: fill, args: {{order: A, tablets: 1}}, result: {result}}}"
+        (tmp_path / "gate.yaml").write_text(f"{REFUSALS}tests: {{one: {{steps: [{step}]}}}}")
+        untested.append("not-done" in [part.name for part in assert_policy_passes(tmp_path / "gate.yaml").untested])
+    assert untested == [True, False]

@@ -15,6 +15,8 @@ from rightful.gate.policy import stored_policy
 from rightful.ledger.command import canonical
 from rightful.ledger.records import Approval
 from rightful.provenance.approvals import life_cycle
+from rightful.provenance.approvals.answers import LIFETIME
+from rightful.provenance.validity import has_expired
 
 EDITED = "the policy was edited"
 _READ_OTHER_VALUES = "a value that the rules read has changed"
@@ -128,8 +130,10 @@ class Asking:
             return found("pass", f"The user confirmed it in {self._call.confirmed}.")
         says = ASK_THE_USER
         for slot, iri in self._slots(CONFIRMATIONS).items():
-            request = self._transaction.record(self._transaction.record(iri).judgement)
-            if self._has_expired(request):
+            confirmation = self._transaction.record(iri)
+            request = self._transaction.record(confirmation.judgement)
+            if has_expired(confirmation.generated_at_time + LIFETIME, self._transaction.received):
+                self._void_answers.append((CONFIRMATIONS, slot))
                 continue
             void = self._why_void(request)
             if void is None:

@@ -1,7 +1,8 @@
 """The end user's yes to one exact call, for a tool with `confirm: user`.
 
-The host passes it on, and the model cannot. Like an approval, it is kept until the call is allowed, and holds only
-while the tool's terms and the values that its rules read are the same. It settles nothing that an approver is asked.
+The host passes it on, and the model cannot. Like an approval, it lasts a short while or until the call is allowed, and
+holds only while the tool's terms and the values that its rules read are the same. It settles nothing that an approver
+is asked.
 """
 
 from rightful.core.errors import BadInput

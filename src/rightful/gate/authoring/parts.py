@@ -34,11 +34,11 @@ def causes_of(tool: str, policy: Policy) -> list[str]:
 
 @dataclass(frozen=True)
 class PolicyPart:
-    """A rule, a limit, or a tool's `show` or `accept`: something that a test should make fail.
+    """A rule, a limit, or a tool's rule on its result: something that a test should make fail.
 
     Attributes:
         tool: The tool or pattern that has it, or None for a shared rule.
-        key: `rules`, `limits`, `show` or `accept`.
+        key: `rules`, `limits`, `show`, `accept` or `not-done`.
         name: The name of the rule or the limit, or else the key again.
         line: Where it is written.
     """
@@ -51,7 +51,7 @@ class PolicyPart:
     def __str__(self) -> str:
         if self.tool is None:
             return f"the shared rule {self.name}"
-        if self.key in ("show", "accept"):
+        if self.key in ("show", "accept", "not-done"):
             return f"{self.tool}'s `{self.key}`"
         return f"{self.tool}'s {self.key.removesuffix('s')} {self.name}"
 
@@ -78,7 +78,7 @@ def _own_parts(tool: ToolRule) -> list[PolicyPart]:
     parts = [_part(tool.name, "rules", condition) for condition in tool.keys_of(RuleKeys).rules.values()]
     parts += [_part(tool.name, "limits", limit) for limit in tool.keys_of(LimitKeys).limits.values()]
     results = tool.keys_of(ResultKeys)
-    for key, expression in (("accept", results.accept), ("show", results.show)):
+    for key, expression in (("accept", results.accept), ("show", results.show), ("not-done", results.not_done)):
         if expression is not None:
             line = tool.written_in.lines.get((*tool.written_at, key))
             parts.append(PolicyPart(tool=tool.name, key=key, name=key, line=line))

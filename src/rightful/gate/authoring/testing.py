@@ -153,7 +153,9 @@ class _TestRun:
 
         result = _FAILURES[step.fails]() if step.fails else step.result
         observed = self._watcher.observe(self._gate, verdict, result)
-        if not (observed.accepted or step.fails):
+        if observed.not_done:
+            self._note_failed(step.tool, key="not-done", name="not-done")
+        elif not (observed.accepted or step.fails):
             self._note_failed(step.tool, key="accept", name="accept")
         if observed.withheld:
             self._note_failed(step.tool, key="show", name="show")

@@ -24,6 +24,8 @@ class Observed(NamedTuple):
     accepted: bool
     withheld: bool
     """Whether it fails `show`, even if the policy is in shadow."""
+    not_done: bool
+    """Whether it meets `not-done`."""
     says: str
     """Why it is withheld, or else why it is not accepted."""
 
@@ -35,6 +37,7 @@ class Watcher:
         self._findings: Findings = {}
         self._outcome: records.Outcome | None = None
         self._accepted = False
+        self._not_done = False
         watched = {
             commands.DECIDE.name: ModuleHandler("gate", partial(deciding.decide, watcher=self._keep_findings)),
             commands.OUTCOME.name: ModuleHandler("gate", self._keep_outcome),
@@ -49,6 +52,7 @@ class Watcher:
         outcomes.observe(transaction)
         (self._outcome,) = of_class(records.Outcome, transaction.minted)
         self._accepted = bool(of_class(records.Acceptance, transaction.minted))
+        self._not_done = bool(of_class(records.Reconciliation, transaction.minted))
 
     def obstacles(self) -> list[Obstacle]:
         """List what gave the latest call its outcome. If anything denies it, what would only have asked is left out."""
@@ -65,4 +69,6 @@ class Watcher:
             gate.observe(verdict, result, failed=failed)
         assert self._outcome
         says = self._outcome.description or ""
-        return Observed(accepted=self._accepted, withheld=bool(self._outcome.withheld), says=says)
+        return Observed(
+            accepted=self._accepted, withheld=bool(self._outcome.withheld), not_done=self._not_done, says=says
+        )

@@ -7,6 +7,7 @@ up their accounts. `charges.py` keeps the accounts.
 
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from rightful.gate.policy import Policy
 
 SCOPES = ("all", "principal", "conversation", "entity")
+_EXPRESSION = re.compile(r"args[.\[]|[\d.]+$|.*[()*+]")
 
 
 class Bound(Expression):
@@ -133,6 +135,9 @@ class LimitsCheck(Check[LimitKeys]):
             if limit.per.isidentifier() and limit.per not in (*SCOPES, *known_names(tool)):
                 choices = f"{', '.join(SCOPES)}, or an expression such as args.{limit.per}"
                 raise limit.error("per", f"{str(limit.per)!r} is not one of: {choices}.")
+            if limit.sum and _EXPRESSION.match(limit.sum):
+                advice = "Write `sum: amount`, and not `args.amount`. To count calls, leave it out."
+                raise limit.error("sum", f"this is the name of an argument, and no expression. {advice}")
             for key, expression in limit.expressions.items():
                 expression.check(limit, key, names=known_names(tool))
             if limit.says:
@@ -276,6 +281,8 @@ def _amount(limit: Limit, call: Call) -> Decimal:
     if not limit.sum:
         return Decimal(1)
     value: Any = call.arguments.get(limit.sum)
+    if value is None:
+        raise _Unknown(f"the argument {limit.sum} is missing, and must be a number, from 0")
     # This leaves out booleans, which are instances of `int`.
     if type(value) not in (int, float) or value < 0:
         raise _Unknown(f"the argument {limit.sum} must be a number, from 0")
