@@ -292,7 +292,7 @@ class Model:
             return "ask", "waiting"
         if request.approved and call.tool == "close" and self.now - request.answered < APPROVAL_LIFE:
             return "allow", "approved"
-        if request.approved and call.tool == "exchange" and self.now - request.asked < DAY:
+        if request.approved and call.tool == "exchange" and self.now - request.answered < APPROVAL_LIFE:
             return "allow", "confirmed"
         return "ask", "lapsed"
 

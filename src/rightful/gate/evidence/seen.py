@@ -1,6 +1,7 @@
 """The facts of a kind in `sees`, as the lists that rules read. Only as many are read as the rules ask for."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from rightful.core.iris import Iri
 from rightful.gate import records
@@ -8,6 +9,7 @@ from rightful.gate.evidence import slots
 from rightful.gate.evidence.validity import KnownEvidence, item_of
 from rightful.gate.expressions import Item, Items
 
+_FEW = 8
 _MAX_PARSED = 10_000
 
 
@@ -52,6 +54,12 @@ class Seen:
             yield from kept
             return
         # An earlier policy may have kept all.
+        for iri in islice(kept, _FEW):
+            if self._known.is_retracted(iri):
+                continue
+            if slots.fact_with_key(transaction, kind.name, self._parsed(iri)[0].key) == iri:
+                yield iri
+        # A rule that gets this far may well read them all, and then one read of every slot is quicker.
         latest = slots.latest_facts(transaction, kind.name)
         yield from (iri for iri in kept if iri in latest)
 
