@@ -29,7 +29,7 @@ from support.damage import (
 )
 from support.workshop import workshop
 
-from rightful import RightfulError
+from rightful import Ledger, RightfulError
 from rightful.algebra import load_purpose
 from rightful.contracts.artifacts import TYPES, Edge
 from rightful.contracts.loading import load_catalogue
@@ -66,6 +66,11 @@ def algebra(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kiln")
     data = kiln(folder)
     data.read(unstored(load_purpose(folder / "purpose.yaml").entities["kiln-1"]))
+    with Ledger(folder / "loads") as ledger:
+        for size in (1, 2):
+            (folder / "kilns.ttl").write_text(f"<urn:kiln> <urn:size> {size} .")
+            ledger.load(folder / "kilns.ttl")
+        data.read(ledger.export())
     return data
 
 

@@ -108,6 +108,7 @@ from .ledger.erasure.service import Erasure as Erasure
 from .ledger.integrity.anchors import Anchor as Anchor
 from .ledger.integrity.audit import Audit as Audit
 from .ledger.integrity.audit import AuditFinding as AuditFinding
+from .ledger.loads.service import LoadSummary as LoadSummary
 from .ledger.rdf.export import Exported as Exported
 from .ledger.rdf.export import Select as Select
 from .ledger.rdf.query import Rows as Rows

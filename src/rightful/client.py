@@ -61,6 +61,7 @@ if TYPE_CHECKING:
     from rightful.gate.history import Calls
     from rightful.gate.service import Gate
     from rightful.harness_client import Harness
+    from rightful.ledger.loads.service import LoadSummary
     from rightful.memory.service import Memory
     from rightful.provenance.approvals.service import Approvals
     from rightful.provenance.tokens.service import Tokens
@@ -358,8 +359,52 @@ class Ledger:
         """
         return replay(self.session, progress, workers=choose_cluster(workers, scheduler))
 
+    def load(
+        self,
+        *files: File,
+        name: str | None = None,
+        version: str | None = None,
+        source: str | None = None,
+        prefixes: Mapping[str, str] | None = None,
+        by: str | None = None,
+        progress: Progress | None = None,
+    ) -> "LoadSummary":
+        """Add master data or an ontology to the graph, in place of the last load of that name. This writes.
+
+        Args:
+            *files: RDF, in any syntax that `validate` reads. Together they are one load.
+            name: Its name. With one file, the default is that file's, without its extension.
+            version: Its version. By default, the next number.
+            source: Where it came from. By default, the files' names.
+            prefixes: Namespaces by prefix, for rules and queries, beside those that the files declare.
+            by: Who loads it. By default, the user who runs this process.
+            progress: What to tell how far it has come.
+
+        Returns:
+            The version that is now in force. If that held the same already, nothing was written.
+
+        Raises:
+            BadInput: A file cannot be read or describes Rightful's own records, or the version is taken. The last
+                load then stays in force.
+        """
+        from rightful.ledger.loads.service import load
+
+        return load(
+            self.session, files, name=name, version=version, source=source, prefixes=prefixes, by=by, progress=progress
+        )
+
+    def loads(self) -> "list[LoadSummary]":
+        """List what has been loaded.
+
+        Returns:
+            Every version of every name that has not been erased, by name and then oldest first.
+        """
+        from rightful.ledger.loads.service import loads
+
+        return loads(self.session)
+
     def retract(self, id: str, reason: str, *, by: str | None = None, copies: bool = False) -> Impact:
-        """Withdraw raw data, evidence, a claim, a signal or a remembered event, for good. This writes to the store.
+        """Withdraw raw data, evidence, a claim, a signal, a remembered event or a load, for good. This writes.
 
         Args:
             id: The record to withdraw.

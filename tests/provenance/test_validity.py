@@ -8,8 +8,8 @@ import pytest
 from rightful.ledger.command import Command, received_at
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
+from rightful.ledger.withdrawals import withdraw
 from rightful.provenance.validity import ConeWalk, Expiry, Validity, expiry_after
-from rightful.provenance.withdrawals import withdraw
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 

@@ -12,7 +12,7 @@ import psycopg
 from rightful import Ledger, RightfulError
 from rightful.graph import turtle
 from rightful.journal.entries import GENESIS, Draft, Placed
-from rightful.provenance.withdrawals import resting_on
+from rightful.ledger.withdrawals import resting_on
 from support import ACT, purpose, readings
 
 TABLES = ("entries", "subjects", "meta", "live", "grounds", "listed", "streams")

@@ -34,8 +34,8 @@ from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.ledger.records import Approval
 from rightful.ledger.transaction import Transaction
+from rightful.ledger.withdrawals import Withdrawals
 from rightful.provenance.approvals import life_cycle
-from rightful.provenance.withdrawals import Withdrawals
 
 Emitted = TypeVar("Emitted")
 

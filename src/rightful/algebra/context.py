@@ -15,8 +15,8 @@ from rightful.algebra.results import Invocation, Refused
 from rightful.algebra.windows.evidence_totals import WindowSummary
 from rightful.core.records import Record
 from rightful.ledger.transaction import Transaction
+from rightful.ledger.withdrawals import Withdrawals
 from rightful.provenance.validity import Validity
-from rightful.provenance.withdrawals import Withdrawals
 
 
 @dataclass(frozen=True, slots=True)

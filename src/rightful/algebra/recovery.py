@@ -16,8 +16,8 @@ from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
+from rightful.ledger.withdrawals import Withdrawals, withdraw
 from rightful.provenance.validity import Validity
-from rightful.provenance.withdrawals import Withdrawals, withdraw
 
 
 def supersede(transaction: Transaction, raw: records.RawData, *, key: str) -> bool:

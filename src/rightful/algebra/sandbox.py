@@ -13,10 +13,10 @@ from rightful.algebra.perception import mint_arrival
 from rightful.algebra.purposes.model import Purpose
 from rightful.core.records import Record
 from rightful.graph import turtle
+from rightful.ledger import withdrawals
 from rightful.ledger.command import Command, Content
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
-from rightful.provenance import withdrawals
 
 _NAME = "sandbox"
 """What a sandbox gives as the kind of its commands, the file of its rows and the author of its withdrawals."""

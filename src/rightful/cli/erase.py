@@ -17,7 +17,7 @@ _MOST_SHOWN = 20
 
 def erase(
     name: Annotated[
-        str | None, typer.Argument(help="An entity, an actor, ACTOR/BRANCH, a conversation or a recorded run.")
+        str | None, typer.Argument(help="An entity, an actor, ACTOR/BRANCH, a conversation, a recorded run or a load.")
     ] = None,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="On what authority. It is kept: name nobody.")] = "",
     yes: Annotated[bool, typer.Option("--yes", help="Do it. Otherwise only show what would go.")] = False,

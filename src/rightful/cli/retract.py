@@ -24,7 +24,7 @@ _SHOWN_IN_FULL = ("action", "decision", "call")
 
 
 def retract(
-    id: Annotated[str, typer.Argument(help="Raw data, evidence, a claim or a signal, as `why` shows its id.")],
+    id: Annotated[str, typer.Argument(help="Raw data, evidence, a claim, a signal or a load, by its id.")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why it cannot be relied on.")],
     copies: Annotated[
         bool, typer.Option("--copies", help="For the gate's evidence: withdraw every identical copy of it too.")

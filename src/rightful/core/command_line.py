@@ -191,6 +191,8 @@ SECTIONS: dict[str, tuple[CliCommand | CliGroup, ...]] = {
         CliCommand("retract", "retract:retract", Access.WRITES),
     ),
     "Use the graph": (
+        CliCommand("load", "load:load", Access.WRITES),
+        CliCommand("loads", "load:loads", Access.RESTRICTED),
         CliCommand("query", "query:query", Access.READS),
         CliCommand("validate", "validate:validate", Access.READS),
         CliCommand("export", "export:export", Access.READS),

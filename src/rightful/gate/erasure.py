@@ -17,8 +17,8 @@ from rightful.ledger.command import Command
 from rightful.ledger.erasure.partial import Part
 from rightful.ledger.erasure.targets import Erasable, Target, Targets
 from rightful.ledger.view import View
+from rightful.ledger.withdrawals import LATEST_WITHDRAWAL
 from rightful.provenance.approvals.answers import Answer
-from rightful.provenance.withdrawals import LATEST_WITHDRAWAL
 
 _LASTING_GROUPS = (state.TRIED, LATEST_WITHDRAWAL)
 """`not-after` must go on binding, and the conversation's other retractions must still be found."""

@@ -15,6 +15,7 @@ from rightful.gate.evidence.copies import copies_of
 from rightful.gate.evidence.kinds import USER_WORDS
 from rightful.ledger.records import Approval
 from rightful.ledger.view import View
+from rightful.ledger.withdrawals import withdrawal_of
 from rightful.provenance import walker
 from rightful.provenance.approvals.answers import how_signed
 from rightful.provenance.describers import (
@@ -31,7 +32,6 @@ from rightful.provenance.describers import (
     text_of,
     with_id,
 )
-from rightful.provenance.withdrawals import withdrawal_of
 
 _REASONS_SHOWN = 6
 _ARGUMENTS_WIDTH = 160

@@ -66,14 +66,19 @@ def is_plain(path: Path) -> bool:
         return content[:2] != _GZIP_SIGNATURE and content.find(screening.TRIPLE_TERM) < 0
 
 
-def read(path: Path) -> Iterator[ox.Quad]:
-    """Yield the statements of a file, compressed or not. It shares no blank node with another file."""
+def read(path: Path, prefixes: dict[str, str] | None = None) -> Iterator[ox.Quad]:
+    """Yield the statements of a file, compressed or not. It shares no blank node with another file.
+
+    Once it has been read to its end, the prefixes that it declares are added to `prefixes`.
+    """
     file = str(path)
     try:
         with path.open("rb") as raw:
             stream = _unpacked(raw)
             skip_byte_order_mark(stream)
-            yield from screening.statements(stream, format_of(path), base=path.absolute().as_uri())
+            declared = yield from screening.statements(stream, format_of(path), base=path.absolute().as_uri())
+        if prefixes is not None:
+            prefixes.update(declared)
     except screening.Refusal as refusal:
         raise BadInput("refused-rdf", f"{path} {refusal}.", file=file) from None
     except MemoryError:

@@ -4,7 +4,7 @@ Malformed input raises SyntaxError. Input that is well formed but unsafe raises 
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import suppress
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -26,23 +26,29 @@ class Refusal(Exception):
     """Why a file is not parsed. The message ends a sentence that starts with the file's name."""
 
 
-def statements(stream: IO[bytes], rdf_format: ox.RdfFormat, base: str) -> Iterator[ox.Quad]:
-    """Screen a stream and parse it. Relative IRIs are resolved against `base`."""
+def statements(stream: IO[bytes], rdf_format: ox.RdfFormat, base: str) -> Generator[ox.Quad, None, dict[str, str]]:
+    """Screen a stream and parse it, and then return its prefixes. Relative IRIs are resolved against `base`."""
     if rdf_format == ox.RdfFormat.JSON_LD:
         content = stream.read()
         _check_json(content)
         _check_nothing_is_dropped(content, base)
-        yield from ox.parse(content, rdf_format, base_iri=base, rename_blank_nodes=True)
-    elif rdf_format == ox.RdfFormat.RDF_XML:
+        parser = ox.parse(content, rdf_format, base_iri=base, rename_blank_nodes=True)
+        yield from parser
+        return parser.prefixes
+    if rdf_format == ox.RdfFormat.RDF_XML:
         with TemporaryFile() as plain_xml:
-            _XmlRewriter(plain_xml).rewrite(stream)
+            rewriter = _XmlRewriter(plain_xml)
+            rewriter.rewrite(stream)
             plain_xml.seek(0)
             yield from ox.parse(plain_xml, rdf_format, base_iri=base, rename_blank_nodes=True)
-    else:
-        counter: Any = _TripleTermCounter(stream)
-        for quad in ox.parse(counter, rdf_format, base_iri=base, rename_blank_nodes=True):
-            counter.opened = 0
-            yield quad
+        # The parser forgets each prefix at the end of the element that declares it.
+        return rewriter.prefixes
+    counter: Any = _TripleTermCounter(stream)
+    parser = ox.parse(counter, rdf_format, base_iri=base, rename_blank_nodes=True)
+    for quad in parser:
+        counter.opened = 0
+        yield quad
+    return parser.prefixes
 
 
 class _TripleTermCounter:
@@ -146,6 +152,8 @@ class _XmlRewriter:
         self._writer = XMLGenerator(output, "utf-8")
         self._depth = 0
         self._entities = 0
+        self.prefixes: dict[str, str] = {}
+        """Those that the outermost element declares."""
 
     def rewrite(self, stream: IO[bytes]) -> None:
         """Read a whole document, and write its plain form to the output."""
@@ -173,6 +181,11 @@ class _XmlRewriter:
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise Refusal(_TOO_DEEP)
+        if self._depth == 1:
+            for attribute, namespace in attributes.items():
+                keyword, _, prefix = attribute.partition(":")
+                if keyword == "xmlns" and namespace:
+                    self.prefixes[prefix] = namespace
         self._writer.startElement(name, attributes)
 
     def _end_element(self, name: str) -> None:

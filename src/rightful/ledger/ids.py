@@ -10,6 +10,7 @@ from rightful.graph import turtle
 from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.checked_entries import erased
+from rightful.ledger.loads import commands as loads
 from rightful.ledger.view import View
 
 _DIGITS = rf"[0-9a-f]{{4,{TRANSACTION_DIGITS}}}"
@@ -32,13 +33,13 @@ def is_record_id(text: str) -> bool:
 
 
 def locate(journal: Journal, text: str) -> Located:
-    """Find what an id names. It may be a whole IRI, or as little as `3fa9/act` or `3fa9`.
+    """Find what an id names. It may be a whole IRI, or as little as `3fa9/act` or `3fa9`, or a load's NAME@VERSION.
 
     Raises:
         BadInput: The text is not an id, or it fits nothing, or it fits several transactions or records.
         Erased: Its entry was erased.
     """
-    match = _TYPED_ID.fullmatch(text.strip())
+    match = _TYPED_ID.fullmatch(_id_of_load(journal, text.strip()) or text.strip())
     if not match:
         message = f"{text!r} is not an id. One looks like 3fa9c1d27b/Action1; four or more of its digits will do."
         raise BadInput("bad-id", message)
@@ -57,6 +58,17 @@ def locate(journal: Journal, text: str) -> Located:
         hint = suggest(name, [record.iri.local for record in candidates or records])
         raise BadInput("unknown-id", f"The transaction {digits} has no single record named {name}.{hint}")
     return Located(records, named=candidates[0])
+
+
+def _id_of_load(journal: Journal, text: str) -> str | None:
+    """Give the id of the load that a text names as NAME@VERSION, if it does."""
+    name, at, version = text.rpartition("@")
+    if not at:
+        return None
+    versions = loads.versions_of(View(journal), loads.subject_of(name))
+    if versions and version not in versions:
+        raise BadInput("unknown-id", f"{name} has no version {version!r}. See `rightful loads`.")
+    return versions.get(version)
 
 
 def _only_entry_starting(journal: Journal, digits: str) -> Entry:

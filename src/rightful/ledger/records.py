@@ -182,6 +182,84 @@ class Token(Record):
         return line
 
 
+class Load(Record):
+    """An entity that is one version of a graph, or of some shapes, that a user has brought."""
+
+    type = "core:Load"
+    prov_type = "prov:Entity"
+
+    name: str
+    version: str
+    source: tuple[str, ...]
+    by: str
+    holds_shapes: bool
+    triples: int
+    digest: str
+    replaces: Iri[Load] | None = None
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "core:version": "version",
+        "core:source": "source",
+        "core:by": "by",
+        "core:holdsShapes": "holds_shapes",
+        "core:triples": "triples",
+        "core:digest": "digest",
+        "core:replaces": "replaces",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset(["source"])
+
+    def _write(self) -> str:
+        line = f";core:name {literals.text(self.name)};core:version {literals.text(self.version)}"
+        if self.source:
+            line += f";core:source {literals.any_value(self.source)}"
+        line += (
+            f";core:by {literals.text(self.by)}"
+            f";core:holdsShapes {literals.boolean(self.holds_shapes)}"
+            f";core:triples {self.triples:d}"
+            f";core:digest {literals.text(self.digest)}"
+        )
+        if self.replaces is not None:
+            line += f";core:replaces <{self.replaces}>"
+        line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        return line
+
+
+class LoadPart(Record):
+    """An entity that stands for an entry which holds some of a load's triples."""
+
+    type = "core:LoadPart"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {"prov:generatedAtTime": "generated_at_time"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        return line
+
+
+class LoadListing(Record):
+    """An entity that records that something was loaded under a new name."""
+
+    type = "core:LoadListing"
+    prov_type = "prov:Entity"
+
+    lists: Iri[Load]
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {"core:lists": "lists", "prov:generatedAtTime": "generated_at_time"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";core:lists <{self.lists}>;prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        return line
+
+
 class Approver(Record):
     """An agent who may answer requests, as enrolled with one key and a set of roles."""
 

@@ -134,7 +134,7 @@ class Transaction(Generic[Content]):
             command_digest=command_digest,
             result_digest=result_digest,
         )
-        self.view.advance(self.subject, self.id)
+        self.view.advance(self.subject, self.id, body)
         return Draft(header=header, body=body, effects=self.effects, grounds=turtle.ground_transactions(rdf))
 
 

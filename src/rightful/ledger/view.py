@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from rightful.core.iris import Iri
 from rightful.core.records import ErasedRecord, Record
 from rightful.graph import turtle
-from rightful.journal.entries import COVERED, ERASED, ERASURES, Draft, Entry, Subject, entry_name
+from rightful.journal.entries import COVERED, ERASED, ERASURES, Body, Draft, Entry, Subject, entry_name
 from rightful.journal.journal import Journal
 from rightful.ledger.cache import Cache
 from rightful.ledger.checked_entries import checked_entry, erased, missing, missing_entry, uncovered
@@ -49,6 +49,8 @@ class View:
         self._minted: dict[str, Record] = {}
         self._subject_by_transaction: dict[str, str] = {}
         """The batch's transactions that have ended."""
+        self._body_by_transaction: dict[str, Body] = {}
+        """The bodies of those that have one."""
         self._turtle_by_transaction: dict[str, str] = {}
         """The records of those that `take_as_stored` was given."""
 
@@ -175,6 +177,21 @@ class View:
         assert subject
         return subject.name
 
+    def command_of(self, iri: Iri) -> Command:
+        """Return the command that minted a record. It is read and checked anew each time.
+
+        Raises:
+            Damaged: Its entry is missing, or is not as it was written.
+            Erased: It was erased.
+        """
+        body = self._body_by_transaction.get(iri.transaction)
+        if body is None:
+            entry = self._entry(iri.transaction)
+            if entry.erased:
+                raise erased(f"This needs {iri.short}, which", self.erasure_of(entry))
+            body = entry.body
+        return Command.stored_in(body)
+
     def is_uncommitted(self, iri: Iri) -> bool:
         """Say whether a record is of this view's own batch, and so need not be in the journal."""
         return iri in self._minted or iri.transaction in self._subject_by_transaction
@@ -231,8 +248,10 @@ class View:
             del whole_group[slot]
         return True
 
-    def advance(self, subject: Subject, transaction: str) -> None:
+    def advance(self, subject: Subject, transaction: str, body: Body | None = None) -> None:
         """Move a subject to its next version, since a transaction on it has ended."""
+        if body is not None:
+            self._body_by_transaction[transaction] = body
         self._subject_by_transaction[transaction] = subject.name
         if subject.name == ERASURES:
             self.erasures += 1
@@ -246,5 +265,5 @@ class View:
             for slot, record in changes.items():
                 iri: Iri | None = Iri(record) if record else None
                 self.fill(slot=slot, name=name, group=group, iri=iri)
-        self.advance(self.subject(name), draft.header.transaction)
+        self.advance(self.subject(name), draft.header.transaction, draft.body)
         self._turtle_by_transaction[draft.header.transaction] = draft.body.turtle

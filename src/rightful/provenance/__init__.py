@@ -1,12 +1,11 @@
-"""What the modules share: explanations, withdrawals, approvals, tokens and bundles. It imports no module.
+"""What the modules share: explanations, retractions, approvals, tokens and bundles. It imports no module.
 
 - `why.py` finds the record that somebody asks about, and `walker.py` builds the tree that explains it.
 - `describers.py` says what a module must tell the walker of its records. Each does so in its own `explain.py`.
 - `explain.py` describes core's records, such as withdrawals and approvals.
 - `explanation.py` is the tree that users receive, and `diagrams.py` draws it.
 - `validity.py` says whether a record still stands, and what ended it. A module adds to that in its own `validity.py`.
-- `withdrawals.py` records that nothing may rest on a record any more. `retractions.py` is the service that asks for
-  that, and finds what rested on it.
+- `retractions.py` is the service that withdraws a record, and finds what rested on it.
 - `handlers.py` is the table of core's commands.
 - `approvals/`, `bundles/` and `tokens/` each have one feature.
 """

@@ -1,4 +1,4 @@
-"""How core's records read: withdrawals, erasures, approvals, enrolments and tokens. To describe a class, see `line`."""
+"""How core's records read: withdrawals, erasures, approvals, enrolments, tokens and loads. See `line`."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from rightful.core.times import show_time
 from rightful.ledger import records
 from rightful.ledger.cones import cone
 from rightful.ledger.view import View
+from rightful.ledger.withdrawals import Withdrawals
 from rightful.provenance.approvals.answers import how_signed
 from rightful.provenance.describers import (
     Describer,
@@ -24,7 +25,6 @@ from rightful.provenance.describers import (
     with_id,
 )
 from rightful.provenance.explanation import Explanation
-from rightful.provenance.withdrawals import Withdrawals
 
 _WITHDRAWALS_SHOWN = 10
 
@@ -48,7 +48,15 @@ def line(view: View, record: Record) -> Line:
         case records.Token():
             made = show_time(record.generated_at_time)
             return Line("token", f"{record.name}, with the role {record.access}, made {made}")
+        case records.Load():
+            return _load_line(record)
     return plain_line(record)
+
+
+def _load_line(load: records.Load) -> Line:
+    origin = f"from {', '.join(load.source)}, loaded {show_time(load.generated_at_time)} by {load.by}"
+    text = f"{load.name}@{load.version}, {counted(load.triples, 'triple')} {origin}"
+    return Line("shapes" if load.holds_shapes else "graph", with_id(text, load))
 
 
 def _withdrawal_line(withdrawal: records.Withdrawal) -> Line:
@@ -159,4 +167,4 @@ class _Outline:
         return Explanation(label=label, text=text, id=request.iri)
 
 
-DESCRIBER = Describer(line=line, outline=_Outline)
+DESCRIBER = Describer(line=line, outline=_Outline, retractable=("core:Load",))

@@ -6,11 +6,11 @@ from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.graph import turtle
+from rightful.ledger import withdrawals
 from rightful.ledger.ids import locate
 from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session, user
 from rightful.ledger.view import View
-from rightful.provenance import withdrawals
 from rightful.provenance.describers import Conclusion, Copy, copies_of, is_retractable
 
 
@@ -46,14 +46,14 @@ class Impact:
 
 
 def retract(session: Session, id: str, reason: str, *, by: str | None = None, copies: bool = False) -> Impact:
-    """Withdraw raw data, evidence, a claim, a signal or a remembered event, for good. This writes to the store.
+    """Withdraw raw data, evidence, a claim, a signal, a remembered event or a load, for good. This writes.
 
     `Ledger.retract` describes the arguments.
     """
     records, record = locate(session.journal(), id)
     if record is None or not is_retractable(record):
         choices = ", ".join(choice.iri.short for choice in records if is_retractable(choice)) or "none"
-        message = f"Name raw data, evidence, a claim, a signal or a remembered event. That run has: {choices}."
+        message = f"Name raw data, evidence, a claim, a signal, a remembered event or a load. That run has: {choices}."
         raise BadInput("not-retractable", message)
 
     reason = checked_reason(reason)

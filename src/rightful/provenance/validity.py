@@ -2,8 +2,8 @@
 
 | Cause     | What ended the record                        | Who knows of it                 |
 |-----------|----------------------------------------------|---------------------------------|
-| withdrawn | A withdrawal, which binds everybody          | `withdrawals.py`                |
-| erased    | An erasure, which counts as a withdrawal     | `withdrawals.py`                |
+| withdrawn | A withdrawal, which binds everybody          | `ledger/withdrawals.py`         |
+| erased    | An erasure, which counts as a withdrawal     | `ledger/withdrawals.py`         |
 | retired   | A retirement, which binds only some branches | a `Viewpoint`                   |
 | revoked   | A revocation, such as a grant's              | the `Rules` of its module       |
 | expired   | The time                                     | the `Rules` of its module       |
@@ -27,7 +27,7 @@ from rightful.core.modules import MODULE_BY_PREFIX
 from rightful.core.records import Record
 from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
-from rightful.provenance.withdrawals import Withdrawals, withdrawal_of
+from rightful.ledger.withdrawals import Withdrawals, withdrawal_of
 
 
 class Ending(NamedTuple):

@@ -16,7 +16,7 @@ from rightful.ledger.declarations.table import Source
 from rightful.ledger.declarations.trees import build, tree_of
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
-from rightful.provenance.withdrawals import withdraw
+from rightful.ledger.withdrawals import withdraw
 
 ARROWS = "arrows"
 """The one subject that has them all."""

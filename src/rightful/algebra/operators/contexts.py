@@ -11,7 +11,7 @@ from rightful.algebra.results import Emission
 from rightful.algebra.state import LiveRecords
 from rightful.core.iris import Iri
 from rightful.graph.sparql import frame
-from rightful.provenance.withdrawals import Withdrawals
+from rightful.ledger.withdrawals import Withdrawals
 
 
 def project_context(grounding: Grounding, time: datetime, withdrawals: Withdrawals) -> Emission[Context]:

@@ -14,8 +14,8 @@ from rightful.algebra.results import Emission, Refused, Rejection
 from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
+from rightful.ledger.withdrawals import rest_on_subject
 from rightful.provenance.validity import Validity
-from rightful.provenance.withdrawals import rest_on_subject
 
 
 def transport(context: Context, signal: records.Signal) -> Emission[records.Meaning] | Rejection:

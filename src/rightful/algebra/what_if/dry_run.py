@@ -19,12 +19,11 @@ from rightful.algebra.what_if.steps import AnswerStep, RetractStep, RowStep, Ste
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.rows import Row
-from rightful.ledger import signing
+from rightful.ledger import signing, withdrawals
 from rightful.ledger.command import Command
 from rightful.ledger.dry_run import scratch_session
 from rightful.ledger.session import Session
 from rightful.ledger.writer import Receipt
-from rightful.provenance import withdrawals
 from rightful.provenance.approvals import answers
 
 _WHY_NOT_ANSWERED = {"expired-request": "the request has expired", "not-approver": "it needs another role"}

@@ -87,7 +87,7 @@ def find_target(journal: Journal, stored: list[Subject], name: str) -> Target:
         message = f"{name!r} names several things. Give one of: {', '.join(titles)}."
         raise BadInput("ambiguous-subject", message, choices=titles)
     if any(name == subject.name or name in names_of(subject.name) for subject in stored):
-        erasable = "an entity, an actor or its branch, a conversation or a recorded run"
+        erasable = "an entity, an actor or its branch, a conversation, a recorded run or a load"
         raise BadInput("shared-subject", f"Other decisions depend on {name!r}, so it stays. Name {erasable}.")
     hint = suggest(name, targets.titles_by_name)
     raise BadInput("unknown-subject", f"The store has nothing named {name!r}. It may have been erased.{hint}")

@@ -10,6 +10,7 @@ from datetime import datetime
 from rightful.core.iris import Iri
 from rightful.core.records import Properties, Scalar, Value
 from rightful.ledger.transaction import Transaction
+from rightful.ledger.withdrawals import withdraw
 from rightful.memory import records, slots
 from rightful.memory.actors import open_branch
 from rightful.memory.branches import KEYS, MAX_FORKS, Branch, actor_of, written_by
@@ -17,7 +18,6 @@ from rightful.memory.commands import ImportContent
 from rightful.memory.handoff.steps import VALUE_KINDS, Item, malformed
 from rightful.memory.operations import Inadmissible
 from rightful.memory.transitions import Approval, steward_approval
-from rightful.provenance.withdrawals import withdraw
 
 
 def import_step(transaction: Transaction[ImportContent]) -> None:

@@ -9,9 +9,9 @@ from rightful.core.iris import Iri
 from rightful.ledger import records
 from rightful.ledger.reasons import checked_name
 from rightful.ledger.session import Session, user
+from rightful.ledger.withdrawals import retraction_command
 from rightful.provenance.tokens.issuing import ROLES, TOKENS, digest_of, token_command, valid_token
 from rightful.provenance.validity import Validity
-from rightful.provenance.withdrawals import retraction_command
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,11 @@ from rightful.core.records import Record
 from rightful.core.resources import QUERIES
 from rightful.gate import records as gate
 from rightful.journal.entries import Entry
+from rightful.ledger import withdrawals
 from rightful.ledger.cones import cone
 from rightful.ledger.ids import locate
 from rightful.ledger.rdf.query import Rows
 from rightful.ledger.records import Approval
-from rightful.provenance import withdrawals
 from rightful.provenance.describers import is_retractable
 from rightful.provenance.explanation import Explanation
 from rightful.provenance.validity import Validity

@@ -34,7 +34,7 @@ from rightful.ledger.command import FIRST_REVISION, Command, stored_revision
 from rightful.ledger.ids import locate
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
-from rightful.provenance.withdrawals import withdraw
+from rightful.ledger.withdrawals import withdraw
 
 _RERUN = "rerun"
 """The group, on a conversation, of the attempts that were started again rather than taken as they are stored."""

@@ -1,4 +1,4 @@
-"""How withdrawals are written and found. To ask whether a record still stands, use `validity.py`.
+"""How withdrawals are written and found. To ask whether a record still stands, use `provenance/validity.py`.
 
 A withdrawn record stays in the store. A withdrawal on its subject says that nothing may rest on it any more.
 

@@ -1,0 +1,14 @@
+"""Loads: the graphs and the shapes that users bring. docs/graph/loading.md describes them.
+
+A load's triples are in the journal, sorted, and cut into parts that are entries of their own. The parts form two trees,
+one by subject and one by object, so a decision reads a few entries however large the load is. A last entry names the
+roots and puts the load in force. Until then, nothing sees its parts.
+
+    service.py    Loading files, and listing what has been loaded
+    reading.py    Files as lines of N-Triples, and what they may not say
+    sorting.py    Sorting those lines in bounded memory
+    lines.py      The two orders of a triple's terms
+    trees.py      Writing sorted lines as parts, and finding those that start alike
+    commands.py   The kinds of command, their handlers, and the subjects and slots
+    knowledge.py  The loads that are in force, for a decision or a reader
+"""
