@@ -22,5 +22,6 @@ What handlers and services share:
 Looking after a store:
 
 - `integrity/` verifies, replays and anchors it, `copying.py` backs it up, and `erasure/` removes content for good.
-- `index/` and `rdf/` answer queries on it. `gitignore.py` keeps it out of git.
+- `index/` and `rdf/` answer queries on it, and `derived.py` adds what follows from an entry to what they see.
+- `gitignore.py` keeps it out of git.
 """

@@ -24,6 +24,7 @@ from rightful.graph.files import replacing
 from rightful.journal.entries import Cut, Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.batches import batches, bodies, parsing
+from rightful.ledger.derived import Derivation
 
 FOLDER = "index"
 _CURSOR_DRAFTS = f".{'[0-9a-f]' * 16}.part"
@@ -84,7 +85,8 @@ class EmbeddedIndex:
         held_before = cursor.done.size
         lacking = now.size - held_before
 
-        pending = batches(journal.between(cursor.done, now), _BATCH_CHARACTERS)
+        entries = map(Derivation(journal).completed, journal.between(cursor.done, now))
+        pending = batches(entries, _BATCH_CHARACTERS)
         with ThreadPoolExecutor(_LOADERS) as loaders:
             while group := list(islice(pending, _LOADERS)):
                 progress(cursor.done.size - held_before, lacking)

@@ -22,6 +22,7 @@ from rightful.graph import turtle
 from rightful.journal.entries import Cut, Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.batches import batches, bodies, parsing
+from rightful.ledger.derived import Derivation
 from rightful.ledger.index.embedded import landmarks
 from rightful.ledger.index.sparql_client import SparqlClient
 
@@ -188,7 +189,8 @@ class RemoteIndex:
 
     def _load_next_batch(self, graph: str, marks: list[Mark], *, done: Cut, now: Cut) -> None:
         """Load the first entries that a graph lacks, and replace those of its marks that this outdates."""
-        pending = batches(self._journal.between(done, now), _BATCH_CHARACTERS)
+        entries = map(Derivation(self._journal).completed, self._journal.between(done, now))
+        pending = batches(entries, _BATCH_CHARACTERS)
         batch = next(pending, None)
         if batch is None:
             raise StorageFailure("damaged-entry", "The journal lacks entries that it counts. Run `rightful verify`.")

@@ -23,6 +23,7 @@ from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.batches import not_rdf
 from rightful.ledger.cones import cone
+from rightful.ledger.derived import Derivation
 from rightful.ledger.ids import locate
 from rightful.ledger.view import View
 
@@ -194,6 +195,7 @@ class Slice:
     def _pieces(self) -> Iterator[_Piece]:
         """Yield what is wanted of each entry, and then a stub of each record that is cited but left out."""
         left_out: set[str] = set()
+        derivation = Derivation(self._journal)
         for entry in self._entries():
             transaction = entry.header.transaction
             text = entry.body.turtle
@@ -202,6 +204,8 @@ class Slice:
                 left_out |= _records_named_in(text, transaction) - self._only_records
             elif self._needs_stubs:
                 left_out |= {iri for iri in turtle.cited(text) if self._is_left_out(Iri(iri))}
+            if self._only_records is None:
+                text += derivation.turtle_of(entry)
             yield _Piece(entry.position, transaction, text)
         for iri in sorted(left_out):
             if stub := self._stub_of(as_iri(iri)):
