@@ -24,7 +24,7 @@ UNSTORED = "alg:Plane alg:ArrowFile alg:Registration alg:Setting con:Attestation
 # Classes that were added after the store was written.
 LATER = """
 core:ErasureNotice gate:Adoption gate:Closure gate:Confirmation gate:FactBlock gate:FailedLookup gate:Mark gate:Release
-gate:Return gate:SessionFact
+gate:Return gate:SessionFact core:Load core:LoadListing core:LoadPart
 """
 LEAVES = """
 PREFIX owl: <http://www.w3.org/2002/07/owl#> PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
