@@ -17,6 +17,7 @@ from rightful.core.vocabulary import PREFIXES, RDFS
 from rightful.graph import export as rdf_export
 from rightful.graph import files as rdf_files
 from rightful.graph.export import Export
+from rightful.graph.plain_prov import plain_prov
 from rightful.ledger.rdf.selection import Selection, Slice
 from rightful.ledger.session import Session
 
@@ -164,5 +165,5 @@ def _stored(part: Part, entries: Slice) -> Export:
     """Return the data, as it is stored or as plain PROV-O."""
     if part == "prov":
         prefixes = {"prov": PREFIXES["prov"], "xsd": PREFIXES["xsd"], "rdfs": RDFS}
-        return rdf_export.plain_prov(entries.quads()), prefixes
+        return plain_prov(entries.quads()), prefixes
     return entries.quads(), PREFIXES
