@@ -45,7 +45,7 @@ def fill(ledger, folder):
     ledger.approvals.enrol("boss", ROLES)
     ledger.approvals.enrol("checker", ["verifier"])
     values = {}
-    for module in (algebra, calls, contracts, memory, harness):
+    for module in (algebra, calls, loads, contracts, memory, harness):
         values |= module(ledger, file)
     return values
 
@@ -85,6 +85,14 @@ def calls(ledger, file):
             (fact,) = (row["ground"] for row in ledger.query("clauses", {"call": payment.id}) if row["ground"])
             ledger.retract(fact, "Another order", by="boss")
     return {"call": payment.id}
+
+
+def loads(ledger, file):
+    """Many versions of one small graph."""
+    for n in range(ROUNDS):
+        path = file({"@id": "urn:example:bench", "urn:example:parts": n})
+        ledger.load(path.rename(path.with_suffix(".jsonld")), name="stock")
+    return {}
 
 
 def contracts(ledger, file):

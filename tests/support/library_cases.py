@@ -23,8 +23,11 @@ OF_ALGEBRA = {
     "rejected-rows": ("file line reason", [("Python", 2, "not-admitted"), ("Python", 3, "bad-row")]),
     "inputs": ("file line", [("Python", 1)]),
     "rejections": (
-        "reason operator name rejections",
-        [("bad-row", expand("alg:Admit"), None, 1), ("not-admitted", expand("alg:Admit"), "sample", 1)],
+        "reason operator name rejections step purpose version",
+        [
+            ("bad-row", expand("alg:Admit"), None, 1, "evidence", "test", "1"),
+            ("not-admitted", expand("alg:Admit"), "sample", 1, "evidence", "test", "1"),
+        ],
     ),
 }
 PINNED = "blueprint:repair capability:editor constraint:safe policy:open role:owner skill:edit skill:test success:works"
@@ -192,7 +195,18 @@ OF_TILL = {
 OF_DOUBTS = {
     "needs-review": (
         "id how reason",
-        [("far1", "revised", "refuted by c2"), ("near1", "revised", "refuted by c2")],
+        [(belief, "revised", "refuted by c2") for belief in ("both1", "far1", "near1")],
+    ),
+}
+OF_LOADED = {
+    "loads": (
+        "load loadVersion state triples kind count",
+        [
+            ("parts", "1", "replaced", 1, None, None),
+            ("parts", "2", "retracted", 2, None, None),
+            ("parts", "3", "in-force", 3, None, None),
+            ("sites", "1", "in-force", 1, None, None),
+        ],
     ),
 }
 CASES = {
@@ -204,6 +218,7 @@ CASES = {
     "oversight": OF_OVERSIGHT,
     "till": OF_TILL,
     "doubts": OF_DOUBTS,
+    "loaded": OF_LOADED,
 }
 
 
@@ -229,6 +244,16 @@ def algebra(folder):
     return ledger, {"record": Iri(ledger.actions()[0].iri)}
 
 
+def loaded(folder):
+    """Three versions under one name, of which the second was retracted, and one under another."""
+    ledger = Ledger(folder / "store")
+    for name, count in [("parts", 1), ("parts", 2), ("parts", 3), ("sites", 1)]:
+        (folder / f"{name}.ttl").write_text("".join(f"<urn:x:{n}> a <urn:x:Thing> ." for n in range(count)))
+        ledger.load(folder / f"{name}.ttl")
+    ledger.retract("parts@2", "Cut short", by="lead")
+    return ledger, {}
+
+
 def contracts(folder):
     ledger, contract = workshop(folder)
     return ledger, {"contract": contract}
@@ -251,7 +276,7 @@ def oversight(folder):
     action = next(row["id"] for row in ledger.query("actions") if row["entity"] == "small")
     for record in (action, Iri(asked["waiting"])):
         ledger.retract(f"{record.transaction}/RawData1", "A loose sensor", by="lead")
-    return ledger, {"record": action, "period": "month"}
+    return ledger, {"record": action, "period": "month", "by": "version"}
 
 
 def till(folder):
@@ -288,11 +313,14 @@ def till(folder):
     ledger.gate(folder / "till.yaml", principal="stopped", conversation="other").decide("fix", {})
     (fact,) = (row["ground"] for row in ledger.query("clauses", {"call": paid.id}) if row["ground"])
     ledger.retract(fact, "Another order", by="boss")
-    return ledger, {"call": Iri(gate.decide("pay", {"order": "b", "again": True}).id), "period": "year"}
+    return ledger, {"call": Iri(gate.decide("pay", {"order": "b", "again": True}).id), "period": "year", "by": "kind"}
 
 
 def doubts(folder):
-    """Two beliefs rest on c1, which c2 refutes. `before` left earlier, `mended` undid it, and `hearer` was told."""
+    """Three beliefs rest on c1, which c2 refutes. `before` left earlier, `mended` undid it, and `hearer` was told.
+
+    One of the three is far from c1, and testimony leads there too.
+    """
     ledger = Ledger(folder / "store")
     main, hearer = actor(ledger), ledger.memory("hearer")
     main.claim("near", "static", "So it is quick", id="near1", status="supported", grounds=["c1"])
@@ -300,6 +328,8 @@ def doubts(folder):
     hearer.init("Listen")
     hearer.event("testimony", id="told", from_="reviewer/main", record="far1")
     hearer.claim("heard", "static", "It may be cheap", id="h1", grounds=["told"])
+    main.event("testimony", id="echoed", from_="hearer/main", record="h1")
+    main.claim("both", "static", "So they say, and so I find", id="both1", grounds=["echoed", "far1"])
     main.fork("before")
     told = main.fork("told")
     told.event("testimony", id="t1", from_="hearer/main", record="h1")
@@ -321,4 +351,5 @@ STORES = {
     "oversight": oversight,
     "till": till,
     "doubts": doubts,
+    "loaded": loaded,
 }

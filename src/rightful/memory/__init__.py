@@ -27,6 +27,7 @@ show that it supports the claim. Users reach it all through `service.Memory`. On
 | `decisions.py`   | Checking and recording a model's reply                                         |
 | `validity.py`    | Whether a record and its grounds still stand on a branch                       |
 | `explain.py`     | How the records read in `why`                                                  |
+| `derived.py`     | What follows from an entry, for queries and exports                            |
 | `erasure.py`     | What can be erased                                                             |
 | `handoff/`       | Taking a branch to another store                                               |
 
