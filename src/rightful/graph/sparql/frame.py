@@ -47,12 +47,12 @@ def triples(records: Iterable[Record], only: Sequence[str] | None = None) -> Ite
         names = record.properties if only is None else only
         for name in names:
             for value in record.values_of(name):
-                yield ox.Quad(subject, _named_node(name), _term(value))
+                yield ox.Quad(subject, _named_node(name), term_of(value))
 
 
 def select(name: str, quads: Iterable[ox.Quad], **given: Scalar) -> list[Any]:
     """Run a query of queries/operators, with parameters bound as terms. Return its first column, in no order."""
-    substitutions = {_variable(parameter): _term(value) for parameter, value in given.items()}
+    substitutions = {_variable(parameter): term_of(value) for parameter, value in given.items()}
     rows = _solve(_operator_query(name), quads=quads, substitutions=substitutions)
     return [value_of(row[0]) for row in rows if row[0] is not None]
 
@@ -91,7 +91,7 @@ class _RuleFrame:
         for position, fact in enumerate(inputs.values()):
             subject = ox.NamedNode(fact.subject)
             self._subjects[_variable(f"_{position}")] = subject
-            self._quads.append(ox.Quad(subject, _named_node(fact.property), _term(fact.value)))
+            self._quads.append(ox.Quad(subject, _named_node(fact.property), term_of(fact.value)))
 
     def run(self, rules: tuple[Rule, ...], meter: Meter | None = None) -> list[Scalar | None]:
         """Evaluate rules in one query. Those with a pattern need a meter."""
@@ -102,7 +102,7 @@ class _RuleFrame:
             if meter and meter.spent(position):
                 values.append(None)
             else:
-                values.append(_python_value(row[position]))
+                values.append(python_value(row[position]))
         return values
 
 
@@ -149,7 +149,8 @@ def _named_node(term: str) -> ox.NamedNode:
     return ox.NamedNode(expand(term))
 
 
-def _term(value: Any) -> ox.NamedNode | ox.Literal:
+def term_of(value: Any) -> ox.NamedNode | ox.Literal:
+    """Give the term for a value of a record."""
     kind = type(value)
     if kind is Iri:
         return ox.NamedNode(value)
@@ -160,7 +161,7 @@ def _term(value: Any) -> ox.NamedNode | ox.Literal:
     return ox.Literal(value)
 
 
-def _python_value(term: object) -> Scalar | None:
+def python_value(term: object) -> Scalar | None:
     """Convert a rule's result. A time with no zone names no instant, and counts as an error."""
     if term is None:
         return None

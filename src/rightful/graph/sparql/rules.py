@@ -19,6 +19,7 @@ from rightful.graph.sparql.syntax import Edit, Kind, Token
 _AGGREGATE_FUNCTIONS = ("COUNT", "SUM", "AVG", "MIN", "MAX", "STDEV")
 _ALLOW_FOR_ABSENCE = ("BOUND", "COALESCE")
 _WORD_PROCESSOR_MARKS = "\u00a0\u2018\u2019\u201c\u201d"
+_PREFIX = re.compile(r"(?<![\w:?$])((?:[^\W\d][\w-]{0,64}+)?):")
 
 
 def variable_name(name: str) -> str:
@@ -82,16 +83,35 @@ class Rule(str):
             return metered(self.sparql, position)
         return self.sparql
 
-    def check(self) -> None:
-        """Raise ValueError unless this is one well-formed expression whose answer can be repeated."""
-        # The limits come first, because a text beyond them could crash Oxigraph's parser, and this process with it.
+    @cached_property
+    def other_prefixes(self) -> tuple[str, ...]:
+        """Its prefixes that are not Rightful's. A rule that has any reads loads: see `ledger/loads/rules.py`."""
+        prefixes = set(_PREFIX.findall(syntax.code_of_rule(self))) - set(PREFIXES) - {"_"}
+        if not prefixes:
+            return ()
+        # Oxigraph reads `?k afield:x` as `?k a field:x`, so a rule that it accepts has no other prefix.
+        try:
+            self.check_limits()
+            _parse(f"IF(true, 0, {self.sparql})")
+        except (SyntaxError, RuntimeError, ValueError):
+            return tuple(sorted(prefixes))
+        return ()
+
+    def check_limits(self) -> None:
+        """Raise ValueError if its answer could not be repeated, or if parsing it could crash this process."""
         check_text(self)
         check_structure(self, self._tokens)
+
+    def check(self) -> None:
+        """Raise ValueError unless this is one well-formed expression, which reads no load and can be repeated."""
+        self.check_limits()
         try:
             _parse(self.runnable(0))
             # Metering rewrites a pattern, so it is parsed as it was written too, in a branch that is never taken.
             _parse(f"IF(true, 0, {self.sparql})")
         except (SyntaxError, RuntimeError, ValueError):
+            if self.other_prefixes:
+                raise ValueError(f"the prefix {self.other_prefixes[0]}: is unknown here.") from None
             raise ValueError(f"{str(self)!r} is not a SPARQL expression. {_syntax_hint(self)}") from None
 
     def aggregates(self) -> tuple["Rule", dict[str, tuple[str, "Rule"]]]:

@@ -11,4 +11,6 @@ roots and puts the load in force. Until then, nothing sees its parts.
     trees.py      Writing sorted lines as parts, and finding those that start alike
     commands.py   The kinds of command, their handlers, and the subjects and slots
     knowledge.py  The loads that are in force, for a decision or a reader
+    rules.py      Checking and answering a rule that reads them
+    gaps.py       Whether a load that such a rule would have read is gone
 """

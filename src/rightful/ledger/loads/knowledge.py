@@ -4,9 +4,12 @@ A retraction never brings an earlier version back. All terms here are spelt as i
 """
 
 from collections.abc import Collection, Iterator
+from datetime import datetime
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from rightful.core.iris import Iri
+from rightful.graph.sparql.lookups import terms
 from rightful.ledger import records
 from rightful.ledger.loads import lines
 from rightful.ledger.loads.commands import GRAPHS, LOAD, latest_of, listed_subjects, subject_of
@@ -55,6 +58,48 @@ class LoadedGraph:
             for line in lines_starting(self._view, self._outline.by_object, lines.start_of(key, predicate)):
                 yield lines.read_by_object(line, key)
 
+    def resembling(self, term: str, predicate: str | None = None) -> Iterator[Triple | None]:
+        """Yield the triples whose objects might be meant as a term, and None for each lookup. Others may come too."""
+        others = terms.texts_like(term)
+        for text in others:
+            for mark in ("@", "^^"):
+                yield None
+                for line in lines_starting(self._view, self._outline.by_object, text + mark):
+                    yield lines.read_by_object(line, key=line[: line.index(" ", len(text))])
+        if terms.is_literal(term):
+            others += terms.others_like(term, self.prefixes.values())
+            if predicate:
+                # All times, booleans and floats share a key, so this finds every one that the property has.
+                others.append(terms.TRUE)
+        for other in others:
+            if lines.key_of(other) != lines.key_of(term):
+                yield None
+                yield from self.pointing_to(other, predicate)
+
+    def objects_of(self, predicate: str) -> Iterator[str]:
+        """Yield every object of a property. This reads the whole load, so no decision may ask for it."""
+        if predicate in self.properties:
+            for text in leaves_of(self._view, self._outline.by_subject):
+                if predicate in text:
+                    triples = map(lines.read_by_subject, text[:-1].split("\n"))
+                    yield from (term for _, verb, term in triples if verb == predicate)
+
+    def iris_starting(self, start: str) -> Iterator[str]:
+        """Yield the objects and the subjects that start alike, in turn, once for each triple that has them."""
+        trees = (
+            lines_starting(self._view, root, start) for root in (self._outline.by_object, self._outline.by_subject)
+        )
+        for line in filter(None, chain.from_iterable(zip_longest(*trees))):
+            yield line.partition(" ")[0]
+
+    def earlier_versions(self) -> Iterator["LoadedGraph"]:
+        """Yield the versions that it has replaced, latest first."""
+        iri = self.record.replaces
+        while iri:
+            graph = LoadedGraph(self._view, iri)
+            yield graph
+            iri = graph.record.replaces
+
     def mentions(self, iri: str) -> bool:
         """Say whether any triple has an IRI, in any place."""
         return iri in self.properties or any(self.about(iri)) or any(self.pointing_to(iri))
@@ -86,16 +131,19 @@ class Knowledge:
     Attributes:
         in_force: The graphs that stand, by name.
         retracted: The latest versions that were retracted, and that nothing has replaced yet.
+        erased_at: When a name was last erased, if any has been.
     """
 
     def __init__(self, source: Transaction | View, listing: str = GRAPHS) -> None:
+        self.view = view_of(source)
         self.in_force: list[LoadedGraph] = []
         self.retracted: list[LoadedGraph] = []
         for subject in listed_subjects(source, listing):
             iri = latest_of(source, subject)
             assert iri, "a subject is listed together with its first load"
             graphs = self.retracted if withdrawal_of(source, iri) else self.in_force
-            graphs.append(LoadedGraph(view_of(source), iri))
+            graphs.append(LoadedGraph(self.view, iri))
+        self.erased_at = max(_erasure_times(self.view, listing), default=None)
 
     def namespaces(self) -> dict[str, list[str]]:
         """Give each prefix of the graphs in force with its namespaces, of which there are several if they disagree."""
@@ -108,6 +156,14 @@ class Knowledge:
     def prefixes(self) -> dict[str, str]:
         """Give the namespace of each prefix on which the graphs in force agree."""
         return {prefix: found[0] for prefix, found in self.namespaces().items() if len(found) == 1}
+
+
+def _erasure_times(view: View, listing: str) -> Iterator[datetime]:
+    for iri in view.state(listing).values():
+        if view.erased(iri):
+            erasure = withdrawal_of(view, iri)
+            assert isinstance(erasure, records.Withdrawal)
+            yield erasure.generated_at_time
 
 
 def rest_on(transaction: Transaction, graphs: Collection[LoadedGraph]) -> list[Iri[records.Load]]:
