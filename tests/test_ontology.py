@@ -9,7 +9,7 @@ from pathlib import Path
 import owlready2
 import owlrl
 import pytest
-from rdflib import OWL, PROV, RDF, RDFS, SKOS, Graph, Namespace, URIRef
+from rdflib import DCTERMS, OWL, PROV, RDF, RDFS, SKOS, VANN, Graph, Namespace, URIRef
 from rdflib.collection import Collection
 from support import require_program
 
@@ -20,7 +20,7 @@ from rightful.algebra.arrows.model import ArrowFile
 from rightful.contracts.artifacts import MANDATORY, TYPES, CatalogueFile, Edge, Task
 from rightful.contracts.providers import ProviderFile
 from rightful.core import resources
-from rightful.core.vocabulary import PREFIXES, expand
+from rightful.core.vocabulary import BASE, PREFIXES, XSD, expand
 from rightful.graph.reasoning.profiles import allows_profiles
 from rightful.graph.shacl.shapes import read_bundled
 from rightful.ledger.declarations.table import table
@@ -116,16 +116,18 @@ def test_classes_are_upper_camel_and_properties_lower_camel(ontology):
         assert re.fullmatch(first + "[A-Za-z]*", term.fragment), term
 
 
-def test_every_file_has_a_title_and_a_version():
+def test_every_file_has_a_title_a_description_a_version_and_a_prefix():
     for path in resources.ONTOLOGY.glob("*.ttl"):
         graph = Graph().parse(path)
         (header,) = graph.subjects(RDF.type, OWL.Ontology)
-        assert graph.value(header, URIRef("http://purl.org/dc/terms/title"))
+        assert graph.value(header, DCTERMS.title) and graph.value(header, DCTERMS.description)
+        prefix = graph.value(header, VANN.preferredNamespacePrefix)
+        assert PREFIXES[str(prefix)] == str(graph.value(header, VANN.preferredNamespaceUri)) == f"{header}#"
         assert graph.value(header, OWL.versionIRI).startswith(f"{header}/")
 
 
 def test_class_names_are_unique_because_an_iri_gives_only_the_name(ontology):
-    names = Counter(term.fragment for term in ontology.subjects(RDF.type, OWL.Class) if not term.startswith(str(PROV)))
+    names = Counter(term.fragment for term in ontology.subjects(RDF.type, OWL.Class) if str(term).startswith(BASE))
     assert max(names.values()) == 1
 
 
@@ -213,7 +215,7 @@ def test_every_term_that_the_code_the_shapes_or_the_ontology_uses_is_declared(on
 
 def test_nothing_is_declared_in_vain(ontology):
     structure = {*ontology.objects(None, RDFS.subClassOf), *ontology.objects(None, ALG.plane)}
-    structure |= {CON.relation, CON.obligation}
+    structure |= {CON.relation, CON.obligation, *ontology.subjects(OWL.inverseOf)}
     structure |= {ALG.Plane, ALG.plane, ALG.symbol, *(ALG[name] for name in OPERATORS)}
     assert declared(ontology) - written() - structure == set()
 
@@ -224,7 +226,10 @@ def test_each_declared_key_is_a_property_of_the_right_kind(ontology):
         for column in table(cls).values():
             term = URIRef(expand(column.term))
             assert ontology.value(term, RDF.type) == (OWL.ObjectProperty if column.nested else OWL.DatatypeProperty)
-            assert ontology.value(term, RDFS.range) == (URIRef(expand(column.kind.TYPE)) if column.nested else None)
+            if column.nested:
+                assert ontology.value(term, RDFS.range) == URIRef(expand(column.kind.TYPE))
+            if domain := ontology.value(term, RDFS.domain):
+                assert URIRef(expand(cls.TYPE)) in leaves(ontology, domain), term
 
 
 def test_the_ontology_has_no_axiom_that_reasoning_by_profile_would_miss():
@@ -280,8 +285,9 @@ def test_an_exported_ontology_stands_alone(ontology, module):
     undeclared = {
         term
         for term in mentioned - set(graph.subjects(RDF.type))
-        if not str(term).startswith((str(RDF), str(RDFS), str(OWL)))
+        if not str(term).startswith((str(RDF), str(RDFS), str(OWL), XSD))
     }
-    assert undeclared == {graph.value(header, OWL.versionIRI)}
+    assert undeclared == set(graph.objects(header, OWL.versionIRI | OWL.priorVersion | DCTERMS.hasPart))
+    assert len(set(graph.objects(header, OWL.versionIRI))) == 1 and graph.value(header, DCTERMS.description)
     assert declared(graph) >= {term for term in declared(ontology) if not module or f"/{module}#" in term}
     assert (declared(graph) == declared(ontology)) == (module is None)

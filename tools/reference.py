@@ -8,14 +8,18 @@ from pathlib import Path
 import pyoxigraph as ox
 
 from rightful.core import resources
-from rightful.core.vocabulary import OWL, RDFS, SH
+from rightful.core.vocabulary import OWL, RDFS, SH, SKOS, XSD
 from rightful.graph.shacl.shapes import SUBCLASS_OF, TYPE, is_iri, read_bundled
 from rightful.graph.sparql.library import library
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 MODULES = ("core", "algebra", "contracts", "continuity", "harness", "gate")
 BASE = "https://w3id.org/rightful/"
-DEFINITION = "http://www.w3.org/2004/02/skos/core#definition"
+DEFINITION = SKOS + "definition"
+SCHEMA = "https://schema.org/"
+ALIGNMENTS = {SUBCLASS_OF: "Subclass of", SKOS + "closeMatch": "Close to", SKOS + "relatedMatch": "Related to"}
+ALIGNED_PREFIXES = ("sosa:", "time:", "odrl:")
+LONGEST_EXAMPLE = 60  # Of a property. A longer one is cut, so that a table fits a page.
 DCTERMS = "http://purl.org/dc/terms/"
 NOTICE = "<!-- Written by `make docs`, from tools/reference.py, ontology/, shapes/ and queries/. -->"
 TARGETS = {"targetClass": "", "targetNode": "", "targetSubjectsOf": "subjects of ", "targetObjectsOf": "objects of "}
@@ -35,8 +39,10 @@ def module_of(term):
 
 
 def curie(term):
-    known = (SHAPE_PREFIXES | PREFIXES).items()
-    return next((f"{name}:{local(term)}" for name, iri in known if term.value == iri + local(term)), term.value)
+    for name, iri in (SHAPE_PREFIXES | PREFIXES).items():
+        if term.value.startswith(iri):
+            return f"{name}:{term.value.removeprefix(iri)}"
+    return term.value
 
 
 def anchor(term):
@@ -177,15 +183,65 @@ def diagrams(module):
         yield "\n".join(["```mermaid", *lines, "```"])
 
 
-def term_rows(terms, *columns):
-    return [
-        [
-            f'<a id="{anchor(term)}"></a>`{curie(term)}`',
-            *(links(TERMS.values(term, column)) for column in columns),
-            said(term, DEFINITION),
-        ]
-        for term in terms
-    ]
+def name_cell(term):
+    return f'<a id="{anchor(term)}"></a>`{curie(term)}`'
+
+
+def example_cell(term):
+    """A sentence is shown as it is, and a value as code."""
+    cells = []
+    for example in TERMS.values(term, SKOS + "example"):
+        text = example.value
+        if not example.language:
+            if len(text) > LONGEST_EXAMPLE:
+                text = text[:LONGEST_EXAMPLE] + "…"
+            if example.datatype.value == XSD + "double":
+                text = text.removesuffix("e0")
+            text = f"`{text}`"
+        cells.append(prose(text))
+    return "<br>".join(cells)
+
+
+def end_cell(term, end):
+    """A property's domain or range, then the classes that it is used with, from which nothing is inferred."""
+    inferred = links(TERMS.values(term, RDFS + end))
+    used_with = links(TERMS.values(term, f"{SCHEMA}{end}Includes"))
+    if used_with:
+        return f"{inferred} ({used_with})".strip()
+    return inferred
+
+
+def property_definition(term):
+    """The definition, with the properties that are above this one or are its inverse."""
+    inverses = [inverse for inverse, stored in TERMS.pairs(OWL + "inverseOf") if stored == term]
+    related = {
+        "Subproperty of": TERMS.values(term, RDFS + "subPropertyOf"),
+        "Inverse of": [*TERMS.values(term, OWL + "inverseOf"), *inverses],
+    }
+    sentences = [f"{words} {links(others)}." for words, others in related.items() if others]
+    return " ".join([said(term, DEFINITION), *sentences])
+
+
+def class_row(term):
+    return [name_cell(term), links(TERMS.values(term, SUBCLASS_OF)), said(term, DEFINITION), example_cell(term)]
+
+
+def property_row(term):
+    ends = [end_cell(term, "domain"), end_cell(term, "range")]
+    return [name_cell(term), *ends, property_definition(term), example_cell(term)]
+
+
+def individual_row(term):
+    return [name_cell(term), links(TERMS.values(term, TYPE)), said(term, DEFINITION)]
+
+
+def alignment_rows(module):
+    rows = []
+    for term in [*classes(module), *properties(module)]:
+        for predicate, words in ALIGNMENTS.items():
+            outside = [other for other in TERMS.values(term, predicate) if curie(other).startswith(ALIGNED_PREFIXES)]
+            rows += [[link(term), words, f"`{curie(other)}`"] for other in outside]
+    return rows
 
 
 def shape_table(shapes, module):
@@ -199,16 +255,17 @@ def module_page(module):
         said(ontology, DCTERMS + "description"),
         f"Terms are in `{BASE}{module}#` ([source](../../ontology/{module}.ttl)), and shapes in "
         f"`{BASE}shapes/{module}#`. See [classes](#classes), [properties](#properties), [shapes](#shapes), and "
-        "[how to read the diagrams](README.md#diagrams).",
+        "how to read the [diagrams](README.md#diagrams) and the [tables](README.md#tables).",
         "## Diagrams",
         *diagrams(module),
-        *table("Classes", ["Class", "Is a", "Definition"], term_rows(classes(module), SUBCLASS_OF)),
+        *table("Classes", ["Class", "Is a", "Definition", "Example"], [*map(class_row, classes(module))]),
         *table(
             "Properties",
-            ["Property", "Domain", "Range", "Definition"],
-            term_rows(properties(module), RDFS + "domain", RDFS + "range"),
+            ["Property", "Domain", "Range", "Definition", "Example"],
+            [*map(property_row, properties(module))],
         ),
-        *table("Individuals", ["Individual", "Is a", "Definition"], term_rows(individuals(module), TYPE)),
+        *table("Individuals", ["Individual", "Is a", "Definition"], [*map(individual_row, individuals(module))]),
+        *table("Alignments", ["Term", "Is", "Outside term"], alignment_rows(module)),
         *shape_table(SHAPES, module),
     )
 
@@ -247,6 +304,10 @@ def index():
         "and the [shapes for plain PROV-O](prov.md). A shape's name is its "
         "anchor: a finding of `shapes/gate#Intent-tool` is at [gate.md#Intent-tool](gate.md#Intent-tool).",
         *table("Modules", ["Module", "Is about", "Classes", "Properties", "Shapes"], rows),
+        "## Tables",
+        "A reasoner infers a property's domain and range. What follows them in parentheses is where Rightful uses the "
+        "property, and nothing is inferred from that. [The ontology](../graph/ontology.md) explains this, the inverses "
+        "and the alignments.",
         "## Diagrams",
         "A hollow arrow points to a superclass, and one that is not drawn is named in «guillemets». A labelled arrow "
         "is a property, by its domain and range or by a shape. A large module is split into groups of at most "

@@ -28,7 +28,8 @@ gate:Return gate:SessionFact core:Load core:LoadListing core:LoadPart
 """
 LEAVES = """
 PREFIX owl: <http://www.w3.org/2002/07/owl#> PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
-SELECT ?class { ?class a owl:Class FILTER(isIRI(?class)) FILTER NOT EXISTS { ?child rdfs:subClassOf ?class } }"""
+SELECT ?class { ?class a owl:Class FILTER(STRSTARTS(STR(?class), "https://w3id.org/rightful/"))
+FILTER NOT EXISTS { ?child rdfs:subClassOf ?class } }"""
 
 
 @pytest.fixture

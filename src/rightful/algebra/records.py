@@ -66,7 +66,7 @@ RequestReason: TypeAlias = Literal["escalated", "needs-approval", "advisory", "r
 
 
 class SpaceObject(Record):
-    """An entity that belongs to one of the twelve spaces."""
+    """A record of one of the twelve main kinds, or spaces, that lead from an entity and its events to an action."""
 
     type = "alg:SpaceObject"
     prov_type = "prov:Entity"
@@ -76,7 +76,7 @@ class SpaceObject(Record):
 
 
 class Result(Record):
-    """An entity that records how an invocation of an operator that can fail ended."""
+    """The output of a step that can fail: what it made, or else why it made nothing."""
 
     type = "alg:Result"
     prov_type = "prov:Entity"
@@ -89,7 +89,7 @@ class Result(Record):
 
 
 class WindowMember(Record):
-    """An entity of a kind that a window can hold."""
+    """Anything that a window can hold: evidence, a signal or a block."""
 
     type = "alg:WindowMember"
     prov_type = "prov:Entity"
@@ -99,7 +99,7 @@ class WindowMember(Record):
 
 
 class Profile(Record):
-    """An entity that gives a registered entity's attributes and relationships until revised."""
+    """One version of an entity's attributes, and of its relationships to other entities."""
 
     type = "alg:Profile"
     prov_type = "prov:Entity"
@@ -131,7 +131,7 @@ class Profile(Record):
 
 
 class Identifier(Record):
-    """An entity that makes one more name resolve to a registered entity."""
+    """Another name by which events may refer to a registered entity."""
 
     type = "alg:Identifier"
     prov_type = "prov:Entity"
@@ -148,7 +148,7 @@ class Identifier(Record):
 
 
 class Subscription(Record):
-    """An entity that makes one version of a purpose the one that observes others' actions."""
+    """A record of which version of a purpose receives other purposes' actions as events. A later one replaces it."""
 
     type = "alg:Subscription"
     prov_type = "prov:Entity"
@@ -164,7 +164,7 @@ class Subscription(Record):
 
 
 class Operator(Record):
-    """An activity that is one invocation of an operator, and generates exactly one record."""
+    """One run of one of the nine steps that lead from an event to an action. It generates exactly one record."""
 
     type = "alg:Operator"
     prov_type = "prov:Activity"
@@ -176,7 +176,7 @@ class Operator(Record):
 
 
 class Entity(SpaceObject):
-    """A space object that is the registered subject of runs, such as one machine."""
+    """A registered thing that events are about, such as a machine or a customer."""
 
     type = "alg:Entity"
     prov_type = "prov:Entity"
@@ -192,7 +192,9 @@ class Entity(SpaceObject):
 
 
 class Context(SpaceObject):
-    """A space object that gives an entity's situation under a purpose, at one stage of a run."""
+    """What was known of one entity under one purpose while an event was being evaluated, such as which claims were
+    active.
+    """
 
     type = "alg:Context"
     prov_type = "prov:Entity"
@@ -242,7 +244,7 @@ class Context(SpaceObject):
 
 
 class Event(SpaceObject):
-    """A space object that says that something happened at a time, before any judgement of it."""
+    """A record that something happened at a time, before anybody has judged whether it matters."""
 
     type = "alg:Event"
     prov_type = "prov:Entity"
@@ -279,7 +281,7 @@ class Event(SpaceObject):
 
 
 class RawData(SpaceObject):
-    """A space object that keeps a payload as it arrived, with where it came from."""
+    """One row of input, kept as it arrived, with the file and line that it came from."""
 
     type = "alg:RawData"
     prov_type = "prov:Entity"
@@ -325,7 +327,7 @@ class RawData(SpaceObject):
 
 
 class Emission(Result, SpaceObject):
-    """A result that enters a space, and that can enter it in no other way."""
+    """The output of a step that succeeded, such as a claim or an action."""
 
     type = "alg:Emission"
     prov_type = "prov:Entity"
@@ -338,7 +340,7 @@ class Emission(Result, SpaceObject):
 
 
 class Absence(Result):
-    """A result that says why nothing entered a space."""
+    """The output of a step that made nothing. It gives the reason."""
 
     type = "alg:Absence"
     prov_type = "prov:Entity"
@@ -364,7 +366,7 @@ class Absence(Result):
 
 
 class Purpose(SpaceObject):
-    """A declaration of what events mean and what may be done about them, in one version."""
+    """One version of a file that says what events mean, and what may be done about them."""
 
     type = "alg:Purpose"
     prov_type = "prov:Entity"
@@ -448,7 +450,7 @@ class Purpose(SpaceObject):
 
 
 class EventType(Record):
-    """A declaration of how to recognise and read one kind of row."""
+    """The part of a purpose that says how to recognise and read one kind of row."""
 
     type = "alg:EventType"
     prov_type = "prov:Entity"
@@ -510,7 +512,7 @@ class EventType(Record):
 
 
 class Match(Record):
-    """A declaration of the values that a column must have for a row to be of an event type."""
+    """A condition that tells one type of event from others: the values that a column must have."""
 
     type = "alg:Match"
     prov_type = "prov:Entity"
@@ -529,7 +531,7 @@ class Match(Record):
 
 
 class TimeColumn(Record):
-    """A declaration of where a row's time is, and how it is written."""
+    """The part of an event type that says where a row's time is, and how it is written."""
 
     type = "alg:TimeColumn"
     prov_type = "prov:Entity"
@@ -559,7 +561,7 @@ class TimeColumn(Record):
 
 
 class EntityColumn(Record):
-    """A declaration of where a row names its entity."""
+    """The part of an event type that says where a row names its entity."""
 
     type = "alg:EntityColumn"
     prov_type = "prov:Entity"
@@ -578,7 +580,7 @@ class EntityColumn(Record):
 
 
 class FieldType(Record):
-    """A declaration of one typed field of an event, or attribute of an entity."""
+    """The name and type of one field of an event, or of one attribute of entities."""
 
     type = "alg:FieldType"
     prov_type = "prov:Entity"
@@ -606,7 +608,7 @@ class FieldType(Record):
 
 
 class EvidenceType(Record):
-    """A declaration of which events become one kind of evidence, and how far they are trusted."""
+    """The part of a purpose that says which events become one kind of evidence, and how far they are trusted."""
 
     type = "alg:EvidenceType"
     prov_type = "prov:Entity"
@@ -648,7 +650,7 @@ class EvidenceType(Record):
 
 
 class ClaimType(Record):
-    """A declaration of a predicate, and the rules that give each item's stance on it."""
+    """The part of a purpose that names a statement, and says which evidence supports or contradicts it."""
 
     type = "alg:ClaimType"
     prov_type = "prov:Entity"
@@ -698,7 +700,7 @@ class ClaimType(Record):
 
 
 class Argument(Record):
-    """A declaration of one named value that a claim or an action carries."""
+    """A named value that claims or actions of one type carry, with the rule that computes it."""
 
     type = "alg:Argument"
     prov_type = "prov:Entity"
@@ -715,7 +717,7 @@ class Argument(Record):
 
 
 class FeatureType(Record):
-    """A declaration of a typed value to measure, over a window if need be."""
+    """The part of a purpose that says how to compute one feature."""
 
     type = "alg:FeatureType"
     prov_type = "prov:Entity"
@@ -755,7 +757,7 @@ class FeatureType(Record):
 
 
 class MeaningSpace(Record):
-    """A declaration of a purpose's axes, and when evidence has a reading on them."""
+    """The part of a purpose that lists its axes, and says which events are scored on them."""
 
     type = "alg:MeaningSpace"
     prov_type = "prov:Entity"
@@ -795,7 +797,7 @@ class MeaningSpace(Record):
 
 
 class Axis(Record):
-    """A declaration of one direction of meaning, and the rule that places an event on it."""
+    """One scale on which a purpose scores events, with the rule that gives the score."""
 
     type = "alg:Axis"
     prov_type = "prov:Entity"
@@ -829,7 +831,7 @@ class Axis(Record):
 
 
 class Range(Record):
-    """A declaration of the bounds of an axis."""
+    """The lowest and the highest score that an axis allows."""
 
     type = "alg:Range"
     prov_type = "prov:Entity"
@@ -846,7 +848,7 @@ class Range(Record):
 
 
 class AggregationPolicy(Record):
-    """A declaration of how signals are filtered, weighed and composed."""
+    """The part of a purpose that says which signals count, how they are weighed and how they are combined."""
 
     type = "alg:AggregationPolicy"
     prov_type = "prov:Entity"
@@ -898,7 +900,7 @@ class AggregationPolicy(Record):
 
 
 class ActionType(Record):
-    """A declaration of one action of the repertoire, and when it is warranted."""
+    """The part of a purpose that names one action, and says when it is due."""
 
     type = "alg:ActionType"
     prov_type = "prov:Entity"
@@ -950,7 +952,7 @@ class ActionType(Record):
 
 
 class ApprovalGate(Record):
-    """A declaration of who must approve an action, and when."""
+    """The part of an action type that says who must approve it, and when."""
 
     type = "alg:ApprovalGate"
     prov_type = "prov:Entity"
@@ -971,7 +973,7 @@ class ApprovalGate(Record):
 
 
 class ActionPolicy(Record):
-    """A declaration of the confidence bands and limits that bind every action of a purpose."""
+    """The part of a purpose that sets the confidence thresholds and the limits for all its actions."""
 
     type = "alg:ActionPolicy"
     prov_type = "prov:Entity"
@@ -1015,7 +1017,7 @@ class ActionPolicy(Record):
 
 
 class Escalation(Record):
-    """A declaration of the risk from which actions go to a named role."""
+    """The part of a purpose's policy that sends actions at or above some risk to a named role."""
 
     type = "alg:Escalation"
     prov_type = "prov:Entity"
@@ -1032,7 +1034,7 @@ class Escalation(Record):
 
 
 class Registration(Record):
-    """A declaration of an entity to register along with a purpose."""
+    """An entry in a purpose file that registers an entity. The entity is stored, and this entry is not."""
 
     type = "alg:Registration"
     prov_type = "prov:Entity"
@@ -1062,7 +1064,7 @@ class Registration(Record):
 
 
 class Setting(Record):
-    """A declaration of the value of one attribute or relationship of a registration."""
+    """The value of one attribute or relationship in a registration."""
 
     type = "alg:Setting"
     prov_type = "prov:Entity"
@@ -1079,7 +1081,9 @@ class Setting(Record):
 
 
 class ObservedAction(Record):
-    """A declaration of the action, of some purpose, that makes an event of this type."""
+    """The part of an event type that names another purpose's action. Each emission of that action becomes an event of
+    this type.
+    """
 
     type = "alg:ObservedAction"
     prov_type = "prov:Entity"
@@ -1099,7 +1103,7 @@ class ObservedAction(Record):
 
 
 class Inheritance(Record):
-    """A declaration of the purpose from which a sub-purpose takes its repertoire."""
+    """The part of a purpose that names the parent from which it takes its actions and other sections."""
 
     type = "alg:Inheritance"
     prov_type = "prov:Entity"
@@ -1118,7 +1122,9 @@ class Inheritance(Record):
 
 
 class Arrow(Record):
-    """A declaration that meaning may pass from one version of a purpose to another, and how."""
+    """A declaration that meanings may pass from one version of a purpose to another purpose, and of how their scores
+    are converted.
+    """
 
     type = "alg:Arrow"
     prov_type = "prov:Entity"
@@ -1160,7 +1166,7 @@ class Arrow(Record):
 
 
 class AxisMap(Record):
-    """A declaration of how an axis of an arrow's target follows from an axis of its source."""
+    """The part of an arrow that computes one axis of its target from one of its source, by a scale and an offset."""
 
     type = "alg:AxisMap"
     prov_type = "prov:Entity"
@@ -1184,7 +1190,7 @@ class AxisMap(Record):
 
 
 class AxisDefault(Record):
-    """A declaration of the value of an axis of an arrow's target to which nothing maps."""
+    """The part of an arrow that gives a fixed score to an axis of its target that nothing maps to."""
 
     type = "alg:AxisDefault"
     prov_type = "prov:Entity"
@@ -1201,7 +1207,7 @@ class AxisDefault(Record):
 
 
 class ArrowFile(Record):
-    """A declaration that gathers arrows, and the files of their purposes."""
+    """A file that lists arrows, and the files of their purposes. The arrows are stored, and it is not."""
 
     type = "alg:ArrowFile"
     prov_type = "prov:Entity"
@@ -1215,7 +1221,7 @@ class ArrowFile(Record):
 
 
 class Window(Record):
-    """A collection of the evidence or signals within a span of time, directly or in blocks."""
+    """The evidence or the signals that lie within a span of time. Its members are single items, and blocks of them."""
 
     type = "alg:Window"
     prov_type = "prov:Collection"
@@ -1235,7 +1241,9 @@ class Window(Record):
 
 
 class WindowBlock(WindowMember):
-    """A collection of items or smaller blocks, with their totals, that windows share."""
+    """A group of items or of smaller blocks, with their totals. Windows share blocks, so that none has to list every
+    item.
+    """
 
     type = "alg:WindowBlock"
     prov_type = "prov:Collection"
@@ -1293,7 +1301,7 @@ class WindowBlock(WindowMember):
 
 
 class ProjectContext(Operator):
-    """An operator that turns the state left by earlier runs into an admission context."""
+    """The step that gathers what earlier events left known of an entity, as the context for admitting a new row."""
 
     type = "alg:ProjectContext"
     prov_type = "prov:Activity"
@@ -1311,7 +1319,7 @@ class ProjectContext(Operator):
 
 
 class Admit(Operator):
-    """An operator that accepts raw data as evidence, or rejects it."""
+    """The step that accepts a row as evidence, or rejects it."""
 
     type = "alg:Admit"
     prov_type = "prov:Activity"
@@ -1329,7 +1337,7 @@ class Admit(Operator):
 
 
 class FormClaim(Operator):
-    """An operator that weighs evidence for and against a predicate, to form a claim."""
+    """The step that weighs the evidence for and against a statement, to make a claim or take it back."""
 
     type = "alg:FormClaim"
     prov_type = "prov:Activity"
@@ -1347,7 +1355,7 @@ class FormClaim(Operator):
 
 
 class ComputeFeature(Operator):
-    """An operator that measures a declared feature in the full context."""
+    """The step that computes the value of one declared feature for an entity."""
 
     type = "alg:ComputeFeature"
     prov_type = "prov:Activity"
@@ -1365,7 +1373,7 @@ class ComputeFeature(Operator):
 
 
 class Interpret(Operator):
-    """An operator that reads an event's evidence and features as a meaning."""
+    """The step that scores an event on a purpose's axes, from its evidence and the features."""
 
     type = "alg:Interpret"
     prov_type = "prov:Activity"
@@ -1383,7 +1391,7 @@ class Interpret(Operator):
 
 
 class Signalize(Operator):
-    """An operator that wraps a meaning as a signal."""
+    """The step that turns a meaning into a signal, by giving it a confidence and a weight."""
 
     type = "alg:Signalize"
     prov_type = "prov:Activity"
@@ -1401,7 +1409,7 @@ class Signalize(Operator):
 
 
 class Aggregate(Operator):
-    """An operator that composes the eligible signals, or holds."""
+    """The step that combines an entity's recent signals, or waits if they are too few or conflict."""
 
     type = "alg:Aggregate"
     prov_type = "prov:Activity"
@@ -1419,7 +1427,9 @@ class Aggregate(Operator):
 
 
 class SelectAction(Operator):
-    """An operator that applies policy to an aggregated meaning, for an action or a control record."""
+    """The step that decides, from an aggregated meaning and the purpose's policy, whether to emit an action, ask a
+    person, wait or refuse.
+    """
 
     type = "alg:SelectAction"
     prov_type = "prov:Activity"
@@ -1437,7 +1447,7 @@ class SelectAction(Operator):
 
 
 class Transport(Operator):
-    """An operator that restates one meaning of another purpose as a meaning of this one."""
+    """The step that converts a meaning from another purpose's axes to this purpose's, along a declared arrow."""
 
     type = "alg:Transport"
     prov_type = "prov:Activity"
@@ -1455,7 +1465,7 @@ class Transport(Operator):
 
 
 class Evidence(Emission, WindowMember):
-    """An emission that accepts raw data as bearing on an entity, and grades its quality."""
+    """A row that a purpose has accepted as saying something about an entity, with its typed fields and its quality."""
 
     type = "alg:Evidence"
     prov_type = "prov:Entity"
@@ -1531,7 +1541,7 @@ class Evidence(Emission, WindowMember):
 
 
 class Claim(Emission):
-    """An emission that asserts or retracts a predicate, with each weighed item's stance on it."""
+    """A statement about an entity, made or taken back, with the evidence for and against it."""
 
     type = "alg:Claim"
     prov_type = "prov:Entity"
@@ -1604,7 +1614,7 @@ class Claim(Emission):
 
 
 class Feature(Emission):
-    """An emission that holds one typed value, measured from evidence and context."""
+    """One value that was computed for an entity from its evidence and its context."""
 
     type = "alg:Feature"
     prov_type = "prov:Entity"
@@ -1652,7 +1662,7 @@ class Feature(Emission):
 
 
 class Meaning(Emission):
-    """An emission that is a bare vector on a purpose's axes. Its signal names the entity."""
+    """The scores of one event on a purpose's axes."""
 
     type = "alg:Meaning"
     prov_type = "prov:Entity"
@@ -1700,7 +1710,9 @@ class Meaning(Emission):
 
 
 class Signal(Emission, WindowMember):
-    """An emission that ties a meaning to an entity, an event, a confidence and a weight."""
+    """A meaning together with its event, its confidence and a weight that fades with age. Signals are what is
+    aggregated.
+    """
 
     type = "alg:Signal"
     prov_type = "prov:Entity"
@@ -1770,7 +1782,9 @@ class Signal(Emission, WindowMember):
 
 
 class AggregatedMeaning(Emission):
-    """An emission that composes a window of signals into one vector and one confidence."""
+    """An entity's recent signals combined into one score for each axis, with one confidence. Only this can lead to an
+    action.
+    """
 
     type = "alg:AggregatedMeaning"
     prov_type = "prov:Entity"
@@ -1826,7 +1840,9 @@ class AggregatedMeaning(Emission):
 
 
 class Action(Emission):
-    """An emission that decides to affect the world, on the strength of an aggregated meaning."""
+    """A purpose's conclusion that something should be done about an entity. It does not show that it was done: only the
+    gate carries it out.
+    """
 
     type = "alg:Action"
     prov_type = "prov:Entity"
@@ -1899,7 +1915,7 @@ class Action(Emission):
 
 
 class Rejection(Absence):
-    """An absence due to input that the operator cannot accept. It ends its own branch only."""
+    """A record that a step could not accept its input. Steps that do not need its output go on."""
 
     type = "alg:Rejection"
     prov_type = "prov:Entity"
@@ -1943,7 +1959,7 @@ class Rejection(Absence):
 
 
 class NonEmission(Absence):
-    """An absence due to sound input that points nowhere."""
+    """A record that a step's input was sound, and gave it nothing to report."""
 
     type = "alg:NonEmission"
     prov_type = "prov:Entity"
@@ -1971,7 +1987,7 @@ class NonEmission(Absence):
 
 
 class ControlRecord(Absence):
-    """An absence due to policy: the attempt is kept, outside every space."""
+    """A record that a purpose's policy made a step wait, ask a person or refuse."""
 
     type = "alg:ControlRecord"
     prov_type = "prov:Entity"
@@ -1999,7 +2015,9 @@ class ControlRecord(Absence):
 
 
 class NoReading(NonEmission):
-    """A non-emission in which interpretation found no direction."""
+    """A record that an event got no scores, because the purpose's condition for scoring it was false. That is not a
+    score of zero.
+    """
 
     type = "alg:NoReading"
     prov_type = "prov:Entity"
@@ -2047,7 +2065,7 @@ class NoReading(NonEmission):
 
 
 class NoSignal(NonEmission):
-    """A non-emission in which there was no reading to wrap."""
+    """A record that no signal was made, because the event got no scores."""
 
     type = "alg:NoSignal"
     prov_type = "prov:Entity"
@@ -2095,7 +2113,7 @@ class NoSignal(NonEmission):
 
 
 class Hold(ControlRecord):
-    """A control record in which aggregation waits for more, or clearer, signals."""
+    """A record that signals were not combined, because they were too few or conflicted."""
 
     type = "alg:Hold"
     prov_type = "prov:Entity"
@@ -2155,7 +2173,7 @@ class Hold(ControlRecord):
 
 
 class ActionControl(ControlRecord):
-    """A control record left where an action might have been."""
+    """A record of why an action was not emitted: it was deferred, blocked, proposed or queued."""
 
     type = "alg:ActionControl"
     prov_type = "prov:Entity"
@@ -2187,7 +2205,7 @@ class ActionControl(ControlRecord):
 
 
 class Deferral(ActionControl):
-    """An action control that puts the decision off until something changes."""
+    """A record that an action is not due yet, for instance because the confidence is too low."""
 
     type = "alg:Deferral"
     prov_type = "prov:Entity"
@@ -2239,7 +2257,7 @@ class Deferral(ActionControl):
 
 
 class Block(ActionControl):
-    """An action control that forbids the action, whoever might approve it."""
+    """A record that an action is forbidden, whoever might approve it."""
 
     type = "alg:Block"
     prov_type = "prov:Entity"
@@ -2295,7 +2313,7 @@ class Block(ActionControl):
 
 
 class Request(ActionControl):
-    """An action control that asks a person, and lapses if nobody answers."""
+    """A record that an action waits for a person. It expires if nobody answers."""
 
     type = "alg:Request"
     prov_type = "prov:Entity"
@@ -2337,7 +2355,9 @@ class Request(ActionControl):
 
 
 class Proposal(Request):
-    """A request that suggests an action which the purpose will not take unasked."""
+    """A request that recommends an action which the purpose may not emit by itself, because it is advisory or not
+    confident enough.
+    """
 
     type = "alg:Proposal"
     prov_type = "prov:Entity"
@@ -2407,7 +2427,7 @@ class Proposal(Request):
 
 
 class QueueEntry(Request):
-    """A request for the approval that an action needs."""
+    """A request for the approval that an action needs before it is emitted."""
 
     type = "alg:QueueEntry"
     prov_type = "prov:Entity"

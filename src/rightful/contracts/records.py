@@ -56,7 +56,9 @@ DecisionState: TypeAlias = Literal["Executable", "Not-Permitted", "Unbound", "Un
 
 
 class IdentifiedRecord(Record):
-    """An entity that carries its canonical bytes, and an identity that is the same in any store."""
+    """A record that carries its content as canonical JSON, and the SHA-256 of that. The hash is the same in every
+    store.
+    """
 
     type = "con:IdentifiedRecord"
     prov_type = "prov:Entity"
@@ -69,7 +71,7 @@ class IdentifiedRecord(Record):
 
 
 class Verdict(Record):
-    """An entity that says how one candidate was judged."""
+    """Why one candidate version was selected or rejected in a search."""
 
     type = "con:Verdict"
     prov_type = "prov:Entity"
@@ -86,7 +88,7 @@ class Verdict(Record):
 
 
 class Gap(Record):
-    """An entity that says what a search needed and did not find. Missing authority is never one."""
+    """Something that a search for a contract or a provider needed and did not find. It is never authority."""
 
     type = "con:Gap"
     prov_type = "prov:Entity"
@@ -128,7 +130,7 @@ class Gap(Record):
 
 
 class IssueRefusal(Record):
-    """An entity that records an attempt to issue a contract without the right to do so."""
+    """A record that somebody tried to issue a contract without the right to do so."""
 
     type = "con:IssueRefusal"
     prov_type = "prov:Entity"
@@ -157,7 +159,7 @@ class IssueRefusal(Record):
 
 
 class Delisting(Record):
-    """An entity that says that a provider or an environment may no longer be used."""
+    """A record that a provider or an environment may no longer be used."""
 
     type = "con:Delisting"
     prov_type = "prov:Entity"
@@ -189,7 +191,7 @@ class Delisting(Record):
 
 
 class BindingCut(Record):
-    """An entity that records one attempt to bind a contract's capability in an environment."""
+    """The record of one search for a provider of a contract's capability in an environment, successful or not."""
 
     type = "con:BindingCut"
     prov_type = "prov:Entity"
@@ -243,7 +245,7 @@ class BindingCut(Record):
 
 
 class ProviderVerdict(Record):
-    """An entity that says whether one provider realises a capability, and why."""
+    """Why one provider does or does not match a capability."""
 
     type = "con:ProviderVerdict"
     prov_type = "prov:Entity"
@@ -265,7 +267,7 @@ class ProviderVerdict(Record):
 
 
 class Revocation(Record):
-    """An entity that ends a grant for good, and with it all that were handed down from it."""
+    """A record that ends a grant for good, with every grant that was delegated from it."""
 
     type = "con:Revocation"
     prov_type = "prov:Entity"
@@ -297,7 +299,9 @@ class Revocation(Record):
 
 
 class Step(Record):
-    """An activity that moves a version through one stage of its life, or sets an evidence profile."""
+    """One change to the catalogue, such as quarantining, checking, reviewing, publishing or revoking a version. Its
+    name says which.
+    """
 
     type = "con:Step"
     prov_type = "prov:Activity"
@@ -357,7 +361,7 @@ class Step(Record):
 
 
 class Listing(IdentifiedRecord):
-    """An identified record that enters one version in the catalogue. Later steps set its standing."""
+    """The catalogue's entry for one version of an artifact. Later steps approve, deprecate or revoke it."""
 
     type = "con:Listing"
     prov_type = "prov:Entity"
@@ -392,7 +396,9 @@ class Listing(IdentifiedRecord):
 
 
 class Receipt(IdentifiedRecord):
-    """An identified record of one resolution, whether or not it closed. Its identity is R_id."""
+    """The record of one search for a task's contract, successful or not: what was considered, what was selected, and
+    why. Its identity is called R_id.
+    """
 
     type = "con:Receipt"
     prov_type = "prov:Entity"
@@ -444,7 +450,7 @@ class Receipt(IdentifiedRecord):
 
 
 class Explanation(IdentifiedRecord):
-    """An identified record that tells a resolution in words. Its identity is E_id."""
+    """A receipt told in words. It can be reworded without changing the receipt. Its identity is called E_id."""
 
     type = "con:Explanation"
     prov_type = "prov:Entity"
@@ -466,7 +472,9 @@ class Explanation(IdentifiedRecord):
 
 
 class Contract(IdentifiedRecord):
-    """An identified record that commits one task to exact versions. Its identity is K_id."""
+    """The exact versions of the artifacts that one task is committed to. It gives no right to act. Its identity is
+    called K_id.
+    """
 
     type = "con:Contract"
     prov_type = "prov:Entity"
@@ -503,7 +511,7 @@ class Contract(IdentifiedRecord):
 
 
 class Issuance(IdentifiedRecord):
-    """An identified record that an issuer signed a contract at some time. Its identity is I_id."""
+    """A record that an issuer signed a contract, which puts it in force. Its identity is called I_id."""
 
     type = "con:Issuance"
     prov_type = "prov:Entity"
@@ -538,7 +546,7 @@ class Issuance(IdentifiedRecord):
 
 
 class Enlistment(IdentifiedRecord):
-    """An identified record that a binder registered a provider or an environment."""
+    """A record that a provider or an environment was registered, and by whom."""
 
     type = "con:Enlistment"
     prov_type = "prov:Entity"
@@ -579,7 +587,9 @@ class Enlistment(IdentifiedRecord):
 
 
 class CapabilityType(IdentifiedRecord):
-    """An identified record of a capability description's normal form. It is derived, not managed."""
+    """What a capability description asks for, in a normal form against which providers are matched: its inputs,
+    outputs, effects, trust and proof.
+    """
 
     type = "con:CapabilityType"
     prov_type = "prov:Entity"
@@ -596,7 +606,9 @@ class CapabilityType(IdentifiedRecord):
 
 
 class Binding(IdentifiedRecord):
-    """An identified record of which provider realises a pinned capability. Its identity is B_id."""
+    """The choice of a provider for one capability of a contract, in one environment and for a limited time. Its
+    identity is called B_id.
+    """
 
     type = "con:Binding"
     prov_type = "prov:Entity"
@@ -650,7 +662,7 @@ class Binding(IdentifiedRecord):
 
 
 class Grant(IdentifiedRecord):
-    """An identified record that a principal may, for a time, take some actions on some resources."""
+    """A principal's authority to take some actions on some resources, for a time. A policy must permit them too."""
 
     type = "con:Grant"
     prov_type = "prov:Entity"
@@ -708,7 +720,7 @@ class Grant(IdentifiedRecord):
 
 
 class AuthorityCut(IdentifiedRecord):
-    """An identified record of the grants that bore on a request, and of which were revoked."""
+    """A snapshot of the grants that covered a request when it was decided, and of which of them were revoked."""
 
     type = "con:AuthorityCut"
     prov_type = "prov:Entity"
@@ -728,7 +740,7 @@ class AuthorityCut(IdentifiedRecord):
 
 
 class PolicyCut(IdentifiedRecord):
-    """An identified record of the policies and constraints that were in force for a request."""
+    """A snapshot of the policies and constraints that applied to a request when it was decided."""
 
     type = "con:PolicyCut"
     prov_type = "prov:Entity"
@@ -748,7 +760,7 @@ class PolicyCut(IdentifiedRecord):
 
 
 class Answer(IdentifiedRecord):
-    """An identified record of whether one request was allowed, at one time. It grants nothing."""
+    """A record of whether one request to act was allowed at one time. It gives no right to act later."""
 
     type = "con:Answer"
     prov_type = "prov:Entity"
@@ -786,7 +798,7 @@ class Answer(IdentifiedRecord):
 
 
 class Artifact(Record):
-    """A declaration that is one unchanging version of reusable knowledge, named NAME@VERSION."""
+    """One version of a piece of reusable knowledge in the catalogue, named NAME@VERSION. Its content never changes."""
 
     type = "con:Artifact"
     prov_type = "prov:Entity"
@@ -842,7 +854,7 @@ class Artifact(Record):
 
 
 class Edge(Record):
-    """A declaration that points to some versions of the line, TYPE:NAME, that is its name."""
+    """A reference from an artifact or a task to a range of versions of an artifact. Its name is TYPE:NAME."""
 
     type = "con:Edge"
     prov_type = "prov:Entity"
@@ -864,7 +876,7 @@ class Edge(Record):
 
 
 class Iteration(Record):
-    """A declaration that lets an edge close a cycle, by saying why the cycle ends."""
+    """Permission for an edge to form a cycle, with the reason why the cycle ends."""
 
     type = "con:Iteration"
     prov_type = "prov:Entity"
@@ -881,7 +893,7 @@ class Iteration(Record):
 
 
 class CatalogueFile(Record):
-    """A declaration of artifacts and evidence profiles that are handed in together."""
+    """A file of artifacts and evidence profiles that are submitted together. Its contents are stored, and it is not."""
 
     type = "con:CatalogueFile"
     prov_type = "prov:Entity"
@@ -895,7 +907,7 @@ class CatalogueFile(Record):
 
 
 class Attestation(Record):
-    """A declaration of who vouches for one kind of evidence, which is its name."""
+    """A statement of who vouches for one kind of evidence about an artifact or a provider. Its name is that kind."""
 
     type = "con:Attestation"
     prov_type = "prov:Entity"
@@ -919,7 +931,7 @@ class Attestation(Record):
 
 
 class EvidenceProfile(Record):
-    """A declaration of the evidence that one type of artifact needs at one risk."""
+    """A rule that says which evidence one type of artifact needs at one level of risk."""
 
     type = "con:EvidenceProfile"
     prov_type = "prov:Entity"
@@ -943,7 +955,7 @@ class EvidenceProfile(Record):
 
 
 class Task(Record):
-    """A declaration of one piece of work, for which a contract is sought."""
+    """A description of one piece of work, and of the artifacts that it needs. Resolving it gives a contract."""
 
     type = "con:Task"
     prov_type = "prov:Entity"
@@ -997,7 +1009,7 @@ class Task(Record):
 
 
 class Bounds(Record):
-    """A declaration of where a search stops, and reports that it is incomplete."""
+    """The limits on the search for a task's contract. A search that reaches one reports that it is incomplete."""
 
     type = "con:Bounds"
     prov_type = "prov:Entity"
@@ -1024,7 +1036,7 @@ class Bounds(Record):
 
 
 class ProviderFile(Record):
-    """A declaration of providers and environments that are registered together."""
+    """A file of providers and environments that are registered together. Its contents are stored, and it is not."""
 
     type = "con:ProviderFile"
     prov_type = "prov:Entity"
@@ -1038,7 +1050,7 @@ class ProviderFile(Record):
 
 
 class Provider(Record):
-    """A declaration of one version of a concrete tool, and of what it can do."""
+    """A description of one version of a real tool, and of what it can do."""
 
     type = "con:Provider"
     prov_type = "prov:Entity"
@@ -1104,7 +1116,7 @@ class Provider(Record):
 
 
 class Environment(Record):
-    """A declaration of a place in which providers run."""
+    """A description of a place in which providers run."""
 
     type = "con:Environment"
     prov_type = "prov:Entity"
@@ -1136,7 +1148,7 @@ class Environment(Record):
 
 
 class Authorization(Answer):
-    """An answer from grants and policies alone, outside any contract."""
+    """An answer that considers grants and policies alone, and no contract."""
 
     type = "con:Authorization"
     prov_type = "prov:Entity"
@@ -1193,7 +1205,9 @@ class Authorization(Answer):
 
 
 class Decision(Answer):
-    """An answer that allows only what a contract covers, a binding realises and authority permits."""
+    """An answer that allows an action only if a contract covers it, a provider is bound for it, and grants and policies
+    permit it.
+    """
 
     type = "con:Decision"
     prov_type = "prov:Entity"
@@ -1274,7 +1288,7 @@ class Decision(Answer):
 
 
 class PrimaryArtifact(Artifact):
-    """An artifact that says who answers for some work, or how it is done."""
+    """An artifact that says who is responsible for some work, or how it is done: a role, a skill or a blueprint."""
 
     type = "con:PrimaryArtifact"
     prov_type = "prov:Entity"
@@ -1330,7 +1344,9 @@ class PrimaryArtifact(Artifact):
 
 
 class OperationalArtifact(Artifact):
-    """An artifact that limits, governs, judges or equips some work."""
+    """An artifact that limits, permits, judges or equips some work: a constraint, a policy, a success criterion or a
+    capability description.
+    """
 
     type = "con:OperationalArtifact"
     prov_type = "prov:Entity"
@@ -1386,7 +1402,7 @@ class OperationalArtifact(Artifact):
 
 
 class GovernedArtifact(Artifact):
-    """An artifact of a type that may have mandatory edges."""
+    """An artifact that can depend on others: a role, a skill, a blueprint or a capability description."""
 
     type = "con:GovernedArtifact"
     prov_type = "prov:Entity"
@@ -1442,7 +1458,7 @@ class GovernedArtifact(Artifact):
 
 
 class Constraint(OperationalArtifact):
-    """An operational artifact that states a condition to be kept. It can only rule things out."""
+    """An artifact that states a condition which work must keep. It can forbid, and never permit."""
 
     type = "con:Constraint"
     prov_type = "prov:Entity"
@@ -1556,7 +1572,7 @@ class Constraint(OperationalArtifact):
 
 
 class Policy(OperationalArtifact):
-    """An operational artifact whose rules allow or deny a principal an action on a resource."""
+    """An artifact whose rules, in the Cedar language, permit or forbid a principal to take an action on a resource."""
 
     type = "con:Policy"
     prov_type = "prov:Entity"
@@ -1666,7 +1682,7 @@ class Policy(OperationalArtifact):
 
 
 class SuccessCriterion(OperationalArtifact):
-    """An operational artifact that says how a result is judged. It promises no result."""
+    """An artifact that says how the result of some work is judged."""
 
     type = "con:SuccessCriterion"
     prov_type = "prov:Entity"
@@ -1785,7 +1801,7 @@ class SuccessCriterion(OperationalArtifact):
 
 
 class Role(PrimaryArtifact, GovernedArtifact):
-    """A primary artifact that assigns a responsibility. It gives nobody the right to act."""
+    """An artifact that assigns a responsibility. It gives nobody the right to act."""
 
     type = "con:Role"
     prov_type = "prov:Entity"
@@ -1905,7 +1921,7 @@ class Role(PrimaryArtifact, GovernedArtifact):
 
 
 class Skill(PrimaryArtifact, GovernedArtifact):
-    """A primary artifact that gives a method. It names no tool, and decides no permission."""
+    """An artifact that describes a method. It names no tool, and decides no permission."""
 
     type = "con:Skill"
     prov_type = "prov:Entity"
@@ -2034,7 +2050,7 @@ class Skill(PrimaryArtifact, GovernedArtifact):
 
 
 class Blueprint(PrimaryArtifact, GovernedArtifact):
-    """A primary artifact that arranges roles and skills, by reference, to carry out actions."""
+    """An artifact that says which roles and skills work together to carry out some actions."""
 
     type = "con:Blueprint"
     prov_type = "prov:Entity"
@@ -2162,7 +2178,7 @@ class Blueprint(PrimaryArtifact, GovernedArtifact):
 
 
 class CapabilityDescription(OperationalArtifact, GovernedArtifact):
-    """An operational artifact that says what a provider must be able to do, and names none."""
+    """An artifact that says what a tool must be able to do, without naming a tool."""
 
     type = "con:CapabilityDescription"
     prov_type = "prov:Entity"

@@ -18,7 +18,7 @@ JudgementOutcome: TypeAlias = Literal["allow", "deny", "ask"]
 
 
 class GatePolicy(Record):
-    """An entity that is one version of the clauses that each tool needs."""
+    """One version of a policy file, which says what each tool needs before it may be called."""
 
     type = "gate:GatePolicy"
     prov_type = "prov:Entity"
@@ -35,7 +35,7 @@ class GatePolicy(Record):
 
 
 class Intent(Record):
-    """An entity that is a principal's wish to call a tool with exact arguments."""
+    """A principal's request to call a tool with exact arguments, before it is judged."""
 
     type = "gate:Intent"
     prov_type = "prov:Entity"
@@ -70,7 +70,9 @@ class Intent(Record):
 
 
 class Clause(Record):
-    """An entity that is one of the six answers on an intent, and rests on the records behind it."""
+    """The answer to one of the six questions that the gate asks of every call: harness, contract, binding, authority,
+    grounds and context.
+    """
 
     type = "gate:Clause"
     prov_type = "prov:Entity"
@@ -102,7 +104,7 @@ class Clause(Record):
 
 
 class Judgement(Record):
-    """An entity that allows an intent, denies it or asks a person, on its six clauses."""
+    """The gate's decision on one call: allow it, deny it or ask a person. It rests on the call's six clauses."""
 
     type = "gate:Judgement"
     prov_type = "prov:Entity"
@@ -154,7 +156,7 @@ class Judgement(Record):
 
 
 class Outcome(Record):
-    """An entity that is what was observed of an attempt."""
+    """The report of how a call that ran ended: with a result, or with a failure."""
 
     type = "gate:Outcome"
     prov_type = "prov:Entity"
@@ -198,7 +200,7 @@ class Outcome(Record):
 
 
 class Acceptance(Record):
-    """An entity that takes an outcome as the result of its attempt."""
+    """A record that a call's result passed the policy's checks, and so counts as what the call did."""
 
     type = "gate:Acceptance"
     prov_type = "prov:Entity"
@@ -217,7 +219,7 @@ class Acceptance(Record):
 
 
 class Fact(Record):
-    """An entity that is an accepted result, or a person's words, as evidence for later calls."""
+    """A tool's accepted result, or what a person said, kept as evidence for later calls."""
 
     type = "gate:Fact"
     prov_type = "prov:Entity"
@@ -277,7 +279,7 @@ class Fact(Record):
 
 
 class Reconciliation(Record):
-    """An entity that says whether an unconfirmed attempt took effect."""
+    """A later statement of whether a call took effect, for a call whose outcome left that in doubt."""
 
     type = "gate:Reconciliation"
     prov_type = "prov:Entity"
@@ -311,7 +313,7 @@ class Reconciliation(Record):
 
 
 class ProviderReference(Record):
-    """An entity that gives the provider's identifier of an attempt before its outcome is known."""
+    """A note of the identifier that the outside service gave to a call, made before the call's outcome is known."""
 
     type = "gate:ProviderReference"
     prov_type = "prov:Entity"
@@ -337,7 +339,7 @@ class ProviderReference(Record):
 
 
 class Return(Record):
-    """An entity that says that what came of an attempt no longer waits to go back to its purpose."""
+    """A record that a call's result was fed back, as an event, to the purpose whose action the call carried out."""
 
     type = "gate:Return"
     prov_type = "prov:Entity"
@@ -359,7 +361,7 @@ class Return(Record):
 
 
 class Charge(Record):
-    """An entity that books an attempt against its idempotency keys, or against one limit."""
+    """A record that a call used up its idempotency keys, or added an amount to one limit."""
 
     type = "gate:Charge"
     prov_type = "prov:Entity"
@@ -391,7 +393,7 @@ class Charge(Record):
 
 
 class CallLabel(Record):
-    """An entity that is a person's signed word on whether a judged call was a failure."""
+    """A person's signed opinion on whether a judged call ought to have been stopped. It is used to measure a policy."""
 
     type = "gate:CallLabel"
     prov_type = "prov:Entity"
@@ -424,7 +426,7 @@ class CallLabel(Record):
 
 
 class FailedLookup(Record):
-    """An entity that says why a call to a source of evidence gave none."""
+    """A record of why a call to a tool that supplies evidence gave no evidence."""
 
     type = "gate:FailedLookup"
     prov_type = "prov:Entity"
@@ -458,8 +460,8 @@ class FailedLookup(Record):
 
 
 class Mark(Record):
-    """An entity that makes earlier evidence of one key stale: a call that changes it, that call's end, or an
-    invalidation.
+    """A record that makes earlier evidence about one key stale in every conversation. It is made when a call that
+    changes the thing begins or ends, or by an invalidation.
     """
 
     type = "gate:Mark"
@@ -494,8 +496,8 @@ class Mark(Record):
 
 
 class Release(Record):
-    """An entity that gives one charge back to its limit, because the attempt was reconciled as not done, or succeeded
-    where only failures count.
+    """A record that gives a charge back to its limit: the call did not take effect, or it succeeded and the limit
+    counts only failures.
     """
 
     type = "gate:Release"
@@ -518,7 +520,7 @@ class Release(Record):
 
 
 class SessionFact(Record):
-    """An entity that is a value for which the host vouches throughout one conversation."""
+    """A value that the program around the agent vouches for throughout one conversation."""
 
     type = "gate:SessionFact"
     prov_type = "prov:Entity"
@@ -547,7 +549,7 @@ class SessionFact(Record):
 
 
 class Confirmation(Record):
-    """An entity that is the end user's yes to one exact call."""
+    """The end user's yes to one exact call."""
 
     type = "gate:Confirmation"
     prov_type = "prov:Entity"
@@ -564,7 +566,7 @@ class Confirmation(Record):
 
 
 class Adoption(Record):
-    """An entity that says which policy a file held when a gate took it up."""
+    """A record of which version of a policy a file held when a gate loaded it."""
 
     type = "gate:Adoption"
     prov_type = "prov:Entity"
@@ -581,7 +583,7 @@ class Adoption(Record):
 
 
 class Closure(Record):
-    """An entity that closes a request which a change has made void."""
+    """A record that an open request can no longer be answered, because something that it depended on has changed."""
 
     type = "gate:Closure"
     prov_type = "prov:Entity"
@@ -607,7 +609,7 @@ class Closure(Record):
 
 
 class Attempt(Record):
-    """An activity of running a tool, recorded before the tool runs."""
+    """One run of a tool that the gate let through. It is recorded before the tool starts."""
 
     type = "gate:Attempt"
     prov_type = "prov:Activity"
@@ -650,7 +652,7 @@ class Attempt(Record):
 
 
 class FactBlock(Record):
-    """A collection of facts or of smaller blocks, which the calls that read them all share."""
+    """A group of facts, or of smaller groups. Calls that read many facts cite the group, and not each fact."""
 
     type = "gate:FactBlock"
     prov_type = "prov:Collection"

@@ -22,7 +22,13 @@ from rightful.graph.shacl.shapes import (
     with_hierarchy,
 )
 
-_TITLE = "http://purl.org/dc/terms/title"
+_DCTERMS = "http://purl.org/dc/terms/"
+_DESCRIPTION = (
+    "What gave a software agent's action the right to happen: its evidence, its contract, its authority, the beliefs"
+    " behind it and the decision on it. It extends PROV-O."
+)
+_ONTOLOGY = ox.NamedNode(OWL + "Ontology")
+_VERSION_LINKS = (OWL + "versionIRI", OWL + "priorVersion")
 _SHAPE_IRI = re.compile(re.escape(BASE) + r"shapes/(?P<module>\w+)#")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -42,18 +48,23 @@ def ontology(module: str | None = None) -> Export:
 
 
 def _under_one_header(whole: Statements) -> list[Statement]:
-    """Replace the modules' headers by one. OWL allows a document no more, and an editor given several picks any."""
+    """Put the modules under one header. OWL allows a document no more, and an editor given several picks any.
+
+    Each module stays as a part of the whole, with its title, its description and its preferred prefix.
+    """
     header = ox.NamedNode(BASE + "ontology")
     statements: list[Statement] = [
-        (header, TYPE, ox.NamedNode(OWL + "Ontology")),
-        (header, _TITLE, ox.Literal("Rightful", language="en")),
+        (header, TYPE, _ONTOLOGY),
+        (header, _DCTERMS + "title", ox.Literal("Rightful", language="en")),
+        (header, _DCTERMS + "description", ox.Literal(_DESCRIPTION, language="en")),
     ]
-    versions = {iri.value.rpartition("/")[2] for _, iri in whole.pairs(OWL + "versionIRI")}
-    for version in versions:
-        statements.append((header, OWL + "versionIRI", ox.NamedNode(f"{header.value}/{version}")))
-    module_headers = [subject for subject, kind in whole.pairs(TYPE) if kind.value == OWL + "Ontology"]
+    for predicate in _VERSION_LINKS:
+        versions = {iri.value.rpartition("/")[2] for _, iri in whole.pairs(predicate)}
+        statements += [(header, predicate, ox.NamedNode(f"{header.value}/{version}")) for version in versions]
     for subject, predicate, value in whole:
-        if subject not in module_headers:
+        if predicate == TYPE and value == _ONTOLOGY:
+            statements.append((header, _DCTERMS + "hasPart", subject))
+        elif predicate not in _VERSION_LINKS:
             statements.append((subject, predicate, value))
     return statements
 

@@ -54,7 +54,7 @@ RemarkKind: TypeAlias = Literal["system", "instruction", "summary", "say"]
 
 
 class Conversation(Record):
-    """An entity that is one named log of messages, kept by the harness within a budget."""
+    """One named log of the messages between a person, a model and its tools, kept within a budget of tokens."""
 
     type = "har:Conversation"
     prov_type = "prov:Entity"
@@ -72,7 +72,7 @@ class Conversation(Record):
 
 
 class StepResult(Record):
-    """An entity that one step added to a conversation."""
+    """Anything that one step added to a conversation: a message, a rule for a tool, or a role's scope."""
 
     type = "har:StepResult"
     prov_type = "prov:Entity"
@@ -85,7 +85,7 @@ class StepResult(Record):
 
 
 class RecordedContent(Record):
-    """An entity that stands for a text of a recorded run, which is kept only on request."""
+    """A text in an imported run. Its hash and size are always kept, and the text itself only on request."""
 
     type = "har:RecordedContent"
     prov_type = "prov:Entity"
@@ -107,7 +107,7 @@ class RecordedContent(Record):
 
 
 class ProtocolBreak(Record):
-    """An entity that notes where a recorded run departs from the tool-use protocol."""
+    """A note of a place where an imported run breaks the rules of tool use."""
 
     type = "har:ProtocolBreak"
     prov_type = "prov:Entity"
@@ -143,7 +143,7 @@ class ProtocolBreak(Record):
 
 
 class ReceivedSpan(Record):
-    """An entity that says that a span of a trace was sent to the server, and by whom."""
+    """A record that one span of an OpenTelemetry trace was sent to the server, and by whom."""
 
     type = "har:ReceivedSpan"
     prov_type = "prov:Entity"
@@ -160,7 +160,9 @@ class ReceivedSpan(Record):
 
 
 class HarnessStep(Record):
-    """An activity in which the harness takes one of its five actions on a conversation."""
+    """One step that the harness takes in a conversation: showing a view, adding a message, deciding on a call, changing
+    a setting or pausing.
+    """
 
     type = "har:HarnessStep"
     prov_type = "prov:Activity"
@@ -204,7 +206,7 @@ class HarnessStep(Record):
 
 
 class RecordedRun(Record):
-    """An activity of an agent under another harness, as that harness's log tells it."""
+    """One run of an agent under another harness, imported from that harness's log."""
 
     type = "har:RecordedRun"
     prov_type = "prov:Activity"
@@ -245,7 +247,7 @@ class RecordedRun(Record):
 
 
 class RecordedCall(Record):
-    """An activity in which the agent of a recorded run called a tool."""
+    """One tool call in an imported run."""
 
     type = "har:RecordedCall"
     prov_type = "prov:Activity"
@@ -292,7 +294,7 @@ class RecordedCall(Record):
 
 
 class ToolRule(StepResult):
-    """A step result that grants a tool in some mode, or revokes it."""
+    """A setting that says whether calls to one tool are allowed, asked about or denied, or that revokes the tool."""
 
     type = "har:ToolRule"
     prov_type = "prov:Entity"
@@ -321,7 +323,7 @@ class ToolRule(StepResult):
 
 
 class Sight(StepResult):
-    """A step result that says which messages one actor sees from then on."""
+    """A setting that says which messages one role sees from then on."""
 
     type = "har:Sight"
     prov_type = "prov:Entity"
@@ -355,7 +357,9 @@ class Sight(StepResult):
 
 
 class Message(StepResult):
-    """A step result that has a place in the log, and goes from one role to another."""
+    """One item in a conversation's log, sent from one role to another. The roles are the principal (the person), the
+    inferencer (the model), the executor (which runs tools) and the harness.
+    """
 
     type = "har:Message"
     prov_type = "prov:Entity"
@@ -389,7 +393,7 @@ class Message(StepResult):
 
 
 class RecordedMessage(RecordedContent):
-    """Recorded content that somebody said."""
+    """Something that was said in an imported run."""
 
     type = "har:RecordedMessage"
     prov_type = "prov:Entity"
@@ -437,7 +441,7 @@ class RecordedMessage(RecordedContent):
 
 
 class RecordedArguments(RecordedContent):
-    """Recorded content that a call was given."""
+    """The arguments of a call in an imported run."""
 
     type = "har:RecordedArguments"
     prov_type = "prov:Entity"
@@ -474,7 +478,7 @@ class RecordedArguments(RecordedContent):
 
 
 class RecordedResult(RecordedContent):
-    """Recorded content that came back for a call."""
+    """What a call in an imported run returned."""
 
     type = "har:RecordedResult"
     prov_type = "prov:Entity"
@@ -527,7 +531,7 @@ class RecordedResult(RecordedContent):
 
 
 class Remark(Message):
-    """A message that is part of no call: a prompt, a summary, or what somebody said."""
+    """A message that is not part of a tool call: a prompt, a summary, or what somebody said."""
 
     type = "har:Remark"
     prov_type = "prov:Entity"
@@ -579,7 +583,7 @@ class Remark(Message):
 
 
 class Move(Message):
-    """A message that takes a call to its next state, and derives from the call's previous move."""
+    """A message that takes a tool call to its next state. It is derived from the call's previous move."""
 
     type = "har:Move"
     prov_type = "prov:Entity"
@@ -625,7 +629,7 @@ class Move(Message):
 
 
 class CallProposed(Move):
-    """A move by which the inferencer asks for a tool to be run."""
+    """The move in which the model asks for a tool to be run."""
 
     type = "har:CallProposed"
     prov_type = "prov:Entity"
@@ -698,7 +702,7 @@ class CallProposed(Move):
 
 
 class CallAsked(Move):
-    """A move that puts a call to the principal."""
+    """The move in which the harness asks the person whether a call may run."""
 
     type = "har:CallAsked"
     prov_type = "prov:Entity"
@@ -771,7 +775,7 @@ class CallAsked(Move):
 
 
 class CallPermitted(Move):
-    """A move by which a rule or the principal lets a call run."""
+    """The move in which a rule or the person lets a call run."""
 
     type = "har:CallPermitted"
     prov_type = "prov:Entity"
@@ -843,7 +847,7 @@ class CallPermitted(Move):
 
 
 class CallRefused(Move):
-    """A move by which a rule or the principal stops a call."""
+    """The move in which a rule or the person stops a call."""
 
     type = "har:CallRefused"
     prov_type = "prov:Entity"
@@ -916,7 +920,7 @@ class CallRefused(Move):
 
 
 class CallRunning(Move):
-    """A move that hands a permitted call to the executor."""
+    """The move in which the harness hands a permitted call to whatever runs the tool."""
 
     type = "har:CallRunning"
     prov_type = "prov:Entity"
@@ -989,7 +993,7 @@ class CallRunning(Move):
 
 
 class CallFinished(Move):
-    """A move that brings the executor's result to the harness."""
+    """The move in which a tool's result comes back to the harness."""
 
     type = "har:CallFinished"
     prov_type = "prov:Entity"
@@ -1062,7 +1066,7 @@ class CallFinished(Move):
 
 
 class CallAnswered(Move):
-    """A move that ends a call, by telling the inferencer its result or its denial."""
+    """The last move of a call, in which the model is told its result or that it was denied."""
 
     type = "har:CallAnswered"
     prov_type = "prov:Entity"

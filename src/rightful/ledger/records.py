@@ -14,7 +14,7 @@ TokenAccess: TypeAlias = Literal["reader", "agent", "host", "approver", "admin"]
 
 
 class Declaration(Record):
-    """An entity that a person writes to tell a module how to decide."""
+    """Something that a person writes in a file to tell a module how to decide, or one part of such a file."""
 
     type = "core:Declaration"
     prov_type = "prov:Entity"
@@ -24,7 +24,7 @@ class Declaration(Record):
 
 
 class Withdrawal(Record):
-    """An entity that says that nothing may rest on a record any more."""
+    """A record that another record was wrong or is superseded, so that no later decision may rest on it."""
 
     type = "core:Withdrawal"
     prov_type = "prov:Entity"
@@ -58,7 +58,7 @@ class Withdrawal(Record):
 
 
 class Erasure(Record):
-    """An entity that records who had the content of some subjects removed for good, and why."""
+    """A record of who had some content removed from the store for good, and why."""
 
     type = "core:Erasure"
     prov_type = "prov:Entity"
@@ -96,7 +96,7 @@ class Erasure(Record):
 
 
 class ErasureNotice(Record):
-    """An entity that records, on a subject which stays, that an erasure took some of its entries."""
+    """A note, left on a subject that remains, that an erasure removed some of its entries."""
 
     type = "core:ErasureNotice"
     prov_type = "prov:Entity"
@@ -116,7 +116,7 @@ class ErasureNotice(Record):
 
 
 class Approval(Record):
-    """An entity that records an approver's signed yes or no to one request."""
+    """An approver's signed yes or no to one request."""
 
     type = "core:Approval"
     prov_type = "prov:Entity"
@@ -161,7 +161,7 @@ class Approval(Record):
 
 
 class Token(Record):
-    """An entity that lets a named principal use the server, until it is withdrawn."""
+    """A credential that lets a principal use the server, until it is withdrawn. Its secret is not in the graph."""
 
     type = "core:Token"
     prov_type = "prov:Entity"
@@ -183,7 +183,7 @@ class Token(Record):
 
 
 class Load(Record):
-    """An entity that is one version of a graph, or of some shapes, that a user has brought."""
+    """One version of a graph, or of a set of shapes, that a user loaded into the store."""
 
     type = "core:Load"
     prov_type = "prov:Entity"
@@ -228,7 +228,7 @@ class Load(Record):
 
 
 class LoadPart(Record):
-    """An entity that stands for an entry which holds some of a load's triples."""
+    """A record for one journal entry that holds some of a load's triples."""
 
     type = "core:LoadPart"
     prov_type = "prov:Entity"
@@ -244,7 +244,7 @@ class LoadPart(Record):
 
 
 class LoadListing(Record):
-    """An entity that records that something was loaded under a new name."""
+    """A record that a name was used for a load for the first time."""
 
     type = "core:LoadListing"
     prov_type = "prov:Entity"
@@ -261,7 +261,7 @@ class LoadListing(Record):
 
 
 class Approver(Record):
-    """An agent who may answer requests, as enrolled with one key and a set of roles."""
+    """A person or program that is enrolled with a public key and some roles, and signs in those roles."""
 
     type = "core:Approver"
     prov_type = "prov:Agent"

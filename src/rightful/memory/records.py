@@ -24,7 +24,7 @@ ReplyStance: TypeAlias = Literal["answer", "abstain", "disagree"]
 
 
 class Branch(Record):
-    """An entity that is one line of an actor's history, named ACTOR/BRANCH."""
+    """One line of an actor's history, named ACTOR/BRANCH. It can be forked, and its beliefs merged into another."""
 
     type = "mem:Branch"
     prov_type = "prov:Entity"
@@ -63,7 +63,7 @@ class Branch(Record):
 
 
 class BranchRecord(Record):
-    """An entity that was added to one branch, which it and its later forks can see."""
+    """Anything that was added to one branch of a memory. That branch and its later forks can see it."""
 
     type = "mem:BranchRecord"
     prov_type = "prov:Entity"
@@ -85,7 +85,7 @@ class BranchRecord(Record):
 
 
 class Actor(Record):
-    """An agent whose history goes on, whichever model or session does its work."""
+    """An agent that has a memory. It stays the same actor when its model or its session changes."""
 
     type = "mem:Actor"
     prov_type = "prov:Agent"
@@ -104,7 +104,7 @@ class Actor(Record):
 
 
 class Model(BranchRecord):
-    """A branch record of a language model, named by the route on which it is asked."""
+    """A language model that an actor used, under the name by which it was called."""
 
     type = "mem:Model"
     prov_type = "prov:Entity"
@@ -141,7 +141,9 @@ class Model(BranchRecord):
 
 
 class Orientation(BranchRecord):
-    """A branch record that is one version of an actor's purpose, commitments and voice."""
+    """One version of an actor's standing instructions: its purpose, its commitments and its voice, which is how it
+    expresses itself.
+    """
 
     type = "mem:Orientation"
     prov_type = "prov:Entity"
@@ -227,7 +229,7 @@ class Orientation(BranchRecord):
 
 
 class Session(BranchRecord):
-    """A branch record of one stretch of work, and of the orientation that it was given."""
+    """One stretch of an actor's work, with the model, the place and the orientation that it had."""
 
     type = "mem:Session"
     prov_type = "prov:Entity"
@@ -279,7 +281,7 @@ class Session(BranchRecord):
 
 
 class Recollection(BranchRecord):
-    """A branch record that says something in words, and on which a belief may rest."""
+    """A memory on which a belief may rest: an observation, testimony, belief, relationship or episode."""
 
     type = "mem:Recollection"
     prov_type = "prov:Entity"
@@ -311,7 +313,7 @@ class Recollection(BranchRecord):
 
 
 class Occurrence(BranchRecord):
-    """A branch record of an event: something seen, told or done. It is never revised."""
+    """A memory of something that the actor saw, was told or did. It is never revised."""
 
     type = "mem:Occurrence"
     prov_type = "prov:Entity"
@@ -333,7 +335,7 @@ class Occurrence(BranchRecord):
 
 
 class Revision(BranchRecord):
-    """A branch record that says who replaced one belief by the next, and why."""
+    """A record of who replaced one belief by the next, and why."""
 
     type = "mem:Revision"
     prov_type = "prov:Entity"
@@ -390,7 +392,7 @@ class Revision(BranchRecord):
 
 
 class Retirement(BranchRecord):
-    """A branch record that withdraws a ground from its own branch and later forks, and no other."""
+    """A record that one branch and its later forks may no longer rest on a memory. Other branches still may."""
 
     type = "mem:Retirement"
     prov_type = "prov:Entity"
@@ -436,7 +438,9 @@ class Retirement(BranchRecord):
 
 
 class Merge(BranchRecord):
-    """A branch record of a steward's signed taking-in of another branch's claims."""
+    """A record, signed by a steward, that one branch took in the beliefs of another. A steward is an approver who
+    oversees an actor.
+    """
 
     type = "mem:Merge"
     prov_type = "prov:Entity"
@@ -491,7 +495,7 @@ class Merge(BranchRecord):
 
 
 class Choice(BranchRecord):
-    """A branch record of which side's belief stood in a merge, for one topic and scope."""
+    """A record of which branch's belief was kept in a merge, for one topic and scope."""
 
     type = "mem:Choice"
     prov_type = "prov:Entity"
@@ -554,7 +558,7 @@ class Choice(BranchRecord):
 
 
 class Consultation(BranchRecord):
-    """A branch record of a question put to a model with one packet, and of how that ended."""
+    """A record of one question that was put to a model, with the memories that it was shown, and of how that ended."""
 
     type = "mem:Consultation"
     prov_type = "prov:Entity"
@@ -592,7 +596,7 @@ class Consultation(BranchRecord):
 
 
 class Dissent(BranchRecord):
-    """A branch record of a position against a decision, and of what would reopen it."""
+    """Somebody's objection to a decision, with the condition under which the decision should be looked at again."""
 
     type = "mem:Dissent"
     prov_type = "prov:Entity"
@@ -653,7 +657,7 @@ class Dissent(BranchRecord):
 
 
 class Candidate(BranchRecord):
-    """A branch record of a revision that is only proposed. It changes no belief, and grounds none."""
+    """A proposed revision of a belief. It changes nothing until it is accepted, and no belief may rest on it."""
 
     type = "mem:Candidate"
     prov_type = "prov:Entity"
@@ -730,7 +734,7 @@ class Candidate(BranchRecord):
 
 
 class Criterion(BranchRecord):
-    """A branch record that is one signed version of what must be checked and kept in a change."""
+    """One version, signed by a steward, of what must be checked and what must be preserved when a memory changes."""
 
     type = "mem:Criterion"
     prov_type = "prov:Entity"
@@ -821,7 +825,9 @@ class Criterion(BranchRecord):
 
 
 class Witness(BranchRecord):
-    """A branch record of what was kept, lost and checked since some reference state."""
+    """A report that compares a branch with an earlier or another state: what was kept, what was lost and which checks
+    were made.
+    """
 
     type = "mem:Witness"
     prov_type = "prov:Entity"
@@ -893,7 +899,7 @@ class Witness(BranchRecord):
 
 
 class WitnessCheck(BranchRecord):
-    """A branch record of one named result in a witness, resting on what showed it."""
+    """The result of one named check in a witness. It rests on the observation or testimony that showed it."""
 
     type = "mem:WitnessCheck"
     prov_type = "prov:Entity"
@@ -936,7 +942,7 @@ class WitnessCheck(BranchRecord):
 
 
 class Assessment(BranchRecord):
-    """A branch record of how one witness fared under one version of a criterion."""
+    """The verdict on whether one witness satisfies one version of a criterion."""
 
     type = "mem:Assessment"
     prov_type = "prov:Entity"
@@ -994,7 +1000,7 @@ class Assessment(BranchRecord):
 
 
 class Ruling(BranchRecord):
-    """A branch record that closes a candidate, as accepted or rejected."""
+    """The decision that accepts or rejects a candidate."""
 
     type = "mem:Ruling"
     prov_type = "prov:Entity"
@@ -1048,7 +1054,7 @@ class Ruling(BranchRecord):
 
 
 class Handoff(BranchRecord):
-    """A branch record of a steward's signed import of its branch from a file."""
+    """A record, signed by a steward, that a branch was imported from a file that another store exported."""
 
     type = "mem:Handoff"
     prov_type = "prov:Entity"
@@ -1099,7 +1105,7 @@ class Handoff(BranchRecord):
 
 
 class Memorandum(BranchRecord):
-    """A branch record of what an exported record said, when that could not travel whole."""
+    """A text that stands in for an exported record which could not be imported whole. No belief may rest on it."""
 
     type = "mem:Memorandum"
     prov_type = "prov:Entity"
@@ -1144,7 +1150,7 @@ class Memorandum(BranchRecord):
 
 
 class Belief(Recollection):
-    """A recollection that is one version of a claim on a topic, within a scope."""
+    """One version of what an actor holds on a topic, within a scope, with its grounds."""
 
     type = "mem:Belief"
     prov_type = "prov:Entity"
@@ -1225,7 +1231,7 @@ class Belief(Recollection):
 
 
 class Relationship(Recollection):
-    """A recollection of what some participants agreed, within a scope."""
+    """A memory of what some participants agreed, and where the agreement applies."""
 
     type = "mem:Relationship"
     prov_type = "prov:Entity"
@@ -1284,7 +1290,7 @@ class Relationship(Recollection):
 
 
 class Episode(Recollection):
-    """A recollection of a question, the choice made, what followed, and the lesson's limit."""
+    """A memory of a lesson: the question, what was chosen, what followed, and how far the lesson applies."""
 
     type = "mem:Episode"
     prov_type = "prov:Entity"
@@ -1351,7 +1357,7 @@ class Episode(Recollection):
 
 
 class Observation(Occurrence, Recollection):
-    """An occurrence that the actor saw for itself."""
+    """A memory of something that the actor saw for itself."""
 
     type = "mem:Observation"
     prov_type = "prov:Entity"
@@ -1415,7 +1421,7 @@ class Observation(Occurrence, Recollection):
 
 
 class Testimony(Occurrence, Recollection):
-    """An occurrence in which the actor was told something, and did not see it."""
+    """A memory of something that the actor was told, and did not see for itself."""
 
     type = "mem:Testimony"
     prov_type = "prov:Entity"
@@ -1474,7 +1480,7 @@ class Testimony(Occurrence, Recollection):
 
 
 class Effect(Occurrence):
-    """An occurrence in which something was done. It does not show that it worked."""
+    """A memory of something that the actor did. It does not show that the act worked."""
 
     type = "mem:Effect"
     prov_type = "prov:Entity"
@@ -1530,7 +1536,9 @@ class Effect(Occurrence):
 
 
 class Reply(Consultation):
-    """A consultation whose response was well formed and still fresh: a decision."""
+    """A consultation whose response was well formed, and whose memories were still current. It counts as the actor's
+    decision.
+    """
 
     type = "mem:Reply"
     prov_type = "prov:Entity"
@@ -1617,7 +1625,7 @@ class Reply(Consultation):
 
 
 class RefusedReply(Consultation):
-    """A consultation whose response was refused. Only the digest of its text is kept."""
+    """A consultation whose response was refused. Only a hash of the response is kept."""
 
     type = "mem:RefusedReply"
     prov_type = "prov:Entity"

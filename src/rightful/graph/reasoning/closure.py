@@ -6,18 +6,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import owlrl
 import pyoxigraph as ox
-from owlrl.DatatypeHandling import AltXSDToPYTHON
 from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph, Literal, URIRef
 
 from rightful.graph.shacl.shapes import Statement, Term
 
 _SAME_AS = OWL.sameAs  # Looked up once, since it is compared with every triple.
-_READER_OF_DATATYPE = {
-    **{str(datatype): reader for datatype, reader in AltXSDToPYTHON.items()},
-    # owlrl's own readers of these two refuse zero.
-    str(XSD.double): float,
-    str(XSD.float): float,
-}
 # owlrl reports a contradiction only as a sentence.
 _CLASH_MESSAGE = re.compile(r"Disjoint classes (\S+) and (\S+) have a common individual (.*)", re.DOTALL)
 
@@ -30,20 +23,6 @@ class Contradictions(NamedTuple):
 
     clashes: Clashes
     others: list[str]
-
-
-def is_ill_formed(term: object) -> bool:
-    """Say whether a term is a literal that is no value of its datatype. A closure leaves this check to its caller."""
-    if not isinstance(term, ox.Literal):
-        return False
-    reader = _READER_OF_DATATYPE.get(term.datatype.value)
-    if reader is None:
-        return False
-    try:
-        reader(term.value)
-    except (ValueError, ArithmeticError):
-        return True
-    return False
 
 
 class _Semantics(owlrl.OWLRL_Semantics):  # type: ignore[misc]  # owlrl has no types.
@@ -88,7 +67,7 @@ class Closure:
             self._graph.add(triple)
         semantics = _Semantics(self._graph)
         semantics.closure()
-        # `is_ill_formed` does the check whose errors start with this word.
+        # `datatypes.is_ill_formed` does the check whose errors start with this word.
         self._errors = sorted(error for error in semantics.error_messages if not error.startswith("Lexical"))
 
     def _to_node(self, term: Term) -> Literal | URIRef | BNode:

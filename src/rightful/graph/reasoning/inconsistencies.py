@@ -38,7 +38,7 @@ class Inconsistency:
     Attributes:
         message: What is contradictory, as a sentence.
         individual: The individual that is in two disjoint classes, or None for another kind of contradiction.
-        causes: Why that individual is in each of the two classes.
+        causes: Why that individual is in each of the two classes, or why a value must be of some datatype.
     """
 
     message: str

@@ -4,19 +4,29 @@ owlrl is slow, so it gets one stand-in for each profile (see `profiles.py`) wher
 triple, up to a limit, only if the inferred triples are wanted or an axiom rules profiles out.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import islice
+from typing import NamedTuple
 
 import pyoxigraph as ox
 
 from rightful.core import resources
 from rightful.core.errors import BadInput
-from rightful.core.vocabulary import OWL
 from rightful.graph.reasoning.causes import explain
-from rightful.graph.reasoning.closure import Closure, is_ill_formed
+from rightful.graph.reasoning.closure import Closure, Contradictions
+from rightful.graph.reasoning.data import Data
+from rightful.graph.reasoning.datatypes import RangeCheck
 from rightful.graph.reasoning.inconsistencies import Inconsistency, Reasoned
-from rightful.graph.reasoning.profiles import BUILT_IN, Profiles, allows_profiles, is_simple_axiom
-from rightful.graph.shacl.shapes import TYPE, Statement, Statements, read_bundled
+from rightful.graph.reasoning.profiles import BUILT_IN, Profiles, is_datatype_range
+from rightful.graph.shacl.shapes import Statement, Statements, read_bundled
+
+
+class _Findings(NamedTuple):
+    """What either way of reasoning gives."""
+
+    contradictions: Contradictions
+    out_of_range: list[Inconsistency]
+    inferred: list[ox.Triple]
 
 
 def reason(
@@ -26,72 +36,70 @@ def reason(
 
     Args:
         given: The user's statements, which may be data or axioms.
-        stored: Reads the store's statements, which hold no axioms. It may be called twice.
+        stored: Reads the store's statements, whose loads may hold axioms too. It may be called several times.
         infer: Whether the inferred triples are wanted.
         most: How many triples owlrl may be given at once.
 
     Raises:
         BadInput: A statement has a triple as its value, or owlrl would need more than `most` triples.
     """
-    _refuse_triple_terms(given)
-    ill_formed = {quad for quad in given if is_ill_formed(quad.object)}
-    users = Statements.of(quad for quad in given if quad not in ill_formed)
     ontology, _ = read_bundled(resources.ONTOLOGY)
-    our_individuals = _individuals_of(ontology)
-    axioms = [statement for statement in (*ontology, *users) if is_simple_axiom(statement)]
-    complex_axiom = next((statement for statement in users if not allows_profiles(statement)), None)
-
-    def read_statements() -> Iterator[Statement]:
-        yield from our_individuals
-        yield from users
-        for quad in stored():
-            yield quad.subject, quad.predicate.value, quad.object
-
-    inferred: list[ox.Triple] = []
-    if infer or complex_axiom:
-        limit = len(our_individuals) + most
-        statements = list(islice(read_statements(), limit + 1))
-        if len(statements) > limit:
-            raise _too_large(most, complex_axiom)
-        closure = Closure([*axioms, *statements])
-        contradictions = closure.contradictions()
-        inferred = _about_the_data(closure.inferred(), ontology)
-        statements_read = len(statements)
-    else:
-        profiles = Profiles(axioms, read_statements())
-        contradictions = profiles.contradictions()
-        statements_read = profiles.statements_read
+    data = Data(ontology, given=given, stored=stored)
+    findings = None
+    if not infer:
+        findings = _on_profiles(data)
+    if findings is None:
+        findings = _on_every_triple(data, most)
 
     inconsistencies: list[Inconsistency] = []
-    if contradictions.clashes:
-        inconsistencies += explain(contradictions.clashes, axioms=[*ontology, *users], statements=read_statements())
-    for error in contradictions.others:
+    if findings.contradictions.clashes:
+        inconsistencies += explain(findings.contradictions.clashes, axioms=data.axioms(), statements=data)
+    for error in findings.contradictions.others:
         inconsistencies.append(Inconsistency(f"{error}."))
-    for triple in sorted(str(quad.triple) for quad in ill_formed):
+    inconsistencies += findings.out_of_range
+    for triple in sorted(map(str, data.ill_formed)):
         inconsistencies.append(Inconsistency(f"This value is not one of its datatype: {triple}"))
 
+    inferred = _about_the_data(findings.inferred, ontology)
     reasoned = Reasoned(
         consistent=not inconsistencies,
-        triples=statements_read - len(our_individuals) + len(ill_formed),
+        triples=data.size,
         inferred=len(inferred) if infer else None,
         inconsistencies=tuple(inconsistencies),
     )
     return reasoned, inferred
 
 
-def _refuse_triple_terms(quads: list[ox.Quad]) -> None:
-    for quad in quads:
-        if isinstance(quad.object, ox.Triple):
-            raise BadInput("bad-rdf", f"{quad.subject} has a triple as a value, to which OWL 2 gives no meaning.")
+def _on_profiles(data: Data) -> _Findings | None:
+    """Reason on one stand-in for each profile. Return None if an axiom rules that out.
+
+    A store's own axioms are known only once it has been read, so a store that has any is read again.
+    """
+    while data.complex_axiom is None:
+        axioms = data.axioms()
+        ranges = RangeCheck(axioms)
+        profiles = Profiles(axioms, ranges.passing(data))
+        if data.complex_axiom is None and data.axioms() == axioms:
+            return _Findings(profiles.contradictions(), out_of_range=ranges.inconsistencies(), inferred=[])
+    return None
 
 
-def _individuals_of(ontology: Statements) -> list[Statement]:
-    """Find the statements that give the class of an individual which the ontology itself names."""
-    statements = []
-    for subject, predicate, value in ontology:
-        if predicate == TYPE and not value.value.startswith(OWL):
-            statements.append((subject, predicate, value))
-    return statements
+def _on_every_triple(data: Data, most: int) -> _Findings:
+    """Have owlrl work out all that follows."""
+    limit = len(data.our_individuals) + most
+    statements = list(islice(data, limit + 1))
+    if len(statements) > limit:
+        raise _too_large(most, data.complex_axiom)
+    axioms = data.axioms()
+    closure = Closure(statement for statement in (*axioms, *statements) if not is_datatype_range(statement))
+    inferred = closure.inferred()
+
+    ranges = RangeCheck(axioms)
+    for statement in statements:
+        ranges.check(statement)
+    for triple in inferred:
+        ranges.check((triple.subject, triple.predicate.value, triple.object))
+    return _Findings(closure.contradictions(), out_of_range=ranges.inconsistencies(), inferred=inferred)
 
 
 def _about_the_data(triples: list[ox.Triple], ontology: Statements) -> list[ox.Triple]:
