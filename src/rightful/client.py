@@ -516,6 +516,7 @@ class Ledger:
         progress: Progress | None = None,
         *,
         max_rows: int | None = None,
+        with_files: File | Iterable[File] = (),
     ) -> "Rows | bool | rdflib.Graph":
         """Run a query, and return its result as Python values.
 
@@ -525,6 +526,7 @@ class Ledger:
             timeout: The seconds that the query may run. The time that the index takes to catch up does not count.
             progress: Told how far the index has caught up.
             max_rows: Stop after so many rows or triples.
+            with_files: RDF files that this query alone sees beside the store, with their prefixes.
 
         Returns:
             `Rows` for a SELECT, a bool for an ASK, and an rdflib graph for a CONSTRUCT or a DESCRIBE. On the rows or
@@ -534,7 +536,7 @@ class Ledger:
             BadInput: The query or a parameter is wrong, or the query took too much time or memory.
             StorageFailure: The index failed, or is busy.
         """
-        return rdf_query.query(self.session, query, params, timeout, progress, max_rows=max_rows)
+        return rdf_query.query(self.session, query, params, timeout, progress, max_rows=max_rows, with_files=with_files)
 
     def construct(
         self,
@@ -544,6 +546,7 @@ class Ledger:
         progress: Progress | None = None,
         *,
         format: str = "turtle",
+        with_files: File | Iterable[File] = (),
     ) -> str:
         """Run a CONSTRUCT or a DESCRIBE, and return its graph as RDF text.
 
@@ -553,6 +556,7 @@ class Ledger:
             timeout: The seconds that the query may run. The time that the index takes to catch up does not count.
             progress: Told how far the index has caught up.
             format: The syntax.
+            with_files: RDF files that this query alone sees beside the store, with their prefixes.
 
         Returns:
             The text. It has every digit of each number, which rdflib's Turtle does not keep.
@@ -561,7 +565,7 @@ class Ledger:
             BadInput: The query gives no graph, it or a parameter is wrong, or it took too much time or memory.
             StorageFailure: The index failed, or is busy.
         """
-        return rdf_query.construct(self.session, query, params, timeout, progress, format=format)
+        return rdf_query.construct(self.session, query, params, timeout, progress, format=format, with_files=with_files)
 
     def results(
         self,
@@ -574,6 +578,7 @@ class Ledger:
         max_rows: int | None = None,
         max_bytes: int = MAX_RESULT,
         wait: float | None = None,
+        with_files: File | Iterable[File] = (),
     ) -> Document:
         """Run a query, and return its result as a document in a W3C format.
 
@@ -587,6 +592,7 @@ class Ledger:
             max_rows: Cut the result after so many rows or triples.
             max_bytes: Refuse a document that is larger than this.
             wait: The seconds that may be spent behind other queries.
+            with_files: RDF files that this query alone sees beside the store, with their prefixes.
 
         Returns:
             The document, in the first of the formats that fits the result.
@@ -605,6 +611,7 @@ class Ledger:
             max_rows=max_rows,
             max_bytes=max_bytes,
             wait=wait,
+            with_files=with_files,
         )
 
     def validate(

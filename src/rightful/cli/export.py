@@ -96,8 +96,11 @@ def export(
     if exported.cited:
         counts = f"{exported.selected:,} selected, and {exported.cited:,} that they cite"
         tell(f"Entries: {counts}. --no-cited leaves those out.")
+    is_selection = any(option is not None for option in (subject, since, until, cone, limit))
+    if is_selection and exported.loads:
+        tell(f"It holds every triple of {', '.join(exported.loads)}.")
     if as_json and output is not None:
-        say_json({"file": output, "selected": exported.selected, "cited": exported.cited})
+        say_json({"file": output, "selected": exported.selected, "cited": exported.cited, "loads": exported.loads})
 
 
 def _choose_part(*, ontology: bool, shapes: bool, prov: bool) -> "Part":

@@ -4,7 +4,7 @@ import io
 import math
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -37,6 +37,10 @@ def query(
     param: Annotated[
         list[str] | None, typer.Option("--param", metavar="NAME=VALUE", help="A parameter. Repeat for each.")
     ] = None,
+    with_files: Annotated[
+        list[Path] | None,
+        typer.Option("--with", metavar="FILE", help="Join an RDF file to this query alone. Repeat for each."),
+    ] = None,
     format: Annotated[
         str | None,
         typer.Option(
@@ -62,13 +66,16 @@ def query(
     rightful query
     rightful query autonomous-share --param period=day -o share.csv
     rightful query contested --show
+    rightful query sites.rq --with sites.ttl
     rightful query "SELECT ?action WHERE { ?action a alg:Action } LIMIT 5"
     rightful query "DESCRIBE ?action WHERE { ?action a alg:Action }" --format turtle
     """
+    from rightful.graph.sparql import library
+
     file = output_file(output)
     format = _choose_format(format, file=file, as_json=as_json)
     params = _parse_parameters(param or ())
-    if source is None and (show or params or format not in _OWN_FORMATS):
+    if source is None and (show or params or with_files or format not in _OWN_FORMATS):
         raise BadInput("no-query", "Name a query. `rightful query` alone lists them, as a table, CSV or JSON.")
 
     with open_ledger(store, index) as ledger, _redirected_to(file):
@@ -77,10 +84,12 @@ def query(
         elif show:
             _write_query(source, format)
         else:
-            result = _ask(ledger, source, params=params, timeout=timeout, format=format)
+            joined = with_files or []
+            found = library.find(source)
+            result = _ask(ledger, found, params=params, timeout=timeout, format=format, joined=joined)
             _write_result(result, format)
-            if result == [] and format == "table":
-                _tell_unknown_terms(ledger, source)
+            if format == "table" and _found_nothing(result):
+                _tell_unknown_terms(ledger, found, joined)
 
 
 def _choose_format(named: str | None, *, file: Path | None, as_json: bool) -> str:
@@ -116,7 +125,7 @@ def _parse_parameters(pairs: Sequence[str]) -> dict[str, "Typed"]:
 
 
 def _ask(
-    ledger: "Ledger", source: str, *, params: dict[str, "Typed"], timeout: float, format: str
+    ledger: "Ledger", source: "Query", *, params: dict[str, "Typed"], timeout: float, format: str, joined: list[Path]
 ) -> "Rows | bool | str | rdflib.Graph":
     """Run a query. The result is text, unless this file is to format it."""
     from rightful.graph.sparql.results import TABLES
@@ -126,24 +135,36 @@ def _ask(
     # An index that is behind is reported below in plain words, not as a Python warning.
     with progress_bar("Indexing") as progress, warnings.catch_warnings(action="ignore", category=IndexBehind):
         if format in _OWN_FORMATS:
-            result = ledger.query(source, params, timeout=timeout, progress=progress)
+            result = ledger.query(source, params, timeout=timeout, progress=progress, with_files=joined)
         elif format in TABLES:
-            document = ledger.results(source, params, timeout=timeout, progress=progress, format=format)
+            document = ledger.results(
+                source, params, timeout=timeout, progress=progress, format=format, with_files=joined
+            )
             result = document.data.decode()
         else:
-            result = ledger.construct(source, params, timeout=timeout, progress=progress, format=format)
+            result = ledger.construct(
+                source, params, timeout=timeout, progress=progress, format=format, with_files=joined
+            )
     if ledger.behind:
         tell(lag_notice(ledger.behind))
     return result
 
 
-def _tell_unknown_terms(ledger: "Ledger", source: str) -> None:
+def _found_nothing(result: "Rows | bool | str | rdflib.Graph") -> bool:
+    """Say whether a result is empty, false, or the one row of zeros that counting nothing gives."""
+    if isinstance(result, list) and len(result) == 1:
+        return not any(result[0].values())
+    return not result
+
+
+def _tell_unknown_terms(ledger: "Ledger", query: "Query", joined: list[Path]) -> None:
     """Point out misspelt terms in a user's own query, since they may be why it found nothing."""
     from rightful.graph.sparql import library
+    from rightful.ledger.rdf.names import Names
 
-    bundled = {query.name for query in ledger.queries()}
-    if source not in bundled:
-        tell(*library.unknown_terms(library.find(source)))
+    # A pipe cannot be read a second time.
+    if query not in library.library() and all(path.is_file() for path in joined):
+        tell(*Names(ledger.session, joined).unknown_terms(query))
 
 
 @contextmanager
@@ -206,7 +227,7 @@ def _write_result(result: "Rows | bool | str | rdflib.Graph", format: str) -> No
         say(cell(result))
     elif isinstance(result, list):
         rows = [list(row.values()) for row in result]
-        _write_rows(result.columns, rows, format=format)
+        _write_rows(result.columns, rows, format=format, prefixes=result.prefixes)
     else:
         _write_graph(result, format)
 
@@ -222,21 +243,31 @@ def _write_graph(graph: "rdflib.Graph", format: str) -> None:
     _write_rows(TRIPLE, sorted(rows), format=format)
 
 
-def _write_rows(columns: list[str], rows: list[list[Any]], *, format: str) -> None:
+def _write_rows(
+    columns: list[str], rows: list[list[Any]], *, format: str, prefixes: Mapping[str, str] | None = None
+) -> None:
     if format == "json":
         say_json([dict(zip(columns, map(_json_value, row), strict=True)) for row in rows])
     elif format == "csv":
         write_csv(sys.stdout, columns, rows)
     else:
-        say_table(columns, [list(map(_table_cell, row)) for row in rows])
+        # Of two namespaces that fit, the longer gives the shorter name.
+        longest_first = sorted((prefixes or {}).items(), key=lambda pair: -len(pair[1]))
+        say_table(columns, [[_table_cell(value, longest_first) for value in row] for row in rows])
         if not rows:
             tell("No rows.")
 
 
-def _table_cell(value: object) -> str:
-    if isinstance(value, Iri):
-        return short(value)
-    return cell(value)
+def _table_cell(value: object, prefixes: list[tuple[str, str]]) -> str:
+    if not isinstance(value, Iri):
+        return cell(value)
+    shortened = short(value)
+    if shortened != value:
+        return shortened
+    for prefix, namespace in prefixes:
+        if value.startswith(namespace):
+            return f"{prefix}:{value.removeprefix(namespace)}"
+    return value
 
 
 def _json_value(value: object) -> object:

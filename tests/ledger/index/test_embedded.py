@@ -63,9 +63,19 @@ def test_one_worker_catches_up_before_each_query_and_ends_with_the_ledger(ledger
     assert not worker.is_running()
 
 
-def test_the_index_holds_the_journals_triples_and_nothing_else(ledger):
-    everything = "SELECT (COUNT(*) AS ?n) { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } }"
-    assert ledger.query(everything) == [{"n": ledger.export(format="ntriples").count("\n")}]
+def test_the_index_holds_the_journals_triples_and_the_ontology_and_nothing_else(ledger):
+    exported = ledger.export(format="ntriples") + ledger.export(part="ontology", format="ntriples")
+    assert ledger.query("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }") == [{"n": exported.count("\n")}]
+
+
+def test_an_index_of_another_release_is_rebuilt(folder, monkeypatch):
+    indexed(folder)
+    seen = []
+    indexed(folder, lambda *step: seen.append(step))
+    assert seen == []
+    monkeypatch.setattr(index_store, "release_digest", lambda: "another")
+    assert indexed(folder, lambda *step: seen.append(step)) == [1, 2]
+    assert seen == [(0, 2), (2, 2)]
 
 
 def test_an_index_deleted_or_damaged_is_rebuilt(ledger, folder):

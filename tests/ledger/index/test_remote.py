@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
+from rdflib.compare import isomorphic
 from support import purpose, reading
 from support.library_cases import CASES, STORES
 from support.served import client
@@ -21,17 +22,18 @@ from rightful import Ledger
 from rightful.cli import app
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.resources import QUERIES
-from rightful.core.vocabulary import KNOWN_PREFIXES
+from rightful.core.vocabulary import KNOWN_PREFIXES, XSD
 from rightful.graph.sparql import library
 from rightful.graph.sparql.portable import portable
 from rightful.ledger.index import remote as index_remote
 from rightful.ledger.index import sparql_client
 from rightful.ledger.index.remote import RemoteIndex
+from rightful.ledger.index.remote_editor import RemoteEditor
 from rightful.ledger.index.server import Server
 from rightful.ledger.index.service import IndexBehind
 from rightful.ledger.index.sparql_client import SparqlClient
 
-EVERYTHING = "SELECT * { ?s ?p ?o }"
+EVERYTHING = "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"
 VALUES = "SELECT ?value { ?raw a alg:RawData ; field:value ?value } ORDER BY ?value"
 
 
@@ -89,7 +91,7 @@ def check_terms(server, ledger):
 
 def check_following(server, ledger, monkeypatch):
     def same():
-        assert len(ask(ledger, None, EVERYTHING)) == len(ask(ledger, server.url, EVERYTHING))
+        assert ask(ledger, None, EVERYTHING) == ask(ledger, server.url, EVERYTHING)
         assert ask(ledger, None, VALUES) == ask(ledger, server.url, VALUES)
 
     ledger.close()
@@ -118,6 +120,43 @@ def check_following(server, ledger, monkeypatch):
     same()
 
 
+def check_loads(server, ledger, folder, monkeypatch):
+    def load(name, text):
+        (folder / f"{name}.ttl").write_text(f"@prefix ex: <urn:ex:> . {text}")
+        return ledger.load(folder / f"{name}.ttl")
+
+    def same(count):
+        assert ask(ledger, server.url, "SELECT (COUNT(*) AS ?n) { ?s ex:has ?o }") == [{"n": count}]
+        for query in (
+            EVERYTHING,
+            "SELECT ?s (isBlank(?o) AS ?b) { ?s ex:has ?o FILTER isIRI(?s) } ORDER BY ?s ?b",
+            "SELECT (COUNT(*) AS ?n) { ?x a/rdfs:subClassOf* alg:Result }",
+        ):
+            assert ask(ledger, None, query) == ask(ledger, server.url, query)
+
+    values = (
+        f'0.30000000000000004e0, {2**70}, 1.50, true, "é\\n\\"_:a"@en, "2026-03-02T10:00:00+01:00"^^<{XSD}dateTime>'
+    )
+    load("one", f"ex:a ex:has ex:b, [ ex:has 1 ] . ex:c ex:has {values} .")
+    second = load("two", "ex:a ex:has ex:b, [] .")
+    same(10)
+    graph = ask(ledger, server.url, "CONSTRUCT WHERE { ex:a ex:has ?o }")
+    assert isomorphic(graph, ask(ledger, None, "CONSTRUCT WHERE { ex:a ex:has ?o }"))
+    assert ask(ledger, server.url, "SELECT ?s { ?s ex:has 1 FILTER isBlank(?s) }")[0]["s"].startswith("_:")
+
+    # A host that stalls while it has the turn loses it, and can then change nothing.
+    stalled = RemoteEditor(SparqlClient(Server.of(server.url)), remote(ledger, server.url).current(print).graph)
+    stalled.take_turn()
+    load("one", "ex:d ex:has [] .")
+    monkeypatch.setattr(index_remote, "PATIENCE", 0.05)
+    remote(ledger, server.url).current(print)
+    with pytest.raises(StorageFailure, match="other writers"):
+        stalled.add(["<urn:ex:late> <urn:ex:has> <urn:ex:b> .\n"])
+    same(3)
+    ledger.retract(second.id, "Wrong")
+    same(1)
+
+
 def check_ending(server, ledger, monkeypatch):
     """The server dies with a part of a batch loaded."""
     add(ledger, 10, 11, entity="late")
@@ -129,13 +168,13 @@ def check_ending(server, ledger, monkeypatch):
         sent.append(update(self, text))
 
     with monkeypatch.context() as patch, pytest.raises(StorageFailure, match="did not answer"):
-        patch.setattr(index_remote, "_TRIPLES_PER_UPDATE", 5)
+        patch.setattr(index_remote, "TRIPLES_PER_UPDATE", 5)
         patch.setattr(SparqlClient, "update", dying)
         remote(ledger, server.url).current(lambda *_: None)
     with pytest.raises(StorageFailure, match="try again when it is up"):
         ledger.query(VALUES)
     server.start()
-    assert len(ask(ledger, None, EVERYTHING)) == len(ask(ledger, server.url, EVERYTHING))
+    assert ask(ledger, None, EVERYTHING) == ask(ledger, server.url, EVERYTHING)
     assert ask(ledger, None, VALUES) == ask(ledger, server.url, VALUES)
 
 
@@ -175,6 +214,7 @@ def test_on_oxigraph_and_on_virtuoso(tmp_path, monkeypatch):
                 )
                 check_terms(server, ledger)
                 check_following(server, ledger, monkeypatch)
+                check_loads(server, ledger, tmp_path, monkeypatch)
             check_ending(oxigraph, one, monkeypatch)
             check_row_cap(two)
             monkeypatch.setenv("RIGHTFUL_INDEX_PASSWORD", "wrong")

@@ -106,7 +106,13 @@ def test_a_query_makes_no_request(ledger, server):
         refusal(ledger.query, f"PREFIX : <{server}> PREFIX SERVICE: <{server}> ASK {{ {pattern % server} }}")
     assert refusal(ledger.query, f"ASK {{ SERVICE <{server}> {{}} }}") == "no-network"
     assert refusal(ledger.query, f"LOAD <{server}>") == "read-only"
-    assert ledger.query(f"SELECT * FROM <{server}> {{ ?s ?p ?o }}") == []
+    assert refusal(ledger.query, f"SELECT * FROM <{server}> {{ ?s ?p ?o }}") == "no-such-dataset"
+
+
+def test_no_other_graph_can_be_named_but_those_words_can_be_used(ledger):
+    for query in ("SELECT * { GRAPH ?g { ?s ?p ?o } }", "ASK from named <urn:my:graph> {}"):
+        assert refusal(ledger.query, query) == "no-such-dataset"
+    assert ledger.query('SELECT ?from { BIND("GRAPH <a:> {}" AS ?from) }') == [{"from": "GRAPH <a:> {}"}]
 
 
 def test_the_word_service_is_allowed_where_it_is_not_the_keyword(ledger):

@@ -1,5 +1,6 @@
-"""The index: the journal's triples, for queries, on disk or in a SPARQL server. No decision reads it.
+"""The index: the journal's triples, the loads in force and the ontology, for queries.
 
+It is on disk or in a SPARQL server, and no decision reads it.
 Only a worker process opens the index, so that a query can be ended. In the caller's process:
 
 - `service.py` starts the worker, sends it queries, and ends it when one takes too long.
@@ -13,5 +14,8 @@ In the worker:
 - `lock.py` lets the workers of several processes take turns at one index.
 - `journal_watch.py` notices whether the journal has changed since the last query.
 - `embedded.py` keeps the embedded index, on disk, up with the journal.
-- `remote.py` does the same for the index in a server, which `sparql_client.py` talks to.
+- `remote.py` does the same for the index in a server, which `sparql_client.py` talks to. `remote_editor.py` lets hosts
+  take turns at changing it, and `blank_nodes.py` spells blank nodes for it.
+- `release.py` tells an index of this release from one of another.
+- `holdings.py` describes the part of an index that can change, and `loaded.py` keeps the loads in it.
 """

@@ -2,14 +2,16 @@
 
 The cursor is a file beside the store, where no query can see it. Before each load it names the last entries that the
 store may come to hold, and only afterwards says that this is done. So whatever a crash leaves is part of the journal
-that the cursor describes. Loading an entry twice changes nothing, since there are no blank nodes.
+that the cursor describes. Loading an entry twice changes nothing, since there are no blank nodes. The cursor also
+keeps the `Holdings`.
 """
 
 import json
+import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -25,10 +27,17 @@ from rightful.journal.entries import Cut, Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.batches import batches, bodies, parsing
 from rightful.ledger.derived import Derivation
+from rightful.ledger.index.holdings import UNREADABLE, Holdings
+from rightful.ledger.index.loaded import follow_loads
+from rightful.ledger.index.release import release_digest
+from rightful.ledger.loads.knowledge import Knowledge
+from rightful.ledger.view import View
 
 FOLDER = "index"
 _CURSOR_DRAFTS = f".{'[0-9a-f]' * 16}.part"
 """The pattern of what a crash leaves of a cursor that was being written."""
+_JOINED = "joined-"
+"""With a worker's process id added, the folder of the copy to which it has joined a user's files."""
 _LOADERS = 2
 _BATCH_CHARACTERS = 4_000_000
 """How much Turtle one loader takes at a time. Its memory grows with this, and not with the store."""
@@ -36,17 +45,30 @@ _BULK_CHARACTERS = 200_000
 """Below this much Turtle, one of Oxigraph's transactions is faster than its bulk load, which writes new files."""
 _MIN_ENTRIES_TO_COMPACT = 1000
 """Fewer entries leave too few files to slow a query."""
+_MIN_TRIPLES_TO_COMPACT = 100_000
+_TRIPLES_PER_ENTRY = 50
+"""Roughly what an entry adds, to compare a change of the loads with the size of the index."""
 
 
 class Cursor(NamedTuple):
     """How much of which journal the index holds. It is stored as a JSON array, in this order."""
 
     edition: str
-    """The journal's edition, which an erasure changes."""
+    """The journal's edition, which an erasure changes, and the release that built the index."""
     done: Cut
     """The index holds all of this."""
     reach: Cut
     """The index holds nothing beyond this."""
+    holdings: Holdings
+
+
+def _edition(journal: Journal) -> str:
+    return f"{journal.edition()}/{release_digest()}"
+
+
+def remove_joined_copy(folder: Path, worker: int) -> None:
+    """Delete what a worker of the index in a store's folder leaves if it is ended in a query with joined files."""
+    shutil.rmtree(folder / FOLDER / f"{_JOINED}{worker}", ignore_errors=True)
 
 
 def landmarks(journal: Journal, done: Cut) -> Iterator[ox.NamedNode]:
@@ -60,6 +82,40 @@ def landmarks(journal: Journal, done: Cut) -> Iterator[ox.NamedNode]:
             yield ox.NamedNode(f"{SCHEME}{entry.header.transaction}/{name}")
 
 
+class StoreEditor:
+    """The `Editor` of an Oxigraph store."""
+
+    def __init__(self, store: ox.Store, holdings: Holdings, keep: Callable[[Holdings], None]) -> None:
+        self._store = store
+        self._keep = keep
+        self.holdings = holdings
+        self.changes = 0
+        """How many triples have been added or removed."""
+
+    def save(self, holdings: Holdings) -> None:
+        """Write all the changes to the disk, and then the holdings."""
+        self._store.flush()
+        self._keep(holdings)
+        self.holdings = holdings
+
+    def add(self, lines: Sequence[str]) -> None:
+        """Write triples to the graph that is queried."""
+        self.changes += len(lines)
+        text = "".join(lines)
+        # Loading the text itself would give its blank nodes new labels.
+        triples = ox.parse(text, ox.RdfFormat.N_TRIPLES, lenient=True)
+        if len(text) < _BATCH_CHARACTERS:
+            self._store.extend(triples)
+        else:
+            self._store.bulk_extend(triples)
+
+    def remove(self, lines: Sequence[str]) -> None:
+        """Take triples out of that graph."""
+        self.changes += len(lines)
+        for triple in ox.parse("".join(lines), ox.RdfFormat.N_TRIPLES, lenient=True):
+            self._store.remove(triple)
+
+
 class EmbeddedIndex:
     """The embedded index of one store. Its user holds the lock from the first `current` until `close`."""
 
@@ -71,7 +127,7 @@ class EmbeddedIndex:
         self._store: ox.Store | None = None
 
     def current(self, journal: Journal, progress: Progress) -> ox.Store:
-        """Write to the index every entry that the journal has now, and return the open store.
+        """Write to the index every entry that the journal has now and the loads in force, and return the open store.
 
         Raises:
             OSError, RuntimeError: The index is damaged.
@@ -81,11 +137,43 @@ class EmbeddedIndex:
         if cursor is None or not self._has_landmarks(journal, cursor.done):
             cursor = self._start_empty(journal)
         store = self._open()
-        now = journal.cut()
-        held_before = cursor.done.size
-        lacking = now.size - held_before
+        with journal.reading():
+            view = View(journal)
+            cut = journal.cut()
+            in_force = Knowledge(view).in_force
+        cursor = self._load_entries(journal, cursor, until=cut, progress=progress)
 
-        entries = map(Derivation(journal).completed, journal.between(cursor.done, now))
+        def keep(holdings: Holdings) -> None:
+            self._write_cursor(cursor._replace(holdings=holdings))
+
+        editor = StoreEditor(store, cursor.holdings, keep)
+        follow_loads(editor, view, in_force, cut=cut, progress=progress)
+        loaded_triples = sum(graph.record.triples for graph in in_force)
+        if editor.changes >= max(loaded_triples // 2, cut.size * _TRIPLES_PER_ENTRY, _MIN_TRIPLES_TO_COMPACT):
+            store.optimize()
+        return store
+
+    @contextmanager
+    def joined(self, ntriples: Sequence[bytearray]) -> Iterator[Path]:
+        """Make a copy of the open index that has more triples, give its folder, and delete it afterwards.
+
+        The copy shares the index's files, which never change, so it costs little however large the index is. Only the
+        caller ever opens it, so not even a crash shows these triples to another query.
+        """
+        copy = self._folder / f"{_JOINED}{os.getpid()}"
+        try:
+            self._open().backup(copy)
+            _load_into(copy, ntriples)
+            yield copy
+        finally:
+            shutil.rmtree(copy, ignore_errors=True)
+
+    def _load_entries(self, journal: Journal, cursor: Cursor, *, until: Cut, progress: Progress) -> Cursor:
+        """Load the entries of a cut that the index lacks, and return the cursor that follows them."""
+        held_before = cursor.done.size
+        lacking = until.size - held_before
+
+        entries = map(Derivation(journal).completed, journal.between(cursor.done, until))
         pending = batches(entries, _BATCH_CHARACTERS)
         with ThreadPoolExecutor(_LOADERS) as loaders:
             while group := list(islice(pending, _LOADERS)):
@@ -94,10 +182,10 @@ class EmbeddedIndex:
 
         # Each lookup reads every file that a bulk load left. Merging them only on doubling keeps the cost linear.
         if lacking >= max(held_before, _MIN_ENTRIES_TO_COMPACT):
-            store.optimize()
+            self._open().optimize()
         if lacking > 0:
             progress(lacking, lacking)
-        return store
+        return cursor
 
     def start_again_once(self, journal: Journal) -> bool:
         """Empty an index that may be damaged, and return True. Return False if it was itself begun in this way."""
@@ -119,12 +207,18 @@ class EmbeddedIndex:
         # The cursor goes first, so that what a crash leaves is never taken for a whole index.
         for file in (self._cursor_file, self._rebuilt_file, *self._folder.glob(_CURSOR_DRAFTS)):
             file.unlink(missing_ok=True)
+        self._delete_joined_copies()
         if self._data_folder.is_dir() and not self._data_folder.is_symlink():
             shutil.rmtree(self._data_folder)
         else:
             self._data_folder.unlink(missing_ok=True)
         with suppress(OSError):  # The user's files are in it.
             self._folder.rmdir()
+
+    def _delete_joined_copies(self) -> None:
+        for copy in self._folder.glob(f"{_JOINED}*"):
+            if copy.name.removeprefix(_JOINED).isdecimal():
+                shutil.rmtree(copy, ignore_errors=True)
 
     def _start_empty(self, journal: Journal) -> Cursor:
         self.delete()
@@ -134,12 +228,13 @@ class EmbeddedIndex:
             message = f"The file {self._folder} is where the store keeps its index. Move it away, or delete it."
             raise StorageFailure("index", message) from None
         self._data_folder.mkdir(mode=0o700)
-        cursor = Cursor(edition=journal.edition(), done=Cut(), reach=Cut())
+        cursor = Cursor(edition=_edition(journal), done=Cut(), reach=Cut(), holdings=Holdings.none())
         self._write_cursor(cursor)
         return cursor
 
     def _open(self) -> ox.Store:
         if self._store is None:
+            self._delete_joined_copies()
             self._store = ox.Store(self._data_folder)
         return self._store
 
@@ -172,17 +267,25 @@ class EmbeddedIndex:
         return True
 
     def _read_cursor(self, journal: Journal) -> Cursor | None:
-        """Return the cursor, unless it is lost, or is of another journal or of a history that this one lacks."""
+        """Return the cursor, unless it is lost, or is of another release, journal or history."""
         try:
-            edition, done, reach = json.loads(self._cursor_file.read_bytes())
-            cursor = Cursor(edition=edition, done=Cut.of(done), reach=Cut.of(reach))
-            same_history = journal.holds(cursor.done) and journal.holds(cursor.reach)
-        except (OSError, ValueError, TypeError, AttributeError, OverflowError):
+            edition, done, reach, holdings = json.loads(self._cursor_file.read_bytes())
+            cursor = Cursor(edition=edition, done=Cut.of(done), reach=Cut.of(reach), holdings=Holdings.of(holdings))
+            same_history = all(map(journal.holds, (cursor.done, cursor.reach, cursor.holdings.reach)))
+        except (OSError, *UNREADABLE):
             return None
-        if same_history and cursor.edition == journal.edition():
+        if same_history and cursor.edition == _edition(journal):
             return cursor
         return None
 
     def _write_cursor(self, cursor: Cursor) -> None:
         with replacing(self._cursor_file) as file:
             file.write(json.dumps(cursor).encode())
+
+
+def _load_into(folder: Path, ntriples: Sequence[bytearray]) -> None:
+    """Add triples to the store in a folder, and close it again."""
+    store = ox.Store(folder)
+    for text in ntriples:
+        store.bulk_load(bytes(text), ox.RdfFormat.N_TRIPLES, lenient=True)
+    store.flush()

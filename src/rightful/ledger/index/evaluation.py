@@ -6,6 +6,7 @@ A fault of the query is raised as `BadInput`. Any `OSError` or `RuntimeError` th
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
 
 import pyoxigraph as ox
@@ -13,7 +14,6 @@ import pyoxigraph as ox
 from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
 from rightful.core.subprocess_runner import Parent
-from rightful.core.vocabulary import KNOWN_PREFIXES
 from rightful.graph.shacl.findings import text_of
 from rightful.graph.sparql.offline import check_offline
 from rightful.graph.sparql.results import Result, document
@@ -25,7 +25,8 @@ from rightful.ledger.index.messages import Answer, CatchingUp, Request, RowBatch
 _ROWS_PER_BATCH = 1000
 _SERVER_ATTEMPTS = 3
 _QUERY_FAULT = re.compile("SELECT projection|custom function", re.IGNORECASE)
-_FROM = re.compile("(fr)o(m)", re.IGNORECASE)
+_DATASET_KEYWORD = re.compile("(?<=fr)o(?=m)|(?<=gr)a(?=ph)", re.IGNORECASE)
+"""The middle letter of FROM and of GRAPH."""
 _UPDATE_KEYWORDS = {"INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "COPY", "MOVE", "ADD"}
 
 
@@ -44,8 +45,7 @@ def query_embedded(store: ox.Store, request: Request, caller: Parent) -> Answer:
     caller.send(Started(behind=0))
     with _blaming_the_query(request):
         result = _solve(store, request)
-        if request.formats is not None:
-            _refuse_from_clause(request)
+        _refuse_other_graphs(request)
         return _deliver(result, request, caller)
 
 
@@ -53,6 +53,7 @@ def query_server(journal: Journal, request: Request, caller: Parent) -> Answer:
     """Bring the index in the request's server up to date, which writes to the server, and run the query there."""
     # Most workers never talk to a server, and these take a while to import.
     from rightful.graph.sparql.portable import portable
+    from rightful.ledger.index.blank_nodes import with_tests_adapted
     from rightful.ledger.index.remote import RemoteIndex
     from rightful.ledger.index.sparql_client import SparqlClient
 
@@ -62,14 +63,15 @@ def query_server(journal: Journal, request: Request, caller: Parent) -> Answer:
     caller.send(Started(behind=0))  # Checking runs the query on an empty store, which can take any time too.
     with _blaming_the_query(request):
         query = portable(request.text, request.prefixes, request.terms, request.max_rows)
+    query = replace(query, text=with_tests_adapted(query.text))
     terms = {name: term_of(text) for name, text in request.terms.items()}
     for _ in range(_SERVER_ATTEMPTS):
         caller.send(Waiting())
         reached = index.current(progress_to(caller))
         caller.send(Started(reached.behind))
         result = client.solve(query, reached.graph, terms=terms, max_rows=request.max_rows)
-        if not index.is_latest(reached.graph):
-            continue  # Another host may have dropped the graph while the query ran.
+        if not index.is_unchanged(reached):
+            continue  # Another host may have dropped the graph, or replaced a load, while the query ran.
         try:
             return _deliver(result, request, caller)
         except SyntaxError as error:
@@ -98,18 +100,22 @@ def _solve(store: ox.Store, request: Request) -> Result:
         raise
 
 
-def _refuse_from_clause(request: Request) -> None:
-    """Refuse FROM, which Oxigraph would answer from an empty graph.
+def _refuse_other_graphs(request: Request) -> None:
+    """Refuse FROM and GRAPH, which Oxigraph would answer from an empty graph.
 
-    The word may also be in a name or a string. So it is misspelt everywhere, which breaks only the keyword.
+    Such a word may also be in a name or a string. So it is misspelt everywhere, which breaks only the keyword.
     """
-    if not _FROM.search(request.text):
+    if not _DATASET_KEYWORD.search(request.text):
         return
-    misspelt = _FROM.sub(r"\1q\2", request.text)
+    misspelt = _DATASET_KEYWORD.sub("q", request.text)
     try:
         ox.Store().query(misspelt, prefixes=request.prefixes)
     except SyntaxError:
-        raise BadInput("no-such-dataset", "The store is one graph with no name. Leave out FROM.") from None
+        message = (
+            "The store is one graph with no name, so leave out FROM and GRAPH. "
+            "Add a graph of your own with `rightful load`, or to one query with `rightful query --with`."
+        )
+        raise BadInput("no-such-dataset", message) from None
 
 
 def _deliver(result: Result, request: Request, caller: Parent) -> Answer:
@@ -155,7 +161,7 @@ def _blaming_the_query(request: Request) -> Iterator[None]:
     try:
         yield
     except (SyntaxError, UnicodeError) as error:
-        raise _not_a_query(request.text, error) from None
+        raise _not_a_query(request, error) from None
     except RuntimeError as error:
         problem = str(error)
         if not _QUERY_FAULT.search(problem):
@@ -166,12 +172,13 @@ def _blaming_the_query(request: Request) -> Iterator[None]:
         raise BadInput("bad-query", message) from None
 
 
-def _not_a_query(text: str, error: Exception) -> BadInput:
-    words = code_of(text).upper().replace("{", " ").split()
+def _not_a_query(request: Request, error: Exception) -> BadInput:
+    words = code_of(request.text).upper().replace("{", " ").split()
     if _UPDATE_KEYWORDS.intersection(words):
         return BadInput("read-only", "A query cannot change the store. Use SELECT, ASK or CONSTRUCT.")
     problem = " ".join(str(error).split())[:300]
     if "Prefix not found" in problem:
         place = problem.partition(": ")[0]
-        problem = f"{place}: an unknown prefix. Declare it, or use {', '.join(KNOWN_PREFIXES)}."
+        known = ", ".join(f"{prefix}:" for prefix in request.prefixes)
+        problem = f"{place}: an unknown prefix. Declare it, load a file that does, or use one of {known}"
     return BadInput("bad-query", f"This is not a SPARQL query: {problem}")

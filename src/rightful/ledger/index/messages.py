@@ -34,6 +34,8 @@ class Request(NamedTuple):
     prefixes: dict[str, str]
     terms: dict[str, str]
     """The value of each parameter, in N-Triples syntax."""
+    joined: Sequence[bytearray] = ()
+    """The N-Triples of each file that this query alone sees. They go with the embedded index only."""
     as_text: bool = False
     """Give the values in rows as text, and not as Python values."""
     max_rows: int | None = None
@@ -56,7 +58,7 @@ class Waiting(NamedTuple):
 
 
 class CatchingUp(NamedTuple):
-    """How many entries the index has loaded, out of those that it lacked."""
+    """How many entries, or triples of loads, the index has taken in, out of those that it lacked."""
 
     done: int
     total: int

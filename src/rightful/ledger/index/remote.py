@@ -4,12 +4,15 @@ A mark says how much of the journal a graph holds. Nothing here needs a lock or 
 stays true: `reach` is written before a load, `done` after it, and a graph in use is never emptied. To start again is
 to start a graph of a later generation, to which other hosts turn at their next step. Marks outlive their graph, so no
 graph is forgotten.
+
+The part of a graph that can change is the exception. `remote_editor.py` lets hosts take turns at that.
 """
 
 import json
 import random
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -17,30 +20,38 @@ import pyoxigraph as ox
 
 from rightful.core.errors import StorageFailure
 from rightful.core.progress import Progress
-from rightful.core.vocabulary import XSD
 from rightful.graph import turtle
 from rightful.journal.entries import Cut, Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.batches import batches, bodies, parsing
 from rightful.ledger.derived import Derivation
 from rightful.ledger.index.embedded import landmarks
+from rightful.ledger.index.holdings import UNREADABLE, Holdings
+from rightful.ledger.index.loaded import follow_loads, holds_just
+from rightful.ledger.index.release import release_digest
+from rightful.ledger.index.remote_editor import (
+    NAMESPACE,
+    PATIENCE,
+    TRIPLES_PER_UPDATE,
+    RemoteEditor,
+    notes_graph,
+    storable,
+)
 from rightful.ledger.index.sparql_client import SparqlClient
+from rightful.ledger.loads.knowledge import Knowledge
+from rightful.ledger.view import View
 
 _BATCH_CHARACTERS = 200_000
 """How much Turtle is loaded between two marks."""
-_TRIPLES_PER_UPDATE = 1000
-"""Virtuoso compiles an update to SQL, and refuses one that is much longer."""
 _MAX_SETBACKS = 8
 """How many steps in a row may get no further before the server is given up."""
-_XSD_INTEGER = f"{XSD}integer"
 
-_NAMESPACE = "urn:rightful:index:"
-_DONE = f"{_NAMESPACE}done"
+_DONE = f"{NAMESPACE}done"
 """The kind of mark which says that the graph holds all of a cut."""
-_REACH = f"{_NAMESPACE}reach"
+_REACH = f"{NAMESPACE}reach"
 """The kind of mark which says that the graph may hold any part of a cut."""
-_AFTER_ERASURES = f"{_NAMESPACE}after-"
-"""With a number added, the kind of mark which says that the graph was begun after so many erasures."""
+_BEGUN = f"{NAMESPACE}begun-"
+"""The start of the kind of mark which says by which release the graph was begun, and after how many erasures."""
 
 
 class Mark(NamedTuple):
@@ -60,10 +71,11 @@ class Mark(NamedTuple):
 
 
 class Reached(NamedTuple):
-    """A graph to query, and how many entries it lacks."""
+    """A graph to query, how many entries it lacks, and what its changing part holds."""
 
     graph: str
     behind: int
+    holdings: Holdings
 
 
 class _Headway:
@@ -94,7 +106,7 @@ class RemoteIndex:
     def __init__(self, client: SparqlClient, journal: Journal) -> None:
         self._client = client
         self._journal = journal
-        self._prefix = f"{_NAMESPACE}{journal.identity}:"
+        self._prefix = f"{NAMESPACE}{journal.identity}:"
         self._marks_graph = f"{self._prefix}cursor"
 
     def current(self, progress: Progress) -> Reached:
@@ -105,7 +117,11 @@ class RemoteIndex:
             marks = self._read_marks()
             graph = _latest_graph(marks)
             own_marks = [mark for mark in marks if mark.graph == graph]
-            done = self._trusted_cut(graph, own_marks)
+            editor = RemoteEditor(self._client, graph)
+            done = self._trusted_cut(graph, own_marks, editor)
+            # Another host may have taken the changing part further, and that needs its entries.
+            if done is not None:
+                now = _union([now, editor.holdings.reach])
             behind = _count_lacking(done or Cut(), now)
             headway.note(behind)
             try:
@@ -113,12 +129,15 @@ class RemoteIndex:
                     self._start_graph(after=graph)
                     continue
                 self._drop_graphs([mark for mark in marks if mark.graph != graph])
-                if not behind:
-                    return Reached(graph, behind=0)
-                self._load_next_batch(graph, own_marks, done=done, now=now)
+                if behind:
+                    self._load_next_batch(graph, own_marks, done=done, now=now)
+                elif self._is_up_to_date(editor.holdings, now):
+                    return Reached(graph, behind=0, holdings=editor.holdings)
+                else:
+                    self._edit(editor, progress, patience=PATIENCE * (1 + headway.setbacks))
             except StorageFailure as error:
                 if error.code == "index-read-only" and done is not None:
-                    return Reached(graph, behind)
+                    return Reached(graph, behind=max(behind, 1), holdings=editor.holdings)
                 if error.code != "index-contended":
                     raise
                 # A random pause keeps two hosts from colliding again.
@@ -126,9 +145,43 @@ class RemoteIndex:
         fix = "Check RIGHTFUL_INDEX_UPDATE, and that no copy of this store uses it."
         raise self._client.failure("index-unstable", f"does not keep what is written to it. {fix}")
 
-    def is_latest(self, graph: str) -> bool:
-        """Tell whether no other host has started again, or discarded the index, since this graph was reached."""
-        return graph == _latest_graph(self._read_marks())
+    def is_unchanged(self, reached: Reached) -> bool:
+        """Tell whether no other host has since started again, discarded the index or begun to change its loads."""
+        if reached.graph != _latest_graph(self._read_marks()):
+            return False
+        try:
+            holdings = RemoteEditor(self._client, reached.graph).read_holdings()
+        except UNREADABLE:
+            return False
+        before = reached.holdings
+        return (holdings.whole_loads, holdings.partial_loads) == (before.whole_loads, before.partial_loads)
+
+    def _is_up_to_date(self, holdings: Holdings, wanted: Cut) -> bool:
+        """Tell whether the changing part of a graph is as it was at a cut, or later."""
+        if holdings.has_ontology and not holdings.partial_loads and not _count_lacking(holdings.reach, wanted):
+            return True
+        with self._journal.reading():
+            return holds_just(holdings, Knowledge(View(self._journal)).in_force)
+
+    def _edit(self, editor: RemoteEditor, progress: Progress, *, patience: float) -> None:
+        """Take the turn, and bring the changing part of a graph up to date, unless another host has just done so."""
+
+        def report(done: int, total: int | None) -> None:
+            editor.show_life()
+            progress(done, total)
+
+        if editor.wait_for_turn(patience):
+            return
+        editor.take_turn()
+        try:
+            with self._journal.reading():
+                view = View(self._journal)
+                cut = self._journal.cut()
+                in_force = Knowledge(view).in_force
+            follow_loads(editor, view, in_force, cut=cut, progress=report)
+        finally:
+            with suppress(StorageFailure):  # The next host takes the turn all the same, a little later.
+                editor.end_turn()
 
     def discard(self) -> None:
         """Drop every graph of this store, even one whose marks were deleted."""
@@ -154,21 +207,20 @@ class RemoteIndex:
 
     def _first_mark_kind(self) -> str:
         """Return the kind of mark with which a graph that is begun now starts."""
-        erasures = self._journal.erasures()
-        if erasures:
-            return f"{_AFTER_ERASURES}{erasures}"
-        return _DONE
+        return f"{_BEGUN}{release_digest()}-{self._journal.erasures()}"
 
-    def _trusted_cut(self, graph: str, marks: list[Mark]) -> Cut | None:
+    def _trusted_cut(self, graph: str, marks: list[Mark], editor: RemoteEditor) -> Cut | None:
         """Return what a graph holds, by its own marks, or None if it must be given up."""
         try:
             if not self._describe_this_journal(marks):
+                return None
+            if not self._journal.holds(editor.read_holdings().reach):
                 return None
             done = _union(mark.cut() for mark in marks if mark.kind == _DONE)
             for record in landmarks(self._journal, done):
                 if not self._client.select(f"SELECT ?p {{ {record} ?p ?o }} LIMIT 1", graph):
                     return None  # Somebody has emptied it.
-        except (ValueError, TypeError, AttributeError, OverflowError):
+        except UNREADABLE:
             return None  # A mark is not one that we wrote.
         return done
 
@@ -177,15 +229,17 @@ class RemoteIndex:
         if not marks:
             return False
         first_kind = self._first_mark_kind()
-        if first_kind != _DONE and not any(mark.kind == first_kind for mark in marks):
-            return False  # The graph was begun before an erasure, so it may hold what was erased.
+        if not any(mark.kind == first_kind for mark in marks):
+            return False  # The graph may hold what has been erased since, or what another release derived.
         return all(self._journal.holds(mark.cut()) for mark in marks)
 
     def _start_graph(self, *, after: str) -> None:
         """Begin an empty graph. Its generation is later than that of `after`, even if this host's clock is slow."""
         previous = int(after.removeprefix(self._prefix) or 0)
         generation = max(time.time_ns(), previous + 1)
-        self._add_mark(f"{self._prefix}{generation:020}", kind=self._first_mark_kind(), cut=Cut())
+        graph = f"{self._prefix}{generation:020}"
+        RemoteEditor(self._client, graph).begin()
+        self._add_mark(graph, kind=self._first_mark_kind(), cut=Cut())
 
     def _load_next_batch(self, graph: str, marks: list[Mark], *, done: Cut, now: Cut) -> None:
         """Load the first entries that a graph lacks, and replace those of its marks that this outdates."""
@@ -204,7 +258,7 @@ class RemoteIndex:
     def _load(self, graph: str, batch: list[Entry]) -> None:
         with parsing(batch):
             quads = list(ox.parse(turtle.document(bodies(batch)), ox.RdfFormat.TURTLE))
-        triples = (f"{quad.subject} {quad.predicate} {_storable(quad.object)} ." for quad in quads)
+        triples = (storable(f"{quad.triple} .\n") for quad in quads)
         self._update("INSERT", graph, triples)
 
     def _add_mark(self, graph: str, *, kind: str, cut: Cut) -> Mark:
@@ -218,6 +272,7 @@ class RemoteIndex:
     def _drop_graphs(self, marks: list[Mark]) -> None:
         """Drop the graphs that some marks are on, and only then the marks."""
         for graph in {mark.graph for mark in marks}:
+            self._drop_graph(notes_graph(graph))  # This ends any host's turn, so it comes first.
             self._drop_graph(graph)
         self._delete_marks(marks)
 
@@ -226,7 +281,7 @@ class RemoteIndex:
 
     def _update(self, verb: Literal["INSERT", "DELETE"], graph: str, triples: Iterable[str]) -> None:
         remaining = iter(triples)
-        while some := " ".join(islice(remaining, _TRIPLES_PER_UPDATE)):
+        while some := " ".join(islice(remaining, TRIPLES_PER_UPDATE)):
             self._client.update(f"{verb} DATA {{ GRAPH <{graph}> {{ {some} }} }}")
 
 
@@ -252,16 +307,7 @@ def _count_lacking(held: Cut, wanted: Cut) -> int:
 
 def _is_outdated(mark: Mark, *, done: Cut) -> bool:
     """Tell whether a new `done` mark implies this one, which may then go. An equal one is the new one itself."""
-    if mark.kind.startswith(_AFTER_ERASURES):
+    if mark.kind.startswith(_BEGUN):
         return False
     cut = mark.cut()
     return cut != done and _union([cut, done]) == done
-
-
-def _storable(term: object) -> object:
-    """Write a large integer as a decimal of the same value, since Virtuoso keeps only an integer's last 64 bits."""
-    if not isinstance(term, ox.Literal) or term.datatype.value != _XSD_INTEGER:
-        return term
-    if term.value and abs(int(term.value)) >= 2**63:
-        return ox.Literal(term.value, datatype=ox.NamedNode(f"{XSD}decimal"))
-    return term

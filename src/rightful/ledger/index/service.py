@@ -21,6 +21,7 @@ from rightful.core.subprocess_runner import (
 )
 from rightful.journal.files import writable
 from rightful.journal.location import Location
+from rightful.ledger.index.embedded import remove_joined_copy
 from rightful.ledger.index.messages import (
     MAX_RESULT,
     Answer,
@@ -134,6 +135,8 @@ class Index:
                 outcome = self._collect(worker, timeout=timeout, progress=progress)
             except BaseException:
                 worker.close()  # It may still be answering, and its replies would be taken for the next query's.
+                if request.joined:
+                    remove_joined_copy(self._location.folder, worker.pid)
                 raise
         finally:
             self._entries_to_go = 0

@@ -18,6 +18,7 @@ from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.vocabulary import XSD
 from rightful.graph.sparql.portable import Portable
 from rightful.graph.sparql.results import Result
+from rightful.ledger.index.blank_nodes import BLANK
 from rightful.ledger.index.messages import MAX_RESULT, too_large
 from rightful.ledger.index.server import Server
 
@@ -222,9 +223,17 @@ def _is_page(headers: Message) -> bool:
 
 def _read_triples(reply: _Reply, max_rows: int | None) -> Result:
     triples = ox.Store()
-    triples.load(reply.data, ox.RdfFormat.TURTLE)
+    for quad in ox.parse(reply.data, ox.RdfFormat.TURTLE, rename_blank_nodes=True):
+        triples.add(ox.Quad(_as_stated(quad.subject), quad.predicate, _as_stated(quad.object)))
     _refuse_if_capped(reply, rows=len(triples), max_rows=max_rows)
     return triples.query("CONSTRUCT WHERE { ?s ?p ?o }")
+
+
+def _as_stated(term: Any) -> Any:
+    """Give the blank node for which an IRI stands, or else the term itself."""
+    if isinstance(term, ox.NamedNode) and term.value.startswith(BLANK):
+        return ox.BlankNode(term.value.removeprefix(BLANK))
+    return term
 
 
 def _refuse_if_capped(reply: _Reply, *, rows: int, max_rows: int | None) -> None:
@@ -255,6 +264,8 @@ def _standard_row(row: JsonRow, query: Portable) -> JsonRow:
 
 def _standard_term(term: JsonTerm, *, computed_boolean: bool) -> JsonTerm:
     """Undo Virtuoso's habits: a stored boolean is 1 or 0, a computed one is an integer, and a double has 20 digits."""
+    if term.get("type") == "uri" and term["value"].startswith(BLANK):
+        return {"type": "bnode", "value": term["value"].removeprefix(BLANK)}
     datatype = term.get("datatype")
     if datatype == f"{XSD}double":
         with suppress(ValueError):

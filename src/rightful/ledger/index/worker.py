@@ -75,7 +75,7 @@ class Worker:
             return StorageFailure("index", f"The index in {self._location.folder} failed: {error}")
 
     def _answer(self, request: Request) -> Answer:
-        is_plain = not (request.discard or request.server or request.suspect_damage)
+        is_plain = not (request.discard or request.server or request.suspect_damage or request.joined)
         if is_plain and self._caught_up is not None and self._journal.unchanged():
             with suppress(*_DAMAGE):
                 return query_embedded(self._caught_up, request, self._caller)
@@ -121,7 +121,10 @@ class Worker:
     def _catch_up_and_query(self, journal: Journal, request: Request) -> Answer:
         self._caller.send(Waiting())
         self._caught_up = self._index.current(journal, progress_to(self._caller))
-        return query_embedded(self._caught_up, request, self._caller)
+        if not request.joined:
+            return query_embedded(self._caught_up, request, self._caller)
+        with self._index.joined(request.joined) as copy:
+            return query_embedded(ox.Store.read_only(str(copy)), request, self._caller)
 
 
 def main(caller: Parent) -> None:

@@ -4,6 +4,7 @@ import io
 import os
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import IO, Literal, TypeAlias, TypedDict, Unpack, overload
 
@@ -18,6 +19,7 @@ from rightful.graph import export as rdf_export
 from rightful.graph import files as rdf_files
 from rightful.graph.export import Export
 from rightful.graph.plain_prov import plain_prov
+from rightful.ledger.rdf.loaded import prefixes_for_export
 from rightful.ledger.rdf.selection import Selection, Slice
 from rightful.ledger.session import Session
 
@@ -51,10 +53,12 @@ class Exported:
     Attributes:
         selected: How many entries were selected.
         cited: How many more were written because those cite them.
+        loads: The loads whose triples were written, each as NAME@VERSION.
     """
 
     selected: int = 0
     cited: int = 0
+    loads: tuple[str, ...] = ()
 
 
 def read_selection(options: Select, *, cited_by_default: bool) -> Selection:
@@ -137,7 +141,8 @@ def export(
         entries = Slice(session.journal(), selection, progress)
         with entries.parsing():
             write_rdf(_stored(part, entries), destination, syntax=syntax)
-        exported = Exported(selected=entries.chosen, cited=entries.cited)
+        loads = [] if part == "prov" else [f"{load.record.name}@{load.record.version}" for load in entries.loads]
+        exported = Exported(selected=entries.chosen, cited=entries.cited, loads=tuple(loads))
 
     if output is None:
         return buffer.getvalue().decode()
@@ -166,4 +171,4 @@ def _stored(part: Part, entries: Slice) -> Export:
     if part == "prov":
         prefixes = {"prov": PREFIXES["prov"], "xsd": PREFIXES["xsd"], "rdfs": RDFS}
         return plain_prov(entries.quads()), prefixes
-    return entries.quads(), PREFIXES
+    return chain(entries.quads(), entries.loaded_quads()), prefixes_for_export(entries.loads)

@@ -16,7 +16,6 @@ from rightful.core.modules import MODULES
 from rightful.core.paths import File
 from rightful.core.progress import Progress
 from rightful.core.records import Scalar
-from rightful.core.vocabulary import KNOWN_PREFIXES
 from rightful.graph import files
 from rightful.graph.sparql import library
 from rightful.graph.sparql.library import Query
@@ -25,6 +24,7 @@ from rightful.ledger.ids import locate
 from rightful.ledger.index.messages import MAX_RESULT, Answer, Request
 from rightful.ledger.index.server import Server
 from rightful.ledger.index.service import BEHIND, IndexBehind, lag_notice
+from rightful.ledger.rdf.names import Names
 from rightful.ledger.session import Session
 
 if TYPE_CHECKING:
@@ -47,12 +47,14 @@ class Rows(list[dict[str, Any]]):
     Attributes:
         columns: The names of the variables, in order, even when there is no row.
         cut: Whether there were more rows than `max_rows`.
+        prefixes: The namespace of each prefix that the query could use without declaring it.
     """
 
     def __init__(self, columns: list[str], rows: Iterable[Iterable[Any]], cut: bool = False) -> None:
         super().__init__(dict(zip(columns, row, strict=True)) for row in rows)
         self.columns = columns
         self.cut = cut
+        self.prefixes: dict[str, str] = {}
 
     def frame(self) -> "pandas.DataFrame":
         """Convert the rows to a data frame.
@@ -110,17 +112,20 @@ def query(
     progress: Progress | None = None,
     *,
     max_rows: int | None = None,
+    with_files: File | Iterable[File] = (),
 ) -> "Rows | bool | rdflib.Graph":
     """Run a query, and return its result as Python values.
 
     `Ledger.query` describes the arguments.
     """
-    request = _prepare(session, query, params=params, timeout=timeout, max_rows=max_rows)
+    request = _prepare(session, query, params=params, timeout=timeout, max_rows=max_rows, with_files=with_files)
     answer = _ask(session, request, timeout=timeout, progress=progress)
     if answer.boolean is not None:
         return answer.boolean
     if answer.columns is not None:
-        return Rows(answer.columns, answer.rows, cut=answer.cut)
+        rows = Rows(answer.columns, answer.rows, cut=answer.cut)
+        rows.prefixes = request.prefixes
+        return rows
     return _as_graph(answer)
 
 
@@ -132,6 +137,7 @@ def construct(
     progress: Progress | None = None,
     *,
     format: str = "turtle",
+    with_files: File | Iterable[File] = (),
 ) -> str:
     """Run a CONSTRUCT or a DESCRIBE, and return its graph as RDF text.
 
@@ -140,7 +146,9 @@ def construct(
     syntax = files.format_named(format)
     main_name = next(name for name, candidate in files.FORMATS.items() if candidate == syntax)
     try:
-        document = results(session, query, params=params, timeout=timeout, progress=progress, format=main_name)
+        document = results(
+            session, query, params=params, timeout=timeout, progress=progress, format=main_name, with_files=with_files
+        )
     except BadInput as error:
         if error.code != "not-acceptable":
             raise
@@ -160,6 +168,7 @@ def results(
     max_rows: int | None = None,
     max_bytes: int = MAX_RESULT,
     wait: float | None = None,
+    with_files: File | Iterable[File] = (),
 ) -> Document:
     """Run a query, and return its result as a document in a W3C format.
 
@@ -167,7 +176,7 @@ def results(
     """
     names = [format] if isinstance(format, str) else format
     formats = tuple(one_of("format", name, tuple(FORMATS)) for name in names)
-    request = _prepare(session, query, params=params, timeout=timeout, max_rows=max_rows)
+    request = _prepare(session, query, params=params, timeout=timeout, max_rows=max_rows, with_files=with_files)
     request = request._replace(formats=formats, max_bytes=max_bytes, wait=wait)
     answer = _ask(session, request, timeout=timeout, progress=progress)
     assert answer.document
@@ -181,6 +190,7 @@ def _prepare(
     params: Mapping[str, Scalar] | None,
     timeout: float | None,
     max_rows: int | None,
+    with_files: File | Iterable[File],
 ) -> Request:
     """Check a query's options, find its text and bind its parameters."""
     if timeout is not None and not timeout > 0:  # Written so as to refuse NaN too.
@@ -188,15 +198,25 @@ def _prepare(
     if max_rows is not None and not 0 <= max_rows <= sys.maxsize:
         raise BadInput("bad-max-rows", f"max_rows is a number of rows, 0 or more, not {max_rows}.")
     found = library.find(query)
+    names = Names(session, with_files)
+    names.check(found.text)
     if params or found.parameters:
-        text, terms = library.bind(found, params or {}, partial(_record_iri, session))
+        text, terms = library.bind(found, names.expanded(found, params or {}), partial(_record_iri, session))
     else:
         # With nothing to bind, only the worker reads the text, however long it is.
         text = found.text
         terms = {}
-    session.journal()  # A missing store is refused before a worker is started for it.
     server = Server.of(session.index_url)
-    return Request(text=text, prefixes=KNOWN_PREFIXES, terms=terms, max_rows=max_rows, server=server)
+    if names.joined:
+        server = None  # A server would have to store the files, where others could see them.
+    return Request(
+        text=names.declarations(text) + text,
+        prefixes=names.prefixes,
+        terms=terms,
+        joined=[file.ntriples for file in names.joined],
+        max_rows=max_rows,
+        server=server,
+    )
 
 
 def _ask(session: Session, request: Request, *, timeout: float | None, progress: Progress | None) -> Answer:

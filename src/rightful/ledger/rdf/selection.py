@@ -25,6 +25,8 @@ from rightful.ledger.batches import not_rdf
 from rightful.ledger.cones import cone
 from rightful.ledger.derived import Derivation
 from rightful.ledger.ids import locate
+from rightful.ledger.loads.knowledge import Knowledge, LoadedGraph
+from rightful.ledger.rdf.loaded import quads_of
 from rightful.ledger.view import View
 
 _BATCH_CHARACTERS = 500_000
@@ -91,6 +93,7 @@ class Slice:
     Attributes:
         chosen: How many entries the selection chose.
         cited: How many more are included because those cite them.
+        loads: The loads in force whose entries are included whole. Their triples come with `loaded_quads`.
     """
 
     def __init__(self, journal: Journal, selection: Selection, progress: Progress | None = None) -> None:
@@ -103,8 +106,10 @@ class Slice:
         self._reading_from = 0
         self._reading_to = 0
 
-        entry_count = journal.cut().size
-        self._last = journal.last_position()
+        with journal.reading():
+            entry_count = journal.cut().size
+            self._last = journal.last_position()
+            in_force = Knowledge(View(journal)).in_force
         self._marks = bytearray(self._last + 1)
         has_gaps = entry_count != self._last  # A position may be unused, or not yet committed.
         if selection.cone is not None:
@@ -117,10 +122,17 @@ class Slice:
             self._add_cited()
         self.chosen = self._marks.count(_CHOSEN)
         self.cited = self._marks.count(_CITED)
+        self.loads: list[LoadedGraph] = []
+        if self._only_records is None:
+            self.loads = [graph for graph in in_force if not self._is_left_out(graph.record.iri)]
 
     def quads(self) -> Iterator[ox.Quad]:
-        """Return the statements, with no Python code run for each. Read them inside `parsing()`."""
+        """Return the entries' statements, with no Python code run for each. Read them inside `parsing()`."""
         return chain.from_iterable(ox.parse(text, ox.RdfFormat.TURTLE) for text in self._documents())
+
+    def loaded_quads(self) -> Iterator[ox.Quad]:
+        """Yield the triples of `loads`."""
+        return quads_of(self.loads)
 
     @contextmanager
     def parsing(self) -> Iterator[None]:

@@ -1,0 +1,61 @@
+"""The part of an index that can change, and what either kind of index must offer for it to be kept up.
+
+An entry's triples are only ever added. Those of a load go again, and so do the statements about the present.
+Every change is made so that it can be repeated: after a crash, the next catch-up starts from what was last saved.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+from rightful.journal.entries import Cut
+
+
+class Holdings(NamedTuple):
+    """What the changing part of an index holds. It is stored as a JSON array, in this order."""
+
+    reach: Cut
+    """It holds nothing that follows from any entry beyond this."""
+    has_ontology: bool = False
+    whole_loads: Sequence[str] = ()
+    """The loads of which it has every triple."""
+    partial_loads: Sequence[str] = ()
+    """The loads of which it may have some."""
+
+    @staticmethod
+    def none() -> "Holdings":
+        """Return what a new index holds."""
+        return Holdings(reach=Cut())
+
+    @staticmethod
+    def of(loaded: Sequence[Any]) -> "Holdings":
+        """Read holdings that have been through JSON. Anything else raises one of the errors in `UNREADABLE`."""
+        reach, has_ontology, whole_loads, partial_loads = loaded
+        return Holdings(
+            reach=Cut.of(reach),
+            has_ontology=bool(has_ontology),
+            whole_loads=tuple(whole_loads),
+            partial_loads=tuple(partial_loads),
+        )
+
+
+UNREADABLE = (ValueError, TypeError, AttributeError, OverflowError)
+"""What reading a cursor or a mark raises, if we did not write it."""
+
+
+class Editor(Protocol):
+    """Changes one index, which nobody else changes meanwhile. A triple is a line of N-Triples.
+
+    Changes take effect in the order of the calls. A blank node's label names the same node in every call.
+    """
+
+    holdings: Holdings
+    """What was last saved."""
+
+    def save(self, holdings: Holdings) -> None:
+        """Write what the index holds, once all the changes so far are safe."""
+
+    def add(self, lines: Sequence[str]) -> None:
+        """Write triples to the graph that is queried."""
+
+    def remove(self, lines: Sequence[str]) -> None:
+        """Take triples out of that graph, if they are there."""
