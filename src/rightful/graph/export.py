@@ -12,6 +12,7 @@ import pyoxigraph as ox
 from rightful.core import resources
 from rightful.core.errors import BadInput, one_of
 from rightful.core.vocabulary import BASE, OWL
+from rightful.graph import jsonld
 from rightful.graph.shacl.shapes import (
     TYPE,
     Statement,
@@ -119,8 +120,11 @@ def _tidied(statements: Iterable[Statement]) -> Iterator[ox.Triple]:
 
 
 def write(export: Export, output: IO[bytes], form: ox.RdfFormat) -> None:
-    """Write statements to a stream. Raise BadInput if the format would lose a character of theirs."""
+    """Write statements to a stream. Raise BadInput if the format would lose some of what they say."""
     statements, prefixes = export
+    if form == ox.RdfFormat.JSON_LD:
+        jsonld.write(statements, output, prefixes)
+        return
     stream: Any = output
     if form == ox.RdfFormat.RDF_XML:
         statements = _checked_for_xml(statements)

@@ -1,9 +1,13 @@
+import random
+
+import pyoxigraph as ox
 import pytest
 import rdflib
 from graph.toy import EX, iri, three_entries, toy_model, write  # noqa: F401
 
 from rightful.core.errors import BadInput
-from rightful.core.vocabulary import OWL, expand
+from rightful.core.vocabulary import KNOWN_PREFIXES, OWL, expand
+from rightful.graph.reasoning.reasoner import reason
 
 
 @pytest.fixture
@@ -72,3 +76,79 @@ def test_too_much_is_refused_and_no_input_is_replaced(ledger, mine, tmp_path):
     with pytest.raises(BadInput, match="one of the inputs"):
         ledger.reason(mine(""), output=tmp_path / "mine.ttl")
     assert not (tmp_path / "o.nt").exists()
+
+
+def quads(turtle):
+    prefixes = "".join(f"@prefix {name}: <{iri}> ." for name, iri in (KNOWN_PREFIXES | {"ex": EX}).items())
+    return list(ox.parse(prefixes + turtle, ox.RdfFormat.TURTLE))
+
+
+def found_in(turtle, *, stored="", infer=False, most=1):
+    """Reason on a user's file and a store. With `most` at 1, only the way by profiles can succeed."""
+    result, _ = reason(quads(turtle), lambda: quads(stored), infer=infer, most=most)
+    return result.inconsistencies
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_profiles_find_what_the_whole_closure_finds_under_random_axioms(seed):
+    pick = random.Random(seed).choice
+    classes, properties, individuals = ([f"ex:{letter}{n}" for n in range(5)] for letter in "Cpx")
+    lines = ["ex:C0 owl:disjointWith ex:C1 ."]
+    for link in ("owl:inverseOf", "owl:inverseOf", "rdfs:subPropertyOf", pick(["owl:equivalentProperty", "ex:other"])):
+        lines.append(f"{pick(properties)} {link} {pick(properties)} .")
+    lines += [f"{pick(properties)} rdfs:{pick(['domain', 'range'])} {kind} ." for kind in classes]
+    lines += [f"{pick(classes)} rdfs:subClassOf {pick(classes)} .", f"{pick(properties)} rdfs:range xsd:string ."]
+    lines += [f"{pick(individuals)} {pick(properties)} {pick([*individuals, '1'])} ." for _ in range(8)]
+    quick, whole = found_in("\n".join(lines)), found_in("\n".join(lines), infer=True, most=100)
+    assert quick == whole != ()
+    assert all(cause.steps for found in quick for cause in found.causes)
+
+
+@pytest.mark.parametrize(
+    ("datatype", "inside", "outside"),
+    [
+        ("xsd:double", ["0.0e0", '"5"^^xsd:double', '"5"^^ex:unknown'], ["0.5", "5", '"5"^^xsd:float', '"5"']),
+        ("xsd:decimal", ["5", "5.5", '"5"^^xsd:byte'], ["5e0", "true"]),
+        ("xsd:integer", ["5.00", "-.0", '"5"^^xsd:int'], ["5.01", "5e0"]),
+        ("xsd:unsignedByte", ["0", "255.0"], ["-1", "256"]),
+        ("xsd:string", ['"a"', '"a"^^xsd:token'], ['"a"@en', "5", '"a"^^xsd:anyURI']),
+        ("xsd:token", ['"a b"'], ['"a  b"']),
+        ("rdf:PlainLiteral", ['"a"', '"a"@en'], ["5"]),
+        ("rdfs:Literal", ['"a"@en', "5"], []),
+        ("xsd:dateTime", ['"2026-03-02T08:00:00Z"^^xsd:dateTimeStamp'], ['"2026-03-02"^^xsd:date']),
+        ("xsd:dateTimeStamp", ['"2026-03-02T08:00:00Z"^^xsd:dateTime'], ['"2026-03-02T08:00:00"^^xsd:dateTime']),
+    ],
+)
+def test_a_range_holds_values_and_not_spellings(datatype, inside, outside):
+    lines = [f"ex:in{number} ex:p {value} ." for number, value in enumerate(inside)]
+    lines += [f"ex:out{number} ex:p {value} ." for number, value in enumerate(outside)]
+    found = found_in(f"ex:p rdfs:range {datatype} . {' '.join(lines)}")
+    assert [each.message.split()[0] for each in found] == [f"{EX}out{number}" for number in range(len(outside))]
+
+
+def test_a_value_out_of_range_is_explained_and_is_found_after_any_axiom():
+    (found,) = found_in("ex:q rdfs:subPropertyOf ex:p . ex:p rdfs:range xsd:double . ex:x ex:q 0.9 .")
+    assert found.message == (
+        f'{EX}x has the {EX}q "0.9", of the datatype xsd:decimal.'
+        f" That is not a value of xsd:double, which is the range of {EX}p."
+    )
+    assert chains(found) == [[EX + "q", "subPropertyOf", "range"]]
+    restricted = (
+        "ex:A rdfs:subClassOf [ owl:onProperty ex:p ; owl:hasValue 1 ] . ex:p rdfs:range xsd:string . ex:x a ex:A ."
+    )
+    assert ["xsd:string" in each.message for each in found_in(restricted, most=100)] == [True]
+
+
+def test_what_a_store_has_loaded_is_reasoned_on_as_a_file_is():
+    data = 'ex:x a ex:B ; ex:p ex:y ; ex:size "big", "1x"^^xsd:integer ; ex:parts ( ex:y ex:z ) .'
+    axioms = """ex:q owl:inverseOf ex:p ; rdfs:range ex:A . ex:size rdfs:range xsd:integer .
+        [] a owl:AllDisjointClasses ; owl:members ( ex:A ex:B ) ."""
+    stored = quads(data + axioms)
+    result, _ = reason([], lambda: stored, infer=False, most=1)
+    assert result.inconsistencies == found_in(data + axioms)
+    assert (len(result.inconsistencies), result.triples) == (3, len(stored))
+
+    functional = "ex:x ex:p 1, 2 . ex:p a owl:FunctionalProperty ."
+    assert "one value" in found_in("", stored=functional, most=100)[0].message
+    with pytest.raises(BadInput, match="FunctionalProperty"):
+        found_in("", stored=functional)

@@ -87,18 +87,20 @@ class Closure:
     def contradictions(self) -> Contradictions:
         """Sort owlrl's errors into clashes of disjoint classes and the rest."""
         found = Contradictions(clashes={}, others=[])
+        # A sentence gives a node's text alone, which an IRI and several literals may share.
+        nodes_written_as: dict[str, list[Any]] = {}
+        for node in self._term_of_node:
+            nodes_written_as.setdefault(str(node), []).append(node)
         for error in self._errors:
             match = _CLASH_MESSAGE.fullmatch(error)
-            if match is None:
+            if match is None or match[3] not in nodes_written_as:
                 found.others.append(error)
                 continue
             first_class, second_class = sorted([match[1], match[2]])
-            individual = self._term_written_as(match[3])
-            found.clashes.setdefault(individual, set()).add((first_class, second_class))
+            for node in nodes_written_as[match[3]]:
+                if {first_class, second_class} <= set(map(str, self._graph.objects(node, RDF.type))):
+                    found.clashes.setdefault(self._term_of_node[node], set()).add((first_class, second_class))
         return found
-
-    def _term_written_as(self, text: str) -> Term:
-        return self._term_of_node.get(URIRef(text)) or self._term_of_node.get(BNode(text)) or ox.Literal(text)
 
     def inferred(self) -> list[ox.Triple]:
         """List the new statements about the given IRIs and blank nodes, except those that hold of everything."""
