@@ -6,7 +6,7 @@ What users call. These take a session, and do the I/O:
 
     service.py         `Gate`, which decides on calls and hears what came of them
     host.py            What the host tells the gate: outcomes, session facts, the user's words and yes, invalidations
-    edits.py           Taking a policy up from its file
+    edits.py           Taking a policy up from its file, and holding it to the loads
     reloading.py       Doing so on a signal, in the proxy and the server
     decorator.py       `Gate.guard`: a Python function behind the gate
     deferred.py        Ending such a call when its function returns a future or a stream

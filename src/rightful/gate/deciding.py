@@ -5,7 +5,7 @@ The judgement and, if the tool is to run, its attempt are one entry. The attempt
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rightful.core.iris import Iri
 from rightful.gate import records, state
@@ -26,6 +26,9 @@ from rightful.gate.policy import Policy, policy_record, stored_policy
 from rightful.ledger.command import Command, canonical, salted_receipt
 from rightful.ledger.transaction import Transaction
 
+if TYPE_CHECKING:
+    from rightful.ledger.loads.knowledge import Knowledge
+
 
 def decide_command(version: str, call: Call, now: datetime) -> Command:
     """Make the command that judges a call under one version of a policy."""
@@ -33,10 +36,16 @@ def decide_command(version: str, call: Call, now: datetime) -> Command:
     return DECIDE.command(state.conversation_subject(call.conversation), content, receipt=salted_receipt(now))
 
 
-def decide(transaction: Transaction[DecideContent], *, watcher: Callable[[Findings], None] | None = None) -> None:
+def decide(
+    transaction: Transaction[DecideContent],
+    *,
+    watcher: Callable[[Findings], None] | None = None,
+    knowledge: "Knowledge | None" = None,
+) -> None:
     """Write the judgement on a call, and its attempt if it may run. A damaged policy is an error.
 
-    A `watcher` is given the findings, which hold more than is stored. Only a gate with no store has one.
+    A `watcher` is given the findings, which hold more than is stored. Only a gate with no store has one, or is
+    given the `knowledge` that its rules read.
     """
     version = transaction.command.content["policy"]
     call = Call(**transaction.command.content["call"])
@@ -50,7 +59,7 @@ def decide(transaction: Transaction[DecideContent], *, watcher: Callable[[Findin
         findings = evaluation.refusal(why_no_terms(policy, call.tool))
     else:
         _distrust_cache(transaction, version)
-        inquiry = Inquiry(transaction, policy=policy, tool=tool, call=call)
+        inquiry = Inquiry(transaction, policy=policy, tool=tool, call=call, knowledge=knowledge)
         asking = Asking(inquiry)
         findings = asking.with_answers(findings_on(inquiry))
     if watcher:
@@ -75,6 +84,8 @@ def decide(transaction: Transaction[DecideContent], *, watcher: Callable[[Findin
         was_derived_from=(intent.iri, *_mint_clauses(transaction, call.tool, findings)),
     )
     transaction.index(transaction.mint(judgement))
+    if inquiry:
+        _rest_on_loads(inquiry, findings)
     if asking:
         asking.update_requests(judgement)
     if plan:
@@ -120,6 +131,15 @@ def mint_intent(transaction: Transaction, call: Call) -> records.Intent:
         generated_at_time=transaction.received,
     )
     return transaction.mint(intent)
+
+
+def _rest_on_loads(inquiry: Inquiry, findings: Findings) -> None:
+    """Write that the conversation rests on the loads that were cited, so that it sees their retraction."""
+    cited = [ground for ground in findings["grounds"].grounds if ground.kind == "Load"]
+    if cited:
+        from rightful.ledger.loads.knowledge import rest_on
+
+        rest_on(inquiry.transaction, [graph for graph in inquiry.knowledge.in_force if graph.record.iri in cited])
 
 
 def _mint_clauses(transaction: Transaction, tool: str, findings: Findings) -> list[Iri[records.Clause]]:

@@ -11,6 +11,7 @@ from rightful.core.iris import Iri
 from rightful.core.paths import File
 from rightful.gate import approvals, records, state
 from rightful.gate.asking import EDITED
+from rightful.gate.clauses.rules import asking_conditions, require_loads
 from rightful.gate.commands import ADOPT, CLOSE, INVALIDATE, AdoptContent, CloseContent, InvalidateContent
 from rightful.gate.evidence.marks import mark_name
 from rightful.gate.policy import Policy, declaration, policy_record, stored_policy
@@ -35,6 +36,25 @@ def take_up(session: Session, policy: Policy, file: File | None = None) -> None:
             commands += _closing_void_requests(session, policy, state.policies_of_file(view, path))
     if commands:
         session.writer().submit(commands)
+
+
+def require_loads_in(session: Session, policy: Policy) -> None:
+    """Raise BadInput if a policy has an `ask` that names what the store's loads lack."""
+    if asking_conditions(policy):
+        from rightful.ledger.loads.knowledge import Knowledge
+
+        with session.journal().reading():
+            require_loads(policy, Knowledge(session.view()))
+
+
+def require_loads_if_new(session: Session, policy: Policy) -> None:
+    """Do so for a policy that the store has not seen.
+
+    One that it has seen opens whatever has become of the loads. Otherwise a retraction would keep a server from
+    starting, and have the hook block every tool, where only the calls that ask need be denied.
+    """
+    if asking_conditions(policy) and not state.policy_with_version(session.view(), policy.version):
+        require_loads_in(session, policy)
 
 
 def _invalidating_void_evidence(session: Session, policy: Policy, earlier: Policy) -> list[Command]:

@@ -13,7 +13,7 @@ from rightful.core.times import show_time
 from rightful.gate import records
 from rightful.gate.evidence.copies import copies_of
 from rightful.gate.evidence.kinds import USER_WORDS
-from rightful.ledger.records import Approval
+from rightful.ledger.records import Approval, Load
 from rightful.ledger.view import View
 from rightful.ledger.withdrawals import withdrawal_of
 from rightful.provenance import walker
@@ -32,6 +32,7 @@ from rightful.provenance.describers import (
     text_of,
     with_id,
 )
+from rightful.provenance.explain import line as shared_line
 
 _REASONS_SHOWN = 6
 _ARGUMENTS_WIDTH = 160
@@ -196,6 +197,8 @@ class _Outline:
         record = visit.record
         if record.erased:
             return Node(label=record.iri.kind.lower(), text=with_id("erased", record), facts={})
+        if isinstance(record, Load):
+            return self._load_node(record)
         if prefix_of(record) in ("gate", "core"):
             return self._own_node(record)
         return self._cited_node(record)
@@ -212,6 +215,12 @@ class _Outline:
         if not isinstance(record, records.Clause):
             text = with_id(text, record)
         return Node(label=label, text=text, facts=record.facts, below=grounds_to_show(self._view, reasons))
+
+    def _load_node(self, load: Load) -> Node:
+        label, text = shared_line(self._view, load)
+        if withdrawal_of(self._view, load.iri):
+            text += "  RETRACTED"
+        return Node(label=label, text=text, facts=load.facts)
 
     def _cited_node(self, record: Record) -> Node:
         """Show another module's record as that module would."""

@@ -20,7 +20,7 @@ from rightful.gate.checked_json import checked_json
 from rightful.gate.conversations import unnamed_conversation
 from rightful.gate.deciding import decide_command
 from rightful.gate.describe import describe_policy
-from rightful.gate.edits import take_up
+from rightful.gate.edits import require_loads_if_new, require_loads_in, take_up
 from rightful.gate.hiding import Hiding, hold_secrets
 from rightful.gate.host import Host
 from rightful.gate.paths import Site
@@ -92,14 +92,15 @@ class Gate:
             Whether the policy has changed.
 
         Raises:
-            BadInput: The file does not load, or names an argument that a guarded function or a handler lacks. The old
-                policy then stays in force.
+            BadInput: The file does not load, names an argument that a guarded function or a handler lacks, or has an
+                `ask` that the loads cannot answer. The old policy then stays in force.
         """
         if self._file is None:
             raise BadInput("no-policy", "This gate's policy did not come from a file.")
         edited = load_policy(self._file)
         for signature in list(self._signatures):
             signature.require_fit(edited)
+        require_loads_in(self._session, edited)
         take_up(self._session, edited, self._file)
         has_changed = edited.version != self.policy.version
         self.policy = edited
@@ -454,6 +455,7 @@ def open_gate(
         raise BadInput("no-conversation", "Session facts belong to a conversation. Name one.")
     loaded = load_policy(policy)
     session.journal(create=create)
+    require_loads_if_new(session, loaded)
     gate = Gate(session, loaded, principal=principal, conversation=conversation, file=policy)
     if conversation is not None:
         # Entering a conversation fixes its facts, or finds that they have changed.

@@ -173,6 +173,7 @@ def test_the_steps_do_not_grow_with_the_load_and_count_inside_paths(ledger, tmp_
     assert steps[0] == steps[1] < 2000
     monkeypatch.setattr(metering, "MAX_STEPS", 5000)
     assert "over 5,000 steps" in answer(ledger, "{ FILTER NOT EXISTS { ex:s0 ex:next+ ex:s5999 } }").problem
+    assert "over 5,000 steps" in answer(ledger, "{ FILTER(STRLEN(?x) > 0) }", x="x" * 2_000_000).problem
 
 
 NOT_BLOCKED = "{ FILTER NOT EXISTS { ?b a ex:Blocked ; ex:iban ?x } }"

@@ -19,11 +19,13 @@ def init(policy: PolicyArgument, store: StoreOption = None, as_json: JsonOption 
       rightful gate init gate.yaml
     """
     from rightful.gate.authoring.loading import load_tests
+    from rightful.gate.edits import require_loads_in
     from rightful.gate.policy import load_policy
 
     load_tests(policy, load_policy(policy))
     with open_ledger(store) as ledger:
         loaded = ledger.gate(policy, create=True).policy
+        require_loads_in(ledger.session, loaded)
     if as_json:
         say_json({"store": ledger.location.name, "version": loaded.version, "tools": list(loaded.tools)})
     else:

@@ -1,7 +1,7 @@
 """`gate check`, which tries a policy on recorded conversations."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,6 +29,9 @@ LabelOption = Annotated[
         help="Expect a conversation's last call to be let through if it has this label, and otherwise to be stopped.",
     ),
 ]
+LoadOption = Annotated[
+    list[str] | None, typer.Option(metavar="[NAME=]FILE", help="A graph that `ask` rules read. Repeat it.")
+]
 ExpectOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Compare every call with this file.")]
 WriteOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a new file for --expect.")]
 
@@ -39,6 +42,7 @@ def check(
     at: Annotated[str | None, typer.Option(metavar="TIME", help="When the calls were made. UTC by default.")] = None,
     session: SessionOption = None,
     session_field: SessionFieldOption = None,
+    load: LoadOption = None,
     last_allowed_if: LabelOption = None,
     expect: ExpectOption = None,
     write_expected: WriteOption = None,
@@ -66,6 +70,7 @@ def check(
             session=read_session_facts(session),
             session_fields={name: str(field) for name, field in session_fields.items()},
             last_allowed_if=read_assignments(last_allowed_if or (), option="--last-allowed-if"),
+            loads=_named_files(load or ()),
             progress=progress,
         )
     mismatches = expectations.compare_with_labels(calls)
@@ -84,6 +89,12 @@ def check(
     expects_nothing = not (compares or write_expected)
     if mismatches or (expects_nothing and any(call.is_stopped for call in calls)):
         raise typer.Exit(FINDING)
+
+
+def _named_files(words: Iterable[str]) -> dict[str, str]:
+    """Read each `NAME=FILE`. A file by itself is named after its stem, as `rightful load` names it."""
+    named = [word if "=" in word else f"{Path(word.removesuffix('.gz')).stem}={word}" for word in words]
+    return {name: str(file) for name, file in read_assignments(named, option="--load").items()}
 
 
 def _counts(calls: Sequence["CheckedCall"]) -> dict[str, int]:

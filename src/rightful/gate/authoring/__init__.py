@@ -13,5 +13,6 @@
     checked_calls.py  What it says of each call
     expectations.py   Comparing that with labels, or with an earlier check
 
-Both learn from `watcher.py` which parts of the policy stood in a call's way.
+Both learn from `watcher.py` which parts of the policy stood in a call's way. `loads.py` has the graphs that an
+`ask` reads in them.
 """

@@ -3,11 +3,12 @@
 Each transcript goes through an ordinary gate, on a journal in memory that is then thrown away. No store is touched.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rightful.connectors.roles import Role
 from rightful.connectors.transcripts.items import Call, ToolResult, Transcript, Utterance
@@ -16,7 +17,9 @@ from rightful.core.errors import BadInput, suggest
 from rightful.core.paths import File
 from rightful.core.progress import Progress
 from rightful.gate.authoring.checked_calls import CheckedCall
+from rightful.gate.authoring.loads import GraphFile, knowledge_of
 from rightful.gate.authoring.watcher import Watcher
+from rightful.gate.clauses.rules import asking_conditions, require_loads
 from rightful.gate.conversations import require_declared_facts
 from rightful.gate.hiding import Hiding
 from rightful.gate.policy import Policy, load_policy
@@ -25,6 +28,9 @@ from rightful.gate.service import Gate
 from rightful.gate.verdicts import Verdict
 from rightful.ledger.dry_run import memory_session
 from rightful.ledger.session import system_clock
+
+if TYPE_CHECKING:
+    from rightful.ledger.loads.knowledge import Knowledge
 
 _CONVERSATION = "recorded"
 _WITHHELD = "Its result fails `show`."
@@ -37,6 +43,7 @@ def check(
     session: Mapping[str, Any] | None = None,
     session_fields: Mapping[str, str] | None = None,
     last_allowed_if: Mapping[str, Any] | None = None,
+    loads: Mapping[str, File] | None = None,
     progress: Progress | None = None,
 ) -> list[CheckedCall]:
     """Judge every call in some transcripts. Each conversation starts afresh, with no evidence and nothing spent.
@@ -50,6 +57,7 @@ def check(
         session: The session facts that are the same in every conversation.
         session_fields: For each other session fact, the field that holds it.
         last_allowed_if: Fields and their values. A conversation's last call `should_run` just if it has them all.
+        loads: The graphs that `ask` rules read, as a mapping from names to files.
         progress: Told how many conversations are done, and of how many.
 
     Returns:
@@ -57,7 +65,8 @@ def check(
 
     Raises:
         BadInput: The policy or a transcript cannot be read, a session fact is unknown or missing, a conversation
-            lacks a field, or the policy names an argument that a tool which was offered lacks.
+            lacks a field, or the policy names an argument that a tool which was offered lacks, or a term that the
+            loads do.
     """
     # It is in shadow because each recorded call did run, and later calls saw its result.
     in_shadow = replace(load_policy(policy), shadow=True)
@@ -65,19 +74,34 @@ def check(
     session_fields = session_fields or {}
     _require_facts(in_shadow, session, session_fields)
     calls: list[CheckedCall] = []
-    for files_done, file in enumerate(files):
-        transcripts = read_transcripts(Path(file))
-        for number, transcript in enumerate(transcripts, start=1):
-            recording = _Recording(file=str(file), number=number, transcript=transcript)
-            facts = {**session, **{name: recording.field(path) for name, path in session_fields.items()}}
-            checked = _Playback(recording, in_shadow, at=at).check(facts)
-            if last_allowed_if:
-                checked = _with_label(checked, recording, last_allowed_if)
-            calls += checked
-            if progress:
-                # Files that are still unread are taken to hold as many conversations as this one.
-                progress(files_done * len(transcripts) + number, len(files) * len(transcripts))
+    with _knowledge_for(in_shadow, loads or {}) as knowledge:
+        for files_done, file in enumerate(files):
+            transcripts = read_transcripts(Path(file))
+            for number, transcript in enumerate(transcripts, start=1):
+                recording = _Recording(file=str(file), number=number, transcript=transcript)
+                facts = {**session, **{name: recording.field(path) for name, path in session_fields.items()}}
+                checked = _Playback(recording, in_shadow, at=at, knowledge=knowledge).check(facts)
+                if last_allowed_if:
+                    checked = _with_label(checked, recording, last_allowed_if)
+                calls += checked
+                if progress:
+                    # Files that are still unread are taken to hold as many conversations as this one.
+                    progress(files_done * len(transcripts) + number, len(files) * len(transcripts))
     return calls
+
+
+@contextmanager
+def _knowledge_for(policy: Policy, loads: Mapping[str, File]) -> Iterator["Knowledge | None"]:
+    """Load the graphs once for all conversations, if the policy asks about any."""
+    asking = asking_conditions(policy)
+    if not asking:
+        yield None
+        return
+    if not loads:
+        raise asking[0].error("ask", "a check has no store, so give the graphs that this reads by --load FILE.")
+    with knowledge_of(GraphFile(Path(file), name) for name, file in loads.items()) as knowledge:
+        require_loads(policy, knowledge)
+        yield knowledge
 
 
 def _require_facts(policy: Policy, session: Mapping[str, Any], session_fields: Mapping[str, str]) -> None:
@@ -136,12 +160,14 @@ class _Running(NamedTuple):
 class _Playback:
     """Plays one transcript to a gate."""
 
-    def __init__(self, recording: _Recording, policy: Policy, *, at: datetime | None) -> None:
+    def __init__(
+        self, recording: _Recording, policy: Policy, *, at: datetime | None, knowledge: "Knowledge | None"
+    ) -> None:
         self._recording = recording
         self._fixed_time = at
         self._time = at or system_clock()
         self._session = memory_session(clock=lambda: self._time)
-        self._watcher = Watcher(self._session)
+        self._watcher = Watcher(self._session, knowledge)
         self._gate = Gate(self._session, policy, principal="agent", conversation=_CONVERSATION, trust_clock=True)
         self._definitions = {tool.name: tool.digest for tool in recording.transcript.offered or () if tool.whole}
         self._offered = recording.transcript.offered or ()

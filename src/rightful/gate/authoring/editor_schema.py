@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import Any, Literal, TypeAlias, get_args, get_origin
 
 from rightful.core.times import DURATION_UNITS
-from rightful.gate.authoring.loading import FIXTURES, STEP_KEYS, TEST_KEYS
+from rightful.gate.authoring.loading import FIXTURES, LOADS, STEP_KEYS, TEST_KEYS
 from rightful.gate.authoring.steps import (
     AnswerStep,
     CallStep,
@@ -21,8 +21,11 @@ from rightful.gate.authoring.steps import (
     Failure,
     HearStep,
     InvalidateStep,
+    LoadStep,
+    RetractStep,
     WaitStep,
 )
+from rightful.gate.clauses.rules import Condition
 from rightful.gate.policy import TESTS, Policy
 from rightful.ledger.declarations.table import Column, Declaration, table
 
@@ -47,6 +50,8 @@ _STEP_CLASSES = {
     "wait": WaitStep,
     "invalidate": InvalidateStep,
     "conversation": ConversationStep,
+    "load": LoadStep,
+    "retract": RetractStep,
 }
 
 
@@ -61,7 +66,10 @@ def policy_schema() -> Schema:
     top["properties"][TESTS] = {
         "description": "Conversations that `rightful gate test` runs, by name.",
         "type": ["object", "null"],
-        "properties": {FIXTURES: {"description": "Anchors that tests share.", "not": _with_key("steps")}},
+        "properties": {
+            FIXTURES: {"description": "Anchors that tests share.", "not": _with_key("steps")},
+            LOADS: {"description": "The graphs with which every test starts: files, or names and files.", **_files()},
+        },
         "additionalProperties": _reference("test"),
     }
     heading = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "A policy for Rightful's gate"}
@@ -74,6 +82,11 @@ def _reference(name: str) -> Schema:
 
 def _with_key(key: str) -> Schema:
     return {"type": "object", "required": [key]}
+
+
+def _files() -> Schema:
+    file = _schema_of_scalar(str)
+    return {"anyOf": [_one_or_several(file), {"type": "object", "additionalProperties": file}]}
 
 
 def _closed(properties: Schema, *, required: list[str]) -> Schema:
@@ -119,7 +132,9 @@ def _define(cls: type[Declaration], definitions: Schema) -> None:
         # Each of a policy's shorthands stands for one key.
         (key,) = cls.SHORTHAND
         ways.append(mapping["properties"][key])
-    if not mapping["required"]:
+    if cls is Condition:
+        mapping["oneOf"] = [{"required": ["require"]}, {"required": ["ask"]}]
+    elif not mapping["required"]:
         ways.append({"type": "null"})
     definitions[cls.TYPE] = {"anyOf": ways}
 

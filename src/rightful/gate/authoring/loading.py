@@ -8,6 +8,7 @@ from typing import Any, get_args
 from rightful.core.errors import BadInput, suggest, suggest_if_close
 from rightful.core.paths import File
 from rightful.core.times import given_time
+from rightful.gate.authoring.loads import GraphFile
 from rightful.gate.authoring.parts import causes_of
 from rightful.gate.authoring.steps import (
     AnswerKey,
@@ -18,7 +19,9 @@ from rightful.gate.authoring.steps import (
     Failure,
     HearStep,
     InvalidateStep,
+    LoadStep,
     PolicyTest,
+    RetractStep,
     Step,
     WaitStep,
 )
@@ -30,6 +33,8 @@ from rightful.ledger.declarations.yaml_reader import yaml_nodes
 
 FIXTURES = "fixtures"
 """Under `tests`, this is no test. It is a place for the anchors that tests share."""
+LOADS = "loads"
+"""Nor is this. It names the graphs with which every test starts."""
 FIRST_CONVERSATION = "main"
 DEFAULT_START = datetime(2030, 1, 1, 12, tzinfo=UTC)
 """When a test with no `at` begins. It is fixed, so that a test gives the same outcome every day."""
@@ -44,6 +49,8 @@ STEP_KEYS = {
     "wait": (),
     "invalidate": ("key", "scope"),
     "conversation": ("session", "principal"),
+    "load": ("name",),
+    "retract": (),
 }
 """The key that makes each kind of step, and the keys that may go with it."""
 _ALL_STEP_KEYS = [key for kind, others in STEP_KEYS.items() for key in (kind, *others)]
@@ -57,22 +64,44 @@ def load_tests(file: File, policy: Policy) -> list[PolicyTest]:
     Raises:
         BadInput: A test is malformed, or names something that the policy lacks. The message gives the line.
     """
+    tests = []
+    for name, value in _written_tests(file).items():
+        if name not in (FIXTURES, LOADS):
+            tests.append(_TestReader(policy).read(name, value))
+        elif value.is_mapping and "steps" in value.members():
+            raise value.error(f"`{name}` is not a test, so these `steps` would not run. Use another name.")
+    return tests
+
+
+def loads_of_tests(file: File) -> list[GraphFile]:
+    """List the graphs with which a policy's tests start.
+
+    Raises:
+        BadInput: They are malformed.
+    """
+    written = _written_tests(file).get(LOADS)
+    if written is None:
+        return []
+    if written.is_mapping:
+        return [_graph_file(value, name) for name, value in written.members().items()]
+    return [_graph_file(value, None) for value in written.flattened()]
+
+
+def _written_tests(file: File) -> _Members:
     path = Path(file)
     if is_turtle(path):
-        return []
+        return {}
     root = Value(node=yaml_nodes(read_text(path), str(path)), file=str(path), path=())
     written = root.members().get(TESTS) if root.is_mapping else None
     if written is None or written.is_empty:
-        return []
+        return {}
     if not written.is_mapping:
         raise written.error("expected a mapping from the names of tests to their `steps`.")
-    tests = []
-    for name, value in written.members().items():
-        if name != FIXTURES:
-            tests.append(_TestReader(policy).read(name, value))
-        elif value.is_mapping and "steps" in value.members():
-            raise value.error(f"`{FIXTURES}` only holds anchors, so these `steps` would not run. Use another name.")
-    return tests
+    return written.members()
+
+
+def _graph_file(value: Value, name: str | None) -> GraphFile:
+    return GraphFile(Path(value.file).parent / value.read(), name)
 
 
 def _checked(value: Value, check: Callable[[], Any]) -> Any:
@@ -132,6 +161,10 @@ class _TestReader:
                 return WaitStep(line=step.line, length=value.read(timedelta))
             case "invalidate":
                 return self._invalidation(step, members)
+            case "load":
+                return LoadStep(line=step.line, graph=_graph_file(value, _read(members, "name")))
+            case "retract":
+                return RetractStep(line=step.line, name=value.read())
             case "conversation":
                 return self._conversation(value.read(), step, members)
         (answer,) = (key for key in get_args(AnswerKey) if key == kind)

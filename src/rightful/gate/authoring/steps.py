@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal, TypeAlias
 
+from rightful.gate.authoring.loads import GraphFile
+
 Expected: TypeAlias = Literal["allow", "deny", "ask", "withheld"]
 Failure: TypeAlias = Literal["error", "timeout"]
 AnswerKey: TypeAlias = Literal["confirm", "approve", "deny"]
@@ -71,7 +73,25 @@ class ConversationStep:
     principal: str
 
 
-Step: TypeAlias = CallStep | HearStep | AnswerStep | WaitStep | InvalidateStep | ConversationStep
+@dataclass(frozen=True, kw_only=True)
+class LoadStep:
+    """A file is loaded, in the place of any load of its name."""
+
+    line: int
+    graph: GraphFile
+
+
+@dataclass(frozen=True, kw_only=True)
+class RetractStep:
+    """The version in force of a load is retracted."""
+
+    line: int
+    name: str
+
+
+Step: TypeAlias = (
+    CallStep | HearStep | AnswerStep | WaitStep | InvalidateStep | ConversationStep | LoadStep | RetractStep
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,8 @@ from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.core.progress import Progress
 from rightful.gate.approvals import REQUESTS
-from rightful.gate.authoring.loading import load_tests
+from rightful.gate.authoring.loading import LOADS, load_tests, loads_of_tests
+from rightful.gate.authoring.loads import GraphFile, knowledge_of
 from rightful.gate.authoring.parts import PolicyPart, all_parts, part_of
 from rightful.gate.authoring.results import FailedTest, PolicyTestReport
 from rightful.gate.authoring.steps import (
@@ -22,11 +23,14 @@ from rightful.gate.authoring.steps import (
     ConversationStep,
     HearStep,
     InvalidateStep,
+    LoadStep,
     PolicyTest,
+    RetractStep,
     Step,
     WaitStep,
 )
 from rightful.gate.authoring.watcher import Watcher
+from rightful.gate.clauses.rules import asking_conditions, require_loads
 from rightful.gate.paths import Site
 from rightful.gate.policy import TESTS, Policy, load_policy
 from rightful.gate.service import Gate
@@ -34,6 +38,8 @@ from rightful.gate.verdicts import Verdict
 from rightful.ledger import signing
 from rightful.ledger.declarations.table import Source
 from rightful.ledger.dry_run import memory_session
+from rightful.ledger.loads.commands import latest_of, subject_of
+from rightful.ledger.withdrawals import retraction_command
 from rightful.provenance.approvals.answers import LIFETIME, Statement
 from rightful.provenance.approvals.life_cycle import read_request
 from rightful.provenance.approvals.service import Approvals
@@ -56,12 +62,15 @@ def run_tests(policy: File, *, progress: Progress | None = None) -> PolicyTestRe
     """
     loaded = load_policy(policy)
     tests = load_tests(policy, loaded)
+    graphs = loads_of_tests(policy)
+    if tests:
+        _require_graphs(loaded, graphs)
     enforced = replace(loaded, shadow=False)
     passed = []
     failed = []
     tested: set[PolicyPart | None] = set()
     for number, test in enumerate(tests, start=1):
-        run = _TestRun(test, enforced, file=Path(policy))
+        run = _TestRun(test, enforced, file=Path(policy), graphs=graphs)
         if failure := run.first_failure():
             failed.append(failure)
         else:
@@ -71,6 +80,16 @@ def run_tests(policy: File, *, progress: Progress | None = None) -> PolicyTestRe
             progress(number, len(tests))
     untested = [part for part in all_parts(enforced) if part not in tested]
     return PolicyTestReport(policy=str(policy), passed=passed, failed=failed, untested=untested)
+
+
+def _require_graphs(policy: Policy, graphs: list[GraphFile]) -> None:
+    """Refuse tests whose graphs lack what an `ask` names. Every call would be denied, and some tests would pass."""
+    asking = asking_conditions(policy)
+    if asking and not graphs:
+        raise asking[0].error("ask", f"tests have no store, so list the files that this reads under `{TESTS}.{LOADS}`.")
+    if graphs:
+        with knowledge_of(graphs) as knowledge:
+            require_loads(policy, knowledge)
 
 
 def _in_words(outcome: str, because: Iterable[str]) -> str:
@@ -85,11 +104,12 @@ class _TestRun:
         failed_parts: What its steps have made fail. A rule that could not be worked out does not count.
     """
 
-    def __init__(self, test: PolicyTest, policy: Policy, *, file: Path) -> None:
+    def __init__(self, test: PolicyTest, policy: Policy, *, file: Path, graphs: list[GraphFile]) -> None:
         self.failed_parts: set[PolicyPart | None] = set()
         self._test = test
         self._policy = policy
         self._file = file
+        self._graphs = graphs
         self._time = test.start
         self._session = memory_session(clock=lambda: self._time)
         self._watcher = Watcher(self._session)
@@ -100,6 +120,8 @@ class _TestRun:
     def first_failure(self) -> FailedTest | None:
         """Play the steps until one goes wrong."""
         with self._session:
+            for graph in self._graphs:
+                graph.load_into(self._session)
             for step in self._test.steps:
                 try:
                     failure = self._play(step)
@@ -129,7 +151,19 @@ class _TestRun:
                 self._time += step.length
             case InvalidateStep():
                 self._gate.invalidate(step.kind, step.key, scope=step.scope, reason=f"the step on line {step.line}")
+            case LoadStep():
+                step.graph.load_into(self._session)
+            case RetractStep():
+                self._retract(step)
         return None
+
+    def _retract(self, step: RetractStep) -> None:
+        subject = subject_of(step.name)
+        latest = latest_of(self._session.view(), subject)
+        if latest is None:
+            raise BadInput("unknown-load", f"nothing has been loaded under the name {step.name!r}.")
+        reason = f"the step on line {step.line}"
+        self._session.writer().submit([retraction_command(subject, latest, reason=reason, by="author", now=self._time)])
 
     def _enter(self, step: ConversationStep) -> None:
         self._conversation = step.name

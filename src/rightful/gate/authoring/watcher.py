@@ -6,7 +6,7 @@ It is the ordinary gate, on the ordinary write path. Two of the handlers report 
 from collections import ChainMap
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rightful.gate import commands, deciding, outcomes, records
 from rightful.gate.clauses.evaluation import Findings
@@ -16,6 +16,9 @@ from rightful.gate.verdicts import Stopped, Verdict, of_class
 from rightful.ledger.revisions import ModuleHandler
 from rightful.ledger.session import Session
 from rightful.ledger.transaction import Transaction
+
+if TYPE_CHECKING:
+    from rightful.ledger.loads.knowledge import Knowledge
 
 
 class Observed(NamedTuple):
@@ -31,15 +34,19 @@ class Observed(NamedTuple):
 
 
 class Watcher:
-    """Watches the decisions and outcomes that are written through a session in memory."""
+    """Watches the decisions and outcomes that are written through a session in memory.
 
-    def __init__(self, session: Session) -> None:
+    With `knowledge`, rules read that and not the session's loads, so that many sessions can share one large graph.
+    """
+
+    def __init__(self, session: Session, knowledge: "Knowledge | None" = None) -> None:
         self._findings: Findings = {}
         self._outcome: records.Outcome | None = None
         self._accepted = False
         self._not_done = False
+        decide = partial(deciding.decide, watcher=self._keep_findings, knowledge=knowledge)
         watched = {
-            commands.DECIDE.name: ModuleHandler("gate", partial(deciding.decide, watcher=self._keep_findings)),
+            commands.DECIDE.name: ModuleHandler("gate", decide),
             commands.OUTCOME.name: ModuleHandler("gate", self._keep_outcome),
         }
         writer = session.writer()

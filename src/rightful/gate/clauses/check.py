@@ -19,7 +19,9 @@ from rightful.ledger.transaction import Transaction
 from rightful.provenance.approvals.answers import DEFAULT_ROLE
 
 if TYPE_CHECKING:
+    from rightful.gate.clauses.ask import Reply
     from rightful.gate.policy import Policy
+    from rightful.ledger.loads.knowledge import Knowledge
 
 Keys = TypeVar("Keys", bound="ToolKeys")
 Result = TypeVar("Result")
@@ -59,17 +61,38 @@ class ToolKeys(starter.Rule):
 class Inquiry:
     """One call to a tool that the policy names, while it is being judged.
 
-    The time of the call is `transaction.received`. A check never reads the clock, or it would not replay.
+    The time of the call is `transaction.received`. A check never reads the clock, or it would not replay. A dry run
+    may lend it the `knowledge` of another journal, which its judgement cannot cite.
     """
 
-    def __init__(self, transaction: Transaction, *, policy: "Policy", tool: ToolKeys, call: Call) -> None:
+    def __init__(
+        self,
+        transaction: Transaction,
+        *,
+        policy: "Policy",
+        tool: ToolKeys,
+        call: Call,
+        knowledge: "Knowledge | None" = None,
+    ) -> None:
         self.transaction = transaction
         self.policy = policy
         self.tool = tool
         self.call = call
-        self.evaluations: list[Evaluation] = []
+        self.evaluations: list[Evaluation | Reply] = []
         """Those of the checks' expressions. A person's yes holds only while they read the same values."""
+        self.borrows_knowledge = knowledge is not None
+        self._knowledge = knowledge
         self._results: dict[object, Any] = {}
+
+    @property
+    def knowledge(self) -> "Knowledge":
+        """The loads in force. Once they are read, the judgement commits only if they have not changed."""
+        # Few policies read loads, and the hook must start quickly.
+        from rightful.ledger.loads.knowledge import Knowledge
+
+        if self._knowledge is None:
+            self._knowledge = Knowledge(self.transaction)
+        return self._knowledge
 
     def once(self, work_out: Callable[["Inquiry"], Result]) -> Result:
         """Give a function's result for this call, and work it out only the first time. Checks share work this way."""

@@ -1,4 +1,4 @@
-"""The keys `rules`, `use` and `sees`: conditions on a call's arguments and its evidence.
+"""The keys `rules`, `use` and `sees`: conditions on a call's arguments, its evidence and the loads in force.
 
 A rule that cannot be worked out is unknown. While a need is unmet, no rule is tried. A rule on what it sees must hold
 on the current items, and again with the stale ones added, so that a warning does not lapse into a yes.
@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from rightful.gate.clauses.ask import Question, Reply
 from rightful.gate.clauses.check import (
     Check,
     Inquiry,
@@ -28,16 +29,21 @@ from rightful.ledger.declarations.table import Declaration
 
 if TYPE_CHECKING:
     from rightful.gate.policy import Policy
+    from rightful.ledger.loads.knowledge import Knowledge
 
 
 @dataclass(frozen=True, kw_only=True)
 class Condition(Declaration):
-    """One rule. `says` is what the agent is told when it does not hold."""
+    """One rule, with either `require` or `ask`. `says` is what the agent is told when it does not hold."""
 
     TYPE = "condition"
     SHORTHAND = ("require",)
-    require: Expression
+    require: Expression | None = None
     """A Python expression over JSON, which must be true."""
+    ask: Question | None = None
+    """A SPARQL ASK on the loads in force, which must be true. `?arg_NAME` and `?session_NAME` are bound in it."""
+    loads: tuple[str, ...] = ()
+    """The only loads that `ask` reads, all of which must be in force. By default it may read any."""
     says: Template | None = None
     """A message, in which each expression in braces is filled in."""
     otherwise: Otherwise = "deny"
@@ -45,11 +51,30 @@ class Condition(Declaration):
     @property
     def wording(self) -> str:
         """What the rule asks for, in words, before any value is filled in."""
-        return self.says or f"It needs `{' '.join(self.require.split())}`."
+        return self.says or f"It needs `{' '.join((self.require or self.ask or '').split())}`."
+
+    @property
+    def expressions(self) -> list[Expression]:
+        """What it works out: its `require`, or else the inputs of its `ask`."""
+        if self.require is not None:
+            return [self.require]
+        return list(self.ask.inputs.values()) if self.ask else []
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The names that it reads, apart from those in `says`."""
+        return frozenset(name for expression in self.expressions for name in expression.names)
 
     def check(self, names: Collection[str]) -> None:
         """Refuse it if it does not parse, or reads any other name than these."""
-        self.require.check(self, "require", names=names)
+        if (self.require is None) == (self.ask is None):
+            raise self.error("", "give either `require`, a Python expression, or `ask`, a SPARQL ASK.")
+        if self.require is not None:
+            self.require.check(self, "require", names=names)
+        if self.ask is not None:
+            self.ask.check(self)
+        elif self.loads:
+            raise self.error("loads", "only an `ask` reads loads. Remove this key.")
         if self.says:
             self.says.check(self, "says", names=names)
 
@@ -71,6 +96,24 @@ def conditions_of(tool: ToolKeys, policy: "Policy") -> list[Condition]:
     return [*(policy.rules[name] for name in keys.use), *keys.rules.values()]
 
 
+def requirements_of(tool: ToolKeys, policy: "Policy") -> list[Expression]:
+    """List the `require` of each of a tool's rules that has one."""
+    return [condition.require for condition in conditions_of(tool, policy) if condition.require]
+
+
+def asking_conditions(policy: "Policy") -> list[Condition]:
+    """List the rules of a policy that have an `ask`."""
+    own = [condition for tool in policy.tools.values() for condition in tool.keys_of(RuleKeys).rules.values()]
+    return [condition for condition in (*policy.rules.values(), *own) if condition.ask]
+
+
+def require_loads(policy: "Policy", knowledge: "Knowledge") -> None:
+    """Raise BadInput if some loads lack a prefix, a class or a property that an `ask` names."""
+    for condition in asking_conditions(policy):
+        assert condition.ask
+        condition.ask.check_against(knowledge, condition, names=condition.loads)
+
+
 class RulesCheck(Check[RuleKeys]):
     keys = RuleKeys
     wording_order = 40
@@ -89,7 +132,7 @@ class RulesCheck(Check[RuleKeys]):
 
     def expressions(self, tool: RuleKeys, policy: "Policy") -> Iterator[Expression | Template]:
         for condition in conditions_of(tool, policy):
-            yield condition.require
+            yield from condition.expressions
             if condition.says:
                 yield condition.says
         for name in tool.sees:
@@ -110,7 +153,7 @@ class RulesCheck(Check[RuleKeys]):
         for condition in conditions:
             yield _finding_on(condition, inquiry, seen).due_to("rules", condition.name)
         # These say nothing, and put what the rules have read into the call's cone.
-        yield session_grounds(inquiry, [condition.require for condition in conditions])
+        yield session_grounds(inquiry, [read for condition in conditions for read in condition.expressions])
         for facts in seen.values():
             yield Finding("pass", grounds=tuple(facts.grounds))
 
@@ -130,16 +173,22 @@ def _require_usable(shared: Condition, tool: RuleKeys, *, names: Collection[str]
     """Refuse a shared rule that reads evidence which a tool lacks, or whose name one of the tool's own rules has."""
     if shared.name in tool.rules:
         raise tool.error("use", f"{shared.name} is also the name of one of this tool's own rules. Rename one.")
-    read = shared.require.names | (shared.says.names if shared.says else frozenset())
+    read = shared.names | (shared.says.names if shared.says else frozenset())
     for name in sorted(read.difference(names)):
         raise tool.error("use", f"the rule {shared.name} reads {name}. Add that to this tool's `needs` or `sees`.")
 
 
 def _finding_on(condition: Condition, inquiry: Inquiry, seen: Mapping[str, Seen]) -> Finding:
-    read = {name: facts for name, facts in seen.items() if name in condition.require.names}
     values = inquiry.once(values_on_call)
     if seen:
         values = values | {name: facts.current for name, facts in seen.items()}
+    if condition.ask:
+        reply = condition.ask.put(inquiry, values, names=condition.loads)
+        inquiry.evaluations.append(reply)
+        return _finding_from(condition, reply, values=values, note="")._replace(grounds=reply.grounds)
+
+    assert condition.require
+    read = {name: facts for name, facts in seen.items() if name in condition.require.names}
     evaluation = condition.require.test(values)
     note = ""
     if any(facts.passed_stale for facts in read.values()):
@@ -151,13 +200,15 @@ def _finding_on(condition: Condition, inquiry: Inquiry, seen: Mapping[str, Seen]
         else:
             note = f" {stale} It does not count for this call, until it is looked up again."
     inquiry.evaluations.append(evaluation)
+    return _finding_from(condition, evaluation, values=values, note=note)
+
+
+def _finding_from(
+    condition: Condition, evaluation: Evaluation | Reply, *, values: Mapping[str, Any], note: str
+) -> Finding:
+    """Say whether a rule holds. The values that it read are for the operator, since the agent may not know them."""
     if evaluation.value:
         return confidential(found("pass", f"{condition.name}: {evaluation.trace()}."), f"{condition.name} holds.")
-    return _objection(condition, evaluation, values=values, note=note)
-
-
-def _objection(condition: Condition, evaluation: Evaluation, *, values: Mapping[str, Any], note: str) -> Finding:
-    """Say why a rule does not hold. The values that it read are for the operator, since the agent may not know them."""
     wording = condition.says.fill(values) if condition.says else condition.wording
     if evaluation.problem:
         if condition.says:

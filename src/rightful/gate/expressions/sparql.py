@@ -8,6 +8,7 @@ from rightful.gate.expressions.syntax import Mistake, parse
 _TEXT = r""""[^"\\]*"|'[^'\\]*'"""
 _TERM = rf"{_TEXT}|\?\w+|-?\d+(?:\.\d+)?|true|false"
 _SIGN_OF_SPARQL = re.compile(r"(?<![\w)\]])[?$][A-Za-z_]|\bfield:\w|\b(?:FILTER|EXISTS|ASK)\b")
+_USERS_TERM = re.compile(r"\b(?!(?:field|gate|core|prov|xsd):)[A-Za-z]\w*:\w")
 _GROUP = re.compile(r"(?P<negated>NOT\s+)?(?:EXISTS\s*|ASK\s*)?\{(?P<body>[^{}]*)\}", re.IGNORECASE)
 _TRIPLE = re.compile(rf"\s*(?P<subject>\?\w+)\s+field:(?P<field>\w+)\s+(?P<object>{_TERM})\s*\.?")
 _FILTER = re.compile(r"\s*FILTER\s*\((?P<condition>.*)\)\s*\.?\s*", re.IGNORECASE | re.DOTALL)
@@ -22,8 +23,13 @@ class _NotSimple(Exception):
 
 def advice_on_sparql(text: str) -> Mistake | None:
     """Make the mistake for a text that does not parse, if it looks like SPARQL."""
-    if not _SIGN_OF_SPARQL.search(re.sub(_TEXT, "", text)):
+    code = re.sub(_TEXT, "", text)
+    if not _SIGN_OF_SPARQL.search(code):
         return None
+    if _USERS_TERM.search(code):
+        return Mistake(
+            "this is SPARQL. To ask about a graph that you have loaded, use the key `ask`. See docs/gate/ask.md."
+        )
     try:
         rule = _translate(text.strip())
         parse(rule)

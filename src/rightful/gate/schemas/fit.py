@@ -11,7 +11,7 @@ from rightful.core.errors import BadInput, suggest
 from rightful.gate.clauses import CHECKS
 from rightful.gate.clauses.check import NamedArgument, ToolKeys
 from rightful.gate.clauses.patterns import may_ever_run
-from rightful.gate.clauses.rules import RuleKeys
+from rightful.gate.clauses.rules import RuleKeys, conditions_of
 from rightful.gate.expressions import Expression, Template
 from rightful.gate.policy import Policy
 from rightful.gate.schemas.outlines import Outline
@@ -53,6 +53,9 @@ def named_arguments(policy: Policy, rule: ToolKeys) -> list[NamedArgument]:
     named = [argument for check in CHECKS if check.applies(rule) for argument in check.arguments(rule)]
     if rule.entity:
         named.append(NamedArgument(rule, "entity", rule.entity))
+    for condition in conditions_of(rule, policy):
+        if condition.ask:
+            named += [NamedArgument(condition, "ask", name) for name in condition.ask.arguments]
     for owner, key, text in written_expressions(policy, rule):
         for name in sorted(text.members_of("args")):
             is_optional = isinstance(text, Template) or name in text.members_sought_in("args")

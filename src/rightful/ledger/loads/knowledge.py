@@ -4,12 +4,13 @@ A retraction never brings an earlier version back. All terms here are spelt as i
 """
 
 from collections.abc import Collection, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from rightful.core.iris import Iri
 from rightful.graph.sparql.lookups import terms
+from rightful.journal.entries import ERASED
 from rightful.ledger import records
 from rightful.ledger.loads import lines
 from rightful.ledger.loads.commands import GRAPHS, LOAD, latest_of, listed_subjects, subject_of
@@ -138,12 +139,16 @@ class Knowledge:
         self.view = view_of(source)
         self.in_force: list[LoadedGraph] = []
         self.retracted: list[LoadedGraph] = []
+        self.erased_at = max(_erasure_times(self.view, listing), default=None)
         for subject in listed_subjects(source, listing):
+            if subject.startswith(ERASED):
+                # Only a replay meets a load whose erasure is still to come.
+                self.erased_at = datetime.max.replace(tzinfo=UTC)
+                continue
             iri = latest_of(source, subject)
             assert iri, "a subject is listed together with its first load"
             graphs = self.retracted if withdrawal_of(source, iri) else self.in_force
             graphs.append(LoadedGraph(self.view, iri))
-        self.erased_at = max(_erasure_times(self.view, listing), default=None)
 
     def namespaces(self) -> dict[str, list[str]]:
         """Give each prefix of the graphs in force with its namespaces, of which there are several if they disagree."""

@@ -47,6 +47,18 @@ _ANY_NAMESPACE = "urn:x-rightful:prefix:"
 _LINES_FOR_A_SUGGESTION = 500
 
 
+class Unfit(ValueError):
+    """A rule that the loads in force cannot answer.
+
+    Attributes:
+        problem: Why, as a clause with no full stop. Unlike the advice after it, it shows no term of any load.
+    """
+
+    def __init__(self, problem: str, advice: str = "") -> None:
+        super().__init__(f"{problem}.{advice}")
+        self.problem = problem
+
+
 class Answer(NamedTuple):
     """What came of a rule.
 
@@ -54,7 +66,7 @@ class Answer(NamedTuple):
         value: Its value, or None if that cannot be worked out.
         problem: Why it cannot, as a clause with no full stop. It shows no triple of any load.
         graphs: The loads that the value rests on, for what they hold or for what they lack.
-        triples: The loads' triples that matched its patterns.
+        triples: The loads' triples that its patterns read.
         steps: How many steps it took, of `metering.MAX_STEPS`.
     """
 
@@ -84,8 +96,8 @@ class LoadRule:
         names: The only loads to read, all of which must be in force. By default, any may be read.
 
     Raises:
-        ValueError: The rule is malformed, has a pattern that no lookup leads to, or names a prefix or a term that no
-            load has.
+        Unfit: The rule names a prefix or a term that no load has.
+        ValueError: It is malformed, or has a pattern that no lookup leads to.
     """
 
     def __init__(
@@ -122,7 +134,7 @@ class LoadRule:
         """
         for name in sorted(self._inputs.difference(values)):
             return Answer(None, f"?{name} has no value")
-        given = {f"?{name}": str(frame.term_of(values[name])) for name in self._inputs}
+        given = {f"?{name}": _term_of(values[name]) for name in self._inputs}
         sources: list[Source] = [SmallGraph(own), *self._loads.in_force]
         solution = solve(self._reading.planned, inputs=given, sources=sources, listed=self._reading.listed)
 
@@ -149,16 +161,16 @@ class _Loads:
         self.retracted = [graph for graph in knowledge.retracted if not names or graph.record.name in names]
         self.erased_at = None if names else knowledge.erased_at
         for name in sorted(set(names).difference(graph.record.name for graph in self.in_force)):
-            hint = self.hint() or suggest_if_close(name, [graph.record.name for graph in knowledge.in_force])
-            raise ValueError(f"no load named {name} is in force.{hint}")
+            hint = suggest_if_close(name, [graph.record.name for graph in knowledge.in_force])
+            raise self.lacking(f"no load named {name} is in force", hint)
         in_force = tuple(graph.record.iri for graph in self.in_force)
         self.identity = (in_force, tuple(graph.record.iri for graph in self.retracted), self.erased_at)
 
-    def hint(self) -> str:
-        """Give a sentence on the loads that were retracted, with a space before it, if any were."""
-        if not self.retracted:
-            return ""
-        return f" {' and '.join(map(label_of, self.retracted))} was retracted."
+    def lacking(self, problem: str, advice: str) -> Unfit:
+        """Make the error for something that these lack. It names any that were retracted, which may be the cause."""
+        if self.retracted:
+            problem += f" (retracted: {', '.join(map(label_of, self.retracted))})"
+        return Unfit(problem, advice)
 
 
 class _Reading:
@@ -190,6 +202,13 @@ class _Reading:
         return self._gaps[0]
 
 
+def _term_of(value: Scalar) -> str:
+    # Oxigraph would round an integer of over 64 bits to a double.
+    if type(value) is int:
+        return f'"{value}"^^<{XSD}integer>'
+    return str(frame.term_of(value))
+
+
 def _variables(names: Iterable[str]) -> frozenset[str]:
     return frozenset(f"?{name}" for name in names)
 
@@ -204,7 +223,7 @@ def _is_own(rule: Rule | Ask, iri: str) -> bool:
 
 
 def _namespace_of(prefix: str, rule: Rule | Ask, loads: _Loads) -> str:
-    """Give a prefix's one meaning, or raise ValueError."""
+    """Give a prefix's one meaning, or raise Unfit."""
     if prefix in _declared_by(rule):
         return _declared_by(rule)[prefix]
     meanings = {graph.prefixes[prefix]: label_of(graph) for graph in loads.in_force if prefix in graph.prefixes}
@@ -213,14 +232,14 @@ def _namespace_of(prefix: str, rule: Rule | Ask, loads: _Loads) -> str:
     if len(meanings) > 1:
         listed = " and ".join(f"<{namespace}> in {owner}" for namespace, owner in meanings.items())
         fix = "Declare it with PREFIX" if isinstance(rule, Ask) else "Load one with a further --prefix, and use that"
-        raise ValueError(f"the prefix {prefix}: is {listed}. {fix}.")
+        raise Unfit(f"the prefix {prefix}: is {listed}", f" {fix}.")
     if meanings:
         return next(iter(meanings))
     if prefix in KNOWN_PREFIXES:
         return KNOWN_PREFIXES[prefix]
     known = sorted({name for graph in loads.in_force for name in graph.prefixes})
-    hint = loads.hint() or suggest_if_close(prefix, known) or " Add the file that has it with `rightful load`."
-    raise ValueError(f"no load in force has the prefix {prefix}:.{hint}")
+    hint = suggest_if_close(prefix, known) or " Add the file that has it with `rightful load`."
+    raise loads.lacking(f"no load in force has the prefix {prefix}:", hint)
 
 
 def _require_term(iri: str, parsed: Parsed, loads: _Loads) -> None:
@@ -233,8 +252,8 @@ def _require_term(iri: str, parsed: Parsed, loads: _Loads) -> None:
     elif iri in parsed.classes:
         what = "class"
     spelling = parsed.spellings[iri]
-    hint = loads.hint() or _similar_term(iri, spelling, loads) or " If nothing has it yet, declare it in a load."
-    raise ValueError(f"no load in force has the {what} {spelling}.{hint}")
+    hint = _similar_term(iri, spelling, loads) or " If nothing has it yet, declare it in a load."
+    raise loads.lacking(f"no load in force has the {what} {spelling}", hint)
 
 
 def _similar_term(iri: str, spelling: str, loads: _Loads) -> str:

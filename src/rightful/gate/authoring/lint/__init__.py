@@ -11,6 +11,7 @@ the `Survey`, and put that function in `runner.py`.
 
     tools.py         The checks on the names of tools, and on patterns
     members.py       Those on arguments, members and types
+    questions.py     Those on the arguments that an `ask` reads
     reachability.py  Those on rules that never fail or never hold, and on tools that never run
     evidence.py      Those on evidence, and on what nothing uses
     amounts.py       Those on where amounts come from, and how they add up

@@ -9,7 +9,7 @@ from rightful.gate.authoring.lint.survey import Survey, Tool
 from rightful.gate.clauses.grounded import GroundedKeys
 from rightful.gate.clauses.limits import Limit, LimitKeys
 from rightful.gate.clauses.needs import NeedKeys
-from rightful.gate.clauses.rules import conditions_of
+from rightful.gate.clauses.rules import requirements_of
 from rightful.gate.expressions import Expression
 from rightful.gate.policy import Policy
 
@@ -30,9 +30,9 @@ def amounts_that_any_field_grounds(survey: Survey) -> Iterator[LintFinding]:
 def _amounts_of(tool: Tool, policy: Policy) -> set[str]:
     """Name the arguments that a limit adds up, or that a rule bounds."""
     amounts = {limit.sum for limit in tool.rule.keys_of(LimitKeys).limits.values() if limit.sum}
-    for condition in conditions_of(tool.rule, policy):
-        assert condition.require.tree is not None
-        chains = [node for node in ast.walk(condition.require.tree) if isinstance(node, ast.Compare)]
+    for rule in requirements_of(tool.rule, policy):
+        assert rule.tree is not None
+        chains = [node for node in ast.walk(rule.tree) if isinstance(node, ast.Compare)]
         for left, sign, right in (link for chain in chains for link in comparisons_in(chain)):
             if isinstance(sign, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
                 for side in (left, right):

@@ -13,7 +13,7 @@ from rightful.gate.clauses.limits import LimitKeys
 from rightful.gate.clauses.names import name_of
 from rightful.gate.clauses.needs import NeedKeys, uses_up
 from rightful.gate.clauses.order import OrderKeys
-from rightful.gate.clauses.rules import RuleKeys, conditions_of
+from rightful.gate.clauses.rules import RuleKeys, conditions_of, requirements_of
 from rightful.gate.evidence.kinds import PRINCIPAL, Evidence
 from rightful.gate.expressions import Expression
 from rightful.gate.expressions.checks import free_names
@@ -46,7 +46,7 @@ def evidence_that_is_never_used_up(survey: Survey) -> Iterator[LintFinding]:
         keys = tool.rule.keys_of(NeedKeys)
         if keys.writes is False or has_own_keys(tool.rule) or tool.rule.keys_of(LimitKeys).limits:
             continue
-        rules = [condition.require for condition in conditions_of(tool.rule, survey.policy)]
+        rules = requirements_of(tool.rule, survey.policy)
         for need in keys.needs.values():
             kind = survey.policy.evidence[need.name]
             is_renewed = kind.name in keys.changes or kind.comes_from(tool.name)
@@ -82,9 +82,9 @@ def rules_that_hold_on_nothing(survey: Survey) -> Iterator[LintFinding]:
             if not policy.reading_sources(kind) or _must_be_looked_up(kind, tool, policy):
                 continue
             name = name_of(kind.name)
-            reading = [condition for condition in conditions if name in condition.require.names]
+            reading = [condition for condition in conditions if name in condition.names]
             # A rule that reads the kind in any other way may be what asks for an item.
-            if all(_is_read_only_by_all(name, condition.require) for condition in reading):
+            if all(_is_read_only_by_all(name, rule) for condition in reading for rule in condition.expressions):
                 for condition in reading:
                     problem = f"all(...) over {name} holds if nothing has been looked up before {tool.name}."
                     fix = f"Add `len({name}) > 0 and`, or an `after`. If that is meant, write `not any(...)`."

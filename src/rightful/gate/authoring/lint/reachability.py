@@ -89,7 +89,8 @@ def tools_that_never_run(survey: Survey) -> Iterator[LintFinding]:
 
 
 def _denying_rules(rule: ToolRule, policy: Policy) -> list[Expression]:
-    return [condition.require for condition in conditions_of(rule, policy) if condition.otherwise == "deny"]
+    denying = [condition for condition in conditions_of(rule, policy) if condition.otherwise == "deny"]
+    return [condition.require for condition in denying if condition.require]
 
 
 def _has_rule_that_never_holds(rule: ToolRule, survey: Survey) -> bool:

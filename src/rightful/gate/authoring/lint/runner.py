@@ -1,10 +1,12 @@
 """Running the lint's checks on a policy's file."""
 
 from rightful.core.paths import File
-from rightful.gate.authoring.lint import amounts, evidence, members, reachability, tools
+from rightful.gate.authoring.lint import amounts, evidence, members, questions, reachability, tools
 from rightful.gate.authoring.lint.findings import LintFinding
 from rightful.gate.authoring.lint.survey import Survey, read_definitions
-from rightful.gate.authoring.loading import load_tests
+from rightful.gate.authoring.loading import load_tests, loads_of_tests
+from rightful.gate.authoring.loads import knowledge_of
+from rightful.gate.clauses.rules import require_loads
 from rightful.gate.policy import load_policy
 
 _CHECKS = (
@@ -16,6 +18,7 @@ _CHECKS = (
     members.arguments_that_no_tool_has,
     members.keys_that_do_not_fit,
     members.expressions_that_do_not_fit,
+    questions.arguments_that_cannot_be_bound,
     reachability.constant_rules,
     reachability.tools_that_never_run,
     evidence.readers_that_use_up,
@@ -39,10 +42,14 @@ def lint_policy(policy: File, *tool_lists: File) -> list[LintFinding]:
         The findings, in the order of their lines.
 
     Raises:
-        BadInput: The policy, one of its tests or a list of tools is not valid. The message gives the place.
+        BadInput: The policy, one of its tests or a list of tools is not valid, or an `ask` names what the tests'
+            loads lack. The message gives the place.
     """
     loaded = load_policy(policy)
     load_tests(policy, loaded)
+    if graphs := loads_of_tests(policy):
+        with knowledge_of(graphs) as knowledge:
+            require_loads(loaded, knowledge)
     survey = Survey(loaded, read_definitions(tool_lists) if tool_lists else None)
     # A shared rule is reviewed for each tool that uses it.
     findings = dict.fromkeys(found for check in _CHECKS for found in check(survey))

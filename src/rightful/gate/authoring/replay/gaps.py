@@ -13,6 +13,7 @@ from rightful.gate import records, state
 from rightful.gate.authoring.replay.losses import Loss, Losses, LostSource, is_same_kind, lost_sources
 from rightful.gate.calls import Call
 from rightful.gate.clauses import CHECKS, CLAUSES
+from rightful.gate.clauses.ask import LOADS_UNFIT
 from rightful.gate.clauses.check import Inquiry, ToolKeys
 from rightful.gate.clauses.context import ContextKeys
 from rightful.gate.clauses.emitted import EmittedKeys
@@ -35,6 +36,7 @@ from rightful.ledger.transaction import Transaction
 
 REDACTED = Loss("redacted", "The policy reads a value that was redacted.")
 ERASED = Loss("erased", "It depends on an entry that was erased.")
+_NO_LOAD = Loss("load", "A load that a rule asks about was not in force then, or has been erased.")
 _CONVERSATION_KEYS = ("needs", "changes", "rules", "grounded", "after", "not-after", "limits", "grounds")
 _HARNESS_KEYS = ("mode", "definition", "commands", "paths", "key", "once", "confirm", "approver")
 
@@ -132,6 +134,11 @@ class Gaps:
         if missing := missing_facts(self._inquiry.transaction, new_facts):
             yield Gap(missing, _under("grounded"), hides=False)
 
+        def is_new_and_lacks_a_load(obstacle: Obstacle) -> bool:
+            return LOADS_UNFIT in obstacle.says and obstacle.says not in said_before()
+
+        yield Gap(_NO_LOAD, is_new_and_lacks_a_load, hides=False)
+
         hidden = [name for name, value in self._call.arguments.items() if HIDDEN in canonical(value)]
 
         def is_new_and_redacted(obstacle: Obstacle) -> bool:
@@ -204,7 +211,7 @@ class Gaps:
         name = name_of(kind)
         parts = {("needs", kind)}
         for condition in conditions_of(self._tool, self._inquiry.policy):
-            if name in condition.require.names:
+            if name in condition.names:
                 parts.add(("rules", condition.name))
         for limit in self._tool.keys_of(LimitKeys).limits.values():
             if any(name in expression.names for expression in limit.expressions.values()):

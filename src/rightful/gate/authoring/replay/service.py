@@ -12,7 +12,7 @@ from rightful.gate.authoring.replay.report import UNDECIDED_LISTED, PolicyReplay
 from rightful.gate.authoring.replay.rerun import Rerun
 from rightful.gate.authoring.replay.scratch import Scratch
 from rightful.gate.commands import DECIDE
-from rightful.gate.edits import digest_of_path
+from rightful.gate.edits import digest_of_path, require_loads_if_new
 from rightful.gate.policy import Policy, load_policy, read_policy, stored_policy
 from rightful.journal.journal import Journal
 from rightful.journal.scratch import scratch_journal
@@ -50,6 +50,7 @@ def replay_calls(
 ) -> PolicyReplay:
     """Judge a store's calls again under a policy. `Calls.replay` describes the arguments."""
     loaded = load_policy(policy)
+    require_loads_if_new(session, loaded)
     journal = session.journal()
     with journal.reading(), scratch_journal() as target:
         store = View(journal)

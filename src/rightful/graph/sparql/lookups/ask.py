@@ -1,10 +1,12 @@
 """A rule that is a whole ASK query. Unlike a purpose's rule, it may have comments, PREFIX lines and full IRIs."""
 
+import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from rightful.graph.sparql import syntax
 from rightful.graph.sparql.rule_limits import MAX_LENGTH, check_structure, check_text
-from rightful.graph.sparql.syntax import Kind, Token
+from rightful.graph.sparql.syntax import Edit, Kind, Token
 
 _MASKS = {Kind.IRI: "x:x", Kind.NAME: "x:x"}
 
@@ -45,6 +47,15 @@ class Ask(str):
     def variables(self) -> frozenset[str]:
         """The names of all its variables."""
         return syntax.variables(syntax.tokenize(self))
+
+    def comments(self) -> Iterator[tuple[int, int]]:
+        """Yield the positions of the first and the last character of each comment."""
+        for comment in re.finditer(r"#[^\n\r]*", self._without_tokens()):
+            yield comment.start(), comment.start() + len(comment[0].rstrip()) - 1
+
+    def _without_tokens(self) -> str:
+        edits = (Edit(token.start, token.end, " " * len(token.text)) for token in syntax.tokenize(self))
+        return syntax.edited(self, edits)
 
     def check_limits(self) -> None:
         """Raise ValueError unless it is one ASK, whose answer can be repeated, within the limits of a rule."""

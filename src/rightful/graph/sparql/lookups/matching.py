@@ -10,6 +10,7 @@ from rightful.graph.sparql.lookups.sources import SmallGraph, Source, Statement
 
 STEPS_OF_A_LOOKUP = 20
 """Each triple that a lookup gives is one more step."""
+_CHARACTERS_IN_A_STEP = 200
 _LONGEST_SURE_TEXT = 150
 """A load keeps longer objects under digests, where one with a language or a datatype cannot be found by its text."""
 
@@ -28,7 +29,7 @@ class Matcher:
         limit: The steps that may be taken.
         steps: Those that have been.
         doubts: Why some match may have been missed, each time that one may have been.
-        read: The triples that matched, each after the graph that gave it.
+        read: The triples that matched, or that gave a subject another value, each after the graph that has it.
         given: The terms that came from outside the graphs: inputs, and what was computed.
     """
 
@@ -46,8 +47,13 @@ class Matcher:
         if self.steps > self.limit:
             raise OutOfSteps
 
+    def take_for(self, *texts: str) -> None:
+        """Count the steps of reading some terms, since an input may have megabytes."""
+        self.take(sum(map(len, texts)) // _CHARACTERS_IN_A_STEP)
+
     def agree(self, sought: str, found: str, *, text: str) -> bool:
         """Say whether two terms are the same. If they only look alike, note a doubt."""
+        self.take_for(sought, found)
         verdict = terms.same(sought, found)
         if verdict is None and terms.look_alike(sought, found):
             self.doubts.append(f"`{text}` cannot compare {terms.type_of(sought)} with {terms.type_of(found)}")
@@ -88,8 +94,9 @@ class Matcher:
             candidates = self._listed(verb)
         for source, statement in candidates:
             extended = self.extended(row, zip((subject, verb, term), statement, strict=True), text=triple.text)
-            if extended is not None:
+            if extended is not None or start == "subject":
                 self.read.append((source, statement))
+            if extended is not None:
                 yield extended
                 if len(extended) == len(row):
                     return
@@ -174,6 +181,7 @@ class Matcher:
 
     def _pointing_to(self, term: str, predicate: str | None, *, text: str) -> Iterator[tuple[Source, Statement]]:
         """Yield the triples that may have an object, and then those whose objects may only look like it."""
+        self.take_for(term)
         for source in self._having(predicate):
             for statement in source.pointing_to(term, predicate):
                 self.take(1)

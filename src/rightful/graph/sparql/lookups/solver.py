@@ -37,7 +37,7 @@ class Solution(NamedTuple):
     Attributes:
         term: Its value, or None if that is unknown.
         problem: Why it is unknown. It names no value of the graphs.
-        read: The triples that matched its patterns, each after the graph that gave it.
+        read: The triples that its patterns read, each after the graph that gave it.
         steps: The steps that it took.
     """
 
@@ -88,6 +88,7 @@ class _Solver:
             if exists is not None:
                 values[variable] = terms.TRUE if exists else terms.FALSE
         self._matcher.take(_STEPS_OF_AN_EXPRESSION)
+        self._matcher.take_for(*(values.get(variable, "") for variable in expression.variables))
         term, problem = work_out(expression, values)
         if term is None:
             doubts.append(f"`{expression.text}` {problem}")
