@@ -1,7 +1,7 @@
 """The service that reasons with OWL 2 RL on our ontology, together with the store or the user's files."""
 
 from collections.abc import Iterator
-from itertools import chain, filterfalse
+from itertools import chain
 from pathlib import Path
 from typing import Unpack
 
@@ -49,26 +49,14 @@ def reason(
     infer = output is not None
     if not files or with_store or selection.has_conditions or selection.limit:
         stored = Slice(session.journal(), selection, progress)
-        # Only a load's axioms are held in memory. Its plain facts are read as the records are.
-        given.extend(filter(_is_more_than_a_fact, stored.loaded_quads()))
 
-        def read_facts() -> Iterator[ox.Quad]:
-            return chain(stored.quads(), filterfalse(_is_more_than_a_fact, stored.loaded_quads()))
+        def read_store() -> Iterator[ox.Quad]:
+            return chain(stored.quads(), stored.loaded_quads())
 
         with stored.parsing():
-            result, inferred = reasoner.reason(given, read_facts, infer=infer, most=max_triples)
+            result, inferred = reasoner.reason(given, read_store, infer=infer, most=max_triples)
     else:
         result, inferred = reasoner.reason(given, lambda: (), infer=infer, most=max_triples)
     if output is not None:
         write_rdf((inferred, PREFIXES), output)
     return result
-
-
-def _is_more_than_a_fact(quad: ox.Quad) -> bool:
-    """Say whether a statement is an axiom, or has a value that the reasoner must check before it starts."""
-    from rightful.graph.reasoning import closure, profiles  # They import owlrl, which is slow.
-
-    if isinstance(quad.object, ox.Triple) or closure.is_ill_formed(quad.object):
-        return True
-    statement = (quad.subject, quad.predicate.value, quad.object)
-    return profiles.is_simple_axiom(statement) or not profiles.allows_profiles(statement)
