@@ -30,7 +30,7 @@ public class Check {
     }
 }
 """
-WRONG = ox.Triple(ox.NamedNode("urn:wrong"), ox.NamedNode(expand("alg:confidence")), ox.Literal("high"))
+WRONG = ox.Triple(ox.NamedNode("urn:wrong"), ox.NamedNode(expand("alg:count")), ox.Literal("many"))
 
 
 def check_profile(folder):

@@ -1,4 +1,7 @@
-"""HermiT, an OWL 2 DL reasoner that shares no code with ours, as a second opinion on data. It needs Java."""
+"""HermiT, an OWL 2 DL reasoner that shares no code with ours, as a second opinion on data. It needs Java.
+
+The build in owlready2 lets any literal pass for an xsd:double, so it says nothing of those ranges.
+"""
 
 import re
 import subprocess
