@@ -24,6 +24,7 @@ bench: .venv/.ready
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/gate.py
 	$(BIN)/python benchmarks/validation.py
+	$(BIN)/python benchmarks/load.py
 	$(BIN)/python benchmarks/server.py
 	$(BIN)/python benchmarks/workers.py
 	$(BIN)/python benchmarks/database.py

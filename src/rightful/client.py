@@ -42,7 +42,8 @@ from rightful.ledger.rdf import reason as rdf_reason
 from rightful.ledger.rdf import validate as rdf_validate
 from rightful.ledger.rdf.export import Exported, Part, Select
 from rightful.ledger.rdf.query import Rows
-from rightful.ledger.rdf.validate import TIMEOUT, Engine, Source, Threshold
+from rightful.graph.shacl.worker import TIMEOUT
+from rightful.ledger.rdf.validate import Engine, Source, Threshold
 from rightful.ledger.session import Clock, Session
 from rightful.provenance import retractions
 from rightful.provenance import why as explanations
@@ -362,35 +363,49 @@ class Ledger:
     def load(
         self,
         *files: File,
+        shapes: bool = False,
         name: str | None = None,
         version: str | None = None,
         source: str | None = None,
         prefixes: Mapping[str, str] | None = None,
         by: str | None = None,
+        timeout: float = TIMEOUT,
         progress: Progress | None = None,
     ) -> "LoadSummary":
-        """Add master data or an ontology to the graph, in place of the last load of that name. This writes.
+        """Add master data, an ontology or shapes to the store, in place of the last load of that name. This writes.
 
         Args:
             *files: RDF, in any syntax that `validate` reads. Together they are one load.
+            shapes: Whether they hold SHACL shapes, which then bind every later commit and load.
             name: Its name. With one file, the default is that file's, without its extension.
             version: Its version. By default, the next number.
             source: Where it came from. By default, the files' names.
             prefixes: Namespaces by prefix, for rules and queries, beside those that the files declare.
             by: Who loads it. By default, the user who runs this process.
+            timeout: The seconds that validating the loads may take, if the shapes hold a query.
             progress: What to tell how far it has come.
 
         Returns:
             The version that is now in force. If that held the same already, nothing was written.
 
         Raises:
-            BadInput: A file cannot be read or describes Rightful's own records, or the version is taken. The last
-                load then stays in force.
+            BadInput: A file cannot be read or describes Rightful's own records, the version is taken, or the shapes
+                cannot be judged at a commit. If the loads would break the shapes, its code is `breaks-shape` and its
+                field `violations` has the findings. The last load then stays in force.
         """
         from rightful.ledger.loads.service import load
 
         return load(
-            self.session, files, name=name, version=version, source=source, prefixes=prefixes, by=by, progress=progress
+            self.session,
+            files,
+            shapes=shapes,
+            name=name,
+            version=version,
+            source=source,
+            prefixes=prefixes,
+            by=by,
+            timeout=timeout,
+            progress=progress,
         )
 
     def loads(self) -> "list[LoadSummary]":

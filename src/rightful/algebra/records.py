@@ -56,6 +56,7 @@ RejectionReason: TypeAlias = Literal[
     "wrong-value-type",
     "out-of-range",
     "not-finite",
+    "breaks-shape",
 ]
 NoReadingReason: TypeAlias = Literal["other-evidence", "no-direction"]
 NoSignalReason: TypeAlias = Literal["no-reading"]

@@ -15,6 +15,9 @@ from rightful.core.times import show_time
 
 def load(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="RDF, in any syntax that `validate` reads.")],
+    shapes: Annotated[
+        bool, typer.Option("--shapes", help="The files hold SHACL shapes, which bind every later commit and load.")
+    ] = False,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="What it replaces. Default: the name of the one file.")
     ] = None,
@@ -27,22 +30,34 @@ def load(
     prefix: Annotated[
         list[str] | None, typer.Option(metavar="PREFIX=IRI", help="A prefix for rules and queries, beside the files'.")
     ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="The most for validating the loads, if the shapes hold a query.")
+    ] = 300,
     by: ByOption = None,
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Add your own master data or ontology to the graph, for rules, queries and exports.
+    """Add your own master data or ontology, for rules, queries and exports; or your own shapes.
 
     A later load under the same name replaces this one. Decisions cite the version that they read.
 
     \b
       rightful load suppliers.ttl
+      rightful load --shapes rules.ttl
       rightful load schema.owl vendors.nt.gz --name suppliers --version 2026-05 --prefix ex=https://example.org/ns#
     """
     prefixes = read_assignments(prefix or [], option="--prefix")
     with open_ledger(store) as ledger, progress_bar("Loading") as progress:
         loaded = ledger.load(
-            *files, name=name, version=version, source=source, prefixes=prefixes, by=by, progress=progress
+            *files,
+            shapes=shapes,
+            timeout=timeout,
+            name=name,
+            version=version,
+            source=source,
+            prefixes=prefixes,
+            by=by,
+            progress=progress,
         )
     if as_json:
         say_json(loaded)
@@ -52,7 +67,9 @@ def load(
         say(f"Nothing has changed: {what} holds the same, and stays in force.  [{Iri(loaded.id).short}]")
         return
     say(f"Loaded {what}: {counted(loaded.triples, 'triple')}.  [{Iri(loaded.id).short}]")
-    if loaded.replaces:
+    if loaded.shapes:
+        say("These shapes bind every later commit and load. To check the earlier records too: rightful validate")
+    elif loaded.replaces:
         say(f"To see what rests on the version that it replaces: rightful impact {Iri(loaded.replaces).short}")
 
 

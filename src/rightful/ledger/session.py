@@ -157,9 +157,11 @@ class Session:
         return self.writer().submit(commands)
 
     def close(self) -> None:
-        """End the query worker, and close this thread's journal. Another thread's closes when that thread ends."""
+        """End the workers, and close this thread's journal. Another thread's closes when that thread ends."""
         for index in self._indexes.values():
             index.close()
+        if writer := getattr(self._this_thread, "writer", None):
+            writer.close()
         journal = self._given_journal or getattr(self._this_thread, "journal", None)
         if journal is not None:
             journal.close()

@@ -2,6 +2,9 @@
 
 A batch is decided on a snapshot, without holding any lock. If a subject that it read has moved by the time that it
 appends, it is decided again while those subjects are held.
+
+A batch also fails if the loaded shapes, or the loads that they read, have changed. So they bind it from their commit.
+No entry records that reading, and a replay needs no shapes.
 """
 
 import math
@@ -21,12 +24,18 @@ from rightful.journal.entries import Draft, Entry, Subject
 from rightful.journal.journal import Journal, Moved
 from rightful.ledger.cache import Cache, Committed
 from rightful.ledger.command import Command
+from rightful.ledger.loads.commands import SHAPES
+from rightful.ledger.loads.exemptions import is_exempt
+from rightful.ledger.refusals import ShapeRefusal
 from rightful.ledger.revisions import revision_of
 from rightful.ledger.transaction import Handlers, Transaction
 from rightful.ledger.view import View
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
+
+    from rightful.graph.shacl.worker import Worker
+    from rightful.ledger.loads.record_check import CommitCheck
 
 FRESH_SECONDS = 1.0
 """How long `submit_now` may wait for other writers before its command's time is stale."""
@@ -59,7 +68,8 @@ class Receipt:
 
 Instead: TypeAlias = Callable[[Receipt], Command] | None
 """Given the receipt of a conflict, this makes the command to decide in its place."""
-_MakeCommands: TypeAlias = Callable[[], Sequence[Command]]
+_MakeCommands: TypeAlias = Callable[[View], Sequence[Command]]
+"""Makes a batch for one attempt. It commits only if what this read of the view has not moved."""
 
 
 def command_key(view: View, command: Command) -> bytes | None:
@@ -77,6 +87,12 @@ class Writer:
         self.journal = journal
         self.handlers = handlers
         self._cache = Cache()
+        self._worker: Worker | None = None
+
+    def close(self) -> None:
+        """End the process that runs the queries of loaded shapes, if there is one."""
+        if self._worker is not None:
+            self._worker.close()
 
     def view(self) -> View:
         """Return a new view of the journal, which shares this writer's cache."""
@@ -84,6 +100,9 @@ class Writer:
 
     def submit(self, commands: Sequence[Command], instead: Instead = None) -> list[Receipt]:
         """Decide commands in order, and commit all their entries, or none.
+
+        The one exception is a batch in which loaded shapes refuse a command that has a substitute, as a row does.
+        That batch is committed in several parts.
 
         Args:
             commands: The batch. Each command sees what the earlier ones did.
@@ -96,20 +115,52 @@ class Writer:
             BadInput: A handler refused its command, or a record breaks a shape.
             StorageFailure: The store is damaged, locked or out of reach.
         """
-        return self._submit(lambda: commands, instead=instead, patience=math.inf)
+        receipts: list[Receipt] = []
+        waiting = list(commands)
+        size = len(waiting)
+        while True:
+            try:
+                receipts += self._submit_part(waiting[:size], instead)
+            except ShapeRefusal as refusal:
+                # Later commands saw what the refused one did, so they are decided again, and fewer at a time.
+                waiting[refusal.position :] = refusal.substitutes(waiting, self.handlers)
+                size = refusal.position + 1
+                continue
+            del waiting[:size]
+            if not waiting:
+                return receipts
+            size *= 2
+
+    def _submit_part(self, commands: Sequence[Command], instead: Instead) -> list[Receipt]:
+        return self._submit(lambda _: commands, instead=instead, patience=math.inf)
+
+    def submit_if(self, command: Command, condition: Callable[[View], bool]) -> Receipt | None:
+        """Commit one command if a condition on the store holds at that moment, and otherwise return None."""
+        receipts = self._submit(lambda view: [command] if condition(view) else [], instead=None, patience=math.inf)
+        return next(iter(receipts), None)
 
     def submit_now(self, command: Callable[[], Command]) -> Receipt:
         """Commit one command that is made with the present time, and whose answer depends on what has expired by then.
 
         After a long wait for other writers it is made and decided again, while they wait.
         """
-        (receipt,) = self._submit(lambda: [command()], instead=None, patience=FRESH_SECONDS)
-        return receipt
+        return self._with_substitute(command, lambda make: self._submit(make, instead=None, patience=FRESH_SECONDS))
 
     def dry_run(self, command: Callable[[], Command]) -> Receipt:
         """Decide one command that is made with the present time, and write nothing. Its records exist nowhere else."""
-        with forks.postponed(), self.journal.reading():
-            return _Batch(self).decide(command())
+        with forks.postponed():
+            return self._with_substitute(command, lambda make: self._decide(make, instead=None).receipts)
+
+    def _with_substitute(
+        self, command: Callable[[], Command], decide: Callable[[_MakeCommands], list[Receipt]]
+    ) -> Receipt:
+        """Decide one command or, if loaded shapes refuse it, its substitute."""
+        try:
+            (receipt,) = decide(lambda _: [command()])
+        except ShapeRefusal as error:
+            refusal = error
+            (receipt,) = decide(lambda _: refusal.substitutes([command()], self.handlers))
+        return receipt
 
     def _submit(self, make_commands: _MakeCommands, *, instead: Instead, patience: float) -> list[Receipt]:
         """Commit a batch, and start again if the engine rolls it back."""
@@ -136,26 +187,67 @@ class Writer:
 
     def _attempt(self, make_commands: _MakeCommands, instead: Instead, deadline: float = math.inf) -> list[Receipt]:
         """Load, decide, validate and append, once."""
-        receipts = []
-        validation = _Validation()
-        with self.journal.reading():
-            batch = _Batch(self)
-            for command in make_commands():
-                receipt = batch.decide(command)
-                if instead and receipt.status == "conflict":
-                    receipt = batch.decide(instead(receipt))
-                receipts.append(receipt)
-                validation.keep_up(batch.drafts)
+        batch = self._decide(make_commands, instead)
         if not batch.drafts:
-            return receipts
+            return batch.receipts
 
-        validation.require_valid(batch.drafts)
-        self.journal.append(read=batch.read.values(), drafts=batch.drafts, erasures=batch.erasures, deadline=deadline)
+        batch.validation.require_valid(batch.drafts)
+        self._append(batch, deadline)
         # Inside a transaction that goes on, the entries may yet be rolled back.
         if not self.journal.in_transaction:
             for transaction, committed in batch.transactions.items():
                 self._cache.remember(transaction, committed)
-        return receipts
+        return batch.receipts
+
+    def _append(self, batch: "_Batch", deadline: float) -> None:
+        """Append a batch, unless the store's first shapes have been loaded since it was decided.
+
+        Writers with no shapes would contend for the listing if they held it. So the first shapes wait for all other
+        writers instead, and each of those looks for them once it holds its own subjects.
+        """
+        listing = batch.read.get(SHAPES)
+        with self.journal.writing():
+            if listing and not listing.version and any(draft.header.subject == listing.key for draft in batch.drafts):
+                self.journal.hold_all()
+            self.journal.append(
+                read=batch.read.values(), drafts=batch.drafts, erasures=batch.erasures, deadline=deadline
+            )
+            if listing is None and (now := self.journal.subject(SHAPES)) and now.version:
+                raise RolledBack("storage", "Nothing was written, since shapes were loaded meanwhile. Try again.")
+
+    def _decide(self, make_commands: _MakeCommands, instead: Instead) -> "_Batch":
+        """Decide a batch on one snapshot, and raise ShapeRefusal if it breaks a loaded shape."""
+        with self.journal.reading():
+            view = self.view()
+            batch = _Batch(self, view)
+            commands = make_commands(view)
+            batch.read.update(view.as_read)
+            loaded_shapes = self._loaded_shapes(view)
+            for position, command in enumerate(commands):
+                known = len(batch.drafts)
+                receipt = batch.decide(command)
+                if instead and receipt.status == "conflict":
+                    receipt = batch.decide(instead(receipt))
+                batch.receipts.append(receipt)
+                batch.validation.keep_up(batch.drafts)
+                if loaded_shapes and receipt.status == "committed":
+                    exempt = is_exempt(receipt.command, receipt.records)
+                    loaded_shapes.take(batch.drafts[known:], position=position, exempt=exempt)
+            if loaded_shapes:
+                loaded_shapes.finish()
+                batch.read.update({name: view.as_read[name] for name in loaded_shapes.subjects()})
+        return batch
+
+    def _loaded_shapes(self, view: View) -> "CommitCheck | None":
+        """Give the check of the loaded shapes, unless the store has never had any."""
+        if not view.subject(SHAPES).version:
+            return None
+        # A store with no shapes does not pay for these imports.
+        from rightful.graph.shacl.worker import Worker
+        from rightful.ledger.loads.record_check import CommitCheck
+
+        self._worker = self._worker or Worker()
+        return CommitCheck(view, self._worker)
 
 
 class _Validation:
@@ -201,9 +293,11 @@ class _Validation:
 class _Batch:
     """Decides commands on one view, and collects what must be appended."""
 
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: Writer, view: View) -> None:
         self._writer = writer
-        self._view = writer.view()
+        self._view = view
+        self.receipts: list[Receipt] = []
+        self.validation = _Validation()
         self._draft_by_key: dict[bytes, Draft] = {}
         self.drafts: list[Draft] = []
         self.transactions: dict[str, Committed] = {}

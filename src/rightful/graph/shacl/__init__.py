@@ -17,4 +17,9 @@ Validating a few entries, as each commit does:
 
 - `commit_check.py` checks Core, through `engines.py`, and `commit_queries.py` adds the `sh:sparql` constraints.
 - `citations.py` finds references to records that do not exist.
+
+Validating a few nodes of a large graph, as loaded shapes do at a commit:
+
+- `reach.py` and `query_reach.py` say what a shape can read, as one of the paths of `paths.py`, which follows them.
+- `worker.py` runs the shapes that may never end.
 """

@@ -18,10 +18,13 @@ SPARQL_COMPONENT = SH + "SPARQLConstraintComponent"
 
 
 class NamedShapes:
-    """A graph of shapes, with an IRI in place of each blank node that has a target or is a property shape."""
+    """A graph of shapes, with an IRI in place of each blank node that has a target or is a property shape.
 
-    def __init__(self, shapes: Statements) -> None:
-        self.shapes = _with_names(shapes)
+    A `label` is put in those IRIs, to tell them from those of another graph.
+    """
+
+    def __init__(self, shapes: Statements, label: str = "") -> None:
+        self.shapes = _with_names(shapes, label)
         self._parent_of: dict[Term, Term] = {}
         for parent, child in self.shapes.pairs(SH + "property"):
             self._parent_of.setdefault(child, parent)
@@ -74,13 +77,13 @@ def default_message(component: str) -> str:
     return f"The {name} constraint is not met."
 
 
-def _with_names(shapes: Statements) -> Statements:
+def _with_names(shapes: Statements, label: str) -> Statements:
     with_targets = [shape for shape, _ in shapes.pairs(*TARGETS)]
     property_shapes = [shape for _, shape in shapes.pairs(SH + "property")]
     names: dict[Term, ox.NamedNode] = {}
     for shape in with_targets + property_shapes:
         if isinstance(shape, ox.BlankNode) and shape not in names:
-            names[shape] = ox.NamedNode(f"{UNNAMED}{len(names) + 1}")
+            names[shape] = ox.NamedNode(f"{UNNAMED}{label}{len(names) + 1}")
     if not names:
         return shapes
     return Statements(

@@ -91,6 +91,15 @@ def sources() -> Iterator[Sources]:
             raise _reworded(error, given.names) from error
 
 
+@contextmanager
+def hints_on_saving() -> Iterator[None]:
+    """Add to the error of a file that does not parse what is wrong with its encoding or its extension."""
+    try:
+        yield
+    except BadInput as error:
+        raise _reworded(error, names={}) from error
+
+
 def _reworded(error: BadInput, names: dict[Path, str]) -> BadInput:
     """Add a hint on how the file was saved, and put each temporary file's name in place of its path."""
     message = error.message

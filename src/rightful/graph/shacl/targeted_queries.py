@@ -82,11 +82,11 @@ def targeted(named: NamedShapes, *, shape: Term, node: Term, query: SelectQuery)
         message=named.message(node, shape),
         queries=tuple(queries),
         targets=tuple(target_iris),
-        prefixes=_declared_prefixes(named.shapes, node),
+        prefixes=declared_prefixes(named.shapes, node),
     )
 
 
-def _declared_prefixes(shapes: Statements, node: Term) -> dict[str, str]:
+def declared_prefixes(shapes: Statements, node: Term) -> dict[str, str]:
     """Collect the prefixes that a constraint's `sh:prefixes` declare, themselves or through `owl:imports`."""
     sources = list(shapes.values(node, SH + "prefixes"))
     declarations = []

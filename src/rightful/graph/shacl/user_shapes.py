@@ -26,14 +26,19 @@ class _Part(NamedTuple):
 
 
 def read_shapes(path: Path) -> Statements:
-    """Read a file of shapes. Raise BadInput for a misspelt SHACL term, a recursive shape, or one that is too large."""
+    """Read a file of shapes, and check them."""
     shapes = Statements.of(files.read(path))
-    _check_terms(shapes, path)
-    _check_nesting(shapes, path)
+    check_shapes(shapes, str(path))
     return shapes
 
 
-def _check_terms(shapes: Statements, path: Path) -> None:
+def check_shapes(shapes: Statements, called: str) -> None:
+    """Raise BadInput for a misspelt SHACL term, a recursive shape, or one that is too large."""
+    _check_terms(shapes, called)
+    _check_nesting(shapes, called)
+
+
+def _check_terms(shapes: Statements, called: str) -> None:
     """Refuse a term such as sh:mincount, which an engine would ignore."""
     from rdflib.namespace import SH as SHACL
 
@@ -46,20 +51,20 @@ def _check_terms(shapes: Statements, path: Path) -> None:
             if iri.startswith(SH) and iri not in known:
                 name = iri.replace(SH, "sh:")
                 hint = suggest(name, [term.replace(SH, "sh:") for term in known])
-                raise BadInput("bad-shapes", f"{path} uses {name}, which is not a SHACL term.{hint}")
+                raise BadInput("bad-shapes", f"{called} uses {name}, which is not a SHACL term.{hint}")
 
 
-def _check_nesting(shapes: Statements, path: Path) -> None:
+def _check_nesting(shapes: Statements, called: str) -> None:
     """Bound the work. A part that is used twice is checked twice, so a few lines can outlast any machine."""
     parts = _parts_by_holder(shapes)
     sizes: dict[Term, int] = {}
     depths: dict[Term, int] = {}
-    for node in _innermost_first(parts, path):
+    for node in _innermost_first(parts, called):
         sizes[node] = 1 + sum(sizes[part.node] for part in parts[node])
         depths[node] = max((depths[part.node] + part.levels_down for part in parts[node]), default=0)
         if sizes[node] > MAX_PARTS or depths[node] > MAX_DEPTH:
             limits = f"the limit of {MAX_DEPTH} levels or {MAX_PARTS:,} parts"
-            raise BadInput("too-large", f"In {path}, a shape with all that it refers to exceeds {limits}.")
+            raise BadInput("too-large", f"In {called}, a shape with all that it refers to exceeds {limits}.")
 
 
 def _parts_by_holder(shapes: Statements) -> defaultdict[Term, list[_Part]]:
@@ -74,7 +79,7 @@ def _parts_by_holder(shapes: Statements) -> defaultdict[Term, list[_Part]]:
     return parts
 
 
-def _innermost_first(parts: dict[Term, list[_Part]], path: Path) -> list[Term]:
+def _innermost_first(parts: dict[Term, list[_Part]], called: str) -> list[Term]:
     """Order the nodes so that each comes after all that it holds. Raise BadInput if one holds itself."""
     held_nodes = {holder: [part.node for part in held] for holder, held in parts.items()}
     try:
@@ -82,5 +87,5 @@ def _innermost_first(parts: dict[Term, list[_Part]], path: Path) -> list[Term]:
     except CycleError as error:
         cycle = error.args[1]
         shape = next((node for node in cycle if is_iri(node)), "a shape")
-        message = f"In {path}, {shape} refers to itself. SHACL leaves the result of a recursive shape undefined."
+        message = f"In {called}, {shape} refers to itself. SHACL leaves the result of a recursive shape undefined."
         raise BadInput("bad-shapes", message) from None

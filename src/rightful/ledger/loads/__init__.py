@@ -13,4 +13,12 @@ roots and puts the load in force. Until then, nothing sees its parts.
     knowledge.py  The loads that are in force, for a decision or a reader
     rules.py      Checking and answering a rule that reads them
     gaps.py       Whether a load that such a rule would have read is gone
+
+Loaded shapes bind later loads and commits:
+
+    shapes.py        One load of shapes, ready for the engines
+    vetting.py       What may be loaded as shapes, and what as data
+    admission.py     Whether a load may come into force, by `load_check.py`, which validates the loads together
+    record_check.py  Judging entries, among what their shapes reach of `surroundings.py`
+    exemptions.py    The kinds of command that shapes never refuse
 """

@@ -58,6 +58,12 @@ class SortedGraph:
         self._by_subject.seek(0)
         return iter(self._by_subject)
 
+    def ntriples(self) -> Iterator[str]:
+        """Yield the triples as N-Triples, some thousands at a time."""
+        lines = self.by_subject()
+        while text := "".join(islice(lines, _BATCH)):
+            yield text.replace("\n", " .\n")
+
     def by_object(self) -> Iterator[str]:
         """Yield the lines by object, in order. This can be done once."""
         return self._by_object.in_order()

@@ -14,9 +14,12 @@ from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.iris import Iri
 from rightful.core.paths import File
 from rightful.core.progress import Progress
+from rightful.graph.shacl.sources import hints_on_saving
+from rightful.graph.shacl.worker import TIMEOUT, check_timeout
 from rightful.ledger import records
 from rightful.ledger.command import received_at
 from rightful.ledger.loads import commands
+from rightful.ledger.loads.admission import Admission
 from rightful.ledger.loads.commands import GRAPHS, LOAD, PART, SHAPES, LoadContent, PartContent
 from rightful.ledger.loads.knowledge import LoadedGraph
 from rightful.ledger.loads.reading import SortedGraph
@@ -25,7 +28,9 @@ from rightful.ledger.reasons import checked_name, checked_reason
 from rightful.ledger.session import Session, user
 from rightful.ledger.view import View
 from rightful.ledger.withdrawals import withdrawal_of
+from rightful.ledger.writer import Receipt
 
+_JUDGEMENTS = 8
 _PREFIX = re.compile(r"([^\W\d_]([\w.-]*[\w-])?)?")
 
 
@@ -66,11 +71,13 @@ def load(
     session: Session,
     files: Iterable[File],
     *,
+    shapes: bool = False,
     name: str | None = None,
     version: str | None = None,
     source: str | None = None,
     prefixes: Mapping[str, str] | None = None,
     by: str | None = None,
+    timeout: float = TIMEOUT,
     progress: Progress | None = None,
 ) -> LoadSummary:
     """Write some files as one load. `Ledger.load` describes the arguments."""
@@ -81,12 +88,15 @@ def load(
     sources = [checked_reason(source)] if source else [checked_reason(path.name) for path in paths]
     loader = checked_name("name of whoever loads it", user(by))
     given_prefixes = _checked_prefixes(prefixes or {})
+    check_timeout(timeout)
     try:
         with ExitStack() as temporary:
-            graph = SortedGraph(paths, name=name, temporary=temporary, progress=progress)
+            with hints_on_saving():
+                graph = SortedGraph(paths, name=name, temporary=temporary, progress=progress)
             graph.prefixes |= given_prefixes
-            storing = _Storing(session, graph, name=name, progress=progress)
-            return storing.store(version=version, sources=sources, by=loader, shapes=False)
+            admission = Admission(graph, name=name, shapes=shapes, timeout=timeout)
+            storing = _Storing(session, graph, name=name, admission=admission, progress=progress)
+            return storing.store(version=version, sources=sources, by=loader, shapes=shapes)
     except OSError as error:
         message = f"Nothing was loaded, since the triples could not be sorted in the temporary folder: {error}."
         raise StorageFailure("unwritable", message) from error
@@ -122,7 +132,10 @@ def _checked_prefixes(prefixes: Mapping[str, str]) -> dict[str, str]:
 class _Storing:
     """Writes one graph's parts, and then its load."""
 
-    def __init__(self, session: Session, graph: SortedGraph, *, name: str, progress: Progress | None) -> None:
+    def __init__(
+        self, session: Session, graph: SortedGraph, *, name: str, admission: Admission, progress: Progress | None
+    ) -> None:
+        self._admission = admission
         self._session = session
         self._writer = session.writer(create=True)
         self._graph = graph
@@ -141,6 +154,7 @@ class _Storing:
                 view, self._name, version=version, shapes=shapes, digest=graph.digest, prefixes=graph.prefixes
             ):
                 return self._latest(view)
+            self._admission.judge(view)
 
         by_subject = write_tree(graph.by_subject(), self._write_parts)
         by_object = write_tree(graph.by_object(), self._write_parts)
@@ -158,12 +172,22 @@ class _Storing:
             by_subject=by_subject,
             by_object=by_object,
         )
-        (receipt,) = self._writer.submit([LOAD.command(self._subject, content, receipt=self._receipt())])
+        receipt = self._put_in_force(content)
         with self._writer.journal.reading():
             view = self._writer.view()
             if not receipt.records:
                 return self._latest(view)
             return summary_of(view, Iri(receipt.records[0].iri), is_new=True)
+
+    def _put_in_force(self, content: LoadContent) -> Receipt:
+        """Commit the load. If what it was judged with has changed meanwhile, judge it again first."""
+        for _ in range(_JUDGEMENTS):
+            command = LOAD.command(self._subject, content, receipt=self._receipt())
+            if receipt := self._writer.submit_if(command, self._admission.still_holds):
+                return receipt
+            with self._writer.journal.reading():
+                self._admission.judge(self._writer.view())
+        raise StorageFailure("busy", f"Other loads kept changing while {self._name} was judged. Load it again.")
 
     def _latest(self, view: View) -> LoadSummary:
         iri = commands.latest_of(view, self._subject)

@@ -2,10 +2,14 @@
 
 Our SHACL Core shapes look at one entry, so they are checked a few entries at a time. Our SPARQL constraints join
 entries, so they run on the index. Only other people's shapes, and the reference engine, need the whole graph at once.
+
+Loaded shapes judge a few entries at a time too, but all the loads at once.
 """
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 import pyoxigraph as ox
@@ -20,14 +24,19 @@ from rightful.graph.shacl.commit_check import our_local_shapes
 from rightful.graph.shacl.findings import Violation
 from rightful.graph.shacl.named_shapes import NamedShapes
 from rightful.graph.shacl.report import ValidationReport
-from rightful.graph.shacl.shapes import expand_targets, our_hierarchy, our_shapes
+from rightful.graph.shacl.shapes import Statements, expand_targets, our_hierarchy, our_shapes
 from rightful.graph.shacl.validation import validate_graph
+from rightful.graph.shacl.worker import Worker
 from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.batches import batches, bodies, parsing
 from rightful.ledger.erasure.cover import Cover
 from rightful.ledger.index.messages import Request
 from rightful.ledger.index.service import Index
+from rightful.ledger.loads.knowledge import Knowledge
+from rightful.ledger.loads.load_check import check_loads
+from rightful.ledger.loads.record_check import check_stored
+from rightful.ledger.loads.shapes import shapes_in_force
 from rightful.ledger.rdf.selection import Selection, Slice
 from rightful.ledger.view import View
 
@@ -87,6 +96,27 @@ def validate_whole(
     return ValidationReport.of(report.targets, _without_erasure_effects(journal, violations))
 
 
+def validate_by_loaded_shapes(
+    view: View, *, timeout: float, reference: bool, progress: Progress | None
+) -> ValidationReport:
+    """Validate the loads in force, and every record, against the shapes in force. Only loaded nodes are counted."""
+    journal = view.journal
+    assert journal
+    with journal.reading(), closing(Worker()) as worker:
+        in_force = shapes_in_force(view)
+        if not in_force:
+            return ValidationReport.of(0, [])
+        sources = [graph.ntriples for graph in Knowledge(view).in_force]
+        of_loads = check_loads(view, sources, in_force, timeout=timeout, reference=reference)
+        of_records: list[Violation] = []
+        for batch in _entry_batches(journal, progress):
+            with parsing(batch):
+                of_records += check_stored(view, in_force, batch, worker=worker, reference=reference)
+    violations = [*of_loads.violations, *_without_erased_values(journal, of_records)]
+    shapes = Statements(statement for loaded in in_force for statement in loaded.graph)
+    return replace(ValidationReport.of(of_loads.targets, violations), shapes=shapes)
+
+
 def check_entries(
     journal: Journal, progress: Progress | None = None, *, after: int = 0, until: int | None = None
 ) -> EntryFindings:
@@ -132,6 +162,12 @@ def _without_erasure_effects(journal: Journal, violations: list[Violation]) -> l
     return [violation for violation in violations if not erasures.explain(violation)]
 
 
+def _without_erased_values(journal: Journal, violations: list[Violation]) -> list[Violation]:
+    """Leave out the findings whose value is a record that was erased."""
+    erasures = _Erasures(journal)
+    return [violation for violation in violations if not erasures.took_value_of(violation)]
+
+
 class _Erasures:
     """What was erased from a journal on proper authority. An entry that was blanked without it excuses nothing."""
 
@@ -143,7 +179,7 @@ class _Erasures:
 
     def explain(self, violation: Violation) -> bool:
         """Tell whether an erasure accounts for a violation."""
-        if violation.value and _RECORD_IRI.fullmatch(violation.value) and self._is_erased(Iri(violation.value)):
+        if self.took_value_of(violation):
             return True
         if violation.shape == SHAPE or not _RECORD_IRI.fullmatch(violation.focus):
             return False
@@ -153,6 +189,11 @@ class _Erasures:
         # A violation with no path comes from a join, which cannot judge a record that leans on an erased one.
         leaned_on = [*_cited_by(focus), *self._scopes_of(focus)]
         return violation.path is None and any(self._is_erased(iri) for iri in leaned_on)
+
+    def took_value_of(self, violation: Violation) -> bool:
+        """Tell whether the value at fault is a record that was erased."""
+        value = violation.value or ""
+        return bool(_RECORD_IRI.fullmatch(value)) and self._is_erased(Iri(value))
 
     def _is_erased(self, iri: Iri) -> bool:
         transaction = iri.transaction

@@ -26,7 +26,13 @@ from rightful.graph.shacl.reports.rules import Rules
 from rightful.graph.shacl.shapes import Statements, our_shapes
 from rightful.graph.shacl.sources import Sources, sources
 from rightful.graph.shacl.validation import may_not_end, validate_graph
-from rightful.ledger.rdf.store_validation import ValidationWorkers, validate_by_entry, validate_whole
+from rightful.graph.shacl.worker import TIMEOUT, check_timeout
+from rightful.ledger.rdf.store_validation import (
+    ValidationWorkers,
+    validate_by_entry,
+    validate_by_loaded_shapes,
+    validate_whole,
+)
 from rightful.ledger.session import Session
 
 if TYPE_CHECKING:
@@ -35,8 +41,6 @@ if TYPE_CHECKING:
 Source: TypeAlias = "str | os.PathLike[str] | IO[bytes] | rdflib.Graph"
 Engine: TypeAlias = Literal["auto", "pyshacl"]
 Threshold: TypeAlias = Literal["violation", "warning", "info"]
-TIMEOUT = 300
-_MAX_TIMEOUT = 10**6
 _LIKELY_CAUSE = "A query or an sh:pattern in the shapes may be the cause"
 
 
@@ -58,8 +62,7 @@ def validate(
     """
     reference = one_of("engine", engine, ("auto", "pyshacl")) == "pyshacl"
     one_of("threshold", fail_on, THRESHOLDS)
-    if not 0 < timeout <= _MAX_TIMEOUT:
-        raise BadInput("bad-timeout", f"The timeout is a number of seconds above 0, up to a million, not {timeout}.")
+    check_timeout(timeout)
     if each and not files:
         raise BadInput("no-files", "Name the files to validate one by one.")
     by_entry = not (files or prov or shapes is not None or reference)
@@ -81,6 +84,9 @@ def validate(
             report = validate_whole(session.journal(), partial(validator.check_store, given), progress=progress)
 
     report = _restate(report, validator.shapes)
+    if not files and validator.shapes is None:
+        loaded = validate_by_loaded_shapes(session.view(), timeout=timeout, reference=reference, progress=progress)
+        report = _together(report, loaded)
     report = replace(report, fail_on=fail_on, files=tuple(name_by_path.values()))
     if files:
         return report
@@ -173,6 +179,14 @@ def _choose_validator(
     return _Validator(
         shapes=all_shapes, reference=reference, by_bundle=prov, timeout=timeout if needs_deadline else None
     )
+
+
+def _together(ours: ValidationReport, loaded: ValidationReport) -> ValidationReport:
+    """Join the reports of our shapes and of the loaded ones."""
+    report = ValidationReport.of(ours.targets + loaded.targets, ours.violations + loaded.violations)
+    if not report.violations:
+        return report
+    return replace(report, shapes=Statements([*(ours.shapes or ()), *(loaded.shapes or ())]))
 
 
 def _read_all(paths: Sequence[Path]) -> Iterator[ox.Quad]:
