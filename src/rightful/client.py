@@ -246,6 +246,7 @@ class Ledger:
         self,
         purpose: PurposeLike,
         *inputs: Input,
+        tool: str | None = None,
         entity: str | None = None,
         entity_from_file: bool = False,
         workers: int | None = None,
@@ -260,6 +261,7 @@ class Ledger:
         Args:
             purpose: The purpose, or its file.
             inputs: Each is a file, a binary stream, "-" for standard input, or some mappings.
+            tool: Also take this tool's results, as the gate recorded them. What comes of each then rests on it.
             entity: The entity of the rows that name none. It is registered.
             entity_from_file: Use each file's name, without its extension, as `entity`.
             workers: How many processes on this machine share the work. By default, this one does it all.
@@ -273,10 +275,16 @@ class Ledger:
         Raises:
             BadInput: The purpose or an input cannot be read, or nothing says which entity the rows are about.
         """
+        results = None
+        if tool is not None:
+            from rightful.gate.result_rows import result_rows
+
+            results = result_rows(self.session, tool)
         return algebra.run(
             self.session,
             algebra.as_purpose(purpose),
             *inputs,
+            results=results,
             entity=entity,
             entity_from_file=entity_from_file,
             workers=choose_cluster(workers, scheduler),

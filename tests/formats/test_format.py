@@ -24,6 +24,7 @@ UNSTORED = "alg:Plane alg:ArrowFile alg:Registration alg:Setting con:Attestation
 # Classes that were added after the store was written.
 LATER = """
 core:ErasureNotice gate:Adoption gate:Closure gate:Confirmation gate:FactBlock gate:FailedLookup gate:Mark gate:Release
+alg:EntityIri alg:EntityLink alg:Prefix
 gate:Return gate:SessionFact core:Load core:LoadListing core:LoadPart
 """
 LEAVES = """

@@ -46,6 +46,13 @@ meaning:
     heat: {range: [0, 9], value: "?value"}
     cold: {range: [0, 9], value: "0"}
 """
+LINKED = """\
+purpose: linked
+version: 1.0.0
+inherits: purpose.yaml
+prefixes: {ex: "https://example.org/"}
+entity-iri: "ex:"
+"""
 ARROWS = """\
 purposes: [purpose.yaml, site.yaml]
 arrows:
@@ -141,6 +148,8 @@ def kiln(folder):
     ledger.tokens.create("owner", "approver")
     ledger.approvals.approve(ledger.approvals.list()[0].id, by="owner")
     ledger.arrows.remove("up", "Done")
+    (folder / "linked.yaml").write_text(LINKED)
+    ledger.run(folder / "linked.yaml", [{"kind": "heat", "time": "2024-03-02 07:00", "value": 1}], entity="kiln-2")
     ledger.run(purpose, folder / "readings.csv")
     ledger.register("kiln-1", attributes={"limit": 105.0})
     ledger.approvals.enrol("officer", ["eraser"])

@@ -12,10 +12,11 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from rightful.algebra import approvals, followups, records, state
+from rightful.algebra import approvals, followups, records, row_grounds, state
 from rightful.algebra.arrows.registry import ARROWS
 from rightful.algebra.commands import EventContent, PurposeAnswerContent, TransportContent
 from rightful.algebra.context import Context, Grounding, ground
+from rightful.algebra.ingestion import rematching
 from rightful.algebra.live_evidence import keep_evidence
 from rightful.algebra.operators.actions import action_ready, indicated_actions, select_action
 from rightful.algebra.operators.aggregation import aggregate
@@ -71,8 +72,12 @@ def observe(transaction: Transaction[EventContent]) -> None:
     if entity is None:
         raise BadInput("unknown-entity", f"{receipt['candidate']!r} is not registered.")
     grounding = ground(transaction, purpose, entity)
+    row_grounds.require_standing(transaction)
     raw, event = mint_arrival(transaction, content, receipt)
     assert event, "only a refused row can lack a time"
+    row_grounds.watch(transaction)
+    if purpose.entity_iri and purpose.entity_iri.match:
+        rematching.note_value(transaction, entity)
 
     # This comes before the context, which must leave out what rested on a row that is now superseded.
     stands = "key" not in content or supersede(transaction, raw, key=content["key"])

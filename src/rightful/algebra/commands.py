@@ -37,10 +37,17 @@ class IdentifyContent(TypedDict):
     entity: str
 
 
+class LinkContent(TypedDict):
+    """The user's IRI that the subject's entity is."""
+
+    iri: str
+
+
 DECLARE = CommandKind[DeclareContent]("declare")
 SUBSCRIBE = CommandKind[SubscribeContent]("subscribe")
 REGISTER = CommandKind[RegisterContent]("register")
 IDENTIFY = CommandKind[IdentifyContent]("identify")
+LINK = CommandKind[LinkContent]("link-entity")
 
 
 # Events

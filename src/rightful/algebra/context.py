@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from rightful.algebra import records, state
+from rightful.algebra.entity_iris import iri_in_case
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.registry import IDENTITIES
 from rightful.algebra.results import Invocation, Refused
 from rightful.algebra.windows.evidence_totals import WindowSummary
+from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.withdrawals import Withdrawals
@@ -26,6 +28,7 @@ class Grounding:
     transaction: Transaction
     purpose: Purpose
     entity: records.Entity
+    about: Iri | None
     profile: records.Profile | None
     related_profiles: Mapping[str, records.Profile]
 
@@ -39,7 +42,12 @@ def ground(transaction: Transaction, purpose: Purpose, entity: records.Entity) -
     if profile is not None:
         related_profiles = _related_profiles(transaction, purpose, profile)
     return Grounding(
-        transaction=transaction, purpose=purpose, entity=entity, profile=profile, related_profiles=related_profiles
+        transaction=transaction,
+        purpose=purpose,
+        entity=entity,
+        about=iri_in_case(transaction, purpose, entity),
+        profile=profile,
+        related_profiles=related_profiles,
     )
 
 
@@ -72,6 +80,7 @@ class Context:
         transaction: The transaction to which operators write.
         purpose: The purpose whose declarations they apply.
         entity: The entity that the events are about.
+        about: The user's IRI that the entity is, if the purpose has `entity-iri`.
         profile: The entity's attributes and relationships, if it has any.
         related_profiles: The profiles of the entities that it is related to, by relationship.
         record: The stored record of this context.
@@ -90,6 +99,7 @@ class Context:
     transaction: Transaction
     purpose: Purpose
     entity: records.Entity
+    about: Iri | None
     profile: records.Profile | None
     related_profiles: Mapping[str, records.Profile]
     record: records.Context

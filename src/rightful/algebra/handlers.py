@@ -9,6 +9,7 @@ HANDLERS = handler_table(
     handles(commands.SUBSCRIBE, registry.subscribe),
     handles(commands.REGISTER, registry.register),
     handles(commands.IDENTIFY, registry.identify),
+    handles(commands.LINK, registry.link),
     handles(commands.OBSERVE, chain.observe),
     handles(commands.COMPOSE, chain.observe),
     handles(commands.OVERHEAR, chain.observe),

@@ -18,7 +18,18 @@ from rightful.core.records import Record
 from rightful.core.times import show_duration
 from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.view import View
-from rightful.provenance.describers import Ground, Line, Node, Question, Visit, links_of
+from rightful.provenance.describers import (
+    CORE,
+    Ground,
+    Line,
+    Node,
+    Question,
+    Visit,
+    line_of,
+    links_of,
+    prefix_of,
+    with_id,
+)
 from rightful.provenance.explain import ConeStatus
 from rightful.provenance.explanation import Explanation
 
@@ -63,7 +74,11 @@ class AlgebraOutline:
             return Node(label=label, text=text, facts={"type": record.iri.kind, "reason": BROKEN_CONE})
 
         is_withdrawn = self._is_withdrawn(record)
-        label, text = self._line(self._view, record)
+        if _is_tool_result(record):
+            label, text = line_of(self._view, record)
+            text = with_id(text, record)
+        else:
+            label, text = self._line(self._view, record)
         text += visit.note
         if is_withdrawn:
             text += "  WITHDRAWN"
@@ -96,11 +111,25 @@ class AlgebraOutline:
         record = visit.record
         if visit.is_root:
             return self._below_root(record)
+        if _is_tool_result(record):
+            return [*self._call_behind(record)]
         raw_data = self._raw_data(record)
-        if raw_data and not raw_data.grounds:
-            # Its own line names the row, and nothing lies behind that.
-            return []
+        if raw_data and all(ground.kind == "Load" for ground in raw_data.grounds):
+            # Its own line names the row, and no other row lies behind that.
+            loads = dict.fromkeys(ground for ground in (*record.grounds, *raw_data.grounds) if ground.kind == "Load")
+            return [Ground(load) for load in self._view.records(loads)]
         return [*self._grounds(record)]
+
+    def _call_behind(self, result: Record) -> list[Explanation]:
+        """Give the line of the decision that let a tool run. A person's words come from no call."""
+        reports = [result, *self._view.records(result.grounds)]
+        attempts = [attempt for report in reports for attempt in links_of(report, "gate:attempt")]
+        lines = []
+        for attempt in self._view.records(attempts[:1]):
+            for judgement in self._view.records(links_of(attempt, "prov:used")):
+                outcome, text = line_of(self._view, judgement)
+                lines.append(Explanation(label="call", text=with_id(f"{outcome} {text}", judgement), id=judgement.iri))
+        return lines
 
     def _below_root(self, record: Record) -> list[Ground | Explanation]:
         below: list[Ground | Explanation] = []
@@ -159,6 +188,11 @@ class AlgebraOutline:
         left_out = window.count - len(signals)
         note = f"  (+{left_out:,} more)" if left_out else ""
         return [Ground(signal, note) for signal in signals]
+
+
+def _is_tool_result(record: Record) -> bool:
+    """Say whether a record of a cone is another module's. Only a tool's result is."""
+    return not record.erased and prefix_of(record) not in ("alg", CORE)
 
 
 def _came_by_arrow(record: Record) -> bool:

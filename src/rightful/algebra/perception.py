@@ -14,7 +14,7 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Any
 
-from rightful.algebra import commands, records
+from rightful.algebra import commands, records, row_grounds
 from rightful.algebra.cells import BAD_ROW, cell, columns_of, optional_text, read_fields, read_time, required_text
 from rightful.algebra.payloads import payload_of
 from rightful.algebra.purposes.model import EventType, Purpose
@@ -290,7 +290,7 @@ def mint_arrival(
         line=receipt["line"],
         time=time,
         received_at=datetime.fromisoformat(receipt["received"]),
-        was_derived_from=tuple([Iri(part) for part in receipt.get("parts", ())]),
+        was_derived_from=(*[Iri(part) for part in receipt.get("parts", ())], *row_grounds.grounds_in(receipt)),
         observes=Iri(receipt["observes"]) if "observes" in receipt else None,
         fields=dict(sorted(content.get("fields", {}).items())),
     )
@@ -313,7 +313,9 @@ def refuse(transaction: Transaction[commands.RefuseContent]) -> None:
     content = transaction.command.content
     receipt = transaction.command.receipt
     purpose = declared(transaction, content["purpose"])
+    row_grounds.require_standing(transaction)
     raw_data, event = mint_arrival(transaction, content, receipt)
+    row_grounds.watch(transaction)
     used = [event.iri] if event else []
     invocation = Invocation(
         transaction, records.Admit, purpose=purpose.iri, entity=None, time=raw_data.received_at, used=used

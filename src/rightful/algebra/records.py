@@ -148,6 +148,23 @@ class Identifier(Record):
         return line
 
 
+class EntityLink(Record):
+    """A record of which of the user's own IRIs a registered entity is."""
+
+    type = "alg:EntityLink"
+    prov_type = "prov:Entity"
+
+    entity: Iri[Entity]
+    about: Iri
+
+    _ATTRIBUTES = {"alg:entity": "entity", "alg:about": "about"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";alg:entity <{self.entity}>;alg:about <{self.about}>"
+        return line
+
+
 class Subscription(Record):
     """A record of which version of a purpose receives other purposes' actions as events. A later one replaces it."""
 
@@ -293,7 +310,7 @@ class RawData(SpaceObject):
     line: int
     time: datetime | None = None
     received_at: datetime
-    was_derived_from: tuple[Iri[Event], ...] = ()
+    was_derived_from: tuple[Iri, ...] = ()
     observes: Iri[Event] | None = None
     fields: Mapping[str, Scalar] = MappingProxyType({})
 
@@ -387,6 +404,8 @@ class Purpose(SpaceObject):
     action_type: tuple[Iri[ActionType], ...] = ()
     action_policy: Iri[ActionPolicy] | None = None
     inheritance: Iri[Inheritance] | None = None
+    prefix: tuple[Iri[Prefix], ...] = ()
+    entity_iri: Iri[EntityIri] | None = None
 
     _ATTRIBUTES = {
         "alg:aggregationPolicy": "aggregation_policy",
@@ -404,6 +423,8 @@ class Purpose(SpaceObject):
         "alg:actionType": "action_type",
         "alg:actionPolicy": "action_policy",
         "alg:inheritance": "inheritance",
+        "alg:prefix": "prefix",
+        "alg:entityIri": "entity_iri",
     }
     _REPEATED = frozenset(
         [
@@ -415,6 +436,7 @@ class Purpose(SpaceObject):
             "claim_type",
             "feature_type",
             "action_type",
+            "prefix",
         ]
     )
 
@@ -447,6 +469,10 @@ class Purpose(SpaceObject):
             line += f";alg:actionPolicy <{self.action_policy}>"
         if self.inheritance is not None:
             line += f";alg:inheritance <{self.inheritance}>"
+        if self.prefix:
+            line += f";alg:prefix {literals.references(self.prefix)}"
+        if self.entity_iri is not None:
+            line += f";alg:entityIri <{self.entity_iri}>"
         return line
 
 
@@ -590,12 +616,14 @@ class FieldType(Record):
     value_type: FieldTypeValueType
     column: str | None = None
     optional: bool | None = None
+    own_property: str | None = None
 
     _ATTRIBUTES = {
         "core:name": "name",
         "alg:valueType": "value_type",
         "alg:column": "column",
         "alg:optional": "optional",
+        "alg:ownProperty": "own_property",
     }
     _REPEATED = frozenset()
 
@@ -605,6 +633,8 @@ class FieldType(Record):
             line += f";alg:column {literals.text(self.column)}"
         if self.optional is not None:
             line += f";alg:optional {literals.boolean(self.optional)}"
+        if self.own_property is not None:
+            line += f";alg:ownProperty {literals.text(self.own_property)}"
         return line
 
 
@@ -1122,6 +1152,44 @@ class Inheritance(Record):
         return line
 
 
+class Prefix(Record):
+    """The part of a purpose that gives the namespace of one of the user's prefixes."""
+
+    type = "alg:Prefix"
+    prov_type = "prov:Entity"
+
+    name: str
+    namespace: str
+
+    _ATTRIBUTES = {"core:name": "name", "alg:namespace": "namespace"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";core:name {literals.text(self.name)};alg:namespace {literals.text(self.namespace)}"
+        return line
+
+
+class EntityIri(Record):
+    """The part of a purpose that says how the value which names an entity gives one of the user's IRIs."""
+
+    type = "alg:EntityIri"
+    prov_type = "prov:Entity"
+
+    iri_template: str | None = None
+    match_property: tuple[str, ...] = ()
+
+    _ATTRIBUTES = {"alg:iriTemplate": "iri_template", "alg:matchProperty": "match_property"}
+    _REPEATED = frozenset(["match_property"])
+
+    def _write(self) -> str:
+        line = ""
+        if self.iri_template is not None:
+            line += f";alg:iriTemplate {literals.text(self.iri_template)}"
+        if self.match_property:
+            line += f";alg:matchProperty {literals.any_value(self.match_property)}"
+        return line
+
+
 class Arrow(Record):
     """A declaration that meanings may pass from one version of a purpose to another purpose, and of how their scores
     are converted.
@@ -1473,6 +1541,7 @@ class Evidence(Emission, WindowMember):
 
     generated_at_time: datetime
     purpose: Iri[Purpose]
+    about: Iri | None = None
     name: str
     time: datetime
     anchor: Iri[Event]
@@ -1493,6 +1562,7 @@ class Evidence(Emission, WindowMember):
     _ATTRIBUTES = {
         "prov:generatedAtTime": "generated_at_time",
         "alg:purpose": "purpose",
+        "alg:about": "about",
         "core:name": "name",
         "alg:time": "time",
         "alg:anchor": "anchor",
@@ -1536,6 +1606,8 @@ class Evidence(Emission, WindowMember):
             f";alg:recency {literals.double(self.recency)}"
             f";alg:validation {literals.text(self.validation)}"
         )
+        if self.about is not None:
+            line += f";alg:about <{self.about}>"
         if self.fields:
             line += literals.write_properties(self.fields, "field:")
         return line
@@ -1549,6 +1621,7 @@ class Claim(Emission):
 
     generated_at_time: datetime
     purpose: Iri[Purpose]
+    about: Iri | None = None
     name: str
     confidence: float
     valid_until: datetime | None = None
@@ -1567,6 +1640,7 @@ class Claim(Emission):
     _ATTRIBUTES = {
         "prov:generatedAtTime": "generated_at_time",
         "alg:purpose": "purpose",
+        "alg:about": "about",
         "core:name": "name",
         "alg:confidence": "confidence",
         "alg:validUntil": "valid_until",
@@ -1599,6 +1673,8 @@ class Claim(Emission):
         )
         if self.supported_by:
             line += f";alg:supportedBy {literals.references(self.supported_by)}"
+        if self.about is not None:
+            line += f";alg:about <{self.about}>"
         if self.valid_until is not None:
             line += f";alg:validUntil {literals.instant(self.valid_until)}"
         if self.revises is not None:
@@ -1720,6 +1796,7 @@ class Signal(Emission, WindowMember):
 
     generated_at_time: datetime
     purpose: Iri[Purpose]
+    about: Iri | None = None
     anchor: Iri[Event]
     source: str
     confidence: float
@@ -1739,6 +1816,7 @@ class Signal(Emission, WindowMember):
     _ATTRIBUTES = {
         "prov:generatedAtTime": "generated_at_time",
         "alg:purpose": "purpose",
+        "alg:about": "about",
         "alg:anchor": "anchor",
         "alg:source": "source",
         "alg:confidence": "confidence",
@@ -1777,6 +1855,8 @@ class Signal(Emission, WindowMember):
             f";alg:importance {literals.double(self.importance)}"
             f";alg:strength {literals.double(self.strength)}"
         )
+        if self.about is not None:
+            line += f";alg:about <{self.about}>"
         if self.axes:
             line += literals.write_properties(self.axes, "axis:")
         return line
@@ -1850,6 +1930,7 @@ class Action(Emission):
 
     generated_at_time: datetime
     purpose: Iri[Purpose]
+    about: Iri | None = None
     name: str
     confidence: float
     rule: Iri[ActionType]
@@ -1869,6 +1950,7 @@ class Action(Emission):
     _ATTRIBUTES = {
         "prov:generatedAtTime": "generated_at_time",
         "alg:purpose": "purpose",
+        "alg:about": "about",
         "core:name": "name",
         "alg:confidence": "confidence",
         "alg:rule": "rule",
@@ -1904,6 +1986,8 @@ class Action(Emission):
             f";alg:risk {literals.text(self.risk)}"
             f";alg:blastRadius {literals.double(self.blast_radius)}"
         )
+        if self.about is not None:
+            line += f";alg:about <{self.about}>"
         if self.after_deferral is not None:
             line += f";alg:afterDeferral <{self.after_deferral}>"
         if self.approval is not None:
@@ -2328,6 +2412,7 @@ class Request(ActionControl):
     was_derived_from: tuple[Iri, ...]
     entity: Iri[Entity]
     was_generated_by: Iri[SelectAction]
+    about: Iri | None = None
     valid_until: datetime
     role: str
     after_deferral: Iri[Deferral] | None = None
@@ -2345,6 +2430,7 @@ class Request(ActionControl):
         "prov:wasDerivedFrom": "was_derived_from",
         "alg:entity": "entity",
         "prov:wasGeneratedBy": "was_generated_by",
+        "alg:about": "about",
         "alg:validUntil": "valid_until",
         "alg:role": "role",
         "alg:afterDeferral": "after_deferral",
@@ -2372,6 +2458,7 @@ class Proposal(Request):
     was_derived_from: tuple[Iri, ...]
     entity: Iri[Entity]
     was_generated_by: Iri[SelectAction]
+    about: Iri | None = None
     valid_until: datetime
     role: str
     after_deferral: Iri[Deferral] | None = None
@@ -2389,6 +2476,7 @@ class Proposal(Request):
         "prov:wasDerivedFrom": "was_derived_from",
         "alg:entity": "entity",
         "prov:wasGeneratedBy": "was_generated_by",
+        "alg:about": "about",
         "alg:validUntil": "valid_until",
         "alg:role": "role",
         "alg:afterDeferral": "after_deferral",
@@ -2410,12 +2498,10 @@ class Proposal(Request):
             line += f";alg:rule <{self.rule}>"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
-        line += (
-            f";alg:entity <{self.entity}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
-            f";alg:validUntil {literals.instant(self.valid_until)}"
-            f";alg:role {literals.text(self.role)}"
-        )
+        line += f";alg:entity <{self.entity}>;prov:wasGeneratedBy <{self.was_generated_by}>"
+        if self.about is not None:
+            line += f";alg:about <{self.about}>"
+        line += f";alg:validUntil {literals.instant(self.valid_until)};alg:role {literals.text(self.role)}"
         if self.after_deferral is not None:
             line += f";alg:afterDeferral <{self.after_deferral}>"
         if self.approval is not None:
@@ -2442,6 +2528,7 @@ class QueueEntry(Request):
     was_derived_from: tuple[Iri, ...]
     entity: Iri[Entity]
     was_generated_by: Iri[SelectAction]
+    about: Iri | None = None
     valid_until: datetime
     role: str
     after_deferral: Iri[Deferral] | None = None
@@ -2459,6 +2546,7 @@ class QueueEntry(Request):
         "prov:wasDerivedFrom": "was_derived_from",
         "alg:entity": "entity",
         "prov:wasGeneratedBy": "was_generated_by",
+        "alg:about": "about",
         "alg:validUntil": "valid_until",
         "alg:role": "role",
         "alg:afterDeferral": "after_deferral",
@@ -2480,12 +2568,10 @@ class QueueEntry(Request):
             line += f";alg:rule <{self.rule}>"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
-        line += (
-            f";alg:entity <{self.entity}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
-            f";alg:validUntil {literals.instant(self.valid_until)}"
-            f";alg:role {literals.text(self.role)}"
-        )
+        line += f";alg:entity <{self.entity}>;prov:wasGeneratedBy <{self.was_generated_by}>"
+        if self.about is not None:
+            line += f";alg:about <{self.about}>"
+        line += f";alg:validUntil {literals.instant(self.valid_until)};alg:role {literals.text(self.role)}"
         if self.after_deferral is not None:
             line += f";alg:afterDeferral <{self.after_deferral}>"
         if self.approval is not None:

@@ -32,6 +32,8 @@ REFUSED = "refused/"
 OBSERVERS = "observers"
 """The subject that has, for each purpose that observes others' actions, the version that does so."""
 MAX_IDENTIFIER = 256
+FOR_LINK = "for_link"
+"""The key that marks the receipt of an identification which a link set going."""
 
 # What the terms of an entity's facts start with.
 ATTRIBUTE = "attr:"
@@ -143,12 +145,16 @@ def identifiers(journal: Journal) -> list[str]:
     return [subject.name.removeprefix(IDENTITIES) for subject in journal.subjects(IDENTITIES)]
 
 
-def _identity_subject(identifier: str) -> str:
-    """Name the subject of an identifier, or raise BadInput if the text cannot be one."""
+def checked_identifier(identifier: str) -> str:
+    """Return a text, or raise BadInput if it cannot name an entity."""
     if not 0 < len(identifier) <= MAX_IDENTIFIER or identifier != identifier.strip() or has_surrogate(identifier):
         problem = f"1 to {MAX_IDENTIFIER} whole characters, with no space at either end"
         raise BadInput("bad-identifier", f"{identifier[:80]!r} cannot name an entity: use {problem}.")
-    return IDENTITIES + identifier
+    return identifier
+
+
+def _identity_subject(identifier: str) -> str:
+    return IDENTITIES + checked_identifier(identifier)
 
 
 def registration(
@@ -292,3 +298,24 @@ def identify(transaction: Transaction[commands.IdentifyContent]) -> None:
         state.ENTITY.write(transaction, entity.iri)
     elif owner.iri != entity.iri:
         raise BadInput("identifier-taken", f"{identifier!r} already names {owner.name!r}, not {name!r}.")
+
+
+def linking(name: str, iri: str) -> Command[commands.LinkContent]:
+    """Make the command that says which of the user's IRIs a registered entity is."""
+    return commands.LINK.command(_identity_subject(name), {"iri": iri})
+
+
+def link(transaction: Transaction[commands.LinkContent]) -> None:
+    """Write that an entity is one of the user's IRIs, which becomes one of its identifiers. A link never changes."""
+    name = transaction.subject.name.removeprefix(IDENTITIES)
+    iri = transaction.command.content["iri"]
+    entity = state.ENTITY.read(transaction)
+    if entity is None:
+        raise BadInput("unknown-entity", f"{name!r} is not registered.")
+    earlier = state.ENTITY_LINK.read(transaction)
+    if earlier is None:
+        linked = transaction.mint(records.EntityLink(entity=entity.iri, about=Iri(iri)))
+        state.ENTITY_LINK.write(transaction, linked.iri)
+        transaction.next.append(replace(identification(iri, name), receipt={FOR_LINK: True}))
+    elif earlier.about != iri:
+        raise BadInput("identifier-taken", f"{name!r} has just become <{earlier.about}>. Run again to resume.")

@@ -7,14 +7,24 @@ from datetime import datetime
 from rightful.algebra import records, registry, state
 from rightful.algebra.arrows import registry as arrows
 from rightful.algebra.arrows.model import Arrow
+from rightful.algebra.binding import bind
 from rightful.algebra.chain import begin
 from rightful.algebra.context import Context, ground
+from rightful.algebra.entity_iris import EntityFinder
 from rightful.algebra.perception import mint_arrival
 from rightful.algebra.purposes.model import Purpose
+from rightful.algebra.results import Refused
+from rightful.core.errors import BadInput
+from rightful.core.iris import Iri
+from rightful.core.paths import File
 from rightful.core.records import Record
 from rightful.graph import turtle
+from rightful.journal.entries import Draft
 from rightful.ledger import withdrawals
 from rightful.ledger.command import Command, Content
+from rightful.ledger.dry_run import memory_session
+from rightful.ledger.loads import service as loads
+from rightful.ledger.session import Session
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
@@ -31,6 +41,8 @@ class Sandbox:
     def __init__(self) -> None:
         self._view = View()
         self._transactions: list[Transaction] = []
+        self._loading: Session | None = None
+        """Where loads are written, before the sandbox takes in their entries."""
 
     def _begin(self, command: Command[Content]) -> Transaction[Content]:
         if self._transactions:
@@ -40,6 +52,29 @@ class Sandbox:
         self._transactions.append(transaction)
         return transaction
 
+    def load(self, *files: File, name: str | None = None, version: str | None = None) -> Record:
+        """Load a graph of your own, as `Ledger.load` does. Rules read it from the next `start` on.
+
+        Args:
+            *files: The files, which are one load together.
+            name: The name under which a later load replaces it. By default, that of its one file.
+            version: Its version. By default, the next number.
+
+        Returns:
+            Its record, which `retract` takes.
+
+        Raises:
+            BadInput: A file cannot be read, or the name or the version cannot be used.
+        """
+        self._loading = self._loading or memory_session()
+        journal = self._loading.journal()
+        before = journal.last_position()
+        loaded = loads.load(self._loading, files, name=name, version=version, by=_NAME)
+        for entry in journal.entries(before):
+            draft = Draft(header=entry.header, body=entry.body, effects=entry.body.read_effects(), grounds=set())
+            self._view.take_as_stored(Command.stored_in(entry.body).subject, draft)
+        return self._view.record(Iri(loaded.id))
+
     def declare(self, *declarations: Purpose | Arrow) -> None:
         """Declare purposes and arrows.
 
@@ -47,11 +82,12 @@ class Sandbox:
             *declarations: The purposes and arrows. An arrow must come after both its purposes.
 
         Raises:
-            BadInput: A version of a purpose is already declared otherwise, or an arrow does not fit its purposes.
+            BadInput: A version of a purpose is already declared otherwise, no load has one of its terms, or an arrow
+                does not fit its purposes.
         """
         for declaration in declarations:
             if isinstance(declaration, Purpose):
-                registry.declare(self._begin(registry.declaration(declaration)))
+                registry.declare(self._begin(registry.declaration(bind(declaration, self._view))))
             else:
                 arrows.declare(self._begin(arrows.declaration(declaration)))
 
@@ -70,7 +106,7 @@ class Sandbox:
             BadInput: The name cannot be an entity's, or this version of the purpose is already declared otherwise.
         """
         self.declare(purpose)
-        registry.register(self._begin(registry.registration(entity)))
+        entity = self._register(registry.declared(self._view, purpose.key), entity)
         subject = registry.case_subject(purpose.key, entity)
         command: Command = Command(kind=_NAME, subject=subject, content={})
         transaction = self._begin(command)
@@ -80,6 +116,21 @@ class Sandbox:
         context = begin(grounding, time)
         state.CONTEXT.write(transaction, context.record.iri)
         return context
+
+    def _register(self, purpose: Purpose, given: str) -> str:
+        """Register the entity that a name stands for, with its IRI if it has one. Return its own name."""
+        if purpose.entity_iri is None:
+            registry.register(self._begin(registry.registration(given)))
+            return given
+        try:
+            found = EntityFinder(self._view, purpose).find(given)
+        except Refused as refused:
+            raise BadInput("unknown-entity", refused.message) from None
+        registry.register(self._begin(registry.registration(found.name)))
+        if not found.is_linked:
+            registry.link(self._begin(registry.linking(found.name, found.iri)))
+            registry.identify(self._begin(registry.identification(found.iri, found.name)))
+        return found.name
 
     def perceive(
         self, context: Context, event: str, fields: Mapping[str, object], time: datetime | None = None, source: str = ""
@@ -120,11 +171,13 @@ class Sandbox:
             record: A record that was made in this sandbox.
             reason: Why it is withdrawn.
         """
-        minter = next(transaction for transaction in self._transactions if transaction.id == record.iri.transaction)
+        minter = next((made for made in self._transactions if made.id == record.iri.transaction), None)
         # A sandbox has no time of day, so the withdrawal takes the clock of the transaction that made the record.
-        now = minter.minted[-1].properties.get("prov:generatedAtTime") or record.properties["alg:time"]
+        latest = minter.minted[-1] if minter else record
+        now = latest.properties.get("prov:generatedAtTime") or record.properties["alg:time"]
         assert isinstance(now, datetime)
-        command = withdrawals.retraction_command(minter.subject.name, record.iri, reason=reason, by=_NAME, now=now)
+        subject = minter.subject.name if minter else self._view.subject_of(record.iri)
+        command = withdrawals.retraction_command(subject, record.iri, reason=reason, by=_NAME, now=now)
         withdrawals.retract(self._begin(command))
 
     def turtle(self) -> str:
@@ -134,6 +187,8 @@ class Sandbox:
             One Turtle document.
         """
         bodies = []
+        if self._loading:
+            bodies += [(entry.header.transaction, entry.body.turtle) for entry in self._loading.journal().entries()]
         for transaction in self._transactions:
             bodies.append((transaction.id, turtle.write(transaction.id, transaction.minted)))
         return turtle.document(bodies)

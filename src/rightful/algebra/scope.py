@@ -13,6 +13,7 @@ from decimal import Decimal
 
 from rightful.algebra import records, state
 from rightful.algebra.context import Context
+from rightful.algebra.own_properties import without_own_properties
 from rightful.algebra.results import Invocation, Refused
 from rightful.algebra.variables import Stage, Variable, variables
 from rightful.core.records import Record, Scalar
@@ -220,7 +221,9 @@ class Scope:
         context = self.context
         time = self._time()
         match name:
-            case "entity":
+            case "entity" if context.purpose.entity_iri:
+                return context.about
+            case "entity" | "entity_name":
                 return context.entity.name
             case "clock":
                 return context.clock
@@ -293,7 +296,7 @@ class Scope:
         entities = [context.entity]
         for profile in profiles:
             entities += context.transaction.view.records(profile.relationships.values())
-        return [*entities, *readable, *context.acted.values()]
+        return [*entities, *map(without_own_properties, readable), *context.acted.values()]
 
 
 def _without_patterns_on(name: str, rules: tuple[Rule, ...]) -> tuple[Rule, ...]:

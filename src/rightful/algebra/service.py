@@ -10,8 +10,9 @@ from itertools import chain, islice
 from typing import Protocol, TypeAlias
 
 from rightful.algebra import registry
+from rightful.algebra.binding import bind, name_to_register
 from rightful.algebra.ingestion.batches import BATCH_ROWS, Ingestion
-from rightful.algebra.ingestion.inputs import Input, check_exists, entity_named_by, is_file, rows_of
+from rightful.algebra.ingestion.inputs import Input, ResultRow, check_exists, entity_named_by, is_file, rows_of
 from rightful.algebra.ingestion.intake import Addressed, commit
 from rightful.algebra.ingestion.summary import IngestionSummary, fate_of
 from rightful.algebra.outcomes import main_result
@@ -23,6 +24,7 @@ from rightful.algebra.traces.views import Trace, build_trace
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.progress import Progress
+from rightful.core.rows import Row
 from rightful.ledger.command import Command
 from rightful.ledger.session import Session
 from rightful.provenance.why import find
@@ -55,10 +57,7 @@ def as_purpose(purpose: PurposeLike) -> Purpose:
 
 def declare(session: Session, purpose: PurposeLike) -> Purpose:
     """Write a purpose, and register the entities that its file lists. `run` does this by itself."""
-    purpose = as_purpose(purpose)
-    commands = registry.declaration_with_entities(purpose)
-    session.writer(create=True).submit(commands)
-    return purpose
+    return _declare_with(session, as_purpose(purpose), entities=())
 
 
 def register(
@@ -81,6 +80,7 @@ def run(
     session: Session,
     purpose: PurposeLike,
     *inputs: Input,
+    results: Iterable[ResultRow] | None = None,
     entity: str | None = None,
     entity_from_file: bool = False,
     workers: IngestionWorkers | None = None,
@@ -91,7 +91,7 @@ def run(
 
     A row that is already in the store is skipped, so running again resumes.
 
-    `Ledger.run` describes the arguments.
+    `Ledger.run` describes the arguments. `results` are the rows of its `tool`, which come after the other inputs.
     """
     purpose = as_purpose(purpose)
     _check_entity_options(purpose, entity=entity, entity_from_file=entity_from_file)
@@ -99,16 +99,19 @@ def run(
     entities = [entity] * len(inputs)
     if entity_from_file:
         entities = [entity_named_by(source) for source in inputs]
-    registrations = [registry.registration(name) for name in dict.fromkeys([entity, *entities]) if name is not None]
+    named = [registry.checked_identifier(name) for name in dict.fromkeys([entity, *entities]) if name is not None]
 
-    perceiver = Perceiver(purpose)
+    columns = Perceiver(purpose).columns
     reading_progress = None if workers else progress
-    readers = [rows_of(source, perceiver.columns, reading_progress) for source in inputs]
+    readers: list[Iterable[Row | ResultRow | None]] = [rows_of(source, columns, reading_progress) for source in inputs]
+    if results is not None:
+        readers.append(results)
+        entities.append(entity)
     if inputs and is_file(inputs[0]):
         # A file that does not fit is refused before the version is fixed, so the purpose can still be edited.
         first_row = list(islice(readers[0], 1))
         readers[0] = chain(first_row, readers[0])
-    session.writer(create=True).submit([*registry.declaration_with_entities(purpose), *registrations])
+    perceiver = Perceiver(_declare_with(session, purpose, entities=named))
 
     summary = IngestionSummary(purpose.key)
     if workers:
@@ -120,6 +123,17 @@ def run(
             perceiver.entity = name
             ingestion.feed(rows)
     return summary
+
+
+def _declare_with(session: Session, purpose: Purpose, *, entities: Sequence[str]) -> Purpose:
+    """Write a purpose, its file's entities and those that the user named. Return the purpose as it is stored."""
+    writer = session.writer(create=True)
+    view = writer.view()
+    purpose = bind(purpose, view)
+    commands = registry.declaration_with_entities(purpose)
+    commands += [registry.registration(name_to_register(purpose, view, name)) for name in entities]
+    writer.submit(commands)
+    return purpose
 
 
 def _check_entity_options(purpose: Purpose, *, entity: str | None, entity_from_file: bool) -> None:

@@ -106,6 +106,11 @@ def partial_match(event_type: str, length: int) -> list[Slot[records.Event]]:
     return [Slot(f"{SEQUENCE}/{event_type}/{length - 1}/{index}") for index in range(length)]
 
 
+def matched_by(digest: str) -> Slot[records.Entity]:
+    """Return the slot that a case fills once the value with this digest has led a row to it."""
+    return Slot("entity", f"all/matched/{digest}")
+
+
 # A case's windows
 
 SIGNAL_WINDOW: Slot[records.Window] = Slot(f"{WINDOW}/signals")
@@ -199,6 +204,8 @@ ENTITY: Slot[records.Entity] = Slot("entity")
 """On the subject of an identifier: the entity that it names."""
 PROFILE: Slot[records.Profile] = Slot("profile")
 """On the subject of an entity's own name: its latest attributes and relationships."""
+ENTITY_LINK: Slot[records.EntityLink] = Slot("link")
+"""On the subject of an entity's own name: which of the user's IRIs it is."""
 
 
 def subscription(purpose_name: str) -> Slot[records.Subscription]:

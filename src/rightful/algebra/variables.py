@@ -55,6 +55,8 @@ def variables(purpose: Purpose) -> dict[Stage, dict[str, Variable]]:
     of_axes = list(_axis_variables(purpose))
 
     always = _builtins("entity", "clock")
+    if purpose.entity_iri:
+        always |= _builtins("entity_name")
     of_event = always | _builtins("event", "source", "time", "age", "since_event", "trust")
     of_aggregate = {
         "confidence": Variable("own", "confidence", term="alg:confidence"),

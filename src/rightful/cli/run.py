@@ -8,6 +8,7 @@ import typer
 
 from rightful.cli.options import JsonOption, SchedulerOption, StoreOption, WorkersOption, open_ledger
 from rightful.cli.output import FINDING, progress_bar, say, say_json, tell
+from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 
 if TYPE_CHECKING:
@@ -17,7 +18,12 @@ if TYPE_CHECKING:
 
 def run(
     purpose: Annotated[Path, typer.Argument(help="The purpose, in YAML or Turtle.")],
-    files: Annotated[list[str], typer.Argument(help="CSV or JSON Lines, gzipped or not. - is standard input.")],
+    files: Annotated[
+        list[str] | None, typer.Argument(help="CSV or JSON Lines, gzipped or not. - is standard input.")
+    ] = None,
+    tool: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Take this tool's results, as the gate recorded them, as rows.")
+    ] = None,
     entity: Annotated[
         str | None, typer.Option(metavar="NAME", help="Register this entity, and use it for rows that name none.")
     ] = None,
@@ -38,12 +44,16 @@ def run(
       rightful run machine-health/purpose.yaml readings.csv --entity press-1
       rightful run machine-health/purpose.yaml machines/*.csv --entity-from-file --workers 4
       tail -f reports.jsonl | rightful run print-farm/purpose.yaml -
+      rightful run cold.yaml --tool read_fridge
     """
+    if not files and tool is None:
+        raise BadInput("no-input", "Name the files of events, - for standard input, or a tool with --tool.")
     with open_ledger(store) as ledger, progress_bar("Running") as progress:
         try:
             summary = ledger.run(
                 purpose,
-                *files,
+                *(files or ()),
+                tool=tool,
                 entity=entity,
                 entity_from_file=entity_from_file,
                 workers=workers,
@@ -99,6 +109,6 @@ def say_summary(summary: "IngestionSummary") -> None:
         actions = ", ".join(f"{count:,} {name}" for name, count in summary.actions.most_common())
         say(f"Actions: {actions}")
     for rejection in summary.rejections:
-        place = f"{rejection.file} line {rejection.line}" if rejection.file else Iri(rejection.id).short
+        place = f"{rejection.file} line {rejection.line}" if rejection.line else Iri(rejection.id).short
         what = f"{rejection.step}, {rejection.count:,} × {rejection.reason}"
         say(f"Rejected {what}. The first, {place}: {rejection.message}")

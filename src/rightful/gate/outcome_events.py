@@ -10,7 +10,9 @@ from datetime import datetime
 from typing import Any, Literal
 
 from rightful.algebra import registry
+from rightful.algebra.entity_iris import exact_spelling
 from rightful.algebra.ingestion.batches import Ingestion
+from rightful.algebra.ingestion.inputs import ResultRow
 from rightful.algebra.ingestion.intake import Addressed, commit
 from rightful.algebra.perception import Perceiver
 from rightful.algebra.purposes.model import EventType, Purpose
@@ -101,9 +103,9 @@ def _event_of(session: Session, view: View, report: state.Report) -> list[Addres
         "provider_id": observation.provider_id,
     }
     row = _row(event_type, id=observation.iri, time=observation.generated_at_time, columns=columns)
-    entity = name_in(json.loads(intent.arguments), tool.entity)
+    entity = exact_spelling(view, purpose, name_in(json.loads(intent.arguments), tool.entity))
     addressed: list[Addressed] = []
-    Ingestion(session, Perceiver(purpose, entity), deliver=addressed.extend).feed([row])
+    Ingestion(session, Perceiver(purpose, entity), deliver=addressed.extend).feed([ResultRow(row, (report.iri,))])
     return addressed
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 from rightful.algebra.arrows import registry
 from rightful.algebra.arrows.checks import BAD_ARROW
 from rightful.algebra.arrows.loading import load_arrows, parts_first
+from rightful.algebra.binding import bind
 from rightful.algebra.purposes.loading import load_purpose
 from rightful.algebra.registry import declaration_with_entities
 from rightful.core.errors import BadInput
@@ -51,12 +52,14 @@ class Arrows:
             BadInput: A file cannot be read, or an arrow does not fit its purposes or its chain.
         """
         loaded = load_arrows(file)
+        purposes = [load_purpose(Path(file).parent / name) for name in loaded.purposes]
+        writer = self._session.writer(create=True)
         commands: list[Command] = []
-        for name in loaded.purposes:
-            commands += declaration_with_entities(load_purpose(Path(file).parent / name))
+        for purpose in purposes:
+            commands += declaration_with_entities(bind(purpose, writer.view()))
         commands += [registry.declaration(arrow) for arrow in parts_first(loaded.arrows)]
         try:
-            self._session.writer(create=True).submit(commands)
+            writer.submit(commands)
         except BadInput as error:
             if error.code != BAD_ARROW:
                 raise

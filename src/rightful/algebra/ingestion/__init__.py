@@ -6,5 +6,6 @@ A row passes through the files in this order:
 - `batches.py` has `Ingestion`, which has each row perceived and gathers the rows into batches.
 - `row_ids.py` derives an id for a row, by which the store knows it when it comes again.
 - `intake.py` finds each row's entity, makes its command, and commits a batch.
+- `rematching.py` knows a row again after a new load has given it another entity.
 - `summary.py` counts what became of the rows.
 """

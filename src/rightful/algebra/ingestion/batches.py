@@ -12,9 +12,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
+from rightful.algebra.ingestion.inputs import ResultRow
 from rightful.algebra.ingestion.intake import Addressed, Intake, Names
 from rightful.algebra.ingestion.row_ids import RowIds
 from rightful.algebra.perception import Arrival, Perceiver
+from rightful.algebra.row_grounds import with_grounds
 from rightful.core.rows import Row
 from rightful.ledger.session import Session
 
@@ -31,6 +33,10 @@ class _Batch:
         self.size = 0
         self._max_rows = max_rows
         self._due = time.monotonic() + BATCH_SECONDS
+
+    def add(self, arrival: Arrival, row: Row) -> None:
+        self.arrivals.append(arrival)
+        self.size += len(row.text)
 
     def is_full(self) -> bool:
         return len(self.arrivals) >= self._max_rows or self.size > BATCH_BYTES or time.monotonic() > self._due
@@ -68,20 +74,22 @@ class Ingestion:
         self._registered = registered
         self._intake = Intake(session.writer())
 
-    def feed(self, rows: Iterable[Row | None]) -> None:
+    def feed(self, rows: Iterable[Row | ResultRow | None]) -> None:
         """Deliver the rows of one input. None among them is a pause: the next row has not arrived yet."""
         with closing(RowIds()) as row_ids:
             for arrivals in self._batches(rows):
                 self._deliver(self._intake.address(arrivals, row_ids.next_id, self._registered))
 
-    def _batches(self, rows: Iterable[Row | None]) -> Iterator[list[Arrival]]:
+    def _batches(self, rows: Iterable[Row | ResultRow | None]) -> Iterator[list[Arrival]]:
         batch = _Batch(self._max_rows)
         try:
             for row in rows:
                 paused = row is None
-                if row is not None:
-                    batch.arrivals.append(self._perceive(row))
-                    batch.size += len(row.text)
+                if isinstance(row, ResultRow):
+                    arrival = self._perceive(row.row)
+                    batch.add(replace(arrival, receipt=with_grounds(arrival.receipt, row.results)), row.row)
+                elif row is not None:
+                    batch.add(self._perceive(row), row)
                 if batch.arrivals and (paused or batch.is_full()):
                     yield batch.arrivals
                     batch = _Batch(self._max_rows)

@@ -4,13 +4,22 @@ import io
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TypeAlias, TypeGuard
+from typing import NamedTuple, TypeAlias, TypeGuard
 
 from rightful.connectors.json_rows import row_from_mapping
 from rightful.connectors.rows import read_rows
 from rightful.core.errors import BadInput
+from rightful.core.iris import Iri
 from rightful.core.progress import Progress
 from rightful.core.rows import Row
+
+
+class ResultRow(NamedTuple):
+    """A row that was made from a tool's result, with the records of that result. All that comes of it rests on them."""
+
+    row: Row
+    results: tuple[Iri, ...]
+
 
 Input: TypeAlias = str | os.PathLike[str] | io.BufferedIOBase | Iterable[Mapping[str, object]]
 """A file, "-" for standard input, a binary stream, or some mappings."""

@@ -6,16 +6,20 @@ commit it. No row is dropped: one that has no registered entity, or whose id is 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Final, NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from rightful.algebra import commands, registry
+from rightful.algebra.entity_iris import UNREGISTERED, EntityFinder, Found, Uncommitted
+from rightful.algebra.ingestion.rematching import WRITTEN, EarlierCases
 from rightful.algebra.perception import Arrival
+from rightful.algebra.results import Refused
+from rightful.algebra.row_grounds import with_grounds
 from rightful.core.errors import suggest
 from rightful.ledger.command import Command
+from rightful.ledger.view import View
 from rightful.ledger.writer import Receipt, Writer, command_key
 
 _MAX_HINTS = 50
-_UNREGISTERED: Final = "unregistered-entity"
 
 DeriveId: TypeAlias = Callable[[Arrival, str], str]
 """Gives the id of a row, from the row and the name of its entity."""
@@ -30,6 +34,8 @@ class Addressed(NamedTuple):
     """Whether the entity is new, and this row registers it."""
     on_conflict: Command | None
     """Its refusal, should its own id prove to be another row's. The message still lacks that row."""
+    link: Command | None = None
+    """What links its entity to one of the user's IRIs, if this row is the first to need that."""
 
 
 class Names(Protocol):
@@ -40,12 +46,32 @@ class Names(Protocol):
     def __iter__(self) -> Iterator[str]: ...
 
 
+class _Lookups:
+    """What the rows of one batch read of the store, and what they add to it."""
+
+    def __init__(self, view: View, *, registered: Names, links: Uncommitted) -> None:
+        self.view = view
+        self.registered = registered
+        self.links = links
+        self.earlier_cases = EarlierCases(view)
+        self._finders: dict[str, EntityFinder] = {}
+
+    def find(self, arrival: Arrival) -> Found:
+        """Find the entity of a row whose purpose has `entity-iri`, or raise Refused."""
+        purpose = arrival.purpose
+        if purpose.key not in self._finders:
+            finder = EntityFinder(self.view, purpose, uncommitted=self.links, registered=self.registered)
+            self._finders[purpose.key] = finder
+        return self._finders[purpose.key].find(arrival.candidate)
+
+
 class Intake:
     """Addresses rows that have been perceived. It reads the store, and writes nothing."""
 
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self._hints: dict[str, str] = {}
+        self._links = Uncommitted()
 
     def address(
         self, batch: Sequence[Arrival], derive_id: DeriveId, registered: Names | None = None
@@ -60,22 +86,67 @@ class Intake:
         """
         if registered is None:
             registered = set[str]()
-        view = self._writer.view()
+            self._links = Uncommitted()
+        lookups = _Lookups(self._writer.view(), registered=registered, links=self._links)
         rows = []
         for arrival in batch:
-            name = arrival.candidate
-            registers = False
-            entity = registry.resolve(view, name) if name else None
-            if entity:
-                name = entity.name
-            elif not arrival.refused and name not in registered:
-                registers = arrival.may_register
-                if registers:
-                    registered.add(name)
-                else:
-                    arrival = arrival.refuse(_UNREGISTERED, self._describe_unregistered(name, registered))
-            rows.append(self._address_row(arrival, name, derived_id=derive_id(arrival, name), registers=registers))
+            if arrival.purpose.entity_iri and arrival.candidate:
+                rows.append(self._address_by_iri(arrival, lookups, derive_id))
+            else:
+                rows.append(self._address_by_name(arrival, lookups, derive_id))
         return rows
+
+    def _address_by_name(self, arrival: Arrival, lookups: _Lookups, derive_id: DeriveId) -> Addressed:
+        name = arrival.candidate
+        registers = False
+        entity = registry.resolve(lookups.view, name) if name else None
+        if entity:
+            name = entity.name
+        elif not arrival.refused and name not in lookups.registered:
+            registers = arrival.may_register
+            if registers:
+                lookups.registered.add(name)
+            else:
+                arrival = arrival.refuse(UNREGISTERED, self._describe_unregistered(name, lookups.registered))
+        return self._address_row(arrival, name, derived_id=derive_id(arrival, name), registers=registers)
+
+    def _address_by_iri(self, arrival: Arrival, lookups: _Lookups, derive_id: DeriveId) -> Addressed:
+        assert arrival.purpose.entity_iri
+        value = arrival.candidate
+        found: Found | Refused
+        try:
+            found = lookups.find(arrival)
+        except Refused as refused:
+            found = refused
+        name = found.name if isinstance(found, Found) else value
+        # The entity that a value matches can change with the loads, and the row's id must not.
+        by_match = bool(arrival.purpose.entity_iri.match)
+        derived_id = derive_id(arrival, value if by_match else name)
+        arrival = replace(arrival, candidate=name, receipt=arrival.receipt | {"candidate": name, WRITTEN: value})
+        if arrival.refused:
+            return self._address_row(arrival, name, derived_id=derived_id, registers=False)
+        if by_match and (duplicate := lookups.earlier_cases.duplicate_of(arrival.command(name, derived_id), value)):
+            return Addressed(entity=name, command=duplicate, registers=False, on_conflict=None)
+
+        if isinstance(found, Refused):
+            arrival = replace(arrival, refused=found)
+        elif not (found.is_registered or found.is_loaded or arrival.may_register):
+            message = f"The entity <{found.iri}> is in no load, and is not registered. Load it, or use --entity."
+            arrival = arrival.refuse(UNREGISTERED, message)
+        else:
+            return self._address_found(arrival, found, lookups, derived_id=derived_id)
+        return self._address_row(arrival, name, derived_id=derived_id, registers=False)
+
+    def _address_found(self, arrival: Arrival, found: Found, lookups: _Lookups, *, derived_id: str) -> Addressed:
+        """Address a row to its entity, which it registers and links if need be."""
+        arrival = replace(arrival, receipt=with_grounds(arrival.receipt, found.matched_in))
+        row = self._address_row(arrival, found.name, derived_id=derived_id, registers=not found.is_registered)
+        if found.is_linked:
+            return row
+        if row.registers:
+            lookups.registered.add(found.name)
+        lookups.links.add(found)
+        return row._replace(link=registry.linking(found.name, found.iri))
 
     def _address_row(self, arrival: Arrival, entity: str, *, derived_id: str, registers: bool) -> Addressed:
         command = self._command(arrival, entity, derived_id)
@@ -121,7 +192,8 @@ def commit(writer: Writer, rows: Sequence[Addressed]) -> list[Receipt]:
         return replace(refusal, receipt={**refusal.receipt, "message": message})
 
     receipts = writer.submit(_with_registrations(rows), refusal_for)
-    return [receipt for receipt in receipts if not commands.REGISTER.matches(receipt.command)]
+    about_entities = (commands.REGISTER.name, commands.LINK.name)
+    return [receipt for receipt in receipts if receipt.command.kind not in about_entities]
 
 
 def _with_registrations(rows: Sequence[Addressed]) -> list[Command]:
@@ -135,7 +207,9 @@ def _with_registrations(rows: Sequence[Addressed]) -> list[Command]:
             in_order.append(registry.registration(row.entity))
         elif row.registers:
             registrations.append(registry.registration(row.entity))
-        elif row.command.content.get("reason") == _UNREGISTERED:
+        elif row.command.content.get("reason") == UNREGISTERED:
             turned_away.add(row.entity)
+        if row.link:
+            in_order.append(row.link)
         in_order.append(row.command)
     return registrations + in_order

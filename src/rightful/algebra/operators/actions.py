@@ -150,6 +150,7 @@ def _decide(
     action = records.Action(
         **invocation.finish(),
         entity=context.entity.iri,
+        about=context.about,
         name=action_type.name,
         aggregate=aggregate.iri,
         confidence=aggregate.confidence,
@@ -307,6 +308,7 @@ def _ask(
     request = referral.request_class(
         **invocation.finish(),
         entity=context.entity.iri,
+        about=context.about,
         name=candidate.action_type.name,
         reason=referral.reason,
         description=referral.message,

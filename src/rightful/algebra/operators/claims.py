@@ -63,6 +63,7 @@ def form_claim(
     claim = records.Claim(
         **invocation.finish(),
         entity=context.entity.iri,
+        about=context.about,
         name=predicate,
         status="active" if is_active else "retracted",
         confidence=_confidence(stances, is_active=is_active, also_read=also_read),

@@ -53,6 +53,7 @@ def project_context(grounding: Grounding, time: datetime, withdrawals: Withdrawa
         transaction=transaction,
         purpose=grounding.purpose,
         entity=grounding.entity,
+        about=grounding.about,
         profile=grounding.profile,
         related_profiles=grounding.related_profiles,
         record=transaction.mint(record),

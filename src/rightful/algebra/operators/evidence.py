@@ -5,6 +5,7 @@ from typing import NamedTuple
 from rightful.algebra import records
 from rightful.algebra.context import Context
 from rightful.algebra.numbers import decay, rounded
+from rightful.algebra.own_properties import with_own_properties
 from rightful.algebra.purposes.model import EvidenceType
 from rightful.algebra.registry import resolve
 from rightful.algebra.results import Emission, Refused, Rejection
@@ -56,6 +57,7 @@ def admit(
     evidence = records.Evidence(
         **invocation.finish(),
         entity=context.entity.iri,
+        about=context.about,
         name=kind,
         anchor=event.iri,
         follows=tuple(dict.fromkeys(replaced)),
@@ -69,6 +71,7 @@ def admit(
         validation="rule" if evidence_type.admit else "types",
         fields=fields,
     )
+    evidence = with_own_properties(context.transaction, context.purpose, evidence, event=event)
     return Emission(context.transaction.mint(evidence))
 
 

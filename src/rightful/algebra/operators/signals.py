@@ -130,6 +130,7 @@ def _emit(
     record = records.Signal(
         **invocation.finish(),
         entity=context.entity.iri,
+        about=context.about,
         meaning=meaning.iri,
         anchor=event.iri,
         context=context.record.iri,

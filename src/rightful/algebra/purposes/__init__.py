@@ -4,4 +4,5 @@
 - `loading.py` reads a file.
 - `inheritance.py` adds what a purpose takes from its parent.
 - `checks.py` refuses a purpose that could not run.
+- `prefixes.py` finds the user's own terms in a purpose, and `term_checks.py` checks them.
 """

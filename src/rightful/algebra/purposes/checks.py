@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 from rightful.algebra.purposes.model import NAME, ActionType, ClaimType, EventType, EvidenceType, FeatureType, Purpose
+from rightful.algebra.purposes.term_checks import check_spelling
 from rightful.algebra.variables import Variable, variables
 from rightful.core.errors import suggest
 from rightful.core.times import check_time_settings
@@ -28,6 +29,7 @@ def check_purpose(purpose: Purpose) -> Purpose:
     _check_names(purpose)
     check_shapes(purpose)
     _check_events(purpose)
+    check_spelling(purpose)
     scopes = variables(purpose)
     for evidence in purpose.evidence.values():
         _check_known(evidence, "of", names=evidence.of, known=purpose.events, what="type of event")

@@ -13,7 +13,7 @@ _NEVER_INHERITED = ("purpose", "version", "description", "inherits")
 
 
 def inherit(tree: Any, source: Source, *, load: Callable[[Path], Purpose]) -> Any:
-    """Add to a purpose's tree its parent's actions, and each of its parent's other sections that it lacks.
+    """Add to a purpose's tree its parent's actions and prefixes, and each of its parent's other sections that it lacks.
 
     A tree that is malformed is passed on, for `build` to say what is wrong with it.
     """
@@ -27,6 +27,8 @@ def inherit(tree: Any, source: Source, *, load: Callable[[Path], Purpose]) -> An
     parent = load(Path(source.name).parent / link.file)
     inherited = _inherited_sections(parent, link)
     whole = inherited | tree
+    if "prefixes" in inherited and isinstance(tree.get("prefixes"), dict):
+        whole["prefixes"] = inherited["prefixes"] | tree["prefixes"]
     own_actions = tree.get("actions") or {}
     if not isinstance(own_actions, dict):
         return whole

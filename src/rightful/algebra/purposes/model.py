@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
-from typing import Literal, TypeAlias, get_args
+from typing import ClassVar, Literal, TypeAlias, get_args
 
 from rightful.graph.sparql.rules import Rule, variable_name
 from rightful.ledger.declarations.table import Declaration, Words, spelt
@@ -33,6 +33,7 @@ class Field(Declaration):
     type: Literal["number", "integer", "text", "boolean"] = field(metadata=spelt(term="alg:valueType"))
     column: str | None = field(default=None, metadata=spelt("from"))
     optional: bool = False
+    own_property: str | None = field(default=None, metadata=spelt("property", "alg:ownProperty"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +58,29 @@ class EntityColumn(Declaration):
 
     column: str = field(metadata=spelt("from"))
     register: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class EntityIri(Declaration):
+    """How the value that names an entity gives one of the user's IRIs, if it is not written as one."""
+
+    TYPE = "alg:EntityIri"
+    SHORTHAND = ("template",)
+
+    template: str | None = field(default=None, metadata=spelt(term="alg:iriTemplate"))
+    match: tuple[str, ...] = field(default=(), metadata=spelt(term="alg:matchProperty"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prefix(Declaration):
+    """The namespace for which one of the user's prefixes stands."""
+
+    TYPE = "alg:Prefix"
+    SHORTHAND = ("namespace",)
+    EMPTY: ClassVar[str] = ":"
+    """The name under which the empty prefix is declared."""
+
+    namespace: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -321,6 +345,8 @@ class Purpose(Declaration):
         version: Its version, which cannot change once it is in a store.
         description: What it is for, in words.
         inherits: The purpose that it was made from, if any.
+        prefixes: The user's prefixes. A stored purpose also has those that it took from the loads.
+        entity_iri: How its entities are the user's IRIs, if they are.
         attributes: The type of each fact about entities that its rules read.
         relationships: The names of the links between entities that its rules follow.
         entities: Entities to register. They are a convenience of its file, and no part of the version.
@@ -340,6 +366,8 @@ class Purpose(Declaration):
     version: str = field(metadata=spelt(term="core:version"))
     description: str | None = field(default=None, metadata=spelt(term="core:description"))
     inherits: Inheritance | None = field(default=None, metadata=spelt(term="alg:inheritance"))
+    prefixes: Mapping[str, Prefix] = field(default_factory=dict, metadata=spelt(term="alg:prefix"))
+    entity_iri: EntityIri | None = None
     attributes: Mapping[str, Field] = field(default_factory=dict, metadata=spelt(term="alg:attributeType"))
     relationships: tuple[str, ...] = field(default=(), metadata=spelt(term="alg:relationshipType"))
     entities: Mapping[str, Registration] = field(default_factory=dict, metadata=spelt(term="alg:registration"))
@@ -356,6 +384,11 @@ class Purpose(Declaration):
     def key(self) -> str:
         """Its name and version, as NAME@VERSION."""
         return f"{self.name}@{self.version}"
+
+    @cached_property
+    def namespaces(self) -> dict[str, str]:
+        """The namespace of each of its prefixes."""
+        return {name.removesuffix(Prefix.EMPTY): prefix.namespace for name, prefix in self.prefixes.items()}
 
     @cached_property
     def half_life(self) -> timedelta:

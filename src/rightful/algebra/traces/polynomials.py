@@ -18,17 +18,19 @@ from rightful.ledger.view import View
 
 PROFILE = "profile"
 """The source of every profile."""
+LOAD = "load"
+"""The source of every version of a load."""
 
 
 @dataclass(frozen=True, slots=True)
 class PolynomialVariable:
-    """An indeterminate of a polynomial: an item of evidence, or a profile.
+    """An indeterminate of a polynomial: an item of evidence, a profile or a load.
 
     Attributes:
         name: Its name in the polynomial, such as `x1`.
-        record: The evidence or the profile.
-        source: The source of the evidence's event, or `profile`.
-        trust: The evidence's trust. A profile's is 1.
+        record: The evidence, the profile or the load.
+        source: The source of the evidence's event, or `profile` or `load`.
+        trust: The evidence's trust. Any other's is 1.
     """
 
     name: str
@@ -88,7 +90,7 @@ class Polynomial:
     Attributes:
         output: The name of the gate or the indeterminate that is the whole, or None for the constant 1.
         gates: The gates, each after its inputs.
-        indeterminates: The items of evidence, and the profiles.
+        indeterminates: The items of evidence, the profiles and the loads.
     """
 
     output: str | None
@@ -161,6 +163,8 @@ def build_polynomial(view: View, cone: dict[Iri, Record]) -> Polynomial:
             factors.append(circuit.add_variable(record, source=view.record(record.anchor).source, trust=record.trust))
         elif isinstance(record, records.Profile):
             factors.append(circuit.add_variable(record, source=PROFILE, trust=1.0))
+        elif iri.kind == "Load":
+            factors.append(circuit.add_variable(record, source=LOAD, trust=1.0))
         elif use.alternatives:
             alternatives = [names[ground] for ground in use.alternatives]
             factors.append(circuit.add_gate(iri, alternatives, needs=use.needs))

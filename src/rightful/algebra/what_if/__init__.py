@@ -6,5 +6,6 @@
 - `dry_run.py` runs the steps in a scratch journal.
 - `counterparts.py` finds there the record or the request that a step was about in the real store.
 - `actions.py` reads the actions of each journal, to be compared.
+- `loads.py` reads and runs the steps of loads.
 - `baselines.py` freezes a history and its actions in a file, whose format is in `baseline_file.py`.
 """

@@ -64,7 +64,7 @@ class Recording(NamedTuple):
     """A history and the actions that came of it, from a store or from a baseline."""
 
     read_steps: Callable[[], Iterable[Step]]
-    """Reads the history from its start. It may be called twice."""
+    """Reads the history from its start. It may be called several times, but one reading ends before the next begins."""
     actions: Iterable[ComparedAction]
     last_position: int
 
@@ -87,10 +87,11 @@ def what_if(
 
     `Ledger.what_if` describes the arguments.
     """
+    purpose = as_purpose(purpose)
     journal = session.journal()
     with journal.reading():
         recording = Recording(
-            read_steps=lambda: read_history(journal),
+            read_steps=lambda: read_history(journal, tried=purpose),
             actions=emitted_actions(journal),
             last_position=journal.last_position(),
         )
@@ -108,8 +109,8 @@ def compare(
         return _compare_actions(recording.actions, result, tried=None, replaced=None)
 
     purpose = as_purpose(purpose)
-    substitution = Substitution(recording.read_steps(), purpose, against)
-    steps = substitution.apply(recording.read_steps())
+    substitution = Substitution(recording.read_steps, purpose, against)
+    steps = substitution.steps()
     try:
         result = dry_run(with_progress(steps, recording.last_position, progress))
     except BadInput as error:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 import apsw
@@ -15,6 +17,7 @@ from rightful.algebra.ingestion.intake import Intake, commit
 from rightful.algebra.perception import Arrival, Perceiver
 from rightful.algebra.what_if.actions import ComparedAction, emitted_actions
 from rightful.algebra.what_if.counterparts import call_of, places
+from rightful.algebra.what_if.loads import Loader
 from rightful.algebra.what_if.steps import AnswerStep, RetractStep, RowStep, Step
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
@@ -57,8 +60,8 @@ class DryRunResult:
 
 def dry_run(history: Iterable[Step]) -> DryRunResult:
     """Run a history in a journal that is then thrown away."""
-    with scratch_session() as session, closing(apsw.Connection("")) as database:
-        runner = _Runner(session, _Transactions(database))
+    with scratch_session() as session, closing(apsw.Connection("")) as database, TemporaryDirectory() as folder:
+        runner = _Runner(session, _Transactions(database), Loader(session, Path(folder)))
         for step in history:
             runner.take(step)
         runner.flush()
@@ -85,7 +88,7 @@ class _Transactions:
 class _Runner:
     """Takes the steps in order, and commits them in batches."""
 
-    def __init__(self, session: Session, transactions: _Transactions) -> None:
+    def __init__(self, session: Session, transactions: _Transactions, loader: Loader) -> None:
         from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey  # It is slow to import.
 
         self.rows = 0
@@ -93,6 +96,7 @@ class _Runner:
         self.unapplied: list[UnappliedStep] = []
         self._session = session
         self._transactions = transactions
+        self._loader = loader
         self._intake = Intake(session.writer())
         self._key = Ed25519PrivateKey.generate()
         """Stands in for every signer's key: an answer covers an IRI, so it must be signed again."""
@@ -115,6 +119,14 @@ class _Runner:
         elif step["step"] == "answer":
             self.flush()
             self._answer(step)
+        elif step["step"] == "triples":
+            self._loader.add_triples(step)
+        elif step["step"] == "load":
+            self.flush()
+            self._loader.load(step)
+        elif step["step"] == "retract-load":
+            self.flush()
+            self._loader.retract(step)
         elif step["step"] == "enrol":
             name = step["subject"].removeprefix(signing.APPROVERS)
             self._add_command(signing.enrol_command(name, step["roles"], self._key.public_key().public_bytes_raw()))

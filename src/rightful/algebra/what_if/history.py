@@ -5,8 +5,13 @@ from dataclasses import replace
 
 from rightful.algebra import approvals, commands, records
 from rightful.algebra.followups import ANNOUNCED
-from rightful.algebra.registry import RELATIONSHIP
+from rightful.algebra.ingestion.rematching import WRITTEN
+from rightful.algebra.purposes.model import Purpose
+from rightful.algebra.purposes.prefixes import reads_loads
+from rightful.algebra.registry import CASES, FOR_LINK, REFUSED, RELATIONSHIP, declared, purpose_keys
+from rightful.algebra.row_grounds import grounds_in
 from rightful.algebra.what_if.counterparts import call_of, cause_of, places
+from rightful.algebra.what_if.loads import load_steps
 from rightful.algebra.what_if.steps import AnswerStep, EnrolStep, EraseStep, RetractStep, RowStep, Step, command_step
 from rightful.core.iris import Iri
 from rightful.core.progress import Progress
@@ -15,21 +20,29 @@ from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 from rightful.ledger.erasure.cover import describe_loss
+from rightful.ledger.loads.commands import LOAD_PREFIX
 from rightful.ledger.signing import ENROL
 from rightful.ledger.view import View
 from rightful.provenance.approvals.answers import Answer
 
-_SUBJECTS_WITHOUT_GROUNDS = ("memory/", "gate")
-"""How the stored names of memory's and the gate's subjects start. No action rests on a record of theirs."""
 _STEPS_PER_REPORT = 256
 
 
-def read_history(journal: Journal) -> Iterator[Step]:
-    """Yield the steps of a store's history, in order."""
+def read_history(journal: Journal, tried: Purpose | None = None) -> Iterator[Step]:
+    """Yield the steps of a store's history, in order. It has the loads if a stored purpose, or `tried`, reads them."""
     view = View(journal)
+    purposes = [declared(view, key) for key in purpose_keys(journal)]
+    if tried:
+        purposes.append(tried)
+    with_loads = any(map(reads_loads, purposes))
     for entry in journal.entries():
-        step = _step_of(entry, journal, view)
-        if step:
+        command = Command.stored_in(entry.body)
+        if command.subject.startswith(LOAD_PREFIX):
+            if with_loads:
+                yield from load_steps(entry, view)
+        elif command.kind == "retract":
+            yield from _retract_steps(entry.position, command, journal)
+        elif step := _step_of(entry, command, view):
             yield step
 
 
@@ -43,18 +56,18 @@ def with_progress(history: Iterable[Step], last_position: int, progress: Progres
         progress(last_position, last_position)
 
 
-def _step_of(entry: Entry, journal: Journal, view: View) -> Step | None:
+def _step_of(entry: Entry, command: Command, view: View) -> Step | None:
     """Make the step for an entry, or return None if the entry has no bearing on actions or is a follow-up."""
-    command = Command.stored_in(entry.body)
     position = entry.position
+    if FOR_LINK in command.receipt:
+        # The row that needed the link makes it again, perhaps to another IRI.
+        return None
     if commands.OBSERVE.matches(command) or commands.REFUSE.matches(command):
         return _row_step(position, command)
     if ENROL.matches(command):
         return EnrolStep(position=position, step="enrol", subject=command.subject, roles=command.content["roles"])
     if commands.ANSWER.matches(command):
         return _answer_step(position, command, view)
-    if command.kind == "retract":
-        return _retract_step(position, command, journal)
     if command.kind == "erase":
         erasure = f"{entry.header.transaction[:10]}/Erasure1"
         return EraseStep(position=position, step="erase", record=erasure, reason=describe_loss(entry))
@@ -84,6 +97,8 @@ def _row_step(position: int, command: Command) -> RowStep | None:
     for key in ("candidate", "decimal", "unreadable", "message"):
         if key in receipt:
             step[key] = receipt[key]
+    if WRITTEN in receipt:
+        step["candidate"] = receipt[WRITTEN]
     return step
 
 
@@ -105,10 +120,28 @@ def _answer_step(position: int, command: Command[commands.PurposeAnswerContent],
     )
 
 
-def _retract_step(position: int, command: Command, journal: Journal) -> RetractStep | None:
-    if command.subject.startswith(_SUBJECTS_WITHOUT_GROUNDS):
-        return None
+def _retract_steps(position: int, command: Command, journal: Journal) -> Iterator[RetractStep]:
+    """Yield the retraction of one of the algebra's records. A history has no tool's results, so their rows stand in."""
     retracted: Iri = Iri(command.content["record"])
+    if command.subject.startswith((CASES, REFUSED)):
+        yield _retract_step(position, command, journal, retracted=retracted)
+        return
+    for row in _rows_made_from(journal, retracted):
+        yield _retract_step(position, command, journal, retracted=row)
+
+
+def _rows_made_from(journal: Journal, result: Iri) -> Iterator[Iri]:
+    holder = journal.entry(result.transaction)
+    assert holder, "a record that was retracted has an entry"
+    for position in sorted(journal.dependants(holder.position)):
+        entry = next(journal.entries(position - 1, position))
+        row = commands.OBSERVE.stored_in(entry.body)
+        if row and result in grounds_in(row.receipt):
+            minted = turtle.read(entry.header.transaction, entry.body.turtle)
+            yield next(record.iri for record in minted if isinstance(record, records.RawData))
+
+
+def _retract_step(position: int, command: Command, journal: Journal, *, retracted: Iri) -> RetractStep:
     cause = cause_of(journal, retracted)
     place_by_record = dict(places(journal, cause))
     return RetractStep(

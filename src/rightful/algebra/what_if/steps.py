@@ -99,4 +99,33 @@ class EraseStep(_Positioned):
     reason: str
 
 
-Step: TypeAlias = CommandStep | RowStep | EnrolStep | RetractStep | AnswerStep | EraseStep
+class TriplesStep(_Positioned):
+    """Some of the triples of the load that has the same position, as N-Triples."""
+
+    step: Literal["triples"]
+    text: str
+
+
+class LoadStep(_Positioned):
+    """A version of a load, which comes into force. Its triples have come before it."""
+
+    step: Literal["load"]
+    name: str
+    version: str
+    prefixes: dict[str, str]
+
+
+class RetractLoadStep(_Positioned):
+    """The retraction of a version of a load."""
+
+    step: Literal["retract-load"]
+    name: str
+    version: str
+    reason: str
+    by: str
+    received: str
+
+
+Step: TypeAlias = (
+    CommandStep | RowStep | EnrolStep | RetractStep | AnswerStep | EraseStep | TriplesStep | LoadStep | RetractLoadStep
+)

@@ -4,30 +4,41 @@ The new version runs under the number of the one that it replaces. So rows, arro
 it cannot collide with a version that the history also holds.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from rightful.algebra import registry
 from rightful.algebra.purposes.model import Purpose
-from rightful.algebra.what_if.steps import CommandStep, Step, command_step
+from rightful.algebra.purposes.prefixes import terms_of
+from rightful.algebra.what_if.loads import loads_needed_early, with_prefixes_of
+from rightful.algebra.what_if.steps import CommandStep, LoadStep, Step, command_step
 from rightful.core.errors import BadInput, suggest
 from rightful.ledger.command import Command
+from rightful.ledger.declarations.table import Source
+from rightful.ledger.declarations.trees import build
 
 
 class Substitution:
-    """Is made by one pass over a history, and applied in another."""
+    """Reads a history to find what must change, and then again to change it."""
 
-    def __init__(self, history: Iterable[Step], purpose: Purpose, against: str | None) -> None:
+    def __init__(self, read_history: Callable[[], Iterable[Step]], purpose: Purpose, against: str | None) -> None:
         """Choose the version that `purpose` replaces, and find what its file says of entities that is news."""
         listed = registry.listed_entities(purpose)
         survey = _Survey(subjects={command.subject for command in listed})
-        for step in history:
+        for step in read_history():
             survey.note(step)
 
         self.replaced = _choose_version(survey.was_fed, name=purpose.name, against=against)
         """The version that gives way, as NAME@VERSION."""
         self._purpose = replace(purpose, version=self.replaced.partition("@")[2])
+        self._read_history = read_history
+        self._early_loads: list[LoadStep] = []
+        if any(terms_of(purpose)):
+            declaration = survey.declarations[self.replaced]
+            stored = build(Purpose, dict(declaration["content"]), Source(self.replaced, {}))
+            self._purpose = with_prefixes_of(read_history(), self._purpose, stored=stored.namespaces)
+            self._early_loads = loads_needed_early(read_history(), self._purpose, declared_at=declaration["position"])
         self._amendments: list[Command] = []
         for command in listed:
             news = survey.news_in(command)
@@ -42,15 +53,29 @@ class Substitution:
             names.append(command.content["entity"])
         return [registry.registration(name) for name in names if name in self._purpose.entities]
 
-    def apply(self, history: Iterable[Step]) -> Iterator[Step]:
+    def steps(self) -> Iterator[Step]:
         """Yield the changed history.
 
-        What is new in the file's `entities` holds from the first row after the purpose was declared.
+        What is new in the file's `entities` holds from the first row after the purpose was declared. A load that
+        the purpose could not have been declared without holds from the declaration.
         """
         due: list[Command] = []
         amended: set[tuple[str, str]] = set()
-        for step in history:
+        early_positions = {load["name"]: load["position"] for load in self._early_loads}
+        overtaken: dict[str, int] = {}
+        moved = set(early_positions.values())
+        if moved:
+            yield from (
+                step for step in self._read_history() if step["step"] == "triples" and step["position"] in moved
+            )
+        for step in self._read_history():
+            if step["step"] == "triples" and step["position"] in moved:
+                continue
+            if step["step"] == "load" and step["position"] <= overtaken.get(step["name"], 0):
+                continue
             if step["step"] == "declare" and step["subject"] == registry.PURPOSES + self.replaced:
+                yield from self._early_loads
+                overtaken = early_positions
                 step = _with_content(step, registry.declaration(self._purpose).content)
                 due = self._amendments
             elif step["step"] == "register" and step["content"].get("from_file"):
@@ -72,6 +97,7 @@ class _Survey:
         """Start a survey. `subjects` are those of the identifiers that the new file lists."""
         self.was_fed: dict[str, bool] = {}
         """For each version of a purpose, in the order of their declaration, whether a row or an arrow led to it."""
+        self.declarations: dict[str, CommandStep] = {}
         self._subjects = subjects
         self._filed: dict[str, dict[str, Any]] = {}
         """For each of those subjects that the history has, the facts that files last gave it."""
@@ -79,7 +105,9 @@ class _Survey:
     def note(self, step: Step) -> None:
         """Take account of the history's next step."""
         if step["step"] == "declare":
-            self.was_fed[step["subject"].removeprefix(registry.PURPOSES)] = False
+            key = step["subject"].removeprefix(registry.PURPOSES)
+            self.was_fed[key] = False
+            self.declarations[key] = step
         elif step["step"] == "row":
             self.was_fed[step["purpose"]] = True
         elif step["step"] == "declare-arrow":
