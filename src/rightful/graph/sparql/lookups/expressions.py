@@ -51,6 +51,8 @@ def strict(pieces: Sequence[Piece]) -> str:
 
 def strict_condition(pieces: Sequence[Piece]) -> str:
     """Write an expression that errs unless it gives true or false."""
+    if not pieces:
+        raise ValueError("a condition is missing.")
     return f"{_CONDITION}({strict(pieces)})"
 
 
