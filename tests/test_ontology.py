@@ -97,6 +97,9 @@ def written():
     source = "".join(path.read_text("utf-8") for path in Path(rightful.__file__).parent.rglob("*.py"))
     source = source.replace('"gate:app"', "")  # The command line's name for a module's commands.
     names = set(re.findall(r'"((?:alg|con|core|gate|har|mem|prov):[A-Za-z]+)"', source))
+    for path in Path(rightful.__file__).parent.rglob("*.py"):
+        if path.name in ("derived.py", "activities.py", "json_fields.py"):  # These write Turtle as text.
+            names |= set(re.findall(r"\b(?:core|gate|har|mem|prov):[A-Za-z]+", path.read_text("utf-8")))
     names |= {column.term for cls in declarations() for column in table(cls).values()}
     return {URIRef(expand(name)) for name in names}
 

@@ -35,7 +35,7 @@ WITHOUT_A_RANGE = {
     "A purpose in Turtle may give any kind of number, and OWL 2 RL has no datatype for that": "alg:minimum alg:maximum"
     " alg:calibration alg:percentile alg:conflictBeyond alg:minConfidence alg:fullConfidence alg:restrictedConfidence"
     " alg:maxBlastRadius",
-    "It is a number, a text or a boolean": "prov:value",
+    "It is a number, a text or a boolean": "prov:value gate:value",
     "It is an entity or an activity, and OWL 2 RL has no union in a range": "core:erased",
 }
 FOR_USERS_TOO = """

@@ -7,7 +7,7 @@ from functools import cache
 import pyoxigraph as ox
 import pytest
 from rdflib.plugins.sparql import processor
-from support import archive, counter, talks
+from support import archive, counter, stored_turtle, talks
 from support.damage import (
     DERIVED,
     GENERATED,
@@ -70,7 +70,7 @@ def algebra(tmp_path_factory):
         for size in (1, 2):
             (folder / "kilns.ttl").write_text(f"<urn:kiln> <urn:size> {size} .")
             ledger.load(folder / "kilns.ttl")
-        data.read(ledger.export())
+        data.read(stored_turtle(ledger))
     return data
 
 
@@ -79,7 +79,7 @@ def contracts(tmp_path_factory):
     folder, data = tmp_path_factory.mktemp("workshop"), Data({})
     with workshop(folder)[0] as ledger:
         data.read(unstored(load_catalogue(folder / "catalogue.yaml")))
-        data.read(ledger.export())
+        data.read(stored_turtle(ledger))
     return data
 
 
@@ -479,7 +479,8 @@ def test_a_relation_points_only_at_the_types_in_its_range(name, kind, types):
 @pytest.mark.parametrize("cls", TYPES.values())
 def test_a_type_is_closed_to_all_but_its_keys(cls):
     keys = {term.value for term in members(setting(FIRING[f"{cls.__name__}-closed"], "ignoredProperties"))}
-    assert keys == {TYPE, expand("core:name"), *(expand(column.term) for column in table(cls).values())}
+    common = {TYPE, expand("core:name"), expand("prov:wasGeneratedBy")}
+    assert keys == {*common, *(expand(column.term) for column in table(cls).values())}
 
 
 def test_no_shape_lacks_a_case():

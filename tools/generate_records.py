@@ -57,6 +57,8 @@ UNSHAPED_TYPES = {
     "alg:maxBlastRadius": "float",
 }
 """The Python types of the terms whose shapes cannot give a datatype."""
+DERIVED_CLASSES = {"core:Transaction", "core:Logic"}
+"""No entry stores these, so they have no Python class and no stored record refers to one."""
 ALWAYS_REPEATED = {"prov:wasDerivedFrom", "prov:hadMember"}
 """A record's grounds are a tuple even where it has just one, so that all classes agree."""
 PROV_TYPES = ["prov:Activity", "prov:Agent", "prov:Collection"]
@@ -186,6 +188,8 @@ class Model:
         return list(dict.fromkeys([*inherited, name]))
 
     def is_record(self, name):
+        if name in DERIVED_CLASSES:
+            return False
         return prefix_of(name) in MODULE_BY_PREFIX and any(prefix_of(above) == "prov" for above in self.lineage(name))
 
     def fields(self, name):
@@ -244,7 +248,7 @@ class Model:
         options = [self._types(option) for option in self.graph.members(self.graph.value(shape, SH + "or"))]
         if not all(options):
             return []
-        return list(dict.fromkeys(kind for option in options for kind in option))
+        return list(dict.fromkeys(kind for option in options for kind in option if kind not in DERIVED_CLASSES))
 
 
 def attribute_name(term, terms):

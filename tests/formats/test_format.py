@@ -21,6 +21,8 @@ KEPT, PAGE = Path(__file__).parent / "1", Path(__file__).parents[2] / "docs" / "
 ANCHOR = KEPT / "anchor.json"
 # The planes are the ontology's own individuals. The others are parts of files, which are checked and not stored.
 UNSTORED = "alg:Plane alg:ArrowFile alg:Registration alg:Setting con:Attestation con:CatalogueFile con:ProviderFile"
+# Classes whose members are derived from the entries, and that no entry stores.
+DERIVED = "core:Transaction core:Logic gate:JsonObject gate:JsonList gate:JsonNull gate:Redacted"
 # Classes that were added after the store was written.
 LATER = """
 core:ErasureNotice gate:Adoption gate:Closure gate:Confirmation gate:FactBlock gate:FailedLookup gate:Mark gate:Release
@@ -79,7 +81,7 @@ def test_it_holds_every_class_and_nothing_private(folder):
     for file in ONTOLOGY.glob("*.ttl"):
         ontology.load(path=file)
     leaves = {row["class"].value for row in ontology.query(LEAVES)}
-    assert leaves - {*map(expand, store.records.values())} == {*map(expand, f"{UNSTORED} {LATER}".split())}
+    assert leaves - {*map(expand, store.records.values())} == {*map(expand, f"{UNSTORED} {DERIVED} {LATER}".split())}
     assert not [text for text in store.texts if re.search(rb"PRIVATE KEY|/(tmp|home|Users|root)/", text)]
 
 

@@ -43,7 +43,8 @@ def test_a_command_cannot_choose_its_revision(ledger):
         [Command("enrol", "approver/x", {"roles": [], "key": "ab" * 32}, None, {"revision": 99})]
     )
     ledger.close()
-    assert list(stored_commands(ledger.folder)) == [("enrol", {"revision": REVISIONS["core"]})]
+    ((kind, receipt),) = stored_commands(ledger.folder)
+    assert (kind, receipt["revision"]) == ("enrol", REVISIONS["core"])
 
 
 def test_changed_logic_is_a_difference_until_its_revision_is_raised(tmp_path, monkeypatch):

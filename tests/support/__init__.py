@@ -8,10 +8,12 @@ import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import pyoxigraph as ox
 import pytest
 
 from rightful.algebra.purposes.checks import check_purpose
 from rightful.algebra.purposes.model import Purpose
+from rightful.core.vocabulary import KNOWN_PREFIXES
 from rightful.graph import turtle
 from rightful.ledger.declarations.trees import build
 from rightful.ledger.declarations.yaml_reader import yaml_tree
@@ -67,6 +69,23 @@ def records(ledger, kind=None):
         for record in turtle.read(e.header.transaction, e.body.turtle)
     )
     return [record for record in found if kind in (None, record.iri.kind)]
+
+
+def stored_turtle(ledger):
+    """A store's records as one document, without the statements that an export derives from them."""
+    return turtle.document((e.header.transaction, e.body.turtle) for e in ledger.session.journal().entries())
+
+
+def exported_graph(ledger, **select):
+    """A store's export in memory, as a function from a SELECT query to its rows. It starts no worker."""
+    graph = ox.Store()
+    graph.load(ledger.export(format="ntriples", **select), ox.RdfFormat.N_TRIPLES)
+
+    def rows(query):
+        solutions = graph.query(query, prefixes=KNOWN_PREFIXES)
+        return [tuple(None if term is None else turtle.value_of(term) for term in row) for row in solutions]
+
+    return rows
 
 
 def reasons(ledger, kind):

@@ -4,6 +4,7 @@ import pyoxigraph as ox
 
 from rightful import Ledger
 from rightful.memory.results import Dissent
+from support import stored_turtle
 from support.damage import DERIVED, Data, iri
 from support.remembering import actor, ask, revise, says
 
@@ -80,7 +81,7 @@ def archive(folder):
 def exported(folder):
     data = Data({})
     with archive(folder) as ledger:
-        data.read(ledger.export())
+        data.read(stored_turtle(ledger))
     return data
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pyoxigraph as ox
 
 from rightful import Ledger
-from support import ACT, READING, purpose
+from support import ACT, READING, purpose, stored_turtle
 from support.damage import USED, Data
 
 POLICY = {
@@ -89,15 +89,15 @@ def partly_erased(folder):
 def exported(folder):
     data = Data({})
     with partly_erased(folder) as ledger:
-        data.read(ledger.export())
+        data.read(stored_turtle(ledger))
     with Ledger(folder / "shop") as ledger:
         shop(ledger, folder / "shop.yaml")
-        data.read(ledger.export())
+        data.read(stored_turtle(ledger))
     # The cases damage the last record of a class, so the counter's come last.
     with carried_out(folder) as ledger:
-        data.read(ledger.export())
+        data.read(stored_turtle(ledger))
     with counter(folder) as ledger:
-        data.read(ledger.export())
+        data.read(stored_turtle(ledger))
     return data
 
 

@@ -8,6 +8,7 @@ from rightful import Ledger
 from rightful.algebra import load_purpose
 from rightful.core.vocabulary import expand
 from rightful.graph.shacl.shapes import TYPE, our_hierarchy
+from support import stored_turtle
 
 PURPOSE = """\
 purpose: kiln
@@ -156,7 +157,7 @@ def kiln(folder):
     ledger.register("kiln-9")
     ledger.erase("kiln-9", "Scrapped", confirm=True, by="officer")
     data = Data({})
-    data.read(ledger.export())
+    data.read(stored_turtle(ledger))
     ledger.close()
     return data
 

@@ -9,6 +9,7 @@ from rightful.connectors.roles import Role
 from rightful.connectors.transcripts.items import Call, Permission, ToolResult, Transcript, Utterance
 from rightful.harness.transcripts.receiver import Receiver
 from rightful.harness.transcripts.recording import import_command
+from support import stored_turtle
 from support.damage import DERIVED, GENERATED, Data
 
 EXTRACT, YIELD = {"action": "extract"}, {"action": "yield"}
@@ -90,7 +91,7 @@ def exported(folder):
         for id in ("01" * 8, "02" * 8):  # The second makes a run that supersedes the first's.
             span = {"traceId": "ab" * 16, "spanId": id, "name": "execute_tool read"}
             assert not Receiver(ledger.session).receive({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}, "bot")
-        data.read(ledger.export())
+        data.read(stored_turtle(ledger))
     return data
 
 

@@ -17,7 +17,7 @@ call them by hand.
 | How people are asked                        | `approvals.py`                                                 |
 | What ends a record, and what happens then   | `validity.py`, `recovery.py`, `erasure.py`                     |
 | How meaning passes between purposes         | `arrows/`                                                      |
-| How a result is explained                   | `explain.py`, `as_of.py`, `traces/`                            |
+| How a result is explained                   | `explain.py`, `as_of.py`, `traces/`, `derived.py`              |
 | How a changed purpose is tried on the past  | `what_if/`                                                     |
 """
 

@@ -383,99 +383,6 @@ class Absence(Result):
     _REPEATED = frozenset(["was_derived_from"])
 
 
-class Purpose(SpaceObject):
-    """One version of a file that says what events mean, and what may be done about them."""
-
-    type = "alg:Purpose"
-    prov_type = "prov:Entity"
-
-    aggregation_policy: Iri[AggregationPolicy]
-    name: str
-    version: str
-    description: str | None = None
-    attribute_type: tuple[Iri[FieldType], ...] = ()
-    relationship_type: tuple[str, ...] = ()
-    registration: tuple[Iri[Registration], ...] = ()
-    event_type: tuple[Iri[EventType], ...]
-    evidence_type: tuple[Iri[EvidenceType], ...]
-    claim_type: tuple[Iri[ClaimType], ...] = ()
-    feature_type: tuple[Iri[FeatureType], ...] = ()
-    meaning_space: Iri[MeaningSpace]
-    action_type: tuple[Iri[ActionType], ...] = ()
-    action_policy: Iri[ActionPolicy] | None = None
-    inheritance: Iri[Inheritance] | None = None
-    prefix: tuple[Iri[Prefix], ...] = ()
-    entity_iri: Iri[EntityIri] | None = None
-
-    _ATTRIBUTES = {
-        "alg:aggregationPolicy": "aggregation_policy",
-        "core:name": "name",
-        "core:version": "version",
-        "core:description": "description",
-        "alg:attributeType": "attribute_type",
-        "alg:relationshipType": "relationship_type",
-        "alg:registration": "registration",
-        "alg:eventType": "event_type",
-        "alg:evidenceType": "evidence_type",
-        "alg:claimType": "claim_type",
-        "alg:featureType": "feature_type",
-        "alg:meaningSpace": "meaning_space",
-        "alg:actionType": "action_type",
-        "alg:actionPolicy": "action_policy",
-        "alg:inheritance": "inheritance",
-        "alg:prefix": "prefix",
-        "alg:entityIri": "entity_iri",
-    }
-    _REPEATED = frozenset(
-        [
-            "attribute_type",
-            "relationship_type",
-            "registration",
-            "event_type",
-            "evidence_type",
-            "claim_type",
-            "feature_type",
-            "action_type",
-            "prefix",
-        ]
-    )
-
-    def _write(self) -> str:
-        line = (
-            f";alg:aggregationPolicy <{self.aggregation_policy}>"
-            f";core:name {literals.text(self.name)}"
-            f";core:version {literals.text(self.version)}"
-        )
-        if self.description is not None:
-            line += f";core:description {literals.text(self.description)}"
-        if self.attribute_type:
-            line += f";alg:attributeType {literals.references(self.attribute_type)}"
-        if self.relationship_type:
-            line += f";alg:relationshipType {literals.any_value(self.relationship_type)}"
-        if self.registration:
-            line += f";alg:registration {literals.references(self.registration)}"
-        if self.event_type:
-            line += f";alg:eventType {literals.references(self.event_type)}"
-        if self.evidence_type:
-            line += f";alg:evidenceType {literals.references(self.evidence_type)}"
-        if self.claim_type:
-            line += f";alg:claimType {literals.references(self.claim_type)}"
-        if self.feature_type:
-            line += f";alg:featureType {literals.references(self.feature_type)}"
-        line += f";alg:meaningSpace <{self.meaning_space}>"
-        if self.action_type:
-            line += f";alg:actionType {literals.references(self.action_type)}"
-        if self.action_policy is not None:
-            line += f";alg:actionPolicy <{self.action_policy}>"
-        if self.inheritance is not None:
-            line += f";alg:inheritance <{self.inheritance}>"
-        if self.prefix:
-            line += f";alg:prefix {literals.references(self.prefix)}"
-        if self.entity_iri is not None:
-            line += f";alg:entityIri <{self.entity_iri}>"
-        return line
-
-
 class EventType(Record):
     """The part of a purpose that says how to recognise and read one kind of row."""
 
@@ -1366,6 +1273,99 @@ class WindowBlock(WindowMember):
             line += f";alg:trust {literals.double(self.trust)}"
         if self.tally is not None:
             line += f";alg:tally {literals.text(self.tally)}"
+        return line
+
+
+class Purpose(SpaceObject):
+    """One version of a file that says what events mean, and what may be done about them."""
+
+    type = "alg:Purpose"
+    prov_type = "prov:Entity"
+
+    aggregation_policy: Iri[AggregationPolicy]
+    name: str
+    version: str
+    description: str | None = None
+    attribute_type: tuple[Iri[FieldType], ...] = ()
+    relationship_type: tuple[str, ...] = ()
+    registration: tuple[Iri[Registration], ...] = ()
+    event_type: tuple[Iri[EventType], ...]
+    evidence_type: tuple[Iri[EvidenceType], ...]
+    claim_type: tuple[Iri[ClaimType], ...] = ()
+    feature_type: tuple[Iri[FeatureType], ...] = ()
+    meaning_space: Iri[MeaningSpace]
+    action_type: tuple[Iri[ActionType], ...] = ()
+    action_policy: Iri[ActionPolicy] | None = None
+    inheritance: Iri[Inheritance] | None = None
+    prefix: tuple[Iri[Prefix], ...] = ()
+    entity_iri: Iri[EntityIri] | None = None
+
+    _ATTRIBUTES = {
+        "alg:aggregationPolicy": "aggregation_policy",
+        "core:name": "name",
+        "core:version": "version",
+        "core:description": "description",
+        "alg:attributeType": "attribute_type",
+        "alg:relationshipType": "relationship_type",
+        "alg:registration": "registration",
+        "alg:eventType": "event_type",
+        "alg:evidenceType": "evidence_type",
+        "alg:claimType": "claim_type",
+        "alg:featureType": "feature_type",
+        "alg:meaningSpace": "meaning_space",
+        "alg:actionType": "action_type",
+        "alg:actionPolicy": "action_policy",
+        "alg:inheritance": "inheritance",
+        "alg:prefix": "prefix",
+        "alg:entityIri": "entity_iri",
+    }
+    _REPEATED = frozenset(
+        [
+            "attribute_type",
+            "relationship_type",
+            "registration",
+            "event_type",
+            "evidence_type",
+            "claim_type",
+            "feature_type",
+            "action_type",
+            "prefix",
+        ]
+    )
+
+    def _write(self) -> str:
+        line = (
+            f";alg:aggregationPolicy <{self.aggregation_policy}>"
+            f";core:name {literals.text(self.name)}"
+            f";core:version {literals.text(self.version)}"
+        )
+        if self.description is not None:
+            line += f";core:description {literals.text(self.description)}"
+        if self.attribute_type:
+            line += f";alg:attributeType {literals.references(self.attribute_type)}"
+        if self.relationship_type:
+            line += f";alg:relationshipType {literals.any_value(self.relationship_type)}"
+        if self.registration:
+            line += f";alg:registration {literals.references(self.registration)}"
+        if self.event_type:
+            line += f";alg:eventType {literals.references(self.event_type)}"
+        if self.evidence_type:
+            line += f";alg:evidenceType {literals.references(self.evidence_type)}"
+        if self.claim_type:
+            line += f";alg:claimType {literals.references(self.claim_type)}"
+        if self.feature_type:
+            line += f";alg:featureType {literals.references(self.feature_type)}"
+        line += f";alg:meaningSpace <{self.meaning_space}>"
+        if self.action_type:
+            line += f";alg:actionType {literals.references(self.action_type)}"
+        if self.action_policy is not None:
+            line += f";alg:actionPolicy <{self.action_policy}>"
+        if self.inheritance is not None:
+            line += f";alg:inheritance <{self.inheritance}>"
+        if self.prefix:
+            line += f";alg:prefix {literals.references(self.prefix)}"
+        if self.entity_iri is not None:
+            line += f";alg:entityIri <{self.entity_iri}>"
         return line
 
 

@@ -26,6 +26,7 @@ From a request to an answer:
 What they share:
     commands.py       Every kind of command. `handlers.py` pairs each with its handler.
     state.py          Every subject and slot.
+    derived.py        Who took each step, and under which contract, for queries and exports.
     records.py        The generated classes of record. `explain.py` says how they read, and `validity.py` how they end.
     contents.py       The JSON values that identities cover. `identity.py` computes those.
     results.py        What users receive.

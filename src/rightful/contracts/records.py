@@ -471,45 +471,6 @@ class Explanation(IdentifiedRecord):
         return line
 
 
-class Contract(IdentifiedRecord):
-    """The exact versions of the artifacts that one task is committed to. It gives no right to act. Its identity is
-    called K_id.
-    """
-
-    type = "con:Contract"
-    prov_type = "prov:Entity"
-
-    content: str
-    identity: str
-    receipt: Iri[Receipt]
-    pins: tuple[Iri[Listing], ...]
-    name: str
-    was_derived_from: tuple[Iri, ...] = ()
-
-    _ATTRIBUTES = {
-        "con:content": "content",
-        "con:identity": "identity",
-        "con:receipt": "receipt",
-        "con:pins": "pins",
-        "core:name": "name",
-        "prov:wasDerivedFrom": "was_derived_from",
-    }
-    _REPEATED = frozenset(["pins", "was_derived_from"])
-
-    def _write(self) -> str:
-        line = (
-            f";con:content {literals.text(self.content)}"
-            f";con:identity {literals.text(self.identity)}"
-            f";con:receipt <{self.receipt}>"
-        )
-        if self.pins:
-            line += f";con:pins {literals.references(self.pins)}"
-        line += f";core:name {literals.text(self.name)}"
-        if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
-        return line
-
-
 class Issuance(IdentifiedRecord):
     """A record that an issuer signed a contract, which puts it in force. Its identity is called I_id."""
 
@@ -1144,6 +1105,45 @@ class Environment(Record):
             line += f";con:revision {literals.text(self.revision)}"
         if self.forbids:
             line += f";con:forbids {literals.any_value(self.forbids)}"
+        return line
+
+
+class Contract(IdentifiedRecord):
+    """The exact versions of the artifacts that one task is committed to. It gives no right to act. Its identity is
+    called K_id.
+    """
+
+    type = "con:Contract"
+    prov_type = "prov:Entity"
+
+    content: str
+    identity: str
+    receipt: Iri[Receipt]
+    pins: tuple[Iri[Listing], ...]
+    name: str
+    was_derived_from: tuple[Iri, ...] = ()
+
+    _ATTRIBUTES = {
+        "con:content": "content",
+        "con:identity": "identity",
+        "con:receipt": "receipt",
+        "con:pins": "pins",
+        "core:name": "name",
+        "prov:wasDerivedFrom": "was_derived_from",
+    }
+    _REPEATED = frozenset(["pins", "was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";con:content {literals.text(self.content)}"
+            f";con:identity {literals.text(self.identity)}"
+            f";con:receipt <{self.receipt}>"
+        )
+        if self.pins:
+            line += f";con:pins {literals.references(self.pins)}"
+        line += f";core:name {literals.text(self.name)}"
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         return line
 
 

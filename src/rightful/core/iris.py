@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 SCHEME = "urn:rightful:"
 TRANSACTION_DIGITS = 32
+TRANSACTION_NAME = "Transaction"
+"""The local name of a transaction itself, as an activity in the graph. It is no record."""
 _LOCAL_START = len(SCHEME) + TRANSACTION_DIGITS + 1
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ To add a module, add its row here. Shared code then finds its parts by their fil
 | `validity.py`  | `RULES`     | What else than a withdrawal ends one of its records       | No     |
 | `approvals.py` | `REQUESTS`  | What it asks people, if its row has `makes_requests`      | No     |
 | `erasure.py`   | `ERASABLE`  | What can be erased of it, and by which names              | No     |
-| `derived.py`   | `derive`    | What follows from an entry, for queries and exports       | No     |
+| `derived.py`   | `derive`    | What follows from an entry, for queries and exports       | Yes    |
 | `refusals.py`  | `substitute`| What is decided in place of a command that breaks a shape | No     |
 """
 

@@ -53,4 +53,5 @@ What decides. These take a transaction, and read no clock, file or network:
     records.py         The classes of record, which are generated
 
 `approvals.py`, `erasure.py` and `explain.py` are the gate's parts in what all modules share.
+So is `derived.py`, which gives queries each call's agent and plan and, through `json_fields.py`, its fields.
 """

@@ -66,6 +66,8 @@ def line(view: View, record: Record) -> Line:
             return Line(label, f"by the user, {show_time(record.generated_at_time.replace(microsecond=0))}")
         case records.Closure():
             return Line(label, f"of a request, because {record.description}")
+        case records.GatePolicy():
+            return Line("policy", f"version {record.version[:12]}")
         case records.Adoption():
             return Line(label, f"of the policy {view.record(record.policy).version[:12]}")
         case records.Intent():

@@ -17,23 +17,6 @@ ClauseState: TypeAlias = Literal["pass", "fail", "unknown", "ask", "not-required
 JudgementOutcome: TypeAlias = Literal["allow", "deny", "ask"]
 
 
-class GatePolicy(Record):
-    """One version of a policy file, which says what each tool needs before it may be called."""
-
-    type = "gate:GatePolicy"
-    prov_type = "prov:Entity"
-
-    version: str
-    content: str
-
-    _ATTRIBUTES = {"gate:version": "version", "gate:content": "content"}
-    _REPEATED = frozenset()
-
-    def _write(self) -> str:
-        line = f";gate:version {literals.text(self.version)};gate:content {literals.text(self.content)}"
-        return line
-
-
 class Intent(Record):
     """A principal's request to call a tool with exact arguments, before it is judged."""
 
@@ -215,66 +198,6 @@ class Acceptance(Record):
         line = f";gate:attempt <{self.attempt}>"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
-        return line
-
-
-class Fact(Record):
-    """A tool's accepted result, or what a person said, kept as evidence for later calls."""
-
-    type = "gate:Fact"
-    prov_type = "prov:Entity"
-
-    name: str
-    content: str
-    generated_at_time: datetime
-    conversation: str
-    tool: str
-    arguments: str
-    key: str | None = None
-    sequence: int
-    was_derived_from: tuple[Iri[Acceptance], ...] = ()
-    read_at: datetime | None = None
-    horizon: int | None = None
-    definition: str | None = None
-
-    _ATTRIBUTES = {
-        "core:name": "name",
-        "gate:content": "content",
-        "prov:generatedAtTime": "generated_at_time",
-        "gate:conversation": "conversation",
-        "gate:tool": "tool",
-        "gate:arguments": "arguments",
-        "gate:key": "key",
-        "gate:sequence": "sequence",
-        "prov:wasDerivedFrom": "was_derived_from",
-        "gate:readAt": "read_at",
-        "gate:horizon": "horizon",
-        "gate:definition": "definition",
-    }
-    _REPEATED = frozenset(["was_derived_from"])
-
-    def _write(self) -> str:
-        line = (
-            f";core:name {literals.text(self.name)}"
-            f";gate:conversation {literals.text(self.conversation)}"
-            f";gate:tool {literals.text(self.tool)}"
-        )
-        if self.key is not None:
-            line += f";gate:key {literals.text(self.key)}"
-        line += (
-            f";gate:sequence {self.sequence:d}"
-            f";gate:arguments {literals.text(self.arguments)}"
-            f";gate:content {literals.text(self.content)}"
-            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-        )
-        if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
-        if self.read_at is not None:
-            line += f";gate:readAt {literals.instant(self.read_at)}"
-        if self.horizon is not None:
-            line += f";gate:horizon {self.horizon:d}"
-        if self.definition is not None:
-            line += f";gate:definition {literals.text(self.definition)}"
         return line
 
 
@@ -666,4 +589,81 @@ class FactBlock(Record):
         line = ""
         if self.had_member:
             line += f";prov:hadMember {literals.references(self.had_member)}"
+        return line
+
+
+class GatePolicy(Record):
+    """One version of a policy file, which says what each tool needs before it may be called."""
+
+    type = "gate:GatePolicy"
+    prov_type = "prov:Entity"
+
+    version: str
+    content: str
+
+    _ATTRIBUTES = {"gate:version": "version", "gate:content": "content"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";gate:version {literals.text(self.version)};gate:content {literals.text(self.content)}"
+        return line
+
+
+class Fact(Record):
+    """A tool's accepted result, or what a person said, kept as evidence for later calls."""
+
+    type = "gate:Fact"
+    prov_type = "prov:Entity"
+
+    name: str
+    content: str
+    generated_at_time: datetime
+    conversation: str
+    tool: str
+    arguments: str
+    key: str | None = None
+    sequence: int
+    was_derived_from: tuple[Iri[Acceptance], ...] = ()
+    read_at: datetime | None = None
+    horizon: int | None = None
+    definition: str | None = None
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "gate:content": "content",
+        "prov:generatedAtTime": "generated_at_time",
+        "gate:conversation": "conversation",
+        "gate:tool": "tool",
+        "gate:arguments": "arguments",
+        "gate:key": "key",
+        "gate:sequence": "sequence",
+        "prov:wasDerivedFrom": "was_derived_from",
+        "gate:readAt": "read_at",
+        "gate:horizon": "horizon",
+        "gate:definition": "definition",
+    }
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = (
+            f";core:name {literals.text(self.name)}"
+            f";gate:conversation {literals.text(self.conversation)}"
+            f";gate:tool {literals.text(self.tool)}"
+        )
+        if self.key is not None:
+            line += f";gate:key {literals.text(self.key)}"
+        line += (
+            f";gate:sequence {self.sequence:d}"
+            f";gate:arguments {literals.text(self.arguments)}"
+            f";gate:content {literals.text(self.content)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.read_at is not None:
+            line += f";gate:readAt {literals.instant(self.read_at)}"
+        if self.horizon is not None:
+            line += f";gate:horizon {self.horizon:d}"
+        if self.definition is not None:
+            line += f";gate:definition {literals.text(self.definition)}"
         return line

@@ -1,11 +1,13 @@
 """Data in plain PROV-O, for tools that know no other vocabulary. Statements are read and written as a stream."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import groupby
+from operator import attrgetter
+from typing import TypeAlias
 
 import pyoxigraph as ox
 
 from rightful.core import resources
-from rightful.core.iris import Iri
 from rightful.core.vocabulary import PREFIXES, RDFS
 from rightful.graph import turtle
 from rightful.graph.shacl.shapes import TYPE, Hierarchy, hierarchy, our_hierarchy, read_bundled
@@ -13,23 +15,32 @@ from rightful.graph.shacl.shapes import TYPE, Hierarchy, hierarchy, our_hierarch
 _PROV = PREFIXES["prov"]
 _LABEL = ox.NamedNode(RDFS + "label")
 
+Labeller: TypeAlias = Callable[[str, Mapping[str, str]], str | None]
+"""Gives the words for a node, from its IRI and its literals by their prefixed terms."""
 
-def plain_prov(quads: Iterable[ox.Quad]) -> Iterator[ox.Triple]:
-    """Restate records in PROV-O alone. Each is labelled with its short id, which names its class."""
+
+def plain_prov(quads: Iterable[ox.Quad], label_of: Labeller) -> Iterator[ox.Triple]:
+    """Restate a graph in PROV-O alone. A node is labelled where it is given its class."""
     our_ontology, _ = read_bundled(resources.ONTOLOGY)
     prov_classes = _prov_terms_above(our_hierarchy())
     prov_properties = _prov_terms_above(hierarchy(our_ontology, RDFS + "subPropertyOf"))
-    record = None
-    said_of_record: set[ox.Triple] = set()
-    for quad in quads:
-        if quad.subject != record:
-            record = quad.subject
-            said_of_record = set()
-            yield ox.Triple(record, _LABEL, ox.Literal(Iri(turtle.value_of(record)).short))
-        for triple in _in_prov_terms(quad, classes=prov_classes, properties=prov_properties):
-            if triple not in said_of_record:
-                said_of_record.add(triple)
-                yield triple
+    for subject, group in groupby(quads, key=attrgetter("subject")):
+        statements = list(group)
+        triples: list[ox.Triple] = []
+        for quad in statements:
+            triples += _in_prov_terms(quad, classes=prov_classes, properties=prov_properties)
+        has_class = any(triple.predicate.value == TYPE for triple in triples)
+        if has_class and (label := label_of(subject.value, _literals_in(statements))):
+            yield ox.Triple(subject, _LABEL, ox.Literal(label))
+        yield from dict.fromkeys(triples)
+
+
+def _literals_in(statements: list[ox.Quad]) -> dict[str, str]:
+    literals = {}
+    for quad in statements:
+        if isinstance(quad.object, ox.Literal):
+            literals[turtle.prefixed(quad.predicate.value)] = quad.object.value
+    return literals
 
 
 def _prov_terms_above(below: Hierarchy) -> dict[str, list[ox.NamedNode]]:

@@ -9,6 +9,7 @@ in every literal, so whatever stands between angle brackets is a reference. That
 or its references by regular expression, which is far faster than parsing. They are only for bodies that `write` made.
 """
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
@@ -176,6 +177,27 @@ def _parts(line: str) -> tuple[str, tuple[str, ...]]:
 def name_on(line: str) -> str:
     """Return the name, within its transaction, of the record on a line."""
     return line[1 : line.find(">")]
+
+
+def text_on(line: str, term: str) -> str | None:
+    """Read a property that has one string from a record's line, without parsing the others."""
+    start = f'{term} "'
+    for match in _PART.finditer(line.removesuffix(" .")):
+        part = match[0]
+        if part.startswith(start):
+            # The escapes that `write` uses are also JSON's.
+            text: str = json.loads(part[len(start) - 1 :])
+            return text
+    return None
+
+
+def first_link(body: str, term: str) -> str | None:
+    """Find the first record that a body refers to by a term. One of its own transaction is given by its name."""
+    start = body.find(f";{term} <")
+    if start < 0:
+        return None
+    start = body.index("<", start) + 1
+    return body[start : body.index(">", start)]
 
 
 def names_in(body: str) -> set[str]:

@@ -14,5 +14,5 @@ They share these:
 - `builtins.py` and `inference/` grade the tools that nobody has declared, and `commands.py` reads a shell command.
 - `protocol.py`: the moves that a call may make.
 - `policy.py`: the part of a gate policy that the harness knows. The gate extends it.
-- `records.py`, `state.py`, `handlers.py`, `explain.py` and `erasure.py`: what every module gives the ledger.
+- `records.py`, `state.py`, `handlers.py`, `explain.py`, `derived.py` and `erasure.py`: what each module has.
 """

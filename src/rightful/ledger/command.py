@@ -55,7 +55,9 @@ canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=Fa
 
 FIRST_REVISION = 1
 """The revision of an entry that names none."""
-_REVISION = "revision"
+REVISION = "revision"
+SUBMITTED = "submitted"
+"""In a receipt, the time of a command that was made without one, such as a declaration. No decision reads it."""
 
 
 class SignedContent(TypedDict):
@@ -89,16 +91,17 @@ class Command(Generic[Content]):
 
     def receipt_text(self, revision: int) -> str:
         """Write the receipt as an entry stores it, with the revision of the logic that decided the command."""
-        return canonical({**self.receipt, _REVISION: revision})
+        return canonical({**self.receipt, REVISION: revision})
 
     @staticmethod
     def stored_in(body: Body) -> "Command":
-        """Read an entry's command as it was submitted. The revision is the entry's, so it is left out."""
+        """Read an entry's command as it was submitted. What the writer added to its receipt is left out."""
         if body == GONE:
             return Command(kind="erased", subject=ERASED, content={})
         kind, subject, content, identifier = json.loads(body.content)
         receipt = json.loads(body.receipt)
-        receipt.pop(_REVISION, None)
+        receipt.pop(REVISION, None)
+        receipt.pop(SUBMITTED, None)
         return Command(kind=kind, subject=subject, content=content, id=identifier, receipt=receipt)
 
 
@@ -136,7 +139,7 @@ class CommandKind(Generic[KindContent]):
 
 def stored_revision(body: Body) -> int:
     """Return the revision of its module's logic that decided an entry."""
-    revision: int = json.loads(body.receipt).get(_REVISION, FIRST_REVISION)
+    revision: int = json.loads(body.receipt).get(REVISION, FIRST_REVISION)
     return revision
 
 

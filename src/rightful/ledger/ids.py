@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from rightful.core.errors import BadInput, suggest
-from rightful.core.iris import SCHEME, TRANSACTION_DIGITS
+from rightful.core.iris import SCHEME, TRANSACTION_DIGITS, TRANSACTION_NAME
 from rightful.core.records import Record
 from rightful.graph import turtle
 from rightful.journal.entries import Entry
@@ -50,7 +50,7 @@ def locate(journal: Journal, text: str) -> Located:
     if entry.erased:
         raise erased(text.strip(), View(journal).erasure_of(entry))
     records = turtle.read(entry.header.transaction, entry.body.turtle)
-    if not name:
+    if not name or name == TRANSACTION_NAME:
         return Located(records, named=None)
 
     candidates = _records_named(records, name.lower())

@@ -97,7 +97,7 @@ class Session:
         """Return this thread's writer. With `create`, make the store if there is none."""
         writer: Writer | None = getattr(self._this_thread, "writer", None)
         if writer is None:
-            writer = Writer(self.journal(create=create), HANDLERS)
+            writer = Writer(self.journal(create=create), HANDLERS, self.now)
             self._this_thread.writer = writer
         return writer
 

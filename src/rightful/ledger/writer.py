@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from rightful.core import forks
@@ -23,7 +24,7 @@ from rightful.journal.engine import RolledBack
 from rightful.journal.entries import Draft, Entry, Subject
 from rightful.journal.journal import Journal, Moved
 from rightful.ledger.cache import Cache, Committed
-from rightful.ledger.command import Command
+from rightful.ledger.command import SUBMITTED, Command
 from rightful.ledger.loads.commands import SHAPES
 from rightful.ledger.loads.exemptions import is_exempt
 from rightful.ledger.refusals import ShapeRefusal
@@ -83,8 +84,10 @@ def command_key(view: View, command: Command) -> bytes | None:
 class Writer:
     """Commits commands to one journal, for one thread at a time."""
 
-    def __init__(self, journal: Journal, handlers: Handlers) -> None:
+    def __init__(self, journal: Journal, handlers: Handlers, now: Callable[[], datetime] | None = None) -> None:
         self.journal = journal
+        self.now = now
+        """Gives the time to note in the entry of a command that has none."""
         self.handlers = handlers
         self._cache = Cache()
         self._worker: Worker | None = None
@@ -326,7 +329,7 @@ class _Batch:
             return Receipt(command, status, run=earlier.header.transaction)
 
         handler = self._writer.handlers[command.kind]
-        receipt_text = command.receipt_text(revision_of(handler))
+        receipt_text = self._with_time(command).receipt_text(revision_of(handler))
         transaction = Transaction(self._view, command, content=content, receipt=receipt_text)
         handler(transaction)
         if not transaction.minted:
@@ -336,6 +339,12 @@ class _Batch:
         self._add(transaction, key)
         following += transaction.next
         return Receipt(command, "committed", run=transaction.id, records=transaction.minted)
+
+    def _with_time(self, command: Command) -> Command:
+        """Note when a command was submitted, unless it says when it was received."""
+        if self._writer.now is None or "received" in command.receipt:
+            return command
+        return replace(command, receipt={**command.receipt, SUBMITTED: self._writer.now().isoformat()})
 
     def _earlier_with(self, key: bytes | None) -> Draft | Entry | None:
         """Find the entry, in this batch or in the journal, that has taken a command's key."""

@@ -1,23 +1,21 @@
-"""What follows from an entry of memory, for queries and exports.
+"""What follows from one of memory's entries: who recorded it, and what its records rely on.
 
 A revision matters to what rests on the revised belief, but not to what lies behind testimony. A path in SPARQL cannot
 stop at a class of record, so the links along which it may go have a property of their own.
 """
 
 from rightful.graph import turtle
-from rightful.journal.entries import Entry
-from rightful.ledger.view import View
-from rightful.memory import records
-
-_RELIES_ON = "mem:reliesOn"
+from rightful.ledger.derived import Derived, Source
+from rightful.memory.branches import MEMORY, actor_of
+from rightful.provenance.activities import Activities, author_of
 
 
-def derive(entry: Entry, view: View) -> str:
-    """Return the statements that each of memory's records, other than testimony, relies on its grounds."""
-    if not turtle.mints_with_prefix(entry.body.turtle, "mem"):
-        return ""
-    lines = []
-    for record in turtle.read(entry.header.transaction, entry.body.turtle):
-        if isinstance(record, records.BranchRecord) and not isinstance(record, records.Testimony):
-            lines += [f"<{record.iri}> {_RELIES_ON} <{ground}> .\n" for ground in record.grounds]
-    return "".join(lines)
+def derive(source: Source) -> Derived:
+    """Describe the transaction, which is the doing of the actor or else of the steward who signed it."""
+    actor = actor_of(source.subject.removeprefix(MEMORY))
+    derived = Activities(source, agent=author_of(source) or actor).derived
+    for line in source.turtle.split("\n"):
+        grounds = turtle.grounds(source.transaction, line)
+        if grounds and not line.startswith("<Testimony"):
+            derived.lines.append(f"<{turtle.name_on(line)}> mem:reliesOn <{'>,<'.join(grounds)}> .\n")
+    return derived

@@ -25,6 +25,7 @@ RELATIONS = [
     PROV.hadMember,
     PROV.wasAttributedTo,
     PROV.specializationOf,
+    PROV.wasAssociatedWith,
 ]
 
 
@@ -98,7 +99,11 @@ def test_a_cone_is_what_the_path_reaches(stores):
     ledger = stores["sales-support"]
     whole, action = graph(ledger), URIRef(ledger.actions()[0].iri)
     cone = set(whole.objects(action, (PROV.wasDerivedFrom | PROV.hadMember) * "*"))
-    described = {triple for triple in whole if triple[0] in cone}
+    activities = {activity for record in cone for activity in whole.objects(record, PROV.wasGeneratedBy)}
+    associations = {node for activity in activities for node in whole.objects(activity, PROV.qualifiedAssociation)}
+    agents = {agent for activity in activities for agent in whole.objects(activity, PROV.wasAssociatedWith)}
+    nodes = cone | activities | associations | agents
+    described = {triple for triple in whole if triple[0] in nodes and triple[1] != PROV.used}
     types = {triple for _, _, value in described for triple in whole.triples((value, RDF.type, None))}
     assert set(graph(ledger, cone=str(action), cited=False)) == described | types
     assert described < set(graph(ledger, cone=str(action)))
@@ -130,7 +135,8 @@ def test_the_prov_library_reads_and_draws_it(stores, store, select):
     }
     assert len(list(document.get_records(ProvRelation))) == len(relations)
     drawn = prov_to_dot(document, show_nary=False, show_element_attributes=False)
-    assert (len(drawn.get_nodes()), len(drawn.get_edges())) == (len(set(data.subjects())), len(relations))
+    nodes = {node for kind in kinds.values() for node in members(kind)}
+    assert (len(drawn.get_nodes()), len(drawn.get_edges())) == (len(nodes), len(relations))
 
 
 def test_the_modules_share_out_the_shapes():

@@ -11,6 +11,7 @@ from typing import IO, Literal, TypeAlias, TypedDict, Unpack, overload
 import pyoxigraph as ox
 
 from rightful.core.errors import BadInput, one_of
+from rightful.core.modules import MODULE_BY_PREFIX
 from rightful.core.paths import File
 from rightful.core.progress import Progress
 from rightful.core.times import given_time
@@ -140,7 +141,7 @@ def export(
             raise BadInput("conflicting-options", message)
         entries = Slice(session.journal(), selection, progress)
         with entries.parsing():
-            write_rdf(_stored(part, entries), destination, syntax=syntax)
+            write_rdf(_stored(part, entries, session), destination, syntax=syntax)
         loads = [] if part == "prov" else [f"{load.record.name}@{load.record.version}" for load in entries.loads]
         exported = Exported(selected=entries.chosen, cited=entries.cited, loads=tuple(loads))
 
@@ -166,9 +167,10 @@ def _bundled(part: Part, module: str | None) -> Export:
     return rdf_export.shapes(module)
 
 
-def _stored(part: Part, entries: Slice) -> Export:
+def _stored(part: Part, entries: Slice, session: Session) -> Export:
     """Return the data, as it is stored or as plain PROV-O."""
     if part == "prov":
         prefixes = {"prov": PREFIXES["prov"], "xsd": PREFIXES["xsd"], "rdfs": RDFS}
-        return plain_prov(entries.quads()), prefixes
+        labels = MODULE_BY_PREFIX["core"].part("labels").Labels(session.journal())
+        return plain_prov(entries.quads(), labels), prefixes
     return chain(entries.quads(), entries.loaded_quads()), prefixes_for_export(entries.loads)

@@ -175,11 +175,12 @@ class Slice:
             raise BadInput("empty-selection", message)
 
     def _add_cited(self) -> None:
+        derivation = Derivation(self._journal)
         for position in range(self._last, 0, -1):
             if self._marks[position] == _LEFT_OUT:
                 continue
             (entry,) = self._journal.entries(position - 1, position)
-            transactions = {Iri(iri).transaction for iri in turtle.cited(entry.body.turtle)}
+            transactions = {Iri(iri).transaction for iri in turtle.cited(derivation.completed(entry).body.turtle)}
             for transaction in transactions:
                 earlier = self._position_of(transaction)
                 if self._marks[earlier] == _LEFT_OUT:
@@ -213,11 +214,12 @@ class Slice:
             text = entry.body.turtle
             if self._only_records is not None:
                 text = _keep_records(text, transaction, wanted=self._only_records)
+                text += derivation.turtle_about(entry, kept=text)
                 left_out |= _records_named_in(text, transaction) - self._only_records
-            elif self._needs_stubs:
-                left_out |= {iri for iri in turtle.cited(text) if self._is_left_out(Iri(iri))}
-            if self._only_records is None:
+            else:
                 text += derivation.turtle_of(entry)
+                if self._needs_stubs:
+                    left_out |= {iri for iri in turtle.cited(text) if self._is_left_out(Iri(iri))}
             yield _Piece(entry.position, transaction, text)
         for iri in sorted(left_out):
             if stub := self._stub_of(as_iri(iri)):
