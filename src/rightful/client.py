@@ -23,6 +23,7 @@ from rightful.demos.examples import DEFAULT_EXAMPLE
 from rightful.demos.scenes import Scene
 from rightful.graph.reasoning.inconsistencies import Reasoned
 from rightful.graph.shacl.report import ValidationReport
+from rightful.graph.shacl.worker import TIMEOUT
 from rightful.graph.sparql.library import Query
 from rightful.graph.sparql.results import Document
 from rightful.integrations.dask import choose_cluster
@@ -42,7 +43,6 @@ from rightful.ledger.rdf import reason as rdf_reason
 from rightful.ledger.rdf import validate as rdf_validate
 from rightful.ledger.rdf.export import Exported, Part, Select
 from rightful.ledger.rdf.query import Rows
-from rightful.graph.shacl.worker import TIMEOUT
 from rightful.ledger.rdf.validate import Engine, Source, Threshold
 from rightful.ledger.session import Clock, Session
 from rightful.provenance import retractions

@@ -176,6 +176,17 @@ def test_the_steps_do_not_grow_with_the_load_and_count_inside_paths(ledger, tmp_
     assert "over 5,000 steps" in answer(ledger, "{ FILTER(STRLEN(?x) > 0) }", x="x" * 2_000_000).problem
 
 
+@pytest.mark.parametrize(
+    "pattern", ["[] ex:blocks ?x", "[] ex:blocks|ex:bans ?x", "BIND(LCASE(?x) AS ?y) [] ex:blocks ?y", "[] ?any ?x"]
+)
+def test_a_text_does_not_get_past_a_list_of_iris_whose_namespace_has_no_prefix(ledger, tmp_path, pattern):
+    load(ledger, tmp_path, "list", 'ex:list ex:blocks <https://elsewhere.example/id/evil> ; ex:bans "bad" .')
+    found = answer(ledger, f"{{ FILTER NOT EXISTS {{ {pattern} }} }}", x="evil")
+    assert found.value is None
+    assert "cannot compare a text with an IRI" in found.problem
+    assert answer(ledger, "{ FILTER NOT EXISTS { [] ex:bans ?x } }", x="evil").value is True
+
+
 NOT_BLOCKED = "{ FILTER NOT EXISTS { ?b a ex:Blocked ; ex:iban ?x } }"
 
 

@@ -18,7 +18,6 @@ from rightful.graph.sparql.lookups.patterns import (
     own_variables,
     walk,
 )
-from rightful.graph.sparql.lookups.terms import is_literal
 from rightful.ledger.loads.rules import LoadRule
 
 _LIKE_AN_INPUT = re.compile(r"\?(args?|sessions?)_", re.IGNORECASE)
@@ -78,9 +77,9 @@ def refuse_texts_among_iris(rule: LoadRule, *, inputs: Collection[str]) -> None:
     """Raise ValueError for an input that is sought among a property's values, if those are all IRIs."""
     for triple in walk(rule.parsed.rule):
         if isinstance(triple, Triple) and isinstance(triple.verb, str) and triple.object in inputs:
-            values = (term for graph in rule.graphs for term in graph.objects_of(triple.verb))
-            first = next(values, None)
-            if first and not is_literal(first) and not any(map(is_literal, values)):
+            has_iris = any(triple.verb in graph.with_iris for graph in rule.graphs)
+            has_literals = any(triple.verb in graph.with_literals for graph in rule.graphs)
+            if has_iris and not has_literals:
                 raise _no_iri(triple.object, triple)
 
 

@@ -39,6 +39,9 @@ class LoadContent(TypedDict):
     digest: str
     prefixes: dict[str, str]
     properties: list[str]
+    with_iris: list[str]
+    with_literals: list[str]
+    """The properties of which some value is an IRI, and those of which some value is a literal."""
     first_part: str
     by_subject: str
     by_object: str

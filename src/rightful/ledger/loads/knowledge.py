@@ -26,6 +26,8 @@ class _Outline(NamedTuple):
 
     prefixes: dict[str, str]
     properties: frozenset[str]
+    with_iris: frozenset[str]
+    with_literals: frozenset[str]
     by_subject: Iri
     by_object: Iri
 
@@ -37,6 +39,8 @@ class LoadedGraph:
         record: Its record, which is what a decision cites.
         prefixes: The namespace of each of its prefixes.
         properties: The properties that it uses.
+        with_iris: Those of which some value is an IRI.
+        with_literals: Those of which some value is a literal.
     """
 
     def __init__(self, view: View, iri: Iri[records.Load]) -> None:
@@ -45,6 +49,8 @@ class LoadedGraph:
         self._outline = view.cache.get((_Outline, iri), lambda _: _read_outline(view, iri))
         self.prefixes = self._outline.prefixes
         self.properties = self._outline.properties
+        self.with_iris = self._outline.with_iris
+        self.with_literals = self._outline.with_literals
 
     def about(self, subject: str, predicate: str | None = None) -> Iterator[Triple]:
         """Yield a subject's triples that have one property, or any."""
@@ -68,7 +74,7 @@ class LoadedGraph:
                 for line in lines_starting(self._view, self._outline.by_object, text + mark):
                     yield lines.read_by_object(line, key=line[: line.index(" ", len(text))])
         if terms.is_literal(term):
-            others += terms.others_like(term, self.prefixes.values())
+            others += terms.numbers_like(term)
             if predicate:
                 # All times, booleans and floats share a key, so this finds every one that the property has.
                 others.append(terms.TRUE)
@@ -76,14 +82,6 @@ class LoadedGraph:
             if lines.key_of(other) != lines.key_of(term):
                 yield None
                 yield from self.pointing_to(other, predicate)
-
-    def objects_of(self, predicate: str) -> Iterator[str]:
-        """Yield every object of a property. This reads the whole load, so no decision may ask for it."""
-        if predicate in self.properties:
-            for text in leaves_of(self._view, self._outline.by_subject):
-                if predicate in text:
-                    triples = map(lines.read_by_subject, text[:-1].split("\n"))
-                    yield from (term for _, verb, term in triples if verb == predicate)
 
     def iris_starting(self, start: str) -> Iterator[str]:
         """Yield the objects and the subjects that start alike, in turn, once for each triple that has them."""
@@ -118,6 +116,8 @@ def _read_outline(view: View, iri: Iri[records.Load]) -> _Outline:
     return _Outline(
         prefixes=content["prefixes"],
         properties=frozenset(content["properties"]),
+        with_iris=frozenset(content["with_iris"]),
+        with_literals=frozenset(content["with_literals"]),
         by_subject=Iri(content["by_subject"]),
         by_object=Iri(content["by_object"]),
     )

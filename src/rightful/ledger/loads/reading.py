@@ -24,6 +24,8 @@ _RECORD = f"<{SCHEME}"
 _TYPE = f"<{RDF}type>"
 _OUR_TERMS = tuple(f"<{PREFIXES[module.prefix]}" for module in MODULES)
 _ENTITY = f"<{PREFIXES['alg']}Entity>"
+# The start of a line by subject. It captures the property, and the first character of the object.
+_PROPERTY = re.compile(r"\n[^ ]++ ([^ ]++) (.)")
 _TERM = re.compile(r'"(?:[^"\\]++|\\.)*+"|<(?![<(])[^>]*+>|(?P<blank>_:\S++)')
 
 
@@ -33,6 +35,8 @@ class SortedGraph:
     Attributes:
         prefixes: The namespace of each prefix that the files declare. If they disagree on one, it is left out.
         properties: The properties that are used, spelt as in N-Triples.
+        with_iris: Those of which some value is an IRI.
+        with_literals: Those of which some value is a literal.
         triples: How many distinct triples there are.
         digest: The SHA-256 of the lines by subject.
     """
@@ -40,6 +44,8 @@ class SortedGraph:
     def __init__(self, paths: Sequence[Path], *, name: str, temporary: ExitStack, progress: Progress | None) -> None:
         self.prefixes: dict[str, str] = {}
         self.properties: set[str] = set()
+        self.with_iris: set[str] = set()
+        self.with_literals: set[str] = set()
         self.triples = 0
         self._by_subject = temporary_lines(temporary)
         self._by_object = Sorter(temporary)
@@ -108,10 +114,18 @@ class SortedGraph:
             self._by_subject.write(text)
             self._by_object.add([by_object(line) for line in lines])
             self.triples += len(lines)
-            self.properties.update([line.split(" ", 2)[1] for line in lines])
-            if len(self.properties) > MAX_PROPERTIES:
-                raise BadInput("too-large", f"A load may use at most {MAX_PROPERTIES:,} different properties.")
+            self._note_properties(text)
         return digest.hexdigest()
+
+    def _note_properties(self, lines: str) -> None:
+        for predicate, start_of_object in set(_PROPERTY.findall(f"\n{lines}")):
+            self.properties.add(predicate)
+            if start_of_object == "<":
+                self.with_iris.add(predicate)
+            elif start_of_object == '"':
+                self.with_literals.add(predicate)
+        if len(self.properties) > MAX_PROPERTIES:
+            raise BadInput("too-large", f"A load may use at most {MAX_PROPERTIES:,} different properties.")
 
 
 def _refuse_forgery(line: str, path: Path) -> None:

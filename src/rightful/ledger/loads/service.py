@@ -168,6 +168,8 @@ class _Storing:
             digest=graph.digest,
             prefixes=graph.prefixes,
             properties=sorted(graph.properties),
+            with_iris=sorted(graph.with_iris),
+            with_literals=sorted(graph.with_literals),
             first_part=self._first_part,
             by_subject=by_subject,
             by_object=by_object,

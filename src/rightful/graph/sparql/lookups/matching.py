@@ -191,6 +191,10 @@ class Matcher:
         if terms.is_literal(term) and len(term) > _LONGEST_SURE_TEXT:
             self.doubts.append(f"`{text}` cannot rule out a text of over {_LONGEST_SURE_TEXT} characters")
         for source in self._having(predicate):
+            has_iris = predicate in source.with_iris if predicate else bool(source.with_iris)
+            if has_iris and terms.is_literal(term) and term in self.given:
+                # An IRI of any namespace might be meant, and no lookup finds them all.
+                self.doubts.append(f"`{text}` cannot compare {terms.type_of(term)} with an IRI")
             for other in source.resembling(term, predicate):
                 self.take(1 if other else STEPS_OF_A_LOOKUP)
                 if other and predicate in (None, other[1]):

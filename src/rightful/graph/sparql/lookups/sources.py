@@ -1,6 +1,6 @@
 """What a rule asks of a graph, and a graph in memory that answers it."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from typing import Protocol, TypeAlias
 
 import pyoxigraph as ox
@@ -17,8 +17,8 @@ class Source(Protocol):
         """The properties that it uses."""
 
     @property
-    def prefixes(self) -> Mapping[str, str]:
-        """The namespace of each of its prefixes."""
+    def with_iris(self) -> Collection[str]:
+        """The properties with IRIs among their values which `pointing_to` would leave out for a literal."""
 
     def about(self, subject: str, predicate: str | None = None) -> Iterator[Statement]:
         """Yield a subject's triples that have one property, or any."""
@@ -34,7 +34,7 @@ class SmallGraph:
     """A few triples in memory, such as an operator's own. Unlike a load, it can be searched by a property alone."""
 
     def __init__(self, quads: Iterable[ox.Quad]) -> None:
-        self.prefixes: Mapping[str, str] = {}
+        self.with_iris: Collection[str] = ()
         self.properties: dict[str, list[Statement]] = {}
         self._by_subject: dict[str, list[Statement]] = {}
         for quad in quads:

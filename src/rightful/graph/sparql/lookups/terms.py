@@ -5,8 +5,7 @@ same nor different: to call them different would let a value past a list that fo
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -150,11 +149,8 @@ def texts_like(term: str) -> list[str]:
     return [str(ox.Literal(text)) for text in dict.fromkeys(texts)]
 
 
-def others_like(term: str, namespaces: Iterable[str]) -> Iterator[str]:
-    """Yield the number and the IRIs that a literal might have been written as."""
+def numbers_like(term: str) -> Iterator[str]:
+    """Yield the number that another literal might have been written as, if there is one."""
     text = text_of(term)
     if type_of(term) != NUMBER and _NUMERAL.fullmatch(text):
         yield f'"{float(text)}"^^<{XSD}double>'
-    for iri in dict.fromkeys([text, *(namespace + local_name(text) for namespace in namespaces)]):
-        with suppress(ValueError):
-            yield str(ox.NamedNode(iri))
