@@ -189,3 +189,12 @@ def test_the_commands(ledger, put):
     listed = run("loads")
     assert "suppliers@2  in-force" in listed
     assert "pw12" not in listed
+
+
+@pytest.mark.parametrize(("name", "content"), [("suppliers.ttl", ""), ("suppliers.json", '[{"name": "Acme"}]')])
+def test_a_file_with_no_triples_does_not_wipe_out_a_load(ledger, put, tmp_path, name, content):
+    ledger.load(put(SUPPLIERS))
+    (tmp_path / name).write_text(content)
+    with pytest.raises(BadInput, match="holds no triples"):
+        ledger.load(tmp_path / name)
+    assert states(ledger) == ["suppliers@1 in-force"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 import support
-from support import purpose, reading, readings, records, served
+from support import fridges, purpose, reading, readings, records, served
 
 from rightful import BadInput, Ledger, Stopped
 from rightful.core.vocabulary import TURTLE_PREFIXES
@@ -90,6 +90,7 @@ def test_what_retractions_break_is_reported_and_can_be_mended_one_load_at_a_time
     ledger.retract("north@1", "Wrong")
     ledger.retract("south@1", "Wrong")
     assert sorted(found.value for found in by_loaded_shapes(ledger)) == [f"{EX}a", f"{EX}b"]
+    assert len(ledger.validate(shapes=put(SUPPLIER, "rules")).violations) == 2
     assert refusal(ledger.load, put("[] a ex:Supplier ; ex:site ex:b .", "s")).code == "breaks-shape"
     ledger.load(north)
     ledger.load(south)
@@ -214,6 +215,38 @@ def test_a_record_is_judged_with_earlier_entries_and_with_the_hierarchy_of_the_l
     entity = "sh:path alg:entity ; sh:class alg:Entity ; sh:property [ sh:path core:name ; sh:in ('oven') ]"
     ledger.load(put(f"ex:F sh:targetClass ex:Fact ; sh:property [ {entity} ] .", "rules"), shapes=True)
     assert [ledger.run(purpose(), readings(1), entity=name).refused for name in ("old", "oven")] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        "sh:targetObjectsOf alg:about ; sh:path",
+        "sh:targetClass alg:Evidence ; sh:path alg:about ; sh:property [ sh:path",
+    ],
+)
+def test_a_path_leads_from_a_record_through_the_loads_in_force(ledger, put, tmp_path, target):
+    fridges.load(ledger, tmp_path)
+    ledger.load(put("ex:Leeds a ex:Plant . ex:Plant rdfs:subClassOf ex:Site .", "sites"))
+    ledger.load(put(f"ex:A {target} ex:site ; sh:class ex:Site {']' * target.count('[')} .", "rules"), shapes=True)
+    rows = fridges.rows(("fish", 1), ("dairy", 2), ("fish", 3))
+    assert ledger.run(fridges.fridges(), rows).refused == 2
+    assert fridges.about(ledger, "Evidence") == ["dairy"]
+    ledger.load(put("ex:York a ex:Site .", "more"))
+    ledger.retract("sites@1", "Closed")
+    ledger.run(fridges.fridges(), fridges.rows(("dairy", 4), ("fish", 5), start=3))
+    assert values(ledger) == [2, 5]
+
+
+def test_a_users_property_on_a_record_is_judged_and_cannot_be_followed_backwards(ledger, put, tmp_path):
+    fridges.load(ledger, tmp_path)
+    mapped = fridges.fridges(fields={"value": {"type": "number", "property": "ex:maxTemp"}})
+    shape = "ex:T sh:targetSubjectsOf ex:maxTemp ; sh:path ex:maxTemp ; sh:maxInclusive 9"
+    ledger.load(put(f"{shape} .", "rules"), shapes=True)
+    ledger.run(mapped, fridges.rows(("fish", 10), ("fish", 9)))
+    assert values(ledger) == [9]
+    unique = "sh:property [ sh:path [ sh:inversePath ex:maxTemp ] ; sh:maxCount 1 ]"
+    ledger.load(put(f"{shape} ; {unique} .", "rules"), shapes=True)
+    assert "follows backwards" in refusal(ledger.run, mapped, fridges.rows(("fish", 8), start=2)).message
 
 
 def test_warnings_refuse_nothing(ledger, put, caplog):

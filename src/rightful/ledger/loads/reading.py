@@ -80,11 +80,14 @@ class SortedGraph:
         for path in paths:
             prefixes: dict[str, str] = {}
             quads = files.read(path, prefixes)
+            count_before = count
             while batch := list(islice(quads, _BATCH)):
                 yield self._lines_of(batch, path)
                 count += len(batch)
                 if progress:
                     progress(count, None)
+            if count == count_before and not prefixes:
+                raise _empty(path)
             declared.update(prefixes.items())
         names = [prefix for prefix, _ in declared]
         self.prefixes = {prefix: namespace for prefix, namespace in sorted(declared) if names.count(prefix) == 1}
@@ -126,6 +129,15 @@ class SortedGraph:
                 self.with_literals.add(predicate)
         if len(self.properties) > MAX_PROPERTIES:
             raise BadInput("too-large", f"A load may use at most {MAX_PROPERTIES:,} different properties.")
+
+
+def _empty(path: Path) -> BadInput:
+    """Make the error for what a failed export leaves. Loaded, it would wipe out the last version."""
+    message = (
+        f"{path} holds no triples. Its export may have failed, or it is JSON with no @context. "
+        "To load an empty graph on purpose, give a Turtle file that has just an @prefix line."
+    )
+    return BadInput("no-triples", message, file=str(path))
 
 
 def _refuse_forgery(line: str, path: Path) -> None:

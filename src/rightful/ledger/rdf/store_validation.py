@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple, Protocol
 
 import pyoxigraph as ox
@@ -83,12 +84,20 @@ def validate_by_entry(
 
 
 def validate_whole(
-    journal: Journal, validate: Callable[[Iterator[ox.Quad]], ValidationReport], *, progress: Progress | None
+    journal: Journal,
+    validate: Callable[[Iterator[ox.Quad]], ValidationReport],
+    *,
+    with_loads: bool = False,
+    progress: Progress | None,
 ) -> ValidationReport:
-    """Hand the store's whole graph to `validate`, and add the citations of records that are missing."""
+    """Hand the store's whole graph to `validate`, and add the citations of records that are missing.
+
+    Our shapes are about records alone, so the loads in force come only `with_loads`.
+    """
     everything = Slice(journal, Selection(), progress)
+    loaded = everything.loaded_quads() if with_loads else ()
     with everything.parsing():
-        report = validate(everything.quads())
+        report = validate(chain(everything.quads(), loaded))
     violations = list(report.violations)
     citations = _citations_in(journal)
     for batch in _entry_batches(journal):

@@ -81,7 +81,8 @@ def validate(
         elif by_entry:
             report = validate_by_entry(session.journal(), session.index, workers=workers, progress=progress)
         else:
-            report = validate_whole(session.journal(), partial(validator.check_store, given), progress=progress)
+            check = partial(validator.check_store, given)
+            report = validate_whole(session.journal(), check, with_loads=shapes is not None, progress=progress)
 
     report = _restate(report, validator.shapes)
     if not files and validator.shapes is None:
