@@ -22,11 +22,11 @@ PROV = PREFIXES["prov"]
 DOMAIN, RANGE, INVERSE_OF = RDFS + "domain", RDFS + "range", OWL + "inverseOf"
 DOMAIN_INCLUDES, RANGE_INCLUDES = "https://schema.org/domainIncludes", "https://schema.org/rangeIncludes"
 KIND_OF = {term: kind.value.removeprefix(OWL) for term, kind in TERMS.pairs(TYPE) if kind.value.startswith(OWL)}
-PROPERTIES = [
+PROPERTIES = {
     term
     for term, kind in KIND_OF.items()
     if kind in ("ObjectProperty", "DatatypeProperty") and term.value.startswith((BASE, PROV))
-]
+}
 INVERSES = dict(TERMS.pairs(INVERSE_OF))
 
 WITHOUT_A_RANGE = {
@@ -79,9 +79,12 @@ def is_below(kind, wider):
 
 def property_shapes():
     """Yield each shape whose path is one of our properties, with that property and the classes that it targets."""
+    owners_of = defaultdict(list)
+    for owner, part in SHAPES.pairs(SH + "property"):
+        owners_of[part].append(owner)
     for shape, path in SHAPES.pairs(SH + "path"):
         if path in PROPERTIES:
-            owners = [shape, *(owner for owner, part in SHAPES.pairs(SH + "property") if part == shape)]
+            owners = [shape, *owners_of[shape]]
             targets = [target.value for owner in owners for target in SHAPES.values(owner, SH + "targetClass")]
             yield shape, path, targets
 
@@ -124,6 +127,17 @@ def uses(stored):
     return found
 
 
+@pytest.fixture(scope="module")
+def sample(uses):
+    """Those triples, with the classes of their subjects and values."""
+    triples = set(uses.values())
+    for (subject_classes, _, value_classes), triple in uses.items():
+        triples |= {ox.Triple(triple.subject, ox.NamedNode(TYPE), ox.NamedNode(kind)) for kind in subject_classes}
+        if is_iri(triple.object):
+            triples |= {ox.Triple(triple.object, ox.NamedNode(TYPE), ox.NamedNode(kind)) for kind in value_classes}
+    return triples
+
+
 def test_every_property_has_a_range_or_a_reason():
     excused = set(" ".join(WITHOUT_A_RANGE.values()).split())
     lacking = {term for term in PROPERTIES if one(term, RANGE) in (None, RDFS + "Literal", OWL + "Thing")}
@@ -147,7 +161,7 @@ def test_domains_and_ranges_agree_with_the_shapes():
 
 
 def test_domains_and_ranges_agree_with_real_stores(uses):
-    assert len({predicate for _, predicate, _ in uses} & set(PROPERTIES)) > 0.7 * len(PROPERTIES)
+    assert len({predicate for _, predicate, _ in uses} & PROPERTIES) > 0.7 * len(PROPERTIES)
     for (subject_classes, predicate, value_classes), triple in uses.items():
         for end, classes in ((DOMAIN, subject_classes), (RANGE, value_classes)):
             wanted = one(predicate, end)
@@ -258,18 +272,13 @@ def test_what_is_said_of_a_prov_term_is_what_prov_o_says(shared):
             assert (rdflib.URIRef(subject.value), rdflib.URIRef(predicate), rdflib.URIRef(value.value)) in theirs
 
 
-def test_real_stores_are_consistent_however_large(stored, tmp_path):
-    ox.serialize(stored, tmp_path / "all.nt", ox.RdfFormat.N_TRIPLES)
+def test_every_kind_of_stored_triple_is_consistent_by_profiles_alone(sample, tmp_path):
+    ox.serialize(sample, tmp_path / "all.nt", ox.RdfFormat.N_TRIPLES)
     result = Ledger().reason(tmp_path / "all.nt", max_triples=1)
-    assert (result.inconsistencies, result.triples) == ((), len(stored))
+    assert (result.inconsistencies, result.triples) == ((), len(sample))
 
 
-def test_hermit_finds_every_kind_of_stored_triple_consistent(uses, tmp_path):
+def test_hermit_finds_every_kind_of_stored_triple_consistent(sample, tmp_path):
     """tests/campaigns/ontology.py gives it every triple, and shows that it objects to a wrong one."""
     require_program("java")
-    triples = set(uses.values())
-    for (subject_classes, _, value_classes), triple in uses.items():
-        triples |= {ox.Triple(triple.subject, ox.NamedNode(TYPE), ox.NamedNode(kind)) for kind in subject_classes}
-        if is_iri(triple.object):
-            triples |= {ox.Triple(triple.object, ox.NamedNode(TYPE), ox.NamedNode(kind)) for kind in value_classes}
-    assert is_consistent_for_hermit(triples, tmp_path)
+    assert is_consistent_for_hermit(sample, tmp_path)

@@ -42,7 +42,7 @@ class Data:
         size = self._given_size
         for quad in self._stored():
             size += 1
-            statement = (quad.subject, quad.predicate.value, quad.object)
+            statement: Statement = (quad.subject, quad.predicate.value, quad.object)
             # A record has passed the shapes, and holds no axiom. The rest is what users have loaded.
             if statement[0].value.startswith(SCHEME) or self._examine(statement):
                 yield statement
