@@ -1,5 +1,6 @@
 """`retract`, and `impact`, which gives the same report and withdraws nothing."""
 
+import json
 import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from rightful.provenance.describers import Conclusion
     from rightful.provenance.retractions import Impact
 
+_LONGEST_ARGUMENTS = 100
 _MOST_SHOWN = 5
 _MOST_COPIES_SHOWN = 20
 _SHOWN_IN_FULL = ("action", "decision", "call")
@@ -90,6 +92,8 @@ def _say_copies(impact: "Impact", retraction_options: list[str]) -> None:
 
 
 def _say_impact(impact: "Impact") -> None:
+    from rightful.provenance.describers import clipped
+
     by_kind = _conclusions_by_kind(impact)
     state = "is withdrawn" if impact.withdrawal else "stands"
     counts = ", ".join(counted(len(conclusions), kind) for kind, conclusions in by_kind.items())
@@ -101,15 +105,22 @@ def _say_impact(impact: "Impact") -> None:
         say(f"{short} {state}. On it rest: {counts}.")
 
     rows = []
+    call_rows = []
     for kind, conclusions in by_kind.items():
         shown = conclusions if kind in _SHOWN_IN_FULL else conclusions[:_MOST_SHOWN]
         for conclusion in shown:
-            time = show_time(conclusion.time)
-            rows.append((kind, conclusion.name, conclusion.entity, conclusion.purpose, time, Iri(conclusion.id).short))
+            time_and_id = (show_time(conclusion.time), Iri(conclusion.id).short)
+            if kind == "call":
+                arguments = clipped(json.dumps(conclusion.values, ensure_ascii=False, default=str), _LONGEST_ARGUMENTS)
+                call_rows.append((conclusion.name, arguments, conclusion.entity, conclusion.purpose, *time_and_id))
+            else:
+                rows.append((kind, conclusion.name, conclusion.entity, conclusion.purpose, *time_and_id))
     if rows:
         say_table(("kind", "name", "entity", "purpose", "time", "id"), rows)
+    if call_rows:
+        say_table(("call", "arguments", "principal", "outcome", "time", "id"), call_rows)
     total = sum(len(conclusions) for conclusions in by_kind.values())
-    say_how_many_more(total - len(rows))
+    say_how_many_more(total - len(rows) - len(call_rows))
     if impact.entities:
         say(f"May need a correction: {', '.join(impact.entities)}")
 
@@ -121,9 +132,7 @@ def _conclusions_by_kind(impact: "Impact") -> dict[str, Sequence["Conclusion"]]:
         "signal": impact.signals,
         "action": impact.actions,
     }
-    of_agents = {"belief": impact.beliefs, "decision": impact.decisions, "call": impact.calls}
-    if not any(of_agents.values()):
+    every_kind = {**of_algebra, "belief": impact.beliefs, "decision": impact.decisions, "call": impact.calls}
+    if not (impact.beliefs or impact.decisions or impact.calls):
         return of_algebra
-    by_kind = {kind: conclusions for kind, conclusions in of_algebra.items() if conclusions}
-    by_kind.update(of_agents)
-    return by_kind
+    return {kind: conclusions for kind, conclusions in every_kind.items() if conclusions}

@@ -121,5 +121,5 @@ def test_the_command_that_is_shown_retracts_the_copies(desk, tmp_path, reason):
     command = shlex.split(first.output.partition("To retract them all: rightful ")[2])
     assert reason in command
     second = CliRunner().invoke(app, command)
-    assert "with the same result in 3 other records. On them rest: 0 beliefs, 0 decisions, 2 calls." in second.output
+    assert "with the same result in 3 other records. On them rest: 2 calls." in second.output
     assert desk.ledger.impact(fact).copies == []
