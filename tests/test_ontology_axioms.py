@@ -36,6 +36,7 @@ WITHOUT_A_RANGE = {
     " alg:calibration alg:percentile alg:conflictBeyond alg:minConfidence alg:fullConfidence alg:restrictedConfidence"
     " alg:maxBlastRadius",
     "It is a number, a text or a boolean": "prov:value gate:value",
+    "It is a user's own thing, of any class": "alg:about",
     "It is an entity or an activity, and OWL 2 RL has no union in a range": "core:erased",
 }
 FOR_USERS_TOO = """
