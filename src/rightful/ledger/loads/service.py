@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import pyoxigraph as ox
 
@@ -19,7 +19,6 @@ from rightful.graph.shacl.worker import TIMEOUT, check_timeout
 from rightful.ledger import records
 from rightful.ledger.command import received_at
 from rightful.ledger.loads import commands
-from rightful.ledger.loads.admission import Admission
 from rightful.ledger.loads.commands import GRAPHS, LOAD, PART, SHAPES, LoadContent, PartContent
 from rightful.ledger.loads.knowledge import LoadedGraph
 from rightful.ledger.loads.reading import SortedGraph
@@ -29,6 +28,9 @@ from rightful.ledger.session import Session, user
 from rightful.ledger.view import View
 from rightful.ledger.withdrawals import withdrawal_of
 from rightful.ledger.writer import Receipt
+
+if TYPE_CHECKING:
+    from rightful.ledger.loads.admission import Admission
 
 _JUDGEMENTS = 8
 _PREFIX = re.compile(r"([^\W\d_]([\w.-]*[\w-])?)?")
@@ -81,6 +83,9 @@ def load(
     progress: Progress | None = None,
 ) -> LoadSummary:
     """Write some files as one load. `Ledger.load` describes the arguments."""
+    # Every command imports this file, and few need the checks.
+    from rightful.ledger.loads.admission import Admission
+
     paths = [Path(file) for file in files]
     name = _checked_label("name", _only_name(paths) if name is None else name)
     if version is not None:
@@ -133,7 +138,7 @@ class _Storing:
     """Writes one graph's parts, and then its load."""
 
     def __init__(
-        self, session: Session, graph: SortedGraph, *, name: str, admission: Admission, progress: Progress | None
+        self, session: Session, graph: SortedGraph, *, name: str, admission: "Admission", progress: Progress | None
     ) -> None:
         self._admission = admission
         self._session = session

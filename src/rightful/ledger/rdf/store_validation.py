@@ -35,9 +35,6 @@ from rightful.ledger.erasure.cover import Cover
 from rightful.ledger.index.messages import Request
 from rightful.ledger.index.service import Index
 from rightful.ledger.loads.knowledge import Knowledge
-from rightful.ledger.loads.load_check import check_loads
-from rightful.ledger.loads.record_check import check_stored
-from rightful.ledger.loads.shapes import shapes_in_force
 from rightful.ledger.rdf.selection import Selection, Slice
 from rightful.ledger.view import View
 
@@ -109,6 +106,11 @@ def validate_by_loaded_shapes(
     view: View, *, timeout: float, reference: bool, progress: Progress | None
 ) -> ValidationReport:
     """Validate the loads in force, and every record, against the shapes in force. Only loaded nodes are counted."""
+    # Every command imports this file, and few need these.
+    from rightful.ledger.loads.load_check import check_loads
+    from rightful.ledger.loads.record_check import check_stored
+    from rightful.ledger.loads.shapes import shapes_in_force
+
     journal = view.journal
     assert journal
     with journal.reading(), closing(Worker()) as worker:
