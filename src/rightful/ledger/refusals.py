@@ -25,7 +25,7 @@ class ShapeRefusal(BadInput):
 
     Attributes:
         position: The place of the refused command in its batch.
-        reason: A sentence that names the shape and says what it wants. It quotes nothing from the loads.
+        reason: A sentence that names the shape and says what it wants.
     """
 
     position = 0

@@ -137,6 +137,7 @@ def test_shapes_and_data_are_not_taken_for_each_other(ledger, put, caplog):
         ("ex:A sh:targetClass alg:Evidnce ; sh:nodeKind sh:IRI .", "Did you mean 'alg:Evidence'"),
         ("ex:A sh:targetClass ex:B ; sh:property [ sh:path ex:p ; sh:mincount 1 ] .", "sh:minCount"),
         ("ex:A sh:targetClass alg:Entity ; sh:path alg:entityOf ; sh:maxCount 9 .", "inferred"),
+        ("ex:A sh:targetSubjectsOf con:obligation ; sh:nodeKind sh:IRI .", "inferred"),
         ("ex:A sh:targetClass ex:B ; sh:node ex:Elsewhere .", "do not describe"),
         ("ex:A sh:targetClass ex:B ; sh:property [ sh:minCount 1 ] .", "no sh:path"),
         ("ex:A sh:targetClass ex:B ; sh:pattern '(' .", "cannot be applied"),
@@ -258,7 +259,8 @@ def test_warnings_refuse_nothing(ledger, put, caplog):
     assert sorted(found.level for found in by_loaded_shapes(ledger)) == ["info", "warning"]
 
 
-def test_shapes_that_commit_while_a_batch_is_decided_bind_it(store, put, monkeypatch):
+@pytest.mark.parametrize("are_first", [True, False])
+def test_shapes_that_commit_while_a_batch_is_decided_bind_it(store, put, monkeypatch, are_first):
     require_valid = writer._Validation.require_valid
 
     def validate_after_shapes(validation, drafts):
@@ -270,6 +272,8 @@ def test_shapes_that_commit_while_a_batch_is_decided_bind_it(store, put, monkeyp
 
     monkeypatch.setattr(writer._Validation, "require_valid", validate_after_shapes)
     with Ledger(store) as ledger:
+        if not are_first:
+            ledger.load(put(SUPPLIER, "rules"), shapes=True)
         ledger.run(purpose(), readings(70, 50), entity="oven")
         assert values(ledger) == [50]
 
@@ -317,6 +321,21 @@ def test_a_call_that_breaks_a_shape_is_denied_and_recorded(ledger, put, tmp_path
     assert [gate.check(tool, {}).outcome for tool in ("refund", "look")] == ["deny", "allow"]
     assert len(records(ledger, "Attempt")) == 1
     assert ledger.replay().ok
+
+
+def test_a_shape_is_judged_on_the_statements_that_are_derived_from_a_call(ledger, put, tmp_path):
+    (tmp_path / "gate.yaml").write_text("tools: {pay: allow}")
+    small = "sh:property [ sh:path (gate:argument field:amount) ; sh:minCount 1 ; sh:maxInclusive 100 ]"
+    by_clerk = "sh:property [ sh:path (prov:wasGeneratedBy prov:wasAssociatedWith core:name) ; sh:hasValue 'clerk' ]"
+    no_text = "ex:Items sh:targetClass gate:JsonList ; sh:path (gate:item gate:value) ; sh:datatype xsd:integer ."
+    ledger.load(put(f"ex:Pay sh:targetClass gate:Intent ; {small} ; {by_clerk} . {no_text}", "rules"), shapes=True)
+    gate = ledger.gate(tmp_path / "gate.yaml", principal="clerk")
+    calls = [{"amount": 100, "to": [1]}, {"amount": 100.01}, {"amount": "9"}, {}, {"amount": 1, "to": [1, "2"]}]
+    assert [gate.decide("pay", arguments).outcome for arguments in calls] == ["allow"] + ["deny"] * 4
+    assert ledger.gate(tmp_path / "gate.yaml", principal="intern").decide("pay", calls[0]).outcome == "deny"
+    whole = ledger.validate(shapes=tmp_path / "rules.ttl", engine="pyshacl")
+    assert by_loaded_shapes(ledger) == whole.violations
+    assert len(whole.violations) == 5
 
 
 def test_the_server_denies_a_call_and_answers_other_refusals_with_422(ledger, put, tmp_path):

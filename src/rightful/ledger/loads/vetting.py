@@ -10,7 +10,7 @@ from rightful.core.vocabulary import BASE, OWL, PREFIXES, RDF, RDFS, SH
 from rightful.graph.shacl.named_shapes import TARGETS
 from rightful.graph.shacl.paths import Jump, Path, Repeat, parts_of, steps_of
 from rightful.graph.shacl.reach import Unbounded
-from rightful.graph.shacl.shapes import SUBCLASS_OF, TYPE, is_iri, our_hierarchy
+from rightful.graph.shacl.shapes import SUBCLASS_OF, TYPE, is_iri, our_hierarchy, our_shapes
 from rightful.graph.shacl.user_shapes import check_shapes
 from rightful.ledger.loads.shapes import LoadedShapes, Target
 from rightful.ledger.loads.surroundings import OF_RECORDS, our_ontology
@@ -20,7 +20,6 @@ MAX_TRIPLES = 100_000
 LOG = logging.getLogger("rightful.loads")
 
 _CLOSED_NAMESPACES = tuple(f"<{PREFIXES[module.prefix]}" for module in MODULES)
-_INVERSE_OF = f"<{OWL}inverseOf>"
 _BEYOND_REACH = ("target", "expression", "validator", "nodeValidator", "propertyValidator", "returnType", "js", "rule")
 _SIGNS_OF_SHAPES = frozenset(f"<{predicate}>" for predicate in (*TARGETS, SH + "property", SH + "sparql"))
 _BESIDE_ANY_SHAPE = frozenset(
@@ -119,12 +118,26 @@ def _iris_in(shapes: LoadedShapes) -> Iterator[str]:
             yield str(value)
 
 
+def _only_inferred() -> dict[str, str]:
+    """Find the properties of ours that only a reasoner states, each with what to use in its place."""
+    stored = {str(path) for _, path in our_shapes().pairs(SH + "path")}
+    inferred = {}
+    for triples in our_ontology().values():
+        for subject, predicate, term in triples:
+            if predicate == f"<{OWL}inverseOf>":
+                inferred[subject] = f"{short(term[1:-1])}, from its other end"
+            elif predicate == f"<{RDFS}subPropertyOf>" and term.startswith(_CLOSED_NAMESPACES) and term not in stored:
+                inferred[term] = f"those below it, such as {short(subject[1:-1])}"
+    return inferred
+
+
 def _require_known_terms(shapes: LoadedShapes) -> None:
     """Refuse a term that nothing would ever have: one that is misspelt, or that only a reasoner gives."""
+    inferred = _only_inferred()
     for term in sorted(_iris_in(shapes)):
-        if any(predicate == _INVERSE_OF for _, predicate, _ in our_ontology().get(term, ())):
-            message = f"{shapes.called} uses {short(term[1:-1])}, an inverse that is inferred and that no record has."
-            raise BadInput("bad-shapes", f"{message} Target the records at its other end.")
+        if term in inferred:
+            message = f"{shapes.called} uses {short(term[1:-1])}, which is only inferred, so no record has it."
+            raise BadInput("bad-shapes", f"{message} Use {inferred[term]}.")
         if term.startswith(_CLOSED_NAMESPACES) and not term.endswith("#>") and term not in our_ontology():
             known = [short(known[1:-1]) for known in our_ontology()]
             name = short(term[1:-1])
