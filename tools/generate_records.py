@@ -59,6 +59,8 @@ UNSHAPED_TYPES = {
 """The Python types of the terms whose shapes cannot give a datatype."""
 DERIVED_CLASSES = {"core:Transaction", "core:Logic"}
 """No entry stores these, so they have no Python class and no stored record refers to one."""
+SHARED_PARENTS = {"core:EvidenceItem"}
+"""These span modules, and a Python class inherits only within its own. A reference to one is to any record."""
 ALWAYS_REPEATED = {"prov:wasDerivedFrom", "prov:hadMember"}
 """A record's grounds are a tuple even where it has just one, so that all classes agree."""
 PROV_TYPES = ["prov:Activity", "prov:Agent", "prov:Collection"]
@@ -188,7 +190,7 @@ class Model:
         return list(dict.fromkeys([*inherited, name]))
 
     def is_record(self, name):
-        if name in DERIVED_CLASSES:
+        if name in DERIVED_CLASSES | SHARED_PARENTS:
             return False
         return prefix_of(name) in MODULE_BY_PREFIX and any(prefix_of(above) == "prov" for above in self.lineage(name))
 

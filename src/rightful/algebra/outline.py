@@ -32,6 +32,7 @@ from rightful.provenance.describers import (
 )
 from rightful.provenance.explain import ConeStatus
 from rightful.provenance.explanation import Explanation
+from rightful.provenance.tool_results import call_behind
 
 _ORDER = ("alg:AggregatedMeaning", "alg:Signal", "alg:Claim", "alg:Feature", "alg:Evidence")
 """The order in which grounds are shown. Other types come last."""
@@ -112,24 +113,13 @@ class AlgebraOutline:
         if visit.is_root:
             return self._below_root(record)
         if _is_tool_result(record):
-            return [*self._call_behind(record)]
+            return [*call_behind(self._view, record)]
         raw_data = self._raw_data(record)
         if raw_data and all(ground.kind == "Load" for ground in raw_data.grounds):
             # Its own line names the row, and no other row lies behind that.
             loads = dict.fromkeys(ground for ground in (*record.grounds, *raw_data.grounds) if ground.kind == "Load")
             return [Ground(load) for load in self._view.records(loads)]
         return [*self._grounds(record)]
-
-    def _call_behind(self, result: Record) -> list[Explanation]:
-        """Give the line of the decision that let a tool run. A person's words come from no call."""
-        reports = [result, *self._view.records(result.grounds)]
-        attempts = [attempt for report in reports for attempt in links_of(report, "gate:attempt")]
-        lines = []
-        for attempt in self._view.records(attempts[:1]):
-            for judgement in self._view.records(links_of(attempt, "prov:used")):
-                outcome, text = line_of(self._view, judgement)
-                lines.append(Explanation(label="call", text=with_id(f"{outcome} {text}", judgement), id=judgement.iri))
-        return lines
 
     def _below_root(self, record: Record) -> list[Ground | Explanation]:
         below: list[Ground | Explanation] = []

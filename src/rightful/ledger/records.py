@@ -260,18 +260,6 @@ class LoadListing(Record):
         return line
 
 
-class EvidenceItem(Record):
-    """An entity that records something observed, on which conclusions may rest: a purpose's evidence, a tool's result
-    or an actor's observation.
-    """
-
-    type = "core:EvidenceItem"
-    prov_type = "prov:Entity"
-
-    _ATTRIBUTES = {}
-    _REPEATED = frozenset()
-
-
 class Approver(Record):
     """A person or program that is enrolled with a public key and some roles, and signs in those roles."""
 

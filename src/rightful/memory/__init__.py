@@ -6,7 +6,7 @@ show that it supports the claim. Users reach it all through `service.Memory`. On
 | File             | Holds                                                                          |
 |------------------|--------------------------------------------------------------------------------|
 | `records.py`     | The classes of record, generated from the shapes                               |
-| `terms.py`       | Readers for terms that several classes have, and for the algebra's evidence    |
+| `terms.py`       | Readers for terms that several classes have, and for other modules' evidence   |
 | `results.py`     | The values that users receive                                                  |
 | `slots.py`       | The layout of a branch's state                                                 |
 | `branches.py`    | `Branch`, which finds a branch's own and inherited records, and adds new ones  |

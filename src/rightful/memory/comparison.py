@@ -13,7 +13,7 @@ from rightful.memory import records
 from rightful.memory.branches import Branch
 from rightful.memory.merges import has_taken
 from rightful.memory.packets import voice_of
-from rightful.memory.terms import EVIDENCE, id_of, recorded_at
+from rightful.memory.terms import EVIDENCE_TYPES, id_of, recorded_at
 from rightful.memory.transitions import orientation_of
 from rightful.memory.validity import REPORTED, ending_on, standing
 from rightful.provenance.validity import ConeWalk
@@ -106,7 +106,7 @@ def _keeps_ground(branch: Branch, ground: Record) -> bool:
     if _is_gone(branch, ground):
         return False
     # Evidence lies on no branch, so every branch has it.
-    return ground.type == EVIDENCE or branch.sees(ground)
+    return ground.type in EVIDENCE_TYPES or branch.sees(ground)
 
 
 def _is_gone(state: Branch, ground: Record, before: datetime | None = None) -> bool:

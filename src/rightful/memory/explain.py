@@ -11,7 +11,7 @@ from rightful.ledger.view import View
 from rightful.memory import records
 from rightful.memory.branches import Branch
 from rightful.memory.grounds import GROUNDS
-from rightful.memory.terms import EVIDENCE, evidence_fields, evidence_name, evidence_time, given_id
+from rightful.memory.terms import EVIDENCE, EVIDENCE_TYPES, evidence_fields, evidence_name, evidence_time, given_id
 from rightful.memory.validity import standing
 from rightful.provenance.describers import (
     Conclusion,
@@ -23,11 +23,13 @@ from rightful.provenance.describers import (
     Question,
     Visit,
     grounds_to_show,
+    line_of,
     links_of,
     text_of,
     with_id,
 )
 from rightful.provenance.explanation import Explanation
+from rightful.provenance.tool_results import FACT, call_behind
 
 _LABELS = {"Belief": "claim", "Reply": "decision", "RefusedReply": "refused"}
 """Any other class is labelled with its own name."""
@@ -49,6 +51,8 @@ _MAX_DEPTH = 12
 
 def line(view: View, record: Record) -> Line:
     """Say how one of memory's records reads, or a record that one rests on."""
+    if record.type == FACT:
+        return line_of(view, record)
     kind = record.iri.kind
     return Line(_LABELS.get(kind, kind.lower()), _text(view, record))
 
@@ -145,8 +149,10 @@ class _BranchOutline:
         record = visit.record
         below: list[Ground | Explanation] = []
         # The grounds of evidence lie outside the branch.
-        if not visit.repeated and visit.depth <= _MAX_DEPTH and record.type != EVIDENCE:
+        if not visit.repeated and visit.depth <= _MAX_DEPTH and record.type not in EVIDENCE_TYPES:
             below += grounds_to_show(self._view, record.grounds)
+        if not visit.repeated and record.type == FACT:
+            below += call_behind(self._view, record)
         if visit.is_root:
             below += self._links(record)
             below += self._dissent(record)

@@ -1,4 +1,4 @@
-"""What a claim may rest on: a recollection that its branch sees, or the algebra's evidence.
+"""What a claim may rest on: a recollection that its branch sees, the algebra's evidence, or a tool's result.
 
 A ground must stand when it is cited. What becomes of it afterwards is for `validity.py` to say.
 """
@@ -10,6 +10,7 @@ from rightful.core.records import Record
 from rightful.memory import operations, records
 from rightful.memory.branches import Branch
 from rightful.memory.operations import Inadmissible, identity_of
+from rightful.memory.terms import is_evidence
 from rightful.memory.validity import ending_on
 
 _GROUND_CLASSES: tuple[type[records.Recollection], ...] = (
@@ -29,8 +30,8 @@ def recollection_named(branch: Branch, id: str) -> records.Recollection:
 
 
 def _ground_named(branch: Branch, id: str) -> Record:
-    """Return one of the branch's own records by its id, or the algebra's evidence by its IRI."""
-    if id.startswith(SCHEME) and Iri(id).kind == "Evidence":
+    """Return one of the branch's own records by its id, or evidence or a tool's result by its IRI."""
+    if id.startswith(SCHEME) and is_evidence(Iri(id)):
         return branch.view.record(Iri(id))
     return recollection_named(branch, id)
 

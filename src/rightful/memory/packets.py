@@ -19,7 +19,7 @@ from rightful.ledger.command import canonical
 from rightful.ledger.view import View
 from rightful.memory import records
 from rightful.memory.branches import Branch
-from rightful.memory.terms import EVIDENCE, evidence_fields, evidence_name, evidence_time, id_of
+from rightful.memory.terms import EVIDENCE_TYPES, evidence_text, evidence_time, id_of
 from rightful.memory.transitions import orientation_of
 from rightful.memory.validity import MAX_GROUNDS, Standing, ending_on, standing
 
@@ -114,7 +114,7 @@ def build_packet(branch: Branch, request: Request, version: int | None = None) -
         "omitted": {**omitted, "history_entries": version + inherited_entries},
     }
     packet["hash"] = digest(packet)
-    return Packet(json=packet, citable=citable)
+    return Packet(json=packet, citable={id: record for id, record in citable.items() if not record.erased})
 
 
 class _Required(NamedTuple):
@@ -213,11 +213,10 @@ def _describe(view: View, record: Record, *, doubt: str | None = None) -> JsonOb
     """Write one record as a packet shows it. A key with no value is left out."""
     properties = record.properties
     values: JsonObject = {key: properties.get(term) for term, key in _KEY_OF_TERM.items()}
-    if record.type == EVIDENCE:
+    if record.type in EVIDENCE_TYPES:
         values["happened"] = evidence_time(record)
         values["text"] = evidence_text(record)
-    else:
-        # For an erased record, this raises the error that names the erasure.
+    elif not record.erased:
         branch_iri: Iri[records.Branch] = Iri(properties["mem:branch"])
         values["branch"] = view.record(branch_iri).name
         if isinstance(record, records.Relationship):
@@ -235,11 +234,6 @@ def _describe(view: View, record: Record, *, doubt: str | None = None) -> JsonOb
         elif value:
             item[key] = value
     return item
-
-
-def evidence_text(evidence: Record) -> str:
-    """Write a piece of the algebra's evidence as one line of JSON."""
-    return canonical({evidence_name(evidence): evidence_fields(evidence)})
 
 
 def describe_orientation(record: records.Orientation) -> JsonObject:

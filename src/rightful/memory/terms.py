@@ -1,14 +1,20 @@
-"""Readers for the terms that no one class of record owns, and for the algebra's evidence.
+"""Readers for the terms that no one class of record owns, and for the evidence that other modules hold.
 
-A branch may cite evidence, but this module does not import the algebra's classes, so it reads evidence by its terms.
+A branch may cite the algebra's evidence or a tool's result. This module imports neither, so it reads them by terms.
 A reader that returns None does so for an erased record too. The others raise `Erased`.
 """
 
+import json
 from datetime import datetime
 
+from rightful.core.iris import Iri
 from rightful.core.records import Record, Value
+from rightful.ledger.command import canonical
+from rightful.provenance.tool_results import FACT
 
 EVIDENCE = "alg:Evidence"
+EVIDENCE_TYPES = (EVIDENCE, FACT)
+"""What a branch may cite though it lies on no branch."""
 _FIELD = "field:"
 
 
@@ -50,13 +56,20 @@ def recorded_at(record: Record) -> datetime:
     return _time(record, "prov:generatedAtTime")
 
 
+def is_evidence(iri: Iri) -> bool:
+    """Say whether a record is the algebra's evidence or a tool's result, or was before it was erased."""
+    return iri.kind in ("Evidence", "Fact")
+
+
 def evidence_name(evidence: Record) -> str:
     """Return the type of event that a piece of evidence is of."""
     return str(evidence.properties["core:name"])
 
 
 def evidence_time(evidence: Record) -> datetime:
-    """Return the time of the event that a piece of evidence is of."""
+    """Return the time of the event that a piece of evidence is of, or at which a result came."""
+    if evidence.type == FACT:
+        return recorded_at(evidence)
     return _time(evidence, "alg:time")
 
 
@@ -67,3 +80,16 @@ def evidence_fields(evidence: Record) -> dict[str, Value]:
         if term.startswith(_FIELD):
             fields[term.removeprefix(_FIELD)] = value
     return fields
+
+
+def evidence_text(evidence: Record) -> str:
+    """Write a piece of evidence as one line of JSON. A tool's result comes with its call."""
+    if evidence.type != FACT:
+        return canonical({evidence_name(evidence): evidence_fields(evidence)})
+    properties = evidence.properties
+    call = {
+        "tool": properties["gate:tool"],
+        "arguments": json.loads(str(properties["gate:arguments"])),
+        "result": json.loads(str(properties["gate:content"])),
+    }
+    return canonical({evidence_name(evidence): call})

@@ -12,12 +12,12 @@ from rightful.core.records import Record
 from rightful.ledger.view import View
 from rightful.memory import records
 from rightful.memory.branches import MEMORY, Branch
-from rightful.memory.terms import EVIDENCE
+from rightful.memory.terms import EVIDENCE_TYPES
 from rightful.provenance.validity import ConeWalk, Ending, Rules, Validity, Viewpoint
 
 NEEDS_REVIEW: Final = "needs-review"
 MAX_GROUNDS = 1000
-REPORTED = (records.Testimony.type, EVIDENCE)
+REPORTED = (records.Testimony.type, *EVIDENCE_TYPES)
 """The grounds whose own grounds lie outside the branch."""
 
 

@@ -6,6 +6,7 @@
 - `labels.py` puts those words on the nodes of an export in plain PROV-O.
 - `explanation.py` is the tree that users receive, and `diagrams.py` draws it.
 - `validity.py` says whether a record still stands, and what ended it. A module adds to that in its own `validity.py`.
+- `tool_results.py` leads from a tool's result to its call and back, for the modules that rest on results.
 - `retractions.py` is the service that withdraws a record, and finds what rested on it.
 - `activities.py` gives every record its activity, with agent, plan and time. `derived.py` does so for core's.
 - `handlers.py` is the table of core's commands.

@@ -43,7 +43,7 @@ def claim(
     text: str,
     status: ClaimStatus = "hypothesis",
     grounds: Annotated[
-        list[str] | None, typer.Option("--ground", help="An id, or the algebra's evidence. Repeat it.")
+        list[str] | None, typer.Option("--ground", help="An id, evidence, or a call for its result. Repeat it.")
     ] = None,
     revises: Annotated[str | None, typer.Option(metavar="ID", help="The current claim, which this replaces.")] = None,
     reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why it is revised.")] = None,

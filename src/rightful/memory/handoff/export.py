@@ -3,7 +3,7 @@
 | In the store                                    | In the handoff                                            |
 |-------------------------------------------------|-----------------------------------------------------------|
 | Testimony                                       | Its text, and any retraction of what the teller relied on |
-| The algebra's evidence                          | Testimony                                                 |
+| The algebra's evidence, or a tool's result      | Testimony                                                 |
 | Another branch                                  | Its bare name                                             |
 | A ground, or a record that governs later ones   | Itself, without any link that leads outside               |
 | Any other record with a link that leads outside | A memorandum: text on which nothing can rest              |
@@ -13,20 +13,28 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from rightful.core.iris import SCHEME, Iri
-from rightful.core.records import Properties, Record, Scalar
+from rightful.core.records import Properties, Record, Scalar, Value
 from rightful.ledger.command import canonical
 from rightful.ledger.view import View
 from rightful.memory import records
 from rightful.memory.branches import MEMORY, Branch, short_name
 from rightful.memory.grounds import GROUNDS
 from rightful.memory.handoff.steps import LOCAL_TERMS, VALUE_KINDS, Item, Step, Withdrawn
-from rightful.memory.packets import evidence_text
-from rightful.memory.terms import EVIDENCE, evidence_time, given_id, origin_of, recorded_at
+from rightful.memory.terms import (
+    EVIDENCE_TYPES,
+    evidence_text,
+    evidence_time,
+    given_id,
+    is_evidence,
+    origin_of,
+    recorded_at,
+)
 from rightful.memory.validity import REPORTED
 from rightful.provenance.validity import Ending, Validity
 
 _KIND_OF_TYPE = {kind.python_type: name for name, kind in VALUE_KINDS.items()}
 _DERIVED_FROM = "prov:wasDerivedFrom"
+_TELLERS = {"Evidence": "the algebra of another store", "Fact": "the gate of another store"}
 _ALWAYS_WHOLE = (*GROUNDS, records.Criterion.type, records.Ruling.type, records.Revision.type)
 """Later operations depend on these, so they stay what they are even if a link of theirs leads outside."""
 _NEVER_WHOLE = ("core:Withdrawal", records.Handoff.type)
@@ -159,7 +167,7 @@ class _Packer:
             unseen = [iri for iri in record.grounds if iri not in seen]
             seen.update(unseen)
             for ground in self._view.records(unseen):
-                if ground.iri in self._origins or ground.type == EVIDENCE:
+                if ground.iri in self._origins or ground.type in EVIDENCE_TYPES:
                     travelling.append(ground.iri)
                 else:
                     staying.append(ground)
@@ -186,7 +194,7 @@ class _Packer:
                 continue
             if iri.kind == "Branch":
                 self._pack_outside_branch(self._view.record(iri))
-            elif iri.kind == "Evidence":
+            elif is_evidence(iri):
                 self._pack_evidence(self._view.record(iri))
 
     def _pack_outside_branch(self, branch: records.Branch) -> None:
@@ -194,16 +202,23 @@ class _Packer:
         self._emit(Record.of(branch.iri, records.Branch.type, properties))
 
     def _pack_evidence(self, evidence: Record) -> None:
-        happened_at = evidence_time(evidence)
-        number = evidence.iri.local.removeprefix("Evidence")
-        properties: Properties = {
-            "mem:id": f"evidence-{evidence.iri.transaction[:10]}-{number}",
-            "mem:text": evidence_text(evidence),
-            "mem:teller": "the algebra of another store",
-            "mem:happenedAt": happened_at,
-            "prov:generatedAtTime": evidence.properties.get("prov:generatedAtTime") or happened_at,
+        iri = evidence.iri
+        retraction = retraction_of(self._view, evidence)
+        properties: dict[str, Value] = {
+            "mem:id": f"{iri.kind.lower()}-{iri.transaction[:10]}-{iri.local.removeprefix(iri.kind)}",
+            "mem:teller": _TELLERS[iri.kind],
         }
-        self._emit(Record.of(evidence.iri, records.Testimony.type, properties), retraction_of(self._view, evidence))
+        if evidence.erased:
+            # What rests on it must need review in the other store too, so it travels as a withdrawn blank.
+            assert retraction
+            properties["mem:text"] = "erased"
+            properties["prov:generatedAtTime"] = recorded_at(retraction.record)
+        else:
+            happened_at = evidence_time(evidence)
+            properties["mem:text"] = evidence_text(evidence)
+            properties["mem:happenedAt"] = happened_at
+            properties["prov:generatedAtTime"] = evidence.properties.get("prov:generatedAtTime") or happened_at
+        self._emit(Record.of(iri, records.Testimony.type, properties), retraction)
 
     def _emit(self, record: Record, retraction: Ending | None = None) -> None:
         """Add a record to the step, as it is. All that it cites must be packed already."""

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from rightful.core.errors import BadInput, one_of
+from rightful.core.iris import Iri
 from rightful.core.paths import File
 from rightful.core.redaction import redacted
 from rightful.ledger import signing
@@ -23,8 +24,9 @@ from rightful.memory.commands import OperationContent, operation_kind
 from rightful.memory.handlers import OPERATIONS
 from rightful.memory.operations import Inadmissible, Operation, digest_of
 from rightful.memory.results import OperationResult
-from rightful.memory.terms import EVIDENCE, stored_digest
+from rightful.memory.terms import EVIDENCE_TYPES, stored_digest
 from rightful.memory.transitions import STEWARD
+from rightful.provenance.tool_results import CALLS, facts_from
 
 MAX_TEXT = 65_536
 MAX_KEY = 256
@@ -139,18 +141,28 @@ class _Batch:
 
     def _expand_citations(self, cited: object) -> object:
         if isinstance(cited, list):
-            return [self._expand_citation(id) for id in cited]
-        return self._expand_citation(cited)
+            return [ground for id in cited for ground in self._grounds_called(id)]
+        ground, *others = self._grounds_called(cited)
+        if others:
+            choices = ", ".join(Iri(str(fact)).short for fact in (ground, *others))
+            raise BadInput("bad-ground", f"The result of {cited} is several kinds of evidence. Name one of: {choices}.")
+        return ground
 
-    def _expand_citation(self, id: object) -> object:
-        """Replace the short id of the algebra's evidence by its IRI. Anything else is left for the form to judge."""
+    def _grounds_called(self, id: object) -> list[object]:
+        """Replace the id of evidence, or of a call for its result, by IRIs. Anything else is for the form to judge."""
         if not (isinstance(id, str) and is_record_id(id)):
-            return id
+            return [id]
         _, record = locate(self._session.journal(), id)
-        if record is None or record.type != EVIDENCE:
-            message = f"{id} is not evidence. Cite a branch's own records by the ids that they were given."
-            raise BadInput("bad-ground", message)
-        return str(record.iri)
+        if record is not None and record.type in EVIDENCE_TYPES:
+            return [str(record.iri)]
+        if record is None or record.type not in CALLS:
+            advice = "Cite a branch's own records by the ids that they were given."
+            raise BadInput("bad-ground", f"{id} is not evidence, a tool's result or a call. {advice}")
+        facts = facts_from(self._session.view(), record)
+        if not facts:
+            advice = "A result is kept once its call has succeeded, if the policy lists its tool under `evidence`."
+            raise BadInput("bad-ground", f"The store has no result of the call {record.iri.short}. {advice}")
+        return [str(fact) for fact in facts]
 
 
 def _as_tree(value: object, depth: int = 0) -> Any:

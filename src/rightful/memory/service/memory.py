@@ -145,7 +145,7 @@ class Memory:
         """Write that a ground is withdrawn from this branch and its later forks. `Ledger.retract` binds every branch.
 
         Args:
-            ground: Its id in this branch, or the id of the algebra's evidence.
+            ground: Its id in this branch, or the id of the algebra's evidence or of a tool's result.
             reason: Why it no longer counts.
 
         Returns:
