@@ -6,7 +6,7 @@ total over arguments does not count a lookup twice.
 
 from typing import NamedTuple
 
-from rightful.core.iris import SCHEME, Iri
+from rightful.core.iris import SCHEME, Iri, as_iri
 from rightful.core.literals import boolean
 from rightful.gate import commands, state
 from rightful.gate.json_fields import json_lines
@@ -99,7 +99,7 @@ def _requests_resumed_by(source: Source) -> set[str]:
     transactions = set()
     if request := turtle.first_link(source.turtle, "gate:repeats"):
         transactions.add(Iri(request).transaction)
-    for cited in map(Iri, turtle.cited(source.turtle)):
+    for cited in map(as_iri, turtle.cited(source.turtle)):
         if cited.kind not in _ANSWERS:
             continue
         answer = source.turtle_of(cited.transaction)
