@@ -3,7 +3,7 @@
 import pytest
 from rdflib import Graph, URIRef
 from support import meaning, records
-from support.fridges import EX, fridges, rows
+from support.fridges import EX, HEAD, fridges, is_same, rows
 
 from rightful import BadInput
 
@@ -39,6 +39,15 @@ def test_the_property_is_stored_and_patterns_go_on_working_after_a_restart(ledge
     ledger.close()
     assert ledger.run(with_pattern, rows(("dairy", 2), start=1)).actions == {"alert": 1}
     assert [item[EX + "temperature"] for item in records(ledger, "Evidence")] == [1, 2]
+
+
+def test_the_users_shapes_see_it_and_bind_a_what_if_too(ledger, tmp_path):
+    shape = "ex:Plausible sh:targetSubjectsOf ex:temperature ; sh:path ex:temperature ; sh:maxInclusive 40 ."
+    (tmp_path / "shapes.ttl").write_text(f"{HEAD} @prefix sh: <http://www.w3.org/ns/shacl#> . {shape}")
+    ledger.load(tmp_path / "shapes.ttl", shapes=True)
+    summary = ledger.run(mapped(), rows(("dairy", 40), ("dairy", 41)))
+    assert (summary.actions, [rejection.reason for rejection in summary.rejections]) == ({"alert": 1}, ["breaks-shape"])
+    assert is_same(ledger.what_if(mapped()))
 
 
 def test_text_stays_text(ledger):

@@ -53,6 +53,7 @@ version: 1.0.0
 inherits: purpose.yaml
 prefixes: {ex: "https://example.org/"}
 entity-iri: "ex:"
+lookups: {size: "{ ?entity ex:size ?size }"}
 """
 ARROWS = """\
 purposes: [purpose.yaml, site.yaml]
@@ -150,6 +151,8 @@ def kiln(folder):
     ledger.approvals.approve(ledger.approvals.list()[0].id, by="owner")
     ledger.arrows.remove("up", "Done")
     (folder / "linked.yaml").write_text(LINKED)
+    (folder / "sizes.ttl").write_text("<https://example.org/kiln-2> <https://example.org/size> 3 .")
+    ledger.load(folder / "sizes.ttl")
     ledger.run(folder / "linked.yaml", [{"kind": "heat", "time": "2024-03-02 07:00", "value": 1}], entity="kiln-2")
     ledger.run(purpose, folder / "readings.csv")
     ledger.register("kiln-1", attributes={"limit": 105.0})

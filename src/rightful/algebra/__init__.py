@@ -9,6 +9,7 @@ call them by hand.
 | What a purpose declares                     | `purposes/`, `variables.py`                                    |
 | How rows and entities get into a store      | `service.py`, `ingestion/`, `perception.py`, `registry.py`     |
 | How a purpose uses the user's own graph     | `binding.py`, `entity_iris.py`, `own_properties.py`            |
+| How rules read the loads                    | `load_reader.py`                                               |
 | What a row can rest on                      | `row_grounds.py`                                               |
 | What is stored                              | `commands.py`, `handlers.py`, `state.py`, `records.py`         |
 | The order in which the operators run        | `chain.py`, then `followups.py`                                |

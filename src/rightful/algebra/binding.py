@@ -5,8 +5,10 @@ This happens each time that a file is run. So a purpose whose load is gone is re
 
 from rightful.algebra import registry, state
 from rightful.algebra.entity_iris import EntityFinder
+from rightful.algebra.load_reader import prepared
+from rightful.algebra.purposes.load_rules import load_rules
 from rightful.algebra.purposes.model import Purpose
-from rightful.algebra.purposes.prefixes import terms_of, with_prefixes
+from rightful.algebra.purposes.prefixes import reads_loads, terms_of, with_prefixes
 from rightful.algebra.purposes.term_checks import check_iris, check_loaded
 from rightful.algebra.results import Refused
 from rightful.core.errors import BadInput
@@ -20,7 +22,7 @@ def bind(purpose: Purpose, view: View) -> Purpose:
     Raises:
         BadInput: A prefix or a term is unknown, or one of the file's entities goes by another name.
     """
-    if purpose.entity_iri is None and not any(terms_of(purpose)):
+    if not (reads_loads(purpose) or any(terms_of(purpose))):
         return purpose
     stored: dict[str, str] = {}
     if state.PURPOSE.iri(view, registry.PURPOSES + purpose.key):
@@ -28,18 +30,30 @@ def bind(purpose: Purpose, view: View) -> Purpose:
     knowledge = Knowledge(view)
     purpose = with_prefixes(purpose, stored=stored, loaded=knowledge.namespaces())
     check_iris(purpose)
+    _check_rules(purpose, knowledge)
 
     def is_loaded(iri: str) -> bool:
         return any(graph.mentions(f"<{iri}>") for graph in knowledge.in_force)
 
-    check_loaded(purpose, is_loaded, advice=_advice(knowledge))
+    check_loaded(purpose, is_loaded, where="in force", advice=_advice(knowledge))
     if purpose.entity_iri:
         _check_listed_entities(purpose, view)
     return purpose
 
 
+def _check_rules(purpose: Purpose, knowledge: Knowledge) -> None:
+    """Refuse a rule that would err for every row."""
+    for placed in load_rules(purpose):
+        try:
+            gap = prepared(placed.rule, purpose, knowledge, inputs=placed.inputs).gap()
+        except ValueError as error:
+            raise placed.declaration.error(placed.key, str(error)) from None
+        if gap:
+            raise placed.declaration.error(placed.key, f"{gap}.")
+
+
 def _advice(knowledge: Knowledge) -> str:
-    advice = "No load in force has it. Check its spelling, or add it with `rightful load`."
+    advice = "Check its spelling, or add it with `rightful load`."
     retracted = [f"{graph.record.name}@{graph.record.version}" for graph in knowledge.retracted]
     if retracted:
         advice += f" Retracted: {', '.join(retracted)}."

@@ -10,6 +10,7 @@ from datetime import datetime
 
 from rightful.algebra import records, state
 from rightful.algebra.entity_iris import iri_in_case
+from rightful.algebra.load_reader import LoadReader, reader_for
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.registry import IDENTITIES
 from rightful.algebra.results import Invocation, Refused
@@ -31,6 +32,7 @@ class Grounding:
     about: Iri | None
     profile: records.Profile | None
     related_profiles: Mapping[str, records.Profile]
+    loads: LoadReader | None
 
 
 def ground(transaction: Transaction, purpose: Purpose, entity: records.Entity) -> Grounding:
@@ -48,6 +50,7 @@ def ground(transaction: Transaction, purpose: Purpose, entity: records.Entity) -
         about=iri_in_case(transaction, purpose, entity),
         profile=profile,
         related_profiles=related_profiles,
+        loads=reader_for(transaction, purpose),
     )
 
 
@@ -83,6 +86,7 @@ class Context:
         about: The user's IRI that the entity is, if the purpose has `entity-iri`.
         profile: The entity's attributes and relationships, if it has any.
         related_profiles: The profiles of the entities that it is related to, by relationship.
+        loads: What reads the loads in force, if any of the purpose's rules does.
         record: The stored record of this context.
         stage: `admission` for `admit` and `form_claim`, and `full` for the operators after them.
         clock: The time of the case's latest event. It never goes back.
@@ -102,6 +106,7 @@ class Context:
     about: Iri | None
     profile: records.Profile | None
     related_profiles: Mapping[str, records.Profile]
+    loads: LoadReader | None
     record: records.Context
     stage: records.ContextStage
     clock: datetime

@@ -1097,6 +1097,23 @@ class EntityIri(Record):
         return line
 
 
+class LoadLookup(Record):
+    """The part of a purpose that names a value which its rules take from the user's loaded graphs."""
+
+    type = "alg:LoadLookup"
+    prov_type = "prov:Entity"
+
+    name: str
+    pattern_rule: str
+
+    _ATTRIBUTES = {"core:name": "name", "alg:patternRule": "pattern_rule"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";core:name {literals.text(self.name)};alg:patternRule {literals.text(self.pattern_rule)}"
+        return line
+
+
 class Arrow(Record):
     """A declaration that meanings may pass from one version of a purpose to another purpose, and of how their scores
     are converted.
@@ -1299,6 +1316,7 @@ class Purpose(SpaceObject):
     inheritance: Iri[Inheritance] | None = None
     prefix: tuple[Iri[Prefix], ...] = ()
     entity_iri: Iri[EntityIri] | None = None
+    lookup: tuple[Iri[LoadLookup], ...] = ()
 
     _ATTRIBUTES = {
         "alg:aggregationPolicy": "aggregation_policy",
@@ -1318,6 +1336,7 @@ class Purpose(SpaceObject):
         "alg:inheritance": "inheritance",
         "alg:prefix": "prefix",
         "alg:entityIri": "entity_iri",
+        "alg:lookup": "lookup",
     }
     _REPEATED = frozenset(
         [
@@ -1330,6 +1349,7 @@ class Purpose(SpaceObject):
             "feature_type",
             "action_type",
             "prefix",
+            "lookup",
         ]
     )
 
@@ -1366,6 +1386,8 @@ class Purpose(SpaceObject):
             line += f";alg:prefix {literals.references(self.prefix)}"
         if self.entity_iri is not None:
             line += f";alg:entityIri <{self.entity_iri}>"
+        if self.lookup:
+            line += f";alg:lookup {literals.references(self.lookup)}"
         return line
 
 
@@ -1555,7 +1577,7 @@ class Evidence(Emission, WindowMember):
     validation: EvidenceValidation
     follows: tuple[Iri[Evidence], ...] = ()
     was_generated_by: Iri[Admit]
-    was_derived_from: tuple[Iri[RawData | Event | Profile], ...]
+    was_derived_from: tuple[Iri[RawData | Event | Profile | core.Load], ...]
     entity: Iri[Entity]
     fields: Mapping[str, Scalar] = MappingProxyType({})
 
@@ -1633,7 +1655,7 @@ class Claim(Emission):
     qualified_by: tuple[Iri[Evidence], ...] = ()
     neutral_evidence: tuple[Iri[Evidence], ...] = ()
     was_generated_by: Iri[FormClaim]
-    was_derived_from: tuple[Iri[Evidence | Profile], ...]
+    was_derived_from: tuple[Iri[Evidence | Profile | core.Load], ...]
     entity: Iri[Entity]
     arguments: Mapping[str, Scalar] = MappingProxyType({})
 
@@ -1704,7 +1726,7 @@ class Feature(Emission):
     rule: Iri[FeatureType]
     value: Scalar
     was_generated_by: Iri[ComputeFeature]
-    was_derived_from: tuple[Iri[Window | Evidence | Claim | Profile], ...] = ()
+    was_derived_from: tuple[Iri[Window | Evidence | Claim | Profile | core.Load], ...] = ()
     entity: Iri[Entity]
 
     _ATTRIBUTES = {
@@ -1750,7 +1772,7 @@ class Meaning(Emission):
     rule: Iri[MeaningSpace | Arrow]
     name: str | None = None
     was_generated_by: Iri[Interpret | Transport]
-    was_derived_from: tuple[Iri[Evidence | Feature | Claim | Profile | Meaning | Signal], ...]
+    was_derived_from: tuple[Iri[Evidence | Feature | Claim | Profile | Meaning | Signal | core.Load], ...]
     entity: Iri[Entity] | None = None
     axes: Mapping[str, float] = MappingProxyType({})
 
@@ -1808,7 +1830,7 @@ class Signal(Emission, WindowMember):
     context: Iri[Context]
     importance: float
     was_generated_by: Iri[Signalize]
-    was_derived_from: tuple[Iri[Meaning | Event | Evidence | Feature | Claim | Profile], ...]
+    was_derived_from: tuple[Iri[Meaning | Event | Evidence | Feature | Claim | Profile | core.Load], ...]
     entity: Iri[Entity]
     emitted_at: datetime
     axes: Mapping[str, float] = MappingProxyType({})

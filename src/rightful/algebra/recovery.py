@@ -9,6 +9,7 @@ from typing import Any
 from rightful.algebra import records, state
 from rightful.algebra.context import Grounding
 from rightful.algebra.live_evidence import recency_of
+from rightful.algebra.load_reader import loads_among
 from rightful.algebra.operators.features import statistics_of
 from rightful.algebra.windows.signal_totals import SignalTally
 from rightful.algebra.windows.window import Tally, Window
@@ -71,6 +72,9 @@ def _mend(grounding: Grounding, validity: Validity) -> None:
                 transaction.set_state(slot, _earlier_evidence(transaction.view, validity, record, field=name))
             case state.CLAIM:
                 transaction.set_state(slot, _earlier_claim(transaction.view, validity, record))
+                if any(validity.ending_of(load) for load in loads_among(record.grounds)):
+                    # Until it is weighed again, nobody knows whether the right load would have supported it.
+                    state.failed_claim(name).write(transaction, Iri(record.iri))
             case state.RECENT | state.SEQUENCE:
                 transaction.set_state(slot, None)
 

@@ -3,10 +3,12 @@
 Some records are history: they are noted as used, but stay out of the result's cone. These are the earlier evidence that
 `admit` reads, the earlier claims that `admit` and `form_claim` read, and all earlier actions. Otherwise each record
 would rest on the one before it, for ever.
+
+A rule that has a prefix of the user's is answered from the loads, and any other on a frame.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
@@ -14,12 +16,14 @@ from decimal import Decimal
 from rightful.algebra import records, state
 from rightful.algebra.context import Context
 from rightful.algebra.own_properties import without_own_properties
+from rightful.algebra.purposes.load_rules import names_our_terms
 from rightful.algebra.results import Invocation, Refused
 from rightful.algebra.variables import Stage, Variable, variables
 from rightful.core.records import Record, Scalar
 from rightful.graph.sparql import frame
 from rightful.graph.sparql.frame import Fact
-from rightful.graph.sparql.rules import Rule
+from rightful.graph.sparql.rules import Rule, variable_name
+from rightful.ledger.loads.rules import Answer
 
 _ALWAYS_ERRS = Rule("?_unknown")
 
@@ -39,6 +43,10 @@ class Scope:
     extra: Mapping[str, Scalar] = field(default_factory=dict)
     """Variables that the operator has worked out itself. They hide any others of the same names."""
     _unbound: list[str] = field(default_factory=list)
+    _doubts: dict[str, str] = field(default_factory=dict)
+    """Why the loads leave a variable's value unknown. No rule may read it, even by BOUND or COALESCE."""
+    _problems: dict[Rule, str] = field(default_factory=dict)
+    """Why a rule could not be answered from the loads."""
 
     # Evaluating
 
@@ -47,7 +55,7 @@ class Scope:
         open_rules = tuple([rule for rule in rules if rule.constant is None])
         if not open_rules:
             return [rule.constant for rule in rules]
-        results = iter(self._query(open_rules))
+        results = iter(self._query_with_loads(open_rules) if self.context.loads else self._query(open_rules))
         return [next(results) if rule.constant is None else rule.constant for rule in rules]
 
     def is_true(self, rule: Rule) -> bool:
@@ -62,10 +70,19 @@ class Scope:
 
     def _query(self, rules: tuple[Rule, ...]) -> list[Scalar | None]:
         """Evaluate rules in one query, on the variables that they name."""
-        known = self._variables()
         names: set[str] = set()
         for rule in rules:
             names |= rule.variables
+        inputs = self._inputs(names)
+        for name in self._unbound:
+            rules = _without_patterns_on(name, rules)
+        if any(rule.has_pattern for rule in rules):
+            return frame.evaluate(rules, inputs, shown=self._visible_to_patterns())
+        return frame.evaluate(rules, inputs)
+
+    def _inputs(self, names: Iterable[str]) -> dict[str, Fact]:
+        """Return the facts that give variables their values, and note the variables that should have one and do not."""
+        known = self._variables()
         inputs = {}
         for name in sorted(names):
             if name in self.extra:
@@ -74,17 +91,70 @@ class Scope:
                 fact = self._read(name, known[name])
                 if fact is None:
                     self._unbound.append(name)
-                    rules = _without_patterns_on(name, rules)
                 else:
                     inputs[name] = fact
-        if any(rule.has_pattern for rule in rules):
-            return frame.evaluate(rules, inputs, shown=self._visible_to_patterns())
-        return frame.evaluate(rules, inputs)
+        return inputs
 
     def _variables(self) -> dict[str, Variable]:
         purpose = self.context.purpose
         by_stage = self.context.transaction.view.cache.get((variables, purpose.iri), lambda _: variables(purpose))
         return by_stage[self.stage]
+
+    # Reading the loads
+
+    def _query_with_loads(self, rules: tuple[Rule, ...]) -> list[Scalar | None]:
+        """Evaluate the rules of a purpose that reads loads."""
+        on_frame = tuple([rule for rule in rules if not rule.other_prefixes])
+        values = dict(zip(on_frame, self._query(on_frame), strict=True)) if on_frame else {}
+        for rule in rules:
+            if rule.other_prefixes:
+                answer = self._ask(rule, inputs=rule.variables & {*self._variables(), *self.extra})
+                values[rule] = answer.value
+                if answer.problem:
+                    self._problems[rule] = answer.problem
+            if doubt := self._doubt_in(rule):
+                values[rule] = None
+                self._problems[rule] = doubt
+        return [values[rule] for rule in rules]
+
+    def _ask(self, rule: Rule, *, inputs: frozenset[str], wanted: str | None = None) -> Answer:
+        loads = self.context.loads
+        assert loads, "a purpose that has such a rule has a reader"
+        values = {name: fact.value for name, fact in self._inputs(inputs).items()}
+        for name in sorted(inputs.difference(values)):
+            return Answer(None, f"?{name} has no value")
+        reading = loads.prepare(rule, inputs)
+        if isinstance(reading, str):
+            return Answer(None, reading)
+        shown = self._visible_to_patterns() if names_our_terms(reading.parsed) else []
+        return loads.answer(rule, reading, self.invocation, values=values, shown=shown, wanted=wanted)
+
+    def _look_up(self, name: str) -> Scalar | None:
+        assert self.context.loads
+        pattern = self.context.purpose.lookups[name].pattern
+        answer = self._ask(pattern, inputs=self.context.loads.inputs_of(name), wanted=variable_name(name))
+        if doubt := answer.problem or self._doubt_in(pattern):
+            self._doubts[variable_name(name)] = f"in the lookup {name}, {doubt}"
+        return answer.value
+
+    def _doubt_in(self, rule: Rule) -> str | None:
+        """Say why the loads leave something unknown that a rule has read, if they do."""
+        loads = self.context.loads
+        assert loads
+        known = self._variables()
+        claims = set()
+        for name in sorted(rule.variables.difference(self.extra)):
+            if name in self._doubts:
+                return self._doubts[name]
+            if name in known and known[name].origin in ("claim", "claim-property"):
+                claims.add(known[name].name)
+        # A claim may read its own earlier value, and could then never be weighed again.
+        if self.stage not in ("feature", "meaning"):
+            return None
+        if "opposed" in rule.variables or (rule.has_pattern and "alg:" in rule):
+            claims.update(self.context.purpose.claims)
+        doubts = [loads.doubt_about(predicate, self.invocation) for predicate in sorted(claims)]
+        return next(filter(None, doubts), None)
 
     # Checking what a rule gave
 
@@ -119,6 +189,8 @@ class Scope:
         return number
 
     def _cause_of_error(self, rule: Rule) -> str:
+        if rule in self._problems:
+            return self._problems[rule]
         missing = [f"?{name}" for name in dict.fromkeys(self._unbound) if name in rule.variables]
         if missing:
             return f"{', '.join(missing)} has no value"
@@ -182,6 +254,8 @@ class Scope:
                 return self._is_claimed(variable.name)
             case "related":
                 return self._name_of_related(variable.name)
+            case "lookup":
+                return self._look_up(variable.name)
             case "since":
                 return self._seconds_since_action(variable.name)
             case "withdrawn":

@@ -96,6 +96,11 @@ def latest_claim(predicate: str) -> Slot[records.Claim]:
     return Slot(f"{CLAIM}/{predicate}")
 
 
+def failed_claim(predicate: str) -> Slot[records.Rejection | records.Claim]:
+    """Return the slot of a claim that reads loads, for its latest weighing if that was rejected or has fallen."""
+    return Slot(predicate, "failed-claims")
+
+
 def row_with_key(key: str) -> Slot[records.RawData]:
     """Return the slot of the row that stands, among those that share a key."""
     return Slot("raw", f"key/{key}")

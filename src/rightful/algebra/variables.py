@@ -1,6 +1,6 @@
 """The variables that rules may use, and where each is read from. A rule sees only what its operator may read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
 from rightful.algebra.purposes.model import Purpose
@@ -18,6 +18,7 @@ Origin: TypeAlias = Literal[
     "related",  # The name, or an attribute, of a related entity
     "since",  # The seconds since an action was last emitted
     "withdrawn",  # Whether an action's last emission rests on something withdrawn
+    "lookup",  # A value from the loads
     "own",  # A property of the aggregate that an action's rules are about
 ]
 
@@ -63,12 +64,31 @@ def variables(purpose: Purpose) -> dict[Stage, dict[str, Variable]]:
         "strength": Variable("own", "strength", term="alg:strength"),
         "signals": Variable("own", "signals", term="alg:count"),
     }
-    return {
+    scopes: dict[Stage, dict[str, Variable]] = {
         "admission": of_event | _by_name(of_entity + of_state),
         "feature": of_event | _builtins("opposed") | _by_name(of_entity + of_state),
         "meaning": of_event | _builtins("opposed") | _by_name(of_entity + of_state + of_features),
         "action": always | of_aggregate | _builtins("contested") | _by_name(of_entity + of_axes),
     }
+    _add_lookups(purpose, scopes)
+    return scopes
+
+
+def lookup_inputs(purpose: Purpose, scopes: Mapping[Stage, Mapping[str, Variable]]) -> dict[str, frozenset[str]]:
+    """Name the variables of each lookup that the purpose gives a value at any stage. The pattern binds the others."""
+    given = {name for scope in scopes.values() for name, variable in scope.items() if variable.origin != "lookup"}
+    return {name: lookup.pattern.variables & given for name, lookup in purpose.lookups.items()}
+
+
+def _add_lookups(purpose: Purpose, scopes: dict[Stage, dict[str, Variable]]) -> None:
+    """Add each lookup to the stages that have all its inputs."""
+    for name, inputs in lookup_inputs(purpose, scopes).items():
+        name_in_rules = variable_name(name)
+        if any(name_in_rules in scope for scope in scopes.values()):
+            raise purpose.lookups[name].error("", f"?{name_in_rules} would mean two things in rules. Rename it.")
+        for scope in scopes.values():
+            if inputs <= scope.keys():
+                scope[name_in_rules] = Variable("lookup", name)
 
 
 def _builtins(*names: str) -> dict[str, Variable]:

@@ -57,7 +57,10 @@ def form_claim(
         else:
             raise Refused("too-little-support", f"Its support is {support}, and it needs {claim_type.min_support}.")
     except Refused as refused:
-        return invocation.reject(refused)
+        rejection = invocation.reject(refused)
+        _note_failure(context, predicate, rejection.record.iri)
+        return rejection
+    _note_failure(context, predicate, None)
 
     also_read = _other_evidence_read(context, invocation, given=evidence)
     claim = records.Claim(
@@ -76,6 +79,12 @@ def form_claim(
         arguments=arguments,
     )
     return Emission(context.transaction.mint(claim))
+
+
+def _note_failure(context: Context, predicate: str, rejection: Iri[records.Rejection] | None) -> None:
+    """Write why a claim that reads loads was not made, or that it was. Later rules must not take an error for a no."""
+    if context.loads and predicate in context.purpose.claims and context.loads.decides(predicate):
+        state.failed_claim(predicate).write(context.transaction, rejection)
 
 
 def _iris(evidence: list[records.Evidence]) -> tuple[Iri[records.Evidence], ...]:

@@ -56,6 +56,7 @@ def project_context(grounding: Grounding, time: datetime, withdrawals: Withdrawa
         about=grounding.about,
         profile=grounding.profile,
         related_profiles=grounding.related_profiles,
+        loads=grounding.loads,
         record=transaction.mint(record),
         stage="admission",
         clock=clock,

@@ -38,6 +38,8 @@ def interpret(
             return _no_reading(context, invocation, reason="other-evidence")
         scope = Scope(context, invocation, stage="meaning", event=event, evidence=evidence, features=features)
         try:
+            if context.loads:
+                context.loads.require_answered(invocation)
             axes = _read_axes(scope)
         finally:
             # Whatever the result is, it rests on the event's evidence, even if no rule read that.

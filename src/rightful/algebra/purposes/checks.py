@@ -8,8 +8,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
+from rightful.algebra.purposes.load_rules import parts_of
 from rightful.algebra.purposes.model import NAME, ActionType, ClaimType, EventType, EvidenceType, FeatureType, Purpose
-from rightful.algebra.purposes.term_checks import check_spelling
+from rightful.algebra.purposes.term_checks import check_lookups, check_spelling
 from rightful.algebra.variables import Variable, variables
 from rightful.core.errors import suggest
 from rightful.core.times import check_time_settings
@@ -29,8 +30,8 @@ def check_purpose(purpose: Purpose) -> Purpose:
     _check_names(purpose)
     check_shapes(purpose)
     _check_events(purpose)
-    check_spelling(purpose)
     scopes = variables(purpose)
+    check_lookups(purpose)
     for evidence in purpose.evidence.values():
         _check_known(evidence, "of", names=evidence.of, known=purpose.events, what="type of event")
         _check_known(evidence, "fields", names=evidence.fields, known=_event_fields(purpose, evidence), what="field")
@@ -48,6 +49,7 @@ def check_purpose(purpose: Purpose) -> Purpose:
         _check_known(
             entity, "relationships", names=entity.relationships, known=purpose.relationships, what="relationship"
         )
+    check_spelling(purpose)
     return purpose
 
 
@@ -63,7 +65,10 @@ def _check_rule(where: Declaration, key: str, *, rule: Rule | None, scope: Colle
     if rule is None:
         return
     try:
-        rule.check()
+        if rule.other_prefixes:
+            parts_of(rule)
+        else:
+            rule.check()
     except ValueError as error:
         raise where.error(key, str(error)) from None
     for name in sorted(rule.variables - rule.own_variables):
@@ -91,6 +96,7 @@ def _check_name(where: Declaration, key: str, name: str) -> None:
 
 def _named_sections(purpose: Purpose) -> Iterator[Mapping[str, Declaration]]:
     """Yield each mapping whose keys are names that the purpose's author chose."""
+    yield purpose.lookups
     yield purpose.attributes
     yield purpose.events
     yield purpose.evidence
@@ -196,6 +202,8 @@ def _check_feature(purpose: Purpose, feature: FeatureType, scope: _Scope) -> Non
 
     item_scope = [variable_name(name) for name in _evidence_fields(purpose, feature.of)]
     for _function, argument in aggregates.values():
+        if argument.other_prefixes:
+            raise feature.error("value", "an aggregate reads only an item's fields. Read the loads outside it.")
         _check_rule(feature, "value", rule=argument, scope=item_scope)
     _check_rule(feature, "value", rule=outer_rule, scope=[*scope, *aggregates])
     if feature.one_of and feature.type != "text":

@@ -84,6 +84,16 @@ class Prefix(Declaration):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Lookup(Declaration):
+    """A value that rules take from the loads: the one that a pattern gives the variable of the same name."""
+
+    TYPE = "alg:LoadLookup"
+    SHORTHAND = ("pattern",)
+
+    pattern: Rule = field(metadata=spelt(term="alg:patternRule"))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Match(Declaration):
     """The values that a column must have for a row to be of a type of event."""
 
@@ -347,6 +357,7 @@ class Purpose(Declaration):
         inherits: The purpose that it was made from, if any.
         prefixes: The user's prefixes. A stored purpose also has those that it took from the loads.
         entity_iri: How its entities are the user's IRIs, if they are.
+        lookups: The values that its rules take from the loads, by name.
         attributes: The type of each fact about entities that its rules read.
         relationships: The names of the links between entities that its rules follow.
         entities: Entities to register. They are a convenience of its file, and no part of the version.
@@ -368,6 +379,7 @@ class Purpose(Declaration):
     inherits: Inheritance | None = field(default=None, metadata=spelt(term="alg:inheritance"))
     prefixes: Mapping[str, Prefix] = field(default_factory=dict, metadata=spelt(term="alg:prefix"))
     entity_iri: EntityIri | None = None
+    lookups: Mapping[str, Lookup] = field(default_factory=dict, metadata=spelt(term="alg:lookup"))
     attributes: Mapping[str, Field] = field(default_factory=dict, metadata=spelt(term="alg:attributeType"))
     relationships: tuple[str, ...] = field(default=(), metadata=spelt(term="alg:relationshipType"))
     entities: Mapping[str, Registration] = field(default_factory=dict, metadata=spelt(term="alg:registration"))
@@ -414,9 +426,13 @@ class Purpose(Declaration):
         return {claim.name: self._fields_needed_by(claim) for claim in self.claims.values()}
 
     def _fields_needed_by(self, claim: ClaimType) -> list[str]:
+        unguarded = {variable for rule in claim.rules for variable in rule.unguarded}
+        for name, lookup in self.lookups.items():
+            if any(variable_name(name) in rule.variables for rule in claim.rules):
+                unguarded |= lookup.pattern.variables
         needed = []
         for evidence in claim.of:
             for name in self.fields_of[evidence]:
-                if any(variable_name(name) in rule.unguarded for rule in claim.rules):
+                if variable_name(name) in unguarded:
                     needed.append(name)
         return needed

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import pyoxigraph as ox
 
+from rightful.algebra.purposes.load_rules import load_rules, parts_of
 from rightful.algebra.purposes.model import Prefix, Purpose
 from rightful.core.errors import suggest_if_close
 from rightful.core.iris import SCHEME
@@ -83,11 +84,18 @@ def terms_of(purpose: Purpose) -> Iterator[Term]:
         for field in event.fields.values():
             if field.own_property:
                 yield Term(field.own_property, declaration=field, key="property", is_read=False)
+    for placed in load_rules(purpose):
+        parsed = parts_of(placed.rule)
+        for prefix in sorted(parsed.prefixes):
+            yield Term(f"{prefix}:", declaration=placed.declaration, key=placed.key, is_read=False)
+        for text in parsed.spellings.values():
+            if prefix_of(text) not in (*PREFIXES, None) and text != "rdf:type":
+                yield Term(text, declaration=placed.declaration, key=placed.key, is_read=True)
 
 
 def reads_loads(purpose: Purpose) -> bool:
     """Say whether what a purpose concludes can depend on a load."""
-    return purpose.entity_iri is not None or any(term.is_read for term in terms_of(purpose))
+    return purpose.entity_iri is not None or bool(load_rules(purpose))
 
 
 def with_prefixes(purpose: Purpose, *, stored: Mapping[str, str], loaded: Mapping[str, Sequence[str]]) -> Purpose:

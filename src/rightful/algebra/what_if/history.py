@@ -20,7 +20,7 @@ from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 from rightful.ledger.erasure.cover import describe_loss
-from rightful.ledger.loads.commands import LOAD_PREFIX
+from rightful.ledger.loads.commands import LOAD_PREFIX, SHAPES, listed_subjects
 from rightful.ledger.signing import ENROL
 from rightful.ledger.view import View
 from rightful.provenance.approvals.answers import Answer
@@ -29,12 +29,12 @@ _STEPS_PER_REPORT = 256
 
 
 def read_history(journal: Journal, tried: Purpose | None = None) -> Iterator[Step]:
-    """Yield the steps of a store's history, in order. It has the loads if a stored purpose, or `tried`, reads them."""
+    """Yield the steps of a store's history, in order. `tried` is a purpose that will run on it too."""
     view = View(journal)
     purposes = [declared(view, key) for key in purpose_keys(journal)]
     if tried:
         purposes.append(tried)
-    with_loads = any(map(reads_loads, purposes))
+    with_loads = any(map(reads_loads, purposes)) or bool(listed_subjects(view, SHAPES))
     for entry in journal.entries():
         command = Command.stored_in(entry.body)
         if command.subject.startswith(LOAD_PREFIX):

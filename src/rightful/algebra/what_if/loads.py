@@ -1,7 +1,7 @@
 """Loads in a history. Each version runs again at its own place, so a row reads the one that it read before.
 
-A load is some steps with its triples, and then one that puts it in force. A history has them only if a purpose reads
-loads, so no other pays for them.
+A load is some steps with its triples, and then one that puts it in force. A history has them only if they can
+change an action: if a purpose reads loads, or if loaded shapes can refuse a row.
 """
 
 from collections.abc import Iterable, Iterator
@@ -22,27 +22,32 @@ from rightful.ledger.loads.knowledge import LoadedGraph
 from rightful.ledger.session import Session
 from rightful.ledger.view import View
 
-_NOT_IN_HISTORY = "No load of the history has it. A baseline has loads only if one of its purposes read them."
+_NOT_IN_HISTORY = "Check its spelling, or load it. A baseline has loads only if one of its purposes read them."
 
 
 # Reading
 
 
 def load_steps(entry: Entry, view: View) -> Iterator[Step]:
-    """Yield the steps for an entry of a load's subject. Shapes change no action, and have none."""
+    """Yield the steps for an entry of a load's subject."""
     command = Command.stored_in(entry.body)
-    if commands.LOAD.matches(command) and not command.content["shapes"]:
+    if commands.LOAD.matches(command):
         minted = turtle.read(entry.header.transaction, entry.body.turtle)
         (record,) = [record for record in minted if isinstance(record, records.Load)]
         graph = LoadedGraph(view, record.iri)
         for text in graph.ntriples():
             yield TriplesStep(position=entry.position, step="triples", text=text)
         yield LoadStep(
-            position=entry.position, step="load", name=record.name, version=record.version, prefixes=graph.prefixes
+            position=entry.position,
+            step="load",
+            name=record.name,
+            version=record.version,
+            shapes=record.holds_shapes,
+            prefixes=graph.prefixes,
         )
     elif command.kind == "retract":
         retracted = view.record(Iri(command.content["record"]))
-        if isinstance(retracted, records.Load) and not retracted.holds_shapes:
+        if isinstance(retracted, records.Load):
             yield RetractLoadStep(
                 position=entry.position,
                 step="retract-load",
@@ -76,7 +81,13 @@ class Loader:
         """Write a load from the triples that were kept for it."""
         file = self._file_of(step)
         service.load(
-            self._session, [file], name=step["name"], version=step["version"], prefixes=step["prefixes"], by="dry run"
+            self._session,
+            [file],
+            shapes=step["shapes"],
+            name=step["name"],
+            version=step["version"],
+            prefixes=step["prefixes"],
+            by="dry run",
         )
         file.unlink()
 
@@ -95,7 +106,7 @@ class Loader:
 
 def with_prefixes_of(history: Iterable[Step], purpose: Purpose, *, stored: dict[str, str]) -> Purpose:
     """Give a purpose the prefixes that it lacks: those that were `stored`, and then those of the latest loads."""
-    latest = {step["name"]: step["prefixes"] for step in history if step["step"] == "load"}
+    latest = {step["name"]: step["prefixes"] for step in history if step["step"] == "load" and not step["shapes"]}
     loaded: dict[str, list[str]] = {}
     for prefix, namespace in sorted({pair for prefixes in latest.values() for pair in prefixes.items()}):
         loaded.setdefault(prefix, []).append(namespace)
@@ -121,6 +132,8 @@ def loads_needed_early(history: Iterable[Step], purpose: Purpose, *, declared_at
         if step["step"] == "triples":
             mentioned.update(iri for iri in wanted if f"<{iri}>" in step["text"])
         elif step["step"] == "load":
+            if step["shapes"]:
+                mentioned = set()
             if step["position"] < declared_at:
                 versions[step["name"]] = step["version"]
                 terms_by_name[step["name"]] = mentioned
@@ -137,5 +150,7 @@ def loads_needed_early(history: Iterable[Step], purpose: Purpose, *, declared_at
         if terms.difference(*terms_by_name.values()):
             early[load["name"]] = load
             terms_by_name[load["name"]] = terms
-    check_loaded(purpose, set().union(*terms_by_name.values()).__contains__, advice=_NOT_IN_HISTORY)
+    check_loaded(
+        purpose, set().union(*terms_by_name.values()).__contains__, where="of the history", advice=_NOT_IN_HISTORY
+    )
     return list(early.values())

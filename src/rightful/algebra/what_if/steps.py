@@ -112,6 +112,7 @@ class LoadStep(_Positioned):
     step: Literal["load"]
     name: str
     version: str
+    shapes: bool
     prefixes: dict[str, str]
 
 

@@ -137,8 +137,8 @@ def _gives_our_class(triple: ox.Triple) -> bool:
 
 
 def _is_of_an_export(triple: ox.Triple) -> bool:
-    """Say whether a statement is about a record of a store, in terms that the store itself uses."""
-    if not (isinstance(triple.subject, ox.NamedNode) and triple.subject.value.startswith(SCHEME)):
+    """Say whether a statement is about a store's record or Rightful itself, in terms that the store itself uses."""
+    if not (isinstance(triple.subject, ox.NamedNode) and triple.subject.value.startswith((SCHEME, BASE))):
         return False
     predicate = triple.predicate.value
     if predicate.startswith(_PROV) and isinstance(triple.object, ox.NamedNode):

@@ -94,6 +94,7 @@ class LoadRule:
         knowledge: The loads.
         inputs: The names of the variables that will be given values.
         names: The only loads to read, all of which must be in force. By default, any may be read.
+        prefixes: Namespaces that are declared beside the rule. They come before those of the loads.
 
     Raises:
         Unfit: The rule names a prefix or a term that no load has.
@@ -101,12 +102,21 @@ class LoadRule:
     """
 
     def __init__(
-        self, rule: Rule | Ask, knowledge: Knowledge, *, inputs: Collection[str], names: Collection[str] = ()
+        self,
+        rule: Rule | Ask,
+        knowledge: Knowledge,
+        *,
+        inputs: Collection[str],
+        names: Collection[str] = (),
+        prefixes: Mapping[str, str] | None = None,
     ) -> None:
         self._loads = _Loads(knowledge, names)
+        declared = {**(prefixes or {}), **_declared_by(rule)}
         self._inputs = rule.variables.intersection(inputs)
-        key = (_Reading, type(rule), rule, self._inputs, self._loads.identity)
-        self._reading = knowledge.view.cache.get(key, lambda _: _Reading(rule, self._loads, inputs=self._inputs))
+        key = (_Reading, type(rule), rule, self._inputs, self._loads.identity, tuple(declared.items()))
+        self._reading = knowledge.view.cache.get(
+            key, lambda _: _Reading(rule, self._loads, inputs=self._inputs, declared=declared)
+        )
 
     @property
     def parsed(self) -> Parsed:
@@ -122,12 +132,14 @@ class LoadRule:
         """Say why triples that it looks for may be missing, if they may."""
         return self._reading.gap(self._loads)
 
-    def answer(self, values: Mapping[str, Scalar], own: Iterable[ox.Quad] = ()) -> Answer:
+    def answer(self, values: Mapping[str, Scalar], own: Iterable[ox.Quad] = (), *, wanted: str | None = None) -> Answer:
         """Work the rule out. It errs if any of its inputs has no value, since that would match everything.
 
         Args:
             values: The value of each input.
             own: Triples that the patterns may match besides those of the loads.
+            wanted: For a rule that is one pattern, a variable whose only value is to be the answer. If it has none,
+                the answer has neither a value nor a problem. If it has several, the rule errs.
 
         Raises:
             Damaged: A part of a load is missing, or is not as it was written.
@@ -136,17 +148,26 @@ class LoadRule:
             return Answer(None, f"?{name} has no value")
         given = {f"?{name}": _term_of(values[name]) for name in self._inputs}
         sources: list[Source] = [SmallGraph(own), *self._loads.in_force]
-        solution = solve(self._reading.planned, inputs=given, sources=sources, listed=self._reading.listed)
+        solution = solve(
+            self._reading.planned,
+            inputs=given,
+            sources=sources,
+            listed=self._reading.listed,
+            wanted=wanted and f"?{wanted}",
+        )
 
         givers = {source for source, _ in solution.read}
-        if not (solution.term == terms.TRUE and self._reading.only_asks_for_presence):
+        if wanted or not (solution.term == terms.TRUE and self._reading.only_asks_for_presence):
             if gap := self.gap():
                 return Answer(None, gap, graphs=self.graphs, steps=solution.steps)
             givers.update(self.graphs)
-        value = frame.python_value(solution.term and terms.parsed(solution.term))
+        value = _value_of(solution.term)
+        problem = solution.problem
+        if value is None and solution.term:
+            problem = "it gives no usable value"
         return Answer(
             value=value,
-            problem=None if value is not None else solution.problem or "it gives no usable value",
+            problem=problem,
             graphs=[graph for graph in self._loads.in_force if graph in givers],
             triples=list(dict.fromkeys(triple for source, triple in solution.read if source is not sources[0])),
             steps=solution.steps,
@@ -176,10 +197,12 @@ class _Loads:
 class _Reading:
     """What follows from a rule and some versions of the loads. It outlasts a view, so it keeps no graph."""
 
-    def __init__(self, rule: Rule | Ask, loads: _Loads, *, inputs: Collection[str]) -> None:
+    def __init__(
+        self, rule: Rule | Ask, loads: _Loads, *, inputs: Collection[str], declared: Mapping[str, str]
+    ) -> None:
         rule.check_limits()
-        parsed = parse(rule.sparql, lambda prefix: _namespace_of(prefix, rule, loads))
-        self.parsed = parsed._replace(prefixes=parsed.prefixes.difference(_declared_by(rule)))
+        parsed = parse(rule.sparql, lambda prefix: declared.get(prefix) or _namespace_of(prefix, rule, loads))
+        self.parsed = parsed._replace(prefixes=parsed.prefixes.difference(declared))
         own = {iri for iri in parsed.properties if _is_own(rule, iri)}
         self.listed = frozenset(iri for iri in own if all(iri not in graph.properties for graph in loads.in_force))
         self.planned = plan(parsed.rule, inputs=_variables(inputs), can_list=self.listed.__contains__)
@@ -209,6 +232,20 @@ def _term_of(value: Scalar) -> str:
     return str(frame.term_of(value))
 
 
+def _value_of(term: str | None) -> Scalar | None:
+    """Give a term as a Python value. A load may have any kind of number, and nodes that have no name."""
+    if term is None or term.startswith(("_:", "<<")):
+        return None
+    parsed = terms.parsed(term)
+    if terms.type_of(term) == terms.NUMBER and not term.endswith(("#decimal>", "#double>")):
+        datatype = "double" if term.endswith("#float>") else "integer"
+        parsed = ox.Literal(parsed.value, datatype=ox.NamedNode(XSD + datatype))
+    try:
+        return frame.python_value(parsed)
+    except ArithmeticError:  # A decimal that is ill-formed.
+        return None
+
+
 def _variables(names: Iterable[str]) -> frozenset[str]:
     return frozenset(f"?{name}" for name in names)
 
@@ -224,8 +261,6 @@ def _is_own(rule: Rule | Ask, iri: str) -> bool:
 
 def _namespace_of(prefix: str, rule: Rule | Ask, loads: _Loads) -> str:
     """Give a prefix's one meaning, or raise Unfit."""
-    if prefix in _declared_by(rule):
-        return _declared_by(rule)[prefix]
     meanings = {graph.prefixes[prefix]: label_of(graph) for graph in loads.in_force if prefix in graph.prefixes}
     if isinstance(rule, Rule) and prefix in PREFIXES:
         meanings[PREFIXES[prefix]] = "Rightful"

@@ -56,16 +56,25 @@ class _Way(NamedTuple):
 
 
 def solve(
-    rule: Expression, *, inputs: Mapping[str, str], sources: Sequence[Source], listed: frozenset[str]
+    rule: Expression,
+    *,
+    inputs: Mapping[str, str],
+    sources: Sequence[Source],
+    listed: frozenset[str],
+    wanted: str | None = None,
 ) -> Solution:
-    """Work out a planned rule on the union of some graphs. `listed` are the properties that the plan may list."""
+    """Work out a planned rule on the union of some graphs. `listed` are the properties that the plan may list.
+
+    With `wanted`, give that variable's only value in the rule's one pattern. To have none is no problem.
+    """
     matcher = Matcher(sources, limit=metering.MAX_STEPS)
     matcher.given.update(inputs.values())
     try:
-        term = _Solver(matcher, listed).value(rule, dict(inputs))
+        solver = _Solver(matcher, listed)
+        term = solver.only_value(rule, dict(inputs), wanted) if wanted else solver.value(rule, dict(inputs))
     except OutOfSteps:
         return Solution(None, f"it takes over {metering.MAX_STEPS:,} steps", read=[], steps=matcher.steps)
-    problem = matcher.doubts[0] if term is None else None
+    problem = matcher.doubts[0] if term is None and matcher.doubts else None
     return Solution(term, problem, read=matcher.read, steps=matcher.steps)
 
 
@@ -96,6 +105,18 @@ class _Solver:
             # As in `true || EXISTS {…}`, the value does not depend on what was in doubt.
             del doubts[earlier:]
         return term
+
+    def only_value(self, expression: Expression, row: Row, variable: str) -> str | None:
+        """Give the value that a variable has in every solution of an EXISTS. If that is unsure, note a doubt."""
+        assert expression.is_exists, "only a pattern has solutions"
+        found = None
+        for solution in self._solutions(expression.tests[0][1], row):
+            term = solution.get(variable)
+            if term and found and not terms.same(term, found):
+                self._matcher.doubts.append(f"{variable} has more than one value")
+                break
+            found = found or term
+        return None if self._matcher.doubts else found
 
     def _exists(self, group: Group, row: Row) -> bool | None:
         doubts = self._matcher.doubts
