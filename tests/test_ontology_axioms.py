@@ -37,7 +37,7 @@ WITHOUT_A_RANGE = {
     " alg:maxBlastRadius",
     "It is a number, a text or a boolean": "prov:value gate:value",
     "It is a user's own thing, of any class": "alg:about",
-    "It is an entity or an activity, and OWL 2 RL has no union in a range": "core:erased",
+    "It is an entity or an activity, and OWL 2 RL has no union in a range": "core:erased prov:wasInfluencedBy",
 }
 FOR_USERS_TOO = """
 core:name "Molkerei"@de ; core:description "Kühlraum"@de ; core:version 2 ; core:by "Leeds" ; core:source "ERP" ;

@@ -185,12 +185,12 @@ def test_a_writer_that_read_before_decides_again(store):
             seen.append(bool(run.view.state("identity/gone")))  # A read that no version guards.
             signing.enrol(run)
 
-        def append(**arguments):
-            del journal.append
+        def writing():
+            del journal.writing
             erase(other, "gone")
-            journal.append(**arguments)
+            return journal.writing()
 
-        journal.append = append
+        journal.writing = writing
         Writer(journal, {"note": note}).submit([Command("note", "approver/x", {"roles": [], "key": "ab" * 32})])
         assert seen == [True, False]
 

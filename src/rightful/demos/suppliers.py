@@ -1,13 +1,14 @@
 """The example `suppliers`: a loaded graph guards payments, and is then replaced. Every outcome is computed."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from rightful.core.errors import BadInput
 from rightful.demos.scenes import Scene
 from rightful.gate.policy import load_policy
 from rightful.gate.service import Gate
+from rightful.graph.shacl.findings import Violation
 from rightful.ledger.loads.service import LoadSummary, load
+from rightful.ledger.refusals import ShapeRefusal
 from rightful.ledger.session import Session
 from rightful.provenance.retractions import impact
 
@@ -69,10 +70,9 @@ def _load_draft(session: Session, file: Path) -> Scene:
     rows: list[tuple[str, ...]] = []
     try:
         _load_register(session, file)
-    except BadInput as refusal:
-        if refusal.code != "breaks-shape":
-            raise
-        rows = [(violation.focus, violation.message) for violation in refusal.fields["violations"]]
+    except ShapeRefusal as refusal:
+        violations = cast(list[Violation], refusal.fields["violations"])
+        rows = [(violation.focus, violation.message) for violation in violations]
     return Scene(title="A bad export of the register is refused by its shapes.", columns=("node", "why"), rows=rows)
 
 

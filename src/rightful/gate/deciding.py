@@ -145,12 +145,16 @@ def _rest_on_loads(inquiry: Inquiry, findings: Findings) -> None:
 def _mint_clauses(transaction: Transaction, tool: str, findings: Findings) -> list[Iri[records.Clause]]:
     minted = []
     for name, finding in findings.items():
+        # An attempt is an activity, and PROV-O lets a record be derived from entities alone.
+        attempts = tuple(ground for ground in finding.grounds if ground.kind == "Attempt")
+        grounds = [ground for ground in finding.grounds if ground.kind != "Attempt"]
         clause = records.Clause(
             name=name,
             state=finding.state,
             description=" ".join(finding.says) or None,
             disclosure=finding.disclosure(),
-            was_derived_from=blocks.cited(transaction, tool, finding.grounds),
+            was_derived_from=blocks.cited(transaction, tool, grounds),
+            was_influenced_by=attempts,
         )
         minted.append(transaction.mint(clause).iri)
     return minted

@@ -145,7 +145,9 @@ def _reasons(record: Record) -> Sequence[Iri]:
     match record:
         case records.Judgement():
             return sorted(iri for iri in record.grounds if iri.kind == "Clause")
-        case records.Clause() | records.FactBlock() | records.FailedLookup():
+        case records.Clause():
+            return (*record.grounds, *record.was_influenced_by)
+        case records.FactBlock() | records.FailedLookup():
             return record.grounds
         case records.ProviderReference():
             return [record.attempt]

@@ -65,6 +65,7 @@ class Clause(Record):
     description: str | None = None
     disclosure: str | None = None
     was_derived_from: tuple[Iri, ...] = ()
+    was_influenced_by: tuple[Iri[Attempt], ...] = ()
 
     _ATTRIBUTES = {
         "core:name": "name",
@@ -72,8 +73,9 @@ class Clause(Record):
         "core:description": "description",
         "core:disclosure": "disclosure",
         "prov:wasDerivedFrom": "was_derived_from",
+        "prov:wasInfluencedBy": "was_influenced_by",
     }
-    _REPEATED = frozenset(["was_derived_from"])
+    _REPEATED = frozenset(["was_derived_from", "was_influenced_by"])
 
     def _write(self) -> str:
         line = f";core:name {literals.text(self.name)};gate:state {literals.text(self.state)}"
@@ -83,6 +85,8 @@ class Clause(Record):
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.disclosure is not None:
             line += f";core:disclosure {literals.text(self.disclosure)}"
+        if self.was_influenced_by:
+            line += f";prov:wasInfluencedBy {literals.references(self.was_influenced_by)}"
         return line
 
 

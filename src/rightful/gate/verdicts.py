@@ -35,11 +35,12 @@ class Clause:
     @staticmethod
     def of(clause: stored.Clause, view: View, principal: str) -> "Clause":
         """Give what a call's principal may know of one of its clauses."""
+        cited = (*clause.grounds, *clause.was_influenced_by)
         return Clause(
             name=clause.name,
             state=clause.state,
             says=clause.disclosure or clause.description or "",
-            records=[ground for ground in clause.grounds if not _is_of_another(view, ground, principal)],
+            records=[iri for iri in cited if not _is_of_another(view, iri, principal)],
         )
 
 

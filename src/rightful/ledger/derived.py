@@ -1,7 +1,7 @@
 """The graph that users see: the stored records, and the statements that follow from their entries.
 
 What follows from an entry is derived when it is read, so a commit does not pay for it and old stores have it too.
-Queries and exports see it. No decision reads it, and the shapes of a commit do not judge it.
+Queries, exports and the shapes that users load see it. No handler reads it.
 
 Each module has a `derived.py` with a function `derive`, which is a `Deriver`. It is given the entries that it decided.
 """

@@ -31,11 +31,6 @@ class ShapeRefusal(BadInput):
     position = 0
     reason = ""
 
-    @property
-    def http_status(self) -> int:
-        """422, since the request is well formed."""
-        return 422
-
     def substitutes(self, commands: Sequence[Command], handlers: Handlers) -> list[Command]:
         """Give what to decide in the place of the refused command and those after it, or else raise this error."""
         rest = commands[self.position :]
