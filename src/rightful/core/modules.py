@@ -12,6 +12,7 @@ To add a module, add its row here. Shared code then finds its parts by their fil
 | `erasure.py`   | `ERASABLE`  | What can be erased of it, and by which names              | No     |
 | `derived.py`   | `derive`    | What follows from an entry, for queries and exports       | Yes    |
 | `refusals.py`  | `substitute`| What is decided in place of a command that breaks a shape | No     |
+| `present.py`   | `Present`   | Which of its records are current, for queries and exports | No     |
 """
 
 from importlib import import_module

@@ -42,7 +42,7 @@ def test_the_graph_is_always_the_union_of_the_loads_in_force(ledger, tmp_path, m
             texts[name] = (ledger.load(tmp_path / "file.ttl", name=name).id, text)
 
         view = ledger.session.view()
-        editor.writes_left = chance.choice([None, chance.randrange(12)])
+        editor.writes_left = chance.choice([None, chance.randrange(6)])
         with suppress(Crash):
             loaded.follow_loads(editor, view, Knowledge(view).in_force, cut=view.journal.cut(), progress=print)
             expected = ox.Store()

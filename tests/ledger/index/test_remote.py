@@ -5,6 +5,7 @@ One test has the servers, so that they start once however the tests are dealt ou
 
 import shutil
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,10 +13,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pytest
 from rdflib.compare import isomorphic
-from support import purpose, reading
+from support import purpose, reading, records
+from support.gates import Desk, run
 from support.library_cases import CASES, STORES
 from support.served import client
 from support.sparql_servers import PASSWORD, ROW_CAP, Oxigraph, Virtuoso
+from support.weather import frost, row, weather
 from typer.testing import CliRunner
 
 from rightful import Ledger
@@ -148,13 +151,39 @@ def check_loads(server, ledger, folder, monkeypatch):
     stalled = RemoteEditor(SparqlClient(Server.of(server.url)), remote(ledger, server.url).current(print).graph)
     stalled.take_turn()
     load("one", "ex:d ex:has [] .")
-    monkeypatch.setattr(index_remote, "PATIENCE", 0.05)
-    remote(ledger, server.url).current(print)
+    with monkeypatch.context() as patch:
+        patch.setattr(index_remote, "PATIENCE", 0.05)
+        remote(ledger, server.url).current(print)
     with pytest.raises(StorageFailure, match="other writers"):
-        stalled.add(["<urn:ex:late> <urn:ex:has> <urn:ex:b> .\n"])
+        stalled.change(removed=(), added=["<urn:ex:late> <urn:ex:has> <urn:ex:b> .\n"])
     same(3)
     ledger.retract(second.id, "Wrong")
     same(1)
+
+
+def check_present(server, folder):
+    """The server follows new rows, a raised version, a retraction and the clock, as the embedded index does."""
+    desk = Desk(folder, folder / f"present-{type(server).__name__}")
+    current = "SELECT ?x ?rain ?temp { ?x core:current true OPTIONAL { ?x field:rain ?rain ; field:temp ?temp } }"
+
+    def same():
+        ours = ask(desk.ledger, None, current)
+        assert unordered(ask(desk.ledger, server.url, current)) == unordered(ours)
+        return Counter(found["x"].kind for found in ours)
+
+    with desk.ledger as ledger:
+        rows = [row(10 * n, "a", 4.1 + n) for n in range(4)]
+        ledger.run(weather(), rows)
+        gate = desk.gate("evidence: {account: {from: [get], key: id}}\ntools: {get: allow}")
+        run(gate, "get", {"a": 1}, id=1)
+        assert (same()["Evidence"], same()["Fact"]) == (3, 1)
+        ledger.run(frost(), rows[:2])
+        ledger.retract(records(ledger, "RawData")[0].iri, "Wrong")
+        gate.invalidate("account", 1, reason="Changed")
+        desk.wait(minutes=15)
+        assert same() == Counter(RawData=3, Evidence=4, Claim=1, QueueEntry=1, Purpose=2, Entity=1, GatePolicy=1)
+        desk.wait(minutes=10)
+        assert same()["Evidence"] == 3
 
 
 def check_ending(server, ledger, monkeypatch):
@@ -215,6 +244,7 @@ def test_on_oxigraph_and_on_virtuoso(tmp_path, monkeypatch):
                 check_terms(server, ledger)
                 check_following(server, ledger, monkeypatch)
                 check_loads(server, ledger, tmp_path, monkeypatch)
+                check_present(server, tmp_path)
             check_ending(oxigraph, one, monkeypatch)
             check_row_cap(two)
             monkeypatch.setenv("RIGHTFUL_INDEX_PASSWORD", "wrong")

@@ -18,6 +18,8 @@ from rightful.graph.shacl.validation import validate_graph
 
 ALG, MEM = Namespace(PREFIXES["alg"]), Namespace(PREFIXES["mem"])
 DEMOS = ["sales-support", "protected-endpoint", "cache-review", "airline"]
+EVERY_ENTRY = 10**9
+"""A limit that leaves out only what is said of the present."""
 RELATIONS = [
     PROV.used,
     PROV.wasGeneratedBy,
@@ -52,7 +54,7 @@ def test_written_stores_are_consistent_and_use_declared_terms_only(stores):
         used = {*data.predicates(), *data.objects(None, RDF.type)}
         assert {term for term in used - declared if not str(term).startswith(open_namespaces)} == set()
         result = ledger.reason()
-        assert (result.inconsistencies, result.triples) == ((), len(data))
+        assert (result.inconsistencies, result.triples) == ((), len(graph(ledger, limit=EVERY_ENTRY)))
 
 
 @pytest.mark.parametrize(
@@ -97,7 +99,7 @@ def test_a_period_includes_its_start_and_not_its_end(stores):
 
 def test_a_cone_is_what_the_path_reaches(stores):
     ledger = stores["sales-support"]
-    whole, action = graph(ledger), URIRef(ledger.actions()[0].iri)
+    whole, action = graph(ledger, limit=EVERY_ENTRY), URIRef(ledger.actions()[0].iri)
     cone = set(whole.objects(action, (PROV.wasDerivedFrom | PROV.hadMember) * "*"))
     activities = {activity for record in cone for activity in whole.objects(record, PROV.wasGeneratedBy)}
     associations = {node for activity in activities for node in whole.objects(activity, PROV.qualifiedAssociation)}

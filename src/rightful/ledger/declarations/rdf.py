@@ -88,7 +88,7 @@ def graph_tree(
     tree: dict[Any, Any] = {IRI: node if isinstance(node, Iri) else None}
     for term, found in describe(node).items():
         column = columns.get(term)
-        if column is None and term == NAME:
+        if column is None and term in (NAME, "core:current"):  # An export says the second of a version in force.
             continue
         if column is None:
             raise source.error(path, f"unknown property {term}.{suggest(term, columns)}")

@@ -17,5 +17,6 @@ In the worker:
 - `remote.py` does the same for the index in a server, which `sparql_client.py` talks to. `remote_editor.py` lets hosts
   take turns at changing it, and `blank_nodes.py` spells blank nodes for it.
 - `release.py` tells an index of this release from one of another.
-- `holdings.py` describes the part of an index that can change, and `loaded.py` keeps the loads in it.
+- `holdings.py` describes the part of an index that can change, and `store_editor.py` changes it on disk.
+- `upkeep.py` keeps the present state in that part, with `notes.py`, and `loaded.py` keeps the loads in it.
 """

@@ -9,9 +9,10 @@ keeps the `Holdings`.
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -28,10 +29,9 @@ from rightful.journal.journal import Journal
 from rightful.ledger.batches import batches, bodies, parsing
 from rightful.ledger.derived import Derivation
 from rightful.ledger.index.holdings import UNREADABLE, Holdings
-from rightful.ledger.index.loaded import follow_loads
 from rightful.ledger.index.release import release_digest
-from rightful.ledger.loads.knowledge import Knowledge
-from rightful.ledger.view import View
+from rightful.ledger.index.store_editor import StoreEditor
+from rightful.ledger.index.upkeep import is_in_time, keep_up
 
 FOLDER = "index"
 _CURSOR_DRAFTS = f".{'[0-9a-f]' * 16}.part"
@@ -45,9 +45,9 @@ _BULK_CHARACTERS = 200_000
 """Below this much Turtle, one of Oxigraph's transactions is faster than its bulk load, which writes new files."""
 _MIN_ENTRIES_TO_COMPACT = 1000
 """Fewer entries leave too few files to slow a query."""
-_MIN_TRIPLES_TO_COMPACT = 100_000
-_TRIPLES_PER_ENTRY = 50
-"""Roughly what an entry adds, to compare a change of the loads with the size of the index."""
+_MIN_CHANGES_TO_COMPACT = 100_000
+_CHANGES_PER_ENTRY = 50
+"""Roughly the triples of an entry, to compare a change of the loads with the size of the index."""
 
 
 class Cursor(NamedTuple):
@@ -82,40 +82,6 @@ def landmarks(journal: Journal, done: Cut) -> Iterator[ox.NamedNode]:
             yield ox.NamedNode(f"{SCHEME}{entry.header.transaction}/{name}")
 
 
-class StoreEditor:
-    """The `Editor` of an Oxigraph store."""
-
-    def __init__(self, store: ox.Store, holdings: Holdings, keep: Callable[[Holdings], None]) -> None:
-        self._store = store
-        self._keep = keep
-        self.holdings = holdings
-        self.changes = 0
-        """How many triples have been added or removed."""
-
-    def save(self, holdings: Holdings) -> None:
-        """Write all the changes to the disk, and then the holdings."""
-        self._store.flush()
-        self._keep(holdings)
-        self.holdings = holdings
-
-    def add(self, lines: Sequence[str]) -> None:
-        """Write triples to the graph that is queried."""
-        self.changes += len(lines)
-        text = "".join(lines)
-        # Loading the text itself would give its blank nodes new labels.
-        triples = ox.parse(text, ox.RdfFormat.N_TRIPLES, lenient=True)
-        if len(text) < _BATCH_CHARACTERS:
-            self._store.extend(triples)
-        else:
-            self._store.bulk_extend(triples)
-
-    def remove(self, lines: Sequence[str]) -> None:
-        """Take triples out of that graph."""
-        self.changes += len(lines)
-        for triple in ox.parse("".join(lines), ox.RdfFormat.N_TRIPLES, lenient=True):
-            self._store.remove(triple)
-
-
 class EmbeddedIndex:
     """The embedded index of one store. Its user holds the lock from the first `current` until `close`."""
 
@@ -125,9 +91,13 @@ class EmbeddedIndex:
         self._cursor_file = self._folder / "cursor.json"
         self._rebuilt_file = self._folder / "rebuilt"
         self._store: ox.Store | None = None
+        self._present: Holdings | None = None
+        """What the last `current` left, if it worked out the present state."""
 
-    def current(self, journal: Journal, progress: Progress) -> ox.Store:
-        """Write to the index every entry that the journal has now and the loads in force, and return the open store.
+    def current(self, journal: Journal, progress: Progress, now: datetime | None = None) -> ox.Store:
+        """Write to the index all that the journal has, and return the open store.
+
+        Without `now`, the present state is left as it is.
 
         Raises:
             OSError, RuntimeError: The index is damaged.
@@ -137,21 +107,30 @@ class EmbeddedIndex:
         if cursor is None or not self._has_landmarks(journal, cursor.done):
             cursor = self._start_empty(journal)
         store = self._open()
-        with journal.reading():
-            view = View(journal)
-            cut = journal.cut()
-            in_force = Knowledge(view).in_force
-        cursor = self._load_entries(journal, cursor, until=cut, progress=progress)
+
+        def load_entries(until: Cut) -> None:
+            nonlocal cursor
+            assert cursor
+            cursor = self._load_entries(journal, cursor, until=until, progress=progress)
 
         def keep(holdings: Holdings) -> None:
-            self._write_cursor(cursor._replace(holdings=holdings))
+            nonlocal cursor
+            assert cursor
+            cursor = cursor._replace(holdings=holdings)
+            self._write_cursor(cursor)
 
         editor = StoreEditor(store, cursor.holdings, keep)
-        follow_loads(editor, view, in_force, cut=cut, progress=progress)
-        loaded_triples = sum(graph.record.triples for graph in in_force)
-        if editor.changes >= max(loaded_triples // 2, cut.size * _TRIPLES_PER_ENTRY, _MIN_TRIPLES_TO_COMPACT):
+        keep_up(editor, journal, now=now, load_entries=load_entries, progress=progress)
+        if editor.changes >= max(cursor.done.size * _CHANGES_PER_ENTRY, _MIN_CHANGES_TO_COMPACT):
             store.optimize()
+        self._present = editor.holdings if now else None
         return store
+
+    def is_in_time(self, now: datetime | None) -> bool:
+        """Tell whether the last `current` would still do for a query at this time, had the journal not changed."""
+        if now is None:
+            return True
+        return self._present is not None and is_in_time(self._present, now)
 
     @contextmanager
     def joined(self, ntriples: Sequence[bytearray]) -> Iterator[Path]:

@@ -67,7 +67,7 @@ def query_server(journal: Journal, request: Request, caller: Parent) -> Answer:
     terms = {name: term_of(text) for name, text in request.terms.items()}
     for _ in range(_SERVER_ATTEMPTS):
         caller.send(Waiting())
-        reached = index.current(progress_to(caller))
+        reached = index.current(progress_to(caller), request.now)
         caller.send(Started(reached.behind))
         result = client.solve(query, reached.graph, terms=terms, max_rows=request.max_rows)
         if not index.is_unchanged(reached):

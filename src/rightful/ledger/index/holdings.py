@@ -20,6 +20,12 @@ class Holdings(NamedTuple):
     """The loads of which it has every triple."""
     partial_loads: Sequence[str] = ()
     """The loads of which it may have some."""
+    followed: Cut = Cut()
+    """Its present state takes account of all these entries."""
+    time: int = 0
+    """When that was last worked out, in microseconds since 1970."""
+    due: int | None = None
+    """When the clock next changes it."""
 
     @staticmethod
     def none() -> "Holdings":
@@ -29,12 +35,15 @@ class Holdings(NamedTuple):
     @staticmethod
     def of(loaded: Sequence[Any]) -> "Holdings":
         """Read holdings that have been through JSON. Anything else raises one of the errors in `UNREADABLE`."""
-        reach, has_ontology, whole_loads, partial_loads = loaded
+        reach, has_ontology, whole_loads, partial_loads, followed, time, due = loaded
         return Holdings(
             reach=Cut.of(reach),
             has_ontology=bool(has_ontology),
             whole_loads=tuple(whole_loads),
             partial_loads=tuple(partial_loads),
+            followed=Cut.of(followed),
+            time=int(time),
+            due=None if due is None else int(due),
         )
 
 
@@ -50,12 +59,17 @@ class Editor(Protocol):
 
     holdings: Holdings
     """What was last saved."""
+    rows_in_a_page: int
+    """How many rows `select_notes` may be asked for."""
 
     def save(self, holdings: Holdings) -> None:
         """Write what the index holds, once all the changes so far are safe."""
 
-    def add(self, lines: Sequence[str]) -> None:
-        """Write triples to the graph that is queried."""
+    def change(self, *, removed: Sequence[str], added: Sequence[str]) -> None:
+        """Take triples out of the graph that is queried, if they are there, and then write others to it."""
 
-    def remove(self, lines: Sequence[str]) -> None:
-        """Take triples out of that graph, if they are there."""
+    def change_notes(self, *, removed: Sequence[str], added: Sequence[str]) -> None:
+        """Do the same to the graph of notes, which no user's query sees."""
+
+    def select_notes(self, query: str) -> list[dict[str, str]]:
+        """Run a SELECT on the graph of notes, and return its values as text."""

@@ -37,7 +37,7 @@ def follow_loads(editor: Editor, view: View, in_force: list[LoadedGraph], *, cut
     if holds_just(before, in_force):
         return
     if not before.has_ontology:
-        editor.add(ontology_lines())
+        editor.change(removed=(), added=ontology_lines())
 
     wanted = [graph.record.iri for graph in in_force]
     sides: dict[str, _Side] = dict.fromkeys(before.partial_loads, "leaving-partial")
@@ -70,11 +70,10 @@ def _write_difference(
                 removed.append(line)
             elif "leaving-whole" not in sides:
                 added.append(line)
-        editor.remove(removed)
-        editor.add(added)
+        editor.change(removed=removed, added=added)
         still_stated = _still_stated(removed, in_force)
         while some := list(islice(still_stated, _LINES_AT_A_TIME)):
-            editor.add(some)
+            editor.change(removed=(), added=some)
     progress(total, total)
 
 

@@ -5,6 +5,7 @@ The caller sends one `Setup`, and then a `Request` at a time. To each request th
 """
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -34,6 +35,8 @@ class Request(NamedTuple):
     prefixes: dict[str, str]
     terms: dict[str, str]
     """The value of each parameter, in N-Triples syntax."""
+    now: datetime | None = None
+    """The caller's clock. Without it, the present state is not brought up to date."""
     joined: Sequence[bytearray] = ()
     """The N-Triples of each file that this query alone sees. They go with the embedded index only."""
     as_text: bool = False

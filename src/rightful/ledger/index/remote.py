@@ -13,6 +13,7 @@ import random
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import datetime
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -27,7 +28,6 @@ from rightful.ledger.batches import batches, bodies, parsing
 from rightful.ledger.derived import Derivation
 from rightful.ledger.index.embedded import landmarks
 from rightful.ledger.index.holdings import UNREADABLE, Holdings
-from rightful.ledger.index.loaded import follow_loads, holds_just
 from rightful.ledger.index.release import release_digest
 from rightful.ledger.index.remote_editor import (
     NAMESPACE,
@@ -38,8 +38,7 @@ from rightful.ledger.index.remote_editor import (
     storable,
 )
 from rightful.ledger.index.sparql_client import SparqlClient
-from rightful.ledger.loads.knowledge import Knowledge
-from rightful.ledger.view import View
+from rightful.ledger.index.upkeep import is_up_to_date, keep_up
 
 _BATCH_CHARACTERS = 200_000
 """How much Turtle is loaded between two marks."""
@@ -109,9 +108,12 @@ class RemoteIndex:
         self._prefix = f"{NAMESPACE}{journal.identity}:"
         self._marks_graph = f"{self._prefix}cursor"
 
-    def current(self, progress: Progress) -> Reached:
-        """Write to the server all that the journal has now or, as a user who may not write, say what it lacks."""
-        now = self._journal.cut()
+    def current(self, progress: Progress, now: datetime | None = None) -> Reached:
+        """Write to the server all that the journal has or, as a user who may not write, say what it lacks.
+
+        Without `now`, the present state is left as it is.
+        """
+        wanted = self._journal.cut()
         headway = _Headway(progress)
         while headway.setbacks < _MAX_SETBACKS:
             marks = self._read_marks()
@@ -119,10 +121,7 @@ class RemoteIndex:
             own_marks = [mark for mark in marks if mark.graph == graph]
             editor = RemoteEditor(self._client, graph)
             done = self._trusted_cut(graph, own_marks, editor)
-            # Another host may have taken the changing part further, and that needs its entries.
-            if done is not None:
-                now = _union([now, editor.holdings.reach])
-            behind = _count_lacking(done or Cut(), now)
+            behind = _count_lacking(done or Cut(), wanted)
             headway.note(behind)
             try:
                 if done is None:
@@ -130,14 +129,17 @@ class RemoteIndex:
                     continue
                 self._drop_graphs([mark for mark in marks if mark.graph != graph])
                 if behind:
-                    self._load_next_batch(graph, own_marks, done=done, now=now)
-                elif self._is_up_to_date(editor.holdings, now):
+                    self._load_next_batch(graph, own_marks, done=done, until=wanted)
+                elif is_up_to_date(editor.holdings, self._journal, cut=wanted, now=now):
                     return Reached(graph, behind=0, holdings=editor.holdings)
                 else:
-                    self._edit(editor, progress, patience=PATIENCE * (1 + headway.setbacks))
+                    patience = PATIENCE * max(headway.setbacks, 1)
+                    self._edit(graph, editor, now=now, progress=progress, patience=patience)
             except StorageFailure as error:
                 if error.code == "index-read-only" and done is not None:
-                    return Reached(graph, behind=max(behind, 1), holdings=editor.holdings)
+                    # What only the clock has changed counts as one entry.
+                    behind = max(behind, _count_lacking(editor.holdings.followed, wanted), 1)
+                    return Reached(graph, behind=behind, holdings=editor.holdings)
                 if error.code != "index-contended":
                     raise
                 # A random pause keeps two hosts from colliding again.
@@ -156,29 +158,31 @@ class RemoteIndex:
         before = reached.holdings
         return (holdings.whole_loads, holdings.partial_loads) == (before.whole_loads, before.partial_loads)
 
-    def _is_up_to_date(self, holdings: Holdings, wanted: Cut) -> bool:
-        """Tell whether the changing part of a graph is as it was at a cut, or later."""
-        if holdings.has_ontology and not holdings.partial_loads and not _count_lacking(holdings.reach, wanted):
-            return True
-        with self._journal.reading():
-            return holds_just(holdings, Knowledge(View(self._journal)).in_force)
-
-    def _edit(self, editor: RemoteEditor, progress: Progress, *, patience: float) -> None:
+    def _edit(
+        self, graph: str, editor: RemoteEditor, *, now: datetime | None, progress: Progress, patience: float
+    ) -> None:
         """Take the turn, and bring the changing part of a graph up to date, unless another host has just done so."""
 
         def report(done: int, total: int | None) -> None:
             editor.show_life()
             progress(done, total)
 
+        def load_entries(until: Cut) -> None:
+            while True:
+                marks = [mark for mark in self._read_marks() if mark.graph == graph]
+                if not marks:
+                    raise self._client.failure("index-contended", "is busy with other writers. Try again.")
+                done = _union(mark.cut() for mark in marks if mark.kind == _DONE)
+                if not _count_lacking(done, until):
+                    return
+                self._load_next_batch(graph, marks, done=done, until=until)
+                editor.show_life()
+
         if editor.wait_for_turn(patience):
             return
-        editor.take_turn()
         try:
-            with self._journal.reading():
-                view = View(self._journal)
-                cut = self._journal.cut()
-                in_force = Knowledge(view).in_force
-            follow_loads(editor, view, in_force, cut=cut, progress=report)
+            editor.take_turn()
+            keep_up(editor, self._journal, now=now, load_entries=load_entries, progress=report)
         finally:
             with suppress(StorageFailure):  # The next host takes the turn all the same, a little later.
                 editor.end_turn()
@@ -241,9 +245,9 @@ class RemoteIndex:
         RemoteEditor(self._client, graph).begin()
         self._add_mark(graph, kind=self._first_mark_kind(), cut=Cut())
 
-    def _load_next_batch(self, graph: str, marks: list[Mark], *, done: Cut, now: Cut) -> None:
+    def _load_next_batch(self, graph: str, marks: list[Mark], *, done: Cut, until: Cut) -> None:
         """Load the first entries that a graph lacks, and replace those of its marks that this outdates."""
-        entries = map(Derivation(self._journal).completed, self._journal.between(done, now))
+        entries = map(Derivation(self._journal).completed, self._journal.between(done, until))
         pending = batches(entries, _BATCH_CHARACTERS)
         batch = next(pending, None)
         if batch is None:

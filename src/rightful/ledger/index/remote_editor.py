@@ -8,8 +8,8 @@ updates do nothing, so a host that was only slow cannot undo newer work.
 import json
 import secrets
 import time
-from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import pyoxigraph as ox
 
@@ -56,6 +56,8 @@ def storable(line: str) -> str:
 
 class RemoteEditor:
     """The `Editor` of one graph in a server. Until `take_turn`, it can only read."""
+
+    rows_in_a_page = 500
 
     def __init__(self, client: SparqlClient, graph: str) -> None:
         self._client = client
@@ -123,7 +125,7 @@ class RemoteEditor:
             return
         self._beat_at = time.monotonic()
         beat = f'"{secrets.token_hex(8)}"'
-        self._update("INSERT", self._notes, [f"{self._node} {_BEAT} {beat} .\n"])
+        self._update(self._notes, added=[f"{self._node} {_BEAT} {beat} .\n"])
         self._delete_values(_BEAT, but=beat)
 
     def _delete_values(self, predicate: str, *, but: str) -> None:
@@ -142,8 +144,8 @@ class RemoteEditor:
         """Write the holdings, and then delete the earlier ones."""
         number = max(self._saved).number + 1
         saved = _Saved(number, f"{number} {json.dumps(holdings)}")
-        self._update("INSERT", self._notes, [self._line_of(saved)])
-        self._update("DELETE", self._notes, map(self._line_of, self._saved))
+        self._update(self._notes, added=[self._line_of(saved)])
+        self._update(self._notes, removed=[self._line_of(earlier) for earlier in self._saved])
         self._require_turn()
         self._saved = [saved]
         self.holdings = holdings
@@ -151,24 +153,34 @@ class RemoteEditor:
     def _line_of(self, saved: _Saved) -> str:
         return f"{self._node} {_HOLDINGS} {ox.Literal(saved.text)} .\n"
 
-    def add(self, lines: Sequence[str]) -> None:
-        """Write triples to the graph that is queried."""
-        self._change("INSERT", self._graph, lines)
+    def change(self, *, removed: Sequence[str], added: Sequence[str]) -> None:
+        """Take triples out of the graph that is queried, and then write others to it."""
+        self._change(self._graph, removed=removed, added=added)
 
-    def remove(self, lines: Sequence[str]) -> None:
-        """Take triples out of that graph."""
-        self._change("DELETE", self._graph, lines)
+    def change_notes(self, *, removed: Sequence[str], added: Sequence[str]) -> None:
+        """Do the same to the graph of notes."""
+        self._change(self._notes, removed=removed, added=added)
 
-    def _change(self, verb: Literal["INSERT", "DELETE"], graph: str, lines: Sequence[str]) -> None:
-        for start in range(0, len(lines), TRIPLES_PER_UPDATE):
-            some = lines[start : start + TRIPLES_PER_UPDATE]
-            self._update(verb, graph, [storable(with_iris(line)) for line in some])
+    def select_notes(self, query: str) -> list[dict[str, str]]:
+        """Run a SELECT on the graph of notes, and return its values as text."""
+        self.show_life()
+        return self._client.select(query, self._notes)
+
+    def _change(self, graph: str, *, removed: Sequence[str], added: Sequence[str]) -> None:
+        """Send a change in as few updates as will do. If one does, other hosts' queries see all of it or none."""
+        for start in range(0, len(removed) + len(added), TRIPLES_PER_UPDATE):
+            end = start + TRIPLES_PER_UPDATE
+            some_added = added[max(start - len(removed), 0) : max(end - len(removed), 0)]
+            self._update(graph, removed=removed[start:end], added=some_added)
             self.show_life()
             self._require_turn()
 
-    def _update(self, verb: Literal["INSERT", "DELETE"], graph: str, lines: Iterable[str]) -> None:
+    def _update(self, graph: str, *, removed: Sequence[str] = (), added: Sequence[str] = ()) -> None:
         """Send an update that takes effect only while this host has the turn."""
-        triples = "".join(lines)
-        if triples:
-            condition = f"GRAPH <{self._notes}> {{ {self._node} {_TURN} {self._token} }}"
-            self._client.update(f"{verb} {{ GRAPH <{graph}> {{ {triples} }} }} WHERE {{ {condition} }}")
+        clauses = []
+        for verb, lines in (("DELETE", removed), ("INSERT", added)):
+            if lines:
+                triples = "".join([storable(with_iris(line)) for line in lines])
+                clauses.append(f"{verb} {{ GRAPH <{graph}> {{ {triples} }} }}")
+        condition = f"GRAPH <{self._notes}> {{ {self._node} {_TURN} {self._token} }}"
+        self._client.update(f"{' '.join(clauses)} WHERE {{ {condition} }}")

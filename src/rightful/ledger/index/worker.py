@@ -76,7 +76,8 @@ class Worker:
 
     def _answer(self, request: Request) -> Answer:
         is_plain = not (request.discard or request.server or request.suspect_damage or request.joined)
-        if is_plain and self._caught_up is not None and self._journal.unchanged():
+        is_in_time = self._index.is_in_time(request.now)
+        if is_plain and is_in_time and self._caught_up is not None and self._journal.unchanged():
             with suppress(*_DAMAGE):
                 return query_embedded(self._caught_up, request, self._caller)
 
@@ -120,7 +121,7 @@ class Worker:
 
     def _catch_up_and_query(self, journal: Journal, request: Request) -> Answer:
         self._caller.send(Waiting())
-        self._caught_up = self._index.current(journal, progress_to(self._caller))
+        self._caught_up = self._index.current(journal, progress_to(self._caller), request.now)
         if not request.joined:
             return query_embedded(self._caught_up, request, self._caller)
         with self._index.joined(request.joined) as copy:

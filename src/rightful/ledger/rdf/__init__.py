@@ -4,4 +4,5 @@
 - `validate.py` checks files or the store with SHACL. `store_validation.py` does that for a store of any size.
 - `export.py` writes RDF, and `reason.py` looks for contradictions with OWL 2 RL.
 - `selection.py` chooses the part of a store that those two read, and `loaded.py` reads the loads for them.
+- `present.py` works out which records are current, for an export of the whole store.
 """

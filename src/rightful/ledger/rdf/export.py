@@ -2,6 +2,8 @@
 
 import io
 import os
+from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
@@ -20,7 +22,8 @@ from rightful.graph import export as rdf_export
 from rightful.graph import files as rdf_files
 from rightful.graph.export import Export
 from rightful.graph.plain_prov import plain_prov
-from rightful.ledger.rdf.loaded import prefixes_for_export
+from rightful.ledger.rdf.loaded import parse_lines, prefixes_for_export
+from rightful.ledger.rdf.present import present_lines
 from rightful.ledger.rdf.selection import Selection, Slice
 from rightful.ledger.session import Session
 
@@ -139,9 +142,15 @@ def export(
         if module is not None:
             message = "--module goes with --ontology or --shapes. For data, use --subject."
             raise BadInput("conflicting-options", message)
-        entries = Slice(session.journal(), selection, progress)
-        with entries.parsing():
-            write_rdf(_stored(part, entries, session), destination, syntax=syntax)
+        journal = session.journal()
+        with ExitStack() as temporary:
+            present: Iterator[str] = iter(())
+            with journal.reading():
+                entries = Slice(journal, selection, progress)
+                if part == "data" and not selection.has_conditions and selection.limit is None:
+                    present = present_lines(journal, session.now(), temporary)
+            with entries.parsing():
+                write_rdf(_stored(part, entries, session, present), destination, syntax=syntax)
         loads = [] if part == "prov" else [f"{load.record.name}@{load.record.version}" for load in entries.loads]
         exported = Exported(selected=entries.chosen, cited=entries.cited, loads=tuple(loads))
 
@@ -167,10 +176,10 @@ def _bundled(part: Part, module: str | None) -> Export:
     return rdf_export.shapes(module)
 
 
-def _stored(part: Part, entries: Slice, session: Session) -> Export:
+def _stored(part: Part, entries: Slice, session: Session, present: Iterator[str]) -> Export:
     """Return the data, as it is stored or as plain PROV-O."""
     if part == "prov":
         prefixes = {"prov": PREFIXES["prov"], "xsd": PREFIXES["xsd"], "rdfs": RDFS}
         labels = MODULE_BY_PREFIX["core"].part("labels").Labels(session.journal())
         return plain_prov(entries.quads(), labels), prefixes
-    return chain(entries.quads(), entries.loaded_quads()), prefixes_for_export(entries.loads)
+    return chain(entries.quads(), parse_lines(present), entries.loaded_quads()), prefixes_for_export(entries.loads)

@@ -213,6 +213,7 @@ def _prepare(
         text=names.declarations(text) + text,
         prefixes=names.prefixes,
         terms=terms,
+        now=session.now(),
         joined=[file.ntriples for file in names.joined],
         max_rows=max_rows,
         server=server,

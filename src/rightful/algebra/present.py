@@ -1,0 +1,212 @@
+"""The algebra's part in the present state: purposes, entities, claims, requests, rows and evidence.
+
+Claims and evidence lapse by the clock that requests do: their case's, run on by the time since its latest row came.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from rightful.algebra import commands, records, rows_once, state
+from rightful.algebra.approvals import REQUESTS
+from rightful.algebra.recovery import _earlier_claim
+from rightful.algebra.registry import CASES, IDENTITIES, PURPOSES, case_subject, resolve
+from rightful.algebra.rows_once import Copy
+from rightful.core.iris import Iri
+from rightful.journal.entries import Entry
+from rightful.ledger.command import Command
+from rightful.ledger.present import (
+    CLOCK,
+    TIME_OF_DAY,
+    Changes,
+    ModulePresent,
+    Section,
+    Standing,
+    Topic,
+    current,
+    minted,
+)
+from rightful.ledger.view import View
+from rightful.ledger.withdrawals import Withdrawals
+from rightful.provenance.present import open_request
+from rightful.provenance.validity import Validity, expiry_of
+
+
+def _name_in(purpose_key: str) -> str:
+    return purpose_key.partition("@")[0]
+
+
+def _clock_of(case: str) -> Section:
+    return ("alg", CLOCK, case)
+
+
+class Present(ModulePresent):
+    """The sections, and their members:
+
+    | Section                                     | Members                     |
+    |---------------------------------------------|-----------------------------|
+    | A purpose                                   | Its versions                |
+    | An entity                                   |                             |
+    | An entity under every version of a purpose  | The versions that have run  |
+    | The rows that hold the same                 | Each `Copy`                 |
+    """
+
+    falls_with_grounds = ("RawData", "Evidence", "Claim")
+
+    def __init__(self, view: View, now: datetime) -> None:
+        super().__init__(view, now)
+        self._validities: dict[str, Validity] = {}
+        self._readings: dict[str, datetime] = {}
+
+    def notice(self, entry: Entry, subject: str, changes: Changes) -> None:
+        if subject.startswith(PURPOSES):
+            key = subject.removeprefix(PURPOSES)
+            changes.touch(("alg", "purpose", _name_in(key)), key)
+        elif subject.startswith(IDENTITIES):
+            changes.touch(("alg", "entity", subject))
+        elif subject.startswith(CASES):
+            self._notice_case(entry, subject, changes)
+
+    def _notice_case(self, entry: Entry, subject: str, changes: Changes) -> None:
+        command = Command.stored_in(entry.body)
+        key = command.content["purpose"]
+        entity = subject.removeprefix(case_subject(key, ""))
+        changes.touch(("alg", "cases", _name_in(key), entity), key)
+        changes.clocks.add(_clock_of(subject))
+        changes.topics.add(_clock_of(subject))
+        for raw in minted(entry, records.RawData):
+            evidence = minted(entry, records.Evidence)
+            copy = Copy(purpose=key, entity=entity, sequence=entry.header.version, raw=raw, evidence=evidence)
+            family = "rows" if commands.OBSERVE.matches(command) else "events"
+            changes.touch(("alg", family, rows_once.digest_of(command, entity)), copy.as_member())
+
+    def reading_of(self, clock: Section) -> datetime:
+        case = clock[2]
+        if case not in self._readings:
+            self._readings[case] = REQUESTS.clock(self.view, case, self.now)
+        return self._readings[case]
+
+    def standing_of(self, section: Section, members: Sequence[str]) -> Standing:
+        match section:
+            case (_, "purpose", _):
+                return Standing(current(self._declaration(max(members, key=self._declared_at))))
+            case (_, "entity", subject):
+                return self._entity(subject)
+            case (_, "cases", _, entity):
+                return self._cases(members, entity)
+        return self._rows([Copy.from_member(member) for member in members], are_rows=section[1] == "rows")
+
+    def _declaration(self, purpose_key: str) -> Iri[records.Purpose]:
+        iri = state.PURPOSE.iri(self.view, PURPOSES + purpose_key)
+        assert iri, "only a stored purpose is a member"
+        return iri
+
+    def _declared_at(self, purpose_key: str) -> int:
+        return self.position_of(self._declaration(purpose_key))
+
+    def _entity(self, subject: str) -> Standing:
+        entity = state.ENTITY.read(self.view, subject)
+        if entity is None or entity.erased or IDENTITIES + entity.name != subject:
+            return Standing()  # It is only another identifier.
+        profile = state.PROFILE.iri(self.view, subject)
+        return Standing(current(*filter(None, [entity.iri, profile])))
+
+    # Claims and requests
+
+    def _cases(self, purpose_keys: Sequence[str], entity: str) -> Standing:
+        """Give the claims of the version that has got furthest with an entity, and the requests of every version."""
+
+        def progress_of(key: str) -> tuple[datetime, int]:
+            return self._latest_event(case_subject(key, entity)), self._declared_at(key)
+
+        parts = self._claims(case_subject(max(purpose_keys, key=progress_of), entity))
+        for key in purpose_keys:
+            case = case_subject(key, entity)
+            for iri in self.view.state(case, REQUESTS.open_group).values():
+                parts.append(open_request(self.view, REQUESTS, iri, subject=case, now=self.now))
+        lines = [line for part in parts for line in part.lines]
+        alarms = [time for part in parts for time in part.alarms.values()]
+        return Standing(lines, alarms={TIME_OF_DAY: min(alarms)} if alarms else {})
+
+    def _latest_event(self, case: str) -> datetime:
+        context = state.CONTEXT.read(self.view, case)
+        assert context, "a case begins with an event"
+        return context.generated_at_time
+
+    def _validity(self, case: str) -> Validity:
+        if case not in self._validities:
+            self._validities[case] = Validity.on_subject(self.view, case)
+        return self._validities[case]
+
+    def _claims(self, case: str) -> list[Standing]:
+        """Give each claim that the next event of a case would find active, once it has mended the case's state."""
+        clock = self.reading_of(_clock_of(case))
+        parts = []
+        for slot, held in self.view.state(case).items():
+            if state.split_name(slot)[0] != state.CLAIM:
+                continue
+            iri = _earlier_claim(self.view, self._validity(case), self.view.record(held))
+            claim = self.view.record(iri) if iri else None
+            if not isinstance(claim, records.Claim) or claim.status != "active" or expiry_of(self.view, claim, clock):
+                continue
+            alarms = {TIME_OF_DAY: self.now + (claim.valid_until - clock)} if claim.valid_until else {}
+            parts.append(Standing(current(claim.iri), alarms=alarms))
+        return parts
+
+    # Rows and evidence
+
+    def _rows(self, copies: list[Copy], *, are_rows: bool) -> Standing:
+        """Give each of some like rows once, and its evidence once for each purpose."""
+        lines: list[str] = []
+        watches: set[Topic] = set()
+        alarms: dict[Section, datetime] = {}
+        for row in rows_once.distinct_rows(copies, declared_at=self._declared_at):
+            latest = list({_name_in(copy.purpose): copy for copy in row}.values())
+            if are_rows and not self._is_withdrawn(row, latest=latest):
+                lines += self._row_lines(row)
+            for copy in latest:
+                clock = _clock_of(copy.case)
+                for evidence in self._unlapsed_evidence(copy):
+                    if expiry_of(self.view, evidence, self.reading_of(clock)):
+                        # Only the time since the latest row has ended it, and the next row may be an early one.
+                        watches.add(clock)
+                        continue
+                    lines += current(evidence.iri)
+                    if evidence.valid_until:
+                        alarms[clock] = min(evidence.valid_until, alarms.get(clock, evidence.valid_until))
+        return Standing(lines, watches=watches, alarms=alarms)
+
+    def _is_withdrawn(self, row: list[Copy], *, latest: list[Copy]) -> bool:
+        """Say whether a row or its source was retracted, or the latest version of any purpose has superseded it."""
+        for copy in row:
+            validity = self._validity(copy.case)
+            if ending := validity.ending_of(copy.raw):
+                is_superseded = ending.record.properties.get("core:replacedBy") is not None
+                if copy in latest or not is_superseded:
+                    return True
+            if copy.evidence and all(map(validity.ending_of, copy.evidence)):
+                return True
+            if self._has_withdrawals(copy.case) and any(map(validity.ending_of, self._results_behind(copy))):
+                return True
+        return False
+
+    def _has_withdrawals(self, case: str) -> bool:
+        return bool(Withdrawals(self.view, case))
+
+    def _results_behind(self, copy: Copy) -> list[Iri]:
+        """List the tools' results from which a row was made. A load only named its entity, so the row outlasts that."""
+        return [ground for ground in self.view.record(copy.raw).grounds if ground.kind != "Load"]
+
+    def _row_lines(self, row: list[Copy]) -> list[str]:
+        entities = []
+        for name in sorted({copy.entity for copy in row}):
+            entity = resolve(self.view, name)
+            assert entity, "a case is about a registered entity"
+            entities.append(entity.iri)
+        return current(row[-1].raw) + rows_once.further_statements(self.view, row, about=entities)
+
+    def _unlapsed_evidence(self, copy: Copy) -> list[records.Evidence]:
+        """List a row's evidence that stands, and was still fresh at the latest event of its case."""
+        latest_event = self._latest_event(copy.case)
+        fresh = [item for item in self.view.records(copy.evidence) if not expiry_of(self.view, item, latest_event)]
+        fallen = self._validity(copy.case).fallen(fresh)
+        return [item for item in fresh if item.iri not in fallen]
