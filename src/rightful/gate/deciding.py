@@ -146,7 +146,7 @@ def _mint_clauses(transaction: Transaction, tool: str, findings: Findings) -> li
     minted = []
     for name, finding in findings.items():
         # An attempt is an activity, and PROV-O lets a record be derived from entities alone.
-        attempts = tuple(ground for ground in finding.grounds if ground.kind == "Attempt")
+        attempts: list[Iri[records.Attempt]] = [Iri(ground) for ground in finding.grounds if ground.kind == "Attempt"]
         grounds = [ground for ground in finding.grounds if ground.kind != "Attempt"]
         clause = records.Clause(
             name=name,
@@ -154,7 +154,7 @@ def _mint_clauses(transaction: Transaction, tool: str, findings: Findings) -> li
             description=" ".join(finding.says) or None,
             disclosure=finding.disclosure(),
             was_derived_from=blocks.cited(transaction, tool, grounds),
-            was_influenced_by=attempts,
+            was_influenced_by=tuple(attempts),
         )
         minted.append(transaction.mint(clause).iri)
     return minted

@@ -211,9 +211,15 @@ def test_a_list_that_is_gone_does_not_pass_for_an_empty_one(ledger, tmp_path, lo
     assert answer(ledger, "{ ?s ex:iban ?x }", x="DE1").value is True
     assert answer(ledger, NOT_BLOCKED, names=["master"], x="XX1").value is True
 
+    if loss != "renamed":
+        load(ledger, tmp_path, "master", f'{ontology} ex:bolt ex:iban "DE2" .')
+        load(ledger, tmp_path, "other", 'ex:other a ex:Blocked ; ex:iban "XX2" .')
+        assert answer(ledger, NOT_BLOCKED, x="XX1").value is None
+
     load(ledger, tmp_path, "master", ontology)
     load(ledger, tmp_path, "blocked", "ex:Blocked a rdfs:Class . ex:iban a rdfs:Resource .")
     assert answer(ledger, NOT_BLOCKED, x="XX1").value is True
+    assert len(ledger.replay().findings) == (loss == "erased")  # A replay reports each loss, and nothing else.
 
 
 def test_a_retracted_load_of_a_subclass_leaves_a_gap(ledger, tmp_path):

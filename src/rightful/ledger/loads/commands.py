@@ -1,7 +1,8 @@
 """The commands that store a load, and the slots that they fill.
 
 Each name has a subject, which holds its parts and its versions, and so can be erased alone. Two more subjects list the
-names, one those of graphs and one those of shapes, so that a decision notices a name that is new. They hold no name.
+names, one those of graphs and one those of shapes, so that a decision notices a name that is new. They hold only
+a keyed digest of each, under which an erased load stays listed until that name is loaded again.
 """
 
 from typing import NotRequired, TypedDict
@@ -19,6 +20,7 @@ GRAPHS = "loaded-graphs"
 SHAPES = "loaded-shapes"
 _LATEST = "latest"
 _VERSIONS = "versions"
+_SLOT_DIGITS = 32
 
 
 class PartContent(TypedDict):
@@ -50,6 +52,8 @@ class LoadContent(TypedDict):
 
 class ListContent(TypedDict):
     load: str
+    slot: str
+    """The digest of its name."""
 
 
 PART = CommandKind[PartContent]("load-part")
@@ -135,7 +139,8 @@ def put_in_force(transaction: Transaction[LoadContent]) -> None:
     transaction.set_state(load.version, load.iri, _VERSIONS)
     if earlier is None:
         listing = SHAPES if load.holds_shapes else GRAPHS
-        transaction.next.append(LIST.command(listing, {"load": load.iri}, receipt=received_at(transaction.received)))
+        listed = ListContent(load=load.iri, slot=view.subject(listing).digest(name.encode()).hex()[:_SLOT_DIGITS])
+        transaction.next.append(LIST.command(listing, listed, receipt=received_at(transaction.received)))
 
 
 def _next_number(versions: dict[str, Iri[records.Load]]) -> str:
@@ -149,4 +154,4 @@ def list_name(transaction: Transaction[ListContent]) -> None:
     """Write that there is a new name, by its first load."""
     load: Iri[records.Load] = Iri(transaction.command.content["load"])
     transaction.mint(records.LoadListing(lists=load, generated_at_time=transaction.received))
-    transaction.set_state(load.transaction, load)
+    transaction.set_state(transaction.command.content["slot"], load)

@@ -5,7 +5,6 @@ while an ontology, or another list, still has the rule's terms.
 """
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 
 from rightful.graph.sparql.lookups.parser import Parsed
 from rightful.graph.sparql.lookups.patterns import TYPE, Triple, is_variable, links_of, walk
@@ -35,14 +34,14 @@ class Interest:
         return self._has_open_property or any(graph.mentions(iri) for iri in sorted(self._vocabulary))
 
     def gaps(
-        self, in_force: Sequence[LoadedGraph], *, retracted: Sequence[LoadedGraph], erased_at: datetime | None
+        self, in_force: Sequence[LoadedGraph], *, retracted: Sequence[LoadedGraph], has_erased: bool
     ) -> Iterator[str]:
         """Yield a clause for each reason to think that triples are missing."""
         for graph in retracted:
             if self.bears_on(graph) or any(self._has_as_spelt(graph, iri) for iri in self._vocabulary):
                 yield f"{label_of(graph)} was retracted, and no version has replaced it"
-        if erased_at and all(graph.record.generated_at_time <= erased_at for graph in filter(self.bears_on, in_force)):
-            yield "a load that it may have read was erased, and none that it reads has had a new version since"
+        if has_erased:
+            yield "a load that it may have read was erased, and nothing has been loaded under that name since"
         for graph in in_force:
             yield from self._lost_terms(graph)
         for graph in (*in_force, *retracted):

@@ -4,7 +4,6 @@ A retraction never brings an earlier version back. All terms here are spelt as i
 """
 
 from collections.abc import Collection, Iterator
-from datetime import UTC, datetime
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -132,18 +131,18 @@ class Knowledge:
     Attributes:
         in_force: The graphs that stand, by name.
         retracted: The latest versions that were retracted, and that nothing has replaced yet.
-        erased_at: When a name was last erased, if any has been.
+        has_erased: Whether some name was erased, and has not been loaded since.
     """
 
     def __init__(self, source: Transaction | View, listing: str = GRAPHS) -> None:
         self.view = view_of(source)
         self.in_force: list[LoadedGraph] = []
         self.retracted: list[LoadedGraph] = []
-        self.erased_at = max(_erasure_times(self.view, listing), default=None)
+        self.has_erased = any(map(self.view.erased, source.state(listing).values()))
         for subject in listed_subjects(source, listing):
             if subject.startswith(ERASED):
                 # Only a replay meets a load whose erasure is still to come.
-                self.erased_at = datetime.max.replace(tzinfo=UTC)
+                self.has_erased = True
                 continue
             iri = latest_of(source, subject)
             assert iri, "a subject is listed together with its first load"
@@ -161,14 +160,6 @@ class Knowledge:
     def prefixes(self) -> dict[str, str]:
         """Give the namespace of each prefix on which the graphs in force agree."""
         return {prefix: found[0] for prefix, found in self.namespaces().items() if len(found) == 1}
-
-
-def _erasure_times(view: View, listing: str) -> Iterator[datetime]:
-    for iri in view.state(listing).values():
-        if view.erased(iri):
-            erasure = withdrawal_of(view, iri)
-            assert isinstance(erasure, records.Withdrawal)
-            yield erasure.generated_at_time
 
 
 def rest_on(transaction: Transaction, graphs: Collection[LoadedGraph]) -> list[Iri[records.Load]]:

@@ -180,12 +180,12 @@ class _Loads:
     def __init__(self, knowledge: Knowledge, names: Collection[str]) -> None:
         self.in_force = [graph for graph in knowledge.in_force if not names or graph.record.name in names]
         self.retracted = [graph for graph in knowledge.retracted if not names or graph.record.name in names]
-        self.erased_at = None if names else knowledge.erased_at
+        self.has_erased = knowledge.has_erased and not names
         for name in sorted(set(names).difference(graph.record.name for graph in self.in_force)):
             hint = suggest_if_close(name, [graph.record.name for graph in knowledge.in_force])
             raise self.lacking(f"no load named {name} is in force", hint)
         in_force = tuple(graph.record.iri for graph in self.in_force)
-        self.identity = (in_force, tuple(graph.record.iri for graph in self.retracted), self.erased_at)
+        self.identity = (in_force, tuple(graph.record.iri for graph in self.retracted), self.has_erased)
 
     def lacking(self, problem: str, advice: str) -> Unfit:
         """Make the error for something that these lack. It names any that were retracted, which may be the cause."""
@@ -220,7 +220,7 @@ class _Reading:
     def gap(self, loads: _Loads) -> str | None:
         """Find the first gap. It takes a look at every earlier version, so that is put off until it is needed."""
         if not self._gaps:
-            gaps = self._interest.gaps(loads.in_force, retracted=loads.retracted, erased_at=loads.erased_at)
+            gaps = self._interest.gaps(loads.in_force, retracted=loads.retracted, has_erased=loads.has_erased)
             self._gaps.append(next(gaps, None))
         return self._gaps[0]
 
