@@ -99,6 +99,8 @@ def export(
     is_selection = any(option is not None for option in (subject, since, until, cone, limit))
     if is_selection and exported.loads:
         tell(f"It holds every triple of {', '.join(exported.loads)}.")
+    if is_selection and exported.bare_loads:
+        tell(f"It holds the record of {', '.join(exported.bare_loads)}, and none of the triples.")
     if as_json and output is not None:
         say_json({"file": output, "selected": exported.selected, "cited": exported.cited, "loads": exported.loads})
 

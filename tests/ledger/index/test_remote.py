@@ -157,6 +157,11 @@ def check_loads(server, ledger, folder, monkeypatch):
     with pytest.raises(StorageFailure, match="other writers"):
         stalled.change(removed=(), added=["<urn:ex:late> <urn:ex:has> <urn:ex:b> .\n"])
     same(3)
+    if isinstance(server, Virtuoso):
+        load("one", f'ex:d ex:has [], "abc"^^<{XSD}integer> .')
+        with pytest.raises(StorageFailure, match=r'The triple is <urn:ex:d> .*"abc"'):
+            ask(ledger, server.url, EVERYTHING)
+        load("one", "ex:d ex:has [] .")
     ledger.retract(second.id, "Wrong")
     same(1)
 

@@ -1,12 +1,14 @@
 """The index says what the services do, and works out only what has changed."""
 
+import apsw
 import pytest
-from support import minute
+from support import minute, records
 from support.gates import Desk, run
 from support.in_memory_index import MemoryIndex
 from support.present_histories import GateHistory, OtherHistory, WeatherHistory
 from support.weather import row, weather
 
+from rightful.core.resources import JOURNAL_FILE
 from rightful.ledger.index import upkeep
 from rightful.ledger.present import PresentState
 
@@ -62,3 +64,25 @@ def test_a_query_by_a_clock_that_was_far_ahead_ends_nothing_for_good(desk):
     assert not index.current("Claim", "Evidence")
     desk.wait(days=-365)
     assert len(index.current("Claim", "Evidence")) == 2
+
+
+def test_an_edit_of_a_policy_changes_how_long_its_facts_last(desk):
+    policy = "evidence: {rate: {from: [get], fresh-for: %s}}\ntools: {get: allow}"
+    run(desk.gate(policy % "1h"), "get", 1.1)
+    index = MemoryIndex(desk.ledger)
+    desk.wait(minutes=30)
+    for lifetime, count in [("1h", 1), ("10m", 0), ("2h", 1)]:
+        desk.gate(policy % lifetime)
+        assert len(index.current("Fact")) == count
+
+
+def test_a_damaged_claim_is_not_current_and_the_rest_still_is(desk):
+    desk.ledger.run(weather(), [row(0, "a", 1), row(0, "b", 1)])
+    first, second = records(desk.ledger, "Claim")
+    engine = desk.ledger.session.journal().engine
+    position = desk.ledger.session.journal().entry(first.iri.transaction).position
+    with apsw.Connection(str(desk.ledger.folder / JOURNAL_FILE)) as database:
+        for (trigger,) in engine.rows("SELECT name FROM sqlite_schema WHERE type = 'trigger'"):
+            database.execute(f"DROP TRIGGER {trigger}")
+        database.execute("UPDATE entries SET result_digest = zeroblob(32) WHERE position = ?", (position,))
+    assert MemoryIndex(desk.ledger).current("Claim") == {second.iri}

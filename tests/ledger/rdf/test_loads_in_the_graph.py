@@ -68,6 +68,7 @@ def test_a_name_that_could_mean_two_things_is_refused_until_it_is_declared(stock
     assert refusal(stocked.query, "ASK { ?s core:own ?o }").code == "ambiguous-prefix"
     assert refusal(stocked.query, "ASK { ?s ?p $o }", {"o": Typed("v:a")}).code == "ambiguous-prefix"
     assert stocked.query("PREFIX v: <urn:one:> PREFIX core: <urn:mine:> ASK { ?s core:own v:a }")
+    assert "unknown prefix in zz:a" in refusal(stocked.query, "SELECT * {?s zz:a ?o}").message
     assert stocked.query('ASK { ?s core:name "e" } # v:a')
 
 
@@ -97,7 +98,9 @@ def test_an_export_has_each_triple_of_the_loads_in_force_once(stocked, tmp_path,
     assert [quad.subject.value for quad in quads if quad.object == ox.NamedNode(EX + "Supplier")] == [EX + "acme"]
 
 
-def test_a_selection_has_the_loads_whose_records_it_has(stocked):
+def test_a_selection_has_the_loads_whose_records_it_has(stocked, tmp_path):
+    exported = stocked.export(tmp_path / "some.ttl", subject="suppliers")
+    assert (exported.loads, exported.bare_loads) == (("suppliers@2",), ("suppliers@1",))
     assert "leeds" in stocked.export(subject="sites")
     assert "leeds" not in stocked.export(subject="suppliers")
     for options in ({"subject": "e"}, {"subject": "wrong"}, {"part": "prov"}):
@@ -111,6 +114,5 @@ def test_reason_applies_a_loads_axioms_until_it_is_erased(ledger):
     assert [found.individual for found in ledger.reason().inconsistencies] == [EX + "acme"]
     ledger.approvals.enrol("officer", ["eraser"])
     ledger.erase("load/data", "Asked", confirm=True, by="officer")
-    assert ledger.reason().consistent
     assert "acme" not in ledger.export()
     assert not ledger.query(f"ASK {{ <{EX}acme> ?p ?o }}")

@@ -14,6 +14,7 @@ A rule is an expression in a purpose or a policy:
 A query is a question to the index:
 
 - `library` finds a query and reads its header, and `parameters` binds values to it.
+- `prefixed_names` lists the names whose prefixes it does not declare.
 - `portable` rewrites one for another SPARQL server.
 - `results` writes a result in a W3C format, and `cells` as text or CSV.
 """

@@ -16,6 +16,7 @@ from rightful.core.progress import Progress
 from rightful.core.subprocess_runner import Parent
 from rightful.graph.shacl.findings import text_of
 from rightful.graph.sparql.offline import check_offline
+from rightful.graph.sparql.prefixed_names import undeclared_names
 from rightful.graph.sparql.results import Result, document
 from rightful.graph.sparql.syntax import code_of
 from rightful.graph.turtle import term_of, value_of
@@ -177,8 +178,13 @@ def _not_a_query(request: Request, error: Exception) -> BadInput:
     if _UPDATE_KEYWORDS.intersection(words):
         return BadInput("read-only", "A query cannot change the store. Use SELECT, ASK or CONSTRUCT.")
     problem = " ".join(str(error).split())[:300]
-    if "Prefix not found" in problem:
-        place = problem.partition(": ")[0]
-        known = ", ".join(f"{prefix}:" for prefix in request.prefixes)
-        problem = f"{place}: an unknown prefix. Declare it, load a file that does, or use one of {known}"
+    # Oxigraph often reports something else for an unknown prefix, such as "expected OPTIONAL".
+    for name in undeclared_names(request.text):
+        prefix = name.partition(":")[0]
+        if prefix not in request.prefixes:
+            place = problem.partition(": ")[0]
+            known = ", ".join(f"{other}:" for other in request.prefixes)
+            fix = f"Declare it, load a file that does, or use one of {known}"
+            problem = f"{place}: an unknown prefix in {name[:80]}. {fix}"
+            break
     return BadInput("bad-query", f"This is not a SPARQL query: {problem}")

@@ -107,5 +107,6 @@ def too_large() -> BadInput:
 def busy(entries_to_go: int = 0) -> StorageFailure:
     """Make the error for a query that did not get its turn in time."""
     if entries_to_go:
-        return StorageFailure("busy", f"The index is catching up, with {entries_to_go:,} entries to go. Try again.")
+        message = f"The index is catching up, with {entries_to_go:,} entries or triples to go. Try again."
+        return StorageFailure("busy", message)
     return StorageFailure("busy", "The index is busy with other queries, or is catching up. Try again.")

@@ -39,6 +39,8 @@ from rightful.ledger.index.remote_editor import (
 )
 from rightful.ledger.index.sparql_client import SparqlClient
 from rightful.ledger.index.upkeep import is_up_to_date, keep_up
+from rightful.ledger.loads.knowledge import Knowledge
+from rightful.ledger.view import View
 
 _BATCH_CHARACTERS = 200_000
 """How much Turtle is loaded between two marks."""
@@ -85,9 +87,15 @@ class _Headway:
         self._progress = progress
         self._most_lacking = 0
         self._most_loaded = -1
+        self._graph = ""
+        self._restarts = 0
 
-    def note(self, lacking: int) -> None:
-        """Report how many entries the graph now lacks, and count a setback unless that is further than ever."""
+    def note(self, graph: str, lacking: int) -> None:
+        """Report how many entries a graph now lacks, and count a setback unless that is further than it has been."""
+        if graph != self._graph and self._restarts < _MAX_SETBACKS:
+            self._graph = graph
+            self._restarts += 1
+            self._most_loaded = -1
         self._most_lacking = max(self._most_lacking, lacking)
         loaded = self._most_lacking - lacking
         if self._most_lacking:
@@ -122,7 +130,7 @@ class RemoteIndex:
             editor = RemoteEditor(self._client, graph)
             done = self._trusted_cut(graph, own_marks, editor)
             behind = _count_lacking(done or Cut(), wanted)
-            headway.note(behind)
+            headway.note(graph, behind)
             try:
                 if done is None:
                     self._start_graph(after=graph)
@@ -180,12 +188,22 @@ class RemoteIndex:
 
         if editor.wait_for_turn(patience):
             return
+        cut_short = set(editor.holdings.partial_loads)
         try:
             editor.take_turn()
             keep_up(editor, self._journal, now=now, load_entries=load_entries, progress=report)
+        except StorageFailure as error:
+            if error.code != "index-refused" or cut_short <= self._loads_in_force():
+                raise
+            # A server that would not take a triple will not be asked to remove it either.
+            self._start_graph(after=graph)
         finally:
             with suppress(StorageFailure):  # The next host takes the turn all the same, a little later.
                 editor.end_turn()
+
+    def _loads_in_force(self) -> set[str]:
+        with self._journal.reading():
+            return {graph.record.iri for graph in Knowledge(View(self._journal)).in_force}
 
     def discard(self) -> None:
         """Drop every graph of this store, even one whose marks were deleted."""

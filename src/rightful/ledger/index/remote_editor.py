@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 import pyoxigraph as ox
 
+from rightful.core.display import printable
+from rightful.core.errors import StorageFailure
 from rightful.core.vocabulary import XSD
 from rightful.ledger.index.blank_nodes import with_iris
 from rightful.ledger.index.holdings import Holdings
@@ -171,9 +173,27 @@ class RemoteEditor:
         for start in range(0, len(removed) + len(added), TRIPLES_PER_UPDATE):
             end = start + TRIPLES_PER_UPDATE
             some_added = added[max(start - len(removed), 0) : max(end - len(removed), 0)]
-            self._update(graph, removed=removed[start:end], added=some_added)
+            self._update_or_narrow(graph, removed=removed[start:end], added=some_added)
             self.show_life()
             self._require_turn()
+
+    def _update_or_narrow(self, graph: str, *, removed: Sequence[str], added: Sequence[str]) -> None:
+        """Send an update. If the server refuses it, as Virtuoso does an ill-typed number, find the triple to blame."""
+        try:
+            self._update(graph, removed=removed, added=added)
+        except StorageFailure as error:
+            if error.code != "index-refused" or not added:
+                raise
+            if removed:
+                self._update(graph, removed=removed)
+                self._update_or_narrow(graph, removed=(), added=added)
+            elif middle := len(added) // 2:
+                self._update_or_narrow(graph, removed=(), added=added[:middle])
+                self._update_or_narrow(graph, removed=(), added=added[middle:])
+            else:
+                fix = "If a load has it, load a version without it, or use the embedded index."
+                message = f"{error.message.rstrip('.')}. The triple is {printable(added[0].strip()[:300])} {fix}"
+                raise StorageFailure(error.code, message) from None
 
     def _update(self, graph: str, *, removed: Sequence[str] = (), added: Sequence[str] = ()) -> None:
         """Send an update that takes effect only while this host has the turn."""

@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
@@ -58,11 +58,13 @@ class Exported:
         selected: How many entries were selected.
         cited: How many more were written because those cite them.
         loads: The loads whose triples were written, each as NAME@VERSION.
+        bare_loads: Those of which only the record was written, such as versions that are no longer in force.
     """
 
     selected: int = 0
     cited: int = 0
     loads: tuple[str, ...] = ()
+    bare_loads: tuple[str, ...] = ()
 
 
 def read_selection(options: Select, *, cited_by_default: bool) -> Selection:
@@ -151,8 +153,10 @@ def export(
                     present = present_lines(journal, session.now(), temporary)
             with entries.parsing():
                 write_rdf(_stored(part, entries, session, present), destination, syntax=syntax)
-        loads = [] if part == "prov" else [f"{load.record.name}@{load.record.version}" for load in entries.loads]
-        exported = Exported(selected=entries.chosen, cited=entries.cited, loads=tuple(loads))
+        exported = Exported(selected=entries.chosen, cited=entries.cited)
+        if part == "data":
+            loads = tuple(f"{load.record.name}@{load.record.version}" for load in entries.loads)
+            exported = replace(exported, loads=loads, bare_loads=tuple(entries.bare_loads))
 
     if output is None:
         return buffer.getvalue().decode()

@@ -15,10 +15,10 @@ from rightful.core.paths import File
 from rightful.core.records import Scalar
 from rightful.core.vocabulary import KNOWN_PREFIXES, RDF
 from rightful.graph import files
-from rightful.graph.sparql import library, syntax
+from rightful.graph.sparql import library
 from rightful.graph.sparql.library import Query
 from rightful.graph.sparql.parameters import Typed
-from rightful.graph.sparql.syntax import Kind
+from rightful.graph.sparql.prefixed_names import undeclared_names
 from rightful.ledger.loads.knowledge import Knowledge, LoadedGraph
 from rightful.ledger.rdf.loaded import usable_prefixes
 from rightful.ledger.session import Session
@@ -93,7 +93,7 @@ class Names:
         """Raise BadInput if a query uses a name that could mean two things."""
         contested = [prefix for prefix, found in self._meanings.items() if len(found) > 1 or prefix in KNOWN_PREFIXES]
         if any(f"{prefix}:" in text for prefix in contested):
-            for name in _undeclared_names(text):
+            for name in undeclared_names(text):
                 self._check_name(name)
 
     def _check_name(self, name: str) -> None:
@@ -135,7 +135,7 @@ class Names:
     def unknown_terms(self, query: Query) -> list[str]:
         """Write a sentence for each name in a query that is in no triple, and that therefore matches nothing."""
         hints = library.unknown_terms(query)
-        for name in _undeclared_names(query.text):
+        for name in undeclared_names(query.text):
             prefix, _, local = name.partition(":")
             namespace = self.prefixes.get(prefix)
             if namespace is None or prefix in KNOWN_PREFIXES or namespace.startswith(_SHARED_NAMESPACES):
@@ -145,20 +145,6 @@ class Names:
                 where = "No load in force and no joined file" if self.joined else "No load in force"
                 hints.append(f"{where} has {name}.{suggest_if_close(name, known)}")
         return hints[:_MAX_HINTS]
-
-
-def _undeclared_names(text: str) -> list[str]:
-    """List the prefixed names of a query, apart from those whose prefix it declares."""
-    declared = set()
-    names = set()
-    keyword = None
-    for token in syntax.tokenize(text):
-        if token.kind is Kind.NAME and keyword == "PREFIX":
-            declared.add(token.text.removesuffix(":"))
-        elif token.kind is Kind.NAME:
-            names.add(token.text.replace("\\", ""))
-        keyword = token.keyword
-    return sorted(name for name in names if name.partition(":")[0] not in declared)
 
 
 def _terms_in(namespace: str, loads: Sequence[LoadedGraph]) -> set[str]:

@@ -25,6 +25,7 @@ from rightful.ledger.batches import not_rdf
 from rightful.ledger.cones import cone
 from rightful.ledger.derived import Derivation
 from rightful.ledger.ids import locate
+from rightful.ledger.loads.commands import GRAPHS, LOAD_PREFIX, listed_subjects, versions_of
 from rightful.ledger.loads.knowledge import Knowledge, LoadedGraph
 from rightful.ledger.rdf.loaded import quads_of
 from rightful.ledger.view import View
@@ -94,6 +95,7 @@ class Slice:
         chosen: How many entries the selection chose.
         cited: How many more are included because those cite them.
         loads: The loads in force whose entries are included whole. Their triples come with `loaded_quads`.
+        bare_loads: The other loads whose entries are included, each as NAME@VERSION. They come without their triples.
     """
 
     def __init__(self, journal: Journal, selection: Selection, progress: Progress | None = None) -> None:
@@ -109,7 +111,9 @@ class Slice:
         with journal.reading():
             entry_count = journal.cut().size
             self._last = journal.last_position()
-            in_force = Knowledge(View(journal)).in_force
+            view = View(journal)
+            in_force = Knowledge(view).in_force
+            versions = {subject: versions_of(view, subject) for subject in listed_subjects(view, GRAPHS)}
         self._marks = bytearray(self._last + 1)
         has_gaps = entry_count != self._last  # A position may be unused, or not yet committed.
         if selection.cone is not None:
@@ -125,6 +129,13 @@ class Slice:
         self.loads: list[LoadedGraph] = []
         if self._only_records is None:
             self.loads = [graph for graph in in_force if not self._is_left_out(graph.record.iri)]
+        whole = {graph.record.iri for graph in self.loads}
+        self.bare_loads = [
+            f"{subject.removeprefix(LOAD_PREFIX)}@{version}"
+            for subject, loads in versions.items()
+            for version, iri in loads.items()
+            if iri not in whole and not self._is_left_out(iri)
+        ]
 
     def quads(self) -> Iterator[ox.Quad]:
         """Return the entries' statements, with no Python code run for each. Read them inside `parsing()`."""
