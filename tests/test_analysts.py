@@ -130,7 +130,12 @@ def bought(folder):
 
 def denials(folder):
     calls = read_payments(folder)
-    return pd.DataFrame({"rule": ["adds-up", "approved"], "denials": [sum(~calls.adds_up), sum(~calls.approved)]})
+    by_rule = {
+        "adds-up": sum(~calls.adds_up),
+        "approved": sum(~calls.approved),
+        "approver": sum(calls.asked & (calls.verdict == "deny")),
+    }
+    return pd.DataFrame({"rule": list(by_rule), "denials": list(by_rule.values())})
 
 
 def replaced(folder):
@@ -223,7 +228,6 @@ RAW_DATA = "a alg:RawData ; core:current true ; field:kwh ?kwh ; alg:concerns"
         ("paid", "?outcome gate:failed false ; gate:attempt/gate:intent ?call", "?call gate:attempted true"),
         ("paid", "OPTIONAL", ""),
         ("bought", "COUNT(*)", "COUNT(DISTINCT ?call)"),
-        ("denials", '"approved" }', '"approved" "small" }'),
         ("replaced", "gate:attempted true ;", ""),
         ("asked", "FILTER NOT EXISTS { ?call gate:resumes ?earlier }", ""),
         ("asked", "?retry gate:resumes+ ?call ;", "?call"),

@@ -2,7 +2,6 @@
 
 import io
 import math
-import re
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -29,11 +28,6 @@ if TYPE_CHECKING:
 
 _OWN_FORMATS = ("table", "csv", "json")
 """The formats that this file writes from Python values. The ledger writes every other one."""
-_TOTAL = re.compile(r"\b(SUM|AVG|COUNT)\s*\(", re.IGNORECASE)
-_COUNT_ONCE = (
-    "A field is on a row's raw data and on its evidence, under every version that read it. "
-    "To count each row once, match `?row a alg:RawData ; core:current true`."
-)
 
 
 def query(
@@ -77,6 +71,7 @@ def query(
     rightful query "DESCRIBE ?action WHERE { ?action a alg:Action }" --format turtle
     """
     from rightful.graph.sparql import library
+    from rightful.graph.sparql.hints import hints_on
 
     file = output_file(output)
     format = _choose_format(format, file=file, as_json=as_json)
@@ -96,8 +91,8 @@ def query(
             _write_result(result, format)
             if format == "table" and _found_nothing(result):
                 _tell_unknown_terms(ledger, found, joined)
-            elif format == "table" and _may_count_rows_twice(found):
-                tell(_COUNT_ONCE)
+            if format == "table" and found not in library.library():
+                tell(*hints_on(found.text))
 
 
 def _choose_format(named: str | None, *, file: Path | None, as_json: bool) -> str:
@@ -163,16 +158,6 @@ def _found_nothing(result: "Rows | bool | str | rdflib.Graph") -> bool:
     if isinstance(result, list) and len(result) == 1:
         return not any(result[0].values())
     return not result
-
-
-def _may_count_rows_twice(query: "Query") -> bool:
-    """Say whether a user's query adds up a field, and does not keep to the current copy of each row."""
-    from rightful.graph.sparql import syntax
-
-    names = syntax.prefixed_names(query.text)
-    if not any(name.startswith("field:") for name in names) or not _TOTAL.search(syntax.code_of(query.text)):
-        return False
-    return "core:current" not in names or names.isdisjoint(["alg:RawData", "alg:Evidence", "alg:concerns"])
 
 
 def _tell_unknown_terms(ledger: "Ledger", query: "Query", joined: list[Path]) -> None:

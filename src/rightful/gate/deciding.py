@@ -155,6 +155,7 @@ def _mint_clauses(transaction: Transaction, tool: str, findings: Findings) -> li
             disclosure=finding.disclosure(),
             was_derived_from=blocks.cited(transaction, tool, grounds),
             was_influenced_by=tuple(attempts),
+            failed_rule=finding.failed_rules(),
         )
         minted.append(transaction.mint(clause).iri)
     return minted

@@ -11,7 +11,7 @@ _BEST_TO_WORST: tuple[ClauseState, ...] = ("not-required", "pass", "ask", "unkno
 
 
 class Obstacle(NamedTuple):
-    """A part of a policy that stands in a call's way. It is not stored: the tools for a policy's author read it."""
+    """A part of a policy that stands in a call's way. The tools for a policy's author read it."""
 
     key: str
     """The tool's key, such as `rules` or `after`."""
@@ -39,6 +39,10 @@ class Finding(NamedTuple):
             return self
         obstacle = Obstacle(key=key, name=name or key, state=self.state, says=" ".join(self.says))
         return self._replace(obstacles=(obstacle,))
+
+    def failed_rules(self) -> tuple[str, ...]:
+        """Name the parts of the policy that deny the call, in order."""
+        return tuple(sorted({obstacle.name for obstacle in self.obstacles if obstacle.state in ("fail", "unknown")}))
 
     def disclosure(self) -> str | None:
         """Give what the agent is told, if that is less than the finding says."""

@@ -66,6 +66,7 @@ class Clause(Record):
     disclosure: str | None = None
     was_derived_from: tuple[Iri, ...] = ()
     was_influenced_by: tuple[Iri[Attempt], ...] = ()
+    failed_rule: tuple[str, ...] = ()
 
     _ATTRIBUTES = {
         "core:name": "name",
@@ -74,8 +75,9 @@ class Clause(Record):
         "core:disclosure": "disclosure",
         "prov:wasDerivedFrom": "was_derived_from",
         "prov:wasInfluencedBy": "was_influenced_by",
+        "gate:failedRule": "failed_rule",
     }
-    _REPEATED = frozenset(["was_derived_from", "was_influenced_by"])
+    _REPEATED = frozenset(["was_derived_from", "was_influenced_by", "failed_rule"])
 
     def _write(self) -> str:
         line = f";core:name {literals.text(self.name)};gate:state {literals.text(self.state)}"
@@ -87,6 +89,8 @@ class Clause(Record):
             line += f";core:disclosure {literals.text(self.disclosure)}"
         if self.was_influenced_by:
             line += f";prov:wasInfluencedBy {literals.references(self.was_influenced_by)}"
+        if self.failed_rule:
+            line += f";gate:failedRule {literals.any_value(self.failed_rule)}"
         return line
 
 
