@@ -72,6 +72,16 @@ def test_a_name_that_could_mean_two_things_is_refused_until_it_is_declared(stock
     assert stocked.query('ASK { ?s core:name "e" } # v:a')
 
 
+def test_a_load_that_goes_leaves_what_the_entries_say_of_an_agent(stocked):
+    about_agents = "SELECT * { ?agent a prov:Agent ; ?p ?o } ORDER BY ?agent ?p ?o"
+    before = stocked.query(about_agents)
+    restated = stocked.construct("CONSTRUCT { ?a ?p ?o ; core:name 'Another' } { ?a a prov:Agent ; ?p ?o }")
+    loaded = load(stocked, "staff", restated)
+    assert len(stocked.query(about_agents)) > len(before) > 0
+    stocked.retract(loaded.id, "Wrong")
+    assert stocked.query(about_agents) == before
+
+
 def test_the_hint_knows_the_loaded_terms(stocked):
     hints = Names(stocked.session).unknown_terms(library.find("ASK { ex:acme a ex:Suplier }"))
     assert hints == ["No load in force has ex:Suplier. Did you mean 'ex:Supplier'?"]

@@ -8,9 +8,14 @@ import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice, repeat
 from typing import Literal, TypeAlias
+from urllib.parse import quote
+
+import pyoxigraph as ox
 
 from rightful.core.iris import Iri
 from rightful.core.progress import Progress
+from rightful.core.vocabulary import BASE, RDF, expand
+from rightful.graph.turtle import term_of
 from rightful.journal.entries import Cut
 from rightful.ledger.index.holdings import Editor, Holdings
 from rightful.ledger.index.release import ontology_lines
@@ -21,6 +26,14 @@ from rightful.ledger.view import View
 
 _BATCH_CHARACTERS = 8_000_000
 _LINES_AT_A_TIME = 10_000
+
+_CLASSES_OF_SHARED_NODES = {
+    f"<{BASE}agent/": {f"<{expand('prov:Agent')}>"},
+    f"<{BASE}logic/": {f"<{expand('prov:Plan')}>"},
+    f"<{expand('core:Rightful')}>": {f"<{expand('prov:Agent')}>", f"<{expand('prov:SoftwareAgent')}>"},
+}
+"""By the start of their IRIs, the nodes that both entries and loads describe, with the classes that entries give."""
+_SHARED_NODES = tuple(_CLASSES_OF_SHARED_NODES)
 
 _Side: TypeAlias = Literal["coming", "leaving-whole", "leaving-partial"]
 
@@ -66,15 +79,31 @@ def _write_difference(
         added = []
         for line, sides in batch:
             done += len(sides)
-            if "coming" not in sides:
+            if "coming" not in sides and not _follows_from_its_subject(line):
                 removed.append(line)
-            elif "leaving-whole" not in sides:
+            elif "coming" in sides and "leaving-whole" not in sides:
                 added.append(line)
         editor.change(removed=removed, added=added)
         still_stated = _still_stated(removed, in_force)
         while some := list(islice(still_stated, _LINES_AT_A_TIME)):
             editor.change(removed=(), added=some)
     progress(total, total)
+
+
+def _follows_from_its_subject(line: str) -> bool:
+    """Say whether a triple is one that entries state of an agent or a plan, and that its IRI alone makes true."""
+    if not line.startswith(_SHARED_NODES):
+        return False
+    subject, predicate, term = read_by_subject(line.removesuffix(END_OF_LINE))
+    if predicate == f"<{RDF}type>":
+        return term in _CLASSES_OF_SHARED_NODES[next(filter(subject.startswith, _SHARED_NODES))]
+    value = term_of(term, lenient=True)
+    if not isinstance(value, ox.Literal):
+        return False
+    if predicate == f"<{expand('core:name')}>":
+        spelt = quote(value.value, safe="")
+        return subject.endswith((f"/name-{spelt}>", f"#{spelt}>")) or f"/logic/{spelt}-" in subject
+    return predicate == f"<{expand('core:revision')}>" and subject.endswith(f"-{value.value}>")
 
 
 def _batches(merged: Iterable[tuple[str, _Side]]) -> Iterator[list[tuple[str, list[_Side]]]]:
