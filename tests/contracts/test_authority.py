@@ -1,5 +1,5 @@
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import product
 
 import pytest
@@ -95,6 +95,14 @@ def test_a_delegation_only_narrows(common):
     common.contracts.revoke(root.id, "done", by="gov")
     with pytest.raises(BadInput, match="revoked"):
         common.grant(other, **narrow)
+
+
+def test_the_very_same_grant_at_the_same_instant_is_refused(tmp_path):
+    with Ledger(tmp_path, clock=lambda: datetime(2026, 3, 2, tzinfo=UTC)) as ledger:
+        ledger.approvals.enrol("gov", ["grantor"])
+        ledger.contracts.grant("agent", ACTION, RESOURCE, by="gov")
+        with pytest.raises(BadInput, match="very same grant"):
+            ledger.contracts.grant("agent", ACTION, RESOURCE, by="gov")
 
 
 def test_a_grant_ends_at_its_expiry(endpoint):

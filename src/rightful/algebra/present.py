@@ -8,7 +8,7 @@ from datetime import datetime
 
 from rightful.algebra import commands, records, rows_once, state
 from rightful.algebra.approvals import REQUESTS
-from rightful.algebra.recovery import _earlier_claim
+from rightful.algebra.recovery import earlier_claim
 from rightful.algebra.registry import CASES, IDENTITIES, PURPOSES, case_subject, resolve
 from rightful.algebra.rows_once import Copy
 from rightful.core.iris import Iri
@@ -144,7 +144,7 @@ class Present(ModulePresent):
         for slot, held in self.view.state(case).items():
             if state.split_name(slot)[0] != state.CLAIM:
                 continue
-            iri = _earlier_claim(self.view, self._validity(case), self.view.record(held))
+            iri = earlier_claim(self.view, self._validity(case), self.view.record(held))
             claim = self.view.record(iri) if iri else None
             if not isinstance(claim, records.Claim) or claim.status != "active" or expiry_of(self.view, claim, clock):
                 continue

@@ -71,7 +71,7 @@ def _mend(grounding: Grounding, validity: Validity) -> None:
             case state.FIELD:
                 transaction.set_state(slot, _earlier_evidence(transaction.view, validity, record, field=name))
             case state.CLAIM:
-                transaction.set_state(slot, _earlier_claim(transaction.view, validity, record))
+                transaction.set_state(slot, earlier_claim(transaction.view, validity, record))
                 if any(validity.ending_of(load) for load in loads_among(record.grounds)):
                     # Until it is weighed again, nobody knows whether the right load would have supported it.
                     state.failed_claim(name).write(transaction, Iri(record.iri))
@@ -105,7 +105,7 @@ def _predecessors(view: View, evidence: Record, field: str) -> list[records.Evid
     return [record for record in earlier if isinstance(record, records.Evidence) and field in record.fields]
 
 
-def _earlier_claim(view: View, validity: Validity, claim: Record) -> Iri | None:
+def earlier_claim(view: View, validity: Validity, claim: Record) -> Iri | None:
     """Return the revision that would stand had the withdrawn evidence never come, if that is known."""
     weighed_since: list[Record] = []
     while not validity.stands(claim):

@@ -7,6 +7,7 @@ from rightful.contracts import commands, grants, records, state
 from rightful.contracts.identity import content_of
 from rightful.contracts.results import Grant
 from rightful.contracts.service.lifetimes import seconds_of
+from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.ledger.clock import not_before
 from rightful.ledger.reasons import checked_name, checked_reason
@@ -40,6 +41,8 @@ def grant(
     )
     role = grants.GRANTOR if parent is None else grants.DELEGATOR
     (receipt,) = session.submit_signed(commands.GRANT, state.AUTHORITY, [content], role=role, by=by, key=key)
+    if not receipt.records:
+        raise BadInput("duplicate-grant", "The very same grant was made at this instant, so nothing was written.")
     record = receipt.records[0]
     assert isinstance(record, records.Grant)
     return _describe_grant(session, record)
