@@ -37,8 +37,10 @@ class Postgres:
         subprocess.run(command, user=self._user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self.port} -k '' -c deadlock_timeout=100ms"
-        self._run("pg_ctl", "start", "-l", self.folder / "log", "-o", options)
+        # With fsync, a start after a crash first flushes each file of every test's database, which can take minutes.
+        # `crash` ends only processes, so what they wrote is kept either way.
+        options = f"-h 127.0.0.1 -p {self.port} -k '' -c deadlock_timeout=100ms -c fsync=off"
+        self._run("pg_ctl", "start", "--timeout=600", "-l", self.folder / "log", "-o", options)
 
     def crash(self):
         self._run("pg_ctl", "stop", "-m", "immediate")
@@ -51,7 +53,9 @@ class Postgres:
         """The address of a new database."""
         name, server = f"store{next(self._names)}", f"postgresql://tester@127.0.0.1:{self.port}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            # From version 15, the default puts the whole template in the log, which a start after a crash must replay.
+            strategy = "STRATEGY FILE_COPY" if connection.info.server_version >= 150000 else ""
+            connection.execute(f"CREATE DATABASE {name} {strategy}")
         return f"{server}/{name}?sslmode=disable"
 
 
