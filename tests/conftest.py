@@ -1,14 +1,19 @@
+import gc
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from support.postgres import Postgres
+from support.prepared_queries import parse_each_query_once
 
 from rightful import Ledger
 from rightful.ledger.keys.migration import CI_VARIABLES
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+# As in the command itself. With Python's default of 700, the search for cycles takes a sixth of the tests' time.
+gc.set_threshold(50_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -16,6 +21,12 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--fail-on-skip", action="store_true", help="fail the run if any test is skipped")
+    parser.addoption("--full-size", action="store_true", help="run only the tests that take a sample, on all of it")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--full-size"):
+        items[:] = [item for item in items if "full_size" in item.fixturenames]
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -27,6 +38,26 @@ def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if session.config.getoption("--fail-on-skip") and reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def full_size(request):
+    """Whether a long test is to take its whole input, as in `make trust`, and not a seeded sample of it."""
+    return request.config.getoption("--full-size")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def earlier_objects_set_aside():
+    """Free what the last file's tests left, and spare later searches for cycles all that is still alive."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def prepared_queries():
+    with pytest.MonkeyPatch.context() as patch:
+        parse_each_query_once(patch)
+        yield
 
 
 @pytest.fixture(scope="session")

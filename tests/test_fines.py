@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import random
 from collections import defaultdict
 from datetime import date
 from decimal import Decimal
@@ -100,9 +101,24 @@ def test_a_collection_rests_on_the_notice_and_on_what_was_charged_and_paid(ledge
     assert cited >= {("F12", step) for step in ("Insert Fine Notification", "Send Fine", "Add penalty", "Payment")}
 
 
-def test_the_real_log_gives_exactly_the_cases_that_the_calculation_does(ledger, shared):
-    rows = read(shared / LOG)
+def sample_of(log, folder):
+    """A log of 300 whole cases, and of up to ten more for each action, so that the rarest is met too."""
+    rows = read(log)
+    chance = random.Random(1)
+    chosen = set(chance.sample(sorted({row["case_id"] for row in rows}), 300))
+    for cases in calculated(rows).values():
+        chosen.update(chance.sample(cases, min(len(cases), 10)))
+    with gzip.open(folder / log.name, "wt", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(row for row in rows if row["case_id"] in chosen)
+    return folder / log.name
+
+
+def test_the_real_log_gives_exactly_the_cases_that_the_calculation_does(ledger, shared, tmp_path, full_size):
+    log = shared / LOG if full_size else sample_of(shared / LOG, tmp_path)
+    rows = read(log)
     assert list(rows[0]) == list(read(EXAMPLES / "fines" / "fines.csv")[0])
-    summary = ledger.run(PURPOSE, shared / LOG)
+    summary = ledger.run(PURPOSE, log)
     assert (summary.new, summary.rejections) == (len(rows), [])
     assert emitted(ledger) == calculated(rows)

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import string
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -63,12 +64,13 @@ def key_file(ledger, name):
 
 def records(ledger, kind=None):
     """Every record in a store, or those of one class, in the order of commit."""
-    found = (
-        record
-        for e in ledger.session.journal().entries()
-        for record in turtle.read(e.header.transaction, e.body.turtle)
-    )
-    return [record for record in found if kind in (None, record.iri.kind)]
+    found = []
+    for entry in ledger.session.journal().entries():
+        for line in filter(None, entry.body.turtle.split("\n")):
+            # A record's name is its class and a number. Only the lines that are wanted are parsed.
+            if kind in (None, turtle.name_on(line).rstrip(string.digits)):
+                found.append(turtle.read_line(entry.header.transaction, line))
+    return found
 
 
 def stored_turtle(ledger):

@@ -26,6 +26,8 @@ CASES = {
     "python": """backjump-test-1 backjump-test-2 backjump-test-4 cheroot conflict-with-dependency different-extras
         issue-134 with-without-extras""",
 }
+LARGEST = ("complex_conflict_unwinding", "conflict_common_parent", "shared_parent_dependency_with_swapping")
+"""These publish the most versions, and are left to `make trust`."""
 
 
 def semantic(text):
@@ -135,7 +137,14 @@ def test_the_one_case_left_out_needs_nothing_which_a_task_may_not(shared, ledger
         Shelf(ledger, tmp_path).resolve(load(shared / "resolver/cocoapods/case/empty.json")["requested"])
 
 
-@pytest.mark.parametrize(("family", "stem"), [(family, stem) for family in CASES for stem in CASES[family].split()])
+def pytest_generate_tests(metafunc):
+    if "stem" in metafunc.fixturenames:
+        left_out = () if metafunc.config.getoption("--full-size") else LARGEST
+        cases = [(family, stem) for family in CASES for stem in CASES[family].split() if stem not in left_out]
+        metafunc.parametrize(("family", "stem"), cases)
+
+
+@pytest.mark.usefixtures("full_size")
 def test_a_public_case_gets_its_known_answer(shared, ledger, tmp_path, family, stem):
     case = load(shared / "resolver" / family / "case" / f"{stem}.json")
     requested, releases, answer = {"python": python, "cocoapods": cocoapods}[family](

@@ -63,14 +63,14 @@ def graphs(server):
     return {row["g"] for row in rows}
 
 
-def check_library(servers, folder):
+def check_library(servers, folder, stores):
     explorer = list(map(library.find, (QUERIES / "explorer").glob("*.rq")))
-    for name, cases in CASES.items():
+    for name in stores:
         (folder / name).mkdir()
         ledger, given = STORES[name](folder / name)
         given = {"text": "O", "record": given.get("call", "urn:none")} | given
         with ledger:
-            for query in [*map(library.find, cases), *explorer * (name in ("till", "oversight", "harness"))]:
+            for query in [*map(library.find, CASES[name]), *explorer * (name in ("till", "oversight", "harness"))]:
                 params = {each.name: given[each.name] for each in query.parameters}
                 ours = ask(ledger, None, query, params)
                 arranged = list if "ORDER BY" in query.text else unordered
@@ -236,11 +236,11 @@ def check_row_cap(ledger):
     assert ledger.query(f"SELECT * {pairs}", max_rows=5).cut
 
 
-def test_on_oxigraph_and_on_virtuoso(tmp_path, monkeypatch):
+def test_on_oxigraph_and_on_virtuoso(tmp_path, monkeypatch, full_size):
     with closing(Oxigraph(tmp_path)) as oxigraph, closing(Virtuoso(tmp_path)) as virtuoso:
         for name, value in virtuoso.settings.items():
             monkeypatch.setenv(f"RIGHTFUL_INDEX_{name}", value)
-        check_library([oxigraph, virtuoso], tmp_path)
+        check_library([oxigraph, virtuoso], tmp_path, CASES if full_size else ["till"])
         with Ledger(tmp_path / "one") as one, Ledger(tmp_path / "two") as two:
             for server, ledger in ((oxigraph, one), (virtuoso, two)):
                 SparqlClient(Server.of(server.url)).update(
