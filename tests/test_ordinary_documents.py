@@ -126,7 +126,6 @@ def test_xml_is_read_in_the_encoding_that_it_declares_with_its_entities(encoding
         ('```json\n{"tools": []}\n```', "Markdown fence"),
         ('{"tools": [{"name": "a', "cut short"),
         ('{"role": "user", "role": "tool"}', "repeats the JSON key 'role'"),
-        ('{"tools": []}'.encode("utf-16"), "UTF-8"),
     ],
 )
 def test_edited_json_is_refused_with_its_cause(text, cause):

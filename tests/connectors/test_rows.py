@@ -76,6 +76,22 @@ def test_every_form_gives_the_clean_result(data, chunk):
     assert readings(read(data, chunk=chunk)) == [("a", 1.5), ("b", 1234)]
 
 
+@pytest.mark.parametrize("chunk", [1, 1 << 16])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("form", ["time;value\r\n%s;1\r\n", '{"time":"%s"}\n', '[\n{"time":"%s"}\n]'])
+def test_a_name_is_read_the_same_in_each_encoding(form, encoding, chunk):
+    text = form % "œuf à 5 €"
+    if encoding == "utf-16-be":
+        text = "\ufeff" + text
+    assert [row.values["time"] for row in read(text.encode(encoding), chunk=chunk)] == ["œuf à 5 €"]
+
+
+def test_an_accent_is_read_however_late_it_comes_and_in_files_that_were_joined():
+    plain = b"time,value\n" + (b"a," + b"1" * 1000 + b"\n") * 200
+    rows = read(plain + "crème,1\n".encode("cp1252") + "crème,2\n".encode())
+    assert [row.values["time"] for row in rows[-2:]] == ["crème", "crème"]
+
+
 def test_a_row_keeps_its_payload_and_first_line():
     first, second = read('Title\r\ntime,value,100%\r\n\r\na,"é\r\n""x""",\0\r\nb,2,\r\n'.encode())
     assert first == (
@@ -112,7 +128,7 @@ def test_the_decimal_mark_is_given_only_when_proven(data, decimal):
         (b"x,73,96", "row has 3"),
         (b'x,"open', "quote"),
         (b'x,"1"2', "quote"),
-        (b"caf\xe9,1", "UTF-8"),
+        (b"caf\x81,1", "UTF-8"),
         pytest.param(b"x," + b"1" * 2 * MAX_LINE_BYTES, "limit", id="long"),
     ],
 )
@@ -131,7 +147,7 @@ def test_a_bad_csv_row_hides_no_other(bad, cause, after):
         (b'{"a":{"b":1,"b":2}}', "'b' is repeated"),
         (b'{"a":NaN}', "NaN"),
         (b"7", "not a JSON object"),
-        (b'{"a":"\xff"}', "UTF-8"),
+        (b'{"a":"\x81"}', "UTF-8"),
         pytest.param(b'{"a":' + b"9" * 5000 + b"}", "digits", id="digits"),
         pytest.param(b'{"a":' + b"[" * 9999 + b"]" * 9999 + b"}", "deeper", id="deep"),
         pytest.param(b'{"a":"' + b"x" * MAX_LINE_BYTES + b'"}', "limit", id="long"),
@@ -164,8 +180,9 @@ def test_nesting_is_allowed_up_to_the_limit():
     [
         (b"Title\nwhen;reading\n1;2\n", "'time', 'value'. Line 2 has 'when', 'reading'"),
         (b"time,value,value\n", "2 columns are named 'value'"),
-        (b"time,value,\xb0C\n", "Save it as UTF-8"),
-        (CLEAN.decode().encode("utf-16"), "not UTF-8"),
+        (b"time,value,\x81C\n", "Save it as UTF-8"),
+        (CLEAN.decode().encode("utf-16-le"), "with a byte-order mark"),
+        (CLEAN.decode().encode("utf-16")[:-1], "UTF-16 text that is damaged or cut short"),
         (b"PK\x03\x04\x14\0", "workbook"),
         (b"PAR1\x15\x04", "Parquet"),
         (gzip.compress(CLEAN, mtime=0)[:-4], "cut short"),
@@ -203,7 +220,7 @@ def test_a_gzip_bomb_is_refused_in_little_memory():
 
 
 @pytest.mark.parametrize("packed", [False, True])
-@pytest.mark.parametrize("data", [CLEAN, b"time;value\na;1,5\nb;1.234\n", JSON_LINES])
+@pytest.mark.parametrize("data", [CLEAN, b"time;value\na;1,5\nb;1.234\n", JSON_LINES, CLEAN.decode().encode("utf-16")])
 def test_a_pipe_gives_each_row_as_it_arrives_and_announces_each_wait(monkeypatch, data, packed):
     packer = zlib.compressobj(wbits=31)
     reading, writing = os.pipe()

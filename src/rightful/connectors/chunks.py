@@ -4,6 +4,7 @@ Every stream here, and in the readers built on it, yields None just before it wo
 end commit what it has before the wait.
 """
 
+import codecs
 import io
 import os
 import select
@@ -14,6 +15,7 @@ from itertools import chain
 from typing import TypeAlias
 
 from rightful.core.errors import BadInput
+from rightful.core.text_files import decode
 from rightful.graph.files import EXPANSION_FLOOR, MAX_EXPANSION
 
 CHUNK_BYTES = 1 << 16
@@ -112,6 +114,26 @@ class Input:
         if unpacked_size > max(EXPANSION_FLOOR, MAX_EXPANSION * self.position):
             message = f"{self.name} unpacks to over {MAX_EXPANSION} times its size. Unpack it first."
             raise BadInput("too-large", message, file=self.name)
+
+
+def narrowed(name: str, chunks: Chunks) -> Chunks:
+    """Rewrite UTF-16 as UTF-8, so that a line end or a bracket is one byte. Pass any other content on as it is."""
+    head = yield from read_head(chunks, lambda head: len(head) >= len(codecs.BOM_UTF16))
+    chunks = chain([head], chunks)
+    start = decode(head[: len(codecs.BOM_UTF16)])
+    if start is None or start.encoding != "utf_16":
+        yield from chunks
+        return
+    decoder = codecs.getincrementaldecoder(start.encoding)()
+    try:
+        for chunk in chunks:
+            if chunk is None:
+                yield None
+            else:
+                yield decoder.decode(chunk).encode()
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError:
+        raise unreadable_file(name, "is UTF-16 text that is damaged or cut short. Save it again.") from None
 
 
 def read_head(chunks: Chunks, is_enough: Callable[[bytes], bool]) -> Generator[None, None, bytes]:

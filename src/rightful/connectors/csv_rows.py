@@ -12,11 +12,12 @@ from typing import Self
 
 from rightful.connectors.chunks import unreadable_file
 from rightful.connectors.csv_cells import Header, QuoteFault, split_cells, split_cells_leniently
-from rightful.connectors.lines import MAX_LINE_BYTES, NOT_UTF8, Line, Lines, bad_row
+from rightful.connectors.lines import MAX_LINE_BYTES, UNDECODABLE, Line, Lines, bad_row
 from rightful.core.errors import BadInput
 from rightful.core.redaction import HIDDEN, may_name_a_secret
 from rightful.core.rows import Row
 from rightful.core.spelling import loose, proven_decimal, quote
+from rightful.core.text_files import NOT_TEXT
 
 MAX_ROW_LINES = 100
 """How many lines a quoted cell may span before its quote counts as unclosed."""
@@ -35,8 +36,8 @@ def read_table(source: str, *, header: Header, lines: Lines, wanted: Set[str]) -
 
 
 def _check_header(source: str, header: Header, wanted: Set[str]) -> None:
-    if header.line.problem == NOT_UTF8:
-        raise unreadable_file(source, "is not UTF-8 text. Save it as UTF-8.")
+    if header.line.problem == UNDECODABLE:
+        raise unreadable_file(source, NOT_TEXT)
     if header.line.problem:
         raise unreadable_file(source, "has a header that is too long.")
     number = header.line.number

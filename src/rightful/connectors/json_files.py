@@ -12,7 +12,7 @@ from typing import Any
 
 from rightful.core.errors import BadInput
 from rightful.core.strict_json import RepeatedKey, cause, depth, refuse_repeated_keys
-from rightful.ledger.declarations.files import read_text
+from rightful.core.text_files import read_text, text_of_file
 
 MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 200
@@ -56,7 +56,7 @@ def _read_text(path: Path) -> str:
             content = stream.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise BadInput("too-large", f"{path} unpacks to more than the limit of {MAX_BYTES >> 20} MiB.")
-        return content.decode("utf-8-sig")
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
-        reason = getattr(error, "strerror", None) or "it is not gzipped UTF-8 text, or is damaged"
+        return text_of_file(content, str(path))
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or "it is not gzipped, or is damaged"
         raise BadInput("unreadable-file", f"Cannot read {path}: {reason}.", file=str(path)) from None

@@ -54,6 +54,10 @@ def read_json_lines(source: str, lines: Lines) -> Iterator[Row | None]:
 
 def json_problem(data: bytes) -> str | None:
     """Say what keeps a request's body from being one JSON object with a single reading, if anything does."""
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return "The body is not UTF-8 text. Send it as UTF-8."
     problem = _parse_row("", decode_line(1, data)).problem
     if problem is None:
         return None

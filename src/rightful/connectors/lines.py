@@ -1,6 +1,6 @@
 """Splits chunks of bytes into numbered lines of text.
 
-A line that is too long, or is not UTF-8, is passed on with its problem, so it never stops or hides the next line.
+A line that is too long, or is not text, is passed on with its problem, so it never stops or hides the next line.
 """
 
 from collections.abc import Iterator
@@ -8,14 +8,13 @@ from typing import NamedTuple, TypeAlias
 
 from rightful.connectors.chunks import Chunks
 from rightful.core.rows import Row
+from rightful.core.text_files import NOT_TEXT, decode
 
 MAX_LINE_BYTES = 1 << 20
 KEPT_OF_LONG_ROW = 1024
 
 TOO_LONG = f"The row is longer than the limit of {MAX_LINE_BYTES >> 20} MiB. Only its start is kept."
-NOT_UTF8 = "The row is not UTF-8 text. Save the file as UTF-8."
-
-_BYTE_ORDER_MARK = "\ufeff"
+UNDECODABLE = f"The row {NOT_TEXT}"
 
 
 class Line(NamedTuple):
@@ -78,15 +77,13 @@ def _split_off_unfinished(data: bytes) -> tuple[list[bytes], bytes]:
 
 
 def decode_line(number: int, data: bytes) -> Line:
-    """Decode one row's bytes. Bytes that are not UTF-8 are kept as escapes."""
+    """Decode one row's bytes. Each is decoded alone, so a row reads the same whatever has arrived around it."""
     if len(data) > MAX_LINE_BYTES:
         return Line(number, data[:KEPT_OF_LONG_ROW].decode(errors="backslashreplace"), problem=TOO_LONG)
-    try:
-        text = data.decode()
-    except UnicodeDecodeError:
-        return Line(number, data.decode(errors="backslashreplace"), problem=NOT_UTF8)
-    # Files that were joined have a byte-order mark at each join, so any row may start with one.
-    return Line(number, text.removeprefix(_BYTE_ORDER_MARK))
+    decoded = decode(data)
+    if decoded is None:
+        return Line(number, data.decode(errors="backslashreplace"), problem=UNDECODABLE)
+    return Line(number, str(decoded))
 
 
 def bad_row(source: str, line: Line, problem: str) -> Row:

@@ -13,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeAlias, cast
 
-from rightful.connectors.chunks import Input, read_head, unreadable_file
+from rightful.connectors.chunks import Input, narrowed, read_head, unreadable_file
 from rightful.connectors.csv_cells import SEPARATORS, Header, parse_header
 from rightful.connectors.csv_rows import read_table
 from rightful.connectors.json_rows import is_document, read_document, read_json_lines
@@ -22,6 +22,7 @@ from rightful.core.errors import BadInput
 from rightful.core.redaction import redacted_text
 from rightful.core.rows import Row
 from rightful.core.spelling import loose, quote
+from rightful.core.text_files import NOT_TEXT
 
 Source: TypeAlias = str | os.PathLike[str] | io.BufferedIOBase
 
@@ -36,7 +37,7 @@ _BINARY_SIGNATURES = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": f"is a spreadsheet workbook or a zip archive. {_SAVE_AS_TEXT}",
     rb"PAR1\x15": f"is a Parquet file. {_SAVE_AS_TEXT}",
     rb"\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY|\x1f\x8b": "is compressed, and not just by gzip. Unpack it first.",
-    rb"\xff\xfe|\xfe\xff|[^\r\n\0]*\0": f"is not UTF-8 text. {_SAVE_AS_TEXT}",
+    rb"[^\r\n\0]*\0": NOT_TEXT,
 }
 # Excel's way to declare the separator: a line such as `sep=;`.
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\w ])"?[,;\s]*', re.IGNORECASE)
@@ -97,7 +98,7 @@ def _open(source: Source) -> tuple[str, AbstractContextManager[io.BufferedIOBase
 
 
 def _read_any_format(content: Input, columns: Collection[str]) -> Iterator[Row | None]:
-    chunks = content.chunks()
+    chunks = narrowed(content.name, content.chunks())
     head = yield from read_head(chunks, lambda head: is_document(head) is not None)
     for signature, problem in _BINARY_SIGNATURES.items():
         if re.match(signature, head):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rightful.core.errors import BadInput
-from rightful.ledger.declarations.files import read_text
+from rightful.core.text_files import read_text
 from rightful.ledger.declarations.yaml_reader import yaml_tree
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|$)", re.DOTALL)

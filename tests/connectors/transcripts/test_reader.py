@@ -319,7 +319,7 @@ def test_a_list_of_tools_that_was_cut_short_is_unknown(read):
         (b"", "holds no recorded run"),
         (b'{"role": "user"}\n{"role"', "line 2: this is neither JSON"),
         (b"[" * 100_000, "nested too deeply"),
-        (b"\xff\xfe", "not UTF-8"),
+        (b"\x81", "Save it as UTF-8"),
         (gzip.compress(b"[]", mtime=0)[:-6], "damaged or cut short"),
         ([USER, asks(None)], r"messages: \$\[1\].tool_calls\[0\].id is missing"),
         ([USER, {"role": "assistant", "content": "So:\n<function=bash>"}], "text-only actions"),

@@ -47,7 +47,7 @@ def receipt(
     \b
       rightful contract receipt 9d41c0
     """
-    from rightful.ledger.declarations.files import read_text
+    from rightful.core.text_files import read_text
 
     with open_ledger(store) as ledger:
         if reword:

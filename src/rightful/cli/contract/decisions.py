@@ -95,7 +95,7 @@ def replay(contract: ContractArgument, store: StoreOption = None, as_json: JsonO
 
 
 def _read_facts(file: Path | None) -> str:
-    from rightful.ledger.declarations.files import read_text
+    from rightful.core.text_files import read_text
 
     if file is None:
         return "{}"

@@ -94,7 +94,7 @@ def _choose_model(
 ) -> "Model":
     if reply and not name:
         from rightful.connectors.models import ScriptedModel
-        from rightful.ledger.declarations.files import read_text
+        from rightful.core.text_files import read_text
 
         return ScriptedModel(read_text(reply))
     if name and url and not reply:

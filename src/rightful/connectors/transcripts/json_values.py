@@ -13,6 +13,7 @@ from typing import Any
 
 from rightful.core.errors import BadInput
 from rightful.core.strict_json import RepeatedKey, cause, refuse_repeated_keys
+from rightful.core.text_files import text_of_file
 
 MAX_BYTES = 128 * 2**20
 """The limit on a log's size, after it is unpacked."""
@@ -104,13 +105,11 @@ def _skip_gap(text: str, start: int) -> int:
 
 def _read_text(path: Path) -> str:
     try:
-        return _read_bytes(path).decode("utf-8-sig")
+        return text_of_file(_read_bytes(path), str(path))
     except (gzip.BadGzipFile, EOFError, zlib.error):
         message = f"{path} is a gzip file that is damaged or cut short."
     except OSError as error:
         message = f"Cannot read {path}: {error.strerror}."
-    except UnicodeDecodeError:
-        message = f"{path} is not UTF-8 text. Save it as JSON in UTF-8."
     raise BadInput("unreadable-file", message, file=str(path))
 
 

@@ -13,8 +13,8 @@ from rightful.contracts.results import ContractVerification, IssuanceResult
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.core.strict_json import refuse_repeated_keys
+from rightful.core.text_files import read_text
 from rightful.ledger import signing
-from rightful.ledger.declarations.files import read_text
 from rightful.ledger.reasons import checked_text
 from rightful.ledger.session import Session, user
 

@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from rightful.core.errors import BadInput, suggest, suggest_if_close
 from rightful.core.paths import File
+from rightful.core.text_files import read_text
 from rightful.core.times import given_time
 from rightful.gate.authoring.loads import GraphFile
 from rightful.gate.authoring.parts import causes_of
@@ -28,7 +29,7 @@ from rightful.gate.authoring.steps import (
 from rightful.gate.authoring.yaml_values import Value
 from rightful.gate.conversations import require_declared_facts
 from rightful.gate.policy import TESTS, Policy
-from rightful.ledger.declarations.files import is_turtle, read_text
+from rightful.ledger.declarations.files import is_turtle
 from rightful.ledger.declarations.yaml_reader import yaml_nodes
 
 FIXTURES = "fixtures"

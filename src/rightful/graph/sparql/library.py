@@ -15,6 +15,7 @@ import pyoxigraph as ox
 from rightful.core import resources
 from rightful.core.errors import BadInput, suggest
 from rightful.core.records import Scalar
+from rightful.core.text_files import read_text
 from rightful.core.vocabulary import BASE, PREFIXES
 from rightful.graph.sparql import syntax
 from rightful.graph.sparql.parameters import QueryParameter, bind_parameters, read_declaration
@@ -134,10 +135,4 @@ def _bundled_queries(folder: Path) -> dict[str, Query]:
 
 
 def _read_file(path: Path) -> Query:
-    try:
-        with path.open(encoding="utf-8-sig") as stream:
-            return parse(path.stem, stream.read(MAX_LENGTH + 1))
-    except OSError as error:
-        raise BadInput("unreadable", f"Cannot read the query in {path}: {error.strerror}.") from error
-    except UnicodeError:
-        raise BadInput("unreadable", f"The query in {path} is not UTF-8 text. Save it as UTF-8.") from None
+    return parse(path.stem, read_text(path, MAX_LENGTH))

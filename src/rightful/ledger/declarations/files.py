@@ -4,30 +4,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from rightful.core.errors import BadInput
-from rightful.ledger.declarations.limits import MAX_BYTES
+from rightful.core.text_files import read_text
 from rightful.ledger.declarations.table import Declaration, Source
 from rightful.ledger.declarations.yaml_reader import yaml_tree
 
 _TURTLE_SUFFIXES = (".ttl", ".nt")
-
-
-def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    """Read a file of UTF-8, without any byte order mark.
-
-    Raises:
-        BadInput: It cannot be read, is not UTF-8, or has more than `limit` characters.
-    """
-    try:
-        with path.open(encoding="utf-8-sig") as stream:
-            text = stream.read(limit + 1)
-    except OSError as error:
-        raise BadInput("unreadable-file", f"Cannot read {path}: {error.strerror}.", file=str(path)) from None
-    except UnicodeDecodeError:
-        raise BadInput("unreadable-file", f"{path} is not UTF-8 text. Save it as UTF-8.", file=str(path)) from None
-    if len(text) > limit:
-        raise BadInput("too-large", f"{path} is larger than the limit of {limit >> 20} MiB.")
-    return text
 
 
 def is_turtle(path: Path) -> bool:

@@ -1,8 +1,8 @@
 """The limits on one declaration's file. They count what aliases and shared nodes expand to, which can be vast."""
 
+from rightful.core.text_files import MAX_BYTES
 from rightful.ledger.declarations.table import Source
 
-MAX_BYTES = 4 * 2**20
 MAX_NODES = 200_000
 MAX_DEPTH = 32
 MAX_EXPANDED = 4 * MAX_BYTES
