@@ -117,7 +117,10 @@ def test_sarif_has_rules_levels_places_and_fingerprints_that_outlast_an_edit(val
     assert {places(each) for each in after["results"] if each["message"]["text"].startswith(EX + "a")} == {
         (level, "my%20data.ttl", FIRST + 2) for level in ("error", "note")
     }
-    prints = [sorted(each["partialFingerprints"]["finding/v1"] for each in one["results"]) for one in (before, after)]
+    prints = [
+        sorted(each["partialFingerprints"]["primaryLocationLineHash"] for each in one["results"])
+        for one in (before, after)
+    ]
     assert prints[0] == prints[1] == sorted(set(prints[0]))
 
 
