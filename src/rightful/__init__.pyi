@@ -109,6 +109,14 @@ from .ledger.integrity.anchors import Anchor as Anchor
 from .ledger.integrity.audit import Audit as Audit
 from .ledger.integrity.audit import AuditFinding as AuditFinding
 from .ledger.loads.service import LoadSummary as LoadSummary
+from .ledger.rdf.describe.results import DescribedClass as DescribedClass
+from .ledger.rdf.describe.results import DescribedField as DescribedField
+from .ledger.rdf.describe.results import DescribedLoad as DescribedLoad
+from .ledger.rdf.describe.results import DescribedPurpose as DescribedPurpose
+from .ledger.rdf.describe.results import DescribedTool as DescribedTool
+from .ledger.rdf.describe.results import FieldGroup as FieldGroup
+from .ledger.rdf.describe.results import StoreDescription as StoreDescription
+from .ledger.rdf.describe.results import ValueCount as ValueCount
 from .ledger.rdf.export import Exported as Exported
 from .ledger.rdf.export import Select as Select
 from .ledger.rdf.query import Rows as Rows

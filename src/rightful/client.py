@@ -63,6 +63,7 @@ if TYPE_CHECKING:
     from rightful.gate.service import Gate
     from rightful.harness_client import Harness
     from rightful.ledger.loads.service import LoadSummary
+    from rightful.ledger.rdf.describe.results import StoreDescription
     from rightful.memory.service import Memory
     from rightful.provenance.approvals.service import Approvals
     from rightful.provenance.tokens.service import Tokens
@@ -522,6 +523,26 @@ class Ledger:
             StorageFailure: The SPARQL server cannot be reached, or refuses.
         """
         rdf_query.discard_index(self.session)
+
+    def describe(
+        self, term: str | None = None, *, timeout: float | None = 60, progress: Progress | None = None
+    ) -> "StoreDescription":
+        """Say what the store holds, with counts and with queries to start from.
+
+        Args:
+            term: A class, property, field, axis, purpose, tool or load to go into. By default, the whole store.
+            timeout: The seconds that any one count may take.
+            progress: Told how far the index has caught up.
+
+        Returns:
+            The purposes, tools, loads and classes, or just those that the term names.
+
+        Raises:
+            BadInput: There is no store, the term names nothing in it, or a count took too long.
+        """
+        from rightful.ledger.rdf.describe.service import describe
+
+        return describe(self.session, term, timeout=timeout, progress=progress)
 
     def queries(self) -> list[Query]:
         """List the library of queries.

@@ -9,7 +9,7 @@ import json
 from rightful import Ledger
 from rightful.core.iris import Iri
 from rightful.core.vocabulary import expand
-from support import ACT, minute, purpose, reading
+from support import ACT, meaning, minute, purpose, reading
 from support.archive import archive
 from support.counter import counter
 from support.remembering import actor, revise
@@ -200,14 +200,17 @@ OF_DOUBTS = {
 }
 OF_LOADED = {
     "loads": (
-        "load loadVersion state triples kind count",
+        "load loadVersion state triples kind what outcome count",
         [
-            ("parts", "1", "replaced", 1, None, None),
-            ("parts", "2", "retracted", 2, None, None),
-            ("parts", "3", "in-force", 3, None, None),
-            ("sites", "1", "in-force", 1, None, None),
+            ("parts", "1", "replaced", 1, None, None, None, None),
+            ("parts", "2", "retracted", 2, "call", "fit", "allow", 2),
+            ("parts", "2", "retracted", 2, "call", "fit", "deny", 1),
+            ("parts", "3", "in-force", 3, "action", "go", "emitted", 1),
+            ("parts", "3", "in-force", 3, "call", "fit", "allow", 2),
+            ("parts", "3", "in-force", 3, "call", "fit", "deny", 1),
         ],
     ),
+    "on-withdrawn": ("kind what reason purpose", [("call", "fit", "Cut short", None)] * 2),
 }
 CASES = {
     "algebra": OF_ALGEBRA,
@@ -245,11 +248,19 @@ def algebra(folder):
 
 
 def loaded(folder):
-    """Three versions under one name, of which the second was retracted, and one under another."""
+    """Three versions of a load, of which the second is retracted. Calls read the last two, and a purpose the last."""
     ledger = Ledger(folder / "store")
-    for name, count in [("parts", 1), ("parts", 2), ("parts", 3), ("sites", 1)]:
-        (folder / f"{name}.ttl").write_text("".join(f"<urn:x:{n}> a <urn:x:Thing> ." for n in range(count)))
+    rules = {"known": {"ask": "ASK { [] <urn:x:code> ?arg_part }"}}
+    (folder / "stock.yaml").write_text(json.dumps({"tools": {"fit": {"mode": "allow", "rules": rules}}}))
+    for name, codes in [("parts", "a"), ("parts", "ab"), ("parts", "abc")]:
+        (folder / f"{name}.ttl").write_text("".join(f'<urn:x:{code}> <urn:x:code> "{code}" .' for code in codes))
         ledger.load(folder / f"{name}.ttl")
+        if len(codes) > 1:
+            gate = ledger.gate(folder / "stock.yaml", conversation="stock")
+            for part in ("a", "a", "z"):
+                gate.decide("fit", {"part": part})
+    stocked = {"prefixes": {"x": "urn:x:"}, "meaning": meaning(when='{ [] x:code "a" }'), "actions": {"go": ACT}}
+    ledger.run(purpose(**stocked), [reading(0, 1)], entity="e")
     ledger.retract("parts@2", "Cut short", by="lead")
     return ledger, {}
 

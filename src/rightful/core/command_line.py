@@ -193,6 +193,7 @@ SECTIONS: dict[str, tuple[CliCommand | CliGroup, ...]] = {
     "Use the graph": (
         CliCommand("load", "load:load", Access.WRITES),
         CliCommand("loads", "load:loads", Access.RESTRICTED),
+        CliCommand("describe", "describe:describe", Access.RESTRICTED),
         CliCommand("query", "query:query", Access.READS),
         CliCommand("validate", "validate:validate", Access.READS),
         CliCommand("export", "export:export", Access.READS),

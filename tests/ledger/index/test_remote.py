@@ -14,6 +14,7 @@ import httpx
 import pytest
 from rdflib.compare import isomorphic
 from support import purpose, reading, records
+from support.described import described
 from support.gates import Desk, run
 from support.library_cases import CASES, STORES
 from support.served import client
@@ -77,6 +78,18 @@ def check_library(servers, folder, stores):
                 for server in servers:
                     theirs = ask(ledger, server.url, query, params)
                     assert (theirs.columns, arranged(theirs)) == (ours.columns, arranged(ours)), (query.name, server)
+
+
+def check_describe(servers, folder):
+    with described(folder) as ledger:
+        found = []
+        for url in [None, *(server.url for server in servers)]:
+            ledger.session.index_url = url
+            descriptions = [ledger.describe(term) for term in (None, "ex:Part", "alg:Evidence")]
+            tools = descriptions[0].tools
+            groups = [*descriptions[0].purposes[-1].events, *(tool.arguments for tool in tools)]
+            found.append((descriptions, [unordered(ledger.query(group.query)) for group in groups]))
+        assert found == [found[0]] * len(found)
 
 
 def check_terms(server, ledger):
@@ -241,6 +254,8 @@ def test_on_oxigraph_and_on_virtuoso(tmp_path, monkeypatch, full_size):
         for name, value in virtuoso.settings.items():
             monkeypatch.setenv(f"RIGHTFUL_INDEX_{name}", value)
         check_library([oxigraph, virtuoso], tmp_path, CASES if full_size else ["till"])
+        if full_size:
+            check_describe([oxigraph, virtuoso], tmp_path)
         with Ledger(tmp_path / "one") as one, Ledger(tmp_path / "two") as two:
             for server, ledger in ((oxigraph, one), (virtuoso, two)):
                 SparqlClient(Server.of(server.url)).update(

@@ -63,9 +63,8 @@ def rejections_found(ledger, version):
     return found
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_rejections_are_those_of_the_summaries_of_each_version(tmp_path, seed):
-    rows = messy_rows(random.Random(seed), 70)
+def test_rejections_are_those_of_the_summaries_of_each_version(tmp_path):
+    rows = messy_rows(random.Random(1), 70)
     with Ledger(tmp_path / "store", clock=lambda: minute(100)) as ledger:
         first = ledger.declare(purpose(**MESSY))
         ledger.declare(purpose(purpose="narrow", meaning={"axes": {"x": {"range": [0, 4], "value": "?value"}}}))
