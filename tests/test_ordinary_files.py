@@ -176,7 +176,7 @@ def test_awkward_values_are_kept_exactly_and_shown_inert(tmp_path):
     assert {*AWKWARD, name, *(json.dumps(row, ensure_ascii=False, separators=(",", ":")) for row in rows)} <= {
         triple.object.value for triple in triples
     }
-    assert all(triple.subject.value.startswith("urn:rightful:") for triple in triples)
+    assert all(triple.subject.value.startswith(("urn:rightful:", "https://w3id.org/rightful/")) for triple in triples)
 
 
 @pytest.fixture
