@@ -1,5 +1,6 @@
 """The OWL 2 RL closure of some statements, by owlrl, less the conclusions that it wrongly draws about literals."""
 
+import logging
 import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
@@ -10,6 +11,7 @@ from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph, Literal, URIRef
 
 from rightful.graph.shacl.shapes import Statement, Term
 
+_RDFLIB_LOG = logging.getLogger("rdflib.term")
 _SAME_AS = OWL.sameAs  # Looked up once, since it is compared with every triple.
 # owlrl reports a contradiction only as a sentence.
 _CLASH_MESSAGE = re.compile(r"Disjoint classes (\S+) and (\S+) have a common individual (.*)", re.DOTALL)
@@ -49,9 +51,32 @@ class _Semantics(owlrl.OWLRL_Semantics):  # type: ignore[misc]  # owlrl has no t
         super().store_triple(triple)
 
     def _check_equal(self, one: Literal, other: Literal) -> None:
-        if one != other and one.eq(other) is not True:
+        if _differ(one, other):
             values = " and ".join(sorted([one.n3(), other.n3()]))
             self.add_error(f"A property that may have one value has two on the same individual: {values}")
+
+
+def _differ(one: Literal, other: Literal) -> bool:
+    """Say whether two literals are known to have different values."""
+    if one == other:
+        return False
+    if one.value is None or other.value is None:
+        # rdflib has no value for 24:00:00, say. What Oxigraph cannot compare either fails the filter.
+        return bool(ox.Store().query(f"ASK {{ FILTER ({one.n3()} != {other.n3()}) }}"))
+    return one.eq(other) is not True
+
+
+def _typed_literal(term: ox.Literal) -> Literal:
+    """Convert a well-formed literal, without the traceback that rdflib logs if Python has no such value."""
+
+    def drop(record: logging.LogRecord) -> bool:
+        return False
+
+    _RDFLIB_LOG.addFilter(drop)
+    try:
+        return Literal(term.value, datatype=term.datatype.value, normalize=False)
+    finally:
+        _RDFLIB_LOG.removeFilter(drop)
 
 
 class Closure:
@@ -80,7 +105,7 @@ class Closure:
         elif term.language or term.datatype.value == str(XSD.string):
             node = Literal(term.value, lang=term.language, normalize=False)
         else:
-            node = Literal(term.value, datatype=term.datatype.value, normalize=False)
+            node = _typed_literal(term)
         self._term_of_node[node] = term
         return node
 

@@ -7,24 +7,18 @@ Each literal is checked as it is read, so ranges cost no memory.
 from collections.abc import Iterable, Iterator
 
 import pyoxigraph as ox
-from owlrl.DatatypeHandling import AltXSDToPYTHON
 
 from rightful.core.vocabulary import RDF, XSD
 from rightful.graph import turtle
 from rightful.graph.reasoning.causes import classes_of_values, step_of, text_of
 from rightful.graph.reasoning.inconsistencies import Cause, Inconsistency, ReasoningStep
+from rightful.graph.reasoning.lexical_forms import is_lexical_form
 from rightful.graph.reasoning.profiles import RANGE, is_datatype_range
 from rightful.graph.shacl.shapes import Statement, Term
 
 _DECIMAL = XSD + "decimal"
 _STRING = XSD + "string"
 _TAGGED_STRING = RDF + "langString"
-_READER_OF_DATATYPE = {
-    **{str(datatype): reader for datatype, reader in AltXSDToPYTHON.items()},
-    # owlrl's own readers of these two refuse zero.
-    XSD + "double": float,
-    XSD + "float": float,
-}
 _DERIVED_DATATYPES = {
     "decimal": "integer long int short byte unsignedLong unsignedInt unsignedShort unsignedByte"
     " positiveInteger nonNegativeInteger negativeInteger nonPositiveInteger",
@@ -44,18 +38,7 @@ _PRIMITIVE_OF = {
 
 def is_ill_formed(term: object) -> bool:
     """Say whether a term is a literal that is no value of its own datatype."""
-    return isinstance(term, ox.Literal) and not _can_read(term.value, term.datatype.value)
-
-
-def _can_read(text: str, datatype: str) -> bool:
-    reader = _READER_OF_DATATYPE.get(datatype)
-    if reader is None:
-        return True
-    try:
-        reader(text)
-    except (ValueError, ArithmeticError):
-        return False
-    return True
+    return isinstance(term, ox.Literal) and not is_lexical_form(term.value, term.datatype.value)
 
 
 def may_be_in(literal: ox.Literal, datatype: str) -> bool:
@@ -72,7 +55,7 @@ def may_be_in(literal: ox.Literal, datatype: str) -> bool:
         return False
     if primitive == _DECIMAL:
         return _is_whole_number_of(literal.value, datatype)
-    return _can_read(literal.value, datatype)
+    return is_lexical_form(literal.value, datatype)
 
 
 def _is_whole_number_of(number: str, datatype: str) -> bool:
@@ -81,7 +64,7 @@ def _is_whole_number_of(number: str, datatype: str) -> bool:
         return False
     if not whole_part.strip("+-"):
         whole_part = "0"
-    return _can_read(whole_part, datatype)
+    return is_lexical_form(whole_part, datatype)
 
 
 class RangeCheck:
