@@ -334,8 +334,8 @@ def test_a_shape_is_judged_on_the_statements_that_are_derived_from_a_call(ledger
     assert [gate.decide("pay", arguments).outcome for arguments in calls] == ["allow"] + ["deny"] * 4
     assert ledger.gate(tmp_path / "gate.yaml", principal="intern").decide("pay", calls[0]).outcome == "deny"
     whole = ledger.validate(shapes=tmp_path / "rules.ttl", engine="pyshacl")
-    assert by_loaded_shapes(ledger) == whole.violations
     assert len(whole.violations) == 5
+    assert by_loaded_shapes(ledger) == ()
 
 
 def test_the_server_denies_a_call_and_answers_other_refusals_with_422(ledger, put, tmp_path):

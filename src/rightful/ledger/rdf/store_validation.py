@@ -105,8 +105,12 @@ def validate_whole(
 def validate_by_loaded_shapes(
     view: View, *, timeout: float, reference: bool, progress: Progress | None
 ) -> ValidationReport:
-    """Validate the loads in force, and every record, against the shapes in force. Only loaded nodes are counted."""
+    """Validate the loads in force, and the records, against the shapes in force. Only loaded nodes are counted.
+
+    The entry of a denial is not judged. It has to hold what was asked for, which may be just what a shape forbids.
+    """
     # Every command imports this file, and few need these.
+    from rightful.ledger.loads.denials import is_denial
     from rightful.ledger.loads.load_check import check_loads
     from rightful.ledger.loads.record_check import check_stored
     from rightful.ledger.loads.shapes import shapes_in_force
@@ -122,7 +126,8 @@ def validate_by_loaded_shapes(
         of_records: list[Violation] = []
         for batch in _entry_batches(journal, progress):
             with parsing(batch):
-                of_records += check_stored(view, in_force, batch, worker=worker, reference=reference)
+                judged = [entry for entry in batch if not is_denial(entry)]
+                of_records += check_stored(view, in_force, judged, worker=worker, reference=reference)
     violations = [*of_loads.violations, *_without_erased_values(journal, of_records)]
     shapes = Statements(statement for loaded in in_force for statement in loaded.graph)
     return replace(ValidationReport.of(of_loads.targets, violations), shapes=shapes)
