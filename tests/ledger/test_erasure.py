@@ -116,8 +116,9 @@ def test_what_rested_on_an_erased_entity_grounds_nothing(ledger, tmp_path):
         assert set(erase(other, "L").citing) == {"identity/e", "case/test@1/e"}
     assert live.decide("cool", {"machine": "e"}).outcome == "deny"
     assert "erased: Request 7" in str(ledger.why(action.iri)) and ledger.trace(action.iri)
+    assert [found.id for found in ledger.impact(profile.iri).actions] == [action.iri]
     with pytest.raises(Erased, match="erased by officer"):
-        ledger.impact(profile.iri)
+        ledger.why(profile.iri)
     aggregate = ledger.session.view().record(emit(2)["alg:aggregate"])
     assert (aggregate["alg:count"], aggregate["axis:x"]) == (1, 2)
     assert live.decide("cool", {"machine": "e"}).outcome == "allow"

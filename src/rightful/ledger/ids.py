@@ -1,10 +1,11 @@
 """Finding a record, or a transaction, from the id that a person typed. An id that fits several is refused."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
-from rightful.core.errors import BadInput, suggest
-from rightful.core.iris import SCHEME, TRANSACTION_DIGITS, TRANSACTION_NAME
+from rightful.core.errors import BadInput, Erased, suggest
+from rightful.core.iris import SCHEME, TRANSACTION_DIGITS, TRANSACTION_NAME, Iri
 from rightful.core.records import Record
 from rightful.graph import turtle
 from rightful.journal.entries import Entry
@@ -39,13 +40,7 @@ def locate(journal: Journal, text: str) -> Located:
         BadInput: The text is not an id, or it fits nothing, or it fits several transactions or records.
         Erased: Its entry was erased.
     """
-    match = _TYPED_ID.fullmatch(_id_of_load(journal, text.strip()) or text.strip())
-    if not match:
-        message = f"{text!r} is not an id. One looks like 3fa9c1d27b/Action1; four or more of its digits will do."
-        raise BadInput("bad-id", message)
-    digits = match["digits"]
-    name = match["name"]
-
+    digits, name = _parse(journal, text)
     entry = _only_entry_starting(journal, digits)
     if entry.erased:
         raise erased(text.strip(), View(journal).erasure_of(entry))
@@ -53,22 +48,66 @@ def locate(journal: Journal, text: str) -> Located:
     if not name or name == TRANSACTION_NAME:
         return Located(records, named=None)
 
-    candidates = _records_named(records, name.lower())
+    by_iri = {record.iri: record for record in records}
+    candidates = _named(by_iri, name.lower())
     if len(candidates) != 1:
-        hint = suggest(name, [record.iri.local for record in candidates or records])
+        hint = suggest(name, [iri.local for iri in candidates or by_iri])
         raise BadInput("unknown-id", f"The transaction {digits} has no single record named {name}.{hint}")
-    return Located(records, named=candidates[0])
+    return Located(records, named=by_iri[candidates[0]])
+
+
+def locate_erased(journal: Journal, text: str) -> Iri | None:
+    """Find the erased record that an id names, among those that other entries cited. Only their IRIs are left.
+
+    Returns:
+        None if its entry was not erased.
+
+    Raises:
+        BadInput: The text is not an id, or it fits no transaction or several.
+        Erased: It fits no single record that was cited.
+    """
+    digits, name = _parse(journal, text)
+    entry = _only_entry_starting(journal, digits)
+    if not entry.erased:
+        return None
+    erasure = View(journal).erasure_of(entry)
+    cited = [iri for iri in erasure.core_erased if iri.transaction == entry.header.transaction]
+    candidates = cited
+    if name and name != TRANSACTION_NAME:
+        candidates = _named(cited, name.lower())
+    if len(candidates) == 1:
+        return candidates[0]
+
+    advice = "`rightful query on-withdrawn` lists the actions and calls that rest on what was erased."
+    if cited:
+        advice = f"Name a record of its entry that is still cited: {', '.join(iri.short for iri in cited)}."
+    raise Erased("erased", f"{erased(text.strip(), erasure)}\n{advice}", erasure=erasure.iri)
+
+
+def _parse(journal: Journal, text: str) -> tuple[str, str | None]:
+    """Split an id into the digits of its transaction and the name of its record, if it has one."""
+    match = _TYPED_ID.fullmatch(_id_of_load(journal, text.strip()) or text.strip())
+    if not match:
+        message = f"{text!r} is not an id. One looks like 3fa9c1d27b/Action1; four or more of its digits will do."
+        raise BadInput("bad-id", message)
+    return match["digits"], match["name"]
 
 
 def _id_of_load(journal: Journal, text: str) -> str | None:
     """Give the id of the load that a text names as NAME@VERSION, if it does."""
     name, at, version = text.rpartition("@")
-    if not at:
+    if not (name and at):
         return None
     versions = loads.versions_of(View(journal), loads.subject_of(name))
-    if versions and version not in versions:
+    if not versions:
+        message = (
+            f"No load named {name!r} is in the store. See `rightful loads`. If it was erased, its name went with it:"
+            " `rightful query on-withdrawn` gives its id, with the actions and calls that rest on it."
+        )
+        raise BadInput("unknown-id", message)
+    if version not in versions:
         raise BadInput("unknown-id", f"{name} has no version {version!r}. See `rightful loads`.")
-    return versions.get(version)
+    return versions[version]
 
 
 def _only_entry_starting(journal: Journal, digits: str) -> Entry:
@@ -82,10 +121,10 @@ def _only_entry_starting(journal: Journal, digits: str) -> Entry:
     return entry
 
 
-def _records_named(records: list[Record], name: str) -> list[Record]:
-    """List the records that have a name in lower case, or else those whose names start with it."""
-    exact = [record for record in records if record.iri.local.lower() == name]
+def _named(iris: Collection[Iri], name: str) -> list[Iri]:
+    """List the IRIs that have a name in lower case, or else those whose names start with it."""
+    exact = [iri for iri in iris if iri.local.lower() == name]
     # `Signal1` must not be taken for the start of `Signal12`.
     if exact or name[-1].isdigit():
         return exact
-    return [record for record in records if record.iri.local.lower().startswith(name)]
+    return [iri for iri in iris if iri.local.lower().startswith(name)]

@@ -7,7 +7,7 @@ from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.graph import turtle
 from rightful.ledger import withdrawals
-from rightful.ledger.ids import locate
+from rightful.ledger.ids import locate, locate_erased
 from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session, user
 from rightful.ledger.view import View
@@ -20,7 +20,7 @@ class Impact:
 
     Attributes:
         record: The IRI of the record.
-        withdrawal: The IRI of its withdrawal, if it has been withdrawn.
+        withdrawal: The IRI of its withdrawal or its erasure, if it has either.
         claims: The claims that rest on it.
         signals: The signals that rest on it.
         actions: The emitted actions that rest on it.
@@ -70,12 +70,14 @@ def retract(session: Session, id: str, reason: str, *, by: str | None = None, co
 
 
 def impact(session: Session, id: str) -> Impact:
-    """Find what rests on a record, whether or not it is withdrawn.
+    """Find what rests on a record, whether it stands, is withdrawn or was erased.
 
     `Ledger.impact` describes the arguments.
     """
     journal = session.journal()
     with journal.reading():
+        if erased := locate_erased(journal, id):
+            return _impact_of(session, session.view().record(erased), retracted_copies=[])
         records, record = locate(journal, id)
         if record is None:
             record = next(filter(is_retractable, records), records[-1])

@@ -11,7 +11,9 @@ from rightful.graph import turtle
 from rightful.journal.entries import GENESIS, Cut, Entry
 from rightful.journal.journal import Journal
 from rightful.ledger import signing
+from rightful.ledger.checked_entries import checked_entry, erased
 from rightful.ledger.command import Command
+from rightful.ledger.records import Erasure
 from rightful.ledger.view import LIVE, View
 from rightful.provenance.bundles.form import MAX_BYTES
 from rightful.provenance.explanation import Explanation
@@ -80,9 +82,23 @@ def _essentials(view: View, decision: Record, explanation: Explanation) -> set[I
     essentials: set[Iri] = {Iri(step.id) for step in explanation.walk() if step.id}
     for visit in ConeWalk(view, [decision]):
         essentials.add(visit.record.iri)
+        if visit.record.erased:
+            _require_named_by_erasure(view, visit.record.iri)
         if ending := validity.ending_of(visit.record.iri):
             essentials.add(ending.record.iri)
     return essentials
+
+
+def _erasure_of(view: View, iri: Iri) -> Erasure:
+    assert view.journal
+    return view.erasure_of(checked_entry(view.journal, iri.transaction))
+
+
+def _require_named_by_erasure(view: View, ground: Iri) -> None:
+    """Refuse an erased ground that was first cited after its erasure. A reader could not tell it from one left out."""
+    erasure = _erasure_of(view, ground)
+    if ground not in erasure.core_erased:
+        raise erased(f"A bundle needs {ground.short}, which", erasure)
 
 
 class _Selection:
@@ -96,12 +112,15 @@ class _Selection:
         self.commands: list[_SignedCommand] = []
 
     def add_with_context(self, iris: set[Iri]) -> None:
-        """Add some records, and whatever is needed to understand them."""
+        """Add some records, and whatever is needed to understand them. An erasure stands in for what it took."""
         self._records |= iris
         pending = sorted(iris)
         for iri in pending:
             record = self._view.record(iri)
-            needed = self._add_entry(iri.transaction) | self._context_of(record)
+            if record.erased:
+                needed: set[Iri] = {_erasure_of(self._view, iri).iri}
+            else:
+                needed = self._add_entry(iri.transaction) | self._context_of(record)
             pending += sorted(needed - self._records)
             self._records |= needed
 

@@ -118,6 +118,9 @@ def read(data: bytes, name: str, signer: str | None = None, anchor: Anchor | Non
 
     findings = []
     unproved = ["The explanation, and that nothing else was retracted by then, are the signer's word."]
+    if grounds.erased:
+        count = len(grounds.erased)
+        unproved.append(f"Grounds that it says were erased are missing, with what they rested on: {count:,}.")
     if anchor is None:
         unproved.append("It is not proved that the store holds these records. That takes --anchor, and a --chain.")
     else:

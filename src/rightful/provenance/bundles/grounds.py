@@ -1,11 +1,11 @@
-"""The records in a bundle, which must hold the whole cone of its decision.
+"""The records in a bundle, which must hold the whole cone of its decision, as far as that was not erased.
 
 They come from a stranger. A line is parsed only if it is needed, and only after a check that parsing it is cheap.
 """
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from rightful.core.iris import SCHEME, Iri, as_iri
 from rightful.core.records import Record
@@ -17,6 +17,7 @@ from rightful.provenance.bundles.form import Contradiction
 
 _NAMED_LINE = re.compile(r"(?P<transaction>[0-9a-f]{32})/<(?P<local>\w+)> [^\n]*")
 _MARKUP = re.compile(r"[\w<>:/;,.^ +-]{,4096}")
+_ERASED_LIST = re.compile(r";core:erased ([^;]*)")
 _ENDING_TERMS = {
     "Withdrawal": "core:withdraws",
     "Retirement": "core:withdraws",
@@ -32,7 +33,10 @@ class Grounds:
 
     def __init__(self, lines_by_transaction: dict[str, list[str]], decision: str) -> None:
         self._lines = _lines_by_iri(lines_by_transaction)
-        self._cone = _cone_of(Iri(decision), self._lines)
+        self._erasure_of = _erasures_by_record(self._lines)
+        self._cone = _cone_of(Iri(decision), self._lines, erased=self._erasure_of)
+        self.erased = sorted(self._cone - self._lines.keys())
+        """The grounds for which an erasure stands in."""
         self._parsed: dict[Iri, Record] = {}
 
     def signatures(self, commands: list[list[str]]) -> Iterator[str]:
@@ -47,6 +51,9 @@ class Grounds:
 
     def retracted(self) -> Iterator[str]:
         """Name each ground that a record in the bundle has ended, and give the reason."""
+        for ground in self.erased:
+            reason = turtle.text_on(self._lines[self._erasure_of[ground]], "core:description")
+            yield f"{ground.short}: erased: {reason or ''}"
         for ending in self._records_of(*_ENDING_TERMS):
             if ending.iri in self._cone:
                 continue
@@ -103,11 +110,24 @@ def _lines_by_iri(lines_by_transaction: dict[str, list[str]]) -> dict[Iri, str]:
     return lines_by_iri
 
 
-def _cone_of(decision: Iri, lines: dict[Iri, str]) -> set[Iri]:
+def _erasures_by_record(lines: dict[Iri, str]) -> dict[Iri, Iri]:
+    """Give the erasure of each record that one names. Its line is not parsed, since it may name very many."""
+    erasures: dict[Iri, Iri] = {}
+    for iri, line in lines.items():
+        if iri.kind != "Erasure":
+            continue
+        for references in _ERASED_LIST.findall(_markup_of(line)):
+            erasures |= dict.fromkeys(map(as_iri, turtle.cited(references)), iri)
+    return erasures
+
+
+def _cone_of(decision: Iri, lines: dict[Iri, str], *, erased: Container[Iri]) -> set[Iri]:
     cone = {decision}
     pending = [decision]
     for iri in pending:
         if iri not in lines:
+            if iri in erased and iri != decision:
+                continue
             raise Contradiction(f"it lacks {iri.short[:80]}, which the decision rests on")
         new_grounds = set(map(as_iri, turtle.grounds(iri.transaction, lines[iri]))) - cone
         pending += new_grounds
@@ -115,9 +135,14 @@ def _cone_of(decision: Iri, lines: dict[Iri, str]) -> set[Iri]:
     return cone
 
 
+def _markup_of(line: str) -> str:
+    """Give a line without its texts."""
+    without_escapes = line.replace("\\\\", "").replace('\\"', "")
+    return "".join(without_escapes.split('"')[::2])
+
+
 def _require_flat(line: str) -> None:
     """Refuse a line that is long or nested outside its texts, on which the parser could recurse or dawdle."""
-    without_escapes = line.replace("\\\\", "").replace('\\"', "")
-    markup = "".join(without_escapes.split('"')[::2])
+    markup = _markup_of(line)
     if not _MARKUP.fullmatch(markup) or "<<" in markup:
         raise ValueError("a line is not as the store writes it")
