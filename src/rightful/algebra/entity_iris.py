@@ -5,30 +5,24 @@ of it leads to the same entity. An entity that was registered before its purpose
 next row comes, and keeps all that is known of it.
 """
 
-import re
 from collections.abc import Container, Iterator
 from contextlib import suppress
-from decimal import Decimal, InvalidOperation
 from typing import Final, NamedTuple
 from urllib.parse import quote, unquote
 
-import pyoxigraph as ox
-
 from rightful.algebra import records, registry, state
 from rightful.algebra.cells import BAD_ROW
+from rightful.algebra.matching import iris_with, matched_properties, values_of
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.purposes.prefixes import PLACEHOLDER, check_iri, expand, iri_of, prefix_of
 from rightful.algebra.results import Refused
 from rightful.core.iris import Iri
 from rightful.core.spelling import has_surrogate
-from rightful.core.vocabulary import XSD
-from rightful.graph.turtle import term_of
 from rightful.ledger.loads.knowledge import Knowledge
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
 
 UNREGISTERED: Final = "unregistered-entity"
-_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 _CHOICES_SHOWN = 3
 
 
@@ -73,7 +67,7 @@ def iri_in_case(transaction: Transaction, purpose: Purpose, entity: records.Enti
     # An entity that only arrows and observed actions bring here has had no row to link it.
     if iri is None and not purpose.entity_iri.match:
         with suppress(Refused):
-            iri = _checked(entity.name, expand(entity.name, purpose.namespaces) or _fill_in(purpose, entity.name))
+            iri = _checked(entity.name, expand(entity.name, purpose.namespaces) or fill_in(purpose, entity.name))
     return Iri(iri) if iri else None
 
 
@@ -93,13 +87,24 @@ def _template_of(purpose: Purpose) -> tuple[str, str] | None:
     return before, after
 
 
-def _fill_in(purpose: Purpose, value: str) -> str | None:
+def fill_in(purpose: Purpose, value: str) -> str | None:
     """Put a value into the template, if there is one. As in R2RML, two values never give one IRI."""
     template = _template_of(purpose)
     if template is None:
         return None
     escaped = [character if character.isalpha() else quote(character, safe="") for character in value]
     return "".join(escaped).join(template)
+
+
+def value_in_template(purpose: Purpose, iri: str) -> str | None:
+    """Return the value for which the template gives an IRI, if a row could have one."""
+    template = _template_of(purpose)
+    if template is None:
+        return None
+    value = unquote(iri.removeprefix(template[0]).removesuffix(template[1]))
+    if value and value == value.strip() and fill_in(purpose, value) == iri:
+        return value
+    return None
 
 
 def _checked(value: str, iri: str | None) -> str:
@@ -129,7 +134,7 @@ class EntityFinder:
         self._uncommitted = uncommitted or Uncommitted()
         self._registered = registered
         self._match = purpose.entity_iri.match
-        self._properties = [f"<{iri_of(purpose, text)}>" for text in self._match]
+        self._properties = matched_properties(purpose)
         self._knowledge = Knowledge(view)
         self._iris: dict[str, tuple[str, tuple[Iri, ...]]] = {}
 
@@ -181,23 +186,17 @@ class EntityFinder:
                 return _checked(value, written), ()
             if matches := self._matches(spelling):
                 return self._only_match(value, matches)
-        filled_in = _fill_in(self._purpose, name)
+        filled_in = fill_in(self._purpose, name)
         if filled_in is None and self._match:
             raise Refused(UNREGISTERED, f"No load in force has anything whose {' or '.join(self._match)} is {value!r}.")
         return _checked(value, filled_in), ()
 
     def _matches(self, value: str) -> dict[str, list[Iri]]:
         """Return the IRIs that have a value under one of the properties, each with the loads that say so."""
-        terms = [str(ox.Literal(value))]
-        if _INTEGER.fullmatch(value):
-            terms.append(f'"{value}"^^<{XSD}integer>')
         matches: dict[str, list[Iri]] = {}
         for graph in self._knowledge.in_force:
-            for property_ in self._properties:
-                triples = [triple for term in terms for triple in graph.pointing_to(term, property_)]
-                for subject, _, term in triples:
-                    if subject.startswith("<") and _spelling_of(term) == value:
-                        matches.setdefault(subject[1:-1], []).append(graph.record.iri)
+            for iri in iris_with(graph, value, properties=self._properties):
+                matches.setdefault(iri, []).append(graph.record.iri)
         return matches
 
     def _only_match(self, value: str, matches: dict[str, list[Iri]]) -> tuple[str, tuple[Iri, ...]]:
@@ -211,11 +210,9 @@ class EntityFinder:
 
     def _names_for(self, iri: str) -> Iterator[str]:
         """Yield the short names that a new entity could have, the best first. They never depend on a row's spelling."""
-        if template := _template_of(self._purpose):
-            value = unquote(iri.removeprefix(template[0]).removesuffix(template[1]))
-            is_plain = bool(value) and value == value.strip() and expand(value, self._namespaces) is None
-            if is_plain and _fill_in(self._purpose, value) == iri:
-                yield value
+        value = value_in_template(self._purpose, iri)
+        if value and expand(value, self._namespaces) is None:
+            yield value
         for prefix, namespace in self._purpose.namespaces.items():
             if iri.startswith(namespace) and len(prefix) < len(namespace):
                 yield f"{prefix}:{iri.removeprefix(namespace)}"
@@ -227,11 +224,9 @@ class EntityFinder:
             if iri.startswith(namespace) and prefix not in self._disputed:
                 yield f"{prefix}:{iri.removeprefix(namespace)}"
         for graph in self._knowledge.in_force:
-            for property_ in self._properties:
-                for _, _, term in graph.about(f"<{iri}>", property_):
-                    value = _spelling_of(term)
-                    if value and self._matches(value).keys() == {iri}:
-                        yield value
+            for value in values_of(graph, iri, properties=self._properties):
+                if self._matches(value).keys() == {iri}:
+                    yield value
 
     def _unlinked_entity(self, identifier: str) -> str | None:
         """Name the entity that an identifier names, if there is one and it has no IRI yet."""
@@ -247,17 +242,3 @@ class EntityFinder:
 
     def _is_taken(self, name: str) -> bool:
         return name in self._uncommitted.names or registry.resolve(self._view, name) is not None
-
-
-def _spelling_of(term: str) -> str | None:
-    """Return the value by which a row would name a loaded term: its text, or the digits of a whole number."""
-    literal = term_of(term)
-    if not isinstance(literal, ox.Literal) or literal.language:
-        return None
-    if literal.datatype.value == f"{XSD}string":
-        return literal.value
-    with suppress(InvalidOperation):
-        number = Decimal(literal.value)
-        if number.is_finite() and number.adjusted() < registry.MAX_IDENTIFIER and number == int(number):
-            return str(int(number))
-    return None

@@ -1,10 +1,19 @@
-"""What can be erased of the algebra: an entity, with its identifiers, its cases and its refused rows."""
+"""What can be erased of the algebra: an entity, with its identifiers, its cases and its refused rows.
 
-from collections.abc import Callable, Collection, Mapping
+A value that has stood for several entities is none's own. What is known only by that value goes with none of them, and
+can be erased by itself, as `entity/VALUE`.
+"""
 
-from rightful.algebra import records
+from collections.abc import Collection, Iterator, Mapping
+
+from rightful.algebra.entity_iris import linked_iri
+from rightful.algebra.ingestion.rematching import WRITTEN
 from rightful.algebra.registry import CASES, IDENTITIES, REFUSED, resolve
-from rightful.ledger.erasure.targets import Erasable, Target
+from rightful.algebra.spellings import Spellings
+from rightful.journal.entries import Subject
+from rightful.journal.journal import Journal
+from rightful.ledger.command import Command
+from rightful.ledger.erasure.targets import Erasable, Mentions, Target, Targets
 from rightful.ledger.view import View
 
 ENTITY = "entity/"
@@ -22,24 +31,85 @@ class _Entities(Erasable):
         else:
             return {}
         entity = resolve(view, identifier)
-        name = entity.name if isinstance(entity, records.Entity) else identifier
+        name = entity.name if entity else _sole_owner(view, identifier)
         return {ENTITY + name: [identifier, ENTITY + identifier, subject]}
+
+    def add_target_without_subject(self, journal: Journal, name: str, targets: Targets) -> None:
+        """Let a value name each entity that it has stood for, though it is not among the identifiers."""
+        value = name.removeprefix(ENTITY)
+        titles = [ENTITY + owner for owner in Spellings(View(journal)).owners_of(value)]
+        if len(titles) == 1 and titles[0] in targets:
+            targets.add(titles[0], names=[name])
+        elif len(titles) > 1 and name == value:
+            # The value must stay ambiguous even if only one of them has anything left to erase.
+            for title in titles:
+                targets.add(title, names=[name])
+
+    def mentions_of(self, journal: Journal, target: Target) -> Mentions:
+        """Return an entity's spellings, and the loads that have its IRI."""
+        if not target.title.startswith(ENTITY):
+            return Mentions()
+        names = EntityNames(journal, target)
+        return Mentions(own_names=names.own, shared_names=names.shared, loads=names.loads)
 
 
 ERASABLE: Erasable = _Entities()
 
 
-def name_test(view: View, entity: Target) -> Callable[[str], bool]:
-    """Return a test for an entity's name and identifiers, in any letter case that is not another entity's."""
-    own_names = {entity.title.removeprefix(ENTITY)}
-    for subject in entity.subjects:
-        if subject.name.startswith(IDENTITIES):
-            own_names.add(subject.name.removeprefix(IDENTITIES))
-    caseless_names = {name.casefold() for name in own_names}
+def _sole_owner(view: View, value: str) -> str:
+    """Name the one entity that a value has stood for. If there is none, or several, the value is its own name."""
+    owners = Spellings(view).owners_of(value)
+    if len(owners) == 1:
+        return owners.pop()
+    return value
 
-    def is_its_name(name: str) -> bool:
-        if name in own_names:
+
+class EntityNames:
+    """The values by which an entity is known.
+
+    Attributes:
+        own: Those that have stood for it alone.
+        shared: Those that have stood for another entity too.
+        loads: The versions of the loads that have its IRI.
+    """
+
+    def __init__(self, journal: Journal, target: Target) -> None:
+        view = View(journal)
+        self._spellings = Spellings(view)
+        self._name = target.title.removeprefix(ENTITY)
+        identifiers = {self._name}
+        for subject in target.subjects:
+            if subject.name.startswith(IDENTITIES):
+                identifiers.add(subject.name.removeprefix(IDENTITIES))
+
+        values = set(identifiers)
+        self.loads: list[str] = []
+        if iri := self._spellings.iri_of(self._name):
+            values.update(self._spellings.values_for(iri), _written_in_rows(journal, target.subjects))
+            self.loads = self._spellings.loads_mentioning(iri)
+        self.shared = {value for value in values if self._is_anothers(value)}
+        entity = resolve(view, self._name)
+        if entity is None or linked_iri(view, entity) is None:
+            # Without an IRI, it is nothing but whatever goes by its identifiers.
+            self.shared -= identifiers
+        self.own = values - self.shared
+        self._caseless = {value.casefold() for value in self.own}
+
+    def includes(self, value: str) -> bool:
+        """Say whether a value is the entity's own, in any letter case that is not another entity's."""
+        if value in self.own:
             return True
-        return name.casefold() in caseless_names and resolve(view, name) is None
+        return value.casefold() in self._caseless and not self._is_anothers(value)
 
-    return is_its_name
+    def _is_anothers(self, value: str) -> bool:
+        return bool(self._spellings.owners_of(value) - {self._name})
+
+
+def _written_in_rows(journal: Journal, subjects: Collection[Subject]) -> Iterator[str]:
+    """Yield the values by which the rows of some cases named their entity."""
+    cases = [subject for subject in subjects if subject.name.startswith(CASES)]
+    for case in cases:
+        for version in range(1, case.version + 1):
+            entry = journal.entry_by_version(case.key, version)
+            if entry and (value := Command.stored_in(entry.body).receipt.get(WRITTEN)):
+                yield value

@@ -6,7 +6,8 @@ A call is about an entity if the argument that its tool's `entity` gives names i
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from rightful.algebra.erasure import ENTITY, name_test
+from rightful.algebra.erasure import ENTITY, EntityNames
+from rightful.algebra.spellings import Spellings
 from rightful.core.iris import Iri
 from rightful.gate import commands, state
 from rightful.gate.calls import name_in
@@ -32,11 +33,15 @@ class _ConversationsAndCalls(Erasable):
         return {subject: [subject.removeprefix(state.CONVERSATIONS)]}
 
     def add_target_without_subject(self, journal: Journal, name: str, targets: Targets) -> None:
-        """Add an entity that calls are about, though it was never registered."""
-        entity = name.removeprefix(ENTITY)
-        title = ENTITY + entity
-        if title not in targets and _calls_about(journal, Target(title, [])):
-            targets.add(title, names=[entity])
+        """Add the entities that a name may mean and that calls are about, though they were never registered."""
+        value = name.removeprefix(ENTITY)
+        entities = Spellings(View(journal)).owners_of(value)
+        if len(entities) != 1:
+            entities.add(value)
+        for entity in entities:
+            title = ENTITY + entity
+            if title not in targets and _calls_about(journal, Target(title, [])):
+                targets.add(title, names=[name])
 
     def parts_of(self, journal: Journal, target: Target) -> list[Part]:
         """Return the calls that are about an entity."""
@@ -64,7 +69,7 @@ def _calls_about(journal: Journal, entity: Target) -> list[Part]:
     arguments = _entity_arguments(view)
     if not arguments:
         return []
-    is_its_name = name_test(view, entity)
+    its_names = EntityNames(journal, entity)
     conversations = {subject.key: subject for subject in journal.subjects(state.CONVERSATIONS)}
     calls: Counter[int] = Counter()
     versions: dict[int, dict[str, int]] = {}
@@ -73,7 +78,7 @@ def _calls_about(journal: Journal, entity: Target) -> list[Part]:
         if key not in conversations:
             continue
         command = Command.stored_in(entry.body)
-        if any(is_its_name(name) for name in _entities_named_by(command, arguments)):
+        if any(its_names.includes(name) for name in _entities_named_by(command, arguments)):
             calls[key] += 1
         elif not _follows(command, versions.get(key, {})):
             continue

@@ -31,6 +31,12 @@ def note_value(transaction: Transaction, entity: records.Entity) -> None:
         _slot_for(command.content["purpose"], command.receipt[WRITTEN]).write(transaction, entity.iri)
 
 
+def cases_reached_by(view: View, *, purpose_key: str, value: str) -> list[str]:
+    """Name the cases to which a value has led rows, under one version of a purpose."""
+    assert view.journal
+    return [subject for subject, _ in view.journal.state_everywhere(_slot_for(purpose_key, value).group)]
+
+
 class EarlierCases:
     """Looks for rows in the cases to which their values have led, as one view has those."""
 
@@ -44,7 +50,7 @@ class EarlierCases:
         assert journal
         wanted = (command.content["purpose"], value)
         if wanted not in self._subjects:
-            self._subjects[wanted] = [subject for subject, _ in journal.state_everywhere(_slot_for(*wanted).group)]
+            self._subjects[wanted] = cases_reached_by(self._view, purpose_key=command.content["purpose"], value=value)
         for subject in self._subjects[wanted]:
             if subject == command.subject:
                 continue

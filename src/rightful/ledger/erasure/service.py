@@ -41,6 +41,10 @@ class Erasure:
         calls: The conversations that stay but lose an entity's calls, each with a count of those.
         unconfirmed: The attempts that go though nobody knows whether they took effect. They cannot be reconciled
             afterwards.
+        loads: The versions of the loads that mention an entity, as NAME@VERSION. They stay, with all that they say of
+            it, until each load is erased by its own name.
+        shared_names: The values that have stood for both this entity and another. The calls and refused rows that
+            have only such a value stay, and `entity/VALUE` erases them.
     """
 
     name: str
@@ -50,6 +54,8 @@ class Erasure:
     id: str | None = None
     calls: dict[str, int] = field(default_factory=dict)
     unconfirmed: list[str] = field(default_factory=list)
+    loads: list[str] = field(default_factory=list)
+    shared_names: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -124,12 +130,15 @@ def _survey(journal: Journal, name: str, reason: str) -> _Survey:
     """Work out what erasing a name would take. Nothing is written."""
     stored = journal.names()
     target = find_target(journal, stored, name)
+    modules = erasable_modules()
+    mentions = [module.mentions_of(journal, target) for module in modules]
     names = {name, *_short_names(target)}
+    for found in mentions:
+        names.update(found.own_names, found.shared_names)
     mentions_a_name = mention_test(names)
     if mentions_a_name(reason):
         raise BadInput("named-in-reason", "The reason is kept for good, so leave the name out. Cite a request instead.")
 
-    modules = erasable_modules()
     parts = [part for module in modules for part in module.parts_of(journal, target)]
     unconfirmed = [attempt for module in modules for attempt in module.unconfirmed_among(journal, target, parts)]
     references = find_references(journal, subjects=target.subjects, parts=parts, names=names)
@@ -140,6 +149,8 @@ def _survey(journal: Journal, name: str, reason: str) -> _Survey:
         naming=_by_subject_name(references.naming, stored),
         calls=dict(sorted((part.subject.name, part.calls) for part in parts)),
         unconfirmed=unconfirmed,
+        loads=[load for found in mentions for load in found.loads],
+        shared_names=sorted(value for found in mentions for value in found.shared_names),
     )
     return _Survey(summary=summary, subjects=target.subjects, parts=parts, references=references)
 

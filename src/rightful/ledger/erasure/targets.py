@@ -26,6 +26,17 @@ class Target(NamedTuple):
     """The subjects that go whole."""
 
 
+class Mentions(NamedTuple):
+    """How a target may be mentioned in what stays."""
+
+    own_names: Collection[str] = ()
+    """What it is called, apart from its title and its subjects."""
+    shared_names: Collection[str] = ()
+    """What both it and something else have been called. Nothing is erased for having such a name."""
+    loads: Collection[str] = ()
+    """The versions of the loads that mention it, as NAME@VERSION."""
+
+
 class Targets:
     """The things in a store that can be erased."""
 
@@ -52,7 +63,7 @@ class Erasable(Protocol):
         return {}
 
     def add_target_without_subject(self, journal: Journal, name: str, targets: Targets) -> None:
-        """Add what this name means, if that is something of which the store has only parts."""
+        """Add what this name means, if no subject says so. The store may have only parts of it."""
         return
 
     def titles_by_alias(self, journal: Journal, name: str) -> set[str]:
@@ -62,6 +73,10 @@ class Erasable(Protocol):
     def parts_of(self, journal: Journal, target: Target) -> list[Part]:
         """Return the entries that go with a target from subjects that stay."""
         return []
+
+    def mentions_of(self, journal: Journal, target: Target) -> Mentions:
+        """Return a target's further names, and the loads that mention it."""
+        return Mentions()
 
     def unconfirmed_among(self, journal: Journal, target: Target, parts: Collection[Part]) -> list[str]:
         """Return the attempts that would be erased while nobody knows whether they took effect."""
