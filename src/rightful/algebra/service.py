@@ -122,6 +122,7 @@ def run(
         for rows, name in zip(readers, entities, strict=True):
             perceiver.entity = name
             ingestion.feed(rows)
+    summary.outdated = ingestion.outdated
     return summary
 
 

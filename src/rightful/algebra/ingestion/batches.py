@@ -14,8 +14,10 @@ from dataclasses import replace
 
 from rightful.algebra.ingestion.inputs import ResultRow
 from rightful.algebra.ingestion.intake import Addressed, Intake, Names
+from rightful.algebra.ingestion.outdated import count_outdated
 from rightful.algebra.ingestion.row_ids import RowIds
 from rightful.algebra.perception import Arrival, Perceiver
+from rightful.algebra.purposes.prefixes import reads_loads
 from rightful.algebra.row_grounds import with_grounds
 from rightful.core.rows import Row
 from rightful.ledger.session import Session
@@ -43,7 +45,11 @@ class _Batch:
 
 
 class Ingestion:
-    """Feeds inputs to one purpose. Each row is received at the time that the session's clock gives."""
+    """Feeds inputs to one purpose. Each row is received at the time that the session's clock gives.
+
+    Attributes:
+        outdated: How many of the rows so far were in the store already, and were decided on a withdrawn load.
+    """
 
     def __init__(
         self,
@@ -73,12 +79,16 @@ class Ingestion:
         self._on_pause = on_pause
         self._registered = registered
         self._intake = Intake(session.writer())
+        self.outdated = 0
 
     def feed(self, rows: Iterable[Row | ResultRow | None]) -> None:
         """Deliver the rows of one input. None among them is a pause: the next row has not arrived yet."""
         with closing(RowIds()) as row_ids:
             for arrivals in self._batches(rows):
-                self._deliver(self._intake.address(arrivals, row_ids.next_id, self._registered))
+                addressed = self._intake.address(arrivals, row_ids.next_id, self._registered)
+                if reads_loads(self._perceiver.purpose):
+                    self.outdated += count_outdated(self._session.view(), [row.command for row in addressed])
+                self._deliver(addressed)
 
     def _batches(self, rows: Iterable[Row | ResultRow | None]) -> Iterator[list[Arrival]]:
         batch = _Batch(self._max_rows)

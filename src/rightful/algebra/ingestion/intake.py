@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple, Protocol, TypeAlias
 
 from rightful.algebra import commands, registry
-from rightful.algebra.entity_iris import UNREGISTERED, EntityFinder, Found, Uncommitted
+from rightful.algebra.entity_iris import UNREGISTERED, EntityFinder, Found, Uncommitted, linked_iri
 from rightful.algebra.ingestion.rematching import WRITTEN, EarlierCases
 from rightful.algebra.perception import Arrival
 from rightful.algebra.results import Refused
@@ -31,11 +31,11 @@ class Addressed(NamedTuple):
     entity: str
     command: Command
     registers: bool
-    """Whether the entity is new, and this row registers it."""
+    """Whether the store lacks its entity. Each such row registers it, since shapes may refuse an earlier attempt."""
     on_conflict: Command | None
     """Its refusal, should its own id prove to be another row's. The message still lacks that row."""
     link: Command | None = None
-    """What links its entity to one of the user's IRIs, if this row is the first to need that."""
+    """What links its entity to one of the user's IRIs, if the store lacks that link."""
 
 
 class Names(Protocol):
@@ -102,9 +102,11 @@ class Intake:
         entity = registry.resolve(lookups.view, name) if name else None
         if entity:
             name = entity.name
-        elif not arrival.refused and name not in lookups.registered:
-            registers = arrival.may_register
-            if registers:
+        elif not arrival.refused:
+            if name in lookups.registered:
+                registers = True
+            elif arrival.may_register:
+                registers = True
                 lookups.registered.add(name)
             else:
                 arrival = arrival.refuse(UNREGISTERED, self._describe_unregistered(name, lookups.registered))
@@ -140,10 +142,11 @@ class Intake:
     def _address_found(self, arrival: Arrival, found: Found, lookups: _Lookups, *, derived_id: str) -> Addressed:
         """Address a row to its entity, which it registers and links if need be."""
         arrival = replace(arrival, receipt=with_grounds(arrival.receipt, found.matched_in))
-        row = self._address_row(arrival, found.name, derived_id=derived_id, registers=not found.is_registered)
-        if found.is_linked:
+        stored = registry.resolve(lookups.view, found.name)
+        row = self._address_row(arrival, found.name, derived_id=derived_id, registers=stored is None)
+        if stored and found.is_linked and linked_iri(lookups.view, stored):
             return row
-        if row.registers:
+        if not found.is_registered:
             lookups.registered.add(found.name)
         lookups.links.add(found)
         return row._replace(link=registry.linking(found.name, found.iri))
@@ -201,15 +204,20 @@ def _with_registrations(rows: Sequence[Addressed]) -> list[Command]:
     registrations: list[Command] = []
     in_order: list[Command] = []
     turned_away: set[str] = set()
+    registered: set[str] = set()
+    linked: set[str] = set()
     for row in rows:
-        if row.registers and row.entity in turned_away:
-            # The journal must show a row that was refused for want of an entity before it shows that entity.
-            in_order.append(registry.registration(row.entity))
-        elif row.registers:
-            registrations.append(registry.registration(row.entity))
+        if row.registers and row.entity not in registered:
+            registered.add(row.entity)
+            if row.entity in turned_away:
+                # The journal must show a row that was refused for want of an entity before it shows that entity.
+                in_order.append(registry.registration(row.entity))
+            else:
+                registrations.append(registry.registration(row.entity))
         elif row.command.content.get("reason") == UNREGISTERED:
             turned_away.add(row.entity)
-        if row.link:
+        if row.link and row.entity not in linked:
+            linked.add(row.entity)
             in_order.append(row.link)
         in_order.append(row.command)
     return registrations + in_order

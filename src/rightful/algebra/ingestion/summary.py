@@ -112,6 +112,8 @@ class IngestionSummary:
         latest_action: The IRI of the last action that was emitted, if any was.
         latest_result: The IRI of the main result of the last new row, if there was one.
         rejections: The rejections, counted by step and reason.
+        outdated: How many of the duplicates were decided on a load that has since been retracted or erased. They are
+            not evaluated again, unless the purpose is given a new version.
     """
 
     purpose: str
@@ -124,6 +126,7 @@ class IngestionSummary:
     latest_action: str | None = None
     latest_result: str | None = None
     rejections: list[RejectionCount] = field(default_factory=list)
+    outdated: int = 0
 
     def count(self, fate: Fate | None) -> None:
         """Count one more row, as an ingestion does.
