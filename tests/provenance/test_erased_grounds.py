@@ -116,3 +116,5 @@ def test_the_library_counts_an_erasure_as_a_withdrawal(erased):
     for (decision, ground), kind in [(erased.call, "Load"), (erased.action, "Fact")]:
         marked = [row for row in erased.ledger.query("why", {"record": decision}) if row["withdrawn"]]
         assert [(row["id"], row["kind"], row["withdrawn"]) for row in marked] == [(ground, kind, f"erased: {REASON}")]
+    rows = erased.ledger.query("needs-review", {"branch": "reviewer"})
+    assert [(row["record"], row["ground"], row["how"]) for row in rows] == [(*erased.belief, "erased")]

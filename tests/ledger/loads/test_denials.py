@@ -3,8 +3,6 @@
 from support import purpose, readings
 
 from rightful.core.vocabulary import TURTLE_PREFIXES
-from rightful.ledger.loads.denials import KINDS
-from rightful.ledger.loads.exemptions import EXEMPT
 from rightful.ledger.rdf.store_validation import validate_by_loaded_shapes
 
 RULES = f"""{TURTLE_PREFIXES}@prefix sh: <http://www.w3.org/ns/shacl#> .
@@ -36,7 +34,3 @@ def test_denials_pass_and_outcomes_and_older_records_do_not(ledger, tmp_path):
     gate.observe(gate.decide("give", {"mg": 1}), "given")
     (outcome,) = set(violations(ledger)) - {older}
     assert outcome.focus.endswith("/Outcome1")
-
-
-def test_every_kind_of_denial_is_exempt():
-    assert EXEMPT.keys() >= KINDS

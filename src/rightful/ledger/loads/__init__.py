@@ -21,5 +21,4 @@ Loaded shapes bind later loads and commits:
     admission.py     Whether a load may come into force, by `load_check.py`, which validates the loads together
     record_check.py  Judging entries, among what their shapes reach of `surroundings.py`
     exemptions.py    The kinds of command that shapes never refuse
-    denials.py       Those of them whose records `validate` leaves alone too
 """

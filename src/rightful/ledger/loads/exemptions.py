@@ -2,13 +2,15 @@
 
 What has happened must be recorded, what narrows anybody's rights must take effect, and the shapes themselves must be
 free to change. A command here does not even read the shapes, and neither do those that it sets going. `validate` still
-judges their records.
+judges their records, apart from those of denials.
 """
 
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from rightful.core.records import Record
+from rightful.graph import turtle
+from rightful.journal.entries import Entry
 from rightful.ledger.command import Command
 
 _Condition: TypeAlias = Callable[[Command, Sequence[Record]], bool]
@@ -29,6 +31,17 @@ def _lacks(key: str) -> _Condition:
     return lambda command, _: not command.content[key]
 
 
+_DENIALS: dict[str, _Condition] = {
+    "answer": _mints("core:verdict", "denied"),
+    "authorize": _mints("con:outcome", "Deny", "Indeterminate"),
+    "executable": _mints("con:outcome", "Deny", "Indeterminate"),
+    "gate-answer": _mints("core:verdict", "denied"),
+    "gate-decide": _mints("gate:outcome", "deny"),
+    "memory-reject": _always,
+    "refuse": _always,
+    "review": _lacks("approve"),
+}
+"""The kinds that are exempt just when they say no."""
 EXEMPT: dict[str, _Condition] = {
     # Outcomes
     "gate-identify": _always,
@@ -50,15 +63,7 @@ EXEMPT: dict[str, _Condition] = {
     # Erasures
     "erase": _always,
     "erasure-notice": _always,
-    # Denials
-    "answer": _mints("core:verdict", "denied"),
-    "authorize": _mints("con:outcome", "Deny", "Indeterminate"),
-    "executable": _mints("con:outcome", "Deny", "Indeterminate"),
-    "gate-answer": _mints("core:verdict", "denied"),
-    "gate-decide": _mints("gate:outcome", "deny"),
-    "memory-reject": _always,
-    "refuse": _always,
-    "review": _lacks("approve"),
+    **_DENIALS,
     # Loading shapes. A part means nothing until its load is committed.
     "load": _mints("core:holdsShapes", True),
     "load-part": _always,
@@ -69,3 +74,11 @@ def is_exempt(command: Command, minted: Sequence[Record]) -> bool:
     """Say whether a command, which minted these records, is committed whatever the loaded shapes say."""
     condition = EXEMPT.get(command.kind)
     return condition is not None and condition(command, minted)
+
+
+def is_denial(entry: Entry) -> bool:
+    """Say whether an entry records a denial, or the refusal of a row or an operation."""
+    command = Command.stored_in(entry.body)
+    if command.kind not in _DENIALS:
+        return False
+    return is_exempt(command, turtle.read(entry.header.transaction, entry.body.turtle))

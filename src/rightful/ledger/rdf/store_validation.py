@@ -110,7 +110,7 @@ def validate_by_loaded_shapes(
     The entry of a denial is not judged. It has to hold what was asked for, which may be just what a shape forbids.
     """
     # Every command imports this file, and few need these.
-    from rightful.ledger.loads.denials import is_denial
+    from rightful.ledger.loads.exemptions import is_denial
     from rightful.ledger.loads.load_check import check_loads
     from rightful.ledger.loads.record_check import check_stored
     from rightful.ledger.loads.shapes import shapes_in_force
