@@ -10,6 +10,7 @@ from rightful.algebra.ingestion.batches import Ingestion
 from rightful.algebra.ingestion.inputs import rows_of
 from rightful.algebra.ingestion.intake import commit
 from rightful.algebra.perception import Perceiver
+from rightful.cli.run import say_summary
 
 SHAPES = """@prefix sh: <http://www.w3.org/ns/shacl#> . @prefix alg: <https://w3id.org/rightful/algebra#> .
 @prefix core: <https://w3id.org/rightful/core#> .
@@ -23,7 +24,7 @@ def limited(version):
     return fridges(version=version, lookups=lookups, meaning=meaning("?value - ?limit"))
 
 
-def test_skipped_rows_that_were_decided_on_a_retracted_load_are_counted(ledger, tmp_path):
+def test_skipped_rows_that_were_decided_on_a_retracted_load_are_counted(ledger, tmp_path, capsys):
     history = rows(("dairy", 9), ("fish", 9), ("fish", "warm"), ("dairy", 10))
     load(ledger, tmp_path)
     ledger.run(limited("1"), history[:3])
@@ -33,6 +34,8 @@ def test_skipped_rows_that_were_decided_on_a_retracted_load_are_counted(ledger, 
     ledger.retract("master@1", "The limit was a typing error")
     summary = ledger.run(limited("1"), history)
     assert (summary.duplicates, summary.outdated) == (4, 2)
+    say_summary(summary)
+    assert "2 of the rows in the store were decided on a load" in capsys.readouterr().out
     assert [ledger.run(limited("2"), history).outdated for _ in range(2)] == [0, 0]
 
 

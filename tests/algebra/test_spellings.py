@@ -5,8 +5,10 @@ import json
 import pytest
 from support import records
 from support.fridges import EX, MASTER, about, fridges, load, rows
+from typer.testing import CliRunner
 
 from rightful import BadInput, Ledger
+from rightful.cli import app
 
 BY_SERIAL = {"match": ["ex:serial", "ex:tag"]}
 SWAPPED = MASTER.replace("SN-1", "SN-0").replace("SN-2", "SN-1").replace("SN-0", "SN-2")
@@ -58,6 +60,9 @@ def test_a_value_that_has_moved_is_listed_and_left(ledger, tmp_path):
     call(ledger, "SN-1", "SN-2", 101)
     with pytest.raises(BadInput, match="entity/SN-1, entity/ex:dairy, entity/ex:fish"):
         ledger.erase("SN-1", "Request 7")
+    preview = CliRunner().invoke(app, ["erase", "ex:dairy", "--reason", "Asked", "--store", str(ledger.folder)]).output
+    assert "another entity: SN-1, SN-2." in preview
+    assert "These loads stay, with all that they say of it: master@1, master@2." in preview
 
     erased = erase(ledger, "ex:dairy")
     assert (erased.shared_names, erased.naming["gate/desk"]) == (["SN-1", "SN-2"], 2)

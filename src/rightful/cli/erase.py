@@ -98,6 +98,14 @@ def _say_cautions(erasure: "Erasure", *, confirmed: bool) -> None:
         else:
             advice = "Settle them first, with `rightful gate reconcile`."
         say(f"Nobody knows whether these attempts took effect: {attempts}. {advice}")
+    if erasure.shared_names:
+        values = ", ".join(erasure.shared_names[:_MOST_SHOWN])
+        say(f"These have also stood for another entity: {values}.")
+        say("Calls and refused rows that have only such a value stay. To erase those, name entity/VALUE.")
+    if erasure.loads:
+        loads = ", ".join(erasure.loads[:_MOST_SHOWN])
+        say(f"These loads stay, with all that they say of it: {loads}.")
+        say("After this erasure, erase each as load/NAME, and load it again without the entity.")
     if erasure.citing or erasure.naming:
         say("What stays may hold copies of its values.")
     if confirmed:

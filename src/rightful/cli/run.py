@@ -105,6 +105,9 @@ def say_summary(summary: "IngestionSummary") -> None:
     say(f"{summary.purpose}: {summary.rows:,} rows, {summary.new:,} new, {summary.duplicates:,} already in the store")
     for outcome, count in summary.outcomes.most_common():
         say(f"{count:>9,}  {outcome.replace('-', ' ')}")
+    if summary.outdated:
+        say(f"{summary.outdated:,} of the rows in the store were decided on a load that has since been withdrawn.")
+        say("They were not evaluated again. For that, raise the purpose's version: its actions will be new ones.")
     if summary.actions:
         actions = ", ".join(f"{count:,} {name}" for name, count in summary.actions.most_common())
         say(f"Actions: {actions}")
