@@ -8,6 +8,7 @@ from datetime import datetime
 
 from rightful.algebra import commands, records, rows_once, state
 from rightful.algebra.approvals import REQUESTS
+from rightful.algebra.ingestion.rematching import Matches
 from rightful.algebra.recovery import earlier_claim
 from rightful.algebra.registry import CASES, IDENTITIES, PURPOSES, case_subject, resolve
 from rightful.algebra.rows_once import Copy
@@ -27,7 +28,7 @@ from rightful.ledger.present import (
 )
 from rightful.ledger.view import View
 from rightful.ledger.withdrawals import Withdrawals
-from rightful.provenance.present import open_request
+from rightful.provenance.present import LOADS, open_request
 from rightful.provenance.validity import Validity, expiry_of
 
 
@@ -56,6 +57,7 @@ class Present(ModulePresent):
         super().__init__(view, now)
         self._validities: dict[str, Validity] = {}
         self._readings: dict[str, datetime] = {}
+        self._matches = Matches(view)
 
     def notice(self, entry: Entry, subject: str, changes: Changes) -> None:
         if subject.startswith(PURPOSES):
@@ -159,10 +161,15 @@ class Present(ModulePresent):
         lines: list[str] = []
         watches: set[Topic] = set()
         alarms: dict[Section, datetime] = {}
-        for row in rows_once.distinct_rows(copies, declared_at=self._declared_at):
+        doubtful = [copy for copy in copies if are_rows and self._has_lost_its_match(copy)]
+        if doubtful:
+            watches.add(LOADS)
+        astray = [copy for copy in doubtful if not self._matches.is_confirmed(self.view.command_of(copy.raw))]
+        placed = [copy for copy in copies if copy not in astray]
+        for row in rows_once.distinct_rows(placed, declared_at=self._declared_at):
             latest = list({_name_in(copy.purpose): copy for copy in row}.values())
             if are_rows and not self._is_withdrawn(row, latest=latest):
-                lines += self._row_lines(row)
+                lines += self._row_lines(row, latest=latest)
             for copy in latest:
                 clock = _clock_of(copy.case)
                 for evidence in self._unlapsed_evidence(copy):
@@ -174,6 +181,9 @@ class Present(ModulePresent):
                     if evidence.valid_until:
                         alarms[clock] = min(evidence.valid_until, alarms.get(clock, evidence.valid_until))
         return Standing(lines, watches=watches, alarms=alarms)
+
+    def _has_lost_its_match(self, copy: Copy) -> bool:
+        return self._has_withdrawals(copy.case) and self._matches.are_withdrawn(self.view.record(copy.raw).grounds)
 
     def _is_withdrawn(self, row: list[Copy], *, latest: list[Copy]) -> bool:
         """Say whether a row or its source was retracted, or the latest version of any purpose has superseded it."""
@@ -193,12 +203,12 @@ class Present(ModulePresent):
         return bool(Withdrawals(self.view, case))
 
     def _results_behind(self, copy: Copy) -> list[Iri]:
-        """List the tools' results from which a row was made. A load only named its entity, so the row outlasts that."""
+        """List the tools' results from which a row was made. A load only named its entity, which `Matches` judges."""
         return [ground for ground in self.view.record(copy.raw).grounds if ground.kind != "Load"]
 
-    def _row_lines(self, row: list[Copy]) -> list[str]:
+    def _row_lines(self, row: list[Copy], *, latest: list[Copy]) -> list[str]:
         entities = []
-        for name in sorted({copy.entity for copy in row}):
+        for name in sorted({copy.entity for copy in latest}):
             entity = resolve(self.view, name)
             assert entity, "a case is about a registered entity"
             entities.append(entity.iri)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import pyoxigraph as ox
 
 from rightful.algebra import commands, records
+from rightful.algebra.ingestion.rematching import WRITTEN
 from rightful.algebra.registry import case_subject
 from rightful.core import literals
 from rightful.core.iris import Iri
@@ -59,7 +60,7 @@ def digest_of(command: Command, entity: str) -> str:
     identity: list[object] = [json.dumps(cells, sort_keys=True)]
     if not commands.OBSERVE.matches(command):
         identity += [entity, command.content["event"], command.content["time"]]
-    elif command.receipt["candidate"] not in cells.values():
+    elif command.receipt.get(WRITTEN, command.receipt["candidate"]) not in cells.values():
         # The row does not say what it is about, so another entity may have one just like it.
         identity.append(entity)
     return sha256(canonical(identity).encode()).hexdigest()[:32]

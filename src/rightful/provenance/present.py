@@ -8,11 +8,14 @@ from rightful.core.iris import Iri
 from rightful.journal.entries import Entry
 from rightful.ledger import records
 from rightful.ledger.loads.commands import latest_of
-from rightful.ledger.present import TIME_OF_DAY, Changes, ModulePresent, Section, Standing, current, minted
+from rightful.ledger.present import TIME_OF_DAY, Changes, ModulePresent, Section, Standing, Topic, current, minted
 from rightful.ledger.view import View
 from rightful.ledger.withdrawals import withdrawal_of
 from rightful.provenance.approvals import life_cycle
 from rightful.provenance.approvals.kinds import RequestKind
+
+LOADS: Topic = ("core", "loads")
+"""The topic that is signalled when any version is loaded or retracted."""
 
 
 class Present(ModulePresent):
@@ -21,8 +24,11 @@ class Present(ModulePresent):
     def notice(self, entry: Entry, subject: str, changes: Changes) -> None:
         if minted(entry, records.Load):
             changes.touch(("core", "load", subject))
+            changes.topics.add(LOADS)
         for withdrawal in self.view.records(minted(entry, records.Withdrawal)):
             changes.withdrawn.add(withdrawal.withdraws)
+            if withdrawal.withdraws.kind == "Load":
+                changes.topics.add(LOADS)
         for answer in self.view.records(minted(entry, records.Approval)):
             changes.revisited.add(answer.answers)
 
