@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from support.postgres import Postgres
-from support.prepared_queries import parse_each_query_once
+from support.quick_rdflib import make_each_term_once, parse_each_query_once
 
 from rightful import Ledger
 from rightful.ledger.keys.migration import CI_VARIABLES
@@ -54,8 +54,9 @@ def earlier_objects_set_aside():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def prepared_queries():
+def quick_rdflib():
     with pytest.MonkeyPatch.context() as patch:
+        make_each_term_once(patch)
         parse_each_query_once(patch)
         yield
 

@@ -2,7 +2,7 @@
 
 In a `console` block, each `$` line runs in a shell and must succeed, unless it ends in `# exits N`. The lines after it
 must appear in its output, where `…` stands for anything. A block that starts with `# NAME.EXT` is saved as that file.
-The README runs the installed command. For speed, the other pages fork it from an interpreter that has started.
+The README runs the installed command and a new Python. For speed, the other pages fork from one that has started.
 """
 
 import os
@@ -41,6 +41,7 @@ def forking():
         listening.listen()
         (client := Path(folder, "rightful")).write_text(warm.CLIENT.format(python=sys.executable, address=address))
         client.chmod(0o700)
+        Path(folder, "python-block").symlink_to(client)
         command = [sys.executable, "-P", warm.__file__, str(listening.fileno())]
         pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
         with subprocess.Popen(command, pass_fds=[listening.fileno()], **pipes) as server:
@@ -58,11 +59,12 @@ def test_examples_run_and_links_resolve(page, tmp_path, process_group, forking):
     path = path if page == README else f"{forking}{os.pathsep}{path}"
     options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "capture_output": True, "encoding": "utf-8"}
     options["process_group"] = process_group
+    python = [sys.executable, "-c"] if page == README else [Path(forking, "python-block")]
     for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         if named := re.match(r"# ([\w-]+\.\w+)\n", block):
             (tmp_path / named[1]).write_text(block[named.end() :], "utf-8")
         elif language == "python":
-            done = subprocess.run([sys.executable, "-c", block], **options)
+            done = subprocess.run([*python, block], **options)
             assert done.returncode == 0, done.stderr
         elif language == "console":
             for command, *expected in (step.splitlines() for step in re.split(r"(?m)^\$ ", block)[1:]):

@@ -6,7 +6,6 @@ from functools import cache
 
 import pyoxigraph as ox
 import pytest
-from rdflib.plugins.sparql import processor
 from support import archive, counter, stored_turtle, talks
 from support.damage import (
     DERIVED,
@@ -105,17 +104,6 @@ def data(request, name):
     if module == "core":
         module = "gate" if name.startswith("ErasureNotice") else "algebra"
     return Data(request.getfixturevalue(module).nodes)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def parse_each_query_once():
-    """pyshacl has rdflib parse a constraint again for each focus node, which would be most of these tests' time."""
-    parse, translate = processor.parseQuery, processor.translateQuery
-    prepared = cache(lambda text: translate(parse(text)))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(processor, "parseQuery", lambda text: text)
-        patch.setattr(processor, "translateQuery", lambda text, *_: prepared(text))
-        yield
 
 
 @pytest.fixture(scope="module")

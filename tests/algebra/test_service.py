@@ -159,11 +159,13 @@ def test_the_examples_inputs_are_what_their_generator_writes():
     assert {name: make() for name, make in inputs.items()} == {name: (EXAMPLES / name).read_text() for name in inputs}
 
 
-def test_real_readings_in_two_halves_give_the_same_conclusions(ledger, tmp_path, shared):
+def test_real_readings_in_two_halves_give_the_same_conclusions(ledger, tmp_path, shared, full_size):
     series = shared / "nab/realKnownCause/machine_temperature_system_failure.csv.gz"
     header, *lines = gzip.decompress(series.read_bytes()).decode().splitlines(keepends=True)
-    lines = lines[3000:4200]  # the second labelled failure starts at 3,703
-    for name, part in {"whole": lines, "first": lines[:977], "second": lines[977:]}.items():
+    # The second labelled failure starts at 3,703.
+    start, middle, end = (3000, 3977, 4200) if full_size else (3650, 3977, 4050)
+    parts = {"whole": lines[start:end], "first": lines[start:middle], "second": lines[middle:end]}
+    for name, part in parts.items():
         (tmp_path / name).write_text(header + "".join(part))
     assert ledger.run(HEALTH, tmp_path / "whole", entity="press-1").actions
     for half in ("first", "second"):
@@ -171,7 +173,7 @@ def test_real_readings_in_two_halves_give_the_same_conclusions(ledger, tmp_path,
             halves.run(HEALTH, tmp_path / half, entity="press-1")
     assert conclusions(halves) == conclusions(ledger)
     evidence = next(each for each in ledger.why().walk() if each.label == "evidence")
-    assert float(lines[evidence.facts["line"] - 2].split(",")[1]) == evidence.facts["field:value"]
+    assert float(parts["whole"][evidence.facts["line"] - 2].split(",")[1]) == evidence.facts["field:value"]
 
 
 def test_real_printer_reports(ledger, shared):

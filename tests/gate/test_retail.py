@@ -1,5 +1,6 @@
 import gzip
 import json
+import random
 from collections import Counter
 from pathlib import Path
 
@@ -26,9 +27,14 @@ def test_the_demo_stops_the_three_calls_that_break_the_policy(ledger):
     ]
 
 
-def test_the_published_figures_hold_on_the_scripted_conversations(shared):
+def test_the_published_figures_hold_on_the_scripted_conversations(shared, tmp_path, full_size):
     file = shared / "tau-retail" / "conversations.jsonl.gz"
-    kinds = [json.loads(line)["kind"] for line in gzip.decompress(file.read_bytes()).splitlines()]
+    lines = gzip.decompress(file.read_bytes()).splitlines()
+    if not full_size:
+        lines = random.Random(1).sample(lines, 30)
+        file = tmp_path / file.name
+        file.write_bytes(gzip.compress(b"\n".join(lines)))
+    kinds = [json.loads(line)["kind"] for line in lines]
     permitted = Counter()
     last_of_forbidden = {}
     for call in check(POLICY, file):
@@ -37,8 +43,9 @@ def test_the_published_figures_hold_on_the_scripted_conversations(shared):
         else:
             last_of_forbidden[call.conversation] = call.fate
 
-    assert list(last_of_forbidden.values()) == ["deny"] * 60
+    assert list(last_of_forbidden.values()) == ["deny"] * (len(kinds) - kinds.count("permitted")) != []
     assert permitted.keys() == {"allow", "confirm"}
-    assert f"| 168 | {permitted.total():,} | 0 | {permitted['confirm']} | {permitted['allow']} |" in PAGE.read_text(
-        "utf-8"
-    )
+    if full_size:
+        assert len(last_of_forbidden) == 60
+        row = f"| 168 | {permitted.total():,} | 0 | {permitted['confirm']} | {permitted['allow']} |"
+        assert row in PAGE.read_text("utf-8")

@@ -13,6 +13,7 @@ from rightful import Ledger
 from rightful.core.vocabulary import OWL, RDF, RDFS
 
 CLASS_PATH = owlready2.reasoning._HERMIT_CLASSPATH
+_SHORT_RUN = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")  # Java's optimising compiler would not repay its time.
 _PAST_MILLISECONDS = re.compile(r'(\.\d{3})\d+(Z"\^\^<http://www.w3.org/2001/XMLSchema#dateTime>)')
 
 
@@ -27,7 +28,7 @@ def is_consistent_for_hermit(triples, folder):
             lines.add(f"{triple.predicate} <{RDF}type> <{OWL}{kind}> .")
     file = folder / "for-hermit.nt"
     file.write_text(Ledger().export(part="ontology", format="ntriples") + "\n".join(sorted(lines)), "utf-8")
-    command = ["java", "-cp", CLASS_PATH, "org.semanticweb.HermiT.cli.CommandLine", "-k", file.as_uri()]
+    command = ["java", *_SHORT_RUN, "-cp", CLASS_PATH, "org.semanticweb.HermiT.cli.CommandLine", "-k", file.as_uri()]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if "InconsistentOntologyException" in done.stderr or "Thing is not satisfiable" in done.stdout:
         return False

@@ -1,6 +1,7 @@
 """`rightful` without its imports: a server that has done them forks for each command.
 
 The command gets its caller's arguments, folder, environment, streams and process group, and gives its exit status.
+A client that is named `python-block` runs its argument as a program instead.
 """
 
 import atexit
@@ -12,6 +13,7 @@ import socket
 import sys
 from importlib import import_module
 from pkgutil import walk_packages
+from types import ModuleType
 
 CLIENT = """#!{python} -ISs
 import _socket, marshal, posix, sys
@@ -23,7 +25,7 @@ server.sendmsg([asked], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, streams)])
 posix._exit(server.recv(1)[0])
 """
 LIBRARIES = ("pydantic.main", "ruamel.yaml", "shacl", "filelock", "rich.cells", "cedarpy", "rfc8785")
-LIBRARIES += ("cryptography.hazmat.primitives.serialization",)
+LIBRARIES += ("cryptography.hazmat.primitives.serialization", "rdflib")
 _COLD = ("rightful.web", "rightful.integrations.dask.", "rightful.integrations.mcp.proxy", "rightful.journal.postgres")
 
 
@@ -52,22 +54,43 @@ def become(caller):
     os.environb.update(environment)
 
 
+def run_as_main(program):
+    """Do as `python -c` does."""
+    sys.argv = ["-c"]
+    sys.path.insert(0, "")
+    module = sys.modules["__main__"] = ModuleType("__main__")
+    exec(program, vars(module))
+    sys.exit(0)
+
+
+def compile_usual_shapes():
+    """Most commits hold the records of one module, or of none but the core."""
+    from rightful.core.modules import MODULES
+    from rightful.graph.shacl.commit_check import our_local_shapes
+
+    prefixes = list(dict.fromkeys(module.prefix for module in MODULES if module.name != "core"))
+    for used in (None, *prefixes):
+        our_local_shapes(*(prefix for prefix in prefixes if prefix != used))
+
+
 if __name__ == "__main__":
     import typer.main
 
     import rightful
     from rightful.__main__ import main
     from rightful.cli import app
-    from rightful.graph.shacl.shapes import our_hierarchy
 
     ours = (each.name for each in walk_packages(rightful.__path__, "rightful."))
     for name in (*LIBRARIES, *(name for name in ours if not name.startswith(_COLD))):
         import_module(name)
-    dict(typer.main.get_command(app).commands), our_hierarchy()
+    dict(typer.main.get_command(app).commands)
+    compile_usual_shapes()
     gc.freeze()
     with socket.socket(fileno=int(sys.argv[1])) as listening:
         serve(listening)
     try:
+        if os.path.basename(sys.argv[0]) == "python-block":
+            run_as_main(sys.argv[1])
         main()
     except SystemExit as ended:  # Taking apart all that was imported would take longer than most commands.
         atexit._run_exitfuncs()

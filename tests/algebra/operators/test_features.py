@@ -19,17 +19,18 @@ def values(ledger, name):
 
 
 @pytest.mark.parametrize(("seed", "lateness"), [(1, 0), (2, 10), (3, 200)])
-def test_a_window_holds_exactly_its_items_however_they_arrive(ledger, seed, lateness):
+def test_a_window_holds_exactly_its_items_however_they_arrive(ledger, seed, lateness, full_size):
     chance, rows, now = random.Random(seed), [], 0
-    for _ in range(300):
+    for _ in range(300 if full_size else 150):
         now += chance.choice([0, 1, 1, 1, 2, 150 if chance.random() < 0.03 else 1])
         rows.append((now - chance.randint(0, lateness), round(1e9 + chance.uniform(-5, 5), 3)))
     features = over("100m", **{name: f"{name}(?value)" for name in FUNCTIONS})
     ledger.run(purpose(features=features, meaning=meaning("0")), [reading(*row) for row in rows], entity="e", batch=7)
     clocks = [max(time for time, _ in rows[: n + 1]) for n in range(len(rows))]
     inside = [[n for n in range(end + 1) if rows[n][0] > clock - 100] for end, clock in enumerate(clocks)]
+    exact = [Fraction(str(value)) for _, value in rows]
     for name, function in FUNCTIONS.items():
-        expected = [float(function([Fraction(str(rows[n][1])) for n in members])) for members in inside]
+        expected = [float(function([exact[n] for n in members])) for members in inside]
         assert values(ledger, name) == pytest.approx(expected, rel=1e-15, abs=0)
     evidence, view = [item.iri for item in records(ledger, "Evidence")], ledger.session.view()
     for feature, members in list(zip(records(ledger, "Feature")[:: len(FUNCTIONS)], inside, strict=True))[::23]:

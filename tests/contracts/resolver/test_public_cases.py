@@ -26,7 +26,12 @@ CASES = {
     "python": """backjump-test-1 backjump-test-2 backjump-test-4 cheroot conflict-with-dependency different-extras
         issue-134 with-without-extras""",
 }
-LARGEST = ("complex_conflict_unwinding", "conflict_common_parent", "shared_parent_dependency_with_swapping")
+LARGEST = (
+    "deep_complex_conflict",
+    "complex_conflict_unwinding",
+    "conflict_common_parent",
+    "shared_parent_dependency_with_swapping",
+)
 """These publish the most versions, and are left to `make trust`."""
 
 

@@ -91,9 +91,9 @@ def brute_force(options, needs, cuts, prefer):
     return "cut", chosen
 
 
-def test_select_agrees_with_brute_force_and_its_cores_are_minimal():
+def test_select_agrees_with_brute_force_and_its_cores_are_minimal(full_size):
     seen = Counter()
-    for seed in range(2000):
+    for seed in range(2000 if full_size else 1000):
         options, needs, exclusions, prefer = generated(seed)
         limits = [Limit("one-version", (line,)) for line in sorted({each.line for each in options.values()})]
         rules = [*limits, *(Limit("exclusion", tuple(sorted(pair))) for pair in exclusions), *needs, Limit("no-cycle")]

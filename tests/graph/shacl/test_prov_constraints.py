@@ -1,5 +1,6 @@
 """The PROV shapes, on cases of our own, the W3C's, and ProvToolbox's."""
 
+import random
 import re
 from pathlib import Path
 
@@ -146,16 +147,23 @@ def test_they_run_beside_other_shapes(ledger, tmp_path):
     assert names(ledger.validate(data, shapes=own, prov=True)) == {"C42-cycle", "Shape"}
 
 
-def tally(title, verdicts):
-    """Check a row of the manual's table against whether each case is valid, and its report. Gives the missed."""
+def missed_among(verdicts):
+    """Check that no valid case is reported, and give the invalid ones that pass."""
     assert [name for name, (valid, report) in verdicts.items() if valid and report.violations] == []
     invalid = {name: report for name, (valid, report) in verdicts.items() if not valid}
-    missed = {name for name, report in invalid.items() if all(v.severity != "Violation" for v in report.violations)}
+    return {name for name, report in invalid.items() if all(v.severity != "Violation" for v in report.violations)}
+
+
+def tally(title, verdicts):
+    """Check a row of the manual's table against whether each case is valid, and its report. Gives the missed."""
+    missed = missed_among(verdicts)
+    invalid = [name for name, (valid, _) in verdicts.items() if not valid]
     counts = len(verdicts) - len(invalid), 0, len(invalid), len(invalid) - len(missed), len(missed)
     assert f"| {title} | {' | '.join(map(str, counts))} |" in MANUAL, sorted(missed)
     return missed
 
 
+@pytest.mark.usefixtures("full_size")
 def test_the_w3c_cases_and_the_example_documents(shared):
     for folder, title in (("w3c-turtle", "W3C, in Turtle"), ("documents", "Example documents")):
         files = sorted((shared / "prov" / folder).glob("*.ttl"))
@@ -165,9 +173,12 @@ def test_the_w3c_cases_and_the_example_documents(shared):
 
 
 @pytest.mark.filterwarnings("ignore:Dataset:DeprecationWarning", "ignore:PROV-N statement skipped")
-def test_the_cases_in_prov_n(shared):
+def test_the_cases_in_prov_n(shared, full_size):
     verdicts, unreadable = {}, set()
-    for file in sorted((shared / "prov" / "constraints-provn").rglob("*.provn")):
+    files = sorted((shared / "prov" / "constraints-provn").rglob("*.provn"))
+    if not full_size:
+        files = random.Random(1).sample(files, 25)
+    for file in files:
         try:
             text = ProvDocument.deserialize(file, format="provn").serialize(format="rdf", rdf_format="trig")
         except ProvNSyntaxError:
@@ -175,8 +186,12 @@ def test_the_cases_in_prov_n(shared):
             continue
         valid = "fail" not in file.stem and file.stem not in ("derivation2", "specialization4")
         verdicts[file.stem] = valid, validate_graph(ox.parse(text, ox.RdfFormat.TRIG), SHAPES)
-    missed = tally("ProvToolbox, from PROV-N", verdicts)
-    assert missed | unreadable == set(re.findall(r"`([\w-]+-(?:fail|success)\d)`", MANUAL))
+    listed = set(re.findall(r"`([\w-]+-(?:fail|success)\d)`", MANUAL))
+    if full_size:
+        tally("ProvToolbox, from PROV-N", verdicts)
+    else:
+        listed &= {file.stem for file in files}
+    assert missed_among(verdicts) | unreadable == listed
 
 
 def test_each_bundle_is_valid_or_not_by_itself(ledger, tmp_path):

@@ -1,12 +1,17 @@
-"""rdflib parses a query each time that it is asked, and pyshacl asks once for each node. Here it parses each once.
-
-Every query is still parsed and evaluated by rdflib itself.
-"""
+"""Two things that rdflib works out again and again, and here only once. Every result is still rdflib's own."""
 
 from functools import cache
 
 
+def make_each_term_once(patch):
+    """owlrl names terms such as `OWL.sameAs` in its inner loops, and making them anew takes half its time."""
+    from rdflib.namespace import DefinedNamespaceMeta
+
+    patch.setattr(DefinedNamespaceMeta, "__getattr__", cache(DefinedNamespaceMeta.__getattr__))
+
+
 def parse_each_query_once(patch):
+    """pyshacl has rdflib parse a constraint again for each focus node."""
     from rdflib.plugins.sparql import parser, processor
 
     evaluate = processor.SPARQLProcessor.query
