@@ -12,6 +12,7 @@ import signal
 import socket
 import sys
 from importlib import import_module
+from pathlib import Path
 from pkgutil import walk_packages
 from types import ModuleType
 
@@ -89,7 +90,7 @@ if __name__ == "__main__":
     with socket.socket(fileno=int(sys.argv[1])) as listening:
         serve(listening)
     try:
-        if os.path.basename(sys.argv[0]) == "python-block":
+        if Path(sys.argv[0]).name == "python-block":
             run_as_main(sys.argv[1])
         main()
     except SystemExit as ended:  # Taking apart all that was imported would take longer than most commands.
