@@ -279,7 +279,7 @@ def test_past_each_limit_the_refusal_is_quick_under_a_cap():
         "run-packed.gz": (spaces, "128 MiB"),
         "hook-deep": (lists, "must be the JSON"),
         "hook-large": (65 << 20, "64 MiB"),
-        "query-large": (4 << 30, "8,388,608 characters"),
+        "query-large": (4 << 30, "8 MiB"),
         "query-deep": ("SELECT $x " + "{ SELECT $x " * n + "}" * n, "200 groups"),
         "key-large": (4 << 30, "not an unencrypted"),
         "baseline-large": (4 << 30, "not a baseline"),
