@@ -1,6 +1,7 @@
 import json
 import os
 from collections import Counter
+from copy import deepcopy
 from functools import cache
 
 import pytest
@@ -21,22 +22,39 @@ def played(tmp_path_factory):
     return lambda world: graph(json.dumps(world))
 
 
+def for_each(cases, examples, action):
+    # Shrinking plays hundreds of worlds, so it is left to a deep search.
+    phases = [Phase.generate, Phase.shrink] if DEPTH > 1 else [Phase.generate]
+
+    @seed(1)
+    @settings(max_examples=examples * DEPTH, phases=phases, suppress_health_check=list(HealthCheck))
+    @given(cases)
+    def each(case):
+        action(case)
+
+    each()
+
+
+@cache
+def drawn(cases, examples):
+    """The cases of a search that does not shrink. They are the same each time, and slow to draw."""
+    found = []
+    for_each(cases, examples, found.append)
+    return found
+
+
 @pytest.fixture
 def holds():
     """Checks a property, which yields a word for each thing that it met. It fails if it never meets a witness."""
 
     def check(theorem, witnesses, cases=WORLDS, examples=36):
         met = Counter()
-        # Shrinking plays hundreds of worlds, so it is left to a deep search.
-        phases = [Phase.generate, Phase.shrink] if DEPTH > 1 else [Phase.generate]
-
-        @seed(1)
-        @settings(max_examples=examples * DEPTH, phases=phases, suppress_health_check=list(HealthCheck))
-        @given(cases)
-        def each(case):
-            met.update(theorem(case))
-
-        each()
+        if cases is WORLDS and DEPTH == 1:
+            for world in drawn(cases, examples):
+                print("The world:", world)  # After a failure, the last of these is the one to look at.
+                met.update(theorem(deepcopy(world)))
+        else:
+            for_each(cases, examples, lambda case: met.update(theorem(case)))
         assert not set(witnesses.split()) - met.keys(), f"The generated cases are too poor. They had only {met}."
 
     return check

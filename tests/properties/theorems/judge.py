@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 
 import pyoxigraph as ox
 
@@ -12,6 +12,7 @@ READERS = {"double": float, "integer": int, "dateTime": datetime.fromisoformat}
 ABSENCES = ("Rejection", "NoReading", "NoSignal", "Hold", "Deferral", "Block", "QueueEntry", "Proposal")
 
 
+@cache
 def short(iri):
     return next((f"{name}:{iri.removeprefix(base)}" for name, base in PREFIXES.items() if iri.startswith(base)), iri)
 
