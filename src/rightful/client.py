@@ -22,6 +22,7 @@ from rightful.demos import examples
 from rightful.demos.examples import DEFAULT_EXAMPLE
 from rightful.demos.scenes import Scene
 from rightful.graph.reasoning.inconsistencies import Reasoned
+from rightful.graph.shacl.preparation import Inference
 from rightful.graph.shacl.report import ValidationReport
 from rightful.graph.shacl.worker import TIMEOUT
 from rightful.graph.sparql.library import Query
@@ -662,6 +663,11 @@ class Ledger:
         self,
         *files: Source,
         shapes: "Source | Sequence[Source] | None" = None,
+        ont_graph: "Source | Sequence[Source] | None" = None,
+        inference: Inference = "none",
+        imports: "Mapping[str, Source | None] | None" = None,
+        iterate_rules: bool = False,
+        with_store: bool = False,
         prov: bool = False,
         fail_on: Threshold = "violation",
         each: bool = False,
@@ -676,11 +682,18 @@ class Ledger:
         Args:
             files: The data. Each is a path, an rdflib graph or a binary stream of Turtle.
             shapes: The shapes to use in place of ours, given as the data is.
+            ont_graph: An ontology, or several, to merge into the data first, given as the data is.
+            inference: What to infer before validating: "none", "rdfs", "owlrl" or "both". A contradiction is a
+                violation.
+            imports: The file of each `owl:imports` that is not local, by its IRI. None leaves one out.
+            iterate_rules: Run the shapes' `sh:rule`s until they add nothing, and not just once.
+            with_store: Validate the files and the store as one graph.
             prov: Check the PROV constraints, in place of our shapes or beside the given ones.
             fail_on: The least severity at which the report does not conform.
             each: Validate every file as a graph of its own, which must hold a target.
             engine: "pyshacl" for the reference engine, or "auto" for the fastest that gives the same findings.
-            timeout: The seconds allowed for given shapes that hold a query, or a pattern that pyshacl must match.
+            timeout: The seconds allowed for inference, and for given shapes that hold a query, a rule, or a pattern
+                that pyshacl must match.
             workers: How many processes on this machine share the work. By default, this one does it all.
             scheduler: In place of `workers`: the address of a Dask scheduler, whose workers share it.
             progress: Told how far through the store the check is.
@@ -689,12 +702,18 @@ class Ledger:
             The findings, and whether the data conforms.
 
         Raises:
-            BadInput: The options conflict, a file cannot be read, or the shapes took too much time or memory.
+            BadInput: The options conflict, a file cannot be read, an import is not found, the shapes need what is
+                not supported, or they took too much time or memory.
         """
         return rdf_validate.validate(
             self.session,
             *files,
             shapes=shapes,
+            ont_graph=ont_graph,
+            inference=inference,
+            imports=imports,
+            iterate_rules=iterate_rules,
+            with_store=with_store,
             prov=prov,
             fail_on=fail_on,
             each=each,

@@ -135,7 +135,7 @@ def test_a_file_is_read_as_it_was_saved(run, tmp_path, name, text, line):
         ("a.ttl", TRIG.encode(), "ends in .trig"),
         ("a.nt", QUAD.encode(), "ends in .nq"),
         ("a.owl", (HEAD + NUT).encode(), "ends in .ttl"),
-        ("a.ttl", (HEAD + NUT).encode("utf-16"), "UTF-16"),
+        ("a.ttl", (HEAD + NUT).encode("utf-16-le"), "UTF-16"),
     ],
     ids=range(4),
 )
@@ -143,3 +143,13 @@ def test_a_misnamed_file_is_refused_with_the_cause(run, tmp_path, name, content,
     (tmp_path / name).write_bytes(content)
     with pytest.raises(BadInput, match=cause):
         run(tmp_path / name)
+
+
+def test_validate_takes_an_ontology_and_the_files_of_imports(run, tmp_path):
+    data = write(tmp_path / "data.ttl", "ex:a a ex:T .")
+    ontology = write(tmp_path / "ontology.ttl", "ex:T rdfs:subClassOf ex:U .")
+    top = write(tmp_path / "top.ttl", "<> <http://www.w3.org/2002/07/owl#imports> <urn:x:base?v=1> .")
+    base = write(tmp_path / "base.ttl", "ex:S sh:targetClass ex:U ; sh:nodeKind sh:Literal .")
+    assert "1 finding" in run(data, "-s", top, "-e", ontology, "--imports", f"urn:x:base?v=1={base}", status=1)
+    with pytest.raises(BadInput, match="IRI=FILE"):
+        run("-s", top, "--imports", data)

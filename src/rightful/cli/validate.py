@@ -32,14 +32,41 @@ class Threshold(StrEnum):
     INFO = "info"
 
 
+class Inference(StrEnum):
+    """The values of --inference."""
+
+    NONE = "none"
+    RDFS = "rdfs"
+    OWLRL = "owlrl"
+    BOTH = "both"
+
+
 def validate(
     files: Annotated[
         list[str] | None,
         typer.Argument(metavar="[FILE]...", help="RDF files, read as one graph; - is the input. Default: the store."),
     ] = None,
     shapes: Annotated[
-        list[str] | None, typer.Option(metavar="FILE", help="Use these shapes in place of ours. May be repeated.")
+        list[str] | None,
+        typer.Option("--shapes", "-s", metavar="FILE", help="Use these shapes in place of ours. May be repeated."),
     ] = None,
+    ont_graph: Annotated[
+        list[str] | None,
+        typer.Option("--ont-graph", "-e", metavar="FILE", help="Merge this ontology into the data. May be repeated."),
+    ] = None,
+    inference: Annotated[
+        Inference, typer.Option("--inference", "-i", help="Infer this first. A contradiction is a violation.")
+    ] = Inference.NONE,
+    imports: Annotated[
+        list[str] | None,
+        typer.Option(metavar="IRI=FILE", help="Where an owl:imports is. With no FILE, leave it out. May be repeated."),
+    ] = None,
+    iterate_rules: Annotated[
+        bool, typer.Option("--iterate-rules", help="Run the shapes' rules until they add nothing, not just once.")
+    ] = False,
+    with_store: Annotated[
+        bool, typer.Option("--with-store", help="Validate the files and the store as one graph.")
+    ] = False,
     prov: Annotated[
         bool, typer.Option("--prov", help="Check the PROV constraints in place of our shapes, or beside --shapes.")
     ] = False,
@@ -52,7 +79,7 @@ def validate(
     engine: Annotated[Engine, typer.Option(help="pyshacl is the reference engine, and much slower.")] = Engine.AUTO,
     timeout: Annotated[
         float,
-        typer.Option(metavar="SECONDS", help="The most for --shapes that hold a query, or a pattern for pyshacl."),
+        typer.Option(metavar="SECONDS", help="The most for --inference, and for queries, rules and patterns."),
     ] = 300,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
@@ -65,17 +92,21 @@ def validate(
     rightful validate
     rightful validate export.ttl.gz --fail-on warning -o report.sarif
     rightful validate --each a.ttl b.nt --shapes mine.ttl --format junit
+    rightful validate data.ttl --shapes mine.ttl --ont-graph terms.ttl --inference rdfs
     rightful validate --prov anybodys.ttl
     """
     files = files or []
     shapes = shapes or []
+    ont_graph = ont_graph or []
+    file_by_import = _file_by_import(imports or [])
     format = _choose_format(format, as_json)
     if output_file(output) is None:
         output = None
-    if [*files, *shapes].count("-") > 1:
+    if [*files, *shapes, *ont_graph].count("-") > 1:
         raise BadInput("conflicting-options", "Standard input can be read only once. Give - once.")
-    if output and Path(output).resolve() in (Path(file).resolve() for file in shapes):
-        raise BadInput("unwritable", f"{output} holds the shapes. Write the report to another file.")
+    inputs = [*shapes, *ont_graph, *filter(None, file_by_import.values())]
+    if output and Path(output).resolve() in (Path(file).resolve() for file in inputs):
+        raise BadInput("unwritable", f"{output} holds the shapes or an ontology. Write the report to another file.")
 
     data_sources = [_source(name) for name in files]
     shape_sources = [_source(name) for name in shapes]
@@ -83,6 +114,11 @@ def validate(
         report = ledger.validate(
             *data_sources,
             shapes=shape_sources or None,
+            ont_graph=[_source(name) for name in ont_graph] or None,
+            inference=inference.value,
+            imports=file_by_import,
+            iterate_rules=iterate_rules,
+            with_store=with_store,
             prov=prov,
             fail_on=fail_on.value,
             each=separately,
@@ -108,6 +144,18 @@ def _choose_format(named: str | None, as_json: bool) -> str | None:
     if named not in (None, "json"):
         raise BadInput("conflicting-options", f"Give --json or --format {named}, not both.")
     return "json"
+
+
+def _file_by_import(pairs: list[str]) -> dict[str, str | None]:
+    """Read the values of --imports. An IRI may hold `=` itself, so the last one is the separator."""
+    file_by_import: dict[str, str | None] = {}
+    for pair in pairs:
+        iri, _, file = pair.rpartition("=")
+        if not iri:
+            message = f"--imports takes IRI=FILE, not {pair!r}. Local imports are followed without it."
+            raise BadInput("bad-import", message)
+        file_by_import[iri.strip("<>")] = file or None
+    return file_by_import
 
 
 def _source(name: str) -> str | IO[bytes]:

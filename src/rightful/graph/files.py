@@ -15,6 +15,7 @@ from typing import IO, Any
 
 import pyoxigraph as ox
 
+from rightful.core import text_files
 from rightful.core.errors import BadInput, StorageFailure, suggest
 from rightful.core.resources import JOURNAL_FILE
 from rightful.graph import screening
@@ -40,6 +41,8 @@ MAX_EXPANSION = 500
 """How many times its size a gzip stream may unpack to. Real data stays far below."""
 EXPANSION_FLOOR = 16 << 20
 """The bytes that any gzip stream may unpack to, however small it is."""
+MAX_DECODED_BYTES = 16 << 20
+"""The most that is held in memory to find its encoding. A larger file is streamed, and must be UTF-8."""
 
 
 def format_named(name: str) -> ox.RdfFormat:
@@ -58,9 +61,17 @@ def format_of(path: Path) -> ox.RdfFormat:
     return _FORMAT_OF_EXTENSION.get(extension, ox.RdfFormat.TURTLE)
 
 
+def is_regular(path: Path) -> bool:
+    """Say whether a path is that of an ordinary file, which unlike a pipe can be read again and has an end."""
+    try:
+        return path.is_file()
+    except OSError:
+        return False
+
+
 def is_plain(path: Path) -> bool:
     """Say whether a file is Turtle or N-Triples that needs no screening, so that any parser may be given it."""
-    if path.suffix not in (".nt", ".ttl") or not path.is_file() or not path.stat().st_size:
+    if path.suffix not in (".nt", ".ttl") or not is_regular(path) or not path.stat().st_size:
         return False
     with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
         return content[:2] != _GZIP_SIGNATURE and content.find(screening.TRIPLE_TERM) < 0
@@ -75,6 +86,8 @@ def read(path: Path, prefixes: dict[str, str] | None = None) -> Iterator[ox.Quad
     try:
         with path.open("rb") as raw:
             stream = _unpacked(raw)
+            if format_of(path) != ox.RdfFormat.RDF_XML:  # XML declares its own encoding.
+                stream = _as_utf8(stream)
             skip_byte_order_mark(stream)
             declared = yield from screening.statements(stream, format_of(path), base=path.absolute().as_uri())
         if prefixes is not None:
@@ -96,6 +109,28 @@ def skip_byte_order_mark(stream: io.BufferedReader) -> None:
     """Move past the mark with which some editors start a UTF-8 file. The RDF parsers refuse it."""
     if stream.peek(len(codecs.BOM_UTF8)).startswith(codecs.BOM_UTF8):
         stream.read(len(codecs.BOM_UTF8))
+
+
+def _as_utf8(stream: io.BufferedReader) -> io.BufferedReader:
+    """Return a stream of the same text in UTF-8. What cannot be decoded is left for the parser to place."""
+    start = stream.read(MAX_DECODED_BYTES + 1)
+    if len(start) <= MAX_DECODED_BYTES and not start.isascii() and (text := text_files.decode(start)):
+        start = str(text).encode()
+    return io.BufferedReader(_ResumedReader(start, rest=stream))
+
+
+class _ResumedReader(io.RawIOBase):
+    """Gives the bytes that were already taken from a stream, and then the rest of it."""
+
+    def __init__(self, start: bytes, *, rest: io.BufferedReader) -> None:
+        self._start = io.BytesIO(start)
+        self._rest = rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._start.readinto(buffer) or self._rest.readinto(buffer)
 
 
 def _unpacked(raw: io.BufferedReader) -> io.BufferedReader:

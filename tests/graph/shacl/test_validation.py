@@ -121,7 +121,7 @@ def test_files_are_one_graph_whatever_their_syntax(tmp_path, engine):
 
 
 @pytest.mark.parametrize(
-    "content", [b"<a> <b> .", b"\xff\xfe", gzip.compress(b"<a> <b> <c> ." * 99, mtime=0)[:-9], None]
+    "content", [b"<a> <b> .", b"\x81\x8d", gzip.compress(b"<a> <b> <c> ." * 99, mtime=0)[:-9], None]
 )
 def test_a_bad_file_is_named(tmp_path, content):
     if content:
@@ -145,4 +145,5 @@ def test_nothing_is_fetched(validate, tmp_path, server, engine):
         with pytest.raises(BadInput):
             validate(shapes, engine=engine)
     imports = f"ex:o a <http://www.w3.org/2002/07/owl#Ontology> ; <http://www.w3.org/2002/07/owl#imports> <{server}> ."
-    assert validate(imports + " ex:S sh:targetClass ex:T ; sh:class ex:T .", engine=engine).conforms
+    with pytest.raises(BadInput, match="--imports"):
+        validate(imports + " ex:S sh:targetClass ex:T ; sh:class ex:T .", engine=engine)

@@ -1,12 +1,11 @@
 """Turning what is given to be validated into files. A stream or a graph gets a temporary one, which no error names."""
 
-import codecs
 import io
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,8 +15,6 @@ import pyoxigraph as ox
 from rightful.core.errors import BadInput
 from rightful.graph import files as rdf_files
 from rightful.graph import screening
-from rightful.graph.shacl.shapes import Statements
-from rightful.graph.shacl.user_shapes import read_shapes
 
 _FORMATS_TO_TRY = ("turtle", "trig", "nquads", "jsonld", "rdfxml")
 _STATEMENTS_TO_TRY = 1000
@@ -45,24 +42,25 @@ class Sources:
         kind = type(source).__name__
         raise BadInput("bad-data", f"Give a file's name, a binary stream or an rdflib graph, not a {kind}.")
 
+    def rereadable(self, path: Path) -> Path:
+        """Return the path of a regular file as it is, and save what a pipe holds in a temporary one."""
+        if rdf_files.is_regular(path):
+            return path
+        return self.saved(rdf_files.read(path), name=str(path))
+
     def saved(self, quads: Iterable[ox.Quad], name: str) -> Path:
         """Write statements to a temporary file, as one graph."""
         path = self._new_path("nt", name=name)
         ox.serialize((quad.triple for quad in quads), path, ox.RdfFormat.N_TRIPLES)
         return path
 
-    def shapes(self, sources: Sequence[Any]) -> Statements:
-        """Read several graphs of shapes as one."""
-        paths = list(dict.fromkeys(self.path(source) for source in sources))
-        graphs = [read_shapes(path) for path in paths]
-        if len(graphs) == 1:
-            return graphs[0]
-        # Shapes that are sound apart may refer to each other in a circle, so they are read again together.
-        names = [self.names.get(path, str(path)) for path in paths]
-        combined_path = self._new_path("nt", name=" and ".join(names))
-        combined = Statements(dict.fromkeys(chain.from_iterable(graphs)))
-        combined_path.write_text(combined.ntriples(), "utf-8")
-        return read_shapes(combined_path)
+    def paths(self, sources: Any) -> list[Path]:
+        """Return the path of each of several sources, or of just one, or of none."""
+        if sources is None:
+            return []
+        if isinstance(sources, Sequence) and not isinstance(sources, str):
+            return [self.path(source) for source in sources]
+        return [self.path(sources)]
 
     def _save_graph(self, graph: Any) -> Path:
         # Not as Turtle, in which rdflib would round numbers.
@@ -117,8 +115,8 @@ def _reworded(error: BadInput, names: dict[Path, str]) -> BadInput:
 def _hint_on_saving(path: Path) -> str:
     """Say why a file did not parse, if the cause is its encoding or its extension. Otherwise return no text."""
     with suppress(OSError), path.open("rb") as stream:
-        if stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-            return "It is in UTF-16. Save it as UTF-8."
+        if b"\0" in stream.read(4) and path.suffix.lower() != ".gz":
+            return "It seems to be in UTF-16. If so, save it as UTF-8."
         actual = _format_that_reads(stream, base=path.absolute().as_uri())
         if actual is not None and actual != rdf_files.format_of(path):
             return f"It reads as {actual.name}. Give it in a file whose name ends in .{actual.file_extension}."

@@ -1,11 +1,11 @@
 """The service that validates the store, or RDF files, with SHACL.
 
-A user's shapes can hold a program that never ends: a query, or a pattern that backtracks. Such shapes are only ever
-run in a subprocess, under a deadline.
+A user's shapes can hold a program that never ends: a query, a rule, or a pattern that backtracks. Such shapes, and
+inference, are only ever run in a subprocess, under a deadline.
 """
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -19,13 +19,18 @@ from rightful.core.errors import BadInput, one_of
 from rightful.core.progress import Progress
 from rightful.core.subprocess_runner import Ended, TimedOut, call_in_subprocess
 from rightful.graph import files as rdf_files
+from rightful.graph.shacl.extensions import refuse_unsupported
 from rightful.graph.shacl.findings import THRESHOLDS, Violation, nothing_targeted
+from rightful.graph.shacl.imports import Imports
 from rightful.graph.shacl.named_shapes import NamedShapes
+from rightful.graph.shacl.preparation import INFERENCES, Inference, Preparation
 from rightful.graph.shacl.report import ValidationReport
 from rightful.graph.shacl.reports.rules import Rules
 from rightful.graph.shacl.shapes import Statements, our_shapes
 from rightful.graph.shacl.sources import Sources, sources
-from rightful.graph.shacl.validation import may_not_end, validate_graph
+from rightful.graph.shacl.user_shapes import check_shapes
+from rightful.graph.shacl.validation import may_not_end
+from rightful.graph.shacl.well_known import warn_of_dash_without_import
 from rightful.graph.shacl.worker import TIMEOUT, check_timeout
 from rightful.ledger.rdf.store_validation import (
     ValidationWorkers,
@@ -34,6 +39,7 @@ from rightful.ledger.rdf.store_validation import (
     validate_whole,
 )
 from rightful.ledger.session import Session
+from rightful.ledger.view import View
 
 if TYPE_CHECKING:
     import rdflib
@@ -41,13 +47,18 @@ if TYPE_CHECKING:
 Source: TypeAlias = "str | os.PathLike[str] | IO[bytes] | rdflib.Graph"
 Engine: TypeAlias = Literal["auto", "pyshacl"]
 Threshold: TypeAlias = Literal["violation", "warning", "info"]
-_LIKELY_CAUSE = "A query or an sh:pattern in the shapes may be the cause"
+_LIKELY_CAUSE = "A query, a rule or an sh:pattern in the shapes may be the cause, or --inference"
 
 
 def validate(
     session: Session,
     *files: Source,
     shapes: "Source | Sequence[Source] | None" = None,
+    ont_graph: "Source | Sequence[Source] | None" = None,
+    inference: Inference = "none",
+    imports: "Mapping[str, Source | None] | None" = None,
+    iterate_rules: bool = False,
+    with_store: bool = False,
     prov: bool = False,
     fail_on: Threshold = "violation",
     each: bool = False,
@@ -62,34 +73,53 @@ def validate(
     """
     reference = one_of("engine", engine, ("auto", "pyshacl")) == "pyshacl"
     one_of("threshold", fail_on, THRESHOLDS)
+    one_of("inference", inference, INFERENCES)
     check_timeout(timeout)
     if each and not files:
         raise BadInput("no-files", "Name the files to validate one by one.")
+    if each and with_store:
+        raise BadInput("conflicting-options", "Give --each or --with-store, not both.")
+    with_store = with_store or not files
+    by_loaded_shapes = with_store and shapes is None and not prov
+    if by_loaded_shapes and (ont_graph is not None or inference != "none"):
+        message = "The store's own shapes judge what is stored, as a commit does."
+        raise BadInput("conflicting-options", f"{message} Give --shapes too, or leave out --ont-graph and --inference.")
     by_entry = not (files or prov or shapes is not None or reference)
     if workers is not None and not by_entry:
         message = "Files, --shapes, --prov and --engine pyshacl are validated in one process."
         raise BadInput("conflicting-options", f"{message} Leave out --workers and --scheduler.")
 
     with sources() as given:
-        validator = _choose_validator(given, shapes, prov=prov, reference=reference, timeout=timeout)
-        paths = [given.path(file) for file in files]
+        paths = given.paths(files)
+        if files and by_loaded_shapes:  # They are then read twice, which a pipe cannot be.
+            paths = [given.rereadable(path) for path in paths]
+        shape_paths = given.paths(shapes)
+        ontology_paths = given.paths(ont_graph)
+        reader = Imports(_mapping(given, imports), given=[*shape_paths, *ontology_paths], data=paths, names=given.names)
+        ontology = reader.read(ontology_paths) if ontology_paths else None
+        users_shapes = None if shapes is None else _read_shapes(reader, shape_paths, inference=inference)
+        preparation = Preparation(ontology=ontology, inference=inference, iterate_rules=iterate_rules)
+        validator = _choose_validator(users_shapes, preparation, prov=prov, reference=reference, timeout=timeout)
         name_by_path = {path: given.names.get(path, str(path)) for path in paths}
         if each:
             report = validator.run(partial(validator.check_separately, name_by_path))
-        elif files:
+        elif not with_store:
             report = validator.run(partial(validator.check_together, list(name_by_path)))
         elif by_entry:
             report = validate_by_entry(session.journal(), session.index, workers=workers, progress=progress)
         else:
-            check = partial(validator.check_store, given)
+            check = partial(validator.check_store, given, list(name_by_path))
             report = validate_whole(session.journal(), check, with_loads=shapes is not None, progress=progress)
 
-    report = _restate(report, validator.shapes)
-    if not files and validator.shapes is None:
-        loaded = validate_by_loaded_shapes(session.view(), timeout=timeout, reference=reference, progress=progress)
-        report = _together(report, loaded)
+        report = _restate(report, validator.shapes)
+        if by_loaded_shapes:
+            view = session.view()
+            loaded = validate_by_loaded_shapes(view, timeout=timeout, reference=reference, progress=progress)
+            if files:
+                loaded = _with_files(loaded, view, list(name_by_path), timeout=timeout, reference=reference)
+            report = _together(report, loaded)
     report = replace(report, fail_on=fail_on, files=tuple(name_by_path.values()))
-    if files:
+    if not with_store:
         return report
     return replace(report, store=str(session.folder))
 
@@ -100,12 +130,14 @@ class _Validator:
 
     Attributes:
         shapes: The shapes, or None for ours.
+        preparation: What is added to each graph first.
         reference: Whether pyshacl must be the engine.
         by_bundle: Whether each named graph is valid or not by itself, as a bundle is in PROV.
         timeout: The seconds allowed, if the shapes might never end. Otherwise None.
     """
 
     shapes: Statements | None
+    preparation: Preparation
     reference: bool
     by_bundle: bool
     timeout: float | None
@@ -123,20 +155,20 @@ class _Validator:
             message = f"Validation ran out of stack or memory. {_LIKELY_CAUSE}. Simplify it, or validate less at once."
             raise BadInput("query-crashed", message, detail=ended.stderr) from None
 
-    def check_store(self, given: Sources, quads: Iterator[ox.Quad]) -> ValidationReport:
-        """Validate the store's graph. For a subprocess, it is first written to a temporary file."""
-        if self.timeout is None:
-            return validate_graph(quads, self.shapes, reference=self.reference)
+    def check_store(self, given: Sources, paths: Sequence[Path], quads: Iterator[ox.Quad]) -> ValidationReport:
+        """Validate the store's graph, and any files with it. For a subprocess, it is first written to a file."""
+        if self.timeout is None and not paths:
+            return self._check_graph(quads)
         saved = given.saved(quads, "the store")
-        return self.run(partial(self.check_together, [saved]))
+        return self.run(partial(self.check_together, [saved, *paths]))
 
     def check_together(self, paths: Sequence[Path]) -> ValidationReport:
         """Validate files as one graph."""
         if self.by_bundle and any(rdf_files.format_of(path).supports_datasets for path in paths):
             return self._check_bundles(paths)
         if len(paths) == 1:  # The engine reads one file faster by itself.
-            return validate_graph(paths[0], self.shapes, reference=self.reference)
-        return validate_graph(_read_all(paths), self.shapes, reference=self.reference)
+            return self._check_graph(paths[0])
+        return self._check_graph(_read_all(paths))
 
     def check_separately(self, name_by_path: Mapping[Path, str]) -> ValidationReport:
         """Validate each file as a graph of its own, and name the file in each finding."""
@@ -150,6 +182,9 @@ class _Validator:
                 violations.append(nothing_targeted(name))
         return ValidationReport.of(targets, violations)
 
+    def _check_graph(self, data: Iterable[ox.Quad] | Path) -> ValidationReport:
+        return self.preparation.validate(data, self.shapes, reference=self.reference)
+
     def _check_bundles(self, paths: Sequence[Path]) -> ValidationReport:
         quads_by_graph: dict[object, list[ox.Quad]] = {}
         for quad in _read_all(paths):
@@ -157,29 +192,70 @@ class _Validator:
         targets = 0
         violations: list[Violation] = []
         for quads in quads_by_graph.values():
-            report = validate_graph(quads, self.shapes, reference=self.reference)
+            report = self._check_graph(quads)
             targets += report.targets
             violations += report.violations
         return ValidationReport.of(targets, violations)
 
 
+def _mapping(given: Sources, imports: "Mapping[str, Source | None] | None") -> dict[str, Path | None]:
+    """Return the file that the user named for each ontology's IRI, or None for one to leave out."""
+    if imports is None:
+        return {}
+    if not isinstance(imports, Mapping):
+        message = "Local imports are always followed. `imports` takes a file for each other one: {IRI: FILE}."
+        raise BadInput("bad-import", message)
+    return {str(iri): None if source is None else given.path(source) for iri, source in imports.items()}
+
+
+def _read_shapes(reader: Imports, paths: Sequence[Path], *, inference: Inference) -> Statements:
+    """Read the user's shapes with all that they import, and check them as one graph."""
+    shapes = reader.read(paths)
+    called = " and ".join(dict.fromkeys(map(str, paths)))
+    refuse_unsupported(shapes, called, inference=inference)
+    check_shapes(shapes, called)
+    warn_of_dash_without_import(shapes)
+    return shapes
+
+
 def _choose_validator(
-    given: Sources, shapes: "Source | Sequence[Source] | None", *, prov: bool, reference: bool, timeout: float
+    users_shapes: Statements | None, preparation: Preparation, *, prov: bool, reference: bool, timeout: float
 ) -> _Validator:
-    """Read the user's shapes, add the PROV constraints if they are wanted, and decide whether a deadline is needed."""
-    paths: list[Path] = []
-    users_shapes = None
-    if shapes is not None:
-        listed = shapes if isinstance(shapes, Sequence) and not isinstance(shapes, str) else [shapes]
-        paths = [given.path(source) for source in listed]
-        users_shapes = given.shapes(paths)
+    """Add the PROV constraints to the user's shapes if they are wanted, and decide whether a deadline is needed."""
     all_shapes = users_shapes
     if prov:
-        all_shapes = given.shapes([*paths, resources.SHAPES / "prov" / "constraints.ttl"])
-    needs_deadline = users_shapes is not None and may_not_end(users_shapes, reference=reference or prov)
+        constraints = Statements.of(rdf_files.read(resources.SHAPES / "prov" / "constraints.ttl"))
+        all_shapes = Statements(dict.fromkeys(chain(users_shapes or (), constraints)))
+    needs_deadline = preparation.may_not_end(users_shapes)
+    if users_shapes is not None and may_not_end(users_shapes, reference=reference or prov):
+        needs_deadline = True
     return _Validator(
-        shapes=all_shapes, reference=reference, by_bundle=prov, timeout=timeout if needs_deadline else None
+        shapes=all_shapes,
+        preparation=preparation,
+        reference=reference,
+        by_bundle=prov,
+        timeout=timeout if needs_deadline else None,
     )
+
+
+def _with_files(
+    stored: ValidationReport, view: View, paths: Sequence[Path], *, timeout: float, reference: bool
+) -> ValidationReport:
+    """Add to the report of the loaded shapes what they would find if the files were loaded too."""
+    # Every command imports this file, and few need these.
+    from rightful.ledger.loads.knowledge import Knowledge
+    from rightful.ledger.loads.load_check import check_loads
+    from rightful.ledger.loads.shapes import shapes_in_force
+
+    def lines_of_files() -> Iterator[str]:
+        return (f"{quad.triple} .\n" for quad in _read_all(paths))
+
+    assert view.journal
+    with view.journal.reading():
+        loads = [graph.ntriples for graph in Knowledge(view).in_force]
+        shapes = shapes_in_force(view)
+        report = check_loads(view, [*loads, lines_of_files], shapes, timeout=timeout, reference=reference)
+    return replace(ValidationReport.of(report.targets, stored.violations + report.violations), shapes=stored.shapes)
 
 
 def _together(ours: ValidationReport, loaded: ValidationReport) -> ValidationReport:
