@@ -12,13 +12,12 @@ def make_each_term_once(patch):
 
 def parse_each_query_once(patch):
     """pyshacl has rdflib parse a constraint again for each focus node."""
-    from rdflib.plugins.sparql import parser, processor
+    from rdflib.plugins.sparql import processor
 
     evaluate = processor.SPARQLProcessor.query
 
     @cache
     def prepared(text, prefixes, base):
-        # This has a parse of its own, since preparing changes the tree.
         return processor.prepareQuery(text, initNs=dict(prefixes), base=base)
 
     def query(self, asked, initBindings=None, initNs=None, base=None, **options):
@@ -27,4 +26,3 @@ def parse_each_query_once(patch):
         return evaluate(self, asked, initBindings, initNs, base, **options)
 
     patch.setattr(processor.SPARQLProcessor, "query", query)
-    patch.setattr(parser, "parseQuery", cache(parser.parseQuery))
