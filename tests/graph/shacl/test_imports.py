@@ -8,6 +8,7 @@ from graph.toy import silent_server  # noqa: F401
 from rightful import Ledger
 from rightful.core.errors import BadInput
 from rightful.graph.shacl.imports import Imports
+from rightful.graph.shacl.sources import Sources
 from rightful.graph.shacl.validation import may_not_end, validate_graph
 
 CATALOG = """<?xml version="1.0" encoding="UTF-8" standalone="no"?>
@@ -97,7 +98,7 @@ def test_well_known_ontologies_need_no_file_and_keep_the_fast_engine(tmp_path, m
     prefixes = "ex:p owl:imports ex:q . ex:q sh:declare [ sh:prefix 'ex' ; sh:namespace 'urn:x:'^^xsd:anyURI ] ."
     top = write(tmp_path / "top.ttl", importing(*known) + needs("top") + prefixes)
     assert missing(top) == ["top"]
-    assert not may_not_end(Imports({}, given=[top], data=[], names={}).read([top]), reference=False)
+    assert not may_not_end(Imports({}, given=[top], data=[], sources=Sources(tmp_path)).read([top]), reference=False)
 
 
 DASH_SHAPES = """ex:S sh:targetClass ex:T ; sh:property [ sh:path ex:name ; dash:singleLine true ],
@@ -108,7 +109,7 @@ def test_the_constraints_of_dash_are_checked(tmp_path):
     data = """ex:a a ex:T ; ex:name "x\\ny" ; ex:from 1 ; ex:list ex:b .
         ex:b a ex:T ; ex:name "x" ; ex:from 1 ; ex:to 2 ; ex:list (1) ."""
     top = write(tmp_path / "top.ttl", importing("http://datashapes.org/dash") + DASH_SHAPES)
-    shapes = Imports({}, given=[top], data=[], names={}).read([top])
+    shapes = Imports({}, given=[top], data=[], sources=Sources(tmp_path)).read([top])
     ours = found(validate_graph(write(tmp_path / "data.ttl", data), shapes))
     assert ours == {(EX + "a", EX + name) for name in ("name", "from", "list")}
 
@@ -116,6 +117,35 @@ def test_the_constraints_of_dash_are_checked(tmp_path):
 def test_a_constraint_of_dash_with_no_import_is_not_skipped_in_silence(tmp_path, missing, caplog):
     missing(write(tmp_path / "top.ttl", "ex:S sh:targetClass ex:T ; dash:rootClass ex:C ; dash:viewer ex:v ."))
     assert caplog.messages[0].startswith("dash:rootClass will not be checked. Add `owl:imports")
+
+
+def test_an_empty_file_beside_others_is_refused(tmp_path, missing):
+    write(tmp_path / "base.ttl", "")
+    with pytest.raises(BadInput, match=r"base\.ttl holds no triples"):
+        missing(write(tmp_path / "top.ttl", importing("base.ttl") + needs("top")))
+
+
+def test_a_hierarchy_that_is_only_in_the_shapes_gives_a_warning(tmp_path, missing, caplog):
+    shapes = write(tmp_path / "shapes.ttl", needs("id") + "ex:Sub rdfs:subClassOf ex:T .")
+    missing(shapes, ont_graph=shapes)
+    assert not caplog.messages
+    missing(shapes)
+    assert "--ont-graph" in caplog.messages[0]
+
+
+@pytest.mark.parametrize("reference", [False, True])
+def test_a_query_may_use_the_prefixes_of_its_file_or_graph_unless_it_declares_them(tmp_path, reference):
+    text = """@prefix my: <urn:wrong:> .
+        ex:S sh:targetClass ex:T ; sh:sparql [ sh:select "SELECT $this { $this ex:p ?v ; :q ?w ; my:r ?x }" ;
+            sh:prefixes [ sh:declare [ sh:prefix "my" ; sh:namespace "urn:my:"^^xsd:anyURI ] ] ] ."""
+    file = write(tmp_path / "shapes.ttl", f"@prefix : <urn:plain:> . {text}")
+    graph = rdflib.Graph().parse(data=HEAD + text.replace(" :q", " <urn:plain:q>"))
+    data = write(tmp_path / "data.ttl", "ex:a a ex:T ; ex:p 1 ; <urn:plain:q> 1 ; <urn:my:r> 1 . ex:b a ex:T .")
+    given = Sources(tmp_path)
+    for source in (file, graph):
+        path = given.path(source)
+        shapes = Imports({}, given=[path], data=[], sources=given).read([path])
+        assert found(validate_graph(data, shapes, reference=reference)) == {(EX + "a", None)}
 
 
 SCRIPT = "sh:jsFunctionName 'f' ; sh:jsLibrary [ sh:jsLibraryURL 'urn:x:f.js'^^xsd:anyURI ]"
@@ -134,6 +164,7 @@ FUNCTION = f"ex:f a sh:JSFunction ; {SCRIPT} ."
         (f"ex:id-shape sh:sparql [ sh:select 'SELECT $this {{ FILTER <{EX}f>($this) }}' ] . {FUNCTION}", "JavaScript"),
         ("ex:id-shape sh:property [ sh:path ex:p ; sh:values 1 ] .", "sh:values"),
         ("<> sh:entailment <http://www.w3.org/ns/entailment/RDFS> .", "--inference rdfs"),
+        ("ex:id-shape sh:property [ sh:path ex:p ; dash:reifiableBy ex:R ] .", "reifiableBy"),
         ("<> sh:entailment ex:Other .", "not supported"),
     ],
 )

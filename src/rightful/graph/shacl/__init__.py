@@ -10,7 +10,7 @@ Validating a whole graph:
 
 - `sources.py` turns what the user gave into files, `user_shapes.py` vets the shapes, and `validation.py` validates.
 - `imports.py` follows `owl:imports`, and `well_known.py` has those that need no file. `extensions.py` refuses what
-  no engine here runs.
+  no engine here runs. `file_prefixes.py` lets a query use its file's prefixes.
 - `preparation.py` first adds to the data: an ontology, what `inference.py` infers, and what `rule_runner.py` derives.
 - `constraints.py` decides whether `sh:sparql` constraints can run once for all their targets. `select_reader.py`
   reads their text for it, and `targeted_queries.py` builds the queries.

@@ -2,12 +2,12 @@
 
 import re
 
-from rightful.core.display import short
+from rightful.core.display import printable, short
 from rightful.core.errors import BadInput
 from rightful.core.vocabulary import SH
 from rightful.graph.shacl.findings import text_of
-from rightful.graph.shacl.shapes import TYPE, Statements, Term
-from rightful.graph.shacl.well_known import DASH
+from rightful.graph.shacl.shapes import SUBCLASS_OF, TYPE, Statements, Term, our_hierarchy
+from rightful.graph.shacl.well_known import DASH, LOG
 
 _ENTAILMENT = "http://www.w3.org/ns/entailment/"
 _INFERENCES_OF_REGIME = {
@@ -16,6 +16,10 @@ _INFERENCES_OF_REGIME = {
 }
 _ALWAYS_ENTAILED = (SH + "Rules", _ENTAILMENT + "Simple")
 _VALIDATORS = (SH + "validator", SH + "nodeValidator", SH + "propertyValidator")
+_NOT_RUN = {
+    SH + "values": "Derive the values with an sh:rule.",
+    DASH + "reifiableBy": "Give the statements about statements a shape with a target of its own.",
+}
 _REWRITE = "Rewrite it in SPARQL, or mark its shape `sh:deactivated true`."
 
 
@@ -23,11 +27,26 @@ def refuse_unsupported(shapes: Statements, called: str, *, inference: str) -> No
     """Raise BadInput if shapes need JavaScript, computed property values, or an inference that was not asked for."""
     if script := next(iter(_scripts_in_use(shapes)), None):
         raise BadInput("bad-shapes", f"{called} uses {script}, which needs JavaScript. That is never run. {_REWRITE}")
-    if any(shapes.is_active(shape) for shape, _ in shapes.pairs(SH + "values")):
-        message = f"{called} uses sh:values, and no property's values are computed. Infer them with an sh:rule."
-        raise BadInput("bad-shapes", message)
+    for term, advice in _NOT_RUN.items():
+        if _is_in_use(shapes, term):
+            raise BadInput("bad-shapes", f"{called} uses {short(term)}, which no engine here runs. {advice}")
     for _, regime in shapes.pairs(SH + "entailment"):
         _require_entailment(text_of(regime), called, inference=inference)
+
+
+def warn_of_hierarchy_in(shapes: Statements) -> None:
+    """Log that shapes state a subclass of a class which they target. SHACL reads that from the data alone."""
+    targeted = {target for _, target in shapes.pairs(SH + "targetClass")}
+    targeted |= {shape for shape, _ in shapes.pairs(SH + "property") if shapes.is_class(shape)}
+    for child, parent in shapes.pairs(SUBCLASS_OF):
+        is_built_in = text_of(child).startswith(DASH) or text_of(child) in our_hierarchy()
+        if parent in targeted and not is_built_in:
+            LOG.warning(
+                "The shapes say that %s is a subclass of %s. That counts only in the data, or in --ont-graph.",
+                printable(short(text_of(child))),
+                printable(short(text_of(parent))),
+            )
+            return
 
 
 def _require_entailment(regime: str, called: str, *, inference: str) -> None:

@@ -13,7 +13,9 @@ from rightful.core.errors import BadInput
 from rightful.core.vocabulary import OWL, SH
 from rightful.graph import files
 from rightful.graph.shacl import well_known
+from rightful.graph.shacl.file_prefixes import with_file_prefixes
 from rightful.graph.shacl.shapes import TYPE, Statements, Term, is_iri
+from rightful.graph.shacl.sources import Sources
 from rightful.graph.shacl.well_known import ontology_key
 
 IMPORTS = OWL + "imports"
@@ -29,7 +31,7 @@ class Imports:
         mapping: The file of each ontology's IRI, or None for one that is to be left out.
         given: The shapes and ontologies that the user gave. Any of them may declare what another imports.
         data: The files of data, which may do so too. They can be large, so they are searched last.
-        names: What to call each temporary file that stands for a stream or a graph.
+        sources: What is known of the temporary files that stand for streams and graphs.
     """
 
     def __init__(
@@ -38,12 +40,13 @@ class Imports:
         *,
         given: Sequence[Path],
         data: Sequence[Path],
-        names: Mapping[Path, str],
+        sources: Sources,
     ) -> None:
         self._mapping = {ontology_key(iri): path for iri, path in mapping.items()}
         self._given = given
         self._data = data
-        self._names = names
+        self._names = sources.names
+        self._prefixes = {os.path.realpath(path): dict(bound) for path, bound in sources.prefixes.items()}
         self._graphs: dict[str, Statements] = {}
         self._catalogs: dict[Path, dict[str, str]] = {}
 
@@ -75,13 +78,22 @@ class Imports:
                 published.append(iri)
             else:
                 paths = _distinct([*paths, self._last_resort(iri, importer)])
+        return self._merged(paths, published)
+
+    def _merged(self, paths: Sequence[Path], published: Sequence[str]) -> Statements:
+        for path in paths:
+            # Alone, it would target nothing and so fail. Beside others, it would go unnoticed.
+            if len(paths) > 1 and not any(self._graph(path)):
+                raise BadInput("bad-import", f"{path} holds no triples. Restore it, or leave it out.")
         graph = Statements(dict.fromkeys(chain.from_iterable(self._graph(path) for path in paths)))
-        return well_known.with_published(graph, published)
+        parts = [(self._graph(path), self._prefixes[os.path.realpath(path)]) for path in paths]
+        return with_file_prefixes(well_known.with_published(graph, published), parts)
 
     def _graph(self, path: Path) -> Statements:
         resolved = os.path.realpath(path)
         if resolved not in self._graphs:
-            self._graphs[resolved] = Statements.of(files.read(path))
+            prefixes = self._prefixes.setdefault(resolved, {})
+            self._graphs[resolved] = Statements.of(files.read(path, prefixes))
         return self._graphs[resolved]
 
     def _imported_by(self, path: Path) -> list[str]:

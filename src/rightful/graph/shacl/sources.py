@@ -21,11 +21,17 @@ _STATEMENTS_TO_TRY = 1000
 
 
 class Sources:
-    """The inputs of one validation. `names` says what to call each temporary file, such as "the graph"."""
+    """The inputs of one validation.
+
+    Attributes:
+        names: What to call each temporary file, such as "the graph".
+        prefixes: The prefixes that each rdflib graph had bound, which its temporary file does not keep.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.names: dict[Path, str] = {}
+        self.prefixes: dict[Path, dict[str, str]] = {}
 
     def path(self, source: Any) -> Path:
         """Return the path of a file, or write an rdflib graph or a binary stream to a temporary one."""
@@ -70,6 +76,7 @@ class Sources:
         else:
             path = self._new_path("nt", name="the graph")
             graph.serialize(path, format="nt", encoding="utf-8")
+        self.prefixes[path] = {prefix: str(namespace) for prefix, namespace in graph.namespaces()}
         return path
 
     def _new_path(self, extension: str, *, name: str) -> Path:

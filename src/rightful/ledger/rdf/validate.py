@@ -19,7 +19,7 @@ from rightful.core.errors import BadInput, one_of
 from rightful.core.progress import Progress
 from rightful.core.subprocess_runner import Ended, TimedOut, call_in_subprocess
 from rightful.graph import files as rdf_files
-from rightful.graph.shacl.extensions import refuse_unsupported
+from rightful.graph.shacl.extensions import refuse_unsupported, warn_of_hierarchy_in
 from rightful.graph.shacl.findings import THRESHOLDS, Violation, nothing_targeted
 from rightful.graph.shacl.imports import Imports
 from rightful.graph.shacl.named_shapes import NamedShapes
@@ -95,9 +95,11 @@ def validate(
             paths = [given.rereadable(path) for path in paths]
         shape_paths = given.paths(shapes)
         ontology_paths = given.paths(ont_graph)
-        reader = Imports(_mapping(given, imports), given=[*shape_paths, *ontology_paths], data=paths, names=given.names)
+        reader = Imports(_mapping(given, imports), given=[*shape_paths, *ontology_paths], data=paths, sources=given)
         ontology = reader.read(ontology_paths) if ontology_paths else None
         users_shapes = None if shapes is None else _read_shapes(reader, shape_paths, inference=inference)
+        if users_shapes is not None and ontology is None and set(shape_paths).isdisjoint(paths):
+            warn_of_hierarchy_in(users_shapes)
         preparation = Preparation(ontology=ontology, inference=inference, iterate_rules=iterate_rules)
         validator = _choose_validator(users_shapes, preparation, prov=prov, reference=reference, timeout=timeout)
         name_by_path = {path: given.names.get(path, str(path)) for path in paths}
