@@ -121,8 +121,7 @@ def test_xml_is_read_in_the_encoding_that_it_declares_with_its_entities(encoding
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"tools": [],}', "remove the comma"),
-        ('// Mine\n{"tools": []}', "no comments"),
+        ('# Mine\n{"tools": []}', "does not start a comment"),
         ('```json\n{"tools": []}\n```', "Markdown fence"),
         ('{"tools": [{"name": "a', "cut short"),
         ('{"role": "user", "role": "tool"}', "repeats the JSON key 'role'"),

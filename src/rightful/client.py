@@ -251,6 +251,8 @@ class Ledger:
         tool: str | None = None,
         entity: str | None = None,
         entity_from_file: bool = False,
+        sheet: str | None = None,
+        rows_at: str | None = None,
         workers: int | None = None,
         scheduler: str | None = None,
         progress: Progress | None = None,
@@ -262,10 +264,13 @@ class Ledger:
 
         Args:
             purpose: The purpose, or its file.
-            inputs: Each is a file, a binary stream, "-" for standard input, or some mappings.
+            inputs: Each is a file, a binary stream, "-" for standard input, a table of pandas, Polars or Arrow, or
+                some mappings.
             tool: Also take this tool's results, as the gate recorded them. What comes of each then rests on it.
             entity: The entity of the rows that name none. It is registered.
             entity_from_file: Use each file's name, without its extension, as `entity`.
+            sheet: The sheet to read in each workbook. It is needed if several have data.
+            rows_at: The dotted path of the list of rows in each JSON document. It is needed if several lists fit.
             workers: How many processes on this machine share the work. By default, this one does it all.
             scheduler: In place of `workers`: the address of a Dask scheduler, whose workers share it.
             progress: Told how many bytes have been read or, with workers, how many rows are done.
@@ -289,6 +294,8 @@ class Ledger:
             results=results,
             entity=entity,
             entity_from_file=entity_from_file,
+            sheet=sheet,
+            rows_at=rows_at,
             workers=choose_cluster(workers, scheduler),
             progress=progress,
             batch=batch,

@@ -67,6 +67,8 @@ def readings(rows):
         gzip.compress(CLEAN[:13]) + gzip.compress(CLEAN[13:]) + b"\0\0",
         JSON_LINES,
         b"\xef\xbb\xbf\n" + JSON_LINES.replace(b"\n", b"\r\n \r\n"),
+        b"// exported, [twice]\n" + JSON_LINES.replace(b"}", b",} /* checked */"),
+        b'/* "An\nexport */\n[ // {\n{"time":"a","value":1.5,"u":"http://x/*,]",},\n{"time":"b","value":1234},\n]',
         b'[{"time":"a","value":1.5},{"time":"b","value":"1234"}]',
         b'[\r\n{"time":"a","value":1.5,"x":"]}\\""},\r\n{"time":"b","value":1234}\r\n]\r\n',
         b'{\n  "time": "a",\n  "value": 1.5\n}\n{"time": "b",\n "value": 1234}\n',
@@ -143,7 +145,7 @@ def test_a_bad_csv_row_hides_no_other(bad, cause, after):
 @pytest.mark.parametrize(
     ("bad", "cause"),
     [
-        (b'{"a":1,}', "not valid JSON"),
+        (b'{"a":}', "not valid JSON"),
         (b'{"a":{"b":1,"b":2}}', "'b' is repeated"),
         (b'{"a":NaN}', "NaN"),
         (b"7", "not a JSON object"),
@@ -160,7 +162,7 @@ def test_a_bad_json_row_hides_no_other(bad, cause, form):
     assert cause in rows[1].problem
 
 
-@pytest.mark.parametrize("first", [b'{"time":"a","val', b'ue":1}', b"// exported"])
+@pytest.mark.parametrize("first", [b'{"time":"a","val', b'ue":1}', b"# exported"])
 def test_a_broken_first_line_is_still_json_lines(first):
     assert [bool(row.problem) for row in read(first + b"\n" + JSON_LINES)] == [True, False, False]
 

@@ -83,6 +83,8 @@ def run(
     results: Iterable[ResultRow] | None = None,
     entity: str | None = None,
     entity_from_file: bool = False,
+    sheet: str | None = None,
+    rows_at: str | None = None,
     workers: IngestionWorkers | None = None,
     progress: Progress | None = None,
     batch: int = BATCH_ROWS,
@@ -103,7 +105,9 @@ def run(
 
     columns = Perceiver(purpose).columns
     reading_progress = None if workers else progress
-    readers: list[Iterable[Row | ResultRow | None]] = [rows_of(source, columns, reading_progress) for source in inputs]
+    readers: list[Iterable[Row | ResultRow | None]] = [
+        rows_of(source, columns, reading_progress, sheet=sheet, rows_at=rows_at) for source in inputs
+    ]
     if results is not None:
         readers.append(results)
         entities.append(entity)

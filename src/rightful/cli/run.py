@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def run(
     purpose: Annotated[Path, typer.Argument(help="The purpose, in YAML or Turtle.")],
     files: Annotated[
-        list[str] | None, typer.Argument(help="CSV or JSON Lines, gzipped or not. - is standard input.")
+        list[str] | None, typer.Argument(help="CSV, JSON, .xlsx, .ods or Parquet. - is standard input.")
     ] = None,
     tool: Annotated[
         str | None, typer.Option(metavar="NAME", help="Take this tool's results, as the gate recorded them, as rows.")
@@ -30,6 +30,12 @@ def run(
     entity_from_file: Annotated[
         bool, typer.Option("--entity-from-file", help="The same, with each file's name: press-1.csv is press-1.")
     ] = False,
+    sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sheet to read, in a workbook where several have data.")
+    ] = None,
+    rows_at: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Where the rows are in a JSON document, such as data.items.")
+    ] = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     store: StoreOption = None,
@@ -56,6 +62,8 @@ def run(
                 tool=tool,
                 entity=entity,
                 entity_from_file=entity_from_file,
+                sheet=sheet,
+                rows_at=rows_at,
                 workers=workers,
                 scheduler=scheduler,
                 progress=progress,

@@ -12,7 +12,7 @@ import stat
 import zlib
 from collections.abc import Callable, Generator, Iterator
 from itertools import chain
-from typing import TypeAlias
+from typing import IO, TypeAlias, cast
 
 from rightful.core.errors import BadInput
 from rightful.core.text_files import decode
@@ -41,6 +41,7 @@ class Input:
         self.size: int | None = None
         self._stream = stream
         self._may_block = False
+        self._is_packed = False
         try:
             status = os.fstat(stream.fileno())
         except io.UnsupportedOperation:
@@ -56,8 +57,15 @@ class Input:
         head = yield from read_head(chunks, lambda head: len(head) >= len(_GZIP_SIGNATURE))
         chunks = chain([head], chunks)
         if head.startswith(_GZIP_SIGNATURE):
+            self._is_packed = True
             chunks = self._unpack(chunks)
         yield from chunks
+
+    def as_file(self) -> IO[bytes] | None:
+        """Return the stream, if it is the content and nothing else, and can be read in any order."""
+        if self._is_packed or not self._stream.seekable() or self._stream.tell() != self.position:
+            return None
+        return cast(IO[bytes], self._stream)
 
     def _read(self) -> Chunks:
         while True:
@@ -136,8 +144,10 @@ def narrowed(name: str, chunks: Chunks) -> Chunks:
         raise unreadable_file(name, "is UTF-16 text that is damaged or cut short. Save it again.") from None
 
 
-def read_head(chunks: Chunks, is_enough: Callable[[bytes], bool]) -> Generator[None, None, bytes]:
-    """Take chunks until they are enough to decide something, or fill one chunk, or the input ends.
+def read_head(
+    chunks: Chunks, is_enough: Callable[[bytes], bool], limit: int = CHUNK_BYTES
+) -> Generator[None, None, bytes]:
+    """Take chunks until they are enough to decide something, or pass a limit, or the input ends.
 
     Call it with `yield from`, which passes on each wait and gives the bytes taken.
     """
@@ -147,9 +157,22 @@ def read_head(chunks: Chunks, is_enough: Callable[[bytes], bool]) -> Generator[N
             yield None
             continue
         head += chunk
-        if len(head) >= CHUNK_BYTES or is_enough(head):
+        if len(head) > limit or is_enough(head):
             break
     return head
+
+
+def read_whole(chunks: Chunks, limit: int) -> Generator[None, None, bytes | None]:
+    """Take every chunk, as `read_head` takes some. Give None if they pass the limit."""
+    data = bytearray()
+    for chunk in chunks:
+        if chunk is None:
+            yield None
+            continue
+        data += chunk
+        if len(data) > limit:
+            return None
+    return bytes(data)
 
 
 def unreadable_file(name: str, problem: str) -> BadInput:

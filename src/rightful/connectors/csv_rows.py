@@ -5,24 +5,22 @@ A row that does not fit the header becomes a row with a problem, and never takes
 
 import csv
 import io
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Generator, Iterator, Sequence, Set
 from json.encoder import encode_basestring
 from typing import Self
 
 from rightful.connectors.chunks import unreadable_file
+from rightful.connectors.columns import SAMPLE_ROWS, Columns, are_blank, refuse_repeated_columns
 from rightful.connectors.csv_cells import Header, QuoteFault, split_cells, split_cells_leniently
 from rightful.connectors.lines import MAX_LINE_BYTES, UNDECODABLE, Line, Lines, bad_row
-from rightful.core.errors import BadInput
-from rightful.core.redaction import HIDDEN, may_name_a_secret
+from rightful.core.redaction import HIDDEN
 from rightful.core.rows import Row
-from rightful.core.spelling import loose, proven_decimal, quote
+from rightful.core.spelling import loose, proven_decimal
 from rightful.core.text_files import NOT_TEXT
 
 MAX_ROW_LINES = 100
 """How many lines a quoted cell may span before its quote counts as unclosed."""
-SAMPLE_ROWS = 200
-"""How many rows are searched for the decimal mark."""
 
 _UNCLOSED = 'The row has a quote that is not closed at the end of its cell. Write a quote inside a cell as "".'
 _SPACES = " \t\u00a0"
@@ -40,11 +38,7 @@ def _check_header(source: str, header: Header, wanted: Set[str]) -> None:
         raise unreadable_file(source, NOT_TEXT)
     if header.line.problem:
         raise unreadable_file(source, "has a header that is too long.")
-    number = header.line.number
-    for name, count in Counter(header.cells).items():
-        if count > 1 and loose(name) in wanted:
-            message = f"{source}, line {number}: {count} columns are named {quote(name)}. Rename all but one."
-            raise BadInput("repeated-column", message, file=source, line=number)
+    refuse_repeated_columns(source, titles=header.cells, wanted=wanted, line=header.line.number)
 
 
 class _RereadableLines:
@@ -66,57 +60,6 @@ class _RereadableLines:
         self._put_back.extendleft(reversed(lines))
 
 
-class _Columns:
-    """The columns that one header row declares.
-
-    Attributes:
-        names: A distinct name for each column, even one whose title is blank or repeated.
-        secret_positions: The positions of the columns that may hold credentials.
-        json_template: A row as a JSON object, with `%s` for each cell. Filling it is faster than `json.dumps`.
-    """
-
-    def __init__(self, cells: Sequence[str]) -> None:
-        titles = [cell.strip() for cell in cells]
-        while len(titles) > 1 and not titles[-1]:
-            titles.pop()
-        self._loose_titles = sorted(loose(title) for title in titles if title)
-        self._lowercase_titles = {title.lower() for title in titles}
-        self.names = _distinct_names(titles)
-        self.secret_positions = [position for position, name in enumerate(self.names) if may_name_a_secret(name)]
-        members = [encode_basestring(name).replace("%", "%%") + ":%s" for name in self.names]
-        self.json_template = "{" + ",".join(members) + "}"
-
-    def are_repeated_by(self, cells: list[str]) -> bool:
-        """Tell whether a row is this header again, in any order."""
-        if cells[0].strip().lower() not in self._lowercase_titles:
-            return False  # This cheap test settles nearly every row.
-        loose_cells = [loose(cell) for cell in cells]
-        return sorted(cell for cell in loose_cells if cell) == self._loose_titles
-
-    def fit(self, cells: list[str]) -> bool:
-        """Tell whether a row has a cell for each column, and only blank cells beyond them."""
-        width = len(self.names)
-        if len(cells) > width:
-            return _are_blank(cells[width:])
-        return len(cells) == width
-
-
-def _distinct_names(titles: list[str]) -> tuple[str, ...]:
-    names = []
-    taken = set()
-    for position, title in enumerate(titles, 1):
-        name = title or f"column {position}"
-        while name in taken:
-            name += f" ({position})"
-        names.append(name)
-        taken.add(name)
-    return tuple(names)
-
-
-def _are_blank(cells: list[str]) -> bool:
-    return not "".join(cells).strip()
-
-
 class _Table:
     """The state of reading one table: its columns, and what its cells have shown of the decimal mark."""
 
@@ -125,7 +68,7 @@ class _Table:
         self._separator = header.separator
         self._lines = _RereadableLines(lines)
         self._wanted = wanted
-        self._columns = _Columns(header.cells)
+        self._columns = Columns(header.cells)
         self._marks_seen: set[str] = set()
         self._decimal_mark = self._choose_decimal_mark()
 
@@ -203,8 +146,8 @@ class _Table:
 
             if self._columns.are_repeated_by(cells):
                 # Files that were joined repeat their header, not always in the same order.
-                self._columns = _Columns(cells)
-            elif '"' in text and _are_blank(cells):
+                self._columns = Columns(cells)
+            elif '"' in text and are_blank(cells):
                 continue
             elif self._columns.fit(cells):
                 yield self._row(line, cells)

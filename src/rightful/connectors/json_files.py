@@ -1,6 +1,7 @@
 """Reads a file that holds one JSON document, such as a list of tools or an agent's settings.
 
-It accepts only what every JSON reader takes in the same way: no repeated key, and no number that is not finite.
+It may have comments and trailing commas. It may not have what readers take in different ways: a repeated key, or a
+number that is not finite.
 """
 
 import gzip
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from rightful.core.errors import BadInput
-from rightful.core.strict_json import RepeatedKey, cause, depth, refuse_repeated_keys
+from rightful.core.strict_json import RepeatedKey, cause, depth, refuse_repeated_keys, without_comments
 from rightful.core.text_files import read_text, text_of_file
 
 MAX_BYTES = 64 * 2**20
@@ -22,7 +23,7 @@ def read_json(path: Path) -> Any:
     """Read the document in a file, which is unpacked first if its name ends in `.gz`.
 
     Raises:
-        BadInput: The file cannot be read, is too large, or is not strict JSON.
+        BadInput: The file cannot be read, is too large, or is not such JSON.
     """
 
     def parse_finite(text: str) -> float:
@@ -32,7 +33,7 @@ def read_json(path: Path) -> Any:
         return number
 
     try:
-        text = _read_text(path)
+        text = without_comments(_read_text(path))
         document = json.loads(
             text, object_pairs_hook=refuse_repeated_keys, parse_float=parse_finite, parse_constant=parse_finite
         )

@@ -6,18 +6,20 @@ with a problem.
 
 import json
 import re
+import sys
 from codecs import BOM_UTF8
-from collections.abc import Generator, Iterator, Mapping
-from datetime import date
+from collections.abc import Collection, Iterator, Mapping
+from datetime import date, time
 from decimal import Decimal
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from rightful.connectors.chunks import Chunks
-from rightful.connectors.lines import MAX_LINE_BYTES, Line, Lines, bad_row, decode_line
+from rightful.connectors.chunks import Chunks, read_whole
+from rightful.connectors.lines import MAX_LINE_BYTES, TOO_LONG, Line, Lines, bad_row, decode_line
+from rightful.connectors.nested_rows import unwrap
 from rightful.core.errors import BadInput
 from rightful.core.rows import Row
 from rightful.core.spelling import quote
-from rightful.core.strict_json import RepeatedKey, refuse_repeated_keys
+from rightful.core.strict_json import RepeatedKey, refuse_repeated_keys, without_comments
 
 MAX_DEPTH = 64
 MAX_DOCUMENT_BYTES = 32 << 20
@@ -30,6 +32,9 @@ _NEVER_CLOSED = "The array is never closed. The file may have been cut short."
 _TOKEN = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{},]')
 _DEPTH_CHANGE = {b"{": 1, b"[": 1, b"}": -1, b"]": -1}
 _ARRAY_OF_OBJECTS = re.compile(rb"\[\s*[{\]]")
+_OBJECT_AROUND_ROWS = re.compile(rb'\{.*?"\s*:\s*\[\s*\{')
+# A quick test that most lines fail, which spares them the search for comments.
+_MAY_HAVE_COMMENT = re.compile(r"/[/*]|,\s*[\]}]")
 
 
 class _NotFinite(Exception):
@@ -43,13 +48,27 @@ def _refuse_constant(name: str) -> NoReturn:
 _DECODER = json.JSONDecoder(object_pairs_hook=refuse_repeated_keys, parse_constant=_refuse_constant)
 
 
-def read_json_lines(source: str, lines: Lines) -> Iterator[Row | None]:
-    """Yield one row for each line that is not blank."""
-    for line in lines:
+def read_objects(source: str, objects: Lines, *, columns: Collection[str], rows_at: str | None) -> Iterator[Row | None]:
+    """Yield a row for each object, or for each that lies within them. `read_rows` describes the arguments."""
+    for line in unwrap(source, objects, columns=columns, rows_at=rows_at):
         if line is None:
             yield None
-        elif line.problem or line.text.strip():
+        elif len(line.text) > MAX_LINE_BYTES // 4 and len(line.text.encode()) > MAX_LINE_BYTES:
+            yield bad_row(source, line, TOO_LONG)
+        else:
             yield _parse_row(source, line)
+
+
+def objects_of_lines(lines: Lines) -> Lines:
+    """Yield the lines of JSON Lines that hold more than a comment."""
+    for line in lines:
+        if line is None or line.problem:
+            yield line
+            continue
+        if _MAY_HAVE_COMMENT.search(line.text):
+            line = line._replace(text=without_comments(line.text))
+        if line.text.strip():
+            yield line
 
 
 def json_problem(data: bytes) -> str | None:
@@ -109,10 +128,15 @@ def is_document(head: bytes) -> bool | None:
 
     Return None if it is too soon to say.
     """
-    start = head.removeprefix(BOM_UTF8).lstrip()
+    start = _plain_json(head).lstrip()
+    if start.startswith(b"/*"):
+        return None
     if _ARRAY_OF_OBJECTS.match(start):
         return True
     parts = re.split(rb"[\r\n]+", start, maxsplit=1)
+    if len(parts[0]) > MAX_LINE_BYTES:
+        # It is too long to be a row, but a service's whole answer is often on one line.
+        return bool(_OBJECT_AROUND_ROWS.match(start))
     if len(parts) == 1:
         return None
     first_line, rest = parts
@@ -126,28 +150,22 @@ def is_document(head: bytes) -> bool | None:
     return opens_object and not rest.startswith(b"{")
 
 
-def read_document(source: str, chunks: Chunks) -> Iterator[Row | None]:
-    """Yield one row for each object of an array, or of a series of indented objects."""
-    data = yield from _read_whole(source, chunks)
-    data = data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    for element in _split_elements(data):
-        yield _parse_row(source, element)
+def _plain_json(data: bytes) -> bytes:
+    """Blank the comments and trailing commas, and leave every other byte as it is."""
+    text = data.removeprefix(BOM_UTF8).decode(errors="surrogateescape")
+    return without_comments(text).encode(errors="surrogateescape")
 
 
-def _read_whole(source: str, chunks: Chunks) -> Generator[None, None, bytes]:
-    data = bytearray()
-    for chunk in chunks:
-        if chunk is None:
-            yield None
-            continue
-        data += chunk
-        if len(data) > MAX_DOCUMENT_BYTES:
-            message = (
-                f"{source} is one JSON document, over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB."
-                " Save it as JSON Lines, one object a line, which has no such limit."
-            )
-            raise BadInput("too-large", message, file=source)
-    return bytes(data)
+def objects_of_document(source: str, chunks: Chunks) -> Lines:
+    """Yield each object of an array, or of a series of indented objects."""
+    data = yield from read_whole(chunks, MAX_DOCUMENT_BYTES)
+    if data is None:
+        message = (
+            f"{source} is one JSON document, over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB."
+            " Save it as JSON Lines, one object a line, which has no such limit."
+        )
+        raise BadInput("too-large", message, file=source)
+    yield from _split_elements(_plain_json(data).replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
 
 
 class _Cutter:
@@ -168,7 +186,7 @@ class _Cutter:
         begin = end - len(piece)
         self._line_number += self._data.count(b"\n", self._counted_to, begin)
         self._counted_to = begin
-        yield decode_line(self._line_number, piece.rstrip())
+        yield decode_line(self._line_number, piece.rstrip(), limit=MAX_DOCUMENT_BYTES)
 
 
 def _split_elements(data: bytes) -> Iterator[Line]:
@@ -217,8 +235,25 @@ def row_from_mapping(source: str, line: int, values: Mapping[str, object]) -> Ro
     return bad_row(source, Line(line, _safe_repr(values)), problem)
 
 
+def from_numpy(value: Any) -> Any:
+    """Return the Python value that one of NumPy's scalars or arrays stands for, and any other value as it is."""
+    numpy = sys.modules.get("numpy")
+    if numpy is None or not isinstance(value, (numpy.generic, numpy.ndarray)):
+        return value
+    if isinstance(value, numpy.ndarray):
+        return list(value) if value.ndim else from_numpy(value[()])
+    if isinstance(value, numpy.floating):
+        return float(str(value))  # Widened directly, a 32-bit 8.6 would be 8.600000381.
+    if isinstance(value, (numpy.datetime64, numpy.timedelta64)):
+        return value.astype(f"{value.dtype.kind}8[us]").item()  # In nanoseconds, it would become a bare integer.
+    return value.item()
+
+
 def _to_json_value(value: object) -> object:
-    if isinstance(value, date):
+    plain = from_numpy(value)
+    if plain is not value:
+        return plain
+    if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, Decimal):
         return str(value)

@@ -76,9 +76,9 @@ def _split_off_unfinished(data: bytes) -> tuple[list[bytes], bytes]:
     return lines, unfinished
 
 
-def decode_line(number: int, data: bytes) -> Line:
+def decode_line(number: int, data: bytes, limit: int = MAX_LINE_BYTES) -> Line:
     """Decode one row's bytes. Each is decoded alone, so a row reads the same whatever has arrived around it."""
-    if len(data) > MAX_LINE_BYTES:
+    if len(data) > limit:
         return Line(number, data[:KEPT_OF_LONG_ROW].decode(errors="backslashreplace"), problem=TOO_LONG)
     decoded = decode(data)
     if decoded is None:

@@ -13,49 +13,52 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeAlias, cast
 
-from rightful.connectors.chunks import Input, narrowed, read_head, unreadable_file
+from rightful.connectors.chunks import Chunks, Input, narrowed, read_head, read_whole, unreadable_file
+from rightful.connectors.columns import HEADER_LINES, no_columns_error
 from rightful.connectors.csv_cells import SEPARATORS, Header, parse_header
 from rightful.connectors.csv_rows import read_table
-from rightful.connectors.json_rows import is_document, read_document, read_json_lines
+from rightful.connectors.json_rows import is_document, objects_of_document, objects_of_lines, read_objects
 from rightful.connectors.lines import MAX_LINE_BYTES, Line, Lines, split_lines
 from rightful.core.errors import BadInput
 from rightful.core.redaction import redacted_text
 from rightful.core.rows import Row
-from rightful.core.spelling import loose, quote
+from rightful.core.spelling import loose
 from rightful.core.text_files import NOT_TEXT
 
 Source: TypeAlias = str | os.PathLike[str] | io.BufferedIOBase
 
 STANDARD_INPUT = "standard input"
-HEADER_LINES = 100
-"""How far down a file its header may be."""
 PROGRESS_ROWS = 256
 """How many rows pass between two reports of progress."""
 
-_SAVE_AS_TEXT = "Save the events as CSV or JSON Lines, in UTF-8."
-_BINARY_SIGNATURES = {
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": f"is a spreadsheet workbook or a zip archive. {_SAVE_AS_TEXT}",
-    rb"PAR1\x15": f"is a Parquet file. {_SAVE_AS_TEXT}",
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PARQUET_SIGNATURE = b"PAR1\x15"
+_UNREAD_SIGNATURES = {
+    rb"ARROW1\0": "is an Arrow file. Save it as Parquet.",
     rb"\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY|\x1f\x8b": "is compressed, and not just by gzip. Unpack it first.",
     rb"[^\r\n\0]*\0": NOT_TEXT,
 }
 # Excel's way to declare the separator: a line such as `sep=;`.
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\w ])"?[,;\s]*', re.IGNORECASE)
 _JSON_LINE = re.compile(r'\s*\{\s*["}]')
-_COLUMNS_IN_ERROR = 20
 
 
 def read_rows(
     source: Source,
     columns: Collection[str],
     progress: Callable[[int, int | None], None] | None = None,
+    *,
+    sheet: str | None = None,
+    rows_at: str | None = None,
 ) -> Iterator[Row | None]:
-    """Read the rows of a CSV or JSON file, gzipped or not.
+    """Read the rows of a file of CSV, JSON or Parquet, or of a workbook, gzipped or not.
 
     Args:
         source: A path, `-` for standard input, or an open binary stream, which goes by its `name`.
         columns: The paths that will be looked up in the rows. They identify a table's header.
         progress: Called now and then with the bytes read, and the file's size if it has one.
+        sheet: The sheet to read, if the file is a workbook.
+        rows_at: The dotted path of the list of rows, if the file is JSON.
 
     Yields:
         Each row, and None just before each wait for more input.
@@ -66,12 +69,12 @@ def read_rows(
     name, opened = _open(source)
     with opened as stream:
         content = Input(name, stream)
-        for count, row in enumerate(_read_any_format(content, columns)):
+        for count, row in enumerate(_read_any_format(content, columns, sheet=sheet, rows_at=rows_at)):
             if progress and count % PROGRESS_ROWS == 0:
                 progress(content.position, content.size)
             yield row
         if progress:
-            progress(content.position, content.size)
+            progress(content.size or content.position, content.size)
 
 
 def _open(source: Source) -> tuple[str, AbstractContextManager[io.BufferedIOBase]]:
@@ -97,17 +100,60 @@ def _open(source: Source) -> tuple[str, AbstractContextManager[io.BufferedIOBase
         raise unreadable_file(str(path), f"cannot be read: {error.strerror}.") from None
 
 
-def _read_any_format(content: Input, columns: Collection[str]) -> Iterator[Row | None]:
-    chunks = narrowed(content.name, content.chunks())
-    head = yield from read_head(chunks, lambda head: is_document(head) is not None)
-    for signature, problem in _BINARY_SIGNATURES.items():
-        if re.match(signature, head):
-            raise unreadable_file(content.name, problem)
+def _read_any_format(
+    content: Input, columns: Collection[str], *, sheet: str | None, rows_at: str | None
+) -> Iterator[Row | None]:
+    name = content.name
+    chunks = narrowed(name, content.chunks())
+    head = yield from read_head(chunks, lambda head: is_document(head) is not None, limit=MAX_LINE_BYTES)
     chunks = chain([head], chunks)
+    if head.startswith(_WORKBOOK_SIGNATURES):
+        yield from _read_workbook(name, chunks, columns, sheet)
+        return
+    if head.startswith(_PARQUET_SIGNATURE):
+        yield from _read_parquet(content, chunks, columns)
+        return
+    for signature, problem in _UNREAD_SIGNATURES.items():
+        if re.match(signature, head):
+            raise unreadable_file(name, problem)
     if is_document(head):
-        yield from read_document(content.name, chunks)
+        yield from read_objects(name, objects_of_document(name, chunks), columns=columns, rows_at=rows_at)
     else:
-        yield from _read_lines_or_table(content.name, split_lines(chunks), columns)
+        yield from _read_lines_or_table(name, split_lines(chunks), columns, rows_at)
+
+
+def _read_workbook(name: str, chunks: Chunks, columns: Collection[str], sheet: str | None) -> Iterator[Row | None]:
+    from rightful.connectors.sheets import MAX_WORKBOOK_BYTES, read_sheet
+    from rightful.connectors.workbook_rows import read_grid
+
+    data = yield from read_whole(chunks, MAX_WORKBOOK_BYTES)
+    if data is None:
+        message = (
+            f"{name} is a workbook over the limit of {MAX_WORKBOOK_BYTES >> 20} MiB. Save it as CSV, which has none."
+        )
+        raise BadInput("too-large", message, file=name)
+    yield from read_grid(name, read_sheet(name, data, sheet), columns)
+
+
+def _read_parquet(content: Input, chunks: Chunks, columns: Collection[str]) -> Iterator[Row | None]:
+    from tempfile import TemporaryFile
+
+    from rightful.connectors.arrow_rows import read_parquet
+
+    file = content.as_file()
+    if file is not None:
+        for row in read_parquet(content.name, file, columns):
+            content.position = file.tell()
+            yield row
+        return
+    # Parquet's table of contents is at its end, so what comes through a pipe must be put somewhere first.
+    with TemporaryFile() as copy:
+        for chunk in chunks:
+            if chunk is None:
+                yield None
+            else:
+                copy.write(chunk)
+        yield from read_parquet(content.name, copy, columns)
 
 
 class _HeaderSearch:
@@ -160,7 +206,9 @@ class _HeaderSearch:
         return self.lines[self.lines.index(self.best.line) + 1 :]
 
 
-def _read_lines_or_table(name: str, lines: Lines, columns: Collection[str]) -> Iterator[Row | None]:
+def _read_lines_or_table(
+    name: str, lines: Lines, columns: Collection[str], rows_at: str | None
+) -> Iterator[Row | None]:
     """Read down to the first JSON object or the header, whichever shows the format first, and then read the rows."""
     wanted = {loose(column) for column in columns}
     search = _HeaderSearch(wanted)
@@ -172,7 +220,8 @@ def _read_lines_or_table(name: str, lines: Lines, columns: Collection[str]) -> I
                 break
             yield None
         elif not search.matches and _JSON_LINE.match(line.text):
-            yield from read_json_lines(name, chain(search.lines, [line], lines))
+            objects = objects_of_lines(chain(search.lines, [line], lines))
+            yield from read_objects(name, objects, columns=columns, rows_at=rows_at)
             return
         elif search.add(line):
             break
@@ -183,16 +232,5 @@ def _read_lines_or_table(name: str, lines: Lines, columns: Collection[str]) -> I
             return  # A pipe may well have nothing to say.
         raise unreadable_file(name, "is empty. Check the export that made it.")
     if wanted and not header.matches and not header.line.problem:
-        raise _no_columns_error(name, header, columns)
+        raise no_columns_error(name, titles=header.cells, columns=columns, line=header.line.number)
     yield from read_table(name, header=header, lines=chain(search.lines_below_best(), lines), wanted=wanted)
-
-
-def _no_columns_error(name: str, widest: Header, columns: Collection[str]) -> BadInput:
-    found = widest.cells[:_COLUMNS_IN_ERROR]
-    wanted = sorted(columns)
-    message = (
-        f"{name} has none of the columns that the purpose reads: {', '.join(map(quote, wanted))}."
-        f" Line {widest.line.number} has {', '.join(map(quote, found))}."
-        " Add a header row, or make the names in the file and in the purpose agree."
-    )
-    return BadInput("no-columns", message, file=name, found=found, wanted=wanted)

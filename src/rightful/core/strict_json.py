@@ -1,8 +1,16 @@
-"""Helps to read other people's JSON: refuses repeated keys, measures nesting, and explains syntax errors."""
+"""Helps to read other people's JSON: blanks comments, refuses repeated keys, measures nesting, and explains errors."""
 
+import re
 from collections import Counter
 from json import JSONDecodeError
 from typing import Any
+
+_STRING = r'"(?:[^"\\\r\n]++|\\.)*+"?'
+_COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)\*/"
+_UNCLOSED_COMMENT = r"/\*(?s:.*)"
+_TRAILING_COMMA = rf",(?=(?:\s|{_COMMENT})*+[\]}}])"
+_TO_BLANK = rf"{_COMMENT}|{_TRAILING_COMMA}"
+_KEPT_THEN_BLANKED = rf'((?:[^"/,]++|{_STRING}|(?!{_TO_BLANK})(?:{_UNCLOSED_COMMENT}|[/,]))*+)({_TO_BLANK}|)'
 
 
 class RepeatedKey(ValueError):
@@ -35,13 +43,25 @@ def refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     raise RepeatedKey("an object", most_repeated)
 
 
+def without_comments(text: str) -> str:
+    """Put spaces in place of the comments and trailing commas in JSON.
+
+    All else keeps its line and column, so a strict parser can read the result and point into the file.
+    """
+    return re.sub(_KEPT_THEN_BLANKED, lambda match: match[1] + re.sub(r"[^\r\n]", " ", match[2]), text)
+
+
 def cause(error: JSONDecodeError) -> str:
     """Say what is wrong, in the terms of somebody who has edited the file."""
     before = error.doc[: error.pos].rstrip()
     after = error.doc[error.pos :].lstrip()
     if not after or error.msg.startswith("Unterminated"):
         return "it is cut short" if before else "it is empty"
-    if after.startswith(("//", "/*", "#")):
+    if after.startswith("/*") and "*/" not in after:
+        return "this comment is never closed"
+    if after.startswith("#"):
+        return "# does not start a comment in JSON. Remove this one"
+    if after.startswith(("//", "/*")):
         return "JSON has no comments. Remove this one"
     if after.startswith("```"):
         return "remove the Markdown fence around it"

@@ -19,6 +19,7 @@ router = APIRouter(prefix="/api")
 _EVENT_FORMATS = {
     "application/json": {"schema": {"type": "array", "items": {"type": "object"}}},
     "application/x-ndjson": {"schema": {"type": "string"}},
+    "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
     "text/csv": {"schema": {"type": "string"}},
 }
 
@@ -37,7 +38,13 @@ class _Upload(io.BytesIO):
 
 @router.post("/events", tags=["events"], openapi_extra={"requestBody": {"required": True, "content": _EVENT_FORMATS}})
 async def run(
-    request: Request, purpose: str, caller: Agent, service: Served, entity: str | None = None
+    request: Request,
+    purpose: str,
+    caller: Agent,
+    service: Served,
+    entity: str | None = None,
+    sheet: str | None = None,
+    rows_at: str | None = None,
 ) -> IngestionSummary:
     """Take events to actions, under one of the server's purposes. Sending the same events again adds nothing."""
     if purpose not in service.purposes:
@@ -45,7 +52,9 @@ async def run(
         raise BadInput("unknown-purpose", f"This server has no purpose {purpose!r}.{hint} Add it with --purpose FILE.")
     events = _Upload(await request.body())
     events.name = f"sent by {caller.name}"
-    return await service.run_work(lambda: service.ledger.run(service.purposes[purpose], events, entity=entity))
+    return await service.run_work(
+        lambda: service.ledger.run(service.purposes[purpose], events, entity=entity, sheet=sheet, rows_at=rows_at)
+    )
 
 
 @router.get("/approvals", tags=["approvals"])

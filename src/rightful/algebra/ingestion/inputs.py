@@ -3,8 +3,9 @@
 import io
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, TypeGuard
+from typing import NamedTuple, Protocol, TypeAlias, TypeGuard
 
 from rightful.connectors.json_rows import row_from_mapping
 from rightful.connectors.rows import read_rows
@@ -21,8 +22,23 @@ class ResultRow(NamedTuple):
     results: tuple[Iri, ...]
 
 
-Input: TypeAlias = str | os.PathLike[str] | io.BufferedIOBase | Iterable[Mapping[str, object]]
-"""A file, "-" for standard input, a binary stream, or some mappings."""
+class Table(Protocol):
+    """A table that offers Arrow's stream interface, as those of pandas, Polars, Arrow and DuckDB do."""
+
+    def __arrow_c_stream__(self) -> object: ...
+
+
+class LazyTable(Protocol):
+    """A lazy frame of Polars."""
+
+    def collect_schema(self) -> object: ...
+
+
+Input: TypeAlias = str | os.PathLike[str] | io.BufferedIOBase | Table | LazyTable | Iterable[Mapping[str, object]]
+"""A file, "-" for standard input, a binary stream, a table, or some mappings."""
+
+_FROM_PYTHON = "Python"
+"""What is recorded as the file of a row that had none."""
 
 
 def is_file(source: Input) -> TypeGuard[str | os.PathLike[str]]:
@@ -37,12 +53,52 @@ def check_exists(inputs: Iterable[Input]) -> None:
             raise BadInput("unreadable-file", f"There is no file {source}.", file=str(source))
 
 
-def rows_of(source: Input, columns: Collection[str], progress: Progress | None) -> Iterator[Row | None]:
-    """Read an input's rows, as they are asked for. `columns` are those that the purpose reads."""
+def rows_of(
+    source: Input,
+    columns: Collection[str],
+    progress: Progress | None,
+    *,
+    sheet: str | None = None,
+    rows_at: str | None = None,
+) -> Iterator[Row | None]:
+    """Read an input's rows, as they are asked for. `read_rows` describes the arguments.
+
+    Raises:
+        BadInput: The input is a Python value that is not rows. This is raised at once, so that nothing is written.
+    """
     if isinstance(source, str | os.PathLike | io.BufferedIOBase):
-        return read_rows(source, columns, progress)
-    mappings = [source] if isinstance(source, Mapping) else source
-    return (row_from_mapping("Python", line, mapping) for line, mapping in enumerate(mappings, 1))
+        return read_rows(source, columns, progress, sheet=sheet, rows_at=rows_at)
+    from rightful.connectors.data_frames import is_one_column, read_data_frame
+
+    if is_one_column(source):
+        raise _not_rows(f"A {type(source).__name__} is one column", "Give the whole table.")
+    rows = read_data_frame(_FROM_PYTHON, source, columns)
+    if rows is not None:
+        return rows
+    return (row_from_mapping(_FROM_PYTHON, line, mapping) for line, mapping in enumerate(_mappings(source), 1))
+
+
+def _mappings(source: object) -> Iterator[Mapping[str, object]]:
+    """Check that an input holds mappings, as far as its first item shows. A later item that is none is a bad row."""
+    kind = type(source).__name__
+    if isinstance(source, Mapping):
+        raise _not_rows(f"The input is one {kind}", "Put a single row in a list, or make a DataFrame of columns.")
+    if isinstance(source, io.TextIOBase):
+        raise _not_rows("The input is a stream of text", 'Give the file\'s path, or open it with "rb".')
+    if isinstance(source, bytes | bytearray):
+        raise _not_rows("The input is bytes", "Wrap a file's content in io.BytesIO.")
+    if not isinstance(source, Iterable):
+        raise _not_rows(f"The input is of type {kind}", "Give a file, a table, or a list of dicts.")
+    items = iter(source)
+    first = list(islice(items, 1))
+    if first and not isinstance(first[0], Mapping):
+        what = f"The input's items are of type {type(first[0]).__name__}"
+        raise _not_rows(what, "Give a dict for each row, or each file as an argument of its own.")
+    return chain(first, items)
+
+
+def _not_rows(what: str, fix: str) -> BadInput:
+    return BadInput("not-rows", f"{what}, not rows. {fix}")
 
 
 def entity_named_by(source: Input) -> str:

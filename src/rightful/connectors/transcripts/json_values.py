@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from rightful.core.errors import BadInput
-from rightful.core.strict_json import RepeatedKey, cause, refuse_repeated_keys
+from rightful.core.strict_json import RepeatedKey, cause, refuse_repeated_keys, without_comments
 from rightful.core.text_files import text_of_file
 
 MAX_BYTES = 128 * 2**20
@@ -40,6 +40,9 @@ def read_values(path: Path) -> list[tuple[int, Any]]:
         BadInput: The file cannot be read, is too large, or is not JSON.
     """
     text = _read_text(path)
+    if text.lstrip().startswith(("{", "[", "/")):
+        # The framing of server-sent events is not JSON, so what looks like a comment there is none.
+        text = without_comments(text)
     values = []
     start = _skip_gap(text, 0)
     line = 1 + text.count("\n", 0, start)

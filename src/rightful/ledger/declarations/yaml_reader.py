@@ -1,13 +1,15 @@
-"""Reading YAML 1.2 into a tree of mappings, lists and text, with the line of each key.
+"""Reading YAML 1.2, or JSON with comments, into a tree of mappings, lists and text, with the line of each key.
 
 No value is guessed to be a number or a date: its key's type decides that later. Whatever YAML would drop or change in
 silence, such as a tag or a repeated key, is an error. The parser is slow to import, so it is imported when it is used.
 """
 
+import json
 import re
 from typing import Any
 
 from rightful.core.errors import BadInput
+from rightful.core.strict_json import cause, without_comments
 from rightful.ledger.declarations.limits import Budget
 from rightful.ledger.declarations.positions import Position, WrittenText
 from rightful.ledger.declarations.table import Path, Source
@@ -17,6 +19,7 @@ _PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "f
 _CONTROL_CHARACTER = "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 # What a word processor or a web page leaves would become part of a name or a pattern, which then matches nothing.
 _PASTED = re.compile("\u00a0.*|.*\u00a0|[\u2018\u201c\u201e].*[\u2019\u201c\u201d]", re.DOTALL)
+_JSON_SUFFIXES = (".json", ".jsonc", ".json5")
 _HINTS = {
     "\t": "Indent with spaces, not tabs.",
     "\u00a0": "Replace the no-break spaces with plain ones.",
@@ -50,6 +53,7 @@ def yaml_nodes(text: str, name: str) -> Any:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    text = _json_as_yaml(text, name)
     _refuse_control_characters(text, name)
     reader = YAML(typ="safe", pure=True)
     reader.composer.warn_double_anchors = False
@@ -60,6 +64,24 @@ def yaml_nodes(text: str, name: str) -> Any:
         raise Source(name, {}).error((), "it has a %YAML version or a \\U escape that does not exist.") from None
     except YAMLError as error:
         raise _syntax_error(error, text=text, name=name) from None
+
+
+def _json_as_yaml(text: str, name: str) -> str:
+    """Blank what JSON may have and YAML would misread: comments and tabs. Any other text is returned as it is."""
+    if not text.lstrip().startswith(("{", "[", "//", "/*")):
+        return text
+    plain = without_comments(text)
+    try:
+        json.loads(plain, parse_int=str)
+    except json.JSONDecodeError as error:
+        has_comments = plain.count("/") < text.count("/")
+        is_meant_as_json = name.lower().endswith(_JSON_SUFFIXES) or text.lstrip().startswith("/")
+        if not (has_comments and is_meant_as_json):
+            return text  # It may be YAML in flow style.
+        raise _error_at(name, line_index=error.lineno - 1, problem=f"this is not JSON: {cause(error)}.") from None
+    except RecursionError:
+        return text  # The parser refuses it, and names the limit.
+    return plain.replace("\t", " ")
 
 
 def _refuse_control_characters(text: str, name: str) -> None:
@@ -117,8 +139,8 @@ def _syntax_error(error: Exception, *, text: str, name: str) -> BadInput:
     mark = getattr(error, "problem_mark", None)
     line_index = getattr(mark, "line", -1)
     nearby_lines = text.split("\n")[max(0, line_index - 1) : line_index + 1]
-    cause = str(getattr(error, "problem", None) or error).removeprefix("but ")
-    return _error_at(name, line_index=line_index, problem=f"this is not valid YAML: {cause}. {_hint(nearby_lines)}")
+    reason = str(getattr(error, "problem", None) or error).removeprefix("but ")
+    return _error_at(name, line_index=line_index, problem=f"this is not valid YAML: {reason}. {_hint(nearby_lines)}")
 
 
 def _hint(lines: list[str]) -> str:

@@ -1,0 +1,109 @@
+"""The same rows give the same conclusions in every format, and what is not rows is refused."""
+
+import io
+import json
+
+import pandas
+import polars
+import pyarrow
+import pytest
+from ruamel.yaml import YAML
+
+from rightful import Ledger
+from rightful.algebra import load_purpose
+from rightful.core.errors import BadInput
+
+PURPOSE = """\
+# Crèmerie, à 8 °C
+purpose: cold-chain
+version: 1.0.0
+events:
+  reading:
+    time: {from: logged, zone: Europe/Paris}
+    entity: {from: fridge, register: true}
+    fields: {temp_c: number}
+evidence:
+  sample: {of: reading, trust: 0.9}
+meaning:
+  when: "?temp_c > 8"
+  axes:
+    excess: {value: "?temp_c - 8", range: [0, 50]}
+aggregate: {window: 30m, min-signals: 2}
+actions:
+  alert: {when: "?excess > 0.5", reversibility: reversible}
+"""
+CSV = """\
+logged;fridge;temp_c;note
+2026-05-01 10:00;crèmerie;4,1;
+2026-05-01 10:05;crèmerie;8,6;door open
+2026-05-01 10:05;fish;1,2;
+2026-05-01 10:10;crèmerie;9,4;
+"""
+FRAME = pandas.read_csv(io.StringIO(CSV), sep=";", decimal=",", parse_dates=["logged"])
+RECORDS = FRAME.to_json(orient="records", date_format="iso")
+
+
+def saved(write):
+    stream = io.BytesIO()
+    write(stream)
+    return io.BytesIO(stream.getvalue())
+
+
+INPUTS = {
+    "windows-1252": lambda: io.BytesIO(CSV.encode("cp1252")),
+    "utf-16": lambda: io.BytesIO(CSV.replace(";", "\t").encode("utf-16")),
+    "xlsx": lambda: saved(lambda stream: FRAME.to_excel(stream, index=False)),
+    "parquet": lambda: saved(FRAME.to_parquet),
+    "nested json": lambda: io.BytesIO(f'// An export\n{{"data": {RECORDS},}}'.encode()),
+    "pandas": lambda: FRAME.set_index("logged").tz_localize("Europe/Paris").astype({"fridge": "category"}),
+    "polars": lambda: polars.from_pandas(FRAME).lazy(),
+    "arrow": lambda: pyarrow.table(FRAME),
+}
+
+
+@pytest.fixture(scope="module")
+def purpose(tmp_path_factory):
+    path = tmp_path_factory.mktemp("inputs") / "cold.yaml"
+    path.write_text(PURPOSE, "cp1252")
+    return load_purpose(path)
+
+
+@pytest.mark.parametrize("form", INPUTS)
+def test_every_form_raises_the_alert_and_repeats_the_plain_csv(purpose, tmp_path, form):
+    with Ledger(tmp_path / "store") as ledger:
+        summary = ledger.run(purpose, INPUTS[form]())
+        assert (summary.rows, summary.refused, summary.actions) == (4, 0, {"alert": 1})
+        assert ledger.run(purpose, io.BytesIO(CSV.encode())).duplicates == 4
+
+
+def test_a_purpose_may_be_json_with_comments(purpose, tmp_path):
+    text = json.dumps(YAML(typ="safe").load(PURPOSE), indent="\t").replace("\n}", ", /* the end */\n}")
+    path = tmp_path / "cold.json"
+    path.write_text("// It's cold: {\n" + text.replace('"1.0.0",', '"1.0.0", // first'), "utf-16")
+    with Ledger(tmp_path / "store") as ledger:
+        ledger.declare(purpose)
+        assert ledger.run(path, FRAME).actions == {"alert": 1}
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"logged": ["2026-05-01"], "fridge": ["fish"], "temp_c": [1]},
+        ["a.csv", "b.csv"],
+        (line for line in CSV.splitlines()),
+        [("2026-05-01", "fish", 1)],
+        FRAME["fridge"],
+        FRAME.to_numpy(),
+        FRAME.rename(columns=str.swapcase).add_prefix("x"),
+        polars.Series([1]),
+        pyarrow.chunked_array([[1]]),
+        io.StringIO(CSV),
+        CSV.encode(),
+        None,
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_what_is_not_rows_is_refused_before_anything_is_written(purpose, tmp_path, value):
+    with Ledger(tmp_path / "store") as ledger, pytest.raises(BadInput, match=r"not rows|none of the columns"):
+        ledger.run(purpose, FRAME, value)
+    assert not any(tmp_path.iterdir())
