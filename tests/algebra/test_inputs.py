@@ -8,9 +8,12 @@ import polars
 import pyarrow
 import pytest
 from ruamel.yaml import YAML
+from support import served
+from typer.testing import CliRunner
 
 from rightful import Ledger
 from rightful.algebra import load_purpose
+from rightful.cli import app
 from rightful.core.errors import BadInput
 
 PURPOSE = """\
@@ -107,3 +110,22 @@ def test_what_is_not_rows_is_refused_before_anything_is_written(purpose, tmp_pat
     with Ledger(tmp_path / "store") as ledger, pytest.raises(BadInput, match=r"not rows|none of the columns"):
         ledger.run(purpose, FRAME, value)
     assert not any(tmp_path.iterdir())
+
+
+def test_the_command_and_the_server_choose_a_sheet_and_a_list(tmp_path):
+    declared = tmp_path / "cold.yaml"
+    declared.write_text(PURPOSE, "utf-8")
+    book = tmp_path / "book.xlsx"
+    with pandas.ExcelWriter(book) as writer:
+        FRAME[:1].to_excel(writer, sheet_name="April", index=False)
+        FRAME[1:].to_excel(writer, sheet_name="May", index=False)
+    document = tmp_path / "answer.json"
+    document.write_text(f'{{"old": [{{"fridge": "fish"}}], "new": {RECORDS}}}')
+
+    options = ["--sheet", "May", "--rows-at", "new", "--store", tmp_path / "store", "--json"]
+    result = CliRunner().invoke(app, list(map(str, ["run", declared, book, document, *options])))
+    assert json.loads(result.stdout)["rows"] == 3 + 4
+    with Ledger(tmp_path / "store") as ledger, served.client(ledger, purposes=[declared]) as client:
+        for file, rows in ((book, 1), (document, 4)):
+            reply = client.post("/api/events?purpose=cold-chain&sheet=April&rows_at=new", content=file.read_bytes())
+            assert reply.json()["duplicates"] == rows

@@ -185,6 +185,7 @@ def test_nesting_is_allowed_up_to_the_limit():
         (b"time,value,\x81C\n", "Save it as UTF-8"),
         (CLEAN.decode().encode("utf-16-le"), "with a byte-order mark"),
         (CLEAN.decode().encode("utf-16")[:-1], "UTF-16 text that is damaged or cut short"),
+        (b'```json\n[{"time": "a"}]\n```', "Markdown fence"),
         (b"PK\x03\x04\x14\0", "workbook"),
         (b"PAR1\x15\x04", "Parquet"),
         (gzip.compress(CLEAN, mtime=0)[:-4], "cut short"),

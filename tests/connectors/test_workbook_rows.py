@@ -59,6 +59,14 @@ def test_numbers_typed_as_text_get_the_mark_that_they_prove(in_this_process, oth
     assert {row.decimal for row in read(workbook(log=[HEADER, ["a", "1,234"], ["b", other]]))} == {mark}
 
 
+def test_a_sheet_of_notes_is_passed_over_and_a_column_of_data_is_not(in_this_process):
+    log = [HEADER, ["a", 1]]
+    assert len(read(workbook(notes=[["Exported on Monday"], [], ["Ask Stores"]], log=log))) == 1
+    for other in ([["value"], ["x"]], [["reading"], [1]]):
+        with pytest.raises(BadInput, match="several sheets"):
+            read(workbook(other=other, log=log))
+
+
 def test_several_sheets_with_data_need_a_choice(in_this_process):
     book = workbook(May=[HEADER, ["a", 1]], June=[HEADER, ["b", 2]])
     with pytest.raises(BadInput, match=r"sheets with data: 'May', 'June'. Choose one with --sheet"):

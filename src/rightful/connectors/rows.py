@@ -132,7 +132,7 @@ def _read_workbook(name: str, chunks: Chunks, columns: Collection[str], sheet: s
             f"{name} is a workbook over the limit of {MAX_WORKBOOK_BYTES >> 20} MiB. Save it as CSV, which has none."
         )
         raise BadInput("too-large", message, file=name)
-    yield from read_grid(name, read_sheet(name, data, sheet), columns)
+    yield from read_grid(name, read_sheet(name, data, sheet=sheet, columns=columns), columns)
 
 
 def _read_parquet(content: Input, chunks: Chunks, columns: Collection[str]) -> Iterator[Row | None]:
@@ -232,5 +232,7 @@ def _read_lines_or_table(
             return  # A pipe may well have nothing to say.
         raise unreadable_file(name, "is empty. Check the export that made it.")
     if wanted and not header.matches and not header.line.problem:
+        if search.lines[0].text.startswith("```"):
+            raise unreadable_file(name, "starts with a Markdown fence. Remove the lines of ```.")
         raise no_columns_error(name, titles=header.cells, columns=columns, line=header.line.number)
     yield from read_table(name, header=header, lines=chain(search.lines_below_best(), lines), wanted=wanted)

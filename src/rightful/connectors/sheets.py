@@ -5,10 +5,12 @@ It therefore runs in a child process, with limits on its time and memory. The ch
 """
 
 import io
+from collections.abc import Collection, Set
 from functools import partial
 from typing import Any
 
 from rightful.core.errors import BadInput, suggest_if_close
+from rightful.core.spelling import loose
 from rightful.core.subprocess_runner import Ended, TimedOut, call_in_subprocess
 
 MAX_WORKBOOK_BYTES = 64 << 20
@@ -16,27 +18,31 @@ MAX_CELLS = 10_000_000
 """The limit on the rectangle from A1 to a sheet's last row and column."""
 
 _MAX_SECONDS = 300
+_MAX_LINES_OF_NOTES = 100
 _SHRINK = "Delete any stray cells far from its table, or save it as CSV."
 
 
-def read_sheet(source: str, data: bytes, sheet: str | None) -> list[list[object]]:
-    """Return the rows of a workbook's sheet, from A1. With no `sheet`, it is the only one that holds anything.
+def read_sheet(source: str, data: bytes, *, sheet: str | None, columns: Collection[str]) -> list[list[object]]:
+    """Return the rows of a workbook's sheet, from A1. With no `sheet`, it is the only one that has data.
+
+    A single column of text that names none of `columns`, such as a "Read me", is notes and not data.
 
     Raises:
         BadInput: The workbook cannot be read, is too large, or leaves the sheet in doubt.
     """
+    wanted = {loose(column) for column in columns}
     try:
-        return call_in_subprocess(partial(_read_here, source, data, sheet), _MAX_SECONDS)
+        return call_in_subprocess(partial(_read_here, source, data, sheet=sheet, wanted=wanted), _MAX_SECONDS)
     except (Ended, TimedOut):
         message = f"{source} is damaged, or too large to read. {_SHRINK}"
         raise BadInput("too-large", message, file=source) from None
 
 
-def _read_here(source: str, data: bytes, sheet: str | None) -> list[list[object]]:
+def _read_here(source: str, data: bytes, *, sheet: str | None, wanted: Set[str]) -> list[list[object]]:
     from python_calamine import CalamineError, CalamineWorkbook, CellError
 
     try:
-        chosen = _choose_sheet(source, CalamineWorkbook.from_filelike(io.BytesIO(data)), sheet)
+        chosen = _choose_sheet(source, CalamineWorkbook.from_filelike(io.BytesIO(data)), sheet=sheet, wanted=wanted)
     except CalamineError as error:
         if str(error).startswith("Cell limit"):
             raise _too_many_cells(source) from None
@@ -59,20 +65,28 @@ def _too_many_cells(source: str) -> BadInput:
     return BadInput("too-large", message, file=source)
 
 
-def _choose_sheet(source: str, workbook: Any, sheet: str | None) -> Any:
+def _choose_sheet(source: str, workbook: Any, *, sheet: str | None, wanted: Set[str]) -> Any:
     names: list[str] = workbook.sheet_names
     if sheet is not None:
         names = [_find_name(source, names, sheet)]
     sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names]
-    with_data = [candidate for candidate in sheets if candidate.end is not None]
-    if not with_data:
+    filled = [candidate for candidate in sheets if candidate.end is not None]
+    if not filled:
         what = source if sheet is None else f"{source}: the sheet {sheet!r}"
         raise BadInput("unreadable-file", f"{what} is empty. Check the export that made it.", file=source)
+    with_data = [candidate for candidate in filled if not _is_notes(candidate, wanted)] or filled
     if len(with_data) > 1:
         found = [candidate.name for candidate in with_data]
         message = f"{source} has several sheets with data: {', '.join(map(repr, found))}. Choose one with --sheet."
         raise BadInput("several-sheets", message, file=source, found=found)
     return with_data[0]
+
+
+def _is_notes(sheet: Any, wanted: Set[str]) -> bool:
+    if sheet.width > 1 or sheet.height > _MAX_LINES_OF_NOTES:
+        return False
+    cells = [cell for [cell] in sheet.to_python()]
+    return all(isinstance(cell, str) and loose(cell) not in wanted for cell in cells)
 
 
 def _find_name(source: str, names: list[str], sheet: str) -> str:

@@ -25,3 +25,8 @@ def test_yaml_in_flow_style_keeps_its_slashes():
 def test_a_fault_among_comments_is_refused_at_its_line(text, message):
     with pytest.raises(BadInput, match=message):
         yaml_tree(text, "a.json")
+
+
+def test_a_no_break_space_is_named_though_the_parser_stops_further_down():
+    with pytest.raises(BadInput, match="no-break spaces"):
+        yaml_tree("producer:\u00a0shop\n\nprofiles:\n  a: b\n", "a.yaml")

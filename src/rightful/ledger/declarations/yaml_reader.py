@@ -138,7 +138,9 @@ def _syntax_error(error: Exception, *, text: str, name: str) -> BadInput:
     """Restate the parser's error, with its line if it has one, and the likely fix."""
     mark = getattr(error, "problem_mark", None)
     line_index = getattr(mark, "line", -1)
-    nearby_lines = text.split("\n")[max(0, line_index - 1) : line_index + 1]
+    # The parser notices some faults only at the next line that holds anything.
+    lines_so_far = text.split("\n")[: line_index + 1]
+    nearby_lines = [line for line in lines_so_far if line and not line.lstrip().startswith("#")][-2:]
     reason = str(getattr(error, "problem", None) or error).removeprefix("but ")
     return _error_at(name, line_index=line_index, problem=f"this is not valid YAML: {reason}. {_hint(nearby_lines)}")
 
