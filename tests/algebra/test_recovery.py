@@ -44,7 +44,7 @@ def test_windows_lose_exactly_what_was_withdrawn(ledger):
     ledger.run(declared, readings(*values), entity="e")
     for index in (3, 40):
         ledger.retract(records(ledger, "RawData")[index].iri, "Wrong")
-    ledger.run(declared, [reading(70, 0)], entity="e")
+    ledger.run(declared, reading(70, 0), entity="e")
     assert last_x(ledger) == pytest.approx((sum(values) - 4 - 41) / 69)
     assert records(ledger, "AggregatedMeaning")[-1]["alg:count"] == 1
     assert len(cone(ledger.session.view(), records(ledger, "Signal")[-1])) < 69 * 4
@@ -56,7 +56,7 @@ def test_a_field_and_a_claim_go_back_to_what_they_were(ledger):
     ledger.run(declared, readings(101, 50, 60), entity="e")
     for raw in records(ledger, "RawData")[1:]:
         ledger.retract(raw.iri, "Wrong")
-    ledger.run(declared, [reading(3, None)], entity="e")
+    ledger.run(declared, reading(3, None), entity="e")
     assert last_x(ledger) == 101.5
 
 
@@ -66,7 +66,7 @@ def test_a_claim_does_not_go_back_past_its_own_withdrawal_or_past_good_evidence(
     declared = purpose(events=events, claims={"hot": HOT | {"last": 3}}, meaning=meaning("IF(?hot, 1, 0)"))
     ledger.run(declared, readings(*values), entity="e")
     ledger.retract(records(ledger, kind)[index].iri, "Wrong")
-    ledger.run(declared, [reading(9, None)], entity="e")
+    ledger.run(declared, reading(9, None), entity="e")
     assert last_x(ledger) == 0
 
 
@@ -130,5 +130,5 @@ def test_a_claim_does_not_come_back_when_later_evidence_contradicts_it_too(ledge
     declared = purpose(claims={"hot": HOT}, meaning=meaning("IF(?hot, 1, 0)"))
     ledger.run(declared, readings(101, 50, 60), entity="e")
     ledger.retract(records(ledger, "RawData")[1].iri, "Wrong")
-    ledger.run(declared, [reading(3, 95)], entity="e")
+    ledger.run(declared, reading(3, 95), entity="e")
     assert last_x(ledger) == 0

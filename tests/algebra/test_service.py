@@ -149,7 +149,7 @@ def test_conclusions_are_the_same_when_the_store_is_reopened_before_every_event(
     assert ledger.run(declared, rows, entity="e").actions["go"] > 5
     for row in rows:
         with Ledger(tmp_path / "reopened") as reopened:
-            reopened.run(declared, [row], entity="e")
+            reopened.run(declared, row, entity="e")
     assert conclusions(reopened) == conclusions(ledger)
     assert reopened.replay().ok
 
@@ -188,7 +188,7 @@ def test_a_files_attributes_apply_when_they_change_and_do_not_undo_a_registratio
         entities = {"e": {"attributes": {"size": size}}}
         ledger.run(
             purpose(attributes={"size": "number"}, entities=entities, meaning=meaning("?size")),
-            [reading(n, 0)],
+            reading(n, 0),
             entity="e",
         )
 

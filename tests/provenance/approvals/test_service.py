@@ -141,7 +141,7 @@ def test_signals_age_while_a_request_waits_but_the_clock_does_not_move(ledger, c
     declared, request = ask(ledger)
     clock.ahead = timedelta(hours=2)
     assert ledger.approvals.approve(request.id, by="night").outcome == "held"
-    ledger.run(declared, [reading(1, 1)], entity="e")
+    ledger.run(declared, reading(1, 1), entity="e")
     latest = records(ledger, "AggregatedMeaning")[-1]
     assert (latest["prov:generatedAtTime"], latest["alg:count"], ledger.actions()) == (minute(1), 2, [])
 
@@ -155,7 +155,7 @@ def test_an_approval_does_not_outlive_its_evidence(ledger):
 
 def test_an_approval_covers_its_exact_arguments_only(ledger):
     declared, request = ask(ledger, readings(1, 1), actions={"stop": STOP | {"arguments": {"units": "5 * ?x"}}})
-    ledger.run(declared, [reading(2, 4)], entity="e")
+    ledger.run(declared, reading(2, 4), entity="e")
     assert refused(ledger.approvals.approve, request.id, by="night") == "not-open"
     (newer,) = ledger.approvals.list()
     ledger.retract(records(ledger, "Signal")[-1].iri, "Wrong")
@@ -180,5 +180,5 @@ def test_releasing_a_hold_does_not_approve_the_action(ledger):
 
 def test_a_hold_closes_when_its_conflict_passes(ledger):
     declared, _ = ask(ledger, readings(-1, 1), actions={})
-    ledger.run(declared, [reading(60, 1)], entity="e")
+    ledger.run(declared, reading(60, 1), entity="e")
     assert ledger.approvals.list() == []

@@ -34,8 +34,9 @@ class LazyTable(Protocol):
     def collect_schema(self) -> object: ...
 
 
-Input: TypeAlias = str | os.PathLike[str] | io.BufferedIOBase | Table | LazyTable | Iterable[Mapping[str, object]]
-"""A file, "-" for standard input, a binary stream, a table, or some mappings."""
+_Mappings: TypeAlias = Mapping[str, object] | Iterable[Mapping[str, object]]
+Input: TypeAlias = str | os.PathLike[str] | io.BufferedIOBase | Table | LazyTable | _Mappings
+"""A file, "-" for standard input, a binary stream, a table, or a mapping for each row."""
 
 _FROM_PYTHON = "Python"
 """What is recorded as the file of a row that had none."""
@@ -82,7 +83,9 @@ def _mappings(source: object) -> Iterator[Mapping[str, object]]:
     """Check that an input holds mappings, as far as its first item shows. A later item that is none is a bad row."""
     kind = type(source).__name__
     if isinstance(source, Mapping):
-        raise _not_rows(f"The input is one {kind}", "Put a single row in a list, or make a DataFrame of columns.")
+        if all(isinstance(value, Iterable) and not isinstance(value, str | Mapping) for value in source.values()):
+            raise _not_rows(f"The input is one {kind} of columns", "Make a DataFrame of it, or put a row in a list.")
+        return iter([source])
     if isinstance(source, io.TextIOBase):
         raise _not_rows("The input is a stream of text", 'Give the file\'s path, or open it with "rb".')
     if isinstance(source, bytes | bytearray):
