@@ -2,6 +2,7 @@
 
 from .algebra.arrows.service import Arrows as Arrows
 from .algebra.arrows.service import Influence as Influence
+from .algebra.ingestion.summary import FileCount as FileCount
 from .algebra.ingestion.summary import IngestionSummary as IngestionSummary
 from .algebra.ingestion.summary import RejectionCount as RejectionCount
 from .algebra.purposes.model import Purpose as Purpose

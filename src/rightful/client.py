@@ -9,7 +9,7 @@ from rightful.algebra import as_of
 from rightful.algebra import service as algebra
 from rightful.algebra.ingestion.batches import BATCH_ROWS
 from rightful.algebra.ingestion.inputs import Input
-from rightful.algebra.ingestion.summary import IngestionSummary
+from rightful.algebra.ingestion.summary import MAX_UNREADABLE, IngestionSummary
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.service import PurposeLike
 from rightful.algebra.traces.views import Trace
@@ -257,6 +257,8 @@ class Ledger:
         scheduler: str | None = None,
         progress: Progress | None = None,
         batch: int = BATCH_ROWS,
+        max_unreadable: float = MAX_UNREADABLE,
+        keep_repeats: bool = False,
     ) -> IngestionSummary:
         """Write rows to the store, with all that the purpose concludes from them.
 
@@ -275,6 +277,8 @@ class Ledger:
             scheduler: In place of `workers`: the address of a Dask scheduler, whose workers share it.
             progress: Told how many bytes have been read or, with workers, how many rows are done.
             batch: The most rows that commit together.
+            max_unreadable: The share of rows, from 0 to 1, that may be unreadable while the summary is still `ok`.
+            keep_repeats: Take a row that several of these inputs have once for each, as if they were one input.
 
         Returns:
             What became of the rows.
@@ -299,6 +303,8 @@ class Ledger:
             workers=choose_cluster(workers, scheduler),
             progress=progress,
             batch=batch,
+            max_unreadable=max_unreadable,
+            keep_repeats=keep_repeats,
         )
 
     def trace(self, id: str | None = None) -> Trace:

@@ -46,7 +46,8 @@ def test_values_and_their_iris_correspond_one_to_one(ledger):
     chance = random.Random(19)
     values = sorted({"".join(chance.choices('ab %2/#<>"\\é{}.', k=chance.randint(1, 4))).strip() for _ in range(60)})
     values = [value for value in values if value and not (value[0] == "<" and value[-1] == ">")]
-    template = fridges("https://example.org/fridge-{}/", register=True, actions={})
+    event = {"time": "at", "entity": {"from": "fridge", "register": True, "exact": True}, "fields": {"value": "number"}}
+    template = fridges("https://example.org/fridge-{}/", events={"reading": event}, actions={})
     ledger.run(template, rows(*((value, 1) for value in values)))
     iris = [item.about.removeprefix("https://example.org/fridge-") for item in records(ledger, "Evidence")]
     assert [unquote(iri.removesuffix("/")) for iri in iris] == values == names(ledger)
@@ -205,3 +206,8 @@ def test_conclusions_do_not_depend_on_the_batch(tmp_path):
             found.append((conclusions(ledger), sorted(names(ledger))))
     assert found[0] == found[1]
     assert found[0][1] == ["SN-9", "dairy", "fish", "spare"]
+
+
+def test_a_lookalike_value_is_not_a_second_iri(ledger):
+    summary = ledger.run(fridges("urn:fridge:", register=True), rows(("Dairy-1", 1), ("dairy 1", 1)))
+    assert (names(ledger), summary.unreadable) == (["Dairy-1"], 1)

@@ -176,9 +176,12 @@ def test_real_readings_in_two_halves_give_the_same_conclusions(ledger, tmp_path,
     assert float(parts["whole"][evidence.facts["line"] - 2].split(",")[1]) == evidence.facts["field:value"]
 
 
-def test_real_printer_reports(ledger, shared):
+def test_real_printer_reports(ledger, shared, tmp_path):
     reports = shared / "bambu/sequences/p1s_cancel_resend.jsonl"
-    summary = ledger.run(EXAMPLES / "print-farm/purpose.yaml", reports, entity="printer-1")
+    # These reports count their milliseconds from zero.
+    text = (EXAMPLES / "print-farm/purpose.yaml").read_text().replace("epoch-ms", "epoch-ms, earliest: 1970")
+    (tmp_path / "farm.yaml").write_text(text)
+    summary = ledger.run(tmp_path / "farm.yaml", reports, entity="printer-1")
     assert (summary.new, summary.actions) == (11, {"call-operator": 1})
     assert "error 50364425, p1s_cancel_resend.jsonl line 4" in str(ledger.why())
 

@@ -142,6 +142,18 @@ def test_odd_rows_fare_as_in_one_process(pair, scheduler):
     assert "Did you mean 'lathe'" in str(concluded(pair[1])["lathes"])
 
 
+def test_repeated_hours_lookalikes_and_repeats_fare_as_in_one_process(pair, scheduler, tmp_path):
+    event = {"time": {"from": "at", "zone": "Europe/Rome"}, "entity": {"from": "who", "register": True}}
+    local = purpose(events={"reading": READING | event}, actions={"go": ACT})
+    clocks = ["01:30", "02:00", "02:30", "02:00", "02:30", "03:00"]
+    rows = [{"at": f"2025-10-26 {at}", "value": 1, "who": who} for at in clocks for who in ("A-1", "b", "a 1")]
+    (tmp_path / "again.json").write_text(json.dumps(rows))
+    summary = run_both(pair, local, rows, tmp_path / "again.json", scheduler=scheduler)
+    assert (summary.actions, summary.unreadable) == ({"go": 12}, 12)
+    assert summary.files["again.json"].repeats == {"Python": 12}
+    assert pair[1].what_if(local).ok
+
+
 def test_files_name_their_entities_and_the_rows_before_a_bad_file_are_kept(pair, scheduler, tmp_path):
     text = "".join(json.dumps(row) + "\n" for row in readings(1, 2, 3))
     files = [tmp_path / name for name in ("a.1.jsonl", "b.jsonl.gz", "empty.csv")]

@@ -1,13 +1,11 @@
 """Reading a row's cells as a type of event declares them. A cell that cannot be read refuses the row."""
 
-from datetime import datetime
 from typing import Any, Final
 
-from rightful.algebra.purposes.model import EventType, TimeColumn
+from rightful.algebra.purposes.model import EventType
 from rightful.algebra.results import Refused
 from rightful.core.rows import Row, lookup
 from rightful.core.spelling import read_value
-from rightful.core.times import parse_time
 
 BAD_ROW: Final = "bad-row"
 
@@ -16,7 +14,7 @@ def columns_of(event_type: EventType) -> list[str]:
     """List the columns that a type of event reads."""
     columns = [event_type.id, event_type.source, event_type.key, *event_type.match]
     if event_type.time:
-        columns.append(event_type.time.column)
+        columns += [*event_type.time.columns, event_type.time.zone_column]
     if event_type.entity:
         columns.append(event_type.entity.column)
     columns += [field.column or name for name, field in event_type.fields.items()]
@@ -41,7 +39,7 @@ def required_text(row: Row, event_type: EventType, column: str) -> str:
     """Read a column as text, which must be there."""
     text = optional_text(row, event_type, column)
     if text is None:
-        raise _missing(column)
+        raise missing(column)
     return text
 
 
@@ -54,19 +52,8 @@ def read_fields(row: Row, event_type: EventType) -> dict[str, Any]:
         if value is not None:
             values[name] = value
         elif not field.optional:
-            raise _missing(column)
+            raise missing(column)
     return values
-
-
-def read_time(row: Row, declared: TimeColumn) -> datetime:
-    """Read an event's time."""
-    written = cell(row, declared.column)
-    if written in (None, ""):
-        raise _missing(declared.column)
-    try:
-        return parse_time(written, zone=declared.zone, format=declared.format)
-    except ValueError as error:
-        raise Refused(BAD_ROW, f"{declared.column}: {error}") from None
 
 
 def _read(row: Row, event_type: EventType, column: str, *, value_type: str) -> Any:
@@ -76,5 +63,6 @@ def _read(row: Row, event_type: EventType, column: str, *, value_type: str) -> A
         raise Refused(BAD_ROW, f"{column}: {error}") from None
 
 
-def _missing(column: str) -> Refused:
+def missing(column: str) -> Refused:
+    """Make the refusal of a row that has nothing in a column."""
     return Refused(BAD_ROW, f"It has no {column}.")

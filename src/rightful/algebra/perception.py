@@ -8,18 +8,20 @@ recognised as a credential. That digest is in the journal, and in no export.
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from hashlib import sha256
-from typing import Any
+from typing import Any, Final, TypeAlias
 
 from rightful.algebra import commands, records, row_grounds
-from rightful.algebra.cells import BAD_ROW, cell, columns_of, optional_text, read_fields, read_time, required_text
+from rightful.algebra.cells import BAD_ROW, cell, columns_of, optional_text, read_fields, required_text
 from rightful.algebra.payloads import payload_of
-from rightful.algebra.purposes.model import EventType, Purpose
+from rightful.algebra.purposes.model import EventType, Purpose, TimeColumn
 from rightful.algebra.registry import MAX_IDENTIFIER, REFUSED, case_subject, declared
 from rightful.algebra.results import Invocation, Refused
+from rightful.algebra.row_times import Implausible, read_time
 from rightful.core.iris import Iri
 from rightful.core.redaction import redacted_text, without_url_password
 from rightful.core.rows import Row
@@ -28,8 +30,14 @@ from rightful.core.times import show_time
 from rightful.ledger.command import Command
 from rightful.ledger.transaction import Transaction
 
+_ReadTime: TypeAlias = Callable[[TimeColumn], datetime]
+
 _encode = json.JSONEncoder(sort_keys=True).encode
 """Write JSON for a digest or a key. Stores hold the results, so this form may not change."""
+
+UNKNOWN_EVENT: Final = "unknown-event"
+FOLD = "fold"
+"""The key, in the receipt of a row in the hour that clocks repeat, of its pass: 0 for the first, 1 for the second."""
 
 
 @dataclass(slots=True)
@@ -50,6 +58,8 @@ class Arrival:
     refused: Refused | None = None
     exact_content: dict[str, Any] | None = None
     """The content as it arrived, if a password was taken from its source."""
+    earlier_form: "Arrival | None" = None
+    """For a refused row, what an earlier release made of it. A store that has it in that form has the row already."""
 
     @property
     def may_register(self) -> bool:
@@ -76,6 +86,11 @@ class Arrival:
             command_id = f"{self.content['source']}:{self.declared_id}"
         subject = case_subject(self.purpose.key, entity)
         return Command(commands.OBSERVE.name, subject, content=self.content, id=command_id, receipt=self.receipt)
+
+
+def has_declared_id(observation: Command) -> bool:
+    """Say whether the id of a row's command is from the row's own `id` column, and not derived from what it holds."""
+    return str(observation.id).startswith(f"{observation.content['source']}:")
 
 
 def _refusal(arrival: Arrival, refused: Refused, *, command_id: str | None) -> Command:
@@ -113,11 +128,25 @@ class Perceiver:
         """Every column that the purpose reads."""
         self._source_columns = columns - read_for_other_use
 
-    def perceive(self, row: Row, received: datetime) -> Arrival:
-        """Read a row, and take out the credentials that the purpose does not need."""
+    def perceive(self, row: Row, received: datetime, fold: int | None = None) -> Arrival:
+        """Read a row, and take out the credentials that the purpose does not need.
+
+        `fold` is the row's pass, should its time be in the hour that clocks repeat.
+        """
+        arrival = self._perceive(row, received, partial(read_time, row, received=received, fold=fold))
+        if fold is not None:
+            arrival.receipt[FOLD] = fold
+        refused = arrival.refused
+        if refused and fold is not None:
+            arrival.earlier_form = self.perceive(row, received)
+        elif isinstance(refused, Implausible):
+            arrival.earlier_form = self._perceive(row, received, lambda _: refused.time)
+        return arrival
+
+    def _perceive(self, row: Row, received: datetime, time_by: _ReadTime) -> Arrival:
         arrival = Arrival(self.purpose, content={"purpose": self.purpose.key}, receipt=self._receipt(row, received))
         try:
-            time = self._read_into(arrival, row)
+            time = self._read_into(arrival, row, time_by)
         except Refused as refused:
             arrival.refused = refused
             # What could be read does not tell this row from others, so its whole text does.
@@ -140,7 +169,7 @@ class Perceiver:
             receipt["decimal"] = row.decimal
         return receipt
 
-    def _read_into(self, arrival: Arrival, row: Row) -> datetime:
+    def _read_into(self, arrival: Arrival, row: Row, time_by: _ReadTime) -> datetime:
         """Fill in an arrival and return its event's time, or raise Refused.
 
         A refusal stores what was filled in before it, so the order of these steps may not change.
@@ -153,7 +182,7 @@ class Perceiver:
         arrival.receipt["candidate"] = arrival.candidate
 
         assert event_type.time, "only a type with a time comes from rows"
-        time = read_time(row, event_type.time)
+        time = time_by(event_type.time)
         source = event_type.name
         if event_type.source:
             source = optional_text(row, event_type, event_type.source) or source
@@ -177,7 +206,7 @@ class Perceiver:
         if len(matching) > 1:
             raise Refused(BAD_ROW, f"It matches both {matching[0].name} and {matching[1].name}.")
         if not matching:
-            raise Refused("unknown-event", f"It matches no type of event: {self._describe_matched_columns(row)}.")
+            raise Refused(UNKNOWN_EVENT, f"It matches no type of event: {self._describe_matched_columns(row)}.")
         return matching[0]
 
     def _describe_matched_columns(self, row: Row) -> str:

@@ -472,13 +472,17 @@ class TimeColumn(Record):
 
     column: str
     zone: str | None = None
+    zone_column: str | None = None
     format: str | None = None
+    earliest_year: int | None = None
     clock_tolerance: str | None = None
 
     _ATTRIBUTES = {
         "alg:column": "column",
         "alg:zone": "zone",
+        "alg:zoneColumn": "zone_column",
         "alg:format": "format",
+        "alg:earliestYear": "earliest_year",
         "alg:clockTolerance": "clock_tolerance",
     }
     _REPEATED = frozenset()
@@ -487,8 +491,12 @@ class TimeColumn(Record):
         line = f";alg:column {literals.text(self.column)}"
         if self.zone is not None:
             line += f";alg:zone {literals.text(self.zone)}"
+        if self.zone_column is not None:
+            line += f";alg:zoneColumn {literals.text(self.zone_column)}"
         if self.format is not None:
             line += f";alg:format {literals.text(self.format)}"
+        if self.earliest_year is not None:
+            line += f";alg:earliestYear {self.earliest_year:d}"
         if self.clock_tolerance is not None:
             line += f";alg:clockTolerance {literals.text(self.clock_tolerance)}"
         return line
@@ -502,14 +510,17 @@ class EntityColumn(Record):
 
     column: str
     register: bool | None = None
+    exact_names: bool | None = None
 
-    _ATTRIBUTES = {"alg:column": "column", "alg:register": "register"}
+    _ATTRIBUTES = {"alg:column": "column", "alg:register": "register", "alg:exactNames": "exact_names"}
     _REPEATED = frozenset()
 
     def _write(self) -> str:
         line = f";alg:column {literals.text(self.column)}"
         if self.register is not None:
             line += f";alg:register {literals.boolean(self.register)}"
+        if self.exact_names is not None:
+            line += f";alg:exactNames {literals.boolean(self.exact_names)}"
         return line
 
 

@@ -5,6 +5,7 @@ from hashlib import sha256
 from typing import Final
 
 from rightful.algebra import commands, registry
+from rightful.algebra.perception import has_declared_id
 from rightful.ledger.command import Command
 
 _REASON: Final = "breaks-shape"
@@ -33,7 +34,7 @@ def _is_row_of(command: Command, subject: str) -> bool:
 
 def _refusal(row: Command, message: str) -> Command:
     row_id = str(row.id)
-    if row_id.startswith(f"{row.content['source']}:"):
+    if has_declared_id(row):
         # This id is from the row's own column, so another row may have it too.
         row_id = sha256(row.content_text().encode()).hexdigest()
     return Command(

@@ -5,7 +5,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import chain, islice
 from typing import Protocol, TypeAlias
 
@@ -14,7 +14,8 @@ from rightful.algebra.binding import bind, name_to_register
 from rightful.algebra.ingestion.batches import BATCH_ROWS, Ingestion
 from rightful.algebra.ingestion.inputs import Input, ResultRow, check_exists, entity_named_by, is_file, rows_of
 from rightful.algebra.ingestion.intake import Addressed, commit
-from rightful.algebra.ingestion.summary import IngestionSummary, fate_of
+from rightful.algebra.ingestion.row_ids import RowIds
+from rightful.algebra.ingestion.summary import MAX_UNREADABLE, IngestionSummary, Tally, fate_of
 from rightful.algebra.outcomes import main_result
 from rightful.algebra.perception import Perceiver
 from rightful.algebra.purposes.loading import load_purpose
@@ -41,11 +42,11 @@ class IngestionWorkers(Protocol):
         session: Session,
         perceiver: Perceiver,
         *,
-        summary: IngestionSummary,
+        tally: Tally,
         batch: int,
         progress: Progress | None,
     ) -> AbstractContextManager[Ingestion]:
-        """Open an ingestion. When the context ends, all that it was fed is committed, and counted in `summary`."""
+        """Open an ingestion. When the context ends, all that it was fed is committed, and counted in `tally`."""
 
 
 def as_purpose(purpose: PurposeLike) -> Purpose:
@@ -88,6 +89,8 @@ def run(
     workers: IngestionWorkers | None = None,
     progress: Progress | None = None,
     batch: int = BATCH_ROWS,
+    max_unreadable: float = MAX_UNREADABLE,
+    keep_repeats: bool = False,
 ) -> IngestionSummary:
     """Write rows to the store, with all that the purpose concludes from them.
 
@@ -97,6 +100,9 @@ def run(
     """
     purpose = as_purpose(purpose)
     _check_entity_options(purpose, entity=entity, entity_from_file=entity_from_file)
+    if not 0 <= max_unreadable <= 1:
+        message = f"The share of unreadable rows is from 0 to 1, or from 0% to 100%, and not {max_unreadable:g}."
+        raise BadInput("bad-share", message)
     check_exists(inputs)
     entities = [entity] * len(inputs)
     if entity_from_file:
@@ -117,17 +123,17 @@ def run(
         readers[0] = chain(first_row, readers[0])
     perceiver = Perceiver(_declare_with(session, purpose, entities=named))
 
-    summary = IngestionSummary(purpose.key)
+    tally = Tally(IngestionSummary(purpose.key, max_unreadable=max_unreadable), started=session.now())
     if workers:
-        opened = workers.ingestion(session, perceiver, summary=summary, batch=batch, progress=progress)
+        opened = workers.ingestion(session, perceiver, tally=tally, batch=batch, progress=progress)
     else:
-        opened = _ingestion_here(session, perceiver, summary=summary, batch=batch)
-    with opened as ingestion:
+        opened = _ingestion_here(session, perceiver, tally=tally, batch=batch)
+    with opened as ingestion, closing(RowIds()) as ids_across_inputs:
         for rows, name in zip(readers, entities, strict=True):
             perceiver.entity = name
-            ingestion.feed(rows)
-    summary.outdated = ingestion.outdated
-    return summary
+            ingestion.feed(rows, ids_across_inputs if keep_repeats else None)
+    tally.summary.outdated = ingestion.outdated
+    return tally.conclude()
 
 
 def _declare_with(session: Session, purpose: Purpose, *, entities: Sequence[str]) -> Purpose:
@@ -151,14 +157,12 @@ def _check_entity_options(purpose: Purpose, *, entity: str | None, entity_from_f
 
 
 @contextmanager
-def _ingestion_here(
-    session: Session, perceiver: Perceiver, *, summary: IngestionSummary, batch: int
-) -> Iterator[Ingestion]:
+def _ingestion_here(session: Session, perceiver: Perceiver, *, tally: Tally, batch: int) -> Iterator[Ingestion]:
     """Open an ingestion that commits each batch at once, in this process."""
 
     def commit_and_count(rows: Sequence[Addressed]) -> None:
         for receipt in commit(session.writer(), rows):
-            summary.count(fate_of(receipt, summary.purpose))
+            tally.count(fate_of(receipt, tally.summary.purpose, session.journal()))
 
     yield Ingestion(session, perceiver, deliver=commit_and_count, batch=batch)
 

@@ -1,6 +1,7 @@
 """`run`, and `declare`, which records a purpose and runs no events."""
 
 import shlex
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -36,6 +37,12 @@ def run(
     rows_at: Annotated[
         str | None, typer.Option(metavar="PATH", help="Where the rows are in a JSON document, such as data.items.")
     ] = None,
+    max_unreadable: Annotated[
+        str, typer.Option(metavar="SHARE", help="Exit with 1 if more than this share of the rows cannot be read.")
+    ] = "5%",
+    keep_repeats: Annotated[
+        bool, typer.Option("--keep-repeats", help="Take a row that several of these files have once for each.")
+    ] = False,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     store: StoreOption = None,
@@ -44,7 +51,7 @@ def run(
     """Take events through a purpose, to actions.
 
     Rows that the store already has are skipped, so run again to resume, or when a file has grown. A bad row is
-    recorded, and the rest go on. The exit status is 1 if no row could be evaluated.
+    recorded, and the rest go on. The exit status is 1 if too many rows, or all those of a file, cannot be read.
 
     \b
       rightful run machine-health/purpose.yaml readings.csv --entity press-1
@@ -54,6 +61,7 @@ def run(
     """
     if not files and tool is None:
         raise BadInput("no-input", "Name the files of events, - for standard input, or a tool with --tool.")
+    share = _read_share(max_unreadable)
     with open_ledger(store) as ledger, progress_bar("Running") as progress:
         try:
             summary = ledger.run(
@@ -67,6 +75,8 @@ def run(
                 workers=workers,
                 scheduler=scheduler,
                 progress=progress,
+                max_unreadable=share,
+                keep_repeats=keep_repeats,
             )
         except KeyboardInterrupt:
             tell("Interrupted. Run the same command again to resume.")
@@ -78,8 +88,19 @@ def run(
         latest = summary.latest_action or summary.latest_result
         if latest:
             say(f"Next: rightful why {Iri(latest).short}{spell_store_option(ledger, store)}")
-    if summary.rows > 0 and summary.refused == summary.rows:
+    if not summary.ok:
+        tell(f"{summary.failure} Mend the cause and run again, or allow more with --max-unreadable.")
         raise typer.Exit(FINDING)
+
+
+def _read_share(text: str) -> float:
+    """Read a share that is written as 5% or as 0.05."""
+    try:
+        if text.endswith("%"):
+            return float(Decimal(text.removesuffix("%")) / 100)
+        return float(text)
+    except (ValueError, ArithmeticError):
+        raise BadInput("bad-share", f"--max-unreadable is a share, such as 5% or 0.05, not {text!r}.") from None
 
 
 def declare(
@@ -123,3 +144,25 @@ def say_summary(summary: "IngestionSummary") -> None:
         place = f"{rejection.file} line {rejection.line}" if rejection.line else Iri(rejection.id).short
         what = f"{rejection.step}, {rejection.count:,} × {rejection.reason}"
         say(f"Rejected {what}. The first, {place}: {rejection.message}")
+    if summary.unreadable + summary.unmatched > summary.refused:
+        _say_earlier_problems(summary)
+    _say_repeats(summary)
+
+
+def _say_earlier_problems(summary: "IngestionSummary") -> None:
+    """Write which rows cannot be read. Those that an earlier run refused are not among the rejections."""
+    for name, file in summary.files.items():
+        if file.unreadable:
+            say(f"{name}: {file.unreadable:,} of {file.rows:,} rows cannot be read. The first, {file.first_problem}")
+
+
+def _say_repeats(summary: "IngestionSummary") -> None:
+    repeating = {name: file for name, file in summary.files.items() if file.repeats}
+    for name, file in repeating.items():
+        others = ", ".join(f"{count:,} in {other}" for other, count in file.repeats.most_common())
+        say(f"{name}: {file.repeats.total():,} of {file.rows:,} rows were skipped as repeats ({others}).")
+    if repeating:
+        say(
+            "To keep them, name all these files in one run with --keep-repeats."
+            " If each file is about its own entity, use --entity-from-file."
+        )

@@ -5,14 +5,15 @@ refused with the setting that decides it.
 """
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
+from typing import TypeGuard
 
 from rightful.core.errors import BadInput, suggest
 from rightful.core.spelling import quote
 from rightful.core.time_spellings import TimeRefused, read_spelling
-from rightful.core.time_zones import find_zone, place_by_name, place_in_zone
+from rightful.core.time_zones import TimeRepeated, find_zone, place_by_name, place_in_zone
 
 FIRST_YEAR = 1000
 LAST_YEAR = 9000
@@ -41,7 +42,8 @@ _EPOCH_UNITS = {
     "epoch-us": Decimal(1),
     "epoch-ns": Decimal("0.001"),
 }
-FORMATS = ("day-first", "month-first", *_EPOCH_UNITS, "excel")
+EPOCH_FORMATS = tuple(_EPOCH_UNITS)
+FORMATS = ("day-first", "month-first", *EPOCH_FORMATS, "excel")
 
 _UNIX_START = datetime(1970, 1, 1, tzinfo=UTC)
 _EXCEL_START = datetime.fromisoformat("1899-12-30")
@@ -52,6 +54,14 @@ _MAX_NUMBER_LENGTH = 40
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(Z|[+-]\d\d:[0-5]\d)?", re.ASCII)
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
 _OUT_OF_RANGE = f"is outside the years {FIRST_YEAR} to {LAST_YEAR}. Check the value, and `format` under `time`."
+
+
+class RepeatedTime(ValueError):
+    """The error for a time that the clocks showed twice. `instants` are those two, in order."""
+
+    def __init__(self, message: str, instants: tuple[datetime, datetime]) -> None:
+        super().__init__(message)
+        self.instants = instants
 
 
 def parse_duration(text: str) -> timedelta:
@@ -95,13 +105,22 @@ def timestamp(moment: datetime) -> str:
     return moment.isoformat().replace("+00:00", "Z")
 
 
-def parse_time(value: str | int | float | datetime, *, zone: str | None = None, format: str | None = None) -> datetime:
+def parse_time(
+    value: str | int | float | date,
+    *,
+    zone: str | None = None,
+    abbreviation: str | None = None,
+    format: str | None = None,
+    fold: int | None = None,
+) -> datetime:
     """Read the instant that a value names.
 
     Args:
-        value: A time as text, as a number or as a datetime.
+        value: A time as text, as a number, as a date or as a datetime.
         zone: The zone of a value that carries no offset, such as `Europe/Rome` or `+01:00`.
+        abbreviation: What that zone's time was called, such as `CEST`, if the value does not say.
         format: One of `FORMATS`, or a `strptime` pattern.
+        fold: In the hour that clocks repeat, 0 for its first pass and 1 for its second.
 
     Returns:
         The instant in UTC. Digits beyond microseconds are dropped.
@@ -110,11 +129,16 @@ def parse_time(value: str | int | float | datetime, *, zone: str | None = None, 
         ValueError: The value names no instant, or could name two. The message gives the fix.
     """
     try:
-        moment = _read(value, zone, format)
+        moment, zone_name = _read(value, format, is_utc=zone == "UTC" and not abbreviation)
         if moment.tzinfo is not UTC:
-            if moment.utcoffset() is None:
-                moment = place_in_zone(moment, zone)
+            zone_name = zone_name or abbreviation
+            if moment.utcoffset() is None and zone_name:
+                moment = place_by_name(moment, name=zone_name, declared_zone=zone, fold=fold)
+            elif moment.utcoffset() is None:
+                moment = place_in_zone(moment, zone, fold)
             moment = moment.astimezone(UTC)
+    except TimeRepeated as refusal:
+        raise RepeatedTime(str(_error_about(value, str(refusal))), refusal.instants) from None
     except TimeRefused as refusal:
         raise _error_about(value, str(refusal)) from None
     except OverflowError:
@@ -122,6 +146,22 @@ def parse_time(value: str | int | float | datetime, *, zone: str | None = None, 
     if not FIRST_YEAR <= moment.year <= LAST_YEAR:
         raise _error_about(value, _OUT_OF_RANGE)
     return moment
+
+
+def parse_wall_time(text: str, *, format: str | None) -> datetime:
+    """Read a time as it is written, with no zone unless it has an offset or is a count, or raise ValueError."""
+    try:
+        wall_time, _ = _read(text, format, is_utc=False)
+    except TimeRefused as refusal:
+        raise _error_about(text, str(refusal)) from None
+    except OverflowError:
+        raise _error_about(text, _OUT_OF_RANGE) from None
+    return wall_time
+
+
+def is_pattern(format: str | None) -> TypeGuard[str]:
+    """Say whether a format is a `strptime` pattern."""
+    return format is not None and "%" in format
 
 
 def given_time(value: datetime | str | None) -> datetime | None:
@@ -144,7 +184,7 @@ def check_time_settings(zone: str | None, format: str | None) -> None:
 
 
 def _error_about(value: object, problem: str) -> ValueError:
-    if isinstance(value, datetime):
+    if isinstance(value, date):
         value = value.isoformat()
     return ValueError(f"{quote(value)} {problem}")
 
@@ -176,39 +216,38 @@ def _check_format(format: str) -> None:
         raise ValueError(f"{quote(format)} is not a strptime pattern. Write one such as '%d/%m/%Y %H:%M'.") from None
 
 
-def _read(value: object, zone: str | None, format: str | None) -> datetime:
-    """Read a value as a datetime, which has no zone if the value gives none."""
+def _read(value: object, format: str | None, *, is_utc: bool) -> tuple[datetime, str | None]:
+    """Read a value as a datetime, which may have no zone, and the zone's name that the value ends with, if any."""
     if isinstance(value, str):
         # Most times are ISO 8601, so that is tried first.
         iso = _ISO.fullmatch(value)
-        if iso is None or (format is not None and "%" in format):
-            return _read_text(" ".join(value.split()), zone=zone, format=format)
-        if zone == "UTC" and not iso[1]:
+        if iso is None or is_pattern(format):
+            return _read_text(" ".join(value.split()), format)
+        if is_utc and not iso[1]:
             value += "Z"  # This is quicker than placing it afterwards.
         try:
-            return datetime.fromisoformat(value)
+            return datetime.fromisoformat(value), None
         except ValueError as error:
             raise TimeRefused(f"is not a real time: {error}.") from None
     if isinstance(value, datetime):
-        return value
+        return value, None
+    if isinstance(value, date):
+        return datetime.fromisoformat(value.isoformat()), None
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise TimeRefused("is not a time. Check `from` under `time`.")
-    return _read_text(f"{Decimal(str(value)):f}", zone=zone, format=format)
+    return _read_text(f"{Decimal(str(value)):f}", format)
 
 
-def _read_text(text: str, *, zone: str | None, format: str | None) -> datetime:
+def _read_text(text: str, format: str | None) -> tuple[datetime, str | None]:
     if not text:
         raise TimeRefused("is empty, where a time is needed.")
     if format is not None:
         _check_format(format)
         if "%" in format:
-            return _read_by_pattern(text, format)
+            return _read_by_pattern(text, format), None
     if _NUMBER.fullmatch(text):
-        return _read_number(text, format)
-    wall_time, zone_name = read_spelling(text, format)
-    if zone_name:
-        return place_by_name(wall_time, name=zone_name, declared_zone=zone)
-    return wall_time
+        return _read_number(text, format), None
+    return read_spelling(text, format)
 
 
 def _read_by_pattern(text: str, pattern: str) -> datetime:

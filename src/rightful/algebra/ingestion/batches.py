@@ -9,22 +9,36 @@ Memory holds one batch, however long the input is. The caller says where the bat
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from datetime import datetime
+from typing import NamedTuple
 
 from rightful.algebra.ingestion.inputs import ResultRow
-from rightful.algebra.ingestion.intake import Addressed, Intake, Names
+from rightful.algebra.ingestion.intake import Addressed, Intake
+from rightful.algebra.ingestion.lookalikes import NewNames
 from rightful.algebra.ingestion.outdated import count_outdated
+from rightful.algebra.ingestion.repeated_hours import RepeatedHours
 from rightful.algebra.ingestion.row_ids import RowIds
 from rightful.algebra.perception import Arrival, Perceiver
 from rightful.algebra.purposes.prefixes import reads_loads
 from rightful.algebra.row_grounds import with_grounds
+from rightful.core.errors import BadInput
+from rightful.core.iris import Iri
 from rightful.core.rows import Row
 from rightful.ledger.session import Session
 
 BATCH_ROWS = 500
 BATCH_BYTES = 4 * 2**20
 BATCH_SECONDS = 1.0
+
+
+class _Received(NamedTuple):
+    """A row, when it came, and the tool's results from which it was made, if any."""
+
+    row: Row
+    time: datetime
+    results: tuple[Iri, ...] = ()
 
 
 class _Batch:
@@ -59,7 +73,7 @@ class Ingestion:
         deliver: Callable[[Sequence[Addressed]], None],
         batch: int = BATCH_ROWS,
         on_pause: Callable[[], None] | None = None,
-        registered: Names | None = None,
+        registered: NewNames | None = None,
     ) -> None:
         """Prepare an ingestion. It writes nothing itself.
 
@@ -81,25 +95,48 @@ class Ingestion:
         self._intake = Intake(session.writer())
         self.outdated = 0
 
-    def feed(self, rows: Iterable[Row | ResultRow | None]) -> None:
-        """Deliver the rows of one input. None among them is a pause: the next row has not arrived yet."""
-        with closing(RowIds()) as row_ids:
-            for arrivals in self._batches(rows):
+    def feed(self, rows: Iterable[Row | ResultRow | None], row_ids: RowIds | None = None) -> None:
+        """Deliver the rows of one input.
+
+        Args:
+            rows: The rows. None among them is a pause: the next row has not arrived yet.
+            row_ids: What counts identical rows, if the count is to go on from other inputs.
+        """
+        with ExitStack() as stack:
+            row_ids = row_ids or stack.enter_context(closing(RowIds()))
+            hours = stack.enter_context(closing(RepeatedHours(self._perceive)))
+            for arrivals in self._batches(self._perceive_all(rows, hours)):
                 addressed = self._intake.address(arrivals, row_ids.next_id, self._registered)
                 if reads_loads(self._perceiver.purpose):
                     self.outdated += count_outdated(self._session.view(), [row.command for row in addressed])
                 self._deliver(addressed)
 
-    def _batches(self, rows: Iterable[Row | ResultRow | None]) -> Iterator[list[Arrival]]:
+    def _perceive_all(
+        self, rows: Iterable[Row | ResultRow | None], hours: RepeatedHours[_Received]
+    ) -> Iterator[tuple[_Received, Arrival] | None]:
+        """Yield each row with its arrival, once its time is settled, and None for each pause."""
+        try:
+            for row in rows:
+                if row is None:
+                    yield from hours.pause(self._session.now())
+                    yield None
+                elif isinstance(row, ResultRow):
+                    yield from hours.take(_Received(row.row, self._session.now(), row.results))
+                else:
+                    yield from hours.take(_Received(row, self._session.now()))
+        except BadInput:
+            yield from hours.finish()
+            raise
+        yield from hours.finish()
+
+    def _batches(self, rows: Iterable[tuple[_Received, Arrival] | None]) -> Iterator[list[Arrival]]:
         batch = _Batch(self._max_rows)
         try:
             for row in rows:
                 paused = row is None
-                if isinstance(row, ResultRow):
-                    arrival = self._perceive(row.row)
-                    batch.add(replace(arrival, receipt=with_grounds(arrival.receipt, row.results)), row.row)
-                elif row is not None:
-                    batch.add(self._perceive(row), row)
+                if row is not None:
+                    received, arrival = row
+                    batch.add(arrival, received.row)
                 if batch.arrivals and (paused or batch.is_full()):
                     yield batch.arrivals
                     batch = _Batch(self._max_rows)
@@ -110,8 +147,10 @@ class Ingestion:
             raise
         yield batch.arrivals
 
-    def _perceive(self, row: Row) -> Arrival:
-        arrival = self._perceiver.perceive(row, self._session.now())
+    def _perceive(self, received: _Received, fold: int | None) -> Arrival:
+        arrival = self._perceiver.perceive(received.row, received.time, fold)
+        if received.results:
+            arrival = replace(arrival, receipt=with_grounds(arrival.receipt, received.results))
         entity = self._perceiver.entity
         if arrival.candidate or not entity:
             return arrival

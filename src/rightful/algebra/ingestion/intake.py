@@ -4,12 +4,15 @@ Addressing a row settles its entity and its id, and must be done in the order of
 commit it. No row is dropped: one that has no registered entity, or whose id is another row's, is stored as a refusal.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import json
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from rightful.algebra import commands, registry
 from rightful.algebra.entity_iris import UNREGISTERED, EntityFinder, Found, Uncommitted, linked_iri
+from rightful.algebra.ingestion.lookalikes import Lookalikes, NewNames
 from rightful.algebra.ingestion.rematching import WRITTEN, EarlierCases
 from rightful.algebra.perception import Arrival
 from rightful.algebra.results import Refused
@@ -38,22 +41,15 @@ class Addressed(NamedTuple):
     """What links its entity to one of the user's IRIs, if the store lacks that link."""
 
 
-class Names(Protocol):
-    """A set of entities' names, which need not be in memory."""
-
-    def add(self, name: str, /) -> None: ...
-    def __contains__(self, name: object, /) -> bool: ...
-    def __iter__(self) -> Iterator[str]: ...
-
-
 class _Lookups:
     """What the rows of one batch read of the store, and what they add to it."""
 
-    def __init__(self, view: View, *, registered: Names, links: Uncommitted) -> None:
+    def __init__(self, view: View, *, registered: NewNames, links: Uncommitted) -> None:
         self.view = view
         self.registered = registered
         self.links = links
         self.earlier_cases = EarlierCases(view)
+        self.lookalikes = Lookalikes(view, registered)
         self._finders: dict[str, EntityFinder] = {}
 
     def find(self, arrival: Arrival) -> Found:
@@ -74,19 +70,20 @@ class Intake:
         self._links = Uncommitted()
 
     def address(
-        self, batch: Sequence[Arrival], derive_id: DeriveId, registered: Names | None = None
+        self, batch: Sequence[Arrival], derive_id: DeriveId, registered: NewNames | None = None
     ) -> list[Addressed]:
         """Find the entity of each row, and make its command.
 
         Args:
             batch: The rows, in the order of the input.
-            derive_id: Is called once for each row, in order.
+            derive_id: Is called for each row, in order, and again for one that has an `earlier_form`.
             registered: The entities that rows have registered, to which this adds. Give it if the next batch may be
                 addressed before this one is committed.
         """
         if registered is None:
-            registered = set[str]()
             self._links = Uncommitted()
+            with closing(NewNames()) as registered_by_batch:
+                return self.address(batch, derive_id, registered_by_batch)
         lookups = _Lookups(self._writer.view(), registered=registered, links=self._links)
         rows = []
         for arrival in batch:
@@ -105,12 +102,24 @@ class Intake:
         elif not arrival.refused:
             if name in lookups.registered:
                 registers = True
-            elif arrival.may_register:
+            elif not arrival.may_register:
+                arrival = arrival.refuse(UNREGISTERED, self._describe_unregistered(name, lookups.registered))
+            elif problem := _lookalike_problem(arrival, name, lookups):
+                arrival = arrival.refuse(UNREGISTERED, problem)
+            else:
                 registers = True
                 lookups.registered.add(name)
-            else:
-                arrival = arrival.refuse(UNREGISTERED, self._describe_unregistered(name, lookups.registered))
-        return self._address_row(arrival, name, derived_id=derive_id(arrival, name), registers=registers)
+        row = self._address_row(arrival, name, derived_id=derive_id(arrival, name), registers=registers)
+        if arrival.earlier_form is None:
+            return row
+
+        earlier = arrival.earlier_form
+        derived_id = derive_id(earlier, name)
+        for form in (earlier, earlier.refuse(UNREGISTERED, row.command.receipt["message"])):
+            command = self._command(form, name, derived_id)
+            if self._stored_content(command) == command.content_text():
+                return Addressed(entity=name, command=command, registers=False, on_conflict=None)
+        return row
 
     def _address_by_iri(self, arrival: Arrival, lookups: _Lookups, derive_id: DeriveId) -> Addressed:
         assert arrival.purpose.entity_iri
@@ -135,6 +144,8 @@ class Intake:
         elif not (found.is_registered or found.is_loaded or arrival.may_register):
             message = f"The entity <{found.iri}> is in no load, and is not registered. Load it, or use --entity."
             arrival = arrival.refuse(UNREGISTERED, message)
+        elif not (found.is_registered or found.is_loaded) and (problem := _lookalike_problem(arrival, name, lookups)):
+            arrival = arrival.refuse(UNREGISTERED, problem)
         else:
             return self._address_found(arrival, found, lookups, derived_id=derived_id)
         return self._address_row(arrival, name, derived_id=derived_id, registers=False)
@@ -168,19 +179,41 @@ class Intake:
         # An earlier release may have stored this row with its source's password. The store then knows the row only in
         # that form, so that form is submitted: it is a duplicate, and writes nothing.
         exact = replace(arrival, content=arrival.exact_content).command(entity, derived_id)
-        key = command_key(self._writer.view(), exact)
-        earlier = self._writer.journal.entry_by_command(key) if key else None
-        if earlier is None or earlier.body.content == command.content_text():
+        if self._stored_content(exact) in (None, command.content_text()):
             return command
         return exact
 
-    def _describe_unregistered(self, name: str, registered: Names) -> str:
+    def _stored_content(self, command: Command) -> str | None:
+        """Return the content of the entry that has a command's id, if there is one."""
+        key = command_key(self._writer.view(), command)
+        earlier = self._writer.journal.entry_by_command(key) if key else None
+        return earlier.body.content if earlier else None
+
+    def _describe_unregistered(self, name: str, registered: NewNames) -> str:
         # Comparing a name with every registered one is slow, so only an ingestion's first few names get a hint.
         if name not in self._hints and len(self._hints) < _MAX_HINTS:
             stored = registry.identifiers(self._writer.journal)
             self._hints[name] = suggest(name, {*stored, *registered})
         hint = self._hints.get(name, "")
         return f"The entity {name!r} is not registered.{hint} To register it, list it under `entities` or use --entity."
+
+
+def _lookalike_problem(arrival: Arrival, name: str, lookups: _Lookups) -> str | None:
+    """Say why a row may not register a new name, if that looks like a known one."""
+    assert arrival.kind and arrival.kind.entity, "the row may register its entity"
+    if arrival.kind.entity.exact:
+        return None
+    known = lookups.lookalikes.known_like(name)
+    if known is None:
+        return None
+    # JSON's text is also YAML's.
+    new_text = json.dumps(name, ensure_ascii=not name.isprintable())
+    known_text = json.dumps(known, ensure_ascii=not known.isprintable())
+    return (
+        f"The entity {name!r} is not registered, since it differs from a name of {known!r} only by case, width or"
+        f" punctuation. Under the purpose's `entities`, write `{known_text}: {{identifiers: [{new_text}]}}` if they are"
+        f" one thing, or `{new_text}: {{}}` if they are two. Then run again."
+    )
 
 
 def commit(writer: Writer, rows: Sequence[Addressed]) -> list[Receipt]:

@@ -12,6 +12,12 @@ from rightful.core.errors import StorageFailure
 _COUNT_ROW = "INSERT INTO seen VALUES (?, 1) ON CONFLICT DO UPDATE SET n = n + 1 RETURNING n"
 
 
+def temporary_file_failed(error: apsw.Error) -> StorageFailure:
+    """Make the error for a temporary table that could not be written."""
+    message = f"A temporary file failed: {error}. Free some space in $TMPDIR, and run again to resume."
+    return StorageFailure("storage", message)
+
+
 class RowIds:
     """Gives ids to the rows of one input. It counts them in a temporary table, which spills to disk."""
 
@@ -25,8 +31,7 @@ class RowIds:
         try:
             ordinal = self._database.execute(_COUNT_ROW, (fingerprint,)).get
         except apsw.Error as error:
-            message = f"A temporary file failed: {error}. Free some space in $TMPDIR, and run again to resume."
-            raise StorageFailure("storage", message) from error
+            raise temporary_file_failed(error) from error
         return f"{fingerprint.hex()}-{ordinal}"
 
     def close(self) -> None:

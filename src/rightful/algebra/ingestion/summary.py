@@ -2,13 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple
 
 from rightful.algebra import commands, records
 from rightful.algebra.outcomes import OUTCOMES, main_result, step
+from rightful.algebra.perception import UNKNOWN_EVENT, has_declared_id
 from rightful.core.records import Record
+from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 from rightful.ledger.writer import Receipt
+
+MAX_UNREADABLE = 0.05
+"""The share of rows that may be unreadable, unless the user sets another."""
 
 
 @dataclass
@@ -34,10 +40,26 @@ class RejectionCount:
     message: str
 
 
-class Fate(NamedTuple):
-    """What a summary needs to know of one new row. It is small, because a worker sends one back for each row."""
+@dataclass
+class FileCount:
+    """What became of the rows of the inputs that have one name.
 
-    refused: bool
+    Attributes:
+        rows: How many rows they have.
+        unreadable: How many of those were lost, as `IngestionSummary.unreadable` counts them.
+        first_problem: The line of the first of those, and why it was lost.
+        repeats: How many rows were skipped because another input had them first, by that input's name.
+    """
+
+    rows: int = 0
+    unreadable: int = 0
+    first_problem: str | None = None
+    repeats: Counter[str] = field(default_factory=Counter)
+
+
+class Conclusion(NamedTuple):
+    """What came of a new row."""
+
     outcome: str
     result: str
     """The IRI of its main result."""
@@ -46,11 +68,39 @@ class Fate(NamedTuple):
     rejections: list[RejectionCount]
 
 
-def fate_of(receipt: Receipt, purpose: str) -> Fate | None:
-    """Say what became of a row that was fed to a purpose. Return None if the store had the row already."""
-    if receipt.status != "committed":
-        return None
+class Fate(NamedTuple):
+    """What a summary needs to know of one row. It is small, because a worker sends one back for each row."""
 
+    file: str
+    refusal: str | None = None
+    """The code of the reason for which it cannot be evaluated."""
+    problem: str | None = None
+    """Its line, and that reason in words."""
+    conclusion: Conclusion | None = None
+    """None if the store had the row already."""
+    first_seen: tuple[str, datetime] | None = None
+    """For a row that was known by what it holds, the input that the store has it from, and when."""
+
+
+def fate_of(receipt: Receipt, purpose: str, journal: Journal) -> Fate:
+    """Say what became of a row that was fed to a purpose."""
+    row = receipt.command
+    fate = Fate(file=row.receipt["file"])
+    if commands.REFUSE.matches(row):
+        problem = f"line {row.receipt['line']}: {row.receipt['message']}"
+        fate = fate._replace(refusal=row.content["reason"], problem=problem)
+    if receipt.status == "committed":
+        return fate._replace(conclusion=_conclusion_of(receipt, purpose))
+    if fate.refusal or has_declared_id(row) or not receipt.run:
+        return fate
+    entry = journal.entry(receipt.run)
+    if entry is None or entry.erased:
+        return fate
+    first = Command.stored_in(entry.body).receipt
+    return fate._replace(first_seen=(first["file"], datetime.fromisoformat(first["received"])))
+
+
+def _conclusion_of(receipt: Receipt, purpose: str) -> Conclusion:
     own_records: list[Record] = []
     actions: list[tuple[str, str]] = []
     rejections = []
@@ -69,8 +119,7 @@ def fate_of(receipt: Receipt, purpose: str) -> Fate | None:
                 rejections.append(_count_one(record, receipt.command))
 
     result = main_result(own_records)
-    return Fate(
-        refused=commands.REFUSE.matches(receipt.command),
+    return Conclusion(
         outcome=OUTCOMES.get(result.type, "noted"),
         result=result.iri,
         actions=actions,
@@ -114,6 +163,14 @@ class IngestionSummary:
         rejections: The rejections, counted by step and reason.
         outdated: How many of the duplicates were decided on a load that has since been retracted or erased. They are
             not evaluated again, unless the purpose is given a new version.
+        unreadable: How many rows, new or not, were lost: to a bad cell, an unregistered entity, a future time, another
+            row's id or a loaded shape. Running the same input again gives the same count.
+        unmatched: How many rows, new or not, match no type of event. They are not counted as unreadable.
+        max_unreadable: The share of rows that may be unreadable.
+        files: The counts of each input, by its name.
+        failure: Why the ingestion is not `ok`, in words.
+        ok: False if more than that share is unreadable, or a whole file is, or no row could be evaluated. With a share
+            of 1, it is always true.
     """
 
     purpose: str
@@ -127,31 +184,80 @@ class IngestionSummary:
     latest_result: str | None = None
     rejections: list[RejectionCount] = field(default_factory=list)
     outdated: int = 0
+    unreadable: int = 0
+    unmatched: int = 0
+    max_unreadable: float = MAX_UNREADABLE
+    files: dict[str, FileCount] = field(default_factory=dict)
+    failure: str | None = None
+    ok: bool = True
 
-    def count(self, fate: Fate | None) -> None:
-        """Count one more row, as an ingestion does.
 
-        Args:
-            fate: What became of the row, or None for a duplicate.
-        """
-        self.rows += 1
-        if fate is None:
-            self.duplicates += 1
+class Tally:
+    """Counts the fates of an ingestion's rows in its summary."""
+
+    def __init__(self, summary: IngestionSummary, *, started: datetime) -> None:
+        self.summary = summary
+        self._started = started
+
+    def count(self, fate: Fate) -> None:
+        """Count one more row."""
+        summary = self.summary
+        file = summary.files.setdefault(fate.file, FileCount())
+        summary.rows += 1
+        file.rows += 1
+        if fate.refusal == UNKNOWN_EVENT:
+            summary.unmatched += 1
+        elif fate.refusal:
+            summary.unreadable += 1
+            file.unreadable += 1
+            file.first_problem = file.first_problem or fate.problem
+
+        if fate.first_seen:
+            other_file, received = fate.first_seen
+            # Files in two folders may have one name. No input repeats its own rows, so in this run it was another.
+            if other_file != fate.file or received > self._started:
+                file.repeats[other_file] += 1
+        if fate.conclusion is None:
+            summary.duplicates += 1
             return
-        self.new += 1
-        if fate.refused:
-            self.refused += 1
-        self.outcomes[fate.outcome] += 1
-        self.latest_result = fate.result
-        for name, iri in fate.actions:
-            self.actions[name] += 1
-            self.latest_action = iri
-        for rejection in fate.rejections:
+        summary.new += 1
+        if fate.refusal:
+            summary.refused += 1
+        self._count_conclusion(fate.conclusion)
+
+    def conclude(self) -> IngestionSummary:
+        """Return the summary, which now says whether too many rows were lost."""
+        self.summary.failure = _failure_of(self.summary)
+        self.summary.ok = self.summary.failure is None
+        return self.summary
+
+    def _count_conclusion(self, conclusion: Conclusion) -> None:
+        summary = self.summary
+        summary.outcomes[conclusion.outcome] += 1
+        summary.latest_result = conclusion.result
+        for name, iri in conclusion.actions:
+            summary.actions[name] += 1
+            summary.latest_action = iri
+        for rejection in conclusion.rejections:
             self._count_rejection(rejection)
 
     def _count_rejection(self, rejection: RejectionCount) -> None:
-        for known in self.rejections:
+        for known in self.summary.rejections:
             if known.step == rejection.step and known.reason == rejection.reason:
                 known.count += 1
                 return
-        self.rejections.append(rejection)
+        self.summary.rejections.append(rejection)
+
+
+def _failure_of(summary: IngestionSummary) -> str | None:
+    if not summary.rows or summary.max_unreadable == 1:
+        return None
+    if summary.unreadable / summary.rows > summary.max_unreadable:
+        limit = f"{summary.max_unreadable * 100:g}%"
+        return f"{summary.unreadable:,} of {summary.rows:,} rows could not be read, which is more than {limit}."
+    if summary.unreadable + summary.unmatched == summary.rows:
+        return "No row could be evaluated."
+    for name, file in summary.files.items():
+        if file.unreadable == file.rows:
+            return f"No row of {name} could be read."
+    return None

@@ -9,16 +9,27 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 from rightful.algebra.purposes.load_rules import parts_of
-from rightful.algebra.purposes.model import NAME, ActionType, ClaimType, EventType, EvidenceType, FeatureType, Purpose
+from rightful.algebra.purposes.model import (
+    NAME,
+    ActionType,
+    ClaimType,
+    EventType,
+    EvidenceType,
+    FeatureType,
+    Purpose,
+    TimeColumn,
+)
 from rightful.algebra.purposes.term_checks import check_lookups, check_spelling
 from rightful.algebra.variables import Variable, variables
 from rightful.core.errors import suggest
-from rightful.core.times import check_time_settings
+from rightful.core.spelling import loose
+from rightful.core.times import FIRST_YEAR, LAST_YEAR, check_time_settings, is_pattern
 from rightful.graph.sparql.rules import Rule, variable_name
 from rightful.ledger.declarations.rdf import check_shapes
 from rightful.ledger.declarations.table import Declaration
 
 _VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}")
+_PARTS_OF_A_TIME = ("year", "month", "day", "date", "time", "hour", "minute", "second")
 _STATELESS_BUILTINS = {"event", "source", "time"}
 
 _Scope: TypeAlias = Mapping[str, Variable]
@@ -138,8 +149,21 @@ def _check_event(event: EventType, possible_steps: Collection[str]) -> None:
             check_time_settings(event.time.zone, event.time.format)
         except ValueError as error:
             raise event.error("time", str(error)) from None
+        _check_time_columns(event.time)
     elif event.match or event.entity or event.id or event.source or event.key:
         raise event.error("", "`match`, `entity`, `id`, `source` and `key` are for events that come from rows.")
+
+
+def _check_time_columns(time: TimeColumn) -> None:
+    if time.earliest is not None and not FIRST_YEAR <= time.earliest <= LAST_YEAR:
+        raise time.error("earliest", "give a year of four digits, such as 1970.")
+    names = [loose(column) for column in time.columns]
+    if len(set(names)) < len(names):
+        raise time.error("from", "it lists a column twice.")
+    # Listed as year, day and month, the first twelve days of each month would be read as other dates.
+    parts = [name for name in names if name in _PARTS_OF_A_TIME]
+    if parts != sorted(parts, key=_PARTS_OF_A_TIME.index) and not is_pattern(time.format):
+        raise time.error("from", "list the columns from the largest unit down, as in [year, month, day, hour].")
 
 
 def _event_fields(purpose: Purpose, evidence: EvidenceType) -> list[str]:

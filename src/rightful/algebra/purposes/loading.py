@@ -1,6 +1,8 @@
 """Reading a purpose from its file. What this returns has been checked, and can run."""
 
+import json
 import os
+from typing import Any
 
 from rightful.algebra.purposes.checks import check_purpose
 from rightful.algebra.purposes.inheritance import inherit
@@ -31,4 +33,26 @@ def _load(file: str | os.PathLike[str], *, ancestors_left: int) -> Purpose:
     if ancestors_left < 0:
         raise source.error(("inherits",), f"it inherits from itself, or through more than {MAX_ANCESTORS} purposes.")
     whole_tree = inherit(tree, source, load=lambda parent: _load(parent, ancestors_left=ancestors_left - 1))
+    _join_time_columns(whole_tree)
     return check_purpose(build(Purpose, whole_tree, source))
+
+
+def _join_time_columns(tree: Any) -> None:
+    """Put one text in place of each list of a time's columns. `build` says what is wrong with any other tree."""
+    events = tree.get("events") if isinstance(tree, dict) else None
+    if not isinstance(events, dict):
+        return
+    for event in events.values():
+        match event:
+            case {"time": {"from": list(columns)} as time}:
+                time["from"] = _as_one_text(columns)
+            case {"time": list(columns)}:
+                event["time"] = _as_one_text(columns)
+
+
+def _as_one_text(columns: list[Any]) -> Any:
+    if not columns or not all(isinstance(column, str) for column in columns):
+        return columns
+    if len(columns) == 1:
+        return columns[0]
+    return json.dumps(columns, ensure_ascii=False)

@@ -5,13 +5,16 @@ them. `spelt` gives a field's key and its RDF term, where those are not its own 
 change. A new key also needs a property shape in shapes/purpose.ttl.
 """
 
+import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 from typing import ClassVar, Literal, TypeAlias, get_args
 
+from rightful.core.time_zones import changes_clocks
 from rightful.graph.sparql.rules import Rule, variable_name
 from rightful.ledger.declarations.table import Declaration, Words, spelt
 
@@ -44,9 +47,20 @@ class TimeColumn(Declaration):
     SHORTHAND = ("from",)
 
     column: str = field(metadata=spelt("from"))
+    """A column. Several are written as a JSON list, because the values of an RDF property have no order."""
     zone: str | None = None
+    zone_column: str | None = field(default=None, metadata=spelt("zone-from"))
     format: str | None = None
+    earliest: int | None = field(default=None, metadata=spelt(term="alg:earliestYear"))
     tolerance: timedelta = field(default=timedelta(minutes=5), metadata=spelt(term="alg:clockTolerance"))
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The columns that make up the time, in order."""
+        with suppress(ValueError):
+            if self.column.startswith('["'):
+                return [str(column) for column in json.loads(self.column)]
+        return [self.column]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +72,8 @@ class EntityColumn(Declaration):
 
     column: str = field(metadata=spelt("from"))
     register: bool = False
+    exact: bool = field(default=False, metadata=spelt(term="alg:exactNames"))
+    """Whether a new name registers even if it differs from a known one only by case, width or punctuation."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -401,6 +417,12 @@ class Purpose(Declaration):
     def namespaces(self) -> dict[str, str]:
         """The namespace of each of its prefixes."""
         return {name.removesuffix(Prefix.EMPTY): prefix.namespace for name, prefix in self.prefixes.items()}
+
+    @cached_property
+    def has_changing_clocks(self) -> bool:
+        """Whether the times of its rows may be in a zone that repeats an hour."""
+        times = [event.time for event in self.events.values() if event.time]
+        return any(time.zone_column or (time.zone and changes_clocks(time.zone)) for time in times)
 
     @cached_property
     def half_life(self) -> timedelta:

@@ -1,10 +1,11 @@
 """Running a history in a scratch session, by the ordinary write path. Memory holds one batch of rows."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -13,7 +14,8 @@ import apsw
 
 from rightful.algebra import approvals, commands, registry, state
 from rightful.algebra.ingestion.batches import BATCH_BYTES, BATCH_ROWS
-from rightful.algebra.ingestion.intake import Intake, commit
+from rightful.algebra.ingestion.intake import Addressed, Intake, commit
+from rightful.algebra.ingestion.repeated_hours import RepeatedHours
 from rightful.algebra.perception import Arrival, Perceiver
 from rightful.algebra.what_if.actions import ComparedAction, emitted_actions
 from rightful.algebra.what_if.counterparts import call_of, places
@@ -22,6 +24,7 @@ from rightful.algebra.what_if.steps import AnswerStep, RetractStep, RowStep, Ste
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.rows import Row
+from rightful.core.time_zones import HAPPENED_TWICE
 from rightful.ledger import signing, withdrawals
 from rightful.ledger.command import Command
 from rightful.ledger.dry_run import scratch_session
@@ -62,9 +65,10 @@ def dry_run(history: Iterable[Step]) -> DryRunResult:
     """Run a history in a journal that is then thrown away."""
     with scratch_session() as session, closing(apsw.Connection("")) as database, TemporaryDirectory() as folder:
         runner = _Runner(session, _Transactions(database), Loader(session, Path(folder)))
-        for step in history:
-            runner.take(step)
-        runner.flush()
+        with closing(runner):
+            for step in history:
+                runner.take(step)
+            runner.flush()
         actions = list(emitted_actions(session.journal()))
         return DryRunResult(rows=runner.rows, refused=runner.refused, actions=actions, unapplied=runner.unapplied)
 
@@ -101,10 +105,15 @@ class _Runner:
         self._key = Ed25519PrivateKey.generate()
         """Stands in for every signer's key: an answer covers an IRI, so it must be signed again."""
         self._perceivers: dict[str, Perceiver] = {}
+        self._hours = RepeatedHours(self._perceive)
         # A batch is some commands, followed by some rows.
         self._waiting_commands: list[Command] = []
         self._waiting_rows: list[RowStep] = []
         self._waiting_bytes = 0
+
+    def close(self) -> None:
+        """Delete its temporary tables."""
+        self._hours.close()
 
     def take(self, step: Step) -> None:
         """Run a step, or keep it for the next batch."""
@@ -137,37 +146,52 @@ class _Runner:
 
         waiting = len(self._waiting_commands) + len(self._waiting_rows)
         if waiting >= BATCH_ROWS or self._waiting_bytes > BATCH_BYTES:
-            self.flush()
+            self._commit_batch()
 
     def _add_command(self, command: Command) -> None:
         if self._waiting_rows:
-            self.flush()
+            self._commit_batch()
         self._waiting_commands.append(command)
 
     def flush(self) -> None:
+        """Commit all that waits, even the rows of a repeated hour that has not ended."""
+        self._commit_batch()
+        self._commit_rows(self._hours.finish())
+
+    def _commit_batch(self) -> None:
         """Commit the waiting commands, and then the rows that came after them."""
-        writer = self._session.writer()
-        writer.submit(self._waiting_commands)
-
-        arrivals = [self._perceive(step) for step in self._waiting_rows]
-        # Each row keeps the id that it had, so the rows that were duplicates of one another still are.
-        recorded_ids = (step["id"] for step in self._waiting_rows)
-        receipts = commit(writer, self._intake.address(arrivals, lambda _arrival, _entity: next(recorded_ids)))
-        self._transactions.remember(self._waiting_rows, receipts)
-        self.rows += len(receipts)
-        self.refused += sum(commands.REFUSE.matches(receipt.command) for receipt in receipts)
-
+        self._session.writer().submit(self._waiting_commands)
+        self._commit_rows(chain.from_iterable(map(self._hours.take, self._waiting_rows)))
         self._waiting_commands = []
         self._waiting_rows = []
         self._waiting_bytes = 0
 
-    def _perceive(self, step: RowStep) -> Arrival:
+    def _commit_rows(self, rows: Iterator[tuple[RowStep, Arrival]]) -> None:
+        while batch := list(islice(rows, BATCH_ROWS)):
+            steps = [step for step, _ in batch]
+            receipts = commit(self._session.writer(), self._address(steps, [arrival for _, arrival in batch]))
+            self._transactions.remember(steps, receipts)
+            self.rows += len(receipts)
+            self.refused += sum(commands.REFUSE.matches(receipt.command) for receipt in receipts)
+
+    def _address(self, steps: Sequence[RowStep], arrivals: Sequence[Arrival]) -> list[Addressed]:
+        # Each row keeps the id that it had, so the rows that were duplicates of one another still are.
+        recorded_ids = (step["id"] for step in steps)
+        return self._intake.address(arrivals, lambda _arrival, _entity: next(recorded_ids))
+
+    def _perceive(self, step: RowStep, fold: int | None) -> Arrival:
         key = step["purpose"]
         if key not in self._perceivers:
             self._perceivers[key] = Perceiver(registry.declared(self._session.view(), key))
         perceiver = self._perceivers[key]
         perceiver.entity = step.get("candidate")
-        return perceiver.perceive(_row_of(step), datetime.fromisoformat(step["received"]))
+        # What the order of the input decided stands. A row that it left open may have been taken later, and must not
+        # count twice. So the history's order places only those rows that the recorded version did not find repeated.
+        if "fold" in step or HAPPENED_TWICE in step.get("message", ""):
+            fold = step.get("fold")
+        arrival = perceiver.perceive(_row_of(step), datetime.fromisoformat(step["received"]), fold)
+        arrival.earlier_form = None  # No earlier release has written to this store.
+        return arrival
 
     def _retract(self, step: RetractStep) -> None:
         """Withdraw the record that is in the same place, or note that there is none."""

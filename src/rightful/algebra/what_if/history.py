@@ -94,7 +94,7 @@ def _row_step(position: int, command: Command) -> RowStep | None:
         payload=receipt["payload"],
         received=receipt["received"],
     )
-    for key in ("candidate", "decimal", "unreadable", "message"):
+    for key in ("candidate", "decimal", "fold", "unreadable", "message"):
         if key in receipt:
             step[key] = receipt[key]
     if WRITTEN in receipt:

@@ -50,6 +50,7 @@ class RowStep(_Positioned):
     received: str
     candidate: NotRequired[str]
     decimal: NotRequired[str | None]
+    fold: NotRequired[int]
     unreadable: NotRequired[bool]
     message: NotRequired[str]
     """Why it was refused, if it was."""

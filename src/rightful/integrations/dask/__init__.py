@@ -19,7 +19,7 @@ from rightful.journal.journal import Journal
 
 if TYPE_CHECKING:
     from rightful.algebra.ingestion.batches import Ingestion
-    from rightful.algebra.ingestion.summary import IngestionSummary
+    from rightful.algebra.ingestion.summary import Tally
     from rightful.algebra.perception import Perceiver
     from rightful.integrations.dask.pool import Pool
     from rightful.ledger.integrity.audit import Audit
@@ -44,14 +44,14 @@ class Cluster(NamedTuple):
         session: "Session",
         perceiver: "Perceiver",
         *,
-        summary: "IngestionSummary",
+        tally: "Tally",
         batch: int,
         progress: Progress | None,
     ) -> AbstractContextManager["Ingestion"]:
         """Open an ingestion whose rows the workers commit."""
         from rightful.integrations.dask.ingestion import open_ingestion
 
-        return open_ingestion(self, session, perceiver, summary=summary, batch=batch, progress=progress)
+        return open_ingestion(self, session, perceiver, tally=tally, batch=batch, progress=progress)
 
     def replay(self, journal: Journal, progress: Progress | None) -> "Audit":
         """Replay the journal, with its subjects shared among the workers."""

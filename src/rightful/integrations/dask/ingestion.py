@@ -16,7 +16,7 @@ from typing import NamedTuple
 from rightful.algebra.followups import ANNOUNCED
 from rightful.algebra.ingestion.batches import Ingestion
 from rightful.algebra.ingestion.intake import Addressed, commit
-from rightful.algebra.ingestion.summary import IngestionSummary, fate_of
+from rightful.algebra.ingestion.summary import Tally, fate_of
 from rightful.algebra.perception import Perceiver
 from rightful.core.progress import Progress
 from rightful.graph import turtle
@@ -43,10 +43,8 @@ class _Dispatched(NamedTuple):
 class _Dispatcher:
     """Shares addressed rows among the workers of a pool, and counts what becomes of them in a summary."""
 
-    def __init__(
-        self, pool: Pool, spool: Spool, *, summary: IngestionSummary, batch: int, progress: Progress | None
-    ) -> None:
-        self._summary = summary
+    def __init__(self, pool: Pool, spool: Spool, *, tally: Tally, batch: int, progress: Progress | None) -> None:
+        self._tally = tally
         self._batch_rows = batch
         self._pool = pool
         self._spool = spool
@@ -66,7 +64,7 @@ class _Dispatcher:
             self._exchange_batches(wait=True)
             self._report(total=self._spool.added)
         for fate in self._spool.pop_fates():
-            self._summary.count(fate)
+            self._tally.count(fate)
 
     def _report(self, *, total: int | None) -> None:
         if self._progress:
@@ -98,7 +96,7 @@ class _Dispatcher:
         row_numbers = sorted(batch.rows)
         rows = [batch.rows[number] for number in row_numbers]
         self._busy_lanes |= batch.lanes
-        task = partial(commit_rows, purpose=self._summary.purpose, pickled_rows=rows)
+        task = partial(commit_rows, purpose=self._tally.summary.purpose, pickled_rows=rows)
         self._pool.submit(_Dispatched(batch.lanes, row_numbers), task)
 
 
@@ -108,13 +106,13 @@ def open_ingestion(
     session: Session,
     perceiver: Perceiver,
     *,
-    summary: IngestionSummary,
+    tally: Tally,
     batch: int,
     progress: Progress | None,
 ) -> Iterator[Ingestion]:
     """Open an ingestion on a cluster. When the context ends, all that it was fed is committed. Progress counts rows."""
     with cluster.open(session.journal()) as pool, closing(Spool()) as spool:
-        dispatcher = _Dispatcher(pool, spool, summary=summary, batch=max(batch, 1), progress=progress)
+        dispatcher = _Dispatcher(pool, spool, tally=tally, batch=max(batch, 1), progress=progress)
         ingestion = Ingestion(
             session,
             perceiver,
@@ -145,7 +143,7 @@ def commit_rows(journal: Journal, *, purpose: str, pickled_rows: Sequence[bytes]
     rows = [pickle.loads(row) for row in pickled_rows]
     fates = []
     for receipt in commit(_writer_for(journal), rows):
-        fate = fate_of(_first_receipt(journal, receipt), purpose)
+        fate = fate_of(_first_receipt(journal, receipt), purpose, journal)
         fates.append(pickle.dumps(fate))
     return fates
 

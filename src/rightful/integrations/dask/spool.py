@@ -10,13 +10,13 @@ import apsw
 
 from rightful.algebra.ingestion.batches import BATCH_BYTES
 from rightful.algebra.ingestion.intake import Addressed
+from rightful.algebra.ingestion.lookalikes import NewNames, likeness
 from rightful.algebra.ingestion.summary import Fate
 
 _LANES = 4096
 _SCHEMA = """
 CREATE TABLE waiting (lane, number, row, PRIMARY KEY (lane, number));
 CREATE TABLE fates (number INTEGER PRIMARY KEY, fate);
-CREATE TABLE names (name PRIMARY KEY) WITHOUT ROWID;
 BEGIN
 """
 
@@ -45,23 +45,6 @@ class Batch:
         return len(self.rows) >= self._max_rows or self._bytes > BATCH_BYTES
 
 
-class SpooledNames:
-    """A set of names in the spool."""
-
-    def __init__(self, database: apsw.Connection) -> None:
-        self._database = database
-
-    def add(self, name: str) -> None:
-        """Add a name that is not yet in the set."""
-        self._database.execute("INSERT INTO names VALUES (?)", (name,))
-
-    def __contains__(self, name: object) -> bool:
-        return bool(self._database.execute("SELECT 1 FROM names WHERE name = ?", (str(name),)).get)
-
-    def __iter__(self) -> Iterator[str]:
-        return (name for (name,) in self._database.execute("SELECT name FROM names"))
-
-
 class Spool:
     """The rows that wait for a worker, and the fates of those that are committed.
 
@@ -77,11 +60,12 @@ class Spool:
         self._database.execute(_SCHEMA)
         self._waiting_by_lane: Counter[int] = Counter()
         self.added = 0
-        self.registered = SpooledNames(self._database)
+        self.registered = NewNames()
 
     def add(self, rows: Sequence[Addressed]) -> None:
         """Put each row at the end of its entity's lane."""
-        lanes = [crc32(row.entity.encode(errors="replace")) % _LANES for row in rows]
+        # Look-alike names share a lane, so that the journal shows an entity before a row that was refused for it.
+        lanes = [crc32(likeness(row.entity).encode(errors="replace")) % _LANES for row in rows]
         numbers = range(self.added, self.added + len(rows))
         pickled = map(pickle.dumps, rows)
         self._database.executemany("INSERT INTO waiting VALUES (?, ?, ?)", zip(lanes, numbers, pickled, strict=True))
@@ -119,4 +103,5 @@ class Spool:
 
     def close(self) -> None:
         """Delete the spool."""
+        self.registered.close()
         self._database.close()
