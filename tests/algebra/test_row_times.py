@@ -62,6 +62,7 @@ def test_spellings_of_one_instant_in_several_cells(cells, settings):
         (("2026-03-02", "0830"), {}, "not an hour.*%H%M"),
         (("2026-03-02", 24), {}, "hour must be in"),
         (("2026-03-02", 0.25), {}, "fraction of a day.*format: excel"),
+        ((2026, 3, 2, 8.25), {}, "not a whole hour"),
         (("26", "3", "2"), {}, "four digits.*%y"),
         ((2, 3, 2026), {}, "year first"),
         (("2026-03-02 08:30",), {"tz": "-120"}, "tz: .*not a zone or an offset"),

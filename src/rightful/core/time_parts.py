@@ -31,11 +31,17 @@ def join_parts(cells: Sequence[object], format: str | None) -> str:
         return _join_for_pattern(texts, format)
     if len(texts) >= 3 and texts[0].isdecimal() and len(texts[0]) <= 4:
         day = _date_from_parts(texts[:3])
-        clock = texts[3:]
+        date_cells = 3
     else:
         day = _date_from_cell(texts[0], format)
-        clock = texts[1:]
-    return f"{day} {_time_of_day(clock, format)}".strip()
+        date_cells = 1
+    if len(cells) == date_cells:
+        return day
+    hour = cells[date_cells]
+    # As text, 8.25 is a way to write 08:25. As a number, it is more likely a quarter past.
+    if isinstance(hour, float) and hour > 1 and not hour.is_integer():
+        raise ValueError(f"{hour} is not a whole hour. Write the time of day as text, such as 08:15.")
+    return f"{day} {_time_of_day(texts[date_cells:], format)}"
 
 
 def _as_text(cell: object) -> str:
@@ -73,8 +79,6 @@ def _date_from_cell(text: str, format: str | None) -> str:
 
 def _time_of_day(texts: Sequence[str], format: str | None) -> str:
     """Write a time of day. What follows it, such as PM or an offset, stays after it."""
-    if not texts:
-        return ""
     first, *others = texts
     if format == "excel" and not others and _DAY_FRACTION.fullmatch(first):
         milliseconds = round(float(first.replace(",", ".")) * _MILLISECONDS_IN_A_DAY)

@@ -131,3 +131,4 @@ def test_a_bad_row_that_was_refused_for_its_time_is_not_stored_again(ledger, tmp
     ledger.run(meter, rows[:2], entity="m")
     summary = ledger.run(meter, rows, entity="m")
     assert (summary.new, summary.unreadable) == (2, 1)
+    assert "'much'" in summary.files["Python"].first_problem

@@ -115,7 +115,12 @@ class Intake:
 
         earlier = arrival.earlier_form
         derived_id = derive_id(earlier, name)
-        for form in (earlier, earlier.refuse(UNREGISTERED, row.command.receipt["message"])):
+        # Whatever it was refused for then, a summary should give today's cause.
+        message = row.command.receipt["message"]
+        forms = [earlier, earlier.refuse(UNREGISTERED, message)]
+        if earlier.refused:
+            forms = [earlier.refuse(earlier.refused.reason, message)]
+        for form in forms:
             command = self._command(form, name, derived_id)
             if self._stored_content(command) == command.content_text():
                 return Addressed(entity=name, command=command, registers=False, on_conflict=None)
