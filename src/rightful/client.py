@@ -680,6 +680,7 @@ class Ledger:
         inference: Inference = "none",
         imports: "Mapping[str, Source | None] | None" = None,
         iterate_rules: bool = False,
+        ignore_terms: Sequence[str] = (),
         with_store: bool = False,
         prov: bool = False,
         fail_on: Threshold = "violation",
@@ -700,6 +701,7 @@ class Ledger:
                 violation.
             imports: The file of each `owl:imports` that is not local, by its IRI. None leaves one out.
             iterate_rules: Run the shapes' `sh:rule`s until they add nothing, and not just once.
+            ignore_terms: Terms such as `sh:mincount` that the shapes may use, though they look misspelt.
             with_store: Validate the files and the store as one graph.
             prov: Check the PROV constraints, in place of our shapes or beside the given ones.
             fail_on: The least severity at which the report does not conform.
@@ -726,6 +728,7 @@ class Ledger:
             inference=inference,
             imports=imports,
             iterate_rules=iterate_rules,
+            ignore_terms=ignore_terms,
             with_store=with_store,
             prov=prov,
             fail_on=fail_on,

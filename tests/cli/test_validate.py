@@ -83,8 +83,8 @@ def test_shapes_come_from_several_files_and_data_from_the_input(run, tmp_path):
     assert f"{EX}p needs at least 2 values." in run(*arguments, input=HEAD + NUT, status=1)
     with pytest.raises(BadInput, match=r"^the input is not valid"):
         run(*arguments, input="<a> .")
-    write(inner, "ex:P sh:path ex:p ; sh:node ex:S .")
-    with pytest.raises(BadInput, match=r"a\.ttl and .*b\.ttl.*refers to itself"):
+    write(inner, "ex:P sh:minCount 2 .")
+    with pytest.raises(BadInput, match=r"a\.ttl and .*b\.ttl.*has no sh:path"):
         run(*arguments, input=HEAD + NUT)
 
 

@@ -64,6 +64,10 @@ def validate(
     iterate_rules: Annotated[
         bool, typer.Option("--iterate-rules", help="Run the shapes' rules until they add nothing, not just once.")
     ] = False,
+    ignore_term: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TERM", help="Skip an sh: term of the shapes that looks misspelt. May be repeated."),
+    ] = None,
     with_store: Annotated[
         bool, typer.Option("--with-store", help="Validate the files and the store as one graph.")
     ] = False,
@@ -118,6 +122,7 @@ def validate(
             inference=inference.value,
             imports=file_by_import,
             iterate_rules=iterate_rules,
+            ignore_terms=ignore_term or (),
             with_store=with_store,
             prov=prov,
             fail_on=fail_on.value,

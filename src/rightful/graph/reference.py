@@ -4,185 +4,160 @@ Both are given parsed graphs only, and queries that would make a request are ref
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyoxigraph as ox
 import rdflib
 from rdflib.namespace import SH as SHACL
 
+from rightful.core.display import printable, short
 from rightful.core.errors import BadInput
-from rightful.core.vocabulary import PREFIXES, SH, XSD
-from rightful.graph.shacl.findings import Lexical, Violation
+from rightful.core.vocabulary import SH
+from rightful.graph.rdflib_terms import fill, from_rdflib, quietly
+from rightful.graph.shacl.findings import Violation, gathered, text_of
 from rightful.graph.shacl.named_shapes import PLACEHOLDER, NamedShapes
+from rightful.graph.shacl.recursion import Undefined
 from rightful.graph.shacl.report import ValidationReport
-from rightful.graph.shacl.shapes import Term
+from rightful.graph.shacl.shapes import TYPE
 
-_INTEGER_TYPES = (
-    *("integer", "long", "int", "short", "byte"),
-    *("unsignedLong", "unsignedInt", "unsignedShort", "unsignedByte"),
-    *("positiveInteger", "negativeInteger", "nonPositiveInteger", "nonNegativeInteger"),
-)
-_DECIMAL = r"[+-]?(\d+\.?\d*|\.\d+)"
-_FLOAT = rf"{_DECIMAL}([eE][+-]?\d+)?|[+-]?INF|NaN"
-_DAY = r"-?\d{4,}-\d\d-\d\d"
-_CLOCK = r"\d\d:\d\d:\d\d(\.\d+)?"
-_ZONE = r"(Z|[+-]\d\d:\d\d)?"
-_SPELLINGS = {
-    **dict.fromkeys(_INTEGER_TYPES, r"[+-]?\d+"),
-    "decimal": _DECIMAL,
-    "double": _FLOAT,
-    "float": _FLOAT,
-    "dateTime": f"{_DAY}T{_CLOCK}{_ZONE}",
-    "date": _DAY + _ZONE,
-    "time": _CLOCK + _ZONE,
-}
-# How XML Schema lets each datatype be written. rdflib accepts whatever Python's own parsers do, such as 1_000.
-_LEXICAL_FORMS = {XSD + name: re.compile(pattern, re.ASCII) for name, pattern in _SPELLINGS.items()}
-_NOT_IN_A_NAMESPACE = re.compile(r"[\s<>{}\\]")
+Fields: TypeAlias = defaultdict[rdflib.URIRef, list[Any]]
+"""The properties of one of pyshacl's results."""
 
 
 def to_rdflib(triples: Iterable[ox.Quad | ox.Triple]) -> rdflib.Graph:
     """Build one rdflib graph of all the triples, whose literals are exactly as given."""
-    graph = rdflib.Graph()
-    for prefix, namespace in PREFIXES.items():
-        graph.bind(prefix, namespace)
-    graph.addN((_node(triple.subject), _node(triple.predicate), _node(triple.object), graph) for triple in triples)
-    return graph
+    return fill(rdflib.Graph(), triples)
 
 
-def _node(term: Term) -> Any:
-    if isinstance(term, ox.NamedNode):
-        return rdflib.URIRef(term.value)
-    if isinstance(term, ox.BlankNode):
-        return rdflib.BNode(term.value)
-    if isinstance(term, ox.Literal):
-        return _literal(term)
-    raise BadInput("triple-term", f"rdflib cannot hold the triple term {term}.")
+class _PresentLiteral(rdflib.Literal):
+    """A literal that is always true. pyshacl takes 0, false and the empty text for no value, and so skips them."""
 
+    __slots__ = ()
 
-def _literal(term: ox.Literal) -> rdflib.Literal:
-    datatype = term.datatype.value
-    if term.language or datatype == XSD + "string":
-        return rdflib.Literal(term.value, lang=term.language)
-    if datatype in _LEXICAL_FORMS and not _LEXICAL_FORMS[datatype].fullmatch(term.value):
-        # rdflib has no public way to mark a literal as ill-formed.
-        literal = rdflib.Literal(term.value)
-        literal._datatype = rdflib.URIRef(datatype)
-        literal._value = None
-        literal._ill_typed = True
-        return literal
-    return rdflib.Literal(term.value, datatype=datatype, normalize=False)
-
-
-def _text_of(node: object) -> str:
-    """Give an rdflib node as a finding does."""
-    if isinstance(node, rdflib.Literal):
-        datatype = None if node.datatype is None else ox.NamedNode(str(node.datatype))
-        return Lexical.of(ox.Literal(str(node), datatype=datatype, language=node.language))
-    if isinstance(node, rdflib.BNode):
-        return f"_:{node}"
-    return str(node)
-
-
-def _shape_term(node: object) -> Term:
-    if isinstance(node, rdflib.BNode):
-        return ox.BlankNode(str(node))
-    return ox.NamedNode(str(node))
-
-
-def _makes_request(tree: object) -> bool:
-    """Say whether a query, or a part of one, has SERVICE or FROM as rdflib parses it."""
-    if isinstance(tree, dict):
-        if getattr(tree, "name", None) in ("ServiceGraphPattern", "DatasetClause"):
-            return True
-        return any(_makes_request(part) for part in tree.values())
-    if isinstance(tree, Iterable) and not isinstance(tree, str):
-        return any(_makes_request(part) for part in tree)
-    return False
+    def __bool__(self) -> bool:
+        return True
 
 
 class Reference:
-    """Some shapes, ready for pyshacl."""
+    """Some well-formed shapes, ready for pyshacl.
 
-    def __init__(self, named: NamedShapes) -> None:
+    With `prefer_python`, `re` matches every pattern that it can read. Otherwise it matches only those that the fast
+    engine cannot, so that falling back on this engine never starts a match that may not end.
+    """
+
+    def __init__(self, named: NamedShapes, *, prefer_python: bool = False) -> None:
+        from rightful.graph.shacl.mends import with_plain_inverses
+        from rightful.graph.shacl.reference_queries import with_runnable_queries
+
         self._named = named
-        self._shapes = to_rdflib(named.shapes.triples())
-        self._advanced = bool(named.shapes.pairs(SH + "target", SH + "expression"))
+        self._prefer_python = prefer_python
+        self._statements = with_runnable_queries(with_plain_inverses(named.shapes))
+        self._shapes = to_rdflib(self._statements.triples())
+        has_functions = any(kind == ox.NamedNode(SH + "SPARQLFunction") for _, kind in named.shapes.pairs(TYPE))
+        self._advanced = has_functions or bool(named.shapes.pairs(SH + "target", SH + "expression"))
         # pyshacl overlooks a shape that is known to be one only by its sh:target.
         for shape in list(self._shapes.subjects(SHACL.target)):
             has_path = (shape, SHACL.path, None) in self._shapes
             kind = SHACL.PropertyShape if has_path else SHACL.NodeShape
             self._shapes.add((shape, rdflib.RDF.type, kind))
-        # Rules would add to the data, and only what is asserted is validated.
-        self._shapes.remove((None, SHACL.rule, None))
 
     def validate(self, quads: Iterable[ox.Quad]) -> ValidationReport:
         """Validate statements as one graph. Raise BadInput if pyshacl cannot use the shapes."""
-        import pyshacl
+        from rightful.graph.shacl.reference_queries import QueriedGraph, refuse_requests
 
-        graph = to_rdflib(quads)
+        graph = fill(QueriedGraph(self._shapes), quads, _PresentLiteral)
         try:
-            self._refuse_requests()
-            _, report, _ = pyshacl.validate(graph, shacl_graph=self._shapes, inference="none", advanced=self._advanced)
-            if not isinstance(report, rdflib.Graph):
-                raise report  # pyshacl returns some errors in place of the report.
-            targets = self._count_targets(graph)
+            with quietly():
+                refuse_requests(self._statements)
+                return self._run(graph)
         except BadInput:
             raise
+        except Undefined as error:
+            raise _undefined(*error.args[0]) from None
+        except RecursionError:
+            message = (
+                "These shapes nest too deep on this data. Let a shape refer to itself by sh:node, not sh:property."
+            )
+            raise BadInput("too-large", message) from None
         except Exception as error:  # pyshacl and rdflib raise plain Exception, too.
             raise BadInput("bad-shapes", f"pyshacl cannot use these shapes: {error}") from error
-        violations = [self._violation(report, result) for result in report.objects(None, SHACL.result)]
-        return ValidationReport.of(targets, violations)
 
-    def _refuse_requests(self) -> None:
-        """Check the queries with rdflib's own parser, since its reading is the one that will run."""
-        from rdflib.plugins.sparql.parser import parseQuery
+    def _run(self, graph: rdflib.Graph) -> ValidationReport:
+        """Do what `pyshacl.validate` does, with the mended shapes. No rule is run, so the data is as it was given."""
+        from pyshacl.functions import apply_functions, gather_functions, unapply_functions
+        from pyshacl.graph_abstraction import DataGraph
+        from pyshacl.pytypes import SHACLExecutor
+        from pyshacl.target import apply_target_types, gather_target_types
 
-        shapes = self._named.shapes
-        for _, query in shapes.pairs(SH + "select", SH + "ask", SH + "construct"):
-            if _makes_request(parseQuery(query.value)):
-                raise BadInput("no-network", "A query in these shapes uses SERVICE or FROM. Nothing is ever fetched.")
-        # pyshacl pastes these into the text of the queries.
-        for _, pasted in shapes.pairs(SH + "prefix", SH + "namespace"):
-            if _NOT_IN_A_NAMESPACE.search(pasted.value):
-                raise BadInput("bad-shapes", f"{pasted.value!r} in these shapes is not a prefix or a namespace.")
+        from rightful.graph.shacl.mends import MendedShapes
 
-    def _count_targets(self, graph: rdflib.Graph) -> int:
-        from pyshacl.shapes_graph import ShapesGraph
-
-        untyped_shapes_graph: Any = ShapesGraph
-        targets: set[object] = set()
-        for shape in untyped_shapes_graph(self._shapes).shapes:
+        shapes = MendedShapes(self._shapes, self._statements, prefer_python=self._prefer_python)
+        executor = SHACLExecutor(advanced_mode=self._advanced)
+        data = DataGraph.from_rdflib(graph)
+        functions: Any = []
+        if self._advanced:
+            apply_target_types(gather_target_types(shapes))
+            functions = gather_functions(executor, shapes)
+        for shape in shapes.shapes:
             shape.set_advanced(self._advanced)
-            if not shape.deactivated:
-                targets |= shape.focus_nodes(graph)
-        return len(targets)
 
-    def _violation(self, report: rdflib.Graph, result: rdflib.term.Node) -> Violation:
-        path = report.value(result, SHACL.resultPath)
-        value = report.value(result, SHACL.value)
+        targets: set[object] = set()
+        violations: list[Violation] = []
+        apply_functions(executor, functions, data)
+        try:
+            for shape in shapes.shapes:
+                if not shape.deactivated and (nodes := shape.focus_nodes(data)):
+                    targets |= nodes
+                    _, results = shape.validate(executor, data, focus=nodes)
+                    violations += [self._violation(_fields_of(node, triples)) for _, node, triples in results]
+        finally:
+            unapply_functions(functions, data)
+        return ValidationReport.of(len(targets), gathered(violations))
+
+    def _violation(self, fields: Fields) -> Violation:
+        paths = [str(path) for path in fields[SHACL.resultPath] if isinstance(path, rdflib.URIRef)]
+        values = [text_of(from_rdflib(value)) for value in fields[SHACL.value]]
         return self._named.violation(
-            source=str(report.value(result, SHACL.sourceShape)),
-            component=str(report.value(result, SHACL.sourceConstraintComponent)),
-            focus=_text_of(report.value(result, SHACL.focusNode)),
-            path=str(path) if isinstance(path, rdflib.URIRef) else None,
-            value=None if value is None else _text_of(value),
-            message=self._message(report, result),
+            source=str(fields[SHACL.sourceShape][0]),
+            component=str(fields[SHACL.sourceConstraintComponent][0]),
+            focus=text_of(from_rdflib(fields[SHACL.focusNode][0])),
+            path=next(iter(paths), None),
+            value=next(iter(values), None),
+            message=self._message(fields),
         )
 
-    def _message(self, report: rdflib.Graph, result: rdflib.term.Node) -> str | None:
+    def _message(self, fields: Fields) -> str | None:
         """Choose the message that the shape's author wrote. pyshacl's own is taken only for a custom component."""
-        shape = report.value(result, SHACL.sourceShape)
-        constraint = report.value(result, SHACL.sourceConstraint)
-        component = report.value(result, SHACL.sourceConstraintComponent)
-        reported = sorted(str(message) for message in report.objects(result, SHACL.resultMessage))
-        written = self._named.message(*[_shape_term(node) for node in (constraint, shape) if node])
-        if written and constraint:
+        constraints = fields[SHACL.sourceConstraint]
+        component = fields[SHACL.sourceConstraintComponent][0]
+        reported = sorted(str(message) for message in fields[SHACL.resultMessage])
+        written = self._named.message(*[from_rdflib(node) for node in constraints + fields[SHACL.sourceShape]])
+        if written and constraints:
             return _filled_in(written, reported)
         if not written and reported and not str(component).startswith(SH):
             return reported[0]
         return written
+
+
+def _fields_of(result: object, triples: list[Any]) -> Fields:
+    fields: Fields = defaultdict(list)
+    for subject, predicate, value in triples:
+        if subject == result:
+            # pyshacl gives some values as a pair of their graph and themselves.
+            fields[predicate].append(value[1] if isinstance(value, tuple) else value)
+    return fields
+
+
+def _undefined(shape: Any, node: object) -> BadInput:
+    called = short(str(shape.node)) if isinstance(shape.node, rdflib.URIRef) else "a shape"
+    message = (
+        f"Whether {short(text_of(from_rdflib(node)))} conforms to {called} rests on itself, and those shapes refer to "
+        "each other through sh:not, sh:xone or a qualified count, so there may be no answer. "
+        "Break the circle in the data, or use sh:node or sh:or."
+    )
+    return BadInput("bad-shapes", printable(message))
 
 
 def _filled_in(template: str, messages: list[str]) -> str:

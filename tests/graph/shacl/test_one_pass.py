@@ -11,9 +11,10 @@ from support.workshop import workshop
 
 from rightful import Ledger
 from rightful.core.errors import BadInput
+from rightful.graph import files as rdf_files
 from rightful.graph.shacl import constraints
 from rightful.graph.shacl.named_shapes import NamedShapes
-from rightful.graph.shacl.user_shapes import read_shapes
+from rightful.graph.shacl.shapes import Statements
 from rightful.graph.shacl.validation import validate_graph
 
 HEAD = """@prefix ex: <http://example.org/> . @prefix sh: <http://www.w3.org/ns/shacl#> .
@@ -44,7 +45,7 @@ def test_other_shapes_on_random_graphs(tmp_path, seed):
     lines += ["ex:Sub rdfs:subClassOf [ rdfs:subClassOf ex:B ] ."] * (seed % 2)
     (tmp_path / "data.ttl").write_text(HEAD + "\n".join(lines))
     (tmp_path / "shapes.ttl").write_text(HEAD + SHAPES)
-    shapes = read_shapes(tmp_path / "shapes.ttl")
+    shapes = Statements.of(rdf_files.read(tmp_path / "shapes.ttl"))
     assert len(constraints.plan(NamedShapes(shapes), exact_literals=True)) == 4
     report = validate_graph(tmp_path / "data.ttl", shapes)
     assert len({found.shape for found in report.violations}) >= 3

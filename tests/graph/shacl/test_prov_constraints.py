@@ -11,12 +11,13 @@ from prov.serializers.provn_parser import ProvNSyntaxError
 
 from rightful.core import resources
 from rightful.core.vocabulary import SH
+from rightful.graph import files as rdf_files
 from rightful.graph.shacl.constraints import plan
 from rightful.graph.shacl.named_shapes import NamedShapes
-from rightful.graph.shacl.user_shapes import read_shapes
+from rightful.graph.shacl.shapes import Statements
 from rightful.graph.shacl.validation import validate_graph
 
-SHAPES = read_shapes(resources.SHAPES / "prov" / "constraints.ttl")
+SHAPES = Statements.of(rdf_files.read(resources.SHAPES / "prov" / "constraints.ttl"))
 MANUAL = (Path(__file__).parents[3] / "docs" / "graph" / "prov.md").read_text("utf-8")
 TIMES = {
     "T1": "2026-03-02T10:00:00Z",

@@ -5,9 +5,10 @@ from graph.toy import EX, HEAD, silent_server, summary, toy_model, write  # noqa
 
 from rightful import Ledger
 from rightful.core.errors import BadInput
+from rightful.graph import files as rdf_files
 from rightful.graph.shacl import constraints
 from rightful.graph.shacl.named_shapes import NamedShapes
-from rightful.graph.shacl.user_shapes import read_shapes
+from rightful.graph.shacl.shapes import Statements
 
 DATA = """
 ex:a a ex:T ; ex:n 1 ; ex:to ex:b . ex:b a ex:T ; ex:n 5 . ex:c a ex:Sub ; ex:n 7 . ex:other ex:n 9 .
@@ -55,7 +56,7 @@ def test_a_constraint_runs_once_only_where_that_finds_the_same(validate, tmp_pat
     report = validate(sparql(query))
     assert report == validate(sparql(query), engine="pyshacl")
     assert [found.message for found in report.violations] == [f"Bad {EX}{node}." for node in nodes]
-    named = NamedShapes(read_shapes(tmp_path / "shapes.ttl"))
+    named = NamedShapes(Statements.of(rdf_files.read(tmp_path / "shapes.ttl")))
     assert (constraints.plan(named, exact_literals=True) is not None) == once
 
 
@@ -100,7 +101,6 @@ def test_validating_nothing_is_not_a_pass(validate, engine):
     ("shapes", "said"),
     [
         ("ex:S sh:targetClass ex:T ; sh:property [ sh:path ex:x ; sh:mincount 1 ] .", "sh:minCount"),
-        ("ex:S sh:targetClass ex:T ; sh:property [ sh:path ex:to ; sh:node ex:S ] .", "refers to itself"),
         ('ex:S sh:targetClass ex:T ; sh:property [ sh:path ex:n ; sh:minCount "many" ] .', "shapes"),
         (sparql("SELECT $this { $this ex:n ?n MINUS { $this ex:to ?x } }"), "MINUS"),
         (sparql("SELECT $this { $this"), "shapes"),

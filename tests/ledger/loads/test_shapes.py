@@ -3,14 +3,22 @@
 import random
 from dataclasses import replace
 
+import pyoxigraph as ox
 import pytest
 import support
+from graph.shacl.test_reach import Listed
 from support import fridges, purpose, reading, readings, records, served
 
 from rightful import BadInput, Ledger, Stopped
 from rightful.core.vocabulary import TURTLE_PREFIXES
+from rightful.graph.shacl.paths import Walk
+from rightful.graph.shacl.shapes import Statements
+from rightful.graph.shacl.validation import validate_graph
+from rightful.graph.shacl.worker import Worker
 from rightful.ledger import writer
 from rightful.ledger.loads import record_check, service, shapes
+from rightful.ledger.loads.surroundings import as_ntriples
+from rightful.ledger.loads.vetting import vet_shapes
 from rightful.ledger.rdf.store_validation import validate_by_loaded_shapes
 
 EX = "https://example.org/ns#"
@@ -140,7 +148,12 @@ def test_shapes_and_data_are_not_taken_for_each_other(ledger, put, caplog):
         ("ex:A sh:targetSubjectsOf con:obligation ; sh:nodeKind sh:IRI .", "inferred"),
         ("ex:A sh:targetClass ex:B ; sh:node ex:Elsewhere .", "do not describe"),
         ("ex:A sh:targetClass ex:B ; sh:property [ sh:minCount 1 ] .", "no sh:path"),
-        ("ex:A sh:targetClass ex:B ; sh:pattern '(' .", "cannot be applied"),
+        ("ex:A sh:targetClass ex:B ; sh:pattern '(' .", "cannot be read"),
+        ("ex:A sh:targetClass ex:B ; sh:property [ sh:path ex:p ; sh:not ex:A ] .", "may have no answer"),
+        (
+            "ex:A sh:targetClass alg:Claim ; sh:property [ sh:path prov:wasRevisionOf ; sh:node ex:A ] .",
+            "whole history",
+        ),
         ("ex:A sh:targetClass ex:B ; sh:rule [] .", "sh:rule"),
         ("ex:A sh:targetClass ex:B . ex:o owl:imports ex:more .", "imports"),
         ("ex:A sh:targetClass alg:Entity ; sh:path [ sh:inversePath alg:entity ] ; sh:maxCount 9 .", "later record"),
@@ -157,6 +170,41 @@ def test_shapes_that_could_not_be_judged_are_refused_with_the_reason(ledger, put
 
 
 # Commits
+
+
+@pytest.mark.parametrize(
+    ("constraint", "good", "bad"),
+    [
+        ("sh:datatype xsd:hexBinary", '"0F"^^xsd:hexBinary', '"xyz"^^xsd:hexBinary'),
+        ("sh:datatype xsd:decimal", "0." + "1" * 30, '"1e3"^^xsd:decimal'),
+        ("sh:pattern '^(?!foo)'", "'bar'", "'foo'"),
+        ("sh:minCount 1 ], [ sh:path ex:next ; sh:node ex:Part", "1", None),
+    ],
+)
+def test_a_commit_is_judged_by_whichever_engine_is_right(constraint, good, bad, monkeypatch):
+    def in_this_process(self, data, graph, **_):
+        return validate_graph(ox.parse(data, ox.RdfFormat.N_TRIPLES), graph)
+
+    def findings(value):
+        """The last of a chain of ten parts has the value, and the first and the last are judged."""
+        values = [*[good] * 9, value]
+        text = "".join(f"ex:n{number} ex:code {value} ." for number, value in enumerate(values) if value)
+        text += "".join(f"ex:n{number} ex:next ex:n{number + 1} ." for number in range(9))
+        triples = [tuple(map(str, quad.triple)) for quad in ox.parse(HEAD + text, ox.RdfFormat.TURTLE)]
+        found = []
+        for node in (f"<{EX}n0>", f"<{EX}n9>"):
+            walk = Walk(Listed(triples))
+            walk.follow(loaded.reaches.of(part), [node])
+            found += loaded.check_nodes([(part, node)], as_ntriples(walk.triples), worker=Worker())
+        return sorted(finding.focus.removeprefix(EX) for finding in found)
+
+    monkeypatch.setattr(Worker, "validate", in_this_process)
+    part = ox.NamedNode(EX + "Part")
+    text = f"{HEAD} ex:Part a owl:Class ; sh:property [ sh:path ex:code ; {constraint} ] ."
+    loaded = shapes.LoadedShapes(Statements.of(ox.parse(text, ox.RdfFormat.TURTLE)), name="rules", called="rules")
+    vet_shapes(loaded)
+    assert findings(good) == []
+    assert findings(bad) == (["n9"] if bad else ["n0", "n9"])
 
 
 def test_a_run_loses_no_good_row_whatever_its_batches(tmp_path, put):

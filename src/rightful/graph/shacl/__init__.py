@@ -12,6 +12,10 @@ Validating a whole graph:
 - `imports.py` follows `owl:imports`, and `well_known.py` has those that need no file. `extensions.py` refuses what
   no engine here runs. `file_prefixes.py` lets a query use its file's prefixes.
 - `preparation.py` first adds to the data: an ontology, what `inference.py` infers, and what `rule_runner.py` derives.
+- `well_formed.py` refuses ill-formed shapes, and `structure.py` says which shapes hold which.
+- `fast_path.py` decides whether the fast engine can be trusted with shapes and data. If not, `graph/reference.py` has
+  pyshacl validate, with `mends.py`, `recursion.py` and `reference_queries.py`.
+- `literals.py` and `patterns.py` say for both engines what a literal is and what matches a pattern.
 - `constraints.py` decides whether `sh:sparql` constraints can run once for all their targets. `select_reader.py`
   reads their text for it, and `targeted_queries.py` builds the queries.
 - `one_pass.py` has the fast engine check Core and run those queries on one reading of a file.

@@ -10,11 +10,12 @@ from typing import TypeAlias
 import pyoxigraph as ox
 
 from rightful.core.errors import BadInput
-from rightful.core.vocabulary import RDFS, SH
+from rightful.core.vocabulary import SH
 from rightful.graph.shacl.findings import Violation
 from rightful.graph.shacl.named_shapes import PLACEHOLDER, SPARQL_COMPONENT, NamedShapes
 from rightful.graph.shacl.select_reader import read_select
 from rightful.graph.shacl.shapes import Statements, Term, is_iri
+from rightful.graph.shacl.structure import in_use
 from rightful.graph.shacl.targeted_queries import (
     FOCUS,
     TARGET_PATTERNS,
@@ -48,7 +49,7 @@ def plan(named: NamedShapes, *, exact_literals: bool = False) -> list[Constraint
     if needs_reference(shapes):
         return None
     # A shape that another one refers to is also applied to nodes that are not its targets.
-    referred_to = {value for _, predicate, value in shapes if not predicate.startswith(RDFS)}
+    referred_to = {held for held_by_one in in_use(shapes).values() for held in held_by_one}
     planned = []
     for shape, node in active_constraints(shapes):
         texts = shapes.values(node, SH + "select")
@@ -67,7 +68,7 @@ def plan(named: NamedShapes, *, exact_literals: bool = False) -> list[Constraint
 def _has_plain_targets(shapes: Statements, shape: Term) -> bool:
     """Say whether this is a node shape whose every target a triple pattern can find."""
     targets = targets_of(shapes, shape)
-    if not targets or shapes.values(shape, SH + "path") or shapes.is_class(shape):
+    if not targets or shapes.values(shape, SH + "path"):
         return False
     return all(predicate in TARGET_PATTERNS and is_iri(target) for predicate, target in targets)
 
@@ -85,12 +86,21 @@ def _is_valid_and_offline(constraint: Constraint) -> bool:
 
 def run(named: NamedShapes, constraint: Constraint, select: Select) -> Iterator[Violation]:
     """Run a constraint's queries, and yield a finding for each row."""
-    for query in constraint.queries:
-        for row in select(query.text(), constraint.prefixes):
-            yield violation_of_row(named, constraint, row)
+    rows = (row for query in constraint.queries for row in select(query.text(), constraint.prefixes))
+    return violations_of_rows(named, constraint, rows)
 
 
-def violation_of_row(named: NamedShapes, constraint: Constraint, row: Row) -> Violation:
+def violations_of_rows(named: NamedShapes, constraint: Constraint, rows: Iterable[Row]) -> Iterator[Violation]:
+    """Yield a finding for each distinct solution. Those of a node come once for each target that has it."""
+    seen = set()
+    for row in rows:
+        terms = tuple(getattr(text, "term", text) for text in row.values())
+        if terms not in seen:
+            seen.add(terms)
+            yield _violation_of_row(named, constraint, row)
+
+
+def _violation_of_row(named: NamedShapes, constraint: Constraint, row: Row) -> Violation:
     """Turn one solution of a constraint's query into a finding."""
     focus = row[FOCUS] or ""
     value = row.get("value")

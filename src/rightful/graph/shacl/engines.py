@@ -26,11 +26,11 @@ def has_fast_engine() -> bool:
 
 
 def compile_core(shapes: Statements) -> Check:
-    """Prepare shapes once, to check many documents."""
+    """Prepare our own shapes once, to check many documents. `fast_path.py` does so for anybody's."""
     named = NamedShapes(shapes)
     if has_fast_engine():
         return _compile_for_fast_engine(named)
-    return _compile_for_pyshacl(named)
+    return compile_for_pyshacl(named)
 
 
 def _compile_for_fast_engine(named: NamedShapes) -> Check:
@@ -48,7 +48,8 @@ def _compile_for_fast_engine(named: NamedShapes) -> Check:
     return check
 
 
-def _compile_for_pyshacl(named: NamedShapes) -> Check:
+def compile_for_pyshacl(named: NamedShapes) -> Check:
+    """Prepare shapes once, for the reference engine."""
     from rightful.graph.reference import Reference
 
     reference = Reference(named)
@@ -60,11 +61,11 @@ def _compile_for_pyshacl(named: NamedShapes) -> Check:
     return check
 
 
-def violation_of(named: NamedShapes, result: EngineResult) -> Violation:
-    """Turn a result of the fast engine into a finding."""
+def violation_of(named: NamedShapes, result: EngineResult, component: str | None = None) -> Violation:
+    """Turn a result of the fast engine into a finding, under its own component unless another is given."""
     return named.violation(
         source=text_of_ntriples(result.source_shape or ""),
-        component=result.component_iri,
+        component=component or result.component_iri,
         focus=text_of_ntriples(result.focus_node),
         path=_single_property(result.path),
         value=result.value and text_of_ntriples(result.value),

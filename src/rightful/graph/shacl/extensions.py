@@ -7,6 +7,7 @@ from rightful.core.errors import BadInput
 from rightful.core.vocabulary import SH
 from rightful.graph.shacl.findings import text_of
 from rightful.graph.shacl.shapes import SUBCLASS_OF, TYPE, Statements, Term, our_hierarchy
+from rightful.graph.shacl.structure import class_shapes
 from rightful.graph.shacl.well_known import DASH, LOG
 
 _ENTAILMENT = "http://www.w3.org/ns/entailment/"
@@ -37,7 +38,7 @@ def refuse_unsupported(shapes: Statements, called: str, *, inference: str) -> No
 def warn_of_hierarchy_in(shapes: Statements) -> None:
     """Log that shapes state a subclass of a class which they target. SHACL reads that from the data alone."""
     targeted = {target for _, target in shapes.pairs(SH + "targetClass")}
-    targeted |= {shape for shape, _ in shapes.pairs(SH + "property") if shapes.is_class(shape)}
+    targeted |= set(class_shapes(shapes))
     for child, parent in shapes.pairs(SUBCLASS_OF):
         is_built_in = text_of(child).startswith(DASH) or text_of(child) in our_hierarchy()
         if parent in targeted and not is_built_in:

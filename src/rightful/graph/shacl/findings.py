@@ -1,5 +1,6 @@
 """What validation finds wrong with one node. A finding is the same value whichever engine made it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeAlias
@@ -116,12 +117,36 @@ def nothing_targeted(file: str | None) -> Violation:
     )
 
 
-def merged(violations: Iterable[Violation]) -> tuple[Violation, ...]:
-    """Sort findings, and make one of those that are equal. It has the results of them all."""
-    distinct: dict[Violation, Violation] = {}
+def gathered(violations: Iterable[Violation]) -> tuple[Violation, ...]:
+    """Sort the findings of one validation, and make one of those that are equal. It has every result, even repeats."""
+    results: dict[Violation, list[ValidationResult]] = {}
     for violation in violations:
-        earlier = distinct.setdefault(violation, violation)
-        if earlier is not violation:
-            results = {result.key(): result for result in earlier.results + violation.results}
-            distinct[violation] = replace(earlier, results=tuple(results[key] for key in sorted(results)))
-    return tuple(sorted(distinct.values(), key=Violation.sort_key))
+        results.setdefault(violation, []).extend(violation.results)
+    return _with_results(results)
+
+
+def merged(violations: Iterable[Violation]) -> tuple[Violation, ...]:
+    """Do as `gathered` does for the findings of validations that may overlap. What several found counts once."""
+    results: dict[Violation, list[ValidationResult]] = {}
+    counts: dict[Violation, Counter[tuple[str, ...]]] = {}
+    for violation in violations:
+        kept = results.setdefault(violation, [])
+        known = counts.setdefault(violation, Counter())
+        own: Counter[tuple[str, ...]] = Counter()
+        for result in violation.results:
+            key = result.key()
+            own[key] += 1
+            if own[key] > known[key]:
+                known[key] += 1
+                kept.append(result)
+    return _with_results(results)
+
+
+def _with_results(results: dict[Violation, list[ValidationResult]]) -> tuple[Violation, ...]:
+    findings = []
+    for finding, its_results in results.items():
+        if len(its_results) == len(finding.results):
+            findings.append(finding)
+        else:
+            findings.append(replace(finding, results=tuple(sorted(its_results, key=ValidationResult.key))))
+    return tuple(sorted(findings, key=Violation.sort_key))

@@ -12,10 +12,11 @@ from typing import NamedTuple, TypeAlias
 import pyoxigraph as ox
 
 from rightful.core.vocabulary import SH
-from rightful.graph.shacl.engines import EngineResult, text_of_ntriples, violation_of
+from rightful.graph.shacl.engines import EngineResult, text_of_ntriples
+from rightful.graph.shacl.fast_path import FastShapes
 from rightful.graph.shacl.findings import Violation, text_of
 from rightful.graph.shacl.named_shapes import NamedShapes
-from rightful.graph.shacl.shapes import Statement, Statements, core_only
+from rightful.graph.shacl.shapes import Statement, Statements
 from rightful.graph.shacl.targeted_queries import SelectQuery
 
 Row: TypeAlias = dict[str, str | None]
@@ -31,11 +32,17 @@ class Answers(NamedTuple):
 
 
 def check(named: NamedShapes, path: Path, queries: Mapping[SelectQuery, Mapping[str, str]]) -> Answers:
-    """Check SHACL Core on a file and run queries, each with its prefixes. Raise ValueError if the engine fails."""
+    """Check SHACL Core on a file and run queries, each with its prefixes.
+
+    Raises:
+        ValueError: The engine failed.
+        Misjudged: Its findings on this file cannot be trusted.
+    """
     import shacl
 
     secret = "v" + secrets.token_hex(16)
-    statements = list(core_only(named.shapes))
+    core = FastShapes(named)
+    statements = list(core.statements)
     query_shapes: dict[str, _QueryShape] = {}
     for number, (query, prefixes) in enumerate(queries.items()):
         shape = ox.NamedNode(f"{_QUERY_SHAPE}{number}")
@@ -44,14 +51,15 @@ def check(named: NamedShapes, path: Path, queries: Mapping[SelectQuery, Mapping[
         statements += query_shape.statements(shape)
 
     compiled = shacl.Shapes.from_text(Statements(statements).ntriples(), "ntriples")
-    answers = Answers(findings=[], rows={query: [] for query in queries})
+    rows: dict[SelectQuery, list[Row]] = {query: [] for query in queries}
+    core_results = []
     for result in compiled.validate_file(str(path)).results:
         if result.source_shape in query_shapes:
             query_shape = query_shapes[result.source_shape]
-            answers.rows[query_shape.query].append(query_shape.row(result))
+            rows[query_shape.query].append(query_shape.row(result))
         else:
-            answers.findings.append(violation_of(named, result))
-    return answers
+            core_results.append(result)
+    return Answers(core.findings(core_results), rows)
 
 
 class _QueryShape:

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import pyoxigraph as ox
 
 from rightful.core import resources
-from rightful.core.vocabulary import OWL, RDF, RDFS, SH
+from rightful.core.vocabulary import RDF, RDFS, SH
 
 TYPE = RDF + "type"
 FIRST = RDF + "first"
@@ -53,6 +53,17 @@ class Statements:
         """Return the values that a subject has for a predicate."""
         return self._index.get(predicate, {}).get(subject, [])
 
+    @cached_property
+    def _by_subject(self) -> dict[Term, list[tuple[str, Term]]]:
+        said: dict[Term, list[tuple[str, Term]]] = {}
+        for subject, predicate, value in self._statements:
+            said.setdefault(subject, []).append((predicate, value))
+        return said
+
+    def said_of(self, subject: Term) -> list[tuple[str, Term]]:
+        """Return the predicate and the value of each statement about a node."""
+        return self._by_subject.get(subject, [])
+
     def pairs(self, *predicates: str) -> list[tuple[Term, Term]]:
         """Return the subject and the value of every statement that has one of these predicates."""
         pairs = []
@@ -63,21 +74,21 @@ class Statements:
         return pairs
 
     def members(self, head: Term) -> list[Term]:
-        """Return the items of an RDF list."""
+        """Return the items of an RDF list. One that runs in a circle is read once."""
         items: list[Term] = []
         cells = [head]
+        seen = {head}
         for cell in cells:  # The list grows as it is read.
             items += self.values(cell, FIRST)
-            cells += self.values(cell, REST)
+            for rest in self.values(cell, REST):
+                if rest not in seen:
+                    seen.add(rest)
+                    cells.append(rest)
         return items
 
     def is_active(self, shape: Term) -> bool:
         """Say whether a shape or a constraint is in force, which it is unless it is marked `sh:deactivated`."""
         return ox.Literal(True) not in self.values(shape, SH + "deactivated")
-
-    def is_class(self, shape: Term) -> bool:
-        """Say whether a shape is also a class, and so targets its own instances."""
-        return any(kind.value in (RDFS + "Class", OWL + "Class") for kind in self.values(shape, TYPE))
 
     def class_tests(self) -> dict[Term, str]:
         """Find the shapes of the form `[ sh:class C ]`, which say nothing else, each with the IRI of its class."""

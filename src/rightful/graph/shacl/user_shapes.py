@@ -1,91 +1,108 @@
-"""Reading a user's shapes. Those on which an engine could pass bad data in silence, or never end, are refused."""
+"""Vetting a user's shapes. Those that are misspelt, ill-formed, or so large that no engine would end are refused."""
 
+import logging
 from collections import defaultdict
-from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Collection
+from difflib import get_close_matches
 
-from rightful.core.errors import BadInput, suggest
+from rightful.core.display import printable, short
+from rightful.core.errors import BadInput
 from rightful.core.vocabulary import SH
-from rightful.graph import files
 from rightful.graph.shacl.shapes import FIRST, REST, Statements, Term, is_iri
+from rightful.graph.shacl.structure import HOLD_A_LIST, HOLD_A_SHAPE, PATH_OPERATORS, in_use, innermost_first
+from rightful.graph.shacl.well_formed import require_well_formed
 
 MAX_DEPTH = 100
 MAX_PARTS = 1_000_000
-_PATH_OPERATORS = {
-    SH + name for name in ("inversePath", "alternativePath", "zeroOrMorePath", "oneOrMorePath", "zeroOrOnePath")
-}
-_SHAPE_OPERATORS = {SH + name for name in ("node", "property", "not", "and", "or", "xone", "qualifiedValueShape")}
+LOG = logging.getLogger("rightful.validate")
+_LEAST_LIKENESS = 0.8
+_PATH_OPERATORS = {SH + name for name in PATH_OPERATORS}
+_SHAPE_OPERATORS = {SH + name for name in (*HOLD_A_SHAPE, *HOLD_A_LIST)}
 
 
-class _Part(NamedTuple):
-    """A shape, a path or a list that another one holds."""
+def check_shapes(shapes: Statements, called: str, *, ignored_terms: Collection[str] | None = None) -> None:
+    """Raise BadInput for a misspelt SHACL term, or a shape that is too large or ill-formed.
 
-    node: Term
-    levels_down: int
-
-
-def read_shapes(path: Path) -> Statements:
-    """Read a file of shapes, and check them."""
-    shapes = Statements.of(files.read(path))
-    check_shapes(shapes, str(path))
-    return shapes
-
-
-def check_shapes(shapes: Statements, called: str) -> None:
-    """Raise BadInput for a misspelt SHACL term, a recursive shape, or one that is too large."""
-    _check_terms(shapes, called)
+    `ignored_terms` are waived, as `sh:mincount` or by their IRIs. It is None where a user has no way to waive one.
+    """
+    _check_terms(shapes, called, ignored_terms)
     _check_nesting(shapes, called)
+    require_well_formed(shapes, called)
 
 
-def _check_terms(shapes: Statements, called: str) -> None:
-    """Refuse a term such as sh:mincount, which an engine would ignore."""
+def _check_terms(shapes: Statements, called: str, ignored: Collection[str] | None) -> None:
+    """Refuse a term such as sh:mincount, which an engine would skip. Warn of one that is like no term of SHACL."""
     from rdflib.namespace import SH as SHACL
 
-    known = {str(term) for term in dir(SHACL)}
+    known = {str(term).removeprefix(SH) for term in dir(SHACL)}
     # rdflib lists neither the namespace itself nor the terms that are Python keywords.
-    known |= {SH + name for name in ("", "and", "class", "in", "not", "or")}
+    known |= {"", "and", "class", "in", "not", "or"}
+    known_or_ignored = known | {term.removeprefix(SH).removeprefix("sh:") for term in ignored or ()}
+    properties = [name for name in known if name[:1].islower()]
+    strays: dict[str, str | None] = {}
     for _, predicate, value in shapes:
-        iris = [predicate, value.value] if is_iri(value) else [predicate]
-        for iri in iris:
-            if iri.startswith(SH) and iri not in known:
-                name = iri.replace(SH, "sh:")
-                hint = suggest(name, [term.replace(SH, "sh:") for term in known])
-                raise BadInput("bad-shapes", f"{called} uses {name}, which is not a SHACL term.{hint}")
+        uses = [(predicate, properties)]
+        if is_iri(value):
+            uses.append((value.value, list(known)))
+        for iri, fitting in uses:
+            name = iri.removeprefix(SH)
+            if iri.startswith(SH) and name not in known_or_ignored and not strays.get(name):
+                strays[name] = _meant(name, fitting)
+    for name, meant in strays.items():
+        if meant:
+            message = f"{called} uses sh:{name}, which is not a SHACL term. Did you mean 'sh:{meant}'?"
+            advice = "" if ignored is None else f" If not, give --ignore-term sh:{name}."
+            raise BadInput("bad-shapes", message + advice)
+    if strays:
+        listed = ", ".join(f"sh:{name}" for name in strays)
+        LOG.warning("%s uses %s, which SHACL lacks, so nothing is checked by it.", printable(called), printable(listed))
+
+
+def _meant(name: str, known: list[str]) -> str | None:
+    """Find the term of which this may be a misspelling: in its capitals, in a letter or two, or in their order."""
+    # Of sh:Shape and sh:shape, the one that starts as the name does comes last, and so is kept.
+    ordered = sorted(known, key=lambda term: (term[:1].islower() == name[:1].islower(), term))
+    by_small_letters = {term.lower(): term for term in ordered}
+    close = get_close_matches(name.lower(), by_small_letters, n=1, cutoff=_LEAST_LIKENESS)
+    close += [term for term in by_small_letters if sorted(term) == sorted(name.lower())]
+    return by_small_letters[close[0]] if close else None
+
+
+def warn_of_missing_shapes(shapes: Statements, called: str) -> None:
+    """Warn of a shape that is referred to and not described, since every node conforms to it."""
+    missing = [short(shape.value) for shape in in_use(shapes) if is_iri(shape) and not shapes.said_of(shape)]
+    if missing:
+        message = "%s refers to %s without describing it, so every node conforms to it. Give that file too."
+        LOG.warning(message, printable(called), printable(", ".join(missing)))
 
 
 def _check_nesting(shapes: Statements, called: str) -> None:
-    """Bound the work. A part that is used twice is checked twice, so a few lines can outlast any machine."""
+    """Bound the work. A part that is used twice is checked twice, so a few lines can outlast any machine.
+
+    Parts that refer to each other count once, as each is checked once for a node.
+    """
     parts = _parts_by_holder(shapes)
     sizes: dict[Term, int] = {}
     depths: dict[Term, int] = {}
-    for node in _innermost_first(parts, called):
-        sizes[node] = 1 + sum(sizes[part.node] for part in parts[node])
-        depths[node] = max((depths[part.node] + part.levels_down for part in parts[node]), default=0)
-        if sizes[node] > MAX_PARTS or depths[node] > MAX_DEPTH:
+    for group in innermost_first({holder: [part for part, _ in held] for holder, held in parts.items()}):
+        below = [(part, levels) for node in group for part, levels in parts[node] if part in sizes]
+        size = len(group) + sum(sizes[part] for part, _ in below)
+        depth = max((depths[part] + levels for part, levels in below), default=0)
+        if size > MAX_PARTS or depth > MAX_DEPTH:
             limits = f"the limit of {MAX_DEPTH} levels or {MAX_PARTS:,} parts"
             raise BadInput("too-large", f"In {called}, a shape with all that it refers to exceeds {limits}.")
+        sizes |= dict.fromkeys(group, size)
+        depths |= dict.fromkeys(group, depth)
 
 
-def _parts_by_holder(shapes: Statements) -> defaultdict[Term, list[_Part]]:
-    parts: defaultdict[Term, list[_Part]] = defaultdict(list)
+def _parts_by_holder(shapes: Statements) -> defaultdict[Term, list[tuple[Term, int]]]:
+    """List the shapes, paths and lists that each node holds, each with how many levels further down it is."""
+    parts: defaultdict[Term, list[tuple[Term, int]]] = defaultdict(list)
     for holder, predicate, value in shapes:
         is_inner_path = predicate in _PATH_OPERATORS and not is_iri(value)
         if predicate == REST:
             # The rest of a list is no deeper than its start.
-            parts[holder].append(_Part(value, levels_down=0))
+            parts[holder].append((value, 0))
         elif predicate == FIRST or predicate in _SHAPE_OPERATORS or is_inner_path:
-            parts[holder].append(_Part(value, levels_down=1))
+            parts[holder].append((value, 1))
     return parts
-
-
-def _innermost_first(parts: dict[Term, list[_Part]], called: str) -> list[Term]:
-    """Order the nodes so that each comes after all that it holds. Raise BadInput if one holds itself."""
-    held_nodes = {holder: [part.node for part in held] for holder, held in parts.items()}
-    try:
-        return list(TopologicalSorter(held_nodes).static_order())
-    except CycleError as error:
-        cycle = error.args[1]
-        shape = next((node for node in cycle if is_iri(node)), "a shape")
-        message = f"In {called}, {shape} refers to itself. SHACL leaves the result of a recursive shape undefined."
-        raise BadInput("bad-shapes", message) from None

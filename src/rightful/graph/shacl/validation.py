@@ -7,13 +7,13 @@ from tempfile import TemporaryDirectory
 
 import pyoxigraph as ox
 
-from rightful.core.errors import BadInput
 from rightful.core.vocabulary import SH
 from rightful.graph import files
-from rightful.graph.shacl import constraints, one_pass
-from rightful.graph.shacl.engines import has_fast_engine
-from rightful.graph.shacl.findings import text_of
+from rightful.graph.shacl import constraints, fast_path, one_pass
+from rightful.graph.shacl.fast_path import Misjudged
+from rightful.graph.shacl.findings import gathered
 from rightful.graph.shacl.named_shapes import NamedShapes
+from rightful.graph.shacl.patterns import patterns_of
 from rightful.graph.shacl.report import ValidationReport
 from rightful.graph.shacl.shapes import (
     SUBCLASS_OF,
@@ -29,7 +29,9 @@ from rightful.graph.shacl.shapes import (
     our_shapes,
     with_hierarchy,
 )
+from rightful.graph.shacl.structure import cycles, values_of
 from rightful.graph.shacl.targeted_queries import Constraint, SelectQuery
+from rightful.graph.shacl.well_formed import normalized
 
 _UNNAMED_CLASS = "urn:x-rightful:unnamed-class:"
 _SUBCLASSES = SelectQuery(
@@ -38,11 +40,16 @@ _SUBCLASSES = SelectQuery(
 
 
 def may_not_end(shapes: Statements, *, reference: bool) -> bool:
-    """Say whether shapes hold a query, or a pattern that may go to pyshacl. The fast engine's never backtrack."""
+    """Say whether shapes hold a query, a pattern that Python must match, or a property shape that refers to itself."""
     if shapes.pairs(SH + "select", SH + "ask", SH + "construct"):
         return True
-    goes_to_pyshacl = reference or not has_fast_engine() or constraints.needs_reference(shapes)
-    return goes_to_pyshacl and bool(shapes.pairs(SH + "pattern"))
+    for shape, _ in shapes.pairs(SH + "pattern"):
+        if reference or not all(pattern.suits_fast_engine() for pattern in patterns_of(shapes, shape)):
+            return True
+    for shape, cycle in cycles(shapes).items():
+        if values_of(shapes, shape, "path") and not cycle.shapes.isdisjoint(values_of(shapes, shape, "property")):
+            return True
+    return False
 
 
 def validate_graph(
@@ -50,52 +57,61 @@ def validate_graph(
 ) -> ValidationReport:
     """Validate quads as one graph, or a file, against our shapes or the given ones, with our class hierarchy.
 
-    With `reference`, pyshacl is used whatever the shapes.
+    With `reference`, pyshacl is used whatever the shapes. Given shapes must have passed `check_shapes`.
     """
-    named = NamedShapes(with_hierarchy(our_shapes() if shapes is None else shapes, our_hierarchy()))
+    plain_shapes = our_shapes() if shapes is None else normalized(shapes)
+    named = NamedShapes(with_hierarchy(plain_shapes, our_hierarchy()))
     quads = files.read(data) if isinstance(data, Path) else data
     plan = None
-    if not reference and has_fast_engine():
+    if not reference and fast_path.takes(named.shapes):
         plan = constraints.plan(named, exact_literals=shapes is not None)
     if plan is None:
-        from rightful.graph.reference import Reference
+        return _validate_by_reference(quads, named, prefer_python=reference)
 
-        return Reference(named).validate(quads)
-
-    # If the engine fails on the file itself, our own reader either says what is wrong with it or gets past the fault.
-    with suppress(ValueError, OSError, MemoryError):
+    try:
         if isinstance(data, Path) and files.is_plain(data):
             return _validate_file(data.absolute(), named, plan)
+    except Misjudged:
+        return _validate_by_reference(quads, named)
+    except (ValueError, OSError, MemoryError):
+        pass  # Our own reader either says what is wrong with the file or gets past the fault.
     return _validate_copy(quads, named, plan)
 
 
+def _validate_by_reference(
+    quads: Iterable[ox.Quad], named: NamedShapes, *, prefer_python: bool = False
+) -> ValidationReport:
+    from rightful.graph.reference import Reference  # It imports rdflib, which is slow.
+
+    return Reference(named, prefer_python=prefer_python).validate(quads)
+
+
 def _validate_copy(quads: Iterable[ox.Quad], named: NamedShapes, plan: list[Constraint]) -> ValidationReport:
-    """Write the statements to a temporary file, which the fast engine can read."""
+    """Write the statements to a temporary file, which the fast engine can read. If it still fails, pyshacl goes on."""
     with TemporaryDirectory(prefix="rightful-") as folder:
         path = Path(folder, "data.nt")
         ox.serialize((quad.triple for quad in quads), path, ox.RdfFormat.N_TRIPLES)
-        try:
+        with suppress(ValueError, Misjudged):
             return _validate_file(path, named, plan)
-        except ValueError as error:
-            raise BadInput("bad-shapes", f"These shapes cannot be applied to this data: {error!s:.500}") from error
+        return _validate_by_reference(files.read(path), named)
 
 
 def _validate_file(path: Path, named: NamedShapes, plan: list[Constraint]) -> ValidationReport:
     """Validate as if the data stated no class hierarchy. If it turns out to state one, validate again with that."""
-    report, stated = _run_pass(path, named, core=_with_type_tests(named.shapes), plan=plan, below={})
+    report, stated = _run_pass(path, named, core=_with_type_tests(named.shapes), plan=plan)
     if not stated:
         return report
     named = NamedShapes(expand_targets(named.shapes, stated))
-    report, _ = _run_pass(path, named, core=named.shapes, plan=constraints.plan(named) or [], below=stated)
+    report, _ = _run_pass(path, named, core=named.shapes, plan=constraints.plan(named) or [])
     return report
 
 
 def _run_pass(
-    path: Path, named: NamedShapes, *, core: Statements, plan: list[Constraint], below: Hierarchy
+    path: Path, named: NamedShapes, *, core: Statements, plan: list[Constraint]
 ) -> tuple[ValidationReport, Hierarchy]:
     """Have the engine read the file once. Return the report, and the class hierarchy that the data states."""
     listed_nodes = _active_targets(named.shapes, SH + "targetNode")
-    count_query = _count_query(_target_patterns(named.shapes, below), excluded=listed_nodes)
+    count_query = _count_query(_target_patterns(named.shapes), excluded=listed_nodes)
     queries: dict[SelectQuery, dict[str, str]] = {}
     for constraint in plan:
         for query in constraint.queries:
@@ -106,11 +122,11 @@ def _run_pass(
     findings, rows = one_pass.check(NamedShapes(core), path, queries)
 
     for constraint in plan:
-        for query in constraint.queries:
-            findings += [constraints.violation_of_row(named, constraint, row) for row in rows[query]]
+        its_rows = [row for query in constraint.queries for row in rows[query]]
+        findings += constraints.violations_of_rows(named, constraint, its_rows)
     targets = len(listed_nodes) + sum(int(row["count"] or 0) for row in rows[count_query])
     subclasses = [(_class_iri(row["child"]), SUBCLASS_OF, _class_iri(row["parent"])) for row in rows[_SUBCLASSES]]
-    return ValidationReport.of(targets, findings), hierarchy(Statements(subclasses))
+    return ValidationReport.of(targets, gathered(findings)), hierarchy(Statements(subclasses))
 
 
 def _class_iri(name: str | None) -> ox.NamedNode:
@@ -137,25 +153,15 @@ def _active_targets(shapes: Statements, predicate: str) -> set[Term]:
     return {target for shape, target in shapes.pairs(predicate) if shapes.is_active(shape)}
 
 
-def _target_patterns(shapes: Statements, below: Hierarchy) -> list[str]:
+def _target_patterns(shapes: Statements) -> list[str]:
     """Write a triple pattern that binds `?node` for each target of a class or a property."""
-    classes = _active_targets(shapes, SH + "targetClass") | _implicit_targets(shapes, below)
+    classes = _active_targets(shapes, SH + "targetClass")
     subjects_of = _active_targets(shapes, SH + "targetSubjectsOf")
     objects_of = _active_targets(shapes, SH + "targetObjectsOf")
     patterns = [f"?node a {target}" for target in classes if is_iri(target)]
     patterns += [f"?node {target} []" for target in subjects_of if is_iri(target)]
     patterns += [f"[] {target} ?node" for target in objects_of if is_iri(target)]
     return patterns
-
-
-def _implicit_targets(shapes: Statements, below: Hierarchy) -> set[Term]:
-    """Find the shapes that are also classes, and so target their own instances, and the subclasses of those."""
-    classes: set[Term] = set()
-    for shape, kind in shapes.pairs(TYPE):
-        is_shape = text_of(kind) in (SH + "NodeShape", SH + "PropertyShape")
-        if is_shape and is_iri(shape) and shapes.is_class(shape) and shapes.is_active(shape):
-            classes.update(ox.NamedNode(name) for name in below.get(shape.value, [shape.value]))
-    return classes
 
 
 def _count_query(patterns: list[str], *, excluded: set[Term]) -> SelectQuery:

@@ -9,13 +9,15 @@ import pyoxigraph as ox
 
 from rightful.core.errors import BadInput
 from rightful.core.vocabulary import SH
-from rightful.graph.shacl.engines import Check, compile_core
+from rightful.graph.shacl.engines import Check
+from rightful.graph.shacl.fast_path import compile_checked
 from rightful.graph.shacl.findings import Violation
 from rightful.graph.shacl.named_shapes import TARGETS, NamedShapes
 from rightful.graph.shacl.reach import Reaches
 from rightful.graph.shacl.reports.rules import Rules
 from rightful.graph.shacl.shapes import TYPE, Statements, Term, core_only
 from rightful.graph.shacl.validation import may_not_end
+from rightful.graph.shacl.well_formed import normalized
 from rightful.graph.shacl.worker import Worker
 from rightful.ledger.loads.commands import SHAPES
 from rightful.ledger.loads.knowledge import Knowledge, LoadedGraph
@@ -47,7 +49,7 @@ class LoadedShapes:
     def __init__(self, statements: Statements, *, name: str, called: str) -> None:
         self.called = called
         label = sha256(name.encode()).hexdigest()[:8]
-        self.graph = NamedShapes(_with_implicit_targets(statements), label=f"{label}-").shapes
+        self.graph = NamedShapes(normalized(statements), label=f"{label}-").shapes
         self.targets: list[Target] = []
         for shape, predicate, value in dict.fromkeys(self.graph):
             if predicate in TARGETS and self.graph.is_active(shape):
@@ -73,7 +75,7 @@ class LoadedShapes:
     def _check_core(self) -> Check | None:
         """The check of all but the queries, unless even that may never end."""
         core = Statements(statement for statement in core_only(self._marked) if statement[1] != SH + "select")
-        return None if may_not_end(core, reference=False) else compile_core(core)
+        return None if may_not_end(core, reference=False) else compile_checked(core)
 
     def check_nodes(
         self, foci: Iterable[tuple[Term, str]], triples: str, *, worker: Worker, reference: bool = False
@@ -102,13 +104,6 @@ class LoadedShapes:
     @cached_property
     def _rules(self) -> Rules:
         return Rules(self.graph)
-
-
-def _with_implicit_targets(shapes: Statements) -> Statements:
-    """State the target of each shape that is also a class, since engines differ on which those are."""
-    subjects = dict.fromkeys(subject for subject, predicate, _ in shapes if predicate.startswith(SH))
-    classes = [shape for shape in subjects if isinstance(shape, ox.NamedNode) and shapes.is_class(shape)]
-    return Statements([*shapes, *[(shape, SH + "targetClass", shape) for shape in classes]])
 
 
 def statements_in(ntriples: str) -> Statements:

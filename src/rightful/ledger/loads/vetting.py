@@ -48,6 +48,7 @@ def require_few(triples: int, name: str) -> None:
 
 def vet_shapes(shapes: LoadedShapes) -> None:
     """Raise BadInput unless every load and commit can be judged by some shapes."""
+    _require_imports(shapes)
     check_shapes(shapes.graph, shapes.called)
     for name in _BEYOND_REACH:
         if shapes.graph.pairs(SH + name):
@@ -59,7 +60,6 @@ def vet_shapes(shapes: LoadedShapes) -> None:
             "If it is data, load it without --shapes. Otherwise add an sh:targetClass."
         )
         raise BadInput("no-shapes", message)
-    _require_imports(shapes)
     for target in shapes.targets:
         try:
             _require_judgeable(target, shapes)

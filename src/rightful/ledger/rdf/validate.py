@@ -28,7 +28,7 @@ from rightful.graph.shacl.report import ValidationReport
 from rightful.graph.shacl.reports.rules import Rules
 from rightful.graph.shacl.shapes import Statements, our_shapes
 from rightful.graph.shacl.sources import Sources, sources
-from rightful.graph.shacl.user_shapes import check_shapes
+from rightful.graph.shacl.user_shapes import check_shapes, warn_of_missing_shapes
 from rightful.graph.shacl.validation import may_not_end
 from rightful.graph.shacl.well_known import warn_of_dash_without_import
 from rightful.graph.shacl.worker import TIMEOUT, check_timeout
@@ -58,6 +58,7 @@ def validate(
     inference: Inference = "none",
     imports: "Mapping[str, Source | None] | None" = None,
     iterate_rules: bool = False,
+    ignore_terms: Sequence[str] = (),
     with_store: bool = False,
     prov: bool = False,
     fail_on: Threshold = "violation",
@@ -97,7 +98,9 @@ def validate(
         ontology_paths = given.paths(ont_graph)
         reader = Imports(_mapping(given, imports), given=[*shape_paths, *ontology_paths], data=paths, sources=given)
         ontology = reader.read(ontology_paths) if ontology_paths else None
-        users_shapes = None if shapes is None else _read_shapes(reader, shape_paths, inference=inference)
+        users_shapes = None
+        if shapes is not None:
+            users_shapes = _read_shapes(reader, shape_paths, inference=inference, ignore_terms=ignore_terms)
         if users_shapes is not None and ontology is None and set(shape_paths).isdisjoint(paths):
             warn_of_hierarchy_in(users_shapes)
         preparation = Preparation(ontology=ontology, inference=inference, iterate_rules=iterate_rules)
@@ -210,12 +213,15 @@ def _mapping(given: Sources, imports: "Mapping[str, Source | None] | None") -> d
     return {str(iri): None if source is None else given.path(source) for iri, source in imports.items()}
 
 
-def _read_shapes(reader: Imports, paths: Sequence[Path], *, inference: Inference) -> Statements:
+def _read_shapes(
+    reader: Imports, paths: Sequence[Path], *, inference: Inference, ignore_terms: Sequence[str]
+) -> Statements:
     """Read the user's shapes with all that they import, and check them as one graph."""
     shapes = reader.read(paths)
     called = " and ".join(dict.fromkeys(map(str, paths)))
     refuse_unsupported(shapes, called, inference=inference)
-    check_shapes(shapes, called)
+    check_shapes(shapes, called, ignored_terms=[ignore_terms] if isinstance(ignore_terms, str) else ignore_terms)
+    warn_of_missing_shapes(shapes, called)
     warn_of_dash_without_import(shapes)
     return shapes
 

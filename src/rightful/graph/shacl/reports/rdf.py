@@ -12,7 +12,7 @@ from rightful.graph.shacl.findings import SOMETHING_TARGETED, Lexical, Validatio
 from rightful.graph.shacl.named_shapes import SPARQL_COMPONENT, UNNAMED
 from rightful.graph.shacl.reports.rules import Rules
 from rightful.graph.shacl.reports.summary import Summary
-from rightful.graph.shacl.shapes import TYPE, Statement, Statements, Term
+from rightful.graph.shacl.shapes import FIRST, REST, TYPE, Statement, Statements, Term
 from rightful.graph.turtle import term_of
 
 _FIELDS_THAT_CITE_SHAPES = ("resultPath", "sourceShape", "sourceConstraint")
@@ -109,7 +109,13 @@ def _describe_blank_nodes(cited: list[Term], rules: Rules) -> Iterator[Statement
     for term in queue:
         if not isinstance(_as_written(term), ox.BlankNode):
             continue
-        for predicate, value in rules.said_of(term):
+        is_list = bool(rules.shapes.values(term, FIRST))
+        for predicate, value in rules.shapes.said_of(term):
+            if is_list and predicate not in (
+                FIRST,
+                REST,
+            ):  # A path that is a list is a sequence, whatever else it says.
+                continue
             yield _as_written(term), predicate, _as_written(value)
             if value not in queued:
                 queued.add(value)

@@ -57,29 +57,26 @@ class Rules:
 
     def __init__(self, shapes: Statements) -> None:
         self.shapes = shapes
-        self._said_of: dict[Term, list[tuple[str, Term]]] = {}
-        for subject, predicate, value in shapes:
-            self._said_of.setdefault(subject, []).append((predicate, value))
         self._messages: dict[tuple[str, str], str | None] = {}
+        self._being_shown: set[Term] = set()
 
     def values(self, shape: str, name: str) -> list[Term]:
         """Return a shape's values for a term of the SHACL namespace, such as `minCount`."""
         return self.shapes.values(ox.NamedNode(shape), SH + name)
 
-    def said_of(self, subject: Term) -> list[tuple[str, Term]]:
-        """Return the predicate and the value of each statement about a node."""
-        return self._said_of.get(subject, [])
-
     def restate(self, finding: Violation) -> Iterator[Violation]:
-        """Yield a finding for each result, which says what the rule wanted if its shape has no message."""
+        """Yield a finding for each broken rule, which says what the rule wanted if its shape has no message."""
         if not finding.results:
             yield finding
+        results_by_message: dict[str, list[ValidationResult]] = {}
         for result in finding.results:
             as_written = self._as_written(result)
             message = finding.message
             if message == default_message(result.component):
                 message = self._message_for(as_written) or message
-            yield replace(finding, message=message, results=(as_written,))
+            results_by_message.setdefault(message, []).append(as_written)
+        for message, results in results_by_message.items():
+            yield replace(finding, message=message, results=tuple(results))
 
     def _as_written(self, result: ValidationResult) -> ValidationResult:
         """Put back the component that the author wrote, if another one ran in its place."""
@@ -104,7 +101,7 @@ class Rules:
             return None
         if parameter in ("class", "or") and self.values(shape, "class") and self.values(shape, "or"):
             # Both ran as sh:or, so either may be the one that failed.
-            statements = self.said_of(ox.NamedNode(shape))
+            statements = self.shapes.said_of(ox.NamedNode(shape))
             both = [(predicate, value) for predicate, value in statements if predicate in (SH + "class", SH + "or")]
             parameter = "node"
             arguments = [self._show_shape(both)]
@@ -124,7 +121,7 @@ class Rules:
         if steps := self.shapes.members(path):
             return "(" + "/".join(self._show_path(step) for step in steps) + ")"
         if isinstance(path, ox.BlankNode):
-            for predicate, inner in self.said_of(path):
+            for predicate, inner in self.shapes.said_of(path):
                 if predicate == SH + "alternativePath":
                     return "(" + "|".join(self._show_path(choice) for choice in self.shapes.members(inner)) + ")"
                 if template := _PATH_SYNTAX.get(predicate.removeprefix(SH)):
@@ -132,14 +129,23 @@ class Rules:
         return short(text_of(path))
 
     def _show(self, term: Term) -> str:
-        """Write a parameter's value: a literal, a list, an unnamed shape or an IRI."""
+        """Write a parameter's value. An unnamed shape that holds itself is written out once."""
+        if term in self._being_shown:
+            return "[...]"
+        self._being_shown.add(term)
+        text = self._show_anew(term)
+        self._being_shown.remove(term)
+        return text
+
+    def _show_anew(self, term: Term) -> str:
+        """Write a literal, a list, an unnamed shape or an IRI."""
         if isinstance(term, ox.Literal):
             is_text = term.datatype.value.endswith(("#string", "#langString"))
             return f'"{term.value}"' if is_text else term.value
         if self.shapes.values(term, FIRST) or term.value == RDF + "nil":
             return "(" + ", ".join(self._show(member) for member in self.shapes.members(term)) + ")"
         if isinstance(term, ox.BlankNode) or term.value.startswith(UNNAMED):
-            return self._show_shape(self.said_of(term))
+            return self._show_shape(self.shapes.said_of(term))
         return short(term.value)
 
     def _show_shape(self, statements: Iterable[tuple[str, Term]]) -> str:
