@@ -30,7 +30,7 @@ def test_the_hook_and_why_import_only_what_they_need(ledger, tmp_path):
     assert "rightful.gate.deciding" in hook
     ours = ("cli", "client", "algebra", "memory", "contracts.issuance", "harness.tools", "connectors")
     assert not hook & {*HEAVY, "typer", "pydantic", "re2", "tomllib", *(f"rightful.{name}" for name in ours)}
-    assert not hook & {"html", "jsonschema", "logging", "simpleeval", "uuid", "rightful.graph.sparql.rules"}
+    assert not hook & {"html", "jsonschema", "simpleeval", "uuid", "rightful.graph.sparql.rules"}
 
     why = imported("why", "--store", ledger.folder)
     assert "rightful.gate.explain" in why

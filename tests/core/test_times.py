@@ -165,3 +165,9 @@ def test_any_instant_reads_back(moment, minutes):
     assert parse_time(show_time(moment)) == moment
     assert parse_time(str(microseconds), format="epoch-us") == moment
     assert parse_time(f"{moment:%m/%d/%Y %I:%M:%S.%f %p}", zone="UTC", format="month-first") == moment
+
+
+def test_a_real_date_is_read_under_a_pattern_that_cannot_be_mistaken_for_it():
+    assert parse_time("2026-03-02T14:05:00", zone="UTC", format="%d/%m/%Y %H:%M") == MOMENT
+    with pytest.raises(ValueError, match="of the form"):
+        parse_time("2026-03-13", zone="UTC", format="%Y-%d-%m")

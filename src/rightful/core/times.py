@@ -34,6 +34,7 @@ DURATION_UNITS = {
     **dict.fromkeys(("w", "week", "weeks"), 7 * _DAY),
     **dict.fromkeys(("y", "year", "years"), _YEAR),
 }
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]|$)")
 _AMOUNT_AND_UNIT = re.compile(r"(\d{1,18}(?:\.\d{1,9})?) *([a-z]+) *")
 
 _EPOCH_UNITS = {
@@ -244,16 +245,19 @@ def _read_text(text: str, format: str | None) -> tuple[datetime, str | None]:
     if format is not None:
         _check_format(format)
         if "%" in format:
-            return _read_by_pattern(text, format), None
+            return _read_by_pattern(text, format)
     if _NUMBER.fullmatch(text):
         return _read_number(text, format), None
     return read_spelling(text, format)
 
 
-def _read_by_pattern(text: str, pattern: str) -> datetime:
+def _read_by_pattern(text: str, pattern: str) -> tuple[datetime, str | None]:
     try:
-        return datetime.strptime(text, pattern)  # noqa: DTZ007
+        return datetime.strptime(text, pattern), None  # noqa: DTZ007
     except ValueError:
+        # A real date, in a workbook or a table, comes as ISO 8601 whatever its CSV would show.
+        if _ISO_TIME.match(text) and not pattern.startswith("%Y-"):
+            return read_spelling(text, None)
         raise TimeRefused(f"is not a time of the form {pattern!r}. Check `format` under `time`.") from None
 
 

@@ -38,7 +38,7 @@ def parse_lines(lines: Iterator[str]) -> Iterator[ox.Quad]:
 
 def usable_prefixes(prefixes: Mapping[str, str]) -> dict[str, str]:
     """Keep the prefixes that SPARQL and Turtle can spell. RDF/XML and JSON-LD allow others."""
-    return {prefix: iri for prefix, iri in prefixes.items() if _PREFIX.fullmatch(prefix) and _is_iri(iri)}
+    return {prefix: iri for prefix, iri in prefixes.items() if _PREFIX.fullmatch(prefix) and is_valid_iri(iri)}
 
 
 def prefixes_for_export(graphs: Iterable[LoadedGraph]) -> dict[str, str]:
@@ -53,7 +53,8 @@ def prefixes_for_export(graphs: Iterable[LoadedGraph]) -> dict[str, str]:
     return prefixes
 
 
-def _is_iri(text: str) -> bool:
+def is_valid_iri(text: str) -> bool:
+    """Say whether a text is an absolute IRI."""
     try:
         ox.NamedNode(text)
     except ValueError:

@@ -17,7 +17,7 @@ from rightful.graph.sparql import library, syntax
 from rightful.graph.sparql.library import Query
 from rightful.ledger.loads.knowledge import Knowledge, LoadedGraph
 from rightful.ledger.rdf import query as rdf_query
-from rightful.ledger.rdf.loaded import usable_prefixes
+from rightful.ledger.rdf.loaded import is_valid_iri, usable_prefixes
 from rightful.ledger.rdf.query import Rows
 from rightful.ledger.session import Session
 
@@ -81,7 +81,7 @@ class Asker:
         candidates = [name.removeprefix("<").removesuffix(">")]
         if colon and prefix in self._namespaces:
             candidates = [namespace + local for namespace in self._namespaces[prefix]]
-        return [iri for iri in candidates if _is_iri(iri)]
+        return [iri for iri in candidates if is_valid_iri(iri)]
 
     def offer(self, question: str, text: str) -> Query:
         """Make a query. It declares the prefixes that could mean two things in this store."""
@@ -117,11 +117,3 @@ def _merged(sources: Iterable[Mapping[str, str]]) -> dict[str, list[str]]:
             if namespace not in namespaces.setdefault(prefix, []):
                 namespaces[prefix].append(namespace)
     return namespaces
-
-
-def _is_iri(text: str) -> bool:
-    try:
-        ox.NamedNode(text)
-    except ValueError:
-        return False
-    return True
