@@ -107,6 +107,7 @@ def test_a_rule_that_is_malformed_or_would_make_a_request_is_refused(server):
         ("ex:S sh:targetClass ex:T ; sh:rule [ sh:subject sh:this ] .", "bad-shapes"),
         (typing("T", "U", "sh:condition ex:Misspelt"), "bad-shapes"),
         (constructing("CONSTRUCT {"), "bad-shapes"),
+        (constructing(f"CONSTRUCT {{ $this a <{EX}U> }} {{ FILTER <{EX}undefined>($this) }}"), "bad-shapes"),
         (constructing(f"CONSTRUCT {{ ?s ?p ?o }} {{ SERVICE <{server}> {{ ?s ?p ?o }} }}"), "no-network"),
         (constructing(f"CONSTRUCT {{ ?s ?p ?o }} FROM <{server}> {{ ?s ?p ?o }}"), "no-network"),
     ]:

@@ -10,6 +10,7 @@ from pyshacl.inference import CustomRDFSOWLRLSemantics, CustomRDFSSemantics
 
 from rightful.core.errors import BadInput
 from rightful.core.vocabulary import BASE, OWL
+from rightful.graph.rdflib_terms import from_rdflib
 from rightful.graph.reasoning.closure import Closure
 from rightful.graph.reasoning.datatypes import RangeCheck, is_ill_formed
 from rightful.graph.reasoning.profiles import is_datatype_range, is_simple_axiom
@@ -58,17 +59,7 @@ def added_to(graph: rdflib.Graph, before: set[Any]) -> Iterator[ox.Quad]:
     for triple in graph:
         subject, predicate, value = triple
         if triple not in before and not isinstance(subject, rdflib.Literal) and isinstance(predicate, rdflib.URIRef):
-            yield ox.Quad(_term(subject), _term(predicate), _term(value))
-
-
-def _term(node: Any) -> Term:
-    if isinstance(node, rdflib.BNode):
-        return ox.BlankNode(str(node))
-    if not isinstance(node, rdflib.Literal):
-        return ox.NamedNode(str(node))
-    if node.datatype is None:
-        return ox.Literal(str(node), language=node.language)
-    return ox.Literal(str(node), datatype=ox.NamedNode(str(node.datatype)))
+            yield ox.Quad(from_rdflib(subject), from_rdflib(predicate), from_rdflib(value))
 
 
 def _rdfs_consequences(stated: Statements) -> list[ox.Quad]:

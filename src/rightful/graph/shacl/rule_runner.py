@@ -2,28 +2,26 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import pyoxigraph as ox
-import rdflib
 from pyshacl.functions import apply_functions, gather_functions, unapply_functions
 from pyshacl.graph_abstraction import DataGraph
 from pyshacl.pytypes import SHACLExecutor
 from pyshacl.rules import apply_rules, gather_rules
-from pyshacl.shapes_graph import ShapesGraph
 from pyshacl.target import apply_target_types, gather_target_types
 
 from rightful.core.errors import BadInput
 from rightful.core.vocabulary import BASE, SH
-from rightful.graph.reference import Reference, to_rdflib
+from rightful.graph.rdflib_terms import fill, quietly
+from rightful.graph.reference import to_rdflib
 from rightful.graph.shacl.findings import Violation, text_of
 from rightful.graph.shacl.inference import added_to
-from rightful.graph.shacl.named_shapes import NamedShapes
+from rightful.graph.shacl.mends import MendedShapes, with_plain_inverses
+from rightful.graph.shacl.reference_queries import QueriedGraph, refuse_requests, with_runnable_queries
 from rightful.graph.shacl.shapes import FIRST, TYPE, Statement, Statements, our_hierarchy, with_hierarchy
 
 SETTLED = BASE + "shapes/core#rules-are-settled"
 MAX_ROUNDS = 100
-_PARTS_OF_QUERIES = {SH + name for name in ("select", "ask", "construct", "prefix", "namespace")}
 _UNSETTLED = (
     "Running the rules again would add this, which was not validated. "
     "Give --iterate-rules, or put the rules in order with sh:order."
@@ -41,10 +39,8 @@ def run_rules(quads: list[ox.Quad], shapes: Statements, *, iterate: bool) -> tup
     Raises:
         BadInput: A rule is malformed, would make a request, or never stops adding.
     """
-    graph = to_rdflib(quads)
     try:
-        _refuse_requests(shapes)
-        with _rules_on(graph, _for_pyshacl(shapes)) as run_round:
+        with quietly(), _rules_on(quads, _for_pyshacl(shapes)) as run_round:
             derived = run_round()
             further = derived and run_round()
             if not iterate:
@@ -62,17 +58,13 @@ def run_rules(quads: list[ox.Quad], shapes: Statements, *, iterate: bool) -> tup
     raise BadInput("bad-shapes", message)
 
 
-def _refuse_requests(shapes: Statements) -> None:
-    """Have the reference engine vet the queries alone. It refuses any that would make a request."""
-    queries = Statements(statement for statement in shapes if statement[1] in _PARTS_OF_QUERIES)
-    Reference(NamedShapes(queries)).validate([])
-
-
 @contextmanager
-def _rules_on(graph: rdflib.Graph, shapes: Statements) -> Iterator[Callable[[], list[ox.Quad]]]:
-    """Give a function that runs every rule once on a graph, and returns what they added to it."""
-    untyped_shapes_graph: Any = ShapesGraph
-    shapes_graph = untyped_shapes_graph(to_rdflib(shapes.triples()))
+def _rules_on(quads: list[ox.Quad], shapes: Statements) -> Iterator[Callable[[], list[ox.Quad]]]:
+    """Give a function that runs every rule once on a copy of the data, and returns what they added to it."""
+    shapes = with_runnable_queries(with_plain_inverses(shapes))
+    refuse_requests(shapes)
+    shapes_graph = MendedShapes(to_rdflib(shapes.triples()), shapes, prefer_python=False)
+    graph = fill(QueriedGraph(shapes_graph.graph), quads)
     executor = SHACLExecutor(advanced_mode=True)
     data = DataGraph.from_rdflib(graph)
     for shape in shapes_graph.shapes:
@@ -82,6 +74,7 @@ def _rules_on(graph: rdflib.Graph, shapes: Statements) -> Iterator[Callable[[], 
     rules = gather_rules(executor, shapes_graph)
 
     def run_round() -> list[ox.Quad]:
+        shapes_graph.verdicts.clear()  # They were reached on less data.
         before = set(graph)
         apply_rules(executor, rules, data)
         return list(added_to(graph, before))
