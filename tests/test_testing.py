@@ -37,6 +37,21 @@ def test_a_warning_fails_when_asked(tmp_path):
         assert_conforms(tmp_path, fail_on="warning")
 
 
+def test_an_ontology_and_inference_reach_the_validation(tmp_path):
+    head = "@prefix sh: <http://www.w3.org/ns/shacl#> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .\n"
+    texts = {
+        "data": "<urn:a> a <urn:Person> ; <urn:name> 1 . <urn:b> <urn:age> 2 .",
+        "shapes": "[] sh:targetClass <urn:Person> ; sh:property [ sh:path <urn:name> ; sh:minCount 1 ] .",
+        "ontology": "<urn:age> rdfs:domain <urn:Person> .",
+    }
+    for name, text in texts.items():
+        (tmp_path / f"{name}.ttl").write_text(head + text)
+    data, shapes, ontology = (tmp_path / f"{name}.ttl" for name in texts)
+    assert_conforms(data, shapes=shapes, ont_graph=ontology)
+    with pytest.raises(AssertionError, match="urn:b"):
+        assert_conforms(data, shapes=shapes, ont_graph=ontology, inference="rdfs")
+
+
 def test_nothing_does_not_conform(ledger):
     with pytest.raises(AssertionError, match="Nothing was validated"):
         assert_conforms(rdflib.Graph())

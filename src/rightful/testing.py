@@ -1,7 +1,7 @@
 """Assertions for pytest, or any other test runner."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rightful.client import Ledger
@@ -10,6 +10,7 @@ from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.gate.authoring.results import PolicyTestReport
 from rightful.gate.authoring.testing import run_tests
+from rightful.graph.shacl.preparation import Inference
 from rightful.graph.shacl.report import ValidationReport
 from rightful.ledger.rdf.validate import Engine, Source, Threshold
 
@@ -17,6 +18,11 @@ from rightful.ledger.rdf.validate import Engine, Source, Threshold
 def assert_conforms(
     *data: "Source | Ledger",
     shapes: "Source | Sequence[Source] | None" = None,
+    ont_graph: "Source | Sequence[Source] | None" = None,
+    inference: Inference = "none",
+    imports: "Mapping[str, Source | None] | None" = None,
+    iterate_rules: bool = False,
+    ignore_terms: Sequence[str] = (),
     fail_on: Threshold = "violation",
     each: bool = False,
     engine: Engine = "auto",
@@ -26,6 +32,11 @@ def assert_conforms(
     Args:
         *data: RDF files, binary streams or rdflib graphs. Or else one `Ledger`, or one store's folder.
         shapes: Your own shapes, in place of Rightful's.
+        ont_graph: An ontology, or several, to merge into the data first.
+        inference: What to infer first: `none`, `rdfs`, `owlrl` or `both`.
+        imports: The file of each `owl:imports` that is not local, by its IRI. None leaves one out.
+        iterate_rules: Whether to run the shapes' rules until they add nothing, and not just once.
+        ignore_terms: Terms such as `sh:mincount` that the shapes may use, though they look misspelt.
         fail_on: The mildest severity that fails: `violation`, `warning` or `info`.
         each: Whether to validate every file as a graph of its own.
         engine: `pyshacl` for the reference engine, or `auto` for the fastest that can take the shapes.
@@ -45,7 +56,18 @@ def assert_conforms(
         raise BadInput("bad-data", "Give assert_conforms some files or graphs, or else one Ledger or store.")
     store = _location_of(data[0]) if has_store else None
     with Ledger(store) as ledger:
-        report = ledger.validate(*sources, shapes=shapes, fail_on=fail_on, each=each, engine=engine)
+        report = ledger.validate(
+            *sources,
+            shapes=shapes,
+            ont_graph=ont_graph,
+            inference=inference,
+            imports=imports,
+            iterate_rules=iterate_rules,
+            ignore_terms=ignore_terms,
+            fail_on=fail_on,
+            each=each,
+            engine=engine,
+        )
     if not report.conforms:
         raise AssertionError(report.render().rstrip())
     return report

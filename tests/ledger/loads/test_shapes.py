@@ -156,6 +156,7 @@ def test_shapes_and_data_are_not_taken_for_each_other(ledger, put, caplog):
         ),
         ("ex:A sh:targetClass ex:B ; sh:rule [] .", "sh:rule"),
         ("ex:A sh:targetClass ex:B . ex:o owl:imports ex:more .", "imports"),
+        ("ex:A sh:targetClass ex:B . ex:o owl:imports ex:more . ex:more ex:note 1 .", "imports"),
         ("ex:A sh:targetClass alg:Entity ; sh:path [ sh:inversePath alg:entity ] ; sh:maxCount 9 .", "later record"),
         ("ex:A sh:targetClass alg:Claim ; sh:path [ sh:oneOrMorePath prov:wasRevisionOf ] .", "whole history"),
         (with_query("$this alg:entity ?e . ?other alg:entity ?e"), "later record"),

@@ -41,7 +41,7 @@ def _sarif_result(finding: SetupFinding) -> dict[str, Any]:
         "level": finding.severity,
         "message": {"text": f"{escape_message(finding.subject)}: {FINDING_RULES[finding.rule].meaning}"},
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": _uri(Path(finding.source))}}}],
-        "partialFingerprints": {"subject/v1": fingerprint},
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
     }
 
 

@@ -75,9 +75,12 @@ def vet_shapes(shapes: LoadedShapes) -> None:
 
 
 def _require_imports(shapes: LoadedShapes) -> None:
-    described = {subject for subject, _, _ in shapes.graph}
+    given = {subject for subject, kind in shapes.graph.pairs(TYPE) if str(kind) == f"<{OWL}Ontology>"}
+    given.update(version for _, version in shapes.graph.pairs(OWL + "versionIRI"))
+    # By SHACL's convention, a node that only declares prefixes is imported too.
+    given.update(subject for subject, _ in shapes.graph.pairs(SH + "declare"))
     for _, imported in shapes.graph.pairs(OWL + "imports"):
-        if imported not in described and not str(imported).startswith(("<http://www.w3.org/", f"<{BASE}")):
+        if imported not in given and not str(imported).startswith(("<http://www.w3.org/", f"<{BASE}")):
             message = (
                 f"{shapes.called} imports {imported}, and nothing is fetched. Give that file too, or drop the line."
             )
