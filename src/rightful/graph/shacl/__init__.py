@@ -18,6 +18,7 @@ Validating a whole graph:
 - `literals.py` and `patterns.py` say for both engines what a literal is and what matches a pattern.
 - `constraints.py` decides whether `sh:sparql` constraints can run once for all their targets. `select_reader.py`
   reads their text for it, and `targeted_queries.py` builds the queries.
+- `computations.py` keeps a user's query that computes with values from the fast engine.
 - `one_pass.py` has the fast engine check Core and run those queries on one reading of a file.
 
 Validating a few entries, as each commit does:

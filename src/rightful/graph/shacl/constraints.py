@@ -104,13 +104,15 @@ def _violation_of_row(named: NamedShapes, constraint: Constraint, row: Row) -> V
     """Turn one solution of a constraint's query into a finding."""
     focus = row[FOCUS] or ""
     value = row.get("value")
+    if value is None:
+        value = focus
     return named.violation(
         source=constraint.shape,
         component=SPARQL_COMPONENT,
         focus=focus,
         path=row.get("path"),
-        value=focus if value is None else value,
-        message=constraint.message and _filled_in(constraint.message, {**row, "this": focus}),
+        value=value,
+        message=constraint.message and _filled_in(constraint.message, {**row, "this": focus, "value": value}),
     )
 
 

@@ -10,6 +10,7 @@ import pyoxigraph as ox
 from rightful.core.vocabulary import SH
 from rightful.graph import files
 from rightful.graph.shacl import constraints, fast_path, one_pass
+from rightful.graph.shacl.computations import has_computing_query
 from rightful.graph.shacl.fast_path import Misjudged
 from rightful.graph.shacl.findings import gathered
 from rightful.graph.shacl.named_shapes import NamedShapes
@@ -63,7 +64,8 @@ def validate_graph(
     named = NamedShapes(with_hierarchy(plain_shapes, our_hierarchy()))
     quads = files.read(data) if isinstance(data, Path) else data
     plan = None
-    if not reference and fast_path.takes(named.shapes):
+    computes = shapes is not None and has_computing_query(plain_shapes)
+    if not reference and not computes and fast_path.takes(named.shapes):
         plan = constraints.plan(named, exact_literals=shapes is not None)
     if plan is None:
         return _validate_by_reference(quads, named, prefer_python=reference)

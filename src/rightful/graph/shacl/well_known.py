@@ -88,7 +88,9 @@ def _dash_used_by(graph: Statements) -> list[Statement]:
     """Collect DASH's definitions of the constraints, shapes, targets and functions in a graph, and all they rest on."""
     definitions: dict[Term, list[Statement]] = {}
     for statement in _shipped_with_pyshacl("dash.ttl"):
-        definitions.setdefault(statement[0], []).append(statement)
+        # On DASH's own parameters this only tells an editor which form to show.
+        if statement[1] != DASH + "reifiableBy":
+            definitions.setdefault(statement[0], []).append(statement)
     components = _dash_components()
     wanted = [components[predicate] for _, predicate, _ in graph if predicate in components]
     wanted += [term for term in _mentioned_in(graph) if is_iri(term) and term.value.startswith(_DASH_KEY)]
