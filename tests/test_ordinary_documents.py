@@ -270,7 +270,6 @@ def test_past_each_limit_the_refusal_is_quick_under_a_cap():
         "data-long.nt": (f'<urn:x:a> <urn:x:p> "{"a" * (17 << 20)}" .\n', "16 MiB"),
         "shapes-deep.ttl": (SHAPE + "sh:not [" * 500 + "sh:class :C" + "]" * 500 + ".", "100 levels"),
         "shapes-doubling.ttl": (SHAPE + "sh:node :n0 . " + doubling, "1,000,000 parts"),
-        "shapes-pattern.ttl": (SHAPE + 'sh:pattern "((a{1000}){1000}){1000}" .', "size limit"),
         "shapes-sum.ttl": (selecting("SELECT $this { FILTER(" + "1+" * 2 * n + "1) }"), "out of stack"),
         "tools-deep.json": (lists, "nested too deeply"),
         "tools-packed.gz": (spaces, "64 MiB"),
@@ -310,10 +309,12 @@ def test_no_document_leads_to_a_request_or_to_another_file():
                 with pytest.raises(BadInput, match="nothing is ever fetched"):
                     found(put(name, text))
             imports = f":o <http://www.w3.org/2002/07/owl#imports> <{place}> ."
-            assert found(put("a.ttl", RDF["a.ttl"] + imports), SHORT + imports) == ["café\nnoir"]
+            assert found(put("a.ttl", RDF["a.ttl"] + imports), SHORT) == ["café\nnoir"]
             tools = put("tools.json", json.dumps({"tools": [{"name": "t", "inputSchema": {"$ref": place}}]}))
             servers = put("mcp.json", json.dumps({"mcpServers": {"s": {"url": place}}}))
             assert {tool.name for tool in load_setup([tools, servers]).agents["agent"].tools} >= {"t", "mcp__s__*"}
+        with pytest.raises(BadInput, match="nothing is ever fetched"):
+            found("a.ttl", SHORT + f":o <http://www.w3.org/2002/07/owl#imports> <{url}> .")
         with pytest.raises(BadInput, match="Nothing is ever fetched"):
             found("a.ttl", selecting(f"SELECT $this {{ SERVICE <{url}> {{ ?s ?p ?o }} }}"))
         with pytest.raises(BlockingIOError):

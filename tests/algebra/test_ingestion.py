@@ -9,6 +9,7 @@ from rightful.algebra import service
 from rightful.algebra.ingestion.batches import Ingestion
 from rightful.algebra.ingestion.inputs import rows_of
 from rightful.algebra.ingestion.intake import commit
+from rightful.algebra.ingestion.lookalikes import NewNames
 from rightful.algebra.perception import Perceiver
 from rightful.cli.run import say_summary
 
@@ -55,7 +56,7 @@ def test_batches_addressed_ahead_fare_as_those_committed_in_turn(tmp_path, entit
         # This is what the driver of some workers does.
         batches = []
         perceiver = Perceiver(service.declare(ahead.session, purpose))
-        ingestion = Ingestion(ahead.session, perceiver, deliver=batches.append, batch=2, registered=set())
+        ingestion = Ingestion(ahead.session, perceiver, deliver=batches.append, batch=2, registered=NewNames())
         ingestion.feed(rows_of(history, perceiver.columns, None))
         for batch in batches:
             commit(ahead.session.writer(), batch)
