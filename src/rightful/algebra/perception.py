@@ -141,6 +141,11 @@ class Perceiver:
             arrival.earlier_form = self.perceive(row, received)
         elif isinstance(refused, Implausible):
             arrival.earlier_form = self._perceive(row, received, lambda _: refused.time)
+        elif refused and row.decimal is None and "fields" not in arrival.content:
+            # A number such as "9,125" was once taken to have its thousands grouped.
+            with_point = self.perceive(row._replace(decimal="."), received)
+            if "fields" in with_point.content:
+                arrival.earlier_form = with_point
         return arrival
 
     def _perceive(self, row: Row, received: datetime, time_by: _ReadTime) -> Arrival:

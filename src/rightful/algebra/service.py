@@ -12,7 +12,16 @@ from typing import Protocol, TypeAlias
 from rightful.algebra import registry
 from rightful.algebra.binding import bind, name_to_register
 from rightful.algebra.ingestion.batches import BATCH_ROWS, Ingestion
-from rightful.algebra.ingestion.inputs import Input, ResultRow, check_exists, entity_named_by, is_file, rows_of
+from rightful.algebra.ingestion.direction import oldest_first
+from rightful.algebra.ingestion.inputs import (
+    Input,
+    ResultRow,
+    check_exists,
+    entity_named_by,
+    is_export,
+    is_file,
+    rows_of,
+)
 from rightful.algebra.ingestion.intake import Addressed, commit
 from rightful.algebra.ingestion.row_ids import RowIds
 from rightful.algebra.ingestion.summary import MAX_UNREADABLE, IngestionSummary, Tally, fate_of
@@ -25,7 +34,6 @@ from rightful.algebra.traces.views import Trace, build_trace
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.progress import Progress
-from rightful.core.rows import Row
 from rightful.ledger.command import Command
 from rightful.ledger.session import Session
 from rightful.provenance.why import find
@@ -111,28 +119,32 @@ def run(
 
     columns = Perceiver(purpose).columns
     reading_progress = None if workers else progress
-    readers: list[Iterable[Row | ResultRow | None]] = [
-        rows_of(source, columns, reading_progress, sheet=sheet, rows_at=rows_at) for source in inputs
-    ]
-    if results is not None:
-        readers.append(results)
-        entities.append(entity)
+    readers = [rows_of(source, columns, reading_progress, sheet=sheet, rows_at=rows_at) for source in inputs]
     if inputs and is_file(inputs[0]):
         # A file that does not fit is refused before the version is fixed, so the purpose can still be edited.
         first_row = list(islice(readers[0], 1))
         readers[0] = chain(first_row, readers[0])
     perceiver = Perceiver(_declare_with(session, purpose, entities=named))
 
-    tally = Tally(IngestionSummary(purpose.key, max_unreadable=max_unreadable), started=session.now())
+    started = session.now()
+    summary = IngestionSummary(purpose.key, max_unreadable=max_unreadable)
+    tally = Tally(summary, started=started, window=purpose.aggregate.window)
     if workers:
         opened = workers.ingestion(session, perceiver, tally=tally, batch=batch, progress=progress)
     else:
         opened = _ingestion_here(session, perceiver, tally=tally, batch=batch)
     with opened as ingestion, closing(RowIds()) as ids_across_inputs:
-        for rows, name in zip(readers, entities, strict=True):
+        row_ids = ids_across_inputs if keep_repeats else None
+        for source, rows, name in zip(inputs, readers, entities, strict=True):
             perceiver.entity = name
-            ingestion.feed(rows, ids_across_inputs if keep_repeats else None)
-    tally.summary.outdated = ingestion.outdated
+            if is_export(source):
+                rows = oldest_first(rows, perceiver, now=started)
+            ingestion.feed(rows, row_ids)
+        if results is not None:
+            perceiver.entity = entity
+            ingestion.feed(results, row_ids)
+    summary.outdated = ingestion.outdated
+    summary.notices = list(ingestion.absent_columns.notices.values())
     return tally.conclude()
 
 

@@ -147,6 +147,13 @@ def say_summary(summary: "IngestionSummary") -> None:
     if summary.unreadable + summary.unmatched > summary.refused:
         _say_earlier_problems(summary)
     _say_repeats(summary)
+    if summary.late:
+        say(
+            f"{summary.late:,} rows came after a newer row of their entity, and {summary.too_late:,} of them too late"
+            " to count. For them to count at their own times, run the rows oldest first, in a new version or store."
+        )
+    for notice in summary.notices:
+        say(notice)
 
 
 def _say_earlier_problems(summary: "IngestionSummary") -> None:

@@ -10,6 +10,7 @@ from collections.abc import Generator, Iterator, Sequence, Set
 from json.encoder import encode_basestring
 from typing import Self
 
+from rightful.connectors.ambiguous_commas import proves_grouping, without_assumed_mark
 from rightful.connectors.chunks import unreadable_file
 from rightful.connectors.columns import SAMPLE_ROWS, Columns, are_blank, refuse_repeated_columns
 from rightful.connectors.csv_cells import Header, QuoteFault, split_cells, split_cells_leniently
@@ -73,7 +74,14 @@ class _Table:
         self._decimal_mark = self._choose_decimal_mark()
 
     def rows(self) -> Iterator[Row | None]:
-        """Yield every row.
+        """Yield every row. One that holds a number such as "9,125" has no decimal mark, unless the sample proved it."""
+        for row in self._rows_with_mark():
+            if row is not None and self._separator == "," and not self._marks_seen:
+                row = without_assumed_mark(row, self._wanted)
+            yield row
+
+    def _rows_with_mark(self) -> Iterator[Row | None]:
+        """Yield every row, with the table's decimal mark.
 
         The first rows are held back until the sample has shown the decimal mark. They never wait for input that has
         not arrived.
@@ -103,6 +111,8 @@ class _Table:
             mark = proven_decimal(str(cell))
             if mark is not None:
                 self._marks_seen.add(mark)
+            elif self._separator == "," and proves_grouping(str(cell)):
+                self._marks_seen.add(".")
 
     def _release(self, held: list[Row]) -> Iterator[Row]:
         """Yield the held rows with the decimal mark that is known by now, and empty the list."""
@@ -157,7 +167,7 @@ class _Table:
     def _read_multiline_row(self, first_line: str) -> Generator[None, None, list[str] | QuoteFault]:
         """Read on to the end of a quoted cell, and return the cells of the whole row.
 
-        If the lines make no row that fits, they are put back to be read as rows of their own.
+        If the lines make no row that fits, or each looks like a row, they are put back to be read as rows of their own.
         """
         taken: list[Line] = []
         size = len(first_line.encode())
@@ -174,11 +184,21 @@ class _Table:
                 continue
             later_lines = [later.text for later in taken]
             cells = split_cells("\n".join([first_line, *later_lines]), self._separator)
-            if isinstance(cells, list) and self._columns.fit(cells):
+            if isinstance(cells, list) and self._columns.fit(cells) and not self._are_rows(first_line, later_lines):
                 return cells
             break
         self._lines.put_back(taken)
         return QuoteFault.STILL_OPEN
+
+    def _are_rows(self, first_line: str, later_lines: list[str]) -> bool:
+        """Tell whether the lines of a quoted cell are rows of their own, which a stray quote has run together."""
+        if first_line.count(self._separator) < len(self._columns.names) - 1:
+            return False
+        filled = [text for text in later_lines if text.strip(self._separator + _SPACES)]
+        # Every event has a time, so a line with no digit is prose.
+        with_digits = [text for text in filled if any(map(str.isdecimal, text))]
+        fitting = [text for text in with_digits if self._columns.fit(split_cells_leniently(text, self._separator))]
+        return 2 * len(fitting) > len(filled)
 
     def _row(self, line: Line, cells: list[str]) -> Row:
         names = self._columns.names

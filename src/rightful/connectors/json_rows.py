@@ -13,6 +13,7 @@ from datetime import date, time
 from decimal import Decimal
 from typing import Any, NoReturn
 
+from rightful.connectors.ambiguous_commas import without_assumed_mark
 from rightful.connectors.chunks import Chunks, read_whole
 from rightful.connectors.lines import MAX_LINE_BYTES, TOO_LONG, Line, Lines, bad_row, decode_line
 from rightful.connectors.nested_rows import unwrap
@@ -56,7 +57,7 @@ def read_objects(source: str, objects: Lines, *, columns: Collection[str], rows_
         elif len(line.text) > MAX_LINE_BYTES // 4 and len(line.text.encode()) > MAX_LINE_BYTES:
             yield bad_row(source, line, TOO_LONG)
         else:
-            yield _parse_row(source, line)
+            yield without_assumed_mark(_parse_row(source, line), columns)
 
 
 def objects_of_lines(lines: Lines) -> Lines:

@@ -1,6 +1,6 @@
 """Finds rows that lie within a JSON object, as in `{"page": 1, "data": [{...}, {...}]}`.
 
-The first object of the input settles where the rows are. Later objects, such as further pages, follow it.
+The first object that is not an empty page settles where the rows are. Later ones, such as further pages, follow it.
 """
 
 import json
@@ -19,6 +19,7 @@ EVERY_ITEM = "*"
 
 _SAMPLE_ITEMS = 200
 _PATHS_IN_ERROR = 20
+_USUAL_KEYS_OF_ROWS = frozenset(("data", "items", "results", "rows", "records", "events", "entries", "value", "values"))
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 # It is lenient, so that a row with a repeated key or NaN spoils no other. Each row is parsed again, strictly.
 _DECODER = json.JSONDecoder()
@@ -34,6 +35,7 @@ def unwrap(source: str, objects: Lines, *, columns: Collection[str], rows_at: st
     """
     path = None
     is_settled = False
+    empty_pages: list[Line] = []
     for line in objects:
         if line is None or (is_settled and path is None):
             yield line
@@ -44,12 +46,39 @@ def unwrap(source: str, objects: Lines, *, columns: Collection[str], rows_at: st
             continue
         lists = _lists_in(document)
         if not is_settled:
+            if rows_at is not None and _ends_in_empty_list(rows_at, lists):
+                continue
             path = _choose_path(source, document, lists, columns=columns, rows_at=rows_at)
+            if path is None and _is_empty_page(document, lists, columns):
+                if len(empty_pages) < _SAMPLE_ITEMS:
+                    empty_pages.append(line)
+                continue
             is_settled = True
-        if path is not None and path in lists:
-            yield from _cut_rows(source, line, path)
-        else:
+        if path is None:
+            yield from empty_pages  # The objects are the rows, so these were bad rows and no pages.
             yield line
+        elif path in lists:
+            yield from _cut_rows(source, line, path)
+        elif not _ends_in_empty_list(".".join(path), lists):
+            yield line
+
+
+def _ends_in_empty_list(dotted_path: str, lists: Mapping[_Path, list[Any]]) -> bool:
+    """Tell whether a path such as `sites.*.readings` leads nowhere, because there are no sites."""
+    empty = [".".join((*path, EVERY_ITEM, "")) for path, items in lists.items() if not items]
+    return dotted_path.startswith(tuple(empty))
+
+
+def _is_empty_page(document: dict[str, Any], lists: Mapping[_Path, list[Any]], columns: Collection[str]) -> bool:
+    """Tell whether an object in which no rows were found is a service's way to say that there are none."""
+    if document.get("error") or document.get("errors"):
+        return False
+    empty = [path for path, items in lists.items() if not items]
+    own_columns = _count_columns([document], columns)
+    if any(path[-1].lower() in _USUAL_KEYS_OF_ROWS for path in empty):
+        return 2 * own_columns < len(columns)
+    has_objects = any(isinstance(item, dict) for items in lists.values() for item in items)
+    return bool(empty) and not own_columns and not has_objects
 
 
 def _parse_object(line: Line) -> dict[str, Any] | None:

@@ -14,6 +14,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
+from rightful.algebra.ingestion.absent_columns import AbsentColumns
 from rightful.algebra.ingestion.inputs import ResultRow
 from rightful.algebra.ingestion.intake import Addressed, Intake
 from rightful.algebra.ingestion.lookalikes import NewNames
@@ -63,6 +64,7 @@ class Ingestion:
 
     Attributes:
         outdated: How many of the rows so far were in the store already, and were decided on a withdrawn load.
+        absent_columns: The optional fields for which an input had no column.
     """
 
     def __init__(
@@ -94,6 +96,7 @@ class Ingestion:
         self._registered = registered
         self._intake = Intake(session.writer())
         self.outdated = 0
+        self.absent_columns = AbsentColumns()
 
     def feed(self, rows: Iterable[Row | ResultRow | None], row_ids: RowIds | None = None) -> None:
         """Deliver the rows of one input.
@@ -110,6 +113,7 @@ class Ingestion:
                 if reads_loads(self._perceiver.purpose):
                     self.outdated += count_outdated(self._session.view(), [row.command for row in addressed])
                 self._deliver(addressed)
+        self.absent_columns.end_input()
 
     def _perceive_all(
         self, rows: Iterable[Row | ResultRow | None], hours: RepeatedHours[_Received]
@@ -149,6 +153,8 @@ class Ingestion:
 
     def _perceive(self, received: _Received, fold: int | None) -> Arrival:
         arrival = self._perceiver.perceive(received.row, received.time, fold)
+        if arrival.kind:
+            self.absent_columns.look_in(received.row, arrival.kind)
         if received.results:
             arrival = replace(arrival, receipt=with_grounds(arrival.receipt, received.results))
         entity = self._perceiver.entity

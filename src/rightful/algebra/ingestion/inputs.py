@@ -2,11 +2,13 @@
 
 import io
 import os
+import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeAlias, TypeGuard
 
+from rightful.connectors.ambiguous_commas import without_assumed_mark
 from rightful.connectors.json_rows import row_from_mapping
 from rightful.connectors.rows import read_rows
 from rightful.core.errors import BadInput
@@ -47,6 +49,18 @@ def is_file(source: Input) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(source, str | os.PathLike) and source != "-"
 
 
+def is_export(source: Input) -> bool:
+    """Say whether an input is a whole file or table. A pipe or some mappings are a feed, whose order is their own."""
+    if isinstance(source, io.BufferedIOBase):
+        return source.seekable()
+    if is_file(source):
+        return Path(source).is_file()
+    if isinstance(source, str):
+        return sys.stdin.buffer.seekable() and not sys.stdin.isatty()
+    is_table = any(hasattr(source, method) for method in ("__arrow_c_stream__", "collect_schema", "to_batches"))
+    return is_table and not hasattr(source, "read_next_batch")
+
+
 def check_exists(inputs: Iterable[Input]) -> None:
     """Raise BadInput if one of the inputs names a file that is not there."""
     for source in inputs:
@@ -76,7 +90,8 @@ def rows_of(
     rows = read_data_frame(_FROM_PYTHON, source, columns)
     if rows is not None:
         return rows
-    return (row_from_mapping(_FROM_PYTHON, line, mapping) for line, mapping in enumerate(_mappings(source), 1))
+    numbered = enumerate(_mappings(source), 1)
+    return (without_assumed_mark(row_from_mapping(_FROM_PYTHON, line, mapping), columns) for line, mapping in numbered)
 
 
 def _mappings(source: object) -> Iterator[Mapping[str, object]]:

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 from rightful.algebra import commands, registry
 from rightful.algebra.entity_iris import UNREGISTERED, EntityFinder, Found, Uncommitted, linked_iri
 from rightful.algebra.ingestion.lookalikes import Lookalikes, NewNames
+from rightful.algebra.ingestion.placeholders import is_placeholder
 from rightful.algebra.ingestion.rematching import WRITTEN, EarlierCases
 from rightful.algebra.perception import Arrival
 from rightful.algebra.results import Refused
@@ -104,7 +105,7 @@ class Intake:
                 registers = True
             elif not arrival.may_register:
                 arrival = arrival.refuse(UNREGISTERED, self._describe_unregistered(name, lookups.registered))
-            elif problem := _lookalike_problem(arrival, name, lookups):
+            elif problem := _problem_with_name(arrival, name, lookups):
                 arrival = arrival.refuse(UNREGISTERED, problem)
             else:
                 registers = True
@@ -149,7 +150,7 @@ class Intake:
         elif not (found.is_registered or found.is_loaded or arrival.may_register):
             message = f"The entity <{found.iri}> is in no load, and is not registered. Load it, or use --entity."
             arrival = arrival.refuse(UNREGISTERED, message)
-        elif not (found.is_registered or found.is_loaded) and (problem := _lookalike_problem(arrival, name, lookups)):
+        elif not (found.is_registered or found.is_loaded) and (problem := _problem_with_name(arrival, name, lookups)):
             arrival = arrival.refuse(UNREGISTERED, problem)
         else:
             return self._address_found(arrival, found, lookups, derived_id=derived_id)
@@ -203,9 +204,16 @@ class Intake:
         return f"The entity {name!r} is not registered.{hint} To register it, list it under `entities` or use --entity."
 
 
-def _lookalike_problem(arrival: Arrival, name: str, lookups: _Lookups) -> str | None:
-    """Say why a row may not register a new name, if that looks like a known one."""
+def _problem_with_name(arrival: Arrival, name: str, lookups: _Lookups) -> str | None:
+    """Say why a row may not register a new name, if that is a placeholder or looks like a known one."""
     assert arrival.kind and arrival.kind.entity, "the row may register its entity"
+    written = arrival.receipt.get(WRITTEN, name)
+    if is_placeholder(written):
+        return (
+            f"The entity {written!r} is not registered, since it is an error value or a placeholder. Fill in the cell."
+            f" If it is a real name, write `{json.dumps(written, ensure_ascii=False)}: {{}}` under the purpose's"
+            " `entities`. Then run again."
+        )
     if arrival.kind.entity.exact:
         return None
     known = lookups.lookalikes.known_like(name)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from rightful.algebra import commands, records
@@ -66,6 +66,8 @@ class Conclusion(NamedTuple):
     actions: list[tuple[str, str]]
     """The name and the IRI of each action that it led to."""
     rejections: list[RejectionCount]
+    lateness: timedelta
+    """How far its time was behind its entity's clock."""
 
 
 class Fate(NamedTuple):
@@ -124,7 +126,16 @@ def _conclusion_of(receipt: Receipt, purpose: str) -> Conclusion:
         result=result.iri,
         actions=actions,
         rejections=rejections,
+        lateness=_lateness_of(receipt),
     )
+
+
+def _lateness_of(receipt: Receipt) -> timedelta:
+    if not commands.OBSERVE.matches(receipt.command):
+        return timedelta(0)
+    time = datetime.fromisoformat(receipt.command.content["time"])
+    clocks = [record.generated_at_time for record in receipt.records if isinstance(record, records.Context)]
+    return max([time, *clocks]) - time
 
 
 def _is_worth_telling(rejection: records.Rejection) -> bool:
@@ -166,6 +177,9 @@ class IngestionSummary:
         unreadable: How many rows, new or not, were lost: to a bad cell, an unregistered entity, a future time, another
             row's id or a loaded shape. Running the same input again gives the same count.
         unmatched: How many rows, new or not, match no type of event. They are not counted as unreadable.
+        late: How many new rows came after a newer row of their entity, and so were evaluated at that row's time.
+        too_late: How many of those came too late to count: they were outside the aggregate's window, or stale.
+        notices: What may be a mistake though it refused no row, such as an optional field that has no column.
         max_unreadable: The share of rows that may be unreadable.
         files: The counts of each input, by its name.
         failure: Why the ingestion is not `ok`, in words.
@@ -186,6 +200,9 @@ class IngestionSummary:
     outdated: int = 0
     unreadable: int = 0
     unmatched: int = 0
+    late: int = 0
+    too_late: int = 0
+    notices: list[str] = field(default_factory=list)
     max_unreadable: float = MAX_UNREADABLE
     files: dict[str, FileCount] = field(default_factory=dict)
     failure: str | None = None
@@ -195,9 +212,10 @@ class IngestionSummary:
 class Tally:
     """Counts the fates of an ingestion's rows in its summary."""
 
-    def __init__(self, summary: IngestionSummary, *, started: datetime) -> None:
+    def __init__(self, summary: IngestionSummary, *, started: datetime, window: timedelta) -> None:
         self.summary = summary
         self._started = started
+        self._window = window
 
     def count(self, fate: Fate) -> None:
         """Count one more row."""
@@ -240,6 +258,11 @@ class Tally:
             summary.latest_action = iri
         for rejection in conclusion.rejections:
             self._count_rejection(rejection)
+        if conclusion.lateness:
+            summary.late += 1
+            is_stale = any(rejection.reason == "stale" for rejection in conclusion.rejections)
+            if is_stale or conclusion.lateness >= self._window:
+                summary.too_late += 1
 
     def _count_rejection(self, rejection: RejectionCount) -> None:
         for known in self.summary.rejections:
