@@ -4,7 +4,7 @@ Most of that shows in the shapes. The rest is a few rare literals, so one more s
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 
 import pyoxigraph as ox
@@ -34,6 +34,7 @@ _KNOWN_TO_PYSHACL = {
     RDFS + "Datatype",
 }
 _COMMONLY_COMPARED = ("integer", "dateTime", "double", "decimal", "date", "int", "nonNegativeInteger", "long", "float")
+_MAY_BE_MISREAD = (*BOUNDS, "pattern", "qualifiedValueShape", "closed", "class", "datatype")
 _WRAPPERS = ("xone", "and", "node", "or")
 _WATCH = ox.NamedNode("urn:x-rightful:watch")
 _WATCH_COMPARED = ox.NamedNode("urn:x-rightful:watch-compared")
@@ -47,7 +48,8 @@ def takes(shapes: Statements) -> bool:
     """Say whether the fast engine is there, and can check all that some well-formed shapes say in SHACL Core."""
     if not has_fast_engine() or cycles(shapes):
         return False
-    return all(_takes_shape(shapes, shape) for shape in in_use(shapes))
+    suspects = {shape for shape, _ in shapes.pairs(*(SH + name for name in _MAY_BE_MISREAD))}
+    return all(_takes_shape(shapes, shape) for shape in suspects & in_use(shapes).keys())
 
 
 def _takes_shape(shapes: Statements, shape: Term) -> bool:
@@ -160,8 +162,8 @@ def _is_misjudged(literal: ox.Literal, *, is_compared: bool) -> bool:
 def _watching(shapes: Statements) -> Iterator[Statement]:
     """Describe two shapes that report any value which may be misjudged, and few others."""
     used = in_use(shapes)
-    limited = [shape for shape in used if any(kind.value in _LIMITED for kind in values_of(shapes, shape, "datatype"))]
-    comparing = [shape for shape in used if values_of(shapes, shape, *BOUNDS, *ORDERINGS)]
+    limited = [shape for shape, kind in shapes.pairs(SH + "datatype") if shape in used and kind.value in _LIMITED]
+    comparing = [shape for shape, _ in shapes.pairs(*(SH + name for name in (*BOUNDS, *ORDERINGS))) if shape in used]
     for watch, watched in ((_WATCH, limited), (_WATCH_COMPARED, comparing)):
         beyond_limits = ox.BlankNode()
         yield watch, SH + "not", beyond_limits
@@ -178,7 +180,7 @@ def _watching(shapes: Statements) -> Iterator[Statement]:
 
 
 def _sources_of_values(
-    shapes: Statements, watched: list[Term], used: dict[Term, list[Term]]
+    shapes: Statements, watched: list[Term], used: Mapping[Term, list[Term]]
 ) -> Iterator[tuple[str, Term]]:
     """Yield targets, each after its predicate, that cover every literal which some shapes may have to judge."""
     holders: dict[Term, list[Term]] = {}

@@ -1,6 +1,7 @@
 """Which shapes hold which: those that a validation can come to, and those that refer to themselves."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from rightful.core.vocabulary import OWL, RDFS, SH
@@ -19,6 +20,7 @@ PARAMETERS = (
     *("ignoredProperties", "hasValue", "in"),
 )
 """What SHACL Core lets a shape say, beside its targets, its path, its messages and its severity."""
+NODE_KINDS = ("IRI", "Literal", "BlankNode", "BlankNodeOrIRI", "BlankNodeOrLiteral", "IRIOrLiteral")
 PATH_OPERATORS = ("inversePath", "alternativePath", "zeroOrMorePath", "oneOrMorePath", "zeroOrOnePath")
 
 
@@ -53,10 +55,16 @@ def class_shapes(shapes: Statements) -> list[Term]:
 
 def held_shapes(shapes: Statements, shape: Term) -> list[Term]:
     """List the shapes that a shape applies to its values."""
-    held = values_of(shapes, shape, *HOLD_A_SHAPE)
-    for head in values_of(shapes, shape, *HOLD_A_LIST):
-        held += shapes.members(head)
-    return held + _sibling_shapes(shapes, shape)
+    held = []
+    for predicate, value in shapes.said_of(shape):
+        name = predicate.removeprefix(SH)
+        if name in HOLD_A_SHAPE:
+            held.append(value)
+        elif name in HOLD_A_LIST:
+            held += shapes.members(value)
+        elif name == "qualifiedValueShapesDisjoint":
+            held += _sibling_shapes(shapes, shape)
+    return held
 
 
 def _sibling_shapes(shapes: Statements, shape: Term) -> list[Term]:
@@ -72,7 +80,8 @@ def _sibling_shapes(shapes: Statements, shape: Term) -> list[Term]:
     return [sibling for sibling in siblings if sibling not in own]
 
 
-def in_use(shapes: Statements) -> dict[Term, list[Term]]:
+@lru_cache(maxsize=2)  # Each step of a validation asks again.
+def in_use(shapes: Statements) -> Mapping[Term, list[Term]]:
     """Map each active shape that has a target, or that such a shape leads to, to the shapes that it holds."""
     waiting = [shape for shape, _ in shapes.pairs(*TARGETS)] + class_shapes(shapes)
     used: dict[Term, list[Term]] = {}

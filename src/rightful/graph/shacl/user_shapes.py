@@ -8,14 +8,28 @@ from difflib import get_close_matches
 from rightful.core.display import printable, short
 from rightful.core.errors import BadInput
 from rightful.core.vocabulary import SH
+from rightful.graph.shacl.named_shapes import TARGETS
 from rightful.graph.shacl.shapes import FIRST, REST, Statements, Term, is_iri
-from rightful.graph.shacl.structure import HOLD_A_LIST, HOLD_A_SHAPE, PATH_OPERATORS, in_use, innermost_first
+from rightful.graph.shacl.structure import (
+    HOLD_A_LIST,
+    HOLD_A_SHAPE,
+    NODE_KINDS,
+    PARAMETERS,
+    PATH_OPERATORS,
+    in_use,
+    innermost_first,
+)
 from rightful.graph.shacl.well_formed import require_well_formed
 
 MAX_DEPTH = 100
 MAX_PARTS = 1_000_000
 LOG = logging.getLogger("rightful.validate")
 _LEAST_LIKENESS = 0.8
+_COMMON_TERMS = {
+    *(*PARAMETERS, *PATH_OPERATORS, *NODE_KINDS, *(target.removeprefix(SH) for target in TARGETS)),
+    *("", "NodeShape", "PropertyShape", "path", "message", "name", "description", "order"),
+    *("severity", "Violation", "Warning", "Info", "sparql", "select", "prefixes", "declare", "prefix", "namespace"),
+}
 _PATH_OPERATORS = {SH + name for name in PATH_OPERATORS}
 _SHAPE_OPERATORS = {SH + name for name in (*HOLD_A_SHAPE, *HOLD_A_LIST)}
 
@@ -32,7 +46,10 @@ def check_shapes(shapes: Statements, called: str, *, ignored_terms: Collection[s
 
 def _check_terms(shapes: Statements, called: str, ignored: Collection[str] | None) -> None:
     """Refuse a term such as sh:mincount, which an engine would skip. Warn of one that is like no term of SHACL."""
-    from rdflib.namespace import SH as SHACL
+    used = {predicate for _, predicate, _ in shapes} | {value.value for _, _, value in shapes if is_iri(value)}
+    if all(iri.removeprefix(SH) in _COMMON_TERMS for iri in used if iri.startswith(SH)):
+        return
+    from rdflib.namespace import SH as SHACL  # It has the whole vocabulary, but is slow to import.
 
     known = {str(term).removeprefix(SH) for term in dir(SHACL)}
     # rdflib lists neither the namespace itself nor the terms that are Python keywords.

@@ -5,7 +5,7 @@ are not looked at.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import pyoxigraph as ox
 
@@ -22,6 +22,7 @@ from rightful.graph.shacl.structure import (
     COUNTS,
     HOLD_A_LIST,
     HOLD_A_SHAPE,
+    NODE_KINDS,
     ORDERINGS,
     PATH_OPERATORS,
     SWITCHES,
@@ -31,7 +32,6 @@ from rightful.graph.shacl.structure import (
 )
 
 _NIL = ox.NamedNode(RDF + "nil")
-_NODE_KINDS = ("IRI", "Literal", "BlankNode", "BlankNodeOrIRI", "BlankNodeOrLiteral", "IRIOrLiteral")
 _AT_MOST_ONE = (*COUNTS, *SWITCHES, "path", "severity", "datatype", "nodeKind", "flags", "languageIn", "in")
 _NEED_A_PATH = ("minCount", "maxCount", "uniqueLang", "qualifiedValueShape", *ORDERINGS)
 _TAKE_AN_IRI = (*ORDERINGS, "equals", "disjoint", "targetSubjectsOf", "targetObjectsOf", "severity")
@@ -120,8 +120,8 @@ def _wanted(shapes: Statements, name: str, value: Term) -> str | None:
         return "an IRI"
     if name in _TAKE_A_LITERAL and not (is_literal and is_well_formed(value) is not False):
         return "a well-formed literal"
-    if name == "nodeKind" and not (is_iri(value) and value.value.removeprefix(SH) in _NODE_KINDS):
-        return "one of " + ", ".join(f"sh:{kind}" for kind in _NODE_KINDS)
+    if name == "nodeKind" and not (is_iri(value) and value.value.removeprefix(SH) in NODE_KINDS):
+        return "one of " + ", ".join(f"sh:{kind}" for kind in NODE_KINDS)
     if name == "path" and not _is_path(shapes, value, around=()):
         return "an IRI, a list of two or more paths, or a node with one operator such as sh:inversePath"
     if name in _TAKE_A_LIST:
@@ -189,7 +189,7 @@ def _shown(term: Term) -> str:
     return "[ ... ]"
 
 
-def _called(shapes: Statements, shape: Term, used: dict[Term, list[Term]]) -> str:
+def _called(shapes: Statements, shape: Term, used: Mapping[Term, list[Term]]) -> str:
     """Name a shape so that its author can find it: by its IRI, or else by its path and the named shape around it."""
     if _is_named(shape):
         return _shown(shape)
