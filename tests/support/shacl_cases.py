@@ -69,8 +69,8 @@ ODD_LITERALS = [
     ),
 ]
 PLAIN_PATTERNS = ['"^a"', '"b$"', r'"\\d"', '"^[a-z]*$"', '"^b" ; sh:flags "i"', '"^(?!a)"', r'"(.)\\1"']
-ODD_PATTERNS = ['"^a$"', '"a.b" ; sh:flags "s"', '"a b" ; sh:flags "x"', '"^b" ; sh:flags "m"', '"a." ; sh:flags "q"']
-ODD_PATTERNS += [r'"^\\p{L}+$"', '"^[a-z-[b]]+$"', '"[a&&b]"']
+ODD_PATTERNS = ['"^a$"', '"a.b" ; sh:flags "s"', '"^b" ; sh:flags "m"', '"a." ; sh:flags "q"']
+ODD_PATTERNS += [r'"^\\p{L}+$"', '"^[a-z-[b]]+$"', '"[a&&b]"', '"a b" ; sh:flags "x"']
 
 
 class Case:
@@ -79,8 +79,9 @@ class Case:
     def __init__(self, seed, *, plain):
         self.random = random.Random(seed)
         self.plain = plain
+        self.is_rare = self.random.random() < 0.25
         self.literals = PLAIN_LITERALS
-        self.has_bounds = not plain or self.random.random() < 0.5
+        self.has_bounds = self.random.random() < 0.5
         if not self.has_bounds:
             self.literals = PLAIN_LITERALS + UNORDERED_LITERALS
         if not plain:
@@ -128,7 +129,7 @@ class Case:
         )
 
     def node_shape(self, depth):
-        if not self.plain and self.random.random() < 0.03:
+        if self.is_rare and not self.plain and self.random.random() < 0.2:
             return "ex:T"
         return f"[ {self.constraints(depth, has_path=False)} ]"
 
@@ -137,6 +138,11 @@ class Case:
 
     def constraints(self, depth, *, has_path):
         makers = self.value_constraints()
+        # These send a case to pyshacl, and most cases should try the fast engine.
+        if not self.is_rare:
+            makers["pattern"] = lambda: self.pick(PLAIN_PATTERNS[:-2] if self.plain else ODD_PATTERNS[:-3])
+        if has_path and not self.is_rare:
+            del makers["closed"]
         if has_path:
             makers |= self.property_constraints(depth)
         if depth:
@@ -181,7 +187,7 @@ class Case:
             "maxCount": lambda: self.random.randint(0, 2),
             "uniqueLang": lambda: "true",
         }
-        if not self.plain:
+        if self.has_bounds and not self.plain:
             makers["lessThan"] = makers["lessThanOrEquals"] = lambda: self.pick(PROPERTIES)
         if depth:
             count = self.pick(["sh:qualifiedMinCount 1", "sh:qualifiedMaxCount 1", "sh:qualifiedMaxCount 0"])

@@ -57,6 +57,10 @@ class Reference:
         self._shapes = to_rdflib(self._statements.triples())
         has_functions = any(kind == ox.NamedNode(SH + "SPARQLFunction") for _, kind in named.shapes.pairs(TYPE))
         self._advanced = has_functions or bool(named.shapes.pairs(SH + "target", SH + "expression"))
+        # pyshacl fails to word a result that cites a blank node of which nothing is said, as in `sh:not []`.
+        for node in set(self._shapes.objects()) - set(self._shapes.subjects()):
+            if isinstance(node, rdflib.BNode):
+                self._shapes.add((node, rdflib.RDF.type, rdflib.RDFS.Resource))
         # pyshacl overlooks a shape that is known to be one only by its sh:target.
         for shape in list(self._shapes.subjects(SHACL.target)):
             has_path = (shape, SHACL.path, None) in self._shapes

@@ -44,6 +44,8 @@ _MENDED = {
     rdflib.URIRef(SH + name)
     for name in (*_SIGNS, "pattern", "languageIn", "minLength", "datatype", "closed", "ignoredProperties")
 }
+# By itself this says nothing, and pyshacl would refuse it. It still counts beside a qualified shape.
+_MENDED.add(rdflib.URIRef(SH + "qualifiedValueShapesDisjoint"))
 _SILENT_LOG = logging.Logger(__name__, level=logging.CRITICAL)
 
 
@@ -234,9 +236,7 @@ def _component_of(parameter: str) -> rdflib.URIRef:
 
 
 def with_plain_inverses(shapes: Statements) -> Statements:
-    """Rewrite the paths so that only single properties are inverted: ^(a/b) becomes ^b/^a."""
-    if all(is_iri(inverted) for _, inverted in shapes.pairs(SH + "inversePath")):
-        return shapes
+    """Build the paths anew from blank nodes, so that only single properties are inverted: ^(a/b) becomes ^b/^a."""
     used = in_use(shapes)
     statements: list[Statement] = []
     for shape, predicate, value in shapes:

@@ -38,7 +38,7 @@ _TAKE_AN_IRI = (*ORDERINGS, "equals", "disjoint", "targetSubjectsOf", "targetObj
 _TAKE_NO_LITERAL = (*HOLD_A_SHAPE, "targetClass", "sparql", "target")
 _TAKE_A_LITERAL = (*BOUNDS, "pattern", "flags")
 _TAKE_A_LIST = (*HOLD_A_LIST, "in", "languageIn", "ignoredProperties")
-_CHECKED = {*_AT_MOST_ONE, *_TAKE_AN_IRI, *_TAKE_NO_LITERAL, *_TAKE_A_LITERAL, *_TAKE_A_LIST, "class"}
+_CHECKED = {*_AT_MOST_ONE, *_TAKE_AN_IRI, *_TAKE_NO_LITERAL, *_TAKE_A_LITERAL, *_TAKE_A_LIST, "class", "targetNode"}
 _COUNTS = {SH + name for name in COUNTS}
 _SWITCHES = {SH + name for name in SWITCHES}
 
@@ -112,6 +112,8 @@ def _wanted(shapes: Statements, name: str, value: Term) -> str | None:
     is_literal = isinstance(value, ox.Literal)
     if isinstance(value, ox.Triple):
         return "no triple term"
+    if name == "targetNode" and isinstance(value, ox.BlankNode):
+        return "an IRI or a literal"
     if name in COUNTS and not _is_count(value):
         return "a whole number from 0, without quotes"
     if name in SWITCHES and not _is_switch(value):
