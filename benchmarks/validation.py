@@ -16,7 +16,7 @@ SERIES = [
     "realAWSCloudwatch/ec2_network_in_5abac7.csv",
     "realAWSCloudwatch/rds_cpu_utilization_cc0c53.csv",
 ]
-TRIPLES_AN_ENTRY = 202
+TRIPLES_AN_ENTRY = 268
 ENGINES = {
     1_000_000: ["shifty_algebra", "shifty_report", "rudof", "shacl_alone"],
     50_000: ["pyshacl_oxigraph", "pyshacl_rdflib"],

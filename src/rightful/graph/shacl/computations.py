@@ -22,11 +22,12 @@ _LOGIC = frozenset(["!", "&&", "||"])
 def has_computing_query(shapes: Statements) -> bool:
     """Say whether any active constraint has a query that computes, and that is not one of ours."""
     texts = {text.value for _, node in active_constraints(shapes) for text in shapes.values(node, SH + "select")}
-    return bool(texts) and any(computes(text) for text in texts - _our_queries())
+    return bool(texts) and any(computes(text) for text in texts - our_queries())
 
 
 @cache
-def _our_queries() -> frozenset[str]:
+def our_queries() -> frozenset[str]:
+    """Give the text of each query in our own shapes, which users also have in the exported ones."""
     prov_shapes, _ = read_bundled(resources.SHAPES / "prov")
     return frozenset(text.value for shapes in (our_shapes(), prov_shapes) for _, text in shapes.pairs(SH + "select"))
 

@@ -56,11 +56,12 @@ def _check_terms(shapes: Statements, called: str, ignored: Collection[str] | Non
     known |= {"", "and", "class", "in", "not", "or"}
     known_or_ignored = known | {term.removeprefix(SH).removeprefix("sh:") for term in ignored or ()}
     properties = [name for name in known if name[:1].islower()]
+    every_term = list(known)
     strays: dict[str, str | None] = {}
     for _, predicate, value in shapes:
         uses = [(predicate, properties)]
         if is_iri(value):
-            uses.append((value.value, list(known)))
+            uses.append((value.value, every_term))
         for iri, fitting in uses:
             name = iri.removeprefix(SH)
             if iri.startswith(SH) and name not in known_or_ignored and not strays.get(name):

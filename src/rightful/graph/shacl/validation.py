@@ -10,7 +10,7 @@ import pyoxigraph as ox
 from rightful.core.vocabulary import SH
 from rightful.graph import files
 from rightful.graph.shacl import constraints, fast_path, one_pass
-from rightful.graph.shacl.computations import has_computing_query
+from rightful.graph.shacl.computations import has_computing_query, our_queries
 from rightful.graph.shacl.fast_path import Misjudged
 from rightful.graph.shacl.findings import gathered
 from rightful.graph.shacl.named_shapes import NamedShapes
@@ -41,8 +41,8 @@ _SUBCLASSES = SelectQuery(
 
 
 def may_not_end(shapes: Statements, *, reference: bool) -> bool:
-    """Say whether shapes hold a query, a pattern that Python must match, or a property shape that refers to itself."""
-    if shapes.pairs(SH + "select", SH + "ask", SH + "construct"):
+    """Say whether shapes hold a user's query, a pattern that Python must match, or a recursive property shape."""
+    if any(text.value not in our_queries() for _, text in shapes.pairs(SH + "select", SH + "ask", SH + "construct")):
         return True
     for shape, _ in shapes.pairs(SH + "pattern"):
         if reference or not all(pattern.suits_fast_engine() for pattern in patterns_of(shapes, shape)):
