@@ -13,9 +13,11 @@ from rightful.core.iris import SCHEME, Iri
 from rightful.core.records import ACTIVITY, Record
 from rightful.core.vocabulary import PREFIXES, RDF, RDFS, SH, TURTLE_PREFIXES
 from rightful.graph import turtle
-from rightful.graph.shacl import commit_check, shapes
+from rightful.graph.shacl import commit_check, computations, shapes
 from rightful.journal.entries import Body, Draft, Effects, Header, Subject
 from rightful.journal.sqlite import SqliteJournal
+from rightful.ledger.index import release
+from rightful.ledger.loads import surroundings
 
 EX = "http://example.org/"
 HEAD = f"""{TURTLE_PREFIXES}@prefix ex: <{EX}> . @prefix sh: <{SH}> . @prefix rdfs: <{RDFS}> .
@@ -87,8 +89,19 @@ def summary(violations):
     return {(found.shape.removeprefix(EX), found.focus.rpartition("/")[2]) for found in violations}
 
 
+_MADE_FROM_OUR_FILES = (
+    shapes.our_shapes,
+    shapes.our_hierarchy,
+    commit_check.our_local_shapes,
+    computations.our_queries,
+    release.release_digest,
+    release.ontology_lines,
+    surroundings.our_ontology,
+)
+
+
 def _forget():
-    for cached in (shapes.our_shapes, shapes.our_hierarchy, commit_check.our_local_shapes):
+    for cached in _MADE_FROM_OUR_FILES:
         cached.cache_clear()
 
 
