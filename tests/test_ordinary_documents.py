@@ -18,7 +18,7 @@ from rightful.graph import files
 from rightful.graph.sparql import library
 from rightful.graph.sparql.parameters import Typed
 from rightful.harness.settings.loader import load_setup
-from rightful.integrations.claude_code import hook
+from rightful.integrations.coding_agents import hook
 from rightful.ledger.declarations.yaml_reader import yaml_tree
 from rightful.ledger.keys.keyring import load_key, load_or_make_key
 from rightful.memory.handoff import file as handoff_file
@@ -228,7 +228,7 @@ from pathlib import Path
 resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
 resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
 from rightful import BadInput, Ledger
-from rightful.integrations.claude_code import hook
+from rightful.integrations.coding_agents import hook
 from rightful.ledger.keys.keyring import load_key
 from rightful.harness.settings.loader import load_setup
 from rightful.connectors.transcripts.reader import read_transcripts

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from rightful.core.modules import MODULES
-from rightful.integrations.claude_code import process as hooking
+from rightful.integrations.coding_agents import process as hooking
 from rightful.ledger.handlers import HANDLERS
 
 HEAVY = ("asyncio", "cedarpy", "cryptography", "httpx", "jinja2", "mcp", "pyshacl", "pysat", "rdflib", "rich", "semver")

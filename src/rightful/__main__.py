@@ -23,7 +23,7 @@ def main() -> None:
 
 def _exit_through_hook_if_asked() -> None:
     """Run `gate hook` without Typer, if its arguments are the usual ones. It starts before each of an agent's calls."""
-    from rightful.integrations.claude_code import process
+    from rightful.integrations.coding_agents import process
 
     arguments = process.usual_arguments(sys.argv[1:])
     if arguments:

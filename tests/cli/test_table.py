@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 from rightful import Ledger, cli
 from rightful.cli.options import JsonOption
 from rightful.core.command_line import Access, all_commands
-from rightful.integrations.claude_code.protection import Guard
+from rightful.integrations.coding_agents.protection import Guard
 
 COMMANDS = dict(all_commands())
 READING = [name for name, command in COMMANDS.items() if command.access is not Access.WRITES]

@@ -8,7 +8,7 @@ import pytest
 from support.served import bearer, client
 
 from rightful.core.iris import Iri
-from rightful.integrations.claude_code import hook
+from rightful.integrations.coding_agents import hook
 from rightful.ledger.revisions import REVISIONS
 
 SPENT = "437.25"

@@ -9,7 +9,7 @@ from rightful.cli.gate.options import SessionOption, read_session_facts
 from rightful.cli.gate.policy import PolicyArgument
 from rightful.cli.options import JsonOption, StoreOption, open_ledger
 from rightful.cli.output import say_json, tell
-from rightful.integrations.claude_code.process import DEADLINE, MAX_DEADLINE, PRINCIPAL, run_hook
+from rightful.integrations.coding_agents.process import DEADLINE, MAX_DEADLINE, PRINCIPAL, run_hook
 
 RootOption = Annotated[Path | None, typer.Option(help="Where the policy's relative paths start. Default: the project.")]
 PrincipalOption = Annotated[str, typer.Option(metavar="NAME", help="The agent's name in the records.")]
@@ -51,7 +51,7 @@ def hook_settings(
       rightful gate hook-settings gate.yaml
       rightful gate hook-settings gate.yaml --session user_id=ann --session level:=2
     """
-    from rightful.integrations.claude_code.hook import settings
+    from rightful.integrations.coding_agents.hook import settings
 
     facts = read_session_facts(session)
     with open_ledger(store) as ledger:

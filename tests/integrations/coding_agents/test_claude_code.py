@@ -14,7 +14,7 @@ from rightful import BadInput
 from rightful.cli import app
 from rightful.gate.patterns import Commands, matched
 from rightful.gate.state import UNCONFIRMED
-from rightful.integrations.claude_code import hook
+from rightful.integrations.coding_agents import hook
 
 COMMANDS = {"allow": ["git status", "npm test *", "cat src/*"], "deny": ["git push *", "rm -rf *"]}
 TOOLS = {

@@ -24,8 +24,8 @@ from rightful.gate.paths import Site
 from rightful.gate.reconciliation import unsigned_reconciliation
 from rightful.gate.service import Gate, open_gate
 from rightful.gate.verdicts import Verdict, withheld
-from rightful.integrations.claude_code.events import AFTER, AFTER_FAILURE, BEFORE, EVENTS, Event, read_event
-from rightful.integrations.claude_code.protection import Guard
+from rightful.integrations.coding_agents.events import AFTER, AFTER_FAILURE, BEFORE, EVENTS, Event, read_event
+from rightful.integrations.coding_agents.protection import Guard
 from rightful.integrations.people import client_can_settle, question_of, refusal_of
 from rightful.ledger.session import Session
 from rightful.ledger.view import View

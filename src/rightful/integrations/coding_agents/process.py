@@ -19,7 +19,7 @@ from rightful.core.display import printable
 from rightful.core.errors import RightfulError
 
 if TYPE_CHECKING:
-    from rightful.integrations.claude_code.hook import Reply
+    from rightful.integrations.coding_agents.hook import Reply
 
 BLOCK = 2
 PRINCIPAL = "agent"
@@ -76,8 +76,8 @@ def run_hook(
         _block_after(deadline)
         gc.disable()
         # These are imported here, so that a failure or a delay in them blocks the call too.
-        from rightful.integrations.claude_code.events import MAX_INPUT
-        from rightful.integrations.claude_code.hook import answer
+        from rightful.integrations.coding_agents.events import MAX_INPUT
+        from rightful.integrations.coding_agents.hook import answer
         from rightful.ledger.session import Session
 
         session_facts = read_assignments(facts, option="--session")
