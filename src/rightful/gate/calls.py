@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from rightful.core.iris import Iri
 from rightful.core.redaction import HIDDEN
 from rightful.gate import records
-from rightful.gate.patterns import Places
+from rightful.gate.patterns.paths import Places
 from rightful.ledger.command import canonical
 from rightful.ledger.view import View
 

@@ -11,7 +11,8 @@ from rightful.core.redaction import Repeats, redacted
 from rightful.gate.calls import Call
 from rightful.gate.clauses.check import ToolKeys
 from rightful.gate.clauses.patterns import PatternKeys
-from rightful.gate.patterns import Paths, Places, matched, stem_and_rest
+from rightful.gate.patterns.combined import matched
+from rightful.gate.patterns.paths import Paths, Places, stem_and_rest
 from rightful.gate.records import ClauseState
 
 MAX_PATH = 4096

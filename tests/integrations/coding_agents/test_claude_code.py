@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 
 from rightful import BadInput
 from rightful.cli import app
-from rightful.gate.patterns import Commands, matched
+from rightful.gate.patterns.combined import matched
+from rightful.gate.patterns.commands import Commands
 from rightful.gate.state import UNCONFIRMED
 from rightful.integrations.coding_agents import hook
 

@@ -1,6 +1,6 @@
 """The keys `commands` and `paths`: patterns that allow or deny some of a tool's calls, whatever its mode.
 
-The matching itself is in `gate/patterns.py`.
+The matching itself is in `gate/patterns/`.
 """
 
 from collections.abc import Iterator
@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from rightful.gate.clauses.check import Check, Inquiry, NamedArgument, ToolKeys, declares_keys
 from rightful.gate.findings import Finding
-from rightful.gate.patterns import Commands, Paths, hint, matched
+from rightful.gate.patterns.combined import hint, matched
+from rightful.gate.patterns.commands import Commands
+from rightful.gate.patterns.paths import Paths
 
 if TYPE_CHECKING:
     from rightful.gate.policy import Policy

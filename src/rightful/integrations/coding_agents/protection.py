@@ -19,7 +19,7 @@ from typing import Any
 
 from rightful.core.command_line import Access, all_commands
 from rightful.gate.paths import absolute_path, is_path, real_paths
-from rightful.gate.patterns import MAX_COMMAND, parts, simple
+from rightful.gate.patterns.commands import MAX_COMMAND, parts, simple
 from rightful.ledger.keys.keyring import keys_home
 
 READERS = ("Read", "Grep", "Glob")

@@ -28,7 +28,7 @@ from rightful.gate.clauses.patterns import PatternKeys
 from rightful.gate.clauses.rules import RuleKeys, conditions_of
 from rightful.gate.evidence.kinds import PRINCIPAL
 from rightful.gate.findings import Obstacle
-from rightful.gate.patterns import stem_and_rest
+from rightful.gate.patterns.paths import stem_and_rest
 from rightful.gate.policy import Policy, ToolRule
 from rightful.gate.tool_names import any_covers
 from rightful.ledger.command import canonical
