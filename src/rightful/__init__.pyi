@@ -61,6 +61,8 @@ from .gate.dispatcher import CarriedAction as CarriedAction
 from .gate.history import Calls as Calls
 from .gate.history import CallToConfirm as CallToConfirm
 from .gate.history import UnconfirmedAttempt as UnconfirmedAttempt
+from .gate.paths import Script as Script
+from .gate.paths import Search as Search
 from .gate.paths import Site as Site
 from .gate.service import Gate as Gate
 from .gate.shadow import JudgedCall as JudgedCall

@@ -38,7 +38,7 @@ What decides. These take a transaction, and read no clock, file or network:
     clauses/           The six clauses, and the keys that they own
     calls.py           A call, and the names in its arguments
     findings.py        What a check says, and how findings combine
-    patterns.py        Matching shell commands and paths
+    patterns/          Matching shell commands and paths
     tool_names.py      Patterns for the names of tools
     writing_tools.py   Which tools may write
     expressions/       The language of rules

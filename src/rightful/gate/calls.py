@@ -43,6 +43,8 @@ class Call(NamedTuple):
     """False if no conversation was named. `conversation` then only says where the call is kept."""
     entity: str | None = None
     """For limits: the registered name of the entity that the call names, if it has one."""
+    asks: str | None = None
+    """A reason to ask a person even if the policy allows the call."""
 
     def name_in(self, argument: str | None) -> str | None:
         """Return the name that one of the arguments gives."""

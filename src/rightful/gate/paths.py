@@ -19,20 +19,56 @@ MAX_PATH = 4096
 HIDDEN_PART = "Something like a credential hides a part that the policy matches on. Leave it out."
 
 
+class Search(NamedTuple):
+    """A tool's search of a folder and of all that is under it.
+
+    Attributes:
+        folder: Where it starts. This may also be one file.
+        glob: The files that it is limited to, as ripgrep's `--glob` takes them.
+        lists_only: Whether it gives the names of files, and nothing of their content.
+    """
+
+    folder: str = "."
+    glob: str | None = None
+    lists_only: bool = False
+
+
+class Script(NamedTuple):
+    """A script that a tool gives to a shell.
+
+    Attributes:
+        text: The script. A command that comes as a list of words is given as `shlex.join` writes it.
+        folder: Where it runs.
+        is_bash: False for another language, such as PowerShell's, which is taken as a script that cannot be parsed.
+    """
+
+    text: str
+    folder: str = "."
+    is_bash: bool = True
+
+
 class Site(NamedTuple):
-    """What an adapter knows of where a call is made.
+    """What an adapter knows of a call: where it is made, and what it touches.
 
     Attributes:
         cwd: The folder from which the call's paths start.
         root: The folder from which the policy's paths start.
-        implied: Paths that the tool reads though no argument gives them.
+        reads: The paths that the tool reads.
         barred: A reason to deny the call whatever the policy says.
+        asks: A reason to ask a person about the call even if the policy allows it.
+        writes: The paths that the tool makes, changes or removes.
+        searches: The folders that it searches.
+        scripts: The shell scripts that it runs.
     """
 
     cwd: str = "."
     root: str = "."
-    implied: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
     barred: str | None = None
+    asks: str | None = None
+    writes: tuple[str, ...] = ()
+    searches: tuple[Search, ...] = ()
+    scripts: tuple[Script, ...] = ()
 
 
 def is_path(value: object) -> bool:
@@ -72,6 +108,7 @@ def with_resolved_paths(
     call: Call, tool: ToolKeys | None, *, exact: Mapping[str, Any], site: Site, secrets: Repeats
 ) -> Call:
     """Add to a call where its paths lead, and any reason to bar it. `exact` is its arguments before redaction."""
+    call = call._replace(asks=secrets.hide(site.asks))
     keys = tool.keys_of(PatternKeys) if tool else None
     if keys is None or not (keys.commands or keys.paths):
         return call._replace(barred=site.barred)
@@ -95,7 +132,9 @@ def _answer(keys: PatternKeys, arguments: Mapping[str, Any], places: Places | No
 
 def _resolve(rule: Paths, arguments: Mapping[str, Any], site: Site) -> Places | None:
     """Resolve a call's paths and the rule's stems, or return None if an argument is no path."""
-    paths = [*site.implied, *paths_given(rule, arguments)]
+    paths = [*site.reads, *site.writes, *paths_given(rule, arguments)]
+    for search in site.searches:
+        paths.append(os.path.join(search.folder, search.glob or ""))
     if not all(is_path(path) for path in paths):
         return None
     real: list[str] = []
@@ -107,7 +146,7 @@ def _resolve(rule: Paths, arguments: Mapping[str, Any], site: Site) -> Places | 
 
 def _resolve_stems(rule: Paths, root: str) -> dict[str, list[str]]:
     stems = {}
-    for pattern in (*rule.allow, *rule.deny):
+    for pattern in (*rule.allow, *rule.ask, *rule.deny):
         stem, _ = stem_and_rest(pattern)
         start = _with_real_home(stem)
         stems[stem] = [absolute_path(start, root), *real_paths(start, root)]

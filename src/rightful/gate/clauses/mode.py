@@ -22,9 +22,11 @@ class ModeCheck(Check[ToolKeys]):
         if call.barred:
             yield found("fail", call.barred)
             return
+        if call.asks:
+            yield found("ask", call.asks)
         # A pattern that matches overrules the mode, though not the pin.
         matched = inquiry.once(pattern_finding)
-        if matched and matched.state != "pass":
+        if matched and matched.state in ("fail", "unknown"):
             return
         if tool.mode == "deny" and not matched:
             yield found("fail", f"The policy denies {call.tool}.{allowed_in_words(tool)}")

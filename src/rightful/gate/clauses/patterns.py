@@ -55,6 +55,8 @@ class PatternsCheck(Check[PatternKeys]):
             yield f"These commands are denied: {', '.join(tool.commands.deny)}."
         if tool.paths and tool.paths.deny:
             yield f"These paths are denied: {', '.join(tool.paths.deny)}."
+        if tool.paths and tool.paths.ask:
+            yield f"A person must approve a call on these paths: {', '.join(tool.paths.ask)}."
         if not allows_some_calls(tool):
             return
         allowed = allowed_in_words(tool).strip()
@@ -85,7 +87,8 @@ def allows_some_calls(tool: ToolKeys) -> bool:
 
 def may_ever_run(tool: ToolKeys) -> bool:
     """Say whether the mode or the patterns let any call of a tool through."""
-    return tool.mode != "deny" or allows_some_calls(tool)
+    paths = tool.keys_of(PatternKeys).paths
+    return tool.mode != "deny" or allows_some_calls(tool) or bool(paths and paths.ask)
 
 
 def has_allow_patterns(tool: ToolKeys) -> bool:

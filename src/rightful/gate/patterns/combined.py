@@ -18,7 +18,7 @@ def matched(
     if paths:
         answers["paths"] = match_paths(paths, places)
     finding = combine(answer.due_to(key) for key, answer in answers.items() if answer)
-    if finding.state in ("fail", "unknown"):
+    if finding.state in ("fail", "unknown", "ask"):
         return finding
     if answers and all(answers.values()):
         return finding

@@ -14,11 +14,12 @@ from rightful.ledger.declarations.table import Declaration
 class Paths(Declaration):
     TYPE = "paths"
     allow: tuple[str, ...] = ()
+    ask: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ("destination", "file_path", "notebook_path", "path", "paths", "source")
 
     def check(self) -> None:
-        for key, patterns in (("allow", self.allow), ("deny", self.deny)):
+        for key, patterns in (("allow", self.allow), ("ask", self.ask), ("deny", self.deny)):
             for pattern in patterns:
                 if not pattern or "\0" in pattern or ".." in stem_and_rest(pattern)[1]:
                     raise self.error(key, f"{pattern!r} can match no path.")
@@ -83,11 +84,14 @@ def match_paths(rule: Paths, places: Places | None) -> Finding | None:
     """Refuse a call if any of its paths is denied, and pass it if all are allowed."""
     if places is None:
         return found("unknown", "The policy has rules on paths, and the call's paths could not be resolved.")
-    if rule.deny and not places["real"]:
+    if (rule.deny or rule.ask) and not places["real"]:
         return found("unknown", f"The policy denies some paths, so give one in: {', '.join(rule.arguments)}.")
     for pattern in rule.deny:
         if path := _denied_path(pattern, places):
             return found("fail", f"The policy denies {path}, which matches `{pattern}`.")
+    for pattern in rule.ask:
+        if path := _denied_path(pattern, places):
+            return found("ask", f"The policy asks a person about {path}, which matches `{pattern}`.")
     if places["real"] and all(_is_allowed(path, rule, places) for path in places["real"]):
         return found("pass", "Its paths are among those allowed.")
     return None

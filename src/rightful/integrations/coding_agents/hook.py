@@ -20,12 +20,12 @@ from rightful.gate.clauses.needs import NeedKeys, uses_up
 from rightful.gate.clauses.results import ResultKeys
 from rightful.gate.commands import ReconcileContent
 from rightful.gate.conversations import require_declared_facts
-from rightful.gate.paths import Site
+from rightful.gate.paths import Script, Search, Site
 from rightful.gate.reconciliation import unsigned_reconciliation
 from rightful.gate.service import Gate, open_gate
 from rightful.gate.verdicts import Verdict, withheld
 from rightful.integrations.coding_agents.events import AFTER, AFTER_FAILURE, BEFORE, EVENTS, Event, read_event
-from rightful.integrations.coding_agents.protection import Guard
+from rightful.integrations.coding_agents.protection import protected
 from rightful.integrations.people import client_can_settle, question_of, refusal_of
 from rightful.ledger.session import Session
 from rightful.ledger.view import View
@@ -79,14 +79,15 @@ def answer(
     event = read_event(text)
     gate = open_gate(session, policy, principal=principal, conversation=event.conversation, facts=facts)
     project = str(root or os.environ.get("CLAUDE_PROJECT_DIR") or event.cwd)
-    site = Site(cwd=event.cwd, root=project, implied=_implied_paths(event.tool, event.arguments))
+    site = _described(Site(cwd=event.cwd, root=project), event.tool, event.arguments)
+    rule = gate.policy.rule_for(event.tool)
+    site = protected(site, store=session.folder, policy=policy, rule=rule, arguments=event.arguments)
+    if site.barred and event.name == BEFORE:
+        return _bar_call(gate, event, site)
     if _is_screened(gate, event.tool):
         site = site._replace(barred=_CANNOT_SCREEN)
     if event.name != BEFORE:
         return _after_call(session, gate, event, site)
-    objection = Guard(session.folder, policy, project).objection(event.tool, event.arguments, event.cwd)
-    if objection:
-        return _bar_call(gate, event, site._replace(barred=objection))
     return _before_call(gate, event, site)
 
 
@@ -100,20 +101,18 @@ def _is_screened(gate: Gate, tool: str) -> bool:
     return rule is not None and rule.keys_of(ResultKeys).show is not None and not gate.policy.shadow
 
 
-def _implied_paths(tool: str, arguments: Mapping[str, Any]) -> tuple[str, ...]:
-    """List what a search reads. That is the current folder by default, and a glob may lead out of its folder."""
+def _described(site: Site, tool: str, arguments: Mapping[str, Any]) -> Site:
+    """Add to a site what one of the client's own tools touches."""
     folder = str(arguments.get("path") or ".")
     if tool == "Glob":
-        pattern = str(arguments.get("pattern", ""))
-        if pattern.startswith("~"):
-            return (pattern,)
-        return (str(Path(folder, pattern)),)
+        return site._replace(searches=(Search(folder, str(arguments.get("pattern", "")), lists_only=True),))
     if tool == "Grep":
-        glob = str(arguments.get("glob") or "")
-        if glob and not glob.startswith("!"):
-            return (folder, str(Path(folder, glob)))
-        return (folder,)
-    return ()
+        return site._replace(searches=(Search(folder, str(arguments.get("glob") or "") or None),))
+    if tool == "Read" and "file_path" in arguments:
+        return site._replace(reads=(str(arguments["file_path"]),))
+    if tool == "Bash" and "command" in arguments:
+        return site._replace(scripts=(Script(str(arguments["command"])),))
+    return site
 
 
 def _bar_call(gate: Gate, event: Event, site: Site) -> Reply:

@@ -18,12 +18,10 @@ from pathlib import Path
 from typing import Any
 
 from rightful.core.command_line import Access, all_commands
-from rightful.gate.paths import absolute_path, is_path, real_paths
+from rightful.gate.clauses.check import ToolKeys
+from rightful.gate.paths import Site, absolute_path, is_path, real_paths
 from rightful.gate.patterns.commands import MAX_COMMAND, parts, simple
 from rightful.ledger.keys.keyring import keys_home
-
-READERS = ("Read", "Grep", "Glob")
-"""The client's tools that change no file."""
 
 # What an objection calls the things that are protected.
 _STORE = "the gate's store"
@@ -63,7 +61,30 @@ _OPEN_COMMANDS = [name.split() for name, command in all_commands() if command.ac
 _BARRED_FIRST_WORDS = {name.split()[0] for name, command in all_commands() if command.access is not Access.READS}
 
 
-class Guard:
+def protected(site: Site, *, store: Path, policy: Path, rule: ToolKeys | None, arguments: Mapping[str, Any]) -> Site:
+    """Add to a call's site any reason to deny it (`barred`), or else to ask a person about it (`asks`).
+
+    Args:
+        site: Where the call is made, and what it reads, writes, searches and runs.
+        store: The folder of the gate's store.
+        policy: The gate's policy file.
+        rule: What the policy says of the tool. It may name a file of instructions, and so decide on it.
+        arguments: The call's arguments. They are read only if the site lists nothing, as for an MCP tool. Any text in
+            them may then be a path. Give none for a tool that is known to touch no file.
+    """
+    guard = _Guard(store, policy, site.root)
+    uses = [({"path": list(site.writes)}, site.cwd, False)]
+    uses.append(({"path": [*site.reads, *(search.folder for search in site.searches)]}, site.cwd, True))
+    uses += [({"command": script.text}, absolute_path(script.folder, site.cwd), False) for script in site.scripts]
+    if not (site.reads or site.writes or site.searches or site.scripts):
+        uses.append((dict(arguments), site.cwd, False))
+    for given, cwd, only_reads in uses:
+        if objection := guard.objection(given, cwd, only_reads=only_reads):
+            return site._replace(barred=objection)
+    return site
+
+
+class _Guard:
     """Objects to the calls by which an agent could change or escape its own gate.
 
     Args:
@@ -89,13 +110,13 @@ class Guard:
             for form in _forms_of(str(path), "."):
                 self._unwritable[form] = what
 
-    def objection(self, tool: str, arguments: Mapping[str, Any], cwd: str) -> str | None:
+    def objection(self, arguments: Mapping[str, Any], cwd: str, *, only_reads: bool) -> str | None:
         """Say why a call that is made in the folder `cwd` may not run, or return None if it touches nothing of ours."""
         for argument, text in _texts_in(arguments):
             if argument in _SCRIPTS:
                 what = self._touched_by_script(text, cwd)
             else:
-                what = self._touched_by_path(text, cwd, only_reads=tool in READERS)
+                what = self._touched_by_path(text, cwd, only_reads=only_reads)
             if what:
                 return f"A guarded agent may not use {what}. Ask the person to do it."
         return None

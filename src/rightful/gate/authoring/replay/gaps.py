@@ -91,7 +91,7 @@ def has_unresolved_paths(call: Call, tool: ToolKeys, earlier: ToolKeys | None) -
     if call.places is None:
         # An argument was no path, which denies the call under either rule.
         return False
-    patterns = [*rule.allow, *(pattern for pattern in rule.deny if not pattern.startswith("**"))]
+    patterns = [*rule.allow, *(pattern for pattern in (*rule.ask, *rule.deny) if not pattern.startswith("**"))]
     return any(stem_and_rest(pattern)[0] not in call.places["stems"] for pattern in patterns)
 
 
