@@ -23,7 +23,7 @@ What makes a call ready to be stored:
     preparation.py     A call, from its exact arguments
     hiding.py          What a policy marks as secret, or as not
     results.py         What a tool returned or raised
-    envelopes.py       Taking that out of what MCP wraps it in
+    envelopes.py       Taking that out of what protocols wrap it in
     values.py          Python values as JSON
     checked_json.py    The bounds on that JSON
     definitions.py     The digest of a function's definition

@@ -1,63 +1,128 @@
-"""Taking a tool's result out of the envelopes in which MCP carries it, so that a failure inside one is seen."""
+"""Taking a tool's own result out of the envelopes in which protocols and frameworks carry it.
 
-from typing import Any
+Every adapter's results are read here, so a tool gives the same evidence however it is called. An envelope may be JSON,
+a pydantic model or a dataclass, and may hold another.
+"""
 
-from rightful.gate.checked_json import parse_if_json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from rightful.gate.checked_json import MAX_DEPTH, parse_if_json
 from rightful.gate.values import members_of
 
-WRAPPER = "result"
-"""MCP's structured content must be an object, so its Python SDK puts any other value under this one member."""
-_MEMBERS_OF_REPLY = frozenset({"content", "structuredContent", "isError", "_meta"})
-_MEMBERS_OF_BLOCK = frozenset({"type", "text", "annotations", "_meta", "meta"})
+_WRAPPER = "result"
+"""MCP's structured content must be an object, so its SDKs put any other value under this one member."""
+
+# An MCP reply's members are spelt in one way in JSON, and in another in Python.
+_STRUCTURED = ("structuredContent", "structured_content")
+_IS_ERROR = ("isError", "is_error")
+_MEMBERS_OF_REPLY = frozenset({"content", *_STRUCTURED, *_IS_ERROR, "_meta", "meta", "resultType", "result_type"})
+_MEMBERS_OF_FASTMCP_REPLY = frozenset({"content", "structured_content", "meta", "data", "is_error"})
+
+# The content blocks of MCP, Anthropic and OpenAI. A record of the user's may also have such a `type`, and then has
+# other members too, which a rule would read.
+_TEXT_BLOCKS = ("text", "input_text", "output_text")
+_MEDIA_BLOCKS = ("image", "audio", "resource", "resource_link", "input_image", "input_file")
+_MEMBERS_OF_ANY_BLOCK = frozenset({"type", "annotations", "_meta", "meta", "cache_control", "citations"})
+_MEMBERS_OF_TEXT_BLOCK = _MEMBERS_OF_ANY_BLOCK | {"text"}
+_MEMBERS_OF_MEDIA_BLOCK = _MEMBERS_OF_ANY_BLOCK | {
+    *("data", "mimeType", "mime_type", "source", "resource"),
+    *("uri", "name", "title", "description", "size", "icons"),
+    *("image_url", "detail", "file_id", "file_data", "file_url", "filename"),
+}
 
 
-def without_envelope(result: Any) -> Any:
-    """Give what is inside a successful MCP reply or a list of text blocks, and parse a text that is JSON.
+class Content(NamedTuple):
+    """What a tool returned."""
+
+    value: Any
+    is_error: bool
+    """Whether an envelope marked it as an error."""
+
+
+def content_of(result: Any) -> Content:
+    """Open MCP replies, content blocks, the wrapper `{"result": ...}` and texts that are JSON, until none is left.
 
     Raises:
-        ValueError: A text is JSON with a repeated key, or with a number that is too long.
-        RecursionError: It is nested too deeply to be parsed.
+        ValueError: A text is JSON with a repeated key or too long a number, or the envelopes never end.
+        RecursionError: A text is nested too deeply to be parsed.
     """
-    value = parse_if_json(result)
-    if isinstance(value, dict) and value.keys() <= _MEMBERS_OF_REPLY and not value.get("isError"):
-        text = _text_of_blocks(value.get("content"))
-        if text is not None:
-            return content_of_reply(structured=value.get("structuredContent"), text=text)
-    text = _text_of_blocks(value)
-    return value if text is None else parse_if_json(text)
+    value = result
+    for _ in range(MAX_DEPTH):
+        members = members_of(value)
+        if members is not None and _is_reply(members):
+            if any(members.get(name) for name in _IS_ERROR):
+                return Content(members.get("content"), is_error=True)
+            inside = _inside_reply(members)
+        elif members is not None and list(members) == [_WRAPPER]:
+            inside = members[_WRAPPER]
+        elif texts := _texts_of_blocks(value):
+            inside = _joined(texts)
+        else:
+            inside = parse_if_json(value)
+        if inside is value:
+            return Content(value, is_error=False)
+        value = inside
+    raise ValueError("the result has too many envelopes")
 
 
-def content_of_reply(*, structured: Any, text: str) -> Any:
-    """Give what a tool returned, from the two forms in which an MCP reply holds it."""
-    written = parse_if_json(text)
-    if structured is None:
-        return written
-    # The text is made from the tool's own value, so it has the wrapper only if that value had.
-    if is_wrapped(structured) and written != structured:
-        return parse_if_json(structured[WRAPPER])
-    return structured
+def _is_reply(members: Mapping[Any, Any]) -> bool:
+    """Tell an MCP reply from a record of the user's that also has a `content`."""
+    names = set(members)
+    if not (names <= _MEMBERS_OF_REPLY or names == _MEMBERS_OF_FASTMCP_REPLY):
+        return False
+    blocks = members.get("content")
+    if isinstance(blocks, list):
+        return all(_text_of(block) is not None or _is_media(block) for block in blocks)
+    return blocks is None and not names.isdisjoint(_STRUCTURED)
 
 
-def is_wrapped(value: Any) -> bool:
-    """Say whether a value looks as if the SDK had wrapped it."""
-    return isinstance(value, dict) and value.keys() == {WRAPPER}
+def _inside_reply(members: Mapping[Any, Any]) -> Any:
+    """Give a reply's structured content, or else its blocks. A reply with neither holds None."""
+    for name in _STRUCTURED:
+        if members.get(name) is not None:
+            return members[name]
+    return members.get("content") or None
 
 
-def _text_of_blocks(value: Any) -> str | None:
-    """Join the texts of a list that holds nothing but text blocks, or return None for any other value."""
-    if not (isinstance(value, list) and value):
-        return None
+def _texts_of_blocks(value: Any) -> list[str]:
+    """Give the texts in a block or a list of blocks, passing over pictures and the like. Other values have none."""
+    blocks = value if isinstance(value, list) else [value]
     texts = []
-    for block in value:
-        members = members_of(block)
-        if members is None or not _is_text(members.get("type")) or not isinstance(members.get("text"), str):
-            return None
-        # A record of the user's may also have a `type` and a `text`, and then has more that a rule would read.
-        if not members.keys() <= _MEMBERS_OF_BLOCK:
-            return None
-        texts.append(members["text"])
+    for block in blocks:
+        text = _text_of(block)
+        if text is not None:
+            texts.append(text)
+        elif not _is_media(block):
+            return []
+    return texts
+
+
+def _joined(texts: list[str]) -> Any:
+    """Make one value of several blocks' texts. The Python SDK sends a list of objects as one block for each."""
+    if len(texts) > 1:
+        items = [parse_if_json(text) for text in texts]
+        if not any(isinstance(item, str) for item in items):
+            return items
     return "\n".join(texts)
 
 
-def _is_text(kind: Any) -> bool:
-    return isinstance(kind, str) and kind == "text"
+def _text_of(block: Any) -> str | None:
+    """Give the text of a text block or of an embedded resource, or None for any other value."""
+    members = members_of(block) or {}
+    text = None
+    if _type_in(members) in _TEXT_BLOCKS and set(members) <= _MEMBERS_OF_TEXT_BLOCK:
+        text = members.get("text")
+    elif _is_media(members):
+        text = (members_of(members.get("resource")) or {}).get("text")
+    return text if isinstance(text, str) else None
+
+
+def _is_media(block: Any) -> bool:
+    members = members_of(block) or {}
+    return _type_in(members) in _MEDIA_BLOCKS and set(members) <= _MEMBERS_OF_MEDIA_BLOCK
+
+
+def _type_in(members: Mapping[Any, Any]) -> str | None:
+    kind = members.get("type")
+    return kind if isinstance(kind, str) else None

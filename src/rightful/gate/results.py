@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rightful.core.errors import BadInput
 from rightful.gate.checked_json import checked_json
-from rightful.gate.envelopes import WRAPPER, is_wrapped, without_envelope
+from rightful.gate.envelopes import content_of
 from rightful.gate.values import as_json, members_of
 
 _ERROR_TEXT = re.compile(r"\s*(?:Error|(?i:error)\b)")
@@ -32,6 +31,9 @@ class Reading(NamedTuple):
     timed_out: bool = False
 
 
+_REPORTED_ERROR = Reading(failed=True, problem="it reported an error")
+
+
 def read_result(result: Any, *, tool: str, failed: bool, keep: bool, hide: Callable[[Any], Any] | None) -> Reading:
     """Read what a tool returned, or the exception that it raised. With `keep`, its content is wanted.
 
@@ -42,22 +44,28 @@ def read_result(result: Any, *, tool: str, failed: bool, keep: bool, hide: Calla
             return Reading(failed=True, problem="it timed out, or was cancelled", timed_out=True)
         return Reading(failed=True, problem=f"it raised {type(result).__name__}")
     if failed:
-        return Reading(failed=True, problem="it reported an error")
-    if not keep:
-        with suppress(ValueError, RecursionError):
-            result = without_envelope(result)
-        return Reading(reports_error=reports_error(result))
+        return _REPORTED_ERROR
     try:
-        value = checked_json(without_envelope(as_json(result, "result")), "result")
-    except BadInput as error:
-        problem = f"its result is too large. {error.message}" if error.code == "too-large" else _unreadable(error)
+        content = content_of(result)
     except (ValueError, RecursionError):
-        problem = "its result is JSON with a repeated key, too long a number or too many levels"
-    else:
-        if hide:
-            return Reading(kept=hide(value), reports_error=reports_error(value))
+        if not keep:
+            return Reading()
+        return _not_read(tool, "its result is JSON with a repeated key, too long a number or too many levels")
+    if content.is_error:
+        return _REPORTED_ERROR
+    if not keep:
+        return Reading(reports_error=reports_error(content.value))
+    try:
+        value = checked_json(as_json(content.value, "result", is_result=True), "result")
+    except BadInput as error:
+        return _not_read(tool, _unreadable(error))
+    if hide is None:
         problem = "its result may repeat a secret argument, which only the process that judged the call knew"
-    problem = problem.removesuffix(".")
+        return _not_read(tool, problem)
+    return Reading(kept=hide(value), reports_error=reports_error(value))
+
+
+def _not_read(tool: str, problem: str) -> Reading:
     import logging  # Few results get here, and the hook must start quickly.
 
     logging.getLogger("rightful.gate").warning("%s ran, but gives no evidence: %s.", tool, problem)
@@ -66,6 +74,8 @@ def read_result(result: Any, *, tool: str, failed: bool, keep: bool, hide: Calla
 
 def _unreadable(error: BadInput) -> str:
     """Say why a result cannot be read, without the place in it, which may hold some of its content."""
+    if error.code == "too-large":
+        return f"its result is too large. {error.message.removesuffix('.')}"
     if kind := error.fields.get("type"):
         return f"its result cannot be read, since it holds a value of the type {kind}"
     return "its result cannot be read as JSON, with distinct keys, finite numbers and whole characters"
@@ -73,7 +83,6 @@ def _unreadable(error: BadInput) -> str:
 
 def reports_error(value: Any) -> bool:
     """Say whether a value is one by which tools report an error."""
-    value = _unwrapped(value)
     if isinstance(value, str):
         return bool(_ERROR_TEXT.match(value)) or value.strip() in _FALSE_AS_TEXT
     members = members_of(value)
@@ -82,11 +91,6 @@ def reports_error(value: Any) -> bool:
     if any(members.get(name) is False for name in _SUCCESS_MEMBERS):
         return True
     return any(_is_set(members.get(name)) for name in _ERROR_MEMBERS)
-
-
-def _unwrapped(value: Any) -> Any:
-    """Look through a wrapper that could not be told from the tool's own object. A failure inside it is one anyway."""
-    return value[WRAPPER] if is_wrapped(value) else value
 
 
 def _is_set(member: Any) -> bool:
@@ -98,7 +102,6 @@ def _is_set(member: Any) -> bool:
 
 def is_blank(value: Any) -> bool:
     """Say whether a result is nothing. That is a success for a tool that only acts, and a failure for a lookup."""
-    value = _unwrapped(value)
     return value is None or (isinstance(value, str) and value.strip() in _NOTHING_AS_TEXT)
 
 

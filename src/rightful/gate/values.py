@@ -13,8 +13,11 @@ from rightful.core.errors import BadInput
 from rightful.gate.checked_json import MAX_DEPTH
 
 
-def as_json(value: Any, place: str, depth: int = 0) -> Any:
-    """Convert a value to JSON values. `place` names it in an error."""
+def as_json(value: Any, place: str, depth: int = 0, *, is_result: bool = False) -> Any:
+    """Convert a value to JSON values. `place` names it in an error.
+
+    A pydantic model in a result is read as it would be sent: with its computed fields, or as its root if it has one.
+    """
     if depth > MAX_DEPTH:
         raise BadInput("too-large", f"{place[:80]} contains itself, or has more than {MAX_DEPTH} levels.")
     if isinstance(value, Enum):
@@ -22,21 +25,26 @@ def as_json(value: Any, place: str, depth: int = 0) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     members = members_of(value)
+    if members is not None and is_result and _is_pydantic(value):
+        if getattr(value, "__pydantic_root_model__", False):
+            return as_json(value.root, place, depth + 1, is_result=True)
+        computed = getattr(type(value), "model_computed_fields", ())
+        members = {**members, **{name: getattr(value, name) for name in computed}}
     if members is not None:
-        return _as_object(members, place, depth + 1)
+        return _as_object(members, place, depth + 1, is_result=is_result)
     if isinstance(value, list | tuple | Set):
-        items = [as_json(item, f"{place}[{index}]", depth + 1) for index, item in enumerate(value)]
+        items = [as_json(item, f"{place}[{n}]", depth + 1, is_result=is_result) for n, item in enumerate(value)]
         if isinstance(value, Set):
             items.sort(key=repr)
         return items
     return _as_scalar(value, place)
 
 
-def _as_object(members: Mapping[Any, Any], place: str, depth: int) -> dict[str, Any]:
+def _as_object(members: Mapping[Any, Any], place: str, depth: int, *, is_result: bool) -> dict[str, Any]:
     by_name = {str(as_json(key, place, depth)): member for key, member in members.items()}
     if len(by_name) < len(members):
         raise BadInput("not-json", f"Two keys of {place} are the same as text.")
-    return {name: as_json(member, f"{place}.{name}", depth) for name, member in by_name.items()}
+    return {name: as_json(member, f"{place}.{name}", depth, is_result=is_result) for name, member in by_name.items()}
 
 
 def _is_pydantic(value: Any) -> bool:
@@ -49,6 +57,8 @@ def members_of(value: Any) -> Mapping[Any, Any] | None:
     """Give the members of a value that becomes a JSON object, or None for any other."""
     if isinstance(value, Mapping):
         return value
+    if value is None or isinstance(value, str | int | float | list):
+        return None
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if not _is_pydantic(value):

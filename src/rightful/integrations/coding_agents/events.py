@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rightful.core.errors import BadInput
 from rightful.core.strict_json import RepeatedKey, refuse_repeated_keys
-from rightful.gate.checked_json import checked_json, parse_if_json
-from rightful.gate.envelopes import WRAPPER, is_wrapped
+from rightful.gate.checked_json import checked_json
 
 BEFORE = "PreToolUse"
 AFTER = "PostToolUse"
@@ -75,14 +73,7 @@ def _result_in(given: Mapping[str, Any]) -> Any:
     """Give what the tool returned, or its error."""
     if given["hook_event_name"] == AFTER_FAILURE:
         return given.get("error")
-    response = given.get("tool_response")
-    if given["tool_name"].startswith("mcp__"):
-        # Structured content comes without its text, which would tell the SDK's wrapper from the tool's own object.
-        with suppress(ValueError, RecursionError):
-            structured = parse_if_json(response)
-            if is_wrapped(structured):
-                return structured[WRAPPER]
-    return response
+    return given.get("tool_response")
 
 
 def _is_unfinished(given: Mapping[str, Any]) -> bool:

@@ -30,7 +30,7 @@ from rightful.gate.service import Gate
 from rightful.gate.verdicts import Stopped, Verdict, withheld
 from rightful.integrations.mcp import questions
 from rightful.integrations.mcp.offers import Offer, as_tool
-from rightful.integrations.mcp.results import error_result, only_what_was_read, value_of
+from rightful.integrations.mcp.results import error_result, only_what_was_read
 from rightful.integrations.mcp.stdio import serve_on_stdio
 from rightful.integrations.mcp.upstream import Target, Upstream, describe_error, with_upstream
 from rightful.integrations.people import client_can_settle, refusal_of
@@ -238,7 +238,7 @@ class Proxy:
         try:
             # The tool has run, so its outcome is written even if the client cancels now.
             with anyio.CancelScope(shield=True):
-                await run_sync(partial(self._gate.observe, verdict, value_of(result), failed=result.is_error))
+                await run_sync(partial(self._gate.observe, verdict, result))
         except Stopped as stopped:
             return error_result(stopped.message)
         except Exception as error:
