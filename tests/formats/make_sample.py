@@ -31,6 +31,7 @@ POLICY = """\
 evidence:
   said: {from: [principal]}
 tools:
+  look: allow
   send: {mode: allow, once: true, needs: {said: null}}
 """
 
@@ -52,6 +53,7 @@ def use_the_gate():
         sending.decide("send", {})
         sending.hear("Send it")
         sending.guard(lambda: sending.attempt().identify("p-2"), name="send")()
+        ledger.calls.start_afresh(sending.decide("look", {}, client="editor").id)
 
         ledger.demo("airline")
         shop(ledger, Path("shop.yaml"))

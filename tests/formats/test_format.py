@@ -27,7 +27,7 @@ DERIVED = "core:Transaction core:Logic gate:JsonObject gate:JsonList gate:JsonNu
 LATER = """
 core:ErasureNotice gate:Adoption gate:Closure gate:Confirmation gate:FactBlock gate:FailedLookup gate:Mark gate:Release
 alg:EntityIri alg:EntityLink alg:LoadLookup alg:Prefix
-gate:Return gate:SessionFact core:Load core:LoadListing core:LoadPart
+gate:Exposure gate:FreshStart gate:Return gate:SessionFact core:Load core:LoadListing core:LoadPart
 """
 LEAVES = """
 PREFIX owl: <http://www.w3.org/2002/07/owl#> PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>

@@ -54,6 +54,7 @@ _GATE = CliGroup(
         CliCommand("reconcile", "gate.calls:reconcile", Access.WRITES),
         CliCommand("label", "gate.calls:label", Access.WRITES),
         CliCommand("report", "gate.calls:report", Access.READS),
+        CliCommand("afresh", "gate.proxy:afresh", Access.WRITES),
         CliCommand("proxy", "gate.proxy:proxy", Access.WRITES),
     ),
 )

@@ -43,6 +43,7 @@ What decides. These take a transaction, and read no clock, file or network:
     writing_tools.py   Which tools may write
     expressions/       The language of rules
     conversations.py   Session facts
+    clients.py         What a client has tried, so that `not-after` outlasts its conversations
     asking.py          People's answers on a call, and its requests. `confirmations.py` has the end user's
     charges.py         What an attempt spends
     outcomes.py        What came of an attempt

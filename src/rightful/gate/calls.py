@@ -45,6 +45,8 @@ class Call(NamedTuple):
     """For limits: the registered name of the entity that the call names, if it has one."""
     asks: str | None = None
     """A reason to ask a person even if the policy allows the call."""
+    client: str | None = None
+    """The digest of the program that holds the agent's context. `not-after` binds it in all its conversations."""
 
     def name_in(self, argument: str | None) -> str | None:
         """Return the name that one of the arguments gives."""

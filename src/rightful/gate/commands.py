@@ -46,6 +46,17 @@ class InvalidateContent(TypedDict):
     reason: str
 
 
+class ExposeContent(TypedDict):
+    attempt: str
+    tool: str
+    """The digest of the tool's name."""
+
+
+class StartAfreshContent(TypedDict):
+    conversation: str
+    """The digest of the name of the conversation that ends."""
+
+
 class AdoptContent(TypedDict):
     policy: str
     file: str
@@ -118,6 +129,8 @@ DECIDE = CommandKind[DecideContent]("gate-decide")
 CHARGE = CommandKind[ChargeContent]("gate-charge")
 SETTLE = CommandKind[SettleContent]("gate-settle")
 INVALIDATE = CommandKind[InvalidateContent]("gate-invalidate")
+EXPOSE = CommandKind[ExposeContent]("gate-expose")
+START_AFRESH = CommandKind[StartAfreshContent]("gate-start-afresh")
 ADOPT = CommandKind[AdoptContent]("gate-adopt")
 START = CommandKind[StartContent]("gate-start")
 CONFIRM = CommandKind[ConfirmContent]("gate-confirm")

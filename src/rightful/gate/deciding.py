@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from rightful.core.iris import Iri
-from rightful.gate import records, state
+from rightful.gate import clients, records, state
 from rightful.gate.asking import Asking
 from rightful.gate.calls import Call
 from rightful.gate.charges import Bill, send_bill
@@ -68,6 +68,7 @@ def decide(
     will_run = outcome == "allow" or policy.shadow
     # The plan reads other subjects, so it comes before the first record.
     plan = plan_attempt(transaction, inquiry, policy=policy, call=call) if will_run else None
+    exposes_client = will_run and clients.is_first_try(transaction, call)
 
     intent = mint_intent(transaction, call)
     asks = asking if outcome == "ask" else None
@@ -89,7 +90,9 @@ def decide(
     if asking:
         asking.update_requests(judgement)
     if plan:
-        start_attempt(transaction, judgement, intent=intent, policy=policy, plan=plan)
+        attempt = start_attempt(transaction, judgement, intent=intent, policy=policy, plan=plan)
+        if exposes_client:
+            clients.send_exposure(transaction, call, attempt)
 
 
 def why_no_terms(policy: Policy, tool: str) -> str:
@@ -185,7 +188,7 @@ def plan_attempt(transaction: Transaction, inquiry: Inquiry | None, *, policy: P
 
 def start_attempt(
     transaction: Transaction, judgement: records.Judgement, *, intent: records.Intent, policy: Policy, plan: Plan
-) -> None:
+) -> Iri[records.Attempt]:
     """Write a call's attempt, open its lookup if it is one, and send its bill."""
     attempt = records.Attempt(
         intent=intent.iri,
@@ -202,3 +205,4 @@ def start_attempt(
     if lookup := lookup_of(attempt, intent, policy):
         lookups.begin(transaction, lookup)
     send_bill(transaction, attempt.iri, plan.bill)
+    return attempt.iri

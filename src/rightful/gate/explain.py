@@ -66,6 +66,10 @@ def line(view: View, record: Record) -> Line:
             return Line(label, f"by the user, {show_time(record.generated_at_time.replace(microsecond=0))}")
         case records.Closure():
             return Line(label, f"of a request, because {record.description}")
+        case records.Exposure():
+            return Line(label, f"of a client to the result of {record.attempt.short}")
+        case records.FreshStart():
+            return Line("fresh start", f"of a client, {show_time(record.generated_at_time.replace(microsecond=0))}")
         case records.GatePolicy():
             return Line("policy", f"version {record.version[:12]}")
         case records.Adoption():

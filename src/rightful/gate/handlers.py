@@ -3,6 +3,7 @@
 from rightful.gate import (
     approvals,
     charges,
+    clients,
     commands,
     confirmations,
     conversations,
@@ -25,6 +26,8 @@ HANDLERS = handler_table(
     handles(commands.CHARGE, charges.charge),
     handles(commands.SETTLE, charges.settle),
     handles(commands.INVALIDATE, marks.invalidate),
+    handles(commands.EXPOSE, clients.expose),
+    handles(commands.START_AFRESH, clients.start_afresh),
     handles(commands.ANSWER, approvals.answer),
     handles(commands.CONFIRM, confirmations.confirm),
     handles(commands.IDENTIFY, outcomes.identify),

@@ -14,15 +14,17 @@ from rightful.core.records import Record
 from rightful.core.redaction import redacted
 from rightful.gate import explain, records, shadow, state
 from rightful.gate.approvals import AWAITING_USER, REQUESTS
+from rightful.gate.calls import Call
 from rightful.gate.charges import charges_of
-from rightful.gate.commands import LABEL, RECONCILE, LabelContent, ReconcileContent
+from rightful.gate.clients import client_subject, digest_of_name
+from rightful.gate.commands import LABEL, RECONCILE, START_AFRESH, LabelContent, ReconcileContent, StartAfreshContent
 from rightful.gate.host import Host
 from rightful.gate.policy import may_charge, read_policy
 from rightful.gate.preparation import Preparation
 from rightful.gate.reconciliation import RECONCILER, can_be_reconciled, gives_back, unsigned_reconciliation
 from rightful.gate.shadow import JudgedCall, ShadowReport
 from rightful.gate.verdicts import AnyRecord, Clause, Verdict, of_class
-from rightful.ledger.command import FIRST_REVISION, stored_revision
+from rightful.ledger.command import FIRST_REVISION, salted_receipt, stored_revision
 from rightful.ledger.ids import locate
 from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session
@@ -187,6 +189,34 @@ class Calls:
         host = Host(self._session, Preparation(self._session, call.principal))
         host.confirm(request.iri, principal=call.principal, conversation=None)
         return call
+
+    def start_afresh(self, id: str) -> str:
+        """Write that the client which made a call no longer holds what it has read, so that `not-after` lets it go on.
+
+        The proxy then ends that call's conversation, with its evidence. The client's other running conversations are
+        still bound by what they have tried themselves.
+
+        Args:
+            id: The id of any call by that client, such as the one that was denied.
+
+        Returns:
+            The id of the fresh start.
+
+        Raises:
+            BadInput: The id is not a call's, or the call names no client.
+        """
+        judgement = self._find(records.Judgement, id)
+        if judgement is None or judgement.erased:
+            raise BadInput("not-a-call", f"{id} is not a call. Give the id that the denial names.")
+        view = self._session.view()
+        call = Call(**view.command_of(judgement.iri).content["call"])
+        if call.client is None:
+            raise BadInput("no-client", "Only its own conversation binds that call. To start afresh, name another.")
+        content = StartAfreshContent(conversation=digest_of_name(view, call.conversation))
+        receipt = salted_receipt(self._session.now())
+        command = START_AFRESH.command(client_subject(call.client), content, receipt=receipt)
+        (committed,) = self._session.writer().submit([command])
+        return committed.records[0].iri
 
     # For operators
 

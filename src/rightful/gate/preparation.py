@@ -28,6 +28,7 @@ class Trusted(NamedTuple):
     confirmed: str | None = None
     site: Site | None = None
     schema: Mapping[str, Any] | None = None
+    client: str | None = None
 
 
 class Preparation:
@@ -45,6 +46,10 @@ class Preparation:
     def call_digest(self, conversation: str | None, tool: str, arguments: Mapping[str, Any]) -> str:
         """Digest an exact call, in which 40.0 is 40. People's answers are bound to this."""
         return self.digest([self._principal, conversation, tool, with_whole_numbers(arguments)])
+
+    def client_digest(self, client: str) -> str:
+        """Digest a client's name. Two principals are never one client."""
+        return self.digest(["client", self._principal, client])[:32]
 
     def call(
         self, policy: Policy, conversation: str | None, *, tool: str, arguments: Mapping[str, Any], trusted: Trusted
@@ -74,6 +79,7 @@ class Preparation:
             decision=_checked_word(trusted.decision),
             key=_checked_word(trusted.key),
             confirmed=_checked_word(trusted.confirmed),
+            client=None if trusted.client is None else self.client_digest(trusted.client),
             sameness=sameness,
             entity=registered_entity(self._session.view, rule, shown) if rule else None,
         )

@@ -496,6 +496,39 @@ class Confirmation(Record):
         return line
 
 
+class Exposure(Record):
+    """A record that a client has tried a tool, and so may hold its result in later conversations."""
+
+    type = "gate:Exposure"
+    prov_type = "prov:Entity"
+
+    attempt: Iri[Attempt]
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {"gate:attempt": "attempt", "prov:generatedAtTime": "generated_at_time"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";gate:attempt <{self.attempt}>;prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        return line
+
+
+class FreshStart(Record):
+    """A record of a person's word that a client no longer holds the results to which it was exposed."""
+
+    type = "gate:FreshStart"
+    prov_type = "prov:Entity"
+
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {"prov:generatedAtTime": "generated_at_time"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        return line
+
+
 class Adoption(Record):
     """A record of which version of a policy a file held when a gate loaded it."""
 

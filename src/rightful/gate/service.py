@@ -15,7 +15,7 @@ from weakref import WeakSet
 
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
-from rightful.gate import approvals
+from rightful.gate import approvals, clients
 from rightful.gate.checked_json import checked_json
 from rightful.gate.conversations import unnamed_conversation
 from rightful.gate.deciding import decide_command
@@ -150,6 +150,7 @@ class Gate:
         confirmed: str | None = None,
         site: Site | None = None,
         schema: Mapping[str, Any] | None = None,
+        client: str | None = None,
     ) -> Verdict:
         """Judge a call, and write the verdict. Run the tool only if that has an `attempt`, and then call `observe`.
 
@@ -164,6 +165,8 @@ class Gate:
             confirmed: The name of a client in which a person has confirmed this very call.
             site: Where the call is made, for rules on paths.
             schema: The JSON Schema of the tool's arguments. Arguments that break it are denied.
+            client: The name of the program that holds the agent's context. `not-after` then also counts what it has
+                tried in its other conversations, until `Calls.start_afresh`.
 
         Returns:
             The verdict, which is committed already.
@@ -174,7 +177,13 @@ class Gate:
             StorageFailure: The verdict could not be written, or the clock is behind the store.
         """
         trusted = Trusted(
-            definition=definition, decision=decision, key=key, confirmed=confirmed, site=site, schema=schema
+            definition=definition,
+            decision=decision,
+            key=key,
+            confirmed=confirmed,
+            site=site,
+            schema=schema,
+            client=client,
         )
         receipt = self._session.writer().submit_now(self._command_for(tool, arguments, trusted))
         verdict = Verdict.of(receipt.records, self._session.view())
@@ -193,6 +202,7 @@ class Gate:
         key: str | None = None,
         site: Site | None = None,
         schema: Mapping[str, Any] | None = None,
+        client: str | None = None,
     ) -> Verdict:
         """Say what `decide` would say now. This records, spends and uses up nothing, so it is no leave to run the tool.
 
@@ -204,6 +214,7 @@ class Gate:
             key: As for `decide`.
             site: As for `decide`.
             schema: As for `decide`.
+            client: As for `decide`.
 
         Returns:
             A verdict with no id, no attempt and no request.
@@ -213,7 +224,7 @@ class Gate:
                 argument that `schema` lacks.
             StorageFailure: The store cannot be read, or the clock is behind it.
         """
-        trusted = Trusted(definition=definition, decision=decision, key=key, site=site, schema=schema)
+        trusted = Trusted(definition=definition, decision=decision, key=key, site=site, schema=schema, client=client)
         receipt = self._session.writer().dry_run(self._command_for(tool, arguments, trusted))
         return replace(Verdict.of(receipt.records, self._session.view()), id="", attempt=None, request=None)
 
@@ -310,6 +321,20 @@ class Gate:
         conversation = self._conversation.get()
         digest = self._preparation.call_digest(conversation, tool, arguments)
         return approvals.is_unanswered(self._session.view(), conversation or unnamed_conversation(digest), digest)
+
+    def has_ended(self, client: str) -> bool:
+        """Say whether `Calls.start_afresh` has ended the present conversation, so that the host should name a new one.
+
+        Args:
+            client: As for `decide`.
+
+        Returns:
+            False if no conversation is named.
+        """
+        conversation = self._conversation.get()
+        if conversation is None:
+            return False
+        return clients.has_ended(self._session.view(), self._preparation.client_digest(client), conversation)
 
     # Python functions
 

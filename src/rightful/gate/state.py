@@ -1,6 +1,6 @@
 """The gate's subjects and slots. Those of evidence are in `evidence/`, and those of requests are beside their code.
 
-There are three kinds of subject:
+There are three kinds of subject, beside those of `clients.py`:
 
 - `GATE` holds the policies.
 - Each conversation holds its calls, their outcomes and its evidence, so that it can be erased alone.

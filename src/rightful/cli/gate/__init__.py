@@ -5,6 +5,6 @@
 - `lint.py`: `lint` and `schema`, which find mistakes in a policy before it runs.
 - `hook.py`: `hook` and `hook-settings`, for Claude Code.
 - `calls.py`: `confirm`, `unconfirmed`, `reconcile`, `label` and `report`, on calls that have been judged.
-- `proxy.py`: `proxy`, for MCP.
+- `proxy.py`: `proxy` and `afresh`, for MCP.
 - `options.py`: the options that they share.
 """

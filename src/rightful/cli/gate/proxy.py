@@ -9,7 +9,7 @@ import typer
 
 from rightful.cli.gate.options import SessionOption, read_session_facts
 from rightful.cli.options import JsonOption, StoreOption, open_ledger
-from rightful.cli.output import say_json, say_table
+from rightful.cli.output import say, say_json, say_table
 from rightful.core.errors import BadInput
 
 
@@ -60,6 +60,24 @@ def proxy(
         say_json({"tools": [tool.whole for tool in tools]})
     else:
         say_table(("tool", "definition"), [(tool.name, tool.digest) for tool in tools])
+
+
+def afresh(
+    id: Annotated[str, typer.Argument(help="The call that `not-after` denied.")],
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Let a client of the proxy start afresh, once its agent no longer holds what it has read.
+
+    \b
+      rightful gate afresh 3fa9c1d27b
+    """
+    with open_ledger(store) as ledger:
+        record = ledger.calls.start_afresh(id)
+    if as_json:
+        say_json({"fresh_start": record})
+    else:
+        say("The client starts afresh: its next call begins a new conversation, with no evidence.")
 
 
 def _looks_like_policy(word: str) -> bool:

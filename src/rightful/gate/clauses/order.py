@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rightful.gate import state
+from rightful.gate import clients, state
 from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys
 from rightful.gate.evidence.slots import facts_learnt_from
 from rightful.gate.findings import Finding, found
@@ -13,6 +13,9 @@ from rightful.provenance.validity import Validity
 
 if TYPE_CHECKING:
     from rightful.gate.policy import Policy
+
+MAY_NOT_FOLLOW = "It may not follow"
+"""How each denial by `not-after` begins."""
 
 
 @declares_keys
@@ -43,7 +46,7 @@ class OrderCheck(Check[OrderKeys]):
         for earlier in tool.after:
             yield _comes_after(inquiry.transaction, earlier)
         for earlier in tool.not_after:
-            yield _does_not_come_after(inquiry.transaction, earlier).due_to("not-after")
+            yield _does_not_come_after(inquiry.transaction, earlier, inquiry.call.client).due_to("not-after")
 
     def describe(self, tool: OrderKeys, policy: "Policy") -> Iterator[str]:
         for earlier in tool.after:
@@ -66,8 +69,10 @@ def _comes_after(transaction: Transaction, earlier: str) -> Finding:
     return found("fail", f"Call {earlier} first. It must succeed.")
 
 
-def _does_not_come_after(transaction: Transaction, earlier: str) -> Finding:
+def _does_not_come_after(transaction: Transaction, earlier: str, client: str | None) -> Finding:
     for tool, attempt in sorted(state.latest_attempts(transaction).items()):
         if covers(earlier, tool):
-            return found("fail", f"It may not follow {tool} in one conversation.", attempt)
+            return found("fail", f"{MAY_NOT_FOLLOW} {tool} in one conversation.", attempt)
+    if client and (tried := clients.earlier_attempt_under(transaction, client, earlier)):
+        return found("fail", f"{MAY_NOT_FOLLOW} {earlier}, whose result this client may hold from before.", tried)
     return found("pass", f"It does not follow {earlier}.")
