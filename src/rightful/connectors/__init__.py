@@ -20,6 +20,7 @@ What agents have and what they did:
 - `tool_definitions`, `tool_lists`: one tool as its author describes it, and a file of such tools.
 - `json_files`: a reader for a file that holds one JSON document.
 - `skills`: SKILL.md files.
+- `shell`: shell commands, and what each may run and touch.
 
 Language models:
 
