@@ -47,6 +47,9 @@ class Call(NamedTuple):
     """A reason to ask a person even if the policy allows the call."""
     client: str | None = None
     """The digest of the program that holds the agent's context. `not-after` binds it in all its conversations."""
+    subagent: str | None = None
+    """The id of the subagent that makes the call for the principal. It is recorded, and decides nothing."""
+    subagent_type: str | None = None
 
     def name_in(self, argument: str | None) -> str | None:
         """Return the name that one of the arguments gives."""

@@ -131,6 +131,8 @@ def mint_intent(transaction: Transaction, call: Call) -> records.Intent:
         tool=call.tool,
         arguments=canonical(call.arguments),
         digest=call.digest,
+        subagent=call.subagent,
+        subagent_type=call.subagent_type,
         generated_at_time=transaction.received,
     )
     return transaction.mint(intent)

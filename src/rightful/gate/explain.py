@@ -78,7 +78,7 @@ def line(view: View, record: Record) -> Line:
             return Line(label, _call_text(record))
         case records.Attempt():
             intent = view.record(record.intent)
-            return Line(label, f"of {intent.tool} by {intent.principal}")
+            return Line(label, f"of {intent.tool} by {_caller(intent)}")
         case records.Outcome():
             if record.description:
                 return _ending_line(view, record, f"ran, but {record.description}")
@@ -126,10 +126,19 @@ def _call_text(intent: records.Intent) -> str:
     return text
 
 
+def _caller(intent: records.Intent) -> str:
+    """Name who made a call, with their subagent if it came from one."""
+    if not intent.subagent:
+        return intent.principal
+    if not intent.subagent_type:
+        return f"{intent.principal} (subagent {intent.subagent})"
+    return f"{intent.principal} ({intent.subagent_type} subagent {intent.subagent})"
+
+
 def _judgement_line(view: View, judgement: records.Judgement) -> Line:
     intent = view.record(judgement.intent)
     when = show_time(judgement.generated_at_time.replace(microsecond=0))
-    text = f"{_call_text(intent)} by {intent.principal}, {when}"
+    text = f"{_call_text(intent)} by {_caller(intent)}, {when}"
     if judgement.shadow:
         text += ", in shadow and not enforced"
     return Line(judgement.outcome, text)

@@ -29,6 +29,8 @@ class Trusted(NamedTuple):
     site: Site | None = None
     schema: Mapping[str, Any] | None = None
     client: str | None = None
+    subagent: str | None = None
+    subagent_type: str | None = None
 
 
 class Preparation:
@@ -80,6 +82,8 @@ class Preparation:
             key=_checked_word(trusted.key),
             confirmed=_checked_word(trusted.confirmed),
             client=None if trusted.client is None else self.client_digest(trusted.client),
+            subagent=_checked_word(trusted.subagent),
+            subagent_type=_checked_word(trusted.subagent_type),
             sameness=sameness,
             entity=registered_entity(self._session.view, rule, shown) if rule else None,
         )

@@ -29,6 +29,8 @@ class Intent(Record):
     arguments: str
     digest: str
     generated_at_time: datetime
+    subagent: str | None = None
+    subagent_type: str | None = None
 
     _ATTRIBUTES = {
         "gate:principal": "principal",
@@ -37,6 +39,8 @@ class Intent(Record):
         "gate:arguments": "arguments",
         "gate:digest": "digest",
         "prov:generatedAtTime": "generated_at_time",
+        "gate:subagent": "subagent",
+        "gate:subagentType": "subagent_type",
     }
     _REPEATED = frozenset()
 
@@ -49,6 +53,10 @@ class Intent(Record):
             f";gate:digest {literals.text(self.digest)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
+        if self.subagent is not None:
+            line += f";gate:subagent {literals.text(self.subagent)}"
+        if self.subagent_type is not None:
+            line += f";gate:subagentType {literals.text(self.subagent_type)}"
         return line
 
 

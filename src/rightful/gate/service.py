@@ -151,6 +151,8 @@ class Gate:
         site: Site | None = None,
         schema: Mapping[str, Any] | None = None,
         client: str | None = None,
+        subagent: str | None = None,
+        subagent_type: str | None = None,
     ) -> Verdict:
         """Judge a call, and write the verdict. Run the tool only if that has an `attempt`, and then call `observe`.
 
@@ -167,6 +169,8 @@ class Gate:
             schema: The JSON Schema of the tool's arguments. Arguments that break it are denied.
             client: The name of the program that holds the agent's context. `not-after` then also counts what it has
                 tried in its other conversations, until `Calls.start_afresh`.
+            subagent: The id of the subagent that makes the call. It is recorded, and decides nothing.
+            subagent_type: That subagent's type, such as `code-reviewer`.
 
         Returns:
             The verdict, which is committed already.
@@ -184,6 +188,8 @@ class Gate:
             site=site,
             schema=schema,
             client=client,
+            subagent=subagent,
+            subagent_type=subagent_type,
         )
         receipt = self._session.writer().submit_now(self._command_for(tool, arguments, trusted))
         verdict = Verdict.of(receipt.records, self._session.view())
