@@ -1,9 +1,9 @@
-"""A reading of a shell command by its syntax alone. What is not plainly one known program is not read at all."""
+"""What the audit makes of a shell call. It trusts only known programs, whose words `connectors/shell` shows whole."""
 
 import re
-import shlex
 from collections.abc import Mapping
 
+from rightful.connectors.shell import Command, Script, read_argument
 from rightful.connectors.transcripts.items import Call
 
 READERS = frozenset(
@@ -20,45 +20,72 @@ _TASKS = {
     **dict.fromkeys(("npm", "pnpm", "yarn"), _SCRIPTS),
 }
 _SHELL_TOOL = re.compile(r"(?:^|_)(?:bash|sh|shell|terminal|command|cmd)(?:_|$)", re.I)
-_SHELL = re.compile(r"(?:(?:/usr)?/bin/)?(?:ba|z)?sh")
-_NOT_PLAIN = re.compile(r"[;&|<>$`(){}!\\\x00-\x1f]")
 _COMMAND = ("command", "cmd")
 _HARMLESS = {*_COMMAND, "description", "justification", "timeout", "timeout_ms", "cwd", "workdir"}
 
 
-def _words(command: object) -> list[str]:
-    try:
-        words = shlex.split(command) if isinstance(command, str) else command
-    except ValueError:
-        return []
-    return list(words) if isinstance(words, list) and all(isinstance(each, str) for each in words) else []
-
-
-def _command(call: Call) -> tuple[list[str], bool]:
-    """The words of a shell call, and whether they are all that there is to it."""
-    given = call.arguments if isinstance(call.arguments, Mapping) else {"command": call.arguments}
-    commands = [given[key] for key in _COMMAND if key in given]
-    if len(commands) != 1 or not _SHELL_TOOL.search(call.tool):
-        return [], False
-    words = _words(commands[0])
-    text = commands[0] if isinstance(commands[0], str) else " ".join(words)
-    if len(words) == 3 and _SHELL.fullmatch(words[0]) and words[1] in ("-c", "-lc"):
-        words = _words(words[2])
-    return words, not _NOT_PLAIN.search(text.strip()) and all(key in _HARMLESS for key in given if given[key])
-
-
 def only_reads(call: Call) -> bool:
-    words, plain = _command(call)
-    return plain and bool(words) and words[0] in READERS
+    """Say whether a call runs nothing but programs that read, and writes no file."""
+    script = _script_of(call)
+    commands = _own_commands(script)
+    return bool(commands) and _is_plain(call, script) and all(_name_of(command) in READERS for command in commands)
 
 
 def leading_words(call: Call, *, plain_only: bool = True) -> str | None:
-    """The words that a rule for this command would name. They come from fixed lists, so they hold no secret, and
-    never name a program whose job is to run its arguments."""
-    words, plain = _command(call)
-    if not words or (plain_only and not plain):
+    """Give the words that a rule would name, for the first of a call's commands that can have one.
+
+    They come from fixed lists, so they hold no secret, and never name a program whose job is to run its arguments.
+    With `plain_only`, one command must be all that there is to the call.
+    """
+    script = _script_of(call)
+    commands = _own_commands(script)
+    if not commands or (plain_only and (len(commands) > 1 or not _is_plain(call, script))):
         return None
-    if words[0] in READERS | _CHECKERS:
-        return words[0]
-    tasks = (task.split() for task in _TASKS.get(words[0], ()))
-    return next((" ".join([words[0], *task]) for task in tasks if words[1 : len(task) + 1] == task), None)
+    return next(filter(None, map(_rule_for, commands)), None)
+
+
+def _rule_for(command: Command) -> str | None:
+    program = _name_of(command)
+    if program in READERS | _CHECKERS:
+        return program
+    words = [word.text for word in command.words[1:]]
+    for task in _TASKS.get(program, ()):
+        if words[: len(task.split())] == task.split():
+            return f"{program} {task}"
+    return None
+
+
+def _name_of(command: Command) -> str:
+    """Give a program as it is written, since `./ls` is not `ls`."""
+    return command.words[0].text
+
+
+def _arguments_of(call: Call) -> Mapping[str, object]:
+    return call.arguments if isinstance(call.arguments, Mapping) else {"command": call.arguments}
+
+
+def _script_of(call: Call) -> Script:
+    """Read the command of a call to a shell. Any other call has an empty script."""
+    given = _arguments_of(call)
+    commands = [given[key] for key in _COMMAND if key in given]
+    if len(commands) != 1 or not _SHELL_TOOL.search(call.tool):
+        return Script()
+    return read_argument(commands[0]) or Script()
+
+
+def _own_commands(script: Script) -> list[Command]:
+    """List the commands that do a script's work, without those such as `bash -c` that only pass it on."""
+    commands = [command for command in script.commands if command.words]
+    return [command for command in commands if command.role != "transparent" and not command.is_quotation]
+
+
+def _is_plain(call: Call, script: Script) -> bool:
+    """Say whether a call's programs and their words are all that there is to it."""
+    if not script.is_whole or script.functions or script.evaluates_variables:
+        return False
+    for command in script.commands:
+        if command.assignments or any(word.kind == "expansion" for word in command.words):
+            return False
+        if any(redirection.use != "text" for redirection in command.redirections):
+            return False
+    return all(key in _HARMLESS for key, value in _arguments_of(call).items() if value)

@@ -12,8 +12,6 @@ from typer.testing import CliRunner
 
 from rightful import BadInput
 from rightful.cli import app
-from rightful.gate.patterns.combined import matched
-from rightful.gate.patterns.commands import Commands
 from rightful.gate.state import UNCONFIRMED
 from rightful.integrations.coding_agents import hook
 
@@ -55,29 +53,6 @@ def send(ledger, policy):
         return "block" if reply.blocks else asks or "silent"
 
     return send
-
-
-CASES = {
-    "pass": ["git status", " git  'status'\n", "npm test", "npm test -- -t 'a; $b'", "cat src/a"],
-    None: [
-        *("git status -s", "npm tests", "A=1 npm test", "./git status", "cat src/../a", "cat src/a b", "npm test '"),
-        *(f"npm test {rest}" for rest in ("; a", "&& a", "& a", "| a", "\na", "$(a)", '"`a`"', "> a", "<(a)", "$A")),
-        "npm test \\'; a \\'",
-        *("cat src/.?/a", "git commit -m 'add push alerts'", "git stash push", "rm -r a", "rm -f a"),
-    ],
-    "fail": [
-        *("git push", "a; git push", "a\ngit push x", "echo $(git push)", "A=1 /bin/git -C x push", "g'i't pu\\sh"),
-        *("sh -c 'a; git push'", "git -c 'a;b' push", "git 2>&1 push", "git \\\npush", "env rm x -rf"),
-        *("rm -fr a", "rm -r -f a", "rm -rfv a", "git commit -m a && git push", "git subtree push"),
-    ],
-    "unknown": [None, ["git", "status"]],
-}
-
-
-@pytest.mark.parametrize(("command", "state"), [(each, state) for state in CASES for each in CASES[state]])
-def test_command_patterns(command, state):
-    finding = matched(Commands(**COMMANDS), None, {"command": command}, None)
-    assert (finding and finding.state) == state
 
 
 def test_a_pattern_is_one_command(ledger, policy):

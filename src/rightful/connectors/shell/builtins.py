@@ -13,7 +13,7 @@ Folders: TypeAlias = tuple[Word, ...]
 MAX_FOLDERS = 16
 ANY_FOLDER = unknown_word("$(pwd)")
 _ANY_VALUE = unknown_word("$(cat)")
-_DECLARERS = ("declare", "export", "local", "readonly", "typeset")
+DECLARERS = ("declare", "export", "local", "readonly", "typeset")
 _COMPARISONS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
@@ -66,8 +66,9 @@ def variables_set_by(command: Command) -> list[Assignment]:
             names = [*arguments.values("-a"), *arguments.others]
         case "mapfile" | "readarray" | "getopts" | "unset":
             names = sort_arguments(words, valued=()).others
-        case program if program in _DECLARERS:
-            names = sort_arguments(words, valued=()).others
+        case program if program in DECLARERS:
+            assigned = tuple(f"{assignment.name}=" for assignment in command.assignments)
+            names = [word for word in sort_arguments(words, valued=()).others if not word.text.startswith(assigned)]
         case _:
             names = []
     return [Assignment(name.text.partition("=")[0], _ANY_VALUE) for name in names]
@@ -83,7 +84,7 @@ def evaluates_variables(command: Command) -> bool:
             return any(text in _COMPARISONS for text in texts)
         case "test" | "[":
             return "-v" in texts or any(word.may_become_option for word in command.words[1:])
-        case program if program in _DECLARERS and any(re.match(r"-\w*[inaA]", text) for text in texts):
+        case program if program in DECLARERS and any(re.match(r"-\w*[inaA]", text) for text in texts):
             return True
     names = [assignment.name for assignment in command.assignments]
     return any(not _NAME.fullmatch(name) or name in ("RANDOM", "SRANDOM", "OPTIND", "HISTCMD", "PS4") for name in names)

@@ -35,7 +35,7 @@ GIT_COMMANDS: Mapping[str, Program] = {
             "text": "-m --message --author --date --trailer -C -c",
             "read": "-F --file -t --template --pathspec-from-file",
         },
-        same=("-n --no-verify", "-a --all"),
+        same=("-n --no-verify", "-a --all", "--amend"),
     ),
     "tag": Program("text", _MESSAGE, same=(_FORCE, "-d --delete")),
     "merge": Program("text", _MESSAGE),
@@ -45,13 +45,17 @@ GIT_COMMANDS: Mapping[str, Program] = {
     "switch": Program("text", same=(f"{_FORCE} --discard-changes",)),
     "checkout": Program("write", {"text": "-b -B"}, same=(_FORCE,)),
     "restore": Program("write", {"text": "-s --source"}),
-    "reset": Program("list"),
+    "reset": Program("list", same=("--hard",)),
     "rm": Program("remove", switches={"list": "--cached"}, same=(_FORCE,)),
     "mv": Program("remove", copies=True, same=(_FORCE,)),
     "clean": Program(
         "remove", {"text": "-e --exclude"}, switches={"list": "-n --dry-run"}, default=".", same=(_FORCE,)
     ),
-    "push": Program("unknown", {"text": "-o --push-option"}, same=(_FORCE, "-d --delete", "-u --set-upstream")),
+    "push": Program(
+        "unknown",
+        {"text": "-o --push-option"},
+        same=(_FORCE, "-d --delete", "-u --set-upstream", "--mirror", "--no-verify"),
+    ),
     "grep": Program(
         "search",
         {"text": "-e -A -B -C -m", "read": "-f", "unknown": "-O --open-files-in-pager"},
@@ -60,6 +64,3 @@ GIT_COMMANDS: Mapping[str, Program] = {
         default=".",
     ),
 }
-
-LETTERS_FOR_SEVERAL = {("branch", "-D"): ("-d", "-f")}
-"""Options that stand for several others."""

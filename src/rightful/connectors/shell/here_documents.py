@@ -26,7 +26,7 @@ class HereDocument(NamedTuple):
     """Whether bash leaves its text as it is."""
 
 
-def here_document_at(root: "Node", text: str, *, position: int, operator: str) -> HereDocument:
+def here_document_at(root: "Node | None", text: str, *, position: int, operator: str) -> HereDocument:
     """Find the text of the here-document whose operator is at a position, if bash and the tree agree on it."""
     delimiter = _DELIMITER.match(text, position + len(operator))
     node = node_at(root, position, opener=operator)

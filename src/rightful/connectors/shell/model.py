@@ -16,7 +16,12 @@ Use: TypeAlias = Literal["text", "filter", "list", "read", "search", "write", "r
 - `unknown`: anything. The word, or a part of it, may be a file that is written.
 """
 
+Role: TypeAlias = Literal["transparent", "launcher", "other"]
+"""A `transparent` wrapper, such as `timeout` or `bash -c`, gives its command no other rights, environment or words. A
+`launcher`, such as `uv run` or `python -m`, is there to start a project's tools."""
+
 _DEVICES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
+_NAMED_OPTION = re.compile(r"--[\w-]+=")
 _DESCRIPTOR = re.compile(r"[0-9]+-?|-")
 
 
@@ -45,7 +50,9 @@ class Word(NamedTuple):
     @property
     def may_become_option(self) -> bool:
         """Whether a wildcard or an expansion in it may give an option that the text does not show."""
-        return self.may_split or (not self.is_literal and self.pattern.startswith(("*", "?", "[", "-")))
+        if self.is_literal or self.may_split:
+            return self.may_split
+        return self.pattern.startswith(("*", "?", "[", "-")) and not _NAMED_OPTION.match(self.pattern)
 
     def without_start(self, length: int) -> "Word":
         """Drop the first characters, such as the `--output=` before an option's value."""
@@ -118,6 +125,8 @@ class Command(NamedTuple):
     """Whether it may still run when the script has ended."""
     wrapper: "Command | None" = None
     """The command that runs it, such as `sudo`, `xargs` or `bash -c`."""
+    role: Role | None = None
+    """What kind of wrapper it is, if it runs other commands."""
     is_quotation: bool = False
     """Whether it is the `cat` of `"$(cat <<'EOF' ...)"`, which only quotes a text. That text is in the outer word."""
 

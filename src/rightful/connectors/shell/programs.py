@@ -32,7 +32,7 @@ class Program(NamedTuple):
     moves_to: str = ""
     """The options that name the folder in which it works."""
     same: tuple[str, ...] = ()
-    """Groups of options that mean the same."""
+    """Groups of options that mean the same. A long option that is here is also known when it is cut short."""
 
 
 _ADDRESS = r"(?:[0-9$,~+! ]|/(?:[^/\\\n]|\\.)*+/)*+"

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NoReturn
 
 from rightful.connectors.shell.listing import MAX_LENGTH, TOO_DEEP, Listing, Place
 from rightful.connectors.shell.model import Command, Script, Unreadable, Word
+from rightful.connectors.shell.scanner import Scanner
 from rightful.connectors.shell.statements import Walk
 
 
@@ -24,6 +26,41 @@ def read_script(script: str | Sequence[str]) -> Script:
     if "\0" in text:
         return Script(problem="it holds a null character")
     return _read(given)
+
+
+def read_argument(command: object) -> Script | None:
+    """Read a tool's argument. Give None unless it is a text or a list of words, of a size that is read."""
+    words = [command] if isinstance(command, str) else command
+    if not isinstance(words, list | tuple) or not all(isinstance(word, str) and "\0" not in word for word in words):
+        return None
+    if sum(len(word) for word in words) > MAX_LENGTH:
+        return None
+    return read_script(command if isinstance(command, str) else words)
+
+
+def read_words(text: str) -> Command | None:
+    """Read a text that is one command with no expansion or redirection, such as a pattern. Give None for any other."""
+    try:
+        command = Scanner(text, None, start=0, end=len(text), nested=_NoScripts()).command()
+    except (Unreadable, RecursionError):
+        return None
+    words = [*command.words, *(assignment.value for assignment in command.assignments)]
+    if command.redirections or not command.words or any(word.kind == "expansion" for word in words):
+        return None
+    return command
+
+
+class _NoScripts:
+    """Refuses every script within a word."""
+
+    def substitution(self, start: int, *, end: int) -> NoReturn:
+        raise Unreadable
+
+    def backquoted(self, script: str) -> NoReturn:
+        raise Unreadable
+
+    def evaluation(self) -> NoReturn:
+        raise Unreadable
 
 
 @lru_cache(maxsize=8)

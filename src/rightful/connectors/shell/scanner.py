@@ -7,6 +7,7 @@ extent cannot hide another command in it.
 import re
 from typing import TYPE_CHECKING, Protocol
 
+from rightful.connectors.shell.builtins import DECLARERS
 from rightful.connectors.shell.here_documents import here_document_at
 from rightful.connectors.shell.model import Assignment, Command, Redirection, Unreadable, Word, unknown_word
 from rightful.connectors.shell.syntax import KEYWORDS, UNCLEAR
@@ -20,7 +21,7 @@ _PLAIN = re.compile(r"""[^ \t\n;&|()<>'"\\$`]++""")
 _SINGLE_QUOTED = re.compile(r"'([^']*+)'")
 _ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*+)'", re.S)
 _ANSI_ESCAPE = re.compile(r"""\\(x[0-9a-fA-F]{1,2}|[0-7]{1,3}|.)""", re.S)
-_ANSI_LETTERS = {"n": "\n", "t": "\t", "r": "\r", "e": "\x1b", "\\": "\\", "'": "'", '"': '"'}
+_ANSI_LETTERS = {"n": "\n", "t": "\t", "r": "\r", "e": "\x1b", "\\": "\\", '"': '"'}
 _IN_QUOTES = re.compile(r"""[^"\\$`]++""")
 _BACKQUOTED = re.compile(r"`((?:[^`\\]|\\.)*+)`", re.S)
 _ESCAPE = re.compile(r"\\.?", re.S)
@@ -32,7 +33,6 @@ _REDIRECTION = re.compile(r"([0-9]*)(<<<|<<-|<<|<>|<&|>&|>>|>\||[<>](?!\())|()(&
 _ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\[[0-9]+\])?\+?=")
 _SUBSCRIPTED = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\[")
 _TEST_OPERATOR = re.compile(r"&&|\|\||[<>](?!\()|[()|\n]")
-_DECLARERS = ("declare", "export", "local", "readonly", "typeset")
 
 
 class Nested(Protocol):
@@ -51,7 +51,7 @@ class Nested(Protocol):
 class Scanner:
     """Reads `text[start:end]` once, from left to right."""
 
-    def __init__(self, text: str, root: "Node", *, start: int, end: int, nested: Nested) -> None:
+    def __init__(self, text: str, root: "Node | None", *, start: int, end: int, nested: Nested) -> None:
         self._text = text
         self._root = root
         self._position = start
@@ -67,11 +67,17 @@ class Scanner:
         redirections = []
         while self._has_more():
             start = self._position
-            may_assign = not words or words[0].text in _DECLARERS
+            may_assign = not words or words[0].text in DECLARERS
             if operator := self._take(_REDIRECTION):
                 redirections.append(self._redirection(operator))
             elif may_assign and (name := self._take(_ASSIGNMENT)):
-                assignments.append(Assignment(name[1], self._value()))
+                value = self._value()
+                assignments.append(Assignment(name[1], value))
+                if words:
+                    words.append(word_of([Piece(name[0], "quoted"), _piece_of(value)], may_glob=False))
+            elif words and any(redirection.operator.startswith("&") for redirection in redirections):
+                # In `a &> file b`, a shell that is not bash runs `b`.
+                raise Unreadable(UNCLEAR)
             elif words:
                 words += words_of(self._word())
             else:
@@ -292,8 +298,15 @@ class Scanner:
             raise Unreadable(UNCLEAR)
 
 
+def _piece_of(word: Word) -> Piece:
+    return Piece(word.text, "quoted" if word.is_literal else "expansion")
+
+
 def _ansi_piece(quoted: re.Match[str]) -> Piece:
     """Decode `$'...'`. With an escape that is rare, or that depends on the locale, it counts as an expansion."""
+    if "'" in quoted[1]:
+        # A shell that is not bash ends the quotation there.
+        raise Unreadable(UNCLEAR)
     decoded = []
     for index, part in enumerate(_ANSI_ESCAPE.split(quoted[1])):
         if index % 2 == 0:

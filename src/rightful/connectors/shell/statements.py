@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from rightful.connectors.shell.builtins import ANY_FOLDER, Folders, folders_after, moved, united, variables_set_by
 from rightful.connectors.shell.guesses import guesses_in, rows_in
@@ -11,10 +10,7 @@ from rightful.connectors.shell.model import Assignment, Command, Unreadable, Wor
 from rightful.connectors.shell.operands import with_operands
 from rightful.connectors.shell.scanner import Scanner
 from rightful.connectors.shell.syntax import KEYWORDS, UNCLEAR, Token, node_at, parse, tokens_of
-from rightful.connectors.shell.wrappers import Wrapped, wrapped_by
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from rightful.connectors.shell.wrappers import Wrapped, role_of, wrapped_by
 
 _ENDS_OF_LISTS = {"\n", ";", "&", ";;", ";&", ";;&", "(", ")", "$(", "<(", ">(", *KEYWORDS} - {"!"}
 _JOINERS = ("&&", "||", "|", "|&")
@@ -96,7 +92,6 @@ class Walk:
         return Outcome(folders, folders)
 
     def _scanner(self, token: Token, place: Place) -> Scanner:
-        assert place.root is not None
         return Scanner(place.text, place.root, start=token.start, end=token.end, nested=_Nested(self, place))
 
     def _compound(self, token: Token, place: Place) -> Folders:
@@ -105,6 +100,7 @@ class Walk:
         if place.text.startswith("((", token.start):
             if self._arithmetic(token, place) != token.end:
                 raise Unreadable(UNCLEAR)
+            self.listing.evaluates_variables = True
             return place.folders
         start = token.start
         if token.name == "c_style_for_statement":
@@ -167,6 +163,8 @@ class Walk:
         )
         input_text = _input_of(command, input_text)
         wrapped = wrapped_by(command, input_text=input_text)
+        if wrapped:
+            command = command._replace(role=role_of(command))
         is_clear = all(inner.script is None or inner.script.is_literal for inner in wrapped)
         if not wrapped or not is_clear or command.program == "find":
             command = with_operands(command)
@@ -210,13 +208,13 @@ class _Nested:
         place = self._place.deeper()
         opener = place.text[start : start + 2]
         offset = 0
-        node = _substitution_at(place, start, opener=opener)
+        node = node_at(place.root, start, opener=opener)
         if node is None:
             # The grammar misses some, as in `${a#$(b)}` and in indented here-documents.
             offset = start
             listing.charge(end - start)
             place = place._replace(text=place.text[start:end], root=parse(place.text[start:end]))
-            node = _substitution_at(place, 0, opener=opener)
+            node = node_at(place.root, 0, opener=opener)
         if node is None or node.has_error or offset + node.end_byte > end:
             raise Unreadable(UNCLEAR)
         first = len(listing.commands)
@@ -233,11 +231,6 @@ class _Nested:
 
     def evaluation(self) -> None:
         self._walk.listing.evaluates_variables = True
-
-
-def _substitution_at(place: Place, start: int, *, opener: str) -> "Node | None":
-    assert place.root is not None
-    return node_at(place.root, start, opener=opener)
 
 
 def _split(tokens: Sequence[Token], separators: Collection[str]) -> Iterator[tuple[list[Token], str]]:

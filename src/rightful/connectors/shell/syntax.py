@@ -71,10 +71,10 @@ def _mask(match: re.Match[bytes]) -> bytes:
     return match[0] if match[0] == b"\\\\" else b"?" * len(match[0])
 
 
-def node_at(root: "Node", start: int, *, opener: str) -> "Node | None":
+def node_at(root: "Node | None", start: int, *, opener: str) -> "Node | None":
     """Find the node that a token opens, such as the substitution of a `$(`."""
     end = start + len(opener)
-    token = root.descendant_for_byte_range(start, end)
+    token = root.descendant_for_byte_range(start, end) if root else None
     if token is None or token.type != opener or token.end_byte != end:
         return None
     return token.parent

@@ -6,10 +6,10 @@ counts as only known at run time.
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from rightful.connectors.shell.model import Assignment, Command, Word, unknown_word
-from rightful.connectors.shell.operands import FIND_ACTIONS, find_starts
+from rightful.connectors.shell.model import Assignment, Command, Role, Word, unknown_word
+from rightful.connectors.shell.operands import FIND_ACTIONS, find_starts, invocation_of
 from rightful.connectors.shell.options import Arguments, sort_arguments
 from rightful.connectors.shell.words import escaped
 
@@ -27,8 +27,7 @@ class Wrapper(NamedTuple):
     """The flags with which it only looks the command up."""
     moves_to: str = ""
     detaches: bool = False
-    role: Literal["transparent", "launcher", "other"] = "other"
-    """A transparent one changes nothing that a policy cares about. A launcher starts a project's tool."""
+    role: Role = "other"
 
 
 class Wrapped(NamedTuple):
@@ -79,6 +78,8 @@ WRAPPERS: Mapping[str, Wrapper] = {
 }
 SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh")
 _SHELL_FLAGS = re.compile(r"[-+][ceflnosuvxE]+|--(?:login|noprofile|norc|posix)")
+_SYSTEM_PROGRAM = re.compile(r"(?:(?:/usr)?/bin/)?[a-z]+")
+_ONLY_IN_BASH = re.compile(r"\[\[|(?<!\$)\(\(")
 _PYTHON = re.compile(r"python[0-9.]*")
 _ASSIGNMENT = re.compile(r"([^=]+)=")
 _INPUT = unknown_word("$(cat)", may_split=True)
@@ -94,8 +95,11 @@ def _entry_of(command: Command) -> tuple[Wrapper, Sequence[Word]] | None:
     return None
 
 
-def role_of(command: Command) -> Literal["transparent", "launcher", "other"]:
+def role_of(command: Command) -> Role:
     """Say what kind of wrapper a command is."""
+    # A project may have a `./time` or a `bin/sh` of its own.
+    if not _SYSTEM_PROGRAM.fullmatch(command.words[0].text) and not _PYTHON.fullmatch(command.program or ""):
+        return "other"
     if command.program in SHELLS:
         return "transparent"
     if _PYTHON.fullmatch(command.program or ""):
@@ -120,12 +124,27 @@ def wrapped_by(command: Command, *, input_text: Word | None) -> list[Wrapped]:
             return [Wrapped(script=_INPUT)]
         case "alias" | "hash" | "enable" | "mapfile" | "readarray" | "compgen" | "fc" if _may_rebind(command):
             return [Wrapped(script=unknown_word(command.text))]
+        case "git" if any(word.text.lower().startswith("alias.") for word in _git_settings(command)):
+            return [Wrapped(script=unknown_word(command.text))]
+        case "sh" | "dash" | "ash":
+            return [_for_plain_shell(inner) for inner in _run_by_shell(arguments, input_text or _INPUT)]
         case program if program in SHELLS:
             return _run_by_shell(arguments, input_text or _INPUT)
         case program if _PYTHON.fullmatch(program):
             return _run_by_python(arguments)
     found = _entry_of(command)
     return _run_by_wrapper(command, *found) if found else []
+
+
+def _git_settings(command: Command) -> list[Word]:
+    return invocation_of(command).leading.values("-c --config-env")
+
+
+def _for_plain_shell(inner: Wrapped) -> Wrapped:
+    """Give up on a script with `[[ a || b ]]` or `((b))`, where a shell that is not bash runs `b`."""
+    if inner.script and _ONLY_IN_BASH.search(inner.script.text):
+        return Wrapped(script=unknown_word(inner.script.text))
+    return inner
 
 
 def _may_rebind(command: Command) -> bool:

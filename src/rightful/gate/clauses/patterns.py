@@ -55,6 +55,8 @@ class PatternsCheck(Check[PatternKeys]):
             yield f"These commands are denied: {', '.join(tool.commands.deny)}."
         if tool.paths and tool.paths.deny:
             yield f"These paths are denied: {', '.join(tool.paths.deny)}."
+        if tool.commands and tool.commands.ask:
+            yield f"A person must approve these commands: {', '.join(tool.commands.ask)}."
         if tool.paths and tool.paths.ask:
             yield f"A person must approve a call on these paths: {', '.join(tool.paths.ask)}."
         if not allows_some_calls(tool):
@@ -71,7 +73,13 @@ def pattern_finding(inquiry: Inquiry) -> Finding | None:
     tool = inquiry.tool.keys_of(PatternKeys)
     if not (tool.commands or tool.paths):
         return None
-    return matched(tool.commands, tool.paths, arguments=inquiry.call.arguments, places=inquiry.call.places)
+    return matched(
+        tool.commands,
+        tool.paths,
+        arguments=inquiry.call.arguments,
+        places=inquiry.call.places,
+        denies_the_rest=tool.mode == "deny",
+    )
 
 
 def _patterns_of(tool: ToolKeys) -> list[Commands | Paths]:
@@ -87,8 +95,7 @@ def allows_some_calls(tool: ToolKeys) -> bool:
 
 def may_ever_run(tool: ToolKeys) -> bool:
     """Say whether the mode or the patterns let any call of a tool through."""
-    paths = tool.keys_of(PatternKeys).paths
-    return tool.mode != "deny" or allows_some_calls(tool) or bool(paths and paths.ask)
+    return tool.mode != "deny" or allows_some_calls(tool) or any(patterns.ask for patterns in _patterns_of(tool))
 
 
 def has_allow_patterns(tool: ToolKeys) -> bool:

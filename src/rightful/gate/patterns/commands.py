@@ -1,37 +1,117 @@
-"""Patterns on a shell command."""
+"""The key `commands`: what its patterns say of a shell command, which `connectors/shell` reads.
+
+`command_text` reads a pattern, `command_likeness` matches those under `deny` and `ask`, and `command_allowing` those
+under `allow`.
+"""
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Any
 
+from rightful.connectors.shell import MAX_LENGTH, Script, read_argument
 from rightful.gate.findings import Finding, found
-from rightful.gate.patterns.wildcards import is_like
+from rightful.gate.patterns.command_allowing import allowing_pattern, needs_no_pattern, opens_a_file
+from rightful.gate.patterns.command_likeness import Likeness, likeness_in, likeness_of
+from rightful.gate.patterns.command_text import CommandPattern, fault_in, readings_of
 from rightful.ledger.declarations.table import Declaration
-
-MAX_COMMAND = 100_000
-_SIMPLE = re.compile(r"""(?:[^'"\\$`;&|<>(){}#!]++|'[^']*+'|"(?:[^"\\$`]++|\\["\\])*+"|\\.)*+""")
-_ENCLOSED = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\$\([^()]*+\)|`[^`]*+`""")
-_SEPARATOR = re.compile(r"[;&|()`\r\n]")
-_LETTERS = re.compile(r"-[A-Za-z]+")
-_GIT_LOCAL = {"add", "branch", "checkout", "commit", "diff", "grep", "log", "show", "stash", "switch", "tag"}
-"""Git's commands that take no other of its commands as a word: `git commit -m push` is no push."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Commands(Declaration):
     TYPE = "commands"
     allow: tuple[str, ...] = ()
+    ask: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
     argument: str = "command"
 
     def check(self) -> None:
-        for key, patterns in (("allow", self.allow), ("deny", self.deny)):
+        """Refuse a pattern that would not match what it seems to."""
+        for key, patterns in (("allow", self.allow), ("ask", self.ask), ("deny", self.deny)):
             for pattern in patterns:
-                if not simple(pattern):
-                    raise self.error(key, f"{pattern!r} is not one simple command. Give a program and its words.")
+                if fault := fault_in(pattern, key=key):
+                    raise self.error(key, fault)
+
+
+def match_command(
+    rule: Commands, command: Any, *, denies_the_rest: bool = False, paths_are_checked: bool = False
+) -> Finding | None:
+    """Deny a command, ask about it, or pass it, in that order. None leaves it to the tool's mode.
+
+    Args:
+        rule: The tool's patterns.
+        command: The argument that holds the command.
+        denies_the_rest: Whether the tool's mode is `deny`. A person is then asked only if patterns cover every part.
+        paths_are_checked: Whether the call also needs the tool's `paths` to allow the files that it redirects to.
+    """
+    script = read_argument(command)
+    if script is None:
+        return found("unknown", f"The argument {rule.argument} must be a command, up to {MAX_LENGTH:,} characters.")
+    denied = _likenesses(script, rule.deny)
+    if Likeness.LIKE in denied:
+        return found("fail", f"The policy denies commands like `{denied[Likeness.LIKE]}`.")
+    if doubt := _doubt(script, rule, may_be_denied=denied.get(Likeness.MAY_BE)):
+        return None if denies_the_rest else found("ask", doubt)
+
+    asked = _likenesses(script, rule.ask)
+    if asking := asked.get(Likeness.LIKE) or asked.get(Likeness.MAY_BE):
+        if denies_the_rest and not _covering(script, rule, paths_are_checked=paths_are_checked):
+            return None
+        return found("ask", f"The policy asks a person about commands like `{asking}`.")
+    if covering := _covering(script, rule, paths_are_checked=paths_are_checked):
+        return found("pass", f"The command matches {', '.join(f'`{text}`' for text in covering)}.")
+    return None
+
+
+def _read(texts: Iterable[str]) -> list[CommandPattern]:
+    return [pattern for text in texts for pattern in readings_of(text)]
+
+
+def _likenesses(script: Script, texts: Iterable[str]) -> dict[Likeness, str]:
+    """Give the first pattern that has each likeness to a script."""
+    first: dict[Likeness, str] = {}
+    for pattern in _read(texts):
+        first.setdefault(likeness_in(script, pattern), pattern.text)
+    return first
+
+
+def _doubt(script: Script, rule: Commands, *, may_be_denied: str | None) -> str | None:
+    """Say why the patterns cannot be held against a script, if that is so."""
+    if script.problem:
+        return f"The command cannot be checked, since {script.problem}. Write it more plainly."
+    if (rule.deny or rule.ask) and any(command.is_dynamic for command in script.commands):
+        return "The command runs something that is only known at run time. Write out the program that it runs."
+    if may_be_denied:
+        return f"Once it is expanded, the command may be like `{may_be_denied}`, which is denied. Write out its words."
+    return None
+
+
+def _covering(script: Script, rule: Commands, *, paths_are_checked: bool) -> list[str]:
+    """List the patterns under `allow` and `ask` that cover a script between them, or none if any part is left."""
+    # A function may take the name of an allowed program.
+    if script.functions or script.evaluates_variables:
+        return []
+    allowing = _read(rule.allow)
+    asking = _read(rule.ask)
+    covering = []
+    for command in script.commands:
+        asked = [pattern for pattern in asking if likeness_of(command, pattern) is Likeness.LIKE]
+        pattern = allowing_pattern(command, allowing) or next(iter(asked), None)
+        if pattern is None and not needs_no_pattern(command):
+            return []
+        if opens_a_file(command, pattern) and not paths_are_checked:
+            return []
+        if pattern:
+            covering.append(pattern.text)
+    return list(dict.fromkeys(covering))
+
+
+# What follows serves only the hook's protection, and goes when that reads scripts by `connectors/shell`.
+MAX_COMMAND = 100_000
+_SIMPLE = re.compile(r"""(?:[^'"\\$`;&|<>(){}#!]++|'[^']*+'|"(?:[^"\\$`]++|\\["\\])*+"|\\.)*+""")
+_ENCLOSED = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\$\([^()]*+\)|`[^`]*+`""")
+_SEPARATOR = re.compile(r"[;&|()`\r\n]")
 
 
 def simple(command: str) -> list[str] | None:
@@ -50,53 +130,3 @@ def parts(command: str) -> Iterator[list[str]]:
         for part in _SEPARATOR.split(re.sub(r"""\$?['"]|\\""", "", reading)):
             if words := re.sub("[<>]", " ", part).split():
                 yield words
-
-
-def _allows(pattern: str, words: list[str]) -> bool:
-    wanted = shlex.split(pattern)
-    if wanted[-1] == "*":
-        wanted, words = wanted[:-1], words[: len(wanted) - 1]
-    return len(words) == len(wanted) and all(
-        word == want or (is_like(word, want) and not _climbs(word)) for word, want in zip(words, wanted, strict=True)
-    )
-
-
-def _climbs(word: str) -> bool:
-    """Some shells expand `.*` and `.?` to `..`."""
-    return any(name.startswith(".") and fnmatchcase("..", name) for name in word.split("/"))
-
-
-def _has_option(want: str, words: list[str]) -> bool:
-    """`-rf` is also `-fr` and `-r -v -f`, and `--force` is also `--force=yes`."""
-    letters = {letter for word in words if _LETTERS.fullmatch(word) for letter in word}
-    spelt = any(is_like(each, want) for word in words for each in (word, word.partition("=")[0]))
-    return spelt or bool(_LETTERS.fullmatch(want) and set(want) <= letters)
-
-
-def _denies(pattern: str, words: list[str]) -> bool:
-    """The program, in any folder and behind any wrapper; then its options anywhere, and its other words in order."""
-    program, *wanted = " ".join(shlex.split(pattern)).split() or ["*"]
-    git_command = wanted[0] if program == "git" and wanted and wanted[0].isalpha() else None
-    for n, word in enumerate(words):
-        if git_command and _GIT_LOCAL.intersection(words[n + 1 : n + 2]) - {git_command}:
-            continue
-        if any(is_like(name.lower(), program.lower()) for name in (word, re.split("[/={]", word)[-1])):
-            rest, ordered = words[n + 1 :], iter(words[n + 1 :])
-            return all(
-                _has_option(want, rest) if want.startswith("-") else any(is_like(each, want) for each in ordered)
-                for want in wanted
-                if want != "*"
-            )
-    return False
-
-
-def match_command(rule: Commands, command: Any) -> Finding | None:
-    if not isinstance(command, str) or len(command) > MAX_COMMAND or "\0" in command:
-        return found("unknown", f"The argument {rule.argument} must be a command, up to {MAX_COMMAND:,} characters.")
-    every = list(parts(command))
-    for pattern in rule.deny:
-        if any(_denies(pattern, words) for words in every):
-            return found("fail", f"The policy denies commands like `{pattern}`.")
-    words = simple(command)
-    allowing = next((pattern for pattern in rule.allow if words and _allows(pattern, words)), None)
-    return found("pass", f"The command matches `{allowing}`.") if allowing else None
