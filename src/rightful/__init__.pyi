@@ -106,6 +106,9 @@ from .harness.transcripts.report import TranscriptReport as TranscriptReport
 from .harness.transcripts.report import TurnGrade as TurnGrade
 from .harness.transcripts.report import UsageReport as UsageReport
 from .harness_client import Harness as Harness
+from .integrations.coding_agents.installation import HookInstallation as HookInstallation
+from .integrations.coding_agents.installation import install_hook as install_hook
+from .integrations.coding_agents.installation import uninstall_hook as uninstall_hook
 from .journal.location import Location as Location
 from .ledger.erasure.service import Erasure as Erasure
 from .ledger.integrity.anchors import Anchor as Anchor

@@ -15,7 +15,11 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Write the result as JS
 # Where the store is.
 StoreOption = Annotated[
     str | None,
-    typer.Option("--store", metavar="FOLDER|URL", help="The store. Default: $RIGHTFUL_STORE, or else .rightful"),
+    typer.Option(
+        "--store",
+        metavar="FOLDER|URL",
+        help="The store. Default: $RIGHTFUL_STORE, .rightful, or the installed hook's.",
+    ),
 ]
 IndexOption = Annotated[
     str | None,
@@ -44,10 +48,11 @@ LimitOption = Annotated[int | None, typer.Option(metavar="N", help="Only the fir
 
 
 def open_ledger(store: str | None, index: str | None = None) -> "Ledger":
-    """Open the store that --store and --index name."""
+    """Open the store that --store and --index name. By default, that may be the one that `gate install` made here."""
     from rightful.client import Ledger
+    from rightful.integrations.coding_agents.stores import default_store
 
-    return Ledger(store, index=index)
+    return Ledger(store or default_store(Path()), index=index)
 
 
 def output_file(output: str | Path | None) -> Path | None:

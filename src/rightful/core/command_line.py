@@ -46,6 +46,8 @@ _GATE = CliGroup(
         CliCommand("lint", "gate.lint:lint", Access.READS),
         CliCommand("schema", "gate.lint:schema", Access.READS),
         CliCommand("check", "gate.recordings:check", Access.READS),
+        CliCommand("install", "gate.installation:install", Access.WRITES),
+        CliCommand("uninstall", "gate.installation:uninstall", Access.WRITES),
         CliCommand("hook", "gate.hook:hook", Access.WRITES),
         CliCommand("hook-settings", "gate.hook:hook_settings", Access.WRITES),
         CliCommand("rules", "gate.policy:rules", Access.READS),

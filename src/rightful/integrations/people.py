@@ -1,5 +1,8 @@
 """What the hook and the proxy say and do about a call that waits for a person."""
 
+import os
+import shlex
+
 from rightful.core.iris import Iri
 from rightful.gate.asking import ASK_THE_USER
 from rightful.gate.policy import Policy
@@ -19,8 +22,24 @@ def question_of(verdict: Verdict) -> str:
     return " ".join(verdict.reasons).replace(ASK_THE_USER, f"{verdict.tool} needs your confirmation.")
 
 
-def refusal_of(verdict: Verdict) -> str:
-    """Tell the agent why its call did not run, and how the user can confirm it outside the client."""
-    if verdict.request and verdict.asks_user:
-        return f"{verdict} The user confirms it by running: rightful gate confirm {Iri(verdict.request).short}"
-    return str(verdict)
+def refusal_of(verdict: Verdict, *, store: str | None = None) -> str:
+    """Tell the agent why its call did not run, and how a person can answer outside the client.
+
+    With a `store`, the commands name it, so that they work in any folder.
+    """
+    text = str(verdict)
+    if not verdict.request:
+        return text
+    request = Iri(verdict.request).short
+    target = f"{request} {store_option(store)}" if store else request
+    text = text.replace(f"rightful approvals approve {request}", f"rightful approvals approve {target}")
+    if verdict.asks_user:
+        return f"{text} The user confirms it by running: rightful gate confirm {target}"
+    return text
+
+
+def store_option(store: str) -> str:
+    """Spell `--store` for a person's shell. Those of Windows all take double quotes."""
+    if os.name == "nt":
+        return f'--store "{store}"'
+    return f"--store {shlex.quote(store)}"

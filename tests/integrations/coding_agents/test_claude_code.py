@@ -212,7 +212,7 @@ def test_a_call_that_uses_evidence_up_is_confirmed_before_it_runs(send, ledger, 
     write_shop(policy, Cancel={"mode": "allow", key: {"order": "id"}, "confirm": "user"})
     look_up(send, "a")
     blocks = hook.answer(ledger.session, policy, event(policy, "Cancel", {"id": "A1"})).blocks
-    *_, request = blocks.partition("rightful gate confirm ")
+    request = blocks.partition("rightful gate confirm ")[2].split()[0]
     assert confirm().stdout == f'{request}  Cancel {{"id": "A1"}}\n'
     assert confirm(request).exit_code == 0
     assert confirm(request).exception.code == "closed-request"
@@ -260,9 +260,8 @@ def test_the_printed_command_carries_the_session_facts(ledger, policy):
 
 
 def test_the_printed_command_is_silent_or_blocks(ledger, policy):
-    command = hook.settings(ledger.session, policy, policy.parent, "agent", 20)["hooks"]["PreToolUse"][0]["hooks"][0][
-        "command"
-    ]
+    printed = CliRunner().invoke(app, ["gate", "hook-settings", str(policy), "--store", str(ledger.folder)]).stdout
+    command = json.loads(printed)["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
     (policy.parent / "rightful.py").write_text("print('not the gate')")
 
     def run(text, command=command):

@@ -13,6 +13,9 @@ from rightful.integrations.coding_agents.process import DEADLINE, MAX_DEADLINE, 
 
 RootOption = Annotated[Path | None, typer.Option(help="Where the policy's relative paths start. Default: the project.")]
 PrincipalOption = Annotated[str, typer.Option(metavar="NAME", help="The agent's name in the records.")]
+ClientOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="claude-code, codex or gemini. Default: claude-code.")
+]
 DeadlineOption = Annotated[
     int, typer.Option(min=1, max=MAX_DEADLINE, help="Seconds after which the hook blocks the call.")
 ]
@@ -20,6 +23,7 @@ DeadlineOption = Annotated[
 
 def hook(
     policy: PolicyArgument,
+    client: ClientOption = None,
     store: StoreOption = None,
     root: RootOption = None,
     principal: PrincipalOption = PRINCIPAL,
@@ -27,17 +31,27 @@ def hook(
     deadline: DeadlineOption = DEADLINE,
     as_json: JsonOption = False,
 ) -> None:
-    """Answer one of Claude Code's tool events, on standard input. A denial and every failure exit with 2.
+    """Answer one of a coding agent's tool events, on standard input. A denial and every failure exit with 2.
 
     \b
       rightful gate hook gate.yaml < event.json
     """
     facts = session or ()
-    run_hook(policy, store=store, root=root, principal=principal, deadline=deadline, facts=facts, always_json=as_json)
+    run_hook(
+        policy,
+        client=client,
+        store=store,
+        root=root,
+        principal=principal,
+        deadline=deadline,
+        facts=facts,
+        always_json=as_json,
+    )
 
 
 def hook_settings(
     policy: PolicyArgument,
+    client: ClientOption = None,
     store: StoreOption = None,
     root: RootOption = None,
     principal: PrincipalOption = PRINCIPAL,
@@ -45,21 +59,32 @@ def hook_settings(
     deadline: DeadlineOption = DEADLINE,
     as_json: JsonOption = False,
 ) -> None:
-    """Print what to add to Claude Code's settings. Run it in the project's folder. It changes no settings.
+    """Print what to add to a coding agent's settings. Run it in the project's folder. It changes no settings.
 
     \b
       rightful gate hook-settings gate.yaml
       rightful gate hook-settings gate.yaml --session user_id=ann --session level:=2
     """
-    from rightful.integrations.coding_agents.hook import settings
+    from rightful.core.assignments import as_assignment
+    from rightful.gate.conversations import require_declared_facts
+    from rightful.integrations.coding_agents import settings
+    from rightful.integrations.coding_agents.clients import client_named
+    from rightful.integrations.coding_agents.command import HookCommand
 
+    agent = client_named(client or "claude-code")
     facts = read_session_facts(session)
     with open_ledger(store) as ledger:
-        hooks = settings(
-            ledger.session, policy, root=root or Path(), principal=principal, deadline=deadline, facts=facts
-        )
-    say_json(hooks)
+        require_declared_facts(facts, declared=ledger.gate(policy, principal=principal).policy.session)
+    command = HookCommand(
+        policy=policy.absolute(),
+        store=ledger.location.public_setting,
+        root=Path(root or ".").absolute(),
+        principal=principal,
+        deadline=deadline,
+        facts=tuple(as_assignment(name, value) for name, value in facts.items()),
+    )
+    say_json(settings.hook_settings(agent, command))
     if ledger.location.public_setting != ledger.location.setting:
-        tell("The store's password is left out. Put it in ~/.pgpass, or the hook will block every call.")
+        tell(settings.NO_PASSWORD)
     if not as_json:
-        tell("Merge this into .claude/settings.local.json, and restart Claude Code.")
+        tell(f"Merge this into {agent.settings_file}. {agent.before_use}")

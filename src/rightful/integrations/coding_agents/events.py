@@ -1,88 +1,112 @@
-"""Reading what Claude Code sends to a hook. The names are those of the types in its Agent SDK."""
+"""An event of a hook, in terms that no client owns, and the reading of the members that all clients send."""
 
 import json
 from collections.abc import Mapping
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from rightful.core.errors import BadInput
 from rightful.core.strict_json import RepeatedKey, refuse_repeated_keys
 from rightful.gate.checked_json import checked_json
+from rightful.gate.paths import Site
 
-BEFORE = "PreToolUse"
-AFTER = "PostToolUse"
-AFTER_FAILURE = "PostToolUseFailure"
-EVENTS = (BEFORE, AFTER, AFTER_FAILURE)
 MAX_INPUT = 64 << 20
 
-_SIGNS_OF_NO_END = ("interrupted", "backgroundTaskId", "timedOutAfterMs", "timedOut")
-_LAUNCHED = ("async_launched", "remote_launched")
+
+class Ending(Enum):
+    """What a client says of how a call ended."""
+
+    RETURNED = auto()
+    """The tool gave a result, and the client saw no failure."""
+    FAILED = auto()
+    UNTOLD = auto()
+    """It has ended, and the client does not say whether it succeeded."""
+    UNFINISHED = auto()
+    """The client stopped waiting for it, so it may still take effect."""
 
 
 class Event(NamedTuple):
-    """What the client sends on standard input."""
+    """What a client tells the hook about one call, before or after it runs."""
 
-    name: str
     conversation: str
-    cwd: str
     tool: str
     arguments: dict[str, Any]
-    use_id: str
+    site: Site
+    """Where the call is made, and what it touches if the tool is one of the client's own."""
+    use_id: str | None = None
     """The client's id for this use of the tool. It is the call's idempotency key, by which its attempt is found."""
-    result: Any
-    """After the call, what the tool returned, or its error."""
-    is_unfinished: bool
-    """Whether the client stopped waiting for the call, which may then still take effect."""
+    subagent: str | None = None
+    subagent_type: str | None = None
+    touches_no_file: bool = False
+    """Whether the tool is known to touch none, so that no text in its arguments is taken for a path."""
+    prompts: bool = False
+    """Whether the client is sure to put an answer of `ask` to a person."""
+    is_dry_run: bool = False
+    """Whether the client only wants to know the answer, and will not run the tool."""
+    ending: Ending | None = None
+    """None before the call."""
+    result: Any = None
+    """What the tool returned, or its error."""
+    takes_other_output: bool = False
+    """Whether a blocked result still reaches the model, unless the hook offers other output for it."""
 
 
-def read_event(text: bytes) -> Event:
-    """Read the hook's standard input, or refuse it."""
-    given = _read_json(text)
-    if not isinstance(given, dict) or given.get("hook_event_name") not in EVENTS:
-        raise BadInput("bad-hook-input", f"Standard input must be the JSON of one of: {', '.join(EVENTS)}.")
-    for key in ("session_id", "tool_name", "tool_use_id", "cwd"):
-        if not (isinstance(given.get(key), str) and given[key]):
-            raise BadInput("bad-hook-input", f"The hook's input needs the text {key}.")
-    if not isinstance(given.get("tool_input"), dict):
-        raise BadInput("bad-hook-input", "The hook's input needs the object tool_input.")
-    name = given["hook_event_name"]
-    return Event(
-        name=name,
-        conversation=given["session_id"],
-        cwd=given["cwd"],
-        tool=given["tool_name"],
-        arguments=checked_json(given["tool_input"], "arguments"),
-        use_id=given["tool_use_id"],
-        result=_result_in(given),
-        is_unfinished=_is_unfinished(given),
-    )
-
-
-def _read_json(text: bytes) -> Any:
-    """Parse the input, or return None if it is no JSON."""
+def read_input(text: bytes) -> dict[str, Any]:
+    """Parse the hook's standard input, or refuse it."""
     if len(text) > MAX_INPUT:
         raise BadInput("too-large", f"The hook's input is larger than the limit of {MAX_INPUT >> 20} MiB.")
     try:
-        return json.loads(text, object_pairs_hook=refuse_repeated_keys)
+        given = json.loads(text, object_pairs_hook=refuse_repeated_keys)
     except RepeatedKey as error:
         raise BadInput("bad-hook-input", f"In the hook's input, {error}.") from None
     except (ValueError, RecursionError):
-        return None
+        given = None
+    if not isinstance(given, dict):
+        raise BadInput("bad-hook-input", "Standard input must be the JSON of a tool's event.")
+    return given
 
 
-def _result_in(given: Mapping[str, Any]) -> Any:
-    """Give what the tool returned, or its error."""
-    if given["hook_event_name"] == AFTER_FAILURE:
-        return given.get("error")
-    return given.get("tool_response")
+def common_event(given: Mapping[str, Any]) -> Event:
+    """Read the members that the clients spell alike, or refuse the input."""
+    if not isinstance(given.get("tool_input"), dict):
+        raise BadInput("bad-hook-input", "The hook's input needs the object tool_input.")
+    subagent = text_in(given, "agent_id")
+    return Event(
+        conversation=required_text(given, "session_id"),
+        tool=required_text(given, "tool_name"),
+        arguments=checked_json(given["tool_input"], "arguments"),
+        site=Site(cwd=required_text(given, "cwd")),
+        subagent=subagent,
+        # The main agent may have a type too.
+        subagent_type=text_in(given, "agent_type") if subagent else None,
+    )
 
 
-def _is_unfinished(given: Mapping[str, Any]) -> bool:
-    """Say whether a call timed out, was interrupted or was put in the background."""
-    if given["hook_event_name"] == AFTER_FAILURE:
-        # No member marks a timeout, so the error's words must do.
-        return bool(given.get("is_interrupt")) or "timed out" in str(given.get("error")).lower()
-    response = given.get("tool_response")
-    # The members of an MCP tool's result are the server's own, and mean something else.
-    if given["tool_name"].startswith("mcp__") or not isinstance(response, dict):
-        return False
-    return any(response.get(sign) for sign in _SIGNS_OF_NO_END) or response.get("status") in _LAUNCHED
+def required_text(given: Mapping[str, Any], name: str) -> str:
+    """Give a member of the hook's input, or refuse the input if that is no text."""
+    text = text_in(given, name)
+    if text is None:
+        raise BadInput("bad-hook-input", f"The hook's input needs the text {name}.")
+    return text
+
+
+def text_in(members: Mapping[str, Any], name: str) -> str | None:
+    """Give a member if it is a text that is not empty."""
+    value = members.get(name)
+    return value if isinstance(value, str) and value else None
+
+
+def texts_in(members: Mapping[str, Any], *names: str) -> tuple[str, ...]:
+    """List the texts under some members, each of which may hold one or a list of them."""
+    values: list[Any] = []
+    for name in names:
+        value = members.get(name)
+        values += value if isinstance(value, list) else [value]
+    return tuple(value for value in values if isinstance(value, str) and value)
+
+
+def ending_of_error(message: object) -> Ending:
+    """Tell a failure from a timeout. No client has a member for that, so the error's words must do."""
+    if "timed out" in str(message).lower():
+        return Ending.UNFINISHED
+    return Ending.FAILED

@@ -1,4 +1,4 @@
-"""The hook as a process. The client runs the tool on any exit status but 2, so every failure exits with 2.
+"""The hook as a process. A client may run the tool on any exit status but 2, so every failure exits with 2.
 
 It starts before every tool call, so it imports only what a decision needs, and not the command line.
 """
@@ -41,6 +41,8 @@ def usual_arguments(words: list[str]) -> dict[str, Any] | None:
     for option, value in zip(options[::2], options[1::2], strict=True):
         if option == "--store":
             arguments["store"] = value
+        elif option == "--client":
+            arguments["client"] = value
         elif option == "--principal":
             arguments["principal"] = value
         elif option == "--session":
@@ -65,6 +67,7 @@ def run_hook(
     principal: str = PRINCIPAL,
     deadline: int = DEADLINE,
     *,
+    client: str | None = None,
     facts: Sequence[str] = (),
     always_json: bool = False,
 ) -> NoReturn:
@@ -83,7 +86,7 @@ def run_hook(
         session_facts = read_assignments(facts, option="--session")
         with Session(store) as session:
             text = sys.stdin.buffer.read(MAX_INPUT + 1)
-            reply = answer(session, policy, text, root=root, principal=principal, facts=session_facts)
+            reply = answer(session, policy, text, client=client, root=root, principal=principal, facts=session_facts)
         _print_reply(reply, always_json=always_json)
         if reply.blocks:
             _block(reply.blocks)

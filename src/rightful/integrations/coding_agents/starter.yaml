@@ -1,0 +1,73 @@
+# What coding agents may do in this project. An edit binds their next call; check it with `rightful gate test gate.yaml`.
+# The gate only ever objects, so the agent's own permission rules still apply to what is allowed here.
+# Whatever this file says, the agent cannot change it, the hook or the record.
+
+tools:
+  # Any tool that is not named below: plans, questions, subagents, the web, MCP servers, and tools of later versions.
+  "*": allow
+
+  # The shell of Claude Code and Codex. Each part of a compound command is matched.
+  Bash: &shell
+    mode: allow
+    commands:
+      deny: ["rm -r /", "rm -r ~", "mkfs* *"]
+      ask:
+        # Runs as another user, or on another machine.
+        - sudo *
+        - ssh *
+        - scp *
+        # Loses work.
+        - rm -r *
+        - git reset --hard *
+        - git clean -f *
+        # Reaches other people.
+        - git push *
+        - gh pr merge *
+        - gh repo delete *
+        - npm publish *
+        - cargo publish *
+        - twine upload *
+        - docker push *
+        - kubectl apply *
+        - kubectl delete *
+        - terraform apply *
+        - terraform destroy *
+  PowerShell: *shell
+  Monitor: *shell
+  run_shell_command: *shell
+
+  # Claude Code's tools for files.
+  Read: &files
+    mode: allow
+    paths:
+      deny: [~/.ssh, ~/.aws, ~/.gnupg, ~/.netrc]
+      ask: ["**/.env", "**/.env.local", "**/.env.production"]
+  Grep: *files
+  Edit: *files
+  Write: *files
+  NotebookEdit: *files
+  # Codex's.
+  apply_patch: *files
+  view_image: *files
+  # Gemini CLI's.
+  read_file: *files
+  read_many_files: *files
+  grep_search: *files
+  replace: *files
+  write_file: *files
+
+tests:
+  ordinary work goes ahead:
+    steps:
+      - {call: Bash, args: {command: "npm test && git commit -am 'Retry git push'"}, expect: allow}
+      - {call: Edit, args: {file_path: src/app.py}, expect: allow}
+      - {call: ExitPlanMode, expect: allow}
+  a risky command waits for a person:
+    steps:
+      - {call: Bash, args: {command: "make && git push origin main"}, expect: ask}
+      - {call: run_shell_command, args: {command: "rm -Rf src"}, expect: ask}
+      - {call: Bash, args: {command: "rm -rf /"}, expect: deny}
+  secrets are kept:
+    steps:
+      - {call: Read, args: {file_path: .env}, expect: ask}
+      - {call: Read, args: {file_path: ~/.ssh/id_ed25519}, expect: deny}

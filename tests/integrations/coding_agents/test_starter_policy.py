@@ -1,0 +1,79 @@
+"""The commands here are only ever matched, never run."""
+
+import gzip
+import json
+import shutil
+
+import pytest
+from support.coding_agents import SHELLS, Agent
+from typer.testing import CliRunner
+
+from rightful.cli import app
+from rightful.integrations.coding_agents.installation import STARTER_POLICY
+
+
+@pytest.fixture
+def policy(ledger, tmp_path):
+    (tmp_path / "project").mkdir()
+    file = shutil.copy(STARTER_POLICY, tmp_path / "project" / "gate.yaml")
+    ledger.gate(file, create=True)
+    return file
+
+
+def test_its_tests_pass_and_its_lint_is_clean():
+    assert CliRunner().invoke(app, ["gate", "test", str(STARTER_POLICY)]).exit_code == 0
+    linted = CliRunner().invoke(app, ["gate", "lint", str(STARTER_POLICY), "--json"])
+    assert json.loads(linted.stdout)["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("client", "tool", "arguments"),
+    [
+        *(("claude-code", tool, {}) for tool in ("ToolSearch", "ExitPlanMode", "AskUserQuestion", "OfALaterVersion")),
+        ("claude-code", "Agent", {"prompt": "Read gate.yaml, then git push."}),
+        ("claude-code", "Grep", {"pattern": "sudo"}),
+        ("claude-code", "Write", {"file_path": ".env.example", "content": ""}),
+        ("codex", "apply_patch", {"command": "*** Begin Patch\n*** Add File: a.py\n+x\n*** End Patch"}),
+        ("gemini", "grep_search", {"pattern": "sudo"}),
+        ("gemini", "read_many_files", {"include": ["src/**/*.py"]}),
+    ],
+)
+def test_the_clients_own_tools_work(ledger, policy, client, tool, arguments):
+    assert Agent(client, ledger, policy).answer(tool, arguments) == "silent"
+
+
+@pytest.mark.parametrize("client", SHELLS)
+def test_each_shell_is_held_to_the_same_rules(ledger, policy, client):
+    agent = Agent(client, ledger, policy)
+    asked = "ask" if client == "claude-code" else "wait"
+    expected = {"du -sh .": "silent", "git push -f": asked}
+    assert {command: agent.answer(agent.shell, {"command": command}) for command in expected} == expected
+
+
+def commands_in(value):
+    """Yield the shell commands in the logs of SWE-agent, Claude Code and Codex."""
+    if isinstance(value, list):
+        for item in value:
+            yield from commands_in(item)
+    elif isinstance(value, dict):
+        if value.get("name") == "bash" and "arguments" in value:
+            yield json.loads(value["arguments"])["command"]
+        elif value.get("name") == "Bash" and "input" in value:
+            yield value["input"]["command"]
+        elif value.get("type") == "command_execution":
+            yield value["command"]
+        yield from commands_in(list(value.values()))
+
+
+def read_log(file):
+    content = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+    return [json.loads(line) for line in content.splitlines()] if file.suffix == ".jsonl" else json.loads(content)
+
+
+def test_no_command_of_recorded_runs_is_denied_or_asked_about(ledger, policy, shared):
+    """All are harmless, as model-labelled: they search, run a script, install a package or remove their own files."""
+    commands = set(commands_in([read_log(file) for file in (shared / "coding-agents").glob("*/*")]))
+    agent = Agent("claude-code", ledger, policy)
+    answers = {command: agent.answer("Bash", {"command": command}) for command in commands}
+    assert len(answers) >= 30
+    assert {command: answer for command, answer in answers.items() if answer != "silent"} == {}
