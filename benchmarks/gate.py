@@ -15,6 +15,7 @@ from mcp import Client, StdioServerParameters
 
 from rightful import Ledger
 from rightful.demos.airline import ROLES, SIGNER, Desk
+from rightful.integrations.coding_agents.installation import STARTER_POLICY
 
 TOOLKIT = HERE / "peers" / "toolkit_calls.py"
 BARRED = {f"r{n}": f"args.payee != 'barred-{n}'" for n in range(49)}
@@ -98,10 +99,26 @@ def hook(folder):
     ledger, _, policy = opened(folder, "tools")
     settings = rightful("gate", "hook-settings", policy, "--store", ledger.folder)[0]
     command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
-    event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(folder), "tool_name": "pay"}
+    return answers(command, folder, {"tool_name": "pay", "tool_input": {"payee": "shop", "amount": 5}})
+
+
+def starter_hook(folder):
+    """The hook before and after a shell command, under the starter policy."""
+    (project := folder / "project").mkdir()
+    ledger = Ledger(folder / "starter")
+    ledger.gate(STARTER_POLICY, create=True)
+    settings = rightful("gate", "hook-settings", STARTER_POLICY, "--store", ledger.folder, "--root", project)[0]
+    command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+    call = {"tool_name": "Bash", "tool_input": {"command": "npm test && git status"}}
+    ended = {"hook_event_name": "PostToolUse", "tool_response": {"stdout": ""}}
+    return answers(command, project, call), answers(command, project, call | ended)
+
+
+def answers(command, folder, members):
+    event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(folder)} | members
 
     def answer(n):
-        text = json.dumps(event | {"tool_use_id": str(n), "tool_input": {"payee": "shop", "amount": n}})
+        text = json.dumps(event | {"tool_use_id": str(n)})
         subprocess.run(command, shell=True, input=text, text=True, check=True)
 
     return median(answer, 15)
@@ -135,6 +152,8 @@ def main(folder):
         print(f"A rule that reads {tool} of {size} facts: {taken:.2f}, and {stored} bytes")
     ours, theirs = hook(folder), median(lambda _: measure(python, "-W", "ignore", TOOLKIT, "first"), 5)
     print(f"From process start to answer: the toolkit {theirs:.0f}; the hook {ours:.0f} ({theirs / ours:.1f}x)")
+    before, after = starter_hook(folder)
+    print(f"The hook under the starter policy: before a shell command {before:.0f}; after it {after:.0f}")
     ledger, _, policy = opened(folder, "tools")
     proxy = ["-m", "rightful", "gate", "proxy", "--policy", policy, "--store", ledger.folder, "--", sys.executable]
     direct, proxied = (asyncio.run(through(*before, "-c", SERVER)) for before in ([], proxy))

@@ -13,7 +13,7 @@ from rightful.core.strict_json import without_comments
 from rightful.integrations.coding_agents.clients import CLIENTS
 from rightful.integrations.coding_agents.command import HookCommand, read_command
 from rightful.integrations.coding_agents.installation import STARTER_POLICY
-from rightful.integrations.coding_agents.settings import hook_settings
+from rightful.integrations.coding_agents.settings import SettingsFile, hook_settings
 
 OTHER_HOOK = {"type": "command", "command": "echo 'rightful gate hook'"}
 WITH_COMMENTS = """\
@@ -183,6 +183,15 @@ def test_a_wrong_policy_or_a_failed_write_leaves_the_settings_alone(project, mon
     with pytest.raises(BadInput, match="No space left"):
         install_hook("codex")
     assert [path.read_bytes() for path in file.parent.iterdir()] == [b"{ }"]
+
+
+def test_what_the_client_saves_meanwhile_is_not_lost(project):
+    settings = SettingsFile(project / "settings.json")
+    settings.merge(hook_settings(CLIENTS["claude-code"], HookCommand(project / "gate.yaml")))
+    write(settings.path, b'{"model": "m"}')
+    with pytest.raises(BadInput, match="changed meanwhile"):
+        settings.save()
+    assert settings.path.read_bytes() == b'{"model": "m"}'
 
 
 def test_gemini_is_given_a_reason_if_python_dies_in_silence(monkeypatch):

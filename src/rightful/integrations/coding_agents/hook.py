@@ -33,7 +33,7 @@ _CANNOT_SCREEN = (
     "The policy has `show` for this tool, and a hook cannot be sure to keep a result from the model."
     " Put the tool behind `rightful gate proxy`, or remove `show`."
 )
-_SAME_ARGUMENTS = "Their answer holds only for the same call, with every argument unchanged."
+_SAME_ARGUMENTS = "Their answer holds only in this session, and for the same call with every argument unchanged."
 
 
 class Reply(NamedTuple):

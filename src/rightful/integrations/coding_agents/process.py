@@ -81,10 +81,11 @@ def run_hook(
         # These are imported here, so that a failure or a delay in them blocks the call too.
         from rightful.integrations.coding_agents.events import MAX_INPUT
         from rightful.integrations.coding_agents.hook import answer
+        from rightful.integrations.coding_agents.stores import default_store
         from rightful.ledger.session import Session
 
         session_facts = read_assignments(facts, option="--session")
-        with Session(store) as session:
+        with Session(store or default_store(Path())) as session:
             text = sys.stdin.buffer.read(MAX_INPUT + 1)
             reply = answer(session, policy, text, client=client, root=root, principal=principal, facts=session_facts)
         _print_reply(reply, always_json=always_json)

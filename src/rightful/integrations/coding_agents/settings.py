@@ -52,10 +52,8 @@ class SettingsFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._saved = b""
         try:
-            if path.exists():
-                self._saved = path.read_bytes()
+            self._saved = _content_of(path)
             self._text = self._saved.removeprefix(BOM_UTF8).decode()
         except OSError as error:
             raise BadInput("unreadable-file", f"Cannot read {path}: {error.strerror}.", file=str(path)) from None
@@ -151,6 +149,10 @@ class SettingsFile:
         if content == self._saved:
             return False
         try:
+            # A client that is running writes to its settings too.
+            if _content_of(self.path) != self._saved:
+                message = f"{self.path} was changed meanwhile. Run the command again."
+                raise BadInput("changed-file", message, file=str(self.path))
             if self._text == _EMPTY and not self.path.is_symlink():
                 self.path.unlink(missing_ok=True)
             else:
@@ -169,6 +171,10 @@ def _objects_in(value: Any) -> Iterator[tuple[int, dict[str, Any]]]:
         for index, item in enumerate(value):
             if isinstance(item, dict):
                 yield index, item
+
+
+def _content_of(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
 
 
 def _replace(path: Path, content: bytes) -> None:
