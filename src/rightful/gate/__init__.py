@@ -28,7 +28,7 @@ What makes a call ready to be stored:
     checked_json.py    The bounds on that JSON
     definitions.py     The digest of a function's definition
     schemas/           What a tool takes, from its JSON Schema or its signature
-    paths.py           A call's paths, resolved on this machine
+    paths/             A call's paths, resolved on this machine
 
 What decides. These take a transaction, and read no clock, file or network:
 

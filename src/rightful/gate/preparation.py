@@ -11,7 +11,8 @@ from rightful.gate.clauses.idempotency import IdempotencyKeys
 from rightful.gate.clauses.limits import LimitKeys, is_per_entity
 from rightful.gate.conversations import unnamed_conversation
 from rightful.gate.hiding import Hiding
-from rightful.gate.paths import Site, with_resolved_paths
+from rightful.gate.paths import Site
+from rightful.gate.paths.resolving import with_resolved_paths
 from rightful.gate.policy import Policy
 from rightful.ledger.command import canonical
 from rightful.ledger.reasons import checked_name

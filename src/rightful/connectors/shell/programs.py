@@ -142,7 +142,7 @@ PROGRAMS: Mapping[str, Program] = {
         same=(_RECURSIVE, "-f --force"),
     ),
     "mv": Program("remove", _COPY_VALUES, copies=True, same=("-f --force",)),
-    "ln": Program("write", _COPY_VALUES, copies=True, same=("-f --force", "-s --symbolic")),
+    "ln": Program("remove", _COPY_VALUES, copies=True, same=("-f --force", "-s --symbolic")),
     "install": Program("unknown", _COPY_VALUES, copies=True),
     "rsync": Program("unknown", copies=True),
     "make": Program("unknown", moves_to="-C --directory"),

@@ -89,8 +89,9 @@ def _patterns_of(tool: ToolKeys) -> list[Commands | Paths]:
 
 def allows_some_calls(tool: ToolKeys) -> bool:
     """Say whether a tool's patterns let some calls through, whatever its mode."""
-    given = _patterns_of(tool)
-    return bool(given) and all(patterns.allow for patterns in given)
+    keys = tool.keys_of(PatternKeys)
+    deciding = keys.commands or keys.paths
+    return bool(deciding and deciding.allow)
 
 
 def may_ever_run(tool: ToolKeys) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from rightful.gate.findings import Finding, combine
 from rightful.gate.patterns.commands import Commands, match_command
-from rightful.gate.patterns.paths import Paths, Places, match_paths
+from rightful.gate.patterns.paths import Paths, Places, covers_all, match_paths
 
 
 def matched(
@@ -16,28 +16,33 @@ def matched(
     *,
     denies_the_rest: bool = False,
 ) -> Finding | None:
-    """Give a refusal by either rule, or a pass by all that there are. None leaves the call to the tool's mode.
+    """Give a refusal or a question by either rule, or a pass by all that there are. None leaves it to the tool's mode.
 
-    `denies_the_rest` says that the mode is `deny`. Nobody is then asked about a command that no pattern covers.
+    `denies_the_rest` says that the mode is `deny`. Nobody is then asked about a call that the patterns cover in part.
     """
+    is_script = places is not None and "is_script" in places
     answers = {}
     if commands:
         answers["commands"] = match_command(
             commands,
             arguments.get(commands.argument),
             denies_the_rest=denies_the_rest,
-            paths_are_checked=bool(paths and places and "is_script" in places),
+            paths_are_checked=bool(is_script and paths and paths.allow),
         )
     if paths:
         answers["paths"] = match_paths(paths, places)
-    finding = combine(answer.due_to(key) for key, answer in answers.items() if answer)
-    if finding.state == "ask" and denies_the_rest and commands and not answers["commands"]:
+    if not any(answers.values()):
         return None
-    if finding.state in ("fail", "unknown", "ask"):
+    finding = combine(answer.due_to(key) for key, answer in answers.items() if answer)
+    if finding.state in ("fail", "unknown") or (finding.state == "ask" and not denies_the_rest):
         return finding
-    if answers and all(answers.values()):
-        return finding
-    return None
+    # Paths say where a script may work, and not what it may run.
+    if (commands or is_script) and not answers.get("commands"):
+        return None
+    # Beside `commands`, a rule on paths that has no `allow` only stops calls.
+    if paths and places and (paths.allow or not commands) and not covers_all(paths, places):
+        return None
+    return finding
 
 
 def hint(commands: Commands | None, paths: Paths | None) -> str:

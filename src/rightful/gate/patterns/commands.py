@@ -4,9 +4,7 @@
 under `allow`.
 """
 
-import re
-import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -105,28 +103,3 @@ def _covering(script: Script, rule: Commands, *, paths_are_checked: bool) -> lis
         if pattern:
             covering.append(pattern.text)
     return list(dict.fromkeys(covering))
-
-
-# What follows serves only the hook's protection, and goes when that reads scripts by `connectors/shell`.
-MAX_COMMAND = 100_000
-_SIMPLE = re.compile(r"""(?:[^'"\\$`;&|<>(){}#!]++|'[^']*+'|"(?:[^"\\$`]++|\\["\\])*+"|\\.)*+""")
-_ENCLOSED = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\$\([^()]*+\)|`[^`]*+`""")
-_SEPARATOR = re.compile(r"[;&|()`\r\n]")
-
-
-def simple(command: str) -> list[str] | None:
-    """The words of one command that a shell runs as it is written, or None for anything more."""
-    command = command.strip(" \t\n")
-    if len(command) > MAX_COMMAND or not command.replace("\t", " ").isprintable() or not _SIMPLE.fullmatch(command):
-        return None
-    words = shlex.split(command)
-    return words if words and "=" not in words[0] else None
-
-
-def parts(command: str) -> Iterator[list[str]]:
-    """The words of whatever may be a command. Quoted text is read both as an argument and as a script."""
-    text = re.sub(r"[<>][&|]|&>|\$\{?IFS\}?", " ", command.replace("\\\n", ""))
-    for reading in dict.fromkeys((text, _ENCLOSED.sub(lambda match: _SEPARATOR.sub(" ", match[0]), text))):
-        for part in _SEPARATOR.split(re.sub(r"""\$?['"]|\\""", "", reading)):
-            if words := re.sub("[<>]", " ", part).split():
-                yield words

@@ -7,7 +7,7 @@ Answering an event, which happens before and after every tool call:
     events.py          An event, in terms that no client owns
     hook.py            Judging a call, and recording what came of it
     pairing.py         Finding what was decided before a call ran
-    protection.py      What the agent may not touch, whatever the policy says
+    protection/        What the agent may not touch, whatever the policy says
 
 Installing the hook:
 

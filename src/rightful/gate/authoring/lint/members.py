@@ -15,6 +15,8 @@ from rightful.gate.clauses.patterns import PatternKeys
 from rightful.gate.expressions import Expression, Template
 from rightful.gate.expressions.spelling import canonical, place
 from rightful.gate.expressions.syntax import offset_of
+from rightful.gate.patterns.commands import Commands
+from rightful.gate.patterns.paths import Paths
 from rightful.gate.schemas import fit
 from rightful.gate.schemas.objections import TYPES_IN_WORDS
 from rightful.gate.schemas.outlines import Outline
@@ -50,7 +52,8 @@ def arguments_that_no_tool_has(survey: Survey) -> Iterator[LintFinding]:
                     "unknown-argument", owner, key, problem=problem, fix=f"{suggest(name, names)} Or remove it."
                 )
         paths = rule.keys_of(PatternKeys).paths
-        if paths and paths.arguments == type(paths)().arguments and names.isdisjoint(paths.arguments):
+        usual = (*Paths().arguments, (rule.keys_of(PatternKeys).commands or Commands()).argument)
+        if paths and paths.arguments == Paths().arguments and names.isdisjoint(usual):
             problem = f"{rule.name} has none of the arguments that `paths` reads by default."
             yield finding(
                 "unknown-argument", paths, problem=problem, fix="List those that are paths under `arguments`."

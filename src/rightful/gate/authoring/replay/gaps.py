@@ -28,7 +28,7 @@ from rightful.gate.clauses.patterns import PatternKeys
 from rightful.gate.clauses.rules import RuleKeys, conditions_of
 from rightful.gate.evidence.kinds import PRINCIPAL
 from rightful.gate.findings import Obstacle
-from rightful.gate.patterns.paths import stem_and_rest
+from rightful.gate.patterns.paths import Paths, Places, stem_and_rest
 from rightful.gate.policy import Policy, ToolRule
 from rightful.gate.tool_names import any_covers
 from rightful.ledger.command import canonical
@@ -91,8 +91,19 @@ def has_unresolved_paths(call: Call, tool: ToolKeys, earlier: ToolKeys | None) -
     if call.places is None:
         # An argument was no path, which denies the call under either rule.
         return False
-    patterns = [*rule.allow, *(pattern for pattern in (*rule.ask, *rule.deny) if not pattern.startswith("**"))]
-    return any(stem_and_rest(pattern)[0] not in call.places["stems"] for pattern in patterns)
+    if "is_partial" in call.places and rule != then:
+        return True
+    commands = tool.keys_of(PatternKeys).commands
+    if commands and commands.argument in call.arguments and "is_script" not in call.places:
+        # 0.1.0 did not look for paths in a command.
+        return True
+    return _lacks_stems(rule, call.places)
+
+
+def _lacks_stems(rule: Paths, places: Places) -> bool:
+    stopping = [pattern for pattern in (*rule.ask, *rule.deny) if not pattern.startswith("**")]
+    stems = [stem_and_rest(pattern, is_windows="is_windows" in places)[0] for pattern in (*rule.allow, *stopping)]
+    return any(stem not in places["stems"] for stem in stems)
 
 
 def has_other_patterns(tool: ToolKeys, earlier: ToolKeys | None) -> bool:
