@@ -9,7 +9,7 @@ What users call. These take a session, and do the I/O:
     edits.py           Taking a policy up from its file, and holding it to the loads
     reloading.py       Doing so on a signal, in the proxy and the server
     decorator.py       `Gate.guard`: a Python function behind the gate
-    deferred.py        Ending such a call when its function returns a future or a stream
+    deferred.py        Ending such a call when its function returns a future. `streams.py` does so for a stream
     dispatcher.py      `Gate.carry_out`: running handlers for the actions that purposes emit
     outcome_events.py  Feeding the outcomes of those actions back to their purposes
     attempts.py        A call while it runs, for the decorator and the dispatcher alike
@@ -42,7 +42,7 @@ What decides. These take a transaction, and read no clock, file or network:
     tool_names.py      Patterns for the names of tools
     writing_tools.py   Which tools may write
     expressions/       The language of rules
-    conversations.py   Session facts
+    conversations.py   Session facts. `current_conversation.py` has the conversation that a thread or task is in
     clients.py         What a client has tried, so that `not-after` outlasts its conversations
     asking.py          People's answers on a call, and its requests. `confirmations.py` has the end user's
     charges.py         What an attempt spends

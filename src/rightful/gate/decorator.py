@@ -5,18 +5,17 @@ becomes of the record, unless the policy's `show` keeps the result from it.
 """
 
 import asyncio
-import functools
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import aclosing, contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from rightful.core.errors import BadInput
 from rightful.gate.attempts import Attempt, record_error, record_result, running
 from rightful.gate.deferred import ending_later, is_deferred, run_async
 from rightful.gate.definitions import definition_of
 from rightful.gate.paths import Site
+from rightful.gate.schemas.callables import function_behind, look_like
 from rightful.gate.schemas.signatures import Signature
 from rightful.gate.verdicts import Stopped
 from rightful.ledger.session import Session
@@ -37,21 +36,39 @@ def carrying_out(decision: str) -> Iterator[None]:
         _DECISION.reset(token)
 
 
+def current_decision() -> str | None:
+    """Give the decision that `carrying_out` has named in this thread or task."""
+    return _DECISION.get()
+
+
 def guard(function: Callable[..., Any], *, gate: "Gate", session: Session, signature: Signature) -> Callable[..., Any]:
-    """Wrap a function, so that each of its calls is put to a gate. The wrapper is async if the function is."""
-    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-        raise BadInput("generator", f"{function.__name__} would run after its call had ended. Return a list.")
+    """Wrap a function, so that each of its calls is put to a gate. The wrapper is async, or a generator, if it is."""
     tool = _GuardedTool(function, gate=gate, session=session, signature=signature)
 
-    @functools.wraps(function)
     def guarded(*args: Any, **kwargs: Any) -> Any:
         return tool.call(args, kwargs)
 
-    @functools.wraps(function)
     async def guarded_async(*args: Any, **kwargs: Any) -> Any:
         return await tool.call_async(args, kwargs)
 
-    return guarded_async if inspect.iscoroutinefunction(function) else guarded
+    def guarded_generator(*args: Any, **kwargs: Any) -> Iterator[Any]:
+        yield from tool.call(args, kwargs)
+
+    async def guarded_async_generator(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+        async with aclosing(await tool.call_async(args, kwargs)) as stream:
+            async for item in stream:
+                yield item
+
+    behind = function_behind(function)
+    wrapper: Callable[..., Any] = guarded
+    if inspect.iscoroutinefunction(behind):
+        wrapper = guarded_async
+    elif inspect.isgeneratorfunction(behind):
+        wrapper = guarded_generator
+    elif inspect.isasyncgenfunction(behind):
+        wrapper = guarded_async_generator
+    look_like(wrapper, function)
+    return wrapper
 
 
 class _GuardedTool:
@@ -66,6 +83,7 @@ class _GuardedTool:
 
     def call(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         """Judge a call, run it, and write its outcome."""
+        kwargs = self._signature.with_field_defaults(args, kwargs)
         attempt = self._permit(args, kwargs)
         try:
             with running(attempt):
@@ -80,6 +98,7 @@ class _GuardedTool:
 
     async def call_async(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         """Do as `call` does, and keep the waits for the store off the event loop."""
+        kwargs = self._signature.with_field_defaults(args, kwargs)
         attempt = await asyncio.to_thread(self._permit, args, kwargs)
         return await run_async(self._gate, attempt, lambda: self._function(*args, **kwargs))
 
@@ -90,7 +109,7 @@ class _GuardedTool:
             self._signature.tool,
             arguments,
             definition=self._definition,
-            decision=_DECISION.get(),
+            decision=current_decision(),
             site=Site(barred=objection),
         )
         if not verdict.attempt:

@@ -6,13 +6,14 @@ none, so its call stays in progress.
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future
-from contextlib import aclosing, closing
-from types import AsyncGeneratorType, GeneratorType
+from io import IOBase
+from types import AsyncGeneratorType
 from typing import TYPE_CHECKING, Any
 
 from rightful.gate.attempts import Attempt, record_error, record_result, running
+from rightful.gate.streams import watched
 from rightful.gate.verdicts import Stopped
 
 if TYPE_CHECKING:
@@ -21,17 +22,17 @@ if TYPE_CHECKING:
 
 def is_deferred(result: Any) -> bool:
     """Say whether a result stands for work that is still to be done."""
-    return isinstance(result, Future | GeneratorType | AsyncGeneratorType) or inspect.isawaitable(result)
+    # An open file is an iterator too, but the work of opening it is done.
+    is_stream = isinstance(result, Iterator | AsyncIterator) and not isinstance(result, IOBase)
+    return is_stream or isinstance(result, Future) or inspect.isawaitable(result)
 
 
 def ending_later(gate: "Gate", attempt: Attempt, result: Any) -> Any:
     """Give what the caller gets in place of a deferred result."""
     if isinstance(result, Future):
         return _after_future(gate, attempt, result)
-    if isinstance(result, GeneratorType):
-        return _after_stream(gate, attempt, result)
-    if isinstance(result, AsyncGeneratorType):
-        return _after_async_stream(gate, attempt, result)
+    if not inspect.isawaitable(result):
+        return watched(gate, attempt, result)
     ending = run_async(gate, attempt, lambda: result)
     if asyncio.isfuture(result):
         # It runs whether or not anybody awaits it, and so must its ending.
@@ -39,11 +40,13 @@ def ending_later(gate: "Gate", attempt: Attempt, result: Any) -> Any:
     return ending
 
 
-async def run_async(gate: "Gate", attempt: Attempt, start: Callable[[], Awaitable[Any]]) -> Any:
+async def run_async(gate: "Gate", attempt: Attempt, start: Callable[[], Any]) -> Any:
     """Await a call's work and write its outcome, with the waits for the store off the event loop."""
     try:
         with running(attempt):
-            result = await start()
+            result = start()
+            if not isinstance(result, AsyncGeneratorType):
+                result = await result
     except Exception as error:
         await asyncio.to_thread(record_error, gate, attempt, error)
         raise
@@ -75,40 +78,3 @@ def _after_future(gate: "Gate", attempt: Attempt, work: "Future[Any]") -> "Futur
 
     work.add_done_callback(end)
     return ended
-
-
-def _after_stream(gate: "Gate", attempt: Attempt, stream: "GeneratorType[Any, Any, Any]") -> Iterator[Any]:
-    """The result is the list of the items. If it must pass `show`, none is handed on before it has."""
-    items = []
-    try:
-        with closing(stream):
-            for item in stream:
-                items.append(item)
-                if not attempt.verdict.screened:
-                    yield item
-    except Exception as error:
-        record_error(gate, attempt, error)
-        raise
-    record_result(gate, attempt, items)
-    if attempt.verdict.screened:
-        yield from items
-
-
-async def _after_async_stream(
-    gate: "Gate", attempt: Attempt, stream: "AsyncGeneratorType[Any, Any]"
-) -> AsyncIterator[Any]:
-    """Do as `_after_stream` does."""
-    items = []
-    try:
-        async with aclosing(stream):
-            async for item in stream:
-                items.append(item)
-                if not attempt.verdict.screened:
-                    yield item
-    except Exception as error:
-        await asyncio.to_thread(record_error, gate, attempt, error)
-        raise
-    await asyncio.to_thread(record_result, gate, attempt, items)
-    if attempt.verdict.screened:
-        for item in items:
-            yield item

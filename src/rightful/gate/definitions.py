@@ -10,6 +10,8 @@ from collections.abc import Callable
 from hashlib import sha256
 from typing import Any
 
+from rightful.gate.schemas.callables import docstring_of, name_of
+
 _MEMORY_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -17,10 +19,10 @@ def definition_of(function: Callable[..., Any]) -> str:
     """Digest what a model is told of a function: its name, signature and docstring, and not its body."""
     signature = inspect.signature(function)
     definition = [
-        getattr(function, "__name__", ""),
+        name_of(function),
         [_describe_parameter(parameter) for parameter in signature.parameters.values()],
         _describe_annotation(signature.return_annotation),
-        inspect.getdoc(function),
+        docstring_of(function),
     ]
     text = json.dumps(definition, default=_describe_default, skipkeys=True)
     return "sha256:" + sha256(text.encode()).hexdigest()

@@ -4,11 +4,12 @@ Every adapter's results are read here, so a tool gives the same evidence however
 a pydantic model or a dataclass, and may hold another.
 """
 
+import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from rightful.gate.checked_json import MAX_DEPTH, parse_if_json
-from rightful.gate.values import members_of
+from rightful.gate.values import as_json, members_of
 
 _WRAPPER = "result"
 """MCP's structured content must be an object, so its SDKs put any other value under this one member."""
@@ -30,6 +31,9 @@ _MEMBERS_OF_MEDIA_BLOCK = _MEMBERS_OF_ANY_BLOCK | {
     *("uri", "name", "title", "description", "size", "icons"),
     *("image_url", "detail", "file_id", "file_data", "file_url", "filename"),
 }
+
+ERROR_REPLY: Mapping[str, Any] = {"content": [], "isError": True}
+"""Stands for a result that a framework has marked as an error."""
 
 
 class Content(NamedTuple):
@@ -64,6 +68,12 @@ def content_of(result: Any) -> Content:
             return Content(value, is_error=False)
         value = inside
     raise ValueError("the result has too many envelopes")
+
+
+def text_of_content(result: Any) -> str:
+    """Write out just what the gate reads of a result. That is all which has passed the policy's `show`."""
+    value = as_json(content_of(result).value, "result", is_result=True)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _is_reply(members: Mapping[Any, Any]) -> bool:

@@ -116,11 +116,11 @@ def registered_entity(open_view: Callable[[], View], rule: ToolKeys, arguments: 
 def _objection_by(schema: Mapping[str, Any], *, policy: Policy, tool: str, arguments: Mapping[str, Any]) -> str | None:
     """Say how arguments break their tool's schema, if they do. Raise BadInput if the policy does not fit it."""
     # jsonschema is slow to import, and the hook must start quickly.
-    from rightful.gate.schemas import fit, objections, validation
+    from rightful.gate.schemas import fit, validation
 
-    validator = validation.validator_of(schema)
+    objection = validation.objection_to(arguments, schema)
     fit.require_schema_fit(policy, tool, schema)
-    return objections.objection_from(validator.sentences_on(arguments))
+    return objection
 
 
 def _checked_word(word: str | None) -> str | None:

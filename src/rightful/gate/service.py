@@ -5,7 +5,6 @@ The hook makes a `Gate` before every tool call, so the decorator and the dispatc
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from contextvars import ContextVar
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
@@ -18,6 +17,7 @@ from rightful.core.paths import File
 from rightful.gate import approvals, clients
 from rightful.gate.checked_json import checked_json
 from rightful.gate.conversations import unnamed_conversation
+from rightful.gate.current_conversation import CurrentConversation
 from rightful.gate.deciding import decide_command
 from rightful.gate.describe import describe_policy
 from rightful.gate.edits import require_loads_if_new, require_loads_in, take_up
@@ -72,8 +72,8 @@ class Gate:
         self.principal = checked_name("principal", principal)
         if conversation is not None:
             checked_name("conversation", conversation)
-        self._conversation = ContextVar("conversation", default=conversation)
-        self._session = session
+        self.current_conversation = CurrentConversation(conversation)
+        self.session = session
         # The working folder may change before the file is read again.
         self._file = None if file is None else Path(file).absolute()
         self._trust_clock = trust_clock
@@ -100,8 +100,8 @@ class Gate:
         edited = load_policy(self._file)
         for signature in list(self._signatures):
             signature.require_fit(edited)
-        require_loads_in(self._session, edited)
-        take_up(self._session, edited, self._file)
+        require_loads_in(self.session, edited)
+        take_up(self.session, edited, self._file)
         has_changed = edited.version != self.policy.version
         self.policy = edited
         return has_changed
@@ -123,11 +123,8 @@ class Gate:
             BadInput: A fact is unknown, missing or None, or is not the one with which the conversation began.
         """
         self._host.start(self.policy, checked_name("conversation", name), facts)
-        token = self._conversation.set(name)
-        try:
+        with self.current_conversation.entered(name):
             yield
-        finally:
-            self._conversation.reset(token)
 
     def rules(self) -> str:
         """Put the policy into words that an agent can act on.
@@ -191,8 +188,8 @@ class Gate:
             subagent=subagent,
             subagent_type=subagent_type,
         )
-        receipt = self._session.writer().submit_now(self._command_for(tool, arguments, trusted))
-        verdict = Verdict.of(receipt.records, self._session.view())
+        receipt = self.session.writer().submit_now(self._command_for(tool, arguments, trusted))
+        verdict = Verdict.of(receipt.records, self.session.view())
         hiding = Hiding(self.policy, tool)
         if verdict.attempt and hiding.has_secret_arguments:
             hold_secrets(verdict.attempt, hiding.secrets_in(checked_json(dict(arguments), "arguments")))
@@ -231,19 +228,21 @@ class Gate:
             StorageFailure: The store cannot be read, or the clock is behind it.
         """
         trusted = Trusted(definition=definition, decision=decision, key=key, site=site, schema=schema, client=client)
-        receipt = self._session.writer().dry_run(self._command_for(tool, arguments, trusted))
-        return replace(Verdict.of(receipt.records, self._session.view()), id="", attempt=None, request=None)
+        receipt = self.session.writer().dry_run(self._command_for(tool, arguments, trusted))
+        return replace(Verdict.of(receipt.records, self.session.view()), id="", attempt=None, request=None)
 
     def _command_for(self, tool: str, arguments: Mapping[str, Any], trusted: Trusted) -> Callable[[], Command]:
         """Give the function that makes a call's command, with the time at which it is asked."""
         policy = self.policy
-        call = self._preparation.call(policy, self._conversation.get(), tool=tool, arguments=arguments, trusted=trusted)
+        call = self._preparation.call(
+            policy, self.current_conversation.name(), tool=tool, arguments=arguments, trusted=trusted
+        )
         return lambda: decide_command(policy.version, call, self._deciding_time())
 
     def _deciding_time(self) -> datetime:
         if self._trust_clock:
-            return self._session.now()
-        return deciding_time(self._session.journal(), self._session.now())
+            return self.session.now()
+        return deciding_time(self.session.journal(), self.session.now())
 
     def observe(
         self,
@@ -287,7 +286,7 @@ class Gate:
         Raises:
             BadInput: The text is too large, or no conversation is named.
         """
-        self._host.hear(self.policy, self._conversation.get(), text)
+        self._host.hear(self.policy, self.current_conversation.name(), text)
 
     def confirm(self, request: str) -> None:
         """Pass on the end user's yes to a call, for a tool with `confirm: user`. The same call can then be made, once.
@@ -298,7 +297,7 @@ class Gate:
         Raises:
             BadInput: The request does not wait for the user, or is another principal's or another conversation's.
         """
-        self._host.confirm(request, principal=self.principal, conversation=self._conversation.get())
+        self._host.confirm(request, principal=self.principal, conversation=self.current_conversation.name())
 
     def invalidate(self, kind: str, key: str | int | None = None, *, reason: str, scope: Any = None) -> None:
         """Write that something has changed in the world, so that what was read of it is stale in every conversation.
@@ -324,9 +323,9 @@ class Gate:
         Returns:
             True if there is a request that nobody has answered, even one that has expired.
         """
-        conversation = self._conversation.get()
+        conversation = self.current_conversation.name()
         digest = self._preparation.call_digest(conversation, tool, arguments)
-        return approvals.is_unanswered(self._session.view(), conversation or unnamed_conversation(digest), digest)
+        return approvals.is_unanswered(self.session.view(), conversation or unnamed_conversation(digest), digest)
 
     def has_ended(self, client: str) -> bool:
         """Say whether `Calls.start_afresh` has ended the present conversation, so that the host should name a new one.
@@ -337,10 +336,26 @@ class Gate:
         Returns:
             False if no conversation is named.
         """
-        conversation = self._conversation.get()
+        conversation = self.current_conversation.name()
         if conversation is None:
             return False
-        return clients.has_ended(self._session.view(), self._preparation.client_digest(client), conversation)
+        return clients.has_ended(self.session.view(), self._preparation.client_digest(client), conversation)
+
+    def request_to_user(self, tool: str, arguments: Mapping[str, Any]) -> str | None:
+        """Find the request by which this exact call waits for the end user's yes.
+
+        Args:
+            tool: The tool's name.
+            arguments: Its exact arguments, as JSON values.
+
+        Returns:
+            What `confirm` takes, or None if the call does not wait for the user.
+        """
+        conversation = self.current_conversation.name()
+        digest = self._preparation.call_digest(conversation, tool, arguments)
+        place = conversation or unnamed_conversation(digest)
+        requests = approvals.slots_of_call(self.session.view(), place, approvals.AWAITING_USER, digest)
+        return next(iter(requests.values()), None)
 
     # Python functions
 
@@ -359,10 +374,11 @@ class Gate:
 
         Each call is judged, and raises `Stopped` unless it may run. Once the function has run, the caller gets its
         result or its error, even if the outcome cannot be written. A result that fails `show` is `Stopped` too.
-        Arguments that break the function's signature or its annotations are denied.
+        Arguments that break the function's signature or its annotations are denied. A generator is judged when its
+        first item is asked for, and any stream has succeeded only once it has ended.
 
         Args:
-            function: The tool.
+            function: The tool: a function, a method of any kind, a partial or a callable object.
             name: The tool's name in the policy. By default it is the function's.
             ignore: The parameters that the agent does not supply, such as a framework's context.
 
@@ -370,17 +386,19 @@ class Gate:
             A function with the same signature.
 
         Raises:
-            BadInput: The function is a generator, which would run after its call had ended, or the policy names an
-                argument that it lacks.
+            BadInput: The policy names an argument that the function lacks.
         """
         from rightful.gate import decorator
+        from rightful.gate.schemas.callables import name_of
         from rightful.gate.schemas.signatures import Signature
 
         if function is None:
             return partial(self.guard, name=name, ignore=ignore)
+        if isinstance(function, classmethod | staticmethod):
+            return type(function)(self.guard(function.__func__, name=name, ignore=ignore))
         ignored = [ignore] if isinstance(ignore, str) else ignore
-        signature = Signature(function, tool=name or function.__name__, ignore=ignored)
-        guarded = decorator.guard(function, gate=self, session=self._session, signature=signature)
+        signature = Signature(function, tool=name or name_of(function), ignore=ignored)
+        guarded = decorator.guard(function, gate=self, session=self.session, signature=signature)
         self._hold_policy_to(signature)
         return guarded
 
@@ -469,7 +487,7 @@ class Gate:
     def _dispatcher(self) -> "Dispatcher":
         from rightful.gate.dispatcher import Dispatcher
 
-        return Dispatcher(self, self._session, hold_policy_to=self._hold_policy_to)
+        return Dispatcher(self, self.session, hold_policy_to=self._hold_policy_to)
 
 
 def open_gate(

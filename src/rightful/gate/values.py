@@ -25,7 +25,7 @@ def as_json(value: Any, place: str, depth: int = 0, *, is_result: bool = False) 
     if value is None or isinstance(value, str | int | float):
         return value
     members = members_of(value)
-    if members is not None and is_result and _is_pydantic(value):
+    if members is not None and is_result and is_pydantic(value):
         if getattr(value, "__pydantic_root_model__", False):
             return as_json(value.root, place, depth + 1, is_result=True)
         computed = getattr(type(value), "model_computed_fields", ())
@@ -47,7 +47,7 @@ def _as_object(members: Mapping[Any, Any], place: str, depth: int, *, is_result:
     return {name: as_json(member, f"{place}.{name}", depth, is_result=is_result) for name, member in by_name.items()}
 
 
-def _is_pydantic(value: Any) -> bool:
+def is_pydantic(value: Any) -> bool:
     """Say whether a value's class comes from pydantic, without importing that."""
     packages = {cls.__module__.partition(".")[0] for cls in type(value).__mro__}
     return "pydantic" in packages or "pydantic_core" in packages
@@ -61,7 +61,7 @@ def members_of(value: Any) -> Mapping[Any, Any] | None:
         return None
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if not _is_pydantic(value):
+    if not is_pydantic(value):
         return None
     if hasattr(value, "get_secret_value"):
         # The call's digest binds the secret, and this name gets it redacted.
@@ -82,7 +82,7 @@ def _as_scalar(value: Any, place: str) -> Any:
     if isinstance(value, Decimal):
         fits_a_float = value.is_finite() and Decimal(str(float(value))) == value
         return float(value) if fits_a_float else str(value)
-    is_url = _is_pydantic(value) and hasattr(value, "unicode_string")
+    is_url = is_pydantic(value) and hasattr(value, "unicode_string")
     if is_url or isinstance(value, UUID | PurePath | ipaddress.IPv4Address | ipaddress.IPv6Address):
         return str(value)
     kind = type(value).__name__

@@ -34,7 +34,8 @@ class ModeCheck(Check[ToolKeys]):
             says = f"The policy pins the definition of {call.tool}, and none was given to compare."
             yield found("unknown", says).due_to("definition")
         elif tool.definition and call.definition != tool.definition:
-            yield found("fail", f"The definition of {call.tool} has changed since it was pinned.").due_to("definition")
+            says = f"The definition of {call.tool} has changed since it was pinned. It is now {call.definition}."
+            yield found("fail", says).due_to("definition")
         elif matched:
             return
         elif tool.mode == "ask":

@@ -76,6 +76,15 @@ class Outline:
             names.update(form["properties"], _required_of(form))
         return frozenset(names)
 
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The members' defaults, where it is an object. Of several alternatives, only those on which all agree."""
+        stated = [_defaults_of(form) for form in self._forms_of_type("object")]
+        if not stated:
+            return {}
+        first, *others = stated
+        return {name: value for name, value in first.items() if all(other.get(name, ...) == value for other in others)}
+
     def requires(self, name: str) -> bool:
         """Say whether it has a member whenever it is an object."""
         return all(name in _required_of(form) for form in self._forms_of_type("object"))
@@ -167,6 +176,13 @@ def _required_of(form: Form) -> list[str]:
 def _properties_of(form: Form) -> Mapping[str, Any]:
     properties = form.get("properties")
     return properties if isinstance(properties, Mapping) else {}
+
+
+def _defaults_of(form: Form) -> dict[str, Any]:
+    properties = _properties_of(form).items()
+    return {
+        name: member["default"] for name, member in properties if isinstance(member, Mapping) and "default" in member
+    }
 
 
 def _invites_members(form: Form) -> bool:

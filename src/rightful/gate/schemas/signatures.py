@@ -6,11 +6,13 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from rightful.core.errors import BadInput
 from rightful.gate.checked_json import checked_json
 from rightful.gate.policy import Policy
 from rightful.gate.schemas import fit, objections
 from rightful.gate.schemas.annotations import Schema, resolved, schema_of
-from rightful.gate.values import as_json
+from rightful.gate.schemas.callables import function_behind
+from rightful.gate.values import as_json, is_pydantic
 
 _Parameter = inspect.Parameter
 _CLASSES: dict[str, tuple[type, ...]] = {
@@ -73,6 +75,40 @@ class Signature:
     def _takes(self, name: str) -> bool:
         return name not in self._ignore and (self._extra is not None or self._spell(name) in self._parameters)
 
+    def with_field_defaults(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Add the defaults that pydantic's `Field` gives. A factory is called here, so that its value is judged."""
+        if not self._fields:
+            return kwargs
+        given = dict(zip(self._signature.parameters, args, strict=False)) | dict(kwargs)
+        defaults: dict[str, Any] = {}
+        for name, field in self._fields.items():
+            if name not in given and not field.is_required():
+                defaults[name] = field.get_default(call_default_factory=True, validated_data=given | defaults)
+        return {**kwargs, **defaults}
+
+    @cached_property
+    def _fields(self) -> dict[str, Any]:
+        """The `Field` of each parameter that has one as its default, or that gets a default from one in `Annotated`."""
+        fields = {}
+        for name, parameter in self._parameters.items():
+            if _is_field(parameter.default):
+                fields[name] = parameter.default
+            elif parameter.default is _Parameter.empty:
+                for note in getattr(self._annotations[name], "__metadata__", ()):
+                    if _is_field(note) and not note.is_required():
+                        fields[name] = note
+        return fields
+
+    def _is_argument(self, name: str, value: Any) -> bool:
+        """Say whether a parameter's value is the agent's to choose, and so is judged."""
+        parameter = self._parameters.get(name)
+        if parameter is None:
+            return False
+        if name == "cls" and isinstance(value, type):
+            return False
+        # The author's own default may be a client that a partial has bound, or a mark for "not given".
+        return value is not parameter.default or _is_json(value)
+
     def read(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Arguments:
         """Read and check a call's arguments.
 
@@ -91,8 +127,11 @@ class Signature:
             sentences = list(self._sentences_on_names(bound.arguments, unknown=unknown))
             if not sentences:
                 raise
+        for name, field in self._fields.items():
+            if name not in bound.arguments and field.is_required():
+                sentences.append(objections.missing(name))
         bound.apply_defaults()
-        named = {name: value for name, value in bound.arguments.items() if name in self._parameters}
+        named = {name: value for name, value in bound.arguments.items() if self._is_argument(name, value)}
         extra = bound.arguments[self._extra] if self._extra else unknown
         # An extra keyword must not hide a positional-only parameter of the same name.
         given = extra | named
@@ -127,7 +166,8 @@ class Signature:
             if name not in given or _plainly_fits(values[name], schema):
                 continue
             # The author's own default stands, as in `note: str = None`.
-            if given[name] is self._parameters[name].default:
+            default = self._fields[name].default if name in self._fields else self._parameters[name].default
+            if given[name] is default:
                 continue
             from rightful.gate.schemas.validation import validator_of
 
@@ -136,15 +176,32 @@ class Signature:
         return sentences
 
     @cached_property
+    def _annotations(self) -> dict[str, Any]:
+        """The parameters' annotations. They are resolved at the first call, when all that they name is defined."""
+        names = getattr(inspect.unwrap(function_behind(self._function)), "__globals__", {})
+        return {name: resolved(parameter.annotation, names) for name, parameter in self._parameters.items()}
+
+    @cached_property
     def _schemas(self) -> dict[str, Schema]:
-        """The parameters' schemas. They are made at the first call, when all that an annotation names is defined."""
-        names = getattr(inspect.unwrap(self._function), "__globals__", {})
         schemas = {}
         for name, parameter in self._parameters.items():
-            schema = schema_of(resolved(parameter.annotation, names))
+            schema = schema_of(self._annotations[name])
             if schema:
                 schemas[name] = {"items": schema} if parameter.kind is _Parameter.VAR_POSITIONAL else schema
         return schemas
+
+
+def _is_field(value: Any) -> bool:
+    return is_pydantic(value) and hasattr(value, "default_factory") and hasattr(value, "is_required")
+
+
+def _is_json(value: Any) -> bool:
+    """Say whether the gate can read a value."""
+    try:
+        as_json(value, "a default")
+    except BadInput:
+        return False
+    return True
 
 
 def _plainly_fits(value: Any, schema: Schema) -> bool:

@@ -58,6 +58,11 @@ class Validator:
         return [sentence for error in errors for sentence in _in_words(error, path)]
 
 
+def objection_to(arguments: Mapping[str, Any], schema: Mapping[str, Any]) -> str | None:
+    """Tell an agent what to send instead, if a call's arguments break its tool's schema."""
+    return objections.objection_from(validator_of(schema).sentences_on(arguments))
+
+
 def validator_of(schema: Mapping[str, Any]) -> Validator:
     """Give the validator of a schema, which is built once.
 
