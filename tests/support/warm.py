@@ -27,7 +27,14 @@ posix._exit(server.recv(1)[0])
 """
 LIBRARIES = ("pydantic.main", "ruamel.yaml", "shacl", "filelock", "rich.cells", "cedarpy", "rfc8785")
 LIBRARIES += ("cryptography.hazmat.primitives.serialization", "rdflib")
-_COLD = ("rightful.web", "rightful.integrations.dask.", "rightful.integrations.mcp.proxy", "rightful.journal.postgres")
+_FRAMEWORKS = [f"rightful.integrations.{name}" for name in ("fastmcp", "langchain", "openai_agents", "pydantic_ai")]
+_COLD = (
+    *_FRAMEWORKS,
+    "rightful.web",
+    "rightful.integrations.dask.",
+    "rightful.integrations.mcp.proxy",
+    "rightful.journal.postgres",
+)
 
 
 def serve(listening):

@@ -55,6 +55,12 @@ async def ask_and_wait(context: ServerRequestContext[Any], question: str) -> obj
     return None
 
 
+def input_required(question: str, state: str) -> types.InputRequiredResult:
+    """Make the reply that asks under a modern protocol. The client sends `state` back with the answer."""
+    form = types.ElicitRequest(params=types.ElicitRequestFormParams(message=question, requested_schema=_FORM))
+    return types.InputRequiredResult(input_requests={_QUESTION: form}, request_state=state)
+
+
 def answer_in(params: types.CallToolRequestParams) -> object | None:
     """Return the answer that comes with a repeated call, under a modern protocol."""
     return (params.input_responses or {}).get(_QUESTION)
@@ -88,8 +94,7 @@ class OpenQuestions:
             del self._by_name[next(iter(self._by_name))]
         name = secrets.token_urlsafe()
         self._by_name[name] = _Asked(call=call, request=request, deadline=time.monotonic() + ANSWER_WITHIN)
-        form = types.ElicitRequest(params=types.ElicitRequestFormParams(message=question, requested_schema=_FORM))
-        return types.InputRequiredResult(input_requests={_QUESTION: form}, request_state=name)
+        return input_required(question, name)
 
     def close(self, name: str, call: str) -> str | None:
         """Use a question up. Give its request, if it was still open and about this exact call."""

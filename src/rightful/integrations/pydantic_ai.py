@@ -1,0 +1,119 @@
+"""The gate as a capability of a Pydantic AI agent. The manual is docs/gate/frameworks.md.
+
+The conversation is the run's `conversation_id`, which its messages carry on. A question is a deferred tool call.
+"""
+
+import asyncio
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from typing import Any
+
+from rightful.core.errors import missing_extra
+from rightful.gate.service import Gate
+from rightful.gate.values import members_of
+from rightful.gate.verdicts import Stopped
+from rightful.integrations.frameworks import Adapter, Facts, Question, Refusal, ToolCall
+
+if find_spec("pydantic_ai") is None:
+    raise missing_extra("This adapter needs Pydantic AI", "pydantic-ai")
+
+from pydantic_ai import ApprovalRequired, CallDeferred, ModelResponse, RunContext, ToolFailed, ToolReturn
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
+
+_NAMING_ADVICE = "Run the agent with conversation_id=..."
+_PAUSES = (ApprovalRequired, CallDeferred)
+
+
+class GateCapability(AbstractCapability[Any]):
+    """Puts each of an agent's tool calls to a gate.
+
+    Args:
+        gate: The gate.
+        session: The session facts, or a function that gives them for the run's `deps`. By default each is the member of
+            that name in `deps`.
+    """
+
+    def __init__(self, gate: Gate, *, session: Facts = None) -> None:
+        self._adapter = Adapter(gate, facts=session, naming_advice=_NAMING_ADVICE)
+
+    def get_ordering(self) -> CapabilityOrdering:
+        """Stand next to the tools, so that what is judged is what runs, whatever other capabilities change."""
+        return CapabilityOrdering(position="innermost")
+
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
+        """Put all of the agent's tools behind the gate."""
+        return _GatedToolset(toolset, self._adapter)
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        """Refuse to offer the model a tool that runs elsewhere, unless the policy asks nothing of it."""
+        parameters = request_context.model_request_parameters
+        names = [tool.kind for tool in parameters.native_tools if tool.kind != "tool_search"]
+        names += [tool.name for tool in parameters.function_tools if tool.kind == "external"]
+        for name in names:
+            self._adapter.require_may_run_unseen(name)
+        return request_context
+
+
+@dataclass
+class _GatedToolset(WrapperToolset[Any]):
+    adapter: Adapter
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        call = _describe(name, tool_args, ctx, tool)
+        ruling = await asyncio.to_thread(self.adapter.judge, call, resumed=ctx.tool_call_approved)
+        # `ModelRetry` would end the run at the second denial.
+        if isinstance(ruling, Refusal):
+            raise ToolFailed(ruling.text)
+        if isinstance(ruling, Question):
+            raise ApprovalRequired(metadata=ruling.details())
+        try:
+            result = await ruling.run_async(
+                lambda: self.wrapped.call_tool(name, tool_args, ctx, tool), read=_own_result, pauses=_PAUSES
+            )
+        except Stopped as stopped:
+            raise ToolFailed(stopped.message) from None
+        if ruling.is_screened and isinstance(result, ToolReturn):
+            return replace(result, content=None)  # `show` has not read it.
+        return result
+
+
+def _describe(name: str, arguments: dict[str, Any], context: RunContext[Any], tool: ToolsetTool[Any]) -> ToolCall:
+    schema = tool.tool_def.parameters_json_schema
+    is_validated = _is_validated(tool)
+    turn = sum(isinstance(message, ModelResponse) for message in context.messages)
+    return ToolCall(
+        tool=name,
+        arguments=_as_the_model_sees(arguments, schema) if is_validated else arguments,
+        schema=schema,
+        description=tool.tool_def.description,
+        # Some models give every call the same id.
+        id=f"{turn} {context.tool_call_id}",
+        conversation=context.conversation_id,
+        context=context.deps,
+        is_validated=is_validated,
+    )
+
+
+def _is_validated(tool: ToolsetTool[Any]) -> bool:
+    """Say whether a tool's validator knows its arguments. That of an MCP tool, or of `Tool.from_schema`, takes any."""
+    return getattr(tool.args_validator, "title", None) not in ("any", "dict[str,any]")
+
+
+def _as_the_model_sees(arguments: dict[str, Any], schema: dict[str, Any]) -> Any:
+    """Give a function's arguments. If its one parameter is a model or a dataclass, they are that one's fields."""
+    if len(arguments) != 1:
+        return arguments
+    ((name, value),) = arguments.items()
+    is_plain_dict = isinstance(value, dict) and name in schema.get("properties", ())
+    members = members_of(value)
+    return arguments if members is None or is_plain_dict else members
+
+
+def _own_result(result: Any) -> Any:
+    return result.return_value if isinstance(result, ToolReturn) else result
