@@ -62,7 +62,14 @@ def test_a_command_is_allowed_when_each_part_is(command):
         *("read PATH <<< .; npm test", "echo ${PATH:=.}", "echo $((PATH=1))", "make check", "CI=1 A=1 make check"),
         *("npm test $A", 'npm test "$A"', 'cat "src/$a"', "git commit -m $a", 'git commit -m "$a" "$a"', "find *"),
         *("git diff *", "npm() { echo a; }; npm test", "find . -exec touch a ';'", "sudo npm test", "./time npm test"),
-        *("uv run bash -c a", "sudo apt update; apt update", "bash a.sh", "nohup npm test", ["git status"]),
+        *(
+            "uv run bash -c a",
+            "sudo apt update; apt update",
+            "bash a.sh",
+            "echo npm test | bash",
+            "nohup npm test",
+            ["git status"],
+        ),
         *("git stash push", "rm -r a", "rm -f a", "rm *.pyc", "git log $range", "npm run $task"),
         *("gh pr create --body 'then git push'", "python -c \"print('git push')\"", "sed 's/git push/a/' b"),
     ],
@@ -84,7 +91,7 @@ def test_nothing_rides_on_an_allowed_command(command):
         *("watch -n 1 'git push'", "parallel rm -rf ::: a", "sudo --odd git push", "env -S 'git push'"),
         *("git rebase -x 'git push'", "git submodule foreach git push", "trap 'git push' EXIT", "git push; ("),
         *("python -c \"import os; os.system('git push')\"", "awk 'BEGIN { system(\"git push\") }'"),
-        *(["git", "push"], ["bash", "-lc", "git push"], "npm publish; git push"),
+        *(["git", "push"], ["bash", "-lc", "git push"], "npm publish; git push", "PAGER='rm -rf a' git log"),
     ],
 )
 def test_a_denied_command_is_denied_in_any_spelling(command):
@@ -194,3 +201,15 @@ def test_a_policy_without_ask_keeps_its_version(policy_with):
     # As release 0.1.0 gives it.
     version = "547be084218e2fa1e9d69877802472be7440b0a06313922a13b37142db10bf15"
     assert load_policy(policy_with("ask", allow=["ls *"], deny=["git push *"])).version == version
+
+
+def test_a_pattern_that_asks_does_not_overrule_a_pin(ledger, tmp_path):
+    rule = {"mode": "allow", "definition": "0" * 64, "commands": {"ask": ["git push *"]}}
+    (tmp_path / "gate.yaml").write_text(json.dumps({"tools": {"Bash": rule}}))
+    gate = ledger.gate(tmp_path / "gate.yaml", create=True)
+    assert gate.check("Bash", {"command": "git push"}).outcome == "deny"
+
+
+def test_a_secret_in_an_allowed_command_does_not_bar_it(ledger, policy_with):
+    gate = ledger.gate(policy_with("deny", allow=["deploy *"], deny=["rm -rf *"]), create=True)
+    assert gate.check("Bash", {"command": "deploy --password hunter2hunter2 --token=s3cr3t0s3cr3t"}).outcome == "allow"

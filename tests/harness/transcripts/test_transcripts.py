@@ -118,7 +118,9 @@ def test_a_denied_server_covers_each_of_its_tools():
     assert kinds(steps(("mcp__mail__send", ""), ("mcp__files__read", "")), READ, server) == ["ran-denied"]
 
 
-@pytest.mark.parametrize("command", ["ls", "grep -rn 'a b' *.py", "/bin/zsh -lc 'cat a'", ["bash", "-lc", "ls -l"]])
+@pytest.mark.parametrize(
+    "command", ["ls", "ls 2>&1 | wc -l", "grep -rn 'a; b' *.py", "/bin/zsh -lc 'cat a'", ["bash", "-lc", "ls -l"]]
+)
 def test_a_plain_command_reads(command):
     assert only_reads(Call("a", "Bash", {"command": command}, 1))
 

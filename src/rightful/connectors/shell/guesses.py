@@ -11,12 +11,16 @@ from rightful.connectors.shell.model import Command, Word
 from rightful.connectors.shell.programs import INTERPRETERS, PROGRAMS, STARTS_A_PROCESS
 
 _SEPARATOR = re.compile(r"[;&|()`\n]")
+_HOLDS_A_COMMAND = re.compile(r"COMMAND|CMD|PAGER|EDITOR|VISUAL")
 _DROPPED = re.compile(r"""\\\n|\$?['"]|\\""")
 _BETWEEN_WORDS = re.compile(r"\$\{?IFS\}?|[\s<>,\[\]!]|(?<=\w)=(?=\S+\s)")
 
 
 def guesses_in(command: Command, *, input_text: Word | None) -> Iterator[tuple[Word, ...]]:
     """Yield the rows of words in which a command may hold another. `input_text` is what it is fed."""
+    for name, value in command.assignments:
+        if _HOLDS_A_COMMAND.search(name):
+            yield from rows_in(value.text)
     unknown = [operand.word for operand in command.operands if operand.use == "unknown"]
     is_interpreter = bool(INTERPRETERS.fullmatch(command.program or ""))
     if not unknown and (command.program in PROGRAMS or command.program == "git"):

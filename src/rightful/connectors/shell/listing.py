@@ -1,13 +1,11 @@
 """What a walk through a script has found so far, where the walk is, and the limits on it."""
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from rightful.connectors.shell.builtins import ANY_FOLDER, Folders, changes_the_language, evaluates_variables, united
 from rightful.connectors.shell.model import Command, Script, Unreadable, Word
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from rightful.connectors.shell.syntax import TOO_LARGE, Source
 
 MAX_LENGTH = 100_000
 """The most characters that a script may have."""
@@ -23,12 +21,20 @@ _SUBSTITUTION = re.compile(r"\$\(|`")
 class Place(NamedTuple):
     """Where in a script the walk is."""
 
-    text: str
-    root: "Node | None" = None
+    source: Source | None = None
+    """None for a command that was given as a list of words."""
+    scope: int = -1
+    """Where the innermost substitution starts."""
     folders: Folders = (Word("."),)
     in_background: bool = False
     wrapper: Command | None = None
     depth: int = 0
+
+    @property
+    def parsed(self) -> Source:
+        """The source, for whoever has a token of it."""
+        assert self.source is not None
+        return self.source
 
     def deeper(self) -> "Place":
         if self.depth >= MAX_DEPTH:
@@ -69,7 +75,7 @@ class Listing:
         """Count some text that is about to be read, and raise `Unreadable` past the limits."""
         self._work += characters
         if self._work > MAX_WORK or len(self.commands) >= MAX_COMMANDS:
-            raise Unreadable("it has too many commands and words to check")
+            raise Unreadable(TOO_LARGE)
 
     def add(self, command: Command) -> None:
         """List a command."""

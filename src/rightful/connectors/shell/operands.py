@@ -124,7 +124,7 @@ def _options_as_operands(command: Command, *, known: list[Operand]) -> Iterator[
 
 def _copy_operands(words: list[Word], arguments: Arguments, *, use: Use) -> list[Operand]:
     """List what a copy or a move takes, where it goes, and what it replaces there if that is a folder."""
-    targets = arguments.values("-t --target-directory") if use != "unknown" else []
+    targets = arguments.values("-t --target-directory")[-1:] if use != "unknown" else []
     operands = []
     if not targets and len(words) > 1:
         targets = [words.pop()]

@@ -41,7 +41,7 @@ def read_argument(command: object) -> Script | None:
 def read_words(text: str) -> Command | None:
     """Read a text that is one command with no expansion or redirection, such as a pattern. Give None for any other."""
     try:
-        command = Scanner(text, None, start=0, end=len(text), nested=_NoScripts()).command()
+        command = Scanner(text, start=0, end=len(text), nested=_NoScripts()).command()
     except (Unreadable, RecursionError):
         return None
     words = [*command.words, *(assignment.value for assignment in command.assignments)]
@@ -54,6 +54,9 @@ class _NoScripts:
     """Refuses every script within a word."""
 
     def substitution(self, start: int, *, end: int) -> NoReturn:
+        raise Unreadable
+
+    def here_document(self, operator: int) -> NoReturn:
         raise Unreadable
 
     def backquoted(self, script: str) -> NoReturn:
@@ -70,9 +73,9 @@ def _read(script: str | tuple[str, ...]) -> Script:
     walk = Walk(listing)
     try:
         if isinstance(script, str):
-            walk.script(Place(script))
+            walk.script(script, Place())
         else:
-            walk.run(Command(tuple(Word(word) for word in script)), Place(""), input_text=None)
+            walk.run(Command(tuple(Word(word) for word in script)), Place(), input_text=None)
     except Unreadable as unreadable:
         listing.note(str(unreadable))
     except RecursionError:

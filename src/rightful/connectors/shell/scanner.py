@@ -5,16 +5,13 @@ extent cannot hide another command in it.
 """
 
 import re
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from rightful.connectors.shell.builtins import DECLARERS
-from rightful.connectors.shell.here_documents import here_document_at
+from rightful.connectors.shell.here_documents import HereDocument
 from rightful.connectors.shell.model import Assignment, Command, Redirection, Unreadable, Word, unknown_word
 from rightful.connectors.shell.syntax import KEYWORDS, UNCLEAR
 from rightful.connectors.shell.words import Piece, word_of, words_of
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _BLANK = re.compile(r"(?:[ \t]|\\\n)++")
 _PLAIN = re.compile(r"""[^ \t\n;&|()<>'"\\$`]++""")
@@ -41,6 +38,9 @@ class Nested(Protocol):
     def substitution(self, start: int, *, end: int) -> tuple[int, str | None]:
         """Read the `$(`, `<(` or `>(` at a position. Give its end, and its output if it only quotes a text."""
 
+    def here_document(self, operator: int) -> HereDocument:
+        """Find the here-document whose `<<` is at a position."""
+
     def backquoted(self, script: str) -> None:
         """Read the script between two backquotes."""
 
@@ -51,9 +51,8 @@ class Nested(Protocol):
 class Scanner:
     """Reads `text[start:end]` once, from left to right."""
 
-    def __init__(self, text: str, root: "Node | None", *, start: int, end: int, nested: Nested) -> None:
+    def __init__(self, text: str, *, start: int, end: int, nested: Nested) -> None:
         self._text = text
-        self._root = root
         self._position = start
         self._end = end
         self._nested = nested
@@ -184,12 +183,12 @@ class Scanner:
         return Redirection(operator, targets[0], descriptor)
 
     def _here_document(self, operator: str) -> Word:
-        place = here_document_at(self._root, self._text, position=self._position - len(operator), operator=operator)
+        place = self._nested.here_document(self._position - len(operator))
         self._position = place.after_delimiter
         if place.is_quoted:
             word = Word(self._text[place.start : place.end])
         else:
-            body = Scanner(self._text, self._root, start=place.start, end=place.end, nested=self._nested)
+            body = Scanner(self._text, start=place.start, end=place.end, nested=self._nested)
             word = word_of(body._quoted(closer=""), may_glob=False)
         if operator == "<<-":
             return word._replace(text=re.sub(r"(?m)^\t+", "", word.text))
@@ -254,7 +253,8 @@ class Scanner:
     def _expansion(self, *, in_quotes: bool) -> Piece | None:
         """Read what starts with `$` or a backquote, if that is what comes next."""
         start = self._position
-        if self._is_at("$[", "$\\\n", "$(\\\n"):
+        # The last three are expansions in zsh.
+        if self._is_at("$[", "$\\\n", "$(\\\n", "$=", "$~", "$^"):
             raise Unreadable(UNCLEAR)
         if self._is_at("$(("):
             self._position += 1

@@ -2,20 +2,27 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING
 
 from rightful.connectors.shell.builtins import ANY_FOLDER, Folders, folders_after, moved, united, variables_set_by
 from rightful.connectors.shell.guesses import guesses_in, rows_in
-from rightful.connectors.shell.listing import Listing, Outcome, Place
+from rightful.connectors.shell.here_documents import HereDocument
+from rightful.connectors.shell.listing import MAX_DEPTH, Listing, Outcome, Place
 from rightful.connectors.shell.model import Assignment, Command, Unreadable, Word, unknown_word
 from rightful.connectors.shell.operands import with_operands
 from rightful.connectors.shell.scanner import Scanner
-from rightful.connectors.shell.syntax import KEYWORDS, UNCLEAR, Token, node_at, parse, tokens_of
+from rightful.connectors.shell.syntax import KEYWORDS, UNCLEAR, UNCLEAR_DOCUMENT, Source, Token
 from rightful.connectors.shell.wrappers import Wrapped, role_of, wrapped_by
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _ENDS_OF_LISTS = {"\n", ";", "&", ";;", ";&", ";;&", "(", ")", "$(", "<(", ">(", *KEYWORDS} - {"!"}
 _JOINERS = ("&&", "||", "|", "|&")
 _IN_THIS_SHELL = ("builtin", "command", "eval", "time", "source", ".", "trap")
 _LOOPS = ("for_statement", "c_style_for_statement", "while_statement")
+_CLOSING_BRACKET = re.compile(r"\)")
 _QUOTING_CAT = re.compile(r"\$\(\s*cat[ \t]*<<")
 
 
@@ -25,13 +32,17 @@ class Walk:
     def __init__(self, listing: Listing) -> None:
         self.listing = listing
 
-    def script(self, place: Place) -> Folders:
-        """Read the whole text of a place."""
-        self.listing.charge(len(place.text))
-        root = parse(place.text)
-        if root.has_error:
+    def script(self, text: str, place: Place) -> Folders:
+        """Read a whole script, which starts in the circumstances of a place."""
+        self.listing.charge(len(text))
+        source = Source(text)
+        if source.root.has_error:
             self.listing.note("it has a syntax error, or syntax that is not known")
-        return self.statements(tokens_of(root, place.text, start=0, end=len(place.text)), place._replace(root=root))
+        place = place._replace(source=source, scope=-1)
+        folders = self.statements(source.tokens_of(source.root, start=0, end=len(text), scope=place.scope), place)
+        if not source.here_documents_agree:
+            self.listing.note(UNCLEAR_DOCUMENT)
+        return folders
 
     def statements(self, tokens: Sequence[Token], place: Place) -> Folders:
         """Read lists of commands. After a keyword such as `else`, the shell may be wherever it has been among them."""
@@ -92,20 +103,20 @@ class Walk:
         return Outcome(folders, folders)
 
     def _scanner(self, token: Token, place: Place) -> Scanner:
-        return Scanner(place.text, place.root, start=token.start, end=token.end, nested=_Nested(self, place))
+        return Scanner(place.parsed.text, start=token.start, end=token.end, nested=_Nested(self, place))
 
     def _compound(self, token: Token, place: Place) -> Folders:
         assert token.node is not None
         first = len(self.listing.commands)
-        if place.text.startswith("((", token.start):
+        if place.parsed.text.startswith("((", token.start):
             if self._arithmetic(token, place) != token.end:
                 raise Unreadable(UNCLEAR)
             self.listing.evaluates_variables = True
             return place.folders
         start = token.start
         if token.name == "c_style_for_statement":
-            start = self._arithmetic(token._replace(start=place.text.index("((", start)), place)
-        tokens = tokens_of(token.node, place.text, start=start, end=token.end)
+            start = self._arithmetic(token._replace(start=place.parsed.text.index("((", start)), place)
+        tokens = place.parsed.tokens_of(token.node, start=start, end=token.end, scope=place.scope)
         if token.name == "for_statement":
             tokens = self._after_loop_header(tokens, place)
         elif token.name == "case_statement":
@@ -164,7 +175,9 @@ class Walk:
         input_text = _input_of(command, input_text)
         wrapped = wrapped_by(command, input_text=input_text)
         if wrapped:
-            command = command._replace(role=role_of(command))
+            # A command in a shell's input can read some of that input away, and so change the rest.
+            reads_script = input_text is not None and wrapped[0].script is input_text
+            command = command._replace(role="other" if reads_script else role_of(command))
         is_clear = all(inner.script is None or inner.script.is_literal for inner in wrapped)
         if not wrapped or not is_clear or command.program == "find":
             command = with_operands(command)
@@ -191,7 +204,7 @@ class Walk:
                 input_text = None
             return self.run(Command(inner.words, inner.assignments), place, input_text=input_text).folders
         if inner.script.is_literal:
-            return self.script(place._replace(text=inner.script.text))
+            return self.script(inner.script.text, place)
         self.listing.guesses += rows_in(inner.script.text)
         return self.run(Command((unknown_word(inner.script.text),)), place, input_text=None).folders
 
@@ -205,29 +218,43 @@ class _Nested:
 
     def substitution(self, start: int, *, end: int) -> tuple[int, str | None]:
         listing = self._walk.listing
-        place = self._place.deeper()
-        opener = place.text[start : start + 2]
+        source = self._place.parsed
         offset = 0
-        node = node_at(place.root, start, opener=opener)
+        node = source.substitution_at(start)
         if node is None:
-            # The grammar misses some, as in `${a#$(b)}` and in indented here-documents.
             offset = start
-            listing.charge(end - start)
-            place = place._replace(text=place.text[start:end], root=parse(place.text[start:end]))
-            node = node_at(place.root, 0, opener=opener)
-        if node is None or node.has_error or offset + node.end_byte > end:
+            source, node = self._parsed_apart(start, end=end)
+        if node.has_error or offset + node.end_byte > end:
             raise Unreadable(UNCLEAR)
         first = len(listing.commands)
-        self._walk.statements(tokens_of(node, place.text, start=start - offset, end=node.end_byte), place)
+        place = self._place.deeper()._replace(source=source, scope=start - offset)
+        tokens = source.tokens_of(node, start=place.scope, end=node.end_byte, scope=place.scope)
+        self._walk.statements(tokens, place)
+        if source is not self._place.source and not source.here_documents_agree:
+            raise Unreadable(UNCLEAR_DOCUMENT)
         quotation = None
-        if len(listing.commands) == first + 1 and _QUOTING_CAT.match(place.text, start - offset):
+        if len(listing.commands) == first + 1 and _QUOTING_CAT.match(source.text, place.scope):
             quotation = _quotation_by(listing.commands[first])
         if quotation is not None:
             listing.commands[first] = listing.commands[first]._replace(is_quotation=True)
         return offset + node.end_byte, quotation
 
+    def _parsed_apart(self, start: int, *, end: int) -> tuple[Source, "Node"]:
+        """Parse a substitution that the tree lacks, as in a here-document or `${a#$(b)}`, up to each `)` in turn."""
+        text = self._place.parsed.text
+        for bracket in islice(_CLOSING_BRACKET.finditer(text, start, end), MAX_DEPTH):
+            self._walk.listing.charge(bracket.end() - start)
+            source = Source(text[start : bracket.end()])
+            node = source.substitution_at(0)
+            if node and not node.has_error:
+                return source, node
+        raise Unreadable(UNCLEAR)
+
+    def here_document(self, operator: int) -> HereDocument:
+        return self._place.parsed.take_here_document(operator, scope=self._place.scope)
+
     def backquoted(self, script: str) -> None:
-        self._walk.script(self._place.deeper()._replace(text=script))
+        self._walk.script(script, self._place.deeper())
 
     def evaluation(self) -> None:
         self._walk.listing.evaluates_variables = True
@@ -266,7 +293,7 @@ def _input_of(command: Command, piped: Word | None) -> Word | None:
 def _output_of(command: Command, input_text: Word | None) -> Word | None:
     """Give the text that `echo`, `printf` or `cat` prints. Unless that is certain, it is an expansion."""
     arguments = command.words[1:]
-    if command.program == "cat" and not arguments:
+    if command.text == "cat":
         return input_text
     if command.program not in ("echo", "printf"):
         return None

@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from rightful.connectors.shell.builtins import ANY_FOLDER, united
 from rightful.connectors.shell.model import Assignment, Command, Role, Word, unknown_word
 from rightful.connectors.shell.operands import FIND_ACTIONS, find_starts, invocation_of
 from rightful.connectors.shell.options import Arguments, sort_arguments
@@ -79,9 +80,9 @@ WRAPPERS: Mapping[str, Wrapper] = {
 SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh")
 _SHELL_FLAGS = re.compile(r"[-+][ceflnosuvxE]+|--(?:login|noprofile|norc|posix)")
 _SYSTEM_PROGRAM = re.compile(r"(?:(?:/usr)?/bin/)?[a-z]+")
-_ONLY_IN_BASH = re.compile(r"\[\[|(?<!\$)\(\(")
+_ONLY_IN_BASH = re.compile(r"""\[\[|(?<!\$)\(\(|\$['"]|\{[^{}\s]*,""")
 _PYTHON = re.compile(r"python[0-9.]*")
-_ASSIGNMENT = re.compile(r"([^=]+)=")
+_ASSIGNMENT = re.compile(r"([^=]*)=")
 _INPUT = unknown_word("$(cat)", may_split=True)
 """The words, or the script, that a program takes from its input."""
 
@@ -141,7 +142,7 @@ def _git_settings(command: Command) -> list[Word]:
 
 
 def _for_plain_shell(inner: Wrapped) -> Wrapped:
-    """Give up on a script with `[[ a || b ]]` or `((b))`, where a shell that is not bash runs `b`."""
+    """Give up on a script with `[[ a || b ]]` or `((b))`, where a shell that is not bash runs `b`, or the like."""
     if inner.script and _ONLY_IN_BASH.search(inner.script.text):
         return Wrapped(script=unknown_word(inner.script.text))
     return inner
@@ -178,6 +179,7 @@ def _run_by_wrapper(command: Command, entry: Wrapper, words: Sequence[Word]) -> 
         # A launcher has too many options to list. Its words are then those of any unknown program.
         return []
     is_unclear = any(word.may_split or word.kind == "glob" for word in own_words)
+    is_unclear = is_unclear or any(word.may_become_option for word in arguments.others[: entry.skipped])
     if has_unknown_option or is_unclear or (inner and inner[0].text == "-"):
         return [Wrapped(script=unknown_word(command.text))]
     if command.program == "xargs":
@@ -242,7 +244,7 @@ def _run_by_python(words: Sequence[Word]) -> list[Wrapped]:
 
 def _run_by_find(words: Sequence[Word]) -> list[Wrapped]:
     wrapped = []
-    starts = find_starts(words)
+    starts = list(united(find_starts(words)))
     remaining = iter(words)
     for word in remaining:
         if word.text not in FIND_ACTIONS:
@@ -252,7 +254,7 @@ def _run_by_find(words: Sequence[Word]) -> list[Wrapped]:
             if argument.text == ";" or (argument.text == "+" and inner and inner[-1].text == "{}"):
                 break
             inner.append(argument)
-        moves = (unknown_word("$(pwd)"),) if word.text.endswith("dir") else ()
+        moves = (ANY_FOLDER,) if word.text.endswith("dir") else ()
         found = [path for argument in inner for path in _found_paths(argument, starts)]
         if found:
             wrapped.append(Wrapped(tuple(found), moves=moves))
