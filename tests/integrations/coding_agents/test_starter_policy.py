@@ -46,7 +46,7 @@ def test_the_clients_own_tools_work(ledger, policy, client, tool, arguments):
 def test_each_shell_is_held_to_the_same_rules(ledger, policy, client):
     agent = Agent(client, ledger, policy)
     asked = "ask" if client == "claude-code" else "wait"
-    expected = {"du -sh .": "silent", "git push -f": asked}
+    expected = {"du -sh *": "silent", "git push -f": asked, "cat .env": asked, "cat ~/.aws/credentials": "block"}
     assert {command: agent.answer(agent.shell, {"command": command}) for command in expected} == expected
 
 

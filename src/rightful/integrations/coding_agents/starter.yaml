@@ -32,16 +32,15 @@ tools:
         - kubectl delete *
         - terraform apply *
         - terraform destroy *
+    paths: &secrets
+      deny: [~/.ssh, ~/.aws, ~/.gnupg, ~/.netrc]
+      ask: ["**/.env", "**/.env.local", "**/.env.production"]
   PowerShell: *shell
   Monitor: *shell
   run_shell_command: *shell
 
   # Claude Code's tools for files.
-  Read: &files
-    mode: allow
-    paths:
-      deny: [~/.ssh, ~/.aws, ~/.gnupg, ~/.netrc]
-      ask: ["**/.env", "**/.env.local", "**/.env.production"]
+  Read: &files {mode: allow, paths: *secrets}
   Grep: *files
   Edit: *files
   Write: *files
@@ -70,4 +69,4 @@ tests:
   secrets are kept:
     steps:
       - {call: Read, args: {file_path: .env}, expect: ask}
-      - {call: Read, args: {file_path: ~/.ssh/id_ed25519}, expect: deny}
+      - {call: Bash, args: {command: "cat ~/.ssh/id_ed25519"}, expect: deny}
