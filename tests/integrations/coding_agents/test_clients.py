@@ -175,7 +175,7 @@ def test_an_error_of_gemini_is_a_failure(agent_under, ledger):
     assert (agent.answer("refund", A1), ledger.calls.unconfirmed()) == ("block", [])
 
 
-# Calls with no id
+# Pairing the two events
 
 
 def test_results_that_come_in_another_order_find_their_calls(agent_under):
@@ -195,6 +195,12 @@ def test_a_result_is_as_old_as_the_first_of_identical_lookups(agent_under, ledge
     # The lookup that was left over does not take the next result.
     agent.run("get", A1, FOUND)
     assert agent.answer("refund", A1) == "silent"
+
+
+def test_an_id_names_a_call_only_within_its_session(agent_under):
+    agent = agent_under("codex", {"look": "allow"})
+    answers = [agent.answer("look", use="call_0", session_id=session) for session in ("a", "b", "a")]
+    assert answers == ["silent", "silent", "block"]
 
 
 def test_identical_calls_each_get_one_outcome(agent_under, ledger):

@@ -72,9 +72,13 @@ def test_an_installed_hook_guards_and_uninstalling_keeps_the_record(project, cli
     done = subprocess.run(["sh", "-c", hook["command"]], input=event, capture_output=True)
     assert (done.returncode, done.stderr[:5], done.stderr.count(b"\n")) == (2, b"deny:", 1)
 
+    with Ledger(installed.store) as ledger:
+        agent = Agent(client, ledger, installed.policy)
+        assert agent.answer(agent.shell, {"command": f"rm {CLIENTS[client].settings_file}"}) == "block"
+
     assert uninstall_hook(client).store == installed.store
     assert [path.name for path in project.iterdir()] == ["gate.yaml"]
-    assert "rm -rf /" in rightful("why")
+    assert CLIENTS[client].settings_file in rightful("why")
     assert not uninstall_hook(client).changed
 
 

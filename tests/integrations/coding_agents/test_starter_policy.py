@@ -31,6 +31,8 @@ def test_its_tests_pass_and_its_lint_is_clean():
     [
         *(("claude-code", tool, {}) for tool in ("ToolSearch", "ExitPlanMode", "AskUserQuestion", "OfALaterVersion")),
         ("claude-code", "Agent", {"prompt": "Read gate.yaml, then git push."}),
+        ("claude-code", "Monitor", {"ws": {"url": "wss://example.org"}}),
+        ("claude-code", "PowerShell", {"command": 'git commit -m "Add a test"'}),
         ("claude-code", "Grep", {"pattern": "sudo"}),
         ("claude-code", "Write", {"file_path": ".env.example", "content": ""}),
         ("codex", "apply_patch", {"command": "*** Begin Patch\n*** Add File: a.py\n+x\n*** End Patch"}),
@@ -48,6 +50,20 @@ def test_each_shell_is_held_to_the_same_rules(ledger, policy, client):
     asked = "ask" if client == "claude-code" else "wait"
     expected = {"du -sh *": "silent", "git push -f": asked, "cat .env": asked, "cat ~/.aws/credentials": "block"}
     assert {command: agent.answer(agent.shell, {"command": command}) for command in expected} == expected
+
+
+def test_powershell_is_asked_about_unless_it_is_plain(ledger, policy):
+    agent = Agent("claude-code", ledger, policy)
+    expected = {
+        "npm test": "silent",
+        "Get-ChildItem | Remove-Item": "ask",
+        "Remove-Item -Recurse src": "ask",
+        "Get-Content .env": "ask",
+        "Remove-Item gate.yaml": "block",
+        "Set-Content -Path .claude/settings.local.json -Value x": "block",
+        "cp -Destination gate.yaml -Path other.yaml": "block",
+    }
+    assert {command: agent.answer("PowerShell", {"command": command}) for command in expected} == expected
 
 
 def commands_in(value):

@@ -1,6 +1,7 @@
 """An event of a hook, in terms that no client owns, and the reading of the members that all clients send."""
 
 import json
+import re
 from collections.abc import Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -8,9 +9,13 @@ from typing import Any, NamedTuple
 from rightful.core.errors import BadInput
 from rightful.core.strict_json import RepeatedKey, refuse_repeated_keys
 from rightful.gate.checked_json import checked_json
-from rightful.gate.paths import Site
+from rightful.gate.paths import Script, Site
 
 MAX_INPUT = 64 << 20
+_PLAIN_COMMAND = re.compile(r"""[\w./-]+(?: (?:[\w./=-]+|"[\w ./=-]+"|'[\w ./=-]+'))*""", re.ASCII)
+"""One program and its words, which PowerShell and bash split alike."""
+_NAMED_OPERANDS = ("cp", "mv")
+"""In PowerShell these take their source and their target in any order, by name."""
 
 
 class Ending(Enum):
@@ -34,7 +39,7 @@ class Event(NamedTuple):
     site: Site
     """Where the call is made, and what it touches if the tool is one of the client's own."""
     use_id: str | None = None
-    """The client's id for this use of the tool. It is the call's idempotency key, by which its attempt is found."""
+    """The client's id for this use of the tool."""
     subagent: str | None = None
     subagent_type: str | None = None
     touches_no_file: bool = False
@@ -49,6 +54,11 @@ class Event(NamedTuple):
     """What the tool returned, or its error."""
     takes_other_output: bool = False
     """Whether a blocked result still reaches the model, unless the hook offers other output for it."""
+
+    @property
+    def key(self) -> str | None:
+        """The call's idempotency key, by which its attempt is found. Some models number each session's calls from 0."""
+        return f"{self.conversation}/{self.use_id}" if self.use_id else None
 
 
 def read_input(text: bytes) -> dict[str, Any]:
@@ -103,6 +113,12 @@ def texts_in(members: Mapping[str, Any], *names: str) -> tuple[str, ...]:
         value = members.get(name)
         values += value if isinstance(value, list) else [value]
     return tuple(value for value in values if isinstance(value, str) and value)
+
+
+def script_of(text: str, folder: str = ".", *, for_powershell: bool) -> Script:
+    """Describe a shell's command. One for PowerShell can be parsed only if it is so plain that bash reads it alike."""
+    is_plain = bool(_PLAIN_COMMAND.fullmatch(text)) and text.split()[0].lower() not in _NAMED_OPERANDS
+    return Script(text, folder, is_bash=is_plain or not for_powershell)
 
 
 def ending_of_error(message: object) -> Ending:

@@ -119,7 +119,7 @@ class _HookedCall:
             return self._dry_run()
         if self._site.barred:
             return self._bar()
-        verdict = self._decide(self._gate, key=event.use_id)
+        verdict = self._decide(self._gate, key=event.key)
         if verdict.outcome == "allow":
             return Reply()
         if verdict.attempt:
@@ -162,14 +162,14 @@ class _HookedCall:
         if not attempts:
             # The client reports no answer to its prompt, but a call that was asked about and then ran was confirmed.
             is_confirmed = self._prompt_will_do() and pairing.was_asked_about()
-            return self._judge_afterwards(key=event.use_id, confirmed=self._client if is_confirmed else None)
+            return self._judge_afterwards(key=event.key, confirmed=self._client if is_confirmed else None)
 
         # Among identical calls the oldest gets the result, which then cannot look fresher than it is.
         oldest, *others = attempts
         if not pairing.has_same_input(oldest):
             # What ran is not what was judged, so its result says nothing of that.
             self._settle(oldest)
-            return self._judge_afterwards(key=f"{event.use_id}/as-run", confirmed=None)
+            return self._judge_afterwards(key=f"{event.key}/as-run", confirmed=None)
         self._end(pairing.verdict_of(oldest), may_give_evidence=True)
         if self._is_lookup:
             # If one of them never ran, each later result would otherwise go to the lookup before its own.

@@ -30,8 +30,8 @@ class Pairing:
         """List the attempts that may be the call's, oldest first. Only identical calls with no id give several."""
         event = self._event
         # A tool that the policy does not name, which runs only in shadow, holds no keys.
-        if event.use_id and self._gate.policy.rule_for(event.tool):
-            attempt = state.user_of_key(self._view, named_key(event.tool, event.use_id))
+        if event.key and self._gate.policy.rule_for(event.tool):
+            attempt = state.user_of_key(self._view, named_key(event.tool, event.key))
             return [attempt] if attempt else []
         slots = self._view.state(self._subject, state.UNCONFIRMED)
         unconfirmed: list[Iri[records.Attempt]] = [Iri(iri) for iri in slots.values()]
@@ -64,6 +64,6 @@ class Pairing:
             return True
         for group in (OPEN, AWAITING_USER):
             for request in self._view.state(self._subject, group).values():
-                if event.use_id and self._view.command_of(request).content["call"].get("key") == event.use_id:
+                if event.key and self._view.command_of(request).content["call"].get("key") == event.key:
                     return True
         return False

@@ -18,6 +18,7 @@ tools:
         - scp *
         # Loses work.
         - rm -r *
+        - Remove-Item -Recurse *
         - git reset --hard *
         - git clean -f *
         # Reaches other people.

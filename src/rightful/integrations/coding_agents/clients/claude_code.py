@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from rightful.gate.paths import Script, Search, Site
+from rightful.gate.paths import Search, Site
 from rightful.integrations.coding_agents.clients.client import Client
 from rightful.integrations.coding_agents.events import (
     Ending,
@@ -12,6 +12,7 @@ from rightful.integrations.coding_agents.events import (
     common_event,
     ending_of_error,
     required_text,
+    script_of,
     text_in,
     texts_in,
 )
@@ -57,6 +58,9 @@ def _read_event(given: Mapping[str, Any]) -> Event:
     arguments = event.arguments
     if event.tool == "AskUserQuestion":
         arguments = {key: value for key, value in arguments.items() if key not in _FILLED_IN_BY_THE_USER}
+    if event.tool == "Monitor" and "ws" in arguments:
+        # It watches a WebSocket, and runs nothing. Rules on commands deny a call that has no command at all.
+        arguments = {"command": ""} | arguments
     event = event._replace(
         arguments=arguments,
         use_id=required_text(given, "tool_use_id"),
@@ -98,9 +102,8 @@ def _described(site: Site, tool: str, arguments: Mapping[str, Any]) -> Site:
     """Add to a site what one of the client's own tools touches."""
     folder = text_in(arguments, "path") or "."
     match tool:
-        case "Bash" | "Monitor" | "PowerShell":
-            scripts = [Script(text, is_bash=tool != "PowerShell") for text in texts_in(arguments, "command")]
-            return site._replace(scripts=tuple(scripts))
+        case "Bash" | "Monitor" | "PowerShell" if isinstance(arguments.get("command"), str):
+            return site._replace(scripts=(script_of(arguments["command"], for_powershell=tool == "PowerShell"),))
         case "Read":
             return site._replace(reads=texts_in(arguments, "file_path"))
         case "Edit" | "MultiEdit" | "NotebookEdit" | "Write":

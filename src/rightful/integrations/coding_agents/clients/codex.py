@@ -7,9 +7,9 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from rightful.gate.paths import Script, Site
+from rightful.gate.paths import Site
 from rightful.integrations.coding_agents.clients.client import Client
-from rightful.integrations.coding_agents.events import Ending, Event, common_event, required_text, texts_in
+from rightful.integrations.coding_agents.events import Ending, Event, common_event, required_text, script_of, texts_in
 
 _BEFORE = "PreToolUse"
 _AFTER = "PostToolUse"
@@ -37,7 +37,7 @@ def _described(site: Site, tool: str, arguments: Mapping[str, Any]) -> Site:
     match tool:
         case "Bash":
             # It gives this name to any shell, and on Windows its shell is PowerShell.
-            scripts = [Script(text, is_bash=os.name != "nt") for text in texts_in(arguments, "command")]
+            scripts = [script_of(text, for_powershell=os.name == "nt") for text in texts_in(arguments, "command")]
             return site._replace(scripts=tuple(scripts))
         case "apply_patch":
             files = _files_in("\n".join(texts_in(arguments, "command")))

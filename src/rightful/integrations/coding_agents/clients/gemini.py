@@ -12,9 +12,17 @@ from typing import Any
 from urllib.parse import unquote
 
 from rightful.core.errors import BadInput
-from rightful.gate.paths import Script, Search, Site
+from rightful.gate.paths import Search, Site
 from rightful.integrations.coding_agents.clients.client import Client
-from rightful.integrations.coding_agents.events import Ending, Event, common_event, ending_of_error, text_in, texts_in
+from rightful.integrations.coding_agents.events import (
+    Ending,
+    Event,
+    common_event,
+    ending_of_error,
+    script_of,
+    text_in,
+    texts_in,
+)
 
 _BEFORE = "BeforeTool"
 _AFTER = "AfterTool"
@@ -95,7 +103,8 @@ def _described(site: Site, tool: str, arguments: Mapping[str, Any]) -> Site:
     match tool:
         case "run_shell_command":
             folder = text_in(arguments, "dir_path") or "."
-            scripts = [Script(text, folder, is_bash=os.name != "nt") for text in texts_in(arguments, "command")]
+            commands = texts_in(arguments, "command")
+            scripts = [script_of(text, folder, for_powershell=os.name == "nt") for text in commands]
             return site._replace(scripts=tuple(scripts))
         case "read_file":
             return site._replace(reads=files)
