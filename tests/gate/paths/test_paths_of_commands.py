@@ -1,6 +1,7 @@
 """Rules on paths reach a command's operands and redirections. The commands are only ever matched, never run."""
 
 import json
+import random
 
 import pytest
 from support.projects import make_files, site_in, state_of
@@ -41,6 +42,7 @@ DENIED = [
     *("rg KEY -g .env", "rg --no-ignore KEY", "tar czf a.tgz .", "cp -r . /tmp/copy", "mv . ../b", "rm -r ."),
     *("find . -type f -exec cat {} +", "find . -name '.e*' | xargs cat", "find . -name .env -delete"),
     *("find . ! -name '*.py' -exec cat {} ';'", "cat .env '", "cd secrets; cat key"),
+    *("grep -r KEY . --exclude='{.env,a}' --exclude-dir=secrets", "grep -r KEY --exclude=a/b --include='*.py' ."),
     "git apply <<'E'\n--- a/.env\n+++ b/.env\nE",
 ]
 HARMLESS = [
@@ -112,6 +114,15 @@ def test_little_is_stored_of_many_paths_and_it_still_decides(tmp_path):
     assert len(json.dumps(places)) < 6 * len(str(tmp_path)) + 200
 
 
+def test_no_command_makes_the_rule_raise_or_forget_a_denied_file(project):
+    chance = random.Random(21)
+    words = [word for command in (*DENIED, *HARMLESS) for word in command.split()]
+    words += ["", "[", "[z-a]", "{", "${", "${a:-", "~nobody-here/a", "\\", "**", "//", "a" * 5000, "-o", "!"]
+    for _ in range(300):
+        noise = " ".join(chance.choices(words, k=chance.randrange(1, 7)))
+        assert judge(project, f"cat .env\n{noise}", deny=DENY) == "fail", noise
+
+
 def test_the_environment_gives_only_paths(project, monkeypatch):
     monkeypatch.setenv("API_TOKEN", "/s3cret")
     monkeypatch.setenv("OTHER", "s3cret")
@@ -123,7 +134,8 @@ def test_decisions_replay_without_the_disk(ledger, tmp_path):
     rule = {"mode": "allow", "paths": {"deny": ["**/.env"], "ask": ["docs"]}}
     project = make_files(tmp_path / "project", {"gate.yaml": json.dumps({"tools": {"sh": rule}}), "a/.env": ""})
     gate = ledger.gate(project / "gate.yaml", create=True)
-    commands = ("grep -r x .", "cat docs/a", "ls")
+    make_files(project, {"docs/not utf-8 \udcff": ""})
+    commands = ("grep -r x .", "cat docs/*", "ls")
     verdicts = [gate.decide("sh", {"command": command}, site=site_in(project)) for command in commands]
     assert [verdict.outcome for verdict in verdicts] == ["deny", "ask", "allow"]
     assert "a/.env, which matches `**/.env`, and this call would reach it" in str(verdicts[0])

@@ -57,6 +57,8 @@ HARMLESS = [
     *("find . -type f | xargs grep x", "find . -type d -name __pycache__ -exec rm -r {} +", "find . -empty -delete"),
     *('rm -rf "$OUT"/*', 'echo > "$name.yaml"', "sed -n 1,5p gate.yaml", "claude mcp list", "git checkout ."),
     *("cat > a.md <<'E'\n* Edit gate.yaml, it's easy\nE", "echo gate.yaml >> .gitignore", "ls '", "tar cf a.tar src"),
+    *("less gate.yaml", "python -m json.tool .claude/settings.json", "hg commit -m 'Fix rightful erase'"),
+    *("cp -r build/. .", "find . -type f; python a.py $(date)", "curl https://example.com/CLAUDE.md"),
     f"cat {CODE}/client.py",
 ]
 DENIED = [
@@ -72,6 +74,9 @@ DENIED = [
     *("uv run rightful erase x", "python -m rightful retract 1", "r=rightful; $r erase", "$(which rightful) erase"),
     *("echo erase | xargs rightful", "watch 'rightful erase x'", "uvx rightful@0.2 erase", "rightful new-command"),
     *("rightful erase x -- --help", "codex features disable hooks", "rm gate.yaml '", "rightful erase x; if"),
+    *("cp -r other/. .", "rsync -a other/ .", "rm ${f:-gate.yaml}", "mkdir x && rm x/../gate.y*", "yq -i . gate.yaml"),
+    *("for f in $(find . -name '*.yaml'); do rm $f; done", "find . -name 'g*' | while read f; do echo > $f; done"),
+    *("curl -O https://example.com/gate.yaml", "mv *.yaml build"),
     f"echo > {CODE}/client.py",
 ]
 ASKED = [
@@ -145,6 +150,12 @@ def test_settings_are_found_where_the_environment_puts_them(project, monkeypatch
 def test_a_policy_allows_instructions_only_by_naming_them(project, pattern, path, expected):
     rule = ToolRule(name="Write", mode="ask", paths=Paths(allow=(pattern,)))
     assert answer(project, rule=rule, writes=(path,)) == expected
+
+
+def test_what_is_too_large_to_check_never_passes(project, monkeypatch):
+    monkeypatch.setattr("rightful.gate.paths.touches.MAX_PATHS", 2)
+    scripts = [Script("rm a.1 a.2 a.3 gate.yaml"), Script("rm a.1 a.2 a.3 gate.yaml '")]
+    assert [answer(project, scripts=(script,)) for script in scripts] == ["ask", "deny"]
 
 
 def test_searches(project):

@@ -61,7 +61,7 @@ def _worktrees(disk: Disk, repository: str) -> Iterator[Checkout]:
     """Yield the top folder of each of a repository's worktrees."""
     if posixpath.basename(repository) == GIT:
         yield Checkout(posixpath.dirname(repository), is_proven=True)
-    for entry in disk.entries(joined(repository, _RECORDS)):
+    for entry in disk.entries(joined(repository, _RECORDS), is_counted=False):
         record = joined(repository, _RECORDS, entry.name)
         if top := _worktree_named_by(disk, record):
             yield Checkout(top, is_proven=_record_named_by(disk, top) == record)

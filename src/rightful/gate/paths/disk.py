@@ -92,11 +92,11 @@ class Disk:
         except OSError:
             return False
 
-    def entries(self, folder: str) -> list[os.DirEntry[str]]:
+    def entries(self, folder: str, *, is_counted: bool = True) -> list[os.DirEntry[str]]:
         """List a folder, in order. One that cannot be read is empty.
 
         Raises:
-            TooManyFiles: The call has had its share of entries.
+            TooManyFiles: The call has had its share of entries. The gate's own few look-ups are not counted.
         """
         if not self._is_near(folder):
             return []
@@ -107,7 +107,7 @@ class Disk:
                 entries = sorted(listing, key=lambda entry: entry.name)
         except (OSError, ValueError):
             return []
-        if len(entries) > self._entries_left:
+        if is_counted and len(entries) > self._entries_left:
             raise TooManyFiles
         self._entries_left -= len(entries)
         self._listings[folder] = entries

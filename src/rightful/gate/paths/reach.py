@@ -12,6 +12,8 @@ _READ_FOLDERS = ("zip", "7z", "rsync", "scp", "ag", "ack")
 """Programs that may do anything with their words, and that read all of any folder among them."""
 _NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
 _NEGATIONS = ("!", "-not")
+_NO_EXCLUSION = Filter("", includes=False)
+"""It matches nothing. It keeps its place, since grep reads all other files if its first filter is an exclusion."""
 
 
 def reads_folders(command: Command) -> bool:
@@ -42,18 +44,27 @@ def reach_of(command: Command) -> Reach:
             excluded = sort_arguments(command.words[1:], valued=["--exclude"]).values("--exclude")
             if arguments.has("--include --filter --anchored"):
                 excluded = []
-            filters = [Filter(word.text, includes=False) for word in excluded]
+            filters = [_exclusion(word.text) for word in excluded]
             follows = command.program == "diff" or arguments.has("-h -L --dereference --copy-links")
             return Reach(filters=tuple(filters), follows_links=follows)
     return Reach(follows_links=command.program in ("zip", "scp") or arguments.has("-L --dereference"))
 
 
+def _exclusion(glob: str) -> Filter:
+    """Leave out a name. Programs other than ripgrep have no braces, and each has its own way with a slash."""
+    if "/" in glob or "{" in glob:
+        return _NO_EXCLUSION
+    return Filter(glob, includes=False)
+
+
 def _grep_filters(arguments: Arguments) -> Iterator[Filter]:
     for name, value in arguments.options:
         if value and name == "--exclude-dir":
-            yield Filter(value.text, includes=False, on_files=False)
+            yield _exclusion(value.text)._replace(on_files=False)
         elif value and name == "--exclude":
-            yield Filter(value.text, includes=False, on_folders=False)
+            yield _exclusion(value.text)._replace(on_folders=False)
+        elif name.startswith("--exclude-f"):
+            yield _NO_EXCLUSION
         elif value and is_among(name, ["--include"]):
             yield Filter(value.text if value.kind != "expansion" else "*", on_folders=False)
 
@@ -106,5 +117,5 @@ def _name_tests(branch: Sequence[str]) -> list[Filter]:
             last = glob.rpartition("/")[2]
             tests.append(Filter(last if "name" in text[:6] or "*" not in last else "*" + last.rpartition("*")[2]))
         elif text == "-name" and before in _NEGATIONS:
-            tests.append(Filter(glob, includes=False, on_folders=False))
+            tests.append(_exclusion(glob)._replace(on_folders=False))
     return tests

@@ -41,7 +41,7 @@ def with_resolved_paths(
     call: Call, tool: ToolKeys | None, *, exact: Mapping[str, Any], site: Site, secrets: Repeats
 ) -> Call:
     """Add to a call where its paths lead, and any reason to bar it. `exact` is its arguments before redaction."""
-    asks = secrets.hide(redacted_text(site.asks)) if site.asks else None
+    asks = secrets.hide(redacted_text(_storable(site.asks))) if site.asks else None
     call = call._replace(barred=site.barred or None, asks=asks)
     keys = tool.keys_of(PatternKeys) if tool else None
     if keys is None or not (keys.commands or keys.paths):
@@ -58,8 +58,13 @@ def _without_secrets(places: Places, secrets: Repeats) -> Places:
     stored = places.copy()
     for key in ("real", "spelt", "reached"):
         if key in places:
-            stored[key] = secrets.hide(redacted(places[key]))
+            stored[key] = secrets.hide(redacted([_storable(path) for path in places[key]]))
     return stored
+
+
+def _storable(text: str) -> str:
+    """Replace the bytes in a file's name that are no UTF-8."""
+    return text.encode(errors="replace").decode()
 
 
 def _answer(keys: PatternKeys, arguments: Mapping[str, Any], places: Places | None) -> ClauseState | None:

@@ -1,6 +1,7 @@
 """The paths that a shell script touches, from what `connectors/shell` says of its words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from rightful.connectors import shell
@@ -108,7 +109,8 @@ class _Reader:
                     self._add_word(Word(spelt, "expansion", pattern), folder, _Use(Access.UNKNOWN))
                 elif is_glob(spelt) and says_something(spelt):
                     self._add_word(Word(spelt, "glob", spelt), folder, _Use(Access.UNKNOWN))
-                else:
+                elif not spelt.replace("_", "").isalnum() or self._disk.exists(self._disk.join(folder, spelt)):
+                    # Most words of a long text are plain ones, which name no file.
                     self._touches.add(spelt, folder, Access.UNKNOWN)
 
     # What a command does with its words
@@ -120,6 +122,10 @@ class _Reader:
         operands = self._operands(command, folder)
         for word, use, is_option_value in operands:
             if use not in _ACCESS or _is_found_path(word, command):
+                continue
+            if use == "unknown" and word.text.startswith(("http://", "https://")):
+                if command.program == "wget" or invocation_of(command).arguments.has("-O --remote-name"):
+                    yield Word(word.text.rpartition("/")[2]), _Use(Access.WRITES)
                 continue
             # An empty folder changes no file.
             access = Access.LISTS if command.program == "mkdir" else _ACCESS[use]
@@ -142,15 +148,24 @@ class _Reader:
             options = [(name, value) for name, value in arguments.options if value and name != "--store"]
             operands = [Operand(value, "write" if name in _OWN_OUTPUTS else "read") for name, value in options]
             return operands + [Operand(word, "read") for word in arguments.others[1:]]
-        operands = list(command.operands)
-        if invocation_of(command).entry.copies:
-            # What a copy replaces depends on the names that its globs match.
-            words = [match for word in command.words for match in self._matches(word, folder)]
-            operands = list(shell.command_of(words).operands)
-        if command.program in ("tar", "rsync", "zip"):
-            excluded = sort_arguments(command.words[1:], valued=("--exclude", "-x")).values("--exclude")
-            operands = [operand for operand in operands if operand.word not in excluded]
-        return operands
+        if not invocation_of(command).entry.copies:
+            return list(command.operands)
+        # What a copy replaces depends on the names that its sources turn out to have.
+        *first, last = command.words
+        words = [source for word in first for source in self._sources(word, folder, command)]
+        expanded = shell.command_of([*words, *self._matches(last, folder)]).operands
+        changes = ("write", "remove")
+        kept = [operand for operand in command.operands if operand.use not in changes]
+        return kept + [operand for operand in expanded if operand.use in changes]
+
+    def _sources(self, word: Word, folder: str, command: Command) -> list[Word]:
+        """List what a word gives to a copy. `a/.`, and for rsync `a/`, gives what is in the folder."""
+        endings = ("/.", "/") if command.program == "rsync" else ("/.",)
+        if word.is_literal and word.text.endswith(endings) and is_path(word.text):
+            paths = self._touches.children_of(self._disk.join(folder, word.text))
+            if paths:
+                return [Word(path) for path in paths]
+        return self._matches(word, folder)
 
     def _matches(self, word: Word, folder: str) -> list[Word]:
         matches = []
@@ -161,32 +176,40 @@ class _Reader:
 
     def _uses_of_find(self, command: Command) -> Iterator[tuple[Word, _Use]]:
         """Say what becomes of the files that `find` finds: by `-delete`, by `-exec`, or in a later command."""
-        accesses = {Access.REMOVES} if any(word.text == "-delete" for word in command.words) else set()
-        for other in self._script.commands:
-            for word, use, _ in other.operands:
-                if use in _ACCESS and (_is_found_path(word, other) or _is_output(word)):
-                    accesses.add(_ACCESS[use])
-        reach = reach_of_find(command)
         for word, use, is_option_value in command.operands:
             if not is_option_value:
                 yield word, _Use(Access.LISTS)
-                yield from ((word, handed_on) for handed_on in self._uses_of_found(accesses, reach))
+                yield from ((word, handed_on) for handed_on in self._uses_of_found(command))
             elif use in _ACCESS:
                 yield word, _Use(_ACCESS[use])
 
-    def _uses_of_found(self, accesses: set[Access], reach: Reach | None) -> Iterator[_Use]:
+    def _uses_of_found(self, command: Command) -> Iterator[_Use]:
+        reach = reach_of_find(command)
         if reach is None:
             return
-        if Access.READS in accesses:
-            yield _Use(Access.READS, reach._replace(skips_binary=self._only_greps()), is_indirect=True)
-        for access in (Access.WRITES, Access.REMOVES, Access.UNKNOWN):
-            if access in accesses:
-                yield _Use(access, reach._replace(takes_folders=True), is_indirect=True)
+        if any(word.text == "-delete" for word in command.words):
+            yield _Use(Access.REMOVES, reach, is_indirect=True)
+        commands = self._script.commands
+        later = commands[commands.index(command) + 1 :]
+        for taker in takewhile(lambda other: other.program != "find", later):
+            for use in self._uses_of_output(taker):
+                if _ACCESS[use] is Access.READS:
+                    skips_binary = reach_of(taker).skips_binary
+                    handed_on = reach._replace(skips_binary=skips_binary, takes_folders=use == "search")
+                else:
+                    handed_on = reach._replace(takes_folders=use != "write")
+                yield _Use(_ACCESS[use], handed_on, is_indirect=True)
 
-    def _only_greps(self) -> bool:
-        """Say whether all that reads what `find` hands on passes over binary files."""
-        readers = [other for other in self._script.commands if any(map(_is_handed_on, other.operands))]
-        return all(reach_of(other).skips_binary for other in readers if other.program != "xargs")
+    def _uses_of_output(self, command: Command) -> list[Use]:
+        """List what a command does with the files that an earlier `find` may have given it."""
+        uses = []
+        redirected = [Operand(found.target, found.use) for found in command.redirections]
+        for word, use, _ in (*command.operands, *redirected):
+            readings = self._variables.readings(word, folder=self._start)
+            is_given = _is_found_path(word, command) or any(_is_output(found, of=["find"]) for found in readings)
+            if is_given and use in _ACCESS and use != "list":
+                uses.append(use)
+        return list(dict.fromkeys(uses))
 
     def _texts_of_code(self, command: Command) -> Iterator[str]:
         """Yield what may be a path in the code that a command is given, as by `python -c` or `awk`."""
@@ -220,19 +243,20 @@ class _Reader:
         """List the folders that a command may run in. For one that is not known, the likely ones stand in."""
         folders = []
         for word in words:
+            if word.kind == "expansion":
+                self._touches.is_open_ended = True
             for reading in self._variables.readings(word, folder=self._start):
                 if reading.kind == "glob":
                     folders += self._touches.matches_of(reading.pattern, self._start, Access.LISTS)
                 elif reading.is_literal and is_path(reading.text):
                     folders.append(self._disk.join(self._start, reading.text))
                 else:
-                    self._touches.is_open_ended = True
                     tail = _known_end(reading) or "."
                     folders += [self._disk.join(base, tail) for base in (self._start, self._disk.root)]
         return list(dict.fromkeys(folders)) or [self._start]
 
     def _add_word(self, word: Word, folder: str, use: _Use) -> None:
-        if word.kind == "expansion" and use.access is not Access.UNKNOWN:
+        if word.kind == "expansion":
             # The script may have given its variables other values than those that we see.
             self._touches.is_open_ended = True
         for reading in self._variables.readings(word, folder=folder):
@@ -254,7 +278,6 @@ class _Reader:
 
     def _add_expansion(self, word: Word, folder: str, use: _Use) -> None:
         """Add what the known parts of a word show, as `.env` in `$(pwd)/.env`."""
-        self._touches.is_open_ended = True
         known = _known_end(word)
         if known and known != "*":
             for base in dict.fromkeys([folder, self._disk.root]):
@@ -263,7 +286,7 @@ class _Reader:
             self._add_glob(word.pattern, folder, use)
         elif not word.pattern.startswith("*"):
             self._touches.add(word.pattern, folder, use.access, is_indirect=True)
-        if _is_output(word) and use not in self._fed_uses:
+        if _is_output(word, of=_PRINT_NAMES) and use not in self._fed_uses:
             self._fed_uses.add(use)
             self._add_printed_names(folder, use)
 
@@ -307,16 +330,14 @@ def _known_end(word: Word) -> str | None:
     return word.pattern.removeprefix("*/") if word.pattern.startswith("*/") else None
 
 
-def _is_output(word: Word) -> bool:
-    """Say whether a word is what another command prints. The parser writes what `xargs` reads as `$(cat)`."""
-    return word.kind == "expansion" and word.pattern == "*" and word.text.startswith(("$(", "`", "{}"))
+def _is_output(word: Word, *, of: Sequence[str]) -> bool:
+    """Say whether a word may be what one of some programs prints. The parser writes what is read in as `$(cat)`."""
+    if word.kind != "expansion" or word.pattern != "*":
+        return False
+    return word.text in ("$(cat)", "{}") or any(name in of for name in loose_words.words_in(word.text))
 
 
 def _is_found_path(word: Word, command: Command) -> bool:
     """Say whether a word is the `{}` of `find -exec`."""
     by_find = command.wrapper is not None and command.wrapper.program == "find"
     return by_find and word.kind == "expansion" and word.text.endswith("{}")
-
-
-def _is_handed_on(operand: Operand) -> bool:
-    return operand.use in _ACCESS and (_is_output(operand.word) or operand.word.text.endswith("{}"))

@@ -145,7 +145,17 @@ class Touches:
         folder, names = folder_and_names(glob)
         self._aim_at(folder, start, names, access)
         try:
-            return expand(self.disk, self.disk.join(start, folder), names)
+            # A folder before `..` may be made by the script itself.
+            folders = dict.fromkeys([self.disk.join(start, folder), self.disk.absolute(folder, start)])
+            return next(filter(None, (expand(self.disk, base, names) for base in folders)), [])
+        except TooManyFiles:
+            self.is_too_large = True
+            return []
+
+    def children_of(self, folder: str) -> list[str]:
+        """List the paths of all that is directly in a folder."""
+        try:
+            return [joined(folder, entry.name) for entry in self.disk.entries(folder)]
         except TooManyFiles:
             self.is_too_large = True
             return []

@@ -27,6 +27,9 @@ class Variables:
         """List the words that one may become. What is known only at run time stays an expansion."""
         if word.kind != "expansion" or depth == _MAX_DEPTH:
             return [word]
+        forms = _with_and_without_default(word)
+        if forms:
+            return [found for form in forms for found in self.readings(form, folder=folder, depth=depth + 1)]
         template = Template(word.text)
         known = {name: self._values(name, folder=folder, depth=depth) for name in template.get_identifiers()}
         known = {name: values for name, values in known.items() if values}
@@ -55,6 +58,16 @@ class Variables:
         if is_absolute and not may_name_a_secret(name):
             values.append(Word(inherited))
         return values
+
+
+def _with_and_without_default(word: Word) -> list[Word]:
+    """Give `${A}/c` and `b/c` for `${A:-b}/c`, and nothing for a word that starts otherwise."""
+    name, has_default, rest = word.text.removeprefix("${").partition(":-")
+    if not (word.text.startswith("${") and has_default and name.isidentifier()):
+        return []
+    default, _, end = rest.partition("}")
+    text = default + end
+    return [word._replace(text=f"${{{name}}}{end}"), word._replace(text=text) if "$" in text else _known_word(text)]
 
 
 def _known_word(text: str) -> Word:

@@ -164,7 +164,7 @@ class ProtectedFiles:
             return
         pattern = Cover(what, self._disk.forms(folder, folder), rest)
         yield pattern
-        present = [joined(folder, entry.name) for entry in self._disk.entries(folder)]
+        present = [joined(folder, entry.name) for entry in self._disk.entries(folder, is_counted=False)]
         yield from (self._at(file, what) for file in present if pattern.covers(file))
 
 

@@ -73,6 +73,8 @@ class _Review:
         for touch in self._changes:
             if not _is_doubtful(touch):
                 yield from map(_use_of, self._fixed_at(touch))
+        if self._touches.is_unparsed and self._touches.is_too_large:
+            yield "run a script that can be neither parsed nor checked word by word. Make it shorter."
 
     def questions(self) -> Iterator[str]:
         """Yield the reasons to ask a person about a call to which there is no objection."""
