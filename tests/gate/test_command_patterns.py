@@ -155,6 +155,10 @@ def test_claude_codes_spelling_is_a_prefix(key, state):
     assert state_of("git pushy", rule) is None
 
 
+def test_asking_about_a_wrapper_covers_what_it_runs():
+    assert state_of("sudo apt update", Commands(ask=("sudo *",)), denies_the_rest=True) == "ask"
+
+
 def test_a_redirection_is_left_to_the_paths_when_they_see_it():
     assert state_of("echo a > b", paths_are_checked=True) == "pass"
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from rightful.connectors.shell import MAX_LENGTH, Script, read_argument
+from rightful.connectors.shell import MAX_LENGTH, Command, Script, read_argument
 from rightful.gate.findings import Finding, found
 from rightful.gate.patterns.command_allowing import allowing_pattern, needs_no_pattern, opens_a_file
 from rightful.gate.patterns.command_likeness import Likeness, likeness_in, likeness_of
@@ -94,8 +94,7 @@ def _covering(script: Script, rule: Commands, *, paths_are_checked: bool) -> lis
     asking = _read(rule.ask)
     covering = []
     for command in script.commands:
-        asked = [pattern for pattern in asking if likeness_of(command, pattern) is Likeness.LIKE]
-        pattern = allowing_pattern(command, allowing) or next(iter(asked), None)
+        pattern = allowing_pattern(command, allowing) or _asking_pattern(command, asking)
         if pattern is None and not needs_no_pattern(command):
             return []
         if opens_a_file(command, pattern) and not paths_are_checked:
@@ -103,3 +102,13 @@ def _covering(script: Script, rule: Commands, *, paths_are_checked: bool) -> lis
         if pattern:
             covering.append(pattern.text)
     return list(dict.fromkeys(covering))
+
+
+def _asking_pattern(command: Command | None, patterns: list[CommandPattern]) -> CommandPattern | None:
+    """Find a pattern that asks about a command, or about a wrapper such as `sudo` that runs it."""
+    while command:
+        for pattern in patterns:
+            if likeness_of(command, pattern) is Likeness.LIKE:
+                return pattern
+        command = command.wrapper
+    return None
