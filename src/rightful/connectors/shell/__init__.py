@@ -16,7 +16,7 @@ file, is not seen.
 - `reader`: `read_script`; `read_argument` for a value of any type; `read_words` for a pattern.
 - `statements`, `listing`: the walk through a script, and what it collects within its limits.
 - `syntax`: tree-sitter's tree as a row of tokens, checked against the text.
-- `here_documents`: where a here-document ends.
+- `here_documents`: here-documents, which are hidden from tree-sitter.
 - `scanner`, `words`: from a simple command's text to its words and redirections, and from quoted pieces to a word.
 - `programs`, `git`: tables of what programs do with their words.
 - `options`, `operands`: a command's words, sorted by those tables.

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from rightful.connectors.shell import read_script
 from rightful.integrations.coding_agents.clients.claude_code import CLAUDE_CODE
 from rightful.integrations.coding_agents.clients.client import Client
 from rightful.integrations.coding_agents.process import DEADLINE, PRINCIPAL, usual_arguments
@@ -80,15 +81,15 @@ def _hook_words(line: str) -> list[str]:
 
 
 def _words_of(line: str) -> list[str]:
-    """Split a command, without what it does on a failure."""
+    """Give the words of the part of a line that may start a hook, without what it does on a failure."""
     if line.startswith("& '"):
         quoted = _POWERSHELL_WORD.findall(line.rsplit("; if (-not $?)", 1)[0])
         return [re.sub(f"([{_POWERSHELL_QUOTES}])\\1", r"\1", word) for word in quoted]
-    try:
-        words = shlex.split(line)
-    except ValueError:  # A quotation is not closed.
-        return []
-    return words[: words.index("||")] if "||" in words else words
+    for command in read_script(line).commands:
+        words = [word.text for word in command.words]
+        if "hook" in words:
+            return words
+    return []
 
 
 def _quoted_for_powershell(word: str) -> str:
