@@ -9,7 +9,6 @@ import io
 import json
 import os
 import resource
-import runpy
 import shutil
 import signal
 import sys
@@ -28,12 +27,15 @@ from mcp import Client
 from support import ACT, purpose, readings, served
 
 from rightful import Ledger, StorageFailure, cli
+from rightful.integrations.mcp.clients import Identity
+from rightful.integrations.mcp.judge import Options
 from rightful.integrations.mcp.proxy import Proxy
-from rightful.integrations.mcp.upstream import Target, Upstream
+from rightful.integrations.mcp.servers import open_servers
+from rightful.integrations.mcp.targets import target_of
 from rightful.journal.journal import Journal
 
 PURPOSE = purpose(actions={"act": ACT})
-SHOP = Path(__file__).parents[1] / "integrations" / "mcp_shop.py"
+SHOP = Path(__file__).parents[1] / "support" / "mcp_shop.py"
 STORE, POLICY = Path("store"), Path("gate.yaml")
 JOURNAL = STORE / "journal.sqlite"
 
@@ -182,13 +184,17 @@ def commands(ledger, opened):
 
 def proxy(ledger, opened):
     async def talk():
-        shop, upstream = runpy.run_path(str(SHOP)), Upstream(Target(["unused"]))
-        upstream._client = Client(shop["server"], cache=None)
-        async with upstream.connected(), Client(Proxy(gate, upstream).server, cache=None) as client:
+        targets = {"": target_of([sys.executable, str(SHOP)])}
+        async with (
+            open_servers(targets) as servers,
+            Client(Proxy(gate, servers, identity=Identity(), options=Options()), cache=None) as client,
+        ):
             await client.call_tool("close_account")  # The thread that decides has a connection of its own.
             opened()
             result = await client.call_tool("get_order", {"id": "1"})
-        assert shop["calls"] == ([] if result.is_error else ["get_order"])
+            (shop,) = servers
+            ran = await shop.call("tools/call", {"name": "calls"}, seconds=30)
+        assert ran["structuredContent"]["calls"] == ([] if result.is_error else ["get_order"])
         return result.content[0].text if result.is_error else None
 
     gate = ledger.gate(POLICY)

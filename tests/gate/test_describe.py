@@ -1,5 +1,13 @@
 import json
 
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rightful.gate.describe import describe_briefly, describe_policy, describe_tool
+from rightful.gate.policy import Policy
+from rightful.ledger.declarations.table import Source
+from rightful.ledger.declarations.trees import build
+
 POLICY = {
     "evidence": {"order": {"from": ["get_order"], "key": "id", "fresh-for": "1h"}},
     "tools": {
@@ -36,3 +44,20 @@ def test_a_tool_that_patterns_allow_in_part_is_named_with_them(ledger, tmp_path)
         "- These paths are denied: **/.env.",
         "- It allows these paths: src. Any other call is denied.",
     ]
+
+
+@given(st.lists(st.integers(0, 1200), max_size=30))
+def test_instructions_fit_in_2_kb_and_never_hold_a_part_of_a_tools_terms(lengths):
+    tools = {
+        f"tool_{number}": {"mode": "allow", "rules": {"one": {"require": "True", "says": "é" * length + "."}}}
+        for number, length in enumerate(lengths)
+    }
+    policy = build(Policy, {"tools": tools}, Source("the policy", {}))
+    brief = describe_briefly(policy)
+    whole = describe_policy(policy)
+    assert len(brief.encode()) <= 2000
+    assert (brief == whole) == (len(whole.encode()) <= 2000)
+    for name in tools:
+        terms = describe_tool(policy, name).partition(": ")[2]
+        assert f"{name}: {terms}\n" in whole
+        assert (f"{name}:" in brief) == (f"{name}: {terms}\n" in brief)

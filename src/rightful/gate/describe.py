@@ -8,6 +8,10 @@ from rightful.gate.clauses.patterns import allows_some_calls, may_ever_run
 from rightful.gate.policy import Policy, ToolRule
 from rightful.gate.tool_names import ANY_TOOL
 
+MAX_BYTES = 2000
+"""Claude Code cuts a server's instructions at 2 KB."""
+_SEE_DESCRIPTIONS = "Not every tool is named here. Each tool's terms are in its own description."
+
 
 def terms_by_tool(policy: Policy) -> dict[str, list[str]]:
     """Give the sentences on each tool that is not denied."""
@@ -24,19 +28,64 @@ def _terms(tool: ToolRule, policy: Policy) -> list[str]:
 
 def describe_policy(policy: Policy) -> str:
     """Write the whole policy as text for an agent's prompt."""
+    return "\n".join([*_opening(policy), *_paragraphs(policy), *_closing(policy)])
+
+
+def describe_briefly(policy: Policy) -> str:
+    """Write as much of a policy as fits an MCP server's instructions. A tool's terms are there whole, or not at all."""
+    whole = describe_policy(policy)
+    if len(whole.encode()) <= MAX_BYTES:
+        return whole
+    lines = _opening(policy)
+    room = MAX_BYTES - len("\n".join([*lines, _SEE_DESCRIPTIONS]).encode())
+    # A paragraph of one line says little that the list of tools does not.
+    for paragraph in sorted(_paragraphs(policy), key=lambda paragraph: "\n" not in paragraph):
+        size = len(paragraph.encode()) + 1
+        if size <= room:
+            lines.append(paragraph)
+            room -= size
+    return "\n".join([*lines, _SEE_DESCRIPTIONS])
+
+
+def describe_tool(policy: Policy, name: str) -> str | None:
+    """Write one tool's terms for its description, or return None if it is simply allowed, or never is."""
+    tool = policy.rule_for(name)
+    if tool is None or not may_ever_run(tool):
+        return None
+    sentences = _terms(tool, policy)
+    if tool.mode == "allow" and not sentences:
+        return None
+    return _paragraph("By the gate's policy", tool, sentences)
+
+
+def _opening(policy: Policy) -> list[str]:
     lines = ["Each tool call is checked before it runs. A denial says what is missing: get that, then call again."]
     if policy.shadow:
         lines.append("The gate is in shadow: it records its decisions and does not enforce them.")
+    return lines
+
+
+def _paragraphs(policy: Policy) -> list[str]:
+    paragraphs = []
     for name, sentences in terms_by_tool(policy).items():
-        ending = ", on these terms:" if sentences else "."
         title = "Any other tool" if name == ANY_TOOL else name
-        lines.append(f"{title}: {_mode_in_words(policy.tools[name])}{ending}")
-        for sentence in sentences:
-            on_one_line = " ".join(sentence.split())
-            lines.append(f"- {on_one_line}")
-    if ANY_TOOL not in policy.tools or not may_ever_run(policy.tools[ANY_TOOL]):
-        lines.append("Any other tool is denied.")
+        paragraphs.append(_paragraph(title, policy.tools[name], sentences))
+    return paragraphs
+
+
+def _paragraph(title: str, tool: ToolRule, sentences: list[str]) -> str:
+    ending = ", on these terms:" if sentences else "."
+    lines = [f"{title}: {_mode_in_words(tool)}{ending}"]
+    for sentence in sentences:
+        on_one_line = " ".join(sentence.split())
+        lines.append(f"- {on_one_line}")
     return "\n".join(lines)
+
+
+def _closing(policy: Policy) -> list[str]:
+    if ANY_TOOL in policy.tools and may_ever_run(policy.tools[ANY_TOOL]):
+        return []
+    return ["Any other tool is denied."]
 
 
 def _mode_in_words(tool: ToolRule) -> str:

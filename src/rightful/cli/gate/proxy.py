@@ -1,65 +1,126 @@
-"""`gate proxy`."""
+"""`gate proxy` and `gate afresh`."""
 
 import os
-import uuid
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rightful.cli.gate.options import SessionOption, read_session_facts
 from rightful.cli.options import JsonOption, StoreOption, open_ledger
 from rightful.cli.output import say, say_json, say_table
-from rightful.core.errors import BadInput
+from rightful.core.errors import BadInput, StorageFailure
+
+if TYPE_CHECKING:
+    from rightful.integrations.mcp.http import Address
+    from rightful.integrations.mcp.targets import Target
+    from rightful.journal.location import Location
 
 
 def proxy(
-    server: Annotated[list[str], typer.Argument(metavar="[POLICY] -- COMMAND|URL", help="The MCP server to guard.")],
+    server: Annotated[
+        list[str] | None, typer.Argument(metavar="[POLICY] -- COMMAND|URL", help="The MCP server to guard.")
+    ] = None,
     policy: Annotated[Path | None, typer.Option(help="The gate's policy.", show_default="gate.yaml")] = None,
+    servers: Annotated[Path | None, typer.Option(metavar="FILE", help="Guard all under its `mcpServers`.")] = None,
     principal: Annotated[str, typer.Option(help="Who the agent is.")] = "agent",
+    client: Annotated[str | None, typer.Option(metavar="NAME", help="Who `not-after` binds across restarts.")] = None,
     conversation: Annotated[str | None, typer.Option(help="Continue this conversation, and not a new one.")] = None,
     session: SessionOption = None,
     queue: Annotated[bool, typer.Option("--queue", help="Never ask in the client: wait for an approval.")] = False,
     timeout: Annotated[int, typer.Option(min=1, metavar="SECONDS", help="How long a tool may take.")] = 600,
     token_from: Annotated[str | None, typer.Option(metavar="VARIABLE", help="Holds the URL's bearer token.")] = None,
-    listing: Annotated[bool, typer.Option("--list", help="Print all of the server's tools, and stop.")] = False,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, metavar="N", help="Serve HTTP. 0 is any port.")] = None,
+    host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Beyond loopback, it needs a token.", show_default="127.0.0.1")
+    ] = None,
+    allow_host: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Another name for this host.")] = None,
+    listing: Annotated[bool, typer.Option("--list", help="Print all that the servers offer, and stop.")] = False,
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Serve MCP on standard input and output, with the gate in front of another server's tools.
+    """Serve MCP, with the gate in front of other servers' tools, resources and prompts.
 
-    SIGHUP makes it take up an edited policy.
+    It speaks on standard input and output, or with --port over HTTP. SIGHUP makes it take up an edited policy.
 
     \b
       rightful gate proxy gate.yaml -- python server.py
       rightful gate proxy gate.yaml --session user_id=ann -- http://127.0.0.1:8000/mcp
+      rightful gate proxy gate.yaml --servers servers.json --port 8701
       rightful gate proxy --list --json -- python server.py > tools.json
     """
-    from rightful.integrations.mcp.proxy import serve
-    from rightful.integrations.mcp.upstream import Target, list_tools
+    from rightful.gate.conversations import require_declared_facts
+    from rightful.integrations.mcp.clients import Identity
+    from rightful.integrations.mcp.judge import Options
+    from rightful.integrations.mcp.running import serve
 
+    words = server or []
     # The parser drops the `--`, so a policy before it arrives as the server's first word.
-    if policy is None and _looks_like_policy(server[0]):
-        policy = Path(server[0])
-        server = server[1:]
-    token = _read_token(token_from)
-    facts = read_session_facts(session)
+    if policy is None and words and _looks_like_policy(words[0]):
+        policy = Path(words[0])
+        words = words[1:]
+    identity = Identity(read_session_facts(session), client=client, conversation=conversation)
+    if client and conversation:
+        raise BadInput("bad-options", "A named conversation keeps its own `not-after`. Leave --client out.")
+    if port is not None and (client or conversation):
+        advice = "Leave out --client and --conversation, and name each client in its URL: /mcp/NAME."
+        raise BadInput("bad-options", f"Over HTTP, each client has a conversation of its own. {advice}")
+    address = _address_of(port, host, allow_host or [])
+
+    def announce(url: str) -> None:
+        if as_json:
+            say_json({"url": url})
+        else:
+            say(f"Serving MCP at {url}")
+        sys.stdout.flush()
 
     with open_ledger(store) as ledger:
-        target = Target(server, token, ledger.location)
-        if not listing:
-            # A proxy serves one client, so its run is one conversation.
-            conversation = conversation or uuid.uuid4().hex
-            gate = ledger.gate(
-                policy or Path("gate.yaml"), principal=principal, conversation=conversation, session=facts
-            )
-            serve(gate, target, queue=queue, seconds=timeout)
+        targets = _targets_of(words, servers, token=_read_token(token_from), store=ledger.location)
+        if listing:
+            _say_catalogue(targets, as_json=as_json)
             return
-    tools = list_tools(target)
+        # Naming the conversation here refuses at once any fact that differs from those with which it began.
+        facts = identity.facts if conversation else None
+        gate = ledger.gate(policy or Path("gate.yaml"), principal=principal, conversation=conversation, session=facts)
+        require_declared_facts(identity.facts, declared=gate.policy.session)
+        # A database's URL may hold a password.
+        folder = None if ledger.location.url else str(ledger.folder.absolute())
+        options = Options(queue=queue, seconds=timeout, store=folder)
+        serve(gate, targets, identity=identity, options=options, address=address, announce=announce)
+
+
+def _address_of(port: int | None, host: str | None, other_names: list[str]) -> "Address | None":
+    if port is None:
+        if host is not None or other_names:
+            raise BadInput("bad-options", "--host and --allow-host are for HTTP. Give --port too.")
+        return None
+    from rightful.integrations.mcp.http import TOKEN_VARIABLE, Address
+
+    return Address(port, host or Address.host, other_names, token=os.environ.get(TOKEN_VARIABLE))
+
+
+def _targets_of(words: list[str], file: Path | None, *, token: str | None, store: "Location") -> "dict[str, Target]":
+    from rightful.integrations.mcp.targets import read_targets, target_of
+
+    if file is None:
+        return {"": target_of(words, token=token, store=store)}
+    if words or token:
+        raise BadInput("bad-options", "With --servers, put every server in that file, and a token in its `headers`.")
+    return read_targets(file, store=store)
+
+
+def _say_catalogue(targets: "dict[str, Target]", *, as_json: bool) -> None:
+    from rightful.integrations.mcp.running import catalogue_of
+
+    catalogue = catalogue_of(targets)
     if as_json:
-        say_json({"tools": [tool.whole for tool in tools]})
+        say_json({"tools": [entry for offer in catalogue.tools for entry in offer.entries]})
     else:
-        say_table(("tool", "definition"), [(tool.name, tool.digest) for tool in tools])
+        rows = [(offer.name, offer.digest) for offer in catalogue.tools]
+        say_table(("tool", "definition"), [*rows, *catalogue.others.items()])
+    if catalogue.failures:
+        raise StorageFailure("mcp-server", " ".join(catalogue.failures))
 
 
 def afresh(

@@ -1,60 +1,95 @@
-"""What the server offers under one tool's name. A fault in one tool costs that tool alone."""
+"""What a server offers under one tool's name. A fault in one tool costs that tool alone."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+import json
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
 
-import mcp_types as types
-from mcp_types.methods import validate_server_result
-from pydantic import ValidationError
-
-from rightful.connectors.tool_definitions import Definition
+from rightful.connectors.tool_definitions import Definition, parse_definition
 from rightful.core.errors import BadInput
 from rightful.gate.policy import Policy
-from rightful.gate.schemas.fit import require_fit
+from rightful.gate.schemas.fit import require_schema_fit
+from rightful.integrations.mcp.connection import Json
+from rightful.integrations.mcp.names import RESERVED
 
 
-class Offer(NamedTuple):
-    """The server's definitions of one name: usually one, and none if it does not list the tool."""
+class Offer:
+    """A server's entries under one name: usually one, and none if it does not list the name.
 
-    tool: str
-    definitions: Sequence[Definition]
+    Attributes:
+        name: The name that the client knows, with its server's prefix.
+        entries: The entries under that name, and otherwise as the server sent them.
+    """
+
+    def __init__(self, name: str, entries: Iterable[Json]) -> None:
+        self.name = name
+        self.entries: list[Json] = [entry | {"name": name} for entry in entries]
 
     @staticmethod
-    def of(tool: str, offered: Sequence[Definition]) -> "Offer":
-        """Pick one name out of the server's list."""
-        return Offer(tool, [definition for definition in offered if definition.name == tool])
+    def of(name: str, entries: Iterable[Json], *, prefix: str) -> "Offer":
+        """Pick one name out of a server's list."""
+        own_name = name.removeprefix(prefix)
+        return Offer(name, [entry for entry in entries if entry["name"] == own_name])
 
-    @property
+    @staticmethod
+    def all_in(entries: Iterable[Json], *, prefix: str) -> "list[Offer]":
+        """Group a server's list by name."""
+        by_name: dict[str, list[Json]] = {}
+        for entry in entries:
+            by_name.setdefault(prefix + entry["name"], []).append(entry)
+        return [Offer(name, same) for name, same in by_name.items()]
+
+    @cached_property
     def digest(self) -> str | None:
-        """The digest that `harness audit` pins. Of several tools with one name, it has them all."""
-        return " ".join(sorted({definition.digest for definition in self.definitions})) or None
+        """The digest that `harness audit` pins. Of several entries with one name, it has them all."""
+        if not self._is_json:
+            return None
+        return " ".join(sorted({Definition(self.name, whole=entry).digest for entry in self.entries})) or None
+
+    @cached_property
+    def _is_json(self) -> bool:
+        """False if an entry has a number such as `Infinity`, which no digest can pin."""
+        try:
+            json.dumps(self.entries, allow_nan=False)
+        except ValueError:
+            return False
+        return True
 
     @property
     def schema(self) -> Mapping[str, Any] | None:
-        """The JSON Schema of the tool's arguments, if the server lists it."""
-        return self.definitions[0].schema if self.definitions else None
+        """The JSON Schema of the tool's arguments, which are always an object. It is None if none can be read."""
+        if not self.entries or not isinstance(self.entries[0].get("inputSchema"), dict):
+            return None
+        return {"type": "object", **self.entries[0]["inputSchema"]}
+
+    def flaw(self) -> str | None:
+        """Say why no policy could judge the tool's calls, if none could."""
+        if self.name.startswith(RESERVED):
+            return "Its name is one that a policy keeps for resources, prompts and roots."
+        if not self.entries:
+            return None
+        if self.schema is None or not self._is_json or not all(map(_can_be_parsed, self.entries)):
+            return "The server's definition of it cannot be read."
+        if any(entry.get("inputSchema") != self.entries[0]["inputSchema"] for entry in self.entries):
+            return "The server lists it more than once, with different schemas."
+        return None
 
     def fault(self, policy: Policy) -> str | None:
-        """Say why the tool's calls cannot be judged, or return None if they can."""
+        """Say why this policy cannot judge the tool's calls, if it cannot."""
+        if flaw := self.flaw():
+            return flaw
         if self.schema is None:
             return None
-        if not self.schema:
-            return "The server's definition of it cannot be read."
-        if any(definition.schema != self.schema for definition in self.definitions):
-            return "The server lists it more than once, with different schemas."
         try:
-            require_fit(policy, self.definitions)
+            require_schema_fit(policy, self.name, self.schema)
         except BadInput as error:
             return error.message
         return None
 
 
-def as_tool(definition: Definition, protocol_version: str) -> types.Tool | None:
-    """Give a definition as it is sent to a client, or None if their protocol would refuse the whole list for it."""
+def _can_be_parsed(entry: Json) -> bool:
     try:
-        tool = types.Tool.model_validate(definition.whole, by_name=False)
-        alone = types.ListToolsResult(tools=[tool]).model_dump(mode="json", by_alias=True, exclude_none=True)
-        validate_server_result("tools/list", protocol_version, alone)
-    except ValidationError:
-        return None
-    return tool
+        parse_definition(entry)
+    except BadInput:
+        return False
+    return True

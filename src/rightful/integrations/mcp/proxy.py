@@ -1,272 +1,190 @@
-"""An MCP server that puts each tool call to the gate, and makes the allowed ones on another server.
+"""The MCP server that clients see. No message is relayed, so a method with no handler here reaches no other server."""
 
-No message is relayed. It answers for tools alone, so any other method is refused without reaching that server.
-"""
-
-import json
-import signal
-import sys
-from functools import partial
+from collections.abc import Awaitable, Callable
 from importlib.metadata import version
-from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
-import anyio
 import mcp_types as types
-from anyio.to_thread import run_sync
 from mcp import MCPError
-from mcp.server.context import ServerRequestContext
+from mcp.server.context import CallNext, HandlerResult
 from mcp.server.lowlevel.server import Server
-from mcp.server.session import ServerSession
-from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
-from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
-from rightful.core.display import printable
-from rightful.gate.clauses.patterns import PatternKeys, has_allow_patterns
-from rightful.gate.hiding import Hiding
-from rightful.gate.paths import Site, paths_given
-from rightful.gate.reloading import reload_and_tell
+from rightful.core.errors import RightfulError
+from rightful.gate.describe import describe_briefly
 from rightful.gate.service import Gate
-from rightful.gate.verdicts import Stopped, Verdict, withheld
-from rightful.integrations.mcp import questions
-from rightful.integrations.mcp.offers import Offer, as_tool
-from rightful.integrations.mcp.results import error_result, only_what_was_read
-from rightful.integrations.mcp.stdio import serve_on_stdio
-from rightful.integrations.mcp.upstream import Target, Upstream, describe_error, with_upstream
-from rightful.integrations.people import client_can_settle, refusal_of
+from rightful.integrations.mcp import names
+from rightful.integrations.mcp.clients import Client, Clients, Identity, Request, is_anonymous
+from rightful.integrations.mcp.faults import NotDone, Refused, describe_error
+from rightful.integrations.mcp.judge import NAME_THE_CLIENT, Judge, Options
+from rightful.integrations.mcp.prompts import Prompts
+from rightful.integrations.mcp.resources import Resources
+from rightful.integrations.mcp.results import error_result
+from rightful.integrations.mcp.roots import Roots
+from rightful.integrations.mcp.servers import Servers
+from rightful.integrations.mcp.subscriptions import Subscriptions
+from rightful.integrations.mcp.tools import Tools
+from rightful.integrations.mcp.upstream import CHANGES
 
-Context: TypeAlias = ServerRequestContext[Any]
-Reply: TypeAlias = types.CallToolResult | types.InputRequiredResult
+Params = TypeVar("Params", bound=types.InputResponseRequestParams)
+Result = TypeVar("Result")
+Page: TypeAlias = types.PaginatedRequestParams | None
 
-_CLIENT = "the MCP client"
-_REFUSALS = (types.INVALID_REQUEST, types.METHOD_NOT_FOUND, types.INVALID_PARAMS)
-"""The errors by which a server says that it did not complete a call. After any other, that is unknown."""
-
-
-class _ToolCall(NamedTuple):
-    """A client's call, with the server's definition of its tool as it is now."""
-
-    tool: str
-    arguments: dict[str, Any]
-    offer: Offer
-
-    def exact_text(self) -> str:
-        """Write all that a person's answer is bound to."""
-        return json.dumps([self.tool, self.arguments, self.offer.digest], sort_keys=True)
+_KINDS_BY_METHOD = {
+    "resources": (names.RESOURCE,),
+    "prompts": (names.PROMPT,),
+    "completion": (names.RESOURCE, names.PROMPT),
+}
+"""By the first part of a method's name, the entries of which the policy needs one for the method to exist."""
 
 
-class Proxy:
-    """One client's conversation."""
+class Proxy(Server[Any]):
+    """The gate in front of some servers, for any number of clients."""
 
-    def __init__(self, gate: Gate, upstream: Upstream, *, queue: bool = False, seconds: float = 600) -> None:
-        """Make the server. With `queue`, nobody is asked in the client. A tool has `seconds` to answer."""
-        self._gate = gate
-        self._upstream = upstream
-        self._queue = queue
-        self._seconds = seconds
-        self._policy_lock = anyio.Lock()
-        """Held so that a call is prepared and judged under one policy."""
-        self._questions = questions.OpenQuestions()
-        self._faults_told: set[str] = set()
-        self._subscribers = InMemorySubscriptionBus()
-        self._older_client: ServerSession | None = None
-        """A client of an older protocol, which is told of changes without subscribing."""
-        upstream.on_change = self._announce_change
-        self.server: Server[Any] = Server(
+    def __init__(self, gate: Gate, servers: Servers, *, identity: Identity, options: Options) -> None:
+        self._judge = Judge(gate, options)
+        self._clients = Clients(gate, identity)
+        self._tools = Tools(self._judge, servers)
+        self._prompts = Prompts(self._judge, servers)
+        self._resources = Resources(self._judge, servers)
+        self._roots = Roots(self._judge, servers)
+        self._subscriptions = Subscriptions(self._judge, servers, clients=self._clients, resources=self._resources)
+        super().__init__(
             "rightful",
             version=version("rightful"),
-            instructions=gate.rules(),
+            instructions=describe_briefly(gate.policy),
+            get_tool_input_schema=self._tools.schema_of,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
-            on_subscriptions_listen=ListenHandler(self._subscribers),
+            on_list_prompts=self._list_prompts,
+            on_get_prompt=self._get_prompt,
+            on_list_resources=self._list_resources,
+            on_list_resource_templates=self._list_templates,
+            on_read_resource=self._read_resource,
+            on_subscribe_resource=self._subscribe,
+            on_unsubscribe_resource=self._unsubscribe,
+            on_subscriptions_listen=self._listen,
+            on_completion=self._complete,
         )
+        self.add_notification_handler("notifications/initialized", types.NotificationParams, self._take_roots)
+        self.add_notification_handler("notifications/roots/list_changed", types.NotificationParams, self._take_roots)
+        self.middleware.append(self._around_each_request)
 
     async def reload(self) -> None:
-        """Take up the policy's file. If the policy has changed, tell the client that its tools have."""
-        async with self._policy_lock:
-            has_changed = await run_sync(reload_and_tell, self._gate)
-        if has_changed:
-            self.server.instructions = self._gate.rules()
-            await self._announce_change()
+        """Take up the policy's file. If the policy has changed, tell the clients that their lists have."""
+        if await self._judge.reload():
+            self.instructions = describe_briefly(self._judge.policy)
+            for change in CHANGES:
+                await self._subscriptions.announce(change)
 
-    # Listing
+    # What there is
 
-    async def _announce_change(self) -> None:
-        await self._subscribers.publish(ToolsListChanged())
-        if self._older_client:
-            await self._older_client.send_tool_list_changed()
+    def get_capabilities(self, *arguments: Any, **options: Any) -> types.ServerCapabilities:
+        """Offer resources and prompts only if the policy names any."""
+        capabilities = types.ServerCapabilities(tools=types.ToolsCapability(list_changed=True))
+        if self._serves("resources"):
+            capabilities.resources = types.ResourcesCapability(subscribe=True, list_changed=True)
+        if self._serves("prompts"):
+            capabilities.prompts = types.PromptsCapability(list_changed=True)
+        if self._serves("completion"):
+            capabilities.completions = types.CompletionsCapability()
+        return capabilities
 
-    async def _list_tools(self, context: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
-            self._older_client = context.session
-        if params and params.cursor is not None:
+    def _serves(self, method: str) -> bool:
+        kinds = _KINDS_BY_METHOD.get(method.partition("/")[0])
+        return kinds is None or any(names.names_any(self._judge.policy, kind) for kind in kinds)
+
+    async def _around_each_request(self, ctx: Request, call_next: CallNext) -> HandlerResult:
+        request = ctx  # The SDK's protocol names the parameter.
+        if not self._serves(request.method):
+            raise MCPError(types.METHOD_NOT_FOUND, "Method not found: the policy names nothing of this kind.")
+        if request.method == "server/discover" and is_anonymous(request) and self._has_conversations():
+            # A client that speaks both protocols then takes the older, whose session tells it from the others.
+            supported = {"supported": list(HANDSHAKE_PROTOCOL_VERSIONS), "requested": request.protocol_version}
+            raise MCPError(types.UNSUPPORTED_PROTOCOL_VERSION, f"This is a gate. {NAME_THE_CLIENT}", supported)
+        try:
+            return await call_next(request)
+        except Refused as refusal:
+            raise MCPError(types.INVALID_PARAMS, str(refusal)) from None
+        except (NotDone, RightfulError) as error:
+            raise MCPError(types.INTERNAL_ERROR, f"{describe_error(error)}.") from None
+
+    def _has_conversations(self) -> bool:
+        policy = self._judge.policy
+        return any(policy.needs_conversation(name, rule) for name, rule in policy.tools.items())
+
+    # Lists
+
+    def _client_of_list(self, request: Request, params: Page) -> Client:
+        """Find who asks for a list, which also has them told when it changes."""
+        if params and params.cursor:
             raise MCPError(types.INVALID_PARAMS, "The list has one page, and no cursor.")
+        return self._clients.of(request)
+
+    async def _list_tools(self, request: Request, params: Page) -> types.ListToolsResult:
+        self._client_of_list(request, params)
+        return await self._tools.list_all(request)
+
+    async def _list_prompts(self, request: Request, params: Page) -> types.ListPromptsResult:
+        self._client_of_list(request, params)
+        return await self._prompts.list_all(request)
+
+    async def _list_resources(self, request: Request, params: Page) -> types.ListResourcesResult:
+        return await self._resources.list_all(request, self._client_of_list(request, params))
+
+    async def _list_templates(self, request: Request, params: Page) -> types.ListResourceTemplatesResult:
+        self._client_of_list(request, params)
+        return await self._resources.list_templates(request)
+
+    # Calls
+
+    async def _with_roots(
+        self, handler: Callable[[Request, Client, Params], Awaitable[Result]], request: Request, params: Params
+    ) -> Result | types.InputRequiredResult:
+        client = self._clients.of(request)
+        return await self._roots.update(request, client, params) or await handler(request, client, params)
+
+    async def _call_tool(
+        self, request: Request, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
         try:
-            offered = await self._upstream.definitions()
-        except Exception as error:
-            message = f"The server's tools cannot be listed: {describe_error(error)}."
-            raise MCPError(types.INTERNAL_ERROR, message) from None
-        shown = [tool for tool in offered if self._is_shown(Offer.of(tool.name, offered))]
-        tools = [as_tool(tool, context.protocol_version) for tool in shown]
-        return types.ListToolsResult(tools=[tool for tool in tools if tool])
+            return await self._with_roots(self._tools.call, request, params)
+        except Refused as refusal:
+            return error_result(str(refusal))
 
-    def _is_shown(self, offer: Offer) -> bool:
-        fault = self._fault_of(offer)
-        if self._gate.policy.shadow:
-            return True
-        rule = self._gate.policy.rule_for(offer.tool)
-        if fault or rule is None:
-            return False
-        if rule.mode == "deny" and not has_allow_patterns(rule):
-            return False
-        # A changed description may be an injection, so the agent does not get to read it.
-        return rule.definition in (None, offer.digest)
+    async def _get_prompt(
+        self, request: Request, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult | types.InputRequiredResult:
+        return await self._with_roots(self._prompts.get, request, params)
 
-    def _fault_of(self, offer: Offer) -> str | None:
-        """Say why a tool's calls cannot be judged, if they cannot. Standard error is told, once."""
-        fault = offer.fault(self._gate.policy)
-        if fault is None:
-            return None
-        message = f"Calls of {offer.tool} cannot be judged. {fault}"
-        if message not in self._faults_told:
-            self._faults_told.add(message)
-            print(printable(message), file=sys.stderr, flush=True)
-        return message
+    async def _read_resource(
+        self, request: Request, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult | types.InputRequiredResult:
+        return await self._with_roots(self._resources.read, request, params)
 
-    # Calling
+    # The rest
 
-    async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> Reply:
-        if params.task is not None:
-            raise MCPError(types.INVALID_PARAMS, "The gate does not run a tool as a task. Call it directly.")
-        try:
-            decided = await self._decide(context, params)
-        except Exception as error:
-            return error_result(f"The gate could not decide, so the tool was not run: {describe_error(error)}.")
-        if not isinstance(decided, Verdict):
-            return decided
-        if not decided.attempt:
-            return error_result(refusal_of(decided))
-        result = await self._attempt(context, decided, params.arguments or {})
-        if decided.shadow:
-            result.content.append(types.TextContent(text=str(decided)))
-        return result
+    async def _take_roots(self, request: Request, params: types.NotificationParams) -> None:
+        if request.request is None and request.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
+            self._roots.note_change()
+            await self._roots.update(request, self._clients.of(request))
 
-    async def _decide(self, context: Context, params: types.CallToolRequestParams) -> Verdict | Reply:
-        """Give the gate's last word on a call, or else what the client is told instead."""
-        offer = Offer.of(params.name, await self._upstream.definitions())
-        call = _ToolCall(tool=params.name, arguments=params.arguments or {}, offer=offer)
-        if params.request_state is not None:
-            request = self._questions.close(params.request_state, call.exact_text())
-            if request is None:
-                return error_result("This answer is used, has expired or is for another call. Make the call again.")
-            return await self._act_on_answer(call, questions.answer_in(params), request=request)
-        verdict = await self._judge(call)
-        if verdict.request and self._can_ask(context, verdict):
-            return await self._ask(context, call, verdict)
-        return verdict
+    async def _subscribe(self, request: Request, params: types.SubscribeRequestParams) -> types.EmptyResult:
+        await self._subscriptions.subscribe(self._clients.of(request), params.uri)
+        return types.EmptyResult()
 
-    async def _judge(self, call: _ToolCall, *, confirmed: str | None = None) -> Verdict:
-        async with self._policy_lock:
-            return await run_sync(self._put_to_gate, call, confirmed)
+    async def _unsubscribe(self, request: Request, params: types.UnsubscribeRequestParams) -> types.EmptyResult:
+        await self._subscriptions.unsubscribe(self._clients.of(request), params.uri)
+        return types.EmptyResult()
 
-    def _put_to_gate(self, call: _ToolCall, confirmed: str | None) -> Verdict:
-        fault = self._fault_of(call.offer)
-        return self._gate.decide(
-            call.tool,
-            call.arguments,
-            definition=call.offer.digest,
-            confirmed=confirmed,
-            site=Site(barred=fault or self._objection_to_paths(call)),
-            schema=None if fault else call.offer.schema,
-        )
+    async def _listen(
+        self, request: Request, params: types.SubscriptionsListenRequestParams
+    ) -> types.SubscriptionsListenResult:
+        return await self._subscriptions.listen(request, self._clients.of(request), params)
 
-    def _objection_to_paths(self, call: _ToolCall) -> str | None:
-        """Object to a relative path. The server chooses where it starts, so no rule on paths can judge it."""
-        rule = self._gate.policy.rule_for(call.tool)
-        patterns = rule.keys_of(PatternKeys).paths if rule else None
-        if patterns is None:
-            return None
-        for path in paths_given(patterns, call.arguments):
-            if isinstance(path, str) and not Path(path).is_absolute():
-                return "The policy has rules on paths. Give absolute ones."
-        return None
-
-    def _can_ask(self, context: Context, verdict: Verdict) -> bool:
-        return questions.can_show_forms(context) and not self._queue and client_can_settle(verdict, self._gate.policy)
-
-    async def _ask(self, context: Context, call: _ToolCall, verdict: Verdict) -> Verdict | Reply:
-        assert verdict.request
-        question = questions.question_on(verdict, Hiding(self._gate.policy, call.tool).arguments(call.arguments))
-        if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
-            return self._questions.ask(question, call=call.exact_text(), request=verdict.request)
-        answer = await questions.ask_and_wait(context, question)
-        if answer is None:
-            return verdict
-        if Offer.of(call.tool, await self._upstream.definitions()).digest != call.offer.digest:
-            return error_result(f"The definition of {call.tool} changed while the person was asked. It was not run.")
-        return await self._act_on_answer(call, answer, request=verdict.request)
-
-    async def _act_on_answer(self, call: _ToolCall, answer: object, *, request: str) -> Verdict | Reply:
-        if not questions.is_yes(answer):
-            return error_result(f"The person did not allow {call.tool}. It was not run.")
-        # The gate repeats a request only while the tool's terms, and the values that its rules read, are the same.
-        verdict = await self._judge(call)
-        if verdict.request is None:
-            return verdict
-        if verdict.request != request:
-            return error_result(f"What {call.tool} rests on changed while the person was asked. Make the call again.")
-        return await self._judge(call, confirmed=_CLIENT)
-
-    async def _attempt(self, context: Context, verdict: Verdict, arguments: dict[str, Any]) -> types.CallToolResult:
-        """Make a call, and write its outcome. Without the server's own answer, the attempt stays in progress."""
-        tool = verdict.tool
-        progress = None
-        if "progress_token" in (context.meta or {}) and not verdict.screened:
-            progress = context.session.report_progress
-        try:
-            result = await self._upstream.call(tool, arguments, seconds=self._seconds, progress=progress)
-        except Exception as error:
-            # The server's own words may tell of the result.
-            cause = "no result came" if verdict.screened else describe_error(error)
-            if not isinstance(error, MCPError) or error.code not in _REFUSALS:
-                return error_result(f"It is unknown whether {tool} ran: {cause}. Check before you retry.")
-            result = error_result(f"The server did not complete {tool}: {cause}.")
-        return await self._observe(verdict, result)
-
-    async def _observe(self, verdict: Verdict, result: types.CallToolResult) -> types.CallToolResult:
-        """Write an outcome, and give what the client may have of the result."""
-        try:
-            # The tool has run, so its outcome is written even if the client cancels now.
-            with anyio.CancelScope(shield=True):
-                await run_sync(partial(self._gate.observe, verdict, result))
-        except Stopped as stopped:
-            return error_result(stopped.message)
-        except Exception as error:
-            cause = describe_error(error)
-            return error_result(f"{verdict.tool} ran, but its result could not be recorded: {cause}. Do not retry.")
-        if not verdict.screened:
-            return result
-        if result.is_error:
-            # `show` does not read an error, whose words may tell as much as a result.
-            return error_result(withheld(verdict).message)
-        return only_what_was_read(result)
-
-
-def serve(gate: Gate, target: Target, *, queue: bool = False, seconds: float = 600) -> None:
-    """Stand between the client on standard input and output, and the target."""
-
-    async def stand_between(upstream: Upstream) -> None:
-        proxy = Proxy(gate, upstream, queue=queue, seconds=seconds)
-        async with anyio.create_task_group() as tasks:
-            if sys.platform != "win32":
-                tasks.start_soon(_reload_on_hangup, proxy)
-            await serve_on_stdio(proxy.server)
-            tasks.cancel_scope.cancel()
-
-    with_upstream(target, stand_between)
-
-
-async def _reload_on_hangup(proxy: Proxy) -> None:
-    with anyio.open_signal_receiver(signal.SIGHUP) as hangups:
-        async for _ in hangups:
-            await proxy.reload()
+    async def _complete(self, request: Request, params: types.CompleteRequestParams) -> types.CompleteResult:
+        if isinstance(params.ref, types.PromptReference):
+            values = await self._prompts.complete(params.ref.name, params)
+        else:
+            values = await self._resources.complete(self._clients.of(request), params.ref.uri, params)
+        return types.CompleteResult(completion=types.Completion(values=values))

@@ -61,7 +61,7 @@ def input_required(question: str, state: str) -> types.InputRequiredResult:
     return types.InputRequiredResult(input_requests={_QUESTION: form}, request_state=state)
 
 
-def answer_in(params: types.CallToolRequestParams) -> object | None:
+def answer_in(params: types.InputResponseRequestParams) -> object | None:
     """Return the answer that comes with a repeated call, under a modern protocol."""
     return (params.input_responses or {}).get(_QUESTION)
 

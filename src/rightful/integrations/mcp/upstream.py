@@ -1,184 +1,313 @@
-"""The MCP server behind the proxy. It is offered no capability, so it cannot sample, elicit or ask for roots."""
+"""One server behind the proxy. It is started again when it is next needed, and no call to it is ever repeated."""
 
 import json
-import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+import math
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import NamedTuple
 
 import anyio
+import httpx2
 import mcp_types as types
-from mcp import Client, MCPError, StdioServerParameters
-from mcp.client.oauth import BearerAuth
+from anyio.abc import TaskGroup
+from mcp import MCPError
+from mcp.shared import subscriptions
 from mcp.shared.dispatcher import ProgressFnT
-from mcp_types.version import MODERN_PROTOCOL_VERSIONS
-from pydantic import RootModel
+from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError, SessionNotFoundError
+from mcp.shared.subscriptions import ServerEvent
 
-from rightful.connectors.tool_definitions import Definition, parse_definition
-from rightful.core.errors import BadInput, RightfulError, StorageFailure
-from rightful.journal.location import Location
-
-Result = TypeVar("Result")
+from rightful.integrations.mcp.connection import Connection, Json, open_connection
+from rightful.integrations.mcp.faults import NotDone, describe_error, tell
+from rightful.integrations.mcp.targets import SEPARATOR, Command, Target, Url
 
 MAX_PAGES = 200
-PATIENCE = 60
-"""The seconds that the server has for anything but a tool call."""
+MAX_STARTS = 5
+STARTS_WITHIN = 60
+"""A command is started at most `MAX_STARTS` times within this many seconds."""
+_SECONDS_TO_TAKE_ROOTS = 2
 
-# The SDK's models drop the fields that they do not know, and a digest pins all that was said.
-_AsSent = RootModel[dict[str, Any]]
+
+class Kind(NamedTuple):
+    """One of a server's lists."""
+
+    method: str
+    member: str
+    """The member of the result that holds the entries."""
+    key: str
+    """The member of an entry that identifies it."""
+    capability: str
+    change: ServerEvent
 
 
-@dataclass(frozen=True)
-class Target:
-    """How to reach the server."""
+TOOLS = Kind("tools/list", "tools", "name", "tools", subscriptions.ToolsListChanged())
+PROMPTS = Kind("prompts/list", "prompts", "name", "prompts", subscriptions.PromptsListChanged())
+RESOURCES = Kind("resources/list", "resources", "uri", "resources", subscriptions.ResourcesListChanged())
+TEMPLATES = Kind("resources/templates/list", "resourceTemplates", "uriTemplate", "resources", RESOURCES.change)
+CHANGES = (TOOLS.change, PROMPTS.change, RESOURCES.change)
 
-    words: Sequence[str]
-    """A command, or one URL."""
-    token: str | None = field(default=None, repr=False)
-    """A bearer token for a URL."""
-    store: Location | None = None
-    """The gate's store, which a command must not be able to open."""
 
-    def __post_init__(self) -> None:
-        if not self.words or (self.is_url and len(self.words) > 1):
-            raise BadInput("no-server", "After --, give the command that starts the MCP server, or its URL alone.")
-        if self.token and not self.is_url:
-            raise BadInput("no-url", "A token is for a server at a URL. A command inherits the environment.")
+class Listing(NamedTuple):
+    """The entries of a list, each of which has its kind's key."""
+
+    entries: list[Json]
+    is_whole: bool = True
+    """False if a page could not be read."""
+
+
+@dataclass
+class _Run:
+    """One try at a connection, and what is known for as long as that lasts."""
+
+    settled: anyio.Event = field(default_factory=anyio.Event)
+    connection: Connection | None = None
+    failure: str = "it was stopped"
+    listings: dict[Kind, Listing] = field(default_factory=dict)
+    changes: int = 0
+    """How many changes the server has announced."""
+    watched: frozenset[str] = frozenset()
+    listening: anyio.CancelScope = field(default_factory=anyio.CancelScope)
+    roots_taken: anyio.Event | None = None
+    """It is None until the server first asks for roots."""
 
     @property
-    def is_url(self) -> bool:
-        """Whether the server is at a URL, and so is not started here."""
-        return self.words[0].lower().startswith(("http://", "https://"))
-
-    def environment(self) -> dict[str, str]:
-        """Give a command's environment: ours, less our own settings and, for a store in PostgreSQL, those of libpq."""
-        withheld: tuple[str, ...] = ("RIGHTFUL_",)
-        if self.store and self.store.url:
-            withheld += ("PG",)
-        return {name: value for name, value in os.environ.items() if not name.startswith(withheld)}
-
-    def address(self) -> str | StdioServerParameters:
-        """Give the server in the form that the SDK's client takes."""
-        first, *rest = self.words
-        if self.is_url:
-            return first
-        return StdioServerParameters(command=first, args=rest, env=self.environment())
+    def is_over(self) -> bool:
+        return self.settled.is_set() and not (self.connection and self.connection.is_usable)
 
 
 class Upstream:
-    """The client of the real server."""
+    """The client of one real server.
 
-    def __init__(self, target: Target) -> None:
-        self.on_change: Callable[[], Awaitable[None]] = anyio.lowlevel.checkpoint
-        """Awaited when the server says that its tools have changed. No decision relies on that."""
-        self._client = Client(
-            target.address(),
-            auth=BearerAuth(target.token) if target.token else None,
-            cache=None,
-            keep_open_on_network_error=target.is_url,
-            message_handler=self._on_message,
-            read_timeout_seconds=PATIENCE,
-        )
+    Attributes:
+        title: What messages call it.
+        prefix: What stands before the names of its tools. A server that is alone, and has no name, has none.
+        on_event: It is awaited when the server tells of a change.
+        last_listings: The latest reading of each list, which outlasts the server.
+    """
 
-    @asynccontextmanager
-    async def connected(self) -> AsyncIterator[None]:
-        """Connect, and listen for changes to the server's tools until the block ends."""
-        async with self._client, anyio.create_task_group() as tasks:
-            tools = self._client.server_capabilities.tools
-            if self._client.protocol_version in MODERN_PROTOCOL_VERSIONS and tools and tools.list_changed:
-                tasks.start_soon(self._subscribe)
-            yield
-            tasks.cancel_scope.cancel()
+    def __init__(self, name: str, target: Target, tasks: TaskGroup, *, has_roots: bool = False) -> None:
+        self.title = f"The server {name}" if name else "The server"
+        self.prefix = name + SEPARATOR if name else ""
+        self.on_event: Callable[[Upstream, ServerEvent], Awaitable[None]] | None = None
+        self.last_listings: dict[Kind, Listing] = {}
+        self._target = target
+        self._tasks = tasks
+        self._roots: list[Json] | None = [] if has_roots else None
+        self._watched: frozenset[str] = frozenset()
+        self._run: _Run | None = None
+        self._starts: deque[float] = deque(maxlen=MAX_STARTS)
+        self._was_missed = False
 
-    async def _on_message(self, message: object) -> None:
-        if isinstance(message, types.ToolListChangedNotification):
-            await self.on_change()
+    # Connecting
 
-    async def _subscribe(self) -> None:
-        # Without the stream the client's list may go stale, but each call is still checked.
-        with suppress(Exception):
-            async with self._client.listen(tools_list_changed=True) as changes:
-                async for _ in changes:
-                    pass  # Each one reaches `_on_message` too.
+    async def connect(self) -> Connection:
+        """Give the connection, after making a new one if the last has ended.
 
-    async def definitions(self) -> list[Definition]:
-        """Fetch every page of the server's list of tools, as it is now."""
-        session = self._client.session
-        definitions: list[Definition] = []
-        cursor = None
-        for _ in range(MAX_PAGES):
-            params = types.PaginatedRequestParams(cursor=cursor)
-            reply = await session.send_request(types.ListToolsRequest(params=params), _AsSent)
-            page = reply.root
-            definitions += [_definition_of(tool) for tool in page["tools"]]
-            if "x-mcp-header" in json.dumps(page):
-                # The SDK learns which arguments are headers only by listing the tools itself.
-                await session.list_tools(params=params)
-            cursor = page.get("nextCursor")
-            # An empty text is a cursor too.
-            if cursor is None:
-                return definitions
-        raise StorageFailure("endless-list", f"The MCP server's list of tools has over {MAX_PAGES} pages.")
+        Raises:
+            NotDone: The server cannot be reached, or has been started too often.
+        """
+        if self._run is None or self._run.is_over:
+            self._count_start()
+            self._run = _Run()
+            self._tasks.start_soon(self._hold, self._run)
+        run = self._run
+        await run.settled.wait()
+        if run.connection is None:
+            raise NotDone(run.failure)
+        return run.connection
+
+    def _count_start(self) -> None:
+        now = time.monotonic()
+        if isinstance(self._target, Command) and len(self._starts) == MAX_STARTS:
+            wait = self._starts[0] + STARTS_WITHIN - now
+            if wait > 0:
+                raise NotDone(f"it has stopped {MAX_STARTS} times, and is not started again for {math.ceil(wait)} s")
+        self._starts.append(now)
+
+    async def _hold(self, run: _Run) -> None:
+        """Keep one connection open until it ends. Whatever goes wrong with it stays here."""
+
+        async def on_event(event: ServerEvent) -> None:
+            if event in CHANGES:
+                run.changes += 1
+                run.listings.clear()
+            await self._announce(event)
+
+        def give_roots() -> Json:
+            run.roots_taken = run.roots_taken or anyio.Event()
+            run.roots_taken.set()
+            return {"roots": self._roots}
+
+        try:
+            roots = None if self._roots is None else give_roots
+            async with open_connection(self._target, on_event=on_event, give_roots=roots) as connection:
+                run.connection = connection
+                run.settled.set()
+                self._tasks.start_soon(self._catch_up, run)
+                await connection.ended.wait()
+            if isinstance(self._target, Command):
+                tell(f"{self.title} has stopped. It is started again when it is needed.")
+        except Exception as error:
+            run.failure = describe_error(error)
+        finally:
+            run.settled.set()
+            run.listening.cancel()
+
+    def note_missed(self) -> None:
+        """Note that a client's list went without this server, so that clients are told when it is back."""
+        self._was_missed = True
+
+    async def _catch_up(self, run: _Run) -> None:
+        await self._subscribe(run)
+        if self._was_missed:
+            self._was_missed = False
+            for change in CHANGES:
+                await self._announce(change)
+
+    async def _announce(self, event: ServerEvent) -> None:
+        if self.on_event:
+            await self.on_event(self, event)
+
+    # Reading lists
+
+    async def listing(self, kind: Kind, *, fresh: bool = True) -> Listing:
+        """Read a list. Unless it must be `fresh`, the last reading serves until the server announces a change.
+
+        A server at a URL is always asked. That finds a lost session before a call is sent into it.
+        """
+        connection = await self.connect()
+        try:
+            return await self._listing_on(connection, kind, fresh=fresh or isinstance(self._target, Url))
+        except RequestTimeoutError:
+            raise
+        except MCPError as error:
+            # Servers answer a lost session with 404, 400 or 500, so any error may be one.
+            if not (isinstance(error, ConnectionClosedError) or isinstance(self._target, Url)):
+                raise
+        connection.retire()
+        return await self._listing_on(await self.connect(), kind, fresh=True)
+
+    async def _listing_on(self, connection: Connection, kind: Kind, *, fresh: bool) -> Listing:
+        run = self._run
+        assert run
+        if not fresh and kind in run.listings:
+            return run.listings[kind]
+        changes = run.changes
+        listing = await _read_pages(connection, kind)
+        self.last_listings[kind] = listing
+        if run.changes == changes:
+            run.listings[kind] = listing
+        return listing
+
+    # Calling
 
     async def call(
-        self, tool: str, arguments: dict[str, Any], seconds: float, progress: ProgressFnT | None
-    ) -> types.CallToolResult:
-        """Send a call once, with nothing but what the gate saw."""
-        request = types.CallToolRequest(params=types.CallToolRequestParams(name=tool, arguments=arguments))
-        reply = await self._client.session.send_request(request, _AsSent, seconds, progress_callback=progress)
-        result = reply.root
-        if result.get("resultType", "complete") != "complete":
-            raise MCPError(types.INVALID_REQUEST, "It asked for more input, which the gate does not pass on.")
-        return types.CallToolResult.model_validate(result | {"_meta": None}, by_name=False)
+        self,
+        method: str,
+        params: Json,
+        *,
+        seconds: float,
+        progress: ProgressFnT | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> Json:
+        """Send a request once, to the run of the server whose list was last read.
+
+        Raises:
+            NotDone: The server has certainly not carried it out.
+            MCPError: It answered with an error, or not at all.
+        """
+        run = self._run
+        if run is None or run.connection is None or run.is_over:
+            raise NotDone("it had just stopped. Make the call again")
+        try:
+            return await run.connection.request(method, params, seconds=seconds, progress=progress, headers=headers)
+        except SessionNotFoundError:
+            run.connection.retire()
+            raise NotDone("its session had ended. Make the call again") from None
+        except ConnectionClosedError as error:
+            if isinstance(self._target, Command):
+                run.connection.retire()
+            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+                raise NotDone("it cannot be reached") from None
+            raise
+
+    # Subscriptions and roots, which a new run of the server gets too
+
+    async def watch(self, uris: frozenset[str]) -> None:
+        """Have the server tell of changes to just these resources."""
+        if uris != self._watched:
+            self._watched = uris
+            if self._run and not self._run.is_over:
+                await self._subscribe(self._run)
+
+    async def _subscribe(self, run: _Run) -> None:
+        if run.connection is None:
+            return
+        before = run.watched
+        run.watched = self._watched
+        if run.connection.is_modern:
+            run.listening.cancel()
+            run.listening = anyio.CancelScope()
+            self._tasks.start_soon(_listen, run.connection, sorted(run.watched), run.listening)
+            return
+        for uri in sorted(before ^ run.watched):
+            method = "resources/unsubscribe" if uri in before else "resources/subscribe"
+            with suppress(MCPError):
+                await run.connection.request(method, {"uri": uri})
+
+    async def set_roots(self, roots: list[Json]) -> None:
+        """Give the server other roots. If it is one that asks for them, wait a moment until it has."""
+        if self._roots is None or roots == self._roots:
+            return
+        self._roots = roots
+        run = self._run
+        if run is None or run.connection is None or run.is_over or run.connection.is_modern:
+            return
+        if run.roots_taken:
+            run.roots_taken = anyio.Event()
+        await run.connection.notify("notifications/roots/list_changed")
+        if run.roots_taken:
+            with anyio.move_on_after(_SECONDS_TO_TAKE_ROOTS):
+                await run.roots_taken.wait()
 
 
-def _definition_of(entry: Any) -> Definition:
-    """Read one entry of the list. One that has a name and is otherwise malformed is kept whole, to be refused alone."""
-    try:
-        return parse_definition(entry)
-    except BadInput:
-        if isinstance(entry, dict) and isinstance(entry.get("name"), str):
-            return Definition(name=entry["name"], whole=entry)
-        raise
+async def _listen(connection: Connection, uris: list[str], scope: anyio.CancelScope) -> None:
+    # Without the stream a client's list may go stale, but a pinned definition is still checked at each call.
+    with scope, suppress(MCPError):
+        await connection.listen(uris)
 
 
-def _first_cause(error: BaseException) -> BaseException:
-    """Take the first error out of the groups in which tasks wrap it."""
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return error
+async def _read_pages(connection: Connection, kind: Kind) -> Listing:
+    """Read a list until its cursors end or go round. An entry that has no key, or comes again, is left out."""
+    # Some servers have tools, and do not say so.
+    if kind is not TOOLS and kind.capability not in connection.capabilities:
+        return Listing([])
+    entries: dict[str, Json] = {}
+    cursors: list[object] = []
+    for _ in range(MAX_PAGES):
+        try:
+            page = await connection.request(kind.method, {"cursor": cursors[-1]} if cursors else {})
+        except (ConnectionClosedError, SessionNotFoundError):
+            raise
+        except MCPError as error:
+            if not cursors and error.code != types.METHOD_NOT_FOUND:
+                raise
+            return Listing(list(entries.values()), is_whole=not cursors)
+        known = len(entries)
+        for entry in _entries_in(page, kind):
+            entries.setdefault(json.dumps(entry), entry)
+        # An empty text is a cursor too.
+        cursor = page.get("nextCursor")
+        if cursor is None or (cursor in cursors and len(entries) == known):
+            return Listing(list(entries.values()))
+        cursors.append(cursor)
+    return Listing(list(entries.values()), is_whole=False)
 
 
-def describe_error(error: BaseException) -> str:
-    """Put an error into words. An unknown one is only named, since it may quote the credentials in a URL."""
-    cause = _first_cause(error)
-    if isinstance(cause, RightfulError | MCPError):
-        return cause.message.rstrip(".")
-    if isinstance(cause, OSError) and cause.strerror:
-        return cause.strerror
-    return type(cause).__name__
-
-
-def with_upstream(target: Target, work: Callable[[Upstream], Awaitable[Result]]) -> Result:
-    """Connect, do the work, and stop the server if it was started here."""
-
-    async def connect_and_work() -> Result:
-        upstream = Upstream(target)
-        async with upstream.connected():
-            return await work(upstream)
-
-    try:
-        return anyio.run(connect_and_work)
-    except Exception as error:
-        cause = _first_cause(error)
-        if isinstance(cause, RightfulError):
-            raise cause from None
-        given = "URL" if target.is_url else "command"
-        message = f"The MCP server failed: {describe_error(error)}. Check its {given}."
-        raise StorageFailure("mcp-server", message) from error
-
-
-def list_tools(target: Target) -> list[Definition]:
-    """List what the server offers. No tool is called."""
-    return with_upstream(target, Upstream.definitions)
+def _entries_in(page: Json, kind: Kind) -> list[Json]:
+    entries = page.get(kind.member)
+    if not isinstance(entries, list):
+        return []
+    return [entry for entry in entries if isinstance(entry, dict) and isinstance(entry.get(kind.key), str)]
