@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,10 +33,17 @@ tools:
   every: {mode: allow, sees: [order], rules: {each: all(item.total > 0 for item in order)}}
 """
 SERVER = """
+import socket, sys, uvicorn
 from mcp.server.mcpserver import MCPServer
-server = MCPServer("bank")
+server = MCPServer("bank", log_level="ERROR")
 server.tool("pay")(lambda payee, amount: "paid")
-server.run()
+if sys.argv[1:]:
+    listener = socket.create_server(("127.0.0.1", 0))
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    print(f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", flush=True)
+    uvicorn.Server(uvicorn.Config(server.streamable_http_app(), log_level="error")).run([listener])
+else:
+    server.run()
 """
 _names = count()
 
@@ -124,14 +132,49 @@ def answers(command, folder, members):
     return median(answer, 15)
 
 
-async def through(*command):
-    async with Client(StdioServerParameters(command=sys.executable, args=list(map(str, command)))) as client:
-        taken = []
-        for n in range(300):
-            start = time.perf_counter()
-            assert not (await client.call_tool("pay", {"payee": "shop", "amount": str(n)})).is_error
-            taken.append((time.perf_counter() - start) * 1000)
-    return statistics.median(taken)
+def mcp_call(server):
+    async def median_of_calls():
+        async with Client(server) as client:
+            taken = []
+            for n in range(300):
+                start = time.perf_counter()
+                assert not (await client.call_tool("pay", {"payee": "shop", "amount": str(n)})).is_error
+                taken.append((time.perf_counter() - start) * 1000)
+        return statistics.median(taken)
+
+    return asyncio.run(median_of_calls())
+
+
+def on_stdio(*arguments):
+    return mcp_call(StdioServerParameters(command=sys.executable, args=list(map(str, arguments))))
+
+
+@contextmanager
+def on_http(*arguments):
+    """Start a server whose first line ends with its URL."""
+    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().split()[-1]
+        finally:
+            server.terminate()
+
+
+def mcp_calls(folder):
+    ledger, _, policy = opened(folder, "tools")
+    proxy = ["-m", "rightful", "gate", "proxy", "--store", ledger.folder, "--policy"]
+    command = ["--", sys.executable, "-c", SERVER]
+    listed = subprocess.check_output([sys.executable, *map(str, proxy), policy, "--list", *command], text=True)
+    pinned = folder / "pinned.json"
+    pinned.write_text(json.dumps({"tools": {"pay": {"mode": "allow", "definition": listed.split()[-1]}}}))
+
+    yield "stdio, direct", on_stdio("-c", SERVER)
+    yield "stdio, through the proxy", on_stdio(*proxy, policy, *command)
+    yield "stdio, through the proxy, pinned", on_stdio(*proxy, pinned, *command)
+    with on_http("-c", SERVER, "http") as url:
+        yield "HTTP, direct", mcp_call(url)
+        yield "stdio to the proxy, and HTTP to the server", on_stdio(*proxy, policy, "--", url)
+    with on_http(*proxy, policy, "--port", 0, *command) as url:
+        yield "HTTP to the proxy, and stdio to the server", mcp_call(url)
 
 
 def main(folder):
@@ -154,10 +197,8 @@ def main(folder):
     print(f"From process start to answer: the toolkit {theirs:.0f}; the hook {ours:.0f} ({theirs / ours:.1f}x)")
     before, after = starter_hook(folder)
     print(f"The hook under the starter policy: before a shell command {before:.0f}; after it {after:.0f}")
-    ledger, _, policy = opened(folder, "tools")
-    proxy = ["-m", "rightful", "gate", "proxy", "--policy", policy, "--store", ledger.folder, "--", sys.executable]
-    direct, proxied = (asyncio.run(through(*before, "-c", SERVER)) for before in ([], proxy))
-    print(f"An MCP call: direct {direct:.2f}; through the proxy {proxied:.2f}")
+    for way, taken in mcp_calls(folder):
+        print(f"An MCP call, {way}: {taken:.2f}")
 
 
 if __name__ == "__main__":
