@@ -147,6 +147,14 @@ def test_settings_from_another_checkout_do_not_choose_the_store(project, small_p
     assert "/their" not in file.read_text()
 
 
+def test_a_hook_whose_store_cannot_be_told_is_not_replaced_in_silence(project, small_policy):
+    line = 'rightful gate hook /gate.yaml --store "$HOME/record"'
+    write(".codex/hooks.json", {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": line}]}]}})
+    installed = install_hook("codex")
+    assert [warning.endswith(line) for warning in installed.warnings] == [True]
+    assert "$HOME" not in installed.settings.read_text()
+
+
 def test_a_hook_in_the_shared_settings_is_pointed_out(project, small_policy, tmp_path):
     command = HookCommand(project / "gate.yaml", store=str(tmp_path / "old"))
     shared = write(project / ".claude/settings.json", hook_settings(CLIENTS["claude-code"], command))
@@ -207,10 +215,10 @@ def test_gemini_is_given_a_reason_if_python_dies_in_silence(monkeypatch):
 
 def test_on_windows_the_command_is_for_powershell(monkeypatch):
     monkeypatch.setattr("sys.executable", r"C:\Program Files\python.exe")
-    command = HookCommand(Path("/it's/gate.yaml"), store=r"C:\Ann’s $store")
+    command = HookCommand(Path("/it's/gate.yaml"), store=r"/Ann’s\$store")
     settings = hook_settings(CLIENTS["claude-code"], command, for_windows=True)
     (hook,) = settings["hooks"]["PreToolUse"][0]["hooks"]
     assert hook["shell"] == "powershell"
     assert hook["command"].startswith(r"& 'C:\Program Files\python.exe' '-E' ")
-    assert r"'/it''s/gate.yaml' '--store' 'C:\Ann’’s $store'" in hook["command"]
+    assert r"'/it''s/gate.yaml' '--store' '/Ann’’s\$store'" in hook["command"]
     assert read_command(hook["command"]) == command

@@ -63,8 +63,11 @@ def starts_hook(line: str) -> bool:
 def read_command(line: str) -> HookCommand | None:
     """Read such a command back, or return None if it is not spelt as `HookCommand.line` spells it."""
     arguments = usual_arguments(_hook_words(line))
-    # A variable has a value only in the client's shell.
-    if arguments is None or not arguments["policy"].is_absolute():
+    if arguments is None:
+        return None
+    # A variable or a relative path has its meaning only in the client's shell.
+    store = arguments.get("store", "")
+    if not (arguments["policy"].is_absolute() and ("://" in store or Path(store).is_absolute())):
         return None
     arguments.pop("client", None)
     arguments["facts"] = tuple(arguments.get("facts", ()))

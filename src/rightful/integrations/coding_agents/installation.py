@@ -105,6 +105,7 @@ def install_hook(
         deadline=deadline or earlier.deadline,
         facts=tuple(as_assignment(name, value) for name, value in facts.items()),
     )
+    unread = dict.fromkeys(line for line in settings.commands() if read_command(line) is None)
     # Settings that are wrong are found before anything is written.
     settings.merge(hook_settings(agent, command))
 
@@ -114,6 +115,8 @@ def install_hook(
     done += _prepare_store(location, command)
     changed = settings.save()
     done.append(f"Put the hook into {settings.path}." if changed else f"The hook is in {settings.path} already.")
+    warnings = _warnings(agent, loaded, settings=settings, location=location, root=root)
+    warnings += [f"Replaced this hook. To keep its policy and store, give them as options: {line}" for line in unread]
     return HookInstallation(
         client=agent.name,
         settings=settings.path,
@@ -121,7 +124,7 @@ def install_hook(
         policy=command.policy,
         store=location.public_setting,
         done=done,
-        warnings=_warnings(agent, loaded, settings=settings, location=location, root=root),
+        warnings=warnings,
         next_steps=_next_steps(agent, location, root),
     )
 
@@ -152,7 +155,7 @@ def uninstall_hook(client: str, project: File = ".") -> HookInstallation:
         with suppress(OSError):
             settings.path.parent.rmdir()
         done = [f"Took the hook out of {settings.path}."]
-    if command and command.store:
+    if command:
         done.append(f"Kept the policy {command.policy}, and all that was recorded in {command.store}.")
     return HookInstallation(
         client=agent.name,
