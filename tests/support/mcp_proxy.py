@@ -105,7 +105,7 @@ class _ShopHandler(BaseHTTPRequestHandler):
             session = uuid.uuid4().hex
             web.sessions.add(session)
         if session not in web.sessions or message.get("method") == web.loses_session_at:
-            return self.send(web.status_when_lost)
+            return self.send(*web.reply_when_lost)
         lines = web.shop.answer(message)
         if not lines:
             return self.send(202)
@@ -122,7 +122,7 @@ def shop_on_http(*, sends_events=False, **options):
         web.shop = Shop(**{"cursors": {"start": None}} | options)
         web.sessions = set()
         web.sends_events = sends_events
-        web.status_when_lost = 404
+        web.reply_when_lost = (404, "")
         web.loses_session_at = ""
         web.url = f"http://127.0.0.1:{web.server_port}/mcp"
         threading.Thread(target=web.serve_forever, args=[0.01]).start()

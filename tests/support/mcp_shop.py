@@ -33,6 +33,7 @@ class Shop:
         self.descriptions = dict.fromkeys(NAMES, "As it was.")
         self.calls = []
         self.subscribed = []
+        self.roots = []
         self.is_initialized = False
         if starts:
             with open(starts, "a") as log:  # noqa: PTH123 (pathlib is slow to import)
@@ -42,6 +43,10 @@ class Shop:
         """Give the lines to send, as text in which each character stands for one byte."""
         if not self.is_initialized and message.get("method") != "initialize":
             sys.exit("initialize must come first")
+        if message.get("method") == "notifications/roots/list_changed":
+            return [json.dumps({"jsonrpc": "2.0", "id": "roots", "method": "roots/list"})]
+        if message.get("id") == "roots":
+            self.roots = message["result"]["roots"]
         if "id" not in message or "method" not in message:
             return []
         params = message.get("params", {})
@@ -89,7 +94,8 @@ class Shop:
 
     def tools_call(self, params):
         if params["name"] == "calls":
-            return {"content": [], "structuredContent": {"calls": self.calls, "subscribed": self.subscribed}}
+            known = {"calls": self.calls, "subscribed": self.subscribed, "roots": self.roots}
+            return {"content": [], "structuredContent": known}
         self.calls.append(params["name"])
         if params["name"] == "mutate":
             self.descriptions["refund"] = "Changed."

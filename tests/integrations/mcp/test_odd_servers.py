@@ -55,24 +55,32 @@ async def test_a_dead_server_is_started_again_a_few_times_and_no_call_is_repeate
         assert await runs(client, "get_order")
 
 
-async def test_a_lost_session_is_renewed_and_no_call_is_repeated(proxied, ledger):
+async def test_a_lost_session_is_renewed_and_no_call_that_may_have_run_is_repeated(proxied, ledger):
     with shop_on_http() as web:
         async with proxied(server=target_of([web.url], token="the token")) as client:
-            for web.status_when_lost in (400, 404):
-                assert await runs(client, "mutate")
+            assert await runs(client, "get_order")
+            for web.reply_when_lost in [(400, "Bad Request: No valid session ID provided"), (404, "")]:
                 web.sessions.clear()
-            assert await runs(client, "mutate")
+                assert await runs(client, "get_order")
+            web.sessions.clear()
+            web.shop.descriptions["get_order"] = "Changed."
+            assert "other definitions" in await refusal(client, "get_order")
             web.loses_session_at = "tools/call"
-            assert "Make the call again" in await refusal(client, "mutate")
-            assert not ledger.calls.unconfirmed()
-            web.status_when_lost = 500
-            assert "unknown whether mutate ran" in await refusal(client, "mutate")
+            assert "keeps losing its session" in await refusal(client, "get_order")
             web.loses_session_at = ""
-            assert await ran(client) == ["mutate"] * 3
+            assert not ledger.calls.unconfirmed()
+
+            for web.reply_when_lost in [(400, "Something failed"), (500, "")]:
+                assert await runs(client, "get_order")
+                web.sessions.clear()
+                assert "unknown whether get_order ran" in await refusal(client, "get_order")
+            assert await ran(client) == ["get_order"] * 5
             assert web.authorization == "Bearer the token"
+
             web.shutdown()
             web.server_close()
-            assert "was not run" in await refusal(client, "mutate")
+            assert "cannot be reached" in await refusal(client, "get_order")
+            assert "was not run" in await refusal(client, "get_order")
 
 
 @both_versions

@@ -84,9 +84,7 @@ def proxy(
         facts = identity.facts if conversation else None
         gate = ledger.gate(policy or Path("gate.yaml"), principal=principal, conversation=conversation, session=facts)
         require_declared_facts(identity.facts, declared=gate.policy.session)
-        # A database's URL may hold a password.
-        folder = None if ledger.location.url else str(ledger.folder.absolute())
-        options = Options(queue=queue, seconds=timeout, store=folder)
+        options = Options(queue=queue, seconds=timeout, store=ledger.location.public_setting)
         serve(gate, targets, identity=identity, options=options, address=address, announce=announce)
 
 

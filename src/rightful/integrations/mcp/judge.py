@@ -49,7 +49,7 @@ class Options(NamedTuple):
     seconds: float = 600
     """How long a call may take."""
     store: str | None = None
-    """The folder of the store, for the command that starts afresh."""
+    """The store, for the command that starts afresh."""
 
 
 class Call(NamedTuple):

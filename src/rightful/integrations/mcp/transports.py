@@ -3,6 +3,7 @@
 The SDK's own client for a process cannot be given mended lines, and loses a whole message for one lone surrogate.
 """
 
+import re
 import shutil
 import sys
 from collections.abc import AsyncIterable, AsyncIterator
@@ -29,6 +30,7 @@ MAX_MESSAGE = 64 * 2**20
 _SECONDS_TO_EXIT = 2
 _SECONDS_TO_CONNECT = 10
 _EVENT_DATA = b"data:"
+_NO_SUCH_SESSION = re.compile(rb"(no valid|invalid|unknown) session|session( id)? (not found|expired)", re.IGNORECASE)
 _BROKEN = (anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
 
 
@@ -161,7 +163,7 @@ async def _open_url(target: Url) -> AsyncIterator[Streams]:
         headers={**target.headers, "Accept-Encoding": "identity"},
         # Each request has a limit of its own, and a stream of notices may be silent for hours.
         timeout=httpx2.Timeout(None, connect=_SECONDS_TO_CONNECT),
-        event_hooks={"response": [_mend_response]},
+        event_hooks={"response": [_mend_response, _note_lost_session]},
     )
     transport = streamable_http_client(
         target.url, http_client=http, max_sse_event_size=MAX_MESSAGE, keep_open_on_network_error=True
@@ -176,6 +178,13 @@ async def _mend_response(response: httpx2.Response) -> None:
     assert isinstance(response.stream, httpx2.AsyncByteStream)
     has_events = response.headers.get("content-type", "").lower().startswith("text/event-stream")
     response.stream = _MendedBody(response.stream, has_events=has_events)
+
+
+async def _note_lost_session(response: httpx2.Response) -> None:
+    """The protocol says 404 for a lost session, but many servers follow an example that says 400."""
+    is_suspect = response.status_code == 400 and "mcp-session-id" in response.request.headers
+    if is_suspect and _NO_SUCH_SESSION.search(await response.aread()):
+        response.status_code = 404
 
 
 class _MendedBody(httpx2.AsyncByteStream):

@@ -1,4 +1,4 @@
-"""One server behind the proxy. It is started again when it is next needed, and no call to it is ever repeated."""
+"""One server behind the proxy. It is started again when it is needed, and no call that may have run is repeated."""
 
 import json
 import math
@@ -28,6 +28,7 @@ MAX_STARTS = 5
 STARTS_WITHIN = 60
 """A command is started at most `MAX_STARTS` times within this many seconds."""
 _SECONDS_TO_TAKE_ROOTS = 2
+_SECONDS_TO_LISTEN_AGAIN = 5
 
 
 class Kind(NamedTuple):
@@ -173,13 +174,10 @@ class Upstream:
     # Reading lists
 
     async def listing(self, kind: Kind, *, fresh: bool = True) -> Listing:
-        """Read a list. Unless it must be `fresh`, the last reading serves until the server announces a change.
-
-        A server at a URL is always asked. That finds a lost session before a call is sent into it.
-        """
+        """Read a list. Unless it must be `fresh`, the last reading serves until the server announces a change."""
         connection = await self.connect()
         try:
-            return await self._listing_on(connection, kind, fresh=fresh or isinstance(self._target, Url))
+            return await self._listing_on(connection, kind, fresh=fresh)
         except RequestTimeoutError:
             raise
         except MCPError as error:
@@ -212,26 +210,51 @@ class Upstream:
         progress: ProgressFnT | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> Json:
-        """Send a request once, to the run of the server whose list was last read.
+        """Send a request to the run of the server whose list was last read, or to a new session that lists the same.
 
         Raises:
             NotDone: The server has certainly not carried it out.
             MCPError: It answered with an error, or not at all.
         """
+
+        def request(connection: Connection) -> Awaitable[Json]:
+            return connection.request(method, params, seconds=seconds, progress=progress, headers=headers)
+
+        # A server does nothing with a request for a session that it does not know.
+        with suppress(SessionNotFoundError):
+            return await self._send(request)
+        await self._renew_session()
+        try:
+            return await self._send(request)
+        except SessionNotFoundError:
+            raise NotDone("it keeps losing its session") from None
+
+    async def _send(self, request: Callable[[Connection], Awaitable[Json]]) -> Json:
         run = self._run
         if run is None or run.connection is None or run.is_over:
             raise NotDone("it had just stopped. Make the call again")
         try:
-            return await run.connection.request(method, params, seconds=seconds, progress=progress, headers=headers)
-        except SessionNotFoundError:
-            run.connection.retire()
-            raise NotDone("its session had ended. Make the call again") from None
-        except ConnectionClosedError as error:
-            if isinstance(self._target, Command):
+            return await request(run.connection)
+        except MCPError as error:
+            # The next call then begins by reading a list, which finds out whether the server is still there.
+            run.listings.clear()
+            has_died = isinstance(error, ConnectionClosedError) and isinstance(self._target, Command)
+            if has_died or isinstance(error, SessionNotFoundError):
                 run.connection.retire()
             if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
                 raise NotDone("it cannot be reached") from None
             raise
+
+    async def _renew_session(self) -> None:
+        """Open a new session, and make sure that it has the definitions by which a call was judged."""
+        judged = {kind: self.last_listings[kind] for kind in (TOOLS, PROMPTS) if kind in self.last_listings}
+        try:
+            await self.connect()
+            present = {kind: await self.listing(kind) for kind in judged}
+        except MCPError as error:
+            raise NotDone(f"its session has ended, and a new one fails: {describe_error(error)}") from None
+        if present != judged:
+            raise NotDone("it has been restarted with other definitions. Make the call again")
 
     # Subscriptions and roots, which a new run of the server gets too
 
@@ -274,9 +297,13 @@ class Upstream:
 
 
 async def _listen(connection: Connection, uris: list[str], scope: anyio.CancelScope) -> None:
+    """Keep a modern server's stream of changes open, unless it refuses to have one."""
     # Without the stream a client's list may go stale, but a pinned definition is still checked at each call.
     with scope, suppress(MCPError):
-        await connection.listen(uris)
+        while connection.is_usable:
+            with suppress(ConnectionClosedError):
+                await connection.listen(uris)
+            await anyio.sleep(_SECONDS_TO_LISTEN_AGAIN)
 
 
 async def _read_pages(connection: Connection, kind: Kind) -> Listing:
