@@ -77,3 +77,11 @@ def test_erasing_a_conversation_frees_nothing(call, ledger):
     ledger.erase("gate/first", reason="Asked for", by="ann")
     assert [call(tool, "second").outcome for tool in ("mail", "post")] == ["deny", "deny"]
     assert ledger.verify().ok
+
+
+def test_a_replay_under_another_policy_knows_what_the_client_had_tried(call, ledger, file, tmp_path):
+    call("look", "first")
+    call("mail", "second")
+    (tmp_path / "edited.yaml").write_text(POLICY.replace("not-after: [fetch]", "not-after: [look]"))
+    report = ledger.calls.replay(tmp_path / "edited.yaml", against=file)
+    assert [changed.tool for changed in report.changed] == ["mail"]

@@ -1,6 +1,8 @@
 """Running an MCP server over Streamable HTTP, at `/mcp` and at `/mcp/NAME` for a client that is named in its URL."""
 
+import asyncio
 import ipaddress
+import logging
 import re
 import secrets
 import socket
@@ -132,8 +134,15 @@ async def serve_on_http(server: Server[Any], address: Address, announce: Callabl
             config = uvicorn.Config(
                 app, lifespan="off", ws="none", log_level="warning", timeout_graceful_shutdown=_SECONDS_TO_STOP
             )
+            logging.getLogger("uvicorn.error").addFilter(_is_not_about_stopping)
             announce(f"http://{_in_url(address.host)}:{listener.getsockname()[1]}/mcp")
             await uvicorn.Server(config).serve([listener])
+
+
+def _is_not_about_stopping(record: logging.LogRecord) -> bool:
+    """Uvicorn reports each stream that it ends on stopping as a fault."""
+    was_cancelled = record.exc_info is not None and isinstance(record.exc_info[1], asyncio.CancelledError)
+    return not was_cancelled and "graceful shutdown" not in str(record.msg)
 
 
 def _listen(address: Address) -> socket.socket:
