@@ -84,4 +84,4 @@ def test_a_replay_under_another_policy_knows_what_the_client_had_tried(call, led
     call("mail", "second")
     (tmp_path / "edited.yaml").write_text(POLICY.replace("not-after: [fetch]", "not-after: [look]"))
     report = ledger.calls.replay(tmp_path / "edited.yaml", against=file)
-    assert [changed.tool for changed in report.changed] == ["mail"]
+    assert [(changed.tool, changed.after) for changed in report.differences] == [("mail", "deny")]

@@ -141,8 +141,9 @@ async def serve_on_http(server: Server[Any], address: Address, announce: Callabl
 
 def _is_not_about_stopping(record: logging.LogRecord) -> bool:
     """Uvicorn reports each stream that it ends on stopping as a fault."""
-    was_cancelled = record.exc_info is not None and isinstance(record.exc_info[1], asyncio.CancelledError)
-    return not was_cancelled and "graceful shutdown" not in str(record.msg)
+    if record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError):
+        return False
+    return "graceful shutdown" not in str(record.msg)
 
 
 def _listen(address: Address) -> socket.socket:
