@@ -7,7 +7,7 @@ from functools import partial
 from typing import Annotated, get_type_hints
 
 import pytest
-from pydantic import Field, validate_call
+from pydantic import AfterValidator, Field, validate_call
 from support.gates import outcome
 
 from rightful import Stopped
@@ -126,6 +126,19 @@ def test_a_fields_default_is_judged_and_is_what_the_function_gets(gate):
         with pytest.raises(Stopped) as stopped:
             guard(function)()
         assert reason in str(stopped.value)
+
+
+def test_under_validate_call_the_values_that_are_judged_are_the_validated_ones(gate):
+    class Till:
+        @gate.guard
+        @validate_call
+        def pay(self, amount: Annotated[int, AfterValidator(abs)] = Field(5, alias="Amount"), note: str = Field(None)):
+            return amount
+
+    assert [Till().pay(), Till().pay(Amount="7"), Till().pay(-10)] == [5, 7, 10]
+    for amount, reason in ((-11, "<= 10"), ("much", "valid integer")):
+        with pytest.raises(Stopped, match=reason):
+            Till().pay(Amount=amount)
 
 
 def drained(stream):

@@ -54,8 +54,8 @@ class Shop:
         turns = [turn if isinstance(turn, list) else [turn] for turn in turns]
         return self._with_agent(lambda agent: agent.start(conversation, turns, facts))
 
-    def resume(self, run, *, approve=True, **options):
-        return self._with_agent(lambda agent: agent.resume("chat", run.saved, ANN, approve=approve, **options))
+    def resume(self, run, *, approve=True, facts=ANN, **options):
+        return self._with_agent(lambda agent: agent.resume("chat", run.saved, facts, approve=approve, **options))
 
     def _with_agent(self, step):
         async def take():

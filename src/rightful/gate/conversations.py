@@ -16,8 +16,9 @@ from rightful.gate.expressions import as_plain, read_json
 from rightful.ledger.command import canonical
 from rightful.ledger.transaction import Transaction
 
+NONE_IS_NAMED = "Its terms depend on a conversation, and none is named."
 NAME_ONE = (
-    "Its terms depend on a conversation, and none is named. The host must name one:"
+    f"{NONE_IS_NAMED} The host must name one:"
     " `with gate.conversation(NAME):` in this thread, or `Ledger.gate(..., conversation=NAME)`."
 )
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, overload
 from weakref import WeakSet
 
 from rightful.core.errors import BadInput
@@ -40,6 +40,13 @@ if TYPE_CHECKING:
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class KnowsArguments(Protocol):
+    """Something that knows which arguments one tool takes, or several."""
+
+    def require_fit(self, policy: Policy) -> None:
+        """Raise BadInput if a policy names an argument that such a tool lacks."""
 
 
 class Gate:
@@ -77,8 +84,8 @@ class Gate:
         # The working folder may change before the file is read again.
         self._file = None if file is None else Path(file).absolute()
         self._trust_clock = trust_clock
-        # Those of the guarded functions and the handlers that still exist. An edited policy must fit them.
-        self._signatures: WeakSet[Signature] = WeakSet()
+        # Those of the guarded functions, handlers and adapters that still exist. An edited policy must fit them.
+        self.signatures: WeakSet[KnowsArguments] = WeakSet()
         take_up(session, policy, self._file)
         self._preparation = Preparation(session, self.principal)
         self._host = Host(session, self._preparation)
@@ -98,7 +105,7 @@ class Gate:
         if self._file is None:
             raise BadInput("no-policy", "This gate's policy did not come from a file.")
         edited = load_policy(self._file)
-        for signature in list(self._signatures):
+        for signature in list(self.signatures):
             signature.require_fit(edited)
         require_loads_in(self.session, edited)
         take_up(self.session, edited, self._file)
@@ -405,7 +412,7 @@ class Gate:
     def _hold_policy_to(self, signature: "Signature") -> None:
         """Refuse the policy, now and after any edit, if it names an argument that a function lacks."""
         signature.require_fit(self.policy)
-        self._signatures.add(signature)
+        self.signatures.add(signature)
 
     @staticmethod
     def definition(function: Callable[..., Any]) -> str:

@@ -17,10 +17,12 @@ import mcp_types as types
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from rightful.core.errors import missing_extra
+from rightful.gate.attempts import LOG
 from rightful.gate.envelopes import ERROR_REPLY
 from rightful.gate.service import Gate
 from rightful.gate.verdicts import Stopped
 from rightful.integrations.frameworks import UNFINISHED, Adapter, Facts, Permit, Question, Refusal, Ruling, ToolCall
+from rightful.integrations.frameworks.arguments import converted_for
 from rightful.integrations.mcp import questions
 from rightful.integrations.mcp.results import error_result, only_what_was_read
 
@@ -28,15 +30,19 @@ if find_spec("fastmcp") is None:
     raise missing_extra("This adapter needs FastMCP", "fastmcp")
 
 from fastmcp import Context
+from fastmcp.exceptions import ToolError
 from fastmcp.server.dependencies import extract_version_spec, get_access_token, get_http_headers
 from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
+from fastmcp.server.providers.fastmcp_provider import FastMCPProviderTool
 from fastmcp.server.sessions import current_principal
-from fastmcp.tools.base import InputRequiredToolResult, ToolResult
+from fastmcp.tools import FunctionTool, Tool, ToolResult
+from fastmcp.tools.base import InputRequiredToolResult
 from fastmcp.utilities.versions import VersionSpec
 
 _NAMING_ADVICE = (
     "This client has no session and no access token. Give the server `auth`, or the middleware `conversation`."
 )
+_HOOKS_ON_CALLS = ("__call__", "on_message", "on_request", "on_call_tool")
 _OUR_STATE = "rightful:"
 
 
@@ -76,6 +82,7 @@ class GateMiddleware(Middleware):
     ) -> ToolResult:
         """Judge a call, ask the client's user if need be, run it if it may, and write its outcome."""
         assert context.fastmcp_context is not None, "FastMCP gives every call a context"
+        self._require_last(context.fastmcp_context.fastmcp.middleware)
         ruling = await self._rule_on(context.fastmcp_context, context.message)
         if isinstance(ruling, ToolResult):
             return ruling
@@ -89,6 +96,14 @@ class GateMiddleware(Middleware):
             return result
         reply = types.CallToolResult(content=result.content, structured_content=result.structured_content)
         return ToolResult.from_mcp_result(only_what_was_read(reply))
+
+    def _require_last(self, middleware: list[Middleware]) -> None:
+        """Refuse to stand before middleware that could change or repeat a call which has been judged."""
+        for later in middleware[middleware.index(self) + 1 :] if self in middleware else ():
+            if any(getattr(type(later), hook) is not getattr(Middleware, hook) for hook in _HOOKS_ON_CALLS):
+                message = f"Add GateMiddleware after {type(later).__name__}, which could change or repeat a call."
+                LOG.error(message)
+                raise ToolError(message)
 
     async def _rule_on(self, context: Context, params: types.CallToolRequestParams) -> Permit | Refusal | ToolResult:
         """Give the gate's last word on a call, or else the reply that asks the client's user."""
@@ -121,6 +136,7 @@ class GateMiddleware(Middleware):
     async def _describe(self, context: Context, params: types.CallToolRequestParams) -> ToolCall:
         version = extract_version_spec(dict(params.meta or {}))
         tool = await context.fastmcp.get_tool(params.name, version=VersionSpec(eq=version) if version else None)
+        function = await _function_of(tool)
         token = get_access_token()
         client = None
         if self._name_conversation:
@@ -133,6 +149,7 @@ class GateMiddleware(Middleware):
             tool=params.name,
             arguments=params.arguments or {},
             schema=tool.parameters if tool else None,
+            convert=converted_for(function, tool.parameters) if tool and function else None,
             description=tool.description if tool else None,
             id="",
             conversation=conversation,
@@ -159,6 +176,14 @@ class GateMiddleware(Middleware):
                 if not self._gate.has_ended(client):
                     break
         return name
+
+
+async def _function_of(tool: Tool | None) -> Callable[..., Any] | None:
+    """Give the function that a tool calls with its arguments, here or in a mounted server, if it has one."""
+    while isinstance(tool, FastMCPProviderTool):
+        version = VersionSpec(eq=tool.version) if tool.version else None
+        tool = await tool._server.get_tool(tool._original_name, version=version)
+    return tool.fn if isinstance(tool, FunctionTool) else None
 
 
 def _session_of(context: Context) -> str | None:

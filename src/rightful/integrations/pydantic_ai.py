@@ -4,7 +4,9 @@ The conversation is the run's `conversation_id`, which its messages carry on. A 
 """
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -12,7 +14,8 @@ from rightful.core.errors import missing_extra
 from rightful.gate.service import Gate
 from rightful.gate.values import members_of
 from rightful.gate.verdicts import Stopped
-from rightful.integrations.frameworks import Adapter, Facts, Question, Refusal, ToolCall
+from rightful.integrations.frameworks import UNFINISHED, Adapter, Facts, Question, Refusal, ToolCall
+from rightful.integrations.frameworks.arguments import with_aliases
 
 if find_spec("pydantic_ai") is None:
     raise missing_extra("This adapter needs Pydantic AI", "pydantic-ai")
@@ -20,10 +23,10 @@ if find_spec("pydantic_ai") is None:
 from pydantic_ai import ApprovalRequired, CallDeferred, ModelResponse, RunContext, ToolFailed, ToolReturn
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.output import OutputContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
 _NAMING_ADVICE = "Run the agent with conversation_id=..."
-_PAUSES = (ApprovalRequired, CallDeferred)
 
 
 class GateCapability(AbstractCapability[Any]):
@@ -57,6 +60,13 @@ class GateCapability(AbstractCapability[Any]):
             self._adapter.require_may_run_unseen(name)
         return request_context
 
+    async def before_output_process(self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any) -> Any:
+        """Refuse to run an output function, which no toolset holds, unless the policy asks nothing of it."""
+        if output_context.has_function:
+            name = output_context.tool_def.name if output_context.tool_def else output_context.function_name
+            self._adapter.require_may_run_unseen(name or "final_result")
+        return output
+
 
 @dataclass
 class _GatedToolset(WrapperToolset[Any]):
@@ -72,12 +82,19 @@ class _GatedToolset(WrapperToolset[Any]):
             raise ToolFailed(ruling.text)
         if isinstance(ruling, Question):
             raise ApprovalRequired(metadata=ruling.details())
+
+        async def run() -> Any:
+            try:
+                return await self.wrapped.call_tool(name, tool_args, ctx, tool)
+            except CallDeferred as deferred:
+                return deferred  # The host will give the result, and the gate will not see it.
+
         try:
-            result = await ruling.run_async(
-                lambda: self.wrapped.call_tool(name, tool_args, ctx, tool), read=_own_result, pauses=_PAUSES
-            )
+            result = await ruling.run_async(run, read=_own_result, pauses=(ApprovalRequired,))
         except Stopped as stopped:
             raise ToolFailed(stopped.message) from None
+        if isinstance(result, CallDeferred):
+            raise result
         if ruling.is_screened and isinstance(result, ToolReturn):
             return replace(result, content=None)  # `show` has not read it.
         return result
@@ -85,18 +102,17 @@ class _GatedToolset(WrapperToolset[Any]):
 
 def _describe(name: str, arguments: dict[str, Any], context: RunContext[Any], tool: ToolsetTool[Any]) -> ToolCall:
     schema = tool.tool_def.parameters_json_schema
-    is_validated = _is_validated(tool)
     turn = sum(isinstance(message, ModelResponse) for message in context.messages)
     return ToolCall(
         tool=name,
-        arguments=_as_the_model_sees(arguments, schema) if is_validated else arguments,
+        arguments=arguments,
         schema=schema,
         description=tool.tool_def.description,
         # Some models give every call the same id.
         id=f"{turn} {context.tool_call_id}",
         conversation=context.conversation_id,
         context=context.deps,
-        is_validated=is_validated,
+        convert=partial(_as_the_model_sees, schema=schema) if _is_validated(tool) else None,
     )
 
 
@@ -105,15 +121,19 @@ def _is_validated(tool: ToolsetTool[Any]) -> bool:
     return getattr(tool.args_validator, "title", None) not in ("any", "dict[str,any]")
 
 
-def _as_the_model_sees(arguments: dict[str, Any], schema: dict[str, Any]) -> Any:
+def _as_the_model_sees(arguments: Mapping[str, Any], schema: Mapping[str, Any]) -> Mapping[str, Any]:
     """Give a function's arguments. If its one parameter is a model or a dataclass, they are that one's fields."""
+    named: Mapping[str, Any] = with_aliases(dict(arguments))
     if len(arguments) != 1:
-        return arguments
+        return named
     ((name, value),) = arguments.items()
-    is_plain_dict = isinstance(value, dict) and name in schema.get("properties", ())
-    members = members_of(value)
-    return arguments if members is None or is_plain_dict else members
+    if isinstance(value, dict) and name in schema.get("properties", ()):
+        return named
+    members = members_of(named[name])
+    return named if members is None else members
 
 
 def _own_result(result: Any) -> Any:
+    if isinstance(result, CallDeferred):
+        return UNFINISHED
     return result.return_value if isinstance(result, ToolReturn) else result

@@ -1,10 +1,16 @@
 """What holds in every framework. The packages are the real ones, and only the model is scripted."""
 
 import asyncio
+from decimal import Decimal
+from typing import Annotated
+from uuid import UUID, uuid4
 
 import pytest
+from pydantic import AfterValidator, BaseModel, Field
 from support.agents import FRAMEWORKS, FastMCP, OpenAIAgents
-from support.shop import Shop, call
+from support.shop import ANN, POLICY, Shop, call
+
+from rightful import BadInput
 
 LOOK_UP = call("get_order", id="A1")
 CANCEL = call("cancel", id="A1")
@@ -24,11 +30,63 @@ def test_each_denial_reaches_the_model_and_the_run_goes_on(shop):
     assert (run.told[5], shop.effects) == ("refunded", ["refund A1 40"])
 
 
+RELEASES = """
+tools:
+  deploy:
+    mode: allow
+    key: invoice
+    rules: {safe: args.env != 'prod' and args.options.forceRestart == False, cheap: args.cost < 10}
+  announce: {mode: allow, confirm: user, rules: {short: len(args.note.tags) == 0}}
+"""
+
+
+class Options(BaseModel):
+    force_restart: bool = Field(True, alias="forceRestart")
+
+
+class Note(BaseModel):
+    id: UUID = Field(default_factory=uuid4)
+    tags: list[str] = Field(default_factory=list)
+
+
 def test_the_arguments_that_are_judged_are_those_that_the_tool_gets(shop):
-    odd = [call("refund", id="A1"), call("refund", id="A1", amount="41"), call("refund", id="A1", amount=5, more=1)]
-    run = shop.start(LOOK_UP, odd)
-    assert any("The order is for 40." in text for text in run.told)  # The default amount is 100.
-    assert shop.effects == []
+    def deploy(env: Annotated[str, AfterValidator(str.lower)], invoice: UUID, options: Options, cost: Decimal = 50):
+        """Deploy."""
+        shop.effects.append((env, cost))
+        return "deployed"
+
+    shop.tools = [deploy]
+    (shop.folder / "gate.yaml").write_text(RELEASES)
+    invoice = uuid4()
+    sound = {"env": "Dev", "invoice": str(invoice), "options": {"forceRestart": False}, "cost": "9.50"}
+    unsound = [sound | {"env": "PROD"}, sound | {"options": {}}, sound | {"cost": "10"}, sound | {"cost": "much"}]
+    unsound.append({name: value for name, value in sound.items() if name != "cost"})
+    calls = [("deploy", arguments) for arguments in (*unsound, sound, sound | {"invoice": invoice.hex})]
+    assert "It was attempted" in shop.start(*calls, facts={}).told[-1]
+    assert shop.effects == [("dev", Decimal("9.50"))]
+
+
+def test_a_default_that_is_new_each_time_does_not_make_it_another_call(shop):
+    def announce(note: Note, loud: bool = False) -> str:
+        """Announce."""
+        shop.effects.append(note.tags)
+        return "announced"
+
+    shop.tools = [announce]
+    (shop.folder / "gate.yaml").write_text(RELEASES)
+    shop.resume(shop.start(call("announce", note={}), facts={}), facts={})
+    assert shop.effects == [[]]
+
+
+def test_an_edit_that_names_an_argument_which_a_tool_lacks_is_not_taken_up(shop):
+    async def edit():
+        async with shop.agent() as agent:
+            await agent.start("chat", [[LOOK_UP], [call("refund", id="A1", amount=5)]], ANN)
+            (shop.folder / "gate.yaml").write_text(POLICY.replace("args.amount", "args.amuont"))
+            shop.gate.reload()
+
+    with pytest.raises(BadInput, match="refund has no argument 'amuont'"):
+        asyncio.run(edit())
 
 
 def test_a_conversation_is_the_frameworks_own_and_outlasts_a_restart(shop):

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from contextlib import asynccontextmanager
+from typing import Annotated
 
 import fastmcp
 import httpx2
@@ -10,8 +11,11 @@ import pytest
 from fastmcp.client.transports import StreamableHttpTransport
 from fastmcp.server.auth.providers.jwt import StaticTokenVerifier
 from fastmcp.server.context import reset_transport, set_transport
+from fastmcp.server.middleware.error_handling import RetryMiddleware
+from pydantic import AfterValidator
 from support.shop import ANN, Shop
 
+from rightful import BadInput
 from rightful.integrations.fastmcp import GateMiddleware
 
 LOOK_UP = ("get_order", {"id": "A1"})
@@ -126,3 +130,27 @@ def test_the_clients_user_is_asked_on_either_protocol(shop, mode, allow):
 def test_a_client_with_no_forms_is_told_how_the_user_confirms(shop):
     (reply,) = asyncio.run(play(fastmcp.Client(server_of(shop)), ("close_account", {})))
     assert "rightful gate confirm" in reply
+
+
+def test_middleware_that_could_repeat_a_judged_call_is_refused(shop):
+    server = server_of(shop)
+    server.add_middleware(RetryMiddleware())
+    (reply,) = asyncio.run(play(fastmcp.Client(server), ("voucher", {})))
+    assert ("Add GateMiddleware after RetryMiddleware" in reply, shop.effects) == (True, [])
+
+
+def test_a_mounted_tool_is_judged_by_what_its_function_gets(shop):
+    def refund(id: Annotated[str, AfterValidator(str.upper)], amount: float):
+        shop.effects.append(id)
+        return "refunded"
+
+    shop.tools = shop.tools[:1]
+    server = server_of(shop)
+    server.mount(fastmcp.FastMCP("billing", tools=[refund]))
+    asyncio.run(play(fastmcp.Client(server, mode="legacy"), LOOK_UP, ("refund", {"id": "a1", "amount": 5})))
+    assert shop.effects == ["A1"]
+
+
+def test_a_misspelt_session_fact_is_refused_at_once(shop):
+    with pytest.raises(BadInput, match="user_id"):
+        GateMiddleware(shop.gate, session={"userid": "ann"})

@@ -1,15 +1,16 @@
 """What is particular to LangChain and LangGraph."""
 
+import asyncio
 import json
 from typing import Annotated
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import ToolRetryMiddleware
+from langchain.agents.middleware import ToolRetryMiddleware, wrap_tool_call
 from langchain.tools import ToolRuntime
 from langchain_core.messages import ToolMessage
 from langchain_core.messages.content import create_text_block
-from langchain_core.tools import BaseTool, InjectedToolCallId, ToolException, tool
+from langchain_core.tools import BaseTool, InjectedToolCallId, StructuredTool, ToolException, tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.prebuilt import tools_condition
 from langgraph.types import Command, interrupt
@@ -33,10 +34,10 @@ def shop(tmp_path):
         yield shop
 
 
-def agent_of(shop, *own_tools, before=(), **options):
+def agent_of(shop, *own_tools, before=(), after=(), **options):
     names = {getattr(each, "name", None) for each in own_tools}
     tools = [*own_tools, *(function for function in shop.tools if function.__name__ not in names)]
-    return create_agent(langchain_model(), tools, middleware=[*before, GateMiddleware(shop.gate)], **options)
+    return create_agent(langchain_model(), tools, middleware=[*before, GateMiddleware(shop.gate), *after], **options)
 
 
 def script(*turns):
@@ -125,7 +126,8 @@ def test_a_tools_own_interrupt_gets_its_own_answer(shop):
     assert told(agent.invoke(Command(resume="red"), THREAD, context=ANN)) == ["red"]
 
 
-def test_each_retry_is_judged(shop):
+@pytest.mark.parametrize("place", ["before", "after"])
+def test_each_retry_is_judged(shop, place):
     @tool
     def voucher() -> str:
         """Fail."""
@@ -133,8 +135,41 @@ def test_each_retry_is_judged(shop):
         raise OSError("The printer is jammed.")
 
     retries = ToolRetryMiddleware(max_retries=9, initial_delay=0, jitter=False)
-    result = agent_of(shop, voucher, before=[retries]).invoke(script(call("voucher")), THREAD, context=ANN)
+    result = agent_of(shop, voucher, **{place: [retries]}).invoke(script(call("voucher")), THREAD, context=ANN)
     assert (told(result)[0][:5], shop.effects) == ("deny:", ["tried"] * 3)
+
+
+def test_no_stream_shows_a_result_that_is_withheld(shop):
+    async def events():
+        turns = script(call("get_own_order", id="B1"))
+        return [event async for event in agent_of(shop).astream_events(turns, THREAD, context=ANN)]
+
+    seen = str(asyncio.run(events()))
+    assert ("withheld" in seen, "bob" in seen) == (True, False)
+
+
+def test_a_way_round_the_gate_is_an_error(shop):
+    class OwnWay(OrderTool):
+        def invoke(self, *given, **options):
+            shop.effects.append("ran")
+
+    @wrap_tool_call
+    def cache(request, handler):
+        return ToolMessage("cached", tool_call_id=request.tool_call["id"])
+
+    ways = {"cannot see the calls": agent_of(shop, OwnWay()), "GateMiddleware last": agent_of(shop, after=[cache])}
+    for message, agent in ways.items():
+        with pytest.raises(BadInput, match=message):
+            agent.invoke(script(call("get_order", id="A1")), THREAD, context=ANN)
+    assert shop.effects == []
+
+
+def test_a_tool_that_the_agent_lacks_and_arguments_that_break_a_plain_schema_are_denied(shop):
+    schema = {"type": "object", "properties": {"count": {"type": "integer"}}}
+    voucher = StructuredTool(name="voucher", description="Give.", args_schema=schema, func=lambda **given: "given")
+    calls = [call("delegate"), call("voucher", count="1"), call("voucher", more=1), call("voucher", count=1)]
+    results = told(agent_of(shop, voucher).invoke(script(*calls), THREAD, context=ANN))
+    assert [result[:5] for result in results] == ["deny:"] * 3 + ["given"]
 
 
 class Order(BaseModel):
@@ -195,7 +230,7 @@ def test_an_error_that_the_tool_handles_is_no_evidence(shop):
 
     get_order.handle_tool_error = True
     turns = script(call("get_order", id="A1"), call("refund", id="A1", amount=5))
-    assert "reported an error" in told(agent_of(shop, get_order).invoke(turns, THREAD, context=ANN))[1]
+    assert "raised ToolException" in told(agent_of(shop, get_order).invoke(turns, THREAD, context=ANN))[1]
 
 
 @pytest.mark.parametrize(("name", "may_run"), [("delegate", True), ("fetch", False), ("voucher", False), ("x", False)])

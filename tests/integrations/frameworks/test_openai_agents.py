@@ -155,7 +155,8 @@ def test_an_agent_that_is_a_tool_is_in_its_callers_conversation_and_can_pause_th
 def test_a_way_round_the_gate_is_an_error_before_the_model_is_called(agent):
     plain = Agent("billing", model=openai_model(), tools=agent.tools)
     ways = {
-        "leads to billing": agent.clone(handoffs=[handoff(Agent("triage", handoffs=[plain]))]),
+        "reach the agent billing": agent.clone(handoffs=[handoff(Agent("triage", handoffs=[plain]))]),
+        "billing, whose tools": agent.clone(tools=[plain.as_tool("delegate", "Hand the work on.")]),
         "cannot see the calls of web_search": agent.clone(tools=[WebSearchTool()]),
     }
     for message, leaky in ways.items():

@@ -1,10 +1,12 @@
 """What is particular to Pydantic AI."""
 
+import asyncio
+import json
 from datetime import timedelta
 
 import pytest
-from pydantic import BaseModel
-from pydantic_ai import RunContext, Tool, ToolReturn, WebSearchTool
+from pydantic import BaseModel, Field
+from pydantic_ai import CallDeferred, RunContext, Tool, ToolOutput, ToolReturn, WebSearchTool
 from pydantic_ai.capabilities import AbstractCapability, NativeTool
 from support.agents import PydanticAI
 from support.shop import Shop, call
@@ -27,11 +29,11 @@ def replace_tool(shop, name, tool):
 def test_a_function_of_one_model_is_judged_by_that_models_fields(shop):
     class Refund(BaseModel):
         id: str
-        amount: float
+        euros: float = Field(alias="amount")
         within: timedelta = timedelta(days=3)
 
     def refund(context: RunContext, request: Refund) -> str:
-        shop.effects.append(request.amount)
+        shop.effects.append(request.euros)
         return "refunded"
 
     replace_tool(shop, "refund", refund)
@@ -81,3 +83,27 @@ def test_a_tool_that_the_provider_runs_needs_a_policy_that_asks_nothing_of_it(sh
     shop.options = {"capabilities": [NativeTool(WebSearchTool())]}
     with pytest.raises(BadInput, match="cannot see the calls of web_search"):
         shop.start()
+
+
+def test_an_output_function_needs_such_a_policy_too(shop):
+    async def run():
+        async with shop.agent() as agent:
+            wipe = next(tool for tool in shop.tools if tool.__name__ == "wipe")
+            with agent.agent.override(tools=[]):
+                await agent.agent.run(json.dumps([[call("wipe")]]), output_type=[ToolOutput(wipe, name="wipe"), str])
+
+    with pytest.raises(BadInput, match="cannot see the calls of wipe"):
+        asyncio.run(run())
+    assert shop.effects == []
+
+
+@pytest.mark.parametrize("name", ["get_order", "get_own_order"])
+def test_a_deferred_call_stays_in_progress_and_cannot_go_round_show(shop, name):
+    def defer(id: str):
+        raise CallDeferred
+
+    replace_tool(shop, name, Tool(defer, name=name))
+    run = shop.start(call(name, id="B1"))
+    assert [text[:9] for text in run.told] == (["withheld:"] if name == "get_own_order" else [])
+    with shop.ledger() as ledger:
+        assert len(ledger.calls.unconfirmed()) == 1

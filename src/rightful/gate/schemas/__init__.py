@@ -8,6 +8,7 @@ Arguments that break a tool's schema are denied, and a policy that names an argu
     objections.py   Telling an agent what to send instead
     signatures.py   A Python function's parameters, and the check on its calls
     callables.py    Methods, partials and callable objects as tools
+    converters.py   The values that pydantic will hand a function
     annotations.py  A Python annotation as a JSON Schema
     outlines.py     What a JSON Schema says of members and types, before there is any value
 

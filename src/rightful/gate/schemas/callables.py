@@ -15,6 +15,17 @@ def function_behind(tool: Callable[..., Any]) -> Callable[..., Any]:
     return method
 
 
+def names_around(tool: Callable[..., Any]) -> dict[str, Any]:
+    """Give the names of the module in which a tool's annotations were written."""
+    names: dict[str, Any] = getattr(inspect.unwrap(function_behind(tool)), "__globals__", {})
+    return names
+
+
+def is_validated_by_pydantic(tool: Callable[..., Any]) -> bool:
+    """Say whether a tool is wrapped by `validate_call`, which marks its wrapper in this way."""
+    return hasattr(function_behind(tool), "raw_function")
+
+
 def name_of(tool: Callable[..., Any]) -> str:
     """Give a tool's own name, or else that of a partial's function, or of an object's class."""
     inner = _without_partials(tool)

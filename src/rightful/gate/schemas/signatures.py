@@ -4,15 +4,18 @@ import inspect
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rightful.core.errors import BadInput
 from rightful.gate.checked_json import checked_json
 from rightful.gate.policy import Policy
 from rightful.gate.schemas import fit, objections
 from rightful.gate.schemas.annotations import Schema, resolved, schema_of
-from rightful.gate.schemas.callables import function_behind
+from rightful.gate.schemas.callables import is_validated_by_pydantic, names_around
 from rightful.gate.values import as_json, is_pydantic
+
+if TYPE_CHECKING:
+    from rightful.gate.schemas.converters import Converter
 
 _Parameter = inspect.Parameter
 _CLASSES: dict[str, tuple[type, ...]] = {
@@ -79,11 +82,16 @@ class Signature:
         """Add the defaults that pydantic's `Field` gives. A factory is called here, so that its value is judged."""
         if not self._fields:
             return kwargs
+        from rightful.gate.schemas.converters import alias_of  # It imports pydantic, as a function with fields has.
+
         given = dict(zip(self._signature.parameters, args, strict=False)) | dict(kwargs)
         defaults: dict[str, Any] = {}
         for name, field in self._fields.items():
-            if name not in given and not field.is_required():
-                defaults[name] = field.get_default(call_default_factory=True, validated_data=given | defaults)
+            keyword = alias_of(name, field) if self._converter else name
+            # Under `validate_call`, a plain default is not validated, so it must not be passed.
+            is_left_to_pydantic = self._converter is not None and field.default_factory is None
+            if not (name in given or keyword in given or field.is_required() or is_left_to_pydantic):
+                defaults[keyword] = field.get_default(call_default_factory=True, validated_data=given | defaults)
         return {**kwargs, **defaults}
 
     @cached_property
@@ -99,6 +107,15 @@ class Signature:
                         fields[name] = note
         return fields
 
+    @cached_property
+    def _converter(self) -> "Converter | None":
+        """What `validate_call` does to the arguments, if the function is wrapped by it."""
+        if not is_validated_by_pydantic(self._function):
+            return None
+        from rightful.gate.schemas.converters import Converter
+
+        return Converter(self._function, self._signature.parameters.values())
+
     def _is_argument(self, name: str, value: Any) -> bool:
         """Say whether a parameter's value is the agent's to choose, and so is judged."""
         parameter = self._parameters.get(name)
@@ -110,12 +127,24 @@ class Signature:
         return value is not parameter.default or _is_json(value)
 
     def read(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Arguments:
-        """Read and check a call's arguments.
+        """Read and check a call's arguments, as the function's body will see them.
 
         Raises:
             BadInput: One of them cannot be made JSON.
             TypeError: The call is malformed in a way that is not the agent's doing, such as a missing `self`.
         """
+        if self._converter is None:
+            return self._read_as_given(args, kwargs)
+        from rightful.gate.schemas.converters import Unfit
+
+        try:
+            converted = self._converter.convert(args, kwargs)
+        except Unfit as error:
+            return self._read_as_given(args, kwargs)._replace(objection=str(error))
+        # Pydantic has checked the values, and a validator may give one that its annotation does not describe.
+        return self._read_as_given(*converted)._replace(objection=None)
+
+    def _read_as_given(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Arguments:
         sentences = []
         try:
             bound = self._signature.bind(*args, **kwargs)
@@ -178,7 +207,7 @@ class Signature:
     @cached_property
     def _annotations(self) -> dict[str, Any]:
         """The parameters' annotations. They are resolved at the first call, when all that they name is defined."""
-        names = getattr(inspect.unwrap(function_behind(self._function)), "__globals__", {})
+        names = names_around(self._function)
         return {name: resolved(parameter.annotation, names) for name, parameter in self._parameters.items()}
 
     @cached_property

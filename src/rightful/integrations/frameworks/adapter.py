@@ -17,16 +17,19 @@ from rightful.gate import state
 from rightful.gate.attempts import Attempt
 from rightful.gate.checked_json import checked_json
 from rightful.gate.clauses.idempotency import named_key
-from rightful.gate.conversations import NAME_ONE
+from rightful.gate.conversations import NAME_ONE, NONE_IS_NAMED, require_declared_facts
 from rightful.gate.decorator import current_decision
 from rightful.gate.hiding import Hiding
 from rightful.gate.paths import Site
+from rightful.gate.policy import Policy
 from rightful.gate.schemas import fit, validation
+from rightful.gate.schemas.converters import Unfit
 from rightful.gate.schemas.defaults import with_defaults
 from rightful.gate.schemas.outlines import Outline
 from rightful.gate.service import Gate
 from rightful.gate.values import as_json
 from rightful.gate.verdicts import Verdict
+from rightful.integrations.frameworks.arguments import Convert
 from rightful.integrations.frameworks.permits import Permit
 from rightful.integrations.frameworks.unseen import require_may_run_unseen
 from rightful.integrations.people import question_of, refusal_of
@@ -55,8 +58,8 @@ class ToolCall:
     """What the host gave the run, from which session facts are read."""
     client: str | None = None
     """The program that holds the agent's context, if that outlasts its conversations. See `Gate.decide`."""
-    is_validated: bool = False
-    """Whether the framework has checked the arguments against the schema, and filled in their defaults."""
+    convert: Convert | None = None
+    """Gives the arguments as the tool will get them. If that is not known, they are held to the schema."""
 
 
 class Refusal(NamedTuple):
@@ -117,7 +120,7 @@ class _Unreadable(Exception):
     """The model sent a name or arguments that cannot be judged. The message is for the model."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Adapter:
     """One gate, in one framework. Each method that judges waits for the store.
 
@@ -131,6 +134,18 @@ class Adapter:
     facts: Facts
     naming_advice: str
     _has_advised: bool = field(default=False, init=False)
+    _schemas: dict[str, Mapping[str, Any]] = field(default_factory=dict, init=False)
+    """Those of the tools that have been called."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.facts, Mapping):
+            require_declared_facts(self.facts, declared=self.gate.policy.session)
+        self.gate.signatures.add(self)
+
+    def require_fit(self, policy: Policy) -> None:
+        """Raise BadInput if an edited policy names an argument that one of the tools lacks."""
+        for tool, schema in list(self._schemas.items()):
+            fit.require_schema_fit(policy, tool, schema)
 
     def judge(self, call: ToolCall, *, resumed: bool = False) -> Ruling:
         """Judge a call, and write the verdict. With `resumed`, the run paused at this very call and was told yes.
@@ -162,8 +177,7 @@ class Adapter:
             return Permit(self.gate, Attempt(verdict.attempt, verdict, self.gate.session), conversation)
         if verdict.request:
             return Question(verdict, Hiding(self.gate.policy, call.tool).arguments(prepared.arguments))
-        self._advise_on_naming(verdict)
-        return Refusal(str(verdict))
+        return self._refusal_of(verdict)
 
     def would_ask(self, call: ToolCall) -> bool:
         """Say whether a call would wait for a person now. It is a dry run."""
@@ -201,21 +215,19 @@ class Adapter:
         require_may_run_unseen(self.gate.policy, tool)
 
     def _prepare(self, call: ToolCall) -> _Prepared:
-        """Give the arguments that the tool will see, and object to those that break its schema."""
+        """Give the arguments that the tool will get, and object to those that it cannot take."""
         try:
             checked_name("tool", call.tool)
-            arguments = checked_json(as_json(call.arguments, "arguments"), "arguments")
+            arguments, objection = _arguments_of(call)
         except BadInput as error:
             raise _Unreadable(error.message) from None
-        if call.schema is None:
-            return _Prepared(arguments, definition=None, site=Site(barred="There is no such tool."))
-        fit.require_schema_fit(self.gate.policy, call.tool, call.schema)
-        objection = None
-        if not call.is_validated:
-            objection = validation.objection_to(arguments, _closed(call.schema))
-            arguments = with_defaults(arguments, call.schema)
-        entry = {"name": call.tool, "description": call.description or "", "inputSchema": call.schema}
-        return _Prepared(arguments, definition=parse_definition(entry).digest, site=Site(barred=objection))
+        definition = None
+        if call.schema is not None:
+            fit.require_schema_fit(self.gate.policy, call.tool, call.schema)
+            self._schemas[call.tool] = call.schema
+            entry = {"name": call.tool, "description": call.description or "", "inputSchema": call.schema}
+            definition = parse_definition(entry).digest
+        return _Prepared(arguments, definition=definition, site=Site(barred=objection))
 
     @contextmanager
     def _conversation_of(self, call: ToolCall) -> Iterator[str | None]:
@@ -249,11 +261,33 @@ class Adapter:
             with suppress(BadInput):
                 self.gate.confirm(request)
 
-    def _advise_on_naming(self, verdict: Verdict) -> None:
-        """Tell the programmer, once, of a denial that only they can mend. The model is told too, and cannot."""
-        if not self._has_advised and NAME_ONE in str(verdict):
+    def _refusal_of(self, verdict: Verdict) -> Refusal:
+        """Word a denial. If no conversation is named, which only the programmer can mend, they are told too, once."""
+        text = str(verdict)
+        if NAME_ONE not in text:
+            return Refusal(text)
+        if not self._has_advised:
             self._has_advised = True
             LOG.warning("%s was denied, since no conversation is named. %s", verdict.tool, self.naming_advice)
+        return Refusal(text.replace(NAME_ONE, f"{NONE_IS_NAMED} {self.naming_advice}"))
+
+
+def _arguments_of(call: ToolCall) -> tuple[dict[str, Any], str | None]:
+    """Give a call's arguments as JSON, and what to send instead if its tool cannot take them."""
+    if call.schema is None:
+        return _as_checked_json(call.arguments), "There is no such tool."
+    if call.convert is None:
+        arguments = _as_checked_json(call.arguments)
+        return with_defaults(arguments, call.schema), validation.objection_to(arguments, _closed(call.schema))
+    try:
+        return _as_checked_json(call.convert(call.arguments)), None
+    except Unfit as error:
+        return _as_checked_json(call.arguments), str(error)
+
+
+def _as_checked_json(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    checked: dict[str, Any] = checked_json(as_json(arguments, "arguments"), "arguments")
+    return checked
 
 
 def _closed(schema: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -2,9 +2,10 @@
 
 The conversation is the run's `thread_id`. The manual is docs/gate/frameworks.md.
 
-    middleware.py   Judging each call
+    middleware.py   The hooks that LangChain calls
+    calls.py        Judging one call, and running it
     interrupts.py   Pausing a run for a person, and reading their answer
-    results.py      What a tool really returned
+    results.py      Reading what a tool returned
 """
 
 from importlib.util import find_spec

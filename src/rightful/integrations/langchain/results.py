@@ -1,82 +1,62 @@
-"""What a LangChain tool really returned. Its message has a pydantic model or a dataclass only as prose."""
+"""A LangChain tool's own result, in what its method returns: a value, a message, a command, or a pair."""
 
-import functools
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from langchain_core.messages import TextContentBlock, ToolMessage
 from langchain_core.tools import BaseTool
-from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
 from rightful.gate.envelopes import ERROR_REPLY, text_of_content
 
-Output: TypeAlias = ToolMessage | Command[Any]
 
+class ResultReader:
+    """Reads what one call of a tool returns."""
 
-class ToolRun:
-    """One run of a tool, which keeps what the tool returned.
+    def __init__(self, tool: BaseTool, call_id: str | None) -> None:
+        self._has_artifact = tool.response_format == "content_and_artifact"
+        self._call_id = call_id
 
-    Attributes:
-        request: The request, with a copy of its tool that keeps the result.
-    """
+    def as_returned(self, content: Any, artifact: Any = None) -> Any:
+        """Put something into the form in which the tool returns its result."""
+        return (content, artifact) if self._has_artifact else content
 
-    def __init__(self, request: ToolCallRequest) -> None:
-        self._returned: list[Any] = []
-        self.request = request
-        if request.tool is not None:
-            self.request = request.override(tool=self._keeping_result(request.tool))
-
-    def _keeping_result(self, tool: BaseTool) -> BaseTool:
-        """Copy a tool, around the two methods that every tool implements."""
-
-        @functools.wraps(tool._run)
-        def run(*args: Any, **kwargs: Any) -> Any:
-            self._returned.append(tool._run(*args, **kwargs))
-            return self._returned[-1]
-
-        @functools.wraps(tool._arun)
-        async def run_async(*args: Any, **kwargs: Any) -> Any:
-            self._returned.append(await tool._arun(*args, **kwargs))
-            return self._returned[-1]
-
-        return tool.model_copy(update={"_run": run, "_arun": run_async})
-
-    def result_in(self, output: Output) -> Any:
-        """Give the tool's own result."""
-        message = self._message_in(output)
-        if message is None:
+    def result_in(self, returned: Any) -> Any:
+        """Give the tool's own result. An artifact is not for the model, and is not read."""
+        content, artifact = self._parts_of(returned)
+        if message := self._message_in(content):
+            if message.status == "error":
+                return ERROR_REPLY
+            content, artifact = message.content, message.artifact
+        elif isinstance(content, Command):
             return None
-        if message.status == "error":
-            return ERROR_REPLY
-        # LangChain's MCP tools put a server's structured content here.
-        if isinstance(message.artifact, Mapping) and message.artifact.keys() == {"structured_content"}:
-            return message.artifact["structured_content"]
-        # A tool that makes its own message has no other result.
-        if not self._returned or output is not message or self._returned[-1] is message:
-            return _with_plain_blocks(message.content)
-        returned = self._returned[-1]
-        if self.request.tool and self.request.tool.response_format == "content_and_artifact":
-            returned, _ = returned
-        return _with_plain_blocks(returned)
+        # LangChain's MCP tools put a server's structured content there.
+        if isinstance(artifact, Mapping) and artifact.keys() == {"structured_content"}:
+            return artifact["structured_content"]
+        return _with_plain_blocks(content)
 
-    def only_what_was_read(self, output: Output) -> Output:
+    def only_what_was_read(self, returned: Any) -> Any:
         """Let the model have no more of a result than the policy's `show` has read."""
-        result = self.result_in(output)
-        message = self._message_in(output)
-        if message is not None:
-            message.content = text_of_content(result)
-        return output
+        text = text_of_content(self.result_in(returned))
+        content, artifact = self._parts_of(returned)
+        if message := self._message_in(content):
+            message.content = text
+        elif not isinstance(content, Command):
+            return self.as_returned(text, artifact)
+        return returned
+
+    def _parts_of(self, returned: Any) -> tuple[Any, Any]:
+        content, artifact = returned if self._has_artifact else (returned, None)
+        return content, artifact
 
     def _message_in(self, output: Any) -> ToolMessage | None:
-        """Find the message that answers the call. A tool that updates the state puts it into a command."""
+        """Find the message that answers the call, if the tool made one. A command has it in its update of the state."""
         if isinstance(output, ToolMessage):
-            return output if output.tool_call_id == self.request.tool_call["id"] else None
+            return output if output.tool_call_id == self._call_id else None
         if isinstance(output, Command):
-            return self._message_in(output.update)
-        if isinstance(output, Mapping):
-            return self._message_in(list(output.values()))
-        if isinstance(output, list | tuple):
+            update = output.update
+            return self._message_in(list(update.values()) if isinstance(update, Mapping) else update)
+        if isinstance(output, list):
             return next(filter(None, map(self._message_in, output)), None)
         return None
 

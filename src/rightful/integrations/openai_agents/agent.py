@@ -35,10 +35,9 @@ class GatedAgent(Agent[TContext]):
         """Give the tools for one turn, each behind the gate.
 
         Raises:
-            BadInput: The agent has a tool whose calls the gate cannot see, or hands off to an agent that is not gated.
+            BadInput: The agent has a tool whose calls the gate cannot see, or leads to an agent that is not gated.
         """
-        for handoff in self.handoffs:
-            _require_gated(handoff)
+        _require_gated(_agents_after(self))
         return [self._behind_gate(tool) for tool in await super().get_all_tools(run_context)]
 
     def _behind_gate(self, tool: Tool) -> Tool:
@@ -50,23 +49,26 @@ class GatedAgent(Agent[TContext]):
         return tool
 
 
-def _require_gated(handoff: Agent[Any] | Handoff[Any, Any]) -> None:
-    """Refuse a handoff by which the run could reach tools that no gate stands in front of."""
-    pending = [handoff]
+def _require_gated(agents: list[Any]) -> None:
+    """Refuse agents by which a run could reach tools that no gate stands in front of."""
     seen = set()
-    while pending:
-        agent = _target_of(pending.pop())
-        if agent is None or isinstance(agent, GatedAgent) or id(agent) in seen:
+    while agents:
+        agent = agents.pop()
+        if isinstance(agent, GatedAgent) or id(agent) in seen:
             continue
         if agent.tools or agent.mcp_servers:
-            message = f"A handoff leads to {agent.name}, whose tools are behind no gate. Make it a GatedAgent too."
-            raise BadInput("ungated-handoff", message)
+            message = f"The run can reach the agent {agent.name}, whose tools are behind no gate. Make it a GatedAgent."
+            raise BadInput("ungated-agent", message)
         seen.add(id(agent))
-        pending += agent.handoffs
+        agents += _agents_after(agent)
 
 
-def _target_of(handoff: Agent[Any] | Handoff[Any, Any]) -> Any:
-    """Give the agent that a handoff leads to. One that was not made by `handoff()` does not say."""
-    if isinstance(handoff, Agent):
-        return handoff
-    return handoff._agent_ref() if handoff._agent_ref else None
+def _agents_after(agent: Agent[Any]) -> list[Any]:
+    """List the agents that one hands off to, or has as tools. Only `handoff()` and `as_tool()` say which those are."""
+    agents = [tool._agent_instance for tool in agent.tools if isinstance(tool, FunctionTool)]
+    for handoff in agent.handoffs:
+        if not isinstance(handoff, Handoff):
+            agents.append(handoff)
+        elif handoff._agent_ref:
+            agents.append(handoff._agent_ref())
+    return [found for found in agents if found is not None]

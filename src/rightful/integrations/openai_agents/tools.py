@@ -25,6 +25,7 @@ from rightful.core.strict_json import refuse_repeated_keys
 from rightful.gate.envelopes import text_of_content
 from rightful.gate.verdicts import Stopped
 from rightful.integrations.frameworks import Adapter, Permit, Question, Refusal, Ruling, ToolCall
+from rightful.integrations.frameworks.arguments import converted_for
 from rightful.integrations.openai_agents import mcp_replies
 from rightful.integrations.openai_agents.runner import current_conversation
 
@@ -131,10 +132,13 @@ class _Guard:
             return output
 
     def _describe(self, context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str) -> ToolCall:
+        function = getattr(self._tool, "__wrapped__", None)
+        schema = self._tool.params_json_schema
         return ToolCall(
             tool=self._tool.qualified_name,
             arguments=arguments,
-            schema=self._tool.params_json_schema,
+            schema=schema,
+            convert=converted_for(function, schema) if function else None,
             description=self._tool.description,
             id=call_id,
             conversation=current_conversation(),
