@@ -15,7 +15,8 @@ from typer.testing import CliRunner
 from rightful import Ledger, cli
 from rightful.cli.options import JsonOption
 from rightful.core.command_line import Access, all_commands
-from rightful.integrations.coding_agents.protection import Guard
+from rightful.gate.paths import Script, Site
+from rightful.integrations.coding_agents.protection import protected
 
 COMMANDS = dict(all_commands())
 READING = [name for name, command in COMMANDS.items() if command.access is not Access.WRITES]
@@ -106,8 +107,12 @@ def test_a_write_would_be_noticed(in_folder):
 
 @pytest.fixture
 def is_blocked(tmp_path):
-    guard = Guard(tmp_path / "store", tmp_path / "gate.yaml", str(tmp_path))
-    return lambda script: guard.objection("Bash", {"command": script}, str(tmp_path)) is not None
+    def is_barred(script):
+        site = Site(cwd=str(tmp_path), root=str(tmp_path), scripts=(Script(script),))
+        places = {"store": tmp_path / "store", "policy": tmp_path / "gate.yaml"}
+        return protected(site, **places, rule=None, arguments={"command": script}).barred is not None
+
+    return is_barred
 
 
 @pytest.mark.parametrize("launcher", ["rightful", "uv run rightful", "python -m rightful"])

@@ -134,7 +134,7 @@ def langchain_model():
             calls = [{"id": id, "name": tool, "args": arguments} for id, tool, arguments in calls]
             return ChatResult(generations=[ChatGeneration(message=AIMessage("Done.", tool_calls=calls))])
 
-    return Scripted(messages=iter(()))
+    return Scripted(messages=iter(()), disable_streaming=True)
 
 
 class OpenAIAgents:

@@ -1,10 +1,11 @@
-"""What the hook and the proxy say and do about a call that waits for a person."""
+"""What the adapters say and do about a call that waits for a person."""
 
 import os
 import shlex
 
 from rightful.core.iris import Iri
 from rightful.gate.asking import ASK_THE_USER
+from rightful.gate.clauses.order import MAY_NOT_FOLLOW
 from rightful.gate.policy import Policy
 from rightful.gate.verdicts import Verdict
 
@@ -36,6 +37,17 @@ def refusal_of(verdict: Verdict, *, store: str | None = None) -> str:
     if verdict.asks_user:
         return f"{text} The user confirms it by running: rightful gate confirm {target}"
     return text
+
+
+def way_to_start_afresh(verdict: Verdict, *, store: str | None = None) -> str:
+    """Say how a person lets a client go on, if `not-after` has denied its call. The text starts with a space."""
+    if not any(MAY_NOT_FOLLOW in reason for reason in verdict.reasons):
+        return ""
+    command = f"rightful gate afresh {Iri(verdict.id).short}"
+    if store:
+        command += f" {store_option(store)}"
+    advice = "A person can clear your context and then let this client start afresh, and you may not do it for them"
+    return f" {advice}: {command}"
 
 
 def store_option(store: str) -> str:

@@ -30,6 +30,7 @@ def test_each_denial_reaches_the_model_and_the_run_goes_on(shop):
     assert (run.told[5], shop.effects) == ("refunded", ["refund A1 40"])
 
 
+DEAR = Decimal(50)
 RELEASES = """
 tools:
   deploy:
@@ -50,7 +51,7 @@ class Note(BaseModel):
 
 
 def test_the_arguments_that_are_judged_are_those_that_the_tool_gets(shop):
-    def deploy(env: Annotated[str, AfterValidator(str.lower)], invoice: UUID, options: Options, cost: Decimal = 50):
+    def deploy(env: Annotated[str, AfterValidator(str.lower)], invoice: UUID, options: Options, cost: Decimal = DEAR):
         """Deploy."""
         shop.effects.append((env, cost))
         return "deployed"

@@ -32,7 +32,7 @@ from rightful.gate.verdicts import Verdict
 from rightful.integrations.frameworks.arguments import Convert
 from rightful.integrations.frameworks.permits import Permit
 from rightful.integrations.frameworks.unseen import require_may_run_unseen
-from rightful.integrations.people import question_of, refusal_of
+from rightful.integrations.people import question_of, refusal_of, way_to_start_afresh
 from rightful.ledger.reasons import checked_name
 
 LOG = logging.getLogger("rightful.gate")
@@ -177,7 +177,7 @@ class Adapter:
             return Permit(self.gate, Attempt(verdict.attempt, verdict, self.gate.session), conversation)
         if verdict.request:
             return Question(verdict, Hiding(self.gate.policy, call.tool).arguments(prepared.arguments))
-        return self._refusal_of(verdict)
+        return self._refusal_of(call, verdict)
 
     def would_ask(self, call: ToolCall) -> bool:
         """Say whether a call would wait for a person now. It is a dry run."""
@@ -261,9 +261,11 @@ class Adapter:
             with suppress(BadInput):
                 self.gate.confirm(request)
 
-    def _refusal_of(self, verdict: Verdict) -> Refusal:
+    def _refusal_of(self, call: ToolCall, verdict: Verdict) -> Refusal:
         """Word a denial. If no conversation is named, which only the programmer can mend, they are told too, once."""
         text = str(verdict)
+        if call.client:
+            text += way_to_start_afresh(verdict)
         if NAME_ONE not in text:
             return Refusal(text)
         if not self._has_advised:

@@ -72,4 +72,4 @@ def _is_new_each_time(field: Any, value: Any) -> bool:
     factory = getattr(field, "default_factory", None)
     if factory is None or getattr(field, "default_factory_takes_validated_data", False):
         return False
-    return with_aliases(factory()) != with_aliases(value)
+    return bool(with_aliases(factory()) != with_aliases(value))

@@ -11,8 +11,6 @@ import mcp_types as types
 from anyio.to_thread import run_sync
 from mcp import MCPError
 
-from rightful.core.iris import Iri
-from rightful.gate.clauses.order import MAY_NOT_FOLLOW
 from rightful.gate.clauses.patterns import PatternKeys
 from rightful.gate.conversations import NAME_ONE
 from rightful.gate.hiding import Hiding
@@ -27,7 +25,7 @@ from rightful.integrations.mcp.connection import Json
 from rightful.integrations.mcp.faults import NotDone, Refused, describe_error
 from rightful.integrations.mcp.results import error_result
 from rightful.integrations.mcp.upstream import Upstream
-from rightful.integrations.people import client_can_settle, refusal_of, store_option
+from rightful.integrations.people import client_can_settle, refusal_of, way_to_start_afresh
 
 Result = TypeVar("Result")
 
@@ -252,17 +250,12 @@ def _exact_text(call: Call, client: Client) -> str:
 
 
 def _refusal_of(verdict: Verdict, client: Client, *, call: Call, store: str | None) -> str:
-    refusal = refusal_of(verdict).replace(NAME_ONE, NAME_THE_CLIENT)
+    refusal = refusal_of(verdict, store=store).replace(NAME_ONE, NAME_THE_CLIENT)
     # Of a call that the policy does not name, the gate says only that.
     if call.barred and call.barred not in refusal:
         refusal += f" {call.barred}"
-    if client.name and any(MAY_NOT_FOLLOW in reason for reason in verdict.reasons):
-        refusal += (
-            " A person can clear your context and then let this client start afresh, and you may not do it for them:"
-            f" rightful gate afresh {Iri(verdict.id).short}"
-        )
-        if store:
-            refusal += f" {store_option(store)}"
+    if client.name:
+        refusal += way_to_start_afresh(verdict, store=store)
     return refusal
 
 
