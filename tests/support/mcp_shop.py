@@ -34,6 +34,7 @@ class Shop:
         self.calls = []
         self.subscribed = []
         self.roots = []
+        self.may_ask = False
         self.is_initialized = False
         if starts:
             with open(starts, "a") as log:  # noqa: PTH123 (pathlib is slow to import)
@@ -43,7 +44,7 @@ class Shop:
         """Give the lines to send, as text in which each character stands for one byte."""
         if not self.is_initialized and message.get("method") != "initialize":
             sys.exit("initialize must come first")
-        if message.get("method") == "notifications/roots/list_changed":
+        if self.may_ask and message.get("method") in ("notifications/initialized", "notifications/roots/list_changed"):
             return [json.dumps({"jsonrpc": "2.0", "id": "roots", "method": "roots/list"})]
         if message.get("id") == "roots":
             self.roots = message["result"]["roots"]
@@ -74,6 +75,7 @@ class Shop:
 
     def initialize(self, params):
         self.is_initialized = True
+        self.may_ask = "roots" in params["capabilities"]
         capabilities = {"tools": {}, "prompts": {}, "resources": {"subscribe": True}, "completions": {}}
         introduction = {"name": self.name, "version": "1"}
         return {"protocolVersion": "2025-11-25", "capabilities": capabilities, "serverInfo": introduction}

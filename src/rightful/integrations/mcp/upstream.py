@@ -292,8 +292,10 @@ class Upstream:
             run.roots_taken = anyio.Event()
         await run.connection.notify("notifications/roots/list_changed")
         if run.roots_taken:
-            with anyio.move_on_after(_SECONDS_TO_TAKE_ROOTS):
+            with anyio.move_on_after(_SECONDS_TO_TAKE_ROOTS), suppress(MCPError):
                 await run.roots_taken.wait()
+                # Our answer may not have been written yet, and no call must overtake it.
+                await run.connection.request("ping", {})
 
 
 async def _listen(connection: Connection, uris: list[str], scope: anyio.CancelScope) -> None:
