@@ -270,7 +270,11 @@ def test_past_each_limit_the_refusal_is_quick_under_a_cap():
         "data-long.nt": (f'<urn:x:a> <urn:x:p> "{"a" * (17 << 20)}" .\n', "16 MiB"),
         "shapes-deep.ttl": (SHAPE + "sh:not [" * 500 + "sh:class :C" + "]" * 500 + ".", "100 levels"),
         "shapes-doubling.ttl": (SHAPE + "sh:node :n0 . " + doubling, "1,000,000 parts"),
-        "shapes-sum.ttl": (selecting("SELECT $this { FILTER(" + "1+" * 2 * n + "1) }"), "out of stack"),
+        "shapes-sum.ttl": (selecting("SELECT $this { FILTER(" + "1+" * 2 * n + "1) }"), "100,000 characters"),
+        "shapes-brackets.ttl": (
+            selecting("SELECT $this { FILTER(" + "(" * 40_000 + "?x" + ")" * 40_000 + ") }"),
+            "out of stack",
+        ),
         "tools-deep.json": (lists, "nested too deeply"),
         "tools-packed.gz": (spaces, "64 MiB"),
         "run-deep.json": (lists, "nested too deeply"),

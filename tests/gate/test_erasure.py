@@ -200,6 +200,7 @@ def test_the_command_shows_the_calls_that_would_go(ledger, policy):
 
 def test_every_command_that_is_about_a_call_is_erased_with_it():
     on_shared_subjects = (commands.DECLARE, commands.ADOPT, commands.CHARGE, commands.SETTLE, commands.INVALIDATE)
+    on_shared_subjects += (commands.EXPOSE, commands.START_AFRESH)
     about_the_conversation = (commands.START, commands.HEAR)
     others = {kind.name for kind in (commands.DECIDE, *on_shared_subjects, *about_the_conversation)}
     unplaced = HANDLERS.keys() - commands.FOLLOWING_A_CALL - others

@@ -35,7 +35,6 @@ from rightful.ledger.session import Session
 if TYPE_CHECKING:
     from rightful.gate.attempts import Attempt
     from rightful.gate.dispatcher import CarriedAction, Dispatcher
-    from rightful.gate.schemas.signatures import Signature
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -85,7 +84,7 @@ class Gate:
         self._file = None if file is None else Path(file).absolute()
         self._trust_clock = trust_clock
         # Those of the guarded functions, handlers and adapters that still exist. An edited policy must fit them.
-        self.signatures: WeakSet[KnowsArguments] = WeakSet()
+        self._signatures: WeakSet[KnowsArguments] = WeakSet()
         take_up(session, policy, self._file)
         self._preparation = Preparation(session, self.principal)
         self._host = Host(session, self._preparation)
@@ -105,7 +104,7 @@ class Gate:
         if self._file is None:
             raise BadInput("no-policy", "This gate's policy did not come from a file.")
         edited = load_policy(self._file)
-        for signature in list(self.signatures):
+        for signature in list(self._signatures):
             signature.require_fit(edited)
         require_loads_in(self.session, edited)
         take_up(self.session, edited, self._file)
@@ -406,13 +405,20 @@ class Gate:
         ignored = [ignore] if isinstance(ignore, str) else ignore
         signature = Signature(function, tool=name or name_of(function), ignore=ignored)
         guarded = decorator.guard(function, gate=self, session=self.session, signature=signature)
-        self._hold_policy_to(signature)
+        self.hold_policy_to(signature)
         return guarded
 
-    def _hold_policy_to(self, signature: "Signature") -> None:
-        """Refuse the policy, now and after any edit, if it names an argument that a function lacks."""
-        signature.require_fit(self.policy)
-        self.signatures.add(signature)
+    def hold_policy_to(self, tools: KnowsArguments) -> None:
+        """Refuse the policy, now and after any edit, if it names an argument that a tool lacks. Adapters call this.
+
+        Args:
+            tools: What knows the tools' arguments. The gate asks it for as long as it exists.
+
+        Raises:
+            BadInput: The policy in force names such an argument.
+        """
+        tools.require_fit(self.policy)
+        self._signatures.add(tools)
 
     @staticmethod
     def definition(function: Callable[..., Any]) -> str:
@@ -494,7 +500,7 @@ class Gate:
     def _dispatcher(self) -> "Dispatcher":
         from rightful.gate.dispatcher import Dispatcher
 
-        return Dispatcher(self, self.session, hold_policy_to=self._hold_policy_to)
+        return Dispatcher(self, self.session, hold_policy_to=self.hold_policy_to)
 
 
 def open_gate(

@@ -85,7 +85,7 @@ async def use_files(client, project, ledger):
     assert "denies" in await refusal(client, "files__read_text_file", {"path": str(project.parent / "servers.json")})
 
     write = {"path": str(note), "content": "bye"}
-    request = (await refusal(client, "files__write_file", write)).split()[-1]
+    request = (await refusal(client, "files__write_file", write)).split("approvals approve ")[1].split()[0]
     assert note.read_text() == "hello"
     ledger.approvals.enrol("ann", ["operator"])
     ledger.approvals.approve(request, by="ann")

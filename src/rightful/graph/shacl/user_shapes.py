@@ -23,6 +23,7 @@ from rightful.graph.shacl.well_formed import require_well_formed
 
 MAX_DEPTH = 100
 MAX_PARTS = 1_000_000
+MAX_QUERY_LENGTH = 100_000
 LOG = logging.getLogger("rightful.validate")
 _LEAST_LIKENESS = 0.8
 _COMMON_TERMS = {
@@ -41,7 +42,16 @@ def check_shapes(shapes: Statements, called: str, *, ignored_terms: Collection[s
     """
     _check_terms(shapes, called, ignored_terms)
     _check_nesting(shapes, called)
+    _check_queries(shapes, called)
     require_well_formed(shapes, called)
+
+
+def _check_queries(shapes: Statements, called: str) -> None:
+    """Refuse a query that pyshacl would take minutes to parse."""
+    for _, text in shapes.pairs(SH + "select", SH + "ask", SH + "construct"):
+        if len(text.value) > MAX_QUERY_LENGTH:
+            message = f"A query in {called} is longer than the limit of {MAX_QUERY_LENGTH:,} characters."
+            raise BadInput("too-large", f"{message} Put a long list of values into the data, or under sh:in.")
 
 
 def _check_terms(shapes: Statements, called: str, ignored: Collection[str] | None) -> None:

@@ -140,7 +140,7 @@ class Adapter:
     def __post_init__(self) -> None:
         if isinstance(self.facts, Mapping):
             require_declared_facts(self.facts, declared=self.gate.policy.session)
-        self.gate.signatures.add(self)
+        self.gate.hold_policy_to(self)
 
     def require_fit(self, policy: Policy) -> None:
         """Raise BadInput if an edited policy names an argument that one of the tools lacks."""
