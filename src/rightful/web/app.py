@@ -16,7 +16,8 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
 from rightful.client import Ledger
-from rightful.core.errors import BadInput, RightfulError, StorageFailure
+from rightful.core.errors import BadInput, RightfulError
+from rightful.core.sockets import listen
 from rightful.ledger.index.server import Server
 from rightful.ledger.index.service import BEHIND
 from rightful.web import api, authzen, calls, operations, otlp, replies, sign_in, sparql
@@ -182,7 +183,7 @@ def _allowed_methods(path: str) -> list[str]:
 def serve(ledger: Ledger, settings: Settings, host: str, port: int, ready: Callable[[str, str], None]) -> None:
     """Serve until interrupted. `ready` is given the address, and a link that signs a browser in as the admin."""
     app = create_app(ledger, settings)
-    with _listen(host, port) as listener:
+    with listen(host, port) as listener:
         address = f"http://{_host_in_links(host)}:{listener.getsockname()[1]}"
         threading.Thread(target=_catch_up_index, args=[ledger], daemon=True).start()
         # An access log would hold queries and ids.
@@ -193,18 +194,6 @@ def serve(ledger: Ledger, settings: Settings, host: str, port: int, ready: Calla
         ready(address, f"{address}{SIGN_IN}?code={app.state.access.code}")
         with suppress(KeyboardInterrupt):
             server.run([listener])
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    """Open the socket here and not in uvicorn, so that its port is known, and a failure is one of our errors."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family, backlog=2048)
-    except OSError as error:
-        message = f"Cannot listen on {host} port {port}: {error.strerror}. Choose another with --port."
-        raise StorageFailure("cannot-listen", message) from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 def _host_in_links(host: str) -> str:

@@ -5,7 +5,6 @@ import ipaddress
 import logging
 import re
 import secrets
-import socket
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -23,7 +22,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rightful.core.errors import BadInput, StorageFailure
+from rightful.core.errors import BadInput
+from rightful.core.sockets import listen
 from rightful.integrations.mcp.clients import MAX_CLIENTS, NAME_IN_URL
 from rightful.integrations.mcp.screening import MAX_REQUEST, refusal_of
 
@@ -128,7 +128,7 @@ async def open_app(server: Server[Any], address: Address) -> AsyncIterator[ASGIA
 
 async def serve_on_http(server: Server[Any], address: Address, announce: Callable[[str], None]) -> None:
     """Serve until the process is told to stop. `announce` is given the URL once clients can connect."""
-    with _listen(address) as listener:
+    with listen(address.host, address.port) as listener:
         async with open_app(server, address) as app:
             # Streams of notices never end by themselves, so they are not waited for.
             config = uvicorn.Config(
@@ -144,15 +144,3 @@ def _is_not_about_stopping(record: logging.LogRecord) -> bool:
     if record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError):
         return False
     return "graceful shutdown" not in str(record.msg)
-
-
-def _listen(address: Address) -> socket.socket:
-    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-    try:
-        listener = socket.create_server((address.host, address.port), family=family)
-    except OSError as error:
-        message = f"Cannot listen on {address.host} port {address.port}: {error.strerror}. Choose another with --port."
-        raise StorageFailure("cannot-listen", message) from None
-    # Otherwise each reply waits 40 ms for the acknowledgement of its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

@@ -1,0 +1,20 @@
+"""The socket on which a server listens."""
+
+import socket
+
+from rightful.core.errors import StorageFailure
+
+_BACKLOG = 2048
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Open a socket here and not in uvicorn, so that its port is known, and a failure is one of our errors."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except OSError as error:
+        message = f"Cannot listen on {host} port {port}: {error.strerror}. Choose another with --port."
+        raise StorageFailure("cannot-listen", message) from None
+    # Otherwise each reply waits 40 ms for the acknowledgement of its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
