@@ -75,6 +75,9 @@ def command(*arguments, given=b"", output=None):
     def task():
         os.dup2(sink if output is None else output, 1)
         os.dup2(sink, 2)
+        # The inherited streams remember whether the campaign's own output can seek, as a file can.
+        sys.stdout = os.fdopen(1, "w", closefd=False)
+        sys.stderr = os.fdopen(2, "w", buffering=1, closefd=False)
         sys.argv, sys.stdin = ["rightful", *arguments, "--store", "store"], io.TextIOWrapper(io.BytesIO(given))
         cli.main()
 
