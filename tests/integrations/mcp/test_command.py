@@ -51,8 +51,12 @@ def test_on_stdio_it_screens_messages_takes_facts_and_reloads_only_on_a_hangup(l
         repeated = send(call.replace('"amount": 1', '"amount": 1, "amount": 900'))
         assert (repeated["id"], "repeats the JSON key 'amount'" in repeated["error"]["message"]) == (1, True)
         assert "one request at a time" in send(f"[{call}]")["error"]["message"]
-        assert "8 MiB" in send(" " * MAX_REQUEST + call)["error"]["message"]
-        assert send(call.replace("amount", "\\ud83d"))["error"]["code"] == types.PARSE_ERROR
+        large = {"method": "tools/call", "params": {"id": 5, "text": "x" * MAX_REQUEST, "more": {"a": 1, "id": 6}}}
+        for message in ({"jsonrpc": "2.0", "id": "a"} | large, large | {"jsonrpc": "2.0", "id": 7}, large):
+            refused = send(json.dumps(message))
+            assert (refused["id"], "8 MiB" in refused["error"]["message"]) == (message.get("id"), True)
+        halved = send(call.replace("amount", "\\ud83d"))
+        assert (halved["id"], "lone surrogate" in halved["error"]["message"]) == (1, True)
         assert "as a task" in send(request("tools/call", name="mutate", task={}))["error"]["message"]
         for method in ("prompts/list", "resources/list", "tasks/list", "shop/custom"):
             assert send(request(method))["error"]["code"] == types.METHOD_NOT_FOUND

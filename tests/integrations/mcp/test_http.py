@@ -136,3 +136,10 @@ async def test_a_request_is_checked_before_it_is_read(proxy_of):
 def test_an_address_beyond_loopback_needs_a_token(options):
     with pytest.raises(BadInput, match="RIGHTFUL_PROXY_TOKEN"):
         Address(0, **options)
+
+
+async def test_a_request_that_comes_while_the_proxy_stops_is_told_so(proxy_of):
+    async with proxy_of() as proxy, open_app(proxy, Address(0)) as app:
+        pass
+    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(app)) as http:
+        assert (await http.delete("http://127.0.0.1/mcp")).status_code == 503

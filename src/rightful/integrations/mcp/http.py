@@ -74,6 +74,7 @@ class _Admission:
     def __init__(self, app: ASGIApp, address: Address) -> None:
         self._app = app
         self._token = address.token
+        self.is_stopping = False
         # No origin is listed, so no page in a browser gets in, even one from another port of this machine.
         self._hosts = TransportSecurityMiddleware(TransportSecuritySettings(allowed_hosts=address.hosts()))
         self._within_size = RequestBodyLimitMiddleware(self._screen, MAX_REQUEST)
@@ -110,6 +111,9 @@ class _Admission:
             text = refusal.model_dump_json(by_alias=True, exclude_unset=True)
             await Response(text, 400, media_type="application/json")(scope, receive, send)
             return
+        if self.is_stopping:
+            await PlainTextResponse("The proxy is stopping.", 503)(scope, receive, send)
+            return
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def receive_again() -> Message:
@@ -122,8 +126,13 @@ class _Admission:
 async def open_app(server: Server[Any], address: Address) -> AsyncIterator[ASGIApp]:
     """Give the ASGI application of a server, whose sessions last until the block ends."""
     sessions = StreamableHTTPSessionManager(server, max_request_body_size=MAX_REQUEST, max_sessions=MAX_CLIENTS)
+    admission = _Admission(sessions.handle_request, address)
     async with sessions.run():
-        yield _Admission(sessions.handle_request, address)
+        try:
+            yield admission
+        finally:
+            # Connections stay open while the servers behind the proxy are stopped.
+            admission.is_stopping = True
 
 
 async def serve_on_http(server: Server[Any], address: Address, announce: Callable[[str], None]) -> None:

@@ -10,7 +10,7 @@ from mcp.server.lowlevel.server import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from rightful.integrations.mcp.screening import MAX_REQUEST, error_reply, refusal_of
+from rightful.integrations.mcp.screening import END_LENGTH, MAX_REQUEST, refusal_of, refusal_of_size
 
 
 async def serve_on_stdio(server: Server[Any]) -> None:
@@ -27,7 +27,7 @@ async def _serve(server: Server[Any]) -> None:
         # The SDK's own reader cannot be cancelled, so Ctrl-C would wait for the next line.
         while line := await run_sync(_read_line, stream, abandon_on_cancel=True):
             if len(line) > MAX_REQUEST:
-                await outgoing.send(SessionMessage(error_reply(f"A message may take {MAX_REQUEST >> 20} MiB at most.")))
+                await outgoing.send(SessionMessage(refusal_of_size(line)))
             elif refusal := refusal_of(line):
                 await outgoing.send(SessionMessage(refusal))
             else:
@@ -39,9 +39,11 @@ async def _serve(server: Server[Any]) -> None:
 
 
 def _read_line(stream: BinaryIO) -> bytes:
-    """Read a line. Of one that is over the limit, keep only enough to show that."""
+    """Read a line. Of one that is over the limit, keep only enough to show that, and its end."""
     line = stream.readline(MAX_REQUEST + 1)
+    end = b""
     rest = line
     while rest and not rest.endswith(b"\n"):
         rest = stream.readline(MAX_REQUEST)
-    return line
+        end = (end + rest)[-END_LENGTH:]
+    return line + end
