@@ -10,7 +10,7 @@ from mcp import MCPError
 from support import records
 from support.mcp_proxy import YES, Notices, both_versions, have_the_shop_send, ran, refusal, runs, shop
 
-from rightful.integrations.mcp.names import place_of
+from rightful.integrations.mcp.names import holds_credential, pattern_for, place_of
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")]
 FAQ = "docs://public/faq"
@@ -65,6 +65,77 @@ async def test_another_spelling_of_a_denied_uri_is_denied(proxied, ledger):
         await client.read_resource(f"{FAQ}?page=2")
         assert await ran(client) == [f"{FAQ}?page=2"]
     assert not any("hunter2" in intent.tool + intent.arguments for intent in records(ledger, "Intent"))
+
+
+def stored(ledger):
+    return repr([records(ledger, kind) for kind in ("Intent", "Judgement", "Outcome")])
+
+
+async def test_a_credential_in_a_uri_is_neither_stored_nor_put_to_a_person(proxied, ledger):
+    questions = []
+
+    async def person(context, params):
+        questions.append(params.message)
+        return YES
+
+    queries = ["?token=hunter2x", "?%74oken=hunter2x", "#access_token=hunter2x", "?to=pg%3A%2F%2Fann%3Ahunter2x%40db"]
+    passed = [uri + query for uri in (FAQ, DRAFT) for query in queries]
+    async with proxied({"*": "allow", "resource:*": "ask", f"resource:{FAQ}?*": "ask"}, person=person) as client:
+        for uri in passed:
+            await client.read_resource(uri)
+        for user in ("ann:hunter2x", "ann%3Ahunter2x", "ann:hunter2#x", "ann:hunter2?x"):
+            message = await error_of(client.read_resource(f"docs://{user}@public/faq"))
+            assert "credential" in message and "hunter2" not in message
+        assert await ran(client) == passed
+    assert len(questions) == len(passed)
+    assert "access_token=[redacted]" in stored(ledger)
+    assert "hunter2" not in stored(ledger) + repr(questions)
+
+
+async def test_a_secret_variable_is_hidden_in_the_name_and_the_uri(proxied, ledger):
+    entries = {
+        "*": "allow",
+        "resource:vault://*": {"mode": "allow", "secret": ["key"]},
+        "resource:vault://root-*": "deny",
+        "mail": {"mode": "allow", "not-after": ["resource:vault://live-*"]},
+    }
+    passed = ["vault://swordfish", "vault://%73wordfish%2fa"]
+    async with proxied(entries) as client:
+        for uri in passed:
+            await client.read_resource(uri)
+        # Under the entry's name, these would escape the denial and the `not-after`.
+        for uri in ("vault://root-swordfish", "vault://live-swordfish"):
+            assert "holds a secret" in await error_of(client.read_resource(uri))
+        assert await ran(client) == passed
+    assert "vault://[redacted]" in stored(ledger)
+    assert "wordfish" not in stored(ledger)
+
+
+async def test_a_query_sheds_no_terms(proxied):
+    entries = ENTRIES | {
+        "resource:docs://*?page=*": "allow",
+        "resource:docs://*?raw=*": "ask",
+        f"resource:{DRAFT}?summary": "allow",
+        "resource:notes://*": {"mode": "allow", "rules": {"short": "len(args.uri) < 99"}},
+        "resource:notes://*?full": "ask",
+        f"resource:{FAQ}?token=live*": "deny",
+    }
+    stopped = [f"{DRAFT}?page=1", f"{DRAFT}?raw=1", f"{FAQ}?token=live4Xq9z"]
+    passed = [f"{FAQ}?page=1", f"{DRAFT}?summary", f"{FAQ}?token=test4Xq9z"]
+    async with proxied(entries) as client:
+        for uri in stopped:
+            assert (await error_of(client.read_resource(uri))).startswith("deny")
+        for uri in (f"{FAQ}?raw=1", "notes://7?full"):
+            assert (await error_of(client.read_resource(uri))).startswith("ask")
+        for uri in passed:
+            await client.read_resource(uri)
+        assert await ran(client) == passed
+
+
+def test_a_templates_credential_is_found_or_left_out_of_its_name():
+    assert holds_credential("pg://ann:hunter2x@db/{table}")
+    assert not holds_credential("pg://ann:{password}@db/{table}{?token}")
+    assert pattern_for("feed://{topic}?api_key=hunter2x{&page}") == "feed://*"
 
 
 @given(st.lists(st.sampled_from(["a", "b c", "é", "*", "%41", "?", "#"]), min_size=1))

@@ -3,7 +3,8 @@
 import mcp_types as types
 import pytest
 from mcp import Client
-from support.mcp_proxy import both_versions
+from support import records
+from support.mcp_proxy import both_versions, shop
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")]
 
@@ -43,3 +44,14 @@ async def test_a_policy_that_names_none_never_asks_the_client(proxied):
 
     async with proxied({"*": "allow"}, mode="legacy", client={"list_roots_callback": roots}) as client:
         assert await roots_at_the_shop(client) == asked == []
+
+
+async def test_a_server_for_which_the_policy_names_none_costs_no_denial(proxied, ledger):
+    async def roots(context):
+        return types.ListRootsResult(roots=[types.Root(uri="file:///srv")])
+
+    top = {"evidence": {}, "tools": {"*": "allow", "root:files__*": "allow"}}
+    servers = {"files": shop(), "web": shop()}
+    async with proxied(servers=servers, top=top, client={"list_roots_callback": roots}) as client:
+        assert (await client.call_tool("web__calls")).structured_content["roots"] == []
+    assert [intent.tool for intent in records(ledger, "Intent")] == ["root:files__file:///srv", "web__calls"]

@@ -67,8 +67,12 @@ async def test_the_policy_says_whose_a_uri_is_and_one_that_two_claim_is_refused(
     async with proxied(servers=servers, top=only(dict.fromkeys(entries, "allow"))) as client:
         assert [resource.name for resource in (await client.list_resources()).resources] == ["wiki", "wiki"]
         assert [await server_of(uri) for uri in ("docs://public/faq", "notes://one")] == ["wiki", "wiki"]
-        with pytest.raises(MCPError, match="just one server, as resource:SERVER__orders://7"):
+        with pytest.raises(MCPError, match=r"^deny: resource:web__orders://7\. Several servers list this URI"):
             await server_of("orders://7")
+        with pytest.raises(MCPError, match=r"^deny: resource:web__notes://two\. No server for which the policy"):
+            await server_of("notes://two")
+        with pytest.raises(MCPError, match="as in resource:SERVER__vault://one"):
+            await server_of("vault://one")
         assert [prompt.name for prompt in (await client.list_prompts()).prompts] == ["wiki__greet"]
         assert (await client.get_prompt("wiki__greet")).messages[0].content.text == "wiki says greet"
 

@@ -154,3 +154,8 @@ async def test_instructions_are_short_and_each_tools_terms_are_in_its_descriptio
     assert described["refund"].startswith("As it was.\n\n")
     assert "args.amount <= order.total" in described["refund"]
     assert "Call get_order first." in described["tool_199"][:100]
+
+
+async def test_a_denied_tool_that_asks_about_some_paths_is_shown(proxied, tmp_path):
+    async with proxied({"drop": {"mode": "deny", "paths": {"ask": [str(tmp_path)]}}}) as client:
+        assert "drop" in await names(client)

@@ -99,11 +99,6 @@ def may_ever_run(tool: ToolKeys) -> bool:
     return tool.mode != "deny" or allows_some_calls(tool) or any(patterns.ask for patterns in _patterns_of(tool))
 
 
-def has_allow_patterns(tool: ToolKeys) -> bool:
-    """Say whether a tool has any pattern under `allow`."""
-    return any(patterns.allow for patterns in _patterns_of(tool))
-
-
 def allowed_in_words(tool: ToolKeys) -> str:
     """Say what the patterns allow, in sentences that each start with a space."""
     keys = tool.keys_of(PatternKeys)

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 from urllib.request import url2pathname
 
 from rightful.core.redaction import redacted
-from rightful.gate.clauses.patterns import has_allow_patterns
+from rightful.gate.clauses.patterns import may_ever_run
 from rightful.gate.policy import Policy, ToolRule
 from rightful.ledger.reasons import MAX_NAME
 
@@ -64,7 +64,8 @@ def place_of(uri: str) -> Place:
         start = "" if host is None else f"//{host}"
         place = Place(f"{scheme}:{quote(start + path, safe=_UNESCAPED)}", rest=parts["rest"])
     # A name is stored as it is, unlike an argument.
-    if redacted(place.name) != place.name:
+    # A password with a `?` or a `#` in it would be cut there, and no longer look like one.
+    if redacted(place.name) != place.name or not redacted(uri).startswith(uri.removesuffix(place.rest)):
         return _refused("This URI holds something like a credential before its query. Leave that out.")
     if len(place.name) > _MAX_URI:
         return _refused(f"A URI may have {_MAX_URI:,} characters before its query.")
@@ -83,19 +84,18 @@ def _refused(objection: str) -> Place:
     return Place("(refused)", objection=objection)
 
 
-def name_in(policy: Policy, start: str, place: Place) -> str:
-    """Name a place for a policy. Its query is part of the name only if the policy has an entry with a query for it."""
-    name = start + place.name
-    if place.rest:
-        rule = policy.rule_for(name + place.rest)
-        if rule and ("?" in rule.name or "#" in rule.name):
-            return str(redacted(name + place.rest))
-    return name
-
-
 def names_any(policy: Policy, kind: str) -> bool:
     """Say whether a policy has an entry for any resource, any prompt or any root."""
     return any(name.startswith(kind) for name in policy.tools)
+
+
+def may_name_under(policy: Policy, start: str) -> bool:
+    """Say whether any entry may cover a name that begins with a kind and a server's prefix, as `root:files__` does."""
+    for entry in policy.tools:
+        fixed_start, star, _ = entry.partition("*")
+        if entry.startswith(start) or (star and entry.startswith(RESERVED) and start.startswith(fixed_start)):
+            return True
+    return False
 
 
 def is_named(policy: Policy, name: str) -> bool:
@@ -112,7 +112,7 @@ def objection_if_unnamed(policy: Policy, name: str) -> str | None:
 
 def may_be_used(rule: ToolRule | None) -> bool:
     """Say whether an entry lets any call through, so that what it covers belongs in a list."""
-    return rule is not None and (rule.mode != "deny" or has_allow_patterns(rule))
+    return rule is not None and may_ever_run(rule)
 
 
 def is_freely_allowed(policy: Policy, name: str) -> bool:
@@ -125,4 +125,14 @@ def is_freely_allowed(policy: Policy, name: str) -> bool:
 
 def pattern_for(template: str) -> str:
     """Write a URI template as the pattern that covers its URIs, whose names have no query or fragment."""
-    return re.sub(r"\{[^}]*\}", "*", re.sub(r"\{[?&#][^}]*\}", "", template))
+    return re.sub(r"\{[^}]*\}", "*", _before_query(template))
+
+
+def holds_credential(template: str) -> bool:
+    """Say whether a URI template has a credential before its query, for which each of its URIs is refused."""
+    before_query = _before_query(template)
+    return bool(redacted(before_query) != before_query)
+
+
+def _before_query(template: str) -> str:
+    return re.sub(r"\{[?&#].*|[?#].*", "", template)

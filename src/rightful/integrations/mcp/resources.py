@@ -18,6 +18,7 @@ from rightful.gate.clauses.order import OrderKeys
 from rightful.gate.clauses.patterns import PatternKeys
 from rightful.gate.clauses.rules import RuleKeys, conditions_of
 from rightful.gate.envelopes import text_of_content
+from rightful.gate.hiding import Hiding
 from rightful.gate.policy import ToolRule
 from rightful.integrations.mcp import names, results
 from rightful.integrations.mcp.clients import Client, Request
@@ -25,10 +26,13 @@ from rightful.integrations.mcp.completions import completions_from
 from rightful.integrations.mcp.connection import Json
 from rightful.integrations.mcp.faults import NotDone, Refused
 from rightful.integrations.mcp.judge import Allowed, Call, Judge
+from rightful.integrations.mcp.readings import reading_of, with_uri
 from rightful.integrations.mcp.servers import Servers
 from rightful.integrations.mcp.upstream import RESOURCES, TEMPLATES, Kind, Upstream
 
 _READ = "resources/read"
+_UNCLAIMED = "No server for which the policy names this URI lists it. Check the URI, or name it for its own server."
+_CLAIMED_TWICE = "Several servers list this URI. The policy must name it for just one of them."
 
 
 class Resources:
@@ -40,40 +44,41 @@ class Resources:
 
     # Whose a URI is, and what the gate sees of it
 
-    def _name_of(self, upstream: Upstream, uri: str) -> str:
-        return names.name_in(self._judge.policy, names.RESOURCE + upstream.prefix, names.place_of(uri))
-
     def _call_of(self, upstream: Upstream, uri: str) -> Call:
-        """Describe the reading of a URI. Its arguments are `uri`, a file's `path`, and its template's variables."""
-        policy = self._judge.policy
-        place = names.place_of(uri)
-        name = names.name_in(policy, names.RESOURCE + upstream.prefix, place)
-        rule = policy.rule_for(name)
-        arguments: Json = {}
-        # The server names the variables, so they must not pass for paths.
-        if rule and rule.keys_of(PatternKeys).paths is None:
-            arguments.update(_variables_in(uri, _entries(upstream, TEMPLATES)) or {})
-        arguments["uri"] = uri
-        if place.path:
-            arguments["path"] = place.path
-        return Call(name, arguments, upstream, barred=place.objection or names.objection_if_unnamed(policy, name))
+        variables = _variables_in(uri, _entries(upstream, TEMPLATES)) or {}
+        return reading_of(self._judge.policy, upstream, uri, variables=variables)
 
     async def _describe(self, uri: str) -> Call:
-        everyone = list(self._servers)
-        candidates = everyone
-        if len(everyone) > 1 and not self._judge.policy.shadow:
-            policy = self._judge.policy
-            named = [upstream for upstream in everyone if names.is_named(policy, self._name_of(upstream, uri))]
-            usable = [each for each in named if names.may_be_used(policy.rule_for(self._name_of(each, uri)))]
-            candidates = usable or named[:1]
+        policy = self._judge.policy
+        candidates = list(self._servers)
+        if len(candidates) > 1 and not policy.shadow:
+            candidates = self._named_for(uri)
+        if not candidates:
+            return self._unnamed(uri)
+        owners = candidates
         if len(candidates) > 1:
-            candidates = await self._claimants(uri, candidates)
-        if len(candidates) == 1:
-            await candidates[0].listing(TEMPLATES, fresh=False)
-            return self._call_of(candidates[0], uri)
+            owners = await self._claimants(uri, candidates)
+        if len(owners) == 1:
+            await owners[0].listing(TEMPLATES, fresh=False)
+            return self._call_of(owners[0], uri)
+        call = self._call_of((owners or candidates)[0], uri)
+        return call._replace(upstream=None, barred=call.barred or (_CLAIMED_TWICE if owners else _UNCLAIMED))
+
+    def _named_for(self, uri: str) -> list[Upstream]:
+        """Find the servers for which the policy may allow a URI, or else one for which it denies it."""
+        policy = self._judge.policy
+        name_at = {upstream: self._call_of(upstream, uri).name for upstream in self._servers}
+        named = [upstream for upstream, name in name_at.items() if names.is_named(policy, name)]
+        usable = [upstream for upstream in named if names.may_be_used(policy.rule_for(name_at[upstream]))]
+        return usable or named[:1]
+
+    def _unnamed(self, uri: str) -> Call:
+        """Describe the reading of a URI that the policy names for none of several servers."""
         place = names.place_of(uri)
-        advice = f"The policy must name it for just one server, as {names.RESOURCE}SERVER__{place.name}."
-        return Call(names.RESOURCE + place.name, {"uri": uri}, None, barred=place.objection or advice)
+        name = names.RESOURCE + place.name
+        advice = f"An entry for it begins with its server's name, as in {names.RESOURCE}SERVER__{place.name}."
+        arguments = with_uri({}, uri, hiding=Hiding(self._judge.policy, name))
+        return Call(name, arguments, None, barred=place.objection or advice)
 
     async def _claimants(self, uri: str, candidates: list[Upstream]) -> list[Upstream]:
         """Find the servers that list a URI or a template for it. One that is down keeps what it last listed."""
@@ -128,6 +133,8 @@ class Resources:
 
     def _is_template_shown(self, upstream: Upstream, template: str) -> bool:
         policy = self._judge.policy
+        if names.holds_credential(template):
+            return policy.shadow
         name = names.RESOURCE + upstream.prefix + names.pattern_for(template)
         if policy.shadow or (names.is_named(policy, name) and names.may_be_used(policy.rule_for(name))):
             return True
@@ -152,7 +159,8 @@ class Resources:
         # The reading of a folder may bring other resources along.
         kept = []
         for part in result.contents:
-            if part.uri == params.uri or await self._is_freely_readable(client, call.upstream, part.uri, like=call):
+            is_same = self._is_same_resource(call.upstream, part.uri, params.uri)
+            if is_same or await self._is_freely_readable(client, call.upstream, part.uri):
                 kept.append(part)
         read = types.CallToolResult(content=[types.EmbeddedResource(resource=part) for part in kept])
         await self._judge.observe(verdict, read)
@@ -160,11 +168,19 @@ class Resources:
             kept = [types.TextResourceContents(uri=params.uri, text=text_of_content(read))]
         return types.ReadResourceResult(contents=kept)
 
-    async def _is_freely_readable(self, client: Client, upstream: Upstream, uri: str, like: Call | None = None) -> bool:
-        """Say whether a resource could be read now, by nobody's leave, or else is `like` one that has been allowed."""
-        call = self._call_of(upstream, uri)
-        if self._judge.policy.shadow or (like and call.name == like.name):
+    def _is_same_resource(self, upstream: Upstream, first: str, second: str) -> bool:
+        """Say whether two URIs differ only in their spelling, or in a query of which the policy says nothing."""
+        if first == second:
             return True
+        if names.place_of(first).name != names.place_of(second).name:
+            return False
+        return self._call_of(upstream, first).name == self._call_of(upstream, second).name
+
+    async def _is_freely_readable(self, client: Client, upstream: Upstream, uri: str) -> bool:
+        """Say whether a resource could be read now, by nobody's leave."""
+        if self._judge.policy.shadow:
+            return True
+        call = self._call_of(upstream, uri)
         try:
             verdict = await self._judge.check(client, call)
         except BadInput:

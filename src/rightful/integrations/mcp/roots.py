@@ -76,7 +76,9 @@ class Roots:
 
     async def _pass_on(self, client: Client, roots: list[types.Root]) -> None:
         for upstream in self._servers:
-            allowed = [await self._if_allowed(client, upstream, root) for root in roots[:MAX_ROOTS]]
+            allowed = []
+            if names.may_name_under(self._judge.policy, names.ROOT + upstream.prefix):
+                allowed = [await self._if_allowed(client, upstream, root) for root in roots[:MAX_ROOTS]]
             await upstream.set_roots([root for root in allowed if root])
 
     async def _if_allowed(self, client: Client, upstream: Upstream, root: types.Root) -> Json | None:

@@ -148,4 +148,5 @@ async def _add_others(catalogue: Catalogue, upstream: Upstream) -> None:
         if place.objection is None:
             catalogue.others[start + place.name] = None
     for entry in (await upstream.listing(TEMPLATES)).entries:
-        catalogue.others[start + names.pattern_for(entry["uriTemplate"])] = None
+        if not names.holds_credential(entry["uriTemplate"]):
+            catalogue.others[start + names.pattern_for(entry["uriTemplate"])] = None
