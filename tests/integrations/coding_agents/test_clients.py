@@ -6,6 +6,7 @@ import shlex
 import pytest
 from support import records
 from support.coding_agents import SHELLS, answer_in
+from support.projects import make_files
 from typer.testing import CliRunner
 
 from rightful import BadInput
@@ -240,6 +241,31 @@ def patch(*lines):
 def test_path_rules_and_the_protection_see_each_tools_files(agent_under, client, tool, arguments, answer):
     agent = agent_under(client, {tool: {"mode": "allow", "paths": {"deny": ["**/.env"]}}})
     assert agent.answer(tool, arguments) == answer
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "answer"),
+    [
+        ("grep_search", {"pattern": "KEY"}, "silent"),
+        ("grep_search", {"pattern": "KEY", "no_ignore": False}, "silent"),
+        ("grep_search", {"pattern": "KEY", "no_ignore": True}, "block"),
+        ("read_many_files", {"include": ["."], "file_filtering_options": {"respect_gemini_ignore": False}}, "silent"),
+        ("read_many_files", {"include": ["."], "file_filtering_options": {"respect_git_ignore": False}}, "block"),
+        ("read_many_files", {"include": ["*.ini"], "file_filtering_options": {"respect_git_ignore": False}}, "block"),
+        ("read_many_files", {"include": ["private\\key.ini"]}, "block"),
+    ],
+)
+def test_gemini_can_be_told_to_read_what_git_ignores(agent_under, tool, arguments, answer):
+    agent = agent_under("gemini", {tool: {"mode": "allow", "paths": {"deny": ["private"]}}})
+    make_files(agent.policy.parent, {".git/HEAD": "", ".gitignore": "private\n", "private/key.ini": "KEY=1"})
+    assert agent.answer(tool, arguments) == answer
+
+
+def test_a_path_in_a_patch_for_codex_keeps_a_first_folder_named_a(agent_under):
+    agent = agent_under("codex", {"apply_patch": {"mode": "allow", "paths": {"deny": ["a"]}}, "Bash": "allow"})
+    assert agent.answer("apply_patch", patch("*** Add File: a/b", "+x")) == "block"
+    assert agent.answer("apply_patch", patch("*** Update File: b.sql", "@@", "--- gate.yaml")) == "silent"
+    assert agent.answer("Bash", {"command": "apply_patch <<'E'\n*** Delete File:gate.yaml\nE"}) == "block"
 
 
 def test_text_for_a_tool_that_touches_no_file_is_no_path_and_no_command(agent_under):

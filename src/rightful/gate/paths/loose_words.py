@@ -6,10 +6,8 @@ _QUOTES = str.maketrans(dict.fromkeys("'\"`", "\0"))
 _NO_QUOTES = str.maketrans(dict.fromkeys("'\""))
 _BETWEEN_WORDS = str.maketrans(dict.fromkeys("'\"`;&|<>(){},=", " "))
 _WITHIN_OPTION = str.maketrans(dict.fromkeys("=,:@", "\0"))
-_PATCH_HEADERS = (
-    *("--- ", "+++ ", "rename from ", "rename to ", "copy to ", "diff --git "),
-    *("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "),
-)
+_DIFF_HEADERS = ("--- ", "+++ ", "rename from ", "rename to ", "copy to ", "diff --git ")
+_CODEX_MARKERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 
 
 def quoted_in(code: str) -> list[str]:
@@ -35,14 +33,21 @@ def values_within(word: str) -> list[str]:
 
 def patched_by(patch: str) -> Iterator[str]:
     """Yield the files that a unified diff, or a patch for Codex's `apply_patch`, changes."""
+    yield from files_in_codex_patch(patch)
     for line in patch.splitlines():
-        for header in _PATCH_HEADERS:
+        for header in _DIFF_HEADERS:
             if line.lstrip().startswith(header):
                 names = line.lstrip().removeprefix(header).partition("\t")[0].strip()
                 for name in names.split() if header == "diff --git " else [names]:
                     name = name.strip('"')
                     if name != "/dev/null":
                         yield name[2:] if name.startswith(("a/", "b/")) else name
+
+
+def files_in_codex_patch(patch: str) -> tuple[str, ...]:
+    """List the files that a patch makes, changes, moves or removes. Codex ignores the space around a marker's line."""
+    lines = (line.strip() for line in patch.split("\n"))
+    return tuple(line.partition(":")[2].strip() for line in lines if line.startswith(_CODEX_MARKERS))
 
 
 def _unique(texts: list[str]) -> list[str]:

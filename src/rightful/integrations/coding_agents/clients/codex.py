@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from rightful.gate.paths import Site
+from rightful.gate.paths.loose_words import files_in_codex_patch
 from rightful.integrations.coding_agents.clients.client import Client
 from rightful.integrations.coding_agents.events import Ending, Event, common_event, required_text, script_of, texts_in
 
 _BEFORE = "PreToolUse"
 _AFTER = "PostToolUse"
-_FILE_MARKERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 _NAMES_NO_FILE = "The gate finds no file in this patch. Name each on a line such as `*** Update File: PATH`."
 _TOOLS_WITH_NO_FILES = frozenset({"request_user_input", "send_input", "spawn_agent", "tool_search", "update_plan"})
 
@@ -40,21 +40,11 @@ def _described(site: Site, tool: str, arguments: Mapping[str, Any]) -> Site:
             scripts = [script_of(text, for_powershell=os.name == "nt") for text in texts_in(arguments, "command")]
             return site._replace(scripts=tuple(scripts))
         case "apply_patch":
-            files = _files_in("\n".join(texts_in(arguments, "command")))
+            files = files_in_codex_patch("\n".join(texts_in(arguments, "command")))
             return site._replace(writes=files, barred=None if files else _NAMES_NO_FILE)
         case "view_image":
             return site._replace(reads=texts_in(arguments, "path"))
     return site
-
-
-def _files_in(patch: str) -> tuple[str, ...]:
-    """List the files that a patch makes, changes, moves or removes. Codex ignores the space around a marker's line."""
-    files = []
-    for line in patch.split("\n"):
-        trimmed = line.strip()
-        if trimmed.startswith(_FILE_MARKERS):
-            files.append(trimmed.partition(":")[2].strip())
-    return tuple(files)
 
 
 CODEX = Client(

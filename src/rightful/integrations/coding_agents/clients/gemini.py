@@ -116,14 +116,18 @@ def _described(site: Site, tool: str, arguments: Mapping[str, Any]) -> Site:
             return site._replace(searches=tuple(Search(folder, "*", lists_only=True) for folder in folders))
         case "glob":
             pattern = text_in(arguments, "pattern")
-            return site._replace(searches=tuple(Search(folder, pattern, lists_only=True) for folder in folders))
+            search = Search(glob=pattern, lists_only=True, skips_ignored=_respects_git_ignore(arguments))
+            return site._replace(searches=tuple(search._replace(folder=folder) for folder in folders))
         case "grep_search":
             pattern = text_in(arguments, "include_pattern")
-            return site._replace(searches=tuple(Search(folder, pattern) for folder in folders))
+            search = Search(glob=pattern, skips_ignored=arguments.get("no_ignore") in (None, False))
+            return site._replace(searches=tuple(search._replace(folder=folder) for folder in folders))
         case "read_many_files":
             # Each of these may be a file, a folder or a glob.
             included = _readings(texts_in(arguments, "include"))
-            return site._replace(searches=tuple(_search_for(pattern) for pattern in included))
+            skips_ignored = _respects_git_ignore(arguments.get("file_filtering_options"))
+            searches = map(_search_for, included)
+            return site._replace(searches=tuple(search._replace(skips_ignored=skips_ignored) for search in searches))
     return site
 
 
@@ -136,10 +140,17 @@ def _readings(paths: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(readings))
 
 
+def _respects_git_ignore(options: Any) -> bool:
+    return not isinstance(options, Mapping) or options.get("respect_git_ignore") in (None, True)
+
+
 def _search_for(pattern: str) -> Search:
-    if re.search(r"[*?\[{]", pattern):
-        return Search(".", pattern)
-    return Search(pattern)
+    """Say what a pattern may read. The client takes a backslash for a slash, and knows groups such as `+(a|b)`."""
+    path = pattern.replace("\\", "/")
+    glob = re.sub(r"[?*+@!]\([^/]*\)", "*", path)
+    if re.search(r"[*?\[{]", glob):
+        return Search(".", glob)
+    return Search(path)
 
 
 def _would_guess(cwd: str, arguments: Mapping[str, Any]) -> bool:
