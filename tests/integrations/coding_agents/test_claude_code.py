@@ -272,6 +272,15 @@ def test_the_printed_command_is_silent_or_blocks(ledger, policy):
     assert run(b"[") == run(b"", command.replace("-m rightful", "-m rightful.absent")) == (2, b"")
 
 
+def test_the_command_that_approves_a_call_ends_its_line(ledger, policy):
+    policy.write_text("tools: {deploy: ask}")
+    command = [sys.executable, "-m", "rightful", "gate", "hook", policy, "--store", ledger.folder]
+    given = event(policy, "deploy", {}, permission_mode="auto")
+    reason, advice = subprocess.run(command, input=given, capture_output=True).stderr.decode().splitlines()
+    assert reason.endswith(f"--store {ledger.folder}")
+    assert advice.startswith("Their answer holds only in this session")
+
+
 def test_a_missing_store_and_the_deadline_block(policy, tmp_path):
     command = [sys.executable, "-m", "rightful", "gate", "hook", policy, "--store", tmp_path / "none"]
     assert subprocess.run(command, input=event(policy, "Read", {}), capture_output=True).returncode == 2

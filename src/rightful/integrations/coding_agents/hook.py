@@ -37,12 +37,14 @@ _SAME_ARGUMENTS = "Their answer holds only in this session, and for the same cal
 
 
 class Reply(NamedTuple):
-    """The hook's answer. With neither field, it has no objection."""
+    """The hook's answer. With no reason and no output, it has no objection."""
 
     blocks: str | None = None
     """The reason to exit with 2."""
     output: Mapping[str, Any] | None = None
     """JSON for standard output."""
+    advice: str = ""
+    """A line to follow the reason, which may end in a command for a person to copy."""
 
 
 def answer(
@@ -135,7 +137,7 @@ class _HookedCall:
             }
             return Reply(output={"hookSpecificOutput": question})
         refusal = refusal_of(verdict, store=self._session.location.public_setting)
-        return Reply(blocks=f"{refusal}\n{_SAME_ARGUMENTS}")
+        return Reply(blocks=refusal, advice=_SAME_ARGUMENTS)
 
     def _dry_run(self) -> Reply:
         verdict = self._gate.check(self._event.tool, self._event.arguments, site=self._site)

@@ -90,7 +90,7 @@ def run_hook(
             reply = answer(session, policy, text, client=client, root=root, principal=principal, facts=session_facts)
         _print_reply(reply, always_json=always_json)
         if reply.blocks:
-            _block(reply.blocks)
+            _block(reply.blocks, reply.advice)
     except RightfulError as error:
         _block(f"The gate failed, so the call is blocked. {error}")
     except BaseException as error:
@@ -111,7 +111,7 @@ def _print_reply(reply: "Reply", *, always_json: bool) -> None:
     if reply.output:
         _print_json(reply.output)
     elif always_json and reply.blocks:
-        _print_json({"decision": "block", "reason": reply.blocks})
+        _print_json({"decision": "block", "reason": f"{reply.blocks}\n{reply.advice}".rstrip()})
     elif always_json:
         _print_json({})
     sys.stdout.flush()
@@ -121,10 +121,10 @@ def _print_json(value: object) -> None:
     sys.stdout.write(json.dumps(value, indent=2) + "\n")
 
 
-def _block(reason: str) -> NoReturn:
+def _block(*lines: str) -> NoReturn:
     """Exit with 2 at once, from any thread, and even if nothing can be written."""
     try:
-        sys.stderr.write(printable(reason) + "\n")
+        sys.stderr.write("".join(f"{printable(line)}\n" for line in lines if line))
         sys.stderr.flush()
         sys.stdout.flush()
     finally:
