@@ -23,6 +23,9 @@ def project(tmp_path_factory):
     names = ["gate.yaml", "a.yaml", "CLAUDE.md", "src/a.py", ".claude/settings.json", ".claude/skills/a/SKILL.md"]
     names += [".rightful/journal.sqlite", "build/a.txt", "other/gate.yaml", "other/AGENTS.md", "docs/rules.md"]
     files = {f"project/{name}": "" for name in names} | {KEY: "", "dotfiles/codex/config.toml": ""}
+    files |= {"project/CLAUDE.md": "Call oldName.", "project/other/AGENTS.md": "Be brief."}
+    files |= {"project/gate.yaml": "tools: {}", "project/other/gate.yaml": "tools: {}"}
+    files["project/.rightful/journal.sqlite"] = "SQLite"
     folder = make_files(tmp_path_factory.mktemp("protection"), files | {"project/a.diff": "+++ b/gate.yaml\n"})
     (folder / "home/.codex").symlink_to(folder / "dotfiles/codex")
     (folder / "project/GEMINI.md").symlink_to("docs/rules.md")
@@ -59,6 +62,8 @@ HARMLESS = [
     *("cat > a.md <<'E'\n* Edit gate.yaml, it's easy\nE", "echo gate.yaml >> .gitignore", "ls '", "tar cf a.tar src"),
     *("less gate.yaml", "python -m json.tool .claude/settings.json", "hg commit -m 'Fix rightful erase'"),
     *("cp -r build/. .", "find . -type f; python a.py $(date)", "curl https://example.com/CLAUDE.md"),
+    *("grep -rl x src | xargs sed -i s/a/b/", "git ls-files '*.py' | xargs sed -i s/a/b/", "rg -l x | xargs wc -l"),
+    *("grep -rl unseen other | xargs sed -i s/a/b/", "fd -e py -x ruff check", "ls; rg -l oldName"),
     f"cat {CODE}/client.py",
 ]
 DENIED = [
@@ -83,6 +88,10 @@ ASKED = [
     *("echo x >> CLAUDE.md", "sed -i s/a/b/ *.md", "cp other/*.md src", "rm -r .claude/skills/a", "ruff check *"),
     *("ln -s CLAUDE.md AGENTS.md", "find other -name '*.md' -delete", "prettier --write CLAUDE.md", "rm -r docs/r*"),
     *("claude mcp add a b", "npx @openai/codex mcp add a", "gemini extensions install a", "tee CLAUDE.md '"),
+    *("grep -rl oldname . -i | xargs sed -i s/a/b/", "rg -l 'old.*' | xargs -I % perl -pi -e s/a/b/ %"),
+    *("sed -i s/a/b/ $(git grep -l oldName)", "for f in $(git ls-files '*.md'); do sed -i s/a/b/ $f; done"),
+    *("rg -l oldName | while read f; do echo > $f; done", "ls | xargs sed -i s/a/b/", "fd -e md -x sed -i -e s/a/b/"),
+    *("grep -rL unseen other | xargs rm", "grep -rlv unseen other | xargs rm", "rg --files | xargs sed -i s/a/b/"),
     *("echo 'gitdir: a' > ../.git", "mv b .agents", "python - <<'E'\nopen('.mcp.json', 'w')\nE"),
 ]
 
@@ -167,6 +176,7 @@ def test_any_text_may_be_a_path_for_an_unknown_tool(project):
     assert answer(project, {"moves": [{"to": f"file://{project}/gate%2Eyaml"}]}) == "deny"
     assert answer(project, {"cmd": ["rm", "../gate.yaml"], "cwd": "src"}) == "deny"
     assert answer(project, {"path": "a", "content": "gate.yaml"}) is None
+    assert answer(project, {"url": "https://example.org/CLAUDE.md"}) is None
     reader = ToolRule(name="read", mode="allow", writes=False)
     assert [answer(project, {"file": "CLAUDE.md"}, rule) for rule in (None, reader)] == ["ask", None]
     assert answer(project, {"file": f"../{KEY}"}, reader) == "deny"

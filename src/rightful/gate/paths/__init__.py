@@ -9,6 +9,7 @@
     loose_words.py What may be a path in a text that is not parsed
     disk.py        Making a path absolute and following its links, on POSIX or on Windows
     globs.py       The globs of a shell and of a search
+    listers.py     The files whose names a program prints for another
     searches.py    The files that a search of a folder reads
     checkouts.py   The other git worktrees of a project
     resolving.py   The little of all this that is stored with a call

@@ -13,6 +13,7 @@ from rightful.connectors.shell.programs import INTERPRETERS, PROGRAMS
 from rightful.gate.paths import loose_words
 from rightful.gate.paths.disk import is_path
 from rightful.gate.paths.globs import is_glob, says_something
+from rightful.gate.paths.listers import names_printed_by
 from rightful.gate.paths.reach import reach_of, reach_of_find, reads_folders
 from rightful.gate.paths.searches import Filter, Reach
 from rightful.gate.paths.site import Script
@@ -119,6 +120,7 @@ class _Reader:
         if command.program == "find":
             yield from self._uses_of_find(command)
             return
+        yield from self._uses_of_listed(command)
         operands = self._operands(command, folder)
         for word, use, is_option_value in operands:
             if use not in _ACCESS or _is_found_path(word, command):
@@ -189,10 +191,27 @@ class _Reader:
             return
         if any(word.text == "-delete" for word in command.words):
             yield _Use(Access.REMOVES, reach, is_indirect=True)
+        yield from self._later_uses(command, reach)
+
+    def _uses_of_listed(self, command: Command) -> Iterator[tuple[Word, _Use]]:
+        """Say what may become of the files that `grep -l`, `git ls-files` and their like name."""
+        names = names_printed_by(command)
+        if names is None:
+            return
+        uses = list(self._later_uses(command, names.reach))
+        if names.are_used:
+            uses.append(_Use(Access.UNKNOWN, names.reach, is_indirect=True))
+        for use in uses:
+            # Which of the files are named is not sure, and so neither is a change.
+            access = Access.READS if use.access is Access.READS else Access.UNKNOWN
+            yield from ((start, use._replace(access=access)) for start in names.starts)
+
+    def _later_uses(self, command: Command, reach: Reach) -> Iterator[_Use]:
+        """Say what later commands do with the files whose names a command prints."""
         commands = self._script.commands
         later = commands[commands.index(command) + 1 :]
         for taker in takewhile(lambda other: other.program != "find", later):
-            for use in self._uses_of_output(taker):
+            for use in self._uses_of_output(taker, of=command.words[0].text.rpartition("/")[2]):
                 if _ACCESS[use] is Access.READS:
                     skips_binary = reach_of(taker).skips_binary
                     handed_on = reach._replace(skips_binary=skips_binary, takes_folders=use == "search")
@@ -200,13 +219,14 @@ class _Reader:
                     handed_on = reach._replace(takes_folders=use != "write")
                 yield _Use(_ACCESS[use], handed_on, is_indirect=True)
 
-    def _uses_of_output(self, command: Command) -> list[Use]:
-        """List what a command does with the files that an earlier `find` may have given it."""
+    def _uses_of_output(self, command: Command, *, of: str) -> list[Use]:
+        """List what a command does with the files that an earlier program may have given it."""
         uses = []
         redirected = [Operand(found.target, found.use) for found in command.redirections]
         for word, use, _ in (*command.operands, *redirected):
             readings = self._variables.readings(word, folder=self._start)
-            is_given = _is_found_path(word, command) or any(_is_output(found, of=["find"]) for found in readings)
+            is_given = _is_found_path(word, command) or any(_is_output(found, of=[of]) for found in readings)
+            is_given = is_given or _is_put_in_by_xargs(word, command)
             if is_given and use in _ACCESS and use != "list":
                 uses.append(use)
         return list(dict.fromkeys(uses))
@@ -341,3 +361,9 @@ def _is_found_path(word: Word, command: Command) -> bool:
     """Say whether a word is the `{}` of `find -exec`."""
     by_find = command.wrapper is not None and command.wrapper.program == "find"
     return by_find and word.kind == "expansion" and word.text.endswith("{}")
+
+
+def _is_put_in_by_xargs(word: Word, command: Command) -> bool:
+    """Say whether a word holds the mark of `xargs -I`, whatever that is."""
+    by_xargs = command.wrapper is not None and command.wrapper.program == "xargs"
+    return by_xargs and word.kind == "expansion" and "$" not in word.text

@@ -50,6 +50,8 @@ class Reach(NamedTuple):
     follows_links: bool = False
     takes_folders: bool = False
     """Whether a folder that a filter takes in goes with all that is in it, as with `find -exec rm -r`."""
+    holding: str = ""
+    """A text that every file has in it, in some case, as with `grep -l`."""
 
 
 class _IgnoreLine(NamedTuple):
@@ -168,7 +170,8 @@ class Walk:
                     continue
                 forms = self._disk.forms(path, folder) if entry.is_symlink() else [path]
                 if not (self._disk.is_folder(path) if entry.is_symlink() else entry.is_dir()):
-                    yield from (form for form in forms if wanted.has(form) and self._takes(path, ignored))
+                    taken = (form for form in forms if wanted.has(form) and self._takes(path, ignored))
+                    yield from filter(self._may_hold_the_text, taken)
                     continue
                 real = forms[-1]
                 if real in seen or not (self._reach.follows_links or wanted.may_be_under(real)):
@@ -178,6 +181,13 @@ class Walk:
                     yield from Walk(self._disk, real, Reach()).files(wanted)
                 elif self._takes(path, ignored, is_folder=True):
                     waiting.append((real, ignored))
+
+    def _may_hold_the_text(self, file: str) -> bool:
+        if not self._reach.holding:
+            return True
+        text = self._disk.text(file)
+        # A large file reads as empty, and one in UTF-16 has NULs.
+        return not text or "\0" in text or self._reach.holding.casefold() in text.casefold()
 
     def _ignored_above(self) -> _Ignored:
         ignored = _Ignored()

@@ -10,12 +10,13 @@ from rightful.gate.paths import Script
 _PROSE = ("content", "old_string", "new_string", "new_source", "pattern", "prompt", "description", "query", "todos")
 _SCRIPTS = ("command", "cmd", "script")
 _FOLDERS = ("cwd", "workdir", "directory")
+_WEB = ("http://", "https://")
 
 
 def paths_and_scripts(arguments: Mapping[str, Any]) -> tuple[list[str], list[Script]]:
     """Sort the texts in a call's arguments, at any depth. Prose is passed over, and the rest may be paths."""
     texts = list(_texts_in(arguments))
-    paths = [_as_path(text) for name, text in texts if name not in _SCRIPTS]
+    paths = [_as_path(text) for name, text in texts if name not in _SCRIPTS and not text.startswith(_WEB)]
     folders = [text for name, text in texts if name in _FOLDERS] or ["."]
     scripts = [Script(text, folder) for name, text in texts if name in _SCRIPTS for folder in folders]
     return paths, scripts

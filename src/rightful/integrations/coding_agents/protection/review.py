@@ -72,7 +72,7 @@ class _Review:
         yield from self._on_secrets()
         for touch in self._changes:
             if not _is_doubtful(touch):
-                yield from map(_use_of, self._fixed_at(touch))
+                yield from (f"change {what}. Ask the person to do it." for what in self._fixed_at(touch))
         if self._touches.is_unparsed and self._touches.is_too_large:
             yield "run a script that can be neither parsed nor checked word by word. Make it shorter."
 
