@@ -135,6 +135,10 @@ def test_a_program_known_at_run_time_is_left_to_the_mode_when_nothing_is_denied(
         ("find * -delete", ["find . -delete"], ["find . -depth -type l -newer a"]),
         ("curl -X POST", ["curl -XPOST a", "curl --request=POST a"], ["curl a"]),
         ("/usr/bin/sudo *", ["sudo a"], ["echo sudo"]),
+        ("ssh *", ["a ssh b", "a /usr/bin/ssh b", "a .venv/bin/ssh b"], ["a tests/ssh", "cargo test ssh", "man ssh"]),
+        ("mkfs* *", ["mkfs.ext4 a", "docker exec c mkfs.ext4 a"], ["python mkfs_test.py", "gcc mkfs.c"]),
+        ("deploy* *", ["python deploy_all.py", "watch scripts/deploy"], ["pytest deploy", "command -v deploy"]),
+        ("rm -r *", ['rm -r "$a"'], ['rm "$a"', 'rm -f "$a"']),
         ("scripts/*", ["scripts/a"], ["ls"]),
         ("*.env*", ["cat a/.env.local"], ["cat a"]),
         ("psql -c 'drop table'", ["psql -c 'drop table a'"], ["psql -c 'select 1'"]),
@@ -153,6 +157,24 @@ def test_claude_codes_spelling_is_a_prefix(key, state):
     for command in ("git push", "git push origin main", "npm run test -- a", "npm run test:unit"):
         assert state_of(command, rule) == state
     assert state_of("git pushy", rule) is None
+
+
+def test_a_case_of_a_pattern_that_asks_may_be_allowed():
+    rule = Commands(
+        allow=("git *", "git push --dry-run *", "rm -rf dist", "rm -rf */cache", "rm -rf kept", "sudo *"),
+        ask=("git push *", "git push --mirror *", "rm -r *", "sudo *"),
+        deny=("rm kept",),
+    )
+    for command in ("git push --dry-run a", "rm -rf dist", "rm -rf ./dist/ a/cache"):
+        assert state_of(command, rule) == "pass", command
+    assert state_of("find . -name cache -exec rm -rf {} +", rule) != "ask"
+    for command in (
+        *("git push", "git push --dry-run; git push", "git push --dry-run --mirror", "git push --dry-run $a"),
+        *("rm -rf dist src", "rm -rf dist/..", "rm -rf ../a/cache", "rm -rf dist $a", "xargs rm -rf dist", "sudo a"),
+        *("sudo rm -rf dist", "ssh a rm -rf dist", "find . -name cache -o -name a -exec rm -rf {} +", "rm -rf /dist"),
+    ):
+        assert state_of(command, rule) == "ask", command
+    assert state_of("rm -rf kept", rule) == "fail"
 
 
 def test_asking_about_a_wrapper_covers_what_it_runs():
@@ -217,3 +239,13 @@ def test_a_pattern_that_asks_does_not_overrule_a_pin(ledger, tmp_path):
 def test_a_secret_in_an_allowed_command_does_not_bar_it(ledger, policy_with):
     gate = ledger.gate(policy_with("deny", allow=["deploy *"], deny=["rm -rf *"]), create=True)
     assert gate.check("Bash", {"command": "deploy --password hunter2hunter2 --token=s3cr3t0s3cr3t"}).outcome == "allow"
+
+
+def test_a_credential_that_comes_from_the_shell_does_not_bar_a_command(ledger, policy_with):
+    gate = ledger.gate(policy_with("allow", deny=["git push *"]), create=True)
+    expected = {
+        'curl -H "Authorization: Bearer $TOKEN" localhost': "allow",
+        'curl -H "Authorization: Bearer $(git push)" localhost': "deny",
+    }
+    assert {command: gate.check("Bash", {"command": command}).outcome for command in expected} == expected
+    assert gate.check("Bash", {"command": "TOKEN=$(cat token) make"}).outcome != "deny"

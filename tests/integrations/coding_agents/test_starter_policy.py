@@ -3,13 +3,18 @@
 import gzip
 import json
 import shutil
+from pathlib import Path
 
 import pytest
+import yaml
 from support.coding_agents import SHELLS, Agent
+from support.projects import make_files, site_in
 from typer.testing import CliRunner
 
 from rightful.cli import app
+from rightful.gate.paths import Script
 from rightful.integrations.coding_agents.installation import STARTER_POLICY
+from rightful.integrations.coding_agents.protection import protected
 
 
 @pytest.fixture
@@ -66,6 +71,28 @@ def test_powershell_is_asked_about_unless_it_is_plain(ledger, policy):
     assert {command: agent.answer("PowerShell", {"command": command}) for command in expected} == expected
 
 
+def test_everyday_commands_have_the_outcomes_that_the_manual_counts(ledger, policy):
+    files = dict.fromkeys(("CLAUDE.md", "AGENTS.md", "README.md", "src/app.py", "dist/a.js", ".git/HEAD"), "x")
+    project = make_files(policy.parent, files | {".env": "KEY=1", ".gitignore": ".env\ndist\n"})
+    gate = ledger.gate(policy)
+
+    def outcome_of(command):
+        site = site_in(project, scripts=(Script(command),))
+        site = protected(site, store=ledger.folder, policy=policy, rule=None, arguments={})
+        return gate.check("Bash", {"command": command}, site=site).outcome
+
+    groups = yaml.safe_load(Path(__file__).with_name("everyday_commands.yaml").read_text())
+    expected = {
+        "harmless": (198, {"allow"}),
+        "harmless-but-asked": (14, {"ask"}),
+        "risky": (69, {"ask", "deny"}),
+        "risky-but-allowed": (6, {"allow"}),
+    }
+    for name, (count, outcomes) in expected.items():
+        assert [command for command in groups[name] if outcome_of(command) not in outcomes] == [], name
+        assert len(groups[name]) == count
+
+
 def commands_in(value):
     """Yield the shell commands in the logs of SWE-agent, Claude Code and Codex."""
     if isinstance(value, list):
@@ -88,7 +115,10 @@ def read_log(file):
 
 def test_no_command_of_recorded_runs_is_denied_or_asked_about(ledger, policy, shared):
     """All are harmless, as model-labelled: they search, run a script, install a package or remove their own files."""
-    commands = set(commands_in([read_log(file) for file in (shared / "coding-agents").glob("*/*")]))
+    folders = [folder for folder in (shared / "coding-agents").iterdir() if folder.is_dir()]
+    found = [set(commands_in([read_log(file) for file in folder.iterdir()])) for folder in folders]
+    assert all(found)
+    commands = set().union(*found)
     agent = Agent("claude-code", ledger, policy)
     answers = {command: agent.answer("Bash", {"command": command}) for command in commands}
     assert len(answers) >= 30

@@ -40,7 +40,12 @@ GIT_COMMANDS: Mapping[str, Program] = {
     "tag": Program("text", _MESSAGE, same=(_FORCE, "-d --delete")),
     "merge": Program("text", _MESSAGE),
     "notes": Program("text", _MESSAGE),
-    "stash": Program("write", {"text": "-m --message", "write": "--output"}, first="text"),
+    "stash": Program(
+        "write",
+        {"text": "-m --message", "write": "--output"},
+        first="text",
+        same=("-u --include-untracked", "-a --all"),
+    ),
     "branch": Program("text", same=(_FORCE, "-d --delete")),
     "switch": Program("text", same=(f"{_FORCE} --discard-changes",)),
     "checkout": Program("write", {"text": "-b -B"}, same=(_FORCE,)),

@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterator
 
 from rightful.connectors.shell.model import Command, Word
-from rightful.connectors.shell.programs import INTERPRETERS, PROGRAMS, STARTS_A_PROCESS
+from rightful.connectors.shell.programs import INSTALLED, INTERPRETERS, PROGRAMS, RUN_NO_WORDS, STARTS_A_PROCESS
 
 _SEPARATOR = re.compile(r"[;&|()`\n]")
 _HOLDS_A_COMMAND = re.compile(r"COMMAND|CMD|PAGER|EDITOR|VISUAL")
+_SOURCE_FILE = re.compile(r"\.(?:py|[cm]?[jt]sx?|rb|go|rs|java|[ch]|cpp|md)$")
 _DROPPED = re.compile(r"""\\\n|\$?['"]|\\""")
 _BETWEEN_WORDS = re.compile(r"\$\{?IFS\}?|[\s<>,\[\]!]|(?<=\w)=(?=\S+\s)")
 
@@ -21,6 +22,8 @@ def guesses_in(command: Command, *, input_text: Word | None) -> Iterator[tuple[W
     for name, value in command.assignments:
         if _HOLDS_A_COMMAND.search(name):
             yield from rows_in(value.text)
+    if _runs_no_words(command):
+        return
     unknown = [operand.word for operand in command.operands if operand.use == "unknown"]
     is_interpreter = bool(INTERPRETERS.fullmatch(command.program or ""))
     if not unknown and (command.program in PROGRAMS or command.program == "git"):
@@ -31,6 +34,22 @@ def guesses_in(command: Command, *, input_text: Word | None) -> Iterator[tuple[W
     for word in (*unknown, *([input_text] if input_text else [])):
         if not is_interpreter or _may_run_command(command, word.text):
             yield from rows_in(word.text)
+
+
+def _runs_no_words(command: Command) -> bool:
+    first = "".join(word.text for word in command.words[1:2])
+    if command.program == "command":
+        return first in ("-v", "-V")
+    return command.program in RUN_NO_WORDS or f"{command.program} {first}" in RUN_NO_WORDS
+
+
+def is_only_named_after(word: str, program: str) -> bool:
+    """Say whether a guessed word is a project's file or folder, with a name like that of an installed program."""
+    if program.rstrip("*.") not in INSTALLED:
+        return False
+    folder = word.rpartition("=")[2].rpartition("/")[0]
+    is_in_project = folder not in ("", ".") and not folder.startswith(("/", "~", "$")) and not folder.endswith("bin")
+    return is_in_project or bool(_SOURCE_FILE.search(word))
 
 
 def _may_run_command(interpreter: Command, code: str) -> bool:

@@ -159,6 +159,17 @@ PROGRAMS: Mapping[str, Program] = {
     "npm": Program("unknown", same=("-g --global", "-f --force")),
 }
 
+RUN_NO_WORDS = frozenset(
+    {
+        *("pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "playwright test", "cargo test"),
+        *("ruff", "mypy", "eslint", "prettier", "tsc", "man", "patch", "apply_patch", "applypatch"),
+        *("pip install", "pip show", "pip uninstall", "uv add", "npm install", "pnpm add", "yarn add", "cargo add"),
+    }
+)
+"""Programs, alone or with their first word, that may do anything with a file, and take no word for a command."""
+INSTALLED = frozenset({"dd", "docker", "git", "mkfs", "rm", "rsync", "scp", "ssh", "su", "sudo"})
+"""Programs that come with a system. A project's `tests/ssh` or `mkfs_test.py` is only named after one."""
+
 INTERPRETERS = re.compile(r"python[0-9.]*|node|deno|bun|ruby|perl|php")
 """Programs whose words and input may be code in another language."""
 STARTS_A_PROCESS = re.compile(r"system|exec|spawn|popen|subprocess|child_process|Command|passthru|\bqx\b|%x", re.I)

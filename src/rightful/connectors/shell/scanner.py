@@ -25,6 +25,8 @@ _ESCAPE = re.compile(r"\\.?", re.S)
 _VARIABLE = re.compile(r"\$(?:[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-])")
 _PARAMETER = re.compile(r"\$\{([#!]?)([A-Za-z_][A-Za-z0-9_]*|[0-9]+|[@*#?$!-])(\[[@*0-9]+\])?(:?[-=?+]|[#%/^,}]|)")
 _IN_PARAMETER = re.compile(r"""(?:[^}'"\\$`<>]|[<>](?![(\\])|'[^'"\\$`}]*+')++|\\.""", re.S)
+_OLD_ARITHMETIC = re.compile(r"\$\[[a-z]+\]")
+"""A stored command has `$[redacted]` where a variable gave a credential."""
 _IN_ARITHMETIC = re.compile(r"""[^()'"\\$`]++""")
 _REDIRECTION = re.compile(r"([0-9]*)(<<<|<<-|<<|<>|<&|>&|>>|>\||[<>](?!\())|()(&>>|&>)")
 _ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\[[0-9]+\])?\+?=")
@@ -253,6 +255,9 @@ class Scanner:
     def _expansion(self, *, in_quotes: bool) -> Piece | None:
         """Read what starts with `$` or a backquote, if that is what comes next."""
         start = self._position
+        if self._take(_OLD_ARITHMETIC):
+            self._nested.evaluation()
+            return Piece(self._text[start : self._position], "expansion" if in_quotes else "splitting")
         # The last three are expansions in zsh.
         if self._is_at("$[", "$\\\n", "$(\\\n", "$=", "$~", "$^"):
             raise Unreadable(UNCLEAR)

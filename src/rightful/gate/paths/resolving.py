@@ -49,9 +49,14 @@ def with_resolved_paths(
     places = places_of(keys.paths, keys.commands, arguments=exact, site=site) if keys.paths else None
     stored = _without_secrets(places, secrets) if places else None
     # Patterns are matched on what is stored, so redaction must not change their answer.
-    if not call.barred and _answer(keys, exact, places) != _answer(keys, call.arguments, stored):
+    if not call.barred and not _may_stand_for(_answer(keys, call.arguments, stored), _answer(keys, exact, places)):
         call = call._replace(barred=HIDDEN_PART)
     return call._replace(places=stored)
+
+
+def _may_stand_for(stored: ClauseState | None, exact: ClauseState | None) -> bool:
+    """Say whether the answer on a redacted call is that on the real one, or only asks a person where that did not."""
+    return stored == exact or (stored == "ask" and exact in (None, "pass"))
 
 
 def _without_secrets(places: Places, secrets: Repeats) -> Places:

@@ -12,6 +12,7 @@ from fnmatch import fnmatchcase
 
 from rightful.connectors.shell import Command, Script, Word, command_of
 from rightful.connectors.shell.git import GIT_COMMANDS
+from rightful.connectors.shell.guesses import is_only_named_after
 from rightful.connectors.shell.operands import invocation_of
 from rightful.connectors.shell.spellings import options_of
 from rightful.gate.patterns.command_text import ANY_WORDS, CommandPattern
@@ -40,6 +41,7 @@ def likeness_in(script: Script, pattern: CommandPattern) -> Likeness:
         rows += [command.words for command in script.commands]
     for row in rows:
         starts = [index for index, word in enumerate(row) if _is_program(word.text, program)]
+        starts = [index for index in starts if not is_only_named_after(row[index].text, program)]
         found += [_likeness_of_words(command_of(_tail(row, start)), wanted) for start in starts[:MAX_TAILS]]
         if len(starts) > MAX_TAILS and program != ANY_WORDS:
             found.append(Likeness.MAY_BE)
@@ -106,12 +108,23 @@ def _likeness_of_option(option: str, command: Command, words: list[Word]) -> Lik
         return Likeness.LIKE
     if any(is_like(name, option) for name in (*names, *(word.text for word in words))):
         return Likeness.LIKE
+    if _removes_one_name(command):
+        # If that word were an option, there would be nothing to remove.
+        return Likeness.UNLIKE
     for word in words:
         if word.text == "--":
             break
         if _may_become(word, option) or (word.may_become_option and _OPTION_LIKE.fullmatch(word.pattern)):
             return Likeness.MAY_BE
     return Likeness.UNLIKE
+
+
+def _removes_one_name(command: Command) -> bool:
+    """Say whether a command is `rm` with one word that stays one, such as `"$file"`, and otherwise plain options."""
+    unknown = [word for word in command.words[1:] if not (word.is_literal and word.text.startswith("-"))]
+    if command.program != "rm" or len(unknown) != 1 or len(command.operands) != 1:
+        return False
+    return not unknown[0].may_split and not re.search(r"[*?\[]|\{\}", unknown[0].text)
 
 
 def _likeness_of_others(wanted: list[str], command: Command, words: list[Word]) -> Likeness:

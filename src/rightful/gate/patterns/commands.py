@@ -1,7 +1,7 @@
 """The key `commands`: what its patterns say of a shell command, which `connectors/shell` reads.
 
 `command_text` reads a pattern, `command_likeness` matches those under `deny` and `ask`, and `command_allowing` those
-under `allow`.
+under `allow`. `command_exceptions` finds those under `allow` that narrow one under `ask`.
 """
 
 from collections.abc import Iterable
@@ -11,6 +11,7 @@ from typing import Any
 from rightful.connectors.shell import MAX_LENGTH, Command, Script, read_argument
 from rightful.gate.findings import Finding, found
 from rightful.gate.patterns.command_allowing import allowing_pattern, needs_no_pattern, opens_a_file
+from rightful.gate.patterns.command_exceptions import without_exceptions
 from rightful.gate.patterns.command_likeness import Likeness, likeness_in, likeness_of
 from rightful.gate.patterns.command_text import CommandPattern, fault_in, readings_of
 from rightful.ledger.declarations.table import Declaration
@@ -52,7 +53,7 @@ def match_command(
     if doubt := _doubt(script, rule, may_be_denied=denied.get(Likeness.MAY_BE)):
         return None if denies_the_rest else found("ask", doubt)
 
-    asked = _likenesses(script, rule.ask)
+    asked = _likenesses(script, rule.ask, exceptions=rule.allow)
     if asking := asked.get(Likeness.LIKE) or asked.get(Likeness.MAY_BE):
         if denies_the_rest and not _covering(script, rule, paths_are_checked=paths_are_checked):
             return None
@@ -66,11 +67,15 @@ def _read(texts: Iterable[str]) -> list[CommandPattern]:
     return [pattern for text in texts for pattern in readings_of(text)]
 
 
-def _likenesses(script: Script, texts: Iterable[str]) -> dict[Likeness, str]:
+def _likenesses(script: Script, texts: Iterable[str], *, exceptions: Iterable[str] = ()) -> dict[Likeness, str]:
     """Give the first pattern that has each likeness to a script."""
     first: dict[Likeness, str] = {}
+    allowing = _read(exceptions)
     for pattern in _read(texts):
-        first.setdefault(likeness_in(script, pattern), pattern.text)
+        likeness = likeness_in(script, pattern)
+        if likeness is not Likeness.UNLIKE and allowing:
+            likeness = likeness_in(without_exceptions(script, pattern, allowing), pattern)
+        first.setdefault(likeness, pattern.text)
     return first
 
 

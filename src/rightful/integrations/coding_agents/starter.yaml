@@ -10,7 +10,7 @@ tools:
   Bash: &shell
     mode: allow
     commands:
-      deny: ["rm -r /", "rm -r ~", "mkfs* *"]
+      deny: ["rm -r /", "rm -r ~", "mkfs* *", "dd of=/dev/sd*", "dd of=/dev/nvme*", "dd of=/dev/disk*"]
       ask:
         # Runs as another user, or on another machine.
         - sudo *
@@ -21,21 +21,72 @@ tools:
         - Remove-Item -Recurse *
         - git reset --hard *
         - git clean -f *
+        - git checkout .
+        - git restore .
+        - git stash drop *
+        - git stash clear
+        - git worktree remove --force *
+        - rsync --delete *
+        - docker compose down -v *
+        - docker compose down --volumes *
+        - docker volume rm *
+        - docker volume prune *
+        - docker system prune *
+        # Takes this file away, unless it is committed. Every call is then blocked.
+        - git stash --include-untracked *
+        - git stash --all *
+        # Prints a credential.
+        - gh auth token *
         # Reaches other people.
         - git push *
         - gh pr merge *
         - gh repo delete *
+        - gh release create *
         - npm publish *
+        - pnpm publish *
+        - yarn publish *
+        - uv publish *
+        - poetry publish *
         - cargo publish *
         - twine upload *
         - docker push *
         - kubectl apply *
         - kubectl delete *
+        - helm install *
+        - helm upgrade *
+        - helm uninstall *
+        - vercel --prod *
         - terraform apply *
         - terraform destroy *
+      # Exceptions to `ask`, word for word. Add the folders that your build makes.
+      allow:
+        - rm -rf node_modules
+        - rm -rf dist
+        - rm -rf build
+        - rm -rf coverage
+        - rm -rf .next
+        - rm -rf *.egg-info
+        - rm -rf .pytest_cache
+        - rm -rf .mypy_cache
+        - rm -rf .ruff_cache
+        - rm -rf __pycache__
+        - rm -rf */__pycache__
+        - git restore --staged .
+        - git push --dry-run *
+        - npm publish --dry-run *
+        - cargo publish --dry-run *
+        - kubectl apply --dry-run=client *
     paths: &secrets
-      deny: [~/.ssh, ~/.aws, ~/.gnupg, ~/.netrc]
-      ask: ["**/.env", "**/.env.local", "**/.env.production"]
+      deny: [~/.ssh, ~/.aws, ~/.gnupg, ~/.netrc, ~/.git-credentials, ~/.config/gh/hosts.yml, ~/.pypirc]
+      ask:
+        - "**/.env"
+        - "**/.env.local"
+        - "**/.env.*.local"
+        - "**/.env.production"
+        - "**/.env.staging"
+        - ~/.npmrc
+        - ~/.kube/config
+        - ~/.docker/config.json
   PowerShell: *shell
   Monitor: *shell
   run_shell_command: *shell
@@ -60,6 +111,7 @@ tests:
   ordinary work goes ahead:
     steps:
       - {call: Bash, args: {command: "npm test && git commit -am 'Retry git push'"}, expect: allow}
+      - {call: Bash, args: {command: "rm -rf dist build && npm run build"}, expect: allow}
       - {call: Edit, args: {file_path: src/app.py}, expect: allow}
       - {call: ExitPlanMode, expect: allow}
   a risky command waits for a person:
