@@ -327,3 +327,12 @@ def test_an_event_with_a_member_missing_or_malformed_is_refused(agent_under, cli
             with pytest.raises(BadInput) as refusal:
                 agent.send(json.dumps(given).encode())
             assert refusal.value.code == "bad-hook-input"
+
+
+@pytest.mark.parametrize("folder", ["project", "home"])
+def test_geminis_settings_can_have_it_read_what_git_ignores(agent_under, tmp_path, folder):
+    agent = agent_under("gemini", {"grep_search": {"mode": "allow", "paths": {"deny": ["private"]}}})
+    make_files(agent.policy.parent, {".git/HEAD": "", ".gitignore": "private\n", "private/key.ini": "KEY=1"})
+    settings = '// Mine.\n{"context": {"fileFiltering": {"respectGitIgnore": false}}}'
+    make_files(tmp_path / folder, {".gemini/settings.json": settings})
+    assert agent.answer("grep_search", {"pattern": "KEY"}) == "block"

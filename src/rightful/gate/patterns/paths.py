@@ -20,6 +20,8 @@ class Paths(Declaration):
     ask: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ("destination", "file_path", "notebook_path", "path", "paths", "source")
+    optional: bool = False
+    """Whether a call need not name a path. That suits a pattern for tools of which only some take one."""
 
     def check(self) -> None:
         """Refuse a pattern that no path can match."""
@@ -124,7 +126,7 @@ def match_paths(rule: Paths, places: Places | None) -> Finding | None:
         return found("unknown", "The policy has rules on paths, and the call's paths could not be resolved.")
     can_stop = bool(rule.deny or rule.ask)
     has_subject = bool(places["real"]) or places.get("is_script", False)
-    if can_stop and not has_subject:
+    if can_stop and not has_subject and not rule.optional:
         return found("unknown", f"The policy denies some paths, so give one in: {', '.join(rule.arguments)}.")
     if covered := _first_covered(rule.deny, places):
         return found("fail", f"The policy denies {covered}")

@@ -3,7 +3,7 @@
 # Whatever this file says, the agent cannot change it, the hook or the record.
 
 tools:
-  # Any tool that is not named below: plans, questions, subagents, the web, MCP servers, and tools of later versions.
+  # Any tool that is not named below: plans, questions, subagents, the web, and tools of later versions.
   "*": allow
 
   # The shell of Claude Code and Codex. Each part of a compound command is matched.
@@ -107,6 +107,9 @@ tools:
   replace: *files
   write_file: *files
 
+  # The tools of MCP servers, of which some take a path.
+  "mcp_*": {mode: allow, paths: {<<: *secrets, arguments: [path, paths, file_path], optional: true}}
+
 tests:
   ordinary work goes ahead:
     steps:
@@ -114,6 +117,7 @@ tests:
       - {call: Bash, args: {command: "rm -rf dist build && npm run build"}, expect: allow}
       - {call: Edit, args: {file_path: src/app.py}, expect: allow}
       - {call: ExitPlanMode, expect: allow}
+      - {call: mcp__tracker__search, args: {query: crash}, expect: allow}
   a risky command waits for a person:
     steps:
       - {call: Bash, args: {command: "make && git push origin main"}, expect: ask}
@@ -122,4 +126,5 @@ tests:
   secrets are kept:
     steps:
       - {call: Read, args: {file_path: .env}, expect: ask}
+      - {call: mcp__files__read_file, args: {path: .env}, expect: ask}
       - {call: Bash, args: {command: "cat ~/.ssh/id_ed25519"}, expect: deny}

@@ -44,10 +44,10 @@ _TOOLS_WITH_NO_FILES = frozenset(
 
 def _read_event(given: Mapping[str, Any]) -> Event:
     event = common_event(given)
-    event = event._replace(
-        site=_described(event.site, event.tool, event.arguments),
-        touches_no_file=event.tool in _TOOLS_WITH_NO_FILES,
-    )
+    site = _described(event.site, event.tool, event.arguments)
+    if site.searches and _is_set_to_read_ignored_files(site.cwd):
+        site = site._replace(searches=tuple(search._replace(skips_ignored=False) for search in site.searches))
+    event = event._replace(site=site, touches_no_file=event.tool in _TOOLS_WITH_NO_FILES)
     if given["hook_event_name"] == _BEFORE:
         return event
     response = given.get("tool_response")
@@ -142,6 +142,20 @@ def _readings(paths: tuple[str, ...]) -> tuple[str, ...]:
 
 def _respects_git_ignore(options: Any) -> bool:
     return not isinstance(options, Mapping) or options.get("respect_git_ignore") in (None, True)
+
+
+def _is_set_to_read_ignored_files(cwd: str) -> bool:
+    """Say whether the project's or the user's settings turn `respectGitIgnore` off. No event tells."""
+    from rightful.connectors.json_files import read_json  # Only a search needs it, and the hook must start quickly.
+
+    home = os.environ.get("GEMINI_CLI_HOME") or Path.home()
+    for file in (Path(cwd, ".gemini", "settings.json"), Path(home, ".gemini", "settings.json")):
+        setting = read_json(file) if file.is_file() else None
+        for key in ("context", "fileFiltering", "respectGitIgnore"):
+            setting = setting.get(key) if isinstance(setting, dict) else None
+        if setting is not None:
+            return setting is False
+    return False
 
 
 def _search_for(pattern: str) -> Search:
