@@ -73,7 +73,7 @@ MODULES = (
         vocabulary="algebra",
         package="rightful.algebra",
         records="rightful.algebra.records",
-        revision=1,
+        revision=2,
         makes_requests=True,
     ),
     Module(
