@@ -11,6 +11,7 @@ from rightful.algebra.approvals import REQUESTS
 from rightful.algebra.ingestion.rematching import Matches
 from rightful.algebra.recovery import earlier_claim
 from rightful.algebra.registry import CASES, IDENTITIES, PURPOSES, case_subject, resolve
+from rightful.algebra.row_identity import identity_of
 from rightful.algebra.rows_once import Copy
 from rightful.core.iris import Iri
 from rightful.journal.entries import Entry
@@ -77,9 +78,17 @@ class Present(ModulePresent):
         changes.topics.add(_clock_of(subject))
         for raw in minted(entry, records.RawData):
             evidence = minted(entry, records.Evidence)
-            copy = Copy(purpose=key, entity=entity, sequence=entry.header.version, raw=raw, evidence=evidence)
+            identity = identity_of(command)
+            copy = Copy(
+                purpose=key,
+                entity=entity,
+                sequence=entry.header.version,
+                raw=raw,
+                evidence=evidence,
+                ordinal=identity.ordinal,
+            )
             family = "rows" if commands.OBSERVE.matches(command) else "events"
-            changes.touch(("alg", family, rows_once.digest_of(command, entity)), copy.as_member())
+            changes.touch(("alg", family, identity.digest), copy.as_member())
 
     def reading_of(self, clock: Section) -> datetime:
         case = clock[2]
@@ -95,7 +104,13 @@ class Present(ModulePresent):
                 return self._entity(subject)
             case (_, "cases", _, entity):
                 return self._cases(members, entity)
-        return self._rows([Copy.from_member(member) for member in members], are_rows=section[1] == "rows")
+        _, family, digest = section
+        copies = [Copy.from_member(member) for member in members]
+        standing = self._rows(copies, are_rows=family == "rows")
+        if family != "rows":
+            return standing
+        identities = [rows_once.identity_statement(copy, digest) for copy in copies]
+        return standing._replace(lines=[*standing.lines, *identities])
 
     def _declaration(self, purpose_key: str) -> Iri[records.Purpose]:
         iri = state.PURPOSE.iri(self.view, PURPOSES + purpose_key)

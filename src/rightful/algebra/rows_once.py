@@ -1,26 +1,23 @@
 """Telling which raw data are the same row, so that a total counts it once.
 
-Every version of every purpose keeps its own copy of a row. Identical rows that one version has kept are different
-rows, so the first of them under one version is the first under another, and so on.
+Every version of every purpose keeps its own copy of a row, and `row_identity.py` says which row that is.
 """
 
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from hashlib import sha256
 from typing import NamedTuple
 
 import pyoxigraph as ox
 
-from rightful.algebra import commands, records
-from rightful.algebra.ingestion.rematching import WRITTEN
+from rightful.algebra import records
 from rightful.algebra.registry import case_subject
+from rightful.algebra.row_identity import RowIdentity
 from rightful.core import literals
 from rightful.core.iris import Iri
 from rightful.core.records import Scalar
-from rightful.core.spelling import loose
 from rightful.core.vocabulary import TURTLE_PREFIXES, expand
-from rightful.ledger.command import Command, canonical
+from rightful.ledger.command import canonical
 from rightful.ledger.view import View
 
 
@@ -34,6 +31,8 @@ class Copy(NamedTuple):
     """The number of its entry in its case."""
     raw: Iri[records.RawData]
     evidence: list[Iri[records.Evidence]]
+    ordinal: int
+    """Its number among identical rows."""
 
     @property
     def case(self) -> str:
@@ -47,33 +46,31 @@ class Copy(NamedTuple):
     @staticmethod
     def from_member(member: str) -> "Copy":
         """Read what `as_member` wrote."""
-        purpose, entity, sequence, raw, evidence = json.loads(member)
+        purpose, entity, sequence, raw, evidence, ordinal = json.loads(member)
         return Copy(
-            purpose=purpose, entity=entity, sequence=sequence, raw=Iri(raw), evidence=[Iri(iri) for iri in evidence]
+            purpose=purpose,
+            entity=entity,
+            sequence=sequence,
+            raw=Iri(raw),
+            evidence=[Iri(iri) for iri in evidence],
+            ordinal=ordinal,
         )
-
-
-def digest_of(command: Command, entity: str) -> str:
-    """Digest what a row holds, whatever a purpose reads of it, and whether it came as CSV or as JSON."""
-    values = json.loads(command.receipt["payload"], parse_int=str, parse_float=str)
-    cells = {loose(column): value for column, value in values.items() if value not in ("", None)}
-    identity: list[object] = [json.dumps(cells, sort_keys=True)]
-    if not commands.OBSERVE.matches(command):
-        identity += [entity, command.content["event"], command.content["time"]]
-    elif command.receipt.get(WRITTEN, command.receipt["candidate"]) not in cells.values():
-        # The row does not say what it is about, so another entity may have one just like it.
-        identity.append(entity)
-    return sha256(canonical(identity).encode()).hexdigest()[:32]
 
 
 def distinct_rows(copies: Sequence[Copy], *, declared_at: Callable[[str], int]) -> list[list[Copy]]:
     """Group copies that have one digest into rows. Those of a row are in the order of their purposes' declaration."""
-    rows: defaultdict[int, list[Copy]] = defaultdict(list)
-    counts: Counter[str] = Counter()
+    rows: defaultdict[tuple[int, int], list[Copy]] = defaultdict(list)
+    # One version can have an identity twice: for rows of two inputs that differ only in a credential, for one.
+    counts: Counter[tuple[str, int]] = Counter()
     for copy in sorted(copies, key=lambda copy: (declared_at(copy.purpose), copy.entity, copy.sequence)):
-        rows[counts[copy.purpose]].append(copy)
-        counts[copy.purpose] += 1
+        rows[copy.ordinal, counts[copy.purpose, copy.ordinal]].append(copy)
+        counts[copy.purpose, copy.ordinal] += 1
     return list(rows.values())
+
+
+def identity_statement(copy: Copy, digest: str) -> str:
+    """State which row a copy is, as N-Triples."""
+    return f'<{copy.raw}> <{expand("alg:row")}> "{RowIdentity(digest, copy.ordinal)}" .\n'
 
 
 def further_statements(view: View, row: Sequence[Copy], *, about: Sequence[Iri]) -> list[str]:

@@ -7,6 +7,7 @@ therefore always gives the same ids, and reading it again adds nothing.
 import apsw
 
 from rightful.algebra.perception import Arrival
+from rightful.algebra.row_identity import digest_of_row, note_ordinal
 from rightful.core.errors import StorageFailure
 
 _COUNT_ROW = "INSERT INTO seen VALUES (?, 1) ON CONFLICT DO UPDATE SET n = n + 1 RETURNING n"
@@ -26,13 +27,21 @@ class RowIds:
         self._database.execute("CREATE TABLE seen (row BLOB PRIMARY KEY, n) WITHOUT ROWID; BEGIN")
 
     def next_id(self, arrival: Arrival, entity: str) -> str:
-        """Count a row, and return its id."""
+        """Count a row, and return its id. If the id does not tell the row's own ordinal, its receipt is given that."""
         fingerprint = arrival.fingerprint(entity)
+        count = self._count(fingerprint)
+        if not arrival.refused and arrival.declared_id is None:
+            # A purpose may read two rows alike that are not, as with 9 and 9.0, or tell two apart by a credential.
+            ordinal = self._count(digest_of_row(arrival.receipt, entity).encode())
+            note_ordinal(arrival.receipt, ordinal, in_id=count)
+        return f"{fingerprint.hex()}-{count}"
+
+    def _count(self, key: bytes) -> int:
         try:
-            ordinal = self._database.execute(_COUNT_ROW, (fingerprint,)).get
+            count: int = self._database.execute(_COUNT_ROW, (key,)).get
         except apsw.Error as error:
             raise temporary_file_failed(error) from error
-        return f"{fingerprint.hex()}-{ordinal}"
+        return count
 
     def close(self) -> None:
         """Delete the temporary table."""
