@@ -46,6 +46,10 @@ meaning:
   axes:
     heat: {range: [0, 9], value: "?value"}
     cold: {range: [0, 9], value: "0"}
+  directions: {warm: {axes: {heat: 1}}}
+actions:
+  evacuate: {when: "false"}
+choices: {response: [evacuate]}
 """
 LINKED = """\
 purpose: linked

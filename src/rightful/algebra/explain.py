@@ -9,6 +9,7 @@ from datetime import datetime
 from rightful.algebra import records
 from rightful.algebra.outcomes import OUTCOMES, Outcome, main_result, step
 from rightful.algebra.outline import AlgebraOutline, purpose_of, raw_data_of
+from rightful.algebra.vectors import similarity
 from rightful.core.display import counted
 from rightful.core.iris import Iri
 from rightful.core.records import Record, Scalar
@@ -93,6 +94,8 @@ def _arguments_of(record: Record) -> Mapping[str, Scalar]:
 def _aggregate_line(view: View, aggregate: records.AggregatedMeaning) -> Line:
     span = show_duration(purpose_of(view, aggregate).aggregate.window)
     parts = _rounded(aggregate.axes)
+    for name, direction in purpose_of(view, aggregate).meaning.directions.items():
+        parts.append(f"similarity to {name} {_show(similarity(aggregate.axes, direction.vector))}")
     parts.append(f"{counted(aggregate.count, 'signal')} in {span}")
     if aggregate.conflict_on:
         parts.append(f"CONTESTED on {', '.join(aggregate.conflict_on)}")
@@ -104,10 +107,22 @@ def _aggregate_line(view: View, aggregate: records.AggregatedMeaning) -> Line:
 
 def _signal_line(view: View, signal: records.Signal) -> Line:
     weight = signal.importance * signal.trust * signal.relevance
-    parts = [show_time(signal.emitted_at), *_rounded(signal.axes), f"weight {_show(weight)}"]
+    parts = [show_time(signal.emitted_at), *_scores(view, signal), f"weight {_show(weight)}"]
     if view.record(signal.context).opposed_claim:
         parts.append("amid OPPOSED claims")
     return Line("signal", ", ".join(parts))
+
+
+def _scores(view: View, signal: records.Signal) -> list[str]:
+    """Write a signal's axes, and say where they are not just what their rules gave."""
+    space = purpose_of(view, signal).meaning
+    scores = []
+    for name, value in signal.axes.items():
+        note = " (log)" if space.axes[name].normalization == "log" else ""
+        scores.append(f"{name} {_show(value)}{note}")
+    if space.normalization == "unit-sphere":
+        scores.append("on the unit sphere")
+    return scores
 
 
 def _meaning_line(view: View, meaning: records.Meaning) -> Line:

@@ -37,7 +37,7 @@ _PRODUCTS = {
     "SelectAction": "action",
 }
 """What each operator makes."""
-_ROUTINE_REASONS = ("empty-window", "too-few-signals", "no-direction", "nothing-to-retract")
+_ROUTINE_REASONS = ("empty-window", "too-few-signals", "no-direction", "nothing-to-retract", "passed-over")
 _SIDE_OPERATORS = ("Admit", "FormClaim", "ComputeFeature")
 """A row can still give a signal when one of these rejects it."""
 

@@ -245,6 +245,8 @@ def _deciding_rule(view: View, purpose: Purpose, outcome: Outcome) -> str | None
 def _meaning_rule(purpose: Purpose, no_reading: records.NoReading) -> str:
     if no_reading.reason == "other-evidence":
         return f"only evidence of {', '.join(purpose.meaning.of)} is interpreted"
+    if no_reading.reason == "zero-vector":
+        return "every axis is 0, which is not on the unit sphere"
     return f"`{purpose.meaning.when}` is false"
 
 
@@ -261,4 +263,8 @@ def _action_rule(view: View, purpose: Purpose, outcome: records.Action | records
     confidence = view.record(aggregate).confidence
     needed = max(action.confidence, purpose.policy.restricted_confidence)
     sign = "≥" if confidence >= needed else "<"
-    return f"`{action.when}` is true, confidence {confidence:g} {sign} {needed:g}, {action.reversibility}"
+    text = f"`{action.when}` is true, confidence {confidence:g} {sign} {needed:g}, {action.reversibility}"
+    if choice := purpose.choice_of.get(action.name):
+        measure = f"`{action.match}`" if action.match else "order"
+        text += f", in the choice {choice.name} ({', '.join(choice.names)}) by {measure}"
+    return text

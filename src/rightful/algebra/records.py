@@ -19,6 +19,8 @@ ContextStage: TypeAlias = Literal["admission", "full"]
 EventTypeDecimalMark: TypeAlias = Literal[".", ","]
 FieldTypeValueType: TypeAlias = Literal["number", "integer", "text", "boolean"]
 FeatureTypeValueType: TypeAlias = Literal["number", "integer", "score", "duration", "boolean", "text"]
+MeaningSpaceNormalization: TypeAlias = Literal["bounded", "unit-sphere"]
+AxisNormalization: TypeAlias = Literal["bounded", "log"]
 AggregationPolicyCompose: TypeAlias = Literal["weighted-mean", "sum", "decayed-sum", "percentile", "dominant-side"]
 AggregationPolicyConfidenceCalculus: TypeAlias = Literal["weakest-link", "product", "noisy-or"]
 AggregationPolicyOnConflict: TypeAlias = Literal["hold", "mark"]
@@ -58,10 +60,12 @@ RejectionReason: TypeAlias = Literal[
     "not-finite",
     "breaks-shape",
 ]
-NoReadingReason: TypeAlias = Literal["other-evidence", "no-direction"]
+NoReadingReason: TypeAlias = Literal["other-evidence", "no-direction", "zero-vector"]
 NoSignalReason: TypeAlias = Literal["no-reading"]
 HoldReason: TypeAlias = Literal["empty-window", "too-few-signals", "conflict", "no-weight"]
-DeferralReason: TypeAlias = Literal["no-direction", "nothing-to-retract", "low-confidence", "awaiting-approval"]
+DeferralReason: TypeAlias = Literal[
+    "no-direction", "nothing-to-retract", "low-confidence", "passed-over", "awaiting-approval"
+]
 BlockReason: TypeAlias = Literal["not-in-repertoire", "blast-radius", "risk-tier", "denied", "cooldown", "nothing-new"]
 RequestReason: TypeAlias = Literal["escalated", "needs-approval", "advisory", "restricted"]
 
@@ -717,6 +721,8 @@ class MeaningSpace(Record):
     importance_rule: str | None = None
     calibration: float | None = None
     state_invariant: bool | None = None
+    direction: tuple[Iri[Direction], ...] = ()
+    normalization: MeaningSpaceNormalization | None = None
 
     _ATTRIBUTES = {
         "alg:axis": "axis",
@@ -725,8 +731,10 @@ class MeaningSpace(Record):
         "alg:importanceRule": "importance_rule",
         "alg:calibration": "calibration",
         "alg:stateInvariant": "state_invariant",
+        "alg:direction": "direction",
+        "alg:normalization": "normalization",
     }
-    _REPEATED = frozenset(["axis", "alg_of"])
+    _REPEATED = frozenset(["axis", "alg_of", "direction"])
 
     def _write(self) -> str:
         line = ""
@@ -742,6 +750,10 @@ class MeaningSpace(Record):
             line += f";alg:calibration {literals.double(self.calibration)}"
         if self.state_invariant is not None:
             line += f";alg:stateInvariant {literals.boolean(self.state_invariant)}"
+        if self.direction:
+            line += f";alg:direction {literals.references(self.direction)}"
+        if self.normalization is not None:
+            line += f";alg:normalization {literals.text(self.normalization)}"
         return line
 
 
@@ -756,6 +768,7 @@ class Axis(Record):
     value_rule: str
     clamp: bool | None = None
     means: str | None = None
+    normalization: AxisNormalization | None = None
 
     _ATTRIBUTES = {
         "core:name": "name",
@@ -763,6 +776,7 @@ class Axis(Record):
         "alg:valueRule": "value_rule",
         "alg:clamp": "clamp",
         "alg:means": "means",
+        "alg:normalization": "normalization",
     }
     _REPEATED = frozenset()
 
@@ -776,6 +790,8 @@ class Axis(Record):
             line += f";alg:clamp {literals.boolean(self.clamp)}"
         if self.means is not None:
             line += f";alg:means {literals.text(self.means)}"
+        if self.normalization is not None:
+            line += f";alg:normalization {literals.text(self.normalization)}"
         return line
 
 
@@ -793,6 +809,59 @@ class Range(Record):
 
     def _write(self) -> str:
         line = f";alg:minimum {literals.double(self.minimum)};alg:maximum {literals.double(self.maximum)}"
+        return line
+
+
+class Direction(Record):
+    """A named vector on a purpose's axes, with which the rules of actions can compare an aggregate."""
+
+    type = "alg:Direction"
+    prov_type = "prov:Entity"
+
+    name: str
+    component: tuple[Iri[Component], ...]
+
+    _ATTRIBUTES = {"core:name": "name", "alg:component": "component"}
+    _REPEATED = frozenset(["component"])
+
+    def _write(self) -> str:
+        line = f";core:name {literals.text(self.name)}"
+        if self.component:
+            line += f";alg:component {literals.references(self.component)}"
+        return line
+
+
+class Component(Record):
+    """The value of a direction on the axis of the same name."""
+
+    type = "alg:Component"
+    prov_type = "prov:Entity"
+
+    name: str
+    coordinate: float
+
+    _ATTRIBUTES = {"core:name": "name", "alg:coordinate": "coordinate"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";core:name {literals.text(self.name)};alg:coordinate {literals.double(self.coordinate)}"
+        return line
+
+
+class Choice(Record):
+    """A set of actions that exclude each other, so that only the best match for an aggregate is considered."""
+
+    type = "alg:Choice"
+    prov_type = "prov:Entity"
+
+    name: str
+    among: str
+
+    _ATTRIBUTES = {"core:name": "name", "alg:among": "among"}
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = f";core:name {literals.text(self.name)};alg:among {literals.text(self.among)}"
         return line
 
 
@@ -864,6 +933,7 @@ class ActionType(Record):
     cooldown: str | None = None
     argument: tuple[Iri[Argument], ...] = ()
     retracts_type: str | None = None
+    match_rule: str | None = None
 
     _ATTRIBUTES = {
         "core:name": "name",
@@ -876,6 +946,7 @@ class ActionType(Record):
         "alg:cooldown": "cooldown",
         "alg:argument": "argument",
         "alg:retractsType": "retracts_type",
+        "alg:matchRule": "match_rule",
     }
     _REPEATED = frozenset(["argument"])
 
@@ -897,6 +968,8 @@ class ActionType(Record):
             line += f";alg:argument {literals.references(self.argument)}"
         if self.retracts_type is not None:
             line += f";alg:retractsType {literals.text(self.retracts_type)}"
+        if self.match_rule is not None:
+            line += f";alg:matchRule {literals.text(self.match_rule)}"
         return line
 
 
@@ -1328,6 +1401,7 @@ class Purpose(SpaceObject):
     prefix: tuple[Iri[Prefix], ...] = ()
     entity_iri: Iri[EntityIri] | None = None
     lookup: tuple[Iri[LoadLookup], ...] = ()
+    choice: tuple[Iri[Choice], ...] = ()
 
     _ATTRIBUTES = {
         "alg:aggregationPolicy": "aggregation_policy",
@@ -1348,6 +1422,7 @@ class Purpose(SpaceObject):
         "alg:prefix": "prefix",
         "alg:entityIri": "entity_iri",
         "alg:lookup": "lookup",
+        "alg:choice": "choice",
     }
     _REPEATED = frozenset(
         [
@@ -1361,6 +1436,7 @@ class Purpose(SpaceObject):
             "action_type",
             "prefix",
             "lookup",
+            "choice",
         ]
     )
 
@@ -1399,6 +1475,8 @@ class Purpose(SpaceObject):
             line += f";alg:entityIri <{self.entity_iri}>"
         if self.lookup:
             line += f";alg:lookup {literals.references(self.lookup)}"
+        if self.choice:
+            line += f";alg:choice {literals.references(self.choice)}"
         return line
 
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 
-from rightful.algebra import records, state
+from rightful.algebra import records, state, vectors
 from rightful.algebra.context import Context
 from rightful.algebra.own_properties import without_own_properties
 from rightful.algebra.purposes.load_rules import names_our_terms
@@ -260,7 +260,16 @@ class Scope:
                 return self._seconds_since_action(variable.name)
             case "withdrawn":
                 return self._is_undermined(variable.name)
+            case "similarity" | "along":
+                return self._compare_with_direction(variable)
         return self._builtin(variable.name)
+
+    def _compare_with_direction(self, variable: Variable) -> float:
+        assert isinstance(self.item, records.AggregatedMeaning), "only the rules of actions have these variables"
+        direction = self.context.purpose.meaning.directions[variable.name].vector
+        if variable.origin == "along":
+            return vectors.along(self.item.axes, direction)
+        return vectors.similarity(self.item.axes, direction)
 
     def _is_claimed(self, predicate: str) -> bool:
         claim = self.context.claims.get(predicate)

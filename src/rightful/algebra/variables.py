@@ -19,6 +19,8 @@ Origin: TypeAlias = Literal[
     "since",  # The seconds since an action was last emitted
     "withdrawn",  # Whether an action's last emission rests on something withdrawn
     "lookup",  # A value from the loads
+    "similarity",  # The cosine of the aggregate and a direction
+    "along",  # How far the aggregate reaches in a direction
     "own",  # A property of the aggregate that an action's rules are about
 ]
 
@@ -141,3 +143,6 @@ def _feature_variables(purpose: Purpose) -> Iterator[_Declared]:
 def _axis_variables(purpose: Purpose) -> Iterator[_Declared]:
     for name, axis in purpose.meaning.axes.items():
         yield _Declared(axis, name, variable=Variable("own", name, term=f"axis:{name}"))
+    for name, direction in purpose.meaning.directions.items():
+        yield _Declared(direction, f"similarity_{name}", variable=Variable("similarity", name))
+        yield _Declared(direction, f"along_{name}", variable=Variable("along", name))

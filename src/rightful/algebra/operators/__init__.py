@@ -13,6 +13,7 @@
 | `transport.py`   | `transport`                           | A meaning, from the signal of another purpose  |
 
 `action_policy.py` has the part of `select_action` that says what is blocked and who must be asked.
+`choices.py` has the part that finds the best match among actions that exclude each other.
 
 An operator never raises because of its inputs. It returns one of the results in `algebra/results.py`, and writes that
 result to its context's transaction.

@@ -1,7 +1,8 @@
 """`select_action`, the only source of actions. When it emits none, it leaves a control record that says why.
 
-An action is tried in this order: its rule, its confidence, the barriers of `action_policy.py`, and whether a person
-must decide. Nothing is emitted, and nobody is asked, on grounds that the store no longer holds as they were written.
+An action is tried in this order: its rule, its confidence, its rivals in a choice, the barriers of `action_policy.py`,
+and whether a person must decide. Nothing is emitted, and nobody is asked, on grounds that the store no longer holds as
+they were written.
 """
 
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 from rightful.algebra import approvals, records, state
 from rightful.algebra.context import Context
 from rightful.algebra.operators.action_policy import Barrier, Referral, find_barrier, find_referral
+from rightful.algebra.operators.choices import Ranking, rank
 from rightful.algebra.purposes.model import ActionType
 from rightful.algebra.results import Control, Emission, Invocation, Refused, Rejection, broken_cone
 from rightful.algebra.scope import Scope
@@ -85,7 +87,8 @@ def select_action(
     Args:
         context: The full context.
         ready: What `action_ready` made of an aggregate of this purpose and entity.
-        name: The action to decide on. By default it is the first whose `when` is not false.
+        name: The action to decide on. By default it is the first whose `when` is not false, or the best match of
+            that one's choice.
         approval: A person's approval of a request for exactly this action.
 
     Returns:
@@ -104,7 +107,7 @@ def select_action(
         if expiry := expiry_of(context.transaction.view, aggregate, now=context.clock):
             raise Refused("expired", f"The aggregate expired at {show_time(expiry.time)}.")
 
-        name = name or next(iter(indicated_actions(context, ready)), None)
+        name = name or _default_action(context, invocation, ready=ready)
         invocation.name = name
         if name is None:
             return Control(_defer(context, invocation, reason="no-direction"))
@@ -117,6 +120,15 @@ def select_action(
         return _decide(context, invocation, action_type=action_types[name], aggregate=aggregate, approval=approval)
     except Refused as refused:
         return invocation.reject(refused)
+
+
+def _default_action(context: Context, invocation: Invocation, *, ready: ReadyMeaning) -> str | None:
+    """Name the first action that is indicated, or the best match of its choice."""
+    first = next(iter(indicated_actions(context, ready)), None)
+    if first is None or first not in context.purpose.choice_of:
+        return first
+    scope = Scope(context, invocation, stage="action", item=ready.aggregate)
+    return next(iter(_rank_choice_of(scope, first, confidence=ready.confidence).names), first)
 
 
 def _decide(
@@ -171,20 +183,40 @@ def _decide(
 
 
 def _defer_unless_due(scope: Scope, action_type: ActionType, *, confidence: float) -> records.Deferral | None:
-    """Write a deferral if the action's rule is false, it has nothing to take back, or the confidence is too low."""
+    """Write a deferral if the rule is false, there is nothing to take back, confidence is low, or a rival is better."""
     context = scope.context
     if not scope.is_true(action_type.when):
         return _defer(context, scope.invocation, reason="no-direction")
     if action_type.retracts and _action_to_retract(context, action_type) is None:
         message = f"No {action_type.retracts} stands."
         return _defer(context, scope.invocation, reason="nothing-to-retract", message=message)
-    needed = max(context.purpose.policy.restricted_confidence, action_type.confidence)
+    needed = _confidence_needed(context, action_type)
     if confidence < needed:
         message = f"The confidence is {confidence:g}. It is considered again at {needed:g}."
         deferral = _defer(context, scope.invocation, reason="low-confidence", message=message)
         state.latest_deferral(action_type.name).write(context.transaction, deferral.iri)
         return deferral
+    if action_type.name in context.purpose.choice_of:
+        ranking = _rank_choice_of(scope, action_type.name, confidence=confidence)
+        if reason := ranking.reason_to_pass_over(action_type.name):
+            return _defer(context, scope.invocation, reason="passed-over", message=reason)
     return None
+
+
+def _confidence_needed(context: Context, action_type: ActionType) -> float:
+    return max(context.purpose.policy.restricted_confidence, action_type.confidence)
+
+
+def _rank_choice_of(scope: Scope, name: str, *, confidence: float) -> Ranking:
+    """Rank the choice that an action is in. One that would be deferred on its own account is no contender."""
+    context = scope.context
+
+    def is_eligible(action_type: ActionType) -> bool:
+        if action_type.retracts and _action_to_retract(context, action_type) is None:
+            return False
+        return confidence >= _confidence_needed(context, action_type)
+
+    return rank(scope, context.purpose.choice_of[name], is_eligible=is_eligible)
 
 
 def _action_to_retract(context: Context, action_type: ActionType) -> Iri[records.Action] | None:

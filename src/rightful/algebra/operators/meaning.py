@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from rightful.algebra import records
 from rightful.algebra.context import Context
 from rightful.algebra.numbers import strength_of
+from rightful.algebra.purposes.model import Axis
 from rightful.algebra.results import Emission, Invocation, NoReading, Refused, Rejection
 from rightful.algebra.scope import Scope
+from rightful.algebra.vectors import on_log_scale, on_unit_sphere
+from rightful.core.records import Scalar
 
 
 def interpret(
@@ -21,8 +24,8 @@ def interpret(
         features: The features that the rules may read.
 
     Returns:
-        The meaning. Or no reading, if the meaning's `when` is false or its `of` names none of this evidence. Or a
-        rejection, if a rule errs or a value is outside the range of its axis.
+        The meaning. Or no reading, if the meaning's `when` is false, its `of` names none of this evidence, or a zero
+        vector cannot be put on the unit sphere. Or a rejection, if a rule errs or a value is outside its range.
     """
     space = context.purpose.meaning
     invocation = context.invoke(records.Interpret, event, *evidence, *features)
@@ -49,6 +52,10 @@ def interpret(
         return invocation.reject(refused)
     if axes is None:
         return _no_reading(context, invocation, reason="no-direction")
+    if space.normalization == "unit-sphere":
+        axes = on_unit_sphere(axes)
+        if axes is None:
+            return _no_reading(context, invocation, reason="zero-vector")
     meaning = records.Meaning(**invocation.finish(), axes=axes, strength=strength_of(axes))
     return Emission(context.transaction.mint(meaning))
 
@@ -61,14 +68,23 @@ def _read_axes(scope: Scope) -> dict[str, float] | None:
     values = scope.evaluate(*[axis.value for axis in space.axes.values()])
     axes = {}
     for axis, value in zip(space.axes.values(), values, strict=True):
-        low = axis.range.minimum
-        high = axis.range.maximum
-        if axis.clamp:
-            number = scope.as_number(axis.value, value)
-            axes[axis.name] = float(min(max(number, low), high))
-        else:
-            axes[axis.name] = scope.as_number(axis.value, value, low=low, high=high)
+        axes[axis.name] = _place_on(axis, scope, value=value)
     return axes
+
+
+def _place_on(axis: Axis, scope: Scope, *, value: Scalar | None) -> float:
+    """Bring a rule's value onto an axis's scale and into its range, or refuse it."""
+    low = axis.range.minimum
+    high = axis.range.maximum
+    number = scope.as_number(axis.value, value)
+    if axis.normalization == "log":
+        number = on_log_scale(number)
+    if axis.clamp:
+        return float(min(max(number, low), high))
+    if axis.normalization == "log" and not low <= number <= high:
+        message = f"The rule `{axis.value}` gives {value:g}: {number:g} on the log scale, outside {low:g} to {high:g}."
+        raise Refused("out-of-range", message)
+    return scope.as_number(axis.value, number, low=low, high=high)
 
 
 def _no_reading(context: Context, invocation: Invocation, *, reason: records.NoReadingReason) -> NoReading:

@@ -11,6 +11,7 @@ from rightful.algebra.numbers import strength_of
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.registry import case_subject, declared
 from rightful.algebra.results import Emission, Refused, Rejection
+from rightful.algebra.vectors import on_unit_sphere
 from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import View
@@ -86,18 +87,23 @@ def carry(view: View, arrow: Arrow, *, axes: Mapping[str, float]) -> dict[str, f
 
 def _cross(view: View, leg: Arrow, *, values: Mapping[str, Fraction]) -> dict[str, Fraction]:
     """Map values along one direct arrow."""
-    target_axes = declared(view, leg.target_purpose).meaning.axes
+    space = declared(view, leg.target_purpose).meaning
     crossed = {}
     for name, (source_axis, scale, offset) in leg.lines().items():
         value = offset
         if source_axis:
             value += scale * values[source_axis]
-        axis = target_axes[name]
+        axis = space.axes[name]
         clamped = min(max(value, _exact(axis.range.minimum)), _exact(axis.range.maximum))
         if clamped != value and not axis.clamp:
             raise Refused("out-of-range", f"The arrow {leg.name} takes {name} outside its range.")
         crossed[name] = clamped
-    return crossed
+    if space.normalization != "unit-sphere":
+        return crossed
+    unit = on_unit_sphere({name: float(value) for name, value in crossed.items()})
+    if unit is None:
+        raise Refused("out-of-range", f"The arrow {leg.name} gives 0 on every axis, which is not on the unit sphere.")
+    return {name: _exact(value) for name, value in unit.items()}
 
 
 def _exact(number: float) -> Fraction:

@@ -55,6 +55,7 @@ def check_purpose(purpose: Purpose) -> Purpose:
     _check_meaning(purpose, scopes["meaning"])
     for action in purpose.actions.values():
         _check_action(purpose, action, scopes["action"])
+    _check_choices(purpose)
     for entity in purpose.entities.values():
         _check_known(entity, "attributes", names=entity.attributes, known=purpose.attributes, what="attribute")
         _check_known(
@@ -115,6 +116,8 @@ def _named_sections(purpose: Purpose) -> Iterator[Mapping[str, Declaration]]:
     yield purpose.features
     yield purpose.meaning.axes
     yield purpose.actions
+    yield purpose.choices
+    yield purpose.meaning.directions
     for event in purpose.events.values():
         yield event.fields
     for claim in purpose.claims.values():
@@ -248,6 +251,28 @@ def _check_meaning(purpose: Purpose, scope: _Scope) -> None:
     check(space, "importance", space.importance)
     for axis in space.axes.values():
         check(axis, "value", axis.value)
+    for direction in space.directions.values():
+        _check_known(direction, "axes", names=direction.axes, known=space.axes, what="axis")
+        if not any(direction.vector.values()):
+            raise direction.error("axes", "it points nowhere. Give an axis a value other than 0.")
+
+
+def _check_choices(purpose: Purpose) -> None:
+    for choice in purpose.choices.values():
+        _check_known(choice, "", names=choice.names, known=purpose.actions, what="action")
+        if not choice.names or len(set(choice.names)) < len(choice.names):
+            raise choice.error("", "list the actions that exclude each other, each once, as in [stop, slow].")
+        for name in choice.names:
+            other = purpose.choice_of[name]
+            if other is not choice:
+                raise choice.error("", f"{name} is in the choice {other.name} too. Join the two, or keep it in one.")
+        unmeasured = [name for name in choice.names if purpose.actions[name].match is None]
+        if 0 < len(unmeasured) < len(choice.names):
+            problem = f"others in the choice {choice.name} have a `match`. Give one to all of them, or to none."
+            raise purpose.actions[unmeasured[0]].error("", problem)
+    for action in purpose.actions.values():
+        if action.match is not None and action.name not in purpose.choice_of:
+            raise action.error("match", f"it is compared with nothing. List {action.name} under `choices`.")
 
 
 def _check_action(purpose: Purpose, action: ActionType, scope: _Scope) -> None:
@@ -255,6 +280,7 @@ def _check_action(purpose: Purpose, action: ActionType, scope: _Scope) -> None:
         other_actions = purpose.actions.keys() - {action.name}
         _check_known(action, "retracts", names=[action.retracts], known=other_actions, what="action")
     _check_rule(action, "when", rule=action.when, scope=scope)
+    _check_rule(action, "match", rule=action.match, scope=scope)
     for name, argument in action.arguments.items():
         _check_rule(argument, "", rule=argument.value, scope=scope)
         # An argument may have a variable's name only if it passes that variable on unchanged.

@@ -1,6 +1,6 @@
 """Sub-purposes. A child is stored whole, so that a later change to its parent's file cannot change it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ _NEVER_INHERITED = ("purpose", "version", "description", "inherits")
 
 
 def inherit(tree: Any, source: Source, *, load: Callable[[Path], Purpose]) -> Any:
-    """Add to a purpose's tree its parent's actions and prefixes, and each of its parent's other sections that it lacks.
+    """Add to a purpose's tree its parent's actions, choices and prefixes, and each other section that it lacks.
 
     A tree that is malformed is passed on, for `build` to say what is wrong with it.
     """
@@ -38,8 +38,20 @@ def inherit(tree: Any, source: Source, *, load: Callable[[Path], Purpose]) -> An
         raise source.error(("actions", min(repeated)), problem)
 
     whole["actions"] = inherited["actions"] | own_actions
+    own_choices = tree.get("choices") or {}
+    if isinstance(own_choices, dict):
+        whole["choices"] = _inherited_choices(parent, actions=whole["actions"]) | own_choices
     whole["inherits"] = {"parent": parent.key, "without": list(link.without)}
     return whole
+
+
+def _inherited_choices(parent: Purpose, *, actions: Collection[str]) -> dict[str, list[str]]:
+    """Return the parent's choices, each with those of its actions that the child has."""
+    choices = {}
+    for choice in parent.choices.values():
+        if kept := [name for name in choice.names if name in actions]:
+            choices[choice.name] = kept
+    return choices
 
 
 def _inherited_sections(parent: Purpose, link: Inheritance) -> dict[str, Any]:

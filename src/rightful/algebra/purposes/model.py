@@ -239,7 +239,32 @@ class Axis(Declaration):
     range: Range
     value: Rule = field(metadata=spelt(term="alg:valueRule"))
     clamp: bool = False
+    normalization: Literal["bounded", "log"] = "bounded"
     means: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Component(Declaration):
+    """How far a direction goes on one axis."""
+
+    TYPE = "alg:Component"
+    SHORTHAND = ("value",)
+
+    value: float = field(metadata=spelt(term="alg:coordinate"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Direction(Declaration):
+    """A named vector, with which the rules of actions can compare the aggregate. Its length does not matter."""
+
+    TYPE = "alg:Direction"
+
+    axes: Mapping[str, Component] = field(metadata=spelt(term="alg:component"))
+
+    @cached_property
+    def vector(self) -> dict[str, float]:
+        """Its value on each axis that it names."""
+        return {name: component.value for name, component in self.axes.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -254,6 +279,8 @@ class MeaningSpace(Declaration):
     importance: Rule = field(default=ONE, metadata=spelt(term="alg:importanceRule"))
     calibration: float = 1.0
     state_invariant: bool = False
+    normalization: Literal["bounded", "unit-sphere"] = "bounded"
+    directions: Mapping[str, Direction] = field(default_factory=dict, metadata=spelt(term="alg:direction"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -300,7 +327,23 @@ class ActionType(Declaration):
     blast_radius: Rule = field(default=ONE, metadata=spelt(term="alg:blastRadiusRule"))
     cooldown: timedelta | None = None
     retracts: str | None = field(default=None, metadata=spelt(term="alg:retractsType"))
+    match: Rule | None = field(default=None, metadata=spelt(term="alg:matchRule"))
     arguments: Mapping[str, Argument] = field(default_factory=dict, metadata=spelt(term="alg:argument"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice(Declaration):
+    """Actions that exclude each other. The greatest `match` is the best, and then the one that is listed first."""
+
+    TYPE = "alg:Choice"
+    SHORTHAND = ("among",)
+
+    among: Words
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The names of its actions, in order."""
+        return self.among.split()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -384,6 +427,7 @@ class Purpose(Declaration):
         meaning: The axes on which events are placed.
         aggregate: How signals are combined.
         actions: What it may conclude should be done, by name.
+        choices: The sets of actions that exclude each other, by name.
         policy: The limits that hold for all its actions.
     """
 
@@ -406,6 +450,7 @@ class Purpose(Declaration):
     meaning: MeaningSpace = field(metadata=spelt(term="alg:meaningSpace"))
     aggregate: AggregationPolicy = field(default=AggregationPolicy(), metadata=spelt(term="alg:aggregationPolicy"))
     actions: Mapping[str, ActionType] = field(default_factory=dict, metadata=spelt(term="alg:actionType"))
+    choices: Mapping[str, Choice] = field(default_factory=dict, metadata=spelt(term="alg:choice"))
     policy: ActionPolicy = field(default=ActionPolicy(), metadata=spelt(term="alg:actionPolicy"))
 
     @cached_property
@@ -423,6 +468,11 @@ class Purpose(Declaration):
         """Whether the times of its rows may be in a zone that repeats an hour."""
         times = [event.time for event in self.events.values() if event.time]
         return any(time.zone_column or (time.zone and changes_clocks(time.zone)) for time in times)
+
+    @cached_property
+    def choice_of(self) -> dict[str, Choice]:
+        """The choice of each action that is in one."""
+        return {name: choice for choice in self.choices.values() for name in choice.names}
 
     @cached_property
     def half_life(self) -> timedelta:
