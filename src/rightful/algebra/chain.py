@@ -48,7 +48,10 @@ def begin(grounding: Grounding, time: datetime) -> Context:
 
 
 def _end(context: Context, *, time: datetime, row: Iri[records.RawData] | None) -> None:
-    """Write the case's clock, and announce its actions. `row` is the raw data that came at `time`."""
+    """Write the case's clock, and announce its actions. `row` is the raw data that came at `time`.
+
+    What is rejected never comes here. If it moved the clock, the valid rows after it would be late.
+    """
     transaction = context.transaction
     state.CONTEXT.write(transaction, context.record.iri)
     if time >= context.clock:
@@ -81,26 +84,29 @@ def observe(transaction: Transaction[EventContent]) -> None:
 
     # This comes before the context, which must leave out what rested on a row that is now superseded.
     stands = "key" not in content or supersede(transaction, raw, key=content["key"])
-    context = begin(grounding, event.time)
-    if stands:
-        context = _evaluate(context, raw=raw, event=event)
-        transaction.next += followups.composites(context, event)
-    else:
+    admission = begin(grounding, event.time)
+    if not stands:
         refused = Refused("superseded", "A later row with the same key is already here.")
-        _reject_row(context, refused, raw=raw, event=event)
-    _end(context, time=event.time, row=raw.iri)
+        _reject_row(admission, refused, raw=raw, event=event)
+        return
+    context = _evaluate(admission, raw=raw, event=event)
+    transaction.next += followups.composites(admission, event)
+    if context is not None:
+        _end(context, time=event.time, row=raw.iri)
 
 
-def _evaluate(admission: Context, *, raw: records.RawData, event: records.Event) -> Context:
-    """Run the operators on an event, and return the last context that it reached."""
+def _evaluate(admission: Context, *, raw: records.RawData, event: records.Event) -> Context | None:
+    """Run the operators on an event. Return the last context that it reached, or None if the row was rejected."""
     purpose = admission.purpose
     evidence_types = _evidence_types_for(purpose, raw=raw, event=event)
-    if not evidence_types and not _is_step_of_sequence(purpose, event):
+    if not evidence_types:
+        if _is_step_of_sequence(purpose, event):
+            return admission
         refused = Refused("nothing-to-admit", "It holds nothing that any type of evidence takes.")
         _reject_row(admission, refused, raw=raw, event=event)
     evidence = _emitted([admit(admission, raw=raw, event=event, kind=name) for name in evidence_types])
     if not evidence:
-        return admission
+        return None
 
     weighed = keep_evidence(admission, evidence)
     claims = _emitted([form_claim(admission, items, predicate=name) for name, items in weighed.items()])
@@ -172,9 +178,11 @@ def receive(transaction: Transaction[TransportContent]) -> None:
     grounding = ground(transaction, declared(transaction, content["purpose"]), entity)
     context = assemble_context(begin(grounding, time))
     carried = transport(context, crossing)
-    if isinstance(carried, Emission):
-        _conclude(context, _emitted([rewrap(context, carried.value)]))
-    _end(context, time=time, row=row)
+    if not isinstance(carried, Emission):
+        return
+    if signals := _emitted([rewrap(context, carried.value)]):
+        _conclude(context, signals)
+        _end(context, time=time, row=row)
 
 
 # A person's answer

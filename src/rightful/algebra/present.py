@@ -4,7 +4,7 @@ Claims and evidence lapse by the clock that requests do: their case's, run on by
 """
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from rightful.algebra import commands, records, rows_once, state
 from rightful.algebra.approvals import REQUESTS
@@ -92,6 +92,9 @@ class Present(ModulePresent):
 
     def reading_of(self, clock: Section) -> datetime:
         case = clock[2]
+        if state.CONTEXT.iri(self.view, case) is None:
+            # All that came to it was rejected, so it has no clock, and nothing that could lapse by one.
+            return self.now
         if case not in self._readings:
             self._readings[case] = REQUESTS.clock(self.view, case, self.now)
         return self._readings[case]
@@ -146,7 +149,9 @@ class Present(ModulePresent):
 
     def _latest_event(self, case: str) -> datetime:
         context = state.CONTEXT.read(self.view, case)
-        assert context, "a case begins with an event"
+        if context is None:
+            # All that came to it was rejected.
+            return datetime.min.replace(tzinfo=UTC)
         return context.generated_at_time
 
     def _validity(self, case: str) -> Validity:

@@ -42,6 +42,8 @@ class Scope:
     features: Sequence[records.Feature] = ()
     extra: Mapping[str, Scalar] = field(default_factory=dict)
     """Variables that the operator has worked out itself. They hide any others of the same names."""
+    read: list[Record] = field(default_factory=list)
+    """The records that the rules have read as grounds."""
     _unbound: list[str] = field(default_factory=list)
     _doubts: dict[str, str] = field(default_factory=dict)
     """Why the loads leave a variable's value unknown. No rule may read it, even by BOUND or COALESCE."""
@@ -350,6 +352,7 @@ class Scope:
             self.invocation.use(record.iri)
         else:
             self.invocation.rest_on(record.iri)
+            self.read.append(record)
 
     def _is_history(self, record: Record) -> bool:
         if self.stage != "admission":

@@ -73,7 +73,7 @@ def split_name(slot_name: str) -> tuple[str, str]:
 # A case's clock
 
 CONTEXT: Slot[records.Context] = Slot("context")
-"""The last context of the latest event. Its time is the case's clock."""
+"""The last context of the latest event that was not rejected. Its time is the case's clock."""
 CLOCK_ROW: Slot[records.RawData] = Slot("clock")
 """The row that set the case's clock."""
 

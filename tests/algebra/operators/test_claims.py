@@ -1,5 +1,9 @@
+import random
+
 import pytest
-from support import meaning, purpose, reading, readings, reasons, records
+from support import T0, meaning, purpose, reading, readings, reasons, records
+
+from rightful import algebra
 
 HOT = {"of": "sample", "supports": "?value > 100", "contradicts": "?value < 90"}
 IS_HOT = meaning("IF(?hot, 1, 0)")
@@ -95,3 +99,41 @@ def test_a_time_that_python_cannot_hold_is_a_rejection(ledger):
     claims = {"due": {"of": "sample", "arguments": {"on": "xsd:dateTime('0000-01-01T00:00:00Z')"}}}
     ledger.run(purpose(claims=claims), readings(1), entity="e")
     assert reasons(ledger, "Rejection") == ["rule-error"]
+
+
+def confidence_of_claim(items, min_support=1):
+    """Weigh readings whose sign is their stance and whose size is their trust."""
+    declared = purpose(
+        evidence={"sample": {"of": "reading", "trust": "ABS(?value)"}},
+        claims={"hot": {"of": "sample", "supports": "?value > 0", "min-support": min_support, "last": 9}},
+    )
+    sandbox = algebra.Sandbox()
+    context = sandbox.start(declared, "e", T0)
+    arrivals = [sandbox.perceive(context, "reading", {"value": value}) for value in items]
+    evidence = [algebra.admit(context, raw, event, "sample").value for raw, event in arrivals]
+    return algebra.form_claim(context, evidence, "hot").value.confidence
+
+
+@pytest.mark.parametrize(("min_support", "expected"), [(1, 0.9), (2, 0.8), (3, 0.3)])
+def test_a_claim_is_as_confident_as_the_weakest_supporter_that_it_needs(min_support, expected):
+    assert confidence_of_claim([0.9, 0.8, 0.3], min_support) == expected
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_support_never_lowers_repetition_never_makes_and_contradiction_lowers_confidence(seed):
+    chance = random.Random(seed)
+    needed = chance.randint(1, 3)
+    supporters = [chance.uniform(0.05, 1) for _ in range(needed + chance.randint(0, 2))]
+    items = supporters + [-chance.uniform(0.05, 1) for _ in range(chance.randint(0, 2))]
+    further = chance.uniform(0.01, 1)
+    before = confidence_of_claim(items, needed)
+    assert confidence_of_claim([*items, further], needed) >= before
+    assert confidence_of_claim([*items, -further], needed) < before
+    assert confidence_of_claim(items + supporters * 3, needed) <= max(supporters) + 1e-12
+
+
+def test_a_weak_supporter_that_a_pattern_reads_limits_the_confidence(ledger):
+    evidence = {"sample": {"of": "reading", "trust": "IF(?value < 5, 0.1, 1)"}}
+    claims = {"up": {"of": "sample", "supports": "{ ?other field:value ?v FILTER(?v <= ?value) }", "last": 2}}
+    ledger.run(purpose(evidence=evidence, claims=claims), readings(1, 50), entity="e")
+    assert records(ledger, "Claim")[-1].confidence == 0.1

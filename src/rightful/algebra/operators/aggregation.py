@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeAlias
 from rightful.algebra import approvals, records, state
 from rightful.algebra.context import Context
 from rightful.algebra.numbers import decay, rounded, strength_of
-from rightful.algebra.purposes.model import AggregationPolicy
+from rightful.algebra.operators.conflicts import contested_axes
+from rightful.algebra.operators.freshness import best_of_source, freshness
 from rightful.algebra.results import Control, Emission, Invocation, Refused, Rejection, broken_cone
 from rightful.algebra.windows.signal_totals import AxisTotals, SignalTally, SignalTotals
 from rightful.algebra.windows.window import Window
@@ -140,11 +141,7 @@ def _add_up(context: Context, window: _SignalWindow) -> _Contents | None:
         return None
     latest = max((part.latest for part in window.parts), default=context.clock)
     totals = SignalTally(context.purpose).merge(window.parts, latest)
-    contested = []
-    for name, axis in totals.axes.items():
-        if axis.least < -policy.conflict_beyond and axis.greatest > policy.conflict_beyond:
-            contested.append(name)
-    return _Contents(window=window, latest=latest, totals=totals, contested=tuple(contested))
+    return _Contents(window=window, latest=latest, totals=totals, contested=contested_axes(context.purpose, totals))
 
 
 # Holding
@@ -185,19 +182,21 @@ def _emit(
     totals = contents.totals
     try:
         axes = {name: rounded(_compose(context, contents, axis_name=name)) for name in totals.axes}
+        confidence = _confidence(context, contents)
     except Damaged as damage:
-        # A percentile reads every item. The row is kept all the same, so that the window moves on.
+        # A percentile and a noisy-or open blocks. The row is kept all the same, so that the window moves on.
         return invocation.reject(broken_cone(damage))
     strength = strength_of(axes)
     agreement = min((_dominance(totals.axes[name]) for name in contents.contested), default=1.0)
-    if not all(math.isfinite(number) for number in (*axes.values(), strength, agreement)):
+    confidence *= freshness(context.purpose, totals, age=context.clock - contents.latest)
+    if not all(math.isfinite(number) for number in (*axes.values(), strength, agreement, totals.recent_influence)):
         return invocation.reject(Refused("not-finite", "The signals add up to more than a number can hold."))
     aggregated = records.AggregatedMeaning(
         **invocation.finish(),
         entity=context.entity.iri,
         axes=axes,
         strength=strength,
-        confidence=rounded(_confidence(totals, policy) * agreement),
+        confidence=rounded(confidence * agreement),
         count=contents.window.size,
         conflict_on=contents.contested,
         valid_until=contents.latest + policy.window,
@@ -213,16 +212,19 @@ def _dominance(axis: AxisTotals) -> float:
     return max(axis.positive_weight, axis.negative_weight) / both_sides
 
 
-def _confidence(totals: SignalTotals, policy: AggregationPolicy) -> float:
+def _confidence(context: Context, contents: _Contents) -> float:
     """Combine the signals' confidences as the policy says."""
-    match policy.confidence:
+    totals = contents.totals
+    match context.purpose.aggregate.confidence:
         case "weakest-link":
             return totals.weakest
         case "product":
             return totals.product
         case "noisy-or":
-            doubts = sorted(1 - best for best in totals.best_by_source.values())
-            return 1 - math.prod(doubts)
+            doubts = []
+            for source in totals.best_by_source:
+                doubts.append(1 - best_of_source(context.purpose, contents.window, source=source, at=contents.latest))
+            return 1 - math.prod(sorted(doubts))
 
 
 def _compose(context: Context, contents: _Contents, *, axis_name: str) -> float:

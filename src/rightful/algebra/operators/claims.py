@@ -23,6 +23,8 @@ class _Stances(NamedTuple):
     contradicting: list[records.Evidence]
     qualifying: list[records.Evidence]
     neutral: list[records.Evidence]
+    also_read: list[records.Evidence]
+    """What the rules read beside the item that they were about, as by `?previous_value`. It has no order."""
 
 
 def form_claim(
@@ -62,14 +64,13 @@ def form_claim(
         return rejection
     _note_failure(context, predicate, None)
 
-    also_read = _other_evidence_read(context, invocation, given=evidence)
     claim = records.Claim(
         **invocation.finish(),
         entity=context.entity.iri,
         about=context.about,
         name=predicate,
         status="active" if is_active else "retracted",
-        confidence=_confidence(stances, is_active=is_active, also_read=also_read),
+        confidence=_confidence(stances, is_active=is_active, min_support=claim_type.min_support),
         revises=state.latest_claim(predicate).iri(context.transaction),
         valid_until=_lapse_time(stances.supporting, claim_type.min_support) if is_active else None,
         supported_by=_iris(stances.supporting),
@@ -99,11 +100,13 @@ def _take_stances(
     context: Context, invocation: Invocation, *, claim_type: ClaimType, evidence: Sequence[records.Evidence]
 ) -> _Stances:
     """Run the claim's rules on each item, and sort the items by what they say."""
-    stances = _Stances(supporting=[], contradicting=[], qualifying=[], neutral=[])
+    stances = _Stances(supporting=[], contradicting=[], qualifying=[], neutral=[], also_read=[])
     distinct = {item.iri: item for item in evidence}
     for item in sorted(distinct.values(), key=recency_of):
         invocation.rest_on(item.iri)
-        true_rules = _true_rules(_scope_of(context, invocation, item=item), claim_type)
+        scope = _scope_of(context, invocation, item=item)
+        true_rules = _true_rules(scope, claim_type)
+        stances.also_read.extend(_other_evidence_read(scope))
         if claim_type.supports in true_rules and claim_type.contradicts in true_rules:
             raise Refused("inconsistent-stance", "One item both supports and contradicts the claim.")
         if claim_type.contradicts in true_rules:
@@ -134,16 +137,14 @@ def _arguments(
         scope = _scope_of(context, invocation, item=stances.supporting[-1])
         (value,) = scope.evaluate(argument.value)
         arguments[name] = scope.as_scalar(argument.value, value)
+        stances.also_read.extend(_other_evidence_read(scope))
     return arguments
 
 
-def _other_evidence_read(
-    context: Context, invocation: Invocation, *, given: Sequence[records.Evidence]
-) -> list[records.Evidence]:
-    """List the evidence that the rules read from the context, as by `?previous_value`."""
-    given_iris = {item.iri for item in given}
-    grounds = context.transaction.view.records([iri for iri in invocation.grounds if iri not in given_iris])
-    return [ground for ground in grounds if isinstance(ground, records.Evidence)]
+def _other_evidence_read(scope: Scope) -> list[records.Evidence]:
+    """List the evidence that a scope's rules read, apart from the item that they are about."""
+    assert scope.item, "a claim's rules are about one item"
+    return [record for record in scope.read if isinstance(record, records.Evidence) and record.iri != scope.item.iri]
 
 
 def _lapse_time(supporting: list[records.Evidence], min_support: int) -> datetime | None:
@@ -156,12 +157,17 @@ def _lapse_time(supporting: list[records.Evidence], min_support: int) -> datetim
     return expiries[still_needed - 1]
 
 
-def _confidence(stances: _Stances, *, is_active: bool, also_read: list[records.Evidence]) -> float:
-    """Multiply the weakest trust behind the claim's status by that side's share of all the trust."""
+def _confidence(stances: _Stances, *, is_active: bool, min_support: int) -> float:
+    """Multiply the weakest trust that the claim's status needs by that side's share of all the trust.
+
+    It needs only its most trusted items. So a further one never lowers it, and no number lifts it past the best.
+    """
     if is_active:
+        needed = min_support
         backing = stances.supporting
         opposing = stances.contradicting
     else:
+        needed = 1
         backing = stances.contradicting
         opposing = stances.supporting
     trust_for = _total_trust(backing)
@@ -169,7 +175,8 @@ def _confidence(stances: _Stances, *, is_active: bool, also_read: list[records.E
         return 0.0
     # An item that only qualifies the claim counts half against it.
     all_trust = trust_for + _total_trust(opposing) + _total_trust(stances.qualifying) / 2
-    weakest = min(item.trust for item in (*backing, *also_read))
+    most_trusted = sorted(backing, key=lambda item: item.trust, reverse=True)[:needed]
+    weakest = min(item.trust for item in (*most_trusted, *stances.also_read))
     return rounded(weakest * trust_for / all_trust)
 
 

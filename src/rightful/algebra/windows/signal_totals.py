@@ -6,7 +6,7 @@ A block stores its totals as JSON arrays, so the members of these tuples never c
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -30,6 +30,11 @@ class AxisTotals(NamedTuple):
     """The sum of each value below zero times its decayed weight."""
     negative_weight: float
 
+    @property
+    def magnitude(self) -> float:
+        """The sum of each value's distance from zero times its decayed weight."""
+        return self.positive - self.negative
+
 
 class SignalTotals(NamedTuple):
     """All that any policy of aggregation needs to know of some signals, apart from a percentile."""
@@ -43,6 +48,16 @@ class SignalTotals(NamedTuple):
     best_by_source: dict[str, float]
     """The highest confidence from each source. It is kept only for `noisy-or`."""
     axes: dict[str, AxisTotals]
+    recent_influence: float
+    """The sum of each signal's decayed influence times its decay. Over `influence_of`, it is their mean decay."""
+
+
+def influence_of(purpose: Purpose, *, weight: float, axes: Mapping[str, AxisTotals]) -> float:
+    """Return how much some signals count towards an aggregate's values, from their totals."""
+    if purpose.aggregate.compose in ("sum", "dominant-side"):
+        # In these a signal of zero dilutes nothing, whatever its weight.
+        return _sum([axis.magnitude for axis in axes.values()])
+    return weight
 
 
 class SignalTally(NamedTuple):
@@ -58,28 +73,38 @@ class SignalTally(NamedTuple):
         best_by_source = {}
         if self.purpose.aggregate.confidence == "noisy-or":
             best_by_source[item.source] = item.confidence
+        axes = {name: _totals_of_value(value, weight) for name, value in item.axes.items()}
         return SignalTotals(
             weight=weight,
             weakest=item.confidence,
             product=item.confidence,
             best_by_source=best_by_source,
-            axes={name: _totals_of_value(value, weight) for name, value in item.axes.items()},
+            axes=axes,
+            recent_influence=influence_of(self.purpose, weight=weight, axes=axes),
         )
 
     def totals_of_block(self, block: records.WindowBlock) -> SignalTotals:
         assert block.tally is not None, "only the blocks of a window of evidence have none"
-        weight, weakest, product, best_by_source, axes = json.loads(block.tally)
+        weight, weakest, product, best_by_source, stored_axes, *optional = json.loads(block.tally)
+        axes = {name: AxisTotals(*members) for name, members in stored_axes.items()}
+        if optional:
+            (recent_influence,) = optional
+        else:
+            # A block of the algebra's first revision lacks this total. Its signals are taken as evenly spread.
+            mean_decay = (1 + decay(block.latest - block.earliest, self.purpose.half_life)) / 2
+            recent_influence = influence_of(self.purpose, weight=weight, axes=axes) * mean_decay
         return SignalTotals(
             weight=weight,
             weakest=weakest,
             product=product,
             best_by_source=best_by_source,
-            axes={name: AxisTotals(*members) for name, members in axes.items()},
+            axes=axes,
+            recent_influence=recent_influence,
         )
 
     def merge(self, parts: Sequence[Part[SignalTotals]], at: datetime) -> SignalTotals:
         factors = [decay(at - part.latest, self.purpose.half_life) for part in parts]
-        weights, weakest, products, sources, vectors = zip(*[part.totals for part in parts], strict=True)
+        weights, weakest, products, sources, vectors, recent = zip(*[part.totals for part in parts], strict=True)
         axes = {}
         for name in self.purpose.meaning.axes:
             axes[name] = _merge_axis([vector[name] for vector in vectors], factors)
@@ -90,6 +115,7 @@ class SignalTally(NamedTuple):
             product=math.prod(sorted(products)),
             best_by_source=_best_of(sources),
             axes=axes,
+            recent_influence=_decayed_sum(recent, [factor * factor for factor in factors]),
         )
 
     def new_block(self, extent: Extent, totals: SignalTotals) -> records.WindowBlock:

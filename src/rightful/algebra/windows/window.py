@@ -77,7 +77,7 @@ class Window(Generic[Item, Totals]):
         self.parts: Sequence[Part[Totals]] = ()
         if self._iri is not None:
             iri = self._iri
-            self.parts = transaction.view.cache.get((Window, iri), lambda _: self._members_of(iri))
+            self.parts = transaction.view.cache.get((Window, iri), lambda _: self.members_of(iri))
         self._saved_parts: Sequence[Part[Totals]] = self.parts
 
     @property
@@ -91,7 +91,8 @@ class Window(Generic[Item, Totals]):
         totals = self._tally.totals_of_item(item)
         return Part(iri=item.iri, level=0, earliest=time, latest=time, size=1, totals=totals)
 
-    def _members_of(self, collection: Iri[records.Window | records.WindowBlock]) -> list[Part[Totals]]:
+    def members_of(self, collection: Iri[records.Window | records.WindowBlock]) -> list[Part[Totals]]:
+        """Read the parts that a block, or a version of the window, is made of."""
         return [self._read_part(member) for member in self._transaction.record(collection).had_member]
 
     def _read_part(self, iri: Iri[Any]) -> Part[Totals]:
@@ -115,7 +116,7 @@ class Window(Generic[Item, Totals]):
             if at is not None and not part.earliest <= at <= part.latest:
                 continue
             if part.level:
-                pending += self._members_of(part.iri)
+                pending += self.members_of(part.iri)
             else:
                 yield part
 
@@ -143,7 +144,7 @@ class Window(Generic[Item, Totals]):
                 kept.append(part)
             elif part.level and not goes_whole(part):
                 try:
-                    pending += reversed(self._members_of(part.iri))
+                    pending += reversed(self.members_of(part.iri))
                 except Damaged:
                     if not keep_damaged:
                         raise
