@@ -848,10 +848,10 @@ class Component(Record):
         return line
 
 
-class Choice(Record):
+class ActionChoice(Record):
     """A set of actions that exclude each other, so that only the best match for an aggregate is considered."""
 
-    type = "alg:Choice"
+    type = "alg:ActionChoice"
     prov_type = "prov:Entity"
 
     name: str
@@ -1401,7 +1401,7 @@ class Purpose(SpaceObject):
     prefix: tuple[Iri[Prefix], ...] = ()
     entity_iri: Iri[EntityIri] | None = None
     lookup: tuple[Iri[LoadLookup], ...] = ()
-    choice: tuple[Iri[Choice], ...] = ()
+    choice: tuple[Iri[ActionChoice], ...] = ()
 
     _ATTRIBUTES = {
         "alg:aggregationPolicy": "aggregation_policy",

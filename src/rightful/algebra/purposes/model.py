@@ -335,7 +335,7 @@ class ActionType(Declaration):
 class Choice(Declaration):
     """Actions that exclude each other. The greatest `match` is the best, and then the one that is listed first."""
 
-    TYPE = "alg:Choice"
+    TYPE = "alg:ActionChoice"
     SHORTHAND = ("among",)
 
     among: Words
