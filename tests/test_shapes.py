@@ -264,6 +264,7 @@ STORE_WIDE = [
     *counter.STORE_WIDE,
     ("A4-claim-revision", lambda d: d.set(d("alg:Claim", "alg:revises"), "prov:generatedAtTime", moment(2100))),
     ("A4-claim-revision", lambda d: d.set("alg:Claim", "core:name", ox.Literal("cold"))),
+    ("A4-signal-revision", lambda d: d.set("alg:Signal", "alg:revises", "alg:Signal")),
     ("A4-profile-revision", lambda d: d.move("alg:Profile", "prov:specializationOf")),
     ("A6-same-entity", lambda d: d.move("alg:Action", "alg:entity")),
     ("A6-meaning-entity", lambda d: d.move("alg:Signal", "alg:entity")),

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from rightful.algebra import approvals, followups, records, row_grounds, state
+from rightful.algebra import approvals, followups, records, revised_signals, row_grounds, state
 from rightful.algebra.arrows.registry import ARROWS
 from rightful.algebra.commands import EventContent, PurposeAnswerContent, TransportContent
 from rightful.algebra.context import Context, Grounding, ground
@@ -112,7 +112,8 @@ def _evaluate(admission: Context, *, raw: records.RawData, event: records.Event)
     claims = _emitted([form_claim(admission, items, predicate=name) for name, items in weighed.items()])
     context = assemble_context(admission, evidence=evidence, claims=claims)
     features = _emitted([compute_feature(context, evidence, name=name) for name in purpose.features])
-    signals = _emitted([signal(context, event, evidence=evidence, features=features)])
+    revised = revised_signals.predecessor(context.transaction)
+    signals = _emitted([signal(context, event, evidence=evidence, features=features, revises=revised)])
     _conclude(context, signals)
     return context
 
@@ -142,6 +143,7 @@ def _reject_row(context: Context, refused: Refused, *, raw: records.RawData, eve
 
 def _conclude(context: Context, signals: Sequence[records.Signal]) -> None:
     """Aggregate, decide on each action that the aggregate points to, and send the signals along the arrows."""
+    revised_signals.remember(context.transaction, signals)
     aggregated = aggregate(context, signals)
     if isinstance(aggregated, Emission):
         _select_actions(context, aggregated.value)
@@ -180,7 +182,8 @@ def receive(transaction: Transaction[TransportContent]) -> None:
     carried = transport(context, crossing)
     if not isinstance(carried, Emission):
         return
-    if signals := _emitted([rewrap(context, carried.value)]):
+    revised = revised_signals.predecessor(transaction)
+    if signals := _emitted([rewrap(context, carried.value, revises=revised)]):
         _conclude(context, signals)
         _end(context, time=time, row=row)
 

@@ -108,8 +108,10 @@ class RemoveArrowContent(TypedDict):
     by: str
 
 
-TransportContent = TypedDict("TransportContent", {"purpose": str, "from": str, "origin": str, "signal": str})
-"""A `signal` that crosses `from` one purpose into `purpose`. Its event was first read under `origin`."""
+TransportContent = TypedDict(
+    "TransportContent", {"purpose": str, "from": str, "origin": str, "signal": str, "key": NotRequired[str]}
+)
+"""A `signal` that crosses `from` one purpose into `purpose`. Its row, with any `key`, was first read under `origin`."""
 
 DECLARE_ARROW = CommandKind[DeclareArrowContent]("declare-arrow")
 REMOVE_ARROW = CommandKind[RemoveArrowContent]("remove-arrow")

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from rightful.algebra import records
+from rightful.algebra.arrows.model import Arrow
 from rightful.algebra.outcomes import OUTCOMES, Outcome, main_result, step
 from rightful.algebra.outline import AlgebraOutline, purpose_of, raw_data_of
 from rightful.algebra.vectors import similarity
@@ -14,6 +15,7 @@ from rightful.core.display import counted
 from rightful.core.iris import Iri
 from rightful.core.records import Record, Scalar
 from rightful.core.times import show_duration, show_time
+from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.view import View
 from rightful.provenance import explain as core
 from rightful.provenance.describers import Conclusion, Describer, Line, Outline, Question, with_id
@@ -108,6 +110,8 @@ def _aggregate_line(view: View, aggregate: records.AggregatedMeaning) -> Line:
 def _signal_line(view: View, signal: records.Signal) -> Line:
     weight = signal.importance * signal.trust * signal.relevance
     parts = [show_time(signal.emitted_at), *_scores(view, signal), f"weight {_show(weight)}"]
+    if signal.revises:
+        parts.append(f"revises {signal.revises.short}")
     if view.record(signal.context).opposed_claim:
         parts.append("amid OPPOSED claims")
     return Line("signal", ", ".join(parts))
@@ -130,8 +134,11 @@ def _meaning_line(view: View, meaning: records.Meaning) -> Line:
     # Only a meaning that came along an arrow has a name, which is the arrow's.
     if not meaning.name:
         return Line("meaning", ", ".join(axes))
-    arrow: Iri[records.Arrow] = Iri(meaning.rule)
-    return Line("transport", ", ".join([meaning.name, f"from {view.record(arrow).source_purpose}", *axes]))
+    arrow = stored(Arrow, meaning.rule, view)
+    parts = [meaning.name, f"from {arrow.source_purpose}", *axes]
+    if arrow.conditions:
+        parts.append(f"allowed by {' and '.join(arrow.conditions)}")
+    return Line("transport", ", ".join(parts))
 
 
 def _feature_line(view: View, feature: records.Feature) -> Line:

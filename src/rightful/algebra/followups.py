@@ -186,9 +186,17 @@ def deliveries(context: Context, signal: records.Signal) -> list[Command]:
         if target_key in reached:
             continue
         reached.add(target_key)
+        content: commands.TransportContent = {
+            "purpose": target_key,
+            "from": source_key,
+            "origin": origin_key,
+            "signal": signal.iri,
+        }
+        if "key" in transaction.command.content:
+            content["key"] = transaction.command.content["key"]
         crossing = commands.TRANSPORT.command(
             case_subject(target_key, context.entity.name),
-            {"purpose": target_key, "from": source_key, "origin": origin_key, "signal": signal.iri},
+            content,
             id=_crossing_id(transaction.view, arrow, signal=signal),
             receipt=_receipt(transaction),
         )
@@ -199,7 +207,7 @@ def deliveries(context: Context, signal: records.Signal) -> list[Command]:
 def _crossing_id(view: View, arrow: Arrow, *, signal: records.Signal) -> str:
     """Return the id of a crossing's command. It is the event, so that a purpose takes in each event once."""
     try:
-        carry(view, arrow, axes=signal.axes)
+        carry(view, arrow, signal=signal)
     except Refused:
         # A crossing that will be rejected must not use up the event, which may yet arrive by another path.
         return signal.iri

@@ -54,6 +54,7 @@ RejectionReason: TypeAlias = Literal[
     "inconsistent-stance",
     "empty-window",
     "no-arrow",
+    "arrow-policy",
     "rule-error",
     "wrong-value-type",
     "out-of-range",
@@ -1212,6 +1213,8 @@ class Arrow(Record):
     axis_default: tuple[Iri[AxisDefault], ...] = ()
     description: str | None = None
     via: str | None = None
+    min_confidence: float | None = None
+    condition: str | None = None
     name: str
 
     _ATTRIBUTES = {
@@ -1221,6 +1224,8 @@ class Arrow(Record):
         "alg:axisDefault": "axis_default",
         "core:description": "description",
         "alg:via": "via",
+        "alg:minConfidence": "min_confidence",
+        "alg:condition": "condition",
         "core:name": "name",
     }
     _REPEATED = frozenset(["axis_map", "axis_default"])
@@ -1238,6 +1243,10 @@ class Arrow(Record):
             line += f";core:description {literals.text(self.description)}"
         if self.via is not None:
             line += f";alg:via {literals.text(self.via)}"
+        if self.min_confidence is not None:
+            line += f";alg:minConfidence {literals.double(self.min_confidence)}"
+        if self.condition is not None:
+            line += f";alg:condition {literals.text(self.condition)}"
         line += f";core:name {literals.text(self.name)}"
         return line
 
@@ -1918,6 +1927,7 @@ class Signal(Emission, WindowMember):
     meaning: Iri[Meaning]
     context: Iri[Context]
     importance: float
+    revises: Iri[Signal] | None = None
     was_generated_by: Iri[Signalize]
     was_derived_from: tuple[Iri[Meaning | Event | Evidence | Feature | Claim | Profile | core.Load], ...]
     entity: Iri[Entity]
@@ -1938,6 +1948,7 @@ class Signal(Emission, WindowMember):
         "alg:meaning": "meaning",
         "alg:context": "context",
         "alg:importance": "importance",
+        "alg:revises": "revises",
         "prov:wasGeneratedBy": "was_generated_by",
         "prov:wasDerivedFrom": "was_derived_from",
         "alg:entity": "entity",
@@ -1968,6 +1979,8 @@ class Signal(Emission, WindowMember):
         )
         if self.about is not None:
             line += f";alg:about <{self.about}>"
+        if self.revises is not None:
+            line += f";alg:revises <{self.revises}>"
         if self.axes:
             line += literals.write_properties(self.axes, "axis:")
         return line

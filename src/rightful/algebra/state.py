@@ -106,6 +106,11 @@ def row_with_key(key: str) -> Slot[records.RawData]:
     return Slot("raw", f"key/{key}")
 
 
+def signal_with_key(key: str, *, origin: str | None) -> Slot[records.Signal]:
+    """Return the slot of the latest signal from the rows that share a key. If it crossed, `origin` first read them."""
+    return Slot(f"signal/{origin}" if origin else "signal", f"key/{key}")
+
+
 def partial_match(event_type: str, length: int) -> list[Slot[records.Event]]:
     """Return the slots of the events that have matched the first `length` steps of a sequence, in order."""
     return [Slot(f"{SEQUENCE}/{event_type}/{length - 1}/{index}") for index in range(length)]

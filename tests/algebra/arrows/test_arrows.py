@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import ACT, purpose, reading, readings, records
+from support import ACT, meaning, purpose, reading, readings, records
 
 from rightful import BadInput
 
@@ -115,3 +115,70 @@ def test_the_example(ledger):
     acted = [(row["entity"], row["action"]) for row in ledger.query("actions")]
     assert acted == [("account-3", "offer"), *(("account-1", name) for name in ("check-in", "offer", "prioritise"))]
     assert ledger.validate().conforms and ledger.replay().ok and ledger.verify().ok
+
+
+def guarded(source, target, scale=1, **policy):
+    return arrow(source, target, scale) | {key.replace("_", "-"): value for key, value in policy.items()}
+
+
+@pytest.mark.parametrize(
+    ("policy", "reason"),
+    [
+        ({"min_confidence": 0.8}, None),
+        ({"min_confidence": 0.81}, "arrow-policy"),
+        ({"when": "?x = -5 && ?strength = 5 && ?confidence = 0.8 && ?source = 'reading'"}, None),
+        ({"when": "?x > 0"}, "arrow-policy"),
+        ({"when": "?x > 'a'"}, "rule-error"),
+        ({"when": "1"}, "rule-error"),
+    ],
+)
+def test_a_signal_crosses_only_if_the_arrows_policy_allows(ledger, declare, policy, reason):
+    declare(ab=guarded("a", "b", 2, **policy))
+    rejections = feed(ledger, "a", readings(-5)).rejections
+    if reason:
+        assert [(rejection.step, rejection.reason) for rejection in rejections] == [("transport", reason)]
+        assert "arrow ab" in ledger.why(rejections[0].id).text
+        assert signals(ledger) == [("a", -5)]
+    else:
+        assert signals(ledger) == [("a", -5), ("b", -10)]
+        assert "allowed by" in str(ledger.why(records(ledger, "Signal")[-1].iri))
+
+
+@pytest.mark.parametrize("composite", [False, True])
+def test_each_hop_has_its_policy_and_a_composite_is_no_way_round(ledger, declare, composite):
+    declare(ab=arrow("a", "b", 10), bc=guarded("b", "c", when="?x > 15"))
+    if composite:
+        declare(ac=arrow("a", "c", 10, via=["ab", "bc"]))
+    feed(ledger, "a", readings(1, 2))
+    assert [value for name, value in signals(ledger) if name == "c"] == [20]
+    assert ledger.replay().ok
+
+
+def test_inside_a_composite_a_policy_sees_the_confidence_at_its_hop(ledger, declare):
+    ledger.declare(purpose(purpose="half", meaning=meaning(calibration=0.5)))
+    declare(ah=arrow("a", "half"), hc=guarded("half", "c", min_confidence=0.5), ac=arrow("a", "c", via=["ah", "hc"]))
+    feed(ledger, "a", readings(1))
+    assert signals(ledger) == [("a", 1), ("half", 1)]
+    assert {each.description for each in records(ledger, "Rejection")} == {
+        "The arrow hc needs a confidence of 0.5, and the signal has 0.4."
+    }
+
+
+def test_a_refused_signal_may_arrive_by_a_path_that_allows_it(ledger, declare):
+    declare(ab=arrow("a", "b"), bc=arrow("b", "c"), ac=guarded("a", "c", 7, when="false"))
+    feed(ledger, "a", readings(1))
+    assert signals(ledger) == [("a", 1), ("b", 1), ("c", 1)]
+
+
+@pytest.mark.parametrize(
+    ("policy", "says"),
+    [
+        ({"min_confidence": 70}, "from 0 to 1"),
+        ({"when": "?y > 1"}, r"cannot read \?y"),
+        ({"when": "?x >"}, "not a SPARQL expression"),
+        ({"when": "{ ?a ?b ?c }"}, "no pattern"),
+    ],
+)
+def test_a_bad_policy_is_told_its_line_and_the_fix(declare, policy, says):
+    with pytest.raises(BadInput, match=rf"line \d+.*{says}"):
+        declare(ab=guarded("a", "b", **policy))

@@ -5,6 +5,7 @@ from functools import reduce
 from itertools import pairwise
 
 from rightful.algebra.arrows.model import Arrow, compose
+from rightful.algebra.arrows.policy import check_rule
 from rightful.algebra.purposes.model import Axis
 from rightful.algebra.registry import declared
 from rightful.core.errors import BadInput, suggest
@@ -23,6 +24,7 @@ def check_arrow(transaction: Transaction, arrow: Arrow, others: Mapping[str, Arr
     if arrow.source_purpose == arrow.target_purpose:
         raise _fault(arrow, "to", "an arrow leads to another purpose, or another version.")
     _check_axes(arrow, source_axes=source_axes, target_axes=target_axes)
+    _check_policy(arrow, source_axes=source_axes)
     _check_no_twin(arrow, others)
     if arrow.via is not None:
         _check_composite(arrow, others)
@@ -50,6 +52,15 @@ def _check_axes(arrow: Arrow, *, source_axes: Mapping[str, Axis], target_axes: M
         if mapped.source_axis not in source_axes:
             hint = suggest(mapped.source_axis, source_axes)
             raise _fault(arrow, "axes", f"the source has no axis {mapped.source_axis!r}.{hint}")
+
+
+def _check_policy(arrow: Arrow, *, source_axes: Mapping[str, Axis]) -> None:
+    if arrow.when is None:
+        return
+    try:
+        check_rule(arrow.when, source_axes=source_axes)
+    except ValueError as error:
+        raise _fault(arrow, "when", str(error)) from None
 
 
 def _check_no_twin(arrow: Arrow, others: Mapping[str, Arrow]) -> None:

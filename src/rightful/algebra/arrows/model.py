@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
+from rightful.graph.sparql.rules import Rule
 from rightful.ledger.declarations.table import Declaration, Words, spelt
 
 
@@ -87,6 +88,8 @@ class Arrow(Declaration):
     target_purpose: str = field(metadata=spelt("to"))
     reason: str | None = field(default=None, metadata=spelt(term="core:description"))
     via: Words | None = None
+    min_confidence: float = 0.0
+    when: Rule | None = field(default=None, metadata=spelt(term="alg:condition"))
     axes: Mapping[str, AxisMap] = field(default_factory=dict, metadata=spelt(term="alg:axisMap"))
     defaults: Mapping[str, AxisDefault] = field(default_factory=dict, metadata=spelt(term="alg:axisDefault"))
 
@@ -94,6 +97,16 @@ class Arrow(Declaration):
     def chain(self) -> list[str]:
         """The names of the arrows that a composite stands for, in order. A direct arrow has none."""
         return (self.via or "").split()
+
+    @property
+    def conditions(self) -> list[str]:
+        """What its own policy asks of a signal, in words."""
+        conditions = []
+        if self.min_confidence:
+            conditions.append(f"confidence ≥ {self.min_confidence:g}")
+        if self.when is not None:
+            conditions.append(f"`{self.when}`")
+        return conditions
 
     def lines(self) -> dict[str, Line]:
         """Return how each axis of the target is computed, in the order of their names."""

@@ -37,11 +37,16 @@ def legs(view: View, arrow: Arrow) -> list[Arrow]:
     """List the direct arrows that an arrow stands for, in order."""
     if arrow.via is None:
         return [arrow]
-    known = _by_name(view)
     direct = []
-    for name in arrow.chain:
-        direct += legs(view, known[name])
+    for link in links(view, arrow):
+        direct += legs(view, link)
     return direct
+
+
+def links(view: View, composite: Arrow) -> list[Arrow]:
+    """List the arrows of a composite's chain, in order. Some may be composites themselves."""
+    known = _by_name(view)
+    return [known[name] for name in composite.chain]
 
 
 def reach(arrows: Sequence[Arrow]) -> dict[tuple[str, str], list[str]]:

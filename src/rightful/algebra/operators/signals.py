@@ -31,7 +31,11 @@ class _Weight(NamedTuple):
 
 
 def signal(
-    context: Context, event: records.Event, evidence: Sequence[records.Evidence], features: Sequence[records.Feature]
+    context: Context,
+    event: records.Event,
+    evidence: Sequence[records.Evidence],
+    features: Sequence[records.Feature],
+    revises: records.Signal | None = None,
 ) -> Emission[records.Signal] | NoSignal | Rejection:
     """Call `interpret`, wrap its meaning as a signal (σ), and write both results.
 
@@ -40,6 +44,8 @@ def signal(
         event: The event.
         evidence: Its evidence.
         features: The features that the rules may read.
+        revises: An earlier signal of this entity and purpose, whose reading this one takes the place of. The new
+            signal names it as history, and does not rest on it.
 
     Returns:
         The signal. Or no signal, if `interpret` found no reading. Or a rejection, if `interpret` gave one or the rule
@@ -61,6 +67,7 @@ def signal(
     invocation.rest_on(meaning.iri, event.iri)
     scope = Scope(context, invocation, stage="meaning", event=event, evidence=evidence, features=features)
     try:
+        _use_predecessor(context, invocation, revises)
         importance = scope.amount(space.importance)
     except Refused as refused:
         return invocation.reject(refused)
@@ -74,10 +81,14 @@ def signal(
         importance=importance,
     )
     confidence = rounded(weakest * space.calibration)
-    return _emit(context, invocation, meaning=meaning, event=event, confidence=confidence, weight=weight)
+    return _emit(
+        context, invocation, meaning=meaning, event=event, confidence=confidence, weight=weight, revises=revises
+    )
 
 
-def rewrap(context: Context, meaning: records.Meaning) -> Emission[records.Signal] | Rejection:
+def rewrap(
+    context: Context, meaning: records.Meaning, revises: records.Signal | None = None
+) -> Emission[records.Signal] | Rejection:
     """Wrap a meaning that `transport` gave as a signal of this purpose, and write the result.
 
     The new signal keeps the event, the source and the weight of the signal that crossed.
@@ -85,6 +96,7 @@ def rewrap(context: Context, meaning: records.Meaning) -> Emission[records.Signa
     Args:
         context: The full context of the purpose that the meaning crossed into.
         meaning: The value of `transport`'s emission.
+        revises: An earlier signal of this entity and purpose, whose reading this one takes the place of.
 
     Returns:
         The signal. Or a rejection, if the meaning did not come from `transport`, or was read from another entity.
@@ -100,6 +112,7 @@ def rewrap(context: Context, meaning: records.Meaning) -> Emission[records.Signa
         original = _signal_that_crossed(view, meaning)
         if original.entity != context.entity.iri:
             raise Refused("wrong-entity", "The meaning was read from another entity.")
+        _use_predecessor(context, invocation, revises)
     except Refused as refused:
         return invocation.reject(refused)
 
@@ -110,7 +123,22 @@ def rewrap(context: Context, meaning: records.Meaning) -> Emission[records.Signa
     crossed = legs(view, stored(Arrow, meaning.rule, view))
     calibration = prod(declared(view, leg.target_purpose).meaning.calibration for leg in crossed)
     confidence = rounded(original.confidence * calibration)
-    return _emit(context, invocation, meaning=meaning, event=event, confidence=confidence, weight=weight)
+    return _emit(
+        context, invocation, meaning=meaning, event=event, confidence=confidence, weight=weight, revises=revises
+    )
+
+
+def _use_predecessor(context: Context, invocation: Invocation, revises: records.Signal | None) -> None:
+    """Note the signal that is revised as history, or refuse one of another case. It may well have been withdrawn."""
+    if revises is None:
+        return
+    invocation.use(revises.iri)
+    if revises.type != records.Signal.type:
+        raise Refused("wrong-type", f"A signal revises an alg:Signal, not {revises.type}.")
+    if revises.purpose != context.purpose.iri:
+        raise Refused("wrong-purpose", "The signal to revise belongs to another purpose, or to another version.")
+    if revises.entity != context.entity.iri:
+        raise Refused("wrong-entity", "The signal to revise is about another entity.")
 
 
 def _signal_that_crossed(view: View, meaning: records.Meaning) -> records.Signal:
@@ -126,6 +154,7 @@ def _emit(
     event: records.Event,
     confidence: float,
     weight: _Weight,
+    revises: records.Signal | None,
 ) -> Emission[records.Signal]:
     record = records.Signal(
         **invocation.finish(),
@@ -133,6 +162,7 @@ def _emit(
         about=context.about,
         meaning=meaning.iri,
         anchor=event.iri,
+        revises=revises.iri if revises else None,
         context=context.record.iri,
         # This is the event's time and not the clock, so that a late signal is weighed by its own age.
         emitted_at=event.time,

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
+from typing import NamedTuple
 
 from rightful.algebra import commands, records
 from rightful.algebra.arrows.model import Arrow
-from rightful.algebra.arrows.registry import legs, registered
+from rightful.algebra.arrows.policy import Crossing, require_allowed
+from rightful.algebra.arrows.registry import links, registered
 from rightful.algebra.context import Context
-from rightful.algebra.numbers import strength_of
+from rightful.algebra.numbers import rounded, strength_of
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.registry import case_subject, declared
 from rightful.algebra.results import Emission, Refused, Rejection
@@ -19,6 +21,17 @@ from rightful.ledger.withdrawals import rest_on_subject
 from rightful.provenance.validity import Validity
 
 
+class _Carried(NamedTuple):
+    """A signal's values and its confidence, part of the way along a chain of arrows."""
+
+    values: Mapping[str, Fraction]
+    confidence: float
+
+    @property
+    def axes(self) -> dict[str, float]:
+        return {name: float(value) for name, value in self.values.items()}
+
+
 def transport(context: Context, signal: records.Signal) -> Emission[records.Meaning] | Rejection:
     """Carry the meaning of another purpose's signal into this context's purpose (Π), and write the result.
 
@@ -28,7 +41,7 @@ def transport(context: Context, signal: records.Signal) -> Emission[records.Mean
 
     Returns:
         The meaning on this purpose's axes, which `rewrap` makes a signal. Or a rejection, if no arrow is declared
-        between the two purposes, or a value would be outside the range of its axis.
+        between the two purposes, its policy refuses the signal, or a value would be outside the range of its axis.
     """
     transaction = context.transaction
     invocation = context.invoke(records.Transport, signal)
@@ -49,7 +62,7 @@ def transport(context: Context, signal: records.Signal) -> Emission[records.Mean
         source_subject = case_subject(source_key, context.entity.name)
         if not _stands(transaction, signal, subject=source_subject):
             raise Refused("withdrawn", "The signal rests on something that was withdrawn.")
-        axes = carry(transaction.view, arrow, axes=signal.axes)
+        axes = carry(transaction.view, arrow, signal=signal)
     except Refused as refused:
         return invocation.reject(refused)
     rest_on_subject(transaction, source_subject, through=signal.iri)
@@ -72,17 +85,26 @@ def _stands(transaction: Transaction, signal: records.Signal, *, subject: str) -
     return Validity.on_subject(transaction.view, subject).stands(signal)
 
 
-def carry(view: View, arrow: Arrow, *, axes: Mapping[str, float]) -> dict[str, float]:
-    """Return the values that a meaning has beyond an arrow. A composite is bound by each purpose on its chain.
+def carry(view: View, arrow: Arrow, *, signal: records.Signal) -> dict[str, float]:
+    """Return the values that a signal has beyond an arrow. A composite is bound by each arrow and purpose on its chain.
 
     Raises:
-        Refused: A value is outside the range of an axis that does not clamp.
+        Refused: An arrow's policy refuses the signal, or a value is outside the range of an axis that does not clamp.
     """
     # Exact arithmetic makes a composite agree with its chain to the last digit.
-    values = {name: _exact(value) for name, value in axes.items()}
-    for leg in legs(view, arrow):
-        values = _cross(view, leg, values=values)
-    return {name: float(value) for name, value in values.items()}
+    values = {name: _exact(value) for name, value in signal.axes.items()}
+    return _follow(view, arrow, signal=signal, carried=_Carried(values, signal.confidence)).axes
+
+
+def _follow(view: View, arrow: Arrow, *, signal: records.Signal, carried: _Carried) -> _Carried:
+    """Apply an arrow's policy, and then its map or each arrow of its chain."""
+    require_allowed(arrow, Crossing(signal=signal, axes=carried.axes, confidence=carried.confidence))
+    if arrow.via is None:
+        calibration = declared(view, arrow.target_purpose).meaning.calibration
+        return _Carried(_cross(view, arrow, values=carried.values), rounded(carried.confidence * calibration))
+    for link in links(view, arrow):
+        carried = _follow(view, link, signal=signal, carried=carried)
+    return carried
 
 
 def _cross(view: View, leg: Arrow, *, values: Mapping[str, Fraction]) -> dict[str, Fraction]:
