@@ -37,6 +37,8 @@ _GRACE_SECONDS = 5
 _STDERR_BYTES = 500
 _CALL_FILE = "call"
 _NO_MORE_MESSAGES = object()
+_LEADS_GROUP = threading.Event()
+"""It is set in a child that takes its descendants along when its parent ends."""
 
 
 class Limits(NamedTuple):
@@ -134,6 +136,8 @@ class Subprocess:
             that is killed cannot remove them. The folder is deleted when the child ends.
         stderr: Where the child's standard error goes, as for `subprocess.Popen`. By default it shares ours.
         share_input: Let the child read our standard input and our other open files. It can then be sent no messages.
+        with_descendants: Have `kill`, and the end of this process, also end all that the child has started. Not on
+            Windows, and not with `share_input`.
     """
 
     def __init__(
@@ -144,9 +148,17 @@ class Subprocess:
         scratch: Path | None = None,
         stderr: int | IO[bytes] | None = None,
         share_input: bool = False,
+        with_descendants: bool = False,
     ) -> None:
+        assert not (share_input and with_descendants), "a child that shares our input is in our process group"
+        self._leads_group = with_descendants and os.name == "posix"
         # Any user can see these arguments. Whatever is secret must go in a message.
-        settings = {"parent": os.getpid(), "limits": limits, "share_input": share_input}
+        settings = {
+            "parent": os.getpid(),
+            "limits": limits,
+            "share_input": share_input,
+            "leads_group": self._leads_group,
+        }
         try:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", module, json.dumps(settings)],
@@ -204,6 +216,9 @@ class Subprocess:
 
     def kill(self) -> None:
         """End the child, from any thread. The thread that waits in `receive` gets `Ended`."""
+        if self._leads_group:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, signal.SIGKILL)
         self._process.kill()
 
     def close(self) -> None:
@@ -312,6 +327,8 @@ def serve(main: Callable[[Parent], object]) -> NoReturn:
     """
     settings = json.loads(sys.argv[1])
     limits = Limits(*settings["limits"])
+    if settings.get("leads_group"):
+        _LEADS_GROUP.set()
     _ask_system_to_enforce(limits)
     threading.Thread(target=_watch, args=[settings["parent"], limits], daemon=True).start()
     parent = Parent(sends_messages=not settings["share_input"])
@@ -329,6 +346,8 @@ def serve(main: Callable[[Parent], object]) -> NoReturn:
 
 
 def _exit_quietly() -> NoReturn:
+    if _LEADS_GROUP.is_set():
+        os.killpg(os.getpid(), signal.SIGKILL)
     os._exit(0)
 
 

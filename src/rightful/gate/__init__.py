@@ -11,6 +11,7 @@ What users call. These take a session, and do the I/O:
     decorator.py       `Gate.guard`: a Python function behind the gate
     deferred.py        Ending such a call when its function returns a future. `streams.py` does so for a stream
     dispatcher.py      `Gate.carry_out`: running handlers for the actions that purposes emit
+    dispatch/          Finding those actions, and running a function, a command or a webhook
     outcome_events.py  Feeding the outcomes of those actions back to their purposes
     attempts.py        A call while it runs, for the decorator and the dispatcher alike
     history.py         `Ledger.calls`: past calls, for the person who looks after the gate

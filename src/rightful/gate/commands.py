@@ -96,6 +96,8 @@ class OutcomeContent(TypedDict):
     reports_error: NotRequired[bool]
     """Whether the result is one by which tools report an error."""
     timed_out: NotRequired[bool]
+    not_sent: NotRequired[bool]
+    """Whether it is certain that a handler which failed had no effect. It is stored only if so."""
 
 
 class HearContent(TypedDict):

@@ -86,6 +86,8 @@ class Host:
             reports_error=reading.reports_error,
             timed_out=reading.timed_out,
         )
+        if reading.not_sent:
+            content["not_sent"] = True
         minted = self._submit(commands.OUTCOME, view.subject_of(iri), content).records
         forget_secrets(iri)
         (outcome,) = of_class(records.Outcome, minted)

@@ -139,7 +139,7 @@ def _assess(
     content = transaction.command.content
     problem = content.get("problem") or "it failed"
     if content["failed"]:
-        return _Assessment(fault=problem)
+        return _Assessment(fault=problem, not_done=content.get("not_sent", False))
     fault = None
     if content.get("reports_error"):
         fault = "it returned an error"

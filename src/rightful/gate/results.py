@@ -18,6 +18,10 @@ _NOTHING_AS_TEXT = ("", "null", "None")
 _CUT_SHORT = re.compile("Timeout|TimedOut|DeadlineExceeded|Cancelled")
 
 
+class NotSent(Exception):
+    """A handler certainly had no effect: its webhook could not be reached, or its program could not be started."""
+
+
 class Reading(NamedTuple):
     """What the gate keeps of a result. No field but `kept` holds any of its content."""
 
@@ -29,6 +33,7 @@ class Reading(NamedTuple):
     """How it failed, or why it could not be read."""
     reports_error: bool = False
     timed_out: bool = False
+    not_sent: bool = False
 
 
 _REPORTED_ERROR = Reading(failed=True, problem="it reported an error")
@@ -39,6 +44,8 @@ def read_result(result: Any, *, tool: str, failed: bool, keep: bool, hide: Calla
 
     `hide` takes the secrets out of that content. It is None if they are not known, and then nothing can be kept.
     """
+    if isinstance(result, NotSent):
+        return Reading(failed=True, problem="it could not be reached, so nothing was sent", not_sent=True)
     if isinstance(result, BaseException):
         if _was_cut_short(result):
             return Reading(failed=True, problem="it timed out, or was cancelled", timed_out=True)

@@ -234,8 +234,11 @@ class Gate:
             StorageFailure: The store cannot be read, or the clock is behind it.
         """
         trusted = Trusted(definition=definition, decision=decision, key=key, site=site, schema=schema, client=client)
+        return replace(self._preview(tool, arguments, trusted), id="", attempt=None, request=None)
+
+    def _preview(self, tool: str, arguments: Mapping[str, Any], trusted: Trusted) -> Verdict:
         receipt = self.session.writer().dry_run(self._command_for(tool, arguments, trusted))
-        return replace(Verdict.of(receipt.records, self.session.view()), id="", attempt=None, request=None)
+        return Verdict.of(receipt.records, self.session.view())
 
     def _command_for(self, tool: str, arguments: Mapping[str, Any], trusted: Trusted) -> Callable[[], Command]:
         """Give the function that makes a call's command, with the time at which it is asked."""
@@ -464,43 +467,50 @@ class Gate:
 
     # The actions that purposes emit
 
-    def handler(self, tool: str) -> Callable[[Function], Function]:
+    def handler(self, tool: str, *, timeout: float | None = None) -> Callable[[Function], Function]:
         """Register the function that carries out an action. Use it as `@gate.handler("TOOL")`.
 
-        The function is called with the tool's `entity` and the action's arguments, by name.
+        The function is called with the tool's `entity` and the action's arguments, by name. One that is async runs on
+        an event loop of its own.
 
         Args:
             tool: A tool that the policy ties to an action, with `emitted`.
+            timeout: The seconds after which it is given up, and its attempt stays unconfirmed. With this, a plain
+                function runs in a thread of its own.
 
         Returns:
             A decorator, which gives the function back unchanged.
 
         Raises:
-            BadInput: The policy has no such tool or is in shadow. The decorator raises it if the function is async or
-                a generator, if the tool has a handler already, or if the policy names an argument that it lacks.
+            BadInput: The policy has no such tool or is in shadow. The decorator raises it if the function is a
+                generator, if the tool has a handler already, or if the policy names an argument that it lacks.
         """
-        return self._dispatcher.handler(tool)
+        return self.dispatcher.handler(tool, timeout)
 
     def carry_out(self) -> "list[CarriedAction]":
         """Put emitted actions to the gate, and run the handler of each that is allowed. This writes.
 
         It takes each entity's latest emission of each handled action, unless that has expired or been tried. A
-        handler's error does not stop the others. Outcomes then return as events, those left by a crash too.
+        handler's error does not stop the others. Outcomes then return as events, those left by a crash too. An action
+        that is stopped as it was before gets its earlier verdict, and nothing is written.
 
         Returns:
             What became of each action.
 
         Raises:
-            BadInput: A handler does not take its action's arguments, or the policy's `emitted` does not fit the
-                purpose. No handler has then run.
+            BadInput: A handler that the policy declares cannot be found, a handler does not take its action's
+                arguments, or the policy's `emitted` does not fit the purpose. No handler has then run.
         """
-        return self._dispatcher.carry_out()
+        return self.dispatcher.carry_out()
 
     @cached_property
-    def _dispatcher(self) -> "Dispatcher":
+    def dispatcher(self) -> "Dispatcher":
+        """What holds the handlers. It is for Rightful's own runtime."""
         from rightful.gate.dispatcher import Dispatcher
 
-        return Dispatcher(self, self.session, hold_policy_to=self.hold_policy_to)
+        dispatcher = Dispatcher(self, folder=self._file.parent if self._file else None, preview=self._preview)
+        self.hold_policy_to(dispatcher)
+        return dispatcher
 
 
 def open_gate(

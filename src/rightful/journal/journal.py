@@ -296,6 +296,18 @@ class Journal:
             streams.append(self._rows_between(after=done.position(stream), until=head.position, stream=stream))
         return (self._entry_from(row) for row in heapq.merge(*streams))
 
+    def subjects_between(self, done: Cut, until: Cut) -> list[str]:
+        """Name the subjects to which those same entries wrote. It costs far less than reading them."""
+        sql = (
+            "SELECT name FROM subjects WHERE key IN "
+            "(SELECT subject FROM entries WHERE position > ?1 AND position <= ?2 AND stream = ?3) ORDER BY name"
+        )
+        names: list[str] = []
+        for stream, head in until.items():
+            if head.position > done.position(stream):
+                names += [name for (name,) in self.engine.rows(sql, done.position(stream), head.position, stream)]
+        return list(dict.fromkeys(names))
+
     # Derived tables
 
     def dependants(self, position: int) -> list[int]:

@@ -94,3 +94,11 @@ def _public_name(url: str) -> str:
         server += f":{parts['port']}"
     database = parts.get("dbname", parts.get("user", ""))
     return f"postgresql://{server}/{database}"
+
+
+def environment_without_store(store: Location | None) -> dict[str, str]:
+    """Give our environment, less our own settings and, for a store in PostgreSQL, those of libpq."""
+    withheld: tuple[str, ...] = ("RIGHTFUL_",)
+    if store and store.url:
+        withheld += ("PG",)
+    return {name: value for name, value in os.environ.items() if not name.startswith(withheld)}

@@ -27,7 +27,7 @@ from rightful.gate.authoring.steps import (
 )
 from rightful.gate.clauses.rules import Condition
 from rightful.gate.policy import TESTS, Policy
-from rightful.ledger.declarations.table import Column, Declaration, table
+from rightful.ledger.declarations.table import Column, CommandLine, Declaration, table
 
 Schema: TypeAlias = dict[str, Any]
 
@@ -110,7 +110,7 @@ def _mapping_of(cls: type[Declaration], definitions: Schema) -> Schema:
 def _schema_of_column(column: Column, definitions: Schema) -> Schema:
     if not column.nested:
         value = _schema_of_scalar(column.kind)
-        return _one_or_several(value) if column.many == "set" else value
+        return _one_or_several(value) if column.many == "set" or column.kind is CommandLine else value
     _define(column.kind, definitions)
     reference = _reference(column.kind.TYPE)
     if column.many != "named":

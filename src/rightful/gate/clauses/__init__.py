@@ -27,6 +27,7 @@ from rightful.gate.clauses.context import ContextCheck
 from rightful.gate.clauses.contract import ContractCheck
 from rightful.gate.clauses.emitted import EmittedCheck
 from rightful.gate.clauses.grounded import GroundedCheck
+from rightful.gate.clauses.handler import HandlerCheck
 from rightful.gate.clauses.idempotency import IdempotencyCheck
 from rightful.gate.clauses.limits import LimitsCheck
 from rightful.gate.clauses.mode import ModeCheck
@@ -40,7 +41,9 @@ from rightful.gate.clauses.secrecy import SecrecyCheck
 # A judgement stores its clauses, and each clause its sentences, in this order.
 CLAUSES = (
     ClauseDefinition(
-        "harness", [PatternsCheck(), ModeCheck(), IdempotencyCheck(), ConfirmCheck(), SecrecyCheck()], unknown_on=()
+        "harness",
+        [PatternsCheck(), ModeCheck(), IdempotencyCheck(), ConfirmCheck(), SecrecyCheck(), HandlerCheck()],
+        unknown_on=(),
     ),
     ClauseDefinition("contract", [ContractCheck()], group="contracts"),
     ClauseDefinition("binding", [BindingCheck()], group="contracts"),

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from rightful.connectors.json_files import read_json
 from rightful.core.errors import BadInput
-from rightful.journal.location import Location
+from rightful.journal.location import Location, environment_without_store
 
 SEPARATOR = "__"
 """It stands between a server's name and a tool's. No server's name holds it, or ends in half of it."""
@@ -48,19 +48,11 @@ def target_of(words: Sequence[str], *, token: str | None = None, store: Location
         return Url(words[0], {"Authorization": f"Bearer {token}"} if token else {})
     if token:
         raise BadInput("no-url", "A token is for a server at a URL. A command inherits the environment.")
-    return Command(words, _inherited_environment(store))
+    return Command(words, environment_without_store(store))
 
 
 def _is_url(word: str) -> bool:
     return word.lower().startswith(("http://", "https://"))
-
-
-def _inherited_environment(store: Location | None) -> dict[str, str]:
-    """Give our environment, less our own settings and, for a store in PostgreSQL, those of libpq."""
-    withheld: tuple[str, ...] = ("RIGHTFUL_",)
-    if store and store.url:
-        withheld += ("PG",)
-    return {name: value for name, value in os.environ.items() if not name.startswith(withheld)}
 
 
 def read_targets(file: Path, *, store: Location | None = None) -> dict[str, Target]:
@@ -72,7 +64,7 @@ def read_targets(file: Path, *, store: Location | None = None) -> dict[str, Targ
     in_use = os.environ.get(_FILES_IN_USE, "").splitlines()
     if str(file.resolve()) in in_use:
         raise BadInput("bad-servers", f"{file} lists the proxy itself. Keep the real servers in a file of their own.")
-    environment = _inherited_environment(store) | {_FILES_IN_USE: "\n".join([*in_use, str(file.resolve())])}
+    environment = environment_without_store(store) | {_FILES_IN_USE: "\n".join([*in_use, str(file.resolve())])}
 
     targets = {}
     for name, members in _servers_in(file).items():

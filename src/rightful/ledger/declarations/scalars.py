@@ -1,13 +1,14 @@
 """Between one value of a declaration and its text. A text is read by its key's type, and never guessed at."""
 
 import math
+import shlex
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any, Literal, get_args, get_origin
 
 from rightful.core.errors import suggest
 from rightful.core.times import parse_duration, show_duration
-from rightful.ledger.declarations.table import Words
+from rightful.ledger.declarations.table import CommandLine, Words
 
 _INTEGER_LIMIT = 2**63
 
@@ -18,8 +19,8 @@ def read_scalar(kind: Any, text: Any) -> Any:
     Raises:
         ValueError: It is not one. The message is for the user.
     """
-    if kind is Words and isinstance(text, list) and all(isinstance(word, str) for word in text):
-        text = " ".join(text)
+    if kind in (Words, CommandLine) and isinstance(text, list) and all(isinstance(word, str) for word in text):
+        text = " ".join(text) if kind is Words else shlex.join(text)
     if not isinstance(text, str):
         raise ValueError("expected one value, not a list or a mapping. If it is a rule, put it in quotes.")
     if get_origin(kind) is Literal:

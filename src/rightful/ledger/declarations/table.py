@@ -25,6 +25,10 @@ class Words(str):
     """Names in order. It is a list in YAML, and one text in RDF, whose values have no order."""
 
 
+class CommandLine(str):
+    """A program and its arguments. It is a list in YAML, or one text that is quoted as for a shell."""
+
+
 class Source(NamedTuple):
     """Where a declaration was written: the line of each key, and the spelling of the texts under it."""
 
