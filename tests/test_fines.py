@@ -122,3 +122,18 @@ def test_the_real_log_gives_exactly_the_cases_that_the_calculation_does(ledger, 
     summary = ledger.run(PURPOSE, log)
     assert (summary.new, summary.rejections) == (len(rows), [])
     assert emitted(ledger) == calculated(rows)
+
+
+def test_the_real_systems_referrals_agree_as_the_calculation_says(ledger, shared, tmp_path, full_size):
+    log = shared / LOG if full_size else EXAMPLES / "fines" / "fines.csv"
+    rows = read(log)
+    referral = "Send for Credit Collection"
+    ledger.run(PURPOSE, log)
+    layout = {"entity": "case_id", "time": "timestamp", "action": "activity", "only": "collect"}
+    saved = ledger.baseline.save(tmp_path / "old", decisions=log, layout=layout | {"actions": {"collect": referral}})
+    found = ledger.baseline.compare(saved.file)
+    cases = calculated(rows)
+    referred = {row["case_id"] for row in rows if row["activity"] == referral}
+    assert (found.total.agreed, found.total.extra) == (len(cases["collect"]), 0)
+    assert {miss.entity for miss in found.misses} == referred - set(cases["collect"])
+    assert all(miss.entity in cases[miss.instead.action] for miss in found.misses)

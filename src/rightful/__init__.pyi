@@ -20,6 +20,11 @@ from .algebra.what_if.baselines import Baselines as Baselines
 from .algebra.what_if.baselines import SavedBaseline as SavedBaseline
 from .algebra.what_if.comparison import ActionComparison as ActionComparison
 from .algebra.what_if.comparison import ActionDifference as ActionDifference
+from .algebra.what_if.decisions.comparison import AgreementCounts as AgreementCounts
+from .algebra.what_if.decisions.comparison import DecisionComparison as DecisionComparison
+from .algebra.what_if.decisions.comparison import MissedDecision as MissedDecision
+from .algebra.what_if.decisions.instead import OtherOutcome as OtherOutcome
+from .algebra.what_if.decisions.table import TableDecision as TableDecision
 from .algebra.what_if.dry_run import UnappliedStep as UnappliedStep
 from .client import Ledger as Ledger
 from .connectors.models import Model as Model

@@ -203,7 +203,7 @@ def test_a_baseline_is_private_and_replaced_only_when_asked(ledger, baseline, tm
         (lambda text: text.replace('"confidence":0.8', '"confidence":0.9'), "edited-baseline"),
         (lambda text: "".join(text.splitlines(True)[:-1]), "edited-baseline"),
         (lambda text: text + "{}\n", "edited-baseline"),
-        (lambda text: text.replace('baseline":1', 'baseline":2'), "newer-format"),
+        (lambda text: text.replace('baseline":1', 'baseline":3'), "newer-format"),
         (lambda text: "at,value\n", "not-a-baseline"),
         (lambda text: "", "not-a-baseline"),
     ],

@@ -148,16 +148,17 @@ def _check_event(event: EventType, possible_steps: Collection[str]) -> None:
     _check_known(event, "sequence", names=steps, known=possible_steps, what="type of event that is not a sequence")
 
     if event.time:
-        try:
-            check_time_settings(event.time.zone, event.time.format)
-        except ValueError as error:
-            raise event.error("time", str(error)) from None
-        _check_time_columns(event.time)
+        check_time_column(event.time)
     elif event.match or event.entity or event.id or event.source or event.key:
         raise event.error("", "`match`, `entity`, `id`, `source` and `key` are for events that come from rows.")
 
 
-def _check_time_columns(time: TimeColumn) -> None:
+def check_time_column(time: TimeColumn) -> None:
+    """Raise BadInput if no time could be read as this declares."""
+    try:
+        check_time_settings(time.zone, time.format)
+    except ValueError as error:
+        raise time.error("", str(error)) from None
     if time.earliest is not None and not FIRST_YEAR <= time.earliest <= LAST_YEAR:
         raise time.error("earliest", "give a year of four digits, such as 1970.")
     names = [loose(column) for column in time.columns]

@@ -39,7 +39,7 @@ def _load(file: str | os.PathLike[str], *, ancestors_left: int) -> Purpose:
     if not is_turtle(Path(file)):
         _keep_strict_conflicts(tree)
     whole_tree = inherit(tree, source, load=lambda parent: _load(parent, ancestors_left=ancestors_left - 1))
-    _join_time_columns(whole_tree)
+    _join_events_time_columns(whole_tree)
     return check_purpose(build(Purpose, whole_tree, source))
 
 
@@ -53,17 +53,20 @@ def _keep_strict_conflicts(tree: Any) -> None:
                     policy["conflict-beyond"] = _NEXT_TO_ZERO
 
 
-def _join_time_columns(tree: Any) -> None:
-    """Put one text in place of each list of a time's columns. `build` says what is wrong with any other tree."""
+def _join_events_time_columns(tree: Any) -> None:
     events = tree.get("events") if isinstance(tree, dict) else None
-    if not isinstance(events, dict):
-        return
-    for event in events.values():
-        match event:
-            case {"time": {"from": list(columns)} as time}:
-                time["from"] = _as_one_text(columns)
-            case {"time": list(columns)}:
-                event["time"] = _as_one_text(columns)
+    if isinstance(events, dict):
+        for event in events.values():
+            join_time_columns(event)
+
+
+def join_time_columns(tree: Any) -> None:
+    """Put one text in place of a list of columns under `time`. `build` says what is wrong with any other tree."""
+    match tree:
+        case {"time": {"from": list(columns)} as time}:
+            time["from"] = _as_one_text(columns)
+        case {"time": list(columns)}:
+            tree["time"] = _as_one_text(columns)
 
 
 def _as_one_text(columns: list[Any]) -> Any:

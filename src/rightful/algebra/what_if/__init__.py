@@ -8,4 +8,5 @@
 - `actions.py` reads the actions of each journal, to be compared.
 - `loads.py` reads and runs the steps of loads.
 - `baselines.py` freezes a history and its actions in a file, whose format is in `baseline_file.py`.
+- `decisions/` holds the actions against a table of another system's decisions, which a baseline can freeze instead.
 """

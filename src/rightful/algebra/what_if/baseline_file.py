@@ -2,6 +2,8 @@
 
 It is JSON Lines: a header, the steps, the actions, and a seal, which is the SHA-256 of all the lines before it. Nothing
 in a file is run until its seal has been checked.
+
+In format 2, a table and its decisions stand in place of the actions. A file with no table keeps format 1.
 """
 
 import json
@@ -14,11 +16,16 @@ from typing import Any, BinaryIO
 
 from rightful.algebra.what_if.actions import ComparedAction
 from rightful.algebra.what_if.comparison import Recording
+from rightful.algebra.what_if.decisions.layout import Layout
+from rightful.algebra.what_if.decisions.table import DecisionTable, TableDecision
 from rightful.algebra.what_if.steps import Step
 from rightful.core.errors import BadInput
 from rightful.ledger.command import canonical
+from rightful.ledger.declarations.table import Source
+from rightful.ledger.declarations.trees import build, tree_of
 
-FORMAT = 1
+ACTIONS_FORMAT = 1
+DECISIONS_FORMAT = 2
 _FORMAT_KEY = "rightful-baseline"
 _MAX_HEADER_BYTES = 2**20
 
@@ -30,12 +37,13 @@ class BaselineWriter:
         self._stream = stream
         self._digest = sha256()
 
-    def write_header(self, purposes: list[str], last_position: int) -> None:
+    def write_header(self, purposes: list[str], last_position: int, *, has_table: bool) -> None:
         """Write which format, release and purposes the file has, and how many entries its store had."""
         from importlib.metadata import version  # It is slow to import.
 
+        file_format = DECISIONS_FORMAT if has_table else ACTIONS_FORMAT
         self._write(
-            {_FORMAT_KEY: FORMAT, "release": version("rightful"), "purposes": purposes, "entries": last_position}
+            {_FORMAT_KEY: file_format, "release": version("rightful"), "purposes": purposes, "entries": last_position}
         )
 
     def write_step(self, step: Step) -> None:
@@ -45,6 +53,12 @@ class BaselineWriter:
     def write_action(self, action: ComparedAction) -> None:
         """Write the next action."""
         self._write(asdict(action) | {"time": action.time.isoformat()})
+
+    def write_table(self, table: DecisionTable) -> None:
+        """Write a table's layout and its decisions, in place of any actions."""
+        self._write({"table": table.file, "layout": tree_of(table.layout), "left-out": table.left_out})
+        for decision in table.decisions:
+            self._write({"decision": asdict(decision) | {"time": decision.time.isoformat()}})
 
     def seal(self) -> str:
         """Write the last line, and return the digest that it holds."""
@@ -77,6 +91,21 @@ def read_baseline(stream: BinaryIO, file: str) -> Recording:
     )
 
 
+def read_frozen_table(stream: BinaryIO, file: str) -> DecisionTable | None:
+    """Read the table of a baseline that `read_baseline` has checked, if it has one."""
+    stream.seek(0)
+    if _read_header(stream, file)[_FORMAT_KEY] != DECISIONS_FORMAT:
+        return None
+    heading = next(_lines_with_key(stream, "table"))
+    decisions = []
+    for line in _lines_with_key(stream, "decision"):
+        values = line["decision"]
+        values["time"] = datetime.fromisoformat(values["time"])
+        decisions.append(TableDecision(**values))
+    layout = build(Layout, heading["layout"], Source(file, {}))
+    return DecisionTable(file=heading["table"], layout=layout, decisions=decisions, left_out=heading["left-out"])
+
+
 def _read_header(stream: BinaryIO, file: str) -> dict[str, Any]:
     try:
         header: dict[str, Any] = json.loads(stream.readline(_MAX_HEADER_BYTES))
@@ -84,8 +113,8 @@ def _read_header(stream: BinaryIO, file: str) -> dict[str, Any]:
     except (ValueError, LookupError, TypeError, RecursionError):
         message = f"{file} is not a baseline. Make one with `rightful baseline save`."
         raise BadInput("not-a-baseline", message, file=file) from None
-    if file_format != FORMAT:
-        message = f"{file} has format {file_format!r:.20}; this release reads format {FORMAT}. Upgrade Rightful."
+    if file_format not in (ACTIONS_FORMAT, DECISIONS_FORMAT):
+        message = f"{file} has format {file_format!r:.20}; this release reads formats 1 and 2. Upgrade Rightful."
         raise BadInput("newer-format", message, file=file)
     return header
 

@@ -1,7 +1,8 @@
 """Comparing the recorded actions with those of a dry run. Memory grows with the actions, and not with the rows."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -14,6 +15,7 @@ from rightful.algebra.what_if.steps import Step
 from rightful.algebra.what_if.substitution import Substitution
 from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
+from rightful.journal.journal import Journal
 from rightful.ledger.session import Session
 
 
@@ -69,6 +71,16 @@ class Recording(NamedTuple):
     last_position: int
 
 
+class Rerun(NamedTuple):
+    """A history that has run again."""
+
+    result: DryRunResult
+    journal: Journal
+    tried: str | None
+    """The version that stood in for another, if one did."""
+    replaced: str | None
+
+
 class _ActionKey(NamedTuple):
     """What makes an action of the dry run the counterpart of a recorded one."""
 
@@ -95,27 +107,31 @@ def what_if(
             actions=emitted_actions(journal),
             last_position=journal.last_position(),
         )
-        return compare(recording, purpose, against=against, progress=progress)
+        with run_again(recording, purpose, against=against, progress=progress) as rerun:
+            return compare_actions(recording.actions, rerun)
 
 
-def compare(
+@contextmanager
+def run_again(
     recording: Recording, purpose: PurposeLike | None, *, against: str | None, progress: Progress | None
-) -> ActionComparison:
-    """Run a history again, with `purpose` in place of `against` if it is given, and compare the actions."""
+) -> Iterator[Rerun]:
+    """Run a history again, with `purpose` in place of `against` if it is given."""
     if purpose is None:
         if against is not None:
             raise BadInput("no-purpose", "--against names the version to replace. Give its replacement with --with.")
-        result = dry_run(with_progress(recording.read_steps(), recording.last_position, progress))
-        return _compare_actions(recording.actions, result, tried=None, replaced=None)
+        with dry_run(with_progress(recording.read_steps(), recording.last_position, progress)) as (result, journal):
+            yield Rerun(result=result, journal=journal, tried=None, replaced=None)
+        return
 
     purpose = as_purpose(purpose)
     substitution = Substitution(recording.read_steps, purpose, against)
-    steps = substitution.steps()
-    try:
-        result = dry_run(with_progress(steps, recording.last_position, progress))
-    except BadInput as error:
-        raise _does_not_fit(error, tried=purpose.key, replaced=substitution.replaced) from None
-    return _compare_actions(recording.actions, result, tried=purpose.key, replaced=substitution.replaced)
+    steps = with_progress(substitution.steps(), recording.last_position, progress)
+    with ExitStack() as stack:
+        try:
+            result, journal = stack.enter_context(dry_run(steps))
+        except BadInput as error:
+            raise _does_not_fit(error, tried=purpose.key, replaced=substitution.replaced) from None
+        yield Rerun(result=result, journal=journal, tried=purpose.key, replaced=substitution.replaced)
 
 
 def _does_not_fit(error: BadInput, *, tried: str, replaced: str) -> BadInput:
@@ -125,9 +141,9 @@ def _does_not_fit(error: BadInput, *, tried: str, replaced: str) -> BadInput:
     return BadInput(error.code, f"In place of {replaced}, {tried} does not fit {misfit}: {error}", **error.fields)
 
 
-def _compare_actions(
-    recorded: Iterable[ComparedAction], result: DryRunResult, *, tried: str | None, replaced: str | None
-) -> ActionComparison:
+def compare_actions(recorded: Iterable[ComparedAction], rerun: Rerun) -> ActionComparison:
+    """Find how the actions of a dry run differ from the recorded ones."""
+    result = rerun.result
     before_by_key = _by_key(recorded)
     # The dry run's records went with its journal, so their ids would name nothing.
     after_by_key = _by_key(replace(action, id=None) for action in result.actions)
@@ -145,8 +161,8 @@ def _compare_actions(
         else:
             differences.append(ActionDifference("changed", before=before, after=after))
     return ActionComparison(
-        purpose=tried,
-        against=replaced,
+        purpose=rerun.tried,
+        against=rerun.replaced,
         rows=result.rows,
         refused=result.refused,
         unchanged=unchanged,

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, islice
@@ -25,6 +25,7 @@ from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.rows import Row
 from rightful.core.time_zones import HAPPENED_TWICE
+from rightful.journal.journal import Journal
 from rightful.ledger import signing, withdrawals
 from rightful.ledger.command import Command
 from rightful.ledger.dry_run import scratch_session
@@ -61,8 +62,9 @@ class DryRunResult:
     unapplied: list[UnappliedStep]
 
 
-def dry_run(history: Iterable[Step]) -> DryRunResult:
-    """Run a history in a journal that is then thrown away."""
+@contextmanager
+def dry_run(history: Iterable[Step]) -> Iterator[tuple[DryRunResult, Journal]]:
+    """Run a history, and yield what came of it with its journal, which is then thrown away."""
     with scratch_session() as session, closing(apsw.Connection("")) as database, TemporaryDirectory() as folder:
         runner = _Runner(session, _Transactions(database), Loader(session, Path(folder)))
         with closing(runner):
@@ -70,7 +72,8 @@ def dry_run(history: Iterable[Step]) -> DryRunResult:
                 runner.take(step)
             runner.flush()
         actions = list(emitted_actions(session.journal()))
-        return DryRunResult(rows=runner.rows, refused=runner.refused, actions=actions, unapplied=runner.unapplied)
+        result = DryRunResult(rows=runner.rows, refused=runner.refused, actions=actions, unapplied=runner.unapplied)
+        yield result, session.journal()
 
 
 class _Transactions:
