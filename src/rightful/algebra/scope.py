@@ -48,7 +48,7 @@ class Scope:
     _doubts: dict[str, str] = field(default_factory=dict)
     """Why the loads leave a variable's value unknown. No rule may read it, even by BOUND or COALESCE."""
     _problems: dict[Rule, str] = field(default_factory=dict)
-    """Why a rule could not be answered from the loads."""
+    """Why a rule's pattern could not be answered."""
 
     # Evaluating
 
@@ -79,7 +79,7 @@ class Scope:
         for name in self._unbound:
             rules = _without_patterns_on(name, rules)
         if any(rule.has_pattern for rule in rules):
-            return frame.evaluate(rules, inputs, shown=self._visible_to_patterns())
+            return frame.evaluate(rules, inputs, shown=self._visible_to_patterns(), problems=self._problems)
         return frame.evaluate(rules, inputs)
 
     def _inputs(self, names: Iterable[str]) -> dict[str, Fact]:
@@ -196,9 +196,7 @@ class Scope:
         missing = [f"?{name}" for name in dict.fromkeys(self._unbound) if name in rule.variables]
         if missing:
             return f"{', '.join(missing)} has no value"
-        if rule.has_pattern:
-            return "it mixes types, or its pattern takes too many steps"
-        return "it mixes types"
+        return "it mixes types, or meets a number that is not finite, as from a division by zero"
 
     # Variables that are properties of records
 

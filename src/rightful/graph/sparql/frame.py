@@ -2,6 +2,9 @@
 
 Each query gets a frame of its own. That is cheaper than removing triples from a shared one, which Oxigraph never
 reclaims, and it keeps the operators apart by construction.
+
+A rule's patterns are matched by `lookups`, which never takes an error for an absence. Oxigraph runs the other rules,
+and the few patterns that `lookups` cannot match, such as a sub-select.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,6 +19,13 @@ from rightful.core.iris import Iri
 from rightful.core.records import Record, Scalar
 from rightful.core.resources import QUERIES
 from rightful.core.vocabulary import PREFIXES, RDF, expand
+from rightful.graph.sparql.lookups import terms
+from rightful.graph.sparql.lookups.expressions import FINITE, Functions
+from rightful.graph.sparql.lookups.parser import parse
+from rightful.graph.sparql.lookups.patterns import Expression
+from rightful.graph.sparql.lookups.planner import plan
+from rightful.graph.sparql.lookups.solver import solve
+from rightful.graph.sparql.lookups.sources import SmallGraph
 from rightful.graph.sparql.metering import Meter
 from rightful.graph.sparql.rules import Rule
 from rightful.graph.turtle import value_of
@@ -23,6 +33,7 @@ from rightful.graph.turtle import value_of
 _DATE_TIME = ox.NamedNode(expand("xsd:dateTime"))
 _DECIMAL = ox.NamedNode(expand("xsd:decimal"))
 _TYPE = ox.NamedNode(RDF + "type")
+_FINITE_CALL = str(FINITE)
 _MAX_RULES_IN_A_QUERY = 100  # Oxigraph recurses once for each.
 
 _Inputs: TypeAlias = tuple[tuple[str, str], ...]
@@ -57,34 +68,44 @@ def select(name: str, quads: Iterable[ox.Quad], **given: Scalar) -> list[Any]:
     return [value_of(row[0]) for row in rows if row[0] is not None]
 
 
-def evaluate(rules: tuple[Rule, ...], inputs: Mapping[str, Fact], shown: Iterable[Record] = ()) -> list[Scalar | None]:
+def evaluate(
+    rules: tuple[Rule, ...],
+    inputs: Mapping[str, Fact],
+    shown: Iterable[Record] = (),
+    problems: dict[Rule, str] | None = None,
+) -> list[Scalar | None]:
     """Evaluate rules on one frame.
 
     Args:
         rules: Rules that have passed their check.
         inputs: The fact whose value each variable takes.
         shown: Records that the rules' patterns can match, besides those facts.
+        problems: Where to note why a rule's pattern has no answer.
 
     Returns:
         Each rule's value, or None where it errs or takes too many steps.
     """
     frame = _RuleFrame(inputs, shown)
+    plain = tuple([rule for rule in rules if not rule.has_pattern])
     values: list[Scalar | None] = []
-    for start in range(0, len(rules), _MAX_RULES_IN_A_QUERY):
-        batch = rules[start : start + _MAX_RULES_IN_A_QUERY]
-        if any(rule.has_pattern for rule in batch):
-            values += frame.run(batch, Meter())
-        else:
-            values += frame.run(batch)
+    for start in range(0, len(plain), _MAX_RULES_IN_A_QUERY):
+        values += frame.run(plain[start : start + _MAX_RULES_IN_A_QUERY])
+    for position, rule in enumerate(rules):
+        if rule.has_pattern:
+            value, problem = frame.match(rule)
+            values.insert(position, value)
+            if problem and problems is not None:
+                problems[rule] = problem
     return values
 
 
 class _RuleFrame:
     """The graph and the variables on which rules are evaluated."""
 
-    __slots__ = ("_inputs", "_quads", "_subjects")
+    __slots__ = ("_facts", "_inputs", "_quads", "_subjects")
 
     def __init__(self, inputs: Mapping[str, Fact], shown: Iterable[Record]) -> None:
+        self._facts = inputs
         self._quads = list(triples(shown))
         self._inputs = tuple([(variable, fact.property) for variable, fact in inputs.items()])
         self._subjects = {}
@@ -97,19 +118,49 @@ class _RuleFrame:
         """Evaluate rules in one query. Those with a pattern need a meter."""
         query = _rules_query(rules, self._inputs)
         row = next(_solve(query, quads=self._quads, substitutions=self._subjects, meter=meter))
-        values: list[Scalar | None] = []
-        for position in range(len(rules)):
-            if meter and meter.spent(position):
-                values.append(None)
-            else:
-                values.append(python_value(row[position]))
-        return values
+        return [python_value(row[position]) for position in range(len(rules))]
+
+    def match(self, rule: Rule) -> tuple[Scalar | None, str | None]:
+        """Evaluate a rule that has a pattern. Return its value, or else None and the reason, if that is known."""
+        given = {f"?{name}": str(term_of(fact.value)) for name, fact in self._facts.items() if name in rule.variables}
+        planned = _planned(rule, frozenset(given))
+        if planned is None:
+            meter = Meter()
+            (value,) = self.run((rule,), meter)
+            if problem := meter.problem(0):
+                return None, problem
+            return value, None
+        # A record may be shown twice, and a graph has each triple once.
+        graph = SmallGraph(dict.fromkeys(self._quads))
+        solution = solve(planned.rule, inputs=given, sources=[graph], listed=planned.properties)
+        if solution.term is None:
+            return None, solution.problem
+        return python_value(terms.parsed(solution.term)), None
+
+
+class _Planned(NamedTuple):
+    rule: Expression
+    properties: frozenset[str]
+
+
+@lru_cache(maxsize=4096)
+def _planned(rule: Rule, inputs: frozenset[str]) -> _Planned | None:
+    """Plan a rule for `lookups`, or return None if only Oxigraph can match its patterns."""
+    try:
+        parsed = parse(rule.sparql, PREFIXES.__getitem__)
+        return _Planned(plan(parsed.rule, inputs=inputs, can_list=parsed.properties.__contains__), parsed.properties)
+    except (ValueError, KeyError):
+        return None
 
 
 def _solve(query: str, *, quads: Iterable[ox.Quad], substitutions: dict[Any, Any], meter: Meter | None = None) -> Any:
     store = ox.Store()
     store.extend(quads)
-    functions = meter.functions() if meter else None
+    functions = None
+    if meter:
+        functions = meter.functions()
+    elif _FINITE_CALL in query:
+        functions = Functions().table()
     return store.query(query, prefixes=_prefixes_in(query), substitutions=substitutions, custom_functions=functions)
 
 

@@ -3,21 +3,28 @@
 Oxigraph cannot be interrupted, but it can be starved. `metered` rewrites a rule so that each match of a triple, each
 joined row and each filter calls a function of a `Meter`. Past the limit, no triple matches any more. The count depends
 on no clock, so a rule that runs out of steps does so again on replay.
+
+Oxigraph takes a FILTER that errs for a false one. So the rewritten rule also reports each FILTER or BIND that errs, and
+then has no value at all. This is for the patterns that `lookups` cannot match, which weighs such doubts more finely.
 """
 
 from collections import Counter, deque
+from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
 import pyoxigraph as ox
 
 from rightful.graph.sparql import syntax
+from rightful.graph.sparql.lookups import expressions, finite
+from rightful.graph.sparql.lookups.expressions import Piece
 from rightful.graph.sparql.syntax import CLAUSE_KEYWORDS, CLOSING_BRACKETS, Kind, Node
 
 MAX_STEPS = 500_000
 
 _STEP = ox.NamedNode("urn:x-rightful:step")
 _VERDICT = ox.NamedNode("urn:x-rightful:verdict")
+_DOUBT = ox.NamedNode("urn:x-rightful:doubt")
 _TRUE = ox.Literal(True)
 _FALSE = ox.Literal(False)
 
@@ -33,14 +40,23 @@ class Meter:
     def __init__(self, limit: int | None = None) -> None:
         self.limit = MAX_STEPS if limit is None else limit
         self.steps: Counter[str] = Counter()
+        self._doubted: set[str] = set()
 
     def functions(self) -> dict[ox.NamedNode, Any]:
         """Return the custom functions to give Oxigraph."""
-        return {_STEP: self._step, _VERDICT: self._verdict}
+        return {_STEP: self._step, _VERDICT: self._verdict, _DOUBT: self._doubt, **expressions.Functions().table()}
 
-    def spent(self, position: int) -> bool:
-        """Tell whether the rule at this position ran out of steps."""
-        return self.steps[str(position)] > self.limit
+    def problem(self, position: int) -> str | None:
+        """Say why the value of the rule at this position cannot be trusted, if it cannot."""
+        if self.steps[str(position)] > self.limit:
+            return "its pattern takes too many steps"
+        if str(position) in self._doubted:
+            return "a FILTER or a BIND in its pattern errs"
+        return None
+
+    def _doubt(self, rule: ox.Literal) -> ox.Literal:
+        self._doubted.add(rule.value)
+        return _FALSE
 
     def _step(self, rule: ox.Literal) -> ox.Literal:
         position = rule.value
@@ -57,11 +73,14 @@ class Meter:
 def metered(expression: str, position: int) -> str:
     """Rewrite the expression of the rule at this position, with the calls that a `Meter` answers.
 
+    One without a pattern calls only `expressions.Functions`, and only if a number in it may not be finite.
+
     This recurses, so the expression must be within the limit on nesting. It may raise ValueError for one that is not
     SPARQL.
     """
     nodes = syntax.nest(syntax.tokenize_rule(expression))
-    return _Rewriter(position).expression(nodes)
+    pieces = list(_Rewriter(position).pieces(nodes))
+    return expressions.plain(finite.checked_but_for_result(pieces))
 
 
 class _Rewriter:
@@ -71,8 +90,23 @@ class _Rewriter:
         self._position = position
         self._numbers = count()
 
-    def expression(self, nodes: list[Node]) -> str:
-        """Write an expression or a sub-select."""
+    def pieces(self, nodes: list[Node]) -> Iterator[Piece]:
+        """Read an expression. Each pattern in it becomes one piece, with metering."""
+        for node in nodes:
+            token = node.token
+            if token.text == "(":
+                yield Piece("(", list(self.pieces(node.children)))
+            elif token.text in CLOSING_BRACKETS:
+                yield Piece(self._with_inner_patterns([node]).lstrip())
+            elif token.keyword in (None, "TRUE", "FALSE"):
+                yield Piece(token.text)
+            else:
+                yield Piece(token.text.upper())
+
+    def _checked(self, nodes: list[Node]) -> list[Piece]:
+        return finite.checked(list(self.pieces(nodes)))
+
+    def _sub_select(self, nodes: list[Node]) -> str:
         text = ""
         waiting = deque(nodes)
         while waiting:
@@ -109,7 +143,7 @@ class _Rewriter:
         if keyword == "VALUES":
             return self._counted(_verbatim(clause))
         if keyword == "BIND":
-            return self._with_inner_patterns(clause)
+            return self._bind(clause[-1].children)
         while waiting and waiting[0].token.keyword == "UNION":
             clause += _take_clause(waiting)
         return self._with_inner_patterns(clause) + self._count_joined_rows()
@@ -117,8 +151,16 @@ class _Rewriter:
     def _filter(self, clause: list[Node]) -> str:
         """Write a FILTER or a HAVING so that it takes a step, even if its condition errs."""
         keyword, *condition = clause
-        held = f"COALESCE(IF({self.expression(condition)}, true, false), false)"
+        held = self._or_doubt(expressions.strict_condition(self._checked(condition)))
         return f" {keyword.token.keyword}({_VERDICT}({self._position}, {held})) "
+
+    def _bind(self, nodes: list[Node]) -> str:
+        """Write a BIND, given what its parentheses hold. The last two of those are AS and the variable."""
+        value = self._or_doubt(expressions.strict(self._checked(nodes[:-2])))
+        return f" BIND({value} {_verbatim(nodes[-2:])}) "
+
+    def _or_doubt(self, expression: str) -> str:
+        return f"COALESCE({expression}, {_DOUBT}({self._position}))"
 
     def _with_inner_patterns(self, nodes: list[Node]) -> str:
         """Write the nodes as they are, and what their brackets hold with metering."""
@@ -126,10 +168,12 @@ class _Rewriter:
         for token, children in nodes:
             is_sub_select = bool(children) and children[0].token.keyword == "SELECT"
             text += token.space + token.text
-            if token.text == "{" and not is_sub_select:
+            if is_sub_select:
+                text += self._sub_select(children)
+            elif token.text == "{":
                 text += self._pattern(children)
             elif children:
-                text += self.expression(children)
+                text += expressions.plain(self._checked(children))
             text += CLOSING_BRACKETS.get(token.text, "")
         return text
 

@@ -79,9 +79,7 @@ class Rule(str):
 
     def runnable(self, position: int) -> str:
         """Return the expression that is run, for the rule at this position among those of one query."""
-        if self.has_pattern:
-            return metered(self.sparql, position)
-        return self.sparql
+        return metered(self.sparql, position)
 
     @cached_property
     def other_prefixes(self) -> tuple[str, ...]:

@@ -234,7 +234,7 @@ def _term_of(value: Scalar) -> str:
 
 def _value_of(term: str | None) -> Scalar | None:
     """Give a term as a Python value. A load may have any kind of number, and nodes that have no name."""
-    if term is None or term.startswith(("_:", "<<")):
+    if term is None or term.startswith(("_:", "<<")) or terms.is_not_finite(term):
         return None
     parsed = terms.parsed(term)
     if terms.type_of(term) == terms.NUMBER and not term.endswith(("#decimal>", "#double>")):

@@ -16,7 +16,9 @@ from rightful.graph.sparql.lookups.patterns import Expression
 _VALUE = ox.NamedNode("urn:x-rightful:value")
 _AMONG = ox.NamedNode("urn:x-rightful:among")
 _CONDITION = ox.NamedNode("urn:x-rightful:condition")
-_COMPARISONS = ("=", "!=", "IN", "<", ">", "<=", ">=")
+FINITE = ox.NamedNode("urn:x-rightful:finite")
+_NOT_FINITE = "meets a number that is not finite, as from a division by zero"
+COMPARISONS = ("=", "!=", "IN", "<", ">", "<=", ">=")
 
 
 class Piece(NamedTuple):
@@ -38,7 +40,7 @@ def strict(pieces: Sequence[Piece]) -> str:
         if len(operands) > 1:
             return f" {operator} ".join(strict_condition(operand) for operand in operands)
     codes = [piece.code for piece in pieces]
-    comparisons = [position for position, code in enumerate(codes) if code in _COMPARISONS]
+    comparisons = [position for position, code in enumerate(codes) if code in COMPARISONS]
     if len(comparisons) > 1:
         raise ValueError("one comparison follows another. Join them with && or ||.")
     if comparisons and codes[comparisons[0]] in ("=", "!=", "IN"):
@@ -113,9 +115,11 @@ def work_out(expression: Expression, values: Mapping[str, str]) -> Outcome:
         RuntimeError: It calls a function that Oxigraph lacks.
     """
     variables = (*expression.variables, *(variable for variable, _ in expression.tests))
-    functions = _Functions([values.get(variable) for variable in variables])
-    table: dict[ox.NamedNode, Any] = {_VALUE: functions.value, _AMONG: functions.among, _CONDITION: functions.condition}
-    rows: Any = ox.Store().query(_query(expression.code, variables), custom_functions=table)
+    given = [values.get(variable) for variable in variables]
+    if any(term and terms.is_not_finite(term) for term in given):
+        return Outcome(None, _NOT_FINITE)
+    functions = Functions(given)
+    rows: Any = ox.Store().query(_query(expression.code, variables), custom_functions=functions.table())
     term = next(rows)[0]
     if term is not None:
         return Outcome(terms.spelt(term))
@@ -135,18 +139,28 @@ def _query(code: str, variables: tuple[str, ...]) -> str:
     return f"SELECT {result} {{ {bindings} BIND({code} AS {result}) }}"
 
 
-class _Functions:
+class Functions:
     """The functions that one evaluation calls. To Oxigraph, a result of None is an error."""
 
-    def __init__(self, values: Sequence[str | None]) -> None:
+    def __init__(self, values: Sequence[str | None] = ()) -> None:
         self._values = values
         self.problem = ""
 
-    def value(self, position: ox.Literal) -> Any:
+    def table(self) -> dict[ox.NamedNode, Any]:
+        """Return the custom functions to give Oxigraph."""
+        return {_VALUE: self._value, _AMONG: self._among, _CONDITION: self._condition, FINITE: self._finite}
+
+    def _finite(self, value: Any) -> Any:
+        if terms.is_not_finite(terms.spelt(value)):
+            self.problem = _NOT_FINITE
+            return None
+        return value
+
+    def _value(self, position: ox.Literal) -> Any:
         term = self._values[int(position.value)]
         return term and terms.parsed(term)
 
-    def among(self, sought: Any, *candidates: Any) -> ox.Literal | None:
+    def _among(self, sought: Any, *candidates: Any) -> ox.Literal | None:
         term = terms.spelt(sought)
         verdicts = {other: terms.same(term, other) for other in map(terms.spelt, candidates)}
         if any(verdicts.values()):
@@ -157,7 +171,7 @@ class _Functions:
                 return None
         return ox.Literal(False)
 
-    def condition(self, value: Any) -> Any:
+    def _condition(self, value: Any) -> Any:
         term = terms.spelt(value)
         if term in (terms.TRUE, terms.FALSE):
             return value

@@ -188,7 +188,8 @@ class Matcher:
                 yield source, statement
         if not terms.is_literal(term) and term not in self.given:
             return
-        if terms.is_literal(term) and len(term) > _LONGEST_SURE_TEXT:
+        is_long_text = terms.is_literal(term) and len(term) > _LONGEST_SURE_TEXT
+        if is_long_text and not all(isinstance(source, SmallGraph) for source in self._sources):
             self.doubts.append(f"`{text}` cannot rule out a text of over {_LONGEST_SURE_TEXT} characters")
         for source in self._having(predicate):
             has_iris = predicate in source.with_iris if predicate else bool(source.with_iris)

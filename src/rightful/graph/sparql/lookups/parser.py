@@ -10,7 +10,7 @@ import pyoxigraph as ox
 from rightful.core.spelling import quote
 from rightful.core.vocabulary import RDFS, XSD
 from rightful.graph.sparql import syntax
-from rightful.graph.sparql.lookups import expressions, patterns, terms
+from rightful.graph.sparql.lookups import expressions, finite, patterns, terms
 from rightful.graph.sparql.lookups.expressions import Piece
 from rightful.graph.sparql.lookups.patterns import TYPE, Chain, Choice, Element, Expression, Group, Link, Path, Triple
 from rightful.graph.sparql.syntax import Kind, Node
@@ -283,7 +283,7 @@ class _Parser:
         tests: list[tuple[str, Group]] = []
         pieces = self._pieces(nodes, variables=variables, tests=tests)
         is_one_test = len(pieces) == 1 and pieces[0].code != "(" and tests
-        code = pieces[0].code if is_one_test else write(pieces)
+        code = pieces[0].code if is_one_test else write(finite.checked(pieces))
         expression = Expression(code=code, variables=tuple(variables), tests=tuple(tests), text=_as_written(nodes))
         try:
             expressions.work_out(expression, {})

@@ -4,6 +4,7 @@ Numbers and times are compared by value, so 40 is 40.0. Terms of unlike types, s
 same nor different: to call them different would let a value past a list that forbids it.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from decimal import Decimal
@@ -22,6 +23,7 @@ TRUE = f'"true"^^<{XSD}boolean>'
 FALSE = f'"false"^^<{XSD}boolean>'
 
 _FLOATS = ("double", "float")
+_FLOAT_SUFFIXES = tuple(f'"^^<{XSD}{name}>' for name in _FLOATS)
 _INTEGERS = "integer long int short byte nonNegativeInteger positiveInteger nonPositiveInteger negativeInteger"
 _UNSIGNED = "unsignedLong unsignedInt unsignedShort unsignedByte"
 _NUMBERS = frozenset(["decimal", *_FLOATS, *_INTEGERS.split(), *_UNSIGNED.split()])
@@ -69,6 +71,16 @@ def type_of(term: str) -> str:
     if name[0] == "^":
         return f"a value of the type {suffix[2:]}"
     return f"an xsd:{_FAMILIES.get(name, name)}"
+
+
+def is_not_finite(term: str) -> bool:
+    """Say whether a term is an infinite number or NaN."""
+    if not term.endswith(_FLOAT_SUFFIXES):
+        return False
+    try:
+        return not math.isfinite(float(term[1 : term.rindex('"')]))
+    except ValueError:
+        return False
 
 
 def same(left: str, right: str) -> bool | None:
