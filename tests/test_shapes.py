@@ -185,6 +185,7 @@ RANGES = [
     *((f"{cls.__name__}-{key}", cls.TYPE, kind) for kind, cls in TYPES.items() for key in ("provides", "supersedes")),
 ]
 
+REVERSED_ENDS = [("alg:startTime", moment(2001)), ("alg:endTime", moment(2000))]
 LOCAL = [
     *archive.LOCAL,
     *talks.LOCAL,
@@ -193,6 +194,7 @@ LOCAL = [
     ("Context-extension", lambda d: d.set("alg:Context", "alg:stage", ox.Literal("admission"))),
     ("Event-origin", lambda d: d.set("alg:Event", DERIVED)),
     ("Event-origin", lambda d: d.set("alg:Event", "alg:announces", "alg:Action")),
+    ("Record-startTime", lambda d: [d.set("alg:Event", *end) for end in REVERSED_ENDS]),
     ("Claim-stances", lambda d: d.set("alg:Claim", "alg:qualifiedBy", "alg:RawData")),
     ("Claim-backing", lambda d: d.set("alg:Claim", "alg:supportedBy")),
     ("Claim-oneStance", lambda d: d.set("alg:Claim", "alg:contradictedBy", d("alg:Claim", "alg:supportedBy"))),

@@ -42,6 +42,7 @@ version: 1.0.0
 inherits: {from: purpose.yaml, without: [vent, stop]}
 events:
   reading: {observes: {purpose: other, action: vent}, fields: {value: number}}
+  outage: {time: ended, interval: {start: began}}
 meaning:
   axes:
     heat: {range: [0, 9], value: "?value"}

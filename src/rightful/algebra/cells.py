@@ -15,6 +15,8 @@ def columns_of(event_type: EventType) -> list[str]:
     columns = [event_type.id, event_type.source, event_type.key, *event_type.match]
     if event_type.time:
         columns += [*event_type.time.columns, event_type.time.zone_column]
+    if event_type.interval:
+        columns += event_type.interval.columns
     if event_type.entity:
         columns.append(event_type.entity.column)
     columns += [field.column or name for name, field in event_type.fields.items()]
@@ -41,6 +43,14 @@ def required_text(row: Row, event_type: EventType, column: str) -> str:
     if text is None:
         raise missing(column)
     return text
+
+
+def required_number(row: Row, event_type: EventType, column: str) -> float:
+    """Read a column as a number, which must be there."""
+    number: float | None = _read(row, event_type, column, value_type="number")
+    if number is None:
+        raise missing(column)
+    return number
 
 
 def read_fields(row: Row, event_type: EventType) -> dict[str, Any]:

@@ -60,6 +60,9 @@ class EventContent(TypedDict):
     event: str
     """The name of its type."""
     time: str
+    start: NotRequired[str]
+    end: NotRequired[str]
+    """An event that lasts has both. One of them is its `time`."""
     source: str
     fields: dict[str, Any]
     key: NotRequired[str]
@@ -75,6 +78,8 @@ class RefuseContent(TypedDict):
     reason: RejectionReason
     event: NotRequired[str]
     time: NotRequired[str]
+    start: NotRequired[str]
+    end: NotRequired[str]
     source: NotRequired[str]
     fields: NotRequired[dict[str, Any]]
     key: NotRequired[str]

@@ -43,7 +43,7 @@ def line(view: View, record: Record) -> Line:
         case records.RawData():
             return _raw_data_line(record)
         case records.Event():
-            return Line("event", f"{record.name} of {record.candidate}, {show_time(record.time)}")
+            return Line("event", f"{record.name} of {record.candidate}, {_span(record) or show_time(record.time)}")
         case records.Profile():
             return Line("profile", ", ".join(_exact(record.attributes)))
         case records.Window():
@@ -170,9 +170,19 @@ def _claim_line(claim: records.Claim) -> Line:
 
 def _evidence_line(view: View, evidence: records.Evidence) -> Line:
     parts = _exact(evidence.fields) or [evidence.name]
+    if span := _span(evidence):
+        parts.append(span)
     if raw_data := raw_data_of(view, evidence):
         parts.append(with_id(_place(raw_data), evidence))
     return Line("evidence", ", ".join(parts))
+
+
+def _span(record: records.Event | records.Evidence) -> str | None:
+    """Say when an event that lasts began and ended."""
+    if record.start_time is None or record.end_time is None:
+        return None
+    length = show_duration(record.end_time - record.start_time)
+    return f"{show_time(record.start_time)} to {show_time(record.end_time)} ({length})"
 
 
 def _raw_data_line(raw_data: records.RawData) -> Line:

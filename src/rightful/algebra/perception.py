@@ -17,6 +17,7 @@ from typing import Any, Final, TypeAlias
 
 from rightful.algebra import commands, records, row_grounds
 from rightful.algebra.cells import BAD_ROW, cell, columns_of, optional_text, read_fields, required_text
+from rightful.algebra.intervals import read_interval
 from rightful.algebra.payloads import payload_of
 from rightful.algebra.purposes.model import EventType, Purpose, TimeColumn
 from rightful.algebra.registry import MAX_IDENTIFIER, REFUSED, case_subject, declared
@@ -151,7 +152,7 @@ class Perceiver:
     def _perceive(self, row: Row, received: datetime, time_by: _ReadTime) -> Arrival:
         arrival = Arrival(self.purpose, content={"purpose": self.purpose.key}, receipt=self._receipt(row, received))
         try:
-            time = self._read_into(arrival, row, time_by)
+            time = self._read_into(arrival, row, time_by, received=received)
         except Refused as refused:
             arrival.refused = refused
             # What could be read does not tell this row from others, so its whole text does.
@@ -174,7 +175,7 @@ class Perceiver:
             receipt["decimal"] = row.decimal
         return receipt
 
-    def _read_into(self, arrival: Arrival, row: Row, time_by: _ReadTime) -> datetime:
+    def _read_into(self, arrival: Arrival, row: Row, time_by: _ReadTime, *, received: datetime) -> datetime:
         """Fill in an arrival and return its event's time, or raise Refused.
 
         A refusal stores what was filled in before it, so the order of these steps may not change.
@@ -194,6 +195,7 @@ class Perceiver:
         content = arrival.content
         content.update(event=event_type.name, time=time.isoformat(), source=source)
         content["fields"] = read_fields(row, event_type)
+        content.update(read_interval(row, event_type, time=time, received=received))
         if event_type.key:
             content["key"] = _encode([event_type.name, source, required_text(row, event_type, event_type.key)])
         if event_type.id:
@@ -335,6 +337,8 @@ def mint_arrival(
     event = records.Event(
         name=content["event"],
         time=time,
+        start_time=datetime.fromisoformat(content["start"]) if "start" in content else None,
+        end_time=datetime.fromisoformat(content["end"]) if "end" in content else None,
         source=content["source"],
         candidate=receipt["candidate"],
         was_derived_from=(raw_data.iri,),

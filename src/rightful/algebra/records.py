@@ -21,6 +21,8 @@ FieldTypeValueType: TypeAlias = Literal["number", "integer", "text", "boolean"]
 FeatureTypeValueType: TypeAlias = Literal["number", "integer", "score", "duration", "boolean", "text"]
 MeaningSpaceNormalization: TypeAlias = Literal["bounded", "unit-sphere"]
 AxisNormalization: TypeAlias = Literal["bounded", "log"]
+IntervalColumnsDurationUnit: TypeAlias = Literal["ms", "s", "m", "h", "d"]
+IntervalColumnsTimeIs: TypeAlias = Literal["start", "end"]
 AggregationPolicyCompose: TypeAlias = Literal["weighted-mean", "sum", "decayed-sum", "percentile", "dominant-side"]
 AggregationPolicyConfidenceCalculus: TypeAlias = Literal["weakest-link", "product", "noisy-or"]
 AggregationPolicyOnConflict: TypeAlias = Literal["hold", "mark"]
@@ -278,6 +280,8 @@ class Event(SpaceObject):
     candidate: str
     was_derived_from: tuple[Iri[RawData], ...] = ()
     announces: Iri[Action] | None = None
+    start_time: datetime | None = None
+    end_time: datetime | None = None
 
     _ATTRIBUTES = {
         "core:name": "name",
@@ -286,6 +290,8 @@ class Event(SpaceObject):
         "alg:candidate": "candidate",
         "prov:wasDerivedFrom": "was_derived_from",
         "alg:announces": "announces",
+        "alg:startTime": "start_time",
+        "alg:endTime": "end_time",
     }
     _REPEATED = frozenset(["was_derived_from"])
 
@@ -300,6 +306,10 @@ class Event(SpaceObject):
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
         if self.announces is not None:
             line += f";alg:announces <{self.announces}>"
+        if self.start_time is not None:
+            line += f";alg:startTime {literals.instant(self.start_time)}"
+        if self.end_time is not None:
+            line += f";alg:endTime {literals.instant(self.end_time)}"
         return line
 
 
@@ -406,6 +416,7 @@ class EventType(Record):
     steps: str | None = None
     within: str | None = None
     observation: Iri[ObservedAction] | None = None
+    interval_columns: Iri[IntervalColumns] | None = None
 
     _ATTRIBUTES = {
         "core:name": "name",
@@ -420,6 +431,7 @@ class EventType(Record):
         "alg:steps": "steps",
         "alg:within": "within",
         "alg:observation": "observation",
+        "alg:intervalColumns": "interval_columns",
     }
     _REPEATED = frozenset(["match", "field_type"])
 
@@ -447,6 +459,8 @@ class EventType(Record):
             line += f";alg:within {literals.text(self.within)}"
         if self.observation is not None:
             line += f";alg:observation <{self.observation}>"
+        if self.interval_columns is not None:
+            line += f";alg:intervalColumns <{self.interval_columns}>"
         return line
 
 
@@ -863,6 +877,42 @@ class ActionChoice(Record):
 
     def _write(self) -> str:
         line = f";core:name {literals.text(self.name)};alg:among {literals.text(self.among)}"
+        return line
+
+
+class IntervalColumns(Record):
+    """The part of a type of event that says where rows give the other end, or the length, of an event that lasts."""
+
+    type = "alg:IntervalColumns"
+    prov_type = "prov:Entity"
+
+    start_column: str | None = None
+    end_column: str | None = None
+    duration_column: str | None = None
+    duration_unit: IntervalColumnsDurationUnit | None = None
+    time_is: IntervalColumnsTimeIs | None = None
+
+    _ATTRIBUTES = {
+        "alg:startColumn": "start_column",
+        "alg:endColumn": "end_column",
+        "alg:durationColumn": "duration_column",
+        "alg:durationUnit": "duration_unit",
+        "alg:timeIs": "time_is",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = ""
+        if self.start_column is not None:
+            line += f";alg:startColumn {literals.text(self.start_column)}"
+        if self.end_column is not None:
+            line += f";alg:endColumn {literals.text(self.end_column)}"
+        if self.duration_column is not None:
+            line += f";alg:durationColumn {literals.text(self.duration_column)}"
+        if self.duration_unit is not None:
+            line += f";alg:durationUnit {literals.text(self.duration_unit)}"
+        if self.time_is is not None:
+            line += f";alg:timeIs {literals.text(self.time_is)}"
         return line
 
 
@@ -1662,6 +1712,8 @@ class Evidence(Emission, WindowMember):
     generated_at_time: datetime
     purpose: Iri[Purpose]
     about: Iri | None = None
+    start_time: datetime | None = None
+    end_time: datetime | None = None
     name: str
     time: datetime
     anchor: Iri[Event]
@@ -1683,6 +1735,8 @@ class Evidence(Emission, WindowMember):
         "prov:generatedAtTime": "generated_at_time",
         "alg:purpose": "purpose",
         "alg:about": "about",
+        "alg:startTime": "start_time",
+        "alg:endTime": "end_time",
         "core:name": "name",
         "alg:time": "time",
         "alg:anchor": "anchor",
@@ -1728,6 +1782,10 @@ class Evidence(Emission, WindowMember):
         )
         if self.about is not None:
             line += f";alg:about <{self.about}>"
+        if self.start_time is not None:
+            line += f";alg:startTime {literals.instant(self.start_time)}"
+        if self.end_time is not None:
+            line += f";alg:endTime {literals.instant(self.end_time)}"
         if self.fields:
             line += literals.write_properties(self.fields, "field:")
         return line

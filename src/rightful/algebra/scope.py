@@ -18,7 +18,7 @@ from rightful.algebra.context import Context
 from rightful.algebra.own_properties import without_own_properties
 from rightful.algebra.purposes.load_rules import names_our_terms
 from rightful.algebra.results import Invocation, Refused
-from rightful.algebra.variables import Stage, Variable, variables
+from rightful.algebra.variables import Stage, Variable, interval_values, variables
 from rightful.core.records import Record, Scalar
 from rightful.graph.sparql import frame
 from rightful.graph.sparql.frame import Fact
@@ -260,9 +260,20 @@ class Scope:
                 return self._seconds_since_action(variable.name)
             case "withdrawn":
                 return self._is_undermined(variable.name)
+            case "interval":
+                return self._of_interval(variable.name)
             case "similarity" | "along":
                 return self._compare_with_direction(variable)
         return self._builtin(variable.name)
+
+    def _of_interval(self, name: str) -> Scalar | None:
+        record = self.item if isinstance(self.item, records.Evidence) else self.event
+        if record is None:
+            return None
+        # The results of the other stages rest on their item or their event's evidence, whatever their rules read.
+        if self.stage == "feature":
+            self.invocation.rest_on(*[item.iri for item in self.evidence])
+        return interval_values(record).get(name)
 
     def _compare_with_direction(self, variable: Variable) -> float:
         assert isinstance(self.item, records.AggregatedMeaning), "only the rules of actions have these variables"

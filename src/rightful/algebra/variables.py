@@ -1,8 +1,10 @@
 """The variables that rules may use, and where each is read from. A rule sees only what its operator may read."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from typing import Literal, NamedTuple, TypeAlias
 
+from rightful.algebra import records
 from rightful.algebra.purposes.model import Purpose
 from rightful.graph.sparql.rules import variable_name
 from rightful.ledger.declarations.table import Declaration
@@ -10,6 +12,7 @@ from rightful.ledger.declarations.table import Declaration
 Origin: TypeAlias = Literal[
     "builtin",  # ?clock, ?age and the like
     "field",  # The newest value of a field
+    "interval",  # The start, the end or the length of an event that lasts
     "previous",  # The value of a field before this event
     "claim",  # Whether a claim is active
     "claim-property",  # The confidence, or an argument, of an active claim
@@ -61,6 +64,7 @@ def variables(purpose: Purpose) -> dict[Stage, dict[str, Variable]]:
     if purpose.entity_iri:
         always |= _builtins("entity_name")
     of_event = always | _builtins("event", "source", "time", "age", "since_event", "trust")
+    of_event |= {name: Variable("interval", name) for name in purpose.interval_variables}
     of_aggregate = {
         "confidence": Variable("own", "confidence", term="alg:confidence"),
         "strength": Variable("own", "strength", term="alg:strength"),
@@ -74,6 +78,14 @@ def variables(purpose: Purpose) -> dict[Stage, dict[str, Variable]]:
     }
     _add_lookups(purpose, scopes)
     return scopes
+
+
+def interval_values(record: records.Event | records.Evidence) -> dict[str, datetime | float]:
+    """Return a record's start, its end and its length in seconds, by variable. One that does not last has none."""
+    if record.start_time is None or record.end_time is None:
+        return {}
+    length = record.end_time - record.start_time
+    return {"start": record.start_time, "end": record.end_time, "duration": length.total_seconds()}
 
 
 def lookup_inputs(purpose: Purpose, scopes: Mapping[Stage, Mapping[str, Variable]]) -> dict[str, frozenset[str]]:

@@ -62,6 +62,8 @@ def admit(
         anchor=event.iri,
         follows=tuple(dict.fromkeys(replaced)),
         time=event.time,
+        start_time=event.start_time,
+        end_time=event.end_time,
         sequence=context.transaction.sequence,
         valid_until=valid_until,
         trust=quality.trust,

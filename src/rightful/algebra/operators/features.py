@@ -100,7 +100,12 @@ def _find_statistics(purpose: Purpose, feature_type: FeatureType) -> list[Statis
             slot=state.evidence_window(
                 evidence_types=feature_type.of, span=feature_type.over, rule=rule, counting=counting
             ),
-            tally=EvidenceTally(rule=rule, field=named_fields[0].name if named_fields else None, counting=counting),
+            tally=EvidenceTally(
+                rule=rule,
+                field=named_fields[0].name if named_fields else None,
+                counting=counting,
+                hidden=frozenset(field.name for field in fields),
+            ),
             prefers_integer=types == {"integer"} or feature_type.type == "integer",
         )
         statistics.append(statistic)

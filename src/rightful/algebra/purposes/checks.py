@@ -6,6 +6,7 @@ fault, and may assume that the checks before it have passed.
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import TypeAlias
 
 from rightful.algebra.purposes.load_rules import parts_of
@@ -130,6 +131,7 @@ def _check_events(purpose: Purpose) -> None:
     possible_steps = [name for name, event in purpose.events.items() if not event.sequence]
     for event in purpose.events.values():
         _check_event(event, possible_steps)
+        _check_interval(event)
     unmatched = [event for event in purpose.events.values() if event.time and not event.match]
     if len(unmatched) > 1:
         problem = f"nothing tells its rows from those of {unmatched[0].name!r}. Add `match: {{COLUMN: VALUE}}`."
@@ -151,6 +153,24 @@ def _check_event(event: EventType, possible_steps: Collection[str]) -> None:
         check_time_column(event.time)
     elif event.match or event.entity or event.id or event.source or event.key:
         raise event.error("", "`match`, `entity`, `id`, `source` and `key` are for events that come from rows.")
+
+
+def _check_interval(event: EventType) -> None:
+    interval = event.interval
+    if interval is None:
+        return
+    if event.time is None:
+        raise event.error("interval", "it is for events that come from rows, whose `time` is one of the two ends.")
+    if len([column for column in (interval.start, interval.end, interval.duration) if column]) != 1:
+        raise interval.error("", "`time` is one end already. Give just one of `start`, `end` and `duration`.")
+    settings = (interval.duration, interval.unit, interval.time_is)
+    if any(settings) and not all(settings):
+        problem = "`duration`, `unit` and `time-is` go together, as in {duration: minutes, unit: m, time-is: end}."
+        raise interval.error("", problem)
+    if list(map(loose, interval.columns)) == list(map(loose, event.time.columns)):
+        raise interval.error("", "`time` reads the same column. Name the column of the other end.")
+    if other_end := interval.start or interval.end:
+        check_time_column(replace(event.time, column=other_end, written_at=interval.written_at))
 
 
 def check_time_column(time: TimeColumn) -> None:
@@ -229,6 +249,8 @@ def _check_feature(purpose: Purpose, feature: FeatureType, scope: _Scope) -> Non
         raise feature.error("value", problem)
 
     item_scope = [variable_name(name) for name in _evidence_fields(purpose, feature.of)]
+    if any(purpose.events[event].interval for evidence in feature.of for event in purpose.evidence[evidence].of):
+        item_scope += purpose.interval_variables
     for _function, argument in aggregates.values():
         if argument.other_prefixes:
             raise feature.error("value", "an aggregate reads only an item's fields. Read the loads outside it.")
@@ -241,7 +263,8 @@ def _check_feature(purpose: Purpose, feature: FeatureType, scope: _Scope) -> Non
 def _check_meaning(purpose: Purpose, scope: _Scope) -> None:
     space = purpose.meaning
     _check_known(space, "of", names=space.of, known=purpose.evidence, what="type of evidence")
-    stateless = _STATELESS_BUILTINS | {name for name, variable in scope.items() if variable.origin == "field"}
+    of_event = {name for name, variable in scope.items() if variable.origin in ("field", "interval")}
+    stateless = _STATELESS_BUILTINS | of_event
 
     def check(where: Declaration, key: str, rule: Rule | None) -> None:
         _check_rule(where, key, rule=rule, scope=scope)

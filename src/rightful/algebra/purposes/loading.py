@@ -58,6 +58,15 @@ def _join_events_time_columns(tree: Any) -> None:
     if isinstance(events, dict):
         for event in events.values():
             join_time_columns(event)
+            _join_interval_columns(event)
+
+
+def _join_interval_columns(event: Any) -> None:
+    match event:
+        case {"interval": {"start": list(columns)} as interval}:
+            interval["start"] = _as_one_text(columns)
+        case {"interval": {"end": list(columns)} as interval}:
+            interval["end"] = _as_one_text(columns)
 
 
 def join_time_columns(tree: Any) -> None:

@@ -64,6 +64,32 @@ class TimeColumn(Declaration):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Interval(Declaration):
+    """Where a row gives the other end of an event that lasts, or its length. The event's `time` is one end."""
+
+    TYPE = "alg:IntervalColumns"
+    VARIABLES: ClassVar[tuple[str, ...]] = ("start", "end", "duration")
+    """What rules can read of an event that lasts."""
+
+    start: str | None = field(default=None, metadata=spelt(term="alg:startColumn"))
+    end: str | None = field(default=None, metadata=spelt(term="alg:endColumn"))
+    duration: str | None = field(default=None, metadata=spelt(term="alg:durationColumn"))
+    unit: Literal["ms", "s", "m", "h", "d"] | None = field(default=None, metadata=spelt(term="alg:durationUnit"))
+    time_is: Literal["start", "end"] | None = None
+
+    @property
+    def time_is_start(self) -> bool:
+        """Whether the event's time is its start, and not its end."""
+        return self.end is not None or self.time_is == "start"
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The columns that it reads. Like a time, an end may have several."""
+        written = self.start or self.end or self.duration
+        return TimeColumn(column=written).columns if written else []
+
+
+@dataclass(frozen=True, kw_only=True)
 class EntityColumn(Declaration):
     """Where a row names its entity, and whether a new name registers one."""
 
@@ -140,6 +166,7 @@ class EventType(Declaration):
 
     match: Mapping[str, Match] = field(default_factory=dict)
     time: TimeColumn | None = field(default=None, metadata=spelt(term="alg:timeColumn"))
+    interval: Interval | None = field(default=None, metadata=spelt(term="alg:intervalColumns"))
     entity: EntityColumn | None = field(default=None, metadata=spelt(term="alg:entityColumn"))
     id: str | None = field(default=None, metadata=spelt(term="alg:idColumn"))
     source: str | None = field(default=None, metadata=spelt(term="alg:sourceColumn"))
@@ -473,6 +500,13 @@ class Purpose(Declaration):
     def choice_of(self) -> dict[str, Choice]:
         """The choice of each action that is in one."""
         return {name: choice for choice in self.choices.values() for name in choice.names}
+
+    @cached_property
+    def interval_variables(self) -> tuple[str, ...]:
+        """The variables for an event's start, end and length, which its rules have only if some event lasts."""
+        if any(event.interval for event in self.events.values()):
+            return Interval.VARIABLES
+        return ()
 
     @cached_property
     def half_life(self) -> timedelta:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from rightful.algebra import records
 from rightful.algebra.results import Refused
+from rightful.algebra.variables import interval_values
 from rightful.algebra.windows.window import Extent, Part
 from rightful.core.iris import Iri
 from rightful.core.records import Scalar
@@ -68,6 +69,8 @@ class EvidenceTally(NamedTuple):
     """The name of the field, if the rule is nothing but a field."""
     counting: bool
     """Whether the values are only counted, and so need not be numbers."""
+    hidden: frozenset[str] = frozenset()
+    """The names of the evidence's fields. Such a name is never an interval's, even in an item that lacks the field."""
 
     def value_of(self, item: records.Evidence) -> Decimal | None:
         """Return an item's value, or None if it lacks a field that the rule needs.
@@ -95,8 +98,11 @@ class EvidenceTally(NamedTuple):
         return Decimal(str(value))
 
     def _inputs_from(self, item: records.Evidence) -> dict[str, Fact]:
-        """Return those of an item's fields that the rule reads, by variable."""
+        """Return those of an item's fields, and of its start, end and length, that the rule reads, by variable."""
         facts = {}
+        for name, of_interval in interval_values(item).items():
+            if name not in self.hidden:
+                facts[name] = Fact(subject=item.iri, property=f"arg:{name}", value=of_interval)
         for name, value in item.fields.items():
             facts[variable_name(name)] = Fact(subject=item.iri, property=f"field:{name}", value=value)
         return {variable: facts[variable] for variable in sorted(self.rule.variables) if variable in facts}
