@@ -12,6 +12,7 @@ from rightful.algebra.ingestion.inputs import Input
 from rightful.algebra.ingestion.summary import MAX_UNREADABLE, IngestionSummary
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.service import PurposeLike
+from rightful.algebra.timers import service as timers
 from rightful.algebra.traces.views import Trace
 from rightful.algebra.what_if import comparison
 from rightful.algebra.what_if.comparison import ActionComparison
@@ -243,6 +244,34 @@ class Ledger:
         algebra.register(
             self.session, name, identifiers=identifiers, attributes=attributes, relationships=relationships
         )
+
+    def tick(self, purpose: PurposeLike | None = None) -> IngestionSummary:
+        """Write the schedules and silences that are due by the clock, and look again at decisions that waited.
+
+        Each fires once, in order and at its own due time, however many processes call this.
+
+        Args:
+            purpose: A stored purpose: its name, NAME@VERSION, its file or itself. By default, all of them. Only the
+                version in force fires, and naming another is an error.
+
+        Returns:
+            What came of the timers. Its `fired` counts them.
+
+        Raises:
+            BadInput: There is no store, or the purpose is not in it, or that version is not in force.
+        """
+        return timers.tick(self.session, purpose)
+
+    def next_due(self) -> datetime | None:
+        """Find when `tick` will next have something to fire. A new row can make that earlier or later.
+
+        Returns:
+            The earliest due time of any purpose in force, which may have passed. None if no timer is set.
+
+        Raises:
+            BadInput: There is no store.
+        """
+        return timers.next_due(self.session)
 
     def run(
         self,

@@ -19,8 +19,10 @@ entities:
   kiln-1: {identifiers: [K1], attributes: {limit: 100}}
 events:
   reading: {match: {kind: heat}, time: {from: time, zone: UTC}, entity: kiln, fields: {value: number}}
+  quiet: {silence: reading, for: 30m}
 evidence:
   sample: {of: reading, trust: 0.9}
+  gap: {of: quiet, admit: "false"}
 claims:
   hot: {of: sample, supports: "?value > ?limit", last: 1}
 features:
@@ -158,7 +160,8 @@ def kiln(folder):
     (folder / "linked.yaml").write_text(LINKED)
     (folder / "sizes.ttl").write_text("<https://example.org/kiln-2> <https://example.org/size> 3 .")
     ledger.load(folder / "sizes.ttl")
-    ledger.run(folder / "linked.yaml", [{"kind": "heat", "time": "2024-03-02 07:00", "value": 1}], entity="kiln-2")
+    with_gap = [{"kind": "heat", "time": f"2024-03-02 07:{n}", "value": 1} for n in (10, 50)]
+    ledger.run(folder / "linked.yaml", with_gap, entity="kiln-2")
     ledger.run(purpose, folder / "readings.csv")
     ledger.register("kiln-1", attributes={"limit": 105.0})
     ledger.approvals.enrol("officer", ["eraser"])

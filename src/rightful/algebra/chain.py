@@ -31,6 +31,7 @@ from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.recovery import recover, supersede
 from rightful.algebra.registry import case_subject, declared, resolve
 from rightful.algebra.results import Emission, NoSignal, Refused, Rejection
+from rightful.algebra.timers import arming
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.ledger.records import Approval
@@ -92,6 +93,7 @@ def observe(transaction: Transaction[EventContent]) -> None:
     context = _evaluate(admission, raw=raw, event=event)
     transaction.next += followups.composites(admission, event)
     if context is not None:
+        arming.advance(context, event.time, event=event)
         _end(context, time=event.time, row=raw.iri)
 
 
@@ -185,6 +187,7 @@ def receive(transaction: Transaction[TransportContent]) -> None:
     revised = revised_signals.predecessor(transaction)
     if signals := _emitted([rewrap(context, carried.value, revises=revised)]):
         _conclude(context, signals)
+        arming.advance(context, time)
         _end(context, time=time, row=row)
 
 

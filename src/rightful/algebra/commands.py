@@ -95,6 +95,28 @@ OVERHEAR = CommandKind[EventContent]("overhear")
 REFUSE = CommandKind[RefuseContent]("refuse")
 
 
+# Timers
+
+
+class StartTimersContent(TypedDict):
+    """The purpose that is to watch the subject's entity from the time of receipt."""
+
+    purpose: str
+
+
+class LookAgainContent(TypedDict):
+    """The purpose whose decision waited, and the time at which it can come out differently."""
+
+    purpose: str
+    time: str
+
+
+START_TIMERS = CommandKind[StartTimersContent]("start-timers")
+FIRE = CommandKind[EventContent]("fire")
+"""An event of a schedule or a silence."""
+LOOK_AGAIN = CommandKind[LookAgainContent]("look-again")
+
+
 # Arrows
 
 

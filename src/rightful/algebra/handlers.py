@@ -2,6 +2,7 @@
 
 from rightful.algebra import chain, commands, perception, registry
 from rightful.algebra.arrows import registry as arrows
+from rightful.algebra.timers import firing
 from rightful.ledger.transaction import handler_table, handles
 
 HANDLERS = handler_table(
@@ -14,6 +15,8 @@ HANDLERS = handler_table(
     handles(commands.COMPOSE, chain.observe),
     handles(commands.OVERHEAR, chain.observe),
     handles(commands.REFUSE, perception.refuse),
+    handles(commands.START_TIMERS, firing.start_timers),
+    handles(commands.FIRE, firing.fire),
     handles(commands.DECLARE_ARROW, arrows.declare),
     handles(commands.REMOVE_ARROW, arrows.remove),
     handles(commands.TRANSPORT, chain.receive),

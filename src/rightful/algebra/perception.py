@@ -327,6 +327,7 @@ def mint_arrival(
         time=time,
         received_at=datetime.fromisoformat(receipt["received"]),
         was_derived_from=(*[Iri(part) for part in receipt.get("parts", ())], *row_grounds.grounds_in(receipt)),
+        timer=Iri(receipt["timer"]) if "timer" in receipt else None,
         observes=Iri(receipt["observes"]) if "observes" in receipt else None,
         fields=dict(sorted(content.get("fields", {}).items())),
     )

@@ -71,6 +71,8 @@ class Present(ModulePresent):
 
     def _notice_case(self, entry: Entry, subject: str, changes: Changes) -> None:
         command = Command.stored_in(entry.body)
+        if commands.START_TIMERS.matches(command):
+            return
         key = command.content["purpose"]
         entity = subject.removeprefix(case_subject(key, ""))
         changes.touch(("alg", "cases", _name_in(key), entity), key)

@@ -172,6 +172,38 @@ class EntityLink(Record):
         return line
 
 
+class Timer(Record):
+    """A record of when a schedule, a silence or another look at a decision is next due for an entity. A later one of
+    the same name replaces it.
+    """
+
+    type = "alg:Timer"
+    prov_type = "prov:Entity"
+
+    name: str
+    due_at: datetime
+    counts_from: datetime
+    last_event: Iri[Event] | None = None
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "alg:dueAt": "due_at",
+        "alg:countsFrom": "counts_from",
+        "alg:lastEvent": "last_event",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";core:name {literals.text(self.name)}"
+            f";alg:dueAt {literals.instant(self.due_at)}"
+            f";alg:countsFrom {literals.instant(self.counts_from)}"
+        )
+        if self.last_event is not None:
+            line += f";alg:lastEvent <{self.last_event}>"
+        return line
+
+
 class Subscription(Record):
     """A record of which version of a purpose receives other purposes' actions as events. A later one replaces it."""
 
@@ -326,6 +358,7 @@ class RawData(SpaceObject):
     time: datetime | None = None
     received_at: datetime
     was_derived_from: tuple[Iri, ...] = ()
+    timer: Iri[Timer] | None = None
     observes: Iri[Event] | None = None
     fields: Mapping[str, Scalar] = MappingProxyType({})
 
@@ -337,6 +370,7 @@ class RawData(SpaceObject):
         "alg:time": "time",
         "alg:receivedAt": "received_at",
         "prov:wasDerivedFrom": "was_derived_from",
+        "alg:timer": "timer",
         "alg:observes": "observes",
     }
     _REPEATED = frozenset(["was_derived_from"])
@@ -352,6 +386,8 @@ class RawData(SpaceObject):
         line += f";alg:receivedAt {literals.instant(self.received_at)}"
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        if self.timer is not None:
+            line += f";alg:timer <{self.timer}>"
         if self.observes is not None:
             line += f";alg:observes <{self.observes}>"
         if self.fields:
@@ -405,6 +441,11 @@ class EventType(Record):
     prov_type = "prov:Entity"
 
     name: str
+    silence_of: tuple[str, ...] = ()
+    silent_for: str | None = None
+    every: str | None = None
+    time_of_day: str | None = None
+    schedule_zone: str | None = None
     match: tuple[Iri[Match], ...] = ()
     time_column: Iri[TimeColumn] | None = None
     entity_column: Iri[EntityColumn] | None = None
@@ -420,6 +461,11 @@ class EventType(Record):
 
     _ATTRIBUTES = {
         "core:name": "name",
+        "alg:silenceOf": "silence_of",
+        "alg:silentFor": "silent_for",
+        "alg:every": "every",
+        "alg:timeOfDay": "time_of_day",
+        "alg:scheduleZone": "schedule_zone",
         "alg:match": "match",
         "alg:timeColumn": "time_column",
         "alg:entityColumn": "entity_column",
@@ -433,10 +479,20 @@ class EventType(Record):
         "alg:observation": "observation",
         "alg:intervalColumns": "interval_columns",
     }
-    _REPEATED = frozenset(["match", "field_type"])
+    _REPEATED = frozenset(["silence_of", "match", "field_type"])
 
     def _write(self) -> str:
         line = f";core:name {literals.text(self.name)}"
+        if self.silence_of:
+            line += f";alg:silenceOf {literals.any_value(self.silence_of)}"
+        if self.silent_for is not None:
+            line += f";alg:silentFor {literals.text(self.silent_for)}"
+        if self.every is not None:
+            line += f";alg:every {literals.text(self.every)}"
+        if self.time_of_day is not None:
+            line += f";alg:timeOfDay {literals.text(self.time_of_day)}"
+        if self.schedule_zone is not None:
+            line += f";alg:scheduleZone {literals.text(self.schedule_zone)}"
         if self.match:
             line += f";alg:match {literals.references(self.match)}"
         if self.time_column is not None:

@@ -30,6 +30,7 @@ from rightful.algebra.perception import Perceiver
 from rightful.algebra.purposes.loading import load_purpose
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.records import Action
+from rightful.algebra.timers.service import starting_commands
 from rightful.algebra.traces.views import Trace, build_trace
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
@@ -155,6 +156,7 @@ def _declare_with(session: Session, purpose: Purpose, *, entities: Sequence[str]
     purpose = bind(purpose, view)
     commands = registry.declaration_with_entities(purpose)
     commands += [registry.registration(name_to_register(purpose, view, name)) for name in entities]
+    commands += starting_commands(view, purpose, now=session.now())
     writer.submit(commands)
     return purpose
 

@@ -12,7 +12,7 @@ subject has not moved. To read without that condition, give its view.
 
 from __future__ import annotations
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from rightful.core.iris import Iri
@@ -176,6 +176,39 @@ HOLD = "(hold)"
 def open_request(name: str) -> Slot[records.Request | records.Hold]:
     """Return the slot of the open request for an action, or for `HOLD`."""
     return Slot(name, OPEN_REQUESTS)
+
+
+# A case's timers
+
+
+def pending_timer(name: str) -> Slot[records.Timer]:
+    """Return the slot of a timer that has yet to fire."""
+    return Slot(f"timer/{name}")
+
+
+def pending_timers(view: View, subject: str) -> list[Iri[records.Timer]]:
+    """List the timers of a case that have yet to fire."""
+    return [Iri(iri) for name, iri in view.state(subject).items() if name.startswith("timer/")]
+
+
+def fired_timer(name: str) -> Slot[records.Timer]:
+    """Return the slot of the last timer of a schedule or a silence that fired."""
+    return Slot(f"fired/{name}")
+
+
+def last_heard(silence: str) -> Slot[records.Event]:
+    """Return the slot of the latest event among the types that a silence watches."""
+    return Slot(f"heard/{silence}")
+
+
+def due_groups(purpose_key: str) -> str:
+    """Return what the groups of a purpose's due times start with. The rest is the time, so they sort by it."""
+    return f"all/due/{purpose_key}/"
+
+
+def due_timer(name: str, *, purpose_key: str, due: datetime) -> Slot[records.Timer]:
+    """Return the slot by which a pending timer is found from its due time."""
+    return Slot(name, due_groups(purpose_key) + due.astimezone(UTC).isoformat(timespec="microseconds"))
 
 
 # All that a context holds

@@ -132,18 +132,10 @@ def spell_store_option(ledger: "Ledger", given: str | None) -> str:
 def say_summary(summary: "IngestionSummary") -> None:
     """Write what came of an ingestion: its rows by outcome, its actions, and each kind of rejection."""
     say(f"{summary.purpose}: {summary.rows:,} rows, {summary.new:,} new, {summary.duplicates:,} already in the store")
-    for outcome, count in summary.outcomes.most_common():
-        say(f"{count:>9,}  {outcome.replace('-', ' ')}")
+    say_conclusions(summary)
     if summary.outdated:
         say(f"{summary.outdated:,} of the rows in the store were decided on a load that has since been withdrawn.")
         say("They were not evaluated again. For that, raise the purpose's version: its actions will be new ones.")
-    if summary.actions:
-        actions = ", ".join(f"{count:,} {name}" for name, count in summary.actions.most_common())
-        say(f"Actions: {actions}")
-    for rejection in summary.rejections:
-        place = f"{rejection.file} line {rejection.line}" if rejection.line else Iri(rejection.id).short
-        what = f"{rejection.step}, {rejection.count:,} × {rejection.reason}"
-        say(f"Rejected {what}. The first, {place}: {rejection.message}")
     if summary.unreadable + summary.unmatched > summary.refused:
         _say_earlier_problems(summary)
     _say_repeats(summary)
@@ -154,6 +146,22 @@ def say_summary(summary: "IngestionSummary") -> None:
         )
     for notice in summary.notices:
         say(notice)
+
+
+def say_conclusions(summary: "IngestionSummary") -> None:
+    """Write the timers that fired, the outcomes, the actions, and each kind of rejection."""
+    if summary.fired:
+        fired = ", ".join(f"{count:,} {name}" for name, count in summary.fired.most_common())
+        say(f"Timers: {fired}")
+    for outcome, count in summary.outcomes.most_common():
+        say(f"{count:>9,}  {outcome.replace('-', ' ')}")
+    if summary.actions:
+        actions = ", ".join(f"{count:,} {name}" for name, count in summary.actions.most_common())
+        say(f"Actions: {actions}")
+    for rejection in summary.rejections:
+        place = f"{rejection.file} line {rejection.line}" if rejection.line else Iri(rejection.id).short
+        what = f"{rejection.step}, {rejection.count:,} × {rejection.reason}"
+        say(f"Rejected {what}. The first, {place}: {rejection.message}")
 
 
 def _say_earlier_problems(summary: "IngestionSummary") -> None:

@@ -184,6 +184,7 @@ SECTIONS: dict[str, tuple[CliCommand | CliGroup, ...]] = {
     "Take events to actions": (
         CliCommand("run", "run:run", Access.WRITES),
         CliCommand("declare", "run:declare", Access.WRITES),
+        CliCommand("tick", "tick:tick", Access.WRITES),
         _ARROWS,
         _BASELINE,
     ),

@@ -58,6 +58,8 @@ FIRST_REVISION = 1
 REVISION = "revision"
 SUBMITTED = "submitted"
 """In a receipt, the time of a command that was made without one, such as a declaration. No decision reads it."""
+PRECEDES = "precedes"
+"""The key that marks the receipt of a command for which a later one was postponed."""
 
 
 class SignedContent(TypedDict):

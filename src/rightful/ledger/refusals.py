@@ -26,9 +26,13 @@ class ShapeRefusal(BadInput):
     Attributes:
         position: The place of the refused command in its batch.
         reason: A sentence that names the shape and says what it wants.
+        decided: The commands of the batch that had been decided, with those for which others were postponed.
+        given: How many of those the batch began with.
     """
 
     position = 0
+    decided: Sequence[Command] = ()
+    given = 0
     reason = ""
 
     def substitutes(self, commands: Sequence[Command], handlers: Handlers) -> list[Command]:

@@ -4,7 +4,7 @@ A transaction's digest covers its subject's previous transaction, the other subj
 Every IRI comes from that digest, so a transaction reads all its subjects before it mints its first record.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -16,6 +16,18 @@ from rightful.ledger.command import Command, CommandKind, Content, KindContent, 
 from rightful.ledger.view import LIVE, View
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+
+class Postponed(Exception):
+    """A handler raises this if other commands must come before its own. What it did is undone, and it runs again.
+
+    Attributes:
+        first: Those commands. Each is taken when the one before it has been decided, so they may be made as they go.
+    """
+
+    def __init__(self, first: Iterable[Command]) -> None:
+        super().__init__("other commands must be decided first")
+        self.first = first
 
 
 class Transaction(Generic[Content]):
@@ -41,6 +53,8 @@ class Transaction(Generic[Content]):
         self._others: dict[str, Subject] = {}
         self._minted_by_type: dict[str, int] = {}
         self._id = ""
+        self._replaced: list[tuple[str, str, Iri | None]] = []
+        """Each slot that was changed, with its group and what it held."""
 
     @property
     def id(self) -> str:
@@ -112,9 +126,16 @@ class Transaction(Generic[Content]):
 
     def set_state(self, slot: str, iri: Iri | None, group: str = LIVE) -> None:
         """Put a record in a slot of this transaction's subject, or empty the slot."""
-        changed = self.view.fill(slot, self.subject.name, group, iri)
-        if changed:
+        held = self.view.slot(slot, self.subject.name, group)
+        if held != iri:
+            self.view.fill(slot, self.subject.name, group, iri)
+            self._replaced.append((slot, group, held))
             self.effects.live.setdefault(group, {})[slot] = iri
+
+    def undo(self) -> None:
+        """Put the view's slots back as they were. The transaction must then be dropped."""
+        for slot, group, held in reversed(self._replaced):
+            self.view.fill(slot, self.subject.name, group, held)
 
     def index(self, record: Record) -> None:
         """Make a record findable by its class, through `Journal.listed`."""

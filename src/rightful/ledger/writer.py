@@ -9,10 +9,11 @@ No entry records that reading, and a replay needs no shapes.
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from rightful.core import forks
@@ -24,12 +25,12 @@ from rightful.journal.engine import RolledBack
 from rightful.journal.entries import Draft, Entry, Subject
 from rightful.journal.journal import Journal, Moved
 from rightful.ledger.cache import Cache, Committed
-from rightful.ledger.command import SUBMITTED, Command
+from rightful.ledger.command import PRECEDES, SUBMITTED, Command
 from rightful.ledger.loads.commands import SHAPES
 from rightful.ledger.loads.exemptions import is_exempt
 from rightful.ledger.refusals import ShapeRefusal
 from rightful.ledger.revisions import revision_of
-from rightful.ledger.transaction import Handlers, Transaction
+from rightful.ledger.transaction import Handlers, Postponed, Transaction
 from rightful.ledger.view import View
 
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ class Receipt:
         run: The digest of its transaction. For a duplicate or a conflict, that of the earlier one with its id.
         records: The records that it minted.
         followed_by: What became of the commands that it set going.
+        preceded_by: What became of the commands that had to come before it, such as timers that were due.
     """
 
     command: Command
@@ -65,11 +67,12 @@ class Receipt:
     run: str | None = None
     records: Sequence[Record] = ()
     followed_by: Sequence["Receipt"] = ()
+    preceded_by: Sequence["Receipt"] = ()
 
 
 Instead: TypeAlias = Callable[[Receipt], Command] | None
 """Given the receipt of a conflict, this makes the command to decide in its place."""
-_MakeCommands: TypeAlias = Callable[[View], Sequence[Command]]
+_MakeCommands: TypeAlias = Callable[[View], Iterable[Command]]
 """Makes a batch for one attempt. It commits only if what this read of the view has not moved."""
 
 
@@ -126,13 +129,24 @@ class Writer:
                 receipts += self._submit_part(waiting[:size], instead)
             except ShapeRefusal as refusal:
                 # Later commands saw what the refused one did, so they are decided again, and fewer at a time.
+                waiting[: refusal.given] = refusal.decided
                 waiting[refusal.position :] = refusal.substitutes(waiting, self.handlers)
                 size = refusal.position + 1
                 continue
             del waiting[:size]
             if not waiting:
-                return receipts
+                return _with_preceding(receipts)
             size *= 2
+
+    def submit_made(self, make_commands: _MakeCommands) -> list[Receipt]:
+        """Commit commands that are made from the view as they go, each when the one before it has been decided.
+
+        If loaded shapes refuse one, only those that had been made by then are committed.
+        """
+        try:
+            return _with_preceding(self._submit(make_commands, instead=None, patience=math.inf))
+        except ShapeRefusal as refusal:
+            return self.submit(refusal.decided)
 
     def _submit_part(self, commands: Sequence[Command], instead: Instead) -> list[Receipt]:
         return self._submit(lambda _: commands, instead=instead, patience=math.inf)
@@ -140,7 +154,7 @@ class Writer:
     def submit_if(self, command: Command, condition: Callable[[View], bool]) -> Receipt | None:
         """Commit one command if a condition on the store holds at that moment, and otherwise return None."""
         receipts = self._submit(lambda view: [command] if condition(view) else [], instead=None, patience=math.inf)
-        return next(iter(receipts), None)
+        return next(iter(_with_preceding(receipts)), None)
 
     def submit_now(self, command: Callable[[], Command]) -> Receipt:
         """Commit one command that is made with the present time, and whose answer depends on what has expired by then.
@@ -226,19 +240,12 @@ class Writer:
             commands = make_commands(view)
             batch.read.update(view.as_read)
             loaded_shapes = self._loaded_shapes(view)
-            for position, command in enumerate(commands):
-                known = len(batch.drafts)
-                receipt = batch.decide(command)
-                if instead and receipt.status == "conflict":
-                    receipt = batch.decide(instead(receipt))
-                batch.receipts.append(receipt)
-                batch.validation.keep_up(batch.drafts)
-                if loaded_shapes and receipt.status == "committed":
-                    exempt = is_exempt(receipt.command, receipt.records)
-                    loaded_shapes.take(batch.drafts[known:], position=position, exempt=exempt)
-            if loaded_shapes:
-                loaded_shapes.finish()
-                batch.read.update({name: view.as_read[name] for name in loaded_shapes.subjects()})
+            try:
+                batch.decide_all(commands, instead=instead, loaded_shapes=loaded_shapes)
+            except ShapeRefusal as refusal:
+                refusal.decided = batch.decided
+                refusal.given = batch.given
+                raise
         return batch
 
     def _loaded_shapes(self, view: View) -> "CommitCheck | None":
@@ -300,6 +307,10 @@ class _Batch:
         self._writer = writer
         self._view = view
         self.receipts: list[Receipt] = []
+        self.decided: list[Command] = []
+        """The command of each receipt, as it was before any conflict."""
+        self.given = 0
+        """How many of those were given. Others were postponed for the rest."""
         self.validation = _Validation()
         self._draft_by_key: dict[bytes, Draft] = {}
         self.drafts: list[Draft] = []
@@ -309,14 +320,41 @@ class _Batch:
         self.erasures = self._view.erasures
         """How many erasures there had been before the batch."""
 
-    def decide(self, command: Command) -> Receipt:
+    def decide_all(self, commands: Iterable[Command], *, instead: Instead, loaded_shapes: "CommitCheck | None") -> None:
+        """Decide commands in order, and raise ShapeRefusal if they break a loaded shape."""
+
+        def take(command: Command) -> Receipt:
+            known = len(self.drafts)
+            receipt = self._decide_with_followers(command)
+            if instead and receipt.status == "conflict":
+                receipt = self._decide_with_followers(instead(receipt))
+            position = len(self.decided)
+            self.decided.append(command)
+            self.receipts.append(receipt)
+            if command is given:
+                self.given += 1
+            self.validation.keep_up(self.drafts)
+            if loaded_shapes and receipt.status == "committed":
+                exempt = is_exempt(receipt.command, receipt.records)
+                loaded_shapes.take(self.drafts[known:], position=position, exempt=exempt)
+            return receipt
+
+        for given in commands:
+            _in_turn(given, take)
+        if loaded_shapes:
+            loaded_shapes.finish()
+            self.read.update({name: self._view.as_read[name] for name in loaded_shapes.subjects()})
+
+    def _decide_with_followers(self, command: Command) -> Receipt:
         """Decide a command, and then all that it sets going, nearest first."""
         following: list[Command] = []
         receipt = self._decide_one(command, following)
         if not following:
             return receipt
+        receipts = []
         # The list grows while it is walked, since each of these may set more going.
-        receipts = [self._decide_one(follower, following) for follower in following]
+        for follower in following:
+            receipts += _in_turn(follower, partial(self._decide_one, following=following))
         return replace(receipt, followed_by=receipts)
 
     def _decide_one(self, command: Command, following: list[Command]) -> Receipt:
@@ -331,7 +369,11 @@ class _Batch:
         handler = self._writer.handlers[command.kind]
         receipt_text = self._with_time(command).receipt_text(revision_of(handler))
         transaction = Transaction(self._view, command, content=content, receipt=receipt_text)
-        handler(transaction)
+        try:
+            handler(transaction)
+        except Postponed:
+            transaction.undo()
+            raise
         if not transaction.minted:
             _refuse_effects(transaction)
             return Receipt(command, "unchanged")
@@ -360,6 +402,35 @@ class _Batch:
             self._draft_by_key[key] = draft
         for subject in (transaction.subject, *transaction.others()):
             self.read[subject.name] = self._view.as_read[subject.name]
+
+
+def _in_turn(command: Command, decide: Callable[[Command], Receipt]) -> list[Receipt]:
+    """Decide a command after any for which it is postponed, and return all their receipts in that order."""
+    receipts = []
+    while True:
+        try:
+            receipts.append(decide(command))
+            return receipts
+        except Postponed as postponed:
+            for first in postponed.first:
+                receipt = decide(replace(first, receipt={**first.receipt, PRECEDES: True}))
+                assert receipt.status == "committed", "a command is postponed only for what changes its state"
+                receipts.append(receipt)
+
+
+def _with_preceding(receipts: Sequence[Receipt]) -> list[Receipt]:
+    """Move the receipts of the commands for which another was postponed into the receipt of that one."""
+    gathered = []
+    preceding = []
+    for receipt in receipts:
+        if PRECEDES in receipt.command.receipt:
+            preceding.append(receipt)
+        elif preceding:
+            gathered.append(replace(receipt, preceded_by=preceding))
+            preceding = []
+        else:
+            gathered.append(receipt)
+    return gathered
 
 
 def _refuse_effects(transaction: Transaction) -> None:

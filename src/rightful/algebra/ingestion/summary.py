@@ -1,6 +1,7 @@
 """What became of the rows of one ingestion. A summary's size does not grow with their number."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -70,6 +71,14 @@ class Conclusion(NamedTuple):
     """How far its time was behind its entity's clock."""
 
 
+class Firing(NamedTuple):
+    """What came of a timer."""
+
+    name: str
+    """Its type of event, or `look-again`."""
+    conclusion: Conclusion
+
+
 class Fate(NamedTuple):
     """What a summary needs to know of one row. It is small, because a worker sends one back for each row."""
 
@@ -82,12 +91,25 @@ class Fate(NamedTuple):
     """None if the store had the row already."""
     first_seen: tuple[str, datetime] | None = None
     """For a row that was known by what it holds, the input that the store has it from, and when."""
+    firings: tuple[Firing, ...] = ()
+    """The timers that were due before it."""
+
+
+def firings_among(receipts: Iterable[Receipt]) -> tuple[Firing, ...]:
+    """Say what came of the commands of some timers."""
+    firings = []
+    for receipt in receipts:
+        if receipt.status == "committed":
+            content = receipt.command.content
+            name = content.get("event", commands.LOOK_AGAIN.name)
+            firings.append(Firing(name, _conclusion_of(receipt, content["purpose"])))
+    return tuple(firings)
 
 
 def fate_of(receipt: Receipt, purpose: str, journal: Journal) -> Fate:
     """Say what became of a row that was fed to a purpose."""
     row = receipt.command
-    fate = Fate(file=row.receipt["file"])
+    fate = Fate(file=row.receipt["file"], firings=firings_among(receipt.preceded_by))
     if commands.REFUSE.matches(row):
         problem = f"line {row.receipt['line']}: {row.receipt['message']}"
         fate = fate._replace(refusal=row.content["reason"], problem=problem)
@@ -159,18 +181,19 @@ def _count_one(rejection: records.Rejection, row: Command) -> RejectionCount:
 
 @dataclass
 class IngestionSummary:
-    """What became of the rows that were given to `run`.
+    """What became of the rows that were given to `run`, or of the timers that `tick` fired.
 
     Attributes:
-        purpose: The purpose, as NAME@VERSION.
+        purpose: The purpose, as NAME@VERSION. For `tick`, all those that were looked at, with commas between.
         rows: How many rows were read.
         new: How many of them the store did not have yet.
         duplicates: How many it had already.
         refused: How many new rows were kept, but could not be evaluated.
-        outcomes: Each new row, counted once by its main result, such as `emitted` or `no-signal`.
+        fired: The timers that fired, counted by their type of event, or as `look-again`.
+        outcomes: Each new row and each of those timers, counted once by its main result, such as `emitted`.
         actions: The actions that were emitted, counted by name. Another purpose's has that purpose after its name.
         latest_action: The IRI of the last action that was emitted, if any was.
-        latest_result: The IRI of the main result of the last new row, if there was one.
+        latest_result: The IRI of the main result of the last new row or timer, if there was one.
         rejections: The rejections, counted by step and reason.
         outdated: How many of the duplicates were decided on a load that has since been retracted or erased. They are
             not evaluated again, unless the purpose is given a new version.
@@ -207,6 +230,7 @@ class IngestionSummary:
     files: dict[str, FileCount] = field(default_factory=dict)
     failure: str | None = None
     ok: bool = True
+    fired: Counter[str] = field(default_factory=Counter)
 
 
 class Tally:
@@ -219,6 +243,7 @@ class Tally:
 
     def count(self, fate: Fate) -> None:
         """Count one more row."""
+        self.count_firings(fate.firings)
         summary = self.summary
         file = summary.files.setdefault(fate.file, FileCount())
         summary.rows += 1
@@ -242,6 +267,12 @@ class Tally:
         if fate.refusal:
             summary.refused += 1
         self._count_conclusion(fate.conclusion)
+
+    def count_firings(self, firings: Iterable[Firing]) -> None:
+        """Count some more timers."""
+        for firing in firings:
+            self.summary.fired[firing.name] += 1
+            self._count_conclusion(firing.conclusion)
 
     def conclude(self) -> IngestionSummary:
         """Return the summary, which now says whether too many rows were lost."""

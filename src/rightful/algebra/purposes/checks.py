@@ -21,6 +21,7 @@ from rightful.algebra.purposes.model import (
     TimeColumn,
 )
 from rightful.algebra.purposes.term_checks import check_lookups, check_spelling
+from rightful.algebra.timers.checks import check_timer
 from rightful.algebra.variables import Variable, variables
 from rightful.core.errors import suggest
 from rightful.core.spelling import loose
@@ -130,6 +131,7 @@ def _named_sections(purpose: Purpose) -> Iterator[Mapping[str, Declaration]]:
 def _check_events(purpose: Purpose) -> None:
     possible_steps = [name for name, event in purpose.events.items() if not event.sequence]
     for event in purpose.events.values():
+        check_timer(purpose, event)
         _check_event(event, possible_steps)
         _check_interval(event)
     unmatched = [event for event in purpose.events.values() if event.time and not event.match]
@@ -140,8 +142,9 @@ def _check_events(purpose: Purpose) -> None:
 
 def _check_event(event: EventType, possible_steps: Collection[str]) -> None:
     origins = [origin for origin in (event.time, event.sequence, event.observes) if origin is not None]
-    if len(origins) != 1:
-        raise event.error("", "say where its events come from, with one of `time`, `sequence` and `observes`.")
+    if len(origins) + event.is_timer != 1:
+        keys = "`time`, `sequence`, `observes`, `silence` and `every`"
+        raise event.error("", f"say where its events come from, with one of {keys}.")
 
     steps = (event.sequence or "").split()
     only_one_is_given = (event.sequence is None) != (event.within is None)

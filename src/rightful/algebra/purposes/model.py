@@ -159,7 +159,8 @@ class ObservedAction(Declaration):
 class EventType(Declaration):
     """A type of event.
 
-    Its events come from rows with a `time`, from a `sequence` of other events, or from an action that it `observes`.
+    Its events come from rows with a `time`, from a `sequence` of other events, from an action that it `observes`,
+    from the `silence` of other events, or from a schedule that says how often, with `every`.
     """
 
     TYPE = "alg:EventType"
@@ -176,6 +177,16 @@ class EventType(Declaration):
     observes: ObservedAction | None = field(default=None, metadata=spelt(term="alg:observation"))
     decimal: Literal[".", ","] | None = field(default=None, metadata=spelt(term="alg:decimalMark"))
     fields: Mapping[str, Field] = field(default_factory=dict, metadata=spelt(term="alg:fieldType"))
+    silence: tuple[str, ...] = field(default=(), metadata=spelt(term="alg:silenceOf"))
+    silent_for: timedelta | None = field(default=None, metadata=spelt("for", "alg:silentFor"))
+    every: timedelta | None = None
+    at: str | None = field(default=None, metadata=spelt(term="alg:timeOfDay"))
+    zone: str | None = field(default=None, metadata=spelt(term="alg:scheduleZone"))
+
+    @property
+    def is_timer(self) -> bool:
+        """Whether it is a silence or a schedule."""
+        return bool(self.silence or self.every)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -507,6 +518,9 @@ class Purpose(Declaration):
         if any(event.interval for event in self.events.values()):
             return Interval.VARIABLES
         return ()
+    def timers(self) -> list[EventType]:
+        """Its silences and schedules, in the order of their names."""
+        return [event for _, event in sorted(self.events.items()) if event.is_timer]
 
     @cached_property
     def half_life(self) -> timedelta:

@@ -16,7 +16,7 @@ from rightful.ledger.erasure.cover import describe_loss
 from rightful.ledger.integrity.audit import MAX_FINDINGS, UNCOVERED, Audit, AuditFinding
 from rightful.ledger.integrity.mirror import Mirror, entry_batches
 from rightful.ledger.revisions import revision_of
-from rightful.ledger.transaction import Handlers, Transaction
+from rightful.ledger.transaction import Handlers, Postponed, Transaction
 from rightful.ledger.view import View
 
 _MISSING = "it needs a record that is not in the store"
@@ -147,6 +147,8 @@ def _difference(entry: Entry, *, view: View, handlers: Handlers) -> str | None:
     transaction = Transaction(view, command, content=stored.content, receipt=stored.receipt)
     try:
         handlers[command.kind](transaction)
+    except Postponed:
+        return "it now waits for a command that did not come before it"
     except RightfulError as error:
         if error.code == "missing-record":
             return _MISSING
