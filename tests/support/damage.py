@@ -19,10 +19,8 @@ entities:
   kiln-1: {identifiers: [K1], attributes: {limit: 100}}
 events:
   reading: {match: {kind: heat}, time: {from: time, zone: UTC}, entity: kiln, fields: {value: number}}
-  quiet: {silence: reading, for: 30m}
 evidence:
   sample: {of: reading, trust: 0.9}
-  gap: {of: quiet, admit: "false"}
 claims:
   hot: {of: sample, supports: "?value > ?limit", last: 1}
 features:
@@ -60,6 +58,10 @@ version: 1.0.0
 inherits: purpose.yaml
 prefixes: {ex: "https://example.org/"}
 entity-iri: "ex:"
+events:
+  reading: {time: {from: time, zone: UTC}, fields: {value: number}}
+  quiet: {silence: reading, for: 30m}
+evidence: {sample: {of: reading}, gap: {of: quiet}}
 lookups: {size: "{ ?entity ex:size ?size }"}
 """
 ARROWS = """\

@@ -518,6 +518,9 @@ class Purpose(Declaration):
         if any(event.interval for event in self.events.values()):
             return Interval.VARIABLES
         return ()
+
+
+    @cached_property
     def timers(self) -> list[EventType]:
         """Its silences and schedules, in the order of their names."""
         return [event for _, event in sorted(self.events.items()) if event.is_timer]
