@@ -220,6 +220,7 @@ LOCAL = [
     ("Transport-meaning", lambda d: d.add("alg:Transport", USED, d.twin("alg:Meaning"))),
     ("Action-trueState", lambda d: d.set("alg:Action", "alg:approvalState", ox.Literal("human-approved"))),
     ("Action-trueState", lambda d: d.set("alg:Action", "alg:approval", "core:Approval")),
+    ("FeatureType-content", lambda d: [d.set("alg:FeatureType", key) for key in ("alg:valueRule", "alg:featurePart")]),
     ("Arrow-warrant", lambda d: d.set("alg:Arrow", "core:description")),
     ("A3-no-meaning-read", lambda d: d.add("alg:Meaning", DERIVED, "alg:Signal")),
     ("A1-action", lambda d: d.set("alg:Action", GENERATED, d.twin("alg:Aggregate"))),

@@ -44,7 +44,7 @@ class OpenNamespace(NamedTuple):
 OPEN_NAMESPACES = [
     OpenNamespace("arg:", "arguments", value_type="Scalar", classes=["alg:Action", "alg:ActionControl", "alg:Claim"]),
     OpenNamespace("axis:", "axes", value_type="float", classes=["alg:Meaning", "alg:Signal", "alg:AggregatedMeaning"]),
-    OpenNamespace("field:", "fields", value_type="Scalar", classes=["alg:RawData", "alg:Evidence"]),
+    OpenNamespace("field:", "fields", value_type="Scalar", classes=["alg:RawData", "alg:Evidence", "alg:Feature"]),
     OpenNamespace("attr:", "attributes", value_type="Scalar", classes=["alg:Profile"]),
     OpenNamespace("rel:", "relationships", value_type="Iri[Entity]", classes=["alg:Profile"]),
 ]

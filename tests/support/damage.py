@@ -43,6 +43,8 @@ inherits: {from: purpose.yaml, without: [vent, stop]}
 events:
   reading: {observes: {purpose: other, action: vent}, fields: {value: number}}
   outage: {time: ended, interval: {start: began}}
+features:
+  size: {parts: {width: "?value"}}
 meaning:
   axes:
     heat: {range: [0, 9], value: "?value"}

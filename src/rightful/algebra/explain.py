@@ -142,7 +142,10 @@ def _meaning_line(view: View, meaning: records.Meaning) -> Line:
 
 
 def _feature_line(view: View, feature: records.Feature) -> Line:
-    text = f"{feature.name} {_show(feature.value)}"
+    if feature.fields:
+        text = f"{feature.name} ({', '.join(_rounded(feature.fields))})"
+    else:
+        text = f"{feature.name} {_show(feature.value)}"
     windows: list[Iri[records.Window]] = [Iri(iri) for iri in feature.grounds if iri.kind == "Window"]
     if windows:
         most = max(window.count for window in view.records(windows))

@@ -747,12 +747,13 @@ class FeatureType(Record):
     prov_type = "prov:Entity"
 
     name: str
-    value_rule: str
+    value_rule: str | None = None
     value_type: FeatureTypeValueType | None = None
     one_of: tuple[str, ...] = ()
     alg_of: tuple[str, ...] = ()
     over: str | None = None
     means: str | None = None
+    feature_part: tuple[Iri[FeaturePart], ...] = ()
 
     _ATTRIBUTES = {
         "core:name": "name",
@@ -762,11 +763,14 @@ class FeatureType(Record):
         "alg:of": "alg_of",
         "alg:over": "over",
         "alg:means": "means",
+        "alg:featurePart": "feature_part",
     }
-    _REPEATED = frozenset(["one_of", "alg_of"])
+    _REPEATED = frozenset(["one_of", "alg_of", "feature_part"])
 
     def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};alg:valueRule {literals.text(self.value_rule)}"
+        line = f";core:name {literals.text(self.name)}"
+        if self.value_rule is not None:
+            line += f";alg:valueRule {literals.text(self.value_rule)}"
         if self.value_type is not None:
             line += f";alg:valueType {literals.text(self.value_type)}"
         if self.one_of:
@@ -777,6 +781,8 @@ class FeatureType(Record):
             line += f";alg:over {literals.text(self.over)}"
         if self.means is not None:
             line += f";alg:means {literals.text(self.means)}"
+        if self.feature_part:
+            line += f";alg:featurePart {literals.references(self.feature_part)}"
         return line
 
 
@@ -969,6 +975,38 @@ class IntervalColumns(Record):
             line += f";alg:durationUnit {literals.text(self.duration_unit)}"
         if self.time_is is not None:
             line += f";alg:timeIs {literals.text(self.time_is)}"
+        return line
+
+
+class FeaturePart(Record):
+    """One named and typed value of a structured feature, with the rule that computes it."""
+
+    type = "alg:FeaturePart"
+    prov_type = "prov:Entity"
+
+    name: str
+    value_rule: str
+    value_type: FeatureTypeValueType | None = None
+    one_of: tuple[str, ...] = ()
+    means: str | None = None
+
+    _ATTRIBUTES = {
+        "core:name": "name",
+        "alg:valueRule": "value_rule",
+        "alg:valueType": "value_type",
+        "alg:oneOf": "one_of",
+        "alg:means": "means",
+    }
+    _REPEATED = frozenset(["one_of"])
+
+    def _write(self) -> str:
+        line = f";core:name {literals.text(self.name)};alg:valueRule {literals.text(self.value_rule)}"
+        if self.value_type is not None:
+            line += f";alg:valueType {literals.text(self.value_type)}"
+        if self.one_of:
+            line += f";alg:oneOf {literals.any_value(self.one_of)}"
+        if self.means is not None:
+            line += f";alg:means {literals.text(self.means)}"
         return line
 
 
@@ -1925,7 +1963,7 @@ class Claim(Emission):
 
 
 class Feature(Emission):
-    """One value that was computed for an entity from its evidence and its context."""
+    """One value, or one structure of named parts, that was computed for an entity from its evidence and its context."""
 
     type = "alg:Feature"
     prov_type = "prov:Entity"
@@ -1940,6 +1978,7 @@ class Feature(Emission):
     was_generated_by: Iri[ComputeFeature]
     was_derived_from: tuple[Iri[Window | Evidence | Claim | Profile | core.Load], ...] = ()
     entity: Iri[Entity]
+    fields: Mapping[str, Scalar] = MappingProxyType({})
 
     _ATTRIBUTES = {
         "prov:generatedAtTime": "generated_at_time",
@@ -1954,6 +1993,7 @@ class Feature(Emission):
         "alg:entity": "entity",
     }
     _REPEATED = frozenset(["was_derived_from"])
+    _OPEN = {"field:": "fields"}
 
     def _write(self) -> str:
         line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
@@ -1969,6 +2009,8 @@ class Feature(Emission):
             f";prov:value {literals.any_value(self.value)}"
             f";alg:confidence {literals.double(self.confidence)}"
         )
+        if self.fields:
+            line += literals.write_properties(self.fields, "field:")
         return line
 
 

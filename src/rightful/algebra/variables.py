@@ -16,7 +16,7 @@ Origin: TypeAlias = Literal[
     "previous",  # The value of a field before this event
     "claim",  # Whether a claim is active
     "claim-property",  # The confidence, or an argument, of an active claim
-    "feature",  # The value of a feature
+    "feature",  # The value of a feature, or of one of its parts
     "attribute",  # An attribute of the entity
     "related",  # The name, or an attribute, of a related entity
     "since",  # The seconds since an action was last emitted
@@ -149,7 +149,10 @@ def _state_variables(purpose: Purpose) -> Iterator[_Declared]:
 
 def _feature_variables(purpose: Purpose) -> Iterator[_Declared]:
     for name, feature in purpose.features.items():
-        yield _Declared(feature, name, variable=Variable("feature", name, term="prov:value"))
+        if not feature.parts:
+            yield _Declared(feature, name, variable=Variable("feature", name, term="prov:value"))
+        for part in feature.parts.values():
+            yield _Declared(part, f"{name}_{part.name}", variable=Variable("feature", name, term=f"field:{part.name}"))
 
 
 def _axis_variables(purpose: Purpose) -> Iterator[_Declared]:

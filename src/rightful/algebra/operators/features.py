@@ -1,11 +1,13 @@
 """`compute_feature`, the only source of features. A value of the wrong type is rejected, and never coerced."""
 
+import json
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import NamedTuple
 
 from rightful.algebra import records, state
 from rightful.algebra.context import Context
-from rightful.algebra.purposes.model import FeatureType, Purpose
+from rightful.algebra.purposes.model import FeaturePart, FeatureType, Purpose
 from rightful.algebra.results import Emission, Invocation, Refused, Rejection
 from rightful.algebra.scope import Scope
 from rightful.algebra.state import Slot
@@ -22,6 +24,8 @@ _INTEGER_LIMIT = 2**63
 class Statistic(NamedTuple):
     """One call such as `AVG(?value)` in a feature's rule. Calls on the same values share a window."""
 
+    part: str
+    """The name of the part whose rule it is in. It is empty in a feature that has one value."""
     variable: str
     """The variable that stands for the call in the rest of the rule."""
     function: str
@@ -43,7 +47,8 @@ def compute_feature(
 
     Returns:
         The feature, whose confidence is that of its weakest ground. Or a rejection, if its window is empty, or its rule
-        errs or gives a value that is not of the declared type.
+        errs or gives a value that is not of the declared type. A feature with parts has all of them in `fields`, or is
+        rejected whole.
     """
     invocation = context.invoke(records.ComputeFeature, *evidence)
     try:
@@ -60,8 +65,11 @@ def compute_feature(
         ]
         known = _values_of(invocation, statistics=statistics, summaries=summaries)
         event = context.transaction.record(evidence[0].anchor) if evidence else None
-        scope = Scope(context, invocation, stage="feature", event=event, evidence=evidence, extra=known)
-        value = _evaluate(scope, feature_type)
+        values = {}
+        for part in feature_type.computed:
+            extra = known.get(part.name, {})
+            scope = Scope(context, invocation, stage="feature", event=event, evidence=evidence, extra=extra)
+            values[part.name] = _evaluate(scope, part, over=feature_type.over)
     except Refused as refused:
         return invocation.reject(refused)
 
@@ -70,22 +78,27 @@ def compute_feature(
         entity=context.entity.iri,
         name=name,
         context=context.record.iri,
-        value=value,
+        value=json.dumps(values, ensure_ascii=False) if feature_type.parts else values[""],
+        fields=values if feature_type.parts else {},
         confidence=_weakest_ground(context, invocation, summaries=summaries),
     )
     return Emission(context.transaction.mint(feature))
 
 
 def statistics_of(view: View, purpose: Purpose, feature_type: FeatureType) -> list[Statistic]:
-    """List the calls over windows in a feature's rule."""
-    return view.cache.get((Statistic, feature_type.iri), lambda _: _find_statistics(purpose, feature_type))
+    """List the calls over windows in a feature's rules."""
+
+    def find(_: object) -> list[Statistic]:
+        return [found for part in feature_type.computed for found in _find_statistics(purpose, feature_type, part)]
+
+    return view.cache.get((Statistic, feature_type.iri), find)
 
 
-def _find_statistics(purpose: Purpose, feature_type: FeatureType) -> list[Statistic]:
+def _find_statistics(purpose: Purpose, feature_type: FeatureType, part: FeaturePart) -> list[Statistic]:
     fields = []
     for evidence_type in feature_type.of:
         fields += list(purpose.fields_of[evidence_type].values())
-    _, calls = feature_type.parts
+    _, calls = part.split
     statistics = []
     for variable, (function, rule) in calls.items():
         # These are found only if the argument is nothing but a field. Several types of event may declare it.
@@ -95,6 +108,7 @@ def _find_statistics(purpose: Purpose, feature_type: FeatureType) -> list[Statis
         # A count of numbers can share the window that adds them up.
         counting = function == "COUNT" and not is_numeric
         statistic = Statistic(
+            part=part.name,
             variable=variable,
             function=function,
             slot=state.evidence_window(
@@ -106,7 +120,7 @@ def _find_statistics(purpose: Purpose, feature_type: FeatureType) -> list[Statis
                 counting=counting,
                 hidden=frozenset(field.name for field in fields),
             ),
-            prefers_integer=types == {"integer"} or feature_type.type == "integer",
+            prefers_integer=types == {"integer"} or part.type == "integer",
         )
         statistics.append(statistic)
     return statistics
@@ -138,16 +152,16 @@ def _slide_once(
 
 def _values_of(
     invocation: Invocation, *, statistics: list[Statistic], summaries: list[WindowSummary]
-) -> dict[str, int | float]:
-    """Return the statistics that have a value, by variable, and rest the result on their windows."""
-    values = {}
+) -> dict[str, dict[str, int | float]]:
+    """Return the statistics that have a value, by part and by variable, and rest the result on their windows."""
+    values: dict[str, dict[str, int | float]] = {}
     for statistic, summary in zip(statistics, summaries, strict=True):
         invocation.rest_on(summary.iri)
         if summary.refusal:
             raise summary.refusal
         value = _value_of(statistic, summary)
         if value is not None:
-            values[statistic.variable] = value
+            values.setdefault(statistic.part, {})[statistic.variable] = value
     return values
 
 
@@ -164,24 +178,24 @@ def _value_of(statistic: Statistic, summary: WindowSummary) -> int | float | Non
     return float(exact)
 
 
-def _evaluate(scope: Scope, feature_type: FeatureType) -> Scalar:
-    """Evaluate a feature's rule, in a scope whose `extra` has the values of its statistics."""
-    rule, calls = feature_type.parts
+def _evaluate(scope: Scope, part: FeaturePart, *, over: timedelta | None) -> Scalar:
+    """Evaluate one of a feature's rules, in a scope whose `extra` has the values of its statistics."""
+    rule, calls = part.split
     variable = rule[1:]
     if variable in calls:
         # The rule is one call and nothing more, so it needs no query.
         value = scope.extra.get(variable)
     else:
         (value,) = scope.evaluate(rule)
-    if value is None and len(scope.extra) < len(calls) and feature_type.over:
-        raise Refused("empty-window", f"There is no evidence in the last {show_duration(feature_type.over)}.")
-    return _as_declared_type(scope, feature_type, value=value)
+    if value is None and len(scope.extra) < len(calls) and over:
+        raise Refused("empty-window", f"There is no evidence in the last {show_duration(over)}.")
+    return _as_declared_type(scope, part, value=value)
 
 
-def _as_declared_type(scope: Scope, feature_type: FeatureType, *, value: Scalar | None) -> Scalar:
-    """Return a feature's value, or refuse one that is not of its type."""
-    rule = feature_type.value
-    match feature_type.type:
+def _as_declared_type(scope: Scope, part: FeaturePart, *, value: Scalar | None) -> Scalar:
+    """Return a part's value, or refuse one that is not of its type."""
+    rule = part.value
+    match part.type:
         case "number":
             return scope.as_number(rule, value)
         case "score":
@@ -191,13 +205,13 @@ def _as_declared_type(scope: Scope, feature_type: FeatureType, *, value: Scalar 
         case "boolean":
             return scope.as_boolean(rule, value)
     scalar = scope.as_scalar(rule, value)
-    expected = int if feature_type.type == "integer" else str
+    expected = int if part.type == "integer" else str
     # `isinstance` would take true and false for integers.
     if type(scalar) is not expected:
-        message = f"The rule `{rule}` gives {scalar!r}, which is not of the type {feature_type.type}."
+        message = f"The rule `{rule}` gives {scalar!r}, which is not of the type {part.type}."
         raise Refused("wrong-value-type", message)
-    if feature_type.one_of and scalar not in feature_type.one_of:
-        message = f"The rule `{rule}` gives {scalar!r}, not one of: {', '.join(feature_type.one_of)}."
+    if part.one_of and scalar not in part.one_of:
+        message = f"The rule `{rule}` gives {scalar!r}, not one of: {', '.join(part.one_of)}."
         raise Refused("out-of-range", message)
     return scalar
 

@@ -16,6 +16,7 @@ from rightful.algebra.purposes.model import (
     ClaimType,
     EventType,
     EvidenceType,
+    FeaturePart,
     FeatureType,
     Purpose,
     TimeColumn,
@@ -124,6 +125,8 @@ def _named_sections(purpose: Purpose) -> Iterator[Mapping[str, Declaration]]:
         yield event.fields
     for claim in purpose.claims.values():
         yield claim.arguments
+    for feature in purpose.features.values():
+        yield feature.parts
     for action in purpose.actions.values():
         yield action.arguments
 
@@ -242,25 +245,40 @@ def _check_claim(purpose: Purpose, claim: ClaimType, admission: _Scope) -> None:
 
 def _check_feature(purpose: Purpose, feature: FeatureType, scope: _Scope) -> None:
     _check_known(feature, "of", names=feature.of, known=purpose.evidence, what="type of evidence")
-    try:
-        outer_rule, aggregates = feature.parts
-    except ValueError as error:
-        raise feature.error("value", str(error)) from None
-    window_settings = (aggregates, feature.of, feature.over)
-    if any(window_settings) and not all(window_settings):
-        problem = "`of`, `over` and an aggregate such as AVG(?value) go together. Give all three, or none."
-        raise feature.error("value", problem)
+    if (feature.value is None) == (not feature.parts):
+        raise feature.error("", "give it either a `value`, or named `parts` that each have one.")
+    if feature.parts and (feature.type != "number" or feature.one_of):
+        raise feature.error("", "each part has its own `type` and `one-of`. Move them there.")
 
     item_scope = [variable_name(name) for name in _evidence_fields(purpose, feature.of)]
     if any(purpose.events[event].interval for evidence in feature.of for event in purpose.evidence[evidence].of):
         item_scope += purpose.interval_variables
+    aggregates = [_aggregates_of(part) for part in feature.computed]
+    window_settings = (any(aggregates), feature.of, feature.over)
+    if any(window_settings) and not all(window_settings):
+        problem = "`of`, `over` and an aggregate such as AVG(?value) go together. Give all three, or none."
+        raise feature.error("parts" if feature.parts else "value", problem)
+    for part in feature.computed:
+        _check_feature_part(part, scope=scope, item_scope=item_scope)
+
+
+def _aggregates_of(part: FeaturePart) -> dict[str, tuple[str, Rule]]:
+    try:
+        _, aggregates = part.split
+    except ValueError as error:
+        raise part.error("value", str(error)) from None
+    return aggregates
+
+
+def _check_feature_part(part: FeaturePart, *, scope: _Scope, item_scope: Collection[str]) -> None:
+    outer_rule, aggregates = part.split
     for _function, argument in aggregates.values():
         if argument.other_prefixes:
-            raise feature.error("value", "an aggregate reads only an item's fields. Read the loads outside it.")
-        _check_rule(feature, "value", rule=argument, scope=item_scope)
-    _check_rule(feature, "value", rule=outer_rule, scope=[*scope, *aggregates])
-    if feature.one_of and feature.type != "text":
-        raise feature.error("one-of", "categories are text. Add `type: text`.")
+            raise part.error("value", "an aggregate reads only an item's fields. Read the loads outside it.")
+        _check_rule(part, "value", rule=argument, scope=item_scope)
+    _check_rule(part, "value", rule=outer_rule, scope=[*scope, *aggregates])
+    if part.one_of and part.type != "text":
+        raise part.error("one-of", "categories are text. Add `type: text`.")
 
 
 def _check_meaning(purpose: Purpose, scope: _Scope) -> None:

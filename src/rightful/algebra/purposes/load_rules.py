@@ -47,10 +47,11 @@ def load_rules(purpose: Purpose) -> list[PlacedRule]:
     for stage, section in sections:
         placed += _within(section, scopes[stage])
     for feature in purpose.features.values():
-        rule, statistics = feature.parts
-        if rule.other_prefixes:
-            inputs = rule.variables.intersection([*scopes["feature"], *statistics])
-            placed.append(PlacedRule(rule, declaration=feature, key="value", inputs=inputs))
+        for part in feature.computed:
+            rule, statistics = part.split
+            if rule.other_prefixes:
+                inputs = rule.variables.intersection([*scopes["feature"], *statistics])
+                placed.append(PlacedRule(rule, declaration=part, key="value", inputs=inputs))
     for action in purpose.actions.values():
         placed += _within(action, [*scopes["action"], *map(variable_name, action.arguments)])
     return placed

@@ -21,6 +21,7 @@ from rightful.ledger.declarations.table import Declaration, Words, spelt
 Risk: TypeAlias = Literal["low", "medium", "high", "critical"]
 RISKS: tuple[str, ...] = get_args(Risk)
 """The tiers of risk, from the lowest."""
+FeatureValueType: TypeAlias = Literal["number", "integer", "score", "duration", "boolean", "text"]
 ONE = Rule("1")
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 """What a purpose, and anything that it declares, may be called."""
@@ -236,25 +237,47 @@ class ClaimType(Declaration):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FeaturePart(Declaration):
+    """One typed value of a feature, and the rule that computes it."""
+
+    TYPE = "alg:FeaturePart"
+    SHORTHAND = ("value",)
+
+    value: Rule = field(metadata=spelt(term="alg:valueRule"))
+    type: FeatureValueType = field(default="number", metadata=spelt(term="alg:valueType"))
+    one_of: tuple[str, ...] = ()
+    means: str | None = None
+
+    @cached_property
+    def split(self) -> tuple[Rule, dict[str, tuple[str, Rule]]]:
+        """The rule with variables in place of its aggregates, and the function and the argument of each of those."""
+        return self.value.aggregates()
+
+
+@dataclass(frozen=True, kw_only=True)
 class FeatureType(Declaration):
-    """A value that is computed from the newest evidence, or from a window of it."""
+    """A value, or a structure of named `parts`, that is computed from the newest evidence or from a window of it."""
 
     TYPE = "alg:FeatureType"
     SHORTHAND = ("value",)
 
-    value: Rule = field(metadata=spelt(term="alg:valueRule"))
-    type: Literal["number", "integer", "score", "duration", "boolean", "text"] = field(
-        default="number", metadata=spelt(term="alg:valueType")
-    )
+    value: Rule | None = field(default=None, metadata=spelt(term="alg:valueRule"))
+    type: FeatureValueType = field(default="number", metadata=spelt(term="alg:valueType"))
     one_of: tuple[str, ...] = ()
     of: tuple[str, ...] = ()
     over: timedelta | None = None
     means: str | None = None
+    parts: Mapping[str, FeaturePart] = field(default_factory=dict, metadata=spelt(term="alg:featurePart"))
 
     @cached_property
-    def parts(self) -> tuple[Rule, dict[str, tuple[str, Rule]]]:
-        """The rule with variables in place of its aggregates, and the function and the argument of each of those."""
-        return self.value.aggregates()
+    def computed(self) -> list[FeaturePart]:
+        """All that is computed for it: its parts, or else its one value as a part with no name."""
+        if self.value is None:
+            return list(self.parts.values())
+        whole = FeaturePart(
+            value=self.value, type=self.type, one_of=self.one_of, written_at=self.written_at, written_in=self.written_in
+        )
+        return [whole]
 
 
 @dataclass(frozen=True, kw_only=True)
