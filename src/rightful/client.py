@@ -11,6 +11,7 @@ from rightful.algebra.ingestion.batches import BATCH_ROWS
 from rightful.algebra.ingestion.inputs import Input
 from rightful.algebra.ingestion.summary import MAX_UNREADABLE, IngestionSummary
 from rightful.algebra.purposes.model import Purpose
+from rightful.algebra.row_retraction import record_id
 from rightful.algebra.service import PurposeLike
 from rightful.algebra.timers import service as timers
 from rightful.algebra.traces.views import Trace
@@ -474,7 +475,8 @@ class Ledger:
         """Withdraw raw data, evidence, a claim, a signal, a remembered event or a load, for good. This writes.
 
         Args:
-            id: The record to withdraw.
+            id: The record to withdraw. A row is withdrawn under every purpose: name its raw data, its event, or its
+                `alg:row`.
             reason: Why, in words. It is kept for whoever asks.
             by: Who withdraws it. By default, the user who runs this process.
             copies: For the gate's evidence, whether to withdraw its identical copies too, all in one commit.
@@ -485,7 +487,7 @@ class Ledger:
         Raises:
             BadInput: The id names no record that can be retracted, or the reason is blank.
         """
-        return retractions.retract(self.session, id, reason, by=by, copies=copies)
+        return retractions.retract(self.session, record_id(self.session, id), reason, by=by, copies=copies)
 
     def impact(self, id: str) -> Impact:
         """Find what rests on a record, whether or not it is withdrawn.
@@ -499,7 +501,7 @@ class Ledger:
         Raises:
             BadInput: The id names nothing in the store.
         """
-        return retractions.impact(self.session, id)
+        return retractions.impact(self.session, record_id(self.session, id))
 
     def what_if(
         self, purpose: PurposeLike, *, against: str | None = None, progress: Progress | None = None

@@ -6,6 +6,7 @@ import pyoxigraph as ox
 
 from rightful import Ledger
 from rightful.algebra import load_purpose
+from rightful.core.iris import Iri
 from rightful.core.vocabulary import expand
 from rightful.graph.shacl.shapes import TYPE, our_hierarchy
 from support import stored_turtle
@@ -165,7 +166,8 @@ def kiln(folder):
     (folder / "sizes.ttl").write_text("<https://example.org/kiln-2> <https://example.org/size> 3 .")
     ledger.load(folder / "sizes.ttl")
     with_gap = [{"kind": "heat", "time": f"2024-03-02 07:{n}", "value": 1} for n in (10, 50)]
-    ledger.run(folder / "linked.yaml", with_gap, entity="kiln-2")
+    linked = ledger.run(folder / "linked.yaml", with_gap, entity="kiln-2")
+    ledger.retract(f"{Iri(linked.latest_result).transaction}/RawData1", "A trial", by="owner")
     ledger.run(purpose, folder / "readings.csv")
     ledger.register("kiln-1", attributes={"limit": 105.0})
     ledger.approvals.enrol("officer", ["eraser"])

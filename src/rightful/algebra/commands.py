@@ -95,6 +95,17 @@ OVERHEAR = CommandKind[EventContent]("overhear")
 REFUSE = CommandKind[RefuseContent]("refuse")
 
 
+class RetractRowContent(TypedDict):
+    """The identity of a row that no purpose may rely on, why, and who says so."""
+
+    row: str
+    reason: str
+    by: str
+
+
+RETRACT_ROW = CommandKind[RetractRowContent]("retract-row")
+
+
 # Timers
 
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from rightful.algebra.entity_iris import linked_iri
 from rightful.algebra.ingestion.rematching import WRITTEN
-from rightful.algebra.registry import CASES, IDENTITIES, REFUSED, resolve
+from rightful.algebra.registry import CASES, IDENTITIES, REFUSED, RETRACTED, resolve
 from rightful.algebra.spellings import Spellings
 from rightful.journal.entries import Subject
 from rightful.journal.journal import Journal
@@ -25,6 +25,8 @@ class _Entities(Erasable):
         """Return the entity that a subject is about. Any of its identifiers names it, and so does the subject."""
         if subject.startswith(IDENTITIES):
             identifier = subject.removeprefix(IDENTITIES)
+        elif subject.startswith(RETRACTED):
+            identifier = subject.removeprefix(RETRACTED)
         elif subject.startswith((CASES, REFUSED)):
             purpose_and_entity = subject.partition("/")[2]
             identifier = purpose_and_entity.partition("/")[2]

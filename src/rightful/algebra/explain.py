@@ -10,6 +10,7 @@ from rightful.algebra import records
 from rightful.algebra.arrows.model import Arrow
 from rightful.algebra.outcomes import OUTCOMES, Outcome, main_result, step
 from rightful.algebra.outline import AlgebraOutline, purpose_of, raw_data_of
+from rightful.algebra.row_retraction import StoredRow
 from rightful.algebra.vectors import similarity
 from rightful.core.display import counted
 from rightful.core.iris import Iri
@@ -44,6 +45,9 @@ def line(view: View, record: Record) -> Line:
             return _raw_data_line(record)
         case records.Event():
             return Line("event", f"{record.name} of {record.candidate}, {_span(record) or show_time(record.time)}")
+        case records.RowRetraction():
+            made = f"{show_time(record.generated_at_time)} by {record.by}"
+            return Line("retracted", f"the row {record.row}, {made}: {record.description}")
         case records.Profile():
             return Line("profile", ", ".join(_exact(record.attributes)))
         case records.Window():
@@ -259,5 +263,6 @@ DESCRIBER = Describer(
     main_record=main_result,
     conclusion=conclusion,
     retractable=(records.RawData.type, records.Evidence.type, records.Claim.type, records.Signal.type),
+    shared=StoredRow.behind,
     results=OUTCOMES,
 )

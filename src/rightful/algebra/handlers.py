@@ -1,6 +1,6 @@
 """The function that decides each of the algebra's kinds of command."""
 
-from rightful.algebra import chain, commands, perception, registry
+from rightful.algebra import chain, commands, perception, registry, retracted_rows
 from rightful.algebra.arrows import registry as arrows
 from rightful.algebra.timers import firing
 from rightful.ledger.transaction import handler_table, handles
@@ -15,6 +15,7 @@ HANDLERS = handler_table(
     handles(commands.COMPOSE, chain.observe),
     handles(commands.OVERHEAR, chain.observe),
     handles(commands.REFUSE, perception.refuse),
+    handles(commands.RETRACT_ROW, retracted_rows.record_retraction),
     handles(commands.START_TIMERS, firing.start_timers),
     handles(commands.FIRE, firing.fire),
     handles(commands.DECLARE_ARROW, arrows.declare),

@@ -220,6 +220,37 @@ class Subscription(Record):
         return line
 
 
+class RowRetraction(Record):
+    """A record that a row is retracted under every purpose, those that read it later included. Each copy that was
+    stored by then has a core:Withdrawal.
+    """
+
+    type = "alg:RowRetraction"
+    prov_type = "prov:Entity"
+
+    row: str
+    description: str
+    by: str
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "alg:row": "row",
+        "core:description": "description",
+        "core:by": "by",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";alg:row {literals.text(self.row)}"
+            f";core:description {literals.text(self.description)}"
+            f";core:by {literals.text(self.by)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        return line
+
+
 class Operator(Record):
     """One run of one of the nine steps that lead from an event to an action. It generates exactly one record."""
 

@@ -6,6 +6,7 @@ from typing import Final
 
 from rightful.algebra import commands, registry
 from rightful.algebra.perception import has_declared_id
+from rightful.algebra.records import RejectionReason
 from rightful.ledger.command import Command
 
 _REASON: Final = "breaks-shape"
@@ -15,13 +16,13 @@ def substitute(batch: Sequence[Command], reason: str) -> list[Command] | None:
     """Refuse the first command's row or, if it sets up an entity for some rows, all of those."""
     refused, *rest = batch
     if commands.OBSERVE.matches(refused):
-        return [_refusal(refused, reason), *rest]
+        return [refusal_of(refused, _REASON, reason), *rest]
     if not any(_is_row_of(command, refused.subject) for command in rest):
         return None
     substitutes = []
     for command in rest:
         if _is_row_of(command, refused.subject):
-            substitutes.append(_refusal(command, f"Its entity is refused. {reason}"))
+            substitutes.append(refusal_of(command, _REASON, f"Its entity is refused. {reason}"))
         elif command.subject != refused.subject:
             substitutes.append(command)
     return substitutes
@@ -32,7 +33,8 @@ def _is_row_of(command: Command, subject: str) -> bool:
     return commands.OBSERVE.matches(command) and registry.registration(command.receipt["candidate"]).subject == subject
 
 
-def _refusal(row: Command, message: str) -> Command:
+def refusal_of(row: Command, reason: RejectionReason, message: str) -> Command:
+    """Make the command that stores, as refused, a row that was about to be evaluated."""
     row_id = str(row.id)
     if has_declared_id(row):
         # This id is from the row's own column, so another row may have it too.
@@ -40,7 +42,7 @@ def _refusal(row: Command, message: str) -> Command:
     return Command(
         kind=commands.REFUSE.name,
         subject=f"{registry.REFUSED}{row.content['purpose']}/{row.receipt['candidate']}",
-        content={**row.content, "reason": _REASON},
-        id=f"{_REASON}:{row_id}",
+        content={**row.content, "reason": reason},
+        id=f"{reason}:{row_id}",
         receipt={**row.receipt, "message": message},
     )

@@ -28,6 +28,7 @@ PURPOSES = "purpose/"
 IDENTITIES = "identity/"
 CASES = "case/"
 REFUSED = "refused/"
+RETRACTED = "retracted/"
 
 OBSERVERS = "observers"
 """The subject that has, for each purpose that observes others' actions, the version that does so."""
@@ -145,9 +146,14 @@ def identifiers(journal: Journal) -> list[str]:
     return [subject.name.removeprefix(IDENTITIES) for subject in journal.subjects(IDENTITIES)]
 
 
+def is_identifier(text: str) -> bool:
+    """Say whether a text can name an entity."""
+    return 0 < len(text) <= MAX_IDENTIFIER and text == text.strip() and not has_surrogate(text)
+
+
 def checked_identifier(identifier: str) -> str:
     """Return a text, or raise BadInput if it cannot name an entity."""
-    if not 0 < len(identifier) <= MAX_IDENTIFIER or identifier != identifier.strip() or has_surrogate(identifier):
+    if not is_identifier(identifier):
         problem = f"1 to {MAX_IDENTIFIER} whole characters, with no space at either end"
         raise BadInput("bad-identifier", f"{identifier[:80]!r} cannot name an entity: use {problem}.")
     return identifier

@@ -5,6 +5,8 @@ subject, nothing more is stored, and the rows of every earlier release have one 
 
     identity = identity_of(transaction.command)
     identity = identity_of(view.command_of(raw_data.iri))
+
+Stores hold identities, so their form may not change. A credential counts as redacted, even where a purpose kept it.
 """
 
 import json

@@ -30,6 +30,7 @@ from rightful.algebra.perception import Perceiver
 from rightful.algebra.purposes.loading import load_purpose
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.records import Action
+from rightful.algebra.row_retraction import extend_early_retractions
 from rightful.algebra.timers.service import starting_commands
 from rightful.algebra.traces.views import Trace, build_trace
 from rightful.core.errors import BadInput
@@ -152,6 +153,7 @@ def run(
 def _declare_with(session: Session, purpose: Purpose, *, entities: Sequence[str]) -> Purpose:
     """Write a purpose, its file's entities and those that the user named. Return the purpose as it is stored."""
     writer = session.writer(create=True)
+    extend_early_retractions(session)
     view = writer.view()
     purpose = bind(purpose, view)
     commands = registry.declaration_with_entities(purpose)

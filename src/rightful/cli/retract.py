@@ -26,7 +26,7 @@ _SHOWN_IN_FULL = ("action", "decision", "call")
 
 
 def retract(
-    id: Annotated[str, typer.Argument(help="Raw data, evidence, a claim, a signal or a load, by its id.")],
+    id: Annotated[str, typer.Argument(help="A row, evidence, a claim, a signal or a load, by its id.")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why it cannot be relied on.")],
     copies: Annotated[
         bool, typer.Option("--copies", help="For the gate's evidence: withdraw every identical copy of it too.")
@@ -101,6 +101,8 @@ def _say_impact(impact: "Impact") -> None:
     if impact.retracted_copies:
         others = counted(len(impact.retracted_copies), "other record")
         say(f"{short} {state}, with the same result in {others}. On them rest: {counts}.")
+    elif len(impact.readings) > 1:
+        say(f"{short} {state}. Its row is stored {len(impact.readings):,} times, and on those rest: {counts}.")
     else:
         say(f"{short} {state}. On it rest: {counts}.")
 

@@ -136,7 +136,7 @@ def say_summary(summary: "IngestionSummary") -> None:
     if summary.outdated:
         say(f"{summary.outdated:,} of the rows in the store were decided on a load that has since been withdrawn.")
         say("They were not evaluated again. For that, raise the purpose's version: its actions will be new ones.")
-    if summary.unreadable + summary.unmatched > summary.refused:
+    if summary.unreadable + summary.unmatched + summary.retracted > summary.refused:
         _say_earlier_problems(summary)
     _say_repeats(summary)
     if summary.late:

@@ -284,6 +284,11 @@ class Journal:
             if cut is None or position <= cut.position(stream):
                 yield self._entry_from(row)
 
+    def entries_without_id(self, subject: int) -> list[Entry]:
+        """List the entries of a subject whose commands have no id, in order."""
+        sql = "SELECT * FROM entries WHERE subject = ?1 AND command_key IS NULL ORDER BY version"
+        return [self._entry_from(row) for row in self.engine.rows(sql, subject)]
+
     def cut(self) -> Cut:
         """Return all that is committed now."""
         cut = Cut()

@@ -9,8 +9,8 @@ No entry records that reading, and a replay needs no shapes.
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -76,6 +76,10 @@ _MakeCommands: TypeAlias = Callable[[View], Iterable[Command]]
 """Makes a batch for one attempt. It commits only if what this read of the view has not moved."""
 
 
+class NoLongerHolds(Exception):
+    """A batch was not committed, because the condition given to `Writer.provided` had become false."""
+
+
 def command_key(view: View, command: Command) -> bytes | None:
     """Return the key under which the journal finds a command by its id, if it has one."""
     if command.id is None:
@@ -94,6 +98,7 @@ class Writer:
         self.handlers = handlers
         self._cache = Cache()
         self._worker: Worker | None = None
+        self._conditions: list[Callable[[], bool]] = []
 
     def close(self) -> None:
         """End the process that runs the queries of loaded shapes, if there is one."""
@@ -103,6 +108,19 @@ class Writer:
     def view(self) -> View:
         """Return a new view of the journal, which shares this writer's cache."""
         return View(self.journal, self._cache)
+
+    @contextmanager
+    def provided(self, condition: Callable[[], bool]) -> Iterator[None]:
+        """Open a context in which a batch commits only if a condition holds, and otherwise raises `NoLongerHolds`.
+
+        It is tested while the batch's subjects are held. Whoever makes it false must first call `Journal.hold_all`.
+        Unlike a subject that is read, it adds nothing to the entries.
+        """
+        self._conditions.append(condition)
+        try:
+            yield
+        finally:
+            self._conditions.pop()
 
     def submit(self, commands: Sequence[Command], instead: Instead = None) -> list[Receipt]:
         """Decide commands in order, and commit all their entries, or none.
@@ -231,6 +249,8 @@ class Writer:
             )
             if listing is None and (now := self.journal.subject(SHAPES)) and now.version:
                 raise RolledBack("storage", "Nothing was written, since shapes were loaded meanwhile. Try again.")
+            if not all(condition() for condition in self._conditions):
+                raise NoLongerHolds
 
     def _decide(self, make_commands: _MakeCommands, instead: Instead) -> "_Batch":
         """Decide a batch on one snapshot, and raise ShapeRefusal if it breaks a loaded shape."""

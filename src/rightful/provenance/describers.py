@@ -10,13 +10,16 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from rightful.core.iris import Iri
 from rightful.core.modules import MODULE_BY_PREFIX
 from rightful.core.records import Record
 from rightful.ledger.view import View
 from rightful.provenance.explanation import Explanation
+
+if TYPE_CHECKING:
+    from rightful.ledger.session import Session
 
 CORE = "core"
 
@@ -131,6 +134,16 @@ def last_record(records: Sequence[Record]) -> Record:
     return records[-1]
 
 
+class SharedRecord(Protocol):
+    """Something of which the store has several records that stand or fall together, as a row has for each purpose."""
+
+    def records(self) -> list[Iri]:
+        """List those records."""
+
+    def retract(self, *, reason: str, by: str) -> list[Iri]:
+        """Withdraw them all in one commit, and list them."""
+
+
 class Describer(NamedTuple):
     """All that one module says of its records."""
 
@@ -143,6 +156,8 @@ class Describer(NamedTuple):
     """The types of record that a user may retract."""
     copies: Callable[[View, Record], list[Copy]] | None = None
     """List a record's identical copies, oldest first, for a retraction to offer."""
+    shared: Callable[["Session", Record], SharedRecord | None] | None = None
+    """Give what a record is one of several records of, if it is."""
     results: Collection[str] = ()
     """The types of record that speak for their whole entry, even if it also has records of core's."""
 

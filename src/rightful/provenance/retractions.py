@@ -1,5 +1,6 @@
 """The service that retracts a ground, and finds what rests on one. A retraction is never undone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from rightful.core.errors import BadInput
@@ -11,7 +12,7 @@ from rightful.ledger.ids import locate, locate_erased
 from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session, user
 from rightful.ledger.view import View
-from rightful.provenance.describers import Conclusion, Copy, copies_of, is_retractable
+from rightful.provenance.describers import Conclusion, Copy, SharedRecord, copies_of, describer_of, is_retractable
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Impact:
         entities: The entities that those actions were on, which may need a correction.
         copies: For the gate's evidence, the records that hold the very same result and are not withdrawn.
         retracted_copies: The copies that were retracted together with it. The other lists then cover these too.
+        readings: For a row, its raw data under each purpose and version that has it. The other lists cover them all.
     """
 
     record: str
@@ -43,6 +45,7 @@ class Impact:
     entities: list[str] = field(default_factory=list)
     copies: list[Copy] = field(default_factory=list)
     retracted_copies: list[Copy] = field(default_factory=list)
+    readings: list[str] = field(default_factory=list)
 
 
 def retract(session: Session, id: str, reason: str, *, by: str | None = None, copies: bool = False) -> Impact:
@@ -51,6 +54,10 @@ def retract(session: Session, id: str, reason: str, *, by: str | None = None, co
     `Ledger.retract` describes the arguments.
     """
     records, record = locate(session.journal(), id)
+    if record is not None and (shared := _shared(session, record)):
+        withdrawn = shared.retract(reason=checked_reason(reason), by=user(by))
+        with session.journal().reading():
+            return _impact_of(session, record, retracted_copies=[], readings=withdrawn)
     if record is None or not is_retractable(record):
         choices = ", ".join(choice.iri.short for choice in records if is_retractable(choice)) or "none"
         message = f"Name raw data, evidence, a claim, a signal, a remembered event or a load. That run has: {choices}."
@@ -81,7 +88,15 @@ def impact(session: Session, id: str) -> Impact:
         records, record = locate(journal, id)
         if record is None:
             record = next(filter(is_retractable, records), records[-1])
-        return _impact_of(session, record, retracted_copies=[])
+        shared = _shared(session, record)
+        return _impact_of(session, record, retracted_copies=[], readings=shared.records() if shared else ())
+
+
+def _shared(session: Session, record: Record) -> SharedRecord | None:
+    find = describer_of(record).shared
+    if find is None:
+        return None
+    return find(session, record)
 
 
 def _standing_copies(view: View, record: Record) -> list[Copy]:
@@ -92,14 +107,16 @@ def _with_copies(record: Record, copies: list[Copy]) -> list[Iri]:
     return [record.iri, *(Iri(copy.id) for copy in copies)]
 
 
-def _impact_of(session: Session, record: Record, retracted_copies: list[Copy]) -> Impact:
+def _impact_of(session: Session, record: Record, retracted_copies: list[Copy], readings: Sequence[Iri] = ()) -> Impact:
     view = session.view()
-    withdrawal = withdrawals.withdrawal_of(view, record.iri)
+    roots = readings or _with_copies(record, retracted_copies)
+    withdrawal = withdrawals.withdrawal_of(view, roots[0])
     found = Impact(
         record=record.iri,
         withdrawal=withdrawal.iri if withdrawal else None,
         copies=_standing_copies(view, record),
         retracted_copies=retracted_copies,
+        readings=list(readings),
     )
     lists_by_class = {
         "Claim": found.claims,
@@ -109,7 +126,7 @@ def _impact_of(session: Session, record: Record, retracted_copies: list[Copy]) -
         "Reply": found.decisions,
         "Judgement": found.calls,
     }
-    for iri, body in withdrawals.resting_on(session.journal(), *_with_copies(record, retracted_copies)):
+    for iri, body in withdrawals.resting_on(session.journal(), *roots):
         if iri.kind not in lists_by_class:
             continue
         if dependant := turtle.find(iri, body):

@@ -6,7 +6,7 @@ commit it. No row is dropped: one that has no registered entity, or whose id is 
 
 import json
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
@@ -17,11 +17,12 @@ from rightful.algebra.ingestion.placeholders import is_placeholder
 from rightful.algebra.ingestion.rematching import WRITTEN, EarlierCases
 from rightful.algebra.perception import Arrival
 from rightful.algebra.results import Refused
+from rightful.algebra.retracted_rows import RetractedRows
 from rightful.algebra.row_grounds import with_grounds
 from rightful.core.errors import suggest
 from rightful.ledger.command import Command
 from rightful.ledger.view import View
-from rightful.ledger.writer import Receipt, Writer, command_key
+from rightful.ledger.writer import NoLongerHolds, Receipt, Writer, command_key
 
 _MAX_HINTS = 50
 
@@ -231,6 +232,13 @@ def _problem_with_name(arrival: Arrival, name: str, lookups: _Lookups) -> str | 
 
 def commit(writer: Writer, rows: Sequence[Addressed]) -> list[Receipt]:
     """Write rows, and the entities that they register, as one batch. Return one receipt for each row."""
+    while True:
+        retracted = RetractedRows(writer.view())
+        with suppress(NoLongerHolds), writer.provided(retracted.are_all):
+            return _submit(writer, rows, retracted)
+
+
+def _submit(writer: Writer, rows: Sequence[Addressed], retracted: RetractedRows) -> list[Receipt]:
     # A command holds a dict and so has no hash. The writer hands back the very object that it was given.
     refusals = {id(row.command): row.on_conflict for row in rows}
 
@@ -240,7 +248,7 @@ def commit(writer: Writer, rows: Sequence[Addressed]) -> list[Receipt]:
         message = f"{refusal.receipt['message']}: {str(conflict.run)[:10]}."
         return replace(refusal, receipt={**refusal.receipt, "message": message})
 
-    receipts = writer.submit(_with_registrations(rows), refusal_for)
+    receipts = writer.submit(retracted.refuse_among(_with_registrations(rows)), refusal_for)
     about_entities = (commands.REGISTER.name, commands.LINK.name)
     return [receipt for receipt in receipts if receipt.command.kind not in about_entities]
 

@@ -200,6 +200,7 @@ class IngestionSummary:
         unreadable: How many rows, new or not, were lost: to a bad cell, an unregistered entity, a future time, another
             row's id or a loaded shape. Running the same input again gives the same count.
         unmatched: How many rows, new or not, match no type of event. They are not counted as unreadable.
+        retracted: How many rows, new or not, were not evaluated because they had been retracted before.
         late: How many new rows came after a newer row of their entity, and so were evaluated at that row's time.
         too_late: How many of those came too late to count: they were outside the aggregate's window, or stale.
         notices: What may be a mistake though it refused no row, such as an optional field that has no column.
@@ -223,6 +224,7 @@ class IngestionSummary:
     outdated: int = 0
     unreadable: int = 0
     unmatched: int = 0
+    retracted: int = 0
     late: int = 0
     too_late: int = 0
     notices: list[str] = field(default_factory=list)
@@ -250,6 +252,8 @@ class Tally:
         file.rows += 1
         if fate.refusal == UNKNOWN_EVENT:
             summary.unmatched += 1
+        elif fate.refusal == "withdrawn":
+            summary.retracted += 1
         elif fate.refusal:
             summary.unreadable += 1
             file.unreadable += 1

@@ -78,7 +78,7 @@ def _step_of(entry: Entry, command: Command, view: View) -> Step | None:
 
 def _row_step(position: int, command: Command) -> RowStep | None:
     receipt = command.receipt
-    if ANNOUNCED in receipt or command.content.get("reason") == "breaks-shape":
+    if ANNOUNCED in receipt or command.content.get("reason") in ("breaks-shape", "withdrawn"):
         return None
     row_id = str(command.id)
     if commands.REFUSE.matches(command):

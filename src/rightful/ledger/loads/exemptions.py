@@ -51,6 +51,7 @@ EXEMPT: dict[str, _Condition] = {
     "memory-effect": _always,
     # Retractions. A token is revoked by one, and so are shapes.
     "retract": _always,
+    "retract-row": _always,
     "gate-invalidate": _always,
     "memory-retire": _always,
     "remove-arrow": _always,
