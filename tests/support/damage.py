@@ -168,6 +168,8 @@ def kiln(folder):
     with_gap = [{"kind": "heat", "time": f"2024-03-02 07:{n}", "value": 1} for n in (10, 50)]
     linked = ledger.run(folder / "linked.yaml", with_gap, entity="kiln-2")
     ledger.retract(f"{Iri(linked.latest_result).transaction}/RawData1", "A trial", by="owner")
+    (folder / "linked.yaml").write_text(LINKED.replace("version: 1.0.0", "version: 1.0.1"))
+    ledger.run(folder / "linked.yaml", [{"kind": "heat", "time": "2024-03-02 07:51", "value": 1}], entity="kiln-2")
     ledger.run(purpose, folder / "readings.csv")
     ledger.register("kiln-1", attributes={"limit": 105.0})
     ledger.approvals.enrol("officer", ["eraser"])

@@ -172,6 +172,12 @@ def standing_denial(context: Context, asked: Asked) -> Approval | None:
         request = life_cycle.request_of(context.transaction.view, REQUESTS, denial)
         if _asked_by(request) == asked:
             return denial
+    for case in context.related:
+        for _, iri in sorted(context.transaction.state(case.subject, state.DENIALS).items()):
+            kept: Approval = context.transaction.record(iri)
+            request = life_cycle.request_of(context.transaction.view, REQUESTS, kept)
+            if _asked_by(request) == asked and not life_cycle.has_expired(REQUESTS, request, context.clock):
+                return kept
     return None
 
 

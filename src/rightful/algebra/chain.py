@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from rightful.algebra import approvals, followups, records, revised_signals, row_grounds, state
 from rightful.algebra.arrows.registry import ARROWS
+from rightful.algebra.carry_over import carry_over
 from rightful.algebra.commands import EventContent, PurposeAnswerContent, TransportContent
 from rightful.algebra.context import Context, Grounding, ground
 from rightful.algebra.ingestion import rematching
@@ -44,6 +45,8 @@ Emitted = TypeVar("Emitted")
 
 def begin(grounding: Grounding, time: datetime) -> Context:
     """Write the admission context, having first taken out of the state all that rests on something withdrawn."""
+    if grounding.related:
+        carry_over(grounding, time)
     withdrawals = recover(grounding)
     return project_context(grounding, time, withdrawals=withdrawals).value
 

@@ -43,6 +43,22 @@ class LinkContent(TypedDict):
     iri: str
 
 
+class RelateVersionsContent(TypedDict):
+    """Other versions of the purpose that the subject is a version of."""
+
+    versions: list[str]
+
+
+class IndexEmissionsContent(TypedDict):
+    """The rows that caused some of the emissions of the subject's case."""
+
+    purpose: str
+    rows: dict[str, list[str]]
+    """Their identities, by the IRI of the emission."""
+
+
+RELATE_VERSIONS = CommandKind[RelateVersionsContent]("relate-versions")
+INDEX_EMISSIONS = CommandKind[IndexEmissionsContent]("index-emissions")
 DECLARE = CommandKind[DeclareContent]("declare")
 SUBSCRIBE = CommandKind[SubscribeContent]("subscribe")
 REGISTER = CommandKind[RegisterContent]("register")

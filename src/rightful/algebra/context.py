@@ -13,6 +13,7 @@ from rightful.algebra.entity_iris import iri_in_case
 from rightful.algebra.load_reader import LoadReader, reader_for
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.registry import IDENTITIES
+from rightful.algebra.related_cases import RelatedCase, related_cases
 from rightful.algebra.results import Invocation, Refused
 from rightful.algebra.windows.evidence_totals import WindowSummary
 from rightful.core.iris import Iri
@@ -33,6 +34,7 @@ class Grounding:
     profile: records.Profile | None
     related_profiles: Mapping[str, records.Profile]
     loads: LoadReader | None
+    related: Sequence[RelatedCase]
 
 
 def ground(transaction: Transaction, purpose: Purpose, entity: records.Entity) -> Grounding:
@@ -51,6 +53,7 @@ def ground(transaction: Transaction, purpose: Purpose, entity: records.Entity) -
         profile=profile,
         related_profiles=related_profiles,
         loads=reader_for(transaction, purpose),
+        related=related_cases(transaction, purpose.key, entity.name),
     )
 
 
@@ -87,6 +90,7 @@ class Context:
         profile: The entity's attributes and relationships, if it has any.
         related_profiles: The profiles of the entities that it is related to, by relationship.
         loads: What reads the loads in force, if any of the purpose's rules does.
+        related: The other cases from which state carries over.
         record: The stored record of this context.
         stage: `admission` for `admit` and `form_claim`, and `full` for the operators after them.
         clock: The time of the case's latest event. It never goes back.
@@ -107,6 +111,7 @@ class Context:
     profile: records.Profile | None
     related_profiles: Mapping[str, records.Profile]
     loads: LoadReader | None
+    related: Sequence[RelatedCase]
     record: records.Context
     stage: records.ContextStage
     clock: datetime

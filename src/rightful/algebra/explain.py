@@ -50,6 +50,9 @@ def line(view: View, record: Record) -> Line:
             return Line("retracted", f"the row {record.row}, {made}: {record.description}")
         case records.Profile():
             return Line("profile", ", ".join(_exact(record.attributes)))
+        case records.CarryOver():
+            original: records.Evidence | records.Claim = view.record(Iri(record.was_derived_from[0]))
+            return Line("carried", f"from {view.record(original.entity).name} under {purpose_of(view, original).key}")
         case records.Window():
             return Line("window", counted(record.count, "item"))
         case records.WindowBlock():

@@ -1,6 +1,7 @@
 """The function that decides each of the algebra's kinds of command."""
 
 from rightful.algebra import chain, commands, perception, registry, retracted_rows
+from rightful.algebra import emissions, related_cases
 from rightful.algebra.arrows import registry as arrows
 from rightful.algebra.timers import firing
 from rightful.ledger.transaction import handler_table, handles
@@ -8,6 +9,8 @@ from rightful.ledger.transaction import handler_table, handles
 HANDLERS = handler_table(
     handles(commands.DECLARE, registry.declare),
     handles(commands.SUBSCRIBE, registry.subscribe),
+    handles(commands.RELATE_VERSIONS, related_cases.relate_versions),
+    handles(commands.INDEX_EMISSIONS, emissions.index_emissions),
     handles(commands.REGISTER, registry.register),
     handles(commands.IDENTIFY, registry.identify),
     handles(commands.LINK, registry.link),

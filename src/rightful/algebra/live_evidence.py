@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from rightful.algebra import records, state
+from rightful.algebra.carried_evidence import carry_over_of, is_among
 from rightful.algebra.context import Context
 from rightful.algebra.purposes.model import ClaimType
 from rightful.algebra.state import Slot
@@ -19,12 +20,15 @@ class Recency(NamedTuple):
 
     time: datetime
     sequence: int
+    is_own: bool
+    """False for a copy from a related case, which is older than the event at which it was made."""
     name: str
 
 
 def recency_of(evidence: records.Evidence) -> Recency:
     """Return the key by which evidence is sorted from old to new."""
-    return Recency(time=evidence.time, sequence=evidence.sequence, name=evidence.name)
+    is_own = carry_over_of(evidence) is None
+    return Recency(time=evidence.time, sequence=evidence.sequence, is_own=is_own, name=evidence.name)
 
 
 def keep_evidence(context: Context, evidence: Sequence[records.Evidence]) -> dict[str, list[records.Evidence]]:
@@ -35,7 +39,7 @@ def keep_evidence(context: Context, evidence: Sequence[records.Evidence]) -> dic
     """
     for item in evidence:
         for field in item.fields:
-            _displace_oldest(context.transaction, [state.newest_evidence(field)], item)
+            displace_oldest(context.transaction, [state.newest_evidence(field)], item)
     weighed = {}
     for claim_type in context.purpose.claims.values():
         items = _keep_for_claim(context, claim_type, evidence)
@@ -44,14 +48,19 @@ def keep_evidence(context: Context, evidence: Sequence[records.Evidence]) -> dic
     return weighed
 
 
+def slots_for_claim(claim_type: ClaimType) -> dict[str, list[Slot[records.Evidence]]]:
+    """Return the slots of the items that a claim weighs, by their type of evidence."""
+    return {
+        evidence_type: state.recent_evidence(claim=claim_type.name, evidence_type=evidence_type, count=claim_type.last)
+        for evidence_type in claim_type.of
+    }
+
+
 def _keep_for_claim(
     context: Context, claim_type: ClaimType, evidence: Sequence[records.Evidence]
 ) -> list[records.Evidence] | None:
     """Write the items that bear on a claim into its slots. Return all that it weighs, or None if it took no item."""
-    slots_by_type = {
-        evidence_type: state.recent_evidence(claim=claim_type.name, evidence_type=evidence_type, count=claim_type.last)
-        for evidence_type in claim_type.of
-    }
+    slots_by_type = slots_for_claim(claim_type)
     needed_fields = context.purpose.needed_by[claim_type.name]
     took_any = False
     for item in evidence:
@@ -59,7 +68,9 @@ def _keep_for_claim(
             continue
         if needed_fields and item.fields.keys().isdisjoint(needed_fields):
             continue
-        if _displace_oldest(context.transaction, slots_by_type[item.name], item):
+        if context.related and _is_held(context.transaction, slots_by_type[item.name], item):
+            continue
+        if displace_oldest(context.transaction, slots_by_type[item.name], item):
             took_any = True
     if not took_any:
         return None
@@ -75,7 +86,13 @@ def _keep_for_claim(
     return weighed
 
 
-def _displace_oldest(transaction: Transaction, slots: list[Slot[records.Evidence]], item: records.Evidence) -> bool:
+def _is_held(transaction: Transaction, slots: list[Slot[records.Evidence]], item: records.Evidence) -> bool:
+    """Say whether some slots hold a copy from the same row as an item."""
+    held = [slot.read(transaction) for slot in slots]
+    return is_among(transaction, item, filter(None, held))
+
+
+def displace_oldest(transaction: Transaction, slots: list[Slot[records.Evidence]], item: records.Evidence) -> bool:
     """Write an item into the first empty slot, or else over the oldest item. Return False if it is older than all."""
     recencies = {}
     for slot in slots:
@@ -85,7 +102,7 @@ def _displace_oldest(transaction: Transaction, slots: list[Slot[records.Evidence
             return True
         recencies[slot] = recency_of(held)
     oldest = min(slots, key=lambda slot: recencies[slot])
-    if recency_of(item) <= recencies[oldest]:
+    if recency_of(item) < recencies[oldest] or oldest.iri(transaction) == item.iri:
         return False
     oldest.write(transaction, item.iri)
     return True

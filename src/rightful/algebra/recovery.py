@@ -31,12 +31,41 @@ def supersede(transaction: Transaction, raw: records.RawData, *, key: str) -> bo
         if raw.time < holder.time:
             _withdraw_row(transaction, raw, instead=holder)
             return False
-        _withdraw_row(transaction, holder, instead=raw)
+        _withdraw_holder(transaction, holder, key=key, instead=raw)
     slot.write(transaction, raw.iri)
     return True
 
 
-def _withdraw_row(transaction: Transaction, row: records.RawData, *, instead: records.RawData) -> None:
+def take_key_for_copy(
+    transaction: Transaction, item: records.Evidence, *, key: str, carry_over: Iri[records.CarryOver]
+) -> bool:
+    """Let the row of another case's evidence supersede an earlier one. Return False if it is superseded itself."""
+    slot = state.row_with_key(key)
+    holder = slot.read(transaction)
+    raw = transaction.record(transaction.record(item.anchor).was_derived_from[0])
+    if holder is not None and holder.iri != raw.iri:
+        assert holder.time
+        if item.time <= holder.time:
+            return False
+        _withdraw_holder(transaction, holder, key=key, instead=raw)
+    slot.write(transaction, raw.iri)
+    state.copy_with_key(key, item.name).write(transaction, carry_over)
+    return True
+
+
+def _withdraw_holder(transaction: Transaction, holder: records.RawData, *, key: str, instead: records.RawData) -> None:
+    """Withdraw the row that has a key or, if it is another case's, what was carried over from it."""
+    copies = state.copies_with_key(transaction, key)
+    if not copies:
+        _withdraw_row(transaction, holder, instead=instead)
+    for slot in copies:
+        carry_over = slot.read(transaction)
+        assert carry_over, "only filled slots are listed"
+        _withdraw_row(transaction, carry_over, instead=instead)
+        slot.write(transaction, None)
+
+
+def _withdraw_row(transaction: Transaction, row: records.RawData | records.CarryOver, *, instead: records.RawData) -> None:
     reason = f"Superseded by {instead.file} line {instead.line}."
     withdraw(transaction, row.iri, reason=reason, now=transaction.received, instead=instead.iri)
 
@@ -69,7 +98,7 @@ def _mend(grounding: Grounding, validity: Validity) -> None:
                 # An action cannot be undone by forgetting it, so it stays and is marked.
                 state.undermined_action(name).write(transaction, Iri(record.iri))
             case state.FIELD:
-                transaction.set_state(slot, _earlier_evidence(transaction.view, validity, record, field=name))
+                transaction.set_state(slot, earlier_evidence(transaction.view, validity, record, field=name))
             case state.CLAIM:
                 transaction.set_state(slot, earlier_claim(transaction.view, validity, record))
                 if any(validity.ending_of(load) for load in loads_among(record.grounds)):
@@ -88,7 +117,7 @@ def _tallies_by_slot(grounding: Grounding) -> dict[str, Tally[Any, Any]]:
     return tallies
 
 
-def _earlier_evidence(view: View, validity: Validity, evidence: Record, *, field: str) -> Iri | None:
+def earlier_evidence(view: View, validity: Validity, evidence: Record, *, field: str) -> Iri | None:
     """Return the latest evidence before this that gives a field, and still stands."""
     while candidates := _predecessors(view, evidence, field):
         evidence = max(candidates, key=recency_of)

@@ -24,6 +24,7 @@ from rightful.graph.sparql import frame
 from rightful.graph.sparql.frame import Fact
 from rightful.graph.sparql.rules import Rule, variable_name
 from rightful.ledger.loads.rules import Answer
+from rightful.provenance.validity import Validity
 
 _ALWAYS_ERRS = Rule("?_unknown")
 
@@ -309,6 +310,9 @@ class Scope:
         if action is None:
             return False
         self.invocation.use(action.iri)
+        transaction = self.context.transaction
+        if self.context.related and (case := transaction.view.subject_of(action.iri)) != transaction.subject.name:
+            return not Validity.on_subject(transaction.view, case).stands(action)
         return state.undermined_action(action_name).iri(self.context.transaction) == action.iri
 
     def _builtin(self, name: str) -> Scalar | None:

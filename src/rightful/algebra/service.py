@@ -10,6 +10,7 @@ from itertools import chain, islice
 from typing import Protocol, TypeAlias
 
 from rightful.algebra import registry
+from rightful.algebra import versions
 from rightful.algebra.binding import bind, name_to_register
 from rightful.algebra.ingestion.batches import BATCH_ROWS, Ingestion
 from rightful.algebra.ingestion.direction import oldest_first
@@ -160,6 +161,7 @@ def _declare_with(session: Session, purpose: Purpose, *, entities: Sequence[str]
     commands += [registry.registration(name_to_register(purpose, view, name)) for name in entities]
     commands += starting_commands(view, purpose, now=session.now())
     writer.submit(commands)
+    versions.relate(session, purpose.name)
     return purpose
 
 

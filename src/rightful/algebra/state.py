@@ -137,7 +137,41 @@ def evidence_window(
     return Slot(f"{WINDOW}/{','.join(evidence_types)}/{span}/{measured}")
 
 
+# What a case has taken from related cases
+
+
+def met_case(subject: str) -> Slot[records.Context]:
+    """Return the slot that a case fills once it has taken in the past of a related case."""
+    return Slot(subject, "met")
+
+
+def evaluated_row(row: str) -> Slot[records.Context]:
+    """Return the slot that a case fills for a row which a related case may have had. It holds that one's context."""
+    return Slot("context", f"evaluated/{row}")
+
+
+def copy_with_key(key: str, evidence_type: str) -> Slot[records.CarryOver]:
+    """Return the slot of the carry-over of one type of evidence, if `row_with_key` holds another case's row."""
+    return Slot(f"carried/{evidence_type}", f"key/{key}")
+
+
+def copies_with_key(transaction: Transaction, key: str) -> list[Slot[records.CarryOver]]:
+    """List each `copy_with_key` that is filled."""
+    group = f"key/{key}"
+    return [Slot(name, group) for name in sorted(transaction.state(group=group)) if name.startswith("carried/")]
+
+
+def evidence_slots(source: Transaction | View, subject: str) -> list[Slot[records.Evidence]]:
+    """List each `newest_evidence` and `recent_evidence` that a case has filled."""
+    return [Slot(name) for name in sorted(source.state(subject)) if split_name(name)[0] in (FIELD, RECENT)]
+
+
 # A case's actions and requests
+
+
+def emission_caused_by(row: str, action_name: str) -> Slot[records.Action]:
+    """Return the slot of the first emission of an action that the row with an identity caused."""
+    return Slot(action_name, f"caused/{row}")
 
 
 def latest_action(action_name: str) -> Slot[records.Action]:
@@ -249,6 +283,16 @@ PROFILE: Slot[records.Profile] = Slot("profile")
 """On the subject of an entity's own name: its latest attributes and relationships."""
 ENTITY_LINK: Slot[records.EntityLink] = Slot("link")
 """On the subject of an entity's own name: which of the user's IRIs it is."""
+
+
+def other_version(key: str) -> Slot[records.Purpose]:
+    """Return the slot, on the subject of a version of a purpose, of another of its versions."""
+    return Slot(f"version/{key}")
+
+
+def other_versions(source: Transaction | View, subject: str) -> list[str]:
+    """List, as NAME@VERSION, each `other_version` on the subject of a version of a purpose."""
+    return [name.removeprefix("version/") for name in source.state(subject) if name.startswith("version/")]
 
 
 def subscription(purpose_name: str) -> Slot[records.Subscription]:

@@ -1,7 +1,7 @@
 """A call that is put to the gate, and the ways in which its arguments are compared."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rightful.core.iris import Iri
@@ -50,6 +50,8 @@ class Call(NamedTuple):
     subagent: str | None = None
     """The id of the subagent that makes the call for the principal. It is recorded, and decides nothing."""
     subagent_type: str | None = None
+    versions: Sequence[str] = ()
+    """For `emitted`: the versions of the purpose as NAME@VERSION, in the order of their declaration."""
 
     def name_in(self, argument: str | None) -> str | None:
         """Return the name that one of the arguments gives."""

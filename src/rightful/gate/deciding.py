@@ -32,7 +32,10 @@ if TYPE_CHECKING:
 
 def decide_command(version: str, call: Call, now: datetime) -> Command:
     """Make the command that judges a call under one version of a policy."""
-    content = DecideContent(policy=version, call=call._asdict())
+    fields = call._asdict()
+    if not call.versions:
+        del fields["versions"]
+    content = DecideContent(policy=version, call=fields)
     return DECIDE.command(state.conversation_subject(call.conversation), content, receipt=salted_receipt(now))
 
 

@@ -7,6 +7,7 @@ from rightful.gate import state
 from rightful.gate.calls import Call, name_in, normalize_value, with_whole_numbers
 from rightful.gate.checked_json import checked_json
 from rightful.gate.clauses.check import ToolKeys
+from rightful.gate.clauses.emitted import versions_for
 from rightful.gate.clauses.idempotency import IdempotencyKeys
 from rightful.gate.clauses.limits import LimitKeys, is_per_entity
 from rightful.gate.conversations import unnamed_conversation
@@ -87,6 +88,7 @@ class Preparation:
             subagent_type=_checked_word(trusted.subagent_type),
             sameness=sameness,
             entity=registered_entity(self._session.view, rule, shown) if rule else None,
+            versions=versions_for(self._session, rule) if rule else (),
         )
         site = trusted.site or Site()
         if trusted.schema is not None and not site.barred:

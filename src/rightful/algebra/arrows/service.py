@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from rightful.algebra import versions
 from rightful.algebra.arrows import registry
 from rightful.algebra.arrows.checks import BAD_ARROW
 from rightful.algebra.arrows.loading import load_arrows, parts_first
@@ -66,6 +67,8 @@ class Arrows:
             # The handler knows no file, so the place is added here.
             faulty = loaded.arrows[str(error.fields["arrow"])]
             raise faulty.error(str(error.fields["key"]), error.message) from None
+        for purpose in purposes:
+            versions.relate(self._session, purpose.name)
 
     def remove(self, name: str, reason: str, *, by: str | None = None) -> None:
         """Write that nothing more may cross by an arrow. What has crossed stays.

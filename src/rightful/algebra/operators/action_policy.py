@@ -3,9 +3,11 @@
 `select_action` asks for a barrier first, so nobody is asked about an action that could not be emitted.
 """
 
+from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
-from rightful.algebra import approvals, records, state
+from rightful.algebra import approvals, commands, emissions, records, state
 from rightful.algebra.context import Context
 from rightful.algebra.purposes.model import RISKS, ActionType
 from rightful.algebra.scope import Scope
@@ -21,6 +23,8 @@ class Barrier(NamedTuple):
     message: str
     cause: Iri | None = None
     """The denial or the earlier action that stands in the way."""
+    repeats: records.Action | None = None
+    """The emission that the same row has caused already, if that is the barrier."""
 
 
 class Referral(NamedTuple):
@@ -34,9 +38,9 @@ class Referral(NamedTuple):
 
 
 def find_barrier(
-    context: Context, action_type: ActionType, *, blast_radius: float, asked: approvals.Asked
+    context: Context, action_type: ActionType, *, blast_radius: float, asked: approvals.Asked, rows: Sequence[str]
 ) -> Barrier | None:
-    """Return the first barrier to an action, if it has one."""
+    """Return the first barrier to an action that `rows` would cause, if it has one."""
     policy = context.purpose.policy
     if policy.max_blast_radius is not None and blast_radius > policy.max_blast_radius:
         message = f"Its blast radius is {blast_radius:g}, and the limit is {policy.max_blast_radius:g}."
@@ -46,18 +50,52 @@ def find_barrier(
     if denial := approvals.standing_denial(context, asked):
         approver = context.transaction.record(denial.was_attributed_to)
         return Barrier("denied", f"{approver.name} denied it.", cause=denial.iri)
-    return _barrier_to_repeating(context, action_type)
+    return (
+        _barrier_to_repeating(context, action_type)
+        or _barrier_to_acting_twice(context, action_type, rows=rows)
+        or _barrier_in_related_cases(context, action_type, asked=asked)
+    )
+
+
+def _cooldown_after(last: records.Action, action_type: ActionType, *, clock: datetime) -> Barrier | None:
+    cooldown = action_type.cooldown
+    if cooldown and clock < last.generated_at_time + cooldown:
+        message = f"It was emitted at {show_time(last.generated_at_time)}, and waits {show_duration(cooldown)}."
+        return Barrier("cooldown", message, cause=last.iri)
+    return None
+
+
+def _barrier_to_acting_twice(context: Context, action_type: ActionType, *, rows: Sequence[str]) -> Barrier | None:
+    """Return a barrier if one of the rows has caused this action before."""
+    transaction = context.transaction
+    subjects = [case.subject for case in context.related]
+    # A case has each of its own rows once, but an arrow can bring one again, from another version of its source.
+    if commands.TRANSPORT.matches(transaction.command):
+        subjects.append(transaction.subject.name)
+    for iri in emissions.caused_by(transaction, subjects, rows=rows, name=action_type.name):
+        earlier = transaction.record(iri)
+        message = f"The same row caused it at {show_time(earlier.generated_at_time)}, as {iri.short}."
+        return Barrier("nothing-new", message, cause=iri, repeats=earlier)
+    return None
+
+
+def _barrier_in_related_cases(context: Context, action_type: ActionType, *, asked: approvals.Asked) -> Barrier | None:
+    """Return what an emission in another case puts in the way, even one that is later than this case's clock."""
+    for last in emissions.latest_elsewhere(context.transaction, context.related, action_type.name):
+        if barrier := _cooldown_after(last, action_type, clock=context.clock):
+            return barrier
+        if asked.retracts and last.retracts == asked.retracts:
+            return Barrier("nothing-new", f"{asked.retracts.short} has been taken back already.", cause=last.iri)
+    return None
 
 
 def _barrier_to_repeating(context: Context, action_type: ActionType) -> Barrier | None:
-    """Return what keeps an action that was emitted before from being emitted again."""
-    last = context.acted.get(action_type.name)
+    """Return what keeps an action that this case has emitted from being emitted again."""
+    last = state.latest_action(action_type.name).read(context.transaction)
     if last is None:
         return None
-    cooldown = action_type.cooldown
-    if cooldown and context.clock < last.generated_at_time + cooldown:
-        message = f"It was emitted at {show_time(last.generated_at_time)}, and waits {show_duration(cooldown)}."
-        return Barrier("cooldown", message, cause=last.iri)
+    if barrier := _cooldown_after(last, action_type, clock=context.clock):
+        return barrier
     # An action that takes back another is new whenever its target is.
     if action_type.retracts:
         return None

@@ -8,7 +8,7 @@ they were written.
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rightful.algebra import approvals, records, state
+from rightful.algebra import approvals, emissions, records, state
 from rightful.algebra.context import Context
 from rightful.algebra.operators.action_policy import Barrier, Referral, find_barrier, find_referral
 from rightful.algebra.operators.choices import Ranking, rank
@@ -22,6 +22,7 @@ from rightful.core.times import show_time
 from rightful.graph.sparql.rules import variable_name
 from rightful.ledger.cones import require_intact
 from rightful.ledger.records import Approval
+from rightful.ledger.withdrawals import rest_on_subject
 from rightful.provenance.validity import expiry_of
 
 FEEDBACK = "action-emitted"
@@ -144,7 +145,16 @@ def _decide(
         return Control(deferral)
 
     candidate = _work_out(scope, action_type, aggregate=aggregate)
-    if barrier := find_barrier(context, action_type, blast_radius=candidate.blast_radius, asked=candidate.asked):
+    rows = emissions.rows_causing(
+        context.transaction,
+        context.transaction.command,
+        signal=state.NEWEST_SIGNAL.iri(context.transaction),
+        request=approval.answers if approval else None,
+    )
+    barrier = find_barrier(context, action_type, blast_radius=candidate.blast_radius, asked=candidate.asked, rows=rows)
+    if barrier:
+        if barrier.repeats:
+            _adopt(scope, candidate, earlier=barrier.repeats)
         return _block(context, invocation, barrier=barrier, asked=candidate.asked)
 
     referral = find_referral(scope, action_type, confidence=aggregate.confidence)
@@ -176,6 +186,7 @@ def _decide(
         arguments=candidate.asked.arguments,
     )
     _emit(context, action)
+    emissions.keep_causes(context.transaction, action, rows)
     return Emission(action)
 
 
@@ -368,8 +379,32 @@ def _emit(context: Context, action: records.Action) -> None:
         announces=action.iri,
     )
     transaction.mint(feedback)
+    _keep_as_latest(context, action)
+    transaction.index(action)
+
+
+def _adopt(scope: Scope, candidate: _Candidate, *, earlier: records.Action) -> None:
+    """Make an earlier emission this case's latest, if the case would now emit just the same on no further authority.
+
+    The case then goes on as if it had emitted it, and the gate can carry it out, once, if that has not been done.
+    """
+    context = scope.context
+    transaction = context.transaction
+    if earlier.arguments != candidate.asked.arguments or earlier.retracts != candidate.asked.retracts:
+        return
+    if referral := find_referral(scope, candidate.action_type, confidence=candidate.aggregate.confidence):
+        if earlier.approval is None:
+            return
+        request = approvals.read_request(transaction.view, transaction.record(earlier.approval).answers)
+        if request.role != referral.role:
+            return
+    _keep_as_latest(context, earlier)
+    rest_on_subject(transaction, transaction.view.subject_of(earlier.iri), through=earlier.iri)
+
+
+def _keep_as_latest(context: Context, action: records.Action) -> None:
+    transaction = context.transaction
     state.latest_action(action.name).write(transaction, action.iri)
     state.signal_acted_on(action.name).write(transaction, state.NEWEST_SIGNAL.iri(transaction))
     state.latest_deferral(action.name).write(transaction, None)
     approvals.close_request(context, action.name)
-    transaction.index(action)

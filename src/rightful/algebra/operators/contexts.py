@@ -6,6 +6,7 @@ from datetime import datetime
 
 from rightful.algebra import records, state
 from rightful.algebra.context import Context, Grounding, active_among
+from rightful.algebra.emissions import with_earlier_elsewhere
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.results import Emission
 from rightful.algebra.state import LiveRecords
@@ -57,6 +58,7 @@ def project_context(grounding: Grounding, time: datetime, withdrawals: Withdrawa
         profile=grounding.profile,
         related_profiles=grounding.related_profiles,
         loads=grounding.loads,
+        related=grounding.related,
         record=transaction.mint(record),
         stage="admission",
         clock=clock,
@@ -68,7 +70,21 @@ def project_context(grounding: Grounding, time: datetime, withdrawals: Withdrawa
         acted=live.actions,
         withdrawals=withdrawals,
     )
+    if context.related:
+        context = with_live_records(context)
     return Emission(context)
+
+
+def with_live_records(admission: Context) -> Context:
+    """Return an admission context with its case's state as it is now, and with the emissions of related cases."""
+    transaction = admission.transaction
+    live = _without_lapsed(state.read_live_records(transaction), admission.clock)
+    acted = with_earlier_elsewhere(
+        transaction, live.actions, related=admission.related, names=admission.purpose.actions, clock=admission.clock
+    )
+    return replace(
+        admission, claims=live.claims, fields=live.fields, previous_fields=live.fields, recent=live.recent, acted=acted
+    )
 
 
 def _iri_of(purpose: Purpose) -> Iri[records.Purpose]:

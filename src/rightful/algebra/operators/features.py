@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from rightful.algebra import records, state
+from rightful.algebra.carried_evidence import is_among
 from rightful.algebra.context import Context
 from rightful.algebra.purposes.model import FeaturePart, FeatureType, Purpose
 from rightful.algebra.results import Emission, Invocation, Refused, Rejection
@@ -140,6 +141,9 @@ def _slide_once(
     for item in evidence:
         try:
             if item.name in feature_type.of and tally.value_of(item) is not None:
+                same_time = (context.transaction.record(part.iri) for part in window.items(at=item.time))
+                if context.related and is_among(context.transaction, item, same_time):
+                    continue
                 arrivals.append(window.part_for(item))
         except Refused as refused:
             refusal = refused

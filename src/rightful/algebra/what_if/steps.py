@@ -8,7 +8,7 @@ from typing import Any, Literal, NotRequired, TypeAlias, TypedDict, get_args
 
 from rightful.ledger.command import Command
 
-CopiedKind: TypeAlias = Literal["declare", "register", "identify", "declare-arrow", "remove-arrow"]
+CopiedKind: TypeAlias = Literal["declare", "relate-versions", "register", "identify", "declare-arrow", "remove-arrow"]
 COPIED_KINDS: tuple[CopiedKind, ...] = get_args(CopiedKind)
 Place: TypeAlias = list[str | int | None]
 """Where a record lies among all that one step led to: see `counterparts.places`."""

@@ -14,6 +14,7 @@ from rightful.algebra.state import Slot
 from rightful.core.errors import Damaged
 from rightful.core.iris import Iri
 from rightful.ledger.transaction import Transaction
+from rightful.ledger.view import View
 
 FANOUT = 4
 """How many members a block has."""
@@ -207,3 +208,18 @@ class Window(Generic[Item, Totals]):
         self._transaction.view.cache.put((Window, record.iri), self.parts)
         self._slot.write(self._transaction, record.iri)
         return record.iri
+
+
+def items_between(
+    view: View, window: Iri[records.Window] | None, *, since: datetime, until: datetime
+) -> list[records.Evidence]:
+    """List the evidence in any case's window from one time to another, both included. Other blocks are not opened."""
+    items = []
+    pending = list(view.record(window).had_member) if window else []
+    while pending:
+        member = view.record(pending.pop())
+        if isinstance(member, records.WindowBlock) and member.latest >= since and member.earliest <= until:
+            pending += member.had_member
+        elif isinstance(member, records.Evidence) and since <= member.time <= until:
+            items.append(member)
+    return items

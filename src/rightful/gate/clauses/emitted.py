@@ -23,6 +23,7 @@ from rightful.provenance.validity import Validity, expiry_of
 if TYPE_CHECKING:
     from rightful.algebra.records import Action
     from rightful.gate.policy import Policy
+    from rightful.ledger.session import Session
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +32,7 @@ class Emitted(Declaration):
 
     TYPE = "emitted"
     purpose: str
-    """NAME@VERSION."""
+    """NAME@VERSION, or NAME for the version in force: the one that was declared last."""
     action: str
     returns: str | None = None
     """The event type under which the tool's outcome is fed back to the purpose."""
@@ -57,14 +58,15 @@ class EmittedCheck(Check[EmittedKeys]):
     def evaluate(self, tool: EmittedKeys, inquiry: Inquiry) -> Iterator[Finding]:
         assert tool.emitted
         name = tool.emitted.action
-        case, iri = inquiry.once(find_emission)
+        emission = inquiry.once(find_emission)
+        iri = emission.action
         if iri is None:
             entity = inquiry.call.name_in(tool.entity)
             yield found("fail", f"{tool.emitted.purpose} has not emitted {name} for {entity}.")
             return
         view = inquiry.transaction.view
-        require_intact(view, case, [iri, *_warrants_of(view, iri)])
-        faults = list(_faults(view.record(iri), case, inquiry))
+        require_intact(view, emission.case, [iri, *_warrants_of(view, iri)])
+        faults = list(_faults(view.record(iri), emission, inquiry))
         if faults:
             yield found("fail", f"{name} was emitted. {' '.join(faults)}", iri)
         else:
@@ -85,18 +87,47 @@ class Emission(NamedTuple):
     """The subject of the entity under the purpose."""
     action: "Iri[Action] | None"
     """The latest emission of the tool's action there."""
+    related: list[str]
+    """The subjects of the related cases."""
+    twins: "list[Iri[Action]]"
+    """The emissions that the same row caused in those. Release 0.1.0 made one for each version."""
+
+
+def versions_for(session: "Session", tool: ToolKeys) -> list[str]:
+    """List the versions of the purpose whose actions a tool carries out, if it has `emitted`."""
+    emitted = tool.keys_of(EmittedKeys).emitted
+    if emitted is None:
+        return []
+    from rightful.algebra.versions import versions_of
+
+    return versions_of(session.journal(), emitted.purpose.partition("@")[0])
+
+
+def purpose_key_for(emitted: Emitted, call: Call) -> str:
+    """Name, as NAME@VERSION, the version whose action a call carries out."""
+    if "@" in emitted.purpose or not call.versions:
+        return emitted.purpose
+    return call.versions[-1]
 
 
 def find_emission(inquiry: Inquiry) -> Emission:
     """Find the action that a call would carry out, for a tool that has `emitted`."""
-    from rightful.algebra import registry
+    from rightful.algebra import emissions, registry
+    from rightful.algebra.related_cases import related_cases
     from rightful.algebra.state import latest_action
 
     emitted = inquiry.tool.keys_of(EmittedKeys).emitted
     assert emitted
-    entity = registry.resolve(inquiry.transaction, inquiry.call.name_in(inquiry.tool.entity) or "")
-    case = registry.case_subject(emitted.purpose, entity.name if entity else "")
-    return Emission(case, latest_action(emitted.action).iri(inquiry.transaction, case))
+    transaction = inquiry.transaction
+    key = purpose_key_for(emitted, inquiry.call)
+    entity = registry.resolve(transaction, inquiry.call.name_in(inquiry.tool.entity) or "")
+    case = registry.case_subject(key, entity.name if entity else "")
+    action = latest_action(emitted.action).iri(transaction, case)
+    if entity is None or action is None:
+        return Emission(case=case, action=None, related=[], twins=[])
+    related = [other.subject for other in related_cases(transaction, key, entity.name, versions=inquiry.call.versions)]
+    twins = emissions.twins_of_latest(transaction, case, name=emitted.action, among=related)
+    return Emission(case=case, action=action, related=related, twins=twins)
 
 
 def read_unless_damaged(view: View, action: "Iri[Action]") -> "Action | None":
@@ -118,17 +149,20 @@ def _warrants_of(view: View, iri: "Iri[Action]") -> list[Iri]:
     return warrants
 
 
-def _faults(action: "Action", case: str, inquiry: Inquiry) -> Iterator[str]:
+def _faults(action: "Action", emission: Emission, inquiry: Inquiry) -> Iterator[str]:
     """Give a sentence for each reason why the call may not carry an action out."""
     from rightful.algebra.state import latest_actions
 
     transaction = inquiry.transaction
-    others = transaction.view.records(latest_actions(transaction, case))
+    case = emission.case
+    others = []
+    for subject in (case, *emission.related):
+        others += transaction.view.records(latest_actions(transaction, subject))
     if expiry := expiry_of(transaction.view, action, transaction.received):
         yield f"Its grounds expired at {show_time(expiry.time)}."
     if not Validity.on_subject(transaction, case).stands(action):
         yield "It rests on something that was retracted."
-    if any(other.retracts == action.iri for other in others):
+    if any(other.retracts in (action.iri, *emission.twins) for other in others):
         yield "It was taken back."
     differing = [name for name, value in action.arguments.items() if not _has_argument(inquiry.call, name, value)]
     if differing:

@@ -102,9 +102,9 @@ def _keys_of_call(inquiry: Inquiry) -> Iterator[str]:
         sameness = call.sameness or canonical(normalize_value(call.arguments))
         yield state.compound_name("key", call.tool, "call", sameness)
     if tool.keys_of(EmittedKeys).emitted:
-        action = inquiry.once(find_emission).action
-        if action:
-            yield action_key(action)
+        emission = inquiry.once(find_emission)
+        if emission.action:
+            yield from map(action_key, [emission.action, *emission.twins])
 
 
 class _Users(NamedTuple):

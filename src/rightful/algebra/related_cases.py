@@ -1,0 +1,61 @@
+"""The cases that bear on a case: those of its entity under the other versions of its purpose.
+
+Each version lists the others on its own subject, which every event reads anyway. So a purpose with one version reads
+and stores nothing for this.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rightful.algebra import commands, records, state
+from rightful.algebra.registry import PURPOSES, case_subject, declared
+from rightful.core.iris import Iri
+from rightful.ledger.transaction import Transaction
+from rightful.ledger.view import View
+from rightful.ledger.withdrawals import Withdrawals
+
+
+class RelatedCase(NamedTuple):
+    """Another case, from which state carries over."""
+
+    purpose: str
+    """NAME@VERSION."""
+    entity: str
+
+    @property
+    def subject(self) -> str:
+        """The name of its subject."""
+        return case_subject(self.purpose, self.entity)
+
+
+def relate_versions(transaction: Transaction[commands.RelateVersionsContent]) -> None:
+    """Write, on the subject of a version of a purpose, the other versions that it does not list yet."""
+    new_versions: dict[str, Iri[records.Purpose]] = {}
+    for key in transaction.command.content["versions"]:
+        if state.other_version(key).iri(transaction) is None:
+            iri = declared(transaction, key).iri
+            assert iri, "a stored purpose knows its IRI"
+            new_versions[key] = Iri(iri)
+    if not new_versions:
+        return
+    transaction.mint(records.CrossReference(refers_to=tuple(new_versions.values())))
+    for key, version in new_versions.items():
+        state.other_version(key).write(transaction, version)
+
+
+def related_cases(
+    source: Transaction | View, purpose_key: str, entity: str, *, versions: Sequence[str] = ()
+) -> list[RelatedCase]:
+    """List the related cases that have had an event. A transaction calls this before it mints anything.
+
+    `versions` are further versions of the purpose, for a store of 0.1.0, in which they may not list each other yet.
+    """
+    other_keys = {*state.other_versions(source, PURPOSES + purpose_key), *versions} - {purpose_key}
+    related = []
+    for key in sorted(other_keys):
+        case = RelatedCase(purpose=key, entity=entity)
+        if state.CONTEXT.iri(source, case.subject):
+            # Making this reads the subjects on which that case's live state rests.
+            Withdrawals(source, case.subject)
+            related.append(case)
+    return related
