@@ -161,7 +161,9 @@ class _Carrier:
             # It has fallen, and nothing is known to stand in its place.
             return True
         original: records.Claim = transaction.record(iri)
-        items = [ground for ground in transaction.view.records(original.grounds) if isinstance(ground, records.Evidence)]
+        items = [
+            ground for ground in transaction.view.records(original.grounds) if isinstance(ground, records.Evidence)
+        ]
         if not all(item.name in self._offer.unchanged.evidence and self._offer.comes_before(item) for item in items):
             return False
         copies = {item.iri: copy.iri for item in items if (copy := self._copy(item))}

@@ -65,7 +65,9 @@ def _withdraw_holder(transaction: Transaction, holder: records.RawData, *, key: 
         slot.write(transaction, None)
 
 
-def _withdraw_row(transaction: Transaction, row: records.RawData | records.CarryOver, *, instead: records.RawData) -> None:
+def _withdraw_row(
+    transaction: Transaction, row: records.RawData | records.CarryOver, *, instead: records.RawData
+) -> None:
     reason = f"Superseded by {instead.file} line {instead.line}."
     withdraw(transaction, row.iri, reason=reason, now=transaction.received, instead=instead.iri)
 

@@ -9,8 +9,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import chain, islice
 from typing import Protocol, TypeAlias
 
-from rightful.algebra import registry
-from rightful.algebra import versions
+from rightful.algebra import registry, versions
 from rightful.algebra.binding import bind, name_to_register
 from rightful.algebra.ingestion.batches import BATCH_ROWS, Ingestion
 from rightful.algebra.ingestion.direction import oldest_first
