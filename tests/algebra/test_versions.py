@@ -188,7 +188,7 @@ def test_a_store_of_the_first_release_acts_once_for_each_row(run, tmp_path, monk
         first_release.setattr(emissions, "keep_causes", lambda *_: None)
         first_release.setattr(versions, "relate", lambda *_: None)
         for version in ("1.0.0", "1.0.1"):
-            assert run(version, row(0, 5), row(1, 6), actions=PAY).actions == {"pay": 2}
+            assert run(version, row(0, 2), row(1, 3), actions=PAY).actions == {"pay": 2}
     assert carry_out(run.ledger, tmp_path, "oven@1.0.0")
     assert not carry_out(run.ledger, tmp_path, "oven@1.0.1")
-    assert run("1.0.2", row(0, 5), row(1, 6), row(2, 7), actions=PAY).actions == {"pay": 1}
+    assert run("1.0.2", row(0, 2), row(1, 3), row(2, 4), actions=PAY).actions == {"pay": 1}

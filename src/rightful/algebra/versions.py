@@ -26,11 +26,12 @@ def versions_of(journal: Journal, name: str) -> list[str]:
     return sorted(positions, key=positions.__getitem__)
 
 
-def version_in_force(journal: Journal, purpose: str) -> str:
+def version_in_force(view: View, purpose: str) -> str:
     """Return NAME@VERSION as it is, and for a NAME the version that was declared last, or the NAME if none was."""
     if "@" in purpose:
         return purpose
-    return [purpose, *versions_of(journal, purpose)][-1]
+    assert view.journal
+    return [purpose, *versions_of(view.journal, purpose)][-1]
 
 
 def relate(session: Session, name: str) -> None:

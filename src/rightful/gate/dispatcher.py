@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 from rightful.algebra import registry
 from rightful.algebra.records import Action
 from rightful.algebra.state import latest_action
+from rightful.algebra.versions import version_in_force
 from rightful.core.errors import BadInput, Damaged, suggest
 from rightful.core.iris import Iri
 from rightful.core.subprocess_runner import TimedOut
@@ -169,7 +170,8 @@ class Dispatcher:
     def _require_fits_action(self, tool: HandledTool) -> None:
         """Refuse a handler that does not fit its action. A mistake that showed after the attempt would use that up."""
         emitted = tool.emitted
-        purpose = registry.declared(self._session.view(), emitted.purpose)
+        view = self._session.view()
+        purpose = registry.declared(view, version_in_force(view, emitted.purpose))
         action = purpose.actions.get(emitted.action)
         if action is None:
             hint = suggest(emitted.action, purpose.actions)
@@ -279,7 +281,7 @@ def _repeats(verdict: Verdict, earlier: Verdict) -> bool:
 
 def _cases_of(emitted: Emitted, view: View) -> str:
     """Give what the names of the cases start with, whose actions a tool carries out."""
-    return registry.case_subject(emitted.purpose, "")
+    return registry.case_subject(version_in_force(view, emitted.purpose), "")
 
 
 def _emitted_keys(policy: Policy, tool: str) -> EmittedKeys:

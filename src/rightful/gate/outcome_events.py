@@ -16,6 +16,7 @@ from rightful.algebra.ingestion.inputs import ResultRow
 from rightful.algebra.ingestion.intake import Addressed, commit
 from rightful.algebra.perception import Perceiver
 from rightful.algebra.purposes.model import EventType, Purpose
+from rightful.algebra.versions import version_in_force
 from rightful.connectors.json_rows import row_from_mapping
 from rightful.core.errors import Damaged
 from rightful.core.iris import Iri
@@ -84,7 +85,7 @@ def _event_of(session: Session, view: View, report: state.Report) -> list[Addres
     assert rule
     tool = rule.keys_of(EmittedKeys)
     assert tool.emitted, "only the reports of such tools are queued"
-    purpose = registry.declared(view, tool.emitted.purpose)
+    purpose = registry.declared(view, version_in_force(view, tool.emitted.purpose))
     event_type = purpose.events.get(tool.emitted.returns or "")
     if event_type is None or event_type.time is None:
         return []
