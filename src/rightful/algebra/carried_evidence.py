@@ -52,6 +52,8 @@ def copy_evidence(context: Context, original: records.Evidence, *, carry_over: r
         anchor=original.anchor,
         follows=tuple(dict.fromkeys(item.iri for item in replaced)),
         time=original.time,
+        start_time=original.start_time,
+        end_time=original.end_time,
         sequence=context.transaction.sequence,
         valid_until=original.valid_until,
         trust=original.trust,
