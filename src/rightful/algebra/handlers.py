@@ -1,7 +1,6 @@
 """The function that decides each of the algebra's kinds of command."""
 
-from rightful.algebra import chain, commands, perception, registry, retracted_rows
-from rightful.algebra import emissions, related_cases
+from rightful.algebra import chain, commands, emissions, perception, registry, related_cases, retracted_rows
 from rightful.algebra.arrows import registry as arrows
 from rightful.algebra.timers import firing
 from rightful.ledger.transaction import handler_table, handles

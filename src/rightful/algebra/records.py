@@ -251,6 +251,44 @@ class RowRetraction(Record):
         return line
 
 
+class CarryOver(Record):
+    """The link by which evidence or a claim was copied from another case. It rests on the original, and the copy rests
+    on it.
+    """
+
+    type = "alg:CarryOver"
+    prov_type = "prov:Entity"
+
+    was_derived_from: tuple[Iri[Evidence | Claim], ...]
+
+    _ATTRIBUTES = {"prov:wasDerivedFrom": "was_derived_from"}
+    _REPEATED = frozenset(["was_derived_from"])
+
+    def _write(self) -> str:
+        line = ""
+        if self.was_derived_from:
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        return line
+
+
+class CrossReference(Record):
+    """A note of earlier records that later decisions must take into account. It rests on none of them."""
+
+    type = "alg:CrossReference"
+    prov_type = "prov:Entity"
+
+    refers_to: tuple[Iri, ...]
+
+    _ATTRIBUTES = {"alg:refersTo": "refers_to"}
+    _REPEATED = frozenset(["refers_to"])
+
+    def _write(self) -> str:
+        line = ""
+        if self.refers_to:
+            line += f";alg:refersTo {literals.references(self.refers_to)}"
+        return line
+
+
 class Operator(Record):
     """One run of one of the nine steps that lead from an event to an action. It generates exactly one record."""
 
@@ -1852,7 +1890,7 @@ class Evidence(Emission, WindowMember):
     validation: EvidenceValidation
     follows: tuple[Iri[Evidence], ...] = ()
     was_generated_by: Iri[Admit]
-    was_derived_from: tuple[Iri[RawData | Event | Profile | core.Load], ...]
+    was_derived_from: tuple[Iri[RawData | Event | Profile | core.Load | CarryOver], ...]
     entity: Iri[Entity]
     fields: Mapping[str, Scalar] = MappingProxyType({})
 
@@ -1936,7 +1974,7 @@ class Claim(Emission):
     qualified_by: tuple[Iri[Evidence], ...] = ()
     neutral_evidence: tuple[Iri[Evidence], ...] = ()
     was_generated_by: Iri[FormClaim]
-    was_derived_from: tuple[Iri[Evidence | Profile | core.Load], ...]
+    was_derived_from: tuple[Iri[Evidence | Profile | core.Load | CarryOver], ...]
     entity: Iri[Entity]
     arguments: Mapping[str, Scalar] = MappingProxyType({})
 

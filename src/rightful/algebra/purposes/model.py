@@ -542,7 +542,6 @@ class Purpose(Declaration):
             return Interval.VARIABLES
         return ()
 
-
     @cached_property
     def timers(self) -> list[EventType]:
         """Its silences and schedules, in the order of their names."""
