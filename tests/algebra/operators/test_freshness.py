@@ -5,8 +5,9 @@ import random
 from types import SimpleNamespace
 
 import pytest
-from support import meaning, purpose, reading, reasons, records
+from support import meaning, minute, purpose, reading, reasons, records
 
+from rightful import Ledger
 from rightful.algebra.windows.signal_totals import SignalTally
 
 COMPOSITIONS = ["weighted-mean", "sum", "decayed-sum", "percentile", "dominant-side"]
@@ -33,9 +34,21 @@ def test_a_signal_that_is_eleven_half_lives_late_does_not_act(ledger):
     assert reasons(ledger, "Deferral") == ["low-confidence"]
 
 
+@pytest.mark.parametrize(("waited", "actions"), [(5, 1), (20, 0)])
+def test_an_approval_acts_while_the_signal_is_fresh_and_not_once_it_is_stale(tmp_path, waited, actions):
+    now = minute(0)
+    with Ledger(tmp_path, clock=lambda: now) as ledger:
+        confidences(ledger, [reading(0, 50)], actions={"stop": {"when": "?x > 40", "confidence": 0.8}})
+        (request,) = records(ledger, "QueueEntry")
+        ledger.approvals.enrol("lead", ["operator"])
+        now = minute(waited)
+        ledger.approvals.approve(request.iri, by="lead")
+        assert len(records(ledger, "Action")) == actions
+
+
 @pytest.mark.parametrize("compose", COMPOSITIONS)
 def test_a_steady_series_loses_nothing_even_a_half_life_after_its_last_signal(ledger, compose):
-    rows = [*[reading(minute, 5) for minute in range(0, 62, 2)], reading(65, 0)]
+    rows = [*[reading(at, 5) for at in range(0, 62, 2)], reading(65, 0)]
     assert set(confidences(ledger, rows, policy={"compose": compose}, meaning=ONLY_POSITIVE)) == {0.8}
 
 
@@ -51,17 +64,17 @@ def test_a_new_signal_that_counts_for_nothing_does_not_make_an_old_one_fresh(led
 def test_blocks_give_what_the_plain_formula_gives(ledger):
     chance = random.Random(9)
     rows = [
-        (minute - chance.randint(0, 9), chance.uniform(0.1, 1) ** 4, chance.choice("aaaaaaabc"))
-        for minute in [*range(40), *range(60, 100, 4)]
+        (at - chance.randint(0, 9), chance.uniform(0.1, 1) ** 4, chance.choice("aaaaaaabc"))
+        for at in [*range(40), *range(60, 100, 4)]
     ]
     found = confidences(
         ledger,
-        [reading(minute, trust, source=source) for minute, trust, source in rows],
+        [reading(at, trust, source=source) for at, trust, source in rows],
         policy={"confidence": "noisy-or"},
         evidence={"sample": {"of": "reading", "trust": "?value"}},
     )
     for count, confidence in enumerate(found, 1):
-        clock = max(minute for minute, _, _ in rows[:count])
+        clock = max(at for at, _, _ in rows[:count])
         live = [(trust, 0.5 ** ((clock - at) / 5), source) for at, trust, source in rows[:count] if at > clock - 60]
         doubt = 1
         for name in "abc":
@@ -71,7 +84,7 @@ def test_blocks_give_what_the_plain_formula_gives(ledger):
 
 
 def test_a_block_without_the_total_of_recency_is_read_as_evenly_spread(ledger):
-    confidences(ledger, [reading(minute, 5) for minute in range(4)])
+    confidences(ledger, [reading(at, 5) for at in range(4)])
     (block,) = records(ledger, "WindowBlock")
     tally = SignalTally(purpose(aggregate={"half-life": "5m"}))
     earlier = SimpleNamespace(

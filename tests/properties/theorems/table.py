@@ -24,7 +24,7 @@ AXIOMS = {
     "A6": "Whatever means something is about one registered entity.",
     "A7": "Interpretation sees the entity's state, unless it is declared not to.",
     "A8": "The only way to an action is through aggregation, even of one signal.",
-    "A9": "A signal fades from the time of its event, not of its arrival.",
+    "A9": "A signal fades from the time of its event, not of its arrival, and a stale aggregate loses confidence.",
     "A10": "Nothing is decided on missing or withdrawn grounds, and nothing acts on [damaged](damage.md) ones.",
     "A11": "Meaning belongs to one version of a purpose, and leaves it only by a declared arrow.",
 }

@@ -10,6 +10,7 @@ from properties.theorems.worlds import CONDITIONS
 from rightful import Ledger
 
 WINDOWS = {"2h": timedelta(hours=2), "20m": timedelta(minutes=20)}
+HALF_LIVES = {"5m": timedelta(minutes=5), "1h": timedelta(hours=1)}
 
 
 def needs_a_person(purpose, action):
@@ -173,6 +174,9 @@ def test_t6_a9_an_aggregate_counts_exactly_the_live_signals_of_its_purpose_and_e
             ]
             assert sorted(items(*aggregate.grounds), key=lambda signal: signal.place) == expected
             assert aggregate["alg:count"] == len(expected)
+            half_life = HALF_LIVES.get(policy.get("half-life"), WINDOWS[policy["window"]] / 2)
+            age = aggregate.time - max(signal["alg:emittedAt"] for signal in expected)
+            assert aggregate["alg:confidence"] <= 2 ** (1 - age / half_life) + 1e-9
             yield from ["beside-others"] if len({signal.purpose for signal in earlier}) > 1 else []
             yield from ["narrowed"] if expected != own else []
             yield from ("late" for signal in expected if signal["alg:emittedAt"] < signal.time)
