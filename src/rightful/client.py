@@ -232,6 +232,8 @@ class Ledger:
     ) -> None:
         """Register an entity, or add to what is known of it. This writes to the store.
 
+        The rows that waited for it are evaluated in the same commit.
+
         Args:
             name: The entity's name.
             identifiers: Other names, each of which will resolve to it.
@@ -279,6 +281,7 @@ class Ledger:
         purpose: PurposeLike,
         *inputs: Input,
         tool: str | None = None,
+        stored: bool = False,
         entity: str | None = None,
         entity_from_file: bool = False,
         sheet: str | None = None,
@@ -299,6 +302,7 @@ class Ledger:
             inputs: Each is a file, a binary stream, "-" for standard input, a table of pandas, Polars or Arrow, or
                 some mappings.
             tool: Also take this tool's results, as the gate recorded them. What comes of each then rests on it.
+            stored: In place of any input, take the rows that the store has, under whichever purpose.
             entity: The entity of the rows that name none. It is registered.
             entity_from_file: Use each file's name, without its extension, as `entity`.
             sheet: The sheet to read in each workbook. It is needed if several have data.
@@ -326,6 +330,7 @@ class Ledger:
             algebra.as_purpose(purpose),
             *inputs,
             results=results,
+            stored=stored,
             entity=entity,
             entity_from_file=entity_from_file,
             sheet=sheet,

@@ -91,7 +91,8 @@ def test_an_unregistered_entity_names_the_nearest_and_is_taken_in_once_registere
     assert (rejection.reason, "Did you mean 'press-1'" in rejection.message) == ("unregistered-entity", True)
     assert [len(records(ledger, kind)) for kind in ("Event", "RawData", "Evidence")] == [1, 1, 0]
     ledger.register("press-1", identifiers=["press-l"])
-    assert ledger.run(purpose(events=NAMED), rows).new == len(records(ledger, "Evidence")) == 1
+    assert len(records(ledger, "Evidence")) == 1
+    assert ledger.run(purpose(events=NAMED), rows).new == 0
 
 
 def test_identifiers_from_several_sources_resolve_to_one_entity(ledger):

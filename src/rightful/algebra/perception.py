@@ -61,6 +61,9 @@ class Arrival:
     """The content as it arrived, if a password was taken from its source."""
     earlier_form: "Arrival | None" = None
     """For a refused row, what an earlier release made of it. A store that has it in that form has the row already."""
+    stored_form: "Arrival | None" = None
+    """For a row that lost a credential, what a run over stored rows makes of it. The same holds for this form."""
+    is_stored_form: bool = False
 
     @property
     def may_register(self) -> bool:
@@ -148,6 +151,18 @@ class Perceiver:
             if "fields" in with_point.content:
                 arrival.earlier_form = with_point
         return arrival
+
+    def stored_form_of(self, row: Row, arrival: Arrival) -> Arrival | None:
+        """Read a row again from the payload that will be stored, if that makes it another row to the purpose."""
+        payload = arrival.receipt["payload"]
+        if arrival.refused or payload == row.text:
+            return None
+        stored_row = row._replace(text=payload, values=json.loads(payload))
+        received = datetime.fromisoformat(arrival.receipt["received"])
+        stored_form = self.perceive(stored_row, received, arrival.receipt.get(FOLD))
+        if stored_form.refused or stored_form.fingerprint("") == arrival.fingerprint(""):
+            return None
+        return replace(stored_form, is_stored_form=True)
 
     def _perceive(self, row: Row, received: datetime, time_by: _ReadTime) -> Arrival:
         arrival = Arrival(self.purpose, content={"purpose": self.purpose.key}, receipt=self._receipt(row, received))

@@ -29,6 +29,11 @@ def grounds_in(receipt: Mapping[str, Any]) -> list[Iri]:
     return [Iri(ground) for ground in receipt.get(_GROUNDS, ())]
 
 
+def results_in(receipt: Mapping[str, Any]) -> list[Iri]:
+    """List the tools' results from which a row was made. A load only named its entity."""
+    return [ground for ground in grounds_in(receipt) if ground.kind != "Load"]
+
+
 def require_standing(transaction: Transaction) -> None:
     """Raise BadInput if a ground of the command's row has been withdrawn. Call this before anything is minted."""
     for ground in grounds_in(transaction.command.receipt):

@@ -4,13 +4,14 @@
 """
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import chain, islice
 from typing import Protocol, TypeAlias
 
 from rightful.algebra import registry, versions
 from rightful.algebra.binding import bind, name_to_register
+from rightful.algebra.ingestion import intake
 from rightful.algebra.ingestion.batches import BATCH_ROWS, Ingestion
 from rightful.algebra.ingestion.direction import oldest_first
 from rightful.algebra.ingestion.inputs import (
@@ -24,7 +25,8 @@ from rightful.algebra.ingestion.inputs import (
 )
 from rightful.algebra.ingestion.intake import Addressed, commit
 from rightful.algebra.ingestion.row_ids import RowIds
-from rightful.algebra.ingestion.summary import MAX_UNREADABLE, IngestionSummary, Tally, fate_of
+from rightful.algebra.ingestion.stored_rows import StoredRows
+from rightful.algebra.ingestion.summary import MAX_UNREADABLE, Fate, IngestionSummary, Tally, fate_of
 from rightful.algebra.outcomes import main_result
 from rightful.algebra.perception import Perceiver
 from rightful.algebra.purposes.loading import load_purpose
@@ -38,6 +40,7 @@ from rightful.core.iris import Iri
 from rightful.core.progress import Progress
 from rightful.ledger.command import Command
 from rightful.ledger.session import Session
+from rightful.ledger.writer import Receipt
 from rightful.provenance.why import find
 
 PurposeLike: TypeAlias = Purpose | str | os.PathLike[str]
@@ -68,7 +71,7 @@ def as_purpose(purpose: PurposeLike) -> Purpose:
 
 def declare(session: Session, purpose: PurposeLike) -> Purpose:
     """Write a purpose, and register the entities that its file lists. `run` does this by itself."""
-    return _declare_with(session, as_purpose(purpose), entities=())
+    return _declare_with(session, as_purpose(purpose), entities=(), on_waited=lambda _: None)
 
 
 def register(
@@ -84,7 +87,7 @@ def register(
         identifiers = [identifiers]
     commands: list[Command] = [registry.registration(name, attributes, relationships)]
     commands += [registry.identification(identifier, name) for identifier in identifiers]
-    session.writer(create=True).submit(commands)
+    intake.register(session.writer(create=True), commands, now=session.now(), on_waited=lambda _: None)
 
 
 def run(
@@ -92,6 +95,7 @@ def run(
     purpose: PurposeLike,
     *inputs: Input,
     results: Iterable[ResultRow] | None = None,
+    stored: bool = False,
     entity: str | None = None,
     entity_from_file: bool = False,
     sheet: str | None = None,
@@ -109,7 +113,13 @@ def run(
     `Ledger.run` describes the arguments. `results` are the rows of its `tool`, which come after the other inputs.
     """
     purpose = as_purpose(purpose)
-    _check_entity_options(purpose, entity=entity, entity_from_file=entity_from_file)
+    if not stored:
+        _check_entity_options(purpose, entity=entity, entity_from_file=entity_from_file)
+    elif inputs or results is not None or entity is not None or entity_from_file:
+        message = "--stored takes no files, no --tool and no entity: each row keeps the entity that it was stored with."
+        raise BadInput("conflicting-options", message)
+    else:
+        session.journal()  # With no store, this fails rather than make an empty one.
     if not 0 <= max_unreadable <= 1:
         message = f"The share of unreadable rows is from 0 to 1, or from 0% to 100%, and not {max_unreadable:g}."
         raise BadInput("bad-share", message)
@@ -126,17 +136,25 @@ def run(
         # A file that does not fit is refused before the version is fixed, so the purpose can still be edited.
         first_row = list(islice(readers[0], 1))
         readers[0] = chain(first_row, readers[0])
-    perceiver = Perceiver(_declare_with(session, purpose, entities=named))
 
     started = session.now()
     summary = IngestionSummary(purpose.key, max_unreadable=max_unreadable)
     tally = Tally(summary, started=started, window=purpose.aggregate.window)
+
+    def count_waited(receipt: Receipt) -> None:
+        tally.count_waited(fate_of(receipt, purpose.key, session.journal()))
+
+    perceiver = Perceiver(_declare_with(session, purpose, entities=named, on_waited=count_waited))
     if workers:
         opened = workers.ingestion(session, perceiver, tally=tally, batch=batch, progress=progress)
     else:
         opened = _ingestion_here(session, perceiver, tally=tally, batch=batch)
     with opened as ingestion, closing(RowIds()) as ids_across_inputs:
         row_ids = ids_across_inputs if keep_repeats else None
+        if stored:
+            reserve = StoredRows(session, perceiver, reading_progress)
+            ingestion.feed_stored(reserve, on_duplicate=lambda row: tally.count(Fate(row.receipt["file"])))
+            summary.passed_over = reserve.passed_over
         for source, rows, name in zip(inputs, readers, entities, strict=True):
             perceiver.entity = name
             if is_export(source):
@@ -150,7 +168,9 @@ def run(
     return tally.conclude()
 
 
-def _declare_with(session: Session, purpose: Purpose, *, entities: Sequence[str]) -> Purpose:
+def _declare_with(
+    session: Session, purpose: Purpose, *, entities: Sequence[str], on_waited: Callable[[Receipt], None]
+) -> Purpose:
     """Write a purpose, its file's entities and those that the user named. Return the purpose as it is stored."""
     writer = session.writer(create=True)
     extend_early_retractions(session)
@@ -159,7 +179,7 @@ def _declare_with(session: Session, purpose: Purpose, *, entities: Sequence[str]
     commands = registry.declaration_with_entities(purpose)
     commands += [registry.registration(name_to_register(purpose, view, name)) for name in entities]
     commands += starting_commands(view, purpose, now=session.now())
-    writer.submit(commands)
+    intake.register(writer, commands, now=session.now(), running=purpose.key, on_waited=on_waited)
     versions.relate(session, purpose.name)
     return purpose
 

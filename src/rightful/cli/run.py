@@ -25,6 +25,9 @@ def run(
     tool: Annotated[
         str | None, typer.Option(metavar="NAME", help="Take this tool's results, as the gate recorded them, as rows.")
     ] = None,
+    stored: Annotated[
+        bool, typer.Option("--stored", help="In place of files: the rows that the store has, under any purpose.")
+    ] = False,
     entity: Annotated[
         str | None, typer.Option(metavar="NAME", help="Register this entity, and use it for rows that name none.")
     ] = None,
@@ -58,9 +61,10 @@ def run(
       rightful run machine-health/purpose.yaml machines/*.csv --entity-from-file --workers 4
       tail -f reports.jsonl | rightful run print-farm/purpose.yaml -
       rightful run cold.yaml --tool read_fridge
+      rightful run cold-2.yaml --stored
     """
-    if not files and tool is None:
-        raise BadInput("no-input", "Name the files of events, - for standard input, or a tool with --tool.")
+    if not files and tool is None and not stored:
+        raise BadInput("no-input", "Name the files of events, - for standard input, a tool with --tool, or --stored.")
     share = _read_share(max_unreadable)
     with open_ledger(store) as ledger, progress_bar("Running") as progress:
         try:
@@ -68,6 +72,7 @@ def run(
                 purpose,
                 *(files or ()),
                 tool=tool,
+                stored=stored,
                 entity=entity,
                 entity_from_file=entity_from_file,
                 sheet=sheet,
@@ -133,6 +138,10 @@ def say_summary(summary: "IngestionSummary") -> None:
     """Write what came of an ingestion: its rows by outcome, its actions, and each kind of rejection."""
     say(f"{summary.purpose}: {summary.rows:,} rows, {summary.new:,} new, {summary.duplicates:,} already in the store")
     say_conclusions(summary)
+    if summary.waited:
+        say(f"{summary.waited:,} rows had waited for their entity, and were evaluated.")
+    if summary.passed_over:
+        say(f"{summary.passed_over:,} stored rows were passed over: they match no type of event, or lack a column.")
     if summary.outdated:
         say(f"{summary.outdated:,} of the rows in the store were decided on a load that has since been withdrawn.")
         say("They were not evaluated again. For that, raise the purpose's version: its actions will be new ones.")

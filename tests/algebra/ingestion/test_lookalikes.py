@@ -46,7 +46,7 @@ def test_either_fix_in_the_message_takes_the_row_in(ledger, tmp_path, advice, ex
     listed = YAML(typ="safe").load(re.findall(r"`(\".*?)`", rejection.message)[advice])
     meter = meter_file(tmp_path, entity=REGISTERING, entities=listed)
     summary = ledger.run(meter, history)
-    assert (summary.new, summary.ok, entities(ledger)) == (1, True, expected)
+    assert (summary.waited, summary.ok, entities(ledger)) == (1, True, expected)
     assert ledger.replay().ok and ledger.what_if(meter).ok
 
 

@@ -114,11 +114,11 @@ def test_a_row_that_was_refused_and_later_accepted_counts_once(ledger):
     assert [(found.ok, found.unchanged) for found in map(ledger.what_if, (old, eager))] == [(True, 1)] * 2
 
 
-def test_a_row_that_came_before_its_entity_in_one_batch_stays_refused(ledger):
+def test_a_row_that_came_before_its_entity_in_one_batch_waits_there_too(ledger):
     opening = {"match": {"type": "open"}, "time": "at", "entity": {"from": "who", "register": True}}
     old = above(0, events={"reading": READING | {"entity": "who"}, "opening": opening})
     ledger.run(old, [reading(0, 1, who="e"), reading(1, 1, who="e", type="open"), reading(2, 1, who="e")])
-    assert (found := ledger.what_if(old)).ok and (found.refused, found.unchanged) == (1, 1)
+    assert (found := ledger.what_if(old)).ok and (found.refused, found.unchanged) == (1, 2)
 
 
 def test_what_the_file_changes_of_an_entity_holds_from_the_start(ledger):

@@ -19,14 +19,18 @@ from rightful.algebra.ingestion.inputs import ResultRow
 from rightful.algebra.ingestion.intake import Addressed, Intake
 from rightful.algebra.ingestion.lookalikes import NewNames
 from rightful.algebra.ingestion.outdated import count_outdated
+from rightful.algebra.ingestion.rematching import WRITTEN
 from rightful.algebra.ingestion.repeated_hours import RepeatedHours
 from rightful.algebra.ingestion.row_ids import RowIds
+from rightful.algebra.ingestion.stored_rows import StoredArrival
 from rightful.algebra.perception import Arrival, Perceiver
 from rightful.algebra.purposes.prefixes import reads_loads
 from rightful.algebra.row_grounds import with_grounds
+from rightful.algebra.row_identity import entity_of
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.rows import Row
+from rightful.ledger.command import Command
 from rightful.ledger.session import Session
 
 BATCH_ROWS = 500
@@ -51,9 +55,9 @@ class _Batch:
         self._max_rows = max_rows
         self._due = time.monotonic() + BATCH_SECONDS
 
-    def add(self, arrival: Arrival, row: Row) -> None:
+    def add(self, arrival: Arrival) -> None:
         self.arrivals.append(arrival)
-        self.size += len(row.text)
+        self.size += len(arrival.receipt["payload"])
 
     def is_full(self) -> bool:
         return len(self.arrivals) >= self._max_rows or self.size > BATCH_BYTES or time.monotonic() > self._due
@@ -108,12 +112,38 @@ class Ingestion:
         with ExitStack() as stack:
             row_ids = row_ids or stack.enter_context(closing(RowIds()))
             hours = stack.enter_context(closing(RepeatedHours(self._perceive)))
-            for arrivals in self._batches(self._perceive_all(rows, hours)):
-                addressed = self._intake.address(arrivals, row_ids.next_id, self._registered)
-                if reads_loads(self._perceiver.purpose):
-                    self.outdated += count_outdated(self._session.view(), [row.command for row in addressed])
-                self._deliver(addressed)
+            perceived = (None if pair is None else pair[1] for pair in self._perceive_all(rows, hours))
+            for arrivals in self._batches(perceived):
+                self._address_and_deliver(arrivals, row_ids)
         self.absent_columns.end_input()
+
+    def feed_stored(self, rows: Iterable[StoredArrival], *, on_duplicate: Callable[[Command], None]) -> None:
+        """Deliver stored rows. `on_duplicate` is given, in their place, those that the purpose has evaluated."""
+        with closing(RowIds()) as row_ids:
+
+            def new_rows() -> Iterator[Arrival]:
+                for arrival, own_copy in rows:
+                    if own_copy is None:
+                        yield arrival
+                        continue
+                    # It is counted, so that an identical row after it gets the id that it would have had.
+                    row_ids.next_id(arrival, self._name_in_id(own_copy))
+                    on_duplicate(own_copy)
+
+            for arrivals in self._batches(new_rows()):
+                self._address_and_deliver(arrivals, row_ids)
+
+    def _name_in_id(self, row: Command) -> str:
+        entity_iri = self._perceiver.purpose.entity_iri
+        if entity_iri and entity_iri.match:
+            return str(row.receipt[WRITTEN])
+        return entity_of(row)
+
+    def _address_and_deliver(self, arrivals: Sequence[Arrival], row_ids: RowIds) -> None:
+        addressed = self._intake.address(arrivals, row_ids.next_id, self._registered)
+        if reads_loads(self._perceiver.purpose):
+            self.outdated += count_outdated(self._session.view(), [row.command for row in addressed])
+        self._deliver(addressed)
 
     def _perceive_all(
         self, rows: Iterable[Row | ResultRow | None], hours: RepeatedHours[_Received]
@@ -133,14 +163,13 @@ class Ingestion:
             raise
         yield from hours.finish()
 
-    def _batches(self, rows: Iterable[tuple[_Received, Arrival] | None]) -> Iterator[list[Arrival]]:
+    def _batches(self, rows: Iterable[Arrival | None]) -> Iterator[list[Arrival]]:
         batch = _Batch(self._max_rows)
         try:
             for row in rows:
                 paused = row is None
                 if row is not None:
-                    received, arrival = row
-                    batch.add(arrival, received.row)
+                    batch.add(row)
                 if batch.arrivals and (paused or batch.is_full()):
                     yield batch.arrivals
                     batch = _Batch(self._max_rows)
@@ -153,6 +182,7 @@ class Ingestion:
 
     def _perceive(self, received: _Received, fold: int | None) -> Arrival:
         arrival = self._perceiver.perceive(received.row, received.time, fold)
+        arrival.stored_form = self._perceiver.stored_form_of(received.row, arrival)
         if arrival.kind:
             self.absent_columns.look_in(received.row, arrival.kind)
         if received.results:

@@ -5,9 +5,11 @@ commit it. No row is dropped: one that has no registered entity, or whose id is 
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
+from datetime import datetime
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from rightful.algebra import commands, registry
@@ -15,16 +17,19 @@ from rightful.algebra.entity_iris import UNREGISTERED, EntityFinder, Found, Unco
 from rightful.algebra.ingestion.lookalikes import Lookalikes, NewNames
 from rightful.algebra.ingestion.placeholders import is_placeholder
 from rightful.algebra.ingestion.rematching import WRITTEN, EarlierCases
+from rightful.algebra.ingestion.waiting import WaitingRow, keys_in_use, refusal_subjects, waiting_rows
 from rightful.algebra.perception import Arrival
 from rightful.algebra.results import Refused
 from rightful.algebra.retracted_rows import RetractedRows
 from rightful.algebra.row_grounds import with_grounds
 from rightful.core.errors import suggest
 from rightful.ledger.command import Command
+from rightful.ledger.refusals import ShapeRefusal
 from rightful.ledger.view import View
 from rightful.ledger.writer import NoLongerHolds, Receipt, Writer, command_key
 
 _MAX_HINTS = 50
+_WAITING_ROWS_PER_BATCH = 500
 
 DeriveId: TypeAlias = Callable[[Arrival, str], str]
 """Gives the id of a row, from the row and the name of its entity."""
@@ -78,7 +83,7 @@ class Intake:
 
         Args:
             batch: The rows, in the order of the input.
-            derive_id: Is called for each row, in order, and again for one that has an `earlier_form`.
+            derive_id: Is called for each row, in order, and again for one that has another form.
             registered: The entities that rows have registered, to which this adds. Give it if the next batch may be
                 addressed before this one is committed.
         """
@@ -89,11 +94,18 @@ class Intake:
         lookups = _Lookups(self._writer.view(), registered=registered, links=self._links)
         rows = []
         for arrival in batch:
-            if arrival.purpose.entity_iri and arrival.candidate:
-                rows.append(self._address_by_iri(arrival, lookups, derive_id))
-            else:
-                rows.append(self._address_by_name(arrival, lookups, derive_id))
+            row = self._address(arrival, lookups, derive_id)
+            if arrival.stored_form:
+                as_stored = self._address(arrival.stored_form, lookups, derive_id)
+                if self._stored_content(as_stored.command) == as_stored.command.content_text():
+                    row = as_stored
+            rows.append(row)
         return rows
+
+    def _address(self, arrival: Arrival, lookups: _Lookups, derive_id: DeriveId) -> Addressed:
+        if arrival.purpose.entity_iri and arrival.candidate:
+            return self._address_by_iri(arrival, lookups, derive_id)
+        return self._address_by_name(arrival, lookups, derive_id)
 
     def _address_by_name(self, arrival: Arrival, lookups: _Lookups, derive_id: DeriveId) -> Addressed:
         name = arrival.candidate
@@ -231,7 +243,97 @@ def _problem_with_name(arrival: Arrival, name: str, lookups: _Lookups) -> str | 
 
 
 def commit(writer: Writer, rows: Sequence[Addressed]) -> list[Receipt]:
-    """Write rows, and the entities that they register, as one batch. Return one receipt for each row."""
+    """Write rows, and the entities that they register. Return one receipt for each row.
+
+    They are one batch, unless a row registers an entity for which earlier rows wait. Those are then evaluated just
+    before it, and their receipts are among its `followed_by`.
+    """
+    receipts: list[Receipt] = []
+    waited: list[Receipt] = []
+    start = 0
+    for end in [*_rows_that_end_a_wait(writer.view(), rows), len(rows)]:
+        part = _commit_batch(writer, rows[start:end])
+        if waited:
+            part[0] = replace(part[0], followed_by=[*waited, *part[0].followed_by])
+        receipts += part
+        if end < len(rows):
+            waited = _register_for(writer, rows[end])
+        start = end
+    return receipts
+
+
+def _rows_that_end_a_wait(view: View, rows: Sequence[Addressed]) -> Iterator[int]:
+    """Yield the position of each row that registers an entity about which rows have been refused."""
+    if not any(row.registers for row in rows):
+        return
+    assert view.journal
+    keys = registry.purpose_keys(view.journal)
+    turned_away: set[str] = set()
+    seen: set[str] = set()
+    for position, row in enumerate(rows):
+        if row.command.content.get("reason") == UNREGISTERED:
+            turned_away.add(row.entity)
+        elif row.registers and row.entity not in seen:
+            seen.add(row.entity)
+            is_awaited = row.entity in turned_away or refusal_subjects(view, keys=keys, names=[row.entity])
+            if is_awaited and registry.resolve(view, row.entity) is None:
+                yield position
+
+
+def _register_for(writer: Writer, row: Addressed) -> list[Receipt]:
+    """Write a row's entity, and evaluate the rows that waited for it."""
+    setting_up: list[Command] = [registry.registration(row.entity)]
+    if row.link:
+        setting_up.append(row.link)
+    waited: list[Receipt] = []
+    now = datetime.fromisoformat(row.command.receipt["received"])
+    # If loaded shapes refuse the entity, they will again when the row itself is committed, which records why.
+    with suppress(ShapeRefusal):
+        register(writer, setting_up, now=now, running=row.command.content["purpose"], on_waited=waited.append)
+    return waited
+
+
+def register(
+    writer: Writer,
+    batch: Sequence[Command],
+    *,
+    now: datetime,
+    on_waited: Callable[[Receipt], None],
+    running: str | None = None,
+) -> None:
+    """Write commands that register entities and, in the same commit, evaluate the rows that waited for those.
+
+    Args:
+        writer: The store's writer.
+        batch: The commands. Some may be about other things.
+        now: When the rows that waited count as received.
+        on_waited: Is given the receipt of each of those.
+        running: The version of a purpose that is being run or declared, if any.
+    """
+    view = writer.view()
+    subjects = [command.subject for command in batch if command.subject.startswith(registry.IDENTITIES)]
+    names = [subject.removeprefix(registry.IDENTITIES) for subject in subjects]
+    new_names = [name for name in names if registry.resolve(view, name) is None]
+    refused = refusal_subjects(view, keys=keys_in_use(view, running), names=new_names) if new_names else []
+    if not refused:
+        writer.submit(batch)
+        return
+    # No later row of these entities can come between, and a crash leaves none of the rows waiting for ever.
+    with writer.journal.writing():
+        writer.submit(batch)
+        waiting = waiting_rows(writer.view(), refused, now=now)
+        while part := list(islice(waiting, _WAITING_ROWS_PER_BATCH)):
+            for receipt in _commit_batch(writer, _address_again(writer, part)):
+                if receipt.status == "committed":
+                    on_waited(receipt)
+
+
+def _address_again(writer: Writer, rows: Sequence[WaitingRow]) -> list[Addressed]:
+    in_order = iter(rows)
+    return Intake(writer).address([row.arrival for row in rows], lambda _, entity: next(in_order).derived_id(entity))
+
+
+def _commit_batch(writer: Writer, rows: Sequence[Addressed]) -> list[Receipt]:
     while True:
         retracted = RetractedRows(writer.view())
         with suppress(NoLongerHolds), writer.provided(retracted.are_all):
@@ -257,19 +359,12 @@ def _with_registrations(rows: Sequence[Addressed]) -> list[Command]:
     """List the rows' commands, after those that register their new entities."""
     registrations: list[Command] = []
     in_order: list[Command] = []
-    turned_away: set[str] = set()
     registered: set[str] = set()
     linked: set[str] = set()
     for row in rows:
         if row.registers and row.entity not in registered:
             registered.add(row.entity)
-            if row.entity in turned_away:
-                # The journal must show a row that was refused for want of an entity before it shows that entity.
-                in_order.append(registry.registration(row.entity))
-            else:
-                registrations.append(registry.registration(row.entity))
-        elif row.command.content.get("reason") == UNREGISTERED:
-            turned_away.add(row.entity)
+            registrations.append(registry.registration(row.entity))
         if row.link and row.entity not in linked:
             linked.add(row.entity)
             in_order.append(row.link)

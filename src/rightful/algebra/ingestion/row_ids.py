@@ -6,6 +6,7 @@ therefore always gives the same ids, and reading it again adds nothing.
 
 import apsw
 
+from rightful.algebra.entity_iris import UNREGISTERED
 from rightful.algebra.perception import Arrival
 from rightful.algebra.row_identity import digest_of_row, note_ordinal
 from rightful.core.errors import StorageFailure
@@ -30,7 +31,8 @@ class RowIds:
         """Count a row, and return its id. If the id does not tell the row's own ordinal, its receipt is given that."""
         fingerprint = arrival.fingerprint(entity)
         count = self._count(fingerprint)
-        if not arrival.refused and arrival.declared_id is None:
+        is_whole = not arrival.refused or arrival.refused.reason == UNREGISTERED
+        if is_whole and arrival.declared_id is None and not arrival.is_stored_form:
             # A purpose may read two rows alike that are not, as with 9 and 9.0, or tell two apart by a credential.
             ordinal = self._count(digest_of_row(arrival.receipt, entity).encode())
             note_ordinal(arrival.receipt, ordinal, in_id=count)

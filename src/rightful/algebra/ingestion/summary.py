@@ -7,8 +7,11 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from rightful.algebra import commands, records
+from rightful.algebra.entity_iris import UNREGISTERED
+from rightful.algebra.ingestion.waiting import WAITED
 from rightful.algebra.outcomes import OUTCOMES, main_result, step
 from rightful.algebra.perception import UNKNOWN_EVENT, has_declared_id
+from rightful.algebra.row_identity import entity_of
 from rightful.core.records import Record
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
@@ -91,6 +94,10 @@ class Fate(NamedTuple):
     """None if the store had the row already."""
     first_seen: tuple[str, datetime] | None = None
     """For a row that was known by what it holds, the input that the store has it from, and when."""
+    awaits: str | None = None
+    """For a row that waits, or did until now, the name of its entity, if the row is this purpose's."""
+    waited: tuple["Fate", ...] = ()
+    """The fates of the rows that waited for the entity which this one registered."""
     firings: tuple[Firing, ...] = ()
     """The timers that were due before it."""
 
@@ -109,10 +116,19 @@ def firings_among(receipts: Iterable[Receipt]) -> tuple[Firing, ...]:
 def fate_of(receipt: Receipt, purpose: str, journal: Journal) -> Fate:
     """Say what became of a row that was fed to a purpose."""
     row = receipt.command
-    fate = Fate(file=row.receipt["file"], firings=firings_among(receipt.preceded_by))
+    waited = [later for later in receipt.followed_by if WAITED in later.command.receipt]
+    fate = Fate(
+        file=row.receipt["file"],
+        firings=firings_among(receipt.preceded_by),
+        waited=tuple(fate_of(later, purpose, journal) for later in waited),
+    )
+    if row.content["purpose"] == purpose:
+        fate = fate._replace(awaits=row.receipt.get(WAITED))
     if commands.REFUSE.matches(row):
         problem = f"line {row.receipt['line']}: {row.receipt['message']}"
         fate = fate._replace(refusal=row.content["reason"], problem=problem)
+        if fate.refusal == UNREGISTERED:
+            fate = fate._replace(awaits=entity_of(row))
     if receipt.status == "committed":
         return fate._replace(conclusion=_conclusion_of(receipt, purpose))
     if fate.refusal or has_declared_id(row) or not receipt.run:
@@ -129,6 +145,8 @@ def _conclusion_of(receipt: Receipt, purpose: str) -> Conclusion:
     actions: list[tuple[str, str]] = []
     rejections = []
     for committed in (receipt, *receipt.followed_by):
+        if committed is not receipt and WAITED in committed.command.receipt:
+            continue
         # A follow-up may be another purpose's, if that observes this one or an arrow leads to it.
         deciding_purpose = committed.command.content["purpose"]
         if deciding_purpose == purpose:
@@ -142,7 +160,7 @@ def _conclusion_of(receipt: Receipt, purpose: str) -> Conclusion:
             elif isinstance(record, records.Rejection) and _is_worth_telling(record):
                 rejections.append(_count_one(record, receipt.command))
 
-    result = main_result(own_records)
+    result = main_result(own_records or receipt.records)
     return Conclusion(
         outcome=OUTCOMES.get(result.type, "noted"),
         result=result.iri,
@@ -201,6 +219,10 @@ class IngestionSummary:
             row's id or a loaded shape. Running the same input again gives the same count.
         unmatched: How many rows, new or not, match no type of event. They are not counted as unreadable.
         retracted: How many rows, new or not, were not evaluated because they had been retracted before.
+        waited: How many stored rows, of any purpose, were evaluated because this run registered their entity. Their
+            actions and rejections are counted.
+        passed_over: In a run over stored rows, how many are of another kind: they match no type of event, or lack its
+            time or a field. They are not among the `rows`.
         late: How many new rows came after a newer row of their entity, and so were evaluated at that row's time.
         too_late: How many of those came too late to count: they were outside the aggregate's window, or stale.
         notices: What may be a mistake though it refused no row, such as an optional field that has no column.
@@ -225,6 +247,8 @@ class IngestionSummary:
     unreadable: int = 0
     unmatched: int = 0
     retracted: int = 0
+    waited: int = 0
+    passed_over: int = 0
     late: int = 0
     too_late: int = 0
     notices: list[str] = field(default_factory=list)
@@ -242,9 +266,15 @@ class Tally:
         self.summary = summary
         self._started = started
         self._window = window
+        self._waiting: Counter[tuple[str, str, bool]] = Counter()
+        """How many of the rows wait, by their input, their entity and whether they are new."""
 
     def count(self, fate: Fate) -> None:
         """Count one more row."""
+        for waited in fate.waited:
+            self.count_waited(waited)
+        if fate.awaits:
+            self._waiting[fate.file, fate.awaits, fate.conclusion is not None] += 1
         self.count_firings(fate.firings)
         summary = self.summary
         file = summary.files.setdefault(fate.file, FileCount())
@@ -278,6 +308,37 @@ class Tally:
             self.summary.fired[firing.name] += 1
             self._count_conclusion(firing.conclusion)
 
+    def count_waited(self, fate: Fate) -> None:
+        """Count a stored row that was evaluated now that its entity is registered."""
+        assert fate.conclusion
+        summary = self.summary
+        summary.waited += 1
+        self.count_firings(fate.firings)
+        self._count_results(fate.conclusion)
+        for is_new in (True, False):
+            place = (fate.file, fate.awaits or "", is_new)
+            if self._waiting[place] and not fate.refusal:
+                self._waiting[place] -= 1
+                self._take_back_refusal(fate.file, fate.conclusion if is_new else None)
+                return
+
+    def _take_back_refusal(self, file: str, instead: Conclusion | None) -> None:
+        """Stop counting as lost a row of this run that waited. If it was new, count what came of it `instead`."""
+        summary = self.summary
+        summary.unreadable -= 1
+        summary.files[file].unreadable -= 1
+        if not summary.files[file].unreadable:
+            summary.files[file].first_problem = None
+        if instead is None:
+            return
+        summary.refused -= 1
+        summary.outcomes[instead.outcome] += 1
+        summary.outcomes -= Counter(["rejected"])
+        for rejection in summary.rejections:
+            if rejection.reason == UNREGISTERED:
+                rejection.count -= 1
+        summary.rejections = [rejection for rejection in summary.rejections if rejection.count]
+
     def conclude(self) -> IngestionSummary:
         """Return the summary, which now says whether too many rows were lost."""
         self.summary.failure = _failure_of(self.summary)
@@ -285,8 +346,11 @@ class Tally:
         return self.summary
 
     def _count_conclusion(self, conclusion: Conclusion) -> None:
+        self.summary.outcomes[conclusion.outcome] += 1
+        self._count_results(conclusion)
+
+    def _count_results(self, conclusion: Conclusion) -> None:
         summary = self.summary
-        summary.outcomes[conclusion.outcome] += 1
         summary.latest_result = conclusion.result
         for name, iri in conclusion.actions:
             summary.actions[name] += 1
