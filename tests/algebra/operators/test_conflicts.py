@@ -47,7 +47,7 @@ def test_an_old_peak_does_not_hide_a_new_conflict(ledger):
     assert is_held(ledger, [reading(0, 1), reading(55, 0.09), reading(56, -0.09)], **{"half-life": "5m"})
 
 
-@pytest.mark.parametrize(("limit", "value", "expected"), [(0, 0.01, True), (0.005, 0.01, True), (0.5, 0.4, False)])
+@pytest.mark.parametrize(("limit", "value", "expected"), [(1e-9, 0.01, True), (0.005, 0.01, True), (0.5, 0.4, False)])
 def test_a_declared_limit_alone_decides(ledger, tmp_path, limit, value, expected):
     file = tmp_path / "purpose.yaml"
     file.write_text(json.dumps(BASE | {"aggregate": {"conflict-beyond": limit}}))

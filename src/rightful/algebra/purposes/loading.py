@@ -2,19 +2,15 @@
 
 import json
 import os
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from rightful.algebra.purposes.checks import check_purpose
 from rightful.algebra.purposes.inheritance import inherit
 from rightful.algebra.purposes.model import Purpose
-from rightful.ledger.declarations.files import is_turtle, read_tree
-from rightful.ledger.declarations.scalars import read_scalar
+from rightful.ledger.declarations.files import read_tree
 from rightful.ledger.declarations.trees import build
 
 MAX_ANCESTORS = 8
-_NEXT_TO_ZERO = "1e-300"
 
 
 def load_purpose(file: str | os.PathLike[str]) -> Purpose:
@@ -36,21 +32,9 @@ def _load(file: str | os.PathLike[str], *, ancestors_left: int) -> Purpose:
     tree, source = read_tree(file, Purpose)
     if ancestors_left < 0:
         raise source.error(("inherits",), f"it inherits from itself, or through more than {MAX_ANCESTORS} purposes.")
-    if not is_turtle(Path(file)):
-        _keep_strict_conflicts(tree)
     whole_tree = inherit(tree, source, load=lambda parent: _load(parent, ancestors_left=ancestors_left - 1))
     _join_events_time_columns(whole_tree)
     return check_purpose(build(Purpose, whole_tree, source))
-
-
-def _keep_strict_conflicts(tree: Any) -> None:
-    """Tell a written `conflict-beyond: 0` from the default, which stores and their Turtle have always spelt as 0."""
-    match tree:
-        case {"aggregate": {"conflict-beyond": str(written)} as policy}:
-            # `build` says what is wrong with a text that is no number.
-            with suppress(ValueError):
-                if read_scalar(float, written) == 0:
-                    policy["conflict-beyond"] = _NEXT_TO_ZERO
 
 
 def _join_events_time_columns(tree: Any) -> None:
