@@ -64,6 +64,8 @@ def _say_influences(ledger: "Ledger", as_json: bool) -> None:
         return
     rows = []
     for influence in influences:
-        how = "reachable only" if influence.kind == "path" else influence.kind
+        how: str = "reachable only" if influence.kind == "path" else influence.kind
+        if influence.conditions:
+            how += f", if {' and '.join(influence.conditions)}"
         rows.append((influence.source, influence.target, how, " > ".join(influence.arrows), influence.reason))
     say_table(("from", "to", "how", "arrows", "reason"), rows)

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import ACT, BASE, minute, purpose, reading, readings, records
+from support import ACT, BASE, meaning, minute, purpose, reading, readings, records
 
 from rightful import BadInput, algebra
 
@@ -57,6 +57,24 @@ def test_a_cooldown_does_not_set_off_the_next_best(ledger):
     summary = ledger.run(machine({"cooldown": "1h"}), readings(10, 10), entity="e")
     assert summary.actions == {"stop": 1}
     assert decisions(ledger) == {"stop": "cooldown", "slow": "passed-over"}
+
+
+@pytest.mark.parametrize(
+    ("slow", "second_value", "expected"),
+    [
+        ({}, -1, {"stop": 1}),
+        ({}, 1, {"stop": 1, "slow": 1}),
+        ({"retracts": "stop"}, -1, {"stop": 1, "slow": 1}),
+    ],
+)
+def test_a_fading_aggregate_sets_off_no_rival_without_a_new_signal(ledger, slow, second_value, expected):
+    # 15 at a trust of 0.8 is 12, and 6 after a half-life, where only `slow` is due. A negative value gives no signal.
+    fading = {"compose": "decayed-sum", "half-life": "10m"}
+    declared = machine(
+        slow=slow, aggregate=fading, meaning=meaning(when="?value > 0"), policy={"restricted-confidence": 0}
+    )
+    assert ledger.run(declared, [reading(0, 15), reading(10, second_value)], entity="e").actions == expected
+    assert decisions(ledger)["slow"] == ("emitted" if "slow" in expected else "passed-over")
 
 
 def test_an_approved_action_that_is_no_longer_the_best_is_passed_over(ledger):

@@ -1,7 +1,7 @@
 """`ledger.arrows`: which purpose can influence which."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -28,6 +28,7 @@ class Influence:
         kind: Whether a `direct` or a `composite` arrow joins them, or only a `path` of several.
         arrows: The name of the arrow, or the names of the path's arrows in order.
         reason: Why the arrow was declared, if it says.
+        conditions: What the arrow's own policy asks of a signal, in words.
     """
 
     source: str
@@ -35,6 +36,7 @@ class Influence:
     kind: Literal["direct", "composite", "path"]
     arrows: list[str]
     reason: str | None = None
+    conditions: list[str] = field(default_factory=list)
 
 
 class Arrows:
@@ -99,6 +101,7 @@ class Arrows:
                 kind="composite" if arrow.via else "direct",
                 arrows=[arrow.name],
                 reason=arrow.reason,
+                conditions=arrow.conditions,
             )
             influences.append(influence)
         for (source, target), path in registry.reach(arrows).items():

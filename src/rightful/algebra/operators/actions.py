@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from rightful.algebra import approvals, emissions, records, state
 from rightful.algebra.context import Context
 from rightful.algebra.operators.action_policy import Barrier, Referral, find_barrier, find_referral
-from rightful.algebra.operators.choices import Ranking, rank
+from rightful.algebra.operators.choices import Ranking, rank, rival_already_emitted
 from rightful.algebra.purposes.model import ActionType
 from rightful.algebra.results import Control, Emission, Invocation, Refused, Rejection, broken_cone
 from rightful.algebra.scope import Scope
@@ -211,6 +211,10 @@ def _defer_unless_due(scope: Scope, action_type: ActionType, *, confidence: floa
         ranking = _rank_choice_of(scope, action_type.name, confidence=confidence)
         if reason := ranking.reason_to_pass_over(action_type.name):
             return _defer(context, scope.invocation, reason="passed-over", message=reason)
+        if rival := rival_already_emitted(context, action_type):
+            scope.invocation.use(rival.iri)
+            message = f"In the choice {ranking.choice.name}, {rival.name} was emitted, and no signal has come since."
+            return _defer(context, scope.invocation, reason="passed-over", message=message)
     return None
 
 

@@ -7,6 +7,8 @@ down or waiting for a person, no other takes its place. An action whose rule err
 from collections.abc import Callable
 from typing import NamedTuple
 
+from rightful.algebra import records, state
+from rightful.algebra.context import Context
 from rightful.algebra.purposes.model import ActionType, Choice
 from rightful.algebra.scope import Scope
 
@@ -51,3 +53,20 @@ def rank(scope: Scope, choice: Choice, *, is_eligible: Callable[[ActionType], bo
     # Sorting is stable, so equal matches keep the order of the choice.
     names = sorted((action.name for action in contenders), key=lambda name: -matches.get(name, 0.0))
     return Ranking(choice=choice, names=names, matches=matches)
+
+
+def rival_already_emitted(context: Context, action_type: ActionType) -> records.Action | None:
+    """Return another action of the same choice that was emitted on the same signals, and still stands.
+
+    An aggregate changes as it fades, which must not set off one rival after another. An action may still take back
+    the rival that it `retracts`.
+    """
+    transaction = context.transaction
+    newest = state.NEWEST_SIGNAL.iri(transaction)
+    for name in context.purpose.choice_of[action_type.name].names:
+        if name in (action_type.name, action_type.retracts) or state.signal_acted_on(name).iri(transaction) != newest:
+            continue
+        rival = state.latest_action(name).read(transaction)
+        if rival is not None and state.undermined_action(name).iri(transaction) != rival.iri:
+            return rival
+    return None
