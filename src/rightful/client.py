@@ -262,6 +262,7 @@ class Ledger:
 
         Raises:
             BadInput: There is no store, or the purpose is not in it, or that version is not in force.
+            Damaged: An entity's records are damaged. The other entities' timers have fired.
         """
         return timers.tick(self.session, purpose)
 

@@ -142,6 +142,8 @@ START_TIMERS = CommandKind[StartTimersContent]("start-timers")
 FIRE = CommandKind[EventContent]("fire")
 """An event of a schedule or a silence."""
 LOOK_AGAIN = CommandKind[LookAgainContent]("look-again")
+SKIP_TIMER = CommandKind[RefuseContent]("skip-timer")
+"""A firing whose records would break a loaded shape."""
 
 
 # Arrows

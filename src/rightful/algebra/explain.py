@@ -48,6 +48,8 @@ def line(view: View, record: Record) -> Line:
         case records.RowRetraction():
             made = f"{show_time(record.generated_at_time)} by {record.by}"
             return Line("retracted", f"the row {record.row}, {made}: {record.description}")
+        case records.Timer():
+            return Line("timer", f"{record.name}, due {show_time(record.due_at)}")
         case records.Profile():
             return Line("profile", ", ".join(_exact(record.attributes)))
         case records.CarryOver():

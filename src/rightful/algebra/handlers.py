@@ -20,6 +20,8 @@ HANDLERS = handler_table(
     handles(commands.RETRACT_ROW, retracted_rows.record_retraction),
     handles(commands.START_TIMERS, firing.start_timers),
     handles(commands.FIRE, firing.fire),
+    handles(commands.SKIP_TIMER, firing.skip),
+    handles(commands.LOOK_AGAIN, firing.look_again),
     handles(commands.DECLARE_ARROW, arrows.declare),
     handles(commands.REMOVE_ARROW, arrows.remove),
     handles(commands.TRANSPORT, chain.receive),

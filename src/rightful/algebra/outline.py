@@ -122,11 +122,21 @@ class AlgebraOutline:
             return [Ground(ground) for ground in self._view.records([*loads, *others])]
         return [*self._grounds(record)]
 
+    def _before_silence(self, raw_data: records.RawData) -> list[Ground | Explanation]:
+        """Show the last row before a silence. It is no ground, since the silence would be as true without it."""
+        last_event = self._view.record(raw_data.timer).last_event if raw_data.timer else None
+        if last_event is None:
+            return []
+        row = self._view.record(self._view.record(last_event).was_derived_from[0])
+        return [Explanation(label="last heard", text=self._line(self._view, row).text, id=row.iri)]
+
     def _below_root(self, record: Record) -> list[Ground | Explanation]:
         below: list[Ground | Explanation] = []
         if isinstance(record, Outcome):
             below.append(Explanation(label="policy", text=_policy_text(self._view, record), id=record.rule))
         below += self._grounds(record)
+        if isinstance(record, records.RawData):
+            below += self._before_silence(record)
         for linked in self._view.records(links_of(record, *_LINKS)):
             label, text = self._line(self._view, linked)
             below.append(Explanation(label=label, text=text, id=linked.iri))

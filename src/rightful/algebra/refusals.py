@@ -7,16 +7,19 @@ from typing import Final
 from rightful.algebra import commands, registry
 from rightful.algebra.perception import has_declared_id
 from rightful.algebra.records import RejectionReason
+from rightful.algebra.timers import due
 from rightful.ledger.command import Command
 
 _REASON: Final = "breaks-shape"
 
 
 def substitute(batch: Sequence[Command], reason: str) -> list[Command] | None:
-    """Refuse the first command's row or, if it sets up an entity for some rows, all of those."""
+    """Refuse the first command's row or timer or, if it sets up an entity for some rows, all of those."""
     refused, *rest = batch
     if commands.OBSERVE.matches(refused):
         return [refusal_of(refused, _REASON, reason), *rest]
+    if due.is_firing(refused):
+        return [due.skipping(refused, _REASON, reason), *rest]
     if not any(_is_row_of(command, refused.subject) for command in rest):
         return None
     substitutes = []

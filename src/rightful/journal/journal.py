@@ -161,11 +161,13 @@ class Journal:
         return [(name, Iri(record)) for name, record in self.engine.rows(sql, group)]
 
     def first_groups(self, prefix: str, limit: int) -> list[tuple[str, str]]:
-        """List the first groups, by name, that start with a prefix under `all/`, with the subject of each slot."""
-        assert prefix.startswith("all/")
+        """List the first groups, by name, that start with a prefix under `all/due/`, each with a slot's subject."""
+        assert prefix.startswith("all/due/")
+        # SQLite's index of these groups needs the first test of the prefix, and PostgreSQL's needs the second.
         sql = (
             "SELECT grp, (SELECT name FROM subjects WHERE key = subject) FROM live "
-            f"WHERE substr(grp, 1, 4) = 'all/' AND grp >= ?1 AND grp < ?2 ORDER BY grp LIMIT {limit:d}"
+            "WHERE substr(grp, 1, 4) = 'all/' AND substr(grp, 1, 8) = 'all/due/' "
+            f"AND grp >= ?1 AND grp < ?2 ORDER BY grp LIMIT {limit:d}"
         )
         return self.engine.rows(sql, prefix, prefix + _LAST_CHARACTER)
 

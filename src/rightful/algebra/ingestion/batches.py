@@ -36,6 +36,8 @@ from rightful.ledger.session import Session
 BATCH_ROWS = 500
 BATCH_BYTES = 4 * 2**20
 BATCH_SECONDS = 1.0
+_BATCH_ROWS_WITH_REPEATS = 50
+"""Each row may have hundreds of a repeating timer's events before it, which commit with it."""
 
 
 class _Received(NamedTuple):
@@ -96,6 +98,8 @@ class Ingestion:
         self._perceiver = perceiver
         self._deliver = deliver
         self._max_rows = batch
+        if any(timer.every for timer in perceiver.purpose.timers):
+            self._max_rows = min(batch, _BATCH_ROWS_WITH_REPEATS)
         self._on_pause = on_pause
         self._registered = registered
         self._intake = Intake(session.writer())

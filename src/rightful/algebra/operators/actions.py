@@ -201,7 +201,7 @@ def _defer_unless_due(scope: Scope, action_type: ActionType, *, confidence: floa
     if action_type.retracts and _action_to_retract(context, action_type) is None:
         message = f"No {action_type.retracts} stands."
         return _defer(context, scope.invocation, reason="nothing-to-retract", message=message)
-    needed = _confidence_needed(context, action_type)
+    needed = confidence_needed(context, action_type)
     if confidence < needed:
         message = f"The confidence is {confidence:g}. It is considered again at {needed:g}."
         deferral = _defer(context, scope.invocation, reason="low-confidence", message=message)
@@ -218,7 +218,8 @@ def _defer_unless_due(scope: Scope, action_type: ActionType, *, confidence: floa
     return None
 
 
-def _confidence_needed(context: Context, action_type: ActionType) -> float:
+def confidence_needed(context: Context, action_type: ActionType) -> float:
+    """Return the confidence below which an action is deferred."""
     return max(context.purpose.policy.restricted_confidence, action_type.confidence)
 
 
@@ -229,7 +230,7 @@ def _rank_choice_of(scope: Scope, name: str, *, confidence: float) -> Ranking:
     def is_eligible(action_type: ActionType) -> bool:
         if action_type.retracts and _action_to_retract(context, action_type) is None:
             return False
-        return confidence >= _confidence_needed(context, action_type)
+        return confidence >= confidence_needed(context, action_type)
 
     return rank(scope, context.purpose.choice_of[name], is_eligible=is_eligible)
 

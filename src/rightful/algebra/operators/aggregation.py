@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
@@ -136,9 +136,12 @@ def _counts_event_of(context: Context, window: _SignalWindow, *, signal: records
 
 def _add_up(context: Context, window: _SignalWindow) -> _Contents | None:
     """Return the window's totals and its conflicts, or None if it has too few signals."""
-    policy = context.purpose.aggregate
-    if window.size < policy.min_signals:
+    if window.size < context.purpose.aggregate.min_signals:
         return None
+    return _contents_of(context, window)
+
+
+def _contents_of(context: Context, window: _SignalWindow) -> _Contents:
     latest = max((part.latest for part in window.parts), default=context.clock)
     totals = SignalTally(context.purpose).merge(window.parts, latest)
     return _Contents(window=window, latest=latest, totals=totals, contested=contested_axes(context.purpose, totals))
@@ -182,26 +185,42 @@ def _emit(
     totals = contents.totals
     try:
         axes = {name: rounded(_compose(context, contents, axis_name=name)) for name in totals.axes}
-        confidence = _confidence(context, contents)
+        confidence = _confidence_at(context, contents, age=context.clock - contents.latest)
     except Damaged as damage:
         # A percentile and a noisy-or open blocks. The row is kept all the same, so that the window moves on.
         return invocation.reject(broken_cone(damage))
     strength = strength_of(axes)
-    agreement = min((_dominance(totals.axes[name]) for name in contents.contested), default=1.0)
-    confidence *= freshness(context.purpose, totals, age=context.clock - contents.latest)
-    if not all(math.isfinite(number) for number in (*axes.values(), strength, agreement, totals.recent_influence)):
+    if not all(math.isfinite(number) for number in (*axes.values(), strength, confidence, totals.recent_influence)):
         return invocation.reject(Refused("not-finite", "The signals add up to more than a number can hold."))
     aggregated = records.AggregatedMeaning(
         **invocation.finish(),
         entity=context.entity.iri,
         axes=axes,
         strength=strength,
-        confidence=rounded(confidence * agreement),
+        confidence=confidence,
         count=contents.window.size,
         conflict_on=contents.contested,
         valid_until=contents.latest + policy.window,
     )
     return Emission(context.transaction.mint(aggregated))
+
+
+def foresee(context: Context, window: _SignalWindow, *, age: timedelta) -> float | None:
+    """Return the confidence that some signals would give once the latest has an age, or None if they would be held.
+
+    It writes nothing, and takes no account of `min-signals`.
+    """
+    contents = _contents_of(context, window)
+    if not contents.totals.weight or (contents.contested and context.purpose.aggregate.on_conflict == "hold"):
+        return None
+    return _confidence_at(context, contents, age=age)
+
+
+def _confidence_at(context: Context, contents: _Contents, *, age: timedelta) -> float:
+    """Return the signals' confidence, less what it loses to age and to conflict. `age` is that of the latest."""
+    totals = contents.totals
+    agreement = min((_dominance(totals.axes[name]) for name in contents.contested), default=1.0)
+    return rounded(_confidence(context, contents) * freshness(context.purpose, totals, age=age) * agreement)
 
 
 def _dominance(axis: AxisTotals) -> float:

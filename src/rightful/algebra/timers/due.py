@@ -21,6 +21,19 @@ UNTIL = "until"
 """In the receipt of a firing, the time up to which timers were being fired. It bounds a long catch-up."""
 
 
+def is_firing(command: Command) -> bool:
+    """Say whether a command fires a timer."""
+    return command.kind in (commands.FIRE.name, commands.LOOK_AGAIN.name, commands.SKIP_TIMER.name)
+
+
+def skipping(firing: Command, reason: records.RejectionReason, message: str) -> Command:
+    """Make the command that records a firing as refused, so that its case can go on to the next."""
+    # Looking again has no event of its own, but a rejection must be of something.
+    content = {"event": LOOK_AGAIN, "source": LOOK_AGAIN, **firing.content, "reason": reason}
+    receipt = {"payload": "{}", "file": "looking again", "line": 0, **firing.receipt, "message": message}
+    return replace(firing, kind=commands.SKIP_TIMER.name, content=content, receipt=receipt)
+
+
 def before_event(view: View, subject: str, *, time: datetime, receipt: Mapping[str, Any]) -> Iterator[Command]:
     """Yield the commands of a case's timers that come before an event."""
     while timer := first_before_event(view, subject, time):

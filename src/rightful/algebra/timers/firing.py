@@ -2,12 +2,18 @@
 
 from datetime import datetime
 
-from rightful.algebra import chain, records, state
-from rightful.algebra.commands import EventContent, StartTimersContent
-from rightful.algebra.registry import declared
-from rightful.algebra.timers import arming, calendar
+from rightful.algebra import chain, followups, perception, records, state
+from rightful.algebra.commands import EventContent, LookAgainContent, RefuseContent, StartTimersContent
+from rightful.algebra.context import Context, ground
+from rightful.algebra.operators.actions import action_ready, indicated_actions, select_action
+from rightful.algebra.operators.aggregation import aggregate
+from rightful.algebra.operators.contexts import assemble_context
+from rightful.algebra.registry import declared, resolve
+from rightful.algebra.results import Emission, Refused, broken_cone
+from rightful.algebra.timers import arming, calendar, waiting
 from rightful.algebra.timers.due import UNTIL
-from rightful.algebra.timers.pending import set_timer
+from rightful.algebra.timers.pending import LOOK_AGAIN, set_timer
+from rightful.core.errors import Damaged
 from rightful.ledger.transaction import Transaction
 
 
@@ -24,13 +30,71 @@ def fire(transaction: Transaction[EventContent]) -> None:
     timer = _pending_at(transaction, content["event"], time=content["time"])
     if timer is None:
         return
-    event_type = declared(transaction, content["purpose"]).events[timer.name]
     chain.observe(transaction)
+    _set_following(transaction, timer)
 
+
+def skip(transaction: Transaction[RefuseContent]) -> None:
+    """Write a rejection in place of what a timer would have led to, and the timer that follows."""
+    content = transaction.command.content
+    timer = _pending_at(transaction, content["event"], time=content["time"])
+    if timer is not None:
+        perception.refuse(transaction)
+        _set_following(transaction, timer)
+
+
+def _set_following(transaction: Transaction, timer: records.Timer) -> None:
+    """Write the timer that takes the place of one which has fired, if it repeats."""
+    if timer.name == LOOK_AGAIN:
+        set_timer(transaction, LOOK_AGAIN, None, since=timer.counts_from)
+        return
+    event_type = declared(transaction, transaction.command.content["purpose"]).events[timer.name]
     until = datetime.fromisoformat(transaction.command.receipt[UNTIL])
     due_at = calendar.due_after_firing(event_type, timer.due_at, since=timer.counts_from, until=until)
     state.fired_timer(timer.name).write(transaction, timer.iri)
     set_timer(transaction, timer.name, due_at, since=timer.counts_from, after=timer.last_event)
+
+
+def look_again(transaction: Transaction[LookAgainContent]) -> None:
+    """Write a fresh decision on the signals that are left at the due time. No event came, so the clock stays."""
+    content = transaction.command.content
+    timer = _pending_at(transaction, LOOK_AGAIN, time=content["time"])
+    if timer is None:
+        return
+    entity = resolve(transaction, transaction.command.receipt["candidate"])
+    assert entity, "an entity's timers are erased with it"
+    grounding = ground(transaction, declared(transaction, content["purpose"]), entity)
+    context = assemble_context(chain.begin(grounding, timer.due_at))
+    # The window slides for this decision alone, since a late row may yet come.
+    window = state.SIGNAL_WINDOW.iri(transaction)
+    aggregated = aggregate(context)
+    if isinstance(aggregated, Emission):
+        _select_actions(context, aggregated.value)
+    _set_following(transaction, timer)
+    waiting.set_next_look(context)
+    state.SIGNAL_WINDOW.write(transaction, window)
+    transaction.next += followups.announcements(context)
+
+
+def _select_actions(context: Context, aggregated: records.AggregatedMeaning) -> None:
+    """Decide on each action that has not yet answered these signals. A retraction may have left older ones."""
+    outlook = waiting.Outlook(context)
+    ready = action_ready(aggregated)
+    try:
+        if not outlook.is_fresh_at(context.clock):
+            raise Refused("expired", "What the latest signal was read from is no longer fresh.")
+    except (Refused, Damaged) as error:
+        invocation = context.invoke(records.SelectAction, aggregated)
+        invocation.rest_on(aggregated.iri)
+        invocation.reject(broken_cone(error) if isinstance(error, Damaged) else error)
+        return
+    names = indicated_actions(context, ready)
+    for name in names:
+        if outlook.has_news_for(context.purpose.actions[name]):
+            select_action(context, ready, name=name)
+    if not names:
+        # This writes the deferral which says that no action is called for.
+        select_action(context, ready)
 
 
 def _pending_at(transaction: Transaction, name: str, *, time: str) -> records.Timer | None:

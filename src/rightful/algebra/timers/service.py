@@ -4,9 +4,8 @@ The commands of a batch are made from the snapshot on which they are decided, an
 moved. So a timer fires once, however many processes tick and wherever one is killed.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from itertools import islice
 
 from rightful.algebra import commands, registry, state
@@ -15,7 +14,7 @@ from rightful.algebra.purposes.loading import load_purpose
 from rightful.algebra.purposes.model import NAME, Purpose
 from rightful.algebra.timers import due, pending
 from rightful.algebra.timers.pending import DueCase
-from rightful.core.errors import BadInput, suggest
+from rightful.core.errors import BadInput, Damaged, suggest
 from rightful.core.paths import File
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command, received_at
@@ -31,15 +30,49 @@ def tick(session: Session, purpose: Purpose | File | None = None) -> IngestionSu
     now = session.now().astimezone(UTC)
     keys = _keys_in_force(session.view(), _name_of(purpose))
     tally = Tally(IngestionSummary(", ".join(keys)), started=now, window=timedelta.max)
-    while (first := _first_due(session.journal(), keys)) and first <= now:
-        receipts = session.writer().submit_made(partial(_next_batch, keys=keys, now=now))
-        tally.count_firings(firings_among(receipts))
+    damage_by_case: dict[str, Damaged] = {}
+    while cases := _due_cases(session.journal(), keys, now=now, except_in=damage_by_case):
+        try:
+            _fire(session, cases, now=now, tally=tally)
+        except Damaged:
+            # One damaged case must not keep every other entity unwatched.
+            for case in cases:
+                try:
+                    _fire(session, [case], now=now, tally=tally)
+                except Damaged as damage:
+                    damage_by_case[case.subject] = damage
+    for first_damage in damage_by_case.values():
+        raise first_damage
     return tally.conclude()
+
+
+def _due_cases(journal: Journal, keys: Sequence[str], *, now: datetime, except_in: Collection[str]) -> list[DueCase]:
+    """List the first timers that are due, enough for one batch, leaving out those of some cases."""
+    limit = 1
+    while True:
+        due_now = [case for case in _earliest(journal, keys, limit=limit) if case.due <= now]
+        wanted = [case for case in due_now if case.subject not in except_in]
+        if len(due_now) < limit or len(wanted) >= _BATCH:
+            return wanted[:_BATCH]
+        limit += _BATCH
+
+
+def _fire(session: Session, cases: Sequence[DueCase], *, now: datetime, tally: Tally) -> None:
+    """Write one batch of the timers of some cases, and count what came of them."""
+    # Cases that are not among these may be due just after the last of them.
+    through = cases[-1].due if len(cases) == _BATCH else now
+    receipt = received_at(now) | {due.UNTIL: now.isoformat()}
+
+    def make_commands(view: View) -> Iterator[Command]:
+        return islice(due.in_order(view, cases, through=through, receipt=receipt), _BATCH)
+
+    tally.count_firings(firings_among(session.writer().submit_made(make_commands)))
 
 
 def next_due(session: Session) -> datetime | None:
     """Return the earliest time at which `tick` will have something to fire, if any timer is pending."""
-    return _first_due(session.journal(), _keys_in_force(session.view(), None))
+    first = _earliest(session.journal(), _keys_in_force(session.view(), None), limit=1)
+    return first[0].due if first else None
 
 
 def _name_of(purpose: Purpose | File | None) -> str | None:
@@ -53,24 +86,9 @@ def _name_of(purpose: Purpose | File | None) -> str | None:
     return load_purpose(purpose).key
 
 
-def _first_due(journal: Journal, keys: Sequence[str]) -> datetime | None:
-    return min((case.due for case in _earliest(journal, keys, limit=1)), default=None)
-
-
 def _earliest(journal: Journal, keys: Sequence[str], *, limit: int) -> list[DueCase]:
     cases = [case for key in keys for case in pending.earliest(journal, key, limit=limit)]
     return sorted(cases)[:limit]
-
-
-def _next_batch(view: View, *, keys: Sequence[str], now: datetime) -> Iterator[Command]:
-    assert view.journal
-    cases = _earliest(view.journal, keys, limit=_BATCH)
-    through = now
-    if len(cases) == _BATCH:
-        # Other cases may be due just after these.
-        through = min(now, cases[-1].due)
-    receipt = received_at(now) | {due.UNTIL: now.isoformat()}
-    return islice(due.in_order(view, cases, through=through, receipt=receipt), _BATCH)
 
 
 def _keys_in_force(view: View, purpose: str | None) -> list[str]:

@@ -17,10 +17,12 @@ from rightful.algebra.ingestion.batches import BATCH_BYTES, BATCH_ROWS
 from rightful.algebra.ingestion.intake import Addressed, Intake, commit
 from rightful.algebra.ingestion.repeated_hours import RepeatedHours
 from rightful.algebra.perception import Arrival, Perceiver
+from rightful.algebra.timers import due
+from rightful.algebra.timers.pending import DueCase
 from rightful.algebra.what_if.actions import ComparedAction, emitted_actions
 from rightful.algebra.what_if.counterparts import call_of, places
 from rightful.algebra.what_if.loads import Loader
-from rightful.algebra.what_if.steps import AnswerStep, RetractStep, RowStep, Step
+from rightful.algebra.what_if.steps import AnswerStep, RetractStep, RowStep, Step, TickStep
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.rows import Row
@@ -30,7 +32,7 @@ from rightful.ledger import signing, withdrawals
 from rightful.ledger.command import Command
 from rightful.ledger.dry_run import scratch_session
 from rightful.ledger.session import Session
-from rightful.ledger.writer import Receipt
+from rightful.ledger.writer import Receipt, command_key
 from rightful.provenance.approvals import answers
 
 _WHY_NOT_ANSWERED = {"expired-request": "the request has expired", "not-approver": "it needs another role"}
@@ -131,6 +133,9 @@ class _Runner:
         elif step["step"] == "answer":
             self.flush()
             self._answer(step)
+        elif step["step"] == "tick":
+            self.flush()
+            self._tick(step)
         elif step["step"] == "triples":
             self._loader.add_triples(step)
         elif step["step"] == "load":
@@ -196,6 +201,13 @@ class _Runner:
         arrival.earlier_form = None  # No earlier release has written to this store.
         return arrival
 
+    def _tick(self, step: TickStep) -> None:
+        """Fire all that one case has due by a step's time, which may not be what the real store had."""
+        time = datetime.fromisoformat(step["time"])
+        cases = [DueCase(due=time, subject=step["subject"])]
+        receipt = {"received": step["received"], due.UNTIL: step["until"]}
+        self._session.writer().submit_made(lambda view: due.in_order(view, cases, through=time, receipt=receipt))
+
     def _retract(self, step: RetractStep) -> None:
         """Withdraw the record that is in the same place, or note that there is none."""
         iri = self._find_counterpart(step)
@@ -210,8 +222,13 @@ class _Runner:
 
     def _find_counterpart(self, step: RetractStep) -> Iri | None:
         journal = self._session.journal()
-        transaction = self._transactions.of_step_at(step["cause"])
-        cause = journal.entry(transaction) if transaction else None
+        if "timer" in step:
+            subject, command_id = step["timer"]
+            key = command_key(self._session.view(), Command(commands.FIRE.name, subject, content={}, id=command_id))
+            cause = journal.entry_by_command(key) if key else None
+        else:
+            transaction = self._transactions.of_step_at(step["cause"])
+            cause = journal.entry(transaction) if transaction else None
         if cause is None:
             return None
         for iri, place in places(journal, cause):

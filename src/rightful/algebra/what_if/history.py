@@ -10,15 +10,25 @@ from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.purposes.prefixes import reads_loads
 from rightful.algebra.registry import CASES, FOR_LINK, REFUSED, RELATIONSHIP, declared, purpose_keys
 from rightful.algebra.row_grounds import grounds_in
+from rightful.algebra.timers.due import UNTIL, is_firing
 from rightful.algebra.what_if.counterparts import call_of, cause_of, places
 from rightful.algebra.what_if.loads import load_steps
-from rightful.algebra.what_if.steps import AnswerStep, EnrolStep, EraseStep, RetractStep, RowStep, Step, command_step
+from rightful.algebra.what_if.steps import (
+    AnswerStep,
+    EnrolStep,
+    EraseStep,
+    RetractStep,
+    RowStep,
+    Step,
+    TickStep,
+    command_step,
+)
 from rightful.core.iris import Iri
 from rightful.core.progress import Progress
 from rightful.graph import turtle
 from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
-from rightful.ledger.command import Command
+from rightful.ledger.command import PRECEDES, Command
 from rightful.ledger.erasure.cover import describe_loss
 from rightful.ledger.loads.commands import LOAD_PREFIX, SHAPES, listed_subjects
 from rightful.ledger.signing import ENROL
@@ -62,6 +72,8 @@ def _step_of(entry: Entry, command: Command, view: View) -> Step | None:
     if FOR_LINK in command.receipt:
         # The row that needed the link makes it again, perhaps to another IRI.
         return None
+    if is_firing(command):
+        return _tick_step(position, command)
     if commands.OBSERVE.matches(command) or commands.REFUSE.matches(command):
         return _row_step(position, command)
     if ENROL.matches(command):
@@ -74,6 +86,20 @@ def _step_of(entry: Entry, command: Command, view: View) -> Step | None:
     if commands.REGISTER.matches(command) and view.erasures:
         return command_step(position, _without_erased_relations(command, entry, view))
     return command_step(position, command)
+
+
+def _tick_step(position: int, firing: Command) -> TickStep | None:
+    if PRECEDES in firing.receipt:
+        # The event that came after it fires it again.
+        return None
+    return TickStep(
+        position=position,
+        step="tick",
+        subject=firing.subject,
+        time=firing.content["time"],
+        received=firing.receipt["received"],
+        until=firing.receipt[UNTIL],
+    )
 
 
 def _row_step(position: int, command: Command) -> RowStep | None:
@@ -144,7 +170,7 @@ def _rows_made_from(journal: Journal, result: Iri) -> Iterator[Iri]:
 def _retract_step(position: int, command: Command, journal: Journal, *, retracted: Iri) -> RetractStep:
     cause = cause_of(journal, retracted)
     place_by_record = dict(places(journal, cause))
-    return RetractStep(
+    step = RetractStep(
         position=position,
         step="retract",
         cause=cause.position,
@@ -154,6 +180,10 @@ def _retract_step(position: int, command: Command, journal: Journal, *, retracte
         by=command.content["by"],
         received=command.receipt["received"],
     )
+    firing = Command.stored_in(cause.body)
+    if is_firing(firing):
+        step["timer"] = [firing.subject, str(firing.id)]
+    return step
 
 
 def _without_erased_relations(command: Command[commands.RegisterContent], entry: Entry, view: View) -> Command:

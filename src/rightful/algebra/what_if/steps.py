@@ -8,7 +8,9 @@ from typing import Any, Literal, NotRequired, TypeAlias, TypedDict, get_args
 
 from rightful.ledger.command import Command
 
-CopiedKind: TypeAlias = Literal["declare", "relate-versions", "register", "identify", "declare-arrow", "remove-arrow"]
+CopiedKind: TypeAlias = Literal[
+    "declare", "relate-versions", "register", "identify", "declare-arrow", "remove-arrow", "start-timers"
+]
 COPIED_KINDS: tuple[CopiedKind, ...] = get_args(CopiedKind)
 Place: TypeAlias = list[str | int | None]
 """Where a record lies among all that one step led to: see `counterparts.places`."""
@@ -56,6 +58,17 @@ class RowStep(_Positioned):
     """Why it was refused, if it was."""
 
 
+class TickStep(_Positioned):
+    """The clock's reaching a time at which a case had a timer due. Whatever is due by then fires."""
+
+    step: Literal["tick"]
+    subject: str
+    time: str
+    received: str
+    until: str
+    """The time up to which that tick was firing timers."""
+
+
 class EnrolStep(_Positioned):
     """The enrolment of a signer, without the key."""
 
@@ -69,6 +82,8 @@ class RetractStep(_Positioned):
 
     step: Literal["retract"]
     cause: int
+    timer: NotRequired[list[str]]
+    """If the cause is a timer, and so is no step: the subject and the id of its command."""
     place: Place
     record: str
     """The record's short id in the real store. It is only shown."""
@@ -129,5 +144,14 @@ class RetractLoadStep(_Positioned):
 
 
 Step: TypeAlias = (
-    CommandStep | RowStep | EnrolStep | RetractStep | AnswerStep | EraseStep | TriplesStep | LoadStep | RetractLoadStep
+    CommandStep
+    | RowStep
+    | TickStep
+    | EnrolStep
+    | RetractStep
+    | AnswerStep
+    | EraseStep
+    | TriplesStep
+    | LoadStep
+    | RetractLoadStep
 )

@@ -25,7 +25,7 @@ from rightful.integrations.dask.pool import Pool
 from rightful.integrations.dask.spool import Batch, Spool
 from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
-from rightful.ledger.command import Command, canonical
+from rightful.ledger.command import PRECEDES, Command, canonical
 from rightful.ledger.handlers import HANDLERS
 from rightful.ledger.session import Session
 from rightful.ledger.writer import Receipt, Writer
@@ -169,6 +169,24 @@ def _first_receipt(journal: Journal, receipt: Receipt) -> Receipt:
     stored = Command.stored_in(entry.body)
     if canonical(stored.receipt) != canonical(receipt.command.receipt):
         return receipt
+    return replace(_with_followups(journal, entry), preceded_by=_firings_before(journal, entry))
+
+
+def _firings_before(journal: Journal, row: Entry) -> list[Receipt]:
+    """Rebuild the receipts of the timers for which a row was postponed."""
+    firings = []
+    for position in range(row.position - 1, 0, -1):
+        entry = next(journal.entries(position - 1, position), None)
+        receipt = Command.stored_in(entry.body).receipt if entry else {}
+        if ANNOUNCED in receipt:
+            continue
+        if entry is None or PRECEDES not in receipt:
+            break
+        firings.append(_with_followups(journal, entry))
+    return firings[::-1]
+
+
+def _with_followups(journal: Journal, entry: Entry) -> Receipt:
     followups = []
     for later in journal.entries(entry.position):
         followup = _receipt_of(later)

@@ -40,6 +40,7 @@ _DENIALS: dict[str, _Condition] = {
     "memory-reject": _always,
     "refuse": _always,
     "review": _lacks("approve"),
+    "skip-timer": _always,
 }
 """The kinds that are exempt just when they say no."""
 EXEMPT: dict[str, _Condition] = {
