@@ -14,6 +14,7 @@ from rightful.algebra.purposes.loading import load_purpose
 from rightful.algebra.purposes.model import NAME, Purpose
 from rightful.algebra.timers import due, pending
 from rightful.algebra.timers.pending import DueCase
+from rightful.algebra.versions import version_in_force
 from rightful.core.errors import BadInput, Damaged, suggest
 from rightful.core.paths import File
 from rightful.journal.journal import Journal
@@ -107,16 +108,10 @@ def _keys_in_force(view: View, purpose: str | None) -> list[str]:
 
 
 def _latest_versions(view: View) -> dict[str, str]:
-    """Give the key of the version that was declared last, by the name of its purpose."""
-    journal = view.journal
-    assert journal
-
-    def declared_at(key: str) -> int:
-        entry = journal.entry_by_version(view.subject(registry.PURPOSES + key).key, 1)
-        assert entry, "a stored purpose has an entry"
-        return entry.position
-
-    return {key.partition("@")[0]: key for key in sorted(registry.purpose_keys(journal), key=declared_at)}
+    """Give the key of each purpose's version in force, by its name."""
+    assert view.journal
+    names = {key.partition("@")[0] for key in registry.purpose_keys(view.journal)}
+    return {name: version_in_force(view, name) for name in names}
 
 
 def starting_commands(view: View, purpose: Purpose, *, now: datetime) -> list[Command]:
