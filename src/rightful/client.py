@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack, overload
 
@@ -423,6 +424,7 @@ class Ledger:
         self,
         *files: File,
         shapes: bool = False,
+        rows: str | None = None,
         name: str | None = None,
         version: str | None = None,
         source: str | None = None,
@@ -436,6 +438,7 @@ class Ledger:
         Args:
             *files: RDF, in any syntax that `validate` reads. Together they are one load.
             shapes: Whether they hold SHACL shapes, which then bind every later commit and load.
+            rows: If they hold rows, such as a price list, and not RDF: the prefix of their columns.
             name: Its name. With one file, the default is that file's, without its extension.
             version: Its version. By default, the next number.
             source: Where it came from. By default, the files' names.
@@ -454,18 +457,16 @@ class Ledger:
         """
         from rightful.ledger.loads.service import load
 
-        return load(
-            self.session,
-            files,
-            shapes=shapes,
-            name=name,
-            version=version,
-            source=source,
-            prefixes=prefixes,
-            by=by,
-            timeout=timeout,
-            progress=progress,
+        store = partial(
+            load, self.session, shapes=shapes, name=name, version=version, by=by, timeout=timeout, progress=progress
         )
+        if rows is None:
+            return store(files, source=source, prefixes=prefixes)
+        from rightful.algebra.reference_rows import as_graph
+
+        with as_graph(files, prefix=rows, prefixes=prefixes or {}) as graph:
+            origin = source or ", ".join(Path(file).name for file in files)
+            return store(graph.files, source=origin, prefixes=graph.prefixes)
 
     def loads(self) -> "list[LoadSummary]":
         """List what has been loaded.

@@ -19,7 +19,7 @@ def columns_of(event_type: EventType) -> list[str]:
         columns += event_type.interval.columns
     if event_type.entity:
         columns.append(event_type.entity.column)
-    columns += [field.column or name for name, field in event_type.fields.items()]
+    columns += [field.column or name for name, field in event_type.carried_fields.items()]
     return [column for column in columns if column]
 
 
@@ -56,7 +56,7 @@ def required_number(row: Row, event_type: EventType, column: str) -> float:
 def read_fields(row: Row, event_type: EventType) -> dict[str, Any]:
     """Read an event's fields, by name. An optional one that is empty is left out."""
     values = {}
-    for name, field in event_type.fields.items():
+    for name, field in event_type.carried_fields.items():
         column = field.column or name
         value = _read(row, event_type, column, value_type=field.type)
         if value is not None:

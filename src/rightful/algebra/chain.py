@@ -125,11 +125,13 @@ def _evaluate(admission: Context, *, raw: records.RawData, event: records.Event)
 
 def _evidence_types_for(purpose: Purpose, *, raw: records.RawData, event: records.Event) -> list[str]:
     """Name the types of evidence for which a row has something. A partial report counts for its own fields only."""
+    event_type = purpose.events[event.name]
+    offered = raw.fields.keys() | (event_type.fields.keys() - event_type.carried_fields.keys())
     names = []
     for name, evidence_type in purpose.evidence.items():
         if event.name not in evidence_type.of:
             continue
-        if evidence_type.fields and raw.fields.keys().isdisjoint(evidence_type.fields):
+        if evidence_type.fields and offered.isdisjoint(evidence_type.fields):
             continue
         names.append(name)
     return names

@@ -679,6 +679,7 @@ class FieldType(Record):
     column: str | None = None
     optional: bool | None = None
     own_property: str | None = None
+    from_lookup: str | None = None
 
     _ATTRIBUTES = {
         "core:name": "name",
@@ -686,6 +687,7 @@ class FieldType(Record):
         "alg:column": "column",
         "alg:optional": "optional",
         "alg:ownProperty": "own_property",
+        "alg:fromLookup": "from_lookup",
     }
     _REPEATED = frozenset()
 
@@ -697,6 +699,8 @@ class FieldType(Record):
             line += f";alg:optional {literals.boolean(self.optional)}"
         if self.own_property is not None:
             line += f";alg:ownProperty {literals.text(self.own_property)}"
+        if self.from_lookup is not None:
+            line += f";alg:fromLookup {literals.text(self.from_lookup)}"
         return line
 
 

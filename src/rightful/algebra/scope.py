@@ -132,6 +132,17 @@ class Scope:
         shown = self._visible_to_patterns() if names_our_terms(reading.parsed) else []
         return loads.answer(rule, reading, self.invocation, values=values, shown=shown, wanted=wanted)
 
+    def value_of_lookup(self, name: str) -> Scalar | None:
+        """Return what a lookup finds, or None if the loads have nothing. Refuse if they leave that unknown."""
+        value = self._look_up(name)
+        if doubt := self._doubts.get(variable_name(name)):
+            raise Refused("rule-error", f"The reference material cannot be read: {doubt}.")
+        if isinstance(value, str):
+            return str(value)
+        if isinstance(value, Decimal):
+            return float(value)
+        return value
+
     def _look_up(self, name: str) -> Scalar | None:
         assert self.context.loads
         pattern = self.context.purpose.lookups[name].pattern

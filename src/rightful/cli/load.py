@@ -18,6 +18,10 @@ def load(
     shapes: Annotated[
         bool, typer.Option("--shapes", help="The files hold SHACL shapes, which bind every later commit and load.")
     ] = False,
+    rows: Annotated[
+        str | None,
+        typer.Option(metavar="PREFIX", help="The files hold rows. Each column is a property, PREFIX:COLUMN."),
+    ] = None,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="What it replaces. Default: the name of the one file.")
     ] = None,
@@ -43,6 +47,7 @@ def load(
 
     \b
       rightful load suppliers.ttl
+      rightful load prices.csv --rows price
       rightful load --shapes rules.ttl
       rightful load schema.owl vendors.nt.gz --name suppliers --version 2026-05 --prefix ex=https://example.org/ns#
     """
@@ -51,6 +56,7 @@ def load(
         loaded = ledger.load(
             *files,
             shapes=shapes,
+            rows=rows,
             timeout=timeout,
             name=name,
             version=version,

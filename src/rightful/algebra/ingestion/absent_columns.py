@@ -38,7 +38,8 @@ class AbsentColumns:
     def look_in(self, row: Row, event_type: EventType) -> None:
         """Note which columns a row of some type has."""
         if event_type.name not in self._searches:
-            optional = {name: spec.column or name for name, spec in event_type.fields.items() if spec.optional}
+            fields = event_type.carried_fields
+            optional = {name: spec.column or name for name, spec in fields.items() if spec.optional}
             read = {loose(column) for column in columns_of(event_type)}
             self._searches[event_type.name] = _Search(row.source, read=read, unseen=optional)
         search = self._searches[event_type.name]

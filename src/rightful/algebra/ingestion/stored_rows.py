@@ -194,7 +194,7 @@ def _names_its_entity(view: View, stored: Command, row: Row) -> bool:
 def _lacks_a_column(row: Row, event_type: EventType) -> bool:
     """Say whether a row has no column at all for its time or for a field that must be there."""
     assert event_type.time, "only a type with a time comes from rows"
-    needed = [field.column or name for name, field in event_type.fields.items() if not field.optional]
+    needed = [field.column or name for name, field in event_type.carried_fields.items() if not field.optional]
     return any(_cell_or_none(row, column) is None for column in [*event_type.time.columns, *needed])
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import apsw
 
-from rightful.algebra import commands, registry, state
+from rightful.algebra import commands, registry
 from rightful.algebra.entity_iris import UNREGISTERED
 from rightful.algebra.ingestion.rematching import WRITTEN
 from rightful.algebra.ingestion.row_ids import temporary_file_failed
@@ -18,6 +18,7 @@ from rightful.algebra.ingestion.stored_rows import has_lost_its_source, row_in
 from rightful.algebra.perception import FOLD, Arrival, Perceiver
 from rightful.algebra.row_copies import entries_of
 from rightful.algebra.row_identity import count_in_id, entity_of, is_row
+from rightful.algebra.versions import version_in_force
 from rightful.journal.entries import Subject
 from rightful.ledger.checked_entries import checked_entry
 from rightful.ledger.command import Command
@@ -45,18 +46,12 @@ def keys_in_use(view: View, running: str | None) -> list[str]:
 
     A version that has been replaced must not begin to act again because somebody registers an entity.
     """
-    journal = view.journal
-    assert journal
-
-    def position_of(key: str) -> int:
-        declaration = state.PURPOSE.iri(view, registry.PURPOSES + key)
-        assert declaration, "a purpose's subject begins with its declaration"
-        return checked_entry(journal, declaration.transaction).position
-
-    keys = sorted(registry.purpose_keys(journal), key=position_of)
+    assert view.journal
+    names = {key.partition("@")[0] for key in registry.purpose_keys(view.journal)}
+    key_by_name = {name: version_in_force(view, name) for name in names}
     if running:
-        keys.append(running)
-    return sorted({key.partition("@")[0]: key for key in keys}.values())
+        key_by_name[running.partition("@")[0]] = running
+    return sorted(key_by_name.values())
 
 
 def refusal_subjects(view: View, *, keys: Collection[str], names: Iterable[str]) -> list[Subject]:

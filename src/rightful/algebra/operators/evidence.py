@@ -7,10 +7,12 @@ from rightful.algebra.context import Context
 from rightful.algebra.numbers import decay, rounded
 from rightful.algebra.own_properties import with_own_properties
 from rightful.algebra.purposes.model import EvidenceType
+from rightful.algebra.reference import reference_fields
 from rightful.algebra.registry import resolve
 from rightful.algebra.results import Emission, Refused, Rejection
 from rightful.algebra.scope import Scope
 from rightful.core.times import show_duration
+from rightful.graph.sparql.rules import variable_name
 from rightful.provenance.validity import expiry_after
 
 
@@ -43,12 +45,15 @@ def admit(
         context.require_inputs(records.Event, [event])
         evidence_type = invocation.apply(context.purpose.evidence, kind)
         _check_event(context, event, evidence_type)
-        quality = _assess(Scope(context, invocation, stage="admission", event=event, item=raw), evidence_type)
+        wanted = context.purpose.fields_of[kind]
+        scope = Scope(context, invocation, stage="admission", event=event, item=raw)
+        looked_up = reference_fields(scope, context.purpose.events[event.name], wanted)
+        scope.extra = {variable_name(name): value for name, value in looked_up.items()}
+        quality = _assess(scope, evidence_type)
     except Refused as refused:
         return invocation.reject(refused)
 
-    wanted = context.purpose.fields_of[kind]
-    fields = {name: raw.fields[name] for name in wanted if name in raw.fields}
+    fields = {name: raw.fields[name] for name in wanted if name in raw.fields} | looked_up
     # Should this evidence be withdrawn, these links lead back to the values that it replaced.
     replaced = [context.fields[name].iri for name in wanted if name in context.fields]
     valid_until = None

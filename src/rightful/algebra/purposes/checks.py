@@ -46,6 +46,7 @@ def check_purpose(purpose: Purpose) -> Purpose:
     _check_events(purpose)
     scopes = variables(purpose)
     check_lookups(purpose)
+    _check_reference_fields(purpose, scopes["admission"])
     for evidence in purpose.evidence.values():
         _check_known(evidence, "of", names=evidence.of, known=purpose.events, what="type of event")
         _check_known(evidence, "fields", names=evidence.fields, known=_event_fields(purpose, evidence), what="field")
@@ -194,6 +195,22 @@ def check_time_column(time: TimeColumn) -> None:
     parts = [name for name in names if name in _PARTS_OF_A_TIME]
     if parts != sorted(parts, key=_PARTS_OF_A_TIME.index) and not is_pattern(time.format):
         raise time.error("from", "list the columns from the largest unit down, as in [year, month, day, hour].")
+
+
+def _check_reference_fields(purpose: Purpose, admission: _Scope) -> None:
+    """Check each field that is taken from the loads."""
+    for attribute in purpose.attributes.values():
+        if attribute.lookup:
+            raise attribute.error("lookup", "only a field has a `lookup`. A rule can read the lookup itself.")
+    for event in purpose.events.values():
+        for field in event.fields.values():
+            if field.lookup is None:
+                continue
+            _check_known(field, "lookup", names=[field.lookup], known=purpose.lookups, what="lookup")
+            if field.column:
+                raise field.error("from", "a field comes from a column or from a `lookup`. Give only one.")
+            if variable_name(field.lookup) not in admission:
+                raise field.error("lookup", f"{field.lookup} reads what is not known yet when evidence is admitted.")
 
 
 def _event_fields(purpose: Purpose, evidence: EvidenceType) -> list[str]:

@@ -38,6 +38,8 @@ class Field(Declaration):
     column: str | None = field(default=None, metadata=spelt("from"))
     optional: bool = False
     own_property: str | None = field(default=None, metadata=spelt("property", "alg:ownProperty"))
+    lookup: str | None = field(default=None, metadata=spelt(term="alg:fromLookup"))
+    """The lookup that takes its value from the loads, in place of a column."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,6 +185,11 @@ class EventType(Declaration):
     every: timedelta | None = None
     at: str | None = field(default=None, metadata=spelt(term="alg:timeOfDay"))
     zone: str | None = field(default=None, metadata=spelt(term="alg:scheduleZone"))
+
+    @cached_property
+    def carried_fields(self) -> dict[str, Field]:
+        """The fields that its events carry themselves. The others are reference material, which `admit` looks up."""
+        return {name: declared for name, declared in self.fields.items() if declared.lookup is None}
 
     @property
     def is_timer(self) -> bool:

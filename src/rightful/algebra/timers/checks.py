@@ -52,9 +52,9 @@ def _check_time_of_day(event: EventType) -> None:
 
 
 def _check_fields(event: EventType) -> None:
-    for name, field in event.fields.items():
+    for name, field in event.carried_fields.items():
         if not event.silence:
-            raise field.error("", "a schedule has no fields.")
+            raise field.error("", "a schedule has no fields, but for those with a `lookup`.")
         if (field.column or name) != SECONDS or field.type != "number":
             raise field.error("", f"the one field of a silence is its length. Write `{SECONDS}: number`.")
 
