@@ -156,3 +156,4 @@ from .provenance.explanation import Explanation as Explanation
 from .provenance.retractions import Impact as Impact
 from .provenance.tokens.service import Token as Token
 from .provenance.tokens.service import Tokens as Tokens
+from .runtime.service import Runtime as Runtime

@@ -71,6 +71,7 @@ if TYPE_CHECKING:
     from rightful.memory.service import Memory
     from rightful.provenance.approvals.service import Approvals
     from rightful.provenance.tokens.service import Tokens
+    from rightful.runtime.service import Runtime
 
 
 class Ledger:
@@ -162,6 +163,24 @@ class Ledger:
         from rightful.provenance.tokens.service import Tokens
 
         return Tokens(self.session)
+
+    def runtime(self, gate: "Gate | None" = None, *, purposes: Iterable[PurposeLike] = ()) -> "Runtime":
+        """Make the loop that `rightful serve` runs: it fires due timers, and carries out actions through a gate.
+
+        Args:
+            gate: The gate whose handlers carry out actions. Without one, none is carried out.
+            purposes: Purposes, or their files, which are written to the store. Their timers fire, as do those of any
+                purpose whose actions have a handler.
+
+        Returns:
+            The runtime, which has not started.
+
+        Raises:
+            BadInput: A purpose cannot be read, or differs from the stored one of its version.
+        """
+        from rightful.runtime.service import Runtime
+
+        return Runtime(self.session, gate, purposes)
 
     def gate(
         self,

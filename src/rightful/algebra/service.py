@@ -105,12 +105,14 @@ def run(
     batch: int = BATCH_ROWS,
     max_unreadable: float = MAX_UNREADABLE,
     keep_repeats: bool = False,
+    on_row: Callable[[Fate], None] | None = None,
 ) -> IngestionSummary:
     """Write rows to the store, with all that the purpose concludes from them.
 
     A row that is already in the store is skipped, so running again resumes.
 
     `Ledger.run` describes the arguments. `results` are the rows of its `tool`, which come after the other inputs.
+    `on_row` is told what became of each row, once that is committed.
     """
     purpose = as_purpose(purpose)
     if not stored:
@@ -139,7 +141,7 @@ def run(
 
     started = session.now()
     summary = IngestionSummary(purpose.key, max_unreadable=max_unreadable)
-    tally = Tally(summary, started=started, window=purpose.aggregate.window)
+    tally = Tally(summary, started=started, window=purpose.aggregate.window, on_row=on_row)
 
     def count_waited(receipt: Receipt) -> None:
         tally.count_waited(fate_of(receipt, purpose.key, session.journal()))

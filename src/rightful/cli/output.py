@@ -4,7 +4,7 @@ import dataclasses
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING
@@ -26,6 +26,25 @@ def say(*lines: str) -> None:
 def tell(*lines: str) -> None:
     """Write lines that are not part of the result to standard error."""
     sys.stderr.writelines(printable(line) + "\n" for line in lines)
+
+
+def log_to_standard_error() -> None:
+    """Have what a long-running command does, and what goes wrong, written to standard error with its time."""
+    import logging  # Most commands never need it.
+
+    class Telling(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            # An entity's name may hold a line end, and must not start a line of its own.
+            lines = [f"{formatter.formatTime(record, '%Y-%m-%dT%H:%M:%S%z')} {record.getMessage()}"]
+            if record.exc_info:
+                lines += [f"  {line}" for line in formatter.formatException(record.exc_info).splitlines()]
+            with suppress(OSError):
+                tell(*lines)
+
+    formatter = logging.Formatter()
+    logger = logging.getLogger("rightful")
+    logger.handlers = [Telling()]
+    logger.setLevel(logging.INFO)
 
 
 def say_indented(lines: Iterable[object]) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rightful.cli.follow import follow_files, refuse_unfit_options
 from rightful.cli.options import JsonOption, SchedulerOption, StoreOption, WorkersOption, open_ledger
 from rightful.cli.output import FINDING, progress_bar, say, say_json, tell
 from rightful.core.errors import BadInput
@@ -46,6 +47,12 @@ def run(
     keep_repeats: Annotated[
         bool, typer.Option("--keep-repeats", help="Take a row that several of these files have once for each.")
     ] = False,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Keep reading the files as they grow, and fire timers, until stopped.")
+    ] = False,
+    policy: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="With --follow: carry out actions by this policy's handlers.")
+    ] = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     store: StoreOption = None,
@@ -60,9 +67,25 @@ def run(
       rightful run machine-health/purpose.yaml readings.csv --entity press-1
       rightful run machine-health/purpose.yaml machines/*.csv --entity-from-file --workers 4
       tail -f reports.jsonl | rightful run print-farm/purpose.yaml -
+      rightful run cold-chain/purpose.yaml readings.csv --follow --policy cold-chain/gate.yaml
       rightful run cold.yaml --tool read_fridge
       rightful run cold-2.yaml --stored
     """
+    if follow:
+        unfit = {"--tool": tool, "--sheet": sheet, "--keep-repeats": keep_repeats, "--json": as_json}
+        refuse_unfit_options(unfit | {"--stored": stored, "--workers": workers, "--scheduler": scheduler})
+        follow_files(
+            purpose,
+            files or (),
+            policy=policy,
+            entity=entity,
+            entity_from_file=entity_from_file,
+            rows_at=rows_at,
+            store=store,
+        )
+        return
+    if policy:
+        raise BadInput("conflicting-options", "--policy needs --follow. Loading a file never carries out an action.")
     if not files and tool is None and not stored:
         raise BadInput("no-input", "Name the files of events, - for standard input, a tool with --tool, or --stored.")
     share = _read_share(max_unreadable)

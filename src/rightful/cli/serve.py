@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from rightful.cli.options import IndexOption, JsonOption, StoreOption, open_ledger
-from rightful.cli.output import say, say_json, tell
+from rightful.cli.output import log_to_standard_error, say, say_json, tell
 from rightful.core.errors import missing_extra
 
 
@@ -26,6 +26,8 @@ def serve(
     as_json: JsonOption = False,
 ) -> None:
     """Serve the explorer, SPARQL and the API. The admin's token is $RIGHTFUL_TOKEN, or else is made and printed.
+
+    It also fires the purposes' timers, and carries out actions by the handlers that the policy declares.
 
     \b
       rightful serve
@@ -65,5 +67,6 @@ def serve(
         max_rows=max_rows,
         tools=tools or (),
     )
+    log_to_standard_error()
     with open_ledger(store, index) as ledger:
         app.serve(ledger, settings, host=host, port=port, ready=announce)

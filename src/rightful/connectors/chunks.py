@@ -72,9 +72,12 @@ class Input:
             if self._may_block and not self._is_ready():
                 yield None
             try:
-                chunk = self._stream.read1(CHUNK_BYTES)
+                chunk: bytes | None = self._stream.read1(CHUNK_BYTES)
             except OSError as error:
                 raise unreadable_file(self.name, f"cannot be read: {error.strerror}.") from None
+            if chunk is None:  # A growing file has nothing more for now.
+                yield None
+                continue
             if not chunk:
                 return
             self.position += len(chunk)

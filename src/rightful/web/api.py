@@ -52,9 +52,11 @@ async def run(
         raise BadInput("unknown-purpose", f"This server has no purpose {purpose!r}.{hint} Add it with --purpose FILE.")
     events = _Upload(await request.body())
     events.name = f"sent by {caller.name}"
-    return await service.run_work(
+    summary = await service.run_work(
         lambda: service.ledger.run(service.purposes[purpose], events, entity=entity, sheet=sheet, rows_at=rows_at)
     )
+    service.runtime.wake()
+    return summary
 
 
 @router.get("/approvals", tags=["approvals"])

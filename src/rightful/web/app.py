@@ -91,6 +91,7 @@ def create_app(ledger: Ledger, settings: Settings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        service.runtime.start()
         yield
         service.close()
 
@@ -191,6 +192,8 @@ def serve(ledger: Ledger, settings: Settings, host: str, port: int, ready: Calla
         server = _HttpServer(config, app.state.service)
         if settings.policy is not None and sys.platform != "win32":
             signal.signal(signal.SIGHUP, server.note_hangup)
+        # uvicorn raises the signal again once it has shut down, which would end the process as if it were killed.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         ready(address, f"{address}{SIGN_IN}?code={app.state.access.code}")
         with suppress(KeyboardInterrupt):
             server.run([listener])

@@ -17,6 +17,7 @@ from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.gate.reloading import reload_and_tell
 from rightful.gate.service import Gate, open_gate
+from rightful.runtime.service import PRINCIPAL
 from rightful.web.browsing.decisions import Decisions
 from rightful.web.metrics import Metrics
 
@@ -30,8 +31,8 @@ class Settings:
     Attributes:
         token: An admin's token, of 16 or more printable ASCII characters. It is not stored, and holds only while this
             server runs. Without it, only the tokens of `Ledger.tokens` are accepted.
-        policy: The gate's policy file. Without it, the server decides on no call.
-        purposes: The files of the purposes under which clients may send events.
+        policy: The gate's policy file. Without it, the server decides on no call, and carries out no action.
+        purposes: The files of the purposes under which clients may send events. Their timers fire.
         hosts: The host names by which clients may call the server, beside those of loopback.
         timeout: The seconds after which a query is stopped.
         max_rows: The most rows or triples that a query may give.
@@ -57,10 +58,13 @@ class Service:
         if settings.tools:
             ledger.harness.audit(*settings.tools)  # A bad file is refused now, and not on a visit.
         ledger.session.journal()  # A missing store is a failure, and no clean slate.
-        # This gate makes no call. It holds the policy in force, and knows its file.
+        # This gate holds the policy in force, knows its file, and makes only the runtime's calls.
         self._own_gate = None
         if settings.policy is not None:
-            self._own_gate = open_gate(ledger.session, settings.policy, principal="server", conversation=None)
+            self._own_gate = open_gate(ledger.session, settings.policy, principal=PRINCIPAL, conversation=None)
+        self.runtime = ledger.runtime(self._own_gate, purposes=self.purposes.values())
+        if self._own_gate:
+            self._own_gate.dispatcher.tools()  # A mistake in a handler is refused now, and not at the first alarm.
         self.metrics = Metrics(ledger)
         self.decisions = Decisions(ledger)
         # Deciding holds the interpreter, so a second thread would only lose races against the first.
@@ -70,6 +74,7 @@ class Service:
 
     def close(self) -> None:
         """Wait for the work that has begun, and end the threads."""
+        self.runtime.stop()
         for threads in (self._decision_thread, self._check_thread, self._work_threads):
             threads.shutdown()
 

@@ -1,7 +1,7 @@
 """What became of the rows of one ingestion. A summary's size does not grow with their number."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -262,7 +262,15 @@ class IngestionSummary:
 class Tally:
     """Counts the fates of an ingestion's rows in its summary."""
 
-    def __init__(self, summary: IngestionSummary, *, started: datetime, window: timedelta) -> None:
+    def __init__(
+        self,
+        summary: IngestionSummary,
+        *,
+        started: datetime,
+        window: timedelta,
+        on_row: Callable[[Fate], None] | None = None,
+    ) -> None:
+        self._on_row = on_row
         self.summary = summary
         self._started = started
         self._window = window

@@ -1,0 +1,10 @@
+"""Running live: firing timers, carrying out actions and following files, until told to stop.
+
+It decides nothing, and keeps nothing that a kill could lose. The store says what is due and what has been tried.
+
+    service.py     `Runtime`, which `serve` and `run --follow` share
+    repeating.py   Doing one job again and again, through its errors
+    timers.py      The job that fires what is due by the clock
+    actions.py     The job that hands actions to their handlers' threads
+    following.py   The job that ingests a growing file
+"""
