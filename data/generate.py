@@ -104,7 +104,22 @@ def visits() -> str:
     return _table("at,account,page,seats", [*rows, (90, "web:101", "pricing", ""), (110, "web:101", "trial", 40)])
 
 
+def cold_chain() -> str:
+    """Two hours of three fridges. The second's door is left open, and later the third's sensor is silent for a time."""
+    noise = random.Random(5)
+    rows = []
+    for minutes in range(0, 120, 5):
+        for fridge in ("fridge-1", "fridge-2", "fridge-3"):
+            celsius = noise.gauss(4.5, 0.3)
+            if fridge == "fridge-2" and 20 < minutes <= 50:
+                celsius += (minutes - 20) / 4
+            if fridge != "fridge-3" or not 75 < minutes < 110:
+                rows.append((minutes, fridge, f"{celsius:.1f}"))
+    return _table("at,fridge,celsius", rows)
+
+
 INPUTS = {
+    "cold-chain/readings.csv": cold_chain,
     "sales-support/tickets.csv": tickets,
     "sales-support/visits.csv": visits,
     "fines/fines.csv": fines,

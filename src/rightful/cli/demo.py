@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from rightful.demos.scenes import Scene
 
 _EXAMPLES = (
-    "print-farm, machine-health, sales-support, fines, protected-endpoint, cache-review, coding-agent, airline, "
-    "retail or suppliers"
+    "print-farm, machine-health, cold-chain, sales-support, fines, protected-endpoint, cache-review, coding-agent, "
+    "airline, retail or suppliers"
 )
 ExampleArgument = Annotated[str, typer.Argument(help=f"An example: {_EXAMPLES}.")]
 

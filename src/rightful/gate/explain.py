@@ -209,6 +209,7 @@ class _Outline:
     def __init__(self, question: Question) -> None:
         self._view = question.view
         self._complete = question.complete
+        self._asked_about = question.record.iri
 
     def node(self, visit: Visit) -> Node:
         record = visit.record
@@ -223,6 +224,8 @@ class _Outline:
     def _own_node(self, record: Record) -> Node:
         label, text = line(self._view, record)
         reasons = _reasons(record)
+        if isinstance(record, records.Attempt) and record.iri == self._asked_about:
+            reasons = [record.used]
         left_out = len(reasons) - _REASONS_SHOWN
         if left_out > 0 and not self._complete and not isinstance(record, records.Judgement):
             reasons = reasons[:_REASONS_SHOWN]

@@ -33,8 +33,8 @@ _MAX_ATTEMPTS_NAMED = 20
 class Runtime:
     """Fires due timers, carries out emitted actions and follows files, on threads of its own.
 
-    Get one from `Ledger.runtime`. Call `run`, or use it in a `with` block while the program does something else. What it
-    does, and what goes wrong, is told to the logger `rightful.runtime`. Any number may run on one store.
+    Get one from `Ledger.runtime`. Call `run`, or use it in a `with` block while the program does something else. What
+    it does, and what goes wrong, is told to the logger `rightful.runtime`. Any number may run on one store.
     """
 
     def __init__(self, session: Session, gate: Gate | None, purposes: Iterable[PurposeLike]) -> None:

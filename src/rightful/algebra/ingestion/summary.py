@@ -283,6 +283,8 @@ class Tally:
             self.count_waited(waited)
         if fate.awaits:
             self._waiting[fate.file, fate.awaits, fate.conclusion is not None] += 1
+        if self._on_row:
+            self._on_row(fate)
         self.count_firings(fate.firings)
         summary = self.summary
         file = summary.files.setdefault(fate.file, FileCount())

@@ -26,9 +26,12 @@ _BATCH = 200
 """How many firings commit together."""
 
 
-def tick(session: Session, purpose: Purpose | File | None = None) -> IngestionSummary:
-    """Write all that is due by the session's clock, in order. `Ledger.tick` describes the arguments."""
-    now = session.now().astimezone(UTC)
+def tick(session: Session, purpose: Purpose | File | None = None, *, until: datetime | None = None) -> IngestionSummary:
+    """Write all that is due by the session's clock, in order. `Ledger.tick` describes the arguments.
+
+    `until` stands for the clock, if the rows that have arrived since that earlier time may still be unread.
+    """
+    now = (until or session.now()).astimezone(UTC)
     keys = _keys_in_force(session.view(), _name_of(purpose))
     tally = Tally(IngestionSummary(", ".join(keys)), started=now, window=timedelta.max)
     damage_by_case: dict[str, Damaged] = {}
@@ -70,9 +73,9 @@ def _fire(session: Session, cases: Sequence[DueCase], *, now: datetime, tally: T
     tally.count_firings(firings_among(session.writer().submit_made(make_commands)))
 
 
-def next_due(session: Session) -> datetime | None:
+def next_due(session: Session, purpose: str | None = None) -> datetime | None:
     """Return the earliest time at which `tick` will have something to fire, if any timer is pending."""
-    first = _earliest(session.journal(), _keys_in_force(session.view(), None), limit=1)
+    first = _earliest(session.journal(), _keys_in_force(session.view(), purpose), limit=1)
     return first[0].due if first else None
 
 

@@ -31,6 +31,7 @@ from rightful.gate.clauses.check import (
     state_when_broken,
     with_otherwise,
 )
+from rightful.gate.clauses.handler import HandlerKeys
 from rightful.gate.clauses.names import ALWAYS, known_names, session_grounds, values_on_call
 from rightful.gate.clauses.needs import has_unmet_need
 from rightful.gate.clauses.results import ResultKeys
@@ -183,7 +184,7 @@ class LimitsCheck(Check[LimitKeys]):
                 bill.amounts[account.name] = (account, amount)
                 if limit.counts == "failures":
                     bill.provisional[account.name] = "succeeded"
-                elif tool.keys_of(ResultKeys).not_done:
+                elif tool.keys_of(ResultKeys).not_done or tool.keys_of(HandlerKeys).handler:
                     bill.provisional[account.name] = "not-done"
                 if limit.per == "conversation":
                     bill.spends_alone[account.name] = _spends_alone(limit, account, inquiry)

@@ -98,5 +98,5 @@ async def _read_reply(response: httpx.Response) -> bytes:
     async for chunk in response.aiter_raw():
         reply += chunk
         if len(reply) > MAX_REPLY_BYTES:
-            raise HandlerFailed(f"The webhook's reply is longer than {MAX_REPLY_BYTES >> 20} MiB.")
+            raise HandlerFailed(f"The webhook's reply is longer than {MAX_REPLY_BYTES:,} bytes.")
     return bytes(reply)
