@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack, overload
 
-from rightful.algebra import as_of
+from rightful.algebra import as_of, corrections
 from rightful.algebra import service as algebra
 from rightful.algebra.ingestion.batches import BATCH_ROWS
 from rightful.algebra.ingestion.inputs import Input
@@ -296,6 +296,43 @@ class Ledger:
             BadInput: There is no store.
         """
         return timers.next_due(self.session)
+
+    def merge(self, duplicate: str, *, into: str, reason: str, by: str | None = None) -> str:
+        """Merge two entities that were found to be one. This writes to the store.
+
+        Args:
+            duplicate: Any identifier of the entity that gives up its name.
+            into: Any identifier of the entity that keeps its name, its attributes and its relationships.
+            reason: How they were found to be one.
+            by: Who says so. By default it is the user who is logged in.
+
+        Returns:
+            The id of the merge. Retracting that parts the two again.
+
+        Raises:
+            BadInput: Either is not registered, they are one already, or the reason is empty.
+        """
+        return corrections.merge(self.session, duplicate, into=into, reason=reason, by=by)
+
+    def trust(
+        self, source: str, trust: float, *, reason: str, since: datetime | str | None = None, by: str | None = None
+    ) -> str:
+        """Set how far a source is trusted, from a time on. This writes to the store.
+
+        Args:
+            source: The source, as its events name it.
+            trust: From 0 to 1. Evidence that is admitted from now on has at most this trust.
+            reason: Why it is trusted that far.
+            since: The time of the first event that it holds for. By default it is now. With no zone it is in UTC.
+            by: Who says so. By default it is the user who is logged in.
+
+        Returns:
+            The id of the setting, which can be retracted.
+
+        Raises:
+            BadInput: The source or the reason is empty, the trust is out of range, or the time cannot be read.
+        """
+        return corrections.set_trust(self.session, source, trust, reason=reason, since=since, by=by)
 
     def run(
         self,

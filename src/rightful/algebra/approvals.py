@@ -175,6 +175,8 @@ def standing_denial(context: Context, asked: Asked) -> Approval | None:
     for case in context.related:
         for _, iri in sorted(context.transaction.state(case.subject, state.DENIALS).items()):
             kept: Approval = context.transaction.record(iri)
+            if not case.binds_by(context.transaction.view, iri):
+                continue
             request = life_cycle.request_of(context.transaction.view, REQUESTS, kept)
             if _asked_by(request) == asked and not life_cycle.has_expired(REQUESTS, request, context.clock):
                 return kept

@@ -7,11 +7,14 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import product
 from typing import NamedTuple
 
 from rightful.algebra import records, state
+from rightful.algebra.explain import line
+from rightful.algebra.merges import names_merged_with
 from rightful.algebra.outcomes import Outcome, main_result
-from rightful.algebra.registry import case_subject, identifiers, purpose_keys, resolve
+from rightful.algebra.registry import IDENTITIES, case_subject, identifiers, purpose_keys, resolve
 from rightful.core.errors import BadInput, StorageFailure, suggest
 from rightful.core.iris import Iri
 from rightful.core.records import Record
@@ -23,6 +26,7 @@ from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 from rightful.ledger.session import Session
 from rightful.ledger.view import View
+from rightful.ledger.withdrawals import withdrawal_of
 from rightful.provenance import walker
 from rightful.provenance.describers import Question
 from rightful.provenance.explanation import Explanation
@@ -92,15 +96,30 @@ def explain_entity(
         view = session.view()
         entity = _find_entity(view, journal, identifier)
         cases = []
-        for key in _matching_purposes(journal, purpose):
-            subject = view.subject(case_subject(key, entity.name))
+        names = [entity.name, *names_merged_with(view, entity.name)]
+        for key, name in product(_matching_purposes(journal, purpose), names):
+            subject = view.subject(case_subject(key, name))
             if subject.version:
                 case = _Case(view, subject, moment=moment, complete=complete)
-                cases.append(Explanation("purpose", key, because=case.explain()))
+                title = key if name == entity.name else f"{key}, as {name}"
+                cases.append(Explanation("purpose", title, because=case.explain()))
+        merges = _merge_lines(view, names)
     if not cases:
         cases.append(Explanation("purpose", f"no case under {purpose or 'any purpose'}"))
     facts = {"at": moment.at, "knownAt": moment.known_at}
-    return Explanation(label=entity.name, text=moment.describe(), id=entity.iri, facts=facts, because=cases)
+    return Explanation(label=entity.name, text=moment.describe(), id=entity.iri, facts=facts, because=merges + cases)
+
+
+def _merge_lines(view: View, names: list[str]) -> list[Explanation]:
+    """Give a line for each merge that one of some entities has been part of, oldest first."""
+    iris = {iri for name in names for iri in state.merges_of(view, IDENTITIES + name) if not view.erased(iri)}
+    lines = []
+    for merged in sorted(view.records(iris), key=lambda merged: merged.generated_at_time):
+        label, text = line(view, merged)
+        if withdrawal_of(view, merged.iri):
+            text += "  WITHDRAWN"
+        lines.append(Explanation(label, text, id=merged.iri))
+    return lines
 
 
 def _find_entity(view: View, journal: Journal, identifier: str) -> records.Entity:

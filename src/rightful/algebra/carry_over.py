@@ -53,12 +53,15 @@ def _offers(grounding: Grounding, time: datetime) -> list[Offer]:
     until = max(time, clock)
     offers = []
     for case in grounding.related:
+        if case.only_during:
+            continue
         latest = state.CONTEXT.read(transaction, case.subject)
         assert latest, "a related case has had an event"
         its_clock = latest.generated_at_time
         since = clock
-        if state.met_case(case.subject).iri(transaction) is None:
-            state.met_case(case.subject).write(transaction, latest.iri)
+        met = state.met_case(case.subject, case.merges)
+        if met.iri(transaction) is None:
+            met.write(transaction, latest.iri)
             since = _EARLIEST
         if since < until and since <= its_clock:
             offers.append(Offer(grounding, case, since=since, until=until, its_clock=its_clock))
@@ -89,7 +92,9 @@ class _Carrier:
         return [claim_type for claim_type in claim_types if self._carry_claim(claim_type)]
 
     def _mint_carry_over(self, original: records.Evidence | records.Claim) -> records.CarryOver:
-        carried = self._transaction.mint(records.CarryOver(was_derived_from=(original.iri,)))
+        carried = self._transaction.mint(records.CarryOver(was_derived_from=(original.iri, *self._case.merges)))
+        for merge in self._case.merges:
+            rest_on_subject(self._transaction, self._transaction.view.subject_of(merge), through=merge)
         rest_on_subject(self._transaction, self._case.subject, through=original.iri)
         return carried
 

@@ -78,6 +78,8 @@ def observe(transaction: Transaction[EventContent]) -> None:
     entity = resolve(transaction, receipt["candidate"])
     if entity is None:
         raise BadInput("unknown-entity", f"{receipt['candidate']!r} is not registered.")
+    if transaction.subject.name != case_subject(purpose.key, entity.name):
+        raise BadInput("merged", f"{receipt['candidate']!r} has just become {entity.name!r}. Run again to resume.")
     grounding = ground(transaction, purpose, entity)
     row_grounds.require_standing(transaction)
     raw, event = mint_arrival(transaction, content, receipt)

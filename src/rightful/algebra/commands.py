@@ -57,6 +57,33 @@ class IndexEmissionsContent(TypedDict):
     """Their identities, by the IRI of the emission."""
 
 
+class MergeContent(TypedDict):
+    """The entity that the subject's entity was found to be, how, and by whom."""
+
+    into: str
+    reason: str
+    by: str
+
+
+class NoteMergeContent(TypedDict):
+    """The IRI of a merge into the subject's entity."""
+
+    merge: str
+
+
+class SetTrustContent(TypedDict):
+    """How far a source is trusted for events from the time `since` on, why, and who says so."""
+
+    source: str
+    trust: float
+    since: str
+    reason: str
+    by: str
+
+
+MERGE = CommandKind[MergeContent]("merge-entity")
+NOTE_MERGE = CommandKind[NoteMergeContent]("note-merge")
+SET_TRUST = CommandKind[SetTrustContent]("set-trust")
 RELATE_VERSIONS = CommandKind[RelateVersionsContent]("relate-versions")
 INDEX_EMISSIONS = CommandKind[IndexEmissionsContent]("index-emissions")
 DECLARE = CommandKind[DeclareContent]("declare")

@@ -15,6 +15,7 @@ from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.registry import IDENTITIES
 from rightful.algebra.related_cases import RelatedCase, related_cases
 from rightful.algebra.results import Invocation, Refused
+from rightful.algebra.source_trust import SOURCES
 from rightful.algebra.windows.evidence_totals import WindowSummary
 from rightful.core.iris import Iri
 from rightful.core.records import Record
@@ -41,6 +42,7 @@ def ground(transaction: Transaction, purpose: Purpose, entity: records.Entity) -
     """Read the subjects that a case depends on. Call this before the transaction mints anything."""
     # Making this reads the subjects on which the case's live state rests.
     Withdrawals(transaction, transaction.subject.name)
+    transaction.version_of(SOURCES)
     profile = _profile_of(transaction, entity)
     related_profiles = {}
     if profile is not None:

@@ -106,8 +106,12 @@ def _rows_behind_latest(source: Transaction | View, subject: str, name: str) -> 
 
 def latest_elsewhere(source: Transaction | View, related: Sequence[RelatedCase], name: str) -> list[records.Action]:
     """List the latest emission of an action in each related case that has one."""
-    latest = [state.latest_action(name).read(source, case.subject) for case in related]
-    return [action for action in latest if action]
+    latest = []
+    for case in related:
+        action = state.latest_action(name).read(source, case.subject)
+        if action and case.binds_by(view_of(source), action.iri):
+            latest.append(action)
+    return latest
 
 
 def with_earlier_elsewhere(
@@ -126,7 +130,7 @@ def with_earlier_elsewhere(
     for name in names:
         for case in related:
             action = state.latest_action(name).read(transaction, case.subject)
-            if action is None or not _was_caused_before(transaction, case, action, clock=clock):
+            if action is None or case.only_during or not _was_caused_before(transaction, case, action, clock=clock):
                 continue
             if name not in latest or latest[name].generated_at_time < action.generated_at_time:
                 latest[name] = action

@@ -73,7 +73,7 @@ def iri_in_case(transaction: Transaction, purpose: Purpose, entity: records.Enti
 
 def exact_spelling(view: View, purpose: Purpose, name: str | None) -> str | None:
     """Spell a registered entity so that a purpose takes it for that entity, whatever the loads have come to say."""
-    entity = registry.resolve(view, name) if name and purpose.entity_iri else None
+    entity = registry.registered_as(view, name) if name and purpose.entity_iri else None
     iri = linked_iri(view, entity) if entity else None
     return f"<{iri}>" if iri else name
 
@@ -158,7 +158,7 @@ class EntityFinder:
         found = Found(name=iri, iri=iri, is_registered=True, is_linked=True, is_loaded=False, matched_in=matched_in)
         if iri in self._uncommitted.name_by_iri:
             return found._replace(name=self._uncommitted.name_by_iri[iri])
-        if owner := registry.resolve(self._view, iri):
+        if owner := registry.registered_as(self._view, iri):
             return found._replace(name=owner.name, is_linked=self._is_linked(owner))
 
         names = list(self._names_for(iri))
@@ -176,7 +176,7 @@ class EntityFinder:
         if has_surrogate(value):
             raise Refused(BAD_ROW, f"The entity {value!r} holds half of a character.")
         # A value may be another identifier of a registered entity, and then stands for that entity's name.
-        entity = registry.resolve(self._view, value)
+        entity = registry.registered_as(self._view, value)
         name = entity.name if entity else value
         for spelling in dict.fromkeys([value, name]):
             if prefix_of(spelling) in self._disputed:
@@ -230,7 +230,7 @@ class EntityFinder:
 
     def _unlinked_entity(self, identifier: str) -> str | None:
         """Name the entity that an identifier names, if there is one and it has no IRI yet."""
-        entity = registry.resolve(self._view, identifier)
+        entity = registry.registered_as(self._view, identifier)
         if entity:
             return None if self._is_linked(entity) else entity.name
         if identifier in self._registered and identifier not in self._uncommitted.names:
@@ -241,4 +241,4 @@ class EntityFinder:
         return entity.name in self._uncommitted.names or linked_iri(self._view, entity) is not None
 
     def _is_taken(self, name: str) -> bool:
-        return name in self._uncommitted.names or registry.resolve(self._view, name) is not None
+        return name in self._uncommitted.names or registry.registered_as(self._view, name) is not None

@@ -52,15 +52,31 @@ def line(view: View, record: Record) -> Line:
             return Line("timer", f"{record.name}, due {show_time(record.due_at)}")
         case records.Profile():
             return Line("profile", ", ".join(_exact(record.attributes)))
+        case records.Merge():
+            names = [_name_of(entity) for entity in view.records([record.duplicate, record.entity])]
+            return Line("merge", with_id(f"{names[0]} into {names[1]}, by {record.by}: {record.description}", record))
+        case records.SourceTrust():
+            setting = f"{record.source} {_show(record.trust)} since {show_time(record.time)}"
+            return Line("trust", with_id(f"{setting}, by {record.by}: {record.description}", record))
         case records.CarryOver():
-            original: records.Evidence | records.Claim = view.record(Iri(record.was_derived_from[0]))
-            return Line("carried", f"from {view.record(original.entity).name} under {purpose_of(view, original).key}")
+            return _carry_over_line(view, record)
         case records.Window():
             return Line("window", counted(record.count, "item"))
         case records.WindowBlock():
             span = f"{show_time(record.earliest)} to {show_time(record.latest)}"
             return Line("block", f"{counted(record.count, 'item')}, {span}")
     return core.line(view, record)
+
+
+def _name_of(entity: records.Entity) -> str:
+    return "an erased entity" if entity.erased else entity.name
+
+
+def _carry_over_line(view: View, carry_over: records.CarryOver) -> Line:
+    for original in view.records(carry_over.was_derived_from):
+        if isinstance(original, records.Evidence | records.Claim):
+            return Line("carried", f"from {view.record(original.entity).name} under {purpose_of(view, original).key}")
+    return Line("carried", "from an erased entity")
 
 
 def _outcome_line(view: View, outcome: Outcome) -> Line:
@@ -267,7 +283,14 @@ DESCRIBER = Describer(
     outline=outline,
     main_record=main_result,
     conclusion=conclusion,
-    retractable=(records.RawData.type, records.Evidence.type, records.Claim.type, records.Signal.type),
+    retractable=(
+        records.RawData.type,
+        records.Evidence.type,
+        records.Claim.type,
+        records.Signal.type,
+        records.Merge.type,
+        records.SourceTrust.type,
+    ),
     shared=StoredRow.behind,
     results=OUTCOMES,
 )

@@ -14,7 +14,7 @@ from rightful.algebra.context import Context
 from rightful.algebra.operators.transport import carry
 from rightful.algebra.perception import derived_event
 from rightful.algebra.purposes.model import EventType, Purpose
-from rightful.algebra.registry import OBSERVERS, case_subject
+from rightful.algebra.registry import OBSERVERS, case_subject, resolve
 from rightful.algebra.results import Refused
 from rightful.core.records import Scalar
 from rightful.ledger.command import Command
@@ -154,7 +154,7 @@ def _announce(context: Context, action: records.Action, *, feedback: records.Eve
                 commands.OVERHEAR.name,
                 observer,
                 kind=event_type,
-                entity=context.entity.name,
+                entity=(resolve(context.transaction.view, context.entity.name) or context.entity).name,
                 time=context.clock,
                 values=dict(action.arguments),
                 receipt=receipt,

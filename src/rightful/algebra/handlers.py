@@ -1,6 +1,16 @@
 """The function that decides each of the algebra's kinds of command."""
 
-from rightful.algebra import chain, commands, emissions, perception, registry, related_cases, retracted_rows
+from rightful.algebra import (
+    chain,
+    commands,
+    emissions,
+    merges,
+    perception,
+    registry,
+    related_cases,
+    retracted_rows,
+    source_trust,
+)
 from rightful.algebra.arrows import registry as arrows
 from rightful.algebra.timers import firing
 from rightful.ledger.transaction import handler_table, handles
@@ -10,6 +20,9 @@ HANDLERS = handler_table(
     handles(commands.SUBSCRIBE, registry.subscribe),
     handles(commands.RELATE_VERSIONS, related_cases.relate_versions),
     handles(commands.INDEX_EMISSIONS, emissions.index_emissions),
+    handles(commands.MERGE, merges.merge),
+    handles(commands.NOTE_MERGE, merges.note_merge),
+    handles(commands.SET_TRUST, source_trust.set_trust),
     handles(commands.REGISTER, registry.register),
     handles(commands.IDENTIFY, registry.identify),
     handles(commands.LINK, registry.link),

@@ -118,7 +118,7 @@ class AlgebraOutline:
         if raw_data and all(ground.kind == "Load" for ground in raw_data.grounds):
             # Its own line names the row, and no other row lies behind that.
             loads = dict.fromkeys(ground for ground in (*record.grounds, *raw_data.grounds) if ground.kind == "Load")
-            others = [ground for ground in record.grounds if ground.kind == "CarryOver"]
+            others = [ground for ground in record.grounds if ground.kind in ("CarryOver", "SourceTrust")]
             return [Ground(ground) for ground in self._view.records([*loads, *others])]
         return [*self._grounds(record)]
 

@@ -10,7 +10,7 @@ from rightful.algebra import commands, records, rows_once, state
 from rightful.algebra.approvals import REQUESTS
 from rightful.algebra.ingestion.rematching import Matches
 from rightful.algebra.recovery import earlier_claim
-from rightful.algebra.registry import CASES, IDENTITIES, PURPOSES, case_subject, resolve
+from rightful.algebra.registry import CASES, IDENTITIES, PURPOSES, case_subject, registered_as
 from rightful.algebra.row_identity import identity_of
 from rightful.algebra.rows_once import Copy
 from rightful.core.iris import Iri
@@ -231,7 +231,7 @@ class Present(ModulePresent):
     def _row_lines(self, row: list[Copy], *, latest: list[Copy]) -> list[str]:
         entities = []
         for name in sorted({copy.entity for copy in latest}):
-            entity = resolve(self.view, name)
+            entity = registered_as(self.view, name)
             assert entity, "a case is about a registered entity"
             entities.append(entity.iri)
         return current(row[-1].raw) + rows_once.further_statements(self.view, row, about=entities)

@@ -259,7 +259,7 @@ class CarryOver(Record):
     type = "alg:CarryOver"
     prov_type = "prov:Entity"
 
-    was_derived_from: tuple[Iri[Evidence | Claim], ...]
+    was_derived_from: tuple[Iri[Evidence | Claim | Merge], ...]
 
     _ATTRIBUTES = {"prov:wasDerivedFrom": "was_derived_from"}
     _REPEATED = frozenset(["was_derived_from"])
@@ -268,6 +268,77 @@ class CarryOver(Record):
         line = ""
         if self.was_derived_from:
             line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+        return line
+
+
+class Merge(Record):
+    """A record that two entities were found to be one. Until it is withdrawn, the duplicate's identifiers lead to its
+    alg:entity.
+    """
+
+    type = "alg:Merge"
+    prov_type = "prov:Entity"
+
+    duplicate: Iri[Entity]
+    entity: Iri[Entity]
+    description: str
+    by: str
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "alg:duplicate": "duplicate",
+        "alg:entity": "entity",
+        "core:description": "description",
+        "core:by": "by",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";alg:duplicate <{self.duplicate}>"
+            f";alg:entity <{self.entity}>"
+            f";core:description {literals.text(self.description)}"
+            f";core:by {literals.text(self.by)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
+        return line
+
+
+class SourceTrust(Record):
+    """A record of how far a source is believed, for events from a time on. Evidence that was admitted under it rests on
+    it.
+    """
+
+    type = "alg:SourceTrust"
+    prov_type = "prov:Entity"
+
+    source: str
+    trust: float
+    time: datetime
+    description: str
+    by: str
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "alg:source": "source",
+        "alg:trust": "trust",
+        "alg:time": "time",
+        "core:description": "description",
+        "core:by": "by",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset()
+
+    def _write(self) -> str:
+        line = (
+            f";alg:source {literals.text(self.source)}"
+            f";alg:trust {literals.double(self.trust)}"
+            f";alg:time {literals.instant(self.time)}"
+            f";core:description {literals.text(self.description)}"
+            f";core:by {literals.text(self.by)}"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         return line
 
 
@@ -1894,7 +1965,7 @@ class Evidence(Emission, WindowMember):
     validation: EvidenceValidation
     follows: tuple[Iri[Evidence], ...] = ()
     was_generated_by: Iri[Admit]
-    was_derived_from: tuple[Iri[RawData | Event | Profile | core.Load | CarryOver], ...]
+    was_derived_from: tuple[Iri[RawData | Event | Profile | core.Load | CarryOver | SourceTrust], ...]
     entity: Iri[Entity]
     fields: Mapping[str, Scalar] = MappingProxyType({})
 

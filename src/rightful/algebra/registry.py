@@ -1,10 +1,11 @@
 """Purposes and entities: what must be in the store before an event can mean anything.
 
 Each kind of command here has a function that makes it, followed by its handler. A version of a purpose never changes,
-and an identifier never moves to another entity.
+and an identifier never moves to another entity: a merge only leads on from the one that it names.
 """
 
 import json
+import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -22,6 +23,7 @@ from rightful.ledger.declarations.table import Source
 from rightful.ledger.declarations.trees import build, tree_of
 from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
+from rightful.ledger.withdrawals import withdrawal_of
 
 # What the names of the subjects start with.
 PURPOSES = "purpose/"
@@ -137,8 +139,28 @@ def _read_attributes(purpose: Purpose, entity: Registration) -> dict[str, object
 
 
 def resolve(source: Transaction | View, identifier: str) -> records.Entity | None:
-    """Return the registered entity that an identifier names, or None."""
+    """Return the entity that an identifier leads to, through any merges, or None."""
+    entity = registered_as(source, identifier)
+    if entity and (merges := merges_from(source, entity)):
+        return source.record(merges[-1].entity)
+    return entity
+
+
+def registered_as(source: Transaction | View, identifier: str) -> records.Entity | None:
+    """Return the entity for which an identifier was registered, even if that has been merged into another."""
     return state.ENTITY.read(source, IDENTITIES + identifier)
+
+
+def merges_from(source: Transaction | View, entity: records.Entity) -> list[records.Merge]:
+    """List the standing merges that lead from an entity to the one that it now is."""
+    merges: list[records.Merge] = []
+    while not entity.erased:
+        iri = state.MERGED_INTO.iri(source, IDENTITIES + entity.name)
+        if iri is None or withdrawal_of(source, iri):
+            break
+        merges.append(source.record(iri))
+        entity = source.record(merges[-1].entity)
+    return merges
 
 
 def identifiers(journal: Journal) -> list[str]:
@@ -208,6 +230,9 @@ def register(transaction: Transaction[commands.RegisterContent]) -> None:
         state.ENTITY.write(transaction, entity.iri)
     elif changes and entity.name != name:
         raise BadInput("identifier-taken", f"{name!r} is an identifier of {entity.name!r}. Use that name.")
+    elif changes and not transaction.command.content["from_file"] and (merges := merges_from(transaction, entity)):
+        survivor = transaction.record(merges[-1].entity)
+        raise BadInput("identifier-taken", f"{name!r} was merged into {survivor.name!r}. Use that name.")
     if not changes:
         return
 
@@ -268,7 +293,7 @@ def _changed_facts(
     for term, given in sorted(content["facts"].items()):
         fact: Scalar = given
         if term.startswith(RELATIONSHIP):
-            related = resolve(transaction, given)
+            related = registered_as(transaction, given)
             if related is None:
                 relationship = term.removeprefix(RELATIONSHIP)
                 message = f"The {relationship} of {name!r} is {given!r}, which is not registered."
@@ -294,7 +319,7 @@ def identify(transaction: Transaction[commands.IdentifyContent]) -> None:
     """Write that another identifier resolves to a registered entity."""
     identifier = transaction.subject.name.removeprefix(IDENTITIES)
     name = transaction.command.content["entity"]
-    entity = resolve(transaction, name)
+    entity = registered_as(transaction, name)
     if entity is None:
         raise BadInput("unknown-entity", f"{name!r} is not registered.")
 
@@ -302,8 +327,15 @@ def identify(transaction: Transaction[commands.IdentifyContent]) -> None:
     if owner is None:
         transaction.mint(records.Identifier(name=identifier, entity=entity.iri))
         state.ENTITY.write(transaction, entity.iri)
-    elif owner.iri != entity.iri:
-        raise BadInput("identifier-taken", f"{identifier!r} already names {owner.name!r}, not {name!r}.")
+    elif owner.iri != entity.iri and not _are_merged(transaction, owner, entity):
+        command = shlex.join(["rightful", "merge", owner.name, "--into", name, "--reason", "TEXT"])
+        message = f"{identifier!r} already names {owner.name!r}, not {name!r}. If the two are one, run `{command}`."
+        raise BadInput("identifier-taken", message)
+
+
+def _are_merged(transaction: Transaction, *entities: records.Entity) -> bool:
+    survivors = [resolve(transaction, entity.name) for entity in entities]
+    return len({survivor.iri for survivor in survivors if survivor}) == 1
 
 
 def linking(name: str, iri: str) -> Command[commands.LinkContent]:

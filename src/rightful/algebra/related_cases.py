@@ -1,13 +1,15 @@
-"""The cases that bear on a case: those of its entity under the other versions of its purpose.
+"""The cases that bear on a case: those under any version of its purpose, of its entity or one merged with that.
 
-Each version lists the others on its own subject, which every event reads anyway. So a purpose with one version reads
-and stores nothing for this.
+Each version lists the others on its own subject, and each entity its merges. Every event reads those two subjects
+anyway, so a purpose with one version, in a store with no merge, reads and stores nothing for this.
 """
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from rightful.algebra import commands, records, state
+from rightful.algebra.merges import Joined, joined_to
 from rightful.algebra.registry import PURPOSES, case_subject, declared
 from rightful.core.iris import Iri
 from rightful.ledger.transaction import Transaction
@@ -21,6 +23,17 @@ class RelatedCase(NamedTuple):
     purpose: str
     """NAME@VERSION."""
     entity: str
+    merges: tuple[Iri[records.Merge], ...] = ()
+    """The merges that lie between its entity and the other case's."""
+    only_during: tuple[datetime, datetime] | None = None
+    """If one of those was retracted, when it stood. Only what was emitted or denied then still binds."""
+
+    def binds_by(self, view: View, record: Iri) -> bool:
+        """Say whether one of its emissions or denials binds the other case."""
+        if self.only_during is None:
+            return True
+        merged_at, parted_at = self.only_during
+        return merged_at <= datetime.fromisoformat(view.command_of(record).receipt["received"]) <= parted_at
 
     @property
     def subject(self) -> str:
@@ -50,12 +63,15 @@ def related_cases(
 
     `versions` are further versions of the purpose, for a store of 0.1.0, in which they may not list each other yet.
     """
-    other_keys = {*state.other_versions(source, PURPOSES + purpose_key), *versions} - {purpose_key}
+    keys = sorted({purpose_key, *state.other_versions(source, PURPOSES + purpose_key), *versions})
     related = []
-    for key in sorted(other_keys):
-        case = RelatedCase(purpose=key, entity=entity)
-        if state.CONTEXT.iri(source, case.subject):
-            # Making this reads the subjects on which that case's live state rests.
-            Withdrawals(source, case.subject)
-            related.append(case)
+    for joined in (Joined(entity), *joined_to(source, entity)):
+        for key in keys:
+            if key == purpose_key and joined.name == entity:
+                continue
+            case = RelatedCase(purpose=key, entity=joined.name, merges=joined.merges, only_during=joined.only_during)
+            if state.CONTEXT.iri(source, case.subject):
+                # Making this reads the subjects on which that case's live state rests.
+                Withdrawals(source, case.subject)
+                related.append(case)
     return related

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from rightful.algebra import records, registry
+from rightful.algebra.merges import joined_to
 from rightful.algebra.row_identity import RowIdentity, entity_of, identity_of, is_row, texts_of_row
 from rightful.core.iris import Iri
 from rightful.journal.entries import Entry, Subject
@@ -49,6 +50,7 @@ def _subjects_that_may_have(view: View, row: Command) -> Iterator[Subject]:
     assert journal
     names = {entity_of(row), *texts_of_row(row.receipt)}
     names.update([entity.name for name in names if (entity := _entity_named(view, name))])
+    names.update([joined.name for name in filter(_can_be_name, names) for joined in joined_to(view, name)])
     for key in registry.purpose_keys(journal):
         yield from journal.subjects(f"{registry.REFUSED}{key}/")
         if registry.declared(view, key).entity_iri:
@@ -66,4 +68,4 @@ def _can_be_name(text: str) -> bool:
 def _entity_named(view: View, text: str) -> records.Entity | None:
     if not _can_be_name(text):
         return None
-    return registry.resolve(view, text)
+    return registry.registered_as(view, text)

@@ -23,6 +23,8 @@ from rightful.ledger.command import Command, canonical
 
 ORDINAL = "ordinal"
 """The key, in a row's receipt, of its ordinal. It is there only if the row's id ends with another number."""
+MERGED_FROM = "merged_from"
+"""The key, in the receipt of a row that a merge has led to another entity, of the one that it named."""
 _DERIVED_ID = re.compile(r"[0-9a-f]{32}-(?P<count>\d+)")
 
 
@@ -50,7 +52,7 @@ def identity_of(command: Command) -> RowIdentity:
 
     It is the same under every purpose and version, in every store, and whether the row came as CSV or as JSON.
     """
-    entity = entity_of(command)
+    entity = command.receipt.get(MERGED_FROM) or entity_of(command)
     if is_row(command):
         return RowIdentity(digest_of_row(command.receipt, entity), _ordinal_of(command))
     cells = _cells_of(command.receipt)

@@ -18,6 +18,7 @@ from rightful.algebra.context import Context
 from rightful.algebra.own_properties import without_own_properties
 from rightful.algebra.purposes.load_rules import names_our_terms
 from rightful.algebra.results import Invocation, Refused
+from rightful.algebra.source_trust import source_trust_behind, trust_in_force
 from rightful.algebra.variables import Stage, Variable, interval_values, variables
 from rightful.core.records import Record, Scalar
 from rightful.graph.sparql import frame
@@ -350,12 +351,24 @@ class Scope:
                 return self.item.trust
             case "trust":
                 return min((item.trust for item in self.evidence), default=None)
+            case "source_trust":
+                return self._source_trust()
             case "opposed":
                 self.invocation.rest_on(*context.record.opposed_claim)
                 return bool(context.record.opposed_claim)
             case "contested" if isinstance(self.item, records.AggregatedMeaning):
                 return bool(self.item.conflict_on)
         return None
+
+    def _source_trust(self) -> float | None:
+        transaction = self.context.transaction
+        if isinstance(self.item, records.RawData) and self.event:
+            setting = trust_in_force(transaction, self.event)
+            return setting.trust if setting else 1.0
+        items = [self.item] if isinstance(self.item, records.Evidence) else self.evidence
+        for item in items:
+            self._note(item)
+        return min((source_trust_behind(transaction, item) for item in items), default=None)
 
     def _time(self) -> datetime | None:
         """Return the time of what the rules are about."""

@@ -181,8 +181,8 @@ def _declare_with(
     commands = registry.declaration_with_entities(purpose)
     commands += [registry.registration(name_to_register(purpose, view, name)) for name in entities]
     commands += starting_commands(view, purpose, now=session.now())
-    intake.register(writer, commands, now=session.now(), running=purpose.key, on_waited=on_waited)
-    versions.relate(session, purpose.name)
+    with versions.declaring(session, [purpose]):
+        intake.register(writer, commands, now=session.now(), running=purpose.key, on_waited=on_waited)
     return purpose
 
 

@@ -140,9 +140,9 @@ def evidence_window(
 # What a case has taken from related cases
 
 
-def met_case(subject: str) -> Slot[records.Context]:
-    """Return the slot that a case fills once it has taken in the past of a related case."""
-    return Slot(subject, "met")
+def met_case(subject: str, merges: tuple[Iri[records.Merge], ...]) -> Slot[records.Context]:
+    """Return the slot that a case fills once it has taken in the past of a related case, by way of some merges."""
+    return Slot(" ".join([subject, *[merge.transaction for merge in merges]]), "met")
 
 
 def evaluated_row(row: str) -> Slot[records.Context]:
@@ -283,6 +283,30 @@ PROFILE: Slot[records.Profile] = Slot("profile")
 """On the subject of an entity's own name: its latest attributes and relationships."""
 ENTITY_LINK: Slot[records.EntityLink] = Slot("link")
 """On the subject of an entity's own name: which of the user's IRIs it is."""
+
+
+MERGED_INTO: Slot[records.Merge] = Slot("merged-into")
+"""On the subject of an entity's own name: its latest merge into another, which may have been retracted."""
+
+
+def merge_slot(merge: Iri[records.Merge]) -> Slot[records.Merge]:
+    """Return the slot that holds a merge on the subjects of both its entities."""
+    return Slot(f"merge/{merge.transaction}")
+
+
+def merges_of(source: Transaction | View, subject: str) -> list[Iri[records.Merge]]:
+    """List each `merge_slot` on the subject of an entity's own name."""
+    return sorted([Iri(iri) for name, iri in source.state(subject).items() if name.startswith("merge/")])
+
+
+def trust_setting(source_name: str, sequence: int) -> Slot[records.SourceTrust]:
+    """Return the slot, on the subject of the sources, of the setting that its entry with this number made."""
+    return Slot(f"{sequence:012}", f"trust/{source_name}")
+
+
+def trust_settings(source: Transaction | View, subject: str, source_name: str) -> list[Iri[records.SourceTrust]]:
+    """List each `trust_setting` of one source, in the order in which they were made."""
+    return [Iri(iri) for _, iri in sorted(source.state(subject, f"trust/{source_name}").items())]
 
 
 def other_version(key: str) -> Slot[records.Purpose]:

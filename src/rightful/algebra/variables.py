@@ -63,7 +63,7 @@ def variables(purpose: Purpose) -> dict[Stage, dict[str, Variable]]:
     always = _builtins("entity", "clock")
     if purpose.entity_iri:
         always |= _builtins("entity_name")
-    of_event = always | _builtins("event", "source", "time", "age", "since_event", "trust")
+    of_event = always | _builtins("event", "source", "time", "age", "since_event", "trust", "source_trust")
     of_event |= {name: Variable("interval", name) for name in purpose.interval_variables}
     of_aggregate = {
         "confidence": Variable("own", "confidence", term="alg:confidence"),

@@ -4,10 +4,12 @@ A handler cannot list subjects, so what is found here goes to it in commands.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 from rightful.algebra import commands, records, state
 from rightful.algebra.emissions import rows_that_caused
+from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.registry import PURPOSES
 from rightful.core.errors import Damaged
 from rightful.core.iris import Iri
@@ -34,8 +36,25 @@ def version_in_force(view: View, purpose: str) -> str:
     return [purpose, *versions_of(view.journal, purpose)][-1]
 
 
+@contextmanager
+def declaring(session: Session, purposes: Sequence[Purpose]) -> Iterator[None]:
+    """Relate the versions of some purposes, once the block has declared them.
+
+    A further version commits together with its relations, so that no timer fires in it before it knows of the others.
+    """
+    journal = session.journal()
+    known = [(purpose.key, versions_of(journal, purpose.name)) for purpose in purposes]
+    with ExitStack() as stack:
+        if any(keys and key not in keys for key, keys in known):
+            stack.enter_context(journal.writing())
+            journal.hold_all()
+        yield
+        for purpose in purposes:
+            relate(session, purpose.name)
+
+
 def relate(session: Session, name: str) -> None:
-    """Write, on each version of a purpose, which others there are. Call this after a declaration has committed."""
+    """Write, on each version of a purpose, which others there are."""
     if not _relations_lacking(session, name):
         return
     journal = session.journal()

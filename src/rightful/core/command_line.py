@@ -193,6 +193,8 @@ SECTIONS: dict[str, tuple[CliCommand | CliGroup, ...]] = {
         CliCommand("trace", "trace:trace", Access.READS),
         CliCommand("impact", "retract:impact", Access.READS),
         CliCommand("retract", "retract:retract", Access.WRITES),
+        CliCommand("merge", "corrections:merge", Access.WRITES),
+        CliCommand("trust", "corrections:trust", Access.WRITES),
     ),
     "Use the graph": (
         CliCommand("load", "load:load", Access.WRITES),

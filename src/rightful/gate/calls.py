@@ -50,6 +50,8 @@ class Call(NamedTuple):
     subagent: str | None = None
     """The id of the subagent that makes the call for the principal. It is recorded, and decides nothing."""
     subagent_type: str | None = None
+    merged_with: Sequence[str] = ()
+    """For limits: the names of the entities that have been found to be the same as `entity`."""
     versions: Sequence[str] = ()
     """For `emitted`: the versions of the purpose as NAME@VERSION, in the order of their declaration."""
 

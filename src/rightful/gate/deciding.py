@@ -33,8 +33,9 @@ if TYPE_CHECKING:
 def decide_command(version: str, call: Call, now: datetime) -> Command:
     """Make the command that judges a call under one version of a policy."""
     fields = call._asdict()
-    if not call.versions:
-        del fields["versions"]
+    for rarely_used in ("merged_with", "versions"):
+        if not fields[rarely_used]:
+            del fields[rarely_used]
     content = DecideContent(policy=version, call=fields)
     return DECIDE.command(state.conversation_subject(call.conversation), content, receipt=salted_receipt(now))
 

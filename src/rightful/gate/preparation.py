@@ -90,6 +90,10 @@ class Preparation:
             entity=registered_entity(self._session.view, rule, shown) if rule else None,
             versions=versions_for(self._session, rule) if rule else (),
         )
+        if call.entity:
+            from rightful.algebra.merges import names_merged_with  # Only a call with a registered entity pays for this.
+
+            call = call._replace(merged_with=names_merged_with(self._session.view(), call.entity))
         site = trusted.site or Site()
         if trusted.schema is not None and not site.barred:
             site = site._replace(barred=_objection_by(trusted.schema, policy=policy, tool=tool, arguments=exact))
@@ -104,13 +108,13 @@ def registered_entity(open_view: Callable[[], View], rule: ToolKeys, arguments: 
     if name is None or not any(is_per_entity(limit, rule) for limit in rule.keys_of(LimitKeys).limits.values()):
         return None
     # Few policies need the algebra, and the hook must start quickly.
-    from rightful.algebra.registry import resolve
+    from rightful.algebra.registry import registered_as
 
     view = open_view()
     name = name.strip()
     # Accounts ignore letter case, and the registry does not.
     for spelling in dict.fromkeys([name, name.lower(), name.upper()]):
-        if entity := resolve(view, spelling):
+        if entity := registered_as(view, spelling):
             return entity.name
     return None
 

@@ -62,15 +62,14 @@ class Arrows:
             commands += declaration_with_entities(bind(purpose, writer.view()))
         commands += [registry.declaration(arrow) for arrow in parts_first(loaded.arrows)]
         try:
-            writer.submit(commands)
+            with versions.declaring(self._session, purposes):
+                writer.submit(commands)
         except BadInput as error:
             if error.code != BAD_ARROW:
                 raise
             # The handler knows no file, so the place is added here.
             faulty = loaded.arrows[str(error.fields["arrow"])]
             raise faulty.error(str(error.fields["key"]), error.message) from None
-        for purpose in purposes:
-            versions.relate(self._session, purpose.name)
 
     def remove(self, name: str, reason: str, *, by: str | None = None) -> None:
         """Write that nothing more may cross by an arrow. What has crossed stays.

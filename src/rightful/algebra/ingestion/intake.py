@@ -18,10 +18,12 @@ from rightful.algebra.ingestion.lookalikes import Lookalikes, NewNames
 from rightful.algebra.ingestion.placeholders import is_placeholder
 from rightful.algebra.ingestion.rematching import WRITTEN, EarlierCases
 from rightful.algebra.ingestion.waiting import WaitingRow, keys_in_use, refusal_subjects, waiting_rows
+from rightful.algebra.merges import sent_to_survivor
 from rightful.algebra.perception import Arrival
 from rightful.algebra.results import Refused
 from rightful.algebra.retracted_rows import RetractedRows
 from rightful.algebra.row_grounds import with_grounds
+from rightful.algebra.row_identity import entity_of
 from rightful.core.errors import suggest
 from rightful.ledger.command import Command
 from rightful.ledger.refusals import ShapeRefusal
@@ -104,13 +106,15 @@ class Intake:
 
     def _address(self, arrival: Arrival, lookups: _Lookups, derive_id: DeriveId) -> Addressed:
         if arrival.purpose.entity_iri and arrival.candidate:
-            return self._address_by_iri(arrival, lookups, derive_id)
-        return self._address_by_name(arrival, lookups, derive_id)
+            row = self._address_by_iri(arrival, lookups, derive_id)
+        else:
+            row = self._address_by_name(arrival, lookups, derive_id)
+        return _through_merges(row, lookups.view)
 
     def _address_by_name(self, arrival: Arrival, lookups: _Lookups, derive_id: DeriveId) -> Addressed:
         name = arrival.candidate
         registers = False
-        entity = registry.resolve(lookups.view, name) if name else None
+        entity = registry.registered_as(lookups.view, name) if name else None
         if entity:
             name = entity.name
         elif not arrival.refused:
@@ -172,7 +176,7 @@ class Intake:
     def _address_found(self, arrival: Arrival, found: Found, lookups: _Lookups, *, derived_id: str) -> Addressed:
         """Address a row to its entity, which it registers and links if need be."""
         arrival = replace(arrival, receipt=with_grounds(arrival.receipt, found.matched_in))
-        stored = registry.resolve(lookups.view, found.name)
+        stored = registry.registered_as(lookups.view, found.name)
         row = self._address_row(arrival, found.name, derived_id=derived_id, registers=stored is None)
         if stored and found.is_linked and linked_iri(lookups.view, stored):
             return row
@@ -215,6 +219,13 @@ class Intake:
             self._hints[name] = suggest(name, {*stored, *registered})
         hint = self._hints.get(name, "")
         return f"The entity {name!r} is not registered.{hint} To register it, list it under `entities` or use --entity."
+
+
+def _through_merges(row: Addressed, view: View) -> Addressed:
+    command = sent_to_survivor(view, row.command)
+    if command is row.command:
+        return row
+    return row._replace(entity=entity_of(command), command=command)
 
 
 def _problem_with_name(arrival: Arrival, name: str, lookups: _Lookups) -> str | None:

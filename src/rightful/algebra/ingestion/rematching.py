@@ -63,11 +63,11 @@ class Matches:
 
         The first decides, so that a value which later passes to another entity leaves the row where it is.
         """
-        entity = registry.resolve(self._view, row.receipt["candidate"])
+        entity = registry.registered_as(self._view, row.receipt["candidate"])
         assert entity, "a case is about a registered entity"
         properties = matched_properties(registry.declared(self._view, row.content["purpose"]))
         spellings = [row.receipt[WRITTEN]]
-        if named := registry.resolve(self._view, row.receipt[WRITTEN]):
+        if named := registry.registered_as(self._view, row.receipt[WRITTEN]):
             spellings.append(named.name)
         withdrawn = loads_among(grounds_in(row.receipt))[0]
         for graph in self._successors_of(withdrawn):

@@ -395,6 +395,9 @@ def _adopt(scope: Scope, candidate: _Candidate, *, earlier: records.Action) -> N
     """
     context = scope.context
     transaction = context.transaction
+    if earlier.entity != context.entity.iri:
+        # Its case is still the one from which the gate takes it, if the two entities are one.
+        return
     if earlier.arguments != candidate.asked.arguments or earlier.retracts != candidate.asked.retracts:
         return
     if referral := find_referral(scope, candidate.action_type, confidence=candidate.aggregate.confidence):

@@ -9,10 +9,12 @@ from rightful.algebra.own_properties import with_own_properties
 from rightful.algebra.purposes.model import EvidenceType
 from rightful.algebra.reference import reference_fields
 from rightful.algebra.registry import resolve
-from rightful.algebra.results import Emission, Refused, Rejection
+from rightful.algebra.results import Emission, Invocation, Refused, Rejection
 from rightful.algebra.scope import Scope
+from rightful.algebra.source_trust import SOURCES, trust_in_force
 from rightful.core.times import show_duration
 from rightful.graph.sparql.rules import variable_name
+from rightful.ledger.withdrawals import rest_on_subject
 from rightful.provenance.validity import expiry_after
 
 
@@ -45,6 +47,7 @@ def admit(
         context.require_inputs(records.Event, [event])
         evidence_type = invocation.apply(context.purpose.evidence, kind)
         _check_event(context, event, evidence_type)
+        source_trust = _rest_on_source_trust(context, invocation, event)
         wanted = context.purpose.fields_of[kind]
         scope = Scope(context, invocation, stage="admission", event=event, item=raw)
         looked_up = reference_fields(scope, context.purpose.events[event.name], wanted)
@@ -71,7 +74,7 @@ def admit(
         end_time=event.end_time,
         sequence=context.transaction.sequence,
         valid_until=valid_until,
-        trust=quality.trust,
+        trust=min(quality.trust, source_trust),
         relevance=quality.relevance,
         completeness=rounded(len(fields) / len(wanted)) if wanted else 1.0,
         recency=decay(context.clock - event.time, context.purpose.half_life),
@@ -80,6 +83,16 @@ def admit(
     )
     evidence = with_own_properties(context.transaction, context.purpose, evidence, event=event)
     return Emission(context.transaction.mint(evidence))
+
+
+def _rest_on_source_trust(context: Context, invocation: Invocation, event: records.Event) -> float:
+    """Return the trust that is in force for an event's source, which is 1 if none was set. The result rests on that."""
+    setting = trust_in_force(context.transaction, event)
+    if setting is None:
+        return 1.0
+    invocation.rest_on(setting.iri)
+    rest_on_subject(context.transaction, SOURCES, through=setting.iri)
+    return setting.trust
 
 
 def _check_event(context: Context, event: records.Event, evidence_type: EvidenceType) -> None:

@@ -8,7 +8,7 @@ from rightful.algebra.context import Context, ground
 from rightful.algebra.operators.actions import action_ready, indicated_actions, select_action
 from rightful.algebra.operators.aggregation import aggregate
 from rightful.algebra.operators.contexts import assemble_context
-from rightful.algebra.registry import declared, resolve
+from rightful.algebra.registry import declared, merges_from, registered_as, resolve
 from rightful.algebra.results import Emission, Refused, broken_cone
 from rightful.algebra.timers import arming, calendar, waiting
 from rightful.algebra.timers.due import UNTIL
@@ -28,7 +28,7 @@ def fire(transaction: Transaction[EventContent]) -> None:
     """Write the event of a schedule or a silence, take it along the chain, and write the timer that follows."""
     content = transaction.command.content
     timer = _pending_at(transaction, content["event"], time=content["time"])
-    if timer is None:
+    if timer is None or _drop_if_merged(transaction, timer):
         return
     chain.observe(transaction)
     _set_following(transaction, timer)
@@ -59,7 +59,7 @@ def look_again(transaction: Transaction[LookAgainContent]) -> None:
     """Write a fresh decision on the signals that are left at the due time. No event came, so the clock stays."""
     content = transaction.command.content
     timer = _pending_at(transaction, LOOK_AGAIN, time=content["time"])
-    if timer is None:
+    if timer is None or _drop_if_merged(transaction, timer):
         return
     entity = resolve(transaction, transaction.command.receipt["candidate"])
     assert entity, "an entity's timers are erased with it"
@@ -95,6 +95,19 @@ def _select_actions(context: Context, aggregated: records.AggregatedMeaning) -> 
     if not names:
         # This writes the deferral which says that no action is called for.
         select_action(context, ready)
+
+
+def _drop_if_merged(transaction: Transaction, timer: records.Timer) -> bool:
+    """Remove a timer if its entity has been merged into another, whose case has the events now. Say whether it was."""
+    entity = registered_as(transaction, transaction.command.receipt["candidate"])
+    merges = merges_from(transaction, entity) if entity else []
+    if not merges:
+        return False
+    transaction.mint(records.CrossReference(refers_to=(merges[0].iri, timer.iri)))
+    set_timer(transaction, timer.name, None, since=timer.counts_from)
+    # Should the merge be retracted, the entity's next event starts the timer again.
+    state.fired_timer(timer.name).write(transaction, None)
+    return True
 
 
 def _pending_at(transaction: Transaction, name: str, *, time: str) -> records.Timer | None:

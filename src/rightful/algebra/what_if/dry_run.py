@@ -136,6 +136,11 @@ class _Runner:
         elif step["step"] == "tick":
             self.flush()
             self._tick(step)
+        elif step["step"] == "merge-entity" or step["step"] == "set-trust":
+            self.flush()
+            command = Command(step["step"], step["subject"], content=step["content"], receipt=step["receipt"])
+            # A later step may retract it.
+            self._transactions.remember([step], self._session.writer().submit([command]))
         elif step["step"] == "triples":
             self._loader.add_triples(step)
         elif step["step"] == "load":

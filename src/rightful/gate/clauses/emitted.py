@@ -5,7 +5,7 @@ The algebra is imported late, since most policies do not use it and the hook mus
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -121,13 +121,26 @@ def find_emission(inquiry: Inquiry) -> Emission:
     transaction = inquiry.transaction
     key = purpose_key_for(emitted, inquiry.call)
     entity = registry.resolve(transaction, inquiry.call.name_in(inquiry.tool.entity) or "")
-    case = registry.case_subject(key, entity.name if entity else "")
+    if entity is None:
+        return Emission(case=registry.case_subject(key, ""), action=None, related=[], twins=[])
+    others = related_cases(transaction, key, entity.name, versions=inquiry.call.versions)
+    case = registry.case_subject(key, entity.name)
+    subjects = [case, *[other.subject for other in others if not other.only_during]]
+    # An entity that was merged into this one may have an emission that is still due.
+    merged = [other.subject for other in others if other.purpose == key and not other.only_during]
+    if merged:
+        case = max([case, *merged], key=lambda subject: _time_of_latest(transaction.view, subject, emitted.action))
     action = latest_action(emitted.action).iri(transaction, case)
-    if entity is None or action is None:
-        return Emission(case=case, action=None, related=[], twins=[])
-    related = [other.subject for other in related_cases(transaction, key, entity.name, versions=inquiry.call.versions)]
+    related = [subject for subject in subjects if subject != case]
     twins = emissions.twins_of_latest(transaction, case, name=emitted.action, among=related)
     return Emission(case=case, action=action, related=related, twins=twins)
+
+
+def _time_of_latest(view: View, case: str, name: str) -> datetime:
+    from rightful.algebra.state import latest_action
+
+    action = latest_action(name).read(view, case)
+    return action.generated_at_time if action else datetime.min.replace(tzinfo=UTC)
 
 
 def read_unless_damaged(view: View, action: "Iri[Action]") -> "Action | None":

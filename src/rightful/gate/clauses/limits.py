@@ -363,9 +363,12 @@ def _account_of(tool: str, limit: Limit, inquiry: Inquiry, *, holder: _Holder) -
         return current.also(_spent_under_first_revision(tool, limit, inquiry, per=holder.per, name=name))
 
     account = read(holder.name)
-    if holder.called and holder.called != holder.name:
-        # This was spent before the identifier was registered.
-        return account.also(read(holder.called).spent)
+    if not holder.called:
+        return account
+    # Some was spent before the identifier was registered. Merged entities keep their accounts, so that they can part.
+    others = {holder.called, *filter(None, map(normalize_name, inquiry.call.merged_with))} - {holder.name}
+    for other in sorted(others):
+        account = account.also(read(other).spent)
     return account
 
 
