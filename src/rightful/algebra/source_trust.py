@@ -42,7 +42,7 @@ def trust_in_force(transaction: Transaction, event: records.Event) -> records.So
 
 
 def source_trust_behind(transaction: Transaction, evidence: records.Evidence) -> float:
-    """Return the trust that was in force for the source of some evidence when it was admitted, which is 1 if none was."""
+    """Return the trust that was in force for the source of some evidence when it was admitted, or 1."""
     for ground in evidence.was_derived_from:
         if ground.kind == "SourceTrust":
             setting: Iri[records.SourceTrust] = Iri(ground)
