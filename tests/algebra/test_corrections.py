@@ -111,7 +111,7 @@ def test_retracting_a_merge_parts_the_two_and_repeats_no_action(ledger):
     assert run(ledger, row(2, "b", 400), row(4, "b", 8)).outcomes == {"blocked": 2}
     assert feature(ledger, "total") == 2 + 400 + 8
     comparison = ledger.what_if("shop.yaml")
-    assert not (comparison.added or comparison.removed or comparison.unapplied)
+    assert not (comparison.differences or comparison.unapplied)
 
 
 @pytest.mark.parametrize(("is_retracted", "left"), [(False, []), (True, ["a"])])
@@ -161,7 +161,7 @@ def test_retracting_a_setting_withdraws_its_evidence_and_restores_the_one_before
     assert stored(ledger, records.Evidence)[-1].trust == 0.5
     assert feature(ledger, "total") == 2
     comparison = ledger.what_if("shop.yaml")
-    assert not (comparison.added or comparison.removed or comparison.unapplied)
+    assert not (comparison.differences or comparison.unapplied)
 
 
 @pytest.mark.parametrize("trust", [-0.1, 1.1, float("nan"), True])

@@ -52,7 +52,7 @@ def line(view: View, record: Record) -> Line:
             return Line("timer", f"{record.name}, due {show_time(record.due_at)}")
         case records.Profile():
             return Line("profile", ", ".join(_exact(record.attributes)))
-        case records.Merge():
+        case records.EntityMerge():
             names = [_name_of(entity) for entity in view.records([record.duplicate, record.entity])]
             return Line("merge", with_id(f"{names[0]} into {names[1]}, by {record.by}: {record.description}", record))
         case records.SourceTrust():
@@ -288,7 +288,7 @@ DESCRIBER = Describer(
         records.Evidence.type,
         records.Claim.type,
         records.Signal.type,
-        records.Merge.type,
+        records.EntityMerge.type,
         records.SourceTrust.type,
     ),
     shared=StoredRow.behind,

@@ -35,7 +35,7 @@ def merge(transaction: Transaction[commands.MergeContent]) -> None:
     if duplicate.name != name:
         raise BadInput("identifier-taken", f"{name!r} has just been merged into {duplicate.name!r}. Try again.")
 
-    merged = records.Merge(
+    merged = records.EntityMerge(
         duplicate=duplicate.iri,
         entity=survivor.iri,
         description=content["reason"],
@@ -50,7 +50,7 @@ def merge(transaction: Transaction[commands.MergeContent]) -> None:
 
 def note_merge(transaction: Transaction[commands.NoteMergeContent]) -> None:
     """Write, on the subject of the survivor, that another entity was merged into it."""
-    merged: Iri[records.Merge] = Iri(transaction.command.content["merge"])
+    merged: Iri[records.EntityMerge] = Iri(transaction.command.content["merge"])
     transaction.mint(records.CrossReference(refers_to=(merged,)))
     state.merge_slot(merged).write(transaction, merged)
 
@@ -59,7 +59,7 @@ class Joined(NamedTuple):
     """An entity that merges have joined to another."""
 
     name: str
-    merges: tuple[Iri[records.Merge], ...] = ()
+    merges: tuple[Iri[records.EntityMerge], ...] = ()
     """The merges that lie between the two."""
     only_during: tuple[datetime, datetime] | None = None
     """If one of those was retracted, the times of day at which it began and ceased to stand."""

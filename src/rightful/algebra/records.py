@@ -259,7 +259,7 @@ class CarryOver(Record):
     type = "alg:CarryOver"
     prov_type = "prov:Entity"
 
-    was_derived_from: tuple[Iri[Evidence | Claim | Merge], ...]
+    was_derived_from: tuple[Iri[Evidence | Claim | EntityMerge], ...]
 
     _ATTRIBUTES = {"prov:wasDerivedFrom": "was_derived_from"}
     _REPEATED = frozenset(["was_derived_from"])
@@ -271,12 +271,12 @@ class CarryOver(Record):
         return line
 
 
-class Merge(Record):
+class EntityMerge(Record):
     """A record that two entities were found to be one. Until it is withdrawn, the duplicate's identifiers lead to its
     alg:entity.
     """
 
-    type = "alg:Merge"
+    type = "alg:EntityMerge"
     prov_type = "prov:Entity"
 
     duplicate: Iri[Entity]

@@ -151,9 +151,9 @@ def registered_as(source: Transaction | View, identifier: str) -> records.Entity
     return state.ENTITY.read(source, IDENTITIES + identifier)
 
 
-def merges_from(source: Transaction | View, entity: records.Entity) -> list[records.Merge]:
+def merges_from(source: Transaction | View, entity: records.Entity) -> list[records.EntityMerge]:
     """List the standing merges that lead from an entity to the one that it now is."""
-    merges: list[records.Merge] = []
+    merges: list[records.EntityMerge] = []
     while not entity.erased:
         iri = state.MERGED_INTO.iri(source, IDENTITIES + entity.name)
         if iri is None or withdrawal_of(source, iri):

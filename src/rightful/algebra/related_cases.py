@@ -23,7 +23,7 @@ class RelatedCase(NamedTuple):
     purpose: str
     """NAME@VERSION."""
     entity: str
-    merges: tuple[Iri[records.Merge], ...] = ()
+    merges: tuple[Iri[records.EntityMerge], ...] = ()
     """The merges that lie between its entity and the other case's."""
     only_during: tuple[datetime, datetime] | None = None
     """If one of those was retracted, when it stood. Only what was emitted or denied then still binds."""

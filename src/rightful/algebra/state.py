@@ -140,7 +140,7 @@ def evidence_window(
 # What a case has taken from related cases
 
 
-def met_case(subject: str, merges: tuple[Iri[records.Merge], ...]) -> Slot[records.Context]:
+def met_case(subject: str, merges: tuple[Iri[records.EntityMerge], ...]) -> Slot[records.Context]:
     """Return the slot that a case fills once it has taken in the past of a related case, by way of some merges."""
     return Slot(" ".join([subject, *[merge.transaction for merge in merges]]), "met")
 
@@ -285,16 +285,16 @@ ENTITY_LINK: Slot[records.EntityLink] = Slot("link")
 """On the subject of an entity's own name: which of the user's IRIs it is."""
 
 
-MERGED_INTO: Slot[records.Merge] = Slot("merged-into")
+MERGED_INTO: Slot[records.EntityMerge] = Slot("merged-into")
 """On the subject of an entity's own name: its latest merge into another, which may have been retracted."""
 
 
-def merge_slot(merge: Iri[records.Merge]) -> Slot[records.Merge]:
+def merge_slot(merge: Iri[records.EntityMerge]) -> Slot[records.EntityMerge]:
     """Return the slot that holds a merge on the subjects of both its entities."""
     return Slot(f"merge/{merge.transaction}")
 
 
-def merges_of(source: Transaction | View, subject: str) -> list[Iri[records.Merge]]:
+def merges_of(source: Transaction | View, subject: str) -> list[Iri[records.EntityMerge]]:
     """List each `merge_slot` on the subject of an entity's own name."""
     return sorted([Iri(iri) for name, iri in source.state(subject).items() if name.startswith("merge/")])
 

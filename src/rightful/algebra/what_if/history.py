@@ -149,7 +149,7 @@ def _answer_step(position: int, command: Command[commands.PurposeAnswerContent],
 def _retract_steps(position: int, command: Command, journal: Journal) -> Iterator[RetractStep]:
     """Yield the retraction of one of the algebra's records. A history has no tool's results, so their rows stand in."""
     retracted: Iri = Iri(command.content["record"])
-    if command.subject.startswith((CASES, REFUSED)) or retracted.kind in ("Merge", "SourceTrust"):
+    if command.subject.startswith((CASES, REFUSED)) or retracted.kind in ("EntityMerge", "SourceTrust"):
         yield _retract_step(position, command, journal, retracted=retracted)
         return
     for row in _rows_made_from(journal, retracted):
