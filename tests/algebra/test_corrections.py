@@ -45,7 +45,8 @@ def ledger(tmp_path, monkeypatch):
     (tmp_path / "gate.yaml").write_text(POLICY)
     with Ledger(tmp_path / "store") as ledger:
         yield ledger
-        assert ledger.replay().problems == 0
+        # A replay reports each erasure, as a loss.
+        assert ledger.replay().problems == ledger.session.journal().erasures()
 
 
 def run(ledger, *rows):

@@ -9,7 +9,15 @@ from typing import Any, Literal, NotRequired, TypeAlias, TypedDict, get_args
 from rightful.ledger.command import Command
 
 CopiedKind: TypeAlias = Literal[
-    "declare", "relate-versions", "merge-entity", "set-trust", "register", "identify", "declare-arrow", "remove-arrow", "start-timers",
+    "declare",
+    "relate-versions",
+    "merge-entity",
+    "set-trust",
+    "register",
+    "identify",
+    "declare-arrow",
+    "remove-arrow",
+    "start-timers",
 ]
 COPIED_KINDS: tuple[CopiedKind, ...] = get_args(CopiedKind)
 Place: TypeAlias = list[str | int | None]
