@@ -6,7 +6,7 @@ import pytest
 from support.sums import purpose, reading, sums_of
 
 from rightful import BadInput, Ledger
-from rightful.core.iris import Iri
+from rightful.core.iris import SCHEME, Iri
 
 LOOKUP = 'lookups: {listed: "{ ?row cap:fridge ?entity ; cap:max_temp ?listed }"}'
 FIELDS = "{v: {type: number, lookup: listed}}"
@@ -36,7 +36,7 @@ def test_a_row_prompts_the_material_and_a_retraction_of_it_reaches_the_evidence(
     # The rows' own column v is not read.
     assert sums_of(ledger, path, [reading(0, 99), reading(1, 99)], entity="x") == [6.5 + 6.5]
 
-    evidence = ledger.session.view().record(Iri(f"{ledger.actions()[0].iri.transaction}/Evidence1"))
+    evidence = ledger.session.view().record(Iri(f"{SCHEME}{ledger.actions()[0].iri.transaction}/Evidence1"))
     assert {ground.kind for ground in evidence.grounds} == {"RawData", "Event", "Load"}
     assert len(ledger.retract("limits@1", "Wrong").actions) == 1
     (tmp_path / "limits.csv").write_text("fridge,max temp\nx,11\n")
