@@ -1,13 +1,17 @@
 import gc
+import sys
 from contextlib import closing
+from functools import lru_cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support import turns
 from support.postgres import Postgres
 from support.quick_rdflib import make_each_term_once, parse_each_query_once
 
-from rightful import Ledger
+from rightful import BadInput, Ledger
+from rightful.ledger.declarations import yaml_reader
 from rightful.ledger.keys.migration import CI_VARIABLES
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
@@ -24,9 +28,19 @@ def pytest_addoption(parser):
     parser.addoption("--full-size", action="store_true", help="run only the tests that take a sample, on all of it")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keep the tests' bytecode even under PYTHONDONTWRITEBYTECODE, or each worker rewrites every assertion again."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "dont_write_bytecode", False)
+        return (yield)
+
+
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--full-size"):
-        items[:] = [item for item in items if "full_size" in item.fixturenames]
+        items[:] = [item for item in items if "full_size" in item.fixturenames or item.get_closest_marker(turns.MARKER)]
+    else:
+        items[:] = turns.in_turn(items)
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -35,6 +49,8 @@ def pytest_make_parametrize_id(val, argname):
 
 
 def pytest_sessionfinish(session):
+    gc.collect()
+    gc.freeze()  # As it ends, pytest searches all that is alive for cycles, several times over.
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if session.config.getoption("--fail-on-skip") and reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
@@ -59,6 +75,27 @@ def quick_rdflib():
         make_each_term_once(patch)
         parse_each_query_once(patch)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def each_yaml_text_parsed_once():
+    """Thousands of tests declare the same few purposes and policies. Each still builds and checks its own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(yaml_reader, "yaml_nodes", _parse_yaml)
+        yield
+
+
+_yaml_nodes = yaml_reader.yaml_nodes
+_cached_yaml_nodes = lru_cache(maxsize=256)(lambda text: _yaml_nodes(text, ""))
+
+
+def _parse_yaml(text, name):
+    if len(text) > 20_000:
+        return _yaml_nodes(text, name)
+    try:
+        return _cached_yaml_nodes(text)
+    except BadInput:
+        return _yaml_nodes(text, name)  # The error names the file.
 
 
 @pytest.fixture(scope="session")

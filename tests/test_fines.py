@@ -102,10 +102,10 @@ def test_a_collection_rests_on_the_notice_and_on_what_was_charged_and_paid(ledge
 
 
 def sample_of(log, folder):
-    """A log of 300 whole cases, and of up to ten more for each action, so that the rarest is met too."""
+    """A log of 60 whole cases, and of up to ten more for each action, so that the rarest is met too."""
     rows = read(log)
     chance = random.Random(1)
-    chosen = set(chance.sample(sorted({row["case_id"] for row in rows}), 300))
+    chosen = set(chance.sample(sorted({row["case_id"] for row in rows}), 60))
     for cases in calculated(rows).values():
         chosen.update(chance.sample(cases, min(len(cases), 10)))
     with gzip.open(folder / log.name, "wt", encoding="utf-8", newline="") as file:

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import defaultdict
 from functools import cache
 
 import pyoxigraph as ox
@@ -120,12 +121,21 @@ def members(cell):
     return SHAPES.values(cell, FIRST) + [member for rest in SHAPES.values(cell, REST) for member in members(rest)]
 
 
+@cache
+def statements_by_subject():
+    found = defaultdict(list)
+    for statement in SHAPES:
+        found[statement[0]].append(statement)
+    return found
+
+
 def described(node):
     """The statements about a node, and about all that it leads to."""
-    own = [statement for statement in SHAPES if statement[0] == node]
+    own = statements_by_subject()[node]
     return own + [each for _, name, value in own if name != TYPE for each in described(value)]
 
 
+@cache
 def target(shape):
     owner = next((owner for owner, child in SHAPES.pairs(SH + "property") if child == shape), shape)
     return setting(owner, "targetClass").value
@@ -312,12 +322,20 @@ STORE_WIDE = [
 ]
 
 
-@pytest.mark.parametrize("reference", [False, True])
-@pytest.mark.parametrize("module", ["algebra", "contracts", "continuity", "harness", "gate"])
-def test_a_real_graph_conforms(request, module, reference):
-    report = validate_graph(request.getfixturevalue(module).quads(), reference=reference)
-    assert report.violations == ()
-    assert report.conforms
+MODULES = ["algebra", "contracts", "continuity", "harness", "gate"]
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_a_real_graph_conforms(request, module):
+    report = validate_graph(request.getfixturevalue(module).quads())
+    assert (report.violations, report.conforms) == ((), True)
+
+
+@pytest.mark.parametrize("module", MODULES)
+@pytest.mark.takes_turns("module")
+def test_a_real_graph_conforms_by_pyshacl(request, module):
+    report = validate_graph(request.getfixturevalue(module).quads(), reference=True)
+    assert (report.violations, report.conforms) == ((), True)
 
 
 @pytest.mark.parametrize("branch", ["reviewer/main", "reviewer/deep", "writer/main", "heir/main"])
@@ -335,11 +353,23 @@ def test_a_rejecting_invocation_may_have_used_anything(algebra, core):
     assert core(data) == set()
 
 
+@cache
+def check_of_class(kind):
+    """The shapes that target one class, without their queries."""
+    owners = [owner for owner, targeted in SHAPES.pairs(SH + "targetClass") if targeted.value == kind]
+    statements = Statements(statement for owner in owners for statement in described(owner))
+    return compile_core(shapes.core_only(shapes.with_hierarchy(statements, BELOW)))
+
+
 @pytest.mark.parametrize(("name", "constraint"), MECHANICAL)
-def test_a_bad_value_fires_its_shape(data, core, name, constraint):
+def test_a_bad_value_fires_its_shape(data, name, constraint):
     shape = FIRING[name]
-    data.set(target(shape), setting(shape, "path").value, *BAD_VALUES[constraint](shape, data))
-    assert name in core(data)
+    kind, path = target(shape), setting(shape, "path").value
+    node = data(kind)
+    data.set(node, path, *BAD_VALUES[constraint](shape, data))
+    # The shape reads no further than the values of its path.
+    near = Data({near: data.nodes[near] for near in (node, *data.values(node, path)) if near in data.nodes})
+    assert (shape.value, node.value) in {(found.shape, found.focus) for found in check_of_class(kind)(near.text())}
 
 
 @pytest.mark.parametrize(("name", "damage"), LOCAL, ids=[name for name, _ in LOCAL])
@@ -349,12 +379,13 @@ def test_a_bad_link_fires_its_shape(data, core, name, damage):
 
 
 @pytest.mark.parametrize(("name", "damage"), STORE_WIDE, ids=[name for name, _ in STORE_WIDE])
-def test_a_bad_join_fires_its_shape_alike_in_both_engines(data, name, damage):
+def test_a_bad_join_fires_its_shape_alike_in_both_engines(data, name, damage, full_size):
     damage(data)
     alone = Statements(described(FIRING[name]))
-    fast, reference = (validate_graph(data.quads(), alone, reference=choice).violations for choice in (False, True))
+    fast = validate_graph(data.quads(), alone).violations
     assert {found.shape for found in fast} == {FIRING[name].value}
-    assert fast == reference
+    if full_size or random.Random(name).random() < 0.25:
+        assert fast == validate_graph(data.quads(), alone, reference=True).violations
 
 
 def at_commit(name):
@@ -440,7 +471,7 @@ def test_a_trigger_matches_the_smallest_entry_that_breaks_its_query(data, name, 
     assert FIRING[name].value in {found.shape for found in check_commit(entry(nodes))}
 
 
-@pytest.mark.parametrize("module", ["algebra", "contracts", "continuity", "harness", "gate"])
+@pytest.mark.parametrize("module", MODULES)
 def test_no_query_raises_a_false_alarm_over_records_that_are_only_cited(request, module, ledger):
     data = request.getfixturevalue(module)
     commit_as_one_entry(ledger, data)

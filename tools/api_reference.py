@@ -1,6 +1,7 @@
 """Writes docs/reference/python.md from the docstrings of all that `rightful` exports: `make docs`."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 import griffe
@@ -38,6 +39,7 @@ ALIASES = {
 }
 
 
+@cache
 def load():
     """Read the source, without running it."""
     return griffe.load("rightful", search_paths=[ROOT / "src"], docstring_parser="google")

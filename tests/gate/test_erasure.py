@@ -155,6 +155,7 @@ def test_an_action_that_was_carried_out_goes_with_its_entity(ledger, tmp_path, r
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.takes_turns("seed")
 def test_after_any_erasures_the_evidence_is_that_of_the_latest_reads_which_stay(ledger, policy, seed):
     chance = random.Random(seed)
     gate = ledger.gate(policy, conversation="desk", create=True)

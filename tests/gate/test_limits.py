@@ -33,6 +33,7 @@ def opened(ledger, **more):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.takes_turns("seed")
 def test_the_gate_agrees_with_a_simple_model_on_any_history(ledger, seed):
     chance, gate = random.Random(seed), opened(ledger)
     ledger.approvals.enrol("lead")
@@ -87,6 +88,7 @@ def test_an_approval_falls_with_its_signers_role(ledger):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.takes_turns("seed")
 def test_a_window_holds_what_every_conversation_spent_in_it_even_if_the_policy_widens_it(ledger, seed):
     chance, now, spent = random.Random(seed), datetime(2026, 3, 2, tzinfo=UTC), []
     policies = {}

@@ -74,6 +74,7 @@ def test_only_failures_count(desk):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.takes_turns("seed")
 def test_a_call_counts_from_its_start_until_it_has_succeeded(desk, seed):
     dice = random.Random(seed)
     gate = desk.gate(GUESSES)

@@ -98,6 +98,7 @@ def run_both(pair, *arguments, scheduler, **options):
 
 
 @pytest.mark.parametrize("twice", [False, True], ids=["once", "every task twice"])
+@pytest.mark.takes_turns("store")
 def test_arrows_aliases_and_composites_conclude_as_in_one_process(pair, scheduler, monkeypatch, twice):
     submit = pool.Pool.submit
 
@@ -118,6 +119,7 @@ def test_arrows_aliases_and_composites_conclude_as_in_one_process(pair, schedule
     assert pair[1].verify().ok
 
 
+@pytest.mark.takes_turns("store")
 def test_odd_rows_fare_as_in_one_process(pair, scheduler):
     known, new = {"entity": "who", "id": "id"}, {"entity": {"from": "who", "register": True}, "match": {"kind": "new"}}
     odd = purpose(
@@ -142,6 +144,7 @@ def test_odd_rows_fare_as_in_one_process(pair, scheduler):
     assert "Did you mean 'lathe'" in str(concluded(pair[1])["lathes"])
 
 
+@pytest.mark.takes_turns("store")
 def test_repeated_hours_lookalikes_and_repeats_fare_as_in_one_process(pair, scheduler, tmp_path):
     event = {"time": {"from": "at", "zone": "Europe/Rome"}, "entity": {"from": "who", "register": True}}
     local = purpose(events={"reading": READING | event}, actions={"go": ACT})
@@ -154,6 +157,7 @@ def test_repeated_hours_lookalikes_and_repeats_fare_as_in_one_process(pair, sche
     assert pair[1].what_if(local).ok
 
 
+@pytest.mark.takes_turns("store")
 def test_files_name_their_entities_and_the_rows_before_a_bad_file_are_kept(pair, scheduler, tmp_path):
     text = "".join(json.dumps(row) + "\n" for row in readings(1, 2, 3))
     files = [tmp_path / name for name in ("a.1.jsonl", "b.jsonl.gz", "empty.csv")]
@@ -181,6 +185,7 @@ def test_a_live_stream_is_committed_while_it_waits(ledger, scheduler):
     assert seen == [5]
 
 
+@pytest.mark.takes_turns("store")
 def test_replay_and_validate_find_what_one_process_finds(store, scheduler, monkeypatch):
     with Ledger(store) as ledger:
         ledger.run(ACTING, ROWS[:30])
@@ -212,6 +217,7 @@ def is_worker(process):
     return "rightful.integrations.dask.local" in process.cmdline()
 
 
+@pytest.mark.takes_turns("store")
 def test_an_ended_worker_is_retried_and_the_last_is_an_error(pair):
     plain, split = pair
     before, ended = set(psutil.Process().children()), []

@@ -108,6 +108,7 @@ def feed(store, source):
 
 
 @pytest.mark.parametrize("pool", ["processes", "threads"])
+@pytest.mark.takes_turns("store")
 def test_eight_writers_on_shared_and_separate_subjects_lose_nothing_and_repeat_nothing(store, pool):
     fork = multiprocessing.get_context("fork")
     with ProcessPoolExecutor(8, fork) if pool == "processes" else ThreadPoolExecutor(8) as workers:

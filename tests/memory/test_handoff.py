@@ -240,6 +240,7 @@ def test_a_wrong_record_under_a_right_hash_stops_the_whole_import(memory, receiv
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.takes_turns("seed")
 def test_any_history_gives_the_same_packets_after_two_handoffs(ledger, memory, receiver, file, seed):
     chance, branches, ids, topics = random.Random(seed), [memory], ["o1", "c1"], ["cache", "load", "disk"]
     for n in range(70):

@@ -8,13 +8,16 @@ import atexit
 import gc
 import marshal
 import os
+import select
 import signal
 import socket
 import sys
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from pkgutil import walk_packages
-from types import ModuleType
+from runpy import run_path
+from types import ModuleType, SimpleNamespace
 
 CLIENT = """#!{python} -ISs
 import _socket, marshal, posix, sys
@@ -39,21 +42,42 @@ _COLD = (
 
 def serve(listening):
     """Returns only in a process that is to run a command."""
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    callers = {}
+
+    def report_exits():
+        for child in list(callers):
+            ended, status = os.waitpid(child, os.WNOHANG)
+            if ended:
+                with callers.pop(child) as caller, suppress(OSError):  # The caller may have been killed too.
+                    caller.send(bytes([os.waitstatus_to_exitcode(status) % 256]))
+
+    # The handler only wakes the loop, which does the rest in its own time.
+    woken, waker = socket.socketpair()
+    waker.setblocking(False)
+    signal.set_wakeup_fd(waker.fileno())
+    signal.signal(signal.SIGCHLD, lambda *_: None)
     while True:
-        with listening.accept()[0] as caller:
-            if os.fork() == 0:
-                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                return become(caller)
+        ready, _, _ = select.select([listening, woken], [], [])
+        if woken in ready:
+            woken.recv(1024)
+            report_exits()
+            continue
+        caller, _ = listening.accept()
+        if child := os.fork():
+            callers[child] = caller
+            continue
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        signal.set_wakeup_fd(-1)
+        for inherited in (woken, waker, *callers.values()):
+            inherited.close()
+        with caller:
+            return become(caller)
 
 
 def become(caller):
     asked, streams, _, _ = socket.recv_fds(caller, 1 << 20, 3)
     sys.argv, folder, environment, group = marshal.loads(asked)
     os.setpgid(0, group)
-    if child := os.fork():
-        caller.send(bytes([os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) % 256]))
-        os._exit(0)
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)
@@ -81,6 +105,13 @@ def compile_usual_shapes():
         our_local_shapes(*(prefix for prefix in prefixes if prefix != used))
 
 
+def quicken_rdflib():
+    """Do as conftest.py does. The package `support` is not imported, since that would bring pytest into each fork."""
+    quick_rdflib = run_path(str(Path(__file__).with_name("quick_rdflib.py")))
+    for_good = SimpleNamespace(setattr=setattr)
+    quick_rdflib["make_each_term_once"](for_good)
+
+
 if __name__ == "__main__":
     import typer.main
 
@@ -93,6 +124,7 @@ if __name__ == "__main__":
         import_module(name)
     dict(typer.main.get_command(app).commands)
     compile_usual_shapes()
+    quicken_rdflib()
     gc.freeze()
     with socket.socket(fileno=int(sys.argv[1])) as listening:
         serve(listening)

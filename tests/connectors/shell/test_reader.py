@@ -120,15 +120,16 @@ def test_what_is_unclear_or_too_large_is_not_read(text):
     assert not read_script(text).is_whole
 
 
-def test_whatever_bash_runs_is_listed(tmp_path):
+def test_whatever_bash_runs_is_listed(tmp_path, full_size):
     random = Random(0)
     sandbox = Sandbox(tmp_path)
     compared = 0
-    for index in range(400):
+    scripts = 400 if full_size else 100
+    for index in range(scripts):
         text = random_script(random, noise=index % 3)
         script = read_script(text)
         if script.is_whole and not any(command.is_dynamic for command in script.commands):
             runs = sandbox.runs_of(text)
             assert sandbox.unlisted(script, runs) == [], text
             compared += len(runs)
-    assert compared > 300
+    assert compared > (300 if full_size else 50)

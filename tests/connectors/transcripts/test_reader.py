@@ -350,10 +350,10 @@ def places(value):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_damaged_document_is_read_or_refused(read, name):
+def test_a_damaged_document_is_read_or_refused(read, name, full_size):
     chance = random.Random(name)
     junk = [None, True, 0, -1, 1.5, 10**30, float("inf"), "", "²", "[{}]", "\ud800", [], [[]], [None], {}, {"type": []}]
-    for _ in range(150):
+    for _ in range(150 if full_size else 30):
         document = json.loads(json.dumps(CASES[name][0]))
         for _ in range(chance.randint(1, 3)):
             if spots := list(places(document)):

@@ -86,6 +86,7 @@ def in_processes(store, policy, bank, jobs):
         pytest.param(in_processes, 4, True, 20, id="processes in one conversation go on until it is empty"),
     ],
 )
+@pytest.mark.takes_turns("store")
 def test_the_balance_is_paid_exactly_once(store, tmp_path, run_all, workers, shared, portion):
     policy = tmp_path / "gate.yaml"
     policy.write_text(POLICY)

@@ -65,6 +65,7 @@ def exported(make):
     [lambda folder: kiln(folder).text(), *map(exported, [lambda folder: workshop(folder)[0], archive, counter])],
     ids=["algebra", "contracts", "continuity", "gate"],
 )
+@pytest.mark.takes_turns("export")
 def test_our_shapes_on_damaged_exports(tmp_path, export):
     chance, quads = random.Random(1), list(ox.parse(export(tmp_path), ox.RdfFormat.TURTLE))
     damaged = []

@@ -97,6 +97,7 @@ def test_the_walks_reach_every_move_and_hold_a_future():
 
 
 @pytest.mark.parametrize("seed", range(5))
+@pytest.mark.takes_turns("seed")
 def test_a_store_agrees_with_the_pure_fold(tmp_path, seed):
     steps = list(walk(seed))
     for start in range(0, len(steps), 9):

@@ -180,13 +180,14 @@ def test_parallel_calls_spend_evidence_and_a_limit_once(shop):
     assert sorted(shop.effects) == ["refund A1 40"] + ["voucher"] * 3
 
 
-def test_thirty_conversations_at_once_share_nothing(shop):
-    shop.orders = {f"O{n}": {"user": f"user{n}", "total": 10} for n in range(30)}
+def test_many_conversations_at_once_share_nothing(shop, full_size):
+    users = 30 if full_size else 8
+    shop.orders = {f"O{n}": {"user": f"user{n}", "total": 10} for n in range(users)}
 
     async def all_at_once():
         async with shop.agent() as agent:
             runs = []
-            for n in range(30):
+            for n in range(users):
                 # Every other user looks their order up. Each tries their own, and their neighbour's.
                 turns = [[call("refund", id=f"O{m}", amount=10) for m in (n, n ^ 1)]]
                 if n % 2 == 0:
@@ -195,7 +196,7 @@ def test_thirty_conversations_at_once_share_nothing(shop):
             await asyncio.gather(*runs)
 
     asyncio.run(all_at_once())
-    assert sorted(shop.effects) == sorted(f"refund O{n} 10" for n in range(0, 30, 2))
+    assert sorted(shop.effects) == sorted(f"refund O{n} 10" for n in range(0, users, 2))
     with shop.ledger() as ledger:
         assert ledger.calls.unconfirmed() == []
 

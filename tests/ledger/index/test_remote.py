@@ -262,9 +262,11 @@ def test_on_oxigraph_and_on_virtuoso(tmp_path, monkeypatch, full_size):
                     "INSERT DATA { GRAPH <urn:theirs> { <urn:other> <urn:says> 1 } }"
                 )
                 check_terms(server, ledger)
-                check_following(server, ledger, monkeypatch)
-                check_loads(server, ledger, tmp_path, monkeypatch)
-                check_present(server, tmp_path)
+                # Oxigraph's server has the embedded index's engine, so it is Virtuoso that could differ.
+                if full_size or server is virtuoso:
+                    check_following(server, ledger, monkeypatch)
+                    check_loads(server, ledger, tmp_path, monkeypatch)
+                    check_present(server, tmp_path)
             check_ending(oxigraph, one, monkeypatch)
             check_row_cap(two)
             monkeypatch.setenv("RIGHTFUL_INDEX_PASSWORD", "wrong")

@@ -152,6 +152,7 @@ def test_a_call_needed_a_person_if_one_said_yes_in_any_way_and_not_if_its_argume
 
 
 @pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.takes_turns("seed")
 def test_the_unused_grants_are_those_that_no_answer_named(tmp_path, seed):
     chance = random.Random(seed)
     now = [T0]

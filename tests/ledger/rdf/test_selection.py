@@ -1,5 +1,6 @@
 """What the modules really write, exported whole and in part, as other tools see it."""
 
+import random
 from collections import Counter
 from datetime import UTC, datetime
 
@@ -46,15 +47,17 @@ def graph(ledger, **options):
     return Graph().parse(data=ledger.export(format="ntriples", **options), format="nt")
 
 
-def test_written_stores_are_consistent_and_use_declared_terms_only(stores):
+def test_written_stores_are_consistent_and_use_declared_terms_only(stores, full_size):
     declared = set(graph(Ledger(), part="ontology").subjects()) | {RDF.type}
     open_namespaces = tuple(PREFIXES[name] for name in ("field", "axis", "arg", "attr", "rel"))
-    for ledger in stores.values():
+    reasoned = stores if full_size else random.Random(1).sample(sorted(stores), 2)
+    for name, ledger in stores.items():
         data = graph(ledger)
         used = {*data.predicates(), *data.objects(None, RDF.type)}
         assert {term for term in used - declared if not str(term).startswith(open_namespaces)} == set()
-        result = ledger.reason()
-        assert (result.inconsistencies, result.triples) == ((), len(graph(ledger, limit=EVERY_ENTRY)))
+        if name in reasoned:
+            result = ledger.reason()
+            assert (result.inconsistencies, result.triples) == ((), len(graph(ledger, limit=EVERY_ENTRY)))
 
 
 @pytest.mark.parametrize(
