@@ -19,6 +19,7 @@ lint: .venv/.ready
 
 bench: .venv/.ready
 	$(BIN)/python benchmarks/chain.py
+	$(BIN)/python benchmarks/timers.py
 	$(BIN)/python benchmarks/lineage.py
 	$(BIN)/python benchmarks/resolver.py
 	$(BIN)/python benchmarks/memory.py

@@ -119,7 +119,7 @@ class AlgebraOutline:
             # Its own line names the row, and no other row lies behind that.
             loads = dict.fromkeys(ground for ground in (*record.grounds, *raw_data.grounds) if ground.kind == "Load")
             others = [ground for ground in record.grounds if ground.kind in ("CarryOver", "SourceTrust")]
-            return [Ground(ground) for ground in self._view.records([*loads, *others])]
+            return [*self._before_silence(raw_data), *map(Ground, self._view.records([*loads, *others]))]
         return [*self._grounds(record)]
 
     def _before_silence(self, raw_data: records.RawData) -> list[Ground | Explanation]:

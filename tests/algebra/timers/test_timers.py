@@ -1,5 +1,7 @@
 """Silences and schedules are events (source, 511 and 551). Expected times are worked out by hand, in minutes."""
 
+import json
+import pickle
 import random
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -8,9 +10,15 @@ import pytest
 from support import ACT, READING, conclusions, meaning, minute, purpose, reading, reasons, records
 from support.clocks import Clocked
 from support.fridges import is_same
+from typer.testing import CliRunner
 
-from rightful import BadInput
+from rightful import BadInput, Damaged
+from rightful.algebra.ingestion.batches import Ingestion
+from rightful.algebra.ingestion.inputs import rows_of
+from rightful.algebra.perception import Perceiver
 from rightful.algebra.timers import calendar
+from rightful.cli import app
+from rightful.integrations.dask.ingestion import commit_rows
 from rightful.journal.journal import Journal
 
 QUIET = {"silence": "reading", "for": "10m"}
@@ -250,6 +258,42 @@ def test_a_firing_that_breaks_a_loaded_shape_is_refused_and_the_rows_go_on(site,
     assert reasons(site.ledger, "Rejection") == ["breaks-shape", "breaks-shape"]
     assert (site.actions(), site.ledger.next_due()) == ([], None)
     assert site.ledger.replay().ok
+
+
+def test_a_worker_fires_a_gaps_timers_and_reports_them_again_when_its_task_is_repeated(site):
+    site.now = minute(99)
+    site.ledger.register("a")
+    perceiver = Perceiver(site.ledger.declare(site.purpose), "a")
+    addressed = []
+    Ingestion(site.ledger.session, perceiver, deliver=addressed.extend).feed(
+        rows_of(rows(0, 30, 35), perceiver.columns, None)
+    )
+    task = {"purpose": site.purpose.key, "pickled_rows": [pickle.dumps(row) for row in addressed]}
+    first = [pickle.loads(fate) for fate in commit_rows(site.ledger.session.journal(), **task)]
+    second = [pickle.loads(fate) for fate in commit_rows(site.ledger.session.journal(), **task)]
+    assert [len(fate.firings) for fate in first] == [0, 1, 0]
+    assert [fate.firings for fate in second] == [fate.firings for fate in first]
+    assert site.actions() == [("act", 10)]
+
+
+def test_one_damaged_entity_does_not_keep_the_others_unwatched(site, tmp_path):
+    site.run(rows(0), entity="broken")
+    site.run(rows(1))
+    journal = site.ledger.session.journal()
+    transaction = bytes.fromhex(records(site.ledger, "Timer")[0].iri.transaction)
+    with journal.writing():
+        journal.engine.write("DROP TRIGGER entries_no_delete", [()])
+        journal.engine.write("DELETE FROM entries WHERE run = ?1", [(transaction,)])
+    with Clocked(tmp_path / "store") as reopened:
+        with pytest.raises(Damaged):
+            reopened.tick(20)
+        assert reopened.actions() == [("act", 11)]
+
+
+def test_the_command_gives_the_summary_as_json(site, tmp_path):
+    site.run(rows(0))
+    done = CliRunner().invoke(app, ["tick", "test", "--json", "--store", str(tmp_path / "store")])
+    assert json.loads(done.stdout)["fired"] == {"timer": 1}
 
 
 def test_erasing_an_entity_takes_its_timers(site):
