@@ -27,6 +27,7 @@ DERIVED = "core:Transaction core:Logic gate:JsonObject gate:JsonList gate:JsonNu
 LATER = """
 core:ErasureNotice gate:Adoption gate:Closure gate:Confirmation gate:FactBlock gate:FailedLookup gate:Mark gate:Release
 alg:RowRetraction
+alg:Timer
 alg:EntityIri alg:EntityLink alg:LoadLookup alg:Prefix
 alg:ActionChoice alg:Component alg:Direction alg:FeaturePart alg:IntervalColumns
 gate:Exposure gate:FreshStart gate:Return gate:SessionFact core:Load core:LoadListing core:LoadPart

@@ -10,7 +10,7 @@ VALUE = {"range": [-1, 1], "value": "?value"}
 
 def is_held(ledger, rows, *, axes=None, **policy):
     ledger.run(purpose(meaning={"axes": axes or {"x": VALUE}}, aggregate=policy), rows, entity="e")
-    return records(ledger)[-1].type == "alg:Hold"
+    return [record for record in records(ledger) if record.type != "alg:Timer"][-1].type == "alg:Hold"
 
 
 @pytest.mark.parametrize(

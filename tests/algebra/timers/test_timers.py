@@ -296,6 +296,29 @@ def test_the_command_gives_the_summary_as_json(site, tmp_path):
     assert json.loads(done.stdout)["fired"] == {"timer": 1}
 
 
+@pytest.mark.parametrize(("survivor_reported", "expected"), [(True, [18]), (False, [40])])
+def test_after_a_merge_one_silence_stands_for_both_names(site, survivor_reported, expected):
+    site.run(rows(0) if survivor_reported else [], at=0)
+    site.run(rows(8), at=8, entity="b")
+    site.ledger.merge("b", into="a", reason="One sensor", by="ada")
+    fired = site.tick(30).fired + site.tick(60).fired
+    assert (fired, site.events("timer")) == ({"timer": 1}, expected)
+    assert site.ledger.replay().ok
+    assert is_same(site.ledger.what_if(site.purpose))
+
+
+def test_a_schedule_starts_again_once_a_merge_is_retracted(site):
+    site.purpose = watching({"every": "1h"})
+    site.run(rows(5), at=5, entity="b")
+    site.ledger.register("a")
+    site.ledger.merge("b", into="a", reason="One sensor", by="ada")
+    site.tick(61)
+    site.ledger.retract(records(site.ledger, "EntityMerge")[0].iri, "Two after all", by="ada")
+    site.run(rows(50), at=62, entity="b")
+    site.tick(121)
+    assert site.events("timer") == [120, 120]
+
+
 def test_erasing_an_entity_takes_its_timers(site):
     site.run(rows(0), at=0)
     site.ledger.approvals.enrol("officer", ["eraser"])

@@ -106,7 +106,8 @@ def firings_among(receipts: Iterable[Receipt]) -> tuple[Firing, ...]:
     """Say what came of the commands of some timers."""
     firings = []
     for receipt in receipts:
-        if receipt.status == "committed":
+        # A timer that was only dropped or put off, after a merge, has run no operator.
+        if any(isinstance(record, records.Operator) for record in receipt.records):
             content = receipt.command.content
             name = content.get("event", commands.LOOK_AGAIN.name)
             firings.append(Firing(name, _conclusion_of(receipt, content["purpose"])))

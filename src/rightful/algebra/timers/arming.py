@@ -61,8 +61,10 @@ def start_unless_started(transaction: Transaction, event_type: EventType, *, sin
 
 
 def _has_not_started(transaction: Transaction, event_type: EventType) -> bool:
-    slots = (state.pending_timer(event_type.name), state.fired_timer(event_type.name))
-    return not any(slot.iri(transaction) for slot in slots)
+    if state.pending_timer(event_type.name).iri(transaction):
+        return False
+    # A silence that has fired, and does not repeat, waits for the event that ends it.
+    return bool(event_type.every) or state.fired_timer(event_type.name).iri(transaction) is None
 
 
 def _starts_after(context: Context, event_type: EventType, time: datetime) -> bool:

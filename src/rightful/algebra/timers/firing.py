@@ -3,17 +3,19 @@
 from datetime import datetime
 
 from rightful.algebra import chain, followups, perception, records, state
-from rightful.algebra.commands import EventContent, LookAgainContent, RefuseContent, StartTimersContent
+from rightful.algebra.commands import START_TIMERS, EventContent, LookAgainContent, RefuseContent, StartTimersContent
 from rightful.algebra.context import Context, ground
+from rightful.algebra.merges import names_merged_with
 from rightful.algebra.operators.actions import action_ready, indicated_actions, select_action
 from rightful.algebra.operators.aggregation import aggregate
 from rightful.algebra.operators.contexts import assemble_context
-from rightful.algebra.registry import declared, merges_from, registered_as, resolve
+from rightful.algebra.registry import case_subject, declared, merges_from, registered_as, resolve
 from rightful.algebra.results import Emission, Refused, broken_cone
 from rightful.algebra.timers import arming, calendar, waiting
 from rightful.algebra.timers.due import UNTIL
 from rightful.algebra.timers.pending import LOOK_AGAIN, set_timer
 from rightful.core.errors import Damaged
+from rightful.ledger.command import received_at
 from rightful.ledger.transaction import Transaction
 
 
@@ -28,7 +30,7 @@ def fire(transaction: Transaction[EventContent]) -> None:
     """Write the event of a schedule or a silence, take it along the chain, and write the timer that follows."""
     content = transaction.command.content
     timer = _pending_at(transaction, content["event"], time=content["time"])
-    if timer is None or _drop_if_merged(transaction, timer):
+    if timer is None or _drop_if_merged(transaction, timer) or _put_off_if_heard_elsewhere(transaction, timer):
         return
     chain.observe(transaction)
     _set_following(transaction, timer)
@@ -105,8 +107,27 @@ def _drop_if_merged(transaction: Transaction, timer: records.Timer) -> bool:
         return False
     transaction.mint(records.CrossReference(refers_to=(merges[0].iri, timer.iri)))
     set_timer(transaction, timer.name, None, since=timer.counts_from)
-    # Should the merge be retracted, the entity's next event starts the timer again.
-    state.fired_timer(timer.name).write(transaction, None)
+    if timer.name != LOOK_AGAIN:
+        # Its command's id is used up, which matters should the merge be retracted and the timer start again.
+        state.fired_timer(timer.name).write(transaction, timer.iri)
+        purpose_key = transaction.command.content["purpose"]
+        survivor = case_subject(purpose_key, transaction.record(merges[-1].entity).name)
+        receipt = received_at(transaction.received) | {followups.ANNOUNCED: []}
+        transaction.next.append(START_TIMERS.command(survivor, {"purpose": purpose_key}, receipt=receipt))
+    return True
+
+
+def _put_off_if_heard_elsewhere(transaction: Transaction[EventContent], timer: records.Timer) -> bool:
+    """Count a silence anew if an entity that was merged with this one had a later event. Say whether one had."""
+    purpose = declared(transaction, transaction.command.content["purpose"])
+    times = [timer.counts_from]
+    for name in names_merged_with(transaction.view, transaction.command.receipt["candidate"]):
+        if event := state.last_heard(timer.name).read(transaction, case_subject(purpose.key, name)):
+            times.append(event.time)
+    if max(times) == timer.counts_from:
+        return False
+    state.fired_timer(timer.name).write(transaction, timer.iri)
+    arming.start(transaction, purpose.events[timer.name], since=max(times))
     return True
 
 
