@@ -87,8 +87,14 @@ def test_each_kind_in_the_frozen_stores_is_refused_unless_it_is_exempt(tmp_path,
     exempt = {case for case in written if written[case]}
     assert exempt == OUTCOMES | RETRACTIONS | REVOCATIONS | DENIALS | REJECTIONS
     assert {case.removesuffix(" no") for case in DENIALS} - {"review", "authorize"} < written.keys() - exempt
-    # The next test has the others.
-    assert EXEMPT.keys() - {case.removesuffix(" no") for case in exempt} == {"erasure-notice", "load", "load-part"}
+    # The next test has the others, apart from those of timers and of rows, which their own tests have.
+    assert EXEMPT.keys() - {case.removesuffix(" no") for case in exempt} == {
+        "erasure-notice",
+        "load",
+        "load-part",
+        "skip-timer",
+        "retract-row",
+    }
 
 
 def test_nobody_is_locked_out(ledger, tmp_path, never):
