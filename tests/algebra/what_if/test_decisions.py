@@ -166,6 +166,11 @@ def test_an_entity_goes_by_any_spelling_of_its_iri(ledger, tmp_path):
     assert (counts(found), found.misses[0].decision.entity) == ((3, 1, 0), "SN-2")
 
 
+def test_an_accent_may_be_encoded_either_way(ledger, tmp_path):
+    ledger.run(above(5), readings(9), entity="Zo\u00eb")
+    assert compared(ledger, tmp_path, [decided(0, "Zoe\u0308")]).ok
+
+
 def test_the_layout_chooses_among_purposes(ledger, tmp_path):
     for name in ("one", "two"):
         ledger.run(above(5, purpose=name), readings(9), entity="e")

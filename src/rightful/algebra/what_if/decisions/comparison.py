@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from rightful.algebra import registry
 from rightful.algebra.entity_iris import EntityFinder
@@ -124,8 +125,10 @@ class _Entities:
         return self.find(identifier) or identifier
 
     def _find(self, identifier: str) -> str | None:
-        if entity := registry.resolve(self._view, identifier):
-            return entity.name
+        # Another system may write an accent as part of its letter, or as a character of its own.
+        for spelling in (identifier, normalize("NFC", identifier), normalize("NFD", identifier)):
+            if entity := registry.resolve(self._view, spelling):
+                return entity.name
         for finder in self._finders:
             with suppress(Refused):
                 found = finder.find(identifier)
