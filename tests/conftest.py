@@ -86,14 +86,14 @@ def each_yaml_text_parsed_once():
 
 
 _yaml_nodes = yaml_reader.yaml_nodes
-_cached_yaml_nodes = lru_cache(maxsize=256)(lambda text: _yaml_nodes(text, ""))
+_cached_yaml_nodes = lru_cache(maxsize=256)(_yaml_nodes)
 
 
 def _parse_yaml(text, name):
     if len(text) > 20_000:
         return _yaml_nodes(text, name)
     try:
-        return _cached_yaml_nodes(text)
+        return _cached_yaml_nodes(text, "file" + Path(name).suffix)  # The suffix says whether it must be JSON.
     except BadInput:
         return _yaml_nodes(text, name)  # The error names the file.
 

@@ -322,7 +322,7 @@ STORE_WIDE = [
 ]
 
 
-MODULES = ["algebra", "contracts", "continuity", "harness", "gate"]
+MODULES = ["harness", "algebra", "contracts", "continuity", "gate"]
 
 
 @pytest.mark.parametrize("module", MODULES)

@@ -134,11 +134,11 @@ def test_an_interrupted_run_resumes(ledger, tmp_path):
         assert conclusions(ledger) == conclusions(whole)
 
 
-def test_conclusions_are_the_same_when_the_store_is_reopened_before_every_event(ledger, tmp_path):
+def test_conclusions_are_the_same_when_the_store_is_reopened_before_every_event(ledger, tmp_path, full_size):
     chance = random.Random(4)
     rows = [
         reading(n - chance.randint(0, 20), round(chance.gauss(1, 1), 2), source=chance.choice("ab"), n=n)
-        for n in range(150)
+        for n in range(150 if full_size else 90)
     ]
     declared = purpose(
         claims={"high": {"of": "sample", "supports": "?value > 1", "last": 3, "min-support": 2}},

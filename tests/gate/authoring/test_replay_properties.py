@@ -124,7 +124,8 @@ def short_batches(monkeypatch):
     monkeypatch.setattr(mirror, "_BATCH_ENTRIES", 23)
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 23])
+@pytest.mark.parametrize("seed", [23, 0, 1, 2])
+@pytest.mark.takes_turns("seed")
 def test_the_unchanged_policy_gives_no_differences(desk, seed):
     history = History(desk, seed, POLICY + ("shadow: true" if seed % 4 == 3 else ""))
     history.live(150)

@@ -62,8 +62,8 @@ def exported(make):
 
 @pytest.mark.parametrize(
     "export",
-    [lambda folder: kiln(folder).text(), *map(exported, [lambda folder: workshop(folder)[0], archive, counter])],
-    ids=["algebra", "contracts", "continuity", "gate"],
+    [*map(exported, [counter, lambda folder: workshop(folder)[0], archive]), lambda folder: kiln(folder).text()],
+    ids=["gate", "contracts", "continuity", "algebra"],
 )
 @pytest.mark.takes_turns("export")
 def test_our_shapes_on_damaged_exports(tmp_path, export):
