@@ -173,8 +173,8 @@ def standing_denial(context: Context, asked: Asked) -> Approval | None:
         if _asked_by(request) == asked:
             return denial
     for case in context.related:
-        for _, iri in sorted(context.transaction.state(case.subject, state.DENIALS).items()):
-            kept: Approval = context.transaction.record(iri)
+        for iri in state.denials(context.transaction, case.subject):
+            kept = context.transaction.record(iri)
             if not case.binds_by(context.transaction.view, iri):
                 continue
             request = life_cycle.request_of(context.transaction.view, REQUESTS, kept)

@@ -5,6 +5,7 @@ So it is as if the case had had those rows itself, whatever becomes of the event
 meaning, and never carry over.
 """
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from rightful.algebra import records, state
@@ -17,8 +18,10 @@ from rightful.algebra.operators.claims import form_claim
 from rightful.algebra.operators.contexts import project_context, with_live_records
 from rightful.algebra.purposes.model import ClaimType
 from rightful.algebra.recovery import earlier_claim, recover, take_key_for_copy
+from rightful.algebra.related_cases import RelatedCase
 from rightful.algebra.results import Emission
 from rightful.algebra.windows.window import Window
+from rightful.core.errors import Damaged
 from rightful.core.iris import Iri
 from rightful.ledger.withdrawals import rest_on_subject
 
@@ -46,29 +49,37 @@ def carry_over(grounding: Grounding, time: datetime) -> None:
 
 
 def _offers(grounding: Grounding, time: datetime) -> list[Offer]:
-    """List what each related case has for the time that the clock will pass over. Write that the case has met them."""
-    transaction = grounding.transaction
-    previous = state.CONTEXT.read(transaction)
+    """List what the related cases have for an event at `time`."""
+    previous = state.CONTEXT.read(grounding.transaction)
     clock = previous.generated_at_time if previous else _EARLIEST
-    until = max(time, clock)
     offers = []
     for case in grounding.related:
-        if case.only_during:
-            continue
-        latest = state.CONTEXT.read(transaction, case.subject)
-        assert latest, "a related case has had an event"
-        its_clock = latest.generated_at_time
-        since = clock
-        met = state.met_case(case.subject, case.merges)
-        if met.iri(transaction) is None:
-            met.write(transaction, latest.iri)
-            since = _EARLIEST
-        if since < until and since <= its_clock:
-            offers.append(Offer(grounding, case, since=since, until=until, its_clock=its_clock))
-        if its_clock >= time and (row := row_in(transaction.command)):
-            # Whatever this case makes of the row stands, even if it admits nothing.
-            state.evaluated_row(row).write(transaction, latest.iri)
+        # A case whose state is damaged offers nothing, so that a new version is a way to go on without it.
+        with suppress(Damaged):
+            if not case.only_during and (offer := _offer_of(grounding, case, clock=clock, time=time)):
+                offers.append(offer)
     return offers
+
+
+def _offer_of(grounding: Grounding, case: RelatedCase, *, clock: datetime, time: datetime) -> Offer | None:
+    """Return what a related case has for the time that the clock will pass over. Write that the two have met."""
+    transaction = grounding.transaction
+    latest = state.CONTEXT.read(transaction, case.subject)
+    assert latest, "a related case has had an event"
+    its_clock = latest.generated_at_time
+    if its_clock >= time and (row := row_in(transaction.command)):
+        # Whatever this case makes of the row stands, even if it admits nothing.
+        state.evaluated_row(row).write(transaction, latest.iri)
+
+    since = clock
+    until = max(time, clock)
+    met = state.met_case(case.subject, case.merges)
+    if met.iri(transaction) is None:
+        met.write(transaction, latest.iri)
+        since = _EARLIEST
+    if since == until or since > its_clock:
+        return None
+    return Offer(grounding, case, since=since, until=until, its_clock=its_clock)
 
 
 class _Carrier:
@@ -165,13 +176,14 @@ class _Carrier:
         if iri is None:
             # It has fallen, and nothing is known to stand in its place.
             return True
-        original: records.Claim = transaction.record(iri)
+        original = transaction.record(iri)
+        assert isinstance(original, records.Claim)
         items = [
             ground for ground in transaction.view.records(original.grounds) if isinstance(ground, records.Evidence)
         ]
         if not all(item.name in self._offer.unchanged.evidence and self._offer.comes_before(item) for item in items):
             return False
-        copies = {item.iri: copy.iri for item in items if (copy := self._copy(item))}
+        copies: dict[Iri, Iri[records.Evidence]] = {item.iri: copy.iri for item in items if (copy := self._copy(item))}
         if len(copies) < len(items):
             return False
 

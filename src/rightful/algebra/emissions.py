@@ -18,7 +18,7 @@ from rightful.ledger.view import View
 
 def command_behind(source: Transaction | View, iri: Iri) -> Command:
     """Return the command that minted a record, which may be the one that a transaction is still deciding."""
-    if isinstance(source, Transaction) and any(record.iri == iri for record in source.minted):
+    if isinstance(source, Transaction) and source.minted and iri.transaction == source.id:
         return source.command
     return view_of(source).command_of(iri)
 

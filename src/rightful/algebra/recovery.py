@@ -119,7 +119,7 @@ def _tallies_by_slot(grounding: Grounding) -> dict[str, Tally[Any, Any]]:
     return tallies
 
 
-def earlier_evidence(view: View, validity: Validity, evidence: Record, *, field: str) -> Iri | None:
+def earlier_evidence(view: View, validity: Validity, evidence: Record, *, field: str) -> Iri[records.Evidence] | None:
     """Return the latest evidence before this that gives a field, and still stands."""
     while candidates := _predecessors(view, evidence, field):
         evidence = max(candidates, key=recency_of)

@@ -22,6 +22,7 @@ from rightful.ledger.view import LIVE, View
 
 if TYPE_CHECKING:
     from rightful.algebra import records
+    from rightful.ledger.records import Approval
 
 Held = TypeVar("Held", bound=Record)
 
@@ -205,6 +206,11 @@ DENIALS = "denials"
 """The group of the denials that may still stand, by the digest of what was denied."""
 HOLD = "(hold)"
 """The name of the slot of a hold's request. An action's request has the action's name, which can have no brackets."""
+
+
+def denials(source: Transaction | View, subject: str) -> list[Iri[Approval]]:
+    """List the denials that a case keeps. Some may have lapsed."""
+    return [Iri(iri) for _, iri in sorted(source.state(subject, DENIALS).items())]
 
 
 def open_request(name: str) -> Slot[records.Request | records.Hold]:

@@ -3,16 +3,18 @@
 `select_action` asks for a barrier first, so nobody is asked about an action that could not be emitted.
 """
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from rightful.algebra import approvals, commands, emissions, records, state
 from rightful.algebra.context import Context
 from rightful.algebra.purposes.model import RISKS, ActionType
+from rightful.algebra.results import broken_cone
 from rightful.algebra.scope import Scope
+from rightful.core.errors import Damaged
 from rightful.core.iris import Iri
 from rightful.core.times import show_duration, show_time
+from rightful.ledger.records import Approval
 from rightful.provenance.approvals.answers import DEFAULT_ROLE
 
 
@@ -38,9 +40,9 @@ class Referral(NamedTuple):
 
 
 def find_barrier(
-    context: Context, action_type: ActionType, *, blast_radius: float, asked: approvals.Asked, rows: Sequence[str]
+    context: Context, action_type: ActionType, *, blast_radius: float, asked: approvals.Asked, approval: Approval | None
 ) -> Barrier | None:
-    """Return the first barrier to an action that `rows` would cause, if it has one."""
+    """Return the first barrier to an action, if it has one."""
     policy = context.purpose.policy
     if policy.max_blast_radius is not None and blast_radius > policy.max_blast_radius:
         message = f"Its blast radius is {blast_radius:g}, and the limit is {policy.max_blast_radius:g}."
@@ -52,7 +54,7 @@ def find_barrier(
         return Barrier("denied", f"{approver.name} denied it.", cause=denial.iri)
     return (
         _barrier_to_repeating(context, action_type)
-        or _barrier_to_acting_twice(context, action_type, rows=rows)
+        or _barrier_to_acting_twice(context, action_type, approval=approval)
         or _barrier_in_related_cases(context, action_type, asked=asked)
     )
 
@@ -65,13 +67,27 @@ def _cooldown_after(last: records.Action, action_type: ActionType, *, clock: dat
     return None
 
 
-def _barrier_to_acting_twice(context: Context, action_type: ActionType, *, rows: Sequence[str]) -> Barrier | None:
-    """Return a barrier if one of the rows has caused this action before."""
+def rows_causing(context: Context, approval: Approval | None) -> list[str]:
+    """List the identities of the rows that would cause an emission now."""
+    transaction = context.transaction
+    signal = state.NEWEST_SIGNAL.iri(transaction)
+    request = approval.answers if isinstance(approval, Approval) else None
+    try:
+        return emissions.rows_causing(transaction, transaction.command, signal=signal, request=request)
+    except Damaged as damage:
+        raise broken_cone(damage) from damage
+
+
+def _barrier_to_acting_twice(context: Context, action_type: ActionType, *, approval: Approval | None) -> Barrier | None:
+    """Return a barrier if a row that would cause this action has caused it before."""
     transaction = context.transaction
     subjects = [case.subject for case in context.related]
     # A case has each of its own rows once, but an arrow can bring one again, from another version of its source.
     if commands.TRANSPORT.matches(transaction.command):
         subjects.append(transaction.subject.name)
+    if not subjects:
+        return None
+    rows = rows_causing(context, approval)
     for iri in emissions.caused_by(transaction, subjects, rows=rows, name=action_type.name):
         earlier = transaction.record(iri)
         message = f"The same row caused it at {show_time(earlier.generated_at_time)}, as {iri.short}."

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from rightful.algebra import approvals, emissions, records, state
 from rightful.algebra.context import Context
-from rightful.algebra.operators.action_policy import Barrier, Referral, find_barrier, find_referral
+from rightful.algebra.operators.action_policy import Barrier, Referral, find_barrier, find_referral, rows_causing
 from rightful.algebra.operators.choices import Ranking, rank, rival_already_emitted
 from rightful.algebra.purposes.model import ActionType
 from rightful.algebra.results import Control, Emission, Invocation, Refused, Rejection, broken_cone
@@ -145,13 +145,9 @@ def _decide(
         return Control(deferral)
 
     candidate = _work_out(scope, action_type, aggregate=aggregate)
-    rows = emissions.rows_causing(
-        context.transaction,
-        context.transaction.command,
-        signal=state.NEWEST_SIGNAL.iri(context.transaction),
-        request=approval.answers if approval else None,
+    barrier = find_barrier(
+        context, action_type, blast_radius=candidate.blast_radius, asked=candidate.asked, approval=approval
     )
-    barrier = find_barrier(context, action_type, blast_radius=candidate.blast_radius, asked=candidate.asked, rows=rows)
     if barrier:
         if barrier.repeats:
             _adopt(scope, candidate, earlier=barrier.repeats)
@@ -169,6 +165,7 @@ def _decide(
     else:
         warrant = _release_of(context, aggregate)
     _require_whole_cone(context, invocation, approval=warrant)
+    rows = rows_causing(context, approval)
     action = records.Action(
         **invocation.finish(),
         entity=context.entity.iri,
