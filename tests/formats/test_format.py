@@ -26,6 +26,7 @@ DERIVED = "core:Transaction core:Logic gate:JsonObject gate:JsonList gate:JsonNu
 # Classes that were added after the store was written.
 LATER = """
 core:ErasureNotice gate:Adoption gate:Closure gate:Confirmation gate:FactBlock gate:FailedLookup gate:Mark gate:Release
+alg:CarryOver alg:CrossReference alg:EntityMerge alg:SourceTrust
 alg:RowRetraction
 alg:Timer
 alg:EntityIri alg:EntityLink alg:LoadLookup alg:Prefix
