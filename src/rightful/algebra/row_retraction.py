@@ -114,7 +114,7 @@ def _early_retractions(view: View) -> Iterable[Command]:
     """Yield the retractions in the cases of the purposes that release 0.1.0 declared. No other can have one of its."""
     journal = view.journal
     assert journal
-    keys = [key for key in registry.purpose_keys(journal) if _is_early(view, key)]
+    keys = early_purposes(view)
     if not keys:
         return
     prefixes = tuple(f"{kind}{key}/" for key in keys for kind in (registry.CASES, registry.REFUSED))
@@ -125,6 +125,12 @@ def _early_retractions(view: View) -> Iterable[Command]:
             command = Command.stored_in(entry.body)
             if command.kind == "retract":
                 yield command
+
+
+def early_purposes(view: View) -> list[str]:
+    """List the purposes that release 0.1.0 declared, as NAME@VERSION."""
+    assert view.journal
+    return [key for key in registry.purpose_keys(view.journal) if _is_early(view, key)]
 
 
 def _is_early(view: View, purpose_key: str) -> bool:

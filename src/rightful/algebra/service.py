@@ -32,7 +32,7 @@ from rightful.algebra.perception import Perceiver
 from rightful.algebra.purposes.loading import load_purpose
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.records import Action
-from rightful.algebra.row_retraction import extend_early_retractions
+from rightful.algebra.row_retraction import early_purposes, extend_early_retractions
 from rightful.algebra.timers.service import starting_commands
 from rightful.algebra.traces.views import Trace, build_trace
 from rightful.core.errors import BadInput
@@ -87,7 +87,9 @@ def register(
         identifiers = [identifiers]
     commands: list[Command] = [registry.registration(name, attributes, relationships)]
     commands += [registry.identification(identifier, name) for identifier in identifiers]
-    intake.register(session.writer(create=True), commands, now=session.now(), on_waited=lambda _: None)
+    writer = session.writer(create=True)
+    _catch_up(session)
+    intake.register(writer, commands, now=session.now(), on_waited=lambda _: None)
 
 
 def run(
@@ -175,7 +177,7 @@ def _declare_with(
 ) -> Purpose:
     """Write a purpose, its file's entities and those that the user named. Return the purpose as it is stored."""
     writer = session.writer(create=True)
-    extend_early_retractions(session)
+    _catch_up(session)
     view = writer.view()
     purpose = bind(purpose, view)
     commands = registry.declaration_with_entities(purpose)
@@ -184,6 +186,13 @@ def _declare_with(
     with versions.declaring(session, [purpose]):
         intake.register(writer, commands, now=session.now(), running=purpose.key, on_waited=on_waited)
     return purpose
+
+
+def _catch_up(session: Session) -> None:
+    """Write what a store of release 0.1.0 lacks. This comes before any row is evaluated, even one that waited."""
+    extend_early_retractions(session)
+    for name in sorted({key.partition("@")[0] for key in early_purposes(session.view())}):
+        versions.relate(session, name)
 
 
 def _check_entity_options(purpose: Purpose, *, entity: str | None, entity_from_file: bool) -> None:

@@ -95,12 +95,25 @@ def test_a_retracted_row_and_a_replaced_version_wait_no_longer(ledger, tmp_path)
     assert sums(ledger) == [11]
 
 
-def test_rows_that_wait_within_a_run_conclude_the_same_in_any_batches(tmp_path):
-    path = purpose(tmp_path, "a", entity="who")
+def purpose_with_openings(folder):
+    """Write a purpose in which only a row of the kind `open` registers its entity."""
+    path = purpose(folder, "a", entity="who")
     opening = "  opening: {match: {kind: open}, time: at, entity: {from: who, register: true}, fields: {v: number}}\n"
-    path.write_text(
-        path.read_text().replace("evidence:", opening + "evidence:").replace("of: reading", "of: [reading, opening]")
-    )
+    text = path.read_text().replace("evidence:", opening + "evidence:")
+    path.write_text(text.replace("of: reading", "of: [reading, opening]"))
+    return path
+
+
+def test_a_summary_names_a_row_that_still_waits(ledger, tmp_path):
+    rows = [reading(0, 1, who="x"), reading(1, 1, who="y"), reading(2, 1, who="x", kind="open")]
+    summary = ledger.run(purpose_with_openings(tmp_path), rows)
+    assert [(rejection.count, rejection.line) for rejection in summary.rejections] == [(1, 2)]
+    assert summary.files["Python"].first_problem.startswith("line 2")
+    assert [row["rejections"] for row in ledger.query("rejections")] == [1]
+
+
+def test_rows_that_wait_within_a_run_conclude_the_same_in_any_batches(tmp_path):
+    path = purpose_with_openings(tmp_path)
     chance = random.Random(22)
     rows = [reading(minute, chance.randint(3, 9), who=chance.choice("xy")) for minute in range(10)]
     for position, name in ((4, "x"), (8, "y")):

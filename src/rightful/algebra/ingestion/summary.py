@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -277,6 +277,8 @@ class Tally:
         self._window = window
         self._waiting: Counter[tuple[str, str, bool]] = Counter()
         """How many of the rows wait, by their input, their entity and whether they are new."""
+        self._first_lost: dict[tuple[str, str | None], Fate] = {}
+        """The first lost row of each input that waits for each entity, and the first that waits for none."""
 
     def count(self, fate: Fate) -> None:
         """Count one more row."""
@@ -299,6 +301,7 @@ class Tally:
             summary.unreadable += 1
             file.unreadable += 1
             file.first_problem = file.first_problem or fate.problem
+            self._first_lost.setdefault((fate.file, fate.awaits), fate)
 
         if fate.first_seen:
             other_file, received = fate.first_seen
@@ -330,6 +333,7 @@ class Tally:
             place = (fate.file, fate.awaits or "", is_new)
             if self._waiting[place] and not fate.refusal:
                 self._waiting[place] -= 1
+                self._first_lost.pop((fate.file, fate.awaits), None)
                 self._take_back_refusal(fate.file, fate.conclusion if is_new else None)
                 return
 
@@ -338,16 +342,20 @@ class Tally:
         summary = self.summary
         summary.unreadable -= 1
         summary.files[file].unreadable -= 1
-        if not summary.files[file].unreadable:
-            summary.files[file].first_problem = None
+        problems = (lost.problem for lost in self._first_lost.values() if lost.file == file)
+        summary.files[file].first_problem = next(problems, None)
         if instead is None:
             return
         summary.refused -= 1
         summary.outcomes[instead.outcome] += 1
         summary.outcomes -= Counter(["rejected"])
-        for rejection in summary.rejections:
+        # The example of the rejections must be a row that still waits.
+        examples = (
+            lost.conclusion.rejections[0] for lost in self._first_lost.values() if lost.awaits and lost.conclusion
+        )
+        for position, rejection in enumerate(summary.rejections):
             if rejection.reason == UNREGISTERED:
-                rejection.count -= 1
+                summary.rejections[position] = replace(next(examples, rejection), count=rejection.count - 1)
         summary.rejections = [rejection for rejection in summary.rejections if rejection.count]
 
     def conclude(self) -> IngestionSummary:
