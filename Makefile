@@ -29,6 +29,7 @@ bench: .venv/.ready
 	$(BIN)/python benchmarks/validation.py
 	$(BIN)/python benchmarks/load.py
 	$(BIN)/python benchmarks/server.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/live.py
 	$(BIN)/python benchmarks/workers.py
 	$(BIN)/python benchmarks/database.py
 	$(BIN)/python benchmarks/queries.py

@@ -39,8 +39,8 @@ if TYPE_CHECKING:
     from rightful.gate.service import Gate
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Preview: TypeAlias = Callable[[str, Mapping[str, Any], Trusted], Verdict]
-"""Gives the verdict that a call would get, and writes nothing. Its `request` is the open one, if there is one."""
+Judge: TypeAlias = Callable[[str, Mapping[str, Any], Trusted], Verdict]
+"""Gives the verdict on a call of a tool."""
 
 
 @dataclass(frozen=True)
@@ -87,13 +87,15 @@ class Dispatcher:
         gate: The gate.
         folder: The folder of the policy's file. It is None if the policy came from elsewhere, such as the store, and
             then the handlers that it declares are never run.
-        preview: The gate's dry run.
+        decide: Judges a call, and writes the verdict.
+        preview: The same, but it writes nothing. Its verdict's `request` is the open one, if there is one.
     """
 
-    def __init__(self, gate: "Gate", *, folder: Path | None, preview: Preview) -> None:
+    def __init__(self, gate: "Gate", *, folder: Path | None, decide: Judge, preview: Judge) -> None:
         self._gate = gate
         self._session = gate.session
         self._folder = folder
+        self._decide = decide
         self._preview = preview
         self._functions: dict[str, FunctionHandler] = {}
         self._lock = threading.RLock()
@@ -265,12 +267,12 @@ class Dispatcher:
 
     def _judge(self, tool: HandledTool, arguments: Mapping[str, Any], *, earlier: Verdict | None) -> Verdict:
         """Write the verdict on a call, unless it would only repeat the one that stopped the call before."""
-        definition = tool.handler.definition
         site = Site(barred=tool.handler.objection_to(arguments))
+        trusted = Trusted(definition=tool.handler.definition, site=site, for_handler=True)
         exact = as_json(arguments, "arguments")
-        if earlier and _repeats(self._preview(tool.name, exact, Trusted(definition=definition, site=site)), earlier):
+        if earlier and _repeats(self._preview(tool.name, exact, trusted), earlier):
             return earlier
-        return self._gate.decide(tool.name, exact, definition=definition, site=site)
+        return self._decide(tool.name, exact, trusted)
 
 
 def _repeats(verdict: Verdict, earlier: Verdict) -> bool:

@@ -8,6 +8,7 @@ from rightful.gate.calls import Call, name_in, normalize_value, with_whole_numbe
 from rightful.gate.checked_json import checked_json
 from rightful.gate.clauses.check import ToolKeys
 from rightful.gate.clauses.emitted import versions_for
+from rightful.gate.clauses.handler import HandlerKeys
 from rightful.gate.clauses.idempotency import IdempotencyKeys
 from rightful.gate.clauses.limits import LimitKeys, is_per_entity
 from rightful.gate.conversations import unnamed_conversation
@@ -33,6 +34,8 @@ class Trusted(NamedTuple):
     client: str | None = None
     subagent: str | None = None
     subagent_type: str | None = None
+    for_handler: bool = False
+    """Whether the dispatcher makes the call, and will run the tool's handler."""
 
 
 class Preparation:
@@ -95,6 +98,9 @@ class Preparation:
 
             call = call._replace(merged_with=names_merged_with(self._session.view(), call.entity))
         site = trusted.site or Site()
+        if rule and rule.keys_of(HandlerKeys).handler and not trusted.for_handler:
+            # The call would use the action up, and its handler would never run.
+            site = site._replace(barred=f"{tool} has a handler in the policy, and nothing else may call it.")
         if trusted.schema is not None and not site.barred:
             site = site._replace(barred=_objection_by(trusted.schema, policy=policy, tool=tool, arguments=exact))
         secrets = hiding.secrets_in(exact)

@@ -194,6 +194,9 @@ class Gate:
             subagent=subagent,
             subagent_type=subagent_type,
         )
+        return self._decide(tool, arguments, trusted)
+
+    def _decide(self, tool: str, arguments: Mapping[str, Any], trusted: Trusted) -> Verdict:
         receipt = self.session.writer().submit_now(self._command_for(tool, arguments, trusted))
         verdict = Verdict.of(receipt.records, self.session.view())
         hiding = Hiding(self.policy, tool)
@@ -485,7 +488,7 @@ class Gate:
             BadInput: The policy has no such tool or is in shadow. The decorator raises it if the function is a
                 generator, if the tool has a handler already, or if the policy names an argument that it lacks.
         """
-        return self.dispatcher.handler(tool, timeout)
+        return self._dispatcher.handler(tool, timeout)
 
     def carry_out(self) -> "list[CarriedAction]":
         """Put emitted actions to the gate, and run the handler of each that is allowed. This writes.
@@ -501,16 +504,21 @@ class Gate:
             BadInput: A handler that the policy declares cannot be found, a handler does not take its action's
                 arguments, or the policy's `emitted` does not fit the purpose. No handler has then run.
         """
-        return self.dispatcher.carry_out()
+        return self._dispatcher.carry_out()
 
     @cached_property
-    def dispatcher(self) -> "Dispatcher":
-        """What holds the handlers. It is for Rightful's own runtime."""
+    def _dispatcher(self) -> "Dispatcher":
         from rightful.gate.dispatcher import Dispatcher
 
-        dispatcher = Dispatcher(self, folder=self._file.parent if self._file else None, preview=self._preview)
+        folder = self._file.parent if self._file else None
+        dispatcher = Dispatcher(self, folder=folder, decide=self._decide, preview=self._preview)
         self.hold_policy_to(dispatcher)
         return dispatcher
+
+
+def dispatcher_of(gate: Gate) -> "Dispatcher":
+    """Give the runtime what holds a gate's handlers. It is no part of the public interface."""
+    return gate._dispatcher
 
 
 def open_gate(

@@ -12,7 +12,7 @@ from rightful.gate.dispatch.threads import HandlerFailed
 from rightful.gate.dispatcher import CarriedAction, HandledTool
 from rightful.gate.outcome_events import return_outcomes
 from rightful.gate.results import NotSent
-from rightful.gate.service import Gate
+from rightful.gate.service import Gate, dispatcher_of
 from rightful.gate.verdicts import Verdict
 from rightful.journal.entries import Cut
 from rightful.runtime.repeating import LOG, POLL_SECONDS, ErrorLog
@@ -66,11 +66,11 @@ class _Lane:
 
     def _is_current(self, tool: HandledTool) -> bool:
         """Say whether a tool is still as it was. A reload replaces it."""
-        return any(tool is current for current in self._gate.dispatcher.tools())
+        return any(tool is current for current in dispatcher_of(self._gate).tools())
 
     def _carry(self, tool: HandledTool, case: str) -> None:
         earlier = tool.backlog.verdict_on(case)
-        carried = self._gate.dispatcher.carry(tool, case)
+        carried = dispatcher_of(self._gate).carry(tool, case)
         if carried is None or carried.verdict is earlier:
             return
         what = f"{tool.name} for {carried.entity}"
@@ -136,7 +136,7 @@ class ActionJob:
 
     def step(self) -> float:
         """Set threads to work on what the journal has gained, and return the seconds after which to look again."""
-        tools = self._gate.dispatcher.tools()
+        tools = dispatcher_of(self._gate).tools()
         if not tools:
             return POLL_SECONDS
         session = self._gate.session

@@ -17,7 +17,7 @@ from rightful.core.iris import Iri
 from rightful.core.paths import File
 from rightful.gate.history import Calls
 from rightful.gate.reloading import reload_and_tell
-from rightful.gate.service import Gate
+from rightful.gate.service import Gate, dispatcher_of
 from rightful.ledger.session import Session
 from rightful.runtime.actions import UNCONFIRMED_ADVICE, ActionJob
 from rightful.runtime.following import FollowJob
@@ -121,7 +121,7 @@ class Runtime:
             raise BadInput("started", "This runtime has started already. Make another with `Ledger.runtime`.")
 
     def _warn_of_unconfirmed(self) -> None:
-        names = {tool.name for tool in self._gate.dispatcher.tools()} if self._gate else set()
+        names = {tool.name for tool in dispatcher_of(self._gate).tools()} if self._gate else set()
         if not names:
             return
         attempts = [attempt for attempt in Calls(self._session).unconfirmed() if attempt.tool in names]
@@ -131,7 +131,7 @@ class Runtime:
     def _purposes(self) -> list[str]:
         """List the purposes that were given, and then any others whose actions have a handler."""
         given = {key.partition("@")[0] for key in self._keys}
-        handled = [tool.emitted.purpose for tool in self._gate.dispatcher.tools()] if self._gate else []
+        handled = [tool.emitted.purpose for tool in dispatcher_of(self._gate).tools()] if self._gate else []
         others = [purpose for purpose in handled if purpose.partition("@")[0] not in given]
         return list(dict.fromkeys(self._keys + others))
 

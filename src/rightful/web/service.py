@@ -16,7 +16,7 @@ from rightful.client import Ledger
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.gate.reloading import reload_and_tell
-from rightful.gate.service import Gate, open_gate
+from rightful.gate.service import Gate, dispatcher_of, open_gate
 from rightful.runtime.service import PRINCIPAL
 from rightful.web.browsing.decisions import Decisions
 from rightful.web.metrics import Metrics
@@ -64,7 +64,7 @@ class Service:
             self._own_gate = open_gate(ledger.session, settings.policy, principal=PRINCIPAL, conversation=None)
         self.runtime = ledger.runtime(self._own_gate, purposes=self.purposes.values())
         if self._own_gate:
-            self._own_gate.dispatcher.tools()  # A mistake in a handler is refused now, and not at the first alarm.
+            dispatcher_of(self._own_gate).tools()  # A mistake in a handler is refused now, and not at an alarm.
         self.metrics = Metrics(ledger)
         self.decisions = Decisions(ledger)
         # Deciding holds the interpreter, so a second thread would only lose races against the first.

@@ -114,6 +114,7 @@ def test_a_rule_beside_its_schemas(lint, rule, expected):
     assert codes(lint(WITH_RULE.format(rule), TOOLS)) == set(expected.split())
 
 
+HANDLED = "tools: {a: &t {mode: allow, entity: fridge, emitted: {purpose: p, action: a}, handler: %s}"
 BALANCE = "evidence: {balance: {from: get_balance%s}}\ntools:\n  get_balance: allow\n  pay: {mode: allow, %s}"
 WITHIN_BALANCE = "needs: {balance: {}}, rules: {covered: args.amount <= balance.total}"
 SEES = "sees: [balance], rules: {covered: '%s'}"
@@ -151,6 +152,12 @@ POLICIES = [
     ("tools: {a: &t {mode: allow, limits: {day: {max: 5}}}, b: *t}", "separate-limits"),
     ("tools: {a: &t {mode: allow, limits: {day: {max: 5, across: [a, b]}}}, b: *t}", ""),
     ("tools: {a: {mode: allow, limits: {of-a: {max: 5}}}, b: {mode: allow, limits: {of-b: {max: 5}}}}", ""),
+    (HANDLED % "{command: [notify, '{fridge}']}}", "not-a-shell"),
+    (HANDLED % "{command: notify > log}}", "not-a-shell"),
+    (HANDLED % "{command: [sh, -c, 'cat | tee log']}}", ""),
+    (HANDLED % "{webhook: {url: 'http://example.org/', token-from: KEY}}}", "plain-http"),
+    (HANDLED % "{webhook: {url: 'http://127.0.0.1/', token-from: KEY}}}", ""),
+    (HANDLED % "{python: 'alerts:page'}}, b: *t", "shared-action"),
     ("rules: {small: args.x < 5}\ntools: {a: allow}", "unused-rule"),
     ("session: [user]\ntools: {a: allow}", "unused-session-fact"),
     ("session: [user]\ntools: {a: {mode: allow, grounded: [to]}}", ""),

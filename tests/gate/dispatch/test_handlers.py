@@ -167,7 +167,9 @@ def test_only_carrying_out_imports_a_function_and_only_for_a_policy_from_a_file(
     gate = gate_with(handler={"python": "night_shift:page"})
     emit(ledger, "a")
     assert lint_policy(tmp_path / "gate.yaml") == [] and not gate.reload() and ledger.replay().ok
-    assert gate.check("page", {"fridge": "a", "degrees": 5}).outcome == "allow"
+    assert gate.decide("page", {"fridge": "a", "degrees": 5}).reasons == [
+        "page has a handler in the policy, and nothing else may call it."
+    ]
     assert Gate(ledger.session, gate.policy, "agent", None).carry_out() == []
     assert "night_shift" not in sys.modules
     assert [carried.result for carried in gate.carry_out()] == ["a is at 5"]
@@ -228,14 +230,13 @@ def test_what_cannot_be_found_is_refused_at_the_start_and_in_an_edit(gate_with, 
     assert not records(ledger, "Attempt")
 
 
-def test_the_lint_and_the_editors_schema_know_handlers(tmp_path):
+def test_the_editors_schema_knows_handlers(tmp_path):
     policy = write_policy(
         tmp_path,
         a=tool("one", handler={"command": ["notify", "{fridge}"], "timeout": "5s"}),
         b=tool("one", handler={"command": "sh -c 'cat | tee log'"}),
         c=tool("two", handler={"webhook": {"url": "http://example.org/", "headers-from": {"X-Key": "KEY"}}}),
     )
-    assert [found.code for found in lint_policy(policy)] == ["not-a-shell", "plain-http", "shared-action"]
     validator = jsonschema.Draft7Validator(policy_schema())
     assert validator.is_valid(json.loads(policy.read_text()))
     assert not validator.is_valid({"tools": {"a": tool(handler={"comand": "x"})}})

@@ -1,6 +1,7 @@
 """The key `handler`: what carries out the action that a tool has under `emitted`.
 
-It decides nothing. This file only reads its text: `gate/dispatch/` imports, starts and calls what it names.
+This file only reads its text: `gate/dispatch/` imports, starts and calls what it names. `preparation.py` bars
+every other caller of such a tool.
 """
 
 import re
