@@ -90,7 +90,7 @@ def _barrier_to_acting_twice(context: Context, action_type: ActionType, *, appro
     rows = rows_causing(context, approval)
     for iri in emissions.caused_by(transaction, subjects, rows=rows, name=action_type.name):
         earlier = transaction.record(iri)
-        message = f"The same row caused it at {show_time(earlier.generated_at_time)}, as {iri.short}."
+        message = f"The same row caused it at {show_time(earlier.generated_at_time)}."
         return Barrier("nothing-new", message, cause=iri, repeats=earlier)
     return None
 
@@ -101,7 +101,7 @@ def _barrier_in_related_cases(context: Context, action_type: ActionType, *, aske
         if barrier := _cooldown_after(last, action_type, clock=context.clock):
             return barrier
         if asked.retracts and last.retracts == asked.retracts:
-            return Barrier("nothing-new", f"{asked.retracts.short} has been taken back already.", cause=last.iri)
+            return Barrier("nothing-new", f"That {action_type.retracts} has been taken back already.", cause=last.iri)
     return None
 
 
