@@ -235,10 +235,10 @@ class View:
         """Take in a record that has just been minted."""
         self._minted[record.iri] = record
 
-    def fill(self, slot: str, name: str, group: str, iri: Iri | None) -> bool:
-        """Put a record in a slot, or empty it, and say whether that changed it."""
+    def fill(self, slot: str, name: str, group: str, iri: Iri | None) -> None:
+        """Put a record in a slot, or empty it."""
         if self.slot(slot, name, group) == iri:
-            return False
+            return
         whole_group = self._whole_groups.get((name, group))
         if whole_group is None:
             self._single_slots[name, group][slot] = iri
@@ -246,7 +246,6 @@ class View:
             whole_group[slot] = iri
         else:
             del whole_group[slot]
-        return True
 
     def advance(self, subject: Subject, transaction: str, body: Body | None = None) -> None:
         """Move a subject to its next version, since a transaction on it has ended."""
