@@ -112,7 +112,7 @@ def _drop_if_merged(transaction: Transaction, timer: records.Timer) -> bool:
         state.fired_timer(timer.name).write(transaction, timer.iri)
         purpose_key = transaction.command.content["purpose"]
         survivor = case_subject(purpose_key, transaction.record(merges[-1].entity).name)
-        receipt = received_at(transaction.received) | {followups.ANNOUNCED: []}
+        receipt = received_at(transaction.received, **{followups.ANNOUNCED: []})
         transaction.next.append(START_TIMERS.command(survivor, {"purpose": purpose_key}, receipt=receipt))
     return True
 
