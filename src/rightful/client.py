@@ -249,7 +249,7 @@ class Ledger:
         identifiers: Iterable[str] = (),
         attributes: Mapping[str, str | bool | float] | None = None,
         relationships: Mapping[str, str] | None = None,
-    ) -> None:
+    ) -> IngestionSummary:
         """Register an entity, or add to what is known of it. This writes to the store.
 
         The rows that waited for it are evaluated in the same commit.
@@ -260,11 +260,14 @@ class Ledger:
             attributes: Facts about it that rules can read.
             relationships: The registered entity that stands in each relationship to it.
 
+        Returns:
+            What came of the rows that waited: their number, as `waited`, and their actions and rejections.
+
         Raises:
             BadInput: A name or a value is not allowed, an identifier is another entity's, or a related entity is
                 not registered.
         """
-        algebra.register(
+        return algebra.register(
             self.session, name, identifiers=identifiers, attributes=attributes, relationships=relationships
         )
 

@@ -37,14 +37,15 @@ def test_a_slow_commit_holds_up_no_other_subject_and_the_index_does_not_skip_it(
 def test_a_page_shows_a_retraction_that_commits_late(database):
     with Ledger(database) as slow, Ledger(database) as quick:
         quick.run(purpose(), readings(1), entity="e")
-        (raw,), (signal,) = records(quick, "RawData"), records(quick, "Signal")
+        # A row's own retraction makes other writers wait, so none could overtake it.
+        (evidence,), (signal,) = records(quick, "Evidence"), records(quick, "Signal")
         with slow.session.journal().writing():
-            slow.retract(raw.iri, "Wrong")
+            slow.retract(evidence.iri, "Wrong")
             quick.register("early")
             quick.run(purpose(), readings(1), entity="other")
-            quick.retract(records(quick, "RawData")[-1].iri, "Wrong too")
+            quick.retract(records(quick, "Evidence")[-1].iri, "Wrong too")
             assert not Dossier(quick, signal.iri).withdrawn
-        assert list(Dossier(quick, signal.iri).withdrawn) == [raw.iri]
+        assert list(Dossier(quick, signal.iri).withdrawn) == [evidence.iri]
 
 
 def test_an_export_counts_entries_and_not_positions(database):

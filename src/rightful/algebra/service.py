@@ -6,6 +6,8 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
+from datetime import timedelta
+from functools import partial
 from itertools import chain, islice
 from typing import Protocol, TypeAlias
 
@@ -81,7 +83,7 @@ def register(
     identifiers: Iterable[str] = (),
     attributes: Mapping[str, str | bool | float] | None = None,
     relationships: Mapping[str, str] | None = None,
-) -> None:
+) -> IngestionSummary:
     """Write a new entity, or add to what is known of one. Each of `identifiers` will resolve to it."""
     if isinstance(identifiers, str):
         identifiers = [identifiers]
@@ -89,7 +91,14 @@ def register(
     commands += [registry.identification(identifier, name) for identifier in identifiers]
     writer = session.writer(create=True)
     _catch_up(session)
-    intake.register(writer, commands, now=session.now(), on_waited=lambda _: None)
+    now = session.now()
+    tally = Tally(IngestionSummary(purpose=""), started=now, window=timedelta.max)
+    intake.register(writer, commands, now=now, on_waited=partial(_count_waited, session, tally))
+    return tally.conclude()
+
+
+def _count_waited(session: Session, tally: Tally, receipt: Receipt) -> None:
+    tally.count_waited(fate_of(receipt, tally.summary.purpose, session.journal()))
 
 
 def run(
@@ -144,10 +153,7 @@ def run(
     started = session.now()
     summary = IngestionSummary(purpose.key, max_unreadable=max_unreadable)
     tally = Tally(summary, started=started, window=purpose.aggregate.window, on_row=on_row)
-
-    def count_waited(receipt: Receipt) -> None:
-        tally.count_waited(fate_of(receipt, purpose.key, session.journal()))
-
+    count_waited = partial(_count_waited, session, tally)
     perceiver = Perceiver(_declare_with(session, purpose, entities=named, on_waited=count_waited))
     if workers:
         opened = workers.ingestion(session, perceiver, tally=tally, batch=batch, progress=progress)

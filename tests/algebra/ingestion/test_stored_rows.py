@@ -71,7 +71,7 @@ def test_rows_wait_for_their_entity(ledger, tmp_path, way):
     assert ledger.run(waiting, rows).unreadable == 3
 
     if way == "register":
-        ledger.register("x")
+        assert ledger.register("x").actions == {"act (a@1)": 2}
     elif way == "identifier":
         ledger.register("y", identifiers=["x"])
     elif way == "entities":

@@ -199,9 +199,9 @@ def check_present(server, folder):
         ledger.retract(records(ledger, "RawData")[0].iri, "Wrong")
         gate.invalidate("account", 1, reason="Changed")
         desk.wait(minutes=15)
-        assert same() == Counter(RawData=3, Evidence=4, Claim=1, QueueEntry=1, Purpose=2, Entity=1, GatePolicy=1)
+        assert same() == Counter(RawData=3, Evidence=3, Claim=1, QueueEntry=1, Purpose=2, Entity=1, GatePolicy=1)
         desk.wait(minutes=10)
-        assert same()["Evidence"] == 3
+        assert same()["Evidence"] == 2
 
 
 def check_ending(server, ledger, monkeypatch):

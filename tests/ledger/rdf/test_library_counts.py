@@ -75,11 +75,13 @@ def test_rejections_are_those_of_the_summaries_of_each_version(tmp_path):
         assert rejections_found(ledger, "1") == rejections_told(*summaries)
 
         ledger.register("known", attributes={"limit": 4})
-        ledger.register("stranger", attributes={"limit": 1})
+        registered = ledger.register("stranger", attributes={"limit": 1})
+        summaries.append(registered)
         ledger.retract(ledger.query("SELECT ?id { ?id a alg:Evidence }")[0]["id"], "Wrong")
         summaries.append(ledger.run(first, rows))
         raised = ledger.run(purpose(**MESSY, version="2"), rows)
-        assert rejections_found(ledger, "1") == rejections_told(*summaries)
+        no_longer = Counter({("evidence", "unregistered-entity"): registered.waited})
+        assert rejections_found(ledger, "1") == rejections_told(*summaries) - no_longer
         assert rejections_found(ledger, "2") == rejections_told(raised)
 
         told = rejections_told(*summaries, raised)
