@@ -139,7 +139,8 @@ def test_odd_rows_fare_as_in_one_process(pair, scheduler):
     ]
     second = [*first[1:4], reading(20, -1, who="p-1", id="late"), reading(21, 9, who="press", id=5)]
     summary = run_both(pair, odd, first, second, scheduler=scheduler)
-    assert (summary.rows, summary.duplicates, summary.refused) == (31, 4, 5)
+    # The row that came too early is evaluated once its entity is registered.
+    assert (summary.rows, summary.duplicates, summary.refused) == (31, 4, 4)
     assert {each.reason for each in summary.rejections} == {"unregistered-entity", "bad-row", "conflicting-id"}
     assert "Did you mean 'lathe'" in str(concluded(pair[1])["lathes"])
 

@@ -100,10 +100,11 @@ def test_points_thresholds_and_marks_are_where_the_readings_put_them(gauges):
     response = gauges.get("/entities/show?name=dial")
     tilt, confidence, marks = drawings(response, "course")
     assert plotted(tilt, "circle[@class='signal']", "cy") == [value / 10 for value in READINGS.values()]
-    # The fourth reading opposes the third, so its aggregate is held.
-    assert plotted(tilt, "circle[@class='aggregate']", "cy") == [1, 4, -2, 6]
+    # The fourth reading opposes the third, so its aggregate is held until the third has left the window.
+    assert plotted(tilt, "circle[@class='aggregate']", "cy") == [1, 4, -2, 2, 6]
     assert plotted(tilt, "line[@class='threshold']", "y1") == [3, -3]
-    assert plotted(confidence, "circle[@class='aggregate']", "cy") == [0.9] * 4
+    # By then the fourth is 50 s old, and its confidence has fallen for all but the first half-life of 30 s.
+    assert plotted(confidence, "circle[@class='aggregate']", "cy") == [0.9, 0.9, 0.9, 0.9 * 2 ** (-20 / 30), 0.9]
     assert plotted(confidence, "line[@class='threshold']", "y1") == [0.7, 0.5]
     across = [float(each.get("cx")) for each in tilt.findall(".//circle[@class='signal']")]
     assert [(x - across[0]) / (across[-1] - across[0]) * 2400 for x in across] == pytest.approx([*READINGS], abs=1)
@@ -180,7 +181,7 @@ def test_purposes_have_their_arrows_and_an_identifier_finds_its_entity(tmp_path)
     (tmp_path / "arrows.yaml").write_text(arrows + back)
     with Ledger(tmp_path / "store") as ledger, client(ledger) as browser:
         assert "Zero throughout, and so not drawn: cold." in words(browser.get("/entities/show?name=kiln-0"))
-        assert "No arrow enters or leaves: kiln 1.0.0 linked 1.0.0 site 1.0.0" in words(browser.get("/purposes"))
+        assert "No arrow enters or leaves: kiln 1.0.0 linked 1.0.0 linked 1.0.1 site 1.0.0" in words(browser.get("/purposes"))
         ledger.arrows.declare(tmp_path / "arrows.yaml")
         response = browser.get("/purposes")
         assert "1 entity Entity Purposes History Latest action kiln-1 K1" in words(browser.get("/entities?search=k1"))

@@ -57,7 +57,7 @@ DOUBTFUL = {"evidence": {"sample": {"of": "reading", "trust": 0.6}}, "aggregate"
     [
         ({}, "queued", "human-approved"),
         ({"actions": {"stop": ACT}, "policy": {"advisory": True}}, "proposed", "human-approved"),
-        ({"actions": {"stop": ACT}, "rows": readings(-1, 99), "evidence": SURE}, "held", "human-approved"),
+        ({"actions": {"stop": ACT}, "rows": readings(-20, 99), "evidence": SURE}, "held", "human-approved"),
         (
             DOUBTFUL
             | {"actions": {"stop": STOP | {"confidence": 0.8}}, "rows": [reading(0, 1, source=s) for s in "ab"]},
@@ -171,7 +171,7 @@ def test_a_denial_stands_until_its_request_would_have_expired(ledger):
 
 
 def test_releasing_a_hold_does_not_approve_the_action(ledger):
-    _, hold = ask(ledger, readings(-1, 99, 99), evidence=SURE)
+    _, hold = ask(ledger, readings(-20, 99, 99), evidence=SURE)
     assert ledger.approvals.approve(hold.id, by="night").outcome == "queued"
     (request,) = ledger.approvals.list()
     assert ledger.approvals.approve(request.id, by="night").outcome == "emitted"

@@ -23,7 +23,7 @@ from rightful.ledger.declarations.yaml_reader import yaml_tree
 class Layout(Declaration):
     """How to read a table of decisions, and which of the purposes' actions to hold against it."""
 
-    TYPE = "alg:Layout"  # It is never stored as RDF.
+    TYPE = "layout"
 
     entity: str = "entity"
     time: TimeColumn = field(default_factory=lambda: TimeColumn(column="time"))
