@@ -125,8 +125,8 @@ def test_erasing_takes_both_for_as_long_as_they_are_one(ledger, is_retracted, le
     ledger.approvals.enrol("officer", ["eraser"])
     ledger.erase("b", "Request 7", confirm=True, by="officer")
     assert registry.identifiers(ledger.session.journal()) == left
-    run(ledger, row(3, "a", 8))
-    assert feature(ledger, "total") == (1 + 4 + 8 if is_retracted else 8)
+    run(ledger, row(2, "a", 4), row(3, "a", 8))
+    assert feature(ledger, "total") == (1 + 4 + 8 if is_retracted else 4 + 8)
 
 
 def test_a_taken_identifier_names_the_command_that_merges(ledger):
@@ -170,3 +170,78 @@ def test_a_trust_outside_zero_to_one_is_refused(ledger, trust):
     ledger.register("a")
     with pytest.raises(BadInput, match="from 0 to 1"):
         ledger.trust("till", trust, reason="A slip")
+
+
+def present(ledger):
+    """Give the current entities, each one's total of rows, the total of evidence, and who has a claim."""
+    names = "SELECT ?name {{ ?x a alg:{} ; core:current true ; {}core:name ?name }} ORDER BY ?name"
+    rows = """SELECT ?name (SUM(?v) AS ?total) {
+      [] core:current true ; field:v ?v ; alg:concerns/core:name ?name
+    } GROUP BY ?name"""
+    return (
+        [found["name"] for found in ledger.query(names.format("Entity", ""))],
+        {found["name"]: found["total"] for found in ledger.query(rows)},
+        ledger.query("SELECT (SUM(?v) AS ?total) { [] a alg:Evidence ; core:current true ; field:v ?v }")[0]["total"],
+        [found["name"] for found in ledger.query(names.format("Claim", "alg:entity/"))],
+    )
+
+
+def raise_version(tmp_path):
+    (tmp_path / "shop.yaml").write_text(PURPOSE.replace("1.0.0", "1.0.1"))
+
+
+def test_the_present_has_each_row_and_claim_once_through_a_merge_a_version_and_a_parting(ledger, tmp_path):
+    old = [row(0, "b", 2), row(1, "b", 4), row(2, "a", 8)]
+    run(ledger, *old)
+    assert present(ledger) == (["a", "b"], {"a": 8, "b": 6}, 14, ["b"])
+    merged = merge(ledger)
+    assert present(ledger) == (["a"], {"a": 14}, 14, [])
+    run(ledger, row(3, "a", 16))
+    assert present(ledger) == (["a"], {"a": 30}, 30, ["a"])
+    raise_version(tmp_path)
+    run(ledger, row(4, "a", 32), *old)
+    assert present(ledger) == (["a"], {"a": 62}, 62, ["a"])
+    ledger.retract(merged, "Two after all")
+    assert present(ledger)[:3] == (["a", "b"], {"a": 56, "b": 6}, 62)
+
+
+@pytest.mark.parametrize("goes_on", [False, True])
+def test_erasing_a_parted_duplicate_takes_its_values_from_the_survivor_and_keeps_the_rest(ledger, tmp_path, goes_on):
+    run(ledger, *[row(minute, "a", 1) for minute in range(3)], row(3, "b", 2, via="SECRET-1"), row(4, "b", 3.0625))
+    merged = merge(ledger)
+    shares_an_entry = row(5, "a", 4)
+    run(ledger, shares_an_entry, row(6, "a", 8))
+    assert run(ledger, row(7, "b", 900, via="SECRET-2")).actions == {"pay": 1}
+    ledger.retract(merged, "Two after all")
+    if goes_on:
+        run(ledger, row(8, "a", 0))
+    ledger.approvals.enrol("officer", ["eraser"])
+
+    assert ledger.erase("b", "Request 7", confirm=True, by="officer").entries == {"case/shop@1.0.0/a": 2}
+    assert "SECRET" not in str(ledger.why(entity="a"))
+    assert not any("SECRET" in str(entry.body) for entry in ledger.session.journal().entries())
+    assert {item.fields["v"] for item in stored(ledger, records.Evidence)} - {0} == {1, 8}
+    assert run(ledger, shares_an_entry, row(9, "a", 900)).outcomes["blocked"] == 1
+    assert feature(ledger, "total") == 3 + 4 + 8 + 900
+    assert "waits 7 d" in str(ledger.why(entity="a"))
+    raise_version(tmp_path)
+    assert run(ledger, row(10, "a", 16)).outcomes == {"blocked": 1}
+    assert present(ledger)[:2] == (["a"], {"a": 931})
+    assert feature(ledger, "total") == 931
+    assert ledger.verify().ok
+    assert ledger.validate().conforms
+
+
+def test_a_duplicates_serial_follows_the_merge_and_is_its_own_again_afterwards(ledger, tmp_path):
+    (tmp_path / "own.ttl").write_text('@prefix ex: <https://example.org/> . ex:a ex:no "A1" . ex:b ex:no "B1" .')
+    (tmp_path / "shop.yaml").write_text(PURPOSE + "entity-iri: {match: ex:no}\n")
+    ledger.load("own.ttl")
+    run(ledger, row(0, "A1", 1), row(1, "B1", 100))
+    merged = merge(ledger, "ex:b", into="ex:a")
+    run(ledger, row(2, "B1", 1))
+    (tmp_path / "old.csv").write_text(f"entity,action,time\nB1,pay,{row(1, 'B1', 0)['at']}\n")
+    ledger.baseline.save("old.jsonl", decisions="old.csv")
+    assert ledger.baseline.compare("old.jsonl").ok
+    ledger.retract(merged, "Two after all")
+    erasure = ledger.erase("B1", "Request 7")
+    assert (erasure.name, erasure.shared_names) == ("entity/ex:b", [])

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from rightful.algebra import approvals, followups, records, revised_signals, row_grounds, state
+from rightful.algebra import approvals, followups, merges, records, revised_signals, row_grounds, state
 from rightful.algebra.arrows.registry import ARROWS
 from rightful.algebra.carry_over import carry_over
 from rightful.algebra.commands import EventContent, PurposeAnswerContent, TransportContent
@@ -86,7 +86,7 @@ def observe(transaction: Transaction[EventContent]) -> None:
     assert event, "only a refused row can lack a time"
     row_grounds.watch(transaction)
     if purpose.entity_iri and purpose.entity_iri.match:
-        rematching.note_value(transaction, entity)
+        rematching.note_value(transaction, merges.entity_named(transaction) or entity)
 
     # This comes before the context, which must leave out what rested on a row that is now superseded.
     stands = "key" not in content or supersede(transaction, raw, key=content["key"])

@@ -71,6 +71,21 @@ class NoteMergeContent(TypedDict):
     merge: str
 
 
+class RestoreCaseContent(TypedDict):
+    """What a case needs of the entries that an erasure has taken from it."""
+
+    purpose: str
+    erasure: str
+    slots: dict[str, str]
+    """The earlier record that each of some live slots falls back on."""
+    windows: dict[str, list[str]]
+    """The items that stay in each window, by its slot."""
+    emissions: dict[str, str]
+    """The time of each action's latest emission, if that was erased."""
+    timers: dict[str, list[str]]
+    """The times from which each erased timer counted, and at which it was due."""
+
+
 class SetTrustContent(TypedDict):
     """How far a source is trusted for events from the time `since` on, why, and who says so."""
 
@@ -83,6 +98,7 @@ class SetTrustContent(TypedDict):
 
 MERGE = CommandKind[MergeContent]("merge-entity")
 NOTE_MERGE = CommandKind[NoteMergeContent]("note-merge")
+RESTORE_CASE = CommandKind[RestoreCaseContent]("restore-case")
 SET_TRUST = CommandKind[SetTrustContent]("set-trust")
 RELATE_VERSIONS = CommandKind[RelateVersionsContent]("relate-versions")
 INDEX_EMISSIONS = CommandKind[IndexEmissionsContent]("index-emissions")

@@ -8,11 +8,13 @@ from collections.abc import Collection, Iterator, Mapping
 
 from rightful.algebra.entity_iris import linked_iri
 from rightful.algebra.ingestion.rematching import WRITTEN
-from rightful.algebra.registry import CASES, IDENTITIES, REFUSED, RETRACTED, resolve
+from rightful.algebra.parted_entities import entries_left_with_others
+from rightful.algebra.registry import CASES, IDENTITIES, REFUSED, RETRACTED, registered_as, resolve
 from rightful.algebra.spellings import Spellings
 from rightful.journal.entries import Subject
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
+from rightful.ledger.erasure.partial import Part
 from rightful.ledger.erasure.targets import Erasable, Mentions, Target, Targets
 from rightful.ledger.view import View
 
@@ -46,6 +48,10 @@ class _Entities(Erasable):
             # The value must stay ambiguous even if only one of them has anything left to erase.
             for title in titles:
                 targets.add(title, names=[name])
+
+    def parts_of(self, journal: Journal, target: Target) -> list[Part]:
+        """Return what the cases of other entities kept of an entity, from merges that were retracted."""
+        return entries_left_with_others(journal, target.subjects)
 
     def mentions_of(self, journal: Journal, target: Target) -> Mentions:
         """Return an entity's spellings, and the loads that have its IRI."""
@@ -85,10 +91,12 @@ class EntityNames:
                 identifiers.add(subject.name.removeprefix(IDENTITIES))
 
         values = set(identifiers)
-        self.loads: list[str] = []
-        if iri := self._spellings.iri_of(self._name):
-            values.update(self._spellings.values_for(iri), _written_in_rows(journal, target.subjects))
-            self.loads = self._spellings.loads_mentioning(iri)
+        # An entity that was merged into it has an IRI of its own.
+        members = filter(None, [registered_as(view, identifier) for identifier in identifiers])
+        iris = set(filter(None, [self._spellings.iri_of(self._name), *[linked_iri(view, one) for one in members]]))
+        if iris:
+            values.update(_written_in_rows(journal, target.subjects), *map(self._spellings.values_for, iris))
+        self.loads = sorted({load for iri in iris for load in self._spellings.loads_mentioning(iri)})
         self.shared = {value for value in values if self._is_anothers(value)}
         entity = resolve(view, self._name)
         if entity is None or linked_iri(view, entity) is None:

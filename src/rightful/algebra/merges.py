@@ -101,6 +101,12 @@ def names_merged_with(view: View, name: str) -> list[str]:
     return sorted(joined.name for joined in joined_to(view, name) if joined.only_during is None)
 
 
+def entity_named(transaction: Transaction) -> records.Entity | None:
+    """Return the duplicate that the command's row named, if a merge has led the row to another entity."""
+    name = transaction.command.receipt.get(MERGED_FROM)
+    return registered_as(transaction.view, name) if name else None
+
+
 def sent_to_survivor(view: View, row: Command) -> Command:
     """Address a row about a duplicate to the survivor's case, unless a case on the way there has it already."""
     if not commands.OBSERVE.matches(row):

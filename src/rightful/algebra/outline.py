@@ -124,8 +124,10 @@ class AlgebraOutline:
 
     def _before_silence(self, raw_data: records.RawData) -> list[Ground | Explanation]:
         """Show the last row before a silence. It is no ground, since the silence would be as true without it."""
-        last_event = self._view.record(raw_data.timer).last_event if raw_data.timer else None
-        if last_event is None:
+        if raw_data.timer is None or self._view.erased(raw_data.timer):
+            return []
+        last_event = self._view.record(raw_data.timer).last_event
+        if last_event is None or self._view.erased(last_event):
             return []
         row = self._view.record(self._view.record(last_event).was_derived_from[0])
         return [Explanation(label="last heard", text=self._line(self._view, row).text, id=row.iri)]
@@ -176,7 +178,7 @@ class AlgebraOutline:
 
     def _signals(self, window: records.Window) -> list[Ground]:
         """Choose the latest signal of a window or, if all is asked for, every one, newest first."""
-        pending = self._view.records(window.grounds)
+        pending = self._members_left(window)
         signals: list[Record] = []
         while pending and (self._question.complete or not signals):
             pending.sort(key=_latest_time)
@@ -184,11 +186,15 @@ class AlgebraOutline:
             if isinstance(member, records.Signal):
                 signals.append(member)
             else:
-                pending += self._view.records(member.grounds)
+                pending += self._members_left(member)
 
         left_out = window.count - len(signals)
         note = f"  (+{left_out:,} more)" if left_out else ""
         return [Ground(signal, note) for signal in signals]
+
+    def _members_left(self, collection: Record) -> list[Record]:
+        """List the members of a window or a block, but for the erased ones, which the status of the cone names."""
+        return [member for member in self._view.records(collection.grounds) if not member.erased]
 
 
 def _is_tool_result(record: Record) -> bool:
@@ -210,7 +216,6 @@ def _latest_time(member: Record) -> datetime:
     """Give the time of a signal, or of the latest signal in a block of them."""
     if isinstance(member, records.Signal):
         return member.emitted_at
-    # Read by its term, so that an erased member raises the error that says who erased it.
     latest = member.properties["alg:latest"]
     assert isinstance(latest, datetime)
     return latest

@@ -8,9 +8,11 @@ from datetime import UTC, datetime
 
 from rightful.algebra import commands, records, rows_once, state
 from rightful.algebra.approvals import REQUESTS
+from rightful.algebra.carried_evidence import carry_over_of
 from rightful.algebra.ingestion.rematching import Matches
+from rightful.algebra.merges import joined_to
 from rightful.algebra.recovery import earlier_claim
-from rightful.algebra.registry import CASES, IDENTITIES, PURPOSES, case_subject, registered_as
+from rightful.algebra.registry import CASES, IDENTITIES, PURPOSES, case_subject, purpose_keys, resolve
 from rightful.algebra.row_identity import identity_of
 from rightful.algebra.rows_once import Copy
 from rightful.core.iris import Iri
@@ -28,7 +30,7 @@ from rightful.ledger.present import (
     minted,
 )
 from rightful.ledger.view import View
-from rightful.ledger.withdrawals import Withdrawals
+from rightful.ledger.withdrawals import Withdrawals, withdrawal_of
 from rightful.provenance.present import LOADS, open_request
 from rightful.provenance.validity import Validity, expiry_of
 
@@ -66,8 +68,29 @@ class Present(ModulePresent):
             changes.touch(("alg", "purpose", _name_in(key)), key)
         elif subject.startswith(IDENTITIES):
             changes.touch(("alg", "entity", subject))
+            if minted(entry, records.EntityMerge):
+                self._notice_merge(subject.removeprefix(IDENTITIES), changes)
         elif subject.startswith(CASES):
             self._notice_case(entry, subject, changes)
+
+    def _notice_merge(self, duplicate: str, changes: Changes) -> None:
+        """Touch all that a merge, or its retraction, gives to another entity."""
+        joined = [other.name for other in joined_to(self.view, duplicate)]
+        for name in [duplicate, *[name for name in joined if self._survivor_of(name).name != name]]:
+            for key in purpose_keys(self.journal):
+                self._notice_history(case_subject(key, name), changes)
+
+    def _notice_history(self, case: str, changes: Changes) -> None:
+        subject = self.view.subject(case)
+        for version in range(1, subject.version + 1):
+            entry = self.journal.entry_by_version(subject.key, version)
+            if entry and minted(entry, records.RawData):
+                self._notice_case(entry, case, changes)
+
+    def _survivor_of(self, name: str) -> records.Entity:
+        entity = resolve(self.view, name)
+        assert entity, "cases and merges are about registered entities"
+        return entity
 
     def _notice_case(self, entry: Entry, subject: str, changes: Changes) -> None:
         command = Command.stored_in(entry.body)
@@ -79,7 +102,7 @@ class Present(ModulePresent):
         changes.clocks.add(_clock_of(subject))
         changes.topics.add(_clock_of(subject))
         for raw in minted(entry, records.RawData):
-            evidence = minted(entry, records.Evidence)
+            evidence = self._own_evidence(entry)
             identity = identity_of(command)
             copy = Copy(
                 purpose=key,
@@ -91,6 +114,13 @@ class Present(ModulePresent):
             )
             family = "rows" if commands.OBSERVE.matches(command) else "events"
             changes.touch(("alg", family, identity.digest), copy.as_member())
+
+    def _own_evidence(self, entry: Entry) -> list[Iri[records.Evidence]]:
+        """List the evidence from an entry's own row. What it carried over is current where it came from."""
+        evidence = minted(entry, records.Evidence)
+        if not minted(entry, records.CarryOver):
+            return evidence
+        return [item.iri for item in self.view.records(evidence) if not carry_over_of(item)]
 
     def reading_of(self, clock: Section) -> datetime:
         case = clock[2]
@@ -126,22 +156,24 @@ class Present(ModulePresent):
         return self.position_of(self._declaration(purpose_key))
 
     def _entity(self, subject: str) -> Standing:
-        entity = state.ENTITY.read(self.view, subject)
+        entity = resolve(self.view, subject.removeprefix(IDENTITIES))
         if entity is None or entity.erased or IDENTITIES + entity.name != subject:
-            return Standing()  # It is only another identifier.
+            return Standing()  # It is only another identifier, or has been merged into another entity.
         profile = state.PROFILE.iri(self.view, subject)
         return Standing(current(*filter(None, [entity.iri, profile])))
 
     # Claims and requests
 
-    def _cases(self, purpose_keys: Sequence[str], entity: str) -> Standing:
+    def _cases(self, keys: Sequence[str], entity: str) -> Standing:
         """Give the claims of the version that has got furthest with an entity, and the requests of every version."""
 
         def progress_of(key: str) -> tuple[datetime, int]:
             return self._latest_event(case_subject(key, entity)), self._declared_at(key)
 
-        parts = self._claims(case_subject(max(purpose_keys, key=progress_of), entity))
-        for key in purpose_keys:
+        parts = []
+        if self._survivor_of(entity).name == entity:
+            parts = self._claims(case_subject(max(keys, key=progress_of), entity))
+        for key in keys:
             case = case_subject(key, entity)
             for iri in self.view.state(case, REQUESTS.open_group).values():
                 parts.append(open_request(self.view, REQUESTS, iri, subject=case, now=self.now))
@@ -187,7 +219,7 @@ class Present(ModulePresent):
         if doubtful:
             watches.add(LOADS)
         astray = [copy for copy in doubtful if not self._matches.is_confirmed(self.view.command_of(copy.raw))]
-        placed = [copy for copy in copies if copy not in astray]
+        placed = [copy for copy in copies if copy not in astray and not self._has_lost_its_merge(copy)]
         for row in rows_once.distinct_rows(placed, declared_at=self._declared_at):
             latest = list({_name_in(copy.purpose): copy for copy in row}.values())
             if are_rows and not self._is_withdrawn(row, latest=latest):
@@ -206,6 +238,13 @@ class Present(ModulePresent):
 
     def _has_lost_its_match(self, copy: Copy) -> bool:
         return self._has_withdrawals(copy.case) and self._matches.are_withdrawn(self.view.record(copy.raw).grounds)
+
+    def _has_lost_its_merge(self, copy: Copy) -> bool:
+        """Say whether a copy came to its case by a merge that was retracted. The row's other copies still stand."""
+        if not self._has_withdrawals(copy.case):
+            return False
+        merges = [ground for ground in self.view.record(copy.raw).grounds if ground.kind == "EntityMerge"]
+        return any(withdrawal_of(self.view, merge) for merge in merges)
 
     def _is_withdrawn(self, row: list[Copy], *, latest: list[Copy]) -> bool:
         """Say whether a row or its source was retracted, or the latest version of any purpose has superseded it."""
@@ -229,11 +268,7 @@ class Present(ModulePresent):
         return [ground for ground in self.view.record(copy.raw).grounds if ground.kind != "Load"]
 
     def _row_lines(self, row: list[Copy], *, latest: list[Copy]) -> list[str]:
-        entities = []
-        for name in sorted({copy.entity for copy in latest}):
-            entity = registered_as(self.view, name)
-            assert entity, "a case is about a registered entity"
-            entities.append(entity.iri)
+        entities = sorted({self._survivor_of(copy.entity).iri for copy in latest})
         return current(row[-1].raw) + rows_once.further_statements(self.view, row, about=entities)
 
     def _unlapsed_evidence(self, copy: Copy) -> list[records.Evidence]:

@@ -25,7 +25,7 @@ def supersede(transaction: Transaction, raw: records.RawData, *, key: str) -> bo
     """Of two rows with one key, withdraw the earlier. Return whether the new row, `raw`, is left standing."""
     slot = state.row_with_key(key)
     holder = slot.read(transaction)
-    if holder is not None:
+    if holder is not None and not holder.erased:
         assert holder.time
         assert raw.time
         if raw.time < holder.time:
@@ -43,7 +43,7 @@ def take_key_for_copy(
     slot = state.row_with_key(key)
     holder = slot.read(transaction)
     raw = transaction.record(transaction.record(item.anchor).was_derived_from[0])
-    if holder is not None and holder.iri != raw.iri:
+    if holder is not None and not holder.erased and holder.iri != raw.iri:
         assert holder.time
         if item.time <= holder.time:
             return False

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from rightful.algebra import registry
 from rightful.algebra.entity_iris import fill_in, linked_iri, value_in_template
-from rightful.algebra.ingestion.rematching import cases_reached_by
+from rightful.algebra.ingestion.rematching import entities_named_by
 from rightful.algebra.matching import every_version, iris_with, matched_properties, values_of
 from rightful.algebra.purposes.prefixes import check_iri, expand
 from rightful.core.spelling import has_surrogate
@@ -77,9 +77,8 @@ class Spellings:
             return written
         iris = {iri for graph in self._graphs for iri in iris_with(graph, value, properties=self._properties)}
         for purpose in self._purposes:
-            for case in cases_reached_by(self._view, purpose_key=purpose.key, value=value):
-                entity = registry.resolve(self._view, case.removeprefix(registry.case_subject(purpose.key, "")))
-                if entity and (iri := linked_iri(self._view, entity)):
+            for entity in entities_named_by(self._view, purpose_key=purpose.key, value=value):
+                if iri := linked_iri(self._view, entity):
                     iris.add(iri)
             # A template gives an IRI for any value, so only one that is known counts.
             filled_in = fill_in(purpose, value)

@@ -22,7 +22,7 @@ from rightful.ledger.view import LIVE, View
 
 if TYPE_CHECKING:
     from rightful.algebra import records
-    from rightful.ledger.records import Approval
+    from rightful.ledger.records import Approval, ErasureNotice
 
 Held = TypeVar("Held", bound=Record)
 
@@ -61,6 +61,7 @@ CLAIM = "claim"
 FIELD = "field"
 RECENT = "recent"
 ACTED = "acted"
+TIMER = "timer"
 WINDOW = "window"
 SEQUENCE = "sequence"
 
@@ -188,6 +189,11 @@ def latest_actions(source: Transaction | View, subject: str) -> list[Iri[records
 def signal_acted_on(action_name: str) -> Slot[records.Signal]:
     """Return the slot of the signal that was the newest when an action was last emitted."""
     return Slot(f"acted-on/{action_name}")
+
+
+def erased_emission(action_name: str) -> Slot[ErasureNotice]:
+    """Return the slot of the notice that has the time of an erased emission, so that its cooldown still binds."""
+    return Slot(f"erased-emission/{action_name}")
 
 
 def latest_deferral(action_name: str) -> Slot[records.Deferral]:

@@ -63,7 +63,7 @@ def _say_finished(finished: bool, as_json: bool) -> None:
 
 
 def _say_totals(erasure: "Erasure") -> None:
-    totals = f"{erasure.name}: {sum(erasure.subjects.values()):,} entries"
+    totals = f"{erasure.name}: {sum(erasure.subjects.values()) + sum(erasure.entries.values()):,} entries"
     if erasure.calls:
         totals += f", and {sum(erasure.calls.values()):,} of the gate's calls with their outcomes"
     if erasure.id:
@@ -78,6 +78,7 @@ def _say_subjects(erasure: "Erasure", *, confirmed: bool) -> None:
     by_fate = {
         removed: erasure.subjects,
         "stays, loses that many calls": erasure.calls,
+        "stays, loses that many entries": erasure.entries,
         "stays, cites it": erasure.citing,
         "stays, names it": erasure.naming,
     }
@@ -98,6 +99,9 @@ def _say_cautions(erasure: "Erasure", *, confirmed: bool) -> None:
         else:
             advice = "Settle them first, with `rightful gate reconcile`."
         say(f"Nobody knows whether these attempts took effect: {attempts}. {advice}")
+    if erasure.entries:
+        say("It was once merged into another entity, whose own rows go too where they share an entry with its values.")
+        say("Run that entity's rows again to bring those back.")
     if erasure.shared_names:
         values = ", ".join(erasure.shared_names[:_MOST_SHOWN])
         say(f"These have also stood for another entity: {values}.")

@@ -81,11 +81,17 @@ class NoLongerHolds(Exception):
 
 
 def command_key(view: View, command: Command) -> bytes | None:
-    """Return the key under which the journal finds a command by its id, if it has one."""
+    """Return the key under which the journal finds a command by its id, if it has one.
+
+    An entry that was erased from a subject that stays keeps its key. Its id is free again, under the next key.
+    """
     if command.id is None:
         return None
-    digest = view.subject(command.subject).digest(b"id:" + command.id.encode())
-    return digest[:_COMMAND_KEY_BYTES]
+    subject = view.subject(command.subject)
+    key = subject.digest(b"id:" + command.id.encode())[:_COMMAND_KEY_BYTES]
+    while view.journal and view.erasures and (entry := view.journal.entry_by_command(key)) and entry.erased:
+        key = subject.digest(b"again:" + key)[:_COMMAND_KEY_BYTES]
+    return key
 
 
 class Writer:

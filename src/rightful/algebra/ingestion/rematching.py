@@ -34,10 +34,19 @@ def _slot_for(purpose_key: str, value: str) -> state.Slot[records.Entity]:
 
 
 def note_value(transaction: Transaction, entity: records.Entity) -> None:
-    """Write that the value which the command's row gave has led to this case."""
+    """Write that the value which the command's row gave has led to this case, and which entity it named."""
     command = transaction.command
     if WRITTEN in command.receipt:
         _slot_for(command.content["purpose"], command.receipt[WRITTEN]).write(transaction, entity.iri)
+
+
+def entities_named_by(view: View, *, purpose_key: str, value: str) -> list[records.Entity]:
+    """List the entities that a value has named in rows, under one version of a purpose."""
+    assert view.journal
+    iris: list[Iri[records.Entity]] = [
+        Iri(iri) for _, iri in view.journal.state_everywhere(_slot_for(purpose_key, value).group)
+    ]
+    return [entity for entity in view.records(iris) if not entity.erased]
 
 
 def cases_reached_by(view: View, *, purpose_key: str, value: str) -> list[str]:

@@ -14,7 +14,7 @@ from rightful.algebra.scope import Scope
 from rightful.core.errors import Damaged
 from rightful.core.iris import Iri
 from rightful.core.times import show_duration, show_time
-from rightful.ledger.records import Approval
+from rightful.ledger.records import Approval, ErasureNotice
 from rightful.provenance.approvals.answers import DEFAULT_ROLE
 
 
@@ -56,14 +56,27 @@ def find_barrier(
         _barrier_to_repeating(context, action_type)
         or _barrier_to_acting_twice(context, action_type, approval=approval)
         or _barrier_in_related_cases(context, action_type, asked=asked)
+        or _cooldown_after_erased(context, action_type)
     )
 
 
-def _cooldown_after(last: records.Action, action_type: ActionType, *, clock: datetime) -> Barrier | None:
+def _cooldown_after(
+    last: records.Action | ErasureNotice, action_type: ActionType, *, clock: datetime
+) -> Barrier | None:
     cooldown = action_type.cooldown
     if cooldown and clock < last.generated_at_time + cooldown:
         message = f"It was emitted at {show_time(last.generated_at_time)}, and waits {show_duration(cooldown)}."
         return Barrier("cooldown", message, cause=last.iri)
+    return None
+
+
+def _cooldown_after_erased(context: Context, action_type: ActionType) -> Barrier | None:
+    """Return the cooldown of an emission that was erased with an entity which was once merged into this one."""
+    transaction = context.transaction
+    for subject in [transaction.subject.name, *[case.subject for case in context.related if not case.only_during]]:
+        notice = state.erased_emission(action_type.name).read(transaction, subject)
+        if notice and (barrier := _cooldown_after(notice, action_type, clock=context.clock)):
+            return barrier
     return None
 
 

@@ -104,7 +104,7 @@ class Outlook:
         assert action_type.cooldown, "it was blocked by its cooldown"
         transaction = self._context.transaction
         used = transaction.record(block.was_generated_by).used
-        emissions: list[Iri[records.Action]] = [Iri(iri) for iri in used if iri.kind == "Action"]
+        emissions: list[Iri[records.Action]] = [Iri(iri) for iri in used if iri.kind in ("Action", "ErasureNotice")]
         return max(transaction.record(iri).generated_at_time for iri in emissions) + action_type.cooldown
 
     def _first_time_with(self, *, confidence: float, not_before: datetime | None = None) -> datetime | None:

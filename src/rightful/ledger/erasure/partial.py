@@ -6,7 +6,7 @@ its effects put the live state right.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from rightful.core.iris import Iri
@@ -26,12 +26,17 @@ class Part:
     """The version of each of those entries, by its transaction."""
     lasting_groups: Collection[str]
     """The groups whose slots stay filled even by an erased record, because they only say that something happened."""
-    calls: int
+    calls: int = 0
     """How many calls those entries hold. One call may have several entries."""
+    restoration: Command | None = None
+    """What follows the notice, to give the subject back what it needs of those entries. It is told the `erasure`."""
 
 
-def erase_part(journal: Journal, part: Part, *, erasure: Iri, now: datetime) -> Command:
-    """Remove a part's content from the journal, and return the notice, which must be committed together with that."""
+def erase_part(journal: Journal, part: Part, *, erasure: Iri, now: datetime, gone: Collection[str]) -> list[Command]:
+    """Remove a part's content from the journal, and return the commands that must be committed together with that.
+
+    `gone` has the names of the subjects that are erased whole, which those commands must not repeat.
+    """
     before: Slots = {}
     remaining: Slots = {}
     for version in range(1, part.subject.version + 1):
@@ -41,8 +46,17 @@ def erase_part(journal: Journal, part: Part, *, erasure: Iri, now: datetime) -> 
         if entry.header.transaction not in part.versions:
             _apply_effects(entry, remaining)
     journal.erase_entries(part.subject.key, part.versions.values(), live=remaining)
-    content = {"erasure": erasure, "slots": _corrections(part, before=before, remaining=remaining)}
-    return Command("erasure-notice", part.subject.name, content, receipt=received_at(now))
+    corrections = _corrections(part, before=before, remaining=remaining)
+    content = {"erasure": erasure, "slots": [change for change in corrections if not _is_named_after(change[1], gone)]}
+    following = [Command("erasure-notice", part.subject.name, content, receipt=received_at(now))]
+    if part.restoration:
+        content = {**part.restoration.content, "erasure": erasure}
+        following.append(replace(part.restoration, content=content, receipt=received_at(now)))
+    return following
+
+
+def _is_named_after(slot: str | None, subjects: Collection[str]) -> bool:
+    return any(f"{slot} ".startswith(f"{subject} ") for subject in subjects)
 
 
 def _apply_effects(entry: Entry, slots: Slots) -> None:

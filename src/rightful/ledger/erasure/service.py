@@ -45,6 +45,8 @@ class Erasure:
             it, until each load is erased by its own name.
         shared_names: The values that have stood for both this entity and another. The calls and refused rows that
             have only such a value stay, and `entity/VALUE` erases them.
+        entries: The cases of other entities that stay, but lose what a retracted merge brought them, each with a count
+            of the entries that go.
     """
 
     name: str
@@ -56,6 +58,7 @@ class Erasure:
     unconfirmed: list[str] = field(default_factory=list)
     loads: list[str] = field(default_factory=list)
     shared_names: list[str] = field(default_factory=list)
+    entries: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,9 @@ def erase(
         command = Command("erase", ERASURES, content, receipt=received_at(now))
         (receipt,) = session.writer().submit([signing.signed(command, private_key)])
         erasure = receipt.records[0].iri
-        notices = [erase_part(journal, part, erasure=erasure, now=now) for part in survey.parts]
+        notices = []
+        for part in survey.parts:
+            notices += erase_part(journal, part, erasure=erasure, now=now, gone=survey.summary.subjects)
         journal.erase([subject.key for subject in survey.subjects])
         session.writer().submit(notices)
     _scrub_after(session, erasure)
@@ -147,7 +152,8 @@ def _survey(journal: Journal, name: str, reason: str) -> _Survey:
         subjects={subject.name: subject.version for subject in target.subjects},
         citing=_by_subject_name(references.citing, stored),
         naming=_by_subject_name(references.naming, stored),
-        calls=dict(sorted((part.subject.name, part.calls) for part in parts)),
+        calls=dict(sorted((part.subject.name, part.calls) for part in parts if part.calls)),
+        entries=dict(sorted((part.subject.name, len(part.versions)) for part in parts if not part.calls)),
         unconfirmed=unconfirmed,
         loads=[load for found in mentions for load in found.loads],
         shared_names=sorted(value for found in mentions for value in found.shared_names),

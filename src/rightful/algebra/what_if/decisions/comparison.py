@@ -133,7 +133,8 @@ class _Entities:
             with suppress(Refused):
                 found = finder.find(identifier)
                 if found.is_registered:
-                    return found.name
+                    survivor = registry.resolve(self._view, found.name)
+                    return survivor.name if survivor else found.name
         return None
 
 
