@@ -181,7 +181,9 @@ def test_purposes_have_their_arrows_and_an_identifier_finds_its_entity(tmp_path)
     (tmp_path / "arrows.yaml").write_text(arrows + back)
     with Ledger(tmp_path / "store") as ledger, client(ledger) as browser:
         assert "Zero throughout, and so not drawn: cold." in words(browser.get("/entities/show?name=kiln-0"))
-        assert "No arrow enters or leaves: kiln 1.0.0 linked 1.0.0 linked 1.0.1 site 1.0.0" in words(browser.get("/purposes"))
+        assert "No arrow enters or leaves: kiln 1.0.0 linked 1.0.0 linked 1.0.1 site 1.0.0" in words(
+            browser.get("/purposes")
+        )
         ledger.arrows.declare(tmp_path / "arrows.yaml")
         response = browser.get("/purposes")
         assert "1 entity Entity Purposes History Latest action kiln-1 K1" in words(browser.get("/entities?search=k1"))

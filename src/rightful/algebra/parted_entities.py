@@ -19,7 +19,7 @@ from rightful.journal.entries import Entry, Subject
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 from rightful.ledger.erasure.partial import Part
-from rightful.ledger.records import Approval, ErasureNotice, Withdrawal
+from rightful.ledger.records import Approval, Erasure, ErasureNotice, Withdrawal
 from rightful.ledger.transaction import Transaction
 from rightful.ledger.view import LIVE, View
 from rightful.ledger.withdrawals import LATEST_WITHDRAWAL, withdrawal_of
@@ -149,7 +149,7 @@ def _held_by(journal: Journal, case: Subject, *, slot: str) -> Iterator[Iri]:
 def restore_case(transaction: Transaction[commands.RestoreCaseContent]) -> None:
     """Write anew the windows, timers and cooldowns of a case that has lost entries, and fill its other slots."""
     content = transaction.command.content
-    erasure = (Iri(content["erasure"]),)
+    erasure: tuple[Iri[Erasure]] = (Iri(content["erasure"]),)
     transaction.mint(records.CrossReference(refers_to=erasure))
     for slot, iri in sorted(content["slots"].items()):
         transaction.set_state(slot, Iri(iri))

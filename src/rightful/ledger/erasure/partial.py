@@ -48,7 +48,7 @@ def erase_part(journal: Journal, part: Part, *, erasure: Iri, now: datetime, gon
     journal.erase_entries(part.subject.key, part.versions.values(), live=remaining)
     corrections = _corrections(part, before=before, remaining=remaining)
     content = {"erasure": erasure, "slots": [change for change in corrections if not _is_named_after(change[1], gone)]}
-    following = [Command("erasure-notice", part.subject.name, content, receipt=received_at(now))]
+    following: list[Command] = [Command("erasure-notice", part.subject.name, content, receipt=received_at(now))]
     if part.restoration:
         content = {**part.restoration.content, "erasure": erasure}
         following.append(replace(part.restoration, content=content, receipt=received_at(now)))
