@@ -12,6 +12,7 @@ from itertools import chain, islice
 from typing import Protocol, TypeAlias
 
 from rightful.algebra import registry, versions
+from rightful.algebra.arrows.registry import notices_of_missing
 from rightful.algebra.binding import bind, name_to_register
 from rightful.algebra.ingestion import intake
 from rightful.algebra.ingestion.batches import BATCH_ROWS, Ingestion
@@ -175,6 +176,7 @@ def run(
             ingestion.feed(results, row_ids)
     summary.outdated = ingestion.outdated
     summary.notices = list(ingestion.absent_columns.notices.values())
+    summary.notices += notices_of_missing(session.view(), purpose.key)
     return tally.conclude()
 
 

@@ -29,6 +29,20 @@ def registered(view: View, leaving: str | None = None) -> list[Arrow]:
     return sorted(arrows, key=lambda arrow: (arrow.via is not None, arrow.name))
 
 
+def notices_of_missing(view: View, purpose_key: str) -> list[str]:
+    """Describe each purpose into which other versions of a purpose have an arrow, while this version has none."""
+    name = purpose_key.partition("@")[0]
+    arrows = [arrow for arrow in registered(view) if arrow.source_purpose.partition("@")[0] == name]
+    by_target = {arrow.target_purpose.partition("@")[0]: arrow for arrow in arrows}
+    reached = {arrow.target_purpose.partition("@")[0] for arrow in arrows if arrow.source_purpose == purpose_key}
+    return [
+        f"No arrow leads from {purpose_key} to {target}: {arrow.name} leaves only {arrow.source_purpose}."
+        " Declare one for this version, or remove that one."
+        for target, arrow in sorted(by_target.items())
+        if target not in reached
+    ]
+
+
 def _by_name(view: View) -> dict[str, Arrow]:
     return {arrow.name: arrow for arrow in registered(view)}
 
