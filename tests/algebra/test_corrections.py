@@ -217,7 +217,10 @@ def test_erasing_a_parted_duplicate_takes_its_values_from_the_survivor_and_keeps
         run(ledger, row(8, "a", 0))
     ledger.approvals.enrol("officer", ["eraser"])
 
-    assert ledger.erase("b", "Request 7", confirm=True, by="officer").entries == {"case/shop@1.0.0/a": 2}
+    erasure = ledger.erase("b", "Request 7", confirm=True, by="officer")
+    assert erasure.entries == {"case/shop@1.0.0/a": 2}
+    naming = sum('identity/b"' in str(entry.body) for entry in ledger.session.journal().entries())
+    assert sum(erasure.naming.values()) == naming == goes_on
     assert "SECRET" not in str(ledger.why(entity="a"))
     assert not any("SECRET" in str(entry.body) for entry in ledger.session.journal().entries())
     assert {item.fields["v"] for item in stored(ledger, records.Evidence)} - {0} == {1, 8}

@@ -69,6 +69,6 @@ def find_references(
             if cited:
                 references.citing[key] += 1
                 references.cited |= cited
-        if any(mentions(text.lower()) for text in (body.content, body.receipt, body.turtle)):
+        if any(mentions(text.lower()) for text in (body.content, body.receipt, body.turtle, body.effects)):
             references.naming[key] += 1
     return references
