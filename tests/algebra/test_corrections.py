@@ -226,6 +226,7 @@ def test_erasing_a_parted_duplicate_takes_its_values_from_the_survivor_and_keeps
     assert {item.fields["v"] for item in stored(ledger, records.Evidence)} - {0} == {1, 8}
     assert run(ledger, shares_an_entry, row(9, "a", 900)).outcomes["blocked"] == 1
     assert feature(ledger, "total") == 3 + 4 + 8 + 900
+    assert "identity/b" not in ledger.session.view().state("case/shop@1.0.0/a", "withdrawals-seen")
     assert "waits 7 d" in str(ledger.why(entity="a"))
     raise_version(tmp_path)
     assert run(ledger, row(10, "a", 16)).outcomes == {"blocked": 1}

@@ -136,6 +136,9 @@ class Withdrawals:
         """Mark these as seen by the transaction's subject. Return True if any is new: the live state needs mending."""
         if not self or transaction.state(group=_SEEN) == self._latest:
             return False
+        # A subject that has since been erased has no withdrawals any more, and its name must not stay here.
+        for name in sorted(transaction.state(group=_SEEN).keys() - self._latest.keys()):
+            transaction.set_state(name, None, _SEEN)
         for name, latest in self._latest.items():
             transaction.set_state(name, latest, _SEEN)
         return True
