@@ -4,6 +4,7 @@ import threading
 from contextlib import closing, suppress
 from io import BytesIO
 
+import psycopg
 import pytest
 from support import ACT, conclusions, purpose, readings, records
 from support.postgres import Relay
@@ -183,3 +184,26 @@ def test_no_printed_command_holds_the_password(database, tmp_path, monkeypatch):
 def test_another_kind_of_address_does_not_become_a_folder(address):
     with pytest.raises(BadInput, match="postgresql://"):
         Ledger(address)
+
+
+def test_a_store_without_the_index_of_due_times_gets_it_from_its_owner_and_opens_for_others(database):
+    def definitions():
+        return owner.execute("SELECT indexdef FROM pg_indexes WHERE indexname = 'live_due'").fetchall()
+
+    def open_as(address):
+        with Ledger(address) as ledger:
+            assert ledger.next_due() is None
+
+    with Ledger(database) as ledger:
+        ledger.register("a")
+    with psycopg.connect(database, autocommit=True) as owner:
+        (of_a_new_store,) = definitions()
+        owner.execute("DROP INDEX rightful.live_due")
+        owner.execute("CREATE ROLE no_owner LOGIN IN ROLE pg_read_all_data, pg_write_all_data")
+        open_as(database.replace("tester@", "no_owner@"))
+        with owner.transaction():
+            owner.execute("LOCK rightful.live IN ROW EXCLUSIVE MODE")
+            open_as(database)
+        assert definitions() == []
+        open_as(database)
+        assert definitions() == [of_a_new_store]

@@ -47,6 +47,15 @@ _OLDER_SNAPSHOTS = (
     "AND backend_type IS DISTINCT FROM 'autovacuum worker'"
 )
 _TABLE_FILES = "SELECT pg_relation_filenode(name)::text FROM unnest('{entries,subjects,live}'::regclass[]) AS name"
+_MAY_ADD_DUE_INDEX = (
+    "SELECT FROM pg_class WHERE oid = 'rightful.live'::regclass AND to_regclass('rightful.live_due') IS NULL "
+    "AND pg_has_role(relowner, 'USAGE') AND current_setting('transaction_read_only') = 'off'"
+)
+# Writers queue behind a statement that waits for this lock, so it gives up soon.
+_ADD_DUE_INDEX = (
+    "SET LOCAL lock_timeout = '200ms'; "
+    "CREATE INDEX IF NOT EXISTS live_due ON live (grp) WHERE substr(grp, 1, 8) = 'all/due/'"
+)
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # A writer that freezes must not keep its subjects for ever.
 _WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '60s'"
@@ -108,6 +117,7 @@ class PostgresEngine:
                 message = f"The copy to {location.name} is not finished. If it has stopped, run `rightful copy` again."
                 raise StorageFailure("unfinished-copy", message)
             self.identity, self.packer = read_meta(self, self._format())
+            self._add_index_of_due_times()
             location.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     # Opening
@@ -127,6 +137,16 @@ class PostgresEngine:
             self.write(INSERT_META, [*new_meta(), ("format", b"%d" % FORMAT)])
             if copying:
                 self.write(INSERT_META, [("copying", b"")])
+
+    def _add_index_of_due_times(self) -> None:
+        """Give a store of release 0.1.0 the index that it lacks, if this role owns the table and nobody is writing.
+
+        Without it a tick is only slower. So a refusal is no error, and the next to open the store tries again.
+        """
+        if not self.rows(_MAY_ADD_DUE_INDEX):
+            return
+        with suppress(StorageFailure), self.writing():
+            self._execute(_ADD_DUE_INDEX)
 
     def _format(self) -> int:
         """Read the store's format, or return 0 if that is missing or is not a number."""
