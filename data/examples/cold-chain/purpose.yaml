@@ -17,7 +17,7 @@ meaning:
     silent: {means: The sensor has stopped reporting., value: "IF(?event = 'quiet', 1, 0)", range: [0, 1]}
     warm: {means: Degrees above the limit of 8 °C., value: "IF(?event = 'quiet', 0, ?celsius - 8)", range: [0, 52]}
 
-# An alarm that nobody could be told of within this window has expired, and is no longer sent.
+# An alarm that nobody could be told of within this window has expired. A silence that lasts raises a new one.
 aggregate: {window: 1h}
 
 actions:

@@ -15,7 +15,7 @@ from typing import TypeVar
 from rightful.algebra import approvals, followups, merges, records, revised_signals, row_grounds, state
 from rightful.algebra.arrows.registry import ARROWS
 from rightful.algebra.carry_over import carry_over
-from rightful.algebra.commands import EventContent, PurposeAnswerContent, TransportContent
+from rightful.algebra.commands import RENEWS, EventContent, PurposeAnswerContent, TransportContent
 from rightful.algebra.context import Context, Grounding, ground
 from rightful.algebra.ingestion import rematching
 from rightful.algebra.live_evidence import keep_evidence
@@ -96,7 +96,8 @@ def observe(transaction: Transaction[EventContent]) -> None:
         _reject_row(admission, refused, raw=raw, event=event)
         return
     context = _evaluate(admission, raw=raw, event=event)
-    transaction.next += followups.composites(admission, event)
+    if RENEWS not in receipt:
+        transaction.next += followups.composites(admission, event)
     if context is not None:
         arming.advance(context, event.time, event=event)
         _end(context, time=event.time, row=raw.iri)
@@ -156,6 +157,9 @@ def _conclude(context: Context, signals: Sequence[records.Signal]) -> None:
     aggregated = aggregate(context, signals)
     if isinstance(aggregated, Emission):
         _select_actions(context, aggregated.value)
+    if RENEWS in context.transaction.command.receipt:
+        # Other purposes have heard of this silence already.
+        return
     for new_signal in signals:
         context.transaction.next += followups.deliveries(context, new_signal)
 
@@ -163,6 +167,12 @@ def _conclude(context: Context, signals: Sequence[records.Signal]) -> None:
 def _select_actions(context: Context, aggregated: records.AggregatedMeaning, approval: Approval | None = None) -> None:
     ready = action_ready(aggregated)
     names = indicated_actions(context, ready)
+    if lost := context.transaction.command.receipt.get(RENEWS):
+        # A silence that fires again stands in for one expired action, and only if nothing else has replaced that.
+        for name in names:
+            if state.latest_action(name).iri(context.transaction) == lost:
+                select_action(context, ready, name=name)
+        return
     for name in names:
         select_action(context, ready, name=name, approval=approval)
     if not names:

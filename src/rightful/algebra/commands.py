@@ -181,6 +181,18 @@ class LookAgainContent(TypedDict):
     time: str
 
 
+class RenewSilenceContent(TypedDict):
+    """A silence that still lasts, and the name and time of its action, which expired before it was attempted."""
+
+    purpose: str
+    event: str
+    action: str
+    emitted: str
+
+
+RENEWS = "renews"
+"""In the receipt of a silence that fires again, the expired action which it is to replace."""
+RENEW_SILENCE = CommandKind[RenewSilenceContent]("renew-silence")
 START_TIMERS = CommandKind[StartTimersContent]("start-timers")
 FIRE = CommandKind[EventContent]("fire")
 """An event of a schedule or a silence."""

@@ -13,7 +13,7 @@ from rightful.algebra import (
     source_trust,
 )
 from rightful.algebra.arrows import registry as arrows
-from rightful.algebra.timers import firing
+from rightful.algebra.timers import firing, renewal
 from rightful.ledger.transaction import handler_table, handles
 
 HANDLERS = handler_table(
@@ -34,6 +34,7 @@ HANDLERS = handler_table(
     handles(commands.REFUSE, perception.refuse),
     handles(commands.RETRACT_ROW, retracted_rows.record_retraction),
     handles(commands.START_TIMERS, firing.start_timers),
+    handles(commands.RENEW_SILENCE, renewal.renew),
     handles(commands.FIRE, firing.fire),
     handles(commands.SKIP_TIMER, firing.skip),
     handles(commands.LOOK_AGAIN, firing.look_again),

@@ -94,7 +94,7 @@ class Present(ModulePresent):
 
     def _notice_case(self, entry: Entry, subject: str, changes: Changes) -> None:
         command = Command.stored_in(entry.body)
-        if commands.START_TIMERS.matches(command):
+        if commands.START_TIMERS.matches(command) or commands.RENEW_SILENCE.matches(command):
             return
         key = command.content["purpose"]
         entity = subject.removeprefix(case_subject(key, ""))

@@ -242,6 +242,16 @@ def fired_timer(name: str) -> Slot[records.Timer]:
     return Slot(f"fired/{name}")
 
 
+def renewing_timer(silence: str) -> Slot[records.Timer]:
+    """Return the slot of the last timer that was set to fire a silence again."""
+    return Slot(f"renewing/{silence}")
+
+
+def renewed_action(silence: str) -> Slot[records.Action]:
+    """Return the slot of the expired action for whose sake that timer was set."""
+    return Slot(f"renewed/{silence}")
+
+
 def last_heard(silence: str) -> Slot[records.Event]:
     """Return the slot of the latest event among the types that a silence watches."""
     return Slot(f"heard/{silence}")

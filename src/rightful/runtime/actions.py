@@ -15,6 +15,7 @@ from rightful.gate.results import NotSent
 from rightful.gate.service import Gate, dispatcher_of
 from rightful.gate.verdicts import Verdict
 from rightful.journal.entries import Cut
+from rightful.runtime.lost_alarms import renew_lost_alarms
 from rightful.runtime.repeating import LOG, POLL_SECONDS, ErrorLog
 
 CALLS_AT_ONCE = 4
@@ -153,6 +154,8 @@ class ActionJob:
         self._tools = tools
         if has_changed:
             self._return_outcomes()
+        for tool in tools:
+            renew_lost_alarms(session, tool)
         return POLL_SECONDS
 
     def _return_outcomes(self) -> None:

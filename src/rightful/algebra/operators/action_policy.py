@@ -3,7 +3,6 @@
 `select_action` asks for a barrier first, so nobody is asked about an action that could not be emitted.
 """
 
-from datetime import datetime
 from typing import NamedTuple
 
 from rightful.algebra import approvals, commands, emissions, records, state
@@ -61,10 +60,15 @@ def find_barrier(
 
 
 def _cooldown_after(
-    last: records.Action | ErasureNotice, action_type: ActionType, *, clock: datetime
+    last: records.Action | ErasureNotice, action_type: ActionType, *, context: Context
 ) -> Barrier | None:
+    if lost := context.transaction.command.receipt.get(commands.RENEWS):
+        # This decision replaces an emission that was never carried out. Nor was any since, under another version.
+        expired: Iri[records.Action] = Iri(lost)
+        if last.generated_at_time >= context.transaction.record(expired).generated_at_time:
+            return None
     cooldown = action_type.cooldown
-    if cooldown and clock < last.generated_at_time + cooldown:
+    if cooldown and context.clock < last.generated_at_time + cooldown:
         message = f"It was emitted at {show_time(last.generated_at_time)}, and waits {show_duration(cooldown)}."
         return Barrier("cooldown", message, cause=last.iri)
     return None
@@ -75,7 +79,7 @@ def _cooldown_after_erased(context: Context, action_type: ActionType) -> Barrier
     transaction = context.transaction
     for subject in [transaction.subject.name, *[case.subject for case in context.related if not case.only_during]]:
         notice = state.erased_emission(action_type.name).read(transaction, subject)
-        if notice and (barrier := _cooldown_after(notice, action_type, clock=context.clock)):
+        if notice and (barrier := _cooldown_after(notice, action_type, context=context)):
             return barrier
     return None
 
@@ -111,7 +115,7 @@ def _barrier_to_acting_twice(context: Context, action_type: ActionType, *, appro
 def _barrier_in_related_cases(context: Context, action_type: ActionType, *, asked: approvals.Asked) -> Barrier | None:
     """Return what an emission in another case puts in the way, even one that is later than this case's clock."""
     for last in emissions.latest_elsewhere(context.transaction, context.related, action_type.name):
-        if barrier := _cooldown_after(last, action_type, clock=context.clock):
+        if barrier := _cooldown_after(last, action_type, context=context):
             return barrier
         if asked.retracts and last.retracts == asked.retracts:
             return Barrier("nothing-new", f"That {action_type.retracts} has been taken back already.", cause=last.iri)
@@ -123,7 +127,7 @@ def _barrier_to_repeating(context: Context, action_type: ActionType) -> Barrier 
     last = state.latest_action(action_type.name).read(context.transaction)
     if last is None:
         return None
-    if barrier := _cooldown_after(last, action_type, clock=context.clock):
+    if barrier := _cooldown_after(last, action_type, context=context):
         return barrier
     # An action that takes back another is new whenever its target is.
     if action_type.retracts:

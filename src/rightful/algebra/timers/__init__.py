@@ -6,5 +6,6 @@ A timer is part of a case's state. It fires before the first later event of its 
 - `pending.py` keeps a case's timers in its slots, which are also the store's index of due times.
 - `arming.py` sets them after each event, and `waiting.py` finds when a decision can next come out differently.
 - `due.py` makes the commands that fire them, in order, and `firing.py` decides those commands.
+- `renewal.py` makes a silence due again, when its action has expired untried.
 - `service.py` fires them by the session's clock.
 """

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from rightful.algebra import commands, records
+from rightful.algebra import commands, records, state
 from rightful.algebra.perception import derived_event
 from rightful.algebra.purposes.model import EventType, Purpose
 from rightful.algebra.registry import CASES, declared
@@ -66,18 +66,19 @@ def in_order(
             heapq.heappush(queue, DueCase(due=timers[0].due_at, subject=subject))
 
 
-def _purpose_and_entity(view: View, subject: str) -> tuple[Purpose, str]:
+def purpose_and_entity(view: View, subject: str) -> tuple[Purpose, str]:
+    """Return the purpose of a case, and the name of its entity."""
     purpose_key, _, entity = subject.removeprefix(CASES).partition("/")
     return declared(view, purpose_key), entity
 
 
 def _is_schedule(view: View, subject: str, timer: records.Timer) -> bool:
-    purpose, _ = _purpose_and_entity(view, subject)
+    purpose, _ = purpose_and_entity(view, subject)
     return timer.name != LOOK_AGAIN and not purpose.events[timer.name].silence
 
 
 def _command_for(view: View, subject: str, timer: records.Timer, *, receipt: Mapping[str, Any]) -> Command:
-    purpose, entity = _purpose_and_entity(view, subject)
+    purpose, entity = purpose_and_entity(view, subject)
     due = timer.due_at.isoformat()
     if timer.name == LOOK_AGAIN:
         # A late row can give a decision new grounds and the same due time, so the time alone is no id.
@@ -91,6 +92,8 @@ def _command_for(view: View, subject: str, timer: records.Timer, *, receipt: Map
     if event_type.silence:
         values["since"] = timer.counts_from
         values[SECONDS] = (timer.due_at - timer.counts_from).total_seconds()
+        if state.renewing_timer(timer.name).iri(view, subject) == timer.iri:
+            receipt = {**receipt, commands.RENEWS: state.renewed_action(timer.name).iri(view, subject)}
     command = derived_event(
         commands.FIRE.name,
         purpose,
@@ -100,7 +103,12 @@ def _command_for(view: View, subject: str, timer: records.Timer, *, receipt: Map
         values=values,
         receipt={**receipt, "file": _describe(event_type, timer), "timer": timer.iri},
     )
-    return replace(command, id=f"timer {timer.name} {due}")
+    return replace(command, id=firing_id(timer.name, timer.due_at))
+
+
+def firing_id(name: str, time: datetime) -> str:
+    """Give the id of the command that fires a schedule or a silence at a time."""
+    return f"timer {name} {time.isoformat()}"
 
 
 def _describe(event_type: EventType, timer: records.Timer) -> str:

@@ -18,6 +18,7 @@ CopiedKind: TypeAlias = Literal[
     "declare-arrow",
     "remove-arrow",
     "start-timers",
+    "renew-silence",
 ]
 COPIED_KINDS: tuple[CopiedKind, ...] = get_args(CopiedKind)
 Place: TypeAlias = list[str | int | None]

@@ -7,9 +7,10 @@ import heapq
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from rightful.algebra.records import Action
 from rightful.algebra.state import latest_action
 from rightful.core.iris import Iri
 from rightful.gate.verdicts import Verdict
@@ -58,6 +59,8 @@ class Backlog:
         self._watchers: defaultdict[str | None, set[str]] = defaultdict(set)
         self._reminders: list[tuple[float, str]] = []
         self._next_reminder = 0.0
+        self._expired: dict[str, Iri[Action]] = {}
+        self._expired_until_change: dict[str, Iri[Action]] = {}
 
     def catch_up(self, session: Session) -> None:
         """Make ready each case that has a new emission, or for which a person may have answered."""
@@ -82,6 +85,10 @@ class Backlog:
             self._prefix = prefix
 
     def _note_emission(self, case: str, action: Iri | None) -> None:
+        with self._lock:
+            expired = self._expired_until_change.pop(case, None)
+        if expired and expired == action:
+            self.note_expired(case, expired)
         if action != self._seen.get(case):
             self._seen[case] = action
             self.forget(case)
@@ -155,6 +162,25 @@ class Backlog:
                 heapq.heappush(self._reminders, (time.monotonic() + wait.delay, case))
                 wait.has_reminder = True
                 wait.delay = min(2 * wait.delay, _LONGEST_DELAY_SECONDS)
+
+    def note_expired(self, case: str, action: Iri[Action]) -> None:
+        """Note that a case's action has expired, though nothing stopped it and it had no effect."""
+        with self._lock:
+            self._expired[case] = action
+
+    def note_expired_at_next_change(self, case: str, action: Iri[Action]) -> None:
+        """Have an action noted as expired once more when its case changes, unless a new emission has replaced it."""
+        with self._lock:
+            self._expired_until_change[case] = action
+
+    def take_expired(self) -> Iterator[tuple[str, Iri[Action]]]:
+        """Take the cases that are noted as expired by now, one at a time, each with its action."""
+        with self._lock:
+            cases = list(self._expired)
+        for case in cases:
+            with self._lock:
+                action = self._expired.pop(case)
+            yield case, action
 
     def forget(self, case: str) -> None:
         """Note that a case waits for nothing but its next emission."""
