@@ -146,6 +146,30 @@ def test_a_new_version_that_reads_the_file_again_does_not_repeat_the_alarm(site,
     assert site.times_of("page") == [back_at]
 
 
+@pytest.mark.parametrize("raised_at", [9, 30, 400])
+def test_a_new_version_neither_delays_a_silence_nor_repeats_its_alarm(site, raised_at):
+    site.run([reading(0, 1)], at=0)
+    site.restart(min(raised_at, 10))
+    site.now = minute(raised_at)
+    site.ledger.declare(watching(version="2"))
+    site.restart(raised_at + 1)
+    site.work(500)
+    assert site.times_of("page") == [10]
+    assert site.ledger.replay().ok and site.ledger.validate().conforms
+
+
+def test_an_alarm_that_one_version_could_not_send_is_sent_by_the_next(site):
+    site.purpose = watching(cooldown="1d")
+    site.run([reading(0, 1)], at=0)
+    site.is_down = True
+    site.restart(200)
+    site.is_down = False
+    site.now = minute(210)
+    site.ledger.declare(watching(version="2", cooldown="1d"))
+    site.restart(210)
+    assert (site.times_of("page"), site.times_of("note")) == ([210], [200])
+
+
 def test_a_renewal_is_undone_if_the_action_turns_out_to_have_been_attempted(site):
     site.run([reading(0, 1)], at=0)
     site.restart(10)

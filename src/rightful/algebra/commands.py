@@ -172,6 +172,10 @@ class StartTimersContent(TypedDict):
     """The purpose that is to watch the subject's entity from the time of receipt."""
 
     purpose: str
+    replaces: NotRequired[str]
+    """The version that was in force until now."""
+    continues: NotRequired[list[str]]
+    """The silences that watch the same events in both versions. Each goes on counting from where it was."""
 
 
 class LookAgainContent(TypedDict):

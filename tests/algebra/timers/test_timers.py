@@ -225,7 +225,7 @@ def test_only_the_version_in_force_fires_and_it_watches_the_entities_of_the_last
     site.now = minute(4)
     site.ledger.declare(watching(version="2"))
     summary = site.tick(60, "test")
-    assert (summary.purpose, site.events("timer")) == ("test@2", [14])
+    assert (summary.purpose, site.events("timer")) == ("test@2", [10])
     with pytest.raises(BadInput, match="not the version in force"):
         site.tick(60, "test@1")
     with pytest.raises(BadInput, match="Did you mean 'test'"):

@@ -54,10 +54,12 @@ def _end_silence(transaction: Transaction, silence: EventType, *, event: records
         start(transaction, silence, since=event.time, after=event.iri)
 
 
-def start_unless_started(transaction: Transaction, event_type: EventType, *, since: datetime) -> None:
+def start_unless_started(
+    transaction: Transaction, event_type: EventType, *, since: datetime, after: Iri[records.Event] | None = None
+) -> None:
     """Write the first timer of a type of event, unless the case has had one."""
     if _has_not_started(transaction, event_type):
-        start(transaction, event_type, since=since)
+        start(transaction, event_type, since=since, after=after)
 
 
 def _has_not_started(transaction: Transaction, event_type: EventType) -> bool:

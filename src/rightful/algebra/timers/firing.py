@@ -20,10 +20,27 @@ from rightful.ledger.transaction import Transaction
 
 
 def start_timers(transaction: Transaction[StartTimersContent]) -> None:
-    """Write the timers of a case that has none yet, counting from the time at which the command was received."""
+    """Write the timers of a case that has none yet. They count from now, unless they continue an earlier version's."""
     purpose = declared(transaction, transaction.command.content["purpose"])
+    continued = _timers_to_continue(transaction, purpose_key=purpose.key)
     for event_type in purpose.timers:
-        arming.start_unless_started(transaction, event_type, since=transaction.received)
+        if earlier := continued.get(event_type.name):
+            arming.start_unless_started(transaction, event_type, since=earlier.counts_from, after=earlier.last_event)
+        else:
+            arming.start_unless_started(transaction, event_type, since=transaction.received)
+
+
+def _timers_to_continue(transaction: Transaction[StartTimersContent], *, purpose_key: str) -> dict[str, records.Timer]:
+    """Read the latest timer of each silence that goes on from the version before, by its name."""
+    content = transaction.command.content
+    entity = transaction.subject.name.removeprefix(case_subject(purpose_key, ""))
+    timers = {}
+    for name in content.get("continues", []):
+        earlier_case = case_subject(content["replaces"], entity)
+        pending = state.pending_timer(name).read(transaction, earlier_case)
+        if timer := pending or state.fired_timer(name).read(transaction, earlier_case):
+            timers[name] = timer
+    return timers
 
 
 def fire(transaction: Transaction[EventContent]) -> None:

@@ -129,11 +129,20 @@ def starting_commands(view: View, purpose: Purpose, *, now: datetime) -> list[Co
     for listed in purpose.entities:
         entity = registry.resolve(view, listed)
         names.add(entity.name if entity else listed)
+    content = commands.StartTimersContent(purpose=purpose.key)
     replaced = _latest_versions(view).get(purpose.name)
     if replaced and not state.PURPOSE.iri(view, registry.PURPOSES + purpose.key):
         prefix = registry.case_subject(replaced, "")
         names.update(case.name.removeprefix(prefix) for case in view.journal.subjects(prefix))
+        content["replaces"] = replaced
+        content["continues"] = _silences_shared(purpose, registry.declared(view, replaced))
 
     receipt = received_at(now.astimezone(UTC))
     subjects = [registry.case_subject(purpose.key, name) for name in sorted(names)]
-    return [commands.START_TIMERS.command(subject, {"purpose": purpose.key}, receipt=receipt) for subject in subjects]
+    return [commands.START_TIMERS.command(subject, content, receipt=receipt) for subject in subjects]
+
+
+def _silences_shared(purpose: Purpose, earlier: Purpose) -> list[str]:
+    """Name the silences that two versions both have, of the same types of event."""
+    watched = {timer.name: set(timer.silence) for timer in earlier.timers if timer.silence}
+    return sorted(timer.name for timer in purpose.timers if watched.get(timer.name) == set(timer.silence))
