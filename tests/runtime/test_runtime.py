@@ -101,6 +101,15 @@ def test_an_approval_is_acted_on_and_so_is_a_reconciliation_as_not_done(ledger, 
     assert [judgement.outcome for judgement in records(ledger, "Judgement")] == ["ask", "allow", "ask", "allow"]
 
 
+def test_the_log_names_an_action_that_its_purpose_has_queued(ledger, log):
+    asking = purpose(events={"reading": BY_FRIDGE}, actions={"shut": ACT | {"approval": "operator"}})
+    ledger.approvals.enrol("lead")
+    ledger.run(asking, [row("a")])
+    with ledger.runtime(purposes=[asking]):
+        request = log.wait_for("shut for a waits for a person").split()[-1]
+    assert ledger.approvals.approve(request, by="lead").outcome == "emitted"
+
+
 def test_a_stuck_handler_holds_up_no_other_and_stopping_waits_for_it(ledger, tmp_path, log):
     ledger.declare(ALARMS)
     gate = ledger.gate(write_policy(tmp_path, page=tool(), evacuate=tool("evacuate")))

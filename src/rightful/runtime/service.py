@@ -22,6 +22,7 @@ from rightful.ledger.session import Session
 from rightful.runtime.actions import UNCONFIRMED_ADVICE, ActionJob
 from rightful.runtime.following import FollowJob
 from rightful.runtime.repeating import LOG, Repeater
+from rightful.runtime.requests import RequestJob
 from rightful.runtime.timers import TimerJob
 
 PRINCIPAL = "runtime"
@@ -109,8 +110,9 @@ class Runtime:
             self._action_thread = self._repeat("Carrying out actions", self._actions)
         timers = TimerJob(self._session, purposes=self._purposes, heard_until=self._heard_until, on_firing=self.wake)
         self._repeat("Firing timers", timers)
+        self._repeat("Looking for requests", RequestJob(self._session, purposes=self._purposes))
 
-    def _repeat(self, name: str, job: FollowJob | ActionJob | TimerJob) -> Repeater:
+    def _repeat(self, name: str, job: FollowJob | ActionJob | TimerJob | RequestJob) -> Repeater:
         thread = Repeater(name, job.step, stopping=self._stopping)
         self._threads.append(thread)
         thread.start()
