@@ -10,6 +10,7 @@ import lzma
 import os
 import sys
 from contextlib import chdir
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +18,7 @@ import time_machine
 from formats.frozen import SAMPLES, kept_id, sample_file, unpack
 from formats.reader import Store
 from formats.test_upgrade import BINDING, NOW
+from support import records
 from support.archive import archive
 from support.counter import shop
 from support.damage import kiln
@@ -59,10 +61,28 @@ def use_the_gate():
         shop(ledger, Path("shop.yaml"))
 
 
+def use_the_algebra():
+    """Add timers, a source's trust, a merge, a new version and a row's retraction to the usual store."""
+    kiln(WORK)
+    example = Ledger.init("cold-chain")
+    purpose = example / "purpose.yaml"
+    lines = (example / "readings.csv").read_text().splitlines(keepends=True)
+    Path("first.csv").write_text("".join(lines[:40]))
+    Path("more.csv").write_text("".join(lines[:60]))
+    with Ledger("store") as ledger:
+        ledger.trust("reading", 0.9, since=datetime(2020, 1, 1, tzinfo=UTC), reason="Calibrated")
+        ledger.run(purpose, "first.csv")
+        ledger.merge("fridge-2", into="fridge-1", reason="One fridge")
+        purpose.write_text(purpose.read_text().replace("version: 1.0.0", "version: 1.0.1"))
+        ledger.run(purpose, "more.csv")
+        ledger.retract(records(ledger, "RawData")[-1].iri, "The door was open")
+        ledger.tick("cold-chain")
+
+
 # Each writes to `store` in the working folder, so that no path of the machine is recorded.
 SCENARIOS = {
     "core": lambda: kiln(WORK),
-    "algebra": lambda: kiln(WORK),
+    "algebra": use_the_algebra,
     "contracts": lambda: workshop(WORK)[0].close(),
     "memory": lambda: archive(WORK).close(),
     "harness": lambda: talks(WORK / "store").close(),
