@@ -128,6 +128,13 @@ def test_nothing_is_sent_for_a_sensor_that_is_back_or_was_never_watched(site, ti
     assert site.calls == []
 
 
+def test_an_action_that_was_missed_is_logged_once(site, caplog):
+    site.run([reading(0, 1), reading(195, 1)], at=200)
+    site.restart(200)
+    site.work(201)
+    assert caplog.text.count("Actions of page that had expired unsent: 1, such as") == 1
+
+
 def test_an_action_that_the_gate_stopped_is_not_renewed(site):
     site.mode = "deny"
     site.run([reading(0, 1)], at=0)

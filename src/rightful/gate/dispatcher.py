@@ -255,6 +255,8 @@ class Dispatcher:
             if action and self._has_expired(view, action):
                 if tool.backlog.was_judged(case):
                     LOG.warning("%s for %s expired before it could be carried out (%s).", tool.name, entity, iri.short)
+                else:
+                    tool.backlog.note_missed(case, iri)
                 if tool.backlog.verdict_on(case) is None:
                     tool.backlog.note_expired(case, iri)
                 tool.backlog.forget(case)

@@ -17,7 +17,10 @@ class _Attempted(Exception):
 
 
 def renew_lost_alarms(session: Session, tool: HandledTool) -> None:
-    """Write a renewal for each of a tool's expired actions whose sensor is still silent."""
+    """Write a renewal for each of a tool's expired actions whose sensor is still silent. Log those missed."""
+    if missed := tool.backlog.take_missed():
+        # An old file can leave one for every entity, so they get one line between them.
+        LOG.warning("Actions of %s that had expired unsent: %d, such as %s.", tool.name, len(missed), missed[-1].short)
     for case, action in tool.backlog.take_expired():
         if renewal.is_behind(session.view(), case, now=session.now()):
             tool.backlog.note_expired(case, action)

@@ -61,6 +61,7 @@ class Backlog:
         self._next_reminder = 0.0
         self._expired: dict[str, Iri[Action]] = {}
         self._expired_until_change: dict[str, Iri[Action]] = {}
+        self._missed: dict[str, Iri[Action]] = {}
 
     def catch_up(self, session: Session) -> None:
         """Make ready each case that has a new emission, or for which a person may have answered."""
@@ -162,6 +163,18 @@ class Backlog:
                 heapq.heappush(self._reminders, (time.monotonic() + wait.delay, case))
                 wait.has_reminder = True
                 wait.delay = min(2 * wait.delay, _LONGEST_DELAY_SECONDS)
+
+    def note_missed(self, case: str, action: Iri[Action]) -> None:
+        """Note that a case's action had expired when this process first saw it, as after an outage."""
+        with self._lock:
+            self._missed[case] = action
+
+    def take_missed(self) -> list[Iri[Action]]:
+        """Take the actions that are noted as missed."""
+        with self._lock:
+            missed = list(self._missed.values())
+            self._missed.clear()
+        return missed
 
     def note_expired(self, case: str, action: Iri[Action]) -> None:
         """Note that a case's action has expired, though nothing stopped it and it had no effect."""
