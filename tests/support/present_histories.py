@@ -6,6 +6,7 @@ The index crashes now and then, and is not asked after every step, so it also ca
 import random
 from collections import Counter
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from datetime import timedelta
 
 import pyoxigraph as ox
@@ -90,6 +91,11 @@ class History:
         return None
 
 
+def _is_copy(record):
+    """Say whether a record was carried over from another version, and so is no row's own."""
+    return any(ground.kind == "CarryOver" for ground in record.grounds)
+
+
 class WeatherHistory(History):
     WEIGHTS = {"rows": 5, "again": 2, "wait": 3, "answer": 1, "retract": 2, "edit": 1}  # noqa: RUF012
 
@@ -117,7 +123,7 @@ class WeatherHistory(History):
 
     def do_retract(self):
         record = self.retract_one("RawData", "Evidence", "Claim")
-        if record and record.iri.kind != "Claim":
+        if record and record.iri.kind != "Claim" and not _is_copy(record):
             self.retracted.add(self.payload_in(record.iri))
 
     def do_edit(self):
@@ -144,7 +150,7 @@ class WeatherHistory(History):
         return registry.declared(self.ledger.session.view(), purpose.key).iri
 
     def check_claims(self):
-        """The current claims are those with which an event that came now would begin."""
+        """The current claims are those of the furthest version, as mended for an event that came now."""
         furthest = {}
         for purpose in self.declared:
             for station in "ab":
@@ -156,13 +162,14 @@ class WeatherHistory(History):
                 reached = view.record(view.slot("context", case)).generated_at_time
                 clock = REQUESTS.clock(view, case, self.now)
                 grounding = ground(transaction, registry.declared(view, purpose.key), registry.resolve(view, station))
-                claims = chain.begin(grounding, clock).record.active_claim
+                claims = chain.begin(replace(grounding, related=()), clock).record.active_claim
                 if reached >= furthest.get((purpose.name, station), (reached,))[0]:
                     furthest[purpose.name, station] = (reached, claims)
         self.agree([claim for _, claims in furthest.values() for claim in claims], "Claim")
 
     def check_evidence(self, evidence):
         view = self.ledger.session.view()
+        evidence = [item for item in evidence if not _is_copy(item)]
         latest = {}
         for purpose in self.declared:
             own = [item for item in evidence if item.purpose == self.iri_of(purpose)]

@@ -108,6 +108,8 @@ class Model:
         approved, until = self.answers.get(self.exact(call), (None, 0))
         if self.now >= until:
             return found
+        if approved and "no" in found.values():
+            return found  # An approval is kept for a call that it would let through.
         if not approved and "ask" not in found.values():
             return found | {"harness": "no"}
         return {name: state(approved) if each == "ask" else each for name, each in found.items()}
