@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import itertools
-from functools import partial
+from functools import partial, wraps
 from typing import Annotated, get_type_hints
 
 import pytest
@@ -139,6 +139,28 @@ def test_under_validate_call_the_values_that_are_judged_are_the_validated_ones(g
     for amount, reason in ((-11, "<= 10"), ("much", "valid integer")):
         with pytest.raises(Stopped, match=reason):
             Till().pay(Amount=amount)
+
+
+def test_the_config_of_validate_call_applies_to_what_is_judged(desk):
+    gate = desk.gate("tools: {deploy: {mode: allow, rules: {safe: args.env != 'prod'}}}")
+
+    @validate_call(config={"str_to_lower": True})
+    def deploy(env: str):
+        return env
+
+    class Deployer:
+        @validate_call(config={"str_to_lower": True})
+        def deploy(self, env: str):
+            return env
+
+    @wraps(deploy)
+    def logged(*args, **kwargs):
+        return deploy(*args, **kwargs)
+
+    for tool in map(gate.guard, [deploy, logged, partial(deploy), Deployer().deploy]):
+        assert tool("DEV") == "dev"
+        with pytest.raises(Stopped):
+            tool("PROD")
 
 
 def drained(stream):

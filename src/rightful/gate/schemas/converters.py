@@ -7,12 +7,12 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from pydantic import ValidationError, validate_call
+from pydantic import ConfigDict, ValidationError, validate_call
 from pydantic.fields import FieldInfo
 
 from rightful.gate.schemas import objections
 from rightful.gate.schemas.annotations import resolved
-from rightful.gate.schemas.callables import names_around
+from rightful.gate.schemas.callables import function_behind, is_validated_by_pydantic, names_around
 
 
 class Unfit(Exception):
@@ -36,7 +36,7 @@ class Converter:
 
         stand_in.__dict__["__signature__"] = inspect.Signature(taken)
         stand_in.__annotations__ = {parameter.name: _annotation_of(parameter) for parameter in taken}
-        self._validate = validate_call(config={"arbitrary_types_allowed": True})(stand_in)
+        self._validate = validate_call(config=_config_of(function))(stand_in)
 
     def convert(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Sequence[Any], Mapping[str, Any]]:
         """Give the arguments as the function would get them, with their defaults, or raise `Unfit`."""
@@ -46,6 +46,22 @@ class Converter:
             faults = error.errors(include_input=False, include_url=False)
             sentences = [f"{objections.place_of(fault['loc'])}: {fault['msg']}." for fault in faults]
             raise Unfit(objections.objection_from(sentences)) from None
+
+
+def _config_of(function: Callable[..., Any]) -> ConfigDict:
+    """Give the settings under which a function is validated. One such as `str_to_lower` changes its values."""
+    if not is_validated_by_pydantic(function):
+        return ConfigDict(arbitrary_types_allowed=True)
+    wrapper = inspect.unwrap(function_behind(function), stop=_is_pydantics_wrapper)
+    # Pydantic has no public way to read the settings back.
+    validator = inspect.getclosurevars(wrapper).nonlocals["wrapper"].__self__
+    config: ConfigDict = validator.config_wrapper.config_dict
+    return config
+
+
+def _is_pydantics_wrapper(wrapper: Any) -> bool:
+    """Tell the wrapper that `validate_call` made from those of other decorators, which copy its mark."""
+    return bool(wrapper.__wrapped__ is wrapper.raw_function)
 
 
 def field_of(parameter: inspect.Parameter) -> FieldInfo:
