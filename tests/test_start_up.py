@@ -28,8 +28,9 @@ def test_the_hook_and_why_import_only_what_they_need(ledger, tmp_path):
     event |= {"tool_name": "Read", "tool_input": {}}
     hook = imported("gate", "hook", policy, "--store", ledger.folder, "--deadline", "60", given=json.dumps(event))
     assert "rightful.gate.deciding" in hook
-    ours = ("cli", "client", "algebra", "memory", "contracts.issuance", "harness.tools", "connectors.rows")
+    ours = ("cli", "client", "algebra", "memory", "contracts.issuance", "harness.tools")
     assert not hook & {*HEAVY, "typer", "pydantic", "re2", "tomllib", *(f"rightful.{name}" for name in ours)}
+    assert {name.split(".")[2] for name in hook if name.startswith("rightful.connectors.")} == {"shell"}
     assert not hook & {"html", "jsonschema", "tree_sitter", "simpleeval", "uuid", "rightful.graph.sparql.rules"}
 
     why = imported("why", "--store", ledger.folder)

@@ -129,11 +129,6 @@ def add_attempt(transaction: Transaction, tool: str, attempt: Iri[records.Attemp
     transaction.set_state(tool, attempt, TRIED)
 
 
-def latest_attempt(source: Transaction | View, subject: str, tool: str) -> Iri[records.Attempt] | None:
-    """Find a tool's latest attempt in a conversation, whatever came of it."""
-    return _typed(source.slot(tool, subject, TRIED))
-
-
 def latest_attempts(transaction: Transaction) -> Mapping[str, Iri]:
     """Return the latest attempt of each tool, whatever came of it."""
     return transaction.state(group=TRIED)

@@ -91,16 +91,18 @@ async def _async_items_of(gate: "Gate", attempt: Attempt, stream: AsyncIterator[
             yield item
 
 
-class _Stream:
+class _StandIn:
     """Stands for a stream that is an object of some library's, and has its other members too."""
 
-    def __init__(self, stream: Any, items: Iterator[Any]) -> None:
+    def __init__(self, stream: Any, items: Any) -> None:
         self._stream = stream
         self._items = items
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
 
+
+class _Stream(_StandIn):
     def __iter__(self) -> "_Stream":
         return self
 
@@ -115,16 +117,7 @@ class _Stream:
         return self._stream.__exit__(*error)
 
 
-class _AsyncStream:
-    """The same, for an async stream."""
-
-    def __init__(self, stream: Any, items: AsyncIterator[Any]) -> None:
-        self._stream = stream
-        self._items = items
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
-
+class _AsyncStream(_StandIn):
     def __aiter__(self) -> "_AsyncStream":
         return self
 
