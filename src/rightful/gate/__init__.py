@@ -17,6 +17,7 @@ What users call. These take a session, and do the I/O:
     attempts.py        A call while it runs, for the decorator and the dispatcher alike
     history.py         `Ledger.calls`: past calls, for the person who looks after the gate
     dialogue/          `Ledger.harness.conversation`: one conversation, to read, to change and to take step by step
+    timelines/         `Ledger.conversations`: the list of conversations, and what happened in each
     authoring/         Tools for a policy's author, such as `gate test` and `gate check`
     verdicts.py        The answer that a caller receives
     enforced_sandboxes.py  The sandboxes that an audit credits, given a policy

@@ -7,6 +7,7 @@ from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -37,6 +38,18 @@ def address(iri: str) -> str:
     """Return the path of a record's page."""
     record = Iri(iri)
     return f"/why/{record.transaction}/{record.local}"
+
+
+def conversation_address(name: str, record: str | None = None) -> str:
+    """Return the address of a conversation's timeline, or of a record's place in it.
+
+    The name is a parameter, since a browser would tidy its slashes and dots out of a path.
+    """
+    timeline = f"/conversations/timeline?id={quote(name, safe='')}"
+    if record is None:
+        return timeline
+    transaction = Iri(record).transaction
+    return f"{timeline}&at={transaction}#{transaction}"
 
 
 def _make_visible(value: object) -> object:
@@ -90,6 +103,7 @@ _ENVIRONMENT.filters |= {
     "when": _show_to_the_second,
     "cell": cell,
     "address": address,
+    "conversation_address": conversation_address,
     "term": _term_in_words,
     "json": _as_json,
 }
