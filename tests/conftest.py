@@ -51,6 +51,8 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if "full_size" in item.fixturenames or item.get_closest_marker(turns.MARKER)]
     else:
         items[:] = turns.in_turn(items)
+    # An idle worker takes tests from the end of another's list. At the start, the browser's all stay with one worker.
+    items.sort(key=lambda item: "chromium" not in item.fixturenames)
 
 
 @pytest.hookimpl(wrapper=True, optionalhook=True)

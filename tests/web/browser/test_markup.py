@@ -1,23 +1,13 @@
 """The explorer in Chromium. Every text that a user chooses holds markup, which must stay text."""
 
 import json
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support import ACT, purpose, reading, records
-from support.served import listening
+from support.browser import serving
 
 from rightful import Ledger
-
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 def marked(word):
@@ -31,52 +21,32 @@ ROWS = [json.dumps(reading(n, value, note="</title></svg><img src=x>")) for n, v
 
 
 @pytest.fixture(scope="module")
-def served(tmp_path_factory):
+def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("browser")
     (folder / FILE).write_text("\n".join(ROWS) + "\n")
-    (folder / "gate.yaml").write_text(json.dumps({"tools": {TOOL: "ask"}}))
     with Ledger(folder / "store") as ledger:
         ledger.run(purpose(actions={"go": ACT | {"when": "?x > 2"}}), folder / FILE, entity=ENTITY)
         ledger.approvals.enrol(PERSON)
-        with listening(ledger) as address:
-            yield ledger, ledger.gate(folder / "gate.yaml", principal=AGENT), address
-
-
-@pytest.fixture(scope="module")
-def session(served):
-    """One signed-in page, with all that it requested and complained of."""
-    ledger, _, address = served
-    if (chromium := shutil.which("chromium")) is None:
-        pytest.skip("there is no `chromium` on PATH")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=FLAGS) as browser:
-        page, requests, complaints = browser.new_page(), [], []
-        page.goto(address)
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", complaints.append)
-        page.get_by_label("Token").fill(ledger.tokens.create(PERSON, "admin"))
-        page.get_by_role("button", name="Sign in").click()
-        expect(page.get_by_role("heading", level=1)).to_have_text("Decisions")
-        yield page, requests, complaints
+        with serving(ledger, PERSON) as site:
+            yield site
 
 
 @pytest.fixture
-def page(session, served):
-    page, requests, complaints = session
-    page.goto(served[2])
-    yield page
-    assert [url for url in requests if not url.startswith((f"{served[2]}/", "file:"))] == []
-    assert complaints == []
+def page(page, site):
+    page.goto(site.address)
+    return page
 
 
 def shows(page, *texts, within="main"):
     for text in texts:
         expect(page.locator(within)).to_contain_text(text)
-    assert page.locator("img, script, [style]").count() == 0
+    assert page.locator("img, script:not([src^='/']), [style]").count() == 0
 
 
-def test_a_waiting_call_is_approved(page, served):
-    ledger, gate, _ = served
+def test_a_waiting_call_is_approved(page, site, tmp_path):
+    ledger = site.ledger
+    (tmp_path / "gate.yaml").write_text(json.dumps({"tools": {TOOL: "ask"}}))
+    gate = ledger.gate(tmp_path / "gate.yaml", principal=AGENT)
     assert gate.decide(TOOL, ARGUMENTS).outcome == "ask"
     page.get_by_role("link", name="Approvals").click()
     shows(page, TOOL, AGENT)
@@ -115,8 +85,8 @@ def test_the_auditors_page_opens_from_a_file(page, tmp_path):
     expect(page.locator(".card").first).to_have_css("border-radius", "8px")
 
 
-def test_a_row_is_retracted_after_its_impact_is_seen(page, served):
-    ledger = served[0]
+def test_a_row_is_retracted_after_its_impact_is_seen(page, site):
+    ledger = site.ledger
     page.get_by_role("link", name="go", exact=True).click()
     page.locator("#input a").click()
     page.get_by_role("link", name="Impact of retracting").click()
