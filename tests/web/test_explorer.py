@@ -68,7 +68,9 @@ def test_decisions_are_counted_filtered_and_paged(mixed):
     calls = Counter(each["gate:outcome"] for each in records(ledger, "Judgement"))
     assert f"allow {calls['allow']} ask 1 deny {calls['deny']}" in words(web.get("/?kind=call"))
     assert set(listed(web.get("/?kind=authorization"))) == {at(each.iri) for each in records(ledger, "Decision")}
-    pages = [web.get(f"/?text=PRESS&outcome=withheld&start={start}") for start in (0, 50, 100)]
+    pages = [web.get("/?text=PRESS&outcome=withheld")]
+    while link := re.search(r'href="([^"]+)">Next', pages[-1].text):
+        pages.append(web.get("/" + unescape(link[1])))
     assert [link for page in pages for link in listed(page)] == [at(each.iri) for each in records(ledger, "Block")][
         ::-1
     ]

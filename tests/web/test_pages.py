@@ -139,7 +139,7 @@ def test_entities_are_searched_and_paged(gauges):
     first = gauges.get("/entities?search=SPARE")
     second = gauges.get("/entities" + unescape(re.search(r'href="([^"]+)">Next', first.text)[1]))
     assert re.findall(r"spare-(\d+)", words(first) + words(second)) == [f"{n:02}" for n in range(60)]
-    assert "51 to 62 of 62" in words(gauges.get(f"/entities?start={10**30}"))
+    assert "51 to 60 of 60" in words(second)
     assert "no event has been about it" in words(gauges.get("/entities/show?name=spare-00"))
 
 
@@ -159,7 +159,7 @@ def test_markup_in_entities_purposes_and_results_is_text(gauges):
         ("/entities/show", 400, "name"),
         ("/entities/show?name=dial&since=soon", 400, "is not a time"),
         ("/entities/show?name=dial&since=2025-01-01T00:00&until=2024-01-01T00:00", 400, "ends before it starts"),
-        ("/entities?start=two", 400, "start"),
+        ("/entities?after=two", 400, "no place in the list"),
         ("/contracts/show?id=abcdef", 404, "No receipt"),
         ("/contracts/show?id=", 404, "No receipt"),
         ("/contracts/show?id=abcdef/Contract1", 404, "abcdef"),

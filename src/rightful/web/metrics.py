@@ -3,12 +3,13 @@
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 
 from rightful.client import Ledger
+from rightful.provenance.approvals.tally import WaitingTally
 
 
 class Metrics:
     """The metrics of one server. They have their own registry, so that one process can hold several servers."""
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, tally: WaitingTally) -> None:
         registry = CollectorRegistry()
         self._registry = registry
         self.requests = Histogram("rightful_request_seconds", "Requests.", ["route", "status"], registry=registry)
@@ -21,7 +22,7 @@ class Metrics:
         entries = Gauge("rightful_journal_entries", "Entries in the journal, by any writer.", registry=registry)
         entries.set_function(lambda: ledger.session.journal().cut().size)
         waiting = Gauge("rightful_approvals_waiting", "Requests that wait for a person.", registry=registry)
-        waiting.set_function(lambda: len(ledger.approvals.list()))
+        waiting.set_function(tally.count)
 
     def text(self) -> bytes:
         """Write the metrics in Prometheus's text format. This reads the store."""

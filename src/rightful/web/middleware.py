@@ -6,6 +6,7 @@ A new route is therefore closed to strangers, whatever its author forgets.
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from urllib.parse import parse_qs, urlsplit
 
 from fastapi import Request, Response
@@ -16,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from rightful.core.errors import BadInput, RightfulError
 from rightful.web.access import Access
 from rightful.web.pages import CONTENT_POLICY
+from rightful.web.replies import wants_page
 from rightful.web.service import Service
 
 # The only two paths that need no token.
@@ -40,6 +42,7 @@ class AdmissionMiddleware:
         self, app: ASGIApp, *, service: Service, access: Access, refuse: Callable[[Request, RightfulError], Response]
     ) -> None:
         self._app = app
+        self._service = service
         self._metrics = service.metrics
         self._access = access
         self._refuse = refuse
@@ -74,8 +77,9 @@ class AdmissionMiddleware:
             await self._app(scope, _receive_again(body, receive), send_with_headers)
 
     async def _admit(self, request: Request) -> bytes:
-        """Check a request, note its caller in `request.state`, and return its body."""
+        """Check a request, note its caller and the store's pulse in `request.state`, and return its body."""
         request.state.caller = None
+        request.state.pulse = None
         path = request.scope["path"]
         if path == HEALTH:
             return b""
@@ -91,6 +95,10 @@ class AdmissionMiddleware:
         body = await _read_body(request, MAX_BODY)
         if caller.csrf and request.method not in ("GET", "HEAD"):
             _check_form_secret(body, caller.csrf)
+        if wants_page(request) and caller.may("reader", "approver"):
+            # It is taken before the page reads anything, so that the page cannot miss a change that comes meanwhile.
+            with suppress(RightfulError):  # The page itself may not need what is wrong, and will say so if it does.
+                request.state.pulse = await self._service.pulse()
         return body
 
     def _check_host_and_origin(self, request: Request) -> None:

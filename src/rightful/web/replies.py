@@ -14,8 +14,14 @@ def page(request: Request, template: str, status: int = 200, /, **values: Any) -
     """Render a page for its visitor. If a query for it found the index behind, the page says so."""
     behind = BEHIND.get()
     lag = lag_notice(behind) if behind else None
-    html = render(template, visitor=request.state.caller, path=request.scope["path"], lag=lag, **values)
+    state = request.state
+    html = render(template, visitor=state.caller, pulse=state.pulse, path=request.scope["path"], lag=lag, **values)
     return HTMLResponse(html, status)
+
+
+def wants_page(request: Request) -> bool:
+    """Say whether a request is a browser's, for a page."""
+    return request.headers.get("accept", "").startswith("text/html")
 
 
 def message_of(error: RightfulError) -> str:
@@ -26,7 +32,7 @@ def message_of(error: RightfulError) -> str:
 def refusal(request: Request, error: RightfulError) -> Response:
     """Refuse a browser with a page, and any other client with JSON."""
     status = error.http_status
-    if not request.headers.get("accept", "").startswith("text/html"):
+    if not wants_page(request):
         return JSONResponse({"error": {"code": error.code, "message": message_of(error)}}, status)
     template = "sign_in.html" if status == 401 else "error.html"
     return page(request, template, status, error=error)

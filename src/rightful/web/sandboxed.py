@@ -72,6 +72,7 @@ def _application(service: Service, agent: SandboxedAgent) -> FastAPI:
     @app.middleware("http")
     async def as_the_agent(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
         request.state.caller = caller
+        request.state.pulse = None
         return await call_next(request)
 
     return app

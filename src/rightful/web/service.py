@@ -17,8 +17,10 @@ from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.gate.reloading import reload_and_tell
 from rightful.gate.service import Gate, dispatcher_of, open_gate
+from rightful.provenance.approvals.tally import WaitingTally
 from rightful.runtime.service import PRINCIPAL
 from rightful.web.browsing.decisions import Decisions
+from rightful.web.browsing.pulse import Pulse, take_pulse
 from rightful.web.metrics import Metrics
 
 Result = TypeVar("Result")
@@ -65,17 +67,19 @@ class Service:
         self.runtime = ledger.runtime(self._own_gate, purposes=self.purposes.values())
         if self._own_gate:
             dispatcher_of(self._own_gate).tools()  # A mistake in a handler is refused now, and not at an alarm.
-        self.metrics = Metrics(ledger)
+        self._waiting = WaitingTally(ledger.session)
+        self.metrics = Metrics(ledger, self._waiting)
         self.decisions = Decisions(ledger)
         # Deciding holds the interpreter, so a second thread would only lose races against the first.
         self._decision_thread = ThreadPoolExecutor(1, "decisions")
         self._check_thread = ThreadPoolExecutor(1, "tokens")
         self._work_threads = ThreadPoolExecutor(4, "work")
+        self._pulse_thread = ThreadPoolExecutor(1, "pulse")
 
     def close(self) -> None:
         """Wait for the work that has begun, and end the threads."""
         self.runtime.stop()
-        for threads in (self._decision_thread, self._check_thread, self._work_threads):
+        for threads in (self._decision_thread, self._check_thread, self._work_threads, self._pulse_thread):
             threads.shutdown()
 
     async def run_decision(self, work: Callable[[], Result]) -> Result:
@@ -89,6 +93,10 @@ class Service:
     async def run_work(self, work: Callable[[], Result]) -> Result:
         """Run anything else that uses the journal and not the index."""
         return await asyncio.wrap_future(self._work_threads.submit(work))
+
+    async def pulse(self) -> Pulse:
+        """Take the store's pulse, on a thread of its own, so that open pages hold up nothing else."""
+        return await asyncio.wrap_future(self._pulse_thread.submit(take_pulse, self.ledger.session, self._waiting))
 
     def gate(self, principal: str, conversation: str | None) -> Gate:
         """Return the gate of one conversation, or of none, under the server's policy."""

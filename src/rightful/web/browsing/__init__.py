@@ -3,6 +3,7 @@
 | File             | Reads                                                                |
 |------------------|----------------------------------------------------------------------|
 | `decisions.py`   | Everything that was decided                                          |
+| `pulse.py`       | Whether the store has changed, and how many requests wait            |
 | `dossier.py`     | All that there is to say about one record                            |
 | `trails.py`      | One way down through a record's cone                                 |
 | `lines.py`       | Any record as one line                                               |

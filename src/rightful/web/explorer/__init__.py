@@ -6,6 +6,7 @@ The routes are in `decisions.py` (the first page), `why.py`, `impact.py`, `appro
 | File               | Job                                               |
 |--------------------|---------------------------------------------------|
 | `paging.py`        | One page of a long list                           |
+| `live.py`          | What keeps open pages up to date, with `scripts/` |
 | `rule_words.py`    | A purpose's rules in words                        |
 | `scales.py`        | The axes of charts                                |
 | `outcome_chart.py` | The geometry of the first page's bars             |
@@ -13,5 +14,5 @@ The routes are in `decisions.py` (the first page), `why.py`, `impact.py`, `appro
 | `trail_drawing.py` | The geometry of a record's grounds                |
 | `arrow_diagram.py` | The geometry of the purposes and their arrows     |
 
-Pages need no script. Charts are SVG, so their y grows downwards.
+Pages need no script: it only keeps them live. Charts are SVG, so their y grows downwards.
 """

@@ -12,7 +12,7 @@ from rightful.web.access import Approver, Reader
 from rightful.web.api import Answer, sign_and_submit
 from rightful.web.browsing import waiting
 from rightful.web.browsing.dossier import Dossier
-from rightful.web.explorer.paging import Paging
+from rightful.web.explorer.paging import PageCursor, Paging
 from rightful.web.replies import page
 from rightful.web.service import Served
 
@@ -30,10 +30,10 @@ class Card(NamedTuple):
 
 
 @router.get("/approvals")
-def list_requests(request: Request, caller: Reader, service: Served, answer: str = "", start: int = 0) -> Response:
+def list_requests(request: Request, caller: Reader, service: Served, cursor: PageCursor, answer: str = "") -> Response:
     """Show the open requests. `answer` names the transaction of an answer that has just been given."""
     ledger = service.ledger
-    paging = Paging(ledger.approvals.list(), start=start, size=PER_PAGE)
+    paging = Paging(ledger.approvals.list(), cursor, key=lambda waits: (waits.time, waits.id), size=PER_PAGE)
     cards = []
     for open_request in paging.items:
         dossier = Dossier(ledger, open_request.id)

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from rightful.web.access import Reader
 from rightful.web.browsing import commitments
-from rightful.web.explorer.paging import Paging
+from rightful.web.explorer.paging import PageCursor, Paging
 from rightful.web.replies import page
 from rightful.web.service import Served
 
@@ -13,10 +13,12 @@ PER_PAGE = 50
 
 
 @router.get("/contracts")
-def list_resolutions(request: Request, _: Reader, service: Served, start: int = 0) -> Response:
+def list_resolutions(request: Request, _: Reader, service: Served, cursor: PageCursor) -> Response:
     """Show the resolutions, newest first."""
     session = service.ledger.session
-    paging = Paging(commitments.receipts(session), start=start, size=PER_PAGE)
+    receipts = commitments.receipts(session)
+    numbers = {receipt.iri: number for number, receipt in enumerate(reversed(receipts))}
+    paging = Paging(receipts, cursor, key=lambda receipt: (numbers[receipt.iri],), size=PER_PAGE, descending=True)
     rows = [commitments.resolved(session, receipt) for receipt in paging.items]
     return page(request, "contracts.html", paging=paging, rows=rows)
 

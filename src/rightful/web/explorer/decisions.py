@@ -15,7 +15,7 @@ from rightful.web.access import Reader
 from rightful.web.browsing.decisions import KINDS, OUTCOMES, particulars
 from rightful.web.browsing.dossier import Dossier
 from rightful.web.explorer.outcome_chart import chart_outcomes
-from rightful.web.explorer.paging import Paging
+from rightful.web.explorer.paging import PageCursor, Paging
 from rightful.web.pages import address
 from rightful.web.replies import page
 from rightful.web.service import Served
@@ -31,12 +31,12 @@ def list_decisions(
     request: Request,
     _: Reader,
     service: Served,
+    cursor: PageCursor,
     text: str = "",
     outcome: str = "",
     kind: str = "",
     since: str = "",
     until: str = "",
-    start: int = 0,
 ) -> Response:
     """Show the decisions that pass the filters. A search for an id goes straight to its record."""
     text = text.strip()
@@ -53,7 +53,7 @@ def list_decisions(
         if decided.outcome in outcomes and decided.kind in kinds and first_day <= decided.time.date() <= last_day:
             found.append(decided)
 
-    paging = Paging(found, start=start, size=PER_PAGE)
+    paging = Paging(found, cursor, key=lambda decided: (decided.time, decided.id), size=PER_PAGE, descending=True)
     counts = Counter(decided.outcome for decided in found)
     return page(
         request,

@@ -12,7 +12,7 @@ from rightful.web.access import Reader
 from rightful.web.browsing import entities
 from rightful.web.browsing.cases import case_histories
 from rightful.web.explorer import plots
-from rightful.web.explorer.paging import Paging
+from rightful.web.explorer.paging import PageCursor, Paging
 from rightful.web.explorer.rule_words import RULE_WORDS
 from rightful.web.replies import page
 from rightful.web.service import Served
@@ -31,12 +31,12 @@ _LATEST = datetime.max.replace(tzinfo=UTC)
 
 @router.get("/entities")
 def list_entities(
-    request: Request, _: Reader, service: Served, search: str = "", purpose: str = "", start: int = 0
+    request: Request, _: Reader, service: Served, cursor: PageCursor, search: str = "", purpose: str = ""
 ) -> Response:
     """Show the entities that pass the filters, each with its latest action."""
     session = service.ledger.session
     found = entities.search_entities(session, text=search.strip(), purpose_key=purpose)
-    paging = Paging(found, start=start, size=PER_PAGE)
+    paging = Paging(found, cursor, key=lambda entity: (entity.name,), size=PER_PAGE)
     return page(
         request,
         "entities.html",
