@@ -180,6 +180,8 @@ from .memory.resumption import Resumption as Resumption
 from .memory.service.memory import Memory as Memory
 from .provenance.approvals.answers import Answer as Answer
 from .provenance.approvals.answers import Statement as Statement
+from .provenance.approvals.fates import Fate as Fate
+from .provenance.approvals.fates import GivenAnswer as GivenAnswer
 from .provenance.approvals.service import Approvals as Approvals
 from .provenance.approvals.service import Continuation as Continuation
 from .provenance.approvals.service import Request as Request

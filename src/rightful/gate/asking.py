@@ -20,6 +20,8 @@ from rightful.provenance.approvals import life_cycle
 from rightful.provenance.approvals.answers import LIFETIME
 from rightful.provenance.validity import has_expired
 
+VOID_BECAUSE = "is void, because"
+"""The words by which a clause says why it did not take a yes. `fates.py` finds the reason by them."""
 EDITED = "the policy was edited"
 _TOOLS_CHANGED = "its tool was revoked or granted since"
 _READ_OTHER_VALUES = "a value that the rules read has changed"
@@ -131,7 +133,7 @@ class Asking:
         if self._call.confirmed and self._inquiry.tool.confirmable:
             return found("pass", f"A person confirmed it in {self._call.confirmed}.")
         if void:
-            return found("ask", f"Its approval is void, because {void}.")
+            return found("ask", f"Its approval {VOID_BECAUSE} {void}.")
         return None
 
     def _confirmation(self) -> Finding:
@@ -148,7 +150,7 @@ class Asking:
             if void is None:
                 return found("pass", "The user confirmed it.", iri)
             self._void_answers.append((CONFIRMATIONS, slot))
-            says = f"The user's yes is void, because {void}. {ASK_THE_USER}"
+            says = f"The user's yes {VOID_BECAUSE} {void}. {ASK_THE_USER}"
         return found("ask", says)
 
     def open_request(self) -> Iri[records.Judgement] | None:

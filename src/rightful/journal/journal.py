@@ -297,6 +297,20 @@ class Journal:
             if cut is None or position <= cut.position(stream):
                 yield self._entry_from(row)
 
+    def entries_of(self, subject: int, after: int = 0) -> Iterator[Entry]:
+        """Yield a subject's entries after one of its versions, in order. To stop early costs little."""
+        page_rows = 4
+        while True:
+            sql = f"SELECT * FROM entries WHERE subject = ?1 AND version > ?2 ORDER BY version LIMIT {page_rows:d}"
+            page = self.engine.rows(sql, subject, after)
+            for row in page:
+                entry = self._entry_from(row)
+                after = entry.header.version
+                yield entry
+            if len(page) < page_rows:
+                return
+            page_rows = min(4 * page_rows, _PAGE_ROWS)
+
     def entries_without_id(self, subject: int) -> list[Entry]:
         """List the entries of a subject whose commands have no id, in order."""
         sql = "SELECT * FROM entries WHERE subject = ?1 AND command_key IS NULL ORDER BY version"

@@ -34,10 +34,10 @@ def render(template: str, **values: Any) -> str:
     return _ENVIRONMENT.get_template(template).render(values)
 
 
-def address(iri: str) -> str:
-    """Return the path of a record's page."""
+def address(iri: str, section: str = "why") -> str:
+    """Return the path of a record's page. A request has one under `approvals` too."""
     record = Iri(iri)
-    return f"/why/{record.transaction}/{record.local}"
+    return f"/{section}/{record.transaction}/{record.local}"
 
 
 def conversation_address(name: str, record: str | None = None) -> str:

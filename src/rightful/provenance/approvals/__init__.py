@@ -1,6 +1,7 @@
 """Requests that wait for a person, and their signed answers.
 
 - `answers.py`: what an approver signs.
+- `fates.py`: what became of a request. Each module's own `fates.py` works that out.
 - `kinds.py`: what a module must say about its own requests, and how its `approvals.py` is found.
 - `life_cycle.py`: how any request is opened, expires and is answered, and how long its answer stands.
 - `service.py`: `ledger.approvals`, which lists requests and signs and submits answers.

@@ -19,7 +19,7 @@ from rightful.core.times import show_time
 from rightful.journal.journal import Journal
 from rightful.ledger import signing
 from rightful.ledger.records import Approval
-from rightful.ledger.transaction import Transaction
+from rightful.ledger.transaction import Transaction, view_of
 from rightful.ledger.view import View
 from rightful.provenance.approvals.answers import Answer, AnswerContent
 from rightful.provenance.approvals.kinds import RequestKind, Terms
@@ -163,16 +163,19 @@ def forget_lapsed_answers(transaction: Transaction, kind: RequestKind[R], *, now
 
 
 def _stands(transaction: Transaction, kind: RequestKind[R], answer: Approval, *, now: datetime) -> bool:
-    """Say whether a kept answer stands. An approval needs its signer to have kept both the role and the key."""
-    request = request_of(transaction.view, kind, answer)
+    """Say whether a kept answer stands."""
     if answer.verdict == "denied":
-        return not has_expired(kind, request, now)
+        return not has_expired(kind, request_of(transaction.view, kind, answer), now)
+    if not signer_stands(transaction, kind, answer):
+        return False
     statement = Answer(statement=answer.statement, signature=answer.signature).read()
-    role = kind.terms(transaction.view, request).role
-    enrolled_now = signing.holder(transaction, statement.by, role)
-    if enrolled_now is None:
-        return False
-    enrolled_then = transaction.record(answer.was_attributed_to)
-    if enrolled_now.public_key != enrolled_then.public_key:
-        return False
     return transaction.received < datetime.fromisoformat(statement.expires)
+
+
+def signer_stands(source: Transaction | View, kind: RequestKind[R], answer: Approval) -> bool:
+    """Say whether an answer's signer has kept both the role and the key, as an approval needs."""
+    view = view_of(source)
+    role = kind.terms(view, request_of(view, kind, answer)).role
+    enrolled_then = view.record(answer.was_attributed_to)
+    enrolled_now = signing.holder(source, enrolled_then.name, role)
+    return enrolled_now is not None and enrolled_now.public_key == enrolled_then.public_key

@@ -23,6 +23,7 @@ from rightful.ledger.session import Session, user
 from rightful.ledger.view import View
 from rightful.provenance.approvals import life_cycle
 from rightful.provenance.approvals.answers import DEFAULT_ROLE, LIFETIME, Answer, Statement
+from rightful.provenance.approvals.fates import Fate, fate_of
 from rightful.provenance.approvals.kinds import AnswerOutcome, RequestKind, RequestState, all_kinds, kind_of
 
 
@@ -120,6 +121,24 @@ class Approvals:
                 for record in life_cycle.list_open(journal, view, kind, time_of_day=now):
                     requests.append(_described(view, kind, record))
         return sorted(requests, key=_listing_order)
+
+    def fate(self, id: str) -> Fate | None:
+        """Say what became of a request.
+
+        Args:
+            id: The id of a request, or of a call that asked again while it was open.
+
+        Returns:
+            Its state, its answer and what followed. None if the id names a record that asked nobody.
+
+        Raises:
+            BadInput: The id names nothing in the store.
+        """
+        records, named = locate(self._session.journal(), id)
+        for record in [named] if named else records:
+            if fate := fate_of(self._session, record):
+                return fate
+        return None
 
     def approve(self, id: str, *, by: str | None = None, reason: str = "", key: File | None = None) -> Continuation:
         """Sign an approval and write it. Everything is decided afresh, so the action may still be refused.
