@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from rightful.cli.options import JsonOption, StoreOption, open_ledger, output_file
-from rightful.cli.output import progress_bar, say, say_json
+from rightful.cli.output import say, say_json
 from rightful.core.errors import BadInput
 
 
@@ -71,8 +71,8 @@ def _write_page(id: str | None, *, file: Path | None, store: str | None) -> None
     from rightful.graph.files import replacing
     from rightful.web.report import why_html
 
-    with open_ledger(store) as ledger, progress_bar("Indexing") as progress:
-        page = why_html(ledger, id, progress).encode()
+    with open_ledger(store) as ledger:
+        page = why_html(ledger, id).encode()
     if file is None:
         sys.stdout.buffer.write(page)
         return

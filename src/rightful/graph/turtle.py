@@ -28,6 +28,8 @@ EntryBody: TypeAlias = tuple[str, str]
 
 # What stands between two semicolons that are in no literal: a run of other characters and whole quoted strings.
 _PART = re.compile(r'(?:[^;"]++|"(?:[^"\\]++|\\.)*+")++')
+# A property with the semicolon before it. It captures the term, and its values as they are written.
+_PROPERTY = re.compile(rf";(\S+) ({_PART.pattern})")
 # A reference to a record of another transaction, `<urn:rightful:3fa9.../Row1>`. It captures the IRI.
 _CITED_RECORD = re.compile(f"<({SCHEME}[^>]+)>")
 # The start of such a reference. It captures the transaction's digest.
@@ -181,14 +183,24 @@ def name_on(line: str) -> str:
 
 def text_on(line: str, term: str) -> str | None:
     """Read a property that has one string from a record's line, without parsing the others."""
-    start = f'{term} "'
-    for match in _PART.finditer(line.removesuffix(" .")):
-        part = match[0]
-        if part.startswith(start):
-            # The escapes that `write` uses are also JSON's.
-            text: str = json.loads(part[len(start) - 1 :])
-            return text
-    return None
+    written = values_on(line).get(term, "")
+    return plain(written) if written.startswith('"') else None
+
+
+def values_on(line: str) -> dict[str, str]:
+    """Split a record's line into its properties, with their values as they are written. `plain` reads one."""
+    return dict(_PROPERTY.findall(line.removesuffix(" .")))
+
+
+def plain(written: str) -> str:
+    """Turn one written value into text, without its quotes, datatype or brackets."""
+    if written.startswith('"'):
+        quoted = written[: written.rindex('"') + 1]
+        # The escapes that `write` uses are also JSON's.
+        return json.loads(quoted) if "\\" in quoted else quoted[1:-1]
+    if written.startswith("<"):
+        return written[1:-1]
+    return written.removesuffix("e0")
 
 
 def first_link(body: str, term: str) -> str | None:

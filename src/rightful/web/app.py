@@ -1,5 +1,6 @@
 """Puts the ASGI application together from its routes, and serves it. A new file of routes is listed in `_ROUTERS`."""
 
+import asyncio
 import signal
 import socket
 import sys
@@ -98,7 +99,9 @@ def create_app(ledger: Ledger, settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         service.runtime.start()
+        following = asyncio.create_task(service.follow_erasures())
         yield
+        following.cancel()
         service.close()
 
     app = _Application(
@@ -220,7 +223,7 @@ def _host_in_links(host: str) -> str:
 
 
 def _catch_up_index(ledger: Ledger) -> None:
-    """Bring the index up to date, so that the first visitor does not wait for it."""
+    """Bring the index up to date, so that the first query does not wait for it."""
     with suppress(RightfulError):  # The first real query will say what is wrong.
         ledger.query("ASK {}")
 

@@ -3,20 +3,18 @@
 from typing import Any
 
 from rightful.client import Ledger
-from rightful.core.progress import Progress
 from rightful.web.browsing.dossier import Dossier, Input
 from rightful.web.browsing.trails import follow_trail
 from rightful.web.explorer.trail_drawing import draw_trail
 from rightful.web.pages import render
 
 
-def why_html(ledger: Ledger, id: str | None = None, progress: Progress | None = None) -> str:
+def why_html(ledger: Ledger, id: str | None = None) -> str:
     """Explain a record in one HTML page that needs no other file. It lists every record that this one rests on.
 
     Args:
         ledger: The store that holds the record.
         id: The record's id, as for `Ledger.why`. By default, the record that `Ledger.why` would choose.
-        progress: Told how far the index has got, if that must catch up to find what came of the record.
 
     Returns:
         The page's text. Save it as UTF-8.
@@ -28,7 +26,7 @@ def why_html(ledger: Ledger, id: str | None = None, progress: Progress | None = 
     return render(
         "report.html",
         **grounds_values(dossier, []),
-        followups=dossier.followups(progress=progress),
+        followups=dossier.followups(),
         numbers={record.iri: number for number, record in enumerate(dossier.cone, 1)},
         input_of=Input.of,
         made=ledger.session.now(),

@@ -6,6 +6,7 @@ Queries wait on the framework's threads, and may fill them all. So decisions and
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
@@ -13,7 +14,7 @@ from fastapi import Depends, Request
 
 from rightful.algebra.service import as_purpose
 from rightful.client import Ledger
-from rightful.core.errors import BadInput
+from rightful.core.errors import BadInput, RightfulError
 from rightful.core.paths import File
 from rightful.gate.reloading import reload_and_tell
 from rightful.gate.service import Gate, dispatcher_of, open_gate
@@ -24,6 +25,7 @@ from rightful.web.browsing.pulse import Pulse, take_pulse
 from rightful.web.metrics import Metrics
 
 Result = TypeVar("Result")
+_ERASURE_CHECK_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class Service:
             dispatcher_of(self._own_gate).tools()  # A mistake in a handler is refused now, and not at an alarm.
         self._waiting = WaitingTally(ledger.session)
         self.metrics = Metrics(ledger, self._waiting)
-        self.decisions = Decisions(ledger)
+        self.decisions = Decisions(ledger.session)
         # Deciding holds the interpreter, so a second thread would only lose races against the first.
         self._decision_thread = ThreadPoolExecutor(1, "decisions")
         self._check_thread = ThreadPoolExecutor(1, "tokens")
@@ -97,6 +99,13 @@ class Service:
     async def pulse(self) -> Pulse:
         """Take the store's pulse, on a thread of its own, so that open pages hold up nothing else."""
         return await asyncio.wrap_future(self._pulse_thread.submit(take_pulse, self.ledger.session, self._waiting))
+
+    async def follow_erasures(self) -> None:
+        """Keep dropping what has been erased from the list of decisions in memory, even if nobody visits it."""
+        while True:
+            await asyncio.sleep(_ERASURE_CHECK_SECONDS)
+            with suppress(RightfulError):  # The store may be out of reach for a while.
+                await self.run_work(self.decisions.forget_erased)
 
     def gate(self, principal: str, conversation: str | None) -> Gate:
         """Return the gate of one conversation, or of none, under the server's policy."""

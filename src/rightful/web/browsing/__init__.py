@@ -3,6 +3,10 @@
 | File             | Reads                                                                |
 |------------------|----------------------------------------------------------------------|
 | `decisions.py`   | Everything that was decided                                          |
+| `decided.py`     | The decisions in one entry, with the words by which they are found   |
+| `particulars.py` | What a decision's row says                                           |
+| `search.py`      | The words of a search, and how they are compared                     |
+| `followups.py`   | What came of a call, an action or a request                          |
 | `pulse.py`       | Whether the store has changed, and how many requests wait            |
 | `dossier.py`     | All that there is to say about one record                            |
 | `trails.py`      | One way down through a record's cone                                 |

@@ -11,24 +11,20 @@ from typing import Any, TypeVar
 from rightful.algebra import records as algebra
 from rightful.client import Ledger
 from rightful.core.iris import Iri
-from rightful.core.progress import Progress
 from rightful.core.records import Record
-from rightful.core.resources import QUERIES
 from rightful.gate import records as gate
 from rightful.journal.entries import Entry
 from rightful.ledger import withdrawals
 from rightful.ledger.cones import cone
 from rightful.ledger.ids import locate
-from rightful.ledger.rdf.query import Rows
-from rightful.ledger.records import Approval
 from rightful.provenance.describers import is_retractable
 from rightful.provenance.explanation import Explanation
 from rightful.provenance.validity import Validity
+from rightful.web.browsing.followups import followups_of
 from rightful.web.browsing.lines import Line, line_of, without_id
 
 Part = TypeVar("Part")
 _MAX_DEPTH = 8
-_FOLLOWED_UP = (gate.Judgement, gate.Attempt, gate.Confirmation, algebra.Action, algebra.Request, Approval)
 
 
 @dataclass(frozen=True)
@@ -166,30 +162,6 @@ class Dossier:
         key = (Dossier, part_name, self.record.iri, self._journal.cut().size)
         return self.view.cache.get(key, lambda _: read())
 
-    def followups(self, timeout: float | None = None, progress: Progress | None = None) -> list[Line]:
-        """List the answers, attempts and outcomes that came of the record, as committed. Only this needs the index."""
-        if not _can_have_followups(self.record):
-            return []
-        query = QUERIES / "explorer" / "sequels.rq"
-        rows = self._ledger.query(query, {"record": self.record.iri}, timeout=timeout, progress=progress)
-        assert isinstance(rows, Rows)
-        iris = {Iri(row["id"]) for row in rows}
-        return [self.line_of(record) for record in self._in_order_of_commit(iris)]
-
-    def _in_order_of_commit(self, iris: set[Iri]) -> list[Record]:
-        entries = []
-        for transaction in {iri.transaction for iri in iris}:
-            entry = self._journal.entry(transaction)
-            if entry:
-                entries.append(entry)
-        ordered = []
-        for entry in sorted(entries, key=lambda entry: entry.position):
-            minted, _ = locate(self._journal, entry.header.transaction)
-            ordered += [record for record in minted if record.iri in iris]
-        return ordered
-
-
-def _can_have_followups(record: Record) -> bool:
-    if isinstance(record, algebra.Hold):
-        return record.role is not None  # Only a hold that waits for somebody can be answered.
-    return isinstance(record, _FOLLOWED_UP)
+    def followups(self) -> list[Line]:
+        """List the answers, attempts and outcomes that came of the record, as committed."""
+        return [self.line_of(record) for record in followups_of(self.view, self.record)]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from datetime import date
+from typing import NamedTuple
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
@@ -11,9 +12,13 @@ from rightful.client import Ledger
 from rightful.core.errors import BadInput, one_of
 from rightful.core.iris import Iri
 from rightful.ledger.ids import is_record_id
+from rightful.ledger.session import Session
+from rightful.provenance.approvals.fates import Fate, fate_of
 from rightful.web.access import Reader
-from rightful.web.browsing.decisions import KINDS, OUTCOMES, particulars
+from rightful.web.browsing.decided import KINDS, OUTCOMES, Decided
+from rightful.web.browsing.decisions import ORDER
 from rightful.web.browsing.dossier import Dossier
+from rightful.web.browsing.particulars import Particulars, particulars
 from rightful.web.explorer.outcome_chart import chart_outcomes
 from rightful.web.explorer.paging import PageCursor, Paging
 from rightful.web.pages import address
@@ -26,6 +31,15 @@ PER_PAGE = 50
 _TRANSACTION_DIGITS = re.compile("[0-9a-f]{10,32}")
 
 
+class Row(NamedTuple):
+    """One decision on the page."""
+
+    decided: Decided
+    about: Particulars
+    fate: Fate | None
+    """What became of it, if it asked a person."""
+
+
 @router.get("/")
 def list_decisions(
     request: Request,
@@ -35,6 +49,7 @@ def list_decisions(
     text: str = "",
     outcome: str = "",
     kind: str = "",
+    conversation: str = "",
     since: str = "",
     until: str = "",
 ) -> Response:
@@ -49,22 +64,37 @@ def list_decisions(
     first_day = _parse_day(since, default=date.min)
     last_day = _parse_day(until, default=date.max)
     found = []
-    for decided in service.decisions.mentioning(text, service.settings.timeout):
+    for decided in service.decisions.matching(text):
+        if conversation and decided.conversation != conversation:
+            continue
         if decided.outcome in outcomes and decided.kind in kinds and first_day <= decided.time.date() <= last_day:
             found.append(decided)
 
-    paging = Paging(found, cursor, key=lambda decided: (decided.time, decided.id), size=PER_PAGE, descending=True)
+    paging = Paging(found, cursor, key=ORDER, size=PER_PAGE, descending=True)
     counts = Counter(decided.outcome for decided in found)
     return page(
         request,
         "decisions.html",
-        asked={"text": text, "outcome": outcome, "kind": kind, "since": since, "until": until},
+        asked={
+            "text": text,
+            "outcome": outcome,
+            "kind": kind,
+            "conversation": conversation,
+            "since": since,
+            "until": until,
+        },
         choices={"outcome": OUTCOMES, "kind": KINDS},
         counts={name: counts[name] for name in OUTCOMES if counts[name]},
         chart=chart_outcomes(found) if found else None,
         paging=paging,
-        rows=[(decided, particulars(service.ledger, decided)) for decided in paging.items],
+        rows=[_row_of(service.ledger.session, decided) for decided in paging.items],
     )
+
+
+def _row_of(session: Session, decided: Decided) -> Row:
+    view = session.view()
+    record = view.record(decided.id)
+    return Row(decided=decided, about=particulars(view, record), fate=fate_of(session, record))
 
 
 def _record_named(ledger: Ledger, text: str) -> Iri | None:

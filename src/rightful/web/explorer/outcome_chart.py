@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from rightful.core.times import show_duration
-from rightful.web.browsing.decisions import OUTCOMES, Decided
+from rightful.web.browsing.decided import OUTCOMES, Decided
 from rightful.web.explorer.scales import DAY, HOUR, MINUTE, Scale, number_scale, time_scale
 
 _LEFT = 50

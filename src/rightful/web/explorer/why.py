@@ -27,7 +27,7 @@ def show_why(
     dossier = Dossier(service.ledger, f"{transaction}/{local}")
     choices = [int(choice) for choice in way.split(".") if choice]
     values = grounds_values(dossier, choices)
-    return page(request, "why.html", **values, followups=dossier.followups(service.settings.timeout))
+    return page(request, "why.html", **values, followups=dossier.followups())
 
 
 @router.get("/why/{run}/{local}/report")
