@@ -1,4 +1,5 @@
 import gc
+import os
 import sys
 from contextlib import closing
 from functools import lru_cache
@@ -183,6 +184,8 @@ def nothing_from_the_environment(monkeypatch, tmp_path_factory):
     monkeypatch.delenv("RIGHTFUL_STORE", raising=False)
     monkeypatch.delenv("RIGHTFUL_INDEX", raising=False)
     monkeypatch.delenv("RIGHTFUL_EMBEDDING", raising=False)
+    for name in [name for name in os.environ if name.startswith(("OTEL_", "RIGHTFUL_TRACE_", "RIGHTFUL_NOTIFY_"))]:
+        monkeypatch.delenv(name)
     # The hook reads these, and a coding agent that runs the tests sets them.
     for name in ("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_PROJECT_DIR", "DEVIN_PROJECT_DIR"):
         monkeypatch.delenv(name, raising=False)

@@ -31,6 +31,7 @@ def test_the_hook_and_why_import_only_what_they_need(ledger, tmp_path):
     ours = ("cli", "client", "algebra", "memory", "contracts.issuance", "harness.tools")
     assert not hook & {*HEAVY, "typer", "pydantic", "re2", "tomllib", *(f"rightful.{name}" for name in ours)}
     assert {name.split(".")[2] for name in hook if name.startswith("rightful.connectors.")} == {"shell"}
+    assert "opentelemetry" not in hook
     assert not hook & {"html", "jsonschema", "tree_sitter", "simpleeval", "uuid", "rightful.graph.sparql.rules"}
 
     why = imported("why", "--store", ledger.folder)

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rightful.cli.options import open_ledger
-from rightful.cli.output import log_to_standard_error
+from rightful.cli.output import log_to_standard_error, tell
 from rightful.core.errors import BadInput
+from rightful.core.tracing import exporting_spans
 
 
 def refuse_unfit_options(options: Mapping[str, object]) -> None:
@@ -34,7 +35,7 @@ def follow_files(
     if entity is not None and entity_from_file:
         raise BadInput("conflicting-options", "Give --entity or --entity-from-file, not both.")
     log_to_standard_error()
-    with open_ledger(store) as ledger:
+    with open_ledger(store) as ledger, exporting_spans(tell):
         # A new store would know of no used action, so one that is missing is never made for a gate.
         gate = ledger.gate(policy, principal=PRINCIPAL) if policy else None
         runtime = ledger.runtime(gate)

@@ -182,12 +182,13 @@ def _installed_hook(project: Path) -> "HookCommand | None":
 
 
 def _run(launch: "Launch", agent: "SandboxedAgent | None", *, serves_api: bool) -> "Ending":
+    from rightful.core.tracing import exporting_spans
     from rightful.integrations.sandboxed_gate.server import serving_hook
     from rightful.sandbox.runner import Sandbox
 
     if agent is None:
         return Sandbox(launch).run_in_foreground()
-    with ExitStack() as stack:
+    with exporting_spans(tell), ExitStack() as stack:
         # A socket's path must be short, and no other sandbox has this machine's /tmp.
         sockets = Path(stack.enter_context(TemporaryDirectory(prefix="rightful-", dir="/tmp")))
         box = Sandbox(launch._replace(sockets=sockets))

@@ -10,6 +10,7 @@ import typer
 from rightful.cli.options import IndexOption, JsonOption, StoreOption, open_ledger
 from rightful.cli.output import log_to_standard_error, say, say_json, tell
 from rightful.core.errors import missing_extra
+from rightful.core.tracing import exporting_spans
 
 
 def serve(
@@ -68,5 +69,5 @@ def serve(
         tools=tools or (),
     )
     log_to_standard_error()
-    with open_ledger(store, index) as ledger:
+    with open_ledger(store, index) as ledger, exporting_spans(tell):
         app.serve(ledger, settings, host=host, port=port, ready=announce)

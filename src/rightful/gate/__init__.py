@@ -20,6 +20,7 @@ What users call. These take a session, and do the I/O:
     timelines/         `Ledger.conversations`: the list of conversations, and what happened in each
     authoring/         Tools for a policy's author, such as `gate test` and `gate check`
     verdicts.py        The answer that a caller receives
+    spans.py           That answer as an OpenTelemetry span
     enforced_sandboxes.py  The sandboxes that an audit credits, given a policy
     describe.py        A policy in words
 

@@ -30,6 +30,7 @@ from rightful.gate.host import Host
 from rightful.gate.paths import Site
 from rightful.gate.policy import Policy, load_policy
 from rightful.gate.preparation import Preparation, Trusted
+from rightful.gate.spans import Decided, traced
 from rightful.gate.verdicts import Verdict
 from rightful.ledger.clock import deciding_time
 from rightful.ledger.command import Command
@@ -274,12 +275,15 @@ class Gate:
         return self._decide(tool, arguments, trusted)
 
     def _decide(self, tool: str, arguments: Mapping[str, Any], trusted: Trusted) -> Verdict:
+        return traced(partial(self._commit_verdict, tool, arguments, trusted), session=self.session, tool=tool)
+
+    def _commit_verdict(self, tool: str, arguments: Mapping[str, Any], trusted: Trusted) -> Decided:
         receipt = self.session.writer().submit_now(self._command_for(tool, arguments, trusted, records=True))
         verdict = Verdict.of(receipt.records, self.session.view())
         hiding = Hiding(self.policy, tool)
         if verdict.attempt and hiding.has_secret_arguments:
             hold_secrets(verdict.attempt, hiding.secrets_in(checked_json(dict(arguments), "arguments")))
-        return verdict
+        return Decided(verdict, receipt.records)
 
     def check(
         self,

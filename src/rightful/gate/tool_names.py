@@ -1,8 +1,12 @@
 """Names of tools in a policy. In a pattern, `*` stands for any characters, and nothing else is special."""
 
+import re
 from collections.abc import Iterable
 
+from rightful.core.redaction import redacted_text
+
 ANY_TOOL = "*"
+_PLAIN_NAME = r"[\w./-]{1,128}(:[\w.-]{1,128})?"
 
 
 def is_pattern(name: str) -> bool:
@@ -17,6 +21,15 @@ def covers(name: str, tool: str) -> bool:
     from fnmatch import fnmatchcase
 
     return fnmatchcase(tool, name.replace("[", "[[]").replace("?", "[?]"))
+
+
+def public_name(tool: str) -> str:
+    """Name a tool for a span or a notification. Of a name that may hold data, as a resource's does, give its start."""
+    name = redacted_text(tool)
+    if re.fullmatch(_PLAIN_NAME, name):
+        return name
+    first_word = re.split(r"[^\w.-]", name[:64], maxsplit=1)[0]
+    return f"{first_word}…"
 
 
 def any_covers(names: Iterable[str], tool: str) -> bool:

@@ -77,6 +77,11 @@ class Session:
         self._this_thread = threading.local()
         self._indexes: dict[str, Index] = {}
 
+    @property
+    def is_dry_run(self) -> bool:
+        """Whether it has no store, but a journal that will be thrown away."""
+        return self._given_journal is not None
+
     def journal(self, *, create: bool = False) -> Journal:
         """Return this thread's journal. With `create`, make the store if there is none."""
         journal: Journal | None = self._given_journal or getattr(self._this_thread, "journal", None)

@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rightful.core.errors import BadInput, RightfulError
+from rightful.core.tracing import under_caller
 from rightful.web.access import Access
 from rightful.web.pages import CONTENT_POLICY
 from rightful.web.replies import wants_page
@@ -74,7 +75,8 @@ class AdmissionMiddleware:
         except ClientDisconnect:
             pass  # Nobody is left to answer.
         else:
-            await self._app(scope, _receive_again(body, receive), send_with_headers)
+            with under_caller(request.headers):
+                await self._app(scope, _receive_again(body, receive), send_with_headers)
 
     async def _admit(self, request: Request) -> bytes:
         """Check a request, note its caller and the store's pulse in `request.state`, and return its body."""

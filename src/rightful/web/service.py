@@ -16,6 +16,7 @@ from rightful.algebra.service import as_purpose
 from rightful.client import Ledger
 from rightful.core.errors import BadInput, RightfulError
 from rightful.core.paths import File
+from rightful.core.tracing import under_current_span
 from rightful.gate.reloading import reload_and_tell
 from rightful.gate.service import Gate, dispatcher_of, open_gate
 from rightful.provenance.approvals.tally import WaitingTally
@@ -86,7 +87,7 @@ class Service:
 
     async def run_decision(self, work: Callable[[], Result]) -> Result:
         """Run a call of the gate on its one thread."""
-        return await asyncio.wrap_future(self._decision_thread.submit(work))
+        return await asyncio.wrap_future(self._decision_thread.submit(under_current_span(work)))
 
     async def run_check(self, work: Callable[[], Result]) -> Result:
         """Run a quick read, such as that of a token, on a thread that nothing slow uses."""

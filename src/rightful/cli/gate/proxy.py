@@ -10,8 +10,9 @@ import typer
 from rightful.cli.gate.options import SessionOption, read_session_facts
 from rightful.cli.listening import AllowHostOption, HostOption, PortOption, address_of, announce
 from rightful.cli.options import JsonOption, StoreOption, open_ledger
-from rightful.cli.output import say, say_json, say_table
+from rightful.cli.output import say, say_json, say_table, tell
 from rightful.core.errors import BadInput, StorageFailure
+from rightful.core.tracing import exporting_spans
 
 if TYPE_CHECKING:
     from rightful.integrations.mcp.targets import Target
@@ -73,7 +74,7 @@ def proxy(
     token = os.environ.get(_TOKEN_VARIABLE)
     address = address_of(port, host, allow_host, token=token, token_variable=_TOKEN_VARIABLE)
 
-    with open_ledger(store) as ledger:
+    with open_ledger(store) as ledger, exporting_spans(tell):
         targets = _targets_of(words, servers, token=_read_token(token_from), store=ledger.location)
         if listing:
             if policy:

@@ -13,6 +13,7 @@ from rightful.connectors.transcripts.items import RETURNED, Ending, PermissionMo
 from rightful.connectors.transcripts.json_values import decode_if_json
 from rightful.connectors.transcripts.nodes import Node
 from rightful.connectors.transcripts.spans import Span, unflatten_list
+from rightful.core.tracing import DECISION_OPERATION
 
 SpanKind: TypeAlias = Literal["model", "tool", "agent"]
 
@@ -105,7 +106,8 @@ def kind_of(span: Span) -> SpanKind | None:
 def _is_beside_a_call(span: Span) -> bool:
     """Tell whether a span only tells more about calls that have spans of their own."""
     is_adk_summary = span.text("gen_ai.tool.name").startswith("(merged")
-    return is_adk_summary or span.name in (*claude_code_spans.STAGES, claude_code_spans.HOOK)
+    is_our_decision = span.text("gen_ai.operation.name") == DECISION_OPERATION
+    return is_adk_summary or is_our_decision or span.name in (*claude_code_spans.STAGES, claude_code_spans.HOOK)
 
 
 def tool_named_by(span: Span) -> str:

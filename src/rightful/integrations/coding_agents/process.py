@@ -11,6 +11,7 @@ import re
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -22,6 +23,8 @@ BLOCK = 2
 PRINCIPAL = "agent"
 DEADLINE = 20
 MAX_DEADLINE = 3600
+TRACE_VARIABLE = "RIGHTFUL_TRACE_HOOK"
+"""Setting this variable to 1 makes the hook export. OTEL_* alone does not, since those are often the client's own."""
 
 
 def usual_arguments(words: list[str]) -> dict[str, Any] | None:
@@ -74,15 +77,20 @@ def run_hook(
     since the gate outside has the rest.
     """
     try:
-        _block_after(deadline)
+        timer = _block_after(deadline)
         gc.disable()
         # What follows is imported here, so that a failure or a delay in it blocks the call too.
         from rightful.integrations.sandboxed_gate.client import ask_outside, is_in_sandbox
 
-        if is_in_sandbox():
-            reply = ask_outside(sys.stdin.buffer.read(), client=client)
-        else:
-            reply = _answer_here(policy, store=store, root=root, principal=principal, client=client, facts=facts)
+        with ExitStack() as tracing:
+            if is_in_sandbox():
+                reply = ask_outside(sys.stdin.buffer.read(), client=client)
+            else:
+                if os.environ.get(TRACE_VARIABLE) == "1":
+                    _start_tracing(tracing)
+                    # Once there is an answer, a slow collector must not turn it into a block.
+                    tracing.callback(timer.cancel)
+                reply = _answer_here(policy, store=store, root=root, principal=principal, client=client, facts=facts)
         _print_reply(reply, always_json=always_json)
         if reply.blocks:
             _block(reply.blocks, reply.advice)
@@ -105,13 +113,26 @@ def _answer_here(
         return answer(session, policy, text, client=client, root=root, principal=principal, facts=session_facts)
 
 
-def _block_after(seconds: int) -> None:
+def _start_tracing(stack: ExitStack) -> None:
+    """Export until the stack closes, under the span in $TRACEPARENT. It fails silently, as the agent is listening."""
+    import logging
+
+    from rightful.core.tracing import exporting_spans, under_caller
+
+    logging.getLogger("opentelemetry").addHandler(logging.NullHandler())
+    stack.enter_context(exporting_spans(warn=lambda _: None))
+    carrier = {"traceparent": os.environ.get("TRACEPARENT"), "tracestate": os.environ.get("TRACESTATE")}
+    stack.enter_context(under_caller(carrier))
+
+
+def _block_after(seconds: int) -> threading.Timer:
     """Block the call if the process is still running after this long."""
     timer = threading.Timer(seconds, _block, [f"The gate did not answer in {seconds} s, so the call is blocked."])
     timer.daemon = True
     timer.start()
     # Native code can starve the timer. This exits with 1, which the printed settings turn into 2.
     faulthandler.dump_traceback_later(seconds + 2, exit=True)
+    return timer
 
 
 def _print_reply(reply: Reply, *, always_json: bool) -> None:

@@ -11,6 +11,7 @@ import mcp_types as types
 from anyio.to_thread import run_sync
 from mcp import MCPError
 
+from rightful.core.tracing import under_current_span
 from rightful.gate.calls import LATEST_DECISION
 from rightful.gate.clauses.patterns import PatternKeys
 from rightful.gate.conversations import NAME_ONE
@@ -207,7 +208,7 @@ class Judge:
             )
 
         async with self._lock:
-            return await run_sync(client.in_conversation, put)
+            return await run_sync(client.in_conversation, under_current_span(put))
 
     def _objection_to_paths(self, call: Call) -> str | None:
         rule = self.policy.rule_for(call.name)

@@ -12,6 +12,7 @@ from mcp.server.lowlevel.server import Server
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from rightful.core.errors import RightfulError
+from rightful.core.tracing import under_caller
 from rightful.gate.describe import describe_briefly
 from rightful.gate.service import Gate
 from rightful.integrations.mcp import names
@@ -106,7 +107,8 @@ class Proxy(Server[Any]):
             supported = {"supported": list(HANDSHAKE_PROTOCOL_VERSIONS), "requested": request.protocol_version}
             raise MCPError(types.UNSUPPORTED_PROTOCOL_VERSION, f"This is a gate. {NAME_THE_CLIENT}", supported)
         try:
-            return await call_next(request)
+            with under_caller(request.meta or {}):
+                return await call_next(request)
         except Refused as refusal:
             raise MCPError(types.INVALID_PARAMS, str(refusal)) from None
         except (NotDone, RightfulError) as error:
