@@ -98,6 +98,10 @@ from .gate.sandboxed import CommandResult as CommandResult
 from .gate.service import Gate as Gate
 from .gate.shadow import JudgedCall as JudgedCall
 from .gate.shadow import ShadowReport as ShadowReport
+from .gate.timelines.events import ConversationEvent as ConversationEvent
+from .gate.timelines.service import Conversations as Conversations
+from .gate.timelines.service import Timeline as Timeline
+from .gate.timelines.summaries import ConversationSummary as ConversationSummary
 from .gate.verdicts import Clause as Clause
 from .gate.verdicts import Stopped as Stopped
 from .gate.verdicts import Verdict as Verdict

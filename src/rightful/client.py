@@ -66,6 +66,7 @@ if TYPE_CHECKING:
     from rightful.contracts.service import Contracts
     from rightful.gate.history import Calls
     from rightful.gate.service import Gate
+    from rightful.gate.timelines.service import Conversations
     from rightful.harness_client import Harness
     from rightful.ledger.loads.service import LoadSummary
     from rightful.ledger.rdf.describe.results import StoreDescription
@@ -143,6 +144,13 @@ class Ledger:
         from rightful.gate.history import Calls
 
         return Calls(self.session)
+
+    @property
+    def conversations(self) -> "Conversations":
+        """The list of conversations, and what happened in each."""
+        from rightful.gate.timelines.service import Conversations
+
+        return Conversations(self.session)
 
     @property
     def contracts(self) -> "Contracts":

@@ -208,6 +208,7 @@ SECTIONS: dict[str, tuple[CliCommand | CliGroup, ...]] = {
     "Guard an agent": (
         _GATE,
         CliCommand("sandbox", "sandbox:sandbox", Access.WRITES),
+        CliCommand("conversations", "conversations:conversations", Access.RESTRICTED),
         _APPROVALS,
         _CONTRACT,
         _MEMORY,

@@ -105,7 +105,7 @@ def line(view: View, record: Record) -> Line:
             return Line(label, _call_text(record))
         case records.Attempt():
             intent = view.record(record.intent)
-            return Line(label, f"of {intent.tool} by {_caller(intent)}")
+            return Line(label, f"of {intent.tool} by {caller(intent)}")
         case records.Outcome():
             if record.description:
                 return _ending_line(view, record, f"ran, but {record.description}")
@@ -185,7 +185,7 @@ def _call_text(intent: records.Intent) -> str:
     return text
 
 
-def _caller(intent: records.Intent) -> str:
+def caller(intent: records.Intent) -> str:
     """Name who made a call, with their subagent if it came from one."""
     if not intent.subagent:
         return intent.principal
@@ -197,7 +197,7 @@ def _caller(intent: records.Intent) -> str:
 def _judgement_line(view: View, judgement: records.Judgement) -> Line:
     intent = view.record(judgement.intent)
     when = show_time(judgement.generated_at_time.replace(microsecond=0))
-    text = f"{_call_text(intent)} by {_caller(intent)}, {when}"
+    text = f"{_call_text(intent)} by {caller(intent)}, {when}"
     if intent.sandbox_terms:
         text += f", in the sandbox {intent.sandbox} ({terms_in_words(json.loads(intent.sandbox_terms))})"
     if judgement.shadow:

@@ -18,7 +18,7 @@ from rightful.ledger.view import LIVE, View
 _CONVERSATION = "conversation/"
 _IMPORTED = "recorded-run/"
 _TRACE = "sent-trace/"
-_TRANSCRIPTS = (_IMPORTED, _TRACE)
+TRANSCRIPTS = (_IMPORTED, _TRACE)
 
 # The groups of a conversation's slots.
 _TOOL_RULES = "tools"
@@ -71,7 +71,7 @@ def is_conversation(subject: str) -> bool:
 
 def is_transcript(subject: str) -> bool:
     """Say whether a subject is a transcript, whether it was imported or sent."""
-    return subject.startswith(_TRANSCRIPTS)
+    return subject.startswith(TRANSCRIPTS)
 
 
 def has_conversations(journal: Journal) -> bool:
@@ -81,13 +81,13 @@ def has_conversations(journal: Journal) -> bool:
 
 def has_transcripts(journal: Journal) -> bool:
     """Say whether the store holds any transcript, or any span of one."""
-    return any(journal.subjects(prefix) for prefix in _TRANSCRIPTS)
+    return any(journal.subjects(prefix) for prefix in TRANSCRIPTS)
 
 
 def transcript_heads(journal: Journal) -> dict[str, str]:
     """Map the subject of each transcript to its latest transaction."""
     heads = {}
-    for prefix in _TRANSCRIPTS:
+    for prefix in TRANSCRIPTS:
         for subject in journal.subjects(prefix):
             heads[subject.name] = subject.head
     return heads

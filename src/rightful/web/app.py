@@ -27,6 +27,7 @@ from rightful.web.delegation import router as delegation_router
 from rightful.web.explorer import (
     approvals,
     contracts,
+    conversations,
     decisions,
     editor,
     entities,
@@ -54,6 +55,7 @@ _ROUTERS = (
     sign_in.router,
     live.router,
     decisions.router,
+    conversations.router,
     why.router,
     approvals.router,
     impact.router,

@@ -103,6 +103,7 @@ _ENVIRONMENT.filters |= {
     "when": _show_to_the_second,
     "cell": cell,
     "address": address,
+    "iri": Iri,
     "conversation_address": conversation_address,
     "term": _term_in_words,
     "json": _as_json,

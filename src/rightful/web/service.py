@@ -71,6 +71,7 @@ class Service:
         if self._own_gate:
             dispatcher_of(self._own_gate).tools()  # A mistake in a handler is refused now, and not at an alarm.
         self._waiting = WaitingTally(ledger.session)
+        self.conversations = ledger.conversations
         self.metrics = Metrics(ledger, self._waiting)
         self.decisions = Decisions(ledger.session)
         # Deciding holds the interpreter, so a second thread would only lose races against the first.

@@ -1,10 +1,13 @@
-"""Which conversation a record is in."""
+"""Which conversation a record is in, and which subjects a conversation has."""
 
 from rightful.core.iris import Iri
 from rightful.gate import state
 from rightful.gate.conversations import is_unnamed
 from rightful.harness import state as turns
 from rightful.ledger.view import View
+
+PREFIXES = (state.CONVERSATIONS, turns.first_revision_subject(""), *turns.TRANSCRIPTS)
+"""How the names of the subjects that hold conversations start."""
 
 
 def name_of(subject: str) -> str | None:
