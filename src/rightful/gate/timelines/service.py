@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from rightful.core.errors import BadInput, suggest
+from rightful.core.errors import BadInput, suggest_if_close
 from rightful.core.iris import Iri
 from rightful.core.times import given_time, parse_duration
 from rightful.gate.timelines.counting import CountKeeper
@@ -190,7 +190,7 @@ class Conversations:
         if family is None:
             recent = [known.name for known in all_families(view)[:_NAMES_COMPARED] if not known.erased]
             message = f"The store has no conversation named {name[:200]!r}. It may have been erased."
-            raise BadInput("unknown-conversation", message + suggest(name, recent))
+            raise BadInput("unknown-conversation", message + suggest_if_close(name, recent))
         return family
 
     def _moment(self, value: datetime | str | None) -> datetime | None:

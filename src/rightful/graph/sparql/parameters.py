@@ -1,7 +1,7 @@
 """A query's parameters: how its header declares them, and how values are bound to them.
 
-A value is bound as a term and never pasted into the text. A declared parameter is never left unbound, since an unbound
-variable would match everything.
+A value is bound as a term and never pasted into the text. An unbound variable matches everything, so a declared
+parameter is left unbound only if it is declared as optional.
 """
 
 import math
@@ -29,7 +29,7 @@ _MAX_CACHED_LENGTH = 10_000
 # As in `$limit (number) = 10: how many rows to give`.
 _DECLARATION = re.compile(
     r"\$(?P<name>\w++)\s*+"
-    r"(?:\((?P<kind>[\w|-]+)\))?\s*+"
+    r"(?:\((?P<kind>[\w|-]+)(?P<optional>,\s*optional)?\))?\s*+"
     r"(?:=\s*(?P<default>\S+)\s*(?=:(?:\s|$)))?"
     r":\s*(?P<description>.*)"
 )
@@ -50,7 +50,8 @@ class QueryParameter:
         name: Its variable, without the `$`.
         kind: `iri`, `text`, `number` or `time`, or None to go by the value.
         description: What it stands for.
-        default: Its value when none is given. A parameter with no default must be given.
+        default: Its value when none is given. A parameter with no default must be given. That of an optional one is
+            empty, and it then matches everything.
         choices: The texts that it may be, if it is limited to some.
     """
 
@@ -74,9 +75,10 @@ def read_declaration(comment: str) -> QueryParameter | None:
         kind = "text"
     if kind and kind not in _EXAMPLE_BY_KIND:
         raise BadInput("bad-query", f"${name} has the kind {kind!r}. The kinds are {', '.join(_EXAMPLE_BY_KIND)}.")
-    return QueryParameter(
-        name=name, kind=kind, description=match["description"], default=match["default"], choices=choices
-    )
+    default = match["default"]
+    if match["optional"] and default is None:
+        default = ""
+    return QueryParameter(name=name, kind=kind, description=match["description"], default=default, choices=choices)
 
 
 def bind_parameters(
@@ -219,6 +221,9 @@ def _values_to_bind(
             if parameter.default is None:
                 message = f"This query needs ${name}: {parameter.description.rstrip('.')}. Give --param {name}=VALUE."
                 raise BadInput("missing-parameter", message, parameter=name)
+            if not parameter.default:
+                values.pop(name, None)
+                continue
             query.check_scope(name)
             values[name] = Typed(parameter.default)
         if parameter.choices:

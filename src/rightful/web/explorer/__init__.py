@@ -1,8 +1,8 @@
 """The pages for people. A route asks `browsing/` or the `Ledger` for what to show, and hands that to a template.
 
-The routes are in `decisions.py` (the first page), `conversations.py`,
-`why.py`, `impact.py`, `approvals.py`, `entities.py`, `purposes.py`,
-`contracts.py`, `memory.py`, `tools.py`, `shadow.py` and `editor.py` (SPARQL). Their helpers are:
+The routes are in `decisions.py` (the first page), `conversations.py`, `why.py`, `impact.py`, `approvals.py`,
+`entities.py`, `purposes.py`, `contracts.py`, `memory.py`, `tools.py`, `shadow.py` and `editor.py` (SPARQL).
+Their helpers are:
 
 | File               | Job                                               |
 |--------------------|---------------------------------------------------|
