@@ -72,7 +72,7 @@ def check_library(servers, folder, stores):
         given = {"text": "O", "record": given.get("call", "urn:none")} | given
         with ledger:
             for query in [*map(library.find, CASES[name]), *explorer * (name in ("till", "oversight", "harness"))]:
-                params = {each.name: given[each.name] for each in query.parameters}
+                params = {each.name: given[each.name] for each in query.parameters if each.name in given}
                 ours = ask(ledger, None, query, params)
                 arranged = list if "ORDER BY" in query.text else unordered
                 for server in servers:

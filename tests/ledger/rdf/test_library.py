@@ -20,7 +20,7 @@ class Sample:
     def rows(self, name, columns, **params):
         """The rows, on which both engines must agree."""
         query, given = library.find(name), self.params | params
-        values = {each.name: given[each.name] for each in query.parameters}
+        values = {each.name: given[each.name] for each in query.parameters if each.name in given}
         terms = {key: (rdflib.URIRef if isinstance(v, Iri) else rdflib.Literal)(str(v)) for key, v in values.items()}
         ours = [tuple(row[column] for column in columns.split()) for row in self.ledger.query(name, values)]
         other = [

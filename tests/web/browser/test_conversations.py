@@ -10,7 +10,6 @@ from support.tickets import gate_of, ticket
 
 from rightful.core.iris import Iri
 from rightful.web.explorer import conversations
-from rightful.web.pages import conversation_address
 
 NAME = "../<b>Müller</b>#7"
 
@@ -51,7 +50,8 @@ def test_a_conversation_is_found_read_and_followed(page, site, played):
 def test_a_decision_leads_to_its_place_on_an_earlier_page(page, site, played, monkeypatch):
     monkeypatch.setattr(conversations, "EVENTS_PER_PAGE", 6)
     denied = Iri(played[1]["denied"].id)
-    page.goto(site.address + conversation_address(NAME, denied))
+    page.goto(f"{site.address}/?text=refund")
+    page.get_by_role("link", name=NAME, exact=True).click()
     expect(page.locator(":target")).to_contain_text("refund")
     expect(page.locator(":target")).to_be_in_viewport()
     page.get_by_role("link", name="Later", exact=True).click()
