@@ -186,9 +186,10 @@ from .provenance.approvals.answers import Answer as Answer
 from .provenance.approvals.answers import Statement as Statement
 from .provenance.approvals.fates import Fate as Fate
 from .provenance.approvals.fates import GivenAnswer as GivenAnswer
+from .provenance.approvals.history import PastRequest as PastRequest
+from .provenance.approvals.requests import Request as Request
 from .provenance.approvals.service import Approvals as Approvals
 from .provenance.approvals.service import Continuation as Continuation
-from .provenance.approvals.service import Request as Request
 from .provenance.bundles.file import Bundle as Bundle
 from .provenance.describers import Conclusion as Conclusion
 from .provenance.describers import Copy as Copy

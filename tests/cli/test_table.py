@@ -126,6 +126,7 @@ def test_a_guarded_agent_may_run_only_these_commands_and_any_help(launcher, is_b
     expected = {"why", "trace", "impact", "query", "validate", "verify", "replay", "export", "approvals list"}
     expected |= {"harness audit", "gate test", "gate check", "gate rules", "gate unconfirmed", "gate report"}
     expected |= {"gate lint", "gate schema"}
+    expected |= {"approvals history"}
     assert {name for name in COMMANDS if not is_blocked(f"{launcher} {name} x")} == expected
     assert not any(is_blocked(f"{launcher} {name} --help") for name in COMMANDS)
 

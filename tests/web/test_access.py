@@ -110,7 +110,7 @@ def test_the_link_signs_in_once_and_the_cookie_is_not_the_token(browser):
     cookie = browser.get(link).headers["set-cookie"]
     assert ADMIN not in cookie
     assert "HttpOnly" in cookie
-    assert "SameSite=strict" in cookie
+    assert "SameSite=lax" in cookie
     assert browser.get(link).status_code == 401
 
 

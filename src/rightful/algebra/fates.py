@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from rightful.algebra import records
-from rightful.algebra.approvals import REQUESTS, AnyRequest, read_request, slot_of
+from rightful.algebra.approvals import REQUESTS, AnyRequest, slot_of
 from rightful.algebra.outcomes import Outcome, main_result
 from rightful.core.records import Record
 from rightful.ledger.records import Approval
@@ -13,11 +13,8 @@ from rightful.provenance.approvals import fates
 from rightful.provenance.approvals.fates import Ending, Fate
 
 
-def fate_of(view: View, record: Record, *, now: datetime) -> Fate | None:
-    """Say what became of a request, or of the one for which a deferral waited."""
-    request = _request_behind(view, record)
-    if request is None:
-        return None
+def fate_of(view: View, request: AnyRequest, *, now: datetime) -> Fate:
+    """Say what became of a request."""
     subject = view.subject_of(request.iri)
     slot = slot_of(request)
     if view.slot(slot, subject, REQUESTS.open_group) == request.iri:
@@ -33,9 +30,10 @@ def fate_of(view: View, record: Record, *, now: datetime) -> Fate | None:
     return _fresh_decision(main_result(closing)).of(request, answer)
 
 
-def _request_behind(view: View, record: Record) -> AnyRequest | None:
-    if REQUESTS.is_request(record):
-        return read_request(view, record.iri)
+def request_behind(view: View, record: Record) -> AnyRequest | None:
+    """Return the request that a record is, or the one for which a deferral waited."""
+    if isinstance(record, AnyRequest) and REQUESTS.is_request(record):
+        return record
     if isinstance(record, records.Deferral) and record.reason == "awaiting-approval":
         for used in view.records(view.record(record.was_generated_by).used):
             if isinstance(used, records.Request):

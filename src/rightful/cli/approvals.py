@@ -1,4 +1,4 @@
-"""`approvals list`, `enrol`, `approve` and `deny`."""
+"""`approvals list`, `history`, `enrol`, `approve` and `deny`."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +11,9 @@ from rightful.core.times import show_time
 
 if TYPE_CHECKING:
     from rightful.client import Ledger
-    from rightful.provenance.approvals.service import Continuation, Request
+    from rightful.provenance.approvals.history import PastRequest
+    from rightful.provenance.approvals.requests import Request
+    from rightful.provenance.approvals.service import Continuation
 
 RequestArgument = Annotated[str, typer.Argument(help="A request, as `approvals list` shows its id.")]
 ReasonOption = Annotated[str, typer.Option(metavar="TEXT", help="Kept with the answer, and signed.")]
@@ -34,14 +36,49 @@ def list_requests(store: StoreOption = None, as_json: JsonOption = False) -> Non
 
 
 def _request_row(request: "Request") -> list[object]:
-    """Make a request's row. Its arguments are what an answer signs, so they are never cut short."""
-    arguments = [f"{_show_name(name)}={value!r}" for name, value in request.arguments.items()]
-    call = " ".join([request.action or "-", *arguments])
     why = request.reason
     if request.hidden:
         why += f" {_what_is_hidden(request)}"
     since = show_time(request.time)
-    return [Iri(request.id).short, request.state, call, request.entity, request.role, since, why.strip()]
+    return [Iri(request.id).short, request.state, _call_text(request), request.entity, request.role, since, why.strip()]
+
+
+def _call_text(request: "Request") -> str:
+    """Show what a request asks for. Its arguments are what an answer signs, so they are never cut short."""
+    arguments = [f"{_show_name(name)}={value!r}" for name, value in request.arguments.items()]
+    return " ".join([request.action or "-", *arguments])
+
+
+def history(
+    unanswered: Annotated[bool, typer.Option("--unanswered", help="List those that ended with no answer.")] = False,
+    limit: Annotated[int, typer.Option(metavar="N", min=1, help="List at most this many.")] = 50,
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the answered requests, the latest first, and what came of each.
+
+    \b
+      rightful approvals history
+      rightful approvals history --unanswered --limit 10
+    """
+    with open_ledger(store) as ledger:
+        found = ledger.approvals.history(unanswered=unanswered, limit=limit + 1)
+    shown = found[:limit]
+    if as_json:
+        say_json(shown)
+    elif shown:
+        say_table(("id", "state", "action", "entity", "what came of it"), map(_history_row, shown))
+    else:
+        say("No request has ended without an answer." if unanswered else "No request has been answered.")
+    if len(found) > limit:
+        tell(f"These are the latest {limit:,}. Raise --limit to see more.")
+
+
+def _history_row(past: "PastRequest") -> list[object]:
+    story = str(past.fate)
+    if past.fate.answer and past.fate.answer.reason:
+        story += f" Reason: {past.fate.answer.reason}"
+    return [Iri(past.request.id).short, past.fate.state, _call_text(past.request), past.request.entity, story]
 
 
 def _show_name(name: str) -> str:

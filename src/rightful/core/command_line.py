@@ -72,6 +72,7 @@ _APPROVALS = CliGroup(
     help="Answer the queued, proposed and held work.",
     commands=(
         CliCommand("list", "approvals:list_requests", Access.READS),
+        CliCommand("history", "approvals:history", Access.READS),
         CliCommand("enrol", "approvals:enrol", Access.WRITES),
         CliCommand("approve", "approvals:approve", Access.WRITES),
         CliCommand("deny", "approvals:deny", Access.WRITES),

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 _CODES_BY_HTTP_STATUS = {
     401: ("unauthenticated", "not-signed-in"),
-    403: ("forbidden", "not-approver", "own-request"),
+    403: ("forbidden", "not-approver", "own-request", "link-from-elsewhere"),
     404: ("not-found", "unknown-id", "unknown-purpose", "unknown-conversation", "no-policy"),
     405: ("bad-method",),
     406: ("not-acceptable", "not-xml", "not-jsonld"),

@@ -26,11 +26,15 @@ _REASON_FOR_VOID = re.compile(rf"{VOID_BECAUSE} ([^.]*)\.")
 _SIGNER_GONE = "its approver no longer holds the role, or the key that signed"
 
 
-def fate_of(view: View, record: Record, *, now: datetime) -> Fate | None:
-    """Say what became of the request that a judgement made or repeated. One in shadow asks nobody."""
+def request_behind(view: View, record: Record) -> records.Judgement | None:
+    """Return the request that a judgement made or repeated. One in shadow asks nobody."""
     if not isinstance(record, records.Judgement) or record.outcome != "ask" or record.shadow:
         return None
-    request = view.record(record.repeats) if record.repeats else record
+    return view.record(record.repeats) if record.repeats else record
+
+
+def fate_of(view: View, request: records.Judgement, *, now: datetime) -> Fate:
+    """Say what became of a request."""
     group = OPEN if request.role else AWAITING_USER
     slot = slot_of(view, request)
     if view.slot(slot, view.subject_of(request.iri), group) == request.iri:

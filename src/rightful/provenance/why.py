@@ -1,13 +1,19 @@
 """The service behind `why`: it finds the record that somebody asks about. It reads the journal, never the index."""
 
+from dataclasses import replace
+
 from rightful.core.errors import BadInput
+from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.ledger.ids import locate
 from rightful.ledger.session import Session
 from rightful.provenance import walker
+from rightful.provenance.approvals.fates import fate_of
 from rightful.provenance.describers import Question, describer_of, first_result, is_result
 from rightful.provenance.explanation import Explanation
 
+SINCE = "since"
+"""The label of the line that says what became of a request. It is no reason for the request."""
 _DECISIONS = ("Judgement", "Action", "Decision", "Reply", "Fulfilment")
 """With no id, `why` explains the latest record of any of these classes."""
 
@@ -32,7 +38,20 @@ def why(session: Session, id: str | None = None, *, complete: bool = False) -> E
         record = describer_of(leader).main_record(records)
     elif id is None and not is_result(record):
         record = describer_of(record).main_record(records)
-    return walker.explain(Question(view=session.view(), record=record, siblings=records, complete=complete))
+    explanation = walker.explain(Question(view=session.view(), record=record, siblings=records, complete=complete))
+    return _with_fate(session, explanation, record)
+
+
+def _with_fate(session: Session, explanation: Explanation, record: Record) -> Explanation:
+    """Add a last line that says what became of a request, unless it is a first ask that still waits."""
+    fate = fate_of(session, record)
+    if fate is None or (fate.state == "waiting" and fate.request == record.iri):
+        return explanation
+    text = f"{fate.state}: {fate}"
+    if fate.request != record.iri:
+        text += f" It was first asked in {Iri(fate.request).short}."
+    line = Explanation(label=SINCE, text=text, id=fate.answer.id if fate.answer else None)
+    return replace(explanation, because=[*explanation.because, line])
 
 
 def find(session: Session, id: str | None, kinds: tuple[str, ...] = ("Action",)) -> tuple[list[Record], Record | None]:

@@ -6,6 +6,7 @@
 | `service.py`    | The settings, and what one server holds: its ledger, policy and threads |
 | `middleware.py` | The checks that every request passes before a route sees it             |
 | `access.py`     | Who is calling, and the roles that a route may ask for                  |
+| `places.py`     | Where a browser was when it had to sign in                              |
 | `bodies.py`     | Strict JSON bodies                                                      |
 | `replies.py`    | Pages and refusals as responses                                         |
 | `pages.py`      | Renders the files in `templates/`                                       |

@@ -8,7 +8,8 @@ import secrets
 import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -26,6 +27,19 @@ _MAX_SIGN_INS = 1000
 
 
 @dataclass(frozen=True)
+class Place:
+    """Where a visitor was when they had to sign in.
+
+    Attributes:
+        page: The path and the query of one of this server's pages.
+        reason: What they had typed into that page's form. It is shown there again, and is never sent for them.
+    """
+
+    page: str = "/"
+    reason: str = ""
+
+
+@dataclass(frozen=True)
 class Caller:
     """Whoever sent a request.
 
@@ -35,6 +49,7 @@ class Caller:
         token: The id of their token, never its secret.
         csrf: For a browser, the secret that its forms must carry.
         sandbox: The sandbox from which they call, if this process has started it.
+        came_from: For a browser, where it was when it had to sign in.
     """
 
     name: str
@@ -42,6 +57,7 @@ class Caller:
     token: str
     csrf: str | None = None
     sandbox: SandboxTerms | None = None
+    came_from: Place = Place()
 
     def may(self, *roles: str) -> bool:
         """Say whether the caller has one of the roles. An admin has them all."""
@@ -54,12 +70,13 @@ class _SignIn:
 
     token_digest: str
     csrf: str
-    wall_start: float = field(default_factory=lambda: time.time())
+    came_from: Place
+    started: datetime
     monotonic_start: float = field(default_factory=lambda: time.monotonic())
 
-    def is_current(self) -> bool:
+    def is_current(self, now: datetime) -> bool:
         """Say whether both clocks find it young enough. One can step back, and the other stops during sleep."""
-        age = max(time.time() - self.wall_start, time.monotonic() - self.monotonic_start)
+        age = max((now - self.started).total_seconds(), time.monotonic() - self.monotonic_start)
         return age < SIGN_IN_SECONDS
 
 
@@ -71,6 +88,7 @@ class Access:
 
     def __init__(self, service: Service) -> None:
         self._service = service
+        self._now = service.ledger.session.now
         self._sign_ins: OrderedDict[str, _SignIn] = OrderedDict()
         self._admin_digest: str | None = None
         self.code: str | None = None
@@ -88,20 +106,26 @@ class Access:
         if header is not None:
             return await self._holder(digest_of(_token_in(header)))
         sign_in = self._sign_ins.get(_cookie_of(request))
-        if sign_in is None or not sign_in.is_current():
+        if sign_in is None:
             return None
-        return await self._holder(sign_in.token_digest, sign_in.csrf)
+        if not sign_in.is_current(self._now()):
+            self.sign_out(request)  # So that a clock which steps back does not revive it.
+            return None
+        holder = await self._holder(sign_in.token_digest)
+        if holder is None:
+            return None
+        return replace(holder, csrf=sign_in.csrf, came_from=sign_in.came_from)
 
-    async def _holder(self, token_digest: str, csrf: str | None = None) -> Caller | None:
+    async def _holder(self, token_digest: str) -> Caller | None:
         """Return the holder of a token, or None if it is unknown or no longer stands."""
         if self._admin_digest and secrets.compare_digest(token_digest, self._admin_digest):
-            return Caller(name=user(None), role="admin", token=ADMIN_TOKEN, csrf=csrf)
+            return Caller(name=user(None), role="admin", token=ADMIN_TOKEN)
         token = await self._service.run_check(lambda: self._service.ledger.tokens.holder(token_digest))
         if token is None:
             return None
-        return Caller(name=token.name, role=token.role, token=str(token.id), csrf=csrf)
+        return Caller(name=token.name, role=token.role, token=str(token.id))
 
-    async def sign_in(self, *, token: str, code: str) -> str | None:
+    async def sign_in(self, *, token: str, code: str, came_from: Place) -> str | None:
         """Sign a browser in by the one-time code, or by a token that may read. Return its cookie's value, or None."""
         token_digest = digest_of(token.strip())
         if self._admin_digest and self.code and secrets.compare_digest(digest_of(code), digest_of(self.code)):
@@ -112,7 +136,9 @@ class Access:
             return None
 
         key = secrets.token_urlsafe(32)
-        self._sign_ins[key] = _SignIn(token_digest=token_digest, csrf=secrets.token_urlsafe(32))
+        self._sign_ins[key] = _SignIn(
+            token_digest=token_digest, csrf=secrets.token_urlsafe(32), came_from=came_from, started=self._now()
+        )
         if len(self._sign_ins) > _MAX_SIGN_INS:
             self._sign_ins.popitem(last=False)  # The oldest makes room.
         return key

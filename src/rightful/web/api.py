@@ -10,6 +10,7 @@ from rightful.algebra.ingestion.summary import IngestionSummary
 from rightful.client import Ledger
 from rightful.core.errors import BadInput, suggest
 from rightful.provenance.approvals import service as approvals
+from rightful.provenance.approvals.requests import Request as WaitingRequest
 from rightful.provenance.explanation import Explanation
 from rightful.web.access import Agent, Anyone, Approver, Caller, Reader
 from rightful.web.bodies import Body, refuse_ambiguous_json
@@ -60,7 +61,7 @@ async def run(
 
 
 @router.get("/approvals", tags=["approvals"])
-async def waiting(caller: Reader, service: Served) -> list[approvals.Request]:
+async def waiting(caller: Reader, service: Served) -> list[WaitingRequest]:
     """What waits for a person, oldest first."""
     return await service.run_work(service.ledger.approvals.list)
 

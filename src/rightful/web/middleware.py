@@ -16,8 +16,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rightful.core.errors import BadInput, RightfulError
 from rightful.core.tracing import under_caller
-from rightful.web.access import Access
+from rightful.web.access import Access, Place
 from rightful.web.pages import CONTENT_POLICY
+from rightful.web.places import place_asked_for, place_of_form
 from rightful.web.replies import wants_page
 from rightful.web.service import Service
 
@@ -26,7 +27,9 @@ HEALTH = "/health"
 SIGN_IN = "/sign-in"
 
 MAX_BODY = 8 * 1024 * 1024
-_MAX_SIGN_IN_BODY = 4096
+_MAX_STRANGERS_BODY = 256 * 1024
+"""The form that signs in also carries a page's address, and the reason that was typed there."""
+_RUNS_QUERIES = ("/query", "/sparql")
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _SECURITY_HEADERS = {
     "Content-Security-Policy": f"{CONTENT_POLICY}; script-src 'self'; connect-src 'self'; frame-ancestors 'none'",
@@ -79,24 +82,34 @@ class AdmissionMiddleware:
                 await self._app(scope, _receive_again(body, receive), send_with_headers)
 
     async def _admit(self, request: Request) -> bytes:
-        """Check a request, note its caller and the store's pulse in `request.state`, and return its body."""
+        """Check a request, note its caller, its place and the pulse in `request.state`, and return its body."""
         request.state.caller = None
+        request.state.place = Place()
         request.state.pulse = None
         path = request.scope["path"]
         if path == HEALTH:
             return b""
         self._check_host_and_origin(request)
         if path == SIGN_IN:
-            return await _read_body(request, _MAX_SIGN_IN_BODY)
+            return await _read_body(request, _MAX_STRANGERS_BODY)
 
         caller = await self._access.caller(request)
+        is_form = request.method not in ("GET", "HEAD")
+        if wants_page(request) and not is_form:
+            request.state.place = place_asked_for(request)
         if caller is None:
+            if wants_page(request) and is_form:
+                with suppress(BadInput):  # A stranger is told to sign in, however much they have sent.
+                    request.state.place = place_of_form(request, await _read_body(request, _MAX_STRANGERS_BODY))
             message = "Send a valid token, as `Authorization: Bearer TOKEN`. `rightful tokens create` makes one."
             raise BadInput("unauthenticated", message)
         request.state.caller = caller
         body = await _read_body(request, MAX_BODY)
-        if caller.csrf and request.method not in ("GET", "HEAD"):
+        if caller.csrf and is_form:
+            request.state.place = place_of_form(request, body)
             _check_form_secret(body, caller.csrf)
+        elif caller.csrf:
+            _check_link(request)
         if wants_page(request) and caller.may("reader", "approver"):
             # It is taken before the page reads anything, so that the page cannot miss a change that comes meanwhile.
             with suppress(RightfulError):  # The page itself may not need what is wrong, and will say so if it does.
@@ -128,6 +141,13 @@ def _add_headers(request: Request, response_start: Message) -> None:
     request_id = request.headers.get("x-request-id")
     if request_id:  # AuthZEN asks that it be sent back.
         headers["X-Request-ID"] = request_id
+
+
+def _check_link(request: Request) -> None:
+    """Refuse to run a query on a link from another site. That site could learn from the time that it takes."""
+    is_from_elsewhere = request.headers.get("sec-fetch-site") == "cross-site"
+    if is_from_elsewhere and request.scope["query_string"] and request.scope["path"].rstrip("/") in _RUNS_QUERIES:
+        raise BadInput("link-from-elsewhere", "This link from another site would run a query in your name.")
 
 
 def _check_form_secret(body: bytes, expected: str) -> None:

@@ -35,4 +35,4 @@ def refusal(request: Request, error: RightfulError) -> Response:
     if not wants_page(request):
         return JSONResponse({"error": {"code": error.code, "message": message_of(error)}}, status)
     template = "sign_in.html" if status == 401 else "error.html"
-    return page(request, template, status, error=error)
+    return page(request, template, status, error=error, place=request.state.place)

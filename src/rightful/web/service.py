@@ -19,6 +19,7 @@ from rightful.core.paths import File
 from rightful.core.tracing import under_current_span
 from rightful.gate.reloading import reload_and_tell
 from rightful.gate.service import Gate, dispatcher_of, open_gate
+from rightful.provenance.approvals.history import History
 from rightful.provenance.approvals.tally import WaitingTally
 from rightful.runtime.service import PRINCIPAL
 from rightful.web.browsing.decisions import Decisions
@@ -74,6 +75,7 @@ class Service:
         self.conversations = ledger.conversations
         self.metrics = Metrics(ledger, self._waiting)
         self.decisions = Decisions(ledger.session)
+        self.history = History(ledger.session)
         # Deciding holds the interpreter, so a second thread would only lose races against the first.
         self._decision_thread = ThreadPoolExecutor(1, "decisions")
         self._check_thread = ThreadPoolExecutor(1, "tokens")

@@ -8,8 +8,10 @@ from fastapi.responses import RedirectResponse
 from rightful.core.errors import BadInput
 from rightful.web.access import SIGN_IN_SECONDS, Access, Anyone, cookie_name
 from rightful.web.middleware import SIGN_IN
+from rightful.web.places import checked_place
 
 router = APIRouter(include_in_schema=False)
+_Field = Annotated[str, Form()]
 
 
 @router.get(SIGN_IN)
@@ -19,28 +21,30 @@ async def sign_in_by_link(request: Request, code: str = "") -> Response:
 
 
 @router.post(SIGN_IN)
-async def sign_in_by_form(request: Request, token: Annotated[str, Form()] = "") -> Response:
-    """Sign in with a token that was pasted into the form."""
+async def sign_in_by_form(request: Request, token: _Field = "", page: _Field = "/", reason: _Field = "") -> Response:
+    """Sign in with a token that was pasted into the form. The form also says where the visitor was."""
+    request.state.place = checked_place(page, reason)
     refusal = "That is not a valid token of a reader, an approver or an admin."
     return await _sign_in(request, token=token, refusal=refusal)
 
 
 async def _sign_in(request: Request, *, token: str = "", code: str = "", refusal: str) -> Response:
-    """Set the cookie, and send the browser to the first page."""
+    """Set the cookie, and send the browser back to where it was."""
     access: Access = request.app.state.access
-    key = await access.sign_in(token=token, code=code)
+    key = await access.sign_in(token=token, code=code, came_from=request.state.place)
     if key is None:
         # The form shows the refusal only to somebody who tried something.
         error_code = "not-signed-in" if token or code else "unauthenticated"
         raise BadInput(error_code, refusal)
-    response = RedirectResponse("/", 303)
+    response = RedirectResponse(request.state.place.page, 303)
     response.set_cookie(
         cookie_name(request),
         key,
         max_age=SIGN_IN_SECONDS,
         secure=request.url.scheme == "https",
         httponly=True,
-        samesite="strict",
+        # A link from another site then carries the cookie, and a form or a script from there does not.
+        samesite="lax",
     )
     return response
 

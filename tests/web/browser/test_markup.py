@@ -50,7 +50,7 @@ def test_a_waiting_call_is_approved(page, site, tmp_path):
     assert gate.decide(TOOL, ARGUMENTS).outcome == "ask"
     page.get_by_role("link", name="Approvals").click()
     shows(page, TOOL, AGENT)
-    assert json.loads(page.locator("pre").inner_text()) == ARGUMENTS
+    assert page.locator(".arguments .typed").inner_text() == ARGUMENTS["note"]
     page.get_by_label("Reason").fill(marked("checked"))
     page.get_by_role("button", name="Approve").click()
     shows(page, "The answer is recorded", f"by {PERSON}", marked("checked"), "Nothing waits")

@@ -1,7 +1,7 @@
 """What became of a request. It is worked out from the journal when somebody asks, and is never stored.
 
-A module that makes requests has a `fates.py`, whose `fate_of` reads the entries that follow one of them. This file has
-what those share. Nothing here writes, or reads the index.
+A module that makes requests has a `fates.py`, with its own `request_behind` and `fate_of`, which reads the entries that
+follow a request. This file has what those share. Nothing here writes, or reads the index.
 """
 
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple, TypeAlias
 
 from rightful.core.iris import Iri
-from rightful.core.modules import MODULE_BY_PREFIX
+from rightful.core.modules import MODULE_BY_PREFIX, Module
 from rightful.core.records import Record
 from rightful.core.times import show_time
 from rightful.graph import turtle
@@ -101,18 +101,35 @@ class Ending(NamedTuple):
 CLOSED_UNSEEN = Ending("void", "It is no longer open, and the entry that closed it has been erased.")
 
 
-def fate_of(session: Session, record: Record) -> Fate | None:
-    """Say what became of a request, or of the one that a record asks again. Any other record gives None."""
-    module = MODULE_BY_PREFIX.get(record.type.partition(":")[0])
+def request_behind(view: View, record: Record) -> Record | None:
+    """Return the request that a record is, or the one that it asks again. Any other record gives None."""
+    module = _module_of(record)
     if record.erased or module is None or not module.makes_requests:
         return None
+    request: Record | None = module.part("fates").request_behind(view, record)
+    if request is None or request.erased:
+        return None
+    return request
+
+
+def fate_of(session: Session, record: Record) -> Fate | None:
+    """Say what became of a request, or of the one that a record asks again. Any other record gives None."""
     journal = session.journal()
     with journal.reading():
         view = session.view()
-        fate: Fate | None = module.part("fates").fate_of(view, record, now=not_before(journal, session.now()))
-        if fate is not None and fate.state == "emitted":
+        request = request_behind(view, record)
+        if request is None:
+            return None
+        module = _module_of(request)
+        assert module
+        fate: Fate = module.part("fates").fate_of(view, request, now=not_before(journal, session.now()))
+        if fate.state == "emitted":
             return _with_carrying_out(view, fate)
     return fate
+
+
+def _module_of(record: Record) -> Module | None:
+    return MODULE_BY_PREFIX.get(record.type.partition(":")[0])
 
 
 def _with_carrying_out(view: View, fate: Fate) -> Fate:

@@ -39,7 +39,7 @@ class Terms(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """A request in plain values, for the person who must answer it. `service.Request` describes each."""
+    """A request in plain values, for the person who must answer it. `requests.Request` describes each."""
 
     state: RequestState
     entity: str

@@ -3,6 +3,7 @@
 It knows no module. Whatever is a module's own, it asks of that module's `RequestKind`.
 """
 
+import builtins
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -12,7 +13,6 @@ from typing import Any
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.core.records import Record
-from rightful.core.redaction import hidden_members
 from rightful.ledger import signing
 from rightful.ledger.clock import deciding_time, not_before
 from rightful.ledger.command import received_at
@@ -20,42 +20,15 @@ from rightful.ledger.ids import locate
 from rightful.ledger.keys.keyring import warn
 from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session, user
-from rightful.ledger.view import View
 from rightful.provenance.approvals import life_cycle
 from rightful.provenance.approvals.answers import DEFAULT_ROLE, LIFETIME, Answer, Statement
-from rightful.provenance.approvals.fates import Fate, fate_of
-from rightful.provenance.approvals.kinds import AnswerOutcome, RequestKind, RequestState, all_kinds, kind_of
+from rightful.provenance.approvals.fates import Fate, fate_of, request_behind
+from rightful.provenance.approvals.history import History, PastRequest
+from rightful.provenance.approvals.kinds import AnswerOutcome, RequestKind, all_kinds, kind_of
+from rightful.provenance.approvals.requests import Request, described
 
-
-@dataclass(frozen=True)
-class Request:
-    """Work that waits for a person.
-
-    Attributes:
-        id: The IRI of the request, which `approve` and `deny` take.
-        state: `queued`, `proposed` or `held` under a purpose, and `asked` for a call at the gate.
-        entity: The entity's name, or the principal who made the call.
-        purpose: The purpose's name and version, or `gate` for a call.
-        action: The name of the action or the tool. A hold has none.
-        arguments: The exact arguments that an answer covers.
-        role: The role that the approver must hold.
-        reason: Why a person is asked.
-        time: When it was made. Under a purpose, this is by the entity's clock.
-        expires: When it can no longer be answered, by the same clock.
-        hidden: The names of the arguments of which something is hidden. An answer covers that too, unseen.
-    """
-
-    id: str
-    state: RequestState
-    entity: str
-    purpose: str
-    action: str | None
-    arguments: dict[str, Any]
-    role: str
-    reason: str
-    time: datetime
-    expires: datetime
-    hidden: list[str]
+NOT_OPEN = ("closed-request", "not-open", "expired-request")
+"""The codes with which the modules refuse an answer to a request that no longer waits."""
 
 
 @dataclass(frozen=True)
@@ -119,8 +92,62 @@ class Approvals:
         with journal.reading():
             for kind in all_kinds():
                 for record in life_cycle.list_open(journal, view, kind, time_of_day=now):
-                    requests.append(_described(view, kind, record))
+                    requests.append(described(view, record))
         return sorted(requests, key=_listing_order)
+
+    def history(self, *, unanswered: bool = False, limit: int | None = 50) -> builtins.list[PastRequest]:
+        """List the requests that have been answered, with what came of each. This reads the whole journal.
+
+        Args:
+            unanswered: List instead those that expired, or were closed, with no answer.
+            limit: The most to list, or None for all.
+
+        Returns:
+            The requests, the latest answer first. Those with no answer come newest first.
+
+        Raises:
+            BadInput: The limit is negative.
+        """
+        if limit is not None and limit < 0:
+            raise BadInput("bad-limit", f"The limit must be 0 or more, not {limit}.")
+        history = History(self._session)
+        with self._session.journal().reading():
+            if unanswered:
+                requests = history.unanswered(waiting={request.id for request in self.list()})
+            else:
+                requests = history.answered()
+            return [history.read(listed) for listed in requests[:limit]]
+
+    def earlier_answers(self, id: str) -> builtins.list[PastRequest]:
+        """List the answers to other requests for the same call, in any conversation. This reads the whole journal.
+
+        Args:
+            id: The request's id, or its first digits.
+
+        Returns:
+            The answered requests with the same principal or entity, tool or action, and arguments, the latest first.
+
+        Raises:
+            BadInput: The id does not name one request.
+        """
+        history = History(self._session)
+        with self._session.journal().reading():
+            return [history.read(listed) for listed in history.answers_to_same_call(self.get(id))]
+
+    def get(self, id: str) -> Request:
+        """Read one request, whether or not it still waits.
+
+        Args:
+            id: The request's id, or its first digits. That of a call which asked again gives the first ask.
+
+        Returns:
+            The request, as `list` gives it.
+
+        Raises:
+            BadInput: The id does not name one request.
+        """
+        record, _ = self._find_request(id)
+        return described(self._session.view(), record)
 
     def fate(self, id: str) -> Fate | None:
         """Say what became of a request.
@@ -237,7 +264,13 @@ class Approvals:
         writer = self._session.writer()
         request, kind = self._find_request(answer.read().request)
         command = kind.command(writer.view(), request, answer)
-        minted = writer.submit_now(lambda: replace(command, receipt=received_at(self._now()))).records
+        try:
+            minted = writer.submit_now(lambda: replace(command, receipt=received_at(self._now()))).records
+        except BadInput as error:
+            fate = fate_of(self._session, request) if error.code in NOT_OPEN else None
+            if fate is None or fate.answer is None:
+                raise
+            raise BadInput(error.code, f"This request has been answered already. {fate}") from None
         outcome, result = kind.outcome(request, minted)
         # An answer is always the first record of its transaction.
         return Continuation(approval=minted[0].iri, outcome=outcome, result=result.iri)
@@ -254,7 +287,8 @@ class Approvals:
         for record in records:
             kind = kind_of(record)
             if kind is not None:
-                found.append((record, kind))
+                # A call that asks again leaves its first request open, and that is the one to answer.
+                found.append((request_behind(self._session.view(), record) or record, kind))
         if len(found) == 1:
             return found[0]
         advice = "See `rightful approvals list`."
@@ -262,17 +296,6 @@ class Approvals:
             choices = ", ".join(record.iri.short for record, _ in found)
             advice = f"Name one of: {choices}."
         raise BadInput("not-a-request", f"{id} is not one request. {advice}")
-
-
-def _described(view: View, kind: RequestKind[Any], record: Record) -> Request:
-    summary = kind.summary(view, record)
-    return Request(
-        id=record.iri,
-        role=kind.terms(view, record).role,
-        expires=kind.expiry(record),
-        hidden=hidden_members(summary.arguments),
-        **summary._asdict(),
-    )
 
 
 def _listing_order(request: Request) -> tuple[datetime, str, str, str]:

@@ -20,6 +20,7 @@ from rightful.ledger.ids import locate
 from rightful.provenance.describers import is_retractable
 from rightful.provenance.explanation import Explanation
 from rightful.provenance.validity import Validity
+from rightful.provenance.why import SINCE
 from rightful.web.browsing.followups import followups_of
 from rightful.web.browsing.lines import Line, line_of, without_id
 
@@ -144,7 +145,8 @@ class Dossier:
         return self._cached_until_commit("reasons", self._read_reasons)
 
     def _read_reasons(self) -> list[Reason]:
-        return Reason.of(self._ledger.why(self.record.iri)).because
+        # What became of a request changes with time, and has a place of its own on each page.
+        return [reason for reason in Reason.of(self._ledger.why(self.record.iri)).because if reason.label != SINCE]
 
     @cached_property
     def withdrawn(self) -> dict[Iri, Line]:

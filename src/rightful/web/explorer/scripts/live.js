@@ -79,6 +79,15 @@ function schedule(delay) {
   timer = setTimeout(round, document.hidden ? HIDDEN_MS : delay);
 }
 
+// Loading the page again would lose a reason that is being typed. Its form, sent with no session, records nothing and
+// carries the reason through signing in.
+notice.querySelector("[data-state=signed-out] a").addEventListener("click", (event) => {
+  const typed = [...document.querySelectorAll("textarea[name=reason]")].find((field) => field.value.trim());
+  if (!typed) return;
+  event.preventDefault();
+  typed.form.submit();
+});
+
 document.addEventListener("visibilitychange", () => {
   if (document.hidden || timer === null) return;
   clearTimeout(timer);
