@@ -1,5 +1,6 @@
 """`conversations`, which lists them, or shows what happened in one."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _LISTED = 50
 _EVENTS_SHOWN = 200
 _TEXT_WIDTH = 160
+_LONG_DIGEST = re.compile("([0-9a-f]{12})[0-9a-f]{52}$")
 
 
 def conversations(
@@ -120,7 +122,7 @@ def _rows_of(summary: "ConversationSummary", *, depth: int) -> Iterator[tuple[ob
         yield (summary.id, None, None, None, None, None, None, f"erased  [{short(summary.erasure)}]")
         return
     yield (
-        "  " * depth + summary.id,
+        "  " * depth + _short_name(summary),
         ", ".join(summary.principals),
         _show_time(summary.first),
         _show_time(summary.last),
@@ -131,6 +133,13 @@ def _rows_of(summary: "ConversationSummary", *, depth: int) -> Iterator[tuple[ob
     )
     for sub_agent in summary.sub_agents:
         yield from _rows_of(sub_agent, depth=depth + 1)
+
+
+def _short_name(summary: "ConversationSummary") -> str:
+    """Cut the digest in a recorded transcript's name short. What is left still names it."""
+    if summary.title is None:
+        return summary.id
+    return _LONG_DIGEST.sub(r"\1", summary.id)
 
 
 def _about(summary: "ConversationSummary") -> str:

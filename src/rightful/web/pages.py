@@ -48,8 +48,15 @@ def conversation_address(name: str, record: str | None = None) -> str:
     timeline = f"/conversations/timeline?id={quote(name, safe='')}"
     if record is None:
         return timeline
-    transaction = Iri(record).transaction
-    return f"{timeline}&at={transaction}#{transaction}"
+    anchor = anchor_of(Iri(record))
+    return f"{timeline}&at={anchor}#{anchor}"
+
+
+def anchor_of(record: Iri) -> str:
+    """Name a record's place in a timeline. That is its entry's, unless the entry holds a whole transcript."""
+    if record.kind.startswith("Recorded"):
+        return f"{record.transaction}/{record.local}"
+    return record.transaction
 
 
 def _make_visible(value: object) -> object:

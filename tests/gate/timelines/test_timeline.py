@@ -160,7 +160,7 @@ def test_recorded_transcripts_and_traces_are_conversations_too(tmp_path):
         assert outline(conversations.timeline(trace.id)).count("call read") == 2
         assert (broken.title, broken.calls, broken.denials) == ("broken", 2, 1)
         assert conversations.list("clean") == [clean]
-        timeline = conversations.timeline(clean.id)
+        timeline = conversations.timeline(clean.id[:32])
         assert outline(timeline) == [
             "message",
             "call read allow",
@@ -170,6 +170,7 @@ def test_recorded_transcripts_and_traces_are_conversations_too(tmp_path):
         ]
         assert [event.content or event.arguments for event in timeline.events[:3]] == ["Look", {"path": "x"}, "text"]
         check_pages(conversations, clean.id, 2)
+        assert conversations.timeline(clean.id, at=timeline.events[3].id, limit=2).events == timeline.events[2:4]
 
 
 def test_a_store_of_the_first_release_has_its_conversations(tmp_path):

@@ -81,6 +81,8 @@ def family_named(view: View, name: str) -> Family | None:
     assert view.journal
     if has_surrogate(name) or "\0" in name:
         return None  # No name has such a character, and a database may refuse to look for one.
+    if turns.is_transcript(name):
+        name = _whole_name(view, name)
     own = subjects_of(name)
     if turns.is_transcript(name) or name.startswith(ERASED):
         own.append(name)
@@ -93,6 +95,15 @@ def family_named(view: View, name: str) -> Family | None:
     if family and family.erased and not was_conversation(view, family):
         return None
     return family
+
+
+def _whole_name(view: View, start: str) -> str:
+    """Give the name of the one transcript that starts so, since that ends in a long digest. Any other name stays."""
+    assert view.journal
+    if view.subject(state.conversation_subject(start)).version:
+        return start
+    names = list(last_places(view.journal, start))
+    return names[0] if len(names) == 1 else start
 
 
 def _families(view: View, subjects: dict[str, Place]) -> dict[str, Family]:

@@ -113,7 +113,7 @@ class Conversations:
         """Read what happened in a conversation and its sub-agents'. With a limit alone, read the latest events.
 
         Args:
-            id: The conversation's name.
+            id: The conversation's name. For a recorded transcript, a start that no other has will do.
             denied: Only the calls that were denied.
             waiting: Only the calls whose requests wait. With `denied`, both are given.
             at: The id of one of its records, such as a call's. The page then starts a little before that.
@@ -131,8 +131,7 @@ class Conversations:
         _check_limit(limit)
         if sum(place is not None for place in (at, after, before)) > 1:
             raise BadInput("conflicting-options", "Give only one of `at`, `after` and `before`.")
-        journal = self._session.journal()
-        with journal.reading():
+        with self._session.journal().reading():
             view = self._session.view()
             family = self._family(view, id)
             summary = self._summarizer(view).summary(family)
@@ -140,9 +139,7 @@ class Conversations:
                 return Timeline(conversation=summary, events=[])
             reader = Reader(self._session, view, family, denied=denied, waiting=waiting)
             if at is not None:
-                entry = journal.entry(self._record(at).transaction)
-                assert entry
-                events = reader.around(entry, limit)
+                events = reader.around(self._record(at), limit)
             elif after is not None:
                 events = reader.after(Cursor.read(after), limit)
             else:
@@ -179,7 +176,8 @@ class Conversations:
         return conversation_of(self._session.view(), self._record(id))
 
     def _record(self, id: str) -> Iri:
-        return locate(self._session.journal(), id).records[0].iri
+        records, named = locate(self._session.journal(), id)
+        return (named or records[0]).iri
 
     def _summarizer(self, view: View) -> Summarizer:
         journal = self._session.journal()

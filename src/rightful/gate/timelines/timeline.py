@@ -85,15 +85,19 @@ class Reader:
         events = (event for place in reversed(self._places[:end]) for event in reversed(self._events_at(place)))
         return list(islice((event for event in events if Cursor.read(event.place) < cursor), limit))[::-1]
 
-    def around(self, entry: Entry, limit: int | None) -> list[ConversationEvent]:
-        """Read the events from a little before an entry on. Near the end, go further back to fill the page."""
+    def around(self, record: Iri, limit: int | None) -> list[ConversationEvent]:
+        """Read the events from a little before a record on. Near the end, go further back to fill the page."""
+        entry = checked_entry(self._journal, record.transaction)
         if entry.header.subject not in self._subjects:
-            raise BadInput("unknown-id", f"{entry.header.transaction[:10]} is not in this conversation.")
+            raise BadInput("unknown-id", f"{record.short} is not in this conversation.")
         if limit is None:
             return self.after(START, None)
+        # A record that is no event, such as an attempt, stands for its entry's first.
+        own_events = self._events_at(Place(entry.position, entry.header.subject, entry.header.version))
+        number = next((Cursor.read(event.place).number for event in own_events if event.id == record), 0)
         lead_in = min(_LEAD_IN, limit // 2)
-        following = self.after(Cursor(entry.position, -1), limit)
-        preceding = self.before(Cursor(entry.position, 0), max(lead_in, limit - len(following)))
+        following = self.after(Cursor(entry.position, number - 1), limit)
+        preceding = self.before(Cursor(entry.position, number), max(lead_in, limit - len(following)))
         return [*preceding, *following][:limit]
 
     def _events_at(self, place: Place) -> list[ConversationEvent]:

@@ -3,8 +3,9 @@
 from fastapi import APIRouter, Request, Response
 
 from rightful.core.iris import Iri
-from rightful.gate.timelines.events import as_text
+from rightful.gate.timelines.events import ConversationEvent, as_text
 from rightful.web.access import Reader
+from rightful.web.pages import anchor_of
 from rightful.web.replies import page
 from rightful.web.service import Served
 
@@ -64,10 +65,6 @@ def show_timeline(
     timeline = service.conversations.timeline(
         id, denied=denied, waiting=waiting, at=at, after=after, before=before, limit=EVENTS_PER_PAGE
     )
-    # An entry's first event is its anchor, so that a link needs nothing but a record's id.
-    anchors: dict[str, str] = {}
-    for event in timeline.events:
-        anchors.setdefault(Iri(event.id).transaction, event.id)
     summary = timeline.conversation
     erasure = service.ledger.session.view().record(Iri(summary.erasure)) if summary.erasure else None
     return page(
@@ -75,9 +72,19 @@ def show_timeline(
         "timeline.html",
         timeline=timeline,
         asked={name: value for name, value in {"id": id, "denied": denied, "waiting": waiting}.items() if value},
-        anchors={event: transaction for transaction, event in anchors.items()},
-        shown={event.id for event in timeline.events},
-        at=at,
+        anchors=_anchors(timeline.events),
         erasure=erasure,
         as_text=as_text,
     )
+
+
+def _anchors(events: list[ConversationEvent]) -> dict[str, str]:
+    """Give each event's anchor, by its id. An entry's first event has the one to which any of its records links."""
+    anchors = {}
+    transactions = set()
+    for event in events:
+        record = Iri(event.id)
+        is_first = record.transaction not in transactions
+        anchors[event.id] = anchor_of(record) if is_first else f"{record.transaction}/{record.local}"
+        transactions.add(record.transaction)
+    return anchors
