@@ -197,5 +197,9 @@ from .provenance.explanation import Explanation as Explanation
 from .provenance.retractions import Impact as Impact
 from .provenance.tokens.service import Token as Token
 from .provenance.tokens.service import Tokens as Tokens
+from .runtime.notifications.deliveries import Delivery as Delivery
+from .runtime.notifications.notification import Notification as Notification
+from .runtime.notifications.notifier import Notifier as Notifier
+from .runtime.notifications.service import Notifications as Notifications
 from .runtime.service import Runtime as Runtime
 from .sandbox.terms import SandboxTerms as SandboxTerms

@@ -73,6 +73,7 @@ if TYPE_CHECKING:
     from rightful.memory.service import Memory
     from rightful.provenance.approvals.service import Approvals
     from rightful.provenance.tokens.service import Tokens
+    from rightful.runtime.notifications.service import Notifications
     from rightful.runtime.service import Runtime
 
 
@@ -123,6 +124,13 @@ class Ledger:
         from rightful.provenance.approvals.service import Approvals
 
         return Approvals(self.session)
+
+    @property
+    def notifications(self) -> "Notifications":
+        """Telling a webhook or a callback that a request waits."""
+        from rightful.runtime.notifications.service import Notifications
+
+        return Notifications(self.session)
 
     @property
     def arrows(self) -> "Arrows":

@@ -39,8 +39,9 @@ def client(ledger, **settings):
 @contextmanager
 def listening(ledger, **settings):
     """The address of a running server."""
-    server = uvicorn.Server(uvicorn.Config(create_app(ledger, Settings(ADMIN, **settings)), log_level="warning"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        settings.setdefault("public_url", f"http://127.0.0.1:{listener.getsockname()[1]}")
+        server = uvicorn.Server(uvicorn.Config(create_app(ledger, Settings(ADMIN, **settings)), log_level="warning"))
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:

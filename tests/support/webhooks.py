@@ -17,6 +17,7 @@ class Received(NamedTuple):
     headers: dict
     body: dict
     time: float
+    data: bytes
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -26,7 +27,7 @@ class _Handler(BaseHTTPRequestHandler):
         data = self.rfile.read(size)
         if not size or len(data) < size:
             return  # The sender was killed.
-        received = Received(self.path, dict(self.headers), json.loads(data), time.time())
+        received = Received(self.path, dict(self.headers), json.loads(data), time.time(), data)
         webhook.received.append(received)
         webhook.arrivals.put(received)
         status, headers, body = webhook.answer(received)

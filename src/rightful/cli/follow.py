@@ -24,6 +24,9 @@ def follow_files(
     entity: str | None,
     entity_from_file: bool,
     rows_at: str | None,
+    notify: bool,
+    notify_arguments: bool,
+    public_url: str | None,
     store: str | None,
 ) -> None:
     """Take growing files through a purpose, fire its timers and carry out its actions, until a signal stops that."""
@@ -41,4 +44,6 @@ def follow_files(
         runtime = ledger.runtime(gate)
         for file in files:
             runtime.follow(purpose, file, entity=entity_named_by(file) if entity_from_file else entity, rows_at=rows_at)
+        if notify:
+            runtime.notify(ledger.notifications.webhook(public_url=public_url, arguments=notify_arguments))
         runtime.run()

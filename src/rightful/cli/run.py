@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rightful.cli.follow import follow_files, refuse_unfit_options
+from rightful.cli.notifications import NotifyArgumentsOption, NotifyOption, PublicUrlOption
 from rightful.cli.options import JsonOption, SchedulerOption, StoreOption, WorkersOption, open_ledger
 from rightful.cli.output import FINDING, progress_bar, say, say_json, tell
 from rightful.core.errors import BadInput
@@ -53,6 +54,9 @@ def run(
     policy: Annotated[
         Path | None, typer.Option(metavar="FILE", help="With --follow: carry out actions by this policy's handlers.")
     ] = None,
+    notify: NotifyOption = False,
+    notify_arguments: NotifyArgumentsOption = False,
+    public_url: PublicUrlOption = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     store: StoreOption = None,
@@ -81,11 +85,16 @@ def run(
             entity=entity,
             entity_from_file=entity_from_file,
             rows_at=rows_at,
+            notify=notify or notify_arguments,
+            notify_arguments=notify_arguments,
+            public_url=public_url,
             store=store,
         )
         return
     if policy:
         raise BadInput("conflicting-options", "--policy needs --follow. Loading a file never carries out an action.")
+    if notify or notify_arguments or public_url:
+        raise BadInput("conflicting-options", "Notifications need --follow, or else `rightful serve --notify`.")
     if not files and tool is None and not stored:
         raise BadInput("no-input", "Name the files of events, - for standard input, a tool with --tool, or --stored.")
     share = _read_share(max_unreadable)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from rightful.cli.notifications import NotifyArgumentsOption, NotifyOption, PublicUrlOption
 from rightful.cli.options import IndexOption, JsonOption, StoreOption, open_ledger
 from rightful.cli.output import log_to_standard_error, say, say_json, tell
 from rightful.core.errors import missing_extra
@@ -22,6 +23,9 @@ def serve(
     allow_host: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Another name for this host.")] = None,
     timeout: Annotated[float, typer.Option(min=0.1, metavar="SECONDS", help="How long a query may take.")] = 30,
     max_rows: Annotated[int, typer.Option(min=1, metavar="N", help="Where a query's result is cut.")] = 10_000,
+    notify: NotifyOption = False,
+    notify_arguments: NotifyArgumentsOption = False,
+    public_url: PublicUrlOption = None,
     store: StoreOption = None,
     index: IndexOption = None,
     as_json: JsonOption = False,
@@ -67,6 +71,9 @@ def serve(
         timeout=timeout,
         max_rows=max_rows,
         tools=tools or (),
+        notify=notify,
+        notify_arguments=notify_arguments,
+        public_url=public_url,
     )
     log_to_standard_error()
     with open_ledger(store, index) as ledger, exporting_spans(tell):

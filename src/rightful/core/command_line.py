@@ -76,6 +76,7 @@ _APPROVALS = CliGroup(
         CliCommand("enrol", "approvals:enrol", Access.WRITES),
         CliCommand("approve", "approvals:approve", Access.WRITES),
         CliCommand("deny", "approvals:deny", Access.WRITES),
+        CliCommand("notifications", "notifications:list_notifications", Access.RESTRICTED),
     ),
 )
 

@@ -5,6 +5,7 @@ Start with `entries.py`, for what a journal holds, and `journal.py`, for what ca
 - `location.py` says where a store is, and `opening.py` opens the journal there. `scratch.py` makes one to throw away.
 - `insertion.py` turns entries into rows, `packing.py` compresses their bodies, and `meta.py` reads a store's format.
 - `subject_names.py` seeks among the names of subjects.
+- `notes.py` keeps small values that are no part of the record, by which processes share work.
 - `inspection.py` checks the tables themselves, for `verify`.
 - `engine.py` is what a journal needs of a database. All SQL that differs between databases is in an engine.
 - `sqlite.py` is the engine for a folder. Under it are `sqlite_connection.py`, `sqlite_locks.py` and `byte_locks.py`.

@@ -29,7 +29,7 @@ def read_meta(engine: Engine, format: int) -> tuple[str, Packer]:
     if format > FORMAT:
         message = f"The store in {store} has format {format}; this release reads up to {FORMAT}. Upgrade Rightful."
         raise StorageFailure("newer-format", message, format=format)
-    meta = dict(engine.rows("SELECT name, value FROM meta"))
+    meta = dict(engine.rows("SELECT name, value FROM meta WHERE name IN ('identity', 'dictionary')"))
     identity = meta.get("identity")
     dictionary = meta.get("dictionary")
     if format < 1 or not isinstance(identity, bytes) or not isinstance(dictionary, bytes):

@@ -6,5 +6,6 @@ It decides nothing, and keeps nothing that a kill could lose. The store says wha
     repeating.py   Doing one job again and again, through its errors
     timers.py      The job that fires what is due by the clock
     actions.py     The job that hands actions to their handlers' threads
+    notifications/ The job that tells a webhook or a callback of each request that waits
     following.py   The job that ingests a growing file
 """

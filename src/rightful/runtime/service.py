@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from rightful.algebra import service as algebra
 from rightful.algebra.service import PurposeLike
@@ -24,6 +24,9 @@ from rightful.runtime.following import FollowJob
 from rightful.runtime.repeating import LOG, Repeater
 from rightful.runtime.requests import RequestJob
 from rightful.runtime.timers import TimerJob
+
+if TYPE_CHECKING:
+    from rightful.runtime.notifications.notifier import Notifier
 
 PRINCIPAL = "runtime"
 """Who makes the calls under `serve` and `run --follow`. It is one name, so that an approval holds for either."""
@@ -46,6 +49,7 @@ class Runtime:
         self._has_started = False
         self._files: list[FollowJob] = []
         self._threads: list[Repeater] = []
+        self._notifiers: dict[str, Notifier] = {}
         self._actions: ActionJob | None = None
         self._action_thread: Repeater | None = None
 
@@ -79,6 +83,21 @@ class Runtime:
         )
         self._files.append(job)
 
+    def notify(self, notifier: "Notifier") -> None:
+        """Have a notifier told of each request that waits in the store, on a thread of its own.
+
+        Args:
+            notifier: One from `Ledger.notifications`.
+
+        Raises:
+            BadInput: The runtime has another of the same name, or has started.
+        """
+        self._require_new()
+        if notifier.name in self._notifiers:
+            message = f"Two notifiers are named {notifier.name}, so only one would get each request. Name them apart."
+            raise BadInput("same-notifier", message)
+        self._notifiers[notifier.name] = notifier
+
     def start(self) -> None:
         """Make the handlers ready, read the files to their present ends, and go on in the background.
 
@@ -111,8 +130,10 @@ class Runtime:
         timers = TimerJob(self._session, purposes=self._purposes, heard_until=self._heard_until, on_firing=self.wake)
         self._repeat("Firing timers", timers)
         self._repeat("Looking for requests", RequestJob(self._session, purposes=self._purposes))
+        for name, notifier in self._notifiers.items():
+            self._repeat(f"Notifying {name}", notifier)
 
-    def _repeat(self, name: str, job: FollowJob | ActionJob | TimerJob | RequestJob) -> Repeater:
+    def _repeat(self, name: str, job: "FollowJob | ActionJob | TimerJob | RequestJob | Notifier") -> Repeater:
         thread = Repeater(name, job.step, stopping=self._stopping)
         self._threads.append(thread)
         thread.start()

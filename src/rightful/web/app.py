@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -199,9 +200,11 @@ def _allowed_methods(path: str) -> list[str]:
 
 def serve(ledger: Ledger, settings: Settings, host: str, port: int, ready: Callable[[str, str], None]) -> None:
     """Serve until interrupted. `ready` is given the address, and a link that signs a browser in as the admin."""
-    app = create_app(ledger, settings)
     with listen(host, port) as listener:
         address = f"http://{_host_in_links(host)}:{listener.getsockname()[1]}"
+        if settings.public_url is None and (settings.notify or settings.notify_arguments):
+            settings = replace(settings, public_url=address)
+        app = create_app(ledger, settings)
         threading.Thread(target=_catch_up_index, args=[ledger], daemon=True).start()
         # An access log would hold queries and ids.
         config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=3)

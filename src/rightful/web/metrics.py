@@ -18,11 +18,14 @@ class Metrics:
         for outcome in ("allow", "deny", "ask"):
             self.decisions.labels(outcome)
 
-        # These two are read from the store each time that the metrics are asked for.
+        # These are read from the store each time that the metrics are asked for.
         entries = Gauge("rightful_journal_entries", "Entries in the journal, by any writer.", registry=registry)
         entries.set_function(lambda: ledger.session.journal().cut().size)
         waiting = Gauge("rightful_approvals_waiting", "Requests that wait for a person.", registry=registry)
         waiting.set_function(tally.count)
+        failing = Gauge("rightful_notifications_failing", "Failed notifications of those requests.", registry=registry)
+        notifications = ledger.notifications
+        failing.set_function(lambda: len(notifications.failing()))
 
     def text(self) -> bytes:
         """Write the metrics in Prometheus's text format. This reads the store."""

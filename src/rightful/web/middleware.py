@@ -51,6 +51,8 @@ class AdmissionMiddleware:
         self._access = access
         self._refuse = refuse
         self._hosts = {host.lower() for host in (*_LOOPBACK, *service.settings.hosts)}
+        if public_url := service.settings.public_url:
+            self._hosts.add(urlsplit(public_url).hostname or "")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # Anything else, such as a WebSocket, would go unchecked, so it gets no answer.

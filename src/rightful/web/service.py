@@ -21,6 +21,7 @@ from rightful.gate.reloading import reload_and_tell
 from rightful.gate.service import Gate, dispatcher_of, open_gate
 from rightful.provenance.approvals.history import History
 from rightful.provenance.approvals.tally import WaitingTally
+from rightful.runtime.notifications.notification import checked_public_url
 from rightful.runtime.service import PRINCIPAL
 from rightful.web.browsing.decisions import Decisions
 from rightful.web.browsing.pulse import Pulse, take_pulse
@@ -43,6 +44,9 @@ class Settings:
         timeout: The seconds after which a query is stopped.
         max_rows: The most rows or triples that a query may give.
         tools: The tool lists and settings whose audit the explorer shows.
+        notify: Whether each waiting request is posted to the webhook in $RIGHTFUL_NOTIFY_URL.
+        notify_arguments: The same, with the request's arguments.
+        public_url: The address at which people reach the server. Notifications link to it, and its host is allowed.
     """
 
     token: str | None = None
@@ -52,6 +56,9 @@ class Settings:
     timeout: float = 30
     max_rows: int = 10_000
     tools: Sequence[File] = ()
+    notify: bool = False
+    notify_arguments: bool = False
+    public_url: str | None = None
 
 
 class Service:
@@ -60,6 +67,8 @@ class Service:
     def __init__(self, ledger: Ledger, settings: Settings) -> None:
         self.ledger = ledger
         self.settings = settings
+        if settings.public_url is not None:
+            checked_public_url(settings.public_url)
         self.purposes = {purpose.name: purpose for purpose in map(as_purpose, settings.purposes)}
         if settings.tools:
             ledger.harness.audit(*settings.tools)  # A bad file is refused now, and not on a visit.
@@ -69,6 +78,10 @@ class Service:
         if settings.policy is not None:
             self._own_gate = open_gate(ledger.session, settings.policy, principal=PRINCIPAL, conversation=None)
         self.runtime = ledger.runtime(self._own_gate, purposes=self.purposes.values())
+        self.notifications = ledger.notifications
+        if settings.notify or settings.notify_arguments:
+            notifier = self.notifications.webhook(public_url=settings.public_url, arguments=settings.notify_arguments)
+            self.runtime.notify(notifier)
         if self._own_gate:
             dispatcher_of(self._own_gate).tools()  # A mistake in a handler is refused now, and not at an alarm.
         self._waiting = WaitingTally(ledger.session)

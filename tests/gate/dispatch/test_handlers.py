@@ -9,6 +9,7 @@ from unittest import mock
 
 import jsonschema
 import pytest
+import standardwebhooks
 from support import records
 from support.alarms import ALARMS, emit, tool, write_policy
 from support.webhooks import PATIENCE, Webhook
@@ -48,7 +49,8 @@ def test_a_webhook_gets_the_arguments_in_its_body_alone_and_its_secrets_are_not_
     monkeypatch.setenv("PAGER_TOKEN", SECRET)
     webhook.answer = lambda received: (200, {}, json.dumps({"echo": [SECRET, "in-the-address"], "sent": True}).encode())
     declared = {"url-from": "PAGER_URL", "token-from": "PAGER_TOKEN", "headers-from": {"X-Team": "PAGER_TOKEN"}}
-    gate = gate_with(handler={"webhook": declared}, accept="result.sent")
+    monkeypatch.setenv("PAGER_SECRET", signing_secret := "c2VjcmV0" * 4)
+    gate = gate_with(handler={"webhook": declared | {"secret-from": "PAGER_SECRET"}}, accept="result.sent")
     emit(ledger, AWKWARD)
     (carried,) = gate.carry_out()
     attempt = carried.verdict.attempt
@@ -58,6 +60,7 @@ def test_a_webhook_gets_the_arguments_in_its_body_alone_and_its_secrets_are_not_
     sent = [received.headers[name] for name in ("Idempotency-Key", "Authorization", "X-Team")]
     assert sent == [attempt, f"Bearer {SECRET}", SECRET]
     assert "owned" not in str(received.headers)
+    assert standardwebhooks.Webhook(signing_secret).verify(received.data, received.headers) == received.body
     stored = str([entry.body for entry in ledger.session.journal().entries()])
     assert "echo" in stored and SECRET not in stored and "in-the-address" not in stored
     assert (gate.carry_out(), unconfirmed(ledger)) == ([], [])

@@ -27,6 +27,7 @@ _FUNCTION = r"[^\W\d][\w.]*:[^\W\d][\w.]*"
 _VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
 _HEADER = r"[A-Za-z0-9][A-Za-z0-9_-]*"
 _OWN_HEADERS = ("host", "content-type", "content-length", "transfer-encoding", "accept-encoding", "idempotency-key")
+_SIGNATURE_HEADERS = ("webhook-id", "webhook-timestamp", "webhook-signature")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,8 @@ class Webhook(Declaration):
     """In place of `url`: the environment variable that holds the address."""
     token_from: str | None = None
     """The environment variable that holds a bearer token."""
+    secret_from: str | None = None
+    """The environment variable that holds the secret with which each post is signed, as in Standard Webhooks."""
     headers_from: Mapping[str, Header] = field(default_factory=dict)
     """Other headers, each with the environment variable that holds its value."""
 
@@ -97,7 +100,7 @@ class HandlerCheck(Check[HandlerKeys]):
         if handler.command is not None:
             _validate_command(handler, handler.command)
         if handler.webhook is not None:
-            _validate_webhook(handler.webhook)
+            validate_webhook(handler.webhook)
 
 
 def _validate_command(handler: Handler, command: str) -> None:
@@ -111,7 +114,8 @@ def _validate_command(handler: Handler, command: str) -> None:
         raise handler.error("command", "it holds a credential, and the policy is stored. Pass that in the environment.")
 
 
-def _validate_webhook(webhook: Webhook) -> None:
+def validate_webhook(webhook: Webhook) -> None:
+    """Refuse a webhook that is malformed or holds a secret, without repeating any of it."""
     if (webhook.url is None) == (webhook.url_from is None):
         raise webhook.error("", "give exactly one of `url` and `url-from`.")
     if webhook.url is not None:
@@ -119,8 +123,14 @@ def _validate_webhook(webhook: Webhook) -> None:
             raise webhook.error("url", f"it {problem}")
         if "@" in urlsplit(webhook.url).netloc or redacted_text(webhook.url) != webhook.url:
             raise webhook.error("url", "it holds a credential, and the policy is stored. Use `url-from: VARIABLE`.")
-    variables = [("url-from", webhook.url_from), ("token-from", webhook.token_from)]
+    variables = [
+        ("url-from", webhook.url_from),
+        ("token-from", webhook.token_from),
+        ("secret-from", webhook.secret_from),
+    ]
     taken = {*_OWN_HEADERS, "authorization"} if webhook.token_from else set(_OWN_HEADERS)
+    if webhook.secret_from:
+        taken.update(_SIGNATURE_HEADERS)
     for name, header in webhook.headers_from.items():
         if not re.fullmatch(_HEADER, name) or name.lower() in taken:
             raise header.error("", "this is no header's name, or the header is set already. Choose another.")
