@@ -36,7 +36,17 @@ def list_requests(
     paging = Paging(ledger.approvals.list(), cursor, key=lambda waits: (waits.time, waits.id), size=PER_PAGE)
     cards = [waiting.card_of(ledger, service.history, waits, visitor=caller.name) for waits in paging.items]
     answered = waiting.answered(ledger, answer) if answer else None
-    return page(request, "approvals.html", cards=cards, paging=paging, answered=answered, again=again, **_FOR_CARDS)
+    failing = service.notifications.failing()
+    return page(
+        request,
+        "approvals.html",
+        cards=cards,
+        paging=paging,
+        answered=answered,
+        again=again,
+        failing=failing,
+        **_FOR_CARDS,
+    )
 
 
 @router.get("/approvals/history")
