@@ -10,8 +10,8 @@ import pytest
 from starlette.routing import Route
 from support import ACT, purpose, readings, records, stored_turtle
 from support.served import client
+from support.talks import talks
 
-from rightful import Ledger
 from rightful.ledger.index.service import Index
 from rightful.web.app import _ROUTERS
 from rightful.web.browsing.followups import followups_of
@@ -33,7 +33,7 @@ def ledger(tmp_path_factory):
     """A store that has something for every page."""
     folder = tmp_path_factory.mktemp("everything")
     (folder / "gate.yaml").write_text(POLICY)
-    with Ledger(folder / "store") as ledger:
+    with talks(folder / "store") as ledger:
         ledger.approvals.enrol("keeper")
         actions = {
             "go": ACT | {"when": "?x > 5"},
@@ -44,7 +44,7 @@ def ledger(tmp_path_factory):
         ledger.run(rules, readings(9, 9), entity="press")
         ledger.approvals.approve(ledger.approvals.list()[0].id, by="keeper")
         ledger.run(rules, readings(9, 9, -9, -9)[2:], entity="press")
-        for name in ("airline", "cache-review", "coding-agent"):
+        for name in ("airline", "cache-review"):
             ledger.demo(name)
 
         gate = ledger.gate(folder / "gate.yaml", principal="bot", conversation="ticket")

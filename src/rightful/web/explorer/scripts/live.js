@@ -66,7 +66,8 @@ async function round() {
   try {
     await refresh();
     // A page that is slow to make is asked for less often, so that it never takes most of the server's time.
-    delay = Math.max(VISIBLE_MS, 2 * (performance.now() - started));
+    const took = performance.now() - started;
+    delay = Math.max(VISIBLE_MS - took, 2 * took);
   } catch (error) {
     if (error.status === 401) return say("signed-out");
     say(error.status < 500 ? "refused" : "unreachable");
