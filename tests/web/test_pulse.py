@@ -20,7 +20,7 @@ class Clock:
         return self.now
 
 
-def test_the_count_is_that_of_the_list_whatever_happens(tmp_path):
+def test_the_tally_is_that_of_the_list_whatever_happens(tmp_path):
     chance = random.Random(5)
     clock = Clock()
     rules = purpose(actions={"stop": {"when": "?x > 0", "approval": "operator"}})
@@ -28,10 +28,10 @@ def test_the_count_is_that_of_the_list_whatever_happens(tmp_path):
         ledger.approvals.enrol(roles=["operator", "eraser"])
         tally = WaitingTally(ledger.session)
         counts = set()
-        for step in range(50):
+        for step in range(40):
             name = f"n{chance.randrange(4)}"
             waiting = ledger.approvals.list()
-            if step == 30:
+            if step == 28:
                 ledger.erase("gate/n0", "Asked for.", confirm=True)
             elif step % 5 in (0, 1):
                 ledger.gate(policy(tmp_path), principal="bot", conversation=name).decide("close_account", {"id": step})
@@ -42,9 +42,10 @@ def test_the_count_is_that_of_the_list_whatever_happens(tmp_path):
                 ledger.approvals.deny(chance.choice(waiting).id)
             else:
                 clock.now += timedelta(hours=chance.choice([1, 12]))
-            count = len(ledger.approvals.list())
-            assert tally.count() == WaitingTally(ledger.session).count() == count, step
-            counts.add(count)
+            listed = {(request.id, request.time, request.expires) for request in ledger.approvals.list()}
+            for follower in (tally, WaitingTally(ledger.session)):
+                assert {request[:3] for request in follower.listed()} == listed, step
+            counts.add(tally.count())
         assert len(counts) > 4
 
 

@@ -84,9 +84,9 @@ class Service:
             self.runtime.notify(notifier)
         if self._own_gate:
             dispatcher_of(self._own_gate).tools()  # A mistake in a handler is refused now, and not at an alarm.
-        self._waiting = WaitingTally(ledger.session)
+        self.waiting = WaitingTally(ledger.session)
         self.conversations = ledger.conversations
-        self.metrics = Metrics(ledger, self._waiting)
+        self.metrics = Metrics(ledger, self.waiting)
         self.decisions = Decisions(ledger.session)
         self.history = History(ledger.session)
         # Deciding holds the interpreter, so a second thread would only lose races against the first.
@@ -115,7 +115,7 @@ class Service:
 
     async def pulse(self) -> Pulse:
         """Take the store's pulse, on a thread of its own, so that open pages hold up nothing else."""
-        return await asyncio.wrap_future(self._pulse_thread.submit(take_pulse, self.ledger.session, self._waiting))
+        return await asyncio.wrap_future(self._pulse_thread.submit(take_pulse, self.ledger.session, self.waiting))
 
     async def follow_erasures(self) -> None:
         """Keep dropping what has been erased from the list of decisions in memory, even if nobody visits it."""

@@ -31,8 +31,9 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture
-def gate(site, tmp_path):
+def gate(site, tmp_path, monkeypatch):
     """A gate on a connection of its own, as another process would have. Whatever waited before has expired."""
+    monkeypatch.setattr(access, "SIGN_IN_SECONDS", 365 * 86_400)  # The session outlasts the requests.
     clock = site.ledger.session.now
     clock.ahead += timedelta(days=30)
     with Ledger(site.ledger.folder, clock=clock) as other:
@@ -125,7 +126,7 @@ def test_an_update_keeps_what_is_typed_selected_and_pointed_at(page, site, gate)
     expect(page.locator(".request")).to_have_count(1)
 
 
-def test_a_page_says_when_the_server_is_gone_and_when_its_session_has_ended(page, site, complaints, monkeypatch):
+def test_a_page_says_when_the_server_is_gone_and_when_its_session_has_ended(page, site, complaints):
     unreachable = page.get_by_text("The server does not answer")
     page.goto(site.address)
     page.route("**/live", lambda route: route.abort())
@@ -135,7 +136,7 @@ def test_a_page_says_when_the_server_is_gone_and_when_its_session_has_ended(page
     hurry(page)
     expect(unreachable).to_be_hidden()
 
-    monkeypatch.setattr(access, "SIGN_IN_SECONDS", 0)
+    site.ledger.session.now.ahead += timedelta(seconds=access.SIGN_IN_SECONDS)
     hurry(page)
     expect(page.get_by_text("Your session has ended")).to_be_visible()
     assert all(text.startswith("Failed to load resource") for text in complaints)

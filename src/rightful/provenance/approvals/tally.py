@@ -1,9 +1,10 @@
-"""Counts the open requests again and again, at a cost that follows what has changed and not how many there are."""
+"""Follows which requests are open, at a cost that depends on what has changed and not on how many there are."""
 
 import threading
 from bisect import bisect_right
 from datetime import datetime, timedelta
 from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from rightful.core.iris import Iri
@@ -17,38 +18,48 @@ from rightful.provenance.approvals.kinds import all_kinds
 
 _FAR_OFF = timedelta(days=36_500)
 """A deadline is put no further off than this, so that a datetime can hold it."""
+_DEADLINE = attrgetter("deadline")
 
 
-class _Deadline(NamedTuple):
+class Waiting(NamedTuple):
+    """Just enough of an unanswered request to count it and to sort it."""
+
+    id: Iri[Any]
     time: datetime
-    request: Iri[Any]
+    expires: datetime
+    """By its subject's clock, as `time` is."""
+    deadline: datetime
+    """The time of day at which it expires, unless its subject moves first."""
 
 
 class WaitingTally:
-    """The length of `Approvals.list`, for a process that asks for it every second. Any thread may use it."""
+    """The requests of `Approvals.list`, for a process that asks for them every second. Any thread may use it."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self._lock = threading.Lock()
         self._read_up_to = Cut()
         self._edition = ""
-        self._deadlines_by_subject: dict[str, list[_Deadline]] = {}
-        """The time of day at which each request in a subject's slots expires, unless that subject moves first."""
-        self._deadlines: list[_Deadline] = []
-        """All of those, earliest first."""
+        self._by_subject: dict[str, list[Waiting]] = {}
+        """The requests in each subject's slots, even those that have expired there."""
+        self._by_deadline: list[Waiting] = []
 
     def count(self) -> int:
         """Count the requests that are open now."""
-        return len(self.requests())
+        return len(self.listed())
 
     def requests(self, *, or_expired_within: timedelta = timedelta()) -> list[Iri[Any]]:
+        """Give the ids of what `listed` gives."""
+        return [request.id for request in self.listed(or_expired_within=or_expired_within)]
+
+    def listed(self, *, or_expired_within: timedelta = timedelta()) -> list[Waiting]:
         """List the requests that are open now, those that expire first at the start."""
         journal = self._session.journal()
         with self._lock, journal.reading():
             now = not_before(journal, self._session.now())
             self._catch_up(journal, now)
-            first = bisect_right(self._deadlines, now - or_expired_within, key=lambda deadline: deadline.time)
-            return [deadline.request for deadline in self._deadlines[first:]]
+            first = bisect_right(self._by_deadline, now - or_expired_within, key=_DEADLINE)
+            return self._by_deadline[first:]
 
     def _catch_up(self, journal: Journal, now: datetime) -> None:
         present = journal.cut()
@@ -58,28 +69,34 @@ class WaitingTally:
         if edition == self._edition and journal.holds(self._read_up_to):
             moved = journal.subjects_between(self._read_up_to, present)
         else:
-            # This is the first count, or something was erased, or the store was replaced.
-            self._deadlines_by_subject = {}
+            # This is the first look, or something was erased, or the store was replaced.
+            self._by_subject = {}
             moved = list({name for kind in all_kinds() for name, _ in journal.state_everywhere(kind.open_group)})
 
         view = self._session.view()
         for subject in moved:
-            deadlines = _deadlines_of(view, subject, now)
-            if deadlines:
-                self._deadlines_by_subject[subject] = deadlines
-            else:
-                self._deadlines_by_subject.pop(subject, None)
-        self._deadlines = sorted(chain.from_iterable(self._deadlines_by_subject.values()))
+            unanswered = _read_slots(view, subject, known=self._by_subject.pop(subject, []), now=now)
+            if unanswered:
+                self._by_subject[subject] = unanswered
+        self._by_deadline = sorted(chain.from_iterable(self._by_subject.values()), key=attrgetter("deadline", "id"))
         self._read_up_to = present
         self._edition = edition
 
 
-def _deadlines_of(view: View, subject: str, now: datetime) -> list[_Deadline]:
-    """List the times of day at which a subject's open requests will expire. Its clock runs at the same pace."""
-    deadlines = []
+def _read_slots(view: View, subject: str, *, known: list[Waiting], now: datetime) -> list[Waiting]:
+    """List the requests in a subject's slots. Only the records of those that are not `known` are read."""
+    times_by_id = {request.id: (request.time, request.expires) for request in known}
+    unanswered = []
     for kind in all_kinds():
-        for iri in view.state(subject, kind.open_group).values():
-            request = life_cycle.read_request(view, kind, iri)
-            time_left = kind.expiry(request) - kind.clock(view, subject, now)
-            deadlines.append(_Deadline(now + min(time_left, _FAR_OFF), iri))
-    return deadlines
+        ids = view.state(subject, kind.open_group).values()
+        if not ids:
+            continue
+        clock = kind.clock(view, subject, now)  # From now on, it keeps pace with the time of day.
+        for id in ids:
+            if id not in times_by_id:
+                record = life_cycle.read_request(view, kind, id)
+                times_by_id[id] = (record.generated_at_time, kind.expiry(record))
+            time, expires = times_by_id[id]
+            deadline = now + max(-_FAR_OFF, min(expires - clock, _FAR_OFF))
+            unanswered.append(Waiting(id=id, time=time, expires=expires, deadline=deadline))
+    return unanswered

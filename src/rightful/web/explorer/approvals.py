@@ -33,8 +33,8 @@ def list_requests(
 ) -> Response:
     """Show the open requests. `answer` names the transaction of an answer that has just been given, perhaps `again`."""
     ledger = service.ledger
-    paging = Paging(ledger.approvals.list(), cursor, key=lambda waits: (waits.time, waits.id), size=PER_PAGE)
-    cards = [waiting.card_of(ledger, service.history, waits, visitor=caller.name) for waits in paging.items]
+    paging = Paging(service.waiting.listed(), cursor, key=lambda waits: (waits.time, waits.id), size=PER_PAGE)
+    cards = [_card(service, waits.id, caller) for waits in paging.items]
     answered = waiting.answered(ledger, answer) if answer else None
     failing = service.notifications.failing()
     return page(
@@ -56,7 +56,7 @@ def list_history(
     """Show the answered requests, or else those that ended with no answer, with what came of each."""
     ledger = service.ledger
     if unanswered:
-        requests = service.history.unanswered(waiting={waits.id for waits in ledger.approvals.list()})
+        requests = service.history.unanswered(waiting=set(service.waiting.requests()))
     else:
         requests = service.history.answered()
     paging = Paging(requests, cursor, key=lambda listed: (listed.time, listed.id), size=ROWS_PER_PAGE, descending=True)
