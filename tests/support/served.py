@@ -41,7 +41,8 @@ def listening(ledger, **settings):
     """The address of a running server."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         settings.setdefault("public_url", f"http://127.0.0.1:{listener.getsockname()[1]}")
-        server = uvicorn.Server(uvicorn.Config(create_app(ledger, Settings(ADMIN, **settings)), log_level="warning"))
+        app = create_app(ledger, Settings(ADMIN, **settings))
+        server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:
@@ -51,3 +52,4 @@ def listening(ledger, **settings):
         finally:
             server.should_exit = server.force_exit = True
             thread.join()
+            app.state.service.runtime.stop()  # A forced exit skips that, and a notifier would go on posting.
