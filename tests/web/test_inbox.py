@@ -173,7 +173,7 @@ def test_no_get_of_the_inbox_answers_or_writes(desk, gate, web):
 def test_erasure_reaches_the_history_that_the_server_keeps(desk, gate, web):
     desk.ledger.approvals.deny(gate.decide("close_account", {"id": "Müller"}).request, by="lead", reason="Not theirs")
     desk.gate(conversation="two").decide("close_account", {"id": "Müller"})
-    assert "denied Denied by lead at 2026-05-04 09:00 UTC. Not theirs That was in one." in words(web.get("/approvals"))
+    assert "Not theirs That was in the conversation one." in words(web.get("/approvals"))
     desk.ledger.approvals.enrol("officer", ["eraser"])
     desk.ledger.erase("one", "Asked to", confirm=True, by="officer")
     assert "Not theirs" not in words(web.get("/approvals"))

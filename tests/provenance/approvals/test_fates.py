@@ -1,6 +1,7 @@
 """What became of a request, at the gate and under a purpose."""
 
 from datetime import timedelta
+from random import Random
 
 import pytest
 from support import ACT, purpose, reading, readings, records
@@ -185,3 +186,45 @@ def test_a_hold_is_void_when_its_conflict_ends(desk):
     hold = queue(desk, readings(-20, 99), **sections)
     desk.ledger.run(purpose(**sections), [reading(at, 99) for at in range(2, 200, 10)], entity="e")
     assert fate(desk, hold).state == "void"
+
+
+def test_an_approval_on_signals_that_have_aged_is_deferred(desk):
+    aging = {"aggregate": {"half-life": "1h", "window": "1d"}, "actions": {"stop": STOP | {"confidence": 0.7}}}
+    request = queue(desk, readings(1), **aging)
+    desk.wait(hours=3)
+    result = desk.ledger.approvals.approve(request, by="night")
+    assert (result.outcome, fate(desk, request).state) == ("deferred", "deferred")
+
+
+def test_a_request_is_void_once_one_with_other_arguments_replaces_it(desk):
+    actions = {"stop": STOP | {"arguments": {"level": "?x"}}}
+    first = queue(desk, readings(1), actions=actions)
+    second = queue(desk, readings(1, 9), actions=actions)
+    assert (fate(desk, first).state, fate(desk, first).result) == ("void", second)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_states_agree_with_what_the_gate_does(desk, gate, seed):
+    """A request reads `waiting` just while it is listed, and `approved` just while its call would be allowed."""
+    random = Random(seed)
+    approvals = desk.ledger.approvals
+    requests = set()
+    runs = 0
+    for _ in range(30):
+        step = random.choice(["call", "call", "approve", "approve", "deny", "wait"])
+        if step == "call":
+            verdict = gate.decide("close", {})
+            if verdict.request:
+                requests.add(verdict.request)
+            if verdict.attempt:
+                gate.observe(verdict, "done")
+                runs += 1
+        elif step == "wait":
+            desk.wait(minutes=random.choice([10, 15, 24 * 60]))
+        else:
+            for waiting in approvals.list():
+                approvals.submit(approvals.sign(waiting.id, approve=step == "approve", by="night"))
+        states = [fate(desk, request).state for request in requests]
+        assert states.count("waiting") == len(approvals.list())
+        assert states.count("approved") == (gate.check("close", {}).outcome == "allow")
+        assert states.count("ran") == runs

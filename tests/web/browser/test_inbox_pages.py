@@ -60,7 +60,7 @@ def test_a_card_is_read_approved_twice_and_followed_into_the_history(page, site,
     assert "cU+200B1" in arguments
     expect(page.locator(".evidence dd")).to_have_text(["Müller", "41.5"])
     expect(page.locator(".earlier")).to_contain_text("Wrong card")
-    expect(page.locator(".terms")).to_contain_text("until 2026-05-05 09:01 UTC. An approval lasts 15 minutes")
+    expect(page.locator(".lasting")).to_contain_text("until 2026-05-05 09:01 UTC. An approval lasts 15 minutes")
     assert not scrolls_sideways(page)
 
     # The first click's reply is lost, so the approver clicks again.
