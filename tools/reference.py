@@ -280,7 +280,7 @@ def module_page(module):
 
 
 def parameter(given):
-    kind = " or ".join(given.choices) or given.kind or "any kind"
+    kind = " or ".join(given.choices) or given.names or given.kind or "any kind"
     default = "required" if given.default is None else f"default {given.default or 'empty'}"
     return prose(f"`{given.name}` ({kind}; {default}): {given.description}")
 

@@ -744,6 +744,19 @@ class Ledger:
         """
         return rdf_query.query(self.session, query, params, timeout, progress, max_rows=max_rows, with_files=with_files)
 
+    def query_hints(self, query: File | Query, result: object, *, with_files: Iterable[File] = ()) -> list[str]:
+        """Point out the likely mistakes in a query of your own, such as a misspelt term that made it find nothing.
+
+        Args:
+            query: What was given to `query`.
+            result: What that returned.
+            with_files: The files that were joined to it.
+
+        Returns:
+            A sentence or two for each, such as "The ontology has no alg:Acton. Did you mean 'alg:Action'?"
+        """
+        return rdf_query.query_hints(self.session, query, result, with_files)
+
     def construct(
         self,
         query: File | Query,

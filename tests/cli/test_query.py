@@ -103,7 +103,7 @@ def test_bad_options_are_bad_input(run, arguments):
 
 
 def test_an_unknown_prefix_or_term_is_named(run):
-    with pytest.raises(BadInput, match=r"error at 1:\d+: an unknown prefix in \S+ Declare it, .*alg:"):
+    with pytest.raises(BadInput, match=r"Line 1, column 18: an unknown prefix in \S+ .*Declare it, .*alg:"):
         run("query", "SELECT ?a { ?a a foo:Event }")
     text = "SELECT ?a { ?a a alg:Entty, alg:Entity ; field:mine 'alg:Quoted' }"
     said = CliRunner().invoke(app, ["query", text]).stderr

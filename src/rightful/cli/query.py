@@ -71,7 +71,6 @@ def query(
     rightful query "DESCRIBE ?action WHERE { ?action a alg:Action }" --format turtle
     """
     from rightful.graph.sparql import library
-    from rightful.graph.sparql.hints import hints_on
 
     file = output_file(output)
     format = _choose_format(format, file=file, as_json=as_json)
@@ -89,10 +88,8 @@ def query(
             found = library.find(source)
             result = _ask(ledger, found, params=params, timeout=timeout, format=format, joined=joined)
             _write_result(result, format)
-            if format == "table" and _found_nothing(result):
-                _tell_unknown_terms(ledger, found, joined)
-            if format == "table" and found not in library.library():
-                tell(*hints_on(found.text))
+            if format == "table":
+                tell(*ledger.query_hints(found, result, with_files=joined))
 
 
 def _choose_format(named: str | None, *, file: Path | None, as_json: bool) -> str:
@@ -153,23 +150,6 @@ def _ask(
     return result
 
 
-def _found_nothing(result: "Rows | bool | str | rdflib.Graph") -> bool:
-    """Say whether a result is empty, false, or the one row of zeros that counting nothing gives."""
-    if isinstance(result, list) and len(result) == 1:
-        return not any(result[0].values())
-    return not result
-
-
-def _tell_unknown_terms(ledger: "Ledger", query: "Query", joined: list[Path]) -> None:
-    """Point out misspelt terms in a user's own query, since they may be why it found nothing."""
-    from rightful.graph.sparql import library
-    from rightful.ledger.rdf.names import Names
-
-    # A pipe cannot be read a second time.
-    if query not in library.library() and all(path.is_file() for path in joined):
-        tell(*Names(ledger.session, joined).unknown_terms(query))
-
-
 @contextmanager
 def _redirected_to(file: Path | None) -> Iterator[None]:
     """Send standard output to a file, if there is one. The file is replaced only if the block ends well."""
@@ -197,7 +177,7 @@ def _write_library(queries: Sequence["Query"], format: str) -> None:
 
 def _usage(parameter: "QueryParameter") -> str:
     """Show how to give a parameter, such as `period=day|week`. An optional one is in square brackets."""
-    placeholder = "|".join(parameter.choices) or (parameter.kind or "value").upper()
+    placeholder = "|".join(parameter.choices) or (parameter.names or parameter.kind or "value").upper()
     usage = f"{parameter.name}={placeholder}"
     if parameter.default is None:
         return usage

@@ -57,7 +57,9 @@ def test_rows(sample, store, name):
 
 def test_a_contract_is_found_by_its_first_digits_and_by_no_others(sample):
     ledger, digits = sample("contracts").ledger, sample("contracts").params["contract"].removeprefix("sha256:")
-    assert [len(ledger.query("pins", {"contract": part})) for part in (digits[:12], digits[1:13])] == [8, 0]
+    assert len(ledger.query("pins", {"contract": digits[:12]})) == 8
+    with pytest.raises(BadInput, match="no contract"):
+        ledger.query("pins", {"contract": digits[1:13]})
 
 
 @pytest.mark.parametrize(

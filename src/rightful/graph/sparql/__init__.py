@@ -15,7 +15,7 @@ A query is a question to the index:
 
 - `library` finds a query and reads its header, and `parameters` binds values to it.
 - `prefixed_names` lists the names whose prefixes it does not declare.
-- `hints` points out a likely mistake in one.
+- `mistakes` finds the line at which one is not SPARQL, and `hints` points out a likely mistake in one that is.
 - `portable` rewrites one for another SPARQL server.
 - `results` writes a result in a W3C format, and `cells` as text or CSV.
 """

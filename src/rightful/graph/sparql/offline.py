@@ -31,12 +31,17 @@ def check_offline(query: str, prefixes: dict[str, str]) -> None:
     if not _SERVICE.search(query):
         return
     try:
-        ox.Store().query(_SERVICE.sub(_misspell, query), prefixes=prefixes)
+        ox.Store().query(without_service(query), prefixes=prefixes)
     except SyntaxError:
         # The query is refused either way. This only chooses the more helpful message.
         if _SERVICE_AS_KEYWORD.search(code_of(query)):
             raise BadInput("no-network", "SERVICE is not allowed: a query never makes a network request.") from None
         raise
+
+
+def without_service(text: str) -> str:
+    """Misspell every `service` in a text, so that it cannot be the keyword."""
+    return _SERVICE.sub(_misspell, text)
 
 
 def _misspell(service: re.Match[str]) -> str:

@@ -25,6 +25,18 @@ from rightful.graph.sparql.syntax import Edit, Kind, Token
 MAX_DEPTH = 200
 
 _EXAMPLE_BY_KIND = {"iri": "alg:Action", "text": "press-1", "number": "0.8", "time": "2026-03-02T14:05:00Z"}
+_KIND_BY_NAMED = {
+    "branch": "text",
+    "call": "iri",
+    "contract": "text",
+    "conversation": "text",
+    "entity": "text",
+    "purpose": "text",
+    "record": "iri",
+    "tool": "text",
+    "topic": "text",
+}
+"""What a parameter may be declared to name, with the kind of its value. Each has a query in `queries/names`."""
 _MAX_CACHED_LENGTH = 10_000
 # As in `$limit (number) = 10: how many rows to give`.
 _DECLARATION = re.compile(
@@ -53,6 +65,7 @@ class QueryParameter:
         default: Its value when none is given. A parameter with no default must be given. That of an optional one is
             empty, and it then matches everything.
         choices: The texts that it may be, if it is limited to some.
+        names: What it must name in the store, such as `branch` or `conversation`, if anything.
     """
 
     name: str
@@ -60,6 +73,7 @@ class QueryParameter:
     description: str
     default: str | None = None
     choices: tuple[str, ...] = ()
+    names: str | None = None
 
 
 def read_declaration(comment: str) -> QueryParameter | None:
@@ -73,12 +87,19 @@ def read_declaration(comment: str) -> QueryParameter | None:
     if kind and "|" in kind:
         choices = tuple(kind.split("|"))
         kind = "text"
+    names = None
+    if kind in _KIND_BY_NAMED:
+        names = kind
+        kind = _KIND_BY_NAMED[kind]
     if kind and kind not in _EXAMPLE_BY_KIND:
-        raise BadInput("bad-query", f"${name} has the kind {kind!r}. The kinds are {', '.join(_EXAMPLE_BY_KIND)}.")
+        kinds = ", ".join([*_EXAMPLE_BY_KIND, *_KIND_BY_NAMED])
+        raise BadInput("bad-query", f"${name} has the kind {kind!r}. The kinds are {kinds}.")
     default = match["default"]
     if match["optional"] and default is None:
         default = ""
-    return QueryParameter(name=name, kind=kind, description=match["description"], default=default, choices=choices)
+    return QueryParameter(
+        name=name, kind=kind, description=match["description"], default=default, choices=choices, names=names
+    )
 
 
 def bind_parameters(

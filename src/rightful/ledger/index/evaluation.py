@@ -15,8 +15,8 @@ from rightful.core.errors import BadInput
 from rightful.core.progress import Progress
 from rightful.core.subprocess_runner import Parent
 from rightful.graph.shacl.findings import text_of
+from rightful.graph.sparql.mistakes import find_mistake
 from rightful.graph.sparql.offline import check_offline
-from rightful.graph.sparql.prefixed_names import undeclared_names
 from rightful.graph.sparql.results import Result, document
 from rightful.graph.sparql.syntax import code_of
 from rightful.graph.turtle import term_of, value_of
@@ -177,14 +177,11 @@ def _not_a_query(request: Request, error: Exception) -> BadInput:
     words = code_of(request.text).upper().replace("{", " ").split()
     if _UPDATE_KEYWORDS.intersection(words):
         return BadInput("read-only", "A query cannot change the store. Use SELECT, ASK or CONSTRUCT.")
-    problem = " ".join(str(error).split())[:300]
-    # Oxigraph often reports something else for an unknown prefix, such as "expected OPTIONAL".
-    for name in undeclared_names(request.text):
-        prefix = name.partition(":")[0]
-        if prefix not in request.prefixes:
-            place = problem.partition(": ")[0]
-            known = ", ".join(f"{other}:" for other in request.prefixes)
-            fix = f"Declare it, load a file that does, or use one of {known}"
-            problem = f"{place}: an unknown prefix in {name[:80]}. {fix}"
-            break
-    return BadInput("bad-query", f"This is not a SPARQL query: {problem}")
+    mistake = None
+    if isinstance(error, SyntaxError):
+        mistake = find_mistake(request.written or request.text, request.prefixes)
+    if mistake is None:
+        problem = " ".join(str(error).split())[:300]
+        return BadInput("bad-query", f"This is not a SPARQL query: {problem}")
+    message = f"This is not a SPARQL query. Line {mistake.line}, column {mistake.column}: {mistake.problem}"
+    return BadInput("bad-query", message, line=mistake.line, column=mistake.column)

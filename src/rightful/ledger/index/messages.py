@@ -35,6 +35,8 @@ class Request(NamedTuple):
     prefixes: dict[str, str]
     terms: dict[str, str]
     """The value of each parameter, in N-Triples syntax."""
+    written: str | None = None
+    """The text as its author wrote it, if `text` differs. A mistake is reported by its place in this."""
     now: datetime | None = None
     """The caller's clock. Without it, the present state is not brought up to date."""
     joined: Sequence[bytearray] = ()

@@ -69,8 +69,9 @@ class Worker:
         try:
             return self._answer(request)
         except RightfulError as error:
-            # The copy has no traceback, which would keep the index open, and no fields, which may not be picklable.
-            return type(error)(error.code, error.message)
+            # The copy has no traceback, which would keep the index open, and only fields that are sure to be picklable.
+            fields = {name: value for name, value in error.fields.items() if isinstance(value, str | int)}
+            return type(error)(error.code, error.message, **fields)
         except _DAMAGE as error:
             return StorageFailure("index", f"The index in {self._location.folder} failed: {error}")
 

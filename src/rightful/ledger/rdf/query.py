@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyoxigraph as ox
@@ -24,6 +25,7 @@ from rightful.ledger.ids import locate
 from rightful.ledger.index.messages import MAX_RESULT, Answer, Request
 from rightful.ledger.index.server import Server
 from rightful.ledger.index.service import BEHIND, IndexBehind, lag_notice
+from rightful.ledger.rdf.named import require_named
 from rightful.ledger.rdf.names import Names
 from rightful.ledger.session import Session
 
@@ -118,7 +120,9 @@ def query(
 
     `Ledger.query` describes the arguments.
     """
-    request = _prepare(session, query, params=params, timeout=timeout, max_rows=max_rows, with_files=with_files)
+    request = _prepare(
+        session, query, params=params, timeout=timeout, max_rows=max_rows, with_files=with_files, progress=progress
+    )
     answer = _ask(session, request, timeout=timeout, progress=progress)
     if answer.boolean is not None:
         return answer.boolean
@@ -176,11 +180,44 @@ def results(
     """
     names = [format] if isinstance(format, str) else format
     formats = tuple(one_of("format", name, tuple(FORMATS)) for name in names)
-    request = _prepare(session, query, params=params, timeout=timeout, max_rows=max_rows, with_files=with_files)
-    request = request._replace(formats=formats, max_bytes=max_bytes, wait=wait)
+    request = _prepare(
+        session,
+        query,
+        params=params,
+        timeout=timeout,
+        max_rows=max_rows,
+        with_files=with_files,
+        progress=progress,
+        wait=wait,
+    )
+    request = request._replace(formats=formats, max_bytes=max_bytes)
     answer = _ask(session, request, timeout=timeout, progress=progress)
     assert answer.document
     return answer.document
+
+
+def query_hints(session: Session, query: File | Query, result: object, with_files: Iterable[File] = ()) -> list[str]:
+    """Point out the likely mistakes in a query that has run.
+
+    `Ledger.query_hints` describes the arguments.
+    """
+    from rightful.graph.sparql.hints import hints_on  # It imports the shapes, which is slow.
+
+    found = library.find(query)
+    if found in library.library():
+        return []
+    joined = [Path(path) for path in with_files]
+    hints = []
+    if _found_nothing(result) and all(path.is_file() for path in joined):  # A pipe cannot be read a second time.
+        hints += Names(session, joined).unknown_terms(found)
+    return hints + hints_on(found.text)
+
+
+def _found_nothing(result: object) -> bool:
+    """Say whether a result is empty, false, or the one row of zeros that counting nothing gives."""
+    if isinstance(result, list) and len(result) == 1:
+        return not any(result[0].values())
+    return not result
 
 
 def _prepare(
@@ -191,8 +228,10 @@ def _prepare(
     timeout: float | None,
     max_rows: int | None,
     with_files: File | Iterable[File],
+    progress: Progress | None,
+    wait: float | None = None,
 ) -> Request:
-    """Check a query's options, find its text and bind its parameters."""
+    """Check a query's options, find its text, bind its parameters, and see that the store has what they name."""
     if timeout is not None and not timeout > 0:  # Written so as to refuse NaN too.
         raise BadInput("bad-timeout", f"The timeout is a number of seconds above 0, not {timeout}.")
     if max_rows is not None and not 0 <= max_rows <= sys.maxsize:
@@ -209,15 +248,20 @@ def _prepare(
     server = Server.of(session.index_url)
     if names.joined:
         server = None  # A server would have to store the files, where others could see them.
-    return Request(
-        text=names.declarations(text) + text,
+    text = names.declarations(text) + text
+    request = Request(
+        text=text,
+        written=None if text == found.text else found.text,
         prefixes=names.prefixes,
         terms=terms,
         now=session.now(),
         joined=[file.ntriples for file in names.joined],
         max_rows=max_rows,
+        wait=wait,
         server=server,
     )
+    require_named(found.parameters, request, partial(session.index.ask, timeout=timeout, progress=progress))
+    return request
 
 
 def _ask(session: Session, request: Request, *, timeout: float | None, progress: Progress | None) -> Answer:
