@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from html import escape, unescape
 from xml.etree import ElementTree
@@ -20,7 +21,9 @@ from rightful.algebra import load_purpose
 from rightful.contracts import issuance
 from rightful.core.errors import BadInput
 from rightful.core.resources import EXAMPLES
+from rightful.ledger.index.service import Index
 from rightful.web.browsing.comparisons import comparisons, in_words
+from rightful.web.browsing.tool_use import tool_use
 from rightful.web.explorer import scales
 
 PAGES = ["/entities", "/purposes", "/contracts", "/memory", "/tools", "/shadow", "/query"]
@@ -116,6 +119,16 @@ def test_points_thresholds_and_marks_are_where_the_readings_put_them(gauges):
     assert "halt ?tilt * ?tilt > 30 at least 0.5 Needs approval by operator." in words(response)
 
 
+def test_raw_values_are_plotted_and_a_crowd_of_marks_can_be_listed(gauges):
+    (raw,) = drawings(gauges.get("/entities/show?name=dial"), "raw-values")
+    assert plotted(raw, "circle", "cy") == list(READINGS.values())
+    assert all(link.get("href").endswith("/Evidence1") for link in raw.iter("a"))
+    *_, marks = drawings(gauges.get("/entities/show?name=dial&until=2025-01-01T00:00"), "course")
+    (crowd,) = (link for link in marks.iter("a") if "and 1 more" in link[0][0].text)
+    listed = words(gauges.get("/entities/show" + crowd.get("href"))).partition("What happened")[2]
+    assert listed.count("emitted warn") == 2
+
+
 def test_a_period_includes_both_its_ends(gauges):
     response = gauges.get("/entities/show?name=dial&since=2024-03-02T00:10&until=2024-03-02T00:20")
     assert plotted(drawings(response, "course")[0], "circle[@class='signal']", "cy") == [4, -2]
@@ -148,7 +161,8 @@ def test_markup_in_entities_purposes_and_results_is_text(gauges):
         assert as_text(gauges.get(address))
     assert as_text(gauges.get("/entities/show", params={"name": MARKUP}))
     assert as_text(gauges.post("/query", data={"text": f"# {MARKUP}\n# $a (text): {MARKUP}\n{MARKUP}", "$a": MARKUP}))
-    assert "<blink" not in gauges.get("/entities", params={"search": MARKUP, "purpose": MARKUP}).text
+    for name in ("search", "purpose"):
+        assert "<blink" not in gauges.get("/entities", params={name: MARKUP}, headers={"Accept": "text/html"}).text
 
 
 @pytest.mark.parametrize(
@@ -163,6 +177,9 @@ def test_markup_in_entities_purposes_and_results_is_text(gauges):
         ("/contracts/show?id=abcdef", 404, "No receipt"),
         ("/contracts/show?id=", 404, "No receipt"),
         ("/contracts/show?id=abcdef/Contract1", 404, "abcdef"),
+        ("/entities?purpose=guage@1.0.0", 404, "Did you mean 'gauge@1.0.0'?"),
+        ("/query?packed=eJwr", 400, "cut short"),
+        ("/query?packed=%C3%BC", 400, "cut short"),
         ("/memory?branch=nobody", 404, "no branch nobody/main"),
         ("/memory?branch=a/b/c", 400, "ACTOR/BRANCH"),
         ("/query?name=actoins", 404, "Did you mean 'actions'?"),
@@ -254,17 +271,32 @@ def test_the_audit_is_drawn_beside_what_the_store_knows(tmp_path):
         whole = next(g for g in drawings(response, "lattice")[0].iter("g") if "whole" in g[0].get("class"))
         assert (whole.get("data-grade"), whole.find("text").text) == ("(open, trained)", "coder")
         assert "error can-break" in words(response)
-        assert "1 coder/bash destroys, runs-code, sends-data" in words(response)
+        assert "1 coder/bash tools.json destroys, runs-code, sends-data" in words(response)
         assert "exfiltration, in coder" in words(response)
-        hurried = words(client(ledger, tools=[setup], timeout=1e-9).get("/tools"))
-        assert "The grade lattice" in hurried
-        assert "1e-09 s" in hurried.partition("Recorded use")[2]
     with Ledger(tmp_path / "bare") as ledger:
         ledger.session.journal(create=True)
         with client(ledger, tools=[setup]) as browser:
             assert as_text(browser.get("/tools"))
         with pytest.raises(BadInput, match=r"absent\.json"):
             client(ledger, tools=[tmp_path / "absent.json"])
+
+
+def test_recorded_use_has_the_rows_of_the_librarys_queries(tmp_path):
+    with talks(tmp_path / "store") as ledger:
+        use = tool_use(ledger.session)
+        tables = {"tools-used": use.tools, "protocol-breaks": use.breaks, "tool-grants": use.changes}
+        for name, table in tables.items():
+            asked = [tuple(row[column] for column in table[0]._fields) for row in ledger.query(name)]
+            assert Counter(table) == Counter(asked)
+
+
+def test_no_page_of_these_but_query_asks_the_index(tmp_path, monkeypatch):
+    archive(tmp_path)
+    kiln(tmp_path)
+    monkeypatch.delattr(Index, "ask")
+    with talks(tmp_path / "store") as ledger, client(ledger) as browser:
+        for address in ("/entities", "/entities/show?name=kiln-1", "/memory", "/tools", "/shadow"):
+            assert browser.get(address).status_code == 200
 
 
 def test_a_question_takes_its_parameters_and_links_its_records(gauges):
@@ -291,7 +323,7 @@ def test_a_refused_query_keeps_its_text_and_never_names_a_file(gauges, tmp_path)
         response = gauges.post("/query", data={"text": text})
         assert (response.status_code, 'role="alert"' in response.text) == (400, True)
         assert f"\n{escape(text)}</textarea>" in response.text
-    assert "missing at line 2, column 6." in words(gauges.post("/query", data={"text": "SELECT ?x {\r\n ?x a"}))
+    assert "Line 2, column 7: " in words(gauges.post("/query", data={"text": "SELECT ?x {\r\n ?x a }"}))
 
 
 def test_a_slow_query_is_stopped_at_the_servers_timeout(gauges):

@@ -46,6 +46,8 @@ _MINTED_CLASS = re.compile(r"> a (\w+:\w+),")
 _GROUND_LIST = re.compile(r";prov:(?:wasDerivedFrom|hadMember) (<[^;]*>)")
 # A line that has such a property. It captures the record's name, and the list without its outer brackets.
 _DERIVATION = re.compile(r"\n<(\w+)>[^\n]*;prov:(?:wasDerivedFrom|hadMember) <([^; ]*)>")
+# A part that has one number, `field:value 9.4e0`. It captures the prefix, the local name and the number.
+_NUMBER_PROPERTY = re.compile(r"(\w+):(\S+) (-?\d[\d.e+-]*)")
 _BETWEEN_REFERENCES = ">,<"
 
 _PREFIX_OF_NAMESPACE = {namespace: prefix for prefix, namespace in PREFIXES.items()}
@@ -201,6 +203,24 @@ def plain(written: str) -> str:
     if written.startswith("<"):
         return written[1:-1]
     return written.removesuffix("e0")
+
+
+def time_on(line: str, term: str) -> datetime | None:
+    """Read a property that has one time from a record's line, without parsing the others."""
+    # No literal can hold this, since a quote in one is escaped and its closing quote has no digit after it.
+    match = re.search(rf';{term} "(\d[^"]+)"', line)
+    if match is None:
+        return None
+    return datetime.fromisoformat(match[1])
+
+
+def numbers_on(line: str, prefix: str) -> dict[str, float]:
+    """Read the properties of a namespace that have one number, by their local names, without parsing the others."""
+    numbers = {}
+    for part in _PART.findall(line.removesuffix(" .")):
+        if part.startswith(prefix) and (match := _NUMBER_PROPERTY.fullmatch(part)) and match[1] == prefix:
+            numbers[match[2]] = float(match[3])
+    return numbers
 
 
 def first_link(body: str, term: str) -> str | None:

@@ -74,14 +74,9 @@ def is_transcript(subject: str) -> bool:
     return subject.startswith(TRANSCRIPTS)
 
 
-def has_conversations(journal: Journal) -> bool:
-    """Say whether the store holds any conversation that release 0.1.0 opened."""
-    return bool(journal.subjects(_CONVERSATION))
-
-
-def has_transcripts(journal: Journal) -> bool:
-    """Say whether the store holds any transcript, or any span of one."""
-    return any(journal.subjects(prefix) for prefix in TRANSCRIPTS)
+def first_revision_subjects(journal: Journal) -> list[str]:
+    """List the subjects of the conversations that release 0.1.0 opened."""
+    return [subject.name for subject in journal.subjects(_CONVERSATION)]
 
 
 def transcript_heads(journal: Journal) -> dict[str, str]:

@@ -18,7 +18,7 @@ from rightful.memory.branches import Branch
 
 OUT_OF_DATE = "out of date"
 _WORDS_FOR_STATE = {"changed": "has changed", "missing": "is missing", "unreadable": "cannot be read"}
-_FILES_NAMED = 5
+FILES_NAMED = 5
 
 
 def is_check(record: Record) -> TypeGuard[records.Observation]:
@@ -80,7 +80,7 @@ def findings_in_words(findings: Iterable[str]) -> str:
     for finding in sorted(findings):
         state, _, path = finding.partition("  ")
         phrases.append(f"{path} {_WORDS_FOR_STATE[state]}")
-    words = ", ".join(phrases[:_FILES_NAMED])
-    if len(phrases) > _FILES_NAMED:
-        words += f", and {len(phrases) - _FILES_NAMED:,} more"
+    words = ", ".join(phrases[:FILES_NAMED])
+    if len(phrases) > FILES_NAMED:
+        words += f", and {len(phrases) - FILES_NAMED:,} more"
     return words

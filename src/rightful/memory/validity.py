@@ -128,10 +128,14 @@ def standing(branch: Branch, record: Record, bound: int = MAX_GROUNDS) -> Standi
     return Standing(grounds=grounds, doubts=doubts, complete=walk.complete)
 
 
+def records_behind(view: View, record: Record) -> list[Record]:
+    """List a record and all that it rests on, as far as `standing` looks."""
+    return [visit.record for visit in ConeWalk(view, [record], is_opaque=_is_reported, bound=MAX_GROUNDS)]
+
+
 def checks_behind(view: View, record: Record) -> list[records.Observation]:
-    """List the checks among a record and all that it rests on, as far as `standing` looks."""
-    walk = ConeWalk(view, [record], is_opaque=_is_reported, bound=MAX_GROUNDS)
-    return [visit.record for visit in walk if is_check(visit.record)]
+    """List the checks among those."""
+    return [ground for ground in records_behind(view, record) if is_check(ground)]
 
 
 def staleness_behind(branch: Branch, record: Record) -> str | None:

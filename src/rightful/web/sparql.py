@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl
 import pyoxigraph as ox
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import RedirectResponse
 
 from rightful.core.errors import BadInput, StorageFailure, one_of
 from rightful.graph import export, files
@@ -16,6 +17,7 @@ from rightful.graph.sparql.library import Query
 from rightful.graph.sparql.results import FORMATS, TABLES, Document
 from rightful.ledger.index.service import lag_notice
 from rightful.web.access import Reader
+from rightful.web.explorer import query_address
 from rightful.web.service import Served, Service
 
 router = APIRouter(tags=["sparql"])
@@ -37,6 +39,8 @@ _GENERIC_MEDIA_TYPES = {
 }
 """What a client may accept, and so get a format without naming it."""
 
+_SCRIPTS_MODES = ("cors", "same-origin")
+"""How a browser marks a script's request. The middleware has refused one from another origin."""
 _WEIGHT = re.compile(r";\s*q\s*=\s*(\d*\.?\d+)")
 _CHARSET = re.compile(r'charset\s*=\s*"?([\w-]+)')
 _SD = "http://www.w3.org/ns/sparql-service-description#"
@@ -65,6 +69,10 @@ async def sparql(request: Request, caller: Reader, service: Served) -> Response:
         return _respond(_describe_service(request, formats), {})
     if len(texts) != 1:
         raise BadInput("bad-request", f"Give exactly one `query`, not {len(texts)}.")
+    if caller.csrf and request.method == "GET" and request.headers.get("sec-fetch-mode") not in _SCRIPTS_MODES:
+        # Any site can send a signed-in browser here. The editor shows the text, and waits to be told to run it.
+        shown = Query(name="", question="", parameters=(), text=texts[0])
+        return RedirectResponse(query_address.address_of(shown, {}) or query_address.PATH, 303)
     allow_partial = _flag(parameters, "partial")
     allow_stale = _flag(parameters, "stale")
 

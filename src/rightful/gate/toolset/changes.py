@@ -71,9 +71,9 @@ def _own_narrowing(source: Transaction | View, subject: str) -> records.Narrowin
     return source.record(Iri[records.Narrowing](iri))
 
 
-def has_changes(journal: Journal) -> bool:
-    """Say whether any conversation's tools have been granted, revoked or narrowed."""
-    return any(journal.listed(kind, limit=1) for kind in ("ToolGrant", "ToolRevocation", "Narrowing"))
+def all_changes(journal: Journal) -> list[Iri[records.ToolGrant | records.ToolRevocation | records.Narrowing]]:
+    """List the grants, revocations and narrowings of every conversation's tools."""
+    return [Iri(iri) for kind in ("ToolGrant", "ToolRevocation", "Narrowing") for iri in journal.listed(kind)]
 
 
 def grant(transaction: Transaction[GrantContent]) -> None:

@@ -9,6 +9,7 @@
 | `own_replies.py`  | Recording the agent's own reply                              |
 | `resume.py`       | Gathering what a new session needs, within a budget          |
 | `open_items.py`   | Finding open dissent, and the beliefs that need review       |
+| `reviews.py`      | Counting those beliefs on many branches at once              |
 | `agreements.py`   | Making an agreement, and reading those in force              |
 | `witnesses.py`    | Reading assessments and return paths                         |
 | `checks.py`       | Hashing the files of a check                                 |

@@ -1,13 +1,18 @@
 """What the explorer shows of the branches of memory. Nothing here writes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from rightful.core.iris import Iri
 from rightful.ledger.session import Session
 from rightful.memory.branches import MAIN, MEMORY, Branch
+from rightful.memory.freshness import FILES_NAMED
 from rightful.memory.packets import describe_orientation
+from rightful.memory.results import Belief
+from rightful.memory.service.freshness import CheckReader
 from rightful.memory.transitions import orientation_of
+from rightful.memory.validity import checks_behind
 
 
 @dataclass(frozen=True)
@@ -48,3 +53,19 @@ def summarise_branch(session: Session, name: str) -> BranchSummary:
         fork = (parent.subject.removeprefix(MEMORY), parent.until)
     current = orientation_of(branch, or_blank=True)
     return BranchSummary(name=name, record=branch.record.iri, fork=fork, orientation=describe_orientation(current))
+
+
+def long_findings(session: Session, beliefs: Iterable[Belief]) -> dict[str, list[str]]:
+    """Return, by a belief's record, all the findings on each of its checks whose doubt names only the first few."""
+    reader = CheckReader(session)
+    view = session.view()
+    findings: dict[str, list[str]] = {}
+    for belief in beliefs:
+        if not belief.doubts:
+            continue
+        record = view.record(Iri(belief.record))
+        reader.read_behind(view, record)
+        for check in checks_behind(view, record):
+            if len(reader.found[check.iri]) > FILES_NAMED:
+                findings.setdefault(belief.record, []).extend(reader.found[check.iri])
+    return findings

@@ -1,18 +1,24 @@
-"""Reads the history of each of an entity's cases: its signals, its aggregates, and what was done about them."""
+"""Reads the history of each of an entity's cases: its raw values, signals and aggregates, and what was done."""
 
-from dataclasses import dataclass
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from rightful.algebra import records
 from rightful.algebra.outcomes import OUTCOMES
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.registry import case_subject, declared, purpose_keys
-from rightful.core.iris import Iri
+from rightful.core.iris import SCHEME, Iri
 from rightful.core.records import Record
+from rightful.graph import turtle
+from rightful.journal.entries import Entry
 from rightful.ledger.session import Session
 from rightful.ledger.view import View
-from rightful.web.browsing.minted import minted
+from rightful.provenance.approvals.fates import Fate, fate_of
+from rightful.web.browsing.minted import entries_of, lines_of, minted_in
 
 Reading: TypeAlias = records.Signal | records.AggregatedMeaning
 """A record that has a value on each axis, and a confidence."""
@@ -22,6 +28,14 @@ _STORED_CONFLICT = ";alg:conflictOn "
 """Holds are many, and only those whose stored line has this are worth parsing."""
 
 
+class RawValue(NamedTuple):
+    """A number in a row that was admitted as evidence, at the time of its event."""
+
+    time: datetime
+    value: float
+    record: Iri
+
+
 @dataclass(frozen=True)
 class Mark:
     """Something that was done in a case, or a conflict that was found in it."""
@@ -29,10 +43,12 @@ class Mark:
     record: Iri
     time: datetime
     outcome: str
-    """`emitted`, `queued`, `proposed` or `conflict`."""
+    """`emitted` or `conflict`; or for a request, the state of its fate."""
     name: str
     """The action, or the axes in conflict."""
     note: str
+    fate: Fate | None = None
+    """What became of it, if it is a request."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +56,8 @@ class CaseHistory:
     """What happened to one entity under one purpose. Each list is in order of time."""
 
     purpose: Purpose
+    raw_values: dict[str, list[RawValue]]
+    """The values of each field that holds numbers."""
     signals: list[records.Signal]
     aggregates: list[records.AggregatedMeaning]
     marks: list[Mark]
@@ -51,12 +69,20 @@ class CaseHistory:
 
     def times(self) -> list[datetime]:
         """List the times of all that it holds, in no order."""
-        return [time_of(reading) for reading in self.readings] + [mark.time for mark in self.marks]
+        times = [time_of(reading) for reading in self.readings] + [mark.time for mark in self.marks]
+        for values in self.raw_values.values():
+            times += [raw.time for raw in values]
+        return times
 
     def within(self, since: datetime, until: datetime) -> "CaseHistory":
         """Return the part that lies in a period, which includes both its ends."""
+        raw_values = {}
+        for field, values in self.raw_values.items():
+            if in_period := [raw for raw in values if since <= raw.time <= until]:
+                raw_values[field] = in_period
         return CaseHistory(
             purpose=self.purpose,
+            raw_values=raw_values,
             signals=[signal for signal in self.signals if since <= time_of(signal) <= until],
             aggregates=[aggregate for aggregate in self.aggregates if since <= time_of(aggregate) <= until],
             marks=[mark for mark in self.marks if since <= mark.time <= until],
@@ -78,31 +104,44 @@ def case_histories(session: Session, entity_name: str) -> list[CaseHistory]:
         for purpose_key in purpose_keys(session.journal()):
             subject = case_subject(purpose_key, entity_name)
             if view.subject(subject).version:
-                histories.append(_read_history(view, subject, declared(view, purpose_key)))
+                histories.append(_read_history(session, view, subject, declared(view, purpose_key)))
     return histories
 
 
-def _read_history(view: View, subject: str, purpose: Purpose) -> CaseHistory:
-    signals = []
-    aggregates = []
-    marks = []
-    for record in minted(view, subject, *_KINDS, having=_STORED_CONFLICT):
-        if isinstance(record, records.Signal):
-            signals.append(record)
-        elif isinstance(record, records.AggregatedMeaning):
-            aggregates.append(record)
-        mark = _mark_of(record)
-        if mark:
-            marks.append(mark)
+def _read_history(session: Session, view: View, subject: str, purpose: Purpose) -> CaseHistory:
+    raw_values: defaultdict[str, list[RawValue]] = defaultdict(list)
+    found: list[Record] = []
+    for entry in entries_of(view, subject):
+        for field, raw in _raw_values_in(entry):
+            raw_values[field].append(raw)
+        found += minted_in([entry], *_KINDS, having=_STORED_CONFLICT)
+
+    signals = [record for record in found if isinstance(record, records.Signal)]
+    aggregates = [record for record in found if isinstance(record, records.AggregatedMeaning)]
+    marks = [mark for record in found if (mark := _mark_of(session, record))]
     return CaseHistory(
         purpose=purpose,
+        raw_values={field: sorted(values) for field, values in sorted(raw_values.items())},
         signals=sorted(signals, key=time_of),
         aggregates=sorted(aggregates, key=time_of),
         marks=sorted(marks, key=lambda mark: mark.time),
     )
 
 
-def _mark_of(record: Record) -> Mark | None:
+def _raw_values_in(entry: Entry) -> Iterator[tuple[str, RawValue]]:
+    """Yield each field's number in an entry's evidence. Several kinds of evidence may hold one, and it comes once."""
+    seen = set()
+    for line in lines_of(entry, "Evidence"):
+        time = turtle.time_on(line, "alg:time")
+        assert time, "the shapes demand it"
+        record: Iri = Iri(f"{SCHEME}{entry.header.transaction}/{turtle.name_on(line)}")
+        for field, value in turtle.numbers_on(line, "field").items():
+            if math.isfinite(value) and (field, time, value) not in seen:
+                seen.add((field, time, value))
+                yield field, RawValue(time, value, record)
+
+
+def _mark_of(session: Session, record: Record) -> Mark | None:
     match record:
         case records.Hold() if record.conflict_on:
             return _conflict_mark(record, note="Signals point both ways, so it was held.")
@@ -111,7 +150,9 @@ def _mark_of(record: Record) -> Mark | None:
         case records.Action():
             return _action_mark(record, note=record.approval_state)
         case records.Request():
-            return _action_mark(record, note=record.description)
+            mark = _action_mark(record, note=record.description)
+            fate = fate_of(session, record)
+            return replace(mark, outcome=fate.state, fate=fate) if fate else mark
     return None
 
 

@@ -25,15 +25,18 @@ def minted_in(entries: Iterable[Entry], *kinds: str, having: str = "") -> Iterat
                 yield turtle.read_line(entry.header.transaction, line)
 
 
+def lines_of(entry: Entry, kind: str) -> Iterator[str]:
+    """Yield the stored lines of an entry's records of one class. Where those are many, parsing them costs too much."""
+    for match in re.finditer(rf"\n(<{kind}\d+> .*)", "\n" + entry.body.turtle):
+        yield match[1]
+
+
 def minted(view: View, subject_name: str, *kinds: str, having: str = "") -> Iterator[Record]:
     """Yield such records from the entries of one subject, oldest first."""
-    return minted_in(_entries_of(view, subject_name), *kinds, having=having)
+    return minted_in(entries_of(view, subject_name), *kinds, having=having)
 
 
-def _entries_of(view: View, subject_name: str) -> Iterator[Entry]:
+def entries_of(view: View, subject_name: str) -> Iterator[Entry]:
+    """Yield the entries of one subject, oldest first."""
     assert view.journal
-    subject = view.subject(subject_name)
-    for version in range(1, subject.version + 1):
-        entry = view.journal.entry_by_version(subject.key, version)
-        if entry:
-            yield entry
+    return view.journal.entries_of(view.subject(subject_name).key)

@@ -8,6 +8,7 @@ Their helpers are:
 |--------------------|---------------------------------------------------|
 | `paging.py`        | One page of a long list                           |
 | `live.py`          | What keeps open pages up to date, with `scripts/` |
+| `query_address.py` | The address of a query, and its seal              |
 | `rule_words.py`    | A purpose's rules in words                        |
 | `scales.py`        | The axes of charts                                |
 | `outcome_chart.py` | The geometry of the first page's bars             |

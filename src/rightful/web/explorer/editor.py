@@ -1,20 +1,22 @@
 """The SPARQL editor. A visitor's text is only ever parsed as a query, and never taken for a file's name."""
 
 import io
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import RedirectResponse
 
 from rightful.core.errors import BadInput, RightfulError, suggest
 from rightful.core.iris import Iri
 from rightful.graph.sparql import library
 from rightful.graph.sparql.cells import TRIPLE, write_csv
 from rightful.graph.sparql.library import Query
+from rightful.graph.sparql.mistakes import MAX_SEARCHED
 from rightful.graph.sparql.parameters import Typed
 from rightful.ledger.rdf.query import Rows
 from rightful.web.access import Reader
+from rightful.web.explorer import query_address
 from rightful.web.replies import page
 from rightful.web.service import Served, Service
 
@@ -24,8 +26,7 @@ if TYPE_CHECKING:
 router = APIRouter(include_in_schema=False)
 ROWS_ON_PAGE = 500
 """A download has as many as the server allows."""
-_LONG_EXPECTATION = re.compile(r"error at (\d+):(\d+): expected one of .{80,}", re.DOTALL)
-"""The parser's list of all that could have come next, which helps nobody once it is this long."""
+_MAX_NUMBERED_LINES = 5000
 
 
 async def _form_fields(request: Request) -> dict[str, str]:
@@ -34,33 +35,57 @@ async def _form_fields(request: Request) -> dict[str, str]:
     return {name: value for name, value in form.items() if isinstance(value, str)}
 
 
-@router.get("/query")
-def open_question(request: Request, _: Reader, service: Served, name: str = "") -> Response:
-    """Open a question of the library, and answer it unless it needs a parameter that the address does not give."""
-    questions = {query.name: query for query in service.ledger.queries()}
-    if not name:
-        return _editor_page(request, service, query=_own_query(""), values={})
-    if name not in questions:
-        raise BadInput("not-found", f"The library has no question {name[:80]!r}.{suggest(name[:80], questions)}")
-    query = questions[name]
-    values = _parameter_values(query, request.query_params)
+@router.get(query_address.PATH)
+def open_query(request: Request, caller: Reader, service: Served, name: str = "", seal: str = "") -> Response:
+    """Open a question of the library, or the text in the address, and answer it if nothing more is needed."""
+    fields = request.query_params
+    if name:
+        query = _library_question(service, name)
+    else:
+        text = query_address.text_in(fields)
+        if not text:
+            return _editor_page(request, service, query=_own_query(""), values={})
+        try:
+            query = library.parse("", text)
+        except BadInput as error:
+            return _editor_page(request, service, query=_own_query(text), values={}, error=error)
+
+    values = _parameter_values(query, fields)
     if _missing_parameters(query, values):
         return _editor_page(request, service, query=query, values=values)
-    return _answer(request, service, query=query, fields=request.query_params)
+    if not name and not query_address.may_run(query_address.address_of(query, values), caller, seal=seal):
+        return _editor_page(request, service, query=query, values=values, is_from_link=True)
+    return _answer(request, service, query=query, values=values)
 
 
-@router.post("/query")
+@router.post(query_address.PATH)
 def run_query(
-    request: Request, _: Reader, service: Served, fields: Annotated[dict[str, str], Depends(_form_fields)]
+    request: Request, caller: Reader, service: Served, fields: Annotated[dict[str, str], Depends(_form_fields)]
 ) -> Response:
-    """Answer the text in the editor. It keeps the name of a question of the library until it is changed."""
+    """Send the browser to the address of the editor's text, which is a library question's until it is changed."""
     text = fields.get("text", "").replace("\r\n", "\n")
     name = next((known.name for known in service.ledger.queries() if known.text == text), "")
     try:
         query = library.parse(name, text)
     except BadInput as error:
+        if text.strip() and (address := query_address.address_of(_own_query(text), {})):
+            return RedirectResponse(address, 303)  # The page there says what is wrong.
         return _editor_page(request, service, query=_own_query(text), values={}, error=error)
-    return _answer(request, service, query=query, fields=fields)
+
+    values = _parameter_values(query, fields)
+    address = query_address.address_of(query, values)
+    if address is None or "download" in fields:
+        return _answer(request, service, query=query, values=values, as_file="download" in fields)
+    if not name:
+        address = query_address.sealed(address, caller)
+    return RedirectResponse(address, 303)
+
+
+def _library_question(service: Service, name: str) -> Query:
+    questions = {query.name: query for query in service.ledger.queries()}
+    if name not in questions:
+        raise BadInput("not-found", f"The library has no question {name[:80]!r}.{suggest(name[:80], questions)}")
+    return questions[name]
 
 
 def _own_query(text: str) -> Query:
@@ -68,18 +93,23 @@ def _own_query(text: str) -> Query:
     return Query(name="", question="", parameters=(), text=text)
 
 
-def _answer(request: Request, service: Service, *, query: Query, fields: Mapping[str, str]) -> Response:
+def _answer(
+    request: Request, service: Service, *, query: Query, values: Mapping[str, str], as_file: bool = False
+) -> Response:
     """Run a query, and show its rows or send them as a file. An error is shown beside the query."""
-    values = _parameter_values(query, fields)
     max_rows = service.settings.max_rows
+    if not as_file:
+        max_rows = min(ROWS_ON_PAGE, max_rows)
     try:
-        if "download" in fields:
-            rows = _query_rows(service, query, values=values, max_rows=max_rows)
-            return _download(rows, behind=service.ledger.behind)
-        rows = _query_rows(service, query, values=values, max_rows=min(ROWS_ON_PAGE, max_rows))
+        rows = _query_rows(service, query, values=values, max_rows=max_rows)
     except RightfulError as error:
         return _editor_page(request, service, query=query, values=values, error=error)
-    return _editor_page(request, service, query=query, values=values, rows=rows)
+    if as_file:
+        return _download(rows, behind=service.ledger.behind)
+    hints = []
+    if len(query.text) <= MAX_SEARCHED:  # Unlike the query itself, this is read in the server's own process.
+        hints = service.ledger.query_hints(query, rows)
+    return _editor_page(request, service, query=query, values=values, rows=rows, hints=hints)
 
 
 def _parameter_values(query: Query, fields: Mapping[str, str]) -> dict[str, str]:
@@ -99,8 +129,6 @@ def _missing_parameters(query: Query, values: Mapping[str, str]) -> list[str]:
 
 def _query_rows(service: Service, query: Query, *, values: Mapping[str, str], max_rows: int) -> Rows:
     """Run any form of query, and give its result as a table."""
-    if not query.text.strip():
-        raise BadInput("no-query", "Write a query, or pick a question.")
     missing = _missing_parameters(query, values)
     if missing:
         raise BadInput("missing-parameter", f"Fill in {' and '.join(missing)}, and run it again.")
@@ -143,21 +171,23 @@ def _editor_page(
     query: Query,
     values: Mapping[str, str],
     rows: Rows | None = None,
+    hints: Sequence[str] = (),
     error: RightfulError | None = None,
+    is_from_link: bool = False,
 ) -> Response:
-    status = 200
-    message = None
-    if error is not None:
-        status = error.http_status
-        message = _LONG_EXPECTATION.sub(r"something is wrong or missing at line \1, column \2.", error.message)
     return page(
         request,
         "query.html",
-        status,
+        error.http_status if error else 200,
         library=service.ledger.queries(),
         limits=service.settings,
         query=query,
         values=values,
+        missing=_missing_parameters(query, values),
+        line_count=min(query.text.count("\n") + 1, _MAX_NUMBERED_LINES),
+        address=query_address.address_of(query, values),
         rows=rows,
-        error=message,
+        hints=hints,
+        error=error,
+        is_from_link=is_from_link,
     )

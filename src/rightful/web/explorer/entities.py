@@ -6,14 +6,15 @@ from fastapi import APIRouter, Request, Response
 
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.registry import purpose_keys
-from rightful.core.errors import BadInput
+from rightful.core.errors import BadInput, suggest
 from rightful.core.times import given_time
 from rightful.web.access import Reader
 from rightful.web.browsing import entities
-from rightful.web.browsing.cases import case_histories
+from rightful.web.browsing.cases import Mark, case_histories
 from rightful.web.explorer import plots
 from rightful.web.explorer.paging import PageCursor, Paging
 from rightful.web.explorer.rule_words import RULE_WORDS
+from rightful.web.explorer.scales import show_number
 from rightful.web.replies import page
 from rightful.web.service import Served
 
@@ -35,6 +36,9 @@ def list_entities(
 ) -> Response:
     """Show the entities that pass the filters, each with its latest action."""
     session = service.ledger.session
+    purposes = purpose_keys(session.journal())
+    if purpose and purpose not in purposes:
+        raise BadInput("not-found", f"There is no purpose {purpose[:80]!r}.{suggest(purpose[:80], purposes)}")
     found = entities.search_entities(session, text=search.strip(), purpose_key=purpose)
     paging = Paging(found, cursor, key=lambda entity: (entity.name,), size=PER_PAGE)
     return page(
@@ -44,12 +48,14 @@ def list_entities(
         latest_actions={entity.name: entities.latest_action(session, entity) for entity in paging.items},
         search=search,
         purpose=purpose,
-        purposes=purpose_keys(session.journal()),
+        purposes=purposes,
     )
 
 
 @router.get("/entities/show")
-def show_entity(request: Request, _: Reader, service: Served, name: str, since: str = "", until: str = "") -> Response:
+def show_entity(
+    request: Request, _: Reader, service: Served, cursor: PageCursor, name: str, since: str = "", until: str = ""
+) -> Response:
     """Chart each of an entity's cases over a period. By default, that is the entity's whole history."""
     start = given_time(since or None)
     end = given_time(until or None)
@@ -62,15 +68,20 @@ def show_entity(request: Request, _: Reader, service: Served, name: str, since: 
     last = max(times, default=_EARLIEST)
 
     cases = []
+    happenings: list[tuple[Mark, Purpose]] = []
     for history in histories:
         shown = history.within(start or first, end or last)
         chart = plots.chart_case(shown, first=start or first, last=end or last) if shown.times() else None
         cases.append((shown, chart))
+        happenings += [(mark, shown.purpose) for mark in shown.marks]
     return page(
         request,
         "entity.html",
         entity=entity,
         cases=cases,
+        happenings=Paging(happenings, cursor, key=_time_of_mark, size=PER_PAGE, descending=True),
+        asked={"name": entity.name, "since": since, "until": until},
+        show_number=show_number,
         since=start,
         until=end,
         span=(first, last) if times else None,
@@ -79,6 +90,11 @@ def show_entity(request: Request, _: Reader, service: Served, name: str, since: 
         period_around=_period_around,
         **RULE_WORDS,
     )
+
+
+def _time_of_mark(happening: tuple[Mark, Purpose]) -> tuple[datetime, str]:
+    mark, _ = happening
+    return mark.time, mark.record
 
 
 def _recent_starts(first: datetime, last: datetime) -> dict[str, datetime]:

@@ -25,6 +25,6 @@ async def show_pulse(_: Reader, service: Served) -> Pulse:
 
 
 @router.get("/live/{name}")
-async def send_script(name: Literal["live.js", "regions.js"], _: Reader) -> Response:
+async def send_script(name: Literal["live.js", "regions.js", "editor.js"], _: Reader) -> Response:
     """Send one of the scripts."""
     return Response(_SCRIPTS[name], media_type="text/javascript")

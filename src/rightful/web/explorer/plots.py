@@ -1,4 +1,4 @@
-"""Lays out the charts of one case: a plot for each axis and for the confidence, and lanes for what was done.
+"""Lays out the charts of one case: a plot for each field, each axis and the confidence, and lanes for what was done.
 
 They all share one axis of time. entity.html draws them.
 """
@@ -13,27 +13,31 @@ from typing import NamedTuple
 
 from rightful.algebra.records import AggregatedMeaning
 from rightful.core.iris import Iri
-from rightful.web.browsing.cases import CaseHistory, Mark, Reading, time_of
+from rightful.web.browsing.cases import CaseHistory, Mark, RawValue, Reading, time_of
 from rightful.web.browsing.thresholds import axis_thresholds, confidence_thresholds
-from rightful.web.explorer.scales import Scale, number_scale, time_scale
+from rightful.web.explorer.scales import Scale, number_scale, show_number, text_width, time_scale
 
-# The edges of a plot.
-LEFT = 64
-RIGHT = 940
+# The edges of a plot. Its labels lie outside them, and the drawing is as wide as they need.
+LEFT = 0
+RIGHT = 876
 TOP = 10
+LABEL_GAP = 8
 
 _INSET = 8
 _TALL = 190
 _SHORT = 100
 _MAX_TALL_PLOTS = 3
 _LABEL_HEIGHT = 14
+_LEAST_MARGIN = 60
+"""Half of a time's label may reach past either edge."""
+_MAX_NAME_LENGTH = 26
 _MARK_WIDTH = 8
 _COLUMN_WIDTH = 4
 """In each column of this width, a series keeps its least and its greatest value."""
 
 
 class Point(NamedTuple):
-    """One signal or aggregate on a plot."""
+    """One raw value, signal or aggregate on a plot."""
 
     x: float
     y: float
@@ -51,6 +55,21 @@ class Threshold(NamedTuple):
     label_y: float
     value: float
     actions: list[str]
+
+    @property
+    def label(self) -> str:
+        """The text beside it."""
+        return f"{show_number(self.value)} · {_clipped(', '.join(self.actions))}"
+
+
+class FieldPlot(NamedTuple):
+    """The raw values of one field over time."""
+
+    field: str
+    scale: Scale
+    points: list[Point]
+    total: int
+    """How many values there are, with those that were left out because they crowd."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +101,23 @@ class Cluster:
     """Marks that would overlap, which are drawn as the first of them."""
 
     first: Mark
+    last: Mark
     count: int = 1
+
+
+class Lane(NamedTuple):
+    """What the marks of one row have in common."""
+
+    is_request: bool
+    outcome: str
+    name: str
+
+    @property
+    def label(self) -> str:
+        """The text beside the row."""
+        if self.is_request:
+            return f"request to {_clipped(self.name)}: {self.outcome.replace('-', ' ')}"
+        return f"{self.outcome}: {_clipped(self.name)}"
 
 
 @dataclass(frozen=True)
@@ -90,39 +125,89 @@ class Chart:
     """All that is drawn of one case."""
 
     time: Scale
+    fields: list[FieldPlot]
     plots: list[Plot]
     zero_axes: list[str]
     """The axes that were zero throughout, which get no plot."""
-    lanes: dict[tuple[str, str], list[Cluster]]
-    """The marks of each outcome and name."""
+    lanes: dict[Lane, list[Cluster]]
+
+    @property
+    def thinned(self) -> bool:
+        """Whether any point was left out."""
+        return any(plot.thinned for plot in self.plots) or any(len(plot.points) < plot.total for plot in self.fields)
+
+    @property
+    def left(self) -> int:
+        """Where the drawing starts, which leaves room for the longest value on any of its scales."""
+        scales = [plot.scale for plot in self.fields] + [plot.scale for plot in self.plots]
+        return LEFT - _margin_for([tick.label for scale in scales for tick in scale.ticks])
+
+    @property
+    def width(self) -> int:
+        """How wide the drawing is, with the longest label of any threshold or lane."""
+        labels = [line.label for plot in self.plots for line in plot.thresholds] + [lane.label for lane in self.lanes]
+        return RIGHT + _margin_for(labels) - self.left
+
+
+def _margin_for(labels: list[str]) -> int:
+    return max([_LEAST_MARGIN, *(LABEL_GAP + text_width(label) for label in labels)])
+
+
+def _clipped(name: str) -> str:
+    if len(name) <= _MAX_NAME_LENGTH:
+        return name
+    return name[: _MAX_NAME_LENGTH - 1] + "…"
 
 
 def chart_case(history: CaseHistory, *, first: datetime, last: datetime) -> Chart:
     """Lay out a case's history over a period."""
     time = time_scale(first, last, start=LEFT + _INSET, end=RIGHT - _INSET, steps=8)
+    field_height = _height_of_each(len(history.raw_values))
+    fields = [_field_plot(name, values, time=time, height=field_height) for name, values in history.raw_values.items()]
     readings = history.readings
     plotted_axes = []
     zero_axes = []
     for axis in history.purpose.meaning.axes:
         if any(reading.axes[axis] for reading in readings):
             plotted_axes.append(axis)
-        else:
+        elif readings:
             zero_axes.append(axis)
-    height = _TALL if len(plotted_axes) <= _MAX_TALL_PLOTS else _SHORT
+    height = _height_of_each(len(plotted_axes))
     plots = [_plot(history, axis=axis, time=time, height=height) for axis in plotted_axes]
-    plots.append(_plot(history, axis=None, time=time, height=_SHORT))
-    return Chart(time=time, plots=plots, zero_axes=zero_axes, lanes=_lanes(history.marks, time))
+    if readings:
+        plots.append(_plot(history, axis=None, time=time, height=_SHORT))
+    return Chart(time=time, fields=fields, plots=plots, zero_axes=zero_axes, lanes=_lanes(history.marks, time))
 
 
-def _lanes(marks: list[Mark], time: Scale) -> dict[tuple[str, str], list[Cluster]]:
-    lanes: dict[tuple[str, str], list[Cluster]] = {}
+def _height_of_each(plot_count: int) -> int:
+    return _TALL if plot_count <= _MAX_TALL_PLOTS else _SHORT
+
+
+def _value_scale(covered: Sequence[float], height: int) -> Scale:
+    steps = 6 if height == _TALL else 3
+    return number_scale(min(covered), max(covered), start=TOP + height, end=TOP, steps=steps)
+
+
+def _lanes(marks: list[Mark], time: Scale) -> dict[Lane, list[Cluster]]:
+    lanes: dict[Lane, list[Cluster]] = {}
     for mark in marks:
-        lane = lanes.setdefault((mark.outcome, mark.name), [])
-        if lane and time(mark.time) - time(lane[-1].first.time) < _MARK_WIDTH:
-            lane[-1].count += 1
+        clusters = lanes.setdefault(Lane(is_request=bool(mark.fate), outcome=mark.outcome, name=mark.name), [])
+        if clusters and time(mark.time) - time(clusters[-1].first.time) < _MARK_WIDTH:
+            clusters[-1].last = mark
+            clusters[-1].count += 1
         else:
-            lane.append(Cluster(mark))
+            clusters.append(Cluster(first=mark, last=mark))
     return lanes
+
+
+def _field_plot(field: str, values: list[RawValue], *, time: Scale, height: int) -> FieldPlot:
+    scale = _value_scale([raw.value for raw in values], height)
+    points = []
+    for raw in values:
+        points.append(
+            Point(x=time(raw.time), y=scale(raw.value), value=raw.value, time=raw.time, record=raw.record, stretch=0)
+        )
+    return FieldPlot(field=field, scale=scale, points=_thin(points), total=len(values))
 
 
 def _plot(history: CaseHistory, *, axis: str | None, time: Scale, height: int) -> Plot:
@@ -133,8 +218,7 @@ def _plot(history: CaseHistory, *, axis: str | None, time: Scale, height: int) -
     else:
         actions_by_value = axis_thresholds(history.purpose, axis)
         covered = [0, *(reading.axes[axis] for reading in readings), *actions_by_value]
-    steps = 6 if height == _TALL else 3
-    scale = number_scale(min(covered), max(covered), start=TOP + height, end=TOP, steps=steps)
+    scale = _value_scale(covered, height)
     signals = _thin(_points(history.signals, axis=axis, time=time, scale=scale))
     aggregates = _thin(_points(history.aggregates, axis=axis, time=time, scale=scale))
     return Plot(

@@ -71,8 +71,22 @@ def number_scale(low: float, high: float, *, start: float, end: float, steps: in
     first = math.floor(low / step + _ROUNDING)
     last = math.ceil(high / step - _ROUNDING)
     values = [multiple * step for multiple in range(first, last + 1) if math.isfinite(multiple * step)]
-    labels = tuple((value, f"{value:,.11g}") for value in values)
+    labels = tuple((value, show_number(value)) for value in values)
     return Scale(low=min(low, values[0]), high=max(high, values[-1]), start=start, end=end, labels=labels)
+
+
+def show_number(value: float) -> str:
+    """Write a number for a label, without the noise of binary fractions."""
+    return f"{value:,.11g}"
+
+
+def text_width(text: str) -> int:
+    """Estimate how wide a label is at 12 pixels. It errs on the wide side, since the font is the visitor's own."""
+    width = 0
+    for character in text:
+        is_wide = character.isupper() or character in "mw@%" or not character.isascii()
+        width += 13 if is_wide else 8
+    return width
 
 
 def _with_extent(low: float, high: float) -> tuple[float, float]:
