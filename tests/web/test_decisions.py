@@ -83,6 +83,10 @@ def test_every_row_is_found_by_all_that_it_says(store):
         assert decided in decisions.matching(f"{decided.kind} {decided.outcome} {said.replace('{}', '')}"), said
 
 
+def test_an_entity_is_found_in_any_case_or_form(store):
+    assert "Presse/Köln" in store[1].get("/entities", params={"search": "KO\u0308LN"}).text
+
+
 def test_a_conversation_is_a_filter_and_a_link(store):
     assert found(store, conversation="t-7") == {"composed", "refused", "awkward"}
     assert found(store, conversation="t-7", outcome="deny") == {"refused"}

@@ -8,6 +8,7 @@ from rightful.algebra.registry import CASES, case_subject, identifiers, resolve
 from rightful.core.errors import BadInput, suggest
 from rightful.journal.journal import Journal
 from rightful.ledger.session import Session
+from rightful.web.browsing.search import searchable
 
 _MAX_QUOTED = 256
 
@@ -41,7 +42,7 @@ def search_entities(session: Session, *, text: str = "", purpose_key: str = "") 
         entries = entries_by_name.get(name, {})
         if purpose_key and purpose_key not in entries:
             continue
-        if any(text.casefold() in identifier.casefold() for identifier in own_identifiers):
+        if any(searchable(text) in searchable(identifier) for identifier in own_identifiers):
             others = [identifier for identifier in own_identifiers if identifier != name]
             found.append(EntitySummary(name=name, identifiers=others, entries=entries))
     return found
