@@ -55,6 +55,8 @@ from .contracts.service import Contracts as Contracts
 from .contracts.service.committing import Commitment as Commitment
 from .contracts.service.proposing import ProposedNeed as ProposedNeed
 from .contracts.service.proposing import TaskProposal as TaskProposal
+from .contracts.usability import ContractObstacle as ContractObstacle
+from .contracts.usability import ContractUsability as ContractUsability
 from .core.errors import BadInput as BadInput
 from .core.errors import Damaged as Damaged
 from .core.errors import Erased as Erased

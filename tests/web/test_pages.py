@@ -224,8 +224,8 @@ def test_contracts_show_failures_pins_bindings_and_revocations(tmp_path):
     with ledger, client(ledger) as browser:
         links = re.findall(r'/contracts/show[^"]+', (listed := browser.get("/contracts")).text)
         closed, _, missing = (words(browser.get(link)) for link in links)
-        assert "revoked skill:edit@1.0.0" in words(listed)
-        assert "It pins what has been revoked: skill:edit@1.0.0." in closed
+        assert "unusable It pins skill:edit@1.0.0, which is revoked." in words(listed)
+        assert re.search("It pins skill:edit@1.0.0, which is revoked. By gov, .*: It leaks Stops fix", closed)
         assert "skill:edit@1.0.0 revoked It leaks" in closed
         assert "bench patcher@1 valid until" in closed
         assert closed.count("attempt failed") == 2

@@ -19,6 +19,7 @@ call them by hand.
 | What ends a record, and what happens then   | `validity.py`, `recovery.py`, `erasure.py`                     |
 | How meaning passes between purposes         | `arrows/`                                                      |
 | How a result is explained                   | `explain.py`, `as_of.py`, `traces/`, `derived.py`              |
+| The text of the rules that it applied       | `rule_texts.py`                                                |
 | How a changed purpose is tried on the past  | `what_if/`                                                     |
 """
 

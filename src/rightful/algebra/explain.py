@@ -14,6 +14,7 @@ from rightful.algebra.row_retraction import StoredRow
 from rightful.algebra.vectors import similarity
 from rightful.core.display import counted
 from rightful.core.iris import Iri
+from rightful.core.readable_json import readable_json
 from rightful.core.records import Record, Scalar
 from rightful.core.times import show_duration, show_time
 from rightful.ledger.declarations.rdf import stored
@@ -214,7 +215,7 @@ def _span(record: records.Event | records.Evidence) -> str | None:
 
 
 def _raw_data_line(raw_data: records.RawData) -> Line:
-    payload = raw_data.payload
+    payload = readable_json(raw_data.payload)
     if len(payload) > _PAYLOAD_SHOWN:
         payload = payload[:_PAYLOAD_SHOWN] + "…"
     return Line("input", f"{_place(raw_data)}: {payload}")

@@ -16,6 +16,7 @@ from rightful.cli.output import progress_bar, say, say_json, say_table, tell
 from rightful.core.display import short
 from rightful.core.errors import BadInput, one_of
 from rightful.core.iris import Iri
+from rightful.core.readable_json import readable_json
 from rightful.graph.sparql.cells import TRIPLE, cell, write_csv
 
 if TYPE_CHECKING:
@@ -243,7 +244,7 @@ def _write_rows(
 
 def _table_cell(value: object, prefixes: list[tuple[str, str]]) -> str:
     if not isinstance(value, Iri):
-        return cell(value)
+        return readable_json(cell(value))
     shortened = short(value)
     if shortened != value:
         return shortened

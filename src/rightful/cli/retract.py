@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -116,28 +117,39 @@ def _say_impact(impact: "Impact") -> None:
         say(f"  {doubt}")
 
     rows = []
-    call_rows = []
     for kind, conclusions in by_kind.items():
         shown = conclusions if kind in _SHOWN_IN_FULL else conclusions[:_MOST_SHOWN]
         for conclusion in shown:
             time_and_id = (show_time(conclusion.time), Iri(conclusion.id).short)
-            if kind == "call":
-                arguments = clipped(json.dumps(conclusion.values, ensure_ascii=False, default=str), _LONGEST_ARGUMENTS)
-                call_rows.append((conclusion.name, arguments, conclusion.entity, conclusion.purpose, *time_and_id))
-            else:
+            if kind != "call":
                 rows.append((kind, conclusion.name, conclusion.entity, conclusion.purpose, *time_and_id))
     if rows:
         say_table(("kind", "name", "entity", "purpose", "time", "id"), rows)
-    if call_rows:
-        say_table(("call", "arguments", "principal", "outcome", "time", "id"), call_rows)
+    if impact.calls:
+        _say_calls(impact)
     total = sum(len(conclusions) for conclusions in by_kind.values())
-    say_how_many_more(total - len(rows) - len(call_rows))
+    say_how_many_more(total - len(rows) - len(impact.calls))
     for effect in impact.effects:
         say(f"Done on {effect.values['decision']}: {clipped(effect.values['text'], _LONGEST_ARGUMENTS)}")
     if impact.told:
         say(f"Told, and may need a correction: {', '.join(impact.told)}")
     if impact.entities:
         say(f"May need a correction: {', '.join(impact.entities)}")
+
+
+def _say_calls(impact: "Impact") -> None:
+    """Count the calls by what became of them, and list them all, with those that ran first."""
+    from rightful.provenance.describers import clipped
+
+    by_state = impact.calls_by_state()
+    counts = [f"{len(calls):,} {state}" for state, calls in by_state.items() if calls or state == "ran"]
+    say(f"Calls: {', '.join(counts)}.")
+    rows = []
+    for call in chain(*by_state.values()):
+        arguments = clipped(json.dumps(call.values, ensure_ascii=False, default=str), _LONGEST_ARGUMENTS)
+        time_and_id = (show_time(call.time), Iri(call.id).short)
+        rows.append((call.name, arguments, call.entity, call.purpose, call.state, *time_and_id))
+    say_table(("call", "arguments", "principal", "outcome", "state", "time", "id"), rows)
 
 
 def _conclusions_by_kind(impact: "Impact") -> dict[str, Sequence["Conclusion"]]:

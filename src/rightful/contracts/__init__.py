@@ -29,12 +29,14 @@ From a request to an answer:
     overrides.py      The emergency override.
     authorization.py  Combines grants and policies.
     decisions.py      Combines contract, binding and authorization, and records the answer.
+    usability.py      Says whether anything can be done under a contract now.
     reproduction.py   Computes all of that again.
 What they share:
     commands.py       Every kind of command. `handlers.py` pairs each with its handler.
     state.py          Every subject and slot.
     derived.py        Who took each step, and under which contract, for queries and exports.
     records.py        The generated classes of record. `explain.py` says how they read, and `validity.py` how they end.
+    rule_texts.py     The text of the rules that a decision read.
     contents.py       The JSON values that identities cover. `identity.py` computes those.
     results.py        What users receive.
 """

@@ -102,13 +102,32 @@ def authorize(authority: AuthorityCut, policy: PolicyCut, request: Request, now:
     return Allow("AUTHORIZED", f"{by_grants.text} {by_policies.text}")
 
 
-def _apply_rules(cut: PolicyCut, request: Request) -> Outcome:
-    """Answer a request by the rules of a cut."""
+def fault_of_rules(cut: PolicyCut, action: str) -> Indeterminate | Deny | None:
+    """Say why the rules of a cut allow no request at all for an action, if that can be told without one."""
+    if fault := _fault_of_cut(cut):
+        return fault
+    rules = [artifact_of(content_of(listing)) for listing in cut.grounds]
+    if not any(isinstance(rule, Policy) for rule in rules):
+        return Indeterminate("NO_POLICY", f"No policy governs {action}.")
+    for rule in rules:
+        if rule.bans(action):
+            return Deny(cedar.FORBIDDEN, f"{rule.reference} forbids {action}.")
+    return None
+
+
+def _fault_of_cut(cut: PolicyCut) -> Indeterminate | None:
     if withdrawn := cut.content["withdrawn"]:
         # The rules that are left might permit more than they did together with it.
         return Indeterminate("REVOKED_POLICY", f"{withdrawn[0]} is revoked. Publish a later version.")
     if clashes := cut.content["clashes"]:
         return Indeterminate(POLICY_CONFLICT, f"{' and '.join(clashes[0])} conflict, and neither has precedence.")
+    return None
+
+
+def _apply_rules(cut: PolicyCut, request: Request) -> Outcome:
+    """Answer a request by the rules of a cut."""
+    if fault := _fault_of_cut(cut):
+        return fault
 
     listings = sorted(cut.grounds, key=lambda listing: listing.reference)
     rules = [artifact_of(content_of(listing)) for listing in listings]

@@ -122,6 +122,7 @@ MODULES = (
         records="rightful.gate.records",
         revision=2,
         command_prefix="gate-",
+        impact_part="impact",
         makes_requests=True,
     ),
 )

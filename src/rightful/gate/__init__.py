@@ -22,7 +22,8 @@ What users call. These take a session, and do the I/O:
     verdicts.py        The answer that a caller receives
     spans.py           That answer as an OpenTelemetry span
     enforced_sandboxes.py  The sandboxes that an audit credits, given a policy
-    describe.py        A policy in words
+    describe.py        A policy in words. `rule_texts.py` has the text of the parts that judged one call
+    consequences.py    A call's result, and what rests on it. `impact.py` gives each such call its state
 
 What makes a call ready to be stored:
 

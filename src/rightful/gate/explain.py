@@ -7,6 +7,7 @@ import json
 from collections.abc import Sequence
 
 from rightful.core.iris import Iri
+from rightful.core.readable_json import readable_json
 from rightful.core.records import Record
 from rightful.core.redaction import HIDDEN, hidden_members
 from rightful.core.times import show_time
@@ -58,7 +59,7 @@ def line(view: View, record: Record) -> Line:
             return Line("failed lookup", f"{name}: {record.description}")
         case records.MeasuredResult():
             intent = view.record(view.record(record.attempt).intent)
-            return Line("result", f"of {_call_text(intent)}: {clipped(record.content, _ARGUMENTS_WIDTH)}")
+            return Line("result", f"of {_call_text(intent)}: {_json_text(record.content)}")
         case records.Fulfilment() | records.ObligationFinding():
             from rightful.gate.fulfilment import describe  # It needs the contracts module, which few policies use.
 
@@ -72,7 +73,7 @@ def line(view: View, record: Record) -> Line:
         case records.Tally():
             return _tally_line(view, record)
         case records.SessionFact():
-            return Line("session fact", f"{record.name} is {clipped(record.content, _ARGUMENTS_WIDTH)}")
+            return Line("session fact", f"{record.name} is {_json_text(record.content)}")
         case records.Delegation():
             return _delegation_line(record)
         case records.SubAgentReply():
@@ -152,7 +153,7 @@ def _delegation_line(delegation: records.Delegation) -> Line:
 
 
 def _reply_line(reply: records.SubAgentReply) -> Line:
-    text = clipped(reply.content, _ARGUMENTS_WIDTH)
+    text = _json_text(reply.content)
     if reply.description:
         text += f". {reply.description}"
     return Line("withheld reply" if reply.withheld else "reply", text)
@@ -175,11 +176,16 @@ def _mark_line(mark: records.Mark) -> Line:
     return Line("change", f"ended by {mark.attempt.short}, {when}")
 
 
+def _json_text(stored: str) -> str:
+    return clipped(readable_json(stored), _ARGUMENTS_WIDTH)
+
+
 def _call_text(intent: records.Intent) -> str:
     """Show a call, and say so if that is not all of it: a person may be about to sign it."""
-    text = f"{intent.tool} {clipped(intent.arguments, _ARGUMENTS_WIDTH)}"
-    if len(intent.arguments) > _ARGUMENTS_WIDTH:
-        text += f" (cut short, of {len(intent.arguments):,} characters)"
+    arguments = readable_json(intent.arguments)
+    text = f"{intent.tool} {clipped(arguments, _ARGUMENTS_WIDTH)}"
+    if len(arguments) > _ARGUMENTS_WIDTH:
+        text += f" (cut short, of {len(arguments):,} characters)"
     if HIDDEN in intent.arguments:
         text += f" (hidden: {', '.join(hidden_members(json.loads(intent.arguments)))})"
     return text
@@ -274,6 +280,20 @@ def copies(view: View, record: Record) -> list[Copy]:
     ]
 
 
+def reached_through(view: View, record: Record) -> list[Iri]:
+    """List the other records through which something may rest on one."""
+    from rightful.gate import consequences  # The hook must start quickly, and never needs it.
+
+    return consequences.reached_through(view, record)
+
+
+def retracted_but_uncited(view: View, clause: records.Clause) -> list[Iri]:
+    """List the retracted facts on which a clause rests without citing them."""
+    from rightful.gate import consequences
+
+    return [fact.iri for fact in consequences.uncited_grounds(view, clause) if withdrawal_of(view, fact.iri)]
+
+
 class _Outline:
     """Shows every clause. Unless all is asked for, each has only its first few records, and those only one line."""
 
@@ -297,6 +317,8 @@ class _Outline:
         reasons = _reasons(record)
         if isinstance(record, records.Attempt) and record.iri == self._asked_about:
             reasons = [record.used]
+        if isinstance(record, records.Clause):
+            reasons = [*retracted_but_uncited(self._view, record), *reasons]
         left_out = len(reasons) - _REASONS_SHOWN
         if left_out > 0 and not self._complete and not isinstance(record, records.Judgement | records.Fulfilment):
             reasons = reasons[:_REASONS_SHOWN]
@@ -326,5 +348,6 @@ DESCRIBER = Describer(
     main_record=main_record,
     conclusion=conclusion,
     copies=copies,
+    reached_through=reached_through,
     retractable=(records.Fact.type, records.FailedLookup.type, records.MeasuredResult.type),
 )

@@ -177,6 +177,11 @@ def carrying_out(view: View, action: Iri) -> Ending | None:
 def _ending_of_run(view: View, minted: Sequence[Record]) -> Ending:
     """Say how a call ended, given the records of the entry that let it through."""
     (attempt,) = of_class(records.Attempt, minted)
+    return ending_of_attempt(view, attempt)
+
+
+def ending_of_attempt(view: View, attempt: records.Attempt) -> Ending:
+    """Say how an attempt ended: it `ran`, it `failed`, or it is `unconfirmed`."""
     call = f"The call was let through at {to_the_second(attempt.started_at_time)}"
     report = _last_report(view, attempt)
     if report is None:

@@ -43,6 +43,9 @@ class Conclusion:
         time: When it was reached.
         values: Its arguments, or a signal's axes. For a belief or a decision, its topic, scope and text.
             For an effect, its text, its decision and whom it went `to`. For testimony, its text and whom it is `from`.
+        state: For a call in an `Impact`, what became of it. One that was let through `ran`, `failed` or is
+            `unconfirmed`. Any other was `denied`, or else asked: it is `waiting` or `approved`, has `expired` or
+            `lapsed`, is `void`, or was `made-again` and then let through.
 
     For a finding on a contract, `entity` is the conversation, `purpose` the contract and `name` what was found.
     """
@@ -53,6 +56,7 @@ class Conclusion:
     name: str | None
     time: datetime
     values: dict[str, Any]
+    state: str | None = None
 
     @staticmethod
     def of(record: Record, view: View) -> "Conclusion":
@@ -161,6 +165,8 @@ class Describer(NamedTuple):
     """List a record's identical copies, oldest first, for a retraction to offer."""
     shared: Callable[["Session", Record], SharedRecord | None] | None = None
     """Give what a record is one of several records of, if it is."""
+    reached_through: Callable[[View, Record], list[Iri]] | None = None
+    """List other records, such that what has one of them in its cone rests on this one too."""
     results: Collection[str] = ()
     """The types of record that speak for their whole entry, even if it also has records of core's."""
 

@@ -16,10 +16,14 @@ from rightful.ledger.session import Session, user
 from rightful.ledger.view import View
 from rightful.provenance.describers import Conclusion, Copy, SharedRecord, copies_of, describer_of, is_retractable
 
+LET_THROUGH = ("ran", "failed", "unconfirmed")
+"""The states of a call whose tool was started. Even one that failed may have taken effect."""
+_MAY_YET_RUN = ("waiting", "approved")
+
 
 @dataclass(frozen=True)
 class Impact:
-    """What has a record in its cone. Each list is oldest first.
+    """What rests on a record. Each list is oldest first.
 
     Attributes:
         record: The IRI of the record.
@@ -29,7 +33,7 @@ class Impact:
         actions: The emitted actions that rest on it.
         beliefs: The actors' beliefs that rest on it.
         decisions: The actors' decisions that rest on it.
-        calls: The gate's judgements that rest on it.
+        calls: The gate's judgements that rest on it, each with the `state` of its call.
         entities: The entities that those actions were on, which may need a correction.
         copies: For the gate's evidence, the records that hold the very same result and are not withdrawn.
         retracted_copies: The copies that were retracted together with it. The other lists then cover these too.
@@ -62,6 +66,25 @@ class Impact:
     told: list[str] = field(default_factory=list)
     findings: list[Conclusion] = field(default_factory=list)
 
+    def calls_by_state(self) -> dict[str, list[Conclusion]]:
+        """Sort the calls by what became of them.
+
+        Returns:
+            In this order: under `ran`, those that were let through, however they ended; under `waiting`, those that
+            wait for a person or hold an unused yes; those that were `denied`; and the asks that are `closed`.
+        """
+        calls: dict[str, list[Conclusion]] = {"ran": [], "waiting": [], "denied": [], "closed": []}
+        for call in self.calls:
+            if call.state in LET_THROUGH:
+                calls["ran"].append(call)
+            elif call.state in _MAY_YET_RUN:
+                calls["waiting"].append(call)
+            elif call.state == "denied":
+                calls["denied"].append(call)
+            else:
+                calls["closed"].append(call)
+        return calls
+
 
 def retract(session: Session, id: str, reason: str, *, by: str | None = None, copies: bool = False) -> Impact:
     """Withdraw raw data, evidence, a claim, a signal, a remembered event or a load, for good. This writes.
@@ -74,7 +97,7 @@ def retract(session: Session, id: str, reason: str, *, by: str | None = None, co
         with session.journal().reading():
             return _impact_of(session, record, retracted_copies=[], readings=withdrawn)
     if record is None or not is_retractable(record):
-        choices = ", ".join(choice.iri.short for choice in records if is_retractable(choice)) or "none"
+        choices = ", ".join(iri.short for iri in _retractable_among(session.view(), records)) or "none"
         message = f"Name raw data, evidence, a claim, a signal, a remembered event or a load. That run has: {choices}."
         raise BadInput("not-retractable", message)
 
@@ -105,6 +128,21 @@ def impact(session: Session, id: str) -> Impact:
             record = next(filter(is_retractable, records), records[-1])
         shared = _shared(session, record)
         return _impact_of(session, record, retracted_copies=[], readings=shared.records() if shared else ())
+
+
+def _retractable_among(view: View, records: Sequence[Record]) -> list[Iri]:
+    """List an entry's records that can be retracted. Those of a call are in the entry of its result."""
+    own = [record.iri for record in records if is_retractable(record)]
+    if own or not records:
+        return own
+    return [iri for iri in _reached_through(view, records[-1]) if is_retractable(view.record(iri))]
+
+
+def _reached_through(view: View, record: Record) -> list[Iri]:
+    find = describer_of(record).reached_through
+    if find is None:
+        return []
+    return find(view, record)
 
 
 def _shared(session: Session, record: Record) -> SharedRecord | None:
@@ -144,7 +182,8 @@ def _impact_of(session: Session, record: Record, retracted_copies: list[Copy], r
         "Fulfilment": found.findings,
         "Testimony": found.testimony,
     }
-    for iri, body in withdrawals.resting_on(session.journal(), *roots):
+    further_roots = [iri for root in view.records(roots) for iri in _reached_through(view, root)]
+    for iri, body in withdrawals.resting_on(session.journal(), *roots, *further_roots):
         if iri.kind not in lists_by_class:
             continue
         if dependant := turtle.find(iri, body):

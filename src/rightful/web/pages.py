@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 from rightful.core.display import printable, short
 from rightful.core.iris import SCHEME, Iri
+from rightful.core.readable_json import readable_json
 from rightful.core.times import show_time
 from rightful.graph.sparql.cells import cell
 
@@ -84,7 +85,7 @@ def _term_in_words(term: str) -> str:
 
 
 def _as_json(value: object, indent: int | None = None) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=indent, default=str)
+    return readable_json(json.dumps(value, indent=indent, default=str))
 
 
 def _is_iri(value: object) -> bool:
@@ -114,5 +115,6 @@ _ENVIRONMENT.filters |= {
     "conversation_address": conversation_address,
     "term": _term_in_words,
     "json": _as_json,
+    "readable": readable_json,
 }
 _ENVIRONMENT.tests |= {"iri": _is_iri, "record": _is_record_iri}

@@ -10,7 +10,7 @@ from rightful.web.pages import render
 
 
 def why_html(ledger: Ledger, id: str | None = None) -> str:
-    """Explain a record in one HTML page that needs no other file. It lists every record that this one rests on.
+    """Explain a record in one HTML page that needs no other file. It gives every record and rule that this rests on.
 
     Args:
         ledger: The store that holds the record.
@@ -26,7 +26,6 @@ def why_html(ledger: Ledger, id: str | None = None) -> str:
     return render(
         "report.html",
         **grounds_values(dossier, []),
-        followups=dossier.followups(),
         numbers={record.iri: number for number, record in enumerate(dossier.cone, 1)},
         input_of=Input.of,
         made=ledger.session.now(),

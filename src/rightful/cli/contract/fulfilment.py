@@ -23,10 +23,13 @@ def show(
     """
     with open_ledger(store) as ledger:
         description = ledger.contracts.describe(contract)
+        obstacles = ledger.contracts.usability(contract).obstacles
     if as_json:
         say_json(description)
     else:
         say(*description.text(complete=complete).splitlines())
+        if obstacles:
+            say("", "What stands in its way", *(f"  {obstacle.text}" for obstacle in obstacles))
 
 
 def assess(

@@ -9,6 +9,7 @@ from rightful.cli.gate.policy import PolicyArgument
 from rightful.cli.options import ByOption, JsonOption, KeyOption, StoreOption, open_ledger
 from rightful.cli.output import FINDING, say, say_json, say_table
 from rightful.core.iris import Iri
+from rightful.core.readable_json import readable_json
 from rightful.core.times import show_time
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def confirm(
     for call in calls:
         # A yes covers the exact arguments, so they are never cut short.
         heading = f"{Iri(call.id).short} " if id is None else "Confirmed:"
-        say(f"{heading} {call.tool} {json.dumps(call.arguments)}")
+        say(f"{heading} {call.tool} {readable_json(json.dumps(call.arguments))}")
 
 
 def unconfirmed(store: StoreOption = None, as_json: JsonOption = False) -> None:

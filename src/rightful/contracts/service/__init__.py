@@ -54,6 +54,7 @@ from rightful.contracts.service import (
 from rightful.contracts.service.committing import Commitment
 from rightful.contracts.service.proposing import TaskProposal
 from rightful.contracts.service.resolution import Proposals
+from rightful.contracts.usability import ContractUsability
 from rightful.core.paths import File
 from rightful.core.progress import Progress
 from rightful.ledger.session import Session
@@ -513,6 +514,20 @@ class Contracts:
             BadInput: The contract is unknown.
         """
         return issuance.describe(self._session, contract)
+
+    def usability(self, contract: str) -> ContractUsability:
+        """Say whether anything can be done under a contract now. Nothing is written.
+
+        Args:
+            contract: The contract's identity, or four or more of its first digits.
+
+        Returns:
+            Its state, and what stops its actions, such as a withdrawn provider or a grant that has expired.
+
+        Raises:
+            BadInput: The contract is unknown.
+        """
+        return issuance.usability(self._session, contract)
 
     def export(self, contract: str) -> ExportedContract:
         """Gather a contract with its resolution, artifacts and issuances.

@@ -11,6 +11,7 @@ from rightful.contracts.differences import ContractDifference, comparable_form, 
 from rightful.contracts.identity import canonical_text, content_of, identity
 from rightful.contracts.results import ContractVerification, IssuanceResult
 from rightful.contracts.service.authority import as_list
+from rightful.contracts.usability import ContractUsability, Usability
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.core.strict_json import refuse_repeated_keys
@@ -57,6 +58,13 @@ def describe(session: Session, contract_id: str) -> description.ContractDescript
     with session.journal().reading():
         view = session.view()
         return description.describe(view, issuance.require(view, contract_id))
+
+
+def usability(session: Session, contract_id: str) -> ContractUsability:
+    """Say whether a contract can be used now."""
+    with session.journal().reading():
+        view = session.view()
+        return Usability(view, session.now()).of(issuance.require(view, contract_id))
 
 
 def export(session: Session, contract_id: str) -> bundles.ExportedContract:

@@ -71,15 +71,18 @@ def _comes_after(transaction: Transaction, earlier: str) -> Finding:
 
 def _comes_after_own(transaction: Transaction, earlier: str) -> Finding:
     validity = Validity(transaction)
+    retracted = []
     for tool, success in sorted(state.latest_successes(transaction).items()):
         if not covers(earlier, tool):
             continue
         # Retracting the evidence that a success gave undoes the success, so the call rests on that too.
         facts = sorted(facts_learnt_from(transaction, success))
-        if not any(validity.ending_of(fact) for fact in facts):
+        ended = [fact for fact in facts if validity.ending_of(fact)]
+        if not ended:
             return found("pass", f"{tool} came first.", success, *facts)
+        retracted += ended
     if any(covers(earlier, tool) for tool in state.latest_attempts(transaction)):
-        return found("fail", f"{earlier} was called, but no success of it stands. It must succeed first.")
+        return found("fail", f"{earlier} was called, but no success of it stands. It must succeed first.", *retracted)
     return found("fail", f"Call {earlier} first. It must succeed.")
 
 

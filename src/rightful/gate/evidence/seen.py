@@ -52,7 +52,7 @@ class Seen:
 
     @property
     def grounds(self) -> list[Iri]:
-        """The facts that the rules have read."""
+        """The facts that the rules have read, and the open lookup that stopped any rule which read them all."""
         return list(self._read)
 
     def _visible(self, *, with_stale: bool) -> Iterator[Item]:
@@ -64,7 +64,9 @@ class Seen:
                 is_wanted = partial(_is_given_and_stands, share=share, nearer=tuple(nearer))
                 lists.insert(0, self._items(above, with_stale=with_stale, is_wanted=is_wanted))
             nearer.append(above)
-        return chain(*lists)
+        yield from chain(*lists)
+        if lookup := next(iter(self._known.open.values()), None):
+            self._read[lookup] = None
 
     def _everything(self, *, with_stale: bool) -> Iterator[Item]:
         for above, _ in reversed(self._known.of_ancestors):

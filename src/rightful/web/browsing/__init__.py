@@ -9,6 +9,7 @@
 | `followups.py`   | What came of a call, an action or a request                          |
 | `pulse.py`       | Whether the store has changed, and how many requests wait            |
 | `dossier.py`     | All that there is to say about one record                            |
+| `touched.py`     | What rests on a record, as the rows of a page                        |
 | `trails.py`      | One way down through a record's cone                                 |
 | `lines.py`       | Any record as one line                                               |
 | `waiting.py`     | Requests and their answers                                           |

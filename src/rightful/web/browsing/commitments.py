@@ -1,17 +1,17 @@
 """Gathers what the explorer shows of a resolution, and of how the contract that it made stands now."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from rightful.contracts import issuance, records, state
-from rightful.contracts.binding import Realisation, binding_valid, bindings_of, current_registrations
+from rightful.contracts.binding import bindings_of
 from rightful.contracts.catalogue.snapshot import Catalogue
 from rightful.contracts.contents import ArtifactStatus, ContractContent
 from rightful.contracts.identity import content_of
-from rightful.contracts.requests import Deny
 from rightful.contracts.results import BindingCut, Resolution
 from rightful.contracts.service.binding import describe_cut
 from rightful.contracts.service.resolution import describe_resolution, require_receipt
+from rightful.contracts.usability import ContractUsability, Usability
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.ledger.ids import locate
@@ -28,8 +28,7 @@ class ResolutionSummary:
     receipt: records.Receipt
     contract: records.Contract | None = None
     issuances: list[records.Issuance] = field(default_factory=list)
-    revoked: list[str] = field(default_factory=list)
-    """The references of the contract's pins that have been revoked."""
+    usability: ContractUsability | None = None
 
 
 @dataclass(frozen=True)
@@ -75,9 +74,15 @@ def receipts(session: Session) -> list[records.Receipt]:
     return oldest_first[::-1]
 
 
-def resolved(session: Session, receipt: records.Receipt) -> ResolutionSummary:
-    """Summarise a resolution, and how its contract stands."""
-    view = session.view()
+def summaries(session: Session, receipts: Iterable[records.Receipt]) -> list[ResolutionSummary]:
+    """Summarise some resolutions, and how their contracts stand."""
+    with session.journal().reading():
+        view = session.view()
+        usability = Usability(view, session.now())
+        return [_summary_of(view, receipt, usability) for receipt in receipts]
+
+
+def _summary_of(view: View, receipt: records.Receipt, usability: Usability) -> ResolutionSummary:
     task = content_of(receipt)["task"]["id"]
     contract = state.contract(view, receipt)
     if contract is None:
@@ -87,7 +92,7 @@ def resolved(session: Session, receipt: records.Receipt) -> ResolutionSummary:
         receipt=receipt,
         contract=contract,
         issuances=issuance.issuances_of(view, contract),
-        revoked=Catalogue(view).revoked_pins(contract),
+        usability=usability.of(contract),
     )
 
 
@@ -95,7 +100,8 @@ def commitment(session: Session, id: str) -> Commitment:
     """Gather the page of a contract or a receipt. `id` is its record's id, its identity, or the start of that."""
     with session.journal().reading():
         view = session.view()
-        summary = resolved(session, _find_receipt(session, id))
+        usability = Usability(view, session.now())
+        summary = _summary_of(view, _find_receipt(session, id), usability)
         resolution = describe_resolution(view, summary.receipt)
         contract = summary.contract
         if contract is None:
@@ -105,7 +111,7 @@ def commitment(session: Session, id: str) -> Commitment:
             resolution=resolution,
             terms=content_of(contract),
             pins=_pin_rows(view, contract),
-            bindings=_binding_rows(view, contract, now=session.now()),
+            bindings=_binding_rows(view, contract, usability),
             unbound=_failed_attempts(view, contract),
         )
 
@@ -136,14 +142,15 @@ def _pin_rows(view: View, contract: records.Contract) -> list[PinRow]:
     return sorted(rows, key=lambda row: row.reference)
 
 
-def _binding_rows(view: View, contract: records.Contract, *, now: datetime) -> list[BindingRow]:
+def _binding_rows(view: View, contract: records.Contract, usability: Usability) -> list[BindingRow]:
     """List a contract's bindings, newest first."""
     rows = []
     bound_later = set()
     for binding in reversed(bindings_of(view, contract)):
         content = content_of(binding)
         environment = content["environment"]["id"]
-        fault = _fault_of(view, binding, now=now)
+        denial = usability.fault_of_binding(binding)
+        fault = denial.text if denial else None
         if (binding.reference, environment) in bound_later:
             fault = "A later binding replaced it."
         bound_later.add((binding.reference, environment))
@@ -151,16 +158,6 @@ def _binding_rows(view: View, contract: records.Contract, *, now: datetime) -> l
             BindingRow(record=binding, provider=content["provider"]["id"], environment=environment, fault=fault)
         )
     return rows
-
-
-def _fault_of(view: View, binding: records.Binding, *, now: datetime) -> str | None:
-    registrations = current_registrations(view, [binding])
-    outcome = binding_valid(
-        Realisation(needed=[binding.reference], bindings=[binding], registrations=registrations), now
-    )
-    if isinstance(outcome, Deny):
-        return outcome.text
-    return None
 
 
 def _failed_attempts(view: View, contract: records.Contract) -> list[tuple[Iri, BindingCut]]:

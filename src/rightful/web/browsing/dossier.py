@@ -11,14 +11,20 @@ from typing import Any, TypeVar
 from rightful.algebra import records as algebra
 from rightful.client import Ledger
 from rightful.core.iris import Iri
+from rightful.core.readable_json import readable_json
 from rightful.core.records import Record
 from rightful.gate import records as gate
+from rightful.gate.consequences import results_of
+from rightful.gate.explain import retracted_but_uncited
+from rightful.gate.timelines.places import conversation_of
 from rightful.journal.entries import Entry
 from rightful.ledger import withdrawals
 from rightful.ledger.cones import cone
 from rightful.ledger.ids import locate
+from rightful.provenance.approvals.fates import Fate, fate_of
 from rightful.provenance.describers import is_retractable
 from rightful.provenance.explanation import Explanation
+from rightful.provenance.rules import RuleText, rules_behind
 from rightful.provenance.validity import Validity
 from rightful.provenance.why import SINCE
 from rightful.web.browsing.followups import followups_of
@@ -66,10 +72,20 @@ class Input:
     def of(record: Record) -> "Input | None":
         """Return the input that a record holds, or None if it is of another class."""
         if isinstance(record, algebra.RawData):
-            return Input(id=record.iri, source=record.file, line=record.line, content=record.payload)
+            return Input(id=record.iri, source=record.file, line=record.line, content=readable_json(record.payload))
         if isinstance(record, gate.Fact):
-            return Input(id=record.iri, source=f"the result of {record.tool}", line=None, content=record.content)
+            source = f"the result of {record.tool}"
+            return Input(id=record.iri, source=source, line=None, content=readable_json(record.content))
         return None
+
+
+@dataclass(frozen=True)
+class Result:
+    """A record that holds a call's result, or says that its lookup failed. It can be retracted."""
+
+    line: Line
+    content: Any
+    withdrawal: Line | None
 
 
 @dataclass(frozen=True)
@@ -150,20 +166,54 @@ class Dossier:
 
     @cached_property
     def withdrawn(self) -> dict[Iri, Line]:
-        """The withdrawal of each record in the cone that has one."""
+        """The withdrawal of each record that it rests on and that has one."""
         if not withdrawals.any_in(self._journal):
             return {}
         return self._cached_until_commit("withdrawn", self._read_withdrawn)
 
     def _read_withdrawn(self) -> dict[Iri, Line]:
-        endings = Validity(self.view).endings_in_cone(self.record)
-        return {ground.iri: self.line_of(endings[ground.iri].record) for ground in self.cone if ground.iri in endings}
+        grounds = [ground.iri for ground in self.cone]
+        for clause in self.cone:
+            if isinstance(clause, gate.Clause):
+                grounds += retracted_but_uncited(self.view, clause)
+        validity = Validity(self.view)
+        return {iri: self.line_of(ending.record) for iri in grounds if (ending := validity.ending_of(iri))}
 
     def _cached_until_commit(self, part_name: str, read: Callable[[], Part]) -> Part:
         """Keep a part that walks the whole cone until the next commit, so that unfolding a node does not wait."""
         key = (Dossier, part_name, self.record.iri, self._journal.cut().size)
         return self.view.cache.get(key, lambda _: read())
 
+    @cached_property
+    def rules(self) -> list[RuleText]:
+        """The text of each rule by which the record, or one of its grounds, was made."""
+        return self._cached_until_commit("rules", lambda: rules_behind(self.view, self.cone))
+
+    @cached_property
+    def conversation(self) -> str | None:
+        """The name of the conversation that the record is in."""
+        return conversation_of(self.view, self.record.iri)
+
+    @cached_property
+    def fate(self) -> Fate | None:
+        """What became of the request that the record makes, or makes again."""
+        return fate_of(self._ledger.session, self.record)
+
+    @cached_property
     def followups(self) -> list[Line]:
-        """List the answers, attempts and outcomes that came of the record, as committed."""
-        return [self.line_of(record) for record in followups_of(self.view, self.record)]
+        """The answers, attempts and outcomes that came of the record, or of the request that it repeats."""
+        origin = self.view.record(Iri(self.fate.request)) if self.fate else self.record
+        return [self.line_of(record) for record in followups_of(self.view, origin)]
+
+    @cached_property
+    def results(self) -> list[Result]:
+        """What was kept of the result, if the record is a call's."""
+        results = []
+        for record in results_of(self.view, self.record):
+            content = None
+            if isinstance(record, gate.Fact | gate.MeasuredResult):
+                content = json.loads(record.content)
+            withdrawal = withdrawals.withdrawal_of(self.view, record.iri)
+            withdrawn = self.line_of(withdrawal) if withdrawal else None
+            results.append(Result(line=self.line_of(record), content=content, withdrawal=withdrawn))
+        return results

@@ -10,6 +10,7 @@ Their helpers are:
 | `live.py`          | What keeps open pages up to date, with `scripts/` |
 | `query_address.py` | The address of a query, and its seal              |
 | `rule_words.py`    | A purpose's rules in words                        |
+| `event_words.py`   | Where its events come from                        |
 | `scales.py`        | The axes of charts                                |
 | `outcome_chart.py` | The geometry of the first page's bars             |
 | `plots.py`         | The geometry of an entity's charts                |

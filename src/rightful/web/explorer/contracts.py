@@ -19,7 +19,7 @@ def list_resolutions(request: Request, _: Reader, service: Served, cursor: PageC
     receipts = commitments.receipts(session)
     numbers = {receipt.iri: number for number, receipt in enumerate(reversed(receipts))}
     paging = Paging(receipts, cursor, key=lambda receipt: (numbers[receipt.iri],), size=PER_PAGE, descending=True)
-    rows = [commitments.resolved(session, receipt) for receipt in paging.items]
+    rows = commitments.summaries(session, paging.items)
     return page(request, "contracts.html", paging=paging, rows=rows)
 
 

@@ -6,6 +6,7 @@ from rightful.algebra.arrows.registry import registered
 from rightful.algebra.registry import declared, purpose_keys
 from rightful.web.access import Reader
 from rightful.web.explorer.arrow_diagram import draw_arrows
+from rightful.web.explorer.event_words import observations, origin_of
 from rightful.web.explorer.rule_words import RULE_WORDS
 from rightful.web.replies import page
 from rightful.web.service import Served
@@ -19,10 +20,13 @@ def list_purposes(request: Request, _: Reader, service: Served) -> Response:
     ledger = service.ledger
     view = ledger.session.view()
     arrows = registered(view)
+    purposes = [declared(view, key) for key in purpose_keys(ledger.session.journal())]
     return page(
         request,
         "purposes.html",
-        purposes=[declared(view, key) for key in purpose_keys(ledger.session.journal())],
+        purposes=purposes,
+        observations=observations(purposes),
+        origin_of=origin_of,
         arrows=arrows,
         paths=[connection for connection in ledger.arrows.list() if connection.kind == "path"],
         diagram=draw_arrows(arrows),

@@ -26,8 +26,7 @@ def show_why(
     """Show a record's reasons, its grounds and what came of it."""
     dossier = Dossier(service.ledger, f"{transaction}/{local}")
     choices = [int(choice) for choice in way.split(".") if choice]
-    values = grounds_values(dossier, choices)
-    return page(request, "why.html", **values, followups=dossier.followups())
+    return page(request, "why.html", **grounds_values(dossier, choices))
 
 
 @router.get("/why/{run}/{local}/report")

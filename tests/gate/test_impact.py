@@ -1,0 +1,152 @@
+"""`impact` lists every call that rests on a result, in whatever way, and says what became of each."""
+
+from datetime import UTC, datetime
+
+import pytest
+from formats.frozen import unpack
+from support import records
+from support.gates import outcome, run
+from typer.testing import CliRunner
+
+from rightful import BadInput, Ledger
+from rightful.cli import app
+from rightful.gate.clauses import order
+from rightful.web.browsing.dossier import Dossier
+
+POLICY = """
+evidence:
+  order: {from: get_order, key: id, reusable: true}
+  said: {from: principal}
+tools:
+  get_order: allow
+  refund:
+    mode: allow
+    needs: {order: id}
+    rules:
+      small: args.amount <= order.total
+      large: {require: args.amount < 30, otherwise: ask}
+  notify: {mode: allow, after: get_order}
+  list: {mode: allow, sees: order, rules: {paid: "all(item.total > 0 for item in order) and len(order) > 0"}}
+  copy: {mode: allow, grounded: {card: [order]}}
+  mail: {mode: allow, grounded: [to]}
+"""
+ORDER = {"total": 40, "card": "visa-1"}
+
+
+def latest_fact(ledger, name="order"):
+    return [fact.iri for fact in records(ledger, "Fact") if fact.name == name][-1]
+
+
+def states(impact):
+    return {call.id: call.state for call in impact.calls}
+
+
+@pytest.fixture
+def gate(desk):
+    gate = desk.gate(POLICY)
+    run(gate, "get_order", ORDER, id="A")
+    return gate
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "kind"),
+    [
+        ("refund", {"id": "A", "amount": 1}, "order"),
+        ("notify", {}, "order"),
+        ("list", {}, "order"),
+        ("copy", {"card": "visa-1"}, "order"),
+        ("mail", {"to": "ann@example.com"}, "said"),
+    ],
+)
+def test_a_call_that_a_retraction_would_have_stopped_is_in_its_impact(desk, gate, tool, arguments, kind):
+    gate.hear("Write to ann@example.com")
+    call = run(gate, tool, **arguments)
+    impact = desk.ledger.retract(latest_fact(desk.ledger, kind), "Wrong")
+    assert outcome(gate, tool, **arguments) == "deny"
+    assert states(impact) == {call.id: "ran"}
+    assert "RETRACTED" in str(desk.ledger.why(call.id))
+    assert list(Dossier(desk.ledger, call.id).withdrawn) == [impact.record]
+
+
+def test_a_call_that_cites_only_the_success_as_the_first_release_did_is_found(tmp_path, monkeypatch):
+    found = order.found
+    monkeypatch.setattr(order, "found", lambda state, says, *grounds: found(state, says, *grounds[:1]))
+    (tmp_path / "gate.yaml").write_text(POLICY)
+    with Ledger(tmp_path / "store") as ledger:
+        gate = ledger.gate(tmp_path / "gate.yaml", conversation="one", create=True)
+        run(gate, "get_order", ORDER, id="A")
+        fact = latest_fact(ledger)
+        call = run(gate, "notify")
+        run(gate, "get_order", ORDER, id="B")
+        run(gate, "notify")
+        assert fact not in [record for clause in call.clauses for record in clause.records]
+        assert states(ledger.retract(fact, "Wrong")) == {call.id: "ran"}
+        assert "RETRACTED" in str(ledger.why(call.id))
+
+
+def test_the_calls_of_a_store_of_the_first_release_have_their_state_and_their_rules(tmp_path):
+    with Ledger(unpack("whole", tmp_path)) as ledger:
+        (fact,) = (fact for fact in records(ledger, "Fact") if fact.key == "retracted")
+        (call,) = ledger.impact(fact.iri).calls
+        rules = {rule.name: rule.text for rule in Dossier(ledger, call.id).rules}
+    assert (call.name, call.state) == ("ship", "ran")
+    assert rules["rule paid"] == "require: { ?order field:paid true }"
+
+
+def test_each_call_has_its_state_and_the_command_puts_those_that_ran_first(desk, gate):
+    desk.now = datetime.now(UTC)  # The command goes by the real clock.
+    ledger = desk.ledger
+    ledger.approvals.enrol("lead")
+    fact = latest_fact(ledger)
+
+    def refund(amount):
+        return gate.decide("refund", {"id": "A", "amount": amount})
+
+    denied, waiting, refused, unused, asked = (refund(amount) for amount in (99, 31, 32, 33, 34))
+    ledger.approvals.deny(refused.request, by="lead")
+    ledger.approvals.approve(unused.request, by="lead")
+    ledger.approvals.approve(asked.request, by="lead")
+    running, failed = refund(1), refund(2)
+    gate.observe(failed, "It broke", failed=True)
+    run(gate, "get_order", ORDER, id="A")
+    approved = run(gate, "refund", id="A", amount=34)
+    run(gate, "refund", id="A", amount=3)
+
+    assert list(states(ledger.impact(fact)).items()) == [
+        (denied.id, "denied"),
+        (waiting.id, "waiting"),
+        (refused.id, "denied"),
+        (unused.id, "approved"),
+        (asked.id, "made-again"),
+        (running.id, "unconfirmed"),
+        (failed.id, "failed"),
+        (approved.id, "ran"),
+    ]
+    lines = CliRunner().invoke(app, ["impact", fact, "--store", str(ledger.folder)]).output.splitlines()
+    assert lines[1] == "Calls: 3 ran, 2 waiting, 2 denied, 1 closed."
+    assert [line.split()[-5] for line in lines[3:6]] == ["unconfirmed", "failed", "ran"]
+
+
+def test_a_call_that_was_denied_in_shadow_ran(desk):
+    gate = desk.gate(f"{POLICY}shadow: true\n")
+    run(gate, "get_order", ORDER, id="A")
+    run(gate, "refund", id="A", amount=99)
+    (call,) = desk.ledger.impact(latest_fact(desk.ledger)).calls_by_state()["ran"]
+    assert (call.purpose, call.state) == ("deny", "ran")
+
+
+def test_a_denial_rests_on_the_retracted_result_or_the_failed_lookup_that_caused_it(desk, gate):
+    fact = desk.ledger.retract(latest_fact(desk.ledger), "Wrong").record
+    after = gate.decide("notify", {})
+    gate.observe(gate.decide("get_order", {"id": "B"}), "It broke", failed=True)
+    seeing = gate.decide("list", {})
+    assert states(desk.ledger.impact(fact)) == {after.id: "denied"}
+    assert states(desk.ledger.impact(records(desk.ledger, "FailedLookup")[0].iri)) == {seeing.id: "denied"}
+
+
+def test_the_id_of_a_lookup_leads_to_its_result(desk, gate):
+    lookup = records(desk.ledger, "Judgement")[0].iri
+    calls = {run(gate, "notify").id: "ran", run(gate, "refund", id="A", amount=1).id: "ran"}
+    assert states(desk.ledger.impact(lookup)) == states(desk.ledger.impact(lookup.transaction)) == calls
+    with pytest.raises(BadInput, match=latest_fact(desk.ledger).short):
+        desk.ledger.retract(lookup, "Wrong")
