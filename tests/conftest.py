@@ -53,7 +53,7 @@ def pytest_collection_modifyitems(config, items):
     else:
         items[:] = turns.in_turn(items)
     # An idle worker takes tests from the end of another's list. At the start, the browser's all stay with one worker.
-    items.sort(key=lambda item: "chromium" not in item.fixturenames)
+    items.sort(key=lambda item: item.path.parent.name != "browser")
 
 
 @pytest.hookimpl(wrapper=True, optionalhook=True)

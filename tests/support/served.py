@@ -42,7 +42,7 @@ def listening(ledger, **settings):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         settings.setdefault("public_url", f"http://127.0.0.1:{listener.getsockname()[1]}")
         app = create_app(ledger, Settings(ADMIN, **settings))
-        server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
+        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=3))
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:
@@ -50,6 +50,5 @@ def listening(ledger, **settings):
                 time.sleep(0.01)
             yield f"http://127.0.0.1:{listener.getsockname()[1]}"
         finally:
-            server.should_exit = server.force_exit = True
+            server.should_exit = True  # A forced exit would leave the runtime's threads running.
             thread.join()
-            app.state.service.runtime.stop()  # A forced exit skips that, and a notifier would go on posting.

@@ -69,6 +69,11 @@ class Oxigraph(Server):
         self.launch(program("oxigraph"), command, "--location", "data", "--bind", self._bind)
         self.wait()
 
+    def holds(self, iri):
+        """Say whether any of the server's graphs describes an IRI."""
+        query = f"ASK {{ GRAPH ?graph {{ <{iri}> ?property ?value }} }}"
+        return httpx.get(self.open, params={"query": query}, verify=False).json()["boolean"]
+
 
 class Virtuoso(Server):
     """Anybody may read at `open`. At `url`, a user may write, with Digest."""

@@ -99,6 +99,7 @@ def test_basic_takes_the_token_as_its_password(browser, tokens):
         ({"Host": "localhost:x"}, 421),
         ({"Origin": "http://127.0.0.1:3000"}, 403),
         ({"Origin": "null"}, 403),
+        ({"Origin": "http://127.0.0.1:8700", "X-Forwarded-Proto": "HTTPS, http"}, 403),
     ],
 )
 def test_host_and_origin_are_checked(web, headers, status):

@@ -10,7 +10,7 @@ from contextlib import suppress
 from urllib.parse import parse_qs, urlsplit
 
 from fastapi import Request, Response
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -62,6 +62,7 @@ class AdmissionMiddleware:
             await self._app(scope, receive, send)
 
     async def _handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        _note_tls_proxy(scope)
         request = Request(scope, receive)
         started = time.perf_counter()
 
@@ -124,8 +125,10 @@ class AdmissionMiddleware:
         if not self._is_known_host(host):
             raise BadInput("unknown-host", "This server does not answer to that host name. Add it with --allow-host.")
         origin = request.headers.get("origin")
-        if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-            raise BadInput("forbidden", "A page of another origin cannot use this server.")
+        # A proxy may add TLS without saying so. Where it does say so, a page without TLS is another origin.
+        if origin is not None and origin.lower() not in (f"{request.scope['scheme']}://{host}", f"https://{host}"):
+            message = "A page of another origin cannot use this server. A proxy must pass on Host, with its port."
+            raise BadInput("forbidden", message)
 
     def _is_known_host(self, host: str) -> bool:
         """Say whether a Host header is one of this server's names, with nothing added but a port."""
@@ -135,6 +138,16 @@ class AdmissionMiddleware:
         except ValueError:
             return False
         return parts.hostname in self._hosts and parts.netloc == host and "@" not in host and port != 0
+
+
+def _note_tls_proxy(scope: Scope) -> None:
+    """Take a proxy's word that the browser uses TLS, so that cookies are Secure and redirects keep to TLS.
+
+    uvicorn takes it only from 127.0.0.1. Anybody's will do here, since it only makes the sender's own request stricter.
+    """
+    first, _, _ = Headers(scope=scope).get("x-forwarded-proto", "").partition(",")
+    if first.strip().lower() == "https":
+        scope["scheme"] = "https"
 
 
 def _add_headers(request: Request, response_start: Message) -> None:

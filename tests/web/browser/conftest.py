@@ -20,6 +20,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support.browser import DESKTOP
+from support.tls_proxy import HOST
 
 FLAGS = [
     "--disable-gpu",
@@ -28,6 +29,8 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # No name is looked up. The one that the TLS proxy answers to is loopback.
+    f"--host-resolver-rules=MAP {HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
 PATIENCE_MS = 30_000  # Only a failing test waits this long, and a busy machine must not fail one.
 
@@ -44,7 +47,8 @@ def chromium():
 @pytest.fixture(scope="package")
 def shared_tab(chromium):
     """The tab that the tests use in turn, since a new one costs more than most tests."""
-    return chromium.new_context(viewport=DESKTOP).new_page()
+    # The proxy's certificate is made later. `TlsProxy.client` does check it.
+    return chromium.new_context(viewport=DESKTOP, ignore_https_errors=True).new_page()
 
 
 @pytest.fixture
@@ -59,9 +63,15 @@ def complaints():
 
 
 @pytest.fixture
-def page(shared_tab, site, complaints):
+def page(visitor, site):
     """A blank page of a desktop's size, signed in to the module's `site`."""
-    sign_in(shared_tab.context, site)
+    sign_in(visitor.context, site)
+    return visitor
+
+
+@pytest.fixture
+def visitor(shared_tab, site, complaints):
+    """A blank page of a desktop's size, which is not signed in."""
     with watched(shared_tab.context, site, complaints):
         yield shared_tab
     shared_tab.unroute_all()
