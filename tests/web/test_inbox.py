@@ -144,6 +144,17 @@ def test_signing_in_keeps_an_answers_reason_and_sends_nothing(desk, gate, web, t
     assert records(desk.ledger, "Approval") == []
 
 
+def test_signing_in_keeps_a_retractions_reason_too(desk, gate, web):
+    admin = desk.ledger.tokens.create("chief", "admin")
+    run(gate, "get_order", {"total": 1}, id="A1")
+    page = address(records(desk.ledger, "Fact")[0].iri, "impact")
+    web.cookies.clear()
+    asked_to_sign_in = web.post(page, data={"reason": "Misread"}, headers={"Referer": f"{web.base_url}{page}"})
+    returned = web.post("/sign-in", data=hidden_fields(asked_to_sign_in) | {"token": admin})
+    assert ">Misread</textarea>" in returned.text
+    assert records(desk.ledger, "Withdrawal") == []
+
+
 def test_signing_in_leads_only_to_a_page_of_this_server(web, token):
     elsewhere = ["//other.example", "/\\other.example", "/\t/other.example", "https://other.example", "other", ""]
     for page in [*elsewhere, "javascript:1", "/a\r\nX: y", "/sign-in?code=x", "/sign-out"]:

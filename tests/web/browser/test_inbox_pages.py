@@ -74,7 +74,11 @@ def test_a_card_is_read_approved_twice_and_followed_into_the_history(page, site,
     page.get_by_role("link", name="Answered", exact=True).click()
     expect(page.locator(".past .badge")).to_have_text(["ran", "denied"])
     assert not scrolls_sideways(page)
-    page.goto(site.address + address(second_ask.id, "approvals"))
+    page.goto(site.address)
+    expect(page.locator("tr", has_text="Approved by reviewer")).to_contain_text(["ran", "ran"])
+    page.goto(site.address + address(second_ask.id))
+    expect(page.locator("#sequels")).to_contain_text("Approved by reviewer")
+    page.locator("h1").get_by_role("link", name="ran").click()
     expect(page.locator(".outcome")).to_contain_text("The right card")
 
 

@@ -165,7 +165,8 @@ def forget_lapsed_answers(transaction: Transaction, kind: RequestKind[R], *, now
 def _stands(transaction: Transaction, kind: RequestKind[R], answer: Approval, *, now: datetime) -> bool:
     """Say whether a kept answer stands."""
     if answer.verdict == "denied":
-        return not has_expired(kind, request_of(transaction.view, kind, answer), now)
+        request = request_of(transaction.view, kind, answer)
+        return not has_expired(kind, request, now)
     if not signer_stands(transaction, kind, answer):
         return False
     statement = Answer(statement=answer.statement, signature=answer.signature).read()
