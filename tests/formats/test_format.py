@@ -35,7 +35,7 @@ con:NeedsProposal
 mem:Recheck
 alg:EntityIri alg:EntityLink alg:LoadLookup alg:Prefix
 alg:ActionChoice alg:Component alg:Direction alg:FeaturePart alg:IntervalColumns
-gate:Tally
+gate:Tally gate:ConversationMark
 gate:Fulfilment gate:MeasuredResult gate:ObligationFinding
 gate:Delegation gate:SubAgentReply
 gate:Exposure gate:FreshStart gate:Return gate:SessionFact core:Load core:LoadListing core:LoadPart

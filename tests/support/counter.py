@@ -79,12 +79,14 @@ def shop(ledger, file):
 
 
 def partly_erased(folder):
-    """A conversation loses its one call, which was about an entity."""
+    """A conversation loses its one call, which was about an entity. Another is erased whole."""
     (folder / "mail.yaml").write_text("tools: {mail: {mode: allow, entity: to}}")
     ledger = Ledger(folder / "mailed")
     ledger.gate(folder / "mail.yaml", create=True).decide("mail", {"to": "customer-1"})
     ledger.approvals.enrol("officer", ["eraser"])
     ledger.erase("customer-1", "On request", confirm=True, by="officer")
+    ledger.gate(folder / "mail.yaml", conversation="gone").decide("mail", {"to": "customer-2"})
+    ledger.erase("gone", "On request", confirm=True, by="officer")
     return ledger
 
 

@@ -50,6 +50,7 @@ What decides. These take a transaction, and read no clock, file or network:
     writing_tools.py   Which tools may write
     expressions/       The language of rules
     conversations.py   Session facts. `current_conversation.py` has the conversation that a thread or task is in
+    conversation_marks.py  What goes on binding when a conversation is erased. `outlasting.py` works it out
     delegation/        The policy for each principal, and sub-agents
     toolset/           The tools that are granted or revoked in one conversation
     clients.py         What a client has tried, so that `not-after` outlasts its conversations

@@ -11,6 +11,7 @@ from rightful.gate.clauses.confirm import ConfirmKeys
 from rightful.gate.clauses.evaluation import Findings
 from rightful.gate.clauses.toolset import access_of
 from rightful.gate.confirmations import CONFIRMATIONS
+from rightful.gate.conversation_marks import mark_denying
 from rightful.gate.findings import Finding, combine, found, outcome_of
 from rightful.gate.policy import policy_of_judgement
 from rightful.ledger.command import canonical
@@ -95,11 +96,10 @@ class Asking:
         asking = [name for name, finding in findings.items() if finding.state == "ask"]
         answered = dict(findings)
         answers = self._standing_answers()
-        for answer in answers:
-            if answer.verdict == "denied":
-                for name in asking or ["harness"]:
-                    answered[name] = combine([findings[name], _denial(answer).due_to("approver")])
-                return answered
+        if denial := self._denial_among(answers):
+            for name in asking or ["harness"]:
+                answered[name] = combine([findings[name], denial.due_to("approver")])
+            return answered
         if not asking or outcome_of(findings.values()) == "deny":
             return answered
         settlement = self._settlement(answers)
@@ -114,6 +114,14 @@ class Asking:
                 obstacles=() if settlement.state == "pass" else finding.obstacles,
             )
         return answered
+
+    def _denial_among(self, answers: list[Approval]) -> Finding | None:
+        for answer in answers:
+            if answer.verdict == "denied":
+                return _denial(answer)
+        if mark := mark_denying(self._transaction, self._call.digest):
+            return found("fail", "A person denied this call before its conversation was erased.", mark.iri)
+        return None
 
     def _standing_answers(self) -> list[Approval]:
         now = self._transaction.received

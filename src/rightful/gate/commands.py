@@ -105,6 +105,25 @@ class MarkNarrowedContent(NarrowContent):
     """The digest of the name of the conversation's subject."""
 
 
+class KeptOfConversation(TypedDict):
+    """The values of a `records.ConversationMark`."""
+
+    level: int
+    coupling: TallyCoupling
+    calls: int
+    tokens: int
+    estimated_tokens: int
+    tried_tools: list[str]
+    asked_tools: list[str]
+    fixed_facts: list[str]
+    denied_calls: list[str]
+
+
+class MarkErasedContent(TypedDict):
+    conversations: Mapping[str, KeptOfConversation]
+    """By the digest of the name of each conversation's subject."""
+
+
 class ConfirmContent(TypedDict):
     judgement: str
     principal: str
@@ -230,6 +249,7 @@ REVOKE = CommandKind[RevokeContent]("gate-revoke")
 MARK_REVOKED = CommandKind[MarkRevokedContent]("gate-mark-revoked")
 NARROW = CommandKind[NarrowContent]("gate-narrow")
 MARK_NARROWED = CommandKind[MarkNarrowedContent]("gate-mark-narrowed")
+MARK_ERASED = CommandKind[MarkErasedContent]("gate-mark-erased")
 ANSWER = CommandKind[AnswerContent]("gate-answer")
 IDENTIFY = CommandKind[IdentifyContent]("gate-identify")
 OUTCOME = CommandKind[OutcomeContent]("gate-outcome")

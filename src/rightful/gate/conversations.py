@@ -11,6 +11,7 @@ from rightful.core.errors import BadInput, suggest
 from rightful.gate import records, state
 from rightful.gate.calls import scope_name
 from rightful.gate.commands import StartContent
+from rightful.gate.conversation_marks import had_another_fact
 from rightful.gate.delegation.lineage import root_of
 from rightful.gate.evidence.kinds import Evidence
 from rightful.gate.expressions import as_plain, read_json
@@ -71,16 +72,21 @@ def require_declared_facts(facts: Mapping[str, Any], policy: "Policy") -> None:
 
 def start(transaction: Transaction[StartContent]) -> None:
     """Write the session facts that a conversation lacks, and refuse any that it has with another value."""
-    known = state.session_facts(transaction, transaction.subject.name)
+    subject = transaction.subject.name
+    known = state.session_facts(transaction, subject)
     for name, (value, digest) in sorted(transaction.command.content["facts"].items()):
+        if name in known:
+            has_changed = transaction.record(known[name]).digest != digest
+        else:
+            has_changed = had_another_fact(transaction.view, subject, name=name, digest=digest)
+        if has_changed:
+            message = f"This conversation began with another {name}. Session facts are fixed, so start a new one."
+            raise BadInput("changed-session-fact", message)
         if name not in known:
             fact = records.SessionFact(
                 name=name, content=canonical(value), digest=digest, generated_at_time=transaction.received
             )
             state.add_session_fact(transaction, transaction.mint(fact))
-        elif transaction.record(known[name]).digest != digest:
-            message = f"This conversation began with another {name}. Session facts are fixed, so start a new one."
-            raise BadInput("changed-session-fact", message)
 
 
 def session_of(transaction: Transaction) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from datetime import datetime
 from typing import Any, TypeAlias
 
 from rightful.algebra.erasure import ENTITY, EntityNames
@@ -15,11 +16,13 @@ from rightful.core.iris import Iri
 from rightful.gate import commands, state
 from rightful.gate.calls import name_in
 from rightful.gate.delegation.lineage import ancestors
+from rightful.gate.outlasting import marking_commands
 from rightful.gate.policy import stored_policy
 from rightful.gate.tool_names import covers
 from rightful.harness import state as turns
 from rightful.harness.conversation.erasure import steps_of_calls
 from rightful.harness.records import CallProposed
+from rightful.journal.entries import Subject
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 from rightful.ledger.erasure.partial import Part
@@ -58,6 +61,10 @@ class _ConversationsAndCalls(Erasable):
         if not target.title.startswith(ENTITY):
             return []
         return _calls_about(journal, target)
+
+    def outlasting(self, view: View, subjects: Collection[Subject], now: datetime) -> list[Command]:
+        """Return the command that marks the conversations, so that none gains by being erased."""
+        return marking_commands(view, subjects, now)
 
     def unconfirmed_among(self, journal: Journal, target: Target, parts: Collection[Part]) -> list[str]:
         """Return the attempts that would be erased while nobody knows whether they took effect."""

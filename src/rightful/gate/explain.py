@@ -94,6 +94,8 @@ def line(view: View, record: Record) -> Line:
             return Line("tools", f"with which {record.conversation} was opened")
         case records.NarrowingMark():
             return Line("tools", "with which an erased conversation of this name was opened")
+        case records.ConversationMark():
+            return _erased_conversation_line(record)
         case records.Exposure():
             return Line(label, f"of a client, or of a sub-agent's root, to the result of {record.attempt.short}")
         case records.FreshStart():
@@ -139,6 +141,15 @@ def _tally_line(view: View, tally: records.Tally) -> Line:
     step = step_of(view, tally)
     cause = " ".join(filter(None, [step.cause, step.tool]))
     return Line("grade", f"{step}, at step {step.number} ({cause})")
+
+
+def _erased_conversation_line(mark: records.ConversationMark) -> Line:
+    text = f"of this name, {show_time(mark.generated_at_time.replace(microsecond=0))}"
+    if mark.calls or mark.tokens:
+        text += f"; level {mark.level}, {mark.coupling}, calls {mark.calls:,}, tokens {mark.tokens:,}"
+    if mark.tried_tools:
+        text += f"; it had tried {', '.join(sorted(mark.tried_tools))}"
+    return Line("erased conversation", text)
 
 
 def _delegation_line(delegation: records.Delegation) -> Line:

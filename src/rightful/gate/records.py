@@ -907,6 +907,57 @@ class NarrowingMark(Record):
         return line
 
 
+class ConversationMark(Record):
+    """The part of an erased conversation that stays, and binds any later conversation of the same name."""
+
+    type = "gate:ConversationMark"
+    prov_type = "prov:Entity"
+
+    level: int
+    coupling: TallyCoupling
+    calls: int
+    tokens: int
+    estimated_tokens: int
+    tried_tools: tuple[str, ...] = ()
+    asked_tools: tuple[str, ...] = ()
+    fixed_facts: tuple[str, ...] = ()
+    denied_calls: tuple[str, ...] = ()
+    generated_at_time: datetime
+
+    _ATTRIBUTES = {
+        "gate:level": "level",
+        "gate:coupling": "coupling",
+        "gate:calls": "calls",
+        "gate:tokens": "tokens",
+        "gate:estimatedTokens": "estimated_tokens",
+        "gate:triedTools": "tried_tools",
+        "gate:askedTools": "asked_tools",
+        "gate:fixedFacts": "fixed_facts",
+        "gate:deniedCalls": "denied_calls",
+        "prov:generatedAtTime": "generated_at_time",
+    }
+    _REPEATED = frozenset(["tried_tools", "asked_tools", "fixed_facts", "denied_calls"])
+
+    def _write(self) -> str:
+        line = (
+            f";gate:level {self.level:d}"
+            f";gate:coupling {literals.text(self.coupling)}"
+            f";gate:calls {self.calls:d}"
+            f";gate:tokens {self.tokens:d}"
+            f";gate:estimatedTokens {self.estimated_tokens:d}"
+        )
+        if self.tried_tools:
+            line += f";gate:triedTools {literals.any_value(self.tried_tools)}"
+        if self.asked_tools:
+            line += f";gate:askedTools {literals.any_value(self.asked_tools)}"
+        if self.fixed_facts:
+            line += f";gate:fixedFacts {literals.any_value(self.fixed_facts)}"
+        if self.denied_calls:
+            line += f";gate:deniedCalls {literals.any_value(self.denied_calls)}"
+        line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        return line
+
+
 class FreshStart(Record):
     """A record of a person's word that a client no longer holds the results to which it was exposed."""
 

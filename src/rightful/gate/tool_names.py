@@ -32,6 +32,18 @@ def public_name(tool: str) -> str:
     return f"{first_word}…"
 
 
+def may_overlap(name: str, other: str) -> bool:
+    """Say whether some tool could be covered by both of two names or patterns."""
+    if not (is_pattern(name) and is_pattern(other)):
+        return covers(name, other) or covers(other, name)
+    # Each one's stars can take all that the other has in its middle, so only their ends must agree.
+    start, *_, end = name.split("*")
+    other_start, *_, other_end = other.split("*")
+    starts_agree = start.startswith(other_start) or other_start.startswith(start)
+    ends_agree = end.endswith(other_end) or other_end.endswith(end)
+    return starts_agree and ends_agree
+
+
 def any_covers(names: Iterable[str], tool: str) -> bool:
     """Say whether any of some names and patterns stands for a tool."""
     return any(covers(name, tool) for name in names)

@@ -211,6 +211,10 @@ class Model:
             return "deny", "an alarm" if has_current_alarm else "a stale alarm"
         if not all(lookup.succeeded for lookup in lookups):
             return "deny", "a failed lookup"
+        for attempt in self.attempts:
+            is_own_lookup = (attempt.call.conversation, attempt.call.tool) == (call.conversation, "get_alert")
+            if is_own_lookup and self.is_erased(attempt.call, attempt.began):
+                return "deny", "an erased lookup"
         return "allow", "no alarm"
 
     # Charges and keys
@@ -279,11 +283,15 @@ class Model:
         return self.last_lookup(call.conversation, "order", call.key).result
 
     def verdict_on_request(self, call):
+        # A denial stands even if its conversation has been erased since.
+        denied = [one for one in self.requests if one.call == call and one.answered is not None and not one.approved]
+        if any(self.now - one.asked < DAY for one in denied):
+            return "deny", "refused"
         request = self.last_request(call)
         if request is None:
             return "ask", "new"
         if request.answered is not None and not request.approved:
-            return ("deny", "refused") if self.now - request.asked < DAY else ("ask", "lapsed")
+            return "ask", "lapsed"
         if self.is_void(request):
             return "ask", "edited"
         if request.total != self.total_for(call):

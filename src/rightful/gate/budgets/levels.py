@@ -10,7 +10,7 @@ from rightful.connectors.shell import read_argument
 from rightful.connectors.tool_definitions import Definition
 from rightful.connectors.transcripts.items import Call as LoggedCall
 from rightful.core.redaction import HIDDEN
-from rightful.gate.budgets.tallies import latest_tally
+from rightful.gate.budgets.tallies import totals_of
 from rightful.gate.calls import Call
 from rightful.gate.clauses.check import Inquiry, ToolKeys
 from rightful.gate.clauses.patterns import PatternKeys
@@ -121,5 +121,4 @@ def _has_only_read(inquiry: Inquiry) -> bool:
     if not inquiry.call.in_conversation:
         return False
     # The root's tally takes in the calls of all its sub-agents, which may share the shell.
-    tally = latest_tally(inquiry.transaction, root_of(inquiry.transaction.subject.name))
-    return tally is None or tally.level <= READING_LEVEL
+    return totals_of(inquiry.transaction, root_of(inquiry.transaction.subject.name)).level <= READING_LEVEL

@@ -3,17 +3,19 @@
 Each step adds a tally that carries the totals, so a decision reads one however long the conversation is. A tally is an
 entry of its own, which commits with its cause and holds only numbers. So erasing a call gives nothing back. A
 sub-agent's step also adds a tally to each of its ancestors, which stays when the sub-agent's conversation is erased.
+An erased conversation's totals stay in its mark, and a conversation of the same name goes on from those.
 
 A limit's charges cannot do this job. Each belongs to an attempt, which words and reported usage lack, and all are on
 one subject, for which every call of every conversation would then contend.
 """
 
 from datetime import datetime
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from rightful.core.iris import Iri
 from rightful.gate import records, state
 from rightful.gate.commands import TALLY, TallyContent
+from rightful.gate.conversation_marks import mark_of
 from rightful.gate.delegation.lineage import ancestors
 from rightful.ledger.command import Command, received_at
 from rightful.ledger.transaction import Transaction
@@ -33,6 +35,33 @@ def latest_tally(source: Transaction | View, subject: str) -> records.Tally | No
     return source.record(Iri[records.Tally](iri))
 
 
+class Totals(NamedTuple):
+    """What counts against a conversation. The defaults are those with which one starts."""
+
+    level: int = 0
+    coupling: records.TallyCoupling = "sealed"
+    calls: int = 0
+    tokens: int = 0
+    estimated_tokens: int = 0
+    grounds: tuple[Iri, ...] = ()
+    """The tally or the mark that has them."""
+
+
+def totals_of(source: Transaction | View, subject: str) -> Totals:
+    """Read what counts against a conversation, which includes what it had spent before it was erased."""
+    holder = latest_tally(source, subject) or mark_of(source, subject)
+    if holder is None:
+        return Totals()
+    return Totals(
+        level=holder.level,
+        coupling=holder.coupling,
+        calls=holder.calls,
+        tokens=holder.tokens,
+        estimated_tokens=holder.estimated_tokens,
+        grounds=(holder.iri,),
+    )
+
+
 def tally_command(subject: str, step: TallyContent, now: datetime) -> Command:
     """Make the command that adds a step to a conversation's totals."""
     return TALLY.command(subject, step, receipt=received_at(now))
@@ -49,12 +78,13 @@ def add_step(transaction: Transaction[TallyContent]) -> None:
     subject = transaction.subject.name
     # A sub-agent tells each of its ancestors itself.
     above = [] if step["cause"] == "sub-agent" else ancestors(transaction, subject)
-    before = latest_tally(transaction, subject) or _before_any_step(transaction)
+    before = totals_of(transaction, subject)
+    latest = latest_tally(transaction, subject)
     added, estimated = _tokens_after(step, estimated=before.estimated_tokens)
     last_rise = transaction.slot(_LAST_RISE, group=_GROUP)
     tally = records.Tally(
-        conversation=before.conversation,
-        sequence=before.sequence + 1,
+        conversation=state.conversation_name(subject),
+        sequence=latest.sequence + 1 if latest else 1,
         cause=step["cause"],
         attempt=Iri(step["attempt"]) if "attempt" in step else None,
         passed_from=Iri(step["passed_from"]) if "passed_from" in step else None,
@@ -79,21 +109,6 @@ def add_step(transaction: Transaction[TallyContent]) -> None:
         tokens=added,
     )
     transaction.next += [tally_command(ancestor, passed_on, transaction.received) for ancestor in above]
-
-
-def _before_any_step(transaction: Transaction) -> records.Tally:
-    """Make the totals with which a conversation starts. They are never stored."""
-    return records.Tally(
-        conversation=transaction.subject.name.removeprefix(state.CONVERSATIONS),
-        sequence=0,
-        cause="words",
-        level=0,
-        coupling="sealed",
-        calls=0,
-        tokens=0,
-        estimated_tokens=0,
-        generated_at_time=transaction.received,
-    )
 
 
 def _tokens_after(step: TallyContent, *, estimated: int) -> tuple[int, int]:

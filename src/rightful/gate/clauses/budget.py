@@ -6,10 +6,9 @@ The harness declares a tool's keys, since it writes them into a starter policy. 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from rightful.gate import records
 from rightful.gate.budgets import prompts
 from rightful.gate.budgets.bounds import Bounds, Budget, MaxLevel, bounds_on, caps_on, require_level
-from rightful.gate.budgets.tallies import latest_tally
+from rightful.gate.budgets.tallies import Totals, totals_of
 from rightful.gate.budgets.tokens import tokens_of_call
 from rightful.gate.calls import Call
 from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, state_when_broken, with_otherwise
@@ -114,19 +113,19 @@ def _finding_on_cap(cap: MaxLevel, inquiry: Inquiry) -> Finding:
 
 
 def _findings_on_budgets(bounds: Bounds, inquiry: Inquiry) -> Iterator[Finding]:
-    tally = latest_tally(inquiry.transaction, bounds.subject)
-    if tally:
-        yield Finding("pass", grounds=(tally.iri,))
+    totals = totals_of(inquiry.transaction, bounds.subject)
+    if totals.grounds:
+        yield Finding("pass", grounds=totals.grounds)
     is_own = bounds.subject == inquiry.transaction.subject.name
     whose = "this conversation's" if is_own else "a parent conversation's"
     for budget in bounds.budgets:
-        yield from _findings_on_budget(budget, tally, inquiry.call, whose=whose)
+        yield from _findings_on_budget(budget, totals, inquiry.call, whose=whose)
 
 
-def _findings_on_budget(budget: Budget, tally: records.Tally | None, call: Call, *, whose: str) -> Iterator[Finding]:
+def _findings_on_budget(budget: Budget, totals: Totals, call: Call, *, whose: str) -> Iterator[Finding]:
     amounts = (
-        ("calls", budget.calls, tally.calls if tally else 0, 1),
-        ("tokens", budget.tokens, tally.tokens if tally else 0, tokens_of_call(call.tool, call.arguments)),
+        ("calls", budget.calls, totals.calls, 1),
+        ("tokens", budget.tokens, totals.tokens, tokens_of_call(call.tool, call.arguments)),
     )
     for unit, most, spent, takes in amounts:
         if most is None:

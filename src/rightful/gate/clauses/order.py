@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from rightful.gate import clients, state
 from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys
+from rightful.gate.conversation_marks import mark_of, may_have_tried
 from rightful.gate.delegation.attempts import attempts_of_family
-from rightful.gate.delegation.lineage import ancestors
+from rightful.gate.delegation.lineage import ancestors, root_of
 from rightful.gate.evidence.slots import facts_learnt_from
 from rightful.gate.findings import Finding, found
 from rightful.gate.tool_names import covers
@@ -90,6 +91,10 @@ def _does_not_come_after(transaction: Transaction, earlier: str, client: str | N
     for tool, attempt in sorted(attempts_of_family(transaction).items()):
         if covers(earlier, tool):
             return found("fail", f"{MAY_NOT_FOLLOW} {tool} in one conversation.", attempt)
+    mark = mark_of(transaction, root_of(transaction.subject.name))
+    if mark and may_have_tried(mark, [earlier]):
+        says = f"{MAY_NOT_FOLLOW} {earlier}, which this conversation may have tried before it was erased."
+        return found("fail", says, mark.iri)
     if client and (tried := clients.earlier_attempt_under(transaction, client, earlier)):
         return found("fail", f"{MAY_NOT_FOLLOW} {earlier}, whose result this client may hold from before.", tried)
     return found("pass", f"It does not follow {earlier}.")

@@ -12,6 +12,7 @@ from rightful.gate.commands import SHARE_ATTEMPT, ShareAttemptContent
 from rightful.gate.delegation.lineage import root_of
 from rightful.ledger.command import received_at
 from rightful.ledger.transaction import Transaction
+from rightful.ledger.view import View
 
 _TRIED_BY_SUB_AGENTS = "tried-by-sub-agents"
 
@@ -24,6 +25,11 @@ def attempts_of_family(transaction: Transaction) -> Mapping[str, Iri]:
         **transaction.state(root, state.TRIED),
         **state.latest_attempts(transaction),
     }
+
+
+def tools_tried_in(view: View, subject: str) -> set[str]:
+    """Name the tools that a conversation has tried and, if it is a root, those that its sub-agents have."""
+    return {*view.state(subject, state.TRIED), *view.state(subject, _TRIED_BY_SUB_AGENTS)}
 
 
 def send_to_root(transaction: Transaction, tool: str, attempt: Iri[records.Attempt]) -> None:

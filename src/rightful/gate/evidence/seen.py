@@ -6,8 +6,10 @@ from itertools import chain, islice
 
 from rightful.core.iris import Iri
 from rightful.gate import records
+from rightful.gate.conversation_marks import mark_of, may_have_tried
 from rightful.gate.delegation.given import Share
 from rightful.gate.evidence import slots
+from rightful.gate.evidence.kinds import PRINCIPAL
 from rightful.gate.evidence.validity import KnownEvidence, item_of
 from rightful.gate.expressions import Item, Items
 
@@ -23,7 +25,20 @@ def _gap_in(known: KnownEvidence) -> str | None:
         return says[0].lower() + says[1:].removesuffix(".")
     if tool := known.unread_source():
         return f"{tool} was last called before the policy kept its results as {known.kind.name}, so call it again"
+    if _may_have_lost_items(known):
+        return f"what this conversation knew of {known.kind.name} was erased, so start a new one"
     return None
+
+
+def _may_have_lost_items(known: KnownEvidence) -> bool:
+    """Say whether an erased conversation of this name may have held items that nothing has replaced."""
+    kind = known.kind
+    mark = mark_of(known.transaction, known.transaction.subject.name)
+    if mark is None:
+        return False
+    if kind.key is None and kind.keep == "latest" and known.has_looked_up(None):
+        return False
+    return kind.comes_from(PRINCIPAL) or may_have_tried(mark, kind.tools)
 
 
 class Seen:

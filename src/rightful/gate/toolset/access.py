@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 
 from rightful.core.iris import Iri
 from rightful.gate import records
+from rightful.gate.conversation_marks import mark_of
 from rightful.gate.delegation.chain import principals_in
 from rightful.gate.delegation.lineage import ancestors
 from rightful.gate.findings import Finding, found
-from rightful.gate.tool_names import ANY_TOOL, covers
+from rightful.gate.tool_names import ANY_TOOL, any_covers, covers
 from rightful.gate.toolset import changes
 from rightful.ledger import signing
 from rightful.ledger.transaction import Transaction, view_of
@@ -69,7 +70,19 @@ class _Changes:
         # This one restricts, so it binds even if its signer has left.
         if grant and grant.mode == "ask":
             findings.append(found("ask", f"{self._tool} is granted in {self._place} if a person agrees.", grant.iri))
+        elif mark := self._mark_that_asks():
+            says = f"Before {self._place} was erased, {self._tool} may have been granted only if a person agrees."
+            findings.append(found("ask", says, mark.iri))
         return findings
+
+    def _mark_that_asks(self) -> records.ConversationMark | None:
+        """Find the mark of an erased grant that asked, unless the tool has since been granted by its own name."""
+        mark = mark_of(self._source, self._subject)
+        if mark is None or not any_covers(mark.asked_tools, self._tool):
+            return None
+        if any(grant.tool == self._tool and self.stands(grant) for grant in self._grants):
+            return None
+        return mark
 
     def _on_revocation(self, name: str, mark: Iri[records.RevocationMark]) -> Finding:
         for grant in changes.grants_lifting(self._source, self._subject, name):

@@ -1,6 +1,7 @@
 """Removing content for good, on a signed authority. It is the one loss that a ledger allows.
 
 - `service.py` surveys an erasure and carries it out.
+- `removal.py` is the one commit in which content leaves the journal.
 - `targets.py` finds what a name means. Each module says what can be erased of it in an `erasure.py` of its own.
 - `references.py` finds the other subjects that cite or name what goes.
 - `command.py` writes the record of an erasure.
@@ -11,3 +12,5 @@
 
 RESTING = "resting"
 """A group of the erasures. It has the key of each subject that cites erased records, with the latest erasure."""
+OLDER_THAN = "before"
+"""The key that an erasure's command has if it was made for retention. All that it took was last active before then."""

@@ -11,21 +11,19 @@ from dataclasses import dataclass, field, replace
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.iris import Iri
 from rightful.core.paths import File
-from rightful.journal.entries import ERASURES, Subject
+from rightful.journal.entries import Subject
 from rightful.journal.journal import Journal
-from rightful.ledger import signing
-from rightful.ledger.command import Command, received_at
 from rightful.ledger.copying import STAGING
-from rightful.ledger.erasure.command import ROLE, erasure_content, remainder_digests
-from rightful.ledger.erasure.partial import Part, erase_part
-from rightful.ledger.erasure.redaction import Redaction, redact
+from rightful.ledger.erasure.command import ROLE
+from rightful.ledger.erasure.partial import Part
+from rightful.ledger.erasure.redaction import Redaction
 from rightful.ledger.erasure.references import References, find_references, mention_test
+from rightful.ledger.erasure.removal import Authority, Removal, outlasting_commands, remove
 from rightful.ledger.erasure.targets import Target, erasable_modules, find_target
 from rightful.ledger.rdf.query import discard_index
 from rightful.ledger.rdf.selection import names_of
 from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session, user
-from rightful.ledger.withdrawals import retraction_command
 
 
 @dataclass(frozen=True)
@@ -104,28 +102,20 @@ def erase(
         journal.hold_all()
         survey = _survey(journal, name, reason)
         now = session.now()
-        content = erasure_content(
-            subjects=survey.subjects, parts=survey.parts, references=survey.references, reason=reason, by=signer
+        removal = Removal(
+            subjects=survey.subjects,
+            parts=survey.parts,
+            references=survey.references,
+            outlasting=outlasting_commands(session.view(), survey.subjects, now),
+            redaction=survey.redaction,
         )
-        if survey.redaction.entries:
-            content["redacted"] = remainder_digests(journal, survey.redaction.entries)
-        command = Command("erase", ERASURES, content, receipt=received_at(now))
-        (receipt,) = session.writer().submit([signing.signed(command, private_key)])
-        erasure = receipt.records[0].iri
-        notices = []
-        for part in survey.parts:
-            notices += erase_part(journal, part, erasure=erasure, now=now, gone=survey.summary.subjects)
-        redact(journal, survey.redaction.entries)
-        view = session.view()
-        for iri in survey.redaction.erased:
-            notices.append(retraction_command(view.subject_of(iri), iri, f"erased: {reason}", by=signer, now=now))
-        journal.erase([subject.key for subject in survey.subjects])
-        session.writer().submit(notices)
-    _scrub_after(session, erasure)
+        erasure = remove(session, removal, Authority(by=signer, key=private_key, reason=reason), now)
+    scrub_after(session, erasure)
     return replace(survey.summary, id=erasure)
 
 
-def _scrub_after(session: Session, erasure: Iri) -> None:
+def scrub_after(session: Session, erasure: Iri) -> None:
+    """Finish an erasure that has committed, or raise StorageFailure that says how to."""
     try:
         finish_erasing(session)
     except StorageFailure as error:

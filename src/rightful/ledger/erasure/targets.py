@@ -6,12 +6,14 @@ its package. A subject that no module claims is shared by other decisions, and s
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from rightful.core.errors import BadInput, suggest
 from rightful.core.modules import MODULES
 from rightful.journal.entries import Subject
 from rightful.journal.journal import Journal
+from rightful.ledger.command import Command
 from rightful.ledger.erasure.partial import Part
 from rightful.ledger.erasure.redaction import Redaction
 from rightful.ledger.rdf.selection import names_of
@@ -85,6 +87,10 @@ class Erasable(Protocol):
 
     def unconfirmed_among(self, journal: Journal, target: Target, parts: Collection[Part]) -> list[str]:
         """Return the attempts that would be erased while nobody knows whether they took effect."""
+        return []
+
+    def outlasting(self, view: View, subjects: Collection[Subject], now: datetime) -> list[Command]:
+        """Return the commands that keep whatever must go on binding once these subjects are erased."""
         return []
 
 

@@ -65,6 +65,7 @@ EXEMPT: dict[str, _Condition] = {
     # Erasures
     "erase": _always,
     "erasure-notice": _always,
+    "gate-mark-erased": _always,
     **_DENIALS,
     # Loading shapes. A part means nothing until its load is committed.
     "load": _mints("core:holdsShapes", True),
