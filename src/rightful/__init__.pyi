@@ -96,6 +96,7 @@ from .gate.history import UnconfirmedAttempt as UnconfirmedAttempt
 from .gate.paths import Script as Script
 from .gate.paths import Search as Search
 from .gate.paths import Site as Site
+from .gate.retention.service import Retention as Retention
 from .gate.sandboxed import CommandResult as CommandResult
 from .gate.service import Gate as Gate
 from .gate.shadow import JudgedCall as JudgedCall
@@ -203,5 +204,7 @@ from .runtime.notifications.deliveries import Delivery as Delivery
 from .runtime.notifications.notification import Notification as Notification
 from .runtime.notifications.notifier import Notifier as Notifier
 from .runtime.notifications.service import Notifications as Notifications
+from .runtime.retention import RetentionSchedule as RetentionSchedule
 from .runtime.service import Runtime as Runtime
+from .runtime.status import Status as Status
 from .sandbox.terms import SandboxTerms as SandboxTerms

@@ -1,7 +1,7 @@
 """`Ledger`: it opens a session, and hands it to the services. A module is imported when it is first used."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack, overload
@@ -65,6 +65,7 @@ if TYPE_CHECKING:
     from rightful.contracts.results import CatalogueChanges
     from rightful.contracts.service import Contracts
     from rightful.gate.history import Calls
+    from rightful.gate.retention.service import Retention
     from rightful.gate.service import Gate
     from rightful.gate.timelines.service import Conversations
     from rightful.harness_client import Harness
@@ -75,6 +76,7 @@ if TYPE_CHECKING:
     from rightful.provenance.tokens.service import Tokens
     from rightful.runtime.notifications.service import Notifications
     from rightful.runtime.service import Runtime
+    from rightful.runtime.status import Status
 
 
 class Ledger:
@@ -1069,6 +1071,59 @@ class Ledger:
             StorageFailure: It is erased, but the files could not be scrubbed. `finish_erasing` does that.
         """
         return erasure.erase(self.session, name, reason, confirm=confirm, by=by, key=key)
+
+    def erase_older_than(
+        self,
+        age: timedelta | str,
+        reason: str | None = None,
+        *,
+        confirm: bool = False,
+        with_unconfirmed: bool = False,
+        by: str | None = None,
+        key: File | None = None,
+        progress: Progress | None = None,
+    ) -> "Retention":
+        """Remove the conversations, transcripts and calls that have been idle for an age. Without `confirm`, look.
+
+        Args:
+            age: For how long they must have been idle, such as `90d`.
+            reason: Why. It is kept for good. By default it gives the age.
+            confirm: Whether to erase. Otherwise nothing is written.
+            with_unconfirmed: Whether to erase unconfirmed attempts too, and outcomes that have not returned to their
+                purpose. Otherwise their conversations stay.
+            by: Who signs, enrolled in the role `eraser`. By default, the user who runs this process.
+            key: The file of their private key, if it is not among this user's keys.
+            progress: What to tell how far the erasing has come.
+
+        Returns:
+            What went, or would go, and what stays.
+
+        Raises:
+            BadInput: The age is not valid, or the signer lacks the role or their key.
+            StorageFailure: It is erased, but the files could not be scrubbed. `finish_erasing` does that.
+        """
+        from rightful.gate.retention.service import erase_older_than
+
+        return erase_older_than(
+            self.session,
+            age,
+            reason,
+            confirm=confirm,
+            with_unconfirmed=with_unconfirmed,
+            by=by,
+            key=key,
+            progress=progress,
+        )
+
+    def status(self) -> "Status":
+        """Read the store's size and the work that waits in it. This never waits for the index.
+
+        Returns:
+            The sizes and the counts.
+        """
+        from rightful.runtime.status import status
+
+        return status(self.session)
 
     def finish_erasing(self) -> bool:
         """Clear the indexes and rewrite the journal's files, if an erasure stopped before it had done so.

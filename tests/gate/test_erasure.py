@@ -207,7 +207,7 @@ def test_every_command_that_is_about_a_call_is_erased_with_it():
     about_the_conversation += (commands.DELEGATE, commands.SHARE_ATTEMPT, commands.REPLY, commands.TALLY)
     about_the_conversation += (commands.GRANT, commands.REVOKE, commands.MARK_REVOKED, commands.NARROW)
     about_the_conversation += (commands.ASSESS,)
-    on_shared_subjects += (commands.MARK_NARROWED,)
+    on_shared_subjects += (commands.MARK_NARROWED, commands.MARK_ERASED)
     others = {kind.name for kind in (commands.DECIDE, *on_shared_subjects, *about_the_conversation)}
     unplaced = HANDLERS.keys() - commands.FOLLOWING_A_CALL - others
     assert not unplaced, "If it is about a call, add it to FOLLOWING_A_CALL in gate/commands.py. If not, list it here."

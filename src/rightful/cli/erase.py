@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rightful.cli.options import ByOption, IndexOption, JsonOption, KeyOption, StoreOption, open_ledger
-from rightful.cli.output import say, say_how_many_more, say_json, say_table
+from rightful.cli.output import progress_bar, say, say_how_many_more, say_json, say_table
+from rightful.cli.retention import say_retention
 from rightful.core.display import counted
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
@@ -22,6 +23,13 @@ def erase(
         typer.Argument(help="An entity, an actor, ACTOR/BRANCH[/ID], a conversation, a run, a load or a proposal."),
     ] = None,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="On what authority. It is kept: name nobody.")] = "",
+    older_than: Annotated[
+        str | None,
+        typer.Option(metavar="AGE", help="Erase every conversation that has been idle this long, as in 90d."),
+    ] = None,
+    with_unconfirmed: Annotated[
+        bool, typer.Option("--with-unconfirmed", help="With --older-than: erase unconfirmed attempts too.")
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do it. Otherwise only show what would go.")] = False,
     finish: Annotated[bool, typer.Option("--finish", help="Only complete an erasure that was interrupted.")] = False,
     by: ByOption = None,
@@ -37,10 +45,23 @@ def erase(
     \b
       rightful erase press-1 --reason "Request 2041"
       rightful erase gate/ticket-7 --reason "Request 2042" --yes
+      rightful erase --older-than 90d
     """
-    has_name = name is not None
-    if has_name == finish:
-        raise BadInput("no-subject", "Give either the name of what to erase, or --finish.")
+    if [name is not None, older_than is not None, finish].count(True) != 1:
+        raise BadInput("no-subject", "Give either the name of what to erase, or --older-than, or --finish.")
+    if with_unconfirmed and older_than is None:
+        raise BadInput("conflicting-options", "--with-unconfirmed goes with --older-than.")
+
+    if older_than is not None:
+        with open_ledger(store, index) as ledger, progress_bar("Erasing" if yes else "Looking") as progress:
+            retention = ledger.erase_older_than(
+                older_than, reason, confirm=yes, with_unconfirmed=with_unconfirmed, by=by, key=key, progress=progress
+            )
+        if as_json:
+            say_json(retention)
+        else:
+            say_retention(retention, confirmed=yes)
+        return
 
     with open_ledger(store, index) as ledger:
         if name is None:

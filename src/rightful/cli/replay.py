@@ -69,8 +69,10 @@ def replay(
 
     with open_ledger(store) as ledger, progress_bar("Replaying") as progress:
         audit = ledger.replay(progress, workers=workers, scheduler=scheduler)
-    replayed = audit.entries - audit.as_stored
-    report_audit(audit, as_json, success=f"{replayed:,} entries replay to the same records.")
+    success = f"{audit.entries - audit.as_stored - audit.lost:,} entries replay to the same records."
+    if audit.lost:
+        success += f" Retention has put {audit.lost:,} more beyond this check."
+    report_audit(audit, as_json, success=success)
 
 
 def _replay_with(file: str, *, against: str | None, principal: str | None, store: str | None, as_json: bool) -> None:

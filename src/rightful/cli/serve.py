@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from rightful.cli.notifications import NotifyArgumentsOption, NotifyOption, PublicUrlOption
+from rightful.cli import retention
 from rightful.cli.options import IndexOption, JsonOption, StoreOption, open_ledger
 from rightful.cli.output import log_to_standard_error, say, say_json, tell
 from rightful.core.errors import missing_extra
@@ -26,6 +27,11 @@ def serve(
     notify: NotifyOption = False,
     notify_arguments: NotifyArgumentsOption = False,
     public_url: PublicUrlOption = None,
+    erase_older_than: retention.AgeOption = None,
+    erase_every: retention.EveryOption = None,
+    erase_unconfirmed: retention.UnconfirmedOption = False,
+    erase_by: retention.EraserOption = None,
+    erase_key: retention.EraserKeyOption = None,
     store: StoreOption = None,
     index: IndexOption = None,
     as_json: JsonOption = False,
@@ -74,6 +80,9 @@ def serve(
         notify=notify,
         notify_arguments=notify_arguments,
         public_url=public_url,
+        retention=retention.schedule_of(
+            erase_older_than, every=erase_every, with_unconfirmed=erase_unconfirmed, by=erase_by, key=erase_key
+        ),
     )
     log_to_standard_error()
     with open_ledger(store, index) as ledger, exporting_spans(tell):

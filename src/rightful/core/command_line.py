@@ -241,6 +241,7 @@ SECTIONS: dict[str, tuple[CliCommand | CliGroup, ...]] = {
         CliCommand("reason", "reason:reason", Access.RESTRICTED),
     ),
     "Check and keep the record": (
+        CliCommand("status", "status:status", Access.RESTRICTED),
         CliCommand("verify", "verify:verify", Access.READS),
         CliCommand("replay", "replay:replay", Access.READS),
         CliCommand("anchor", "anchor:anchor", Access.WRITES),

@@ -16,6 +16,7 @@ What users call. These take a session, and do the I/O:
     outcome_events.py  Feeding the outcomes of those actions back to their purposes
     attempts.py        A call while it runs, for the decorator and the dispatcher alike
     history.py         `Ledger.calls`: past calls, for the person who looks after the gate
+    retention/         `Ledger.erase_older_than`: erasing the conversations that have been idle for long
     dialogue/          `Ledger.harness.conversation`: one conversation, to read, to change and to take step by step
     timelines/         `Ledger.conversations`: the list of conversations, and what happened in each
     authoring/         Tools for a policy's author, such as `gate test` and `gate check`

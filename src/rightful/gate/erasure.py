@@ -152,10 +152,14 @@ def _entities_named_by(tool: str, given: Mapping[str, Any], arguments: dict[str,
 
 def _follows(command: Command, transactions: Collection[str]) -> bool:
     """Say whether a command is about a record of one of these transactions."""
-    if not transactions or command.kind not in commands.FOLLOWING_A_CALL:
-        return False
+    followed = record_followed_by(command) if transactions else None
+    return followed is not None and followed.transaction in transactions
+
+
+def record_followed_by(command: Command) -> Iri | None:
+    """Return the record of a call that a command is about, if it is of a kind that follows a call."""
+    if command.kind not in commands.FOLLOWING_A_CALL:
+        return None
     if commands.ANSWER.matches(command):
-        about = Answer(**command.content).read().request
-    else:
-        about = next(command.content[name] for name in ("attempt", "judgement", "record") if name in command.content)
-    return Iri(about).transaction in transactions
+        return Iri(Answer(**command.content).read().request)
+    return Iri(next(command.content[name] for name in ("attempt", "judgement", "record") if name in command.content))

@@ -103,6 +103,11 @@ def policy_in_force(source: Transaction | View, file: str) -> Iri[records.GatePo
     return _typed(source.slot(file, GATE, _IN_FORCE))
 
 
+def policies_in_force(view: View) -> list[Iri[records.GatePolicy]]:
+    """List the policy that was last taken up from each file."""
+    return [Iri(iri) for iri in view.state(GATE, _IN_FORCE).values()]
+
+
 def policies_of_file(view: View, file: str) -> list[Iri]:
     """List every policy that has been taken up from a file."""
     return list(view.state(GATE, compound_name("file", file)).values())

@@ -62,6 +62,9 @@ class Engine(Protocol):
     def instance(self) -> tuple[object, ...]:
         """Return what tells this store from all others, even from its own copies."""
 
+    def size(self) -> int:
+        """Return the bytes that the store's tables and their indexes take on disk."""
+
     # Transactions. One that is opened inside another is part of it.
 
     @property

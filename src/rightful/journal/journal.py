@@ -76,6 +76,10 @@ class Journal:
         """Return what tells this store from all others, even from its own copies."""
         return self.engine.instance()
 
+    def size(self) -> int:
+        """Return the bytes that the journal takes on disk."""
+        return self.engine.size()
+
     def close(self) -> None:
         self.engine.close()
 
@@ -150,6 +154,15 @@ class Journal:
         if record is None:
             return None
         return Iri(record)
+
+    def slot_on_subjects(self, prefix: str, group: str, slot: str) -> list[Iri]:
+        """Read one slot of every subject whose name starts with a prefix, leaving out those in which it is empty."""
+        dialect = self.engine.dialect
+        sql = (
+            "SELECT record FROM subjects CROSS JOIN live WHERE name >= ?1 AND name < ?4 AND subject = key "
+            f"AND {dialect.group_matches} AND {dialect.slot_matches}"
+        )
+        return [Iri(record) for (record,) in self.engine.rows(sql, prefix, group, slot, prefix + _LAST_CHARACTER)]
 
     def state_under(self, subject: int, prefix: str) -> list[tuple[str, str, str]]:
         """List the group, slot and record of each of a subject's slots whose group starts with a prefix.
@@ -311,6 +324,11 @@ class Journal:
                 return
             page_rows = min(4 * page_rows, _PAGE_ROWS)
 
+    def remaining_entries(self, subject: int) -> list[Entry]:
+        """List the entries of a subject that have not been erased, in order."""
+        sql = "SELECT * FROM entries WHERE subject = ?1 AND length(body) > 0 ORDER BY version"
+        return [self._entry_from(row) for row in self.engine.rows(sql, subject)]
+
     def entries_without_id(self, subject: int) -> list[Entry]:
         """List the entries of a subject whose commands have no id, in order."""
         sql = "SELECT * FROM entries WHERE subject = ?1 AND command_key IS NULL ORDER BY version"
@@ -382,24 +400,32 @@ class Journal:
             return self.identity
         return f"{self.identity}-{erasures}"
 
-    def erase(self, keys: Collection[int]) -> None:
-        """Remove subjects' bodies, names, secrets and derived rows. Use it after `hold_all`, and then `rewrite`."""
+    def erase(self, keys: Collection[int], *, in_part: Collection[int] = ()) -> None:
+        """Remove subjects' bodies, names, secrets and derived rows. Use it after `hold_all`, and then `rewrite`.
+
+        `in_part` has the keys of the subjects that stay, and of which `replace_bodies` has emptied some entries.
+        """
         write = self.engine.write
-        write("UPDATE entries SET body = ?2 WHERE subject = ?1", [(key, b"") for key in keys])
+        # Each table is given one statement, since some have no index for it and are scanned.
+        of_subjects = f"subject IN ({self.engine.dialect.json_integers})"
+        whole = json.dumps(list(keys))
+        write(f"UPDATE entries SET body = ?2 WHERE {of_subjects}", [(whole, b"")])
         nameless = [(key, f"{ERASED}{key}", b"") for key in keys]
         write("UPDATE subjects SET name = ?2, secret = ?3 WHERE key = ?1", nameless)
-        write("DELETE FROM live WHERE subject = ?1", [(key,) for key in keys])
-        # Neither table has an index for this, so each is scanned once for all that was erased.
-        erased = "(SELECT position FROM entries WHERE length(body) = 0)"
-        write(f"DELETE FROM listed WHERE position IN {erased}", [()])
-        write(f"DELETE FROM grounds WHERE dependant IN {erased}", [()])
+        write(f"DELETE FROM live WHERE {of_subjects}", [(whole,)])
+        touched = [(json.dumps([*keys, *in_part]),)]
+        erased = f"FROM entries WHERE {of_subjects} AND length(body) = 0"
+        write(f"DELETE FROM listed WHERE position IN (SELECT position {erased})", touched)
+        # A ground stands before its dependant, so the rows of newer entries need not be looked at.
+        is_earlier = f"ground < (SELECT max(position) {erased})"
+        write(f"DELETE FROM grounds WHERE {is_earlier} AND dependant IN (SELECT position {erased})", touched)
         mark_unscrubbed = "INSERT INTO meta VALUES ('unscrubbed', ?1) ON CONFLICT (name) DO UPDATE SET value = ?1"
         write(mark_unscrubbed, [(secrets.token_bytes(8),)])
 
     def replace_bodies(self, key: int, bodies: Mapping[int, Body], *, live: Slots) -> None:
         """Write `GONE` or a remainder over some versions of a subject that stays. `live` is its state after that.
 
-        Call `erase` afterwards, even with no subjects, since that removes the other derived rows.
+        Call `erase` afterwards, with this key `in_part`, since that removes the other derived rows.
         """
         write = self.engine.write
         rows = [(key, version, self.engine.packer.pack(body)) for version, body in bodies.items()]

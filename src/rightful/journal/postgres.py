@@ -174,6 +174,10 @@ class PostgresEngine:
     def instance(self) -> tuple[object, ...]:
         return self.identity, self._value("SELECT system_identifier FROM pg_control_system()")
 
+    def size(self) -> int:
+        tables = "ARRAY['entries', 'subjects', 'live', 'grounds', 'listed', 'streams', 'meta']"
+        return int(self._value(f"SELECT sum(pg_total_relation_size(name::regclass)) FROM unnest({tables}) AS name"))
+
     # Connections
 
     @contextmanager

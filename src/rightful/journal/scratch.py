@@ -57,6 +57,9 @@ class MemoryEngine:
     def instance(self) -> tuple[object, ...]:
         return self.identity, id(self)
 
+    def size(self) -> int:
+        return 0
+
     @property
     def in_transaction(self) -> bool:
         return self._db.in_transaction

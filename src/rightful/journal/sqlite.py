@@ -3,7 +3,7 @@
 import time
 import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -105,6 +105,13 @@ class SqliteEngine:
         # SQLite's locks hold within one host only, so the same file on a network drive is not the same store.
         file = self._path.stat()
         return self.identity, gethostname(), file.st_dev, file.st_ino
+
+    def size(self) -> int:
+        total = 0
+        for path in (self._path, self._path.with_name(f"{self._path.name}-wal")):
+            with suppress(FileNotFoundError):
+                total += path.stat().st_size
+        return total
 
     # Errors
 

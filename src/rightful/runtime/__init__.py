@@ -8,4 +8,6 @@ It decides nothing, and keeps nothing that a kill could lose. The store says wha
     actions.py     The job that hands actions to their handlers' threads
     notifications/ The job that tells a webhook or a callback of each request that waits
     following.py   The job that ingests a growing file
+    retention.py   The job that erases old conversations on a schedule
+    status.py      `Ledger.status`: the store's size, and the work that waits in it
 """

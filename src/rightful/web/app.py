@@ -102,6 +102,8 @@ def create_app(ledger: Ledger, settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         service.runtime.start()
+        if service.retention:
+            service.retention.start()
         following = asyncio.create_task(service.follow_erasures())
         yield
         following.cancel()

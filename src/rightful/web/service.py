@@ -22,6 +22,7 @@ from rightful.gate.service import Gate, dispatcher_of, open_gate
 from rightful.provenance.approvals.history import History
 from rightful.provenance.approvals.tally import WaitingTally
 from rightful.runtime.notifications.notification import checked_public_url
+from rightful.runtime.retention import RetentionJob, RetentionSchedule
 from rightful.runtime.service import PRINCIPAL
 from rightful.web.browsing.decisions import Decisions
 from rightful.web.browsing.pulse import Pulse, take_pulse
@@ -47,6 +48,7 @@ class Settings:
         notify: Whether each waiting request is posted to the webhook in $RIGHTFUL_NOTIFY_URL.
         notify_arguments: The same, with the request's arguments.
         public_url: The address at which people reach the server. Notifications link to it, and its host is allowed.
+        retention: What the server erases by itself. Without it, nothing is.
     """
 
     token: str | None = None
@@ -59,6 +61,7 @@ class Settings:
     notify: bool = False
     notify_arguments: bool = False
     public_url: str | None = None
+    retention: RetentionSchedule | None = None
 
 
 class Service:
@@ -73,6 +76,7 @@ class Service:
         if settings.tools:
             ledger.harness.audit(*settings.tools)  # A bad file is refused now, and not on a visit.
         ledger.session.journal()  # A missing store is a failure, and no clean slate.
+        self.retention = RetentionJob(ledger.session, settings.retention) if settings.retention else None
         # This gate holds the policy in force, knows its file, and makes only the runtime's calls.
         self._own_gate = None
         if settings.policy is not None:
@@ -98,6 +102,8 @@ class Service:
     def close(self) -> None:
         """Wait for the work that has begun, and end the threads."""
         self.runtime.stop()
+        if self.retention:
+            self.retention.stop()
         for threads in (self._decision_thread, self._check_thread, self._work_threads, self._pulse_thread):
             threads.shutdown()
 

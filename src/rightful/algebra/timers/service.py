@@ -79,6 +79,18 @@ def next_due(session: Session, purpose: str | None = None) -> datetime | None:
     return first[0].due if first else None
 
 
+def count_due(view: View, now: datetime) -> int:
+    """Count the timers that are due under the purposes in force. Only about as many are read."""
+    assert view.journal
+    keys = _keys_in_force(view, None)
+    limit = _BATCH
+    while True:
+        count = sum(case.due <= now for case in _earliest(view.journal, keys, limit=limit))
+        if count < limit:
+            return count
+        limit *= 8
+
+
 def _name_of(purpose: Purpose | File | None) -> str | None:
     """Give a purpose as NAME or NAME@VERSION. No name has a dot or a slash, so any other text is a file."""
     if purpose is None:

@@ -4,6 +4,7 @@
 - `removal.py` is the one commit in which content leaves the journal.
 - `targets.py` finds what a name means. Each module says what can be erased of it in an `erasure.py` of its own.
 - `references.py` finds the other subjects that cite or name what goes.
+- `citations.py` finds those that cite it, for a series of erasures.
 - `command.py` writes the record of an erasure.
 - `partial.py` erases some of a subject's entries, and keeps its live state right.
 - `redaction.py` erases some values from entries whose records stay.

@@ -57,10 +57,8 @@ def _is_named_after(slot: str | None, subjects: Collection[str]) -> bool:
 def live_state(journal: Journal, subject: Subject, *, instead: Mapping[int, Body]) -> Slots:
     """Add up the effects of a subject's entries, as they would be if some versions had other bodies."""
     slots: Slots = {}
-    for version in range(1, subject.version + 1):
-        entry = journal.entry_by_version(subject.key, version)
-        assert entry
-        for group, changes in instead.get(version, entry.body).read_effects().live.items():
+    for entry in journal.remaining_entries(subject.key):
+        for group, changes in instead.get(entry.header.version, entry.body).read_effects().live.items():
             for slot, record in changes.items():
                 if record:
                     slots[group, slot] = record

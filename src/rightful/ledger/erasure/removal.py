@@ -77,6 +77,6 @@ def remove(session: Session, removal: Removal, authority: Authority, now: dateti
     for iri in removal.redaction.erased:
         reason = f"erased: {authority.reason}"
         following.append(retraction_command(view.subject_of(iri), iri, reason, by=authority.by, now=now))
-    journal.erase([subject.key for subject in removal.subjects])
+    journal.erase([subject.key for subject in removal.subjects], in_part=[part.subject.key for part in removal.parts])
     session.writer().submit(following)
     return erasure
