@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 
 import pytest
 from formats.reader import Store
-from ledger.test_erasure import erase, holding
+from ledger.test_erasure import erase
 from support import ACT, READING, purpose, records, rightful
+from support.leftovers import holding
 
 from rightful import BadInput, Ledger
 from rightful.gate import commands

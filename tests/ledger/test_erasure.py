@@ -1,13 +1,14 @@
 """Erased values are in no file, the chain still verifies, and what rested on them grounds nothing."""
 
 import json
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import UTC, datetime
 
 import apsw
 import psycopg
 import pytest
 from support import ACT, meaning, purpose, reading, readings, records, talks
+from support.leftovers import holding
 from support.remembering import actor
 
 from rightful import Ledger
@@ -49,22 +50,6 @@ def erase(ledger, name):
 def gate(ledger, folder, conversation):
     (folder / "gate.yaml").write_text(json.dumps(POLICY))
     return ledger.gate(folder / "gate.yaml", conversation=conversation, create=True)
-
-
-def holding(ledger, request, *values):
-    """The files and the decompressed entries that hold any of these."""
-    files = [path for path in ledger.folder.rglob("*") if path.is_file()]
-    if ledger.location.url:
-        with psycopg.connect(ledger.location.url, autocommit=True) as db:
-            db.execute("CHECKPOINT")
-            (oid,) = db.execute("SELECT oid FROM pg_database WHERE datname = current_database()").fetchone()
-        files += (request.getfixturevalue("postgres").folder / f"data/base/{oid}").iterdir()
-    contents = {}
-    for path in files:
-        with suppress(FileNotFoundError):  # The index merges its files as it goes.
-            contents[path] = path.read_bytes()
-    contents |= {entry.position: "".join(entry.body).encode() for entry in ledger.session.journal().entries()}
-    return [name for name, data in contents.items() if any(value in data for value in values)]
 
 
 def test_planted_values_are_in_no_file_and_the_chain_verifies(store, tmp_path, request):
