@@ -37,6 +37,7 @@ bench: .venv/.ready
 	$(BIN)/python benchmarks/recall.py
 	$(BIN)/python benchmarks/mcp_tools.py
 	$(BIN)/python benchmarks/gate.py
+	$(BIN)/python benchmarks/retention.py
 	$(BIN)/python benchmarks/spans.py
 	$(BIN)/python benchmarks/budgets.py
 	$(BIN)/python benchmarks/sandbox.py

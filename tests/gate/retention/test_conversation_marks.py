@@ -33,7 +33,7 @@ SHELL = "  shell: {mode: allow, level: 8, commands: {argument: command, allow: [
 
 def opened(desk):
     gate = desk.gate(POLICY, principal="lead", session={"user": "ann"})
-    desk.ledger.approvals.enrol("officer", ["eraser", "approver"])
+    desk.ledger.approvals.enrol("officer", ["eraser", "operator"])
     return gate
 
 

@@ -47,7 +47,7 @@ def one_place(monkeypatch):
 
 def begin(desk):
     desk.gate(POLICY)
-    desk.ledger.approvals.enrol("officer", ["eraser", "approver"])
+    desk.ledger.approvals.enrol("officer", ["eraser", "operator"])
 
 
 def retain(desk, age="90d", **options):
