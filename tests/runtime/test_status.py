@@ -6,6 +6,7 @@ from support.clocks import Clocked
 
 WATCHED = purpose(
     events={"reading": READING, "quiet": {"silence": "reading", "for": "10m"}},
+    evidence={"sample": {"of": "reading"}, "gap": {"of": "quiet"}},
     aggregate={"window": "1h"},
     actions={"page": ACT},
 )

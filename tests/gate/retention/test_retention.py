@@ -7,14 +7,16 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
-from support import records, rightful, talks
+from support import records, talks
 from support.gates import Desk, outcome, run
 from support.leftovers import holding
 from support.served import client
+from typer.testing import CliRunner
 
 from rightful import BadInput, RetentionSchedule
+from rightful.cli import app
 from rightful.connectors.transcripts.items import Transcript
-from rightful.gate import conversations
+from rightful.gate.conversations import unnamed_conversation
 from rightful.gate.retention import service
 from rightful.harness.transcripts.recording import import_command
 from rightful.runtime.retention import RetentionJob
@@ -40,9 +42,8 @@ def no_pause(monkeypatch):
 @pytest.fixture
 def one_place(monkeypatch):
     """All calls in no conversation share one subject, as they soon do in a busy store."""
-    monkeypatch.setattr(
-        "rightful.gate.service.unnamed_conversation", lambda _: conversations.unnamed_conversation("00")
-    )
+    for module in ("preparation", "service"):
+        monkeypatch.setattr(f"rightful.gate.{module}.unnamed_conversation", lambda _: unnamed_conversation("00"))
 
 
 def begin(desk):
@@ -197,11 +198,28 @@ def test_a_schedule_needs_a_signer_says_what_it_does_and_logs_no_name(desk, capl
     assert "planted" not in caplog.text
 
 
+def test_a_server_erases_at_its_start(desk, caplog, monkeypatch):
+    begin(desk)
+    run(desk.gate(), "look")
+    desk.wait(days=91)
+    committed = threading.Event()
+    monkeypatch.setattr(service, "scrub_after", lambda *_: committed.set())
+    with client(desk.ledger, retention=RetentionSchedule("90d", every="1h", by="officer")):
+        assert committed.wait(60)
+    assert caplog.messages[0].startswith("Retention is on. Now and every 1 h, officer erases for good")
+    assert arguments_left(desk) == []
+
+    # That run did not scrub the files. The next one does, though it has nothing to erase.
+    assert desk.ledger.status().unfinished_erasure
+    assert retain(desk).erasures == [] and desk.ledger.verify().ok
+
+
 def test_the_command_lists_what_would_go_and_what_stays(desk):
     begin(desk)
     run(desk.gate(conversation="old"), "look")
     desk.gate(conversation="running").decide("look", {})
-    shown = rightful("erase", "--older-than", "1s", "--store", desk.ledger.folder).stdout.splitlines()
+    shown = CliRunner().invoke(app, ["erase", "--older-than", "1s", "--store", str(desk.ledger.folder)]).stdout
+    shown = shown.splitlines()
     assert shown[0].startswith("This would erase 1 conversation, last active before")
     assert shown[2:4] == ["old      goes", "running  stays, has an unconfirmed attempt"]
     assert len(arguments_left(desk)) == 2
