@@ -99,7 +99,8 @@ def test_old_content_is_in_no_file_and_all_that_binds_still_holds(store, tmp_pat
         assert len(done.erasures) == 2 and told == [(0, 4), (2, 4), (4, 4)]
         assert holding(ledger, request, b"planted") == []
         assert arguments_left(desk) == [{"id": "A1"}, {"note": "new"}, {"ref": "r1", "amount": 1}]
-        assert "Retention of 90 d" in str(ledger.why(repeated.id))
+        assert "erased" in str(ledger.why(repeated.id))
+        assert "Retention of 90 d" in str(ledger.why(done.erasures[0]))
 
         assert outcome(alive, "refund", id="A1") == "deny"  # The erased refund had used its evidence up.
         assert [outcome(loose, "pay", ref=ref, amount=3) for ref in ("r1", "r2", "r3")] == ["deny", "deny", "allow"]

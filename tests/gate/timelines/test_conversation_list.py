@@ -97,7 +97,7 @@ def test_an_erased_conversation_shows_only_that_it_was(tmp_path, store):
             assert (known, summary.erasure) == ({"id", "position", "erasure"}, erasure.id)
             assert conversations.timeline(summary.id).events == []
         assert conversations.list("ticket") == conversations.list(principal="lead") == []
-        with pytest.raises(BadInput, match=r"may have been erased\.$"):
+        with pytest.raises(BadInput, match="was erased on 2026-05-04"):
             conversations.timeline("ticket-7")
 
 

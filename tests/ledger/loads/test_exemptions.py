@@ -90,6 +90,7 @@ def test_each_kind_in_the_frozen_stores_is_refused_unless_it_is_exempt(tmp_path,
     # The next test has the others, apart from those of timers and of rows, which their own tests have.
     assert EXEMPT.keys() - {case.removesuffix(" no") for case in exempt} == {
         "erasure-notice",
+        "gate-mark-erased",
         "load",
         "load-part",
         "skip-timer",

@@ -29,6 +29,7 @@ from rightful.graph import turtle
 from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.command import PRECEDES, Command
+from rightful.ledger.erasure.by_name import is_for_retention
 from rightful.ledger.erasure.cover import describe_loss
 from rightful.ledger.loads.commands import LOAD_PREFIX, SHAPES, listed_subjects
 from rightful.ledger.signing import ENROL
@@ -81,6 +82,8 @@ def _step_of(entry: Entry, command: Command, view: View) -> Step | None:
     if commands.ANSWER.matches(command):
         return _answer_step(position, command, view)
     if command.kind == "erase":
+        if is_for_retention(entry):
+            return None  # It takes nothing that a purpose has read.
         erasure = f"{entry.header.transaction[:10]}/Erasure1"
         return EraseStep(position=position, step="erase", record=erasure, reason=describe_loss(entry))
     if commands.REGISTER.matches(command) and view.erasures:

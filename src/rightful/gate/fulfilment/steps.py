@@ -11,11 +11,11 @@ from rightful.core.errors import Damaged
 from rightful.gate import commands, records
 from rightful.gate.delegation.lineage import SEPARATOR
 from rightful.graph import turtle
-from rightful.journal.entries import ERASURES, Entry, Subject
+from rightful.journal.entries import Entry, Subject
 from rightful.journal.journal import Journal
 from rightful.ledger.checked_entries import checked_entry
 from rightful.ledger.command import Command
-from rightful.ledger.erasure import OLDER_THAN
+from rightful.ledger.erasure.by_name import erasures_by_name
 from rightful.ledger.view import View
 
 _STEPS = (records.Attempt, records.Outcome, records.Reconciliation, records.MeasuredResult)
@@ -36,20 +36,10 @@ def steps_of(view: View, subject: str) -> list[str | None]:
             has_delegated = has_delegated or commands.SHARE_ATTEMPT.matches(command)
             placed += [(entry.position, step) for step in _steps_in(entry, command)]
     # A sub-agent's conversation may have been erased whole, which leaves no entry that could be found.
-    if has_delegated and (erasure := _latest_erasure_by_name(view)):
+    # Retention never takes one without its parent.
+    if has_delegated and (erasure := next(erasures_by_name(view), None)):
         placed.append((erasure.position, None))
     return [step for _, step in sorted(placed, key=lambda pair: pair[0])]
-
-
-def _latest_erasure_by_name(view: View) -> Entry | None:
-    """Find the latest erasure that was not retention's, which never takes a sub-agent without its parent."""
-    assert view.journal
-    for version in range(view.erasures, 0, -1):
-        entry = view.journal.entry_by_version(view.subject(ERASURES).key, version)
-        assert entry
-        if OLDER_THAN not in Command.stored_in(entry.body).content:
-            return entry
-    return None
 
 
 def _entries_of(journal: Journal, subject: Subject) -> Iterator[Entry]:

@@ -15,11 +15,12 @@ from rightful.gate.dialogue.entries import subjects_of
 from rightful.gate.timelines.places import PREFIXES, name_of
 from rightful.harness import state as turns
 from rightful.harness.conversation.erasure import RESUME
-from rightful.journal.entries import COVERED, ERASED, ERASURES, Entry
+from rightful.journal.entries import ERASED, Entry
 from rightful.journal.journal import Journal
 from rightful.journal.subject_positions import Place, last_places
 from rightful.ledger.checked_entries import checked_entry, missing
 from rightful.ledger.command import SUBMITTED, Command
+from rightful.ledger.erasure.by_name import erasures_by_name
 from rightful.ledger.view import View
 
 _AFTER_AN_ERASURE = ("erasure-notice", RESUME.name)
@@ -130,10 +131,9 @@ def _families(view: View, subjects: dict[str, Place]) -> dict[str, Family]:
 
 
 def _partly_erased(view: View) -> set[int]:
-    """Give the keys of the subjects from which an erasure has taken single entries."""
-    if not view.erasures:
-        return set()
-    return {int(slot.partition("#")[0]) for slot in view.state(ERASURES, COVERED) if "#" in slot}
+    """Give the keys of the subjects from which single entries were erased. Retention takes conversations whole."""
+    contents = (Command.stored_in(erasure.body).content for erasure in erasures_by_name(view))
+    return {key for content in contents for key, _version in content.get("entries", ())}
 
 
 def _last_activity(journal: Journal, last: Place) -> Place:

@@ -7,7 +7,9 @@ from datetime import datetime
 
 from rightful.core.errors import BadInput, suggest_if_close
 from rightful.core.iris import Iri
-from rightful.core.times import given_time, parse_duration
+from rightful.core.times import given_time, parse_duration, show_time
+from rightful.gate import state
+from rightful.gate.conversation_marks import mark_of
 from rightful.gate.timelines.counting import CountKeeper
 from rightful.gate.timelines.events import ConversationEvent
 from rightful.gate.timelines.families import Family, all_families, family_named, was_conversation
@@ -186,6 +188,9 @@ class Conversations:
     def _family(self, view: View, name: str) -> Family:
         family = family_named(view, name)
         if family is None:
+            if mark := mark_of(view, state.conversation_subject(name)):
+                when = show_time(mark.generated_at_time.replace(microsecond=0))
+                raise BadInput("unknown-conversation", f"The conversation {name[:200]!r} was erased on {when}.")
             recent = [known.name for known in all_families(view)[:_NAMES_COMPARED] if not known.erased]
             message = f"The store has no conversation named {name[:200]!r}. It may have been erased."
             raise BadInput("unknown-conversation", message + suggest_if_close(name, recent))

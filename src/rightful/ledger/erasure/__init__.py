@@ -8,6 +8,7 @@
 - `command.py` writes the record of an erasure.
 - `partial.py` erases some of a subject's entries, and keeps its live state right.
 - `redaction.py` erases some values from entries whose records stay.
+- `by_name.py` tells the erasures of retention from the others.
 - `cover.py` tells an audit or a replay which missing content the signed erasures account for.
 """
 

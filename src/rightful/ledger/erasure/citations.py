@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rightful.core.iris import Iri
+from rightful.core.iris import Iri, as_iri
 from rightful.graph import turtle
 from rightful.journal.entries import Entry, Subject
 from rightful.ledger.erasure.partial import Part
@@ -45,7 +45,7 @@ class Citations:
             transaction = entry.header.transaction
             if key in self._whole or key in self._in_part:
                 self._subject_by_transaction[transaction] = key
-            for record in map(Iri, turtle.cited(entry.body.turtle)):
+            for record in map(as_iri, turtle.cited(entry.body.turtle)):
                 owner = self._subject_by_transaction.get(record.transaction)
                 if owner is not None and (owner != key or key in self._in_part):
                     self._by_cited_subject[owner].append(_Citation(record, subject=key, transaction=transaction))

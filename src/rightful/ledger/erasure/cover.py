@@ -12,16 +12,13 @@ from rightful.journal.entries import ERASURES, Entry, Versions
 from rightful.journal.journal import Journal
 from rightful.ledger import records, signing
 from rightful.ledger.command import Command
-from rightful.ledger.erasure import OLDER_THAN
 from rightful.ledger.erasure.command import ROLE
 from rightful.ledger.view import View
 
 
-def describe_loss(entry: Entry) -> str | None:
-    """Describe, for a replay, what was lost to the erasure in this entry. What retention takes is only counted."""
+def describe_loss(entry: Entry) -> str:
+    """Describe, for a replay, what was lost to the erasure in this entry."""
     content = Command.stored_in(entry.body).content
-    if OLDER_THAN in content:
-        return None
     count = sum(version for _key, version in content["subjects"]) + len(content.get("entries", ()))
     extent = f"{count:,} entries"
     if "redacted" in content:

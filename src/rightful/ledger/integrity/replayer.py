@@ -12,6 +12,7 @@ from rightful.journal.entries import ERASURES, Entry
 from rightful.journal.journal import Journal
 from rightful.journal.scratch import scratch_journal
 from rightful.ledger.command import Command, stored_revision
+from rightful.ledger.erasure.by_name import is_for_retention
 from rightful.ledger.erasure.cover import describe_loss
 from rightful.ledger.integrity.audit import MAX_FINDINGS, UNCOVERED, Audit, AuditFinding
 from rightful.ledger.integrity.mirror import Mirror, entry_batches
@@ -98,7 +99,8 @@ class _Replayer:
         else:
             self._as_stored += 1
             self._take_as_stored(entry)
-        if difference is None and entry.header.subject == self._erasures_key:
+        # What retention takes is only counted, or no store that uses it would ever replay.
+        if difference is None and entry.header.subject == self._erasures_key and not is_for_retention(entry):
             difference = describe_loss(entry)
         if difference is None:
             return
