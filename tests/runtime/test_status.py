@@ -28,6 +28,8 @@ def test_each_kind_of_waiting_work_is_counted_until_it_is_dealt_with(store, tmp_
         running = gate.decide("look", {})
         site.now = minute(11)
         assert waiting(ledger) == (1, 2, 2, 1)
+        ledger.notifications.callback(lambda _: 1 / 0).send()
+        assert ledger.status().undelivered_notifications == 1
 
         ledger.approvals.enrol("lead")
         ledger.approvals.deny(request, by="lead")
@@ -38,6 +40,7 @@ def test_each_kind_of_waiting_work_is_counted_until_it_is_dealt_with(store, tmp_
         assert waiting(ledger) == (0, 0, 0, 0)  # The other action has expired.
 
         status = ledger.status()
+        assert status.undelivered_notifications == 0
         assert status.entries == len(list(ledger.session.journal().entries()))
         assert status.journal_bytes > 8192 and status.index_bytes == 0
         assert not (ledger.folder / "index").exists()

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from rightful.cli.notifications import NotifyArgumentsOption, NotifyOption, PublicUrlOption
 from rightful.cli import retention
+from rightful.cli.notifications import NotifyArgumentsOption, NotifyOption, PublicUrlOption
 from rightful.cli.options import IndexOption, JsonOption, StoreOption, open_ledger
 from rightful.cli.output import log_to_standard_error, say, say_json, tell
 from rightful.core.errors import missing_extra

@@ -31,6 +31,7 @@ def status(store: StoreOption = None, as_json: JsonOption = False) -> None:
         ("due timers", found.due_timers, "tick"),
         ("undelivered actions", found.undelivered_actions, "serve --policy FILE"),
         ("unconfirmed attempts", found.unconfirmed_attempts, "gate unconfirmed"),
+        ("undelivered notifications", found.undelivered_notifications, "approvals notifications"),
     ]
     if found.unfinished_erasure:
         waiting.append(("unfinished erasure", 1, "erase --finish"))

@@ -19,6 +19,7 @@ from rightful.ledger.session import Session
 from rightful.ledger.view import View
 from rightful.provenance.approvals.tally import WaitingTally
 from rightful.provenance.validity import expiry_of
+from rightful.runtime.notifications.service import Notifications
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Status:
         undelivered_actions: How many emitted actions a policy in force has a tool for, and nobody has attempted. Those
             that have expired, or that a later emission has replaced, do not count.
         unconfirmed_attempts: How many attempts may or may not have taken effect. Calls that are running count too.
+        undelivered_notifications: How many notifications of waiting requests have failed, and will be tried again.
         unfinished_erasure: Whether files may still hold what an erasure removed.
     """
 
@@ -46,6 +48,7 @@ class Status:
     due_timers: int
     undelivered_actions: int
     unconfirmed_attempts: int
+    undelivered_notifications: int
     unfinished_erasure: bool
 
 
@@ -64,6 +67,7 @@ def status(session: Session) -> Status:
             due_timers=count_due(view, now),
             undelivered_actions=len(_undelivered_actions(view, now)),
             unconfirmed_attempts=len(state.all_unconfirmed(journal)),
+            undelivered_notifications=len(Notifications(session).failing()),
             unfinished_erasure=bool(journal.unscrubbed()),
         )
 

@@ -26,7 +26,7 @@ RETRACTIONS = {"retract", "gate-invalidate", "memory-retire", "remove-arrow", "e
 REVOCATIONS = {"enrol no", "gate-close", "mark", "revoke-grant", "withdraw-provider"}
 DENIALS = {"answer no", "authorize no", "executable no", "gate-answer no", "gate-decide no", "review no"}
 REJECTIONS = {"memory-reject", "refuse"}
-ONLY_EVER_FOLLOWING = {"gate-charge", "gate-expose", "gate-settle"}
+ONLY_EVER_FOLLOWING = {"gate-charge", "gate-expose", "gate-mark-erased", "gate-settle"}
 
 
 class Undo(Exception):
