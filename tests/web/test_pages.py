@@ -137,6 +137,15 @@ def test_a_period_includes_both_its_ends(gauges):
     assert widest.status_code < 500
 
 
+def test_the_signals_that_a_reason_only_counts_can_be_listed(gauges, ledger):
+    ledger.run(gauges.purpose, rows({0: 20, 1: 20, 2: 90}), entity="dial")
+    with client(ledger) as browser:
+        brief = browser.get(f"/why/{ledger.actions()[0].iri.short}")
+        complete = browser.get(unescape(re.search(r'href="([^"]+)">Show them all', brief.text)[1]))
+    assert "(+2 more)" in words(brief)
+    assert ("more)" in words(complete), complete.text.count("<b>signal</b>")) == (False, 3)
+
+
 def test_a_crowded_series_keeps_its_extremes(gauges, ledger):
     crowd = {n * 61: 10 + n % 7 for n in range(40)} | {61 * 13: 29, 61 * 27: 1, 86400 * 60: 15}
     ledger.run(gauges.purpose, rows(crowd), entity="dial")
@@ -178,6 +187,7 @@ def test_markup_in_entities_purposes_and_results_is_text(gauges):
         ("/contracts/show?id=", 404, "No receipt"),
         ("/contracts/show?id=abcdef/Contract1", 404, "abcdef"),
         ("/entities?purpose=guage@1.0.0", 404, "Did you mean 'gauge@1.0.0'?"),
+        ("/?conversation=nobody", 404, "no conversation 'nobody'"),
         ("/query?packed=eJwr", 400, "cut short"),
         ("/query?packed=%C3%BC", 400, "cut short"),
         ("/memory?branch=nobody", 404, "no branch nobody/main"),

@@ -1,6 +1,7 @@
 """Gathers all that there is to say about one record: its reasons, what came of it, and what was withdrawn since."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -32,6 +33,7 @@ from rightful.web.browsing.lines import Line, line_of, without_id
 
 Part = TypeVar("Part")
 _MAX_DEPTH = 8
+_LEFT_OUT = re.compile(r"\(\+[\d,]+ more\)")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,11 @@ class Reason:
     state: str | None
     text: str
     because: list["Reason"]
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether it counts further grounds, which only a complete explanation lists."""
+        return bool(_LEFT_OUT.search(self.text))
 
     @staticmethod
     def of(explanation: Explanation, depth: int = 0) -> "Reason":
@@ -102,8 +109,9 @@ class Call:
 class Dossier:
     """One record, named as for `Ledger.why`, and what pages show of it. Each part is read when first asked for."""
 
-    def __init__(self, ledger: Ledger, id: str | None) -> None:
+    def __init__(self, ledger: Ledger, id: str | None, *, complete: bool = False) -> None:
         self._ledger = ledger
+        self._complete = complete
         self._journal = ledger.session.journal()
         self.view = ledger.session.view()
         self.record = self._find_record(id)
@@ -158,11 +166,12 @@ class Dossier:
     @cached_property
     def reasons(self) -> list[Reason]:
         """The lines that `why` gives below the record's own."""
-        return self._cached_until_commit("reasons", self._read_reasons)
+        return self._cached_until_commit("all reasons" if self._complete else "reasons", self._read_reasons)
 
     def _read_reasons(self) -> list[Reason]:
         # What became of a request changes with time, and has a place of its own on each page.
-        return [reason for reason in Reason.of(self._ledger.why(self.record.iri)).because if reason.label != SINCE]
+        explanation = self._ledger.why(self.record.iri, complete=self._complete)
+        return [reason for reason in Reason.of(explanation).because if reason.label != SINCE]
 
     @cached_property
     def withdrawn(self) -> dict[Iri, Line]:

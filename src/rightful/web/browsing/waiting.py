@@ -65,13 +65,14 @@ class Card:
     """Why this visitor cannot answer it."""
 
 
-def card_of(ledger: Ledger, history: History, request: Request, *, visitor: str) -> Card:
+def card_of(ledger: Ledger, history: History, request: Request, *, visitor: str, all_earlier: bool = False) -> Card:
     """Read a request's card, for the visitor who has a name."""
     dossier = Dossier(ledger, request.id)
     fate = ledger.approvals.fate(request.id)
     assert fate, "a request has a fate"
     facts = _facts_under(dossier)
     earlier = history.answers_to_same_call(request)
+    shown_count = len(earlier) if all_earlier else _MOST_EARLIER_ANSWERS
     return Card(
         request=request,
         fate=fate,
@@ -80,8 +81,8 @@ def card_of(ledger: Ledger, history: History, request: Request, *, visitor: str)
         arguments=readable(request.arguments),
         evidence=[_as_evidence(dossier, fact) for fact in facts[:_MOST_EVIDENCE]],
         more_evidence=len(facts[_MOST_EVIDENCE:]),
-        earlier=[row_of(ledger, history, listed) for listed in earlier[:_MOST_EARLIER_ANSWERS]],
-        more_earlier=len(earlier[_MOST_EARLIER_ANSWERS:]),
+        earlier=[row_of(ledger, history, listed) for listed in earlier[:shown_count]],
+        more_earlier=len(earlier[shown_count:]),
         obstacle=_obstacle(ledger, request, visitor),
     )
 

@@ -74,7 +74,7 @@ def show_request(
     if fate is None:
         raise BadInput("not-found", f"{id} is not a request: it asked nobody.")
     try:
-        card = _card(service, fate.request, caller)
+        card = _card(service, fate.request, caller, all_earlier=True)
     except BadInput as error:
         if error.code != "not-a-request":
             raise
@@ -82,8 +82,9 @@ def show_request(
     return page(request, "approval.html", card=card, **_FOR_CARDS)
 
 
-def _card(service: Service, id: str, caller: Caller) -> waiting.Card:
-    return waiting.card_of(service.ledger, service.history, service.ledger.approvals.get(id), visitor=caller.name)
+def _card(service: Service, id: str, caller: Caller, *, all_earlier: bool = False) -> waiting.Card:
+    request = service.ledger.approvals.get(id)
+    return waiting.card_of(service.ledger, service.history, request, visitor=caller.name, all_earlier=all_earlier)
 
 
 @router.post("/approvals")

@@ -70,6 +70,9 @@ def list_decisions(
         if decided.outcome in outcomes and decided.kind in kinds and first_day <= decided.time.date() <= last_day:
             found.append(decided)
 
+    if conversation and not found and not service.ledger.conversations.has(conversation):
+        raise BadInput("not-found", f"There is no conversation {conversation[:80]!r}. Give its whole id.")
+
     paging = Paging(found, cursor, key=ORDER, size=PER_PAGE, descending=True)
     counts = Counter(decided.outcome for decided in found)
     return page(

@@ -21,10 +21,16 @@ _Way = Annotated[str, Query(pattern=r"^([0-9]{1,6}(\.[0-9]{1,6}){0,199})?$")]
 
 @router.get("/why/{run}/{local}")
 def show_why(
-    request: Request, transaction: TransactionDigest, local: str, _: Reader, service: Served, way: _Way = ""
+    request: Request,
+    transaction: TransactionDigest,
+    local: str,
+    _: Reader,
+    service: Served,
+    way: _Way = "",
+    complete: bool = False,
 ) -> Response:
     """Show a record's reasons, its grounds and what came of it."""
-    dossier = Dossier(service.ledger, f"{transaction}/{local}")
+    dossier = Dossier(service.ledger, f"{transaction}/{local}", complete=complete)
     choices = [int(choice) for choice in way.split(".") if choice]
     return page(request, "why.html", **grounds_values(dossier, choices))
 

@@ -23,7 +23,7 @@ function goToMistake() {
   const position = [...lines, lastLine].join("\n").length;
   editor.focus({ preventScroll: true });
   editor.setSelectionRange(position, position);
-  numbers.querySelector(".wrong")?.scrollIntoView({ block: "center" });
+  numbers.querySelector(".wrong")?.scrollIntoView({ block: "nearest" });
 }
 
 /** The answer to a form cannot be gone back to. So keep a text that no address can hold in the browser's history. */
