@@ -82,6 +82,7 @@ def test_a_call_that_cites_only_the_success_as_the_first_release_did_is_found(tm
         assert fact not in [record for clause in call.clauses for record in clause.records]
         assert states(ledger.retract(fact, "Wrong")) == {call.id: "ran"}
         assert "RETRACTED" in str(ledger.why(call.id))
+        assert [row["id"] for row in ledger.query("on-withdrawn")] == [call.id]
 
 
 def test_the_calls_of_a_store_of_the_first_release_have_their_state_and_their_rules(tmp_path):
