@@ -266,3 +266,13 @@ def test_what_was_erased_stays_erased(old, name):
     with pytest.raises(BadInput):
         old.why(entity="sold")
     assert "paid-elsewhere" not in old.export()
+
+
+def test_retention_takes_the_conversations_and_runs_of_the_first_release(old):
+    with time_machine.travel(NOW + timedelta(days=91)):
+        old.approvals.enrol("privacy", ["eraser"])
+        done = old.erase_older_than("90d", confirm=True, with_unconfirmed=True, by="privacy")
+    assert {"desk", "backup"} <= set(done.conversations)
+    names = [subject.name for subject in old.session.journal().names()]
+    assert [name for name in names if name.startswith(("gate/", "conversation/", "recorded-run/"))] == []
+    assert old.verify().ok
