@@ -54,7 +54,8 @@ def test_a_card_is_read_approved_twice_and_followed_into_the_history(page, site,
     page.set_viewport_size(PHONE)
     # Left live, the page would disable the button before the second click.
     page.route("**/live/live.js", lambda route: route.fulfill(content_type="text/javascript", body=""))
-    page.goto(f"{site.address}/approvals")
+    page.goto(site.address + address(second_ask.id))
+    page.get_by_role("link", name="Answer it").click()
     arguments = page.locator(".arguments").inner_text()
     assert LETTER in arguments
     assert "cU+200B1" in arguments

@@ -10,6 +10,7 @@ from rightful.web.browsing.lines import Line
 from rightful.web.browsing.trails import INPUT_KINDS, Step, clause_state
 
 _WIDTH = 800
+_CHAIN_WIDTH = 400
 _MARGIN = 2
 _ROW_HEIGHT = 84
 _BOX_HEIGHT = 58
@@ -58,6 +59,19 @@ class Drawing:
     height: float
     width: float = _WIDTH
     box_height: float = _BOX_HEIGHT
+
+    @property
+    def is_chain(self) -> bool:
+        """Whether each row has one box, so that the drawing fits a phone once its empty sides are cut off."""
+        return len({box.x for box in self.boxes}) == 1
+
+    @property
+    def view_box(self) -> str:
+        """The part of the drawing to show, as SVG writes it."""
+        if self.is_chain:
+            left = (self.width - _CHAIN_WIDTH) / 2
+            return f"{left} 0 {_CHAIN_WIDTH} {self.height}"
+        return f"0 0 {self.width} {self.height}"
 
 
 @dataclass(frozen=True)
