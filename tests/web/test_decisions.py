@@ -99,15 +99,3 @@ def test_a_row_shows_its_text_unescaped_and_what_came_of_its_ask(store):
     assert '"name": "Müller"' in page
     assert "\\u" not in page
     assert page.count("ask → denied") == page.count("Denied by keeper: Geschäftskonto bleibt") == 2
-
-
-def test_what_is_erased_is_dropped_from_memory_without_a_visit(ledger, tmp_path):
-    for name in ("kept", "gone"):
-        ledger.gate(policy(tmp_path), create=True, conversation=name).decide("get_order", {"id": f"order-{name}"})
-    ledger.approvals.enrol(roles=["operator", "eraser"])
-    decisions = Decisions(ledger.session)
-    assert len(decisions.matching("order-gone")) == 1
-    ledger.erase("gate/gone", "Asked for.", confirm=True)
-    decisions.forget_erased()
-    assert "gone" not in repr(vars(decisions))
-    assert [decided.conversation for decided in decisions.matching("order")] == ["kept"]

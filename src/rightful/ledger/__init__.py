@@ -15,6 +15,7 @@ What handlers and services share:
 - `clock.py` keeps a store's time from going back, and `reasons.py` checks the reasons that people give.
 - `cones.py` follows a record's grounds, `order.py` sorts records as they were minted, `ids.py` finds a record by the
   id that a person typed, and `batches.py` reads many entries.
+- `following.py` keeps what a process remembers of the journal up to date, and drops it when anything is erased.
 - `withdrawals.py` records that nothing may rest on a record any more.
 - `loads/` keeps the graphs and the shapes that users bring.
 - `declarations/` reads the files that users write. `records.py` has the core's classes of record.

@@ -19,6 +19,7 @@ from rightful.core.paths import File
 from rightful.core.tracing import under_current_span
 from rightful.gate.reloading import reload_and_tell
 from rightful.gate.service import Gate, dispatcher_of, open_gate
+from rightful.ledger.following import forget_erased
 from rightful.provenance.approvals.history import History
 from rightful.provenance.approvals.tally import WaitingTally
 from rightful.runtime.notifications.notification import checked_public_url
@@ -124,11 +125,11 @@ class Service:
         return await asyncio.wrap_future(self._pulse_thread.submit(take_pulse, self.ledger.session, self.waiting))
 
     async def follow_erasures(self) -> None:
-        """Keep dropping what has been erased from the list of decisions in memory, even if nobody visits it."""
+        """Keep dropping what has been erased from every list in memory, even if nobody visits its page."""
         while True:
             await asyncio.sleep(_ERASURE_CHECK_SECONDS)
             with suppress(RightfulError):  # The store may be out of reach for a while.
-                await self.run_work(self.decisions.forget_erased)
+                await self.run_work(lambda: forget_erased(self.ledger.session))
 
     def gate(self, principal: str, conversation: str | None) -> Gate:
         """Return the gate of one conversation, or of none, under the server's policy."""

@@ -7,7 +7,7 @@ from rightful.gate.timelines.families import entry_at
 from rightful.graph import turtle
 from rightful.harness import state as turns
 from rightful.harness.transcripts.contents import IMPORT, TRACE
-from rightful.journal.entries import Cut, Entry
+from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
 from rightful.journal.subject_positions import Place
 from rightful.ledger.command import Command
@@ -25,32 +25,8 @@ class Counts(NamedTuple):
     principals: frozenset[str] = frozenset()
 
 
-class CountKeeper:
-    """Remembers each subject's counts, so that the next reading costs only what is new. Threads may share one."""
-
-    def __init__(self) -> None:
-        self._known = _Known(edition="", cut=Cut(), counts={})
-
-    def follow(self, journal: Journal) -> "Counting":
-        """Begin a reading. If something was erased, or the store was replaced, all that is known is forgotten."""
-        known = self._known
-        edition = journal.edition()
-        still_holds = edition == known.edition and journal.holds(known.cut)
-        counts = known.counts if still_holds else {}
-        self._known = _Known(edition=edition, cut=journal.cut(), counts=counts)
-        return Counting(journal, counts)
-
-
-class _Known(NamedTuple):
-    """The counts of one history, by their subjects' keys."""
-
-    edition: str
-    cut: Cut
-    counts: dict[int, Counts]
-
-
 class Counting:
-    """One reading of the counts."""
+    """One reading of the counts. It adds to those `known` by their subjects' keys, which threads may share."""
 
     def __init__(self, journal: Journal, known: dict[int, Counts]) -> None:
         self._journal = journal

@@ -10,7 +10,7 @@ from rightful.core.iris import Iri
 from rightful.core.times import given_time, parse_duration, show_time
 from rightful.gate import state
 from rightful.gate.conversation_marks import mark_of
-from rightful.gate.timelines.counting import CountKeeper
+from rightful.gate.timelines.counting import Counting, Counts
 from rightful.gate.timelines.events import ConversationEvent
 from rightful.gate.timelines.families import Family, all_families, family_named, was_conversation
 from rightful.gate.timelines.filters import Filter
@@ -18,6 +18,7 @@ from rightful.gate.timelines.places import conversation_of
 from rightful.gate.timelines.summaries import ConversationSummary, Summarizer
 from rightful.gate.timelines.timeline import END, START, Cursor, Reader
 from rightful.ledger.clock import not_before
+from rightful.ledger.following import Follower
 from rightful.ledger.ids import locate
 from rightful.ledger.session import Session
 from rightful.ledger.view import View
@@ -47,7 +48,7 @@ class Conversations:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._counts = CountKeeper()
+        self._counts = Follower(session, start=dict[int, Counts])
 
     def list(
         self,
@@ -183,7 +184,9 @@ class Conversations:
 
     def _summarizer(self, view: View) -> Summarizer:
         journal = self._session.journal()
-        return Summarizer(view, self._counts.follow(journal), now=not_before(journal, self._session.now()))
+        with self._counts.reading() as known:
+            counting = Counting(journal, known)
+        return Summarizer(view, counting, now=not_before(journal, self._session.now()))
 
     def _family(self, view: View, name: str) -> Family:
         family = family_named(view, name)

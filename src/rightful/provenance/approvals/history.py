@@ -5,7 +5,6 @@ that are new. It keeps ids and times, and nothing that anybody wrote.
 """
 
 import json
-import threading
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.graph import turtle
 from rightful.journal.entries import Cut, Entry
+from rightful.ledger.following import Follower
 from rightful.ledger.records import Approval
 from rightful.ledger.session import Session
 from rightful.ledger.view import View
@@ -53,33 +53,22 @@ class History:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._lock = threading.Lock()
-        self._start_again(edition="")
-
-    def _start_again(self, edition: str) -> None:
-        self._edition = edition
-        self._read_up_to = Cut()
-        self._unanswered: dict[Iri, Listed] = {}
-        self._answered: list[Listed] = []
-        self._answered_by_call: defaultdict[int, list[Listed]] = defaultdict(list)
+        self._follower = Follower(session, start=_Lists, catch_up=_Lists.catch_up)
 
     def answered(self) -> list[Listed]:
         """List the requests that have had an answer, the latest answer first."""
-        with self._lock:
-            self._catch_up()
-            return _newest_first(self._answered)
+        with self._follower.reading() as lists:
+            return _newest_first(lists.answered)
 
     def unanswered(self, waiting: Collection[str]) -> list[Listed]:
         """List the requests that ended with no answer, newest first, given the ids of those that still wait."""
-        with self._lock:
-            self._catch_up()
-            return _newest_first([listed for listed in self._unanswered.values() if listed.id not in waiting])
+        with self._follower.reading() as lists:
+            return _newest_first([listed for listed in lists.unanswered.values() if listed.id not in waiting])
 
     def answers_to_same_call(self, request: Request) -> list[Listed]:
         """List the other answered requests for the same tool or action and arguments, the latest answer first."""
-        with self._lock:
-            self._catch_up()
-            same = self._answered_by_call.get(_call_of(request), [])
+        with self._follower.reading() as lists:
+            same = lists.answered_by_call.get(_call_of(request), [])
             return _newest_first([listed for listed in same if listed.id != request.id])
 
     def read(self, listed: Listed) -> PastRequest:
@@ -91,18 +80,19 @@ class History:
         assert fate, "only requests are listed"
         return PastRequest(request=request, fate=fate)
 
-    def _catch_up(self) -> None:
-        journal = self._session.journal()
-        with journal.reading():
-            present = journal.cut()
-            edition = journal.edition()
-            if edition != self._edition or not journal.holds(self._read_up_to):
-                # Something was erased, or the store was replaced.
-                self._start_again(edition)
-            view = self._session.view()
-            for entry in journal.between(self._read_up_to, present):
-                self._note(view, entry)
-                self._read_up_to = self._read_up_to.including([entry])
+
+class _Lists:
+    """The requests that have been read, in the order of their commits."""
+
+    def __init__(self) -> None:
+        self.unanswered: dict[Iri, Listed] = {}
+        self.answered: list[Listed] = []
+        self.answered_by_call: defaultdict[int, list[Listed]] = defaultdict(list)
+
+    def catch_up(self, session: Session, done: Cut, present: Cut) -> None:
+        view = session.view()
+        for entry in session.journal().between(done, present):
+            self._note(view, entry)
 
     def _note(self, view: View, entry: Entry) -> None:
         body = entry.body.turtle
@@ -117,16 +107,16 @@ class History:
             elif _is_first_ask(view, record):
                 (time,) = record.values_of("prov:generatedAtTime")
                 assert isinstance(time, datetime)
-                self._unanswered[record.iri] = Listed(time=time, id=record.iri)
+                self.unanswered[record.iri] = Listed(time=time, id=record.iri)
 
     def _note_answer(self, view: View, answer: Approval) -> None:
-        if answer.answers not in self._unanswered:
+        if answer.answers not in self.unanswered:
             return  # Its request was erased.
         call = _call_of(described(view, view.record(answer.answers)))
         listed = Listed(time=answer.generated_at_time, id=answer.answers)
-        del self._unanswered[listed.id]
-        self._answered.append(listed)
-        self._answered_by_call[call].append(listed)
+        del self.unanswered[listed.id]
+        self.answered.append(listed)
+        self.answered_by_call[call].append(listed)
 
 
 def _is_first_ask(view: View, record: Record) -> bool:

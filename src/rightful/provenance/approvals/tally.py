@@ -1,6 +1,5 @@
 """Follows which requests are open, at a cost that depends on what has changed and not on how many there are."""
 
-import threading
 from bisect import bisect_right
 from datetime import datetime, timedelta
 from itertools import chain
@@ -9,8 +8,8 @@ from typing import Any, NamedTuple
 
 from rightful.core.iris import Iri
 from rightful.journal.entries import Cut
-from rightful.journal.journal import Journal
 from rightful.ledger.clock import not_before
+from rightful.ledger.following import Follower
 from rightful.ledger.session import Session
 from rightful.ledger.view import View
 from rightful.provenance.approvals import life_cycle
@@ -37,12 +36,7 @@ class WaitingTally:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._lock = threading.Lock()
-        self._read_up_to = Cut()
-        self._edition = ""
-        self._by_subject: dict[str, list[Waiting]] = {}
-        """The requests in each subject's slots, even those that have expired there."""
-        self._by_deadline: list[Waiting] = []
+        self._follower = Follower(session, start=_Unanswered, catch_up=_Unanswered.catch_up)
 
     def count(self) -> int:
         """Count the requests that are open now."""
@@ -54,33 +48,33 @@ class WaitingTally:
 
     def listed(self, *, or_expired_within: timedelta = timedelta()) -> list[Waiting]:
         """List the requests that are open now, those that expire first at the start."""
-        journal = self._session.journal()
-        with self._lock, journal.reading():
-            now = not_before(journal, self._session.now())
-            self._catch_up(journal, now)
-            first = bisect_right(self._by_deadline, now - or_expired_within, key=_DEADLINE)
-            return self._by_deadline[first:]
+        with self._follower.reading() as unanswered:
+            now = not_before(self._session.journal(), self._session.now())
+            first = bisect_right(unanswered.by_deadline, now - or_expired_within, key=_DEADLINE)
+            return unanswered.by_deadline[first:]
 
-    def _catch_up(self, journal: Journal, now: datetime) -> None:
-        present = journal.cut()
-        if present == self._read_up_to:
-            return
-        edition = journal.edition()
-        if edition == self._edition and journal.holds(self._read_up_to):
-            moved = journal.subjects_between(self._read_up_to, present)
+
+class _Unanswered:
+    """The requests in the subjects' slots, even those that have expired there."""
+
+    def __init__(self) -> None:
+        self._by_subject: dict[str, list[Waiting]] = {}
+        self.by_deadline: list[Waiting] = []
+
+    def catch_up(self, session: Session, done: Cut, present: Cut) -> None:
+        journal = session.journal()
+        if done:
+            moved = journal.subjects_between(done, present)
         else:
-            # This is the first look, or something was erased, or the store was replaced.
-            self._by_subject = {}
             moved = list({name for kind in all_kinds() for name, _ in journal.state_everywhere(kind.open_group)})
 
-        view = self._session.view()
+        view = session.view()
+        now = not_before(journal, session.now())
         for subject in moved:
             unanswered = _read_slots(view, subject, known=self._by_subject.pop(subject, []), now=now)
             if unanswered:
                 self._by_subject[subject] = unanswered
-        self._by_deadline = sorted(chain.from_iterable(self._by_subject.values()), key=attrgetter("deadline", "id"))
-        self._read_up_to = present
-        self._edition = edition
+        self.by_deadline = sorted(chain.from_iterable(self._by_subject.values()), key=attrgetter("deadline", "id"))
 
 
 def _read_slots(view: View, subject: str, *, known: list[Waiting], now: datetime) -> list[Waiting]:
