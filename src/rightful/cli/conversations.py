@@ -192,8 +192,8 @@ def _details(event: "ConversationEvent", *, whole: bool) -> str:
 
 
 def _show_time(moment: datetime | None) -> str | None:
-    from rightful.core.times import show_time
+    from rightful.core.times import show_to_the_second
 
     if moment is None:
         return None
-    return show_time(moment.replace(microsecond=0)).removesuffix(" UTC")
+    return show_to_the_second(moment).removesuffix(" UTC")

@@ -13,7 +13,7 @@ from rightful.cli.verify import report_audit
 from rightful.core.display import counted
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
-from rightful.core.times import show_time
+from rightful.core.times import show_to_the_second
 
 if TYPE_CHECKING:
     from rightful.gate.authoring.replay.report import PolicyReplay, ReplayedCall
@@ -125,7 +125,7 @@ def _call_text(call: "ReplayedCall") -> str:
 
     arguments = clipped(json.dumps(call.arguments, ensure_ascii=False), _ARGUMENTS_WIDTH)
     place = f" in {call.conversation}" if call.conversation else ""
-    time = show_time(call.time.replace(microsecond=0))
+    time = show_to_the_second(call.time)
     return f"{call.tool} {arguments} by {call.principal}{place}, {time}  [{Iri(call.id).short}]"
 
 

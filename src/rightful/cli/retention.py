@@ -8,7 +8,7 @@ import typer
 from rightful.cli.output import say, say_how_many_more, say_table
 from rightful.core.display import counted, short
 from rightful.core.errors import BadInput
-from rightful.core.times import show_time
+from rightful.core.times import show_to_the_second
 
 if TYPE_CHECKING:
     from rightful.gate.retention.service import Retention
@@ -64,7 +64,7 @@ def say_retention(retention: "Retention", *, confirmed: bool) -> None:
 
 
 def _say_totals(retention: "Retention", *, confirmed: bool) -> None:
-    idle = f"last active before {show_time(retention.before.replace(microsecond=0))}"
+    idle = f"last active before {show_to_the_second(retention.before)}"
     if not retention.entries:
         say(f"There is nothing to erase that was {idle}.")
         return

@@ -25,7 +25,7 @@ from rightful.contracts.grants import chain_links, lapse, within
 from rightful.contracts.identity import content_of
 from rightful.contracts.requests import Allow, Deny
 from rightful.core.iris import Iri
-from rightful.core.times import show_time
+from rightful.core.times import show_to_the_second
 from rightful.graph import turtle
 from rightful.ledger.view import View
 from rightful.provenance.validity import Validity
@@ -108,7 +108,7 @@ class Usability:
             return ""
         record = ending.record
         time = record.ended_at_time if isinstance(record, records.Step) else record.generated_at_time
-        return f" By {record.by}, {show_time(time.replace(microsecond=0))}: {ending.reason}"
+        return f" By {record.by}, {show_to_the_second(time)}: {ending.reason}"
 
     def _faults_of_whole(self, contract: records.Contract) -> Iterator[Deny]:
         for pinned in Catalogue(self._view).pinned_by(contract):

@@ -9,6 +9,11 @@ _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\uf
 """The fillers and variation selectors, which count as printable though they draw nothing."""
 
 
+def show_json(value: object, indent: int | None = None) -> str:
+    """Write a value, such as a call's arguments, as JSON for a person. Only what cannot be seen is escaped."""
+    return readable_json(json.dumps(value, indent=indent, default=str))
+
+
 def readable_json(text: str) -> str:
     """Put each character that can be seen in the place of its escape. A text that is not JSON stays as it is.
 

@@ -101,6 +101,11 @@ def show_time(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M}{seconds} UTC"
 
 
+def show_to_the_second(moment: datetime) -> str:
+    """Write an aware time as `show_time` does, without its fraction of a second."""
+    return show_time(moment.replace(microsecond=0))
+
+
 def timestamp(moment: datetime) -> str:
     """Write a time as RFC 3339, with `Z` for UTC. Published identities cover this spelling, so it may not change."""
     return moment.isoformat().replace("+00:00", "Z")

@@ -10,7 +10,7 @@ from rightful.core.iris import Iri
 from rightful.core.readable_json import readable_json
 from rightful.core.records import Record
 from rightful.core.redaction import HIDDEN, hidden_members
-from rightful.core.times import show_time
+from rightful.core.times import show_to_the_second
 from rightful.gate import records
 from rightful.gate.budgets.growth import step_of
 from rightful.gate.evidence.copies import copies_of
@@ -79,7 +79,7 @@ def line(view: View, record: Record) -> Line:
         case records.SubAgentReply():
             return _reply_line(record)
         case records.Confirmation():
-            return Line(label, f"by the user, {show_time(record.generated_at_time.replace(microsecond=0))}")
+            return Line(label, f"by the user, {show_to_the_second(record.generated_at_time)}")
         case records.Closure():
             return Line(label, f"of a request, because {record.description}")
         case records.ToolGrant():
@@ -89,7 +89,7 @@ def line(view: View, record: Record) -> Line:
         case records.ToolRevocation():
             return Line("revocation", _tool_change_text(record, f", by {record.by}"))
         case records.RevocationMark():
-            return Line("revocation", f"of {record.tool}, {show_time(record.generated_at_time.replace(microsecond=0))}")
+            return Line("revocation", f"of {record.tool}, {show_to_the_second(record.generated_at_time)}")
         case records.Narrowing():
             return Line("tools", f"with which {record.conversation} was opened")
         case records.NarrowingMark():
@@ -99,7 +99,7 @@ def line(view: View, record: Record) -> Line:
         case records.Exposure():
             return Line(label, f"of a client, or of a sub-agent's root, to the result of {record.attempt.short}")
         case records.FreshStart():
-            return Line("fresh start", f"of a client, {show_time(record.generated_at_time.replace(microsecond=0))}")
+            return Line("fresh start", f"of a client, {show_to_the_second(record.generated_at_time)}")
         case records.GatePolicy():
             return Line("policy", f"version {record.version[:12]}")
         case records.Adoption():
@@ -144,7 +144,7 @@ def _tally_line(view: View, tally: records.Tally) -> Line:
 
 
 def _erased_conversation_line(mark: records.ConversationMark) -> Line:
-    text = f"of this name, {show_time(mark.generated_at_time.replace(microsecond=0))}"
+    text = f"of this name, {show_to_the_second(mark.generated_at_time)}"
     if mark.calls or mark.tokens:
         text += f"; level {mark.level}, {mark.coupling}, calls {mark.calls:,}, tokens {mark.tokens:,}"
     if mark.tried_tools:
@@ -171,7 +171,7 @@ def _reply_line(reply: records.SubAgentReply) -> Line:
 
 
 def _tool_change_text(change: records.ToolGrant | records.ToolRevocation, how: str) -> str:
-    when = show_time(change.generated_at_time.replace(microsecond=0))
+    when = show_to_the_second(change.generated_at_time)
     text = f"of {change.tool} in {change.conversation}{how}, {when}"
     if change.description:
         text += f": {change.description}"
@@ -179,7 +179,7 @@ def _tool_change_text(change: records.ToolGrant | records.ToolRevocation, how: s
 
 
 def _mark_line(mark: records.Mark) -> Line:
-    when = show_time(mark.generated_at_time.replace(microsecond=0))
+    when = show_to_the_second(mark.generated_at_time)
     if mark.attempt is None:
         return Line("invalidation", f"{mark.description}, {when}")
     if mark.settles_at:
@@ -213,7 +213,7 @@ def caller(intent: records.Intent) -> str:
 
 def _judgement_line(view: View, judgement: records.Judgement) -> Line:
     intent = view.record(judgement.intent)
-    when = show_time(judgement.generated_at_time.replace(microsecond=0))
+    when = show_to_the_second(judgement.generated_at_time)
     text = f"{_call_text(intent)} by {caller(intent)}, {when}"
     if intent.sandbox_terms:
         text += f", in the sandbox {intent.sandbox} ({terms_in_words(json.loads(intent.sandbox_terms))})"

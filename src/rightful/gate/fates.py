@@ -10,6 +10,7 @@ from datetime import datetime
 
 from rightful.core.iris import Iri
 from rightful.core.records import Record
+from rightful.core.times import show_to_the_second
 from rightful.gate import records, state
 from rightful.gate.approvals import AWAITING_USER, OPEN, REQUESTS, slot_of
 from rightful.gate.asking import VOID_BECAUSE
@@ -20,7 +21,7 @@ from rightful.ledger.records import Approval
 from rightful.ledger.view import View
 from rightful.provenance.approvals import fates, life_cycle
 from rightful.provenance.approvals.answers import LIFETIME
-from rightful.provenance.approvals.fates import Ending, Fate, GivenAnswer, to_the_second
+from rightful.provenance.approvals.fates import Ending, Fate, GivenAnswer
 
 _REASON_FOR_VOID = re.compile(rf"{VOID_BECAUSE} ([^.]*)\.")
 _SIGNER_GONE = "its approver no longer holds the role, or the key that signed"
@@ -144,7 +145,7 @@ def _void(reason: str, result: Iri | None) -> Ending:
 
 def _unused(answer: GivenAnswer, stopped: records.Judgement | None, *, now: datetime) -> Ending:
     """Describe a yes on which no call has run. `stopped` is the latest decision that stopped the call despite it."""
-    until = to_the_second(answer.expires)
+    until = show_to_the_second(answer.expires)
     if now < answer.expires:
         ending = Ending("approved", f"It has not been used yet. The call can be made once until {until}.")
     else:
@@ -182,7 +183,7 @@ def _ending_of_run(view: View, minted: Sequence[Record]) -> Ending:
 
 def ending_of_attempt(view: View, attempt: records.Attempt) -> Ending:
     """Say how an attempt ended: it `ran`, it `failed`, or it is `unconfirmed`."""
-    call = f"The call was let through at {to_the_second(attempt.started_at_time)}"
+    call = f"The call was let through at {show_to_the_second(attempt.started_at_time)}"
     report = _last_report(view, attempt)
     if report is None:
         return Ending("unconfirmed", f"{call}, and no outcome has been reported.", attempt.used)

@@ -22,6 +22,10 @@ _followers_lock = threading.Lock()
 class Follower(Generic[Known]):
     """Keeps one value in step with a store's journal. Threads may share it."""
 
+    _known: Known
+    _read_up_to: Cut
+    _edition: str
+
     def __init__(
         self,
         session: Session,

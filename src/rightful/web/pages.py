@@ -1,9 +1,7 @@
 """Renders templates as HTML. Every value is escaped, and nothing that users wrote is ever marked as safe."""
 
 import base64
-import json
 import re
-from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -14,8 +12,8 @@ from markupsafe import Markup
 
 from rightful.core.display import printable, short
 from rightful.core.iris import SCHEME, Iri
-from rightful.core.readable_json import readable_json
-from rightful.core.times import show_time
+from rightful.core.readable_json import readable_json, show_json
+from rightful.core.times import show_to_the_second
 from rightful.graph.sparql.cells import cell
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -72,20 +70,12 @@ def _make_visible(value: object) -> object:
     return "\n".join(lines)
 
 
-def _show_to_the_second(moment: datetime) -> str:
-    return show_time(moment.replace(microsecond=0))
-
-
 def _term_in_words(term: str) -> str:
     """Turn `alg:validUntil` into `valid until`. A name that a purpose declares is kept as it is."""
     prefix, _, local = term.rpartition(":")
     if prefix in _DECLARED_PREFIXES:
         return local
     return _INSIDE_CAMEL_CASE.sub(" ", local).lower()
-
-
-def _as_json(value: object, indent: int | None = None) -> str:
-    return readable_json(json.dumps(value, indent=indent, default=str))
 
 
 def _is_iri(value: object) -> bool:
@@ -108,13 +98,13 @@ _ENVIRONMENT = Environment(
 _ENVIRONMENT.globals |= {"style": Markup(_STYLE), "content_policy": CONTENT_POLICY}
 _ENVIRONMENT.filters |= {
     "short": short,
-    "when": _show_to_the_second,
+    "when": show_to_the_second,
     "cell": cell,
     "address": address,
     "iri": Iri,
     "conversation_address": conversation_address,
     "term": _term_in_words,
-    "json": _as_json,
+    "json": show_json,
     "readable": readable_json,
 }
 _ENVIRONMENT.tests |= {"iri": _is_iri, "record": _is_record_iri}

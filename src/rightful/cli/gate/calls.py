@@ -10,7 +10,7 @@ from rightful.cli.options import ByOption, JsonOption, KeyOption, StoreOption, o
 from rightful.cli.output import FINDING, say, say_json, say_table
 from rightful.core.iris import Iri
 from rightful.core.readable_json import readable_json
-from rightful.core.times import show_time
+from rightful.core.times import show_to_the_second
 
 if TYPE_CHECKING:
     from rightful.gate.shadow import ShadowReport
@@ -63,7 +63,7 @@ def unconfirmed(store: StoreOption = None, as_json: JsonOption = False) -> None:
         rows = []
         for attempt in attempts:
             call = _show_call(attempt.tool, attempt.arguments)
-            since = show_time(attempt.time.replace(microsecond=0))
+            since = show_to_the_second(attempt.time)
             rows.append((Iri(attempt.id).short, call, attempt.provider_id, since))
         say_table(("id", "call", "provider's id", "since"), rows)
     else:

@@ -3,7 +3,7 @@
 from rightful.contracts import records as contracts
 from rightful.contracts.identity import short
 from rightful.contracts.obligations import criteria_of
-from rightful.core.times import show_time
+from rightful.core.times import show_to_the_second
 from rightful.gate import records
 from rightful.gate.fulfilment.calls import AttemptedCall
 from rightful.gate.fulfilment.judging import evaluate_on
@@ -42,7 +42,7 @@ def traces_of(view: View, finding: records.ObligationFinding) -> list[str]:
 def line(view: View, record: records.Fulfilment | records.ObligationFinding) -> Line:
     """Say how a finding reads, and whether something that it rests on has since been retracted or erased."""
     if isinstance(record, records.Fulfilment):
-        when = show_time(record.generated_at_time.replace(microsecond=0))
+        when = show_to_the_second(record.generated_at_time)
         text = f"the contract {short(contract_of(view, record).identity)} in {record.conversation}, {when}"
         if record.description:
             text += f". {record.description}"

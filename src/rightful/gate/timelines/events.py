@@ -1,10 +1,10 @@
 """What a timeline is made of."""
 
-import json
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
+from rightful.core.readable_json import show_json
 from rightful.provenance.approvals.fates import Fate
 
 EventKind: TypeAlias = Literal[
@@ -71,4 +71,4 @@ def as_text(value: object) -> str:
     """Write an event's arguments or content for a person. A text stays as it is."""
     if isinstance(value, str):
         return value
-    return json.dumps(value, ensure_ascii=False)
+    return show_json(value)

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from rightful.core.errors import BadInput, suggest_if_close
 from rightful.core.iris import Iri
-from rightful.core.times import given_time, parse_duration, show_time
+from rightful.core.times import given_time, parse_duration, show_to_the_second
 from rightful.gate import state
 from rightful.gate.conversation_marks import mark_of
 from rightful.gate.timelines.counting import Counting, Counts
@@ -192,7 +192,7 @@ class Conversations:
         family = family_named(view, name)
         if family is None:
             if mark := mark_of(view, state.conversation_subject(name)):
-                when = show_time(mark.generated_at_time.replace(microsecond=0))
+                when = show_to_the_second(mark.generated_at_time)
                 raise BadInput("unknown-conversation", f"The conversation {name[:200]!r} was erased on {when}.")
             recent = [known.name for known in all_families(view)[:_NAMES_COMPARED] if not known.erased]
             message = f"The store has no conversation named {name[:200]!r}. It may have been erased."

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from rightful.core.iris import Iri
 from rightful.core.modules import MODULE_BY_PREFIX, Module
 from rightful.core.records import Record
-from rightful.core.times import show_time
+from rightful.core.times import show_to_the_second
 from rightful.graph import turtle
 from rightful.journal.entries import Entry
 from rightful.ledger.clock import not_before
@@ -59,7 +59,7 @@ class GivenAnswer:
     expires: datetime
 
     def __str__(self) -> str:
-        return f"{self.verdict.capitalize()} by {self.by} at {to_the_second(self.time)}."
+        return f"{self.verdict.capitalize()} by {self.by} at {show_to_the_second(self.time)}."
 
 
 @dataclass(frozen=True)
@@ -160,13 +160,13 @@ def given_answer(approval: Approval) -> GivenAnswer:
 def unanswered(*, who: str, expires: datetime, now: datetime) -> Ending:
     """Say of a request that nobody has answered whether it still waits. Both times are by its module's clock."""
     if now >= expires:
-        return Ending("expired", f"Nobody answered it before it expired, at {to_the_second(expires)}.")
-    return Ending("waiting", f"It waits for {who} until {to_the_second(expires)}.")
+        return Ending("expired", f"Nobody answered it before it expired, at {show_to_the_second(expires)}.")
+    return Ending("waiting", f"It waits for {who} until {show_to_the_second(expires)}.")
 
 
 def denied(*, until: datetime) -> Ending:
     """Say for how long a denial binds."""
-    return Ending("denied", f"The denial covers the same request until {to_the_second(until)}.")
+    return Ending("denied", f"The denial covers the same request until {show_to_the_second(until)}.")
 
 
 def entries_after(view: View, iri: Iri) -> Iterator[Entry]:
@@ -197,8 +197,3 @@ def closing_records(view: View, request: Record, *, group: str, slot: str) -> li
 def records_in(entry: Entry) -> list[Record]:
     """Read all the records of an entry."""
     return turtle.read(entry.header.transaction, entry.body.turtle)
-
-
-def to_the_second(moment: datetime) -> str:
-    """Show a time without its fraction of a second."""
-    return show_time(moment.replace(microsecond=0))

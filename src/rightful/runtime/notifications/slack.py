@@ -5,11 +5,11 @@ users' text goes into `plain_text` blocks.
 """
 
 import html
-import json
 import re
 from typing import Any
 
 from rightful.core.display import printable
+from rightful.core.readable_json import show_json
 from rightful.runtime.notifications.notification import Notification, how_to_find, summary_of
 
 _MAX_BLOCK = 3000
@@ -40,7 +40,7 @@ def slack_members(notification: Notification) -> dict[str, Any]:
 
 
 def _argument_line(name: str, value: Any) -> str:
-    line = printable(f"{name}: {json.dumps(value, ensure_ascii=False, default=str)}")
+    line = printable(f"{name}: {show_json(value)}")
     if len(line) > _MAX_VALUE:
         return line[:_MAX_VALUE] + _CUT_SHORT
     return line

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from rightful.algebra.records import AggregatedMeaning
 from rightful.core.iris import Iri
+from rightful.provenance.describers import clipped
 from rightful.web.browsing.cases import CaseHistory, Mark, RawValue, Reading, time_of
 from rightful.web.browsing.thresholds import axis_thresholds, confidence_thresholds
 from rightful.web.explorer.scales import Scale, number_scale, show_number, text_width, time_scale
@@ -59,7 +60,7 @@ class Threshold(NamedTuple):
     @property
     def label(self) -> str:
         """The text beside it."""
-        return f"{show_number(self.value)} · {_clipped(', '.join(self.actions))}"
+        return f"{show_number(self.value)} · {clipped(', '.join(self.actions), _MAX_NAME_LENGTH)}"
 
 
 class FieldPlot(NamedTuple):
@@ -116,8 +117,8 @@ class Lane(NamedTuple):
     def label(self) -> str:
         """The text beside the row."""
         if self.is_request:
-            return f"request to {_clipped(self.name)}: {self.outcome.replace('-', ' ')}"
-        return f"{self.outcome}: {_clipped(self.name)}"
+            return f"request to {clipped(self.name, _MAX_NAME_LENGTH)}: {self.outcome.replace('-', ' ')}"
+        return f"{self.outcome}: {clipped(self.name, _MAX_NAME_LENGTH)}"
 
 
 @dataclass(frozen=True)
@@ -151,12 +152,6 @@ class Chart:
 
 def _margin_for(labels: list[str]) -> int:
     return max([_LEAST_MARGIN, *(LABEL_GAP + text_width(label) for label in labels)])
-
-
-def _clipped(name: str) -> str:
-    if len(name) <= _MAX_NAME_LENGTH:
-        return name
-    return name[: _MAX_NAME_LENGTH - 1] + "…"
 
 
 def chart_case(history: CaseHistory, *, first: datetime, last: datetime) -> Chart:

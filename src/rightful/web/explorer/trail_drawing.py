@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rightful.core.records import Record
+from rightful.provenance.describers import clipped
 from rightful.web.browsing.lines import Line
 from rightful.web.browsing.trails import INPUT_KINDS, Step, clause_state
 
@@ -191,17 +192,11 @@ def _fit_words(*, label: str, text: str, width: float) -> list[str]:
     # A text may be very long, and only its start is worth wrapping.
     start = " ".join(text[: 4 * letters].split())
     first_line, *later_lines = textwrap.wrap(start, letters) or [""]
-    words = [_clip(label, letters - 2), first_line]
+    words = [clipped(label, letters - 2), first_line]
     if later_lines:
         remainder = start[len(first_line) :].strip()
-        words.append(_clip(remainder, letters))
+        words.append(clipped(remainder, letters))
     return words
-
-
-def _clip(text: str, letters: int) -> str:
-    if len(text) <= letters:
-        return text
-    return text[: letters - 1] + "…"
 
 
 def _edges_between(above: _Row, below: _Row) -> list[Edge]:
