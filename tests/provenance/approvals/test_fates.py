@@ -196,6 +196,20 @@ def test_an_approval_on_signals_that_have_aged_is_deferred(desk):
     assert (result.outcome, fate(desk, request).state) == ("deferred", "deferred")
 
 
+def test_an_approval_is_blocked_by_a_cooldown_that_began_while_it_waited(desk):
+    actions = {"stop": STOP | {"cooldown": "1d"}}
+    request = queue(desk, readings(1), actions=actions)
+    desk.ledger.run(purpose(actions=actions), [reading(1, 2)], entity="twin")
+    (other,) = [waiting.id for waiting in desk.ledger.approvals.list() if waiting.id != request]
+    desk.ledger.approvals.approve(other, by="night")
+    desk.ledger.merge("twin", into="e", reason="They are one unit.")
+    result = desk.ledger.approvals.approve(request, by="night")
+    blocked = fate(desk, request)
+    assert (result.outcome, blocked.state, blocked.result) == ("blocked", "blocked", result.result)
+    assert blocked.answer.verdict == "approved"
+    assert blocked.says.startswith("Decided afresh, it was blocked. It was emitted at")
+
+
 def test_a_request_is_void_once_one_with_other_arguments_replaces_it(desk):
     actions = {"stop": STOP | {"arguments": {"level": "?x"}}}
     first = queue(desk, readings(1), actions=actions)
