@@ -29,6 +29,7 @@ tools:
   list: {mode: allow, sees: order, rules: {paid: "all(item.total > 0 for item in order) and len(order) > 0"}}
   copy: {mode: allow, grounded: {card: [order]}}
   mail: {mode: allow, grounded: [to]}
+  cancel: {mode: allow, needs: {order: id}, confirm: user}
 """
 ORDER = {"total": 40, "card": "visa-1"}
 
@@ -39,6 +40,10 @@ def latest_fact(ledger, name="order"):
 
 def states(impact):
     return {call.id: call.state for call in impact.calls}
+
+
+def on_withdrawn(ledger):
+    return [row["id"] for row in ledger.query("on-withdrawn")]
 
 
 @pytest.fixture
@@ -66,6 +71,55 @@ def test_a_call_that_a_retraction_would_have_stopped_is_in_its_impact(desk, gate
     assert states(impact) == {call.id: "ran"}
     assert "RETRACTED" in str(desk.ledger.why(call.id))
     assert list(Dossier(desk.ledger, call.id).withdrawn) == [impact.record]
+    assert on_withdrawn(desk.ledger) == [call.id]
+
+
+def test_impact_and_the_query_agree_on_each_way_of_resting_that_no_cone_shows(desk, gate):
+    ledger = desk.ledger
+    ledger.approvals.enrol("lead")
+
+    def look_up():
+        run(gate, "get_order", ORDER, id="A")
+        return latest_fact(ledger)
+
+    def run_on_approval(amount):
+        ledger.approvals.approve(gate.decide("refund", {"id": "A", "amount": amount}).request, by="lead")
+        look_up()
+        return run(gate, "refund", id="A", amount=amount).id
+
+    expected = {}
+    shown = look_up()
+    expected[shown] = run_on_approval(31)
+
+    gate.decide("refund", {"id": "A", "amount": 32})
+    shown_on_asking_again = look_up()
+    expected[shown_on_asking_again] = run_on_approval(32)
+
+    shown_to_user = look_up()
+    gate.confirm(gate.decide("cancel", {"id": "A"}).request)
+    look_up()
+    expected[shown_to_user] = run(gate, "cancel", id="A").id
+
+    gate.hear("Write to ann@example.com")
+    expected[latest_fact(ledger, "said")] = run(gate, "mail", to="ann@example.com").id
+    gate.hear("And to bob@example.com")
+    run(gate, "mail", to="bob@example.com")
+
+    for fact, call in expected.items():
+        assert [ran.id for ran in ledger.retract(fact, "Wrong").calls_by_state()["ran"]] == [call]
+    assert {(row["ground"], row["id"]) for row in ledger.query("on-withdrawn")} == set(expected.items())
+
+
+def test_a_call_that_no_longer_needed_its_approval_does_not_rest_on_it(desk, gate):
+    desk.ledger.approvals.enrol("lead")
+    fact = latest_fact(desk.ledger)
+    asked = gate.decide("refund", {"id": "A", "amount": 31})
+    desk.ledger.approvals.approve(asked.request, by="lead")
+    lenient = desk.gate(POLICY.replace("< 30", "< 35"))
+    run(lenient, "get_order", ORDER, id="A")
+    run(lenient, "refund", id="A", amount=31)
+    assert states(desk.ledger.retract(fact, "Wrong")) == {asked.id: "made-again"}
+    assert on_withdrawn(desk.ledger) == []
 
 
 def test_a_call_that_cites_only_the_success_as_the_first_release_did_is_found(tmp_path, monkeypatch):
@@ -82,7 +136,7 @@ def test_a_call_that_cites_only_the_success_as_the_first_release_did_is_found(tm
         assert fact not in [record for clause in call.clauses for record in clause.records]
         assert states(ledger.retract(fact, "Wrong")) == {call.id: "ran"}
         assert "RETRACTED" in str(ledger.why(call.id))
-        assert [row["id"] for row in ledger.query("on-withdrawn")] == [call.id]
+        assert on_withdrawn(ledger) == [call.id]
 
 
 def test_the_calls_of_a_store_of_the_first_release_have_their_state_and_their_rules(tmp_path):

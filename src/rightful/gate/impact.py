@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rightful.core.iris import Iri
 from rightful.gate import records
+from rightful.gate.asking import cited_by
 from rightful.gate.consequences import attempt_of
 from rightful.gate.fates import ending_of_attempt
 from rightful.ledger.session import Session
@@ -18,7 +19,7 @@ def complete_impact(session: Session, view: View, found: Impact, roots: Sequence
     """Give each call its state.
 
     An approval outlasts a fresh lookup. So a call that ran on one is added, whatever evidence it cites itself: the
-    person said yes to what the request showed.
+    person said yes to what the request showed. The query `on-withdrawn` must list the same calls as having run.
     """
     calls: dict[str, Conclusion] = {}
     approved_runs: list[Iri[records.Judgement]] = []
@@ -34,7 +35,7 @@ def complete_impact(session: Session, view: View, found: Impact, roots: Sequence
 
 
 def _state_of(session: Session, view: View, judgement: records.Judgement) -> tuple[str, Iri[records.Judgement] | None]:
-    """Say what became of a call. If it asked and a person said yes, give also the call that then ran."""
+    """Say what became of a call. If it asked and a person said yes, give also the call that ran on that."""
     # In shadow, a call is let through whatever its outcome.
     if attempt := attempt_of(view, judgement):
         return ending_of_attempt(view, attempt).state, None
@@ -44,5 +45,8 @@ def _state_of(session: Session, view: View, judgement: records.Judgement) -> tup
     if fate.state not in LET_THROUGH:
         return fate.state, None
     if fate.answer and fate.result:
-        return "made-again", Iri(fate.result)
+        run: Iri[records.Judgement] = Iri(fate.result)
+        # A call that no longer had to ask did not use the yes.
+        if fate.answer.id in cited_by(view, view.record(run)):
+            return "made-again", run
     return "made-again", None
