@@ -3,10 +3,13 @@
 import json
 import re
 import unicodedata
+from contextlib import closing
+from datetime import timedelta
 from html import unescape
 
 import pytest
 from support import ACT, purpose, readings
+from support.gates import Desk
 from support.served import client, policy
 
 from rightful import Ledger
@@ -62,6 +65,8 @@ def found(store, **parameters):
         ("c:\\users STRASSE 12.5 ガス two", {"awkward"}),
         ("schlusswort F6", {"long"}),
         ("köln stop", {"QueueEntry1"}),
+        ("köln WAITING", {"QueueEntry1"}),
+        ("d4 waiting", set()),
     ],
 )
 def test_a_search_finds_the_rows_that_hold_all_its_words(store, text, expected):
@@ -81,6 +86,30 @@ def test_every_row_is_found_by_all_that_it_says(store):
         plain_arguments = {key: value for key, value in about.arguments.items() if key not in AWKWARD}
         said = f"{about.who} {about.what} {about.reason} {json.dumps(plain_arguments, ensure_ascii=False)}"
         assert decided in decisions.matching(f"{decided.kind} {decided.outcome} {said.replace('{}', '')}"), said
+
+
+@pytest.fixture
+def desk(tmp_path):
+    with closing(Desk(tmp_path, tmp_path / "store")) as desk:
+        yield desk
+
+
+def test_a_search_follows_what_comes_of_a_request(desk):
+    gate = desk.gate("tools: {close: ask}")
+    desk.ledger.approvals.enrol("lead")
+    decisions = Decisions(desk.ledger.session)
+
+    def search(text):
+        return {decided.id for decided in decisions.matching(text)}
+
+    used, unused, unanswered = (gate.decide("close", {"id": number}).id for number in range(3))
+    assert search("waiting") == {used, unused, unanswered}
+    for request in (used, unused):
+        desk.ledger.approvals.approve(request, by="lead")
+    gate.observe(gate.decide("close", {"id": 0}), "closed")
+    assert search("lapsed") == set()
+    desk.now += timedelta(hours=1)
+    assert (search("ran close"), search("lead lapsed"), search("waiting")) == ({used}, {unused}, {unanswered})
 
 
 def test_an_entity_is_found_in_any_case_or_form(store):
