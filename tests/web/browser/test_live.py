@@ -110,6 +110,7 @@ def test_an_update_keeps_what_is_typed_selected_and_pointed_at(page, site, gate)
 
     deny(second)
     expect(approve).to_have_attribute("disabled", "")
+    assert "no longer waits" in approve.evaluate("button => getComputedStyle(button.form, '::after').content")
     expect(card("b").get_by_label("Reason")).to_have_value("Half a reason")
     expect(card("c").get_by_label("Reason")).to_have_value("")
 
