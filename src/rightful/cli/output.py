@@ -14,6 +14,8 @@ from rightful.core.display import printable
 if TYPE_CHECKING:
     from rightful.core.progress import Progress
 
+_WIDEST_COLUMN = 120
+
 FINDING = 1
 """The exit status of a command that did its work and found something wrong, such as a violation."""
 
@@ -60,13 +62,16 @@ def say_how_many_more(hidden: int) -> None:
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write rows in aligned columns. A cell that is None stays empty."""
+    """Write rows in aligned columns. A cell that is None stays empty, and a very long one widens only its own row."""
     from rich.cells import cell_len  # Some characters take two columns of a terminal, and some take none.
 
     table = []
     for row in [header, *rows]:
         table.append([_cell_text(value) for value in row])
-    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
+    widths = []
+    for column in zip(*table, strict=True):
+        aligned = [width for width in map(cell_len, column) if width <= _WIDEST_COLUMN]
+        widths.append(max(aligned, default=0))
     for cells in table:
         padded = []
         for cell, width in zip(cells, widths, strict=True):
