@@ -5,14 +5,17 @@ import os
 import platform
 import subprocess
 import sys
+import tarfile
 import time
 import venv
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parent / "data" / "examples"
+BASELINE = "8cc2932"  # The commit of 0.1.0.
 
 # The signers that a benchmark enrols must leave no keys in the user's own configuration folder.
 _CONFIGURATION = TemporaryDirectory(prefix="rightful-")
@@ -34,6 +37,23 @@ def peer(name, *requirements):
         venv.create(python.parents[1], with_pip=True)
     subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True, capture_output=True)
     return python
+
+
+def baseline():
+    """The command that starts Python with Rightful as it was at `BASELINE`, which is unpacked on first use.
+
+    Use it in place of `sys.executable`, as in `measure(*baseline(), "-m", "rightful", "verify", "--json")`.
+    """
+    checkout = HERE / ".peers" / f"rightful-{BASELINE}"
+    if not checkout.exists():
+        archive = subprocess.run(["git", "archive", BASELINE], cwd=HERE.parent, check=True, capture_output=True)
+        checkout.parent.mkdir(exist_ok=True)
+        with TemporaryDirectory(dir=checkout.parent) as scratch, tarfile.open(fileobj=BytesIO(archive.stdout)) as tar:
+            unpacked = Path(scratch) / "checkout"
+            tar.extractall(unpacked, filter="data")
+            subprocess.run([sys.executable, "-m", "compileall", "-q", unpacked / "src"], check=True)
+            unpacked.rename(checkout)
+    return ["env", f"PYTHONPATH={checkout / 'src'}", sys.executable]
 
 
 def measure(*command, status=0):
