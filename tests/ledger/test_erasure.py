@@ -126,11 +126,11 @@ def test_a_comparison_of_an_erased_history_is_no_success(ledger):
 
 def test_a_running_explorer_forgets_erased_decisions(ledger, tmp_path):
     gone, kept = (gate(ledger, tmp_path, name).decide("look", {}).id for name in ("gone", "kept"))
-    decisions = Decisions(ledger)
-    assert [each.id for each in decisions.mentioning("", 1)] == [kept, gone]
+    decisions = Decisions(ledger.session)
+    assert [each.id for each in decisions.matching("")] == [kept, gone]
     with Ledger(ledger.folder) as other:
         erase(other, "gone")
-    assert [each.id for each in decisions.mentioning("", 1)] == [kept]
+    assert [each.id for each in decisions.matching("")] == [kept]
 
 
 def test_a_conversation_loses_its_evidence_and_frees_nothing(ledger, tmp_path):

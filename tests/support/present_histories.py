@@ -274,7 +274,7 @@ class GateHistory(History):
                 seen = Seen(KnownEvidence(self.reader(f"gate/{name}"), policy, kind))
                 with suppress(Exception):  # A list that may lack items says so at its end.
                     list(seen.current)
-                usable += seen.grounds
+                usable += [ground for ground in seen.grounds if ground.kind == "Fact"]
         self.agree(usable, "Fact")
 
 

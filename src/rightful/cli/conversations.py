@@ -42,6 +42,7 @@ def conversations(
     waiting: Annotated[
         bool, typer.Option("--waiting", help="Only those with a waiting request, or one's waiting calls.")
     ] = False,
+    erased: Annotated[bool, typer.Option("--erased", help="Those that were erased, in place of the others.")] = False,
     before: Annotated[str | None, typer.Option(metavar="PLACE", help="The page of older ones.")] = None,
     after: Annotated[
         str | None, typer.Option(metavar="PLACE", help="The page of later events. 0 is the start.")
@@ -65,8 +66,10 @@ def conversations(
     if limit is None and not everything:
         limit = _LISTED if id is None else _EVENTS_SHOWN
     if id is not None:
-        if search or principal or since or until:
-            message = "--search, --principal, --since and --until choose among conversations. Leave the id out."
+        if search or principal or since or until or erased:
+            message = (
+                "--search, --principal, --since, --until and --erased choose among conversations. Leave the id out."
+            )
             raise BadInput("conflicting-options", message)
         with open_ledger(store) as ledger:
             name, at = _conversation_meant(ledger.conversations, id)
@@ -89,6 +92,7 @@ def conversations(
             until=until,
             denied=denied,
             waiting=waiting,
+            erased=erased,
             before=None if before is None else int(before),
             limit=limit + 1 if limit and limit > 0 else limit,
         )

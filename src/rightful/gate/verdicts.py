@@ -107,8 +107,10 @@ class Verdict:
 
     @property
     def reasons(self) -> list[str]:
-        """What each clause that stands in the way says."""
-        return [clause.says for clause in self.clauses if clause.state in ("fail", "unknown", "ask")]
+        """What each clause that stands in the way says. What denies the call comes before any question."""
+        denials = [clause.says for clause in self.clauses if clause.state in ("fail", "unknown")]
+        questions = [clause.says for clause in self.clauses if clause.state == "ask"]
+        return denials + questions
 
     def __str__(self) -> str:
         sentences = [f"{self.outcome}: {self.tool}.", *self.reasons]

@@ -90,7 +90,8 @@ def test_an_erased_conversation_shows_only_that_it_was(tmp_path, store):
         erasure = desk.ledger.erase("ticket-7", "Request 12", confirm=True, by="eraser")
         desk.ledger.erase("cook", "Request 13", confirm=True, by="eraser")
 
-        listed = conversations.list()
+        assert conversations.list() == []
+        listed = conversations.list(erased=True)
         assert len(listed) == 2  # It and its sub-agent's. The actor's memory was no conversation.
         for summary in listed:
             known = {name for name, value in asdict(summary).items() if value}

@@ -44,7 +44,12 @@ def test_an_old_conversation_shows_as_erased_and_no_page_has_its_content(page, s
 
     site.ledger.erase_older_than("90d", confirm=True, by="officer")
     page.reload()
-    expect(page.locator(".conversations tbody tr")).to_contain_text(["today", "A conversation was erased"])
+    rows = page.locator(".conversations tbody tr")
+    expect(rows).to_have_count(1)
+    expect(rows).to_contain_text("today")
+    page.get_by_label("Erased").check()
+    page.get_by_role("button", name="Show").click()
+    expect(rows).to_contain_text("A conversation was erased")
     assert [path for path in [*paths, "/approvals"] if "planted" in text_at(path)] == []
     assert "Retention of 90 d" in text_at(paths[-1])
     assert "was erased on 2026-08-03" in text_at(own_page) and "planted-no" not in text_at(own_page)

@@ -19,9 +19,12 @@ class Filter:
     until: datetime | None
     denied: bool
     waiting: bool
+    erased: bool
 
     def passes(self, family: Family, summarizer: Summarizer) -> bool:
         """Say whether a conversation has all that is asked for."""
+        if family.erased != self.erased:
+            return False
         if family.erased:
             # Nothing is known of it, so it has nothing that could be asked for.
             return not any([self.search.strip(), self.principal, self.since, self.until, self.denied, self.waiting])

@@ -59,6 +59,7 @@ class Conversations:
         until: datetime | str | None = None,
         denied: bool = False,
         waiting: bool = False,
+        erased: bool = False,
         before: int | None = None,
         limit: int | None = 50,
     ) -> builtins.list[ConversationSummary]:
@@ -71,6 +72,7 @@ class Conversations:
             until: Only those that were last active before this time, or longer ago than this duration.
             denied: Only those with a denied call.
             waiting: Only those with a request that waits.
+            erased: Those that were erased, in place of the others.
             before: The `position` of the last one of the previous page.
             limit: The most to list, or None for all.
 
@@ -88,6 +90,7 @@ class Conversations:
             until=self._moment(until),
             denied=denied,
             waiting=waiting,
+            erased=erased,
         )
         found: builtins.list[ConversationSummary] = []
         with self._session.journal().reading():

@@ -50,13 +50,15 @@ def _call_particulars(view: View, judgement: gate.Judgement) -> Particulars:
     intent = view.record(judgement.intent)
     objections = []
     for ground in view.records(judgement.grounds):
-        if isinstance(ground, gate.Clause) and ground.state in OBJECTING and ground.description:
-            objections.append(ground.description)
+        if isinstance(ground, gate.Clause) and ground.state in OBJECTING:
+            objections.append(ground)
+    # What denies a call comes before any question, which nobody was then asked.
+    objections.sort(key=lambda clause: clause.state == "ask")
     return Particulars(
         who=intent.principal,
         what=intent.tool,
         arguments=json.loads(intent.arguments),
-        reason=" ".join(objections) or ALL_PASSED,
+        reason=" ".join(clause.description or "" for clause in objections) or ALL_PASSED,
         shadow=judgement.shadow,
     )
 

@@ -24,6 +24,7 @@ def list_conversations(
     since: str = "",
     denied: bool = False,
     waiting: bool = False,
+    erased: bool = False,
     before: int | None = None,
 ) -> Response:
     """Show the conversations that pass the filters, the last active first."""
@@ -34,10 +35,18 @@ def list_conversations(
         since=since.strip() or None,
         denied=denied,
         waiting=waiting,
+        erased=erased,
         before=before,
         limit=PER_PAGE + 1,
     )
-    filters = {"text": text, "principal": principal, "since": since, "denied": denied, "waiting": waiting}
+    filters = {
+        "text": text,
+        "principal": principal,
+        "since": since,
+        "denied": denied,
+        "waiting": waiting,
+        "erased": erased,
+    }
     return page(
         request,
         "conversations.html",
