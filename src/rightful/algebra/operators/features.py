@@ -12,7 +12,7 @@ from rightful.algebra.purposes.model import FeaturePart, FeatureType, Purpose
 from rightful.algebra.results import Emission, Invocation, Refused, Rejection
 from rightful.algebra.scope import Scope
 from rightful.algebra.state import Slot
-from rightful.algebra.windows.evidence_totals import EvidenceTally, WindowSummary
+from rightful.algebra.windows.evidence_totals import EvidenceTally, EvidenceTotals, WindowSummary
 from rightful.algebra.windows.window import Window
 from rightful.core.records import Scalar
 from rightful.core.times import show_duration
@@ -141,8 +141,7 @@ def _slide_once(
     for item in evidence:
         try:
             if item.name in feature_type.of and tally.value_of(item) is not None:
-                same_time = (context.transaction.record(part.iri) for part in window.items(at=item.time))
-                if context.related and is_among(context.transaction, item, same_time):
+                if context.related and _has_copy_of(context, window, item=item):
                     continue
                 arrivals.append(window.part_for(item))
         except Refused as refused:
@@ -152,6 +151,12 @@ def _slide_once(
     summary = WindowSummary(iri=window.save(), size=window.size, totals=totals, refusal=refusal)
     context.window_summaries[statistic.slot.name] = summary
     return summary
+
+
+def _has_copy_of(context: Context, window: Window[records.Evidence, EvidenceTotals], *, item: records.Evidence) -> bool:
+    """Say whether a window has an item's row already, by way of a related case."""
+    same_time = (context.transaction.record(part.iri) for part in window.items(at=item.time))
+    return is_among(context.transaction, item, same_time)
 
 
 def _values_of(

@@ -5,7 +5,6 @@ import math
 from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
-from functools import reduce
 from typing import NamedTuple
 
 from rightful.algebra import records
@@ -132,13 +131,14 @@ class EvidenceTally(NamedTuple):
 
     def merge(self, parts: Sequence[Part[EvidenceTotals]], at: datetime) -> EvidenceTotals:
         sums, squares, least, greatest, trust = zip(*[part.totals for part in parts], strict=True)
-        return EvidenceTotals(
-            sum=reduce(_EXACT.add, sums),
-            sum_of_squares=reduce(_EXACT.add, squares),
-            least=min(least),
-            greatest=max(greatest),
-            trust=min(trust),
-        )
+        with decimal.localcontext(_EXACT):
+            return EvidenceTotals(
+                sum=sum(sums),
+                sum_of_squares=sum(squares),
+                least=min(least),
+                greatest=max(greatest),
+                trust=min(trust),
+            )
 
     def new_block(self, extent: Extent, totals: EvidenceTotals) -> records.WindowBlock:
         return records.WindowBlock(

@@ -5,12 +5,15 @@ Successive versions of a window share their blocks. When the window's edge enter
 members. So a window's members always stand for exactly the items inside it, and there are O(log n) of them.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Any, Generic, NamedTuple, Protocol, TypedDict, TypeVar
 
 from rightful.algebra import records
 from rightful.algebra.state import Slot
+from rightful.algebra.windows.known_members import KnownMembers
 from rightful.core.errors import Damaged
 from rightful.core.iris import Iri
 from rightful.ledger.transaction import Transaction
@@ -20,6 +23,7 @@ FANOUT = 4
 """How many members a block has."""
 _PILE = 3 * FANOUT
 """How many parts of one level may wait near the edge before they are joined all the same."""
+_EARLIEST = attrgetter("earliest")
 
 Item = TypeVar("Item", bound=records.WindowMember, contravariant=True)
 Totals = TypeVar("Totals")
@@ -74,12 +78,13 @@ class Window(Generic[Item, Totals]):
         self._transaction = transaction
         self._slot = slot
         self._tally = tally
+        self._known: KnownMembers[Part[Totals]] = transaction.view.cache.get(KnownMembers, lambda _: KnownMembers())
         self._iri = slot.iri(transaction)
         self.parts: Sequence[Part[Totals]] = ()
         if self._iri is not None:
-            iri = self._iri
-            self.parts = transaction.view.cache.get((Window, iri), lambda _: self.members_of(iri))
-        self._saved_parts: Sequence[Part[Totals]] = self.parts
+            self.parts = self.members_of(self._iri)
+            self._known.put(self._iri, self.parts)
+        self._saved_parts = self.parts
 
     @property
     def size(self) -> int:
@@ -92,8 +97,11 @@ class Window(Generic[Item, Totals]):
         totals = self._tally.totals_of_item(item)
         return Part(iri=item.iri, level=0, earliest=time, latest=time, size=1, totals=totals)
 
-    def members_of(self, collection: Iri[records.Window | records.WindowBlock]) -> list[Part[Totals]]:
-        """Read the parts that a block, or a version of the window, is made of."""
+    def members_of(self, collection: Iri[records.Window | records.WindowBlock]) -> Sequence[Part[Totals]]:
+        """Return the parts that a block, or a version of the window, is made of."""
+        known = self._known.get(collection)
+        if known is not None:
+            return known
         return [self._read_part(member) for member in self._transaction.record(collection).had_member]
 
     def _read_part(self, iri: Iri[Any]) -> Part[Totals]:
@@ -137,40 +145,47 @@ class Window(Generic[Item, Totals]):
             keep_damaged: Whether a block with a damaged member stays as it is. That member is then in the window's
                 cone, so no action can come of the totals, and rows can go on arriving until the block has passed.
         """
-        kept = []
-        pending = list(reversed(self.parts))
-        while pending:
-            part = pending.pop()
-            if not is_touched(part):
-                kept.append(part)
-            elif part.level and not goes_whole(part):
+        kept = list(self.parts)
+        touched = [position for position, part in enumerate(kept) if is_touched(part)]
+        # From the last back, so that no change moves a part that is still to be looked at.
+        while touched:
+            position = touched.pop()
+            part = kept[position]
+            members: Sequence[Part[Totals]] = ()
+            if part.level and not goes_whole(part):
                 try:
-                    pending += reversed(self.members_of(part.iri))
+                    members = self.members_of(part.iri)
                 except Damaged:
                     if not keep_damaged:
                         raise
-                    kept.append(part)
+                    continue
+            self._known.forget(part.iri)
+            kept[position : position + 1] = members
+            touched += [position + offset for offset, member in enumerate(members) if is_touched(member)]
         self.parts = kept
 
     def slide(self, arrivals: Iterable[Part[Totals]], *, clock: datetime, span: timedelta) -> None:
         """Add the arrivals, and keep only what is later than `clock - span`. This may write new blocks."""
         edge = clock - span
         self.parts = [*self.parts, *arrivals]
+        if not self.parts:
+            return
         self.drop(lambda part: part.earliest <= edge, goes_whole=lambda part: part.latest <= edge, keep_damaged=True)
         self._compact(middle=clock - span / 2)
 
     def _compact(self, middle: datetime) -> None:
         """Join parts into blocks, level by level and from the newest back."""
-        by_level: dict[int, list[Part[Totals]]] = {}
+        by_level: defaultdict[int, list[Part[Totals]]] = defaultdict(list)
         for part in self.parts:
-            by_level.setdefault(part.level, []).append(part)
+            by_level[part.level].append(part)
         compacted = []
         level = 0
         while by_level:
-            peers = sorted(by_level.pop(level, []), key=lambda part: part.earliest)
+            peers = by_level.pop(level, [])
+            peers.sort(key=_EARLIEST)
             # Parts in the older half would soon be opened again, so they are joined only when they pile up.
             while len(peers) >= FANOUT and (peers[-FANOUT].earliest > middle or len(peers) >= _PILE):
-                by_level.setdefault(level + 1, []).append(self._join(peers[-FANOUT:]))
+                by_level[level + 1].append(self._join(peers[-FANOUT:]))
                 del peers[-FANOUT:]
             compacted += peers
             level += 1
@@ -182,11 +197,12 @@ class Window(Generic[Item, Totals]):
             had_member=tuple([part.iri for part in parts]),
             level=parts[0].level + 1,
             earliest=parts[0].earliest,
-            latest=max(part.latest for part in parts),
-            count=sum(part.size for part in parts),
+            latest=max([part.latest for part in parts]),
+            count=sum([part.size for part in parts]),
         )
         totals = self._tally.merge(parts, extent["latest"])
         block = self._transaction.mint(self._tally.new_block(extent, totals))
+        self._known.put(block.iri, parts)
         return Part(
             iri=block.iri,
             level=block.level,
@@ -198,14 +214,16 @@ class Window(Generic[Item, Totals]):
 
     def save(self) -> Iri[records.Window]:
         """Write the window to its slot if its members have changed, and return its record's IRI."""
-        members = [part.iri for part in self.parts]
-        if self._iri is not None and members == [part.iri for part in self._saved_parts]:
+        # Parts are compared by their IRIs first, so this stops at the first that differs.
+        if self._iri is not None and list(self.parts) == list(self._saved_parts):
             return self._iri
-        record = self._transaction.mint(records.Window(had_member=tuple(members), count=self.size))
+        members = tuple([part.iri for part in self.parts])
+        record = self._transaction.mint(records.Window(had_member=members, count=self.size))
+        if self._iri is not None:
+            self._known.forget(self._iri)
+        self._known.put(record.iri, self.parts)
         self._iri = record.iri
         self._saved_parts = self.parts
-        # The next event then need not read the members again.
-        self._transaction.view.cache.put((Window, record.iri), self.parts)
         self._slot.write(self._transaction, record.iri)
         return record.iri
 
