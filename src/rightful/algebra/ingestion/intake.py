@@ -25,6 +25,7 @@ from rightful.algebra.retracted_rows import RetractedRows
 from rightful.algebra.row_grounds import with_grounds
 from rightful.algebra.row_identity import entity_of
 from rightful.core.errors import suggest
+from rightful.graph.sparql import row_queries
 from rightful.ledger.command import Command
 from rightful.ledger.refusals import ShapeRefusal
 from rightful.ledger.view import View
@@ -361,7 +362,8 @@ def _submit(writer: Writer, rows: Sequence[Addressed], retracted: RetractedRows)
         message = f"{refusal.receipt['message']}: {str(conflict.run)[:10]}."
         return replace(refusal, receipt={**refusal.receipt, "message": message})
 
-    receipts = writer.submit(retracted.refuse_among(_with_registrations(rows)), refusal_for)
+    with row_queries.batch():
+        receipts = writer.submit(retracted.refuse_among(_with_registrations(rows)), refusal_for)
     about_entities = (commands.REGISTER.name, commands.LINK.name)
     return [receipt for receipt in receipts if receipt.command.kind not in about_entities]
 

@@ -106,22 +106,25 @@ def _slide_window(context: Context, signals: Sequence[records.Signal]) -> _Signa
 
 def _eligible(context: Context, window: _SignalWindow, *, signals: Sequence[records.Signal]) -> list[records.Signal]:
     """Return the signals that pass the policy's filters, with one at most for each event that is not yet counted."""
-    if not signals:
-        return []
+    by_event: dict[str, records.Signal] = {}
+    for signal in signals:
+        if _passes_filters(context, signal) and not _counts_event_of(context, window, signal=signal):
+            by_event.setdefault(signal.anchor, signal)
+    return list(by_event.values())
+
+
+def _passes_filters(context: Context, signal: records.Signal) -> bool:
     policy = context.purpose.aggregate
-    passed = frame.select(
+    return frame.ask(
         "aggregate",
-        frame.triples(signals, ["alg:entity", "alg:emittedAt", "alg:confidence"]),
+        about=signal.entity,
+        time=signal.emitted_at,
+        confidence=signal.confidence,
         entity=context.entity.iri,
         after=context.clock - policy.window,
         until=context.clock,
         floor=policy.min_confidence,
     )
-    by_event: dict[str, records.Signal] = {}
-    for signal in signals:
-        if signal.iri in passed and not _counts_event_of(context, window, signal=signal):
-            by_event.setdefault(signal.anchor, signal)
-    return list(by_event.values())
 
 
 def _counts_event_of(context: Context, window: _SignalWindow, *, signal: records.Signal) -> bool:

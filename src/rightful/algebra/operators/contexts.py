@@ -95,10 +95,11 @@ def _iri_of(purpose: Purpose) -> Iri[records.Purpose]:
 def _without_lapsed(live: LiveRecords, clock: datetime) -> LiveRecords:
     """Leave out the claims and the evidence that are no longer fresh."""
     held: list[records.Claim | records.Evidence] = [*live.claims.values(), *live.fields.values(), *live.recent]
-    expiring = {record.iri: record for record in held if record.valid_until}
-    if not expiring:
+    expiries = {record.valid_until for record in held if record.valid_until}
+    passed = {until for until in expiries if frame.ask("project_context", until=until, clock=clock)}
+    if not passed:
         return live
-    lapsed = set(frame.select("project_context", frame.triples(expiring.values(), ["alg:validUntil"]), clock=clock))
+    lapsed = {record.iri for record in held if record.valid_until in passed}
     return LiveRecords(
         claims={predicate: claim for predicate, claim in live.claims.items() if claim.iri not in lapsed},
         fields={field: item for field, item in live.fields.items() if item.iri not in lapsed},

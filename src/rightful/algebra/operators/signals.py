@@ -17,7 +17,6 @@ from rightful.algebra.registry import declared
 from rightful.algebra.results import Emission, Invocation, NoReading, NoSignal, Refused, Rejection
 from rightful.algebra.scope import Scope
 from rightful.core.iris import Iri
-from rightful.graph.sparql import frame
 from rightful.ledger.declarations.rdf import stored
 from rightful.ledger.view import View
 
@@ -72,18 +71,27 @@ def signal(
     except Refused as refused:
         return invocation.reject(refused)
 
-    grounds = context.transaction.view.records(meaning.grounds)
-    (weakest,) = frame.select("signal", frame.triples(grounds, ["alg:confidence", "alg:trust"]))
     evidence_read = [item for item in evidence if item.iri in meaning.was_derived_from]
     weight = _Weight(
         trust=min(item.trust for item in evidence_read),
         relevance=min(item.relevance for item in evidence_read),
         importance=importance,
     )
-    confidence = rounded(weakest * space.calibration)
+    confidence = rounded(_weakest_ground(context.transaction.view, meaning) * space.calibration)
     return _emit(
         context, invocation, meaning=meaning, event=event, confidence=confidence, weight=weight, revises=revises
     )
+
+
+def _weakest_ground(view: View, meaning: records.Meaning) -> float:
+    """Return the lowest trust or confidence among a meaning's grounds, of which one at least is evidence."""
+    levels = []
+    for ground in view.records(meaning.grounds):
+        if isinstance(ground, records.Evidence):
+            levels.append(ground.trust)
+        elif isinstance(ground, records.Claim | records.Feature):
+            levels.append(ground.confidence)
+    return min(levels)
 
 
 def rewrap(

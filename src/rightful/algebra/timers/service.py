@@ -17,6 +17,7 @@ from rightful.algebra.timers.pending import DueCase
 from rightful.algebra.versions import version_in_force
 from rightful.core.errors import BadInput, Damaged, suggest
 from rightful.core.paths import File
+from rightful.graph.sparql import row_queries
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command, received_at
 from rightful.ledger.session import Session
@@ -70,7 +71,8 @@ def _fire(session: Session, cases: Sequence[DueCase], *, now: datetime, tally: T
     def make_commands(view: View) -> Iterator[Command]:
         return islice(due.in_order(view, cases, through=through, receipt=receipt), _BATCH)
 
-    tally.count_firings(firings_among(session.writer().submit_made(make_commands)))
+    with row_queries.batch():
+        tally.count_firings(firings_among(session.writer().submit_made(make_commands)))
 
 
 def next_due(session: Session, purpose: str | None = None) -> datetime | None:

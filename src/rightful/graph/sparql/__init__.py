@@ -8,7 +8,7 @@ A rule is an expression in a purpose or a policy:
 - `rules` has `Rule`, which says what a rule reads and what is run for it.
 - `rule_limits` refuses a rule that could not be replayed, or that could exhaust the process.
 - `metering` counts the steps of a rule's graph patterns, and stops them at a limit.
-- `frame` evaluates rules and the operators' queries on a small graph in memory.
+- `frame` evaluates rules and the operators' queries, and `row_queries` keeps each query open for a batch's rows.
 - `lookups/` evaluates a rule that reads users' loads, which are too large for a frame.
 
 A query is a question to the index:

@@ -1,17 +1,18 @@
-"""Runs rules and the operators' queries on a frame: a small graph in memory that holds only what they may read.
+"""Runs rules and the operators' queries, each on just what it may read.
 
-Each query gets a frame of its own. That is cheaper than removing triples from a shared one, which Oxigraph never
-reclaims, and it keeps the operators apart by construction.
+A rule with no graph pattern reads only its variables, and is a row of one of `row_queries`. So are the operators' own.
 
-A rule's patterns are matched by `lookups`, which never takes an error for an absence. Oxigraph runs the other rules,
-and the few patterns that `lookups` cannot match, such as a sub-select.
+A rule with a pattern gets a frame: a small graph in memory, made for it alone. That is cheaper than removing triples
+from a shared one, which Oxigraph never reclaims, and it keeps the operators apart by construction. Its patterns are
+matched by `lookups`, which never takes an error for an absence. Oxigraph runs the few that `lookups` cannot match, such
+as a sub-select.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import pyoxigraph as ox
 
@@ -19,8 +20,8 @@ from rightful.core.iris import Iri
 from rightful.core.records import Record, Scalar
 from rightful.core.resources import QUERIES
 from rightful.core.vocabulary import PREFIXES, RDF, expand
+from rightful.graph.sparql import row_queries
 from rightful.graph.sparql.lookups import terms
-from rightful.graph.sparql.lookups.expressions import FINITE, Functions
 from rightful.graph.sparql.lookups.parser import parse
 from rightful.graph.sparql.lookups.patterns import Expression
 from rightful.graph.sparql.lookups.planner import plan
@@ -33,13 +34,7 @@ from rightful.graph.turtle import value_of
 _DATE_TIME = ox.NamedNode(expand("xsd:dateTime"))
 _DECIMAL = ox.NamedNode(expand("xsd:decimal"))
 _TYPE = ox.NamedNode(RDF + "type")
-_FINITE_CALL = str(FINITE)
 _MAX_RULES_IN_A_QUERY = 100  # Oxigraph recurses once for each.
-
-_Inputs: TypeAlias = tuple[tuple[str, str], ...]
-"""Each variable that rules may read, with the property that holds its value."""
-
-_variable = cache(ox.Variable)
 
 
 class Fact(NamedTuple):
@@ -50,22 +45,29 @@ class Fact(NamedTuple):
     value: Scalar
 
 
-def triples(records: Iterable[Record], only: Sequence[str] | None = None) -> Iterator[ox.Quad]:
-    """Yield each record's class and its properties: all of them, or only those named."""
+def triples(records: Iterable[Record]) -> Iterator[ox.Quad]:
+    """Yield each record's class and its properties."""
     for record in records:
         subject = ox.NamedNode(record.iri)
         yield ox.Quad(subject, _TYPE, _named_node(record.type))
-        names = record.properties if only is None else only
-        for name in names:
+        for name in record.properties:
             for value in record.values_of(name):
                 yield ox.Quad(subject, _named_node(name), term_of(value))
 
 
-def select(name: str, quads: Iterable[ox.Quad], **given: Scalar) -> list[Any]:
-    """Run a query of queries/operators, with parameters bound as terms. Return its first column, in no order."""
-    substitutions = {_variable(parameter): term_of(value) for parameter, value in given.items()}
-    rows = _solve(_operator_query(name), quads=quads, substitutions=substitutions)
-    return [value_of(row[0]) for row in rows if row[0] is not None]
+def ask(name: str, **given: Scalar) -> bool:
+    """Answer a question of queries/operators, with its parameters bound as terms."""
+    row = row_queries.answer(_operator_query(name), {parameter: term_of(value) for parameter, value in given.items()})
+    return python_value(row[0]) is True
+
+
+def compute(rules: tuple[Rule, ...], values: Mapping[str, Scalar]) -> list[Scalar | None]:
+    """Evaluate rules that have no pattern on the values of their variables. A rule that errs gives None."""
+    given = {name: term_of(value) for name, value in values.items()}
+    results: list[Scalar | None] = []
+    for query in _queries_of(rules):
+        results += map(python_value, row_queries.answer(query, given))
+    return results
 
 
 def evaluate(
@@ -74,7 +76,7 @@ def evaluate(
     shown: Iterable[Record] = (),
     problems: dict[Rule, str] | None = None,
 ) -> list[Scalar | None]:
-    """Evaluate rules on one frame.
+    """Evaluate rules, which may have patterns.
 
     Args:
         rules: Rules that have passed their check.
@@ -85,11 +87,11 @@ def evaluate(
     Returns:
         Each rule's value, or None where it errs or takes too many steps.
     """
-    frame = _RuleFrame(inputs, shown)
     plain = tuple([rule for rule in rules if not rule.has_pattern])
-    values: list[Scalar | None] = []
-    for start in range(0, len(plain), _MAX_RULES_IN_A_QUERY):
-        values += frame.run(plain[start : start + _MAX_RULES_IN_A_QUERY])
+    values = compute(plain, {name: fact.value for name, fact in inputs.items()})
+    if len(plain) == len(rules):
+        return values
+    frame = _RuleFrame(inputs, shown)
     for position, rule in enumerate(rules):
         if rule.has_pattern:
             value, problem = frame.match(rule)
@@ -100,42 +102,43 @@ def evaluate(
 
 
 class _RuleFrame:
-    """The graph and the variables on which rules are evaluated."""
+    """The graph and the variables on which rules with patterns are evaluated."""
 
-    __slots__ = ("_facts", "_inputs", "_quads", "_subjects")
+    __slots__ = ("_facts", "_quads")
 
     def __init__(self, inputs: Mapping[str, Fact], shown: Iterable[Record]) -> None:
         self._facts = inputs
         self._quads = list(triples(shown))
-        self._inputs = tuple([(variable, fact.property) for variable, fact in inputs.items()])
-        self._subjects = {}
-        for position, fact in enumerate(inputs.values()):
-            subject = ox.NamedNode(fact.subject)
-            self._subjects[_variable(f"_{position}")] = subject
-            self._quads.append(ox.Quad(subject, _named_node(fact.property), term_of(fact.value)))
-
-    def run(self, rules: tuple[Rule, ...], meter: Meter | None = None) -> list[Scalar | None]:
-        """Evaluate rules in one query. Those with a pattern need a meter."""
-        query = _rules_query(rules, self._inputs)
-        row = next(_solve(query, quads=self._quads, substitutions=self._subjects, meter=meter))
-        return [python_value(row[position]) for position in range(len(rules))]
+        for fact in inputs.values():
+            self._quads.append(ox.Quad(ox.NamedNode(fact.subject), _named_node(fact.property), term_of(fact.value)))
 
     def match(self, rule: Rule) -> tuple[Scalar | None, str | None]:
         """Evaluate a rule that has a pattern. Return its value, or else None and the reason, if that is known."""
         given = {f"?{name}": str(term_of(fact.value)) for name, fact in self._facts.items() if name in rule.variables}
         planned = _planned(rule, frozenset(given))
         if planned is None:
-            meter = Meter()
-            (value,) = self.run((rule,), meter)
-            if problem := meter.problem(0):
-                return None, problem
-            return value, None
+            return self._match_in_oxigraph(rule)
         # A record may be shown twice, and a graph has each triple once.
         graph = SmallGraph(dict.fromkeys(self._quads))
         solution = solve(planned.rule, inputs=given, sources=[graph], listed=planned.properties)
         if solution.term is None:
             return None, solution.problem
         return python_value(terms.parsed(solution.term)), None
+
+    def _match_in_oxigraph(self, rule: Rule) -> tuple[Scalar | None, str | None]:
+        store = ox.Store()
+        store.extend(self._quads)
+        query = _pattern_query(rule, tuple([(name, fact.property) for name, fact in self._facts.items()]))
+        subjects: dict[Any, Any] = {}
+        for position, fact in enumerate(self._facts.values()):
+            subjects[ox.Variable(f"_{position}")] = ox.NamedNode(fact.subject)
+        meter = Meter()
+        prefixes = row_queries.prefixes_in(query)
+        rows: Any = store.query(query, prefixes=prefixes, substitutions=subjects, custom_functions=meter.functions())
+        value = python_value(next(rows)[0])
+        if problem := meter.problem(0):
+            return None, problem
+        return value, None
 
 
 class _Planned(NamedTuple):
@@ -153,46 +156,41 @@ def _planned(rule: Rule, inputs: frozenset[str]) -> _Planned | None:
         return None
 
 
-def _solve(query: str, *, quads: Iterable[ox.Quad], substitutions: dict[Any, Any], meter: Meter | None = None) -> Any:
-    store = ox.Store()
-    store.extend(quads)
-    functions = None
-    if meter:
-        functions = meter.functions()
-    elif _FINITE_CALL in query:
-        functions = Functions().table()
-    return store.query(query, prefixes=_prefixes_in(query), substitutions=substitutions, custom_functions=functions)
-
-
 @cache
 def _operator_query(name: str) -> str:
-    """Read an operator's query, without the comments and prefixes that would be parsed again on every call."""
+    """Read an operator's query, without the comments that would be parsed again on every call."""
     text = (QUERIES / "operators" / f"{name}.rq").read_text("utf-8")
     words = []
     for line in text.splitlines():
-        if not line.startswith(("#", "PREFIX ")):
+        if not line.startswith("#"):
             words += line.split()
     return " ".join(words)
 
 
 @lru_cache(maxsize=4096)
-def _rules_query(rules: tuple[Rule, ...], inputs: _Inputs) -> str:
-    """Write the query that gives one row, with a column for each rule. `$_0` is the subject of the first input."""
-    results = [f"?_r{position}" for position in range(len(rules))]
-    subjects = [f"$_{position}" for position in range(len(inputs))]
-    patterns = [f"$_{position} {term} ?{variable} ." for position, (variable, term) in enumerate(inputs)]
-    bindings = [f"BIND({rule.runnable(position)} AS ?_r{position})" for position, rule in enumerate(rules)]
-    return _operator_query("rules") % {
-        "results": " ".join(results + subjects),
-        "inputs": " ".join(patterns),
-        "rules": " ".join(bindings),
-    }
+def _queries_of(rules: tuple[Rule, ...]) -> list[str]:
+    """Write the queries of rules that have no pattern. That is one query, unless the rules are very many."""
+    starts = range(0, len(rules), _MAX_RULES_IN_A_QUERY)
+    return [_rules_query(rules[start : start + _MAX_RULES_IN_A_QUERY], inputs=row_queries.INPUTS) for start in starts]
 
 
 @lru_cache(maxsize=4096)
-def _prefixes_in(query: str) -> dict[str, str]:
-    """Return only the prefixes that a query may use, as Oxigraph checks each one on every call."""
-    return {prefix: iri for prefix, iri in PREFIXES.items() if f"{prefix}:" in query}
+def _pattern_query(rule: Rule, inputs: tuple[tuple[str, str], ...]) -> str:
+    """Write a query that reads each variable from its property in the frame. `$_0` is the subject of the first."""
+    subjects = [f"$_{position}" for position in range(len(inputs))]
+    patterns = [f"$_{position} {term} ?{variable} ." for position, (variable, term) in enumerate(inputs)]
+    return _rules_query((rule,), inputs=" ".join(patterns), parameters=subjects)
+
+
+def _rules_query(rules: tuple[Rule, ...], *, inputs: str, parameters: Iterable[str] = ()) -> str:
+    """Write a query that has a column for each rule, and then one for each parameter."""
+    results = [f"?_r{position}" for position in range(len(rules))]
+    bindings = [f"BIND({rule.runnable(position)} AS ?_r{position})" for position, rule in enumerate(rules)]
+    return _operator_query("rules") % {
+        "results": " ".join([*results, *parameters]),
+        "inputs": inputs,
+        "rules": " ".join(bindings),
+    }
 
 
 @cache

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from rightful.core.errors import RightfulError
 from rightful.core.progress import Progress
 from rightful.graph import turtle
+from rightful.graph.sparql import row_queries
 from rightful.journal.entries import ERASURES, Entry
 from rightful.journal.journal import Journal
 from rightful.journal.scratch import scratch_journal
@@ -42,7 +43,8 @@ def replay_journal(
     with journal.reading(), scratch_journal() as scratch:
         replayer = _Replayer(journal, scratch=scratch, handlers=handlers)
         for batch in entry_batches(journal, progress=progress, until=until):
-            replayer.follow(batch, share)
+            with row_queries.batch():
+                replayer.follow(batch, share)
         return replayer.audit()
 
 
