@@ -339,7 +339,7 @@ class ModuleWriter:
         # Only a class without subclasses is ever minted.
         has_subclasses = any(name in parents for parents in self.model.parents.values())
         if not has_subclasses:
-            lines += ["", *writer(name, fields, attributes, namespaces)]
+            lines += ["", *writer(name, prov_type, fields, attributes, namespaces)]
 
         bases = [local_name(parent) for parent in self.model.parents[name] if prefix_of(parent) == self.module.prefix]
         body = textwrap.indent("\n".join(lines), "    ")
@@ -371,12 +371,12 @@ def written_value(attribute, found):
     """Return the part of an f-string that writes an attribute."""
     value = f"self.{attribute}"
     if is_reference(found):
-        return f"<{{{value}}}>" if found.single else f"{{literals.references({value})}}"
+        return f"<{{{value}.removeprefix(base)}}>" if found.single else f"{{literals.references({value}, base)}}"
     if found.single and found.types == ["int"]:
         return f"{{{value}:d}}"
     if found.single and len(found.types) == 1 and found.types[0] in WRITERS:
         return f"{{{WRITERS[found.types[0]]}({value})}}"
-    return f"{{literals.any_value({value})}}"
+    return f"{{literals.any_value({value}, base)}}"
 
 
 def in_written_order(record_type, terms):
@@ -387,24 +387,34 @@ def in_written_order(record_type, terms):
     return known + [term for term in terms if term not in known]
 
 
-def writer(record_type, fields, attributes, namespaces):
+def writer(record_type, prov_type, fields, attributes, namespaces):
     """Return the lines of a class's `_write`. Neighbours that are always there share one f-string, for speed."""
-    body = []
-    terms = in_written_order(record_type, fields)
-    for is_always_there, neighbours in groupby(terms, key=lambda term: fields[term].single and fields[term].required):
-        parts = {term: f'f";{term} {written_value(attributes[term], fields[term])}"' for term in neighbours}
-        if is_always_there:
-            body += ["line += (" if body else "line = (", *(f"    {part}" for part in parts.values()), ")"]
-            continue
-        body = body or ['line = ""']
-        for term, part in parts.items():
-            test = " is not None" if fields[term].single else ""
-            body += [f"if self.{attributes[term]}{test}:", f"    line += {part}"]
-    body = body or ['line = ""']
+    # Each piece of the template, after the condition on which it is written. It has none if it is always there.
+    pieces = [(None, f'f"<{{self.iri.removeprefix(base)}}> a {record_type},{prov_type}"')]
+    for term in in_written_order(record_type, fields):
+        attribute = attributes[term]
+        pieces.append((condition_for(attribute, fields[term]), f'f";{term} {written_value(attribute, fields[term])}"'))
     for namespace in namespaces:
-        part = f"literals.write_properties(self.{namespace.attribute}, {namespace.prefix!r})"
-        body += [f"if self.{namespace.attribute}:", f"    line += {part}"]
-    return ["def _write(self) -> str:", *(f"    {line}" for line in [*body, "return line"])]
+        mapping = f"self.{namespace.attribute}"
+        pieces.append((mapping, f"literals.write_properties({mapping}, base, {namespace.prefix!r})"))
+
+    body = []
+    for condition, neighbours in groupby(pieces, key=lambda piece: piece[0]):
+        texts = [text for _, text in neighbours]
+        if condition:
+            body += [f"if {condition}:", f"    line += {texts[0]}"]
+        else:
+            body += ["line += (" if body else "line = (", *(f"    {text}" for text in texts), ")"]
+    return ["def _write(self, base: str) -> str:", *(f"    {line}" for line in [*body, "return line"])]
+
+
+def condition_for(attribute, found):
+    """Return the test of whether an attribute has anything to write, or None if it always has."""
+    if not found.single:
+        return f"self.{attribute}"
+    if not found.required:
+        return f"self.{attribute} is not None"
+    return None
 
 
 def tidied(source, file):

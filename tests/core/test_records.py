@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+from support.parsed_records import held_statements, parsed_statements
 
 from rightful import Ledger
 from rightful.core.iris import Iri
@@ -36,6 +37,12 @@ def stored(tmp_path_factory):
                 lines = entry.body.turtle.split("\n")[:-1]
                 found += [(turtle.read_line(entry.header.transaction, line), line + "\n") for line in lines]
     return found
+
+
+def test_a_stored_record_is_read_as_a_parser_reads_it(stored):
+    one_of_each_form = {(record.type, *record.properties): (record, line) for record, line in stored}
+    for record, line in one_of_each_form.values():
+        assert held_statements(record) == parsed_statements(record.iri.transaction, line)
 
 
 def rebuilt(record):

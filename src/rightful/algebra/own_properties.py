@@ -25,8 +25,9 @@ class _MappedEvidence(records.Evidence):
     def properties(self) -> Properties:
         return {**super().properties, **self.own_values}
 
-    def _write(self) -> str:
-        return super()._write() + write_properties({f"<{iri}>": value for iri, value in self.own_values.items()})
+    def _write(self, base: str) -> str:
+        own_properties = {f"<{iri}>": value for iri, value in self.own_values.items()}
+        return super()._write(base) + write_properties(own_properties, base)
 
 
 def with_own_properties(

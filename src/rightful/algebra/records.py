@@ -126,15 +126,18 @@ class Profile(Record):
     _REPEATED = frozenset()
     _OPEN = {"attr:": "attributes", "rel:": "relationships"}
 
-    def _write(self) -> str:
-        line = f";prov:specializationOf <{self.specialization_of}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Profile,prov:Entity"
+            f";prov:specializationOf <{self.specialization_of.removeprefix(base)}>"
+        )
         if self.revises is not None:
-            line += f";alg:revises <{self.revises}>"
+            line += f";alg:revises <{self.revises.removeprefix(base)}>"
         line += f";alg:asDeclared {literals.text(self.as_declared)}"
         if self.attributes:
-            line += literals.write_properties(self.attributes, "attr:")
+            line += literals.write_properties(self.attributes, base, "attr:")
         if self.relationships:
-            line += literals.write_properties(self.relationships, "rel:")
+            line += literals.write_properties(self.relationships, base, "rel:")
         return line
 
 
@@ -150,8 +153,12 @@ class Identifier(Record):
     _ATTRIBUTES = {"core:name": "name", "alg:entity": "entity"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};alg:entity <{self.entity}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Identifier,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+        )
         return line
 
 
@@ -167,8 +174,12 @@ class EntityLink(Record):
     _ATTRIBUTES = {"alg:entity": "entity", "alg:about": "about"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";alg:entity <{self.entity}>;alg:about <{self.about}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:EntityLink,prov:Entity"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";alg:about <{self.about.removeprefix(base)}>"
+        )
         return line
 
 
@@ -193,14 +204,15 @@ class Timer(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Timer,prov:Entity"
             f";core:name {literals.text(self.name)}"
             f";alg:dueAt {literals.instant(self.due_at)}"
             f";alg:countsFrom {literals.instant(self.counts_from)}"
         )
         if self.last_event is not None:
-            line += f";alg:lastEvent <{self.last_event}>"
+            line += f";alg:lastEvent <{self.last_event.removeprefix(base)}>"
         return line
 
 
@@ -215,8 +227,11 @@ class Subscription(Record):
     _ATTRIBUTES = {"alg:purpose": "purpose"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";alg:purpose <{self.purpose}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Subscription,prov:Entity"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
+        )
         return line
 
 
@@ -241,8 +256,9 @@ class RowRetraction(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a alg:RowRetraction,prov:Entity"
             f";alg:row {literals.text(self.row)}"
             f";core:description {literals.text(self.description)}"
             f";core:by {literals.text(self.by)}"
@@ -264,10 +280,10 @@ class CarryOver(Record):
     _ATTRIBUTES = {"prov:wasDerivedFrom": "was_derived_from"}
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:CarryOver,prov:Entity"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -294,10 +310,11 @@ class EntityMerge(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";alg:duplicate <{self.duplicate}>"
-            f";alg:entity <{self.entity}>"
+            f"<{self.iri.removeprefix(base)}> a alg:EntityMerge,prov:Entity"
+            f";alg:duplicate <{self.duplicate.removeprefix(base)}>"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
             f";core:description {literals.text(self.description)}"
             f";core:by {literals.text(self.by)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
@@ -330,8 +347,9 @@ class SourceTrust(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a alg:SourceTrust,prov:Entity"
             f";alg:source {literals.text(self.source)}"
             f";alg:trust {literals.double(self.trust)}"
             f";alg:time {literals.instant(self.time)}"
@@ -353,10 +371,10 @@ class CrossReference(Record):
     _ATTRIBUTES = {"alg:refersTo": "refers_to"}
     _REPEATED = frozenset(["refers_to"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:CrossReference,prov:Entity"
         if self.refers_to:
-            line += f";alg:refersTo {literals.references(self.refers_to)}"
+            line += f";alg:refersTo {literals.references(self.refers_to, base)}"
         return line
 
 
@@ -383,8 +401,8 @@ class Entity(SpaceObject):
     _ATTRIBUTES = {"core:name": "name"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:Entity,prov:Entity;core:name {literals.text(self.name)}"
         return line
 
 
@@ -419,24 +437,24 @@ class Context(SpaceObject):
     }
     _REPEATED = frozenset(["active_claim", "opposed_claim"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:Context,prov:Entity"
         if self.was_generated_by is not None:
-            line += f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            line += f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
         line += (
-            f";alg:entity <{self.entity}>"
-            f";alg:purpose <{self.purpose}>"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";alg:stage {literals.text(self.stage)}"
         )
         if self.sequence is not None:
             line += f";alg:sequence {self.sequence:d}"
         if self.active_claim:
-            line += f";alg:activeClaim {literals.references(self.active_claim)}"
+            line += f";alg:activeClaim {literals.references(self.active_claim, base)}"
         if self.opposed_claim:
-            line += f";alg:opposedClaim {literals.references(self.opposed_claim)}"
+            line += f";alg:opposedClaim {literals.references(self.opposed_claim, base)}"
         if self.extends is not None:
-            line += f";alg:extends <{self.extends}>"
+            line += f";alg:extends <{self.extends.removeprefix(base)}>"
         return line
 
 
@@ -467,17 +485,18 @@ class Event(SpaceObject):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Event,prov:Entity"
             f";core:name {literals.text(self.name)}"
             f";alg:time {literals.instant(self.time)}"
             f";alg:source {literals.text(self.source)}"
             f";alg:candidate {literals.text(self.candidate)}"
         )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.announces is not None:
-            line += f";alg:announces <{self.announces}>"
+            line += f";alg:announces <{self.announces.removeprefix(base)}>"
         if self.start_time is not None:
             line += f";alg:startTime {literals.instant(self.start_time)}"
         if self.end_time is not None:
@@ -516,8 +535,8 @@ class RawData(SpaceObject):
     _REPEATED = frozenset(["was_derived_from"])
     _OPEN = {"field:": "fields"}
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:RawData,prov:Entity"
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
         line += f";alg:payload {literals.text(self.payload)};alg:file {literals.text(self.file)};alg:line {self.line:d}"
@@ -525,13 +544,13 @@ class RawData(SpaceObject):
             line += f";alg:time {literals.instant(self.time)}"
         line += f";alg:receivedAt {literals.instant(self.received_at)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.timer is not None:
-            line += f";alg:timer <{self.timer}>"
+            line += f";alg:timer <{self.timer.removeprefix(base)}>"
         if self.observes is not None:
-            line += f";alg:observes <{self.observes}>"
+            line += f";alg:observes <{self.observes.removeprefix(base)}>"
         if self.fields:
-            line += literals.write_properties(self.fields, "field:")
+            line += literals.write_properties(self.fields, base, "field:")
         return line
 
 
@@ -621,10 +640,10 @@ class EventType(Record):
     }
     _REPEATED = frozenset(["silence_of", "match", "field_type"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:EventType,prov:Entity;core:name {literals.text(self.name)}"
         if self.silence_of:
-            line += f";alg:silenceOf {literals.any_value(self.silence_of)}"
+            line += f";alg:silenceOf {literals.any_value(self.silence_of, base)}"
         if self.silent_for is not None:
             line += f";alg:silentFor {literals.text(self.silent_for)}"
         if self.every is not None:
@@ -634,11 +653,11 @@ class EventType(Record):
         if self.schedule_zone is not None:
             line += f";alg:scheduleZone {literals.text(self.schedule_zone)}"
         if self.match:
-            line += f";alg:match {literals.references(self.match)}"
+            line += f";alg:match {literals.references(self.match, base)}"
         if self.time_column is not None:
-            line += f";alg:timeColumn <{self.time_column}>"
+            line += f";alg:timeColumn <{self.time_column.removeprefix(base)}>"
         if self.entity_column is not None:
-            line += f";alg:entityColumn <{self.entity_column}>"
+            line += f";alg:entityColumn <{self.entity_column.removeprefix(base)}>"
         if self.id_column is not None:
             line += f";alg:idColumn {literals.text(self.id_column)}"
         if self.source_column is not None:
@@ -646,7 +665,7 @@ class EventType(Record):
         if self.decimal_mark is not None:
             line += f";alg:decimalMark {literals.text(self.decimal_mark)}"
         if self.field_type:
-            line += f";alg:fieldType {literals.references(self.field_type)}"
+            line += f";alg:fieldType {literals.references(self.field_type, base)}"
         if self.key_column is not None:
             line += f";alg:keyColumn {literals.text(self.key_column)}"
         if self.steps is not None:
@@ -654,9 +673,9 @@ class EventType(Record):
         if self.within is not None:
             line += f";alg:within {literals.text(self.within)}"
         if self.observation is not None:
-            line += f";alg:observation <{self.observation}>"
+            line += f";alg:observation <{self.observation.removeprefix(base)}>"
         if self.interval_columns is not None:
-            line += f";alg:intervalColumns <{self.interval_columns}>"
+            line += f";alg:intervalColumns <{self.interval_columns.removeprefix(base)}>"
         return line
 
 
@@ -672,10 +691,10 @@ class Match(Record):
     _ATTRIBUTES = {"core:name": "name", "alg:oneOf": "one_of"}
     _REPEATED = frozenset(["one_of"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:Match,prov:Entity;core:name {literals.text(self.name)}"
         if self.one_of:
-            line += f";alg:oneOf {literals.any_value(self.one_of)}"
+            line += f";alg:oneOf {literals.any_value(self.one_of, base)}"
         return line
 
 
@@ -702,8 +721,8 @@ class TimeColumn(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";alg:column {literals.text(self.column)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:TimeColumn,prov:Entity;alg:column {literals.text(self.column)}"
         if self.zone is not None:
             line += f";alg:zone {literals.text(self.zone)}"
         if self.zone_column is not None:
@@ -730,8 +749,8 @@ class EntityColumn(Record):
     _ATTRIBUTES = {"alg:column": "column", "alg:register": "register", "alg:exactNames": "exact_names"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";alg:column {literals.text(self.column)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:EntityColumn,prov:Entity;alg:column {literals.text(self.column)}"
         if self.register is not None:
             line += f";alg:register {literals.boolean(self.register)}"
         if self.exact_names is not None:
@@ -762,8 +781,12 @@ class FieldType(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};alg:valueType {literals.text(self.value_type)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:FieldType,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";alg:valueType {literals.text(self.value_type)}"
+        )
         if self.column is not None:
             line += f";alg:column {literals.text(self.column)}"
         if self.optional is not None:
@@ -800,12 +823,12 @@ class EvidenceType(Record):
     }
     _REPEATED = frozenset(["alg_of", "takes_field"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:EvidenceType,prov:Entity;core:name {literals.text(self.name)}"
         if self.alg_of:
-            line += f";alg:of {literals.any_value(self.alg_of)}"
+            line += f";alg:of {literals.any_value(self.alg_of, base)}"
         if self.takes_field:
-            line += f";alg:takesField {literals.any_value(self.takes_field)}"
+            line += f";alg:takesField {literals.any_value(self.takes_field, base)}"
         if self.admit_rule is not None:
             line += f";alg:admitRule {literals.text(self.admit_rule)}"
         if self.trust_rule is not None:
@@ -846,10 +869,10 @@ class ClaimType(Record):
     }
     _REPEATED = frozenset(["alg_of", "opposes", "argument"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:ClaimType,prov:Entity;core:name {literals.text(self.name)}"
         if self.alg_of:
-            line += f";alg:of {literals.any_value(self.alg_of)}"
+            line += f";alg:of {literals.any_value(self.alg_of, base)}"
         if self.support_rule is not None:
             line += f";alg:supportRule {literals.text(self.support_rule)}"
         if self.contradiction_rule is not None:
@@ -861,9 +884,9 @@ class ClaimType(Record):
         if self.min_support is not None:
             line += f";alg:minSupport {self.min_support:d}"
         if self.opposes:
-            line += f";alg:opposes {literals.any_value(self.opposes)}"
+            line += f";alg:opposes {literals.any_value(self.opposes, base)}"
         if self.argument:
-            line += f";alg:argument {literals.references(self.argument)}"
+            line += f";alg:argument {literals.references(self.argument, base)}"
         return line
 
 
@@ -879,8 +902,12 @@ class Argument(Record):
     _ATTRIBUTES = {"core:name": "name", "alg:valueRule": "value_rule"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};alg:valueRule {literals.text(self.value_rule)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Argument,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";alg:valueRule {literals.text(self.value_rule)}"
+        )
         return line
 
 
@@ -911,22 +938,22 @@ class FeatureType(Record):
     }
     _REPEATED = frozenset(["one_of", "alg_of", "feature_part"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:FeatureType,prov:Entity;core:name {literals.text(self.name)}"
         if self.value_rule is not None:
             line += f";alg:valueRule {literals.text(self.value_rule)}"
         if self.value_type is not None:
             line += f";alg:valueType {literals.text(self.value_type)}"
         if self.one_of:
-            line += f";alg:oneOf {literals.any_value(self.one_of)}"
+            line += f";alg:oneOf {literals.any_value(self.one_of, base)}"
         if self.alg_of:
-            line += f";alg:of {literals.any_value(self.alg_of)}"
+            line += f";alg:of {literals.any_value(self.alg_of, base)}"
         if self.over is not None:
             line += f";alg:over {literals.text(self.over)}"
         if self.means is not None:
             line += f";alg:means {literals.text(self.means)}"
         if self.feature_part:
-            line += f";alg:featurePart {literals.references(self.feature_part)}"
+            line += f";alg:featurePart {literals.references(self.feature_part, base)}"
         return line
 
 
@@ -957,12 +984,12 @@ class MeaningSpace(Record):
     }
     _REPEATED = frozenset(["axis", "alg_of", "direction"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:MeaningSpace,prov:Entity"
         if self.axis:
-            line += f";alg:axis {literals.references(self.axis)}"
+            line += f";alg:axis {literals.references(self.axis, base)}"
         if self.alg_of:
-            line += f";alg:of {literals.any_value(self.alg_of)}"
+            line += f";alg:of {literals.any_value(self.alg_of, base)}"
         if self.condition is not None:
             line += f";alg:condition {literals.text(self.condition)}"
         if self.importance_rule is not None:
@@ -972,7 +999,7 @@ class MeaningSpace(Record):
         if self.state_invariant is not None:
             line += f";alg:stateInvariant {literals.boolean(self.state_invariant)}"
         if self.direction:
-            line += f";alg:direction {literals.references(self.direction)}"
+            line += f";alg:direction {literals.references(self.direction, base)}"
         if self.normalization is not None:
             line += f";alg:normalization {literals.text(self.normalization)}"
         return line
@@ -1001,10 +1028,11 @@ class Axis(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Axis,prov:Entity"
             f";core:name {literals.text(self.name)}"
-            f";alg:range <{self.range}>"
+            f";alg:range <{self.range.removeprefix(base)}>"
             f";alg:valueRule {literals.text(self.value_rule)}"
         )
         if self.clamp is not None:
@@ -1028,8 +1056,12 @@ class Range(Record):
     _ATTRIBUTES = {"alg:minimum": "minimum", "alg:maximum": "maximum"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";alg:minimum {literals.double(self.minimum)};alg:maximum {literals.double(self.maximum)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Range,prov:Entity"
+            f";alg:minimum {literals.double(self.minimum)}"
+            f";alg:maximum {literals.double(self.maximum)}"
+        )
         return line
 
 
@@ -1045,10 +1077,10 @@ class Direction(Record):
     _ATTRIBUTES = {"core:name": "name", "alg:component": "component"}
     _REPEATED = frozenset(["component"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:Direction,prov:Entity;core:name {literals.text(self.name)}"
         if self.component:
-            line += f";alg:component {literals.references(self.component)}"
+            line += f";alg:component {literals.references(self.component, base)}"
         return line
 
 
@@ -1064,8 +1096,12 @@ class Component(Record):
     _ATTRIBUTES = {"core:name": "name", "alg:coordinate": "coordinate"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};alg:coordinate {literals.double(self.coordinate)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Component,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";alg:coordinate {literals.double(self.coordinate)}"
+        )
         return line
 
 
@@ -1081,8 +1117,12 @@ class ActionChoice(Record):
     _ATTRIBUTES = {"core:name": "name", "alg:among": "among"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};alg:among {literals.text(self.among)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:ActionChoice,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";alg:among {literals.text(self.among)}"
+        )
         return line
 
 
@@ -1107,8 +1147,8 @@ class IntervalColumns(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:IntervalColumns,prov:Entity"
         if self.start_column is not None:
             line += f";alg:startColumn {literals.text(self.start_column)}"
         if self.end_column is not None:
@@ -1143,12 +1183,16 @@ class FeaturePart(Record):
     }
     _REPEATED = frozenset(["one_of"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};alg:valueRule {literals.text(self.value_rule)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:FeaturePart,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";alg:valueRule {literals.text(self.value_rule)}"
+        )
         if self.value_type is not None:
             line += f";alg:valueType {literals.text(self.value_type)}"
         if self.one_of:
-            line += f";alg:oneOf {literals.any_value(self.one_of)}"
+            line += f";alg:oneOf {literals.any_value(self.one_of, base)}"
         if self.means is not None:
             line += f";alg:means {literals.text(self.means)}"
         return line
@@ -1183,8 +1227,8 @@ class AggregationPolicy(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:AggregationPolicy,prov:Entity"
         if self.over is not None:
             line += f";alg:over {literals.text(self.over)}"
         if self.half_life is not None:
@@ -1239,14 +1283,18 @@ class ActionType(Record):
     }
     _REPEATED = frozenset(["argument"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};alg:condition {literals.text(self.condition)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:ActionType,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";alg:condition {literals.text(self.condition)}"
+        )
         if self.min_confidence is not None:
             line += f";alg:minConfidence {literals.double(self.min_confidence)}"
         if self.reversibility is not None:
             line += f";alg:reversibility {literals.text(self.reversibility)}"
         if self.approval_gate is not None:
-            line += f";alg:approvalGate <{self.approval_gate}>"
+            line += f";alg:approvalGate <{self.approval_gate.removeprefix(base)}>"
         if self.risk is not None:
             line += f";alg:risk {literals.text(self.risk)}"
         if self.blast_radius_rule is not None:
@@ -1254,7 +1302,7 @@ class ActionType(Record):
         if self.cooldown is not None:
             line += f";alg:cooldown {literals.text(self.cooldown)}"
         if self.argument:
-            line += f";alg:argument {literals.references(self.argument)}"
+            line += f";alg:argument {literals.references(self.argument, base)}"
         if self.retracts_type is not None:
             line += f";alg:retractsType {literals.text(self.retracts_type)}"
         if self.match_rule is not None:
@@ -1274,8 +1322,8 @@ class ApprovalGate(Record):
     _ATTRIBUTES = {"alg:role": "role", "alg:condition": "condition"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:ApprovalGate,prov:Entity"
         if self.role is not None:
             line += f";alg:role {literals.text(self.role)}"
         if self.condition is not None:
@@ -1308,8 +1356,8 @@ class ActionPolicy(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:ActionPolicy,prov:Entity"
         if self.full_confidence is not None:
             line += f";alg:fullConfidence {literals.double(self.full_confidence)}"
         if self.restricted_confidence is not None:
@@ -1319,7 +1367,7 @@ class ActionPolicy(Record):
         if self.max_risk is not None:
             line += f";alg:maxRisk {literals.text(self.max_risk)}"
         if self.escalate is not None:
-            line += f";alg:escalate <{self.escalate}>"
+            line += f";alg:escalate <{self.escalate.removeprefix(base)}>"
         if self.advisory is not None:
             line += f";alg:advisory {literals.boolean(self.advisory)}"
         if self.requests_expire is not None:
@@ -1339,8 +1387,12 @@ class Escalation(Record):
     _ATTRIBUTES = {"alg:risk": "risk", "alg:role": "role"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";alg:risk {literals.text(self.risk)};alg:role {literals.text(self.role)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Escalation,prov:Entity"
+            f";alg:risk {literals.text(self.risk)}"
+            f";alg:role {literals.text(self.role)}"
+        )
         return line
 
 
@@ -1363,14 +1415,14 @@ class Registration(Record):
     }
     _REPEATED = frozenset(["also_known_as", "attribute_setting", "relationship_setting"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:Registration,prov:Entity;core:name {literals.text(self.name)}"
         if self.also_known_as:
-            line += f";alg:alsoKnownAs {literals.any_value(self.also_known_as)}"
+            line += f";alg:alsoKnownAs {literals.any_value(self.also_known_as, base)}"
         if self.attribute_setting:
-            line += f";alg:attributeSetting {literals.references(self.attribute_setting)}"
+            line += f";alg:attributeSetting {literals.references(self.attribute_setting, base)}"
         if self.relationship_setting:
-            line += f";alg:relationshipSetting {literals.references(self.relationship_setting)}"
+            line += f";alg:relationshipSetting {literals.references(self.relationship_setting, base)}"
         return line
 
 
@@ -1386,8 +1438,12 @@ class Setting(Record):
     _ATTRIBUTES = {"core:name": "name", "alg:settingValue": "setting_value"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};alg:settingValue {literals.text(self.setting_value)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Setting,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";alg:settingValue {literals.text(self.setting_value)}"
+        )
         return line
 
 
@@ -1405,8 +1461,9 @@ class ObservedAction(Record):
     _ATTRIBUTES = {"alg:observedPurpose": "observed_purpose", "alg:observedAction": "observed_action"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a alg:ObservedAction,prov:Entity"
             f";alg:observedPurpose {literals.text(self.observed_purpose)}"
             f";alg:observedAction {literals.text(self.observed_action)}"
         )
@@ -1425,10 +1482,10 @@ class Inheritance(Record):
     _ATTRIBUTES = {"alg:parent": "parent", "alg:without": "without"}
     _REPEATED = frozenset(["without"])
 
-    def _write(self) -> str:
-        line = f";alg:parent {literals.text(self.parent)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:Inheritance,prov:Entity;alg:parent {literals.text(self.parent)}"
         if self.without:
-            line += f";alg:without {literals.any_value(self.without)}"
+            line += f";alg:without {literals.any_value(self.without, base)}"
         return line
 
 
@@ -1444,8 +1501,12 @@ class Prefix(Record):
     _ATTRIBUTES = {"core:name": "name", "alg:namespace": "namespace"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};alg:namespace {literals.text(self.namespace)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Prefix,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";alg:namespace {literals.text(self.namespace)}"
+        )
         return line
 
 
@@ -1461,12 +1522,12 @@ class EntityIri(Record):
     _ATTRIBUTES = {"alg:iriTemplate": "iri_template", "alg:matchProperty": "match_property"}
     _REPEATED = frozenset(["match_property"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:EntityIri,prov:Entity"
         if self.iri_template is not None:
             line += f";alg:iriTemplate {literals.text(self.iri_template)}"
         if self.match_property:
-            line += f";alg:matchProperty {literals.any_value(self.match_property)}"
+            line += f";alg:matchProperty {literals.any_value(self.match_property, base)}"
         return line
 
 
@@ -1482,8 +1543,12 @@ class LoadLookup(Record):
     _ATTRIBUTES = {"core:name": "name", "alg:patternRule": "pattern_rule"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};alg:patternRule {literals.text(self.pattern_rule)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:LoadLookup,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";alg:patternRule {literals.text(self.pattern_rule)}"
+        )
         return line
 
 
@@ -1518,15 +1583,16 @@ class Arrow(Record):
     }
     _REPEATED = frozenset(["axis_map", "axis_default"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Arrow,prov:Entity"
             f";alg:sourcePurpose {literals.text(self.source_purpose)}"
             f";alg:targetPurpose {literals.text(self.target_purpose)}"
         )
         if self.axis_map:
-            line += f";alg:axisMap {literals.references(self.axis_map)}"
+            line += f";alg:axisMap {literals.references(self.axis_map, base)}"
         if self.axis_default:
-            line += f";alg:axisDefault {literals.references(self.axis_default)}"
+            line += f";alg:axisDefault {literals.references(self.axis_default, base)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.via is not None:
@@ -1553,8 +1619,11 @@ class AxisMap(Record):
     _ATTRIBUTES = {"alg:sourceAxis": "source_axis", "alg:scale": "scale", "alg:offset": "offset", "core:name": "name"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";alg:sourceAxis {literals.text(self.source_axis)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:AxisMap,prov:Entity"
+            f";alg:sourceAxis {literals.text(self.source_axis)}"
+        )
         if self.scale is not None:
             line += f";alg:scale {literals.double(self.scale)}"
         if self.offset is not None:
@@ -1575,8 +1644,12 @@ class AxisDefault(Record):
     _ATTRIBUTES = {"alg:offset": "offset", "core:name": "name"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";alg:offset {literals.double(self.offset)};core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:AxisDefault,prov:Entity"
+            f";alg:offset {literals.double(self.offset)}"
+            f";core:name {literals.text(self.name)}"
+        )
         return line
 
 
@@ -1589,8 +1662,8 @@ class ArrowFile(Record):
     _ATTRIBUTES = {}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:ArrowFile,prov:Entity"
         return line
 
 
@@ -1606,10 +1679,10 @@ class Window(Record):
     _ATTRIBUTES = {"prov:hadMember": "had_member", "alg:count": "count"}
     _REPEATED = frozenset(["had_member"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:Window,prov:Collection"
         if self.had_member:
-            line += f";prov:hadMember {literals.references(self.had_member)}"
+            line += f";prov:hadMember {literals.references(self.had_member, base)}"
         line += f";alg:count {self.count:d}"
         return line
 
@@ -1649,10 +1722,10 @@ class WindowBlock(WindowMember):
     }
     _REPEATED = frozenset(["had_member"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:WindowBlock,prov:Collection"
         if self.had_member:
-            line += f";prov:hadMember {literals.references(self.had_member)}"
+            line += f";prov:hadMember {literals.references(self.had_member, base)}"
         line += (
             f";alg:level {self.level:d}"
             f";alg:earliest {literals.instant(self.earliest)}"
@@ -1737,43 +1810,44 @@ class Purpose(SpaceObject):
         ]
     )
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";alg:aggregationPolicy <{self.aggregation_policy}>"
+            f"<{self.iri.removeprefix(base)}> a alg:Purpose,prov:Entity"
+            f";alg:aggregationPolicy <{self.aggregation_policy.removeprefix(base)}>"
             f";core:name {literals.text(self.name)}"
             f";core:version {literals.text(self.version)}"
         )
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.attribute_type:
-            line += f";alg:attributeType {literals.references(self.attribute_type)}"
+            line += f";alg:attributeType {literals.references(self.attribute_type, base)}"
         if self.relationship_type:
-            line += f";alg:relationshipType {literals.any_value(self.relationship_type)}"
+            line += f";alg:relationshipType {literals.any_value(self.relationship_type, base)}"
         if self.registration:
-            line += f";alg:registration {literals.references(self.registration)}"
+            line += f";alg:registration {literals.references(self.registration, base)}"
         if self.event_type:
-            line += f";alg:eventType {literals.references(self.event_type)}"
+            line += f";alg:eventType {literals.references(self.event_type, base)}"
         if self.evidence_type:
-            line += f";alg:evidenceType {literals.references(self.evidence_type)}"
+            line += f";alg:evidenceType {literals.references(self.evidence_type, base)}"
         if self.claim_type:
-            line += f";alg:claimType {literals.references(self.claim_type)}"
+            line += f";alg:claimType {literals.references(self.claim_type, base)}"
         if self.feature_type:
-            line += f";alg:featureType {literals.references(self.feature_type)}"
-        line += f";alg:meaningSpace <{self.meaning_space}>"
+            line += f";alg:featureType {literals.references(self.feature_type, base)}"
+        line += f";alg:meaningSpace <{self.meaning_space.removeprefix(base)}>"
         if self.action_type:
-            line += f";alg:actionType {literals.references(self.action_type)}"
+            line += f";alg:actionType {literals.references(self.action_type, base)}"
         if self.action_policy is not None:
-            line += f";alg:actionPolicy <{self.action_policy}>"
+            line += f";alg:actionPolicy <{self.action_policy.removeprefix(base)}>"
         if self.inheritance is not None:
-            line += f";alg:inheritance <{self.inheritance}>"
+            line += f";alg:inheritance <{self.inheritance.removeprefix(base)}>"
         if self.prefix:
-            line += f";alg:prefix {literals.references(self.prefix)}"
+            line += f";alg:prefix {literals.references(self.prefix, base)}"
         if self.entity_iri is not None:
-            line += f";alg:entityIri <{self.entity_iri}>"
+            line += f";alg:entityIri <{self.entity_iri.removeprefix(base)}>"
         if self.lookup:
-            line += f";alg:lookup {literals.references(self.lookup)}"
+            line += f";alg:lookup {literals.references(self.lookup, base)}"
         if self.choice:
-            line += f";alg:choice {literals.references(self.choice)}"
+            line += f";alg:choice {literals.references(self.choice, base)}"
         return line
 
 
@@ -1788,10 +1862,10 @@ class ProjectContext(Operator):
     _ATTRIBUTES = {"prov:used": "used"}
     _REPEATED = frozenset(["used"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:ProjectContext,prov:Activity"
         if self.used:
-            line += f";prov:used {literals.references(self.used)}"
+            line += f";prov:used {literals.references(self.used, base)}"
         return line
 
 
@@ -1806,10 +1880,10 @@ class Admit(Operator):
     _ATTRIBUTES = {"prov:used": "used"}
     _REPEATED = frozenset(["used"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:Admit,prov:Activity"
         if self.used:
-            line += f";prov:used {literals.references(self.used)}"
+            line += f";prov:used {literals.references(self.used, base)}"
         return line
 
 
@@ -1824,10 +1898,10 @@ class FormClaim(Operator):
     _ATTRIBUTES = {"prov:used": "used"}
     _REPEATED = frozenset(["used"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:FormClaim,prov:Activity"
         if self.used:
-            line += f";prov:used {literals.references(self.used)}"
+            line += f";prov:used {literals.references(self.used, base)}"
         return line
 
 
@@ -1842,10 +1916,10 @@ class ComputeFeature(Operator):
     _ATTRIBUTES = {"prov:used": "used"}
     _REPEATED = frozenset(["used"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:ComputeFeature,prov:Activity"
         if self.used:
-            line += f";prov:used {literals.references(self.used)}"
+            line += f";prov:used {literals.references(self.used, base)}"
         return line
 
 
@@ -1860,10 +1934,10 @@ class Interpret(Operator):
     _ATTRIBUTES = {"prov:used": "used"}
     _REPEATED = frozenset(["used"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:Interpret,prov:Activity"
         if self.used:
-            line += f";prov:used {literals.references(self.used)}"
+            line += f";prov:used {literals.references(self.used, base)}"
         return line
 
 
@@ -1878,10 +1952,10 @@ class Signalize(Operator):
     _ATTRIBUTES = {"prov:used": "used"}
     _REPEATED = frozenset(["used"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:Signalize,prov:Activity"
         if self.used:
-            line += f";prov:used {literals.references(self.used)}"
+            line += f";prov:used {literals.references(self.used, base)}"
         return line
 
 
@@ -1896,10 +1970,10 @@ class Aggregate(Operator):
     _ATTRIBUTES = {"prov:used": "used"}
     _REPEATED = frozenset(["used"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:Aggregate,prov:Activity"
         if self.used:
-            line += f";prov:used {literals.references(self.used)}"
+            line += f";prov:used {literals.references(self.used, base)}"
         return line
 
 
@@ -1916,10 +1990,10 @@ class SelectAction(Operator):
     _ATTRIBUTES = {"prov:used": "used"}
     _REPEATED = frozenset(["used"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:SelectAction,prov:Activity"
         if self.used:
-            line += f";prov:used {literals.references(self.used)}"
+            line += f";prov:used {literals.references(self.used, base)}"
         return line
 
 
@@ -1934,10 +2008,10 @@ class Transport(Operator):
     _ATTRIBUTES = {"prov:used": "used"}
     _REPEATED = frozenset(["used"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a alg:Transport,prov:Activity"
         if self.used:
-            line += f";prov:used {literals.references(self.used)}"
+            line += f";prov:used {literals.references(self.used, base)}"
         return line
 
 
@@ -1994,20 +2068,23 @@ class Evidence(Emission, WindowMember):
     _REPEATED = frozenset(["follows", "was_derived_from"])
     _OPEN = {"field:": "fields"}
 
-    def _write(self) -> str:
-        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Evidence,prov:Entity"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         line += (
-            f";alg:entity <{self.entity}>"
-            f";alg:purpose <{self.purpose}>"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:rule <{self.rule}>"
+            f";alg:rule <{self.rule.removeprefix(base)}>"
             f";core:name {literals.text(self.name)}"
-            f";alg:anchor <{self.anchor}>"
+            f";alg:anchor <{self.anchor.removeprefix(base)}>"
         )
         if self.follows:
-            line += f";alg:follows {literals.references(self.follows)}"
+            line += f";alg:follows {literals.references(self.follows, base)}"
         line += f";alg:time {literals.instant(self.time)};alg:sequence {self.sequence:d}"
         if self.valid_until is not None:
             line += f";alg:validUntil {literals.instant(self.valid_until)}"
@@ -2019,13 +2096,13 @@ class Evidence(Emission, WindowMember):
             f";alg:validation {literals.text(self.validation)}"
         )
         if self.about is not None:
-            line += f";alg:about <{self.about}>"
+            line += f";alg:about <{self.about.removeprefix(base)}>"
         if self.start_time is not None:
             line += f";alg:startTime {literals.instant(self.start_time)}"
         if self.end_time is not None:
             line += f";alg:endTime {literals.instant(self.end_time)}"
         if self.fields:
-            line += literals.write_properties(self.fields, "field:")
+            line += literals.write_properties(self.fields, base, "field:")
         return line
 
 
@@ -2074,35 +2151,38 @@ class Claim(Emission):
     _REPEATED = frozenset(["supported_by", "contradicted_by", "qualified_by", "neutral_evidence", "was_derived_from"])
     _OPEN = {"arg:": "arguments"}
 
-    def _write(self) -> str:
-        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Claim,prov:Entity"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         line += (
-            f";alg:entity <{self.entity}>"
-            f";alg:purpose <{self.purpose}>"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:rule <{self.rule}>"
+            f";alg:rule <{self.rule.removeprefix(base)}>"
             f";core:name {literals.text(self.name)}"
             f";alg:status {literals.text(self.status)}"
             f";alg:confidence {literals.double(self.confidence)}"
         )
         if self.supported_by:
-            line += f";alg:supportedBy {literals.references(self.supported_by)}"
+            line += f";alg:supportedBy {literals.references(self.supported_by, base)}"
         if self.about is not None:
-            line += f";alg:about <{self.about}>"
+            line += f";alg:about <{self.about.removeprefix(base)}>"
         if self.valid_until is not None:
             line += f";alg:validUntil {literals.instant(self.valid_until)}"
         if self.revises is not None:
-            line += f";alg:revises <{self.revises}>"
+            line += f";alg:revises <{self.revises.removeprefix(base)}>"
         if self.contradicted_by:
-            line += f";alg:contradictedBy {literals.references(self.contradicted_by)}"
+            line += f";alg:contradictedBy {literals.references(self.contradicted_by, base)}"
         if self.qualified_by:
-            line += f";alg:qualifiedBy {literals.references(self.qualified_by)}"
+            line += f";alg:qualifiedBy {literals.references(self.qualified_by, base)}"
         if self.neutral_evidence:
-            line += f";alg:neutralEvidence {literals.references(self.neutral_evidence)}"
+            line += f";alg:neutralEvidence {literals.references(self.neutral_evidence, base)}"
         if self.arguments:
-            line += literals.write_properties(self.arguments, "arg:")
+            line += literals.write_properties(self.arguments, base, "arg:")
         return line
 
 
@@ -2139,22 +2219,25 @@ class Feature(Emission):
     _REPEATED = frozenset(["was_derived_from"])
     _OPEN = {"field:": "fields"}
 
-    def _write(self) -> str:
-        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Feature,prov:Entity"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         line += (
-            f";alg:entity <{self.entity}>"
-            f";alg:purpose <{self.purpose}>"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:rule <{self.rule}>"
+            f";alg:rule <{self.rule.removeprefix(base)}>"
             f";core:name {literals.text(self.name)}"
-            f";alg:context <{self.context}>"
-            f";prov:value {literals.any_value(self.value)}"
+            f";alg:context <{self.context.removeprefix(base)}>"
+            f";prov:value {literals.any_value(self.value, base)}"
             f";alg:confidence {literals.double(self.confidence)}"
         )
         if self.fields:
-            line += literals.write_properties(self.fields, "field:")
+            line += literals.write_properties(self.fields, base, "field:")
         return line
 
 
@@ -2187,22 +2270,25 @@ class Meaning(Emission):
     _REPEATED = frozenset(["was_derived_from"])
     _OPEN = {"axis:": "axes"}
 
-    def _write(self) -> str:
-        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Meaning,prov:Entity"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         line += (
-            f";alg:purpose <{self.purpose}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:rule <{self.rule}>"
+            f";alg:rule <{self.rule.removeprefix(base)}>"
             f";alg:strength {literals.double(self.strength)}"
         )
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
         if self.entity is not None:
-            line += f";alg:entity <{self.entity}>"
+            line += f";alg:entity <{self.entity.removeprefix(base)}>"
         if self.axes:
-            line += literals.write_properties(self.axes, "axis:")
+            line += literals.write_properties(self.axes, base, "axis:")
         return line
 
 
@@ -2257,18 +2343,21 @@ class Signal(Emission, WindowMember):
     _REPEATED = frozenset(["was_derived_from"])
     _OPEN = {"axis:": "axes"}
 
-    def _write(self) -> str:
-        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Signal,prov:Entity"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         line += (
-            f";alg:entity <{self.entity}>"
-            f";alg:purpose <{self.purpose}>"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:rule <{self.rule}>"
-            f";alg:meaning <{self.meaning}>"
-            f";alg:anchor <{self.anchor}>"
-            f";alg:context <{self.context}>"
+            f";alg:rule <{self.rule.removeprefix(base)}>"
+            f";alg:meaning <{self.meaning.removeprefix(base)}>"
+            f";alg:anchor <{self.anchor.removeprefix(base)}>"
+            f";alg:context <{self.context.removeprefix(base)}>"
             f";alg:emittedAt {literals.instant(self.emitted_at)}"
             f";alg:source {literals.text(self.source)}"
             f";alg:confidence {literals.double(self.confidence)}"
@@ -2278,11 +2367,11 @@ class Signal(Emission, WindowMember):
             f";alg:strength {literals.double(self.strength)}"
         )
         if self.about is not None:
-            line += f";alg:about <{self.about}>"
+            line += f";alg:about <{self.about.removeprefix(base)}>"
         if self.revises is not None:
-            line += f";alg:revises <{self.revises}>"
+            line += f";alg:revises <{self.revises.removeprefix(base)}>"
         if self.axes:
-            line += literals.write_properties(self.axes, "axis:")
+            line += literals.write_properties(self.axes, base, "axis:")
         return line
 
 
@@ -2323,24 +2412,27 @@ class AggregatedMeaning(Emission):
     _REPEATED = frozenset(["conflict_on", "was_derived_from"])
     _OPEN = {"axis:": "axes"}
 
-    def _write(self) -> str:
-        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:AggregatedMeaning,prov:Entity"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         line += (
-            f";alg:entity <{self.entity}>"
-            f";alg:purpose <{self.purpose}>"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:rule <{self.rule}>"
+            f";alg:rule <{self.rule.removeprefix(base)}>"
             f";alg:confidence {literals.double(self.confidence)}"
             f";alg:count {self.count:d}"
             f";alg:validUntil {literals.instant(self.valid_until)}"
             f";alg:strength {literals.double(self.strength)}"
         )
         if self.conflict_on:
-            line += f";alg:conflictOn {literals.any_value(self.conflict_on)}"
+            line += f";alg:conflictOn {literals.any_value(self.conflict_on, base)}"
         if self.axes:
-            line += literals.write_properties(self.axes, "axis:")
+            line += literals.write_properties(self.axes, base, "axis:")
         return line
 
 
@@ -2393,17 +2485,20 @@ class Action(Emission):
     _REPEATED = frozenset(["was_derived_from"])
     _OPEN = {"arg:": "arguments"}
 
-    def _write(self) -> str:
-        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Action,prov:Entity"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         line += (
-            f";alg:entity <{self.entity}>"
-            f";alg:purpose <{self.purpose}>"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:rule <{self.rule}>"
+            f";alg:rule <{self.rule.removeprefix(base)}>"
             f";core:name {literals.text(self.name)}"
-            f";alg:aggregate <{self.aggregate}>"
+            f";alg:aggregate <{self.aggregate.removeprefix(base)}>"
             f";alg:confidence {literals.double(self.confidence)}"
             f";alg:approvalState {literals.text(self.approval_state)}"
             f";alg:reversibility {literals.text(self.reversibility)}"
@@ -2411,15 +2506,15 @@ class Action(Emission):
             f";alg:blastRadius {literals.double(self.blast_radius)}"
         )
         if self.about is not None:
-            line += f";alg:about <{self.about}>"
+            line += f";alg:about <{self.about.removeprefix(base)}>"
         if self.after_deferral is not None:
-            line += f";alg:afterDeferral <{self.after_deferral}>"
+            line += f";alg:afterDeferral <{self.after_deferral.removeprefix(base)}>"
         if self.approval is not None:
-            line += f";alg:approval <{self.approval}>"
+            line += f";alg:approval <{self.approval.removeprefix(base)}>"
         if self.retracts is not None:
-            line += f";alg:retracts <{self.retracts}>"
+            line += f";alg:retracts <{self.retracts.removeprefix(base)}>"
         if self.arguments:
-            line += literals.write_properties(self.arguments, "arg:")
+            line += literals.write_properties(self.arguments, base, "arg:")
         return line
 
 
@@ -2452,15 +2547,21 @@ class Rejection(Absence):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
-        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Rejection,prov:Entity"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.entity is not None:
-            line += f";alg:entity <{self.entity}>"
-        line += f";alg:purpose <{self.purpose}>;prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+            line += f";alg:entity <{self.entity.removeprefix(base)}>"
+        line += (
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         if self.rule is not None:
-            line += f";alg:rule <{self.rule}>"
+            line += f";alg:rule <{self.rule.removeprefix(base)}>"
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
         line += f";alg:reason {literals.text(self.reason)};core:description {literals.text(self.description)}"
@@ -2554,17 +2655,20 @@ class NoReading(NonEmission):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
-        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:NoReading,prov:Entity"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         line += (
-            f";alg:entity <{self.entity}>"
-            f";alg:purpose <{self.purpose}>"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.rule is not None:
-            line += f";alg:rule <{self.rule}>"
+            line += f";alg:rule <{self.rule.removeprefix(base)}>"
         line += f";alg:reason {literals.text(self.reason)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
@@ -2602,17 +2706,20 @@ class NoSignal(NonEmission):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
-        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:NoSignal,prov:Entity"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         line += (
-            f";alg:entity <{self.entity}>"
-            f";alg:purpose <{self.purpose}>"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.rule is not None:
-            line += f";alg:rule <{self.rule}>"
+            line += f";alg:rule <{self.rule.removeprefix(base)}>"
         line += f";alg:reason {literals.text(self.reason)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
@@ -2656,24 +2763,25 @@ class Hold(ControlRecord):
     }
     _REPEATED = frozenset(["was_derived_from", "conflict_on"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
-            f";alg:entity <{self.entity}>"
-            f";alg:purpose <{self.purpose}>"
+            f"<{self.iri.removeprefix(base)}> a alg:Hold,prov:Entity"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.rule is not None:
-            line += f";alg:rule <{self.rule}>"
+            line += f";alg:rule <{self.rule.removeprefix(base)}>"
         line += f";alg:reason {literals.text(self.reason)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.conflict_on:
-            line += f";alg:conflictOn {literals.any_value(self.conflict_on)}"
+            line += f";alg:conflictOn {literals.any_value(self.conflict_on, base)}"
         if self.valid_until is not None:
             line += f";alg:validUntil {literals.instant(self.valid_until)}"
         if self.role is not None:
@@ -2744,24 +2852,27 @@ class Deferral(ActionControl):
     _REPEATED = frozenset(["was_derived_from"])
     _OPEN = {"arg:": "arguments"}
 
-    def _write(self) -> str:
-        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Deferral,prov:Entity"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         line += (
-            f";alg:entity <{self.entity}>"
-            f";alg:purpose <{self.purpose}>"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.rule is not None:
-            line += f";alg:rule <{self.rule}>"
+            line += f";alg:rule <{self.rule.removeprefix(base)}>"
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
         line += f";alg:reason {literals.text(self.reason)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.arguments:
-            line += literals.write_properties(self.arguments, "arg:")
+            line += literals.write_properties(self.arguments, base, "arg:")
         return line
 
 
@@ -2798,26 +2909,29 @@ class Block(ActionControl):
     _REPEATED = frozenset(["was_derived_from"])
     _OPEN = {"arg:": "arguments"}
 
-    def _write(self) -> str:
-        line = f";prov:wasGeneratedBy <{self.was_generated_by}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Block,prov:Entity"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         line += (
-            f";alg:entity <{self.entity}>"
-            f";alg:purpose <{self.purpose}>"
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.rule is not None:
-            line += f";alg:rule <{self.rule}>"
+            line += f";alg:rule <{self.rule.removeprefix(base)}>"
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
         line += f";alg:reason {literals.text(self.reason)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.retracts is not None:
-            line += f";alg:retracts <{self.retracts}>"
+            line += f";alg:retracts <{self.retracts.removeprefix(base)}>"
         if self.arguments:
-            line += literals.write_properties(self.arguments, "arg:")
+            line += literals.write_properties(self.arguments, base, "arg:")
         return line
 
 
@@ -2910,30 +3024,34 @@ class Proposal(Request):
     _REPEATED = frozenset(["was_derived_from"])
     _OPEN = {"arg:": "arguments"}
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a alg:Proposal,prov:Entity"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:purpose <{self.purpose}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";alg:reason {literals.text(self.reason)}"
             f";core:description {literals.text(self.description)}"
             f";core:name {literals.text(self.name)}"
         )
         if self.rule is not None:
-            line += f";alg:rule <{self.rule}>"
+            line += f";alg:rule <{self.rule.removeprefix(base)}>"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
-        line += f";alg:entity <{self.entity}>;prov:wasGeneratedBy <{self.was_generated_by}>"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
+        line += (
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+        )
         if self.about is not None:
-            line += f";alg:about <{self.about}>"
+            line += f";alg:about <{self.about.removeprefix(base)}>"
         line += f";alg:validUntil {literals.instant(self.valid_until)};alg:role {literals.text(self.role)}"
         if self.after_deferral is not None:
-            line += f";alg:afterDeferral <{self.after_deferral}>"
+            line += f";alg:afterDeferral <{self.after_deferral.removeprefix(base)}>"
         if self.approval is not None:
-            line += f";alg:approval <{self.approval}>"
+            line += f";alg:approval <{self.approval.removeprefix(base)}>"
         if self.retracts is not None:
-            line += f";alg:retracts <{self.retracts}>"
+            line += f";alg:retracts <{self.retracts.removeprefix(base)}>"
         if self.arguments:
-            line += literals.write_properties(self.arguments, "arg:")
+            line += literals.write_properties(self.arguments, base, "arg:")
         return line
 
 
@@ -2980,28 +3098,32 @@ class QueueEntry(Request):
     _REPEATED = frozenset(["was_derived_from"])
     _OPEN = {"arg:": "arguments"}
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a alg:QueueEntry,prov:Entity"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-            f";alg:purpose <{self.purpose}>"
+            f";alg:purpose <{self.purpose.removeprefix(base)}>"
             f";alg:reason {literals.text(self.reason)}"
             f";core:description {literals.text(self.description)}"
             f";core:name {literals.text(self.name)}"
         )
         if self.rule is not None:
-            line += f";alg:rule <{self.rule}>"
+            line += f";alg:rule <{self.rule.removeprefix(base)}>"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
-        line += f";alg:entity <{self.entity}>;prov:wasGeneratedBy <{self.was_generated_by}>"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
+        line += (
+            f";alg:entity <{self.entity.removeprefix(base)}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
+        )
         if self.about is not None:
-            line += f";alg:about <{self.about}>"
+            line += f";alg:about <{self.about.removeprefix(base)}>"
         line += f";alg:validUntil {literals.instant(self.valid_until)};alg:role {literals.text(self.role)}"
         if self.after_deferral is not None:
-            line += f";alg:afterDeferral <{self.after_deferral}>"
+            line += f";alg:afterDeferral <{self.after_deferral.removeprefix(base)}>"
         if self.approval is not None:
-            line += f";alg:approval <{self.approval}>"
+            line += f";alg:approval <{self.approval.removeprefix(base)}>"
         if self.retracts is not None:
-            line += f";alg:retracts <{self.retracts}>"
+            line += f";alg:retracts <{self.retracts.removeprefix(base)}>"
         if self.arguments:
-            line += literals.write_properties(self.arguments, "arg:")
+            line += literals.write_properties(self.arguments, base, "arg:")
         return line

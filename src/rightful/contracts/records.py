@@ -82,8 +82,12 @@ class Verdict(Record):
     _ATTRIBUTES = {"con:reference": "reference", "con:code": "code"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";con:reference {literals.text(self.reference)};con:code {literals.text(self.code)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a con:Verdict,prov:Entity"
+            f";con:reference {literals.text(self.reference)}"
+            f";con:code {literals.text(self.code)}"
+        )
         return line
 
 
@@ -112,8 +116,9 @@ class Gap(Record):
     }
     _REPEATED = frozenset(["kinds"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a con:Gap,prov:Entity"
             f";con:kind {literals.text(self.kind)}"
             f";con:target {literals.text(self.target)}"
             f";con:versions {literals.text(self.versions)}"
@@ -123,7 +128,7 @@ class Gap(Record):
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.kinds:
-            line += f";con:kinds {literals.any_value(self.kinds)}"
+            line += f";con:kinds {literals.any_value(self.kinds, base)}"
         if self.lacks is not None:
             line += f";con:lacks {literals.text(self.lacks)}"
         return line
@@ -148,9 +153,10 @@ class IssueRefusal(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";con:contract <{self.contract}>"
+            f"<{self.iri.removeprefix(base)}> a con:IssueRefusal,prov:Entity"
+            f";con:contract <{self.contract.removeprefix(base)}>"
             f";con:state {literals.text(self.state)}"
             f";core:by {literals.text(self.by)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
@@ -179,10 +185,11 @@ class Delisting(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";con:ends <{self.ends}>"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f"<{self.iri.removeprefix(base)}> a con:Delisting,prov:Entity"
+            f";con:ends <{self.ends.removeprefix(base)}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
             f";core:description {literals.text(self.description)}"
             f";core:by {literals.text(self.by)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
@@ -223,22 +230,26 @@ class BindingCut(Record):
     }
     _REPEATED = frozenset(["provider_verdict"])
 
-    def _write(self) -> str:
-        line = f";con:contract <{self.contract}>;con:state {literals.text(self.state)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a con:BindingCut,prov:Entity"
+            f";con:contract <{self.contract.removeprefix(base)}>"
+            f";con:state {literals.text(self.state)}"
+        )
         if self.provider_verdict:
-            line += f";con:providerVerdict {literals.references(self.provider_verdict)}"
+            line += f";con:providerVerdict {literals.references(self.provider_verdict, base)}"
         line += (
             f";con:reference {literals.text(self.reference)}"
-            f";con:capabilityType <{self.capability_type}>"
+            f";con:capabilityType <{self.capability_type.removeprefix(base)}>"
             f";con:environmentName {literals.text(self.environment_name)}"
         )
         if self.binding is not None:
-            line += f";con:binding <{self.binding}>"
+            line += f";con:binding <{self.binding.removeprefix(base)}>"
         if self.gap is not None:
-            line += f";con:gap <{self.gap}>"
+            line += f";con:gap <{self.gap.removeprefix(base)}>"
         line += (
             f";core:by {literals.text(self.by)}"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         return line
@@ -257,9 +268,10 @@ class ProviderVerdict(Record):
     _ATTRIBUTES = {"con:provider": "provider", "con:code": "code", "core:description": "description"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";con:provider <{self.provider}>"
+            f"<{self.iri.removeprefix(base)}> a con:ProviderVerdict,prov:Entity"
+            f";con:provider <{self.provider.removeprefix(base)}>"
             f";con:code {literals.text(self.code)}"
             f";core:description {literals.text(self.description)}"
         )
@@ -287,10 +299,11 @@ class Revocation(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";con:ends <{self.ends}>"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f"<{self.iri.removeprefix(base)}> a con:Revocation,prov:Entity"
+            f";con:ends <{self.ends.removeprefix(base)}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";core:description {literals.text(self.description)}"
             f";core:by {literals.text(self.by)}"
@@ -335,10 +348,11 @@ class Step(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a con:Step,prov:Activity"
             f";core:name {literals.text(self.name)}"
-            f";prov:used <{self.used}>"
+            f";prov:used <{self.used.removeprefix(base)}>"
             f";core:by {literals.text(self.by)}"
             f";prov:endedAtTime {literals.instant(self.ended_at_time)}"
             f";con:snapshot {self.snapshot:d}"
@@ -348,7 +362,7 @@ class Step(Record):
         if self.scope is not None:
             line += f";con:scope {literals.text(self.scope)}"
         if self.cites is not None:
-            line += f";con:cites <{self.cites}>"
+            line += f";con:cites <{self.cites.removeprefix(base)}>"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.kind is not None:
@@ -383,12 +397,13 @@ class Listing(IdentifiedRecord):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a con:Listing,prov:Entity"
             f";con:content {literals.text(self.content)}"
             f";con:identity {literals.text(self.identity)}"
             f";con:reference {literals.text(self.reference)}"
-            f";con:artifact <{self.artifact}>"
+            f";con:artifact <{self.artifact.removeprefix(base)}>"
             f";con:snapshot {self.snapshot:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
@@ -416,8 +431,9 @@ class NeedsProposal(IdentifiedRecord):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a con:NeedsProposal,prov:Entity"
             f";con:content {literals.text(self.content)}"
             f";con:identity {literals.text(self.identity)}"
             f";core:name {literals.text(self.name)}"
@@ -462,26 +478,27 @@ class Receipt(IdentifiedRecord):
     }
     _REPEATED = frozenset(["verdict", "gap", "part", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a con:Receipt,prov:Entity"
             f";con:content {literals.text(self.content)}"
             f";con:identity {literals.text(self.identity)}"
-            f";con:task <{self.task}>"
+            f";con:task <{self.task.removeprefix(base)}>"
             f";con:state {literals.text(self.state)}"
             f";con:snapshot {self.snapshot:d}"
         )
         if self.verdict:
-            line += f";con:verdict {literals.references(self.verdict)}"
+            line += f";con:verdict {literals.references(self.verdict, base)}"
         if self.gap:
-            line += f";con:gap {literals.references(self.gap)}"
+            line += f";con:gap {literals.references(self.gap, base)}"
         line += (
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";con:proposals {literals.text(self.proposals)}"
         )
         if self.part:
-            line += f";con:part {literals.references(self.part)}"
+            line += f";con:part {literals.references(self.part, base)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -498,11 +515,12 @@ class Explanation(IdentifiedRecord):
     _ATTRIBUTES = {"con:content": "content", "con:identity": "identity", "con:receipt": "receipt"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a con:Explanation,prov:Entity"
             f";con:content {literals.text(self.content)}"
             f";con:identity {literals.text(self.identity)}"
-            f";con:receipt <{self.receipt}>"
+            f";con:receipt <{self.receipt.removeprefix(base)}>"
         )
         return line
 
@@ -530,12 +548,13 @@ class Issuance(IdentifiedRecord):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a con:Issuance,prov:Entity"
             f";con:content {literals.text(self.content)}"
             f";con:identity {literals.text(self.identity)}"
-            f";con:contract <{self.contract}>"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";con:contract <{self.contract.removeprefix(base)}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";core:by {literals.text(self.by)}"
         )
@@ -569,18 +588,19 @@ class RedactedReceipt(IdentifiedRecord):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a con:RedactedReceipt,prov:Entity"
             f";con:content {literals.text(self.content)}"
             f";con:identity {literals.text(self.identity)}"
-            f";con:contract <{self.contract}>"
+            f";con:contract <{self.contract.removeprefix(base)}>"
             f";con:audience {literals.text(self.audience)}"
             f";core:by {literals.text(self.by)}"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -611,13 +631,14 @@ class Enlistment(IdentifiedRecord):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a con:Enlistment,prov:Entity"
             f";con:content {literals.text(self.content)}"
             f";con:identity {literals.text(self.identity)}"
             f";core:name {literals.text(self.name)}"
-            f";con:declaration <{self.declaration}>"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";con:declaration <{self.declaration.removeprefix(base)}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
             f";con:kind {literals.text(self.kind)}"
             f";core:by {literals.text(self.by)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
@@ -639,8 +660,12 @@ class CapabilityType(IdentifiedRecord):
     _ATTRIBUTES = {"con:content": "content", "con:identity": "identity"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";con:content {literals.text(self.content)};con:identity {literals.text(self.identity)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a con:CapabilityType,prov:Entity"
+            f";con:content {literals.text(self.content)}"
+            f";con:identity {literals.text(self.identity)}"
+        )
         return line
 
 
@@ -681,22 +706,23 @@ class Binding(IdentifiedRecord):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a con:Binding,prov:Entity"
             f";con:content {literals.text(self.content)}"
             f";con:identity {literals.text(self.identity)}"
-            f";con:contract <{self.contract}>"
+            f";con:contract <{self.contract.removeprefix(base)}>"
             f";con:reference {literals.text(self.reference)}"
-            f";con:capabilityType <{self.capability_type}>"
-            f";con:provider <{self.provider}>"
-            f";con:environment <{self.environment}>"
+            f";con:capabilityType <{self.capability_type.removeprefix(base)}>"
+            f";con:provider <{self.provider.removeprefix(base)}>"
+            f";con:environment <{self.environment.removeprefix(base)}>"
             f";con:validUntil {literals.instant(self.valid_until)}"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
             f";core:by {literals.text(self.by)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -737,26 +763,27 @@ class Grant(IdentifiedRecord):
     }
     _REPEATED = frozenset(["actions", "resources", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a con:Grant,prov:Entity"
             f";con:content {literals.text(self.content)}"
             f";con:identity {literals.text(self.identity)}"
             f";con:holder {literals.text(self.holder)}"
         )
         if self.actions:
-            line += f";con:actions {literals.any_value(self.actions)}"
+            line += f";con:actions {literals.any_value(self.actions, base)}"
         if self.resources:
-            line += f";con:resources {literals.any_value(self.resources)}"
+            line += f";con:resources {literals.any_value(self.resources, base)}"
         line += f";con:validUntil {literals.instant(self.valid_until)};con:delegations {self.delegations:d}"
         if self.parent is not None:
-            line += f";con:parent <{self.parent}>"
+            line += f";con:parent <{self.parent.removeprefix(base)}>"
         line += (
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
             f";core:by {literals.text(self.by)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.emergency is not None:
             line += f";con:emergency {literals.text(self.emergency)}"
         return line
@@ -775,10 +802,14 @@ class AuthorityCut(IdentifiedRecord):
     _ATTRIBUTES = {"con:content": "content", "con:identity": "identity", "prov:wasDerivedFrom": "was_derived_from"}
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
-        line = f";con:content {literals.text(self.content)};con:identity {literals.text(self.identity)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a con:AuthorityCut,prov:Entity"
+            f";con:content {literals.text(self.content)}"
+            f";con:identity {literals.text(self.identity)}"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -795,10 +826,14 @@ class PolicyCut(IdentifiedRecord):
     _ATTRIBUTES = {"con:content": "content", "con:identity": "identity", "prov:wasDerivedFrom": "was_derived_from"}
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
-        line = f";con:content {literals.text(self.content)};con:identity {literals.text(self.identity)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a con:PolicyCut,prov:Entity"
+            f";con:content {literals.text(self.content)}"
+            f";con:identity {literals.text(self.identity)}"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -909,12 +944,12 @@ class Edge(Record):
     _ATTRIBUTES = {"core:name": "name", "con:versions": "versions", "con:iterate": "iterate"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a con:Edge,prov:Entity;core:name {literals.text(self.name)}"
         if self.versions is not None:
             line += f";con:versions {literals.text(self.versions)}"
         if self.iterate is not None:
-            line += f";con:iterate <{self.iterate}>"
+            line += f";con:iterate <{self.iterate.removeprefix(base)}>"
         return line
 
 
@@ -930,8 +965,12 @@ class Iteration(Record):
     _ATTRIBUTES = {"con:measure": "measure", "con:bound": "bound"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";con:measure {literals.text(self.measure)};con:bound {self.bound:d}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a con:Iteration,prov:Entity"
+            f";con:measure {literals.text(self.measure)}"
+            f";con:bound {self.bound:d}"
+        )
         return line
 
 
@@ -944,8 +983,8 @@ class CatalogueFile(Record):
     _ATTRIBUTES = {}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a con:CatalogueFile,prov:Entity"
         return line
 
 
@@ -962,10 +1001,10 @@ class Attestation(Record):
     _ATTRIBUTES = {"core:by": "by", "core:name": "name", "core:description": "description"}
     _REPEATED = frozenset(["by"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a con:Attestation,prov:Entity"
         if self.by:
-            line += f";core:by {literals.any_value(self.by)}"
+            line += f";core:by {literals.any_value(self.by, base)}"
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
         if self.description is not None:
@@ -986,10 +1025,10 @@ class EvidenceProfile(Record):
     _ATTRIBUTES = {"con:kinds": "kinds", "con:verifiers": "verifiers", "core:name": "name"}
     _REPEATED = frozenset(["kinds"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a con:EvidenceProfile,prov:Entity"
         if self.kinds:
-            line += f";con:kinds {literals.any_value(self.kinds)}"
+            line += f";con:kinds {literals.any_value(self.kinds, base)}"
         if self.verifiers is not None:
             line += f";con:verifiers {self.verifiers:d}"
         if self.name is not None:
@@ -1028,26 +1067,26 @@ class Task(Record):
     }
     _REPEATED = frozenset(["needs", "lineage", "actions", "resources", "excludes"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a con:Task,prov:Entity;core:name {literals.text(self.name)}"
         if self.needs:
-            line += f";con:needs {literals.references(self.needs)}"
+            line += f";con:needs {literals.references(self.needs, base)}"
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.bounds is not None:
-            line += f";con:bounds <{self.bounds}>"
+            line += f";con:bounds <{self.bounds.removeprefix(base)}>"
         if self.namespace is not None:
             line += f";con:namespace {literals.text(self.namespace)}"
         if self.prefer is not None:
             line += f";con:prefer {literals.text(self.prefer)}"
         if self.lineage:
-            line += f";con:lineage {literals.any_value(self.lineage)}"
+            line += f";con:lineage {literals.any_value(self.lineage, base)}"
         if self.actions:
-            line += f";con:actions {literals.any_value(self.actions)}"
+            line += f";con:actions {literals.any_value(self.actions, base)}"
         if self.resources:
-            line += f";con:resources {literals.any_value(self.resources)}"
+            line += f";con:resources {literals.any_value(self.resources, base)}"
         if self.excludes:
-            line += f";con:excludes {literals.any_value(self.excludes)}"
+            line += f";con:excludes {literals.any_value(self.excludes, base)}"
         return line
 
 
@@ -1065,8 +1104,8 @@ class Bounds(Record):
     _ATTRIBUTES = {"con:depth": "depth", "con:nodes": "nodes", "con:providers": "providers", "con:steps": "steps"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a con:Bounds,prov:Entity"
         if self.depth is not None:
             line += f";con:depth {self.depth:d}"
         if self.nodes is not None:
@@ -1087,8 +1126,8 @@ class ProviderFile(Record):
     _ATTRIBUTES = {}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a con:ProviderFile,prov:Entity"
         return line
 
 
@@ -1129,12 +1168,14 @@ class Provider(Record):
     }
     _REPEATED = frozenset(["secrets", "inputs", "outputs", "effects", "trust", "runs_in", "uses", "evidence"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";con:producer {literals.text(self.producer)};con:interfaceDigest {literals.text(self.interface_digest)}"
+            f"<{self.iri.removeprefix(base)}> a con:Provider,prov:Entity"
+            f";con:producer {literals.text(self.producer)}"
+            f";con:interfaceDigest {literals.text(self.interface_digest)}"
         )
         if self.secrets:
-            line += f";con:secrets {literals.any_value(self.secrets)}"
+            line += f";con:secrets {literals.any_value(self.secrets, base)}"
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
         if self.description is not None:
@@ -1142,19 +1183,19 @@ class Provider(Record):
         if self.transport is not None:
             line += f";con:transport {literals.text(self.transport)}"
         if self.inputs:
-            line += f";con:inputs {literals.any_value(self.inputs)}"
+            line += f";con:inputs {literals.any_value(self.inputs, base)}"
         if self.outputs:
-            line += f";con:outputs {literals.any_value(self.outputs)}"
+            line += f";con:outputs {literals.any_value(self.outputs, base)}"
         if self.effects:
-            line += f";con:effects {literals.any_value(self.effects)}"
+            line += f";con:effects {literals.any_value(self.effects, base)}"
         if self.trust:
-            line += f";con:trust {literals.any_value(self.trust)}"
+            line += f";con:trust {literals.any_value(self.trust, base)}"
         if self.runs_in:
-            line += f";con:runsIn {literals.any_value(self.runs_in)}"
+            line += f";con:runsIn {literals.any_value(self.runs_in, base)}"
         if self.uses:
-            line += f";con:uses {literals.any_value(self.uses)}"
+            line += f";con:uses {literals.any_value(self.uses, base)}"
         if self.evidence:
-            line += f";con:evidence {literals.references(self.evidence)}"
+            line += f";con:evidence {literals.references(self.evidence, base)}"
         return line
 
 
@@ -1177,8 +1218,8 @@ class Environment(Record):
     }
     _REPEATED = frozenset(["forbids"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a con:Environment,prov:Entity"
         if self.name is not None:
             line += f";core:name {literals.text(self.name)}"
         if self.description is not None:
@@ -1186,7 +1227,7 @@ class Environment(Record):
         if self.revision is not None:
             line += f";con:revision {literals.text(self.revision)}"
         if self.forbids:
-            line += f";con:forbids {literals.any_value(self.forbids)}"
+            line += f";con:forbids {literals.any_value(self.forbids, base)}"
         return line
 
 
@@ -1215,17 +1256,18 @@ class Contract(IdentifiedRecord):
     }
     _REPEATED = frozenset(["pins", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a con:Contract,prov:Entity"
             f";con:content {literals.text(self.content)}"
             f";con:identity {literals.text(self.identity)}"
-            f";con:receipt <{self.receipt}>"
+            f";con:receipt <{self.receipt.removeprefix(base)}>"
         )
         if self.pins:
-            line += f";con:pins {literals.references(self.pins)}"
+            line += f";con:pins {literals.references(self.pins, base)}"
         line += f";core:name {literals.text(self.name)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -1266,8 +1308,9 @@ class Authorization(Answer):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a con:Authorization,prov:Entity"
             f";con:content {literals.text(self.content)}"
             f";con:identity {literals.text(self.identity)}"
             f";con:principal {literals.text(self.principal)}"
@@ -1275,14 +1318,14 @@ class Authorization(Answer):
             f";con:resource {literals.text(self.resource)}"
             f";con:outcome {literals.text(self.outcome)}"
             f";con:code {literals.text(self.code)}"
-            f";con:authorityCut <{self.authority_cut}>"
-            f";con:policyCut <{self.policy_cut}>"
+            f";con:authorityCut <{self.authority_cut.removeprefix(base)}>"
+            f";con:policyCut <{self.policy_cut.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";con:request {literals.text(self.request)}"
             f";core:description {literals.text(self.description)}"
         )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -1339,8 +1382,9 @@ class Decision(Answer):
     }
     _REPEATED = frozenset(["was_derived_from", "binding", "standing"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a con:Decision,prov:Entity"
             f";con:content {literals.text(self.content)}"
             f";con:identity {literals.text(self.identity)}"
             f";con:principal {literals.text(self.principal)}"
@@ -1348,24 +1392,24 @@ class Decision(Answer):
             f";con:resource {literals.text(self.resource)}"
             f";con:outcome {literals.text(self.outcome)}"
             f";con:code {literals.text(self.code)}"
-            f";con:authorityCut <{self.authority_cut}>"
-            f";con:policyCut <{self.policy_cut}>"
+            f";con:authorityCut <{self.authority_cut.removeprefix(base)}>"
+            f";con:policyCut <{self.policy_cut.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";con:request {literals.text(self.request)}"
             f";core:description {literals.text(self.description)}"
         )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
-        line += f";con:contract <{self.contract}>;con:state {literals.text(self.state)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
+        line += f";con:contract <{self.contract.removeprefix(base)}>;con:state {literals.text(self.state)}"
         if self.issuance is not None:
-            line += f";con:issuance <{self.issuance}>"
+            line += f";con:issuance <{self.issuance.removeprefix(base)}>"
         if self.binding:
-            line += f";con:binding {literals.references(self.binding)}"
+            line += f";con:binding {literals.references(self.binding, base)}"
         if self.standing:
-            line += f";con:standing {literals.references(self.standing)}"
+            line += f";con:standing {literals.references(self.standing, base)}"
         line += f";con:environmentName {literals.text(self.environment_name)}"
         if self.previous is not None:
-            line += f";con:previous <{self.previous}>"
+            line += f";con:previous <{self.previous.removeprefix(base)}>"
         return line
 
 
@@ -1610,14 +1654,14 @@ class Constraint(OperationalArtifact):
         ]
     )
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a con:Constraint,prov:Entity;core:name {literals.text(self.name)}"
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.precedence is not None:
             line += f";con:precedence {self.precedence:d}"
         if self.evidence:
-            line += f";con:evidence {literals.references(self.evidence)}"
+            line += f";con:evidence {literals.references(self.evidence, base)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.producer is not None:
@@ -1627,33 +1671,33 @@ class Constraint(OperationalArtifact):
         if self.compatibility is not None:
             line += f";con:compatibility {literals.text(self.compatibility)}"
         if self.requires:
-            line += f";con:requires {literals.references(self.requires)}"
+            line += f";con:requires {literals.references(self.requires, base)}"
         if self.instantiates:
-            line += f";con:instantiates {literals.references(self.instantiates)}"
+            line += f";con:instantiates {literals.references(self.instantiates, base)}"
         if self.delegates_to:
-            line += f";con:delegatesTo {literals.references(self.delegates_to)}"
+            line += f";con:delegatesTo {literals.references(self.delegates_to, base)}"
         if self.governed_by:
-            line += f";con:governedBy {literals.references(self.governed_by)}"
+            line += f";con:governedBy {literals.references(self.governed_by, base)}"
         if self.constrained_by:
-            line += f";con:constrainedBy {literals.references(self.constrained_by)}"
+            line += f";con:constrainedBy {literals.references(self.constrained_by, base)}"
         if self.evaluated_by:
-            line += f";con:evaluatedBy {literals.references(self.evaluated_by)}"
+            line += f";con:evaluatedBy {literals.references(self.evaluated_by, base)}"
         if self.conflicts_with:
-            line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
+            line += f";con:conflictsWith {literals.references(self.conflicts_with, base)}"
         if self.derived_from:
-            line += f";con:derivedFrom {literals.references(self.derived_from)}"
+            line += f";con:derivedFrom {literals.references(self.derived_from, base)}"
         if self.condition is not None:
             line += f";con:condition {literals.text(self.condition)}"
         if self.rule is not None:
             line += f";con:rule {literals.text(self.rule)}"
         if self.forbids:
-            line += f";con:forbids {literals.any_value(self.forbids)}"
+            line += f";con:forbids {literals.any_value(self.forbids, base)}"
         if self.applies_to:
-            line += f";con:appliesTo {literals.any_value(self.applies_to)}"
+            line += f";con:appliesTo {literals.any_value(self.applies_to, base)}"
         if self.provides:
-            line += f";con:provides {literals.references(self.provides)}"
+            line += f";con:provides {literals.references(self.provides, base)}"
         if self.supersedes:
-            line += f";con:supersedes {literals.references(self.supersedes)}"
+            line += f";con:supersedes {literals.references(self.supersedes, base)}"
         return line
 
 
@@ -1725,14 +1769,14 @@ class Policy(OperationalArtifact):
         ]
     )
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a con:Policy,prov:Entity;core:name {literals.text(self.name)}"
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.precedence is not None:
             line += f";con:precedence {self.precedence:d}"
         if self.evidence:
-            line += f";con:evidence {literals.references(self.evidence)}"
+            line += f";con:evidence {literals.references(self.evidence, base)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.producer is not None:
@@ -1742,28 +1786,28 @@ class Policy(OperationalArtifact):
         if self.compatibility is not None:
             line += f";con:compatibility {literals.text(self.compatibility)}"
         if self.requires:
-            line += f";con:requires {literals.references(self.requires)}"
+            line += f";con:requires {literals.references(self.requires, base)}"
         if self.instantiates:
-            line += f";con:instantiates {literals.references(self.instantiates)}"
+            line += f";con:instantiates {literals.references(self.instantiates, base)}"
         if self.delegates_to:
-            line += f";con:delegatesTo {literals.references(self.delegates_to)}"
+            line += f";con:delegatesTo {literals.references(self.delegates_to, base)}"
         if self.governed_by:
-            line += f";con:governedBy {literals.references(self.governed_by)}"
+            line += f";con:governedBy {literals.references(self.governed_by, base)}"
         if self.constrained_by:
-            line += f";con:constrainedBy {literals.references(self.constrained_by)}"
+            line += f";con:constrainedBy {literals.references(self.constrained_by, base)}"
         if self.evaluated_by:
-            line += f";con:evaluatedBy {literals.references(self.evaluated_by)}"
+            line += f";con:evaluatedBy {literals.references(self.evaluated_by, base)}"
         if self.conflicts_with:
-            line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
+            line += f";con:conflictsWith {literals.references(self.conflicts_with, base)}"
         if self.derived_from:
-            line += f";con:derivedFrom {literals.references(self.derived_from)}"
+            line += f";con:derivedFrom {literals.references(self.derived_from, base)}"
         line += f";con:cedar {literals.text(self.cedar)};con:cedarSchema {literals.text(self.cedar_schema)}"
         if self.applies_to:
-            line += f";con:appliesTo {literals.any_value(self.applies_to)}"
+            line += f";con:appliesTo {literals.any_value(self.applies_to, base)}"
         if self.provides:
-            line += f";con:provides {literals.references(self.provides)}"
+            line += f";con:provides {literals.references(self.provides, base)}"
         if self.supersedes:
-            line += f";con:supersedes {literals.references(self.supersedes)}"
+            line += f";con:supersedes {literals.references(self.supersedes, base)}"
         return line
 
 
@@ -1847,14 +1891,16 @@ class SuccessCriterion(OperationalArtifact):
         ]
     )
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a con:SuccessCriterion,prov:Entity;core:name {literals.text(self.name)}"
+        )
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.precedence is not None:
             line += f";con:precedence {self.precedence:d}"
         if self.evidence:
-            line += f";con:evidence {literals.references(self.evidence)}"
+            line += f";con:evidence {literals.references(self.evidence, base)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.producer is not None:
@@ -1864,21 +1910,21 @@ class SuccessCriterion(OperationalArtifact):
         if self.compatibility is not None:
             line += f";con:compatibility {literals.text(self.compatibility)}"
         if self.requires:
-            line += f";con:requires {literals.references(self.requires)}"
+            line += f";con:requires {literals.references(self.requires, base)}"
         if self.instantiates:
-            line += f";con:instantiates {literals.references(self.instantiates)}"
+            line += f";con:instantiates {literals.references(self.instantiates, base)}"
         if self.delegates_to:
-            line += f";con:delegatesTo {literals.references(self.delegates_to)}"
+            line += f";con:delegatesTo {literals.references(self.delegates_to, base)}"
         if self.governed_by:
-            line += f";con:governedBy {literals.references(self.governed_by)}"
+            line += f";con:governedBy {literals.references(self.governed_by, base)}"
         if self.constrained_by:
-            line += f";con:constrainedBy {literals.references(self.constrained_by)}"
+            line += f";con:constrainedBy {literals.references(self.constrained_by, base)}"
         if self.evaluated_by:
-            line += f";con:evaluatedBy {literals.references(self.evaluated_by)}"
+            line += f";con:evaluatedBy {literals.references(self.evaluated_by, base)}"
         if self.conflicts_with:
-            line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
+            line += f";con:conflictsWith {literals.references(self.conflicts_with, base)}"
         if self.derived_from:
-            line += f";con:derivedFrom {literals.references(self.derived_from)}"
+            line += f";con:derivedFrom {literals.references(self.derived_from, base)}"
         line += (
             f";con:subject {literals.text(self.subject)}"
             f";con:procedure {literals.text(self.procedure)}"
@@ -1895,11 +1941,11 @@ class SuccessCriterion(OperationalArtifact):
         if self.rule is not None:
             line += f";con:rule {literals.text(self.rule)}"
         if self.unaffected_by:
-            line += f";con:unaffectedBy {literals.any_value(self.unaffected_by)}"
+            line += f";con:unaffectedBy {literals.any_value(self.unaffected_by, base)}"
         if self.provides:
-            line += f";con:provides {literals.references(self.provides)}"
+            line += f";con:provides {literals.references(self.provides, base)}"
         if self.supersedes:
-            line += f";con:supersedes {literals.references(self.supersedes)}"
+            line += f";con:supersedes {literals.references(self.supersedes, base)}"
         return line
 
 
@@ -1974,14 +2020,14 @@ class Role(PrimaryArtifact, GovernedArtifact):
         ]
     )
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a con:Role,prov:Entity;core:name {literals.text(self.name)}"
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.precedence is not None:
             line += f";con:precedence {self.precedence:d}"
         if self.evidence:
-            line += f";con:evidence {literals.references(self.evidence)}"
+            line += f";con:evidence {literals.references(self.evidence, base)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.producer is not None:
@@ -1991,21 +2037,21 @@ class Role(PrimaryArtifact, GovernedArtifact):
         if self.compatibility is not None:
             line += f";con:compatibility {literals.text(self.compatibility)}"
         if self.requires:
-            line += f";con:requires {literals.references(self.requires)}"
+            line += f";con:requires {literals.references(self.requires, base)}"
         if self.instantiates:
-            line += f";con:instantiates {literals.references(self.instantiates)}"
+            line += f";con:instantiates {literals.references(self.instantiates, base)}"
         if self.delegates_to:
-            line += f";con:delegatesTo {literals.references(self.delegates_to)}"
+            line += f";con:delegatesTo {literals.references(self.delegates_to, base)}"
         if self.governed_by:
-            line += f";con:governedBy {literals.references(self.governed_by)}"
+            line += f";con:governedBy {literals.references(self.governed_by, base)}"
         if self.constrained_by:
-            line += f";con:constrainedBy {literals.references(self.constrained_by)}"
+            line += f";con:constrainedBy {literals.references(self.constrained_by, base)}"
         if self.evaluated_by:
-            line += f";con:evaluatedBy {literals.references(self.evaluated_by)}"
+            line += f";con:evaluatedBy {literals.references(self.evaluated_by, base)}"
         if self.conflicts_with:
-            line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
+            line += f";con:conflictsWith {literals.references(self.conflicts_with, base)}"
         if self.derived_from:
-            line += f";con:derivedFrom {literals.references(self.derived_from)}"
+            line += f";con:derivedFrom {literals.references(self.derived_from, base)}"
         if self.responsibility is not None:
             line += f";con:responsibility {literals.text(self.responsibility)}"
         if self.ownership is not None:
@@ -2017,9 +2063,9 @@ class Role(PrimaryArtifact, GovernedArtifact):
         if self.handoff is not None:
             line += f";con:handoff {literals.text(self.handoff)}"
         if self.provides:
-            line += f";con:provides {literals.references(self.provides)}"
+            line += f";con:provides {literals.references(self.provides, base)}"
         if self.supersedes:
-            line += f";con:supersedes {literals.references(self.supersedes)}"
+            line += f";con:supersedes {literals.references(self.supersedes, base)}"
         return line
 
 
@@ -2101,14 +2147,14 @@ class Skill(PrimaryArtifact, GovernedArtifact):
         ]
     )
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a con:Skill,prov:Entity;core:name {literals.text(self.name)}"
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.precedence is not None:
             line += f";con:precedence {self.precedence:d}"
         if self.evidence:
-            line += f";con:evidence {literals.references(self.evidence)}"
+            line += f";con:evidence {literals.references(self.evidence, base)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.producer is not None:
@@ -2118,37 +2164,37 @@ class Skill(PrimaryArtifact, GovernedArtifact):
         if self.compatibility is not None:
             line += f";con:compatibility {literals.text(self.compatibility)}"
         if self.requires:
-            line += f";con:requires {literals.references(self.requires)}"
+            line += f";con:requires {literals.references(self.requires, base)}"
         if self.instantiates:
-            line += f";con:instantiates {literals.references(self.instantiates)}"
+            line += f";con:instantiates {literals.references(self.instantiates, base)}"
         if self.delegates_to:
-            line += f";con:delegatesTo {literals.references(self.delegates_to)}"
+            line += f";con:delegatesTo {literals.references(self.delegates_to, base)}"
         if self.governed_by:
-            line += f";con:governedBy {literals.references(self.governed_by)}"
+            line += f";con:governedBy {literals.references(self.governed_by, base)}"
         if self.constrained_by:
-            line += f";con:constrainedBy {literals.references(self.constrained_by)}"
+            line += f";con:constrainedBy {literals.references(self.constrained_by, base)}"
         if self.evaluated_by:
-            line += f";con:evaluatedBy {literals.references(self.evaluated_by)}"
+            line += f";con:evaluatedBy {literals.references(self.evaluated_by, base)}"
         if self.conflicts_with:
-            line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
+            line += f";con:conflictsWith {literals.references(self.conflicts_with, base)}"
         if self.derived_from:
-            line += f";con:derivedFrom {literals.references(self.derived_from)}"
+            line += f";con:derivedFrom {literals.references(self.derived_from, base)}"
         if self.strategy is not None:
             line += f";con:strategy {literals.text(self.strategy)}"
         if self.preconditions:
-            line += f";con:preconditions {literals.any_value(self.preconditions)}"
+            line += f";con:preconditions {literals.any_value(self.preconditions, base)}"
         if self.inputs:
-            line += f";con:inputs {literals.any_value(self.inputs)}"
+            line += f";con:inputs {literals.any_value(self.inputs, base)}"
         if self.outputs:
-            line += f";con:outputs {literals.any_value(self.outputs)}"
+            line += f";con:outputs {literals.any_value(self.outputs, base)}"
         if self.effects:
-            line += f";con:effects {literals.any_value(self.effects)}"
+            line += f";con:effects {literals.any_value(self.effects, base)}"
         if self.failures:
-            line += f";con:failures {literals.any_value(self.failures)}"
+            line += f";con:failures {literals.any_value(self.failures, base)}"
         if self.provides:
-            line += f";con:provides {literals.references(self.provides)}"
+            line += f";con:provides {literals.references(self.provides, base)}"
         if self.supersedes:
-            line += f";con:supersedes {literals.references(self.supersedes)}"
+            line += f";con:supersedes {literals.references(self.supersedes, base)}"
         return line
 
 
@@ -2229,14 +2275,14 @@ class Blueprint(PrimaryArtifact, GovernedArtifact):
         ]
     )
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a con:Blueprint,prov:Entity;core:name {literals.text(self.name)}"
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.precedence is not None:
             line += f";con:precedence {self.precedence:d}"
         if self.evidence:
-            line += f";con:evidence {literals.references(self.evidence)}"
+            line += f";con:evidence {literals.references(self.evidence, base)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.producer is not None:
@@ -2246,37 +2292,37 @@ class Blueprint(PrimaryArtifact, GovernedArtifact):
         if self.compatibility is not None:
             line += f";con:compatibility {literals.text(self.compatibility)}"
         if self.requires:
-            line += f";con:requires {literals.references(self.requires)}"
+            line += f";con:requires {literals.references(self.requires, base)}"
         if self.instantiates:
-            line += f";con:instantiates {literals.references(self.instantiates)}"
+            line += f";con:instantiates {literals.references(self.instantiates, base)}"
         if self.delegates_to:
-            line += f";con:delegatesTo {literals.references(self.delegates_to)}"
+            line += f";con:delegatesTo {literals.references(self.delegates_to, base)}"
         if self.governed_by:
-            line += f";con:governedBy {literals.references(self.governed_by)}"
+            line += f";con:governedBy {literals.references(self.governed_by, base)}"
         if self.constrained_by:
-            line += f";con:constrainedBy {literals.references(self.constrained_by)}"
+            line += f";con:constrainedBy {literals.references(self.constrained_by, base)}"
         if self.evaluated_by:
-            line += f";con:evaluatedBy {literals.references(self.evaluated_by)}"
+            line += f";con:evaluatedBy {literals.references(self.evaluated_by, base)}"
         if self.conflicts_with:
-            line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
+            line += f";con:conflictsWith {literals.references(self.conflicts_with, base)}"
         if self.derived_from:
-            line += f";con:derivedFrom {literals.references(self.derived_from)}"
+            line += f";con:derivedFrom {literals.references(self.derived_from, base)}"
         if self.branching is not None:
             line += f";con:branching {literals.text(self.branching)}"
         if self.recovery is not None:
             line += f";con:recovery {literals.text(self.recovery)}"
         if self.actions:
-            line += f";con:actions {literals.any_value(self.actions)}"
+            line += f";con:actions {literals.any_value(self.actions, base)}"
         if self.effects:
-            line += f";con:effects {literals.any_value(self.effects)}"
+            line += f";con:effects {literals.any_value(self.effects, base)}"
         if self.checkpoints:
-            line += f";con:checkpoints {literals.any_value(self.checkpoints)}"
+            line += f";con:checkpoints {literals.any_value(self.checkpoints, base)}"
         if self.data:
-            line += f";con:data {literals.any_value(self.data)}"
+            line += f";con:data {literals.any_value(self.data, base)}"
         if self.provides:
-            line += f";con:provides {literals.references(self.provides)}"
+            line += f";con:provides {literals.references(self.provides, base)}"
         if self.supersedes:
-            line += f";con:supersedes {literals.references(self.supersedes)}"
+            line += f";con:supersedes {literals.references(self.supersedes, base)}"
         return line
 
 
@@ -2362,14 +2408,17 @@ class CapabilityDescription(OperationalArtifact, GovernedArtifact):
         ]
     )
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a con:CapabilityDescription,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+        )
         if self.risk is not None:
             line += f";con:risk {literals.text(self.risk)}"
         if self.precedence is not None:
             line += f";con:precedence {self.precedence:d}"
         if self.evidence:
-            line += f";con:evidence {literals.references(self.evidence)}"
+            line += f";con:evidence {literals.references(self.evidence, base)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.producer is not None:
@@ -2379,37 +2428,37 @@ class CapabilityDescription(OperationalArtifact, GovernedArtifact):
         if self.compatibility is not None:
             line += f";con:compatibility {literals.text(self.compatibility)}"
         if self.requires:
-            line += f";con:requires {literals.references(self.requires)}"
+            line += f";con:requires {literals.references(self.requires, base)}"
         if self.instantiates:
-            line += f";con:instantiates {literals.references(self.instantiates)}"
+            line += f";con:instantiates {literals.references(self.instantiates, base)}"
         if self.delegates_to:
-            line += f";con:delegatesTo {literals.references(self.delegates_to)}"
+            line += f";con:delegatesTo {literals.references(self.delegates_to, base)}"
         if self.governed_by:
-            line += f";con:governedBy {literals.references(self.governed_by)}"
+            line += f";con:governedBy {literals.references(self.governed_by, base)}"
         if self.constrained_by:
-            line += f";con:constrainedBy {literals.references(self.constrained_by)}"
+            line += f";con:constrainedBy {literals.references(self.constrained_by, base)}"
         if self.evaluated_by:
-            line += f";con:evaluatedBy {literals.references(self.evaluated_by)}"
+            line += f";con:evaluatedBy {literals.references(self.evaluated_by, base)}"
         if self.conflicts_with:
-            line += f";con:conflictsWith {literals.references(self.conflicts_with)}"
+            line += f";con:conflictsWith {literals.references(self.conflicts_with, base)}"
         if self.derived_from:
-            line += f";con:derivedFrom {literals.references(self.derived_from)}"
+            line += f";con:derivedFrom {literals.references(self.derived_from, base)}"
         if self.actions:
-            line += f";con:actions {literals.any_value(self.actions)}"
+            line += f";con:actions {literals.any_value(self.actions, base)}"
         if self.inputs:
-            line += f";con:inputs {literals.any_value(self.inputs)}"
+            line += f";con:inputs {literals.any_value(self.inputs, base)}"
         if self.outputs:
-            line += f";con:outputs {literals.any_value(self.outputs)}"
+            line += f";con:outputs {literals.any_value(self.outputs, base)}"
         if self.effects:
-            line += f";con:effects {literals.any_value(self.effects)}"
+            line += f";con:effects {literals.any_value(self.effects, base)}"
         if self.failures:
-            line += f";con:failures {literals.any_value(self.failures)}"
+            line += f";con:failures {literals.any_value(self.failures, base)}"
         if self.trust:
-            line += f";con:trust {literals.any_value(self.trust)}"
+            line += f";con:trust {literals.any_value(self.trust, base)}"
         if self.proof:
-            line += f";con:proof {literals.any_value(self.proof)}"
+            line += f";con:proof {literals.any_value(self.proof, base)}"
         if self.provides:
-            line += f";con:provides {literals.references(self.provides)}"
+            line += f";con:provides {literals.references(self.provides, base)}"
         if self.supersedes:
-            line += f";con:supersedes {literals.references(self.supersedes)}"
+            line += f";con:supersedes {literals.references(self.supersedes, base)}"
         return line

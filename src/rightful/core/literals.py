@@ -12,15 +12,21 @@ from typing import Any
 
 from rightful.core.iris import Iri
 
-_ESCAPES = {ord("\\"): "\\\\", ord('"'): '\\"'} | {code: f"\\u{code:04X}" for code in [*range(32), ord("<")]}
+_CONTROL = re.compile(r"[\x00-\x1f]")
 _NEEDS_ESCAPE = re.compile(r'[\x00-\x1f<"\\]')
 
 
 def text(value: str) -> str:
     """Write an xsd:string."""
     if _NEEDS_ESCAPE.search(value):
-        value = value.translate(_ESCAPES)
+        # `str.translate` would take several times as long, and most JSON comes this way.
+        value = value.replace("\\", "\\\\").replace('"', '\\"').replace("<", "\\u003C")
+        value = _CONTROL.sub(_escape_control, value)
     return f'"{value}"'
+
+
+def _escape_control(match: re.Match[str]) -> str:
+    return f"\\u{ord(match[0]):04X}"
 
 
 def boolean(value: bool) -> str:
@@ -47,14 +53,14 @@ def instant(value: datetime) -> str:
     return f'"{without_zone}Z"^^xsd:dateTime'
 
 
-def references(values: tuple[str, ...]) -> str:
-    """Write one or more IRIs."""
-    return f"<{'>,<'.join(values)}>"
+def references(values: tuple[str, ...], base: str = "") -> str:
+    """Write one or more IRIs, relative to a base."""
+    return f"<{'>,<'.join(values).replace(base, '')}>"
 
 
-def any_value(value: object) -> str:
-    """Write a value, or a tuple of values of one type, by its Python type."""
-    return _WRITERS[type(value)](value)
+def any_value(value: object, base: str = "") -> str:
+    """Write a value, or a tuple of values of one type, by its Python type. IRIs are written relative to a base."""
+    return _WRITERS[type(value)](value).replace("<" + base, "<")
 
 
 def _several(values: tuple[Any, ...]) -> str:
@@ -76,11 +82,11 @@ _WRITERS: dict[type, Callable[[Any], str]] = {
 }
 
 
-def write_properties(properties: Mapping[str, object], prefix: str = "") -> str:
+def write_properties(properties: Mapping[str, object], base: str, prefix: str = "") -> str:
     """Write each property after a semicolon. One whose value is None or an empty tuple is left out."""
     parts = []
     for name, value in properties.items():
         kind = type(value)
         if value is not None and (kind is not tuple or value):
             parts.append(f";{prefix}{name} {_WRITERS[kind](value)}")
-    return "".join(parts)
+    return "".join(parts).replace("<" + base, "<")

@@ -15,6 +15,7 @@ from datetime import datetime
 from decimal import Decimal
 from functools import cache
 from importlib import import_module
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, ClassVar, NoReturn, Self, TypeAlias, dataclass_transform
 
 from rightful.core.iris import Iri
@@ -30,9 +31,16 @@ Value: TypeAlias = Scalar | tuple[Scalar, ...] | None
 Properties: TypeAlias = Mapping[str, Value]
 """Values by the prefixed names of their terms, such as `core:name`."""
 
+# A namespace takes its attributes as keywords, in half the time of an `__init__` of ours. Mypy must not know of it,
+# since it would then accept any attribute.
+if TYPE_CHECKING:
+    _Attributes = object
+else:
+    _Attributes = SimpleNamespace
+
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
-class Record:
+class Record(_Attributes):
     """One node of the graph, and all that is ever said about it. It never changes.
 
     Read a property as an attribute, `action.confidence`, or by its term, `action["alg:confidence"]`. The reference of
@@ -56,12 +64,12 @@ class Record:
     _given: Properties | None = None
     """The properties as they were read or given, if the record was not made from attributes."""
 
-    def __init__(self, **attributes: object) -> None:
-        self.__dict__.update(attributes)
-
     @staticmethod
-    def of(iri: Iri, type: str, properties: Properties, prov_type: str = ENTITY) -> Record:
-        """Make a record from its terms, as an instance of its class. It keeps terms that its class does not know."""
+    def of(iri: Iri | None, type: str, properties: Properties, prov_type: str = ENTITY) -> Record:
+        """Make a record from its terms, as an instance of its class. It keeps terms that its class does not know.
+
+        One that is yet to be minted has no IRI.
+        """
         cls = record_class(type)
         record = cls.__new__(cls)
         state = record.__dict__
@@ -81,7 +89,9 @@ class Record:
                 state[attribute] = value[0]
             else:
                 state[attribute] = value
-        state.update(iri=iri, type=type, prov_type=prov_type, _given=properties)
+        state.update(type=type, prov_type=prov_type, _given=properties)
+        if iri is not None:
+            state["iri"] = iri
         return record
 
     def with_properties(self, properties: Properties) -> Record:
@@ -104,8 +114,9 @@ class Record:
         Returns:
             This record.
         """
-        assert "iri" not in self.__dict__, "a record is minted once"
-        self.__dict__["iri"] = iri
+        state = self.__dict__
+        assert "iri" not in state, "a record is minted once"
+        state["iri"] = iri
         return self
 
     @property
@@ -181,14 +192,22 @@ class Record:
             return grounds
         return self.values_of("prov:wasDerivedFrom") + self.values_of("prov:hadMember")  # type: ignore[return-value]
 
-    def turtle(self) -> str:
-        """Write the record's properties as they are stored, each after a semicolon."""
-        if self._given is None:
-            return self._write()
-        return write_properties(self._given)
+    def turtle(self, base: str = "") -> str:
+        """Write the record as it is stored.
 
-    def _write(self) -> str:
-        """Write the attributes. Each generated class has a writer of its own."""
+        Args:
+            base: What to leave off the start of each IRI that has it.
+
+        Returns:
+            One statement of Turtle, without its full stop.
+        """
+        if self._given is None:
+            return self._write(base)
+        properties = write_properties(self._given, base)
+        return f"<{self.iri.removeprefix(base)}> a {self.type},{self.prov_type}{properties}"
+
+    def _write(self, base: str) -> str:
+        """Fill in the class's template from the attributes. Each generated class has its own."""
         raise TypeError(f"{self.type} has subclasses, and only those can be minted")
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -198,6 +217,10 @@ class Record:
         if not isinstance(other, Record):
             return NotImplemented
         return (self.iri, self.type, self.facts) == (other.iri, other.type, other.facts)
+
+    def __ne__(self, other: object) -> bool:
+        # A namespace's own would compare how the two were made.
+        return not self == other
 
     def __hash__(self) -> int:
         return hash(self.iri)
@@ -259,6 +282,9 @@ class ErasedRecord(Record):
     @property
     def erased(self) -> bool:
         return True
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return ErasedRecord, (self.iri, vars(self)["_error"])
 
 
 class _Lost(dict[str, Value]):

@@ -52,8 +52,9 @@ class Intent(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a gate:Intent,prov:Entity"
             f";gate:principal {literals.text(self.principal)}"
             f";gate:conversation {literals.text(self.conversation)}"
             f";gate:tool {literals.text(self.tool)}"
@@ -99,18 +100,22 @@ class Clause(Record):
     }
     _REPEATED = frozenset(["was_derived_from", "was_influenced_by", "failed_rule"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};gate:state {literals.text(self.state)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:Clause,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";gate:state {literals.text(self.state)}"
+        )
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.disclosure is not None:
             line += f";core:disclosure {literals.text(self.disclosure)}"
         if self.was_influenced_by:
-            line += f";prov:wasInfluencedBy {literals.references(self.was_influenced_by)}"
+            line += f";prov:wasInfluencedBy {literals.references(self.was_influenced_by, base)}"
         if self.failed_rule:
-            line += f";gate:failedRule {literals.any_value(self.failed_rule)}"
+            line += f";gate:failedRule {literals.any_value(self.failed_rule, base)}"
         return line
 
 
@@ -145,20 +150,21 @@ class Judgement(Record):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";gate:intent <{self.intent}>"
-            f";gate:policy <{self.policy}>"
+            f"<{self.iri.removeprefix(base)}> a gate:Judgement,prov:Entity"
+            f";gate:intent <{self.intent.removeprefix(base)}>"
+            f";gate:policy <{self.policy.removeprefix(base)}>"
             f";gate:outcome {literals.text(self.outcome)}"
             f";gate:shadow {literals.boolean(self.shadow)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.role is not None:
             line += f";gate:role {literals.text(self.role)}"
         if self.repeats is not None:
-            line += f";gate:repeats <{self.repeats}>"
+            line += f";gate:repeats <{self.repeats.removeprefix(base)}>"
         if self.asks_user is not None:
             line += f";gate:asksUser {literals.boolean(self.asks_user)}"
         if self.digest is not None:
@@ -193,12 +199,13 @@ class Outcome(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";gate:attempt <{self.attempt}>"
+            f"<{self.iri.removeprefix(base)}> a gate:Outcome,prov:Entity"
+            f";gate:attempt <{self.attempt.removeprefix(base)}>"
             f";gate:failed {literals.boolean(self.failed)}"
             f";gate:digest {literals.text(self.digest)}"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.provider_id is not None:
@@ -222,10 +229,13 @@ class Acceptance(Record):
     _ATTRIBUTES = {"gate:attempt": "attempt", "prov:wasDerivedFrom": "was_derived_from"}
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
-        line = f";gate:attempt <{self.attempt}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:Acceptance,prov:Entity"
+            f";gate:attempt <{self.attempt.removeprefix(base)}>"
+        )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -250,16 +260,17 @@ class Reconciliation(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";gate:attempt <{self.attempt}>"
+            f"<{self.iri.removeprefix(base)}> a gate:Reconciliation,prov:Entity"
+            f";gate:attempt <{self.attempt.removeprefix(base)}>"
             f";gate:done {literals.boolean(self.done)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.provider_id is not None:
             line += f";gate:providerId {literals.text(self.provider_id)}"
         if self.was_attributed_to is not None:
-            line += f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            line += f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
         return line
 
 
@@ -280,9 +291,10 @@ class ProviderReference(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";gate:attempt <{self.attempt}>"
+            f"<{self.iri.removeprefix(base)}> a gate:ProviderReference,prov:Entity"
+            f";gate:attempt <{self.attempt.removeprefix(base)}>"
             f";gate:providerId {literals.text(self.provider_id)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
@@ -302,10 +314,11 @@ class Return(Record):
     _ATTRIBUTES = {"gate:attempt": "attempt", "gate:returns": "returns", "prov:generatedAtTime": "generated_at_time"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";gate:attempt <{self.attempt}>"
-            f";gate:returns <{self.returns}>"
+            f"<{self.iri.removeprefix(base)}> a gate:Return,prov:Entity"
+            f";gate:attempt <{self.attempt.removeprefix(base)}>"
+            f";gate:returns <{self.returns.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         return line
@@ -332,8 +345,12 @@ class Charge(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";gate:attempt <{self.attempt}>;prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:Charge,prov:Entity"
+            f";gate:attempt <{self.attempt.removeprefix(base)}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         if self.sequence is not None:
             line += f";gate:sequence {self.sequence:d}"
         if self.lapsed is not None:
@@ -364,11 +381,12 @@ class CallLabel(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";gate:judgement <{self.judgement}>"
+            f"<{self.iri.removeprefix(base)}> a gate:CallLabel,prov:Entity"
+            f";gate:judgement <{self.judgement.removeprefix(base)}>"
             f";gate:failure {literals.boolean(self.failure)}"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.description is not None:
@@ -399,13 +417,13 @@ class FailedLookup(Record):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a gate:FailedLookup,prov:Entity;core:name {literals.text(self.name)}"
         if self.key is not None:
             line += f";gate:key {literals.text(self.key)}"
         line += f";gate:sequence {self.sequence:d};core:description {literals.text(self.description)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         return line
 
@@ -433,10 +451,10 @@ class Mark(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a gate:Mark,prov:Entity"
         if self.attempt is not None:
-            line += f";gate:attempt <{self.attempt}>"
+            line += f";gate:attempt <{self.attempt.removeprefix(base)}>"
         line += f";gate:sequence {self.sequence:d}"
         if self.settles_at is not None:
             line += f";gate:settlesAt {literals.instant(self.settles_at)}"
@@ -461,9 +479,10 @@ class Release(Record):
     _ATTRIBUTES = {"gate:attempt": "attempt", "gate:amount": "amount", "prov:generatedAtTime": "generated_at_time"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";gate:attempt <{self.attempt}>"
+            f"<{self.iri.removeprefix(base)}> a gate:Release,prov:Entity"
+            f";gate:attempt <{self.attempt.removeprefix(base)}>"
             f";gate:amount {literals.text(self.amount)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
@@ -489,8 +508,9 @@ class SessionFact(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a gate:SessionFact,prov:Entity"
             f";core:name {literals.text(self.name)}"
             f";gate:content {literals.text(self.content)}"
             f";gate:digest {literals.text(self.digest)}"
@@ -530,15 +550,16 @@ class Delegation(Record):
     }
     _REPEATED = frozenset(["given_tools", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a gate:Delegation,prov:Entity"
             f";gate:principal {literals.text(self.principal)}"
             f";gate:delegator {literals.text(self.delegator)}"
             f";gate:conversation {literals.text(self.conversation)}"
-            f";gate:policy <{self.policy}>"
+            f";gate:policy <{self.policy.removeprefix(base)}>"
         )
         if self.given_tools:
-            line += f";gate:givenTools {literals.any_value(self.given_tools)}"
+            line += f";gate:givenTools {literals.any_value(self.given_tools, base)}"
         line += (
             f";gate:givenEvidence {literals.text(self.given_evidence)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
@@ -548,7 +569,7 @@ class Delegation(Record):
         if self.given_tokens is not None:
             line += f";gate:givenTokens {self.given_tokens:d}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -575,15 +596,19 @@ class SubAgentReply(Record):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
-        line = f";gate:policy <{self.policy}>;gate:content {literals.text(self.content)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:SubAgentReply,prov:Entity"
+            f";gate:policy <{self.policy.removeprefix(base)}>"
+            f";gate:content {literals.text(self.content)}"
+        )
         if self.withheld is not None:
             line += f";gate:withheld {literals.boolean(self.withheld)}"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -608,13 +633,17 @@ class MeasuredResult(Record):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
-        line = f";gate:attempt <{self.attempt}>;gate:content {literals.text(self.content)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:MeasuredResult,prov:Entity"
+            f";gate:attempt <{self.attempt.removeprefix(base)}>"
+            f";gate:content {literals.text(self.content)}"
+        )
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -639,13 +668,17 @@ class Fulfilment(Record):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
-        line = f";gate:finding {literals.text(self.finding)};gate:conversation {literals.text(self.conversation)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:Fulfilment,prov:Entity"
+            f";gate:finding {literals.text(self.finding)}"
+            f";gate:conversation {literals.text(self.conversation)}"
+        )
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -670,14 +703,18 @@ class ObligationFinding(Record):
     }
     _REPEATED = frozenset(["was_derived_from", "was_influenced_by"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};gate:finding {literals.text(self.finding)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:ObligationFinding,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";gate:finding {literals.text(self.finding)}"
+        )
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.was_influenced_by:
-            line += f";prov:wasInfluencedBy {literals.references(self.was_influenced_by)}"
+            line += f";prov:wasInfluencedBy {literals.references(self.was_influenced_by, base)}"
         return line
 
 
@@ -693,8 +730,12 @@ class Confirmation(Record):
     _ATTRIBUTES = {"gate:judgement": "judgement", "prov:generatedAtTime": "generated_at_time"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";gate:judgement <{self.judgement}>;prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:Confirmation,prov:Entity"
+            f";gate:judgement <{self.judgement.removeprefix(base)}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         return line
 
 
@@ -710,8 +751,12 @@ class Exposure(Record):
     _ATTRIBUTES = {"gate:attempt": "attempt", "prov:generatedAtTime": "generated_at_time"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";gate:attempt <{self.attempt}>;prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:Exposure,prov:Entity"
+            f";gate:attempt <{self.attempt.removeprefix(base)}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         return line
 
 
@@ -752,18 +797,19 @@ class Tally(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a gate:Tally,prov:Entity"
             f";gate:conversation {literals.text(self.conversation)}"
             f";gate:sequence {self.sequence:d}"
             f";gate:cause {literals.text(self.cause)}"
         )
         if self.attempt is not None:
-            line += f";gate:attempt <{self.attempt}>"
+            line += f";gate:attempt <{self.attempt.removeprefix(base)}>"
         if self.passed_from is not None:
-            line += f";gate:passedFrom <{self.passed_from}>"
+            line += f";gate:passedFrom <{self.passed_from.removeprefix(base)}>"
         if self.last_rise is not None:
-            line += f";gate:lastRise <{self.last_rise}>"
+            line += f";gate:lastRise <{self.last_rise.removeprefix(base)}>"
         line += (
             f";gate:level {self.level:d}"
             f";gate:coupling {literals.text(self.coupling)}"
@@ -798,11 +844,15 @@ class ToolGrant(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";gate:conversation {literals.text(self.conversation)};gate:tool {literals.text(self.tool)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:ToolGrant,prov:Entity"
+            f";gate:conversation {literals.text(self.conversation)}"
+            f";gate:tool {literals.text(self.tool)}"
+        )
         if self.mode is not None:
             line += f";gate:mode {literals.text(self.mode)}"
-        line += f";prov:wasAttributedTo <{self.was_attributed_to}>"
+        line += f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
         if self.description is not None:
             line += f";core:description {literals.text(self.description)}"
         line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
@@ -830,8 +880,9 @@ class ToolRevocation(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a gate:ToolRevocation,prov:Entity"
             f";gate:conversation {literals.text(self.conversation)}"
             f";gate:tool {literals.text(self.tool)}"
             f";core:by {literals.text(self.by)}"
@@ -855,10 +906,11 @@ class RevocationMark(Record):
     _ATTRIBUTES = {"gate:tool": "tool", "gate:revocation": "revocation", "prov:generatedAtTime": "generated_at_time"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a gate:RevocationMark,prov:Entity"
             f";gate:tool {literals.text(self.tool)}"
-            f";gate:revocation <{self.revocation}>"
+            f";gate:revocation <{self.revocation.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         return line
@@ -881,10 +933,11 @@ class Narrowing(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a gate:Narrowing,prov:Entity"
             f";gate:conversation {literals.text(self.conversation)}"
-            f";gate:policy <{self.policy}>"
+            f";gate:policy <{self.policy.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         return line
@@ -902,8 +955,12 @@ class NarrowingMark(Record):
     _ATTRIBUTES = {"gate:policy": "policy", "prov:generatedAtTime": "generated_at_time"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";gate:policy <{self.policy}>;prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:NarrowingMark,prov:Entity"
+            f";gate:policy <{self.policy.removeprefix(base)}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         return line
 
 
@@ -938,8 +995,9 @@ class ConversationMark(Record):
     }
     _REPEATED = frozenset(["tried_tools", "asked_tools", "fixed_facts", "denied_calls"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a gate:ConversationMark,prov:Entity"
             f";gate:level {self.level:d}"
             f";gate:coupling {literals.text(self.coupling)}"
             f";gate:calls {self.calls:d}"
@@ -947,13 +1005,13 @@ class ConversationMark(Record):
             f";gate:estimatedTokens {self.estimated_tokens:d}"
         )
         if self.tried_tools:
-            line += f";gate:triedTools {literals.any_value(self.tried_tools)}"
+            line += f";gate:triedTools {literals.any_value(self.tried_tools, base)}"
         if self.asked_tools:
-            line += f";gate:askedTools {literals.any_value(self.asked_tools)}"
+            line += f";gate:askedTools {literals.any_value(self.asked_tools, base)}"
         if self.fixed_facts:
-            line += f";gate:fixedFacts {literals.any_value(self.fixed_facts)}"
+            line += f";gate:fixedFacts {literals.any_value(self.fixed_facts, base)}"
         if self.denied_calls:
-            line += f";gate:deniedCalls {literals.any_value(self.denied_calls)}"
+            line += f";gate:deniedCalls {literals.any_value(self.denied_calls, base)}"
         line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         return line
 
@@ -969,8 +1027,11 @@ class FreshStart(Record):
     _ATTRIBUTES = {"prov:generatedAtTime": "generated_at_time"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:FreshStart,prov:Entity"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         return line
 
 
@@ -986,8 +1047,12 @@ class Adoption(Record):
     _ATTRIBUTES = {"gate:policy": "policy", "gate:digest": "digest"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";gate:policy <{self.policy}>;gate:digest {literals.text(self.digest)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:Adoption,prov:Entity"
+            f";gate:policy <{self.policy.removeprefix(base)}>"
+            f";gate:digest {literals.text(self.digest)}"
+        )
         return line
 
 
@@ -1008,9 +1073,10 @@ class Closure(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";gate:judgement <{self.judgement}>"
+            f"<{self.iri.removeprefix(base)}> a gate:Closure,prov:Entity"
+            f";gate:judgement <{self.judgement.removeprefix(base)}>"
             f";core:description {literals.text(self.description)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
@@ -1044,19 +1110,24 @@ class Attempt(Record):
     }
     _REPEATED = frozenset(["uses", "marks", "needed"])
 
-    def _write(self) -> str:
-        line = f";gate:intent <{self.intent}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:Attempt,prov:Activity"
+            f";gate:intent <{self.intent.removeprefix(base)}>"
+        )
         if self.uses:
-            line += f";gate:uses {literals.any_value(self.uses)}"
-        line += f";prov:used <{self.used}>;prov:startedAtTime {literals.instant(self.started_at_time)}"
+            line += f";gate:uses {literals.any_value(self.uses, base)}"
+        line += (
+            f";prov:used <{self.used.removeprefix(base)}>;prov:startedAtTime {literals.instant(self.started_at_time)}"
+        )
         if self.sequence is not None:
             line += f";gate:sequence {self.sequence:d}"
         if self.horizon is not None:
             line += f";gate:horizon {self.horizon:d}"
         if self.marks:
-            line += f";gate:marks {literals.any_value(self.marks)}"
+            line += f";gate:marks {literals.any_value(self.marks, base)}"
         if self.needed:
-            line += f";gate:needed {literals.references(self.needed)}"
+            line += f";gate:needed {literals.references(self.needed, base)}"
         return line
 
 
@@ -1071,10 +1142,10 @@ class FactBlock(Record):
     _ATTRIBUTES = {"prov:hadMember": "had_member"}
     _REPEATED = frozenset(["had_member"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a gate:FactBlock,prov:Collection"
         if self.had_member:
-            line += f";prov:hadMember {literals.references(self.had_member)}"
+            line += f";prov:hadMember {literals.references(self.had_member, base)}"
         return line
 
 
@@ -1090,8 +1161,12 @@ class GatePolicy(Record):
     _ATTRIBUTES = {"gate:version": "version", "gate:content": "content"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";gate:version {literals.text(self.version)};gate:content {literals.text(self.content)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a gate:GatePolicy,prov:Entity"
+            f";gate:version {literals.text(self.version)}"
+            f";gate:content {literals.text(self.content)}"
+        )
         return line
 
 
@@ -1130,8 +1205,9 @@ class Fact(Record):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a gate:Fact,prov:Entity"
             f";core:name {literals.text(self.name)}"
             f";gate:conversation {literals.text(self.conversation)}"
             f";gate:tool {literals.text(self.tool)}"
@@ -1145,7 +1221,7 @@ class Fact(Record):
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.read_at is not None:
             line += f";gate:readAt {literals.instant(self.read_at)}"
         if self.horizon is not None:

@@ -5,8 +5,9 @@ The body of an entry looks like this:
     <Claim1> a alg:Claim,prov:Entity;core:name "warm";prov:wasDerivedFrom <Event1>,<urn:rightful:3fa9.../Row1> .
 
 `<Event1>` is a record of the same transaction, and a full IRI is a record of another. `<` and line breaks are escaped
-in every literal, so whatever stands between angle brackets is a reference. That lets the functions here find a record
-or its references by regular expression, which is far faster than parsing. They are only for bodies that `write` made.
+in every literal, so whatever stands between angle brackets is a reference. That lets the functions here read a record,
+or find its references, by regular expression, which is far faster than parsing. They are only for bodies that `write`
+made, and `read_line` refuses any other form of Turtle.
 """
 
 import json
@@ -50,6 +51,18 @@ _DERIVATION = re.compile(r"\n<(\w+)>[^\n]*;prov:(?:wasDerivedFrom|hadMember) <([
 _NUMBER_PROPERTY = re.compile(r"(\w+):(\S+) (-?\d[\d.e+-]*)")
 _BETWEEN_REFERENCES = ">,<"
 
+# All that `write` can write: names, IRIs, strings, times, booleans and numbers.
+_NAME = r"[a-z]++:[^\s;,<>\"\\]++"
+_REFERENCE = r'<[^\x00-\x20<>"{}|^`\\]++>'
+_STRING = r'"(?:[^"\\\n\r]++|\\["\\]|\\u00[0-7][0-9A-F])*+"'
+_TIME_TYPE = "^^xsd:dateTime"
+_NUMBER = r"-?[0-9]++(?:\.[0-9]++)?(?:e[+-]?[0-9]++)?"
+_VALUE = rf"{_REFERENCE}|{_STRING}(?:{re.escape(_TIME_TYPE)})?|true|false|{_NUMBER}"
+# A whole line. It captures the record's reference, its class, its PROV class and its properties.
+_LINE = re.compile(rf"({_REFERENCE}) a ({_NAME}),({_NAME})(;.*)? \.\n?")
+# The next value, with its term, or with a comma if it belongs to the last one. Anything else captures nothing.
+_NEXT_VALUE = re.compile(rf"(?:;({_NAME}|{_REFERENCE}) |,)({_VALUE})|.+")
+
 _PREFIX_OF_NAMESPACE = {namespace: prefix for prefix, namespace in PREFIXES.items()}
 _READER_OF_DATATYPE: dict[str, Callable[[str], Scalar]] = {
     XSD + "boolean": lambda text: text in ("true", "1"),
@@ -62,8 +75,10 @@ _READER_OF_DATATYPE: dict[str, Callable[[str], Scalar]] = {
 
 def write(transaction: str, records: Iterable[Record]) -> str:
     """Return the body of an entry. A property whose value is None or an empty tuple is left out."""
-    lines = [f"<{record.iri}> a {record.type},{record.prov_type}{record.turtle()} .\n" for record in records]
-    return "".join(lines).replace(f"<{SCHEME}{transaction}/", "<")
+    base = f"{SCHEME}{transaction}/"
+    statements = [record.turtle(base) for record in records]
+    # The empty statement gives the last real one its full stop.
+    return " .\n".join([*statements, ""])
 
 
 def document(bodies: Iterable[EntryBody]) -> str:
@@ -99,25 +114,66 @@ def prefixed(iri: str) -> str:
 
 
 def read_line(transaction: str, line: str) -> Record:
-    """Parse the record on one line of a body."""
-    type_quad, prov_type_quad, *other_quads = ox.parse(document([(transaction, line)]), ox.RdfFormat.TURTLE)
+    """Read the record on one line of a body.
+
+    Raises:
+        SyntaxError: The line is not of the form that `write` gives.
+    """
+    base = f"{SCHEME}{transaction}/"
+    match = _LINE.fullmatch(line)
+    if match is None:
+        raise SyntaxError("a line is not a record")
+    reference, record_type, prov_type, written_properties = match.groups("")
+
     properties: dict[str, Value] = {}
-    for quad in other_quads:
-        term = prefixed(quad.predicate.value)
-        value = value_of(quad.object)
-        earlier = properties.get(term)
-        if earlier is None:
+    repeated: dict[str, list[Any]] = {}
+    term = ""
+    for written_term, written in _NEXT_VALUE.findall(written_properties):
+        if not written:
+            raise SyntaxError(f"a property of {reference} is not written as Rightful writes one")
+        if written_term:
+            term = _term_written_as(written_term)
+        value = _value_written_as(written, base)
+        if term not in properties:
             properties[term] = value
-        elif isinstance(earlier, tuple):
-            properties[term] = (*earlier, value)
+        elif term in repeated:
+            repeated[term].append(value)
         else:
-            properties[term] = (earlier, value)
-    return Record.of(
-        iri=Iri(value_of(type_quad.subject)),
-        type=prefixed(str(value_of(type_quad.object))),
-        properties=properties,
-        prov_type=prefixed(str(value_of(prov_type_quad.object))),
-    )
+            repeated[term] = [properties[term], value]
+    for term, values in repeated.items():
+        properties[term] = tuple(values)
+
+    iri = Iri(_value_written_as(reference, base))
+    return Record.of(iri, _term_written_as(record_type), properties, _term_written_as(prov_type))
+
+
+@lru_cache(maxsize=4096)
+def _term_written_as(written: str) -> str:
+    """Read a prefixed name, or a user's IRI. Records then share one string for each term."""
+    if written.startswith("<"):
+        return prefixed(written[1:-1])
+    if written.partition(":")[0] not in PREFIXES:
+        raise SyntaxError(f"the prefix of {written} is unknown")
+    return written
+
+
+def _value_written_as(written: str, base: str) -> Scalar:
+    """Read one value that matches `_VALUE`."""
+    first = written[0]
+    if first == "<":
+        name = written[1:-1]
+        return Iri(name if ":" in name else base + name)
+    if first == '"':
+        if written[-1] == '"':
+            return plain(written)
+        return datetime.fromisoformat(written[1 : -len(_TIME_TYPE) - 1])
+    if written in ("true", "false"):
+        return written == "true"
+    if "e" in written:
+        return float(written)
+    if "." in written:
+        return Decimal(written)
+    return int(written)
 
 
 def as_read(record: Record) -> Record:

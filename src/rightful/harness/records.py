@@ -70,8 +70,13 @@ class Conversation(Record):
     _ATTRIBUTES = {"core:name": "name", "har:window": "window", "har:fixed": "fixed"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};har:window {self.window:d};har:fixed {self.fixed:d}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a har:Conversation,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";har:window {self.window:d}"
+            f";har:fixed {self.fixed:d}"
+        )
         return line
 
 
@@ -133,16 +138,17 @@ class ProtocolBreak(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";har:inRun <{self.in_run}>"
+            f"<{self.iri.removeprefix(base)}> a har:ProtocolBreak,prov:Entity"
+            f";har:inRun <{self.in_run.removeprefix(base)}>"
             f";har:breakKind {literals.text(self.break_kind)}"
             f";har:turn {self.turn:d}"
             f";har:callId {literals.text(self.call_id)}"
         )
         if self.in_call is not None:
-            line += f";har:inCall <{self.in_call}>"
-        line += f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            line += f";har:inCall <{self.in_call.removeprefix(base)}>"
+        line += f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
         return line
 
 
@@ -158,8 +164,12 @@ class ReceivedSpan(Record):
     _ATTRIBUTES = {"core:name": "name", "core:by": "by"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};core:by {literals.text(self.by)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a har:ReceivedSpan,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";core:by {literals.text(self.by)}"
+        )
         return line
 
 
@@ -194,9 +204,10 @@ class HarnessStep(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";har:conversation <{self.conversation}>"
+            f"<{self.iri.removeprefix(base)}> a har:HarnessStep,prov:Activity"
+            f";har:conversation <{self.conversation.removeprefix(base)}>"
             f";har:number {self.number:d}"
             f";har:action {literals.text(self.action)}"
         )
@@ -204,7 +215,7 @@ class HarnessStep(Record):
             line += f";har:actor {literals.text(self.actor)}"
         line += f";har:turn {self.turn:d};har:phase {literals.text(self.phase)};har:budget {self.budget:d}"
         if self.used is not None:
-            line += f";prov:used <{self.used}>"
+            line += f";prov:used <{self.used.removeprefix(base)}>"
         line += f";prov:endedAtTime {literals.instant(self.ended_at_time)}"
         return line
 
@@ -234,17 +245,18 @@ class RecordedRun(Record):
     }
     _REPEATED = frozenset(["offered"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a har:RecordedRun,prov:Activity"
             f";core:name {literals.text(self.name)}"
             f";har:format {literals.text(self.format)}"
             f";har:digest {literals.text(self.digest)}"
             f";har:fragment {literals.boolean(self.fragment)}"
         )
         if self.offered:
-            line += f";har:offered {literals.any_value(self.offered)}"
+            line += f";har:offered {literals.any_value(self.offered, base)}"
         if self.supersedes is not None:
-            line += f";har:supersedes <{self.supersedes}>"
+            line += f";har:supersedes <{self.supersedes.removeprefix(base)}>"
         if self.by is not None:
             line += f";core:by {literals.text(self.by)}"
         return line
@@ -281,9 +293,10 @@ class RecordedCall(Record):
     }
     _REPEATED = frozenset(["permission"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";har:inRun <{self.in_run}>"
+            f"<{self.iri.removeprefix(base)}> a har:RecordedCall,prov:Activity"
+            f";har:inRun <{self.in_run.removeprefix(base)}>"
             f";har:callId {literals.text(self.call_id)}"
             f";core:name {literals.text(self.name)}"
             f";har:position {self.position:d}"
@@ -291,9 +304,9 @@ class RecordedCall(Record):
             f";har:hosted {literals.boolean(self.hosted)}"
         )
         if self.permission:
-            line += f";har:permission {literals.any_value(self.permission)}"
+            line += f";har:permission {literals.any_value(self.permission, base)}"
         if self.used is not None:
-            line += f";prov:used <{self.used}>"
+            line += f";prov:used <{self.used.removeprefix(base)}>"
         if self.started_at_time is not None:
             line += f";prov:startedAtTime {literals.instant(self.started_at_time)}"
         if self.fingerprint is not None:
@@ -322,10 +335,11 @@ class ToolRule(StepResult):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";har:conversation <{self.conversation}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f"<{self.iri.removeprefix(base)}> a har:ToolRule,prov:Entity"
+            f";har:conversation <{self.conversation.removeprefix(base)}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
             f";har:toolName {literals.text(self.tool_name)}"
             f";har:mode {literals.text(self.mode)}"
         )
@@ -353,16 +367,17 @@ class Sight(StepResult):
     }
     _REPEATED = frozenset(["sees", "hides"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";har:conversation <{self.conversation}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f"<{self.iri.removeprefix(base)}> a har:Sight,prov:Entity"
+            f";har:conversation <{self.conversation.removeprefix(base)}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
             f";har:actor {literals.text(self.actor)}"
         )
         if self.sees:
-            line += f";har:sees {literals.any_value(self.sees)}"
+            line += f";har:sees {literals.any_value(self.sees, base)}"
         if self.hides:
-            line += f";har:hides {literals.any_value(self.hides)}"
+            line += f";har:hides {literals.any_value(self.hides, base)}"
         return line
 
 
@@ -431,8 +446,11 @@ class RecordedMessage(RecordedContent):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";har:inRun <{self.in_run}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a har:RecordedMessage,prov:Entity"
+            f";har:inRun <{self.in_run.removeprefix(base)}>"
+        )
         if self.size is not None:
             line += f";har:size {self.size:d}"
         if self.digest is not None:
@@ -445,7 +463,7 @@ class RecordedMessage(RecordedContent):
             f";har:position {self.position:d}"
             f";har:turn {self.turn:d}"
             f";har:role {literals.text(self.role)}"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
         )
         return line
 
@@ -473,8 +491,11 @@ class RecordedArguments(RecordedContent):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";har:inRun <{self.in_run}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a har:RecordedArguments,prov:Entity"
+            f";har:inRun <{self.in_run.removeprefix(base)}>"
+        )
         if self.size is not None:
             line += f";har:size {self.size:d}"
         if self.digest is not None:
@@ -483,7 +504,7 @@ class RecordedArguments(RecordedContent):
             line += f";prov:value {literals.text(self.value)}"
         if self.generated_at_time is not None:
             line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
-        line += f";prov:wasGeneratedBy <{self.was_generated_by}>"
+        line += f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
         return line
 
 
@@ -518,8 +539,11 @@ class RecordedResult(RecordedContent):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
-        line = f";har:inRun <{self.in_run}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a har:RecordedResult,prov:Entity"
+            f";har:inRun <{self.in_run.removeprefix(base)}>"
+        )
         if self.size is not None:
             line += f";har:size {self.size:d}"
         if self.digest is not None:
@@ -534,9 +558,9 @@ class RecordedResult(RecordedContent):
             f";har:failed {literals.boolean(self.failed)}"
         )
         if self.was_generated_by is not None:
-            line += f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            line += f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -573,10 +597,11 @@ class Remark(Message):
     }
     _REPEATED = frozenset(["tag"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";har:conversation <{self.conversation}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f"<{self.iri.removeprefix(base)}> a har:Remark,prov:Entity"
+            f";har:conversation <{self.conversation.removeprefix(base)}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
             f";har:number {self.number:d}"
             f";har:turn {self.turn:d}"
             f";har:kind {literals.text(self.kind)}"
@@ -586,9 +611,9 @@ class Remark(Message):
             f";har:cost {self.cost:d}"
         )
         if self.tag:
-            line += f";har:tag {literals.any_value(self.tag)}"
+            line += f";har:tag {literals.any_value(self.tag, base)}"
         if self.follows is not None:
-            line += f";har:follows <{self.follows}>"
+            line += f";har:follows <{self.follows.removeprefix(base)}>"
         return line
 
 
@@ -687,10 +712,11 @@ class CallProposed(Move):
     }
     _REPEATED = frozenset(["tag", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";har:conversation <{self.conversation}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f"<{self.iri.removeprefix(base)}> a har:CallProposed,prov:Entity"
+            f";har:conversation <{self.conversation.removeprefix(base)}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
             f";har:number {self.number:d}"
             f";har:turn {self.turn:d}"
             f";har:kind {literals.text(self.kind)}"
@@ -700,20 +726,20 @@ class CallProposed(Move):
             f";har:cost {self.cost:d}"
         )
         if self.tag:
-            line += f";har:tag {literals.any_value(self.tag)}"
+            line += f";har:tag {literals.any_value(self.tag, base)}"
         if self.follows is not None:
-            line += f";har:follows <{self.follows}>"
+            line += f";har:follows <{self.follows.removeprefix(base)}>"
         line += f";har:callId {literals.text(self.call_id)};har:toolName {literals.text(self.tool_name)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.rule is not None:
-            line += f";har:rule <{self.rule}>"
+            line += f";har:rule <{self.rule.removeprefix(base)}>"
         if self.background is not None:
             line += f";har:background {literals.boolean(self.background)}"
         if self.failed is not None:
             line += f";har:failed {literals.boolean(self.failed)}"
         if self.was_influenced_by is not None:
-            line += f";prov:wasInfluencedBy <{self.was_influenced_by}>"
+            line += f";prov:wasInfluencedBy <{self.was_influenced_by.removeprefix(base)}>"
         return line
 
 
@@ -764,10 +790,11 @@ class CallAsked(Move):
     }
     _REPEATED = frozenset(["tag", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";har:conversation <{self.conversation}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f"<{self.iri.removeprefix(base)}> a har:CallAsked,prov:Entity"
+            f";har:conversation <{self.conversation.removeprefix(base)}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
             f";har:number {self.number:d}"
             f";har:turn {self.turn:d}"
             f";har:kind {literals.text(self.kind)}"
@@ -777,20 +804,20 @@ class CallAsked(Move):
             f";har:cost {self.cost:d}"
         )
         if self.tag:
-            line += f";har:tag {literals.any_value(self.tag)}"
+            line += f";har:tag {literals.any_value(self.tag, base)}"
         if self.follows is not None:
-            line += f";har:follows <{self.follows}>"
+            line += f";har:follows <{self.follows.removeprefix(base)}>"
         line += f";har:callId {literals.text(self.call_id)};har:toolName {literals.text(self.tool_name)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.rule is not None:
-            line += f";har:rule <{self.rule}>"
+            line += f";har:rule <{self.rule.removeprefix(base)}>"
         if self.background is not None:
             line += f";har:background {literals.boolean(self.background)}"
         if self.failed is not None:
             line += f";har:failed {literals.boolean(self.failed)}"
         if self.was_influenced_by is not None:
-            line += f";prov:wasInfluencedBy <{self.was_influenced_by}>"
+            line += f";prov:wasInfluencedBy <{self.was_influenced_by.removeprefix(base)}>"
         return line
 
 
@@ -841,10 +868,11 @@ class CallPermitted(Move):
     }
     _REPEATED = frozenset(["tag", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";har:conversation <{self.conversation}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f"<{self.iri.removeprefix(base)}> a har:CallPermitted,prov:Entity"
+            f";har:conversation <{self.conversation.removeprefix(base)}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
             f";har:number {self.number:d}"
             f";har:turn {self.turn:d}"
             f";har:kind {literals.text(self.kind)}"
@@ -854,20 +882,20 @@ class CallPermitted(Move):
             f";har:cost {self.cost:d}"
         )
         if self.tag:
-            line += f";har:tag {literals.any_value(self.tag)}"
+            line += f";har:tag {literals.any_value(self.tag, base)}"
         if self.follows is not None:
-            line += f";har:follows <{self.follows}>"
+            line += f";har:follows <{self.follows.removeprefix(base)}>"
         line += f";har:callId {literals.text(self.call_id)};har:toolName {literals.text(self.tool_name)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.rule is not None:
-            line += f";har:rule <{self.rule}>"
+            line += f";har:rule <{self.rule.removeprefix(base)}>"
         if self.background is not None:
             line += f";har:background {literals.boolean(self.background)}"
         if self.failed is not None:
             line += f";har:failed {literals.boolean(self.failed)}"
         if self.was_influenced_by is not None:
-            line += f";prov:wasInfluencedBy <{self.was_influenced_by}>"
+            line += f";prov:wasInfluencedBy <{self.was_influenced_by.removeprefix(base)}>"
         return line
 
 
@@ -918,10 +946,11 @@ class CallRefused(Move):
     }
     _REPEATED = frozenset(["tag", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";har:conversation <{self.conversation}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f"<{self.iri.removeprefix(base)}> a har:CallRefused,prov:Entity"
+            f";har:conversation <{self.conversation.removeprefix(base)}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
             f";har:number {self.number:d}"
             f";har:turn {self.turn:d}"
             f";har:kind {literals.text(self.kind)}"
@@ -931,20 +960,20 @@ class CallRefused(Move):
             f";har:cost {self.cost:d}"
         )
         if self.tag:
-            line += f";har:tag {literals.any_value(self.tag)}"
+            line += f";har:tag {literals.any_value(self.tag, base)}"
         if self.follows is not None:
-            line += f";har:follows <{self.follows}>"
+            line += f";har:follows <{self.follows.removeprefix(base)}>"
         line += f";har:callId {literals.text(self.call_id)};har:toolName {literals.text(self.tool_name)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.rule is not None:
-            line += f";har:rule <{self.rule}>"
+            line += f";har:rule <{self.rule.removeprefix(base)}>"
         if self.background is not None:
             line += f";har:background {literals.boolean(self.background)}"
         if self.failed is not None:
             line += f";har:failed {literals.boolean(self.failed)}"
         if self.was_influenced_by is not None:
-            line += f";prov:wasInfluencedBy <{self.was_influenced_by}>"
+            line += f";prov:wasInfluencedBy <{self.was_influenced_by.removeprefix(base)}>"
         return line
 
 
@@ -995,10 +1024,11 @@ class CallRunning(Move):
     }
     _REPEATED = frozenset(["tag", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";har:conversation <{self.conversation}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f"<{self.iri.removeprefix(base)}> a har:CallRunning,prov:Entity"
+            f";har:conversation <{self.conversation.removeprefix(base)}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
             f";har:number {self.number:d}"
             f";har:turn {self.turn:d}"
             f";har:kind {literals.text(self.kind)}"
@@ -1008,20 +1038,20 @@ class CallRunning(Move):
             f";har:cost {self.cost:d}"
         )
         if self.tag:
-            line += f";har:tag {literals.any_value(self.tag)}"
+            line += f";har:tag {literals.any_value(self.tag, base)}"
         if self.follows is not None:
-            line += f";har:follows <{self.follows}>"
+            line += f";har:follows <{self.follows.removeprefix(base)}>"
         line += f";har:callId {literals.text(self.call_id)};har:toolName {literals.text(self.tool_name)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.rule is not None:
-            line += f";har:rule <{self.rule}>"
+            line += f";har:rule <{self.rule.removeprefix(base)}>"
         if self.background is not None:
             line += f";har:background {literals.boolean(self.background)}"
         if self.failed is not None:
             line += f";har:failed {literals.boolean(self.failed)}"
         if self.was_influenced_by is not None:
-            line += f";prov:wasInfluencedBy <{self.was_influenced_by}>"
+            line += f";prov:wasInfluencedBy <{self.was_influenced_by.removeprefix(base)}>"
         return line
 
 
@@ -1072,10 +1102,11 @@ class CallFinished(Move):
     }
     _REPEATED = frozenset(["tag", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";har:conversation <{self.conversation}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f"<{self.iri.removeprefix(base)}> a har:CallFinished,prov:Entity"
+            f";har:conversation <{self.conversation.removeprefix(base)}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
             f";har:number {self.number:d}"
             f";har:turn {self.turn:d}"
             f";har:kind {literals.text(self.kind)}"
@@ -1085,20 +1116,20 @@ class CallFinished(Move):
             f";har:cost {self.cost:d}"
         )
         if self.tag:
-            line += f";har:tag {literals.any_value(self.tag)}"
+            line += f";har:tag {literals.any_value(self.tag, base)}"
         if self.follows is not None:
-            line += f";har:follows <{self.follows}>"
+            line += f";har:follows <{self.follows.removeprefix(base)}>"
         line += f";har:callId {literals.text(self.call_id)};har:toolName {literals.text(self.tool_name)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.rule is not None:
-            line += f";har:rule <{self.rule}>"
+            line += f";har:rule <{self.rule.removeprefix(base)}>"
         if self.background is not None:
             line += f";har:background {literals.boolean(self.background)}"
         if self.failed is not None:
             line += f";har:failed {literals.boolean(self.failed)}"
         if self.was_influenced_by is not None:
-            line += f";prov:wasInfluencedBy <{self.was_influenced_by}>"
+            line += f";prov:wasInfluencedBy <{self.was_influenced_by.removeprefix(base)}>"
         return line
 
 
@@ -1149,10 +1180,11 @@ class CallAnswered(Move):
     }
     _REPEATED = frozenset(["tag", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";har:conversation <{self.conversation}>"
-            f";prov:wasGeneratedBy <{self.was_generated_by}>"
+            f"<{self.iri.removeprefix(base)}> a har:CallAnswered,prov:Entity"
+            f";har:conversation <{self.conversation.removeprefix(base)}>"
+            f";prov:wasGeneratedBy <{self.was_generated_by.removeprefix(base)}>"
             f";har:number {self.number:d}"
             f";har:turn {self.turn:d}"
             f";har:kind {literals.text(self.kind)}"
@@ -1162,18 +1194,18 @@ class CallAnswered(Move):
             f";har:cost {self.cost:d}"
         )
         if self.tag:
-            line += f";har:tag {literals.any_value(self.tag)}"
+            line += f";har:tag {literals.any_value(self.tag, base)}"
         if self.follows is not None:
-            line += f";har:follows <{self.follows}>"
+            line += f";har:follows <{self.follows.removeprefix(base)}>"
         line += f";har:callId {literals.text(self.call_id)};har:toolName {literals.text(self.tool_name)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         if self.rule is not None:
-            line += f";har:rule <{self.rule}>"
+            line += f";har:rule <{self.rule.removeprefix(base)}>"
         if self.background is not None:
             line += f";har:background {literals.boolean(self.background)}"
         if self.failed is not None:
             line += f";har:failed {literals.boolean(self.failed)}"
         if self.was_influenced_by is not None:
-            line += f";prov:wasInfluencedBy <{self.was_influenced_by}>"
+            line += f";prov:wasInfluencedBy <{self.was_influenced_by.removeprefix(base)}>"
         return line

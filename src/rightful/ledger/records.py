@@ -44,14 +44,15 @@ class Withdrawal(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";core:withdraws <{self.withdraws}>"
+            f"<{self.iri.removeprefix(base)}> a core:Withdrawal,prov:Entity"
+            f";core:withdraws <{self.withdraws.removeprefix(base)}>"
             f";core:description {literals.text(self.description)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.replaced_by is not None:
-            line += f";core:replacedBy <{self.replaced_by}>"
+            line += f";core:replacedBy <{self.replaced_by.removeprefix(base)}>"
         if self.by is not None:
             line += f";core:by {literals.text(self.by)}"
         return line
@@ -80,18 +81,18 @@ class Erasure(Record):
     }
     _REPEATED = frozenset(["covers", "core_erased"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a core:Erasure,prov:Entity"
         if self.covers:
-            line += f";core:covers {literals.any_value(self.covers)}"
+            line += f";core:covers {literals.any_value(self.covers, base)}"
         line += (
             f";core:description {literals.text(self.description)}"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
             f";core:by {literals.text(self.by)}"
         )
         if self.core_erased:
-            line += f";core:erased {literals.references(self.core_erased)}"
+            line += f";core:erased {literals.references(self.core_erased, base)}"
         return line
 
 
@@ -107,10 +108,10 @@ class ErasureNotice(Record):
     _ATTRIBUTES = {"prov:wasDerivedFrom": "was_derived_from", "prov:generatedAtTime": "generated_at_time"}
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
-        line = ""
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a core:ErasureNotice,prov:Entity"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         return line
 
@@ -142,9 +143,10 @@ class Approval(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";core:answers <{self.answers}>"
+            f"<{self.iri.removeprefix(base)}> a core:Approval,prov:Entity"
+            f";core:answers <{self.answers.removeprefix(base)}>"
             f";core:verdict {literals.text(self.verdict)}"
             f";core:statement {literals.text(self.statement)}"
             f";core:signature {literals.text(self.signature)}"
@@ -152,7 +154,7 @@ class Approval(Record):
         if self.via_token is not None:
             line += f";core:viaToken {literals.text(self.via_token)}"
         line += (
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.description is not None:
@@ -173,8 +175,9 @@ class Token(Record):
     _ATTRIBUTES = {"core:name": "name", "core:access": "access", "prov:generatedAtTime": "generated_at_time"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
+            f"<{self.iri.removeprefix(base)}> a core:Token,prov:Entity"
             f";core:name {literals.text(self.name)}"
             f";core:access {literals.text(self.access)}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
@@ -211,10 +214,14 @@ class Load(Record):
     }
     _REPEATED = frozenset(["source"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};core:version {literals.text(self.version)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a core:Load,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";core:version {literals.text(self.version)}"
+        )
         if self.source:
-            line += f";core:source {literals.any_value(self.source)}"
+            line += f";core:source {literals.any_value(self.source, base)}"
         line += (
             f";core:by {literals.text(self.by)}"
             f";core:holdsShapes {literals.boolean(self.holds_shapes)}"
@@ -222,7 +229,7 @@ class Load(Record):
             f";core:digest {literals.text(self.digest)}"
         )
         if self.replaces is not None:
-            line += f";core:replaces <{self.replaces}>"
+            line += f";core:replaces <{self.replaces.removeprefix(base)}>"
         line += f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         return line
 
@@ -238,8 +245,11 @@ class LoadPart(Record):
     _ATTRIBUTES = {"prov:generatedAtTime": "generated_at_time"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a core:LoadPart,prov:Entity"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         return line
 
 
@@ -255,8 +265,12 @@ class LoadListing(Record):
     _ATTRIBUTES = {"core:lists": "lists", "prov:generatedAtTime": "generated_at_time"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:lists <{self.lists}>;prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a core:LoadListing,prov:Entity"
+            f";core:lists <{self.lists.removeprefix(base)}>"
+            f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
+        )
         return line
 
 
@@ -273,9 +287,9 @@ class Approver(Record):
     _ATTRIBUTES = {"core:name": "name", "core:holdsRole": "holds_role", "core:publicKey": "public_key"}
     _REPEATED = frozenset(["holds_role"])
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a core:Approver,prov:Agent;core:name {literals.text(self.name)}"
         if self.holds_role:
-            line += f";core:holdsRole {literals.any_value(self.holds_role)}"
+            line += f";core:holdsRole {literals.any_value(self.holds_role, base)}"
         line += f";core:publicKey {literals.text(self.public_key)}"
         return line

@@ -7,6 +7,7 @@ Every IRI comes from that digest, so a transaction reads all its subjects before
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from rightful.core.iris import SCHEME, TRANSACTION_DIGITS, Iri
@@ -54,6 +55,8 @@ class Transaction(Generic[Content]):
         self._others: dict[str, Subject] = {}
         self._minted_by_type: dict[str, int] = {}
         self._id = ""
+        self._base = ""
+        """What the IRIs of its records start with, once it has minted one."""
         self._replaced: list[tuple[str, str, Iri | None]] = []
         """Each slot that was changed, with its group and what it held."""
 
@@ -79,11 +82,12 @@ class Transaction(Generic[Content]):
 
     def _note_read(self, subject: str | None) -> str:
         """Count a subject as read, and return its name. None stands for the transaction's own subject."""
-        name = subject or self.subject.name
-        if name != self.subject.name and name not in self._others:
-            assert not self._id, f"{name} was first read after a record was minted"
-            self._others[name] = self.view.subject(name)
-        return name
+        if not subject:
+            return self.subject.name
+        if subject != self.subject.name and subject not in self._others:
+            assert not self._id, f"{subject} was first read after a record was minted"
+            self._others[subject] = self.view.subject(subject)
+        return subject
 
     def state(self, subject: str | None = None, group: str = LIVE) -> Mapping[str, Iri]:
         """Read a group of slots, of this subject or another. The transaction commits only if that has not moved."""
@@ -112,28 +116,24 @@ class Transaction(Generic[Content]):
 
     def mint(self, record: AnyRecord) -> AnyRecord:
         """Give a new record its IRI, and add it to this transaction's entry."""
-        return self._add(record.name_as(self._next_iri(record.type)))
+        kind = record.type
+        count = self._minted_by_type.get(kind, 0) + 1
+        self._minted_by_type[kind] = count
+        if not self._base:
+            self._base = f"{SCHEME}{self.id}/"
+        iri: Iri = Iri(self._base + _local_name(kind, count))
+        self.view.minted[iri] = record.name_as(iri)
+        self.minted.append(record)
+        return record
 
     def mint_properties(self, type: str, properties: Properties, prov_type: str = ENTITY) -> Record:
         """Mint a record from its terms. This is for code that treats all classes alike, such as a declaration's."""
-        return self._add(Record.of(self._next_iri(type), type, properties, prov_type))
-
-    def _next_iri(self, type: str) -> Iri:
-        count = self._minted_by_type.get(type, 0) + 1
-        self._minted_by_type[type] = count
-        class_name = type.partition(":")[2]
-        return Iri(f"{SCHEME}{self.id}/{class_name}{count}")
-
-    def _add(self, record: AnyRecord) -> AnyRecord:
-        self.minted.append(record)
-        self.view.add(record)
-        return record
+        return self.mint(Record.of(None, type, properties, prov_type))
 
     def set_state(self, slot: str, iri: Iri | None, group: str = LIVE) -> None:
         """Put a record in a slot of this transaction's subject, or empty the slot."""
-        held = self.view.slot(slot, self.subject.name, group)
+        held = self.view.fill(slot, self.subject.name, group, iri)
         if held != iri:
-            self.view.fill(slot, self.subject.name, group, iri)
             self._replaced.append((slot, group, held))
             self.effects.live.setdefault(group, {})[slot] = iri
 
@@ -167,6 +167,12 @@ class Transaction(Generic[Content]):
         )
         self.view.advance(self.subject, self.id, body)
         return Draft(header=header, body=body, effects=self.effects, grounds=turtle.ground_transactions(rdf))
+
+
+@lru_cache(maxsize=1024)
+def _local_name(type: str, count: int) -> str:
+    """Name a record within its transaction: the second `alg:Signal` is `Signal2`."""
+    return f"{type.partition(':')[2]}{count}"
 
 
 class _Reader(Transaction[Any]):

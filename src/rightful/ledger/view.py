@@ -46,7 +46,8 @@ class View:
         self._single_slots: dict[tuple[str, str], dict[str, Iri | None]] = {}
         """For the other groups, the slots that have been read or set."""
 
-        self._minted: dict[str, Record] = {}
+        self.minted: dict[str, Record] = {}
+        """The records that the batch has minted, by IRI."""
         self._subject_by_transaction: dict[str, str] = {}
         """The batch's transactions that have ended."""
         self._body_by_transaction: dict[str, Body] = {}
@@ -93,7 +94,10 @@ class View:
 
     def slot(self, slot: str, name: str, group: str = LIVE) -> Iri | None:
         """Read one slot of the subject that has a name."""
-        if group == LIVE or (name, group) in self._whole_groups:
+        whole_group = self._whole_groups.get((name, group))
+        if whole_group is not None:
+            return whole_group.get(slot)
+        if group == LIVE:
             return self.state(name, group).get(slot)
         known = self._single_slots.setdefault((name, group), {})
         if slot not in known:
@@ -132,7 +136,7 @@ class View:
             text = self._turtle_by_transaction.get(iri.transaction)
             if text:
                 return turtle.find(iri, text)
-        return self._minted.get(iri)
+        return self.minted.get(iri)
 
     def _find_in_recent(self, iri: Iri) -> Record | None:
         committed = self.cache.recent.get(iri.transaction)
@@ -194,7 +198,7 @@ class View:
 
     def is_uncommitted(self, iri: Iri) -> bool:
         """Say whether a record is of this view's own batch, and so need not be in the journal."""
-        return iri in self._minted or iri.transaction in self._subject_by_transaction
+        return iri in self.minted or iri.transaction in self._subject_by_transaction
 
     # Erasure
 
@@ -231,14 +235,11 @@ class View:
 
     # What the batch's transactions do
 
-    def add(self, record: Record) -> None:
-        """Take in a record that has just been minted."""
-        self._minted[record.iri] = record
-
-    def fill(self, slot: str, name: str, group: str, iri: Iri | None) -> None:
-        """Put a record in a slot, or empty it."""
-        if self.slot(slot, name, group) == iri:
-            return
+    def fill(self, slot: str, name: str, group: str, iri: Iri | None) -> Iri | None:
+        """Put a record in a slot, or empty it. Return what the slot held."""
+        held = self.slot(slot, name, group)
+        if held == iri:
+            return held
         whole_group = self._whole_groups.get((name, group))
         if whole_group is None:
             self._single_slots[name, group][slot] = iri
@@ -246,6 +247,7 @@ class View:
             whole_group[slot] = iri
         else:
             del whole_group[slot]
+        return held
 
     def advance(self, subject: Subject, transaction: str, body: Body | None = None) -> None:
         """Move a subject to its next version, since a transaction on it has ended."""

@@ -49,10 +49,14 @@ class Branch(Record):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)};mem:actor <{self.actor}>"
+    def _write(self, base: str) -> str:
+        line = (
+            f"<{self.iri.removeprefix(base)}> a mem:Branch,prov:Entity"
+            f";core:name {literals.text(self.name)}"
+            f";mem:actor <{self.actor.removeprefix(base)}>"
+        )
         if self.fork_of is not None:
-            line += f";mem:forkOf <{self.fork_of}>"
+            line += f";mem:forkOf <{self.fork_of.removeprefix(base)}>"
         if self.forked_at is not None:
             line += f";mem:forkedAt {self.forked_at:d}"
         line += (
@@ -97,8 +101,8 @@ class Actor(Record):
     _ATTRIBUTES = {"core:name": "name", "mem:origin": "origin"}
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
-        line = f";core:name {literals.text(self.name)}"
+    def _write(self, base: str) -> str:
+        line = f"<{self.iri.removeprefix(base)}> a mem:Actor,prov:Agent;core:name {literals.text(self.name)}"
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         return line
@@ -127,16 +131,17 @@ class Model(BranchRecord):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Model,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";core:name {literals.text(self.name)}"
         return line
 
@@ -192,22 +197,23 @@ class Orientation(BranchRecord):
     }
     _REPEATED = frozenset(["commitment"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Orientation,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
         line += f";mem:number {self.number:d};mem:purpose {literals.text(self.purpose)}"
         if self.commitment:
-            line += f";mem:commitment {literals.any_value(self.commitment)}"
+            line += f";mem:commitment {literals.any_value(self.commitment, base)}"
         if self.attention is not None:
             line += f";mem:attention {literals.text(self.attention)}"
         if self.uncertainty is not None:
@@ -215,7 +221,7 @@ class Orientation(BranchRecord):
         if self.disagreement is not None:
             line += f";mem:disagreement {literals.text(self.disagreement)}"
         if self.revises is not None:
-            line += f";mem:revises <{self.revises}>"
+            line += f";mem:revises <{self.revises.removeprefix(base)}>"
         if self.reason is not None:
             line += f";mem:reason {literals.text(self.reason)}"
         if self.by is not None:
@@ -223,7 +229,7 @@ class Orientation(BranchRecord):
         if self.signature is not None:
             line += f";core:signature {literals.text(self.signature)}"
         if self.was_attributed_to is not None:
-            line += f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            line += f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
         if self.originally_by is not None:
             line += f";mem:originallyBy {literals.text(self.originally_by)}"
         return line
@@ -260,22 +266,23 @@ class Session(BranchRecord):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Session,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
-        line += f";mem:orientation <{self.orientation}>"
+        line += f";mem:orientation <{self.orientation.removeprefix(base)}>"
         if self.model is not None:
-            line += f";mem:model <{self.model}>"
+            line += f";mem:model <{self.model.removeprefix(base)}>"
         if self.environment is not None:
             line += f";mem:environment {literals.text(self.environment)}"
         return line
@@ -370,23 +377,28 @@ class Revision(BranchRecord):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Revision,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
-        line += f";mem:before <{self.before}>;mem:after <{self.after}>;core:by {literals.text(self.by)}"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
+        line += (
+            f";mem:before <{self.before.removeprefix(base)}>"
+            f";mem:after <{self.after.removeprefix(base)}>"
+            f";core:by {literals.text(self.by)}"
+        )
         if self.reason is not None:
             line += f";mem:reason {literals.text(self.reason)}"
         if self.candidate is not None:
-            line += f";mem:candidate <{self.candidate}>"
+            line += f";mem:candidate <{self.candidate.removeprefix(base)}>"
         if self.assessment is not None:
-            line += f";mem:assessment <{self.assessment}>"
+            line += f";mem:assessment <{self.assessment.removeprefix(base)}>"
         if self.originally_by is not None:
             line += f";mem:originallyBy {literals.text(self.originally_by)}"
         return line
@@ -423,20 +435,23 @@ class Retirement(BranchRecord):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Retirement,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
-        line += f";core:withdraws <{self.withdraws}>;core:description {literals.text(self.description)}"
+        line += (
+            f";core:withdraws <{self.withdraws.removeprefix(base)}>;core:description {literals.text(self.description)}"
+        )
         return line
 
 
@@ -475,21 +490,22 @@ class Merge(BranchRecord):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Merge,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += (
             f";core:by {literals.text(self.by)}"
             f";core:signature {literals.text(self.signature)}"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
-            f";mem:mergedFrom <{self.merged_from}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
+            f";mem:mergedFrom <{self.merged_from.removeprefix(base)}>"
             f";mem:reason {literals.text(self.reason)}"
         )
         if self.originally_by is not None:
@@ -536,21 +552,26 @@ class Choice(BranchRecord):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Choice,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
-        line += f";mem:merge <{self.merge}>;mem:topic {literals.text(self.topic)};mem:scope {literals.text(self.scope)}"
-        if self.ours is not None:
-            line += f";mem:ours <{self.ours}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += (
-            f";mem:theirs <{self.theirs}>"
+            f";mem:merge <{self.merge.removeprefix(base)}>"
+            f";mem:topic {literals.text(self.topic)}"
+            f";mem:scope {literals.text(self.scope)}"
+        )
+        if self.ours is not None:
+            line += f";mem:ours <{self.ours.removeprefix(base)}>"
+        line += (
+            f";mem:theirs <{self.theirs.removeprefix(base)}>"
             f";mem:took {literals.text(self.took)}"
             f";mem:contested {literals.boolean(self.contested)}"
             f";core:by {literals.text(self.by)}"
@@ -639,18 +660,19 @@ class Dissent(BranchRecord):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Dissent,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += (
-            f";mem:against <{self.against}>"
+            f";mem:against <{self.against.removeprefix(base)}>"
             f";mem:author {literals.text(self.author)}"
             f";mem:text {literals.text(self.text)}"
             f";mem:reopen {literals.text(self.reopen)}"
@@ -659,7 +681,7 @@ class Dissent(BranchRecord):
             f";mem:number {self.number:d}"
         )
         if self.follows is not None:
-            line += f";mem:follows <{self.follows}>"
+            line += f";mem:follows <{self.follows.removeprefix(base)}>"
         return line
 
 
@@ -710,16 +732,17 @@ class Candidate(BranchRecord):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Candidate,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
@@ -727,7 +750,7 @@ class Candidate(BranchRecord):
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
-            line += f";mem:session <{self.session}>"
+            line += f";mem:session <{self.session.removeprefix(base)}>"
         line += (
             f";mem:topic {literals.text(self.topic)}"
             f";mem:scope {literals.text(self.scope)}"
@@ -735,8 +758,12 @@ class Candidate(BranchRecord):
             f";mem:application {literals.text(self.application)}"
         )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
-        line += f";mem:before <{self.before}>;mem:reason {literals.text(self.reason)};mem:criterion <{self.criterion}>"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
+        line += (
+            f";mem:before <{self.before.removeprefix(base)}>"
+            f";mem:reason {literals.text(self.reason)}"
+            f";mem:criterion <{self.criterion.removeprefix(base)}>"
+        )
         return line
 
 
@@ -793,38 +820,39 @@ class Criterion(BranchRecord):
     }
     _REPEATED = frozenset(["requires", "keeps"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Criterion,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
         line += (
             f";core:by {literals.text(self.by)}"
             f";core:signature {literals.text(self.signature)}"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
             f";core:name {literals.text(self.name)}"
             f";mem:number {self.number:d}"
         )
         if self.revises is not None:
-            line += f";mem:revises <{self.revises}>"
+            line += f";mem:revises <{self.revises.removeprefix(base)}>"
         if self.after_failure is not None:
-            line += f";mem:afterFailure <{self.after_failure}>"
+            line += f";mem:afterFailure <{self.after_failure.removeprefix(base)}>"
         line += f";mem:reason {literals.text(self.reason)}"
         if self.reopen is not None:
             line += f";mem:reopen {literals.text(self.reopen)}"
         line += f";mem:perspective {literals.text(self.perspective)}"
         if self.requires:
-            line += f";mem:requires {literals.any_value(self.requires)}"
+            line += f";mem:requires {literals.any_value(self.requires, base)}"
         if self.keeps:
-            line += f";mem:keeps {literals.any_value(self.keeps)}"
+            line += f";mem:keeps {literals.any_value(self.keeps, base)}"
         line += f";mem:tolerance {self.tolerance:d}"
         if self.originally_by is not None:
             line += f";mem:originallyBy {literals.text(self.originally_by)}"
@@ -876,32 +904,33 @@ class Witness(BranchRecord):
     }
     _REPEATED = frozenset(["kept", "lost", "known_loss", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Witness,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
         line += f";mem:reason {literals.text(self.reason)}"
         if self.candidate is not None:
-            line += f";mem:candidate <{self.candidate}>"
-        line += f";mem:reference <{self.reference}>;mem:referenceVersion {self.reference_version:d}"
+            line += f";mem:candidate <{self.candidate.removeprefix(base)}>"
+        line += f";mem:reference <{self.reference.removeprefix(base)}>;mem:referenceVersion {self.reference_version:d}"
         if self.kept:
-            line += f";mem:kept {literals.any_value(self.kept)}"
+            line += f";mem:kept {literals.any_value(self.kept, base)}"
         if self.lost:
-            line += f";mem:lost {literals.any_value(self.lost)}"
+            line += f";mem:lost {literals.any_value(self.lost, base)}"
         if self.known_loss:
-            line += f";mem:knownLoss {literals.any_value(self.known_loss)}"
+            line += f";mem:knownLoss {literals.any_value(self.known_loss, base)}"
         line += f";mem:exhaustive {literals.boolean(self.exhaustive)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -932,19 +961,20 @@ class WitnessCheck(BranchRecord):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:WitnessCheck,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";core:name {literals.text(self.name)};mem:result {literals.text(self.result)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -983,26 +1013,29 @@ class Assessment(BranchRecord):
     }
     _REPEATED = frozenset(["shortfall", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Assessment,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
         line += (
-            f";mem:witness <{self.witness}>;mem:criterion <{self.criterion}>;mem:outcome {literals.text(self.outcome)}"
+            f";mem:witness <{self.witness.removeprefix(base)}>"
+            f";mem:criterion <{self.criterion.removeprefix(base)}>"
+            f";mem:outcome {literals.text(self.outcome)}"
         )
         if self.shortfall:
-            line += f";mem:shortfall {literals.any_value(self.shortfall)}"
+            line += f";mem:shortfall {literals.any_value(self.shortfall, base)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -1039,19 +1072,20 @@ class Ruling(BranchRecord):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Ruling,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
-        line += f";mem:candidate <{self.candidate}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
+        line += f";mem:candidate <{self.candidate.removeprefix(base)}>"
         if self.assessment is not None:
-            line += f";mem:assessment <{self.assessment}>"
+            line += f";mem:assessment <{self.assessment.removeprefix(base)}>"
         line += f";mem:outcome {literals.text(self.outcome)};mem:reason {literals.text(self.reason)}"
         if self.id is not None:
             line += f";mem:id {literals.text(self.id)}"
@@ -1091,20 +1125,21 @@ class Handoff(BranchRecord):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Handoff,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += (
             f";core:by {literals.text(self.by)}"
             f";core:signature {literals.text(self.signature)}"
-            f";prov:wasAttributedTo <{self.was_attributed_to}>"
+            f";prov:wasAttributedTo <{self.was_attributed_to.removeprefix(base)}>"
             f";mem:fileHash {literals.text(self.file_hash)}"
             f";mem:exportedFrom {literals.text(self.exported_from)}"
         )
@@ -1138,16 +1173,17 @@ class Memorandum(BranchRecord):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Memorandum,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:text {literals.text(self.text)}"
         if self.id is not None:
             line += f";mem:id {literals.text(self.id)}"
@@ -1183,19 +1219,20 @@ class Recheck(BranchRecord):
     }
     _REPEATED = frozenset(["finding"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Recheck,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
-        line += f";mem:rechecks <{self.rechecks}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
+        line += f";mem:rechecks <{self.rechecks.removeprefix(base)}>"
         if self.finding:
-            line += f";mem:finding {literals.any_value(self.finding)}"
+            line += f";mem:finding {literals.any_value(self.finding, base)}"
         if self.root is not None:
             line += f";mem:root {literals.text(self.root)}"
         return line
@@ -1248,16 +1285,17 @@ class Belief(Recollection):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Belief,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
@@ -1265,7 +1303,7 @@ class Belief(Recollection):
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
-            line += f";mem:session <{self.session}>"
+            line += f";mem:session <{self.session.removeprefix(base)}>"
         line += (
             f";mem:topic {literals.text(self.topic)}"
             f";mem:scope {literals.text(self.scope)}"
@@ -1273,12 +1311,12 @@ class Belief(Recollection):
             f";mem:application {literals.text(self.application)}"
         )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         line += f";mem:number {self.number:d}"
         if self.revises is not None:
-            line += f";mem:revises <{self.revises}>"
+            line += f";mem:revises <{self.revises.removeprefix(base)}>"
         if self.taken_from is not None:
-            line += f";mem:takenFrom <{self.taken_from}>"
+            line += f";mem:takenFrom <{self.taken_from.removeprefix(base)}>"
         return line
 
 
@@ -1323,16 +1361,17 @@ class Relationship(Recollection):
     }
     _REPEATED = frozenset(["participant"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Relationship,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
@@ -1340,12 +1379,12 @@ class Relationship(Recollection):
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
-            line += f";mem:session <{self.session}>"
+            line += f";mem:session <{self.session.removeprefix(base)}>"
         if self.participant:
-            line += f";mem:participant {literals.any_value(self.participant)}"
+            line += f";mem:participant {literals.any_value(self.participant, base)}"
         line += f";mem:scope {literals.text(self.scope)}"
         if self.revises is not None:
-            line += f";mem:revises <{self.revises}>"
+            line += f";mem:revises <{self.revises.removeprefix(base)}>"
         if self.reason is not None:
             line += f";mem:reason {literals.text(self.reason)}"
         if self.noted_by is not None:
@@ -1392,16 +1431,17 @@ class Episode(Recollection):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Episode,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
@@ -1409,14 +1449,14 @@ class Episode(Recollection):
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
-            line += f";mem:session <{self.session}>"
+            line += f";mem:session <{self.session.removeprefix(base)}>"
         line += (
             f";mem:choice {literals.text(self.choice)}"
             f";mem:consequence {literals.text(self.consequence)}"
             f";mem:limit {literals.text(self.limit)}"
         )
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -1459,16 +1499,17 @@ class Summary(Recollection):
     }
     _REPEATED = frozenset(["condition", "lost_condition", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Summary,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
@@ -1476,13 +1517,13 @@ class Summary(Recollection):
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
-            line += f";mem:session <{self.session}>"
+            line += f";mem:session <{self.session.removeprefix(base)}>"
         if self.condition:
-            line += f";mem:condition {literals.any_value(self.condition)}"
+            line += f";mem:condition {literals.any_value(self.condition, base)}"
         if self.lost_condition:
-            line += f";mem:lostCondition {literals.any_value(self.lost_condition)}"
+            line += f";mem:lostCondition {literals.any_value(self.lost_condition, base)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -1525,16 +1566,17 @@ class Observation(Occurrence, Recollection):
     }
     _REPEATED = frozenset(["file_digest"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Observation,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
@@ -1542,13 +1584,13 @@ class Observation(Occurrence, Recollection):
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
-            line += f";mem:session <{self.session}>"
+            line += f";mem:session <{self.session.removeprefix(base)}>"
         if self.source is not None:
             line += f";mem:source {literals.text(self.source)}"
         if self.observes is not None:
-            line += f";mem:observes <{self.observes}>"
+            line += f";mem:observes <{self.observes.removeprefix(base)}>"
         if self.file_digest:
-            line += f";mem:fileDigest {literals.any_value(self.file_digest)}"
+            line += f";mem:fileDigest {literals.any_value(self.file_digest, base)}"
         if self.root is not None:
             line += f";mem:root {literals.text(self.root)}"
         return line
@@ -1589,16 +1631,17 @@ class Testimony(Occurrence, Recollection):
     }
     _REPEATED = frozenset(["was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Testimony,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
@@ -1606,10 +1649,10 @@ class Testimony(Occurrence, Recollection):
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
-            line += f";mem:session <{self.session}>"
+            line += f";mem:session <{self.session.removeprefix(base)}>"
         line += f";mem:teller {literals.text(self.teller)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -1648,16 +1691,17 @@ class Effect(Occurrence):
     }
     _REPEATED = frozenset(["recipient"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Effect,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += f";mem:id {literals.text(self.id)}"
         if self.digest is not None:
             line += f";mem:digest {literals.text(self.digest)}"
@@ -1665,11 +1709,11 @@ class Effect(Occurrence):
         if self.happened_at is not None:
             line += f";mem:happenedAt {literals.instant(self.happened_at)}"
         if self.session is not None:
-            line += f";mem:session <{self.session}>"
+            line += f";mem:session <{self.session.removeprefix(base)}>"
         if self.carries_out is not None:
-            line += f";mem:carriesOut <{self.carries_out}>"
+            line += f";mem:carriesOut <{self.carries_out.removeprefix(base)}>"
         if self.recipient:
-            line += f";mem:recipient {literals.any_value(self.recipient)}"
+            line += f";mem:recipient {literals.any_value(self.recipient, base)}"
         return line
 
 
@@ -1734,27 +1778,28 @@ class Reply(Consultation):
     }
     _REPEATED = frozenset(["cites", "under_agreement", "was_derived_from"])
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:Reply,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += (
             f";mem:topic {literals.text(self.topic)}"
             f";mem:scope {literals.text(self.scope)}"
             f";mem:question {literals.text(self.question)}"
             f";mem:packet {literals.text(self.packet)}"
-            f";mem:model <{self.model}>"
+            f";mem:model <{self.model.removeprefix(base)}>"
             f";mem:messages {literals.text(self.messages)}"
             f";mem:response {literals.text(self.response)}"
         )
         if self.session is not None:
-            line += f";mem:session <{self.session}>"
+            line += f";mem:session <{self.session.removeprefix(base)}>"
         if self.checker is not None:
             line += f";mem:checker {literals.text(self.checker)}"
         if self.support is not None:
@@ -1765,16 +1810,16 @@ class Reply(Consultation):
         line += (
             f";mem:text {literals.text(self.text)}"
             f";mem:stance {literals.text(self.stance)}"
-            f";mem:orientation <{self.orientation}>"
+            f";mem:orientation <{self.orientation.removeprefix(base)}>"
         )
         if self.cites:
-            line += f";mem:cites {literals.references(self.cites)}"
+            line += f";mem:cites {literals.references(self.cites, base)}"
         if self.go_ahead is not None:
             line += f";mem:goAhead {literals.boolean(self.go_ahead)}"
         if self.under_agreement:
-            line += f";mem:underAgreement {literals.references(self.under_agreement)}"
+            line += f";mem:underAgreement {literals.references(self.under_agreement, base)}"
         if self.was_derived_from:
-            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from)}"
+            line += f";prov:wasDerivedFrom {literals.references(self.was_derived_from, base)}"
         return line
 
 
@@ -1823,27 +1868,28 @@ class RefusedReply(Consultation):
     }
     _REPEATED = frozenset()
 
-    def _write(self) -> str:
+    def _write(self, base: str) -> str:
         line = (
-            f";mem:branch <{self.branch}>"
+            f"<{self.iri.removeprefix(base)}> a mem:RefusedReply,prov:Entity"
+            f";mem:branch <{self.branch.removeprefix(base)}>"
             f";mem:sequence {self.sequence:d}"
             f";prov:generatedAtTime {literals.instant(self.generated_at_time)}"
         )
         if self.origin is not None:
             line += f";mem:origin {literals.text(self.origin)}"
         if self.handoff is not None:
-            line += f";mem:handoff <{self.handoff}>"
+            line += f";mem:handoff <{self.handoff.removeprefix(base)}>"
         line += (
             f";mem:topic {literals.text(self.topic)}"
             f";mem:scope {literals.text(self.scope)}"
             f";mem:question {literals.text(self.question)}"
             f";mem:packet {literals.text(self.packet)}"
-            f";mem:model <{self.model}>"
+            f";mem:model <{self.model.removeprefix(base)}>"
             f";mem:messages {literals.text(self.messages)}"
             f";mem:response {literals.text(self.response)}"
         )
         if self.session is not None:
-            line += f";mem:session <{self.session}>"
+            line += f";mem:session <{self.session.removeprefix(base)}>"
         if self.checker is not None:
             line += f";mem:checker {literals.text(self.checker)}"
         if self.support is not None:
