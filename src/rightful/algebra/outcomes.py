@@ -62,10 +62,14 @@ def step(result: Record) -> str:
     return _PRODUCTS[result.was_generated_by.kind]
 
 
+def outcomes_among(entry_records: Sequence[Record]) -> list[Record]:
+    """List the results at which a chain of operators ended."""
+    return [record for record in entry_records if record.type in OUTCOMES]
+
+
 def main_result(entry_records: Sequence[Record]) -> Record:
     """Pick the main outcome among the records of one entry, or else its last record."""
-    outcomes = [record for record in entry_records if record.type in OUTCOMES]
-    return min(outcomes, key=_rank, default=entry_records[-1])
+    return min(outcomes_among(entry_records), key=_rank, default=entry_records[-1])
 
 
 def _rank(outcome: Record) -> _Rank:

@@ -11,7 +11,7 @@ Stores hold identities, so their form may not change. A credential counts as red
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ ORDINAL = "ordinal"
 MERGED_FROM = "merged_from"
 """The key, in the receipt of a row that a merge has led to another entity, of the one that it named."""
 _DERIVED_ID = re.compile(r"[0-9a-f]{32}-(?P<count>\d+)")
+_read_as_written = json.JSONDecoder(parse_int=str, parse_float=str).decode
+_write_cells = json.JSONEncoder(sort_keys=True).encode
 
 
 class RowIdentity(NamedTuple):
@@ -67,7 +69,7 @@ def entity_of(command: Command) -> str:
 def digest_of_row(receipt: Mapping[str, Any], entity: str) -> str:
     """Digest what a row holds, whatever a purpose reads of it."""
     cells = _cells_of(receipt)
-    if receipt.get(WRITTEN, receipt.get("candidate")) in _texts_in(cells):
+    if receipt.get(WRITTEN, receipt.get("candidate")) in _texts_in(cells.values()):
         return _digest(cells)
     # The row does not say what it is about, so another entity may have one just like it.
     return _digest(cells, entity)
@@ -75,7 +77,7 @@ def digest_of_row(receipt: Mapping[str, Any], entity: str) -> str:
 
 def texts_of_row(receipt: Mapping[str, Any]) -> set[str]:
     """Give every value of a row as text. Any of them may be what names its entity under some purpose."""
-    return set(_texts_in(_cells_of(receipt)))
+    return set(_texts_in(_cells_of(receipt).values()))
 
 
 def note_ordinal(receipt: dict[str, Any], ordinal: int, *, in_id: int) -> None:
@@ -102,20 +104,22 @@ def _ordinal_of(row: Command) -> int:
 
 def _cells_of(receipt: Mapping[str, Any]) -> dict[str, Any]:
     # A purpose that reads a credential has stored it, and another has not.
-    values = redacted(json.loads(receipt["payload"], parse_int=str, parse_float=str))
+    values = redacted(_read_as_written(receipt["payload"]))
     return {loose(column): value for column, value in values.items() if value not in ("", None)}
 
 
-def _texts_in(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value.strip()
-    elif isinstance(value, Mapping):
-        yield from _texts_in(list(value.values()))
-    elif isinstance(value, list):
-        for member in value:
-            yield from _texts_in(member)
+def _texts_in(values: Iterable[object]) -> list[str]:
+    texts = []
+    for value in values:
+        if isinstance(value, str):
+            texts.append(value.strip())
+        elif isinstance(value, dict):
+            texts += _texts_in(value.values())
+        elif isinstance(value, list):
+            texts += _texts_in(value)
+    return texts
 
 
 def _digest(cells: Mapping[str, Any], *more: str) -> str:
-    text = canonical([json.dumps(cells, sort_keys=True), *more])
+    text = canonical([_write_cells(cells), *more])
     return sha256(text.encode()).hexdigest()[:32]

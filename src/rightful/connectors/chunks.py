@@ -15,7 +15,6 @@ from itertools import chain
 from typing import IO, TypeAlias, cast
 
 from rightful.core.errors import BadInput
-from rightful.core.text_files import decode
 from rightful.graph.files import EXPANSION_FLOOR, MAX_EXPANSION
 
 CHUNK_BYTES = 1 << 16
@@ -131,11 +130,10 @@ def narrowed(name: str, chunks: Chunks) -> Chunks:
     """Rewrite UTF-16 as UTF-8, so that a line end or a bracket is one byte. Pass any other content on as it is."""
     head = yield from read_head(chunks, lambda head: len(head) >= len(codecs.BOM_UTF16))
     chunks = chain([head], chunks)
-    start = decode(head[: len(codecs.BOM_UTF16)])
-    if start is None or start.encoding != "utf_16":
+    if not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         yield from chunks
         return
-    decoder = codecs.getincrementaldecoder(start.encoding)()
+    decoder = codecs.getincrementaldecoder("utf_16")()
     try:
         for chunk in chunks:
             if chunk is None:

@@ -83,7 +83,7 @@ def decode_line(number: int, data: bytes, limit: int = MAX_LINE_BYTES) -> Line:
     decoded = decode(data)
     if decoded is None:
         return Line(number, data.decode(errors="backslashreplace"), problem=UNDECODABLE)
-    return Line(number, str(decoded))
+    return Line(number, decoded)
 
 
 def bad_row(source: str, line: Line, problem: str) -> Row:

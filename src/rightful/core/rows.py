@@ -68,7 +68,7 @@ def lookup(values: Mapping[str, object], path: str) -> object:
 
 def _descend(value: object, path: str) -> object:
     """Follow a path into an object or a list."""
-    if isinstance(value, Mapping):
+    if isinstance(value, (dict, Mapping)):
         return lookup(value, path)
     position, dot, rest = path.partition(".")
     if not isinstance(value, list) or not position.isdecimal() or int(position) >= len(value):

@@ -140,7 +140,10 @@ def _json_scalar_as_text(value: object, kind: str) -> str:
         raise ValueError(f"The value is {what}, not a single {kind} value. Name a part of it with a dotted path.")
     if isinstance(value, float) and not isfinite(value):
         raise ValueError(f"{value} is not a finite number.")
-    return json.dumps(value)
+    if isinstance(value, bool):
+        return json.dumps(value)
+    # This is how JSON writes a number, without the cost of an encoder.
+    return str(value)
 
 
 def _boolean(text: str, original: object) -> bool:
@@ -176,6 +179,9 @@ def _readings(text: str) -> dict[str, Decimal]:
 
 
 def _exact_number(text: str, decimal: str | None) -> Decimal:
+    if text.isdecimal():
+        # With no sign and no mark, there is only one reading.
+        return Decimal(text)
     readings = _readings(text)
     if not readings:
         raise ValueError(f"{quote(text)} is not a finite number. Write digits only, with no unit, such as 73.96.")

@@ -7,12 +7,8 @@ otherwise as Windows-1252. What the text says plays no part, so a name is read t
 import io
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rightful.core.errors import BadInput
-
-if TYPE_CHECKING:
-    from charset_normalizer import CharsetMatch
 
 MAX_BYTES = 4 * 2**20
 
@@ -20,22 +16,34 @@ NOT_TEXT = "is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark
 """Ends a sentence that starts with what could not be decoded."""
 
 _START = 8
+_BYTE_ORDER_MARK = "\ufeff"
 
 
-def decode(data: bytes) -> "CharsetMatch | None":
-    """Decode bytes. `str()` of the result is their text, and its `encoding` names theirs. None means that none fits."""
+def decode(data: bytes) -> str | None:
+    """Return the text of some bytes, with no byte-order mark, or None if they are in none of the three encodings."""
+    try:
+        return data.decode().removeprefix(_BYTE_ORDER_MARK)
+    except UnicodeDecodeError:
+        return _decode_other(data)
+
+
+def _decode_other(data: bytes) -> str | None:
+    """Decode bytes that are not UTF-8."""
     from charset_normalizer import from_bytes
 
-    # The last four arguments turn off the library's judgement of how natural a text looks. With it, "œuf" in UTF-8 can
-    # come out as "Å“uf", and a short file in Windows-1252 as no text at all.
-    return from_bytes(
+    # The last four arguments turn off the library's judgement of how natural a text looks. With it, a short file in
+    # Windows-1252 can come out as no text at all.
+    best = from_bytes(
         data,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        cp_isolation=["utf_16", "cp1252"],
         preemptive_behaviour=False,
         steps=1,
         chunk_size=1,
         threshold=math.inf,
     ).best()
+    if best is None:
+        return None
+    return str(best)
 
 
 def text_of_file(data: bytes, name: str) -> str:
@@ -46,9 +54,9 @@ def text_of_file(data: bytes, name: str) -> str:
     """
     decoded = decode(data)
     # No typed file holds a NUL, but UTF-16 with no byte-order mark is full of them.
-    if decoded is None or "\0" in str(decoded)[:_START]:
+    if decoded is None or "\0" in decoded[:_START]:
         raise BadInput("unreadable-file", f"{name} {NOT_TEXT}", file=name)
-    return io.StringIO(str(decoded), newline=None).read()
+    return io.StringIO(decoded, newline=None).read()
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:

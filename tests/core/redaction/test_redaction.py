@@ -9,6 +9,7 @@ import pytest
 import re2
 
 from rightful.core.redaction import HIDDEN, redacted
+from rightful.core.redaction.text import _spans
 from rightful.core.redaction.tokens import rules
 
 S = "made" + "Up0" * 8
@@ -238,3 +239,12 @@ def test_what_was_redacted_matches_no_evidence_and_satisfies_no_rule(gate):
     gate.observe(gate.decide("read", {"token": S + "a"}), {"text": "Hello"})
     assert gate.decide("use", {"token": S + "b"}).outcome == "deny"
     assert [gate.decide("run", {"command": each}).outcome for each in ("ls", "password=drop")] == ["allow", "deny"]
+
+
+def test_no_finder_has_anything_to_find_in_one_short_word():
+    """Such a word is not searched at all."""
+    chance = random.Random(1)
+    pieces = ["password", "token", "sk-", "ghp_", "AKIA", "mysql", "-p", "Bearer", "key", "_", "-", "a1B2", "X", "9"]
+    for _ in range(2000):
+        word = "".join(chance.choices(pieces, k=chance.randint(1, 6)))[:19]
+        assert list(_spans(word)) == [], word

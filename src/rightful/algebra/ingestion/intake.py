@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
@@ -61,6 +62,9 @@ class _Lookups:
         self.earlier_cases = EarlierCases(view)
         self.lookalikes = Lookalikes(view, registered)
         self._finders: dict[str, EntityFinder] = {}
+        self.registered_as = cache(partial(registry.registered_as, view))
+        """Return the entity for which an identifier was registered. A batch's rows are mostly about a few."""
+        self.is_merged = cache(partial(_is_merged, view))
 
     def find(self, arrival: Arrival) -> Found:
         """Find the entity of a row whose purpose has `entity-iri`, or raise Refused."""
@@ -110,12 +114,14 @@ class Intake:
             row = self._address_by_iri(arrival, lookups, derive_id)
         else:
             row = self._address_by_name(arrival, lookups, derive_id)
-        return _through_merges(row, lookups.view)
+        if lookups.is_merged(row.entity):
+            return _through_merges(row, lookups.view)
+        return row
 
     def _address_by_name(self, arrival: Arrival, lookups: _Lookups, derive_id: DeriveId) -> Addressed:
         name = arrival.candidate
         registers = False
-        entity = registry.registered_as(lookups.view, name) if name else None
+        entity = lookups.registered_as(name) if name else None
         if entity:
             name = entity.name
         elif not arrival.refused:
@@ -177,7 +183,7 @@ class Intake:
     def _address_found(self, arrival: Arrival, found: Found, lookups: _Lookups, *, derived_id: str) -> Addressed:
         """Address a row to its entity, which it registers and links if need be."""
         arrival = replace(arrival, receipt=with_grounds(arrival.receipt, found.matched_in))
-        stored = registry.registered_as(lookups.view, found.name)
+        stored = lookups.registered_as(found.name)
         row = self._address_row(arrival, found.name, derived_id=derived_id, registers=stored is None)
         if stored and found.is_linked and linked_iri(lookups.view, stored):
             return row
@@ -220,6 +226,11 @@ class Intake:
             self._hints[name] = suggest(name, {*stored, *registered})
         hint = self._hints.get(name, "")
         return f"The entity {name!r} is not registered.{hint} To register it, list it under `entities` or use --entity."
+
+
+def _is_merged(view: View, name: str) -> bool:
+    entity = registry.registered_as(view, name)
+    return entity is not None and bool(registry.merges_from(view, entity))
 
 
 def _through_merges(row: Addressed, view: View) -> Addressed:

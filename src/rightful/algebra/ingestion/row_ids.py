@@ -11,7 +11,8 @@ from rightful.algebra.perception import Arrival
 from rightful.algebra.row_identity import digest_of_row, note_ordinal
 from rightful.core.errors import StorageFailure
 
-_COUNT_ROW = "INSERT INTO seen VALUES (?, 1) ON CONFLICT DO UPDATE SET n = n + 1 RETURNING n"
+_ADD_ROW = "INSERT OR IGNORE INTO seen VALUES (?, 1)"
+_COUNT_REPEAT = "UPDATE seen SET n = n + 1 WHERE row = ? RETURNING n"
 
 
 def temporary_file_failed(error: apsw.Error) -> StorageFailure:
@@ -40,7 +41,11 @@ class RowIds:
 
     def _count(self, key: bytes) -> int:
         try:
-            count: int = self._database.execute(_COUNT_ROW, (key,)).get
+            # RETURNING costs more than the insertion itself, and few rows are repeats.
+            self._database.execute(_ADD_ROW, (key,))
+            if self._database.changes():
+                return 1
+            count: int = self._database.execute(_COUNT_REPEAT, (key,)).get
         except apsw.Error as error:
             raise temporary_file_failed(error) from error
         return count

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rightful.algebra import commands, records
 from rightful.algebra.entity_iris import UNREGISTERED
 from rightful.algebra.ingestion.waiting import WAITED
-from rightful.algebra.outcomes import OUTCOMES, main_result, step
+from rightful.algebra.outcomes import OUTCOMES, main_result, outcomes_among, step
 from rightful.algebra.perception import UNKNOWN_EVENT, has_declared_id
 from rightful.algebra.row_identity import entity_of
 from rightful.core.records import Record
@@ -119,28 +119,45 @@ def firings_among(receipts: Iterable[Receipt]) -> tuple[Firing, ...]:
 def fate_of(receipt: Receipt, purpose: str, journal: Journal) -> Fate:
     """Say what became of a row that was fed to a purpose."""
     row = receipt.command
-    waited = [later for later in receipt.followed_by if WAITED in later.command.receipt]
-    fate = Fate(
-        file=row.receipt["file"],
-        firings=firings_among(receipt.preceded_by),
-        waited=tuple(fate_of(later, purpose, journal) for later in waited),
-    )
+    refusal = None
+    problem = None
+    awaits = None
     if row.content["purpose"] == purpose:
-        fate = fate._replace(awaits=row.receipt.get(WAITED))
+        awaits = row.receipt.get(WAITED)
     if commands.REFUSE.matches(row):
+        refusal = row.content["reason"]
         problem = f"line {row.receipt['line']}: {row.receipt['message']}"
-        fate = fate._replace(refusal=row.content["reason"], problem=problem)
-        if fate.refusal == UNREGISTERED:
-            fate = fate._replace(awaits=entity_of(row))
+        if refusal == UNREGISTERED:
+            awaits = entity_of(row)
+
+    conclusion = None
+    first_seen = None
     if receipt.status == "committed":
-        return fate._replace(conclusion=_conclusion_of(receipt, purpose))
-    if fate.refusal or has_declared_id(row) or not receipt.run:
-        return fate
-    entry = journal.entry(receipt.run)
+        conclusion = _conclusion_of(receipt, purpose)
+    elif not refusal:
+        first_seen = _first_seen(receipt, journal)
+    waited = [fate_of(later, purpose, journal) for later in receipt.followed_by if WAITED in later.command.receipt]
+    return Fate(
+        file=row.receipt["file"],
+        refusal=refusal,
+        problem=problem,
+        conclusion=conclusion,
+        first_seen=first_seen,
+        awaits=awaits,
+        waited=tuple(waited),
+        firings=firings_among(receipt.preceded_by),
+    )
+
+
+def _first_seen(duplicate: Receipt, journal: Journal) -> tuple[str, datetime] | None:
+    """Return the input that the store has a row from, and when, if the row is known by what it holds."""
+    if has_declared_id(duplicate.command) or not duplicate.run:
+        return None
+    entry = journal.entry(duplicate.run)
     if entry is None or entry.erased:
-        return fate
+        return None
     first = Command.stored_in(entry.body).receipt
-    return fate._replace(first_seen=(first["file"], datetime.fromisoformat(first["received"])))
+    return first["file"], datetime.fromisoformat(first["received"])
 
 
 def _conclusion_of(receipt: Receipt, purpose: str) -> Conclusion:
@@ -157,7 +174,7 @@ def _conclusion_of(receipt: Receipt, purpose: str) -> Conclusion:
         deciding_purpose = committed.command.content["purpose"]
         if deciding_purpose == purpose:
             own_records += committed.records
-        for record in committed.records:
+        for record in outcomes_among(committed.records):
             if isinstance(record, records.Action):
                 name = record.name
                 if deciding_purpose != purpose:
@@ -295,7 +312,9 @@ class Tally:
             self._on_row(fate)
         self.count_firings(fate.firings)
         summary = self.summary
-        file = summary.files.setdefault(fate.file, FileCount())
+        if fate.file not in summary.files:
+            summary.files[fate.file] = FileCount()
+        file = summary.files[fate.file]
         summary.rows += 1
         file.rows += 1
         if fate.refusal == UNKNOWN_EVENT:

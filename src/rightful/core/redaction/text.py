@@ -18,12 +18,13 @@ HIDDEN = "[redacted]"
 _MAX_PASSES = 6
 _INERT = r"[^;&|<>$`()\n]+"
 _WORD = re.compile(r"[a-z0-9]++|://")
-_NUMBER_OR_TIME = re.compile(r"[\d\s.,:+TZ-]*+")
+_TOO_PLAIN = re.compile(r"[\d\s.,:+TZ-]*+|[A-Za-z0-9_-]{1,19}+")
+"""A number, a time, or one word. A credential has a label or a place beside it, or else is longer than that word."""
 
 
 def without_credentials(text: str) -> str:
     """Replace each credential in a text. The result has none, so a second call changes nothing."""
-    if _NUMBER_OR_TIME.fullmatch(text):
+    if _TOO_PLAIN.fullmatch(text):
         return text
     # Replacing one credential can change how the text after it reads, and so uncover another.
     for _ in range(_MAX_PASSES):

@@ -17,8 +17,8 @@ _MAX_DEPTH = 100
 """What lies deeper is hidden unread, so that no value can exhaust the stack."""
 _JSON_IN_TEXT = 20
 """How many levels it counts for when a text is itself JSON. Each one reads the text again."""
-_PAIR_NAMES = ("name", "key", "field", "Name", "Key", "ParameterKey")
-_PAIR_VALUES = ("value", "Value", "ParameterValue")
+_PAIR_NAMES = frozenset(("name", "key", "field", "Name", "Key", "ParameterKey"))
+_PAIR_VALUES = frozenset(("value", "Value", "ParameterValue"))
 
 
 def redacted(value: Any) -> Any:
@@ -41,41 +41,49 @@ def redacted_text(text: str) -> str:
 def _redacted(value: Any, depth: int) -> Any:
     if isinstance(value, str):
         return _text(value, depth)
-    if not isinstance(value, Mapping | list | tuple):
+    if not isinstance(value, (dict, list, tuple, Mapping)):
         return value
     if depth > _MAX_DEPTH:
         return HIDDEN
-    if isinstance(value, Mapping):
-        return _members(value, depth + 1)
-    return _items(value, depth + 1)
+    if isinstance(value, (list, tuple)):
+        return _items(value, depth + 1)
+    return _members(value, depth + 1)
 
 
 def _members(members: Mapping[Any, Any], depth: int) -> dict[Any, Any]:
     shown = {}
     for position, (key, value) in enumerate(members.items()):
-        is_secret = is_credential(str(key), value) or (key in _PAIR_VALUES and _is_secret_pair(members, value))
-        shown_key = _key(key)
+        if isinstance(key, str) and len(key) <= MAX_NAME:
+            shown_key, is_telling = _read_short_key(key)
+        else:
+            shown_key, is_telling = _read_key(key)
         if shown_key != key:
             # Two keys that are both credentials must not become one.
             shown_key = without_credentials(f"{shown_key} {position}")
-        shown[shown_key] = HIDDEN if is_secret else _redacted(value, depth)
+        if (is_telling and is_credential(str(key), value)) or (key in _PAIR_VALUES and _is_secret_pair(members, value)):
+            shown[shown_key] = HIDDEN
+        else:
+            shown[shown_key] = _redacted(value, depth)
     return shown
 
 
 def _is_secret_pair(members: Mapping[Any, Any], value: Any) -> bool:
     """Say whether an object such as `{"name": "DB_PASS", "value": "abc"}` names its value as a credential."""
-    names = (members.get(label) for label in _PAIR_NAMES)
-    return any(isinstance(name, str) and is_credential(name, value) for name in names)
+    for label in _PAIR_NAMES.intersection(members):
+        name = members[label]
+        if isinstance(name, str) and is_credential(name, value):
+            return True
+    return False
 
 
-_short_key = lru_cache(maxsize=4096)(without_credentials)
+def _read_key(key: Any) -> tuple[Any, bool]:
+    """Return a key without its credentials, and whether some value under it would be one."""
+    shown = without_credentials(key) if isinstance(key, str) else key
+    return shown, may_name_a_secret(str(key))
 
 
-def _key(key: Any) -> Any:
-    """The same keys come in every row and every call, so the short ones are remembered."""
-    if not isinstance(key, str):
-        return key
-    return _short_key(key) if len(key) <= MAX_NAME else without_credentials(key)
+_read_short_key = lru_cache(maxsize=4096)(_read_key)
+"""The same keys come in every row and every call, so the short ones are remembered."""
 
 
 def _items(items: Sequence[Any], depth: int) -> list[Any]:
@@ -112,7 +120,7 @@ def _is_announced(items: Sequence[Any], position: int) -> bool:
 
 
 def _text(text: str, depth: int) -> str:
-    if depth + _JSON_IN_TEXT <= _MAX_DEPTH and text.lstrip()[:1] in ("{", "["):
+    if text.lstrip().startswith(("{", "[")) and depth + _JSON_IN_TEXT <= _MAX_DEPTH:
         with suppress(ValueError, RecursionError):
             held = json.loads(text, object_pairs_hook=refuse_repeated_keys)
             shown = _redacted(held, depth + _JSON_IN_TEXT)
