@@ -16,6 +16,7 @@ from rightful.graph import turtle
 from rightful.graph.shacl import commit_check, computations, shapes
 from rightful.journal.entries import Body, Draft, Effects, Header, Subject
 from rightful.journal.sqlite import SqliteJournal
+from rightful.ledger import accepted_forms
 from rightful.ledger.index import release
 from rightful.ledger.loads import surroundings
 
@@ -93,6 +94,7 @@ _MADE_FROM_OUR_FILES = (
     shapes.our_shapes,
     shapes.our_hierarchy,
     commit_check.our_local_shapes,
+    accepted_forms.version,
     computations.our_queries,
     release.release_digest,
     release.ontology_lines,

@@ -192,7 +192,7 @@ def test_replay_and_validate_find_what_one_process_finds(store, scheduler, monke
         ledger.run(ACTING, ROWS[:30])
         with monkeypatch.context() as patch:
             patch.setattr(aggregation, "_confidence", lambda *_: 1.5)
-            patch.setattr(writer, "check_commit", lambda _: [])
+            patch.setattr(writer.AcceptedForms, "check", lambda *_: [])
             ledger.run(ACTING, ROWS[30:70])
         ledger.run(ACTING, ROWS[70:])
         audit, report, seen = ledger.replay(), ledger.validate(), []

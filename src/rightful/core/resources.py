@@ -20,6 +20,7 @@ QUERIES = _ROOT / "queries"
 EXAMPLES = _ROOT / "data" / "examples"
 
 JOURNAL_FILE = "journal.sqlite"
+FORMS_FILE = "forms.cache"
 DEFAULT_STORE = ".rightful"
 SANDBOX_FOLDER = "/run/rightful-sandbox"
 """It exists only inside a sandbox, where it holds the gate's sockets."""

@@ -5,5 +5,6 @@
 - `export.py` gives the ontology, the shapes and the data to other tools, and `plain_prov.py` the data in PROV-O alone.
 - `jsonld.py` writes JSON-LD that frames by type.
 - `reference.py` hands graphs to rdflib, and validates them with pyshacl.
+- `forms/` tells which entries the shapes cannot tell apart.
 - `shacl/` validates, `sparql/` queries, and `reasoning/` looks for contradictions.
 """

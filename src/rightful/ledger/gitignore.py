@@ -11,7 +11,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from rightful.core.resources import JOURNAL_FILE
+from rightful.core.resources import FORMS_FILE, JOURNAL_FILE
 from rightful.journal.files import writable
 from rightful.ledger.keys.keyring import KEYS, MOVED_NOTE
 
@@ -23,6 +23,7 @@ _PATTERNS = (
     f"/{JOURNAL_FILE}",
     f"/{JOURNAL_FILE}-*",
     f"/.{JOURNAL_FILE}.*",
+    f"/{FORMS_FILE}",
     "/open-items.notes.*",
     "/search.sqlite",
     "/search.sqlite-*",

@@ -17,13 +17,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from rightful.core import forks
-from rightful.core.errors import BadInput, StorageFailure
+from rightful.core.errors import StorageFailure
 from rightful.core.records import Record
-from rightful.graph.shacl.commit_check import check_commit
-from rightful.graph.shacl.findings import Violation
 from rightful.journal.engine import RolledBack
 from rightful.journal.entries import Draft, Entry, Subject
 from rightful.journal.journal import Journal, Moved
+from rightful.ledger.accepted_forms import AcceptedForms
 from rightful.ledger.cache import Cache, Committed
 from rightful.ledger.command import PRECEDES, SUBMITTED, Command
 from rightful.ledger.loads.commands import SHAPES
@@ -34,14 +33,11 @@ from rightful.ledger.transaction import Handlers, Postponed, Transaction
 from rightful.ledger.view import View
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
-
     from rightful.graph.shacl.worker import Worker
     from rightful.ledger.loads.record_check import CommitCheck
 
 FRESH_SECONDS = 1.0
 """How long `submit_now` may wait for other writers before its command's time is stale."""
-_CHECKED_TOGETHER = 32
 _RESTARTS = 8
 _COMMAND_KEY_BYTES = 16
 
@@ -103,6 +99,7 @@ class Writer:
         """Gives the time to note in the entry of a command that has none."""
         self.handlers = handlers
         self._cache = Cache()
+        self._forms = AcceptedForms(journal.location.folder)
         self._worker: Worker | None = None
         self._conditions: list[Callable[[], bool]] = []
 
@@ -234,7 +231,7 @@ class Writer:
         if not batch.drafts:
             return batch.receipts
 
-        batch.validation.require_valid(batch.drafts)
+        self._forms.require_valid(batch.drafts)
         self._append(batch, deadline)
         # Inside a transaction that goes on, the entries may yet be rolled back.
         if not self.journal.in_transaction:
@@ -288,46 +285,6 @@ class Writer:
         return CommitCheck(view, self._worker)
 
 
-class _Validation:
-    """SHACL on a batch. The validator frees the interpreter, so a long batch is checked while it is being decided."""
-
-    def __init__(self) -> None:
-        self._taken = 0
-        """How many of the drafts have been handed to the validator."""
-        self._checks: list[Future[list[Violation]]] = []
-        self._pool: ThreadPoolExecutor | None = None
-
-    def keep_up(self, drafts: list[Draft]) -> None:
-        """Start to check the new drafts in another thread, if there are enough of them."""
-        if len(drafts) - self._taken < _CHECKED_TOGETHER:
-            return
-        if self._pool is None:
-            # Only a long batch pays for this import, and the hook must start quickly.
-            from concurrent.futures import ThreadPoolExecutor
-
-            self._pool = ThreadPoolExecutor(1)
-        self._checks.append(self._pool.submit(check_commit, self._take_new(drafts)))
-
-    def require_valid(self, drafts: list[Draft]) -> None:
-        """Check the last drafts, wait for the other checks, and raise if any record breaks a shape."""
-        last_drafts = self._take_new(drafts)
-        last_violations = check_commit(last_drafts) if last_drafts else []
-        violations: list[Violation] = []
-        for check in self._checks:
-            violations += check.result()
-        violations += last_violations
-        if violations:
-            first = violations[0]
-            message = f"Nothing was written, because a record breaks {first.shape}: {first.message}"
-            raise BadInput("shape-violation", message, violations=violations)
-
-    def _take_new(self, drafts: list[Draft]) -> list[tuple[str, str]]:
-        """Return the digest and the Turtle of each draft that has not been handed over yet."""
-        new = drafts[self._taken :]
-        self._taken = len(drafts)
-        return [(draft.header.transaction, draft.body.turtle) for draft in new]
-
-
 class _Batch:
     """Decides commands on one view, and collects what must be appended."""
 
@@ -339,7 +296,6 @@ class _Batch:
         """The command of each receipt, as it was before any conflict."""
         self.given = 0
         """How many of those were given. Others were postponed for the rest."""
-        self.validation = _Validation()
         self._draft_by_key: dict[bytes, Draft] = {}
         self.drafts: list[Draft] = []
         self.transactions: dict[str, Committed] = {}
@@ -361,7 +317,6 @@ class _Batch:
             self.receipts.append(receipt)
             if command is given:
                 self.given += 1
-            self.validation.keep_up(self.drafts)
             if loaded_shapes and receipt.status == "committed":
                 exempt = is_exempt(receipt.command, receipt.records)
                 loaded_shapes.take(self.drafts[known:], position=position, exempt=exempt)

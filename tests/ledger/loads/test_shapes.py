@@ -310,7 +310,7 @@ def test_warnings_refuse_nothing(ledger, put, caplog):
 
 @pytest.mark.parametrize("are_first", [True, False])
 def test_shapes_that_commit_while_a_batch_is_decided_bind_it(store, put, monkeypatch, are_first):
-    require_valid = writer._Validation.require_valid
+    require_valid = writer.AcceptedForms.require_valid
 
     def validate_after_shapes(validation, drafts):
         if "alg:Evidence," in drafts[-1].body.turtle:
@@ -319,7 +319,7 @@ def test_shapes_that_commit_while_a_batch_is_decided_bind_it(store, put, monkeyp
                 other.load(put(AT_MOST_60, "rules"), shapes=True)
         require_valid(validation, drafts)
 
-    monkeypatch.setattr(writer._Validation, "require_valid", validate_after_shapes)
+    monkeypatch.setattr(writer.AcceptedForms, "require_valid", validate_after_shapes)
     with Ledger(store) as ledger:
         if not are_first:
             ledger.load(put(SUPPLIER, "rules"), shapes=True)

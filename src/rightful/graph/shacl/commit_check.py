@@ -10,7 +10,7 @@ A module's shapes target only its own classes. So a commit reads and compiles ju
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 import pyoxigraph as ox
 
@@ -19,6 +19,8 @@ from rightful.core.iris import SCHEME, TRANSACTION_DIGITS
 from rightful.core.modules import MODULES
 from rightful.core.vocabulary import BASE, SH
 from rightful.graph import turtle
+from rightful.graph.forms.from_shapes import observations_of_core
+from rightful.graph.forms.observations import to_json
 from rightful.graph.shacl.commit_queries import CommitQueries
 from rightful.graph.shacl.engines import compile_core
 from rightful.graph.shacl.findings import VIOLATION, Violation
@@ -78,6 +80,7 @@ class LocalShapes:
         shapes = expand_targets(shapes, below)
         self._queries = CommitQueries(shapes)
         core = core_only(shapes)
+        self._core = core
         stand_ins = _StandIns(below)
         self._check = compile_core(Statements([*stand_ins.rewrite(core), *self._queries.shapes]))
 
@@ -99,6 +102,11 @@ class LocalShapes:
             # PROV has an Entity and so do we. A record's IRI always names our class.
             if prefix != "prov":
                 self._cited_types[class_name] = types
+
+    @cached_property
+    def observations(self) -> str:
+        """What `check_commit` can observe of an entry's values, as JSON."""
+        return to_json(observations_of_core(self._core) + self._queries.observations())
 
     def check(self, bodies: Sequence[EntryBody], absent: Collection[str] = ()) -> list[Violation]:
         """Check SHACL Core on these entries' records. A cited record is taken to exist unless it is in `absent`."""

@@ -20,6 +20,8 @@ import pyoxigraph as ox
 
 from rightful.core.vocabulary import SH, expand
 from rightful.graph import turtle
+from rightful.graph.forms.from_queries import observations_of_query
+from rightful.graph.forms.observations import Observation
 from rightful.graph.shacl.findings import Violation
 from rightful.graph.shacl.named_shapes import SPARQL_COMPONENT, NamedShapes
 from rightful.graph.shacl.shapes import Statement, Statements, Term
@@ -49,6 +51,8 @@ class CommitQueries:
         self._named = NamedShapes(shapes)
         self._constraint_of_shape: dict[str, Constraint] = {}
         self._markers: list[_Marker] = []
+        self._queries: list[tuple[Constraint, str, frozenset[str]]] = []
+        """Each constraint, with its pattern and its triggers."""
         for shape, node in active_constraints(self._named.shapes):
             if ox.Literal(True) in self._named.shapes.values(node, CHECKED_AT_COMMIT):
                 self._add_constraint(shape, node)
@@ -60,6 +64,7 @@ class CommitQueries:
         query = query._replace(columns=f"$this (?{FOCUS} AS ?value)")
         constraint = targeted(self._named, shape=shape, node=node, query=query)
         triggers = frozenset([trigger.value for trigger in shapes.values(node, COMMIT_TRIGGER)] or [_MATCHES_ANY_TEXT])
+        self._queries.append((constraint, query.pattern, triggers))
         for target, target_query in zip(constraint.targets, constraint.queries, strict=True):
             marker = self._add_shape(constraint, target_query)
             statement = f"{marker} a {marker} .\n"
@@ -77,6 +82,14 @@ class CommitQueries:
             (node, SH + "select", ox.Literal(query.text(constraint.prefixes))),
         ]
         return marker
+
+    def observations(self) -> list[Observation]:
+        """List what the queries can observe of an entry's values."""
+        found = []
+        for constraint, pattern, triggers in self._queries:
+            targets = constraint.targets
+            found += observations_of_query(pattern, constraint.prefixes, targets=targets, triggers=sorted(triggers))
+        return found
 
     def markers(self, document: str) -> str:
         """Return the Turtle that makes the engine run the queries that could find something in this document."""
