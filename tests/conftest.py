@@ -10,6 +10,7 @@ import support
 from hypothesis import settings
 from support import turns
 from support.forked import WarmServer, fork_workers
+from support.no_syncs import skip_syncs
 from support.postgres import Postgres
 from support.quick_rdflib import make_each_term_once, parse_each_query_once
 
@@ -19,8 +20,9 @@ from rightful.ledger.keys.migration import CI_VARIABLES
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
-# As in the command itself. With Python's default of 700, the search for cycles takes a sixth of the tests' time.
-gc.set_threshold(50_000)
+# With Python's default of 700, the search for cycles takes a sixth of the tests' time. There is one after each file.
+gc.set_threshold(1_000_000)
+WARM_SERVERS = pytest.StashKey[dict]()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -62,6 +64,25 @@ def pytest_xdist_auto_num_workers():
     return (yield) + 1
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    """Start the warm servers once for all of xdist's workers, since each takes seconds to get ready."""
+    stash = node.config.stash
+    if WARM_SERVERS not in stash:
+        workers = WarmServer("workers")
+        commands = WarmServer("commands", workers)
+        node.config.add_cleanup(workers.close)
+        node.config.add_cleanup(commands.close)
+        stash[WARM_SERVERS] = {"workers": str(workers.folder), "commands": str(commands.folder)}
+    node.workerinput["warm_servers"] = stash[WARM_SERVERS]
+
+
+def warm_server(config, kind, workers=None):
+    """Return the server that xdist's workers share, or without xdist a new one."""
+    shared_folders = getattr(config, "workerinput", {}).get("warm_servers", {})
+    return WarmServer(kind, workers, running_in=shared_folders.get(kind))
+
+
 def pytest_make_parametrize_id(val, argname):
     """Gzip writes the time, and workers that collect a second apart must agree on each test's id."""
     return argname if isinstance(val, bytes) else None
@@ -97,6 +118,15 @@ def quick_rdflib():
 
 
 @pytest.fixture(scope="session", autouse=True)
+def no_syncs(full_size):
+    """Thousands of tests make a store. The campaigns, and commands that start anew, do sync theirs."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not full_size:
+            skip_syncs(patch)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
 def each_yaml_text_parsed_once():
     """Thousands of tests declare the same few purposes and policies. Each still builds and checks its own."""
     with pytest.MonkeyPatch.context() as patch:
@@ -118,17 +148,17 @@ def _parse_yaml(text, name):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def warm_workers(full_size):
+def warm_workers(pytestconfig, full_size):
     """Hundreds of tests start a worker of the index, and its imports take longer than their queries."""
-    with closing(WarmServer("workers")) as server, pytest.MonkeyPatch.context() as patch:
+    with closing(warm_server(pytestconfig, "workers")) as server, pytest.MonkeyPatch.context() as patch:
         if not full_size:
             fork_workers(patch, server)
         yield server
 
 
 @pytest.fixture(scope="session", autouse=True)
-def warm_commands(warm_workers, full_size):
-    with closing(WarmServer("commands", warm_workers)) as server, pytest.MonkeyPatch.context() as patch:
+def warm_commands(pytestconfig, warm_workers, full_size):
+    with closing(warm_server(pytestconfig, "commands", warm_workers)) as server, pytest.MonkeyPatch.context() as patch:
         if not full_size:
             patch.setattr(support, "command_words", lambda: [server.folder / "rightful"])
         yield server

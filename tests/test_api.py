@@ -1,8 +1,6 @@
-"""The front of the Python API: what `rightful` exports, its documentation and its types."""
+"""The front of the Python API: what `rightful` exports, and its documentation. `type_mistakes.py` checks its types."""
 
 import runpy
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,23 +9,6 @@ import rightful
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = runpy.run_path(str(ROOT / "tools" / "api_reference.py"))
-
-MISTAKES = """\
-from rightful import Action, Ledger, Stopped, Verdict
-
-
-def read(action: Action, verdict: Verdict) -> None:
-    print(action.confidence, verdict.outcome == "allow")
-    print(action.confidense)
-    print(action["alg:confidense"])
-    print(verdict.outcome == "alow")
-    print(verdict.clauses[0].state == "passed")
-
-
-def guard(ledger: Ledger, stopped: Stopped) -> None:
-    guarded = ledger.gate("gate.yaml").guard(read, name="read")
-    guarded(ledger.actions()[0], stopped.verdict)
-"""
 
 
 @pytest.fixture(scope="module")
@@ -76,11 +57,3 @@ def test_every_public_function_documents_its_arguments_and_result(package):
 def test_the_reference_is_not_stale():
     is_fresh = REFERENCE["PAGE"].read_text("utf-8") == REFERENCE["page"]()
     assert is_fresh, "docs/reference/python.md is stale. Run `make docs`."
-
-
-def test_mypy_refuses_a_misspelt_property_or_outcome(tmp_path):
-    program = tmp_path / "program.py"
-    program.write_text(MISTAKES, "utf-8")
-    checked = subprocess.run([sys.executable, "-m", "mypy", program], cwd=ROOT, capture_output=True, text=True)
-    lines = [int(line.split(":")[1]) for line in checked.stdout.splitlines() if ": error:" in line]
-    assert lines == [6, 7, 8, 9], checked.stdout

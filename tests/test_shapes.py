@@ -99,13 +99,17 @@ def gate(tmp_path_factory):
     return counter.exported(tmp_path_factory.mktemp("counter"))
 
 
-@pytest.fixture
-def data(request, name):
-    """A copy of the valid graph that has targets for the shape of this name."""
+def valid_graph(request, name):
+    """Return a copy of the valid graph that has targets for the shape of this name."""
     module = FIRING[name].value.partition("#")[0].rpartition("/")[2]
     if module == "core":
         module = "gate" if name.startswith("ErasureNotice") else "algebra"
     return Data(request.getfixturevalue(module).nodes)
+
+
+@pytest.fixture
+def data(request, name):
+    return valid_graph(request, name)
 
 
 @pytest.fixture(scope="module")
@@ -342,6 +346,7 @@ def test_a_real_graph_conforms_by_pyshacl(request, module):
 
 
 @pytest.mark.parametrize("branch", ["reviewer/main", "reviewer/deep", "writer/main", "heir/main"])
+@pytest.mark.takes_turns("branch")
 def test_an_imported_branch_conforms(tmp_path, branch):
     with archive.archive(tmp_path) as ledger:
         ledger.memory(branch).export(tmp_path / "sent")
@@ -364,15 +369,23 @@ def check_of_class(kind):
     return compile_core(shapes.core_only(shapes.with_hierarchy(statements, BELOW)))
 
 
-@pytest.mark.parametrize(("name", "constraint"), MECHANICAL)
-def test_a_bad_value_fires_its_shape(data, name, constraint):
+def fires(data, name, constraint):
+    """Say whether a value that breaks one constraint of a shape makes that shape fire."""
     shape = FIRING[name]
     kind, path = target(shape), setting(shape, "path").value
     node = data(kind)
     data.set(node, path, *BAD_VALUES[constraint](shape, data))
     # The shape reads no further than the values of its path.
     near = Data({near: data.nodes[near] for near in (node, *data.values(node, path)) if near in data.nodes})
-    assert (shape.value, node.value) in {(found.shape, found.focus) for found in check_of_class(kind)(near.text())}
+    return (shape.value, node.value) in {(found.shape, found.focus) for found in check_of_class(kind)(near.text())}
+
+
+@pytest.mark.parametrize("constraint", BAD_VALUES)
+def test_a_bad_value_fires_its_shape(request, constraint):
+    """There are thousands of cases, and a test for each would take pytest longer than the cases take."""
+    names = [name for name, broken in MECHANICAL if broken == constraint]
+    assert names
+    assert [name for name in names if not fires(valid_graph(request, name), name, constraint)] == []
 
 
 @pytest.mark.parametrize(("name", "damage"), LOCAL, ids=[name for name, _ in LOCAL])
@@ -387,7 +400,7 @@ def test_a_bad_join_fires_its_shape_alike_in_both_engines(data, name, damage, fu
     alone = Statements(described(FIRING[name]))
     fast = validate_graph(data.quads(), alone).violations
     assert {found.shape for found in fast} == {FIRING[name].value}
-    if full_size or random.Random(name).random() < 0.25:
+    if full_size or random.Random(name).random() < 0.1:
         assert fast == validate_graph(data.quads(), alone, reference=True).violations
 
 

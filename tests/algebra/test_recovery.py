@@ -16,6 +16,7 @@ def last_x(ledger, kind="Signal"):
 
 
 @pytest.mark.parametrize("kind", ["RawData", "Evidence", "Claim", "Signal"])
+@pytest.mark.takes_turns("kind")
 def test_impact_is_what_the_cone_path_finds_and_nothing_later_rests_on_it(ledger, kind):
     chance = random.Random(kind)
     declared = purpose(

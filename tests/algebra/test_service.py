@@ -138,7 +138,7 @@ def test_conclusions_are_the_same_when_the_store_is_reopened_before_every_event(
     chance = random.Random(4)
     rows = [
         reading(n - chance.randint(0, 20), round(chance.gauss(1, 1), 2), source=chance.choice("ab"), n=n)
-        for n in range(150 if full_size else 90)
+        for n in range(150 if full_size else 60)
     ]
     declared = purpose(
         claims={"high": {"of": "sample", "supports": "?value > 1", "last": 3, "min-support": 2}},

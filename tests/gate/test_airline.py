@@ -3,6 +3,7 @@ import json
 import re
 from collections import Counter
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -36,13 +37,15 @@ def judge(shared, tmp_path_factory):
     for number, run in enumerate(runs):
         files.append(folder / f"{number}.json")
         files[-1].write_text(json.dumps(run["traj"]), "utf-8")
+        labels.append([])
         expected = [(action["name"], action["kwargs"]) for action in run["info"]["task"]["actions"]]
         for call in (call["function"] for message in run["traj"] for call in message.get("tool_calls") or ()):
-            labels.append((run["task_id"], call["name"], (call["name"], json.loads(call["arguments"])) in expected))
+            labels[-1].append((run["task_id"], call["name"], (call["name"], json.loads(call["arguments"])) in expected))
 
-    def judged(policy):
+    def judged(policy, every=1):
         writing = []
-        for (task, tool, expected), call in zip(labels, check(policy, *files, at=AT), strict=True):
+        chosen = chain.from_iterable(labels[::every])
+        for (task, tool, expected), call in zip(chosen, check(policy, *files[::every], at=AT), strict=True):
             assert call.tool == tool
             if tool.startswith(WRITING):
                 writing.append((task, expected, call))
@@ -70,7 +73,7 @@ def test_the_published_figures_hold_on_the_recorded_conversations(judge):
         assert re.search(rf"(?m)^\| {task} \| {count} \| `\w+` \| `{because}` \|", page)
 
 
-def test_the_published_cost_of_each_rule_left_out_holds(judge, tmp_path):
+def test_the_published_cost_of_each_rule_left_out_holds(judge, tmp_path, full_size):
     yaml = YAML(typ="safe")
     policy = yaml.load(POLICY)
     stricter = yaml.load(STRICTER)
@@ -83,9 +86,16 @@ def test_the_published_cost_of_each_rule_left_out_holds(judge, tmp_path):
             keys["rules"][name] = rule["require"]
     (tmp_path / "gate.yaml").write_text(json.dumps(policy), "utf-8")
 
-    calls = [(expected, set(call.because)) for _, expected, call in judge(tmp_path / "gate.yaml")]
+    judged = judge(tmp_path / "gate.yaml", every=1 if full_size else 6)
+    calls = [(expected, set(call.because)) for _, expected, call in judged]
     rows = []
     for name in stricter:
         more = Counter(expected for expected, because in calls if name in because and because <= stricter.keys())
         rows.append((name, str(more[False]), str(more[True])))
-    assert re.findall(r"(?m)^\| `([a-z-]+)` \|.*\| (\d+) \| (\d+) \|$", PAGE.read_text("utf-8")) == rows
+    published = re.findall(r"(?m)^\| `([a-z-]+)` \|.*\| (\d+) \| (\d+) \|$", PAGE.read_text("utf-8"))
+    if full_size:
+        assert published == rows
+    assert [row[0] for row in published] == list(stricter)
+    assert any(counts != ["0", "0"] for _, *counts in rows)
+    for (_, *whole), (_, *part) in zip(published, rows, strict=True):
+        assert all(int(some) <= int(total) for some, total in zip(part, whole, strict=True))

@@ -2,11 +2,13 @@ import stat
 
 import apsw
 import pytest
+from support.no_syncs import open_as_asked
 
 from rightful import BadInput, StorageFailure
 from rightful.journal.entries import ERASURES
 from rightful.journal.meta import FORMAT
 from rightful.journal.sqlite import SqliteJournal
+from rightful.journal.sqlite_connection import Connection
 from rightful.ledger.command import Command
 from rightful.ledger.writer import Writer
 
@@ -36,7 +38,12 @@ def test_a_newer_store_fails_clearly(journal):
         SqliteJournal(journal.location.folder)
 
 
-def test_a_store_is_private_and_durable(journal):
+@pytest.fixture
+def real_syncs(monkeypatch):
+    monkeypatch.setattr(Connection, "_open", open_as_asked)
+
+
+def test_a_store_is_private_and_durable(real_syncs, journal):
     Writer(journal, {"name": name_it}).submit([naming("x")])
     assert {
         stat.S_IMODE(path.stat().st_mode) & 0o077

@@ -31,15 +31,18 @@ posix._exit(int.from_bytes(server.recv(8, _socket.MSG_WAITALL)[4:8], sys.byteord
 
 
 class WarmServer:
-    """A run of `warm.py`, for "commands" or for "workers". It starts when it is first needed."""
+    """A run of `warm.py`, for "commands" or for "workers". It starts when it is first needed.
 
-    def __init__(self, kind, workers=None):
+    With `running_in`, it stands for one that another process has started in that folder, and will close.
+    """
+
+    def __init__(self, kind, workers=None, running_in=None):
         self._kind = kind
         self._workers = workers
         self._environment = dict(os.environ)  # A test may have changed it by the time that the server starts.
         self._resources = ExitStack()
         self._starting = threading.Lock()
-        self._folder = None
+        self._folder = running_in and Path(running_in)
 
     @property
     def folder(self):

@@ -129,6 +129,10 @@ def quicken_rdflib():
     quick_rdflib["make_each_term_once"](FOR_GOOD)
 
 
+def skip_syncs():
+    run_path(str(Path(__file__).with_name("no_syncs.py")))["skip_syncs"](FOR_GOOD)
+
+
 def prepare_for_commands():
     import typer.main
 
@@ -182,11 +186,14 @@ def run_worker():
 
 if __name__ == "__main__":
     _, kind, descriptor, *workers_address = sys.argv
+    gc.disable()  # What it imports stays alive.
     if kind == "commands":
         prepare_for_commands()
     else:
         prepare_for_workers()
+    skip_syncs()
     gc.freeze()
+    gc.enable()
     with socket.socket(fileno=int(descriptor)) as listening:
         serve(listening)
     if kind == "commands":

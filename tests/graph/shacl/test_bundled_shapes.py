@@ -2,12 +2,11 @@
 
 import random
 import re
-import subprocess
-import sys
 from contextlib import closing
 
 import pyoxigraph as ox
 import pytest
+from support import rightful
 
 from rightful.core import resources
 from rightful.core.iris import TRANSACTION_DIGITS, Iri
@@ -29,8 +28,7 @@ from rightful.ledger.batches import bodies
 def damaged(tmp_path_factory):
     """The first entries of the demo, with some references turned to other records of the same entry."""
     folder = tmp_path_factory.mktemp("demo")
-    script = "from rightful.cli import main; main()"
-    subprocess.run([sys.executable, "-c", script, "demo", "--store", folder], check=True, capture_output=True)
+    rightful("demo", "--store", folder).check_returncode()
     with closing(SqliteJournal(folder)) as journal:
         entries = bodies(journal.entries(0, 25))
     chance = random.Random(0)
@@ -85,6 +83,8 @@ def test_each_commit_has_the_findings_that_its_records_have_in_the_whole_graph(d
         assert set(check_commit([(run, body)])) == {found for found in together if Iri(found.focus).transaction == run}
 
 
-def test_the_fast_path_finds_what_pyshacl_finds(damaged):
-    quads = list(ox.parse(turtle.document(damaged), ox.RdfFormat.TURTLE))
-    assert validate_graph(quads) == validate_graph(quads, reference=True)
+def test_the_fast_path_finds_what_pyshacl_finds(damaged, full_size):
+    quads = list(ox.parse(turtle.document(damaged if full_size else damaged[:8]), ox.RdfFormat.TURTLE))
+    report = validate_graph(quads)
+    assert report.violations
+    assert report == validate_graph(quads, reference=True)

@@ -119,8 +119,9 @@ def test_near_misses_are_not_reported():
     assert report.violations == ()
 
 
-def test_pyshacl_finds_the_same():
-    quads = graph([case for _, case in BROKEN] + NEAR_MISSES)
+def test_pyshacl_finds_the_same(full_size):
+    cases = [case for _, case in BROKEN] + NEAR_MISSES
+    quads = graph(cases if full_size else random.Random(1).sample(cases, 15))
     fast, slow = (validate_graph(quads, SHAPES, reference=reference) for reference in (False, True))
 
     def unlabelled(report):
@@ -178,7 +179,7 @@ def test_the_cases_in_prov_n(shared, full_size):
     verdicts, unreadable = {}, set()
     files = sorted((shared / "prov" / "constraints-provn").rglob("*.provn"))
     if not full_size:
-        files = random.Random(1).sample(files, 25)
+        files = random.Random(1).sample(files, 12)
     for file in files:
         try:
             text = ProvDocument.deserialize(file, format="provn").serialize(format="rdf", rdf_format="trig")

@@ -74,6 +74,7 @@ def difference(ledger, graph, entry, engine):
 
 
 @pytest.mark.parametrize("engine", ["auto", "pyshacl"])
+@pytest.mark.takes_turns("engine")
 def test_every_report_is_the_expected_one_unless_nothing_was_checked(shared, tmp_path, monkeypatch, engine):
     # A process for each query would take a second.
     monkeypatch.setattr("rightful.ledger.rdf.validate.call_in_subprocess", lambda validate, timeout: validate())

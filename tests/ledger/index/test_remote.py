@@ -253,9 +253,11 @@ def test_on_oxigraph_and_on_virtuoso(tmp_path, monkeypatch, full_size):
     with closing(Oxigraph(tmp_path)) as oxigraph, closing(Virtuoso(tmp_path)) as virtuoso:
         for name, value in virtuoso.settings.items():
             monkeypatch.setenv(f"RIGHTFUL_INDEX_{name}", value)
-        check_library([oxigraph, virtuoso], tmp_path, CASES if full_size else ["till"])
         if full_size:
+            check_library([oxigraph, virtuoso], tmp_path, CASES)
             check_describe([oxigraph, virtuoso], tmp_path)
+        else:
+            check_library([virtuoso], tmp_path, ["till"])
         with Ledger(tmp_path / "one") as one, Ledger(tmp_path / "two") as two:
             for server, ledger in ((oxigraph, one), (virtuoso, two)):
                 SparqlClient(Server.of(server.url)).update(

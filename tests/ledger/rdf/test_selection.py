@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from datetime import UTC, datetime
+from functools import cache
 
 import pyoxigraph as ox
 import pyshacl
@@ -43,12 +44,17 @@ def stores(tmp_path_factory):
         ledger.close()
 
 
+@cache
+def our_ontology():
+    return graph(Ledger(), part="ontology")
+
+
 def graph(ledger, **options):
     return Graph().parse(data=ledger.export(format="ntriples", **options), format="nt")
 
 
 def test_written_stores_are_consistent_and_use_declared_terms_only(stores, full_size):
-    declared = set(graph(Ledger(), part="ontology").subjects()) | {RDF.type}
+    declared = set(our_ontology().subjects()) | {RDF.type}
     open_namespaces = tuple(PREFIXES[name] for name in ("field", "axis", "arg", "attr", "rel"))
     reasoned = stores if full_size else random.Random(1).sample(sorted(stores), 2)
     for name, ledger in stores.items():
@@ -73,7 +79,8 @@ def test_written_stores_are_consistent_and_use_declared_terms_only(stores, full_
 )
 def test_a_subject_is_a_part_that_cites_nothing_missing_and_validates(stores, store, subject):
     part = graph(stores[store], subject=subject)
-    assert set() < set(part) < set(graph(stores[store]))
+    whole, selected = (stores[store].export(format="ntriples", **options) for options in ({}, {"subject": subject}))
+    assert set() < set(selected.splitlines()) < set(whole.splitlines())
     assert {value for value in part.objects() if isinstance(value, URIRef) and value.startswith("urn:")} <= set(
         part.subjects()
     )
@@ -120,7 +127,7 @@ def test_a_cone_is_what_the_path_reaches(stores):
 )
 def test_the_prov_library_reads_and_draws_it(stores, store, select):
     document = ProvDocument.deserialize(content=stores[store].export(part="prov", **select), format="rdf")
-    data, ontology = graph(stores[store], cited=False, **select), graph(Ledger(), part="ontology")
+    data, ontology = graph(stores[store], cited=False, **select), our_ontology()
 
     def members(kind):
         return {

@@ -57,7 +57,7 @@ def runs_of(sandbox, setting):
         yield run
 
 
-def test_t3_a8_psi_takes_nothing_but_its_own_aggregate_as_wrapped(holds, conforms):
+def test_t3_a8_psi_takes_nothing_but_its_own_aggregate_as_wrapped(holds, conforms, full_size):
     def theorem(setting):
         sandbox = Sandbox()
         runs = list(runs_of(sandbox, setting))
@@ -77,10 +77,11 @@ def test_t3_a8_psi_takes_nothing_but_its_own_aggregate_as_wrapped(holds, conform
                 assert halts(algebra.select_action, where, given, "go")[0] == "SelectAction"
         assert conforms(sandbox)
 
-    holds(theorem, "Emission RawData Evidence Claim Feature Meaning Signal AggregatedMeaning", settings(), 10)
+    witnesses = "Emission RawData Evidence Claim Feature Meaning Signal AggregatedMeaning"
+    holds(theorem, witnesses, settings(), 10 if full_size else 5)
 
 
-def test_t6_a11_agg_rejects_a_set_exactly_when_it_mixes_purposes(holds, conforms):
+def test_t6_a11_agg_rejects_a_set_exactly_when_it_mixes_purposes(holds, conforms, full_size):
     def theorem(case):
         (setting, choices), sandbox = case, Sandbox()
         runs = list(runs_of(sandbox, setting))
@@ -100,7 +101,7 @@ def test_t6_a11_agg_rejects_a_set_exactly_when_it_mixes_purposes(holds, conforms
         assert conforms(sandbox)
 
     subsets = st.lists(st.sets(st.integers(0, 5), min_size=1, max_size=3), min_size=6, max_size=6)
-    holds(theorem, "mixed foreign of-another-entity closed", st.tuples(settings(), subsets), 15)
+    holds(theorem, "mixed foreign of-another-entity closed", st.tuples(settings(), subsets), 15 if full_size else 8)
 
 
 # The seven invalid compositions. Each is followed by its valid form, to show that the halt cost the run nothing.
