@@ -51,9 +51,10 @@ def test_a_project_on_a_share():
 
 def test_another_machine_is_never_looked_at(monkeypatch):
     looked_at = []
-    monkeypatch.setattr(os, "scandir", looked_at.append)
-    monkeypatch.setattr("ntpath.realpath", lambda path: looked_at.append(path) or path)
-    state_of(SITE._replace(searches=(Search(r"\\host\share"),)), **RULE)
+    with monkeypatch.context() as patch:  # pytest needs `scandir` to delete the test's folder.
+        patch.setattr(os, "scandir", looked_at.append)
+        patch.setattr("ntpath.realpath", lambda path: looked_at.append(path) or path)
+        state_of(SITE._replace(searches=(Search(r"\\host\share"),)), **RULE)
     assert looked_at
     assert not [path for path in looked_at if "host" in path]
 
