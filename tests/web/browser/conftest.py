@@ -37,8 +37,10 @@ PATIENCE_MS = 30_000  # Only a failing test waits this long, and a busy machine 
 
 @pytest.fixture(scope="package")
 def chromium():
-    if (program := shutil.which("chromium")) is None:
-        pytest.skip("there is no `chromium` on PATH")
+    # The shell is the same engine without the windows and services around it, which take a third of the time.
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    if program is None:
+        pytest.skip("there is neither `chromium-headless-shell` nor `chromium` on PATH")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=FLAGS) as browser:
         yield browser
