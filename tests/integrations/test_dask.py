@@ -25,6 +25,7 @@ from rightful.algebra.operators import aggregation
 from rightful.core.resources import EXAMPLES
 from rightful.graph import turtle
 from rightful.integrations.dask import Cluster, ingestion, pool
+from rightful.integrations.dask.spool import Parcel
 from rightful.integrations.dask.tasks import Target, Task, do_nothing, perform
 from rightful.journal.location import Location
 from rightful.ledger import writer
@@ -293,9 +294,8 @@ def test_no_password_is_shown_even_when_a_task_fails(database, scheduler):
             Cluster(None, scheduler).open(ledger.session.journal()) as workers,
             pytest.raises(StorageFailure) as failed,
         ):
-            workers.submit(
-                None, partial(ingestion.commit_rows, purpose=ACTING.key, pickled_rows=[pickle.dumps("not a row")])
-            )
+            parcels = [Parcel(0, pickle.dumps({0: "not a row"}))]
+            workers.submit(None, partial(ingestion.commit_rows, purpose=ACTING.key, parcels=parcels, batch=1))
             while not workers.collect():
                 pass
         task = Task.of(Target.of(ledger.session.journal()), do_nothing)

@@ -3,17 +3,18 @@
 The client asks `choose_cluster` for a `Cluster`, and hands it to the service that has the work. Every command imports
 this file, so Dask and the package's other files are imported only when there is work for them.
 
-- `pool.py` reaches the workers, gives them tasks and collects the results. `local.py` starts workers on this machine.
+- `pool.py` reaches the workers, gives them tasks and collects the results. `local.py` has the workers on this machine.
 - `tasks.py` has what crosses to a worker, and opens the store there.
 - `ingestion.py` shares the rows of `run` among the workers. They wait their turn in `spool.py`.
 - `checks.py` shares `replay` and `validate`.
 """
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
-from rightful.core.errors import BadInput, missing_extra
+from rightful.core.errors import BadInput, StorageFailure, missing_extra
 from rightful.core.progress import Progress
 from rightful.journal.journal import Journal
 
@@ -33,11 +34,23 @@ class Cluster(NamedTuple):
     workers: int | None
     scheduler: str | None
 
-    def open(self, journal: Journal) -> AbstractContextManager["Pool"]:
-        """Start or reach the workers, and return the pool that runs tasks on this journal."""
-        from rightful.integrations.dask.pool import open_pool
+    @contextmanager
+    def open(self, journal: Journal) -> Iterator["Pool"]:
+        """Start or reach the workers, and give the pool that runs tasks on this journal."""
+        from rightful.core.subprocess_runner import Subprocess, make_scratch
 
-        return open_pool(journal, workers=self.workers, scheduler=self.scheduler)
+        with ExitStack() as stack:
+            processes = []
+            for _ in range(self.workers or 0):
+                try:
+                    process = Subprocess(f"{__name__}.local", scratch=make_scratch())
+                except OSError as error:
+                    raise StorageFailure("cluster", f"A worker could not be started: {error}.") from error
+                processes.append(stack.enter_context(closing(process)))
+            # Importing Dask takes half a second, which the workers now spend on their own imports.
+            from rightful.integrations.dask.pool import open_pool
+
+            yield stack.enter_context(open_pool(journal, processes=processes, scheduler=self.scheduler))
 
     def ingestion(
         self,

@@ -5,8 +5,10 @@ it. Of another entity it reads only the profile, which no row changes. So the re
 as each entity's rows commit in order. They do, because an entity has one lane, and a lane is in one task at a time.
 """
 
+import math
 import pickle
 import threading
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -16,13 +18,13 @@ from typing import NamedTuple
 from rightful.algebra.followups import ANNOUNCED
 from rightful.algebra.ingestion.batches import Ingestion
 from rightful.algebra.ingestion.intake import Addressed, commit
-from rightful.algebra.ingestion.summary import Tally, fate_of
+from rightful.algebra.ingestion.summary import Fate, Tally, fate_of
 from rightful.algebra.perception import Perceiver
 from rightful.core.progress import Progress
 from rightful.graph import turtle
 from rightful.integrations.dask import Cluster
 from rightful.integrations.dask.pool import Pool
-from rightful.integrations.dask.spool import Batch, Spool
+from rightful.integrations.dask.spool import Parcel, Share, Spool
 from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
 from rightful.ledger.command import PRECEDES, Command, canonical
@@ -30,14 +32,17 @@ from rightful.ledger.handlers import HANDLERS
 from rightful.ledger.session import Session
 from rightful.ledger.writer import Receipt, Writer
 
+_MAX_BATCHES_IN_TASK = 8
+_TASKS_LEFT_FOR_EACH_WORKER = 4
+
 # The driver's side
 
 
 class _Dispatched(NamedTuple):
-    """What the driver remembers of a batch while a worker has it."""
+    """What the driver remembers of a share while a worker has it."""
 
     lanes: set[int]
-    row_numbers: list[int]
+    size: int
 
 
 class _Dispatcher:
@@ -55,13 +60,13 @@ class _Dispatcher:
     def queue(self, rows: Sequence[Addressed]) -> None:
         """Have the workers write some rows. These may still be waiting when this returns."""
         self._spool.add(rows)
-        self._exchange_batches(wait=False)
+        self._exchange_shares(wait=False)
         self._report(total=None)
 
     def drain(self) -> None:
         """Wait until every row that was read is committed, and count them in the order of the input."""
         while self._committed < self._spool.added:
-            self._exchange_batches(wait=True)
+            self._exchange_shares(wait=True)
             self._report(total=self._spool.added)
         for fate in self._spool.pop_fates():
             self._tally.count(fate)
@@ -70,34 +75,38 @@ class _Dispatcher:
         if self._progress:
             self._progress(self._committed, total)
 
-    def _exchange_batches(self, *, wait: bool) -> None:
-        """Collect the batches that are committed, and give a new one to each worker that is free."""
+    def _exchange_shares(self, *, wait: bool) -> None:
+        """Collect the shares that are committed, and give a new one to each worker that is free."""
         for dispatched, fates in self._pool.collect(wait=wait):
-            self._spool.keep_fates(dispatched.row_numbers, fates)
+            self._spool.keep_fates(fates)
             self._busy_lanes -= dispatched.lanes
-            self._committed += len(dispatched.row_numbers)
+            self._committed += dispatched.size
         while self._pool.free_slots:
             waiting_by_lane = self._spool.waiting(except_in=self._busy_lanes)
             if not waiting_by_lane:
                 break
-            self._dispatch(self._next_batch(waiting_by_lane))
+            self._dispatch(self._next_share(waiting_by_lane))
 
-    def _next_batch(self, waiting_by_lane: dict[int, int]) -> Batch:
+    def _next_share(self, waiting_by_lane: dict[int, int]) -> Share:
         """Take rows from the longest lanes first, so that no long lane is left to run alone at the end."""
         fair_share = sum(waiting_by_lane.values()) / self._pool.free_slots
-        batch = Batch(self._batch_rows)
+        share = Share(self._rows_for_task())
         for lane in waiting_by_lane:
-            self._spool.move_rows(lane, batch)
-            if batch.is_full() or len(batch.rows) >= fair_share:
+            self._spool.move_rows(lane, share)
+            if share.is_full() or share.size >= fair_share:
                 break
-        return batch
+        return share
 
-    def _dispatch(self, batch: Batch) -> None:
-        row_numbers = sorted(batch.rows)
-        rows = [batch.rows[number] for number in row_numbers]
-        self._busy_lanes |= batch.lanes
-        task = partial(commit_rows, purpose=self._tally.summary.purpose, pickled_rows=rows)
-        self._pool.submit(_Dispatched(batch.lanes, row_numbers), task)
+    def _rows_for_task(self) -> int:
+        """Size a task. Each costs the driver time, so they are large, but shrink so that the workers end together."""
+        rows_left = self._spool.added - self._committed
+        batches = math.ceil(rows_left / (self._batch_rows * self._pool.slots * _TASKS_LEFT_FOR_EACH_WORKER))
+        return self._batch_rows * min(batches, _MAX_BATCHES_IN_TASK)
+
+    def _dispatch(self, share: Share) -> None:
+        self._busy_lanes |= share.lanes
+        task = partial(commit_rows, purpose=self._tally.summary.purpose, parcels=share.parcels, batch=self._batch_rows)
+        self._pool.submit(_Dispatched(share.lanes, share.size), task)
 
 
 @contextmanager
@@ -135,17 +144,23 @@ def open_ingestion(
 _this_thread = threading.local()
 
 
-def commit_rows(journal: Journal, *, purpose: str, pickled_rows: Sequence[bytes]) -> list[bytes]:
-    """Write rows to the journal, and return the pickled fate of each.
+def commit_rows(journal: Journal, *, purpose: str, parcels: Sequence[Parcel], batch: int) -> list[Parcel]:
+    """Write rows to the journal, so many in each commit, and return their fates in one parcel for each delivery.
 
     Run again, this writes nothing, and returns the same fates.
     """
-    rows = [pickle.loads(row) for row in pickled_rows]
-    fates = []
-    for receipt in commit(_writer_for(journal), rows):
-        fate = fate_of(_first_receipt(journal, receipt), purpose, journal)
-        fates.append(pickle.dumps(fate))
-    return fates
+    rows: list[tuple[int, int, Addressed]] = []
+    for parcel in parcels:
+        rows += [(number, parcel.delivery, row) for number, row in pickle.loads(parcel.pickled).items()]
+    rows.sort()
+
+    fates: defaultdict[int, dict[int, Fate]] = defaultdict(dict)
+    for start in range(0, len(rows), batch):
+        numbers, deliveries, addressed = zip(*rows[start : start + batch], strict=True)
+        receipts = commit(_writer_for(journal), addressed)
+        for number, delivery, receipt in zip(numbers, deliveries, receipts, strict=True):
+            fates[delivery][number] = fate_of(_first_receipt(journal, receipt), purpose, journal)
+    return [Parcel(delivery, pickle.dumps(by_number)) for delivery, by_number in fates.items()]
 
 
 def _writer_for(journal: Journal) -> Writer:

@@ -9,13 +9,14 @@ import gc
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from importlib import import_module
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import dask
 from distributed import Client, LocalCluster, Security, Worker
 
-from rightful.core.subprocess_runner import Parent, Subprocess, make_scratch, serve
+from rightful.core.subprocess_runner import Parent, Subprocess, serve
 
 _HOST = "127.0.0.1"
 _NO_DASHBOARD: dict[str, Any] = {"dashboard": False, "dashboard_address": f"{_HOST}:0"}
@@ -41,8 +42,8 @@ class LocalWorkers(NamedTuple):
 
 
 @contextmanager
-def local_cluster(workers: int) -> Iterator[LocalWorkers]:
-    """Start a scheduler and so many workers. All of them end with the context."""
+def local_cluster(processes: list[Subprocess]) -> Iterator[LocalWorkers]:
+    """Start a scheduler, and make a worker of each process that runs this file. All of them end with the context."""
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory(prefix="rightful-"))
         stack.enter_context(dask.config.set({**_SETTINGS, "temporary-directory": folder}))
@@ -52,16 +53,17 @@ def local_cluster(workers: int) -> Iterator[LocalWorkers]:
         )
         stack.enter_context(cluster)
         client = stack.enter_context(Client(cluster, set_as_default=False))
-        processes = []
-        for _ in range(workers):
-            process = stack.enter_context(closing(Subprocess(__name__, scratch=make_scratch())))
+        for process in processes:
+            # A scheduler waits for its workers as it closes, so they must end first.
+            stack.enter_context(closing(process))
             process.send((cluster.scheduler_address, security))
-            processes.append(process)
         yield LocalWorkers(client, processes)
 
 
 def _worker_main(driver: Parent) -> None:
     """Be one of the workers, until the driver ends this process."""
+    # The first task would import this, and the driver is still starting.
+    import_module("rightful.integrations.dask.ingestion")
     # A batch keeps its records until it commits, so frequent collections would free nothing.
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)

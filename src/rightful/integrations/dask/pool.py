@@ -16,6 +16,7 @@ from distributed import Client, Future
 from distributed.utils import silence_logging_cmgr
 
 from rightful.core.errors import BadInput, RightfulError, StorageFailure
+from rightful.core.subprocess_runner import Subprocess
 from rightful.integrations.dask.local import local_cluster
 from rightful.integrations.dask.tasks import Target, Task, do_nothing, perform
 from rightful.journal.journal import Journal
@@ -141,8 +142,8 @@ class Pool:
 
 
 @contextmanager
-def open_pool(journal: Journal, *, workers: int | None, scheduler: str | None) -> Iterator[Pool]:
-    """Connect to a scheduler or, given none, start so many workers on this machine."""
+def open_pool(journal: Journal, *, processes: list[Subprocess], scheduler: str | None) -> Iterator[Pool]:
+    """Connect to a scheduler or, given none, start one for the workers' processes on this machine."""
     target = Target.of(journal)
     with ExitStack() as stack:
         with _as_cluster_failure():
@@ -152,7 +153,7 @@ def open_pool(journal: Journal, *, workers: int | None, scheduler: str | None) -
                 pool = Pool(client, target, count_slots=lambda: _count_threads(client), patience=PATIENCE_SECONDS)
                 pool.check_workers()
             else:
-                local = stack.enter_context(local_cluster(workers or 1))
+                local = stack.enter_context(local_cluster(processes))
                 # Nothing replaces a local worker that has ended, so there is no reason to wait for one.
                 pool = Pool(local.client, target, count_slots=local.count_running, patience=0)
         yield pool

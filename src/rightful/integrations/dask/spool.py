@@ -1,9 +1,16 @@
-"""Where an ingestion on workers keeps what grows with its input: a temporary database, which spills to disk."""
+"""Where an ingestion on workers keeps what grows with its input: a temporary database, which spills to disk.
+
+The driver is one process for all the workers, so it handles parcels of rows here, and never one row.
+"""
 
 import pickle
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import cache
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
 from zlib import crc32
 
 import apsw
@@ -15,34 +22,51 @@ from rightful.algebra.ingestion.summary import Fate
 
 _LANES = 4096
 _SCHEMA = """
-CREATE TABLE waiting (lane, number, row, PRIMARY KEY (lane, number));
-CREATE TABLE fates (number INTEGER PRIMARY KEY, fate);
+CREATE TABLE waiting (lane, delivery, size, pickled, PRIMARY KEY (lane, delivery));
+CREATE TABLE fates (delivery, pickled);
+CREATE INDEX fates_in_order ON fates (delivery);
 BEGIN
 """
+_WAITING_IN_LANE = "SELECT delivery, size, pickled FROM waiting WHERE lane = ? ORDER BY delivery"
 
 
-class Batch:
+class Parcel(NamedTuple):
+    """The rows of one delivery that share a lane, or their fates.
+
+    Attributes:
+        delivery: The number in the input of that delivery's first row.
+        pickled: A dictionary of the rows or the fates, by their numbers in the input.
+    """
+
+    delivery: int
+    pickled: bytes
+
+
+class Share:
     """The rows that one task will commit.
 
     Attributes:
         lanes: The lanes that they come from.
-        rows: Each pickled row, by its number in the input.
+        parcels: The rows.
+        size: How many rows those hold.
     """
 
-    def __init__(self, max_rows: int) -> None:
+    def __init__(self, wanted_rows: int) -> None:
         self.lanes: set[int] = set()
-        self.rows: dict[int, bytes] = {}
-        self._max_rows = max_rows
+        self.parcels: list[Parcel] = []
+        self.size = 0
+        self._wanted_rows = wanted_rows
         self._bytes = 0
 
-    def add(self, number: int, row: bytes) -> None:
-        """Add a pickled row."""
-        self.rows[number] = row
-        self._bytes += len(row)
+    def add(self, parcel: Parcel, *, size: int) -> None:
+        """Add a parcel of so many rows."""
+        self.parcels.append(parcel)
+        self.size += size
+        self._bytes += len(parcel.pickled)
 
     def is_full(self) -> bool:
-        """Tell whether the batch has as many rows, or as many bytes, as one commit should."""
-        return len(self.rows) >= self._max_rows or self._bytes > BATCH_BYTES
+        """Tell whether the share has as many rows as are wanted, or as many bytes as one task should."""
+        return self.size >= self._wanted_rows or self._bytes > BATCH_BYTES
 
 
 class Spool:
@@ -63,45 +87,55 @@ class Spool:
         self.registered = NewNames()
 
     def add(self, rows: Sequence[Addressed]) -> None:
-        """Put each row at the end of its entity's lane."""
-        # Look-alike names share a lane, so that the journal shows an entity before a row that was refused for it.
-        lanes = [crc32(likeness(row.entity).encode(errors="replace")) % _LANES for row in rows]
-        numbers = range(self.added, self.added + len(rows))
-        pickled = map(pickle.dumps, rows)
-        self._database.executemany("INSERT INTO waiting VALUES (?, ?, ?)", zip(lanes, numbers, pickled, strict=True))
-        self._waiting_by_lane.update(lanes)
+        """Put each row of one delivery at the end of its entity's lane."""
+        lane_of = cache(_lane_of)
+        by_lane: defaultdict[int, dict[int, Addressed]] = defaultdict(dict)
+        for number, row in enumerate(rows, self.added):
+            by_lane[lane_of(row.entity)][number] = row
+        for lane, in_lane in by_lane.items():
+            values = (lane, self.added, len(in_lane), pickle.dumps(in_lane))
+            self._database.execute("INSERT INTO waiting VALUES (?, ?, ?, ?)", values)
+            self._waiting_by_lane[lane] += len(in_lane)
         self.added += len(rows)
 
     def waiting(self, *, except_in: set[int]) -> dict[int, int]:
         """Count the rows in each lane that has any, apart from some lanes. The longest comes first."""
         return {lane: count for lane, count in self._waiting_by_lane.most_common() if lane not in except_in}
 
-    def move_rows(self, lane: int, batch: Batch) -> None:
-        """Move rows from the front of a lane that has some to a batch, until the lane is empty or the batch is full."""
+    def move_rows(self, lane: int, share: Share) -> None:
+        """Move rows from the front of a lane that has some to a share, until the lane is empty or the share is full."""
         with closing(self._database.cursor()) as cursor:
-            for number, row in cursor.execute(
-                "SELECT number, row FROM waiting WHERE lane = ? ORDER BY number", (lane,)
-            ):
-                batch.add(number, row)
-                self._waiting_by_lane[lane] -= 1
-                if batch.is_full():
+            for delivery, size, pickled in cursor.execute(_WAITING_IN_LANE, (lane,)):
+                share.add(Parcel(delivery, pickled), size=size)
+                self._waiting_by_lane[lane] -= size
+                if share.is_full():
                     break
-        self._database.execute("DELETE FROM waiting WHERE lane = ? AND number <= ?", (lane, number))
-        batch.lanes.add(lane)
+        self._database.execute("DELETE FROM waiting WHERE lane = ? AND delivery <= ?", (lane, delivery))
+        share.lanes.add(lane)
         if not self._waiting_by_lane[lane]:
             del self._waiting_by_lane[lane]
 
-    def keep_fates(self, numbers: Sequence[int], pickled_fates: Sequence[bytes]) -> None:
-        """Keep what became of the rows with these numbers."""
-        self._database.executemany("INSERT INTO fates VALUES (?, ?)", zip(numbers, pickled_fates, strict=True))
+    def keep_fates(self, fates: Iterable[Parcel]) -> None:
+        """Keep what became of some rows."""
+        self._database.executemany("INSERT INTO fates VALUES (?, ?)", fates)
 
     def pop_fates(self) -> Iterator[Fate]:
         """Yield the fates that were kept, in the order of the input, and then forget them."""
-        for (fate,) in self._database.execute("SELECT fate FROM fates ORDER BY number"):
-            yield pickle.loads(fate)
+        parcels = self._database.execute("SELECT delivery, pickled FROM fates ORDER BY delivery")
+        for _, of_delivery in groupby(parcels, key=itemgetter(0)):
+            fates: dict[int, Fate] = {}
+            for _, pickled in of_delivery:
+                fates |= pickle.loads(pickled)
+            for number in sorted(fates):
+                yield fates[number]
         self._database.execute("DELETE FROM fates")
 
     def close(self) -> None:
         """Delete the spool."""
         self.registered.close()
         self._database.close()
+
+
+def _lane_of(entity: str) -> int:
+    # Look-alike names share a lane, so that the journal shows an entity before a row that was refused for it.
+    return crc32(likeness(entity).encode(errors="replace")) % _LANES
