@@ -10,8 +10,8 @@ from rightful.gate.policy import ToolRule
 from rightful.gate.records import ClauseName
 
 
-def test_the_shapes_name_the_same_clauses():
-    assert sorted(clause.name for clause in CLAUSES) == sorted(get_args(ClauseName))
+def test_the_shapes_name_the_same_clauses_in_the_same_order():
+    assert tuple(clause.name for clause in CLAUSES) == get_args(ClauseName)
 
 
 def test_no_two_checks_declare_the_same_key():

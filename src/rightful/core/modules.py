@@ -50,6 +50,8 @@ class Module(NamedTuple):
     """The term by which a scope names the one whose records it also sees."""
     impact_part: str = ""
     """The file whose `complete_impact` adds to `impact` what cones do not show, if it has one."""
+    implied_classes: tuple[str, ...] = ()
+    """The classes of record that its entries may leave out, or store in part. See `ledger/implied.py`."""
 
     def part(self, name: str) -> ModuleType:
         """Import one of the files of the module's package."""
@@ -122,6 +124,7 @@ MODULES = (
         records="rightful.gate.records",
         revision=2,
         command_prefix="gate-",
+        implied_classes=("Clause", "Judgement"),
         impact_part="impact",
         makes_requests=True,
     ),

@@ -44,6 +44,7 @@ What decides. These take a transaction, and read no clock, file or network:
     policy/            The keys of a policy, loading it, and storing it
     deciding.py        Judging a call
     clauses/           The six clauses, and the keys that they own
+    implied.py         The clauses that were not required, which an entry leaves out
     calls.py           A call, and the names in its arguments
     findings.py        What a check says, and how findings combine
     patterns/          Matching shell commands and paths

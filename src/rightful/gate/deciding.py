@@ -25,7 +25,8 @@ from rightful.gate.conversations import NAME_ONE
 from rightful.gate.delegation.attempts import send_to_root
 from rightful.gate.delegation.policies import for_call
 from rightful.gate.evidence import blocks, lookups, marks
-from rightful.gate.findings import outcome_of
+from rightful.gate.findings import NOT_REQUIRED, outcome_of
+from rightful.gate.implied import CLAUSE_NUMBERS
 from rightful.gate.outcomes import lookup_of
 from rightful.gate.policy import Policy, ToolRule, policy_record, stored_policy
 from rightful.gate.toolset.access import ToolAccess
@@ -180,8 +181,11 @@ def _rest_on_loads(inquiry: Inquiry, findings: Findings) -> None:
 
 
 def _mint_clauses(transaction: Transaction, tool: str, findings: Findings) -> list[Iri[records.Clause]]:
+    """Write the clauses that were required. `implied.py` gives the others when the entry is read."""
     minted = []
     for name, finding in findings.items():
+        if finding == NOT_REQUIRED:
+            continue
         # An attempt is an activity, and PROV-O lets a record be derived from entities alone.
         attempts: list[Iri[records.Attempt]] = [Iri(ground) for ground in finding.grounds if ground.kind == "Attempt"]
         grounds = [ground for ground in finding.grounds if ground.kind != "Attempt"]
@@ -194,7 +198,7 @@ def _mint_clauses(transaction: Transaction, tool: str, findings: Findings) -> li
             was_influenced_by=tuple(attempts),
             failed_rule=finding.failed_rules(),
         )
-        minted.append(transaction.mint(clause).iri)
+        minted.append(transaction.mint_numbered(clause, CLAUSE_NUMBERS[name]).iri)
     return minted
 
 

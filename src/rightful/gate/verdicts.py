@@ -11,6 +11,7 @@ from rightful.gate import records as stored
 from rightful.gate.calls import made_by
 from rightful.gate.clauses.results import ResultKeys
 from rightful.gate.delegation.policies import for_call
+from rightful.gate.implied import CLAUSE_NUMBERS
 from rightful.gate.policy import stored_policy
 from rightful.ledger.view import View
 
@@ -89,13 +90,16 @@ class Verdict:
         attempts = of_class(stored.Attempt, records)
         rule = for_call(view, stored_policy(view, view.record(judgement.policy)), intent).rule_for(intent.tool)
         screened = rule is not None and rule.keys_of(ResultKeys).show is not None and not judgement.shadow
+        clauses = {
+            clause.name: Clause.of(clause, view, intent.principal) for clause in of_class(stored.Clause, records)
+        }
         request = None
         if judgement.outcome == "ask" and not judgement.shadow:
             request = judgement.repeats or judgement.iri
         return Verdict(
             outcome=judgement.outcome,
             tool=intent.tool,
-            clauses=[Clause.of(clause, view, intent.principal) for clause in of_class(stored.Clause, records)],
+            clauses=[clauses.get(name) or Clause(name, "not-required", says="", records=[]) for name in CLAUSE_NUMBERS],
             id=judgement.iri,
             attempt=attempts[0].iri if attempts else None,
             request=request,

@@ -7,7 +7,8 @@ To follow a command, read these in order:
 - `writer.py`: the write path itself. `handlers.py` finds the function that decides a command, and `revisions.py` says
   which revision of its logic that is.
 - `transaction.py`: all that such a function can do.
-- `view.py`: what it sees. Under that are `cache.py` and `checked_entries.py`.
+- `view.py`: what it sees. Under that are `cache.py` and `checked_entries.py`, and `implied.py` for the records that
+  an entry leaves out.
 
 What handlers and services share:
 

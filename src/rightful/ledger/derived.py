@@ -9,15 +9,17 @@ Each module has a `derived.py` with a function `derive`, which is a `Deriver`. I
 import json
 import re
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
+from rightful.core.iris import SCHEME
 from rightful.core.modules import MODULE_BY_PREFIX, MODULES, Module
 from rightful.graph import turtle
 from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
+from rightful.ledger import implied
 from rightful.ledger.handlers import HANDLERS
 from rightful.ledger.revisions import ModuleHandler
 from rightful.ledger.view import View
@@ -81,11 +83,13 @@ class Derivation:
         derived = self._derive(entry)
         return "".join(derived.lines + self._not_yet_stated(derived.shared))
 
-    def turtle_about(self, entry: Entry, kept: str) -> str:
-        """Return those that are about some of an entry's records, whose lines are `kept`, or about their activities."""
+    def turtle_about(self, entry: Entry, kept: str, wanted: Container[str]) -> str:
+        """Return those about the `wanted` records, whose stored lines are `kept`, or about their activities."""
         derived = self._derive(entry)
         records = turtle.minted_names(entry.body.turtle)
         roots = {*turtle.minted_names(kept), *_GENERATING_ACTIVITY.findall(kept)}
+        base = f"{SCHEME}{entry.header.transaction}/"
+        roots.update(name for name in map(turtle.name_on, derived.lines) if base + name in wanted)
         reached = _reached_from(roots, derived.lines + derived.shared, stop_at=records)
         lines = [line for line in derived.lines if turtle.name_on(line) in reached]
         shared = [line for line in derived.shared if turtle.name_on(line) in reached]
@@ -106,6 +110,7 @@ class Derivation:
             # It was erased, or else `verify` reports it. Whatever records it has can still be rescued.
             return Derived()
         module = _module_of(kind, body.turtle)
+        left_out = implied.statements(entry.header.transaction, body.turtle)
         source = Source(
             transaction=entry.header.transaction,
             module=module,
@@ -113,12 +118,14 @@ class Derivation:
             subject=subject,
             content=content,
             receipt=receipt,
-            turtle=body.turtle,
+            turtle=body.turtle + left_out,
             store=self._journal.identity,
             view=self._view,
             turtle_of=self._earlier_turtle,
         )
-        return _deriver_of(module)(source)
+        derived = _deriver_of(module)(source)
+        derived.lines += left_out.splitlines(keepends=True)
+        return derived
 
     def _earlier_turtle(self, transaction: str) -> str:
         for recent in self._recent:

@@ -10,6 +10,7 @@ from rightful.core.records import Record
 from rightful.graph import turtle
 from rightful.journal.entries import Entry
 from rightful.journal.journal import Journal
+from rightful.ledger import implied
 from rightful.ledger.checked_entries import erased
 from rightful.ledger.loads import commands as loads
 from rightful.ledger.view import View
@@ -44,7 +45,7 @@ def locate(journal: Journal, text: str) -> Located:
     entry = _only_entry_starting(journal, digits)
     if entry.erased:
         raise erased(text.strip(), View(journal).erasure_of(entry))
-    records = turtle.read(entry.header.transaction, entry.body.turtle)
+    records = implied.completed(turtle.read(entry.header.transaction, entry.body.turtle))
     if not name or name == TRANSACTION_NAME:
         return Located(records, named=None)
 

@@ -126,6 +126,11 @@ class Transaction(Generic[Content]):
         self.minted.append(record)
         return record
 
+    def mint_numbered(self, record: AnyRecord, number: int) -> AnyRecord:
+        """Mint a record whose IRI has a given number. Every record of its class must be minted this way."""
+        class_name = record.type.partition(":")[2]
+        return self._add(record.name_as(Iri(f"{SCHEME}{self.id}/{class_name}{number}")))
+
     def mint_properties(self, type: str, properties: Properties, prov_type: str = ENTITY) -> Record:
         """Mint a record from its terms. This is for code that treats all classes alike, such as a declaration's."""
         return self.mint(Record.of(None, type, properties, prov_type))

@@ -12,6 +12,7 @@ from rightful.core.records import ErasedRecord, Record
 from rightful.graph import turtle
 from rightful.journal.entries import COVERED, ERASED, ERASURES, Body, Draft, Entry, Subject, entry_name
 from rightful.journal.journal import Journal
+from rightful.ledger import implied
 from rightful.ledger.cache import Cache
 from rightful.ledger.checked_entries import checked_entry, erased, missing, missing_entry, uncovered
 from rightful.ledger.command import Command
@@ -126,10 +127,13 @@ class View:
         return [self.record(iri) for iri in iris]
 
     def _fetch(self, iri: Iri) -> Record:
-        record = self._find_in_batch(iri) or self._find_in_recent(iri) or self._find_in_journal(iri)
+        record = implied.read(iri, self._find_stored)
         if record is None:
             raise missing(iri.short)
         return record
+
+    def _find_stored(self, iri: Iri) -> Record | None:
+        return self._find_in_batch(iri) or self._find_in_recent(iri) or self._find_in_journal(iri)
 
     def _find_in_batch(self, iri: Iri) -> Record | None:
         if self._turtle_by_transaction:
@@ -150,6 +154,9 @@ class View:
     def _find_in_journal(self, iri: Iri) -> Record | None:
         if self.is_erased_later(iri):
             raise uncovered(iri.transaction)
+        own_body = self._body_by_transaction.get(iri.transaction)
+        if own_body and own_body.turtle:
+            return None  # The batch has its entry, and the journal may not yet.
         entry = self._entry(iri.transaction)
         if entry.erased:
             return ErasedRecord(iri, erased(f"This needs {iri.short}, which", self.erasure_of(entry)))

@@ -11,9 +11,10 @@ To add a check, write its file, and put it in `CLAUSES` below.
 
 To add a clause, do the same, and then:
 
-1. Add its name to `gates:Clause-name` in shapes/gate.ttl, and to the order in queries/library/clauses.rq.
+1. Add its name at the end of `gates:Clause-name` in shapes/gate.ttl, which numbers the clauses, and to the order in
+   queries/library/clauses.rq.
 2. Describe it in `verdicts.Clause`, docs/gate/README.md and docs/glossary.md. Run `make generate docs`.
-3. Every judgement lists every clause, so raise the gate's `revision` in `core/modules.py`, unless CHANGELOG.md says
+3. A judgement is read with every clause, so raise the gate's `revision` in `core/modules.py`, unless CHANGELOG.md says
    that this release has already. Either way, run `PYTHONPATH=tests python tests/formats/make_sample.py gate`.
 4. Add it to the tests that list the clauses, which now fail.
 """

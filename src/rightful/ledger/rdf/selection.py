@@ -225,7 +225,7 @@ class Slice:
             text = entry.body.turtle
             if self._only_records is not None:
                 text = _keep_records(text, transaction, wanted=self._only_records)
-                text += derivation.turtle_about(entry, kept=text)
+                text += derivation.turtle_about(entry, kept=text, wanted=self._only_records)
                 left_out |= _records_named_in(text, transaction) - self._only_records
             else:
                 text += derivation.turtle_of(entry)

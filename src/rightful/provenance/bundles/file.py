@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from rightful.core.errors import BadInput
 from rightful.graph import turtle
+from rightful.ledger import implied
 from rightful.ledger.command import canonical
 from rightful.ledger.integrity.anchors import Anchor, require_signed
 from rightful.ledger.signing import verifies
@@ -80,8 +81,12 @@ class Bundle:
         return sum(len(lines) for lines in self.records.values())
 
     def turtle(self) -> str:
-        """Return its records as one Turtle document."""
-        return turtle.document((transaction, "\n".join(lines) + "\n") for transaction, lines in self.records.items())
+        """Return its records as one Turtle document, with the clauses that were not required."""
+        bodies = []
+        for transaction, lines in self.records.items():
+            body = "\n".join(lines) + "\n"
+            bodies.append((transaction, body + implied.statements(transaction, body)))
+        return turtle.document(bodies)
 
 
 def seal(fields: dict[str, Any], key: "Ed25519PrivateKey") -> bytes:
