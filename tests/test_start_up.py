@@ -32,7 +32,14 @@ def test_the_hook_and_why_import_only_what_they_need(ledger, tmp_path):
     assert not hook & {*HEAVY, "typer", "pydantic", "re2", "tomllib", *(f"rightful.{name}" for name in ours)}
     assert {name.split(".")[2] for name in hook if name.startswith("rightful.connectors.")} == {"shell"}
     assert "opentelemetry" not in hook
-    assert not hook & {"html", "jsonschema", "tree_sitter", "simpleeval", "uuid", "rightful.graph.sparql.rules"}
+    assert not hook & {
+        "html",
+        "jsonschema",
+        "tree_sitter",
+        "rightful.gate.expressions.rule",
+        "uuid",
+        "rightful.graph.sparql.rules",
+    }
 
     why = imported("why", "--store", ledger.folder)
     assert "rightful.gate.explain" in why

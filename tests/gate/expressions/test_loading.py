@@ -166,6 +166,6 @@ def test_the_canonical_spelling(spelling, canonical):
 def test_making_an_expression_imports_no_interpreter():
     program = (
         "import sys; from rightful.gate.expressions import Expression; Expression('a');"
-        "assert not {'simpleeval', 're2'} & set(sys.modules)"
+        "assert not {'rightful.gate.expressions.interpreter', 're2'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -20,8 +20,8 @@ What reads a rule's text, when the rule is first used:
 
 What runs it:
 
-    interpreter.py  The walk over the tree
-    meter.py        The bounds on that walk, and the `Problem` that ends it
+    interpreter.py  The tree as closures, which are made once
+    meter.py        The bounds on a run, and the `Problem` that ends it
     sequences.py    Going through lists, sets and generators
     comparisons.py  `==`, `<` and `in`
     arithmetic.py   `+`, `/` and the other operators

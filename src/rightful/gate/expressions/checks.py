@@ -10,7 +10,7 @@ from rightful.core.errors import suggest, suggest_if_close
 from rightful.gate.expressions.arithmetic import SYMBOLS, UNARY_OPERATORS
 from rightful.gate.expressions.conversions import compile_pattern, read_zone
 from rightful.gate.expressions.functions import FUNCTIONS
-from rightful.gate.expressions.interpreter import Interpreter
+from rightful.gate.expressions.interpreter import Preparer
 from rightful.gate.expressions.meter import Meter, Problem
 from rightful.gate.expressions.methods import METHODS
 from rightful.gate.expressions.spelling import Comprehension, literal_text
@@ -47,7 +47,7 @@ def _offset_of_fault(node: ast.expr, text: str) -> int:
 def _fault(node: ast.expr) -> str | None:
     """Say what is wrong with one node, if anything is."""
     match node:
-        case _ if type(node) not in Interpreter.nodes:
+        case _ if type(node) not in Preparer.KINDS:
             return _NOT_ALLOWED.get(type(node), "this part of Python is not available in a rule.")
         case ast.Constant() if type(node.value) not in (str, int, Fraction, bool, NoneType):
             return "a rule's values are texts, numbers, True, False and None."

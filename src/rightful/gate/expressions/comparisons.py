@@ -38,6 +38,8 @@ _Relation = Callable[[Any, Any], bool]
 
 def _common_type(left: Any, right: Any) -> str:
     left_type = type_of(left)
+    if type(right) is type(left):
+        return left_type
     right_type = type_of(right)
     if left_type == right_type:
         return left_type

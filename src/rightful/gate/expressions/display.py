@@ -1,9 +1,9 @@
 """Values as short texts on one line, spelt as a rule would spell them. The cost does not grow with the value."""
 
-import json
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from fractions import Fraction
+from json.encoder import encode_basestring
 from typing import Any
 
 from rightful.core.display import printable
@@ -13,7 +13,6 @@ from rightful.gate.expressions.items import Item, Items
 from rightful.gate.expressions.values import REDACTED, Set, as_decimal
 
 _MAX_VALUE_LENGTH = 60
-_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def clip(text: str, length: int) -> str:
@@ -33,13 +32,15 @@ def one_line(text: str) -> str:
 
 def quoted(text: str) -> str:
     """Put a text in double quotes, with escapes."""
-    return _ENCODER.encode(text)
+    return encode_basestring(text)
 
 
 def show(value: Any, length: int = _MAX_VALUE_LENGTH) -> str:
     """Write a value in at most so many characters. Of a list of evidence, only what has been pulled is shown."""
     if type(value) is int:
         return clip(str(value), length)
+    if type(value) is str:
+        return clip(one_line(quoted(value[:length])), length)
     shown = ""
     for piece in _pieces(value, length):
         shown += piece

@@ -5,13 +5,12 @@ operation depends on all of it, which that operation tells the meter. Times are 
 """
 
 import ast
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, timedelta
 from fractions import Fraction
-from typing import Any, ClassVar
+from typing import Any
 
-from rightful.gate.expressions.interpreter import Interpreter
+from rightful.gate.expressions.interpreter import Binder, Prepared, Preparer, Scope
 from rightful.gate.expressions.items import Item
 from rightful.gate.expressions.meter import Meter
 from rightful.gate.expressions.sequences import COLLECTIONS
@@ -73,18 +72,6 @@ def _number_as_json(number: Fraction | int) -> Any:
     return {"number": str(number)}
 
 
-def _noting(handler: Callable[..., Any]) -> Callable[..., Any]:
-    """Wrap the handler of a kind of node, so that it notes the data that it reaches."""
-
-    def noting_handler(interpreter: "NotingInterpreter", node: ast.expr) -> Any:
-        value = handler(interpreter, node)
-        if _reaches_data(node, interpreter.seen):
-            interpreter.meter.note_place(node, value)
-        return value
-
-    return noting_handler
-
-
 def _reaches_data(node: ast.expr, seen: dict[ast.expr, Any]) -> bool:
     if isinstance(node, ast.Call):
         return getattr(node.func, "id", getattr(node.func, "attr", None)) in _PICKING_CALLS
@@ -94,15 +81,29 @@ def _reaches_data(node: ast.expr, seen: dict[ast.expr, Any]) -> bool:
     return True
 
 
-class NotingInterpreter(Interpreter):
-    """An interpreter that tells its meter each value that it reaches, and each turn of a loop."""
+class NotingPreparer(Preparer):
+    """Prepares a rule that tells its `NotingMeter` each value that it reaches, and each turn of a loop."""
 
-    meter: NotingMeter
-    nodes: ClassVar[dict[type[ast.expr], Callable[..., Any]]] = {
-        **Interpreter.nodes,
-        **{kind: _noting(Interpreter.nodes[kind]) for kind in (ast.Name, ast.Attribute, ast.Subscript, ast.Call)},
-    }
+    def node(self, node: ast.expr) -> Prepared:
+        work_out = super().node(node)
+        if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
+            return work_out
 
-    def _bind(self, target: ast.expr, item: Any) -> None:
-        self.meter.note("for", canonical(target))
-        super()._bind(target, item)
+        def work_out_and_note(scope: Scope) -> Any:
+            value = work_out(scope)
+            if _reaches_data(node, scope.seen):
+                assert isinstance(scope.meter, NotingMeter)
+                scope.meter.note_place(node, value)
+            return value
+
+        return work_out_and_note
+
+    def binder(self, target: ast.expr) -> Binder:
+        bind = super().binder(target)
+        spelling = canonical(target)
+
+        def note_and_bind(scope: Scope, item: Any) -> None:
+            scope.meter.note("for", spelling)
+            bind(scope, item)
+
+        return note_and_bind

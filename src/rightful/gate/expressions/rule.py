@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 from rightful.gate.expressions.checks import check_names, check_tree, free_names, variables_of
 from rightful.gate.expressions.display import clip, one_line, show
 from rightful.gate.expressions.functions import TAKE_EVIDENCE
-from rightful.gate.expressions.interpreter import Interpreter, Loop
+from rightful.gate.expressions.interpreter import Loop, Prepared, Preparer, Scope
 from rightful.gate.expressions.items import SourceFailed
 from rightful.gate.expressions.meter import Meter, Problem
-from rightful.gate.expressions.readings import NotingInterpreter, NotingMeter
+from rightful.gate.expressions.readings import NotingMeter, NotingPreparer
 from rightful.gate.expressions.sequences import read_in_full
 from rightful.gate.expressions.sparql import advice_on_sparql
 from rightful.gate.expressions.spelling import Comprehension, Piece, canonical, literal_text, member_name, pieces, place
@@ -24,7 +24,7 @@ _SHOWN_CALLS = frozenset({"len", "sum", "min", "max", "first", "get", "count", *
 
 
 class Rule:
-    """The parsed form of an expression's text. Threads share it, and nothing changes it.
+    """The parsed form of an expression's text. Threads share it, and no run changes it.
 
     Attributes:
         tree: Its tree, or None if the text is no rule.
@@ -41,6 +41,8 @@ class Rule:
         self.canonical = " ".join(text.split())
         self._trace: list[Piece] = [one_line(self.canonical)]
         self._loops: dict[ast.comprehension, Loop] = {}
+        self._prepared: dict[tuple[type[Preparer], bool], Prepared] = {}
+        """Its closures, by what prepared them and whether they are a test. Each is made when it is first run."""
         try:
             tree = parse(text)
             check_tree(tree, text)
@@ -85,23 +87,28 @@ class Rule:
 
     def run(self, names: Mapping[str, Any], seen: dict[ast.expr, Any], *, is_test: bool) -> tuple[Any, str | None]:
         """Work out the rule, and return its value and its problem. The values for its trace are put in `seen`."""
-        return self._run(Interpreter(names, Meter(), self._loops, seen), is_test=is_test)
+        return self._run(Preparer, Scope(names, Meter(), seen), is_test=is_test)
 
     def readings(self, names: Mapping[str, Any], *, is_test: bool) -> list[Any]:
         """Work out the rule again, and return what it read."""
         meter = NotingMeter()
-        self._run(NotingInterpreter(names, meter, self._loops, {}), is_test=is_test)
+        self._run(NotingPreparer, Scope(names, meter, {}), is_test=is_test)
         return meter.readings
 
-    def _run(self, interpreter: Interpreter, *, is_test: bool) -> tuple[Any, str | None]:
+    def _run(self, preparer: type[Preparer], scope: Scope, *, is_test: bool) -> tuple[Any, str | None]:
         if self.tree is None:
             assert self.mistake is not None
             return None, f"the rule is not valid: {one_line(self.mistake.message).rstrip('.')}"
         try:
-            if is_test:
-                return interpreter.condition(self.tree), None
-            value = read_in_full(interpreter.meter, interpreter.value(self.tree))
-            interpreter.meter.note("result", value)
+            work_out = self._prepared.get((preparer, is_test))
+            if work_out is None:
+                prepare = preparer(self._loops)
+                work_out = prepare.condition(self.tree) if is_test else prepare.value(self.tree)
+                self._prepared[preparer, is_test] = work_out
+            value = work_out(scope)
+            if not is_test:
+                value = read_in_full(scope.meter, value)
+                scope.meter.note("result", value)
             return value, None
         except Problem as problem:
             if problem.subject is None:
@@ -119,8 +126,10 @@ class Rule:
         line = self._with_values(seen)
         if problem is not None:
             return f"{line} cannot be worked out: {clip(one_line(problem), _MAX_TRACE_LENGTH)}"
-        if isinstance(value, bool):
-            return f"{line} is {str(value).lower()}"
+        if value is True:
+            return f"{line} is true"
+        if value is False:
+            return f"{line} is false"
         return f"{line} is {show(value)}"
 
     def _with_values(self, seen: Mapping[ast.expr, Any]) -> str:
