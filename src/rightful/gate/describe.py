@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any
 
-from rightful.gate.clauses import CHECKS
 from rightful.gate.clauses.budget import bounds_in_words, is_above_cap
 from rightful.gate.clauses.patterns import allows_some_calls, may_ever_run
 from rightful.gate.contract_words import contracts_in_words
@@ -33,9 +32,8 @@ def _may_run(name: str, policy: Policy) -> bool:
 
 def _terms(tool: ToolRule, policy: Policy) -> list[str]:
     sentences: list[str] = []
-    for check in sorted(CHECKS, key=lambda check: check.wording_order):
-        if check.applies(tool):
-            sentences += check.describe(tool, policy)
+    for check in sorted(tool.checks, key=lambda check: check.wording_order):
+        sentences += check.describe(tool, policy)
     return sentences
 
 

@@ -48,9 +48,9 @@ class Finding(NamedTuple):
 
     def disclosure(self) -> str | None:
         """Give what the agent is told, if that is less than the finding says."""
-        if not any(sentence in self.disclosures for sentence in self.says):
+        if self.disclosures.keys().isdisjoint(self.says):
             return None
-        return " ".join(self.disclosures.get(sentence, sentence) for sentence in self.says)
+        return " ".join([self.disclosures.get(sentence, sentence) for sentence in self.says])
 
 
 NOT_REQUIRED = Finding("not-required")
@@ -58,7 +58,7 @@ NOT_REQUIRED = Finding("not-required")
 
 def found(state: ClauseState, says: str, *grounds: Iri) -> Finding:
     """Make a finding of one sentence."""
-    return Finding(state=state, says=(says,), grounds=grounds)
+    return Finding(state, (says,), grounds)
 
 
 def confidential(finding: Finding, disclosure: str) -> Finding:
@@ -74,7 +74,7 @@ def combine(findings: Iterable[Finding]) -> Finding:
         return NOT_REQUIRED
     if len(findings) == 1:
         return findings[0]
-    worst = max((finding.state for finding in findings), key=_BEST_TO_WORST.index)
+    worst = max({finding.state for finding in findings}, key=_BEST_TO_WORST.index)
     says: list[str] = []
     grounds: list[Iri] = []
     disclosures: dict[str, str] = {}

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from rightful.gate.budgets.bounds import caps_on
-from rightful.gate.clauses import CHECKS
 from rightful.gate.clauses.limits import LimitKeys
 from rightful.gate.clauses.needs import NeedKeys
 from rightful.gate.clauses.results import ResultKeys
@@ -28,8 +27,8 @@ def causes_of(tool: str, policy: Policy, *, is_granted: bool = False) -> list[st
     needs = rule.keys_of(NeedKeys)
     names = [condition.name for condition in conditions_of(rule, policy)]
     names += [*rule.keys_of(LimitKeys).limits, *needs.needs, *needs.changes]
-    for check in CHECKS:
-        if check.applies(rule) and check.main_key not in (*_KEYS_THAT_STOP, *_NEVER_NAMED):
+    for check in rule.checks:
+        if check.main_key not in (*_KEYS_THAT_STOP, *_NEVER_NAMED):
             names.append(check.main_key)
     if any(part.budgets for part in policy.lineage):
         names.append("budget")

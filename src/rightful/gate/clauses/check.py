@@ -51,6 +51,24 @@ class ToolKeys(starter.Rule):
         """Whether a yes in a client will do. Whoever sits there counts as an operator, and any other role must sign."""
         return self.approver == DEFAULT_ROLE
 
+    @cached_property
+    def checks(self) -> "tuple[Check[Any], ...]":
+        """The checks that this tool uses, in the order of `CHECKS`. A call pays for no others."""
+        from rightful.gate.clauses import CHECKS  # Each of them imports this file.
+
+        return tuple(check for check in CHECKS if check.applies(self))
+
+    @cached_property
+    def required_clauses(self) -> "list[list[ClauseDefinition]]":
+        """The clauses that have any of those checks, each with just those, in the groups that are answered together."""
+        from rightful.gate.clauses import CLAUSES
+
+        groups: dict[str, list[ClauseDefinition]] = {}
+        for clause in CLAUSES:
+            if used := [check for check in clause.checks if check in self.checks]:
+                groups.setdefault(clause.group or clause.name, []).append(clause._replace(checks=used))
+        return list(groups.values())
+
     def keys_of(self, keys: type[Keys]) -> Keys:
         """Return this same tool, typed as one check's keys. A policy's tool has those of every check."""
         assert isinstance(self, keys), f"no check in CLAUSES has {keys.__name__}"

@@ -1,12 +1,11 @@
 """Answering all the clauses on one call. A clause that rests on a damaged entry is unknown."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from typing import TypeAlias
 
 from rightful.core.iris import Iri
 from rightful.gate.charges import Bill
-from rightful.gate.clauses import CHECKS, CLAUSES
+from rightful.gate.clauses import CLAUSES
 from rightful.gate.clauses.check import ClauseDefinition, Inquiry
 from rightful.gate.evidence.blocks import require_intact_for
 from rightful.gate.findings import NOT_REQUIRED, Finding, combine, found
@@ -15,7 +14,6 @@ from rightful.gate.records import ClauseName
 Findings: TypeAlias = dict[ClauseName, Finding]
 """The answer on each clause, in the order of `CLAUSES`."""
 
-_GROUPS = [list(group) for _, group in groupby(CLAUSES, key=lambda clause: clause.group or clause.name)]
 _NONE_REQUIRED: Findings = {clause.name: NOT_REQUIRED for clause in CLAUSES}
 
 
@@ -29,15 +27,9 @@ def refusal(says: str) -> Findings:
 def evaluate(inquiry: Inquiry) -> Findings:
     """Answer the clauses on a call."""
     findings = dict(_NONE_REQUIRED)
-    for group in _GROUPS:
-        required = [clause for clause in group if _is_required(clause, inquiry)]
-        if required:
-            findings.update(_evaluate_together(required, inquiry))
+    for group in inquiry.tool.required_clauses:
+        findings.update(_evaluate_together(group, inquiry))
     return findings
-
-
-def _is_required(clause: ClauseDefinition, inquiry: Inquiry) -> bool:
-    return any(check.applies(inquiry.tool) for check in clause.checks)
 
 
 def _evaluate_together(clauses: Sequence[ClauseDefinition], inquiry: Inquiry) -> Findings:
@@ -52,8 +44,8 @@ def _evaluate_together(clauses: Sequence[ClauseDefinition], inquiry: Inquiry) ->
 def _evaluate_clause(clause: ClauseDefinition, inquiry: Inquiry) -> Finding:
     findings: list[Finding] = []
     for check in clause.checks:
-        if check.applies(inquiry.tool):
-            findings += [finding.due_to(check.main_key) for finding in check.evaluate(inquiry.tool, inquiry)]
+        for finding in check.evaluate(inquiry.tool, inquiry):
+            findings.append(finding.due_to(check.main_key))
     return combine(findings)
 
 
@@ -71,7 +63,6 @@ def _require_intact_grounds(inquiry: Inquiry, findings: Iterable[Finding]) -> No
 def bill_for(inquiry: Inquiry) -> Bill:
     """Work out what a call spends by running."""
     bill = Bill()
-    for check in CHECKS:
-        if check.applies(inquiry.tool):
-            check.spend(inquiry.tool, inquiry, bill)
+    for check in inquiry.tool.checks:
+        check.spend(inquiry.tool, inquiry, bill)
     return bill

@@ -6,6 +6,7 @@ on the current items, and again with the stale ones added, so that a warning doe
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rightful.gate.clauses.ask import Question, Reply
@@ -59,7 +60,7 @@ class Condition(Declaration):
             return [self.require]
         return list(self.ask.inputs.values()) if self.ask else []
 
-    @property
+    @cached_property
     def names(self) -> frozenset[str]:
         """The names that it reads, apart from those in `says`."""
         return frozenset(name for expression in self.expressions for name in expression.names)
@@ -149,10 +150,14 @@ class RulesCheck(Check[RuleKeys]):
         for name in tool.sees:
             known = KnownEvidence(inquiry.transaction, inquiry.policy, inquiry.policy.evidence[name])
             seen[name_of(name)] = Seen(known)
+        values = inquiry.once(values_on_call) if conditions else {}
+        if seen:
+            values = values | {name: facts.current for name, facts in seen.items()}
         for condition in conditions:
-            yield _finding_on(condition, inquiry, seen).due_to("rules", condition.name)
+            yield _finding_on(condition, inquiry, values=values, seen=seen).due_to("rules", condition.name)
         # These say nothing, and put what the rules have read into the call's cone.
-        yield session_grounds(inquiry, [read for condition in conditions for read in condition.expressions])
+        on_session = [condition for condition in conditions if "session" in condition.names]
+        yield session_grounds(inquiry, [read for condition in on_session for read in condition.expressions])
         for facts in seen.values():
             yield Finding("pass", grounds=tuple(facts.grounds))
 
@@ -177,18 +182,19 @@ def _require_usable(shared: Condition, tool: RuleKeys, *, names: Collection[str]
         raise tool.error("use", f"the rule {shared.name} reads {name}. Add that to this tool's `needs` or `sees`.")
 
 
-def _finding_on(condition: Condition, inquiry: Inquiry, seen: Mapping[str, Seen]) -> Finding:
-    values = inquiry.once(values_on_call)
-    if seen:
-        values = values | {name: facts.current for name, facts in seen.items()}
+def _finding_on(condition: Condition, inquiry: Inquiry, *, values: dict[str, Any], seen: Mapping[str, Seen]) -> Finding:
     if condition.ask:
         reply = condition.ask.put(inquiry, values, names=condition.loads)
         inquiry.evaluations.append(reply)
         return _finding_from(condition, reply, values=values, note="")._replace(grounds=reply.grounds)
 
     assert condition.require
-    read = {name: facts for name, facts in seen.items() if name in condition.require.names}
     evaluation = condition.require.test(values)
+    if condition.names.isdisjoint(seen):
+        inquiry.evaluations.append(evaluation)
+        return _finding_from(condition, evaluation, values=values, note="")
+
+    read = {name: facts for name, facts in seen.items() if name in condition.names}
     note = ""
     if any(facts.passed_stale for facts in read.values()):
         stale = f"Some evidence of {' or '.join(read)} is stale."
@@ -227,7 +233,8 @@ def _finding_from(
 ) -> Finding:
     """Say whether a rule holds. The values that it read are for the operator, since the agent may not know them."""
     if evaluation.value:
-        return confidential(found("pass", f"{condition.name}: {evaluation.trace()}."), f"{condition.name} holds.")
+        says = f"{condition.name}: {evaluation.trace()}."
+        return Finding("pass", (says,), disclosures={says: f"{condition.name} holds."})
     wording = condition.says.fill(values) if condition.says else condition.wording
     if evaluation.problem:
         if condition.says:

@@ -126,7 +126,7 @@ class SubAgentPolicy(_Part):
     def acting_for(self, principal: str) -> str:
         return self.parent.acting_for(self.parent_principal)
 
-    def rule_for(self, tool: str) -> ToolRule | None:
+    def _find_rule(self, tool: str) -> ToolRule | None:
         terms = self._terms_or_reason(tool)
         return None if isinstance(terms, str) else terms
 

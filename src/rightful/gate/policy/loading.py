@@ -7,7 +7,6 @@ from typing import Any
 from rightful.core.errors import suggest_if_close
 from rightful.core.paths import File
 from rightful.gate.budgets.bounds import validate_bounds
-from rightful.gate.clauses import CHECKS
 from rightful.gate.clauses.names import ALWAYS, name_of
 from rightful.gate.evidence.kinds import PRINCIPAL, USER_WORDS
 from rightful.gate.expressions import Expression, Template
@@ -57,9 +56,8 @@ def load_policy(file: File | Policy) -> Policy:
 
 def _validate_tools(tools: Iterable[ToolRule], policy: Policy) -> None:
     for tool in tools:
-        for check in CHECKS:
-            if check.applies(tool):
-                check.validate(tool, policy)
+        for check in tool.checks:
+            check.validate(tool, policy)
         for expression in policy.expressions_of(tool):
             _require_session_facts(tool, expression, policy)
 

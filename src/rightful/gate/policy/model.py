@@ -30,6 +30,7 @@ from rightful.ledger.declarations.trees import tree_of
 from rightful.sandbox.terms import SandboxTerms
 
 LOOSEST_FIRST = ("allow", "ask", "deny")
+_MAX_REMEMBERED_TOOLS = 1024
 
 if TYPE_CHECKING:
     # mypy cannot follow a list of base classes, so code asks for a check's keys: `tool.keys_of(LimitKeys).limits`.
@@ -156,8 +157,24 @@ class Policy(starter.Policy):
     def rule_for(self, tool: str) -> ToolRule | None:
         """Give what the policy says of a tool. It is None if that is nothing, or if patterns say different things.
 
-        An exact name wins. Among patterns the strictest mode does, with the terms of the one that has any.
+        It is worked out once for each tool, so whatever the entry then remembers serves every call.
         """
+        known = self._rules_by_tool
+        try:
+            return known[tool]
+        except KeyError:
+            # The agent chooses the names, and there is no end to them.
+            if len(known) >= _MAX_REMEMBERED_TOOLS:
+                known.clear()
+            rule = known[tool] = self._find_rule(tool)
+            return rule
+
+    @cached_property
+    def _rules_by_tool(self) -> dict[str, ToolRule | None]:
+        return {}
+
+    def _find_rule(self, tool: str) -> ToolRule | None:
+        """An exact name wins. Among patterns the strictest mode does, with the terms of the one that has any."""
         if tool in self.tools:
             return self.tools[tool]
         matching = self.patterns_for(tool)
@@ -270,7 +287,7 @@ class Policy(starter.Policy):
 
     def expressions_of(self, rule: ToolKeys) -> list[Expression | Template]:
         """List every expression that is worked out for a tool's calls or results."""
-        return [found for check in CHECKS if check.applies(rule) for found in check.expressions(rule, self)]
+        return [found for check in rule.checks for found in check.expressions(rule, self)]
 
     def session_facts_of(self, rule: ToolKeys) -> frozenset[str]:
         """Name the session facts that a tool's terms may read."""
@@ -300,7 +317,7 @@ class Policy(starter.Policy):
         """
         if self.session_facts_of(rule) or any_covers(self._must_be_known, tool):
             return True
-        return any(check.applies(rule) and check.needs_conversation(rule, self) for check in CHECKS)
+        return any(check.needs_conversation(rule, self) for check in rule.checks)
 
     @cached_property
     def _must_be_known(self) -> set[str]:

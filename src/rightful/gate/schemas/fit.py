@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rightful.core.errors import BadInput, suggest
-from rightful.gate.clauses import CHECKS
 from rightful.gate.clauses.check import NamedArgument, ToolKeys
 from rightful.gate.clauses.patterns import may_ever_run
 from rightful.gate.clauses.rules import RuleKeys, conditions_of
@@ -50,7 +49,7 @@ def _written_in(owner: Declaration) -> Iterator[Written]:
 
 def named_arguments(policy: Policy, rule: ToolKeys) -> list[NamedArgument]:
     """List every argument that a tool's terms name, in a key or in an expression."""
-    named = [argument for check in CHECKS if check.applies(rule) for argument in check.arguments(rule)]
+    named = [argument for check in rule.checks for argument in check.arguments(rule)]
     if rule.entity:
         named.append(NamedArgument(rule, "entity", rule.entity))
     for condition in conditions_of(rule, policy):

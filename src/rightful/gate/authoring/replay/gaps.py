@@ -13,7 +13,7 @@ from rightful.gate import records, state
 from rightful.gate.authoring.replay.losses import Loss, Losses, LostSource, is_same_kind, lost_sources
 from rightful.gate.budgets.bounds import bounds_on
 from rightful.gate.calls import Call
-from rightful.gate.clauses import CHECKS, CLAUSES
+from rightful.gate.clauses import CLAUSES
 from rightful.gate.clauses.ask import LOADS_UNFIT
 from rightful.gate.clauses.check import Inquiry, ToolKeys
 from rightful.gate.clauses.context import ContextKeys
@@ -268,7 +268,7 @@ class Gaps:
         tool = self._tool
         policy = self._inquiry.policy
         harness = CLAUSES[0].checks
-        applying = [check for check in CHECKS if check.applies(tool)]
+        applying = tool.checks
         if read_erased_state and any(check not in harness for check in applying):
             yield Gap(ERASED, lambda obstacle: obstacle.key not in _HARNESS_KEYS, hides=True)
         has_lost_entries = self._inquiry.transaction.subject.name in self._losses.erased_from
