@@ -33,6 +33,9 @@ RESPONSIBILITY = """SELECT DISTINCT ?agent ?plan {
 
 def assert_each_record_has_one_activity(ledger, select):
     expected = {(record.iri, 1) for record in records(ledger) if record.prov_type != "prov:Activity"}
+    # A call has six clauses, whether or not its entry stores them.
+    for judgement in records(ledger, "Judgement"):
+        expected |= {(judgement.iri.replace("Judgement1", f"Clause{number}"), 1) for number in range(1, 7)}
     assert set(select(GENERATIONS)) == expected
 
 

@@ -127,9 +127,10 @@ class Transaction(Generic[Content]):
         return record
 
     def mint_numbered(self, record: AnyRecord, number: int) -> AnyRecord:
-        """Mint a record whose IRI has a given number. Every record of its class must be minted this way."""
-        class_name = record.type.partition(":")[2]
-        return self._add(record.name_as(Iri(f"{SCHEME}{self.id}/{class_name}{number}")))
+        """Mint a record whose IRI has a given number, passing over any unused ones below it."""
+        assert number > self._minted_by_type.get(record.type, 0), "the numbers of a class rise"
+        self._minted_by_type[record.type] = number - 1
+        return self.mint(record)
 
     def mint_properties(self, type: str, properties: Properties, prov_type: str = ENTITY) -> Record:
         """Mint a record from its terms. This is for code that treats all classes alike, such as a declaration's."""

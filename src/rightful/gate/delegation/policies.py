@@ -126,7 +126,11 @@ class SubAgentPolicy(_Part):
     def acting_for(self, principal: str) -> str:
         return self.parent.acting_for(self.parent_principal)
 
-    def _find_rule(self, tool: str) -> ToolRule | None:
+    def rule_for(self, tool: str) -> ToolRule | None:
+        entry = self.tools.get(tool)
+        # One that denies may only stand in for a tool that it lacks.
+        if entry is not None and entry.mode != "deny":
+            return entry
         terms = self._terms_or_reason(tool)
         return None if isinstance(terms, str) else terms
 

@@ -30,7 +30,8 @@ from rightful.ledger.declarations.trees import tree_of
 from rightful.sandbox.terms import SandboxTerms
 
 LOOSEST_FIRST = ("allow", "ask", "deny")
-_MAX_REMEMBERED_TOOLS = 1024
+_MAX_JOINED = 1024
+"""How many sets of patterns a policy keeps an entry for."""
 
 if TYPE_CHECKING:
     # mypy cannot follow a list of base classes, so code asks for a check's keys: `tool.keys_of(LimitKeys).limits`.
@@ -157,36 +158,26 @@ class Policy(starter.Policy):
     def rule_for(self, tool: str) -> ToolRule | None:
         """Give what the policy says of a tool. It is None if that is nothing, or if patterns say different things.
 
-        It is worked out once for each tool, so whatever the entry then remembers serves every call.
+        An exact name wins. Among patterns the strictest mode does, with the terms of the one that has any.
         """
-        known = self._rules_by_tool
-        try:
-            return known[tool]
-        except KeyError:
-            # The agent chooses the names, and there is no end to them.
-            if len(known) >= _MAX_REMEMBERED_TOOLS:
-                known.clear()
-            rule = known[tool] = self._find_rule(tool)
-            return rule
-
-    @cached_property
-    def _rules_by_tool(self) -> dict[str, ToolRule | None]:
-        return {}
-
-    def _find_rule(self, tool: str) -> ToolRule | None:
-        """An exact name wins. Among patterns the strictest mode does, with the terms of the one that has any."""
         if tool in self.tools:
             return self.tools[tool]
         matching = self.patterns_for(tool)
         if not matching:
             return None
-        strictest = max(matching, key=lambda rule: LOOSEST_FIRST.index(rule.mode))
-        with_terms = [rule for rule in matching if rule != ToolRule(name=rule.name, mode=rule.mode)]
-        if not with_terms or (strictest.mode == "deny" and strictest not in with_terms):
-            return strictest
-        if len(with_terms) > 1:
-            return None
-        return replace(with_terms[0], mode=strictest.mode)
+        # An entry works out once which checks it uses, so the same patterns give the same entry.
+        patterns = tuple([rule.name for rule in matching])
+        known = self._joined_patterns
+        if patterns in known:
+            return known[patterns]
+        rule = _joined(matching)
+        if len(known) < _MAX_JOINED:
+            known[patterns] = rule
+        return rule
+
+    @cached_property
+    def _joined_patterns(self) -> dict[tuple[str, ...], ToolRule | None]:
+        return {}
 
     def patterns_for(self, tool: str) -> list[ToolRule]:
         """List the patterns that cover a tool. `*` alone is a default, so it counts only if no other does."""
@@ -336,6 +327,17 @@ class Policy(starter.Policy):
             return None
         kinds = (*rule.keys_of(NeedKeys).needs, *rule.keys_of(RuleKeys).sees, *kinds_that_ground(rule))
         return (rule, conditions_of(rule, self), [self.evidence[kind] for kind in kinds], self.sandbox_of(tool))
+
+
+def _joined(matching: list[ToolRule]) -> ToolRule | None:
+    """Give the one entry for a tool that some patterns cover, or None if several of them have terms."""
+    strictest = max(matching, key=lambda rule: LOOSEST_FIRST.index(rule.mode))
+    with_terms = [rule for rule in matching if rule != ToolRule(name=rule.name, mode=rule.mode)]
+    if not with_terms or (strictest.mode == "deny" and strictest not in with_terms):
+        return strictest
+    if len(with_terms) > 1:
+        return None
+    return replace(with_terms[0], mode=strictest.mode)
 
 
 def version_of(content: str) -> str:
