@@ -13,7 +13,7 @@ from rightful.algebra.carried_evidence import copy_evidence, row_of
 from rightful.algebra.carry_over_offers import Offer
 from rightful.algebra.context import Context, Grounding, ground
 from rightful.algebra.emissions import command_behind, row_in
-from rightful.algebra.live_evidence import displace_oldest, recency_of, slots_for_claim
+from rightful.algebra.live_evidence import displace_oldest, recency_of
 from rightful.algebra.operators.claims import form_claim
 from rightful.algebra.operators.contexts import project_context, with_live_records
 from rightful.algebra.purposes.model import ClaimType
@@ -170,7 +170,7 @@ class _Carrier:
 
     def _carry_claim(self, claim_type: ClaimType) -> bool:
         """Carry a claim and the items that it weighs. Say whether the case must weigh its items again."""
-        slots_by_type = slots_for_claim(claim_type)
+        slots_by_type = self._context.plan.claims[claim_type.name].slots
         offered = self._offer.by_claim
         took = [self._carry_into(slots, offered[claim_type.name, name]) for name, slots in slots_by_type.items()]
         if not any(took):
@@ -226,7 +226,8 @@ class _Carrier:
 
 def _weigh_again(context: Context, claim_type: ClaimType) -> None:
     """Form a claim from the fresh items that its slots now hold."""
-    held = {slot.iri(context.transaction) for slots in slots_for_claim(claim_type).values() for slot in slots}
+    slots_by_type = context.plan.claims[claim_type.name].slots
+    held = {slot.iri(context.transaction) for slots in slots_by_type.values() for slot in slots}
     items = [item for item in context.recent if item.iri in held]
     if not items:
         return

@@ -12,7 +12,7 @@ from rightful.algebra import records, state
 from rightful.algebra.carried_evidence import row_of
 from rightful.algebra.context import Grounding
 from rightful.algebra.emissions import row_in
-from rightful.algebra.live_evidence import recency_of, slots_for_claim
+from rightful.algebra.live_evidence import recency_of
 from rightful.algebra.operators.features import Statistic, statistics_of
 from rightful.algebra.purposes.model import FeatureType
 from rightful.algebra.purposes.unchanged import Unchanged, unchanged
@@ -76,7 +76,7 @@ class Offer:
         self.by_window = {name: self._due(self._in_window(name, since=earliest)) for name in self.windows}
         self.by_claim: dict[tuple[str, str], list[records.Evidence]] = {}
         for name in sorted(self.unchanged.claims):
-            for evidence_type, slots in slots_for_claim(purpose.claims[name]).items():
+            for evidence_type, slots in grounding.plan.claims[name].slots.items():
                 self.by_claim[name, evidence_type] = self._due(self._held(slots))
 
     def items(self) -> list[records.Evidence]:

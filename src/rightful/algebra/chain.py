@@ -29,7 +29,7 @@ from rightful.algebra.operators.features import compute_feature
 from rightful.algebra.operators.signals import rewrap, signal
 from rightful.algebra.operators.transport import transport
 from rightful.algebra.perception import mint_arrival
-from rightful.algebra.purposes.model import Purpose
+from rightful.algebra.plan import EventPlan
 from rightful.algebra.recovery import recover, supersede
 from rightful.algebra.registry import case_subject, declared, resolve
 from rightful.algebra.results import Emission, NoSignal, Refused, Rejection
@@ -112,9 +112,10 @@ def observe(transaction: Transaction[EventContent]) -> None:
 def _evaluate(admission: Context, *, raw: records.RawData, event: records.Event) -> Context | None:
     """Run the operators on an event. Return the last context that it reached, or None if the row was rejected."""
     purpose = admission.purpose
-    evidence_types = _evidence_types_for(purpose, raw=raw, event=event)
+    event_plan = admission.plan.events[event.name]
+    evidence_types = _evidence_types_for(event_plan, raw)
     if not evidence_types:
-        if _is_step_of_sequence(purpose, event):
+        if event_plan.sequences:
             return admission
         refused = Refused("nothing-to-admit", "It holds nothing that any type of evidence takes.")
         _reject_row(admission, refused, raw=raw, event=event)
@@ -132,22 +133,10 @@ def _evaluate(admission: Context, *, raw: records.RawData, event: records.Event)
     return context
 
 
-def _evidence_types_for(purpose: Purpose, *, raw: records.RawData, event: records.Event) -> list[str]:
+def _evidence_types_for(event_plan: EventPlan, raw: records.RawData) -> list[str]:
     """Name the types of evidence for which a row has something. A partial report counts for its own fields only."""
-    event_type = purpose.events[event.name]
-    offered = raw.fields.keys() | (event_type.fields.keys() - event_type.carried_fields.keys())
-    names = []
-    for name, evidence_type in purpose.evidence.items():
-        if event.name not in evidence_type.of:
-            continue
-        if evidence_type.fields and offered.isdisjoint(evidence_type.fields):
-            continue
-        names.append(name)
-    return names
-
-
-def _is_step_of_sequence(purpose: Purpose, event: records.Event) -> bool:
-    return any(event.name in followups.steps_of(event_type) for event_type in purpose.events.values())
+    offered = raw.fields.keys()
+    return [name for name, needed in event_plan.evidence_types.items() if not needed or not offered.isdisjoint(needed)]
 
 
 def _reject_row(context: Context, refused: Refused, *, raw: records.RawData, event: records.Event) -> None:

@@ -5,12 +5,13 @@ concludes. The full context adds its evidence and claims. Neither holds a meanin
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from rightful.algebra import records, state
 from rightful.algebra.entity_iris import iri_in_case
-from rightful.algebra.load_reader import LoadReader, reader_for
+from rightful.algebra.load_reader import LoadReader
+from rightful.algebra.plan import Plan, plan_of
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.registry import IDENTITIES
 from rightful.algebra.related_cases import RelatedCase, related_cases
@@ -24,12 +25,12 @@ from rightful.ledger.withdrawals import Withdrawals
 from rightful.provenance.validity import Validity
 
 
-@dataclass(frozen=True, slots=True)
-class Grounding:
+class Grounding(NamedTuple):
     """Whom a transaction is about, and for what purpose. The attributes are as in `Context`."""
 
     transaction: Transaction
     purpose: Purpose
+    plan: Plan
     entity: records.Entity
     about: Iri | None
     profile: records.Profile | None
@@ -47,14 +48,16 @@ def ground(transaction: Transaction, purpose: Purpose, entity: records.Entity) -
     related_profiles = {}
     if profile is not None:
         related_profiles = _related_profiles(transaction, purpose, profile)
+    plan = plan_of(transaction.view, purpose)
     return Grounding(
         transaction=transaction,
         purpose=purpose,
+        plan=plan,
         entity=entity,
         about=iri_in_case(transaction, purpose, entity),
         profile=profile,
         related_profiles=related_profiles,
-        loads=reader_for(transaction, purpose),
+        loads=LoadReader(transaction, purpose, plan.load_rules) if plan.load_rules else None,
         related=related_cases(transaction, purpose.key, entity.name),
     )
 
@@ -78,8 +81,7 @@ def _related_profiles(
     return profiles
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Context:
+class Context(NamedTuple):
     """What an operator may know of one entity, under one purpose, at one time.
 
     `Sandbox.start` gives an admission context, and `assemble_context` makes a full one from that.
@@ -87,6 +89,7 @@ class Context:
     Attributes:
         transaction: The transaction to which operators write.
         purpose: The purpose whose declarations they apply.
+        plan: What has been worked out from that purpose, once for all its rows.
         entity: The entity that the events are about.
         about: The user's IRI that the entity is, if the purpose has `entity-iri`.
         profile: The entity's attributes and relationships, if it has any.
@@ -108,6 +111,7 @@ class Context:
 
     transaction: Transaction
     purpose: Purpose
+    plan: Plan
     entity: records.Entity
     about: Iri | None
     profile: records.Profile | None
@@ -124,7 +128,7 @@ class Context:
     recent: Sequence[records.Evidence]
     acted: Mapping[str, records.Action]
     withdrawals: Withdrawals
-    window_summaries: dict[str, WindowSummary] = field(default_factory=dict)
+    window_summaries: dict[str, WindowSummary]
 
     @property
     def active_claims(self) -> dict[str, records.Claim]:
@@ -141,7 +145,9 @@ class Context:
         Returns:
             The invocation, through which the operator records its one result.
         """
-        used = [self.record.iri, *[record.iri for record in inputs]]
+        used: list[Iri] = [self.record.iri]
+        for record in inputs:
+            used.append(record.iri)
         return Invocation(
             self.transaction, operator, purpose=self.purpose.iri, entity=self.entity.iri, time=self.clock, used=used
         )

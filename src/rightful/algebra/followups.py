@@ -39,15 +39,10 @@ def _receipt(transaction: Transaction) -> dict[str, Any]:
 # Composite events
 
 
-def steps_of(event_type: EventType) -> list[str]:
-    """Name the steps of a composite event, in order. Any other type of event has none."""
-    return (event_type.sequence or "").split()
-
-
 def composites(context: Context, event: records.Event) -> list[Command]:
     """Write an event into each sequence of which it is a step. Return a command for each that it completes."""
     completed = []
-    for event_type in context.purpose.events.values():
+    for event_type in context.plan.events[event.name].sequences:
         parts = _advance(context.transaction, event_type, event=event)
         if parts:
             completed.append(_composite(context, event_type, parts=parts))
@@ -56,7 +51,7 @@ def composites(context: Context, event: records.Event) -> list[Command]:
 
 def _advance(transaction: Transaction, event_type: EventType, *, event: records.Event) -> list[records.Event] | None:
     """Extend the partial matches of one sequence with an event. Return the events of a whole match, if it makes one."""
-    steps = steps_of(event_type)
+    steps = event_type.steps
     # The longest goes first, so that one event is never two steps of the same match.
     for length in range(len(steps), 0, -1):
         if steps[length - 1] != event.name:
@@ -94,7 +89,7 @@ def _keep_match(transaction: Transaction, event_type: EventType, *, parts: list[
 
 
 def _forget_matches(transaction: Transaction, event_type: EventType) -> None:
-    for length in range(1, len(steps_of(event_type)) + 1):
+    for length in range(1, len(event_type.steps) + 1):
         for slot in state.partial_match(event_type.name, length):
             slot.write(transaction, None)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rightful.algebra import records, state
 from rightful.algebra.carried_evidence import carry_over_of, is_among
 from rightful.algebra.context import Context
-from rightful.algebra.purposes.model import ClaimType
+from rightful.algebra.plan import ClaimPlan
 from rightful.algebra.state import Slot
 from rightful.ledger.transaction import Transaction
 
@@ -41,27 +41,19 @@ def keep_evidence(context: Context, evidence: Sequence[records.Evidence]) -> dic
         for field in item.fields:
             displace_oldest(context.transaction, [state.newest_evidence(field)], item)
     weighed = {}
-    for claim_type in context.purpose.claims.values():
-        items = _keep_for_claim(context, claim_type, evidence)
+    for predicate, claim_plan in context.plan.claims.items():
+        items = _keep_for_claim(context, claim_plan, evidence)
         if items is not None:
-            weighed[claim_type.name] = items
+            weighed[predicate] = items
     return weighed
 
 
-def slots_for_claim(claim_type: ClaimType) -> dict[str, list[Slot[records.Evidence]]]:
-    """Return the slots of the items that a claim weighs, by their type of evidence."""
-    return {
-        evidence_type: state.recent_evidence(claim=claim_type.name, evidence_type=evidence_type, count=claim_type.last)
-        for evidence_type in claim_type.of
-    }
-
-
 def _keep_for_claim(
-    context: Context, claim_type: ClaimType, evidence: Sequence[records.Evidence]
+    context: Context, claim_plan: ClaimPlan, evidence: Sequence[records.Evidence]
 ) -> list[records.Evidence] | None:
     """Write the items that bear on a claim into its slots. Return all that it weighs, or None if it took no item."""
-    slots_by_type = slots_for_claim(claim_type)
-    needed_fields = context.purpose.needed_by[claim_type.name]
+    slots_by_type = claim_plan.slots
+    needed_fields = claim_plan.needed_fields
     took_any = False
     for item in evidence:
         if item.name not in slots_by_type:
@@ -94,15 +86,25 @@ def _is_held(transaction: Transaction, slots: list[Slot[records.Evidence]], item
 
 def displace_oldest(transaction: Transaction, slots: list[Slot[records.Evidence]], item: records.Evidence) -> bool:
     """Write an item into the first empty slot, or else over the oldest item. Return False if it is older than all."""
-    recencies = {}
+    held_items = []
     for slot in slots:
         held = slot.read(transaction)
         if held is None:
             slot.write(transaction, item.iri)
             return True
-        recencies[slot] = recency_of(held)
-    oldest = min(slots, key=lambda slot: recencies[slot])
-    if recency_of(item) < recencies[oldest] or oldest.iri(transaction) == item.iri:
+        held_items.append(held)
+    oldest = 0
+    for position in range(1, len(slots)):
+        if _is_older(held_items[position], than=held_items[oldest]):
+            oldest = position
+    if _is_older(item, than=held_items[oldest]) or held_items[oldest].iri == item.iri:
         return False
-    oldest.write(transaction, item.iri)
+    slots[oldest].write(transaction, item.iri)
     return True
+
+
+def _is_older(item: records.Evidence, *, than: records.Evidence) -> bool:
+    # The times nearly always settle it, and the rest of the key costs a search through the grounds.
+    if item.time != than.time:
+        return item.time < than.time
+    return recency_of(item) < recency_of(than)

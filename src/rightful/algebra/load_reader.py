@@ -7,7 +7,7 @@ act by a negation. So the reader remembers such an error, and `interpret` then g
 from collections.abc import Collection, Mapping, Sequence
 
 from rightful.algebra import records, state
-from rightful.algebra.purposes.load_rules import PlacedRule, load_rules
+from rightful.algebra.purposes.load_rules import PlacedRule
 from rightful.algebra.purposes.model import Purpose
 from rightful.algebra.results import Invocation, Refused
 from rightful.core.iris import Iri
@@ -31,14 +31,6 @@ def prepared(rule: Rule, purpose: Purpose, knowledge: Knowledge, *, inputs: Coll
 def loads_among(grounds: Sequence[Iri]) -> list[Iri]:
     """Pick the versions of loads from some grounds."""
     return [ground for ground in grounds if ground.kind == "Load"]
-
-
-def reader_for(transaction: Transaction, purpose: Purpose) -> "LoadReader | None":
-    """Read the loads in force if a purpose's rules need them. Call this before the transaction mints anything."""
-    rules = transaction.view.cache.get((load_rules, purpose.iri), lambda _: load_rules(purpose))
-    if not rules:
-        return None
-    return LoadReader(transaction, purpose, rules)
 
 
 class LoadReader:

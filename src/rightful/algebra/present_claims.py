@@ -5,7 +5,6 @@ stored claim that is most like it stands in for it.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -47,7 +46,7 @@ def current_claims(
     command: Command = Command("trial", case, content={}, receipt=received_at(clock))
     trial = Transaction(View(view.journal), command)
     related = related_cases(trial, purpose_key, entity.name, versions=versions)
-    grounding = replace(ground(trial, declared(trial, purpose_key), entity), related=related)
+    grounding = ground(trial, declared(trial, purpose_key), entity)._replace(related=related)
     carry_over(grounding, _ANY_LATER_TIME)
     foreseen = _active_in(trial.view, case, clock)
     claims = []

@@ -4,7 +4,7 @@ Some records are history: they are noted as used, but stay out of the result's c
 `admit` reads, the earlier claims that `admit` and `form_claim` read, and all earlier actions. Otherwise each record
 would rest on the one before it, for ever.
 
-A rule that has a prefix of the user's is answered from the loads, and any other on a frame.
+A rule that has a prefix of the user's is answered from the loads, and any other by `frame`.
 """
 
 import math
@@ -12,6 +12,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
 
 from rightful.algebra import records, state, vectors
 from rightful.algebra.context import Context
@@ -19,7 +21,7 @@ from rightful.algebra.own_properties import without_own_properties
 from rightful.algebra.purposes.load_rules import names_our_terms
 from rightful.algebra.results import Invocation, Refused
 from rightful.algebra.source_trust import source_trust_behind, trust_in_force
-from rightful.algebra.variables import Stage, Variable, interval_values, variables
+from rightful.algebra.variables import Stage, Variable, interval_values
 from rightful.core.records import Record, Scalar
 from rightful.graph.sparql import frame
 from rightful.graph.sparql.frame import Fact
@@ -28,6 +30,24 @@ from rightful.ledger.loads.rules import Answer
 from rightful.provenance.validity import Validity
 
 _ALWAYS_ERRS = Rule("?_unknown")
+
+
+class _Query(NamedTuple):
+    """Rules that are evaluated together."""
+
+    rules: tuple[Rule, ...]
+    """Those that are more than a number."""
+    variables: list[str]
+    has_pattern: bool
+
+
+@lru_cache(maxsize=4096)
+def _query_of(rules: tuple[Rule, ...]) -> _Query:
+    return _Query(
+        rules=tuple([rule for rule in rules if rule.constant is None]),
+        variables=sorted({name for rule in rules for name in rule.variables}),
+        has_pattern=any(rule.has_pattern for rule in rules),
+    )
 
 
 @dataclass(slots=True)
@@ -56,10 +76,13 @@ class Scope:
 
     def evaluate(self, *rules: Rule) -> list[Scalar | None]:
         """Return the value of each rule, or None where it errs. Pass each value through one of the `as_` methods."""
-        open_rules = tuple([rule for rule in rules if rule.constant is None])
-        if not open_rules:
+        query = _query_of(rules)
+        if not query.rules:
             return [rule.constant for rule in rules]
-        results = iter(self._query_with_loads(open_rules) if self.context.loads else self._query(open_rules))
+        values = self._run_with_loads(query.rules) if self.context.loads else self._run(query)
+        if len(values) == len(rules):
+            return values
+        results = iter(values)
         return [next(results) if rule.constant is None else rule.constant for rule in rules]
 
     def is_true(self, rule: Rule) -> bool:
@@ -72,44 +95,50 @@ class Scope:
         (value,) = self.evaluate(rule)
         return self.as_number(rule, value, low=0)
 
-    def _query(self, rules: tuple[Rule, ...]) -> list[Scalar | None]:
-        """Evaluate rules in one query, on the variables that they name."""
-        names: set[str] = set()
-        for rule in rules:
-            names |= rule.variables
-        inputs = self._inputs(names)
+    def _run(self, query: _Query) -> list[Scalar | None]:
+        """Evaluate rules that read no loads, on the variables that they name."""
+        values = self._values_of(query.variables)
+        if not query.has_pattern:
+            return frame.compute(query.rules, values)
+        rules = query.rules
         for name in self._unbound:
             rules = _without_patterns_on(name, rules)
-        if any(rule.has_pattern for rule in rules):
-            return frame.evaluate(rules, inputs, shown=self._visible_to_patterns(), problems=self._problems)
-        return frame.evaluate(rules, inputs)
+        # A rule that has been made to err reads nothing, so its result does not rest on what a pattern could see.
+        shown = self._visible_to_patterns() if any(rule.has_pattern for rule in rules) else []
+        facts = {name: self._as_fact(name, value) for name, value in values.items()}
+        return frame.evaluate(rules, facts, shown=shown, problems=self._problems)
 
-    def _inputs(self, names: Iterable[str]) -> dict[str, Fact]:
-        """Return the facts that give variables their values, and note the variables that should have one and do not."""
+    def _values_of(self, names: Iterable[str]) -> dict[str, Scalar]:
+        """Read some variables, and note those that should have a value and do not."""
         known = self._variables()
-        inputs = {}
-        for name in sorted(names):
+        values = {}
+        for name in names:
             if name in self.extra:
-                inputs[name] = self._as_fact(name, self.extra[name])
-            elif name in known:
-                fact = self._read(name, known[name])
-                if fact is None:
+                values[name] = self.extra[name]
+            elif variable := known.get(name):
+                value = self._read(variable) if variable.term else self._compute(variable)
+                if value is None:
                     self._unbound.append(name)
                 else:
-                    inputs[name] = fact
-        return inputs
+                    values[name] = value
+        return values
+
+    def _as_fact(self, name: str, value: Scalar) -> Fact:
+        """State a variable's value for patterns to see. One that no record holds is a fact about the context."""
+        variable = None if name in self.extra else self._variables()[name]
+        if variable and variable.term and (holder := self._holder_of(variable)):
+            return Fact(subject=holder.iri, property=variable.term, value=value)
+        return Fact(subject=self.context.record.iri, property=f"arg:{name}", value=value)
 
     def _variables(self) -> dict[str, Variable]:
-        purpose = self.context.purpose
-        by_stage = self.context.transaction.view.cache.get((variables, purpose.iri), lambda _: variables(purpose))
-        return by_stage[self.stage]
+        return self.context.plan.variables[self.stage]
 
     # Reading the loads
 
-    def _query_with_loads(self, rules: tuple[Rule, ...]) -> list[Scalar | None]:
+    def _run_with_loads(self, rules: tuple[Rule, ...]) -> list[Scalar | None]:
         """Evaluate the rules of a purpose that reads loads."""
         on_frame = tuple([rule for rule in rules if not rule.other_prefixes])
-        values = dict(zip(on_frame, self._query(on_frame), strict=True)) if on_frame else {}
+        values = dict(zip(on_frame, self._run(_query_of(on_frame)), strict=True)) if on_frame else {}
         for rule in rules:
             if rule.other_prefixes:
                 answer = self._ask(rule, inputs=rule.variables & {*self._variables(), *self.extra})
@@ -124,7 +153,7 @@ class Scope:
     def _ask(self, rule: Rule, *, inputs: frozenset[str], wanted: str | None = None) -> Answer:
         loads = self.context.loads
         assert loads, "a purpose that has such a rule has a reader"
-        values = {name: fact.value for name, fact in self._inputs(inputs).items()}
+        values = self._values_of(sorted(inputs))
         for name in sorted(inputs.difference(values)):
             return Answer(None, f"?{name} has no value")
         reading = loads.prepare(rule, inputs)
@@ -213,13 +242,8 @@ class Scope:
 
     # Variables that are properties of records
 
-    def _read(self, name: str, variable: Variable) -> Fact | None:
-        """Return the fact that gives a variable its value, or None if it has none."""
-        if not variable.term:
-            computed = self._compute(variable)
-            if computed is None:
-                return None
-            return self._as_fact(name, computed)
+    def _read(self, variable: Variable) -> Scalar | None:
+        """Return the value of a variable that a record holds, or None if it has none."""
         record = self._holder_of(variable)
         if record is None:
             return None
@@ -227,7 +251,7 @@ class Scope:
         if not values:
             return None
         self._note(record)
-        return Fact(subject=record.iri, property=variable.term, value=values[0])
+        return values[0]
 
     def _holder_of(self, variable: Variable) -> Record | None:
         """Return the record from which a variable is read."""
@@ -235,7 +259,9 @@ class Scope:
             case "field":
                 return self._holder_of_field(variable.name)
             case "feature":
-                return next((feature for feature in self.features if feature.name == variable.name), None)
+                for feature in self.features:
+                    if feature.name == variable.name:
+                        return feature
             case "own":
                 return self.item
             case "previous":
@@ -256,10 +282,6 @@ class Scope:
         return holder
 
     # Variables that are worked out
-
-    def _as_fact(self, name: str, value: Scalar) -> Fact:
-        """State a value that no record holds as a fact about the context."""
-        return Fact(subject=self.context.record.iri, property=f"arg:{name}", value=value)
 
     def _compute(self, variable: Variable) -> Scalar | None:
         match variable.origin:

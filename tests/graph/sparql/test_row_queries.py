@@ -2,6 +2,7 @@
 
 import os
 import random
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from decimal import Decimal
@@ -16,6 +17,7 @@ from rightful.core.vocabulary import PREFIXES
 from rightful.graph.sparql import frame, row_queries
 from rightful.graph.sparql.lookups.expressions import Functions
 from rightful.graph.sparql.rules import Rule
+from rightful.graph.sparql.values import python_value, term_of
 
 VALUES = [
     *(0, 1, -7, 2**63 - 1, 2**70),
@@ -51,11 +53,11 @@ def from_a_graph(values):
     """Evaluate the rules in a new query, which reads the values from triples."""
     store = ox.Store()
     for name, value in values.items():
-        store.add(ox.Quad(ox.NamedNode("urn:row"), ox.NamedNode(f"urn:{name}"), frame.term_of(value)))
+        store.add(ox.Quad(ox.NamedNode("urn:row"), ox.NamedNode(f"urn:{name}"), term_of(value)))
     columns = " ".join(f"({rule.runnable(0)} AS ?r{position})" for position, rule in enumerate(RULES))
     triples = " ".join(f"<urn:row> <urn:{name}> ?{name} ." for name in values)
     (row,) = store.query(f"SELECT {columns} {{ {triples} }}", prefixes=PREFIXES, custom_functions=Functions().table())
-    return [frame.python_value(term) for term in row]
+    return [python_value(term) for term in row]
 
 
 def test_each_row_has_its_own_answers_and_errors_through_several_tables():
@@ -100,6 +102,31 @@ def test_nothing_stays_open_after_a_batch(parsed):
             frame.compute(DOUBLE, {"a": 1})
             frame.compute(DOUBLE, {"a": 2})
     assert len(parsed) == 6
+
+
+def test_equal_values_are_answered_once(parsed):
+    with row_queries.batch():
+        answers = [frame.compute(DOUBLE, {"a": value}) for value in [3] * 1000 + [3.0, 0.0, -0.0, True]]
+    assert repr(answers[-5:]) == "[[6], [6.0], [0.0], [-0.0], [None]]"
+    assert len(parsed) == 2
+
+
+def test_oxigraph_calls_no_python_code_in_which_it_would_swallow_an_interrupt():
+    rules = (Rule("COALESCE(1 / ?a > 0, 'infinite')"),)
+    calls = []
+
+    def note(caller, event, function):
+        calls.append(getattr(function, "__name__", None) if event.startswith("c_") else event)
+
+    with row_queries.batch():
+        assert frame.compute(rules, {"a": 1}) == [True]
+        assert frame.compute(rules, {"a": 2}) == [True]
+        sys.setprofile(note)
+        answer = frame.compute(rules, {"a": 0})
+        sys.setprofile(None)
+    assert answer == ["infinite"]
+    # The call that asks for the row is followed at once by its return.
+    assert calls[calls.index("next") + 1] == "next"
 
 
 def test_a_batch_may_have_more_queries_than_stay_open():

@@ -101,8 +101,10 @@ def _take_stances(
 ) -> _Stances:
     """Run the claim's rules on each item, and sort the items by what they say."""
     stances = _Stances(supporting=[], contradicting=[], qualifying=[], neutral=[], also_read=[])
-    distinct = {item.iri: item for item in evidence}
-    for item in sorted(distinct.values(), key=recency_of):
+    distinct = list({item.iri: item for item in evidence}.values())
+    if len(distinct) > 1:
+        distinct.sort(key=recency_of)
+    for item in distinct:
         invocation.rest_on(item.iri)
         scope = _scope_of(context, invocation, item=item)
         true_rules = _true_rules(scope, claim_type)

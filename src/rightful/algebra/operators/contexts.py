@@ -1,7 +1,6 @@
 """Making the two contexts of a transaction. `algebra/context.py` says what each may hold."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime
 
 from rightful.algebra import records, state
@@ -53,6 +52,7 @@ def project_context(grounding: Grounding, time: datetime, withdrawals: Withdrawa
     context = Context(
         transaction=transaction,
         purpose=grounding.purpose,
+        plan=grounding.plan,
         entity=grounding.entity,
         about=grounding.about,
         profile=grounding.profile,
@@ -69,6 +69,7 @@ def project_context(grounding: Grounding, time: datetime, withdrawals: Withdrawa
         recent=live.recent,
         acted=live.actions,
         withdrawals=withdrawals,
+        window_summaries={},
     )
     if context.related:
         context = with_live_records(context)
@@ -82,8 +83,8 @@ def with_live_records(admission: Context) -> Context:
     acted = with_earlier_elsewhere(
         transaction, live.actions, related=admission.related, names=admission.purpose.actions, clock=admission.clock
     )
-    return replace(
-        admission, claims=live.claims, fields=live.fields, previous_fields=live.fields, recent=live.recent, acted=acted
+    return admission._replace(
+        claims=live.claims, fields=live.fields, previous_fields=live.fields, recent=live.recent, acted=acted
     )
 
 
@@ -143,8 +144,7 @@ def assemble_context(
         for field in item.fields:
             fields[field] = item
     recent = {item.iri: item for item in (*admission.recent, *evidence)}
-    return replace(
-        admission,
+    return admission._replace(
         record=record,
         stage="full",
         claims=latest_claims,

@@ -191,6 +191,11 @@ class EventType(Declaration):
         """The fields that its events carry themselves. The others are reference material, which `admit` looks up."""
         return {name: declared for name, declared in self.fields.items() if declared.lookup is None}
 
+    @cached_property
+    def steps(self) -> list[str]:
+        """The steps of a composite event, in order. Any other type of event has none."""
+        return (self.sequence or "").split()
+
     @property
     def is_timer(self) -> bool:
         """Whether it is a silence or a schedule."""

@@ -9,8 +9,6 @@ as a sub-select.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import UTC, datetime
-from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -29,10 +27,8 @@ from rightful.graph.sparql.lookups.solver import solve
 from rightful.graph.sparql.lookups.sources import SmallGraph
 from rightful.graph.sparql.metering import Meter
 from rightful.graph.sparql.rules import Rule
-from rightful.graph.turtle import value_of
+from rightful.graph.sparql.values import python_value, term_of
 
-_DATE_TIME = ox.NamedNode(expand("xsd:dateTime"))
-_DECIMAL = ox.NamedNode(expand("xsd:decimal"))
 _TYPE = ox.NamedNode(RDF + "type")
 _MAX_RULES_IN_A_QUERY = 100  # Oxigraph recurses once for each.
 
@@ -57,16 +53,14 @@ def triples(records: Iterable[Record]) -> Iterator[ox.Quad]:
 
 def ask(name: str, **given: Scalar) -> bool:
     """Answer a question of queries/operators, with its parameters bound as terms."""
-    row = row_queries.answer(_operator_query(name), {parameter: term_of(value) for parameter, value in given.items()})
-    return python_value(row[0]) is True
+    return row_queries.answer(_operator_query(name), given)[0] is True
 
 
 def compute(rules: tuple[Rule, ...], values: Mapping[str, Scalar]) -> list[Scalar | None]:
     """Evaluate rules that have no pattern on the values of their variables. A rule that errs gives None."""
-    given = {name: term_of(value) for name, value in values.items()}
     results: list[Scalar | None] = []
     for query in _queries_of(rules):
-        results += map(python_value, row_queries.answer(query, given))
+        results += row_queries.answer(query, values)
     return results
 
 
@@ -196,28 +190,3 @@ def _rules_query(rules: tuple[Rule, ...], *, inputs: str, parameters: Iterable[s
 @cache
 def _named_node(term: str) -> ox.NamedNode:
     return ox.NamedNode(expand(term))
-
-
-def term_of(value: Any) -> ox.NamedNode | ox.Literal:
-    """Give the term for a value of a record."""
-    kind = type(value)
-    if kind is Iri:
-        return ox.NamedNode(value)
-    if kind is datetime:
-        return ox.Literal(value.isoformat(), datatype=_DATE_TIME)
-    if kind is Decimal:
-        return ox.Literal(f"{value:f}", datatype=_DECIMAL)
-    return ox.Literal(value)
-
-
-def python_value(term: object) -> Scalar | None:
-    """Convert a rule's result. A time with no zone names no instant, and counts as an error."""
-    if term is None:
-        return None
-    try:
-        value = value_of(term)
-        if isinstance(value, datetime):
-            return value.astimezone(UTC) if value.tzinfo else None
-    except (ValueError, OverflowError):  # SPARQL has times that Python has not, such as the year 0.
-        return None
-    return value

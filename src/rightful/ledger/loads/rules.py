@@ -30,7 +30,6 @@ import pyoxigraph as ox
 from rightful.core.errors import suggest_if_close
 from rightful.core.records import Scalar
 from rightful.core.vocabulary import KNOWN_PREFIXES, PREFIXES, XSD
-from rightful.graph.sparql import frame
 from rightful.graph.sparql.lookups import terms
 from rightful.graph.sparql.lookups.ask import Ask
 from rightful.graph.sparql.lookups.parser import Parsed, parse
@@ -39,6 +38,7 @@ from rightful.graph.sparql.lookups.planner import plan
 from rightful.graph.sparql.lookups.solver import solve
 from rightful.graph.sparql.lookups.sources import SmallGraph, Source, Statement
 from rightful.graph.sparql.rules import Rule
+from rightful.graph.sparql.values import python_value, term_of
 from rightful.ledger.loads.gaps import Interest, label_of
 from rightful.ledger.loads.knowledge import Knowledge, LoadedGraph
 
@@ -229,7 +229,7 @@ def _term_of(value: Scalar) -> str:
     # Oxigraph would round an integer of over 64 bits to a double.
     if type(value) is int:
         return f'"{value}"^^<{XSD}integer>'
-    return str(frame.term_of(value))
+    return str(term_of(value))
 
 
 def _value_of(term: str | None) -> Scalar | None:
@@ -241,7 +241,7 @@ def _value_of(term: str | None) -> Scalar | None:
         datatype = "double" if term.endswith("#float>") else "integer"
         parsed = ox.Literal(parsed.value, datatype=ox.NamedNode(XSD + datatype))
     try:
-        return frame.python_value(parsed)
+        return python_value(parsed)
     except ArithmeticError:  # A decimal that is ill-formed.
         return None
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rightful.algebra.followups import steps_of
 from rightful.algebra.purposes.model import EventType, ObservedAction, Purpose
 from rightful.core.times import show_duration
 
@@ -31,7 +30,7 @@ def origin_of(event: EventType) -> str:
     if event.observes:
         return f"observes the action {event.observes.action} of {event.observes.purpose}"
     if event.sequence:
-        steps = ", then ".join(steps_of(event))
+        steps = ", then ".join(event.steps)
         return f"{steps}, within {show_duration(event.within)}" if event.within else steps
     if event.silence and event.silent_for:
         return f"no {' or '.join(event.silence)} for {show_duration(event.silent_for)}"

@@ -5,11 +5,12 @@ Inside a pattern, expressions are strict. `=`, `!=` and `IN` err between unlike 
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import pyoxigraph as ox
 
+from rightful.core.vocabulary import XSD
 from rightful.graph.sparql.lookups import terms
 from rightful.graph.sparql.lookups.patterns import Expression
 
@@ -139,6 +140,22 @@ def _query(code: str, variables: tuple[str, ...]) -> str:
     return f"SELECT {result} {{ {bindings} BIND({code} AS {result}) }}"
 
 
+class _FiniteTerms(dict[Any, Any]):
+    """Maps each number that is not finite to None, and any other term to itself."""
+
+    # This returns its argument. Unlike a lambda it runs no Python code, in which Oxigraph would swallow an interrupt.
+    __missing__ = staticmethod(partial(dict[None, Any]().get, None))
+
+
+# Oxigraph hands a function its numbers in these spellings alone.
+only_finite = _FiniteTerms.fromkeys(
+    ox.Literal(spelling, datatype=ox.NamedNode(XSD + datatype))
+    for spelling in ("INF", "-INF", "NaN")
+    for datatype in ("double", "float")
+).__getitem__
+"""The function `FINITE`: it returns a term, or None for a number that is not finite."""
+
+
 class Functions:
     """The functions that one evaluation calls. To Oxigraph, a result of None is an error."""
 
@@ -151,7 +168,7 @@ class Functions:
         return {_VALUE: self._value, _AMONG: self._among, _CONDITION: self._condition, FINITE: self._finite}
 
     def _finite(self, value: Any) -> Any:
-        if terms.is_not_finite(terms.spelt(value)):
+        if only_finite(value) is None:
             self.problem = _NOT_FINITE
             return None
         return value
