@@ -1,10 +1,11 @@
 """The series of the Numenta Anomaly Benchmark through machine-health, by the command: no workers, one and two.
 
-The target is two workers at least 1.6 times as fast as one. Give a number to run only so many of the series.
+The target is two workers at least 1.7 times as fast as one. Give a number to run only so many of the series.
+With `--quick`, only one worker and two are run.
 """
 
 import re
-import sys
+from argparse import ArgumentParser
 from collections import defaultdict
 from contextlib import nullcontext
 from hashlib import sha256
@@ -28,11 +29,18 @@ def conclusions(store):
 
 
 def main():
-    files = sorted(shared("nab").glob("*/*.csv*"))[: int(sys.argv[1]) if sys.argv[1:] else None]
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("series", type=int, nargs="?")
+    parser.add_argument("--quick", action="store_true")
+    arguments = parser.parse_args()
+    files = sorted(shared("nab").glob("*/*.csv*"))[: arguments.series]
+    configurations = {"none": 0, "1": 1, "1, on one core": 1, "2": 2}
+    if arguments.quick:
+        configurations = {"1": 1, "2": 2}
     command = ["run", EXAMPLES / "machine-health" / "purpose.yaml", *files, "--entity-from-file"]
     print(f"{len(files)} series. {machine()}\n\n| Workers | Rows | Seconds | Rows a second |\n|---|---|---|---|")
     seconds, concluded = {}, []
-    for label, workers in {"none": 0, "1": 1, "1, on one core": 1, "2": 2}.items():
+    for label, workers in configurations.items():
         with TemporaryDirectory() as folder, one_core() if "core" in label else nullcontext():
             options = ["--store", Path(folder) / "store", *(["--workers", workers] if workers else [])]
             summary, seconds[label], _ = rightful(*command, *options)
@@ -41,8 +49,10 @@ def main():
         print(f"| {label} | {rows:,} | {taken:.1f} | {rows / taken:,.0f} |", flush=True)
     if any(each != concluded[0] for each in concluded):
         raise SystemExit("The conclusions differ.")
-    free, confined = (seconds[label] / seconds["2"] for label in ("1", "1, on one core"))
-    print(f"\nThe conclusions agree. Two workers are {free:.2f} times as fast as one, and {confined:.2f} on one core.")
+    print("\nThe conclusions agree.")
+    for label in seconds:
+        if label != "2":
+            print(f"Two workers are {seconds[label] / seconds['2']:.2f} times as fast as {label}.")
 
 
 if __name__ == "__main__":
