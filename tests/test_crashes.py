@@ -17,8 +17,8 @@ def campaign(name, *arguments):
 
 
 def test_a_kill_in_each_kind_of_work_loses_nothing_and_repeats_no_effect():
-    counts = campaign("crashes.py", "5")
-    assert [counts[work] for work in ("creation", "ingestion", "calls", "approvals", "index")] == [1] * 5
+    counts = campaign("crashes.py", "6")
+    assert [counts[work] for work in ("creation", "ingestion", "calls", "sharing", "approvals", "index")] == [1] * 6
 
 
 def test_no_way_of_forking_or_reading_the_files_loses_or_doubles_a_payment():

@@ -15,15 +15,18 @@ import sys
 import time
 import traceback
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import apsw
 from support import ACT, conclusions, key_file, purpose, reading, records
 
 from rightful import Ledger, Stopped
 from rightful.core.vocabulary import KNOWN_PREFIXES
+from rightful.ledger import shared_commits
 from rightful.ledger.index import embedded as index_store
 from rightful.ledger.keys import keyring as keys
 
@@ -100,7 +103,7 @@ def ingestion(ledger, witness):
         witness.say("rows", ledger.run(PURPOSE, ROWS[:end], entity="press", batch=3).rows)
 
 
-def guarded(ledger, witness, tool):
+def guarded(ledger, witness, tool, alone=True):
     gate = ledger.gate(ledger.folder.parent / "gate.yaml", conversation="talk")
 
     @gate.guard(name=tool)
@@ -118,7 +121,7 @@ def guarded(ledger, witness, tool):
         except Stopped as stopped:
             witness.say("record", stopped.fields["verdict"].id)
             return stopped.fields["verdict"].request
-        assert {each.id for each in ledger.calls.unconfirmed()} == attempts
+        assert not alone or {each.id for each in ledger.calls.unconfirmed()} == attempts
         return witness.say("outcome", tool)
 
     return call
@@ -129,6 +132,22 @@ def calls(ledger, witness):
     for invoice in INVOICES:
         look(invoice)
         pay(invoice)
+
+
+def sharing(ledger, witness):
+    """A thread for each invoice. They wait behind a first turn, so that their calls share commits from the start."""
+    look, pay = guarded(ledger, witness, "look", alone=False), guarded(ledger, witness, "pay", alone=False)
+    turns = ledger.session._turns
+
+    def start_all():
+        started = [threads.submit(lambda invoice: (look(invoice), pay(invoice)), invoice) for invoice in INVOICES]
+        while len(turns._waiting) < len(INVOICES):
+            time.sleep(0.001)
+        return started
+
+    with patch.object(shared_commits, "PATIENCE_SECONDS", PATIENCE), ThreadPoolExecutor(len(INVOICES)) as threads:
+        for future in turns.run(ledger.session.journal(), start_all):
+            future.result()
 
 
 def approvals(ledger, witness):
@@ -147,7 +166,7 @@ def index(ledger, witness):
     index_store.EmbeddedIndex(ledger.folder).current(ledger.session.journal(), lambda *_: witness.mark())
 
 
-WORK = (creation, ingestion, calls, approvals, index)
+WORK = (creation, ingestion, calls, sharing, approvals, index)
 
 
 def prepare(work, folder):
@@ -155,7 +174,7 @@ def prepare(work, folder):
     (folder / "gate.yaml").write_text(json.dumps(POLICY))
     (folder / "effects").touch()
     with Ledger(folder / "store") as ledger:
-        if work in (calls, approvals):
+        if work in (calls, sharing, approvals):
             creation(ledger, Witness())
         if work is approvals:
             for entity in ("left", "right"):
@@ -268,7 +287,7 @@ def campaign(kills, seed, root):
         times = sorted(value for kind, value in said if kind == "mark")  # The index has two loaders.
         gaps = [later - earlier for earlier, later in pairwise(times)]
         plans.append((work, gaps, undisturbed := recover(work, trial, said)))
-        assert undisturbed[0] == (INVOICES if work in (calls, approvals) else []) and undisturbed[1] != "[]"
+        assert undisturbed[0] == (INVOICES if work in (calls, sharing, approvals) else []) and undisturbed[1] != "[]"
     while (number := counts["kills"]) < kills:
         work, gaps, undisturbed = plans[number % len(plans)]
         # Half the kills are spread evenly over time, and half over marks, which favours the short steps.

@@ -2,9 +2,13 @@
 
 import socket
 from pathlib import Path
+from typing import Final
 
 from rightful.core.errors import StorageFailure
 
+HTTP_PARSER: Final = "h11"
+"""uvicorn would take httptools if it were installed. That is faster, but it takes headers of any size from a stranger,
+and drops the body of a request that offers to upgrade to HTTP/2."""
 _BACKLOG = 2048
 
 

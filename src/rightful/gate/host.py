@@ -29,6 +29,7 @@ from rightful.ledger.command import Command, CommandKind, KindContent, salted_re
 from rightful.ledger.ids import locate
 from rightful.ledger.reasons import checked_reason
 from rightful.ledger.session import Session
+from rightful.ledger.shared_commits import after_commit
 from rightful.ledger.writer import Receipt
 
 
@@ -41,8 +42,7 @@ class Host:
 
     def _submit(self, kind: CommandKind[KindContent], subject: str, content: KindContent) -> Receipt:
         command = kind.command(subject, content, receipt=salted_receipt(self._session.now()))
-        (receipt,) = self._session.writer().submit([command])
-        return receipt
+        return self._session.submit_call(lambda: command)
 
     def start(self, policy: Policy, conversation: str, facts: Mapping[str, Any]) -> None:
         """Fix a conversation's session facts. If it has just these already, nothing is written.
@@ -104,7 +104,7 @@ class Host:
         if is_counted:
             content["tokens"] = tokens_of_result(result)
         minted = self._submit(commands.OUTCOME, view.subject_of(iri), content).records
-        forget_secrets(iri)
+        after_commit(partial(_forget_once_stored, iri))
         (outcome,) = of_class(records.Outcome, minted)
         if outcome.withheld and not verdict.shadow:
             raise withheld(verdict)
@@ -166,6 +166,12 @@ class Host:
         mark = mark_name(self._session.view(), name, key=key_name, scope=scope)
         content = commands.InvalidateContent(mark=mark, reason=checked_reason(reason))
         self._submit(commands.INVALIDATE, state.SPENDING, content)
+
+
+def _forget_once_stored(attempt: Iri[records.Attempt], failure: Exception | None) -> None:
+    """Forget an attempt's secrets, unless its outcome was not committed and may be reported again."""
+    if failure is None:
+        forget_secrets(attempt)
 
 
 def _secrets_of(attempt: str, hiding: Hiding, arguments: Mapping[str, Any] | None) -> Repeats | None:

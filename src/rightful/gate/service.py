@@ -278,7 +278,7 @@ class Gate:
         return traced(partial(self._commit_verdict, tool, arguments, trusted), session=self.session, tool=tool)
 
     def _commit_verdict(self, tool: str, arguments: Mapping[str, Any], trusted: Trusted) -> Decided:
-        receipt = self.session.writer().submit_now(self._command_for(tool, arguments, trusted, records=True))
+        receipt = self.session.submit_call(self._command_for(tool, arguments, trusted, records=True))
         verdict = Verdict.of(receipt.records, self.session.view())
         hiding = Hiding(self.policy, tool)
         if verdict.attempt and hiding.has_secret_arguments:

@@ -6,6 +6,7 @@ Clauses and errors quote a call's arguments, so by default a span has names and 
 import os
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from rightful.core import tracing
@@ -16,6 +17,7 @@ from rightful.gate.conversations import is_unnamed
 from rightful.gate.tool_names import public_name
 from rightful.gate.verdicts import Verdict, of_class
 from rightful.ledger.session import Session
+from rightful.ledger.shared_commits import after_commit
 
 if TYPE_CHECKING:
     from opentelemetry.util.types import AttributeValue
@@ -39,13 +41,17 @@ def traced(decide: Callable[[], Decided], *, session: Session, tool: str) -> Ver
     try:
         decided = decide()
     except Exception as error:
-        _record(error, session=session, tool=tool, started=started)
+        after_commit(partial(_record, error, session=session, tool=tool, started=started))
         raise
-    _record(decided, session=session, tool=tool, started=started)
+    after_commit(partial(_record, decided, session=session, tool=tool, started=started))
     return decided.verdict
 
 
-def _record(ending: Decided | Exception, *, session: Session, tool: str, started: int) -> None:
+def _record(
+    ending: Decided | Exception, failure: Exception | None, *, session: Session, tool: str, started: int
+) -> None:
+    """Make the span of a decision, or of the failure of the commit that it shared."""
+    ending = failure or ending
     try:
         tracer = tracing.tracer()
         if tracer is None or session.is_dry_run:

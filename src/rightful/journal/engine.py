@@ -27,6 +27,8 @@ class Dialect(NamedTuple):
     """The condition that a row of `live` is in the group `?2`."""
     slot_matches: str
     """The condition that a row of `live` is of the slot `?3`."""
+    replace_slot: str | None
+    """A statement that fills a slot whether or not it is empty, if `live` has a key by which it could."""
     json_integers: str
     """A query for the integers in the JSON array `?1`."""
     groups_starting: str
@@ -56,6 +58,8 @@ class Engine(Protocol):
     """The store's identity, in hexadecimal. Its copies keep it."""
     packer: Packer
     dialect: Dialect
+    has_one_writer: bool
+    """Whether a transaction that writes keeps every other writer out."""
 
     def close(self) -> None: ...
 
@@ -75,6 +79,9 @@ class Engine(Protocol):
 
     def writing(self) -> AbstractContextManager[None]:
         """Open a transaction whose writes commit together, or not at all."""
+
+    def revision(self) -> object:
+        """Return what equals an earlier result only if nothing has been written since. It is never None."""
 
     def hold(self, subjects: Iterable[Subject], written: Collection[int]) -> bool:
         """Keep others from moving the subjects until `writing` ends, and say whether they are still as given.

@@ -70,8 +70,8 @@ def _write_state(engine: Engine, entries: Sequence[Placed]) -> None:
                 changes[subject, group, slot] = record
     dialect = engine.dialect
     empty_slot = f"DELETE FROM live WHERE subject = ?1 AND {dialect.group_matches} AND {dialect.slot_matches}"
-    engine.write(empty_slot, list(changes))
-    engine.write(INSERT_SLOT, [(*place, record) for place, record in changes.items() if record])
+    engine.write(empty_slot, [place for place, record in changes.items() if not (record and dialect.replace_slot)])
+    engine.write(dialect.replace_slot or INSERT_SLOT, [(*place, record) for place, record in changes.items() if record])
 
 
 def _write_heads(engine: Engine, entries: Sequence[Placed]) -> None:

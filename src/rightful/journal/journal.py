@@ -12,7 +12,7 @@ import math
 import secrets
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from rightful.core.errors import BadInput, StorageFailure
@@ -66,6 +66,10 @@ class Journal:
         self.engine = engine
         """The database. Only this package gives it SQL."""
         self.location = engine.location
+        self.shares_commits = engine.has_one_writer
+        """Whether calls that wait gain by sharing a transaction."""
+        self.failed_writes = 0
+        """How many `writing` contexts have ended in an error. One inside another may leave half of its work done."""
 
     @property
     def identity(self) -> str:
@@ -100,9 +104,19 @@ class Journal:
         """Open a context in which every read sees the same state. It makes no writer wait."""
         return self.engine.reading()
 
-    def writing(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def writing(self) -> Iterator[None]:
         """Open a context whose appends commit together, or not at all."""
-        return self.engine.writing()
+        try:
+            with self.engine.writing():
+                yield
+        except BaseException:
+            self.failed_writes += 1
+            raise
+
+    def revision(self) -> object:
+        """Return what equals an earlier result only if nothing has been written since. Use it inside a transaction."""
+        return self.engine.revision()
 
     def hold(self, subjects: Iterable[Subject], written: Collection[int]) -> bool:
         """Keep others from moving the subjects until `writing` ends, and say whether they are still as given."""
@@ -465,6 +479,7 @@ class Journal:
         drafts: Sequence[Draft],
         erasures: int | None = None,
         deadline: float = math.inf,
+        revision: object = None,
     ) -> None:
         """Append all the drafts, or none.
 
@@ -473,13 +488,18 @@ class Journal:
             drafts: The new entries, in order.
             erasures: How many erasures there had been when the drafts were decided.
             deadline: The monotonic time by which the subjects must be held.
+            revision: The journal's `revision` when they were decided. If it is the same, nothing can have moved.
 
         Raises:
             Moved: A subject has moved, there has been another erasure, or the deadline has passed.
         """
         written = {draft.header.subject for draft in drafts}
         with self.engine.writing():
-            unmoved = self.engine.hold(read, written) and (erasures is None or erasures == self.erasures())
+            if revision == self.revision():
+                # Those without entries may still have to be written.
+                unmoved = self.engine.hold([subject for subject in read if not subject.version], written)
+            else:
+                unmoved = self.engine.hold(read, written) and (erasures is None or erasures == self.erasures())
             if not unmoved or time.monotonic() > deadline:
                 raise Moved(read, written)
             self.insert(self._place(drafts))

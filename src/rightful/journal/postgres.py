@@ -32,6 +32,7 @@ _LISTABLE = "(left(grp, 6) = '[\"mem:' AND right(grp, 1) = ']' OR left(grp, 10) 
 _DIALECT = Dialect(
     group_matches="hashtextextended(grp, 0) = hashtextextended(?2, 0) AND grp = ?2",
     slot_matches="hashtextextended(slot, 0) = hashtextextended(?3, 0) AND slot = ?3",
+    replace_slot=None,
     json_integers="SELECT json_array_elements_text(?1::text::json)::bigint",
     groups_starting=(
         f"SELECT grp, slot, record FROM live WHERE subject = ?1 AND {_LISTABLE} "
@@ -114,6 +115,7 @@ class PostgresEngine:
     """The `Engine` for a PostgreSQL database."""
 
     dialect = _DIALECT
+    has_one_writer = False
 
     def __init__(self, location: Location, *, create: bool = False, copying: bool = False) -> None:
         self.location = location
@@ -310,6 +312,10 @@ class PostgresEngine:
 
     def writing(self) -> AbstractContextManager[None]:
         return self._transaction(_WRITE)
+
+    def revision(self) -> object:
+        """Return what equals nothing else, since others may commit at any moment."""
+        return object()
 
     def hold(self, subjects: Iterable[Subject], written: Collection[int]) -> bool:
         # All writers lock subjects in the order of their names, which keeps deadlocks rare.

@@ -41,6 +41,7 @@ class MemoryEngine:
     """The `Engine` for SQLite in memory. It has one connection and no file, so it needs no locks."""
 
     dialect = sqlite_tables.DIALECT
+    has_one_writer = True
     packer = UNCOMPRESSED
 
     def __init__(self) -> None:
@@ -74,6 +75,9 @@ class MemoryEngine:
             return
         with self._db:
             yield
+
+    def revision(self) -> object:
+        return self._db.total_changes()
 
     def hold(self, subjects: Iterable[Subject], written: Collection[int]) -> bool:
         return sqlite_tables.hold(self, subjects)

@@ -44,6 +44,7 @@ class SqliteEngine:
     """The `Engine` for a folder. In a forked child it connects again by itself."""
 
     dialect = sqlite_tables.DIALECT
+    has_one_writer = True
 
     def __init__(self, folder: Path, *, create: bool, durable: bool) -> None:
         self.location = Location(str(folder), folder)
@@ -176,6 +177,9 @@ class SqliteEngine:
             raise unknown_commit(f"The store in {self.location.name} failed ({error})") from error
         if not is_stored:
             raise self._failure(error) from error
+
+    def revision(self) -> object:
+        return self._connection.revision()
 
     def hold(self, subjects: Iterable[Subject], written: Collection[int]) -> bool:
         return sqlite_tables.hold(self, subjects)

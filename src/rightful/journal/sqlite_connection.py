@@ -135,6 +135,10 @@ class Connection:
     def in_transaction(self) -> bool:
         return self._reading or self._writing
 
+    def revision(self) -> object:
+        """Return SQLite's counts of the commits that this connection has noticed, and of the rows it has changed."""
+        return self, self._db.data_version(), self._db.total_changes()
+
     # Statements
 
     def _execute(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
@@ -171,6 +175,9 @@ class Connection:
     def write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         """Run a statement for each row of values. Use it inside `writing`."""
         assert self._writing
+        if not self._db.in_transaction:
+            # SQLite undoes a transaction after some errors, and would now commit each statement by itself.
+            raise StorageFailure("storage", f"A transaction on {self._path} failed. Nothing was written.")
         self._db.executemany(sql, rows)
 
     # Transactions

@@ -13,6 +13,7 @@ from rightful.journal.entries import Subject
 DIALECT = Dialect(
     group_matches="grp = ?2",
     slot_matches="slot = ?3",
+    replace_slot="INSERT INTO live VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET record = ?4",
     json_integers="SELECT value FROM json_each(?1)",
     # Each step seeks the next group. A colon sorts just after the digits, so that passes over the numbered ones.
     groups_starting=(

@@ -23,6 +23,7 @@ from rightful.ledger.gitignore import ignore_store
 from rightful.ledger.handlers import HANDLERS
 from rightful.ledger.keys.keyring import Key, Keyring, check_signer
 from rightful.ledger.keys.migration import keys_in_store, move_keys
+from rightful.ledger.shared_commits import Turns
 from rightful.ledger.view import View
 from rightful.ledger.writer import Receipt, Writer
 
@@ -75,6 +76,7 @@ class Session:
         self.temporary_keys: dict[str, Path] = {}
         """The key files of signers who exist only while an example runs."""
         self._this_thread = threading.local()
+        self._turns = Turns()
         self._indexes: dict[str, Index] = {}
 
     @property
@@ -105,6 +107,20 @@ class Session:
             writer = Writer(self.journal(create=create), HANDLERS, self.now)
             self._this_thread.writer = writer
         return writer
+
+    def submit_call(self, command: Callable[[], Command]) -> Receipt:
+        """Commit one small command, as `Writer.submit_now` does, in one transaction with those of threads that wait.
+
+        Any of those threads may call `command`, in this one's context. So it must ask the session for its journal.
+        """
+
+        def submit() -> Receipt:
+            return self.writer().submit_now(command)
+
+        journal = self.journal()
+        if journal.in_transaction or not journal.shares_commits:
+            return submit()
+        return self._turns.run(journal, submit)
 
     def view(self) -> View:
         """Return a new view of the store, which shares the records that this thread has read."""

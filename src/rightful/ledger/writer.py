@@ -29,6 +29,7 @@ from rightful.ledger.loads.commands import SHAPES
 from rightful.ledger.loads.exemptions import is_exempt
 from rightful.ledger.refusals import ShapeRefusal
 from rightful.ledger.revisions import revision_of
+from rightful.ledger.shared_commits import after_commit, is_sharing
 from rightful.ledger.transaction import Handlers, Postponed, Transaction
 from rightful.ledger.view import View
 
@@ -233,11 +234,15 @@ class Writer:
 
         self._forms.require_valid(batch.drafts)
         self._append(batch, deadline)
-        # Inside a transaction that goes on, the entries may yet be rolled back.
-        if not self.journal.in_transaction:
+        # Inside a caller's own transaction, the entries may yet be rolled back.
+        if is_sharing() or not self.journal.in_transaction:
+            after_commit(partial(self._remember, batch))
+        return batch.receipts
+
+    def _remember(self, batch: "_Batch", failure: Exception | None) -> None:
+        if failure is None:
             for transaction, committed in batch.transactions.items():
                 self._cache.remember(transaction, committed)
-        return batch.receipts
 
     def _append(self, batch: "_Batch", deadline: float) -> None:
         """Append a batch, unless the store's first shapes have been loaded since it was decided.
@@ -249,10 +254,15 @@ class Writer:
         with self.journal.writing():
             if listing and not listing.version and any(draft.header.subject == listing.key for draft in batch.drafts):
                 self.journal.hold_all()
+            could_have_shapes = listing is None and batch.revision != self.journal.revision()
             self.journal.append(
-                read=batch.read.values(), drafts=batch.drafts, erasures=batch.erasures, deadline=deadline
+                read=batch.read.values(),
+                drafts=batch.drafts,
+                erasures=batch.erasures,
+                deadline=deadline,
+                revision=batch.revision,
             )
-            if listing is None and (now := self.journal.subject(SHAPES)) and now.version:
+            if could_have_shapes and (now := self.journal.subject(SHAPES)) and now.version:
                 raise RolledBack("storage", "Nothing was written, since shapes were loaded meanwhile. Try again.")
             if not all(condition() for condition in self._conditions):
                 raise NoLongerHolds
@@ -303,6 +313,7 @@ class _Batch:
         """The subjects on which the drafts depend, as the journal had them."""
         self.erasures = self._view.erasures
         """How many erasures there had been before the batch."""
+        self.revision = writer.journal.revision()
 
     def decide_all(self, commands: Iterable[Command], *, instead: Instead, loaded_shapes: "CommitCheck | None") -> None:
         """Decide commands in order, and raise ShapeRefusal if they break a loaded shape."""

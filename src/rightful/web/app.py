@@ -19,7 +19,7 @@ from starlette.routing import Route
 
 from rightful.client import Ledger
 from rightful.core.errors import BadInput, RightfulError
-from rightful.core.sockets import listen
+from rightful.core.sockets import HTTP_PARSER, listen
 from rightful.ledger.index.server import Server
 from rightful.ledger.index.service import BEHIND
 from rightful.web import api, authzen, calls, operations, otlp, replies, sign_in, sparql
@@ -209,7 +209,9 @@ def serve(ledger: Ledger, settings: Settings, host: str, port: int, ready: Calla
         app = create_app(ledger, settings)
         threading.Thread(target=_catch_up_index, args=[ledger], daemon=True).start()
         # An access log would hold queries and ids.
-        config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=3)
+        config = uvicorn.Config(
+            app, log_level="warning", access_log=False, http=HTTP_PARSER, ws="none", timeout_graceful_shutdown=3
+        )
         server = _HttpServer(config, app.state.service)
         if settings.policy is not None and sys.platform != "win32":
             signal.signal(signal.SIGHUP, server.note_hangup)

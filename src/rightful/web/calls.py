@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, Field
 
 from rightful.gate.conversations import NAME_ONE
@@ -17,6 +17,8 @@ from rightful.web.bodies import Body, refuse_ambiguous_json
 from rightful.web.service import Served, Service
 
 router = APIRouter(prefix="/api", tags=["gate"], dependencies=[Depends(refuse_ambiguous_json)])
+_MAX_SHARING_BYTES = 64 * 1024
+"""A larger result takes so long to read that it must not do so in a transaction, which keeps other writers out."""
 
 
 # What a caller may say about a call, beside its tool and arguments. AuthZEN takes the same as its `context`.
@@ -142,12 +144,12 @@ async def check(call: Call, caller: Agent, service: Served) -> Judged:
             site=Site(sandbox=caller.sandbox),
         )
 
-    verdict = await service.run_decision(work)
+    verdict = await service.run_alone(work)
     return Judged(**vars(verdict), message=_message_of(verdict))
 
 
 @router.post("/outcomes")
-async def observe(outcome: Outcome, caller: Agent, service: Served) -> Observed:
+async def observe(request: Request, outcome: Outcome, caller: Agent, service: Served) -> Observed:
     """Say what came of one of your own attempts. If its decision was `screened`, any error here means withheld."""
     result = TimeoutError() if outcome.timed_out else outcome.result
     failed = outcome.failed or outcome.timed_out
@@ -162,4 +164,6 @@ async def observe(outcome: Outcome, caller: Agent, service: Served) -> Observed:
         # `show` does not read a failure, whose words may tell as much as a result.
         return Observed(accepted=accepted, withheld=verdict.screened and failed)
 
+    if len(await request.body()) > _MAX_SHARING_BYTES:
+        return await service.run_alone(work)
     return await service.run_decision(work)

@@ -9,7 +9,7 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 
 from rightful.client import Ledger
-from rightful.core.sockets import listen_at
+from rightful.core.sockets import HTTP_PARSER, listen_at
 from rightful.gate.service import Gate
 from rightful.integrations.sandboxed_gate.agent import SandboxedAgent
 from rightful.web import calls
@@ -51,7 +51,9 @@ def serving_api(agent: SandboxedAgent, folder: Path) -> Iterator[None]:
         closing(_OneAgentsService(ledger, agent)) as service,
         listen_at(folder / API_SOCKET) as listener,
     ):
-        config = uvicorn.Config(_application(service, agent), log_level="error", ws="none", lifespan="off")
+        config = uvicorn.Config(
+            _application(service, agent), log_level="error", http=HTTP_PARSER, ws="none", lifespan="off"
+        )
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()

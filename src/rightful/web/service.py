@@ -20,6 +20,7 @@ from rightful.core.tracing import under_current_span
 from rightful.gate.reloading import reload_and_tell
 from rightful.gate.service import Gate, dispatcher_of, open_gate
 from rightful.ledger.following import forget_erased
+from rightful.ledger.shared_commits import commit_together
 from rightful.provenance.approvals.history import History
 from rightful.provenance.approvals.tally import WaitingTally
 from rightful.runtime.notifications.notification import checked_public_url
@@ -28,6 +29,7 @@ from rightful.runtime.service import PRINCIPAL
 from rightful.web.browsing.decisions import Decisions
 from rightful.web.browsing.pulse import Pulse, take_pulse
 from rightful.web.metrics import Metrics
+from rightful.web.queues import RequestQueue, read_together
 
 Result = TypeVar("Result")
 _ERASURE_CHECK_SECONDS = 5
@@ -99,6 +101,8 @@ class Service:
         self._check_thread = ThreadPoolExecutor(1, "tokens")
         self._work_threads = ThreadPoolExecutor(4, "work")
         self._pulse_thread = ThreadPoolExecutor(1, "pulse")
+        self._waiting_calls = RequestQueue(ledger.session, self._decision_thread, commit_together)
+        self._waiting_checks = RequestQueue(ledger.session, self._check_thread, read_together)
 
     def close(self) -> None:
         """Wait for the work that has begun, and end the threads."""
@@ -109,12 +113,16 @@ class Service:
             threads.shutdown()
 
     async def run_decision(self, work: Callable[[], Result]) -> Result:
-        """Run a call of the gate on its one thread."""
+        """Run a call of the gate on its one thread, in one transaction with the others that wait for that."""
+        return await self._waiting_calls.run(work)
+
+    async def run_alone(self, work: Callable[[], Result]) -> Result:
+        """Run a call of the gate on that thread, between the shared transactions: one that is slow, or only reads."""
         return await asyncio.wrap_future(self._decision_thread.submit(under_current_span(work)))
 
     async def run_check(self, work: Callable[[], Result]) -> Result:
         """Run a quick read, such as that of a token, on a thread that nothing slow uses."""
-        return await asyncio.wrap_future(self._check_thread.submit(work))
+        return await self._waiting_checks.run(work)
 
     async def run_work(self, work: Callable[[], Result]) -> Result:
         """Run anything else that uses the journal and not the index."""

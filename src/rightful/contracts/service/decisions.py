@@ -80,15 +80,13 @@ def _decide(
     contract: records.Contract | None,
     make_command: Callable[[Request, datetime], Command],
 ) -> AuthorizationDecision:
-    writer = session.writer()
-
     def command() -> Command:
         # The writer calls this on the snapshot on which it decides, so the redaction sees the same policies.
-        now = deciding_time(writer.journal, session.now())
-        storable = without_credentials(request, writer.view(), contract=contract, now=now)
+        now = deciding_time(session.journal(), session.now())
+        storable = without_credentials(request, session.view(), contract=contract, now=now)
         return make_command(storable, now)
 
-    answer = writer.submit_now(command).records[-1]
+    answer = session.submit_call(command).records[-1]
     assert isinstance(answer, records.Answer)
     return _describe_answer(answer)
 

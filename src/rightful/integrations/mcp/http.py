@@ -23,7 +23,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rightful.core.errors import BadInput
-from rightful.core.sockets import listen
+from rightful.core.sockets import HTTP_PARSER, listen
 from rightful.integrations.mcp.clients import MAX_CLIENTS, NAME_IN_URL
 from rightful.integrations.mcp.screening import MAX_REQUEST, refusal_of
 
@@ -143,7 +143,12 @@ async def serve_on_http(server: Server[Any], address: Address, announce: Callabl
         async with open_app(server, address) as app:
             # Streams of notices never end by themselves, so they are not waited for.
             config = uvicorn.Config(
-                app, lifespan="off", ws="none", log_level="warning", timeout_graceful_shutdown=_SECONDS_TO_STOP
+                app,
+                lifespan="off",
+                http=HTTP_PARSER,
+                ws="none",
+                log_level="warning",
+                timeout_graceful_shutdown=_SECONDS_TO_STOP,
             )
             logging.getLogger("uvicorn.error").addFilter(_is_not_about_stopping)
             announce(f"http://{_in_url(address.host)}:{listener.getsockname()[1]}/mcp")

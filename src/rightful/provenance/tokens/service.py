@@ -121,7 +121,11 @@ class Tokens:
             The token, or None if there is no such token or it is revoked.
         """
         with self._session.journal().reading():
-            record = valid_token(self._session.view(), digest)
-        if record is None:
-            return None
-        return Token.of(record)
+            view = self._session.view()
+
+            def find(_: object) -> Token | None:
+                record = valid_token(view, digest)
+                return Token.of(record) if record else None
+
+            # A revocation moves the tokens' subject, so it binds the very next request.
+            return view.cache.get((Token, digest, view.subject(TOKENS).head), find)
