@@ -52,6 +52,10 @@ class Module(NamedTuple):
     """The file whose `complete_impact` adds to `impact` what cones do not show, if it has one."""
     implied_classes: tuple[str, ...] = ()
     """The classes of record that its entries may leave out, or store in part. See `ledger/implied.py`."""
+    listed_classes: tuple[str, ...] = ()
+    """Classes of which every release has listed every record, so that the journal's tables find them."""
+    homes: tuple[tuple[str, str], ...] = ()
+    """Classes, or `*` for all of its terms, each with the start of the names of the only subjects that have them."""
 
     def part(self, name: str) -> ModuleType:
         """Import one of the files of the module's package."""
@@ -72,6 +76,8 @@ MODULES = (
         package="rightful.provenance",
         records="rightful.ledger.records",
         revision=1,
+        listed_classes=("Erasure",),
+        homes=(("Approver", "approver/"), ("Load", "load/")),
     ),
     Module(
         name="algebra",
@@ -80,6 +86,8 @@ MODULES = (
         package="rightful.algebra",
         records="rightful.algebra.records",
         revision=2,
+        listed_classes=("Action",),
+        homes=(("Entity", "identity/"), ("Purpose", "purpose/")),
         makes_requests=True,
     ),
     Module(
@@ -97,6 +105,7 @@ MODULES = (
         package="rightful.memory",
         records="rightful.memory.records",
         revision=2,
+        homes=(("*", "memory/"),),
         command_prefix="memory-",
         derived_files=(
             FILE_DIGESTS_FILE,
@@ -123,6 +132,7 @@ MODULES = (
         package="rightful.gate",
         records="rightful.gate.records",
         revision=2,
+        homes=(("Intent", "gate"), ("Judgement", "gate"), ("Clause", "gate"), ("GatePolicy", "gate")),
         command_prefix="gate-",
         implied_classes=("Clause", "Judgement"),
         impact_part="impact",

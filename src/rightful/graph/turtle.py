@@ -333,6 +333,14 @@ def grounds(transaction: str, line: str) -> list[str]:
     return iris
 
 
+def links(transaction: str, line: str, term: str) -> list[str]:
+    """Find the IRIs of the records to which one line's record refers by a term."""
+    written = values_on(line).get(term, "")
+    if not written.startswith("<"):
+        return []
+    return _absolute(written[1:-1], f"{SCHEME}{transaction}/")
+
+
 def _absolute(references: str, base: str) -> list[str]:
     """Turn a list of references, less its outer brackets, into full IRIs."""
     return [name if name.startswith(SCHEME) else base + name for name in references.split(_BETWEEN_REFERENCES)]

@@ -13,7 +13,7 @@ import secrets
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.iris import TRANSACTION_DIGITS, Iri
@@ -57,6 +57,25 @@ class Moved(Exception):
         super().__init__(read, written)
         self.read = read
         self.written = written
+
+
+class Among(NamedTuple):
+    """Some entries, which the tables find without unpacking any. The texts are our own, and never a user's."""
+
+    listing: Sequence[str]
+    """Those that list a record of one of these classes."""
+    on_subjects: Sequence[str]
+    """And those of the subjects whose names start with one of these."""
+
+    def condition(self) -> str:
+        """Write this as a condition on the table `entries`."""
+        tests = []
+        for kind in self.listing:
+            tests.append(f"EXISTS (SELECT 1 FROM listed WHERE kind = '{kind}' AND position = entries.position)")
+        for prefix in self.on_subjects:
+            starts = f"substr(name, 1, {len(prefix)}) = '{prefix}'"
+            tests.append(f"EXISTS (SELECT 1 FROM subjects WHERE key = entries.subject AND {starts})")
+        return " OR ".join(tests)
 
 
 class Journal:
@@ -298,11 +317,15 @@ class Journal:
 
     # Many entries
 
-    def _rows_between(self, after: int, until: int, stream: int | None = None) -> Iterator[Any]:
+    def _rows_between(
+        self, after: int, until: int, stream: int | None = None, among: Among | None = None
+    ) -> Iterator[Any]:
         """Yield rows of `entries` a page at a time, so that no statement stays open while the caller works."""
         where = "position > ?1 AND position <= ?2"
         if stream is not None:
             where += f" AND stream = {stream:d}"
+        if among is not None:
+            where += f" AND ({among.condition()})"
         sql = f"SELECT * FROM entries WHERE {where} ORDER BY position LIMIT {_PAGE_ROWS}"
         while after < until:
             page = self.engine.rows(sql, after, until)
@@ -359,14 +382,16 @@ class Journal:
         """Say whether a cut is of this history, and not of another that a backup has replaced."""
         return all((self.hash_at(head.position) or b"").hex() == head.hash for head in cut.values())
 
-    def between(self, done: Cut, until: Cut) -> Iterator[Entry]:
-        """Yield the entries of one cut that an earlier one lacks, by position.
+    def between(self, done: Cut, until: Cut, among: Among | None = None) -> Iterator[Entry]:
+        """Yield the entries of one cut that an earlier one lacks, by position: all of them, or those `among` some.
 
         A reader that follows the journal must use this. A position alone would skip an entry that commits late.
         """
         streams = []
         for stream, head in until.items():
-            streams.append(self._rows_between(after=done.position(stream), until=head.position, stream=stream))
+            streams.append(
+                self._rows_between(after=done.position(stream), until=head.position, stream=stream, among=among)
+            )
         return (self._entry_from(row) for row in heapq.merge(*streams))
 
     def subjects_between(self, done: Cut, until: Cut) -> list[str]:

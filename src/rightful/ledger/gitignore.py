@@ -28,6 +28,7 @@ _PATTERNS = (
     "/search.sqlite",
     "/search.sqlite-*",
     "/index/oxigraph/",
+    "/index/partial/",
     "/index/cursor.json",
     "/index/.*.part",
     "/index/rebuilt",

@@ -4,7 +4,6 @@ import asyncio
 import signal
 import socket
 import sys
-import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
@@ -22,6 +21,7 @@ from rightful.core.errors import BadInput, RightfulError
 from rightful.core.sockets import HTTP_PARSER, listen
 from rightful.ledger.index.server import Server
 from rightful.ledger.index.service import BEHIND
+from rightful.ledger.index.warming import Warmer
 from rightful.web import api, authzen, calls, operations, otlp, replies, sign_in, sparql
 from rightful.web.access import Access
 from rightful.web.delegation import router as delegation_router
@@ -104,9 +104,12 @@ def create_app(ledger: Ledger, settings: Settings) -> FastAPI:
         service.runtime.start()
         if service.retention:
             service.retention.start()
+        warmer = Warmer(ledger.session)
+        warmer.start()
         following = asyncio.create_task(service.follow_erasures())
         yield
         following.cancel()
+        warmer.stop()
         service.close()
 
     app = _Application(
@@ -207,7 +210,6 @@ def serve(ledger: Ledger, settings: Settings, host: str, port: int, ready: Calla
         if settings.public_url is None and (settings.notify or settings.notify_arguments):
             settings = replace(settings, public_url=address)
         app = create_app(ledger, settings)
-        threading.Thread(target=_catch_up_index, args=[ledger], daemon=True).start()
         # An access log would hold queries and ids.
         config = uvicorn.Config(
             app, log_level="warning", access_log=False, http=HTTP_PARSER, ws="none", timeout_graceful_shutdown=3
@@ -229,12 +231,6 @@ def _host_in_links(host: str) -> str:
     if ":" in host:
         return f"[{host}]"
     return host
-
-
-def _catch_up_index(ledger: Ledger) -> None:
-    """Bring the index up to date, so that the first query does not wait for it."""
-    with suppress(RightfulError):  # The first real query will say what is wrong.
-        ledger.query("ASK {}")
 
 
 class _HttpServer(uvicorn.Server):

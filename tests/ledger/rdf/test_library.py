@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 import rdflib
 from support.library_cases import CASES, DEEP, EARLY, LOAD, STORES
+from support.partial_index import check_places, compare_library
 
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
@@ -53,6 +54,12 @@ def test_every_query_has_a_question_described_parameters_and_a_case():
 def test_rows(sample, store, name):
     columns, expected = CASES[store][name]
     assert sample(store).rows(name, columns) == expected
+
+
+@pytest.mark.parametrize("store", CASES)
+def test_what_a_header_says_that_a_question_reads_gives_the_rows_of_the_whole_graph(sample, store):
+    assert compare_library(sample(store).ledger, sample(store).params) >= CASES[store].keys()
+    check_places(sample(store).ledger.session.journal())
 
 
 def test_a_contract_is_found_by_its_first_digits_and_by_no_others(sample):

@@ -74,6 +74,11 @@ def library() -> list[Query]:
     return sorted(_bundled_queries(resources.QUERIES).values(), key=lambda query: query.name)
 
 
+def is_bundled(query: Query) -> bool:
+    """Say whether a query is one of the library, unchanged."""
+    return _bundled_queries(resources.QUERIES).get(query.name) == query
+
+
 def find(source: str | os.PathLike[str] | Query) -> Query:
     """Return the query that a text of SPARQL, a name in the library or a path stands for, tried in that order.
 

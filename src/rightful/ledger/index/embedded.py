@@ -9,7 +9,7 @@ keeps the `Holdings`.
 import json
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -48,6 +48,9 @@ _MIN_ENTRIES_TO_COMPACT = 1000
 _MIN_CHANGES_TO_COMPACT = 100_000
 _CHANGES_PER_ENTRY = 50
 """Roughly the triples of an entry, to compare a change of the loads with the size of the index."""
+_NEAR_ENTRIES = 1000
+_NEAR_SHARE = 0.1
+"""An index is nearly current if it lacks at most so many entries, or this share of them."""
 
 
 class Cursor(NamedTuple):
@@ -62,13 +65,44 @@ class Cursor(NamedTuple):
     holdings: Holdings
 
 
-def _edition(journal: Journal) -> str:
+def edition_of(journal: Journal) -> str:
+    """Name what an index must have been built from, and by, to be of use."""
     return f"{journal.edition()}/{release_digest()}"
 
 
 def remove_joined_copy(folder: Path, worker: int) -> None:
     """Delete what a worker of the index in a store's folder leaves if it is ended in a query with joined files."""
     shutil.rmtree(folder / FOLDER / f"{_JOINED}{worker}", ignore_errors=True)
+
+
+def make_folder(folder: Path) -> None:
+    """Make the folder of a store's indexes, unless it is there."""
+    try:
+        folder.mkdir(mode=0o700, exist_ok=True)
+    except FileExistsError:
+        message = f"The file {folder} is where the store keeps its index. Move it away, or delete it."
+        raise StorageFailure("index", message) from None
+
+
+def remove_folder(folder: Path) -> None:
+    """Delete the folder of an Oxigraph store, and the folder of the indexes too if nothing else is in that."""
+    if folder.is_dir() and not folder.is_symlink():
+        shutil.rmtree(folder)
+    else:
+        folder.unlink(missing_ok=True)
+    with suppress(OSError):  # The other index is in it, or the user's files are.
+        folder.parent.rmdir()
+
+
+def load_batch(store: ox.Store, batch: list[Entry]) -> None:
+    """Write the triples of some entries to a store."""
+    text = turtle.document(bodies(batch))
+    with parsing(batch):
+        if len(text) < _BULK_CHARACTERS:
+            store.load(text, ox.RdfFormat.TURTLE, lenient=True)
+        else:
+            store.flush()  # New files pass the log by, so what is in it must be safe first.
+            store.bulk_load(text, ox.RdfFormat.TURTLE, lenient=True)
 
 
 def landmarks(journal: Journal, done: Cut) -> Iterator[ox.NamedNode]:
@@ -94,10 +128,30 @@ class EmbeddedIndex:
         self._present: Holdings | None = None
         """What the last `current` left, if it worked out the present state."""
 
-    def current(self, journal: Journal, progress: Progress, now: datetime | None = None) -> ox.Store:
+    def lacking(self, journal: Journal) -> int | None:
+        """Count the entries that the index lacks, or return None if there is none. One of no use is deleted."""
+        cursor = self._read_cursor(journal)
+        if cursor is None:
+            self.delete()
+            return None
+        return journal.cut().size - cursor.done.size
+
+    def is_nearly_current(self, journal: Journal) -> bool:
+        """Tell whether the index exists, and would catch up about as quickly as a partial one could be made."""
+        lacking = self.lacking(journal)
+        return lacking is not None and lacking <= max(_NEAR_ENTRIES, _NEAR_SHARE * journal.cut().size)
+
+    def current(
+        self,
+        journal: Journal,
+        progress: Progress,
+        now: datetime | None = None,
+        pause: Callable[[], None] = lambda: None,
+    ) -> ox.Store:
         """Write to the index all that the journal has, and return the open store.
 
-        Without `now`, the present state is left as it is.
+        Without `now`, the present state is left as it is. `pause` is called between two steps of a long catch-up,
+        which it may end by raising: the next one goes on from there.
 
         Raises:
             OSError, RuntimeError: The index is damaged.
@@ -111,7 +165,7 @@ class EmbeddedIndex:
         def load_entries(until: Cut) -> None:
             nonlocal cursor
             assert cursor
-            cursor = self._load_entries(journal, cursor, until=until, progress=progress)
+            cursor = self._load_entries(journal, cursor, until=until, progress=progress, pause=pause)
 
         def keep(holdings: Holdings) -> None:
             nonlocal cursor
@@ -120,7 +174,7 @@ class EmbeddedIndex:
             self._write_cursor(cursor)
 
         editor = StoreEditor(store, cursor.holdings, keep)
-        keep_up(editor, journal, now=now, load_entries=load_entries, progress=progress)
+        keep_up(editor, journal, now=now, load_entries=load_entries, progress=progress, pause=pause)
         if editor.changes >= max(cursor.done.size * _CHANGES_PER_ENTRY, _MIN_CHANGES_TO_COMPACT):
             store.optimize()
         self._present = editor.holdings if now else None
@@ -147,7 +201,9 @@ class EmbeddedIndex:
         finally:
             shutil.rmtree(copy, ignore_errors=True)
 
-    def _load_entries(self, journal: Journal, cursor: Cursor, *, until: Cut, progress: Progress) -> Cursor:
+    def _load_entries(
+        self, journal: Journal, cursor: Cursor, *, until: Cut, progress: Progress, pause: Callable[[], None]
+    ) -> Cursor:
         """Load the entries of a cut that the index lacks, and return the cursor that follows them."""
         held_before = cursor.done.size
         lacking = until.size - held_before
@@ -158,6 +214,8 @@ class EmbeddedIndex:
             while group := list(islice(pending, _LOADERS)):
                 progress(cursor.done.size - held_before, lacking)
                 cursor = self._load_group(group, cursor, loaders)
+                if cursor.done.size < until.size:
+                    pause()
 
         # Each lookup reads every file that a bulk load left. Merging them only on doubling keeps the cost linear.
         if lacking >= max(held_before, _MIN_ENTRIES_TO_COMPACT):
@@ -187,12 +245,7 @@ class EmbeddedIndex:
         for file in (self._cursor_file, self._rebuilt_file, *self._folder.glob(_CURSOR_DRAFTS)):
             file.unlink(missing_ok=True)
         self._delete_joined_copies()
-        if self._data_folder.is_dir() and not self._data_folder.is_symlink():
-            shutil.rmtree(self._data_folder)
-        else:
-            self._data_folder.unlink(missing_ok=True)
-        with suppress(OSError):  # The user's files are in it.
-            self._folder.rmdir()
+        remove_folder(self._data_folder)
 
     def _delete_joined_copies(self) -> None:
         for copy in self._folder.glob(f"{_JOINED}*"):
@@ -201,13 +254,9 @@ class EmbeddedIndex:
 
     def _start_empty(self, journal: Journal) -> Cursor:
         self.delete()
-        try:
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-        except FileExistsError:
-            message = f"The file {self._folder} is where the store keeps its index. Move it away, or delete it."
-            raise StorageFailure("index", message) from None
+        make_folder(self._folder)
         self._data_folder.mkdir(mode=0o700)
-        cursor = Cursor(edition=_edition(journal), done=Cut(), reach=Cut(), holdings=Holdings.none())
+        cursor = Cursor(edition=edition_of(journal), done=Cut(), reach=Cut(), holdings=Holdings.none())
         self._write_cursor(cursor)
         return cursor
 
@@ -229,13 +278,7 @@ class EmbeddedIndex:
         return cursor
 
     def _load(self, batch: list[Entry]) -> None:
-        text = turtle.document(bodies(batch))
-        store = self._open()
-        with parsing(batch):
-            if len(text) < _BULK_CHARACTERS:
-                store.load(text, ox.RdfFormat.TURTLE, lenient=True)
-            else:
-                store.bulk_load(text, ox.RdfFormat.TURTLE, lenient=True)
+        load_batch(self._open(), batch)
 
     def _has_landmarks(self, journal: Journal, done: Cut) -> bool:
         """Check the cursor against the store, since one that has lost files can open as an empty one."""
@@ -253,7 +296,7 @@ class EmbeddedIndex:
             same_history = all(map(journal.holds, (cursor.done, cursor.reach, cursor.holdings.reach)))
         except (OSError, *UNREADABLE):
             return None
-        if same_history and cursor.edition == _edition(journal):
+        if same_history and cursor.edition == edition_of(journal):
             return cursor
         return None
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rightful.core.errors import BadInput, StorageFailure
+from rightful.ledger.index.reads import Read
 from rightful.ledger.index.server import Server
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ class Request(NamedTuple):
     """The text as its author wrote it, if `text` differs. A mistake is reported by its place in this."""
     now: datetime | None = None
     """The caller's clock. Without it, the present state is not brought up to date."""
+    reads: tuple[Read, ...] = ()
+    """All that the query reads, if the partial index may answer it."""
     joined: Sequence[bytearray] = ()
     """The N-Triples of each file that this query alone sees. They go with the embedded index only."""
     as_text: bool = False
@@ -54,6 +57,8 @@ class Request(NamedTuple):
     """The SPARQL server that answers, in place of the embedded index."""
     suspect_damage: bool = False
     """The query has just run out of memory on the embedded index, which damage to the index can cause."""
+    warming: bool = False
+    """Nobody waits for this. Take a short turn at catching up the index that there is, and say whether it is done."""
     discard: bool = False
     """Run no query. Delete the embedded index, and the store's graphs in the server."""
 

@@ -53,7 +53,13 @@ def _has_followed(holdings: Holdings, cut: Cut) -> bool:
 
 
 def keep_up(
-    editor: Editor, journal: Journal, *, now: datetime | None, load_entries: Callable[[Cut], None], progress: Progress
+    editor: Editor,
+    journal: Journal,
+    *,
+    now: datetime | None,
+    load_entries: Callable[[Cut], None],
+    progress: Progress,
+    pause: Callable[[], None] = lambda: None,
 ) -> None:
     """Write to an index the present state and the loads in force.
 
@@ -63,6 +69,7 @@ def keep_up(
         now: The clock's reading. With None, the present state is left as it is.
         load_entries: Writes to the index the entries of a cut that it lacks.
         progress: Told how far long work has come.
+        pause: Called between two steps of the present state, and may raise.
     """
     # A long catch-up does not hold one snapshot throughout, since that would keep an erasure waiting.
     load_entries(journal.cut())
@@ -76,6 +83,7 @@ def keep_up(
             with journal.reading():
                 load_entries(journal.cut())
                 _Step(editor, journal, now).take()
+            pause()
         if done:
             progress(lacking, lacking)
 

@@ -14,6 +14,7 @@ from rightful.graph.sparql import library
 from rightful.graph.sparql.parameters import QueryParameter
 from rightful.graph.turtle import term_of
 from rightful.ledger.index.messages import Answer, Request
+from rightful.ledger.index.reads import declared_reads
 
 _MAX_CANDIDATES = 5000
 _MAX_QUOTED = 140
@@ -32,6 +33,11 @@ def require_named(parameters: Iterable[QueryParameter], request: Request, ask: C
         lookup = request._replace(text=text, written=None, terms={"name": term}, max_rows=1)
         if value and ask(lookup).rows:
             continue
+        if request.reads:
+            # Only records that the question does not read may have the name.
+            lookup = lookup._replace(reads=declared_reads(text, lookup.terms))
+            if value and ask(lookup).rows:
+                continue
 
         if parameter.kind == "iri":
             value = short(value)

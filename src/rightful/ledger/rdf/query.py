@@ -23,6 +23,7 @@ from rightful.graph.sparql.library import Query
 from rightful.graph.sparql.results import FORMATS, Document
 from rightful.ledger.ids import locate
 from rightful.ledger.index.messages import MAX_RESULT, Answer, Request
+from rightful.ledger.index.reads import reads_of, reads_the_present
 from rightful.ledger.index.server import Server
 from rightful.ledger.index.service import BEHIND, IndexBehind, lag_notice
 from rightful.ledger.rdf.named import require_named
@@ -204,7 +205,7 @@ def query_hints(session: Session, query: File | Query, result: object, with_file
     from rightful.graph.sparql.hints import hints_on  # It imports the shapes, which is slow.
 
     found = library.find(query)
-    if found in library.library():
+    if library.is_bundled(found):
         return []
     joined = [Path(path) for path in with_files]
     hints = []
@@ -249,12 +250,14 @@ def _prepare(
     if names.joined:
         server = None  # A server would have to store the files, where others could see them.
     text = names.declarations(text) + text
+    reads = reads_of(found, terms)
     request = Request(
         text=text,
         written=None if text == found.text else found.text,
         prefixes=names.prefixes,
         terms=terms,
-        now=session.now(),
+        now=session.now() if reads_the_present(reads) else None,
+        reads=reads,
         joined=[file.ntriples for file in names.joined],
         max_rows=max_rows,
         wait=wait,
