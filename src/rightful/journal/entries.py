@@ -54,7 +54,7 @@ class Subject:
 
     def digest(self, data: bytes) -> bytes:
         """Compute a digest that nobody can compute again once the subject's secret is gone."""
-        return hmac.digest(self.secret, data, "sha256")
+        return hmac.new(self.secret, data, "sha256").digest()
 
 
 class Header(NamedTuple):

@@ -265,12 +265,15 @@ class Journal:
     def entry_by_version(self, subject: int, version: int) -> Entry | None:
         return self._entry_where("subject = ?1 AND version = ?2", subject, version)
 
-    def entry_and_secret(self, transaction: str) -> tuple[Entry, bytes | None] | None:
-        """Find an entry with the secret that keys its digests, read together so that no erasure comes between."""
+    def entry_row(self, transaction: str) -> Sequence[Any] | None:
+        """Read an entry as it is stored, with its subject's secret, so that no erasure comes between the two."""
         sql = "SELECT secret, entries.* FROM entries LEFT JOIN subjects ON key = subject WHERE run = ?1"
-        for secret, *row in self.engine.rows(sql, bytes.fromhex(transaction)):
-            return self._entry_from(row), secret
-        return None
+        rows = self.engine.rows(sql, bytes.fromhex(transaction))
+        return rows[0] if rows else None
+
+    def entry_and_secret(self, row: Sequence[Any]) -> tuple[Entry, bytes | None]:
+        """Unpack what `entry_row` gave: the entry, and the secret that keys its digests."""
+        return self._entry_from(row[1:]), row[0]
 
     def transactions_starting(self, prefix: str, limit: int) -> list[str]:
         """List the digests of the transactions that start with these hexadecimal digits."""

@@ -9,11 +9,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from rightful.core.records import Record
+from rightful.journal.entries import Entry
 
 Cached = TypeVar("Cached")
 
 _MAX_VALUES = 4096
 _MAX_RECENT = 64
+_MAX_LIVE_RECORDS = 16_384
+_MAX_ENTRIES = 16
 _MAX_INTACT_RECORDS = 500_000
 
 
@@ -44,8 +47,14 @@ class Cache:
     def __init__(self) -> None:
         self.recent: OrderedDict[str, Committed] = OrderedDict()
         """The last few transactions that this writer committed, by their digests."""
+        self.live: dict[str, Record] = {}
+        """By IRI, the records that this writer last left in subjects' live slots. The slots may since have changed."""
+        self._live_by_subject: OrderedDict[str, list[str]] = OrderedDict()
+        self._entries: OrderedDict[str, tuple[Sequence[Any], Entry]] = OrderedDict()
+        """The last few entries that matched their digests, each after its row as the journal had it."""
         self._values: OrderedDict[object, Any] = OrderedDict()
-        self._erasures = 0
+        self.erasures = 0
+        """How many erasures there had been when it was last emptied."""
         self._intact: OrderedDict[str, Intact] = OrderedDict()
         self._intact_records = 0
 
@@ -66,16 +75,49 @@ class Cache:
 
     def follow_erasures(self, erasures: int) -> None:
         """Forget every record and value if the journal's number of erasures has changed."""
-        if erasures != self._erasures:
+        if erasures != self.erasures:
             self._values.clear()
             self.recent.clear()
-            self._erasures = erasures
+            self.live.clear()
+            self._live_by_subject.clear()
+            self._entries.clear()
+            self.erasures = erasures
 
     def remember(self, transaction: str, committed: Committed) -> None:
         """Keep a transaction at hand. The next command is often about the last, as an outcome is about its attempt."""
         self.recent[transaction] = committed
         if len(self.recent) > _MAX_RECENT:
             self.recent.popitem(last=False)
+
+    def keep_live(self, subject: str, records: Sequence[Record]) -> None:
+        """Keep what a subject's next command will read, in the place of what its last one did.
+
+        So the room that this takes grows with the number of subjects, and not with their history.
+        """
+        self._drop_live(subject)
+        if records:
+            self._live_by_subject[subject] = [record.iri for record in records]
+            self.live.update({record.iri: record for record in records})
+        while len(self.live) > _MAX_LIVE_RECORDS:
+            self._drop_live(next(iter(self._live_by_subject)))
+
+    def _drop_live(self, subject: str) -> None:
+        for iri in self._live_by_subject.pop(subject, ()):
+            self.live.pop(iri, None)
+
+    def keep_entry(self, row: Sequence[Any], entry: Entry) -> None:
+        """Keep an entry that matches its digests, with the row from which it was unpacked."""
+        self._entries[entry.header.transaction] = (row, entry)
+        if len(self._entries) > _MAX_ENTRIES:
+            self._entries.popitem(last=False)
+
+    def entry_stored_as(self, transaction: str, row: Sequence[Any]) -> Entry | None:
+        """Return a kept entry, provided that every column of its row is still the same."""
+        kept_row, entry = self._entries.get(transaction, (None, None))
+        if kept_row != row:
+            return None
+        self._entries.move_to_end(transaction)
+        return entry
 
     def take_intact(self, subject: str) -> Intact:
         """Take out what is known of a subject's cones, to be brought up to date and put back."""

@@ -9,28 +9,31 @@ from rightful.core.errors import Damaged, Erased, StorageFailure
 from rightful.core.times import show_time
 from rightful.journal.entries import COVERED, ERASURES, Entry, Subject, entry_name
 from rightful.journal.journal import RESTORE, Journal
+from rightful.ledger.cache import Cache
 
 if TYPE_CHECKING:
     from rightful.ledger.records import Erasure
 
 
-def checked_entry(journal: Journal, transaction: str) -> Entry:
+def checked_entry(journal: Journal, transaction: str, cache: Cache | None = None) -> Entry:
     """Read an entry that is as it was written, or as an erasure left it.
+
+    It is always read from the journal. With a cache, bytes that have just matched their digests are not checked again.
 
     Raises:
         Damaged: The entry is missing, unreadable or blank, or does not match its digests.
     """
+    row = journal.entry_row(transaction)
+    if row is None:
+        raise missing_entry(transaction)
+    if cache and (known := cache.entry_stored_as(transaction, row)):
+        return known
     try:
-        found = journal.entry_and_secret(transaction)
+        entry, secret = journal.entry_and_secret(row)
     except StorageFailure as error:
-        if error.code != "damaged-entry":
-            raise
         position = error.fields["position"]
         raise _damaged(error.code, position=position, transaction=transaction, how="it cannot be read") from error
-    if found is None:
-        raise missing_entry(transaction)
 
-    entry, secret = found
     if entry.erased:
         # An erasure of a whole subject takes its secret together with its bodies.
         if secret != b"" and not _is_covered(journal, entry_name(entry.header.subject, entry.header.version)):
@@ -43,6 +46,8 @@ def checked_entry(journal: Journal, transaction: str) -> Entry:
     elif not _matches_digests(entry, secret):
         how = "it does not match its digests"
         raise _damaged("damaged-entry", position=entry.position, transaction=transaction, how=how)
+    elif cache:
+        cache.keep_entry(row, entry)
     return entry
 
 

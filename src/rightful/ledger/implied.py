@@ -13,6 +13,8 @@ from rightful.core.modules import MODULES
 from rightful.core.records import Record
 
 _MODULE_BY_CLASS = {name: module for module in MODULES for name in module.implied_classes}
+TYPES = frozenset(f"{module.prefix}:{name}" for name, module in _MODULE_BY_CLASS.items())
+"""The types of record that only `read` gives whole."""
 
 
 @cache

@@ -117,7 +117,9 @@ class View:
         Raises:
             Damaged: Its entry is missing, or is not as it was written.
         """
-        record: Any = self.cache.get(iri, self._fetch)
+        record: Any = self.minted.get(iri) or self.cache.live.get(iri)
+        if record is None or record.type in implied.TYPES:
+            record = self.cache.get(iri, self._fetch)
         if self._distrusts_cache and not self.is_uncommitted(iri):
             self._entry(iri.transaction)
         typed: AnyRecord = record
@@ -165,7 +167,7 @@ class View:
     def _entry(self, transaction: str) -> Entry:
         if self.journal is None:
             raise missing_entry(transaction)
-        entry = self.confirmed.get(transaction) or checked_entry(self.journal, transaction)
+        entry = self.confirmed.get(transaction) or checked_entry(self.journal, transaction, self.cache)
         if self._distrusts_cache:
             self.confirmed[transaction] = entry
         return entry
@@ -266,6 +268,20 @@ class View:
         self._subjects[subject.name] = Subject(
             name=subject.name, key=subject.key, secret=subject.secret, version=subject.version + 1, head=transaction
         )
+
+    def keep_live_records(self) -> None:
+        """Hand the cache the records that the batch has left in live slots. Do so only once the batch is committed."""
+        if self.erasures != self.cache.erasures:
+            return
+        for name in dict.fromkeys(self._subject_by_transaction.values()):
+            slots = self._whole_groups.get((name, LIVE), {})
+            kept = []
+            for iri in dict.fromkeys(slots.values()):
+                if iri in self.minted:
+                    kept.append(turtle.as_read(self.minted[iri]))
+                elif iri in self.cache.live:
+                    kept.append(self.cache.live[iri])
+            self.cache.keep_live(name, kept)
 
     def take_as_stored(self, name: str, draft: Draft) -> None:
         """Take in all that a stored entry did to a subject, without deciding its command. Only a replay does this."""

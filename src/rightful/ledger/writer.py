@@ -243,6 +243,7 @@ class Writer:
         if failure is None:
             for transaction, committed in batch.transactions.items():
                 self._cache.remember(transaction, committed)
+            batch.keep_live_records()
 
     def _append(self, batch: "_Batch", deadline: float) -> None:
         """Append a batch, unless the store's first shapes have been loaded since it was decided.
@@ -395,6 +396,10 @@ class _Batch:
         if key is None:
             return None
         return self._draft_by_key.get(key) or self._writer.journal.entry_by_command(key)
+
+    def keep_live_records(self) -> None:
+        """Hand the writer's cache what the batch has left in live slots, once it is committed."""
+        self._view.keep_live_records()
 
     def _add(self, transaction: Transaction, key: bytes | None) -> None:
         draft = transaction.draft(key)

@@ -189,8 +189,8 @@ def test_a_step_reads_no_more_of_a_long_log(tmp_path, monkeypatch):
     def turn(n):
         return [EXTRACT, proposes(**{f"c{n}": "read"}), gate(f"c{n}"), result(f"c{n}")]
 
-    reads, entry = [], Journal.entry_and_secret
-    monkeypatch.setattr(Journal, "entry_and_secret", lambda self, run: reads.append(run) or entry(self, run))
+    reads, entry = [], Journal.entry_row
+    monkeypatch.setattr(Journal, "entry_row", lambda self, run: reads.append(run) or entry(self, run))
     counts = []
     for length in (2, 20):
         with Ledger(tmp_path / str(length)) as ledger:

@@ -85,6 +85,7 @@ class _Replayer:
             else:
                 self._take_as_stored(entry)
         self._mirror.flush()
+        self._view.keep_live_records()
 
     def _check(self, entry: Entry) -> None:
         self._entries += 1
