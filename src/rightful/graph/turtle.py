@@ -197,12 +197,12 @@ def _as_stored(value: Scalar) -> Scalar:
 
 
 def read(transaction: str, body: str) -> list[Record]:
-    """Parse every record of a body, in the order of minting."""
+    """Read every record of a body, in the order of minting."""
     return [read_line(transaction, line) for line in body.split("\n") if line]
 
 
 def find(iri: Iri, body: str) -> Record | None:
-    """Parse one record of a body, or return None if it is not there."""
+    """Read one record of a body, or return None if it is not there."""
     line = line_of(iri, body)
     if line is None:
         return None
