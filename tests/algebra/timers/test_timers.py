@@ -171,6 +171,7 @@ def test_a_time_of_day_comes_once_on_each_local_day_of_a_year(at, days):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.takes_turns("seed")
 def test_a_file_concludes_what_a_live_stream_does(tmp_path, seed):
     chance = random.Random(seed)
     events = {"reading": READING, "quiet": QUIET | {"every": "7m"}, "review": {"every": "30m"}}

@@ -1,5 +1,6 @@
 """The library's queries, on exact rows, in our index and unchanged in rdflib."""
 
+import random
 from contextlib import ExitStack
 from functools import cache
 
@@ -18,12 +19,14 @@ class Sample:
     def __init__(self, ledger, params):
         self.ledger, self.params, self.graph = ledger, params, rdflib.Graph().parse(data=ledger.export())
 
-    def rows(self, name, columns, **params):
+    def rows(self, name, columns, with_rdflib=True, **params):
         """The rows, on which both engines must agree."""
         query, given = library.find(name), self.params | params
         values = {each.name: given[each.name] for each in query.parameters if each.name in given}
         terms = {key: (rdflib.URIRef if isinstance(v, Iri) else rdflib.Literal)(str(v)) for key, v in values.items()}
         ours = [tuple(row[column] for column in columns.split()) for row in self.ledger.query(name, values)]
+        if not with_rdflib:
+            return ours
         other = [
             [row[column] for column in columns.split()] for row in self.graph.query(query.text, initBindings=terms)
         ]
@@ -51,9 +54,10 @@ def test_every_query_has_a_question_described_parameters_and_a_case():
 
 
 @pytest.mark.parametrize(("store", "name"), [(store, name) for store, cases in CASES.items() for name in cases])
-def test_rows(sample, store, name):
+def test_rows(sample, store, name, full_size):
     columns, expected = CASES[store][name]
-    assert sample(store).rows(name, columns) == expected
+    with_rdflib = full_size or random.Random(name).random() < 0.3
+    assert sample(store).rows(name, columns, with_rdflib) == expected
 
 
 @pytest.mark.parametrize("store", CASES)

@@ -47,17 +47,19 @@ def drawn(cases, examples):
 def holds(full_size):
     """Checks a property, which yields a word for each thing that it met. It fails if it never meets a witness.
 
-    A property that plays more worlds of its own is `sampled`. Short of `full_size`, it stops after a third of the
-    cases, or as soon after that as it has met every witness.
+    Short of `full_size`, a property of worlds stops after a third of them, or as soon after that as it has met every
+    witness. The `rare` witnesses, which take nearly all the worlds to meet, are then not required.
     """
 
-    def check(theorem, witnesses, cases=WORLDS, examples=36, sampled=False):
+    def check(theorem, witnesses, cases=WORLDS, examples=36, rare=""):
+        if full_size or DEPTH > 1:
+            witnesses = f"{witnesses} {rare}"
         met = Counter()
         if cases is WORLDS and DEPTH == 1:
             for count, world in enumerate(drawn(cases, examples), 1):
                 print("The world:", world)  # After a failure, the last of these is the one to look at.
                 met.update(theorem(deepcopy(world)))
-                if sampled and not full_size and 3 * count >= examples and met.keys() >= set(witnesses.split()):
+                if not full_size and 3 * count >= examples and met.keys() >= set(witnesses.split()):
                     break
         else:
             for_each(cases, examples, lambda case: met.update(theorem(case)))

@@ -143,7 +143,7 @@ def test_t4_a6_bad_rows_are_kept_and_change_nothing_else(holds, played):
             assert graph.canonical(runs, lines) == played(world | {"history": history}).canonical((), lines)
             yield from (each["alg:reason"] for each in refusals)
 
-    holds(theorem, "bad-row unregistered-entity future", examples=20, sampled=True)
+    holds(theorem, "bad-row unregistered-entity future", examples=20)
 
 
 def test_t5_a4_a_history_replays_and_is_the_same_whatever_the_batches_and_restarts(holds, played):
@@ -155,7 +155,7 @@ def test_t5_a4_a_history_replays_and_is_the_same_whatever_the_batches_and_restar
         assert graph.canonical() == played(world | {"batch": 1, "reopen": not world["reopen"]}).canonical()
         yield from (node.kind for node in graph.nodes)
 
-    holds(theorem, "Action Transport Rejection Approval Withdrawal WindowBlock", examples=8, sampled=True)
+    holds(theorem, "Action Transport Rejection Approval Withdrawal WindowBlock", examples=8)
 
 
 def test_t6_a9_an_aggregate_counts_exactly_the_live_signals_of_its_purpose_and_entity(holds, played):
@@ -270,4 +270,5 @@ def test_a10_nothing_decided_after_a_withdrawal_rests_on_it(holds, played):
                 ]
                 yield from ["across-arrow"] if record.get("alg:purpose") not in (None, node["alg:purpose"]) else []
 
-    holds(theorem, "recovered-Action recovered-AggregatedMeaning RawData Evidence Claim Signal superseded across-arrow")
+    witnesses = "recovered-Action recovered-AggregatedMeaning RawData Evidence Signal superseded across-arrow"
+    holds(theorem, witnesses, rare="Claim")
