@@ -211,6 +211,7 @@ def scratch_configuration(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def nothing_from_the_environment(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.getbasetemp() / "data"))
+    monkeypatch.setenv("RIGHTFUL_HOOK_RESIDENT", "0")  # It would outlive the test.
     monkeypatch.delenv("RIGHTFUL_STORE", raising=False)
     monkeypatch.delenv("RIGHTFUL_INDEX", raising=False)
     monkeypatch.delenv("RIGHTFUL_EMBEDDING", raising=False)

@@ -20,6 +20,7 @@ QUERIES = _ROOT / "queries"
 EXAMPLES = _ROOT / "data" / "examples"
 
 JOURNAL_FILE = "journal.sqlite"
+RESIDENT_FOLDER = "hook-resident"
 FORMS_FILE = "forms.cache"
 DEFAULT_STORE = ".rightful"
 SANDBOX_FOLDER = "/run/rightful-sandbox"

@@ -11,7 +11,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from rightful.core.resources import FORMS_FILE, JOURNAL_FILE
+from rightful.core.resources import FORMS_FILE, JOURNAL_FILE, RESIDENT_FOLDER
 from rightful.journal.files import writable
 from rightful.ledger.keys.keyring import KEYS, MOVED_NOTE
 
@@ -24,6 +24,7 @@ _PATTERNS = (
     f"/{JOURNAL_FILE}-*",
     f"/.{JOURNAL_FILE}.*",
     f"/{FORMS_FILE}",
+    f"/{RESIDENT_FOLDER}/",
     "/open-items.notes.*",
     "/search.sqlite",
     "/search.sqlite-*",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple, NotRequired, TypedDict
 
@@ -55,6 +56,7 @@ class Places(TypedDict):
     """Why `deny` and `ask` could not be held against all of it."""
 
 
+@lru_cache(maxsize=4096)
 def stem_and_rest(pattern: str, *, is_windows: bool = False) -> tuple[str, tuple[str, ...]]:
     """Split a pattern into the folder or file that it starts from, and its names from the first `*` on."""
     names = PurePosixPath(from_windows(pattern) if is_windows else pattern).parts

@@ -3,6 +3,7 @@
 Answering an event, which happens before and after every tool call:
 
     process.py         The hook as a process, in which every failure blocks
+    resident/          A process that keeps the hook's code loaded between events
     clients/           What differs between the clients: their events, their tools and their settings
     events.py          An event, in terms that no client owns
     hook.py            Judging a call, and recording what came of it

@@ -10,8 +10,9 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -82,15 +83,17 @@ def run_hook(
         # What follows is imported here, so that a failure or a delay in it blocks the call too.
         from rightful.integrations.sandboxed_gate.client import ask_outside, is_in_sandbox
 
-        with ExitStack() as tracing:
-            if is_in_sandbox():
-                reply = ask_outside(sys.stdin.buffer.read(), client=client)
-            else:
-                if os.environ.get(TRACE_VARIABLE) == "1":
-                    _start_tracing(tracing)
-                    # Once there is an answer, a slow collector must not turn it into a block.
-                    tracing.callback(timer.cancel)
-                reply = _answer_here(policy, store=store, root=root, principal=principal, client=client, facts=facts)
+        alone = partial(answer_here, policy, store=store, root=root, principal=principal, client=client, facts=facts)
+        if is_in_sandbox():
+            reply = ask_outside(sys.stdin.buffer.read(), client=client)
+        elif os.environ.get(TRACE_VARIABLE) == "1":
+            with ExitStack() as tracing:
+                _start_tracing(tracing)
+                # Once there is an answer, a slow collector must not turn it into a block.
+                tracing.callback(timer.cancel)
+                reply = alone()
+        else:
+            reply = _answer_by_resident(policy, store=store, otherwise=alone)
         _print_reply(reply, always_json=always_json)
         if reply.blocks:
             _block(reply.blocks, reply.advice)
@@ -99,9 +102,30 @@ def run_hook(
     os._exit(0)
 
 
-def _answer_here(
-    policy: Path, *, store: str | None, root: Path | None, principal: str, client: str | None, facts: Sequence[str]
+def _answer_by_resident(policy: Path, *, store: str | None, otherwise: Callable[[], Reply]) -> Reply:
+    """Have a resident answer. If none does, answer otherwise, and start one for the next event."""
+    from rightful.integrations.coding_agents.resident.client import Resident
+
+    resident = Resident.of_this_process(policy, store)
+    if resident is None or usual_arguments(sys.argv[1:]) is None:
+        return otherwise()
+    reply = resident.ask()
+    if reply is None:
+        reply = otherwise()
+        resident.start()
+    return reply
+
+
+def answer_here(
+    policy: Path,
+    *,
+    store: str | None,
+    root: Path | None = None,
+    principal: str = PRINCIPAL,
+    client: str | None = None,
+    facts: Sequence[str] = (),
 ) -> Reply:
+    """Answer the event on standard input in this process, and write the verdict or the outcome."""
     from rightful.integrations.coding_agents.events import MAX_INPUT
     from rightful.integrations.coding_agents.hook import answer
     from rightful.integrations.coding_agents.stores import default_store

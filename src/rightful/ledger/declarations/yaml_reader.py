@@ -6,6 +6,7 @@ silence, such as a tag or a repeated key, is an error. The parser is slow to imp
 
 import json
 import re
+from functools import lru_cache
 from typing import Any
 
 from rightful.core.errors import BadInput
@@ -37,10 +38,16 @@ def yaml_tree(text: str, name: str) -> tuple[Any, Source]:
         BadInput: The text is empty, is not valid, or passes a limit.
     """
     builder = _TreeBuilder(text, name)
-    root = yaml_nodes(text, name)
+    root = _shared_nodes(text, name)
     if root is None:
         raise builder.source.error((), "the file is empty.")
     return builder.tree(root, path=(), depth=0), builder.source
+
+
+@lru_cache(maxsize=1)
+def _shared_nodes(text: str, name: str) -> Any:
+    """Give nodes that must not be changed. Each of a resident hook's children reads the same policy again."""
+    return yaml_nodes(text, name)
 
 
 def _error_at(name: str, *, line_index: int, problem: str) -> BadInput:
