@@ -29,6 +29,7 @@ quick-lint: .venv/.ready
 bench: .venv/.ready
 	$(BIN)/python benchmarks/chain.py
 	$(BIN)/python benchmarks/inputs.py
+	$(BIN)/python benchmarks/forms.py
 	$(BIN)/python benchmarks/timers.py
 	$(BIN)/python benchmarks/lineage.py
 	$(BIN)/python benchmarks/resolver.py

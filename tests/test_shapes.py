@@ -43,6 +43,7 @@ from rightful.graph.shacl.commit_queries import CHECKED_AT_COMMIT, COMMIT_TRIGGE
 from rightful.graph.shacl.engines import compile_core
 from rightful.graph.shacl.shapes import FIRST, REST, TYPE, Statements, is_iri
 from rightful.graph.shacl.validation import validate_graph
+from rightful.ledger.accepted_forms import AcceptedForms
 from rightful.ledger.command import Command
 from rightful.ledger.declarations import rdf
 from rightful.ledger.declarations.table import table
@@ -538,3 +539,44 @@ def test_every_axiom_has_a_shape_whose_message_names_it():
     axioms = {name: match[1] for name in FIRING if (match := re.match(r"(A\d+)-", name))}
     assert set(axioms.values()) == {f"A{number}" for number in range(1, 12)}
     assert all(setting(FIRING[name], "message").value.startswith(f"{axiom}: ") for name, axiom in axioms.items())
+
+
+# The cache of forms
+
+
+def as_one_entry(data, nodes):
+    """Write some nodes of a graph as an entry. The others that they name become records that it cites."""
+    run = "0" * TRANSACTION_DIGITS
+    kept = Data({node: data.nodes[node] for node in nodes if node in data.nodes})
+    return run, turtle.write(run, as_records(kept, names_in_run(run, kept)))
+
+
+def entries_around(whole, damaged):
+    """Yield an entry before and after some damage: that of the changed records, and the same with what they cite."""
+    changed = [node for node, held in damaged.nodes.items() if whole.nodes.get(node) is not held]
+    cited = [term for node in changed for terms in whole.nodes.get(node, {}).values() for term in terms]
+    for seeds in (changed, changed + cited):
+        runs = {Iri(node.value).transaction for node in seeds if node in damaged.nodes}
+        # New nodes come last, so that the others keep their names.
+        nodes = [node for node in whole.nodes if Iri(node.value).transaction in runs]
+        nodes += [node for node in changed if node not in whole.nodes]
+        yield as_one_entry(whole, nodes), as_one_entry(damaged, nodes)
+
+
+def test_a_warm_cache_of_forms_gives_the_findings_of_the_engine_on_each_damage(request, full_size):
+    def spoil(name, constraint):
+        shape = FIRING[name]
+        return lambda d: d.set(target(shape), setting(shape, "path").value, *BAD_VALUES[constraint](shape, d))
+
+    cases = [*LOCAL, *STORE_WIDE, *[(name, spoil(name, constraint)) for name, constraint in MECHANICAL]]
+    cache = AcceptedForms(None)
+    compared = 0
+    for name, damage in cases if full_size else random.Random(0).sample(cases, 80):
+        whole = valid_graph(request, name)
+        damaged = Data(whole.nodes)
+        damage(damaged)
+        for before, after in entries_around(whole, damaged):
+            if cache.form_of(*before) and cache.form_of(*after) and not cache.check([before]):
+                assert cache.check([after]) == check_commit([after]), name
+                compared += 1
+    assert compared > 40

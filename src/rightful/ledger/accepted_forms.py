@@ -10,7 +10,7 @@ engine and the code that prepares them. A line that is damaged, or is of another
 import os
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,7 +20,10 @@ from rightful.core import resources
 from rightful.core.errors import BadInput
 from rightful.core.iris import SCHEME, TRANSACTION_DIGITS
 from rightful.core.modules import MODULES
-from rightful.graph.forms.form import Form, Forms
+from rightful.graph.forms.form import Form, form_of
+from rightful.graph.forms.observations import from_json
+from rightful.graph.forms.outlines import Outline
+from rightful.graph.forms.plans import Plan, make_plan
 from rightful.journal.entries import Draft
 
 if TYPE_CHECKING:
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from rightful.graph.turtle import EntryBody
 
 _MOST_FORMS = 4096
+_MOST_PLANS = 512
 _MOST_BYTES = 512 * 1024
 _DIGEST_DIGITS = 32
 _PACKAGE = Path(__file__).parents[1]
@@ -46,7 +50,7 @@ class AcceptedForms:
     def __init__(self, folder: Path | None) -> None:
         """Start with what is kept in a store's folder. With no folder, nothing outlasts this object."""
         self._file = _File(folder)
-        self._forms = Forms(self._observations)
+        self._plans: dict[Outline, Plan | None] = {}
         self._accepted: set[Hashable] = set()
         self._observations_without: dict[tuple[str, ...], str] = {}
 
@@ -63,7 +67,7 @@ class AcceptedForms:
 
         A batch passes if each entry passes alone, and none cites a record that another of them should have and lacks.
         """
-        forms = {transaction: self._forms.of(transaction, body) for transaction, body in bodies}
+        forms = {transaction: self.form_of(transaction, body) for transaction, body in bodies}
         formless = []
         for entry in bodies:
             form = forms[entry[0]]
@@ -77,6 +81,17 @@ class AcceptedForms:
         if (formless and _ask_engine(formless)) or (len(bodies) > 1 and _cites_what_it_lacks(bodies, forms)):
             return _ask_engine(bodies)
         return []
+
+    def form_of(self, transaction: str, body: str) -> Form | None:
+        """Give an entry's form under our own shapes, if it has one."""
+        return form_of(transaction, body, self._plan_of)
+
+    def _plan_of(self, outline: Outline) -> Plan | None:
+        if outline not in self._plans:
+            if len(self._plans) >= _MOST_PLANS:
+                self._plans.clear()
+            self._plans[outline] = _shared_plan(outline, self._observations(outline.text))
+        return self._plans[outline]
 
     def _learn(self, form: Form, entry: "EntryBody") -> bool:
         """Say whether a form that is new to this object is accepted, and if so keep it, in the file too."""
@@ -137,6 +152,15 @@ class _File:
 def _open_private(path: str, flags: int) -> int:
     """Open a file that only its owner may use, without following a link or waiting on a pipe."""
     return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0), 0o600)
+
+
+@lru_cache(maxsize=_MOST_PLANS)
+def _shared_plan(outline: Outline, observations: str) -> Plan | None:
+    """Make a plan once for all the stores and threads of a process."""
+    return make_plan(outline, _parsed(observations))
+
+
+_parsed = lru_cache(maxsize=16)(from_json)
 
 
 def _remember(known: set[Hashable], key: Hashable) -> None:

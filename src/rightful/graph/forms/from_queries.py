@@ -5,6 +5,7 @@ or the like, and how they stand to its constants. One that computes, or reads a 
 observe anything. An entry that such a query could match has no form.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import pyoxigraph as ox
@@ -12,6 +13,7 @@ import pyoxigraph as ox
 from rightful.core.iris import SCHEME
 from rightful.graph.forms.from_shapes import aspects_of_constant
 from rightful.graph.forms.observations import Aspect, Observation
+from rightful.graph.forms.twins import TWINS_KEPT
 from rightful.graph.sparql import syntax
 from rightful.graph.sparql.syntax import Kind, Token
 
@@ -47,8 +49,18 @@ def observations_of_query(
         return [query._replace(argument=trigger) for trigger in triggers] or [query]
     is_ordered = any(token.text in _ORDERINGS for token in tokens)
     aspects.append(("order" if is_ordered else "equality", ""))
-    query = query._replace(properties=tuple(names.values()))
-    return [query._replace(aspect=aspect, argument=argument) for aspect, argument in dict.fromkeys(aspects)]
+    read = query._replace(properties=tuple(names.values()))
+    found = [read._replace(aspect=aspect, argument=argument) for aspect, argument in dict.fromkeys(aspects)]
+
+    # A query tells apart as many values of a property as it has objects for. A comma may add one to any property.
+    uses = Counter(token.text for token in tokens)
+    counted = tuple(iri for name, iri in names.items() if uses[name] + uses[","] > TWINS_KEPT)
+    if uses["*"]:
+        # A path of no steps may start at any node.
+        found.append(query._replace(aspect="count"))
+    elif counted:
+        found.append(query._replace(aspect="count", properties=counted))
+    return found
 
 
 def _iri_of(name: str, prefixes: Mapping[str, str]) -> str:
@@ -76,7 +88,8 @@ def _only_compares(tokens: list[Token]) -> bool:
     edge = Token(Kind.SYMBOL, ".", start=0, space="")
     for before, token, after in zip([edge, *tokens], tokens, [*tokens[1:], edge], strict=False):
         if token.kind is Kind.WORD:
-            is_known = token.keyword in _WORDS and not (token.text == "a" and before.text in ("!", "("))
+            asks_for_any_class = token.text == "a" and (before.text in ("!", "(") or after.kind is not Kind.NAME)
+            is_known = token.keyword in _WORDS and not asks_for_any_class
         elif token.kind is Kind.SYMBOL:
             is_path = token.text in _PATH_OPERATORS and before.kind is Kind.NAME
             is_known = is_path or token.text in _SYMBOLS

@@ -2,20 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 
 import pyoxigraph as ox
 
 from rightful.core.iris import SCHEME
 from rightful.core.vocabulary import SH, XSD
-from rightful.graph.forms.observations import Aspect, Observation
+from rightful.graph.forms.observations import LONGEST_MATCHED, Aspect, Observation
+from rightful.graph.forms.twins import TWINS_KEPT
 from rightful.graph.shacl.shapes import Statements, Term, is_iri
 
 # These observe nothing, or only what every form has. A query has observations of its own.
 _IN_EVERY_FORM = {
     *("targetClass", "path", "message", "severity", "deactivated", "name", "description", "order", "group"),
-    *("class", "nodeKind", "datatype", "minCount", "maxCount", "closed", "ignoredProperties", "languageIn"),
-    *("uniqueLang", "qualifiedMinCount", "qualifiedMaxCount", "sparql"),
+    *("class", "nodeKind", "datatype", "closed", "ignoredProperties", "languageIn", "uniqueLang", "sparql"),
 }
+_COUNTS = {"minCount": 0, "qualifiedMinCount": 0, "maxCount": 1, "qualifiedMaxCount": 1}
+"""How far beyond its argument each of these must count."""
 _HOLD_A_SHAPE = ("property", "node", "not", "qualifiedValueShape")
 _HOLD_A_LIST = ("and", "or", "xone")
 _BOUNDS = ("minInclusive", "maxInclusive", "minExclusive", "maxExclusive")
@@ -26,16 +30,19 @@ _COMPARISONS: dict[str, Aspect] = {
     "lessThanOrEquals": "order",
 }
 _DEEPEST_NESTING = 16
+_MOST_VISITS = 10_000
 
 # A number that a float holds exactly enough to be compared with those of an entry.
 _SHORT_NUMBER = re.compile(r"(?=[^eE]{1,15}(?:[eE]|\Z))[+-]?[0-9]*\.?[0-9]+(?:[eE][+-]?[0-9]{1,2})?")
 _NUMBERS = (XSD + "integer", XSD + "decimal", XSD + "double")
-_ZONED_TIME = re.compile(r"[1-8]\d{3}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?(Z|[+-]\d\d:\d\d)")
+_ZONED_TIME = re.compile(r"[1-8]\d{3}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?(Z|[+-](0\d|1[0-3]):[0-5]\d)")
 # A pattern that Python and both engines read alike: no escape, no flag, no operation on sets, no stacked quantifiers.
 _CHARACTER = r"[A-Za-z0-9_ ,:;@#/=.-]"
 _SET = rf"\[\^?(?:(?!--){_CHARACTER})+\]"
 _QUANTIFIER = r"(?:[?*+]|\{[0-9]+(?:,[0-9]*)?\})"
 _PLAIN_PATTERN = re.compile(rf"(?:[(|^$]|\)\??|(?:{_CHARACTER}|{_SET}){_QUANTIFIER}?)*")
+_MOST_LOOPS = 3
+_MOST_CHOICES = 4
 
 
 def observations_of_core(shapes: Statements) -> list[Observation]:
@@ -56,6 +63,7 @@ class _Walk:
 
     def __init__(self, shapes: Statements) -> None:
         self._shapes = shapes
+        self._visits = 0
 
     def through(self, shape: Term, focus: Observation, *, at_targets: bool, depth: int) -> Iterator[Observation]:
         """Yield what a shape observes.
@@ -66,7 +74,8 @@ class _Walk:
             at_targets: Whether its focus nodes are the targets themselves.
             depth: How many shapes hold it. A recursive shape is given up on.
         """
-        if depth > _DEEPEST_NESTING:
+        self._visits += 1
+        if depth > _DEEPEST_NESTING or self._visits > _MOST_VISITS:
             yield Observation(focus.targets)
             return
         values = focus
@@ -122,15 +131,36 @@ class _Walk:
             return [aspect for member in self._shapes.members(argument) for aspect in aspects_of_constant(member)]
         if name == "hasValue":
             return aspects_of_constant(argument)
+        if name in _COUNTS:
+            return [("count", "")] if int(argument.value) + _COUNTS[name] > TWINS_KEPT else []
         if name in _BOUNDS:
             return [_bound(argument)]
         if name == "minLength":
-            return [("pattern", f"^.{{{int(argument.value)}}}")]
+            return [_has_length(int(argument.value))]
         if name == "maxLength":
-            return [("pattern", f"^.{{{int(argument.value) + 1}}}")]
-        if name == "pattern" and _PLAIN_PATTERN.fullmatch(argument.value):
+            return [_has_length(int(argument.value) + 1)]
+        if name == "pattern" and _is_plain(argument.value):
             return [("pattern", argument.value)]
         return [("anything", "")]
+
+
+def _has_length(least: int) -> tuple[Aspect, str]:
+    """Give a pattern that a text of at least this length matches, among those short enough to be matched."""
+    length = min(max(least, 0), LONGEST_MATCHED + 1)
+    return "pattern", f"^.{{{length}}}"
+
+
+def _is_plain(pattern: str) -> bool:
+    """Say whether Python reads a pattern as the engines do, and has few ways in which to backtrack."""
+    loops = sum(pattern.count(sign) for sign in "*+{")
+    choices = sum(pattern.count(sign) for sign in "?(")
+    if loops > _MOST_LOOPS or choices > _MOST_CHOICES or not _PLAIN_PATTERN.fullmatch(pattern):
+        return False
+    try:
+        re.compile(pattern)
+    except re.error:
+        return False
+    return True
 
 
 def aspects_of_constant(term: Term) -> list[tuple[Aspect, str]]:
@@ -151,5 +181,6 @@ def _bound(term: Term) -> tuple[Aspect, str]:
         if term.datatype.value in _NUMBERS and _SHORT_NUMBER.fullmatch(term.value):
             return "number", term.value
         if term.datatype.value == XSD + "dateTime" and _ZONED_TIME.fullmatch(term.value):
-            return "time", term.value
+            with suppress(ValueError):
+                return "time", datetime.fromisoformat(term.value).isoformat()
     return "anything", ""

@@ -6,10 +6,9 @@ and which of its references are equal. An observation names something more.
 
 import json
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
-Aspect: TypeAlias = Literal["constant", "number", "time", "pattern", "equality", "order", "anything"]
+Aspect: TypeAlias = Literal["constant", "number", "time", "pattern", "equality", "order", "count", "anything"]
 """What is observed of a value.
 
 - `constant`: whether its text is the argument.
@@ -17,9 +16,13 @@ Aspect: TypeAlias = Literal["constant", "number", "time", "pattern", "equality",
 - `pattern`: whether it matches the argument, a regular expression.
 - `equality`: which of the other values that are compared it equals.
 - `order`: its place among them.
+- `count`: how many references a list has, beyond the few that `twins.py` keeps.
 - `anything`: this cannot be told, so the entry has no form. If there is an argument, only an entry whose text matches
   that regular expression has none.
 """
+
+LONGEST_MATCHED = 128
+"""The longest text that is matched with a pattern. Python backtracks, so a longer one is left to the engine."""
 
 
 class Observation(NamedTuple):
@@ -47,7 +50,6 @@ def to_json(observations: Iterable[Observation]) -> str:
     return json.dumps(list(observations), separators=(",", ":"))
 
 
-@lru_cache(maxsize=16)
 def from_json(text: str) -> Sequence[Observation]:
     """Read what `to_json` wrote."""
     return [Observation(*fields) for fields in json.loads(text)]

@@ -17,7 +17,7 @@ Kind: TypeAlias = Literal["reference", "string", "time", "number", "decimal", "b
 """A `number` is an integer or a double that a float holds exactly. A decimal may have any length."""
 
 # The marks are control characters, which no string may hold unescaped.
-_CITED = "\x01"
+CITED = "\x01"
 _QUOTED = "\x02"
 _BARE = "\x03"
 _AS_TIME = "^^xsd:dateTime"
@@ -37,7 +37,7 @@ _KIND_OF_BARE: dict[bytes, Kind] = {b"": "number", b"e": "number", b".e": "numbe
 _NAME = r"[A-Za-z0-9_-]+"
 _PREFIXED_NAME = rf"[a-z]+:{_NAME}"
 _START_OF_RECORD = re.compile(rf"<({_NAME})> a ({_PREFIXED_NAME}),({_PREFIXED_NAME})")
-_VALUE = rf"(?:<{_NAME}>|{_CITED}[A-Za-z]+{_CITED}|{_QUOTED}(?:{re.escape(_AS_TIME)})?)"
+_VALUE = rf"(?:<{_NAME}>|{CITED}[A-Za-z]+{CITED}|{_QUOTED}(?:{re.escape(_AS_TIME)})?)"
 _USERS_PROPERTY = r"<https?://(?:[\w#:-]|\.(?!\.)|/(?!\.))+>"
 _PROPERTY = re.compile(rf"({_PREFIXED_NAME}|{_USERS_PROPERTY})(?:{_BARE}| ({_VALUE}(?:,{_VALUE})*))")
 
@@ -79,7 +79,7 @@ def take_apart(body: str) -> tuple[Outline, list[str], list[str]]:
     cited = parts[1::3]
     del parts[1::3]
 
-    parts = _STRING.split(_CITED.join(parts))
+    parts = _STRING.split(CITED.join(parts))
     quoted = parts[1::2]
 
     parts = _BARE_VALUE.split(_QUOTED.join(parts[::2]))
@@ -108,7 +108,7 @@ class Records:
 
         text = outline.text
         # If the text itself held a mark, there are more marks than values.
-        marks = (text.count(_CITED), text.count(_QUOTED), text.count(_BARE))
+        marks = (text.count(CITED), text.count(_QUOTED), text.count(_BARE))
         if marks != (2 * outline.cited_count, outline.quoted_count, len(bare_kinds)) or not text.endswith(" .\n"):
             raise Unreadable
         for line in text.removesuffix(" .\n").split(" .\n"):

@@ -5,7 +5,7 @@ the findings that it has in the whole graph.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from rightful.core.display import short
@@ -15,6 +15,7 @@ from rightful.graph.shacl.paths import TooFar, Triple, Walk
 from rightful.graph.shacl.shapes import TYPE, Term
 from rightful.graph.shacl.worker import Worker
 from rightful.journal.entries import GENESIS, Draft, Entry
+from rightful.ledger.loads.accepted_forms import LoadedForms
 from rightful.ledger.loads.commands import GRAPHS, LOAD_PREFIX, SHAPES
 from rightful.ledger.loads.shapes import LoadedShapes, shapes_in_force
 from rightful.ledger.loads.surroundings import BySubject, Surroundings, as_ntriples
@@ -139,6 +140,8 @@ class CommitCheck:
         self._graph = Surroundings(view)
         self._judges: list[_Judge] | None = None
         """They are made for the first command that is not exempt."""
+        self._new_forms: dict[LoadedForms, list[Hashable]] = {}
+        """The forms of the entries that wait to be judged."""
 
     def take(self, drafts: Sequence[Draft], *, position: int, exempt: bool) -> None:
         """Take the drafts of the command at a position in the batch, and judge them now or with later ones."""
@@ -155,9 +158,21 @@ class CommitCheck:
             self._judges = [_Judge(shapes, self._graph, worker=self._worker, reference=False) for shapes in in_force]
         for judge in self._judges:
             _require_no_link_backwards(judge.shapes, entries)
-            judge.add(entries, position)
+            judge.add(self._of_new_forms(entries, judge.shapes), position)
         if any(judge.waiting >= _NODES_TOGETHER for judge in self._judges):
             self.finish()
+
+    def _of_new_forms(self, entries: Sequence[Entry], shapes: LoadedShapes) -> list[Entry]:
+        """Leave out the entries of a form that the engine has accepted under these shapes."""
+        forms = self._view.cache.get((LoadedForms, shapes, self._graph.loads_in_force), lambda _: LoadedForms(shapes))
+        new = []
+        for entry in entries:
+            key = forms.key_of(entry, self._graph)
+            if key not in forms.accepted:
+                new.append(entry)
+                if key is not None:
+                    self._new_forms.setdefault(forms, []).append(key)
+        return new
 
     def subjects(self) -> list[str]:
         """Name the subjects on which the verdict rests: those of the loads that have been read, and their listings."""
@@ -168,6 +183,9 @@ class CommitCheck:
         refusals = [refusal for judge in self._judges or () if (refusal := judge.first_refusal())]
         if refusals:
             raise min(refusals, key=lambda refusal: refusal.position)
+        for forms, keys in self._new_forms.items():
+            forms.accept(keys)
+        self._new_forms.clear()
 
 
 def _require_no_link_backwards(shapes: LoadedShapes, entries: Sequence[Entry]) -> None:

@@ -65,6 +65,7 @@ class Surroundings:
         self._with_loads = with_loads
         self._at_hand: dict[str, Entry] = {}
         self._statements: dict[str, BySubject] = {}
+        self._derived: dict[str, str] = {}
         self._shared: BySubject = {}
         """The derived nodes that belong to no one entry, such as agents. Each entry that names one describes it."""
 
@@ -82,13 +83,20 @@ class Surroundings:
             entry = self._at_hand.get(transaction) or self._stored(transaction)
             text = ""
             if entry:
-                text = entry.body.turtle + Derivation(self._journal).turtle_of(entry)
+                text = entry.body.turtle + self.derived_from(entry)
             quads = ox.parse(turtle.document([(transaction, text)]), ox.RdfFormat.TURTLE)
             ntriples = ox.serialize(quads, format=ox.RdfFormat.N_TRIPLES) or b""
             statements = by_subject(ntriples.decode())
             self._statements[transaction] = statements
             self._shared |= {node: statements[node] for node in statements if not IN_AN_ENTRY.fullmatch(node)}
         return self._statements[transaction]
+
+    def derived_from(self, entry: Entry) -> str:
+        """Return, as Turtle, what follows from an entry."""
+        transaction = entry.header.transaction
+        if transaction not in self._derived:
+            self._derived[transaction] = Derivation(self._journal).turtle_of(entry)
+        return self._derived[transaction]
 
     def _stored(self, transaction: str) -> Entry | None:
         # A load may point to a record that this store never had.
@@ -118,9 +126,10 @@ class Surroundings:
     def superclasses(self, class_term: str) -> list[str]:
         """List a class and all those above it."""
         return self._view.cache.get(
-            (self._loads_in_force, class_term), lambda _: Walk(self).follow(SUPERCLASSES, [class_term])
+            (self.loads_in_force, class_term), lambda _: Walk(self).follow(SUPERCLASSES, [class_term])
         )
 
     @cached_property
-    def _loads_in_force(self) -> frozenset[str]:
+    def loads_in_force(self) -> frozenset[str]:
+        """The IRIs of the loads that it reads."""
         return frozenset(graph.record.iri for graph in self._graphs)
