@@ -12,6 +12,8 @@ from typing import Any
 from rightful.core.errors import BadInput
 from rightful.gate.checked_json import MAX_DEPTH
 
+_PLAIN_TYPES = frozenset({str, int, float, bool, type(None)})
+
 
 def as_json(value: Any, place: str, depth: int = 0, *, is_result: bool = False) -> Any:
     """Convert a value to JSON values. `place` names it in an error.
@@ -20,12 +22,14 @@ def as_json(value: Any, place: str, depth: int = 0, *, is_result: bool = False) 
     """
     if depth > MAX_DEPTH:
         raise BadInput("too-large", f"{place[:80]} contains itself, or has more than {MAX_DEPTH} levels.")
+    if type(value) in _PLAIN_TYPES:
+        return value
     if isinstance(value, Enum):
         return as_json(value.value, place, depth + 1)
-    if value is None or isinstance(value, str | int | float):
+    if isinstance(value, str | int | float):
         return value
     members = members_of(value)
-    if members is not None and is_result and is_pydantic(value):
+    if members is not None and is_result and type(value) is not dict and is_pydantic(value):
         if getattr(value, "__pydantic_root_model__", False):
             return as_json(value.root, place, depth + 1, is_result=True)
         computed = getattr(type(value), "model_computed_fields", ())

@@ -28,7 +28,8 @@ def without_credentials(text: str) -> str:
         return text
     # Replacing one credential can change how the text after it reads, and so uncover another.
     for _ in range(_MAX_PASSES):
-        shown = hide(text, _spans(text))
+        spans = list(_spans(text))
+        shown = hide(text, spans) if spans else text
         if shown == text:
             return text
         text = shown

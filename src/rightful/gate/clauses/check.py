@@ -69,6 +69,19 @@ class ToolKeys(starter.Rule):
                 groups.setdefault(clause.group or clause.name, []).append(clause._replace(checks=used))
         return list(groups.values())
 
+    def worked_out(self, work_out: Callable[["Policy", "ToolKeys"], Result], policy: "Policy") -> Result:
+        """Give a function's result for this tool under a policy, and work it out only the first time."""
+        known = self._results.get(work_out)
+        if known is None or known[0] is not policy.whole:
+            known = (policy.whole, work_out(policy.whole, self))
+            self._results[work_out] = known
+        result: Result = known[1]
+        return result
+
+    @cached_property
+    def _results(self) -> dict[object, tuple["Policy", Any]]:
+        return {}
+
     def keys_of(self, keys: type[Keys]) -> Keys:
         """Return this same tool, typed as one check's keys. A policy's tool has those of every check."""
         assert isinstance(self, keys), f"no check in CLAUSES has {keys.__name__}"

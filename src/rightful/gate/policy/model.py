@@ -284,15 +284,12 @@ class Policy(starter.Policy):
         """Name the session facts that a tool's terms may read."""
         if not self.session:
             return frozenset()
-        if rule.name not in self._session_facts:
-            reading = [found for found in self.expressions_of(rule) if "session" in found.names]
-            named = [found.members_of("session") or self.session for found in reading]
-            self._session_facts[rule.name] = frozenset[str]().union(*named)
-        return self._session_facts[rule.name]
+        return rule.worked_out(Policy._session_facts_read_by, self)
 
-    @cached_property
-    def _session_facts(self) -> dict[str, frozenset[str]]:
-        return {}
+    def _session_facts_read_by(self, rule: ToolKeys) -> frozenset[str]:
+        reading = [found for found in self.expressions_of(rule) if "session" in found.names]
+        named = [found.members_of("session") or self.session for found in reading]
+        return frozenset[str]().union(*named)
 
     @cached_property
     def required_facts(self) -> tuple[str, ...]:

@@ -67,7 +67,7 @@ def lacked_arguments(policy: Policy, tool: str, takes: Callable[[str], bool]) ->
     rule = policy.rule_for(tool)
     if rule is None or not may_ever_run(rule):
         return []
-    lacked = [argument for argument in named_arguments(policy, rule) if not takes(argument.name)]
+    lacked = [argument for argument in rule.worked_out(named_arguments, policy) if not takes(argument.name)]
     if is_pattern(rule.name):
         return [argument for argument in lacked if not argument.is_optional]
     return lacked
