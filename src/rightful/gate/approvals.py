@@ -42,6 +42,8 @@ def exact_call(version: str, digest: str) -> str:
 def slots_of_call(source: Transaction | View, conversation: str, group: str, digest: str) -> dict[str, Iri[Any]]:
     """Return the slots of a group that are about one exact call, under any version of the policy."""
     slots = source.state(conversation_subject(conversation), group)
+    if not slots:
+        return {}
     return {slot: slots[slot] for slot in sorted(slots) if slot.endswith(digest)}
 
 

@@ -8,14 +8,17 @@ from rightful.core.strict_json import refuse_repeated_keys
 
 MAX_BYTES = 4 * 2**20
 MAX_DEPTH = 32
+# Making these takes longer than most values do.
+_ENCODER = json.JSONEncoder(allow_nan=False, ensure_ascii=False)
+_DECODER = json.JSONDecoder(object_pairs_hook=refuse_repeated_keys)
 
 
 def checked_json(value: Any, what: str) -> Any:
     """Copy a value as plain JSON, so that its owner cannot change what was judged. `what` names it in an error."""
     try:
-        text = json.dumps(value, allow_nan=False, ensure_ascii=False)
+        text = _ENCODER.encode(value)
         size = len(text.encode())
-        copy = json.loads(text, object_pairs_hook=refuse_repeated_keys)
+        copy = _DECODER.decode(text)
     except (TypeError, ValueError, RecursionError):
         message = f"The {what} must be JSON values, with distinct keys, finite numbers and whole characters."
         raise BadInput("not-json", message) from None
@@ -52,6 +55,6 @@ def parse_if_json(result: Any) -> Any:
     if not text.startswith(("{", "[")):
         return result
     try:
-        return json.loads(text, object_pairs_hook=refuse_repeated_keys)
+        return _DECODER.decode(text)
     except json.JSONDecodeError:
         return result

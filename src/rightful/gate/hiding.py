@@ -48,6 +48,8 @@ class Hiding:
 
     def arguments(self, exact: Any) -> Any:
         """Copy a call's arguments as they may be stored or shown."""
+        if not (self._secret or self._not_secret):
+            return redacted(exact)
         return self.secrets_in(exact).hide(self._marked(exact, shown=redacted(exact), path=""))
 
     def result(self, exact: Any, secrets: Repeats) -> Any:

@@ -21,8 +21,9 @@ from rightful.gate.charges import charges_of
 from rightful.gate.clients import client_subject, digest_of_name
 from rightful.gate.commands import LABEL, RECONCILE, START_AFRESH, LabelContent, ReconcileContent, StartAfreshContent
 from rightful.gate.delegation.chain import makers_of
+from rightful.gate.delegation.policies import for_conversation
 from rightful.gate.host import Host
-from rightful.gate.policy import may_charge, read_policy
+from rightful.gate.policy import may_charge, read_policy, stored_policy
 from rightful.gate.preparation import Preparation
 from rightful.gate.reconciliation import RECONCILER, can_be_reconciled, gives_back, unsigned_reconciliation
 from rightful.gate.shadow import ShadowReport
@@ -133,7 +134,11 @@ class Calls:
             BadInput: The principal made no such call, or it was not let through.
         """
         entry_records, intent = self._own_call(id, principal)
-        verdict = Verdict.of(entry_records, self._session.view())
+        view = self._session.view()
+        (judgement,) = of_class(records.Judgement, entry_records)
+        whole = stored_policy(view, view.record(judgement.policy))
+        policy = for_conversation(view, whole, principal=intent.principal, conversation=intent.conversation)
+        verdict = Verdict.of(entry_records, policy, self._session.view)
         if verdict.attempt is None:
             raise BadInput("not-an-attempt", "That call was not let through, so it has no outcome.")
         return verdict, intent.conversation
@@ -170,7 +175,7 @@ class Calls:
 
     def _disclosed(self, record: records.Clause, principal: str) -> Explanation:
         """Explain a clause with only what its principal may know, in the text and in the facts alike."""
-        clause = Clause.of(record, self._session.view(), principal)
+        clause = Clause.of(record, self._session.view, principal)
         entry = self._session.journal().entry(record.iri.transaction)
         assert entry
         # The first revision stored no disclosures, so its words on keys and limits may tell of others.

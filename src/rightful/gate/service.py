@@ -278,9 +278,10 @@ class Gate:
         return traced(partial(self._commit_verdict, tool, arguments, trusted), session=self.session, tool=tool)
 
     def _commit_verdict(self, tool: str, arguments: Mapping[str, Any], trusted: Trusted) -> Decided:
-        receipt = self.session.submit_call(self._command_for(tool, arguments, trusted, records=True))
-        verdict = Verdict.of(receipt.records, self.session.view())
-        hiding = Hiding(self.policy, tool)
+        policy = self.policy
+        receipt = self.session.submit_call(self._command_for(policy, tool, arguments, trusted, records=True))
+        verdict = Verdict.of(receipt.records, policy, self.session.view)
+        hiding = Hiding(policy, tool)
         if verdict.attempt and hiding.has_secret_arguments:
             hold_secrets(verdict.attempt, hiding.secrets_in(checked_json(dict(arguments), "arguments")))
         return Decided(verdict, receipt.records)
@@ -331,14 +332,14 @@ class Gate:
         return replace(self._preview(tool, arguments, trusted), id="", attempt=None, request=None)
 
     def _preview(self, tool: str, arguments: Mapping[str, Any], trusted: Trusted) -> Verdict:
-        receipt = self.session.writer().dry_run(self._command_for(tool, arguments, trusted, records=False))
-        return Verdict.of(receipt.records, self.session.view())
+        policy = self.policy
+        receipt = self.session.writer().dry_run(self._command_for(policy, tool, arguments, trusted, records=False))
+        return Verdict.of(receipt.records, policy, self.session.view)
 
     def _command_for(
-        self, tool: str, arguments: Mapping[str, Any], trusted: Trusted, *, records: bool
+        self, policy: Policy, tool: str, arguments: Mapping[str, Any], trusted: Trusted, *, records: bool
     ) -> Callable[[], Command]:
         """Give the function that makes a call's command, with the time at which it is asked."""
-        policy = self.policy
         call = self._preparation.call(
             policy, self.current_conversation.name(), tool=tool, arguments=arguments, trusted=trusted
         )

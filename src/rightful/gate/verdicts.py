@@ -1,6 +1,6 @@
 """The gate's answer, as its callers see it. It tells an agent nothing of another agent's attempts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -10,9 +10,9 @@ from rightful.core.records import Record
 from rightful.gate import records as stored
 from rightful.gate.calls import made_by
 from rightful.gate.clauses.results import ResultKeys
-from rightful.gate.delegation.policies import for_call
+from rightful.gate.delegation.policies import for_subagent_type
 from rightful.gate.implied import CLAUSE_NUMBERS
-from rightful.gate.policy import stored_policy
+from rightful.gate.policy import Policy
 from rightful.ledger.view import View
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -35,14 +35,17 @@ class Clause:
     records: list[str]
 
     @staticmethod
-    def of(clause: stored.Clause, view: View, principal: str) -> "Clause":
-        """Give what a call's principal may know of one of its clauses."""
-        cited = (*clause.grounds, *clause.was_influenced_by)
+    def of(clause: stored.Clause, open_view: Callable[[], View], principal: str) -> "Clause":
+        """Give what a call's principal may know of one of its clauses. The store is read only if it cites attempts."""
+        cited = [*clause.grounds, *clause.was_influenced_by]
+        if any(iri.kind in ("Attempt", "Acceptance") for iri in cited):
+            view = open_view()
+            cited = [iri for iri in cited if not _is_of_another(view, iri, principal)]
         return Clause(
             name=clause.name,
             state=clause.state,
             says=clause.disclosure or clause.description or "",
-            records=[iri for iri in cited if not _is_of_another(view, iri, principal)],
+            records=list(cited),
         )
 
 
@@ -83,15 +86,16 @@ class Verdict:
     screened: bool = False
 
     @staticmethod
-    def of(records: Sequence[Record], view: View) -> "Verdict":
-        """Make the verdict from the records of the entry that judged a call."""
+    def of(records: Sequence[Record], policy: Policy, open_view: Callable[[], View]) -> "Verdict":
+        """Make the verdict from the records of the entry that judged a call, and the policy for its caller."""
         (intent,) = of_class(stored.Intent, records)
         (judgement,) = of_class(stored.Judgement, records)
         attempts = of_class(stored.Attempt, records)
-        rule = for_call(view, stored_policy(view, view.record(judgement.policy)), intent).rule_for(intent.tool)
+        policy = for_subagent_type(policy, principal=intent.principal, subagent_type=intent.subagent_type)
+        rule = policy.rule_for(intent.tool)
         screened = rule is not None and rule.keys_of(ResultKeys).show is not None and not judgement.shadow
         clauses = {
-            clause.name: Clause.of(clause, view, intent.principal) for clause in of_class(stored.Clause, records)
+            clause.name: Clause.of(clause, open_view, intent.principal) for clause in of_class(stored.Clause, records)
         }
         request = None
         if judgement.outcome == "ask" and not judgement.shadow:
