@@ -1,4 +1,9 @@
-"""The gate through each interface, beside agent-governance-toolkit. Every figure is a median, in milliseconds."""
+"""The gate through each interface, beside agent-governance-toolkit. Every figure is a median, in milliseconds.
+
+    python benchmarks/gate.py [PART ...]
+
+The parts are verdicts, evidence, results, hook and mcp. By default it runs them all.
+"""
 
 import asyncio
 import json
@@ -31,6 +36,13 @@ tools:
   look: allow
   first: {mode: allow, sees: [order], rules: {some: any(item.total > 0 for item in order)}}
   every: {mode: allow, sees: [order], rules: {each: all(item.total > 0 for item in order)}}
+"""
+NEEDS = """
+evidence:
+  order: {from: look, key: id}
+tools:
+  look: allow
+  quote: {mode: allow, writes: false, needs: {order: id}, rules: {some: order.total > 0}}
 """
 SERVER = """
 import socket, sys, uvicorn
@@ -177,10 +189,34 @@ def mcp_calls(folder):
         yield "HTTP to the proxy, and stdio to the server", mcp_call(url)
 
 
-def main(folder):
-    print(machine())
-    python = peer("toolkit", "agent-governance-toolkit-core==5.0.0")
-    for kind, figures in measure(python, "-W", "ignore", TOOLKIT)[0].items():
+def large_results(folder):
+    """Yield, for results of growing size, the time to keep one as evidence and that of a call which needs it."""
+    (policy := folder / "needs.yaml").write_text(NEEDS)
+    with Ledger(folder / "results") as ledger:
+        gate = ledger.gate(policy, conversation="large", create=True)
+        for count_of_lines in (3_500, 10_000, 35_000):
+            lines = [
+                {
+                    "sku": f"SKU-{n}",
+                    "name": f"Blue widget, model {n}",
+                    "count": n % 9,
+                    "price": n / 100,
+                    "tags": ["new"],
+                }
+                for n in range(count_of_lines)
+            ]
+            result = {"total": 40, "lines": lines}
+            kept = median(lambda _, result=result: gate.observe(gate.decide("look", {"id": 1}), result), 3)
+            assert gate.decide("quote", {"id": 1}).outcome == "allow"
+            yield len(json.dumps(result)), kept, median(lambda _: gate.decide("quote", {"id": 1}), 3)
+
+
+def toolkit():
+    return peer("toolkit", "agent-governance-toolkit-core==5.0.0")
+
+
+def print_verdicts(folder):
+    for kind, figures in measure(toolkit(), "-W", "ignore", TOOLKIT)[0].items():
         for synced, theirs in enumerate(figures):
             verdict, guarded = calls(folder, kind, synced=synced)
             print(
@@ -190,17 +226,42 @@ def main(folder):
             )
     cedar = measure(peer("cedar", "cedarpy==4.12.2"), HERE / "peers" / "cedar_calls.py")[0]
     print(f"50 rules on tools in cedarpy, which keeps no record: {cedar:.2f}")
+
+
+def print_evidence(folder):
     print(f"All six clauses, synced, with the outcome: {six_clauses(folder):.2f}")
     for size, tool, taken, stored in many_facts(folder):
         print(f"A rule that reads {tool} of {size} facts: {taken:.2f}, and {stored} bytes")
+
+
+def print_results(folder):
+    for size, kept, used in large_results(folder):
+        print(f"A result of {size / 1e6:.2f} MB: kept as evidence {kept:.0f}; a call whose rule reads it {used:.1f}")
+
+
+def print_hook(folder):
+    python = toolkit()
     ours, theirs = hook(folder), median(lambda _: measure(python, "-W", "ignore", TOOLKIT, "first"), 5)
     print(f"From process start to answer: the toolkit {theirs:.0f}; the hook {ours:.0f} ({theirs / ours:.1f}x)")
     before, after = starter_hook(folder)
     print(f"The hook under the starter policy: before a shell command {before:.0f}; after it {after:.0f}")
+
+
+def print_mcp(folder):
     for way, taken in mcp_calls(folder):
         print(f"An MCP call, {way}: {taken:.2f}")
 
 
+PARTS = {
+    "verdicts": print_verdicts,
+    "evidence": print_evidence,
+    "results": print_results,
+    "hook": print_hook,
+    "mcp": print_mcp,
+}
+
 if __name__ == "__main__":
+    print(machine())
     with TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part](Path(scratch))

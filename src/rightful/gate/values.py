@@ -45,10 +45,17 @@ def as_json(value: Any, place: str, depth: int = 0, *, is_result: bool = False) 
 
 
 def _as_object(members: Mapping[Any, Any], place: str, depth: int, *, is_result: bool) -> dict[str, Any]:
-    by_name = {str(as_json(key, place, depth)): member for key, member in members.items()}
-    if len(by_name) < len(members):
+    converted = {}
+    # Most keys and members are JSON already, and a large result has a hundred thousand of them.
+    for key, member in members.items():
+        name = key if type(key) is str else str(as_json(key, place, depth))
+        if type(member) in _PLAIN_TYPES and depth <= MAX_DEPTH:
+            converted[name] = member
+        else:
+            converted[name] = as_json(member, f"{place}.{name}", depth, is_result=is_result)
+    if len(converted) < len(members):
         raise BadInput("not-json", f"Two keys of {place} are the same as text.")
-    return {name: as_json(member, f"{place}.{name}", depth, is_result=is_result) for name, member in by_name.items()}
+    return converted
 
 
 def is_pydantic(value: Any) -> bool:
@@ -59,7 +66,9 @@ def is_pydantic(value: Any) -> bool:
 
 def members_of(value: Any) -> Mapping[Any, Any] | None:
     """Give the members of a value that becomes a JSON object, or None for any other."""
-    if isinstance(value, Mapping):
+    if type(value) is list:
+        return None
+    if isinstance(value, (dict, Mapping)):
         return value
     if value is None or isinstance(value, str | int | float | list):
         return None

@@ -92,6 +92,8 @@ class Preparer:
     def condition(self, node: ast.expr) -> Callable[[Scope], bool]:
         """Prepare a node that must give a boolean."""
         value = self.value(node)
+        if isinstance(node, ast.Compare | ast.BoolOp):
+            return value  # These give nothing else.
 
         def condition(scope: Scope) -> bool:
             result = value(scope)
