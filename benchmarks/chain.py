@@ -1,7 +1,11 @@
-"""The whole operator chain on real readings, beside `prov`. Validation and fsync are on."""
+"""The whole operator chain on real readings, beside `prov`. Validation and fsync are on.
+
+With `--prov`, it measures only one core against `prov` writing N-Triples, which takes about a minute.
+"""
 
 import json
 import random
+import sys
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -16,27 +20,30 @@ SERIES = "realKnownCause/machine_temperature_system_failure.csv"
 PURPOSE = EXAMPLES / "machine-health" / "purpose.yaml"
 
 
-def beside_prov(folder, readings):
-    store = folder / "nab"
-    command = ["run", PURPOSE, readings, "--entity", "press-1", "--store"]
-    summary, seconds, _ = rightful(*command, folder / "free")
-    print(f"rightful run, with a second core for the shapes: {summary['new'] / seconds:,.0f}/s")
+def beside_prov(store, readings, *forms):
+    """Run the readings on one core, and `prov` in some of its formats. Return our rate."""
     with one_core():
-        summary, seconds, memory = rightful(*command, store)
+        summary, seconds, memory = rightful("run", PURPOSE, readings, "--entity", "press-1", "--store", store)
     ours, size = summary["new"] / seconds, (store / "journal.sqlite").stat().st_size / summary["new"]
     print(f"rightful run, on one core: {ours:,.0f}/s, {memory:.0f} MB, {size:,.0f} bytes an event")
-    theirs, _, _ = measure(peer("prov", "prov[rdf]==3.3.1"), HERE / "peers" / "prov_chain.py", readings)
+    theirs, _, _ = measure(peer("prov", "prov[rdf]==3.3.1"), HERE / "peers" / "prov_chain.py", readings, *forms)
     for configuration, rate in theirs.items():
         print(f"prov ({configuration}): {rate:,.0f}/s; we are {ours / rate:.2f}x")
+    return ours
+
+
+def beside_semantica(ours, readings):
     theirs, _, _ = measure(
         peer("semantica", "--no-deps", "semantica==0.7.0"), HERE / "peers/semantica_chain.py", readings
     )
     for configuration, rate in theirs.items():
         print(f"semantica ({configuration}): {rate:,.0f}/s; we are {ours / rate:.2f}x")
+
+
+def commands_on(store):
     for command in ("why", "verify", "replay", "validate"):
         _, seconds, memory = rightful(command, "--store", store)
         print(f"rightful {command}: {seconds:.2f} s, {memory:.0f} MB")
-    return store
 
 
 def against_labels(store):
@@ -82,7 +89,12 @@ def by_part(label, store, purpose, rows, parts):
 def main(folder):
     readings = shared(f"nab/{SERIES}.gz")
     print(machine())
-    store = beside_prov(folder, readings)
+    store = folder / "nab"
+    if "--prov" in sys.argv:
+        beside_prov(store, readings, "nt")
+        return
+    beside_semantica(beside_prov(store, readings, "nt", "turtle", "trig"), readings)
+    commands_on(store)
     against_labels(store)
     retraction(store)
     by_part(

@@ -41,7 +41,7 @@ def rate(rows, batch, form):
 with gzip.open(sys.argv[1], "rt") as file:
     readings = list(csv.reader(file))[1:]
 best = {}
-for form in ("nt", "turtle", "trig"):
+for form in sys.argv[2:]:
     batch = max((10, 50, 250), key=lambda size, form=form: rate(readings[:500], size, form))
     best[f"{form}, {batch} chains a document"] = rate(readings, batch, form)
 print(json.dumps(best))

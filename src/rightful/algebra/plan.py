@@ -43,6 +43,7 @@ class Plan(NamedTuple):
 
 def plan_of(view: View, purpose: Purpose) -> Plan:
     """Return the plan of a stored purpose. The view's cache keeps it."""
+    assert purpose.iri, "operators run only under a stored purpose"
     return view.cache.get((Plan, purpose.iri), lambda _: _make_plan(purpose))
 
 
