@@ -1,33 +1,27 @@
 """Running a purpose's rules. A result rests on exactly the records that its rules read. A rule that errs is refused.
 
-Some records are history: they are noted as used, but stay out of the result's cone. These are the earlier evidence that
-`admit` reads, the earlier claims that `admit` and `form_claim` read, and all earlier actions. Otherwise each record
-would rest on the one before it, for ever.
-
-A rule that has a prefix of the user's is answered from the loads, and any other by `frame`.
+A rule that has a prefix of the user's is answered from the loads, and any other by `frame`. `variable_reader.py`
+finds the values of its variables.
 """
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from rightful.algebra import records, state, vectors
+from rightful.algebra import records
 from rightful.algebra.context import Context
-from rightful.algebra.own_properties import without_own_properties
 from rightful.algebra.purposes.load_rules import names_our_terms
 from rightful.algebra.results import Invocation, Refused
-from rightful.algebra.source_trust import source_trust_behind, trust_in_force
-from rightful.algebra.variables import Stage, Variable, interval_values
+from rightful.algebra.variable_reader import VariableReader
+from rightful.algebra.variables import Stage
 from rightful.core.records import Record, Scalar
 from rightful.graph.sparql import frame
 from rightful.graph.sparql.frame import Fact
 from rightful.graph.sparql.rules import Rule, variable_name
 from rightful.ledger.loads.rules import Answer
-from rightful.provenance.validity import Validity
 
 _ALWAYS_ERRS = Rule("?_unknown")
 
@@ -50,27 +44,37 @@ def _query_of(rules: tuple[Rule, ...]) -> _Query:
     )
 
 
-@dataclass(slots=True)
 class Scope:
     """What the rules of one invocation can see. It notes on the invocation each record that they read."""
 
-    context: Context
-    invocation: Invocation
-    stage: Stage
-    event: records.Event | None = None
-    item: records.RawData | records.Evidence | records.AggregatedMeaning | None = None
-    """The record that the rules are about, if they are about just one."""
-    evidence: Sequence[records.Evidence] = ()
-    features: Sequence[records.Feature] = ()
-    extra: Mapping[str, Scalar] = field(default_factory=dict)
-    """Variables that the operator has worked out itself. They hide any others of the same names."""
-    read: list[Record] = field(default_factory=list)
-    """The records that the rules have read as grounds."""
-    _unbound: list[str] = field(default_factory=list)
-    _doubts: dict[str, str] = field(default_factory=dict)
-    """Why the loads leave a variable's value unknown. No rule may read it, even by BOUND or COALESCE."""
-    _problems: dict[Rule, str] = field(default_factory=dict)
-    """Why a rule's pattern could not be answered."""
+    def __init__(
+        self,
+        context: Context,
+        invocation: Invocation,
+        *,
+        stage: Stage,
+        event: records.Event | None = None,
+        item: records.RawData | records.Evidence | records.AggregatedMeaning | None = None,
+        evidence: Sequence[records.Evidence] = (),
+        features: Sequence[records.Feature] = (),
+        extra: Mapping[str, Scalar] | None = None,
+    ) -> None:
+        self.context = context
+        self.invocation = invocation
+        self.stage = stage
+        self.item = item
+        """The record that the rules are about, if they are about just one."""
+        self.extra = extra or {}
+        """Variables that the operator has worked out itself. They hide any others of the same names."""
+        self.read: list[Record] = []
+        """The records that the rules have read as grounds."""
+        self._variables = context.plan.variables[stage]
+        self._reader = VariableReader(context, invocation, stage, event, item, evidence, features, self.read)
+        self._unbound: list[str] = []
+        self._doubts: dict[str, str] = {}
+        """Why the loads leave a variable's value unknown. No rule may read it, even by BOUND or COALESCE."""
+        self._problems: dict[Rule, str] = {}
+        """Why a rule's pattern could not be answered."""
 
     # Evaluating
 
@@ -104,19 +108,19 @@ class Scope:
         for name in self._unbound:
             rules = _without_patterns_on(name, rules)
         # A rule that has been made to err reads nothing, so its result does not rest on what a pattern could see.
-        shown = self._visible_to_patterns() if any(rule.has_pattern for rule in rules) else []
+        shown = self._reader.visible_to_patterns() if any(rule.has_pattern for rule in rules) else []
         facts = {name: self._as_fact(name, value) for name, value in values.items()}
         return frame.evaluate(rules, facts, shown=shown, problems=self._problems)
 
     def _values_of(self, names: Iterable[str]) -> dict[str, Scalar]:
         """Read some variables, and note those that should have a value and do not."""
-        known = self._variables()
+        known = self._variables
         values = {}
         for name in names:
             if name in self.extra:
                 values[name] = self.extra[name]
             elif variable := known.get(name):
-                value = self._read(variable) if variable.term else self._compute(variable)
+                value = self._look_up(variable.name) if variable.origin == "lookup" else self._reader.value_of(variable)
                 if value is None:
                     self._unbound.append(name)
                 else:
@@ -125,13 +129,10 @@ class Scope:
 
     def _as_fact(self, name: str, value: Scalar) -> Fact:
         """State a variable's value for patterns to see. One that no record holds is a fact about the context."""
-        variable = None if name in self.extra else self._variables()[name]
-        if variable and variable.term and (holder := self._holder_of(variable)):
+        variable = None if name in self.extra else self._variables[name]
+        if variable and variable.term and (holder := self._reader.holder_of(variable)):
             return Fact(subject=holder.iri, property=variable.term, value=value)
         return Fact(subject=self.context.record.iri, property=f"arg:{name}", value=value)
-
-    def _variables(self) -> dict[str, Variable]:
-        return self.context.plan.variables[self.stage]
 
     # Reading the loads
 
@@ -141,7 +142,7 @@ class Scope:
         values = dict(zip(on_frame, self._run(_query_of(on_frame)), strict=True)) if on_frame else {}
         for rule in rules:
             if rule.other_prefixes:
-                answer = self._ask(rule, inputs=rule.variables & {*self._variables(), *self.extra})
+                answer = self._ask(rule, inputs=rule.variables & {*self._variables, *self.extra})
                 values[rule] = answer.value
                 if answer.problem:
                     self._problems[rule] = answer.problem
@@ -159,7 +160,7 @@ class Scope:
         reading = loads.prepare(rule, inputs)
         if isinstance(reading, str):
             return Answer(None, reading)
-        shown = self._visible_to_patterns() if names_our_terms(reading.parsed) else []
+        shown = self._reader.visible_to_patterns() if names_our_terms(reading.parsed) else []
         return loads.answer(rule, reading, self.invocation, values=values, shown=shown, wanted=wanted)
 
     def value_of_lookup(self, name: str) -> Scalar | None:
@@ -185,7 +186,7 @@ class Scope:
         """Say why the loads leave something unknown that a rule has read, if they do."""
         loads = self.context.loads
         assert loads
-        known = self._variables()
+        known = self._variables
         claims = set()
         for name in sorted(rule.variables.difference(self.extra)):
             if name in self._doubts:
@@ -239,209 +240,6 @@ class Scope:
         if missing:
             return f"{', '.join(missing)} has no value"
         return "it mixes types, or meets a number that is not finite, as from a division by zero"
-
-    # Variables that are properties of records
-
-    def _read(self, variable: Variable) -> Scalar | None:
-        """Return the value of a variable that a record holds, or None if it has none."""
-        record = self._holder_of(variable)
-        if record is None:
-            return None
-        values = record.values_of(variable.term)
-        if not values:
-            return None
-        self._note(record)
-        return values[0]
-
-    def _holder_of(self, variable: Variable) -> Record | None:
-        """Return the record from which a variable is read."""
-        match variable.origin:
-            case "field":
-                return self._holder_of_field(variable.name)
-            case "feature":
-                for feature in self.features:
-                    if feature.name == variable.name:
-                        return feature
-            case "own":
-                return self.item
-            case "previous":
-                return self.context.previous_fields.get(variable.name)
-            case "attribute":
-                return self.context.profile
-            case "claim-property":
-                return self.context.active_claims.get(variable.name)
-            case "related":
-                return self.context.related_profiles.get(variable.name)
-        return None
-
-    def _holder_of_field(self, name: str) -> Record | None:
-        holder = self.item or self.context.fields.get(name)
-        # A meaning that is declared not to depend on state may read only the evidence of its own event.
-        if self.stage == "meaning" and self.context.purpose.meaning.state_invariant and holder not in self.evidence:
-            return None
-        return holder
-
-    # Variables that are worked out
-
-    def _compute(self, variable: Variable) -> Scalar | None:
-        match variable.origin:
-            case "claim":
-                return self._is_claimed(variable.name)
-            case "related":
-                return self._name_of_related(variable.name)
-            case "lookup":
-                return self._look_up(variable.name)
-            case "since":
-                return self._seconds_since_action(variable.name)
-            case "withdrawn":
-                return self._is_undermined(variable.name)
-            case "interval":
-                return self._of_interval(variable.name)
-            case "similarity" | "along":
-                return self._compare_with_direction(variable)
-        return self._builtin(variable.name)
-
-    def _of_interval(self, name: str) -> Scalar | None:
-        record = self.item if isinstance(self.item, records.Evidence) else self.event
-        if record is None:
-            return None
-        # The results of the other stages rest on their item or their event's evidence, whatever their rules read.
-        if self.stage == "feature":
-            self.invocation.rest_on(*[item.iri for item in self.evidence])
-        return interval_values(record).get(name)
-
-    def _compare_with_direction(self, variable: Variable) -> float:
-        assert isinstance(self.item, records.AggregatedMeaning), "only the rules of actions have these variables"
-        direction = self.context.purpose.meaning.directions[variable.name].vector
-        if variable.origin == "along":
-            return vectors.along(self.item.axes, direction)
-        return vectors.similarity(self.item.axes, direction)
-
-    def _is_claimed(self, predicate: str) -> bool:
-        claim = self.context.claims.get(predicate)
-        if claim is None:
-            return False
-        self._note(claim)
-        return claim.status == "active"
-
-    def _name_of_related(self, relationship: str) -> str | None:
-        profile = self.context.profile
-        if profile is None or relationship not in profile.relationships:
-            return None
-        self._note(profile)
-        return self.context.transaction.record(profile.relationships[relationship]).name
-
-    def _seconds_since_action(self, action_name: str) -> float | None:
-        action = self.context.acted.get(action_name)
-        if action is None:
-            return None
-        self.invocation.use(action.iri)
-        # An approved action is emitted at the time of the answer, which may be later than the next event.
-        return max(0.0, self._seconds_since(action.generated_at_time))
-
-    def _is_undermined(self, action_name: str) -> bool:
-        action = self.context.acted.get(action_name)
-        if action is None:
-            return False
-        self.invocation.use(action.iri)
-        transaction = self.context.transaction
-        if self.context.related and (case := transaction.view.subject_of(action.iri)) != transaction.subject.name:
-            return not Validity.on_subject(transaction.view, case).stands(action)
-        return state.undermined_action(action_name).iri(self.context.transaction) == action.iri
-
-    def _builtin(self, name: str) -> Scalar | None:
-        context = self.context
-        time = self._time()
-        match name:
-            case "entity" if context.purpose.entity_iri:
-                return context.about
-            case "entity" | "entity_name":
-                return context.entity.name
-            case "clock":
-                return context.clock
-            case "time":
-                return time
-            case "age" if time:
-                return self._seconds_since(time)
-            case "since_event" if context.previous_clock:
-                return self._seconds_since(context.previous_clock)
-            case "event" if self.event:
-                return self.event.name
-            case "source" if self.event:
-                return self.event.source
-            case "trust" if isinstance(self.item, records.Evidence):
-                return self.item.trust
-            case "trust":
-                return min((item.trust for item in self.evidence), default=None)
-            case "source_trust":
-                return self._source_trust()
-            case "opposed":
-                self.invocation.rest_on(*context.record.opposed_claim)
-                return bool(context.record.opposed_claim)
-            case "contested" if isinstance(self.item, records.AggregatedMeaning):
-                return bool(self.item.conflict_on)
-        return None
-
-    def _source_trust(self) -> float | None:
-        transaction = self.context.transaction
-        if isinstance(self.item, records.RawData) and self.event:
-            setting = trust_in_force(transaction, self.event)
-            return setting.trust if setting else 1.0
-        items = [self.item] if isinstance(self.item, records.Evidence) else self.evidence
-        for item in items:
-            self._note(item)
-        return min((source_trust_behind(transaction, item) for item in items), default=None)
-
-    def _time(self) -> datetime | None:
-        """Return the time of what the rules are about."""
-        if isinstance(self.item, records.Evidence):
-            return self.item.time
-        if self.event is not None:
-            return self.event.time
-        return None
-
-    def _seconds_since(self, time: datetime) -> float:
-        return (self.context.clock - time).total_seconds()
-
-    # Noting what was read
-
-    def _note(self, record: Record) -> None:
-        """Note a record that a rule has read, as a ground or as history."""
-        if self._is_history(record):
-            self.invocation.use(record.iri)
-        else:
-            self.invocation.rest_on(record.iri)
-            self.read.append(record)
-
-    def _is_history(self, record: Record) -> bool:
-        if self.stage != "admission":
-            return False
-        if isinstance(record, records.Evidence):
-            # Only `admit` has raw data as its item. A claim does rest on the evidence that it reads.
-            return isinstance(self.item, records.RawData)
-        return isinstance(record, records.Claim)
-
-    def _visible_to_patterns(self) -> list[Record]:
-        """List what a graph pattern can match. It may read any of that, so all of it is noted."""
-        context = self.context
-        profiles = list(context.related_profiles.values())
-        if context.profile is not None:
-            profiles.insert(0, context.profile)
-
-        readable: list[Record] = [*profiles, *self.features]
-        if self.item is not None:
-            readable.append(self.item)
-        if self.stage != "action":
-            readable += [*context.active_claims.values(), *context.fields.values(), *context.recent]
-        for record in readable:
-            self._note(record)
-        for action in context.acted.values():
-            self.invocation.use(action.iri)
-
-        entities = [context.entity]
-        for profile in profiles:
-            entities += context.transaction.view.records(profile.relationships.values())
-        return [*entities, *map(without_own_properties, readable), *context.acted.values()]
 
 
 def _without_patterns_on(name: str, rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
