@@ -1,7 +1,7 @@
 """`Ledger.calls`: what the gate has judged, for the person who looks after it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -133,8 +133,8 @@ class Calls:
         Raises:
             BadInput: The principal made no such call, or it was not let through.
         """
-        entry_records, intent = self._own_call(id, principal)
         view = self._session.view()
+        entry_records, intent = self._own_call(id, principal, at_hand=view.cache.recent_records(Iri(id)))
         (judgement,) = of_class(records.Judgement, entry_records)
         whole = stored_policy(view, view.record(judgement.policy))
         policy = for_conversation(view, whole, principal=intent.principal, conversation=intent.conversation)
@@ -161,13 +161,14 @@ class Calls:
         clauses = [self._disclosed(clause, principal) for clause in of_class(records.Clause, entry_records)]
         return replace(heading, because=clauses)
 
-    def _own_call(self, id: str, principal: str) -> tuple[list[Record], records.Intent]:
+    def _own_call(self, id: str, principal: str, at_hand: Sequence[Record] = ()) -> tuple[list[Record], records.Intent]:
         """Read the records of one of a principal's calls, and its intent. Others' ids are as unknown as false ones.
 
-        Its sub-agents' calls count as its own, since it may make those for them.
+        Its sub-agents' calls count as its own, since it may make those for them. `at_hand` has the records, if
+        the caller has them already.
         """
         with suppress(BadInput):
-            entry_records = self._records_of_entry(id)
+            entry_records = list(at_hand) or self._records_of_entry(id)
             for intent in of_class(records.Intent, entry_records):
                 if principal in makers_of(self._session.view(), intent):
                     return entry_records, intent

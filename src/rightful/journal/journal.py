@@ -13,6 +13,7 @@ import secrets
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from typing import Any, NamedTuple
 
 from rightful.core.errors import BadInput, StorageFailure
@@ -48,6 +49,16 @@ _SUBJECTS_WITH_HEADS = (
     "SELECT name, key, secret, version, run FROM subjects LEFT JOIN entries ON position = "
     "(SELECT position FROM entries WHERE subject = key ORDER BY version DESC LIMIT 1)"
 )
+
+
+@cache
+def _latest_bodies(kinds: int) -> str:
+    """Make the query for the last entry, and the last that listed each of so many classes."""
+    sources = ["entries"]
+    for number in range(1, kinds + 1):
+        sources.append(f"listed WHERE kind = ?{number}")
+    last_of = "SELECT position, body FROM entries WHERE position = (SELECT max(position) FROM {})"
+    return " UNION ALL ".join(map(last_of.format, sources))
 
 
 class Moved(Exception):
@@ -245,9 +256,12 @@ class Journal:
             )
             body = self.engine.packer.unpack(packed_body)
         except Exception as error:  # Damage can put any value in any column.
-            message = f"Entry {position} of the store in {self.location.name} is damaged and cannot be read. {RESTORE}"
-            raise StorageFailure("damaged-entry", message, position=position) from error
+            raise self._unreadable(position) from error
         return Entry(position=position, stream=stream, sequence=sequence, hash=digest, header=header, body=body)
+
+    def _unreadable(self, position: int) -> StorageFailure:
+        message = f"Entry {position} of the store in {self.location.name} is damaged and cannot be read. {RESTORE}"
+        return StorageFailure("damaged-entry", message, position=position)
 
     def _entry_where(self, where: str, *values: Any) -> Entry | None:
         rows = self.engine.rows(f"SELECT * FROM entries WHERE {where}", *values)
@@ -282,15 +296,15 @@ class Journal:
         sql = "SELECT run FROM entries WHERE run BETWEEN ?1 AND ?2 ORDER BY run LIMIT ?3"
         return [digest.hex() for (digest,) in self.engine.rows(sql, lowest, highest, limit)]
 
-    def latest(self, kinds: Sequence[str]) -> list[Entry]:
-        """List the last entry, and the last that listed a record of each of these classes."""
-        sources = ["entries"]
-        for number in range(1, len(kinds) + 1):
-            sources.append(f"listed WHERE kind = ?{number}")
-        last_of = "SELECT * FROM entries WHERE position = (SELECT position FROM {} ORDER BY position DESC LIMIT 1)"
-        sql = " UNION ALL ".join(map(last_of.format, sources))
-        rows_by_position = {row[0]: row for row in self.engine.rows(sql, *kinds)}
-        return [self._entry_from(row) for row in rows_by_position.values()]
+    def latest_receipts(self, kinds: Sequence[str]) -> list[str]:
+        """List the receipts of the last entry, and of the last that listed a record of each of these classes."""
+        receipts = []
+        for position, packed_body in dict(self.engine.rows(_latest_bodies(len(kinds)), *kinds)).items():
+            try:
+                receipts.append(self.engine.packer.unpack(packed_body).receipt)
+            except Exception as error:
+                raise self._unreadable(position) from error
+        return receipts
 
     def last_position(self) -> int:
         return self._value("SELECT max(position) FROM entries") or 0

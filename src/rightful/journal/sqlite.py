@@ -231,7 +231,8 @@ class SqliteEngine:
     # Looking for damage
 
     def forget_pages(self) -> None:
-        self.rows("PRAGMA shrink_memory")
+        with self._failures():
+            self._connection.forget_pages()
 
     def definitions(self) -> set[Definition]:
         return sqlite_tables.definitions(self)

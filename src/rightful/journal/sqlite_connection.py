@@ -72,6 +72,8 @@ class Connection:
         self._reading = False
         self._writing = False
         self._closed = False
+        self._has_fresh_pages = False
+        """Whether all the pages in memory were read during the write that is under way."""
         with forks.postponed():
             if self._files[str(journal)] in _unusable:
                 raise _forked_while_writing(journal)
@@ -180,6 +182,12 @@ class Connection:
             raise StorageFailure("storage", f"A transaction on {self._path} failed. Nothing was written.")
         self._db.executemany(sql, rows)
 
+    def forget_pages(self) -> None:
+        """Drop the pages that are in memory. The calls that share a write do so only once."""
+        if not self._has_fresh_pages:
+            self.rows("PRAGMA shrink_memory")
+            self._has_fresh_pages = self._writing
+
     # Transactions
 
     @contextmanager
@@ -241,6 +249,7 @@ class Connection:
                     self._roll_back()
                 finally:
                     self._writing = False
+                    self._has_fresh_pages = False
                     self._locks.end_writing()
 
     def _roll_back(self) -> None:

@@ -8,13 +8,15 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.journal.entries import Entry
 
 Cached = TypeVar("Cached")
 
 _MAX_VALUES = 4096
-_MAX_RECENT = 64
+_MAX_RECENT = 256
+"""Enough for a server to have each running call's entry at hand when its outcome comes."""
 _MAX_LIVE_RECORDS = 16_384
 _MAX_ENTRIES = 16
 _MAX_INTACT_RECORDS = 500_000
@@ -118,6 +120,13 @@ class Cache:
             return None
         self._entries.move_to_end(transaction)
         return entry
+
+    def recent_records(self, iri: Iri) -> Sequence[Record]:
+        """Return all that was minted together with a record, or nothing if its transaction is not at hand."""
+        committed = self.recent.get(iri.transaction)
+        if committed is None or all(record.iri != iri for record in committed.records):
+            return ()
+        return committed.records
 
     def take_intact(self, subject: str) -> Intact:
         """Take out what is known of a subject's cones, to be brought up to date and put back."""

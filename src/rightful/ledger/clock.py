@@ -25,14 +25,14 @@ def not_before(journal: Journal, now: datetime) -> datetime:
         return now
     # The last entry may have been written after a step back. A decision never is, so the latest ones count too.
     try:
-        latest_entries = journal.latest(_DECISIONS)
+        receipts = journal.latest_receipts(_DECISIONS)
     except StorageFailure as error:
         if error.code != "damaged-entry":
             raise
         raise Damaged(error.code, f"{error} It holds the store's time. {RESTORE}", **error.fields) from error
     reached = now
-    for entry in latest_entries:
-        received = json.loads(entry.body.receipt).get("received")
+    for receipt in receipts:
+        received = json.loads(receipt).get("received")
         if received:
             reached = max(reached, datetime.fromisoformat(received))
     return reached

@@ -176,15 +176,20 @@ def _token_in(header: str) -> str:
     return name_and_password.partition(":")[2]
 
 
+def caller_with_role(request: Request, *roles: str) -> Caller:
+    """Return a request's caller, and refuse one who has none of the roles."""
+    caller: Caller = request.state.caller
+    if not caller.may(*roles):
+        needed = " or ".join([*roles, "admin"])
+        raise BadInput("forbidden", f"This needs the role {needed}, and the token's role is {caller.role}.")
+    return caller
+
+
 def _require(*roles: str) -> Callable[[Request], Awaitable[Caller]]:
     """Make a dependency that gives a route its caller, and refuses one who has none of the roles."""
 
     async def check_role(request: Request) -> Caller:
-        caller: Caller = request.state.caller
-        if not caller.may(*roles):
-            needed = " or ".join([*roles, "admin"])
-            raise BadInput("forbidden", f"This needs the role {needed}, and the token's role is {caller.role}.")
-        return caller
+        return caller_with_role(request, *roles)
 
     return check_role
 

@@ -1,7 +1,7 @@
 """The routes for calls: decisions, dry runs and outcomes. The principal is always the token's."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, Field
@@ -12,13 +12,22 @@ from rightful.gate.delegation.policies import require_standing
 from rightful.gate.paths import Site
 from rightful.gate.service import Gate
 from rightful.gate.verdicts import Clause, Stopped, Verdict
-from rightful.web.access import Agent, Caller
+from rightful.web.access import Caller, caller_with_role
 from rightful.web.bodies import Body, refuse_ambiguous_json
-from rightful.web.service import Served, Service
+from rightful.web.service import Service, service_of
 
-router = APIRouter(prefix="/api", tags=["gate"], dependencies=[Depends(refuse_ambiguous_json)])
+router = APIRouter(prefix="/api", tags=["gate"])
 _MAX_SHARING_BYTES = 64 * 1024
 """A larger result takes so long to read that it must not do so in a transaction, which keeps other writers out."""
+
+
+async def _agent_of(request: Request) -> Caller:
+    await refuse_ambiguous_json(request)
+    return caller_with_role(request, "agent", "host")
+
+
+_Agent = Annotated[Caller, Depends(_agent_of)]
+"""These routes have just this dependency, since the framework takes longer over one than over a body."""
 
 
 # What a caller may say about a call, beside its tool and arguments. AuthZEN takes the same as its `context`.
@@ -124,14 +133,15 @@ async def judge(
 
 
 @router.post("/decisions")
-async def decide(call: Call, caller: Agent, service: Served) -> Decision:
+async def decide(request: Request, call: Call, caller: _Agent) -> Decision:
     """Put a call to the gate. The verdict is in the journal before it is sent. Any error means no."""
-    return await judge(service, caller, tool=call.tool, arguments=call.arguments, circumstances=call)
+    return await judge(service_of(request), caller, tool=call.tool, arguments=call.arguments, circumstances=call)
 
 
 @router.post("/checks")
-async def check(call: Call, caller: Agent, service: Served) -> Judged:
+async def check(request: Request, call: Call, caller: _Agent) -> Judged:
     """Say what a decision would be now. This records, spends and uses up nothing, so it is no leave to run the tool."""
+    service = service_of(request)
 
     def work() -> Verdict:
         gate = gate_of(service, caller, call.conversation)
@@ -149,8 +159,9 @@ async def check(call: Call, caller: Agent, service: Served) -> Judged:
 
 
 @router.post("/outcomes")
-async def observe(request: Request, outcome: Outcome, caller: Agent, service: Served) -> Observed:
+async def observe(request: Request, outcome: Outcome, caller: _Agent) -> Observed:
     """Say what came of one of your own attempts. If its decision was `screened`, any error here means withheld."""
+    service = service_of(request)
     result = TimeoutError() if outcome.timed_out else outcome.result
     failed = outcome.failed or outcome.timed_out
 

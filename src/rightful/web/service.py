@@ -138,12 +138,17 @@ class Service:
             await asyncio.sleep(_ERASURE_CHECK_SECONDS)
             with suppress(RightfulError):  # The store may be out of reach for a while.
                 await self.run_work(lambda: forget_erased(self.ledger.session))
+                await self.run_alone(self.ledger.session.view)  # A new view empties that thread's cache.
 
     def gate(self, principal: str, conversation: str | None) -> Gate:
         """Return the gate of one conversation, or of none, under the server's policy."""
         if self._own_gate is None:
             raise BadInput("no-policy", "This server has no gate. Start it with --policy FILE.")
-        return Gate(self.ledger.session, self._own_gate.policy, principal, conversation)
+        session = self.ledger.session
+        policy = self._own_gate.policy
+        # That cache is bounded, and drops the conversation's name when anything is erased.
+        key = (Gate, policy.version, principal, conversation)
+        return session.view().cache.get(key, lambda _: Gate(session, policy, principal, conversation))
 
     def reload_policy(self) -> None:
         """Have the policy's file taken up between two decisions. Standard error is told what came of that."""
@@ -151,9 +156,15 @@ class Service:
             self._decision_thread.submit(reload_and_tell, self._own_gate)
 
 
-async def _service_of(request: Request) -> Service:
+def service_of(request: Request) -> Service:
+    """Return the service of the application that has a request."""
     service: Service = request.app.state.service
     return service
+
+
+async def _service_of(request: Request) -> Service:
+    # The framework would run a dependency that is not async on another thread.
+    return service_of(request)
 
 
 Served = Annotated[Service, Depends(_service_of)]
