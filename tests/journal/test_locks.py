@@ -16,7 +16,7 @@ import pytest
 from support import records
 
 from rightful import BadInput, Ledger, StorageFailure
-from rightful.journal import postgres_pool
+from rightful.journal import postgres_pool, sqlite_locks, waiting
 from rightful.journal.location import Location
 from rightful.journal.opening import open_journal
 
@@ -165,6 +165,38 @@ def test_a_call_gives_up_on_a_suspended_writer_and_names_it(store, policy, impat
             assert ledger.calls.unconfirmed() == []  # Reading goes on.
         os.environ.pop("RIGHTFUL_LOCK_TIMEOUT")
         assert paid(gate) == 5
+
+
+def test_after_a_long_turn_a_writer_lets_one_that_waits_go_first(ledger, monkeypatch):
+    journal = ledger.session.journal(create=True)
+    this_thread = threading.current_thread()
+    is_waiting = threading.Event()
+    may_look = threading.Event()
+    turns = []
+
+    def wait_until(attempt, seconds):
+        # The other writer looks at the lock only once this one is back, and has stopped for it.
+        if threading.current_thread() is this_thread:
+            may_look.set()
+        else:
+            is_waiting.set()
+            may_look.wait(60)
+        return waiting.wait_until(attempt, 60)
+
+    def write(name):
+        with ledger.session.journal().writing():
+            turns.append(name)
+
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(ledger.session.journal).result()
+        monkeypatch.setattr(sqlite_locks, "wait_until", wait_until)
+        monkeypatch.setattr(sqlite_locks, "LONGEST_PAUSE", 0)
+        with journal.writing():
+            thread.submit(write, "waiting")
+            assert is_waiting.wait(60)
+        write("busy")
+        may_look.set()
+    assert turns == ["waiting", "busy"]
 
 
 def test_a_call_names_another_program_that_is_writing(ledger, impatient):

@@ -9,6 +9,7 @@ every copy of SQLite respect them. https://sqlite.org/walformat.html describes t
 """
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -16,13 +17,15 @@ from pathlib import Path
 
 from rightful.core.errors import StorageFailure
 from rightful.journal.byte_locks import ByteLocks, Span
-from rightful.journal.waiting import lock_timeout, locked, wait_until
+from rightful.journal.waiting import LONGEST_PAUSE, lock_timeout, locked, wait_until
 
 _EVERYTHING = Span(0, 0)
 
 # In the journal's file.
 _CONNECTED = Span(0x4000_0002, 510)
 """SQLite's shared range. A connection that closes deletes the log only if it can lock this exclusively."""
+_WAITING = Span(1 << 38)
+"""Ours: shared by every connection that waits for its turn to write."""
 _USING_LOG = Span(1 << 39)
 """Ours: shared by every connection that has the log open."""
 _OPENING = 1 << 40
@@ -59,6 +62,8 @@ class JournalLocks:
         self._writable = writable
         self._journal = ByteLocks(journal, writable=writable)
         self._index: ByteLocks | None = None
+        self._turn_began = 0.0
+        self._had_long_turn = False
 
     def _take(self, file: ByteLocks | None, span: Span, *, exclusive: bool = False) -> None:
         if file is None or file.try_lock(span, exclusive=exclusive):
@@ -96,8 +101,18 @@ class JournalLocks:
             self._index.unlock(_READERS)
 
     def begin_writing(self) -> None:
-        """Wait for the turn to write."""
-        self._take(self._journal, _signed(_WRITING), exclusive=self._writable)
+        """Wait for the turn to write. After a long turn, those who are waiting go first."""
+        if self._had_long_turn:
+            # They only look now and then, so a busy server would always be back before them. One may be suspended.
+            wait_until(lambda: not self._journal.conflict(_WAITING, exclusive=True), 2 * LONGEST_PAUSE)
+        turn = _signed(_WRITING)
+        if not self._journal.try_lock(turn, exclusive=self._writable):
+            try:
+                self._journal.try_lock(_WAITING)
+                self._take(self._journal, turn, exclusive=self._writable)
+            finally:
+                self._journal.unlock(_WAITING)
+        self._turn_began = time.monotonic()
 
     def forbid_recovery(self) -> None:
         """Keep a reader that sees a commit half written from taking it for a crash, until `end_writing`."""
@@ -107,6 +122,7 @@ class JournalLocks:
         if self._index:
             self._index.unlock(_RECOVERY)
         self._journal.unlock(_signed(_WRITING))
+        self._had_long_turn = time.monotonic() - self._turn_began > LONGEST_PAUSE
 
     def begin_closing(self) -> bool:
         """Keep others from opening, and let SQLite delete the log if nobody else is connected.

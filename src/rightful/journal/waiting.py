@@ -11,7 +11,8 @@ DEFAULT_TIMEOUT = 15.0
 """Less than the hook's own deadline, so that the hook too can say what holds the lock."""
 _MAX_TIMEOUT = 86_400
 _FIRST_PAUSE = 0.0005
-_LONGEST_PAUSE = 0.01
+LONGEST_PAUSE = 0.01
+"""The most seconds between two attempts of `wait_until`."""
 
 
 def lock_timeout() -> float:
@@ -37,7 +38,7 @@ def wait_until(attempt: Callable[[], bool], seconds: float) -> bool:
         if time.monotonic() > deadline:
             return False
         time.sleep(pause)
-        pause = min(pause + _FIRST_PAUSE, _LONGEST_PAUSE)
+        pause = min(pause + _FIRST_PAUSE, LONGEST_PAUSE)
     return True
 
 
