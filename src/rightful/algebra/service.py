@@ -39,6 +39,7 @@ from rightful.algebra.row_retraction import early_purposes, extend_early_retract
 from rightful.algebra.timers.service import starting_commands
 from rightful.algebra.traces.views import Trace, build_trace
 from rightful.core.errors import BadInput
+from rightful.core.garbage import collection_paused
 from rightful.core.iris import Iri
 from rightful.core.progress import Progress
 from rightful.ledger.command import Command
@@ -216,9 +217,13 @@ def _check_entity_options(purpose: Purpose, *, entity: str | None, entity_from_f
 def _ingestion_here(session: Session, perceiver: Perceiver, *, tally: Tally, batch: int) -> Iterator[Ingestion]:
     """Open an ingestion that commits each batch at once, in this process."""
 
+    purpose = tally.summary.purpose
+
     def commit_and_count(rows: Sequence[Addressed]) -> None:
-        for receipt in commit(session.writer(), rows):
-            tally.count(fate_of(receipt, tally.summary.purpose, session.journal()))
+        with collection_paused():
+            fates = [fate_of(receipt, purpose, session.journal()) for receipt in commit(session.writer(), rows)]
+        for fate in fates:
+            tally.count(fate)
 
     yield Ingestion(session, perceiver, deliver=commit_and_count, batch=batch)
 

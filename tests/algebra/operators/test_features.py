@@ -5,6 +5,8 @@ from fractions import Fraction
 import pytest
 from support import meaning, purpose, reading, readings, reasons, records
 
+from rightful.algebra.windows import known_members
+from rightful.algebra.windows.window import Window
 from rightful.ledger.cones import cone
 
 FUNCTIONS = {"COUNT": len, "SUM": sum, "AVG": statistics.mean, "MIN": min, "MAX": max, "STDEV": statistics.pstdev}
@@ -35,6 +37,18 @@ def test_a_window_holds_exactly_its_items_however_they_arrive(ledger, seed, late
     evidence, view = [item.iri for item in records(ledger, "Evidence")], ledger.session.view()
     for feature, members in list(zip(records(ledger, "Feature")[:: len(FUNCTIONS)], inside, strict=True))[::23]:
         assert {r.iri for r in cone(view, feature) if r.type == "alg:Evidence"} == {evidence[n] for n in members}
+
+
+@pytest.mark.parametrize(("limit", "reads_back"), [(known_members.MAX_MEMBERS, False), (12, True)])
+def test_a_window_is_read_back_only_once_it_outgrows_what_is_kept(ledger, monkeypatch, limit, reads_back):
+    read = []
+    read_part = Window._read_part
+    monkeypatch.setattr(Window, "_read_part", lambda window, iri: read.append(iri) or read_part(window, iri))
+    monkeypatch.setattr(known_members, "MAX_MEMBERS", limit)
+    summing = purpose(features=over("40m", f="SUM(?value)"), meaning=meaning("0"))
+    ledger.run(summing, [reading(minute, minute) for minute in range(90)], entity="e", batch=7)
+    assert values(ledger, "f") == [sum(range(max(0, minute - 39), minute + 1)) for minute in range(90)]
+    assert bool(read) == reads_back
 
 
 def test_neither_windows_nor_cones_grow_on_a_steady_series(ledger):

@@ -56,14 +56,16 @@ def compute_feature(
         context.require_stage("full")
         context.require_inputs(records.Evidence, evidence)
         feature_type = invocation.apply(context.purpose.features, name)
-        if any(item.time > context.clock for item in evidence):
-            raise Refused("future", "Some of its evidence is later than the context.")
+        for item in evidence:
+            if item.time > context.clock:
+                raise Refused("future", "Some of its evidence is later than the context.")
 
         statistics = statistics_of(context.transaction.view, context.purpose, feature_type)
         # Every window takes in the evidence before any can refuse, so that no other feature misses it.
-        summaries = [
-            _slide_once(context, statistic, feature_type=feature_type, evidence=evidence) for statistic in statistics
-        ]
+        summaries = []
+        for statistic in statistics:
+            summary = context.window_summaries.get(statistic.slot.name)
+            summaries.append(summary or _slide(context, statistic, feature_type=feature_type, evidence=evidence))
         known = _values_of(invocation, statistics=statistics, summaries=summaries)
         event = context.transaction.record(evidence[0].anchor) if evidence else None
         values = {}
@@ -127,12 +129,10 @@ def _find_statistics(purpose: Purpose, feature_type: FeatureType, part: FeatureP
     return statistics
 
 
-def _slide_once(
+def _slide(
     context: Context, statistic: Statistic, *, feature_type: FeatureType, evidence: Sequence[records.Evidence]
 ) -> WindowSummary:
-    """Move a window to the clock and write the evidence into it, unless another feature has done so."""
-    if statistic.slot.name in context.window_summaries:
-        return context.window_summaries[statistic.slot.name]
+    """Move a window to the clock and write the evidence into it. The context keeps the summary for other features."""
     assert feature_type.over, "a feature with a statistic is checked to have `over`"
     tally = statistic.tally
     window = Window(context.transaction, slot=statistic.slot, tally=tally)
@@ -227,13 +227,18 @@ def _as_declared_type(scope: Scope, part: FeaturePart, *, value: Scalar | None) 
 
 def _weakest_ground(context: Context, invocation: Invocation, *, summaries: list[WindowSummary]) -> float:
     """Return the lowest trust or confidence among all that a feature rests on, or 1 if it rests on nothing."""
-    levels = [summary.totals.trust for summary in summaries if summary.totals]
+    levels = [1.0]
+    windows = set()
+    for summary in summaries:
+        windows.add(summary.iri)
+        if summary.totals:
+            levels.append(summary.totals.trust)
     for iri in invocation.grounds:
-        if iri.kind == "Window":
+        if iri in windows:
             continue
         ground = context.transaction.record(iri)
         if isinstance(ground, records.Evidence):
             levels.append(ground.trust)
         elif isinstance(ground, records.Claim):
             levels.append(ground.confidence)
-    return min([1.0, *levels])
+    return min(levels)

@@ -24,6 +24,7 @@ FANOUT = 4
 _PILE = 3 * FANOUT
 """How many parts of one level may wait near the edge before they are joined all the same."""
 _EARLIEST = attrgetter("earliest")
+_SIZE = attrgetter("size")
 
 Item = TypeVar("Item", bound=records.WindowMember, contravariant=True)
 Totals = TypeVar("Totals")
@@ -89,7 +90,7 @@ class Window(Generic[Item, Totals]):
     @property
     def size(self) -> int:
         """How many items are in the window."""
-        return sum([part.size for part in self.parts])
+        return sum(map(_SIZE, self.parts))
 
     def part_for(self, item: Item) -> Part[Totals]:
         """Make the part by which an item can enter the window."""
@@ -178,7 +179,7 @@ class Window(Generic[Item, Totals]):
         by_level: defaultdict[int, list[Part[Totals]]] = defaultdict(list)
         for part in self.parts:
             by_level[part.level].append(part)
-        compacted = []
+        compacted: list[Part[Totals]] = []
         level = 0
         while by_level:
             peers = by_level.pop(level, [])

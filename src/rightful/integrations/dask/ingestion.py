@@ -20,6 +20,7 @@ from rightful.algebra.ingestion.batches import Ingestion
 from rightful.algebra.ingestion.intake import Addressed, commit
 from rightful.algebra.ingestion.summary import Fate, Tally, fate_of
 from rightful.algebra.perception import Perceiver
+from rightful.core.garbage import collection_paused
 from rightful.core.progress import Progress
 from rightful.graph import turtle
 from rightful.integrations.dask import Cluster
@@ -157,10 +158,16 @@ def commit_rows(journal: Journal, *, purpose: str, parcels: Sequence[Parcel], ba
     fates: defaultdict[int, dict[int, Fate]] = defaultdict(dict)
     for start in range(0, len(rows), batch):
         numbers, deliveries, addressed = zip(*rows[start : start + batch], strict=True)
-        receipts = commit(_writer_for(journal), addressed)
-        for number, delivery, receipt in zip(numbers, deliveries, receipts, strict=True):
-            fates[delivery][number] = fate_of(_first_receipt(journal, receipt), purpose, journal)
+        with collection_paused():
+            of_batch = _commit_batch(journal, addressed, purpose=purpose)
+        for number, delivery, fate in zip(numbers, deliveries, of_batch, strict=True):
+            fates[delivery][number] = fate
     return [Parcel(delivery, pickle.dumps(by_number)) for delivery, by_number in fates.items()]
+
+
+def _commit_batch(journal: Journal, rows: Sequence[Addressed], *, purpose: str) -> list[Fate]:
+    receipts = commit(_writer_for(journal), rows)
+    return [fate_of(_first_receipt(journal, receipt), purpose, journal) for receipt in receipts]
 
 
 def _writer_for(journal: Journal) -> Writer:
