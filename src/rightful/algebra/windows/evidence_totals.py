@@ -17,6 +17,7 @@ from rightful.graph.sparql import frame
 from rightful.graph.sparql.frame import Fact
 from rightful.graph.sparql.rules import Rule, variable_name
 
+_ZERO = Decimal(0)
 _EXACT = decimal.Context(prec=decimal.MAX_PREC)
 _ROUNDING = decimal.Context(prec=34)
 """For division and square roots, which may never end."""
@@ -110,7 +111,7 @@ class EvidenceTally(NamedTuple):
         return item.time
 
     def totals_of_item(self, item: records.Evidence) -> EvidenceTotals:
-        value = self.value_of(item) or Decimal(0)
+        value = self.value_of(item) or _ZERO
         square = _EXACT.multiply(value, value)
         return EvidenceTotals(sum=value, sum_of_squares=square, least=value, greatest=value, trust=item.trust)
 
@@ -133,8 +134,8 @@ class EvidenceTally(NamedTuple):
         sums, squares, least, greatest, trust = zip(*[part.totals for part in parts], strict=True)
         with decimal.localcontext(_EXACT):
             return EvidenceTotals(
-                sum=sum(sums),
-                sum_of_squares=sum(squares),
+                sum=sum(sums, _ZERO),
+                sum_of_squares=sum(squares, _ZERO),
                 least=min(least),
                 greatest=max(greatest),
                 trust=min(trust),
