@@ -32,9 +32,9 @@ def zstandard_packer(sample: bytes) -> Packer:
     """Make the packer of a store, whose compressor is primed with its sample text."""
     dictionary = zstandard.ZstdCompressionDict(sample, dict_type=zstandard.DICT_TYPE_RAWCONTENT)
     # Lower levels search the dictionary too little, and a short match inside a digest costs more than it saves.
-    # The level's own strategy looks further ahead, which takes a third longer and makes entries no smaller.
+    # The level's own strategy looks further ahead, which takes a third longer to save one byte in seventy.
     search = zstandard.ZstdCompressionParameters.from_level(
-        9, dict_size=len(dictionary), min_match=6, strategy=zstandard.STRATEGY_LAZY, search_log=3
+        9, dict_size=len(dictionary), min_match=6, strategy=zstandard.STRATEGY_LAZY, search_log=4
     )
     dictionary.precompute_compress(compression_params=search)
     return Packer(
