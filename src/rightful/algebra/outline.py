@@ -147,7 +147,7 @@ class AlgebraOutline:
         return below
 
     def _other_outcomes(self, asked: Record) -> list[Explanation]:
-        in_cone = {ground.iri for ground in self._status.cone}
+        in_cone = set(self._status.cone)
         lines = []
         for sibling in self._question.siblings:
             if sibling.iri not in in_cone and _is_notable(sibling, asked):

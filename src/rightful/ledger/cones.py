@@ -4,6 +4,7 @@ A ground that is missing is an error, and never makes a cone smaller.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 
 from rightful.core.errors import Damaged
@@ -25,18 +26,35 @@ def cone(view: View, *roots: Record) -> list[Record]:
     Raises:
         Damaged: A ground is missing, or is not as it was written.
     """
+    known = {root.iri: root for root in roots}
+
+    def grounds_of(iri: Iri) -> Sequence[Iri]:
+        if iri not in known:
+            known[iri] = view.record(iri)
+        return known[iri].grounds
+
+    return [known[iri] for iri in _grounds_first(list(known), grounds_of)]
+
+
+def cone_iris(view: View, root: Record) -> list[Iri]:
+    """List the IRIs of what `cone` gives. Each entry is checked as it is there, but no record is parsed."""
+    with view.journal.reading() if view.journal else nullcontext():
+        return [*_grounds_first(root.grounds, view.grounds_of), root.iri]
+
+
+def _grounds_first(roots: Sequence[Iri], grounds_of: Callable[[Iri], Sequence[Iri]]) -> list[Iri]:
     seen: set[Iri] = set()
     ordered = []
     # A cone can be deeper than Python's stack. Each record is taken twice: to queue its grounds, and after them.
     pending = [(root, False) for root in reversed(roots)]
     while pending:
-        record, grounds_are_listed = pending.pop()
+        iri, grounds_are_listed = pending.pop()
         if grounds_are_listed:
-            ordered.append(record)
-        elif record.iri not in seen:
-            seen.add(record.iri)
-            pending.append((record, True))
-            pending += [(view.record(iri), False) for iri in reversed(record.grounds) if iri not in seen]
+            ordered.append(iri)
+        elif iri not in seen:
+            seen.add(iri)
+            pending.append((iri, True))
+            pending += [(ground, False) for ground in reversed(grounds_of(iri)) if ground not in seen]
     return ordered
 
 

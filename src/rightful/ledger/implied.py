@@ -22,6 +22,11 @@ def _part_for(class_name: str) -> ModuleType:
     return _MODULE_BY_CLASS[class_name].part("implied")
 
 
+def may_be_left_out(iri: Iri) -> bool:
+    """Say whether a record is of a class that an entry may leave out, or store in part."""
+    return iri.kind in _MODULE_BY_CLASS
+
+
 def read(iri: Iri, find_stored: Callable[[Iri], Record | None]) -> Record | None:
     """Find a record, stored or implied, with its links to implied ones."""
     class_name = iri.kind

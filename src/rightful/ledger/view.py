@@ -4,7 +4,7 @@ A view reads state anew, and takes records from its writer's cache or from entri
 writes to the journal.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rightful.core.iris import Iri
@@ -24,6 +24,7 @@ AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 LIVE = "live"
 """The group that a slot is in unless another is named. It is small, and is always read whole."""
+_ENTRIES_AT_HAND = 32
 
 
 class View:
@@ -56,6 +57,8 @@ class View:
         self._turtle_by_transaction: dict[str, str] = {}
         """The records of those that `take_as_stored` was given."""
 
+        self._at_hand: dict[str, Entry] = {}
+        """The last few entries that were read and checked. A record's subject and its neighbours are often next."""
         self._distrusts_cache = False
         self._forgot_pages = False
         self.confirmed: dict[str, Entry] = {}
@@ -128,6 +131,17 @@ class View:
     def records(self, iris: Iterable[Iri[AnyRecord]]) -> list[AnyRecord]:
         return [self.record(iri) for iri in iris]
 
+    def grounds_of(self, iri: Iri) -> Sequence[Iri]:
+        """List a record's grounds. Those of one that is stored whole are read from its line, which is far quicker."""
+        return self.cache.get(("grounds", iri), lambda _: self._read_grounds(iri))
+
+    def _read_grounds(self, iri: Iri) -> Sequence[Iri]:
+        if self.journal and not (implied.may_be_left_out(iri) or self.is_uncommitted(iri) or self.is_erased_later(iri)):
+            line = turtle.line_of(iri, self._entry(iri.transaction).body.turtle)
+            if line:
+                return [Iri(ground) for ground in turtle.grounds(iri.transaction, line)]
+        return self.record(iri).grounds
+
     def _fetch(self, iri: Iri) -> Record:
         record = implied.read(iri, self._find_stored)
         if record is None:
@@ -167,9 +181,13 @@ class View:
     def _entry(self, transaction: str) -> Entry:
         if self.journal is None:
             raise missing_entry(transaction)
-        entry = self.confirmed.get(transaction) or checked_entry(self.journal, transaction, self.cache)
-        if self._distrusts_cache:
-            self.confirmed[transaction] = entry
+        known = self.confirmed if self._distrusts_cache else self._at_hand
+        entry = known.get(transaction)
+        if entry is None:
+            if len(self._at_hand) >= _ENTRIES_AT_HAND:
+                del self._at_hand[next(iter(self._at_hand))]
+            entry = checked_entry(self.journal, transaction, self.cache)
+            known[transaction] = entry
         return entry
 
     def subject_of(self, iri: Iri) -> str:

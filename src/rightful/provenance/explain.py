@@ -7,7 +7,7 @@ from rightful.core.iris import Iri
 from rightful.core.records import Record
 from rightful.core.times import show_time
 from rightful.ledger import records
-from rightful.ledger.cones import cone
+from rightful.ledger.cones import cone_iris
 from rightful.ledger.view import View
 from rightful.ledger.withdrawals import Withdrawals
 from rightful.provenance.approvals.answers import how_signed
@@ -95,7 +95,7 @@ class ConeStatus:
 
     def __init__(self, question: Question) -> None:
         self._question = question
-        self.cone = cone(question.view, question.record)
+        self.cone = cone_iris(question.view, question.record)
         self.withdrawn = self._find_withdrawals()
         """The withdrawal of each record in the cone that has one."""
 
@@ -106,9 +106,9 @@ class ConeStatus:
             return {}
         found = {}
         for ground in self.cone:
-            withdrawal = withdrawals.of(ground.iri)
+            withdrawal = withdrawals.of(ground)
             if withdrawal and self._was_known(withdrawal):
-                found[ground.iri] = withdrawal
+                found[ground] = withdrawal
         return found
 
     def _was_known(self, withdrawal: Record) -> bool:
