@@ -28,6 +28,13 @@ class Packer(NamedTuple):
 UNCOMPRESSED = Packer(compress=bytes, decompress=bytes)
 
 
+def quick_packer() -> Packer:
+    """Make a packer for a journal that is thrown away, where time counts for more than size."""
+    return Packer(
+        compress=zstandard.ZstdCompressor(level=1).compress, decompress=zstandard.ZstdDecompressor().decompress
+    )
+
+
 def zstandard_packer(sample: bytes) -> Packer:
     """Make the packer of a store, whose compressor is primed with its sample text."""
     dictionary = zstandard.ZstdCompressionDict(sample, dict_type=zstandard.DICT_TYPE_RAWCONTENT)

@@ -17,7 +17,7 @@ from rightful.journal.engine import Definition
 from rightful.journal.entries import Placed, Subject
 from rightful.journal.journal import Journal
 from rightful.journal.location import Location
-from rightful.journal.packing import UNCOMPRESSED
+from rightful.journal.packing import UNCOMPRESSED, quick_packer
 from rightful.journal.sqlite import SqliteJournal
 
 
@@ -33,6 +33,7 @@ def scratch_journal() -> Iterator[Journal]:
 
     with TemporaryDirectory(prefix="rightful-") as folder:
         journal = SqliteJournal(Path(folder), create=True, durable=False)
+        journal.engine.packer = quick_packer()
         with closing(journal):
             yield journal
 
