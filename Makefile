@@ -52,6 +52,7 @@ bench: .venv/.ready
 	$(BIN)/python benchmarks/workers.py
 	$(BIN)/python benchmarks/database.py
 	$(BIN)/python benchmarks/queries.py
+	$(BIN)/python benchmarks/first_question.py
 	$(BIN)/python benchmarks/growth.py
 
 trust: .venv/.ready
