@@ -51,8 +51,9 @@ def baseline():
         with TemporaryDirectory(dir=checkout.parent) as scratch, tarfile.open(fileobj=BytesIO(archive.stdout)) as tar:
             unpacked = Path(scratch) / "checkout"
             tar.extractall(unpacked, filter="data")
-            subprocess.run([sys.executable, "-m", "compileall", "-q", unpacked / "src"], check=True)
             unpacked.rename(checkout)
+    # Both are compiled, as installed packages are, even where Python is told to write no bytecode.
+    subprocess.run([sys.executable, "-m", "compileall", "-q", checkout / "src", HERE.parent / "src"], check=True)
     return ["env", f"PYTHONPATH={checkout / 'src'}", sys.executable]
 
 
