@@ -5,14 +5,14 @@ from importlib import import_module
 
 import pytest
 from formats import frozen
-from support import ACT, purpose, reading
+from support import ACT, purpose, reading, records
 from support.library_cases import STORES
 from support.partial_index import InMemory, check_places, compare, compare_library, count, quiet, whole_graph
 
 from rightful import Ledger
 from rightful.core.modules import MODULE_BY_PREFIX
 from rightful.core.resources import QUERIES
-from rightful.graph.sparql import library
+from rightful.graph.sparql import library, syntax
 from rightful.ledger.index import embedded, partial, warming
 from rightful.ledger.index.partial import PartialIndex
 from rightful.ledger.index.reads import CONE, EVERYTHING, IMPACT, Read, declared_reads
@@ -74,6 +74,38 @@ def test_every_question_says_what_it_reads_in_terms_that_records_have():
     for query in [*library.library(), *map(library.find, (QUERIES / "names").glob("*.rq"))]:
         for read in declared_reads(query.text, {"record": "<urn:x>", "call": "<urn:x>"}):
             assert {read.start, read.step} <= known, query.name
+
+
+def test_a_question_that_reads_whole_classes_reads_each_one_that_it_names():
+    for query in library.library():
+        reads = declared_reads(query.text, {"record": "<urn:x>", "call": "<urn:x>"})
+        if all(read.is_of_a_class and not read.step for read in reads):
+            named = {name for name in syntax.prefixed_names(query.text) if Read(name).is_of_a_class}
+            assert named <= {read.start for read in reads}, query.name
+
+
+def test_rare_records_of_the_gate_give_the_rows_of_the_whole_graph(tmp_path):
+    """A tool is revoked and granted, a call is denied, a provider names one, and the user's words are retracted."""
+    (tmp_path / "gate.yaml").write_text("tools: {pay: {mode: allow, grounded: [to]}, mail: ask}")
+    with Ledger(tmp_path / "store") as ledger:
+        gate = ledger.gate(tmp_path / "gate.yaml", conversation="talk", create=True)
+        ledger.approvals.enrol("lead")
+        gate.hear("Pay Kim")
+
+        @gate.guard
+        def pay(to):
+            gate.attempt().identify("p-1")
+            assert compare_library(ledger, {}) >= {"unconfirmed"}
+
+        pay("Kim")
+        ledger.approvals.approve(gate.decide("mail", {}).request, by="lead")
+        talk = ledger.harness.conversation("talk")
+        talk.revoke("pay", by="lead")
+        talk.grant("pay", by="lead")
+        ledger.retract(records(ledger, "Fact")[0].iri, "Misheard", by="lead")
+        call = ledger.session.journal().listed("Judgement")[-1]
+        found = compare_library(ledger, {"conversation": "talk", "record": call})
+        assert found >= {"tool-grants", "tool-calls", "on-withdrawn", "why"}
 
 
 def test_one_index_follows_new_entries_retractions_and_an_erasure(ledger, monkeypatch):
