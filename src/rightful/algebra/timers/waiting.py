@@ -18,7 +18,7 @@ from rightful.algebra.operators.aggregation import foresee
 from rightful.algebra.purposes.model import ActionType
 from rightful.algebra.timers.pending import LOOK_AGAIN, set_timer
 from rightful.algebra.windows.signal_totals import SignalTally, SignalTotals
-from rightful.algebra.windows.window import Window
+from rightful.algebra.windows.window import Part, Window
 from rightful.core.errors import Damaged
 from rightful.core.iris import Iri
 from rightful.provenance.validity import expiry_of
@@ -156,7 +156,7 @@ def _first_edge_where(holds: Callable[[_SignalWindow], bool], window: _SignalWin
         if index:
             window = _after(window, edges[index - 1])
         # An earlier edge can only be inside a block that starts before the one found.
-        parts = []
+        parts: list[Part[SignalTotals]] = []
         for part in window.parts:
             parts += window.members_of(part.iri) if part.level and part.earliest < found else [part]
         window.parts = parts
