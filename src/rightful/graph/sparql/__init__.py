@@ -9,6 +9,7 @@ A rule is an expression in a purpose or a policy:
 - `rule_limits` refuses a rule that could not be replayed, or that could exhaust the process.
 - `metering` counts the steps of a rule's graph patterns, and stops them at a limit.
 - `frame` evaluates rules and the operators' queries, and `row_queries` keeps each query open for a batch's rows.
+- `callbacks` runs a query that calls functions written in Python.
 - `values` turns Python's values into terms, and back.
 - `lookups/` evaluates a rule that reads users' loads, which are too large for a frame.
 

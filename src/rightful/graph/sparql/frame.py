@@ -19,6 +19,7 @@ from rightful.core.records import Record, Scalar
 from rightful.core.resources import QUERIES
 from rightful.core.vocabulary import PREFIXES, RDF, expand
 from rightful.graph.sparql import row_queries
+from rightful.graph.sparql.callbacks import first_value
 from rightful.graph.sparql.lookups import terms
 from rightful.graph.sparql.lookups.parser import parse
 from rightful.graph.sparql.lookups.patterns import Expression
@@ -128,8 +129,8 @@ class _RuleFrame:
             subjects[ox.Variable(f"_{position}")] = ox.NamedNode(fact.subject)
         meter = Meter()
         prefixes = row_queries.prefixes_in(query)
-        rows: Any = store.query(query, prefixes=prefixes, substitutions=subjects, custom_functions=meter.functions())
-        value = python_value(next(rows)[0])
+        term = first_value(store, query, prefixes=prefixes, substitutions=subjects, custom_functions=meter.functions())
+        value = python_value(term)
         if problem := meter.problem(0):
             return None, problem
         return value, None

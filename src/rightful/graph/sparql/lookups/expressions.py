@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import pyoxigraph as ox
 
 from rightful.core.vocabulary import XSD
+from rightful.graph.sparql.callbacks import first_value
 from rightful.graph.sparql.lookups import terms
 from rightful.graph.sparql.lookups.patterns import Expression
 
@@ -120,8 +121,7 @@ def work_out(expression: Expression, values: Mapping[str, str]) -> Outcome:
     if any(term and terms.is_not_finite(term) for term in given):
         return Outcome(None, _NOT_FINITE)
     functions = Functions(given)
-    rows: Any = ox.Store().query(_query(expression.code, variables), custom_functions=functions.table())
-    term = next(rows)[0]
+    term = first_value(ox.Store(), _query(expression.code, variables), custom_functions=functions.table())
     if term is not None:
         return Outcome(terms.spelt(term))
     unbound = [variable for variable in expression.variables if variable not in values]

@@ -14,6 +14,7 @@ from typing import Any
 import pyoxigraph as ox
 
 from rightful.core.vocabulary import XSD
+from rightful.graph.sparql.callbacks import first_value
 
 NODE = "an IRI"
 TEXT = "a text"
@@ -112,8 +113,7 @@ def _same_number(left: str, right: str) -> bool | None:
 def _same_value(left: str, right: str) -> bool | None:
     """Have Oxigraph compare two times, durations or booleans. A time with a zone and one without may not compare."""
     functions = {_LEFT: lambda: parsed(left), _RIGHT: lambda: parsed(right)}
-    rows: Any = ox.Store().query(f"SELECT ({_LEFT}() = {_RIGHT}() AS ?same) {{}}", custom_functions=functions)
-    answer = next(rows)[0]
+    answer = first_value(ox.Store(), f"SELECT ({_LEFT}() = {_RIGHT}() AS ?same) {{}}", custom_functions=functions)
     if answer is None:
         return None
     return str(answer) == TRUE
