@@ -8,7 +8,7 @@ engine and the code that prepares them. A line that is damaged, or is of another
 """
 
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from hashlib import sha256
@@ -67,18 +67,24 @@ class AcceptedForms:
 
         A batch passes if each entry passes alone, and none cites a record that another of them should have and lacks.
         """
-        forms = {transaction: self.form_of(transaction, body) for transaction, body in bodies}
         formless = []
+        minted: dict[str, Collection[str]] = {}
+        cited: set[str] = set()
         for entry in bodies:
-            form = forms[entry[0]]
+            form = form_of(*entry, self._plan_of)
             if form is None:
                 formless.append(entry)
-            elif form.key not in self._accepted and not self._learn(form, entry):
+                continue
+            if form.key not in self._accepted and not self._learn(form, entry):
                 return _ask_engine(bodies)
+            minted[entry[0]] = form.minted
+            cited.update(form.cited)
 
-        if len(formless) == len(bodies):
-            return _ask_engine(bodies)
-        if (formless and _ask_engine(formless)) or (len(bodies) > 1 and _cites_what_it_lacks(bodies, forms)):
+        if formless:
+            if len(formless) == len(bodies) or _ask_engine(formless):
+                return _ask_engine(bodies)
+            _add_names(formless, minted=minted, cited=cited)
+        if len(bodies) > 1 and _cites_what_it_lacks(minted, cited):
             return _ask_engine(bodies)
         return []
 
@@ -175,19 +181,17 @@ def _ask_engine(bodies: Sequence["EntryBody"]) -> list["Violation"]:
     return check_commit(bodies)
 
 
-def _cites_what_it_lacks(bodies: Sequence["EntryBody"], forms: dict[str, Form | None]) -> bool:
-    """Say whether an entry cites a record of another in the batch, which that one does not have."""
-    minted: dict[str, set[str] | frozenset[str]] = {}
-    cited: set[str] = set()
-    for transaction, body in bodies:
-        if form := forms[transaction]:
-            minted[transaction] = form.minted
-            cited.update(form.cited)
-        else:
-            from rightful.graph import turtle
+def _add_names(bodies: Sequence["EntryBody"], *, minted: dict[str, Collection[str]], cited: set[str]) -> None:
+    """Note what some entries mint and cite, as their forms would have."""
+    from rightful.graph import turtle
 
-            minted[transaction] = turtle.minted_names(body)
-            cited.update(iri.removeprefix(SCHEME) for iri in turtle.cited(body))
+    for transaction, body in bodies:
+        minted[transaction] = turtle.minted_names(body)
+        cited.update(iri.removeprefix(SCHEME) for iri in turtle.cited(body))
+
+
+def _cites_what_it_lacks(minted: dict[str, Collection[str]], cited: set[str]) -> bool:
+    """Say whether a batch cites a record of one of its own entries, which that entry does not have."""
     for reference in cited:
         names = minted.get(reference[:TRANSACTION_DIGITS])
         if names is not None and reference[TRANSACTION_DIGITS + 1 :] not in names:
