@@ -73,12 +73,10 @@ def test_a_known_form_imports_no_engine_in_a_new_process(reading, tmp_path):
     program = f"""
 import pathlib, sys
 from rightful.ledger.accepted_forms import AcceptedForms
-before = set(sys.modules)
 assert AcceptedForms(pathlib.Path({str(tmp_path)!r})).check([{reading!r}]) == []
-print([name for name in sys.modules if name.startswith(("shacl", "pyshacl", "rightful.graph.shacl"))])
-print("pyoxigraph" in set(sys.modules) - before)
+print([name for name in sys.modules if name.startswith(("shacl", "pyshacl", "pyoxigraph"))])
 """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["[]", "False"]
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["[]"]
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,14 @@ _MOST_PLANS = 512
 _MOST_BYTES = 512 * 1024
 _DIGEST_DIGITS = 32
 _PACKAGE = Path(__file__).parents[1]
-_CODE = ("graph/forms/*.py", "graph/shacl/*.py", "graph/turtle.py", "core/vocabulary.py", "ledger/accepted_forms.py")
+_CODE = (
+    "graph/forms/*.py",
+    "graph/shacl/*.py",
+    "graph/turtle.py",
+    "core/literals.py",
+    "core/vocabulary.py",
+    "ledger/accepted_forms.py",
+)
 _ENGINES = ("shacl", "pyshacl", "pyoxigraph")
 _RELEASES = tuple(f"{name}-" for name in (*_ENGINES, "rdflib"))
 _MODULE_PREFIXES = list(dict.fromkeys(module.prefix for module in MODULES if module.name != "core"))
