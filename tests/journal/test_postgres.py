@@ -7,6 +7,7 @@ from io import BytesIO
 import psycopg
 import pytest
 from support import ACT, conclusions, purpose, readings, records
+from support.partial_index import InMemory, quiet
 from support.postgres import Relay
 from support.remembering import actor, revise
 from typer.testing import CliRunner
@@ -15,6 +16,7 @@ from rightful import BadInput, Ledger, StorageFailure
 from rightful.cli import app
 from rightful.journal import postgres as engine
 from rightful.ledger.index.embedded import EmbeddedIndex
+from rightful.ledger.index.reads import Read
 from rightful.web.browsing.dossier import Dossier
 
 NAMES = "SELECT ?name { [] a <https://w3id.org/rightful/algebra#Entity> ; <https://w3id.org/rightful/core#name> ?name }"
@@ -26,12 +28,18 @@ def test_a_slow_commit_holds_up_no_other_subject_and_the_index_does_not_skip_it(
         def indexed():
             return sorted(row[0].value for row in index.current(quick.session.journal(), lambda *_: None).query(NAMES))
 
+        partial = InMemory(quick.folder)
+
+        def read():
+            store = partial.current(quick.session.journal(), (Read("alg:Entity"), Read("alg:Action")), quiet)
+            return sorted(row[0].value for row in store.query(NAMES))
+
         with slow.session.journal(create=True).writing():
             slow.register("late")
             quick.register("early")
-            assert indexed() == ["early"]
+            assert indexed() == read() == ["early"]
         assert [each["core:name"] for each in records(quick, "Entity")] == ["late", "early"]
-        assert indexed() == ["early", "late"]
+        assert indexed() == read() == ["early", "late"]
         assert list(quick.session.journal().cut()) in ([0, 1], [1, 0])
         assert quick.verify().ok
 
