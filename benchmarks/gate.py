@@ -7,6 +7,7 @@ The parts are verdicts, evidence, results, hook and mcp. By default it runs them
 
 import asyncio
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -241,10 +242,18 @@ def print_results(folder):
 
 def print_hook(folder):
     python = toolkit()
-    ours, theirs = hook(folder), median(lambda _: measure(python, "-W", "ignore", TOOLKIT, "first"), 5)
-    print(f"From process start to answer: the toolkit {theirs:.0f}; the hook {ours:.0f} ({theirs / ours:.1f}x)")
-    before, after = starter_hook(folder)
-    print(f"The hook under the starter policy: before a shell command {before:.0f}; after it {after:.0f}")
+    theirs = median(lambda _: measure(python, "-W", "ignore", TOOLKIT, "first"), 9)
+    print(f"From process start to answer: the toolkit {theirs:.0f}")
+    for way, switch in (("alone", "0"), ("with its resident", "1")):
+        # A resident ends when its store is deleted.
+        os.environ["RIGHTFUL_HOOK_RESIDENT"] = switch
+        (own_folder := folder / f"hook-{switch}").mkdir()
+        ours = hook(own_folder)
+        before, after = starter_hook(own_folder)
+        print(
+            f"The hook {way}: on 50 tools {ours:.0f} ({theirs / ours:.1f}x); under the starter policy, "
+            f"before a shell command {before:.0f} ({theirs / before:.1f}x), and after it {after:.0f}"
+        )
 
 
 def print_mcp(folder):
