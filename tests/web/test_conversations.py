@@ -62,7 +62,8 @@ def test_a_running_server_forgets_what_is_erased(served):
     assert "doomed" in browser.get("/conversations").text
     desk.ledger.approvals.enrol("eraser", roles=["eraser"])
     desk.ledger.erase("doomed", "Request 12", confirm=True, by="eraser")
-    listed = browser.get("/conversations").text
+    assert "doomed" not in browser.get("/conversations").text
+    listed = browser.get("/conversations?erased=true").text
     assert "doomed" not in listed and "A conversation was erased" in listed
-    page = browser.get("/conversations/timeline", params={"id": desk.ledger.conversations.list()[0].id}).text
+    page = browser.get("/conversations/timeline", params={"id": desk.ledger.conversations.list(erased=True)[0].id}).text
     assert "It was erased by eraser" in page and "doomed" not in page

@@ -18,7 +18,7 @@ from rightful.algebra.ingestion.inputs import rows_of
 from rightful.algebra.perception import Perceiver
 from rightful.algebra.timers import calendar
 from rightful.cli import app
-from rightful.integrations.dask.ingestion import commit_rows
+from rightful.integrations.dask.ingestion import Parcel, commit_rows
 from rightful.journal.journal import Journal
 
 QUIET = {"silence": "reading", "for": "10m"}
@@ -269,9 +269,14 @@ def test_a_worker_fires_a_gaps_timers_and_reports_them_again_when_its_task_is_re
     Ingestion(site.ledger.session, perceiver, deliver=addressed.extend).feed(
         rows_of(rows(0, 30, 35), perceiver.columns, None)
     )
-    task = {"purpose": site.purpose.key, "pickled_rows": [pickle.dumps(row) for row in addressed]}
-    first = [pickle.loads(fate) for fate in commit_rows(site.ledger.session.journal(), **task)]
-    second = [pickle.loads(fate) for fate in commit_rows(site.ledger.session.journal(), **task)]
+    parcel = Parcel(0, pickle.dumps(dict(enumerate(addressed))))
+
+    def fates():
+        (done,) = commit_rows(site.ledger.session.journal(), purpose=site.purpose.key, parcels=[parcel], batch=500)
+        return list(pickle.loads(done.pickled).values())
+
+    first = fates()
+    second = fates()
     assert [len(fate.firings) for fate in first] == [0, 1, 0]
     assert [fate.firings for fate in second] == [fate.firings for fate in first]
     assert site.actions() == [("act", 10)]
