@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import shlex
 import socket
 import subprocess
@@ -111,6 +112,19 @@ def test_it_answers_once_and_as_the_hook_does_alone(project):
     assert project.hook("Bash", push, **{client.SWITCH: "0"}) == (2, denial, True)
     assert project.hook("Bash", {"command": "ls"}) == (0, "", False)
     assert project.judgements() == before + 3
+
+
+def test_it_drops_the_event_of_a_hook_that_has_ended(project):
+    command = project.with_resident().command
+    environment = os.environ | {client.SWITCH: "1"}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, env=environment) as hook:
+        # This is more than a pipe holds, so the resident's child is reading by the time that it is written.
+        hook.stdin.write(b" " * 200_000)
+        hook.stdin.flush()
+        hook.kill()
+        # The child has the hook's errors open for as long as it lives. Its own alarm would come after 21 s.
+        assert select.select([hook.stderr], [], [], 15)[0]
+        assert hook.stderr.read() == b""
 
 
 def test_it_takes_on_each_hooks_own_environment(project):

@@ -4,9 +4,11 @@ import fcntl
 import gc
 import json
 import os
+import select
 import signal
 import socket
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -64,12 +66,13 @@ class Server:
         """In a child, answer one event, or decline it."""
         try:
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-            # The hook has blocked the call by then.
+            # Native code can starve the thread that ends this process with its hook.
             signal.alarm(self._deadline + 1)
             self._listener.close()
             own_lock = os.fstat(self._lock)
             os.close(self._lock)
             if self._take_on_request(connection, own_lock):
+                threading.Thread(target=_end_with_hook, args=[connection], daemon=True).start()
                 connection.sendall(protocol.TAKEN)
                 connection.sendall(json.dumps(_reply(self._arguments)).encode())
                 # The hook need not wait while this process is cleared away, nor its client for the end of its errors.
@@ -99,6 +102,14 @@ class Server:
         os.environ.update(request["environment"])
         time.tzset()
         return True
+
+
+def _end_with_hook(connection: socket.socket) -> NoReturn:
+    """End this process when the hook hangs up. Its call is blocked by then, so no allowance must be recorded for it."""
+    hanging_up = select.poll()
+    hanging_up.register(connection, select.POLLHUP)
+    hanging_up.poll()
+    os._exit(0)
 
 
 def _reply(arguments: dict[str, Any]) -> Reply:
