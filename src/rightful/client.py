@@ -1,78 +1,58 @@
 """`Ledger`: it opens a session, and hands it to the services. A module is imported when it is first used."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack, overload
 
-from rightful.algebra import as_of, corrections
-from rightful.algebra import service as algebra
-from rightful.algebra.ingestion.batches import BATCH_ROWS
-from rightful.algebra.ingestion.inputs import Input
-from rightful.algebra.ingestion.summary import MAX_UNREADABLE, IngestionSummary
-from rightful.algebra.purposes.model import Purpose
-from rightful.algebra.row_retraction import record_id
-from rightful.algebra.service import PurposeLike
-from rightful.algebra.timers import service as timers
-from rightful.algebra.traces.views import Trace
-from rightful.algebra.what_if import comparison
-from rightful.algebra.what_if.comparison import ActionComparison
+from rightful.core.defaults import BATCH_ROWS, DEFAULT_EXAMPLE, MAX_RESULT, MAX_UNREADABLE, TIMEOUT
 from rightful.core.paths import File
 from rightful.core.progress import Progress
-from rightful.core.records import Scalar
-from rightful.demos import examples
-from rightful.demos.examples import DEFAULT_EXAMPLE
-from rightful.demos.scenes import Scene
-from rightful.graph.reasoning.inconsistencies import Reasoned
-from rightful.graph.shacl.preparation import Inference
-from rightful.graph.shacl.report import ValidationReport
-from rightful.graph.shacl.worker import TIMEOUT
-from rightful.graph.sparql.library import Query
-from rightful.graph.sparql.results import Document
-from rightful.integrations.dask import choose_cluster
 from rightful.journal.location import Location
-from rightful.ledger import copying
-from rightful.ledger.erasure import service as erasure
-from rightful.ledger.erasure.service import Erasure
-from rightful.ledger.index.messages import MAX_RESULT
-from rightful.ledger.index.service import BEHIND
-from rightful.ledger.integrity import service as integrity
-from rightful.ledger.integrity.anchors import Anchor
-from rightful.ledger.integrity.audit import Audit
-from rightful.ledger.integrity.replay import replay
-from rightful.ledger.rdf import export as rdf_export
-from rightful.ledger.rdf import query as rdf_query
-from rightful.ledger.rdf import reason as rdf_reason
-from rightful.ledger.rdf import validate as rdf_validate
-from rightful.ledger.rdf.export import Exported, Part, Select
-from rightful.ledger.rdf.query import Rows
-from rightful.ledger.rdf.validate import Engine, Source, Threshold
 from rightful.ledger.session import Clock, Session
-from rightful.provenance import retractions
-from rightful.provenance import why as explanations
-from rightful.provenance.bundles import service as bundles
-from rightful.provenance.bundles.file import Bundle
-from rightful.provenance.explanation import Explanation
-from rightful.provenance.retractions import Impact
 
 if TYPE_CHECKING:
     import rdflib
 
     from rightful.algebra.arrows.service import Arrows
+    from rightful.algebra.ingestion.inputs import Input
+    from rightful.algebra.ingestion.summary import IngestionSummary
+    from rightful.algebra.purposes.model import Purpose
     from rightful.algebra.records import Action
+    from rightful.algebra.service import PurposeLike
+    from rightful.algebra.traces.views import Trace
     from rightful.algebra.what_if.baselines import Baselines
+    from rightful.algebra.what_if.comparison import ActionComparison
     from rightful.contracts.results import CatalogueChanges
     from rightful.contracts.service import Contracts
+    from rightful.core.records import Scalar
+    from rightful.demos.scenes import Scene
     from rightful.gate.history import Calls
     from rightful.gate.retention.service import Retention
     from rightful.gate.service import Gate
     from rightful.gate.timelines.service import Conversations
+    from rightful.graph.reasoning.inconsistencies import Reasoned
+    from rightful.graph.shacl.preparation import Inference
+    from rightful.graph.shacl.report import ValidationReport
+    from rightful.graph.sparql.library import Query
+    from rightful.graph.sparql.results import Document
     from rightful.harness_client import Harness
+    from rightful.ledger.erasure.service import Erasure
+    from rightful.ledger.integrity.anchors import Anchor
+    from rightful.ledger.integrity.audit import Audit
     from rightful.ledger.loads.service import LoadSummary
     from rightful.ledger.rdf.describe.results import StoreDescription
+    from rightful.ledger.rdf.export import Exported, Part, Select
+    from rightful.ledger.rdf.query import Rows
+    from rightful.ledger.rdf.validate import Engine, Source, Threshold
     from rightful.memory.service import Memory
     from rightful.provenance.approvals.service import Approvals
+    from rightful.provenance.bundles.file import Bundle
+    from rightful.provenance.explanation import Explanation
+    from rightful.provenance.retractions import Impact
     from rightful.provenance.tokens.service import Tokens
     from rightful.runtime.notifications.service import Notifications
     from rightful.runtime.service import Runtime
@@ -108,6 +88,8 @@ class Ledger:
     @property
     def behind(self) -> int:
         """How many entries the index lacked at this thread's last query: none, unless it may not be written to."""
+        from rightful.ledger.index.service import BEHIND
+
         return BEHIND.get()
 
     def close(self) -> None:
@@ -121,49 +103,49 @@ class Ledger:
         self.close()
 
     @property
-    def approvals(self) -> "Approvals":
+    def approvals(self) -> Approvals:
         """The work that waits for a person, and their answers."""
         from rightful.provenance.approvals.service import Approvals
 
         return Approvals(self.session)
 
     @property
-    def notifications(self) -> "Notifications":
+    def notifications(self) -> Notifications:
         """Telling a webhook or a callback that a request waits."""
         from rightful.runtime.notifications.service import Notifications
 
         return Notifications(self.session)
 
     @property
-    def arrows(self) -> "Arrows":
+    def arrows(self) -> Arrows:
         """The ways by which meaning may pass from one purpose to another."""
         from rightful.algebra.arrows.service import Arrows
 
         return Arrows(self.session)
 
     @property
-    def baseline(self) -> "Baselines":
+    def baseline(self) -> Baselines:
         """Frozen histories, to compare a changed purpose with."""
         from rightful.algebra.what_if.baselines import Baselines
 
         return Baselines(self.session)
 
     @property
-    def calls(self) -> "Calls":
+    def calls(self) -> Calls:
         """What the gate has judged, for the person who looks after it."""
         from rightful.gate.history import Calls
 
         return Calls(self.session)
 
     @property
-    def conversations(self) -> "Conversations":
+    def conversations(self) -> Conversations:
         """The list of conversations, and what happened in each."""
         from rightful.gate.timelines.service import Conversations
 
         return Conversations(self.session)
 
     @property
-    def contracts(self) -> "Contracts":
+    def contracts(self) -> Contracts:
         """The catalogue, and the contracts, bindings and grants that rest on it."""
         from rightful.contracts.service import Contracts
         from rightful.gate.fulfilment.names import check_rules
@@ -179,7 +161,7 @@ class Ledger:
         servers: File | None = None,
         namespace: str = "imported",
         by: str | None = None,
-    ) -> "CatalogueChanges":
+    ) -> CatalogueChanges:
         """Bring skills and tools into quarantine, with the blueprint and the policy that the tools need.
 
         Args:
@@ -204,20 +186,20 @@ class Ledger:
         )
 
     @property
-    def harness(self) -> "Harness":
+    def harness(self) -> Harness:
         """What an agent's tools can do, and what it did with them."""
         from rightful.harness_client import Harness
 
         return Harness(self.session)
 
     @property
-    def tokens(self) -> "Tokens":
+    def tokens(self) -> Tokens:
         """Who may use the server, and for what."""
         from rightful.provenance.tokens.service import Tokens
 
         return Tokens(self.session)
 
-    def runtime(self, gate: "Gate | None" = None, *, purposes: Iterable[PurposeLike] = ()) -> "Runtime":
+    def runtime(self, gate: Gate | None = None, *, purposes: Iterable[PurposeLike] = ()) -> Runtime:
         """Make the loop that `rightful serve` runs: it fires due timers, and carries out actions through a gate.
 
         Args:
@@ -243,7 +225,7 @@ class Ledger:
         conversation: str | None = None,
         session: Mapping[str, Any] | None = None,
         create: bool = False,
-    ) -> "Gate":
+    ) -> Gate:
         """Open a gate, and record its policy in the store if it is new.
 
         Args:
@@ -268,7 +250,7 @@ class Ledger:
             self.session, policy, principal=principal, conversation=conversation, facts=session, create=create
         )
 
-    def memory(self, branch: str) -> "Memory":
+    def memory(self, branch: str) -> Memory:
         """Open a branch of an actor's memory. Nothing is read or written yet.
 
         Args:
@@ -293,6 +275,8 @@ class Ledger:
         Raises:
             BadInput: The file is wrong, or the store has another purpose under this name and version.
         """
+        from rightful.algebra import service as algebra
+
         return algebra.declare(self.session, purpose)
 
     def register(
@@ -320,6 +304,8 @@ class Ledger:
             BadInput: A name or a value is not allowed, an identifier is another entity's, or a related entity is
                 not registered.
         """
+        from rightful.algebra import service as algebra
+
         return algebra.register(
             self.session, name, identifiers=identifiers, attributes=attributes, relationships=relationships
         )
@@ -340,6 +326,8 @@ class Ledger:
             BadInput: There is no store, or the purpose is not in it, or that version is not in force.
             Damaged: An entity's records are damaged. The other entities' timers have fired.
         """
+        from rightful.algebra.timers import service as timers
+
         return timers.tick(self.session, purpose)
 
     def next_due(self) -> datetime | None:
@@ -351,6 +339,8 @@ class Ledger:
         Raises:
             BadInput: There is no store.
         """
+        from rightful.algebra.timers import service as timers
+
         return timers.next_due(self.session)
 
     def merge(self, duplicate: str, *, into: str, reason: str, by: str | None = None) -> str:
@@ -368,6 +358,8 @@ class Ledger:
         Raises:
             BadInput: Either is not registered, they are one already, or the reason is empty.
         """
+        from rightful.algebra import corrections
+
         return corrections.merge(self.session, duplicate, into=into, reason=reason, by=by)
 
     def trust(
@@ -388,6 +380,8 @@ class Ledger:
         Raises:
             BadInput: The source or the reason is empty, the trust is out of range, or the time cannot be read.
         """
+        from rightful.algebra import corrections
+
         return corrections.set_trust(self.session, source, trust, reason=reason, since=since, by=by)
 
     def run(
@@ -434,6 +428,9 @@ class Ledger:
         Raises:
             BadInput: The purpose or an input cannot be read, or nothing says which entity the rows are about.
         """
+        from rightful.algebra import service as algebra
+        from rightful.integrations.dask import choose_cluster
+
         results = None
         if tool is not None:
             from rightful.gate.result_rows import result_rows
@@ -468,6 +465,8 @@ class Ledger:
         Raises:
             BadInput: The id names nothing in the store, or nothing that has a trace.
         """
+        from rightful.algebra import service as algebra
+
         return algebra.trace(self.session, id)
 
     def why(
@@ -497,12 +496,16 @@ class Ledger:
         Raises:
             BadInput: The options conflict, or the store has no such record, entity or purpose.
         """
-        as_of.check_options(id=id, entity=entity, purpose=purpose, at=at, known_at=known_at)
+        from rightful.provenance import why as explanations
+
+        explanations.check_options(id=id, entity=entity, purpose=purpose, at=at, known_at=known_at)
         if entity is None:
             return explanations.why(self.session, id, complete=complete)
+        from rightful.algebra import as_of
+
         return as_of.explain_entity(self.session, entity, purpose=purpose, at=at, known_at=known_at, complete=complete)
 
-    def actions(self, limit: int | None = None) -> "list[Action]":
+    def actions(self, limit: int | None = None) -> list[Action]:
         """List the actions that purposes have emitted.
 
         Args:
@@ -514,6 +517,8 @@ class Ledger:
         Raises:
             BadInput: There is no store, or the limit is negative.
         """
+        from rightful.algebra import service as algebra
+
         return algebra.actions(self.session, limit)
 
     def replay(
@@ -530,6 +535,9 @@ class Ledger:
             What differs. Entries that another revision of the logic decided are taken as they are stored, and counted
             in `as_stored`.
         """
+        from rightful.integrations.dask import choose_cluster
+        from rightful.ledger.integrity.replay import replay
+
         return replay(self.session, progress, workers=choose_cluster(workers, scheduler))
 
     def load(
@@ -544,7 +552,7 @@ class Ledger:
         by: str | None = None,
         timeout: float = TIMEOUT,
         progress: Progress | None = None,
-    ) -> "LoadSummary":
+    ) -> LoadSummary:
         """Add master data, an ontology or shapes to the store, in place of the last load of that name. This writes.
 
         Args:
@@ -580,7 +588,7 @@ class Ledger:
             origin = source or ", ".join(Path(file).name for file in files)
             return store(graph.files, source=origin, prefixes=graph.prefixes)
 
-    def loads(self) -> "list[LoadSummary]":
+    def loads(self) -> list[LoadSummary]:
         """List what has been loaded.
 
         Returns:
@@ -606,6 +614,9 @@ class Ledger:
         Raises:
             BadInput: The id names no record that can be retracted, or the reason is blank.
         """
+        from rightful.algebra.row_retraction import record_id
+        from rightful.provenance import retractions
+
         return retractions.retract(self.session, record_id(self.session, id), reason, by=by, copies=copies)
 
     def impact(self, id: str) -> Impact:
@@ -620,6 +631,9 @@ class Ledger:
         Raises:
             BadInput: The id names nothing in the store.
         """
+        from rightful.algebra.row_retraction import record_id
+        from rightful.provenance import retractions
+
         return retractions.impact(self.session, record_id(self.session, id))
 
     def what_if(
@@ -638,6 +652,8 @@ class Ledger:
         Raises:
             BadInput: The store has no version to replace, or the new one does not fit the store's arrows or history.
         """
+        from rightful.algebra.what_if import comparison
+
         return comparison.what_if(self.session, purpose, against=against, progress=progress)
 
     def bundle(
@@ -660,6 +676,8 @@ class Ledger:
             BadInput: The id names no decision, the file's name ends in `.gz`, or the bundle would be too large.
             StorageFailure: An entry that it needs is not as it was written.
         """
+        from rightful.provenance.bundles import service as bundles
+
         return bundles.bundle(self.session, id, output, chain=chain, by=by, key=key)
 
     @staticmethod
@@ -677,6 +695,8 @@ class Ledger:
         Raises:
             BadInput: The file is not a bundle, was changed, contradicts itself, or was signed by another key.
         """
+        from rightful.provenance.bundles import service as bundles
+
         return bundles.verify_bundle(file, signer=signer, anchor=anchor)
 
     def discard_index(self) -> None:
@@ -686,11 +706,13 @@ class Ledger:
             BadInput: There is no store.
             StorageFailure: The SPARQL server cannot be reached, or refuses.
         """
+        from rightful.ledger.rdf import query as rdf_query
+
         rdf_query.discard_index(self.session)
 
     def describe(
         self, term: str | None = None, *, timeout: float | None = 60, progress: Progress | None = None
-    ) -> "StoreDescription":
+    ) -> StoreDescription:
         """Say what the store holds, with counts and with queries to start from.
 
         Args:
@@ -714,6 +736,8 @@ class Ledger:
         Returns:
             Each query's name, question, parameters and text.
         """
+        from rightful.ledger.rdf import query as rdf_query
+
         return rdf_query.queries(self.session)
 
     def query(
@@ -725,7 +749,7 @@ class Ledger:
         *,
         max_rows: int | None = None,
         with_files: File | Iterable[File] = (),
-    ) -> "Rows | bool | rdflib.Graph":
+    ) -> Rows | bool | rdflib.Graph:
         """Run a query, and return its result as Python values.
 
         Args:
@@ -744,6 +768,8 @@ class Ledger:
             BadInput: The query or a parameter is wrong, or the query took too much time or memory.
             StorageFailure: The index failed, or is busy.
         """
+        from rightful.ledger.rdf import query as rdf_query
+
         return rdf_query.query(self.session, query, params, timeout, progress, max_rows=max_rows, with_files=with_files)
 
     def query_hints(self, query: File | Query, result: object, *, with_files: Iterable[File] = ()) -> list[str]:
@@ -757,6 +783,8 @@ class Ledger:
         Returns:
             A sentence or two for each, such as "The ontology has no alg:Acton. Did you mean 'alg:Action'?"
         """
+        from rightful.ledger.rdf import query as rdf_query
+
         return rdf_query.query_hints(self.session, query, result, with_files)
 
     def construct(
@@ -786,6 +814,8 @@ class Ledger:
             BadInput: The query gives no graph, it or a parameter is wrong, or it took too much time or memory.
             StorageFailure: The index failed, or is busy.
         """
+        from rightful.ledger.rdf import query as rdf_query
+
         return rdf_query.construct(self.session, query, params, timeout, progress, format=format, with_files=with_files)
 
     def results(
@@ -822,6 +852,8 @@ class Ledger:
             BadInput: No format fits, the query or a parameter is wrong, or the query passed one of its limits.
             StorageFailure: The index failed, or is busy.
         """
+        from rightful.ledger.rdf import query as rdf_query
+
         return rdf_query.results(
             self.session,
             query,
@@ -838,10 +870,10 @@ class Ledger:
     def validate(
         self,
         *files: Source,
-        shapes: "Source | Sequence[Source] | None" = None,
-        ont_graph: "Source | Sequence[Source] | None" = None,
+        shapes: Source | Sequence[Source] | None = None,
+        ont_graph: Source | Sequence[Source] | None = None,
         inference: Inference = "none",
-        imports: "Mapping[str, Source | None] | None" = None,
+        imports: Mapping[str, Source | None] | None = None,
         iterate_rules: bool = False,
         ignore_terms: Sequence[str] = (),
         with_store: bool = False,
@@ -883,6 +915,9 @@ class Ledger:
             BadInput: The options conflict, a file cannot be read, an import is not found, the shapes need what is
                 not supported, or they took too much time or memory.
         """
+        from rightful.integrations.dask import choose_cluster
+        from rightful.ledger.rdf import validate as rdf_validate
+
         return rdf_validate.validate(
             self.session,
             *files,
@@ -953,6 +988,8 @@ class Ledger:
             BadInput: The options conflict or select nothing, or the file cannot be written.
             StorageFailure: An entry is damaged or missing.
         """
+        from rightful.ledger.rdf import export as rdf_export
+
         return rdf_export.export(
             self.session, output, part=part, module=module, format=format, progress=progress, **select
         )
@@ -982,6 +1019,8 @@ class Ledger:
         Raises:
             BadInput: An option is wrong, a file cannot be read or written, or there are too many triples.
         """
+        from rightful.ledger.rdf import reason as rdf_reason
+
         return rdf_reason.reason(
             self.session,
             *files,
@@ -1008,6 +1047,8 @@ class Ledger:
         Raises:
             BadInput: There is no store, or the anchor cannot be read, has been changed or has another key.
         """
+        from rightful.ledger.integrity import service as integrity
+
         return integrity.verify(self.session, progress, anchor=anchor, signer=signer)
 
     def anchor(self, output: File | None = None, *, by: str | None = None, key: File | None = None) -> Anchor:
@@ -1026,6 +1067,8 @@ class Ledger:
             BadInput: There is no store, or the key's file is not a key.
             StorageFailure: The store is damaged, or a new key cannot be written.
         """
+        from rightful.ledger.integrity import service as integrity
+
         return integrity.anchor(self.session, output, by=by, key=key)
 
     def copy(self, target: File, progress: Progress | None = None, *, replace: bool = False) -> Audit:
@@ -1047,6 +1090,8 @@ class Ledger:
             BadInput: There is no store to copy, or there is one at the target.
             StorageFailure: The store is damaged, or the target cannot be written.
         """
+        from rightful.ledger import copying
+
         return copying.copy(self.session, target, progress, replace=replace)
 
     def erase(
@@ -1070,6 +1115,8 @@ class Ledger:
             BadInput: The name does not mean one thing that can be erased, or the reason holds it.
             StorageFailure: It is erased, but the files could not be scrubbed. `finish_erasing` does that.
         """
+        from rightful.ledger.erasure import service as erasure
+
         return erasure.erase(self.session, name, reason, confirm=confirm, by=by, key=key)
 
     def erase_older_than(
@@ -1082,7 +1129,7 @@ class Ledger:
         by: str | None = None,
         key: File | None = None,
         progress: Progress | None = None,
-    ) -> "Retention":
+    ) -> Retention:
         """Remove the conversations, transcripts and calls that have been idle for an age. Without `confirm`, look.
 
         Args:
@@ -1115,7 +1162,7 @@ class Ledger:
             progress=progress,
         )
 
-    def status(self) -> "Status":
+    def status(self) -> Status:
         """Read the store's size and the work that waits in it. This never waits for the index.
 
         Returns:
@@ -1134,6 +1181,8 @@ class Ledger:
         Raises:
             StorageFailure: The files could not be rewritten, as when another process is still reading them.
         """
+        from rightful.ledger.erasure import service as erasure
+
         return erasure.finish_erasing(self.session)
 
     def demo(self, name: str = DEFAULT_EXAMPLE) -> list[IngestionSummary] | list[Scene]:
@@ -1148,6 +1197,8 @@ class Ledger:
         Raises:
             BadInput: There is no such example.
         """
+        from rightful.demos import examples
+
         return examples.demo(self.session, name)
 
     @staticmethod
@@ -1164,4 +1215,6 @@ class Ledger:
         Raises:
             BadInput: There is no such example, a file is in the way, or the folder cannot be written.
         """
+        from rightful.demos import examples
+
         return examples.init(name, folder)

@@ -2,7 +2,7 @@
 
 A row becomes an action by a chain of operators. Each takes a context, reads its inputs by SPARQL, and is recorded as
 a PROV activity with exactly one result. This package exports the operators, their results, and a `Sandbox` in which to
-call them by hand.
+call them by hand. `__init__.pyi` lists them. Each is imported on first use, so that reading a store loads none.
 
 | To learn                                    | Read                                                           |
 |---------------------------------------------|----------------------------------------------------------------|
@@ -23,42 +23,6 @@ call them by hand.
 | How a changed purpose is tried on the past  | `what_if/`                                                     |
 """
 
-from rightful.algebra.context import Context
-from rightful.algebra.operators.actions import ReadyMeaning, action_ready, select_action
-from rightful.algebra.operators.aggregation import aggregate
-from rightful.algebra.operators.claims import form_claim
-from rightful.algebra.operators.contexts import assemble_context, project_context
-from rightful.algebra.operators.evidence import admit
-from rightful.algebra.operators.features import compute_feature
-from rightful.algebra.operators.meaning import interpret
-from rightful.algebra.operators.signals import rewrap, signal
-from rightful.algebra.operators.transport import transport
-from rightful.algebra.purposes.loading import load_purpose
-from rightful.algebra.purposes.model import Purpose
-from rightful.algebra.results import Control, Emission, NoReading, NoSignal, Rejection
-from rightful.algebra.sandbox import Sandbox
+import lazy_loader
 
-__all__ = [
-    "Context",
-    "Control",
-    "Emission",
-    "NoReading",
-    "NoSignal",
-    "Purpose",
-    "ReadyMeaning",
-    "Rejection",
-    "Sandbox",
-    "action_ready",
-    "admit",
-    "aggregate",
-    "assemble_context",
-    "compute_feature",
-    "form_claim",
-    "interpret",
-    "load_purpose",
-    "project_context",
-    "rewrap",
-    "select_action",
-    "signal",
-    "transport",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

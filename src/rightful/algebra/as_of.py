@@ -48,23 +48,6 @@ class _Moment(NamedTuple):
         return "as it stands"
 
 
-def check_options(
-    *,
-    id: str | None,
-    entity: str | None,
-    purpose: str | None,
-    at: datetime | str | None,
-    known_at: datetime | str | None,
-) -> None:
-    """Raise BadInput unless the options of `why` ask either about a record, or about an entity at one time."""
-    if entity is None and any(option is not None for option in (purpose, at, known_at)):
-        raise BadInput("no-entity", "--purpose, --at and --known-at ask about an entity. Name it with --entity.")
-    if id is not None and entity is not None:
-        raise BadInput("conflicting-options", "Give an id or --entity, not both.")
-    if at is not None and known_at is not None:
-        raise BadInput("conflicting-options", "Give --at or --known-at, not both.")
-
-
 def explain_entity(
     session: Session,
     identifier: str,

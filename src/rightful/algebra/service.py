@@ -15,7 +15,7 @@ from rightful.algebra import registry, versions
 from rightful.algebra.arrows.registry import notices_of_missing
 from rightful.algebra.binding import bind, name_to_register
 from rightful.algebra.ingestion import intake
-from rightful.algebra.ingestion.batches import BATCH_ROWS, Ingestion
+from rightful.algebra.ingestion.batches import Ingestion
 from rightful.algebra.ingestion.direction import oldest_first
 from rightful.algebra.ingestion.inputs import (
     Input,
@@ -29,7 +29,7 @@ from rightful.algebra.ingestion.inputs import (
 from rightful.algebra.ingestion.intake import Addressed, commit
 from rightful.algebra.ingestion.row_ids import RowIds
 from rightful.algebra.ingestion.stored_rows import StoredRows
-from rightful.algebra.ingestion.summary import MAX_UNREADABLE, Fate, IngestionSummary, Tally, fate_of
+from rightful.algebra.ingestion.summary import Fate, IngestionSummary, Tally, fate_of
 from rightful.algebra.outcomes import main_result
 from rightful.algebra.perception import Perceiver
 from rightful.algebra.purposes.loading import load_purpose
@@ -38,6 +38,7 @@ from rightful.algebra.records import Action
 from rightful.algebra.row_retraction import early_purposes, extend_early_retractions
 from rightful.algebra.timers.service import starting_commands
 from rightful.algebra.traces.views import Trace, build_trace
+from rightful.core.defaults import BATCH_ROWS, MAX_UNREADABLE
 from rightful.core.errors import BadInput
 from rightful.core.garbage import collection_paused
 from rightful.core.iris import Iri

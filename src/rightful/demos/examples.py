@@ -14,13 +14,13 @@ from pkgutil import resolve_name
 from rightful.algebra.arrows.service import Arrows
 from rightful.algebra.ingestion.summary import IngestionSummary
 from rightful.algebra.service import run
+from rightful.core.defaults import DEFAULT_EXAMPLE
 from rightful.core.errors import BadInput, suggest
 from rightful.core.resources import EXAMPLES
 from rightful.demos.scenes import Scene
 from rightful.graph.files import replacing
 from rightful.ledger.session import Session
 
-DEFAULT_EXAMPLE = "print-farm"
 SCRIPTS = {
     "protected-endpoint": "rightful.demos.protected_endpoint:protected_endpoint",
     "cache-review": "rightful.demos.cache_review:cache_review",

@@ -1,6 +1,7 @@
 """The service behind `why`: it finds the record that somebody asks about. It reads the journal, never the index."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
@@ -16,6 +17,23 @@ SINCE = "since"
 """The label of the line that says what became of a request. It is no reason for the request."""
 _DECISIONS = ("Judgement", "Action", "Decision", "Reply", "Fulfilment")
 """With no id, `why` explains the latest record of any of these classes."""
+
+
+def check_options(
+    *,
+    id: str | None,
+    entity: str | None,
+    purpose: str | None,
+    at: datetime | str | None,
+    known_at: datetime | str | None,
+) -> None:
+    """Raise BadInput unless the options of `why` ask either about a record, or about an entity at one time."""
+    if entity is None and any(option is not None for option in (purpose, at, known_at)):
+        raise BadInput("no-entity", "--purpose, --at and --known-at ask about an entity. Name it with --entity.")
+    if id is not None and entity is not None:
+        raise BadInput("conflicting-options", "Give an id or --entity, not both.")
+    if at is not None and known_at is not None:
+        raise BadInput("conflicting-options", "Give --at or --known-at, not both.")
 
 
 def why(session: Session, id: str | None = None, *, complete: bool = False) -> Explanation:

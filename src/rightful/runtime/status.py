@@ -11,9 +11,6 @@ from rightful.algebra.timers.service import count_due
 from rightful.algebra.versions import version_in_force
 from rightful.core.iris import Iri
 from rightful.gate import state
-from rightful.gate.clauses.emitted import EmittedKeys
-from rightful.gate.clauses.idempotency import action_key
-from rightful.gate.policy import stored_policy
 from rightful.ledger.index.embedded import FOLDER
 from rightful.ledger.session import Session
 from rightful.ledger.view import View
@@ -83,6 +80,11 @@ def _bytes_in(folder: Path) -> int:
 
 
 def _undelivered_actions(view: View, now: datetime) -> list[Iri]:
+    if not state.policies_in_force(view):
+        return []
+    # The gate's checks are slow to import, and a store with no policy does without them.
+    from rightful.gate.clauses.idempotency import action_key
+
     assert view.journal
     undelivered = []
     for cases, name in sorted(_actions_with_tools(view)):
@@ -96,6 +98,9 @@ def _undelivered_actions(view: View, now: datetime) -> list[Iri]:
 
 def _actions_with_tools(view: View) -> set[tuple[str, str]]:
     """List the actions that a policy in force has a tool for, each after what its cases' names start with."""
+    from rightful.gate.clauses.emitted import EmittedKeys
+    from rightful.gate.policy import stored_policy
+
     actions = set()
     for record in view.records(state.policies_in_force(view)):
         for tool in stored_policy(view, record).every_rule:

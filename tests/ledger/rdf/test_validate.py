@@ -16,11 +16,9 @@ def refusal(call, *arguments, **options):
     return caught.value.code
 
 
-def test_importing_the_api_leaves_the_slow_libraries_alone():
-    script = "import sys; from rightful import Ledger; print(*sys.modules)"
+def test_importing_the_services_leaves_the_slow_libraries_alone():
+    script = "import sys; from rightful.ledger.rdf import query, reason, validate; print(*sys.modules)"
     imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    # These are the parts that use the slow libraries, so they must have been loaded for the test to mean anything.
-    assert {"rightful.ledger.rdf.query", "rightful.ledger.rdf.reason", "rightful.ledger.rdf.validate"} <= imported
     assert not imported & {"owlrl", "pyshacl", "rdflib"}
 
 

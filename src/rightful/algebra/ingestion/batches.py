@@ -27,13 +27,13 @@ from rightful.algebra.perception import Arrival, Perceiver
 from rightful.algebra.purposes.prefixes import reads_loads
 from rightful.algebra.row_grounds import with_grounds
 from rightful.algebra.row_identity import entity_of
+from rightful.core.defaults import BATCH_ROWS
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.rows import Row
 from rightful.ledger.command import Command
 from rightful.ledger.session import Session
 
-BATCH_ROWS = 500
 BATCH_BYTES = 4 * 2**20
 BATCH_SECONDS = 1.0
 _BATCH_ROWS_WITH_REPEATS = 50

@@ -12,13 +12,11 @@ from rightful.algebra.ingestion.waiting import WAITED
 from rightful.algebra.outcomes import OUTCOMES, main_result, outcomes_among, step
 from rightful.algebra.perception import UNKNOWN_EVENT, has_declared_id
 from rightful.algebra.row_identity import entity_of
+from rightful.core.defaults import MAX_UNREADABLE
 from rightful.core.records import Record
 from rightful.journal.journal import Journal
 from rightful.ledger.command import Command
 from rightful.ledger.writer import Receipt
-
-MAX_UNREADABLE = 0.05
-"""The share of rows that may be unreadable, unless the user sets another."""
 
 
 @dataclass

@@ -13,7 +13,7 @@ from typing import Literal
 import apsw
 
 from rightful.algebra import approvals, commands, registry, state
-from rightful.algebra.ingestion.batches import BATCH_BYTES, BATCH_ROWS
+from rightful.algebra.ingestion.batches import BATCH_BYTES
 from rightful.algebra.ingestion.intake import Addressed, Intake, commit
 from rightful.algebra.ingestion.repeated_hours import RepeatedHours
 from rightful.algebra.perception import Arrival, Perceiver
@@ -23,6 +23,7 @@ from rightful.algebra.what_if.actions import ComparedAction, emitted_actions
 from rightful.algebra.what_if.counterparts import call_of, places
 from rightful.algebra.what_if.loads import Loader
 from rightful.algebra.what_if.steps import AnswerStep, RetractStep, RowStep, Step, TickStep
+from rightful.core.defaults import BATCH_ROWS
 from rightful.core.errors import BadInput
 from rightful.core.iris import Iri
 from rightful.core.rows import Row

@@ -14,8 +14,6 @@ from rightful.graph.shacl.report import ValidationReport
 from rightful.graph.shacl.shapes import Statements
 from rightful.graph.shacl.validation import validate_graph
 
-TIMEOUT = 300
-"""The seconds that a whole graph may take, unless the user gives others."""
 _MAX_TIMEOUT = 10**6
 _GRACE_SECONDS = 5
 _ADVICE = "A query or an sh:pattern in them may be the cause. Load simpler shapes, or retract these."

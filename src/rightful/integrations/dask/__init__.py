@@ -1,6 +1,6 @@
 """`run`, `replay` and `validate` on Dask workers.
 
-The client asks `choose_cluster` for a `Cluster`, and hands it to the service that has the work. Every command imports
+The client asks `choose_cluster` for a `Cluster`, and hands it to the service that has the work. Every run imports
 this file, so Dask and the package's other files are imported only when there is work for them.
 
 - `pool.py` reaches the workers, gives them tasks and collects the results. `local.py` has the workers on this machine.

@@ -9,15 +9,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from rightful.core.defaults import MAX_RESULT
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.ledger.index.reads import Read
 from rightful.ledger.index.server import Server
 
 if TYPE_CHECKING:
     from rightful.graph.sparql.results import Document
-
-MAX_RESULT = 1 << 30
-"""Roughly how many bytes of the caller's memory the result of a user's query may take."""
 
 
 class Setup(NamedTuple):

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from rightful.core import forks
+from rightful.core.defaults import MAX_RESULT
 from rightful.core.errors import BadInput, RightfulError, StorageFailure
 from rightful.core.progress import Progress
 from rightful.core.subprocess_runner import (
@@ -23,7 +24,6 @@ from rightful.journal.files import writable
 from rightful.journal.location import Location
 from rightful.ledger.index.embedded import remove_joined_copy
 from rightful.ledger.index.messages import (
-    MAX_RESULT,
     Answer,
     CatchingUp,
     Request,

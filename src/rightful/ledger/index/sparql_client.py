@@ -14,12 +14,13 @@ from urllib.request import HTTPDigestAuthHandler, HTTPPasswordMgrWithDefaultReal
 import pyoxigraph as ox
 from SPARQLWrapper import POST, SPARQLWrapper
 
+from rightful.core.defaults import MAX_RESULT
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.vocabulary import XSD
 from rightful.graph.sparql.portable import Portable
 from rightful.graph.sparql.results import Result
 from rightful.ledger.index.blank_nodes import BLANK
-from rightful.ledger.index.messages import MAX_RESULT, too_large
+from rightful.ledger.index.messages import too_large
 from rightful.ledger.index.server import Server
 
 PATIENCE = 60.0

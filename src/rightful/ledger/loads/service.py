@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Literal
 
 import pyoxigraph as ox
 
+from rightful.core.defaults import TIMEOUT
 from rightful.core.errors import BadInput, StorageFailure
 from rightful.core.iris import Iri
 from rightful.core.paths import File
 from rightful.core.progress import Progress
 from rightful.graph.shacl.sources import hints_on_saving
-from rightful.graph.shacl.worker import TIMEOUT, check_timeout
+from rightful.graph.shacl.worker import check_timeout
 from rightful.ledger import records
 from rightful.ledger.command import received_at
 from rightful.ledger.loads import commands

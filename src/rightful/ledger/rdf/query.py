@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyoxigraph as ox
 
+from rightful.core.defaults import MAX_RESULT
 from rightful.core.errors import BadInput, one_of
 from rightful.core.iris import Iri
 from rightful.core.modules import MODULES
@@ -22,7 +23,7 @@ from rightful.graph.sparql import library
 from rightful.graph.sparql.library import Query
 from rightful.graph.sparql.results import FORMATS, Document
 from rightful.ledger.ids import locate
-from rightful.ledger.index.messages import MAX_RESULT, Answer, Request
+from rightful.ledger.index.messages import Answer, Request
 from rightful.ledger.index.reads import reads_of, reads_the_present
 from rightful.ledger.index.server import Server
 from rightful.ledger.index.service import BEHIND, IndexBehind, lag_notice

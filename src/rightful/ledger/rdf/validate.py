@@ -15,6 +15,7 @@ from typing import IO, TYPE_CHECKING, Literal, TypeAlias
 import pyoxigraph as ox
 
 from rightful.core import resources
+from rightful.core.defaults import TIMEOUT
 from rightful.core.errors import BadInput, one_of
 from rightful.core.progress import Progress
 from rightful.core.subprocess_runner import Ended, TimedOut, call_in_subprocess
@@ -31,7 +32,7 @@ from rightful.graph.shacl.sources import Sources, sources
 from rightful.graph.shacl.user_shapes import check_shapes, warn_of_missing_shapes
 from rightful.graph.shacl.validation import may_not_end
 from rightful.graph.shacl.well_known import warn_of_dash_without_import
-from rightful.graph.shacl.worker import TIMEOUT, check_timeout
+from rightful.graph.shacl.worker import check_timeout
 from rightful.ledger.rdf.store_validation import (
     ValidationWorkers,
     validate_by_entry,

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from rightful.gate.clauses.handler import Webhook, validate_webhook
 from rightful.ledger.declarations.table import Source
 from rightful.ledger.reasons import checked_name
 from rightful.ledger.session import Session
@@ -51,6 +50,7 @@ class Notifications:
         Raises:
             BadInput: A variable is not set or cannot be used, `public_url` is no address, or there is no store.
         """
+        from rightful.gate.clauses.handler import Webhook, validate_webhook
         from rightful.runtime.notifications.recipients import WebhookRecipient
 
         if secret_from is None and SECRET_VARIABLE in os.environ:
