@@ -1,8 +1,10 @@
-"""The manual's examples run, in order, each page in an empty folder.
+"""The manual's examples run, in order, each page in an empty folder, and each of its links leads somewhere.
 
 In a `console` block, each `$` line runs in a shell and must succeed, unless it ends in `# exits N`. The lines after it
 must appear in its output, where `…` stands for anything. A block that starts with `# NAME.EXT` is saved as that file.
 The README runs the installed command and a new Python. For speed, the other pages fork from one that has started.
+
+A link's anchor is an `<a id>`, or a heading as GitHub spells it: `## Why, and when` is `#why-and-when`.
 """
 
 import os
@@ -10,6 +12,7 @@ import re
 import signal
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -20,7 +23,14 @@ from rightful.cli import app
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
-PAGES = [README, *sorted(page for page in (ROOT / "docs").rglob("*.md") if page.parent.name != "reference")]
+DOCS = ROOT / "docs"
+GENERATED_PAGES = sorted((DOCS / "reference").glob("*.md"))
+PAGES = [README, *sorted(set(DOCS.rglob("*.md")).difference(GENERATED_PAGES))]
+"""The pages that are written by hand. Only these count as documenting a command."""
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 @pytest.fixture
@@ -31,8 +41,8 @@ def process_group():
         os.killpg(leader.pid, signal.SIGKILL)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
-def test_examples_run_and_links_resolve(page, tmp_path, process_group, warm_commands):
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_examples_run(page, tmp_path, process_group, warm_commands):
     text = page.read_text("utf-8")
     for program in re.findall(r"^\$ (curl|git) ", text, re.MULTILINE):
         require_program(program)
@@ -53,8 +63,61 @@ def test_examples_run_and_links_resolve(page, tmp_path, process_group, warm_comm
                 assert done.returncode == int((re.findall(r"# exits (\d)$", command) or [0])[0]), (command, done.stderr)
                 for line in expected:
                     assert re.search(".*".join(map(re.escape, line.split("…"))), done.stdout + done.stderr), done.stdout
-    for link in re.findall(r"\]\((?!http|#)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
+
+
+def without_code_blocks(text):
+    return re.sub(r"(?ms)^ *(`{3,})[^`\n]*\n.*?^ *\1$", "", text)
+
+
+def links_in(text):
+    """List the targets of a page's links and pictures, except those on other hosts."""
+    prose = re.sub(r"(`+).+?\1", "", without_code_blocks(text))
+    targets = re.findall(r"\]\(([^)\s]+)", prose)
+    targets += re.findall(r"(?m)^\[[^]]+\]: (\S+)", prose)
+    targets += re.findall(r'<\w+ [^>]*?(?:src|href)="([^"]+)"', prose)
+    return [target for target in targets if not re.match(r"https?:|mailto:", target)]
+
+
+@cache
+def anchors_of(page):
+    text = without_code_blocks(page.read_text("utf-8"))
+    anchors = set(re.findall(r'<a id="(.+?)">', text))
+    for heading in re.findall(r"(?m)^#+ (.+)", text):
+        words = re.sub(r"\]\([^)]*\)|</?a\b[^>]*>", "", heading)
+        anchors.add(re.sub(r"[^\w -]", "", words.lower()).replace(" ", "-"))
+    return anchors
+
+
+def broken_links(page):
+    broken = []
+    for link in dict.fromkeys(links_in(page.read_text("utf-8"))):
+        path, _, anchor = link.partition("#")
+        target = page.parent / (path or page.name)
+        if not target.exists():
+            broken.append(f"{link}: no such file")
+        elif anchor and target.suffix == ".md" and anchor not in anchors_of(target.resolve()):
+            broken.append(f"{link}: no such anchor")
+    return broken
+
+
+@pytest.mark.parametrize("page", [*PAGES, *GENERATED_PAGES, ROOT / "CHANGELOG.md"], ids=name_of)
+def test_links_resolve(page):
+    assert broken_links(page) == []
+
+
+def test_a_missing_file_or_anchor_is_noticed(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(
+        "## `why`, and when\n"
+        "```python\n# Comment\nrules[0](call)\n```\n"
+        "[a](#why-and-when) `[b](code.md)` [c](#comment) [`d`](gone.md) ![e](gone.png) [f](page.md#why)\n"
+    )
+    assert broken_links(page) == [
+        "#comment: no such anchor",
+        "gone.md: no such file",
+        "gone.png: no such file",
+        "page.md#why: no such anchor",
+    ]
 
 
 def commands(group, prefix="rightful"):
