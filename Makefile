@@ -4,8 +4,16 @@ MYPY_REPORT := .venv/mypy-report.txt
 
 .PHONY: demo test lint quick-lint bench docs generate trust
 
-demo: .venv/.ready
-	$(BIN)/rightful demo
+# The demo has an environment of its own, with only the packages that it imports. It runs once, so pip compiles none.
+demo: .venv-demo/.ready
+	@PYTHONPATH=src .venv-demo/bin/python -m rightful demo
+	@echo 'To get the command `rightful`, run `pip install .` here.'
+
+.venv-demo/.ready: pyproject.toml tools/demo_requirements.py
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/python tools/demo_requirements.py > .venv-demo/requirements.txt
+	.venv-demo/bin/pip install --quiet --no-compile --disable-pip-version-check --requirement .venv-demo/requirements.txt
+	touch $@
 
 # With PYTHONDONTWRITEBYTECODE set, every process that a test starts would compile the source again.
 # mypy uses one core, so it runs beside the tests. Its report follows theirs, and a failure of either fails the target.

@@ -1189,7 +1189,7 @@ class Ledger:
         """Run a bundled example into this store.
 
         Args:
-            name: The example. `rightful demo --help` lists them.
+            name: The example, by default `print-farm`. `rightful demo --help` lists them all.
 
         Returns:
             The scenes of a scripted example, or else a summary of each file of events.

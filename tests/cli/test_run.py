@@ -16,9 +16,10 @@ from rightful.gate.policy import load_policy
 HEALTH = EXAMPLES / "machine-health" / "purpose.yaml"
 
 
-def test_the_demo_leaves_nothing_behind(tmp_path):
-    done = rightful("demo", cwd=tmp_path)
-    assert (done.returncode, "pause printer-3" in done.stdout, list(tmp_path.iterdir())) == (0, True, [])
+def test_a_demo_of_events_explains_its_latest_action_and_leaves_nothing_behind(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = CliRunner().invoke(app, ["demo", "print-farm"])
+    assert (done.exit_code, "pause printer-3" in done.stdout, list(tmp_path.iterdir())) == (0, True, [])
 
 
 def test_init_prints_a_command_that_runs_and_never_overwrites(tmp_path):

@@ -19,14 +19,14 @@ if TYPE_CHECKING:
     from rightful.demos.scenes import Scene
 
 _EXAMPLES = (
-    "print-farm, machine-health, cold-chain, sales-support, fines, protected-endpoint, cache-review, coding-agent, "
-    "airline, retail, suppliers or delegation"
+    "refunds, print-farm, machine-health, cold-chain, sales-support, fines, protected-endpoint, cache-review, "
+    "coding-agent, airline, retail, suppliers or delegation"
 )
 ExampleArgument = Annotated[str, typer.Argument(help=f"An example: {_EXAMPLES}.")]
 
 
-def demo(name: ExampleArgument = "print-farm", store: StoreOption = None, as_json: JsonOption = False) -> None:
-    """Run a bundled example, and explain its latest action.
+def demo(name: ExampleArgument = "refunds", store: StoreOption = None, as_json: JsonOption = False) -> None:
+    """Run a bundled example. By default an agent is stopped, fetches its evidence and acts.
 
     \b
     The store is temporary unless you name one:
@@ -71,11 +71,13 @@ def demo(name: ExampleArgument = "print-farm", store: StoreOption = None, as_jso
 def _say_part(part: "Scene | IngestionSummary") -> None:
     from rightful.demos.scenes import Scene
 
-    if isinstance(part, Scene):
+    if not isinstance(part, Scene):
+        say_summary(part)
+    elif part.explanation:
+        say(part.title, *part.explanation.lines())
+    else:
         say(part.title)
         say_table(part.columns, part.rows)
-    else:
-        say_summary(part)
     say("")
 
 

@@ -9,4 +9,4 @@ MAX_RESULT = 1 << 30
 TIMEOUT = 300
 """The seconds that validating a whole graph may take, unless the user gives others."""
 DEFAULT_EXAMPLE = "print-farm"
-"""The example that `demo` plays, unless the user names another."""
+"""The example that `Ledger.demo` plays, unless the user names another."""

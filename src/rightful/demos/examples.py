@@ -22,6 +22,7 @@ from rightful.graph.files import replacing
 from rightful.ledger.session import Session
 
 SCRIPTS = {
+    "refunds": "rightful.demos.refunds:refunds",
     "protected-endpoint": "rightful.demos.protected_endpoint:protected_endpoint",
     "cache-review": "rightful.demos.cache_review:cache_review",
     "coding-agent": "rightful.demos.coding_agent:coding_agent",

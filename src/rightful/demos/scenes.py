@@ -7,21 +7,24 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rightful.ledger.session import Session
+from rightful.provenance.explanation import Explanation
 
 
 @dataclass(frozen=True)
 class Scene:
-    """One part of a scripted example: a small table of outcomes, under a sentence.
+    """One part of a scripted example: a small table of outcomes, or an explanation, under a sentence.
 
     Attributes:
         title: The sentence.
         columns: The table's headings.
         rows: Its rows, each with a text for every column.
+        explanation: What `why` gave, if the scene shows that in place of a table.
     """
 
     title: str
     columns: tuple[str, ...]
     rows: list[tuple[str, ...]]
+    explanation: Explanation | None = None
 
 
 @contextmanager

@@ -28,7 +28,7 @@ from rightful.ledger.batches import bodies
 def damaged(tmp_path_factory):
     """The first entries of the demo, with some references turned to other records of the same entry."""
     folder = tmp_path_factory.mktemp("demo")
-    rightful("demo", "--store", folder).check_returncode()
+    rightful("demo", "print-farm", "--store", folder).check_returncode()
     with closing(SqliteJournal(folder)) as journal:
         entries = bodies(journal.entries(0, 25))
     chance = random.Random(0)
