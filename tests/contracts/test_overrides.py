@@ -1,5 +1,6 @@
 """An override supplies a lacking grant or permit. "The unavailability of Auth is never converted into Allow."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -119,14 +120,19 @@ def test_it_binds_through_the_gate_until_it_expires_or_a_pin_is_revoked(ledger):
     assert allowed_by(endpoint, made) == [allowed.id]
     assert "The emergency override" in str(ledger.why(allowed.id))
 
-    def reason_at(time):
+    def decision_at(time):
         request = Request("medic", ACTION, RESOURCE, TICKET)
         command = decisions.executable_command(request, time, contract=endpoint.id, environment=STAGING)
-        return ledger.session.writer().submit([command])[0].records[-1].code
+        return ledger.session.writer().submit([command])[0].records[-1]
+
+    def reason_at(time):
+        return decision_at(time).code
 
     assert made.expires - made.made == timedelta(minutes=30)
     assert reason_at(made.expires - timedelta(seconds=1)) == "EMERGENCY_OVERRIDE"
-    assert reason_at(made.expires) == "EXPIRED_GRANT"
+    expired = decision_at(made.expires)
+    assert expired.code == "EXPIRED_GRANT"
+    assert re.search(r"The override \w+ expired at", str(ledger.why(expired.iri)))
     endpoint.contracts.mark("role:api-maintainer@2.1.0", "revoked", "Unsound", by="gov")
     override(endpoint, "medic")
     assert reason_at(made.expires + timedelta(seconds=1)) == "REVOKED_ARTIFACT"

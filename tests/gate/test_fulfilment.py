@@ -175,6 +175,7 @@ def test_the_command_prints_each_rule_with_its_values_and_exits_with_1_unless_fu
         "  broken: success:green@1.0.0. Its rule does not hold.",
         "    result.passed (11) > 0 and result.failed (1) == 0 is false",
     ]
+    assert str(build.assess(record=False)).splitlines() == ran.stdout.splitlines()[:-1]
 
 
 @pytest.mark.parametrize("criteria", [{}, {"green": GREEN, "tidy": PROSE}])

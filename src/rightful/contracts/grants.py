@@ -59,14 +59,20 @@ def lapse(chain: list[ChainLink], now: datetime) -> Deny | None:
     # Revocations come first, as one binds whatever the clock says.
     for link in chain:
         if link["revoked"]:
-            return Deny("REVOKED_GRANT", f"The grant {short(link['id'])} is revoked.")
+            return Deny("REVOKED_GRANT", f"{_naming(link)} is revoked.")
     for link in chain:
         until = link["grant"]["validity"]["until"]
         if has_expired(datetime.fromisoformat(until), now):
-            return Deny("EXPIRED_GRANT", f"The grant {short(link['id'])} expired at {until}.")
+            return Deny("EXPIRED_GRANT", f"{_naming(link)} expired at {until}.")
         if now < _start_of(link):
-            return Deny("NO_GRANT", f"The grant {short(link['id'])} had not yet been made.")
+            return Deny("NO_GRANT", f"{_naming(link)} had not yet been made.")
     return None
+
+
+def _naming(link: ChainLink) -> str:
+    """Name a link as its signer knows it: as a grant, or as an override."""
+    kind = "override" if "emergency" in link["grant"] else "grant"
+    return f"The {kind} {short(link['id'])}"
 
 
 def _start_of(link: ChainLink) -> datetime:

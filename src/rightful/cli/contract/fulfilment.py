@@ -43,18 +43,12 @@ def assess(
     \b
       rightful contract assess 9d41c0 --conversation ticket-7
     """
-    from rightful.gate.fulfilment.describe import FINDING_IN_WORDS
-
     with open_ledger(store) as ledger:
         fulfilment = ledger.calls.assess(contract, conversation)
     if as_json:
         say_json(fulfilment)
     else:
-        say(f"{FINDING_IN_WORDS[fulfilment.finding].capitalize()}. {fulfilment.says or ''}".rstrip())
-        for obligation in fulfilment.obligations:
-            say(f"  {FINDING_IN_WORDS[obligation.finding]}: {obligation.reference}. {obligation.says}")
-            for trace in obligation.traces:
-                say(f"    {trace}")
+        say(*fulfilment.lines())
         say(f"For the grounds: rightful why {Iri(fulfilment.id).short}")
     if not fulfilment:
         raise typer.Exit(FINDING)

@@ -7,7 +7,7 @@ from rightful.core.errors import BadInput
 from rightful.gate import records, state
 from rightful.gate.commands import ASSESS, AssessContent
 from rightful.gate.delegation.lineage import root_of
-from rightful.gate.fulfilment.describe import traces_of
+from rightful.gate.fulfilment.describe import FINDING_IN_WORDS, traces_of
 from rightful.gate.fulfilment.steps import steps_of
 from rightful.gate.verdicts import of_class
 from rightful.ledger.command import Command, salted_receipt
@@ -56,6 +56,17 @@ class Fulfilment:
 
     def __bool__(self) -> bool:
         return self.finding == "fulfilled"
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def lines(self) -> list[str]:
+        """Give the finding in words, with the finding on each obligation below it."""
+        lines = [f"{FINDING_IN_WORDS[self.finding].capitalize()}. {self.says or ''}".rstrip()]
+        for obligation in self.obligations:
+            lines.append(f"  {FINDING_IN_WORDS[obligation.finding]}: {obligation.reference}. {obligation.says}")
+            lines += [f"    {trace}" for trace in obligation.traces]
+        return lines
 
 
 def assess(session: Session, contract_id: str, conversation: str, *, record: bool) -> Fulfilment:
