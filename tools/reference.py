@@ -1,4 +1,7 @@
-"""Writes docs/reference/ from the ontology, the shapes and the headers of the queries: `make docs`."""
+"""Writes docs/reference/, all but the Python API: `make docs`.
+
+The pages of terms, shapes and queries are made here, from the ontology, the shapes and the headers of the queries.
+"""
 
 import re
 from collections import Counter
@@ -7,6 +10,10 @@ from itertools import combinations
 from pathlib import Path
 
 import pyoxigraph as ox
+from command_reference import command_page
+from error_reference import error_page
+from key_reference import policy_page, purpose_page
+from markdown_text import prose, table
 
 from rightful.core import resources
 from rightful.core.vocabulary import OWL, RDFS, SH, SKOS, XSD
@@ -25,6 +32,15 @@ DCTERMS = "http://purl.org/dc/terms/"
 NOTICE = "<!-- Written by `make docs`, from tools/reference.py, ontology/, shapes/ and queries/. -->"
 TARGETS = {"targetClass": "", "targetNode": "", "targetSubjectsOf": "subjects of ", "targetObjectsOf": "objects of "}
 MOST_CLASSES, MOST_ARROWS = 10, 13  # In one diagram.
+LOOK_UPS = [
+    ["A command and its options", "[Commands](commands.md)"],
+    ["A key of a gate's policy", "[Policy keys](policy.md)"],
+    ["A key of a purpose", "[Purpose keys](purpose.md)"],
+    ["An error's code, and its fix", "[Errors](errors.md)"],
+    ["A class or a method", "[The Python API](python.md)"],
+    ["A ready-made SPARQL query", "[Queries](queries.md)"],
+    ["An RDF term or a SHACL shape", "Its [module](#modules), or the [shapes for plain PROV-O](prov.md)"],
+]
 
 TERMS, PREFIXES = read_bundled(resources.ONTOLOGY)
 SHAPES, SHAPE_PREFIXES = read_bundled(resources.SHAPES)
@@ -59,20 +75,13 @@ def links(terms):
     return ", ".join(link(term) for term in terms if is_iri(term))
 
 
-def prose(text):
-    """Text that Markdown shows as it is, but for its code spans."""
-    parts = re.split(r"(`[^`]+`)", " ".join(text.split()))
-    parts[::2] = [re.sub(r"[\\<*_\[$]", r"\\\g<0>", part) for part in parts[::2]]
-    return "".join(parts).replace("|", r"\|")
-
-
 def said(subject, name):
     return " ".join(prose(text.value) for text in TERMS.values(subject, name))
 
 
-def table(title, columns, rows):
-    lines = [f"| {' | '.join(row)} |" for row in (columns, ["---"] * len(columns), *rows)]
-    return [f"## {title}", "\n".join(lines)] if rows else []
+def section(title, columns, rows):
+    """A table under its heading, or nothing if it has no rows."""
+    return [f"## {title}", table(columns, rows)] if rows else []
 
 
 def page(title, *blocks):
@@ -254,7 +263,7 @@ def alignment_rows(module):
 
 
 def shape_table(shapes, module):
-    return table("Shapes", ["Shape", "Target", "Severity", "Message"], shape_rows(shapes, module))
+    return section("Shapes", ["Shape", "Target", "Severity", "Problem and fix"], shape_rows(shapes, module))
 
 
 def module_page(module):
@@ -267,14 +276,14 @@ def module_page(module):
         "how to read the [diagrams](README.md#diagrams) and the [tables](README.md#tables).",
         "## Diagrams",
         *diagrams(module),
-        *table("Classes", ["Class", "Is a", "Definition", "Example"], [*map(class_row, classes(module))]),
-        *table(
+        *section("Classes", ["Class", "Is a", "Definition", "Example"], [*map(class_row, classes(module))]),
+        *section(
             "Properties",
             ["Property", "Domain", "Range", "Definition", "Example"],
             [*map(property_row, properties(module))],
         ),
-        *table("Individuals", ["Individual", "Is a", "Definition"], [*map(individual_row, individuals(module))]),
-        *table("Alignments", ["Term", "Is", "Outside term"], alignment_rows(module)),
+        *section("Individuals", ["Individual", "Is a", "Definition"], [*map(individual_row, individuals(module))]),
+        *section("Alignments", ["Term", "Is", "Outside term"], alignment_rows(module)),
         *shape_table(SHAPES, module),
     )
 
@@ -295,7 +304,7 @@ def query_page():
         for query in library()
     ]
     introduction = "Run one with `rightful query NAME --param KEY=VALUE`: see [Query](../graph/query.md)."
-    return page("Queries", introduction, *table("The library", ["Query", "Question", "Parameters"], rows))
+    return page("Queries", introduction, *section("The library", ["Query", "Question", "Parameters"], rows))
 
 
 def index():
@@ -309,10 +318,11 @@ def index():
     ]
     return page(
         "Reference",
-        "[The Python API](python.md) has a page of its own. Here is every term, shape and [query](queries.md), "
-        "and the [shapes for plain PROV-O](prov.md). A shape's name is its "
-        "anchor: a finding of `shapes/gate#Intent-tool` is at [gate.md#Intent-tool](gate.md#Intent-tool).",
-        *table("Modules", ["Module", "Is about", "Classes", "Properties", "Shapes"], rows),
+        "These pages are for looking things up. They are generated from the source, so they match this release.",
+        table(["To look up", "See"], LOOK_UPS),
+        "A shape's name is its anchor: a finding of `shapes/gate#Intent-tool` is at "
+        "[gate.md#Intent-tool](gate.md#Intent-tool), with its fix.",
+        *section("Modules", ["Module", "Is about", "Classes", "Properties", "Shapes"], rows),
         "## Tables",
         "A reasoner infers a property's domain and range. What follows them in parentheses is where Rightful uses the "
         "property, and nothing is inferred from that. [The ontology](../graph/ontology.md) explains this, the inverses "
@@ -332,7 +342,16 @@ def pages():
         *shape_table(read_bundled(resources.SHAPES / "prov")[0], "prov"),
     )
     modules = {f"{module}.md": module_page(module) for module in MODULES}
-    return {"README.md": index(), **modules, "prov.md": prov, "queries.md": query_page()}
+    return {
+        "README.md": index(),
+        "commands.md": command_page(),
+        "policy.md": policy_page(),
+        "purpose.md": purpose_page(),
+        "errors.md": error_page(),
+        "queries.md": query_page(),
+        "prov.md": prov,
+        **modules,
+    }
 
 
 if __name__ == "__main__":

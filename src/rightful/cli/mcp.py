@@ -58,7 +58,7 @@ def mcp(
     from rightful.integrations.mcp_server.server import ToolServer
 
     if tools:
-        served = {one_of("--tools", group, _GROUPS) for group in tools}
+        served = {one_of("--tools", group, _GROUPS, code="unknown-group") for group in tools}
     elif policy or contract:
         served = set(_GROUPS)
     else:

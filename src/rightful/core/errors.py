@@ -89,11 +89,11 @@ def suggest_if_close(word: str, known: Iterable[str]) -> str:
 _Word = TypeVar("_Word", bound=str)
 
 
-def one_of(what: str, word: str, known: tuple[_Word, ...]) -> _Word:
-    """Return the word if it is known. Otherwise raise BadInput, whose code is `unknown-` and `what`."""
+def one_of(what: str, word: str, known: tuple[_Word, ...], *, code: str | None = None) -> _Word:
+    """Return the word if it is known. Otherwise raise BadInput, whose code is by default `unknown-` and `what`."""
     if word not in known:
         message = f"The {what} is one of {', '.join(known)}, not {word!r}.{suggest(word, known)}"
-        raise BadInput(f"unknown-{what}", message)
+        raise BadInput(code or f"unknown-{what}", message)
     # This is the same text, and has the narrower type that the known words may have.
     return known[known.index(word)]
 

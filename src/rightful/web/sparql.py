@@ -166,7 +166,7 @@ def _refuse_unsupported(parameters: _Parameters) -> None:
 
 def _flag(parameters: _Parameters, name: str) -> bool:
     value = dict(parameters).get(name, "false")
-    return one_of(name, value, ("true", "false")) == "true"
+    return one_of(name, value, ("true", "false"), code="bad-request") == "true"
 
 
 def _acceptable_formats(accept_header: str) -> list[str]:

@@ -1,7 +1,7 @@
 """A purpose says what events mean, and what may be done about them.
 
-Each dataclass is one section of a purpose's file, and each of its fields is a key: docs/algebra/purposes.md explains
-them. `spelt` gives a field's key and its RDF term, where those are not its own name. Stores hold both, so neither may
+Each dataclass is one section of a purpose's file, and each of its fields is a key, whose docstring is its reference.
+`spelt` gives a field's key and its RDF term, where those are not its own name. Stores hold both, so neither may
 change. A new key also needs a property shape in shapes/purpose.ttl.
 """
 
@@ -35,9 +35,13 @@ class Field(Declaration):
     SHORTHAND = ("type",)
 
     type: Literal["number", "integer", "text", "boolean"] = field(metadata=spelt(term="alg:valueType"))
+    """The type of the value."""
     column: str | None = field(default=None, metadata=spelt("from"))
+    """The column, or a dotted path into JSON. By default it is the field's own name."""
     optional: bool = False
+    """Whether the value may be missing."""
     own_property: str | None = field(default=None, metadata=spelt("property", "alg:ownProperty"))
+    """One of your own RDF properties, under which the value is stored too."""
     lookup: str | None = field(default=None, metadata=spelt(term="alg:fromLookup"))
     """The lookup that takes its value from the loads, in place of a column."""
 
@@ -52,10 +56,15 @@ class TimeColumn(Declaration):
     column: str = field(metadata=spelt("from"))
     """A column. Several are written as a JSON list, because the values of an RDF property have no order."""
     zone: str | None = None
+    """The time zone of times that are written without one, such as `Europe/Paris`."""
     zone_column: str | None = field(default=None, metadata=spelt("zone-from"))
+    """The column that gives each row's time zone."""
     format: str | None = None
+    """How the time is written, where that cannot be told from the text."""
     earliest: int | None = field(default=None, metadata=spelt(term="alg:earliestYear"))
+    """The earliest year that a row's time may have."""
     tolerance: timedelta = field(default=timedelta(minutes=5), metadata=spelt(term="alg:clockTolerance"))
+    """How far in the future a row's time may lie."""
 
     @cached_property
     def columns(self) -> list[str]:
@@ -75,10 +84,15 @@ class Interval(Declaration):
     """What rules can read of an event that lasts."""
 
     start: str | None = field(default=None, metadata=spelt(term="alg:startColumn"))
+    """The column with the event's start. Its `time` is then its end."""
     end: str | None = field(default=None, metadata=spelt(term="alg:endColumn"))
+    """The column with the event's end. Its `time` is then its start."""
     duration: str | None = field(default=None, metadata=spelt(term="alg:durationColumn"))
+    """The column with the event's length, as a number of `unit`."""
     unit: Literal["ms", "s", "m", "h", "d"] | None = field(default=None, metadata=spelt(term="alg:durationUnit"))
+    """The unit of `duration`."""
     time_is: Literal["start", "end"] | None = None
+    """With `duration`: which end of the event its `time` is."""
 
     @property
     def time_is_start(self) -> bool:
@@ -100,7 +114,9 @@ class EntityColumn(Declaration):
     SHORTHAND = ("from",)
 
     column: str = field(metadata=spelt("from"))
+    """The column that names the entity."""
     register: bool = False
+    """Whether a new name registers an entity."""
     exact: bool = field(default=False, metadata=spelt(term="alg:exactNames"))
     """Whether a new name registers even if it differs from a known one only by case, width or punctuation."""
 
@@ -113,7 +129,9 @@ class EntityIri(Declaration):
     SHORTHAND = ("template",)
 
     template: str | None = field(default=None, metadata=spelt(term="alg:iriTemplate"))
+    """The IRI, with a place for the value that names the entity."""
     match: tuple[str, ...] = field(default=(), metadata=spelt(term="alg:matchProperty"))
+    """The properties in your loads whose value is the entity's name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,6 +144,7 @@ class Prefix(Declaration):
     """The name under which the empty prefix is declared."""
 
     namespace: str
+    """The namespace's IRI."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,6 +155,7 @@ class Lookup(Declaration):
     SHORTHAND = ("pattern",)
 
     pattern: Rule = field(metadata=spelt(term="alg:patternRule"))
+    """A graph pattern over your loads, which binds the variable that has the lookup's name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,6 +166,7 @@ class Match(Declaration):
     SHORTHAND = ("one-of",)
 
     one_of: tuple[str, ...]
+    """The values that the column may have."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,7 +176,9 @@ class ObservedAction(Declaration):
     TYPE = "alg:ObservedAction"
 
     purpose: str = field(metadata=spelt(term="alg:observedPurpose"))
+    """The name of the other purpose."""
     action: str = field(metadata=spelt(term="alg:observedAction"))
+    """The name of its action."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,18 +196,29 @@ class EventType(Declaration):
     interval: Interval | None = field(default=None, metadata=spelt(term="alg:intervalColumns"))
     entity: EntityColumn | None = field(default=None, metadata=spelt(term="alg:entityColumn"))
     id: str | None = field(default=None, metadata=spelt(term="alg:idColumn"))
+    """The column with the row's id."""
     source: str | None = field(default=None, metadata=spelt(term="alg:sourceColumn"))
+    """The column that names who reported the row. By default, the type of event is the one source."""
     key: str | None = field(default=None, metadata=spelt(term="alg:keyColumn"))
+    """A column. A later row with the same value in it supersedes the earlier."""
     sequence: Words | None = field(default=None, metadata=spelt(term="alg:steps"))
+    """In place of `time`: the types of event that, in this order, make up this one."""
     within: timedelta | None = None
+    """The time within which the whole `sequence` must happen."""
     observes: ObservedAction | None = field(default=None, metadata=spelt(term="alg:observation"))
     decimal: Literal[".", ","] | None = field(default=None, metadata=spelt(term="alg:decimalMark"))
+    """The decimal mark, where the file does not show which it is."""
     fields: Mapping[str, Field] = field(default_factory=dict, metadata=spelt(term="alg:fieldType"))
     silence: tuple[str, ...] = field(default=(), metadata=spelt(term="alg:silenceOf"))
+    """In place of `time`: the types of event whose absence is this event."""
     silent_for: timedelta | None = field(default=None, metadata=spelt("for", "alg:silentFor"))
+    """How long the `silence` must last."""
     every: timedelta | None = None
+    """In place of `time`: how often this event happens by the clock."""
     at: str | None = field(default=None, metadata=spelt(term="alg:timeOfDay"))
+    """The time of day at which the schedule fires."""
     zone: str | None = field(default=None, metadata=spelt(term="alg:scheduleZone"))
+    """The time zone of the schedule."""
 
     @cached_property
     def carried_fields(self) -> dict[str, Field]:
@@ -210,11 +244,17 @@ class EvidenceType(Declaration):
     SHORTHAND = ("of",)
 
     of: tuple[str, ...]
+    """The types of event from which it is taken."""
     fields: tuple[str, ...] = field(default=(), metadata=spelt(term="alg:takesField"))
+    """The fields that it takes. By default it takes all."""
     admit: Rule | None = field(default=None, metadata=spelt(term="alg:admitRule"))
+    """A rule. If it is false, the row is rejected as this evidence."""
     trust: Rule = field(default=ONE, metadata=spelt(term="alg:trustRule"))
+    """How far an item is believed, from 0 to 1."""
     relevance: Rule = field(default=ONE, metadata=spelt(term="alg:relevanceRule"))
+    """How much an item bears on the purpose, from 0 to 1."""
     fresh_for: timedelta | None = None
+    """After this time, an item's fields have no value, and claims that need them lapse."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -225,6 +265,7 @@ class Argument(Declaration):
     SHORTHAND = ("value",)
 
     value: Rule = field(metadata=spelt(term="alg:valueRule"))
+    """The rule that computes the argument."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -234,12 +275,19 @@ class ClaimType(Declaration):
     TYPE = "alg:ClaimType"
 
     of: tuple[str, ...]
+    """The types of evidence that it weighs."""
     supports: Rule = field(default=Rule("true"), metadata=spelt(term="alg:supportRule"))
+    """A rule that is true of an item that supports the claim."""
     contradicts: Rule | None = field(default=None, metadata=spelt(term="alg:contradictionRule"))
+    """A rule that is true of an item that contradicts it. Without one, an item that meets no other rule contradicts."""
     qualifies: Rule | None = field(default=None, metadata=spelt(term="alg:qualificationRule"))
+    """A rule that is true of an item that weakens the claim without contradicting it."""
     last: int = 1
+    """How many of the latest items of each type it weighs, from 1 to 100."""
     min_support: int = 1
+    """How many of those items must support it."""
     opposes: tuple[str, ...] = ()
+    """The claims that should not be active together with it. When they are, the context flags both."""
     arguments: Mapping[str, Argument] = field(default_factory=dict, metadata=spelt(term="alg:argument"))
 
     @cached_property
@@ -256,9 +304,13 @@ class FeaturePart(Declaration):
     SHORTHAND = ("value",)
 
     value: Rule = field(metadata=spelt(term="alg:valueRule"))
+    """The rule that computes the part. It may use aggregates, such as `AVG`."""
     type: FeatureValueType = field(default="number", metadata=spelt(term="alg:valueType"))
+    """The type of its value. A `score` is from 0 to 1, and a `duration` is in seconds."""
     one_of: tuple[str, ...] = ()
+    """The categories that a text may be."""
     means: str | None = None
+    """A definition, for people."""
 
     @cached_property
     def split(self) -> tuple[Rule, dict[str, tuple[str, Rule]]]:
@@ -274,11 +326,17 @@ class FeatureType(Declaration):
     SHORTHAND = ("value",)
 
     value: Rule | None = field(default=None, metadata=spelt(term="alg:valueRule"))
+    """The rule that computes it. It may use `COUNT`, `SUM`, `AVG`, `MIN`, `MAX` and `STDEV`."""
     type: FeatureValueType = field(default="number", metadata=spelt(term="alg:valueType"))
+    """The type of its value. A `score` is from 0 to 1, and a `duration` is in seconds."""
     one_of: tuple[str, ...] = ()
+    """The categories that a text may be."""
     of: tuple[str, ...] = ()
+    """The types of evidence that its aggregates read."""
     over: timedelta | None = None
+    """The window that its aggregates read. It ends at the clock, and includes the new item."""
     means: str | None = None
+    """A definition, for people."""
     parts: Mapping[str, FeaturePart] = field(default_factory=dict, metadata=spelt(term="alg:featurePart"))
 
     @cached_property
@@ -300,7 +358,9 @@ class Range(Declaration):
     SHORTHAND = ("min", "max")
 
     minimum: float = field(metadata=spelt("min"))
+    """The least value."""
     maximum: float = field(metadata=spelt("max"))
+    """The greatest value."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -311,9 +371,13 @@ class Axis(Declaration):
 
     range: Range
     value: Rule = field(metadata=spelt(term="alg:valueRule"))
+    """The rule that places an event on the axis."""
     clamp: bool = False
+    """Whether a value out of range is moved to the nearest end. Otherwise it is rejected."""
     normalization: Literal["bounded", "log"] = "bounded"
+    """How a value is scaled when it becomes a signal."""
     means: str | None = None
+    """A definition, for people."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -324,6 +388,7 @@ class Component(Declaration):
     SHORTHAND = ("value",)
 
     value: float = field(metadata=spelt(term="alg:coordinate"))
+    """The direction's coordinate on this axis."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -348,11 +413,17 @@ class MeaningSpace(Declaration):
 
     axes: Mapping[str, Axis] = field(metadata=spelt(term="alg:axis"))
     of: tuple[str, ...] = ()
+    """The types of evidence that prompt a reading. By default all do."""
     when: Rule | None = field(default=None, metadata=spelt(term="alg:condition"))
+    """A rule. If it is false there is no reading, which is not the same as a reading of zero."""
     importance: Rule = field(default=ONE, metadata=spelt(term="alg:importanceRule"))
+    """A number or a rule that weighs the signal."""
     calibration: float = 1.0
+    """A factor on the signal's confidence, from 0 to 1."""
     state_invariant: bool = False
+    """Declares that the rules read this event's fields alone. It is checked."""
     normalization: Literal["bounded", "unit-sphere"] = "bounded"
+    """`unit-sphere` gives every signal the length 1."""
     directions: Mapping[str, Direction] = field(default_factory=dict, metadata=spelt(term="alg:direction"))
 
 
@@ -363,16 +434,25 @@ class AggregationPolicy(Declaration):
     TYPE = "alg:AggregationPolicy"
 
     window: timedelta = field(default=timedelta(hours=1), metadata=spelt(term="alg:over"))
+    """How long a signal counts."""
     half_life: timedelta | None = None
+    """The time in which a signal loses half its weight. By default it is half the window."""
     min_signals: int = 1
+    """With fewer signals than this, the aggregate is held and nothing is done."""
     min_confidence: float = 0.0
+    """A signal that is less confident than this is left out."""
     compose: Literal["weighted-mean", "sum", "decayed-sum", "percentile", "dominant-side"] = "weighted-mean"
+    """How the signals' values are combined."""
     percentile: float = 50.0
+    """The percentile that `compose: percentile` takes."""
     confidence: Literal["weakest-link", "product", "noisy-or"] = field(
         default="weakest-link", metadata=spelt(term="alg:confidenceCalculus")
     )
+    """How the signals' confidences are combined."""
     on_conflict: Literal["hold", "mark"] = "hold"
+    """When signals conflict, `hold` does nothing, and `mark` goes on with less confidence."""
     conflict_beyond: float = 0.0
+    """Signals conflict when one is above this and another below its negative. With 0, noise is left out by rule."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -383,7 +463,9 @@ class ApprovalGate(Declaration):
     SHORTHAND = ("by",)
 
     by: str = field(default="operator", metadata=spelt(term="alg:role"))
+    """The role that must approve, or `none` for no approval."""
     when: Rule | None = field(default=None, metadata=spelt(term="alg:condition"))
+    """A rule. Approval is needed only when it is true."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -393,14 +475,22 @@ class ActionType(Declaration):
     TYPE = "alg:ActionType"
 
     when: Rule = field(metadata=spelt(term="alg:condition"))
+    """A rule on the aggregate. The action is considered when it is true."""
     confidence: float = field(default=0.0, metadata=spelt(term="alg:minConfidence"))
+    """Below this confidence, the action is deferred."""
     reversibility: Literal["reversible", "partial", "irreversible"] = "irreversible"
+    """Whether it can be undone. An irreversible action needs approval, unless `approval` is `none`."""
     approval: ApprovalGate | None = field(default=None, metadata=spelt(term="alg:approvalGate"))
     risk: Risk = "low"
+    """Its tier of risk, which `policy.max-risk` and `policy.escalate` read."""
     blast_radius: Rule = field(default=ONE, metadata=spelt(term="alg:blastRadiusRule"))
+    """A number or a rule that says how much the action touches."""
     cooldown: timedelta | None = None
+    """How long it is blocked after it was emitted for the entity."""
     retracts: str | None = field(default=None, metadata=spelt(term="alg:retractsType"))
+    """The action whose latest emission this one takes back."""
     match: Rule | None = field(default=None, metadata=spelt(term="alg:matchRule"))
+    """In a choice: a number or a rule that says how well this action matches."""
     arguments: Mapping[str, Argument] = field(default_factory=dict, metadata=spelt(term="alg:argument"))
 
 
@@ -412,6 +502,7 @@ class Choice(Declaration):
     SHORTHAND = ("among",)
 
     among: Words
+    """The names of the actions."""
 
     @cached_property
     def names(self) -> list[str]:
@@ -426,7 +517,9 @@ class Escalation(Declaration):
     TYPE = "alg:Escalation"
 
     risk: Risk
+    """The lowest tier of risk that is escalated."""
     to: str = field(metadata=spelt(term="alg:role"))
+    """The role that must then approve."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -436,12 +529,18 @@ class ActionPolicy(Declaration):
     TYPE = "alg:ActionPolicy"
 
     full_confidence: float = 0.8
+    """From this confidence, every action may be emitted."""
     restricted_confidence: float = 0.5
+    """From this confidence, reversible actions are emitted and others proposed. Below it, all are deferred."""
     max_blast_radius: float | None = None
+    """An action with a greater blast radius is blocked."""
     max_risk: Risk = "critical"
+    """An action of a higher tier of risk is blocked."""
     escalate: Escalation | None = None
     advisory: bool = False
+    """Whether it only proposes what it would otherwise emit."""
     requests_expire: timedelta = timedelta(hours=24)
+    """How long a queued or proposed action stays open."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -452,6 +551,7 @@ class Setting(Declaration):
     SHORTHAND = ("value",)
 
     value: str = field(metadata=spelt(term="alg:settingValue"))
+    """The attribute's value, or the name of the related entity."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -461,6 +561,7 @@ class Registration(Declaration):
     TYPE = "alg:Registration"
 
     identifiers: tuple[str, ...] = field(default=(), metadata=spelt(term="alg:alsoKnownAs"))
+    """Other names by which rows may refer to the entity."""
     attributes: Mapping[str, Setting] = field(default_factory=dict, metadata=spelt(term="alg:attributeSetting"))
     relationships: Mapping[str, Setting] = field(default_factory=dict, metadata=spelt(term="alg:relationshipSetting"))
 
@@ -473,7 +574,9 @@ class Inheritance(Declaration):
     SHORTHAND = ("from",)
 
     file: str | None = field(default=None, metadata=spelt("from"))
+    """The parent's file."""
     without: tuple[str, ...] = ()
+    """The parent's actions that are left out."""
     parent: str | None = None
     """The parent's name and version, which loading puts in place of its file."""
 

@@ -3,12 +3,7 @@
 It knows which keys there are and the form of their values. Whether a name is declared, or a rule is valid, it cannot.
 """
 
-import ast
-import inspect
-import re
 from datetime import timedelta
-from functools import cache
-from itertools import pairwise
 from typing import Any, Literal, TypeAlias, get_args, get_origin
 
 from rightful.core.times import DURATION_UNITS
@@ -32,11 +27,11 @@ from rightful.gate.authoring.steps import (
 from rightful.gate.clauses.rules import Condition
 from rightful.gate.commands import GrantedMode
 from rightful.gate.policy import TESTS, Policy
+from rightful.ledger.declarations.descriptions import description_of, summary_of
 from rightful.ledger.declarations.table import Column, CommandLine, Declaration, table
 
 Schema: TypeAlias = dict[str, Any]
 
-_ATTRIBUTE = re.compile(r"^    (\w+): (.+(?:\n        .+)*)", re.MULTILINE)
 _KINDS_IN_TESTS: dict[str, Any] = {
     "args": dict,
     "session": dict,
@@ -116,7 +111,7 @@ def _mapping_of(cls: type[Declaration], definitions: Schema) -> Schema:
     properties = {}
     for key, column in columns.items():
         properties[key] = _schema_of_column(column, definitions)
-        if description := _description_of(cls, column):
+        if description := description_of(cls, column):
             properties[key] = {"description": description, **properties[key]}
     return _closed(properties, required=[key for key, column in columns.items() if column.required])
 
@@ -171,34 +166,6 @@ def _schema_of_scalar(kind: Any) -> Schema:
     return {"type": ["string", "number", "boolean"]}
 
 
-# Descriptions
-
-
-def _description_of(cls: type[Declaration], column: Column) -> str | None:
-    """Find what the docstrings say of a key, or else of the kind of declaration that it holds."""
-    for owner in cls.__mro__:
-        if column.attribute in inspect.get_annotations(owner) and column.attribute in _descriptions_in(owner):
-            return _descriptions_in(owner)[column.attribute]
-    return _summary_of(column.kind) if column.nested else None
-
-
-@cache
-def _descriptions_in(cls: type) -> dict[str, str]:
-    """Read a class's `Attributes:`, and the docstrings under its fields."""
-    descriptions = dict(_ATTRIBUTE.findall(inspect.getdoc(cls) or ""))
-    (definition,) = ast.parse(inspect.getsource(cls)).body
-    assert isinstance(definition, ast.ClassDef)
-    for statements in pairwise(definition.body):
-        match statements:
-            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
-                descriptions[name] = text
-    return {name: " ".join(text.split()) for name, text in descriptions.items()}
-
-
-def _summary_of(cls: type) -> str:
-    return " ".join((inspect.getdoc(cls) or "").partition("\n\n")[0].split())
-
-
 # Tests
 
 
@@ -206,7 +173,7 @@ def _definitions_for_tests() -> Schema:
     steps = []
     for kind, others in STEP_KEYS.items():
         properties = {key: _schema_in_test(key) for key in (kind, *others)}
-        properties[kind] = {"description": _summary_of(_STEP_CLASSES.get(kind, AnswerStep)), **properties[kind]}
+        properties[kind] = {"description": summary_of(_STEP_CLASSES.get(kind, AnswerStep)), **properties[kind]}
         steps.append(_closed(properties, required=[kind]))
     test = {key: _schema_in_test(key) for key in TEST_KEYS} | {"steps": _reference("steps")}
     return {

@@ -27,8 +27,11 @@ class Context(Declaration):
 
     TYPE = "context"
     branch: str
+    """The branch of memory on which the decision was made."""
     topic: str
+    """The topic that the decision must be about."""
     scope: str
+    """The scope of that topic."""
 
 
 @declares_keys

@@ -34,8 +34,9 @@ class Contract(Declaration):
 
     TYPE = "contract"
     id: str
-    """Its K_id, or `session.NAME` for the one that the host names in that fact of each conversation."""
+    """Its identity (K_id), or `session.NAME` for the one that the host names in that fact of each conversation."""
     environment: str
+    """The environment in which the contract's providers are bound."""
     provider: str | None = None
     """The provider that the tool is, as NAME or NAME@VERSION. By default, the only one that has its definition."""
 
@@ -60,8 +61,9 @@ class ContractKeys(ToolKeys):
 
     contract: Contract | None = None
     action: str | None = None
-    """By default the tool's name."""
+    """What the call is, as contracts and grants name it. By default it is the tool's name."""
     resource: str = "{entity}"
+    """What the call acts on, as contracts and grants name it. `{entity}` stands for the call's entity."""
 
 
 class ContractCheck(Check[ContractKeys]):

@@ -34,6 +34,7 @@ class Emitted(Declaration):
     purpose: str
     """NAME@VERSION, or NAME for the version in force: the one that was declared last."""
     action: str
+    """The name of the purpose's action."""
     returns: str | None = None
     """The event type under which the tool's outcome is fed back to the purpose."""
 

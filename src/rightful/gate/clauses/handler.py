@@ -37,6 +37,7 @@ class Header(Declaration):
     TYPE = "header"
     SHORTHAND = ("variable",)
     variable: str
+    """The environment variable that holds the header's value."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -98,6 +98,7 @@ class Limit(Declaration):
     says: Template | None = None
     """What the agent is told when a call would go over it."""
     otherwise: Otherwise = "deny"
+    """Whether a call that would go over the limit is denied, or put to a person."""
 
     @property
     def terms(self) -> object:

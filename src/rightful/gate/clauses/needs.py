@@ -34,6 +34,7 @@ class Need(Declaration):
     TYPE = "need"
     SHORTHAND = ("argument",)
     argument: str | None = None
+    """The argument whose value is the item's key."""
 
 
 @declares_keys

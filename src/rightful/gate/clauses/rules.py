@@ -47,6 +47,7 @@ class Condition(Declaration):
     says: Template | None = None
     """A message, in which each expression in braces is filled in."""
     otherwise: Otherwise = "deny"
+    """Whether a call that breaks the rule is denied, or put to a person."""
 
     @property
     def wording(self) -> str:

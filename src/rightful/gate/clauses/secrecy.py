@@ -21,7 +21,9 @@ class SecrecyKeys(ToolKeys):
     """What is always hidden, and what never is. Each is an argument, or a dotted path into one or into `result`."""
 
     secret: tuple[str, ...] = ()
+    """The arguments, or dotted paths into them or into `result`, that are always hidden in the store."""
     not_secret: tuple[str, ...] = ()
+    """Those that are never hidden, though they look like secrets."""
 
 
 class SecrecyCheck(Check[SecrecyKeys]):

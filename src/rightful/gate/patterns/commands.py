@@ -19,11 +19,17 @@ from rightful.ledger.declarations.table import Declaration
 
 @dataclass(frozen=True, kw_only=True)
 class Commands(Declaration):
+    """Which shell commands a tool may run."""
+
     TYPE = "commands"
     allow: tuple[str, ...] = ()
+    """Patterns of the shell commands that may run."""
     ask: tuple[str, ...] = ()
+    """Patterns of those that are put to a person. They outrank `allow`."""
     deny: tuple[str, ...] = ()
+    """Patterns of those that never run. They outrank `ask` and `allow`."""
     argument: str = "command"
+    """The argument that holds the command."""
 
     def check(self) -> None:
         """Refuse a pattern that would not match what it seems to."""

@@ -16,11 +16,17 @@ GIT = ".git"
 
 @dataclass(frozen=True, kw_only=True)
 class Paths(Declaration):
+    """Which files and folders a tool may touch."""
+
     TYPE = "paths"
     allow: tuple[str, ...] = ()
+    """Patterns of the paths that a call may touch."""
     ask: tuple[str, ...] = ()
+    """Patterns of those that are put to a person. They outrank `allow`."""
     deny: tuple[str, ...] = ()
+    """Patterns of those that a call may never touch. They outrank `ask` and `allow`."""
     arguments: tuple[str, ...] = ("destination", "file_path", "notebook_path", "path", "paths", "source")
+    """The arguments that hold paths."""
     optional: bool = False
     """Whether a call need not name a path. That suits a pattern for tools of which only some take one."""
 

@@ -248,7 +248,7 @@ def _values_to_bind(
             query.check_scope(name)
             values[name] = Typed(parameter.default)
         if parameter.choices:
-            one_of(name, str(values[name]), parameter.choices)
+            one_of(name, str(values[name]), parameter.choices, code="bad-parameter")
     return values
 
 
