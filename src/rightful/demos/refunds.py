@@ -74,8 +74,8 @@ def refunds(session: Session, folder: Path) -> list[Scene]:
     title = "3. `rightful why` says what gave the first refund the right to happen."
     explained = Scene(title=title, columns=(), rows=[], explanation=explanation)
 
-    lookup = next(line for line in explanation.walk() if line.label == "evidence")
-    return [stopped, acted, explained, _withdraw(session, lookup.id)]
+    lookup = next(line.id for line in explanation.walk() if line.label == "evidence" and line.id)
+    return [stopped, acted, explained, _withdraw(session, lookup)]
 
 
 def _withdraw(session: Session, lookup: str) -> Scene:
@@ -85,7 +85,7 @@ def _withdraw(session: Session, lookup: str) -> Scene:
         title=f"4. {_FIRST_ORDER} never arrived after all. `rightful retract` withdraws that lookup, "
         "and lists what rested on it.",
         columns=("call", "state"),
-        rows=[(_spell_call(call.name, call.values), str(call.state)) for call in affected.calls],
+        rows=[(_spell_call(str(call.name), call.values), str(call.state)) for call in affected.calls],
     )
 
 
