@@ -3,6 +3,8 @@
 import pytest
 from support.coding_agents import Agent
 
+from rightful import BadInput, install_hook
+
 POLICY = """
 budget: {calls: 3}
 tools: {look: allow, find: allow}
@@ -37,3 +39,20 @@ def test_a_revocation_in_the_session_binds_its_subagents(agent):
     agent.ledger.harness.conversation(row["name"]).revoke("look")
     assert [agent.answer("look", **caller) for caller in (REVIEWER, UNLISTED)] == ["block", "block"]
     assert agent.answer("find", **REVIEWER) == "silent"
+
+
+@pytest.mark.parametrize(
+    ("agents", "place"),
+    [
+        ("{agent: {delegates: [reviewer]}, reviewer: {budget: {calls: 1}}}", "agents.reviewer.budget"),
+        ("""{agent: {delegates: {reviewer: {returns: '{"type": "boolean"}'}}}}""", "delegates.reviewer.returns"),
+    ],
+)
+def test_terms_that_a_hook_cannot_keep_are_refused_and_not_ignored(desk, tmp_path, agents, place):
+    gate = desk.gate(f"tools: {{look: allow}}\nagents: {agents}")
+    agent = Agent("claude-code", desk.ledger, desk.file)
+    assert [agent.answer("look", **caller) for caller in ({}, UNLISTED, REVIEWER)] == ["silent", "silent", "block"]
+    assert place in str(gate.check("look", {}, subagent_type="reviewer"))
+    with pytest.raises(BadInput, match=place):
+        install_hook("claude-code", tmp_path, policy=desk.file, store=tmp_path / "record")
+    assert not (tmp_path / ".claude").exists()

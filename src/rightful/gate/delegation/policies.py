@@ -281,10 +281,31 @@ def require_standing(policy: Policy) -> None:
 
 
 def for_subagent_type(policy: Policy, *, principal: str, subagent_type: str | None) -> Policy:
-    """Narrow a policy for a subagent that shares its parent's conversation, if its type is among the delegates."""
+    """Narrow a policy for a subagent that shares its parent's conversation, if its type is among the delegates.
+
+    It has no tools if the policy gives it terms that cannot be kept there.
+    """
     if subagent_type is None or subagent_type not in policy.agent.delegates:
         return policy
+    if problem := unenforceable_term(policy, principal=principal, subagent_type=subagent_type):
+        return _no_tools(policy, problem)
     return for_delegate(policy, by=principal, to=subagent_type)
+
+
+def unenforceable_term(policy: Policy, *, principal: str, subagent_type: str) -> str | None:
+    """Say which of a delegate's terms cannot bind it as a coding agent's subagent, and how to mend the policy."""
+    if policy.agent.delegates[subagent_type].returns is not None:
+        return (
+            f"The policy has `agents.{principal}.delegates.{subagent_type}.returns`, and a hook cannot keep a"
+            " subagent's reply from its parent. Remove `returns`, or start the subagent by `gate.delegate`."
+        )
+    budget = for_principal(policy, subagent_type).agent.budget
+    if budget and budget.is_bounded:
+        return (
+            f"The policy has `agents.{subagent_type}.budget`, and a coding agent's subagent has no conversation of its"
+            f" own to count in. Move the budget to `agents.{principal}`, where it binds the whole session."
+        )
+    return None
 
 
 def for_call(source: Transaction | View, policy: Policy, call: Call | records.Intent) -> Policy:

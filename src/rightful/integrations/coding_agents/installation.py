@@ -15,7 +15,7 @@ from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.gate.clauses.patterns import may_ever_run
 from rightful.gate.conversations import require_declared_facts
-from rightful.gate.delegation.policies import for_principal
+from rightful.gate.delegation.policies import for_principal, unenforceable_term
 from rightful.gate.policy import Policy, load_policy
 from rightful.gate.service import open_gate
 from rightful.integrations.coding_agents.clients import CLIENTS, client_named
@@ -113,6 +113,9 @@ def install_hook(
     done = [_write_starter_policy(command.policy)]
     loaded = for_principal(load_policy(command.policy), command.principal)
     require_declared_facts(facts, loaded)
+    for delegate in loaded.agent.delegates:
+        if problem := unenforceable_term(loaded, principal=command.principal, subagent_type=delegate):
+            raise BadInput("bad-delegation", problem)
     done += _prepare_store(location, command)
     changed = settings.save()
     done.append(f"Put the hook into {settings.path}." if changed else f"The hook is in {settings.path} already.")
