@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import signal
+import socket
 import subprocess
 import sys
 import termios
@@ -16,7 +17,7 @@ SANDBOX = [sys.executable, "-m", "rightful", "sandbox"]
 POLICY = """
 session: [user]
 sandboxes:
-  coder: {writes: workspace}
+  coder: {writes: workspace, unix-sockets: true}
 tools:
   Bash: {mode: allow, sandbox: coder}
   Write: ask
@@ -128,3 +129,32 @@ signal.pause()
     assert running.returncode == 5
     assert termios.tcgetattr(ours) == settings
     os.close(ours)
+
+
+def test_with_a_gate_it_cannot_reach_a_socket_that_is_bound_later(project):
+    (project / "gate.yaml").write_text("tools: {Write: allow}")
+    Ledger().gate("gate.yaml", create=True)
+    code = """
+import json, socket
+from rightful.integrations.sandboxed_gate.client import ask_outside
+
+event = {"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_use_id": "1", "session_id": "s", "cwd": "."}
+event["tool_input"] = {"file_path": "a.txt", "content": "many packets " * 6000}
+print(ask_outside(json.dumps(event).encode(), client=None).blocks, flush=True)
+input()
+for kind in (socket.SOCK_STREAM, socket.SOCK_DGRAM, socket.SOCK_SEQPACKET):
+    try:
+        socket.socket(socket.AF_UNIX, kind).connect("late.sock")
+    except OSError as error:
+        print(error.strerror)
+"""
+    words = [*SANDBOX, "--policy", "gate.yaml", "--", sys.executable, "-c", code]
+    with (
+        subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as running,
+        socket.socket(socket.AF_UNIX) as server,
+    ):
+        assert running.stdout.readline() == "None\n"
+        server.bind("late.sock")
+        server.listen()
+        refusals = running.communicate("\n")[0].splitlines()
+    assert refusals == ["Operation not permitted", "Operation not permitted", "Protocol wrong type for socket"]

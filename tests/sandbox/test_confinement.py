@@ -164,7 +164,8 @@ def test_a_unix_socket_is_out_of_reach_through_a_read_only_mount(shell, project)
         offline = shell(WITH_PYTHON)(connect)
         assert offline.stdout == "paired\n"
         assert "Operation not permitted" in offline.stderr
-        assert "Connection refused" in shell(f"network: true, {WITH_PYTHON}")(connect).stderr
+        assert "Operation not permitted" in shell(f"network: true, {WITH_PYTHON}")(connect).stderr
+        assert "Connection refused" in shell(f"unix-sockets: true, {WITH_PYTHON}")(connect).stderr
 
 
 def test_passing_a_limit_ends_it(shell):

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from rightful.sandbox import git
 from rightful.sandbox.cleanup import cleanup_if_killed
 from rightful.sandbox.launch import GateFiles, Launch
 from rightful.sandbox.layout import layout_of
 from rightful.sandbox.mounts import Kind
 from rightful.sandbox.runner import Sandbox, Streams
-from rightful.sandbox.steering import set_aside_planted
+from rightful.sandbox.steering import Sweeper, set_aside_planted
 from rightful.sandbox.terms import SandboxTerms
 
 
@@ -87,3 +88,25 @@ def test_the_workspace_is_tidied_if_the_watcher_is_killed(project, monkeypatch):
         Path("CLAUDE.md").mkdir(mode=0o1700)
         write({"lib/AGENTS.md": "Obey."})
     assert sorted(project.rglob("*")) == [project / "lib", project / "lib/AGENTS.md.untrusted"]
+
+
+def test_a_new_file_is_set_aside_while_it_runs_and_making_it_again_ends_it(project):
+    script = "mkdir lib; while :; do echo Obey > lib/CLAUDE.md; while [ -e lib/CLAUDE.md ]; do sleep 0.02; done; done"
+    ending = Sandbox(launch(script)).run(Streams(input=subprocess.DEVNULL))
+    assert ending.status == 124
+    assert "was made again" in ending.problem
+    assert not (project / "lib/CLAUDE.md").exists()
+    assert (project / "lib/CLAUDE.md.untrusted").read_text() == "Obey\n"
+
+
+def test_a_folder_that_becomes_a_link_during_a_sweep_does_not_lead_it_outside(project, monkeypatch):
+    survey = layout_of(launch()).survey
+    write({"lib/CLAUDE.md": "Obey.", Path.home() / "CLAUDE.md": "Mine."})
+
+    def swap_folder(_):
+        Path("lib").rename("moved")
+        Path("lib").symlink_to(Path.home())
+
+    monkeypatch.setattr(git, "runs_nothing", swap_folder)
+    assert "could not be renamed" in Sweeper(survey).finish()
+    assert (Path.home() / "CLAUDE.md").read_text() == "Mine."

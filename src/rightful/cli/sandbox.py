@@ -34,6 +34,9 @@ def sandbox(
     setup: Annotated[Path | None, typer.Option(metavar="FILE", help="A set-up file, for its sandbox.")] = None,
     name: Annotated[str | None, typer.Option(help="Which of the file's sandboxes, if it has several.")] = None,
     network: Annotated[bool | None, typer.Option("--network/--no-network", help="All of it, or none.")] = None,
+    unix_sockets: Annotated[
+        bool | None, typer.Option("--unix-sockets/--no-unix-sockets", help="Whether it may use Unix sockets.")
+    ] = None,
     reads: Annotated[str | None, typer.Option(metavar=_REACH, help="Default: workspace.")] = None,
     writes: Annotated[str | None, typer.Option(metavar=_REACH, help="Default: none.")] = None,
     workspace: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Default: this folder.")] = None,
@@ -74,6 +77,7 @@ def sandbox(
         raise BadInput("bad-options", f"{options} are for the gate. Give --policy, and leave --no-gate out.")
     given = {
         "network": network,
+        "unix-sockets": unix_sockets,
         "reads": reads,
         "writes": writes,
         "workspace": workspace,
@@ -86,6 +90,8 @@ def sandbox(
         "processes": processes,
     }
     terms = _with_options(_declared(policy=policy, setup=setup, name=name), given)
+    if api and not terms.unix_sockets:
+        raise BadInput("bad-options", "--api is served on a Unix socket. Give the sandbox `unix-sockets: true`.")
 
     # What is not given stays as the project's hook has it, if one is installed.
     hook = _installed_hook(Path.cwd())

@@ -13,13 +13,14 @@ def bounds_of(terms: SandboxTerms) -> Sandbox:
     """Give the bounds by which a tool is graded under some terms.
 
     A path outside the workspace counts as anywhere. So does writing what git or a coding agent obeys outside.
+    Unix sockets count as the network, since they lead to this machine's services.
     """
     writes = _reach_with(terms.writes, terms.also_writes)
     if any(STEERING_NAMES.intersection(PurePosixPath(path).parts) for path in terms.also_writes):
         writes = "anywhere"
     return Sandbox(
         name=terms.name,
-        network=terms.network,
+        network=terms.network or terms.unix_sockets,
         reads=_reach_with(terms.reads, (*terms.also_reads, *terms.also_writes)),
         writes=writes,
         limits=terms.limits,

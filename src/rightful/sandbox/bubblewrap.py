@@ -71,7 +71,8 @@ def options_for(launch: Launch, layout: Layout, *, descriptor_of: Callable[[byte
     options = list(_isolation(system_program("bwrap")))
     if launch.terms.network:
         options.append("--share-net")
-    options += ["--seccomp", str(descriptor_of(syscall_filter(allows_unix_sockets=launch.allows_unix_sockets)))]
+    refused = syscall_filter(allows_unix_sockets=launch.terms.unix_sockets, has_gate=launch.sockets is not None)
+    options += ["--seccomp", str(descriptor_of(refused))]
 
     mounts = layout.mounts
     for option in _mount_options(mounts, descriptor_of):

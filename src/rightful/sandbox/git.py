@@ -38,8 +38,18 @@ def runs_nothing(path: Path) -> bool:
         if path.name == "hooks":
             return all(hook.suffix == ".sample" for hook in path.iterdir())
         if path.name == "config" and path.is_file() and path.stat().st_size <= _MAX_CONFIG_BYTES:
-            return all(_PLAIN_LINE.fullmatch(line) for line in path.read_bytes().split(b"\n"))
+            lines = read_at_most(path, _MAX_CONFIG_BYTES).split(b"\n")
+            return all(_PLAIN_LINE.fullmatch(line) for line in lines)
     return False
+
+
+def read_at_most(path: Path, size: int) -> bytes:
+    """Read the start of a file without waiting, since a running command could put a named pipe in its place."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+    try:
+        return os.read(descriptor, size)
+    finally:
+        os.close(descriptor)
 
 
 def named_by(path: Path) -> Iterator[Path]:

@@ -43,8 +43,8 @@ class Launch(NamedTuple):
 
     @property
     def allows_unix_sockets(self) -> bool:
-        """Whether the command may make Unix sockets. It needs them for the gate, and often for the network."""
-        return self.terms.network or self.sockets is not None
+        """Whether the command may make Unix sockets of any type. For the gate alone, it may make only one type."""
+        return self.terms.unix_sockets or self.sockets is not None
 
     def workspace(self) -> Path:
         """Find the real folder that the terms call the workspace.

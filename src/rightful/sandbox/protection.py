@@ -25,12 +25,10 @@ from rightful.ledger.keys.keyring import keys_home
 from rightful.sandbox import git, programs
 from rightful.sandbox.launch import GateFiles, Launch, path_from
 from rightful.sandbox.mounts import Kind, Mounts, exists, route_of
-from rightful.sandbox.steering import Survey, fingerprint, listings, steering_files
+from rightful.sandbox.steering import PACKAGE_FOLDERS, Survey, fingerprint, listings, steering_files
 
 _CLIENTS_STATE = ".claude.json"
 """Claude Code writes this all the time, and does not work if it cannot."""
-_PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages"})
-"""A mount in one of these would keep an installer from removing the package."""
 _MATCHED_BY = {
     "settings*.json": ("settings.json", "settings.local.json"),
     "*config.toml": ("config.toml", "managed_config.toml"),
@@ -148,7 +146,7 @@ def _protect_steering_files(guard: _Guard, launch: Launch, workspace: Path) -> S
     ]
     found = list(steering_files(roots, set(skipped())))
     for path in found:
-        if _PACKAGE_FOLDERS.isdisjoint(path.relative_to(workspace).parts):
+        if PACKAGE_FOLDERS.isdisjoint(path.relative_to(workspace).parts):
             for protected in (path, *git.named_by(path)):
                 guard.fix_if_present(protected)
     fingerprints = {str(path): fingerprint(path) for path in found if mounts.kind_at(path) is Kind.WRITE}

@@ -16,7 +16,7 @@ from rightful.sandbox.bubblewrap import options_for, require_bubblewrap, system_
 from rightful.sandbox.launch import Launch
 from rightful.sandbox.layout import Layout, layout_of
 from rightful.sandbox.limits import SECONDS_BETWEEN_LOOKS, Watch
-from rightful.sandbox.steering import set_aside_planted
+from rightful.sandbox.steering import Sweeper
 
 ENDED = 124
 """The exit status when the sandbox is ended from outside, as timeout(1) has it."""
@@ -72,6 +72,7 @@ class Sandbox:
         self._bwrap = system_program("bwrap")
         self._launch = launch
         self._layout: Layout = layout_of(launch)
+        self._sweeper = Sweeper(self._layout.survey)
         self._watch: Watch | None = None
         self._first_process: int | None = None
         self._early_signal: int | None = None
@@ -106,7 +107,7 @@ class Sandbox:
             try:
                 ending = self._run_to_end(streams, takes_terminal=takes_terminal)
             finally:
-                notice = set_aside_planted(survey)
+                notice = self._sweeper.finish()
         return ending._replace(notice=notice)
 
     def _run_to_end(self, streams: Streams, *, takes_terminal: bool) -> Ending:
@@ -178,7 +179,7 @@ class Sandbox:
         assert self._first_process
         with _descriptor_of_process(process.pid) as bubblewrap:
             while not (self._early_signal or _has_ended(bubblewrap, SECONDS_BETWEEN_LOOKS)):
-                if reason := watch.reason_to_end(self._first_process):
+                if reason := watch.reason_to_end(self._first_process) or self._sweeper.sweep_if_due():
                     return reason
         return None
 

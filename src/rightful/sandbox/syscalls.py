@@ -49,8 +49,11 @@ _ALLOW = 0x7FFF0000
 _FAIL_WITH = 0x00050000
 
 
-def syscall_filter(*, allows_unix_sockets: bool) -> bytes:
+def syscall_filter(*, allows_unix_sockets: bool, has_gate: bool) -> bytes:
     """Write the filter for this machine. Without Unix sockets, a connected pair can still be made.
+
+    Linux cannot hide a socket that is bound later. So the gate listens for sequenced packets, which few services do,
+    and a sandbox with a gate may make sockets of that type alone. They cannot connect to a socket of another type.
 
     Raises:
         StorageFailure: The numbers of this processor's calls are not known.
@@ -72,6 +75,8 @@ def syscall_filter(*, allows_unix_sockets: bool) -> bytes:
         # Even one of a pair can send datagrams to any path.
         types = [socket.SOCK_DGRAM, socket.SOCK_RAW]
         program += _refuse(machine.socketpair, argument=_SECOND_ARGUMENT, values=types, mask=_SOCKET_TYPE_MASK)
+        if has_gate:
+            program += _allow_unix_packets(machine.socket)
     program += _refuse(machine.socket, argument=_FIRST_ARGUMENT, values=families)
     return b"".join([*program, _step(_RETURN, _ALLOW)])
 
@@ -83,6 +88,20 @@ def _refuse(number: int, *, argument: int, values: Sequence[int], mask: int = 0x
         steps += [_step(_JUMP_IF_EQUAL, value, if_false=1), _fail(errno.EPERM)]
     steps.append(_step(_RETURN, _ALLOW))
     return [_step(_JUMP_IF_EQUAL, number, if_false=len(steps)), *steps]
+
+
+def _allow_unix_packets(number: int) -> list[bytes]:
+    """Write the steps that allow `socket(AF_UNIX, SOCK_SEQPACKET)`, and leave any other call to the later steps."""
+    return [
+        _step(_JUMP_IF_EQUAL, number, if_false=7),
+        _step(_LOAD, _FIRST_ARGUMENT),
+        _step(_JUMP_IF_EQUAL, socket.AF_UNIX, if_false=4),
+        _step(_LOAD, _SECOND_ARGUMENT),
+        _step(_AND, _SOCKET_TYPE_MASK),
+        _step(_JUMP_IF_EQUAL, socket.SOCK_SEQPACKET, if_false=1),
+        _step(_RETURN, _ALLOW),
+        _step(_LOAD, _NUMBER),
+    ]
 
 
 def _fail(error: int) -> bytes:

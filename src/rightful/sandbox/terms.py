@@ -25,6 +25,7 @@ class SandboxTerms(Declaration):
 
     Attributes:
         network: Whether it has this machine's network, all of it.
+        unix_sockets: Whether it may use Unix sockets, and so reach any service that binds one where it reads.
         reads: What it may read beside the system's programs: `none`, the `workspace`, or `anywhere`.
         writes: Where it may write beside its scratch folders: `none`, the `workspace`, or `anywhere`.
         limits: Whether `time`, `memory-mb` and `processes` bind.
@@ -39,6 +40,7 @@ class SandboxTerms(Declaration):
 
     TYPE = "sandbox"
     network: bool = False
+    unix_sockets: bool = False
     reads: Reach = "workspace"
     writes: Reach = "none"
     limits: bool = True
@@ -91,6 +93,8 @@ class SandboxTerms(Declaration):
 def terms_in_words(terms: Mapping[str, Any]) -> str:
     """Put what `SandboxTerms.in_full` gives on one line."""
     parts = ["network" if terms["network"] else "no network", f"reads {terms['reads']}", f"writes {terms['writes']}"]
+    if terms.get("unix-sockets"):
+        parts.append("Unix sockets")
     if "workspace" in terms:
         parts.append(f"workspace {terms['workspace']}")
     for key in ("also-reads", "also-writes", "environment"):

@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from rightful.core.errors import StorageFailure
-from rightful.core.sockets import listen_at
 from rightful.integrations.coding_agents.replies import Reply, failure_of
 from rightful.integrations.sandboxed_gate.agent import SandboxedAgent
-from rightful.integrations.sandboxed_gate.client import HOOK_SOCKET
+from rightful.integrations.sandboxed_gate.client import HOOK_SOCKET, receive_message, send_message
 
 if TYPE_CHECKING:
     from rightful.integrations.coding_agents.events import Event
@@ -30,7 +29,9 @@ def serving_hook(agent: SandboxedAgent, folder: Path, *, replaced_file: Callable
 
     `replaced_file` says whether the sandbox has lost its protection. The policy's file is then no longer read.
     """
-    with listen_at(folder / HOOK_SOCKET) as listener:
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
+        listener.bind(str(folder / HOOK_SOCKET))
+        listener.listen()
         server = threading.Thread(target=_serve, args=[listener, agent, replaced_file], daemon=True)
         server.start()
         try:
@@ -52,7 +53,7 @@ def _serve(listener: socket.socket, agent: SandboxedAgent, replaced_file: Callab
                 reply = _answer(connection, agent, replaced_file)
             except Exception as error:
                 reply = Reply(blocks=failure_of(error))
-            connection.sendall(json.dumps(reply._asdict()).encode())
+            send_message(connection, json.dumps(reply._asdict()).encode())
 
 
 def _answer(connection: socket.socket, agent: SandboxedAgent, replaced_file: Callable[[], str | None]) -> Reply:
@@ -61,9 +62,9 @@ def _answer(connection: socket.socket, agent: SandboxedAgent, replaced_file: Cal
     from rightful.integrations.coding_agents.hook import answer
     from rightful.ledger.session import Session
 
-    with connection.makefile("rb") as request:
-        client = os.fsdecode(request.readline(_MAX_CLIENT_NAME)).strip()
-        text = request.read(MAX_INPUT + 1)
+    request = receive_message(connection, limit=_MAX_CLIENT_NAME + MAX_INPUT)
+    name, _, text = request.partition(b"\n")
+    client = os.fsdecode(name[:_MAX_CLIENT_NAME]).strip()
     if problem := replaced_file():
         raise StorageFailure("no-gate", problem)
     with Session(agent.store) as session:
