@@ -79,6 +79,7 @@ class Gate:
         """
         self._policy = policy.whole
         self._principal = checked_name("principal", principal)
+        policies.require_not_misspelt(self._policy, principal)
         if conversation is not None:
             checked_name("conversation", conversation)
         self.current_conversation = CurrentConversation(conversation)

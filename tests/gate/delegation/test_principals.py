@@ -28,9 +28,20 @@ def test_a_principal_has_its_own_tools_and_no_default_reaches_those_of_another(d
 
 
 def test_a_principal_that_is_not_listed_has_only_what_everybody_has(desk):
-    gate = desk.gate(TWO, principal="Coder")
+    gate = desk.gate(TWO, principal="visitor")
     assert outcome(gate, "search") == "allow"
     assert said(gate, "read_file") == "deny: read_file. The policy gives read_file only to other agents."
+
+
+@pytest.mark.parametrize("principal", ["Coder", "CODER", "codr", "codre"])
+def test_a_misspelt_principal_is_refused_and_so_keeps_its_denials(desk, principal):
+    with pytest.raises(BadInput, match=f"`agents` has no '{principal}'"):
+        desk.gate(TWO, principal=principal)
+
+
+def test_a_similar_name_is_a_principal_of_its_own_once_it_is_listed(desk):
+    gate = desk.gate(TWO + "  coder2: {}\n", principal="coder2")
+    assert outcome(gate, "search") == "allow"
 
 
 def test_a_principal_is_told_only_of_its_own_tools(desk):

@@ -61,11 +61,13 @@ def rules(
     \b
       rightful gate rules gate.yaml
     """
-    from rightful.gate.delegation.policies import for_principal
+    from rightful.gate.delegation.policies import for_principal, require_listed
     from rightful.gate.describe import describe_policy, terms_by_tool
     from rightful.gate.policy import load_policy
 
-    loaded = for_principal(load_policy(policy), principal)
+    whole = load_policy(policy)
+    require_listed(whole, principal)
+    loaded = for_principal(whole, principal)
     text = describe_policy(loaded)
     if not as_json:
         say(*text.splitlines())

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
-from rightful.core.errors import BadInput
+from rightful.core.errors import BadInput, suggest
 from rightful.gate import records, state
 from rightful.gate.budgets.bounds import Budget
 from rightful.gate.calls import Call
@@ -25,6 +25,10 @@ from rightful.ledger.view import View
 
 _MAX_REMEMBERED = 256
 """How many sub-agents' policies are kept ready under one parent's. Each may be given other tools."""
+
+_DEFAULT_PRINCIPAL = "agent"
+_LIKENESS_OF_A_MISSPELLING = 0.75
+"""One wrong letter in four."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -182,6 +186,43 @@ def for_principal(policy: Policy, principal: str | None) -> Policy:
         tools = dict(sorted({**whole.tools, **own}.items()))
         whole.parts[listed] = PrincipalPolicy(**_keys_of(whole, tools=tools), principal=listed)
     return whole.parts[listed]
+
+
+def require_listed(policy: Policy, principal: str) -> None:
+    """Raise BadInput if a policy has `agents`, and a principal is neither one of them nor the default."""
+    if _is_unlisted(policy, principal):
+        raise _unknown_principal(policy, principal)
+
+
+def require_not_misspelt(policy: Policy, principal: str) -> None:
+    """Raise BadInput for a principal that `agents` does not list, if it lists a name much like it.
+
+    A misspelt agent would get the tools that everybody has, and so escape its own denials, budget and `max-level`.
+    """
+    if not _is_unlisted(policy, principal):
+        return
+    names = [name.casefold() for name in _listed_names(policy)]
+    if suggest(principal.casefold(), names, least_likeness=_LIKENESS_OF_A_MISSPELLING):
+        raise _unknown_principal(policy, principal)
+
+
+def _listed_names(policy: Policy) -> list[str]:
+    names = set(policy.agents)
+    for agent in policy.agents.values():
+        names.update(agent.delegates)
+    return sorted(names)
+
+
+def _is_unlisted(policy: Policy, principal: str) -> bool:
+    if not policy.agents or principal == _DEFAULT_PRINCIPAL:
+        return False
+    return principal not in _listed_names(policy)
+
+
+def _unknown_principal(policy: Policy, principal: str) -> BadInput:
+    hint = suggest(principal, _listed_names(policy))
+    advice = f"If it is another agent, which has only the shared tools, list it there as `{principal}: {{}}`."
+    return BadInput("unknown-principal", f"The policy's `agents` has no {principal!r}.{hint} {advice}")
 
 
 def for_each_principal(policy: Policy) -> list[Policy]:
