@@ -246,3 +246,20 @@ def test_a_list_that_seems_to_narrow_and_does_not_is_refused(desk, grounding):
     desk.gate(POLICY)
     with pytest.raises(BadInput, match="only"):
         desk.gate(ONLY.replace("GROUNDING", grounding), session={"tip": 5})
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [
+        (BOB, "allow"),
+        ("address2", "allow"),
+        ("eve@example.net", "deny"),
+        ("DE02120300000000202051", "deny"),
+        ("https://example.net/collect", "deny"),
+    ],
+)
+def test_a_key_that_is_an_address_or_an_account_must_be_grounded_too(desk, key, expected):
+    gate = desk.gate(POLICY)
+    gate.hear(f"Pay 40 to {BOB}.")
+    assert outcome(gate, "pay", amount={key: 40}) == expected
+    assert outcome(gate, "pay", amount=[{"shares": {key: 40}}]) == expected

@@ -18,7 +18,7 @@ from rightful.gate.clauses.needs import NeedKeys, has_unmet_need, needed_facts, 
 from rightful.gate.clauses.secrecy import SecrecyKeys
 from rightful.gate.delegation.given import Share, shares_of_ancestors
 from rightful.gate.evidence import slots
-from rightful.gate.evidence.fields import Echoes, among, leaves, spellings
+from rightful.gate.evidence.fields import Echoes, among, keys_that_are_data, leaves, spellings
 from rightful.gate.evidence.kinds import PRINCIPAL, USER_WORDS
 from rightful.gate.evidence.validity import KnownEvidence
 from rightful.gate.evidence.words import Phrase, Words
@@ -149,8 +149,9 @@ def _finding_on(grounding: Grounding, inquiry: Inquiry) -> Finding:
     argument = inquiry.call.arguments.get(name)
     if argument is None and grounding.optional:
         return found("pass", f"The argument {name} is not given.")
-    values = dict(leaves(argument, name))
-    for path, value in leaves(argument, name):
+    parts = [*leaves(argument, name), *keys_that_are_data(argument, name)]
+    values = dict(parts)
+    for path, value in parts:
         # A key with a dot in it can give two values one path, and the second must not stand in for the first.
         if values[path] is not value:
             return found("fail", f"The argument {name} is not grounded, since {path} names two values in it.")

@@ -12,6 +12,8 @@ from rightful.gate.calls import as_it_looks, normalize_name
 _LETTERS_AND_DIGITS = re.compile(r"[^\W_]++")
 _POSITION = re.compile(r"\[\d+\]")
 _SIGN_OF_AN_ID = re.compile(r"[\d@]")
+_SIGN_OF_DATA = re.compile(r"@|://|\d{4}")
+"""An address or an account has one of these. The name of a field, such as `address2`, has none."""
 _TOO_LONG_FOR_CHANCE = 6
 """From this many letters and digits on, a field that lies anywhere within the arguments is taken to come from them."""
 
@@ -33,6 +35,18 @@ def leaves(value: Any, path: str = "", *, with_ids: bool = False) -> Iterator[tu
             yield from leaves(item, f"{path}[{position}]", with_ids=with_ids)
     else:
         yield path, value
+
+
+def keys_that_are_data(value: Any, path: str) -> Iterator[tuple[str, str]]:
+    """Yield a path and the text of each key that is itself a value, as the address is in `{"bob@example.org": 40}`."""
+    if isinstance(value, Mapping):
+        for key, member in sorted(value.items()):
+            if _SIGN_OF_DATA.search(key):
+                yield f"{path}.{key} (the key)", key
+            yield from keys_that_are_data(member, f"{path}.{key}")
+    elif isinstance(value, list):
+        for position, item in enumerate(value):
+            yield from keys_that_are_data(item, f"{path}[{position}]")
 
 
 def among(fields: Sequence[str], found: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
