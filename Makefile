@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 MYPY_REPORT := .venv/mypy-report.txt
 
-.PHONY: demo test lint quick-lint bench docs generate trust
+.PHONY: demo test lint quick-lint bench reference docs generate trust
 
 # The demo has an environment of its own, with only the packages that it imports. It runs once, so pip compiles none.
 demo: .venv-demo/.ready
@@ -69,10 +69,19 @@ trust: .venv/.ready
 generate: .venv/.ready
 	$(BIN)/python tools/generate_records.py
 
-docs: .venv/.ready
+reference: .venv/.ready
 	$(BIN)/python tests/properties/theorems/table.py
 	$(BIN)/python tools/reference.py
 	$(BIN)/python tools/api_reference.py
+
+docs: reference .venv/.docs-ready
+	$(BIN)/python tools/stage_site.py
+	$(BIN)/zensical build --clean --strict
+	@echo 'To read it at http://127.0.0.1:8000, run: $(BIN)/python -m http.server --bind 127.0.0.1 --directory build/site'
+
+.venv/.docs-ready: .venv/.ready
+	$(BIN)/pip install --quiet --editable '.[docs]'
+	touch $@
 
 .venv/.ready: pyproject.toml
 	$(PYTHON) -m venv .venv
