@@ -76,7 +76,18 @@ def test_every_form_raises_the_alert_and_repeats_the_plain_csv(purpose, tmp_path
     with Ledger(tmp_path / "store") as ledger:
         summary = ledger.run(purpose, INPUTS[form]())
         assert (summary.rows, summary.refused, summary.actions) == (4, 0, {"alert": 1})
+        assert bool(summary.notices) == (form == "windows-1252")
         assert ledger.run(purpose, io.BytesIO(CSV.encode())).duplicates == 4
+
+
+@pytest.mark.parametrize("text", [CSV, RECORDS], ids=["csv", "json"])
+def test_a_file_whose_encoding_was_assumed_is_named_once(purpose, tmp_path, text):
+    polish = text.replace("fish", "Łódź").replace("crèmerie", "Gdańsk")
+    (tmp_path / "old.txt").write_text(polish, "cp1250")
+    (tmp_path / "new.txt").write_text(polish, "utf-8")
+    with Ledger(tmp_path / "store") as ledger:
+        (notice,) = ledger.run(purpose, tmp_path / "old.txt", tmp_path / "new.txt").notices
+    assert notice.startswith("old.txt has text that is not UTF-8, which was read as Windows-1252.")
 
 
 def test_a_purpose_may_be_json_with_comments(purpose, tmp_path):

@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rightful.connectors import chunks, json_rows
+from rightful.connectors.chunks import checked_for_utf8
 from rightful.connectors.json_rows import MAX_DEPTH, row_from_mapping
 from rightful.connectors.lines import MAX_LINE_BYTES
 from rightful.connectors.rows import read_rows
@@ -92,6 +93,11 @@ def test_an_accent_is_read_however_late_it_comes_and_in_files_that_were_joined()
     plain = b"time,value\n" + (b"a," + b"1" * 1000 + b"\n") * 200
     rows = read(plain + "crème,1\n".encode("cp1252") + "crème,2\n".encode())
     assert [row.values["time"] for row in rows[-2:]] == ["crème", "crème"]
+
+
+def test_a_character_split_between_chunks_is_not_taken_for_another_encoding():
+    chunks = [b"cr\xc3", None, b"\xa8me"]
+    assert list(checked_for_utf8(iter(chunks), lambda: pytest.fail("It is UTF-8."))) == chunks
 
 
 def test_a_row_keeps_its_payload_and_first_line():

@@ -147,7 +147,11 @@ def run(
 
     columns = Perceiver(purpose).columns
     reading_progress = None if workers else progress
-    readers = [rows_of(source, columns, reading_progress, sheet=sheet, rows_at=rows_at) for source in inputs]
+    notices: list[str] = []
+    readers = [
+        rows_of(source, columns, reading_progress, sheet=sheet, rows_at=rows_at, on_notice=notices.append)
+        for source in inputs
+    ]
     if inputs and is_file(inputs[0]):
         # A file that does not fit is refused before the version is fixed, so the purpose can still be edited.
         first_row = list(islice(readers[0], 1))
@@ -177,7 +181,7 @@ def run(
             perceiver.entity = entity
             ingestion.feed(results, row_ids)
     summary.outdated = ingestion.outdated
-    summary.notices = list(ingestion.absent_columns.notices.values())
+    summary.notices = [*notices, *ingestion.absent_columns.notices.values()]
     summary.notices += notices_of_missing(session.view(), purpose.key)
     return tally.conclude()
 

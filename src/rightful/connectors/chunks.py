@@ -145,6 +145,21 @@ def narrowed(name: str, chunks: Chunks) -> Chunks:
         raise unreadable_file(name, "is UTF-16 text that is damaged or cut short. Save it again.") from None
 
 
+def checked_for_utf8(chunks: Chunks, on_other_encoding: Callable[[], None]) -> Chunks:
+    """Pass the chunks on unchanged, and call `on_other_encoding` once if they turn out not to be UTF-8."""
+    # It is incremental, because one character can be split between two chunks.
+    decoder = codecs.getincrementaldecoder("utf_8")()
+    for chunk in chunks:
+        try:
+            decoder.decode(chunk or b"")
+        except UnicodeDecodeError:
+            on_other_encoding()
+            yield chunk
+            yield from chunks
+            return
+        yield chunk
+
+
 def read_head(
     chunks: Chunks, is_enough: Callable[[bytes], bool], limit: int = CHUNK_BYTES
 ) -> Generator[None, None, bytes]:

@@ -13,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeAlias, cast
 
-from rightful.connectors.chunks import Chunks, Input, narrowed, read_head, read_whole, unreadable_file
+from rightful.connectors.chunks import Chunks, Input, checked_for_utf8, narrowed, read_head, read_whole, unreadable_file
 from rightful.connectors.columns import HEADER_LINES, no_columns_error
 from rightful.connectors.csv_cells import SEPARATORS, Header, parse_header
 from rightful.connectors.csv_rows import read_table
@@ -38,6 +38,11 @@ _UNREAD_SIGNATURES = {
     rb"\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY|\x1f\x8b": "is compressed, and not just by gzip. Unpack it first.",
     rb"[^\r\n\0]*\0": NOT_TEXT,
 }
+# Other code pages cannot be told from Windows-1252, so only the user can know whether the letters are right.
+_ASSUMED_ENCODING = (
+    "has text that is not UTF-8, which was read as Windows-1252. If it is in another code page, such as Windows-1250,"
+    " its letters outside ASCII are wrong: save it as UTF-8."
+)
 # Excel's way to declare the separator: a line such as `sep=;`.
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\w ])"?[,;\s]*', re.IGNORECASE)
 _JSON_LINE = re.compile(r'\s*\{\s*["}]')
@@ -50,6 +55,7 @@ def read_rows(
     *,
     sheet: str | None = None,
     rows_at: str | None = None,
+    on_notice: Callable[[str], None] | None = None,
 ) -> Iterator[Row | None]:
     """Read the rows of a file of CSV, JSON or Parquet, or of a workbook, gzipped or not.
 
@@ -59,6 +65,7 @@ def read_rows(
         progress: Called now and then with the bytes read, and the file's size if it has one.
         sheet: The sheet to read, if the file is a workbook.
         rows_at: The dotted path of the list of rows, if the file is JSON.
+        on_notice: Called with a sentence for the user, if the file's encoding had to be assumed.
 
     Yields:
         Each row, and None just before each wait for more input.
@@ -69,7 +76,8 @@ def read_rows(
     name, opened = _open(source)
     with opened as stream:
         content = Input(name, stream)
-        for count, row in enumerate(_read_any_format(content, columns, sheet=sheet, rows_at=rows_at)):
+        rows = _read_any_format(content, columns, sheet=sheet, rows_at=rows_at, on_notice=on_notice)
+        for count, row in enumerate(rows):
             if progress and count % PROGRESS_ROWS == 0:
                 progress(content.position, content.size)
             yield row
@@ -101,7 +109,12 @@ def _open(source: Source) -> tuple[str, AbstractContextManager[io.BufferedIOBase
 
 
 def _read_any_format(
-    content: Input, columns: Collection[str], *, sheet: str | None, rows_at: str | None
+    content: Input,
+    columns: Collection[str],
+    *,
+    sheet: str | None,
+    rows_at: str | None,
+    on_notice: Callable[[str], None] | None,
 ) -> Iterator[Row | None]:
     name = content.name
     chunks = narrowed(name, content.chunks())
@@ -116,6 +129,8 @@ def _read_any_format(
     for signature, problem in _UNREAD_SIGNATURES.items():
         if re.match(signature, head):
             raise unreadable_file(name, problem)
+    if on_notice:
+        chunks = checked_for_utf8(chunks, lambda: on_notice(f"{name} {_ASSUMED_ENCODING}"))
     if is_document(head):
         yield from read_objects(name, objects_of_document(name, chunks), columns=columns, rows_at=rows_at)
     else:

@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeAlias, TypeGuard
@@ -75,6 +75,7 @@ def rows_of(
     *,
     sheet: str | None = None,
     rows_at: str | None = None,
+    on_notice: Callable[[str], None] | None = None,
 ) -> Iterator[Row | None]:
     """Read an input's rows, as they are asked for. `read_rows` describes the arguments.
 
@@ -82,7 +83,7 @@ def rows_of(
         BadInput: The input is a Python value that is not rows. This is raised at once, so that nothing is written.
     """
     if isinstance(source, str | os.PathLike | io.BufferedIOBase):
-        return read_rows(source, columns, progress, sheet=sheet, rows_at=rows_at)
+        return read_rows(source, columns, progress, sheet=sheet, rows_at=rows_at, on_notice=on_notice)
     from rightful.connectors.data_frames import is_one_column, read_data_frame
 
     if is_one_column(source):
