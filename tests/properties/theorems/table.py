@@ -51,7 +51,28 @@ INTRODUCTION = """\
 
 <!-- Written by `make docs`, from tests/properties/theorems/table.py, the shapes and the names of the tests. -->
 
-The algebra has eleven axioms, and seven theorems that follow from them. Here they are checked, not proved.
+This page lists what Rightful guarantees when it [turns events into actions](../guides/events-to-actions.md), and what
+checks each guarantee. Read it if you audit a store or change the algebra. For example, A8 says that an action always
+comes from an aggregate. If someone edits an export so that an action rests directly on one signal, validation fails.
+
+The table uses these words. [Concepts](../concepts.md) shows them on one reading.
+
+| Word | Means |
+|---|---|
+| [Operator](../glossary.md#operator) | One step, such as admitting evidence. |
+| Run | The steps that one event sets off |
+| Space | All the valid results of one kind, such as all evidence or all actions |
+| Attempt | Here, a step that ended in waiting, and so gave no such result |
+| Context | The records that a step is given to read |
+| [Ground](../glossary.md#ground) | A record that another rests on |
+| [Cone](../glossary.md#cone) | A record's grounds, their grounds, and so on |
+| [Arrow](../glossary.md#arrow), crossing | A declared link between two purposes; one signal's passage along it |
+| chi, iota, sigma | The operators that compute a feature, interpret it as a meaning, and **wrap** that as a signal |
+| agg, psi (ψ), pi | The operators that aggregate signals, select an action, and carry a meaning along an arrow |
+
+## The guarantees
+
+There are eleven axioms (A), and seven theorems (T) that follow from them. They are checked, not proved.
 `rightful validate` applies the [shapes](../../shapes) to a store or an export, and the message of an axiom's shape
 starts with its number. A graph cannot show T5, or that no record was changed: for those, use `replay` and `verify`.
 
