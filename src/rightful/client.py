@@ -896,7 +896,8 @@ class Ledger:
                 violation.
             imports: The file of each `owl:imports` that is not local, by its IRI. None leaves one out.
             iterate_rules: Run the shapes' `sh:rule`s until they add nothing, and not just once.
-            ignore_terms: Terms such as `sh:mincount` that the shapes may use, though they look misspelt.
+            ignore_terms: What the shapes may use, though nothing is checked by it: a term that looks misspelt, such as
+                `sh:mincount`, a constraint of DASH that is not imported, or the IRI of a shape that is not described.
             with_store: Validate the files and the store as one graph.
             prov: Check the PROV constraints, in place of our shapes or beside the given ones.
             fail_on: The least severity at which the report does not conform.

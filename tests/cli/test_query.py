@@ -102,6 +102,13 @@ def test_bad_options_are_bad_input(run, arguments):
         run("query", *arguments)
 
 
+def test_a_total_that_may_count_rows_twice_gets_its_hint_in_a_file_too(run, tmp_path):
+    text = "SELECT (COUNT(*) AS ?rows) { ?row field:mine ?value }"
+    said = CliRunner().invoke(app, ["query", text, "-o", str(tmp_path / "total.csv")]).stderr
+    assert "To count each row once" in said
+    assert (tmp_path / "total.csv").read_text("utf-8").split() == ["rows", "0"]
+
+
 def test_an_unknown_prefix_or_term_is_named(run):
     with pytest.raises(BadInput, match=r"Line 1, column 18: an unknown prefix in \S+ .*Declare it, .*alg:"):
         run("query", "SELECT ?a { ?a a foo:Event }")

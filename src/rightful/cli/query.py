@@ -89,8 +89,7 @@ def query(
             found = library.find(source)
             result = _ask(ledger, found, params=params, timeout=timeout, format=format, joined=joined)
             _write_result(result, format)
-            if format == "table":
-                tell(*ledger.query_hints(found, result, with_files=joined))
+            tell(*ledger.query_hints(found, result, with_files=joined))
 
 
 def _choose_format(named: str | None, *, file: Path | None, as_json: bool) -> str:

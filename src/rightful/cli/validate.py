@@ -66,7 +66,7 @@ def validate(
     ] = False,
     ignore_term: Annotated[
         list[str] | None,
-        typer.Option(metavar="TERM", help="Skip an sh: term of the shapes that looks misspelt. May be repeated."),
+        typer.Option(metavar="TERM", help="Go on without a term or shape that cannot be checked. May be repeated."),
     ] = None,
     with_store: Annotated[
         bool, typer.Option("--with-store", help="Validate the files and the store as one graph.")

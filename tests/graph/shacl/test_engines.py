@@ -226,11 +226,18 @@ def test_a_term_close_to_a_real_one_is_an_error_that_can_be_waived(validate, ter
     assert validate(shapes, ignore_terms=[f"sh:{term}"]).conforms
 
 
-def test_a_stray_term_or_a_missing_shape_is_a_warning(validate, caplog):
+def test_a_stray_term_is_a_warning(validate, caplog):
     with caplog.at_level(logging.WARNING):
-        assert not validate("ex:S sh:targetClass ex:T ; sh:example 1 ; sh:node ex:Gone ; sh:class ex:U .").conforms
+        assert not validate("ex:S sh:targetClass ex:T ; sh:example 1 ; sh:class ex:U .").conforms
     assert "sh:example" in caplog.messages[0]
-    assert EX + "Gone" in caplog.messages[1]
+
+
+@pytest.mark.parametrize("reference", ["sh:node ex:Gone", "sh:or ( ex:Gone [ sh:class ex:U ] )"])
+def test_a_shape_that_is_not_described_is_an_error_that_can_be_waived(validate, reference):
+    shapes = f"ex:S sh:targetClass ex:T ; {reference} ."
+    with pytest.raises(BadInput, match=f"refers to {EX}Gone without describing it.*--ignore-term"):
+        validate(shapes)
+    assert validate(shapes, ignore_terms=[EX + "Gone"]).conforms
 
 
 def test_a_custom_component_is_given_the_value_zero(validate):

@@ -114,9 +114,11 @@ def test_the_constraints_of_dash_are_checked(tmp_path):
     assert ours == {(EX + "a", EX + name) for name in ("name", "from", "list")}
 
 
-def test_a_constraint_of_dash_with_no_import_is_not_skipped_in_silence(tmp_path, missing, caplog):
-    missing(write(tmp_path / "top.ttl", "ex:S sh:targetClass ex:T ; dash:rootClass ex:C ; dash:viewer ex:v ."))
-    assert caplog.messages[0].startswith("dash:rootClass will not be checked. Add `owl:imports")
+def test_a_constraint_of_dash_with_no_import_is_an_error_that_can_be_waived(tmp_path, missing):
+    top = write(tmp_path / "top.ttl", "ex:S sh:targetClass ex:T ; dash:rootClass ex:C ; dash:viewer ex:v .")
+    with pytest.raises(BadInput, match=r"^dash:rootClass would not be checked\. Add `owl:imports"):
+        missing(top)
+    assert missing(top, ignore_terms=["dash:rootClass"]) == []
 
 
 def test_an_empty_file_beside_others_is_refused(tmp_path, missing):

@@ -19,6 +19,14 @@ def chains(found):
     return [[step.predicate.rpartition("#")[2] for step in cause.steps] for cause in found.causes]
 
 
+def test_an_import_that_was_not_read_is_named(ledger, mine, tmp_path, caplog):
+    beside = write(tmp_path / "beside.ttl", "ex:declared a <http://www.w3.org/2002/07/owl#Ontology> .")
+    file = mine("ex:o owl:imports ex:absent, ex:declared, <beside.ttl>, <https://w3id.org/rightful/ontology> .")
+    assert ledger.reason(file, beside).consistent
+    (warning,) = caplog.messages
+    assert warning.startswith(f"The import <{EX}absent> was not read")
+
+
 def test_profiles_find_what_the_whole_closure_finds(ledger, mine, tmp_path):
     file = mine(
         """ex:A owl:disjointWith ex:B, alg:Nut . ex:C owl:equivalentClass ex:A .

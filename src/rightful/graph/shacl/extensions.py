@@ -1,5 +1,6 @@
 """The extensions of SHACL that no engine here runs. Shapes that rely on one are refused, since it would be skipped."""
 
+import logging
 import re
 
 from rightful.core.display import printable, short
@@ -8,8 +9,9 @@ from rightful.core.vocabulary import SH
 from rightful.graph.shacl.findings import text_of
 from rightful.graph.shacl.shapes import SUBCLASS_OF, TYPE, Statements, Term, our_hierarchy
 from rightful.graph.shacl.structure import class_shapes
-from rightful.graph.shacl.well_known import DASH, LOG
+from rightful.graph.shacl.well_known import DASH
 
+LOG = logging.getLogger("rightful.validate")
 _ENTAILMENT = "http://www.w3.org/ns/entailment/"
 _INFERENCES_OF_REGIME = {
     _ENTAILMENT + "RDFS": ("rdfs", "both"),

@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
 from rightful.core.errors import BadInput
-from rightful.core.vocabulary import OWL, SH
+from rightful.core.vocabulary import BASE, OWL, SH
 from rightful.graph import files
 from rightful.graph.shacl import well_known
 from rightful.graph.shacl.file_prefixes import with_file_prefixes
@@ -154,6 +154,19 @@ class Imports:
         if path not in self._catalogs:
             self._catalogs[path] = _read_catalog(path)
         return self._catalogs[path]
+
+
+def unread_imports(graph: Statements, paths: Sequence[Path]) -> list[str]:
+    """List the ontologies that some files import and do not hold, other than ours and the built-in ones.
+
+    Args:
+        graph: The statements of all the files.
+        paths: The files, which an import may name by their own addresses.
+    """
+    read = _declared_by(graph) | {ontology_key(path.absolute().as_uri()) for path in paths}
+    imported = {value.value for _, value in graph.pairs(IMPORTS) if is_iri(value)}
+    unread = [iri for iri in imported if ontology_key(iri) not in read]
+    return sorted(iri for iri in unread if not iri.startswith(BASE) and not well_known.is_published(iri))
 
 
 def _as_written(iri: str, importer: Path) -> str:

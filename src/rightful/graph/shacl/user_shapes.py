@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from difflib import get_close_matches
 
-from rightful.core.display import printable, short
+from rightful.core.display import printable
 from rightful.core.errors import BadInput
 from rightful.core.vocabulary import SH
 from rightful.graph.shacl.named_shapes import TARGETS
@@ -96,12 +96,14 @@ def _meant(name: str, known: list[str]) -> str | None:
     return by_small_letters[close[0]] if close else None
 
 
-def warn_of_missing_shapes(shapes: Statements, called: str) -> None:
-    """Warn of a shape that is referred to and not described, since every node conforms to it."""
-    missing = [short(shape.value) for shape in in_use(shapes) if is_iri(shape) and not shapes.said_of(shape)]
+def refuse_missing_shapes(shapes: Statements, called: str, *, ignored_terms: Collection[str]) -> None:
+    """Refuse a reference to a shape that is not described, since every node would conform to it."""
+    referred_to = [shape.value for shape in in_use(shapes) if is_iri(shape) and not shapes.said_of(shape)]
+    missing = sorted(iri for iri in referred_to if iri not in ignored_terms)
     if missing:
-        message = "%s refers to %s without describing it, so every node conforms to it. Give that file too."
-        LOG.warning(message, printable(called), printable(", ".join(missing)))
+        message = f"{called} refers to {', '.join(missing)} without describing it, so every node would conform to it."
+        advice = "Correct the name, or give its file too. To go on without such a shape, give --ignore-term IRI."
+        raise BadInput("bad-shapes", f"{message} {advice}")
 
 
 def _check_nesting(shapes: Statements, called: str) -> None:

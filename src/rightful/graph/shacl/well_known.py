@@ -1,8 +1,7 @@
 """The ontologies that can be imported with no file: the W3C's vocabularies, ours, and those that pyshacl ships."""
 
-import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,11 +9,10 @@ from pathlib import Path
 import pyoxigraph as ox
 
 from rightful.core import resources
+from rightful.core.errors import BadInput
 from rightful.core.vocabulary import OWL, RDF, RDFS, SH, XSD
 from rightful.graph import files
 from rightful.graph.shacl.shapes import Statement, Statements, Term, is_iri
-
-LOG = logging.getLogger("rightful.validate")
 
 DASH = "http://datashapes.org/dash#"
 
@@ -51,15 +49,17 @@ def with_published(graph: Statements, iris: Iterable[str]) -> Statements:
     return graph
 
 
-def warn_of_dash_without_import(shapes: Statements) -> None:
-    """Log the constraints of DASH that shapes use and do not define. To SHACL they are mere annotations."""
+def refuse_dash_without_import(shapes: Statements, *, ignored_terms: Collection[str]) -> None:
+    """Refuse the constraints of DASH that shapes use and do not define. To SHACL they are mere annotations."""
     used = {predicate for _, predicate, _ in shapes if predicate.startswith(DASH)}
     if not used:
         return
     undefined = (used & _dash_components().keys()) - {path.value for _, path in shapes.pairs(SH + "path")}
-    if undefined:
-        terms = ", ".join(sorted(term.replace(DASH, "dash:") for term in undefined))
-        LOG.warning("%s will not be checked. Add `owl:imports <%s>` to the shapes.", terms, _DASH_KEY)
+    ignored = {term.replace("dash:", DASH) for term in ignored_terms}
+    names = sorted(term.replace(DASH, "dash:") for term in undefined - ignored)
+    if names:
+        message = f"{', '.join(names)} would not be checked. Add `owl:imports <{_DASH_KEY}>` to the shapes."
+        raise BadInput("bad-shapes", f"{message} To go on without such a term, give --ignore-term {names[0]}.")
 
 
 def _key(iri: str) -> str:

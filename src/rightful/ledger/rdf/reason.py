@@ -1,5 +1,6 @@
 """The service that reasons with OWL 2 RL on our ontology, together with the store or the user's files."""
 
+import logging
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Unpack
 
 import pyoxigraph as ox
 
+from rightful.core.display import printable
 from rightful.core.errors import BadInput
 from rightful.core.paths import File
 from rightful.core.progress import Progress
@@ -17,6 +19,7 @@ from rightful.ledger.rdf.export import Select, read_selection, write_rdf
 from rightful.ledger.rdf.selection import Slice
 from rightful.ledger.session import Session
 
+LOG = logging.getLogger("rightful.reason")
 MAX_TRIPLES = 20_000
 
 
@@ -33,7 +36,10 @@ def reason(
 
     `Ledger.reason` describes the arguments.
     """
-    from rightful.graph.reasoning import reasoner  # It imports owlrl, which is slow.
+    # These import owlrl and the shapes, which is slow.
+    from rightful.graph.reasoning import reasoner
+    from rightful.graph.shacl.imports import unread_imports
+    from rightful.graph.shacl.shapes import Statements
 
     selection = read_selection(select, cited_by_default=False)
     if max_triples is None:
@@ -46,6 +52,8 @@ def reason(
     given: list[ox.Quad] = []
     for file in files:
         given.extend(rdf_files.read(Path(file)))
+    for iri in unread_imports(Statements.of(given), [Path(file) for file in files]):
+        LOG.warning("The import <%s> was not read, so its axioms are not checked. Name its file too.", printable(iri))
     infer = output is not None
     if not files or with_store or selection.has_conditions or selection.limit:
         stored = Slice(session.journal(), selection, progress)

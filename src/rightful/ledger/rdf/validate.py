@@ -29,9 +29,9 @@ from rightful.graph.shacl.report import ValidationReport
 from rightful.graph.shacl.reports.rules import Rules
 from rightful.graph.shacl.shapes import Statements, our_shapes
 from rightful.graph.shacl.sources import Sources, sources
-from rightful.graph.shacl.user_shapes import check_shapes, warn_of_missing_shapes
+from rightful.graph.shacl.user_shapes import check_shapes, refuse_missing_shapes
 from rightful.graph.shacl.validation import may_not_end
-from rightful.graph.shacl.well_known import warn_of_dash_without_import
+from rightful.graph.shacl.well_known import refuse_dash_without_import
 from rightful.graph.shacl.worker import check_timeout
 from rightful.ledger.rdf.store_validation import (
     ValidationWorkers,
@@ -221,9 +221,11 @@ def _read_shapes(
     shapes = reader.read(paths)
     called = " and ".join(dict.fromkeys(map(str, paths)))
     refuse_unsupported(shapes, called, inference=inference)
-    check_shapes(shapes, called, ignored_terms=[ignore_terms] if isinstance(ignore_terms, str) else ignore_terms)
-    warn_of_missing_shapes(shapes, called)
-    warn_of_dash_without_import(shapes)
+    if isinstance(ignore_terms, str):
+        ignore_terms = [ignore_terms]
+    check_shapes(shapes, called, ignored_terms=ignore_terms)
+    refuse_missing_shapes(shapes, called, ignored_terms=ignore_terms)
+    refuse_dash_without_import(shapes, ignored_terms=ignore_terms)
     return shapes
 
 
