@@ -19,6 +19,8 @@ from rightful.graph.shacl.sources import Sources
 from rightful.graph.shacl.well_known import ontology_key
 
 IMPORTS = OWL + "imports"
+HEADER_PROPERTIES = (TYPE, IMPORTS, OWL + "versionIRI")
+"""All that `unread_imports` needs of a file."""
 CATALOG_FILE = "catalog-v001.xml"
 _CATALOG_ENTRY = "{urn:oasis:names:tc:entity:xmlns:xml:catalog}uri"
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
@@ -156,15 +158,13 @@ class Imports:
         return self._catalogs[path]
 
 
-def unread_imports(graph: Statements, paths: Sequence[Path]) -> list[str]:
-    """List the ontologies that some files import and do not hold, other than ours and the built-in ones.
-
-    Args:
-        graph: The statements of all the files.
-        paths: The files, which an import may name by their own addresses.
-    """
-    read = _declared_by(graph) | {ontology_key(path.absolute().as_uri()) for path in paths}
-    imported = {value.value for _, value in graph.pairs(IMPORTS) if is_iri(value)}
+def unread_imports(graph_by_path: Mapping[Path, Statements]) -> list[str]:
+    """List the ontologies that some files import and do not hold, other than ours and the built-in ones."""
+    read: set[str] = set()
+    imported: set[str] = set()
+    for path, graph in graph_by_path.items():
+        read |= {ontology_key(path.absolute().as_uri()), *_declared_by(graph)}
+        imported |= {value.value for _, value in graph.pairs(IMPORTS) if is_iri(value)}
     unread = [iri for iri in imported if ontology_key(iri) not in read]
     return sorted(iri for iri in unread if not iri.startswith(BASE) and not well_known.is_published(iri))
 

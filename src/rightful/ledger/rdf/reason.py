@@ -38,7 +38,7 @@ def reason(
     """
     # These import owlrl and the shapes, which is slow.
     from rightful.graph.reasoning import reasoner
-    from rightful.graph.shacl.imports import unread_imports
+    from rightful.graph.shacl.imports import HEADER_PROPERTIES, unread_imports
     from rightful.graph.shacl.shapes import Statements
 
     selection = read_selection(select, cited_by_default=False)
@@ -50,9 +50,12 @@ def reason(
         raise BadInput("unwritable", f"{output} is one of the inputs. Write the inferred triples to another file.")
 
     given: list[ox.Quad] = []
-    for file in files:
-        given.extend(rdf_files.read(Path(file)))
-    for iri in unread_imports(Statements.of(given), [Path(file) for file in files]):
+    graph_by_path: dict[Path, Statements] = {}
+    for path in map(Path, files):
+        quads = list(rdf_files.read(path))
+        given.extend(quads)
+        graph_by_path[path] = Statements.of(quad for quad in quads if quad.predicate.value in HEADER_PROPERTIES)
+    for iri in unread_imports(graph_by_path):
         LOG.warning("The import <%s> was not read, so its axioms are not checked. Name its file too.", printable(iri))
     infer = output is not None
     if not files or with_store or selection.has_conditions or selection.limit:
