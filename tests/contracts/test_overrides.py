@@ -55,6 +55,17 @@ def test_it_supplies_a_grant_and_a_permit_and_only_those_decisions_are_listed(co
     assert common.contracts.replay(common.id).decision.ok
 
 
+@pytest.mark.parametrize("climb", ["../../../keys", "%2e%2e/keys"])
+def test_neither_it_nor_a_grant_covers_a_resource_that_climbs_out_of_its_prefix(common, climb):
+    medic = fresh("medic")
+    common.grant(medic)
+    override(common, medic)
+    with pytest.raises(BadInput, match="Resolve its path first"):
+        common.ask(medic, resource=f"{RESOURCE}/{climb}")
+    with pytest.raises(BadInput, match="Resolve its path first"):
+        common.contracts.authorize(medic, ACTION, f"{RESOURCE}/{climb}", context=TICKET)
+
+
 def test_it_ends_when_it_is_revoked_and_cannot_be_handed_down(common):
     common.ledger.approvals.enrol(medic := fresh("medic"), ["delegator"])
     made = override(common, medic)

@@ -1,8 +1,12 @@
 """What is asked, and the three answers. Only `Allow` lets anything happen."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
+from urllib.parse import unquote
+
+from rightful.core.display import as_it_looks
 
 ARGUMENTS = "args"
 SESSION = "session"
@@ -46,6 +50,16 @@ class Request:
     context: Mapping[str, Any] = field(default_factory=dict)
     cedar: Mapping[str, Any] = field(default_factory=dict)
     call: CallFacts | None = None
+
+
+def climbs(resource: str) -> bool:
+    """Say whether a resource has `..` as a part, in any spelling that a file system or a URL would follow.
+
+    A grant's `*` matches any text, so `public/../private` would pass for something under `public/`.
+    """
+    # A proxy and a server may each decode it once.
+    decoded = as_it_looks(unquote(unquote(resource)))
+    return any(part.strip() == ".." for part in re.split(r"[/\\:;]", decoded))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Shows users' text and IRIs as people read them. This imports little, because every command starts with it."""
 
 import re
+import unicodedata
 
 from rightful.core.vocabulary import KNOWN_PREFIXES, SH
 
@@ -35,3 +36,10 @@ def counted(number: int, noun: str) -> str:
     if number == 1:
         return f"{number:,} {noun}"
     return f"{number:,} {noun}s"
+
+
+def as_it_looks(name: str) -> str:
+    """Give one spelling to names that a reader cannot tell apart: without spaces around them, or unseen characters."""
+    composed = unicodedata.normalize("NFKC", name)
+    visible = "".join(character for character in composed if unicodedata.category(character) != "Cf")
+    return visible.strip() or name

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from rightful.core.display import as_it_looks
 from rightful.core.iris import Iri
 from rightful.core.redaction import HIDDEN
 from rightful.gate import records
@@ -114,13 +115,6 @@ def normalize_name(name: str | None) -> str | None:
     if text.isdecimal():
         return text.lstrip("0") or "0"
     return text
-
-
-def as_it_looks(name: str) -> str:
-    """Give one spelling to names that a reader cannot tell apart: without spaces around them, or unseen characters."""
-    composed = unicodedata.normalize("NFKC", name)
-    visible = "".join(character for character in composed if unicodedata.category(character) != "Cf")
-    return visible.strip() or name
 
 
 def scope_name(value: Any) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from rightful.contracts import decisions, issuance, records, reproduction
 from rightful.contracts.cedar import FACTS
 from rightful.contracts.identity import content_of
-from rightful.contracts.requests import Request
+from rightful.contracts.requests import Request, climbs
 from rightful.contracts.results import AuthorizationDecision, Reproducibility
 from rightful.contracts.service.redaction import without_credentials
 from rightful.core.errors import BadInput, one_of
@@ -28,6 +28,8 @@ def checked_request(*, principal: str, action: str, resource: str, context: obje
     checked_name("principal", principal)
     checked_name("action", action)
     checked_name("resource", resource)
+    if climbs(resource):
+        raise BadInput("bad-resource", "A resource may not lead out of its place by `..`. Resolve its path first.")
     facts = _as_stored("Cedar facts", cedar)
     for key in facts:
         one_of("fact", key, FACTS)

@@ -4,15 +4,12 @@ This file also has what `binding.py` and `authority.py` share with it. All three
 since most policies do not use it and the hook must start quickly.
 """
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote
 
 from rightful.core.errors import BadInput
 from rightful.core.records import Record
-from rightful.gate.calls import as_it_looks
 from rightful.gate.clauses.check import Check, Inquiry, ToolKeys, declares_keys
 from rightful.gate.clauses.names import session_grounds
 from rightful.gate.conversations import session_of
@@ -98,23 +95,13 @@ class ContractCheck(Check[ContractKeys]):
 
 def request_of(inquiry: Inquiry) -> "Request":
     """Put a call in the terms of the contracts module."""
-    from rightful.contracts.requests import Request
+    from rightful.contracts.requests import Request, climbs
 
     tool = inquiry.tool.keys_of(ContractKeys)
     resource = inquiry.with_entity(tool.resource)
-    if _climbs(resource):
+    if climbs(resource):
         raise BadInput("bad-resource", f"The argument {tool.entity} may not lead out of its place by `..`.")
     return Request(principal=inquiry.principal, action=tool.action or inquiry.call.tool, resource=resource)
-
-
-def _climbs(resource: str) -> bool:
-    """Say whether a resource has `..` as a part, in any spelling that a file system or a URL would follow.
-
-    A grant's `*` matches any text, so `public/../private` would pass for something under `public/`.
-    """
-    # A proxy and a server may each decode it once.
-    decoded = as_it_looks(unquote(unquote(resource)))
-    return any(part.strip() == ".." for part in re.split(r"[/\\:;]", decoded))
 
 
 def contract_of(inquiry: Inquiry) -> "contracts.Contract":

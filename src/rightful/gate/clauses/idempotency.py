@@ -8,10 +8,11 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from rightful.core.display import as_it_looks
 from rightful.core.iris import Iri
 from rightful.core.redaction import HIDDEN
 from rightful.gate import records, state
-from rightful.gate.calls import as_it_looks, made_by, name_in, normalize_name, normalize_value
+from rightful.gate.calls import made_by, name_in, normalize_name, normalize_value
 from rightful.gate.charges import Bill
 from rightful.gate.clauses.check import Check, Inquiry, NamedArgument, ToolKeys, declares_keys
 from rightful.gate.clauses.emitted import EmittedKeys, find_emission

@@ -6,8 +6,9 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import unquote
 
+from rightful.core.display import as_it_looks
 from rightful.core.redaction import HIDDEN
-from rightful.gate.calls import as_it_looks, normalize_name
+from rightful.gate.calls import normalize_name
 
 _LETTERS_AND_DIGITS = re.compile(r"[^\W_]++")
 _POSITION = re.compile(r"\[\d+\]")
