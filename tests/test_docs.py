@@ -44,7 +44,7 @@ def process_group():
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_examples_run(page, tmp_path, process_group, warm_commands):
     text = page.read_text("utf-8")
-    for program in re.findall(r"^\$ (curl|git) ", text, re.MULTILINE):
+    for program in ["bash", *re.findall(r"^\$ .*?\b(awk|curl|git) ", text, re.MULTILINE)]:
         require_program(program)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     path = path if page == README else f"{warm_commands.folder}{os.pathsep}{path}"
