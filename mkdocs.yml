@@ -137,7 +137,11 @@ nav:
       - operating/server.md
       - operating/scale.md
       - operating/retention.md
+      - operating/erasure.md
       - operating/trust.md
+      - operating/bundles.md
+      - operating/input-limits.md
+      - operating/campaigns.md
   - Reference:
       - reference/README.md
       - reference/commands.md

@@ -1,4 +1,4 @@
-"""The form of a bundle's JSON. docs/operating/trust.md says what each key holds."""
+"""The form of a bundle's JSON. docs/operating/bundles.md says what each key holds."""
 
 from typing import Any
 
