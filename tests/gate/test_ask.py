@@ -72,7 +72,7 @@ def test_a_call_rests_on_the_version_that_it_read(desk, tmp_path):
         second = run(gate, "pay", to="DE3")
         other.retract("suppliers@2", "Wrong")
     assert "retracted: suppliers@2" in said(gate, "pay", to="DE3")
-    assert re.search(r"graph +suppliers@2, 9 triples .* RETRACTED", str(desk.ledger.why(second.id)))
+    assert re.search(r"graph +suppliers@2, 9 triples .* WITHDRAWN", str(desk.ledger.why(second.id)))
     for version, rests, other in (("suppliers@1", first, second), ("suppliers@2", second, first)):
         listed = repr(desk.ledger.impact(version))
         assert rests.id.split(":")[-1].split("/")[0] in listed

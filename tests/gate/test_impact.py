@@ -69,7 +69,7 @@ def test_a_call_that_a_retraction_would_have_stopped_is_in_its_impact(desk, gate
     impact = desk.ledger.retract(latest_fact(desk.ledger, kind), "Wrong")
     assert outcome(gate, tool, **arguments) == "deny"
     assert states(impact) == {call.id: "ran"}
-    assert "RETRACTED" in str(desk.ledger.why(call.id))
+    assert "WITHDRAWN" in str(desk.ledger.why(call.id))
     assert list(Dossier(desk.ledger, call.id).withdrawn) == [impact.record]
     assert on_withdrawn(desk.ledger) == [call.id]
 
@@ -135,7 +135,7 @@ def test_a_call_that_cites_only_the_success_as_the_first_release_did_is_found(tm
         run(gate, "notify")
         assert fact not in [record for clause in call.clauses for record in clause.records]
         assert states(ledger.retract(fact, "Wrong")) == {call.id: "ran"}
-        assert "RETRACTED" in str(ledger.why(call.id))
+        assert "WITHDRAWN" in str(ledger.why(call.id))
         assert on_withdrawn(ledger) == [call.id]
 
 

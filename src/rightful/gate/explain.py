@@ -335,7 +335,7 @@ class _Outline:
             reasons = reasons[:_REASONS_SHOWN]
             text += f"  (+{left_out} more)"
         if isinstance(record, records.Fact | records.MeasuredResult) and withdrawal_of(self._view, record.iri):
-            text += "  RETRACTED"
+            text += "  WITHDRAWN"
         if not isinstance(record, records.Clause):
             text = with_id(text, record)
         return Node(label=label, text=text, facts=record.facts, below=grounds_to_show(self._view, reasons))
@@ -343,7 +343,7 @@ class _Outline:
     def _load_node(self, load: Load) -> Node:
         label, text = shared_line(self._view, load)
         if withdrawal_of(self._view, load.iri):
-            text += "  RETRACTED"
+            text += "  WITHDRAWN"
         return Node(label=label, text=text, facts=load.facts)
 
     def _cited_node(self, record: Record) -> Node:
