@@ -203,3 +203,16 @@ def test_the_users_yes_lasts_as_long_as_an_approval(desk, minutes, expected):
     gate.confirm(request)
     desk.wait(minutes=minutes)
     assert gate.decide("pay", {}).outcome == expected
+
+
+def test_an_approved_call_also_records_the_rules_that_held(desk, gate):
+    asked = gate.decide("refund", BIG)
+    assert "covered" not in str(desk.ledger.why(asked.id))
+    gate.confirm(asked.request)
+    desk.ledger.approvals.approve(asked.request, by="lead")
+
+    allowed = gate.decide("refund", BIG)
+    explanation = str(desk.ledger.why(allowed.id))
+    assert "covered: args.amount (20) <= order.total (40) is true. small: " in explanation
+    assert "is false. A person approved it." in explanation
+    assert "(40)" not in " ".join([str(allowed), *allowed.reasons])

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from rightful import BadInput, Ledger
 from rightful.cli import app
+from rightful.core.iris import Iri
 from rightful.gate.clauses import order
 from rightful.web.browsing.dossier import Dossier
 
@@ -205,3 +206,28 @@ def test_the_id_of_a_lookup_leads_to_its_result(desk, gate):
     assert states(desk.ledger.impact(lookup)) == states(desk.ledger.impact(lookup.transaction)) == calls
     with pytest.raises(BadInput, match=latest_fact(desk.ledger).short):
         desk.ledger.retract(lookup, "Wrong")
+
+
+@pytest.fixture
+def shipping(desk):
+    """A gate on which an order has been read and then shipped, and the verdict on the shipping."""
+    gate = desk.gate(
+        "evidence: {order: {from: get_order, key: id}}\n"
+        "tools: {get_order: allow, ship: {mode: allow, needs: {order: id}}}"
+    )
+    run(gate, "get_order", {"paid": True}, id="A")
+    return gate, run(gate, "ship", "done", id="A")
+
+
+def test_retracting_a_call_says_how_to_find_its_evidence(desk, shipping):
+    _, shipped = shipping
+    with pytest.raises(BadInput, match="cannot be retracted") as refusal:
+        desk.ledger.retract(shipped.id, "It was not paid")
+    assert refusal.value.code == "not-retractable"
+    assert str(refusal.value).endswith(f"run: rightful why {shipped.id}")
+
+
+def test_why_names_the_call_that_used_evidence_up(desk, shipping):
+    gate, shipped = shipping
+    denied = gate.decide("ship", {"id": "A"})
+    assert f"the call {Iri(shipped.id).short.split('/')[0]}/Attempt1 used it up" in str(desk.ledger.why(denied.id))

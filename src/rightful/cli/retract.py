@@ -43,7 +43,7 @@ def retract(
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Withdraw a ground, for good, and list what rested on it.
+    """Withdraw a fact that proved false, for good, and list what rested on it.
 
     \b
       rightful retract 3fa9c1d27b/RawData1 --reason "The probe was loose"
@@ -58,14 +58,15 @@ def retract(
 
 
 def impact(
-    id: Annotated[str, typer.Argument(help="A record. A run's digits stand for its raw data.")],
+    id: Annotated[str, typer.Argument(help="An id, as `why` shows it. A run's digits stand for its raw data.")],
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List the claims, decisions and past actions that rest on a record, and who was told. Nothing is changed.
+    """List the calls, claims, decisions and actions that rest on a record, and who was told. Nothing is changed.
 
     \b
       rightful impact 3fa9c1d27b/Evidence1
+      rightful impact 7be04a91c2/Fact1
     """
     with open_ledger(store) as ledger:
         found = ledger.impact(id)

@@ -35,7 +35,7 @@ def why(
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Explain an action, or why there was none, down to the input line.
+    """Explain why a tool call or an action was allowed or stopped, down to its evidence.
 
     \b
       rightful why

@@ -107,11 +107,12 @@ class Asking:
             return answered
         for name in asking:
             finding = findings[name]
+            if settlement.state == "pass":
+                finding = finding._replace(says=(*finding.unsaid, *finding.says), unsaid=(), obstacles=())
             answered[name] = finding._replace(
                 state=settlement.state,
                 says=(*finding.says, *settlement.says),
                 grounds=(*finding.grounds, *settlement.grounds),
-                obstacles=() if settlement.state == "pass" else finding.obstacles,
             )
         return answered
 

@@ -183,8 +183,8 @@ def _mark_line(mark: records.Mark) -> Line:
     if mark.attempt is None:
         return Line("invalidation", f"{mark.description}, {when}")
     if mark.settles_at:
-        return Line("change", f"begun by {mark.attempt.short}, {when}")
-    return Line("change", f"ended by {mark.attempt.short}, {when}")
+        return Line("change", f"the call {mark.attempt.short} began to use it up, {when}")
+    return Line("change", f"the call {mark.attempt.short} used it up, {when}")
 
 
 def _json_text(stored: str) -> str:

@@ -34,6 +34,8 @@ class Finding(NamedTuple):
     disclosures: Mapping[str, str] = MappingProxyType({})
     """For each sentence that tells of other agents' attempts, what the agent hears instead."""
     obstacles: tuple[Obstacle, ...] = ()
+    unsaid: tuple[str, ...] = ()
+    """Sentences on what passed beside something that is amiss. They are said once a person's yes has settled that."""
 
     def due_to(self, key: str, name: str | None = None) -> "Finding":
         """Name the part of the policy that gave this finding, if it stands in the way and none is named yet."""
@@ -76,12 +78,16 @@ def combine(findings: Iterable[Finding]) -> Finding:
         return findings[0]
     worst = max({finding.state for finding in findings}, key=_BEST_TO_WORST.index)
     says: list[str] = []
+    unsaid: list[str] = []
     grounds: list[Iri] = []
     disclosures: dict[str, str] = {}
     obstacles: list[Obstacle] = []
     for finding in findings:
         if worst == "pass" or finding.state != "pass":
             says += finding.says
+        else:
+            unsaid += finding.says
+        unsaid += finding.unsaid
         grounds += finding.grounds
         disclosures.update(finding.disclosures)
         obstacles += finding.obstacles
@@ -91,6 +97,7 @@ def combine(findings: Iterable[Finding]) -> Finding:
         grounds=tuple(dict.fromkeys(grounds)),
         disclosures=disclosures,
         obstacles=tuple(obstacles),
+        unsaid=tuple(unsaid),
     )
 
 

@@ -97,9 +97,7 @@ def retract(session: Session, id: str, reason: str, *, by: str | None = None, co
         with session.journal().reading():
             return _impact_of(session, record, retracted_copies=[], readings=withdrawn)
     if record is None or not is_retractable(record):
-        choices = ", ".join(iri.short for iri in _retractable_among(session.view(), records)) or "none"
-        message = f"Name raw data, evidence, a claim, a signal, a remembered event or a load. That run has: {choices}."
-        raise BadInput("not-retractable", message)
+        raise _not_retractable(id, choices=_retractable_among(session.view(), records))
 
     reason = checked_reason(reason)
     view = session.view()
@@ -128,6 +126,15 @@ def impact(session: Session, id: str) -> Impact:
             record = next(filter(is_retractable, records), records[-1])
         shared = _shared(session, record)
         return _impact_of(session, record, retracted_copies=[], readings=shared.records() if shared else ())
+
+
+def _not_retractable(id: str, choices: Sequence[Iri]) -> BadInput:
+    message = f"{id} cannot be retracted. Name raw data, evidence, a claim, a signal, a remembered event or a load."
+    if choices:
+        advice = f"That run has: {', '.join(iri.short for iri in choices)}."
+    else:
+        advice = f"To see what it rests on, run: rightful why {id}"
+    return BadInput("not-retractable", f"{message} {advice}")
 
 
 def _retractable_among(view: View, records: Sequence[Record]) -> list[Iri]:
