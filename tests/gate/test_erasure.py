@@ -81,6 +81,25 @@ def test_calls_go_by_every_identifier_with_all_that_followed_them(store, policy,
     Store(tmp_path / "copy")  # The format's page is enough to verify it.
 
 
+def test_an_export_conforms_after_an_erasure_and_still_shows_other_faults(ledger, policy, tmp_path):
+    gate = ledger.gate(policy, conversation="desk", create=True)
+    gate.observe(gate.decide("pay", {"who": "ann", "ref": "1"}), "paid")
+    gate.observe(gate.decide("pay", {"who": "bob", "ref": "2"}), "paid")
+    erase(ledger, "ann")
+    exported = tmp_path / "export.nt"
+    ledger.export(exported)
+    assert ledger.validate(exported).conforms
+    assert ledger.validate(exported, each=True).conforms
+
+    lines = exported.read_text().splitlines(keepends=True)
+    exported.write_text("".join(line for line in lines if "core#erased>" not in line))
+    assert "Charge-attempt" in str(ledger.validate(exported).violations)
+
+    # Bob's attempt loses its class, and no erasure accounts for that.
+    exported.write_text("".join(line for line in lines if not line.endswith("gate#Attempt> .\n")))
+    assert "Charge-attempt" in str(ledger.validate(exported).violations)
+
+
 def test_erasing_calls_allows_nothing_that_was_stopped(ledger, policy):
     gate = ledger.gate(policy, conversation="desk", create=True)
     read(gate, "other", "older")

@@ -144,7 +144,7 @@ def test_a_conversation_loses_its_evidence_and_frees_nothing(ledger, tmp_path):
     assert "erased" in str(ledger.why(verdicts[1].id)) and ledger.replay().problems == 1
 
 
-def test_testimony_and_forks_of_an_erased_branch_need_review(ledger):
+def test_testimony_and_forks_of_an_erased_branch_need_review(ledger, tmp_path):
     main = actor(ledger)
     middle = main.fork("middle")
     leaf, hearer = middle.fork("leaf"), ledger.memory("hearer")
@@ -160,6 +160,8 @@ def test_testimony_and_forks_of_an_erased_branch_need_review(ledger):
         leaf.packet("disk", "all")
     assert leaf.orient(0, "To go on", by="lead", purpose="Start again").ok and leaf.packet("disk", "all")
     assert ledger.replay().problems == 1 and ledger.validate().conforms
+    ledger.export(tmp_path / "export.ttl")
+    assert ledger.validate(tmp_path / "export.ttl").conforms
 
 
 def test_a_writer_that_read_before_decides_again(store):

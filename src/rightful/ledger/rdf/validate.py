@@ -33,6 +33,7 @@ from rightful.graph.shacl.user_shapes import check_shapes, refuse_missing_shapes
 from rightful.graph.shacl.validation import may_not_end
 from rightful.graph.shacl.well_known import refuse_dash_without_import
 from rightful.graph.shacl.worker import check_timeout
+from rightful.ledger.rdf.erased_in_files import without_erasure_effects
 from rightful.ledger.rdf.store_validation import (
     ValidationWorkers,
     validate_by_entry,
@@ -93,7 +94,7 @@ def validate(
 
     with sources() as given:
         paths = given.paths(files)
-        if files and by_loaded_shapes:  # They are then read twice, which a pipe cannot be.
+        if shapes is None and not prov:  # The files may then be read twice, which a pipe cannot be.
             paths = [given.rereadable(path) for path in paths]
         shape_paths = given.paths(shapes)
         ontology_paths = given.paths(ont_graph)
@@ -110,7 +111,7 @@ def validate(
         if each:
             report = validator.run(partial(validator.check_separately, name_by_path))
         elif not with_store:
-            report = validator.run(partial(validator.check_together, list(name_by_path)))
+            report = validator.run(partial(validator.check_files, list(name_by_path)))
         elif by_entry:
             report = validate_by_entry(session.journal(), session.index, workers=workers, progress=progress)
         else:
@@ -168,6 +169,13 @@ class _Validator:
         saved = given.saved(quads, "the store")
         return self.run(partial(self.check_together, [saved, *paths]))
 
+    def check_files(self, paths: Sequence[Path]) -> ValidationReport:
+        """Validate files with no store. Our own shapes pass over the gaps that the files' erasures left."""
+        report = self.check_together(paths)
+        if self.shapes is not None:
+            return report
+        return without_erasure_effects(report, partial(_read_all, paths))
+
     def check_together(self, paths: Sequence[Path]) -> ValidationReport:
         """Validate files as one graph."""
         if self.by_bundle and any(rdf_files.format_of(path).supports_datasets for path in paths):
@@ -181,7 +189,7 @@ class _Validator:
         targets = 0
         violations: list[Violation] = []
         for path, name in name_by_path.items():
-            report = self.check_together([path])
+            report = self.check_files([path])
             targets += report.targets
             violations += [replace(violation, file=name) for violation in report.violations]
             if not report.targets:
