@@ -115,3 +115,15 @@ def test_an_unknown_prefix_or_term_is_named(run):
     text = "SELECT ?a { ?a a alg:Entty, alg:Entity ; field:mine 'alg:Quoted' }"
     said = CliRunner().invoke(app, ["query", text]).stderr
     assert said.splitlines() == ["No rows.", "The ontology has no alg:Entty. Did you mean 'alg:Entity'?"]
+
+
+def test_a_missing_query_file_is_not_taken_for_a_misspelt_name(run):
+    with pytest.raises(BadInput, match=r"There is no file nope\.rq\.$"):
+        run("query", "nope.rq")
+
+
+@pytest.mark.parametrize("name", ["nuts.xlsx", "nuts.parquet"])
+def test_text_is_not_written_under_the_name_of_another_format(run, tmp_path, name):
+    with pytest.raises(BadInput, match=r"Write a \.csv file"):
+        run("query", "larger", "--param", "size=2", "-o", tmp_path / name)
+    assert not (tmp_path / name).exists()

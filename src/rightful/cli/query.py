@@ -94,6 +94,7 @@ def query(
 
 def _choose_format(named: str | None, *, file: Path | None, as_json: bool) -> str:
     """Take the format from --json, from --format or from the file's extension, in that order."""
+    from rightful.graph.files import extension_of, refuse_table_name
     from rightful.graph.sparql.results import FORMATS
 
     if as_json:
@@ -108,8 +109,10 @@ def _choose_format(named: str | None, *, file: Path | None, as_json: bool) -> st
         return one_of("format", by_extension.get(name, name), (*_OWN_FORMATS, *FORMATS))
     if file is None:
         return "table"
-    _, _, extension = file.name.lower().removesuffix(".gz").rpartition(".")
-    return by_extension.get(extension, "table")
+    if extension_of(file) in by_extension:
+        return by_extension[extension_of(file)]
+    refuse_table_name(file, advice="Write a .csv file, or in Python save `ledger.query(...).frame()` with pandas.")
+    return "table"
 
 
 def _parse_parameters(pairs: Sequence[str]) -> dict[str, "Typed"]:

@@ -35,6 +35,7 @@ _FORMAT_OF_EXTENSION = {
     "xml": ox.RdfFormat.RDF_XML,
     "owl": ox.RdfFormat.RDF_XML,
 }
+_TABLE_EXTENSIONS = ("csv", "tsv", "xlsx", "xls", "ods", "parquet")
 _GZIP_SIGNATURE = b"\x1f\x8b"
 
 MAX_EXPANSION = 500
@@ -57,8 +58,19 @@ def format_named(name: str) -> ox.RdfFormat:
 
 def format_of(path: Path) -> ox.RdfFormat:
     """Return the format that a file's extension names, or else Turtle, which also reads N-Triples."""
-    extension = path.name.lower().removesuffix(".gz").rpartition(".")[2]
-    return _FORMAT_OF_EXTENSION.get(extension, ox.RdfFormat.TURTLE)
+    return _FORMAT_OF_EXTENSION.get(extension_of(path), ox.RdfFormat.TURTLE)
+
+
+def extension_of(path: Path) -> str:
+    """Return a file's extension in lower case, with no dot. That of `data.ttl.gz` is `ttl`."""
+    return path.name.lower().removesuffix(".gz").rpartition(".")[2]
+
+
+def refuse_table_name(path: Path, *, advice: str) -> None:
+    """Raise BadInput if a file's name promises a table, such as a workbook, that the caller cannot write."""
+    extension = extension_of(path)
+    if extension in _TABLE_EXTENSIONS:
+        raise BadInput("unknown-format", f"Cannot write {path} as .{extension}. {advice}", file=str(path))
 
 
 def is_regular(path: Path) -> bool:
@@ -99,7 +111,13 @@ def read(path: Path, prefixes: dict[str, str] | None = None) -> Iterator[ox.Quad
         message = f"{path} holds a term longer than the limit of 16 MiB, or is too large for the memory."
         raise BadInput("too-large", message, file=file) from None
     except SyntaxError as error:
-        raise BadInput("bad-rdf", f"{path} is not valid {format_of(path).name}: {error.msg}", file=file) from error
+        message = f"{path} is not valid {format_of(path).name}: {error.msg}"
+        if extension_of(path) in _TABLE_EXTENSIONS:
+            message = (
+                f"{path} is a table, and RDF is needed here. Write it as Turtle, or join it in pandas: "
+                "see docs/guides/query.md. To take its rows as events, use `rightful run`."
+            )
+        raise BadInput("bad-rdf", message, file=file) from error
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise BadInput("unreadable", f"Cannot read {path}: {reason}.", file=file) from error

@@ -96,6 +96,9 @@ def find(source: str | os.PathLike[str] | Query) -> Query:
         return bundled[source]
     if os.path.lexists(source):
         return _read_file(Path(source))
+    if source.endswith((".rq", ".sparql")):
+        hint = suggest(Path(source).stem, bundled, least_likeness=0.8)
+        raise BadInput("unknown-query", f"There is no file {source}.{hint}")
     message = f"{source!r} is not a query in the library, a file or SPARQL.{suggest(source, bundled)}"
     raise BadInput("unknown-query", message)
 

@@ -169,6 +169,9 @@ def write_rdf(content: Export, output: File | IO[bytes], *, syntax: ox.RdfFormat
         rdf_export.write(content, output, syntax or ox.RdfFormat.TURTLE)
         return
     path = Path(output)
+    if syntax is None:
+        advice = "This is RDF, so name a file such as data.ttl. For a table, use `rightful query NAME -o FILE.csv`."
+        rdf_files.refuse_table_name(path, advice=advice)
     with rdf_files.replacing(path) as stream:
         rdf_export.write(content, stream, syntax or rdf_files.format_of(path))
 

@@ -103,4 +103,5 @@ def _format_of(path: Path) -> str:
     for ending, format in _FORMAT_OF_ENDING.items():
         if name.endswith(ending):
             return format
+    rdf_files.refuse_table_name(path, advice="For a list of the findings that a program can read, write a .json file.")
     return "text"
