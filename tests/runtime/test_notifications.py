@@ -303,8 +303,12 @@ def test_decisions_go_on_while_a_callback_hangs(desk, gate):
 @pytest.mark.parametrize(
     ("variables", "options", "advice"),
     [
-        ({"RIGHTFUL_NOTIFY_URL": ""}, {}, "RIGHTFUL_NOTIFY_URL is not set"),
-        ({"RIGHTFUL_NOTIFY_URL": PRIVATE_PATH}, {}, "starts with https://"),
+        ({"RIGHTFUL_NOTIFY_URL": ""}, {}, "^Notifications: the environment variable RIGHTFUL_NOTIFY_URL is not set"),
+        (
+            {"RIGHTFUL_NOTIFY_URL": PRIVATE_PATH},
+            {},
+            "^Notifications: what RIGHTFUL_NOTIFY_URL holds .*starts with https://",
+        ),
         ({"RIGHTFUL_NOTIFY_SECRET": "only-we-know"}, {}, "openssl rand"),
         ({"RIGHTFUL_NOTIFY_SECRET": ""}, {}, "RIGHTFUL_NOTIFY_SECRET is not set"),
         ({}, {"url_from": PUBLIC + PRIVATE_PATH}, "the name of an environment variable"),

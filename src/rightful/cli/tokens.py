@@ -1,5 +1,6 @@
 """`tokens create`, `list` and `revoke`."""
 
+import shlex
 from typing import Annotated
 
 import typer
@@ -9,6 +10,7 @@ from rightful.cli.output import say, say_json, say_table, tell
 from rightful.core.display import counted
 from rightful.core.iris import Iri
 from rightful.core.times import show_time
+from rightful.ledger.signing import enrolment_of
 
 
 def create(
@@ -24,11 +26,13 @@ def create(
     """
     with open_ledger(store) as ledger:
         secret = ledger.tokens.create(name, role)
+        enrolment = enrolment_of(ledger.session.view(), name)
     if as_json:
         say_json({"name": name, "role": role, "token": secret})
         return
-    if role == "approver":
-        tell("To sign answers, this name must also be enrolled: see `rightful approvals enrol`.")
+    is_enrolled = enrolment is not None and bool(enrolment.holds_role)
+    if role == "approver" and not is_enrolled:
+        tell(f"To sign answers, this name must also be enrolled: rightful approvals enrol {shlex.quote(name)}")
     say(secret)
 
 

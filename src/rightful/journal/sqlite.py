@@ -22,7 +22,7 @@ from rightful.journal.meta import FORMAT, INSERT_META, new_meta, read_meta
 from rightful.journal.sqlite_connection import Connection, has_log
 
 _PAGE_SIZE = 8192  # An entry takes about 1 KB, so smaller pages would be a quarter empty.
-_RESTORE = "Restore the store from a backup."
+_RESTORE = "Restore the store from a backup: rightful copy FOLDER --store BACKUP --replace"
 _ADVICE: dict[type, str] = {
     apsw.FullError: "Free some space, and try again.",
     apsw.IOError: "The disk may be full, or failing.",

@@ -95,4 +95,7 @@ def test_a_changed_or_foreign_anchor_is_refused(stores, tmp_path):
                 ledger.verify(anchor=file)
         with pytest.raises(BadInput, match="another key"):
             ledger.verify(anchor=victim.anchor, signer="00" * 32)
+        for no_key in ("lead", "", fields["public_key"][:8]):
+            with pytest.raises(BadInput, match="not a public key"):
+                ledger.verify(anchor=victim.anchor, signer=no_key)
         assert "another store" in ledger.verify(anchor=stores["several"].anchor).findings[0].problem

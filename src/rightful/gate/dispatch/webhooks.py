@@ -71,7 +71,7 @@ class Endpoint:
         text = webhook.url or self._secret("url-from", webhook.url_from or "")
         key = "url" if webhook.url else "url-from"
         if problem := problem_with_url(text):
-            raise webhook.error(key, f"what it holds {problem}")
+            raise webhook.error(key, f"what {webhook.url_from or 'it'} holds {problem}")
         try:
             url = httpx.URL(text)
         except httpx.InvalidURL:

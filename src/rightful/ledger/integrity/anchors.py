@@ -4,6 +4,7 @@ A head's hash covers its whole stream, so a journal that still holds every head 
 """
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -28,7 +29,13 @@ def require_signed(name: str, genuine: bool, public_key: str, signer: str | None
     """Refuse a file whose signature is not `genuine`, or whose key is not the `signer`'s where one is required."""
     if not genuine:
         raise BadInput("bad-signature", f"{name} has been changed since it was signed.")
-    if signer is not None and signer.strip().lower() != public_key:
+    if signer is None:
+        return
+    required_key = signer.strip().lower()
+    if not re.fullmatch("[0-9a-f]{64}", required_key):
+        advice = "Give all 64 hexadecimal digits of the key, as `rightful anchor` prints them."
+        raise BadInput("bad-signature", f"The signer that you require is not a public key. {advice}")
+    if required_key != public_key:
         raise BadInput("bad-signature", f"{name} was signed with another key: {public_key}.")
 
 

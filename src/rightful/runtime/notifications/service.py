@@ -4,7 +4,9 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from rightful.ledger.declarations.table import Source
+from rightful.core.errors import BadInput
+from rightful.ledger.declarations.positions import Position
+from rightful.ledger.declarations.table import Path, Source
 from rightful.ledger.reasons import checked_name
 from rightful.ledger.session import Session
 from rightful.provenance.approvals.tally import WaitingTally
@@ -18,6 +20,13 @@ if TYPE_CHECKING:
 
 URL_VARIABLE = "RIGHTFUL_NOTIFY_URL"
 SECRET_VARIABLE = "RIGHTFUL_NOTIFY_SECRET"
+
+
+class _Environment(Source):
+    """Where a notifier's webhook is set. The user wrote no file, so an error names none of a policy's keys."""
+
+    def error(self, path: Path, problem: str, position: Position | None = None) -> BadInput:
+        return super().error((), problem)
 
 
 class Notifications:
@@ -55,7 +64,7 @@ class Notifications:
 
         if secret_from is None and SECRET_VARIABLE in os.environ:
             secret_from = SECRET_VARIABLE
-        webhook = Webhook(url_from=url_from, secret_from=secret_from, written_in=Source("Notifications", {}))
+        webhook = Webhook(url_from=url_from, secret_from=secret_from, written_in=_Environment("Notifications", {}))
         validate_webhook(webhook)
         recipient = WebhookRecipient(webhook)
         name = f"webhook-{recipient.endpoint.fingerprint(salt=self._session.journal().identity)}"
