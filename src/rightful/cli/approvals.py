@@ -30,7 +30,7 @@ def list_requests(store: StoreOption = None, as_json: JsonOption = False) -> Non
     if as_json:
         say_json(requests)
     elif requests:
-        say_table(("id", "state", "action", "entity", "role", "since", "why"), map(_request_row, requests))
+        say_table(("id", "state", "action", "entity or agent", "role", "since", "why"), map(_request_row, requests))
     else:
         say("Nothing waits for approval.")
 
@@ -67,7 +67,7 @@ def history(
     if as_json:
         say_json(shown)
     elif shown:
-        say_table(("id", "state", "action", "entity", "what came of it"), map(_history_row, shown))
+        say_table(("id", "state", "action", "entity or agent", "what came of it"), map(_history_row, shown))
     else:
         say("No request has ended without an answer." if unanswered else "No request has been answered.")
     if len(found) > limit:
