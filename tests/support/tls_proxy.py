@@ -24,7 +24,7 @@ from support.postgres import free_port
 HOST = "rightful.test"
 """The name that clients use. It is never looked up: they are told to connect to loopback."""
 
-_MANUAL = Path(__file__).parents[2] / "docs" / "operating" / "server.md"
+_MANUAL = Path(__file__).parents[2] / "docs" / "guides" / "operate.md"
 # One process, which writes only in its folder. It calls from 127.0.0.2, since uvicorn treats 127.0.0.1 as special,
 # and a proxy in a container or on another machine must work too.
 _CONFIGURATION = """\
@@ -99,7 +99,7 @@ def _server_of_the_manual(*, port, folder, upstream):
         "listen 443": f"listen 127.0.0.1:{port}",
         "rightful.example.com": HOST,
         "/etc/ssl/rightful": str(folder),
-        "http://127.0.0.1:8700": upstream,
+        "http://127.0.0.1:8719": upstream,
     }
     for documented, ours in replacements.items():
         assert documented in block
