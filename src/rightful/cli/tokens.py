@@ -10,7 +10,6 @@ from rightful.cli.output import say, say_json, say_table, tell
 from rightful.core.display import counted
 from rightful.core.iris import Iri
 from rightful.core.times import show_time
-from rightful.ledger.signing import enrolment_of
 
 
 def create(
@@ -24,6 +23,8 @@ def create(
     \b
       rightful tokens create support-bot --role agent
     """
+    from rightful.ledger.signing import enrolment_of  # The help does without the store's code.
+
     with open_ledger(store) as ledger:
         secret = ledger.tokens.create(name, role)
         enrolment = enrolment_of(ledger.session.view(), name)
