@@ -162,4 +162,8 @@ def harness(ledger, file):
             steps += [{"action": "gate", "call": each["id"]} for each in proposed]
             steps += [{"action": "inject", "role": "executor", "call": f"a{n}", "text": "done"}]
         ledger.harness.conversation(f"talk{name}").step(steps)
+    # Only a policy with a budget keeps the tallies that `grade` reads.
+    graded = ledger.gate(file({"budget": {"calls": 1000}, "tools": {"read": "allow"}}), conversation="talk0")
+    for n in range(ROUNDS):
+        graded.observe(graded.decide("read", {"page": n}), "text")
     return {"conversation": "talk0"}
